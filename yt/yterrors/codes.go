@@ -45,20 +45,22 @@ const (
 
 // Codes of rows and schemas.
 const (
-	CodeSortOrderViolation       ErrorCode = 301
-	CodeInvalidDoubleValue       ErrorCode = 302
-	CodeIncomparableTypes        ErrorCode = 303
-	CodeUniqueKeyViolation       ErrorCode = 306
-	CodeSchemaViolation          ErrorCode = 307
-	CodeRowWeightLimitExceeded   ErrorCode = 308
-	CodeInvalidColumnFilter      ErrorCode = 309
-	CodeInvalidColumnRenaming    ErrorCode = 310
-	CodeIncompatibleKeyColumns   ErrorCode = 311
-	CodeTimestampOutOfRange      ErrorCode = 313
-	CodeInvalidSchemaValue       ErrorCode = 314
-	CodeFormatCannotRepresentRow ErrorCode = 315
-	CodeIncompatibleSchemas      ErrorCode = 316
-	CodeDuplicateColumnInSchema  ErrorCode = 322
+	CodeSortOrderViolation                 ErrorCode = 301
+	CodeInvalidDoubleValue                 ErrorCode = 302
+	CodeIncomparableTypes                  ErrorCode = 303
+	CodeUniqueKeyViolation                 ErrorCode = 306
+	CodeSchemaViolation                    ErrorCode = 307
+	CodeRowWeightLimitExceeded             ErrorCode = 308
+	CodeInvalidColumnFilter                ErrorCode = 309
+	CodeInvalidColumnRenaming              ErrorCode = 310
+	CodeIncompatibleKeyColumns             ErrorCode = 311
+	CodeTimestampOutOfRange                ErrorCode = 313
+	CodeInvalidSchemaValue                 ErrorCode = 314
+	CodeFormatCannotRepresentRow           ErrorCode = 315
+	CodeIncompatibleSchemas                ErrorCode = 316
+	CodeDuplicateColumnInSchema            ErrorCode = 322
+	CodeKeyCannotBeNan                     ErrorCode = 325
+	CodeStringLikeValueLengthLimitExceeded ErrorCode = 326
 )
 
 // Codes of locks and transactions.
@@ -109,6 +111,7 @@ const (
 	CodeTableMustBeSorted                 ErrorCode = 1716
 	CodeTooManyRowsInTransaction          ErrorCode = 1717
 	CodeUpstreamReplicaMismatch           ErrorCode = 1718
+	CodeNoInSyncReplicas                  ErrorCode = 1736
 )
 
 // Codes of queues.
