@@ -1,0 +1,51 @@
+package expr
+
+import (
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// EvalFunc computes a function for one row. It does not keep the slice.
+type EvalFunc func(args []row.Value) (row.Value, error)
+
+// Function is a scalar function. It has Eval or New.
+type Function struct {
+	Name string
+	// Params and Result are the signature, for the front ends. The evaluator goes by the types of
+	// the call's nodes, so one Function may serve many signatures.
+	Params   []Type
+	Variadic bool // the last parameter may repeat
+	Result   Type
+
+	// TakesNulls has the function called with null arguments. Otherwise they give null.
+	TakesNulls bool
+	// Volatile marks a result that depends on more than the arguments. The function is called once
+	// for each row, in order, and New is called afresh for each run.
+	Volatile bool
+
+	// Eval is safe for concurrent use.
+	Eval EvalFunc
+	// New returns an EvalFunc for one goroutine and one call site, which may therefore keep state,
+	// such as the pattern it last compiled.
+	New func() EvalFunc
+	// Vector, if set, does the work of Eval for a batch. The arguments have no dictionaries, and
+	// out has the result's kind and their length. Unless TakesNulls is set, the kernel may ignore
+	// nulls: their slots hold anything, and the evaluator marks the results. After an error the
+	// batch is evaluated again row by row, so an error over such a slot does no harm.
+	Vector func(out *row.Vector, args []*row.Vector) error
+}
+
+// Registry finds the overloads of a function by name, ignoring case.
+type Registry map[string][]*Function
+
+// Add registers functions under their names.
+func (r Registry) Add(functions ...*Function) {
+	for _, f := range functions {
+		name := strings.ToLower(f.Name)
+		r[name] = append(r[name], f)
+	}
+}
+
+// Lookup returns the overloads of a name in the order they were added.
+func (r Registry) Lookup(name string) []*Function { return r[strings.ToLower(name)] }

@@ -1,0 +1,112 @@
+package plan
+
+import "github.com/miniyt/miniyt/internal/expr"
+
+// Func is an aggregate or window function.
+type Func uint8
+
+// The functions. Aggregates skip the rows where their first argument is null, and over no rows
+// give null, unless noted. Every aggregate is also a window function.
+const (
+	// Count gives an int64 or uint64, never null. With no argument it counts rows. With Distinct
+	// it takes several arguments, and skips a row only if the first is null.
+	Count Func = iota
+	Sum        // of a number, in its kind
+	Avg        // of a number; double
+	Min
+	Max
+	First
+	ArgMin // (x, by): skips the rows where by is null
+	ArgMax
+	VarSamp // of a number; double, as are the next four
+	VarPop
+	StddevSamp
+	StddevPop
+	Median
+	StringAgg // (string, separator)
+	ArrayAgg  // (x) or (x, skip nulls): a YSON list, with nulls unless told to skip them
+	DictSum   // adds up YSON maps of integers
+
+	RowNumber // int64, as are the next three
+	Rank
+	DenseRank
+	Ntile       // (buckets)
+	PercentRank // double, as is the next
+	CumeDist
+	Lag // (x [, int64 offset [, default]])
+	Lead
+	FirstValue
+	LastValue
+	NthValue // (x, int64 n)
+)
+
+var funcNames = [...]string{
+	"count", "sum", "avg", "min", "max", "first", "argmin", "argmax", "var_samp", "var_pop", "stddev_samp",
+	"stddev_pop", "median", "string_agg", "array_agg", "dict_sum", "row_number", "rank", "dense_rank", "ntile",
+	"percent_rank", "cume_dist", "lag", "lead", "first_value", "last_value", "nth_value",
+}
+
+// String returns the function's name.
+func (f Func) String() string { return funcNames[f] }
+
+// Aggregate is one call of an aggregate or window function.
+type Aggregate struct {
+	Out      *expr.Column
+	Func     Func
+	Args     []*expr.Expr
+	Distinct bool
+	Filter   *expr.Expr // if set, only the rows for which it is true count
+	Rules    expr.Rules // Checked makes an integer Sum fail on overflow
+}
+
+// Totals says whether a Group adds a row over all groups, and which it counts.
+type Totals uint8
+
+// The modes of totals.
+const (
+	NoTotals Totals = iota
+	TotalsBeforeHaving
+	TotalsAfterHaving
+)
+
+// Group gives a row for each distinct tuple of keys, null being a value; with no keys, exactly one
+// row. DISTINCT is a Group with no aggregates. It offers only its keys and aggregates.
+type Group struct {
+	Input      Node
+	Keys       []Binding
+	Aggregates []Aggregate
+	Having     *expr.Expr // over the group's own columns
+	// Totals adds a row of null keys, unless there are no groups, and makes a group whose keys are
+	// all null an error. The row passes the Projects above, bypasses Sort and Limit, and comes last.
+	Totals Totals
+}
+
+// Window adds columns computed over the ordered partitions of its input. Calls with another
+// partitioning or order go in another Window.
+type Window struct {
+	Input     Node
+	Partition []*expr.Expr
+	Order     []SortKey
+	Calls     []WindowCall
+}
+
+// WindowCall is a function over a frame.
+type WindowCall struct {
+	Aggregate
+	Frame Frame
+}
+
+// Frame is the rows of a partition that a window function sees. SQL's default is
+// Frame{Start: FrameBound{Unbounded: true}}.
+type Frame struct {
+	// Rows makes offsets count rows. Otherwise (RANGE) offset 0 takes in the row's peers, and any
+	// other is a distance from the value of the only, numeric, order key.
+	Rows       bool
+	Start, End FrameBound
+}
+
+// FrameBound is one end of a frame. The zero value is the current row.
+type FrameBound struct {
+	Unbounded bool
+	Offset    int64 // negative for PRECEDING
+}

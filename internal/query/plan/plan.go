@@ -1,0 +1,141 @@
+// Package plan describes what a query computes, for both query languages.
+//
+// Nodes refer to columns by identity (see [expr.Column]), never by position. Each column has one
+// producer, so a plan is a tree: a subquery that is used twice is planned twice. A plan holds no
+// table and no parameter value, and so serves many runs.
+package plan
+
+import (
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+)
+
+// Query is a whole plan.
+type Query struct {
+	Root Node
+	// Output lists the result's columns, out of those of Root. One may appear twice.
+	Output []*expr.Column
+}
+
+// Node is an operator. Scan, Values, Filter, Project, Limit, ArrayJoin and UnionAll keep the order
+// of their input.
+type Node interface {
+	// Columns returns the columns that the node offers to its parent.
+	Columns() []*expr.Column
+	// Inputs returns the places that hold the node's inputs.
+	Inputs() []*Node
+}
+
+// Scan reads a table.
+type Scan struct {
+	Table int    // index into the tables given to each run
+	Label string // names the table in EXPLAIN
+	// Names are the table's columns, and Out their identities. Those unused are not read.
+	Names []string
+	Out   []*expr.Column
+	// Filter keeps the rows for which it is true. The optimiser adds to it.
+	Filter *expr.Expr
+	// Ranges, if set, is called on each run with the final Filter, which may be nil. It returns
+	// nil for the whole table, and an empty slice for no rows.
+	Ranges func(filter *expr.Expr, params []row.Value) ([]scan.Range, error)
+	// Ordered reads the table as one split, so that groups are met, and leave Group, in key order,
+	// and a Limit reads little more than it returns.
+	Ordered bool
+}
+
+// Values gives literal rows. SELECT without FROM reads one row of no columns.
+type Values struct {
+	Out  []*expr.Column
+	Rows [][]*expr.Expr
+}
+
+// Filter keeps the rows for which Where is true.
+type Filter struct {
+	Input Node
+	Where *expr.Expr
+}
+
+// Binding makes a new column from an expression over a node's input.
+type Binding struct {
+	Out  *expr.Column
+	Expr *expr.Expr
+}
+
+// Project adds columns to those of its input. Unused ones are never computed.
+type Project struct {
+	Input Node
+	Add   []Binding
+}
+
+// SortKey is one term of an ordering. NullsLast holds whatever the direction.
+type SortKey struct {
+	Expr       *expr.Expr
+	Descending bool
+	NullsLast  bool
+}
+
+// Sort orders rows. Under a Limit it keeps only the best.
+type Sort struct {
+	Input Node
+	Keys  []SortKey
+}
+
+// Limit drops Offset rows and keeps Count. Each is nil or an invariant int64 expression; a
+// negative one is an error, and a null one has no effect.
+type Limit struct {
+	Input         Node
+	Offset, Count *expr.Expr
+}
+
+// UnionAll gives the rows of each part in turn.
+type UnionAll struct {
+	Parts []Query // each Output matches Out in number and kinds
+	Out   []*expr.Column
+}
+
+// ArrayJoin gives a row for each element of its lists, zipped and padded with nulls.
+type ArrayJoin struct {
+	Input Node
+	// Lists are Any expressions that give YSON lists; each Out has the type of the elements.
+	Lists []Binding
+	On    *expr.Expr // if set, keeps only some elements
+	Left  bool       // a row with no element kept gives one row of nulls
+}
+
+// JoinKind says which rows a join gives.
+type JoinKind uint8
+
+// The kinds of join. Semi, Anti and Mark offer no column of Right.
+const (
+	Inner JoinKind = iota
+	Left
+	Right
+	Full
+	Semi // left rows that have a match
+	Anti // left rows that have none, as NOT EXISTS
+	// Mark gives each left row once, with the boolean column Mark. With one key and no On it is
+	// SQL's "key IN (right)", null rules included; NOT IN is a filter on its negation. With
+	// Exists it is just whether the row has a match.
+	Mark
+	// Single is Left, failing if a row has two matches: a scalar subquery.
+	Single
+)
+
+// Join pairs the rows whose keys are equal and for which On is true. The optimiser finds more
+// keys in On and in the filters above, so a front end may leave them all there.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Node
+	// LeftKeys and RightKeys have the same kinds, pair by pair.
+	LeftKeys, RightKeys []*expr.Expr
+	NullsEqual          bool // a null key matches a null key
+	On                  *expr.Expr
+	Mark                *expr.Column
+	Exists              bool
+	// Lookup, if set, makes an Inner or Left join read only the parts of Right that it needs, and
+	// keep the order of Left. Right is then a Scan, perhaps under Filters and Projects. Lookup maps
+	// the values of LeftKeys to a new slice: a prefix, always of one length, of the table's key.
+	// It is safe for concurrent use.
+	Lookup func(keys []row.Value) ([]row.Value, error)
+}

@@ -1,0 +1,171 @@
+package row
+
+import (
+	"io"
+
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// BatchRows is the number of rows at which a few columns still fit the processor's cache.
+// Producers aim at it; consumers take any number.
+const BatchRows = 2048
+
+// Batch is a run of rows, stored by column. It may have rows and no columns.
+type Batch struct {
+	Len  int
+	Cols []Vector
+}
+
+// BatchStream is a sequence of batches with the same columns. One goroutine uses it at a time.
+type BatchStream interface {
+	// Next returns the next batch, which is never empty, or io.EOF after the last. The batch and
+	// its slices are read-only and valid until the next call. Strings, values and dictionaries are
+	// immutable and may be kept.
+	Next() (*Batch, error)
+	// Close releases the stream. It may be called at any point, and again.
+	Close() error
+}
+
+// Column names a column of a batch.
+type Column struct {
+	Name string
+	Kind Kind
+}
+
+// Reset empties the batch and gives it these columns, keeping its memory.
+func (b *Batch) Reset(columns []Column) {
+	b.Len, b.Cols = 0, Sized(b.Cols, len(columns))
+	for i := range columns {
+		b.Cols[i].Reset(columns[i].Kind)
+	}
+}
+
+// AppendRow adds a row, given as one value per column.
+func (b *Batch) AppendRow(values []Value) {
+	for i := range b.Cols {
+		b.Cols[i].Append(values[i])
+	}
+	b.Len++
+}
+
+// AppendBatch adds the rows of src. An empty batch takes the columns of src.
+func (b *Batch) AppendBatch(src *Batch) {
+	if b.Len == 0 {
+		b.Cols = Sized(b.Cols, len(src.Cols))
+		for i := range b.Cols {
+			b.Cols[i].Reset(src.Cols[i].Kind)
+		}
+	}
+	for i := range b.Cols {
+		b.Cols[i].AppendVector(&src.Cols[i])
+	}
+	b.Len += src.Len
+}
+
+// Gather makes b hold the rows of src at the given positions.
+func (b *Batch) Gather(src *Batch, positions []uint32) {
+	b.Len, b.Cols = len(positions), Sized(b.Cols, len(src.Cols))
+	for i := range b.Cols {
+		b.Cols[i].Gather(&src.Cols[i], positions)
+	}
+}
+
+// View makes b a read-only view of the rows of src from position from up to position to.
+func (b *Batch) View(src *Batch, from, to int) {
+	b.Len, b.Cols = to-from, Sized(b.Cols, len(src.Cols))
+	for i := range b.Cols {
+		b.Cols[i] = src.Cols[i].Slice(from, to)
+	}
+}
+
+// Clone returns a batch that stays valid when the stream of b moves on.
+func (b *Batch) Clone() *Batch {
+	clone := &Batch{Len: b.Len, Cols: make([]Vector, len(b.Cols))}
+	for i := range b.Cols {
+		clone.Cols[i] = b.Cols[i].Clone()
+	}
+	return clone
+}
+
+// Size returns the sum of [Vector.Size] over the columns.
+func (b *Batch) Size() int64 {
+	var size int64
+	for i := range b.Cols {
+		size += b.Cols[i].Size()
+	}
+	return size
+}
+
+// Batches reads the given columns of a stream's rows. An absent cell is null, and control records
+// are dropped. Each value must be null or fit its column's kind. Close closes src.
+func Batches(src Stream, columns []Column) BatchStream {
+	return &batcher{src: src, columns: columns}
+}
+
+type batcher struct {
+	src     Stream
+	columns []Column
+	batch   Batch
+	done    bool
+}
+
+func (s *batcher) Next() (*Batch, error) {
+	s.batch.Reset(s.columns)
+	for !s.done && s.batch.Len < BatchRows {
+		record, err := s.src.Next()
+		switch {
+		case err == io.EOF:
+			s.done = true
+		case err != nil:
+			return nil, err
+		case record.Type == RecordRow:
+			for i := range s.columns {
+				value, _ := record.Row.Get(s.columns[i].Name)
+				s.batch.Cols[i].Append(value)
+			}
+			s.batch.Len++
+		}
+	}
+	if s.batch.Len == 0 {
+		return nil, io.EOF
+	}
+	return &s.batch, nil
+}
+
+func (s *batcher) Close() error { return s.src.Close() }
+
+// Unbatch returns the rows of src, with a cell for each name, nulls included. The schema may be
+// nil. Close closes src.
+func Unbatch(src BatchStream, names []string, s *schema.Schema) Stream {
+	cells := make(Row, len(names))
+	for i, name := range names {
+		cells[i].Name = name
+	}
+	return &unbatcher{src: src, schema: s, record: Record{Row: cells}}
+}
+
+type unbatcher struct {
+	src    BatchStream
+	schema *schema.Schema
+	batch  *Batch
+	next   int
+	record Record
+}
+
+func (s *unbatcher) Next() (*Record, error) {
+	if s.batch == nil || s.next == s.batch.Len {
+		var err error
+		s.next = 0
+		if s.batch, err = s.src.Next(); err != nil {
+			return nil, err
+		}
+	}
+	for i := range s.record.Row {
+		s.record.Row[i].Value = s.batch.Cols[i].Value(s.next)
+	}
+	s.next++
+	return &s.record, nil
+}
+
+func (s *unbatcher) Schema() *schema.Schema { return s.schema }
+func (s *unbatcher) Close() error           { return s.src.Close() }
