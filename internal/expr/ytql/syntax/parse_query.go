@@ -1,0 +1,133 @@
+package syntax
+
+func (p *parser) query() *Query {
+	p.enter()
+	defer p.leave()
+	outer := p.aliases
+	p.aliases = nil
+
+	q := &Query{Select: p.selectList()}
+	p.expect("from")
+	q.From = p.from()
+	if p.accept("with index") {
+		q.Index = p.name("the path of an index table")
+	}
+	for p.is("left") || p.is("join") || p.is("array") {
+		q.Joins = append(q.Joins, p.join())
+	}
+	if p.accept("where") {
+		q.Where = p.aliased()
+	}
+	if p.accept("group by") {
+		p.grouping(q)
+	}
+	if p.accept("order by") {
+		q.OrderBy = list(p, p.order)
+	}
+	if p.accept("offset") {
+		q.Offset = p.count("OFFSET")
+	}
+	if p.accept("limit") {
+		q.Limit = p.count("LIMIT")
+	}
+	q.Aliases, p.aliases = p.aliases, outer
+	return q
+}
+
+func (p *parser) selectList() []Expr {
+	p.accept("select")
+	if !p.accept("*") {
+		return list(p, p.aliased)
+	}
+	if p.is(",") {
+		p.fail("syntax error, * stands alone; list the columns instead")
+	}
+	return nil
+}
+
+func (p *parser) from() Table {
+	if !p.accept("(") {
+		return p.table()
+	}
+	table := Table{Subqueries: []*Query{p.query()}}
+	for p.accept("union all") {
+		table.Subqueries = append(table.Subqueries, p.query())
+	}
+	p.expect(")")
+	table.Alias = p.tableAlias()
+	return table
+}
+
+func (p *parser) table() Table {
+	path := p.name("a table path such as [//tmp/t]")
+	return Table{Path: path, Alias: p.tableAlias()}
+}
+
+func (p *parser) tableAlias() string {
+	if p.accept("as") || p.token.kind == tokenName {
+		return p.name("an alias")
+	}
+	return ""
+}
+
+func (p *parser) join() Join {
+	join := Join{Left: p.accept("left")}
+	isArray := p.accept("array")
+	p.expect("join")
+	if isArray {
+		join.Lists = list(p, p.joinedList)
+	} else {
+		join.Table = p.table()
+		p.joinCondition(&join)
+	}
+	if p.accept("and") {
+		join.Predicate = p.expr()
+	}
+	return join
+}
+
+// joinedList parses "list AS name", which declares a column and not an alias.
+func (p *parser) joinedList() *Alias {
+	e := p.binary(levelBitOr)
+	p.expect("as")
+	return &Alias{Expr: e, Name: p.name("a name for the list's items")}
+}
+
+func (p *parser) joinCondition(join *Join) {
+	if p.accept("using") {
+		if p.is("(") {
+			p.fail("syntax error, USING takes columns without parentheses: USING a, b")
+		}
+		join.Using = list(p, func() *Reference { return p.reference(p.name("a column")) })
+		return
+	}
+	if !p.accept("on") {
+		p.unexpected(`"ON" or "USING"`)
+	}
+	join.Self = Items(p.binary(levelBitOr))
+	if !p.accept("=") {
+		p.unexpected(`"=": only equi-joins exist, as in ON (a.x, a.y) = (b.x, b.y)`)
+	}
+	join.Foreign = Items(p.binary(levelBitOr))
+}
+
+func (p *parser) grouping(q *Query) {
+	q.GroupBy = list(p, p.aliased)
+	if p.accept("with totals") {
+		q.Totals = TotalsBeforeHaving
+	}
+	if p.accept("having") {
+		q.Having = p.aliased()
+		if q.Totals == NoTotals && p.accept("with totals") {
+			q.Totals = TotalsAfterHaving
+		}
+	}
+}
+
+func (p *parser) order() Order {
+	order := Order{Expr: p.aliased(), Descending: p.accept("desc")}
+	if !order.Descending {
+		p.accept("asc")
+	}
+	return order
+}
