@@ -1,0 +1,198 @@
+package blob
+
+import (
+	"encoding/binary"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/miniyt/miniyt/internal/store/disk"
+	"github.com/miniyt/miniyt/internal/vfs"
+)
+
+// Dir is the directory of a durable instance's blob files. It is safe for concurrent use.
+//
+// A file is deleted when no chunk of the head state names it, the commit that dropped it is synced,
+// and no lease started before that commit became visible. Deletions are not synced: a file that a
+// crash brings back is unnamed, and Sweep removes it.
+type Dir struct {
+	fs      vfs.FS
+	path    string
+	visible atomic.Uint64 // the last commit that is synced and shown to readers
+
+	owned sync.RWMutex // held for reading around opens and deletions; taken before mu
+
+	mu      sync.Mutex // guards the rest, and the counts in files and leases
+	last    uint64     // the highest file number in use
+	files   map[uint64]*file
+	unnamed map[*file]struct{} // files waiting for deletion
+	leases  map[*Lease]struct{}
+	closed  bool
+}
+
+// NewDir returns the directory at path, without touching it. Recovery then decodes and retains the
+// blobs that the state names, and calls Check and Sweep.
+func NewDir(fsys vfs.FS, path string) *Dir {
+	return &Dir{
+		fs: fsys, path: path,
+		files: map[uint64]*file{}, unnamed: map[*file]struct{}{}, leases: map[*Lease]struct{}{},
+	}
+}
+
+// Append encodes a blob: the number and size of its file, or zero and its bytes.
+func Append(dst []byte, b Blob) []byte {
+	if b.file == nil {
+		return disk.AppendBytes(append(dst, 0), b.data)
+	}
+	return binary.AppendUvarint(binary.AppendUvarint(dst, b.file.number), uint64(b.file.size))
+}
+
+// Decode reads what Append wrote. A nil Dir accepts only blobs without a file.
+func (d *Dir) Decode(in *disk.Fields) Blob {
+	number := in.Uint()
+	if number == 0 {
+		return FromBytes(slices.Clone(in.Bytes()))
+	}
+	if d == nil {
+		in.Fail(errors.New("a record names a blob file that is not there"))
+		return Blob{}
+	}
+	size := int64(in.Uint())
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.files[number] == nil {
+		d.files[number] = &file{dir: d, number: number, size: size}
+		d.last = max(d.last, number)
+	}
+	return Blob{file: d.files[number]}
+}
+
+// Retain counts one more chunk that names b.
+func (b Blob) Retain() {
+	if f := b.file; f != nil {
+		f.dir.mu.Lock()
+		defer f.dir.mu.Unlock()
+		f.refs++
+		delete(f.dir.unnamed, f)
+	}
+}
+
+// Release undoes a Retain, on behalf of a commit.
+func (b Blob) Release(commit uint64) {
+	if f := b.file; f != nil {
+		f.dir.mu.Lock()
+		defer f.dir.mu.Unlock()
+		if f.refs--; f.refs == 0 {
+			f.dropped = commit
+			f.dir.unnamed[f] = struct{}{}
+		}
+	}
+}
+
+// Check ends the reading part of recovery: it forgets the files that nothing retains, and verifies
+// the header and length of the others.
+func (d *Dir) Check() error {
+	maps.DeleteFunc(d.files, func(_ uint64, f *file) bool { return f.refs == 0 })
+	for _, number := range slices.Sorted(maps.Keys(d.files)) {
+		if err := d.files[number].check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Sweep makes the directory if need be, and deletes the files that recovery found no name for.
+func (d *Dir) Sweep() error {
+	names, err := d.fs.List(d.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return vfs.MkdirAll(d.fs, d.path)
+	}
+	for _, number := range kind.Numbers(names) {
+		d.last = max(d.last, number)
+		if d.files[number] == nil {
+			d.unnamed[&file{dir: d, number: number}] = struct{}{}
+		}
+	}
+	d.Collect()
+	return err
+}
+
+// Advance notes that every commit up to this one is synced and visible.
+func (d *Dir) Advance(commit uint64) { d.visible.Store(commit) }
+
+// Collect deletes the files that nothing needs any more.
+func (d *Dir) Collect() {
+	d.owned.RLock()
+	defer d.owned.RUnlock()
+	for _, f := range d.takeGarbage() {
+		_ = d.fs.Remove(f.path()) // what stays behind, the next open sweeps
+	}
+}
+
+func (d *Dir) takeGarbage() (garbage []*file) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closed {
+		d.releaseHeldLocked()
+		return nil
+	}
+	visible := d.visible.Load()
+	for f := range d.unnamed {
+		if f.dropped <= visible && !d.keptLocked(f) {
+			delete(d.unnamed, f)
+			delete(d.files, f.number)
+			garbage = append(garbage, f)
+		}
+	}
+	return garbage
+}
+
+func (d *Dir) keptLocked(f *file) bool {
+	for l := range d.leases {
+		if l.keepsLocked(f) {
+			return true
+		}
+	}
+	return false
+}
+
+// Close gives the directory up. Its next owner may delete any file, so those that forks may still
+// read are opened now, and stay open until the last lease ends.
+func (d *Dir) Close() error {
+	d.Collect()
+	d.owned.Lock()
+	defer d.owned.Unlock()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.closed = true
+	var newest uint64
+	for l := range d.leases {
+		if l.readOnly {
+			newest = max(newest, l.newest)
+		}
+	}
+	for _, f := range d.files {
+		if f.number <= newest {
+			var err error
+			if f.held, err = d.fs.Open(f.path()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d *Dir) releaseHeldLocked() {
+	if len(d.leases) > 0 {
+		return
+	}
+	for _, f := range d.files {
+		if f.held != nil {
+			_ = f.held.Close() // it was only read
+			f.held = nil
+		}
+	}
+}

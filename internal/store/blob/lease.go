@@ -1,0 +1,115 @@
+package blob
+
+import (
+	"errors"
+	"math"
+
+	"github.com/miniyt/miniyt/internal/vfs"
+)
+
+var errClosed = errors.New("blob: the instance or the lease is closed")
+
+// Lease keeps files from being deleted: those that any state read after its start names, and those
+// that its writers make. It is safe for concurrent use. The nil Lease is that of an in-memory
+// instance, which has no files to keep.
+type Lease struct {
+	dir   *Dir
+	since uint64 // the last visible commit at its start
+	// readOnly makes its writers keep their blobs in memory: it belongs to a fork.
+	readOnly bool
+
+	// Guarded by dir.mu.
+	newest uint64             // files with a higher number are of no interest to it
+	made   map[*file]vfs.File // with its handle while it is being written
+}
+
+// Create returns a writer of a new blob.
+func (l *Lease) Create() *Writer {
+	if l == nil || l.readOnly {
+		return &Writer{}
+	}
+	return &Writer{lease: l}
+}
+
+// Inherit returns a lease on the files that l keeps and that exist now, for a fork: its writers
+// make no files, and it outlasts the closing of the directory.
+func (l *Lease) Inherit() *Lease {
+	if l == nil {
+		return nil
+	}
+	d := l.dir
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	heir := &Lease{dir: d, since: l.since, readOnly: true, newest: min(l.newest, d.last)}
+	d.leases[heir] = struct{}{}
+	return heir
+}
+
+// Lease starts a lease.
+func (d *Dir) Lease() *Lease {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	l := &Lease{dir: d, since: d.visible.Load(), newest: math.MaxUint64}
+	d.leases[l] = struct{}{}
+	return l
+}
+
+// Close ends the lease and deletes the files that only it kept. It may be called again.
+func (l *Lease) Close() {
+	if l == nil {
+		return
+	}
+	d := l.dir
+	d.mu.Lock()
+	delete(d.leases, l)
+	made := l.made
+	l.made = nil
+	for f := range made {
+		if f.refs == 0 {
+			d.unnamed[f] = struct{}{}
+		}
+	}
+	d.mu.Unlock()
+	for _, out := range made {
+		if out != nil {
+			_ = out.Close() // the file is abandoned
+		}
+	}
+	d.Collect()
+}
+
+func (l *Lease) keepsLocked(f *file) bool { return l.since < f.dropped && f.number <= l.newest }
+
+func (l *Lease) newFile() (*file, vfs.File, error) {
+	d := l.dir
+	// Creating under the lock keeps a closed instance from touching a directory that is no longer its own.
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if _, open := d.leases[l]; !open || d.closed {
+		return nil, nil, errClosed
+	}
+	d.last++
+	f := &file{dir: d, number: d.last}
+	out, err := d.fs.Create(f.path())
+	if err != nil {
+		return nil, nil, err
+	}
+	if l.made == nil {
+		l.made = map[*file]vfs.File{}
+	}
+	d.files[f.number], l.made[f] = f, out
+	return f, out, nil
+}
+
+func (l *Lease) closeFile(f *file) error {
+	l.dir.mu.Lock()
+	out := l.made[f]
+	if out != nil {
+		l.made[f] = nil
+	}
+	l.dir.mu.Unlock()
+	if out == nil {
+		return errClosed
+	}
+	return out.Close()
+}

@@ -1,0 +1,102 @@
+package blob
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/store/disk"
+	"github.com/miniyt/miniyt/internal/vfs"
+)
+
+var errFinished = errors.New("blob: the writer is finished")
+
+// Writer makes one blob, for one goroutine. An unfinished one is cleaned up by its Lease.
+type Writer struct {
+	lease *Lease   // nil if the blob stays in memory
+	buf   []byte   // bytes not yet flushed, at most copySize
+	full  [][]byte // flushed buffers of a blob in memory
+	file  *file
+	out   vfs.File
+	sums  []byte
+	err   error
+}
+
+// Write appends p to the blob.
+func (w *Writer) Write(p []byte) (int, error) {
+	rest := p
+	for len(rest) > 0 && w.err == nil {
+		if len(w.buf) == copySize {
+			w.err = w.flush()
+			continue
+		}
+		n := min(len(rest), copySize-len(w.buf))
+		w.buf, rest = append(w.buf, rest[:n]...), rest[n:]
+	}
+	return len(p) - len(rest), w.err
+}
+
+func (w *Writer) flush() error {
+	if w.lease == nil {
+		w.full, w.buf = append(w.full, w.buf), make([]byte, 0, copySize)
+		return nil
+	}
+	if w.out == nil {
+		var err error
+		if w.file, w.out, err = w.lease.newFile(); err != nil {
+			return err
+		}
+	}
+	for block := range slices.Chunk(w.buf, blockSize) {
+		w.sums = binary.LittleEndian.AppendUint32(w.sums, disk.Checksum(0, block))
+	}
+	_, err := w.out.WriteAt(w.buf, disk.HeaderSize+w.file.size)
+	w.file.size += int64(len(w.buf))
+	w.buf = w.buf[:0]
+	return err
+}
+
+// Finish returns the blob, durable if it has a file. Unless a committed record names it by the
+// time its Lease closes, it is deleted.
+func (w *Writer) Finish() (Blob, error) {
+	err := w.err
+	w.err = errFinished
+	switch {
+	case err != nil:
+		return Blob{}, err
+	case w.lease == nil || w.out == nil && len(w.buf) <= MaxInline:
+		return FromBytes(w.joined()), nil
+	}
+	if err := w.seal(); err != nil {
+		return Blob{}, err
+	}
+	return Blob{file: w.file}, nil
+}
+
+// joined returns the bytes of a blob in memory, without much spare room, as they are kept for long.
+func (w *Writer) joined() []byte {
+	if len(w.full) == 0 && cap(w.buf)-len(w.buf) <= len(w.buf)/4 {
+		return w.buf
+	}
+	return bytes.Join(append(w.full, w.buf), nil)
+}
+
+func (w *Writer) seal() error {
+	if err := w.flush(); err != nil {
+		return err
+	}
+	if _, err := w.out.WriteAt(w.sums, disk.HeaderSize+w.file.size); err != nil {
+		return err
+	}
+	if _, err := w.out.WriteAt(kind.Header(w.file.number), 0); err != nil {
+		return err
+	}
+	if err := w.out.Sync(); err != nil {
+		return err
+	}
+	if err := w.lease.closeFile(w.file); err != nil {
+		return err
+	}
+	return w.file.dir.fs.SyncDir(w.file.dir.path)
+}
