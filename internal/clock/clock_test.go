@@ -1,0 +1,43 @@
+package clock
+
+import (
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestAdvanceKeepsARepeatingTimersRhythm(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var c Clock
+		defer c.Stop()
+		start, ticks := c.Now(), 0
+		var tick func()
+		tick = func() {
+			ticks++
+			c.After(time.Minute, tick)
+		}
+		c.After(time.Minute, tick)
+		c.Advance(time.Hour + time.Second)
+		if moved := c.Now().Sub(start); ticks != 60 || moved != time.Hour+time.Second {
+			t.Fatalf("%d ticks in %v, want 60 in 1h0m1s", ticks, moved)
+		}
+	})
+}
+
+func TestAdvanceBringsLaterTimersCloser(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var c Clock
+		var fired atomic.Int32
+		c.After(time.Hour, func() { fired.Add(1) })
+		c.After(2*time.Hour, func() { fired.Add(1) })
+		c.After(time.Hour, func() { fired.Add(1) }).Stop()
+		c.Advance(59 * time.Minute)
+		time.Sleep(2 * time.Minute)
+		c.Stop()
+		time.Sleep(2 * time.Hour)
+		if fired.Load() != 1 {
+			t.Fatalf("%d timers fired, want 1", fired.Load())
+		}
+	})
+}

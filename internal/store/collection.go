@@ -1,0 +1,145 @@
+package store
+
+import (
+	"iter"
+
+	"github.com/tidwall/btree"
+)
+
+// declaration is a collection or a kind of heap. Its name identifies it on disk, for good.
+type declaration interface {
+	Name() string
+}
+
+// declared is filled during package initialisation, and only read afterwards.
+var declared []declaration
+
+func declare(d declaration) (index int) {
+	for _, other := range declared {
+		if other.Name() == d.Name() {
+			panic("store: " + d.Name() + " is declared twice")
+		}
+	}
+	declared = append(declared, d)
+	return len(declared) - 1
+}
+
+// Collection names an ordered map that every store has. Keys and records are kept on disk as YSON,
+// so their fields are exported and tagged. A record, and all that it points to, must never change
+// once it is put: copy it, change the copy and put that.
+type Collection[K, V any] struct {
+	sortedMap[K, V]
+}
+
+// NewCollection declares a collection. Call it only to initialise a package-level variable.
+func NewCollection[K, V any](name string, compare func(a, b K) int) *Collection[K, V] {
+	c := &Collection[K, V]{newSortedMap[K, V](name, compare)}
+	c.index = declare(c)
+	return c
+}
+
+// Put stores a record under key.
+func (c *Collection[K, V]) Put(t *Txn, key K, value V) {
+	c.set(t, key, value)
+	if t.store.log != nil {
+		t.edits = append(t.edits, edit{c.index, opPut, key, value})
+	}
+}
+
+// sortedMap is the copy-on-write map beneath collections and heaps.
+type sortedMap[K, V any] struct {
+	name  string
+	index int
+	less  func(a, b entry[K, V]) bool
+}
+
+type entry[K, V any] struct {
+	key   K
+	value V
+}
+
+// degree trades the depth of a look-up against the bytes that an edit copies at each level.
+const degree = 16
+
+func newSortedMap[K, V any](name string, compare func(a, b K) int) sortedMap[K, V] {
+	return sortedMap[K, V]{name: name, less: func(a, b entry[K, V]) bool { return compare(a.key, b.key) < 0 }}
+}
+
+// Name returns the declared name.
+func (m *sortedMap[K, V]) Name() string { return m.name }
+
+func (m *sortedMap[K, V]) read(r Reader, stable bool) *btree.BTreeG[entry[K, V]] {
+	tree, _ := r.tree(m.index, stable).(*btree.BTreeG[entry[K, V]])
+	return tree
+}
+
+func (m *sortedMap[K, V]) write(t *Txn) *btree.BTreeG[entry[K, V]] {
+	t.prepareEdit()
+	tree := m.read(t, false)
+	if t.owned[m.index] {
+		return tree
+	}
+	if tree == nil {
+		tree = btree.NewBTreeGOptions(m.less, btree.Options{Degree: degree, NoLocks: true})
+	} else {
+		// Copy writes to its receiver, which readers and forks share, so it gets a header of its own.
+		header := *tree
+		tree = header.Copy()
+	}
+	t.state.trees[m.index], t.owned[m.index] = tree, true
+	return tree
+}
+
+func (m *sortedMap[K, V]) set(t *Txn, key K, value V) { m.write(t).Set(entry[K, V]{key, value}) }
+
+// Get returns the record under key.
+func (m *sortedMap[K, V]) Get(r Reader, key K) (value V, found bool) {
+	tree := m.read(r, false)
+	if tree == nil {
+		return value, false
+	}
+	e, found := tree.Get(entry[K, V]{key: key})
+	return e.value, found
+}
+
+// Delete removes the record under key, if there is one.
+func (m *sortedMap[K, V]) Delete(t *Txn, key K) {
+	if _, found := m.write(t).Delete(entry[K, V]{key: key}); found && t.store.log != nil {
+		t.edits = append(t.edits, edit{m.index, opDelete, key, nil})
+	}
+}
+
+// Len returns the number of records.
+func (m *sortedMap[K, V]) Len(r Reader) int {
+	if tree := m.read(r, false); tree != nil {
+		return tree.Len()
+	}
+	return 0
+}
+
+// All yields every record in key order. The loop may edit the collection, and does not see its edits.
+func (m *sortedMap[K, V]) All(r Reader) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		if tree := m.read(r, true); tree != nil {
+			tree.Scan(func(e entry[K, V]) bool { return yield(e.key, e.value) })
+		}
+	}
+}
+
+// Ascend is All, from the first key at or above from.
+func (m *sortedMap[K, V]) Ascend(r Reader, from K) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		if tree := m.read(r, true); tree != nil {
+			tree.Ascend(entry[K, V]{key: from}, func(e entry[K, V]) bool { return yield(e.key, e.value) })
+		}
+	}
+}
+
+// Descend is All in reverse, from the last key at or below from.
+func (m *sortedMap[K, V]) Descend(r Reader, from K) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		if tree := m.read(r, true); tree != nil {
+			tree.Descend(entry[K, V]{key: from}, func(e entry[K, V]) bool { return yield(e.key, e.value) })
+		}
+	}
+}

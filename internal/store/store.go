@@ -1,0 +1,177 @@
+// Package store holds all the state of an instance, and gives every feature atomic commits,
+// durability and forks.
+//
+// Metadata lives in collections ([NewCollection]): copy-on-write maps of immutable records. Bulk
+// data that changes in place lives in heaps ([NewHeaps]). Both are declared once, in package-level
+// variables, and are read through a [Snapshot] or changed through a [Txn].
+package store
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Store is the state of one instance. It is safe for concurrent use.
+//
+// Invariants:
+//  1. Commits take effect on head one at a time, under mu, in timestamp order.
+//  2. visible is head as of the last synced commit. Readers see nothing else.
+//  3. Update returns only when all that its function could have seen is visible.
+//  4. A published state never changes, and neither does a heap of another generation.
+type Store struct {
+	clock   clock.Clock
+	log     commitLog // nil in memory
+	visible atomic.Pointer[Snapshot]
+
+	mu         sync.Mutex // the sequencer; guards the fields below; never held during a sync
+	head       *Snapshot
+	position   uint64    // of head in the log
+	last       Timestamp // the greatest ever handed out
+	generation uint64    // of the heaps that this store alone may change
+	closed     bool
+	txn        Txn // reused, since there is one writer at a time
+}
+
+// commitLog makes commits durable.
+type commitLog interface {
+	// append queues the changes of t and returns their position. It runs under the sequencer.
+	append(t *Txn) (position uint64, err error)
+	// wait returns once everything up to position is synced.
+	wait(position uint64) error
+}
+
+// serial numbers states and generations across all stores, since forks share both.
+var serial atomic.Uint64
+
+// New returns an empty store in memory.
+func New() *Store { return resume(&Snapshot{state: &state{version: serial.Add(1)}}, 0) }
+
+func resume(at *Snapshot, last Timestamp) *Store {
+	s := &Store{head: at, last: last, generation: serial.Add(1)}
+	s.visible.Store(at)
+	return s
+}
+
+// Clock returns the instance's clock.
+func (s *Store) Clock() *clock.Clock { return &s.clock }
+
+// View returns the visible state. It never waits.
+func (s *Store) View() *Snapshot { return s.visible.Load() }
+
+// Update runs fn as the only writer, and commits what it changed unless it fails or panics. It
+// must be short, must not wait or call back into the store, and must not keep the Txn.
+func (s *Store) Update(fn func(*Txn) error) error {
+	c, err := s.sequence(fn)
+	if syncErr := s.publish(c); syncErr != nil {
+		return syncErr
+	}
+	for _, hook := range c.hooks {
+		hook()
+	}
+	return err
+}
+
+// commit is a point of head that someone waits to see visible.
+type commit struct {
+	snapshot *Snapshot
+	position uint64
+	hooks    []func()
+}
+
+func (s *Store) sequence(fn func(*Txn) error) (commit, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := commit{snapshot: s.head, position: s.position}
+	if s.closed {
+		return before, errClosed()
+	}
+	t := &s.txn
+	t.begin(s)
+	defer t.end()
+	if err := fn(t); err != nil {
+		return before, err
+	}
+	if t.changed() {
+		if err := s.commitLocked(t); err != nil {
+			return before, err
+		}
+	}
+	return commit{s.head, s.position, t.hooks}, nil
+}
+
+func (s *Store) commitLocked(t *Txn) error {
+	ts := t.Timestamp()
+	if s.log != nil {
+		position, err := s.log.append(t)
+		if err != nil {
+			return err
+		}
+		s.position = position
+	}
+	for _, c := range t.heapChanges {
+		c.heaps.apply(t, c.id, c.change)
+	}
+	s.head = &Snapshot{state: t.seal(), timestamp: ts}
+	if s.log == nil {
+		s.visible.Store(s.head)
+	}
+	return nil
+}
+
+// publish waits for c to be synced and makes it visible, unless a later commit already is.
+func (s *Store) publish(c commit) error {
+	if s.log == nil {
+		return nil
+	}
+	if err := s.log.wait(c.position); err != nil {
+		return err
+	}
+	for {
+		old := s.visible.Load()
+		if old.timestamp >= c.snapshot.timestamp || s.visible.CompareAndSwap(old, c.snapshot) {
+			return nil
+		}
+	}
+}
+
+// NewTimestamp returns a timestamp above every earlier one. A read at it is repeatable.
+func (s *Store) NewTimestamp() (ts Timestamp, err error) {
+	err = s.Update(func(t *Txn) error {
+		ts = t.Timestamp()
+		return nil
+	})
+	return ts, err
+}
+
+// Fork returns an independent store in memory with the same content, in constant time.
+func (s *Store) Fork() (*Store, error) {
+	s.mu.Lock()
+	at, last, closed := commit{snapshot: s.head, position: s.position}, s.last, s.closed
+	s.generation = serial.Add(1)
+	s.mu.Unlock()
+	if closed {
+		return nil, errClosed()
+	}
+	if err := s.publish(at); err != nil {
+		return nil, err
+	}
+	fork := resume(at.snapshot, last)
+	// The second term matters inside testing/synctest, where time starts again from 2000.
+	fork.clock.Advance(max(s.clock.Offset(), time.Until(last.Time())))
+	return fork, nil
+}
+
+// Close stops the clock's timers and refuses further updates. Snapshots and forks stay readable.
+func (s *Store) Close() error {
+	s.clock.Stop()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	return nil
+}
+
+func errClosed() error { return yterrors.Errorf(yterrors.CodeGeneric, "miniyt is closed") }

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+// Txn is the private copy of head that one [Store.Update] edits. It reads its own edits.
+type Txn struct {
+	store     *Store
+	state     *state // head's until the first edit
+	owned     []bool // the trees that nothing else refers to, and so may be edited in place
+	timestamp Timestamp
+	now       time.Time
+
+	edits       []edit // for the log; not kept in memory-only stores
+	heapChanges []heapChange
+	hooks       []func()
+}
+
+// edit is one change to a collection or to the set of heaps.
+type edit struct {
+	index      int // of the declaration
+	op         editOp
+	key, value any
+}
+
+type editOp uint8
+
+const (
+	opPut editOp = iota
+	opDelete
+	opShare // value is the id of the source heap
+)
+
+func (t *Txn) begin(s *Store) { t.store, t.state = s, s.head.state }
+
+func (t *Txn) end() {
+	clear(t.owned)
+	clear(t.heapChanges)
+	*t = Txn{owned: t.owned, heapChanges: t.heapChanges[:0]}
+}
+
+func (t *Txn) edited() bool  { return t.state.version == 0 }
+func (t *Txn) changed() bool { return t.edited() || len(t.heapChanges) > 0 || t.timestamp != 0 }
+
+// seal returns the state to publish.
+func (t *Txn) seal() *state {
+	if t.edited() {
+		t.state.version = serial.Add(1)
+	}
+	return t.state
+}
+
+// Version implements [Reader].
+func (t *Txn) Version() uint64 { return t.state.version }
+
+func (t *Txn) tree(index int, stable bool) any {
+	if stable && index < len(t.owned) {
+		t.owned[index] = false
+	}
+	return t.state.at(index)
+}
+
+// prepareEdit gives the transaction a state of its own.
+func (t *Txn) prepareEdit() {
+	if t.edited() {
+		return
+	}
+	trees := make([]any, len(declared))
+	copy(trees, t.state.trees)
+	t.state = &state{trees: trees}
+	if len(t.owned) < len(trees) {
+		t.owned = make([]bool, len(trees))
+	}
+}
+
+// Now returns the time of the commit, the same on every call.
+func (t *Txn) Now() time.Time {
+	if t.now.IsZero() {
+		t.now = t.store.clock.Now()
+	}
+	return t.now
+}
+
+// Timestamp returns the timestamp of the commit, the same on every call. It serves as a revision too.
+func (t *Txn) Timestamp() Timestamp {
+	if t.timestamp == 0 {
+		t.timestamp = t.tick()
+	}
+	return t.timestamp
+}
+
+// NewID returns an id that the store has never given. Later ids compare greater.
+func (t *Txn) NewID(typ ObjectType) guid.GUID { return MakeID(uint64(t.tick()), typ) }
+
+func (t *Txn) tick() Timestamp {
+	s := t.store
+	s.last = max(s.last+1, TimestampAt(t.Now()))
+	return s.last
+}
+
+// OnVisible has Update call fn once the commit is visible, outside the sequencer. Hooks of
+// different commits may run in any order.
+func (t *Txn) OnVisible(fn func()) { t.hooks = append(t.hooks, fn) }
+
+// Try runs fn and, if it fails, undoes what fn did and keeps what came before.
+func (t *Txn) Try(fn func() error) error {
+	saved := t.state
+	if t.edited() {
+		saved = &state{trees: slices.Clone(t.state.trees)}
+		clear(t.owned)
+	}
+	edits, heapChanges, hooks := len(t.edits), len(t.heapChanges), len(t.hooks)
+	err := fn()
+	if err != nil {
+		t.state = saved
+		clear(t.owned)
+		clear(t.heapChanges[heapChanges:])
+		t.edits, t.heapChanges, t.hooks = t.edits[:edits], t.heapChanges[:heapChanges], t.hooks[:hooks]
+	}
+	return err
+}
