@@ -1,0 +1,307 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// kernel computes a node for n rows into out, and reports false if some row fails.
+func (ev *Evaluator) kernel(e *Expr, out *row.Vector, args []*row.Vector, n int) bool {
+	out.Resize(e.Type.Kind(), n)
+	switch e.Op {
+	case OpAnd, OpOr:
+		logicKernel(out, args, bit(e.Op == OpOr))
+	case OpCase, OpCoalesce:
+		chooseKernel(e.Op, out, args, n)
+	case OpIsNull:
+		clear(out.Bits)
+		for i, null := range args[0].Nulls {
+			out.Bits[i] = bit(null)
+		}
+	default:
+		if ev.strictKernel(e, out, args) {
+			return true
+		}
+		out.Resize(e.Type.Kind(), n)
+		return ev.genericKernel(e, out, args, n)
+	}
+	return true
+}
+
+func (ev *Evaluator) genericKernel(e *Expr, out *row.Vector, args []*row.Vector, n int) bool {
+	ev.tuple = row.Sized(ev.tuple, len(args))
+	for i := range n {
+		for j, arg := range args {
+			ev.tuple[j] = arg.Value(i)
+		}
+		v, err := ev.w.apply(e, ev.tuple)
+		if err != nil {
+			return false
+		}
+		out.Set(i, v)
+	}
+	return true
+}
+
+// strictKernel runs a typed loop that pays no heed to nulls, and then marks them. It reports
+// false if there is no such loop, or if some row needs more care than the loop takes.
+func (ev *Evaluator) strictKernel(e *Expr, out *row.Vector, args []*row.Vector) bool {
+	var ok bool
+	switch {
+	case e.Op == OpCall:
+		if ok = e.Func.Vector != nil && e.Func.Vector(out, args) == nil; e.Func.TakesNulls {
+			return ok
+		}
+	case e.Op == OpIn:
+		ok = ev.inKernel(e, out.Bits, args)
+	case len(args) == 1:
+		ok = unaryKernel(e, out, args[0])
+	case args[0].Kind != args[1].Kind:
+	case e.Op.IsComparison():
+		if ok = compareKernel(e.Op, out.Bits, args[0], args[1]); ok && e.Rules&NullLeast != 0 {
+			compareNulls(e.Op, out.Bits, args[0], args[1])
+			return true
+		}
+	default:
+		ok = arithmeticKernel(e, out.Bits, args[0], args[1])
+	}
+	if ok {
+		spreadNulls(out, args)
+	}
+	return ok
+}
+
+func spreadNulls(out *row.Vector, args []*row.Vector) {
+	for _, arg := range args {
+		if len(out.Nulls) == 0 {
+			out.Nulls = append(out.Nulls, arg.Nulls...)
+			continue
+		}
+		for i, null := range arg.Nulls {
+			out.Nulls[i] = out.Nulls[i] || null
+		}
+	}
+	if len(out.Values) > 0 {
+		for i, null := range out.Nulls {
+			if null {
+				out.Values[i] = row.Value{}
+			}
+		}
+	}
+}
+
+func unaryKernel(e *Expr, out, a *row.Vector) bool {
+	switch {
+	case !a.Kind.Fixed():
+		return false
+	case e.Op == OpNot:
+		for i, x := range a.Bits {
+			out.Bits[i] = x ^ 1
+		}
+	case e.Op == OpCast && a.Kind == out.Kind:
+		copy(out.Bits, a.Bits)
+	case e.Op == OpCast && a.Kind == row.KindInt64 && out.Kind == row.KindDouble:
+		doubles := row.As[float64](out.Bits)
+		for i, x := range a.Bits {
+			doubles[i] = float64(int64(x))
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func arithmeticKernel(e *Expr, out []uint64, a, b *row.Vector) bool {
+	switch {
+	case a.Kind == row.KindDouble:
+		x, y := row.As[float64](a.Bits), row.As[float64](b.Bits)
+		if e.Op == OpMod || e.Op == OpDiv && e.Rules&ZeroDivisorIsNull != 0 && slices.Contains(y, 0) {
+			return false
+		}
+		return numberKernel(e.Op, row.As[float64](out), x, y)
+	case a.Kind == row.KindInt64:
+		return integerKernel(e, row.As[int64](out), a, b)
+	case a.Kind == row.KindUint64:
+		return integerKernel(e, out, a, b)
+	}
+	return false
+}
+
+func integerKernel[T int64 | uint64](e *Expr, out []T, a, b *row.Vector) bool {
+	x, y := row.As[T](a.Bits), row.As[T](b.Bits)
+	switch {
+	case e.Op == OpDiv || e.Op == OpMod:
+		if slices.ContainsFunc(b.Bits, func(d uint64) bool { return d+1 <= 1 }) { // 0 or -1
+			return false
+		}
+	case e.Rules&Checked != 0 && e.Op <= OpMul && !safe(e.Op, a, b):
+		return false
+	}
+	if !numberKernel(e.Op, out, x, y) {
+		for i := range out {
+			out[i] = integer(e.Op, x[i], y[i])
+		}
+	}
+	return true
+}
+
+// safe reports whether no row overflows. Most data is far from the limits, which one cheap pass shows.
+func safe(op Op, a, b *row.Vector) bool {
+	var magnitude uint64
+	for i, x := range a.Bits {
+		magnitude |= (x + 1<<31) | (b.Bits[i] + 1<<31)
+	}
+	if a.Kind == row.KindInt64 && magnitude < 1<<32 {
+		return true
+	}
+	for i, x := range a.Bits {
+		if overflows(op, a.Kind, x, b.Bits[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func numberKernel[T row.Number](op Op, out, a, b []T) bool {
+	a, b = a[:len(out)], b[:len(out)]
+	switch op {
+	case OpAdd:
+		for i := range out {
+			out[i] = a[i] + b[i]
+		}
+	case OpSub:
+		for i := range out {
+			out[i] = a[i] - b[i]
+		}
+	case OpMul:
+		for i := range out {
+			out[i] = a[i] * b[i]
+		}
+	case OpDiv:
+		for i := range out {
+			out[i] = a[i] / b[i]
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func compareKernel(op Op, out []uint64, a, b *row.Vector) bool {
+	mask := outcomes(op)
+	switch a.Kind {
+	case row.KindInt64:
+		return compareNumbers(mask, out, row.As[int64](a.Bits), row.As[int64](b.Bits))
+	case row.KindUint64, row.KindBoolean:
+		return compareNumbers(mask, out, a.Bits, b.Bits)
+	case row.KindDouble:
+		return compareNumbers(mask, out, row.As[float64](a.Bits), row.As[float64](b.Bits))
+	case row.KindString:
+		for i, x := range a.Strs {
+			if op <= OpNe {
+				out[i] = bit((x == b.Strs[i]) == (op == OpEq))
+			} else {
+				out[i] = mask >> uint(strings.Compare(x, b.Strs[i])+1) & 1
+			}
+		}
+		return true
+	default:
+		return false
+	}
+}
+
+// compareNumbers reports false if it meets NaN.
+func compareNumbers[T row.Number](mask uint64, out []uint64, a, b []T) bool {
+	a, b = a[:len(out)], b[:len(out)]
+	ordered := uint64(1)
+	for i := range out {
+		atLeast, atMost := bit(a[i] >= b[i]), bit(a[i] <= b[i])
+		ordered &= atLeast | atMost
+		out[i] = mask >> ((1 + atLeast - atMost) & 3) & 1
+	}
+	return ordered == 1
+}
+
+// compareNulls corrects the rows that hold a null, taking it for the least value.
+func compareNulls(op Op, out []uint64, a, b *row.Vector) {
+	if len(a.Nulls)+len(b.Nulls) == 0 {
+		return
+	}
+	for i := range out {
+		if x, y := a.IsNull(i), b.IsNull(i); x || y {
+			out[i] = bit(op.Holds(int(bit(y)) - int(bit(x))))
+		}
+	}
+}
+
+// inKernel tests one integer against a short list.
+func (ev *Evaluator) inKernel(e *Expr, out []uint64, args []*row.Vector) bool {
+	const short = 16
+	a := args[0]
+	set, err := ev.w.set(e)
+	if err != nil || len(args) > 1 || a.Kind != row.KindInt64 && a.Kind != row.KindUint64 ||
+		len(set.sorted) == 0 || len(set.sorted) > short || len(set.partial) > 0 || set.nullLeast && len(a.Nulls) > 0 {
+		return false
+	}
+	clear(out)
+	for _, tuple := range set.sorted {
+		if want := tuple[0].Bits(); tuple[0].Kind() == a.Kind {
+			for i, x := range a.Bits {
+				out[i] |= bit(x == want)
+			}
+		}
+	}
+	return true
+}
+
+// logicKernel computes AND, whose decisive value is 0, or OR, whose is 1.
+func logicKernel(out *row.Vector, args []*row.Vector, decisive uint64) {
+	decided := out.Bits
+	clear(decided)
+	for _, arg := range args {
+		if len(arg.Nulls) == 0 {
+			for i, x := range arg.Bits {
+				decided[i] |= bit(x == decisive)
+			}
+			continue
+		}
+		for i, x := range arg.Bits {
+			decided[i] |= bit(x == decisive) &^ bit(arg.Nulls[i])
+		}
+	}
+	spreadNulls(out, args)
+	for i := range out.Nulls {
+		out.Nulls[i] = out.Nulls[i] && decided[i] == 0
+	}
+	for i := range decided {
+		decided[i] ^= decisive ^ 1
+	}
+}
+
+// chooseKernel computes CASE or COALESCE. It lays the choices down from the last to the first, so
+// the first that applies is the one left.
+func chooseKernel(op Op, out *row.Vector, args []*row.Vector, n int) {
+	last := len(args) - 1
+	if kind := out.Kind; (op == OpCoalesce || last%2 == 0) && args[last].Kind == kind {
+		out.Reset(kind)
+		out.AppendVector(args[last])
+		args = args[:last]
+	} else {
+		out.Fill(kind, row.Value{}, n)
+	}
+	for i := len(args) - 1; i >= 0; i-- {
+		choice := args[i]
+		var when *row.Vector
+		if op == OpCase && i%2 == 1 {
+			i--
+			when = args[i]
+		}
+		for at := range n {
+			if when == nil && !choice.IsNull(at) || when != nil && !when.IsNull(at) && when.Bits[at] != 0 {
+				out.Set(at, choice.Value(at))
+			}
+		}
+	}
+}

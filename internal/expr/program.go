@@ -1,0 +1,236 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// Program is a list of expressions prepared for batches of one layout. It is safe for concurrent use.
+//
+// A program computes every node for every row, a vector at a time, the branches of CASE included.
+// If anything fails, it evaluates the batch again row by row, and only the errors that lazy
+// evaluation meets are reported. So kernels need neither selections nor error messages.
+type Program struct {
+	exprs     []*Expr
+	steps     []step // operands come before their users
+	results   []int  // the step of each expression
+	used      []*Column
+	positions []int // of the used columns, in the layout
+	volatile  bool
+	pool      sync.Pool
+}
+
+type step struct {
+	e        *Expr
+	operands []int
+	position int // of a column, in the layout
+	constant bool
+	// varying is the only operand that is not constant, or -1. If it comes with a dictionary, the
+	// step is computed once for each distinct string.
+	varying int
+}
+
+// stepKey is equal for steps that compute the same.
+type stepKey struct {
+	op       Op
+	typ      Type
+	rules    Rules
+	value    row.Value
+	fn       *Function
+	node     *Expr // for the nodes that have no cheaper identity
+	operands string
+}
+
+// Compile prepares expressions over batches whose columns are those of layout.
+func Compile(layout []*Column, exprs ...*Expr) *Program {
+	c := compiler{Program: &Program{exprs: exprs}, layout: layout, byNode: map[*Expr]int{}, byKey: map[stepKey]int{}}
+	for _, e := range exprs {
+		c.results = append(c.results, c.add(e))
+	}
+	return c.Program
+}
+
+type compiler struct {
+	*Program
+	layout []*Column
+	byNode map[*Expr]int
+	byKey  map[stepKey]int
+}
+
+func (c *compiler) add(e *Expr) int {
+	if index, ok := c.byNode[e]; ok {
+		return index
+	}
+	s := step{e: e, constant: e.Invariant(), varying: -1}
+	key := stepKey{op: e.Op, typ: e.Type, rules: e.Rules, value: e.Value, fn: e.Func}
+	switch {
+	case e.Op == OpConst:
+	case e.Op == OpColumn:
+		if s.position = slices.Index(c.layout, e); s.position < 0 {
+			panic(fmt.Sprintf("expr: column %q is not in the layout", e.Name))
+		}
+		key.node, c.used, c.positions = e, append(c.used, e), append(c.positions, s.position)
+	case s.constant:
+		key.node = e
+	case e.Op == OpIn:
+		key.node = e
+		c.addOperands(&s, e.Args[:e.Index])
+	default:
+		c.addOperands(&s, e.Args)
+		key.operands = fmt.Sprint(s.operands)
+	}
+	c.volatile = c.volatile || e.volatile()
+	index, ok := c.byKey[key]
+	if !ok {
+		index, c.steps = len(c.steps), append(c.steps, s)
+	}
+	c.byKey[key], c.byNode[e] = index, index
+	return index
+}
+
+func (c *compiler) addOperands(s *step, args []*Expr) {
+	varying := 0
+	for i, arg := range args {
+		operand := c.add(arg)
+		s.operands = append(s.operands, operand)
+		if !c.steps[operand].constant {
+			s.varying = i
+			varying++
+		}
+	}
+	if varying != 1 {
+		s.varying = -1
+	}
+}
+
+// Evaluator runs a program. One goroutine uses it at a time.
+type Evaluator struct {
+	p       *Program
+	w       walker
+	rowwise bool // this run cannot use the kernels
+	regs    []register
+	results []*row.Vector
+	byRow   []row.Vector
+	args    []*row.Vector
+	tuple   []row.Value
+	codes   []uint32
+}
+
+// register holds the result of a step.
+type register struct {
+	cur   *row.Vector // the result for this batch: buf, or a vector of someone else's
+	buf   row.Vector
+	flat  row.Vector // cur without its dictionary, on demand
+	value row.Value  // of a constant
+	memo  *dictMemo
+}
+
+// Evaluator returns an evaluator bound to the parameters of a run.
+func (p *Program) Evaluator(params []row.Value) *Evaluator {
+	ev, _ := p.pool.Get().(*Evaluator)
+	if ev == nil {
+		ev = &Evaluator{p: p, regs: make([]register, len(p.steps)), results: make([]*row.Vector, len(p.exprs))}
+		ev.w = walker{
+			layout: p.used, values: make([]row.Value, len(p.used)),
+			funcs: map[*Expr]EvalFunc{}, sets: map[*Expr]*valueSet{},
+		}
+	}
+	ev.w.params, ev.rowwise = params, p.volatile
+	clear(ev.w.sets)
+	if p.volatile {
+		clear(ev.w.funcs)
+	}
+	for i := range p.steps {
+		r := &ev.regs[i]
+		r.memo = nil
+		if s := &p.steps[i]; s.constant {
+			var err error
+			r.buf.Reset(s.e.Type.Kind())
+			r.value, err = ev.w.eval(s.e)
+			ev.rowwise = ev.rowwise || err != nil
+		}
+	}
+	return ev
+}
+
+// Release gives the evaluator back for another run. Its results are no longer valid.
+func (ev *Evaluator) Release() { ev.p.pool.Put(ev) }
+
+// Eval returns a read-only vector for each expression, valid as long as b and until the next call.
+func (ev *Evaluator) Eval(b *row.Batch) ([]*row.Vector, error) {
+	if ev.rowwise || !ev.evalVectors(b) {
+		return ev.results, ev.evalRows(b)
+	}
+	for i, index := range ev.p.results {
+		ev.results[i] = ev.operand(index, b.Len)
+	}
+	return ev.results, nil
+}
+
+func (ev *Evaluator) evalRows(b *row.Batch) error {
+	ev.byRow = row.Sized(ev.byRow, len(ev.results))
+	for i, e := range ev.p.exprs {
+		ev.byRow[i].Resize(e.Type.Kind(), b.Len)
+		ev.results[i] = &ev.byRow[i]
+	}
+	for at := range b.Len {
+		for i, position := range ev.p.positions {
+			ev.w.values[i] = b.Cols[position].Value(at)
+		}
+		for i, e := range ev.p.exprs {
+			v, err := ev.w.eval(e)
+			if err != nil {
+				return err
+			}
+			ev.byRow[i].Set(at, v)
+		}
+	}
+	return nil
+}
+
+func (ev *Evaluator) evalVectors(b *row.Batch) bool {
+	for i := range ev.p.steps {
+		s, r := &ev.p.steps[i], &ev.regs[i]
+		switch {
+		case s.constant:
+		case s.e.Op == OpColumn:
+			r.cur = &b.Cols[s.position]
+		case s.varying >= 0 && ev.evalDictionary(s, r):
+		default:
+			r.cur = &r.buf
+			if !ev.kernel(s.e, r.cur, ev.operands(s, b.Len, nil), b.Len) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// operand returns the result of a step for a batch of n rows.
+func (ev *Evaluator) operand(index, n int) *row.Vector {
+	r := &ev.regs[index]
+	if !ev.p.steps[index].constant {
+		return r.cur
+	}
+	if r.buf.Len() < n {
+		r.buf.Fill(r.buf.Kind, r.value, n)
+	}
+	r.flat = r.buf.Slice(0, n)
+	return &r.flat
+}
+
+// operands returns the operands of a step without dictionaries, the varying one replaced if given.
+func (ev *Evaluator) operands(s *step, n int, varying *row.Vector) []*row.Vector {
+	ev.args = ev.args[:0]
+	for i, index := range s.operands {
+		v := varying
+		if v == nil || i != s.varying {
+			v = ev.operand(index, n).Flat(&ev.regs[index].flat)
+		}
+		ev.args = append(ev.args, v)
+	}
+	return ev.args
+}
