@@ -1,0 +1,100 @@
+package rowcodec
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Scanner stores records in Go values. The zero value serves rows with no schema. One goroutine
+// uses it at a time.
+type Scanner struct {
+	schema *schema.Schema
+
+	// The last target's type and plan.
+	typ  reflect.Type
+	plan *plan
+}
+
+// NewScanner returns a scanner of rows that follow s, which may be nil.
+func NewScanner(s *schema.Schema) *Scanner { return &Scanner{schema: s} }
+
+// Reset makes the scanner serve rows that follow another schema.
+func (s *Scanner) Reset(to *schema.Schema) { s.schema = to }
+
+// Scan zeroes the value that target points to, and stores the record in it. A missing row leaves
+// it zero. Composite values arrive in named form, except in a [row.Row].
+func (s *Scanner) Scan(record *row.Record, target any) error {
+	dst, err := pointee(target)
+	if err != nil {
+		return err
+	}
+	if t := dst.Type(); t != s.typ {
+		s.typ, s.plan = t, planOf(t)
+	}
+	dst.SetZero()
+	if record.Type == row.RecordMissing && s.plan.shape != shapeRaw {
+		return nil
+	}
+	return s.scan(s.plan, record, dst)
+}
+
+func (s *Scanner) scan(p *plan, record *row.Record, dst reflect.Value) error {
+	switch p.shape {
+	case shapePointer:
+		dst.Set(reflect.New(dst.Type().Elem()))
+		return s.scan(p.elem, record, dst.Elem())
+	case shapeRow:
+		*dst.Addr().Interface().(*row.Row) = append(make(row.Row, 0, len(record.Row)), record.Row...)
+		return nil
+	}
+	cells := record.Row
+	switch {
+	case p.shape == shapeStruct:
+		return p.scanFields(cells, dst)
+	case p.shape == shapeGenericMap,
+		p.shape == shapeEmptyInterface && record.Type == row.RecordRow && len(record.Attrs) == 0:
+		return scanMap(cells, dst)
+	}
+	whole := &row.Record{Type: record.Type, Index: record.Index, Row: slices.Clone(cells), Attrs: slices.Clone(record.Attrs)}
+	if err := convert(whole, dst); err != nil {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot scan a row: %w", err)
+	}
+	return nil
+}
+
+func (p *plan) scanFields(cells row.Row, dst reflect.Value) error {
+	next := 0 // cells mostly come in the order of the fields, which saves looking them up
+	for c := range cells {
+		cell, i := &cells[c], next
+		if i == len(p.fields) || p.fields[i].Name != cell.Name {
+			var known bool
+			if i, known = p.index[cell.Name]; !known {
+				continue
+			}
+		}
+		next = i + 1
+		member, err := p.fields[i].Alloc(dst)
+		if err == nil {
+			err = p.fields[i].plan.set(member, cell.Value)
+		}
+		if err != nil {
+			return columnError("scan", cell.Name, err)
+		}
+	}
+	return nil
+}
+
+func scanMap(cells row.Row, dst reflect.Value) (err error) {
+	m := make(map[string]any, len(cells))
+	for _, cell := range cells {
+		if m[cell.Name], err = ToAny(cell.Value); err != nil {
+			return columnError("scan", cell.Name, err)
+		}
+	}
+	dst.Set(reflect.ValueOf(m))
+	return nil
+}
