@@ -1,0 +1,72 @@
+// Package client implements the interfaces of package yt over any driver. A method builds a
+// command, runs it and returns its result; no method knows which driver it has.
+package client
+
+import (
+	"context"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/seal"
+	"github.com/miniyt/miniyt/yt"
+)
+
+// Calls has a method for each command. [Client] and the transactions embed it.
+type Calls struct {
+	seal.Mark
+	driver command.Driver
+	user   string
+	tx     *yt.TransactionOptions // nil outside a transaction; never changed once set
+}
+
+// Client is a [yt.Client].
+type Client struct {
+	Calls
+}
+
+var _ yt.Client = (*Client)(nil)
+
+// New returns a client that acts as user. The empty name means the driver's default.
+func New(driver command.Driver, user string) *Client {
+	return &Client{Calls{driver: driver, user: user}}
+}
+
+// Backed is a client or transaction of this package, or a user's wrapper that embeds one.
+type Backed interface {
+	calls() *Calls
+}
+
+func (c *Calls) calls() *Calls { return c }
+
+// DriverOf returns the driver behind c.
+func DriverOf(c Backed) command.Driver { return c.calls().driver }
+
+// UserOf returns the user that c acts as, or "" for its driver's default.
+func UserOf(c Backed) string { return c.calls().user }
+
+// Do runs a command that has no method here, as the user of c and in its transaction.
+func Do(ctx context.Context, c Backed, cmd command.Command) error { return c.calls().do(ctx, cmd) }
+
+// within returns the calls of a transaction.
+func (c *Calls) within(id yt.TxID) Calls {
+	return Calls{driver: c.driver, user: c.user, tx: &yt.TransactionOptions{TransactionID: id}}
+}
+
+func (c *Calls) do(ctx context.Context, cmd command.Command) error {
+	cmd.Request().User = c.user
+	if c.tx != nil {
+		tx := c.tx
+		if asked := command.Group[yt.TransactionOptions](cmd); asked.Ping || asked.PingAncestors {
+			tx = &yt.TransactionOptions{TransactionID: tx.TransactionID, Ping: asked.Ping, PingAncestors: asked.PingAncestors}
+		}
+		command.SetGroup(cmd, tx)
+	}
+	return c.driver.Do(ctx, cmd)
+}
+
+// orZero copies a method's options, where nil means the defaults.
+func orZero[T any](options *T) (value T) {
+	if options != nil {
+		value = *options
+	}
+	return value
+}

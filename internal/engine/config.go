@@ -1,0 +1,30 @@
+package engine
+
+import "github.com/miniyt/miniyt/internal/command"
+
+// Config is how an instance is set up. The zero value is an instance in memory.
+type Config struct {
+	Dir          string // of a durable instance
+	MemoryBudget int64  // in bytes; 0 means budget.Default
+	ShellJobs    bool
+	// Clusters are the other clusters that replicas and remote copies can name.
+	Clusters map[string]command.Driver
+}
+
+// Option changes a Config. Other packages can pass one on, but only this module can make one.
+type Option interface {
+	apply(*Config) error
+}
+
+// OptionFunc adapts a function to [Option].
+type OptionFunc func(*Config) error
+
+func (f OptionFunc) apply(c *Config) error { return f(c) }
+
+// Apply changes c by one option. A nil option changes nothing.
+func (c *Config) Apply(option Option) error {
+	if option == nil {
+		return nil
+	}
+	return option.apply(c)
+}

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// answerLifetime is how long a retry still gets the first answer.
+const answerLifetime = 5 * time.Minute
+
+// keptAnswer is the outcome of a command that had a mutation id.
+type keptAnswer struct {
+	User   string          `yson:"user,omitempty"`
+	Result []byte          `yson:"result,omitempty"` // binary YSON
+	Error  *yterrors.Error `yson:"error,omitempty"`
+}
+
+var (
+	keptAnswers  = store.NewCollection[guid.GUID, keptAnswer]("engine.answers", guid.GUID.Compare)
+	answersByAge = store.NewCollection[store.Timestamp, guid.GUID]("engine.answers_by_age", cmp.Compare[store.Timestamp])
+)
+
+// mutate commits what change does. If cmd has a mutation id, its answer, an error too, is stored
+// in the same commit, so that a retry repeats the answer and not the change, across a crash too.
+// So change must fill in the whole result of cmd.
+func (e *Engine) mutate(cmd command.Command, change func(*store.Txn) error) error {
+	options := command.Group[yt.MutatingOptions](cmd)
+	id := guid.GUID(options.MutationID)
+	if id.IsZero() {
+		return e.store.Update(change)
+	}
+	var outcome error
+	err := e.store.Update(func(t *store.Txn) error {
+		if kept, found := keptAnswers.Get(t, id); found {
+			return kept.replay(cmd, options)
+		}
+		outcome = t.Try(func() error { return change(t) })
+		return keepAnswer(t, id, cmd, outcome)
+	})
+	return cmp.Or(err, outcome)
+}
+
+func (k keptAnswer) replay(cmd command.Command, options yt.MutatingOptions) error {
+	switch {
+	case !options.Retry:
+		return yterrors.Errorf(yterrors.CodeGeneric, `Duplicate request is not marked as "retry"`).
+			With("mutation_id", options.MutationID.String())
+	case k.User != cmp.Or(cmd.Request().User, "root"):
+		return yterrors.Errorf(yterrors.CodeAuthorizationError, "Mutation %v belongs to another user", options.MutationID)
+	case k.Error != nil:
+		return k.Error
+	}
+	return yson.Unmarshal(k.Result, cmd.Answer())
+}
+
+func keepAnswer(t *store.Txn, id guid.GUID, cmd command.Command, outcome error) (err error) {
+	kept := keptAnswer{User: cmp.Or(cmd.Request().User, "root")}
+	if outcome != nil {
+		kept.Error = yterrors.Convert(outcome)
+	} else if kept.Result, err = yson.MarshalFormat(cmd.Answer(), yson.FormatBinary); err != nil {
+		return err
+	}
+	dropOldAnswers(t)
+	keptAnswers.Put(t, id, kept)
+	answersByAge.Put(t, t.Timestamp(), id)
+	return nil
+}
+
+// dropOldAnswers drops more answers than a commit adds, which bounds them with no timer and keeps
+// each commit small.
+func dropOldAnswers(t *store.Txn) {
+	oldest, left := store.TimestampAt(t.Now().Add(-answerLifetime)), 4
+	for at, id := range answersByAge.All(t) {
+		if at >= oldest || left == 0 {
+			return
+		}
+		answersByAge.Delete(t, at)
+		keptAnswers.Delete(t, id)
+		left--
+	}
+}

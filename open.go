@@ -1,0 +1,70 @@
+package miniyt
+
+import (
+	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Open starts an instance in this process, with the tree of a fresh cluster. It lives in memory
+// unless an option says otherwise, and the client acts as root.
+func Open(options ...Option) (Client, error) {
+	var config engine.Config
+	for _, o := range options {
+		if err := config.Apply(o); err != nil {
+			return nil, err
+		}
+	}
+	e, err := engine.Open(config)
+	if err != nil {
+		return nil, err
+	}
+	return newClient(e, ""), nil
+}
+
+// Option is a setting of [Open].
+type Option interface {
+	option
+}
+
+type option = engine.Option
+
+// minMemoryBudget leaves room for a few blocks of a table in each of a few workers.
+const minMemoryBudget = 1 << 20
+
+// MemoryBudget bounds, in bytes, the block cache and the working memory of writers, queries and
+// operations together. Data stored in memory is outside it. The default is 1 GiB, the least 1 MiB.
+func MemoryBudget(bytes int64) Option {
+	return engine.OptionFunc(func(c *engine.Config) error {
+		if bytes < minMemoryBudget {
+			return yterrors.Errorf(yterrors.CodeGeneric, "A memory budget of %d bytes is below the least, 1 MiB", bytes)
+		}
+		c.MemoryBudget = bytes
+		return nil
+	})
+}
+
+// ShellJobs lets operations run shell commands, as the user of this process. Anyone who can start
+// an operation can then run programs on this machine.
+func ShellJobs() Option {
+	return engine.OptionFunc(func(c *engine.Config) error {
+		c.ShellJobs = true
+		return nil
+	})
+}
+
+// Cluster registers another instance or a dialled cluster under a name, for table replicas and
+// remote copies. The caller still closes it. A fork knows no other clusters.
+func Cluster(name string, other Client) Option {
+	return engine.OptionFunc(func(c *engine.Config) error {
+		if name == "" || other == nil {
+			return yterrors.Errorf(yterrors.CodeGeneric, "A cluster needs a name and a client")
+		}
+		if c.Clusters == nil {
+			c.Clusters = map[string]command.Driver{}
+		}
+		c.Clusters[name] = client.DriverOf(other)
+		return nil
+	})
+}

@@ -1,0 +1,6 @@
+package yt
+
+// FileClient reads and writes files.
+type FileClient interface {
+	sealed
+}

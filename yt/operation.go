@@ -1,0 +1,6 @@
+package yt
+
+// OperationClient runs operations and inspects their jobs.
+type OperationClient interface {
+	sealed
+}

@@ -1,0 +1,6 @@
+package yt
+
+// TableClient reads and writes static tables.
+type TableClient interface {
+	sealed
+}
