@@ -24,7 +24,8 @@ type Command interface {
 
 // Envelope is the caller and the input of a command. At most one input is set, as [Info.Input] says.
 type Envelope struct {
-	User string // empty means root in process, and the token's user on a cluster
+	User    string  // empty means root in process, and the token's user on a cluster
+	Version Version // of the HTTP request; 0 means v4
 
 	Value yson.RawValue
 	Rows  row.Source
