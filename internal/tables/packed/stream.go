@@ -1,0 +1,90 @@
+package packed
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// Writer writes the numbers and strings of a saved heap. The bufio.Writer keeps the first error.
+type Writer struct{ *bufio.Writer }
+
+// Uint writes numbers.
+func (w Writer) Uint(numbers ...uint64) {
+	for _, n := range numbers {
+		_, _ = w.Write(binary.AppendUvarint(w.AvailableBuffer(), n))
+	}
+}
+
+// String writes a string.
+func (w Writer) String(s string) {
+	w.Uint(uint64(len(s)))
+	_, _ = w.WriteString(s)
+}
+
+// Err returns the first error of any write.
+func (w Writer) Err() error {
+	_, err := w.Write(nil)
+	return err
+}
+
+// Reader reads what a [Writer] wrote. After an error it gives zeros.
+type Reader struct {
+	source interface {
+		io.Reader
+		io.ByteReader
+	}
+	buffer []byte
+	err    error
+}
+
+// NewReader returns a reader that takes from source no more than it is asked for.
+func NewReader(source interface {
+	io.Reader
+	io.ByteReader
+},
+) *Reader {
+	return &Reader{source: source}
+}
+
+// Uint reads a number.
+func (r *Reader) Uint() (n uint64) {
+	if r.err == nil {
+		n, r.err = binary.ReadUvarint(r.source)
+	}
+	if r.err != nil {
+		return 0
+	}
+	return n
+}
+
+// Bytes reads a string into a buffer that is valid until the next call.
+func (r *Reader) Bytes() []byte {
+	// The buffer grows by steps, so that a damaged length runs out of input before memory.
+	const step = 1 << 20
+	r.buffer = r.buffer[:0]
+	for left := r.Uint(); left > 0 && r.err == nil; {
+		start, n := len(r.buffer), int(min(left, step))
+		r.buffer = slices.Grow(r.buffer, n)[:start+n]
+		_, r.err = io.ReadFull(r.source, r.buffer[start:])
+		left -= uint64(n)
+	}
+	return r.buffer
+}
+
+// Count reads a number and yields that many times, or until an error.
+func (r *Reader) Count(yield func() bool) {
+	for n := r.Uint(); n > 0 && r.err == nil && yield(); n-- {
+		continue
+	}
+}
+
+// Err returns the first error of any read.
+func (r *Reader) Err() error {
+	if r.err != nil {
+		return fmt.Errorf("reading the rows of a dynamic table: %w", r.err)
+	}
+	return nil
+}

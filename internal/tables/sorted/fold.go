@@ -1,0 +1,75 @@
+package sorted
+
+import (
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// Fold is the function of an aggregate column. The journal keeps these numbers.
+type Fold uint8
+
+// The folds. Each passes over null.
+const (
+	Sum Fold = iota + 1
+	Min
+	Max
+	First
+	DictSum // of nested maps of integers; a key whose sum is zero or empty is dropped
+)
+
+func (f Fold) apply(state, delta row.Value) row.Value {
+	switch {
+	case delta.IsNull():
+		return state
+	case state.IsNull():
+		return delta
+	case f == Sum && state.Kind() == row.KindDouble:
+		return row.Double(state.Double() + delta.Double())
+	case f == Sum:
+		return row.FromBits(state.Kind(), state.Bits()+delta.Bits())
+	case f == Min && row.Compare(delta, state) < 0, f == Max && row.Compare(delta, state) > 0:
+		return delta
+	case f == DictSum:
+		return dictSum(state, delta)
+	default:
+		return state
+	}
+}
+
+// dictSum leaves the state as it is if delta is no map, and starts anew if the state is none.
+func dictSum(state, delta row.Value) row.Value {
+	var total, more map[string]any
+	if yson.Unmarshal([]byte(delta.Bytes()), &more) != nil {
+		return state
+	}
+	if yson.Unmarshal([]byte(state.Bytes()), &total) != nil {
+		return delta
+	}
+	data, err := yson.MarshalFormat(addMaps(total, more), yson.FormatBinary)
+	if err != nil {
+		return state
+	}
+	return row.Any(string(data))
+}
+
+func addMaps(total, more map[string]any) map[string]any {
+	if total == nil {
+		total = map[string]any{}
+	}
+	for key, value := range more {
+		var empty bool
+		switch value := value.(type) {
+		case int64:
+			old, _ := total[key].(int64)
+			total[key], empty = old+value, old+value == 0
+		case map[string]any:
+			old, _ := total[key].(map[string]any)
+			old = addMaps(old, value)
+			total[key], empty = old, len(old) == 0
+		}
+		if empty {
+			delete(total, key)
+		}
+	}
+	return total
+}

@@ -1,0 +1,82 @@
+package sorted
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"github.com/tidwall/btree"
+)
+
+const inlineKeySize = 12
+
+// orderItem is a key in the B-tree. Its first bytes are inline, padded with zeros, so that most
+// comparisons touch no other memory. Padding keeps the order because no value starts with a zero.
+type orderItem struct {
+	high uint64
+	low  uint32
+	slot slot
+	rest *string // nil if the key fits
+}
+
+func newOrderItem(key string, s slot) orderItem {
+	var head [inlineKeySize]byte
+	copy(head[:], key)
+	item := orderItem{high: binary.BigEndian.Uint64(head[:]), low: binary.BigEndian.Uint32(head[8:]), slot: s}
+	if len(key) > inlineKeySize {
+		item.rest = new(strings.Clone(key[inlineKeySize:]))
+	}
+	return item
+}
+
+func (a orderItem) less(b orderItem) bool {
+	switch {
+	case a.high != b.high:
+		return a.high < b.high
+	case a.low != b.low:
+		return a.low < b.low
+	default:
+		return b.rest != nil && (a.rest == nil || *a.rest < *b.rest)
+	}
+}
+
+func newOrderIndex() *btree.BTreeG[orderItem] {
+	return btree.NewBTreeGOptions(orderItem.less, btree.Options{NoLocks: true})
+}
+
+// Cursor reads the keys of a range in order. It holds no lock between calls, so it may or may not
+// meet keys that are added meanwhile.
+type Cursor struct {
+	heap        *Heap
+	from, until orderItem
+	done        bool
+}
+
+// Range returns a cursor over the stored keys from lower up to, and without, upper.
+func (h *Heap) Range(lower, upper string) Cursor {
+	return Cursor{heap: h, from: newOrderItem(lower, 0), until: newOrderItem(upper, 0)}
+}
+
+// Next fills buffer, which is not empty, with the newest versions of the next keys. The result is
+// empty at the end.
+func (c *Cursor) Next(buffer []*Version) []*Version {
+	if c.done {
+		return nil
+	}
+	h, n := c.heap, 0
+	h.orderMu.RLock()
+	defer h.orderMu.RUnlock()
+	c.done = true
+	h.byOrder.Ascend(c.from, func(item orderItem) bool {
+		if !item.less(c.until) {
+			return false
+		}
+		if n == len(buffer) {
+			c.from, c.done = item, false
+			return false
+		}
+		buffer[n] = h.slots.head(item.slot)
+		n++
+		return true
+	})
+	return buffer[:n]
+}
