@@ -4,11 +4,23 @@ import (
 	"iter"
 
 	"github.com/tidwall/btree"
+
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/store/disk"
 )
 
 // declaration is a collection or a kind of heap. Its name identifies it on disk, for good.
 type declaration interface {
 	Name() string
+
+	// write encodes an edit, and save all that r holds. load applies an entry of either.
+	write(e *encoder, ed edit) error
+	save(e *encoder, r Reader) error
+	load(l *loader, op editOp, in *disk.Fields)
+	// lists returns the chunk lists of all the records.
+	lists(r Reader) []chunklist.List
+	// compare reports a difference between a state and what was restored from it.
+	compare(live, restored Reader) error
 }
 
 // declared is filled during package initialisation, and only read afterwards.
@@ -26,23 +38,37 @@ func declare(d declaration) (index int) {
 
 // Collection names an ordered map that every store has. Keys and records are kept on disk as YSON,
 // so their fields are exported and tagged. A record, and all that it points to, must never change
-// once it is put: copy it, change the copy and put that.
+// once it is put: copy it, change the copy and put that. A record with chunk lists
+// implements [chunklist.Holder].
 type Collection[K, V any] struct {
 	sortedMap[K, V]
+	holdsLists bool
 }
 
 // NewCollection declares a collection. Call it only to initialise a package-level variable.
 func NewCollection[K, V any](name string, compare func(a, b K) int) *Collection[K, V] {
-	c := &Collection[K, V]{newSortedMap[K, V](name, compare)}
+	c := &Collection[K, V]{newSortedMap[K, V](name, compare), holdsLists[V]()}
 	c.index = declare(c)
 	return c
 }
 
 // Put stores a record under key.
 func (c *Collection[K, V]) Put(t *Txn, key K, value V) {
-	c.set(t, key, value)
-	if t.store.log != nil {
-		t.edits = append(t.edits, edit{c.index, opPut, key, value})
+	old, replaced := c.edit(t).Set(entry[K, V]{key, value})
+	if t.store.log == nil {
+		return
+	}
+	t.edits = append(t.edits, edit{c.index, opPut, key, value})
+	c.noteLists(&t.retained, value)
+	if replaced {
+		c.noteLists(&t.released, old.value)
+	}
+}
+
+// Delete removes the record under key, if there is one.
+func (c *Collection[K, V]) Delete(t *Txn, key K) {
+	if old, found := c.remove(t, key); found && t.store.log != nil {
+		c.noteLists(&t.released, old)
 	}
 }
 
@@ -73,7 +99,7 @@ func (m *sortedMap[K, V]) read(r Reader, stable bool) *btree.BTreeG[entry[K, V]]
 	return tree
 }
 
-func (m *sortedMap[K, V]) write(t *Txn) *btree.BTreeG[entry[K, V]] {
+func (m *sortedMap[K, V]) edit(t *Txn) *btree.BTreeG[entry[K, V]] {
 	t.prepareEdit()
 	tree := m.read(t, false)
 	if t.owned[m.index] {
@@ -90,7 +116,7 @@ func (m *sortedMap[K, V]) write(t *Txn) *btree.BTreeG[entry[K, V]] {
 	return tree
 }
 
-func (m *sortedMap[K, V]) set(t *Txn, key K, value V) { m.write(t).Set(entry[K, V]{key, value}) }
+func (m *sortedMap[K, V]) set(t *Txn, key K, value V) { m.edit(t).Set(entry[K, V]{key, value}) }
 
 // Get returns the record under key.
 func (m *sortedMap[K, V]) Get(r Reader, key K) (value V, found bool) {
@@ -102,11 +128,12 @@ func (m *sortedMap[K, V]) Get(r Reader, key K) (value V, found bool) {
 	return e.value, found
 }
 
-// Delete removes the record under key, if there is one.
-func (m *sortedMap[K, V]) Delete(t *Txn, key K) {
-	if _, found := m.write(t).Delete(entry[K, V]{key: key}); found && t.store.log != nil {
+func (m *sortedMap[K, V]) remove(t *Txn, key K) (V, bool) {
+	old, found := m.edit(t).Delete(entry[K, V]{key: key})
+	if found && t.store.log != nil {
 		t.edits = append(t.edits, edit{m.index, opDelete, key, nil})
 	}
+	return old.value, found
 }
 
 // Len returns the number of records.

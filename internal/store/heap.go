@@ -52,6 +52,7 @@ type heapChange struct {
 type heapKind interface {
 	declaration
 	apply(t *Txn, id guid.GUID, change any)
+	writeChange(e *encoder, id guid.GUID, change any) error
 }
 
 // NewHeaps declares a kind of heap. Call it only to initialise a package-level variable.
@@ -104,7 +105,7 @@ func (h *Heaps[H, C]) Share(t *Txn, id, source guid.GUID) {
 }
 
 // Delete drops a heap.
-func (h *Heaps[H, C]) Delete(t *Txn, id guid.GUID) { h.slots.Delete(t, id) }
+func (h *Heaps[H, C]) Delete(t *Txn, id guid.GUID) { h.slots.remove(t, id) }
 
 // Change queues a change to a heap. Changes apply in order when t commits, after all its edits, so
 // t does not see them; those to a heap that is gone by then are dropped.

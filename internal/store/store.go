@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -23,9 +24,11 @@ import (
 //  3. Update returns only when all that its function could have seen is visible.
 //  4. A published state never changes, and neither does a heap of another generation.
 type Store struct {
-	clock   clock.Clock
-	log     commitLog // nil in memory
-	visible atomic.Pointer[Snapshot]
+	clock     clock.Clock
+	log       *commitLog  // nil in memory
+	inherited *blob.Lease // in a fork of a durable store, keeps the files that they share
+	visible   atomic.Pointer[Snapshot]
+	closing   sync.Once
 
 	mu         sync.Mutex // the sequencer; guards the fields below; never held during a sync
 	head       *Snapshot
@@ -34,14 +37,6 @@ type Store struct {
 	generation uint64    // of the heaps that this store alone may change
 	closed     bool
 	txn        Txn // reused, since there is one writer at a time
-}
-
-// commitLog makes commits durable.
-type commitLog interface {
-	// append queues the changes of t and returns their position. It runs under the sequencer.
-	append(t *Txn) (position uint64, err error)
-	// wait returns once everything up to position is synced.
-	wait(position uint64) error
 }
 
 // serial numbers states and generations across all stores, since forks share both.
@@ -79,6 +74,7 @@ func (s *Store) Update(fn func(*Txn) error) error {
 type commit struct {
 	snapshot *Snapshot
 	position uint64
+	wrote    bool // the record at position is the waiter's own
 	hooks    []func()
 }
 
@@ -100,17 +96,15 @@ func (s *Store) sequence(fn func(*Txn) error) (commit, error) {
 			return before, err
 		}
 	}
-	return commit{s.head, s.position, t.hooks}, nil
+	return commit{s.head, s.position, s.position != before.position, t.hooks}, nil
 }
 
 func (s *Store) commitLocked(t *Txn) error {
 	ts := t.Timestamp()
 	if s.log != nil {
-		position, err := s.log.append(t)
-		if err != nil {
+		if err := s.logLocked(t); err != nil {
 			return err
 		}
-		s.position = position
 	}
 	for _, c := range t.heapChanges {
 		c.heaps.apply(t, c.id, c.change)
@@ -127,15 +121,20 @@ func (s *Store) publish(c commit) error {
 	if s.log == nil {
 		return nil
 	}
-	if err := s.log.wait(c.position); err != nil {
-		return err
+	if err := s.log.journal.Wait(c.position); err != nil {
+		if c.wrote {
+			return s.log.errUnknownOutcome(err)
+		}
+		return s.log.errStopped(err)
 	}
 	for {
 		old := s.visible.Load()
 		if old.timestamp >= c.snapshot.timestamp || s.visible.CompareAndSwap(old, c.snapshot) {
-			return nil
+			break
 		}
 	}
+	s.log.blobs.Advance(c.position)
+	return nil
 }
 
 // NewTimestamp returns a timestamp above every earlier one. A read at it is repeatable.
@@ -149,29 +148,51 @@ func (s *Store) NewTimestamp() (ts Timestamp, err error) {
 
 // Fork returns an independent store in memory with the same content, in constant time.
 func (s *Store) Fork() (*Store, error) {
-	s.mu.Lock()
-	at, last, closed := commit{snapshot: s.head, position: s.position}, s.last, s.closed
-	s.generation = serial.Add(1)
-	s.mu.Unlock()
-	if closed {
-		return nil, errClosed()
-	}
-	if err := s.publish(at); err != nil {
-		return nil, err
-	}
-	fork := resume(at.snapshot, last)
-	// The second term matters inside testing/synctest, where time starts again from 2000.
-	fork.clock.Advance(max(s.clock.Offset(), time.Until(last.Time())))
-	return fork, nil
+	fork, _, err := s.fork()
+	return fork, err
 }
 
-// Close stops the clock's timers and refuses further updates. Snapshots and forks stay readable.
-func (s *Store) Close() error {
-	s.clock.Stop()
+// fork also returns the position in the log that the fork stands at.
+func (s *Store) fork() (*Store, uint64, error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.closed = true
-	return nil
+	if s.closed {
+		s.mu.Unlock()
+		return nil, 0, errClosed()
+	}
+	at, lease := s.freezeLocked(), s.Lease()
+	fork := resume(at.snapshot, s.last)
+	fork.inherited = lease.Inherit()
+	s.mu.Unlock()
+	lease.Close()
+	if err := s.publish(at); err != nil {
+		fork.inherited.Close()
+		return nil, 0, err
+	}
+	// The second term matters inside testing/synctest, where time starts again from 2000.
+	fork.clock.Advance(max(s.clock.Offset(), time.Until(fork.last.Time())))
+	return fork, at.position, nil
+}
+
+// freezeLocked returns head, and makes later commits clone a heap before they change it.
+func (s *Store) freezeLocked() commit {
+	s.generation = serial.Add(1)
+	return commit{snapshot: s.head, position: s.position}
+}
+
+// Close stops the clock's timers, refuses further updates, and gives up the data directory. Forks
+// stay readable, and so do snapshots but for their blob files. Later calls do nothing.
+func (s *Store) Close() (err error) {
+	s.clock.Stop()
+	s.closing.Do(func() {
+		s.mu.Lock()
+		s.closed = true
+		s.mu.Unlock()
+		s.inherited.Close()
+		if s.log != nil {
+			err = s.closeLog()
+		}
+	})
+	return err
 }
 
 func errClosed() error { return yterrors.Errorf(yterrors.CodeGeneric, "miniyt is closed") }

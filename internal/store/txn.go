@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/yt/guid"
 )
 
@@ -15,9 +16,12 @@ type Txn struct {
 	timestamp Timestamp
 	now       time.Time
 
-	edits       []edit // for the log; not kept in memory-only stores
 	heapChanges []heapChange
 	hooks       []func()
+
+	// For the log; not kept in memory-only stores.
+	edits              []edit
+	retained, released []chunklist.List // of the records put, and of those replaced or deleted
 }
 
 // edit is one change to a collection or to the set of heaps.
@@ -26,14 +30,6 @@ type edit struct {
 	op         editOp
 	key, value any
 }
-
-type editOp uint8
-
-const (
-	opPut editOp = iota
-	opDelete
-	opShare // value is the id of the source heap
-)
 
 func (t *Txn) begin(s *Store) { t.store, t.state = s, s.head.state }
 
@@ -94,7 +90,10 @@ func (t *Txn) Timestamp() Timestamp {
 }
 
 // NewID returns an id that the store has never given. Later ids compare greater.
-func (t *Txn) NewID(typ ObjectType) guid.GUID { return MakeID(uint64(t.tick()), typ) }
+func (t *Txn) NewID(typ ObjectType) guid.GUID {
+	t.Timestamp() // makes it a commit, so that the log hears of the counter
+	return MakeID(uint64(t.tick()), typ)
+}
 
 func (t *Txn) tick() Timestamp {
 	s := t.store
@@ -114,12 +113,14 @@ func (t *Txn) Try(fn func() error) error {
 		clear(t.owned)
 	}
 	edits, heapChanges, hooks := len(t.edits), len(t.heapChanges), len(t.hooks)
+	retained, released := len(t.retained), len(t.released)
 	err := fn()
 	if err != nil {
 		t.state = saved
 		clear(t.owned)
 		clear(t.heapChanges[heapChanges:])
 		t.edits, t.heapChanges, t.hooks = t.edits[:edits], t.heapChanges[:heapChanges], t.hooks[:hooks]
+		t.retained, t.released = t.retained[:retained], t.released[:released]
 	}
 	return err
 }

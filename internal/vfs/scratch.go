@@ -2,9 +2,9 @@ package vfs
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
-	"strconv"
 	"sync/atomic"
 )
 
@@ -36,7 +36,7 @@ func (s *scratch) Create() (TempFile, error) {
 	if err := MkdirAll(s.fs, s.dir); err != nil {
 		return nil, err
 	}
-	name := filepath.Join(s.dir, strconv.FormatUint(s.last.Add(1), 10)+TempSuffix)
+	name := filepath.Join(s.dir, fmt.Sprintf("%016x.spill%s", s.last.Add(1), TempSuffix))
 	f, err := s.fs.Create(name)
 	if err != nil {
 		return nil, err

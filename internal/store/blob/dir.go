@@ -1,7 +1,6 @@
 package blob
 
 import (
-	"encoding/binary"
 	"errors"
 	"io/fs"
 	"maps"
@@ -9,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/internal/vfs"
 )
 
@@ -19,9 +17,12 @@ import (
 // and no lease started before that commit became visible. Deletions are not synced: a file that a
 // crash brings back is unnamed, and Sweep removes it.
 type Dir struct {
-	fs      vfs.FS
-	path    string
-	visible atomic.Uint64 // the last commit that is synced and shown to readers
+	fs     vfs.FS
+	path   string
+	failed func(error) // told when the disk refuses a write
+
+	dropped atomic.Uint64 // the last commit that left a file unnamed
+	visible atomic.Uint64 // a commit that is synced and visible; not advanced once past dropped
 
 	owned sync.RWMutex // held for reading around opens and deletions; taken before mu
 
@@ -34,33 +35,24 @@ type Dir struct {
 }
 
 // NewDir returns the directory at path, without touching it. Recovery then decodes and retains the
-// blobs that the state names, and calls Check and Sweep.
-func NewDir(fsys vfs.FS, path string) *Dir {
+// blobs that the state names, and calls Check and Sweep. A failed write is reported to failed too.
+func NewDir(fsys vfs.FS, path string, failed func(error)) *Dir {
 	return &Dir{
-		fs: fsys, path: path,
+		fs: fsys, path: path, failed: failed,
 		files: map[uint64]*file{}, unnamed: map[*file]struct{}{}, leases: map[*Lease]struct{}{},
 	}
 }
 
-// Append encodes a blob: the number and size of its file, or zero and its bytes.
-func Append(dst []byte, b Blob) []byte {
+// Number implements Catalog.
+func (d *Dir) Number(b Blob) uint64 {
 	if b.file == nil {
-		return disk.AppendBytes(append(dst, 0), b.data)
+		return 0
 	}
-	return binary.AppendUvarint(binary.AppendUvarint(dst, b.file.number), uint64(b.file.size))
+	return b.file.number
 }
 
-// Decode reads what Append wrote. A nil Dir accepts only blobs without a file.
-func (d *Dir) Decode(in *disk.Fields) Blob {
-	number := in.Uint()
-	if number == 0 {
-		return FromBytes(slices.Clone(in.Bytes()))
-	}
-	if d == nil {
-		in.Fail(errors.New("a record names a blob file that is not there"))
-		return Blob{}
-	}
-	size := int64(in.Uint())
+// Find implements Catalog. It does not look for the file; Check does.
+func (d *Dir) Find(number uint64, size int64) Blob {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.files[number] == nil {
@@ -68,6 +60,17 @@ func (d *Dir) Decode(in *disk.Fields) Blob {
 		d.last = max(d.last, number)
 	}
 	return Blob{file: d.files[number]}
+}
+
+// Collected reports whether b's file has been deleted, which means that its holder had no Lease.
+func (b Blob) Collected() bool {
+	if b.file == nil {
+		return false
+	}
+	d := b.file.dir
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.files[b.file.number] != b.file
 }
 
 // Retain counts one more chunk that names b.
@@ -87,6 +90,7 @@ func (b Blob) Release(commit uint64) {
 		defer f.dir.mu.Unlock()
 		if f.refs--; f.refs == 0 {
 			f.dropped = commit
+			f.dir.dropped.Store(commit)
 			f.dir.unnamed[f] = struct{}{}
 		}
 	}
@@ -116,15 +120,23 @@ func (d *Dir) Sweep() error {
 			d.unnamed[&file{dir: d, number: number}] = struct{}{}
 		}
 	}
-	d.Collect()
+	d.collect()
 	return err
 }
 
-// Advance notes that every commit up to this one is synced and visible.
-func (d *Dir) Advance(commit uint64) { d.visible.Store(commit) }
+// Advance notes that every commit up to this one is synced and visible, and deletes what they freed.
+func (d *Dir) Advance(commit uint64) {
+	if d.dropped.Load() <= d.visible.Load() {
+		return
+	}
+	d.mu.Lock()
+	d.visible.Store(max(d.visible.Load(), commit))
+	d.mu.Unlock()
+	d.collect()
+}
 
-// Collect deletes the files that nothing needs any more.
-func (d *Dir) Collect() {
+// collect deletes the files that nothing needs any more.
+func (d *Dir) collect() {
 	d.owned.RLock()
 	defer d.owned.RUnlock()
 	for _, f := range d.takeGarbage() {
@@ -162,7 +174,7 @@ func (d *Dir) keptLocked(f *file) bool {
 // Close gives the directory up. Its next owner may delete any file, so those that forks may still
 // read are opened now, and stay open until the last lease ends.
 func (d *Dir) Close() error {
-	d.Collect()
+	d.collect()
 	d.owned.Lock()
 	defer d.owned.Unlock()
 	d.mu.Lock()

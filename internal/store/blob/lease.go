@@ -14,7 +14,7 @@ var errClosed = errors.New("blob: the instance or the lease is closed")
 // instance, which has no files to keep.
 type Lease struct {
 	dir   *Dir
-	since uint64 // the last visible commit at its start
+	since uint64 // a commit that was visible at its start
 	// readOnly makes its writers keep their blobs in memory: it belongs to a fork.
 	readOnly bool
 
@@ -64,6 +64,7 @@ func (l *Lease) Close() {
 	delete(d.leases, l)
 	made := l.made
 	l.made = nil
+	freed := len(made) > 0 || l.since < d.dropped.Load() || d.closed
 	for f := range made {
 		if f.refs == 0 {
 			d.unnamed[f] = struct{}{}
@@ -75,10 +76,19 @@ func (l *Lease) Close() {
 			_ = out.Close() // the file is abandoned
 		}
 	}
-	d.Collect()
+	if freed {
+		d.collect()
+	}
 }
 
 func (l *Lease) keepsLocked(f *file) bool { return l.since < f.dropped && f.number <= l.newest }
+
+func (l *Lease) isOpen() bool {
+	l.dir.mu.Lock()
+	defer l.dir.mu.Unlock()
+	_, open := l.dir.leases[l]
+	return open
+}
 
 func (l *Lease) newFile() (*file, vfs.File, error) {
 	d := l.dir

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+	"syscall"
 
 	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/internal/vfs"
@@ -28,7 +29,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 	rest := p
 	for len(rest) > 0 && w.err == nil {
 		if len(w.buf) == copySize {
-			w.err = w.flush()
+			w.err = w.report(w.flush())
 			continue
 		}
 		n := min(len(rest), copySize-len(w.buf))
@@ -68,10 +69,18 @@ func (w *Writer) Finish() (Blob, error) {
 	case w.lease == nil || w.out == nil && len(w.buf) <= MaxInline:
 		return FromBytes(w.joined()), nil
 	}
-	if err := w.seal(); err != nil {
+	if err := w.report(w.seal()); err != nil {
 		return Blob{}, err
 	}
 	return Blob{file: w.file}, nil
+}
+
+// report passes on a failure of the disk. A file that merely could not be opened is not one.
+func (w *Writer) report(err error) error {
+	if err != nil && (w.out != nil || errors.Is(err, syscall.ENOSPC)) && w.lease.isOpen() {
+		w.lease.dir.failed(err)
+	}
+	return err
 }
 
 // joined returns the bytes of a blob in memory, without much spare room, as they are kept for long.

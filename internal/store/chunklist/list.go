@@ -130,3 +130,22 @@ func (l List) seek(reached func(through Stats) bool) (before Stats, c *Chunk) {
 func (l List) From(i int64) iter.Seq2[Stats, *Chunk] {
 	return func(yield func(Stats, *Chunk) bool) { l.root.walk(Stats{}, i, yield) }
 }
+
+// Distinct calls visit for the chunks of the lists, and passes over the parts that they share.
+func Distinct(lists []List, visit func(*Chunk)) {
+	seen := map[*node]bool{nil: true}
+	var walk func(*node)
+	walk = func(n *node) {
+		if seen[n] {
+			return
+		}
+		if seen[n] = true; n.chunk != nil {
+			visit(n.chunk)
+		}
+		walk(n.left)
+		walk(n.right)
+	}
+	for _, l := range lists {
+		walk(l.root)
+	}
+}

@@ -30,6 +30,14 @@ func Corrupt(file string, offset int64, cause any) error {
 	return fmt.Errorf("%w in %s at offset %d: %v", ErrCorrupt, file, offset, cause)
 }
 
+// Locate adds a place to an error met in decoding: an ErrNewer, or else damage.
+func Locate(file string, offset int64, err error) error {
+	if errors.Is(err, ErrNewer) {
+		return fmt.Errorf("%s at offset %d: %w", file, offset, err)
+	}
+	return Corrupt(file, offset, err)
+}
+
 // Checksum extends a CRC-32C with p.
 func Checksum(crc uint32, p []byte) uint32 {
 	return crc32.Update(crc, crc32.MakeTable(crc32.Castagnoli), p)

@@ -3,6 +3,8 @@ package disk
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/miniyt/miniyt/yt/guid"
 )
 
 var errShortField = errors.New("a field runs past the end of its record")
@@ -10,6 +12,12 @@ var errShortField = errors.New("a field runs past the end of its record")
 // AppendBytes appends p with its length in front.
 func AppendBytes[T string | []byte](dst []byte, p T) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(p))), p...)
+}
+
+// AppendID appends an id.
+func AppendID(dst []byte, id guid.GUID) []byte {
+	hi, lo := id.Halves()
+	return binary.AppendUvarint(binary.AppendUvarint(dst, hi), lo)
 }
 
 // Fields reads the fields of a record in turn. After an error every read gives zero, so a caller
@@ -21,9 +29,6 @@ type Fields struct {
 
 // NewFields returns a reader of record.
 func NewFields(record []byte) *Fields { return &Fields{rest: record} }
-
-// More reports whether there is more to read, and no error so far.
-func (f *Fields) More() bool { return len(f.rest) > 0 }
 
 // Err returns the first error.
 func (f *Fields) Err() error { return f.err }
@@ -44,6 +49,16 @@ func (f *Fields) Uint() uint64 {
 	}
 	f.rest = f.rest[n:]
 	return v
+}
+
+// ID reads what AppendID wrote.
+func (f *Fields) ID() guid.GUID { return guid.FromHalves(f.Uint(), f.Uint()) }
+
+// Rest reads all that is left.
+func (f *Fields) Rest() []byte {
+	p := f.rest
+	f.rest = nil
+	return p
 }
 
 // Bytes reads what AppendBytes wrote. The result is a part of the record.

@@ -1,0 +1,158 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/store/disk"
+	"github.com/miniyt/miniyt/internal/vfs"
+)
+
+// A checkpoint file is a stream of the whole state, numbered with the journal position it includes.
+var checkpointKind = disk.Kind{Magic: "miniytCP", Suffix: ".checkpoint"}
+
+const (
+	defaultCheckpointBytes = 16 << 20
+	// recordOverhead is about what a journal record takes besides its payload.
+	recordOverhead = 32
+	// closeDivisor lowers the threshold at Close, since a journal replays several times slower than
+	// a checkpoint loads.
+	closeDivisor = 32
+)
+
+// checkpointPolicy asks for a checkpoint once the journal has grown by the size of the last one.
+// So a byte is rewritten a bounded number of times, and disk use and replay follow the state's size.
+type checkpointPolicy struct {
+	minimum int64 // the least debt that is worth a checkpoint
+	size    int64 // of the last checkpoint
+	debt    int64 // journal bytes since
+	running bool
+}
+
+func (p *checkpointPolicy) threshold() int64 { return max(p.minimum, p.size) }
+
+func (s *Store) checkpointIfDueLocked() {
+	p := &s.log.policy
+	if p.running || s.closed || p.debt < p.threshold() {
+		return
+	}
+	p.running = true
+	s.log.background.Go(func() {
+		err := s.Checkpoint()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if p.running = false; err == nil { // a failure has stopped the journal, so the next commit reports it
+			s.checkpointIfDueLocked()
+		}
+	})
+}
+
+// Checkpoint writes the whole state to disk and deletes the journal before it, while commits go on.
+// A durable store does so by itself when the time comes. In memory it does nothing.
+func (s *Store) Checkpoint() error {
+	if s.log == nil {
+		return nil
+	}
+	s.log.files.Lock()
+	defer s.log.files.Unlock()
+	if err := s.log.journal.Err(); err != nil {
+		return s.log.errStopped(err)
+	}
+	if err := s.checkpoint(); err != nil {
+		err = fmt.Errorf("checkpoint: %w", err)
+		s.log.journal.Fail(err)
+		return s.log.errStopped(err)
+	}
+	return nil
+}
+
+func (s *Store) checkpoint() error {
+	g := s.log
+	if err := g.journal.Rotate(); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	at, ceiling := s.freezeLocked(), g.ceiling
+	g.policy.debt = 0
+	s.mu.Unlock()
+	if err := g.journal.Wait(at.position); err != nil {
+		return err
+	}
+	size, err := writeCheckpoint(g.fs, g.dir, at.position, func(w io.Writer) error {
+		return writeSnapshot(w, at.snapshot, ceiling, chunklist.NewCheckpointEncoder(g.blobs))
+	})
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	g.policy.size = size
+	s.mu.Unlock()
+	return g.removeBefore(at.position)
+}
+
+func checkpointPath(dir string, position uint64) string {
+	return filepath.Join(dir, checkpointKind.Name(position))
+}
+
+func writeCheckpoint(fsys vfs.FS, dir string, position uint64, fill func(io.Writer) error) (size int64, err error) {
+	err = vfs.WriteAtomic(fsys, checkpointPath(dir, position), func(file io.Writer) error {
+		counted := &countingWriter{out: file}
+		w := checkpointKind.NewStreamWriter(counted, position)
+		if err := fill(w); err != nil {
+			return err
+		}
+		err := w.Close()
+		size = counted.n
+		return err
+	})
+	return size, err
+}
+
+type countingWriter struct {
+	out io.Writer
+	n   int64
+}
+
+func (w *countingWriter) Write(p []byte) (int, error) {
+	w.n += int64(len(p))
+	return w.out.Write(p)
+}
+
+func (l *loader) loadCheckpoint(fsys vfs.FS, dir string, position uint64) (size int64, err error) {
+	path := checkpointPath(dir, position)
+	f, err := fsys.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	if size, err = f.Size(); err != nil {
+		return 0, err
+	}
+	r, number, err := checkpointKind.NewStreamReader(io.NewSectionReader(f, 0, size), path)
+	if err != nil {
+		return 0, err
+	}
+	if number != position {
+		return 0, disk.Corrupt(path, 0, "the header is that of "+checkpointKind.Name(number))
+	}
+	return size, r.Explain(l.load(r))
+}
+
+// removeBefore deletes the files that the durable checkpoint at position replaces.
+func (g *commitLog) removeBefore(position uint64) error {
+	names, err := g.fs.List(g.dir)
+	if err != nil {
+		return err
+	}
+	for _, older := range checkpointKind.Numbers(names) {
+		if older < position {
+			if err := g.fs.Remove(checkpointPath(g.dir, older)); err != nil {
+				return err
+			}
+		}
+	}
+	return g.journal.Trim(position)
+}

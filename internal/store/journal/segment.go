@@ -1,0 +1,82 @@
+package journal
+
+import (
+	"errors"
+	"io"
+	"path/filepath"
+
+	"github.com/miniyt/miniyt/internal/store/disk"
+	"github.com/miniyt/miniyt/internal/vfs"
+)
+
+// A sync that changes neither the size of a file nor its blocks is about a third faster, so small
+// writes go over zeros laid down ahead of them. Large ones would lose more by writing twice.
+const (
+	smallWrite = 32 << 10
+	maxPadding = 1 << 20
+)
+
+var zeros [maxPadding]byte
+
+// segment is the file that takes new records.
+type segment struct {
+	file   vfs.File
+	first  uint64 // the position of its first record
+	end    int64  // of the records, all synced
+	size   int64  // of the file
+	sealed bool   // no record follows the last seal
+}
+
+func segmentPath(dir string, first uint64) string { return filepath.Join(dir, kind.Name(first)) }
+
+// Create makes an empty segment, durably, whose first record will have the given position.
+func Create(fsys vfs.FS, dir string, first uint64) error {
+	return vfs.WriteAtomic(fsys, segmentPath(dir, first), func(w io.Writer) error {
+		_, err := w.Write(kind.Header(first))
+		return err
+	})
+}
+
+func startSegment(fsys vfs.FS, dir string, first uint64) (*segment, error) {
+	if err := Create(fsys, dir, first); err != nil {
+		return nil, err
+	}
+	f, err := fsys.OpenWrite(segmentPath(dir, first))
+	if err != nil {
+		return nil, err
+	}
+	return &segment{file: f, first: first, end: disk.HeaderSize, size: disk.HeaderSize, sealed: true}, nil
+}
+
+// write appends records and syncs them.
+func (s *segment) write(records []byte) error {
+	stampRecords(records, s.end)
+	if _, err := s.file.WriteAt(records, s.end); err != nil {
+		return err
+	}
+	s.end += int64(len(records))
+	s.sealed = false
+	if s.end > s.size && len(records) < smallWrite {
+		padding := zeros[:min(4*s.end, maxPadding)]
+		if _, err := s.file.WriteAt(padding, s.end); err != nil {
+			return err
+		}
+		s.size = s.end + int64(len(padding))
+	}
+	return s.file.Sync()
+}
+
+// seal vouches for every record, so that later damage to the last ones is not taken for a tear.
+// It also gives the padding back.
+func (s *segment) seal(last uint64) error {
+	if s.sealed {
+		return nil
+	}
+	seal := appendRecord(nil, last, nil)
+	stampRecords(seal, s.end)
+	_, err := s.file.WriteAt(seal, s.end)
+	if err = errors.Join(err, s.file.Truncate(s.end+recordHeaderSize)); err != nil {
+		return err
+	}
+	return s.file.Sync()
+}

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/store/journal"
+	"github.com/miniyt/miniyt/internal/vfs"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// ceilingStep is how many timestamps a record reserves. Handing those out needs no sync, and after
+// a restart the store goes on above them. The clock passes the ceiling once a second.
+const ceilingStep = 1 << 20
+
+// maxKeptBuffer is the largest encoding buffer that outlives its commit.
+const maxKeptBuffer = 4 << 20
+
+// commitLog is the disk side of a durable store. Any failure to write, wherever it happens, stops
+// the journal, and so all later commits.
+type commitLog struct {
+	fs      vfs.FS
+	dir     string
+	lock    io.Closer
+	journal *journal.Journal
+	blobs   *blob.Dir
+	scratch vfs.Scratch
+
+	background sync.WaitGroup // the checkpoint under way
+	// files keeps checkpoints, which delete files, apart from each other and from Check and Close.
+	// It is taken before the sequencer.
+	files sync.Mutex
+
+	// The sequencer guards the rest.
+	ledger  *chunklist.Ledger
+	ceiling Timestamp // the journal allows timestamps up to this
+	policy  checkpointPolicy
+	encoder encoder
+	lists   chunklist.Encoder
+	record  bytes.Buffer
+}
+
+// logLocked queues the commit of t. If it fails, nothing has changed.
+func (s *Store) logLocked(t *Txn) error {
+	g := s.log
+	if len(t.edits) == 0 && len(t.heapChanges) == 0 && s.last <= g.ceiling {
+		return nil
+	}
+	ceiling := g.ceiling
+	if s.last > ceiling {
+		ceiling = s.last + ceilingStep
+	}
+	if err := g.encode(t, ceiling); err != nil {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot store the commit: %w", err)
+	}
+	position, err := g.journal.Append(g.record.Bytes())
+	if err != nil {
+		if g.journal.Err() != nil {
+			return g.errStopped(err)
+		}
+		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot store the commit: %w", err)
+	}
+	s.position, g.ceiling = position, ceiling
+	for _, l := range t.retained {
+		g.ledger.Retain(l)
+	}
+	for _, l := range t.released {
+		g.ledger.Release(l, position)
+	}
+	g.policy.debt += int64(g.record.Len()) + recordOverhead
+	if g.record.Cap() > maxKeptBuffer {
+		g.record, g.encoder = bytes.Buffer{}, encoder{}
+	}
+	s.checkpointIfDueLocked()
+	return nil
+}
+
+func (g *commitLog) encode(t *Txn, ceiling Timestamp) error {
+	e := &g.encoder
+	if e.out == nil {
+		e.out = bufio.NewWriter(nil)
+	}
+	g.record.Reset()
+	e.out.Reset(&g.record)
+	g.lists, e.lists = g.ledger.NewEncoder(g.blobs), &g.lists
+	e.writeTimes(t.timestamp, ceiling)
+	for _, ed := range t.edits {
+		if err := declared[ed.index].write(e, ed); err != nil {
+			return fmt.Errorf("%s: %w", declared[ed.index].Name(), err)
+		}
+	}
+	for _, c := range t.heapChanges {
+		if err := c.heaps.writeChange(e, c.id, c.change); err != nil {
+			return err
+		}
+	}
+	return e.out.Flush()
+}
+
+func (g *commitLog) errStopped(cause error) error {
+	return yterrors.Errorf(yterrors.CodeGeneric,
+		"Writes are stopped after a disk failure; reads still work. Put the disk right and reopen %s: %w", g.dir, cause)
+}
+
+func (g *commitLog) errUnknownOutcome(cause error) error {
+	return yterrors.Errorf(yterrors.CodeGeneric,
+		"The disk failed during the commit, so its outcome is unknown until the instance is reopened: %w", g.errStopped(cause))
+}
