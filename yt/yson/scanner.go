@@ -22,8 +22,9 @@ const (
 // scanner reads literals from a window on the input. The window grows only as bytes arrive, never
 // by a length that the input claims.
 type scanner struct {
-	in  io.Reader // nil once the window holds the rest of the input
-	err error     // the first error, which ends the stream
+	in    io.Reader // nil if the window holds the whole input
+	inErr error     // what in gave last; it counts once the bytes before it are used up
+	err   error     // the first error, which ends the stream
 
 	buf    []byte
 	base   int64 // the offset of buf[0] in the input
@@ -62,15 +63,17 @@ func (s *scanner) fill() bool {
 	if cap(s.buf)-len(s.buf) < minReadSize {
 		s.makeRoom()
 	}
-	n, err := io.ReadAtLeast(s.in, s.buf[len(s.buf):cap(s.buf)], 1)
-	s.buf = s.buf[:len(s.buf)+n]
-	if err != nil {
-		s.in = nil
-		if s.err == nil && err != io.EOF {
-			s.err = err
+	for s.inErr == nil {
+		var n int
+		if n, s.inErr = s.in.Read(s.buf[len(s.buf):cap(s.buf)]); n > 0 {
+			s.buf = s.buf[:len(s.buf)+n]
+			return true
 		}
 	}
-	return n > 0
+	if s.err == nil && s.inErr != io.EOF {
+		s.err = s.inErr
+	}
+	return false
 }
 
 func (s *scanner) makeRoom() {
