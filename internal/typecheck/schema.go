@@ -1,0 +1,265 @@
+// Package typecheck holds the rules of YTsaurus's type system: which schemas are valid, which may
+// replace or feed which, and which values fit a column.
+//
+// A value has one stored form, in which structs and variants are positional and decimals, times and
+// UUIDs binary. [Column.Check] brings a value to it and [Column.Present] spells it for a reader.
+package typecheck
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Upstream's limits on a schema.
+const (
+	MaxNameLength = 256
+	maxColumns    = 32768 // exclusive; it also bounds the types nested in all columns
+	maxKeyColumns = 256
+	maxDepth      = 32
+	maxPrecision  = 76
+)
+
+func reason(format string, args ...any) error {
+	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
+}
+
+// ValidateSchema returns the normalized form of a static table's schema, or an error with code 314.
+// Expressions are not compiled here.
+func ValidateSchema(s schema.Schema) (schema.Schema, error) { return validate(s, false) }
+
+// ValidateDynamicSchema is [ValidateSchema] that admits the system columns of ordered tables. The
+// further demands of dynamic tables are theirs to check.
+func ValidateDynamicSchema(s schema.Schema) (schema.Schema, error) { return validate(s, true) }
+
+func validate(s schema.Schema, dynamic bool) (schema.Schema, error) {
+	if err := validateColumns(s, dynamic); err != nil {
+		return schema.Schema{}, yterrors.Errorf(yterrors.CodeInvalidSchemaValue, "New table schema is not valid: %w", err)
+	}
+	return s.Normalize(), nil
+}
+
+func validateColumns(s schema.Schema, dynamic bool) error {
+	keys := s.KeyCount()
+	switch {
+	case len(s.Columns) >= maxColumns:
+		return reason("Table schema is too complex: it has %d columns, limit %d", len(s.Columns), maxColumns-1)
+	case keys > maxKeyColumns:
+		return reason("Too many key columns: %d, limit %d", keys, maxKeyColumns)
+	case s.UniqueKeys && keys == 0 && !slices.ContainsFunc(s.Columns, isKey):
+		return reason("\"unique_keys\" can only be true if key columns are present")
+	}
+	names, stored := map[string]bool{}, map[string]bool{}
+	var types typeValidator
+	for i, c := range s.Columns {
+		if names[c.Name] || stored[c.StoredName()] {
+			return yterrors.Errorf(yterrors.CodeDuplicateColumnInSchema, "Duplicate column name %q in table schema", c.Name)
+		}
+		names[c.Name], stored[c.StoredName()] = true, true
+		if i >= keys && isKey(c) {
+			return reason("Key columns must form a prefix of schema, but %q follows a non-key column", c.Name)
+		}
+		if c.StoredName() != c.Name && !s.IsStrict() {
+			return reason("Renamed column %q needs a strict schema", c.Name)
+		}
+		if err := validateColumn(c, dynamic, &types); err != nil {
+			return reason("Error validating schema of column %.256q: %w", c.Name, err)
+		}
+	}
+	return nil
+}
+
+func isKey(c schema.Column) bool { return c.SortOrder != schema.SortNone }
+
+func validateName(name string, dynamic bool) error {
+	switch {
+	case name == "":
+		return reason("Column name cannot be empty")
+	case len(name) > MaxNameLength:
+		return reason("Column name is longer than maximum allowed: %d > %d", len(name), MaxNameLength)
+	case dynamic && (name == "$timestamp" || name == "$cumulative_data_weight"):
+	case strings.HasPrefix(name, "$"):
+		return reason("Column name cannot start with prefix \"$\"")
+	}
+	return nil
+}
+
+func validateColumn(c schema.Column, dynamic bool, types *typeValidator) error {
+	for _, name := range []string{c.Name, c.StoredName()} {
+		if err := validateName(name, dynamic); err != nil {
+			return err
+		}
+	}
+	t := c.LogicalType()
+	if err := types.validate(t, 1); err != nil {
+		return err
+	}
+	switch normal := c.Normalize(); {
+	case c.Type != "" && c.Type != normal.Type:
+		return reason("\"type_v3\" does not match \"type\": %v is not %v", t, c.Type)
+	case c.Required && !normal.Required:
+		return reason("Column of type %q cannot be \"required\"", t)
+	case schema.Untagged(t) == schema.ComplexType(schema.TypeAny):
+		return reason("Column of type \"any\" cannot be \"required\"")
+	case isKey(c) && c.SortOrder != schema.SortAscending && c.SortOrder != schema.SortDescending:
+		return reason("Unknown sort order %q", c.SortOrder)
+	case isKey(c) && !comparableType(t) && !isAny(t):
+		return reason("Key column cannot be of %q type", t)
+	case isKey(c) && c.Lock != "":
+		return reason("Key column %q cannot have a lock", c.Name)
+	case len(c.Lock) > MaxNameLength || len(c.Group) > MaxNameLength:
+		return reason("Lock or group name is longer than maximum allowed: %d", MaxNameLength)
+	case c.MaxInlineHunkSize < 0 || c.MaxInlineHunkSize > 0 && (isKey(c) || Kind(t) < row.KindString):
+		return reason("Max inline hunk size must be positive, and can only be set for string-like non-key columns")
+	}
+	return validateAggregate(c)
+}
+
+// isAny reports whether t is the type of a column that takes every value.
+func isAny(t schema.ComplexType) bool {
+	item, depth := unwrap(t)
+	return depth <= 1 && item == schema.ComplexType(schema.TypeAny)
+}
+
+func validateAggregate(c schema.Column) error {
+	if c.Aggregate == "" {
+		return nil
+	}
+	if isKey(c) {
+		return reason("Key column %q cannot be aggregated", c.Name)
+	}
+	numbers := []schema.Type{schema.TypeInt64, schema.TypeUint64, schema.TypeFloat64}
+	var allowed []schema.Type
+	switch c.Aggregate {
+	case schema.AggregateSum:
+		allowed = numbers
+	case schema.AggregateMin, schema.AggregateMax:
+		allowed = slices.Concat(numbers, []schema.Type{schema.TypeBoolean, schema.TypeBytes})
+	case schema.AggregateFirst:
+		allowed = slices.Concat(numbers, []schema.Type{schema.TypeBoolean, schema.TypeBytes, schema.TypeAny})
+	case "dict_sum":
+		allowed = []schema.Type{schema.TypeAny}
+	default:
+		return reason("Unknown aggregate function %q at column %q", c.Aggregate, c.Name)
+	}
+	item, depth := unwrap(c.LogicalType())
+	if simple, ok := item.(schema.Type); !ok || depth > 1 || !slices.Contains(allowed, simple) {
+		return reason("Column %q aggregated by %q is forbidden to have logical type %q", c.Name, c.Aggregate, c.LogicalType())
+	}
+	return nil
+}
+
+// unwrap strips tags and optionals from t, and counts the optionals.
+func unwrap(t schema.ComplexType) (item schema.ComplexType, optionals int) {
+	for {
+		optional, ok := schema.Untagged(t).(schema.Optional)
+		if !ok {
+			return schema.Untagged(t), optionals
+		}
+		t = optional.Item
+		optionals++
+	}
+}
+
+// parts returns the types directly inside t, and their names if they have any.
+func parts(t schema.ComplexType) (types []schema.ComplexType, names []string) {
+	var members []schema.StructMember
+	var elements []schema.TupleElement
+	switch t := t.(type) {
+	case schema.Optional:
+		types = append(types, t.Item)
+	case schema.List:
+		types = append(types, t.Item)
+	case schema.Tagged:
+		types = append(types, t.Item)
+	case schema.Dict:
+		types = append(types, t.Key, t.Value)
+	case schema.Struct:
+		members = t.Members
+	case schema.Tuple:
+		elements = t.Elements
+	case schema.Variant:
+		members, elements = t.Members, t.Elements
+	}
+	for _, m := range members {
+		types, names = append(types, m.Type), append(names, m.Name)
+	}
+	for _, e := range elements {
+		types = append(types, e.Type)
+	}
+	return types, names
+}
+
+func comparableType(t schema.ComplexType) bool {
+	inner, names := parts(t)
+	switch t := t.(type) {
+	case schema.Type:
+		return t != schema.TypeJSON && t != schema.TypeAny
+	case schema.Struct, schema.Dict:
+		return false
+	}
+	return names == nil && !slices.ContainsFunc(inner, func(t schema.ComplexType) bool { return !comparableType(t) })
+}
+
+// typeValidator checks types, and counts those nested in all of them.
+type typeValidator struct{ nested int }
+
+func (v *typeValidator) validate(t schema.ComplexType, depth int) error {
+	if depth > maxDepth {
+		return reason("Logical type exceeds depth limit %d", maxDepth)
+	}
+	inner, names := parts(t)
+	if _, optional := t.(schema.Optional); !optional {
+		if v.nested += len(inner); v.nested >= maxColumns {
+			return reason("Table schema is too complex, reduce number of columns or simplify their types")
+		}
+	}
+	if err := validateOwn(t, names); err != nil {
+		return err
+	}
+	for _, part := range inner {
+		if err := v.validate(part, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// validateOwn checks t but for the types inside it.
+func validateOwn(t schema.ComplexType, members []string) error {
+	switch t := t.(type) {
+	case nil:
+		return reason("Column type is not specified")
+	case schema.Type:
+		if _, known := describe(t); !known {
+			return reason("Unknown type %.256q", string(t))
+		}
+	case schema.Decimal:
+		if t.Precision < 1 || t.Precision > maxPrecision || t.Scale < 0 || t.Scale > t.Precision {
+			return reason("Invalid %v: the precision must be in [1, %d] and the scale in [0, precision]", t, maxPrecision)
+		}
+	case schema.Tagged:
+		if t.Tag == "" {
+			return reason("Tag cannot be empty")
+		}
+	case schema.Variant:
+		if (len(t.Members) == 0) == (len(t.Elements) == 0) {
+			return reason("A variant needs either members or elements")
+		}
+	case schema.Optional, schema.List, schema.Struct, schema.Tuple, schema.Dict:
+	default:
+		return reason("Type %T must be given by value", t)
+	}
+	seen := make(map[string]bool, len(members))
+	for _, name := range members {
+		if name == "" || len(name) > MaxNameLength || !utf8.ValidString(name) || seen[name] {
+			return reason("Struct field name %.256q is empty, too long, not valid utf8 or used twice", name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
