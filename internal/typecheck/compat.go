@@ -45,7 +45,7 @@ func TypeFit(from, to schema.ComplexType) Fit {
 func partsFit(from, to schema.ComplexType) Fit {
 	old, oldNames := parts(from)
 	next, names := parts(to)
-	if len(next) < len(old) || len(names) < len(oldNames) || !slices.Equal(oldNames, names[:min(len(old), len(names))]) {
+	if len(next) < len(old) || len(old) > 0 && (names == nil) != (oldNames == nil) || !slices.Equal(oldNames, names[:min(len(old), len(names))]) {
 		return FitsNever
 	}
 	for _, added := range next[len(old):] {

@@ -1,0 +1,131 @@
+package typecheck
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// The modes that [Options] name.
+const (
+	Named      = "named"
+	Positional = "positional"
+	Binary     = "binary"
+	Text       = "text"
+	TextYT     = "text_yt"
+	TextYQL    = "text_yql"
+)
+
+// Options says how a stream spells its values, and which conversions its writer asks for. They are
+// attributes of a format. The zero value has upstream's defaults.
+type Options struct {
+	// AllConversions turns on the four conversions below.
+	AllConversions   bool  `yson:"enable_type_conversion"`
+	Integral         *bool `yson:"enable_integral_type_conversion"` // nil means true
+	IntegralToDouble bool  `yson:"enable_integral_to_double_conversion"`
+	StringToAll      bool  `yson:"enable_string_to_all_conversion"`
+	AllToString      bool  `yson:"enable_all_to_string_conversion"`
+	// NullToEntity matters to dynamic tables only, which apply it themselves. Nil means true.
+	NullToEntity *bool `yson:"enable_null_to_yson_entity_conversion"`
+
+	// ComplexTypeMode is Named or Positional. Left empty, it writes the first and reads both.
+	ComplexTypeMode     string `yson:"complex_type_mode"`
+	StringKeyedDictMode string `yson:"string_keyed_dict_mode"` // Positional or Named
+	DecimalMode         string `yson:"decimal_mode"`           // Binary or Text
+	TimeMode            string `yson:"time_mode"`              // Binary or Text
+	UUIDMode            string `yson:"uuid_mode"`              // Binary, TextYT or TextYQL
+	// SkipNullValues leaves null members out of named structs on output.
+	SkipNullValues bool `yson:"skip_null_values"`
+}
+
+// Stored returns the options of values in the stored form.
+func Stored() Options { return Options{ComplexTypeMode: Positional} }
+
+// OptionsOf returns what the method TypeOptions of src gives, or the defaults if it has none.
+func OptionsOf(src row.Source) Options {
+	if typed, ok := src.(interface{ TypeOptions() Options }); ok {
+		return typed.TypeOptions()
+	}
+	return Options{}
+}
+
+// Validate refuses an unknown mode.
+func (o Options) Validate() error {
+	for name, modes := range map[string][]string{
+		"complex_type_mode":      {o.ComplexTypeMode, Named, Positional},
+		"string_keyed_dict_mode": {o.StringKeyedDictMode, Named, Positional},
+		"decimal_mode":           {o.DecimalMode, Binary, Text},
+		"time_mode":              {o.TimeMode, Binary, Text},
+		"uuid_mode":              {o.UUIDMode, Binary, TextYT, TextYQL},
+	} {
+		if modes[0] != "" && !slices.Contains(modes[1:], modes[0]) {
+			return reason("Unknown %s %q: expected one of %q", name, modes[0], modes[1:])
+		}
+	}
+	return nil
+}
+
+// convert returns v as the given kind if the options ask for that conversion, and else as it is.
+func (o *Options) convert(v row.Value, to row.Kind) (row.Value, error) {
+	from := v.Kind()
+	integer := from == row.KindInt64 || from == row.KindUint64
+	switch {
+	case integer && (to == row.KindInt64 || to == row.KindUint64) && (o.AllConversions || o.Integral == nil || *o.Integral):
+		if v.Int64() < 0 {
+			return v, violation("Unable to perform conversion of %s value %s to %s", from, scalarText(v), to)
+		}
+		return row.FromBits(to, v.Bits()), nil
+	case integer && to == row.KindDouble && (o.AllConversions || o.IntegralToDouble):
+		if from == row.KindInt64 {
+			return row.Double(float64(v.Int64())), nil
+		}
+		return row.Double(float64(v.Uint64())), nil
+	case from.Fixed() && to == row.KindString && (o.AllConversions || o.AllToString):
+		return row.String(scalarText(v)), nil
+	case from == row.KindString && to.Fixed() && (o.AllConversions || o.StringToAll):
+		return parseScalar(v.Bytes(), to)
+	}
+	return v, nil
+}
+
+// scalarText prints a value of a fixed kind.
+func scalarText(v row.Value) string {
+	switch v.Kind() {
+	case row.KindInt64:
+		return strconv.FormatInt(v.Int64(), 10)
+	case row.KindUint64:
+		return strconv.FormatUint(v.Uint64(), 10)
+	case row.KindBoolean:
+		return strconv.FormatBool(v.Boolean())
+	}
+	return strconv.FormatFloat(v.Double(), 'g', -1, 64)
+}
+
+// parseScalar reads a value of a fixed kind from its text, plain or as YSON has it.
+func parseScalar(text string, kind row.Kind) (v row.Value, err error) {
+	switch kind {
+	case row.KindInt64:
+		var n int64
+		n, err = strconv.ParseInt(strings.TrimSuffix(text, "u"), 10, 64)
+		v = row.Int64(n)
+	case row.KindUint64:
+		var n uint64
+		n, err = strconv.ParseUint(strings.TrimSuffix(text, "u"), 10, 64)
+		v = row.Uint64(n)
+	case row.KindDouble:
+		var f float64
+		f, err = strconv.ParseFloat(strings.TrimPrefix(text, "%"), 64)
+		v = row.Double(f)
+	default:
+		var b bool
+		err = yson.Unmarshal([]byte("%"+strings.TrimPrefix(text, "%")), &b)
+		v = row.Boolean(b)
+	}
+	if err != nil {
+		return v, violation("Unable to perform conversion of string value %.64q to %s", text, kind)
+	}
+	return v, nil
+}
