@@ -25,10 +25,10 @@ func TypeFit(from, to schema.ComplexType) Fit {
 	to, has := unwrap(to)
 	fit := FitsAlways
 	switch {
-	case had == 1 && has == 0:
-		fit = FitsChecked
-	case had != has && (had != 0 || has != 1), reflect.TypeOf(from) != reflect.TypeOf(to):
+	case had != has && had+has != 1, reflect.TypeOf(from) != reflect.TypeOf(to):
 		return FitsNever
+	case had > has:
+		fit = FitsChecked
 	}
 	switch from := from.(type) {
 	case schema.Type:
