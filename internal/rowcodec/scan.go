@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -12,7 +13,9 @@ import (
 // Scanner stores records in Go values. The zero value serves rows with no schema. One goroutine
 // uses it at a time.
 type Scanner struct {
-	schema *schema.Schema
+	schema    *schema.Schema
+	presenter *typecheck.Presenter
+	compiled  bool // presenter is that of schema
 
 	// The last target's type and plan.
 	typ  reflect.Type
@@ -23,7 +26,11 @@ type Scanner struct {
 func NewScanner(s *schema.Schema) *Scanner { return &Scanner{schema: s} }
 
 // Reset makes the scanner serve rows that follow another schema.
-func (s *Scanner) Reset(to *schema.Schema) { s.schema = to }
+func (s *Scanner) Reset(to *schema.Schema) {
+	if to != s.schema {
+		s.schema, s.compiled = to, false
+	}
+}
 
 // Scan zeroes the value that target points to, and stores the record in it. A missing row leaves
 // it zero. Composite values arrive in named form, except in a [row.Row].
@@ -51,8 +58,10 @@ func (s *Scanner) scan(p *plan, record *row.Record, dst reflect.Value) error {
 		*dst.Addr().Interface().(*row.Row) = append(make(row.Row, 0, len(record.Row)), record.Row...)
 		return nil
 	}
-	cells := record.Row
+	cells, err := s.present(record)
 	switch {
+	case err != nil:
+		return err
 	case p.shape == shapeStruct:
 		return p.scanFields(cells, dst)
 	case p.shape == shapeGenericMap,
@@ -64,6 +73,17 @@ func (s *Scanner) scan(p *plan, record *row.Record, dst reflect.Value) error {
 		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot scan a row: %w", err)
 	}
 	return nil
+}
+
+// present names the members of composite values. Most rows have none, and cost no look at the schema.
+func (s *Scanner) present(record *row.Record) (row.Row, error) {
+	if !s.compiled {
+		if !slices.ContainsFunc(record.Row, func(c row.Cell) bool { return c.Value.Kind() == row.KindAny }) {
+			return record.Row, nil
+		}
+		s.presenter, s.compiled = typecheck.NewPresenter(s.schema, typecheck.Options{}), true
+	}
+	return s.presenter.Cells(record)
 }
 
 func (p *plan) scanFields(cells row.Row, dst reflect.Value) error {

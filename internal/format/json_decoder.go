@@ -1,0 +1,199 @@
+package format
+
+import (
+	"bytes"
+	"io"
+	"strconv"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// jsonDecoder turns parsed JSON into YSON, giving $value, $attributes and $type their meaning.
+type jsonDecoder struct {
+	parser  jsonParser
+	out     *yson.Writer
+	in      *yson.Reader // over out
+	records row.Decoder
+}
+
+func newJSONDecoder(o *jsonOptions, in io.Reader) *jsonDecoder {
+	return &jsonDecoder{
+		parser: jsonParser{jsonOptions: o, in: in},
+		out:    yson.NewWriterFormat(nil, yson.FormatBinary),
+		in:     yson.NewReaderFromBytes(nil),
+	}
+}
+
+func (d *jsonDecoder) decode() (*row.Record, error) {
+	node, err := d.next()
+	if err != nil {
+		return nil, err
+	}
+	d.in.Reset(node)
+	return d.records.Record(d.in)
+}
+
+// next returns the next value as binary YSON, which is valid until the next call and may repeat keys.
+func (d *jsonDecoder) next() ([]byte, error) {
+	if err := d.parser.parse(); err != nil {
+		return nil, err
+	}
+	d.out.Reset()
+	if err := d.node(0); err != nil {
+		return nil, err
+	}
+	return d.out.Buffer(), d.out.Finish()
+}
+
+func (d *jsonDecoder) text(at int32) []byte {
+	token := &d.parser.tokens[at]
+	return d.parser.text[token.start:token.end]
+}
+
+func (d *jsonDecoder) node(at int32) error {
+	tokens := d.parser.tokens
+	switch token := &tokens[at]; {
+	case token.bracket == '{':
+		return d.object(at)
+	case token.bracket == '[':
+		d.out.BeginList()
+		for item := at + 1; item < token.next; item = tokens[item].next {
+			if err := d.node(item); err != nil {
+				return err
+			}
+		}
+		d.out.EndList()
+	case token.kind == row.KindString:
+		d.out.Bytes(d.text(at))
+	default:
+		return row.FromBits(token.kind, token.bits).MarshalYSON(d.out)
+	}
+	return nil
+}
+
+// wrapper holds the tokens of an object's special members, or 0 for those it lacks.
+type wrapper struct{ value, attrs, typ int32 }
+
+func (d *jsonDecoder) findWrapper(at int32) (w wrapper, err error) {
+	tokens := d.parser.tokens
+	for key := at + 1; key < tokens[at].next && !d.parser.Plain; key = tokens[key+1].next {
+		var member *int32
+		switch string(d.text(key)) {
+		case "$value":
+			member = &w.value
+		case "$attributes":
+			member = &w.attrs
+		case "$type":
+			member = &w.typ
+		default:
+			continue
+		}
+		if *member != 0 {
+			return w, errorf("Duplicate key %q", d.text(key))
+		}
+		*member = key + 1
+	}
+	switch {
+	case w.attrs != 0 && w.value == 0:
+		err = errorf(`Found key "$attributes" without key "$value"`)
+	case w.attrs != 0 && tokens[w.attrs].bracket != '{':
+		err = errorf(`Value of "$attributes" must be a map`)
+	}
+	return w, err
+}
+
+func (d *jsonDecoder) object(at int32) error {
+	w, err := d.findWrapper(at)
+	if err != nil {
+		return err
+	}
+	if w.value == 0 {
+		d.out.BeginMap()
+		defer d.out.EndMap()
+		return d.members(at)
+	}
+	// Empty attributes, which attributes_mode=always puts everywhere, are none.
+	if w.attrs != 0 && d.parser.tokens[w.attrs].next > w.attrs+1 {
+		d.out.BeginAttrs()
+		if err := d.members(w.attrs); err != nil {
+			return err
+		}
+		d.out.EndAttrs()
+	}
+	if w.typ == 0 {
+		return d.node(w.value)
+	}
+	v, err := d.typed(w)
+	if err != nil {
+		return err
+	}
+	return v.MarshalYSON(d.out)
+}
+
+func (d *jsonDecoder) members(at int32) error {
+	tokens := d.parser.tokens
+	for key := at + 1; key < tokens[at].next; key = tokens[key+1].next {
+		name := d.text(key)
+		if len(name) > 0 && name[0] == '$' && !d.parser.Plain && d.parser.AttributesMode != attrsNever {
+			if !bytes.HasPrefix(name, []byte("$$")) {
+				return errorf(`Key %q starts with single "$"; use "$%s" to encode this key in JSON format`, name, name)
+			}
+			name = name[1:]
+		}
+		d.out.MapKeyBytes(name)
+		if err := d.node(key + 1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// typed returns the $value as its $type says.
+func (d *jsonDecoder) typed(w wrapper) (row.Value, error) {
+	if d.parser.tokens[w.typ].kind != row.KindString {
+		return row.Value{}, errorf(`Value of "$type" must be a string`)
+	}
+	want := row.KindInt64
+	for ; want.String() != string(d.text(w.typ)); want++ {
+		if want == row.KindString {
+			return row.Value{}, errorf(`Unexpected "$type" value %q`, d.text(w.typ))
+		}
+	}
+	switch token := d.parser.tokens[w.value]; {
+	case token.kind == row.KindString:
+		return parseScalar(want, string(d.text(w.value)))
+	case token.kind == want, token.kind == row.KindInt64 && want == row.KindUint64 && int64(token.bits) >= 0:
+		return row.FromBits(want, token.bits), nil
+	case token.kind == row.KindInt64 && want == row.KindDouble:
+		return row.Double(float64(int64(token.bits))), nil
+	case token.kind == row.KindUint64 && want == row.KindDouble:
+		return row.Double(float64(token.bits)), nil
+	}
+	return row.Value{}, errorf(`Type mismatch in JSON: "$value" is not of type %q`, want)
+}
+
+// parseScalar undoes appendFixed. A string stays as it is.
+func parseScalar(kind row.Kind, text string) (row.Value, error) {
+	switch kind {
+	case row.KindInt64:
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return row.Int64(n), nil
+		}
+	case row.KindUint64:
+		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
+			return row.Uint64(n), nil
+		}
+	case row.KindDouble:
+		if f, err := strconv.ParseFloat(text, 64); err == nil {
+			return row.Double(f), nil
+		}
+	case row.KindBoolean:
+		if text == "true" || text == "false" {
+			return row.Boolean(text == "true"), nil
+		}
+	default:
+		return row.String(text), nil
+	}
+	return row.Value{}, errorf("Invalid %s string %.64q", kind, text)
+}

@@ -1,0 +1,95 @@
+package format
+
+import (
+	"io"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// MaxRecordSize is how many bytes of input one record, or one structured value, may take.
+const MaxRecordSize = 256 << 20
+
+// readSize is how much input a decoder asks for at once.
+const readSize = 32 << 10
+
+// decoder parses one format. It gives io.EOF only between records.
+type decoder interface {
+	decode() (*row.Record, error)
+}
+
+// Reader is a [row.Source] of the rows and control records that a user or a job sent.
+type Reader struct {
+	format  *Format
+	in      boundedReader
+	decoder decoder
+	rows    int64
+	err     error
+}
+
+// NewReader returns a reader of tabular data. The schemas are those of the tables that the rows are
+// meant for, by table index; any may be nil or left out.
+func (f *Format) NewReader(in io.Reader, tables ...*schema.Schema) (*Reader, error) {
+	input, ok := f.options.(tableInput)
+	if !ok {
+		return nil, errorf("Unsupported input format %q", f.name)
+	}
+	r := &Reader{format: f, in: boundedReader{in: in}}
+	var err error
+	if r.decoder, err = input.newDecoder(&r.in, tables); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Next implements [row.Source]. The first error ends the stream.
+func (r *Reader) Next() (*row.Record, error) {
+	if r.err != nil {
+		return nil, r.err
+	}
+	r.in.used = 0
+	record, err := r.decoder.decode()
+	if err == nil {
+		err = record.CheckInput()
+	}
+	if err != nil {
+		if r.err = err; err != io.EOF {
+			r.err = r.format.parseError(err).With("row_index", r.rows)
+		}
+		return nil, r.err
+	}
+	if record.Type == row.RecordRow {
+		r.rows++
+	}
+	return record, nil
+}
+
+// TypeOptions tells a table's writer how the values are spelled, and which conversions to make.
+func (r *Reader) TypeOptions() typecheck.Options { return r.format.types }
+
+// NewResponseReader returns a source of the YSON rows that a cluster sent. Unlike a [Reader], it
+// takes missing rows and rows with attributes.
+func NewResponseReader(in io.Reader) row.Source {
+	return &ysonDecoder{in: yson.NewReaderKind(in, yson.StreamListFragment)}
+}
+
+// boundedReader stops a record from growing without end. It also keeps the input's first error,
+// since some inputs report being cut short only once.
+type boundedReader struct {
+	in   io.Reader
+	used int // bytes read since the record began
+	err  error
+}
+
+func (b *boundedReader) Read(p []byte) (n int, err error) {
+	if b.err == nil && b.used > MaxRecordSize {
+		b.err = errorf("Memory limit exceeded: a record is longer than %d bytes", MaxRecordSize)
+	}
+	if b.err == nil {
+		n, b.err = b.in.Read(p[:min(len(p), MaxRecordSize+1-b.used)])
+		b.used += n
+	}
+	return n, b.err
+}
