@@ -17,6 +17,7 @@ import (
 type Client interface {
 	yt.Client
 	backed
+	backups
 
 	// As returns a client of the same instance that acts as another user. Closing it does nothing.
 	As(user string) Client

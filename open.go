@@ -30,6 +30,19 @@ type Option interface {
 
 type option = engine.Option
 
+// Dir keeps the instance in a directory, which is made if need be. A change is acknowledged, and
+// seen by readers, only once it is synced to disk, so it survives a crash or a power loss. One
+// instance at a time can have the directory open.
+func Dir(path string) Option {
+	return engine.OptionFunc(func(c *engine.Config) error {
+		if path == "" {
+			return yterrors.Errorf(yterrors.CodeGeneric, "The name of the data directory is empty")
+		}
+		c.Disk.Dir = path
+		return nil
+	})
+}
+
 // minMemoryBudget leaves room for a few blocks of a table in each of a few workers.
 const minMemoryBudget = 1 << 20
 

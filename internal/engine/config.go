@@ -1,11 +1,14 @@
 package engine
 
-import "github.com/miniyt/miniyt/internal/command"
+import (
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/store"
+)
 
 // Config is how an instance is set up. The zero value is an instance in memory.
 type Config struct {
-	Dir          string // of a durable instance
-	MemoryBudget int64  // in bytes; 0 means budget.Default
+	Disk         store.Options // in memory if its Dir is empty
+	MemoryBudget int64         // in bytes; 0 means budget.Default
 	ShellJobs    bool
 	// Clusters are the other clusters that replicas and remote copies can name.
 	Clusters map[string]command.Driver

@@ -31,15 +31,23 @@ var fresh = sync.OnceValues(func() (*store.Store, error) {
 
 // Open starts an instance.
 func Open(config Config) (*Engine, error) {
-	template, err := fresh()
-	if err != nil {
-		return nil, err
-	}
-	s, err := template.Fork()
+	s, err := openStore(config.Disk)
 	if err != nil {
 		return nil, err
 	}
 	return start(config, s)
+}
+
+func openStore(disk store.Options) (*store.Store, error) {
+	template, err := fresh()
+	if err != nil {
+		return nil, err
+	}
+	if disk.Dir == "" {
+		return template.Fork()
+	}
+	disk.Initial = template.View()
+	return store.Open(disk)
 }
 
 // Fork starts an independent instance in memory, with the same content and settings.
@@ -50,23 +58,41 @@ func (e *Engine) Fork() (*Engine, error) {
 	}
 	config := e.config
 	// A fork must not replicate into the clusters that its parent writes to.
-	config.Dir, config.Clusters = "", nil
+	config.Disk, config.Clusters = store.Options{}, nil
 	return start(config, s)
 }
 
 func start(config Config, s *store.Store) (*Engine, error) {
-	e := &Engine{
-		config:   config,
-		store:    s,
-		budget:   budget.New(cmp.Or(config.MemoryBudget, budget.Default)),
-		services: make([]serviceSlot, serviceCount),
-	}
-	for _, starter := range starters {
-		if err := starter(e); err != nil {
-			return nil, errors.Join(err, e.Close())
-		}
+	e := &Engine{config: config}
+	if err := e.run(s); err != nil {
+		return nil, err
 	}
 	return e, nil
+}
+
+func (e *Engine) run(s *store.Store) error {
+	e.store, e.services = s, make([]serviceSlot, serviceCount)
+	e.budget = budget.New(cmp.Or(e.config.MemoryBudget, budget.Default))
+	e.closed.Store(false)
+	for _, starter := range starters {
+		if err := starter(e); err != nil {
+			return errors.Join(err, e.Close())
+		}
+	}
+	return nil
+}
+
+// Reopen closes a durable instance and opens its directory again, keeping the interceptors, so that
+// a test's clients live through a restart. Nothing else may use the instance meanwhile.
+func (e *Engine) Reopen() error {
+	if err := e.Close(); err != nil {
+		return err
+	}
+	s, err := openStore(e.config.Disk)
+	if err != nil {
+		return err
+	}
+	return e.run(s)
 }
 
 // Close refuses further commands, and ends every timer and goroutine. It may be called again.

@@ -19,13 +19,30 @@ var backupKind = disk.Kind{Magic: "miniytBK"}
 // journal, which is made first, calls for a checkpoint until the restore is complete.
 const restoredPosition = 1
 
-// Backup writes the state as of one commit to w, while later commits go on.
-func (s *Store) Backup(w io.Writer) error {
+// Backup returns a stream of the state as it is now, while later commits go on. The caller closes it.
+func (s *Store) Backup() (io.ReadCloser, error) {
 	fork, err := s.Fork()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return errors.Join(writeBackup(w, fork.head, fork.last), fork.Close())
+	r, w := io.Pipe()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		w.CloseWithError(errors.Join(writeBackup(w, fork.head, fork.last), fork.Close()))
+	}()
+	return backupStream{r, done}, nil
+}
+
+type backupStream struct {
+	*io.PipeReader
+	done chan struct{} // closed when the writer has ended
+}
+
+func (b backupStream) Close() error {
+	err := b.PipeReader.Close()
+	<-b.done
+	return err
 }
 
 func writeBackup(w io.Writer, at *Snapshot, ceiling Timestamp) error {

@@ -17,6 +17,8 @@ type declaration interface {
 	write(e *encoder, ed edit) error
 	save(e *encoder, r Reader) error
 	load(l *loader, op editOp, in *disk.Fields)
+	// copyAll puts into t all that r holds.
+	copyAll(t *Txn, r Reader)
 	// lists returns the chunk lists of all the records.
 	lists(r Reader) []chunklist.List
 	// compare reports a difference between a state and what was restored from it.
@@ -69,6 +71,12 @@ func (c *Collection[K, V]) Put(t *Txn, key K, value V) {
 func (c *Collection[K, V]) Delete(t *Txn, key K) {
 	if old, found := c.remove(t, key); found && t.store.log != nil {
 		c.noteLists(&t.released, old)
+	}
+}
+
+func (c *Collection[K, V]) copyAll(t *Txn, r Reader) {
+	for key, record := range c.All(r) {
+		c.Put(t, key, record)
 	}
 }
 

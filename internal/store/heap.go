@@ -90,6 +90,12 @@ func (h *Heaps[H, C]) Put(t *Txn, id guid.GUID, heap H) {
 	}
 }
 
+func (h *Heaps[H, C]) copyAll(t *Txn, r Reader) {
+	for id, heap := range h.All(r) {
+		h.Put(t, id, heap.Clone())
+	}
+}
+
 // Share makes id an independent copy of the heap source, in constant time.
 func (h *Heaps[H, C]) Share(t *Txn, id, source guid.GUID) {
 	heap, found := h.Get(t, source)

@@ -28,6 +28,8 @@ type Options struct {
 	FS vfs.FS
 	// CheckpointBytes is the least growth of the journal that starts a checkpoint: 16 MiB if zero.
 	CheckpointBytes int64
+	// Initial, if not nil, is what a new store holds. It has no chunk lists, and nothing changes it.
+	Initial *Snapshot
 }
 
 // Open returns the durable store in a directory, which it makes if need be. A store that is damaged
@@ -38,10 +40,28 @@ func Open(o Options) (*Store, error) {
 		g.policy.minimum = defaultCheckpointBytes
 	}
 	s, err := g.open()
+	if err == nil && s.position == 0 && o.Initial != nil {
+		err = s.furnish(o.Initial)
+	}
 	if err != nil {
 		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Cannot open the data directory %s: %w", o.Dir, err)
 	}
 	return s, nil
+}
+
+// furnish copies initial in one commit, so a crash leaves all of it or a store that is still new.
+func (s *Store) furnish(initial *Snapshot) error {
+	s.last = initial.timestamp + ceilingStep // past the ids made with its last commit
+	err := s.Update(func(t *Txn) error {
+		for _, d := range declared {
+			d.copyAll(t, initial)
+		}
+		return nil
+	})
+	if err != nil {
+		_ = s.Close() // err is the cause
+	}
+	return err
 }
 
 // claim locks the directory, and reports whether it holds a store or a part of one.

@@ -20,12 +20,17 @@ type Way struct {
 // Ways lists every way. The file of each adds it.
 var Ways = []Way{{"memory", Open}}
 
-// Open returns a fresh instance in this process, which the test's clean-up closes.
+// Open returns a fresh instance in this process, which the test's clean-up checks and closes.
 func Open(t *testing.T, options ...miniyt.Option) miniyt.Client {
 	t.Helper()
 	c, err := miniyt.Open(options...)
 	Check(t, err)
-	t.Cleanup(func() { Check(t, c.Close()) })
+	t.Cleanup(func() {
+		defer func() { Check(t, c.Close()) }()
+		if e := engineOf(c); !e.Closed() {
+			Check(t, e.Check())
+		}
+	})
 	return c
 }
 

@@ -30,7 +30,8 @@ const (
 var ErrSkip = errors.New("vfs: skip this sync")
 
 // Hook runs before each call, and fails it by returning an error. A failed write still stores half
-// of its bytes, as on a full disk, and a failed close still closes.
+// of its bytes, as on a full disk, a failed sync on a Mem loses its data for good, and a failed
+// close still closes.
 type Hook func(op Op, name string) error
 
 // WithHook returns fsys with hook before every call, those of its files included.
@@ -109,7 +110,13 @@ func (f hookFile) WriteAt(p []byte, off int64) (int, error) {
 	return n, errors.Join(fault, err)
 }
 
-func (f hookFile) Sync() error { return f.hook.run(OpSync, f.name, f.file.Sync) }
+func (f hookFile) Sync() error {
+	err := f.hook.run(OpSync, f.name, f.file.Sync)
+	if mem, ok := f.file.(*memFile); ok && err != nil {
+		return errors.Join(err, mem.failSync())
+	}
+	return err
+}
 
 func (f hookFile) Truncate(size int64) error {
 	return f.hook.run(OpTruncate, f.name, func() error { return f.file.Truncate(size) })

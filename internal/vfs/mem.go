@@ -25,11 +25,14 @@ type Mem struct {
 	locked map[*memNode]bool
 }
 
-// memNode is a directory if entries is not nil. Synced content is never changed in place.
+// memNode is a directory if entries is not nil.
 type memNode struct {
 	data, syncedData       []byte
+	dirty                  []span // the parts of data that the next sync will write
 	entries, syncedEntries map[string]*memNode
 }
+
+type span struct{ from, to int }
 
 func newMemDir() *memNode { return &memNode{entries: map[string]*memNode{}} }
 
@@ -74,9 +77,15 @@ func (n *memNode) crashData(survives func() bool) []byte {
 	}
 	data := make([]byte, size)
 	copy(data, n.syncedData)
-	for at, end := 0, min(size, len(n.data)); at < end; at += sectorSize {
-		if survives() {
-			copy(data[at:], n.data[at:min(at+sectorSize, end)])
+	fate := map[int]bool{}
+	for _, s := range n.dirty {
+		for at, end := s.from-s.from%sectorSize, min(s.to, size, len(n.data)); at < end; at += sectorSize {
+			if _, known := fate[at]; !known {
+				fate[at] = survives()
+			}
+			if fate[at] {
+				copy(data[at:], n.data[at:min(at+sectorSize, len(n.data))])
+			}
 		}
 	}
 	return data

@@ -3,7 +3,6 @@ package vfs
 import (
 	"io"
 	"io/fs"
-	"slices"
 	"sync"
 )
 
@@ -38,22 +37,40 @@ func (f *memFile) ReadAt(p []byte, off int64) (read int, err error) {
 
 func (f *memFile) WriteAt(p []byte, off int64) (written int, err error) {
 	err = f.use(true, func(n *memNode) {
-		n.resize(max(len(n.data), int(off)+len(p)))
+		n.data = resized(n.data, max(len(n.data), int(off)+len(p)))
 		written = copy(n.data[off:], p)
+		n.dirty = append(n.dirty, span{int(off), int(off) + written})
 	})
 	return written, err
 }
 
 func (f *memFile) Truncate(size int64) error {
-	return f.use(true, func(n *memNode) { n.resize(int(size)) })
+	return f.use(true, func(n *memNode) {
+		n.dirty = append(n.dirty, span{int(size), len(n.data)})
+		n.data = resized(n.data, int(size))
+	})
 }
 
-func (n *memNode) resize(size int) {
-	n.data = append(n.data, make([]byte, max(0, size-len(n.data)))...)[:size]
+func resized(data []byte, size int) []byte {
+	return append(data, make([]byte, max(0, size-len(data)))...)[:size]
 }
 
 func (f *memFile) Sync() error {
-	return f.use(true, func(n *memNode) { n.syncedData = slices.Clone(n.data) })
+	return f.use(true, func(n *memNode) {
+		n.syncedData = resized(n.syncedData, len(n.data))
+		for _, s := range n.dirty {
+			if end := min(s.to, len(n.data)); s.from < end {
+				copy(n.syncedData[s.from:], n.data[s.from:end])
+			}
+		}
+		n.dirty = nil
+	})
+}
+
+// failSync does what Linux does after a failed sync: reads still see the data, but no later sync
+// will write it.
+func (f *memFile) failSync() error {
+	return f.use(true, func(n *memNode) { n.dirty = nil })
 }
 
 func (f *memFile) Size() (size int64, err error) {
