@@ -23,7 +23,7 @@ type Alias struct {
 	Name string
 }
 
-// Tuple is a parenthesised list of two or more expressions.
+// Tuple is a parenthesised list of two or more expressions, none of them a tuple.
 type Tuple struct{ Items []Expr }
 
 // Call applies a function or an aggregate. Name keeps the case typed.
@@ -46,6 +46,12 @@ type Binary struct {
 
 // Index is Operand[Key], which only syntax version 2 has.
 type Index struct{ Operand, Key Expr }
+
+// Member is Operand.Name: a member of a struct or, if Name is a number, an element of a tuple.
+type Member struct {
+	Operand Expr
+	Name    string
+}
 
 // Constants is a tuple of literals.
 type Constants []Literal
@@ -96,6 +102,7 @@ func (*Call) isExpr()      {}
 func (*Unary) isExpr()     {}
 func (*Binary) isExpr()    {}
 func (*Index) isExpr()     {}
+func (*Member) isExpr()    {}
 func (*In) isExpr()        {}
 func (*Between) isExpr()   {}
 func (*Transform) isExpr() {}

@@ -10,7 +10,10 @@ import (
 
 // ColumnName returns the name of the result column that a select item gives: its alias, the name of
 // the column that it is, or its text as upstream prints it from the tree.
-func ColumnName(e Expr) string {
+func ColumnName(e Expr) string { return ColumnNameWith(e, nil) }
+
+// ColumnNameWith is [ColumnName], and calls seen with each literal that the name shows.
+func ColumnNameWith(e Expr, seen func(*Literal)) string {
 	switch e := e.(type) {
 	case *Alias:
 		return e.Name
@@ -20,7 +23,9 @@ func ColumnName(e Expr) string {
 		}
 		return e.Table + "." + e.Name
 	}
-	return Format(e)
+	p := printer{seen: seen}
+	p.expr(e)
+	return p.String()
 }
 
 // Format prints an expression. An alias is printed as its name alone.
@@ -37,7 +42,10 @@ func FormatValue(v row.Value) string {
 	return p.String()
 }
 
-type printer struct{ strings.Builder }
+type printer struct {
+	strings.Builder
+	seen func(*Literal)
+}
 
 // print writes strings as they are and expressions as text.
 func (p *printer) print(parts ...any) {
@@ -61,8 +69,14 @@ func printList[T any](p *printer, items []T, item func(T)) {
 }
 
 func (p *printer) expr(e Expr) {
+	if p.Len() > MaxLength {
+		return // BETWEEN repeats its operand, so nesting it doubles the text at each level
+	}
 	switch e := e.(type) {
 	case *Literal:
+		if p.seen != nil {
+			p.seen(e)
+		}
 		p.value(e.Value)
 	case *Reference:
 		if e.Table != "" {
@@ -81,6 +95,8 @@ func (p *printer) expr(e Expr) {
 		p.print("(", e.Left, ")", e.Op, "(", e.Right, ")")
 	case *Index:
 		p.print(e.Operand, "[", e.Key, "]")
+	case *Member:
+		p.print(e.Operand, ".", e.Name)
 	case *In:
 		p.print("(", e.Operand, ") IN ")
 		p.constantsList(e.Values)
@@ -143,11 +159,11 @@ func (p *printer) constantsList(values []Constants) {
 
 func (p *printer) constants(tuple Constants) {
 	if len(tuple) == 1 {
-		p.value(tuple[0].Value)
+		p.expr(&tuple[0])
 		return
 	}
 	p.print("(")
-	printList(p, tuple, func(l Literal) { p.value(l.Value) })
+	printList(p, tuple, func(l Literal) { p.expr(&l) })
 	p.print(")")
 }
 

@@ -1,10 +1,6 @@
 package syntax
 
-import (
-	"strings"
-
-	"github.com/miniyt/miniyt/internal/row"
-)
+import "strings"
 
 // The levels of precedence, loosest first.
 const (
@@ -59,6 +55,14 @@ func (p *parser) aliased() Expr {
 		return p.declare(p.name("an alias"), e)
 	}
 	return e
+}
+
+// exprList parses expressions with commas between them. A tuple stands for its members.
+func (p *parser) exprList() (items []Expr) {
+	for more := true; more; more = p.accept(",") {
+		items = append(items, Items(p.aliased())...)
+	}
+	return items
 }
 
 // binary parses the operators of the given level and tighter ones.
@@ -124,7 +128,7 @@ func (p *parser) membership() Expr {
 		e = &In{Operand: left, Values: p.constantsList()}
 	case p.is("between") && !negated:
 		p.checkTested(left)
-		e = &Between{Operand: left, Ranges: p.ranges()}
+		e = p.between(left)
 	case p.is("like"), p.is("ilike"), p.is("rlike"), p.is("regexp"):
 		p.checkTested(left)
 		e = p.like(word, left)
@@ -168,14 +172,35 @@ func (p *parser) unary() Expr {
 		return &Unary{Op: op, Operand: p.unary()}
 	}
 	e := p.atom()
-	for chain := 0; p.accept("["); chain++ {
-		if chain == maxChain {
-			p.tooDeep()
+	for range maxChain {
+		inner := p.accessor(e)
+		if inner == nil {
+			return e
 		}
-		e = &Index{Operand: e, Key: p.expr()}
-		p.expect("]")
+		e = inner
 	}
+	p.tooDeep()
 	return e
+}
+
+// accessor parses the .member, .0 or [key] that follows a column, or returns nil.
+func (p *parser) accessor(operand Expr) Expr {
+	switch operand.(type) {
+	case *Reference, *Member, *Index:
+	default:
+		return nil
+	}
+	switch written := p.lexer.text[p.token.start:p.token.end]; {
+	case p.accept("["):
+		defer p.expect("]")
+		return &Index{Operand: operand, Key: p.expr()}
+	case p.accept("."):
+		return &Member{Operand: operand, Name: p.name("a member")}
+	case p.token.kind == tokenLiteral && written[0] == '.':
+		p.advance()
+		return &Member{Operand: operand, Name: written[1:]}
+	}
+	return nil
 }
 
 func (p *parser) atom() Expr {
@@ -202,7 +227,7 @@ func (p *parser) atom() Expr {
 
 // grouped parses what follows an opening parenthesis.
 func (p *parser) grouped() Expr {
-	items := list(p, p.aliased)
+	items := p.exprList()
 	p.expect(")")
 	if len(items) > 1 {
 		return &Tuple{Items: items}
@@ -227,7 +252,7 @@ func (p *parser) call(name string) Expr {
 		p.fail("syntax error, there is no %s(*); count rows with sum(1) ... GROUP BY 1", name)
 	}
 	if !p.is(")") {
-		call.Args = list(p, p.aliased)
+		call.Args = p.exprList()
 	}
 	p.expect(")")
 	return call
@@ -263,86 +288,4 @@ func (p *parser) transform() Expr {
 	}
 	p.expect(")")
 	return e
-}
-
-const onlyConstants = "a literal (IN, BETWEEN and TRANSFORM take only constants; use comparisons for anything else)"
-
-// constantsList parses (c, ...), where each c is a constant or a tuple of them.
-func (p *parser) constantsList() []Constants {
-	p.expect("(")
-	values := list(p, p.constants)
-	p.expect(")")
-	return values
-}
-
-func (p *parser) constants() Constants {
-	if !p.accept("(") {
-		return Constants{p.constant()}
-	}
-	values := list(p, p.constant)
-	p.expect(")")
-	return values
-}
-
-func (p *parser) constant() Literal {
-	p.enter()
-	defer p.leave()
-	t := p.token
-	if p.accept("+") || p.accept("-") || p.accept("~") {
-		operand := p.constant()
-		v, ok := ApplyUnary(t.text, operand.Value)
-		if !ok {
-			p.fail("syntax error, %s does not apply to a constant of type %s", t.text, operand.Value.Kind())
-		}
-		p.derived = p.derived || operand.Param != 0
-		return Literal{Value: v}
-	}
-	if t.kind != tokenLiteral && !p.is("null") {
-		p.unexpected(onlyConstants)
-	}
-	p.advance()
-	return Literal{Value: t.value, Param: t.param}
-}
-
-// ApplyUnary applies "+", "-" or "~" to a number, and reports whether it applies.
-func ApplyUnary(op string, v row.Value) (row.Value, bool) {
-	switch kind := v.Kind(); {
-	case kind == row.KindDouble && op == "-":
-		return row.Double(-v.Double()), true
-	case kind != row.KindInt64 && kind != row.KindUint64:
-		return v, kind == row.KindDouble && op == "+"
-	case op == "-":
-		return row.FromBits(kind, -v.Bits()), true
-	case op == "~":
-		return row.FromBits(kind, ^v.Bits()), true
-	}
-	return v, true
-}
-
-// ranges parses "a AND b" or "(a AND b, c AND d)". Both may start with a parenthesis, since a
-// bound may be a tuple; what follows the first constant tells them apart.
-func (p *parser) ranges() []Range {
-	if !p.accept("(") {
-		return []Range{p.rangeFrom(p.constants())}
-	}
-	wasTuple := p.is("(")
-	first := p.constants()
-	if !wasTuple && !p.is("and") {
-		for p.accept(",") {
-			first = append(first, p.constant())
-		}
-		p.expect(")")
-		return []Range{p.rangeFrom(first)}
-	}
-	ranges := []Range{p.rangeFrom(first)}
-	for p.accept(",") {
-		ranges = append(ranges, p.rangeFrom(p.constants()))
-	}
-	p.expect(")")
-	return ranges
-}
-
-func (p *parser) rangeFrom(lower Constants) Range {
-	p.expect("and")
-	return Range{Lower: lower, Upper: p.constants()}
 }

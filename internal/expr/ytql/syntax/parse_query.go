@@ -1,5 +1,7 @@
 package syntax
 
+import "slices"
+
 func (p *parser) query() *Query {
 	p.enter()
 	defer p.leave()
@@ -22,7 +24,7 @@ func (p *parser) query() *Query {
 		p.grouping(q)
 	}
 	if p.accept("order by") {
-		q.OrderBy = list(p, p.order)
+		q.OrderBy = slices.Concat(list(p, p.order)...)
 	}
 	if p.accept("offset") {
 		q.Offset = p.count("OFFSET")
@@ -37,7 +39,7 @@ func (p *parser) query() *Query {
 func (p *parser) selectList() []Expr {
 	p.accept("select")
 	if !p.accept("*") {
-		return list(p, p.aliased)
+		return p.exprList()
 	}
 	if p.is(",") {
 		p.fail("syntax error, * stands alone; list the columns instead")
@@ -112,7 +114,7 @@ func (p *parser) joinCondition(join *Join) {
 }
 
 func (p *parser) grouping(q *Query) {
-	q.GroupBy = list(p, p.aliased)
+	q.GroupBy = p.exprList()
 	if p.accept("with totals") {
 		q.Totals = TotalsBeforeHaving
 	}
@@ -124,10 +126,13 @@ func (p *parser) grouping(q *Query) {
 	}
 }
 
-func (p *parser) order() Order {
-	order := Order{Expr: p.aliased(), Descending: p.accept("desc")}
-	if !order.Descending {
+func (p *parser) order() (keys []Order) {
+	e, descending := p.aliased(), p.accept("desc")
+	if !descending {
 		p.accept("asc")
 	}
-	return order
+	for _, item := range Items(e) {
+		keys = append(keys, Order{Expr: item, Descending: descending})
+	}
+	return keys
 }

@@ -229,6 +229,9 @@ func (p *parser) declare(name string, e Expr) *Alias {
 	if _, taken := p.aliases[name]; taken {
 		p.fail("Alias %q has been already used", name)
 	}
+	if _, ok := e.(*Tuple); ok {
+		p.fail("Aliased expression %q must be scalar", name)
+	}
 	if p.aliases == nil {
 		p.aliases = map[string]Expr{}
 	}

@@ -1,0 +1,287 @@
+package fn
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// The functions on YSON that take arguments of several types. In an expression of type any, a
+// scalar has its own kind; only lists, maps and nodes with attributes are [row.KindAny].
+var (
+	// MakeList makes a list of its arguments.
+	MakeList = &expr.Function{Name: "make_list", TakesNulls: true, Eval: makeList}
+	// MakeMap makes a map of keys and values that alternate.
+	MakeMap = &expr.Function{Name: "make_map", TakesNulls: true, Eval: makeMap}
+	// ListContains reports whether a list holds a scalar of the same type and value.
+	ListContains = &expr.Function{Name: "list_contains", Eval: listContains}
+	// ListItem is the item of a list, a stored struct or a tuple at a position, or null.
+	ListItem = &expr.Function{Name: "item", Eval: listItem}
+	// DictItem is the value that a stored dict has for a key, or null.
+	DictItem = &expr.Function{Name: "dict_item", Eval: dictItem}
+	// ComparableWith gives its first argument, and fails if the second is of another kind.
+	ComparableWith = &expr.Function{Name: "comparable", TakesNulls: true, Eval: comparableWith}
+)
+
+func ysonFunctions() []*expr.Function {
+	one, two := []expr.Type{expr.Any}, []expr.Type{expr.Any, expr.Any}
+	functions := []*expr.Function{
+		New("make_entity", expr.Any, nil, func([]row.Value) (row.Value, error) { return row.Any("#"), nil }),
+		New("yson_length", expr.Int64, one, ysonLength),
+		New("list_has_intersection", expr.Boolean, two, listsIntersect),
+		New("any_to_yson_string", expr.String, one, toYSONText),
+		New("yson_string_to_any", expr.Any, []expr.Type{expr.String}, fromYSONText),
+	}
+	for t := expr.Int64; t <= expr.Any; t++ {
+		functions = append(functions, getter(t, false), getter(t, true))
+	}
+	for t := expr.Int64; t <= expr.Double; t++ {
+		functions = append(functions, numberParser(t))
+	}
+	return functions
+}
+
+func finishNode(w *yson.Writer) (row.Value, error) {
+	if err := w.Finish(); err != nil {
+		return row.Value{}, Errorf("Cannot build a YSON value: %w", err)
+	}
+	return row.Any(string(w.Buffer())), nil
+}
+
+// listBuilder builds a list, and stops growing once that is too long. The zero value is ready.
+type listBuilder struct {
+	w   *yson.Writer
+	err error
+}
+
+func (l *listBuilder) writer() *yson.Writer {
+	if l.w == nil {
+		l.w = yson.NewWriterFormat(nil, yson.FormatBinary)
+		l.w.BeginList()
+	}
+	return l.w
+}
+
+func (l *listBuilder) add(v row.Value) {
+	if l.err == nil {
+		l.writer().Any(v)
+		l.err = CheckLength(int64(len(l.w.Buffer())))
+	}
+}
+
+func (l *listBuilder) finish() (row.Value, error) {
+	if l.err != nil {
+		return row.Value{}, l.err
+	}
+	l.writer().EndList()
+	return finishNode(l.w)
+}
+
+func makeList(args []row.Value) (row.Value, error) {
+	var list listBuilder
+	for _, v := range args {
+		list.add(v)
+	}
+	return list.finish()
+}
+
+func makeMap(args []row.Value) (row.Value, error) {
+	if len(args)%2 != 0 {
+		return row.Value{}, Errorf("\"make_map\" takes an even number of arguments")
+	}
+	pairs := make(row.Row, 0, len(args)/2)
+	for i := 0; i < len(args); i += 2 {
+		key := args[i]
+		if key.Kind() != row.KindString {
+			return row.Value{}, Errorf("Invalid type of key in key-value pair #%d: expected string, got %s", i/2, key.Kind())
+		}
+		if _, repeated := pairs.Get(key.Bytes()); repeated {
+			return row.Value{}, Errorf("Duplicate key %.100q in \"make_map\"", key.Bytes())
+		}
+		pairs = append(pairs, row.Cell{Name: key.Bytes(), Value: args[i+1]})
+	}
+	if err := CheckLength(pairs.Weight()); err != nil {
+		return row.Value{}, err
+	}
+	w := yson.NewWriterFormat(nil, yson.FormatBinary)
+	w.Any(pairs)
+	return finishNode(w)
+}
+
+// Items returns the items of a list.
+func Items(list row.Value) ([]row.Value, error) {
+	r := yson.NewReaderFromBytes(list.YSON())
+	if !enters(list, r, yson.EventBeginList) {
+		return nil, Errorf("Expected a YSON list, got %.100s", describe(list))
+	}
+	var (
+		items   []row.Value
+		decoder row.Decoder
+	)
+	for {
+		if more, err := r.NextListItem(); err != nil || !more {
+			return items, err
+		}
+		item, err := decoder.Value(r)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+}
+
+// enters reports whether v, which r is at the start of, opens with the given bracket.
+func enters(v row.Value, r *yson.Reader, bracket yson.Event) bool {
+	if v.Kind() != row.KindAny {
+		return false
+	}
+	event, err := r.Next(true)
+	return err == nil && event == bracket
+}
+
+func listItem(args []row.Value) (row.Value, error) {
+	items, err := Items(args[0])
+	if i := args[1].Int64(); i >= 0 && i < int64(len(items)) {
+		return items[i], nil
+	}
+	return row.Value{}, err
+}
+
+func dictItem(args []row.Value) (row.Value, error) {
+	entries, err := Items(args[0])
+	for _, entry := range entries {
+		if pair, _ := Items(entry); len(pair) == 2 && pair[0] == args[1] {
+			return pair[1], nil
+		}
+	}
+	return row.Value{}, err
+}
+
+func listContains(args []row.Value) (row.Value, error) {
+	items, err := Items(args[0])
+	for _, item := range items {
+		if row.Compare(bare(item), args[1]) == 0 {
+			return row.Boolean(true), nil
+		}
+	}
+	return row.Boolean(false), err
+}
+
+func listsIntersect(args []row.Value) (row.Value, error) {
+	left, err := Items(args[0])
+	if err != nil {
+		return row.Value{}, err
+	}
+	members := make(map[row.Value]bool, len(left))
+	for _, item := range left {
+		members[item] = !item.IsNull()
+	}
+	right, err := Items(args[1])
+	for _, item := range right {
+		if members[item] {
+			return row.Boolean(true), nil
+		}
+	}
+	return row.Boolean(false), err
+}
+
+func ysonLength(args []row.Value) (row.Value, error) {
+	r := yson.NewReaderFromBytes(args[0].YSON())
+	if !enters(args[0], r, yson.EventBeginMap) {
+		items, err := Items(args[0])
+		return row.Int64(int64(len(items))), err
+	}
+	for n := int64(0); ; n++ {
+		if more, err := r.NextKey(); err != nil || !more {
+			return row.Int64(n), err
+		}
+		if err := r.Skip(); err != nil {
+			return row.Value{}, err
+		}
+	}
+}
+
+func toYSONText(args []row.Value) (row.Value, error) {
+	w := yson.NewWriterConfig(nil, yson.WriterConfig{Format: yson.FormatText, ClusterStyle: true})
+	w.Any(args[0])
+	if err := w.Finish(); err != nil {
+		return row.Value{}, err
+	}
+	return row.String(string(w.Buffer())), CheckLength(int64(len(w.Buffer())))
+}
+
+func describe(v row.Value) string {
+	text, _ := toYSONText([]row.Value{v})
+	return text.Bytes()
+}
+
+func fromYSONText(args []row.Value) (v row.Value, err error) {
+	if err := yson.Unmarshal(args[0].YSON(), &v); err != nil {
+		return v, Errorf("Cannot parse %.100q as YSON: %w", args[0].Bytes(), err)
+	}
+	return v, nil
+}
+
+// bare strips the attributes off a scalar. Lists and maps stay as they are.
+func bare(v row.Value) row.Value {
+	if v.Kind() != row.KindAny {
+		return v
+	}
+	r := yson.NewReaderFromBytes(v.YSON())
+	if event, err := r.Next(true); err != nil || event != yson.EventLiteral {
+		return v
+	}
+	return row.Literal(r)
+}
+
+func isNumber(kind row.Kind) bool { return kind >= row.KindInt64 && kind <= row.KindDouble }
+
+// castNumber converts as C does.
+func castNumber(v row.Value, to expr.Type) (row.Value, error) {
+	return expr.EvalRow(expr.New(expr.OpCast, to, 0, expr.Const(expr.Type(v.Kind()), v)), nil, nil, nil)
+}
+
+// numberParser makes parse_int64 or its kin, which read any number in YSON's spelling and cast it.
+func numberParser(t expr.Type) *expr.Function {
+	return New("parse_"+t.String(), t, []expr.Type{expr.String}, func(args []row.Value) (row.Value, error) {
+		v, err := fromYSONText(args)
+		if err != nil { // past int64, digits are a number only with the suffix
+			v, err = fromYSONText([]row.Value{row.String(strings.TrimSpace(args[0].Bytes()) + "u")})
+		}
+		if err != nil || !isNumber(v.Kind()) {
+			return row.Value{}, Errorf("Cannot convert value %.100q to %s", args[0].Bytes(), t)
+		}
+		return castNumber(v, t)
+	})
+}
+
+// FromAny returns the function that reads a value of type any as a scalar of type t. Numbers convert
+// among themselves; any other difference of kind is an error.
+func FromAny(t expr.Type) *expr.Function { return fromAny()[t] }
+
+var fromAny = sync.OnceValue(func() (functions [expr.Any]*expr.Function) {
+	for t := expr.Int64; t < expr.Any; t++ {
+		functions[t] = New(t.String(), t, []expr.Type{expr.Any}, func(args []row.Value) (row.Value, error) {
+			switch v := bare(args[0]); {
+			case v.IsNull(), v.Kind() == t.Kind():
+				return v, nil
+			case isNumber(v.Kind()) && isNumber(t.Kind()):
+				return castNumber(v, t)
+			default:
+				return row.Value{}, Errorf("Cannot convert value %.100s of type any to %s", describe(v), t)
+			}
+		})
+	}
+	return functions
+})
+
+func comparableWith(args []row.Value) (row.Value, error) {
+	v, other := bare(args[0]), bare(args[1])
+	if !v.IsNull() && !other.IsNull() && v.Kind() != other.Kind() {
+		return row.Value{}, Errorf("Cannot compare values of types %s and %s", v.Kind(), other.Kind())
+	}
+	return v, nil
+}

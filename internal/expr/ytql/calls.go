@@ -1,0 +1,132 @@
+package ytql
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
+)
+
+// generic stands, in a signature, for the one type T that several places share.
+const generic typeSet = 0
+
+// signature describes a function or an aggregate.
+type signature struct {
+	params   []typeSet
+	variadic bool    // the last parameter may repeat
+	optional bool    // or be left out
+	t        typeSet // what T may be
+	result   typeSet // one type, or generic
+	// build makes the call from typed arguments. Aggregates have none.
+	build func(result expr.Type, args []*expr.Expr) *expr.Expr
+}
+
+func (s *signature) param(i int) typeSet { return s.params[min(i, len(s.params)-1)] }
+
+func (s *signature) takes(n int) bool {
+	return n == len(s.params) || s.variadic && n > len(s.params) || s.optional && n == len(s.params)-1
+}
+
+func (b *Binder) call(e *syntax.Call) term {
+	name := strings.ToLower(e.Name)
+	if s, ok := aggregateSignatures()[name]; ok {
+		return b.aggregate(e, name, s)
+	}
+	s, ok := functionSignature(name)
+	if !ok {
+		return b.fail("Undefined function %q%s", e.Name, adviceForFunction(name))
+	}
+	return b.apply(e, s, s.build)
+}
+
+// apply checks the arguments of a call against a signature.
+func (b *Binder) apply(e *syntax.Call, s *signature, build func(expr.Type, []*expr.Expr) *expr.Expr) term {
+	if !s.takes(len(e.Args)) {
+		return b.fail("Wrong number of arguments for function %q: expected %d, got %d", e.Name, len(s.params), len(e.Args))
+	}
+	args, t := make([]term, len(e.Args)), s.t
+	for i, arg := range e.Args {
+		args[i] = b.term(arg)
+		allowed := s.param(i)
+		if allowed == generic {
+			allowed, t = t, t&args[i].types
+		}
+		if allowed&args[i].types == 0 {
+			return b.fail("Wrong type for argument %d to function %q: expected %s, got %s%s",
+				i+1, e.Name, allowed, args[i].types, adviceForArgument(strings.ToLower(e.Name)))
+		}
+	}
+	result := s.result
+	if result == generic {
+		result = t
+	}
+	return term{types: result, build: func(resultType expr.Type) *expr.Expr {
+		typed, carried := make([]*expr.Expr, len(args)), []*expr.Expr(nil)
+		for i, arg := range args {
+			switch {
+			case s.param(i) != generic:
+				typed[i] = b.buildFirst(arg, arg.types&s.param(i), e)
+			case s.result != generic:
+				typed[i] = b.buildFirst(arg, t, e)
+			default:
+				typed[i] = arg.build(resultType)
+				carried = append(carried, typed[i])
+			}
+		}
+		return b.carrying(build(resultType, typed), carried...)
+	}}
+}
+
+// Aggregate is a call of an aggregate function, whose value the column Out will hold.
+type Aggregate struct {
+	Name string // in lower case
+	Args []*expr.Expr
+	Out  *expr.Column
+}
+
+// BeginGroup hides the columns of the scope: from now on expressions see the keys, by their names,
+// and may call aggregates. It returns the columns that will hold the keys.
+func (b *Binder) BeginGroup(names []string, keys []*expr.Expr) []*expr.Column {
+	b.grouped, b.keys, b.aggregates = true, nil, nil
+	for i, key := range keys {
+		b.keys = append(b.keys, b.NewColumn(syntax.Reference{Name: names[i]}, b.LogicalType(key)))
+	}
+	return b.keys.Exprs()
+}
+
+// Keys returns the keys given to [Binder.BeginGroup].
+func (b *Binder) Keys() Scope { return b.keys }
+
+// EndGroup undoes [Binder.BeginGroup], and returns the distinct aggregates called since.
+func (b *Binder) EndGroup() []Aggregate {
+	b.grouped = false
+	return b.aggregates
+}
+
+func (b *Binder) aggregate(e *syntax.Call, name string, s *signature) term {
+	if !b.grouped {
+		return b.fail("Misuse of aggregate function %q: it needs GROUP BY (GROUP BY 1 makes one group), "+
+			"and cannot stand in WHERE, in GROUP BY or in another aggregate", e.Name)
+	}
+	b.grouped = false
+	defer func() { b.grouped = true }()
+	return b.apply(e, s, func(t expr.Type, args []*expr.Expr) *expr.Expr {
+		if expr.New(expr.OpCall, t, 0, args...).TooLarge() {
+			b.tooComplex()
+			return null(t)
+		}
+		for _, known := range b.aggregates {
+			if known.Name == name && slices.EqualFunc(known.Args, args, expr.Equal) {
+				return known.Out
+			}
+		}
+		if len(b.aggregates) == MaxColumns {
+			b.Failf("Too many aggregates: the limit is %d", MaxColumns)
+			return null(t)
+		}
+		out := expr.NewColumn(syntax.Format(e), t)
+		b.aggregates = append(b.aggregates, Aggregate{Name: name, Args: args, Out: out})
+		return out
+	})
+}

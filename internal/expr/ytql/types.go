@@ -1,0 +1,82 @@
+package ytql
+
+import (
+	"math"
+	"math/bits"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
+	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// typeSet is the types that an expression may still take. Operands intersect their sets, and the
+// first type left is taken: that is how a literal adapts to a column, and never the other way.
+type typeSet uint8
+
+const (
+	untyped  typeSet = 1 << expr.Null // only the literal null has it, and being left with it is an error
+	booleans typeSet = 1 << expr.Boolean
+	texts    typeSet = 1 << expr.String
+	anys     typeSet = 1 << expr.Any
+	integers typeSet = 1<<expr.Int64 | 1<<expr.Uint64
+	numbers          = integers | 1<<expr.Double
+	scalars          = numbers | booleans | texts
+	values           = scalars | anys
+	anything         = values | untyped
+)
+
+func only(t expr.Type) typeSet { return 1 << t }
+
+func (s typeSet) first() expr.Type { return expr.Type(bits.TrailingZeros8(uint8(s))) }
+
+func (s typeSet) String() string {
+	var names []string
+	for s &^= untyped; s != 0; s &= s - 1 {
+		names = append(names, s.first().String())
+	}
+	return strings.Join(names, " or ")
+}
+
+func literalTypes(kind row.Kind) typeSet {
+	switch kind {
+	case row.KindNull:
+		return anything
+	case row.KindInt64:
+		return numbers
+	case row.KindUint64:
+		return numbers &^ only(expr.Int64)
+	}
+	return only(expr.Type(kind))
+}
+
+// convert gives a literal the type t. Integers wrap; a change to or from double must be exact.
+func convert(v row.Value, t expr.Type) (row.Value, error) {
+	from, to := v.Kind(), t.Kind()
+	if from == to || v.IsNull() || t == expr.Any {
+		return v, nil
+	}
+	result, exact := row.FromBits(to, v.Bits()), true
+	switch d := v.Double(); {
+	case only(t)&numbers == 0 || only(expr.Type(from))&numbers == 0:
+		exact = false
+	case from == row.KindDouble && to == row.KindInt64:
+		result, exact = row.Int64(int64(d)), d == math.Trunc(d) && d >= math.MinInt64 && d < 1<<63
+	case from == row.KindDouble:
+		result, exact = row.Uint64(uint64(d)), d == math.Trunc(d) && d >= 0 && d < 1<<64
+	case to == row.KindDouble && from == row.KindInt64:
+		result, exact = row.Double(float64(v.Int64())), fitsDouble(uint64(max(v.Int64(), -v.Int64())))
+	case to == row.KindDouble:
+		result, exact = row.Double(float64(v.Uint64())), fitsDouble(v.Uint64())
+	}
+	if !exact {
+		return row.Value{}, fn.Errorf("Failed to cast %.100s to %s: inaccurate conversion", syntax.FormatValue(v), t)
+	}
+	return result, nil
+}
+
+func fitsDouble(magnitude uint64) bool {
+	const mantissaBits = 53
+	return bits.Len64(magnitude)-bits.TrailingZeros64(magnitude) <= mantissaBits
+}
