@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/server"
+)
+
+func init() { subcommands = append(subcommands, newServeCommand) }
+
+type serveFlags struct {
+	listen       string
+	shellJobs    bool
+	memoryBudget byteSize
+
+	tokens, tlsCert, tlsKey string
+	origins, hosts          []string
+	maxRequests             int
+	maxBody, maxUpload      byteSize
+	shutdownTimeout         time.Duration
+	logLevel                slog.Level
+}
+
+func newServeCommand() *cobra.Command {
+	f := &serveFlags{memoryBudget: budget.Default, maxBody: server.DefaultMaxBodySize, maxUpload: server.DefaultMaxUploadSize}
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve an instance over the HTTP protocol of YTsaurus",
+		Long: "Serve an instance over the HTTP protocol of YTsaurus, until interrupted.\n" +
+			"The first line of the standard output is its URL, printed once it accepts requests.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return f.serve(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8000", "`address` to serve on; port 0 picks a free one; any but loopback needs --tokens")
+	flags.BoolVar(&f.shellJobs, "shell-jobs", false, "let operations run shell commands, as the user of this process")
+	flags.Var(&f.memoryBudget, "memory-budget", "bound on caches and on the working memory of writers, queries and operations")
+	flags.StringVar(&f.tokens, "tokens", "", "`file` of \"USER TOKEN\" lines; with it, every request needs a token")
+	flags.StringVar(&f.tlsCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
+	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM `file` with the key of --tls-cert")
+	flags.StringSliceVar(&f.origins, "allow-origin", nil, "web `origin` whose pages may call the server; may be repeated")
+	flags.StringSliceVar(&f.hosts, "allow-host", nil, "host `name` by which loopback is reached, as behind a reverse proxy; may be repeated")
+	flags.IntVar(&f.maxRequests, "max-requests", server.DefaultMaxRequests, "bound on requests under way")
+	flags.Var(&f.maxBody, "max-body-size", "bound on parameters, a value, or the rows of one dynamic table write")
+	flags.Var(&f.maxUpload, "max-upload-size", "bound on one write to a file or a static table")
+	flags.DurationVar(&f.shutdownTimeout, "shutdown-timeout", 10*time.Second, "how long requests may go on after an interrupt")
+	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "`level` of the log on standard error: debug (every command), info, warn or error")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	return cmd
+}
+
+func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) (err error) {
+	log := slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: f.logLevel}))
+	config, err := f.serverConfig(log)
+	if err != nil {
+		return err
+	}
+	c, err := miniyt.Open(f.openOptions()...)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	srv := server.New(c, config)
+	listener, err := srv.Listen(f.listen)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(stdout, listener.URL())
+	<-ctx.Done()
+
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.shutdownTimeout)
+	defer cancel()
+	if err = listener.Shutdown(grace); errors.Is(err, context.DeadlineExceeded) {
+		log.Warn("cut off the requests still under way", "after", f.shutdownTimeout)
+		return nil
+	}
+	return err
+}
+
+func (f *serveFlags) openOptions() []miniyt.Option {
+	options := []miniyt.Option{miniyt.MemoryBudget(int64(f.memoryBudget))}
+	if f.shellJobs {
+		options = append(options, miniyt.ShellJobs())
+	}
+	return options
+}
+
+func (f *serveFlags) serverConfig(log *slog.Logger) (config server.Config, err error) {
+	config = server.Config{
+		Origins:       f.origins,
+		Hosts:         f.hosts,
+		Logger:        log,
+		MaxRequests:   f.maxRequests,
+		MaxBodySize:   int64(f.maxBody),
+		MaxUploadSize: int64(f.maxUpload),
+	}
+	if f.maxRequests <= 0 {
+		return config, errors.New("--max-requests must be positive")
+	}
+	if f.tokens != "" {
+		if config.Tokens, err = readTokens(f.tokens); err != nil {
+			return config, fmt.Errorf("--tokens: %w", err)
+		}
+	}
+	if f.tlsCert != "" || f.tlsKey != "" {
+		certificate, err := tls.LoadX509KeyPair(f.tlsCert, f.tlsKey)
+		if err != nil {
+			return config, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		config.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
+	return config, nil
+}

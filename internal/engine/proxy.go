@@ -1,0 +1,31 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() {
+	handle((*Engine).getVersion)
+	handle((*Engine).discoverProxies)
+}
+
+func (*Engine) getVersion(_ context.Context, cmd *command.GetVersion) error {
+	cmd.Result.Version = command.ClusterVersion
+	return nil
+}
+
+func (*Engine) discoverProxies(_ context.Context, cmd *command.DiscoverProxies) error {
+	switch cmd.Type {
+	case "http":
+		if cmd.Address != "" {
+			cmd.Result.Proxies = []string{cmd.Address}
+		}
+	case "", "rpc", "grpc": // not served
+	default:
+		return yterrors.Errorf(yterrors.CodeGeneric, "Error reading parameter /type: %q is not a proxy type", cmd.Type)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// maxHeaderValue keeps each header within what balancers accept.
+const maxHeaderValue = 6 << 10
+
+// attempt sends the command once.
+func (c *call) attempt(ctx context.Context, address string) error {
+	req, err := c.newRequest(ctx, address)
+	if err != nil {
+		return err
+	}
+	var resp *http.Response
+	if c.input == nil {
+		resp, err = c.driver.roundTrip(req)
+	} else {
+		resp, err = c.input.send(c.driver, req)
+	}
+	if err != nil {
+		return err
+	}
+	return c.receive(resp)
+}
+
+func (c *call) newRequest(ctx context.Context, address string) (*http.Request, error) {
+	d := c.driver
+	params, err := yson.Marshal(c.params)
+	if err != nil {
+		return nil, err
+	}
+	method, body := http.MethodGet, io.Reader(nil)
+	if c.input != nil {
+		method = http.MethodPut
+	} else if c.info.Volatile || len(params) > maxHeaderValue {
+		method, body = http.MethodPost, bytes.NewReader(params)
+	}
+	url := d.scheme + "://" + address + "/api/v" + strconv.Itoa(int(c.version)) + "/" + c.info.Names(c.version)[0]
+	req, err := http.NewRequestWithContext(ctx, method, url, body)
+	if err != nil {
+		return nil, err
+	}
+	req.Header = http.Header{
+		"User-Agent":             {"miniyt"},
+		"X-Yt-Suppress-Redirect": {"1"},
+		wire.HeaderFormat:        {"<format=text>yson"},
+		wire.InputFormat:         {"yson"},
+		wire.OutputFormat:        {"yson"},
+	}
+	if body == nil {
+		setParameters(req.Header, params)
+	}
+	if c.info.Output != command.Structured {
+		req.Header.Set("Accept-Encoding", d.coding.Name())
+	}
+	if d.config.Token != "" {
+		req.Header.Set("Authorization", "OAuth "+d.config.Token)
+	}
+	if user := c.cmd.Request().User; user != "" {
+		// net/http trims a header, which would name another user, or none and so root.
+		if text := []byte(user); !bytes.Equal(text, bytes.TrimSpace(text)) || bytes.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == 0x7f }) {
+			return nil, yterrors.Errorf(yterrors.CodeAuthenticationError, "User name %q cannot be sent over HTTP", user)
+		}
+		req.Header.Set(wire.UserName, user)
+	}
+	return req, nil
+}
+
+func setParameters(h http.Header, params []byte) {
+	if len(params) <= maxHeaderValue {
+		h[wire.Parameters] = []string{string(params)}
+		return
+	}
+	i := 0
+	for piece := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, params), maxHeaderValue) {
+		h.Set(wire.Parameters+"-"+strconv.Itoa(i), string(piece))
+		i++
+	}
+}
+
+// roundTrip follows no redirect, which would take the token to another host.
+func (d *Driver) roundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := d.transport.RoundTrip(req)
+	if err == nil {
+		d.reached.Store(true)
+		return resp, nil
+	}
+	if isDialError(err) || errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(tls.RecordHeaderError)) {
+		err = unreachable{err}
+	}
+	return nil, transportError(req.URL.Host, err)
+}
+
+func transportError(address string, err error) error {
+	return yterrors.Errorf(yterrors.CodeTransportError, "Request to %s failed: %w", address, err)
+}

@@ -1,0 +1,117 @@
+package ytcase
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+const (
+	patience     = 30 * time.Second // for a wait step; generous, because test machines stall
+	pollInterval = 5 * time.Millisecond
+	clockStride  = 100 * time.Millisecond // how far each poll of a wait step moves the cluster's clock
+	longestWait  = 5 * time.Second        // on that clock
+)
+
+// Run runs the case against a cluster, and returns the first step that fails. Sleeps move the
+// cluster's clock instead of taking time.
+func (c *Case) Run(ctx context.Context, cluster *Cluster) error {
+	unique := fmt.Sprintf("c%012x", rand.Uint64()>>16)
+	r := &run{
+		cluster:  cluster,
+		bound:    bindings{"u": unique, "d": "//tmp/" + unique},
+		realTime: slices.ContainsFunc(c.steps, func(s *step) bool { return s.command == "start_operation" }),
+	}
+	home := &step{command: "create", params: map[string]any{"path": "${d}", "type": "map_node"}}
+	for _, s := range slices.Concat([]*step{home}, c.steps) {
+		if err := r.step(ctx, s); err != nil {
+			return fmt.Errorf("line %d: %s\n%w", s.line, s.text, err)
+		}
+	}
+	return nil
+}
+
+type run struct {
+	cluster *Cluster
+	bound   bindings
+	// realTime keeps wait steps from moving the clock: jobs are processes, which would not keep up.
+	realTime bool
+}
+
+func (r *run) step(ctx context.Context, s *step) error {
+	if s.command == "sleep" {
+		r.cluster.Advance(s.sleep)
+		return nil
+	}
+	deadline := time.Now().Add(patience)
+	for waited := time.Duration(0); ; waited += clockStride {
+		err := r.attempt(ctx, s)
+		if err == nil || !s.wait || time.Now().After(deadline) {
+			return err
+		}
+		if !r.realTime && waited < longestWait {
+			r.cluster.Advance(clockStride)
+		}
+		time.Sleep(pollInterval)
+	}
+}
+
+func (r *run) attempt(ctx context.Context, s *step) error {
+	f := filler{bound: r.bound}
+	_, wantBytes := s.want.(string)
+	_, wantVariable := variableName(s.want)
+	req := request{
+		command:  s.command,
+		user:     f.text(s.user),
+		params:   f.fillMap(s.params.(map[string]any)),
+		hasInput: s.hasInput,
+		input:    f.fill(s.input),
+		raw:      !s.hasWant || wantBytes && !wantVariable,
+	}
+	f.pattern = true
+	want := f.fill(s.want)
+	if f.err != nil {
+		return f.err
+	}
+	got, err := r.cluster.call(ctx, req)
+	switch {
+	case s.wantError:
+		return checkRefusal(got, err, s.code)
+	case err != nil:
+		return fmt.Errorf("%+v", err) //nolint:errorlint // the whole tree, with attributes
+	case !s.hasWant:
+		return nil
+	}
+	trial := maps.Clone(r.bound)
+	if !s.mode.match(want, got, trial) {
+		return fmt.Errorf("got %s", dump(got))
+	}
+	r.bound = trial
+	return nil
+}
+
+var missingFeature = regexp.MustCompile(`(?i)not (yet )?implemented|unimplemented`)
+
+func checkRefusal(got any, err error, code int) error {
+	if err == nil {
+		return fmt.Errorf("wanted an error, got %s", dump(got))
+	}
+	refusal, ok := errors.AsType[*yterrors.Error](err)
+	if !ok {
+		return err
+	}
+	switch tree := fmt.Sprintf("%+v", refusal); {
+	case missingFeature.MatchString(tree):
+		return fmt.Errorf("refused only because it is missing: %s", tree)
+	case code != 0 && !errors.Is(refusal, yterrors.ErrorCode(code)):
+		return fmt.Errorf("wanted error %d, got %s", code, tree)
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package server
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// checkCaller keeps strangers and web pages out. The protocol lets a GET change things, so no verb
+// is taken to be safe.
+func (s *Server) checkCaller(w http.ResponseWriter, r *http.Request) error {
+	// A request with no TCP address came through a Unix socket or from this process.
+	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok {
+		if err := s.checkAddress(local); err != nil {
+			return err
+		}
+		// A page can point its own name at loopback, and then counts as the same origin.
+		if local.IP.IsLoopback() && !s.isOwnHost(r.Host) {
+			return forbid("Host %.200q is not a name of this server", r.Host)
+		}
+	}
+	switch origin := r.Header.Get("Origin"); {
+	case origin != "" && slices.Contains(s.config.Origins, origin):
+		allowOrigin(w.Header(), origin)
+		return nil
+	case origin != "" && !sameOrigin(origin, r.Host):
+		return forbid("Pages of origin %.200q may not call this server", origin)
+	}
+	if site := r.Header.Get("Sec-Fetch-Site"); (site == "cross-site" || site == "same-site") && !s.followsLinkToPage(r) {
+		return forbid("Pages of other sites may not call this server")
+	}
+	return nil
+}
+
+func (s *Server) checkAddress(local *net.TCPAddr) error {
+	if len(s.tokens) == 0 && !local.IP.IsLoopback() {
+		return forbid("A server without tokens answers on loopback only, not on %v", local)
+	}
+	return nil
+}
+
+func (s *Server) isOwnHost(host string) bool {
+	name := strings.TrimSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), ".")
+	if ip, err := netip.ParseAddr(name); err == nil && (ip.IsLoopback() || ip.IsUnspecified()) {
+		return true
+	}
+	return name == "" || name == "localhost" || strings.HasSuffix(name, ".localhost") ||
+		slices.ContainsFunc(s.config.Hosts, func(allowed string) bool { return strings.EqualFold(allowed, name) })
+}
+
+func sameOrigin(origin, host string) bool {
+	_, authority, ok := strings.Cut(origin, "://")
+	return ok && strings.EqualFold(authority, host)
+}
+
+func (s *Server) followsLinkToPage(r *http.Request) bool {
+	if r.Method != http.MethodGet || r.Header.Get("Sec-Fetch-Dest") != "document" {
+		return false
+	}
+	// The API is routed first, even under a page mounted at "/".
+	if _, _, api := splitAPIPath(strings.TrimSuffix(r.URL.Path, "/")); api {
+		return false
+	}
+	h, _ := s.mounted.Handler(r)
+	_, ok := h.(page)
+	return ok
+}
+
+func allowOrigin(h http.Header, origin string) {
+	h.Set("Access-Control-Allow-Origin", origin)
+	h.Set("Access-Control-Allow-Credentials", "true")
+	h.Set("Access-Control-Expose-Headers", strings.Join([]string{
+		wire.Error, wire.ResponseCode, wire.ResponseMessage, wire.ResponseParameters, wire.RequestID, wire.Proxy,
+	}, ", "))
+	h.Add("Vary", "Origin")
+}
+
+func answerPreflight(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE")
+	w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+	w.Header().Set("Access-Control-Max-Age", "3600")
+	w.WriteHeader(http.StatusNoContent)
+}
+
+func forbid(format string, args ...any) error {
+	return refuse(http.StatusForbidden, yterrors.CodeGeneric, format, args...)
+}

@@ -1,0 +1,106 @@
+package server
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// durationBuckets are the upper bounds of the histogram, in seconds.
+var durationBuckets = [...]float64{0.0001, 0.001, 0.01, 0.1, 1, 10, 100}
+
+// metrics counts requests. Its labels come from the command table and from error codes, never from
+// a caller's text, so their number is bounded.
+type metrics struct {
+	turnedAway atomic.Int64
+
+	mu       sync.Mutex // guards commands and all that it points to
+	commands map[string]*commandMetrics
+}
+
+type commandMetrics struct {
+	byCode  map[yterrors.ErrorCode]int64
+	buckets [len(durationBuckets)]int64 // cumulative
+	count   int64
+	seconds float64
+}
+
+func (m *metrics) record(info *command.Info, code yterrors.ErrorCode, took time.Duration) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	c := m.commands[info.Name]
+	if c == nil {
+		if m.commands == nil {
+			m.commands = map[string]*commandMetrics{}
+		}
+		c = &commandMetrics{byCode: map[yterrors.ErrorCode]int64{}}
+		m.commands[info.Name] = c
+	}
+	c.byCode[code]++
+	c.count++
+	c.seconds += took.Seconds()
+	for i, bound := range durationBuckets {
+		if took.Seconds() <= bound {
+			c.buckets[i]++
+		}
+	}
+}
+
+// serveMetrics writes the text format of Prometheus.
+func (s *Server) serveMetrics(w http.ResponseWriter, _ *http.Request) {
+	var p metricsPage
+	p.family("miniyt_requests_in_flight", "gauge", "Requests under way.")
+	p.sample("", "", s.underWay.Load())
+	p.family("miniyt_request_body_bytes", "gauge", "Bytes of request bodies held in memory.")
+	p.sample("", "", s.bodies.Used())
+	p.family("miniyt_requests_refused_total", "counter", "Requests turned away by a guard, a limit or authentication.")
+	p.sample("", "", s.metrics.turnedAway.Load())
+	s.metrics.writeCommands(&p)
+	writeText(w, p.text.String())
+}
+
+func (m *metrics) writeCommands(p *metricsPage) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	names := slices.Sorted(maps.Keys(m.commands))
+	p.family("miniyt_commands_total", "counter", "Commands by outermost error code; 0 is success.")
+	for _, name := range names {
+		byCode := m.commands[name].byCode
+		for _, code := range slices.Sorted(maps.Keys(byCode)) {
+			p.sample("", fmt.Sprintf(`{command=%q,code="%d"}`, name, int(code)), byCode[code])
+		}
+	}
+	p.family("miniyt_command_duration_seconds", "histogram", "Time from a command's headers to the end of its answer.")
+	for _, name := range names {
+		c := m.commands[name]
+		for i, bound := range durationBuckets {
+			p.sample("_bucket", fmt.Sprintf(`{command=%q,le="%g"}`, name, bound), c.buckets[i])
+		}
+		p.sample("_bucket", fmt.Sprintf(`{command=%q,le="+Inf"}`, name), c.count)
+		p.sample("_sum", "{command="+strconv.Quote(name)+"}", c.seconds)
+		p.sample("_count", "{command="+strconv.Quote(name)+"}", c.count)
+	}
+}
+
+type metricsPage struct {
+	text strings.Builder
+	name string // of the current family
+}
+
+func (p *metricsPage) family(name, kind, help string) {
+	p.name = name
+	fmt.Fprintf(&p.text, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", name, help, kind)
+}
+
+func (p *metricsPage) sample(suffix, labels string, value any) {
+	fmt.Fprintf(&p.text, "%s%s%s %v\n", p.name, suffix, labels, value)
+}

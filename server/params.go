@@ -1,0 +1,128 @@
+package server
+
+import (
+	"bytes"
+	"encoding/base64"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// readParams merges the parameters of the query string, the headers and a POST body, the later
+// winning, and settles the formats of both streams.
+func (c *call) readParams() (err error) {
+	if c.headerFormat, err = parseHeaderFormat(c.r.Header.Get(wire.HeaderFormat)); err != nil {
+		return err
+	}
+	if c.params, err = parseQuery(c.r.URL.RawQuery); err != nil {
+		return err
+	}
+	node, err := c.headerNode(wire.Parameters)
+	if err != nil {
+		return err
+	}
+	if err := c.mergeParams(node); err != nil {
+		return err
+	}
+	// The body of a command that takes input is its input under any verb.
+	if c.r.Method == http.MethodPost && c.info.Input == command.Null {
+		if err := c.readBodyParams(); err != nil {
+			return err
+		}
+	}
+	if c.input, err = c.inputSpec(); err != nil {
+		return err
+	}
+	c.output, err = c.outputSpec()
+	return err
+}
+
+func (c *call) readBodyParams() error {
+	text, err := io.ReadAll(c.body.held(c.body))
+	if err != nil || len(text) == 0 {
+		return err
+	}
+	spec, err := c.inputSpec()
+	if err != nil {
+		return err
+	}
+	f, err := spec.parse("input")
+	if err != nil {
+		return err
+	}
+	node, err := f.ReadNode(bytes.NewReader(text))
+	if err != nil {
+		return badRequest("Error parsing parameters from the request body: %w", err)
+	}
+	return c.mergeParams(node)
+}
+
+func (c *call) mergeParams(node yson.RawValue) error {
+	if node == nil {
+		return nil
+	}
+	var later command.Params
+	if err := yson.Unmarshal(node, &later); err != nil {
+		return badRequest("Error parsing parameters: %w", err)
+	}
+	c.params = merge(c.params, later)
+	return nil
+}
+
+// merge adds later to earlier, descending where both hold a map.
+func merge(earlier, later command.Params) command.Params {
+	if len(earlier) == 0 {
+		return later
+	}
+	for name, value := range later {
+		var a, b command.Params
+		if old, both := earlier[name]; both && yson.Unmarshal(old, &a) == nil && yson.Unmarshal(value, &b) == nil && a != nil && b != nil {
+			if merged, err := yson.MarshalFormat(merge(a, b), yson.FormatBinary); err == nil {
+				value = merged
+			}
+		}
+		earlier[name] = value
+	}
+	return earlier
+}
+
+// headerNode decodes a header, or returns nil if it is absent.
+func (c *call) headerNode(name string) (yson.RawValue, error) {
+	text, err := gatherHeader(c.r.Header, name)
+	if err != nil || text == "" {
+		return nil, err
+	}
+	node, err := c.headerFormat.read(text)
+	if err != nil {
+		return nil, badRequest("Error parsing header %s: %w", name, err)
+	}
+	return node, nil
+}
+
+// gatherHeader returns a header that comes whole, or as numbered pieces of base64.
+func gatherHeader(h http.Header, name string) (string, error) {
+	if whole := h[name]; len(whole) > 0 {
+		return whole[0], nil
+	}
+	var encoded strings.Builder
+	for i := 0; ; i++ {
+		piece := h[name+"-"+strconv.Itoa(i)]
+		if piece == nil {
+			piece = h[name+strconv.Itoa(i)]
+		}
+		if len(piece) == 0 {
+			break
+		}
+		encoded.WriteString(piece[0])
+	}
+	text, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded.String(), "="))
+	if err != nil {
+		return "", badRequest("Error decoding the pieces of header %s from base64: %w", name, err)
+	}
+	return string(text), nil
+}

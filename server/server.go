@@ -1,0 +1,227 @@
+// Package server serves a miniyt instance over the HTTP proxy protocol of YTsaurus, API v3 and v4,
+// so that the official clients and the yt command can use it.
+//
+// A [Server] is an [http.Handler]. [Server.Listen] runs it with timeouts, TLS and graceful shutdown.
+//
+// Without [Config.Tokens] every caller is trusted to name its own user, so such a server answers on
+// loopback only. With or without them, it refuses requests that a web page of another origin makes.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Config is how a server is set up. The zero value serves loopback, trusting every caller.
+type Config struct {
+	// Tokens maps each token to its user. If there are any, a request needs one of them or one
+	// that issue_token gave, and only superusers may name another user.
+	Tokens map[string]string
+	// Origins lists the web origins, such as "http://localhost:3000", whose pages may call the
+	// server. They get CORS headers.
+	Origins []string
+	// Hosts lists the names, besides localhost and loopback addresses, that the Host header of a
+	// request on loopback may have. A reverse proxy needs this.
+	Hosts []string
+	// TLS makes [Server.Listen] serve HTTPS.
+	TLS *tls.Config
+	// Logger gets a debug record for each command, and a warning for each request that is turned
+	// away. Records never hold parameters or tokens. Nil means no log.
+	Logger *slog.Logger
+
+	// MaxRequests bounds the requests under way.
+	MaxRequests int
+	// MaxBodySize bounds, after decompression, a body that is held in memory: parameters, a value,
+	// or rows for a dynamic table. All such bodies together get four times this.
+	MaxBodySize int64
+	// MaxUploadSize bounds, after decompression, one write to a file or a static table.
+	MaxUploadSize int64
+	// StallTimeout ends a request whose peer has sent or taken nothing for so long.
+	StallTimeout time.Duration
+}
+
+// The limits of a [Config] that leaves them zero.
+const (
+	DefaultMaxRequests   = 1024
+	DefaultMaxBodySize   = 256 << 20
+	DefaultMaxUploadSize = 16 << 30
+	DefaultStallTimeout  = 5 * time.Minute
+)
+
+func (c Config) withDefaults() Config {
+	c.MaxRequests = cmp.Or(c.MaxRequests, DefaultMaxRequests)
+	c.MaxBodySize = cmp.Or(c.MaxBodySize, DefaultMaxBodySize)
+	c.MaxUploadSize = cmp.Or(c.MaxUploadSize, DefaultMaxUploadSize)
+	c.StallTimeout = cmp.Or(c.StallTimeout, DefaultStallTimeout)
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	return c
+}
+
+// Server is the HTTP face of one client. It is safe for concurrent use, and holds nothing that
+// needs closing.
+type Server struct {
+	client miniyt.Client
+	driver command.Driver
+	config Config
+	tokens map[tokenHash]string
+
+	mounted  http.ServeMux // the routes of Handle and HandlePage
+	underWay atomic.Int64
+	bodies   *budget.Budget
+	metrics  metrics
+}
+
+// New returns a server of c, which the caller still closes. Without tokens, a request that names
+// no user runs as the user of c.
+func New(c miniyt.Client, config Config) *Server {
+	config = config.withDefaults()
+	return &Server{
+		client: c,
+		driver: client.DriverOf(c),
+		config: config,
+		tokens: hashTokens(config.Tokens),
+		bodies: budget.New(4 * config.MaxBodySize),
+	}
+}
+
+// ServeHTTP implements [http.Handler].
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer s.underWay.Add(-1)
+	if s.underWay.Add(1) > int64(s.config.MaxRequests) {
+		s.turnAway(w, r, tooMany("Too many concurrent requests: the limit is %d", s.config.MaxRequests))
+		return
+	}
+	w.Header()["X-Content-Type-Options"] = []string{"nosniff"}
+	if err := s.checkCaller(w, r); err != nil {
+		s.turnAway(w, r, err)
+		return
+	}
+	if r.Method == http.MethodOptions {
+		answerPreflight(w, r)
+		return
+	}
+	s.route(w, r)
+}
+
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	path := strings.TrimSuffix(r.URL.Path, "/")
+	if version, name, ok := splitAPIPath(path); ok {
+		if name == "" {
+			writeJSON(w, describeCommands(version))
+		} else {
+			s.serveCommand(w, r, version, name)
+		}
+		return
+	}
+	switch path {
+	case "/api":
+		writeJSON(w, []string{"v3", "v4"})
+	case "/hosts":
+		serveHosts(w, r)
+	case "/ping":
+	case "/version":
+		writeText(w, command.ClusterVersion)
+	case "/auth/whoami":
+		s.authenticated(http.HandlerFunc(serveWhoAmI), false).ServeHTTP(w, r)
+	case "/metrics":
+		s.authenticated(http.HandlerFunc(s.serveMetrics), false).ServeHTTP(w, r)
+	default:
+		s.serveMounted(w, r)
+	}
+}
+
+func (s *Server) serveMounted(w http.ResponseWriter, r *http.Request) {
+	if _, pattern := s.mounted.Handler(r); pattern == "" {
+		writeError(w, refuse(http.StatusNotFound, yterrors.CodeGeneric, "No route for %s %.200q", r.Method, r.URL.Path))
+		return
+	}
+	s.mounted.ServeHTTP(w, r)
+}
+
+// Handle adds routes beside the API, behind the same guards, limits and authentication. The pattern
+// is that of [http.ServeMux]. The handler gets its caller from [ClientOf].
+func (s *Server) Handle(pattern string, h http.Handler) {
+	s.mounted.Handle(pattern, s.authenticated(h, false))
+}
+
+// HandlePage is [Server.Handle] for pages that change nothing. A link on another site may lead to
+// one, and a browser is asked for the token, as the password of basic authentication.
+func (s *Server) HandlePage(pattern string, h http.Handler) {
+	s.mounted.Handle(pattern, page{s.authenticated(h, true)})
+}
+
+type page struct{ http.Handler }
+
+type clientKey struct{}
+
+// ClientOf returns a client that acts as the caller of a request, inside a handler given to
+// [Server.Handle] or [Server.HandlePage]. Elsewhere it returns nil.
+func ClientOf(r *http.Request) miniyt.Client {
+	c, _ := r.Context().Value(clientKey{}).(miniyt.Client)
+	return c
+}
+
+func (s *Server) authenticated(h http.Handler, prompt bool) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		user, err := s.authenticate(r)
+		if err != nil {
+			if prompt {
+				w.Header().Set("WWW-Authenticate", `Basic realm="miniyt: any name, and a token as the password"`)
+			}
+			s.turnAway(w, r, err)
+			return
+		}
+		body := s.newBody(w, r)
+		defer body.release()
+		r = r.WithContext(context.WithValue(r.Context(), clientKey{}, s.client.As(user)))
+		r.Body = io.NopCloser(body.held(body))
+		h.ServeHTTP(w, r)
+	})
+}
+
+// turnAway refuses a request without reading its body.
+func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, err error) {
+	s.metrics.turnedAway.Add(1)
+	s.config.Logger.WarnContext(r.Context(), "request refused", "peer", r.RemoteAddr, "reason", err.Error())
+	if r.ContentLength != 0 {
+		w.Header().Set("Connection", "close")
+	}
+	writeError(w, err)
+}
+
+// serveHosts names the address that the caller has just used, the only one sure to be reachable.
+func serveHosts(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Accept") == "text/plain" {
+		writeText(w, r.Host)
+		return
+	}
+	writeJSON(w, []string{r.Host})
+}
+
+func serveWhoAmI(w http.ResponseWriter, r *http.Request) {
+	writeJSON(w, map[string]string{"login": cmp.Or(client.UserOf(ClientOf(r)), rootUser), "realm": "miniyt", "csrf_token": ""})
+}
+
+func writeJSON(w http.ResponseWriter, v any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(v) // fails only if the peer has gone
+}
+
+func writeText(w http.ResponseWriter, text string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, text) // fails only if the peer has gone
+}
