@@ -19,7 +19,7 @@ import (
 func init() { subcommands = append(subcommands, newServeCommand) }
 
 type serveFlags struct {
-	listen       string
+	listen, data string
 	shellJobs    bool
 	memoryBudget byteSize
 
@@ -46,6 +46,7 @@ func newServeCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8000", "`address` to serve on; port 0 picks a free one; any but loopback needs --tokens")
+	flags.StringVar(&f.data, "data", "", "keep the data in this `directory` instead of in memory")
 	flags.BoolVar(&f.shellJobs, "shell-jobs", false, "let operations run shell commands, as the user of this process")
 	flags.Var(&f.memoryBudget, "memory-budget", "bound on caches and on the working memory of writers, queries and operations")
 	flags.StringVar(&f.tokens, "tokens", "", "`file` of \"USER TOKEN\" lines; with it, every request needs a token")
@@ -92,6 +93,9 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) (err e
 
 func (f *serveFlags) openOptions() []miniyt.Option {
 	options := []miniyt.Option{miniyt.MemoryBudget(int64(f.memoryBudget))}
+	if f.data != "" {
+		options = append(options, miniyt.Dir(f.data))
+	}
 	if f.shellJobs {
 		options = append(options, miniyt.ShellJobs())
 	}

@@ -5,10 +5,12 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"reflect"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/format"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/tags"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/internal/wire"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -51,12 +53,12 @@ func newInput(envelope *command.Envelope, kind command.Kind) (*input, error) {
 
 func (in *input) takeRows(rows row.Source) error {
 	var stored *schema.Schema
-	if typed, ok := rows.(interface{ TypeOptions() typecheck.Options }); ok {
-		attributes, err := yson.Marshal(typed.TypeOptions())
+	if options := typecheck.OptionsOf(rows); options != (typecheck.Options{}) {
+		spec, err := formatWith(options)
 		if err != nil {
 			return err
 		}
-		in.format = "<" + string(attributes[1:len(attributes)-1]) + ">yson"
+		in.format = string(spec)
 	} else if stream, ok := rows.(row.Stream); ok {
 		stored = stream.Schema()
 	}
@@ -78,6 +80,17 @@ func (in *input) takeRows(rows row.Source) error {
 		return err
 	}
 	return err
+}
+
+// formatWith names YSON with those of the options that are set.
+func formatWith(options typecheck.Options) ([]byte, error) {
+	attributes, v := map[string]any{}, reflect.ValueOf(options)
+	for _, field := range tags.Of(v.Type()).Fields {
+		if value, _ := field.Get(v); !value.IsZero() {
+			attributes[field.Name] = value.Interface()
+		}
+	}
+	return yson.Marshal(&yson.ValueWithAttrs{Attrs: attributes, Value: "yson"})
 }
 
 func (in *input) fill() error {

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -29,8 +30,12 @@ func (c *Case) Run(ctx context.Context, cluster *Cluster) error {
 		bound:    bindings{"u": unique, "d": "//tmp/" + unique},
 		realTime: slices.ContainsFunc(c.steps, func(s *step) bool { return s.command == "start_operation" }),
 	}
-	home := &step{command: "create", params: map[string]any{"path": "${d}", "type": "map_node"}}
-	for _, s := range slices.Concat([]*step{home}, c.steps) {
+	steps := c.steps
+	if slices.ContainsFunc(steps, func(s *step) bool { return strings.Contains(s.text, "${d}") }) {
+		home := &step{command: "create", params: map[string]any{"path": "${d}", "type": "map_node"}}
+		steps = slices.Concat([]*step{home}, steps)
+	}
+	for _, s := range steps {
 		if err := r.step(ctx, s); err != nil {
 			return fmt.Errorf("line %d: %s\n%w", s.line, s.text, err)
 		}
