@@ -162,7 +162,7 @@ type dsvDecoder struct {
 	record row.Record
 }
 
-func (o *dsvOptions) newDecoder(in io.Reader, _ []*schema.Schema) (decoder, error) {
+func (o *dsvOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
 	return &dsvDecoder{dsvOptions: o, in: o.lines(in, o.RecordSeparator)}, nil
 }
 

@@ -27,7 +27,7 @@ type options interface {
 }
 
 type tableInput interface {
-	newDecoder(in io.Reader, tables []*schema.Schema) (decoder, error)
+	newDecoder(in io.Reader, to *target) (decoder, error)
 }
 
 type nodeInput interface {
@@ -52,6 +52,10 @@ func defaults(name string) (options, error) {
 		return defaultYAMR(), nil
 	case "yamred_dsv":
 		return defaultYAMRedDSV(), nil
+	case "web_json":
+		return defaultWebJSON(), nil
+	case "skiff":
+		return &skiffOptions{}, nil
 	case "protobuf", "arrow", "yaml", "blob":
 		return nil, errorf("Format %q is not supported by miniyt", name)
 	}
@@ -74,6 +78,10 @@ func Parse(spec yson.RawValue) (*Format, error) {
 	f := &Format{name: node.Name, options: options, types: typecheck.Options{ComplexTypeMode: typecheck.Named}}
 	if err := f.configure(node.Attrs); err != nil {
 		return nil, errorf("Failed to parse config for %s format: %w", node.Name, err)
+	}
+	if node.Name == "skiff" {
+		// Composites are positional on the wire, but named inside YSON fields: take both.
+		f.types = typecheck.Options{}
 	}
 	return f, nil
 }

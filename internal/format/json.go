@@ -15,6 +15,9 @@ const (
 	attrsNever    = "never"
 )
 
+// maxJSONDepth allows two levels of JSON to each of YSON: the node, and the object around it.
+const maxJSONDepth = 2*yson.MaxDepth + 2
+
 type jsonOptions struct {
 	Format                  string `yson:"format"`
 	AttributesMode          string `yson:"attributes_mode"`
@@ -34,16 +37,18 @@ type jsonOptions struct {
 }
 
 func defaultJSON() *jsonOptions {
-	return &jsonOptions{Format: "text", AttributesMode: attrsOnDemand, EncodeUTF8: true, MemoryLimit: MaxRecordSize}
+	return &jsonOptions{
+		Format: "text", AttributesMode: attrsOnDemand, EncodeUTF8: true,
+		MemoryLimit: MaxRecordSize, NestingLevelLimit: maxJSONDepth,
+	}
 }
 
 func (o *jsonOptions) check() error {
 	if o.SupportInfinity && o.StringifyNaNAndInfinity {
 		return errorf(`"support_infinity" and "stringify_nan_and_infinity" cannot be specified simultaneously`)
 	}
-	// A level of YSON may take two of JSON: the node, and the object around it.
-	if deepest := 2*yson.MaxDepth + 1; o.NestingLevelLimit <= 0 || o.NestingLevelLimit > deepest {
-		o.NestingLevelLimit = deepest
+	if o.NestingLevelLimit <= 0 || o.NestingLevelLimit > maxJSONDepth {
+		o.NestingLevelLimit = maxJSONDepth
 	}
 	o.MemoryLimit = min(o.MemoryLimit, MaxRecordSize)
 	if err := checkEnum("format", o.Format, "text", "pretty"); err != nil {
@@ -79,7 +84,7 @@ func (o *jsonOptions) appendNode(dst []byte, node yson.RawValue) ([]byte, error)
 	return w.buf, w.err
 }
 
-func (o *jsonOptions) newDecoder(in io.Reader, _ []*schema.Schema) (decoder, error) {
+func (o *jsonOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
 	return newJSONDecoder(o, in), nil
 }
 

@@ -24,25 +24,37 @@ type decoder interface {
 type Reader struct {
 	format  *Format
 	in      boundedReader
+	target  target
 	decoder decoder
 	rows    int64
 	err     error
 }
 
-// NewReader returns a reader of tabular data. The schemas are those of the tables that the rows are
-// meant for, by table index; any may be nil or left out.
-func (f *Format) NewReader(in io.Reader, tables ...*schema.Schema) (*Reader, error) {
+// target is the table that rows are meant for. It is settled by the first record.
+type target struct {
+	index  int
+	schema *schema.Schema
+}
+
+// NewReader returns a reader of tabular data.
+func (f *Format) NewReader(in io.Reader) (*Reader, error) {
 	input, ok := f.options.(tableInput)
 	if !ok {
 		return nil, errorf("Unsupported input format %q", f.name)
 	}
 	r := &Reader{format: f, in: boundedReader{in: in}}
 	var err error
-	if r.decoder, err = input.newDecoder(&r.in, tables); err != nil {
+	if r.decoder, err = input.newDecoder(&r.in, &r.target); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
+
+// BindSchema gives the schema of the table that the rows are meant for, before the first is read.
+func (r *Reader) BindSchema(s *schema.Schema) { r.target.schema = s }
+
+// BindOutput says which of a job's outputs the stream is, before the first row is read.
+func (r *Reader) BindOutput(index int) { r.target.index = index }
 
 // Next implements [row.Source]. The first error ends the stream.
 func (r *Reader) Next() (*row.Record, error) {

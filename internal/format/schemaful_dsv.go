@@ -106,7 +106,7 @@ type schemafulDecoder struct {
 	record row.Record
 }
 
-func (o *schemafulOptions) newDecoder(in io.Reader, _ []*schema.Schema) (decoder, error) {
+func (o *schemafulOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
 	if o.EnableColumnNamesHeader {
 		return nil, errorf(`Parameter "enable_column_names_header" must not be specified in schemaful DSV parser`)
 	}

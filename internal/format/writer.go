@@ -54,6 +54,20 @@ func (f *Format) NewWriter(out io.Writer, tables ...*schema.Schema) (*Writer, er
 	return w, nil
 }
 
+// NewRowsetWriter is [Format.NewWriter] for the answers of dynamic tables, which a cluster gives in
+// fewer formats.
+func (f *Format) NewRowsetWriter(out io.Writer, s *schema.Schema) (*Writer, error) {
+	switch options := f.options.(type) {
+	case *ysonOptions, *jsonOptions, *schemafulOptions:
+		return f.NewWriter(out, s)
+	case *webJSONOptions:
+		shown := *options
+		shown.SkipSystemColumns = false
+		return (&Format{options: &shown}).NewWriter(out, s)
+	}
+	return nil, errorf("Unsupported output format %q", f.name)
+}
+
 // Write implements [row.Sink].
 func (w *Writer) Write(record *row.Record) error {
 	if w.err == nil {

@@ -57,7 +57,7 @@ func (o *yamrOptions) split(fields *yamrFields[[]byte], cells row.Row) error {
 	return nil
 }
 
-func (o *yamrOptions) newDecoder(in io.Reader, _ []*schema.Schema) (decoder, error) {
+func (o *yamrOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
 	return o.decoder(in, o.join), nil
 }
 

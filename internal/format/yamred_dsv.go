@@ -76,7 +76,7 @@ func (o *yamredOptions) appendKey(dst []byte, names []string, cells row.Row) (_ 
 	return dst, err
 }
 
-func (o *yamredOptions) newDecoder(in io.Reader, _ []*schema.Schema) (decoder, error) {
+func (o *yamredOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
 	var checker nameChecker
 	return o.decoder(in, func(cells row.Row, fields yamrFields[string]) (_ row.Row, err error) {
 		for i, names := range o.keyNames() {

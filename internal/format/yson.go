@@ -48,7 +48,7 @@ type ysonDecoder struct {
 	records row.Decoder
 }
 
-func (*ysonOptions) newDecoder(in io.Reader, _ []*schema.Schema) (decoder, error) {
+func (*ysonOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
 	return &ysonDecoder{in: yson.NewReaderKind(in, yson.StreamListFragment)}, nil
 }
 
