@@ -1,0 +1,155 @@
+package chunk
+
+import (
+	"sync/atomic"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// version opens every Meta, so that a later layout can be told from this one.
+const version = 1
+
+// Meta is what is known of a chunk without reading its blob.
+type Meta struct {
+	// Key is what the rows are sorted by, under the columns' stored names.
+	Key    []schema.SortColumn
+	Unique bool
+	// First and Last are the keys of the first and last row.
+	First, Last []row.Value
+
+	indexAt int
+}
+
+func (m *Meta) encode() []byte {
+	var e encoder
+	e.number(version)
+	e.number(m.indexAt)
+	e.number(len(m.Key))
+	for _, key := range m.Key {
+		e.text(key.Name)
+		e.flag(key.SortOrder == schema.SortDescending)
+	}
+	e.flag(m.Unique)
+	e.values(m.First...)
+	e.values(m.Last...)
+	return e
+}
+
+// MetaOf decodes the Meta of a table's chunk.
+func MetaOf(c *chunklist.Chunk) (Meta, error) {
+	d := decoder{data: c.Meta}
+	if d.number() != version {
+		d.bad = true
+	}
+	m := Meta{indexAt: d.number(), Key: make([]schema.SortColumn, d.count())}
+	for i := range m.Key {
+		if m.Key[i] = (schema.SortColumn{Name: d.text(), SortOrder: schema.SortAscending}); d.flag() {
+			m.Key[i].SortOrder = schema.SortDescending
+		}
+	}
+	m.Unique, m.First, m.Last = d.flag(), d.values(), d.values()
+	return m, d.err()
+}
+
+// SharedKey returns how many leading columns the chunk's key shares with key. If key is that of a
+// table that holds the chunk, its further columns were added later, and are null in these rows.
+func (m *Meta) SharedKey(key []schema.SortColumn) int {
+	n := 0
+	for n < min(len(key), len(m.Key)) && key[n] == m.Key[n] {
+		n++
+	}
+	return n
+}
+
+// Bounds returns First and Last as keys of a table that holds the chunk.
+func (m *Meta) Bounds(key []schema.SortColumn) (first, last []row.Value) {
+	shared := m.SharedKey(key)
+	first, last = make([]row.Value, len(key)), make([]row.Value, len(key))
+	copy(first, m.First[:shared])
+	copy(last, m.Last[:shared])
+	return first, last
+}
+
+// column describes a segment, and holds it once it is loaded.
+type column struct {
+	name                 string
+	count, nulls, weight int
+	min, max             row.Value // null if unknown
+	offset, size         int
+	compressed           bool
+
+	loaded atomic.Pointer[segment]
+	used   atomic.Bool // since the cache last looked
+}
+
+// block describes a run of rows.
+type block struct {
+	first, rows int // within the chunk
+	lastKey     []row.Value
+	columns     []column
+	// If shapes is nil, every row has every column; otherwise, the first fixed ones.
+	shapes *column
+	fixed  int
+}
+
+func (e *encoder) column(c *column) {
+	e.text(c.name)
+	for _, n := range [...]int{c.count, c.nulls, c.weight, c.offset, c.size} {
+		e.number(n)
+	}
+	e.flag(c.compressed)
+	e.values(c.min, c.max)
+}
+
+func (d *decoder) column(c *column) {
+	c.name = d.text()
+	c.count, c.nulls, c.weight, c.offset, c.size = d.number(), d.number(), d.number(), d.number(), d.number()
+	if c.compressed = d.flag(); d.count() == 2 {
+		c.min, c.max = d.value(), d.value()
+	}
+}
+
+func (e *encoder) block(b *block) {
+	e.number(b.rows)
+	e.values(b.lastKey...)
+	e.number(b.fixed)
+	e.number(len(b.columns))
+	for i := range b.columns {
+		e.column(&b.columns[i])
+	}
+	if e.flag(b.shapes != nil); b.shapes != nil {
+		e.column(b.shapes)
+	}
+}
+
+func parseIndex(data []byte) ([]block, error) {
+	var blocks []block
+	d := decoder{data: data}
+	for first := 0; d.at < len(data) && !d.bad; {
+		b := block{first: first, rows: d.number(), lastKey: d.values(), fixed: d.number(), columns: make([]column, d.count())}
+		for i := range b.columns {
+			d.column(&b.columns[i])
+		}
+		if d.flag() {
+			b.shapes = new(column)
+			d.column(b.shapes)
+		}
+		blocks, first = append(blocks, b), first+b.rows
+	}
+	return blocks, d.err()
+}
+
+// find returns the number of the named column, or -1. The hint is its number in the block before.
+func (b *block) find(name string, hint int) int {
+	if hint >= 0 && hint < len(b.columns) && b.columns[hint].name == name {
+		return hint
+	}
+	for i := range b.columns {
+		if b.columns[i].name == name {
+			return i
+		}
+	}
+	return -1
+}

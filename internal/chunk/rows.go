@@ -1,0 +1,98 @@
+package chunk
+
+import (
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+)
+
+// Projection gives the name under which a stored column is read, or false to leave it out.
+type Projection func(stored string) (name string, wanted bool)
+
+// Rows reads the rows of a list as they were written, for one goroutine.
+type Rows struct {
+	cursor
+	project Projection
+
+	// The current block.
+	sources []source // by column
+	always  []int    // the wanted columns that every row has
+	shapes  *segment
+	at, end int
+	cells   row.Row
+}
+
+type source struct {
+	name    string
+	segment *segment // nil if the column is not wanted
+	next    int      // for a column that only some rows have
+}
+
+// NewRows returns a reader that stands at no rows; see [Rows.Seek].
+func NewRows(list chunklist.List, cache *Cache, project Projection) *Rows {
+	return &Rows{cursor: cursor{file: file{cache: cache}, list: list}, project: project}
+}
+
+// Seek makes the reader give the rows of span.
+func (r *Rows) Seek(span Span) { r.left, r.at, r.end = span, 0, 0 }
+
+// Next returns the next row, which is valid until the next call, or io.EOF at the end of the span.
+func (r *Rows) Next() (row.Row, error) {
+	if r.at == r.end {
+		if err := r.nextBlock(); err != nil {
+			return nil, err
+		}
+	}
+	cells := r.cells[:0]
+	for _, i := range r.always {
+		s := &r.sources[i]
+		cells = append(cells, row.Cell{Name: s.name, Value: s.segment.value(r.at)})
+	}
+	if r.shapes != nil {
+		shape := r.shapes.value(r.at).Bytes()
+		for i := range len(shape) / 2 {
+			if s := &r.sources[shapeAt(shape, i)]; s.segment != nil {
+				cells = append(cells, row.Cell{Name: s.name, Value: s.segment.value(s.next)})
+				s.next++
+			}
+		}
+	}
+	r.at++
+	r.cells = cells
+	return cells, nil
+}
+
+func (r *Rows) nextBlock() error {
+	b, from, to, err := r.next()
+	if err != nil {
+		return err
+	}
+	r.sources, r.always, r.shapes = row.Sized(r.sources, len(b.columns)), r.always[:0], nil
+	shaped := false
+	for i := range b.columns {
+		name, wanted := r.project(b.columns[i].name)
+		if r.sources[i] = (source{name: name}); !wanted {
+			continue
+		}
+		if r.sources[i].segment, err = r.load(&b.columns[i]); err != nil {
+			return err
+		}
+		if b.shapes == nil || i < b.fixed {
+			r.always = append(r.always, i)
+		} else {
+			shaped = true
+		}
+	}
+	if shaped {
+		if r.shapes, err = r.load(b.shapes); err != nil {
+			return err
+		}
+		for skipped := range from {
+			shape := r.shapes.value(skipped).Bytes()
+			for i := range len(shape) / 2 {
+				r.sources[shapeAt(shape, i)].next++
+			}
+		}
+	}
+	r.at, r.end = from, to
+	return nil
+}

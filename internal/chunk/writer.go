@@ -1,0 +1,238 @@
+package chunk
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+const (
+	// MaxCells is the most columns that one row may have.
+	MaxCells = 1 << 15
+
+	blockRows = 1 << 15
+	// maxOthers ends a block of ever new columns, so that their numbers fit a shape's two bytes.
+	maxOthers = 1 << 12
+	// cellCost is what a builder holds for a value besides its bytes.
+	cellCost = 9
+	// minCompressed is the size below which compressing a segment saves nothing of note.
+	minCompressed = 512
+)
+
+// Config sets up a [Writer].
+type Config struct {
+	// Lease makes the blobs, and must stay open until a commit names the chunks.
+	Lease *blob.Lease
+	// Columns are the stored names of the columns that every row has. The key's come first.
+	Columns []string
+	// Key and Unique describe the order of the rows, which the caller has checked.
+	Key    []schema.SortColumn
+	Unique bool
+	// BlockBytes bounds the rows held in memory, and ChunkBytes the weight of a chunk. Each may be
+	// passed by one row.
+	BlockBytes, ChunkBytes int64
+	Compress               bool
+	NewID                  func() guid.GUID
+}
+
+// Writer turns rows into chunks, for one goroutine.
+type Writer struct {
+	config Config
+	chunks []*chunklist.Chunk
+
+	// The open chunk.
+	blob  *blob.Writer
+	chunk chunklist.Chunk
+	meta  Meta
+	index encoder
+	size  int
+
+	// The open block.
+	builders []builder      // those of Config.Columns, then the others as they were met
+	others   map[string]int // positions in builders
+	shapes   builder
+	shape    []byte // of the latest row
+	varied   bool   // the rows' shapes differ
+	rows     int
+	held     int64
+	lastKey  []row.Value
+
+	sealer     sealer
+	compressed []byte
+}
+
+// NewWriter returns a writer of no rows yet.
+func NewWriter(config Config) *Writer {
+	w := &Writer{config: config, builders: make([]builder, len(config.Columns))}
+	for i, name := range config.Columns {
+		w.builders[i].name = name
+	}
+	return w
+}
+
+// Append adds a row: a value for each of Config.Columns, and its other cells, which have distinct
+// names. The slices are not kept.
+func (w *Writer) Append(values []row.Value, others row.Row) error {
+	cells := len(values) + len(others)
+	if cells > MaxCells {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Too many values in row: actual %d, limit %d", cells, MaxCells)
+	}
+	if w.blob == nil {
+		w.blob = w.config.Lease.Create()
+		w.meta = Meta{Key: w.config.Key, Unique: w.config.Unique, First: slices.Clone(values[:len(w.config.Key)])}
+	}
+	size := 0
+	for i, v := range values {
+		w.builders[i].add(v)
+		size += len(v.Bytes())
+	}
+	if len(others) > 0 || len(w.shape) > 0 || w.varied {
+		size += w.addOthers(others)
+	}
+	w.lastKey = append(w.lastKey[:0], values[:len(w.config.Key)]...)
+	w.rows++
+	w.held += int64(size + cellCost*cells)
+	if w.rows < blockRows && w.held < w.config.BlockBytes && len(w.others) < maxOthers {
+		return nil
+	}
+	if err := w.flushBlock(); err != nil || w.chunk.DataWeight < w.config.ChunkBytes {
+		return err
+	}
+	return w.flushChunk()
+}
+
+// addOthers adds the cells and the shape of a row, and returns the bytes that they take.
+func (w *Writer) addOthers(others row.Row) (size int) {
+	if !w.hasShape(others) {
+		if !w.varied && w.rows > 0 {
+			w.varied = true
+			for range w.rows {
+				w.shapes.add(row.String(asString(w.shape)))
+			}
+		}
+		w.shape = w.shape[:0]
+		for _, cell := range others {
+			w.shape = binary.LittleEndian.AppendUint16(w.shape, uint16(w.builderOf(cell.Name)))
+		}
+	}
+	for i, cell := range others {
+		w.builders[shapeAt(asString(w.shape), i)].add(cell.Value)
+		size += len(cell.Value.Bytes())
+	}
+	if w.varied {
+		w.shapes.add(row.String(asString(w.shape)))
+		size += len(w.shape) + cellCost
+	}
+	return size
+}
+
+// shapeAt returns the number of column i of a shape.
+func shapeAt(shape string, i int) int { return int(shape[2*i]) | int(shape[2*i+1])<<8 }
+
+func (w *Writer) hasShape(others row.Row) bool {
+	if 2*len(others) != len(w.shape) {
+		return false
+	}
+	for i := range others {
+		if w.builders[shapeAt(asString(w.shape), i)].name != others[i].Name {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *Writer) builderOf(name string) int {
+	at, known := w.others[name]
+	if !known {
+		if w.others == nil {
+			w.others = map[string]int{}
+		}
+		// Growing within the capacity brings back a builder of an earlier block, with its memory.
+		at = len(w.builders)
+		w.builders = slices.Grow(w.builders, 1)[:at+1]
+		w.builders[at].name, w.others[name] = name, at
+	}
+	return at
+}
+
+func (w *Writer) flushBlock() error {
+	b := block{rows: w.rows, lastKey: w.lastKey, fixed: len(w.config.Columns), columns: make([]column, len(w.builders))}
+	w.chunk.Rows += int64(w.rows)
+	w.chunk.DataWeight += int64(w.rows)
+	for i := range w.builders {
+		if err := w.flushSegment(&w.builders[i], &b.columns[i]); err != nil {
+			return err
+		}
+		w.chunk.DataWeight += int64(b.columns[i].weight)
+	}
+	if w.varied {
+		b.shapes = new(column)
+		if err := w.flushSegment(&w.shapes, b.shapes); err != nil {
+			return err
+		}
+	}
+	w.index.block(&b)
+	clear(w.others)
+	w.builders, w.shape, w.varied, w.rows, w.held = w.builders[:b.fixed], w.shape[:0], false, 0, 0
+	return nil
+}
+
+func (w *Writer) flushSegment(b *builder, info *column) error {
+	w.sealer.seal(b, info)
+	// A builder that is far larger than its share of this block would hold that memory for good.
+	if b.reset(); int64(cap(b.bytes)+cellCost*cap(b.numbers)) > 4*int64(info.weight+cellCost*info.count)+1024 {
+		*b = builder{name: b.name}
+	}
+	data := &w.sealer.out
+	w.chunk.Uncompressed += int64(len(*data))
+	if w.config.Compress && len(*data) >= minCompressed {
+		if w.compressed = s2.Encode(w.compressed[:cap(w.compressed)], *data); len(w.compressed) < len(*data)-len(*data)/8 {
+			*data, info.compressed = append((*data)[:0], w.compressed...), true
+		}
+	}
+	info.offset, info.size = w.size, len(*data)
+	data.align(8)
+	w.size += len(*data)
+	_, err := w.blob.Write(*data)
+	return err
+}
+
+func (w *Writer) flushChunk() (err error) {
+	if _, err := w.blob.Write(w.index); err != nil {
+		return err
+	}
+	w.meta.Last, w.meta.indexAt = w.lastKey, w.size
+	c := &chunklist.Chunk{
+		ID: w.config.NewID(), Rows: w.chunk.Rows, DataWeight: w.chunk.DataWeight, Uncompressed: w.chunk.Uncompressed,
+		Meta: w.meta.encode(),
+	}
+	if c.Blob, err = w.blob.Finish(); err != nil {
+		return err
+	}
+	w.chunks = append(w.chunks, c)
+	w.blob, w.chunk, w.index, w.size = nil, chunklist.Chunk{}, w.index[:0], 0
+	return nil
+}
+
+// Finish returns the chunks of all the rows, none of them empty.
+func (w *Writer) Finish() (chunklist.List, error) {
+	if w.rows > 0 {
+		if err := w.flushBlock(); err != nil {
+			return chunklist.List{}, err
+		}
+	}
+	if w.blob != nil {
+		if err := w.flushChunk(); err != nil {
+			return chunklist.List{}, err
+		}
+	}
+	return chunklist.Of(w.chunks...), nil
+}
