@@ -24,6 +24,8 @@ type Binder struct {
 	// Scope and Aliases are the names that the next expression may use.
 	Scope   Scope
 	Aliases map[string]syntax.Expr
+	// ScopeNote, if set, tells whoever names a column outside Scope why it is not there.
+	ScopeNote string
 	// Params gathers the uses of placeholders.
 	Params Params
 

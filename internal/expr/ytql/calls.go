@@ -95,9 +95,6 @@ func (b *Binder) BeginGroup(names []string, keys []*expr.Expr) []*expr.Column {
 	return b.keys.Exprs()
 }
 
-// Keys returns the keys given to [Binder.BeginGroup].
-func (b *Binder) Keys() Scope { return b.keys }
-
 // EndGroup undoes [Binder.BeginGroup], and returns the distinct aggregates called since.
 func (b *Binder) EndGroup() []Aggregate {
 	b.grouped = false

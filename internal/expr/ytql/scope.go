@@ -81,6 +81,15 @@ func (b *Binder) Shape(e *expr.Expr) schema.ComplexType {
 	return logical
 }
 
+// Admit reports whether a column can hold the values of e too, and widens its logical type if need be.
+func (b *Binder) Admit(column *expr.Column, e *expr.Expr) bool {
+	if schema.EqualTypes(b.LogicalType(column), b.LogicalType(e)) {
+		return true
+	}
+	delete(b.logical, column)
+	return column.Type == e.Type && e.Type != expr.Any
+}
+
 // carrying notes that e gives the values of one of sources, and so is of their composite type.
 func (b *Binder) carrying(e *expr.Expr, sources ...*expr.Expr) *expr.Expr {
 	var shared schema.ComplexType
@@ -126,6 +135,9 @@ func (b *Binder) reference(ref syntax.Reference) term {
 }
 
 func (b *Binder) suggest(ref syntax.Reference) string {
+	if b.ScopeNote != "" {
+		return ": " + b.ScopeNote
+	}
 	for _, c := range b.Scope {
 		if strings.EqualFold(c.Name, ref.Name) {
 			return "; did you mean " + syntax.Format(&c.Reference) + "?"

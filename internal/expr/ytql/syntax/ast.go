@@ -171,7 +171,7 @@ type Query struct {
 
 // Placeholder is the value of a {name}: a scalar, or a list if IsList is set.
 type Placeholder struct {
-	Value  row.Value
+	Literal
 	Items  []Placeholder
 	IsList bool
 }
@@ -180,6 +180,6 @@ type Placeholder struct {
 type Options struct {
 	// Version2 makes [ ] index lists and dicts instead of quoting names.
 	Version2 bool
-	// Placeholder gives the value of a {name}. It is called once for each, in the order of the text.
+	// Placeholder gives the value of a {name}.
 	Placeholder func(name string) (Placeholder, error)
 }

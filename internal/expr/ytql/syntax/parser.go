@@ -18,6 +18,8 @@ const (
 	MaxDepth = 50
 	// maxNesting bounds the parser's own recursion. Parentheses add to it but not to the depth.
 	maxNesting = 256
+	// maxExpanded bounds the tokens that all the placeholders of a text stand for.
+	maxExpanded = 4 << 20
 	// maxChain stops a chain of operators long before its tree could exhaust a stack.
 	maxChain = 2 * MaxDepth
 )
@@ -27,13 +29,13 @@ var positiveInfinity = math.Inf(1)
 // parser is a recursive-descent parser. After the first error it sees only the end of the text, so
 // its methods need no error results: every loop ends and the tree is dropped.
 type parser struct {
-	lexer   lexer
-	options Options
-	token   token
-	pending []token // the rest of an expanded placeholder
-	params  int
-	nesting int
-	aliases map[string]Expr
+	lexer    lexer
+	options  Options
+	token    token
+	pending  []token // the rest of an expanded placeholder
+	expanded int     // how many tokens placeholders have given
+	nesting  int
+	aliases  map[string]Expr
 	// lastGrouped is the latest expression that stood in parentheses, which leave no node.
 	lastGrouped Expr
 	// derived tells that a constant was computed from a placeholder.
@@ -117,6 +119,10 @@ func (p *parser) expandPlaceholder() {
 		return
 	}
 	p.queue(value)
+	// Each use of a long list costs its length again.
+	if p.expanded += len(p.pending); p.expanded > maxExpanded {
+		p.fail("Query is too long: its placeholders stand for over %d tokens", maxExpanded)
+	}
 }
 
 // queue appends the tokens of a placeholder's value. They are never text, so no value can change
@@ -128,8 +134,7 @@ func (p *parser) queue(value Placeholder) {
 		p.pending = append(p.pending, t)
 	}
 	if !value.IsList {
-		p.params++
-		t.kind, t.value, t.param = tokenLiteral, value.Value, p.params
+		t.kind, t.value, t.param = tokenLiteral, value.Value, value.Param
 		p.pending = append(p.pending, t)
 		return
 	}
