@@ -9,9 +9,6 @@ import (
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// maxColumns is the most cells that a row may have on a cluster.
-const maxColumns = 32 << 10
-
 // dsvSyntax is a line of key=value fields, which dsv and yamred_dsv share.
 type dsvSyntax struct {
 	escaping
@@ -77,8 +74,8 @@ func (s *dsvSyntax) parseFields(cells row.Row, line string) (row.Row, error) {
 		if name, value, found := s.cut(field, s.KeyValueSeparator); found {
 			cells = append(cells, row.Cell{Name: s.unescape(name), Value: row.String(s.unescape(value))})
 		}
-		if len(cells) > maxColumns {
-			return nil, errorf("Too many columns in a row: the limit is %d", maxColumns)
+		if len(cells) > row.MaxCells {
+			return nil, errorf("Too many columns in a row: the limit is %d", row.MaxCells)
 		}
 	}
 	return cells, nil

@@ -71,7 +71,7 @@ func (o *jsonOptions) readNode(in io.Reader) (yson.RawValue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return node, yson.Valid(node)
+	return node, d.relocate(yson.Valid(node))
 }
 
 func (o *jsonOptions) appendNode(dst []byte, node yson.RawValue) ([]byte, error) {

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"strconv"
 
@@ -31,7 +32,16 @@ func (d *jsonDecoder) decode() (*row.Record, error) {
 		return nil, err
 	}
 	d.in.Reset(node)
-	return d.records.Record(d.in)
+	record, err := d.records.Record(d.in)
+	return record, d.relocate(err)
+}
+
+// relocate gives an error in the YSON, which the sender never saw, its place in the JSON.
+func (d *jsonDecoder) relocate(err error) error {
+	if syntax, ok := errors.AsType[*yson.SyntaxError](err); ok {
+		return d.parser.errorf("%s in the value that ends", syntax.Message)
+	}
+	return err
 }
 
 // next returns the next value as binary YSON, which is valid until the next call and may repeat keys.

@@ -8,6 +8,9 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
+// MaxCells is the most cells that a row read from outside may have.
+const MaxCells = 32 << 10
+
 // controlNames holds the attribute that spells each control record in YSON.
 var controlNames = [...]string{
 	RecordTableIndex:  "table_index",
@@ -194,7 +197,10 @@ func (d *Decoder) cells(r *yson.Reader, cells Row) (Row, error) {
 		if event != yson.EventKey {
 			return cells, err
 		}
-		name := cells.NextName(r.Bytes())
+		if len(cells) == MaxCells {
+			return cells, yterrors.Errorf(yterrors.CodeGeneric, "Too many columns in a row: the limit is %d", MaxCells)
+		}
+		name := cells.nextName(r.Bytes())
 		value, err := d.Value(r)
 		if err != nil {
 			return cells, err
@@ -203,9 +209,9 @@ func (d *Decoder) cells(r *yson.Reader, cells Row) (Row, error) {
 	}
 }
 
-// NextName returns name as a string, for the cell about to be appended. A reused row mostly had the
+// nextName returns name as a string, for the cell about to be appended. A reused row mostly had the
 // same name in that place, which saves allocating it again.
-func (r Row) NextName(name []byte) string {
+func (r Row) nextName(name []byte) string {
 	if n := len(r); n < cap(r) {
 		if old := r[:n+1][n].Name; old == string(name) {
 			return old

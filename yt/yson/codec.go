@@ -52,6 +52,16 @@ func (cc compiler) codec(t reflect.Type) *codec {
 	return c
 }
 
+// endless reports whether following the pointer type t only ever leads to pointers.
+func endless(t reflect.Type) bool {
+	for range maxHops {
+		if t = t.Elem(); t.Kind() != reflect.Pointer {
+			return false
+		}
+	}
+	return true
+}
+
 func (cc compiler) byKind(t reflect.Type) codec {
 	switch t.Kind() {
 	case reflect.Bool:
@@ -67,6 +77,9 @@ func (cc compiler) byKind(t reflect.Type) codec {
 	case reflect.Interface:
 		return codec{func(w *Writer, v reflect.Value) { w.Any(v.Interface()) }, decodeInterface}
 	case reflect.Pointer:
+		if endless(t) {
+			break
+		}
 		elem := cc.codec(t.Elem())
 		return codec{elem.encodePointer, elem.pointerDecoder(t)}
 	case reflect.Slice, reflect.Array:
