@@ -117,12 +117,12 @@ type cursor struct {
 	start int64 // the index of the open chunk's first row
 }
 
-// chunkAt returns chunk i of a list, and the index of its first row.
-func chunkAt(list chunklist.List, i int64) (*chunklist.Chunk, int64) {
+// At returns chunk i of a list, or nil past its end, with the totals of the chunks before it.
+func At(list chunklist.List, i int64) (chunklist.Stats, *chunklist.Chunk) {
 	for before, c := range list.From(i) {
-		return c, before.Rows
+		return before, c
 	}
-	return nil, list.Stats().Rows
+	return list.Stats(), nil
 }
 
 // next returns the next block and the part of it that the span takes, or io.EOF.
@@ -131,8 +131,8 @@ func (c *cursor) next() (b *block, from, to int, err error) {
 		return nil, 0, 0, io.EOF
 	}
 	if c.blocks == nil || c.left.From < c.start || c.left.From >= c.start+c.chunk.Rows {
-		var next *chunklist.Chunk
-		next, c.start = chunkAt(c.list, c.list.SeekRow(c.left.From))
+		before, next := At(c.list, c.list.SeekRow(c.left.From))
+		c.start = before.Rows
 		if err := c.open(next); err != nil {
 			c.blocks = nil
 			return nil, 0, 0, err

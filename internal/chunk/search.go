@@ -25,7 +25,8 @@ func Search(list chunklist.List, cache *Cache, key []schema.SortColumn, reached 
 		meta = m
 		return true
 	})
-	c, start := chunkAt(list, int64(at))
+	before, c := At(list, int64(at))
+	start := before.Rows
 	if err != nil || c == nil {
 		return start, err
 	}

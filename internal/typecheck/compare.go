@@ -12,7 +12,7 @@ func CheckKey(v row.Value) error {
 	if v.Kind() != row.KindAny {
 		return nil
 	}
-	for r := yson.NewReaderFromBytes([]byte(v.Bytes())); ; {
+	for r := yson.NewReaderFromBytes(v.YSON()); ; {
 		switch event, err := r.Next(false); {
 		case err != nil || event == yson.EventEOF:
 			return err
@@ -27,7 +27,7 @@ func Compare(a, b row.Value) int {
 	if a.Kind() != row.KindAny || b.Kind() != row.KindAny {
 		return row.Compare(a, b)
 	}
-	left, right := yson.NewReaderFromBytes([]byte(a.Bytes())), yson.NewReaderFromBytes([]byte(b.Bytes()))
+	left, right := yson.NewReaderFromBytes(a.YSON()), yson.NewReaderFromBytes(b.YSON())
 	for {
 		x, rankX := nextToken(left)
 		y, rankY := nextToken(right)
@@ -55,7 +55,7 @@ func nextToken(r *yson.Reader) (row.Value, int) {
 	case event == yson.EventEndList:
 		return row.Value{}, rankListEnd
 	case event == yson.EventLiteral:
-		return lastLiteral(r), rankScalar
+		return row.Literal(r), rankScalar
 	}
 	return row.Value{}, rankList
 }

@@ -17,7 +17,6 @@ type transcoder struct {
 	r        *yson.Reader
 	w        *yson.Writer
 	from, to Options
-	input    []byte
 	err      error
 	path     string // from the value to the part that failed
 }
@@ -29,8 +28,9 @@ var transcoders = sync.Pool{New: func() any {
 func transcode(n *node, v row.Value, from, to Options) (row.Value, error) {
 	t := transcoders.Get().(*transcoder)
 	defer transcoders.Put(t)
-	t.from, t.to, t.err, t.path, t.input = from, to, nil, "", append(t.input[:0], v.Bytes()...)
-	t.r.Reset(t.input)
+	t.from, t.to, t.err, t.path = from, to, nil, ""
+	t.r.Reset(v.YSON())
+	defer t.r.Reset(nil)
 	t.w.Reset()
 	t.value(n)
 	t.check(t.w.Err())
@@ -138,23 +138,7 @@ func (t *transcoder) literal(n *node) row.Value {
 	if t.expect(yson.EventLiteral, n); t.err != nil {
 		return row.Value{}
 	}
-	return lastLiteral(t.r)
-}
-
-func lastLiteral(r *yson.Reader) row.Value {
-	switch r.Type() {
-	case yson.TypeInt64:
-		return row.Int64(r.Int64())
-	case yson.TypeUint64:
-		return row.Uint64(r.Uint64())
-	case yson.TypeFloat64:
-		return row.Double(r.Float64())
-	case yson.TypeBool:
-		return row.Boolean(r.Bool())
-	case yson.TypeString:
-		return row.String(r.String())
-	}
-	return row.Value{}
+	return row.Literal(t.r)
 }
 
 func (t *transcoder) scalar(n *node) {
@@ -172,22 +156,7 @@ func (t *transcoder) respell(n *node, v row.Value) row.Value {
 	return n.writeScalar(v, &t.to)
 }
 
-func (t *transcoder) write(v row.Value) {
-	switch v.Kind() {
-	case row.KindInt64:
-		t.w.Int64(v.Int64())
-	case row.KindUint64:
-		t.w.Uint64(v.Uint64())
-	case row.KindDouble:
-		t.w.Float64(v.Double())
-	case row.KindBoolean:
-		t.w.Bool(v.Boolean())
-	case row.KindString:
-		t.w.String(v.Bytes())
-	default:
-		t.w.Entity()
-	}
-}
+func (t *transcoder) write(v row.Value) { t.check(v.MarshalYSON(t.w)) }
 
 // item moves to an item that the open list must have.
 func (t *transcoder) item(n *node) {
