@@ -134,3 +134,13 @@ func (r *partReader) Next() (_ *row.Batch, err error) {
 }
 
 func (r *partReader) Close() error { return nil }
+
+// Only reports whether all rows are in one part, as happens when they share a key.
+func (p *Partitions) Only(part int) bool {
+	for i := range p.parts {
+		if i != part && len(p.parts[i]) > 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,96 @@
+// Package aggregate computes aggregate functions over numbered groups, a batch at a time.
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/plan"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// Accumulator holds the state of one aggregate for each group. A state can be saved as ordinary
+// columns and merged into another accumulator, which is how workers combine, groupings spill and
+// window frames reuse work. One goroutine changes it at a time; many may read it.
+type Accumulator interface {
+	// Resize drops the groups from n on, or adds empty ones up to n.
+	Resize(n int)
+	// Update adds row i of args to group ids[i]. The rows have passed [Counted].
+	Update(ids []uint32, args []row.Vector) error
+	// Merge adds saved state i to group ids[i].
+	Merge(ids []uint32, state []row.Vector) error
+	// StateKinds returns the kinds of the columns of a saved state.
+	StateKinds() []row.Kind
+	// Save fills state with that of the groups from from up to to.
+	Save(state []row.Vector, from, to int)
+	// Result fills out with the results of the groups from from up to to.
+	Result(out *row.Vector, from, to int) error
+	// Size returns the bytes that the states take.
+	Size() int64
+}
+
+// New returns an accumulator with no groups. It ignores Distinct and Filter.
+func New(a *plan.Aggregate) Accumulator {
+	kind := a.Out.Type.Kind()
+	switch a.Func {
+	case plan.Count:
+		return &counts{kind: kind}
+	case plan.Sum, plan.Avg:
+		return newSums(kind, a.Func == plan.Avg, a.Rules&expr.Checked != 0)
+	case plan.Min, plan.Max, plan.First, plan.ArgMin, plan.ArgMax:
+		return newChooser(a)
+	case plan.VarSamp, plan.VarPop, plan.StddevSamp, plan.StddevPop:
+		return &moments{fn: a.Func}
+	default:
+		return newCollector(a.Func, kind)
+	}
+}
+
+// Args returns the expressions whose values Update takes.
+func Args(a *plan.Aggregate) []*expr.Expr {
+	switch a.Func {
+	case plan.Avg, plan.VarSamp, plan.VarPop, plan.StddevSamp, plan.StddevPop, plan.Median:
+		if a.Args[0].Type != expr.Double {
+			return []*expr.Expr{expr.New(expr.OpCast, expr.Double, 0, a.Args[0])}
+		}
+	}
+	return a.Args
+}
+
+// Ordered reports whether the result depends on the order of the rows.
+func Ordered(f plan.Func) bool { return f == plan.First || f == plan.StringAgg || f == plan.ArrayAgg }
+
+// Counted returns the positions, in buf, of the rows among n that an aggregate takes in. If that is
+// plainly all of them, it returns buf empty and true. The filter may be nil.
+func Counted(buf []uint32, f plan.Func, args []row.Vector, filter *row.Vector, n int) (rows []uint32, all bool) {
+	var nulls []bool
+	switch {
+	case f == plan.ArgMin || f == plan.ArgMax:
+		nulls = args[1].Nulls
+	case f != plan.ArrayAgg && len(args) > 0:
+		nulls = args[0].Nulls
+	}
+	if filter == nil && len(nulls) == 0 {
+		return buf[:0], true
+	}
+	rows = slices.Grow(buf[:0], n)
+	for i := range n {
+		if (len(nulls) == 0 || !nulls[i]) && (filter == nil || !filter.IsNull(i) && filter.Bits[i] != 0) {
+			rows = append(rows, uint32(i))
+		}
+	}
+	return rows, false
+}
+
+// states is the slice of an accumulator, in which the zero value is an empty group.
+type states[S any] struct{ of []S }
+
+func (s *states[S]) Resize(n int) {
+	have := len(s.of)
+	if n > cap(s.of) {
+		s.of = slices.Grow(s.of, max(n-have, have))
+	}
+	if s.of = s.of[:n]; n > have {
+		clear(s.of[have:])
+	}
+}

@@ -1,0 +1,148 @@
+package exec
+
+import (
+	"io"
+	"sync"
+
+	"github.com/miniyt/miniyt/internal/parallel"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// openOrdered opens a stage as one stream, with workers reading ahead if that is worth a copy.
+func (e env) openOrdered(s *stage) (row.BatchStream, error) {
+	if !s.costly || e.Workers == 1 {
+		splits, err := s.open(e)
+		return concat(splits), err
+	}
+	e.scope = &scope{parent: e.scope}
+	splits, err := s.open(e)
+	if err != nil || len(splits) <= 1 {
+		return concat(splits), err
+	}
+	return e.startGather(splits), nil
+}
+
+// gatherDepth is how many batches of one split may wait for the reader.
+const gatherDepth = 8
+
+// gather reads splits on several goroutines and gives their rows in order. Workers take the splits
+// in order too, and stay a bounded number of them ahead, so the split that the reader waits for
+// always has a worker.
+type gather struct {
+	e      env
+	splits []row.BatchStream
+	queues []queue       // of the splits that the reader has not finished
+	ahead  chan struct{} // holds a token for each split started and not yet read
+	free   chan *row.Batch
+	last   *row.Batch
+
+	stop    chan struct{}
+	workers sync.WaitGroup
+	closing sync.Once
+}
+
+type queue struct {
+	batches chan *row.Batch
+	err     error // set before batches is closed
+}
+
+func (e env) startGather(splits []row.BatchStream) *gather {
+	g := &gather{
+		e: e, splits: splits, queues: make([]queue, len(splits)), stop: make(chan struct{}),
+		ahead: make(chan struct{}, 2*e.Workers), free: make(chan *row.Batch, 2*e.Workers*gatherDepth),
+	}
+	queues, next := g.queues, make(chan int, len(splits))
+	for i := range queues {
+		queues[i].batches = make(chan *row.Batch, gatherDepth)
+		next <- i
+	}
+	close(next)
+	for range min(e.Workers, len(splits)) {
+		g.workers.Go(func() {
+			for send(g.ahead, struct{}{}, g.stop) {
+				i, ok := <-next
+				if !ok {
+					return
+				}
+				queues[i].err = g.produce(splits[i], queues[i].batches)
+				close(queues[i].batches)
+			}
+		})
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.gathers = append(e.gathers, g)
+	return g
+}
+
+func send[T any](to chan<- T, value T, stop <-chan struct{}) bool {
+	select {
+	case to <- value:
+		return true
+	case <-stop:
+		return false
+	}
+}
+
+// produce copies a split to its queue. It joins small batches, as those of a selective filter
+// would otherwise fill the queue and stall the worker.
+func (g *gather) produce(split row.BatchStream, queue chan<- *row.Batch) (err error) {
+	defer parallel.Recover(&err)
+	enough := int64(row.BatchRows)
+	if g.e.limit > 0 {
+		enough = min(enough, g.e.limit)
+	}
+	for err == nil {
+		var out *row.Batch
+		select {
+		case out = <-g.free:
+			out.Len = 0
+		default:
+			out = new(row.Batch)
+		}
+		for err == nil && int64(out.Len) < enough {
+			var b *row.Batch
+			if b, err = split.Next(); err == nil {
+				out.AppendBatch(b)
+				err = g.e.interrupted()
+			}
+		}
+		if out.Len > 0 && !send(queue, out, g.stop) {
+			return errStopped
+		}
+	}
+	if err == io.EOF {
+		return split.Close()
+	}
+	return err
+}
+
+func (g *gather) Next() (*row.Batch, error) {
+	if g.last != nil {
+		select {
+		case g.free <- g.last:
+		default:
+		}
+	}
+	for ; len(g.queues) > 0; g.queues = g.queues[1:] {
+		q := &g.queues[0]
+		if g.last = <-q.batches; g.last != nil {
+			return g.last, nil
+		}
+		if q.err != nil {
+			return nil, q.err
+		}
+		<-g.ahead
+	}
+	return nil, io.EOF
+}
+
+func (g *gather) Close() (err error) {
+	g.closing.Do(func() {
+		g.e.scope.stopped.Store(true)
+		close(g.stop)
+		g.workers.Wait()
+		err = closeAll(g.splits)
+	})
+	return err
+}

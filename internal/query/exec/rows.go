@@ -1,0 +1,139 @@
+package exec
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/plan"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// This file has the stages that make, cut and chain rows without looking at them.
+
+func compileValues(n *plan.Values) *stage {
+	open := func(e env) ([]row.BatchStream, error) {
+		b := &row.Batch{Len: len(n.Rows), Cols: make([]row.Vector, len(n.Out))}
+		for c, column := range n.Out {
+			b.Cols[c].Reset(column.Type.Kind())
+			for _, cells := range n.Rows {
+				v, err := expr.EvalRow(cells[c], nil, nil, e.Params)
+				if err != nil {
+					return nil, err
+				}
+				b.Cols[c].Append(v)
+			}
+		}
+		return single(&slicer{all: b}), nil
+	}
+	label := func() string { return fmt.Sprintf("Values %s, %d rows", list(n.Out), len(n.Rows)) }
+	return &stage{layout: n.Out, open: open, label: label}
+}
+
+func compileUnion(n *plan.UnionAll, need columnSet) *stage {
+	s := &stage{layout: need.among(n.Out), label: func() string { return "UnionAll" }}
+	for _, part := range n.Parts {
+		var exprs []*expr.Expr
+		for i, c := range n.Out {
+			if need[c] {
+				exprs = append(exprs, convert(part.Output[i], c.Type))
+			}
+		}
+		in := compileAs(part.Root, exprs)
+		s.inputs, s.costly = append(s.inputs, in), s.costly || in.costly
+	}
+	s.open = func(e env) ([]row.BatchStream, error) {
+		var all []row.BatchStream
+		for _, in := range s.inputs {
+			splits, err := in.open(e.plain())
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, splits...)
+		}
+		return all, nil
+	}
+	return s
+}
+
+// bounds returns the rows that a limit drops, and where it ends; math.MaxInt64 if it does not.
+func bounds(n *plan.Limit, params []row.Value) (offset, end int64, err error) {
+	if offset, err = rowCount("OFFSET", n.Offset, params, 0); err != nil {
+		return 0, 0, err
+	}
+	count, err := rowCount("LIMIT", n.Count, params, math.MaxInt64)
+	return offset, offset + min(count, math.MaxInt64-offset), err
+}
+
+func rowCount(clause string, e *expr.Expr, params []row.Value, absent int64) (int64, error) {
+	if e == nil {
+		return absent, nil
+	}
+	v, err := expr.EvalRow(e, nil, nil, params)
+	switch {
+	case err != nil || v.IsNull():
+		return absent, err
+	case v.Int64() < 0:
+		return 0, yterrors.Errorf(yterrors.CodeGeneric, "%s must not be negative, got %d", clause, v.Int64())
+	}
+	return v.Int64(), nil
+}
+
+func compileLimit(n *plan.Limit, need columnSet) *stage {
+	var in *stage
+	if sort, ok := n.Input.(*plan.Sort); ok && n.Count != nil {
+		in = compileSort(sort, need, n)
+	} else {
+		in = compile(n.Input, need)
+	}
+	open := func(e env) ([]row.BatchStream, error) {
+		offset, end, err := bounds(n, e.Params)
+		if err != nil || offset == end {
+			return nil, err
+		}
+		if e = e.plain(); end < math.MaxInt64 {
+			e.limit = end
+		}
+		rows, err := e.openOrdered(in)
+		return single(&limiter{BatchStream: rows, offset: offset, end: end}), err
+	}
+	label := func() string {
+		text := "Limit"
+		if n.Count != nil {
+			text += " " + n.Count.String()
+		}
+		if n.Offset != nil {
+			text += " offset " + n.Offset.String()
+		}
+		return text
+	}
+	return &stage{layout: in.layout, open: open, inputs: []*stage{in}, label: label}
+}
+
+type limiter struct {
+	row.BatchStream
+	offset, end int64 // counted from the start of the next batch
+	view        row.Batch
+}
+
+func (l *limiter) Next() (*row.Batch, error) {
+	for l.end > 0 {
+		b, err := l.BatchStream.Next()
+		if err != nil {
+			return nil, err
+		}
+		n := int64(b.Len)
+		from, to := min(l.offset, n), min(l.end, n)
+		l.offset, l.end = l.offset-from, l.end-to
+		if to-from == n {
+			return b, nil
+		}
+		if from < to {
+			l.view.View(b, int(from), int(to))
+			return &l.view, nil
+		}
+	}
+	return nil, io.EOF
+}

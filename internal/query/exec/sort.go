@@ -1,0 +1,83 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/extsort"
+	"github.com/miniyt/miniyt/internal/query/plan"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// sortStage sorts its input, whose first columns are the output and whose others are only keys.
+type sortStage struct {
+	in    *stage
+	keys  []extsort.Key
+	kinds []row.Kind // of the output
+}
+
+// newSort sorts the rows of n, giving the values of exprs.
+func newSort(n plan.Node, exprs []*expr.Expr, keys []plan.SortKey) *sortStage {
+	s := &sortStage{kinds: kindsOf(exprs)}
+	exprs = slices.Clip(exprs)
+	for _, k := range keys {
+		s.keys = append(s.keys, extsort.Key{Column: place(&exprs, k.Expr), Descending: k.Descending, NullsLast: k.NullsLast})
+	}
+	s.in = compileAs(n, exprs)
+	return s
+}
+
+// compileSort compiles a sort, of which only the rows up to the end of limit are read if that is set.
+func compileSort(n *plan.Sort, need columnSet, limit *plan.Limit) *stage {
+	layout := need.among(n.Input.Columns())
+	s, name := newSort(n.Input, layout, n.Keys), "Sort "
+	open := s.open
+	if limit != nil {
+		name, open = "TopK ", func(e env) ([]row.BatchStream, error) {
+			if len(s.keys) == 0 || e.limit == 0 || e.limit > maxTopRows {
+				return s.open(e)
+			}
+			return s.openTop(e, n.Keys[0].Expr)
+		}
+	}
+	return &stage{layout: layout, open: open, costly: true, inputs: []*stage{s.in}, label: func() string { return name + listKeys(n.Keys) }}
+}
+
+func listKeys(keys []plan.SortKey) string {
+	terms := make([]string, len(keys))
+	for i, k := range keys {
+		if terms[i] = k.Expr.String(); k.Descending {
+			terms[i] += " desc"
+		}
+		if k.NullsLast {
+			terms[i] += " nulls last"
+		}
+	}
+	return "[" + strings.Join(terms, ", ") + "]"
+}
+
+func (s *sortStage) open(e env) ([]row.BatchStream, error) {
+	splits, err := s.in.open(e.plain())
+	if err != nil {
+		return nil, err
+	}
+	sorter := extsort.New(e.ctx, extsort.Config{Space: e.space(), Workers: e.Workers})
+	e.own(sorter)
+	writers := make([]*extsort.Writer, e.Workers)
+	err = e.drain(splits, func(worker int, b *row.Batch) error {
+		if writers[worker] == nil {
+			writers[worker] = sorter.Writer()
+		}
+		return writers[worker].AddBatch(b, s.keys, len(s.kinds))
+	})
+	if err != nil {
+		return nil, err
+	}
+	cursors, err := sorter.Sort()
+	splits = make([]row.BatchStream, len(cursors))
+	for i, cursor := range cursors {
+		splits[i] = extsort.Batches(cursor, s.kinds)
+	}
+	return holding(splits, sorter), err
+}

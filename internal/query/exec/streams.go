@@ -1,0 +1,133 @@
+package exec
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"sync/atomic"
+
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// concat returns the splits as one stream, read on the caller's goroutine.
+func concat(splits []row.BatchStream) row.BatchStream {
+	if len(splits) == 1 {
+		return splits[0]
+	}
+	return &chain{splits: splits}
+}
+
+func single(s row.BatchStream) []row.BatchStream { return []row.BatchStream{s} }
+
+// chain reads streams one after another. When they run out it asks more, if set, for others, until
+// that returns io.EOF.
+type chain struct {
+	splits []row.BatchStream
+	more   func() ([]row.BatchStream, error)
+}
+
+func (c *chain) Next() (_ *row.Batch, err error) {
+	for err == nil {
+		if len(c.splits) == 0 {
+			if c.more == nil {
+				return nil, io.EOF
+			}
+			c.splits, err = c.more()
+			continue
+		}
+		var b *row.Batch
+		if b, err = c.splits[0].Next(); err != io.EOF {
+			return b, err
+		}
+		err, c.splits[0], c.splits = c.splits[0].Close(), nil, c.splits[1:]
+	}
+	return nil, err
+}
+
+func (c *chain) Close() error {
+	splits := c.splits
+	c.splits, c.more = nil, nil
+	return closeAll(splits)
+}
+
+// lazily returns a stream that is opened on its first Next.
+func lazily(open func() ([]row.BatchStream, error)) row.BatchStream {
+	c := &chain{}
+	c.more = func() ([]row.BatchStream, error) {
+		c.more = nil
+		return open()
+	}
+	return c
+}
+
+// holding returns splits that close the resources when the last of them is closed.
+func holding(splits []row.BatchStream, resources ...io.Closer) []row.BatchStream {
+	if len(splits) == 0 {
+		splits = single(&chain{})
+	}
+	open := new(atomic.Int64)
+	open.Store(int64(len(splits)))
+	for i, s := range splits {
+		splits[i] = &holder{BatchStream: s, open: open, resources: resources}
+	}
+	return splits
+}
+
+type holder struct {
+	row.BatchStream
+	open      *atomic.Int64
+	resources []io.Closer
+}
+
+func (h *holder) Close() error {
+	if h.open == nil {
+		return nil
+	}
+	err := h.BatchStream.Close()
+	if h.open.Add(-1) == 0 {
+		err = errors.Join(err, closeAll(h.resources))
+	}
+	*h = holder{}
+	return err
+}
+
+// slicer gives a batch of any length in pieces of the usual one.
+type slicer struct {
+	all  *row.Batch
+	at   int
+	view row.Batch
+}
+
+func (s *slicer) Next() (*row.Batch, error) {
+	if s.all == nil || s.at == s.all.Len {
+		return nil, io.EOF
+	}
+	from := s.at
+	s.at = min(from+row.BatchRows, s.all.Len)
+	s.view.View(s.all, from, s.at)
+	return &s.view, nil
+}
+
+func (s *slicer) Close() error { return nil }
+
+// appendOwned adds the rows of src to dst with copies of their strings, lest a few rows keep whole
+// blocks of a table in memory that no budget counts.
+func appendOwned(dst, src *row.Batch) {
+	from := dst.Len
+	dst.AppendBatch(src)
+	for c := range dst.Cols {
+		added := dst.Cols[c].Slice(from, dst.Len)
+		for i, v := range added.Values {
+			if v.Bytes() != "" {
+				added.Values[i] = row.FromBytes(v.Kind(), strings.Clone(v.Bytes()))
+			}
+		}
+		if src.Cols[c].Dict != nil || len(added.Strs) == 0 {
+			continue
+		}
+		all := strings.Join(added.Strs, "")
+		for i, s := range added.Strs {
+			added.Strs[i], all = all[:len(s)], all[len(s):]
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/extsort"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/spill"
+)
+
+// maxTopRows is the most rows that a top-k keeps; they are no more than a few batches, and like
+// those outside the budget. Past it, a limit reads a full sort.
+const maxTopRows = 4 * row.BatchRows
+
+// cutoff is the first key of the worst row that a top-k still wants. Workers share it, and the
+// scan below skips the blocks that hold nothing better.
+type cutoff struct {
+	column *expr.Expr
+	key    extsort.Key
+	ties   bool // a row with this very value may be wanted, as later keys decide
+	value  atomic.Pointer[row.Value]
+}
+
+// order compares two values of the key: negative if a comes first.
+func (c *cutoff) order(a, b row.Value) int {
+	order := row.Compare(a, b)
+	if null := a.IsNull() || b.IsNull(); null && c.key.NullsLast || !null && c.key.Descending {
+		return -order
+	}
+	return order
+}
+
+func (c *cutoff) wants(v, worst row.Value) bool {
+	order := c.order(v, worst)
+	return order < 0 || order == 0 && c.ties
+}
+
+func (c *cutoff) tighten(v row.Value) {
+	for old := c.value.Load(); old == nil || c.order(v, *old) < 0; old = c.value.Load() {
+		if c.value.CompareAndSwap(old, &v) {
+			return
+		}
+	}
+}
+
+func (c *cutoff) excludes(s scan.Stats) bool {
+	worst, best := c.value.Load(), statAs(s.Min, c.column)
+	if c.key.Descending {
+		best = statAs(s.Max, c.column)
+	}
+	if worst == nil || !s.NoNulls && c.wants(row.Value{}, *worst) {
+		return false
+	}
+	return s.AllNulls || !best.IsNull() && !c.wants(best, *worst)
+}
+
+// candidates appends the positions of the values that might be wanted.
+func (c *cutoff) candidates(rows []uint32, v *row.Vector) []uint32 {
+	worst := c.value.Load()
+	if worst != nil && len(v.Nulls) == 0 && !worst.IsNull() {
+		switch v.Kind {
+		case row.KindInt64:
+			return notWorse(rows, row.As[int64](v.Bits), worst.Int64(), c)
+		case row.KindUint64:
+			return notWorse(rows, v.Bits, worst.Uint64(), c)
+		case row.KindDouble:
+			return notWorse(rows, row.As[float64](v.Bits), worst.Double(), c)
+		}
+	}
+	for i := range v.Len() {
+		if worst == nil || c.wants(v.Value(i), *worst) {
+			rows = append(rows, uint32(i))
+		}
+	}
+	return rows
+}
+
+// notWorse lets NaN through, for the full comparison to place.
+func notWorse[T row.Number](rows []uint32, values []T, worst T, c *cutoff) []uint32 {
+	descending, ties := c.key.Descending, c.ties
+	for i, x := range values {
+		if worse := descending && x < worst || !descending && x > worst; !worse && (ties || x != worst) {
+			rows = append(rows, uint32(i))
+		}
+	}
+	return rows
+}
+
+// top keeps the best k rows that one worker has seen, among others that it drops now and then.
+type top struct {
+	keys   []extsort.Key
+	k      int
+	cutoff *cutoff
+
+	rows      row.Batch
+	sortKeys  []string // of rows
+	picked    row.Batch
+	positions []uint32
+}
+
+func (t *top) add(b *row.Batch) {
+	t.positions = t.cutoff.candidates(t.positions[:0], &b.Cols[t.keys[0].Column])
+	if len(t.positions) == 0 {
+		return
+	}
+	t.picked.Gather(b, t.positions)
+	appendOwned(&t.rows, &t.picked)
+	var keys []byte
+	for i := range t.picked.Len {
+		start := len(keys)
+		keys = extsort.AppendKey(keys, t.keys, &t.picked, i)
+		t.sortKeys = append(t.sortKeys, spill.Freeze(keys[start:]))
+	}
+	if t.rows.Len >= t.k+t.k/2 {
+		t.trim()
+	}
+}
+
+// trim sorts the rows and keeps k.
+func (t *top) trim() {
+	order := row.Sized(t.positions, t.rows.Len)
+	for i := range order {
+		order[i] = uint32(i)
+	}
+	slices.SortFunc(order, func(a, b uint32) int {
+		return cmp.Or(strings.Compare(t.sortKeys[a], t.sortKeys[b]), cmp.Compare(a, b))
+	})
+	order = order[:min(t.k, len(order))]
+	kept := make([]string, len(order))
+	for i, at := range order {
+		kept[i] = t.sortKeys[at]
+	}
+	t.picked.Gather(&t.rows, order)
+	t.rows, t.picked, t.sortKeys, t.positions = t.picked, t.rows, kept, order
+	if t.rows.Len == t.k {
+		t.cutoff.tighten(t.rows.Cols[t.keys[0].Column].Value(t.k - 1))
+	}
+}
+
+// openTop gives the first e.limit rows of the sort, whose first key is the given expression.
+func (s *sortStage) openTop(e env, first *expr.Expr) ([]row.BatchStream, error) {
+	below := e.plain()
+	below.cutoff = &cutoff{column: first, key: s.keys[0], ties: len(s.keys) > 1}
+	splits, err := s.in.open(below)
+	if err != nil || len(splits) == 0 {
+		return nil, err
+	}
+	tops := make([]top, min(e.Workers, len(splits)))
+	for i := range tops {
+		tops[i] = top{keys: s.keys, k: int(e.limit), cutoff: below.cutoff}
+	}
+	err = e.drain(splits, func(worker int, b *row.Batch) error {
+		tops[worker].add(b)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	all := &tops[0]
+	for i := 1; i < len(tops); i++ {
+		if other := &tops[i]; other.rows.Len > 0 {
+			all.rows.AppendBatch(&other.rows)
+			all.sortKeys = append(all.sortKeys, other.sortKeys...)
+		}
+	}
+	if all.rows.Len == 0 {
+		return nil, nil
+	}
+	all.trim()
+	return single(&slicer{all: &row.Batch{Len: all.rows.Len, Cols: all.rows.Cols[:len(s.kinds)]}}), nil
+}

@@ -1,0 +1,186 @@
+// Package keytable is the hash table of groupings and joins. It gives each distinct tuple of keys a
+// dense number, a batch at a time; whatever belongs to a key lives in the caller's slices.
+package keytable
+
+import (
+	"context"
+	"hash/maphash"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/spill"
+)
+
+// None is the number of a key that is not in the table.
+const None = math.MaxUint32
+
+// form is how a table stores its keys.
+type form uint8
+
+const (
+	formEmpty form = iota // no columns, so one key
+	formWord              // one column of a fixed kind: its bits
+	formText              // one string column: its bytes
+	formTuple             // anything else: row.AppendKey
+)
+
+// slot is a cell of the open-addressed index. Its word is the key itself in formWord, so that a
+// look-up touches one cache line, and otherwise the hash of the key's bytes.
+type slot struct {
+	word uint64
+	id   uint32 // the key's number plus one; 0 in a free slot
+}
+
+// Table numbers keys from 0 in the order it meets them. Null is a key like any other, and doubles
+// are equal as in [row.Compare]. It holds no pointer per key, and nothing of the batches it saw.
+// Many finders may search it at once while none inserts.
+type Table struct {
+	ctx   context.Context
+	kinds []row.Kind
+	form  form
+	salt  uint64
+	seed  maphash.Seed
+
+	slots []slot
+	shift uint   // takes a hash to a slot
+	null  uint32 // the number of null, in formWord and formText, which has no slot
+
+	// Each key has a word: its bits in formWord, else where its bytes end.
+	words []uint64
+	bytes []byte
+}
+
+// New returns an empty table for keys of these kinds. Cancelling ctx interrupts its growth.
+func New(ctx context.Context, kinds []row.Kind) *Table {
+	t := &Table{ctx: ctx, kinds: kinds, form: formTuple, salt: rand.Uint64(), seed: maphash.MakeSeed(), null: None}
+	switch {
+	case len(kinds) == 0:
+		t.form = formEmpty
+	case len(kinds) > 1:
+	case kinds[0].Fixed():
+		t.form = formWord
+	case kinds[0] == row.KindString:
+		t.form = formText
+	}
+	return t
+}
+
+// Len returns the number of keys.
+func (t *Table) Len() int { return len(t.words) }
+
+// Size returns the bytes that the table takes.
+func (t *Table) Size() int64 { return int64(16*len(t.slots) + 8*cap(t.words) + cap(t.bytes)) }
+
+// home multiplies by the golden ratio, which spreads the commonest keys, runs of integers, with
+// hardly a collision.
+func home(word, salt uint64, shift uint) uint64 {
+	return (word ^ word>>32 ^ salt) * 0x9e3779b97f4a7c15 >> (shift & 63)
+}
+
+// reserve makes room for n more keys. A table that fits the cache is kept emptier, since there a
+// collision costs more than a miss.
+func (t *Table) reserve(n int) error {
+	const cached = 16 << 10
+	want := 2*t.Len() + n + n/2 + 2*min(t.Len(), cached) + 1
+	if want <= len(t.slots) {
+		return nil
+	}
+	width := uint(bits.Len(uint(want)))
+	slots, mask := make([]slot, 1<<width), uint64(1)<<width-1
+	for i, s := range t.slots {
+		if i%(64<<10) == 0 && t.ctx.Err() != nil {
+			return t.ctx.Err()
+		}
+		if s.id != 0 {
+			at := home(s.word, t.salt, 64-width)
+			for slots[at].id != 0 {
+				at = (at + 1) & mask
+			}
+			slots[at] = s
+		}
+	}
+	t.slots, t.shift = slots, 64-width
+	return nil
+}
+
+// key returns the bytes of a key that is not in formWord.
+func (t *Table) key(id uint32) string {
+	var start uint64
+	if id > 0 {
+		start = t.words[id-1]
+	}
+	return spill.Freeze(t.bytes[start:t.words[id]])
+}
+
+// nullID returns the number of null, adding it if told to.
+func (t *Table) nullID(insert bool) uint32 {
+	if t.null == None && insert {
+		t.null, t.words = uint32(t.Len()), append(t.words, uint64(len(t.bytes)))
+	}
+	return t.null
+}
+
+// findWords looks up keys by their words, and unless the table is in formWord by their bytes too.
+func (t *Table) findWords(ids []uint32, words []uint64, keys []string, nulls []bool, insert bool) {
+	slots, salt, shift, mask := t.slots, t.salt, t.shift, uint64(len(t.slots)-1)
+	for i, word := range words {
+		if len(nulls) > 0 && nulls[i] {
+			ids[i] = t.nullID(insert)
+			continue
+		}
+		at := home(word, salt, shift)
+		s := &slots[at]
+		for s.id != 0 && (s.word != word || len(keys) > 0 && t.key(s.id-1) != keys[i]) {
+			at = (at + 1) & mask
+			s = &slots[at]
+		}
+		if s.id == 0 && insert {
+			stored := word
+			if len(keys) > 0 {
+				t.bytes = append(t.bytes, keys[i]...)
+				stored = uint64(len(t.bytes))
+			}
+			t.words = append(t.words, stored)
+			*s = slot{word: word, id: uint32(t.Len())}
+		}
+		ids[i] = s.id - 1
+	}
+}
+
+// touch loads the slots of words. Nothing in the loop waits for a load, so the misses overlap.
+func (t *Table) touch(words []uint64) (sum uint32) {
+	slots, salt, shift := t.slots, t.salt, t.shift
+	for _, word := range words {
+		sum += slots[home(word, salt, shift)].id
+	}
+	return sum
+}
+
+// Keys fills one vector per column with the keys numbered from from up to to.
+func (t *Table) Keys(out []row.Vector, from, to int) {
+	for c, kind := range t.kinds {
+		out[c].Resize(kind, to-from)
+	}
+	switch t.form {
+	case formWord:
+		copy(out[0].Bits, t.words[from:to])
+	case formText:
+		for id := from; id < to; id++ {
+			out[0].Strs[id-from] = t.key(uint32(id))
+		}
+	case formTuple:
+		for id := from; id < to; id++ {
+			key := t.key(uint32(id))
+			for c := range t.kinds {
+				var v row.Value
+				v, key = row.CutKeyValue(key)
+				out[c].Set(id-from, v)
+			}
+		}
+	}
+	if null := int(t.null); null >= from && null < to {
+		out[0].Set(null-from, row.Value{})
+	}
+}
