@@ -187,7 +187,7 @@ func (w *jsonWriter) double(v row.Value) {
 
 // The doubles that are written without an exponent lie between these.
 const (
-	minPlainDouble = 1e-6
+	minPlainDouble = 1e-10
 	maxPlainDouble = 1e21
 )
 

@@ -52,6 +52,10 @@ func (cc compiler) codec(t reflect.Type) *codec {
 	return c
 }
 
+func isBytes(t reflect.Type) bool {
+	return t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && customEncoder(t.Elem()) == nil
+}
+
 // endless reports whether following the pointer type t only ever leads to pointers.
 func endless(t reflect.Type) bool {
 	for range maxHops {
@@ -83,7 +87,7 @@ func (cc compiler) byKind(t reflect.Type) codec {
 		elem := cc.codec(t.Elem())
 		return codec{elem.encodePointer, elem.pointerDecoder(t)}
 	case reflect.Slice, reflect.Array:
-		if t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && customEncoder(t.Elem()) == nil {
+		if isBytes(t) {
 			return codec{func(w *Writer, v reflect.Value) { w.Bytes(v.Bytes()) }, decodeBytes}
 		}
 		elem := cc.codec(t.Elem())

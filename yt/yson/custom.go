@@ -18,11 +18,18 @@ func receiver[I any](v reflect.Value) I {
 		if i, ok := reflect.TypeAssert[I](v); ok {
 			return i
 		}
-		copied := reflect.New(v.Type()).Elem()
-		copied.Set(v)
-		v = copied
 	}
-	return v.Addr().Interface().(I)
+	return addressOf(v).Interface().(I)
+}
+
+// addressOf returns a pointer to v, or to a copy if v has no address.
+func addressOf(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return v.Addr()
+	}
+	copied := reflect.New(v.Type())
+	copied.Elem().Set(v)
+	return copied
 }
 
 // textMarshaler returns the function that gives a value of t as a string, or nil.

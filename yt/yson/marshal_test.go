@@ -1,11 +1,14 @@
 package yson_test
 
 import (
+	"bytes"
 	"errors"
+	"math/rand"
 	"net/netip"
 	"reflect"
 	"strings"
 	"testing"
+	"testing/quick"
 	"time"
 
 	"github.com/miniyt/miniyt/yt/yson"
@@ -106,6 +109,39 @@ func TestValuesBothWays(t *testing.T) {
 				t.Errorf("Unmarshal(%q) = %+v, %v; want %+v", data, got.Elem(), err, c.value)
 			}
 		}
+	}
+}
+
+// A struct such as this one takes a shorter way to binary than to text.
+func TestPlainStructsAgreeAcrossFormats(t *testing.T) {
+	type Numbers struct {
+		I8  int8    `yson:",omitempty"`
+		I16 int16   `yson:",omitempty"`
+		I32 int32   `yson:",omitempty"`
+		U8  uint8   `yson:",omitempty"`
+		U64 uint64  `yson:",omitempty"`
+		F32 float32 `yson:",omitempty"`
+		F64 float64 `yson:",omitempty"`
+	}
+	type plain struct {
+		On bool `yson:",omitempty"`
+		Numbers
+		Text   string     `yson:",omitempty"`
+		Blob   []byte     `yson:",omitempty"`
+		Maybe  **Numbers  `yson:",omitempty"`
+		List   []*Numbers `yson:",omitempty"`
+		Grid   [][]uint16
+		Voids  []struct{}
+		Always struct{} `yson:",omitempty"`
+	}
+	agree := func(v plain) bool {
+		text, _ := yson.Marshal(v)
+		want, _ := yson.MarshalFormat(yson.RawValue(text), yson.FormatBinary)
+		got, err := yson.MarshalFormat(v, yson.FormatBinary)
+		return err == nil && bytes.Equal(got, want)
+	}
+	if err := quick.Check(agree, &quick.Config{Rand: rand.New(rand.NewSource(1)), MaxCount: 50}); err != nil || !agree(plain{}) {
+		t.Errorf("the formats differ: %v", err)
 	}
 }
 

@@ -133,7 +133,7 @@ func appendTextDouble(dst []byte, v float64) []byte {
 	case math.IsInf(v, -1):
 		return append(dst, "%-inf"...)
 	}
-	if abs := math.Abs(v); abs != 0 && (abs < 1e-6 || abs >= 1e21) {
+	if abs := math.Abs(v); abs != 0 && (abs < 1e-10 || abs >= 1e21) {
 		return strconv.AppendFloat(dst, v, 'e', -1, 64)
 	}
 	dst = strconv.AppendFloat(dst, v, 'f', -1, 64)

@@ -1,11 +1,9 @@
 package yson
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
 	"unsafe"
 )
@@ -183,13 +181,10 @@ func (w *Writer) Bool(v bool) {
 	if !w.beginValue() {
 		return
 	}
-	switch {
-	case w.config.Format != FormatBinary:
+	if w.config.Format == FormatBinary {
+		w.buf = appendBool(w.buf, v)
+	} else {
 		w.buf = strconv.AppendBool(append(w.buf, '%'), v)
-	case v:
-		w.buf = append(w.buf, markTrue)
-	default:
-		w.buf = append(w.buf, markFalse)
 	}
 	w.endValue()
 }
@@ -200,7 +195,7 @@ func (w *Writer) Int64(v int64) {
 		return
 	}
 	if w.config.Format == FormatBinary {
-		w.buf = binary.AppendVarint(append(w.buf, markInt64), v)
+		w.buf = appendInt64(w.buf, v)
 	} else {
 		w.buf = strconv.AppendInt(w.buf, v, 10)
 	}
@@ -213,7 +208,7 @@ func (w *Writer) Uint64(v uint64) {
 		return
 	}
 	if w.config.Format == FormatBinary {
-		w.buf = binary.AppendUvarint(append(w.buf, markUint64), v)
+		w.buf = appendUint64(w.buf, v)
 	} else {
 		w.buf = append(strconv.AppendUint(w.buf, v, 10), 'u')
 	}
@@ -226,7 +221,7 @@ func (w *Writer) Float64(v float64) {
 		return
 	}
 	if w.config.Format == FormatBinary {
-		w.buf = binary.LittleEndian.AppendUint64(append(w.buf, markDouble), math.Float64bits(v))
+		w.buf = appendDouble(w.buf, v)
 	} else {
 		w.buf = appendTextDouble(w.buf, v)
 	}
@@ -236,7 +231,7 @@ func (w *Writer) Float64(v float64) {
 // String writes a string.
 func (w *Writer) String(s string) {
 	if w.beginValue() {
-		w.appendString(s)
+		w.putString(s)
 		w.endValue()
 	}
 }
@@ -247,10 +242,10 @@ func (w *Writer) Bytes(b []byte) { w.String(borrow(b)) }
 // borrow views b as a string, for a callee that does not keep it.
 func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-func (w *Writer) appendString(s string) {
+func (w *Writer) putString(s string) {
 	switch {
 	case w.config.Format == FormatBinary:
-		w.buf = append(binary.AppendUvarint(append(w.buf, markString), uint64(len(s))<<1), s...)
+		w.buf = appendString(w.buf, s)
 	case !w.config.ClusterStyle && isBare(s):
 		w.buf = append(w.buf, s...)
 	default:
@@ -267,11 +262,11 @@ func (w *Writer) MapKeyString(key string) {
 	w.state = wantValue
 	if w.config.Format == FormatPretty {
 		w.beginLine()
-		w.appendString(key)
+		w.putString(key)
 		w.buf = append(w.buf, " = "...)
 		return
 	}
-	w.appendString(key)
+	w.putString(key)
 	w.buf = append(w.buf, '=')
 }
 

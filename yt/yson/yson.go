@@ -28,16 +28,6 @@ const (
 	StreamMapFragment                    // k=a;l=b;
 )
 
-// The markers that open binary scalars.
-const (
-	markString = 1 + iota
-	markInt64
-	markDouble
-	markFalse
-	markTrue
-	markUint64
-)
-
 // Marshaler is a type that encodes itself as one node, in any format.
 type Marshaler interface {
 	MarshalYSON() ([]byte, error)
