@@ -155,3 +155,9 @@ func cutUvarint(s string) (n uint64, rest string) {
 }
 
 func fixed64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
+
+// CutBytes is [CutString] for a buffer.
+func CutBytes(b []byte) (head, rest []byte) {
+	n, size := binary.Uvarint(b)
+	return b[size:][:n], b[size:][n:]
+}

@@ -167,3 +167,15 @@ func (h *Heap) removeKey(s slot, key string) {
 	h.setHead(s, nil)
 	h.slots.free = append(h.slots.free, s)
 }
+
+// Unpadded returns the stored form of a key that [row.AppendKey] encoded.
+func Unpadded(key string) string {
+	end := 0
+	for rest := key; rest != ""; {
+		var v row.Value
+		if v, rest = row.CutKeyValue(rest); !v.IsNull() {
+			end = len(key) - len(rest)
+		}
+	}
+	return key[:end]
+}

@@ -2,9 +2,12 @@ package sorted
 
 import (
 	"encoding/binary"
+	"sort"
 	"strings"
 
 	"github.com/tidwall/btree"
+
+	"github.com/miniyt/miniyt/internal/row"
 )
 
 const inlineKeySize = 12
@@ -79,4 +82,26 @@ func (c *Cursor) Next(buffer []*Version) []*Version {
 		return true
 	})
 	return buffer[:n]
+}
+
+// Rank returns the number of stored keys below bound.
+func (h *Heap) Rank(bound string) int {
+	h.orderMu.RLock()
+	defer h.orderMu.RUnlock()
+	until := newOrderItem(bound, 0)
+	return sort.Search(h.byOrder.Len(), func(i int) bool {
+		item, _ := h.byOrder.GetAt(i)
+		return !item.less(until)
+	})
+}
+
+// KeyAt returns the stored key of a rank, or [row.KeyEnd] if there are too few.
+func (h *Heap) KeyAt(rank int) string {
+	h.orderMu.RLock()
+	defer h.orderMu.RUnlock()
+	item, found := h.byOrder.GetAt(rank)
+	if !found {
+		return row.KeyEnd
+	}
+	return h.slots.head(item.slot).Key()
 }

@@ -14,13 +14,10 @@ type Retention struct {
 	MaxVersions int             // so many stay until they expire
 }
 
-// keeps reports whether a version may not go, given that no reader needs it.
-func (r Retention) keeps(number int, ts store.Timestamp) bool {
-	return number < r.MinVersions || (number < r.MaxVersions && ts > r.Expiry)
+// Keeps reports whether the settings keep the version that has this number and timestamp.
+func (r Retention) Keeps(number int, ts store.Timestamp) bool {
+	return ts > r.Horizon || number < r.MinVersions || (number < r.MaxVersions && ts > r.Expiry)
 }
-
-// expires reports whether a value that is the newest of its cell may go.
-func (r Retention) expires(ts store.Timestamp) bool { return ts <= r.Horizon && !r.keeps(0, ts) }
 
 // sweeper paces the freeing of old versions by the writes that make them, so that no commit pays
 // for much more than its own garbage, and garbage stays a fraction of the heap.
@@ -144,7 +141,7 @@ func lastKept(head, needed *Version, r Retention) *Version {
 				writes = append(writes, 0)
 			}
 			if c.Flags&(packed.Absent|packed.Inherited) == 0 {
-				keep = keep || r.keeps(writes[i]+deletes, v.timestamp)
+				keep = keep || r.Keeps(writes[i]+deletes, v.timestamp)
 				writes[i]++
 			}
 		}
@@ -181,7 +178,7 @@ func (h *Heap) cut(s slot, head, last *Version) {
 
 // expire drops the values of an only version that have outlived their time.
 func (h *Heap) expire(s slot, head *Version, r Retention) {
-	if r.expires(head.timestamp) {
+	if !r.Keeps(0, head.timestamp) {
 		h.drop(s, head)
 		return
 	}
@@ -189,7 +186,7 @@ func (h *Heap) expire(s slot, head *Version, r Retention) {
 	data, changed := packed.AppendString(h.scratch[:0], key), false
 	for cells != "" {
 		var c packed.Cell
-		if c, cells = packed.CutCell(cells); c.Flags&packed.Inherited != 0 && r.expires(head.WrittenAt(c)) {
+		if c, cells = packed.CutCell(cells); c.Flags&packed.Inherited != 0 && !r.Keeps(0, head.WrittenAt(c)) {
 			c, changed = packed.Cell{Flags: packed.Absent}, true
 		}
 		data = packed.AppendCell(data, c)

@@ -1,0 +1,57 @@
+package client
+
+import (
+	"context"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// send runs a command whose input is rows.
+func (c *Calls) send(ctx context.Context, cmd command.Command, rows []any) error {
+	cmd.Request().Rows = rowcodec.Source(rows)
+	return c.do(ctx, cmd)
+}
+
+// InsertRows implements [yt.TabletClient].
+func (c *Calls) InsertRows(ctx context.Context, path ypath.Path, rows []any, options *yt.InsertRowsOptions) error {
+	return c.send(ctx, &command.InsertRows{Path: command.PathOf(path), InsertRowsOptions: orZero(options)}, rows)
+}
+
+// DeleteRows implements [yt.TabletClient].
+func (c *Calls) DeleteRows(ctx context.Context, path ypath.Path, keys []any, options *yt.DeleteRowsOptions) error {
+	return c.send(ctx, &command.DeleteRows{Path: command.PathOf(path), DeleteRowsOptions: orZero(options)}, keys)
+}
+
+// LockRows implements [yt.TabletClient].
+func (c *Calls) LockRows(ctx context.Context, path ypath.Path, locks []string, lockType yt.LockType, keys []any, options *yt.LockRowsOptions) error {
+	return c.send(ctx, &command.LockRows{Path: command.PathOf(path), Locks: &locks, LockType: lockType, LockRowsOptions: orZero(options)}, keys)
+}
+
+// LookupRows implements [yt.TabletClient].
+func (c *Calls) LookupRows(ctx context.Context, path ypath.Path, keys []any, options *yt.LookupRowsOptions) (yt.TableReader, error) {
+	cmd := &command.LookupRows{Path: command.PathOf(path), LookupRowsOptions: orZero(options)}
+	if err := c.send(ctx, cmd, keys); err != nil {
+		return nil, err
+	}
+	return newReader(cmd.Result), nil
+}
+
+// TrimRows implements [yt.MountClient].
+func (c *Calls) TrimRows(ctx context.Context, path ypath.Path, tablet int, count int64, _ *yt.TrimRowsOptions) error {
+	return c.do(ctx, &command.TrimRows{Path: command.PathOf(path), TabletIndex: &tablet, TrimmedRowCount: &count})
+}
+
+// AlterTableReplica implements [yt.MountClient].
+func (c *Calls) AlterTableReplica(ctx context.Context, id yt.NodeID, options *yt.AlterTableReplicaOptions) error {
+	return c.do(ctx, &command.AlterTableReplica{ReplicaID: &id, AlterTableReplicaOptions: orZero(options)})
+}
+
+// GetInSyncReplicas implements [yt.MountClient].
+func (c *Calls) GetInSyncReplicas(ctx context.Context, path ypath.Path, ts yt.Timestamp, keys []any, options *yt.GetInSyncReplicasOptions) ([]yt.NodeID, error) {
+	cmd := &command.GetInSyncReplicas{Path: command.PathOf(path), Timestamp: &ts, GetInSyncReplicasOptions: orZero(options)}
+	err := c.send(ctx, cmd, keys)
+	return cmd.Result, err
+}

@@ -1,0 +1,79 @@
+package command
+
+import "github.com/miniyt/miniyt/yt"
+
+// InsertRows writes the rows of its input to a dynamic table.
+type InsertRows struct {
+	Call[Empty] `yson:"-"`
+	Path        Path `yson:"path"`
+	yt.InsertRowsOptions
+}
+
+// DeleteRows deletes the rows that have the keys of its input.
+type DeleteRows struct {
+	Call[Empty] `yson:"-"`
+	Path        Path `yson:"path"`
+	yt.DeleteRowsOptions
+}
+
+// LockRows locks the rows that have the keys of its input.
+type LockRows struct {
+	Call[Empty] `yson:"-"`
+	Path        Path        `yson:"path"`
+	Locks       *[]string   `yson:"locks"`
+	LockType    yt.LockType `yson:"lock_type,omitempty"`
+	yt.LockRowsOptions
+}
+
+// LookupRows returns the rows that have the keys of its input.
+type LookupRows struct {
+	Call[Rows] `yson:"-"`
+	Path       Path `yson:"path"`
+	yt.LookupRowsOptions
+}
+
+// TrimRows drops the first rows of an ordered table's tablet.
+type TrimRows struct {
+	Call[Empty]     `yson:"-"`
+	Path            Path   `yson:"path"`
+	TabletIndex     *int   `yson:"tablet_index"`
+	TrimmedRowCount *int64 `yson:"trimmed_row_count"`
+}
+
+// AlterTableReplica changes a replica.
+type AlterTableReplica struct {
+	Call[Empty] `yson:"-"`
+	ReplicaID   *yt.NodeID `yson:"replica_id"`
+	yt.AlterTableReplicaOptions
+}
+
+// GetInSyncReplicas lists the replicas that are current for the keys of its input.
+type GetInSyncReplicas struct {
+	Call[[]yt.NodeID] `yson:"-"`
+	Path              Path          `yson:"path"`
+	Timestamp         *yt.Timestamp `yson:"timestamp"`
+	yt.GetInSyncReplicasOptions
+}
+
+// ReplicateRows hands one commit of a replicated table to the table of a replica on another instance.
+// Its input is changes as in "unversioned_update", or the rows of an ordered table.
+type ReplicateRows struct {
+	Call[Empty] `yson:"-"`
+	Path        Path         `yson:"path"`
+	ReplicaID   yt.NodeID    `yson:"upstream_replica_id"`
+	Position    int64        `yson:"position"`
+	Timestamp   yt.Timestamp `yson:"timestamp,omitempty"`
+}
+
+func init() {
+	declare[InsertRows](Info{Name: "insert_rows", Input: Tabular, Volatile: true, Heavy: true})
+	declare[DeleteRows](Info{Name: "delete_rows", Input: Tabular, Volatile: true, Heavy: true})
+	declare[LockRows](Info{Name: "lock_rows", Input: Tabular, Volatile: true, Heavy: true})
+	declare[LookupRows](Info{
+		Name: "lookup_rows", Input: Tabular, Heavy: true, NoEffect: []string{"enable_partial_result", "use_lookup_cache"},
+	})
+	declare[TrimRows](Info{Name: "trim_rows", Volatile: true, Heavy: true})
+	declare[AlterTableReplica](Info{Name: "alter_table_replica", Volatile: true})
+	declare[GetInSyncReplicas](Info{Name: "get_in_sync_replicas", Input: Tabular, Heavy: true})
+	declare[ReplicateRows](Info{Name: "replicate_rows", Only: V4, Input: Tabular, Volatile: true, Heavy: true, Extra: true})
+}

@@ -1,0 +1,186 @@
+package dynamic
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Updater runs a function as [store.Store.Update] does. A caller passes its own to put more into the
+// same commit, and nil otherwise.
+type Updater func(func(*store.Txn) error) error
+
+// Write has fill make a batch for t, and commits it as a transaction of its own. That starts under
+// the sequencer, so it never loses a conflict.
+func (m *Manager) Write(ctx context.Context, t *Table, mode Mode, fill func(*Batch) error) error {
+	if err := mode.validate(); err != nil {
+		return err
+	}
+	b := t.NewBatch()
+	defer b.Release()
+	if err := fill(b); err != nil {
+		return unmarked(err)
+	}
+	b.self[0] = b
+	_, err := m.commit(ctx, nil, mode, nil, b.self[:])
+	return err
+}
+
+// commit applies batches at one timestamp. tx is nil if they conflict with nothing.
+func (m *Manager) commit(ctx context.Context, update Updater, mode Mode, tx *Tx, batches []*Batch) (ts store.Timestamp, err error) {
+	replicated := slices.ContainsFunc(batches, func(b *Batch) bool { return b.table.Replicated })
+	if replicated {
+		if err := m.readySyncReplicas(ctx, batches); err != nil {
+			return 0, err
+		}
+	}
+	if update == nil {
+		err = m.store.Update(func(txn *store.Txn) (err error) {
+			ts, err = m.sequence(txn, mode, tx, batches)
+			return err
+		})
+	} else {
+		ts, err = m.sequenceWith(update, mode, tx, batches)
+	}
+	if err != nil {
+		return 0, err
+	}
+	m.committed()
+	if replicated {
+		err = m.replicate(ctx, batches)
+	}
+	return ts, err
+}
+
+// sequenceWith is apart from commit so that the common path keeps its closure on the stack.
+func (m *Manager) sequenceWith(update Updater, mode Mode, tx *Tx, batches []*Batch) (ts store.Timestamp, err error) {
+	err = update(func(txn *store.Txn) (err error) {
+		ts, err = m.sequence(txn, mode, tx, batches)
+		return err
+	})
+	return ts, err
+}
+
+func (m *Manager) committed() {
+	m.ScheduleMaintenance()
+	m.host.Committed()
+}
+
+func (m *Manager) sequence(txn *store.Txn, mode Mode, tx *Tx, batches []*Batch) (store.Timestamp, error) {
+	oldest := m.oldestRead(txn.Now())
+	if tx != nil && !tx.alive() {
+		return 0, errNoTx(tx.id)
+	}
+	m.history.forget(oldest)
+	for _, b := range batches {
+		t, err := b.current(txn)
+		if err == nil {
+			err = t.admit(b, mode)
+		}
+		if err == nil && tx != nil && mode.atomic() {
+			err = m.history.checkLocks(txn, tx, t, b)
+		}
+		if err == nil {
+			err = m.stage(txn, t, b, oldest)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	// Nothing can fail from here on, and the history is not undone with txn.
+	for _, b := range batches {
+		m.remember(txn, b)
+	}
+	return txn.Timestamp(), nil
+}
+
+func errAltered(t *Table) error {
+	return yterrors.Errorf(yterrors.CodeInvalidTabletState, "The schema of table %s changed after rows were written to it", t.Path)
+}
+
+// current returns the batch's table as of r, if the batch still fits it.
+func (b *Batch) current(r store.Reader) (*Table, error) {
+	t, found := Get(r, b.table.ID)
+	switch {
+	case !found:
+		return nil, yterrors.Errorf(yterrors.CodeNoSuchTablet, "No such tablet: table %s was removed", b.table.Path)
+	case t.Format != b.table.Format:
+		return nil, errAltered(t)
+	}
+	return t, nil
+}
+
+// admit checks that a client may write b.
+func (t *Table) admit(b *Batch, mode Mode) error {
+	if err := t.checkWritable(b); err != nil {
+		return err
+	}
+	switch {
+	case b.rows == 0:
+	case !t.Upstream.IsZero():
+		return yterrors.Errorf(yterrors.CodeUpstreamReplicaMismatch,
+			"Table %s is bound to upstream replica %v; direct modifications are forbidden", t.Path, t.Upstream)
+	case mode.atomic() != (t.Settings.Atomicity == yt.AtomicityFull):
+		return refusal("Invalid atomicity mode: table %s has atomicity %q, and the write does not", t.Path, t.Settings.Atomicity)
+	}
+	return nil
+}
+
+// checkWritable checks that every tablet that b touches is mounted.
+func (t *Table) checkWritable(b *Batch) error {
+	if len(t.Tablets) == 1 && len(b.table.Tablets) == 1 && t.Tablets[0].State == yt.TabletMounted {
+		return nil
+	}
+	for a := range b.ordered.Rows.All() {
+		if err := t.checkIndex(int64(a.Tablet)); err != nil {
+			return err
+		}
+		if err := t.checkState(a.Tablet, true); err != nil {
+			return err
+		}
+	}
+	if t.State() == yt.TabletMounted {
+		return nil
+	}
+	for lock := range b.allLocks() {
+		if err := t.checkState(t.tabletOf(lock.key), true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stage queues the changes of b for the commit.
+func (m *Manager) stage(txn *store.Txn, t *Table, b *Batch, oldest store.Timestamp) error {
+	switch {
+	case len(b.sorted.Writes)+len(b.ordered.Rows) == 0:
+	case t.Replicated:
+		return m.stageReplicated(txn, t, b, oldest)
+	case t.Sorted():
+		b.sorted.Retention = t.Settings.retention(txn.Now(), oldest)
+		sortedHeaps.Change(txn, t.ID, &b.sorted)
+	default:
+		orderedHeaps.Change(txn, t.ID, &b.ordered)
+		m.WakeOnCommit(txn, t.ID)
+	}
+	return nil
+}
+
+// remember keeps the locks of b that will leave no version. A replicated table has none; as on a
+// cluster, its writes conflict only if it has a sync replica.
+func (m *Manager) remember(txn *store.Txn, b *Batch) {
+	if t := b.table; !t.Replicated || !slices.ContainsFunc(t.ReplicaList(txn), (*Replica).sync) {
+		for _, lock := range b.locks {
+			m.history.add(t.ID, lock, txn.Timestamp())
+		}
+		return
+	}
+	for lock := range b.allLocks() {
+		lock.key = strings.Clone(lock.key)
+		m.history.add(b.table.ID, lock, txn.Timestamp())
+	}
+}

@@ -1,0 +1,173 @@
+package dynamic
+
+import (
+	"context"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 3200 * time.Millisecond
+	// deliveryTimeout frees a courier from a cluster that neither answers nor hangs up.
+	deliveryTimeout = time.Minute
+	// deliveriesPerNote is how many commits are delivered before the replica's position is stored.
+	deliveriesPerNote = 256
+)
+
+// courier carries the log of a replicated table to one replica.
+type courier struct {
+	turn chan struct{} // holds a token while someone delivers, which keeps the order
+
+	// The manager's mu guards these.
+	dispatched bool // a delivery in the background is due or under way
+	again      bool // and it may have missed something
+	err        error
+}
+
+func (m *Manager) courierLocked(id guid.GUID) *courier {
+	if m.couriers[id] == nil {
+		if m.couriers == nil {
+			m.couriers = map[guid.GUID]*courier{}
+		}
+		m.couriers[id] = &courier{turn: make(chan struct{}, 1)}
+	}
+	return m.couriers[id]
+}
+
+// ReplicationError returns why the last delivery to a replica failed, or nil.
+func (m *Manager) ReplicationError(id guid.GUID) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if c := m.couriers[id]; c != nil {
+		return c.err
+	}
+	return nil
+}
+
+// ResumeReplication sends for every enabled replica that lags.
+func (m *Manager) ResumeReplication() {
+	snapshot := m.store.View()
+	for _, r := range replicas.All(snapshot) {
+		if v, found := Open(snapshot, r.Table); found && r.Enabled {
+			if _, lags := v.Pending(r); lags {
+				m.dispatch(r, 0)
+			}
+		}
+	}
+}
+
+// dispatch has a replica catch up in the background, after a delay.
+func (m *Manager) dispatch(r *Replica, delay time.Duration) {
+	m.mu.Lock()
+	c := m.courierLocked(r.ID)
+	busy := c.dispatched
+	c.dispatched, c.again = true, true
+	m.mu.Unlock()
+	if !busy {
+		m.schedule(r, c, delay)
+	}
+}
+
+func (m *Manager) schedule(r *Replica, c *courier, delay time.Duration) {
+	t, found := Get(m.store.View(), r.Table)
+	if !found {
+		return
+	}
+	m.host.WhenReplicating(t, func() {
+		m.store.Clock().After(delay, func() { m.deliverInBackground(r, c, delay) })
+	})
+}
+
+func (m *Manager) deliverInBackground(r *Replica, c *courier, waited time.Duration) {
+	m.mu.Lock()
+	c.again = false
+	m.mu.Unlock()
+	if err := m.catchUp(m.ctx, r.ID); err != nil {
+		m.schedule(r, c, min(max(2*waited, firstRetry), lastRetry))
+		return
+	}
+	m.mu.Lock()
+	again := c.again
+	c.dispatched = again
+	m.mu.Unlock()
+	if again {
+		m.schedule(r, c, 0)
+	}
+}
+
+// catchUp gives an enabled replica all that is visible in the log now.
+func (m *Manager) catchUp(ctx context.Context, id guid.GUID) (err error) {
+	m.mu.Lock()
+	c := m.courierLocked(id)
+	m.mu.Unlock()
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for goal, more := m.store.View().Timestamp(), true; more && err == nil; {
+		more, err = m.deliverSome(ctx, id, goal)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	c.err = err
+	return err
+}
+
+// deliverSome delivers the next commits up to goal, and reports whether there were any.
+func (m *Manager) deliverSome(ctx context.Context, id guid.GUID, goal store.Timestamp) (some bool, err error) {
+	snapshot := m.store.View()
+	r, found := replicas.Get(snapshot, id)
+	if !found || !r.Enabled {
+		return false, nil
+	}
+	v, _ := Open(snapshot, r.Table)
+	position, entries := v.ordered.Rows(0, r.Position, min(v.RowsUpTo(0, goal), r.Position+deliveriesPerNote))
+	for _, entry := range entries {
+		d := Delivery{Replica: id, Position: position, Rows: v.Format.layout().asChanges([]byte(entry.Cells))}
+		if r.PreserveTimestamps || r.sync() {
+			d.Timestamp = entry.Timestamp
+		}
+		if entry.Timestamp > r.Start {
+			if err = m.send(ctx, r, d); err != nil {
+				break
+			}
+		}
+		position, some = position+1, true
+	}
+	if !some {
+		return false, err
+	}
+	if noteErr := m.notePosition(r, position); noteErr != nil {
+		return false, noteErr
+	}
+	return true, err
+}
+
+func (m *Manager) send(ctx context.Context, r *Replica, d Delivery) error {
+	target, err := m.host.LocalReplica(m.store.View(), r)
+	if err != nil {
+		return err
+	}
+	if target != nil {
+		return m.Receive(target, d)
+	}
+	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	defer cancel()
+	return m.host.SendToReplica(ctx, r, d)
+}
+
+func (m *Manager) notePosition(r *Replica, position int64) error {
+	return m.change(r.Table, func(txn *store.Txn, t *Table) {
+		if current, found := replicas.Get(txn, r.ID); found {
+			next := *current
+			next.Position = max(next.Position, position)
+			replicas.Put(txn, r.ID, &next)
+			trimLog(txn, t)
+		}
+	})
+}

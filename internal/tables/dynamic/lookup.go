@@ -1,0 +1,118 @@
+package dynamic
+
+import (
+	"io"
+	"sync"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/tables/packed"
+	"github.com/miniyt/miniyt/internal/tables/sorted"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// Lookup is a read of rows by their keys, and then the stream of those rows. Closing it lets its
+// memory be used again, so the one who closes it must not use it further.
+type Lookup struct {
+	view        View
+	keepMissing bool
+	history     *sorted.Retention // what to show of each row, in a versioned look-up
+
+	parser  parser
+	keys    []byte // each after its length
+	key     []byte
+	found   []*sorted.Version
+	next    int
+	decoder decoder
+	record  row.Record
+}
+
+var lookups = sync.Pool{New: func() any { return new(Lookup) }}
+
+func errTooManyKeys() error { return refusal("Too many rows in rowset: limit %d", maxRowsetRows) }
+
+// NewLookup reads the keys to look up. The caller closes the result.
+func (t *Table) NewLookup(keys row.Source, keepMissing bool) (*Lookup, error) {
+	if err := t.RequireSorted(); err != nil {
+		return nil, err
+	}
+	q, l := lookups.Get().(*Lookup), t.Format.layout()
+	q.keepMissing = keepMissing
+	q.parser.start(l, l.keys, keys)
+	err := eachRow(keys, maxRowsetRows, errTooManyKeys, func(cells row.Row) error {
+		err := q.parser.parse(cells)
+		q.key = sorted.AppendKey(q.key[:0], q.parser.values)
+		q.keys = packed.AppendString(q.keys, q.key)
+		return err
+	})
+	if err != nil {
+		return nil, unmarked(err)
+	}
+	return q, nil
+}
+
+// Run finds the rows in a view of the same table, and selects their columns: all, if that is nil.
+// After an error it may be run again.
+func (q *Lookup) Run(v *View, columns []string) error {
+	l := v.Format.layout()
+	all := l.query
+	if v.Stamped {
+		all = l.stamped
+	}
+	selection, err := l.selectForClient(all, columns)
+	if err != nil {
+		return err
+	}
+	q.view, q.found = *v, q.found[:0]
+	q.decoder.start(l, selection, v.Since)
+	for rest := q.keys; len(rest) > 0; {
+		var key []byte
+		key, rest = packed.CutBytes(rest)
+		index := 0
+		if len(v.Tablets) > 1 {
+			index = v.tabletOf(string(key))
+		}
+		if err := v.checkState(index, false); err != nil {
+			return err
+		}
+		q.found = append(q.found, v.sorted.HeadOf(key).At(v.At))
+	}
+	return v.checkRetained(v.At)
+}
+
+// Next implements [row.Source].
+func (q *Lookup) Next() (*row.Record, error) {
+	for q.next < len(q.found) {
+		v := q.found[q.next]
+		q.next++
+		switch {
+		case q.history != nil && q.versioned(v):
+			return &q.record, nil
+		case q.history == nil && q.decoder.shows(v):
+			q.decoder.version(v)
+			return q.decoder.fill(&q.record), nil
+		case q.keepMissing:
+			q.record = row.Record{Type: row.RecordMissing, Row: q.record.Row[:0]}
+			return &q.record, nil
+		}
+	}
+	return nil, io.EOF
+}
+
+// Schema implements [row.Stream].
+func (q *Lookup) Schema() *schema.Schema {
+	if q.history != nil {
+		return nil
+	}
+	return q.decoder.schema
+}
+
+// Close implements [row.Stream].
+func (q *Lookup) Close() error {
+	const maxPooled = 64 << 10
+	if cap(q.keys) <= maxPooled {
+		clear(q.found)
+		q.view, q.history, q.keys, q.found, q.next = View{}, nil, q.keys[:0], q.found[:0], 0
+		lookups.Put(q)
+	}
+	return nil
+}

@@ -1,0 +1,285 @@
+package dynamic
+
+import (
+	"context"
+	"io"
+	"math"
+	"sync"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/tables/sorted"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+const (
+	// scanBatchRows keeps a batch of rows, which lie all over the heap, within the cache.
+	scanBatchRows = 256
+	minSplitRows  = 16 << 10
+)
+
+// piece is a part of a table to scan: a range of stored keys read at a timestamp, or a range of the
+// row indexes of one tablet.
+type piece struct {
+	lower, upper string
+	point        bool // lower is a whole key, and the only one in the range
+	at           store.Timestamp
+
+	tablet   int
+	from, to int64
+}
+
+// QuerySchema returns the columns that queries see. It is the same pointer until the table is altered.
+func (v *View) QuerySchema() *schema.Schema {
+	if v.Stamped {
+		return v.Format.layout().stamped
+	}
+	return v.Format.layout().query
+}
+
+// EstimateRows is the method of [scan.Table].
+func (v *View) EstimateRows() (rows int64) {
+	if v.sorted != nil {
+		return v.sorted.Stats().Keys
+	}
+	for i := range v.Tablets {
+		info := v.ordered.Info(i, v.visible)
+		rows += info.Total - info.Trimmed
+	}
+	return rows
+}
+
+// Scan is the method of [scan.Table], over the columns of [View.QuerySchema]. It fails if a range
+// touches an unmounted tablet.
+func (v *View) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
+	if v.Replicated {
+		return nil, yterrors.Errorf(yterrors.CodeTableMustNotBeReplicated, "Replicated table %s holds no rows: read one of its replicas", v.Path)
+	}
+	ranges := req.Ranges
+	if ranges == nil {
+		ranges = []scan.Range{{}}
+	}
+	var pieces []piece
+	for _, r := range ranges {
+		var err error
+		if pieces, err = v.appendPieces(pieces, r); err != nil {
+			return nil, err
+		}
+	}
+	if v.sorted != nil && len(pieces) == 1 && (req.Limit <= 0 || req.Limit > minSplitRows) {
+		if parts := v.split(pieces[0], req.Splits); len(parts) > 1 {
+			splits := make([]row.BatchStream, len(parts))
+			for i := range parts {
+				splits[i] = v.scanner(ctx, req.Columns, parts[i:i+1], 0)
+			}
+			return splits, nil
+		}
+	}
+	return []row.BatchStream{v.scanner(ctx, req.Columns, pieces, req.Limit)}, nil
+}
+
+func storedRange(r scan.Range) (lower, upper string) {
+	lower, upper = sorted.Below(r.Lower.Prefix), sorted.Above(r.Upper.Prefix)
+	if r.Lower.Exclusive {
+		lower = sorted.Above(r.Lower.Prefix)
+	}
+	if r.Upper.Exclusive {
+		upper = sorted.Below(r.Upper.Prefix)
+	}
+	return lower, upper
+}
+
+func (v *View) appendPieces(pieces []piece, r scan.Range) ([]piece, error) {
+	lower, upper := storedRange(r)
+	if v.sorted != nil && v.Chunks {
+		for i := v.tabletOf(lower); i <= v.tabletOf(upper); i++ {
+			start, end := v.bounds(i)
+			pieces = append(pieces, piece{lower: max(lower, start), upper: min(upper, end), at: min(v.At, v.lastShown(i))})
+		}
+		return pieces, nil
+	}
+	if v.sorted != nil {
+		whole := len(r.Lower.Prefix) == v.Format.layout().keys
+		p := piece{lower: lower, upper: upper, point: whole && upper == lower+row.KeyEnd, at: v.At}
+		return append(pieces, p), v.checkRange(lower, upper)
+	}
+	for tablet := range v.Tablets {
+		if from, to := firstRowFrom(tablet, lower), firstRowFrom(tablet, upper); from < to {
+			if err := v.checkState(tablet, false); err != nil && !v.Chunks {
+				return nil, err
+			}
+			info := v.ordered.Info(tablet, v.lastShown(tablet))
+			pieces = append(pieces, piece{tablet: tablet, from: max(from, info.Trimmed), to: min(to, info.Total)})
+		}
+	}
+	return pieces, nil
+}
+
+// lastShown returns the last commit that a scan of a tablet may show.
+func (v *View) lastShown(index int) store.Timestamp {
+	if v.Chunks && !v.Settings.StoreRead {
+		return v.flushed(index)
+	}
+	return v.visible
+}
+
+// firstRowFrom returns the least row index of a tablet whose key is not below bound.
+func firstRowFrom(tablet int, bound string) int64 {
+	var buffer [32]byte
+	reaches := func(index int64) bool {
+		return string(row.AppendKey(buffer[:0], row.Int64(int64(tablet)), row.Int64(index))) >= bound
+	}
+	low, high := int64(0), int64(math.MaxInt64)
+	if reaches(low) {
+		return low
+	}
+	if !reaches(high) {
+		return high
+	}
+	for high-low > 1 {
+		if middle := low + (high-low)/2; reaches(middle) {
+			high = middle
+		} else {
+			low = middle
+		}
+	}
+	return high
+}
+
+// split cuts a large range of keys into at most n of equal size.
+func (v *View) split(p piece, n int) []piece {
+	if n < 2 || p.point || v.EstimateRows() < 2*minSplitRows {
+		return nil
+	}
+	first := v.sorted.Rank(p.lower)
+	keys := v.sorted.Rank(p.upper) - first
+	n = min(n, keys/minSplitRows)
+	var parts []piece
+	for i := 1; i < n; i++ {
+		if cut := v.sorted.KeyAt(first + keys*i/n); cut > p.lower && cut < p.upper {
+			parts, p.lower = append(parts, piece{lower: p.lower, upper: cut, at: p.at}), cut
+		}
+	}
+	return append(parts, p)
+}
+
+// scanner is a [row.BatchStream] over pieces.
+type scanner struct {
+	ctx     context.Context
+	view    *View
+	columns []row.Column
+	pieces  []piece // the first is being read
+	size    int     // of the next batch
+	cursor  *sorted.Cursor
+	*scanBuffers
+}
+
+type scanBuffers struct {
+	decoder  decoder
+	batch    row.Batch
+	versions [scanBatchRows]*sorted.Version
+}
+
+var scanPool = sync.Pool{New: func() any { return new(scanBuffers) }}
+
+func (v *View) scanner(ctx context.Context, columns []row.Column, pieces []piece, limit int64) *scanner {
+	s := &scanner{ctx: ctx, view: v, columns: columns, pieces: pieces, size: scanBatchRows}
+	if limit > 0 {
+		s.size = int(min(limit, scanBatchRows))
+	}
+	return s
+}
+
+func (s *scanner) start() {
+	names := make([]string, len(s.columns))
+	for i := range names {
+		names[i] = s.columns[i].Name
+	}
+	l := s.view.Format.layout()
+	selection, _ := l.selectColumns(names, s.view.Stamped)
+	s.scanBuffers = scanPool.Get().(*scanBuffers)
+	s.decoder.start(l, &selection, s.view.Since)
+}
+
+// Next implements [row.BatchStream].
+func (s *scanner) Next() (*row.Batch, error) {
+	if len(s.pieces) == 0 {
+		return nil, io.EOF
+	}
+	if s.scanBuffers == nil {
+		s.start()
+	}
+	s.batch.Reset(s.columns)
+	for len(s.pieces) > 0 && s.batch.Len < (s.size+1)/2 {
+		err := s.ctx.Err()
+		if err == nil && s.view.sorted != nil {
+			err = s.readKeys(&s.pieces[0])
+		} else if err == nil {
+			s.readAppended(&s.pieces[0])
+		}
+		if err != nil {
+			return nil, yterrors.Convert(err)
+		}
+	}
+	if s.size = scanBatchRows; s.batch.Len == 0 {
+		return nil, io.EOF
+	}
+	return &s.batch, nil
+}
+
+func (s *scanner) readKeys(p *piece) error {
+	versions := s.versions[:s.size-s.batch.Len]
+	if p.point {
+		versions = append(versions[:0], s.view.sorted.Head(p.lower))
+	} else {
+		if s.cursor == nil {
+			s.cursor = new(s.view.sorted.Range(p.lower, p.upper))
+		}
+		versions = s.cursor.Next(versions)
+	}
+	if p.point || len(versions) == 0 {
+		s.pieces, s.cursor = s.pieces[1:], nil
+	}
+	// A loop of its own lets the processor wait for many rows' memory at once.
+	for i, head := range versions {
+		versions[i] = head.At(p.at)
+	}
+	for _, v := range versions {
+		if s.decoder.shows(v) {
+			s.decoder.version(v)
+			s.emit()
+		}
+	}
+	return s.view.checkRetained(p.at)
+}
+
+func (s *scanner) readAppended(p *piece) {
+	first, rows := s.view.ordered.Rows(p.tablet, p.from, p.to)
+	rows = rows[:min(len(rows), s.size-s.batch.Len)]
+	for i := range rows {
+		s.decoder.appended(p.tablet, first+int64(i), &rows[i])
+		s.emit()
+	}
+	if p.from = first + int64(len(rows)); p.from >= p.to {
+		s.pieces = s.pieces[1:]
+	}
+}
+
+func (s *scanner) emit() {
+	for i, place := range s.decoder.places {
+		s.batch.Cols[i].Append(s.decoder.frame[place])
+	}
+	s.batch.Len++
+}
+
+// Close implements [row.BatchStream].
+func (s *scanner) Close() error {
+	if s.scanBuffers != nil {
+		clear(s.versions[:])
+		scanPool.Put(s.scanBuffers)
+	}
+	s.pieces, s.scanBuffers = nil, nil
+	return nil
+}

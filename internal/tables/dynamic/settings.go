@@ -1,0 +1,59 @@
+package dynamic
+
+import (
+	"time"
+
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/tables/sorted"
+	"github.com/miniyt/miniyt/yt"
+)
+
+// Settings are the attributes of a table that a mount or remount puts into force. Each field's tag is
+// the name of its attribute, and times are in milliseconds.
+type Settings struct {
+	Atomicity         yt.Atomicity `yson:"atomicity"`
+	StoreRead         bool         `yson:"enable_dynamic_store_read"`
+	MinVersions       int          `yson:"min_data_versions"`
+	MaxVersions       int          `yson:"max_data_versions"`
+	MinTTL            int64        `yson:"min_data_ttl"`
+	MaxTTL            int64        `yson:"max_data_ttl"`
+	RowCountToKeep    int64        `yson:"row_count_to_keep"`
+	MergeRowsOnFlush  bool         `yson:"merge_rows_on_flush"`
+	ReplicationLogTTL int64        `yson:"min_replication_log_ttl"`
+	// ForcedCompaction asks for a compaction by differing from its last value.
+	ForcedCompaction uint64 `yson:"forced_compaction_revision"`
+}
+
+// DefaultSettings returns upstream's defaults.
+func DefaultSettings() Settings {
+	const minute = 60_000
+	return Settings{
+		Atomicity: yt.AtomicityFull, MinVersions: 1, MaxVersions: 1, MinTTL: 30 * minute, MaxTTL: 30 * minute,
+		ReplicationLogTTL: 5 * minute,
+	}
+}
+
+func (s Settings) validate() error {
+	if min(int64(s.MinVersions), int64(s.MaxVersions), s.MinTTL, s.MaxTTL, s.RowCountToKeep, s.ReplicationLogTTL) < 0 {
+		return refusal("Error parsing table mount configuration: counts and lifetimes cannot be negative")
+	}
+	return nil
+}
+
+// OlderThan returns the newest timestamp that is at least age milliseconds old. Timestamps count
+// whole seconds, so an age under one is none.
+func OlderThan(age int64, now time.Time) store.Timestamp {
+	seconds := age / 1000
+	if seconds == 0 {
+		return Latest
+	}
+	return max(store.TimestampAt(time.Unix(now.Unix()-seconds, 0)), 1) - 1
+}
+
+// retention says what may go now, when nobody reads below oldest.
+func (s Settings) retention(now time.Time, oldest store.Timestamp) sorted.Retention {
+	horizon := min(OlderThan(s.MinTTL, now), oldest)
+	return sorted.Retention{
+		Horizon: horizon, Expiry: min(OlderThan(s.MaxTTL, now), horizon), MinVersions: s.MinVersions, MaxVersions: s.MaxVersions,
+	}
+}

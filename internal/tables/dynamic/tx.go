@@ -1,0 +1,196 @@
+package dynamic
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// maxTxDuration is how long after its start a transaction can commit writes, however it is pinged.
+const maxTxDuration = time.Minute
+
+// Latest is above every timestamp.
+const Latest store.Timestamp = math.MaxUint64
+
+// Mode is the guarantees of a write. The zero value is the default: atomic and synchronous.
+type Mode struct {
+	Atomicity  yt.Atomicity
+	Durability yt.Durability
+}
+
+func (m Mode) atomic() bool { return m.Atomicity != yt.AtomicityNone }
+
+func (m Mode) validate() error {
+	switch {
+	case m.Atomicity != "" && m.Atomicity != yt.AtomicityFull && m.Atomicity != yt.AtomicityNone:
+		return refusal("Error parsing EAtomicity value %.64q", m.Atomicity)
+	case m.Durability != "" && m.Durability != yt.DurabilitySync && m.Durability != yt.DurabilityAsync:
+		return refusal("Error parsing EDurability value %.64q", m.Durability)
+	case m.Durability == yt.DurabilityAsync && m.atomic():
+		return refusal(`Durability must be "sync" for tablet transactions with "full" atomicity`)
+	}
+	return nil
+}
+
+// Tx is a tablet transaction: a timestamp to read at, and writes that wait for its commit. It is
+// safe for concurrent use.
+type Tx struct {
+	pin     Pin
+	id      guid.GUID
+	start   store.Timestamp
+	mode    Mode
+	timeout time.Duration
+	end     time.Time // of its greatest duration
+
+	deadline time.Time // of its lease; the manager's mu guards it
+
+	mu        sync.Mutex // guards the fields below
+	batches   []*Batch   // one for each table
+	rows      int
+	violation error
+	finished  bool
+}
+
+// Start begins a transaction that lives for timeout after each ping.
+func (m *Manager) Start(mode Mode, timeout time.Duration) (*Tx, error) {
+	if err := mode.validate(); err != nil {
+		return nil, err
+	}
+	typ, now := TypeAtomicTx, m.store.Clock().Now()
+	if !mode.atomic() {
+		typ = TypeNonAtomicTx
+	}
+	random, _ := guid.New().Halves()
+	tx := &Tx{id: store.MakeID(random, typ), mode: mode, timeout: timeout, end: now.Add(maxTxDuration)}
+	tx.pin.tx = tx
+	m.ScheduleMaintenance()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	tx.start = m.pinLocked(&tx.pin, Latest).Timestamp()
+	tx.deadline = now.Add(tx.timeout)
+	if m.txs == nil {
+		m.txs = map[guid.GUID]*Tx{}
+	}
+	m.txs[tx.id] = tx
+	return tx, nil
+}
+
+func errNoTx(id guid.GUID) error {
+	return yterrors.Errorf(yterrors.CodeNoSuchTransaction,
+		"Sticky transaction %v is not found: it has ended or expired, or is not a tablet transaction", id).
+		With("transaction_id", id.String())
+}
+
+// Find returns a live transaction, and renews its lease as any use does.
+func (m *Manager) Find(id guid.GUID) (*Tx, error) {
+	now := m.store.Clock().Now()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	tx := m.txs[id]
+	if tx == nil || now.After(tx.deadline) {
+		return nil, errNoTx(id)
+	}
+	tx.deadline = now.Add(tx.timeout)
+	return tx, nil
+}
+
+// ID returns the transaction's id.
+func (tx *Tx) ID() guid.GUID { return tx.id }
+
+// ReadsAt returns the timestamp of the transaction's reads.
+func (tx *Tx) ReadsAt() store.Timestamp {
+	if !tx.mode.atomic() {
+		return Latest
+	}
+	return tx.start
+}
+
+// Write has fill make a batch for t, and keeps it for the commit. If fill fails the transaction is
+// as it was, except that a value unfit for its column is reported by the commit instead.
+func (tx *Tx) Write(t *Table, fill func(*Batch) error) error {
+	b := t.NewBatch()
+	err := fill(b)
+	unfit, deferred := err.(violation) //nolint:errorlint // the mark is always outermost
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	switch {
+	case tx.finished:
+		err = errNoTx(tx.id)
+	case deferred:
+		tx.violation, err = cmp.Or(tx.violation, unfit.error), nil
+	case err == nil && tx.rows+b.rows > maxTxRows:
+		// The refusal also dooms the commit, for a caller that would miss it otherwise.
+		err = errTooManyRows()
+		tx.violation = cmp.Or(tx.violation, err)
+	case err == nil:
+		tx.rows += b.rows
+		i := slices.IndexFunc(tx.batches, func(kept *Batch) bool { return kept.table.ID == t.ID })
+		if i < 0 {
+			tx.batches = append(tx.batches, b)
+			return nil
+		}
+		if tx.batches[i].table.Format != t.Format {
+			tx.violation = cmp.Or(tx.violation, errAltered(t))
+		} else {
+			tx.batches[i].absorb(b)
+		}
+	}
+	b.Release()
+	return err
+}
+
+// finish ends the writes of the transaction, and returns them to the one caller that does so.
+func (tx *Tx) finish() (batches []*Batch, first bool) {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	batches, first = tx.batches, !tx.finished
+	tx.batches, tx.finished = nil, true
+	return batches, first
+}
+
+func (tx *Tx) release(batches []*Batch) {
+	tx.pin.Release()
+	for _, b := range batches {
+		b.Release()
+	}
+}
+
+// Abort drops the transaction, unless it has ended.
+func (tx *Tx) Abort() {
+	if batches, first := tx.finish(); first {
+		tx.release(batches)
+	}
+}
+
+// Commit applies the writes, or none of them, and ends the transaction. update runs the commit under
+// the store's sequencer.
+func (tx *Tx) Commit(ctx context.Context, update Updater) (store.Timestamp, error) {
+	batches, first := tx.finish()
+	if !first {
+		return 0, errNoTx(tx.id)
+	}
+	defer tx.release(batches)
+	if tx.violation != nil {
+		return 0, tx.violation
+	}
+	m := tx.pin.manager
+	if tx.rows > 0 && m.store.Clock().Now().After(tx.end) {
+		return 0, refusal("Transaction %v is too long: it must commit within %v of its start", tx.id, maxTxDuration)
+	}
+	return m.commit(ctx, update, tx.mode, tx, batches)
+}
+
+// alive reports whether the transaction still holds the history that its conflict check needs.
+func (tx *Tx) alive() bool {
+	tx.pin.manager.mu.Lock()
+	defer tx.pin.manager.mu.Unlock()
+	return tx.pin.index >= 0
+}

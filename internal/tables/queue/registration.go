@@ -1,0 +1,62 @@
+// Package queue implements the consumers and producers of queues, as rows of ordinary sorted tables
+// that change in ordinary tablet transactions.
+package queue
+
+import (
+	"cmp"
+	"iter"
+
+	"github.com/miniyt/miniyt/internal/store"
+)
+
+// Ref names a queue or a consumer, on this cluster or another.
+type Ref struct {
+	Cluster string `yson:"cluster"`
+	Path    string `yson:"path"`
+}
+
+func (r Ref) compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.Cluster, other.Cluster), cmp.Compare(r.Path, other.Path))
+}
+
+// Pair is a queue and one of its consumers.
+type Pair struct {
+	Queue    Ref `yson:"queue"`
+	Consumer Ref `yson:"consumer"`
+}
+
+// Registration lets a consumer pull from a queue.
+type Registration struct {
+	Vital      bool  `yson:"vital"`
+	Partitions []int `yson:"partitions,omitzero"`
+}
+
+// Registrations are kept by path, so they outlive both tables, as on a cluster.
+var Registrations = store.NewCollection[Pair, Registration]("queue.registrations", func(a, b Pair) int {
+	return cmp.Or(a.Queue.compare(b.Queue), a.Consumer.compare(b.Consumer))
+})
+
+// VitalConsumers yields each queue that has vital consumers, with them.
+func VitalConsumers(r store.Reader) iter.Seq2[Ref, []Ref] {
+	return func(yield func(Ref, []Ref) bool) {
+		var (
+			queue     Ref
+			consumers []Ref
+		)
+		for pair, registration := range Registrations.All(r) {
+			if !registration.Vital {
+				continue
+			}
+			if pair.Queue != queue && consumers != nil {
+				if !yield(queue, consumers) {
+					return
+				}
+				consumers = nil
+			}
+			queue, consumers = pair.Queue, append(consumers, pair.Consumer)
+		}
+		if consumers != nil {
+			yield(queue, consumers)
+		}
+	}
+}
