@@ -28,7 +28,7 @@ func literal(v any) string {
 func (g generator) text() string {
 	var s string
 	for range g.IntN(6) {
-		s += g.pick("a", "0", "n", "\t", "\n", "\r", "\x00", `\`, "=", `"`, "$", "é", string([]byte{byte(g.Uint32()) | 0x80}))
+		s += g.pick("a", "0", "n", " ", "\t", "\n", "\r", "\x00", `\`, "=", `"`, "$", "é", string([]byte{byte(g.Uint32()) | 0x80}))
 	}
 	return literal(s)
 }

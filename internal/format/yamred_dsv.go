@@ -16,7 +16,8 @@ type yamredOptions struct {
 	KeysSeparator               char     `yson:"yamr_keys_separator"`
 	SkipUnsupportedTypesInValue bool     `yson:"skip_unsupported_types_in_value"`
 
-	keyed map[string]int // the columns that the value leaves out
+	keyed    map[string]int // the columns that the value leaves out
+	keyParts *escaper       // for a key of several columns
 }
 
 func defaultYAMRedDSV() *yamredOptions {
@@ -31,6 +32,8 @@ func (o *yamredOptions) check() (err error) {
 		return err
 	}
 	o.dsvSyntax.prepare()
+	o.keyParts = new(*o.values)
+	o.keyParts.special[o.KeysSeparator] = o.EnableEscaping
 	return o.yamrFrame.prepare(&o.escaping, o.FieldSeparator, o.RecordSeparator)
 }
 
@@ -61,6 +64,10 @@ func (o *yamredOptions) newEncoder([]*schema.Schema) (encoder, error) {
 }
 
 func (o *yamredOptions) appendKey(dst []byte, names []string, cells row.Row) (_ []byte, err error) {
+	parts := o.values
+	if len(names) > 1 {
+		parts = o.keyParts
+	}
 	for i, name := range names {
 		v, _ := cells.Get(name)
 		if isMissing(v) {
@@ -69,7 +76,7 @@ func (o *yamredOptions) appendKey(dst []byte, names []string, cells row.Row) (_ 
 		if i > 0 {
 			dst = append(dst, byte(o.KeysSeparator))
 		}
-		if dst, err = o.values.appendValue(dst, row.Cell{Name: name, Value: v}); err != nil {
+		if dst, err = parts.appendValue(dst, row.Cell{Name: name, Value: v}); err != nil {
 			break
 		}
 	}
