@@ -1,0 +1,133 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+const (
+	defaultTxTimeout = 30 * time.Second
+	maxPingPeriod    = 3 * time.Second
+	minPingPeriod    = time.Millisecond
+	// abortTimeout bounds an abort, which has to outlive the context of its transaction.
+	abortTimeout = 15 * time.Second
+)
+
+// lifetime is the client's side of a transaction: its pings and its end. It runs no goroutine between pings.
+type lifetime struct {
+	client   *Calls
+	ctx      context.Context //nolint:containedctx // Commit and Abort take none, as in the SDK.
+	id       yt.TxID
+	finished chan struct{}
+
+	mu      sync.Mutex // guards the fields below, and the closing of finished
+	ended   bool
+	timer   *clock.Timer
+	unwatch func() bool
+}
+
+func (c *Calls) newLifetime(ctx context.Context, id yt.TxID) *lifetime {
+	return &lifetime{client: c, ctx: ctx, id: id, finished: make(chan struct{})}
+}
+
+// own returns the lifetime of a transaction that was just started with this timeout, or the default for
+// nil. It pings the transaction, and aborts it when ctx ends.
+func (c *Calls) own(ctx context.Context, id yt.TxID, timeout *yson.Duration) *lifetime {
+	l := c.newLifetime(ctx, id)
+	// Nobody is left to take an error, and the lease runs out anyway.
+	l.keep(ctx, timeout, func() { _ = l.Abort() })
+	return l
+}
+
+// keep starts the pings, and has the end of ctx call done.
+func (l *lifetime) keep(ctx context.Context, timeout *yson.Duration, done func()) {
+	lease := defaultTxTimeout
+	if timeout != nil {
+		lease = time.Duration(*timeout)
+	}
+	// The clock of an instance in this process, so that moving it forward runs the pings on the way.
+	var c *clock.Clock
+	if clocked, ok := l.client.driver.(interface{ Clock() *clock.Clock }); ok {
+		c = clocked.Clock()
+	} else {
+		c = new(clock.Clock)
+	}
+	l.schedule(c, lease, c.Now())
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unwatch = context.AfterFunc(ctx, done)
+}
+
+func (l *lifetime) schedule(c *clock.Clock, lease time.Duration, renewed time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.ended {
+		l.timer = c.After(min(max(lease/5, minPingPeriod), maxPingPeriod), func() { l.ping(c, lease, renewed) })
+	}
+}
+
+// ping gives the transaction up when the cluster does not know it, or has not answered for a whole
+// lease: a holder of a lock must not go on believing in it.
+func (l *lifetime) ping(c *clock.Clock, lease time.Duration, renewed time.Time) {
+	sent := c.Now()
+	ctx, cancel := context.WithTimeout(l.ctx, max(renewed.Add(lease).Sub(sent), lease/5))
+	defer cancel()
+	switch err := l.client.PingTx(ctx, l.id, nil); {
+	case err == nil:
+		l.schedule(c, lease, sent)
+	case l.ctx.Err() != nil: // what the end of the context calls does the rest
+	case errors.Is(err, yterrors.CodeNoSuchTransaction) || c.Now().Sub(renewed) >= lease:
+		l.end()
+	default:
+		l.schedule(c, lease, renewed)
+	}
+}
+
+func (l *lifetime) end() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.ended {
+		return
+	}
+	l.ended = true
+	l.timer.Stop()
+	if l.unwatch != nil {
+		l.unwatch()
+	}
+	close(l.finished)
+}
+
+// ID implements [yt.Tx].
+func (l *lifetime) ID() yt.TxID { return l.id }
+
+// Finished implements [yt.Tx].
+func (l *lifetime) Finished() <-chan struct{} { return l.finished }
+
+// Commit implements [yt.Tx].
+func (l *lifetime) Commit() error {
+	err := l.client.CommitTx(l.ctx, l.id, nil)
+	if err == nil || errors.Is(l.client.PingTx(l.ctx, l.id, nil), yterrors.CodeNoSuchTransaction) {
+		l.end()
+	}
+	return err
+}
+
+// Abort implements [yt.Tx].
+func (l *lifetime) Abort() error {
+	select {
+	case <-l.finished:
+		return nil
+	default:
+	}
+	defer l.end()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.ctx), abortTimeout)
+	defer cancel()
+	return l.client.AbortTx(ctx, l.id, nil)
+}

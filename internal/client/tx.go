@@ -1,0 +1,80 @@
+package client
+
+import (
+	"context"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// masterTx is a [yt.Tx].
+type masterTx struct {
+	Calls
+	*lifetime
+}
+
+// BeginTx implements [yt.TxClient] and [yt.Tx].
+func (c *Calls) BeginTx(ctx context.Context, options *yt.StartTxOptions) (yt.Tx, error) {
+	id, err := c.StartTx(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return &masterTx{c.within(id), c.own(ctx, id, orZero(options).Timeout)}, nil
+}
+
+// AttachTx implements [yt.TxClient].
+func (c *Calls) AttachTx(ctx context.Context, id yt.TxID, options *yt.AttachTxOptions) (yt.Tx, error) {
+	var timeout yson.Duration
+	if err := c.PingTx(ctx, id, nil); err != nil {
+		return nil, err
+	}
+	if err := c.GetNode(ctx, yt.NodeID(id).YPath().Attr("timeout"), &timeout, nil); err != nil {
+		return nil, err
+	}
+	l := c.newLifetime(ctx, id)
+	if orZero(options).AutoPingable {
+		l.keep(ctx, &timeout, l.end)
+	}
+	return &masterTx{c.within(id), l}, nil
+}
+
+// StartTx implements [yt.LowLevelTxClient].
+func (c *Calls) StartTx(ctx context.Context, options *yt.StartTxOptions) (yt.TxID, error) {
+	cmd := &command.StartTransaction{StartTxOptions: orZero(options)}
+	err := c.do(ctx, cmd)
+	return cmd.Result.TransactionID, err
+}
+
+// PingTx implements [yt.LowLevelTxClient].
+func (c *Calls) PingTx(ctx context.Context, id yt.TxID, options *yt.PingTxOptions) error {
+	return c.doOn(ctx, id, &command.PingTransaction{PingTxOptions: orZero(options)})
+}
+
+// CommitTx implements [yt.LowLevelTxClient].
+func (c *Calls) CommitTx(ctx context.Context, id yt.TxID, options *yt.CommitTxOptions) error {
+	return c.doOn(ctx, id, &command.CommitTransaction{CommitTxOptions: orZero(options)})
+}
+
+// AbortTx implements [yt.LowLevelTxClient].
+func (c *Calls) AbortTx(ctx context.Context, id yt.TxID, options *yt.AbortTxOptions) error {
+	return c.doOn(ctx, id, &command.AbortTransaction{AbortTxOptions: orZero(options)})
+}
+
+func (c *Calls) doOn(ctx context.Context, id yt.TxID, cmd command.Command) error {
+	within := c.within(id)
+	return within.do(ctx, cmd)
+}
+
+// LockNode implements [yt.LockClient].
+func (c *Calls) LockNode(ctx context.Context, path ypath.YPath, mode yt.LockMode, options *yt.LockNodeOptions) (yt.LockResult, error) {
+	cmd := &command.Lock{Path: command.PathOf(path), Mode: mode, LockNodeOptions: orZero(options)}
+	err := c.do(ctx, cmd)
+	return cmd.Result, err
+}
+
+// UnlockNode implements [yt.LockClient].
+func (c *Calls) UnlockNode(ctx context.Context, path ypath.YPath, options *yt.UnlockNodeOptions) error {
+	return c.do(ctx, &command.Unlock{Path: command.PathOf(path), UnlockNodeOptions: orZero(options)})
+}

@@ -1,0 +1,370 @@
+package cypress
+
+import (
+	"strings"
+
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// birth marks the session of a command that makes nodes. Until the command ends nobody else can see
+// them, so they are written in the trunk and take no lock but the exclusive one that they are born with.
+type birth struct {
+	since guid.GUID // every later id is of this command
+	base  *Node     // the node that existed, under which they go
+}
+
+func (s *Session) newborn(n *Node) bool {
+	return s.birth.base != nil && n.Self.Compare(s.birth.since) > 0
+}
+
+// building returns the session that makes nodes under base.
+func (s *Session) building(base *Node) *Session {
+	other := *s
+	other.birth = birth{s.NewID(0), base}
+	return &other
+}
+
+// site is where a new node goes: under parent, by way of missing maps, in place of old if there is one.
+type site struct {
+	parent *Node
+	steps  []step
+	old    *Node
+}
+
+// placement holds the flags that create, link, copy and move share.
+type placement struct {
+	recursive, force, ignoreExisting, lockExisting bool
+}
+
+func (p placement) validate() error {
+	switch {
+	case p.force && p.ignoreExisting:
+		return errorf(`Cannot specify both "ignore_existing" and "force" options simultaneously`)
+	case p.lockExisting && !p.ignoreExisting:
+		return errorf(`Cannot specify "lock_existing" without "ignore_existing"`)
+	}
+	return nil
+}
+
+// findSite resolves the path of a new node. If the flags keep the node that is there, parent is nil.
+func (s *Session) findSite(path string, p placement) (site, error) {
+	if err := p.validate(); err != nil {
+		return site{}, err
+	}
+	t, err := s.locate(path, keepLink)
+	switch {
+	case err != nil:
+		return site{}, errResolving(path, err)
+	case t.virtual != nil || t.onAttribute():
+		return site{}, errorf("Cannot create a node at %s", path)
+	case !t.whole():
+		return s.freeSite(path, t, p.recursive)
+	case p.lockExisting:
+		return site{old: t.node}, s.lockExisting(t.node)
+	case p.ignoreExisting:
+		return site{old: t.node}, nil
+	case !p.force:
+		return site{}, yterrors.Errorf(yterrors.CodeAlreadyExists, "Node %s already exists", s.Path(t.node)).With("path", path)
+	}
+	parent, key := s.parent(t.node)
+	if parent == nil || parent.Kind.sealed {
+		return site{}, errorf("Node %s cannot be replaced", s.Path(t.node))
+	}
+	return site{parent, []step{{key: visibleKey(parent, key)}}, t.node}, nil
+}
+
+func (s *Session) lockExisting(n *Node) error {
+	if err := s.Authorize(n, Write); err != nil {
+		return err
+	}
+	return s.Lock(n, LockRequest{Mode: Exclusive})
+}
+
+// freeSite returns the site that the rest of t names, where there is nothing yet.
+func (s *Session) freeSite(path string, t target, recursive bool) (site, error) {
+	if t.node.Kind.sealed {
+		return site{}, errorf("Cannot create a child of %s: its entries are created by type, with no path", s.Path(t.node))
+	}
+	if !t.node.Kind.hasEntries() || len(t.rest) > 1 && !recursive {
+		return site{}, errResolving(path, s.errNoChild(t))
+	}
+	for _, st := range t.rest {
+		if st.asterisk {
+			return site{}, errAsterisk()
+		}
+		if st.attribute {
+			return site{}, errResolving(path, s.errNoChild(t))
+		}
+	}
+	return site{parent: t.node, steps: t.rest}, nil
+}
+
+// prepare clears a site and makes the maps on the way to it. It returns the session to build with, and
+// the parent and key of the new node.
+func (s *Session) prepare(at site) (builder *Session, parent *Node, key string, err error) {
+	if err := s.Authorize(at.parent, Write|ModifyChildren); err != nil {
+		return nil, nil, "", err
+	}
+	if at.old != nil {
+		if err := s.clearForRemoval(at.old); err != nil {
+			return nil, nil, "", err
+		}
+	}
+	builder, parent = s.building(at.parent), at.parent
+	last := len(at.steps) - 1
+	for _, st := range at.steps[:last] {
+		if parent, err = builder.build(parent, st.key, kinds[typeMap], Attributes{}); err != nil {
+			return nil, nil, "", err
+		}
+	}
+	return builder, parent, at.steps[last].key, nil
+}
+
+// Create is the create command for a node.
+func (s *Session) Create(path, typ string, o *yt.CreateNodeOptions) (guid.GUID, error) {
+	o = orZero(o)
+	k, err := s.creatable(typ)
+	if err != nil {
+		return guid.GUID{}, err
+	}
+	if o.IgnoreTypeMismatch && !o.IgnoreExisting {
+		return guid.GUID{}, errorf(`Cannot specify "ignore_type_mismatch" without "ignore_existing"`)
+	}
+	attrs, err := newAttributes(o.Attributes)
+	if err != nil {
+		return guid.GUID{}, err
+	}
+	at, err := s.findSite(path, placement{o.Recursive, o.Force, o.IgnoreExisting, o.LockExisting})
+	if err != nil {
+		return guid.GUID{}, err
+	}
+	if at.parent == nil {
+		if actual, wanted := at.old.Kind.kind, k.actual(); !o.IgnoreTypeMismatch && !actual.passesFor(wanted) {
+			return guid.GUID{}, yterrors.Errorf(yterrors.CodeAlreadyExists,
+				"Node %s already exists and has type %q while node of %q type is about to be created", s.Path(at.old), actual.name, wanted.name)
+		}
+		return at.old.Self, nil
+	}
+	builder, parent, key, err := s.prepare(at)
+	if err != nil {
+		return guid.GUID{}, err
+	}
+	n, err := builder.build(parent, key, k, attrs)
+	if err != nil {
+		return guid.GUID{}, err
+	}
+	s.sweep()
+	return n.Self, nil
+}
+
+func (s *Session) creatable(typ string) (*kind, error) {
+	switch k := kinds[typ]; {
+	case k == nil || k.foreign && s.tree.host == nil:
+		return nil, errorf("Unknown node type %.64q", typ)
+	case k.private || k.object != nil:
+		return nil, errorf("Nodes of type %q cannot be created at a path", typ)
+	default:
+		return k, nil
+	}
+}
+
+// actual returns the kind of the nodes that k makes.
+func (k *kind) actual() *kind {
+	if k.as != "" {
+		return kinds[k.as]
+	}
+	return k
+}
+
+// passesFor reports whether a node of kind k satisfies a request for one of the wanted kind. Scripts
+// make sure of //sys as of any directory.
+func (k *kind) passesFor(wanted *kind) bool {
+	return k == wanted || wanted.name == typeMap && k.name == typeSys
+}
+
+// Link is the link command.
+func (s *Session) Link(target, path string, o *yt.LinkNodeOptions) (guid.GUID, error) {
+	o = orZero(o)
+	if !o.Force {
+		found, err := s.quietly().Exists(target)
+		if err != nil {
+			return guid.GUID{}, err
+		}
+		if !found {
+			return guid.GUID{}, missingf("Target %s for the link %s does not exist", target, path)
+		}
+	}
+	attrs := map[string]any{"target_path": target}
+	for name, value := range o.Attributes {
+		if name != "target_path" {
+			attrs[name] = value
+		}
+	}
+	return s.Create(path, typeLink, &yt.CreateNodeOptions{
+		Recursive: o.Recursive, Force: o.Force, IgnoreExisting: o.IgnoreExisting, LockExisting: o.LockExisting, Attributes: attrs,
+	})
+}
+
+// build makes a node with its content and attributes.
+func (s *Session) build(parent *Node, key string, k *kind, attrs Attributes) (*Node, error) {
+	n, err := s.spawnWith(parent, key, k.actual(), nil, attrs)
+	if err != nil {
+		return nil, err
+	}
+	s.inherit(parent, k.actual(), attrs)
+	return n, s.furnish(n, k, attrs)
+}
+
+// spawnWith is spawn for a node that is given attributes, of which it takes the account.
+func (s *Session) spawnWith(parent *Node, key string, k *kind, value any, attrs Attributes) (*Node, error) {
+	seed := Node{Kind: kindRef{k}, Account: parent.Account}
+	seed.Trunk.Content = newContent(&seed, value)
+	if raw, given := attrs[attrAccount]; given {
+		account, err := s.decodeAccount(raw)
+		if err != nil {
+			return nil, err
+		}
+		seed.Account = account.Self
+		delete(attrs, attrAccount)
+	}
+	if attrs[attrACL] != nil || attrs[attrInheritACL] != nil {
+		if err := s.Authorize(s.birth.base, Administer); err != nil {
+			return nil, err
+		}
+	}
+	return s.spawn(parent, key, seed)
+}
+
+// furnish gives a new node or object the content that k makes for it, and then its other attributes.
+func (s *Session) furnish(n *Node, k *kind, attrs Attributes) error {
+	if k.hooks != nil {
+		value, err := k.hooks.create(s, n, attrs)
+		if err != nil {
+			return err
+		}
+		s.putContent(n, value, nil)
+	}
+	return s.applyAttributes(n, attrs)
+}
+
+// applyAttributes sets the attributes of a new node. Its ACL and owner go last, since the checks of the
+// others are made by what the creator may do under the parent.
+func (s *Session) applyAttributes(n *Node, attrs Attributes) error {
+	names := sortedKeys(attrs)
+	for _, late := range []bool{false, true} {
+		for _, name := range names {
+			if late == (strings.HasSuffix(name, attrACL) || name == "owner") {
+				if err := s.changeAttribute(n, name, attrs[name]); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// spawn completes seed, which has at least a kind and an account, and adds it to the tree. In a list,
+// key is the index of an item to replace, or a gap.
+func (s *Session) spawn(parent *Node, key string, seed Node) (*Node, error) {
+	if parent.Depth >= maxDepth {
+		return nil, errorf("Node depth limit exceeded").With("limit", maxDepth)
+	}
+	if err := s.admit(seed.Account); err != nil {
+		return nil, err
+	}
+	key, err := s.makeRoom(parent, key)
+	if err != nil {
+		return nil, err
+	}
+	seed.Staged = len(s.lineage) > 0
+	n := s.attach(parent, key, s.NewID(seed.Kind.code), seed)
+	if n.Staged {
+		_, err = s.addLock(n, lock{Request: LockRequest{Mode: Exclusive}, Implicit: true}, false)
+	}
+	return n, err
+}
+
+// attach stores a new record, with defaults for what seed leaves out, as a child of parent.
+func (s *Session) attach(parent *Node, key string, id guid.GUID, seed Node) *Node {
+	n, now := &seed, s.w.Now().UnixMicro()
+	n.Self, n.Refs = id, 1
+	n.Trunk.AttributeRevision, n.Trunk.ContentRevision = uint64(s.w.Timestamp()), uint64(s.w.Timestamp())
+	if n.Owner.IsZero() {
+		n.Owner = s.user.id
+	}
+	if n.Created == 0 {
+		n.Created = now
+	}
+	if n.Trunk.Modified == 0 {
+		n.Trunk.Modified = now
+	}
+	if parent == nil || parent.Kind.shape != shapeList {
+		n.Key = strings.Clone(key) // else it would keep the whole path alive
+	}
+	if parent == nil {
+		s.replaceNode(nil, n)
+		return n
+	}
+	n.Parent, n.Depth = parent.Self, parent.Depth+1
+	s.replaceNode(nil, n)
+	if parent.Kind.shape != shapeList {
+		key = n.Key
+	}
+	s.setChild(parent, key, id)
+	return n
+}
+
+// makeRoom checks and locks the place of a new child, and returns the key of its entry.
+func (s *Session) makeRoom(parent *Node, key string) (string, error) {
+	switch {
+	case key == "":
+		return "", errorf("Map node child key cannot be empty")
+	case len(key) > maxKeyLength:
+		return "", errKeyLength(key)
+	}
+	if err := s.lockEntry(parent, key); err != nil {
+		return "", err
+	}
+	count := s.version(parent).Children
+	if parent.Kind.shape == shapeList {
+		index, isGap, err := insertionPoint(key, count)
+		if !isGap {
+			index, err = listIndex(key, count)
+		}
+		if err != nil {
+			return "", err
+		}
+		if key = itemKey(index); isGap {
+			s.shiftItems(parent, index, count, 1)
+		}
+	}
+	if count >= maxChildren && s.childID(parent.Self, key).IsZero() {
+		return "", yterrors.Errorf(yterrors.CodeMaxChildCountViolation,
+			"Composite node %s is not allowed to contain more than %d items", s.Path(parent), maxChildren)
+	}
+	return key, nil
+}
+
+// lockEntry takes the lock that adding or removing a child needs.
+func (s *Session) lockEntry(parent *Node, key string) error {
+	if parent.Kind.shape == shapeList {
+		return s.Lock(parent, LockRequest{Mode: Exclusive})
+	}
+	return s.Lock(parent, LockRequest{Mode: Shared, ChildKey: &key})
+}
+
+// shiftItems moves the items of a list from first up to end by one place, up or down, into a free place.
+func (s *Session) shiftItems(list *Node, first, end, by int) {
+	for i := range end - first {
+		from := first + i
+		if by > 0 {
+			from = end - 1 - i
+		}
+		id := s.childID(list.Self, itemKey(from))
+		s.addRefs(id, 1)
+		s.setChild(list, itemKey(from+by), id)
+		s.setChild(list, itemKey(from), guid.GUID{})
+	}
+}

@@ -1,0 +1,298 @@
+package cypress
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// NodeType declares a type of node whose content is a C. Content is immutable, and is stored as YSON,
+// with its chunk lists if it is a [chunklist.Holder].
+// Every hook is optional, and runs inside the session's write.
+type NodeType[C any] struct {
+	Name string
+	Code uint16
+	// As names the type that the created node has, if Name is only a recipe for it. Then only Create is used.
+	As string
+
+	// Create returns the content of n, which is already in the tree. It takes the attributes that it
+	// understands; the others are then set one by one.
+	Create     func(s *Session, n *Node, attrs Attributes) (*C, error)
+	Attributes []Attribute[C]
+	Inherits   Storage
+
+	// Copy refuses a copy or move, or returns the content of dst. By default content is shared.
+	Copy func(s *Session, src, dst *Node, c *C, move bool) (*C, error)
+	// Append joins two contents for [Session.AppendContent], and again at each commit. It must be associative.
+	Append func(s *Session, into, delta *C) (*C, error)
+	// CheckRemove may refuse the removal, replacement or move of n.
+	CheckRemove func(s *Session, n *Node, c *C) error
+	// Destroy is called when n is gone for good.
+	Destroy func(s *Session, n *Node, c *C)
+	// Usage returns what a content takes from its account.
+	Usage func(c *C) Usage
+}
+
+// Attribute declares a system attribute of a [NodeType]: one that Get computes from the content, or a
+// Stored one, which the tree keeps and versions as it does a user attribute.
+type Attribute[C any] struct {
+	Name      string
+	Opaque    bool // it shows as # among all the attributes
+	Removable bool
+
+	// Get returns the value, or nil if the attribute is absent.
+	Get func(s *Session, n *Node, c *C) any
+	// Set returns the content with the new value, which is nil for a removal. Without it the attribute
+	// is read-only. It takes an exclusive lock, or if Unversioned none, and then fails in a transaction.
+	Set         func(s *Session, n *Node, c *C, v yson.RawValue) (*C, error)
+	Unversioned bool
+
+	Stored  bool
+	Default any // of a Stored attribute; nil is absent
+	// Check validates a value of a Stored attribute and returns its normal form.
+	Check func(s *Session, n *Node, v yson.RawValue) (any, error)
+}
+
+// Type is a [*NodeType] of any content.
+type Type interface{ compile() *kind }
+
+// Register adds a node type to every tree that has a host. Call it during package initialisation.
+func Register(t Type) {
+	k := t.compile()
+	k.foreign = true
+	register(k)
+}
+
+// Content returns the content of n as the session sees it, if it is a C.
+func Content[C any](s *Session, n *Node) (*C, bool) {
+	c, ok := s.content(n).(*C)
+	return c, ok
+}
+
+// Content is the function [Content] for this type.
+func (*NodeType[C]) Content(s *Session, n *Node) (*C, bool) { return Content[C](s, n) }
+
+// contentOf is [Content] where the type of n is known.
+func contentOf[C any](s *Session, n *Node) *C {
+	c, _ := Content[C](s, n)
+	return c
+}
+
+func (t *NodeType[C]) compile() *kind {
+	own := make([]attribute, len(t.Attributes))
+	for i, a := range t.Attributes {
+		own[i] = a.compile()
+	}
+	return &kind{
+		name: t.Name, code: t.Code, as: t.As, hooks: typedHooks[C]{t}, storage: t.Inherits,
+		layers: [][]attribute{own, t.Inherits.attributes(), nodeAttributes(), commonAttributes()},
+	}
+}
+
+func (a Attribute[C]) compile() attribute {
+	compiled := attribute{
+		name: a.Name, opaque: a.Opaque, removable: a.Removable, unversioned: a.Unversioned,
+		stored: a.Stored, check: a.Check,
+	}
+	switch {
+	case a.Get != nil:
+		compiled.get = func(s *Session, n *Node) any { return a.Get(s, n, contentOf[C](s, n)) }
+	case a.Default != nil:
+		compiled.get = constant(a.Default)
+	}
+	if a.Set == nil {
+		return compiled
+	}
+	compiled.set = func(s *Session, n *Node, v yson.RawValue) error {
+		if !a.Unversioned {
+			if err := s.Lock(n, LockRequest{Mode: Exclusive}); err != nil {
+				return err
+			}
+		}
+		c, err := a.Set(s, n, contentOf[C](s, n), v)
+		if err == nil {
+			s.putContent(n, c, nil)
+		}
+		return err
+	}
+	return compiled
+}
+
+// hooks is a [NodeType] with the type of its content erased.
+type hooks interface {
+	newContent() any
+	create(s *Session, n *Node, attrs Attributes) (any, error)
+	clone(s *Session, src, dst *Node, c any, move bool) (any, error)
+	join(s *Session, into, delta any) (any, error)
+	checkRemove(s *Session, n *Node) error
+	destroy(s *Session, n *Node)
+	usage(c any) Usage
+}
+
+type typedHooks[C any] struct{ *NodeType[C] }
+
+func (typedHooks[C]) newContent() any { return new(C) }
+
+func (t typedHooks[C]) create(s *Session, n *Node, attrs Attributes) (any, error) {
+	if t.Create == nil {
+		return new(C), nil
+	}
+	return t.Create(s, n, attrs)
+}
+
+func (t typedHooks[C]) clone(s *Session, src, dst *Node, c any, move bool) (any, error) {
+	if t.Copy == nil {
+		return c, nil
+	}
+	return t.Copy(s, src, dst, typed[C](c), move)
+}
+
+func (t typedHooks[C]) join(s *Session, into, delta any) (any, error) {
+	if t.Append == nil {
+		return nil, errorf("Cannot append to a node of type %q", t.Name)
+	}
+	return t.Append(s, typed[C](into), typed[C](delta))
+}
+
+func (t typedHooks[C]) checkRemove(s *Session, n *Node) error {
+	if t.CheckRemove == nil {
+		return nil
+	}
+	return t.CheckRemove(s, n, contentOf[C](s, n))
+}
+
+func (t typedHooks[C]) destroy(s *Session, n *Node) {
+	if t.Destroy != nil {
+		t.Destroy(s, n, typed[C](n.Trunk.Content.value))
+	}
+}
+
+func (t typedHooks[C]) usage(c any) Usage {
+	if t.Usage == nil {
+		return Usage{}
+	}
+	return t.Usage(typed[C](c))
+}
+
+func typed[C any](value any) *C {
+	c, _ := value.(*C)
+	return c
+}
+
+// shape says how paths and the basic commands treat a node.
+type shape uint8
+
+const (
+	shapeLeaf shape = iota // reads as #
+	shapeScalar
+	shapeDocument
+	shapeLink
+	shapeMap
+	shapeList
+	shapeVirtual // a map whose children a [VirtualMap] supplies
+)
+
+// kind is what the tree knows of a type of node.
+type kind struct {
+	name    string
+	code    uint16
+	as      string
+	shape   shape
+	hooks   hooks         // nil if the nodes have no content
+	layers  [][]attribute // system attributes; an earlier layer hides a later one
+	storage Storage
+	object  *objectTraits // set for the types that are created without a path
+	private bool          // no command creates or copies such a node
+	sealed  bool          // no command adds a child to it by path
+	foreign bool          // registered by another package
+}
+
+// kinds is filled during package initialisation, and only read afterwards.
+var kinds = map[string]*kind{}
+
+func register(k *kind) {
+	if kinds[k.name] != nil {
+		panic("cypress: type " + k.name + " is registered twice")
+	}
+	kinds[k.name] = k
+}
+
+func (k *kind) hasEntries() bool { return k.shape == shapeMap || k.shape == shapeList }
+
+// attribute returns the system attribute with this name, or nil.
+func (k *kind) attribute(name string) *attribute {
+	for _, layer := range k.layers {
+		for i := range layer {
+			if layer[i].name == name {
+				return &layer[i]
+			}
+		}
+	}
+	return nil
+}
+
+// kindRef is a kind that is stored by name.
+type kindRef struct{ *kind }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (r kindRef) MarshalText() ([]byte, error) { return []byte(r.name), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (r *kindRef) UnmarshalText(name []byte) error {
+	if r.kind = kinds[string(name)]; r.kind == nil {
+		return errorf("Unknown node type %q", name)
+	}
+	return nil
+}
+
+// Attributes are those given for a new node or object, which its type has not yet taken.
+type Attributes map[string]yson.RawValue
+
+func newAttributes(values map[string]any) (Attributes, error) {
+	attrs := make(Attributes, len(values))
+	for name, value := range values {
+		raw, err := encode(value)
+		if err != nil {
+			return nil, errorf("Error encoding attribute %q: %w", name, err)
+		}
+		attrs[name] = raw
+	}
+	return attrs, nil
+}
+
+// Peek decodes an attribute into v, if it is there.
+func (a Attributes) Peek(name string, v any) (found bool, err error) {
+	raw, found := a[name]
+	if found {
+		if err := yson.Unmarshal(raw, v); err != nil {
+			return true, errorf("Error parsing attribute %q: %w", name, err)
+		}
+	}
+	return found, nil
+}
+
+// Take is Peek, and removes the attribute.
+func (a Attributes) Take(name string, v any) (found bool, err error) {
+	found, err = a.Peek(name, v)
+	delete(a, name)
+	return found, err
+}
+
+// Default adds an attribute unless it is there. The value must be one that YSON can encode.
+func (a Attributes) Default(name string, value any) {
+	if _, found := a[name]; !found {
+		a[name], _ = encode(value)
+	}
+}
+
+// takeString takes an attribute that must be given.
+func (a Attributes) takeString(name string) (value string, err error) {
+	found, err := a.Take(name, &value)
+	if !found {
+		return "", missingf("Attribute %q is not found", name)
+	}
+	return value, err
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// tabletTransactor runs the tablet flavour of the commands in this file.
+type tabletTransactor interface {
+	Start(ctx context.Context, cmd *command.StartTransaction) (guid.GUID, error)
+	Ping(ctx context.Context, id guid.GUID) error
+	Commit(ctx context.Context, id guid.GUID) (timestamp uint64, err error)
+	Abort(ctx context.Context, id guid.GUID) error
+}
+
+// tabletTransactions is set during package initialisation, by the handlers of dynamic tables.
+var tabletTransactions func(*Engine) tabletTransactor
+
+func init() {
+	handle((*Engine).startTransaction)
+	handle((*Engine).pingTransaction)
+	handle((*Engine).commitTransaction)
+	handle((*Engine).abortTransaction)
+	handle((*Engine).lock)
+	handle((*Engine).unlock)
+}
+
+// isTabletTransaction tells by its type whether an id is that of an atomic or a non-atomic one.
+func isTabletTransaction(id guid.GUID) bool { return store.TypeOf(id) == 2 || store.TypeOf(id) == 3 }
+
+func (e *Engine) startTransaction(ctx context.Context, cmd *command.StartTransaction) error {
+	switch cmd.Type {
+	case command.TabletTransaction:
+		id, err := tabletTransactions(e).Start(ctx, cmd)
+		cmd.Result.TransactionID = yt.TxID(id)
+		return err
+	case command.MasterTransaction, "":
+	default:
+		return yterrors.Errorf(yterrors.CodeGeneric, `Transaction type must be "master" or "tablet", not %.64q`, cmd.Type)
+	}
+	if cmd.Atomicity != "" && cmd.Atomicity != "full" || cmd.Durability != "" && cmd.Durability != "sync" {
+		return yterrors.Errorf(yterrors.CodeGeneric, `Master transactions must have "full" atomicity and "sync" durability`)
+	}
+	options := cypress.TransactionOptions{Attributes: cmd.Attributes, Prerequisites: guidsOf(cmd.PrerequisiteTransactionIDs)}
+	if cmd.Timeout != nil {
+		if options.Timeout = time.Duration(*cmd.Timeout); options.Timeout == 0 {
+			options.Timeout = time.Nanosecond // since none stands for the default
+		}
+	}
+	if cmd.Deadline != nil {
+		options.Deadline = time.Time(*cmd.Deadline)
+	}
+	return e.write(ctx, cmd, func(s *cypress.Session) error {
+		id, err := s.StartTransaction(options)
+		cmd.Result.TransactionID = yt.TxID(id)
+		return err
+	})
+}
+
+// subjectTransaction returns the transaction that cmd acts on, and a request outside it.
+func subjectTransaction(cmd command.Command, options *yt.TransactionOptions) (guid.GUID, cypress.Request, error) {
+	if options == nil {
+		return guid.GUID{}, cypress.Request{}, required("transaction_id", "")
+	}
+	return guid.GUID(options.TransactionID), cypress.Request{User: cmd.Request().User}, nil
+}
+
+func (e *Engine) pingTransaction(ctx context.Context, cmd *command.PingTransaction) error {
+	id, req, err := subjectTransaction(cmd, cmd.TransactionOptions)
+	switch {
+	case err != nil:
+		return err
+	case isTabletTransaction(id):
+		return tabletTransactions(e).Ping(ctx, id)
+	}
+	req.Transaction, req.Ping, req.PingAncestors = id, true, cmd.PingAncestors
+	_, err = e.tree().Session(e.store.View(), req)
+	return err
+}
+
+func (e *Engine) commitTransaction(ctx context.Context, cmd *command.CommitTransaction) error {
+	id, req, err := subjectTransaction(cmd, cmd.TransactionOptions)
+	if err != nil {
+		return err
+	}
+	conditions := requestOf(cmd)
+	if isTabletTransaction(id) {
+		return e.commitTabletTransaction(ctx, cmd, conditions)
+	}
+	return e.writeAs(req, cmd, func(s *cypress.Session) error {
+		unmet := s.CheckPrerequisites(conditions.PrerequisiteTransactions, conditions.PrerequisiteRevisions)
+		if unmet == nil || !s.TransactionAlive(id) {
+			cmd.Result = committedAt(uint64(s.Writer().Timestamp()))
+			return s.CommitTransaction(id)
+		}
+		if err := s.AbortTransaction(id); err != nil {
+			return err
+		}
+		return &cypress.PartialError{Err: unmet}
+	})
+}
+
+func (e *Engine) commitTabletTransaction(ctx context.Context, cmd *command.CommitTransaction, req cypress.Request) error {
+	id := req.Transaction
+	req.Transaction = guid.GUID{}
+	if _, err := e.tree().Session(e.store.View(), req); err != nil {
+		if yterrors.ContainsErrorCode(err, yterrors.CodePrerequisiteCheckFailed) {
+			_ = tabletTransactions(e).Abort(ctx, id) // the prerequisite is the failure to report
+		}
+		return err
+	}
+	timestamp, err := tabletTransactions(e).Commit(ctx, id)
+	cmd.Result = committedAt(timestamp)
+	return err
+}
+
+func committedAt(timestamp uint64) command.Committed {
+	ts := yt.Timestamp(timestamp)
+	return command.Committed{Timestamp: ts, Timestamps: map[string]yt.Timestamp{strconv.Itoa(store.CellTag): ts}}
+}
+
+func (e *Engine) abortTransaction(ctx context.Context, cmd *command.AbortTransaction) error {
+	id, req, err := subjectTransaction(cmd, cmd.TransactionOptions)
+	switch {
+	case err != nil:
+		return err
+	case isTabletTransaction(id):
+		return tabletTransactions(e).Abort(ctx, id)
+	}
+	return e.writeAs(req, cmd, func(s *cypress.Session) error { return s.AbortTransaction(id) })
+}
+
+func (e *Engine) lock(ctx context.Context, cmd *command.Lock) error {
+	return e.write(ctx, cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
+		cmd.Result, err = s.LockPath(path, cmd.Mode, &cmd.LockNodeOptions)
+		return err
+	}))
+}
+
+func (e *Engine) unlock(ctx context.Context, cmd *command.Unlock) error {
+	return e.write(ctx, cmd, atPath(cmd.Path, (*cypress.Session).Unlock))
+}
