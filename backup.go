@@ -46,20 +46,7 @@ func (h *handle) withBackup(ctx context.Context, use func(io.Reader) error) erro
 	if err := client.Do(ctx, h, cmd); err != nil {
 		return err
 	}
-	return errors.Join(use(contextReader{ctx, cmd.Result}), cmd.Result.Close())
-}
-
-// contextReader ends a long copy along with its context.
-type contextReader struct {
-	ctx context.Context
-	in  io.Reader
-}
-
-func (r contextReader) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.in.Read(p)
+	return errors.Join(use(command.WithContext(ctx, cmd.Result)), cmd.Result.Close())
 }
 
 func (h *handle) CheckIntegrity(ctx context.Context) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -32,25 +33,27 @@ func (e *Engine) Check() error {
 // Closed reports whether Close has been called.
 func (e *Engine) Closed() bool { return e.closed.Load() }
 
-func (e *Engine) backup(_ context.Context, cmd *command.Backup) (err error) {
-	if err := e.requireSuperuser(cmd); err != nil {
+func (e *Engine) backup(ctx context.Context, cmd *command.Backup) (err error) {
+	if err := e.requireSuperuser(ctx, cmd); err != nil {
 		return err
 	}
 	cmd.Result.ReadCloser, err = e.store.Backup()
 	return err
 }
 
-func (e *Engine) checkIntegrity(_ context.Context, cmd *command.CheckIntegrity) error {
-	if err := e.requireSuperuser(cmd); err != nil {
+func (e *Engine) checkIntegrity(ctx context.Context, cmd *command.CheckIntegrity) error {
+	if err := e.requireSuperuser(ctx, cmd); err != nil {
 		return err
 	}
 	return e.Check()
 }
 
 // requireSuperuser guards the commands that reach past every ACL.
-func (e *Engine) requireSuperuser(cmd command.Command) error {
-	if user := cmd.Request().User; user != "" && user != "root" {
+func (e *Engine) requireSuperuser(ctx context.Context, cmd command.Command) error {
+	return e.read(ctx, cmd, func(s *cypress.Session) error {
+		if s.Superuser() {
+			return nil
+		}
 		return yterrors.Errorf(yterrors.CodeAuthorizationError, "Access denied: only a superuser may run %s", command.InfoOf(cmd).Name)
-	}
-	return nil
+	})
 }

@@ -29,10 +29,15 @@ type checkpointPolicy struct {
 	minimum int64 // the least debt that is worth a checkpoint
 	size    int64 // of the last checkpoint
 	debt    int64 // journal bytes since
+	dropped bool  // a heap has been deleted since, which frees much and adds little debt
 	running bool
 }
 
 func (p *checkpointPolicy) threshold() int64 { return max(p.minimum, p.size) }
+
+func (p *checkpointPolicy) dueAtClose() bool {
+	return p.debt >= p.threshold()/closeDivisor || p.dropped && p.size >= p.minimum/closeDivisor
+}
 
 func (s *Store) checkpointIfDueLocked() {
 	p := &s.log.policy
@@ -76,7 +81,7 @@ func (s *Store) checkpoint() error {
 	}
 	s.mu.Lock()
 	at, ceiling := s.freezeLocked(), g.ceiling
-	g.policy.debt = 0
+	g.policy.debt, g.policy.dropped = 0, false
 	s.mu.Unlock()
 	if err := g.journal.Wait(at.position); err != nil {
 		return err

@@ -111,7 +111,11 @@ func (h *Heaps[H, C]) Share(t *Txn, id, source guid.GUID) {
 }
 
 // Delete drops a heap.
-func (h *Heaps[H, C]) Delete(t *Txn, id guid.GUID) { h.slots.remove(t, id) }
+func (h *Heaps[H, C]) Delete(t *Txn, id guid.GUID) {
+	if _, found := h.slots.remove(t, id); found && t.store.log != nil {
+		t.store.log.policy.dropped = true
+	}
+}
 
 // Change queues a change to a heap. Changes apply in order when t commits, after all its edits, so
 // t does not see them; those to a heap that is gone by then are dropped.

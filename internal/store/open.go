@@ -171,7 +171,7 @@ func (s *Store) closeLog() error {
 	g := s.log
 	g.background.Wait()
 	s.mu.Lock()
-	due := g.policy.debt >= g.policy.threshold()/closeDivisor
+	due := g.policy.dueAtClose()
 	s.mu.Unlock()
 	var err error
 	if due && g.journal.Err() == nil {

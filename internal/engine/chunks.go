@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"math/rand/v2"
+
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+const chunkObjectType = 100
+
+// newChunkID is random, since chunks are made outside the sequencer.
+func newChunkID() guid.GUID { return store.MakeID(rand.Uint64(), chunkObjectType) }
+
+// joinChunks is Concat within the limit on the length of a list.
+func joinChunks(a, b chunklist.List) (chunklist.List, error) {
+	if count := a.Stats().Chunks + b.Stats().Chunks; count > chunklist.MaxChunks {
+		return a, yterrors.Errorf(yterrors.CodeGeneric, "Too many chunks in one node: %d, and the limit is %d", count, chunklist.MaxChunks)
+	}
+	return a.Concat(b), nil
+}
+
+func chunkUsage(l chunklist.List) cypress.Usage {
+	return cypress.Usage{DiskSpace: l.Stats().Compressed, ChunkCount: l.Stats().Chunks}
+}
+
+// chunkAttributes returns the attributes that files and tables share.
+func chunkAttributes[C any](listOf func(*C) chunklist.List) []cypress.Attribute[C] {
+	total := func(name string, get func(chunklist.Stats) any) cypress.Attribute[C] {
+		return cypress.Attribute[C]{Name: name, Get: func(_ *cypress.Session, _ *cypress.Node, c *C) any {
+			return get(listOf(c).Stats())
+		}}
+	}
+	return []cypress.Attribute[C]{
+		total("chunk_count", func(s chunklist.Stats) any { return s.Chunks }),
+		total("uncompressed_data_size", func(s chunklist.Stats) any { return s.Uncompressed }),
+		total("compressed_data_size", func(s chunklist.Stats) any { return s.Compressed }),
+		total("compression_ratio", func(s chunklist.Stats) any { return float64(s.Compressed) / float64(max(s.Uncompressed, 1)) }),
+		{Name: "chunk_ids", Opaque: true, Get: func(_ *cypress.Session, _ *cypress.Node, c *C) any {
+			ids := []guid.GUID{}
+			for _, chunk := range listOf(c).From(0) {
+				ids = append(ids, chunk.ID)
+			}
+			return ids
+		}},
+	}
+}

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() { handle((*Engine).concatenate) }
+
+// concatenation is a concatenate whose nodes are resolved, authorised and all of one type.
+type concatenation struct {
+	sources     []concatenated
+	destination concatenated
+	uniqualize  bool
+}
+
+// concatenated is a node, with a session in the transaction that its path names.
+type concatenated struct {
+	session *cypress.Session
+	node    *cypress.Node
+	path    ypath.Rich
+}
+
+// concatenators hold the rules for each type of node. The map is filled during package initialisation.
+var concatenators = map[string]func(concatenation) error{"file": concatenateFiles}
+
+func (e *Engine) concatenate(ctx context.Context, cmd *command.Concatenate) error {
+	if cmd.Sources == nil {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Missing required parameter /source_paths")
+	}
+	return e.write(ctx, cmd, func(s *cypress.Session) (err error) {
+		c := concatenation{uniqualize: cmd.UniqualizeChunks, sources: make([]concatenated, len(cmd.Sources))}
+		if c.destination, err = resolveConcatenated(s, cmd.Destination, cypress.Write); err != nil {
+			return err
+		}
+		for i, path := range cmd.Sources {
+			source, err := resolveConcatenated(s, path, cypress.Read)
+			if err != nil {
+				return err
+			}
+			if source.node.Type() != c.destination.node.Type() {
+				return yterrors.Errorf(yterrors.CodeGeneric, "Type of %s (%q) must be the same as type of %s (%q)",
+					source.path.Path, source.node.Type(), c.destination.path.Path, c.destination.node.Type())
+			}
+			c.sources[i] = source
+		}
+		return concatenators[c.destination.node.Type()](c)
+	})
+}
+
+func resolveConcatenated(s *cypress.Session, path command.Path, permission cypress.Permission) (c concatenated, err error) {
+	if c.path, err = path.Rich(); err != nil {
+		return c, err
+	}
+	if c.session, err = sessionFor(s, c.path); err != nil {
+		return c, err
+	}
+	if c.node, err = c.session.Resolve(string(c.path.Path)); err != nil {
+		return c, err
+	}
+	if concatenators[c.node.Type()] == nil {
+		return c, yterrors.Errorf(yterrors.CodeGeneric, `Type of %s must be either "table" or "file"`, c.path.Path)
+	}
+	return c, c.session.Authorize(c.node, permission)
+}
+
+// sessionFor honours the attribute transaction_id of a path.
+func sessionFor(s *cypress.Session, path ypath.Rich) (*cypress.Session, error) {
+	if path.TransactionID == nil {
+		return s, nil
+	}
+	id, err := guid.ParseString(fmt.Sprint(path.TransactionID))
+	if err != nil {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error parsing the transaction_id of %s: %w", path.Path, err)
+	}
+	return s.Under(id)
+}
+
+// join returns the lists end to end, without repeated chunks if the command asks for that.
+func (c concatenation) join(lists []chunklist.List) (all chunklist.List, err error) {
+	if !c.uniqualize {
+		for _, l := range lists {
+			if all, err = joinChunks(all, l); err != nil {
+				return all, err
+			}
+		}
+		return all, nil
+	}
+	var chunks []*chunklist.Chunk
+	seen := map[guid.GUID]bool{}
+	chunklist.Distinct(lists, func(chunk *chunklist.Chunk) {
+		if !seen[chunk.ID] {
+			seen[chunk.ID], chunks = true, append(chunks, chunk)
+		}
+	})
+	return joinChunks(all, chunklist.Of(chunks...))
+}
+
+func concatenateFiles(c concatenation) error {
+	lists := make([]chunklist.List, len(c.sources))
+	for i, source := range c.sources {
+		content, _ := cypress.Content[file](source.session, source.node)
+		lists[i] = content.Chunks
+	}
+	chunks, err := c.join(lists)
+	if err != nil {
+		return err
+	}
+	to, content := c.destination, &file{Chunks: chunks, Unhashed: true}
+	if to.path.IsAppend() {
+		return to.session.AppendContent(to.node, content)
+	}
+	return to.session.SetContent(to.node, content)
+}

@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"crypto/md5"
+	"encoding"
+	"hash"
+	"io"
+	"math"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() {
+	handle((*Engine).writeFile)
+	handle((*Engine).readFile)
+}
+
+// fileWrite is one write_file under way.
+type fileWrite struct {
+	path       ypath.Rich
+	computeMD5 bool
+	input      io.Reader
+	blob       *blob.Writer
+
+	node   *cypress.Node
+	kept   chunklist.List // the old chunks, if the write extends them under an exclusive lock
+	hasher hash.Hash
+	added  chunklist.List
+}
+
+func (e *Engine) writeFile(ctx context.Context, cmd *command.WriteFile) error {
+	path, err := cmd.Path.Rich()
+	if err != nil {
+		return err
+	}
+	for _, codec := range codecsOf(path) {
+		if path.IsAppend() {
+			return yterrors.Errorf(yterrors.CodeGeneric, `YPath attributes "append" and %q are not compatible`, codec.attribute)
+		}
+	}
+	input := cmd.Bytes
+	if input == nil {
+		input = bytes.NewReader(nil)
+	}
+	head, err := io.ReadAll(io.LimitReader(input, blob.MaxInline+1))
+	if err != nil {
+		return err
+	}
+	lease := e.store.Lease()
+	defer lease.Close()
+	w := &fileWrite{path: path, computeMD5: cmd.ComputeMD5, input: bytes.NewReader(head), blob: lease.Create()}
+	whole := len(head) <= blob.MaxInline
+	if !whole {
+		w.input = io.MultiReader(w.input, command.WithContext(ctx, input))
+	}
+	return e.upload(ctx, cmd, upload{
+		title: "Upload to " + string(path.Path), whole: whole, begin: w.begin, stream: w.stream, finish: w.finish,
+	})
+}
+
+type pathCodec struct{ attribute, value string }
+
+// codecsOf returns the storage attributes that a path asks a write to set.
+func codecsOf(path ypath.Rich) (codecs []pathCodec) {
+	for _, c := range []pathCodec{{"compression_codec", path.Compression}, {"erasure_codec", path.Erasure}} {
+		if c.value != "" {
+			codecs = append(codecs, c)
+		}
+	}
+	return codecs
+}
+
+// shared reports whether other appends may run beside this write. The hash depends on all that
+// comes before, so computing it rules them out.
+func (w *fileWrite) shared() bool { return w.path.IsAppend() && !w.computeMD5 }
+
+func (w *fileWrite) begin(s *cypress.Session) error {
+	n, old, err := resolveFile(s, string(w.path.Path), cypress.Write)
+	if err != nil {
+		return err
+	}
+	if w.node = n; w.shared() {
+		return s.Lock(n, cypress.LockRequest{Mode: cypress.Shared})
+	}
+	if err := s.Lock(n, cypress.LockRequest{Mode: cypress.Exclusive}); err != nil {
+		return err
+	}
+	for _, codec := range codecsOf(w.path) {
+		if err := s.SetAttribute(n, codec.attribute, codec.value); err != nil {
+			return err
+		}
+	}
+	switch {
+	case w.path.IsAppend():
+		if w.kept, w.hasher = old.Chunks, old.hasher(); w.hasher == nil {
+			return yterrors.Errorf(yterrors.CodeGeneric,
+				"Non-empty file %s has no computed MD5 hash thus cannot append data and update the hash simultaneously", w.path.Path)
+		}
+	case w.computeMD5:
+		w.hasher = md5.New()
+	}
+	return nil
+}
+
+func (w *fileWrite) stream() error {
+	var out io.Writer = w.blob
+	if w.hasher != nil {
+		out = io.MultiWriter(w.blob, w.hasher)
+	}
+	if _, err := io.Copy(out, w.input); err != nil {
+		return err
+	}
+	data, err := w.blob.Finish()
+	if data.Size() > 0 {
+		w.added = chunklist.Of(&chunklist.Chunk{ID: newChunkID(), Blob: data, Uncompressed: data.Size()})
+	}
+	return err
+}
+
+func (w *fileWrite) finish(s *cypress.Session) error {
+	chunks, err := joinChunks(w.kept, w.added)
+	if err != nil {
+		return err
+	}
+	content := &file{Chunks: chunks, Unhashed: w.hasher == nil}
+	if w.shared() {
+		return s.AppendContent(w.node, content)
+	}
+	if w.hasher != nil {
+		if content.Hasher, err = w.hasher.(encoding.BinaryMarshaler).MarshalBinary(); err != nil {
+			return err
+		}
+	}
+	return s.SetContent(w.node, content)
+}
+
+func (e *Engine) readFile(ctx context.Context, cmd *command.ReadFile) error {
+	path, err := cmd.Path.Plain()
+	if err != nil {
+		return err
+	}
+	offset, length := int64(0), int64(math.MaxInt64)
+	if cmd.Offset != nil {
+		offset = *cmd.Offset
+	}
+	if cmd.Length != nil {
+		length = *cmd.Length
+	}
+	if length < 0 {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Invalid length to read from file: %d < 0", length)
+	}
+	lease := e.store.Lease()
+	err = e.read(ctx, cmd, func(s *cypress.Session) error {
+		n, content, err := resolveFile(s, path, cypress.Read)
+		if err != nil {
+			return err
+		}
+		s.Touch(n)
+		chunks := content.Chunks.NewReader(offset, length)
+		cmd.Result = command.Bytes{
+			ReadCloser: &fileStream{command.WithContext(ctx, chunks), chunks, lease},
+			Parameters: map[string]any{"id": n.ID(), "revision": s.Revision(n)},
+		}
+		return nil
+	})
+	if err != nil {
+		lease.Close()
+	}
+	return err
+}
+
+type fileStream struct {
+	io.Reader
+	chunks *chunklist.Reader
+	lease  *blob.Lease
+}
+
+func (f *fileStream) Close() error {
+	defer f.lease.Close()
+	return f.chunks.Close()
+}

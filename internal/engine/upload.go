@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+// upload is a write whose data streams in. As on a cluster, a transaction of its own holds the lock
+// meanwhile, so a rival is refused at once, and a failed write leaves nothing.
+type upload struct {
+	title string
+	// whole says that all the data is at hand and small. Then the three steps make one commit.
+	whole bool
+	// begin finds, checks and locks the node.
+	begin func(*cypress.Session) error
+	// stream stores the data. It holds no session.
+	stream func() error
+	// finish gives the node its content.
+	finish func(*cypress.Session) error
+}
+
+func (e *Engine) upload(ctx context.Context, cmd command.Command, u upload) error {
+	if u.whole {
+		return e.write(ctx, cmd, func(s *cypress.Session) error {
+			if err := u.begin(s); err != nil {
+				return err
+			}
+			if err := u.stream(); err != nil {
+				return err
+			}
+			return u.finish(s)
+		})
+	}
+	var id guid.GUID
+	within := func(s *cypress.Session, step func(*cypress.Session) error) error {
+		s, err := s.Under(id)
+		if err != nil {
+			return err
+		}
+		return step(s)
+	}
+	err := e.write(ctx, cmd, func(s *cypress.Session) (err error) {
+		options := cypress.TransactionOptions{NoLease: true, Transient: true, Attributes: map[string]any{"title": u.title}}
+		if id, err = s.StartTransaction(options); err != nil {
+			return err
+		}
+		return within(s, u.begin)
+	})
+	if err != nil {
+		return err
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			// This fails only if the store has stopped, and then the next open aborts the transaction.
+			_ = e.tree().Write(cypress.Request{}, func(s *cypress.Session) error { return s.AbortTransaction(id) })
+		}
+	}()
+	if err := u.stream(); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	err = e.write(ctx, cmd, func(s *cypress.Session) error {
+		if err := within(s, u.finish); err != nil {
+			return err
+		}
+		return s.CommitTransaction(id)
+	})
+	committed = err == nil
+	return err
+}
