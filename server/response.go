@@ -22,7 +22,7 @@ func (c *call) writeResult(cmd command.Command, f *format.Format) (err error) {
 	case *command.Rows:
 		defer result.Close()
 		if c.out.params, err = c.headerFormat.write(result.Parameters); err == nil {
-			err = writeRows(&c.out, f, result.Stream)
+			err = c.writeRows(f, result.Stream)
 		}
 	case *command.Bytes:
 		defer result.Close()
@@ -42,8 +42,13 @@ func (c *call) writeResult(cmd command.Command, f *format.Format) (err error) {
 	return c.out.finish()
 }
 
-func writeRows(w io.Writer, f *format.Format, rows row.Stream) error {
-	sink, err := f.NewWriter(w, rows.Schema())
+func (c *call) writeRows(f *format.Format, rows row.Stream) (err error) {
+	var sink *format.Writer
+	if strings.HasPrefix(c.info.Name, "read_table") {
+		sink, err = f.NewWriter(&c.out, rows.Schema())
+	} else {
+		sink, err = f.NewRowsetWriter(&c.out, rows.Schema())
+	}
 	if err != nil {
 		return err
 	}
