@@ -11,10 +11,8 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/client"
-	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/wire"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -63,7 +61,7 @@ func (s *Server) userOfToken(ctx context.Context, hash tokenHash) (string, error
 	user, configured := s.tokens[hash]
 	if !configured {
 		issued := ypath.Path(fmt.Sprintf("//sys/cypress_tokens/%x/@user", hash[:]))
-		if err := s.get(ctx, issued, &user); err != nil && !errors.Is(err, yterrors.CodeResolveError) {
+		if err := s.client.As(rootUser).GetNode(ctx, issued, &user, nil); err != nil && !errors.Is(err, yterrors.CodeResolveError) {
 			return "", refuse(http.StatusBadRequest, yterrors.CodeGeneric, "The token could not be checked")
 		}
 	}
@@ -82,26 +80,11 @@ func (s *Server) checkSuperuser(ctx context.Context, user string) error {
 		Banned bool     `yson:"banned"`
 	}
 	path := ypath.Path("//sys/users/" + ypath.Escape(user) + "/@")
-	if err := s.get(ctx, path, &subject); err != nil && !errors.Is(err, yterrors.CodeResolveError) {
+	if err := s.client.As(rootUser).GetNode(ctx, path, &subject, nil); err != nil && !errors.Is(err, yterrors.CodeResolveError) {
 		return err
 	}
 	if subject.Banned || !slices.Contains(subject.Groups, "superusers") {
 		return refuse(http.StatusForbidden, yterrors.CodeAuthorizationError, "User %q may not impersonate others: only superusers may", user)
 	}
 	return nil
-}
-
-func (s *Server) get(ctx context.Context, path ypath.Path, target any) error {
-	text, _ := yson.Marshal(path)
-	cmd, err := command.Find(command.V4, "get").DecodeParams(command.Params{"path": text})
-	if err == nil {
-		err = s.driver.Do(ctx, cmd)
-	}
-	if err == nil {
-		text, err = command.MarshalAnswer(cmd, command.V3)
-	}
-	if err != nil {
-		return err
-	}
-	return yson.Unmarshal(text, target)
 }

@@ -75,7 +75,7 @@ func (i *Info) Names(v Version) []string {
 
 // OutputIn returns the kind of output in an API version.
 func (i *Info) OutputIn(v Version) Kind {
-	if _, empty := i.New().Answer().(*Empty); empty && v == V3 {
+	if v == V3 && answersNothing(i.New(), v) {
 		return Null
 	}
 	return i.Output

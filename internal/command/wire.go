@@ -176,6 +176,14 @@ func coerceFields(m map[string]any, fields []tags.Field) {
 	}
 }
 
+func answersNothing(cmd Command, v Version) bool {
+	switch cmd.Answer().(type) {
+	case *Empty, *Committed:
+		return v == V3
+	}
+	return false
+}
+
 // unwraps reports whether the answer of cmd goes without its wrapper in an API version.
 func unwraps(cmd Command, v Version) bool {
 	bare, ok := cmd.(Bare)
@@ -185,7 +193,7 @@ func unwraps(cmd Command, v Version) bool {
 // MarshalAnswer returns the structured result of cmd as an API version spells it, in binary YSON.
 // It returns nil where that version answers nothing.
 func MarshalAnswer(cmd Command, v Version) (yson.RawValue, error) {
-	if _, empty := cmd.Answer().(*Empty); empty && v == V3 {
+	if answersNothing(cmd, v) {
 		return nil, nil
 	}
 	answer, err := yson.MarshalFormat(cmd.Answer(), yson.FormatBinary)
@@ -194,6 +202,9 @@ func MarshalAnswer(cmd Command, v Version) (yson.RawValue, error) {
 	}
 	var wrapper map[string]yson.RawValue
 	err = yson.Unmarshal(answer, &wrapper)
+	if id, pathless := wrapper["object_id"]; pathless { // create names its only key by what it made
+		return id, err
+	}
 	return wrapper[InfoOf(cmd).Unwrap], err
 }
 
