@@ -7,6 +7,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/chunk"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -19,6 +20,28 @@ func (p Partition) Weight() (weight int64) {
 		weight += s.Weight()
 	}
 	return weight
+}
+
+// Rows returns the number of rows in the partition.
+func (p Partition) Rows() (rows int64) {
+	for _, s := range p {
+		rows += s.Rows()
+	}
+	return rows
+}
+
+// CommonKey returns how many first key columns all the tables share.
+func (p Partition) CommonKey() int {
+	if len(p) == 0 {
+		return 0
+	}
+	key := p[0].renamed.SortColumns()
+	for _, s := range p {
+		for !hasPrefix(s.renamed.SortColumns(), key) {
+			key = key[:len(key)-1]
+		}
+	}
+	return len(key)
 }
 
 // PartitionInOrder cuts the rows of the inputs, one after another, into partitions of at least the
@@ -46,6 +69,9 @@ func PartitionInOrder(inputs []*Selection, weight int64) []Partition {
 // PartitionByKey cuts sorted inputs into partitions of about the given weight, in key order. Rows
 // that agree in their first columns, which must be key columns of every input, stay together.
 func PartitionByKey(ctx context.Context, inputs []*Selection, columns int, weight int64) ([]Partition, error) {
+	if columns == 0 {
+		return nil, errorf("Sorted partitioning needs sorted tables with a common key prefix")
+	}
 	keys, err := cutKeys(ctx, inputs, columns, weight)
 	if err != nil {
 		return nil, err
@@ -107,12 +133,7 @@ func cutKeys(ctx context.Context, inputs []*Selection, columns int, weight int64
 func (t *Table) KeyAt(cache *chunk.Cache, index int64) ([]row.Value, error) {
 	key := orderOf(t.Schema)
 	rows := chunk.NewRows(t.Chunks, cache, func(stored string) (string, bool) {
-		for _, c := range key {
-			if c.Name == stored {
-				return stored, true
-			}
-		}
-		return "", false
+		return stored, slices.ContainsFunc(key, func(c schema.SortColumn) bool { return c.Name == stored })
 	})
 	rows.Seek(chunk.Span{From: index, To: index + 1})
 	cells, err := rows.Next()

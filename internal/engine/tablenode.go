@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+const tableObjectType = 401
+
+func init() {
+	cypress.Register(&cypress.NodeType[static.Table]{
+		Name: "table", Code: tableObjectType, Inherits: cypress.TableStorage,
+		Create:     createTable,
+		Attributes: tableAttributes(),
+		Append:     func(_ *cypress.Session, into, added *static.Table) (*static.Table, error) { return into.Append(added) },
+		Usage:      func(t *static.Table) cypress.Usage { return chunkUsage(t.Chunks) },
+	})
+	handle((*Engine).alterTable)
+}
+
+var blockCache = newService(func(e *Engine) *chunk.Cache { return chunk.NewCache(e.budget) })
+
+func createTable(_ *cypress.Session, _ *cypress.Node, attrs cypress.Attributes) (*static.Table, error) {
+	var given *schema.Schema
+	var dynamic bool
+	if _, err := attrs.Take("schema", &given); err != nil {
+		return nil, err
+	}
+	if _, err := attrs.Take("dynamic", &dynamic); err != nil {
+		return nil, err
+	}
+	if _, found := attrs["schema_id"]; found {
+		return nil, errSchemaID()
+	}
+	if dynamic {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Dynamic tables are not implemented")
+	}
+	if given == nil {
+		return static.Weak(), nil
+	}
+	return static.Weak().Alter(*given)
+}
+
+func errSchemaID() error {
+	return yterrors.Errorf(yterrors.CodeGeneric, `miniyt does not support "schema_id": give the schema itself`)
+}
+
+func tableAttributes() []cypress.Attribute[static.Table] {
+	computed := func(name string, get func(*static.Table) any) cypress.Attribute[static.Table] {
+		return cypress.Attribute[static.Table]{Name: name, Get: func(_ *cypress.Session, _ *cypress.Node, t *static.Table) any { return get(t) }}
+	}
+	return append(chunkAttributes(func(t *static.Table) chunklist.List { return t.Chunks }),
+		computed("row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
+		computed("chunk_row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
+		computed("data_weight", func(t *static.Table) any { return t.Chunks.Stats().DataWeight }),
+		computed("dynamic", func(t *static.Table) any { return t.Dynamic }),
+		computed("schema", func(t *static.Table) any { return t.Schema }),
+		computed("schema_mode", schemaMode),
+		computed("sorted", func(t *static.Table) any { return t.Schema.KeyCount() > 0 }),
+		computed("key_columns", func(t *static.Table) any { return t.Schema.KeyColumns() }),
+		computed("sorted_by", sortedBy),
+		computed("boundary_keys", boundaryKeys),
+	)
+}
+
+func schemaMode(t *static.Table) any {
+	if t.Strong {
+		return "strong"
+	}
+	return "weak"
+}
+
+func sortedBy(t *static.Table) any {
+	if t.Schema.KeyCount() == 0 {
+		return nil
+	}
+	return t.Schema.KeyColumns()
+}
+
+func boundaryKeys(t *static.Table) any {
+	first, last, err := t.BoundaryKeys()
+	switch {
+	case t.Dynamic || t.Schema.KeyCount() == 0 || err != nil:
+		return nil
+	case first == nil:
+		return map[string]any{}
+	}
+	return map[string]any{"min_key": first, "max_key": last}
+}
+
+// tableNode is a table as a transaction sees it.
+type tableNode struct {
+	*static.Table
+	session *cypress.Session // in the transaction that the path names
+	node    *cypress.Node
+}
+
+// resolveTable finds a table of any kind, and checks a permission on it.
+func resolveTable(s *cypress.Session, path ypath.Rich, permission cypress.Permission) (t tableNode, err error) {
+	if t.session, err = sessionFor(s, path); err != nil {
+		return t, err
+	}
+	if t.node, err = t.session.Resolve(string(path.Path)); err != nil {
+		return t, err
+	}
+	var found bool
+	if t.Table, found = cypress.Content[static.Table](t.session, t.node); !found {
+		return t, yterrors.Errorf(yterrors.CodeGeneric, `Invalid type of %s: expected "table", actual %q`, path.Path, t.node.Type()).
+			With("path", string(path.Path))
+	}
+	return t, t.session.Authorize(t.node, permission)
+}
+
+func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error {
+	path, err := cmd.Path.Rich()
+	switch {
+	case err != nil:
+		return err
+	case cmd.SchemaID != "":
+		return errSchemaID()
+	case cmd.SchemaModification != "" && cmd.SchemaModification != "none":
+		return yterrors.Errorf(yterrors.CodeGeneric, `miniyt does not support "schema_modification" in alter_table`)
+	}
+	return e.write(ctx, cmd, func(s *cypress.Session) error {
+		t, err := resolveTable(s, path, cypress.Write)
+		if err != nil {
+			return err
+		}
+		if err := t.session.Lock(t.node, cypress.LockRequest{Mode: cypress.Exclusive}); err != nil {
+			return err
+		}
+		if cmd.Dynamic != nil && *cmd.Dynamic {
+			return yterrors.Errorf(yterrors.CodeGeneric, "Dynamic tables are not implemented")
+		}
+		if cmd.UpstreamReplicaID != nil {
+			return yterrors.Errorf(yterrors.CodeGeneric, "Can only set upstream replica for dynamic tables")
+		}
+		if cmd.Schema == nil {
+			return nil
+		}
+		altered, err := t.Alter(*cmd.Schema)
+		if err != nil {
+			return err
+		}
+		return t.session.SetContent(t.node, altered)
+	})
+}

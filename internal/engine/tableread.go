@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() {
+	handle((*Engine).readTable)
+	handle((*Engine).readBlobTable)
+	handle((*Engine).parseYPath)
+}
+
+// tableRead is the rows of a table that a path selects and the user may read. It stays good after
+// its session, for as long as a lease that was taken before the session.
+type tableRead struct {
+	*static.Selection
+	tableNode tableNode
+	omitted   []string
+}
+
+// selectTable resolves a path for reading. Columns that the user may not read are an error, unless
+// they are to be omitted.
+func (e *Engine) selectTable(s *cypress.Session, path ypath.Rich, omit bool) (r tableRead, err error) {
+	t, err := resolveTable(s, path, cypress.Read)
+	if err != nil {
+		return r, err
+	}
+	if r.Selection, err = t.Select(blockCache.of(e), path); err != nil {
+		return r, yterrors.Convert(err).With("path", string(path.Path))
+	}
+	r.tableNode = t
+	t.session.Touch(t.node)
+	if !omit {
+		return r, t.session.AuthorizeColumns(t.node, r.SchemaColumns())
+	}
+	r.omitted = t.session.DeniedColumns(t.node, r.SchemaColumns())
+	r.Selection = r.Without(r.omitted)
+	return r, nil
+}
+
+// openRows returns the stream that open makes in a read session, with a lease for its chunks.
+func (e *Engine) openRows(ctx context.Context, cmd command.Command, open func(*cypress.Session) (row.Stream, error)) (row.Stream, error) {
+	rows := &leasedRows{lease: e.store.Lease()}
+	err := e.read(ctx, cmd, func(s *cypress.Session) (err error) {
+		rows.Stream, err = open(s)
+		return err
+	})
+	if err != nil {
+		rows.lease.Close()
+		return nil, err
+	}
+	return rows, nil
+}
+
+type leasedRows struct {
+	row.Stream
+	lease *blob.Lease
+}
+
+// TypeOptions tells a writer that is fed from this stream how its values are spelled.
+func (r *leasedRows) TypeOptions() typecheck.Options { return typecheck.Stored() }
+
+func (r *leasedRows) Close() error {
+	defer r.lease.Close()
+	return r.Stream.Close()
+}
+
+func controlOf(asked *yt.ControlAttributes) static.Control {
+	if asked == nil {
+		return static.Control{}
+	}
+	return static.Control{TableIndex: asked.EnableTableIndex, RangeIndex: asked.EnableRangeIndex, RowIndex: asked.EnableRowIndex}
+}
+
+func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
+	path, err := cmd.Path.Rich()
+	if err != nil {
+		return err
+	}
+	cmd.Result.Stream, err = e.openRows(ctx, cmd, func(s *cypress.Session) (row.Stream, error) {
+		r, err := e.selectTable(s, path, cmd.OmitInaccessibleColumns)
+		if err != nil {
+			return nil, err
+		}
+		cmd.Result.Parameters = map[string]any{"approximate_row_count": r.Rows(), "omitted_inaccessible_columns": r.omitted}
+		if len(r.Spans) > 0 {
+			cmd.Result.Parameters["start_row_index"] = r.Spans[0].From
+		}
+		if cmd.StartRowIndexOnly != nil && *cmd.StartRowIndexOnly {
+			return row.StreamOf(r.Schema()), nil
+		}
+		return r.Open(ctx, controlOf(cmd.ControlAttributes)), nil
+	})
+	return err
+}
+
+func (e *Engine) readBlobTable(ctx context.Context, cmd *command.ReadBlobTable) error {
+	path, err := cmd.Path.Rich()
+	switch {
+	case err != nil:
+		return err
+	case cmd.PartSize <= 0:
+		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /part_size is required and must be positive")
+	case cmd.Offset < 0 || cmd.StartPartIndex < 0:
+		return yterrors.Errorf(yterrors.CodeGeneric, "Parameters /offset and /start_part_index must be nonnegative")
+	}
+	layout := static.BlobLayout{
+		IndexColumn: cmp.Or(cmd.PartIndexColumnName, "part_index"), DataColumn: cmp.Or(cmd.DataColumnName, "data"),
+		PartSize: cmd.PartSize, FirstIndex: cmd.StartPartIndex, Offset: cmd.Offset,
+	}
+	if path.Columns == nil {
+		path.Columns = []string{layout.IndexColumn, layout.DataColumn}
+	}
+	rows, err := e.openRows(ctx, cmd, func(s *cypress.Session) (row.Stream, error) {
+		r, err := e.selectTable(s, path, false)
+		if err != nil {
+			return nil, err
+		}
+		return r.Open(ctx, static.Control{}), nil
+	})
+	if err == nil {
+		cmd.Result.ReadCloser = static.ReadBlob(rows, layout)
+	}
+	return err
+}
+
+func (e *Engine) parseYPath(_ context.Context, cmd *command.ParseYPath) (err error) {
+	cmd.Result.Path, err = cmd.Path.Rich()
+	return err
+}

@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"context"
+	"encoding/base64"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// maxPartitions bounds the answer of partition_tables.
+const maxPartitions = 100_000
+
+func init() {
+	handle((*Engine).getTableColumnarStatistics)
+	handle((*Engine).partitionTables)
+	handle((*Engine).readTablePartition)
+}
+
+// withTables calls fn with the rich form and the selection of each path, all from one snapshot.
+func (e *Engine) withTables(ctx context.Context, cmd command.Command, given []command.Path, fn func([]ypath.Rich, []tableRead) error) error {
+	if given == nil {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Missing required parameter /paths")
+	}
+	lease := e.store.Lease()
+	defer lease.Close()
+	return e.read(ctx, cmd, func(s *cypress.Session) (err error) {
+		paths, reads := make([]ypath.Rich, len(given)), make([]tableRead, len(given))
+		for i := range given {
+			if paths[i], err = given[i].Rich(); err != nil {
+				return err
+			}
+			if reads[i], err = e.selectTable(s, paths[i], false); err != nil {
+				return err
+			}
+		}
+		return fn(paths, reads)
+	})
+}
+
+func (e *Engine) getTableColumnarStatistics(ctx context.Context, cmd *command.GetTableColumnarStatistics) error {
+	return e.withTables(ctx, cmd, cmd.Paths, func(paths []ypath.Rich, reads []tableRead) (err error) {
+		cmd.Result = make([]yt.ColumnarStatistics, len(reads))
+		for i, r := range reads {
+			columns := paths[i].Columns
+			if columns == nil {
+				if columns = columnNames(r.Schema()); len(columns) == 0 {
+					return yterrors.Errorf(yterrors.CodeGeneric, "Table %s has no schema, so its path needs column selectors", paths[i].Path)
+				}
+			}
+			if cmd.Result[i], err = columnarStatistics(r.Selection, columns); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func columnarStatistics(selection *static.Selection, columns []string) (yt.ColumnarStatistics, error) {
+	touched, _ := selection.Chunks()
+	answer := yt.ColumnarStatistics{
+		ColumnDataWeights: map[string]int64{}, ColumnNonNullValueCounts: map[string]int64{},
+		ColumnMinValues: map[string]any{}, ColumnMaxValues: map[string]any{}, ChunkRowCount: new(touched.Stats().Rows),
+	}
+	all, err := selection.Statistics(columns)
+	for i, stats := range all {
+		name := columns[i]
+		answer.ColumnDataWeights[name], answer.ColumnNonNullValueCounts[name] = stats.Weight, stats.NonNulls
+		if stats.NonNulls > 0 && !stats.Unbounded {
+			// Only a list or a map can fail to convert, and bounds are scalars.
+			answer.ColumnMinValues[name], _ = rowcodec.ToAny(stats.Min)
+			answer.ColumnMaxValues[name], _ = rowcodec.ToAny(stats.Max)
+		}
+	}
+	return answer, err
+}
+
+func (e *Engine) partitionTables(ctx context.Context, cmd *command.PartitionTables) error {
+	return e.withTables(ctx, cmd, cmd.Paths, func(paths []ypath.Rich, reads []tableRead) error {
+		inputs := make(static.Partition, len(reads))
+		for i, r := range reads {
+			if inputs[i] = r.Selection; cmd.EnableCookies && !r.Schema().Equal(*reads[0].Schema()) {
+				return yterrors.Errorf(yterrors.CodeGeneric, `miniyt supports "enable_cookies" only for tables of one schema`)
+			}
+		}
+		partitions, err := partition(ctx, inputs, &cmd.PartitionTablesOptions)
+		if err != nil {
+			return err
+		}
+		cmd.Result.Partitions = make([]yt.TablePartition, len(partitions))
+		for i, p := range partitions {
+			if cmd.Result.Partitions[i], err = describePartition(p, paths, reads, cmd.EnableCookies); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func partition(ctx context.Context, inputs static.Partition, o *yt.PartitionTablesOptions) (partitions []static.Partition, err error) {
+	weight, limit := o.DataWeightPerPartition, int64(maxPartitions)
+	if o.MaxPartitionCount != nil {
+		limit = min(limit, int64(*o.MaxPartitionCount))
+	}
+	if weight <= 0 || limit <= 0 {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Parameter /data_weight_per_partition is required; it and /max_partition_count must be positive")
+	}
+	least := (inputs.Weight() + limit - 1) / limit
+	if adjust := o.AdjustDataWeightPerPartition; adjust == nil || *adjust {
+		weight = max(weight, least)
+	}
+	tooMany := yterrors.Errorf(yterrors.CodeGeneric, "Maximum partition count exceeded: the limit is %d", limit)
+	if weight < least && inputs.Rows() > maxPartitions {
+		return nil, tooMany
+	}
+	switch o.PartitionMode {
+	case "", yt.PartitionModeUnordered, yt.PartitionModeOrdered:
+		partitions = static.PartitionInOrder(inputs, weight)
+	case yt.PartitionModeSorted:
+		partitions, err = static.PartitionByKey(ctx, inputs, inputs.CommonKey(), weight)
+	default:
+		err = yterrors.Errorf(yterrors.CodeGeneric, "Unknown partition_mode %q", o.PartitionMode)
+	}
+	if int64(len(partitions)) > limit {
+		return nil, tooMany
+	}
+	return partitions, err
+}
+
+// cookieTable is one table's share of a partition. A cookie grants nothing: reading checks permissions.
+type cookieTable struct {
+	Index    int        `yson:"index"`
+	Path     ypath.Rich `yson:"path"`
+	Revision uint64     `yson:"revision"`
+}
+
+func describePartition(p static.Partition, paths []ypath.Rich, reads []tableRead, withCookie bool) (d yt.TablePartition, err error) {
+	var cookie []cookieTable
+	d.AggregateStatistics = yt.PartitionStatistics{DataWeight: p.Weight(), RowCount: p.Rows()}
+	for i, share := range p {
+		if len(share.Spans) == 0 {
+			continue
+		}
+		path, t := paths[i], reads[i].tableNode
+		path.Ranges = nil
+		for _, span := range share.Spans {
+			path.AddRange(ypath.Interval(ypath.RowIndex(span.From), ypath.RowIndex(span.To)))
+		}
+		touched, _ := share.Chunks()
+		d.AggregateStatistics.ChunkCount += touched.Stats().Chunks
+		d.TableRanges = append(d.TableRanges, path)
+		path.Path, path.TransactionID = ypath.Path("#"+t.node.ID().String()), t.session.Transaction()
+		cookie = append(cookie, cookieTable{i, path, t.session.ContentRevision(t.node)})
+	}
+	if withCookie {
+		d.Cookie, err = yson.MarshalFormat(cookie, yson.FormatBinary)
+		d.Cookie = base64.RawURLEncoding.AppendEncode(nil, d.Cookie)
+	}
+	return d, err
+}
+
+func (e *Engine) readTablePartition(ctx context.Context, cmd *command.ReadTablePartition) error {
+	var cookie []cookieTable
+	data, err := base64.RawURLEncoding.DecodeString(cmd.Cookie)
+	if err != nil || yson.Unmarshal(data, &cookie) != nil || len(cookie) == 0 {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /cookie is not a cookie of partition_tables")
+	}
+	cmd.Result.Stream, err = e.openRows(ctx, cmd, func(s *cypress.Session) (row.Stream, error) {
+		streams := make([]row.Stream, len(cookie))
+		for i, share := range cookie {
+			r, err := e.selectTable(s, share.Path, false)
+			if err != nil {
+				return nil, err
+			}
+			if t := r.tableNode; t.session.ContentRevision(t.node) != share.Revision {
+				return nil, yterrors.Errorf(yterrors.CodeGeneric, "Table %s has changed since it was partitioned", t.session.Path(t.node))
+			}
+			control := controlOf(cmd.ControlAttributes)
+			control.Table = int64(share.Index)
+			streams[i] = r.Open(ctx, control)
+		}
+		return static.Chain(streams), nil
+	})
+	return err
+}

@@ -1,0 +1,234 @@
+package engine
+
+import (
+	"context"
+	"math"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// smallWrite is the data weight up to which a write takes its lock and ends in one commit.
+const smallWrite = 64 << 10
+
+func init() {
+	handle((*Engine).writeTable)
+	concatenators["table"] = concatenateTables
+}
+
+// tableStorage returns where writers put chunks under a lease.
+func (e *Engine) tableStorage(lease *blob.Lease) static.Storage {
+	return static.Storage{Lease: lease, Budget: e.budget, OnDisk: e.config.Dir != "", NewID: newChunkID}
+}
+
+// tableUpload is a planned write to a static table. Its steps may run in different sessions: lock,
+// write chunks under its schema, attach.
+type tableUpload struct {
+	static.Upload
+	path ypath.Rich
+	node *cypress.Node
+}
+
+func planTableUpload(s *cypress.Session, path ypath.Rich) (u tableUpload, err error) {
+	t, err := resolveTable(s, path, cypress.Write)
+	if err != nil {
+		return u, err
+	}
+	if t.Dynamic {
+		return u, yterrors.Errorf(yterrors.CodeGeneric, `"write_table" API is not supported for dynamic tables; use "insert_rows" instead`)
+	}
+	for _, setting := range storageOf(path) {
+		if path.IsAppend() {
+			return u, yterrors.Errorf(yterrors.CodeGeneric, `YPath attributes "append" and %q are not compatible`, setting.attribute)
+		}
+	}
+	u.path, u.node = path, t.node
+	u.Upload, err = t.PlanUpload(path)
+	return u, err
+}
+
+// storageOf returns the attributes that a path asks a write to set on a table.
+func storageOf(path ypath.Rich) []pathCodec {
+	if path.OptimizeFor == "" {
+		return codecsOf(path)
+	}
+	return append(codecsOf(path), pathCodec{"optimize_for", path.OptimizeFor})
+}
+
+// lock takes the lock that the upload needs, and sets the attributes that its path gives.
+func (u tableUpload) lock(s *cypress.Session) error {
+	mode := cypress.Exclusive
+	if u.Shared() {
+		mode = cypress.Shared
+	}
+	if err := s.Lock(u.node, cypress.LockRequest{Mode: mode}); err != nil {
+		return err
+	}
+	for _, setting := range storageOf(u.path) {
+		if err := s.SetAttribute(u.node, setting.attribute, setting.value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// attach gives the table the chunks.
+func (u tableUpload) attach(s *cypress.Session, chunks chunklist.List) (err error) {
+	content := u.Content(chunks)
+	if u.Shared() {
+		return s.AppendContent(u.node, content)
+	}
+	if u.Append {
+		old, found := cypress.Content[static.Table](s, u.node)
+		if !found {
+			return yterrors.Errorf(yterrors.CodeResolveError, "Table %s is gone", u.path.Path)
+		}
+		if content, err = old.Append(content); err != nil {
+			return err
+		}
+	}
+	return s.SetContent(u.node, content)
+}
+
+// tableWrite is one write_table under way. It checks its first rows before it takes a lock, to
+// learn whether they are all.
+type tableWrite struct {
+	tableUpload
+	writer *static.Writer
+	chunks chunklist.List
+}
+
+func (e *Engine) writeTable(ctx context.Context, cmd *command.WriteTable) error {
+	path, err := cmd.Path.Rich()
+	if err != nil {
+		return err
+	}
+	// The command's transaction is the one that the rows go to.
+	path.TransactionID = nil
+	limits, err := writerLimits(cmd.TableWriter)
+	if err != nil {
+		return err
+	}
+	var w tableWrite
+	if err := e.read(ctx, cmd, func(s *cypress.Session) (err error) {
+		w.tableUpload, err = planTableUpload(s, path)
+		return err
+	}); err != nil {
+		return err
+	}
+	lease := e.store.Lease()
+	defer lease.Close()
+	if w.writer, err = static.NewWriter(e.tableStorage(lease), w.Schema, limits); err != nil {
+		return err
+	}
+	defer w.writer.Close()
+	rows := cmd.Rows
+	if rows == nil {
+		rows = row.StreamOf(nil)
+	}
+	whole, err := w.copy(ctx, rows, smallWrite)
+	if err != nil {
+		return err
+	}
+	return e.upload(ctx, cmd, upload{
+		title: "Upload to " + string(path.Path), whole: whole, begin: w.begin,
+		stream: func() (err error) {
+			if !whole {
+				_, err = w.copy(ctx, rows, math.MaxInt64)
+			}
+			return err
+		},
+		finish: func(s *cypress.Session) error { return w.attach(s, w.chunks) },
+	})
+}
+
+func writerLimits(config any) (limits static.Limits, err error) {
+	if config == nil {
+		return limits, nil
+	}
+	data, err := yson.Marshal(config)
+	if err == nil {
+		err = yson.Unmarshal(data, &limits)
+	}
+	if err != nil {
+		return limits, yterrors.Errorf(yterrors.CodeGeneric, "Error reading parameter /table_writer: %w", err)
+	}
+	return limits, nil
+}
+
+// copy writes rows up to a weight, and finishes the chunks if they end before that.
+func (w *tableWrite) copy(ctx context.Context, rows row.Source, weight int64) (ended bool, err error) {
+	if ended, err = w.writer.Copy(ctx, rows, weight); ended {
+		w.chunks, err = w.writer.Finish()
+	}
+	return ended, err
+}
+
+// begin plans the write again, since the table may have changed while no lock was held.
+func (w *tableWrite) begin(s *cypress.Session) error {
+	now, err := planTableUpload(s, w.path)
+	if err != nil {
+		return err
+	}
+	if now.Schema != w.Schema && !now.Schema.Equal(*w.Schema) {
+		return yterrors.Errorf(yterrors.CodeConcurrentTransactionLockConflict, "The schema of table %s was changed by a concurrent command", w.path.Path)
+	}
+	w.tableUpload = now
+	return w.lock(s)
+}
+
+func concatenateTables(c concatenation) error {
+	sources, lists := make([]*static.Table, len(c.sources)), make([]chunklist.List, len(c.sources))
+	for i, source := range c.sources {
+		t, err := source.staticTable()
+		if err != nil {
+			return err
+		}
+		// Its chunks take every column with them.
+		if err := source.session.AuthorizeColumns(source.node, columnNames(t.Schema)); err != nil {
+			return err
+		}
+		sources[i], lists[i] = t, t.Chunks
+	}
+	to := c.destination
+	old, err := to.staticTable()
+	if err != nil {
+		return err
+	}
+	u := tableUpload{path: to.path, node: to.node}
+	if u.Upload, err = old.PlanConcatenation(sources, to.path.IsAppend()); err != nil {
+		return err
+	}
+	chunks, err := c.join(lists)
+	if err == nil {
+		chunks, err = u.Arrange(chunks)
+	}
+	if err != nil {
+		return err
+	}
+	return u.attach(to.session, chunks)
+}
+
+func (c concatenated) staticTable() (*static.Table, error) {
+	t, _ := cypress.Content[static.Table](c.session, c.node)
+	if t.Dynamic {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Cannot concatenate dynamic table %s", c.path.Path)
+	}
+	return t, nil
+}
+
+func columnNames(s *schema.Schema) []string {
+	names := make([]string, len(s.Columns))
+	for i, c := range s.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
