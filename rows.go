@@ -69,3 +69,28 @@ func writeAll[T any](ctx context.Context, c yt.TableClient, path ypath.YPath, ro
 func ReadRows[T any](ctx context.Context, c yt.TableClient, path ypath.YPath) iter.Seq2[T, error] {
 	return scanAll[T](func() (yt.TableReader, error) { return c.ReadTable(ctx, path, nil) })
 }
+
+// scanAll yields the rows of the reader that open returns, and closes it however the loop ends.
+func scanAll[T any](open func() (yt.TableReader, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var value, zero T
+		r, err := open()
+		if err != nil {
+			yield(zero, err)
+			return
+		}
+		defer r.Close() //nolint:errcheck // A reader that was read to its end has reported this in Err.
+		for r.Next() {
+			if err := r.Scan(&value); err != nil {
+				yield(zero, err)
+				return
+			}
+			if !yield(value, nil) {
+				return
+			}
+		}
+		if err := r.Err(); err != nil {
+			yield(zero, err)
+		}
+	}
+}

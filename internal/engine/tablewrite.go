@@ -26,7 +26,7 @@ func init() {
 
 // tableStorage returns where writers put chunks under a lease.
 func (e *Engine) tableStorage(lease *blob.Lease) static.Storage {
-	return static.Storage{Lease: lease, Budget: e.budget, OnDisk: e.config.Dir != "", NewID: newChunkID}
+	return static.Storage{Lease: lease, Budget: e.budget, OnDisk: e.config.Disk.Dir != "", NewID: newChunkID}
 }
 
 // tableUpload is a planned write to a static table. Its steps may run in different sessions: lock,
