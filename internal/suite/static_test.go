@@ -1,4 +1,4 @@
-package suite_test
+package suite
 
 import (
 	"errors"
@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/suite"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -40,7 +39,7 @@ func wantStaticRows[T any](t *testing.T, c yt.TableClient, path ypath.YPath, wan
 	t.Helper()
 	var got []T
 	for value, err := range miniyt.ReadRows[T](t.Context(), c, path) {
-		suite.Check(t, err)
+		Check(t, err)
 		got = append(got, value)
 	}
 	if !reflect.DeepEqual(got, want) {
@@ -54,9 +53,9 @@ func wantSales(t *testing.T, c yt.TableClient, path ypath.YPath, from, to int) {
 }
 
 func TestStaticTableLargerThanABlock(t *testing.T) {
-	suite.Run(t, func(t *testing.T, c miniyt.Client) {
-		suite.Check(t, miniyt.WriteRows(t.Context(), c, salesPath, saleRows(0, 6000)))
-		suite.Check(t, miniyt.WriteRows(t.Context(), c, salesPath.Rich().SetAppend(), saleRows(6000, 6010)))
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		Check(t, miniyt.WriteRows(t.Context(), c, salesPath, saleRows(0, 6000)))
+		Check(t, miniyt.WriteRows(t.Context(), c, salesPath.Rich().SetAppend(), saleRows(6000, 6010)))
 		wantSales(t, c, salesPath, 0, 6010)
 		wantSales(t, c, salesPath+"[5990:#6005]", 5990, 6005)
 		wantSales(t, c, salesPath.Rich().AddRange(ypath.Exact(ypath.Key(uint8(200)))), 200, 201)
@@ -65,31 +64,31 @@ func TestStaticTableLargerThanABlock(t *testing.T) {
 }
 
 func TestFailedStaticWriteChangesNothing(t *testing.T) {
-	suite.Run(t, func(t *testing.T, c miniyt.Client) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
 		ctx := t.Context()
-		suite.Check(t, miniyt.WriteRows(ctx, c, salesPath, saleRows(0, 2)))
+		Check(t, miniyt.WriteRows(ctx, c, salesPath, saleRows(0, 2)))
 		for _, good := range []int{1, 6000} {
 			w, err := c.WriteTable(ctx, salesPath, nil)
-			suite.Check(t, err)
+			Check(t, err)
 			for sale := range saleRows(0, good) {
-				suite.Check(t, w.Write(sale))
+				Check(t, w.Write(sale))
 			}
 			err = errors.Join(w.Write(map[string]any{"id": good, "city": 1.5}), w.Commit())
-			suite.WantCode(t, err, yterrors.CodeSchemaViolation)
+			WantCode(t, err, yterrors.CodeSchemaViolation)
 			if text := err.Error(); !strings.Contains(text, fmt.Sprint("row ", good)) || !strings.Contains(text, `"city"`) {
 				t.Errorf("the error names no row or column: %v", err)
 			}
 		}
 		w, err := c.WriteTable(ctx, salesPath.Rich().SetAppend(), nil)
-		suite.Check(t, err)
+		Check(t, err)
 		for sale := range saleRows(2, 6000) {
-			suite.Check(t, w.Write(sale))
+			Check(t, w.Write(sale))
 		}
-		suite.Check(t, w.Rollback())
-		suite.WantCode(t, w.Commit(), yterrors.CodeCanceled)
+		Check(t, w.Rollback())
+		WantCode(t, w.Commit(), yterrors.CodeCanceled)
 		wantSales(t, c, salesPath, 0, 2)
 
-		suite.WantCode(t, miniyt.WriteRows(ctx, c, salesPath+"2", slices.Values([]saleRow{{ID: 2}, {ID: 1}})), yterrors.CodeSortOrderViolation)
+		WantCode(t, miniyt.WriteRows(ctx, c, salesPath+"2", slices.Values([]saleRow{{ID: 2}, {ID: 1}})), yterrors.CodeSortOrderViolation)
 		if exists, err := c.NodeExists(ctx, salesPath+"2", nil); err != nil || exists {
 			t.Errorf("a failed write left its table: %v, %v", exists, err)
 		}
@@ -97,34 +96,34 @@ func TestFailedStaticWriteChangesNothing(t *testing.T) {
 }
 
 func TestStaticReaderOutlivesItsTable(t *testing.T) {
-	suite.Run(t, func(t *testing.T, c miniyt.Client) {
-		suite.Check(t, miniyt.WriteRows(t.Context(), c, salesPath, saleRows(0, 20_000)))
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		Check(t, miniyt.WriteRows(t.Context(), c, salesPath, saleRows(0, 20_000)))
 		r, err := c.ReadTable(t.Context(), salesPath, nil)
-		suite.Check(t, err)
-		suite.Check(t, c.RemoveNode(t.Context(), salesPath, nil))
+		Check(t, err)
+		Check(t, c.RemoveNode(t.Context(), salesPath, nil))
 		rows := 0
 		for r.Next() {
 			rows++
 		}
-		if suite.Check(t, r.Err()); rows != 20_000 {
+		if Check(t, r.Err()); rows != 20_000 {
 			t.Errorf("read %d rows", rows)
 		}
 	})
 }
 
 func TestWriteTableCreatesFromTheFirstRow(t *testing.T) {
-	suite.Run(t, func(t *testing.T, c miniyt.Client) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
 		write := func(sale saleRow, options ...yt.WriteTableOption) error {
 			w, err := yt.WriteTable(t.Context(), c, salesPath, options...)
-			suite.Check(t, err)
+			Check(t, err)
 			return errors.Join(w.Write(sale), w.Commit(), w.Rollback())
 		}
-		suite.Check(t, write(saleRow{ID: 0, City: "Oslo"}, yt.WithCreateOptions(yt.WithRecursive())))
-		suite.WantCode(t, write(saleRow{}), yterrors.CodeAlreadyExists)
-		suite.Check(t, write(saleRow{ID: 1, City: "Ur"}, yt.WithExistingTable(), yt.WithAppend()))
+		Check(t, write(saleRow{ID: 0, City: "Oslo"}, yt.WithCreateOptions(yt.WithRecursive())))
+		WantCode(t, write(saleRow{}), yterrors.CodeAlreadyExists)
+		Check(t, write(saleRow{ID: 1, City: "Ur"}, yt.WithExistingTable(), yt.WithAppend()))
 		wantSales(t, c, salesPath, 0, 2)
 		var got schema.Schema
-		if suite.Check(t, c.GetNode(t.Context(), salesPath.Attr("schema"), &got, nil)); !got.Equal(schema.MustInfer(saleRow{})) {
+		if Check(t, c.GetNode(t.Context(), salesPath.Attr("schema"), &got, nil)); !got.Equal(schema.MustInfer(saleRow{})) {
 			t.Errorf("schema = %+v", got)
 		}
 	})
@@ -140,40 +139,40 @@ func TestStructsFillCompositeColumns(t *testing.T) {
 	}
 	member := func(name string) schema.StructMember { return schema.StructMember{Name: name, Type: schema.TypeInt32} }
 	points := schema.List{Item: schema.Struct{Members: []schema.StructMember{member("x"), member("y")}}}
-	suite.Run(t, func(t *testing.T, c miniyt.Client) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
 		path := salesPath.Rich().SetSchema(schema.Schema{Columns: []schema.Column{{Name: "points", ComplexType: points}}})
 		want := shape{[]point{{X: 1, Y: 2}}}
-		suite.Check(t, miniyt.WriteRows(t.Context(), c, path, slices.Values([]shape{want})))
+		Check(t, miniyt.WriteRows(t.Context(), c, path, slices.Values([]shape{want})))
 		wantStaticRows(t, c, salesPath, want)
 	})
 }
 
 func TestBlobTableAndStatistics(t *testing.T) {
-	suite.Run(t, func(t *testing.T, c miniyt.Client) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
 		parts := []map[string]any{{"n": 0, "data": "abc"}, {"n": 1, "data": "d"}}
-		suite.Check(t, miniyt.WriteRows(t.Context(), c, salesPath, slices.Values(parts)))
+		Check(t, miniyt.WriteRows(t.Context(), c, salesPath, slices.Values(parts)))
 		r, err := c.ReadBlobTable(t.Context(), salesPath, &yt.ReadBlobTableOptions{PartSize: 3, PartIndexColumnName: "n", Offset: 1})
-		suite.Check(t, err)
+		Check(t, err)
 		if data, err := io.ReadAll(r); errors.Join(err, r.Close()) != nil || string(data) != "bcd" {
 			t.Errorf("read %q, %v", data, err)
 		}
 		stats, err := c.GetTableColumnarStatistics(t.Context(), []ypath.YPath{salesPath + "{data}"}, nil)
-		if suite.Check(t, err); stats[0].ColumnDataWeights["data"] != 4 || stats[0].ColumnMaxValues["data"] != "d" {
+		if Check(t, err); stats[0].ColumnDataWeights["data"] != 4 || stats[0].ColumnMaxValues["data"] != "d" {
 			t.Errorf("statistics = %+v", stats)
 		}
 	})
 }
 
 func TestPartitionsCoverTheirTables(t *testing.T) {
-	suite.Run(t, func(t *testing.T, c miniyt.Client) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
 		ctx, paths := t.Context(), []ypath.YPath{salesPath + "[10:]", salesPath + "2"}
-		suite.Check(t, miniyt.WriteRows(ctx, c, salesPath, saleRows(0, 200)))
-		suite.Check(t, miniyt.WriteRows(ctx, c, paths[1], saleRows(100, 300)))
+		Check(t, miniyt.WriteRows(ctx, c, salesPath, saleRows(0, 200)))
+		Check(t, miniyt.WriteRows(ctx, c, paths[1], saleRows(100, 300)))
 		var cookie []byte
 		for _, mode := range []yt.PartitionMode{yt.PartitionModeOrdered, yt.PartitionModeSorted} {
 			options := yt.PartitionTablesOptions{DataWeightPerPartition: 1, MaxPartitionCount: new(5), PartitionMode: mode, EnableCookies: true}
 			answer, err := c.PartitionTables(ctx, paths, &options)
-			suite.Check(t, err)
+			Check(t, err)
 			owners, rows := map[int64]int{}, 0
 			for i, p := range answer.Partitions {
 				var want []saleRow
@@ -187,13 +186,13 @@ func TestPartitionsCoverTheirTables(t *testing.T) {
 				}
 				cookie, rows = p.Cookie, rows+len(want)
 				r, err := c.ReadTablePartition(ctx, cookie, nil)
-				for suite.Check(t, err); r.Next(); want = want[1:] {
+				for Check(t, err); r.Next(); want = want[1:] {
 					var sale saleRow
-					if suite.Check(t, r.Scan(&sale)); sale != want[0] {
+					if Check(t, r.Scan(&sale)); sale != want[0] {
 						t.Fatalf("the cookie gives %v, the ranges %v", sale, want[0])
 					}
 				}
-				if suite.Check(t, r.Err()); len(want) > 0 {
+				if Check(t, r.Err()); len(want) > 0 {
 					t.Fatalf("the cookie misses %d rows", len(want))
 				}
 			}
@@ -201,7 +200,7 @@ func TestPartitionsCoverTheirTables(t *testing.T) {
 				t.Errorf("%s: %d partitions hold %d rows and %d keys", mode, count, rows, len(owners))
 			}
 		}
-		suite.Check(t, miniyt.WriteRows(ctx, c, paths[1], saleRows(0, 1)))
+		Check(t, miniyt.WriteRows(ctx, c, paths[1], saleRows(0, 1)))
 		if _, err := c.ReadTablePartition(ctx, cookie, nil); err == nil || !strings.Contains(err.Error(), "has changed") {
 			t.Errorf("a stale cookie gave %v", err)
 		}
