@@ -6,6 +6,9 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 )
 
+// maxMemo bounds a dictionary that is evaluated whole, which nothing can interrupt.
+const maxMemo = 64 << 10
+
 // dictMemo holds the result of a step for each string of a dictionary, and last for null.
 type dictMemo struct {
 	of      *row.Dictionary
@@ -21,7 +24,7 @@ type dictMemo struct {
 // evalDictionary computes a step through the dictionary of its varying operand, if that pays.
 func (ev *Evaluator) evalDictionary(s *step, r *register) bool {
 	in := ev.regs[s.operands[s.varying]].cur
-	if in.Dict == nil {
+	if in.Dict == nil || len(in.Dict.Strs) > maxMemo {
 		return false
 	}
 	if r.memo == nil || r.memo.of != in.Dict {

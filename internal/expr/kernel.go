@@ -114,16 +114,16 @@ func unaryKernel(e *Expr, out, a *row.Vector) bool {
 }
 
 func arithmeticKernel(e *Expr, out []uint64, a, b *row.Vector) bool {
-	switch {
-	case a.Kind == row.KindDouble:
+	switch a.Kind {
+	case row.KindDouble:
 		x, y := row.As[float64](a.Bits), row.As[float64](b.Bits)
 		if e.Op == OpMod || e.Op == OpDiv && e.Rules&ZeroDivisorIsNull != 0 && slices.Contains(y, 0) {
 			return false
 		}
 		return numberKernel(e.Op, row.As[float64](out), x, y)
-	case a.Kind == row.KindInt64:
+	case row.KindInt64:
 		return integerKernel(e, row.As[int64](out), a, b)
-	case a.Kind == row.KindUint64:
+	case row.KindUint64:
 		return integerKernel(e, out, a, b)
 	}
 	return false

@@ -45,7 +45,7 @@ func Each(workers, n int, do func(worker, i int) error) error {
 	return nil
 }
 
-// Recover, when deferred, turns a panic into an error that carries the stack.
+// Recover turns a panic into an error that carries the stack. It must be deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = yterrors.Errorf(yterrors.CodeGeneric, "Internal error: %v", cause).With("stack", string(debug.Stack()))

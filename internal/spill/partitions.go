@@ -43,7 +43,12 @@ func (a *Account) Partitions(kinds []row.Kind, keys int, seed maphash.Seed) *Par
 }
 
 // Close frees the memory and the file. It may be called again.
-func (p *Partitions) Close() error { return errors.Join(p.account.Close(), p.file.Close()) }
+func (p *Partitions) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	clear(p.parts[:])
+	return errors.Join(p.account.Close(), p.file.Close())
+}
 
 // Writer adds rows to partitions. One goroutine uses it at a time.
 type Writer struct {

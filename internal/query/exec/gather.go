@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"context"
 	"io"
 	"sync"
 
@@ -36,7 +37,8 @@ type gather struct {
 	free   chan *row.Batch
 	last   *row.Batch
 
-	stop    chan struct{}
+	stop    context.Context // ends with the query too, so that a result that is never closed leaks nothing then
+	cancel  context.CancelFunc
 	workers sync.WaitGroup
 	closing sync.Once
 }
@@ -48,9 +50,10 @@ type queue struct {
 
 func (e env) startGather(splits []row.BatchStream) *gather {
 	g := &gather{
-		e: e, splits: splits, queues: make([]queue, len(splits)), stop: make(chan struct{}),
+		e: e, splits: splits, queues: make([]queue, len(splits)),
 		ahead: make(chan struct{}, 2*e.Workers), free: make(chan *row.Batch, 2*e.Workers*gatherDepth),
 	}
+	g.stop, g.cancel = context.WithCancel(e.ctx)
 	queues, next := g.queues, make(chan int, len(splits))
 	for i := range queues {
 		queues[i].batches = make(chan *row.Batch, gatherDepth)
@@ -59,9 +62,10 @@ func (e env) startGather(splits []row.BatchStream) *gather {
 	close(next)
 	for range min(e.Workers, len(splits)) {
 		g.workers.Go(func() {
-			for send(g.ahead, struct{}{}, g.stop) {
+			for send(g.ahead, struct{}{}, g.stop.Done()) {
 				i, ok := <-next
 				if !ok {
+					<-g.ahead
 					return
 				}
 				queues[i].err = g.produce(splits[i], queues[i].batches)
@@ -107,8 +111,8 @@ func (g *gather) produce(split row.BatchStream, queue chan<- *row.Batch) (err er
 				err = g.e.interrupted()
 			}
 		}
-		if out.Len > 0 && !send(queue, out, g.stop) {
-			return errStopped
+		if out.Len > 0 && !send(queue, out, g.stop.Done()) {
+			return g.stop.Err()
 		}
 	}
 	if err == io.EOF {
@@ -126,7 +130,12 @@ func (g *gather) Next() (*row.Batch, error) {
 	}
 	for ; len(g.queues) > 0; g.queues = g.queues[1:] {
 		q := &g.queues[0]
-		if g.last = <-q.batches; g.last != nil {
+		select {
+		case g.last = <-q.batches:
+		case <-g.stop.Done():
+			return nil, g.stop.Err()
+		}
+		if g.last != nil {
 			return g.last, nil
 		}
 		if q.err != nil {
@@ -140,7 +149,7 @@ func (g *gather) Next() (*row.Batch, error) {
 func (g *gather) Close() (err error) {
 	g.closing.Do(func() {
 		g.e.scope.stopped.Store(true)
-		close(g.stop)
+		g.cancel()
 		g.workers.Wait()
 		err = closeAll(g.splits)
 	})

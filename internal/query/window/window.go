@@ -94,9 +94,10 @@ func (r *Rows) positional(call *plan.WindowCall, args []row.Vector, p *position)
 	}
 	frame := r.frame(call.Frame, p)
 	n := int64(1)
-	if call.Func == plan.LastValue {
+	switch call.Func {
+	case plan.LastValue:
 		n = int64(frame.len())
-	} else if call.Func == plan.NthValue {
+	case plan.NthValue:
 		n = args[1].Value(p.row).Int64()
 	}
 	if n < 1 || n > int64(frame.len()) {
