@@ -3,6 +3,7 @@ package miniyt
 import (
 	"io"
 
+	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
@@ -19,6 +20,8 @@ type Client interface {
 	backed
 	backups
 
+	// Catalog returns the table catalog, as this client's user sees it.
+	Catalog() *catalog.Catalog
 	// As returns a client of the same instance that acts as another user. Closing it does nothing.
 	As(user string) Client
 	// Fork returns an independent instance in memory with the same content, in a time that does not

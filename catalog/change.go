@@ -1,0 +1,171 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// CreateTable adds a table, at version 0.
+func (c *Catalog) CreateTable(ctx context.Context, database string, table Table) error {
+	return c.changeDatabase(ctx, database, func(tx yt.Tx, database string, parent ypath.Path) error {
+		c := c.WithTx(tx)
+		t, err := table.normalized()
+		if err != nil {
+			return err
+		}
+		node := parent.Child(t.Name)
+		b, err := c.create(ctx, node, yt.NodeMap)
+		if exists(err) {
+			return fail(ErrTableAlreadyExist, "%q in database %q", t.Name, database)
+		} else if err != nil {
+			return err
+		}
+		t.Creator, t.CreateTime, t.Version = b.Owner, b.Time, 0
+		r := &record{Table: t, ID: guid.New().String(), Order: b.Revision}
+		return firstError(
+			func() error { return r.numberColumns(nil) },
+			func() error { return c.place(ctx, tx, database, r) },
+			func() error { return c.addVersion(ctx, node, r) },
+		)
+	})
+}
+
+// UpdateTableOptions are the options of [Catalog.UpdateTable].
+type UpdateTableOptions struct {
+	// IfVersion makes the update fail with [ErrVersionConflict] unless the table is at this version.
+	IfVersion *int
+}
+
+// UpdateTable replaces the definition of a table and adds a version; another name renames it. What
+// the new definition omits is cleared, except the type, which cannot change, the relative path and
+// the credentials (empty ones, as opposed to nil, clear them). Files are never rewritten, so once a
+// MANAGED table has data its format, folder and Hive partitions are fixed.
+func (c *Catalog) UpdateTable(ctx context.Context, database, name string, table Table, options *UpdateTableOptions) error {
+	return c.changeTable(ctx, database, name, func(c *Catalog, tx yt.Tx, node ypath.Path, old *record) error {
+		next, err := old.successor(table)
+		if err != nil {
+			return err
+		}
+		if want := orZero(options).IfVersion; want != nil && *want != old.Table.Version {
+			return fail(ErrVersionConflict, "the table is at version %d, not %d", old.Table.Version, *want)
+		}
+		database := strings.ToLower(database)
+		target := c.databases().Child(database).Child(next.Table.Name)
+		return firstError(
+			func() error { return c.replace(ctx, tx, database, old, next) },
+			func() error { return c.checkData(ctx, old, next) },
+			func() error { return rename(ctx, tx, node, target, next.Table.Name) },
+			func() error { return c.addVersion(ctx, target, next) },
+		)
+	})
+}
+
+// successor returns the version that follows r, still in r's folder.
+func (r *record) successor(table Table) (*record, error) {
+	table.Type = cmp.Or(table.Type, r.Table.Type)
+	t, err := table.normalized()
+	if err != nil {
+		return nil, err
+	}
+	if t.Type != r.Table.Type {
+		return nil, badRequest("tableType cannot change from %s to %s", r.Table.Type, t.Type)
+	}
+	if t.Storage != nil && r.Table.Storage != nil {
+		t.Storage.RelativePath = cmp.Or(t.Storage.RelativePath, r.Table.Storage.RelativePath)
+	}
+	t.Creator, t.CreateTime, t.Version = r.Table.Creator, r.Table.CreateTime, r.Table.Version+1
+	next := *r
+	next.Table = t
+	return &next, next.numberColumns(r.Table.Columns)
+}
+
+// replace places next anew if its storage names another place than old's.
+func (c *Catalog) replace(ctx context.Context, tx yt.Tx, database string, old, next *record) error {
+	from, to := old.Table.Storage, next.Table.Storage
+	if from != nil && to != nil && from.LocationID == to.LocationID && from.RelativePath == to.RelativePath {
+		return nil
+	}
+	if err := c.vacate(ctx, tx, old); err != nil {
+		return err
+	}
+	return c.place(ctx, tx, database, next)
+}
+
+func rename(ctx context.Context, tx yt.Tx, from, to ypath.Path, name string) error {
+	if from == to {
+		return nil
+	}
+	_, err := tx.MoveNode(ctx, from, to, nil)
+	if exists(err) {
+		return fail(ErrTableAlreadyExist, "%q", name)
+	}
+	return err
+}
+
+// addVersion stores r as the newest version of the table at node.
+func (c *Catalog) addVersion(ctx context.Context, node ypath.Path, r *record) error {
+	t := &r.Table
+	document := node.Child(strconv.Itoa(t.Version))
+	b, err := c.create(ctx, document, yt.NodeDocument)
+	if err != nil {
+		return err
+	}
+	t.LastModifyTime = b.Time
+	if t.Version == 0 {
+		t.LastModifyTime = t.CreateTime
+	}
+	version := summary[TableVersion]{TableVersion{t.Version, b.Owner, t.LastModifyTime}, uint64(t.Version)}
+	listed := summary[TableSummary]{TableSummary{t.Name, t.Type, t.Description, t.Creator, t.CreateTime}, r.Order}
+	err = firstError(
+		func() error { return c.cypress.SetNode(ctx, document, r, nil) },
+		func() error { return c.cypress.SetNode(ctx, document.Attr(summaryAttribute), version, nil) },
+		func() error { return c.cypress.SetNode(ctx, node.Attr(recordAttribute), r, nil) },
+		func() error { return c.cypress.SetNode(ctx, node.Attr(summaryAttribute), listed, nil) },
+	)
+	if err != nil || t.AuthProperties == nil {
+		return err
+	}
+	return c.writeSecrets(ctx, r.ID, t.AuthProperties)
+}
+
+// DeleteTable removes a table with its history and credentials. The folder of a MANAGED table is
+// then erased, but for what an EXTERNAL table reads in it.
+func (c *Catalog) DeleteTable(ctx context.Context, database, name string) error {
+	err := c.changeTable(ctx, database, name, func(c *Catalog, tx yt.Tx, node ypath.Path, r *record) error {
+		err := firstError(
+			func() error { return tx.RemoveNode(ctx, node, &yt.RemoveNodeOptions{Recursive: true}) },
+			func() error { return c.writeSecrets(ctx, r.ID, nil) },
+			func() error { return c.vacate(ctx, tx, r) },
+		)
+		if err != nil || r.Table.Type != Managed {
+			return err
+		}
+		return c.folders.Discard(ctx, tx, r.Folder, r.ID)
+	})
+	if err != nil || c.files == nil {
+		return err
+	}
+	return classify(c.files.Sweep(ctx))
+}
+
+// changeTable is change on a table, which it locks before it reads, so that no update is lost.
+func (c *Catalog) changeTable(ctx context.Context, database, name string, fn func(*Catalog, yt.Tx, ypath.Path, *record) error) error {
+	return c.change(ctx, func(c *Catalog, tx yt.Tx) error {
+		return c.atTable(ctx, database, name, func(node ypath.Path) error {
+			if _, err := tx.LockNode(ctx, node, yt.LockExclusive, nil); err != nil {
+				return err
+			}
+			var r record
+			if err := tx.GetNode(ctx, node.Attr(recordAttribute), &r, nil); err != nil {
+				return err
+			}
+			return fn(c, tx, node, &r)
+		})
+	})
+}

@@ -1,0 +1,82 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// Paging selects one page of a listing.
+type Paging struct {
+	// PageNo counts from 1, which is the default.
+	PageNo int
+	// PageSize is at most 1000. The default is 10.
+	PageSize int
+}
+
+// Page is one page of a listing. Past the last page it has no items.
+type Page[T any] struct {
+	Items      []T
+	PageNo     int
+	PageSize   int
+	TotalCount int // of the matches on all pages
+}
+
+const (
+	defaultPageSize = 10
+	maxPageSize     = 1000
+)
+
+func paginate[T any](all []T, p Paging) (Page[T], error) {
+	page := Page[T]{Items: []T{}, PageNo: cmp.Or(p.PageNo, 1), PageSize: cmp.Or(p.PageSize, defaultPageSize), TotalCount: len(all)}
+	if page.PageNo < 1 || page.PageSize < 1 || page.PageSize > maxPageSize {
+		return Page[T]{}, badRequest("pageNo must be at least 1, and pageSize from 1 to %d", maxPageSize)
+	}
+	if skipped := page.PageNo - 1; skipped <= len(all)/page.PageSize {
+		rest := all[skipped*page.PageSize:]
+		page.Items = append(page.Items, rest[:min(len(rest), page.PageSize)]...)
+	}
+	return page, nil
+}
+
+// summaryAttribute is where a database, a table and a version each keep what a listing shows.
+const summaryAttribute = "summary"
+
+// summary is the value of that attribute.
+type summary[T any] struct {
+	Value T `yson:"value"`
+	// Order grows with each node that is created, and survives a rename.
+	Order uint64 `yson:"order"`
+}
+
+// listSummaries returns the summaries of the children of path that keep accepts, oldest first.
+func listSummaries[T any](ctx context.Context, c *Catalog, path ypath.Path, keep func(T) bool) ([]T, error) {
+	type child struct {
+		Name    string      `yson:",value"`
+		Summary *summary[T] `yson:"summary,attr"`
+	}
+	var children []child
+	if err := c.cypress.ListNode(ctx, path, &children, &yt.ListNodeOptions{Attributes: []string{summaryAttribute}}); err != nil {
+		return nil, err
+	}
+	children = slices.DeleteFunc(children, func(c child) bool { return c.Summary == nil || !keep(c.Summary.Value) })
+	slices.SortFunc(children, func(a, b child) int { return cmp.Compare(a.Summary.Order, b.Summary.Order) })
+	values := make([]T, len(children))
+	for i, c := range children {
+		values[i] = c.Summary.Value
+	}
+	return values, nil
+}
+
+func matches(name, pattern string) bool { return strings.Contains(name, strings.ToLower(pattern)) }
+
+func orZero[T any](options *T) (value T) {
+	if options != nil {
+		value = *options
+	}
+	return value
+}

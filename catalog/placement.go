@@ -1,0 +1,78 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"path"
+	"strconv"
+
+	"github.com/miniyt/miniyt/catalog/internal/folders"
+	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/yt"
+)
+
+// maxSuffix bounds the search for a free default path, which finds none inside a MANAGED folder.
+const maxSuffix = 1000
+
+// place gives a table its folder, and records the claim.
+func (c *Catalog) place(ctx context.Context, tx yt.Tx, database string, r *record) error {
+	s := r.Table.Storage
+	if s == nil {
+		return nil
+	}
+	base, err := c.locate(ctx, database, s.LocationID)
+	if err != nil {
+		return err
+	}
+	if s.RelativePath == "" {
+		if s.RelativePath, err = c.freePath(ctx, base, r.Table); err != nil {
+			return err
+		}
+	}
+	r.Folder = below(base, s.RelativePath)
+	if !r.usesFolder() {
+		return nil
+	}
+	err = c.folders.Claim(ctx, tx, r.Folder, r.ID, r.Table.Type == Managed)
+	if errors.Is(err, folders.ErrOverlap) {
+		return badRequest("relativePath %q: %v", s.RelativePath, err)
+	}
+	return err
+}
+
+// vacate undoes place.
+func (c *Catalog) vacate(ctx context.Context, tx yt.Tx, r *record) error {
+	if !r.usesFolder() {
+		return nil
+	}
+	return c.folders.Release(ctx, tx, r.Folder, r.ID, r.Table.Type == Managed)
+}
+
+func (c *Catalog) locate(ctx context.Context, database, locationID string) (base warehouse.Folder, err error) {
+	node, err := c.locationNode(locationID)
+	if err != nil {
+		return base, err
+	}
+	if err = c.cypress.GetNode(ctx, node.Attr("uri"), &base.Root, nil); missing(err) {
+		return warehouse.Folder{Path: database}, nil
+	}
+	return base, err
+}
+
+// freePath returns the table's name, with a numeric suffix if a MANAGED table would collide there.
+func (c *Catalog) freePath(ctx context.Context, base warehouse.Folder, t Table) (string, error) {
+	for n := 0; t.Type == Managed && n <= maxSuffix; n++ {
+		candidate := t.Name
+		if n > 0 {
+			candidate += "_" + strconv.Itoa(n)
+		}
+		if free, err := c.folders.Free(ctx, c.cypress, below(base, candidate)); free || err != nil {
+			return candidate, err
+		}
+	}
+	return t.Name, nil
+}
+
+func below(base warehouse.Folder, relativePath string) warehouse.Folder {
+	return warehouse.Folder{Root: base.Root, Path: path.Join(base.Path, relativePath)}
+}

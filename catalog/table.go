@@ -1,0 +1,155 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// record is one version of a table, as stored. A table's map node has the current one in
+// recordAttribute, so that one read gets it whole, and a document for each version.
+type record struct {
+	Table        Table            `yson:"table"`
+	ID           string           `yson:"id"` // survives a rename; names the credentials and the claim
+	Order        uint64           `yson:"order"`
+	Folder       warehouse.Folder `yson:"folder"`
+	LastColumnID int              `yson:"last_column_id,omitempty"`
+}
+
+const recordAttribute = "definition"
+
+func (r *record) usesFolder() bool { return r.Table.Type == Managed || r.Table.Type == External }
+
+// present returns the table as callers see it.
+func (c *Catalog) present(r *record) *Table {
+	if r.Table.Storage != nil {
+		r.Table.Storage.LocationURI = r.Folder.URI(c.warehouseURI())
+	}
+	return &r.Table
+}
+
+// atTable runs fn on the node of a table. If something is missing there, it says which of the
+// database and the table.
+func (c *Catalog) atTable(ctx context.Context, database, table string, fn func(node ypath.Path) error) error {
+	_, parent, err := c.databaseNode(database)
+	if err != nil {
+		return err
+	}
+	if name, invalid := objectName("table", table); invalid == nil {
+		if err := fn(parent.Child(name)); !missing(err) {
+			return classify(err)
+		}
+	}
+	if _, err := c.GetDatabase(ctx, database); err != nil {
+		return err
+	}
+	return fail(ErrTableNotFound, "%.64q in database %q", table, database)
+}
+
+// GetTableOptions are the options of [Catalog.GetTable].
+type GetTableOptions struct {
+	// NeedAuthProperties asks for the credentials too, which takes the right to read them.
+	NeedAuthProperties bool
+}
+
+// GetTable returns the current definition of a table.
+func (c *Catalog) GetTable(ctx context.Context, database, table string, options *GetTableOptions) (*Table, error) {
+	var r record
+	err := c.atTable(ctx, database, table, func(node ypath.Path) error {
+		err := c.cypress.GetNode(ctx, node.Attr(recordAttribute), &r, nil)
+		if err == nil && orZero(options).NeedAuthProperties {
+			r.Table.AuthProperties, err = c.readSecrets(ctx, r.ID)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.present(&r), nil
+}
+
+// GetTableByVersion returns a table as it was at a version, without credentials. A version that it
+// never had is [ErrTableNotFound].
+func (c *Catalog) GetTableByVersion(ctx context.Context, database, table string, version int) (*Table, error) {
+	var r record
+	err := c.atTable(ctx, database, table, func(node ypath.Path) error {
+		if version >= 0 {
+			return c.cypress.GetNode(ctx, node.Child(strconv.Itoa(version)), &r, nil)
+		}
+		return cmp.Or(c.cypress.GetNode(ctx, node.Attr(recordAttribute), &r, nil), badRequest("version %d is negative", version))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.present(&r), nil
+}
+
+// ListTableVersionsOptions are the options of [Catalog.ListTableVersions].
+type ListTableVersionsOptions struct {
+	Paging
+	// StartTime and EndTime, where not zero, bound the versions' times, inclusively.
+	StartTime, EndTime time.Time
+}
+
+// ListTableVersions returns a page of a table's versions, in ascending order from 0.
+func (c *Catalog) ListTableVersions(ctx context.Context, database, table string, options *ListTableVersionsOptions) (Page[TableVersion], error) {
+	o := orZero(options)
+	var all []TableVersion
+	err := c.atTable(ctx, database, table, func(node ypath.Path) (err error) {
+		all, err = listSummaries(ctx, c, node, func(v TableVersion) bool {
+			return !v.CreateTime.Before(o.StartTime) && (o.EndTime.IsZero() || !v.CreateTime.After(o.EndTime))
+		})
+		return err
+	})
+	if err != nil {
+		return Page[TableVersion]{}, err
+	}
+	return paginate(all, o.Paging)
+}
+
+// ListTablesOptions are the options of [Catalog.ListTables] and [Catalog.ListTableNames].
+type ListTablesOptions struct {
+	Paging
+	// TableTypes, if there are any, keeps the tables of these types.
+	TableTypes []TableType
+	// NamePattern keeps the names that contain it, in any case.
+	NamePattern string
+}
+
+// ListTables returns a page of a database's tables, the newest first.
+func (c *Catalog) ListTables(ctx context.Context, database string, options *ListTablesOptions) (page Page[TableSummary], err error) {
+	d, err := c.GetDatabase(ctx, database)
+	if err != nil {
+		return page, err
+	}
+	o := orZero(options)
+	types := slices.Clone(o.TableTypes)
+	for i := range types {
+		if err := spell("tableTypes", &types[i], tableTypes...); err != nil {
+			return page, err
+		}
+	}
+	all, err := listSummaries(ctx, c, c.databases().Child(d.Name), func(t TableSummary) bool {
+		return matches(t.Name, o.NamePattern) && (len(types) == 0 || slices.Contains(types, t.Type))
+	})
+	if err != nil && !missing(err) {
+		return page, classify(err)
+	}
+	slices.Reverse(all)
+	return paginate(all, o.Paging)
+}
+
+// ListTableNames is [Catalog.ListTables] with names alone.
+func (c *Catalog) ListTableNames(ctx context.Context, database string, options *ListTablesOptions) (Page[string], error) {
+	page, err := c.ListTables(ctx, database, options)
+	names := make([]string, len(page.Items))
+	for i, t := range page.Items {
+		names[i] = t.Name
+	}
+	return Page[string]{names, page.PageNo, page.PageSize, page.TotalCount}, err
+}
