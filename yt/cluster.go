@@ -7,6 +7,8 @@ type ClusterClient interface {
 	sealed
 	// GenerateTimestamp returns a timestamp above every earlier one.
 	GenerateTimestamp(ctx context.Context, options *GenerateTimestampOptions) (Timestamp, error)
+	// NewBatchRequest returns an empty batch.
+	NewBatchRequest() (BatchRequest, error)
 }
 
 // GenerateTimestampOptions are the options of [ClusterClient.GenerateTimestamp].

@@ -9,6 +9,23 @@ type GenerateTimestamp struct {
 	}] `yson:"-"`
 }
 
+// ParseYPath turns the inline syntax of a path into attributes.
+type ParseYPath struct {
+	Call[struct {
+		Path Path `yson:"path"`
+	}] `yson:"-"`
+	Path Path `yson:"path"`
+}
+
+// GetSupportedFeatures lists the types and codecs that a cluster knows.
+type GetSupportedFeatures struct {
+	Call[struct {
+		Features map[string][]string `yson:"features"`
+	}] `yson:"-"`
+}
+
 func init() {
 	declare[GenerateTimestamp](Info{Name: "generate_timestamp", Unwrap: "timestamp"})
+	declare[ParseYPath](Info{Name: "parse_ypath", Unwrap: "path"})
+	declare[GetSupportedFeatures](Info{Name: "get_supported_features"})
 }

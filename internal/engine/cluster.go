@@ -2,17 +2,40 @@ package engine
 
 import (
 	"context"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/yt"
 )
 
 func init() {
 	handle((*Engine).generateTimestamp)
+	handle((*Engine).parseYPath)
+	handle((*Engine).getSupportedFeatures)
 }
 
 func (e *Engine) generateTimestamp(_ context.Context, cmd *command.GenerateTimestamp) error {
 	ts, err := e.store.NewTimestamp()
 	cmd.Result.Timestamp = yt.Timestamp(ts)
 	return err
+}
+
+func (*Engine) parseYPath(_ context.Context, cmd *command.ParseYPath) error {
+	rich, err := cmd.Path.Rich()
+	cmd.Result.Path = command.PathOf(&rich)
+	return err
+}
+
+// primitiveTypes are spelt as in type_v3.
+const primitiveTypes = `null int64 uint64 double bool string yson int8 uint8 int16 uint16 int32 uint32 utf8
+	date datetime timestamp interval void float json uuid date32 datetime64 timestamp64 interval64`
+
+func (*Engine) getSupportedFeatures(_ context.Context, cmd *command.GetSupportedFeatures) error {
+	cmd.Result.Features = map[string][]string{
+		"primitive_types":    strings.Fields(primitiveTypes),
+		"compression_codecs": cypress.CompressionCodecs(),
+		"erasure_codecs":     cypress.ErasureCodecs(),
+	}
+	return nil
 }

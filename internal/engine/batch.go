@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() {
+	handle((*Engine).executeBatch)
+}
+
+// heavyInBatch are the heavy commands that a batch takes, because the Python client batches them.
+var heavyInBatch = map[string]bool{"trim_rows": true, "get_in_sync_replicas": true}
+
+// executeBatch runs the parts one at a time. As on a cluster, a part that cannot be batched fails
+// the whole request, and yet the others run.
+func (e *Engine) executeBatch(ctx context.Context, cmd *command.ExecuteBatch) (unfit error) {
+	if cmd.Requests == nil {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Missing required parameter /requests")
+	}
+	if cmd.Concurrency != nil && *cmd.Concurrency < 1 {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /concurrency must be positive, not %d", *cmd.Concurrency)
+	}
+	results := make([]command.BatchResult, len(cmd.Requests))
+	for _, k := range e.batchOrder(len(results)) {
+		info, err := batchable(cmd.Requests[k], cmp.Or(cmd.Version, command.V4))
+		if err != nil {
+			unfit = cmp.Or(unfit, err)
+		} else if results[k].Output, err = e.runPart(ctx, cmd, k, info); err != nil {
+			results[k].Error = yterrors.Convert(err)
+		}
+	}
+	cmd.Result.Results = results
+	return cmp.Or(unfit, ctx.Err())
+}
+
+// batchOrder is the order of the request, unless the instance is hostile: none is promised.
+func (e *Engine) batchOrder(n int) []int {
+	order := make([]int, n)
+	for i := range order {
+		j := i - e.Mischief().Roll(i+1)
+		order[i], order[j] = order[j], i
+	}
+	return order
+}
+
+func batchable(part command.BatchPart, version command.Version) (*command.Info, error) {
+	info := command.Find(version, part.Command)
+	switch {
+	case info == nil:
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Unknown command %.100q", part.Command)
+	case !heavyInBatch[info.Name] && (info.Heavy || info.Output != command.Structured || info.Input == command.Binary || info.Input == command.Tabular):
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Command %q cannot be part of a batch, since it is heavy or takes or gives a stream", part.Command)
+	case info.Input != command.Null && len(part.Input) == 0:
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Command %q requires input", part.Command)
+	}
+	return info, nil
+}
+
+func (e *Engine) runPart(ctx context.Context, batch *command.ExecuteBatch, k int, info *command.Info) (yson.RawValue, error) {
+	part := batch.Requests[k]
+	cmd, err := info.DecodeParams(part.Parameters)
+	if err != nil {
+		return nil, err
+	}
+	request := cmd.Request()
+	request.User, request.Version = batch.User, batch.Version
+	if info.Input == command.Tabular {
+		var rows []any
+		if err := yson.Unmarshal(part.Input, &rows); err != nil {
+			return nil, err
+		}
+		request.Rows = rowcodec.Source(rows)
+	} else {
+		request.Value = part.Input
+	}
+	// Each part keeps its own answer, so a batch that was cut short resumes on a retry.
+	if m := command.Group[yt.MutatingOptions](batch); m.MutationID != (yt.MutationID{}) {
+		hi, lo := guid.GUID(m.MutationID).Halves()
+		m.MutationID = yt.MutationID(guid.FromHalves(hi, lo+uint64(k)))
+		command.SetGroup(cmd, &m)
+	}
+	if err := e.Do(ctx, cmd); err != nil {
+		return nil, err
+	}
+	return command.MarshalAnswer(cmd, cmp.Or(batch.Version, command.V4))
+}
