@@ -1,9 +1,6 @@
 package command
 
-import (
-	"github.com/miniyt/miniyt/yt"
-	"github.com/miniyt/miniyt/yt/ypath"
-)
+import "github.com/miniyt/miniyt/yt"
 
 // WriteTable replaces or extends the rows of a static table.
 type WriteTable struct {
@@ -56,14 +53,6 @@ type ReadTablePartition struct {
 	yt.ReadTablePartitionOptions
 }
 
-// ParseYPath turns the inline syntax of a rich path into attributes.
-type ParseYPath struct {
-	Call[struct {
-		Path ypath.Rich `yson:"path"`
-	}] `yson:"-"`
-	Path Path `yson:"path"`
-}
-
 func init() {
 	declare[WriteTable](Info{
 		Name: "write_table", Aliases: []string{"write"}, Input: Tabular, Volatile: true, Heavy: true,
@@ -77,5 +66,4 @@ func init() {
 	})
 	declare[PartitionTables](Info{Name: "partition_tables", NoEffect: []string{"enable_key_guarantee"}})
 	declare[ReadTablePartition](Info{Name: "read_table_partition", Heavy: true})
-	declare[ParseYPath](Info{Name: "parse_ypath", Unwrap: "path"})
 }

@@ -18,7 +18,6 @@ import (
 func init() {
 	handle((*Engine).readTable)
 	handle((*Engine).readBlobTable)
-	handle((*Engine).parseYPath)
 }
 
 // tableRead is the rows of a table that a path selects and the user may read. It stays good after
@@ -132,10 +131,5 @@ func (e *Engine) readBlobTable(ctx context.Context, cmd *command.ReadBlobTable) 
 	if err == nil {
 		cmd.Result.ReadCloser = static.ReadBlob(rows, layout)
 	}
-	return err
-}
-
-func (e *Engine) parseYPath(_ context.Context, cmd *command.ParseYPath) (err error) {
-	cmd.Result.Path, err = cmd.Path.Rich()
 	return err
 }
