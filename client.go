@@ -19,6 +19,7 @@ type Client interface {
 	yt.Client
 	backed
 	backups
+	queries
 
 	// Catalog returns the table catalog, as this client's user sees it.
 	Catalog() *catalog.Catalog

@@ -41,6 +41,8 @@ type SelectRowsOptions struct {
 	Timestamp *Timestamp `yson:"timestamp,omitempty"`
 	// RetentionTimestamp hides the values written before it.
 	RetentionTimestamp *Timestamp `yson:"retention_timestamp,omitempty"`
+	// VersionedReadOptions can add the column "$timestamp:NAME" for each value column.
+	VersionedReadOptions *VersionedReadOptions `yson:"versioned_read_options,omitempty"`
 
 	*TransactionOptions
 }

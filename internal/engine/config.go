@@ -12,6 +12,8 @@ type Config struct {
 	ShellJobs    bool
 	// Clusters are the other clusters that replicas and remote copies can name.
 	Clusters map[string]command.Driver
+	// SQLSources give Query more kinds of table than those in Cypress.
+	SQLSources []SQLSource
 }
 
 // Option changes a Config. Other packages can pass one on, but only this module can make one.

@@ -115,7 +115,7 @@ func makeMap(args []row.Value) (row.Value, error) {
 func Items(list row.Value) ([]row.Value, error) {
 	r := yson.NewReaderFromBytes(list.YSON())
 	if !enters(list, r, yson.EventBeginList) {
-		return nil, Errorf("Expected a YSON list, got %.100s", describe(list))
+		return nil, Errorf("Expected a YSON list, got %.100s", YSONText(list))
 	}
 	var (
 		items   []row.Value
@@ -213,7 +213,8 @@ func toYSONText(args []row.Value) (row.Value, error) {
 	return row.String(string(w.Buffer())), CheckLength(int64(len(w.Buffer())))
 }
 
-func describe(v row.Value) string {
+// YSONText prints a value as text YSON.
+func YSONText(v row.Value) string {
 	text, _ := toYSONText([]row.Value{v})
 	return text.Bytes()
 }
@@ -271,7 +272,7 @@ var fromAny = sync.OnceValue(func() (functions [expr.Any]*expr.Function) {
 			case isNumber(v.Kind()) && isNumber(t.Kind()):
 				return castNumber(v, t)
 			default:
-				return row.Value{}, Errorf("Cannot convert value %.100s of type any to %s", describe(v), t)
+				return row.Value{}, Errorf("Cannot convert value %.100s of type any to %s", YSONText(v), t)
 			}
 		})
 	}

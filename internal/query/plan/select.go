@@ -2,18 +2,17 @@ package plan
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/miniyt/miniyt/internal/expr"
 )
 
-// Select returns the query that gives the values of exprs over the rows of input.
-func Select(input Node, exprs []*expr.Expr) Query {
+// Select returns the query that gives the values of exprs over the rows of input. The names are for EXPLAIN.
+func Select(input Node, names []string, exprs []*expr.Expr) Query {
 	q := Query{Root: input, Output: make([]*expr.Column, len(exprs))}
 	var add []Binding
 	for i, e := range exprs {
 		if q.Output[i] = e; e.Op != expr.OpColumn {
-			q.Output[i] = expr.NewColumn("#"+strconv.Itoa(i+1), e.Type)
+			q.Output[i] = expr.NewColumn(names[i], e.Type)
 			add = append(add, Binding{Out: q.Output[i], Expr: e})
 		}
 	}
@@ -21,6 +20,14 @@ func Select(input Node, exprs []*expr.Expr) Query {
 		q.Root = &Project{Input: input, Add: add}
 	}
 	return q
+}
+
+// Where returns the rows of input for which a condition, which may be nil, is true.
+func Where(input Node, condition *expr.Expr) Node {
+	if condition == nil {
+		return input
+	}
+	return &Filter{Input: input, Where: condition}
 }
 
 // FuncOf returns the function whose [Func.String] is name.

@@ -1,0 +1,27 @@
+package command
+
+import (
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt"
+)
+
+// ExecuteSQL runs one statement of standard SQL. The response parameter "schema" lists the columns
+// of its result.
+type ExecuteSQL struct {
+	Call[Rows] `yson:"-"`
+	Query      string `yson:"query"`
+	// Parameters are the values of ? or $1, and NamedParameters those of :name. A date, a timestamp
+	// or an interval is an integer with its type as an attribute: <type=date>19782.
+	Parameters      []row.Value `yson:"parameters,omitempty"`
+	NamedParameters row.Row     `yson:"named_parameters,omitempty"`
+	// ReadOnly refuses a statement that writes.
+	ReadOnly bool `yson:"read_only,omitempty"`
+	// Threads bounds the cores that the statement uses. Zero means all.
+	Threads int `yson:"threads,omitempty"`
+
+	*yt.TransactionOptions
+}
+
+func init() {
+	declare[ExecuteSQL](Info{Name: "execute_sql", Volatile: true, Heavy: true, Extra: true})
+}

@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/query/exec"
+	"github.com/miniyt/miniyt/internal/query/sql"
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() { handle((*Engine).executeSQL) }
+
+// SQLSource makes the source of further tables, such as files, for one statement. What the source
+// asks of the driver, it asks as the user of cmd and in its transaction.
+type SQLSource func(d command.Driver, cmd *command.ExecuteSQL) sql.Source
+
+func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err error) {
+	if err := required("query", cmd.Query); err != nil {
+		return err
+	}
+	parsed, err := ast.Parse(cmd.Query)
+	switch {
+	case err != nil:
+		return err
+	case cmd.Threads < 0:
+		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /threads cannot be negative")
+	case cmd.ReadOnly && parsed.Action != ast.Read && !parsed.Explain:
+		return yterrors.Errorf(yterrors.CodeGeneric, "The statement writes to a table, and the query is read-only")
+	}
+	s := &sqlStatement{e: e, cmd: cmd, parsed: parsed}
+	if s.tables, err = e.newCypressSource(ctx, cmd); err != nil {
+		return err
+	}
+	defer func() {
+		if cmd.Result.Stream == nil {
+			s.tables.Close()
+		}
+	}()
+	rows, err := s.run(ctx)
+	if err != nil {
+		return err
+	}
+	cmd.Result = command.Rows{Stream: sqlRows{rows, s.tables}, Parameters: map[string]any{"schema": rows.Schema()}}
+	return nil
+}
+
+// sqlStatement is one call of execute_sql.
+type sqlStatement struct {
+	e      *Engine
+	cmd    *command.ExecuteSQL
+	parsed *ast.Statement
+	tables *cypressSource
+}
+
+func (s *sqlStatement) run(ctx context.Context) (row.Stream, error) {
+	request := sql.Request{
+		Text: s.cmd.Query, Parsed: s.parsed, Positional: s.cmd.Parameters, Named: s.cmd.NamedParameters,
+		Now: s.e.Clock().Now(), Sources: []sql.Source{s.tables},
+	}
+	for _, source := range s.e.config.SQLSources {
+		request.Sources = append(request.Sources, source(command.DriverFunc(s.e.dispatch), s.cmd))
+	}
+	target, err := s.target()
+	if err != nil {
+		return nil, err
+	}
+	request.Into = target.schema
+	planned, err := sql.Plan(ctx, request)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.parsed.Explain:
+		return planned.Explain(), nil
+	}
+	start := func() (row.Stream, error) {
+		workers := min(s.cmd.Threads, runtime.GOMAXPROCS(0))
+		return planned.Run(ctx, exec.Options{Budget: s.e.budget, Scratch: s.e.store.Scratch(), Workers: workers})
+	}
+	if s.parsed.Action == ast.Read {
+		return start()
+	}
+	return s.write(ctx, target, planned.Schema, start)
+}
+
+// sqlRows keeps the tables of a statement pinned until its rows are closed.
+type sqlRows struct {
+	row.Stream
+	tables *cypressSource
+}
+
+func (r sqlRows) Close() error {
+	defer r.tables.Close()
+	return r.Stream.Close()
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/query/sql"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// cypressSource opens the tables that a statement names by path, all in one session, and keeps
+// them readable until it is closed.
+type cypressSource struct {
+	e       *Engine
+	lease   *blob.Lease
+	session *cypress.Session
+}
+
+func (e *Engine) newCypressSource(ctx context.Context, cmd *command.ExecuteSQL) (*cypressSource, error) {
+	c := &cypressSource{e: e, lease: e.store.Lease()}
+	// A read session is a snapshot, so it stays good after the call.
+	err := e.read(ctx, cmd, func(s *cypress.Session) error {
+		c.session = s
+		return nil
+	})
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close releases the tables. It may be called again.
+func (c *cypressSource) Close() { c.lease.Close() }
+
+// Open implements [sql.Source].
+func (c *cypressSource) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
+	if name.Path == "" {
+		return nil, nil
+	}
+	path, err := ypath.Parse(name.Path)
+	if err != nil {
+		return nil, err
+	}
+	t, err := resolveTable(c.session, *path, cypress.Read)
+	if err != nil {
+		return nil, err
+	}
+	if t.Dynamic {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Table %s is dynamic", path.Path)
+	}
+	return c.openStatic(ctx, t, *path)
+}
+
+func (c *cypressSource) openStatic(ctx context.Context, t tableNode, path ypath.Rich) (scan.Table, error) {
+	selection, err := t.Select(blockCache.of(c.e), path)
+	if err != nil {
+		return nil, err
+	}
+	t.session.Touch(t.node)
+	table := selection.Source()
+	if denied := t.session.DeniedColumns(t.node, selection.SchemaColumns()); len(denied) > 0 {
+		if path.RenameColumns != nil {
+			return nil, t.session.AuthorizeColumns(t.node, denied)
+		}
+		table = guardedTable{table, denied, t}
+	}
+	if selection.Schema().IsStrict() {
+		return table, nil
+	}
+	rows := selection.Open(ctx, static.Control{})
+	defer rows.Close()
+	return sql.WithInferredColumns(ctx, table, rows)
+}
+
+// guardedTable refuses to read the columns that its user may not, and lets a query use the others.
+type guardedTable struct {
+	scan.Table
+	denied []string
+	node   tableNode
+}
+
+func (t guardedTable) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
+	for _, column := range req.Columns {
+		if slices.Contains(t.denied, column.Name) {
+			return nil, t.node.session.AuthorizeColumns(t.node.node, []string{column.Name})
+		}
+	}
+	return t.Table.Scan(ctx, req)
+}

@@ -1,0 +1,58 @@
+package selectrows
+
+import (
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/ytql"
+	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
+	"github.com/miniyt/miniyt/internal/query/plan"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// beginGroup plans GROUP BY and HAVING, if the query has them. The aggregates are known only once
+// the later clauses are bound, so endGroup adds them.
+func (p *planner) beginGroup(b *block, q *syntax.Query) *plan.Group {
+	if len(q.GroupBy) > ytql.MaxColumns {
+		p.Failf("Too many keys in GROUP BY: %d, the limit is %d", len(q.GroupBy), ytql.MaxColumns)
+	}
+	if q.GroupBy == nil || p.Err() != nil {
+		return nil
+	}
+	names, keys := make([]string, len(q.GroupBy)), make([]*expr.Expr, len(q.GroupBy))
+	for i, key := range q.GroupBy {
+		if keys[i] = p.Expr(key); p.Err() != nil {
+			return nil
+		}
+		if names[i] = p.Name(key); p.Shape(keys[i]) == schema.TypeAny {
+			p.Failf("Cannot group by %q, which is of type any: convert it first", names[i])
+		}
+	}
+	group := &plan.Group{Input: b.node}
+	b.node, b.sources = group, map[*expr.Column]*expr.Expr{}
+	for i, out := range p.BeginGroup(names, keys) {
+		group.Keys = append(group.Keys, plan.Binding{Out: out, Expr: keys[i]})
+		b.sources[out] = keys[i]
+	}
+	group.Having = p.Predicate(q.Having, "HAVING-clause")
+	switch q.Totals {
+	case syntax.TotalsBeforeHaving:
+		group.Totals = plan.TotalsBeforeHaving
+	case syntax.TotalsAfterHaving:
+		group.Totals = plan.TotalsAfterHaving
+	}
+	return group
+}
+
+func (p *planner) endGroup(group *plan.Group) {
+	if group == nil {
+		return
+	}
+	for _, a := range p.EndGroup() {
+		call := plan.Aggregate{Out: a.Out, Args: a.Args}
+		var known bool
+		if call.Func, known = plan.FuncOf(a.Name); !known {
+			// The rest estimate a distinct count. The exact one is the best of estimates.
+			call.Func, call.Distinct = plan.Count, true
+		}
+		group.Aggregates = append(group.Aggregates, call)
+	}
+}

@@ -1,0 +1,234 @@
+package selectrows
+
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
+	"github.com/miniyt/miniyt/internal/expr/ytql"
+	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
+	"github.com/miniyt/miniyt/internal/query/keyrange"
+	"github.com/miniyt/miniyt/internal/query/plan"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+)
+
+// The limits of a query.
+const (
+	maxLimit  = 10_000_000
+	maxTables = 64 // joined lists count too
+)
+
+// planner turns a parsed query into a plan. Like its binder, it keeps going after an error.
+type planner struct {
+	*ytql.Binder
+	settings Settings
+	paths    []string
+	tables   []scan.Table
+	joins    int
+}
+
+// block is one SELECT as planned so far.
+type block struct {
+	node  plan.Node
+	items []ytql.Item
+
+	// The table in FROM, if it is no subquery.
+	scan *plan.Scan
+	key  *keyrange.Key
+
+	where *expr.Expr
+	// sources holds, for each key of GROUP BY, the expression that it stands for.
+	sources map[*expr.Column]*expr.Expr
+	joins   []JoinInfo
+	// reordered tells that a join without an index may have lost the order of the table.
+	reordered bool
+}
+
+// pathsOf lists the tables that a query names, each once.
+func pathsOf(q *syntax.Query, paths []string) []string {
+	tables := []syntax.Table{q.From}
+	for _, join := range q.Joins {
+		if join.Lists == nil {
+			tables = append(tables, join.Table)
+		}
+	}
+	for _, table := range tables {
+		for _, subquery := range table.Subqueries {
+			paths = pathsOf(subquery, paths)
+		}
+		if table.Subqueries == nil && len(paths) <= maxTables && !slices.Contains(paths, table.Path) {
+			paths = append(paths, table.Path)
+		}
+	}
+	return paths
+}
+
+// room counts a table or a joined list, and reports whether planning can go on.
+func (p *planner) room() bool {
+	if p.joins++; p.joins > maxTables {
+		p.Failf("Too many tables and joins in the query: the limit is %d", maxTables)
+	}
+	return p.Err() == nil
+}
+
+func (p *planner) query(q *syntax.Query) *block {
+	b := &block{}
+	if p.from(b, q); p.Err() != nil {
+		return b
+	}
+	p.Aliases = q.Aliases
+	for i := 0; i < len(q.Joins) && p.room(); i++ {
+		if join := &q.Joins[i]; join.Lists != nil {
+			p.arrayJoin(b, join)
+		} else {
+			p.join(b, join)
+		}
+	}
+	b.where = p.Predicate(q.Where, "WHERE-clause")
+	b.node = plan.Where(b.node, b.where)
+
+	group := p.beginGroup(b, q)
+	order := p.order(q)
+	b.items = p.Select(q.Select)
+	p.endGroup(group)
+	if p.Err() == nil {
+		p.arrange(b, q, order)
+	}
+	return b
+}
+
+func (p *planner) from(b *block, q *syntax.Query) {
+	switch {
+	case q.Index != "":
+		p.Failf("Table %s is not a secondary index of %s: it has none", q.Index, q.From.Path)
+	case q.From.Subqueries != nil:
+		p.subqueries(b, q.From)
+	case p.room():
+		b.scan, b.key, p.Scope = p.table(q.From)
+		b.node = b.scan
+	}
+}
+
+func (p *planner) table(t syntax.Table) (*plan.Scan, *keyrange.Key, ytql.Scope) {
+	index := slices.Index(p.paths, t.Path)
+	s := p.tables[index].Schema()
+	scope := p.Declare(s, t.Alias)
+	node := &plan.Scan{Table: index, Label: t.Path, Out: scope.Exprs(), Names: make([]string, len(scope))}
+	for i := range scope {
+		node.Names[i] = scope[i].Name
+	}
+	return node, keyrange.NewKey(s, node.Out), scope
+}
+
+func (p *planner) subqueries(b *block, from syntax.Table) {
+	union := &plan.UnionAll{}
+	var scope ytql.Scope
+	for _, q := range from.Subqueries {
+		if q.Totals != syntax.NoTotals {
+			p.Failf("WITH TOTALS cannot stand in a subquery")
+		}
+		inner := p.query(q)
+		if p.Err() != nil {
+			return
+		}
+		if scope == nil {
+			for _, item := range inner.items {
+				scope = append(scope, p.NewColumn(syntax.Reference{Table: from.Alias, Name: item.Name}, p.LogicalType(item.Expr)))
+			}
+		}
+		alike := func(c ytql.Column, item ytql.Item) bool { return c.Name == item.Name && p.Admit(c.Expr, item.Expr) }
+		if !slices.EqualFunc(scope, inner.items, alike) {
+			p.Failf("The queries of UNION ALL must give columns of the same names and types, in the same order")
+		}
+		union.Parts = append(union.Parts, inner.result())
+	}
+	union.Out = scope.Exprs()
+	b.node, p.Scope = union, scope
+}
+
+// result computes the select items.
+func (b *block) result() plan.Query {
+	names, exprs := make([]string, len(b.items)), make([]*expr.Expr, len(b.items))
+	for i, item := range b.items {
+		names[i], exprs[i] = item.Name, item.Expr
+	}
+	return plan.Select(b.node, names, exprs)
+}
+
+func (p *planner) order(q *syntax.Query) []plan.SortKey {
+	keys := make([]plan.SortKey, len(q.OrderBy))
+	for i, order := range q.OrderBy {
+		keys[i] = plan.SortKey{Expr: p.Expr(order.Expr), Descending: order.Descending, NullsLast: order.Descending}
+		if keys[i].Expr.Type == expr.Any {
+			p.Failf("Cannot order by %q, which is of type any: convert it first", p.Name(order.Expr))
+		}
+	}
+	return keys
+}
+
+// arrange adds ORDER BY, OFFSET and LIMIT, and decides how the table is read.
+func (p *planner) arrange(b *block, q *syntax.Query, order []plan.SortKey) {
+	switch {
+	case q.Limit == nil && q.OrderBy != nil:
+		p.Failf("ORDER BY used without LIMIT: add one, as in ORDER BY x LIMIT 100")
+	case q.Limit == nil && q.Offset != nil:
+		p.Failf("OFFSET used without LIMIT: write OFFSET m LIMIT n")
+	case q.Limit != nil && p.Params.Pin(q.Limit).Int64() > maxLimit:
+		p.Failf("Maximum LIMIT exceeded: %d is over %d", q.Limit.Value.Int64(), maxLimit)
+	}
+	ordered := q.Limit != nil && b.followsKey(order, nil)
+	if ordered && q.Having != nil {
+		p.Failf("HAVING with LIMIT is not allowed without an ORDER BY other than the primary key's")
+	}
+	// Whether the key's order will do is, past this point, only a matter of speed.
+	inKeyOrder := ordered || q.Limit != nil && q.Joins == nil && q.GroupBy == nil && b.followsKey(order, b.where.Conjuncts())
+	if len(order) > 0 && (!inKeyOrder || b.reordered) {
+		b.node = &plan.Sort{Input: b.node, Keys: order}
+	}
+	if q.Limit != nil {
+		limit := &plan.Limit{Input: b.node, Count: p.Expr(q.Limit)}
+		if q.Offset != nil {
+			limit.Offset = p.Expr(q.Offset)
+		}
+		b.node = limit
+	}
+	if b.scan != nil {
+		b.scan.Ordered = inKeyOrder
+		b.scan.Ranges = rangesOf(b.key, b.where, p.settings.AllowFullScan || ordered)
+	}
+}
+
+// followsKey reports whether rows in key order are in the given order, skipping the key columns
+// that one of the conditions sets to a single value.
+func (b *block) followsKey(order []plan.SortKey, conditions []*expr.Expr) bool {
+	if b.key == nil {
+		return len(order) == 0
+	}
+	for _, column := range b.key.Columns() {
+		switch {
+		case len(order) == 0:
+			return true
+		case !order[0].Descending && (order[0].Expr == column || b.sources[order[0].Expr] == column):
+			order = order[1:]
+		case !slices.ContainsFunc(conditions, func(c *expr.Expr) bool {
+			return c.Op == expr.OpEq && c.Args[0] == column && c.Args[1].Invariant()
+		}):
+			return false
+		}
+	}
+	return len(order) == 0
+}
+
+// rangesOf infers ranges from the condition as written, not as optimised: which rows count as read,
+// and which tablets must be mounted, are part of the language.
+func rangesOf(key *keyrange.Key, where *expr.Expr, allowFullScan bool) func(*expr.Expr, []row.Value) ([]scan.Range, error) {
+	return func(_ *expr.Expr, params []row.Value) ([]scan.Range, error) {
+		ranges := key.Ranges(where, params)
+		if ranges == nil && !allowFullScan {
+			return nil, fn.Errorf("Primary table key is not used in the where clause (full scan): " +
+				"constrain the first key column, or set allow_full_scan")
+		}
+		return ranges, nil
+	}
+}

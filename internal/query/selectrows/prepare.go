@@ -1,0 +1,153 @@
+// Package selectrows plans and runs the queries of select_rows.
+package selectrows
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/miniyt/miniyt/internal/expr/ytql"
+	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
+	"github.com/miniyt/miniyt/internal/query/exec"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// Settings are the parameters of select_rows that a plan depends on.
+type Settings struct {
+	AllowFullScan         bool
+	AllowJoinWithoutIndex bool
+	CanonicalNulls        bool
+	SyntaxVersion2        bool
+}
+
+// Request is a query to prepare.
+type Request struct {
+	Text         string
+	Placeholders any // a map or a struct; may be nil
+	Settings     Settings
+	// Open returns the dynamic table at a path. Its schema has the key that the query can use.
+	Open func(path string) (scan.Table, error)
+}
+
+// Statement is a query with its tables and parameters, ready to run.
+type Statement struct {
+	*prepared
+	tables []scan.Table
+	params []row.Value
+}
+
+// prepared is what all runs of a query share. It is immutable.
+type prepared struct {
+	paths   []string
+	schemas []*schema.Schema // of the tables, when the plan was made
+	uses    ytql.Params
+	program *exec.Prepared
+	block   *block
+	names   []string
+	result  *schema.Schema
+}
+
+// The bounds of a [Cache]. A larger query costs more to run than to plan.
+const (
+	cacheEntries   = 512
+	maxCachedBytes = 4 << 10
+)
+
+// Cache keeps the plans of recent queries. The zero value is ready, and safe for concurrent use.
+type Cache struct {
+	mu sync.RWMutex // guards the maps
+	// A plan goes from recent to old when recent fills up, and back when it is used.
+	recent, old map[cacheKey]*prepared
+}
+
+type cacheKey struct {
+	text, shape string
+	settings    Settings
+}
+
+func (c *Cache) get(key cacheKey) *prepared {
+	c.mu.RLock()
+	p, old := c.recent[key], c.old
+	c.mu.RUnlock()
+	if p == nil {
+		if p = old[key]; p != nil {
+			c.put(key, p)
+		}
+	}
+	return p
+}
+
+func (c *Cache) put(key cacheKey, p *prepared) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.recent == nil || len(c.recent) == cacheEntries/2 {
+		c.old, c.recent = c.recent, map[cacheKey]*prepared{}
+	}
+	c.recent[key] = p
+}
+
+// Prepare opens the tables of a query, and finds or makes its plan.
+func (c *Cache) Prepare(r Request) (s Statement, err error) {
+	var given placeholders
+	if err := given.read(r.Placeholders); err != nil {
+		return s, err
+	}
+	key := cacheKey{r.Text, string(given.shape), r.Settings}
+	if s.prepared = c.get(key); s.prepared != nil {
+		if s.tables, err = open(r, s.paths); err != nil {
+			return s, err
+		}
+	}
+	if s.prepared == nil || !s.uses.Fit(given.scalars) || !slices.EqualFunc(s.schemas, s.tables, sameSchema) {
+		reusable, err := s.plan(r, given)
+		if err != nil {
+			return s, err
+		}
+		if reusable && len(key.text)+int(given.cells.Weight()) <= maxCachedBytes {
+			c.put(key, s.prepared)
+		}
+	}
+	s.params, err = s.uses.Values(given.scalars)
+	return s, err
+}
+
+func sameSchema(s *schema.Schema, t scan.Table) bool { return s == t.Schema() || s.Equal(*t.Schema()) }
+
+func open(r Request, paths []string) (tables []scan.Table, err error) {
+	tables = make([]scan.Table, len(paths))
+	for i, path := range paths {
+		if tables[i], err = r.Open(path); err != nil {
+			return nil, err
+		}
+	}
+	return tables, nil
+}
+
+// plan makes the plan, and reports whether it can serve other placeholder values.
+func (s *Statement) plan(r Request, given placeholders) (reusable bool, err error) {
+	q, err := syntax.ParseQuery(r.Text, syntax.Options{Version2: r.Settings.SyntaxVersion2, Placeholder: given.find})
+	if err != nil {
+		return false, err
+	}
+	made := &prepared{paths: pathsOf(q, nil)}
+	if s.tables == nil {
+		if s.tables, err = open(r, made.paths); err != nil {
+			return false, err
+		}
+	}
+	p := &planner{Binder: ytql.NewBinder(r.Settings.CanonicalNulls), settings: r.Settings, paths: made.paths, tables: s.tables}
+	if made.block = p.query(q); p.Err() != nil {
+		return false, p.Err()
+	}
+	made.uses, made.result = p.Params, p.Schema(made.block.items)
+	for _, item := range made.block.items {
+		made.names = append(made.names, item.Name)
+	}
+	for _, table := range s.tables {
+		made.schemas = append(made.schemas, table.Schema())
+	}
+	made.program, err = exec.Prepare(made.block.result(), s.tables)
+	s.prepared = made
+	return !q.FoldedPlaceholder, err
+}

@@ -1,0 +1,212 @@
+package sql
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/plan"
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// aggregateNamed returns the aggregate or window function of a name.
+func aggregateNamed(name string) (plan.Func, bool) {
+	switch name {
+	case "count_if", "approx_count_distinct":
+		return plan.Count, true
+	case "bool_and":
+		return plan.Min, true
+	case "bool_or":
+		return plan.Max, true
+	case "any_value":
+		return plan.First, true
+	case "arg_min", "min_by":
+		return plan.ArgMin, true
+	case "arg_max", "max_by":
+		return plan.ArgMax, true
+	case "variance":
+		return plan.VarSamp, true
+	case "stddev":
+		return plan.StddevSamp, true
+	case "group_concat":
+		return plan.StringAgg, true
+	}
+	return plan.FuncOf(name)
+}
+
+// describe binds the arguments of an aggregate or window function, and makes its result column.
+func (k *block) describe(e *ast.Call, f plan.Func) plan.Aggregate {
+	if e.Star && e.Name != "count" || f >= plan.RowNumber && (e.Distinct || e.Filter != nil) {
+		k.failf(e.Pos, "Function %s cannot take *, DISTINCT or FILTER here", e.Name)
+	}
+	a := plan.Aggregate{Func: f, Distinct: e.Distinct || e.Name == "approx_count_distinct", Rules: expr.Checked}
+	for _, arg := range e.Args {
+		bound := k.whole(arg)
+		if bound.Type == expr.Null && len(a.Args) == 0 {
+			bound = null(expr.Int64)
+		}
+		a.Args = append(a.Args, bound)
+	}
+	a.Filter = k.condition(e.Filter)
+	var result expr.Type
+	if f < plan.RowNumber {
+		result = k.typeAggregate(e, &a)
+	} else {
+		result = k.typeWindowFunction(e, &a)
+	}
+	a.Out = expr.NewColumn(e.Name, result)
+	return a
+}
+
+// argument converts argument i of a call to the type that the function takes.
+func (k *block) argument(e *ast.Call, a *plan.Aggregate, i int, t expr.Type) {
+	if a.Args[i].Op == expr.OpConst && a.Args[i].Value.IsNull() {
+		a.Args[i] = null(t)
+	}
+	a.Args[i] = k.coerce(e.Args[i].Start(), a.Args[i], t, "This argument of "+e.Name)
+}
+
+// typeAggregate checks and converts the arguments, and returns the type of the result.
+func (k *block) typeAggregate(e *ast.Call, a *plan.Aggregate) expr.Type {
+	switch {
+	case e.Star:
+		return expr.Int64
+	case a.Func == plan.ArgMin, a.Func == plan.ArgMax:
+		k.arity(e, 2, 2)
+		return a.Args[0].Type
+	case a.Func == plan.StringAgg:
+		k.arity(e, 1, 2)
+		a.Args = append(a.Args, expr.Const(expr.String, row.String(",")))[:2]
+		a.Args[0], a.Args[1] = k.cast(e.Pos, a.Args[0], expr.String), k.cast(e.Pos, a.Args[1], expr.String)
+		return expr.String
+	}
+	k.arity(e, 1, 1)
+	if e.Name == "count_if" || e.Name == "bool_and" || e.Name == "bool_or" {
+		k.argument(e, a, 0, expr.Boolean)
+	}
+	switch arg := a.Args[0]; a.Func {
+	case plan.Count:
+		if e.Name == "count_if" {
+			a.Args, a.Distinct, a.Filter = nil, false, expr.And(a.Filter, arg)
+		}
+		return expr.Int64
+	case plan.Min, plan.Max, plan.First:
+		return arg.Type
+	case plan.ArrayAgg, plan.DictSum:
+		a.Args[0] = k.cast(e.Pos, arg, expr.Any)
+		return expr.Any
+	case plan.Sum:
+		if arg.Type == expr.Interval {
+			return arg.Type
+		}
+		return k.numericArgument(e, a)
+	}
+	k.numericArgument(e, a)
+	return expr.Double
+}
+
+// numericArgument makes the only argument a number, true being 1, and returns its type.
+func (k *block) numericArgument(e *ast.Call, a *plan.Aggregate) expr.Type {
+	arg := k.number(e.Pos, a.Args[0])
+	if arg.Type == expr.Boolean {
+		arg = k.cast(e.Pos, arg, expr.Int64)
+	}
+	if !sqlfn.IsNumber(arg.Type) {
+		k.failf(e.Args[0].Start(), "The argument of %s must be a number, not %s", e.Name, arg.Type)
+	}
+	a.Args[0] = arg
+	return arg.Type
+}
+
+func sameCall(a, b plan.Aggregate) bool {
+	return a.Func == b.Func && a.Distinct == b.Distinct && expr.Equal(a.Filter, b.Filter) && slices.EqualFunc(a.Args, b.Args, expr.Equal)
+}
+
+func (k *block) aggregateCall(e *ast.Call, f plan.Func) *expr.Expr {
+	switch {
+	case f >= plan.RowNumber:
+		k.failf(e.Pos, "Window function %s needs OVER", e.Name)
+	case !k.mayAggregate:
+		k.failf(e.Pos, "An aggregate cannot stand in %s", k.clause)
+	case len(k.aggregates) == maxColumns:
+		k.failf(e.Pos, "The query is too complex: it has over %d aggregates", maxColumns)
+	}
+	clause, mayWindow, later := k.clause, k.mayWindow, k.subqueries
+	k.enter("another aggregate")
+	k.subqueries = nil
+	a := k.describe(e, f)
+	k.early = append(k.early, k.subqueries...)
+	k.clause, k.mayAggregate, k.mayWindow, k.subqueries = clause, true, mayWindow, later
+
+	if i := slices.IndexFunc(k.aggregates, func(known plan.Aggregate) bool { return sameCall(a, known) }); i >= 0 {
+		return k.aggregates[i].Out
+	}
+	k.aggregates = append(k.aggregates, a)
+	return a.Out
+}
+
+// grouping turns expressions over the rows of a table into expressions over its groups.
+type grouping struct {
+	*binder
+	node   *plan.Group
+	hidden map[*expr.Column]bool // the columns below the grouping
+	advice string
+}
+
+func (b *binder) group(input plan.Node, keys []*expr.Expr, advice string) *grouping {
+	g := &grouping{binder: b, node: &plan.Group{Input: input}, hidden: map[*expr.Column]bool{}, advice: advice}
+	for _, c := range input.Columns() {
+		g.hidden[c] = true
+	}
+	for _, key := range keys {
+		if g.key(key) == nil {
+			out := expr.NewColumn(cmp.Or(key.Name, "key"), key.Type)
+			b.logical[out] = b.logical[key]
+			g.node.Keys = append(g.node.Keys, plan.Binding{Out: out, Expr: key})
+		}
+	}
+	return g
+}
+
+func (g *grouping) key(e *expr.Expr) *expr.Column {
+	for _, key := range g.node.Keys {
+		if expr.Equal(e, key.Expr) {
+			return key.Out
+		}
+	}
+	return nil
+}
+
+// lift rewrites e, which may be nil, in terms of the keys.
+func (g *grouping) lift(pos ast.Pos, e *expr.Expr) *expr.Expr {
+	return e.Replace(func(n *expr.Expr) *expr.Expr {
+		if n.Op == expr.OpConst {
+			return n
+		}
+		key := g.key(n)
+		if key == nil && g.hidden[n] {
+			g.failf(pos, "Column %q must be %s", n.Name, g.advice)
+		}
+		return key
+	})
+}
+
+func (g *grouping) liftAll(pos ast.Pos, exprs []*expr.Expr) {
+	for i, e := range exprs {
+		exprs[i] = g.lift(pos, e)
+	}
+}
+
+func (g *grouping) liftColumns(columns []column) {
+	for i, c := range columns {
+		columns[i].expr = g.lift(c.pos, c.expr)
+	}
+}
+
+func (g *grouping) liftOrder(pos ast.Pos, keys []plan.SortKey) {
+	for i, key := range keys {
+		keys[i].Expr = g.lift(pos, key.Expr)
+	}
+}

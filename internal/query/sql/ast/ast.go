@@ -1,0 +1,238 @@
+// Package ast parses the SQL of Query into a syntax tree.
+package ast
+
+import (
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// Pos is where a node starts, in bytes from the start of the text.
+type Pos int
+
+// Start returns p. Nodes embed a Pos to get this method.
+func (p Pos) Start() Pos { return p }
+
+// Ident is a name. One that was not quoted matches other spellings of itself too.
+type Ident struct {
+	Pos
+	Name   string
+	Quoted bool
+}
+
+// Matches reports whether the identifier names something called name.
+func (i Ident) Matches(name string) bool {
+	return i.Name == name || !i.Quoted && strings.EqualFold(i.Name, name)
+}
+
+// Action is what a statement does with the rows of its query.
+type Action uint8
+
+// The actions.
+const (
+	Read Action = iota
+	Insert
+	Create
+	CreateIfAbsent
+	CreateOrReplace
+)
+
+// Statement is a whole text.
+type Statement struct {
+	Explain bool
+	Action  Action
+	Target  *Table  // unless Action is Read
+	Columns []Ident // those that INSERT lists
+	Query   *Query
+	// Positional is how many positional parameters the text takes.
+	Positional int
+}
+
+// Query is a body with the clauses that apply to its whole result. Absent ones are nil.
+type Query struct {
+	Pos
+	With          []*Derived
+	Body          Body
+	OrderBy       []Order
+	Limit, Offset Expr
+}
+
+// Body is a *Select, a *Values, a *Compound, or a *Query that stood in parentheses.
+type Body interface{ Start() Pos }
+
+// Select is one SELECT.
+type Select struct {
+	Pos
+	Distinct               bool
+	Items                  []Item
+	From                   Source
+	Where, Having, Qualify Expr
+	GroupBy                []Expr
+	Windows                []NamedWindow
+}
+
+// Item is a select item: an expression or, if Expr is nil, "*" or "Table.*".
+type Item struct {
+	Pos
+	Expr  Expr
+	Table Ident
+	Alias Ident
+	Text  string // as written
+}
+
+// Values is literal rows.
+type Values struct {
+	Pos
+	Rows []*Tuple
+}
+
+// Compound combines two or more bodies by one operator: "UNION ALL", "UNION", "INTERSECT" or "EXCEPT".
+type Compound struct {
+	Pos
+	Op    string
+	Parts []Body
+}
+
+// Order is a key of ORDER BY.
+type Order struct {
+	Expr                  Expr
+	Descending, NullsLast bool
+}
+
+// Source is a *Table, a *Derived or a *Join.
+type Source interface{ Start() Pos }
+
+// Alias names a table and, if Columns is set, its first columns.
+type Alias struct {
+	Name    Ident
+	Columns []Ident
+}
+
+// Table names a table by dotted Parts, or else a File.
+type Table struct {
+	Pos
+	Parts []Ident
+	File  string
+	Alias Alias
+}
+
+// Derived is a query in FROM or WITH.
+type Derived struct {
+	Pos
+	Query *Query
+	Alias Alias
+}
+
+// Join joins two sources. Kind is "inner", "left", "right" or "full"; a cross join has no condition.
+type Join struct {
+	Pos
+	Kind        string
+	Left, Right Source
+	On          Expr
+	Using       []Ident
+	Natural     bool
+}
+
+// Expr is a node of an expression.
+type Expr interface{ Start() Pos }
+
+// Literal is a number, a string, a boolean or NULL.
+type Literal struct {
+	Pos
+	Value row.Value
+}
+
+// Param is a parameter: the one called Name or, if that is empty, the one at Index, from 0.
+type Param struct {
+	Pos
+	Name  string
+	Index int
+}
+
+// Column is [Table.]Name.
+type Column struct {
+	Pos
+	Table, Name Ident
+}
+
+// Tuple is two or more expressions in parentheses, or a row of VALUES.
+type Tuple struct {
+	Pos
+	Items []Expr
+}
+
+// Operation applies an operator, spelt in upper case. AND and OR take any number of arguments; IN
+// takes the operand and then the list; "-" with one argument negates.
+type Operation struct {
+	Pos
+	Op   string
+	Args []Expr
+}
+
+// Case is CASE [Operand] WHEN Whens[0] THEN Thens[0] ... [ELSE Else] END.
+type Case struct {
+	Pos
+	Operand, Else Expr
+	Whens, Thens  []Expr
+}
+
+// Cast converts Operand to the type of a name. With Try it gives null where it would fail.
+type Cast struct {
+	Pos
+	Operand Expr
+	Type    Ident
+	Try     bool
+}
+
+// Interval is INTERVAL Amount [Unit].
+type Interval struct {
+	Pos
+	Amount Expr
+	Unit   string
+}
+
+// Subquery is EXISTS (Query), or In IN (Query), or else a query that gives one value.
+type Subquery struct {
+	Pos
+	Query  *Query
+	Exists bool
+	In     Expr
+}
+
+// Call is a call of a function, an aggregate or a window function. Name is in lower case.
+type Call struct {
+	Pos
+	Name           string
+	Args           []Expr
+	Star, Distinct bool
+	Filter         Expr
+	Over           *Window
+}
+
+// Window is the OVER of a call. It adds to the named window Base, if there is one.
+type Window struct {
+	Pos
+	Base      Ident
+	Partition []Expr
+	OrderBy   []Order
+	Frame     *Frame
+}
+
+// NamedWindow is an entry of the WINDOW clause.
+type NamedWindow struct {
+	Name   Ident
+	Window *Window
+}
+
+// Frame is ROWS, or else RANGE, BETWEEN From AND To.
+type Frame struct {
+	Rows     bool
+	From, To Bound
+}
+
+// Bound is one end of a frame. Direction is -1 for PRECEDING, 1 for FOLLOWING and 0 for CURRENT
+// ROW; a nil Offset with a direction is UNBOUNDED.
+type Bound struct {
+	Direction int
+	Offset    Expr
+}

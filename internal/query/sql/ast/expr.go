@@ -1,0 +1,239 @@
+package ast
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// The levels of precedence, loosest first. They are PostgreSQL's.
+const (
+	levelOr = iota + 1
+	levelAnd
+	levelNot
+	levelIs
+	levelComparison
+	levelIn
+	levelOther
+	levelSum
+	levelProduct
+	levelSign
+)
+
+// maxParameters is the highest number that a parameter may have.
+const maxParameters = 1 << 16
+
+// level returns the precedence of the operator that comes next, or 0.
+func (p *parser) level() int {
+	key := p.peek(0).key
+	if key == "not" {
+		key = "not " + p.peek(1).key
+	}
+	switch key {
+	case "or":
+		return levelOr
+	case "and":
+		return levelAnd
+	case "is":
+		return levelIs
+	case "=", "==", "!=", "<>", "<", "<=", ">", ">=":
+		return levelComparison
+	case "in", "between", "like", "ilike", "not in", "not between", "not like", "not ilike":
+		return levelIn
+	case "||", "&", "|", "<<", ">>":
+		return levelOther
+	case "+", "-":
+		return levelSum
+	case "*", "/", "%":
+		return levelProduct
+	}
+	return 0
+}
+
+func operation(pos Pos, op string, args ...Expr) *Operation {
+	return &Operation{Pos: pos, Op: op, Args: args}
+}
+
+func (p *parser) expr() Expr { return p.operand(levelOr) }
+
+// operand parses an expression whose operators are of the given level or tighter.
+func (p *parser) operand(least int) Expr {
+	defer p.ascendTo(p.depth)
+	p.descend()
+	left := p.prefixed()
+	for level := p.level(); level >= least; level = p.level() {
+		pos, key := p.pos(), p.peek(0).key
+		p.descend()
+		switch level {
+		case levelOr, levelAnd:
+			p.next()
+			rest := separated(p, key, func() Expr { return p.operand(level + 1) })
+			left = operation(pos, strings.ToUpper(key), append([]Expr{left}, rest...)...)
+		case levelIs, levelIn:
+			left = p.test(left)
+		default:
+			p.next()
+			left = operation(pos, canonical(key), left, p.operand(level+1))
+		}
+	}
+	return left
+}
+
+func canonical(op string) string {
+	switch op {
+	case "==":
+		return "="
+	case "<>":
+		return "!="
+	}
+	return op
+}
+
+// test parses IS, IN, BETWEEN or LIKE, each of which may have a NOT.
+func (p *parser) test(left Expr) (e Expr) {
+	pos, is, negated := p.pos(), p.take("is"), p.take("not")
+	switch {
+	case is && p.take("null"):
+		e = operation(pos, "IS NULL", left)
+	case is && (p.sees("true") || p.sees("false")):
+		e = operation(pos, "IS", left, p.primary())
+	case is && p.take("distinct", "from"):
+		e, negated = operation(pos, "IS", left, p.operand(levelComparison)), !negated
+	case is:
+		p.want("NULL, TRUE, FALSE or DISTINCT FROM")
+	case p.take("between"):
+		low := p.operand(levelOther)
+		p.need("and")
+		e = operation(pos, "BETWEEN", left, low, p.operand(levelOther))
+	case !p.take("in"):
+		like := operation(pos, strings.ToUpper(p.next().key), left, p.operand(levelOther))
+		if e = like; p.take("escape") {
+			like.Args = append(like.Args, p.operand(levelOther))
+		}
+	case p.seesSubquery():
+		e = &Subquery{Pos: pos, In: left, Query: parenthesised(p, p.query)}
+	default:
+		e = operation(pos, "IN", append([]Expr{left}, parenthesised(p, p.exprs)...)...)
+	}
+	if negated {
+		return operation(pos, "NOT", e)
+	}
+	return e
+}
+
+func (p *parser) prefixed() Expr {
+	pos := p.pos()
+	switch {
+	case p.take("not"):
+		return operation(pos, "NOT", p.operand(levelNot))
+	case p.sees("-"), p.sees("+"), p.sees("~"):
+		return operation(pos, p.next().key, p.operand(levelSign))
+	}
+	e := p.primary()
+	for pos := p.pos(); p.take("::"); pos = p.pos() {
+		p.descend()
+		e = &Cast{Pos: pos, Operand: e, Type: p.typeName()}
+	}
+	return e
+}
+
+func (p *parser) primary() Expr {
+	pos, t := p.pos(), p.peek(0)
+	switch {
+	case t.kind == literal, t.key == "null":
+		return &Literal{Pos: pos, Value: p.next().value}
+	case t.key == "true", t.key == "false":
+		return &Literal{Pos: pos, Value: row.Boolean(p.next().key == "true")}
+	case t.kind == parameter:
+		return p.parameter()
+	case p.seesSubquery():
+		return &Subquery{Pos: pos, Query: parenthesised(p, p.query)}
+	case p.sees("("):
+		items := parenthesised(p, p.exprs)
+		if len(items) == 1 {
+			return items[0]
+		}
+		return &Tuple{Pos: pos, Items: items}
+	case p.take("case"):
+		return p.caseExpr(pos)
+	case t.kind == word && p.peek(1).key == "(" && (p.seesName() || t.key == "left" || t.key == "right" || t.key == "cast"):
+		return p.call()
+	case p.seesName():
+		return p.named()
+	}
+	p.want("an expression")
+	return &Literal{}
+}
+
+func (p *parser) parameter() Expr {
+	e := &Param{Pos: p.pos(), Name: p.peek(0).text}
+	switch n, err := strconv.Atoi(e.Name); {
+	case e.Name == "":
+		e.Index = p.anonymous
+		p.anonymous++
+	case digitCount(e.Name) == 0:
+	case err != nil || n < 1 || n > maxParameters:
+		p.failf("parameters are numbered from 1 to %d", maxParameters)
+	default:
+		e.Name, e.Index, p.numbered = "", n-1, max(p.numbered, n)
+	}
+	if p.anonymous > 0 && p.numbered > 0 {
+		p.failf("a query cannot mix ? with numbered parameters")
+	}
+	p.next()
+	return e
+}
+
+// named parses what starts with a name and is no call: a column, or a literal of a named type.
+func (p *parser) named() Expr {
+	pos, key, following := p.pos(), p.peek(0).key, p.peek(1)
+	name := p.name()
+	switch constant := following.kind == literal || following.kind == parameter; {
+	case key == "current_date", key == "current_timestamp":
+		return &Call{Pos: pos, Name: key}
+	case constant && (key == "date" || key == "timestamp"):
+		return &Cast{Pos: pos, Type: name, Operand: p.primary()}
+	case constant && key == "interval":
+		return p.interval(pos)
+	case p.take("."):
+		return &Column{Pos: pos, Table: name, Name: p.anyName()}
+	}
+	return &Column{Pos: pos, Name: name}
+}
+
+func (p *parser) interval(pos Pos) Expr {
+	e := &Interval{Pos: pos, Amount: p.primary()}
+	switch unit := strings.TrimSuffix(p.peek(0).key, "s"); unit {
+	case "year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond":
+		p.next()
+		e.Unit = unit
+	}
+	return e
+}
+
+func (p *parser) caseExpr(pos Pos) Expr {
+	e := &Case{Pos: pos}
+	if !p.sees("when") {
+		e.Operand = p.expr()
+	}
+	for len(e.Whens) == 0 || p.sees("when") {
+		p.need("when")
+		e.Whens = append(e.Whens, p.expr())
+		p.need("then")
+		e.Thens = append(e.Thens, p.expr())
+	}
+	e.Else = p.clause("else")
+	p.need("end")
+	return e
+}
+
+// typeName parses a type. A length or a precision is read and dropped.
+func (p *parser) typeName() Ident {
+	name := p.name()
+	p.take("precision")
+	if p.sees("(") {
+		parenthesised(p, p.exprs)
+	}
+	return name
+}

@@ -1,0 +1,188 @@
+package ast
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/expr/textpos"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+type tokenKind uint8
+
+const (
+	endOfText tokenKind = iota
+	word                // a keyword or a plain name
+	symbol
+	quotedName
+	literal
+	parameter
+)
+
+type token struct {
+	kind tokenKind
+	// key is a word in lower case, or a symbol; it is empty for the other kinds.
+	key        string
+	text       string
+	value      row.Value
+	start, end int
+	span       int // of "(": how many tokens ahead its ")" is
+}
+
+var longSymbols = [...]string{"<=", ">=", "<>", "!=", "==", "||", "<<", ">>", "::"}
+
+const (
+	shortSymbols = "(),.;*+-/%~&|<>="
+	digits       = "0123456789"
+)
+
+func isWordByte(c byte) bool {
+	return c == '_' || c >= 0x80 || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+}
+
+func wordLength(s string) int {
+	n := 0
+	for n < len(s) && isWordByte(s[n]) {
+		n++
+	}
+	return n
+}
+
+func digitCount(s string) int { return len(s) - len(strings.TrimLeft(s, digits)) }
+
+// tokenize splits a text. The last token is endOfText.
+func tokenize(text string) ([]token, error) {
+	var (
+		tokens []token
+		open   []int // the parentheses not yet closed
+	)
+	for rest := text; ; {
+		rest = skipBlanks(rest)
+		start := len(text) - len(rest)
+		if rest == "" {
+			return append(tokens, token{start: start, end: start}), nil
+		}
+		t, length, problem := firstToken(rest)
+		if problem != "" {
+			return nil, textpos.Errorf(text, start, "Syntax error: %s", problem)
+		}
+		t.start, t.end = start, start+length
+		if last := len(open) - 1; t.key == ")" && last >= 0 {
+			tokens[open[last]].span, open = len(tokens)-open[last], open[:last]
+		} else if t.key == "(" {
+			open = append(open, len(tokens))
+		}
+		tokens, rest = append(tokens, t), rest[length:]
+	}
+}
+
+// skipBlanks drops spaces and comments, but for a comment that is never closed.
+func skipBlanks(s string) string {
+	for {
+		s = strings.TrimLeft(s, " \t\r\n\f\v")
+		if strings.HasPrefix(s, "--") {
+			_, s, _ = strings.Cut(s, "\n")
+			continue
+		}
+		if !strings.HasPrefix(s, "/*") {
+			return s
+		}
+		_, after, closed := strings.Cut(s[2:], "*/")
+		if !closed {
+			return s
+		}
+		s = after
+	}
+}
+
+func firstToken(s string) (t token, length int, problem string) {
+	for _, long := range longSymbols {
+		if strings.HasPrefix(s, long) {
+			return token{kind: symbol, key: long}, len(long), ""
+		}
+	}
+	switch c := s[0]; {
+	case digitCount(s) > 0, c == '.' && digitCount(s[1:]) > 0:
+		return number(s)
+	case isWordByte(c):
+		n := wordLength(s)
+		return token{kind: word, key: strings.ToLower(s[:n]), text: s[:n]}, n, ""
+	case c == '\'', c == '"', c == '`':
+		return quoted(s)
+	case c == '[':
+		return bracketed(s)
+	case c == '?':
+		return token{kind: parameter}, 1, ""
+	case (c == '$' || c == ':' || c == '@') && wordLength(s[1:]) > 0:
+		n := 1 + wordLength(s[1:])
+		return token{kind: parameter, text: s[1:n]}, n, ""
+	case strings.HasPrefix(s, "/*"):
+		return t, 0, "the comment is not closed"
+	case strings.IndexByte(shortSymbols, c) >= 0:
+		return token{kind: symbol, key: s[:1]}, 1, ""
+	}
+	return t, 0, "unexpected character"
+}
+
+func number(s string) (t token, length int, problem string) {
+	n := digitCount(s)
+	if strings.HasPrefix(s[n:], ".") {
+		n += 1 + digitCount(s[n+1:])
+	}
+	if n+1 < len(s) && s[n]|0x20 == 'e' {
+		exponent := n + 1
+		if s[exponent] == '+' || s[exponent] == '-' {
+			exponent++
+		}
+		if count := digitCount(s[exponent:]); count > 0 {
+			n = exponent + count
+		}
+	}
+	if wordLength(s[n:]) > 0 {
+		return t, 0, "malformed number"
+	}
+	t.kind = literal
+	if i, err := strconv.ParseInt(s[:n], 10, 64); err == nil {
+		t.value = row.Int64(i)
+	} else if u, err := strconv.ParseUint(s[:n], 10, 64); err == nil {
+		t.value = row.Uint64(u)
+	} else if d, err := strconv.ParseFloat(s[:n], 64); err == nil {
+		t.value = row.Double(d)
+	} else {
+		problem = "the number is out of range"
+	}
+	return t, n, problem
+}
+
+// quoted reads a string or a name, in which the quote is escaped by doubling it.
+func quoted(s string) (t token, length int, problem string) {
+	quote, end := s[:1], 0
+	for ; end == 0 || strings.HasPrefix(s[end:], quote); end++ {
+		next := strings.Index(s[end+1:], quote)
+		if next < 0 {
+			return t, 0, "the quote is not closed"
+		}
+		end += 1 + next
+	}
+	content := strings.ReplaceAll(s[1:end-1], quote+quote, quote)
+	if quote == "'" {
+		return token{kind: literal, value: row.String(content)}, end, ""
+	}
+	return token{kind: quotedName, text: content}, end, ""
+}
+
+// bracketed reads [name]. Brackets nest, as they do in the ranges of a rich path.
+func bracketed(s string) (t token, length int, problem string) {
+	depth := 0
+	for i := range len(s) {
+		if s[i] == '[' {
+			depth++
+		} else if s[i] == ']' {
+			depth--
+		}
+		if depth == 0 {
+			return token{kind: quotedName, text: s[1:i]}, i + 1, ""
+		}
+	}
+	return t, 0, "the bracket is not closed"
+}

@@ -1,0 +1,141 @@
+package sql
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+func (k *block) call(e *ast.Call) *expr.Expr {
+	if f, ok := aggregateNamed(e.Name); ok {
+		if e.Over != nil {
+			return k.windowCall(e, f)
+		}
+		return k.aggregateCall(e, f)
+	}
+	if e.Star || e.Distinct || e.Filter != nil || e.Over != nil {
+		k.failf(e.Pos, "%s is not an aggregate or window function", e.Name)
+	}
+	args := k.exprs(e.Args)
+	if special := k.special(e, args); special != nil {
+		return fold(special)
+	}
+	return fold(k.overloaded(e.Pos, e.Name, args))
+}
+
+// arity fails unless a call has from least to most arguments.
+func (b *binder) arity(e *ast.Call, least, most int) {
+	if n := len(e.Args); n < least || n > most {
+		b.failf(e.Pos, "Function %s cannot take %d arguments", e.Name, n)
+	}
+}
+
+// special binds the functions that no list of signatures describes, and gives nil for the others.
+func (k *block) special(e *ast.Call, args []*expr.Expr) *expr.Expr {
+	switch e.Name {
+	case "coalesce", "ifnull":
+		k.arity(e, 1, maxTerms)
+		return expr.New(expr.OpCoalesce, k.unify(e.Pos, args), 0, args...)
+	case "greatest":
+		k.arity(e, 1, maxTerms)
+		return expr.Call(sqlfn.Greatest, k.unify(e.Pos, args), args...)
+	case "least":
+		k.arity(e, 1, maxTerms)
+		return expr.Call(sqlfn.Least, k.unify(e.Pos, args), args...)
+	case "nullif":
+		k.arity(e, 2, 2)
+		return expr.New(expr.OpCase, args[0].Type, 0, k.equal(e.Pos, args[0], args[1]), null(args[0].Type), args[0])
+	case "if", "iif":
+		k.arity(e, 3, 3)
+		return k.choice(e.Pos, args[:1], args[1:])
+	case "mod":
+		k.arity(e, 2, 2)
+		return k.calculate(&ast.Operation{Pos: e.Pos, Op: "%"}, expr.OpMod, args[0], args[1])
+	case "concat", "concat_ws":
+		for i, arg := range args {
+			args[i] = k.cast(e.Pos, arg, expr.String)
+		}
+		return nil
+	}
+	return k.specialForTime(e, args)
+}
+
+func (k *block) specialForTime(e *ast.Call, args []*expr.Expr) *expr.Expr {
+	now := expr.Const(expr.Timestamp, row.Int64(k.Now.UnixMicro()))
+	switch e.Name {
+	case "now", "current_timestamp":
+		k.arity(e, 0, 0)
+		return now
+	case "current_date":
+		k.arity(e, 0, 0)
+		return k.cast(e.Pos, now, expr.Date)
+	case "date":
+		k.arity(e, 1, 1)
+		return k.cast(e.Pos, args[0], expr.Date)
+	case "date_part":
+		k.arity(e, 2, 2)
+		field := strings.ToLower(args[0].Value.Bytes())
+		if !sqlfn.IsField(field) {
+			k.failf(e.Args[0].Start(), "Unknown field of a date: there are year, quarter, month, week, day, doy, dow, "+
+				"isodow, hour, minute, second and epoch")
+		}
+		return k.overloaded(e.Pos, field, args[1:])
+	case "date_trunc", "add_months":
+		result := fold(k.overloaded(e.Pos, e.Name, slices.Clone(args)))
+		if slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Type == expr.Date }) {
+			return k.cast(e.Pos, result, expr.Date)
+		}
+		return result
+	}
+	return nil
+}
+
+// overloaded calls the overload whose parameters are the arguments' types, or else the first that
+// they can be converted for.
+func (b *binder) overloaded(pos ast.Pos, name string, args []*expr.Expr) *expr.Expr {
+	overloads := sqlfn.Lookup(name)
+	if overloads == nil {
+		b.failf(pos, "Unknown function %q", name)
+	}
+	for _, fits := range []func(*expr.Expr, expr.Type) bool{
+		func(e *expr.Expr, t expr.Type) bool { return e.Type == t }, coercible,
+	} {
+		for _, f := range overloads {
+			if params := paramsFor(f, len(args)); slices.EqualFunc(args, params, fits) {
+				for i, t := range params {
+					args[i] = b.cast(pos, args[i], t)
+				}
+				return expr.Call(f, f.Result, args...)
+			}
+		}
+	}
+	var given []expr.Type
+	for _, arg := range args {
+		given = append(given, arg.Type)
+	}
+	var taken []string
+	for _, f := range overloads {
+		taken = append(taken, typeList(f.Params))
+	}
+	b.failf(pos, "Function %s takes %s, not %.200s", name, strings.Join(taken, " or "), typeList(given))
+	return nil
+}
+
+func paramsFor(f *expr.Function, args int) []expr.Type {
+	if f.Variadic && args > len(f.Params) {
+		return slices.Concat(f.Params, slices.Repeat(f.Params[len(f.Params)-1:], args-len(f.Params)))
+	}
+	return f.Params
+}
+
+func typeList(types []expr.Type) string {
+	names := make([]string, len(types))
+	for i, t := range types {
+		names[i] = t.String()
+	}
+	return "(" + strings.Join(names, ", ") + ")"
+}

@@ -1,0 +1,187 @@
+package sql
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+func null(t expr.Type) *expr.Expr { return expr.Const(t, row.Value{}) }
+func integer(n int64) *expr.Expr  { return expr.Const(expr.Int64, row.Int64(n)) }
+func boolean(b bool) *expr.Expr   { return expr.Const(expr.Boolean, row.Boolean(b)) }
+
+func isConst(e *expr.Expr, t expr.Type) bool {
+	return e.Op == expr.OpConst && e.Type == t && !e.Value.IsNull()
+}
+
+func isTemporal(t expr.Type) bool { return t > expr.Any }
+
+// fold computes an operation on constants. One that fails is left for the rows, if any, that reach it.
+func fold(e *expr.Expr) *expr.Expr {
+	if len(e.Args) == 0 && e.Op != expr.OpCall || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Op != expr.OpConst }) {
+		return e
+	}
+	const maxFolded = 1 << 10 // a short text must not make the plan huge
+	if v, err := expr.EvalRow(e, nil, nil, nil); err == nil && v.Weight() <= maxFolded {
+		return expr.Const(e.Type, v)
+	}
+	return e
+}
+
+// commonType returns the type that values which meet are converted to. An integer or string
+// constant gives way: 1 beside a uint64 is one, and '2024-02-29' beside a date is one.
+func (b *binder) commonType(pos ast.Pos, exprs ...*expr.Expr) expr.Type {
+	t := expr.Null
+	for _, yielding := range []bool{false, true} {
+		for _, e := range exprs {
+			if yielding != (isConst(e, expr.Int64) || isConst(e, expr.String)) {
+				continue
+			}
+			wider, ok := widen(t, e)
+			if !ok {
+				b.failf(pos, "Cannot mix %s and %s: use CAST", t, e.Type)
+			}
+			t = wider
+		}
+	}
+	return t
+}
+
+func widen(t expr.Type, e *expr.Expr) (expr.Type, bool) {
+	low, high := min(t, e.Type), max(t, e.Type)
+	switch {
+	case low == high, low == expr.Null:
+		return high, true
+	case t == expr.Any, e.Type == expr.Any:
+		return expr.Any, true
+	case isConst(e, expr.String) && isTemporal(t):
+		if t == expr.Date && len(strings.TrimSpace(e.Value.Bytes())) > len(time.DateOnly) {
+			return expr.Timestamp, true
+		}
+		return t, true
+	case t == expr.Uint64 && isConst(e, expr.Int64) && e.Value.Int64() >= 0:
+		return t, true
+	case high == expr.Uint64:
+		return expr.Int64, true
+	}
+	return high, high == expr.Double || low == expr.Date && high == expr.Timestamp
+}
+
+// unify converts expressions, in place, to their common type, and returns it.
+func (b *binder) unify(pos ast.Pos, exprs []*expr.Expr) expr.Type {
+	t := b.commonType(pos, exprs...)
+	for i, e := range exprs {
+		exprs[i] = b.cast(pos, e, t)
+	}
+	return t
+}
+
+// coercible reports whether e becomes a t with no CAST.
+func coercible(e *expr.Expr, t expr.Type) bool {
+	wider, ok := widen(t, e)
+	return ok && wider == t || e.Type == expr.Any || t == expr.Uint64 && e.Type == expr.Int64
+}
+
+// coerce converts e to the type that a place needs.
+func (b *binder) coerce(pos ast.Pos, e *expr.Expr, t expr.Type, place string) *expr.Expr {
+	if !coercible(e, t) {
+		b.failf(pos, "%s must be %s, not %s", place, t, e.Type)
+	}
+	return b.cast(pos, e, t)
+}
+
+func (b *binder) cast(pos ast.Pos, e *expr.Expr, to expr.Type) *expr.Expr {
+	from := e.Type
+	switch {
+	case from == to:
+		return e
+	case !sqlfn.Castable(from, to):
+		b.failf(pos, "Cannot cast %s to %s", from, to)
+	case from == expr.Null:
+		return null(to)
+	case e.Op == expr.OpConst:
+		v, err := expr.EvalRow(expr.Call(sqlfn.Cast(from, to, false), to, e), nil, nil, nil)
+		b.check(pos, err)
+		return expr.Const(to, v)
+	case from == expr.Date && to == expr.Timestamp:
+		return expr.New(expr.OpMul, to, expr.Checked, e, integer(sqlfn.Day))
+	case from < expr.Any && to == expr.Any, from <= expr.Boolean && to <= expr.Boolean && from != expr.Double:
+		return expr.New(expr.OpCast, to, expr.Checked, e)
+	}
+	return expr.Call(sqlfn.Cast(from, to, false), to, e)
+}
+
+// comparable returns pairs whose lexicographic order is that of two values.
+func (b *binder) comparable(pos ast.Pos, left, right *expr.Expr) [][2]*expr.Expr {
+	pair := []*expr.Expr{left, right}
+	switch t := b.commonType(pos, left, right); {
+	case t == expr.Null:
+		pair = []*expr.Expr{null(expr.Int64), null(expr.Int64)}
+	case t == expr.Any:
+		b.unify(pos, pair)
+		pair = []*expr.Expr{expr.Call(sqlfn.Compare, expr.Int64, pair...), integer(0)}
+	case t == expr.Int64 && slices.ContainsFunc(pair, mayPassInt64):
+		// Neither integer type holds the other: compare the signs, and then the bits.
+		var signs, bits [2]*expr.Expr
+		for i, e := range pair {
+			signs[i] = fold(expr.New(expr.OpGe, expr.Boolean, 0, e, b.cast(pos, integer(0), e.Type)))
+			bits[i] = fold(expr.New(expr.OpCast, expr.Uint64, 0, e))
+		}
+		return [][2]*expr.Expr{signs, bits}
+	default:
+		b.unify(pos, pair)
+	}
+	return [][2]*expr.Expr{[2]*expr.Expr(pair)}
+}
+
+func mayPassInt64(e *expr.Expr) bool {
+	return e.Type == expr.Uint64 && (e.Op != expr.OpConst || e.Value.Uint64() > math.MaxInt64)
+}
+
+// compare compares two tuples, which may have one value each.
+func (b *binder) compare(pos ast.Pos, op expr.Op, left, right []*expr.Expr) *expr.Expr {
+	if len(left) != len(right) {
+		b.failf(pos, "Cannot compare %d values with %d", len(left), len(right))
+	}
+	var pairs [][2]*expr.Expr
+	for i := range left {
+		pairs = append(pairs, b.comparable(pos, left[i], right[i])...)
+	}
+	return fold(expr.CompareTuples(op, 0, pairs))
+}
+
+func (b *binder) equal(pos ast.Pos, left, right *expr.Expr) *expr.Expr {
+	return b.compare(pos, expr.OpEq, []*expr.Expr{left}, []*expr.Expr{right})
+}
+
+// typeNamed returns the type that CAST knows by a name.
+func (b *binder) typeNamed(name ast.Ident) expr.Type {
+	switch strings.ToLower(name.Name) {
+	case "int64", "bigint", "integer", "int", "smallint", "tinyint":
+		return expr.Int64
+	case "uint64", "ubigint":
+		return expr.Uint64
+	case "double", "float", "real", "decimal", "numeric":
+		return expr.Double
+	case "boolean", "bool":
+		return expr.Boolean
+	case "string", "text", "varchar", "char":
+		return expr.String
+	case "any", "yson":
+		return expr.Any
+	case "date":
+		return expr.Date
+	case "timestamp", "datetime":
+		return expr.Timestamp
+	case "interval":
+		return expr.Interval
+	}
+	b.failf(name.Pos, "Unknown type %q: there are BIGINT, UBIGINT, DOUBLE, BOOLEAN, TEXT, DATE, TIMESTAMP, INTERVAL and ANY", name.Name)
+	return expr.Null
+}

@@ -1,0 +1,172 @@
+package sqlfn
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+const typeCount = expr.Interval + 1
+
+// Castable reports whether CAST converts from one type to another.
+func Castable(from, to expr.Type) bool {
+	isMoment := func(t expr.Type) bool { return t == expr.Date || t == expr.Timestamp }
+	return from == to || from == expr.Null || from == expr.Any || to == expr.Any || from == expr.String || to == expr.String ||
+		from <= expr.Boolean && to <= expr.Boolean || isMoment(from) && isMoment(to)
+}
+
+// Cast returns the function that converts between two [Castable] types. With try it gives null
+// where it would fail.
+func Cast(from, to expr.Type, try bool) *expr.Function {
+	if try {
+		return &casts()[from][to][1]
+	}
+	return &casts()[from][to][0]
+}
+
+var casts = sync.OnceValue(func() *[typeCount][typeCount][2]expr.Function {
+	var all [typeCount][typeCount][2]expr.Function
+	for from := range typeCount {
+		for to := range typeCount {
+			all[from][to] = [2]expr.Function{
+				{Name: to.String(), Eval: func(args []row.Value) (row.Value, error) {
+					if v, ok := convert(args[0], from, to); ok {
+						return v, nil
+					}
+					return row.Value{}, fn.Errorf("Cannot cast %.100q to %s", Text(args[0], from), to)
+				}},
+				{Name: "try_" + to.String(), Eval: func(args []row.Value) (row.Value, error) {
+					if v, ok := convert(args[0], from, to); ok {
+						return v, nil
+					}
+					return row.Value{}, nil
+				}},
+			}
+		}
+	}
+	return &all
+})
+
+func convert(v row.Value, from, to expr.Type) (_ row.Value, ok bool) {
+	if from == expr.Any && v.Kind() != row.KindAny {
+		from = expr.Type(v.Kind())
+	}
+	switch {
+	case from == to, to == expr.Any && from < expr.Any:
+		return v, true
+	case v == row.Any("#"):
+		return row.Value{}, true
+	case to == expr.String, to == expr.Any:
+		return row.String(Text(v, from)), true
+	case from == expr.Any, !Castable(from, to):
+		return v, false
+	case from == expr.String:
+		return parse(strings.TrimSpace(v.Bytes()), to)
+	case to == expr.Date:
+		return row.Int64(FloorDiv(v.Int64(), Day)), true
+	case to == expr.Timestamp:
+		return row.Int64(v.Int64() * Day), v.Int64()*Day/Day == v.Int64()
+	}
+	return convertNumber(v, to)
+}
+
+// convertNumber converts among numbers and booleans. A double is rounded to an integer.
+func convertNumber(v row.Value, to expr.Type) (_ row.Value, ok bool) {
+	switch d := toDouble(v); {
+	case to == expr.Double:
+		return row.Double(d), true
+	case to == expr.Boolean:
+		return row.Boolean(d != 0), true
+	case v.Kind() != row.KindDouble:
+		return row.FromBits(to.Kind(), v.Bits()), v.Int64() >= 0 || v.Kind() == to.Kind()
+	case to == expr.Int64:
+		return row.Int64(int64(math.Round(d))), d >= math.MinInt64 && d < 1<<63
+	default:
+		return row.Uint64(uint64(math.Round(d))), d > -0.5 && d < 1<<64
+	}
+}
+
+func parse(text string, to expr.Type) (_ row.Value, ok bool) {
+	switch to {
+	case expr.Boolean:
+		b, err := strconv.ParseBool(strings.ToLower(text))
+		return row.Boolean(b), err == nil
+	case expr.Date, expr.Timestamp:
+		micros, ok := parseMoment(text)
+		v, _ := convert(row.Int64(micros), expr.Timestamp, to)
+		return v, ok
+	case expr.Interval:
+		if d, err := time.ParseDuration(text); err == nil {
+			return row.Int64(d.Microseconds()), true
+		}
+		span, err := ParseSpan(text)
+		return row.Int64(span.Micros), err == nil && span.Months == 0
+	}
+	if i, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return convertNumber(row.Int64(i), to)
+	}
+	if u, err := strconv.ParseUint(text, 10, 64); err == nil {
+		return convertNumber(row.Uint64(u), to)
+	}
+	d, err := strconv.ParseFloat(text, 64)
+	v, ok := convertNumber(row.Double(d), to)
+	return v, ok && err == nil
+}
+
+// parseMoment reads ISO 8601: a date, then perhaps a time, then perhaps a zone, which is UTC if absent.
+func parseMoment(text string) (micros int64, ok bool) {
+	text = strings.Replace(text, "T", " ", 1)
+	for _, layout := range [...]string{
+		time.DateOnly, time.DateTime, time.DateTime + "Z07:00", time.DateTime + "Z07", "2006-01-02 15:04",
+	} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t.UnixMicro(), true
+		}
+	}
+	return 0, false
+}
+
+// Text prints a value that is not null, as a cast to a string does.
+func Text(v row.Value, t expr.Type) string {
+	switch t {
+	case expr.Date:
+		return time.Unix(v.Int64()*(Day/Second), 0).UTC().Format(time.DateOnly)
+	case expr.Timestamp:
+		return moment(v.Int64()).Format(time.DateTime + ".999999")
+	case expr.Interval:
+		if d := time.Duration(v.Int64()) * time.Microsecond; d.Microseconds() == v.Int64() {
+			return d.String()
+		}
+		return strconv.FormatInt(v.Int64(), 10) + " microseconds"
+	}
+	switch v.Kind() {
+	case row.KindInt64:
+		return strconv.FormatInt(v.Int64(), 10)
+	case row.KindUint64:
+		return strconv.FormatUint(v.Uint64(), 10)
+	case row.KindDouble:
+		return doubleText(v.Double())
+	case row.KindBoolean:
+		return strconv.FormatBool(v.Boolean())
+	case row.KindAny:
+		return fn.YSONText(v)
+	}
+	return v.Bytes()
+}
+
+// doubleText gives the shortest digits that read back the same, and always shows that they are a double.
+func doubleText(d float64) string {
+	if size := math.Abs(d); d != 0 && (size < 1e-4 || size >= 1e16) || math.IsNaN(d) {
+		return strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(d, 'g', -1, 64), "+"))
+	}
+	if d == math.Trunc(d) {
+		return strconv.FormatFloat(d, 'f', 1, 64)
+	}
+	return strconv.FormatFloat(d, 'f', -1, 64)
+}

@@ -1,0 +1,73 @@
+package sqlfn
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// Greatest and Least pick among values of one type, skipping nulls.
+var (
+	Greatest = &expr.Function{Name: "greatest", TakesNulls: true, Eval: func(args []row.Value) (row.Value, error) {
+		return slices.MaxFunc(args, row.Compare), nil
+	}}
+	Least = &expr.Function{Name: "least", TakesNulls: true, Eval: func(args []row.Value) (least row.Value, _ error) {
+		for _, v := range args {
+			if least.IsNull() || !v.IsNull() && row.Compare(v, least) < 0 {
+				least = v
+			}
+		}
+		return least, nil
+	}}
+)
+
+// Remainder is the % of doubles. It is null for a zero divisor, as that of integers is.
+var Remainder = &expr.Function{Name: "mod", Eval: func(args []row.Value) (row.Value, error) {
+	if args[1].Double() == 0 {
+		return row.Value{}, nil
+	}
+	return row.Double(math.Mod(args[0].Double(), args[1].Double())), nil
+}}
+
+func mathFunctions() []*expr.Function {
+	functions := []*expr.Function{
+		fn.Of1("abs", math.Abs), fn.Try1("abs", absolute), fn.Of1("abs", func(x uint64) uint64 { return x }),
+		fn.Lookup("sign"), fn.Of1("sign", func(x int64) int64 { return int64(cmp.Compare(x, 0)) }),
+		fn.Of2("round", roundTo),
+		fn.Lookup("log"), fn.Of2("log", func(base, x float64) float64 { return math.Log2(x) / math.Log2(base) }),
+		fn.Of1("atan", math.Atan),
+		fn.New("pi", expr.Double, nil, func([]row.Value) (row.Value, error) { return row.Double(math.Pi), nil }),
+	}
+	for name, f := range map[string]func(float64) float64{
+		"ceil": math.Ceil, "floor": math.Floor, "round": math.Round, "trunc": math.Trunc,
+	} {
+		functions = append(functions, fn.Of1(name, f), fn.Of1(name, func(x int64) int64 { return x }))
+	}
+	return functions
+}
+
+func absolute(x int64) (int64, error) {
+	if x == math.MinInt64 {
+		return 0, fn.Errorf("Integer overflow in abs(%d)", x)
+	}
+	return max(x, -x), nil
+}
+
+// roundTo rounds to so many digits after the point, or before it if they are negative.
+func roundTo(x float64, digits int64) float64 {
+	const maxExponent = 308
+	digits = min(max(digits, -maxExponent), maxExponent)
+	if digits < 0 {
+		scale := math.Pow10(int(-digits))
+		return math.Round(x/scale) * scale
+	}
+	scale := math.Pow10(int(digits))
+	if scaled := x * scale; math.Abs(scaled) < 1<<52 {
+		return math.Round(scaled) / scale
+	}
+	return x
+}

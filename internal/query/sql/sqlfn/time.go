@@ -1,0 +1,165 @@
+package sqlfn
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
+)
+
+// Lengths of time, in the microseconds of a timestamp.
+const (
+	Second = 1_000_000
+	Day    = 24 * 60 * 60 * Second
+)
+
+// maxYears keeps every computed moment inside 64 bits of microseconds.
+const maxYears = 100_000
+
+func moment(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
+
+// FloorDiv divides by a positive number, rounding down: the day of a moment before 1970 is negative.
+func FloorDiv(x, by int64) int64 {
+	if x%by < 0 {
+		return x/by - 1
+	}
+	return x / by
+}
+
+// Span is a length of time. Months have no length until they are added to a date.
+type Span struct{ Months, Micros int64 }
+
+// unitOf returns the length of a unit, which may be plural.
+func unitOf(name string) (Span, error) {
+	switch strings.TrimSuffix(strings.ToLower(name), "s") {
+	case "year":
+		return Span{Months: 12}, nil
+	case "quarter":
+		return Span{Months: 3}, nil
+	case "month":
+		return Span{Months: 1}, nil
+	case "week":
+		return Span{Micros: 7 * Day}, nil
+	case "day":
+		return Span{Micros: Day}, nil
+	case "hour":
+		return Span{Micros: 60 * 60 * Second}, nil
+	case "minute":
+		return Span{Micros: 60 * Second}, nil
+	case "second":
+		return Span{Micros: Second}, nil
+	case "millisecond":
+		return Span{Micros: Second / 1000}, nil
+	case "microsecond":
+		return Span{Micros: 1}, nil
+	}
+	return Span{}, fn.Errorf("Unknown unit of time %.40q", name)
+}
+
+// ParseSpan reads amounts with their units, such as "1 year 2 days" or "1.5 hours".
+func ParseSpan(text string) (Span, error) {
+	var months, micros float64
+	fields := strings.Fields(text)
+	valid := len(fields) > 0 && len(fields)%2 == 0
+	for i := 0; valid && i < len(fields); i += 2 {
+		amount, err := strconv.ParseFloat(fields[i], 64)
+		unit, unitErr := unitOf(fields[i+1])
+		valid = err == nil && unitErr == nil
+		months, micros = months+amount*float64(unit.Months), micros+amount*float64(unit.Micros)
+	}
+	if valid && months == math.Trunc(months) && math.Abs(months) <= 12*maxYears && math.Abs(micros) <= 366*Day*maxYears {
+		return Span{Months: int64(months), Micros: int64(math.Round(micros))}, nil
+	}
+	return Span{}, fn.Errorf("Cannot read %.100q as an interval, such as '1 month 2 days'", text)
+}
+
+// addMonths keeps the day of the month, or takes the last day of a shorter month.
+func addMonths(micros, months int64) (int64, error) {
+	t := moment(micros)
+	if max(months, -months) > 12*maxYears || months == math.MinInt64 || max(t.Year(), -t.Year()) > maxYears {
+		return 0, fn.Errorf("The date is out of range after adding %d months", months)
+	}
+	moved := t.AddDate(0, int(months), 0)
+	if moved.Day() != t.Day() {
+		moved = moved.AddDate(0, 0, -moved.Day())
+	}
+	return moved.UnixMicro(), nil
+}
+
+func fields() map[string]func(time.Time) int {
+	return map[string]func(time.Time) int{
+		"year": time.Time.Year, "day": time.Time.Day, "doy": time.Time.YearDay,
+		"hour": time.Time.Hour, "minute": time.Time.Minute, "second": time.Time.Second,
+		"isodow":  fn.ISOWeekday,
+		"quarter": func(t time.Time) int { return (int(t.Month()) + 2) / 3 },
+		"month":   func(t time.Time) int { return int(t.Month()) },
+		"dow":     func(t time.Time) int { return int(t.Weekday()) },
+		"week":    func(t time.Time) int { _, week := t.ISOWeek(); return week },
+	}
+}
+
+// IsField reports whether EXTRACT takes a field, which is then also a function.
+func IsField(name string) bool { return name == "epoch" || fields()[name] != nil }
+
+func timeFunctions() []*expr.Function {
+	const timestamp, integer, text = expr.Timestamp, expr.Int64, expr.String
+	seconds := fn.Of1("epoch", func(micros int64) int64 { return FloorDiv(micros, Second) })
+	functions := []*expr.Function{
+		retyped(seconds, integer, timestamp), retyped(seconds, integer, expr.Interval),
+		retyped(fn.Try1("to_timestamp", fromSeconds), timestamp, expr.Double),
+		retyped(fn.Try3("make_date", makeDate), expr.Date, integer, integer, integer),
+		retyped(fn.Try2("add_months", addMonths), timestamp, timestamp, integer),
+		retyped(fn.Try2("date_trunc", truncate), timestamp, text, timestamp),
+		retyped(fn.Try3("date_diff", difference), integer, text, timestamp, timestamp),
+		retyped(fn.Of2("strftime", func(micros int64, format string) string {
+			return fn.Strftime(moment(micros), format)
+		}), text, timestamp, text),
+	}
+	for name, field := range fields() {
+		f := fn.Of1(name, func(micros int64) int64 { return int64(field(moment(micros))) })
+		functions = append(functions, retyped(f, integer, timestamp))
+	}
+	return functions
+}
+
+func fromSeconds(seconds float64) (int64, error) {
+	if micros := math.Round(seconds * Second); math.Abs(micros) <= 366*Day*maxYears {
+		return int64(micros), nil
+	}
+	return 0, fn.Errorf("%v seconds since 1970 is out of the range of a timestamp", seconds)
+}
+
+func makeDate(year, month, day int64) (int64, error) {
+	t := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
+	if year < 1 || year > 9999 || int64(t.Month()) != month || int64(t.Day()) != day {
+		return 0, fn.Errorf("There is no date %d-%02d-%02d", year, month, day)
+	}
+	return t.UnixMicro() / Day, nil
+}
+
+func truncate(unit string, micros int64) (int64, error) {
+	t, ok := fn.Floor(moment(micros), strings.ToLower(unit))
+	if !ok {
+		return 0, fn.Errorf("Unknown unit of time %.40q", unit)
+	}
+	return t.UnixMicro(), nil
+}
+
+// difference counts the starts of a unit that lie after one moment, up to another.
+func difference(name string, from, to int64) (int64, error) {
+	unit, err := unitOf(name)
+	if err != nil {
+		return 0, err
+	}
+	index := func(micros int64) int64 {
+		if t := moment(micros); unit.Months > 0 {
+			return FloorDiv(int64(t.Year())*12+int64(t.Month())-1, unit.Months)
+		}
+		const sinceMonday = 3 * Day // 1970 began on a Thursday
+		return FloorDiv(micros+sinceMonday, unit.Micros)
+	}
+	return index(to) - index(from), nil
+}

@@ -1,0 +1,129 @@
+package sql
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/plan"
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
+)
+
+func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
+	if !k.mayWindow {
+		k.failf(e.Pos, "A window function cannot stand in %s; QUALIFY filters by one", k.clause)
+	}
+	k.spend(e.Pos, &k.windowCalls, maxColumns, "window functions")
+	clause := k.clause
+	k.clause, k.mayWindow = "another window function", false
+	defer func() { k.clause, k.mayWindow = clause, true }()
+
+	spec := k.complete(*e.Over, k.windows)
+	node := &plan.Window{}
+	for _, key := range spec.Partition {
+		node.Partition = append(node.Partition, k.whole(key))
+	}
+	for _, order := range spec.OrderBy {
+		node.Order = append(node.Order, sortKey(order, k.whole(order.Expr)))
+	}
+	call := plan.WindowCall{Aggregate: k.describe(e, f), Frame: k.frame(spec, node.Order)}
+
+	if i := slices.IndexFunc(k.windowed, func(w *plan.Window) bool { return sameWindow(w, node) }); i >= 0 {
+		node = k.windowed[i]
+	} else {
+		k.windowed = append(k.windowed, node)
+	}
+	for _, known := range node.Calls {
+		if known.Frame == call.Frame && sameCall(known.Aggregate, call.Aggregate) {
+			return known.Out
+		}
+	}
+	node.Calls = append(node.Calls, call)
+	return call.Out
+}
+
+func sortKey(order ast.Order, e *expr.Expr) plan.SortKey {
+	return plan.SortKey{Expr: e, Descending: order.Descending, NullsLast: order.NullsLast}
+}
+
+func sameWindow(a, b *plan.Window) bool {
+	return slices.EqualFunc(a.Partition, b.Partition, expr.Equal) && slices.EqualFunc(a.Order, b.Order, func(x, y plan.SortKey) bool {
+		return x.Descending == y.Descending && x.NullsLast == y.NullsLast && expr.Equal(x.Expr, y.Expr)
+	})
+}
+
+// complete fills a window in from the named one that it builds on. That may build on an earlier one.
+func (k *block) complete(w ast.Window, named []ast.NamedWindow) ast.Window {
+	for name := w.Base; name.Name != ""; {
+		i := slices.IndexFunc(named, func(n ast.NamedWindow) bool { return name.Matches(n.Name.Name) })
+		if i < 0 {
+			k.failf(name.Pos, "Unknown window %q", name.Name)
+		}
+		base := named[i].Window
+		if w.Partition != nil || w.OrderBy != nil && base.OrderBy != nil || w.Frame != nil && base.Frame != nil {
+			k.failf(name.Pos, "A window cannot change what %q says", name.Name)
+		}
+		w.Partition, w.OrderBy, w.Frame = base.Partition, slices.Concat(w.OrderBy, base.OrderBy), cmp.Or(w.Frame, base.Frame)
+		name, named = base.Base, named[:i]
+	}
+	return w
+}
+
+func (k *block) frame(w ast.Window, order []plan.SortKey) plan.Frame {
+	f := w.Frame
+	if f == nil {
+		return plan.Frame{Start: plan.FrameBound{Unbounded: true}}
+	}
+	frame := plan.Frame{Rows: f.Rows, Start: k.frameBound(f.From), End: k.frameBound(f.To)}
+	if f.From.Direction > f.To.Direction || frame.Start.Unbounded && f.From.Direction > 0 || frame.End.Unbounded && f.To.Direction < 0 {
+		k.failf(w.Pos, "The frame of a window cannot start after it ends")
+	}
+	if !f.Rows && (f.From.Offset != nil || f.To.Offset != nil) &&
+		(len(order) != 1 || !sqlfn.IsNumber(order[0].Expr.Type) && order[0].Expr.Type != expr.Date) {
+		k.failf(w.Pos, "RANGE with an offset needs ORDER BY one number or date")
+	}
+	return frame
+}
+
+func (k *block) frameBound(b ast.Bound) plan.FrameBound {
+	if b.Offset == nil {
+		return plan.FrameBound{Unbounded: b.Direction != 0}
+	}
+	offset := k.expr(b.Offset)
+	if !isConst(offset, expr.Int64) || offset.Value.Int64() < 0 {
+		k.failf(b.Offset.Start(), "The offset of a frame must be a constant integer, not below zero")
+	}
+	return plan.FrameBound{Offset: int64(b.Direction) * offset.Value.Int64()}
+}
+
+// typeWindowFunction checks and converts the arguments, and returns the type of the result.
+func (k *block) typeWindowFunction(e *ast.Call, a *plan.Aggregate) expr.Type {
+	switch a.Func {
+	case plan.RowNumber, plan.Rank, plan.DenseRank:
+		k.arity(e, 0, 0)
+		return expr.Int64
+	case plan.PercentRank, plan.CumeDist:
+		k.arity(e, 0, 0)
+		return expr.Double
+	case plan.Ntile:
+		k.arity(e, 1, 1)
+		k.argument(e, a, 0, expr.Int64)
+		return expr.Int64
+	case plan.Lag, plan.Lead:
+		k.arity(e, 1, 3)
+	case plan.NthValue:
+		k.arity(e, 2, 2)
+	default:
+		k.arity(e, 1, 1)
+	}
+	if len(a.Args) > 1 {
+		k.argument(e, a, 1, expr.Int64)
+	}
+	if len(a.Args) > 2 {
+		values := []*expr.Expr{a.Args[0], a.Args[2]}
+		k.unify(e.Pos, values)
+		a.Args[0], a.Args[2] = values[0], values[1]
+	}
+	return a.Args[0].Type
+}

@@ -1,0 +1,97 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/miniyt/miniyt"
+)
+
+// scriptStep is a query of a script in testdata, and what it must give.
+type scriptStep struct{ query, want string }
+
+func readScript(t testing.TB, name string) (steps []scriptStep) {
+	text, err := os.ReadFile("testdata/" + name)
+	Check(t, err)
+	pending := ""
+	for line := range strings.Lines(string(text)) {
+		if strings.HasPrefix(line, "#") {
+			continue
+		}
+		query, want, done := strings.Cut(line, "→")
+		if pending += query; done {
+			steps, pending = append(steps, scriptStep{strings.TrimSpace(pending), strings.TrimSpace(want)}), ""
+		}
+	}
+	return steps
+}
+
+func (s scriptStep) check(t *testing.T, got string, err error) {
+	t.Helper()
+	if phrase, fails := strings.CutPrefix(s.want, "!"); fails {
+		if err == nil || !strings.Contains(err.Error(), phrase) {
+			t.Errorf("%s\n got: %s, %v\nwant an error with: %s", s.query, got, err, phrase)
+		}
+	} else if got != s.want || err != nil {
+		t.Errorf("%s\n got: %s, %v\nwant: %s", s.query, got, err, s.want)
+	}
+}
+
+// sqlText runs a statement and prints its rows as the scripts spell them.
+func sqlText(ctx context.Context, c miniyt.Client, sql string, args ...any) (string, error) {
+	var rows []string
+	for values, err := range miniyt.Query[[]any](ctx, c, sql, args...) {
+		if err != nil {
+			return "", err
+		}
+		printed := make([]string, len(values))
+		for i, v := range values {
+			switch v := v.(type) {
+			case nil:
+				printed[i] = "null"
+			case time.Time:
+				printed[i] = strings.TrimSuffix(v.Format(time.DateTime+".999999"), " 00:00:00")
+			default:
+				printed[i] = fmt.Sprint(v)
+			}
+		}
+		rows = append(rows, strings.Join(printed, "|"))
+	}
+	return strings.Join(rows, ";"), nil
+}
+
+func TestSQLScript(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		for _, step := range readScript(t, "sql.txt") {
+			got, err := sqlText(t.Context(), c, step.query)
+			step.check(t, got, err)
+		}
+	})
+}
+
+// FuzzSQL takes a text through the parser, the binder and the executor. Any refusal will do, but
+// for the report of a panic.
+func FuzzSQL(f *testing.F) {
+	steps := readScript(f, "sql.txt")
+	c, err := miniyt.Open(miniyt.MemoryBudget(64 << 20))
+	Check(f, err)
+	f.Cleanup(func() { Check(f, c.Close()) })
+	for i, step := range steps {
+		if f.Add(step.query); i < 2 {
+			_, err := sqlText(f.Context(), c, step.query)
+			Check(f, err)
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := sqlText(ctx, c, text, miniyt.QueryOptions{ReadOnly: true})
+		if err != nil && strings.Contains(err.Error(), "Internal error") {
+			t.Fatalf("%q: %+v", text, err)
+		}
+	})
+}
