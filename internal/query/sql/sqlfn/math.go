@@ -39,7 +39,7 @@ func mathFunctions() []*expr.Function {
 		fn.Lookup("sign"), fn.Of1("sign", func(x int64) int64 { return int64(cmp.Compare(x, 0)) }),
 		fn.Of2("round", roundTo),
 		fn.Lookup("log"), fn.Of2("log", func(base, x float64) float64 { return math.Log2(x) / math.Log2(base) }),
-		fn.Of1("atan", math.Atan),
+		fn.Of1("atan", math.Atan), fn.Lookup("pow"),
 		fn.New("pi", expr.Double, nil, func([]row.Value) (row.Value, error) { return row.Double(math.Pi), nil }),
 	}
 	for name, f := range map[string]func(float64) float64{
