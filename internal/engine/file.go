@@ -163,6 +163,7 @@ func (e *Engine) readFile(ctx context.Context, cmd *command.ReadFile) error {
 			return err
 		}
 		s.Touch(n)
+		lease.Narrow()
 		chunks := content.Chunks.NewReader(offset, length)
 		cmd.Result = command.Bytes{
 			ReadCloser: &fileStream{command.WithContext(ctx, chunks), chunks, lease},

@@ -59,6 +59,7 @@ func (e *Engine) openRows(ctx context.Context, cmd command.Command, open func(*c
 		rows.lease.Close()
 		return nil, err
 	}
+	rows.lease.Narrow()
 	return rows, nil
 }
 

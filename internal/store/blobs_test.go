@@ -163,12 +163,14 @@ func TestForkKeepsBlobsPastItsParent(t *testing.T) {
 	check(t, parent.Close())
 }
 
-func TestForkDoesNotKeepLaterBlobs(t *testing.T) {
+func TestForkAndNarrowedLeaseDoNotKeepLaterBlobs(t *testing.T) {
 	fsys := vfs.NewMem()
 	s := mustOpen(t, fsys)
 	check(t, appendTo(s, "seen", large(1)))
 	fork, err := s.Fork()
 	check(t, err)
+	lease := s.Lease()
+	lease.Narrow()
 	check(t, appendTo(s, "unseen", large(2)))
 	mustUpdate(t, s, func(txn *Txn) {
 		testFiles.Delete(txn, "seen")
@@ -176,6 +178,8 @@ func TestForkDoesNotKeepLaterBlobs(t *testing.T) {
 	})
 	wantBlobFiles(t, fsys, 1)
 	check(t, fork.Close())
+	wantBlobFiles(t, fsys, 1)
+	lease.Close()
 	wantBlobFiles(t, fsys, 0)
 }
 

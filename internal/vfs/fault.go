@@ -26,7 +26,7 @@ const (
 	OpClose    Op = "close"
 )
 
-// ErrSkip, returned by a Hook for a sync, makes the call report success and do nothing.
+// ErrSkip makes a sync report success and do nothing, when a Hook returns it.
 var ErrSkip = errors.New("vfs: skip this sync")
 
 // Hook runs before each call, and fails it by returning an error. A failed write still stores half

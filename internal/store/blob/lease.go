@@ -45,6 +45,16 @@ func (l *Lease) Inherit() *Lease {
 	return heir
 }
 
+// Narrow says that the holder will read no newer state, so files made from now on need not wait for
+// it. Without that, a reader that is never closed would keep all that is ever written.
+func (l *Lease) Narrow() {
+	if l != nil {
+		l.dir.mu.Lock()
+		defer l.dir.mu.Unlock()
+		l.newest = min(l.newest, l.dir.last)
+	}
+}
+
 // Lease starts a lease.
 func (d *Dir) Lease() *Lease {
 	d.mu.Lock()
