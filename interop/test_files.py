@@ -3,6 +3,8 @@
 import hashlib
 import random
 
+from yt.wrapper.file_commands import upload_file_to_cache
+
 from miniyt_pytest import serve
 
 CONTENT = random.Random(1).randbytes(300_000)
@@ -25,9 +27,9 @@ def test_concatenate(client):
 def test_file_cache(client, tmp_path):
     local = tmp_path / "job.bin"
     local.write_bytes(CONTENT)
-    cached = client.upload_file_to_cache(str(local))
+    cached = upload_file_to_cache(str(local), client=client)
     assert str(cached).endswith(hashlib.md5(CONTENT).hexdigest())
-    assert client.upload_file_to_cache(str(local)) == cached
+    assert upload_file_to_cache(str(local), client=client) == cached
     assert client.read_file(cached).read() == CONTENT
 
 
