@@ -7,8 +7,11 @@ Copy this file next to your tests and name it in conftest.py:
 It runs the `miniyt` binary from PATH, or the one that MINIYT_BINARY names.
 """
 
+import json
 import os
 import subprocess
+import urllib.error
+import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,6 +30,32 @@ class Cluster:
     def client(self, **config: Any) -> yt.wrapper.YtClient:
         """Returns an official client of the cluster. The arguments go into its config."""
         return yt.wrapper.YtClient(proxy=self.url, token="any", config=config)
+
+    def control(self, route: str, body: dict[str, Any] | None = None) -> Any:
+        """Calls a route of `miniyt serve --testing`: a POST if there is a body, else a GET."""
+        data = None if body is None else json.dumps(body).encode()
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with opener.open(f"{self.url}/testing/{route}", data) as response:
+                return json.load(response)
+        except urllib.error.HTTPError as error:
+            raise RuntimeError(error.read().decode()) from None
+
+    def reset(self) -> None:
+        """Returns the cluster to how it started."""
+        self.control("reset", {})
+
+    def advance(self, seconds: float) -> None:
+        """Moves the cluster's clock forward."""
+        self.control("time", {"advance_ms": seconds * 1000})
+
+    def inject(self, **fault: Any) -> None:
+        """Makes commands go wrong, as in inject(command="insert_rows", code=1700, times=2)."""
+        self.control("faults", fault)
+
+    def report(self) -> Any:
+        """Returns the calls so far, the open transactions, and the faults that have not fired."""
+        return self.control("report")
 
 
 @contextmanager
@@ -51,11 +80,13 @@ def miniyt_flags() -> list[str]:
 
 @pytest.fixture
 def miniyt(miniyt_flags: list[str], monkeypatch: pytest.MonkeyPatch) -> Iterator[Cluster]:
-    """A new cluster. YT_PROXY points at it, for the `yt` command and other subprocesses."""
-    with serve(*miniyt_flags) as cluster:
+    """A new cluster, which YT_PROXY points at. A fault that never fires fails the test."""
+    with serve("--testing", *miniyt_flags) as cluster:
         monkeypatch.setenv("YT_PROXY", cluster.url)
         monkeypatch.setenv("YT_TOKEN", "any")
         yield cluster
+        if unused := cluster.report()["unused"]:
+            pytest.fail("; ".join(unused))
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ func (s *Server) checkCaller(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 		// A page can point its own name at loopback, and then counts as the same origin.
-		if local.IP.IsLoopback() && !s.isOwnHost(r.Host) {
+		if local.IP.IsLoopback() && !s.isOwnHost(r.Host) && !isCatalogExample(r) {
 			return forbid("Host %.200q is not a name of this server", r.Host)
 		}
 	}
@@ -63,8 +63,8 @@ func (s *Server) followsLinkToPage(r *http.Request) bool {
 	if r.Method != http.MethodGet || r.Header.Get("Sec-Fetch-Dest") != "document" {
 		return false
 	}
-	// The API is routed first, even under a page mounted at "/".
-	if _, _, api := splitAPIPath(strings.TrimSuffix(r.URL.Path, "/")); api {
+	// The APIs are routed first, even under a page mounted at "/".
+	if _, _, api := splitAPIPath(strings.TrimSuffix(r.URL.Path, "/")); api || isCatalogRoute(r) {
 		return false
 	}
 	h, _ := s.mounted.Handler(r)

@@ -31,6 +31,9 @@ type Config struct {
 	// Tokens maps each token to its user. If there are any, a request needs one of them or one
 	// that issue_token gave, and only superusers may name another user.
 	Tokens map[string]string
+	// AccessKeys maps key ids to the credentials that sign requests to the catalog's REST routes.
+	// If there are any, such a request needs a signature or one of Tokens. They guard nothing else.
+	AccessKeys map[string]AccessKey
 	// Origins lists the web origins, such as "http://localhost:3000", whose pages may call the
 	// server. They get CORS headers.
 	Origins []string
@@ -125,6 +128,10 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 		} else {
 			s.serveCommand(w, r, version, name)
 		}
+		return
+	}
+	if isCatalogRoute(r) {
+		s.serveCatalog(w, r)
 		return
 	}
 	switch path {

@@ -22,13 +22,16 @@ type serveFlags struct {
 	listen, data string
 	shellJobs    bool
 	memoryBudget byteSize
+	testing      bool
+	seed         string
 
-	tokens, tlsCert, tlsKey string
-	origins, hosts          []string
-	maxRequests             int
-	maxBody, maxUpload      byteSize
-	shutdownTimeout         time.Duration
-	logLevel                slog.Level
+	tokens, accessKeys string
+	tlsCert, tlsKey    string
+	origins, hosts     []string
+	maxRequests        int
+	maxBody, maxUpload byteSize
+	shutdownTimeout    time.Duration
+	logLevel           slog.Level
 }
 
 func newServeCommand() *cobra.Command {
@@ -49,7 +52,10 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&f.data, "data", "", "keep the data in this `directory` instead of in memory")
 	flags.BoolVar(&f.shellJobs, "shell-jobs", false, "let operations run shell commands, as the user of this process")
 	flags.Var(&f.memoryBudget, "memory-budget", "bound on caches and on the working memory of writers, queries and operations")
+	flags.StringVar(&f.seed, "seed", "", "load this `directory`, in the layout of a local Cypress directory, before serving")
+	flags.BoolVar(&f.testing, "testing", false, "offer reset, faults and time under /testing/")
 	flags.StringVar(&f.tokens, "tokens", "", "`file` of \"USER TOKEN\" lines; with it, every request needs a token")
+	flags.StringVar(&f.accessKeys, "access-keys", "", "`file` of \"USER KEY_ID SECRET\" lines; with it, the catalog's REST routes need a signature or a token")
 	flags.StringVar(&f.tlsCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
 	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM `file` with the key of --tls-cert")
 	flags.StringSliceVar(&f.origins, "allow-origin", nil, "web `origin` whose pages may call the server; may be repeated")
@@ -60,6 +66,9 @@ func newServeCommand() *cobra.Command {
 	flags.DurationVar(&f.shutdownTimeout, "shutdown-timeout", 10*time.Second, "how long requests may go on after an interrupt")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "`level` of the log on standard error: debug (every command), info, warn or error")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	// Neither may touch stored data: a seed replaces nodes, and what a test writes goes to a fork.
+	cmd.MarkFlagsMutuallyExclusive("data", "seed")
+	cmd.MarkFlagsMutuallyExclusive("data", "testing")
 	return cmd
 }
 
@@ -74,7 +83,23 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) (err e
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
+	if f.seed != "" {
+		if err := seed(ctx, c, f.seed); err != nil {
+			return err
+		}
+	}
 	srv := server.New(c, config)
+	if f.testing {
+		service, err := mountTesting(srv, c)
+		if err != nil {
+			return err
+		}
+		defer service.Close()
+	}
+	return f.listenUntilDone(ctx, srv, stdout, log)
+}
+
+func (f *serveFlags) listenUntilDone(ctx context.Context, srv *server.Server, stdout io.Writer, log *slog.Logger) error {
 	listener, err := srv.Listen(f.listen)
 	if err != nil {
 		return err
@@ -117,6 +142,11 @@ func (f *serveFlags) serverConfig(log *slog.Logger) (config server.Config, err e
 	if f.tokens != "" {
 		if config.Tokens, err = readTokens(f.tokens); err != nil {
 			return config, fmt.Errorf("--tokens: %w", err)
+		}
+	}
+	if f.accessKeys != "" {
+		if config.AccessKeys, err = readAccessKeys(f.accessKeys); err != nil {
+			return config, fmt.Errorf("--access-keys: %w", err)
 		}
 	}
 	if f.tlsCert != "" || f.tlsKey != "" {

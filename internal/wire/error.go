@@ -18,7 +18,10 @@ func jsonFormat() (*format.Format, error) { return format.Parse(yson.RawValue("j
 func MarshalError(e *yterrors.Error) string {
 	text, err := marshalError(e)
 	if err != nil { // an attribute that JSON cannot hold, such as a NaN
-		text, _ = marshalError(abridge(e, longestText, 0, false))
+		text, err = marshalError(abridge(e, longestText, false))
+	}
+	if err != nil { // a tree too deep to read back
+		text, _ = marshalError(codesOnly(e))
 	}
 	return text
 }
@@ -63,7 +66,7 @@ const longestText = 1 << 14
 func MarshalErrorWithin(e *yterrors.Error, size int) string {
 	text := MarshalError(e)
 	for longest := size / 2; len(text) > size && longest >= 64; longest /= 2 {
-		text = MarshalError(abridge(e, longest, 0, longest >= 256))
+		text = MarshalError(abridge(e, longest, longest >= 256))
 	}
 	if len(text) > size {
 		text = MarshalError(codesOnly(e))
@@ -72,7 +75,7 @@ func MarshalErrorWithin(e *yterrors.Error, size int) string {
 }
 
 // abridge copies a tree with no text longer than longest.
-func abridge(e *yterrors.Error, longest, depth int, attributes bool) *yterrors.Error {
+func abridge(e *yterrors.Error, longest int, attributes bool) *yterrors.Error {
 	short := &yterrors.Error{Code: e.Code, Message: cut(e.Message, longest), Attributes: map[string]any{}}
 	for name, value := range e.Attributes {
 		if s, ok := value.(string); ok && attributes {
@@ -82,8 +85,8 @@ func abridge(e *yterrors.Error, longest, depth int, attributes bool) *yterrors.E
 		}
 	}
 	for _, inner := range e.InnerErrors {
-		if inner != nil && depth < yson.MaxDepth/4 {
-			short.InnerErrors = append(short.InnerErrors, abridge(inner, longest, depth+1, attributes))
+		if inner != nil {
+			short.InnerErrors = append(short.InnerErrors, abridge(inner, longest, attributes))
 		}
 	}
 	return short

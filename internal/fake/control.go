@@ -1,0 +1,63 @@
+// Package fake makes an instance a test double: it logs calls, injects faults, holds stages back,
+// moves time and plays a hostile cluster. Package yttest offers it to Go, and [Service] over HTTP.
+package fake
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/yt"
+)
+
+// Control stands before one instance. It is safe for concurrent use.
+type Control struct {
+	engine *engine.Engine
+	root   yt.Client // its commands are unseen
+
+	mu           sync.Mutex // guards the fields below and the rules and holds; never held during a command
+	rules        []*Rule
+	holds        []*Hold
+	log          []Call
+	transactions map[yt.TxID]*transaction
+	seed         uint64
+	dice         *rand.Rand // nil unless hostile
+}
+
+// Attach puts a control before an instance, for good.
+func Attach(e *engine.Engine) *Control {
+	c := &Control{engine: e, transactions: map[yt.TxID]*transaction{}}
+	c.root = client.New(command.DriverFunc(func(ctx context.Context, cmd command.Command) error {
+		return e.Do(context.WithValue(ctx, unseenKey{}, true), cmd)
+	}), "")
+	e.Intercept(c.intercept)
+	e.SetMischief(c)
+	return c
+}
+
+type unseenKey struct{}
+
+// Unseen returns a client that acts as root, and whose commands meet no fault and leave no log.
+func (c *Control) Unseen() yt.Client { return c.root }
+
+func (c *Control) intercept(ctx context.Context, cmd command.Command, next command.Driver) error {
+	if ctx.Value(unseenKey{}) != nil {
+		return next.Do(ctx, cmd)
+	}
+	start, req := time.Now(), describe(cmd)
+	rule := c.match(ctx, req)
+	err := c.runWithFault(ctx, req, rule, func() error {
+		err := c.runShuffled(ctx, req, next)
+		c.trackTransaction(req, err)
+		return err
+	})
+	c.record(req, err, rule != nil, time.Since(start))
+	return err
+}
+
+// Now returns the time on the instance's clock.
+func (c *Control) Now() time.Time { return c.engine.Clock().Now() }

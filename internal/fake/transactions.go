@@ -1,0 +1,164 @@
+package fake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Transaction is one that a client started.
+type Transaction struct {
+	ID      yt.TxID
+	Tablet  bool
+	User    string
+	Title   string
+	Started time.Time
+}
+
+type transaction struct {
+	Transaction
+	timeout time.Duration
+	renewed time.Time // on the instance's clock
+	// pingedOverHTTP is the wall time of the last ping by a client that cannot see that clock.
+	pingedOverHTTP time.Time
+}
+
+// defaultTimeout is the shorter of those that upstream documents.
+const defaultTimeout = 15 * time.Second
+
+func (c *Control) trackTransaction(req *request, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch name, t := req.info.Name, c.transactions[req.transaction()]; {
+	case name == "start_transaction" && err == nil:
+		if t := c.started(req); t != nil {
+			c.transactions[t.ID] = t
+		}
+	case t == nil:
+	case name == "ping_transaction" && err == nil:
+		if t.renewed = c.Now(); req.cmd.Request().Version != 0 {
+			t.pingedOverHTTP = time.Now()
+		}
+	// A failed commit ends a tablet transaction. A master one is looked up before it is reported.
+	case name == "abort_transaction" && err == nil, name == "commit_transaction" && (err == nil || t.Tablet):
+		delete(c.transactions, t.ID)
+	}
+}
+
+func (c *Control) started(req *request) *transaction {
+	attributes, _ := req.params["attributes"].(map[string]any)
+	t := &transaction{timeout: defaultTimeout, renewed: c.Now()}
+	t.Tablet, t.User, t.Started = req.text("type") == "tablet", cmp.Or(req.cmd.Request().User, "root"), t.renewed
+	t.Title, _ = attributes["title"].(string)
+	if ms, ok := req.params["timeout"].(int64); ok && ms > 0 {
+		t.timeout = time.Duration(ms) * time.Millisecond
+	}
+	if id, err := command.MarshalAnswer(req.cmd, command.V3); err != nil || yson.Unmarshal(id, &t.ID) != nil {
+		return nil
+	}
+	return t
+}
+
+func (c *Control) tracked() []transaction {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var all []transaction
+	for t := range maps.Values(c.transactions) {
+		all = append(all, *t)
+	}
+	slices.SortFunc(all, func(a, b transaction) int { return a.Started.Compare(b.Started) })
+	return all
+}
+
+// OpenTransactions returns the transactions that clients started and that have not ended, oldest
+// first.
+func (c *Control) OpenTransactions(ctx context.Context) []Transaction {
+	var open []Transaction
+	for _, t := range c.tracked() {
+		// A tablet transaction has no node, and a ping to find it would renew it.
+		alive := c.Now().Before(t.renewed.Add(t.timeout))
+		if !t.Tablet {
+			alive, _ = c.root.NodeExists(ctx, ypath.Path("#"+t.ID.String()), nil)
+		}
+		if alive {
+			open = append(open, t.Transaction)
+		}
+	}
+	return open
+}
+
+func (c *Control) abort(ctx context.Context, id yt.TxID) error {
+	c.mu.Lock()
+	delete(c.transactions, id)
+	c.mu.Unlock()
+	return c.root.AbortTx(ctx, id, nil)
+}
+
+// LoseLocks aborts each transaction that holds a lock on a node, as if its pings had been lost.
+func (c *Control) LoseLocks(ctx context.Context, path ypath.Path) error {
+	var locks []struct {
+		Transaction yt.TxID `yson:"transaction_id"`
+		State       string  `yson:"state"`
+	}
+	if err := c.root.GetNode(ctx, path.Attr("locks"), &locks, nil); err != nil {
+		return err
+	}
+	if len(locks) == 0 {
+		return errorf("Node %s has no lock to lose", path)
+	}
+	var err error
+	for _, lock := range locks {
+		if lock.State == "acquired" {
+			err = errors.Join(err, c.abort(ctx, lock.Transaction))
+		}
+	}
+	return err
+}
+
+// Advance moves the instance's clock, and returns when all that fell due has happened. A client
+// over HTTP pings by the wall clock, so the transactions that one is pinging are pinged for it.
+func (c *Control) Advance(ctx context.Context, d time.Duration) error {
+	if d < 0 {
+		return errorf("Time cannot go back by %v", -d)
+	}
+	for _, t := range c.tracked() {
+		if time.Since(t.pingedOverHTTP) < t.timeout {
+			defer c.keepPinging(ctx, t.ID, t.timeout/2)()
+		}
+	}
+	c.engine.Clock().Advance(d)
+	return nil
+}
+
+func (c *Control) keepPinging(ctx context.Context, id yt.TxID, period time.Duration) (stop func()) {
+	var (
+		mu      sync.Mutex // a timer may fire in a goroutine of its own
+		pending = func() bool { return false }
+		stopped bool
+		ping    func()
+	)
+	ping = func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if !stopped && !errors.Is(c.root.PingTx(ctx, id, nil), yterrors.CodeNoSuchTransaction) {
+			pending = c.engine.Clock().After(period, ping).Stop
+		}
+	}
+	ping()
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		stopped = true
+		pending()
+	}
+}
