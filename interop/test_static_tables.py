@@ -77,7 +77,7 @@ def test_a_bad_row_names_itself_and_changes_nothing(client):
     with pytest.raises(yt.YtError) as failure:
         client.write_table("//tmp/t", [{"n": 2}, {"n": 300}])
     assert failure.value.contains_code(307)
-    assert failure.value.contains_text("row 1")
+    assert "row 1" in str(failure.value)
     assert list(client.read_table("//tmp/t")) == [{"n": 1}]
 
 

@@ -21,6 +21,7 @@ type builder struct {
 	kinds   []row.Kind
 	numbers []uint64 // the bits of each value, or the span of its bytes
 	bytes   []byte
+	change  int // the writer's latest change of shape that named this column
 }
 
 func (b *builder) add(v row.Value) {

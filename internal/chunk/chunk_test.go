@@ -182,3 +182,10 @@ func TestRepeatedStringsShareADictionaryAndSkippedBlocksGiveNoRows(t *testing.T)
 		t.Errorf("the first batch starts at %d with the dictionary %v", batch.Cols[0].Bits[0], batch.Cols[1].Dict)
 	}
 }
+
+func TestAColumnNamedTwiceIsRefused(t *testing.T) {
+	w := chunk.NewWriter(chunk.Config{BlockBytes: 1 << 20})
+	if err := w.Append(nil, row.Row{{Name: "a"}, {Name: "b"}, {Name: "a"}}); err == nil {
+		t.Error("the row was taken")
+	}
+}

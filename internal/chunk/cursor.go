@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"sort"
 
@@ -12,8 +13,8 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// minKept is the size of blob below which an index is parsed anew for each read: kept, it would
-// outweigh the rows.
+// minKept is the size of blob below which a chunk is parsed anew for each read, into memory that
+// the next one reuses: kept, its index and segments would outweigh its rows.
 const minKept = 4 << 10
 
 // file is an open chunk, for one goroutine.
@@ -22,34 +23,39 @@ type file struct {
 	chunk  *chunklist.Chunk
 	blocks []block
 	reader *blob.Reader // nil until the first read
+
+	// The memory of a small chunk.
+	spareBlocks []block
+	segments    []segment
 }
+
+func (f *file) small() bool { return f.chunk.Blob.Size() < minKept }
 
 // open closes the chunk that f had, and reads the index of c.
 func (f *file) open(c *chunklist.Chunk) (err error) {
 	if err := f.close(); err != nil {
 		return err
 	}
-	if f.chunk = c; c.Blob.Size() < minKept {
-		f.blocks, err = f.readIndex(c)
-	} else {
-		f.blocks, err = chunklist.Decoded(c, f.readIndex)
+	if f.chunk = c; f.small() {
+		f.blocks, err = f.readIndex(f.spareBlocks[:0])
+		f.spareBlocks, f.segments = f.blocks, f.segments[:0]
+		return err
 	}
+	f.blocks, err = chunklist.Decoded(c, func(*chunklist.Chunk) ([]block, error) { return f.readIndex(nil) })
 	return err
 }
 
-func (f *file) readIndex(c *chunklist.Chunk) ([]block, error) {
-	meta, err := MetaOf(c)
-	if err != nil {
+func (f *file) readIndex(buf []block) ([]block, error) {
+	meta := decoder{data: f.chunk.Meta}
+	offset := meta.indexAt()
+	data, err := f.read(offset, int(f.chunk.Blob.Size())-offset)
+	if err = cmp.Or(meta.err(), err); err != nil {
 		return nil, err
 	}
-	data, err := f.read(meta.indexAt, int(c.Blob.Size())-meta.indexAt)
-	if err != nil {
-		return nil, err
-	}
-	if !c.Blob.InMemory() {
+	if !f.chunk.Blob.InMemory() {
 		data = bytes.Clone(data) // its names would pin the whole buffer of the read
 	}
-	return parseIndex(data)
+	return parseIndex(buf, data)
 }
 
 func (f *file) read(offset, size int) (data []byte, err error) {
@@ -83,19 +89,21 @@ func (f *file) load(c *column) (*segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := parseSegment(data)
-	switch {
-	case err != nil:
-	case lent:
-		c.loaded.Store(s)
-	case f.chunk.Blob.Size() >= minKept:
-		size := len(data) + 256
-		if s.dict != nil {
-			size += 16 * len(s.dict.Strs)
-		}
-		f.cache.keep(c, s, int64(size))
+	if f.small() {
+		f.segments = append(f.segments, segment{})
+		s := &f.segments[len(f.segments)-1]
+		return s, s.parse(data)
 	}
-	return s, err
+	s := new(segment)
+	if err := s.parse(data); err != nil {
+		return nil, err
+	}
+	if lent {
+		c.loaded.Store(s)
+	} else {
+		f.cache.keep(c, s, s.size(data))
+	}
+	return s, nil
 }
 
 func (f *file) close() error {

@@ -1,6 +1,7 @@
 package chunk
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -37,19 +38,24 @@ func (m *Meta) encode() []byte {
 	return e
 }
 
-// MetaOf decodes the Meta of a table's chunk.
-func MetaOf(c *chunklist.Chunk) (Meta, error) {
-	d := decoder{data: c.Meta}
+// indexAt reads the start of a Meta.
+func (d *decoder) indexAt() int {
 	if d.number() != version {
 		d.bad = true
 	}
-	m := Meta{indexAt: d.number(), Key: make([]schema.SortColumn, d.count())}
+	return d.number()
+}
+
+// MetaOf decodes the Meta of a table's chunk.
+func MetaOf(c *chunklist.Chunk) (Meta, error) {
+	d := decoder{data: c.Meta}
+	m := Meta{indexAt: d.indexAt(), Key: make([]schema.SortColumn, d.count())}
 	for i := range m.Key {
 		if m.Key[i] = (schema.SortColumn{Name: d.text(), SortOrder: schema.SortAscending}); d.flag() {
 			m.Key[i].SortOrder = schema.SortDescending
 		}
 	}
-	m.Unique, m.First, m.Last = d.flag(), d.values(), d.values()
+	m.Unique, m.First, m.Last = d.flag(), d.values(nil), d.values(nil)
 	return m, d.err()
 }
 
@@ -124,11 +130,13 @@ func (e *encoder) block(b *block) {
 	}
 }
 
-func parseIndex(data []byte) ([]block, error) {
-	var blocks []block
+// parseIndex appends to blocks, reusing the memory of those within its capacity.
+func parseIndex(blocks []block, data []byte) ([]block, error) {
 	d := decoder{data: data}
 	for first := 0; d.at < len(data) && !d.bad; {
-		b := block{first: first, rows: d.number(), lastKey: d.values(), fixed: d.number(), columns: make([]column, d.count())}
+		blocks = slices.Grow(blocks, 1)[:len(blocks)+1]
+		b := &blocks[len(blocks)-1]
+		*b = block{first: first, rows: d.number(), lastKey: d.values(b.lastKey), fixed: d.number(), columns: row.Sized(b.columns, d.count())}
 		for i := range b.columns {
 			d.column(&b.columns[i])
 		}
@@ -136,7 +144,7 @@ func parseIndex(data []byte) ([]block, error) {
 			b.shapes = new(column)
 			d.column(b.shapes)
 		}
-		blocks, first = append(blocks, b), first+b.rows
+		first += b.rows
 	}
 	return blocks, d.err()
 }

@@ -51,7 +51,7 @@ func narrow[T word](out []T, numbers []uint64, base uint64) {
 
 func (d *decoder) packed() packed {
 	p := packed{count: d.number(), width: d.number(), base: d.bits()}
-	if d.bad = d.bad || p.count < 0 || p.count > math.MaxInt32/8 || !slices.Contains([]int{0, 1, 2, 4, 8}, p.width); d.bad {
+	if d.bad = d.bad || p.count < 0 || p.count > math.MaxInt32/8 || uint(p.width) > 8 || p.width&(p.width-1) != 0; d.bad {
 		return packed{}
 	}
 	if p.width > 0 {

@@ -1,6 +1,8 @@
 package chunk
 
 import (
+	"unsafe"
+
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -14,9 +16,9 @@ type segment struct {
 	dict          *row.Dictionary
 }
 
-func parseSegment(data []byte) (*segment, error) {
+func (s *segment) parse(data []byte) error {
 	d := decoder{data: aligned(data)}
-	s := &segment{kind: row.Kind(d.bits()), tags: d.take(d.count())}
+	*s = segment{kind: row.Kind(d.bits()), tags: d.take(d.count())}
 	if s.kind != row.KindNull {
 		s.numbers = d.packed()
 	}
@@ -24,14 +26,20 @@ func parseSegment(data []byte) (*segment, error) {
 		s.ends = d.packed()
 	}
 	s.bytes = asString(d.take(len(data) - d.at))
-	if d.bad {
-		return nil, d.err()
-	}
-	if s.ends.count > 0 && s.numbers.count > 0 {
+	if !d.bad && s.ends.count > 0 && s.numbers.count > 0 {
 		s.dict = &row.Dictionary{Strs: make([]string, s.ends.count)}
 		s.cutStrings(s.dict.Strs, 0)
 	}
-	return s, nil
+	return d.err()
+}
+
+// size returns the memory that a segment parsed from data holds.
+func (s *segment) size(data []byte) int64 {
+	size := len(data) + int(unsafe.Sizeof(*s))
+	if s.dict != nil {
+		size += len(s.dict.Strs) * int(unsafe.Sizeof(""))
+	}
+	return int64(size)
 }
 
 // cutStrings fills out with the strings that the ends delimit, from position from on.

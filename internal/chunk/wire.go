@@ -57,6 +57,10 @@ func (d *decoder) err() error {
 }
 
 func (d *decoder) bits() uint64 {
+	if !d.bad && d.at < len(d.data) && d.data[d.at] < 0x80 {
+		d.at++
+		return uint64(d.data[d.at-1])
+	}
 	n, size := binary.Uvarint(d.data[d.at:])
 	if d.bad = d.bad || size <= 0; d.bad {
 		return 0
@@ -98,8 +102,8 @@ func (d *decoder) value() row.Value {
 	return row.Value{}
 }
 
-func (d *decoder) values() []row.Value {
-	values := make([]row.Value, d.count())
+func (d *decoder) values(buf []row.Value) []row.Value {
+	values := row.Sized(buf, d.count())
 	for i := range values {
 		values[i] = d.value()
 	}

@@ -60,6 +60,7 @@ type Writer struct {
 	others   map[string]int // positions in builders
 	shapes   builder
 	shape    []byte // of the latest row
+	changes  int    // of shape, so far
 	varied   bool   // the rows' shapes differ
 	rows     int
 	held     int64
@@ -78,8 +79,8 @@ func NewWriter(config Config) *Writer {
 	return w
 }
 
-// Append adds a row: a value for each of Config.Columns, and its other cells, which have distinct
-// names. The slices are not kept.
+// Append adds a row: a value for each of Config.Columns, and its other cells. The slices are not
+// kept. After an error the writer is of no further use.
 func (w *Writer) Append(values []row.Value, others row.Row) error {
 	cells := len(values) + len(others)
 	if cells > MaxCells {
@@ -94,9 +95,12 @@ func (w *Writer) Append(values []row.Value, others row.Row) error {
 		w.builders[i].add(v)
 		size += len(v.Bytes())
 	}
-	if len(others) > 0 || len(w.shape) > 0 || w.varied {
-		size += w.addOthers(others)
+	if !w.hasShape(others) {
+		if err := w.changeShape(others); err != nil {
+			return err
+		}
 	}
+	size += w.addOthers(others)
 	w.lastKey = append(w.lastKey[:0], values[:len(w.config.Key)]...)
 	w.rows++
 	w.held += int64(size + cellCost*cells)
@@ -109,20 +113,29 @@ func (w *Writer) Append(values []row.Value, others row.Row) error {
 	return w.flushChunk()
 }
 
-// addOthers adds the cells and the shape of a row, and returns the bytes that they take.
-func (w *Writer) addOthers(others row.Row) (size int) {
-	if !w.hasShape(others) {
-		if !w.varied && w.rows > 0 {
-			w.varied = true
-			for range w.rows {
-				w.shapes.add(row.String(asString(w.shape)))
-			}
+// changeShape makes the shape of others the current one.
+func (w *Writer) changeShape(others row.Row) error {
+	if !w.varied && w.rows > 0 {
+		w.varied = true
+		for range w.rows {
+			w.shapes.add(row.String(asString(w.shape)))
 		}
-		w.shape = w.shape[:0]
-		for _, cell := range others {
-			w.shape = binary.LittleEndian.AppendUint16(w.shape, uint16(w.builderOf(cell.Name)))
-		}
+		w.held += int64(w.rows * (len(w.shape) + cellCost))
 	}
+	w.shape = w.shape[:0]
+	w.changes++
+	for _, cell := range others {
+		at := w.builderOf(cell.Name)
+		if w.builders[at].change == w.changes {
+			return yterrors.Errorf(yterrors.CodeGeneric, "Duplicate column %q in a row", cell.Name)
+		}
+		w.builders[at].change, w.shape = w.changes, binary.LittleEndian.AppendUint16(w.shape, uint16(at))
+	}
+	return nil
+}
+
+// addOthers adds cells of the current shape, and returns the bytes that they take.
+func (w *Writer) addOthers(others row.Row) (size int) {
 	for i, cell := range others {
 		w.builders[shapeAt(asString(w.shape), i)].add(cell.Value)
 		size += len(cell.Value.Bytes())

@@ -156,6 +156,9 @@ func (c *Checker) Row(in row.Row, o Options, values []row.Value, extra row.Row) 
 				continue
 			}
 		}
+		if !values[i].IsNull() {
+			return extra, reason("Duplicate column %q in a row", cell.Name)
+		}
 		next, values[i] = i+1, cell.Value
 	}
 	for i, column := range c.columns {
