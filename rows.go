@@ -79,7 +79,7 @@ func scanAll[T any](open func() (yt.TableReader, error)) iter.Seq2[T, error] {
 			yield(zero, err)
 			return
 		}
-		defer r.Close() //nolint:errcheck // A reader that was read to its end has reported this in Err.
+		defer r.Close()
 		for r.Next() {
 			if err := r.Scan(&value); err != nil {
 				yield(zero, err)

@@ -88,7 +88,7 @@ func (w *tableWriter) end(err error) error {
 		w.cancel()
 	}
 	if w.done != nil {
-		<-w.done
+		<-w.done //nolint:errcheck // The outcome of a cancelled command says nothing new.
 	}
 	w.err, w.done, w.filling = err, nil, nil
 	return err

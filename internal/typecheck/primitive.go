@@ -94,7 +94,7 @@ func checkContent(t schema.Type, p primitive, v row.Value) error {
 		return violation("Value %v is out of allowed range of type %q", v.Double(), t)
 	case t == schema.TypeString && !utf8.ValidString(v.Bytes()):
 		return violation("Not a valid utf8 string")
-	case t == schema.TypeJSON && !(utf8.ValidString(v.Bytes()) && json.Valid([]byte(v.Bytes()))):
+	case t == schema.TypeJSON && (!utf8.ValidString(v.Bytes()) || !json.Valid([]byte(v.Bytes()))):
 		return violation("Invalid JSON")
 	case t == schema.TypeUUID && len(v.Bytes()) != 16:
 		return violation("Not a valid Uuid: %d bytes instead of 16", len(v.Bytes()))

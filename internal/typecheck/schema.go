@@ -143,6 +143,8 @@ func validateAggregate(c schema.Column) error {
 		allowed = slices.Concat(numbers, []schema.Type{schema.TypeBoolean, schema.TypeBytes, schema.TypeAny})
 	case "dict_sum":
 		allowed = []schema.Type{schema.TypeAny}
+	case "xdelta":
+		return reason("miniyt does not support the aggregate function \"xdelta\"")
 	default:
 		return reason("Unknown aggregate function %q at column %q", c.Aggregate, c.Name)
 	}

@@ -207,7 +207,7 @@ func TestUpdatesUseUpstreamsPhrases(t *testing.T) {
 		a + b + v + "{name=w;type_v3=int8}":                      "new required column",
 	} {
 		err := typecheck.CheckUpdate(old, parse[schema.Schema](t, "<unique_keys=%true>["+next+"]"), typecheck.UpdateOptions{})
-		if (err == nil) != (phrase == "") || err != nil && !(errors.Is(err, yterrors.CodeIncompatibleSchemas) && strings.Contains(err.Error(), phrase)) {
+		if (err == nil) != (phrase == "") || err != nil && (!errors.Is(err, yterrors.CodeIncompatibleSchemas) || !strings.Contains(err.Error(), phrase)) {
 			t.Errorf("%s: got %v, want %q", next, err, phrase)
 		}
 	}

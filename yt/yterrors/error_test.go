@@ -66,7 +66,7 @@ func TestTreeSurvivesTheWire(t *testing.T) {
 
 func TestWithLeavesItsReceiver(t *testing.T) {
 	shared := yterrors.Errorf(yterrors.CodeGeneric, "x").With("a", 1)
-	if shared.With("b", 2); len(shared.Attributes) != 1 {
+	if more := shared.With("b", 2); len(shared.Attributes) != 1 || len(more.Attributes) != 2 {
 		t.Errorf("attributes = %v", shared.Attributes)
 	}
 }
