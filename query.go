@@ -25,6 +25,9 @@ type queries interface {
 	// those of :name, and a [QueryOptions] sets options. A statement that writes has finished when
 	// Query returns, and gives one row with the column rows_written.
 	Query(ctx context.Context, sql string, args ...any) (*QueryRows, error)
+	// Exec is Query for INSERT and CREATE TABLE: it returns how many rows were written. The rows of
+	// any other statement are computed and dropped.
+	Exec(ctx context.Context, sql string, args ...any) (written int64, err error)
 }
 
 // Named, as an argument of a query, holds the values of the parameters written :name.
@@ -51,6 +54,19 @@ func (h *handle) Query(ctx context.Context, sql string, args ...any) (*QueryRows
 		return nil, err
 	}
 	return newQueryRows(cmd.Result)
+}
+
+func (h *handle) Exec(ctx context.Context, sql string, args ...any) (written int64, err error) {
+	type count struct {
+		Written int64 `yson:"rows_written"`
+	}
+	for last, err := range Query[count](ctx, h, sql, args...) {
+		if err != nil {
+			return 0, err
+		}
+		written = last.Written
+	}
+	return written, nil
 }
 
 func addArgument(cmd *command.ExecuteSQL, arg any) error {

@@ -1,0 +1,139 @@
+package sqldriver
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// conn holds nothing but its transaction: clients are safe for concurrent use.
+type conn struct {
+	connector *connector
+	sole      bool // the connector is this connection's alone
+
+	tx         yt.Tx
+	txReadOnly bool
+}
+
+func (c *conn) Close() (err error) {
+	if c.tx != nil {
+		err = c.Rollback()
+	}
+	if c.sole {
+		err = errors.Join(err, c.connector.Close())
+	}
+	return err
+}
+
+func (c *conn) Ping(ctx context.Context) error {
+	_, err := c.ExecContext(ctx, "SELECT 1", nil)
+	return err
+}
+
+// CheckNamedValue keeps the types that the default conversion would refuse or make plain integers.
+func (c *conn) CheckNamedValue(v *driver.NamedValue) error {
+	switch v.Value.(type) {
+	case uint64, time.Duration, schema.Date, schema.Datetime, schema.Timestamp, schema.Interval:
+		return nil
+	}
+	return driver.ErrSkip
+}
+
+func (c *conn) arguments(values []driver.NamedValue) []any {
+	options, named := miniyt.QueryOptions{ReadOnly: c.connector.readOnly}, miniyt.Named{}
+	if c.tx != nil {
+		options.Transaction, options.ReadOnly = c.tx.ID(), options.ReadOnly || c.txReadOnly
+	}
+	args := []any{options, named}
+	for _, v := range values {
+		if v.Name == "" {
+			args = append(args, v.Value)
+		} else {
+			named[v.Name] = v.Value
+		}
+	}
+	return args
+}
+
+func (c *conn) QueryContext(ctx context.Context, text string, values []driver.NamedValue) (driver.Rows, error) {
+	result, err := c.connector.client.Query(ctx, text, c.arguments(values)...)
+	if err != nil {
+		return nil, err
+	}
+	return &rows{result: result}, nil
+}
+
+func (c *conn) ExecContext(ctx context.Context, text string, values []driver.NamedValue) (driver.Result, error) {
+	written, err := c.connector.client.Exec(ctx, text, c.arguments(values)...)
+	return driver.RowsAffected(written), err
+}
+
+// Prepare checks only the syntax. The names are resolved on each run, against the tables as they are then.
+func (c *conn) Prepare(text string) (driver.Stmt, error) {
+	if _, err := ast.Parse(text); err != nil {
+		return nil, err
+	}
+	return statement{c, text}, nil
+}
+
+func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
+
+func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (_ driver.Tx, err error) {
+	if level := sql.IsolationLevel(options.Isolation); level > sql.LevelReadCommitted {
+		return nil, fmt.Errorf("sqldriver: a transaction reads what is committed, and cannot be %s", level)
+	}
+	c.txReadOnly = options.ReadOnly
+	if c.tx, err = c.connector.client.BeginTx(ctx, nil); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Commit ends the transaction even if it fails, since database/sql forgets it.
+func (c *conn) Commit() error { return errors.Join(c.tx.Commit(), c.Rollback()) }
+
+func (c *conn) Rollback() error {
+	tx := c.tx
+	c.tx = nil
+	return tx.Abort()
+}
+
+type statement struct {
+	conn *conn
+	text string
+}
+
+func (statement) Close() error  { return nil }
+func (statement) NumInput() int { return -1 }
+
+func (s statement) QueryContext(ctx context.Context, values []driver.NamedValue) (driver.Rows, error) {
+	return s.conn.QueryContext(ctx, s.text, values)
+}
+
+func (s statement) ExecContext(ctx context.Context, values []driver.NamedValue) (driver.Result, error) {
+	return s.conn.ExecContext(ctx, s.text, values)
+}
+
+func (s statement) Query(values []driver.Value) (driver.Rows, error) {
+	return s.QueryContext(context.Background(), positional(values))
+}
+
+func (s statement) Exec(values []driver.Value) (driver.Result, error) {
+	return s.ExecContext(context.Background(), positional(values))
+}
+
+func positional(values []driver.Value) []driver.NamedValue {
+	named := make([]driver.NamedValue, len(values))
+	for i, v := range values {
+		named[i] = driver.NamedValue{Ordinal: i + 1, Value: v}
+	}
+	return named
+}

@@ -1,0 +1,75 @@
+package sqldriver
+
+import (
+	"cmp"
+	"database/sql/driver"
+	"io"
+	"reflect"
+	"time"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+type rows struct {
+	result *miniyt.QueryRows
+	values []any
+}
+
+func (r *rows) Close() error { return r.result.Close() }
+
+func (r *rows) Columns() []string {
+	names := make([]string, len(r.result.Columns()))
+	for i, c := range r.result.Columns() {
+		names[i] = c.Name
+	}
+	return names
+}
+
+func (r *rows) Next(dest []driver.Value) (err error) {
+	if !r.result.Next() {
+		return cmp.Or(r.result.Err(), io.EOF)
+	}
+	err = r.result.Scan(&r.values)
+	for i := 0; i < len(dest) && err == nil; i++ {
+		switch dest[i] = r.values[i]; dest[i].(type) {
+		case []any, map[string]any, *yson.ValueWithAttrs:
+			dest[i], err = yson.Marshal(dest[i])
+		}
+	}
+	return err
+}
+
+// describe returns the name that CAST has for the type of a column, and the Go type of its values.
+func (r *rows) describe(column int) (string, reflect.Type) {
+	switch r.result.Columns()[column].Type {
+	case schema.TypeInt64:
+		return "BIGINT", reflect.TypeFor[int64]()
+	case schema.TypeUint64:
+		return "UBIGINT", reflect.TypeFor[uint64]()
+	case schema.TypeFloat64:
+		return "DOUBLE", reflect.TypeFor[float64]()
+	case schema.TypeBoolean:
+		return "BOOLEAN", reflect.TypeFor[bool]()
+	case schema.TypeBytes:
+		return "TEXT", reflect.TypeFor[string]()
+	case schema.TypeDate32:
+		return "DATE", reflect.TypeFor[time.Time]()
+	case schema.TypeTimestamp64:
+		return "TIMESTAMP", reflect.TypeFor[time.Time]()
+	case schema.TypeInterval64:
+		return "INTERVAL", reflect.TypeFor[time.Duration]()
+	}
+	return "ANY", reflect.TypeFor[any]()
+}
+
+func (r *rows) ColumnTypeDatabaseTypeName(column int) string {
+	name, _ := r.describe(column)
+	return name
+}
+
+func (r *rows) ColumnTypeScanType(column int) reflect.Type {
+	_, t := r.describe(column)
+	return t
+}
