@@ -82,7 +82,9 @@ def test_a_bad_row_names_itself_and_changes_nothing(client):
 
 
 def test_the_other_table_commands(client):
-    client.write_table("<sorted_by=[part_index]>//tmp/a", [{"part_index": 0, "data": "ab"}, {"part_index": 1, "data": "c"}])
+    client.write_table(
+        "<sorted_by=[part_index]>//tmp/a", [{"part_index": 0, "data": "ab"}, {"part_index": 1, "data": "c"}]
+    )
     assert client.read_blob_table("//tmp/a", part_size=2).read() == b"abc"
     assert client.get_table_columnar_statistics(["//tmp/a{data}"])[0]["column_data_weights"] == {"data": 3}
     client.concatenate(["//tmp/a", "//tmp/a"], "//tmp/b")
