@@ -134,18 +134,27 @@ func (s *batcher) Next() (*Batch, error) {
 
 func (s *batcher) Close() error { return s.src.Close() }
 
-// Unbatch returns the rows of src, with a cell for each name, nulls included. The schema may be
-// nil. Close closes src.
+// BatchSource is a [Source] that can give its rows by the batch instead, which is much faster. A
+// reader calls either Next or NextBatch, not both.
+type BatchSource interface {
+	Source
+	// NextBatch is as [BatchStream.Next], and also returns the names of the columns, which never change.
+	NextBatch() (names []string, b *Batch, err error)
+}
+
+// Unbatch returns the rows of src, with a cell for each name, nulls included. The stream is a
+// [BatchSource]. The schema may be nil. Close closes src.
 func Unbatch(src BatchStream, names []string, s *schema.Schema) Stream {
 	cells := make(Row, len(names))
 	for i, name := range names {
 		cells[i].Name = name
 	}
-	return &unbatcher{src: src, schema: s, record: Record{Row: cells}}
+	return &unbatcher{src: src, names: names, schema: s, record: Record{Row: cells}}
 }
 
 type unbatcher struct {
 	src    BatchStream
+	names  []string
 	schema *schema.Schema
 	batch  *Batch
 	next   int
@@ -165,6 +174,11 @@ func (s *unbatcher) Next() (*Record, error) {
 	}
 	s.next++
 	return &s.record, nil
+}
+
+func (s *unbatcher) NextBatch() ([]string, *Batch, error) {
+	b, err := s.src.Next()
+	return s.names, b, err
 }
 
 func (s *unbatcher) Schema() *schema.Schema { return s.schema }
