@@ -156,6 +156,9 @@ func setLimits(s *Session, _ *Node, old *account, v yson.RawValue) (_ *account, 
 	}
 	l := &c.Limits
 	least := min(l.NodeCount, l.ChunkCount, l.TabletCount, l.TabletStaticMemory)
+	if len(l.DiskSpacePerMedium) == 0 && l.DiskSpace != old.Limits.DiskSpace && l.DiskSpace != 0 {
+		l.DiskSpacePerMedium = map[string]int64{defaultName: l.DiskSpace} // the form from before media
+	}
 	l.DiskSpace = 0
 	for medium, space := range l.DiskSpacePerMedium {
 		if _, err := s.namedObject(typeMedium, medium); err != nil {

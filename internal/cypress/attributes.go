@@ -22,6 +22,7 @@ type attribute struct {
 	opaque, removable, stored bool
 	unversioned               bool       // it takes no lock, and cannot change in a transaction
 	needs                     Permission // to change it, if not Write
+	optional                  bool       // if it is opaque, its value must still be computed to know that it is there
 	alwaysComputed            bool       // it is stored, but get decides what is read
 
 	get   func(s *Session, n *Node) any // nil means absent
@@ -221,12 +222,12 @@ func (o nodeObject) listing() map[string]any {
 		for i := range layer {
 			switch a := &layer[i]; {
 			case o.n.Kind.attribute(a.name) != a:
-			case a.opaque && (a.get != nil || o.value(a.name) != nil):
-				all[a.name] = nil
-			default:
+			case !a.opaque:
 				if value := o.value(a.name); value != nil {
 					all[a.name] = value
 				}
+			case !a.optional || o.value(a.name) != nil:
+				all[a.name] = nil
 			}
 		}
 	}

@@ -215,14 +215,6 @@ func (s *Session) dropBranch(txID guid.GUID, n *Node) {
 // mergeBranch applies the branch of a committing child transaction to the session's layer.
 func (s *Session) mergeBranch(child guid.GUID, n *Node) error {
 	b := s.branch(child, n.Self)
-	if len(s.lineage) > 0 {
-		s.ensureBranch(n, b.Mode)
-	} else if n.Staged {
-		s.editNode(n.Self, func(n *Node) { n.Staged = false })
-	}
-	if !b.Changed {
-		return nil
-	}
 	switch {
 	case b.Delta != nil:
 		if err := s.appendContent(n, b.Delta.value); err != nil {
@@ -232,15 +224,28 @@ func (s *Session) mergeBranch(child guid.GUID, n *Node) error {
 		s.putContent(n, b.Changes.Content.value, nil)
 	}
 	s.mergeEntries(child, n)
-	s.editVersion(n, func(v *version, into *branch) {
-		v.Attributes = v.Attributes.overlay(b.Changes.Attributes, into != nil)
-		v.Children += b.Changes.Children
-		if b.Changes.AttributeRevision != 0 {
-			s.stamp(v, &v.AttributeRevision)
-		}
-		if b.Changes.ContentRevision != 0 {
-			s.stamp(v, &v.ContentRevision)
-		}
-	})
+	revision := uint64(s.w.Timestamp())
+	if len(s.lineage) == 0 {
+		s.editNode(n.Self, func(n *Node) {
+			n.Staged = false
+			b.mergeInto(&n.Trunk, revision, false)
+		})
+		return nil
+	}
+	into := *s.branch(s.Transaction(), n.Self) // it came with the child's locks
+	into.Changed = into.Changed || b.Changed
+	b.mergeInto(&into.Changes, revision, true)
+	branches.Put(s.w, branchKey{s.Transaction(), n.Self}, &into)
 	return nil
+}
+
+// mergeInto applies all but the content and the entries. As upstream, it renews both revisions, even
+// of a node that was only locked, unless every change was made with its tracking suppressed.
+func (b *branch) mergeInto(v *version, revision uint64, inBranch bool) {
+	v.Attributes = v.Attributes.overlay(b.Changes.Attributes, inBranch)
+	v.Children += b.Changes.Children
+	v.Modified = max(v.Modified, b.Changes.Modified)
+	if !b.Changed || b.Changes.AttributeRevision != 0 || b.Changes.ContentRevision != 0 {
+		v.AttributeRevision, v.ContentRevision = revision, revision
+	}
 }

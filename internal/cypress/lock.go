@@ -175,6 +175,25 @@ func (s *Session) locksOf(node guid.GUID, first, last slot) []*lock {
 	return s.locksByID(ids)
 }
 
+// ownLocks returns the locks of the session's transaction on n, pending ones too.
+func (s *Session) ownLocks(n *Node) []*lock {
+	var ids []guid.GUID
+	for key := range s.locksIn(n.Self, slotExclusive, slotPending) {
+		if key.Tx == s.Transaction() || key.Slot == slotPending && txLocks.Has(s.r, s.Transaction(), key.ID) {
+			ids = append(ids, key.ID)
+		}
+	}
+	return s.locksByID(ids)
+}
+
+// lockCount counts the locks of n in the slots up to last.
+func (s *Session) lockCount(n *Node, last slot) (count int) {
+	for range s.locksIn(n.Self, slotExclusive, last) {
+		count++
+	}
+	return count
+}
+
 // locksHeldBy returns the locks of a transaction, pending ones too, oldest first.
 func (s *Session) locksHeldBy(txID guid.GUID) []*lock { return s.locksByID(txLocks.Of(s.r, txID)) }
 

@@ -235,12 +235,10 @@ func (s *Session) Unlock(path string) error {
 	txID := s.Transaction()
 	var explicit []*lock
 	var remaining LockMode
-	for _, l := range s.locksHeldBy(txID) {
-		switch {
-		case l.Node != n.Self:
-		case l.Implicit:
+	for _, l := range s.ownLocks(n) {
+		if l.Implicit {
 			remaining = max(remaining, l.Request.Mode)
-		default:
+		} else {
 			explicit = append(explicit, l)
 		}
 	}

@@ -93,7 +93,7 @@ func (t *NodeType[C]) compile() *kind {
 func (a Attribute[C]) compile() attribute {
 	compiled := attribute{
 		name: a.Name, opaque: a.Opaque, removable: a.Removable, unversioned: a.Unversioned,
-		stored: a.Stored, check: a.Check,
+		stored: a.Stored, check: a.Check, optional: true,
 	}
 	switch {
 	case a.Get != nil:

@@ -2,12 +2,16 @@ package cypress
 
 import (
 	"iter"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 )
+
+// attrIncomplete marks an answer that max_size has cut.
+const attrIncomplete = "incomplete"
 
 // reading is one get or list.
 type reading struct {
@@ -107,9 +111,9 @@ func (r reading) renderMap(n *Node, attrs map[string]any) any {
 	children := map[string]any{}
 	for key, child := range r.entries(n) {
 		if n.Kind.sealed && int64(len(children)) == r.limit {
-			attrs = attributesOf(withAttributes(nil, attrs))
-			attrs["incomplete"] = true
-			break
+			marked := map[string]any{attrIncomplete: true}
+			maps.Copy(marked, attrs)
+			return withAttributes(children, marked)
 		}
 		children[key] = r.renderChild(child)
 	}
@@ -209,7 +213,7 @@ func (r reading) list(keys iter.Seq[string], attributes func(key string) map[str
 	var marks map[string]any
 	for key := range keys {
 		if int64(len(items)) == r.limit {
-			marks = map[string]any{"incomplete": true}
+			marks = map[string]any{attrIncomplete: true}
 			break
 		}
 		items = append(items, withAttributes(key, attributes(key)))

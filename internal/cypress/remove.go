@@ -12,7 +12,7 @@ func (s *Session) Remove(path string, o *yt.RemoveNodeOptions) error {
 	o = orZero(o)
 	t, err := s.locate(path, keepLink)
 	if err == nil {
-		err = s.removeTarget(t, o.Recursive, o.Force)
+		err = s.removeTarget(t, o.Recursive)
 	}
 	if err != nil && (!o.Force || !isMissing(err)) {
 		return errResolving(path, err)
@@ -22,7 +22,7 @@ func (s *Session) Remove(path string, o *yt.RemoveNodeOptions) error {
 }
 
 // removeTarget changes nothing before it reports that something is missing.
-func (s *Session) removeTarget(t target, recursive, force bool) error {
+func (s *Session) removeTarget(t target, recursive bool) error {
 	switch {
 	case t.onAttribute():
 		s.renew(t.node)
@@ -41,8 +41,6 @@ func (s *Session) removeTarget(t target, recursive, force bool) error {
 		return s.editDocument(t, func(old any) (any, error) { return removeValue(old, t.rest, recursive) })
 	case t.rest[0].asterisk && t.node.Kind.hasEntries():
 		return s.removeChildren(t.node)
-	case force && !t.rest[0].asterisk:
-		return nil
 	default:
 		return s.errNoChild(t)
 	}

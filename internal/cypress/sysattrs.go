@@ -51,7 +51,7 @@ func identityAttributes() []attribute {
 		{name: "type", get: func(_ *Session, n *Node) any { return n.Kind.name }},
 		{name: "builtin", get: func(_ *Session, n *Node) any { return builtin(n.Self) }},
 		{name: "ref_counter", get: func(s *Session, n *Node) any {
-			return int(n.Refs) + len(s.locksOf(n.Self, slotExclusive, slotSnapshot))
+			return int(n.Refs) + s.lockCount(n, slotSnapshot)
 		}},
 		{name: "life_stage", get: constant(lifeStageCommitted)},
 		{name: "native_cell_tag", get: constant(uint64(store.CellTag))},
@@ -204,7 +204,7 @@ func stateAttributes() []attribute {
 			}
 			return shown
 		}},
-		{name: "lock_count", get: func(s *Session, n *Node) any { return uint64(len(s.locksOf(n.Self, slotExclusive, slotPending))) }},
+		{name: "lock_count", get: func(s *Session, n *Node) any { return uint64(s.lockCount(n, slotPending)) }},
 		{name: "lock_mode", get: func(s *Session, n *Node) any {
 			_, mode := s.view(n)
 			return mode.String()

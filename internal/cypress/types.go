@@ -54,8 +54,9 @@ func init() {
 		Attributes: []Attribute[link]{
 			{Name: "target_path", Get: func(_ *Session, _ *Node, c *link) any { return c.Target }},
 			{Name: "broken", Get: func(s *Session, _ *Node, c *link) any {
-				found, _ := s.quietly().Exists(c.Target)
-				return !found
+				// Not Exists: the target may be this attribute of another link, which points back.
+				t, err := s.locate(c.Target, followLink)
+				return err != nil || !t.whole() && !t.onAttribute() && !t.inValue()
 			}},
 		},
 	})

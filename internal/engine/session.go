@@ -19,6 +19,7 @@ func init() {
 	// First in both lists: whatever else furnishes or starts may use the tree.
 	furnishers = append([]func(*store.Store) error{cypress.Furnish}, furnishers...)
 	starters = append([]func(*Engine) error{func(e *Engine) error { return e.tree().Resume() }}, starters...)
+	checkers = append(checkers, func(e *Engine) error { return e.tree().Check() })
 }
 
 func (e *Engine) tree() *cypress.Tree { return treeService.of(e) }
