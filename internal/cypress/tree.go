@@ -7,6 +7,7 @@
 package cypress
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 
@@ -54,19 +55,23 @@ func (t *Tree) Read(req Request, fn func(*Session) error) error {
 
 // Write runs fn in one commit of the store. An error leaves nothing, unless it is a [PartialError].
 func (t *Tree) Write(req Request, fn func(*Session) error) error {
-	var partial *PartialError
+	var partial error
 	err := t.store.Update(func(w *store.Txn) error {
 		s, err := t.Session(w, req)
-		if err == nil {
-			err = fn(s)
+		if err != nil {
+			return err
 		}
-		if errors.As(err, &partial) {
-			return nil
-		}
-		return err
+		return Settle(fn(s), &partial)
 	})
-	if err == nil && partial != nil {
-		return partial.Err
+	return cmp.Or(err, partial)
+}
+
+// Settle returns err if it must undo the write of the store. The failure in a [PartialError] must not,
+// and goes to *partial.
+func Settle(err error, partial *error) error {
+	if p, ok := errors.AsType[*PartialError](err); ok {
+		*partial = p.Err
+		return nil
 	}
 	return err
 }

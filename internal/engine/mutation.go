@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -29,19 +30,23 @@ var (
 
 // mutate commits what change does. If cmd has a mutation id, its answer, an error too, is stored
 // in the same commit, so that a retry repeats the answer and not the change, across a crash too.
-// So change must fill in the whole result of cmd.
+// So change must fill in the whole result of cmd. An error undoes the change, unless it is a
+// [cypress.PartialError].
 func (e *Engine) mutate(cmd command.Command, change func(*store.Txn) error) error {
 	options := command.Group[yt.MutatingOptions](cmd)
 	id := guid.GUID(options.MutationID)
-	if id.IsZero() {
-		return e.store.Update(change)
-	}
 	var outcome error
 	err := e.store.Update(func(t *store.Txn) error {
+		attempt := func() error { return cypress.Settle(change(t), &outcome) }
+		if id.IsZero() {
+			return attempt()
+		}
 		if kept, found := keptAnswers.Get(t, id); found {
 			return kept.replay(cmd, options)
 		}
-		outcome = t.Try(func() error { return change(t) })
+		if undone := t.Try(attempt); undone != nil {
+			outcome = undone
+		}
 		return keepAnswer(t, id, cmd, outcome)
 	})
 	return cmp.Or(err, outcome)

@@ -1,13 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"errors"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -26,12 +25,12 @@ func (e *Engine) tree() *cypress.Tree { return treeService.of(e) }
 
 // requestOf returns the caller of cmd and its shared options, as the tree takes them.
 func requestOf(cmd command.Command) cypress.Request {
-	tx := command.Group[yt.TransactionOptions](cmd)
+	within := command.Group[yt.TransactionOptions](cmd)
 	tracking := command.Group[yt.AccessTrackingOptions](cmd)
 	prerequisites := command.Group[yt.PrerequisiteOptions](cmd)
 	req := cypress.Request{
-		User: cmd.Request().User, Transaction: guid.GUID(tx.TransactionID), Ping: tx.Ping, PingAncestors: tx.PingAncestors,
-		PrerequisiteTransactions:     guidsOf(prerequisites.TransactionIDs),
+		User: cmd.Request().User, Transaction: guid.GUID(within.TransactionID), Ping: within.Ping, PingAncestors: within.PingAncestors,
+		PrerequisiteTransactions:     tx.GUIDs(prerequisites.TransactionIDs),
 		SuppressAccessTracking:       tracking.SuppressAccessTracking,
 		SuppressModificationTracking: tracking.SuppressModificationTracking,
 		SuppressExpirationRenewal:    tracking.SuppressExpirationTimeoutRenewal,
@@ -40,14 +39,6 @@ func requestOf(cmd command.Command) cypress.Request {
 		req.PrerequisiteRevisions = append(req.PrerequisiteRevisions, cypress.Revision{Path: string(r.Path), Revision: uint64(r.Revision)})
 	}
 	return req
-}
-
-func guidsOf(ids []yt.TxID) []guid.GUID {
-	var converted []guid.GUID
-	for _, id := range ids {
-		converted = append(converted, guid.GUID(id))
-	}
-	return converted
 }
 
 // read runs fn on the visible state, as the user of cmd, in its transaction and on its prerequisites.
@@ -62,21 +53,13 @@ func (e *Engine) write(_ context.Context, cmd command.Command, fn func(*cypress.
 }
 
 func (e *Engine) writeAs(req cypress.Request, cmd command.Command, fn func(*cypress.Session) error) error {
-	var partial *cypress.PartialError
-	err := e.mutate(cmd, func(w *store.Txn) error {
+	return e.mutate(cmd, func(w *store.Txn) error {
 		s, err := e.tree().Session(w, req)
-		if err == nil {
-			err = fn(s)
-		}
-		if !errors.As(err, &partial) {
+		if err != nil {
 			return err
 		}
-		return nil
+		return fn(s)
 	})
-	if partial != nil {
-		return cmp.Or(err, partial.Err)
-	}
-	return err
 }
 
 // required refuses an empty value of a parameter.

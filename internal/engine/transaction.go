@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -49,7 +50,7 @@ func (e *Engine) startTransaction(ctx context.Context, cmd *command.StartTransac
 	if cmd.Atomicity != "" && cmd.Atomicity != "full" || cmd.Durability != "" && cmd.Durability != "sync" {
 		return yterrors.Errorf(yterrors.CodeGeneric, `Master transactions must have "full" atomicity and "sync" durability`)
 	}
-	options := cypress.TransactionOptions{Attributes: cmd.Attributes, Prerequisites: guidsOf(cmd.PrerequisiteTransactionIDs)}
+	options := cypress.TransactionOptions{Attributes: cmd.Attributes, Prerequisites: tx.GUIDs(cmd.PrerequisiteTransactionIDs)}
 	if cmd.Timeout != nil {
 		if options.Timeout = time.Duration(*cmd.Timeout); options.Timeout == 0 {
 			options.Timeout = time.Nanosecond // since none stands for the default

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -112,4 +113,13 @@ func Check(r store.Reader) error {
 		errs = append(errs, errors.New("a finished transaction is still listed as nested or dependent"))
 	}
 	return errors.Join(errs...)
+}
+
+// GUIDs returns the ids of transactions as this package takes them.
+func GUIDs(ids []yt.TxID) []guid.GUID {
+	var converted []guid.GUID
+	for _, id := range ids {
+		converted = append(converted, guid.GUID(id))
+	}
+	return converted
 }
