@@ -11,7 +11,6 @@ import (
 // VirtualMap shows records that another package keeps as the entries of a map under //sys.
 type VirtualMap struct {
 	Name  string   // its key in //sys
-	Type  string   // the type of its node, such as tablet_map
 	Codes []uint16 // the types of the ids that Find takes as keys, for paths that start with #
 
 	Keys func(s *Session) iter.Seq[string]
