@@ -13,6 +13,11 @@ type DynamicTableClient interface {
 	TabletClient
 	MountClient
 	QueueClient
+
+	// BeginTabletTx starts a transaction over the rows of dynamic tables. It is aborted when ctx ends.
+	BeginTabletTx(ctx context.Context, options *StartTabletTxOptions) (TabletTx, error)
+	// StartTabletTx starts such a transaction and leaves its pings, commit and abort to the caller.
+	StartTabletTx(ctx context.Context, options *StartTabletTxOptions) (TxID, error)
 }
 
 // TabletClient reads and writes the rows of dynamic tables. A row or a key is a struct or a map.

@@ -65,7 +65,7 @@ type Unlock struct {
 
 func init() {
 	declare[StartTransaction](Info{
-		Name: "start_transaction", V3Name: "start_tx", Volatile: true, Unwrap: "transaction_id", NoEffect: []string{"sticky"},
+		Name: "start_transaction", V3Name: "start_tx", Volatile: true, Unwrap: "transaction_id",
 	})
 	declare[PingTransaction](Info{Name: "ping_transaction", V3Name: "ping_tx", Volatile: true})
 	declare[CommitTransaction](Info{Name: "commit_transaction", V3Name: "commit_tx", Volatile: true})

@@ -46,7 +46,7 @@ var virtualMaps = map[string]*VirtualMap{}
 var virtualNodes = map[string]string{
 	"accounts": "account_map", "transactions": "transaction_map", "topmost_transactions": "topmost_transaction_map",
 	"locks": "lock_map", "tablets": "tablet_map", "operations": "operation_map", "table_replicas": "table_replica_map",
-	"chunks": "chunk_map",
+	"chunks": "chunk_map", "tablet_actions": "tablet_action_map",
 }
 
 const codeVirtualMap = 404

@@ -14,17 +14,6 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// tabletTransactor runs the tablet flavour of the commands in this file.
-type tabletTransactor interface {
-	Start(ctx context.Context, cmd *command.StartTransaction) (guid.GUID, error)
-	Ping(ctx context.Context, id guid.GUID) error
-	Commit(ctx context.Context, id guid.GUID) (timestamp uint64, err error)
-	Abort(ctx context.Context, id guid.GUID) error
-}
-
-// tabletTransactions is set during package initialisation, by the handlers of dynamic tables.
-var tabletTransactions func(*Engine) tabletTransactor
-
 func init() {
 	handle((*Engine).startTransaction)
 	handle((*Engine).pingTransaction)
@@ -34,15 +23,10 @@ func init() {
 	handle((*Engine).unlock)
 }
 
-// isTabletTransaction tells by its type whether an id is that of an atomic or a non-atomic one.
-func isTabletTransaction(id guid.GUID) bool { return store.TypeOf(id) == 2 || store.TypeOf(id) == 3 }
-
 func (e *Engine) startTransaction(ctx context.Context, cmd *command.StartTransaction) error {
 	switch cmd.Type {
 	case command.TabletTransaction:
-		id, err := tabletTransactions(e).Start(ctx, cmd)
-		cmd.Result.TransactionID = yt.TxID(id)
-		return err
+		return e.startTabletTx(cmd)
 	case command.MasterTransaction, "":
 	default:
 		return yterrors.Errorf(yterrors.CodeGeneric, `Transaction type must be "master" or "tablet", not %.64q`, cmd.Type)
@@ -61,6 +45,9 @@ func (e *Engine) startTransaction(ctx context.Context, cmd *command.StartTransac
 	}
 	return e.write(ctx, cmd, func(s *cypress.Session) error {
 		id, err := s.StartTransaction(options)
+		if err == nil && cmd.Sticky {
+			e.makeSticky(s.Writer(), id)
+		}
 		cmd.Result.TransactionID = yt.TxID(id)
 		return err
 	})
@@ -74,13 +61,13 @@ func subjectTransaction(cmd command.Command, options *yt.TransactionOptions) (gu
 	return guid.GUID(options.TransactionID), cypress.Request{User: cmd.Request().User}, nil
 }
 
-func (e *Engine) pingTransaction(ctx context.Context, cmd *command.PingTransaction) error {
+func (e *Engine) pingTransaction(_ context.Context, cmd *command.PingTransaction) error {
 	id, req, err := subjectTransaction(cmd, cmd.TransactionOptions)
 	switch {
 	case err != nil:
 		return err
 	case isTabletTransaction(id):
-		return tabletTransactions(e).Ping(ctx, id)
+		return e.pingTabletTx(id)
 	}
 	req.Transaction, req.Ping, req.PingAncestors = id, true, cmd.PingAncestors
 	_, err = e.tree().Session(e.store.View(), req)
@@ -92,10 +79,10 @@ func (e *Engine) commitTransaction(ctx context.Context, cmd *command.CommitTrans
 	if err != nil {
 		return err
 	}
-	conditions := requestOf(cmd)
 	if isTabletTransaction(id) {
-		return e.commitTabletTransaction(ctx, cmd, conditions)
+		return e.commitTabletTx(ctx, cmd, id)
 	}
+	conditions := requestOf(cmd)
 	return e.writeAs(req, cmd, func(s *cypress.Session) error {
 		unmet := s.CheckPrerequisites(conditions.PrerequisiteTransactions, conditions.PrerequisiteRevisions)
 		if unmet == nil || !s.TransactionAlive(id) {
@@ -109,32 +96,18 @@ func (e *Engine) commitTransaction(ctx context.Context, cmd *command.CommitTrans
 	})
 }
 
-func (e *Engine) commitTabletTransaction(ctx context.Context, cmd *command.CommitTransaction, req cypress.Request) error {
-	id := req.Transaction
-	req.Transaction = guid.GUID{}
-	if _, err := e.tree().Session(e.store.View(), req); err != nil {
-		if yterrors.ContainsErrorCode(err, yterrors.CodePrerequisiteCheckFailed) {
-			_ = tabletTransactions(e).Abort(ctx, id) // the prerequisite is the failure to report
-		}
-		return err
-	}
-	timestamp, err := tabletTransactions(e).Commit(ctx, id)
-	cmd.Result = committedAt(timestamp)
-	return err
-}
-
 func committedAt(timestamp uint64) command.Committed {
 	ts := yt.Timestamp(timestamp)
 	return command.Committed{Timestamp: ts, Timestamps: map[string]yt.Timestamp{strconv.Itoa(store.CellTag): ts}}
 }
 
-func (e *Engine) abortTransaction(ctx context.Context, cmd *command.AbortTransaction) error {
+func (e *Engine) abortTransaction(_ context.Context, cmd *command.AbortTransaction) error {
 	id, req, err := subjectTransaction(cmd, cmd.TransactionOptions)
 	switch {
 	case err != nil:
 		return err
 	case isTabletTransaction(id):
-		return tabletTransactions(e).Abort(ctx, id)
+		return e.abortTabletTx(id)
 	}
 	return e.writeAs(req, cmd, func(s *cypress.Session) error { return s.AbortTransaction(id) })
 }

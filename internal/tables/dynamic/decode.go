@@ -159,3 +159,12 @@ func (d *decoder) fill(record *row.Record) *row.Record {
 	}
 	return record
 }
+
+// SourceColumns returns the columns that a read of these names learns something about.
+func SourceColumns(names []string) []string {
+	sources := make([]string, len(names))
+	for i, name := range names {
+		sources[i] = strings.TrimPrefix(name, timestampPrefix)
+	}
+	return sources
+}

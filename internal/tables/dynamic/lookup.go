@@ -116,3 +116,6 @@ func (q *Lookup) Close() error {
 	}
 	return nil
 }
+
+// Empty reports whether the look-up has no keys.
+func (q *Lookup) Empty() bool { return len(q.keys) == 0 }

@@ -250,3 +250,6 @@ func (t *Table) Trim(txn *store.Txn, index int, count int64) error {
 	}
 	return nil
 }
+
+// MountedBy reports whether txn itself has mounted the table.
+func (t *Table) MountedBy(txn *store.Txn) bool { return t.Tablets[0].Flushed == txn.Timestamp() }

@@ -46,9 +46,8 @@ type Tx struct {
 	pin     Pin
 	id      guid.GUID
 	start   store.Timestamp
-	mode    Mode
-	timeout time.Duration
-	end     time.Time // of its greatest duration
+	options TxOptions
+	began   time.Time
 
 	deadline time.Time // of its lease; the manager's mu guards it
 
@@ -59,28 +58,49 @@ type Tx struct {
 	finished  bool
 }
 
-// Start begins a transaction that lives for timeout after each ping.
-func (m *Manager) Start(mode Mode, timeout time.Duration) (*Tx, error) {
-	if err := mode.validate(); err != nil {
+// TxOptions describe a transaction.
+type TxOptions struct {
+	Mode
+	// Timeout is how long it lives after each use, and Deadline, if set, when it ends anyway.
+	Timeout  time.Duration
+	Deadline time.Time
+	// Prerequisites are for the caller of [Tx.Commit] to check.
+	Prerequisites []guid.GUID
+}
+
+// DefaultTxTimeout is upstream's.
+const DefaultTxTimeout = 30 * time.Second
+
+// Start begins a transaction.
+func (m *Manager) Start(options TxOptions) (*Tx, error) {
+	if err := options.validate(); err != nil {
 		return nil, err
 	}
 	typ, now := TypeAtomicTx, m.store.Clock().Now()
-	if !mode.atomic() {
+	if !options.atomic() {
 		typ = TypeNonAtomicTx
 	}
 	random, _ := guid.New().Halves()
-	tx := &Tx{id: store.MakeID(random, typ), mode: mode, timeout: timeout, end: now.Add(maxTxDuration)}
+	tx := &Tx{id: store.MakeID(random, typ), options: options, began: now}
 	tx.pin.tx = tx
 	m.ScheduleMaintenance()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	tx.start = m.pinLocked(&tx.pin, Latest).Timestamp()
-	tx.deadline = now.Add(tx.timeout)
+	tx.renewLocked(now)
 	if m.txs == nil {
 		m.txs = map[guid.GUID]*Tx{}
 	}
 	m.txs[tx.id] = tx
 	return tx, nil
+}
+
+func (tx *Tx) renewLocked(now time.Time) {
+	const longestLease = time.Hour
+	tx.deadline = now.Add(min(tx.options.Timeout, longestLease))
+	if end := tx.options.Deadline; !end.IsZero() && end.Before(tx.deadline) {
+		tx.deadline = end
+	}
 }
 
 func errNoTx(id guid.GUID) error {
@@ -98,16 +118,19 @@ func (m *Manager) Find(id guid.GUID) (*Tx, error) {
 	if tx == nil || now.After(tx.deadline) {
 		return nil, errNoTx(id)
 	}
-	tx.deadline = now.Add(tx.timeout)
+	tx.renewLocked(now)
 	return tx, nil
 }
 
 // ID returns the transaction's id.
 func (tx *Tx) ID() guid.GUID { return tx.id }
 
+// Prerequisites returns those of the transaction's options.
+func (tx *Tx) Prerequisites() []guid.GUID { return tx.options.Prerequisites }
+
 // ReadsAt returns the timestamp of the transaction's reads.
 func (tx *Tx) ReadsAt() store.Timestamp {
-	if !tx.mode.atomic() {
+	if !tx.options.atomic() {
 		return Latest
 	}
 	return tx.start
@@ -182,10 +205,13 @@ func (tx *Tx) Commit(ctx context.Context, update Updater) (store.Timestamp, erro
 		return 0, tx.violation
 	}
 	m := tx.pin.manager
-	if tx.rows > 0 && m.store.Clock().Now().After(tx.end) {
+	if len(batches) == 0 && update == nil {
+		return m.store.View().Timestamp(), nil
+	}
+	if tx.rows > 0 && m.store.Clock().Now().Sub(tx.began) > maxTxDuration {
 		return 0, refusal("Transaction %v is too long: it must commit within %v of its start", tx.id, maxTxDuration)
 	}
-	return m.commit(ctx, update, tx.mode, tx, batches)
+	return m.commit(ctx, update, tx.options.Mode, tx, batches)
 }
 
 // alive reports whether the transaction still holds the history that its conflict check needs.

@@ -139,6 +139,9 @@ func (v *View) FlushedRows() (count int64) {
 		return v.sorted.Stats().Versions
 	}
 	for i := range v.Tablets {
+		if v.sorted != nil && v.sorted.Stats().FirstWrite > v.flushed(i) {
+			continue
+		}
 		if v.sorted == nil {
 			info := v.ordered.Info(i, v.flushed(i))
 			count += info.Total - info.Stored
@@ -194,4 +197,15 @@ func (v *View) checkRange(lower, upper string) error {
 		}
 	}
 	return nil
+}
+
+// ChunkCount counts a chunk for each tablet that has flushed rows, judging a sorted one by its size.
+func (v *View) ChunkCount() (count int) {
+	for i := range v.Tablets {
+		stats := v.Stats(i)
+		if (v.sorted != nil && stats.Rows > 0 && v.sorted.Stats().FirstWrite <= v.flushed(i)) || stats.Flushed > stats.Total-stats.Rows {
+			count++
+		}
+	}
+	return count
 }

@@ -46,7 +46,9 @@ type Stats struct {
 	Versions  int64 // deletions included
 	Deletions int64
 	Bytes     int64 // of the data of all versions
-	LastWrite store.Timestamp
+
+	// The timestamps of the first and the last write, as far as the heap knows.
+	FirstWrite, LastWrite store.Timestamp
 }
 
 // Settled reports whether the heap holds nothing but one version of each live row.
@@ -127,6 +129,7 @@ func Above(prefix []row.Value) string { return string(row.AppendKey(nil, prefix.
 
 // count adds v to the statistics, or with sign -1 takes it out.
 func (h *Heap) count(v *Version, sign int64) {
+	h.stats.FirstWrite = earliest(h.stats.FirstWrite, v.timestamp)
 	h.stats.Versions += sign
 	h.stats.Bytes += sign * int64(len(v.data()))
 	if v.Deleted() {

@@ -48,7 +48,7 @@ func contentAt(h *Heap, ts store.Timestamp) map[string]testRow {
 // checkIndexes verifies that both indexes and the statistics agree.
 func checkIndexes(t *testing.T, h *Heap) {
 	t.Helper()
-	want, last := Stats{LastWrite: h.Stats().LastWrite}, ""
+	want, last := Stats{FirstWrite: h.Stats().FirstWrite, LastWrite: h.Stats().LastWrite}, ""
 	for head := range h.Chains("", row.KeyEnd) {
 		if head.Key() <= last || h.Head(head.Key()) != head {
 			t.Fatalf("key %q is out of order or not in the hash index", head.Key())

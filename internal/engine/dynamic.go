@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+
+	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/internal/tables/queue"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// dynamicTables is an instance's volatile state of dynamic tables, and their [dynamic.Host].
+type dynamicTables struct {
+	*dynamic.Manager
+	engine *Engine
+
+	seed  maphash.Seed
+	cache [128]atomic.Pointer[tableAccess] // by the hash of path, user and permission
+
+	sticky      sync.Map    // the id of a sticky master transaction to its start timestamp
+	trimPending atomic.Bool // a pass over the queues is due
+	trimWake    atomic.Pointer[clock.Timer]
+}
+
+var dynamicService service[*dynamicTables]
+
+func init() {
+	dynamicService = newService(func(e *Engine) *dynamicTables {
+		d := &dynamicTables{engine: e, seed: maphash.MakeSeed()}
+		d.Manager = dynamic.NewManager(e.store, d)
+		return d
+	})
+	starters = append(starters, func(e *Engine) error {
+		if !dynamic.Exist(e.store.View()) {
+			return nil
+		}
+		e.dynamic().Committed()
+		return e.dynamic().Resume()
+	})
+}
+
+func (e *Engine) dynamic() *dynamicTables { return dynamicService.of(e) }
+
+// Committed implements [dynamic.Host]. The commit may have advanced a consumer.
+func (d *dynamicTables) Committed() {
+	if queue.Registrations.Len(d.engine.store.View()) > 0 {
+		d.scheduleTrim()
+	}
+}
+
+// WhenReplicating implements [dynamic.Host].
+func (d *dynamicTables) WhenReplicating(t *dynamic.Table, work func()) {
+	d.engine.Mischief().Gate(StageReplication, t.Path).Then(work)
+}
+
+// tableAccess says that a user has a permission on the dynamic table at a path. It holds for as long as
+// the metadata has the same version. It never changes, and keeps no rows alive.
+type tableAccess struct {
+	version    uint64
+	user, path string
+	permission cypress.Permission
+
+	table      *dynamic.Table
+	node       *cypress.Node
+	expires    bool // the node has an expiration timeout, which every access renews
+	restricted bool // the user may not read some column
+}
+
+// findDynamic returns the dynamic table at a plain path, on which the user has a permission.
+func findDynamic(s *cypress.Session, path string, permission cypress.Permission) (*dynamic.Table, *cypress.Node, error) {
+	node, err := s.Resolve(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	table, found := dynamic.Get(s.Reader(), node.ID())
+	switch {
+	case !found && node.Type() == "table":
+		return nil, nil, yterrors.Errorf(yterrors.CodeGeneric, "Table %s is not dynamic", path).With("path", path)
+	case !found:
+		return nil, nil, yterrors.Errorf(yterrors.CodeGeneric, `Invalid type of %s: expected "table", actual %q`, path, node.Type()).With("path", path)
+	}
+	return table, node, s.Authorize(node, permission)
+}
+
+// access resolves a path as a caller gave it, from the cache if it can. Row commands take whole tables,
+// so it refuses columns and ranges.
+func (d *dynamicTables) access(at *store.Snapshot, user string, given command.Path, permission cypress.Permission) (*tableAccess, error) {
+	if path, ok := given.Given.(ypath.Path); ok {
+		if a := d.cached(at, user, string(path), permission); a != nil {
+			return a, nil
+		}
+	}
+	rich, err := given.Rich()
+	switch {
+	case err != nil:
+		return nil, err
+	case rich.Columns != nil || rich.Ranges != nil:
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Columns and ranges cannot be specified with the path of dynamic table %s in this command", rich.Path)
+	}
+	return d.accessPlain(at, user, string(rich.Path), permission)
+}
+
+func (d *dynamicTables) slot(user, path string, permission cypress.Permission) *atomic.Pointer[tableAccess] {
+	hash := maphash.String(d.seed, path) + 31*maphash.String(d.seed, user) + uint64(permission)
+	return &d.cache[hash%uint64(len(d.cache))]
+}
+
+func (d *dynamicTables) cached(at *store.Snapshot, user, path string, permission cypress.Permission) *tableAccess {
+	a := d.slot(user, path, permission).Load()
+	if a == nil || a.version != at.Version() || a.path != path || a.user != user || a.permission != permission {
+		return nil
+	}
+	if a.expires {
+		d.engine.tree().Touch(a.node)
+	}
+	return a
+}
+
+func (d *dynamicTables) accessPlain(at *store.Snapshot, user, path string, permission cypress.Permission) (*tableAccess, error) {
+	if a := d.cached(at, user, path, permission); a != nil {
+		return a, nil
+	}
+	s, err := d.engine.tree().Session(at, cypress.Request{User: user})
+	if err != nil {
+		return nil, err
+	}
+	a := &tableAccess{version: at.Version(), user: user, path: path, permission: permission}
+	if a.table, a.node, err = findDynamic(s, path, permission); err != nil {
+		return nil, err
+	}
+	s.Touch(a.node)
+	_, a.expires = s.Attribute(a.node, "expiration_timeout")
+	a.restricted = permission == cypress.Read && len(s.DeniedColumns(a.node, columnNames(a.table.Schema()))) > 0
+	d.slot(user, path, permission).Store(a)
+	return a, nil
+}
+
+// authorizeColumns checks that the user of a may read these columns, or all if that is nil.
+func (d *dynamicTables) authorizeColumns(at *store.Snapshot, a *tableAccess, columns []string) error {
+	if !a.restricted {
+		return nil
+	}
+	s, err := d.engine.tree().Session(at, cypress.Request{User: a.user})
+	if err != nil {
+		return err
+	}
+	if columns == nil {
+		columns = columnNames(a.table.Schema())
+	}
+	return s.AuthorizeColumns(a.node, dynamic.SourceColumns(columns))
+}
+
+// need returns a required parameter. If it is missing it sets err, unless that is set already.
+func need[T any](name string, value *T, err *error) (zero T) {
+	if value != nil {
+		return *value
+	}
+	if *err == nil {
+		*err = required(name, "")
+	}
+	return zero
+}
+
+// valueOr returns what an optional parameter points to, or its default.
+func valueOr[T any](value *T, otherwise T) T {
+	if value == nil {
+		return otherwise
+	}
+	return *value
+}

@@ -1,0 +1,234 @@
+package engine
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/internal/tables/queue"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+type tableAttribute = cypress.Attribute[static.Table]
+
+// dynamicGetter computes an attribute of a dynamic table. Nil is absent.
+type dynamicGetter func(*cypress.Session, *dynamic.View) any
+
+func init() {
+	cypress.RegisterMap(&cypress.VirtualMap{
+		Name: "tablets", Type: "tablet_map", Codes: []uint16{uint16(dynamic.TypeTablet)},
+		Keys: func(s *cypress.Session) iter.Seq[string] { return idKeys(dynamic.TabletOwners(s.Reader())) },
+		Find: byID(findTablet),
+	})
+	cypress.RegisterMap(&cypress.VirtualMap{
+		Name: "tablet_actions", Type: "tablet_action_map", Codes: []uint16{uint16(dynamic.TypeAction)},
+		Keys: func(s *cypress.Session) iter.Seq[string] { return idKeys(dynamic.Actions(s.Reader(), s.Now())) },
+		Find: byID(findTabletAction),
+	})
+}
+
+func idKeys[V any](all iter.Seq2[guid.GUID, V]) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for id := range all {
+			if !yield(id.String()) {
+				return
+			}
+		}
+	}
+}
+
+// byID adapts a search that gives nil for an unknown id to a virtual map.
+func byID(find func(*cypress.Session, guid.GUID) *cypress.Virtual) func(*cypress.Session, string) (*cypress.Virtual, bool) {
+	return func(s *cypress.Session, key string) (*cypress.Virtual, bool) {
+		id, err := guid.ParseString(key)
+		if err != nil {
+			return nil, false
+		}
+		v := find(s, id)
+		return v, v != nil
+	}
+}
+
+func findTablet(s *cypress.Session, id guid.GUID) *cypress.Virtual {
+	t, index, found := dynamic.FindTablet(s.Reader(), id)
+	if !found {
+		return nil
+	}
+	attributes := describeTablet(new(t.View(s.Reader())), index)
+	attributes["table_id"], attributes["table_path"] = t.ID, t.Path
+	if !mayRead(s, t) {
+		delete(attributes, "pivot_key") // it may be a row's key
+	}
+	return &cypress.Virtual{ID: id, Type: "tablet", Attributes: attributes}
+}
+
+func mayRead(s *cypress.Session, t *dynamic.Table) bool {
+	node, found := s.NodeByID(t.ID)
+	return found && s.Authorize(node, cypress.Read) == nil
+}
+
+func findTabletAction(s *cypress.Session, id guid.GUID) *cypress.Virtual {
+	for kept, action := range dynamic.Actions(s.Reader(), s.Now()) {
+		if kept == id {
+			return &cypress.Virtual{ID: id, Type: "tablet_action", Attributes: map[string]any{
+				"kind": "reshard", "state": "completed", "tablet_ids": action.Tablets,
+			}}
+		}
+	}
+	return nil
+}
+
+func describeTablet(v *dynamic.View, index int) map[string]any {
+	tablet, stats := v.Tablets[index], v.Stats(index)
+	d := map[string]any{"index": index, "tablet_id": tablet.ID, "state": tablet.State, "statistics": describeStats(stats, 1)}
+	if !tablet.Cell.IsZero() {
+		d["cell_id"] = tablet.Cell
+	}
+	if v.Sorted() {
+		d["pivot_key"] = tablet.PivotKey()
+	} else {
+		d["trimmed_row_count"], d["flushed_row_count"] = stats.Trimmed, stats.Flushed
+	}
+	return d
+}
+
+func describeStats(stats dynamic.TabletStats, tablets int) map[string]any {
+	return map[string]any{
+		"unmerged_row_count": stats.Rows, "uncompressed_data_size": stats.Bytes, "compressed_data_size": stats.Bytes,
+		"memory_size": stats.Bytes, "chunk_count": min(stats.Rows, int64(tablets)), "tablet_count": tablets,
+		"preload_pending_store_count": 0, "preload_failed_store_count": 0,
+	}
+}
+
+func totalStats(v *dynamic.View) (total dynamic.TabletStats) {
+	for i := range v.Tablets {
+		stats := v.Stats(i)
+		total.Rows, total.Bytes = total.Rows+stats.Rows, total.Bytes+stats.Bytes
+	}
+	return total
+}
+
+func eachTablet[T any](v *dynamic.View, describe func(int) T) []T {
+	list := make([]T, len(v.Tablets))
+	for i := range list {
+		list[i] = describe(i)
+	}
+	return list
+}
+
+// dynamicGetters returns what a dynamic table computes, in place of a static one's attribute if there is one.
+func dynamicGetters() map[string]dynamicGetter {
+	size := func(_ *cypress.Session, v *dynamic.View) any { return totalStats(v).Bytes }
+	return map[string]dynamicGetter{
+		"row_count":       func(*cypress.Session, *dynamic.View) any { return nil },
+		"chunk_row_count": func(_ *cypress.Session, v *dynamic.View) any { return v.FlushedRows() },
+		"chunk_count":     func(_ *cypress.Session, v *dynamic.View) any { return v.ChunkCount() },
+		"data_weight":     size, "uncompressed_data_size": size, "compressed_data_size": size,
+
+		"tablet_count":          func(_ *cypress.Session, v *dynamic.View) any { return len(v.Tablets) },
+		"tablet_state":          func(_ *cypress.Session, v *dynamic.View) any { return v.State() },
+		"expected_tablet_state": func(_ *cypress.Session, v *dynamic.View) any { return v.ExpectedState() },
+		"tablet_statistics":     func(_ *cypress.Session, v *dynamic.View) any { return describeStats(totalStats(v), len(v.Tablets)) },
+		"tablet_error_count":    func(*cypress.Session, *dynamic.View) any { return 0 },
+		"preload_state":         func(*cypress.Session, *dynamic.View) any { return "complete" },
+		"retained_timestamp":    func(_ *cypress.Session, v *dynamic.View) any { return uint64(v.Retained()) },
+		"unflushed_timestamp":   func(_ *cypress.Session, v *dynamic.View) any { return uint64(v.Unflushed()) },
+		"upstream_replica_id":   func(_ *cypress.Session, v *dynamic.View) any { return v.Upstream },
+		"replicas":              describeReplicas,
+		"tablets": func(_ *cypress.Session, v *dynamic.View) any {
+			return eachTablet(v, func(i int) map[string]any { return describeTablet(v, i) })
+		},
+		"pivot_keys": func(_ *cypress.Session, v *dynamic.View) any {
+			if !v.Sorted() {
+				return nil
+			}
+			return eachTablet(v, func(i int) []row.Value { return v.Tablets[i].PivotKey() })
+		},
+	}
+}
+
+// withDynamicAttributes adds the attributes of dynamic tables to those of static ones.
+func withDynamicAttributes(all []tableAttribute) []tableAttribute {
+	opaque := []string{"tablets", "pivot_keys", "tablet_statistics", "replicas"}
+	for name, get := range dynamicGetters() {
+		i := slices.IndexFunc(all, func(a tableAttribute) bool { return a.Name == name })
+		if i < 0 {
+			i, all = len(all), append(all, tableAttribute{Name: name, Opaque: slices.Contains(opaque, name)})
+		}
+		ofStatic := all[i].Get
+		all[i].Get = func(s *cypress.Session, n *cypress.Node, content *static.Table) any {
+			if t, found := dynamic.Get(s.Reader(), n.ID()); found && content.Dynamic {
+				return get(s, new(t.View(s.Reader())))
+			} else if ofStatic != nil {
+				return ofStatic(s, n, content)
+			}
+			return nil
+		}
+	}
+	return append(all, settingAttributes()...)
+}
+
+func settingAttributes() []tableAttribute {
+	ordering := unmountedSetting("commit_ordering", "weak", "strong")
+	ordering.Get = func(_ *cypress.Session, _ *cypress.Node, t *static.Table) any {
+		if t.Dynamic && t.Schema.KeyCount() > 0 {
+			return nil
+		}
+		return "weak"
+	}
+	return []tableAttribute{
+		ordering,
+		unmountedSetting("atomicity", string(yt.AtomicityFull), string(yt.AtomicityNone)),
+		unmountedSetting("in_memory_mode", "none", "compressed", "uncompressed"),
+		unmountedSetting("enable_dynamic_store_read", false, true),
+		{Name: "forced_compaction_revision", Stored: true, Removable: true, Check: currentRevision},
+		{Name: "auto_trim_config", Stored: true, Removable: true, Check: checkAutoTrim},
+	}
+}
+
+// unmountedSetting declares an attribute that changes only while the table is unmounted. Its default is
+// the first of its values.
+func unmountedSetting[T comparable](name string, values ...T) tableAttribute {
+	check := func(s *cypress.Session, n *cypress.Node, raw yson.RawValue) (any, error) {
+		var value T
+		if err := yson.Unmarshal(raw, &value); err != nil || !slices.Contains(values, value) {
+			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error parsing value of %q: it must be one of %v", name, values)
+		}
+		t, found := dynamic.Get(s.Reader(), n.ID())
+		switch {
+		case !found:
+			return value, nil
+		case name == "in_memory_mode" && t.Replicated && value != values[0]:
+			return nil, yterrors.Errorf(yterrors.CodeGeneric, "In-memory mode cannot be set for a replicated table")
+		case name == "commit_ordering" && t.Sorted():
+			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Commit ordering cannot be set for a sorted table")
+		case t.MountedBy(s.Writer()): // a new consumer, whose attributes are set after its mount
+			return value, nil
+		}
+		return value, t.RequireUnmounted("change " + name)
+	}
+	return tableAttribute{Name: name, Stored: true, Default: values[0], Check: check, Removable: name == "enable_dynamic_store_read"}
+}
+
+// currentRevision stores the revision of the change, whatever was set, so that every setting counts.
+func currentRevision(s *cypress.Session, _ *cypress.Node, _ yson.RawValue) (any, error) {
+	return uint64(s.Writer().Timestamp()), nil
+}
+
+func checkAutoTrim(s *cypress.Session, _ *cypress.Node, raw yson.RawValue) (any, error) {
+	var config queue.AutoTrim
+	if err := yson.Unmarshal(raw, &config); err != nil {
+		return nil, err
+	}
+	if config.RetainedRows < 0 || config.RetainedLifetime < 0 || config.RetainedLifetime%1000 != 0 {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, `"retained_rows" cannot be negative, and "retained_lifetime_duration" must be a whole number of seconds`)
+	}
+	s.Writer().OnVisible(engineOf(s).dynamic().Committed)
+	return raw, nil
+}

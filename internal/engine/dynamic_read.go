@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() { handle((*Engine).lookupRows) }
+
+// maxTimestamp is the greatest ordinary timestamp. Those above it are upstream's names for the latest.
+const maxTimestamp = 0x3fffffffffffff00
+
+// readOptions are the parameters that say which state of dynamic tables to read.
+type readOptions struct {
+	Tx               *yt.TransactionOptions
+	Timestamp, Since *yt.Timestamp
+	Versions         *yt.VersionedReadOptions
+}
+
+// dynamicRead is one command's read of dynamic tables, all from one snapshot.
+type dynamicRead struct {
+	ctx       context.Context //nolint:containedctx // it lives as long as the command and its stream
+	tables    *dynamicTables
+	user      string
+	snapshot  *store.Snapshot
+	pin       *dynamic.Pin
+	at, since store.Timestamp
+	stamped   bool
+
+	sawPlain, sawReplicated bool
+}
+
+// beginRead starts a read that holds on to the versions it needs. The caller closes it.
+func (e *Engine) beginRead(ctx context.Context, user string, o readOptions) (*dynamicRead, error) {
+	r, err := e.peek(ctx, user, o)
+	if err != nil {
+		return nil, err
+	}
+	r.snapshot, r.pin = r.tables.Pin(r.at)
+	return &r, nil
+}
+
+// peek starts a read that holds nothing, and so takes no lock.
+func (e *Engine) peek(ctx context.Context, user string, o readOptions) (r dynamicRead, err error) {
+	r = dynamicRead{ctx: ctx, tables: e.dynamic(), user: user, at: dynamic.Latest, since: store.Timestamp(valueOr(o.Since, 0))}
+	if id := txID(o.Tx); !id.IsZero() {
+		r.at, err = r.tables.readsAt(id)
+	} else if o.Timestamp != nil && *o.Timestamp <= maxTimestamp {
+		r.at = store.Timestamp(*o.Timestamp)
+	}
+	switch mode := valueOr(o.Versions, yt.VersionedReadOptions{}).ReadMode; {
+	case err != nil:
+	case r.at == 0:
+		err = yterrors.Errorf(yterrors.CodeGeneric, "Invalid read timestamp 0")
+	case r.since > r.at:
+		err = yterrors.Errorf(yterrors.CodeGeneric, "Retention timestamp cannot be greater than read timestamp")
+	case mode == "latest_timestamp":
+		r.stamped = true
+	case mode != "" && mode != "default":
+		err = yterrors.Errorf(yterrors.CodeGeneric, "Error parsing EVersionedIOMode value %.64q", mode)
+	}
+	r.snapshot = e.store.View()
+	return r, err
+}
+
+// Close lets the versions go. It may be called again.
+func (r *dynamicRead) Close() {
+	if r.pin != nil {
+		r.pin.Release()
+	}
+}
+
+func (r *dynamicRead) view(t *dynamic.Table) dynamic.View {
+	v := t.View(r.snapshot)
+	v.At, v.Since, v.Stamped = min(v.At, r.at), r.since, r.stamped
+	return v
+}
+
+// source returns the view that serves reads of t: its own or that of a replica here. If only another
+// cluster can serve them, it returns that replica too.
+func (r *dynamicRead) source(t *dynamic.Table) (dynamic.View, *dynamic.Replica, error) {
+	if !t.Replicated {
+		return r.view(t), nil, nil
+	}
+	log := r.view(t)
+	replica, err := r.tables.ReplicaToRead(r.ctx, r.snapshot, &log, r.at != dynamic.Latest)
+	if err != nil {
+		return log, nil, err
+	}
+	local, err := r.tables.LocalReplica(r.snapshot, replica)
+	if local == nil {
+		return log, replica, err
+	}
+	// The read is in the name of the replicated table, so its user needs a right to the replica too.
+	_, err = r.tables.accessPlain(r.snapshot, r.user, replica.Path, cypress.Read)
+	return r.view(local), nil, err
+}
+
+// table returns a table for select_rows.
+func (r *dynamicRead) table(path string) (scan.Table, error) {
+	a, err := r.tables.accessPlain(r.snapshot, r.user, path, cypress.Read)
+	if err != nil {
+		return nil, err
+	}
+	if r.sawReplicated, r.sawPlain = r.sawReplicated || a.table.Replicated, r.sawPlain || !a.table.Replicated; r.sawPlain && r.sawReplicated {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Query involves both replicated and non-replicated tables")
+	}
+	return r.scannable(a)
+}
+
+func (r *dynamicRead) scannable(a *tableAccess) (scan.Table, error) {
+	v, remote, err := r.source(a.table)
+	if err != nil {
+		return nil, err
+	}
+	return &dynamicSource{View: v, read: r, access: a, remote: remote}, nil
+}
+
+// dynamicSource is a [scan.Table].
+type dynamicSource struct {
+	dynamic.View
+	read   *dynamicRead
+	access *tableAccess
+	remote *dynamic.Replica
+}
+
+func (s *dynamicSource) Schema() *schema.Schema { return s.QuerySchema() }
+
+func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
+	if s.access.restricted {
+		names := make([]string, len(req.Columns))
+		for i, c := range req.Columns {
+			names[i] = c.Name
+		}
+		if err := s.read.tables.authorizeColumns(s.read.snapshot, s.access, names); err != nil {
+			return nil, err
+		}
+	}
+	if s.remote != nil {
+		return []row.BatchStream{s.scanRemote(ctx, req)}, nil
+	}
+	return s.View.Scan(ctx, req)
+}
+
+func (e *Engine) lookupRows(ctx context.Context, cmd *command.LookupRows) error {
+	r, err := e.peek(ctx, cmd.User, readOptions{cmd.TransactionOptions, cmd.Timestamp, cmd.RetentionTimestamp, cmd.VersionedReadOptions})
+	if err != nil {
+		return err
+	}
+	a, err := r.tables.access(r.snapshot, cmd.User, cmd.Path, cypress.Read)
+	if err != nil {
+		return err
+	}
+	if err := r.tables.authorizeColumns(r.snapshot, a, cmd.Columns); err != nil {
+		return err
+	}
+	v, remote, err := r.source(a.table)
+	if err != nil {
+		return err
+	}
+	if remote != nil {
+		return r.lookupRemote(remote, cmd)
+	}
+	lookup, err := v.NewLookup(cmd.Rows, cmd.KeepMissingRows)
+	if err != nil {
+		return err
+	}
+	if err = lookup.Run(&v, cmd.Columns); err != nil && r.at == dynamic.Latest && errors.Is(err, yterrors.CodeTimestampOutOfRange) {
+		err = r.runPinned(lookup, v.Table, cmd.Columns)
+	}
+	if err == nil && cmd.Versioned {
+		err = lookup.ShowHistory(cmd.RetentionConfig, e.Clock().Now())
+	}
+	if err == nil {
+		cmd.Result.Stream = lookup
+	}
+	return err
+}
+
+// runPinned repeats a look-up of the latest rows that a writer overtook, freeing what it was reading.
+func (r *dynamicRead) runPinned(lookup *dynamic.Lookup, t *dynamic.Table, columns []string) error {
+	r.snapshot, r.pin = r.tables.Pin(dynamic.Latest)
+	defer r.Close()
+	now, found := dynamic.Get(r.snapshot, t.ID)
+	if !found || !now.Sorted() {
+		return yterrors.Errorf(yterrors.CodeNoSuchTablet, "No such tablet: table %s was removed", t.Path)
+	}
+	v := r.view(now)
+	return lookup.Run(&v, columns)
+}

@@ -1,0 +1,190 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/internal/tables/queue"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() {
+	handle((*Engine).registerQueueConsumer)
+	handle((*Engine).unregisterQueueConsumer)
+	handle((*Engine).listQueueConsumerRegistrations)
+	handle((*Engine).advanceQueueConsumer)
+}
+
+// queueRef returns the one name of a queue or consumer, however a path spells it: by a link, by an id,
+// with or without its cluster.
+func queueRef(s *cypress.Session, given command.Path) (queue.Ref, error) {
+	rich, err := given.Rich()
+	if err != nil {
+		return queue.Ref{}, err
+	}
+	cluster, _ := rich.Attributes["cluster"].(string)
+	ref := queue.Ref{Cluster: cmp.Or(cluster, clusterName(s)), Path: string(rich.Path)}
+	if node, err := s.Resolve(ref.Path); err == nil && isLocal(s, ref) {
+		ref.Path = s.Path(node)
+	}
+	return ref, nil
+}
+
+func isLocal(s *cypress.Session, ref queue.Ref) bool { return ref.Cluster == clusterName(s) }
+
+func queuePair(s *cypress.Session, given command.Subscription) (pair queue.Pair, err error) {
+	if pair.Queue, err = queueRef(s, given.QueuePath); err == nil {
+		pair.Consumer, err = queueRef(s, given.ConsumerPath)
+	}
+	return pair, err
+}
+
+// findLocal is findDynamic for a table that must be on this cluster.
+func findLocal(s *cypress.Session, ref queue.Ref, permission cypress.Permission) (*dynamic.Table, error) {
+	if !isLocal(s, ref) {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Table %s is on cluster %.256q: send this command there", ref.Path, ref.Cluster)
+	}
+	t, node, err := findDynamic(s, ref.Path, permission)
+	s.Touch(node)
+	return t, err
+}
+
+// findQueue returns a queue of this cluster that exists, whatever the user may do with it.
+func findQueue(s *cypress.Session, ref queue.Ref) (*dynamic.Table, error) {
+	t, err := findLocal(s.AsRoot(), ref, cypress.Read)
+	if err != nil {
+		return nil, err
+	}
+	return t, t.RequireOrdered()
+}
+
+func (e *Engine) registerQueueConsumer(ctx context.Context, cmd *command.RegisterQueueConsumer) error {
+	return e.write(ctx, cmd, func(s *cypress.Session) error {
+		pair, err := queuePair(s, cmd.Subscription)
+		vital := need("vital", cmd.Vital, &err)
+		if err != nil {
+			return err
+		}
+		if _, err := findQueue(s, pair.Queue); err != nil {
+			return err
+		}
+		answer, err := s.CheckPermission(s.User(), "register_queue_consumer", pair.Queue.Path, &yt.CheckPermissionOptions{Vital: &vital})
+		if err == nil && answer.Action != yt.ActionAllow {
+			err = yterrors.Errorf(yterrors.CodeAuthorizationError,
+				`Access denied for user %q: "register_queue_consumer" permission for node %s with vital=%t is not allowed`, s.User(), pair.Queue.Path, vital)
+		}
+		queue.Registrations.Put(s.Writer(), pair, queue.Registration{Vital: vital, Partitions: slices.Clone(cmd.Partitions)})
+		s.Writer().OnVisible(e.dynamic().Committed)
+		return err
+	})
+}
+
+// unregisterQueueConsumer needs the right to remove either table, or that one of them is gone.
+func (e *Engine) unregisterQueueConsumer(ctx context.Context, cmd *command.UnregisterQueueConsumer) error {
+	return e.write(ctx, cmd, func(s *cypress.Session) error {
+		pair, err := queuePair(s, cmd.Subscription)
+		if err != nil {
+			return err
+		}
+		for _, ref := range []queue.Ref{pair.Consumer, pair.Queue} {
+			if !isLocal(s, ref) {
+				continue
+			}
+			node, missing := s.Resolve(ref.Path)
+			if missing == nil {
+				err = s.Authorize(node, cypress.Remove)
+			}
+			if missing != nil || err == nil {
+				queue.Registrations.Delete(s.Writer(), pair)
+				s.Writer().OnVisible(e.dynamic().Committed)
+				return nil
+			}
+		}
+		return err
+	})
+}
+
+func (e *Engine) listQueueConsumerRegistrations(ctx context.Context, cmd *command.ListQueueConsumerRegistrations) error {
+	return e.read(ctx, cmd, func(s *cypress.Session) (err error) {
+		var want queue.Pair
+		if cmd.QueuePath.Given != nil {
+			want.Queue, err = queueRef(s, cmd.QueuePath)
+		}
+		if cmd.ConsumerPath.Given != nil && err == nil {
+			want.Consumer, err = queueRef(s, cmd.ConsumerPath)
+		}
+		rich := func(ref queue.Ref) ypath.Rich {
+			return ypath.Rich{Path: ypath.Path(ref.Path), Attributes: map[string]any{"cluster": ref.Cluster}}
+		}
+		for pair, r := range queue.Registrations.All(s.Reader()) {
+			if cmp.Or(want.Queue, pair.Queue) != pair.Queue || cmp.Or(want.Consumer, pair.Consumer) != pair.Consumer {
+				continue
+			}
+			listed := yt.QueueConsumerRegistration{QueuePath: rich(pair.Queue), ConsumerPath: rich(pair.Consumer), Vital: r.Vital}
+			if r.Partitions != nil {
+				listed.Partitions = new(slices.Clone(r.Partitions))
+			}
+			cmd.Result = append(cmd.Result, listed)
+		}
+		return err
+	})
+}
+
+// viewIn returns a consumer or producer as a transaction reads it, or for a nil one as it is now.
+func (e *Engine) viewIn(ctx context.Context, tx *dynamic.Tx, user string, t *dynamic.Table) (*dynamic.View, error) {
+	r, err := e.peek(ctx, user, readOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if tx != nil {
+		r.at = tx.ReadsAt()
+	}
+	now, found := dynamic.Get(r.snapshot, t.ID)
+	if !found {
+		return nil, yterrors.Errorf(yterrors.CodeNoSuchTablet, "No such tablet: table %s was removed", t.Path)
+	}
+	v, remote, err := r.source(now)
+	if err == nil && remote != nil {
+		err = yterrors.Errorf(yterrors.CodeNoInSyncReplicas, "Replicated consumer or producer %s needs an in-sync replica on this cluster", t.Path)
+	}
+	return &v, err
+}
+
+func (e *Engine) advanceQueueConsumer(ctx context.Context, cmd *command.AdvanceQueueConsumer) error {
+	var consumer *dynamic.Table
+	advance := queue.Advance{Old: cmd.OldOffset}
+	err := e.tree().Read(cypress.Request{User: cmd.User}, func(s *cypress.Session) error {
+		pair, err := queuePair(s, cmd.Subscription)
+		advance.Queue, advance.Partition, advance.New = pair.Queue, need("partition_index", cmd.Partition, &err), need("new_offset", cmd.NewOffset, &err)
+		if err == nil {
+			consumer, err = findLocal(s, pair.Consumer, cypress.Write)
+		}
+		if err != nil || !isLocal(s, pair.Queue) {
+			return err
+		}
+		t, err := findQueue(s, pair.Queue)
+		if err == nil {
+			advance.Rows = new(t.View(s.Reader()))
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return e.dynamic().inTx(ctx, cmd.TransactionOptions, ownTx{mode: cmd.WriteMode, repeatable: true}, func(tx *dynamic.Tx) error {
+		v, err := e.viewIn(ctx, tx, cmd.User, consumer)
+		if err == nil {
+			err = advance.Check(v)
+		}
+		if err != nil {
+			return err
+		}
+		return tx.Write(consumer, func(b *dynamic.Batch) error { return advance.Write(consumer, b) })
+	})
+}

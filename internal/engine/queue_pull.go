@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/internal/tables/queue"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() {
+	handle((*Engine).pullQueue)
+	handle((*Engine).pullQueueConsumer)
+}
+
+// The defaults of a pull, and the longest that it waits.
+const (
+	defaultPullRows   = 1000
+	defaultPullWeight = 16 << 20
+	longestPullWait   = time.Minute
+)
+
+// pullAccess checks that a pull is allowed, and returns its queue, the user to read a replica as, and
+// the offset to use if the command gives none.
+type pullAccess func(s *cypress.Session, ref queue.Ref, partition int) (t *dynamic.Table, reader string, offset int64, err error)
+
+func (e *Engine) pullQueue(ctx context.Context, cmd *command.PullQueue) error {
+	return e.pull(ctx, &cmd.Call, cmd.Pull, func(s *cypress.Session, ref queue.Ref, _ int) (*dynamic.Table, string, int64, error) {
+		t, err := findLocal(s, ref, cypress.Read)
+		if err != nil {
+			return nil, "", 0, err
+		}
+		node, _ := s.NodeByID(t.ID)
+		return t, cmd.User, 0, s.AuthorizeColumns(node, columnNames(t.Schema()))
+	})
+}
+
+func (e *Engine) pullQueueConsumer(ctx context.Context, cmd *command.PullQueueConsumer) error {
+	return e.pull(ctx, &cmd.Call, cmd.Pull, func(s *cypress.Session, ref queue.Ref, partition int) (t *dynamic.Table, _ string, offset int64, err error) {
+		consumer, err := registeredConsumer(s, ref, cmd.ConsumerPath)
+		if err == nil {
+			t, err = findQueue(s, ref)
+		}
+		if err != nil || cmd.Offset != nil {
+			return t, "", 0, err
+		}
+		v, err := e.viewIn(ctx, nil, cmd.User, consumer)
+		if err == nil {
+			offset, err = queue.Offset(v, ref, partition)
+		}
+		return t, "", offset, err
+	})
+}
+
+// registeredConsumer returns a consumer that the user may read, and that is registered for a queue.
+func registeredConsumer(s *cypress.Session, of queue.Ref, path command.Path) (*dynamic.Table, error) {
+	ref, err := queueRef(s, path)
+	if err != nil {
+		return nil, err
+	}
+	consumer, err := findLocal(s, ref, cypress.Read)
+	if _, registered := queue.Registrations.Get(s.Reader(), queue.Pair{Queue: of, Consumer: ref}); err == nil && !registered {
+		err = yterrors.Errorf(yterrors.CodeAuthorizationError, "Consumer %s is not registered for queue %s", ref.Path, of.Path)
+	}
+	return consumer, err
+}
+
+// pull reads a queue, and while it has no rows waits for as long as the command asks.
+func (e *Engine) pull(ctx context.Context, call *command.Call[command.Rows], p command.Pull, access pullAccess) (err error) {
+	need("partition_index", p.Partition, &err)
+	if valueOr(p.Offset, 0) < 0 || valueOr(p.MaxRowCount, 1) < 1 || valueOr(p.MaxDataWeight, 1) < 1 {
+		err = yterrors.Errorf(yterrors.CodeGeneric, "Cannot read a queue at a negative offset, or with limits that are not positive")
+	}
+	if err != nil {
+		return err
+	}
+	var (
+		expired chan struct{}
+		changed <-chan struct{}
+	)
+	for {
+		id, empty, err := e.pullOnce(ctx, call, p, access)
+		if err != nil || !empty || p.Wait <= 0 {
+			return err
+		}
+		if expired == nil {
+			// Rows may have come before the channel was there, so read once more.
+			expired = make(chan struct{})
+			defer e.Clock().After(min(time.Duration(p.Wait), longestPullWait), func() { close(expired) }).Stop()
+		} else if woken, err := e.awaitRows(ctx, changed, expired); !woken {
+			return err
+		}
+		changed = e.dynamic().Changed(id)
+	}
+}
+
+func (e *Engine) awaitRows(ctx context.Context, changed, expired <-chan struct{}) (woken bool, err error) {
+	select {
+	case <-changed:
+		return true, nil
+	case <-expired:
+		return false, nil
+	case <-e.dynamic().Closed():
+		return false, nil
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+}
+
+// pullOnce sets the result, and returns the queue's id and whether it can be waited on for rows.
+func (e *Engine) pullOnce(ctx context.Context, call *command.Call[command.Rows], p command.Pull, access pullAccess) (id guid.GUID, empty bool, err error) {
+	r, _ := e.peek(ctx, call.User, readOptions{}) // with no options it cannot fail
+	s, err := e.tree().Session(r.snapshot, cypress.Request{User: call.User})
+	if err != nil {
+		return id, false, err
+	}
+	ref, err := queueRef(s, p.QueuePath)
+	if err != nil {
+		return id, false, err
+	}
+	t, reader, stored, err := access(s, ref, *p.Partition)
+	if err != nil {
+		return id, false, err
+	}
+	r.user, p.Offset = reader, new(valueOr(p.Offset, stored))
+	v, remote, err := r.source(t)
+	if err != nil {
+		return id, false, err
+	}
+	if remote != nil {
+		there := &command.PullQueue{Pull: p}
+		there.QueuePath = replicaPath(remote)
+		err = r.tables.readRemote(ctx, remote, there)
+		call.Result = there.Result
+		return id, false, err
+	}
+	rows, err := v.Pull(*p.Partition, *p.Offset, valueOr(p.MaxRowCount, defaultPullRows), valueOr(p.MaxDataWeight, defaultPullWeight))
+	if err != nil {
+		return id, false, err
+	}
+	call.Result = command.Rows{Stream: rows, Parameters: map[string]any{"start_offset": rows.Start}}
+	return t.ID, rows.Empty(), nil
+}

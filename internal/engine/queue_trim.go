@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/internal/tables/queue"
+)
+
+// trimDelay gathers the commits of a moment into one pass over the queues.
+const trimDelay = 250 * time.Millisecond
+
+func (d *dynamicTables) scheduleTrim() {
+	if !d.trimPending.Load() && !d.trimPending.Swap(true) {
+		d.engine.Clock().After(trimDelay, d.trimQueues)
+	}
+}
+
+// trimQueues trims every queue that asks for it up to its vital consumers. Whatever keeps a queue from
+// being trimmed now, such as an unmounted consumer, calls for another pass when it changes.
+func (d *dynamicTables) trimQueues() {
+	d.trimPending.Store(false)
+	var soonest time.Duration
+	for ref, consumers := range queue.VitalConsumers(d.engine.store.View()) {
+		_ = d.engine.tree().Write(cypress.Request{}, func(s *cypress.Session) error {
+			again, err := trimQueue(s, ref, consumers)
+			soonest = min(cmp.Or(soonest, again), cmp.Or(again, soonest))
+			return err
+		})
+	}
+	if soonest > 0 {
+		d.trimWake.Swap(d.engine.Clock().After(soonest, d.scheduleTrim)).Stop()
+	}
+}
+
+// trimQueue also returns when more rows will be old enough to go, or 0.
+func trimQueue(s *cypress.Session, ref queue.Ref, consumers []queue.Ref) (again time.Duration, err error) {
+	t, node, err := findDynamic(s, ref.Path, cypress.Write)
+	if err != nil || t.Sorted() || t.Replicated {
+		return 0, err
+	}
+	var config queue.AutoTrim
+	if _, err := s.DecodeAttribute(node, "auto_trim_config", &config); err != nil || !config.Enable {
+		return 0, err
+	}
+	views := make([]dynamic.View, len(consumers))
+	for i, consumer := range consumers {
+		state, _, err := findDynamic(s, consumer.Path, cypress.Read)
+		if err != nil || !isLocal(s, consumer) || state.Replicated {
+			return 0, err
+		}
+		views[i] = state.View(s.Reader())
+	}
+	return config.Trim(s.Writer(), t, ref, views)
+}

@@ -1,0 +1,212 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"math"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() {
+	cypress.RegisterMap(&cypress.VirtualMap{
+		Name: "table_replicas", Type: "table_replica_map", Codes: []uint16{uint16(dynamic.TypeReplica)},
+		Keys:    func(s *cypress.Session) iter.Seq[string] { return idKeys(dynamic.Replicas(s.Reader())) },
+		Find:    byID(findReplica),
+		Creates: string(yt.NodeTableReplica), Create: createReplica,
+	})
+	handle((*Engine).alterTableReplica)
+	handle((*Engine).getInSyncReplicas)
+	handle((*Engine).getTabletErrors)
+	handle((*Engine).replicateRows)
+}
+
+func createReplica(s *cypress.Session, attrs cypress.Attributes, ignoreExisting bool) (id guid.GUID, err error) {
+	r := dynamic.Replica{Mode: yt.AsyncMode, Atomicity: yt.AtomicityFull, PreserveTimestamps: true}
+	var tablePath string
+	for name, target := range map[string]any{
+		"table_path": &tablePath, "cluster_name": &r.Cluster, "replica_path": &r.Path, "mode": &r.Mode, "enabled": &r.Enabled,
+		"atomicity": &r.Atomicity, "preserve_timestamps": &r.PreserveTimestamps, "start_replication_timestamp": &r.Start,
+		"enable_replicated_table_tracker": new(bool), // nothing switches the modes of replicas here
+	} {
+		_, takeErr := attrs.Take(name, target)
+		err = errors.Join(err, takeErr)
+	}
+	for name := range attrs {
+		err = errors.Join(err, yterrors.Errorf(yterrors.CodeGeneric, "miniyt does not support the attribute %.64q of a table replica", name))
+	}
+	if err = cmp.Or(err, required("table_path", tablePath), required("cluster_name", r.Cluster), required("replica_path", r.Path)); err != nil {
+		return id, err
+	}
+	t, _, err := findDynamic(s, tablePath, cypress.Write)
+	if err != nil {
+		return id, err
+	}
+	if err := checkReplicaSite(s, r); err != nil {
+		return id, err
+	}
+	id, err = engineOf(s).dynamic().AddReplica(s.Writer(), t, r)
+	if ignoreExisting && errors.Is(err, yterrors.CodeTableReplicaAlreadyExists) {
+		return id, nil
+	}
+	return id, err
+}
+
+// checkReplicaSite refuses an unknown cluster. It needs no check of permissions there: a table takes a
+// replica's rows only once its own writer has bound it to the replica's id.
+func checkReplicaSite(s *cypress.Session, r dynamic.Replica) error {
+	if r.Cluster == clusterName(s) {
+		return nil
+	}
+	_, err := engineOf(s).otherCluster(r.Cluster)
+	return err
+}
+
+// clusterName returns what this instance is called.
+func clusterName(s *cypress.Session) string {
+	name := cypress.ClusterName
+	if sys, err := s.AsRoot().Resolve("//sys"); err == nil {
+		_, _ = s.DecodeAttribute(sys, "cluster_name", &name) // a value that is no string names nothing
+	}
+	return name
+}
+
+func (e *Engine) otherCluster(name string) (command.Driver, error) {
+	if driver := e.config.Clusters[name]; driver != nil {
+		return driver, nil
+	}
+	return nil, yterrors.Errorf(yterrors.CodeGeneric, "No such cluster %.256q: register it with miniyt.Cluster", name)
+}
+
+// replicaToChange returns a replica whose table the user may write.
+func replicaToChange(s *cypress.Session, id guid.GUID) (*dynamic.Replica, error) {
+	if r, found := dynamic.GetReplica(s.Reader(), id); found {
+		if node, found := s.NodeByID(r.Table); found {
+			return r, s.Authorize(node, cypress.Write)
+		}
+	}
+	return nil, yterrors.Errorf(yterrors.CodeResolveError, "No such object %v", id)
+}
+
+func findReplica(s *cypress.Session, id guid.GUID) *cypress.Virtual {
+	r, found := dynamic.GetReplica(s.Reader(), id)
+	if !found {
+		return nil
+	}
+	t, _ := dynamic.Get(s.Reader(), r.Table)
+	attributes := describeReplica(s, new(t.View(s.Reader())), r)
+	attributes["table_path"], attributes["table_id"] = t.Path, t.ID
+	return &cypress.Virtual{ID: id, Type: string(yt.NodeTableReplica), Attributes: attributes, Remove: func() error {
+		_, err := replicaToChange(s, id)
+		r.Remove(s.Writer())
+		return err
+	}}
+}
+
+func describeReplica(s *cypress.Session, v *dynamic.View, r *dynamic.Replica) map[string]any {
+	state, errorCount, lag := "disabled", 0, time.Duration(0)
+	if r.Enabled {
+		state = "enabled"
+	}
+	if engineOf(s).dynamic().ReplicationError(r.ID) != nil {
+		errorCount = 1
+	}
+	if oldest, lags := v.Pending(r); lags {
+		lag = max(s.Now().Sub(oldest.Time()), time.Millisecond)
+	}
+	return map[string]any{
+		"state": state, "mode": r.Mode, "cluster_name": r.Cluster, "replica_path": r.Path, "atomicity": r.Atomicity,
+		"preserve_timestamps": r.PreserveTimestamps, "start_replication_timestamp": uint64(r.Start),
+		"replication_lag_time": lag.Milliseconds(), "error_count": errorCount,
+	}
+}
+
+func describeReplicas(s *cypress.Session, v *dynamic.View) any {
+	if !v.Replicated {
+		return nil
+	}
+	all := map[string]any{}
+	for _, r := range v.ReplicaList(s.Reader()) {
+		all[r.ID.String()] = describeReplica(s, v, r)
+	}
+	return all
+}
+
+func (e *Engine) alterTableReplica(ctx context.Context, cmd *command.AlterTableReplica) (err error) {
+	id := need("replica_id", cmd.ReplicaID, &err)
+	if err != nil {
+		return err
+	}
+	return e.write(ctx, cmd, func(s *cypress.Session) error {
+		old, err := replicaToChange(s, guid.GUID(id))
+		if err != nil {
+			return err
+		}
+		r := *old
+		r.Enabled, r.Mode = valueOr(cmd.Enabled, r.Enabled), valueOr(cmd.Mode, r.Mode)
+		r.Atomicity, r.PreserveTimestamps = valueOr(cmd.Atomicity, r.Atomicity), valueOr(cmd.PreserveTimestamps, r.PreserveTimestamps)
+		return e.dynamic().PutReplica(s.Writer(), r)
+	})
+}
+
+// getInSyncReplicas answers for the whole table, which has one log, unless it is asked about no keys.
+func (e *Engine) getInSyncReplicas(_ context.Context, cmd *command.GetInSyncReplicas) error {
+	v, snapshot, err := e.readDynamic(cmd.User, cmd.Path)
+	ts := need("timestamp", cmd.Timestamp, &err)
+	if err != nil {
+		return err
+	}
+	if err := v.RequireReplicated(); err != nil {
+		return err
+	}
+	if v.At = min(v.At, store.Timestamp(ts)); !cmd.AllKeys {
+		keys, err := v.NewLookup(cmd.Rows, false)
+		if err != nil {
+			return err
+		}
+		if keys.Empty() {
+			v.At = 0
+		}
+		_ = keys.Close() // it cannot fail
+	}
+	for _, r := range v.InSync(snapshot) {
+		cmd.Result = append(cmd.Result, yt.NodeID(r.ID))
+	}
+	return nil
+}
+
+func (e *Engine) getTabletErrors(_ context.Context, cmd *command.GetTabletErrors) error {
+	v, _, err := e.readDynamic(cmd.User, cmd.Path)
+	if err != nil {
+		return err
+	}
+	found := map[string][]*yterrors.Error{}
+	cmd.Result = yt.TabletErrors{TabletErrors: map[string][]*yterrors.Error{}, ReplicationErrors: found}
+	for _, id := range v.Replicas {
+		if err := e.dynamic().ReplicationError(id); err != nil && len(found) >= valueOr(cmd.Limit, math.MaxInt) {
+			cmd.Result.Incomplete = true
+		} else if err != nil {
+			found[id.String()] = []*yterrors.Error{yterrors.Convert(err)}
+		}
+	}
+	return nil
+}
+
+func (e *Engine) replicateRows(_ context.Context, cmd *command.ReplicateRows) error {
+	a, err := e.dynamic().access(e.store.View(), cmd.User, cmd.Path, cypress.Write)
+	if err != nil {
+		return err
+	}
+	return e.dynamic().Receive(a.table, dynamic.Delivery{
+		Replica: guid.GUID(cmd.ReplicaID), Position: cmd.Position, Timestamp: store.Timestamp(cmd.Timestamp), Rows: cmd.Rows,
+	})
+}

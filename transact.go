@@ -1,0 +1,62 @@
+package miniyt
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Transact runs fn in a tablet transaction, and commits unless fn fails or panics. While the commit
+// loses a conflict it runs fn again, until ctx ends, so fn must have no effect outside the transaction.
+//
+// A tablet transaction does not read its own writes: it sees the tables as they were when it began.
+// Only writes conflict. To guard a row that fn only reads, write it back or lock it with LockRows.
+func Transact(ctx context.Context, c yt.Client, fn func(tx yt.TabletTx) error) error {
+	const (
+		eagerAttempts = 2
+		firstPause    = 50 * time.Microsecond
+		longestPause  = 50 * time.Millisecond
+	)
+	for attempt, limit := 1, firstPause; ; attempt++ {
+		lost, err := attemptTx(ctx, c, fn)
+		if !lost {
+			return err
+		}
+		if attempt < eagerAttempts {
+			continue
+		}
+		if stopped := sleep(ctx, rand.N(limit)); stopped != nil {
+			return errors.Join(stopped, err)
+		}
+		limit = min(2*limit, longestPause)
+	}
+}
+
+// attemptTx also reports whether the commit lost a conflict.
+func attemptTx(ctx context.Context, c yt.Client, fn func(yt.TabletTx) error) (lost bool, err error) {
+	tx, err := c.BeginTabletTx(ctx, nil)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = tx.Abort() }() // after a commit it does nothing; otherwise the lease ends it
+	if err := fn(tx); err != nil {
+		return false, err
+	}
+	err = tx.Commit()
+	return errors.Is(err, yterrors.CodeTransactionLockConflict), err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
