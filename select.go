@@ -23,15 +23,7 @@ func Select[T any](ctx context.Context, c yt.SelectClient, query string, placeho
 		}
 		options.PlaceholderValues = all
 	}
-	return func(yield func(T, error) bool) {
-		reader, err := c.SelectRows(ctx, query, options)
-		if err == nil {
-			_, err = each(reader, func(value T) (bool, error) { return yield(value, nil), nil })
-		}
-		if err != nil {
-			yield(*new(T), err)
-		}
-	}
+	return scanAll[T](func() (yt.TableReader, error) { return c.SelectRows(ctx, query, options) })
 }
 
 // each calls fn for the rows of reader while it returns true, and closes reader. It reports whether it

@@ -50,7 +50,9 @@ func (e *Engine) changeTablets(ctx context.Context, cmd command.Command, chosen 
 }
 
 // lock fails if a master transaction holds the table.
-func (c tabletChange) lock() error { return c.Lock(c.node, cypress.LockRequest{Mode: cypress.Exclusive}) }
+func (c tabletChange) lock() error {
+	return c.Lock(c.node, cypress.LockRequest{Mode: cypress.Exclusive})
+}
 
 func (e *Engine) transit(ctx context.Context, cmd command.Command, chosen command.Tablets, how dynamic.Transition) error {
 	return e.changeTablets(ctx, cmd, chosen, func(c tabletChange) error {

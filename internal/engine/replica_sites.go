@@ -54,7 +54,7 @@ func (d *dynamicTables) askReplica(ctx context.Context, replica *dynamic.Replica
 // first checks that the table there is bound to the replica: a user who can add replicas must not be
 // able to read other tables through them.
 func (d *dynamicTables) readRemote(ctx context.Context, replica *dynamic.Replica, cmd command.Command) error {
-	get := &command.Get{Path: command.PathOf(ypath.Path(replica.Path).Attr("upstream_replica_id"))}
+	get := &command.Get{Reading: command.Reading{Path: command.PathOf(ypath.Path(replica.Path).Attr("upstream_replica_id"))}}
 	if err := d.askReplica(ctx, replica, get); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/miniyt/miniyt/internal/chunk"
@@ -8,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -19,7 +21,9 @@ func init() {
 	cypress.Register(&cypress.NodeType[static.Table]{
 		Name: "table", Code: tableObjectType, Inherits: cypress.TableStorage,
 		Create:     createTable,
-		Attributes: tableAttributes(),
+		Attributes: withDynamicAttributes(tableAttributes()),
+		Copy:       copyTable,
+		Destroy:    destroyTable,
 		Append:     func(_ *cypress.Session, into, added *static.Table) (*static.Table, error) { return into.Append(added) },
 		Usage:      func(t *static.Table) cypress.Usage { return chunkUsage(t.Chunks) },
 	})
@@ -28,7 +32,7 @@ func init() {
 
 var blockCache = newService(func(e *Engine) *chunk.Cache { return chunk.NewCache(e.budget) })
 
-func createTable(_ *cypress.Session, _ *cypress.Node, attrs cypress.Attributes) (*static.Table, error) {
+func createTable(s *cypress.Session, n *cypress.Node, attrs cypress.Attributes) (*static.Table, error) {
 	var given *schema.Schema
 	var dynamic bool
 	if _, err := attrs.Take("schema", &given); err != nil {
@@ -41,7 +45,15 @@ func createTable(_ *cypress.Session, _ *cypress.Node, attrs cypress.Attributes) 
 		return nil, errSchemaID()
 	}
 	if dynamic {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Dynamic tables are not implemented")
+		return createDynamic(s, n, given, attrs)
+	}
+	for _, name := range []string{"pivot_keys", "tablet_count", "trimmed_row_counts", "upstream_replica_id"} {
+		if _, found := attrs[name]; found {
+			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Attribute %q can only be set for a dynamic table", name)
+		}
+	}
+	if n.Type() == string(yt.NodeReplicatedTable) {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Replicated table must be dynamic")
 	}
 	if given == nil {
 		return static.Weak(), nil
@@ -129,27 +141,46 @@ func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error 
 	case cmd.SchemaModification != "" && cmd.SchemaModification != "none":
 		return yterrors.Errorf(yterrors.CodeGeneric, `miniyt does not support "schema_modification" in alter_table`)
 	}
+	lease := e.store.Lease()
+	defer lease.Close()
+	var switchMode alteration
+	planErr := e.read(ctx, cmd, func(s *cypress.Session) error {
+		t, err := resolveTable(s, path, cypress.Write)
+		if err == nil {
+			switchMode, err = e.planSwitch(ctx, lease, t, &cmd.AlterTableOptions)
+		}
+		return err
+	})
 	return e.write(ctx, cmd, func(s *cypress.Session) error {
 		t, err := resolveTable(s, path, cypress.Write)
-		if err != nil {
+		if err = cmp.Or(err, planErr); err != nil {
 			return err
 		}
 		if err := t.session.Lock(t.node, cypress.LockRequest{Mode: cypress.Exclusive}); err != nil {
 			return err
 		}
-		if cmd.Dynamic != nil && *cmd.Dynamic {
-			return yterrors.Errorf(yterrors.CodeGeneric, "Dynamic tables are not implemented")
+		switch {
+		case switchMode != nil:
+			return switchMode(t)
+		case valueOr(cmd.Dynamic, t.Dynamic) != t.Dynamic:
+			return errAlteredMeanwhile(t)
+		case t.Dynamic:
+			return alterDynamic(t, &cmd.AlterTableOptions)
 		}
-		if cmd.UpstreamReplicaID != nil {
-			return yterrors.Errorf(yterrors.CodeGeneric, "Can only set upstream replica for dynamic tables")
-		}
-		if cmd.Schema == nil {
-			return nil
-		}
-		altered, err := t.Alter(*cmd.Schema)
-		if err != nil {
-			return err
-		}
-		return t.session.SetContent(t.node, altered)
+		return alterStatic(t, &cmd.AlterTableOptions)
 	})
+}
+
+func alterStatic(t tableNode, o *yt.AlterTableOptions) error {
+	if o.UpstreamReplicaID != nil {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Can only set upstream replica for dynamic tables")
+	}
+	if o.Schema == nil {
+		return nil
+	}
+	altered, err := t.Alter(*o.Schema)
+	if err != nil {
+		return err
+	}
+	return t.session.SetContent(t.node, altered)
 }

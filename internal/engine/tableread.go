@@ -26,6 +26,7 @@ type tableRead struct {
 	*static.Selection
 	tableNode tableNode
 	omitted   []string
+	runs      []tabletRun // of an ordered dynamic table
 }
 
 // selectTable resolves a path for reading. Columns that the user may not read are an error, unless
@@ -35,7 +36,12 @@ func (e *Engine) selectTable(s *cypress.Session, path ypath.Rich, omit bool) (r 
 	if err != nil {
 		return r, err
 	}
-	if r.Selection, err = t.Select(blockCache.of(e), path); err != nil {
+	if t.Dynamic {
+		r.Selection, r.runs, err = e.selectDynamic(t, path, false)
+	} else {
+		r.Selection, err = t.Select(blockCache.of(e), path)
+	}
+	if err != nil {
 		return r, yterrors.Convert(err).With("path", string(path.Path))
 	}
 	r.tableNode = t
@@ -94,13 +100,15 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 			return nil, err
 		}
 		cmd.Result.Parameters = map[string]any{"approximate_row_count": r.Rows(), "omitted_inaccessible_columns": r.omitted}
-		if len(r.Spans) > 0 {
+		if r.runs != nil {
+			cmd.Result.Parameters["start_row_index"] = r.runs[0].first
+		} else if len(r.Spans) > 0 {
 			cmd.Result.Parameters["start_row_index"] = r.Spans[0].From
 		}
 		if cmd.StartRowIndexOnly != nil && *cmd.StartRowIndexOnly {
 			return row.StreamOf(r.Schema()), nil
 		}
-		return r.Open(ctx, controlOf(cmd.ControlAttributes)), nil
+		return r.open(ctx, cmd.ControlAttributes, 0), nil
 	})
 	return err
 }

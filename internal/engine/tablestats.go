@@ -58,6 +58,10 @@ func (e *Engine) getTableColumnarStatistics(ctx context.Context, cmd *command.Ge
 			if cmd.Result[i], err = columnarStatistics(r.Selection, columns); err != nil {
 				return err
 			}
+			if r.tableNode.Dynamic {
+				const timestampWeight = 8
+				cmd.Result[i].TimestampTotalWeight = new(timestampWeight * r.Rows())
+			}
 		}
 		return nil
 	})
@@ -96,7 +100,7 @@ func (e *Engine) partitionTables(ctx context.Context, cmd *command.PartitionTabl
 		}
 		cmd.Result.Partitions = make([]yt.TablePartition, len(partitions))
 		for i, p := range partitions {
-			if cmd.Result.Partitions[i], err = describePartition(p, paths, reads, cmd.EnableCookies); err != nil {
+			if cmd.Result.Partitions[i], err = e.describePartition(p, paths, reads, cmd.EnableCookies); err != nil {
 				return err
 			}
 		}
@@ -141,7 +145,7 @@ type cookieTable struct {
 	Revision uint64     `yson:"revision"`
 }
 
-func describePartition(p static.Partition, paths []ypath.Rich, reads []tableRead, withCookie bool) (d yt.TablePartition, err error) {
+func (e *Engine) describePartition(p static.Partition, paths []ypath.Rich, reads []tableRead, withCookie bool) (d yt.TablePartition, err error) {
 	var cookie []cookieTable
 	d.AggregateStatistics = yt.PartitionStatistics{DataWeight: p.Weight(), RowCount: p.Rows()}
 	for i, share := range p {
@@ -151,7 +155,11 @@ func describePartition(p static.Partition, paths []ypath.Rich, reads []tableRead
 		path, t := paths[i], reads[i].tableNode
 		path.Ranges = nil
 		for _, span := range share.Spans {
-			path.AddRange(ypath.Interval(ypath.RowIndex(span.From), ypath.RowIndex(span.To)))
+			rows, err := reads[i].rangeOf(blockCache.of(e), span)
+			if err != nil {
+				return d, err
+			}
+			path.AddRange(rows)
 		}
 		touched, _ := share.Chunks()
 		d.AggregateStatistics.ChunkCount += touched.Stats().Chunks
@@ -182,9 +190,7 @@ func (e *Engine) readTablePartition(ctx context.Context, cmd *command.ReadTableP
 			if t := r.tableNode; t.session.ContentRevision(t.node) != share.Revision {
 				return nil, yterrors.Errorf(yterrors.CodeGeneric, "Table %s has changed since it was partitioned", t.session.Path(t.node))
 			}
-			control := controlOf(cmd.ControlAttributes)
-			control.Table = int64(share.Index)
-			streams[i] = r.Open(ctx, control)
+			streams[i] = r.open(ctx, cmd.ControlAttributes, int64(share.Index))
 		}
 		return static.Chain(streams), nil
 	})

@@ -6,6 +6,7 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
 	"github.com/miniyt/miniyt/internal/tables/packed"
+	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -103,6 +104,9 @@ func (a *Appended) Next() (*row.Record, error) {
 
 // Schema implements [row.Stream].
 func (a *Appended) Schema() *schema.Schema { return a.decoder.schema }
+
+// TypeOptions tells a writer that is fed from this stream how its values are spelled.
+func (a *Appended) TypeOptions() typecheck.Options { return typecheck.Stored() }
 
 // Close implements [row.Stream].
 func (a *Appended) Close() error { return nil }

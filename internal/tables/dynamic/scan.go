@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -119,7 +121,7 @@ func (v *View) appendPieces(pieces []piece, r scan.Range) ([]piece, error) {
 
 // lastShown returns the last commit that a scan of a tablet may show.
 func (v *View) lastShown(index int) store.Timestamp {
-	if v.Chunks && !v.Settings.StoreRead {
+	if v.Chunks && !v.Fresh {
 		return v.flushed(index)
 	}
 	return v.visible
@@ -282,4 +284,21 @@ func (s *scanner) Close() error {
 	}
 	s.pieces, s.scanBuffers = nil, nil
 	return nil
+}
+
+// Union returns sorted, disjoint ranges that hold the same keys as ranges.
+func Union(ranges []scan.Range) []scan.Range {
+	lowerOf := func(r scan.Range) string { lower, _ := storedRange(r); return lower }
+	slices.SortFunc(ranges, func(a, b scan.Range) int { return strings.Compare(lowerOf(a), lowerOf(b)) })
+	union, end := []scan.Range{}, ""
+	for _, r := range ranges {
+		switch lower, upper := storedRange(r); {
+		case upper <= max(lower, end):
+		case len(union) > 0 && lower <= end:
+			union[len(union)-1].Upper, end = r.Upper, upper
+		default:
+			union, end = append(union, r), upper
+		}
+	}
+	return union
 }

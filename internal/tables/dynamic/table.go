@@ -209,23 +209,16 @@ func (t *Table) Copy(txn *store.Txn, id guid.GUID, path string, move bool) error
 	return nil
 }
 
-// Alter changes the schema, if one is given, and the upstream replica, if one is given. The caller
-// has checked that the rows fit the new schema.
-func (t *Table) Alter(txn *store.Txn, s *schema.Schema, upstream *guid.GUID) (err error) {
-	if err := t.RequireUnmounted("alter table"); err != nil {
-		return err
+// Alter gives an unmounted table a schema that its rows fit and an upstream replica, and returns the
+// new record.
+func (t *Table) Alter(txn *store.Txn, s schema.Schema, upstream guid.GUID) (_ *Table, err error) {
+	if t.Replicated && !upstream.IsZero() {
+		return nil, refusal("Cannot explicitly set upstream replica id for replicated tables")
 	}
 	next := t.edit(txn)
-	if upstream != nil {
-		if t.Replicated {
-			return refusal("Cannot explicitly set upstream replica id for replicated tables")
-		}
-		next.Upstream = *upstream
-	}
-	if s != nil {
-		next.Format, err = newFormat(*s, t.Format.Stored)
-	}
-	return err
+	next.Upstream = upstream
+	next.Format, err = newFormat(s, t.Format.Stored)
+	return next, err
 }
 
 // PivotKey returns the key prefix at which a tablet starts.

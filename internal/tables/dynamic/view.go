@@ -21,8 +21,8 @@ type View struct {
 	// Stamped adds the column "$timestamp:NAME" for each value column.
 	Stamped bool
 	// Chunks reads as read_table and operations do: whatever the state of the tablets, and only the
-	// flushed rows unless the table enables dynamic store read.
-	Chunks bool
+	// flushed rows unless Fresh is set too.
+	Chunks, Fresh bool
 
 	visible store.Timestamp
 	sorted  *sorted.Heap

@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// bulkInsert is an operation's write to a sorted dynamic table. Plan it, load its rows, then commit it.
+type bulkInsert struct {
+	// Schema is that of the rows to load, which must be sorted by its unique key.
+	Schema *schema.Schema
+
+	table            *dynamic.Table
+	changes, replace bool
+	batch            *dynamic.Batch
+}
+
+// planBulkInsert checks an output path. The operation must not run under a user's transaction.
+func planBulkInsert(t tableNode, path ypath.Rich) (*bulkInsert, error) {
+	table, found := dynamic.Get(t.session.Reader(), t.node.ID())
+	if !found {
+		return nil, errTableSwitched(string(path.Path))
+	}
+	var modification string
+	if err := cmp.Or(table.CheckBulkInsert(), decodePathAttribute(path, "schema_modification", &modification)); err != nil {
+		return nil, err
+	}
+	b := &bulkInsert{Schema: table.Schema(), table: table, changes: modification == "unversioned_update", replace: !path.IsAppend(), batch: table.NewBatch()}
+	switch {
+	case path.Schema != nil || path.SortedBy != nil:
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, `Attributes "schema" and "sorted_by" cannot be set for dynamic output table %s`, path.Path)
+	case b.changes:
+		b.Schema = new(table.UpdateSchema())
+	case modification != "" && modification != "none":
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "miniyt does not support the schema modification %.64q", modification)
+	}
+	return b, nil
+}
+
+// load takes rows, outside the store's sequencer.
+func (b *bulkInsert) load(rows row.Source) error { return b.batch.Load(rows, b.changes) }
+
+// commit writes the rows at the timestamp of a session's write. It is in no master transaction.
+func (b *bulkInsert) commit(s *cypress.Session) error {
+	return engineOf(s).dynamic().BulkInsert(s.Writer(), b.batch, b.replace)
+}

@@ -1,0 +1,261 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Whatever reads chunks (read_table, operations, statistics) reads a dynamic table through a copy: the
+// rows that its path selects, as a static table in memory.
+
+// tabletRun is consecutive rows of a tablet in such a copy of an ordered table.
+type tabletRun struct {
+	static.Span
+	tablet, first int64
+}
+
+// rowCopy writes such a copy.
+type rowCopy struct {
+	view   dynamic.View
+	writer *static.Writer
+	names  []string // of the columns to copy
+	runs   []tabletRun
+}
+
+// dynamicLimits admit every row that a dynamic table does.
+func dynamicLimits() static.Limits {
+	return static.Limits{MaxRowWeight: new(int64(128 << 20)), MaxKeyWeight: new(int64(256 << 10))}
+}
+
+// selectDynamic is [static.Table.Select] for a dynamic table. It sees only flushed rows, unless fresh
+// is set or the table enables dynamic store read.
+func (e *Engine) selectDynamic(t tableNode, path ypath.Rich, fresh bool) (*static.Selection, []tabletRun, error) {
+	for attempt := 0; ; attempt++ {
+		selection, runs, err := e.copyDynamic(t, path, fresh)
+		// A commit that was under way before the pin may have moved the flush mark, but only that one.
+		if attempt > 0 || !errors.Is(err, yterrors.CodeTimestampOutOfRange) {
+			return selection, runs, err
+		}
+	}
+}
+
+func (e *Engine) copyDynamic(t tableNode, path ypath.Rich, fresh bool) (_ *static.Selection, _ []tabletRun, err error) {
+	r := t.session.Reader()
+	if t.session.Writer() == nil {
+		snapshot, pin := e.dynamic().Pin(0)
+		defer pin.Release()
+		r = snapshot
+	}
+	c := rowCopy{names: columnNames(t.Schema)}
+	if c.view, err = chunkView(r, t, path, fresh); err != nil {
+		return nil, nil, err
+	}
+	if c.writer, err = static.NewWriter(static.Storage{Budget: e.budget, NewID: newChunkID}, t.Schema, dynamicLimits()); err != nil {
+		return nil, nil, err
+	}
+	defer c.writer.Close()
+	c.writer.Spelling = typecheck.Stored()
+	copyRanges := c.copyOrdered
+	if c.view.Sorted() {
+		copyRanges = c.copySorted
+	}
+	if path.Ranges == nil {
+		path.Ranges = []ypath.Range{ypath.Full()}
+	}
+	if err := copyRanges(path.Ranges); err != nil {
+		return nil, nil, err
+	}
+	return c.finish(blockCache.of(e), t.Schema, path)
+}
+
+func chunkView(r store.Reader, t tableNode, path ypath.Rich, fresh bool) (v dynamic.View, err error) {
+	table, found := dynamic.Get(r, t.node.ID())
+	if !found {
+		return v, errTableSwitched(string(path.Path))
+	}
+	v = table.View(r)
+	v.Chunks, v.Fresh = true, fresh || table.Settings.StoreRead
+	var at, since uint64
+	for name, target := range map[string]*uint64{"timestamp": &at, "retention_timestamp": &since} {
+		if err := decodePathAttribute(path, name, target); err != nil {
+			return v, err
+		}
+	}
+	if v.Since = store.Timestamp(since); at == 0 || at > maxTimestamp {
+		return v, nil
+	}
+	if !v.Fresh && v.State() != yt.TabletUnmounted && v.State() != yt.TabletFrozen && store.Timestamp(at) >= v.Unflushed() {
+		return v, yterrors.Errorf(yterrors.CodeTimestampOutOfRange, "Requested timestamp is out of range for table %s: it is not flushed yet", v.Path).
+			With("requested_timestamp", at).With("unflushed_timestamp", uint64(v.Unflushed()))
+	}
+	v.At = min(v.At, store.Timestamp(at))
+	return v, nil
+}
+
+// decodePathAttribute decodes an attribute that a rich path has no field for, if it is there.
+func decodePathAttribute(path ypath.Rich, name string, target any) error {
+	given, found := path.Attributes[name]
+	if !found {
+		return nil
+	}
+	value, err := rowcodec.ToValue(given)
+	if err == nil {
+		err = rowcodec.FromValue(value, target)
+	}
+	if err != nil {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Error parsing attribute %q of path %s: %w", name, path.Path, err)
+	}
+	return nil
+}
+
+func (c *rowCopy) finish(cache *chunk.Cache, s *schema.Schema, path ypath.Rich) (*static.Selection, []tabletRun, error) {
+	chunks, err := c.writer.Finish()
+	if err != nil {
+		return nil, nil, err
+	}
+	if !c.view.Sorted() {
+		path.Ranges = []ypath.Range{}
+	}
+	selection, err := (&static.Table{Schema: s, Strong: true, Chunks: chunks}).Select(cache, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, run := range c.runs {
+		selection.Spans = append(selection.Spans, run.Span)
+	}
+	return selection, c.runs, nil
+}
+
+func limitsOf(r ypath.Range) []*ypath.ReadLimit {
+	return slices.DeleteFunc([]*ypath.ReadLimit{r.Lower, r.Upper, r.Exact}, func(l *ypath.ReadLimit) bool { return l == nil })
+}
+
+// copySorted copies at least the keys of the ranges, which the selection then applies exactly.
+func (c *rowCopy) copySorted(ranges []ypath.Range) error {
+	keys := make([]scan.Range, len(ranges))
+	for i, r := range ranges {
+		for _, l := range limitsOf(r) {
+			if l.RowIndex != nil || l.ChunkIndex != nil || l.TabletIndex != nil || l.Offset != nil {
+				return yterrors.Errorf(yterrors.CodeGeneric, "Row index, chunk index and tablet index selectors are not supported for sorted dynamic tables")
+			}
+		}
+		lower, upper, err := static.KeyCuts(c.view.Schema(), r)
+		if err != nil {
+			return err
+		}
+		if len(lower) > 0 {
+			keys[i].Lower = scan.Bound{Prefix: lower[0].Prefix, Exclusive: lower[0].After}
+		}
+		if len(upper) > 0 {
+			keys[i].Upper = scan.Bound{Prefix: upper[0].Prefix, Exclusive: !upper[0].After}
+		}
+	}
+	return c.copyRows(dynamic.Union(keys), c.names, func(*row.Batch, int) {})
+}
+
+func (c *rowCopy) copyOrdered(ranges []ypath.Range) error {
+	names, last := append(slices.Clone(c.names), dynamic.TabletIndexColumn, dynamic.RowIndexColumn), len(c.names)
+	var count int64
+	for index, r := range ranges {
+		keys, err := rowIndexRange(r)
+		if err != nil {
+			return err
+		}
+		err = c.copyRows([]scan.Range{keys}, names, func(batch *row.Batch, i int) {
+			tablet, at := batch.Cols[last].Value(i).Int64(), batch.Cols[last+1].Value(i).Int64()
+			if n := len(c.runs) - 1; n < 0 || c.runs[n].Range != index || c.runs[n].tablet != tablet {
+				c.runs = append(c.runs, tabletRun{static.Span{Span: chunk.Span{From: count}, Range: index}, tablet, at})
+			}
+			count++
+			c.runs[len(c.runs)-1].To = count
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rowIndexRange turns limits of tablet and row index into keys of an ordered table.
+func rowIndexRange(r ypath.Range) (keys scan.Range, err error) {
+	for _, l := range limitsOf(r) {
+		if l.Key != nil || l.KeyBound != nil || l.ChunkIndex != nil || l.Offset != nil {
+			return keys, yterrors.Errorf(yterrors.CodeGeneric, "Only tablet index and row index selectors are supported for ordered dynamic tables")
+		}
+	}
+	prefix := func(l *ypath.ReadLimit) []row.Value {
+		switch {
+		case l != nil && l.RowIndex != nil:
+			return []row.Value{row.Int64(valueOr(l.TabletIndex, 0)), row.Int64(*l.RowIndex)}
+		case l != nil && l.TabletIndex != nil:
+			return []row.Value{row.Int64(*l.TabletIndex)}
+		}
+		return nil
+	}
+	if r.Exact != nil {
+		return scan.Point(prefix(r.Exact)), nil
+	}
+	upper := prefix(r.Upper)
+	return scan.Range{Lower: scan.Bound{Prefix: prefix(r.Lower)}, Upper: scan.Bound{Prefix: upper, Exclusive: upper != nil}}, nil
+}
+
+// copyRows writes the rows of ranges, and calls seen for each. names starts with the columns to copy.
+func (c *rowCopy) copyRows(ranges []scan.Range, names []string, seen func(batch *row.Batch, i int)) error {
+	req := &scan.Request{Ranges: ranges, Splits: 1}
+	for _, name := range names {
+		req.Columns = append(req.Columns, row.Column{Name: name, Kind: row.KindAny})
+	}
+	splits, err := c.view.Scan(context.Background(), req)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = splits[0].Close() }() // it cannot fail
+	for {
+		batch, err := splits[0].Next()
+		if err == nil {
+			err = c.writer.WriteBatch(c.names, batch)
+		}
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i := range batch.Len {
+			seen(batch, i)
+		}
+	}
+}
+
+// queryTable returns a dynamic table for an SQL query, which sees every committed row.
+func (r *dynamicRead) queryTable(t tableNode, path ypath.Rich) (scan.Table, error) {
+	table, _ := dynamic.Get(r.snapshot, t.node.ID())
+	plain := path.Columns == nil && path.Ranges == nil && path.RenameColumns == nil && len(path.Attributes) == 0
+	if table != nil && plain && (table.Replicated || table.State() == yt.TabletMounted || table.State() == yt.TabletFrozen) {
+		a, err := r.tables.accessPlain(r.snapshot, r.user, "#"+t.node.ID().String(), cypress.Read)
+		if err != nil {
+			return nil, err
+		}
+		return r.scannable(a)
+	}
+	selection, _, err := r.tables.engine.selectDynamic(t, path, true)
+	if err != nil {
+		return nil, err
+	}
+	return selection.Source(), t.session.AuthorizeColumns(t.node, selection.SchemaColumns())
+}

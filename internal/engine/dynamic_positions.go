@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// runAt returns the run that holds a row of the copy.
+func (r tableRead) runAt(index int64) tabletRun {
+	i, _ := slices.BinarySearchFunc(r.runs, index, func(run tabletRun, index int64) int {
+		return cmp.Compare(run.To-1, index)
+	})
+	return r.runs[i]
+}
+
+// tabletIndexes gives a stream of a copy the control records of its dynamic table: no row indexes for a
+// sorted one, and those within each tablet for an ordered one.
+type tabletIndexes struct {
+	row.Stream
+	read    tableRead
+	asked   yt.ControlAttributes
+	pending []row.Record
+}
+
+// open returns the selected rows.
+func (r tableRead) open(ctx context.Context, asked *yt.ControlAttributes, table int64) row.Stream {
+	control := controlOf(asked)
+	if control.Table = table; !r.tableNode.Dynamic || asked == nil {
+		return r.Open(ctx, control)
+	}
+	control.RowIndex = r.runs != nil
+	return &tabletIndexes{Stream: r.Open(ctx, control), read: r, asked: *asked}
+}
+
+func (s *tabletIndexes) Next() (*row.Record, error) {
+	for len(s.pending) == 0 {
+		record, err := s.Stream.Next()
+		if err != nil || record.Type != row.RecordRowIndex {
+			return record, err
+		}
+		run := s.read.runAt(record.Index)
+		if s.asked.EnableTabletIndex {
+			s.pending = append(s.pending, row.Record{Type: row.RecordTabletIndex, Index: run.tablet})
+		}
+		if s.asked.EnableRowIndex {
+			s.pending = append(s.pending, row.Record{Type: row.RecordRowIndex, Index: run.first + record.Index - run.From})
+		}
+	}
+	record := &s.pending[0]
+	s.pending = s.pending[1:]
+	return record, nil
+}
+
+// rangeOf returns the range of a path that selects a span of the rows.
+func (r tableRead) rangeOf(cache *chunk.Cache, span static.Span) (ypath.Range, error) {
+	switch {
+	case !r.tableNode.Dynamic:
+		return ypath.Interval(ypath.RowIndex(span.From), ypath.RowIndex(span.To)), nil
+	case r.runs != nil:
+		run := r.runAt(span.From)
+		limit := func(index int64) ypath.ReadLimit {
+			return ypath.ReadLimit{TabletIndex: &run.tablet, RowIndex: new(run.first + index - run.From)}
+		}
+		return ypath.Interval(limit(span.From), limit(span.To)), nil
+	}
+	first, err := r.keyLimit(cache, span.From, ">=")
+	last, lastErr := r.keyLimit(cache, span.To-1, "<=")
+	return ypath.Interval(first, last), errors.Join(err, lastErr)
+}
+
+func (r tableRead) keyLimit(cache *chunk.Cache, index int64, relation string) (ypath.ReadLimit, error) {
+	key, err := r.Table.KeyAt(cache, index)
+	bound := &ypath.KeyBound{Relation: relation, Prefix: make([]any, len(key))}
+	for i, value := range key {
+		bound.Prefix[i], _ = rowcodec.ToAny(value) // a key holds only scalars
+	}
+	return ypath.ReadLimit{KeyBound: bound}, err
+}
