@@ -20,13 +20,14 @@ type alteration func(t tableNode) error
 
 // planSwitch moves the rows of a table that turns dynamic or static, outside the store's sequencer. It
 // returns nil for any other change.
-func (e *Engine) planSwitch(ctx context.Context, lease *blob.Lease, t tableNode, o *yt.AlterTableOptions) (finish alteration, err error) {
+func (e *Engine) planSwitch(ctx context.Context, lease *blob.Lease, t tableNode, o *yt.AlterTableOptions) (_ alteration, err error) {
 	if valueOr(o.Dynamic, t.Dynamic) == t.Dynamic {
 		return nil, nil
 	}
 	if err := outsideTransaction(t); err != nil {
 		return nil, err
 	}
+	var finish alteration
 	before, _ := dynamic.Get(t.session.Reader(), t.node.ID())
 	if t.Dynamic {
 		finish, err = e.planStatic(ctx, lease, new(before.View(t.session.Reader())), o)
