@@ -22,12 +22,12 @@ type dynamicGetter func(*cypress.Session, *dynamic.View) any
 
 func init() {
 	cypress.RegisterMap(&cypress.VirtualMap{
-		Name: "tablets", Type: "tablet_map", Codes: []uint16{uint16(dynamic.TypeTablet)},
+		Name: "tablets", Codes: []uint16{uint16(dynamic.TypeTablet)},
 		Keys: func(s *cypress.Session) iter.Seq[string] { return idKeys(dynamic.TabletOwners(s.Reader())) },
 		Find: byID(findTablet),
 	})
 	cypress.RegisterMap(&cypress.VirtualMap{
-		Name: "tablet_actions", Type: "tablet_action_map", Codes: []uint16{uint16(dynamic.TypeAction)},
+		Name: "tablet_actions", Codes: []uint16{uint16(dynamic.TypeAction)},
 		Keys: func(s *cypress.Session) iter.Seq[string] { return idKeys(dynamic.Actions(s.Reader(), s.Now())) },
 		Find: byID(findTabletAction),
 	})

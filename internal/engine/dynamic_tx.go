@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	mastertx "github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -32,7 +33,7 @@ func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
 		Mode:          dynamic.Mode{Atomicity: yt.Atomicity(cmd.Atomicity), Durability: yt.Durability(cmd.Durability)},
 		Timeout:       time.Duration(valueOr(cmd.Timeout, yson.Duration(dynamic.DefaultTxTimeout))),
 		Deadline:      time.Time(valueOr(cmd.Deadline, yson.Time{})),
-		Prerequisites: guidsOf(cmd.PrerequisiteTransactionIDs),
+		Prerequisites: mastertx.GUIDs(cmd.PrerequisiteTransactionIDs),
 	}
 	if _, err := e.tree().Session(e.store.View(), cypress.Request{User: cmd.User, PrerequisiteTransactions: options.Prerequisites}); err != nil {
 		return err

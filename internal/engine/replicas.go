@@ -19,7 +19,7 @@ import (
 
 func init() {
 	cypress.RegisterMap(&cypress.VirtualMap{
-		Name: "table_replicas", Type: "table_replica_map", Codes: []uint16{uint16(dynamic.TypeReplica)},
+		Name: "table_replicas", Codes: []uint16{uint16(dynamic.TypeReplica)},
 		Keys:    func(s *cypress.Session) iter.Seq[string] { return idKeys(dynamic.Replicas(s.Reader())) },
 		Find:    byID(findReplica),
 		Creates: string(yt.NodeTableReplica), Create: createReplica,

@@ -10,10 +10,13 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-// Lookup is a read of rows by their keys, and then the stream of those rows. Closing it lets its
-// memory be used again, so the one who closes it must not use it further.
+// Lookup is a read of rows by their keys, and then the stream of those rows.
 type Lookup struct {
-	view        View
+	*lookup // nil once closed, since another look-up may have it by then
+	schema  *schema.Schema
+}
+
+type lookup struct {
 	keepMissing bool
 	history     *sorted.Retention // what to show of each row, in a versioned look-up
 
@@ -26,7 +29,7 @@ type Lookup struct {
 	record  row.Record
 }
 
-var lookups = sync.Pool{New: func() any { return new(Lookup) }}
+var lookups = sync.Pool{New: func() any { return new(lookup) }}
 
 func errTooManyKeys() error { return refusal("Too many rows in rowset: limit %d", maxRowsetRows) }
 
@@ -35,7 +38,7 @@ func (t *Table) NewLookup(keys row.Source, keepMissing bool) (*Lookup, error) {
 	if err := t.RequireSorted(); err != nil {
 		return nil, err
 	}
-	q, l := lookups.Get().(*Lookup), t.Format.layout()
+	q, l := &Lookup{lookup: lookups.Get().(*lookup)}, t.Format.layout()
 	q.keepMissing = keepMissing
 	q.parser.start(l, l.keys, keys)
 	err := eachRow(keys, maxRowsetRows, errTooManyKeys, func(cells row.Row) error {
@@ -62,7 +65,7 @@ func (q *Lookup) Run(v *View, columns []string) error {
 	if err != nil {
 		return err
 	}
-	q.view, q.found = *v, q.found[:0]
+	q.schema, q.found = selection.schema, q.found[:0]
 	q.decoder.start(l, selection, v.Since)
 	for rest := q.keys; len(rest) > 0; {
 		var key []byte
@@ -81,7 +84,7 @@ func (q *Lookup) Run(v *View, columns []string) error {
 
 // Next implements [row.Source].
 func (q *Lookup) Next() (*row.Record, error) {
-	for q.next < len(q.found) {
+	for q.lookup != nil && q.next < len(q.found) {
 		v := q.found[q.next]
 		q.next++
 		switch {
@@ -99,21 +102,17 @@ func (q *Lookup) Next() (*row.Record, error) {
 }
 
 // Schema implements [row.Stream].
-func (q *Lookup) Schema() *schema.Schema {
-	if q.history != nil {
-		return nil
-	}
-	return q.decoder.schema
-}
+func (q *Lookup) Schema() *schema.Schema { return q.schema }
 
 // Close implements [row.Stream].
 func (q *Lookup) Close() error {
 	const maxPooled = 64 << 10
-	if cap(q.keys) <= maxPooled {
+	if q.lookup != nil && cap(q.keys) <= maxPooled {
 		clear(q.found)
-		q.view, q.history, q.keys, q.found, q.next = View{}, nil, q.keys[:0], q.found[:0], 0
-		lookups.Put(q)
+		q.history, q.keys, q.found, q.next = nil, q.keys[:0], q.found[:0], 0
+		lookups.Put(q.lookup)
 	}
+	q.lookup = nil
 	return nil
 }
 

@@ -14,7 +14,7 @@ import (
 
 // ShowHistory makes the look-up return every version of its rows, or those that config keeps.
 func (q *Lookup) ShowHistory(config *yt.RetentionConfig, now time.Time) error {
-	q.history = &sorted.Retention{}
+	q.history, q.schema = &sorted.Retention{}, nil
 	if config == nil {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (q *Lookup) columnHistory(v *sorted.Version, position int) (versions []cell
 		}
 	}
 	for i, version := range versions {
-		if version.timestamp < q.view.Since || !q.history.Keeps(i, version.timestamp) {
+		if version.timestamp < q.decoder.since || !q.history.Keeps(i, version.timestamp) {
 			return versions[:i]
 		}
 	}
