@@ -56,10 +56,10 @@ type call struct {
 	info    *command.Info
 	version command.Version
 
-	headerFormat  headerFormat
-	params        command.Params
-	input, output formatSpec
-	out           response
+	headerFormat headerFormat
+	params       command.Params
+	output       formatSpec
+	out          response
 }
 
 func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request, version command.Version, name string) {
@@ -166,7 +166,7 @@ func (c *call) attachInput(envelope *command.Envelope) (err error) {
 		envelope.Bytes = c.body.streamed(decoded)
 		return nil
 	}
-	f, err := c.input.parse("input")
+	f, err := c.inputFormat()
 	switch {
 	case err != nil:
 	case c.info.Input == command.Structured:

@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"strings"
+	"sync"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/format"
@@ -37,7 +38,19 @@ var mediaTypes = [...]struct {
 
 const octetStream = "application/octet-stream"
 
+// plainFormats spares most requests the parsing of their formats.
+var plainFormats = sync.OnceValue(func() map[formatSpec]*format.Format {
+	formats := map[formatSpec]*format.Format{}
+	for _, spec := range []formatSpec{specJSON, specYSON, specTextYSON} {
+		formats[spec], _ = format.Parse(yson.RawValue(spec))
+	}
+	return formats
+})
+
 func (s formatSpec) parse(role string) (*format.Format, error) {
+	if f := plainFormats()[s]; f != nil {
+		return f, nil
+	}
 	f, err := format.Parse(yson.RawValue(s))
 	if err != nil {
 		return nil, badRequest("Error parsing the %s format: %w", role, err)
@@ -63,7 +76,11 @@ func (s formatSpec) mediaType() string {
 			return m.name
 		}
 	}
-	switch name, form := s.describe(); {
+	name, form := string(s), ""
+	if s != specYSON {
+		name, form = s.describe()
+	}
+	switch {
 	case name == "json" || name == "web_json":
 		return "application/json"
 	case name == "yson" && (form == "text" || form == "pretty"):
@@ -76,8 +93,12 @@ func (s formatSpec) mediaType() string {
 	return octetStream
 }
 
-func (c *call) inputSpec() (formatSpec, error) {
-	return c.streamSpec(c.info.Input, "input_format", wire.InputFormat, "Content-Type")
+func (c *call) inputFormat() (*format.Format, error) {
+	spec, err := c.streamSpec(c.info.Input, "input_format", wire.InputFormat, "Content-Type")
+	if err != nil {
+		return nil, err
+	}
+	return spec.parse("input")
 }
 
 func (c *call) outputSpec() (formatSpec, error) {
@@ -117,8 +138,8 @@ func parseHeaderFormat(header string) (h headerFormat, err error) {
 	switch spec {
 	case specYSON, specTextYSON:
 		return h, nil
-	case "":
-		spec = specJSON
+	case "", specJSON:
+		return headerFormat{plainFormats()[specJSON]}, nil
 	}
 	switch name, _ := spec.describe(); name {
 	case "yson":

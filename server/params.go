@@ -14,7 +14,7 @@ import (
 )
 
 // readParams merges the parameters of the query string, the headers and a POST body, the later
-// winning, and settles the formats of both streams.
+// winning, and settles the format of the output.
 func (c *call) readParams() (err error) {
 	if c.headerFormat, err = parseHeaderFormat(c.r.Header.Get(wire.HeaderFormat)); err != nil {
 		return err
@@ -35,9 +35,6 @@ func (c *call) readParams() (err error) {
 			return err
 		}
 	}
-	if c.input, err = c.inputSpec(); err != nil {
-		return err
-	}
 	c.output, err = c.outputSpec()
 	return err
 }
@@ -47,11 +44,7 @@ func (c *call) readBodyParams() error {
 	if err != nil || len(text) == 0 {
 		return err
 	}
-	spec, err := c.inputSpec()
-	if err != nil {
-		return err
-	}
-	f, err := spec.parse("input")
+	f, err := c.inputFormat()
 	if err != nil {
 		return err
 	}
@@ -108,6 +101,9 @@ func (c *call) headerNode(name string) (yson.RawValue, error) {
 func gatherHeader(h http.Header, name string) (string, error) {
 	if whole := h[name]; len(whole) > 0 {
 		return whole[0], nil
+	}
+	if h[name+"-0"] == nil && h[name+"0"] == nil {
+		return "", nil
 	}
 	var encoded strings.Builder
 	for i := 0; ; i++ {

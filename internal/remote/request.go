@@ -59,11 +59,12 @@ func (c *call) newRequest(ctx context.Context, address string) (*http.Request, e
 		"User-Agent":             {"miniyt"},
 		"X-Yt-Suppress-Redirect": {"1"},
 		wire.HeaderFormat:        {"<format=text>yson"},
-		wire.InputFormat:         {"yson"},
 		wire.OutputFormat:        {"yson"},
 	}
 	if body == nil {
 		setParameters(req.Header, params)
+	} else {
+		req.Header.Set(wire.InputFormat, "yson")
 	}
 	if c.info.Output != command.Structured {
 		req.Header.Set("Accept-Encoding", d.coding.Name())
