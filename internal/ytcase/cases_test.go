@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 	"golang.org/x/sync/errgroup"
@@ -79,7 +80,8 @@ func open(t *testing.T, way suite.Way) *ytcase.Cluster {
 		c = way.Open(t, miniyt.ShellJobs())
 		cluster.Transport = direct{server.New(c, server.Config{})}
 	}
-	cluster.Advance = client.DriverOf(c).(*engine.Engine).Clock().Advance
+	// A restart on disk brings a new clock.
+	cluster.Advance = func(d time.Duration) { client.DriverOf(c).(*engine.Engine).Clock().Advance(d) }
 	return cluster
 }
 
