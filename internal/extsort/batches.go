@@ -68,6 +68,10 @@ func (r *batchReader) Next() (_ *row.Batch, err error) {
 		r.rows[i] = r.records[i].Payload
 	}
 	spill.Unpack(&r.batch, r.kinds, r.rows)
+	// The records are scattered over all the pages: in cache now, but not when the reader gets to them.
+	for c := range r.batch.Cols {
+		r.batch.Cols[c].CopyStrings()
+	}
 	return &r.batch, nil
 }
 

@@ -2,6 +2,7 @@ package row
 
 import (
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -234,6 +235,21 @@ func (v *Vector) Clone() Vector {
 		Kind: v.Kind, Dict: v.Dict,
 		Nulls: slices.Clone(v.Nulls), Bits: slices.Clone(v.Bits), Strs: slices.Clone(v.Strs),
 		Values: slices.Clone(v.Values), Codes: slices.Clone(v.Codes),
+	}
+}
+
+// CopyStrings moves the bytes of the values to new memory, where they lie together and keep
+// nothing else from being freed.
+func (v *Vector) CopyStrings() {
+	all := strings.Join(v.Strs, "")
+	if len(v.Strs) == 1 {
+		all = strings.Clone(all)
+	}
+	for i, s := range v.Strs {
+		v.Strs[i], all = all[:len(s)], all[len(s):]
+	}
+	for i := range v.Values {
+		v.Values[i].str = strings.Clone(v.Values[i].str)
 	}
 }
 

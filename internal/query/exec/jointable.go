@@ -73,6 +73,7 @@ func (t *joinTable) moveTo(w *spill.Writer) error {
 
 // index ends the build.
 func (t *joinTable) index() error {
+	t.keys.Finish()
 	count := t.rows.Len
 	if count == t.keys.Len() {
 		t.next = nil

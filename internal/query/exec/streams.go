@@ -3,7 +3,6 @@ package exec
 import (
 	"errors"
 	"io"
-	"strings"
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -117,17 +116,6 @@ func appendOwned(dst, src *row.Batch) {
 	dst.AppendBatch(src)
 	for c := range dst.Cols {
 		added := dst.Cols[c].Slice(from, dst.Len)
-		for i, v := range added.Values {
-			if v.Bytes() != "" {
-				added.Values[i] = row.FromBytes(v.Kind(), strings.Clone(v.Bytes()))
-			}
-		}
-		if src.Cols[c].Dict != nil || len(added.Strs) == 0 {
-			continue
-		}
-		all := strings.Join(added.Strs, "")
-		for i, s := range added.Strs {
-			added.Strs[i], all = all[:len(s)], all[len(s):]
-		}
+		added.CopyStrings()
 	}
 }

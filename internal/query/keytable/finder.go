@@ -14,12 +14,14 @@ type Finder struct {
 	t      *Table
 	insert bool
 
-	ids     []uint32
-	words   []uint64
-	keys    []string
-	bytes   []byte
-	flat    row.Vector
-	touched uint32
+	ids   []uint32
+	words []uint64
+	keys  []string
+	bytes []byte
+	flat  row.Vector
+	rest  []uint32
+
+	hits, hitIDs []uint32
 
 	memo memo
 }
@@ -67,18 +69,31 @@ func (f *Finder) findByHash(columns []row.Vector, n int) ([]uint32, error) {
 	case t.form == formEmpty:
 		clear(f.ids)
 		return f.ids, nil
+	case t.dense != nil:
+		return f.findDense(&columns[0]), nil
 	case f.insert:
 		if err := t.reserve(n); err != nil {
 			return nil, err
 		}
 	}
 	words, keys, nulls := f.encode(columns, n)
-	const cachedSlots = 32 << 10
-	if len(t.slots) > cachedSlots {
-		f.touched = t.touch(words)
-	}
-	t.findWords(f.ids, words, keys, nulls, f.insert)
+	f.findWords(f.ids, words, keys, nulls)
 	return f.ids, nil
+}
+
+func (f *Finder) findWords(ids []uint32, words []uint64, keys []string, nulls []bool) {
+	f.rest = row.Sized(f.rest, len(words))
+	rest := f.t.findAtHome(ids, f.rest, words)
+	if len(keys) > 0 || len(nulls) > 0 {
+		// An equal word settles nothing here, but the slots are now in the cache.
+		rest = f.rest[:0]
+		for i, id := range ids {
+			if len(nulls) > 0 && nulls[i] || !f.t.holds(id, words, keys, i) {
+				rest = append(rest, uint32(i))
+			}
+		}
+	}
+	f.t.findWords(ids, rest, words, keys, nulls, f.insert)
 }
 
 // encode puts keys in the form of the table.

@@ -50,6 +50,8 @@ type Table struct {
 	// Each key has a word: its bits in formWord, else where its bytes end.
 	words []uint64
 	bytes []byte
+
+	dense *dense
 }
 
 // New returns an empty table for keys of these kinds. Cancelling ctx interrupts its growth.
@@ -114,6 +116,11 @@ func (t *Table) key(id uint32) string {
 	return spill.Freeze(t.bytes[start:t.words[id]])
 }
 
+// holds reports whether id, which may be None, is the number of key i of a batch.
+func (t *Table) holds(id uint32, words []uint64, keys []string, i int) bool {
+	return id != None && (len(keys) == 0 && t.words[id] == words[i] || len(keys) > 0 && t.key(id) == keys[i])
+}
+
 // nullID returns the number of null, adding it if told to.
 func (t *Table) nullID(insert bool) uint32 {
 	if t.null == None && insert {
@@ -123,9 +130,11 @@ func (t *Table) nullID(insert bool) uint32 {
 }
 
 // findWords looks up keys by their words, and unless the table is in formWord by their bytes too.
-func (t *Table) findWords(ids []uint32, words []uint64, keys []string, nulls []bool, insert bool) {
+// It takes only the given positions.
+func (t *Table) findWords(ids, positions []uint32, words []uint64, keys []string, nulls []bool, insert bool) {
 	slots, salt, shift, mask := t.slots, t.salt, t.shift, uint64(len(t.slots)-1)
-	for i, word := range words {
+	for _, i := range positions {
+		word := words[i]
 		if len(nulls) > 0 && nulls[i] {
 			ids[i] = t.nullID(insert)
 			continue
@@ -149,13 +158,19 @@ func (t *Table) findWords(ids []uint32, words []uint64, keys []string, nulls []b
 	}
 }
 
-// touch loads the slots of words. Nothing in the loop waits for a load, so the misses overlap.
-func (t *Table) touch(words []uint64) (sum uint32) {
-	slots, salt, shift := t.slots, t.salt, t.shift
-	for _, word := range words {
-		sum += slots[home(word, salt, shift)].id
+// findAtHome looks words up in their first slots only, with no branch that the processor could guess
+// wrong, so its cache misses overlap. It writes the positions of those it does not find there to rest.
+func (t *Table) findAtHome(ids, rest []uint32, words []uint64) []uint32 {
+	slots, salt, shift, count := t.slots, t.salt, t.shift, 0
+	for i, word := range words {
+		s := slots[home(word, salt, shift)]
+		ids[i], rest[count] = s.id-1, uint32(i)
+		// The top bit of the id's predecessor is set in a free slot.
+		if s.word^word|uint64((s.id-1)>>31) != 0 {
+			count++
+		}
 	}
-	return sum
+	return rest[:count]
 }
 
 // Keys fills one vector per column with the keys numbered from from up to to.
