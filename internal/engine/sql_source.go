@@ -12,25 +12,24 @@ import (
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// cypressSource opens the tables that a statement names by path, all in one session, and keeps
+// cypressSource opens the tables that a statement names by path, all from one snapshot, and keeps
 // them readable until it is closed.
 type cypressSource struct {
 	e       *Engine
-	lease   *blob.Lease
+	lease   *blob.Lease  // of the chunks of static tables
+	read    *dynamicRead // of the versions of dynamic ones
 	session *cypress.Session
 }
 
-func (e *Engine) newCypressSource(ctx context.Context, cmd *command.ExecuteSQL) (*cypressSource, error) {
+func (e *Engine) newCypressSource(ctx context.Context, cmd *command.ExecuteSQL) (_ *cypressSource, err error) {
 	c := &cypressSource{e: e, lease: e.store.Lease()}
-	// A read session is a snapshot, so it stays good after the call.
-	err := e.read(ctx, cmd, func(s *cypress.Session) error {
-		c.session = s
-		return nil
-	})
-	if err != nil {
+	if c.read, err = e.beginRead(ctx, cmd.User, readOptions{}); err != nil {
+		c.lease.Close()
+		return nil, err
+	}
+	if c.session, err = e.tree().Session(c.read.snapshot, requestOf(cmd)); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -38,7 +37,10 @@ func (e *Engine) newCypressSource(ctx context.Context, cmd *command.ExecuteSQL) 
 }
 
 // Close releases the tables. It may be called again.
-func (c *cypressSource) Close() { c.lease.Close() }
+func (c *cypressSource) Close() {
+	c.read.Close()
+	c.lease.Close()
+}
 
 // Open implements [sql.Source].
 func (c *cypressSource) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
@@ -54,7 +56,7 @@ func (c *cypressSource) Open(ctx context.Context, name sql.Name) (scan.Table, er
 		return nil, err
 	}
 	if t.Dynamic {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Table %s is dynamic", path.Path)
+		return c.read.queryTable(t, *path)
 	}
 	return c.openStatic(ctx, t, *path)
 }

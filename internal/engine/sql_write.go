@@ -52,7 +52,7 @@ func (s *sqlStatement) write(ctx context.Context, t sqlTarget, columns *schema.S
 			return err
 		}
 		defer rows.Close()
-		*cmd.Request() = command.Envelope{User: s.cmd.User, Rows: countedRows{rows, &written}}
+		*cmd.Request() = command.Envelope{User: s.cmd.User, Rows: countedRows{rows.(row.BatchSource), &written}}
 		command.SetGroup(cmd, tx)
 		return s.e.dispatch(ctx, cmd)
 	}
@@ -114,16 +114,24 @@ func (s *sqlStatement) create(path ypath.Path, columns *schema.Schema, fill func
 
 // countedRows feeds the rows of a query to a writer.
 type countedRows struct {
-	row.Source
+	row.BatchSource
 	count *int64
 }
 
 func (r countedRows) Next() (*row.Record, error) {
-	record, err := r.Source.Next()
+	record, err := r.BatchSource.Next()
 	if err == nil {
 		*r.count++
 	}
 	return record, err
+}
+
+func (r countedRows) NextBatch() ([]string, *row.Batch, error) {
+	names, batch, err := r.BatchSource.NextBatch()
+	if err == nil {
+		*r.count += int64(batch.Len)
+	}
+	return names, batch, err
 }
 
 // TypeOptions tells the writer how the values are spelled.

@@ -73,25 +73,15 @@ func TestSQLScript(t *testing.T) {
 	})
 }
 
-// FuzzSQL takes a text through the parser, the binder and the executor. Any refusal will do, but
-// for the report of a panic.
 func FuzzSQL(f *testing.F) {
-	steps := readScript(f, "sql.txt")
-	c, err := miniyt.Open(miniyt.MemoryBudget(64 << 20))
-	Check(f, err)
-	f.Cleanup(func() { Check(f, c.Close()) })
-	for i, step := range steps {
-		if f.Add(step.query); i < 2 {
-			_, err := sqlText(f.Context(), c, step.query)
-			Check(f, err)
-		}
+	c := openForFuzzing(f, "sql.txt")
+	for _, create := range readScript(f, "sql.txt")[:2] {
+		_, err := c.Exec(f.Context(), create.query)
+		Check(f, err)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		_, err := sqlText(ctx, c, text, miniyt.QueryOptions{ReadOnly: true})
-		if err != nil && strings.Contains(err.Error(), "Internal error") {
-			t.Fatalf("%q: %+v", text, err)
-		}
+		wantNoPanic(t, text, func(ctx context.Context) (string, error) {
+			return sqlText(ctx, c, text, miniyt.QueryOptions{ReadOnly: true})
+		})
 	})
 }

@@ -67,7 +67,8 @@ func Plan(ctx context.Context, r Request) (_ *Statement, err error) {
 	return &Statement{program: program, tables: b.tables, Schema: s}, err
 }
 
-// Run starts the statement's query. The options need no tables. The caller closes the rows.
+// Run starts the statement's query. The options need no tables. The caller closes the rows, which
+// are a [row.BatchSource] too.
 func (s *Statement) Run(ctx context.Context, o exec.Options) (row.Stream, error) {
 	o.Tables = s.tables
 	batches, err := s.program.Run(ctx, o)

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/query/exec"
+	"github.com/miniyt/miniyt/internal/query/selectrows"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// defaultRowLimit is how many rows select_rows may read, and how many it may return.
+const defaultRowLimit = 1_000_000
+
+var planCache = newService(func(*Engine) *selectrows.Cache { return &selectrows.Cache{} })
+
+func init() {
+	handle((*Engine).selectRows)
+	handle((*Engine).explainQuery)
+}
+
+// prepareSelect calls use with the query, while its tables are pinned at one timestamp.
+func (e *Engine) prepareSelect(ctx context.Context, user, query string, o *yt.SelectRowsOptions, use func(selectrows.Statement) error) error {
+	if err := required("query", query); err != nil {
+		return err
+	}
+	version := valueOr(o.SyntaxVersion, 1)
+	if version != 1 && version != 2 {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Unknown syntax_version %d: there are 1 and 2", version)
+	}
+	read, err := e.beginRead(ctx, user, readOptions{
+		Tx: o.TransactionOptions, Timestamp: o.Timestamp, Since: o.RetentionTimestamp, Versions: o.VersionedReadOptions,
+	})
+	if err != nil {
+		return err
+	}
+	defer read.Close()
+	statement, err := planCache.of(e).Prepare(selectrows.Request{
+		Text: query, Placeholders: o.PlaceholderValues, Open: read.table,
+		Settings: selectrows.Settings{
+			AllowFullScan:         valueOr(o.AllowFullScan, true),
+			AllowJoinWithoutIndex: valueOr(o.AllowJoinWithoutIndex, false),
+			CanonicalNulls:        valueOr(o.UseCanonicalNullRelations, false),
+			SyntaxVersion2:        version == 2,
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return use(statement)
+}
+
+func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error {
+	options := exec.Options{
+		Budget: e.budget, Scratch: e.store.Scratch(),
+		InputRowLimit:  int64(valueOr(cmd.InputRowLimit, defaultRowLimit)),
+		OutputRowLimit: int64(valueOr(cmd.OutputRowLimit, defaultRowLimit)),
+		Truncate:       !valueOr(cmd.FailOnIncompleteResult, true),
+	}
+	if options.InputRowLimit <= 0 || options.OutputRowLimit <= 0 {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Parameters /input_row_limit and /output_row_limit must be positive")
+	}
+	return e.prepareSelect(ctx, cmd.User, cmd.Query, &cmd.SelectRowsOptions, func(s selectrows.Statement) error {
+		var read *atomic.Int64
+		if cmd.EnableStatistics {
+			read = new(atomic.Int64)
+			s.CountReads(read)
+		}
+		result, err := s.Run(ctx, options)
+		if err != nil {
+			return err
+		}
+		if cmd.Result.Stream = result; read != nil {
+			cmd.Result.Parameters = map[string]any{"rows_read": read.Load(), "rows_written": result.Rows}
+		}
+		return nil
+	})
+}
+
+func (e *Engine) explainQuery(ctx context.Context, cmd *command.ExplainQuery) error {
+	return e.prepareSelect(ctx, cmd.User, cmd.Query, &cmd.SelectRowsOptions, func(s selectrows.Statement) (err error) {
+		cmd.Result, err = yson.Marshal(s.Explain())
+		return err
+	})
+}
