@@ -172,22 +172,22 @@ func TestSQLOverDynamicTables(t *testing.T) {
 func TestSQLMindsPermissionsAndReadOnly(t *testing.T) {
 	Run(t, func(t *testing.T, c miniyt.Client) {
 		ctx := t.Context()
-		_, err := c.CreateObject(ctx, yt.NodeUser, &yt.CreateObjectOptions{Attributes: map[string]any{"name": "guest"}})
+		_, err := c.CreateObject(ctx, yt.NodeUser, &yt.CreateObjectOptions{Attributes: map[string]any{"name": "clerk"}})
 		Check(t, err)
 		wantSQL(t, c, "create table [//tmp/pay] as select 1 id, 2 salary", "1")
 		wantSQL(t, c, "insert into [//tmp/pay] values (2, 3)", "!read-only", miniyt.QueryOptions{ReadOnly: true}, miniyt.QueryOptions{})
 		wantSQL(t, c, "explain insert into [//tmp/pay] select * from [//tmp/pay]", "Scan //tmp/pay [id, salary]", miniyt.QueryOptions{ReadOnly: true})
-		Check(t, c.SetNode(ctx, ypath.Path("//tmp/pay/@acl"), yson.RawValue(`[{action=deny; subjects=[guest]; permissions=[write; remove]};
+		Check(t, c.SetNode(ctx, ypath.Path("//tmp/pay/@acl"), yson.RawValue(`[{action=deny; subjects=[clerk]; permissions=[write; remove]};
 			{action=allow; subjects=[root]; permissions=[read]; columns=[salary]}]`), nil))
 
-		guest := c.As("guest")
-		wantSQL(t, guest, "select id from [//tmp/pay]", "1")
+		clerk := c.As("clerk")
+		wantSQL(t, clerk, "select id from [//tmp/pay]", "1")
 		for _, sql := range []string{
 			"select * from [//tmp/pay]", "select id from [//tmp/pay] where salary = 2",
 			"select x from [<rename_columns={salary=x}>//tmp/pay]",
 			"insert into [//tmp/pay] values (2, 3)", "create or replace table [//tmp/pay] as select 1",
 		} {
-			_, err := guest.Exec(ctx, sql)
+			_, err := clerk.Exec(ctx, sql)
 			WantCode(t, err, yterrors.CodeAuthorizationError)
 		}
 	})

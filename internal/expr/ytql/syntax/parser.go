@@ -138,6 +138,10 @@ func (p *parser) queue(value Placeholder) {
 		p.pending = append(p.pending, t)
 		return
 	}
+	if len(value.Items) == 0 {
+		p.fail("syntax error, the list of a placeholder cannot be empty")
+		return
+	}
 	symbol("(")
 	for i, item := range value.Items {
 		if i > 0 {
