@@ -67,7 +67,9 @@ func (m *Manager) sequenceWith(update Updater, mode Mode, tx *Tx, batches []*Bat
 
 func (m *Manager) committed() {
 	m.ScheduleMaintenance()
-	m.host.Committed()
+	if m.host != nil {
+		m.host.Committed()
+	}
 }
 
 func (m *Manager) sequence(txn *store.Txn, mode Mode, tx *Tx, batches []*Batch) (store.Timestamp, error) {

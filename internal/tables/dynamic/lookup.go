@@ -2,6 +2,7 @@ package dynamic
 
 import (
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -118,3 +119,20 @@ func (q *Lookup) Close() error {
 
 // Empty reports whether the look-up has no keys.
 func (q *Lookup) Empty() bool { return len(q.keys) == 0 }
+
+// Get returns the row that has the first key of a source, or nil.
+func (v *View) Get(key row.Source) (row.Row, error) {
+	q, err := v.NewLookup(key, false)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = q.Close() }() // it cannot fail
+	if err := q.Run(v, nil); err != nil {
+		return nil, err
+	}
+	record, err := q.Next()
+	if err != nil {
+		return nil, ignoreEOF(err)
+	}
+	return slices.Clone(record.Row), nil
+}

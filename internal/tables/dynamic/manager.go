@@ -42,7 +42,7 @@ type Host interface {
 	Committed()
 }
 
-// NewManager returns a manager, which runs nothing until it has work.
+// NewManager returns a manager, which runs nothing until it has work. Only replicas need a host.
 func NewManager(s *store.Store, host Host) *Manager {
 	m := &Manager{store: s, host: host}
 	m.ctx, m.stop = context.WithCancel(context.Background())

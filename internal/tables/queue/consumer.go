@@ -1,9 +1,6 @@
 package queue
 
 import (
-	"io"
-	"slices"
-
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
@@ -50,23 +47,6 @@ func checkSchema(t *dynamic.Table, want schema.Schema, role string) error {
 	return nil
 }
 
-// find returns the row that has a key, or nil.
-func find(v *dynamic.View, key row.Row) (row.Row, error) {
-	lookup, err := v.NewLookup(row.StreamOf(nil, key), false)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = lookup.Close() }() // it cannot fail
-	if err := lookup.Run(v, nil); err != nil {
-		return nil, err
-	}
-	record, err := lookup.Next()
-	if err == io.EOF {
-		return nil, nil
-	}
-	return slices.Clone(record.Row), err
-}
-
 func offsetKey(queue Ref, partition int) row.Row {
 	return stateKey(queue, "partition_index", row.Uint64(uint64(partition)))
 }
@@ -76,7 +56,7 @@ func Offset(consumer *dynamic.View, queue Ref, partition int) (int64, error) {
 	if err := checkSchema(consumer.Table, ConsumerSchema(), "consumer"); err != nil {
 		return 0, err
 	}
-	stored, err := find(consumer, offsetKey(queue, partition))
+	stored, err := consumer.Get(row.StreamOf(nil, offsetKey(queue, partition)))
 	offset, _ := stored.Get("offset")
 	return offset.Int64(), err
 }

@@ -37,7 +37,7 @@ func ReadSession(producer *dynamic.View, queue Ref, id string) (*Session, error)
 		return nil, err
 	}
 	s := &Session{Epoch: -1, Sequence: -1, id: id, key: stateKey(queue, "session_id", row.String(id))}
-	stored, err := find(producer, s.key)
+	stored, err := producer.Get(row.StreamOf(nil, s.key))
 	if stored != nil {
 		epoch, _ := stored.Get("epoch")
 		sequence, _ := stored.Get("sequence_number")
