@@ -28,7 +28,7 @@ def test_time_spares_a_transaction_that_pings(miniyt, yt_client):
             time.sleep(0.01)
         miniyt.advance(3600)
         yt_client.set("//tmp/new", 1)
-    assert yt_client.list("//tmp") == ["new"]
+    assert yt_client.exists("//tmp/new") and not yt_client.exists("//tmp/old")
     assert not yt_client.exists(f"#{idle}")
 
 

@@ -10,7 +10,7 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// Always, as [Fault.Times], makes a fault fire on every matching command.
+// Always is the [Fault.Times] of a fault that fires on every matching command.
 const Always = -1
 
 // Fault says which commands go wrong, and how. It needs at least one effect. The parts of a batch

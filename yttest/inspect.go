@@ -36,7 +36,8 @@ func (c Call) String() string {
 	return text
 }
 
-// Calls returns the last 10,000 calls of all clients, in the order in which they ended.
+// Calls returns the last 10,000 calls of all clients, in the order in which they ended. Of the
+// successful pings of a transaction it has only the first.
 func (c *Cluster) Calls() []Call {
 	var calls []Call
 	for _, call := range c.control.Calls() {

@@ -24,7 +24,6 @@ type Control struct {
 	holds        []*Hold
 	log          []Call
 	transactions map[yt.TxID]*transaction
-	seed         uint64
 	dice         *rand.Rand // nil unless hostile
 }
 
@@ -49,13 +48,15 @@ func (c *Control) intercept(ctx context.Context, cmd command.Command, next comma
 		return next.Do(ctx, cmd)
 	}
 	start, req := time.Now(), describe(cmd)
-	rule := c.match(ctx, req)
+	rule, routine := c.match(ctx, req), c.isRepeatedPing(req)
 	err := c.runWithFault(ctx, req, rule, func() error {
 		err := c.runShuffled(ctx, req, next)
 		c.trackTransaction(req, err)
 		return err
 	})
-	c.record(req, err, rule != nil, time.Since(start))
+	if !routine || rule != nil || err != nil {
+		c.record(req, err, rule != nil, time.Since(start))
+	}
 	return err
 }
 

@@ -16,7 +16,7 @@ import (
 func (c *Control) BeHostile(seed uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.seed, c.dice = seed, rand.New(rand.NewPCG(seed, 0))
+	c.dice = rand.New(rand.NewPCG(seed, 0))
 }
 
 // Roll implements [engine.Mischief].
@@ -29,13 +29,16 @@ func (c *Control) Roll(n int) int {
 	return c.dice.IntN(n)
 }
 
-// ownDice returns dice for one goroutine to use, or nil unless the instance is hostile.
+func (c *Control) isHostile() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.dice != nil
+}
+
+// ownDice returns dice for one goroutine to use. The instance must be hostile.
 func (c *Control) ownDice() *rand.Rand {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.dice == nil {
-		return nil
-	}
 	return rand.New(rand.NewPCG(c.dice.Uint64(), 0))
 }
 
@@ -45,13 +48,7 @@ func shuffle[T any](dice *rand.Rand, items []T) {
 
 // runShuffled runs a command, and on a hostile instance shuffles what has no promised order.
 func (c *Control) runShuffled(ctx context.Context, req *request, next command.Driver) error {
-	c.mu.Lock()
-	hostile, seed := c.dice != nil, c.seed
-	c.mu.Unlock()
-	if batch, ok := req.cmd.(*command.ExecuteBatch); ok && hostile {
-		return runBatchShuffled(ctx, batch, seed, next)
-	}
-	if err := next.Do(ctx, req.cmd); err != nil || !hostile {
+	if err := next.Do(ctx, req.cmd); err != nil || !c.isHostile() {
 		return err
 	}
 	switch cmd := req.cmd.(type) {
@@ -67,23 +64,6 @@ func (c *Control) runShuffled(ctx context.Context, req *request, next command.Dr
 		}
 	}
 	return nil
-}
-
-// runBatchShuffled runs the parts in another order. That order depends on nothing but the seed and
-// their number, because a retry finds each part's first answer by its position.
-func runBatchShuffled(ctx context.Context, batch *command.ExecuteBatch, seed uint64, next command.Driver) error {
-	asked := batch.Requests
-	order := rand.New(rand.NewPCG(seed, uint64(len(asked)))).Perm(len(asked))
-	batch.Requests = slices.Clone(asked)
-	for at, i := range order {
-		batch.Requests[at] = asked[i]
-	}
-	err := next.Do(ctx, batch)
-	batch.Requests = asked
-	for at, result := range slices.Clone(batch.Result.Results) {
-		batch.Result.Results[order[at]] = result
-	}
-	return err
 }
 
 func shuffleList(dice *rand.Rand, node *yson.RawValue) (err error) {

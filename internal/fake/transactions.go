@@ -28,6 +28,7 @@ type Transaction struct {
 type transaction struct {
 	Transaction
 	timeout time.Duration
+	pinged  bool
 	renewed time.Time // on the instance's clock
 	// pingedOverHTTP is the wall time of the last ping by a client that cannot see that clock.
 	pingedOverHTTP time.Time
@@ -46,13 +47,24 @@ func (c *Control) trackTransaction(req *request, err error) {
 		}
 	case t == nil:
 	case name == "ping_transaction" && err == nil:
-		if t.renewed = c.Now(); req.cmd.Request().Version != 0 {
+		if t.pinged, t.renewed = true, c.Now(); req.cmd.Request().Version != 0 {
 			t.pingedOverHTTP = time.Now()
 		}
 	// A failed commit ends a tablet transaction. A master one is looked up before it is reported.
 	case name == "abort_transaction" && err == nil, name == "commit_transaction" && (err == nil || t.Tablet):
 		delete(c.transactions, t.ID)
 	}
+}
+
+// isRepeatedPing tells the calls that would flood the log.
+func (c *Control) isRepeatedPing(req *request) bool {
+	if req.info.Name != "ping_transaction" {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := c.transactions[req.transaction()]
+	return t != nil && t.pinged
 }
 
 func (c *Control) started(req *request) *transaction {

@@ -60,7 +60,7 @@ func (d *Driver) listProxies(ctx context.Context) (addresses []string, answered 
 	if err != nil {
 		return nil, false
 	}
-	resp, err := d.transport.RoundTrip(req)
+	resp, err := d.roundTrip(req)
 	if err != nil {
 		return nil, false
 	}

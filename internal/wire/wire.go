@@ -23,7 +23,7 @@ const (
 	ResponseMessage    = "X-Yt-Response-Message"
 )
 
-// ErrDropped, returned by a driver, makes the server close the connection instead of answering.
+// ErrDropped is how a driver makes the server close the connection instead of answering.
 var ErrDropped = errors.New("the connection was dropped")
 
 // HeaderJSON rewrites compact JSON as one line of ASCII with the same meaning.
