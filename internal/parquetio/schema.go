@@ -1,0 +1,215 @@
+package parquetio
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// node is a field of a file, with what it takes to assemble its values from those of its leaves.
+type node struct {
+	field.Field
+	def        byte // the definition level from which it is not null
+	rep        byte // of a List or Map: the repetition level at which it goes on
+	first, end int  // its leaves, by their numbers in the file
+	// parts are the members of a Struct, or the one item of a List or Map.
+	parts []*node
+
+	// Of a leaf.
+	physical format.Type
+	// multiplier and divisor bring an integer to microseconds. They are 0 where there is no need.
+	multiplier, divisor int64
+}
+
+// element is an entry of the footer's schema, with its children.
+type element struct {
+	*format.SchemaElement
+	children []element
+}
+
+func (e element) repeated() bool { return e.RepetitionType.V == format.Repeated }
+
+func (e element) annotated(converted ...deprecated.ConvertedType) bool {
+	for _, c := range converted {
+		if e.ConvertedType.Valid && e.ConvertedType.V == c {
+			return true
+		}
+	}
+	return false
+}
+
+// nest makes a tree of the first element and its descendants, and returns the elements after them.
+func nest(flat []format.SchemaElement, depth int) (e element, rest []format.SchemaElement, err error) {
+	if len(flat) == 0 || depth > 2*field.MaxDepth {
+		return e, nil, errors.New("the schema of the Parquet file is cut short or nested too deeply")
+	}
+	e, rest = element{SchemaElement: &flat[0]}, flat[1:]
+	for range e.NumChildren.V {
+		var child element
+		if child, rest, err = nest(rest, depth+1); err != nil {
+			return e, nil, err
+		}
+		e.children = append(e.children, child)
+	}
+	return e, rest, nil
+}
+
+// schemaParser numbers the leaves as it meets them, and keeps the first error.
+type schemaParser struct {
+	leaves int
+	err    error
+}
+
+func parseSchema(flat []format.SchemaElement) ([]*node, error) {
+	root, _, err := nest(flat, 0)
+	if err != nil {
+		return nil, err
+	}
+	var p schemaParser
+	columns := p.group(root, &node{}).parts
+	return columns, p.err
+}
+
+// field parses an element whose parent has the given levels.
+func (p *schemaParser) field(e element, def, rep byte) *node {
+	if e.repeated() { // outside a LIST it is a list of its own
+		return p.list(e, field.List, def, rep, func() *node { return p.value(e, def+1, rep+1) })
+	}
+	optional := e.RepetitionType.V == format.Optional
+	if optional {
+		def++
+	}
+	n := p.value(e, def, rep)
+	n.Nullable = optional
+	return n
+}
+
+// value parses an element whose own repetition is already counted in the levels.
+func (p *schemaParser) value(e element, def, rep byte) *node {
+	n := &node{Field: field.Field{Name: e.Name, ID: int(e.FieldID)}, def: def, rep: rep, first: p.leaves}
+	if len(e.children) == 0 {
+		p.leaves++
+		n.end, n.physical = p.leaves, e.Type.V
+		if err := n.setPrimitive(e); err != nil && p.err == nil {
+			p.err = fmt.Errorf("column %.64q: %w", e.Name, err)
+		}
+		return n
+	}
+	_, isList := e.LogicalType.Value.(*format.ListType)
+	_, isMap := e.LogicalType.Value.(*format.MapType)
+	isList, isMap = isList || e.annotated(deprecated.List), isMap || e.annotated(deprecated.Map, deprecated.MapKeyValue)
+	inner := e.children[0]
+	switch {
+	case len(e.children) != 1 || !inner.repeated() || !isList && !isMap:
+		return p.group(e, n)
+	case isMap && len(inner.children) == 2:
+		return p.list(e, field.Map, def, rep, func() *node { return p.group(inner, &node{def: def + 1, rep: rep + 1, first: p.leaves}) })
+	case len(inner.children) == 1 && !inner.children[0].repeated() && inner.Name != "array" && inner.Name != e.Name+"_tuple":
+		return p.list(e, field.List, def, rep, func() *node { return p.field(inner.children[0], def+1, rep+1) })
+	}
+	// Older writers repeat the element itself.
+	return p.list(e, field.List, def, rep, func() *node { return p.value(inner, def+1, rep+1) })
+}
+
+func (p *schemaParser) group(e element, n *node) *node {
+	n.Type = field.Struct
+	for _, child := range e.children {
+		member := p.field(child, n.def, n.rep)
+		n.parts, n.Parts = append(n.parts, member), append(n.Parts, member.Field)
+	}
+	n.end = p.leaves
+	return n
+}
+
+func (p *schemaParser) list(e element, typ schema.Type, def, rep byte, parseItem func() *node) *node {
+	item := parseItem()
+	n := &node{def: def, rep: rep + 1, first: item.first, end: item.end, parts: []*node{item}}
+	n.Field = field.Field{Name: e.Name, ID: int(e.FieldID), Type: typ, Parts: []field.Field{item.Field}}
+	if typ == field.Map {
+		n.Parts = item.Parts
+	}
+	return n
+}
+
+var (
+	physicalTypes = map[format.Type]schema.Type{
+		format.Boolean: schema.TypeBoolean, format.Int32: schema.TypeInt32, format.Int64: schema.TypeInt64,
+		format.Int96: schema.TypeTimestamp64, format.Float: schema.TypeFloat32, format.Double: schema.TypeFloat64,
+		format.ByteArray: schema.TypeBytes, format.FixedLenByteArray: schema.TypeBytes,
+	}
+	convertedTypes = map[deprecated.ConvertedType]schema.Type{
+		deprecated.UTF8: schema.TypeString, deprecated.Enum: schema.TypeString, deprecated.Json: schema.TypeJSON,
+		deprecated.Decimal: field.Decimal, deprecated.Date: schema.TypeDate32,
+		deprecated.TimestampMillis: schema.TypeTimestamp64, deprecated.TimestampMicros: schema.TypeTimestamp64,
+		deprecated.TimeMillis: schema.TypeInterval64, deprecated.TimeMicros: schema.TypeInterval64,
+		deprecated.Int8: schema.TypeInt8, deprecated.Int16: schema.TypeInt16,
+		deprecated.Uint8: schema.TypeUint8, deprecated.Uint16: schema.TypeUint16,
+		deprecated.Uint32: schema.TypeUint32, deprecated.Uint64: schema.TypeUint64,
+	}
+)
+
+// setPrimitive gives a leaf its type. Old writers have only the converted type.
+func (n *node) setPrimitive(e element) error {
+	if !e.Type.Valid {
+		return errors.New("it is a group with no members")
+	}
+	n.Type = physicalTypes[e.Type.V]
+	plain := n.Kind()
+	if t, ok := convertedTypes[e.ConvertedType.V]; ok && e.ConvertedType.Valid {
+		n.Type = t
+	}
+	if e.annotated(deprecated.Decimal) {
+		n.Precision, n.Scale = int(e.Precision.V), int(e.Scale.V)
+	}
+	if e.annotated(deprecated.TimestampMillis, deprecated.TimeMillis) {
+		n.multiplier = 1000
+	}
+	n.setLogical(e.LogicalType.Value)
+	switch {
+	case n.Type == field.Decimal && (n.Precision < 1 || n.Precision > field.MaxPrecision || n.Scale < 0 || n.Scale > n.Precision):
+		return fmt.Errorf("%v is not a valid type", &n.Field)
+	case n.Type != field.Decimal && n.Type != schema.TypeNull && n.Kind().Fixed() != plain.Fixed():
+		return fmt.Errorf("%v cannot be stored as %v", &n.Field, e.Type.V)
+	}
+	return nil
+}
+
+func (n *node) setLogical(logical format.LogicalTypeValue) {
+	switch t := logical.(type) {
+	case *format.StringType, *format.EnumType:
+		n.Type = schema.TypeString
+	case *format.JsonType:
+		n.Type = schema.TypeJSON
+	case *format.UUIDType:
+		n.Type = schema.TypeUUID
+	case *format.NullType:
+		n.Type = schema.TypeNull
+	case *format.DateType:
+		n.Type = schema.TypeDate32
+	case *format.DecimalType:
+		n.Type, n.Precision, n.Scale = field.Decimal, int(t.Precision), int(t.Scale)
+	case *format.TimestampType:
+		n.setTime(schema.TypeTimestamp64, t.Unit)
+	case *format.TimeType:
+		n.setTime(schema.TypeInterval64, t.Unit)
+	case *format.IntType:
+		if n.Type = schema.Type(fmt.Sprint("int", t.BitWidth)); !t.IsSigned {
+			n.Type = "u" + n.Type
+		}
+	}
+}
+
+func (n *node) setTime(t schema.Type, unit format.TimeUnit) {
+	n.Type = t
+	switch unit.Value.(type) {
+	case *format.MilliSeconds:
+		n.multiplier = 1000
+	case *format.NanoSeconds:
+		n.divisor = 1000
+	}
+}
