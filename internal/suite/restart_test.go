@@ -50,3 +50,12 @@ func TestForkOfADurableInstanceIsItsOwn(t *testing.T) {
 	Check(t, c.RemoveNode(t.Context(), someFile, nil))
 	wantFile(t, fork, someFile, nil, append(noise(40<<10), noise(50<<10)...))
 }
+
+func TestTabletTransactionEndsAtARestart(t *testing.T) {
+	dir := miniyt.Dir(t.TempDir())
+	c := Open(t, dir)
+	id, err := c.StartTabletTx(t.Context(), nil)
+	Check(t, err)
+	Check(t, c.Close())
+	WantCode(t, Open(t, dir).CommitTx(t.Context(), id, nil), yterrors.CodeNoSuchTransaction)
+}
