@@ -1,6 +1,7 @@
 """The Python client across Cypress, transactions, files, tables and batches, on API v3 and v4."""
 
 import hashlib
+from contextlib import closing
 from dataclasses import field
 
 import pytest
@@ -108,8 +109,9 @@ def test_static_tables(client):
 
 def test_error_after_the_first_rows(client):
     client.write_table("//tmp/t", [{"v": "x" * 1000}] * 1000 + [{"other": 1}])
-    with pytest.raises(yt.YtError, match="missing"):
-        client.read_table("//tmp/t", format="<columns=[v]>schemaful_dsv", raw=True).read()
+    stream = client.read_table("//tmp/t", format="<columns=[v]>schemaful_dsv", raw=True)
+    with closing(stream), pytest.raises(yt.YtError, match="missing"):
+        stream.read()
 
 
 def test_parallel_reads_and_writes(miniyt):

@@ -50,8 +50,8 @@ func runFile(t *testing.T, path string) {
 	suite.Check(t, err)
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	for _, way := range suite.Ways {
-		for _, c := range cases {
+	for _, c := range cases {
+		for _, way := range waysFor(c) {
 			group.Go(func() error {
 				t.Run(way.Name+"/"+c.Name, func(t *testing.T) {
 					if err := c.Run(context.Background(), open(t, way)); err != nil {
@@ -71,12 +71,16 @@ func open(t *testing.T, way suite.Way) *ytcase.Cluster {
 		c       miniyt.Client
 		cluster = &ytcase.Cluster{URL: "http://localhost"}
 	)
-	if way.Name == "http" { // the runner is itself the client
+	switch way.Name {
+	case "http": // the runner is itself the client
 		c = suite.Open(t, miniyt.ShellJobs())
 		transport := &http.Transport{}
 		t.Cleanup(transport.CloseIdleConnections)
 		cluster.URL, cluster.Transport = suite.Serve(t, c), transport
-	} else {
+	case lossyWay:
+		c = suite.Open(t, miniyt.ShellJobs())
+		cluster.Transport = direct{server.New(dialLossy(t, c), server.Config{})}
+	default:
 		c = way.Open(t, miniyt.ShellJobs())
 		cluster.Transport = direct{server.New(c, server.Config{})}
 	}

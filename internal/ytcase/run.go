@@ -28,10 +28,10 @@ func (c *Case) Run(ctx context.Context, cluster *Cluster) error {
 	r := &run{
 		cluster:  cluster,
 		bound:    bindings{"u": unique, "d": "//tmp/" + unique},
-		realTime: slices.ContainsFunc(c.steps, func(s *step) bool { return s.command == "start_operation" }),
+		realTime: c.Mentions("start_operation"),
 	}
 	steps := c.steps
-	if slices.ContainsFunc(steps, func(s *step) bool { return strings.Contains(s.text, "${d}") }) {
+	if c.Mentions("${d}") {
 		home := &step{command: "create", params: map[string]any{"path": "${d}", "type": "map_node"}}
 		steps = slices.Concat([]*step{home}, steps)
 	}
@@ -41,6 +41,11 @@ func (c *Case) Run(ctx context.Context, cluster *Cluster) error {
 		}
 	}
 	return nil
+}
+
+// Mentions reports whether any step of the case holds this text.
+func (c *Case) Mentions(text string) bool {
+	return slices.ContainsFunc(c.steps, func(s *step) bool { return strings.Contains(s.text, text) })
 }
 
 type run struct {
