@@ -27,7 +27,7 @@ type builder struct {
 func (b *builder) add(v row.Value) {
 	number := v.Bits()
 	if v.Kind() >= row.KindString {
-		number = uint64(len(b.bytes))<<32 | present | uint64(len(v.Bytes()))
+		number = spanOf(len(b.bytes), v.Bytes())
 		b.bytes = append(b.bytes, v.Bytes()...)
 	}
 	b.kinds, b.numbers = append(b.kinds, v.Kind()), append(b.numbers, number)
@@ -40,6 +40,8 @@ const (
 	present  = 1 << 31
 	nullSpan = 0
 )
+
+func spanOf(offset int, s string) uint64 { return uint64(offset)<<32 | present | uint64(len(s)) }
 
 func cutSpan(bytes string, span uint64) string { return bytes[span>>32:][:span&(present-1)] }
 

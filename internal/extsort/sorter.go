@@ -172,7 +172,7 @@ func (s *Sorter) Sort() ([]Cursor, error) {
 
 // cursorRecords is how many records a cursor gives at once: few enough to stay in cache until
 // they are decoded.
-const cursorRecords = 1024
+const cursorRecords = 512
 
 type pageCursor struct {
 	pages   []page
@@ -183,17 +183,21 @@ type pageCursor struct {
 func (c *pageCursor) Next(dst []Record) ([]Record, error) {
 	entries := c.entries[:min(len(c.entries), cursorRecords)]
 	c.entries = c.entries[len(entries):]
+	from := len(dst)
+	dst = slices.Grow(dst, len(entries))[:from+len(entries)]
+	records := dst[from:]
+	for i, e := range entries {
+		records[i].Payload = e.record(c.pages)
+	}
 	// Nothing in this loop waits for the bytes it loads, so many cache misses overlap.
 	var touched byte
-	for _, e := range entries {
-		s := e.record(c.pages)
+	for i := range records {
+		s := records[i].Payload
 		touched += s[0] + s[min(len(s)-1, 63)]
 	}
 	c.touched = touched
-	dst = slices.Grow(dst, len(entries))
-	for _, e := range entries {
-		record, _ := cutRecord(e.record(c.pages))
-		dst = append(dst, record)
+	for i := range records {
+		records[i], _ = cutRecord(records[i].Payload)
 	}
 	return dst, nil
 }

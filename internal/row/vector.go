@@ -266,15 +266,33 @@ func (v *Vector) Flat(buf *Vector) *Vector {
 
 // Size returns the bytes of memory that a copy of the values without a dictionary takes.
 func (v *Vector) Size() int64 {
-	size := len(v.Nulls) + 8*len(v.Bits) + 16*(len(v.Strs)+len(v.Codes)) + 32*len(v.Values)
-	for _, s := range v.Strs {
-		size += len(s)
-	}
-	for _, code := range v.Codes {
-		size += len(v.Dict.Strs[code])
+	return int64(len(v.Nulls)+8*len(v.Bits)+16*(len(v.Strs)+len(v.Codes))+32*len(v.Values)) + v.Bytes()
+}
+
+// Bytes returns the total length of [Value.Bytes] over the values.
+func (v *Vector) Bytes() int64 {
+	size := 0
+	for i := range len(v.Strs) + len(v.Codes) {
+		if !v.IsNull(i) {
+			size += len(v.Str(i))
+		}
 	}
 	for i := range v.Values {
 		size += len(v.Values[i].str)
 	}
 	return int64(size)
+}
+
+// Weight returns upstream's data weight of the values.
+func (v *Vector) Weight() (weight int64) {
+	switch {
+	case v.Kind == KindString:
+		return v.Bytes()
+	case v.Kind.Fixed() && len(v.Nulls) == 0:
+		return int64(len(v.Bits)) * Value{kind: v.Kind}.Weight()
+	}
+	for i := range v.Len() {
+		weight += v.Value(i).Weight()
+	}
+	return weight
 }

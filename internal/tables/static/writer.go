@@ -137,25 +137,14 @@ func (w *Writer) WriteRow(cells row.Row) (err error) {
 	return nil
 }
 
-// WriteBatch adds the rows of a batch whose columns have these names.
-func (w *Writer) WriteBatch(names []string, batch *row.Batch) error {
-	cells := make(row.Row, len(names))
-	for at := range batch.Len {
-		for i, name := range names {
-			cells[i] = row.Cell{Name: name, Value: batch.Cols[i].Value(at)}
-		}
-		if err := w.WriteRow(cells); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Copy writes the records of src until it ends, which it reports, or the writer's rows weigh limit.
 func (w *Writer) Copy(ctx context.Context, src row.Source, limit int64) (ended bool, err error) {
 	if w.rows == 0 {
 		typecheck.Bind(src, w.schema)
 		w.Spelling = typecheck.OptionsOf(src)
+	}
+	if batches, ok := src.(row.BatchSource); ok {
+		return w.copyBatches(ctx, batches, limit)
 	}
 	for n := 0; w.weight < limit; n++ {
 		if n%256 == 0 && ctx.Err() != nil {
