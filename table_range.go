@@ -2,6 +2,7 @@ package miniyt
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"strings"
 
@@ -38,11 +39,11 @@ type rangeShape struct {
 	after, through bool
 }
 
-// A range is read in pages, since one query returns a million rows at most. They start small for the
-// loop that ends early.
+// A range is read in pages, since a query holds its whole result. They start small for the loop that
+// ends early.
 const (
-	firstPageRows = 4 << 10
-	lastPageRows  = 256 << 10
+	firstPageRows = 1 << 10
+	lastPageRows  = 16 << 10
 )
 
 // page is the placeholders of a range's query.
@@ -74,15 +75,20 @@ func (t *Table[T]) scanPages(ctx context.Context, shape rangeShape, p page, yiel
 		defer func() { _ = tx.Abort() }() // it wrote nothing, and would expire
 		rows = tx
 	}
-	for {
+	for longest := lastPageRows; ; {
 		reader, err := rows.SelectRows(ctx, t.query(shape), &yt.SelectRowsOptions{PlaceholderValues: &p})
+		if p.Limit > 1 && errors.Is(err, yterrors.CodeMemoryLimitExceeded) {
+			p.Limit /= 2
+			longest = p.Limit
+			continue
+		}
 		if err != nil {
 			return err
 		}
 		if p.From, err = t.readPage(reader, p.Limit, yield); p.From == nil {
 			return err
 		}
-		shape.from, shape.after, p.Limit = len(p.From), true, min(8*p.Limit, lastPageRows)
+		shape.from, shape.after, p.Limit = len(p.From), true, min(4*p.Limit, longest)
 	}
 }
 

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"sync"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/rowcodec"
@@ -9,10 +10,18 @@ import (
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
-// send runs a command whose input is rows.
+var sources = sync.Pool{New: func() any { return new(rowcodec.Slice[any]) }}
+
+// send runs a command whose input is rows. A driver has finished with the input when it returns.
 func (c *Calls) send(ctx context.Context, cmd command.Command, rows []any) error {
-	cmd.Request().Rows = rowcodec.Source(rows)
-	return c.do(ctx, cmd)
+	source, request := sources.Get().(*rowcodec.Slice[any]), cmd.Request()
+	source.Reset(rows)
+	request.Rows = source
+	err := c.do(ctx, cmd)
+	request.Rows = nil
+	source.Reset(nil)
+	sources.Put(source)
+	return err
 }
 
 // InsertRows implements [yt.TabletClient].

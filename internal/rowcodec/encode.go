@@ -57,9 +57,13 @@ func (p *plan) append(record *row.Record, v reflect.Value) error {
 }
 
 func (p *plan) appendFields(record *row.Record, v reflect.Value) error {
-	cells := slices.Grow(record.Row, len(p.fields))
+	cells, base := slices.Grow(record.Row, len(p.fields)), baseOf(v)
 	for i := range p.fields {
 		f := &p.fields[i]
+		if f.direct.kind != row.KindNull && base != nil {
+			cells = append(cells, row.Cell{Name: f.Name, Value: f.direct.get(base)})
+			continue
+		}
 		member, ok := f.Get(v)
 		if !ok || (f.OmitEmpty || f.OmitZero) && f.Omitted(member) {
 			continue

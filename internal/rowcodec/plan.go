@@ -46,6 +46,7 @@ type plan struct {
 type field struct {
 	tags.Field
 	plan *plan
+	direct direct
 }
 
 var plans sync.Map // reflect.Type to *plan
@@ -62,7 +63,8 @@ func planOf(t reflect.Type) *plan {
 	if p.shape == shapeStruct {
 		p.index = map[string]int{}
 		for i, f := range tags.Of(t).Fields {
-			p.fields = append(p.fields, field{Field: f, plan: cellPlan(f.Type)})
+			cell := cellPlan(f.Type)
+			p.fields = append(p.fields, field{Field: f, plan: cell, direct: directField(t, f, cell)})
 			p.index[f.Name] = i
 		}
 	}

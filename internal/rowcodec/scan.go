@@ -88,6 +88,7 @@ func (s *Scanner) present(record *row.Record) (row.Row, error) {
 
 func (p *plan) scanFields(cells row.Row, dst reflect.Value) error {
 	next := 0 // cells mostly come in the order of the fields, which saves looking them up
+	base := baseOf(dst)
 	for c := range cells {
 		cell, i := &cells[c], next
 		if i == len(p.fields) || p.fields[i].Name != cell.Name {
@@ -97,6 +98,10 @@ func (p *plan) scanFields(cells row.Row, dst reflect.Value) error {
 			}
 		}
 		next = i + 1
+		if d := p.fields[i].direct; d.kind != row.KindNull && d.kind == cell.Value.Kind() {
+			d.set(base, &cell.Value)
+			continue
+		}
 		member, err := p.fields[i].Alloc(dst)
 		if err == nil {
 			err = p.fields[i].plan.set(member, cell.Value)

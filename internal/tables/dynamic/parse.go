@@ -51,22 +51,28 @@ func (p *parser) reset() {
 
 // find returns the column that a cell names.
 func (p *parser) find(name string) (*column, error) {
-	i := p.next
-	if i >= len(p.columns) || p.columns[i].Name != name {
-		var known bool
-		if i, known = p.index[name]; !known {
-			return nil, yterrors.Errorf(yterrors.CodeSchemaViolation, "No column %.256q in table schema", name)
-		}
-	}
-	if i >= len(p.values) {
+	i, known := p.index[name]
+	switch {
+	case !known:
+		return nil, yterrors.Errorf(yterrors.CodeSchemaViolation, "No column %.256q in table schema", name)
+	case i >= len(p.values):
 		return nil, refusal("Unexpected column %q: a key holds only key columns", name)
 	}
-	p.next = i + 1
 	return &p.columns[i], nil
 }
 
-// set takes one cell of the row.
-func (p *parser) set(name string, v row.Value) (err error) {
+// set takes one cell of the row. Cells mostly come in the order of the schema, and fit as they are.
+func (p *parser) set(name string, v row.Value) error {
+	if i := p.next; i < len(p.values) && !p.given[i] {
+		if c := &p.columns[i]; c.check.Name == name && c.computed == nil && len(v.Bytes()) <= maxValueSize && c.check.Fits(v) {
+			p.values[i], p.given[i], p.next = v, true, i+1
+			return nil
+		}
+	}
+	return p.setSlowly(name, v)
+}
+
+func (p *parser) setSlowly(name string, v row.Value) error {
 	c, err := p.find(name)
 	switch {
 	case err != nil:
@@ -77,8 +83,7 @@ func (p *parser) set(name string, v row.Value) (err error) {
 		return refusal("Column %q is computed automatically and should not be provided by user", name)
 	case p.given[c.index]:
 		return refusal("Duplicate column %q in row", name)
-	}
-	if v.IsNull() && c.Type == schema.TypeAny && !c.check.Composite && p.nullIsEntity() {
+	case v.IsNull() && c.Type == schema.TypeAny && !c.check.Composite && p.nullIsEntity():
 		v = row.Any("#")
 	}
 	if v, err = c.check.Check(v, p.options); err != nil {
@@ -88,7 +93,7 @@ func (p *parser) set(name string, v row.Value) (err error) {
 		return violation{yterrors.Errorf(yterrors.CodeStringLikeValueLengthLimitExceeded,
 			"Value of column %q is too long for dynamic data: length %d, limit %d", name, size, maxValueSize)}
 	}
-	p.values[c.index], p.given[c.index] = v, true
+	p.values[c.index], p.given[c.index], p.next = v, true, c.index+1
 	return nil
 }
 
@@ -110,8 +115,8 @@ func (p *parser) parse(cells row.Row) error {
 // finish checks that the first n columns have what they require, and computes the key.
 func (p *parser) finish(n int) (err error) {
 	for i := range n {
-		switch c, v := &p.columns[i], p.values[i]; {
-		case c.Required && !p.given[i]:
+		switch c, v := &p.columns[i], &p.values[i]; {
+		case !p.given[i] && c.Required:
 			return violation{yterrors.Errorf(yterrors.CodeSchemaViolation, "Missing required column %q", c.Name)}
 		case i < p.keys && v.Kind() == row.KindDouble && math.IsNaN(v.Double()):
 			return violation{yterrors.Errorf(yterrors.CodeKeyCannotBeNan, "Key of type \"double\" cannot be NaN: column %q", c.Name)}
