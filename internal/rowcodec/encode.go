@@ -120,6 +120,7 @@ func SourceOf[T any](rows []T) row.Source { return &Slice[T]{rows: rows} }
 type Slice[T any] struct {
 	rows   []T
 	next   int
+	typ    reflect.Type // of the last row, whose plan this is
 	plan   *plan
 	record row.Record
 }
@@ -132,11 +133,15 @@ func (s *Slice[T]) Next() (*row.Record, error) {
 	if s.next == len(s.rows) {
 		return nil, io.EOF
 	}
-	if s.plan == nil {
-		s.plan = planOf(reflect.TypeFor[T]())
+	v := reflect.ValueOf(&s.rows[s.next]).Elem()
+	if v.Kind() == reflect.Interface && !v.IsNil() {
+		v = v.Elem()
+	}
+	if t := v.Type(); t != s.typ {
+		s.typ, s.plan = t, planOf(t)
 	}
 	s.record.Type, s.record.Index, s.record.Row = row.RecordRow, 0, s.record.Row[:0]
-	if err := s.plan.append(&s.record, reflect.ValueOf(&s.rows[s.next]).Elem()); err != nil {
+	if err := s.plan.append(&s.record, v); err != nil {
 		return nil, yterrors.Convert(err).With("row_index", int64(s.next))
 	}
 	s.next++

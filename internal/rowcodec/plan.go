@@ -45,7 +45,7 @@ type plan struct {
 
 type field struct {
 	tags.Field
-	plan *plan
+	plan   *plan
 	direct direct
 }
 

@@ -3,6 +3,7 @@ package selectrows
 import (
 	"context"
 	"io"
+	"sync"
 	"unsafe"
 
 	"github.com/miniyt/miniyt/internal/query/exec"
@@ -53,34 +54,42 @@ type Result struct {
 	Rows int64
 
 	schema *schema.Schema
-	chunks [][]row.Value // of whole rows, one after another
-	inline [1][]row.Value
+	chunks []*chunk
+	inline [4]*chunk
+	next   int // in the first chunk
 	record row.Record
 }
 
+// chunk is whole rows, one after another. Fresh memory for it would cost as much as reading them.
+type chunk struct{ values []row.Value }
+
+var chunks = sync.Pool{New: func() any { return new(chunk) }}
+
 func (r *Result) add(batch *row.Batch) {
-	width := len(batch.Cols)
-	values := make([]row.Value, batch.Len*width)
+	width, filled := len(batch.Cols), chunks.Get().(*chunk)
+	filled.values = row.Sized(filled.values, batch.Len*width)
+	values := filled.values
 	for c := range batch.Cols {
 		for i := range batch.Len {
 			values[i*width+c] = batch.Cols[c].Value(i)
 		}
 	}
-	r.chunks, r.Rows = append(r.chunks, values), r.Rows+int64(batch.Len)
+	r.chunks, r.Rows = append(r.chunks, filled), r.Rows+int64(batch.Len)
 }
 
 // Next implements [row.Source].
 func (r *Result) Next() (*row.Record, error) {
-	for len(r.chunks) > 0 && len(r.chunks[0]) == 0 {
-		r.chunks[0], r.chunks = nil, r.chunks[1:]
+	for len(r.chunks) > 0 && r.next == len(r.chunks[0].values) {
+		chunks.Put(r.chunks[0])
+		r.chunks[0], r.chunks, r.next = nil, r.chunks[1:], 0
 	}
 	if len(r.chunks) == 0 {
 		return nil, io.EOF
 	}
-	for i := range r.record.Row {
-		r.record.Row[i].Value = r.chunks[0][i]
+	for i, value := range r.chunks[0].values[r.next:][:len(r.record.Row)] {
+		r.record.Row[i].Value = value
 	}
-	r.chunks[0] = r.chunks[0][len(r.record.Row):]
+	r.next += len(r.record.Row)
 	return &r.record, nil
 }
 
