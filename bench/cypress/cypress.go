@@ -18,9 +18,9 @@ import (
 
 // Workloads each set one kind of bulk against a tree of a thousand nodes.
 var Workloads = []harness.Workload{
-	{Name: "cypress/million-nodes", Run: against(func(b *harness.B, c yt.Client) { fill(b, c, "//tmp/bulk", b.Size(1000), 1000) })},
-	{Name: "cypress/wide-directory", Run: against(widen)},
-	{Name: "cypress/open-transactions", Run: against(openTransactions)},
+	{Name: "cypress/million-nodes", Run: against("1M nodes", func(b *harness.B, c yt.Client) { fill(b, c, "//tmp/bulk", b.Size(1000), 1000) })},
+	{Name: "cypress/wide-directory", Run: against("50,000 children", widen)},
+	{Name: "cypress/open-transactions", Run: against("10,000 transactions", openTransactions)},
 	{Name: "cypress/commit", Run: commit},
 }
 
@@ -111,24 +111,24 @@ func inTransaction(c yt.Client, fn func(*yt.TransactionOptions) error) error {
 	return errors.Join(fn(in(id)), c.CommitTx(ctx, id, nil))
 }
 
-func against(bulk func(*harness.B, yt.Client)) func(*harness.B) {
+func against(label string, bulk func(*harness.B, yt.Client)) func(*harness.B) {
 	return func(b *harness.B) {
 		// The small tree goes first, so that its figures owe nothing to the other's heap.
 		c := openSmall(b)
-		measure(b, c, small)
+		measure(b, c, label, small)
 		bulk(b, c)
-		measure(b, c, harness.Ours)
+		measure(b, c, label, harness.Ours)
 	}
 }
 
-func measure(b *harness.B, c yt.Client, contender string) {
+func measure(b *harness.B, c yt.Client, label, contender string) {
 	var children [batch]ypath.Path
 	for i := range children {
 		children[i] = dir.Child(strconv.Itoa(i))
 	}
-	count := b.Size(5000)
+	count := b.Size(2000)
 	for _, cmd := range commands {
-		comparison := b.Compare(cmd.name, "ns/op")
+		comparison := b.Compare("cypress, "+label+": "+cmd.name, "ns/op")
 		comparison.Want(small, 2)
 		comparison.Time(contender, count, func() error {
 			for i := range count {
@@ -145,7 +145,7 @@ func measure(b *harness.B, c yt.Client, contender string) {
 func commit(b *harness.B) {
 	c := openSmall(b)
 	const few = "100 nodes"
-	comparison := b.Compare("commit of 40,000 new nodes", "ns/node")
+	comparison := b.Compare("cypress: commit of 40,000 new nodes", "ns/node")
 	comparison.Want(few, 2)
 	for round := range 3 {
 		for contender, count := range map[string]int{few: 100, harness.Ours: b.Size(40_000)} {

@@ -71,7 +71,7 @@ type lock struct {
 }
 
 // lockKey places a lock among those of its node. Pending locks have no Key or Tx here, so that they
-// stand in the order of their arrival.
+// stand in the order of their arrival. Keys are stored by pointer, since every edit copies its neighbours.
 type lockKey struct {
 	Node guid.GUID `yson:"node"`
 	Slot slot      `yson:"slot"`
@@ -92,7 +92,7 @@ var (
 	locks      = store.NewCollection[guid.GUID, *lock]("cypress.locks", guid.GUID.Compare)
 	txLocks    = store.NewRelation("cypress.tx_locks")
 	lockCounts = store.NewCollection[guid.GUID, int]("cypress.lock_counts", guid.GUID.Compare) // by topmost transaction
-	nodeLocks  = store.NewCollection[lockKey, bool]("cypress.node_locks", func(a, b lockKey) int {
+	nodeLocks  = store.NewCollection[*lockKey, bool]("cypress.node_locks", func(a, b *lockKey) int {
 		if a.Node != b.Node {
 			return a.Node.Compare(b.Node)
 		}
@@ -102,12 +102,12 @@ var (
 
 func (l *lock) pending() bool { return l.Acquired == 0 }
 
-func (l *lock) key() lockKey {
+func (l *lock) key() *lockKey {
 	if l.pending() {
-		return lockKey{Node: l.Node, Slot: slotPending, ID: l.ID}
+		return &lockKey{Node: l.Node, Slot: slotPending, ID: l.ID}
 	}
 	slot, key := l.Request.slot()
-	return lockKey{l.Node, slot, key, l.Tx, l.ID}
+	return &lockKey{l.Node, slot, key, l.Tx, l.ID}
 }
 
 // describe returns the fields that @locks shows.
@@ -148,9 +148,12 @@ func (s *Session) countLocks(topmost guid.GUID, difference int) {
 }
 
 // locksIn yields the locks of a node in a range of slots. The loop must not add or drop locks.
-func (s *Session) locksIn(node guid.GUID, first, last slot) iter.Seq[lockKey] {
-	return func(yield func(lockKey) bool) {
-		for key := range nodeLocks.Glance(s.r, lockKey{Node: node, Slot: first}) {
+func (s *Session) locksIn(node guid.GUID, first, last slot) iter.Seq[*lockKey] {
+	return func(yield func(*lockKey) bool) {
+		if nodeLocks.Len(s.r) == 0 {
+			return // the common case, in which the key below need not be allocated
+		}
+		for key := range nodeLocks.Glance(s.r, &lockKey{Node: node, Slot: first}) {
 			if key.Node != node || key.Slot > last || !yield(key) {
 				return
 			}

@@ -39,7 +39,7 @@ func (s *Session) holds(n *Node, req LockRequest) bool {
 		return b.Mode == req.Mode || b.Mode == Exclusive && req.Mode == Shared
 	}
 	slot, key := req.slot()
-	for held := range nodeLocks.Glance(s.r, lockKey{Node: n.Self, Slot: slot, Key: key, Tx: s.Transaction()}) {
+	for held := range nodeLocks.Glance(s.r, &lockKey{Node: n.Self, Slot: slot, Key: key, Tx: s.Transaction()}) {
 		return held.Node == n.Self && held.Slot == slot && held.Key == key && held.Tx == s.Transaction()
 	}
 	return false
@@ -109,7 +109,7 @@ func (s *Session) rival(n *Node, req LockRequest) *lock {
 	if wanted != slotChild && wanted != slotAttribute {
 		return nil
 	}
-	for held := range nodeLocks.Glance(s.r, lockKey{Node: n.Self, Slot: wanted, Key: key}) {
+	for held := range nodeLocks.Glance(s.r, &lockKey{Node: n.Self, Slot: wanted, Key: key}) {
 		if held.Node != n.Self || held.Slot != wanted || held.Key != key {
 			break
 		}
@@ -120,7 +120,7 @@ func (s *Session) rival(n *Node, req LockRequest) *lock {
 	return nil
 }
 
-func (s *Session) ifConcurrent(held lockKey) *lock {
+func (s *Session) ifConcurrent(held *lockKey) *lock {
 	if slices.Contains(s.lineage, held.Tx) {
 		return nil
 	}
