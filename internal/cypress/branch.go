@@ -12,7 +12,8 @@ import (
 // acquired lock on the node.
 //
 // In a snapshot branch, Changes holds the frozen content, count and stamps, and hides all that lies
-// below. In any other, Changes.Children is a difference.
+// below. In any other, Changes.Children is a difference. Objects are not versioned, so the snapshot of
+// a map of them freezes nothing.
 type branch struct {
 	Mode    LockMode `yson:"mode"`
 	Changes version  `yson:"changes"`
@@ -64,7 +65,7 @@ func (s *Session) view(n *Node) (v version, mode LockMode) {
 		if b == nil {
 			continue
 		}
-		if mode = b.Mode; mode == Snapshot {
+		if mode = b.Mode; mode == Snapshot && !n.Kind.sealed {
 			v = b.Changes
 			continue
 		}
@@ -198,7 +199,7 @@ func (s *Session) ensureBranch(n *Node, mode LockMode) {
 		return
 	case old != nil:
 		b = *old
-	case mode == Snapshot:
+	case mode == Snapshot && !n.Kind.sealed:
 		b.Changes = s.version(n)
 	}
 	b.Mode = mode

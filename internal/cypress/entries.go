@@ -135,6 +135,9 @@ func (s *Session) putEntry(parent *Node, key string, child guid.GUID) {
 // preserve runs before any change to an entry of parent. A snapshot copies no children when it is
 // taken; instead, each one gets here its own copy of the entry that it has seen so far.
 func (s *Session) preserve(parent *Node, key string) {
+	if parent.Kind.sealed {
+		return
+	}
 	for holder := range s.locksIn(parent.Self, slotSnapshot, slotSnapshot) {
 		at := entryKey{holder.Tx, parent.Self, key}
 		if _, saved := entries.Get(s.r, at); saved {
