@@ -168,7 +168,7 @@ func (s *Session) createObject(k *kind, id guid.GUID, attrs Attributes, ignoreEx
 func (s *Session) authorizeObjectUnder(k *kind, parent *Node) error {
 	switch {
 	case parent.Depth >= maxDepth:
-		return errorf("Node depth limit exceeded").With("limit", maxDepth)
+		return errTooDeep()
 	case parent.Kind.object != nil && parent.Self != rootAccountID:
 		return s.Authorize(parent, Write|ModifyChildren)
 	default:
@@ -221,7 +221,7 @@ func (s *Session) reparent(n, parent *Node) error {
 	return s.walk(n, func(below *Node) error {
 		depth := s.node(s.current(below).Parent).Depth + 1
 		if depth > maxDepth {
-			return errorf("Node depth limit exceeded").With("limit", maxDepth)
+			return errTooDeep()
 		}
 		s.editNode(below.Self, func(n *Node) { n.Depth = depth })
 		return nil
