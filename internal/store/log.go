@@ -18,8 +18,12 @@ import (
 // a restart the store goes on above them. The clock passes the ceiling once a second.
 const ceilingStep = 1 << 20
 
-// maxKeptBuffer is the largest encoding buffer that outlives its commit.
-const maxKeptBuffer = 4 << 20
+const (
+	// largeRecord is the size from which a commit is worth a goroutine to sync it.
+	largeRecord = 16 << 10
+	// maxKeptBuffer is the largest encoding buffer that outlives its commit.
+	maxKeptBuffer = 4 << 20
+)
 
 // commitLog is the disk side of a durable store. Any failure to write, wherever it happens, stops
 // the journal, and so all later commits.
@@ -31,7 +35,7 @@ type commitLog struct {
 	blobs   *blob.Dir
 	scratch vfs.Scratch
 
-	background sync.WaitGroup // the checkpoint under way
+	background sync.WaitGroup // the checkpoint and the early syncs under way
 	// files keeps checkpoints, which delete files, apart from each other and from Check and Close.
 	// It is taken before the sequencer.
 	files sync.Mutex
@@ -73,6 +77,10 @@ func (s *Store) logLocked(t *Txn) error {
 		g.ledger.Release(l, position)
 	}
 	g.policy.debt += int64(g.record.Len()) + recordOverhead
+	if g.record.Len() >= largeRecord && len(t.heapChanges) > 0 {
+		// Applying the changes takes longer than syncing them, and need not come first.
+		g.background.Go(func() { _ = g.journal.Wait(position) }) // the committer waits too, and reports
+	}
 	if g.record.Cap() > maxKeptBuffer {
 		g.record, g.encoder = bytes.Buffer{}, encoder{}
 	}

@@ -131,3 +131,29 @@ func (x *hashIndex) rebuild(old *hashPage, hash uint32, generation uint32) {
 		pages[first+i].Store(fresh[i<<split/span])
 	}
 }
+
+// hashBatch is entries grouped by the top bits of their hashes. The pages of one group fit in the
+// processor's cache, which makes filling an index several times faster than inserting in key order.
+type hashBatch [64][]uint64
+
+func (b *hashBatch) add(hash uint32, s slot) {
+	group := &b[pageOf(hash, len(b))]
+	*group = append(*group, uint64(hash)<<32|uint64(s))
+}
+
+// fill puts a batch of so many entries into an empty index.
+func (x *hashIndex) fill(batch *hashBatch, count int, generation uint32) {
+	if count == 0 {
+		return
+	}
+	depth := bits.Len(uint(count / maxPageLoad))
+	x.resize(nil, 1<<depth, 0)
+	for i := range x.list() {
+		x.list()[i].Store(&hashPage{generation: generation, depth: uint8(depth)})
+	}
+	for _, group := range batch {
+		for _, entry := range group {
+			x.own(uint32(entry>>32), generation).add(entry)
+		}
+	}
+}

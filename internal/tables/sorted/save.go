@@ -16,31 +16,46 @@ const savedMore = 0x40
 func (h *Heap) Save(out *bufio.Writer) error {
 	w := packed.Writer{Writer: out}
 	w.Uint(h.retained.Load(), uint64(h.stats.Keys))
-	for v := range h.Chains("", row.KeyEnd) {
-		for ; v != nil; v = v.Older() {
-			flags := uint64(v.flags)
-			if v.Older() != nil {
-				flags |= savedMore
-			}
-			w.Uint(flags, uint64(v.timestamp))
-			w.String(v.data())
+	cursor, buffer := h.Range("", row.KeyEnd), make([]*Version, min(h.stats.Keys+1, 256))
+	older := make([]*Version, len(buffer))
+	for heads := cursor.Next(buffer); len(heads) > 0; heads = cursor.Next(buffer) {
+		// Versions lie all over memory. In a loop this tight their cache misses overlap.
+		for i, v := range heads {
+			older[i] = v.Older()
+		}
+		for i, v := range heads {
+			saveChain(w, v, older[i])
 		}
 	}
 	return w.Err()
+}
+
+func saveChain(w packed.Writer, v, older *Version) {
+	for ; older != nil; v, older = older, older.Older() {
+		w.Uint(uint64(v.flags)|savedMore, uint64(v.timestamp))
+		w.String(v.data())
+	}
+	w.Uint(uint64(v.flags), uint64(v.timestamp))
+	w.String(v.data())
 }
 
 // Load reads what [Heap.Save] wrote.
 func Load(in *bufio.Reader) (*Heap, error) {
 	h, r := New(), packed.NewReader(in)
 	h.retained.Store(r.Uint())
+	var unhashed hashBatch
 	for range r.Count {
 		head := h.loadChain(r)
 		if r.Err() != nil {
 			break
 		}
-		h.byOrder.Load(h.addKey(head, h.byHash.hash(head.Key())))
+		key, s := head.Key(), h.slots.take(h.generation)
+		h.setHead(s, head)
+		h.byOrder.Load(newOrderItem(key, s))
+		unhashed.add(h.byHash.hash(key), s)
 		h.stats.LastWrite = max(h.stats.LastWrite, head.timestamp)
 	}
+	h.byHash.fill(&unhashed, h.slots.count, h.generation)
 	h.publishStats()
 	return h, r.Err()
 }
