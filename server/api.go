@@ -62,11 +62,18 @@ type call struct {
 	out          response
 }
 
+const maxStrangersBody = 4 << 10
+
 func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request, version command.Version, name string) {
 	start, id := time.Now(), guid.New().String()
 	w.Header()[wire.RequestID], w.Header()[wire.Proxy] = []string{id}, []string{r.Host}
 	user, err := s.authenticate(r)
-	if err != nil && name != "discover_proxies" { // it tells no more than /hosts
+	if err != nil && name == "discover_proxies" { // it tells no more than /hosts
+		user, err = "guest", nil
+		r = r.WithContext(r.Context())
+		r.Body = http.MaxBytesReader(w, r.Body, maxStrangersBody)
+	}
+	if err != nil {
 		s.turnAway(w, r, err)
 		return
 	}
@@ -194,5 +201,6 @@ func (c *call) fail(err error) {
 		return
 	}
 	c.body.drain()
+	c.body.server.limitWriting(c.w)
 	writeError(c.w, err)
 }

@@ -79,12 +79,14 @@ func TestBodiesShareAnAllowance(t *testing.T) {
 
 func TestStalledUploadIsCutOff(t *testing.T) {
 	s := start(t, server.Config{StallTimeout: 200 * time.Millisecond})
-	conn, err := net.Dial("tcp", s.listener.Addr())
-	suite.Check(t, err)
-	defer conn.Close()
-	_, err = io.WriteString(conn, "PUT /api/v4/set?path=//tmp/n HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\n\r\n1")
-	suite.Check(t, err)
-	_, _ = io.ReadAll(conn) // until the server hangs up
+	for _, target := range []string{"/api/v4/set?path=//tmp/n", "/ping"} {
+		conn, err := net.Dial("tcp", s.listener.Addr())
+		suite.Check(t, err)
+		defer conn.Close()
+		_, err = io.WriteString(conn, "PUT "+target+" HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\n\r\n1")
+		suite.Check(t, err)
+		_, _ = io.ReadAll(conn) // until the server hangs up
+	}
 	if exists, err := s.cluster.NodeExists(t.Context(), ypath.Path("//tmp/n"), nil); exists || err != nil {
 		t.Errorf("half a value was stored: %v, %v", exists, err)
 	}

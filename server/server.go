@@ -14,6 +14,7 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
+	"math"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -97,7 +98,7 @@ func New(c miniyt.Client, config Config) *Server {
 		driver: client.DriverOf(c),
 		config: config,
 		tokens: hashTokens(config.Tokens),
-		bodies: budget.New(4 * config.MaxBodySize),
+		bodies: budget.New(4 * min(config.MaxBodySize, math.MaxInt64/8)),
 	}
 }
 
@@ -108,12 +109,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.turnAway(w, r, tooMany("Too many concurrent requests: the limit is %d", s.config.MaxRequests))
 		return
 	}
+	if r.ContentLength != 0 { // net/http itself reads a body that no handler does
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.config.StallTimeout))
+	}
 	w.Header()["X-Content-Type-Options"] = []string{"nosniff"}
 	if err := s.checkCaller(w, r); err != nil {
 		s.turnAway(w, r, err)
 		return
 	}
 	if r.Method == http.MethodOptions {
+		s.limitWriting(w)
 		answerPreflight(w, r)
 		return
 	}
@@ -122,12 +127,14 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 	path := strings.TrimSuffix(r.URL.Path, "/")
-	if version, name, ok := splitAPIPath(path); ok {
-		if name == "" {
-			writeJSON(w, describeCommands(version))
-		} else {
-			s.serveCommand(w, r, version, name)
-		}
+	version, name, api := splitAPIPath(path)
+	if name != "" {
+		s.serveCommand(w, r, version, name)
+		return
+	}
+	s.limitWriting(w)
+	if api {
+		writeJSON(w, describeCommands(version))
 		return
 	}
 	if isCatalogRoute(r) {
@@ -151,6 +158,11 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// limitWriting bounds the time for an answer that is written whole. Not every writer has deadlines.
+func (s *Server) limitWriting(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.config.StallTimeout))
+}
+
 func (s *Server) serveMounted(w http.ResponseWriter, r *http.Request) {
 	if _, pattern := s.mounted.Handler(r); pattern == "" {
 		writeError(w, refuse(http.StatusNotFound, yterrors.CodeGeneric, "No route for %s %.200q", r.Method, r.URL.Path))
@@ -160,7 +172,8 @@ func (s *Server) serveMounted(w http.ResponseWriter, r *http.Request) {
 }
 
 // Handle adds routes beside the API, behind the same guards, limits and authentication. The pattern
-// is that of [http.ServeMux]. The handler gets its caller from [ClientOf].
+// is that of [http.ServeMux]. The handler gets its caller from [ClientOf], and has
+// [Config.StallTimeout] to answer.
 func (s *Server) Handle(pattern string, h http.Handler) {
 	s.mounted.Handle(pattern, s.authenticated(h, false))
 }
@@ -207,6 +220,7 @@ func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, err error) {
 	if r.ContentLength != 0 {
 		w.Header().Set("Connection", "close")
 	}
+	s.limitWriting(w)
 	writeError(w, err)
 }
 

@@ -82,6 +82,7 @@ func TestTokens(t *testing.T) {
 	for _, target := range []string{"/api", "/api/v4", "/hosts", "/ping", "/api/v4/discover_proxies"} {
 		s.do("GET "+target, "").ok()
 	}
+	s.do("POST /api/v4/discover_proxies", "{role="+strings.Repeat("x", 5000)+"}").has(400, "too large")
 	s.do("GET /auth/whoami", "", asAnn).has(200, `"ann"`)
 	s.do("PUT /api/v4/set?path=//sys/@x", "1", asAnn).has(400, `"code":901`)
 	s.do("PUT /api/v4/set?path=//sys/users/ann/@banned", "true", asRoot).ok()

@@ -15,6 +15,7 @@ import (
 // exampleT stands in for the *testing.T that an example does not get.
 type exampleT struct{ testing.TB }
 
+func (exampleT) Context() context.Context          { return context.Background() }
 func (exampleT) Helper()                           {}
 func (exampleT) Cleanup(func())                    {}
 func (exampleT) Fatalf(format string, args ...any) { log.Fatalf(format, args...) }

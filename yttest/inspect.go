@@ -72,7 +72,7 @@ func (c *Cluster) report() {
 	for _, unused := range c.control.Unused() {
 		c.t.Errorf("yttest: %s", unused)
 	}
-	for _, t := range c.OpenTransactions() {
+	for _, t := range c.control.LeftOpen(context.Background()) {
 		c.t.Logf("yttest: transaction left open: %+v", t)
 	}
 	if !c.t.Failed() {

@@ -44,6 +44,7 @@ func New(t testing.TB, options ...Option) *Cluster {
 		t.Fatalf("yttest: %+v", err)
 	}
 	c := &Cluster{Client: instance, t: t, control: fake.Attach(engineOf(instance)), tokens: s.tokens}
+	c.control.Scope = t.Context()
 	t.Cleanup(c.finish)
 	if s.hostile {
 		c.control.BeHostile(s.seed)

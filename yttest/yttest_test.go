@@ -39,6 +39,7 @@ const (
 // spy stands in for a test whose failure and log are the things under test.
 type spy struct {
 	testing.TB
+	ctx      context.Context
 	text     strings.Builder
 	failed   bool
 	cleanups []func()
@@ -47,18 +48,21 @@ type spy struct {
 func (s *spy) Logf(format string, args ...any)   { fmt.Fprintf(&s.text, format+"\n", args...) }
 func (s *spy) Errorf(format string, args ...any) { s.failed = true; s.Logf(format, args...) }
 func (s *spy) Fatalf(format string, args ...any) { s.Errorf(format, args...); runtime.Goexit() }
+func (s *spy) Context() context.Context          { return s.ctx }
 func (s *spy) Failed() bool                      { return s.failed }
 func (s *spy) Cleanup(f func())                  { s.cleanups = append(s.cleanups, f) }
 
 // outcome runs a test and its clean-up, and checks whether it failed and what it logged.
 func outcome(t *testing.T, fails bool, test func(testing.TB), logged ...string) string {
 	t.Helper()
-	s, done := &spy{TB: t}, make(chan struct{})
+	ctx, cancel := context.WithCancel(t.Context())
+	s, done := &spy{TB: t, ctx: ctx}, make(chan struct{})
 	go func() {
 		defer close(done)
 		test(s)
 	}()
 	<-done
+	cancel()
 	for _, cleanup := range s.cleanups {
 		cleanup()
 	}
@@ -217,13 +221,13 @@ func TestTokensAndEnvironment(t *testing.T) {
 func TestReport(t *testing.T) {
 	log := outcome(t, true, func(t testing.TB) {
 		c := yttest.New(t)
-		_, err := c.StartTx(t.Context(), &yt.StartTxOptions{Attributes: map[string]any{"title": "forgotten", "db_password": "secret"}})
+		_, err := c.BeginTx(t.Context(), &yt.StartTxOptions{Attributes: map[string]any{"title": "forgotten", "db_password": "secret"}})
 		suite.Check(t, err)
 		done, err := c.BeginTx(t.Context(), &yt.StartTxOptions{Attributes: map[string]any{"title": "done"}})
 		suite.Check(t, err)
 		suite.Check(t, done.Commit())
 		suite.Check(t, c.As("guest").RemoveNode(t.Context(), node, nil))
-	}, "transaction left open", "Title:forgotten", "the last 4 of 4 calls", "guest: remove", "//tmp/n")
+	}, "transaction left open", "Title:forgotten", " calls:\nroot: start_transaction", "guest: remove", "//tmp/n")
 	if strings.Contains(log, "secret") || strings.Contains(log, "Title:done") {
 		t.Error(log)
 	}

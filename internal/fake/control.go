@@ -16,6 +16,9 @@ import (
 
 // Control stands before one instance. It is safe for concurrent use.
 type Control struct {
+	// Scope is the life of the test. It is set before the first command, or left nil.
+	Scope context.Context
+
 	engine *engine.Engine
 	root   yt.Client // its commands are unseen
 
@@ -24,7 +27,8 @@ type Control struct {
 	holds        []*Hold
 	log          []Call
 	transactions map[yt.TxID]*transaction
-	dice         *rand.Rand // nil unless hostile
+	abandoned    []Transaction // aborted only after Scope ended
+	dice         *rand.Rand    // nil unless hostile
 }
 
 // Attach puts a control before an instance, for good.
@@ -48,6 +52,7 @@ func (c *Control) intercept(ctx context.Context, cmd command.Command, next comma
 		return next.Do(ctx, cmd)
 	}
 	start, req := time.Now(), describe(cmd)
+	c.noteAbandoned(req)
 	rule, routine := c.match(ctx, req), c.isRepeatedPing(req)
 	err := c.runWithFault(ctx, req, rule, func() error {
 		err := c.runShuffled(ctx, req, next)

@@ -56,6 +56,32 @@ func (c *Control) trackTransaction(req *request, err error) {
 	}
 }
 
+// noteAbandoned catches a transaction that nothing but the end of the test's context aborts.
+func (c *Control) noteAbandoned(req *request) {
+	if req.info.Name != "abort_transaction" || c.Scope == nil || c.Scope.Err() == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if t := c.transactions[req.transaction()]; t != nil {
+		c.abandoned = append(c.abandoned, t.Transaction)
+		delete(c.transactions, t.ID)
+	}
+}
+
+// LeftOpen returns the transactions that were open when [Control.Scope] ended.
+func (c *Control) LeftOpen(ctx context.Context) []Transaction {
+	left := c.OpenTransactions(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, t := range c.abandoned {
+		if !slices.Contains(left, t) {
+			left = append(left, t)
+		}
+	}
+	return left
+}
+
 // isRepeatedPing tells the calls that would flood the log.
 func (c *Control) isRepeatedPing(req *request) bool {
 	if req.info.Name != "ping_transaction" {
