@@ -1,0 +1,88 @@
+// Calls of the HTTP API. Strings in parameters and answers are bytes; see values.js.
+
+import {Attributed, decode, fromBytes} from './values.js';
+
+const exact = {annotate_with_types: true, stringify: true, stringify_nan_and_infinity: true};
+const readable = {...exact, time_mode: 'text', decimal_mode: 'text', uuid_mode: 'text_yt', string_length_limit: 2000};
+const json = (attributes) => ({$value: 'json', $attributes: attributes});
+const errorFence = '='.repeat(80);
+
+let page = new AbortController();
+
+/** Cancels the requests of the page that the visitor has left. */
+export function leavePage() {
+    page.abort();
+    page = new AbortController();
+}
+
+/** Joins the messages of a tree of errors, with the innermost last. */
+export function errorText(error, indent = '') {
+    const inner = (error.inner_errors ?? []).map((e) => '\n' + errorText(e, indent + '  '));
+    return indent + fromBytes(error.message ?? '') + inner.join('');
+}
+
+// location.origin has no credentials, which fetch refuses in a URL.
+const request = (path, init) => fetch(location.origin + path, {signal: page.signal, ...init});
+
+async function send(command, parameters) {
+    const response = await request('/api/v4/' + command, {
+        method: 'POST',
+        headers: {'Content-Type': 'application/json'},
+        body: JSON.stringify(parameters),
+    });
+    if (!response.ok) throw new Error(errorText(await response.json()));
+    return response;
+}
+
+/** Runs a command with a structured answer. */
+export async function call(command, parameters) {
+    return decode(await (await send(command, {...parameters, output_format: json(exact)})).json());
+}
+
+/** Reads a node, or the named attributes at a path that ends in "/@". */
+export async function get(path, attributes) {
+    const quietly = {suppress_access_tracking: true, suppress_expiration_timeout_renewal: true};
+    return (await call('get', {path, attributes, ...quietly})).value;
+}
+
+/** Lists a node as objects of the named attributes and `name`, by name. */
+export async function list(path, attributes) {
+    const {value} = await call('list', {path, attributes, suppress_expiration_timeout_renewal: true});
+    return (value instanceof Attributed ? value.value : value)
+        .map((item) => (item instanceof Attributed ? {...item.attributes, name: item.value} : {name: item}))
+        .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** Runs a command with a binary answer. */
+export async function text(command, parameters) {
+    return (await send(command, parameters)).text();
+}
+
+/** Runs a command with a tabular answer, and stops it after `limit` rows. */
+export async function rows(command, parameters, limit) {
+    // A page cannot see trailers, so an error after the first row must come in the body.
+    const response = await send(command, {...parameters, output_format: json(readable), dump_error_into_response: true});
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let body = '';
+    let lines = [];
+    for (let done = false; !done && (lines.length <= limit + 1 || lines.includes(errorFence));) {
+        const chunk = await reader.read();
+        done = chunk.done;
+        body += chunk.value ?? '';
+        lines = body.split('\n');
+    }
+    await reader.cancel();
+    if (lines.includes(errorFence)) {
+        throw new Error(errorText(JSON.parse(lines.slice(lines.indexOf(errorFence) + 1, lines.lastIndexOf(errorFence)).join(''))));
+    }
+    const whole = lines.slice(0, -1);
+    return {rows: whole.slice(0, limit).map((line) => decode(JSON.parse(line))), more: whole.length > limit};
+}
+
+/** Reads a route that answers plain JSON. */
+export async function rest(path, query = {}) {
+    const response = await request(`${path}?${new URLSearchParams(query)}`);
+    const answer = await response.json();
+    if (!response.ok) throw new Error(answer.message);
+    return answer;
+}

@@ -1,0 +1,48 @@
+// A chart of one numeric column against the first column.
+
+import {Numeric, fromBytes, show} from './values.js';
+import {columnsOf, h, muted} from './widgets.js';
+
+const frame = {width: 1000, height: 320, left: 64, top: 28, right: 990, bottom: 292};
+const maxLabels = 12;
+const compact = new Intl.NumberFormat('en-US', {notation: 'compact', maximumSignificantDigits: 4});
+
+function svg(tag, attributes, ...children) {
+    const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
+    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+    element.append(...children);
+    return element;
+}
+
+/** Returns round values that cover zero and every one of `values`. */
+function ticksFor(values) {
+    const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
+    const rough = (high - low || 1) / 5;
+    const step = [1, 2, 5, 10].map((m) => m * 10 ** Math.floor(Math.log10(rough))).find((s) => s >= rough);
+    const first = Math.floor(low / step);
+    return Array.from({length: Math.max(2, Math.ceil(high / step) - first + 1)}, (_, i) => (first + i) * step);
+}
+
+/** Draws the last numeric column as "bars" or a "line". */
+export function chart(rows, kind) {
+    const columns = columnsOf(rows);
+    const measure = columns.findLast((name) => rows.some((row) => row[name] instanceof Numeric));
+    if (measure === undefined) return h('p', {}, muted('A chart needs a numeric column.'));
+    const slot = (frame.right - frame.left) / rows.length;
+    const all = rows.map((row, i) => ({x: frame.left + slot * (i + 0.5), label: show(row[columns[0]]), value: row[measure]}));
+    const points = all.filter((p) => p.value instanceof Numeric && Number.isFinite(+p.value));
+    const ticks = ticksFor(points.map((p) => +p.value));
+    const y = (value) => frame.bottom - ((value - ticks[0]) / (ticks.at(-1) - ticks[0])) * (frame.bottom - frame.top);
+    const bar = (p) => svg('rect', {x: p.x - slot * 0.35, width: slot * 0.7, y: y(Math.max(0, p.value)), height: Math.abs(y(p.value) - y(0))},
+        svg('title', {}, `${p.label}: ${p.value}`));
+    const title = `${fromBytes(measure)} by ${fromBytes(columns[0])}`;
+    return svg('svg', {class: 'chart', viewBox: `0 0 ${frame.width} ${frame.height}`, role: 'img', 'aria-label': title},
+        svg('text', {x: frame.left, y: 14}, title),
+        ...ticks.flatMap((tick) => [
+            svg('line', {x1: frame.left, x2: frame.right, y1: y(tick), y2: y(tick)}),
+            svg('text', {x: frame.left - 8, y: y(tick) + 4, 'text-anchor': 'end'}, compact.format(tick)),
+        ]),
+        ...(kind === 'bars' ? points.map(bar) : [svg('polyline', {points: points.map((p) => `${p.x},${y(p.value)}`).join(' ')})]),
+        ...all.filter((_, i) => i % Math.ceil(all.length / maxLabels) === 0)
+            .map((p) => svg('text', {x: p.x, y: frame.bottom + 18, 'text-anchor': 'middle'}, p.label.slice(0, 12))));
+}
