@@ -73,27 +73,28 @@ func openTransactions(b *harness.B, c yt.Client) {
 func in(id yt.TxID) *yt.TransactionOptions { return &yt.TransactionOptions{TransactionID: id} }
 
 type command struct {
-	name string
-	run  func(c yt.Client, child ypath.Path, i int) error
+	name  string
+	count int // enough for a sample of some tens of milliseconds
+	run   func(c yt.Client, child ypath.Path, i int) error
 }
 
 var commands = []command{
-	{"get", func(c yt.Client, child ypath.Path, _ int) error {
+	{"get", 40_000, func(c yt.Client, child ypath.Path, _ int) error {
 		var value int
 		return c.GetNode(ctx, child, &value, nil)
 	}},
-	{"set", func(c yt.Client, child ypath.Path, i int) error { return c.SetNode(ctx, child, i, nil) }},
-	{"create and remove", func(c yt.Client, _ ypath.Path, _ int) error {
+	{"set", 10_000, func(c yt.Client, child ypath.Path, i int) error { return c.SetNode(ctx, child, i, nil) }},
+	{"create and remove", 2000, func(c yt.Client, _ ypath.Path, _ int) error {
 		_, err := c.CreateNode(ctx, dir+"/new", yt.NodeMap, nil)
 		return errors.Join(err, c.RemoveNode(ctx, dir+"/new", nil))
 	}},
-	{"start, replace and commit", func(c yt.Client, child ypath.Path, _ int) error {
+	{"start, replace and commit", 2000, func(c yt.Client, child ypath.Path, _ int) error {
 		return inTransaction(c, func(tx *yt.TransactionOptions) error {
 			_, err := c.CreateNode(ctx, child, yt.NodeInt64, &yt.CreateNodeOptions{Force: true, TransactionOptions: tx})
 			return err
 		})
 	}},
-	{"start, snapshot the directory and commit", func(c yt.Client, _ ypath.Path, _ int) error {
+	{"start, snapshot the directory and commit", 2000, func(c yt.Client, _ ypath.Path, _ int) error {
 		tx, err := c.BeginTx(ctx, nil)
 		if err != nil {
 			return err
@@ -126,8 +127,8 @@ func measure(b *harness.B, c yt.Client, label, contender string) {
 	for i := range children {
 		children[i] = dir.Child(strconv.Itoa(i))
 	}
-	count := b.Size(2000)
 	for _, cmd := range commands {
+		count := b.Size(cmd.count)
 		comparison := b.Compare("cypress, "+label+": "+cmd.name, "ns/op")
 		comparison.Want(small, 2)
 		comparison.Time(contender, count, func() error {
