@@ -215,6 +215,25 @@ func TestCommitsShareASyncAndShowOnlyAfterIt(t *testing.T) {
 	})
 }
 
+func TestLargeCommitIsSyncedEarlyAndAcknowledgedLate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var armed atomic.Bool
+		fsys, syncs := gate(".journal", &armed)
+		s := mustOpen(t, fsys)
+		armed.Store(true)
+		go func() { syncs <- syscall.EIO }()
+		err := s.Update(func(txn *Txn) error {
+			testWords.Put(txn, strings.Repeat("w", largeRecord), 1)
+			testCounters.Change(txn, counterA, 1)
+			return nil
+		})
+		if !errors.Is(err, syscall.EIO) || !strings.Contains(err.Error(), "outcome is unknown") {
+			t.Errorf("Update = %v, want the failure of the sync", err)
+		}
+		wantWords(t, s.View(), nil)
+	})
+}
+
 func TestCheckpointDoesNotStallWriters(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var armed atomic.Bool
