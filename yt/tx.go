@@ -42,6 +42,7 @@ type Tx interface {
 	LockClient
 	FileClient
 	TableClient
+	OperationStartClient
 
 	// ID returns the id of the transaction.
 	ID() TxID

@@ -179,7 +179,7 @@ func (e *Engine) readFile(ctx context.Context, cmd *command.ReadFile) error {
 
 type fileStream struct {
 	io.Reader
-	chunks *chunklist.Reader
+	chunks io.Closer
 	lease  *blob.Lease
 }
 

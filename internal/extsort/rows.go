@@ -7,6 +7,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/spill"
+	"github.com/miniyt/miniyt/internal/typecheck"
 )
 
 // SortColumn is one term of the order of rows. An absent column is null, and null is least.
@@ -57,7 +58,7 @@ func (s *rowSink) Write(record *row.Record) error {
 	buf := s.w.scratch[:0]
 	for _, column := range s.rows.order {
 		v, _ := record.Row.Get(column.Name)
-		buf = row.AppendKeyValue(buf, v, column.Descending)
+		buf = typecheck.AppendKey(buf, v, column.Descending)
 	}
 	keyEnd := len(buf)
 	for i := range record.Row {

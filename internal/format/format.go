@@ -189,3 +189,6 @@ func indexNames(option string, names []string) (map[string]int, error) {
 	}
 	return index, nil
 }
+
+// TypeOptions returns how the rows of the format spell their values, and which conversions they ask for.
+func (f *Format) TypeOptions() typecheck.Options { return f.types }

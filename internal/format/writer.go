@@ -32,7 +32,8 @@ type Writer struct {
 	out        io.Writer
 	encoder    encoder
 	presenters []*typecheck.Presenter // by table index
-	table      int
+	table      int                    // of the last table index record
+	source     int                    // the table that the rows come from
 	presented  row.Record
 	buf        []byte
 	err        error
@@ -68,6 +69,9 @@ func (f *Format) NewRowsetWriter(out io.Writer, s *schema.Schema) (*Writer, erro
 	return nil, errorf("Unsupported output format %q", f.name)
 }
 
+// SetSource says which table the next rows come from, where no table index record may say so.
+func (w *Writer) SetSource(table int) { w.source = table }
+
 // Write implements [row.Sink].
 func (w *Writer) Write(record *row.Record) error {
 	if w.err == nil {
@@ -81,9 +85,9 @@ func (w *Writer) Write(record *row.Record) error {
 
 func (w *Writer) write(record *row.Record) (err error) {
 	if record.Type == row.RecordTableIndex {
-		w.table = int(record.Index)
+		w.table, w.source = int(record.Index), int(record.Index)
 	}
-	if p := ofTable(w.presenters, w.table); p != nil {
+	if p := ofTable(w.presenters, w.source); p != nil {
 		w.presented = *record
 		if w.presented.Row, err = p.Cells(record); err != nil {
 			return err

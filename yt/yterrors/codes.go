@@ -28,19 +28,21 @@ const (
 
 // Codes of operations and jobs.
 const (
-	CodeNoSuchOperation            ErrorCode = 200
-	CodeInvalidOperationState      ErrorCode = 201
-	CodeTooManyOperations          ErrorCode = 202
-	CodeNoSuchJob                  ErrorCode = 203
-	CodeMaxFailedJobsLimitExceeded ErrorCode = 215
-	CodeOperationFailedToPrepare   ErrorCode = 216
-	CodeMemoryLimitExceeded        ErrorCode = 1200
-	CodeJobTimeLimitExceeded       ErrorCode = 1202
-	CodeUserJobFailed              ErrorCode = 1205
-	CodeAPINoSuchOperation         ErrorCode = 1915
-	CodeAPINoSuchJob               ErrorCode = 1916
-	CodeNoSuchAttribute            ErrorCode = 1920
-	CodeNonZeroExitCode            ErrorCode = 10000
+	CodeNoSuchOperation             ErrorCode = 200
+	CodeInvalidOperationState       ErrorCode = 201
+	CodeTooManyOperations           ErrorCode = 202
+	CodeNoSuchJob                   ErrorCode = 203
+	CodeOperationFailedOnJobRestart ErrorCode = 210
+	CodeMaxFailedJobsLimitExceeded  ErrorCode = 215
+	CodeOperationFailedToPrepare    ErrorCode = 216
+	CodeMemoryLimitExceeded         ErrorCode = 1200
+	CodeJobTimeLimitExceeded        ErrorCode = 1202
+	CodeUserJobFailed               ErrorCode = 1205
+	CodeAPINoSuchOperation          ErrorCode = 1915
+	CodeAPINoSuchJob                ErrorCode = 1916
+	CodeNoSuchAttribute             ErrorCode = 1920
+	CodeNonZeroExitCode             ErrorCode = 10000
+	CodeSignal                      ErrorCode = 10001
 )
 
 // Codes of rows and schemas.

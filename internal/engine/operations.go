@@ -1,0 +1,223 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"iter"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ops"
+	"github.com/miniyt/miniyt/internal/ops/gojob"
+	"github.com/miniyt/miniyt/internal/ops/spec"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+var schedulerService service[*ops.Scheduler]
+
+func init() {
+	schedulerService = newService(func(e *Engine) *ops.Scheduler {
+		// The services that it uses are made first, and so closed after it.
+		e.dynamic()
+		return ops.New(ops.Config{
+			Host: operationHost{e}, Store: e.store, Tree: e.tree(), Budget: e.budget, Cache: blockCache.of(e), ShellJobs: e.config.ShellJobs,
+		})
+	})
+	starters = append(starters, func(e *Engine) error { return ops.Recover(e.store) })
+	cypress.RegisterMap(&cypress.VirtualMap{
+		Name: "operations", Codes: []uint16{ops.OperationType},
+		Keys: func(s *cypress.Session) iter.Seq[string] { return ops.IDs(s.Reader()) },
+		Find: func(s *cypress.Session, key string) (*cypress.Virtual, bool) {
+			var id guid.GUID
+			if id.UnmarshalText([]byte(key)) != nil {
+				return nil, false
+			}
+			return engineOf(s).scheduler().Node(s.Reader(), id)
+		},
+	})
+	handle(func(e *Engine, ctx context.Context, cmd *command.StartOperation) error {
+		return e.startOperation(ctx, cmd, cmd.Type, cmd.Funcs)
+	})
+	handleStart[*command.Map](yt.OperationMap)
+	handleStart[*command.Reduce](yt.OperationReduce)
+	handleStart[*command.JoinReduce](yt.OperationJoinReduce)
+	handleStart[*command.MapReduce](yt.OperationMapReduce)
+	handleStart[*command.Sort](yt.OperationSort)
+	handleStart[*command.Merge](yt.OperationMerge)
+	handleStart[*command.Erase](yt.OperationErase)
+	handleStart[*command.RemoteCopy](yt.OperationRemoteCopy)
+	handleOperations()
+	handleJobs()
+}
+
+func (e *Engine) scheduler() *ops.Scheduler { return schedulerService.of(e) }
+
+type starting interface {
+	command.Command
+	Starting() *command.Start
+}
+
+func handleStart[C starting](typ yt.OperationType) {
+	handle(func(e *Engine, ctx context.Context, cmd C) error { return e.startOperation(ctx, cmd, typ, nil) })
+}
+
+func (e *Engine) startOperation(ctx context.Context, cmd starting, typ yt.OperationType, funcs gojob.Funcs) error {
+	start := cmd.Starting()
+	if err := required("operation_type", string(typ)); err != nil {
+		return err
+	}
+	parsed, err := spec.Parse(typ, start.Spec, cmp.Or(start.User, "root"), funcs)
+	if err != nil {
+		return err
+	}
+	return e.scheduler().Start(parsed, func(register func(*cypress.Session) (guid.GUID, error)) error {
+		return e.write(ctx, cmd, func(s *cypress.Session) error {
+			id, err := register(s)
+			if err == nil {
+				start.Result.OperationID = yt.OperationID(id)
+			}
+			return err
+		})
+	})
+}
+
+// scheduling is a command on its way to the scheduler, with a read session of its user.
+type scheduling struct {
+	*ops.Scheduler
+	ctx     context.Context
+	session *cypress.Session
+}
+
+func schedule[C command.Command](fn func(scheduling, C) error) {
+	handle(func(e *Engine, ctx context.Context, cmd C) error {
+		return e.read(ctx, cmd, func(s *cypress.Session) error { return fn(scheduling{e.scheduler(), ctx, s}, cmd) })
+	})
+}
+
+// describe is schedule for a command that answers a map.
+func describe[C command.Command](fn func(scheduling, C) (ops.Attributes, error)) {
+	schedule(func(s scheduling, cmd C) error {
+		attributes, err := fn(s, cmd)
+		if err == nil {
+			*cmd.Answer().(*yson.RawValue), err = yson.MarshalFormat(attributes, yson.FormatBinary)
+		}
+		return err
+	})
+}
+
+// streamJob is schedule for a command that answers bytes from chunks.
+func streamJob[C command.Command](fn func(scheduling, C) (io.ReadCloser, error)) {
+	handle(func(e *Engine, ctx context.Context, cmd C) error {
+		lease := e.store.Lease()
+		err := e.read(ctx, cmd, func(s *cypress.Session) error {
+			stream, err := fn(scheduling{e.scheduler(), ctx, s}, cmd)
+			if err == nil {
+				cmd.Answer().(*command.Bytes).ReadCloser = &fileStream{command.WithContext(ctx, stream), stream, lease}
+			}
+			return err
+		})
+		if err != nil {
+			lease.Close()
+		}
+		return err
+	})
+}
+
+func refOf(o command.Operation) ops.Ref { return ops.Ref{ID: guid.GUID(o.OperationID), Alias: o.Alias} }
+
+func handleOperations() {
+	schedule(func(s scheduling, cmd *command.AbortOperation) error {
+		return s.Abort(s.ctx, s.session, refOf(cmd.Operation), cmd.AbortMessage)
+	})
+	schedule(func(s scheduling, cmd *command.CompleteOperation) error {
+		return s.Complete(s.ctx, s.session, refOf(cmd.Operation))
+	})
+	schedule(func(s scheduling, cmd *command.SuspendOperation) error {
+		return s.Suspend(s.session, refOf(cmd.Operation), cmd.SuspendOperationOptions)
+	})
+	schedule(func(s scheduling, cmd *command.ResumeOperation) error {
+		return s.Resume(s.session, refOf(cmd.Operation))
+	})
+	schedule(func(s scheduling, cmd *command.UpdateOperationParameters) error {
+		return s.Update(s.session, refOf(cmd.Operation), cmd.Parameters)
+	})
+	describe(func(s scheduling, cmd *command.GetOperation) (ops.Attributes, error) {
+		if cmd.Alias != "" && !valueOr(cmd.IncludeRuntime, false) {
+			return nil, yterrors.Errorf(yterrors.CodeGeneric,
+				"Operation alias cannot be resolved without using runtime information; consider setting include_runtime = %%true")
+		}
+		return s.Get(s.ctx, s.session, refOf(cmd.Operation), cmd.GetOperationOptions)
+	})
+	describe(func(s scheduling, cmd *command.ListOperations) (ops.Attributes, error) {
+		return s.List(s.session.Reader(), cmd.ListOperationsOptions)
+	})
+	schedule(func(s scheduling, cmd *command.ListOperationEvents) error {
+		_, err := s.Get(s.ctx, s.session, refOf(cmd.Operation), yt.GetOperationOptions{Attributes: []string{}})
+		return err
+	})
+}
+
+func handleJobs() {
+	describe(func(s scheduling, cmd *command.ListJobs) (ops.Attributes, error) {
+		options := cmd.ListJobsOptions
+		options.JobType, options.JobState = cmp.Or(cmd.Type, cmd.JobType), cmp.Or(cmd.State, cmd.JobState)
+		return s.ListJobs(s.session, refOf(cmd.Operation), options)
+	})
+	describe(func(s scheduling, cmd *command.GetJob) (ops.Attributes, error) {
+		return s.GetJob(s.session, refOf(cmd.Operation), guid.GUID(cmd.JobID), cmd.Attributes)
+	})
+	streamJob(func(s scheduling, cmd *command.GetJobStderr) (io.ReadCloser, error) {
+		return s.Stderr(s.session, refOf(cmd.Operation), guid.GUID(cmd.JobID))
+	})
+	streamJob(func(s scheduling, cmd *command.GetJobFailContext) (io.ReadCloser, error) {
+		return s.FailContext(s.session, refOf(cmd.Operation), guid.GUID(cmd.JobID))
+	})
+	streamJob(func(s scheduling, cmd *command.GetJobInput) (io.ReadCloser, error) {
+		return s.Input(s.ctx, s.session, guid.GUID(cmd.JobID))
+	})
+	schedule(func(s scheduling, cmd *command.GetJobInputPaths) (err error) {
+		cmd.Result, err = s.InputPaths(s.session, guid.GUID(cmd.JobID))
+		return err
+	})
+	schedule(func(s scheduling, cmd *command.AbortJob) error {
+		return s.AbortJob(s.ctx, s.session, guid.GUID(cmd.JobID))
+	})
+	schedule(func(s scheduling, cmd *command.AbandonJob) error {
+		return s.AbandonJob(s.ctx, s.session, guid.GUID(cmd.JobID))
+	})
+	schedule(func(s scheduling, cmd *command.SignalJob) error {
+		return s.SignalJob(s.ctx, s.session, guid.GUID(cmd.JobID), cmd.Signal)
+	})
+	handle((*Engine).dumpJobContext)
+}
+
+func (e *Engine) dumpJobContext(ctx context.Context, cmd *command.DumpJobContext) error {
+	path, err := cmd.Path.Plain()
+	if err != nil {
+		return err
+	}
+	lease := e.store.Lease()
+	defer lease.Close()
+	w := &fileWrite{path: ypath.Rich{Path: ypath.Path(path)}, blob: lease.Create()}
+	return e.upload(ctx, cmd, upload{
+		title: "Dump of a job's context to " + path, stream: w.stream, finish: w.finish,
+		begin: func(s *cypress.Session) error {
+			data, operation, err := e.scheduler().JobContext(s, guid.GUID(cmd.JobID))
+			if err != nil {
+				return err
+			}
+			w.input = bytes.NewReader(data)
+			description := map[string]any{"type": "input_context", "job_id": cmd.JobID, "operation_id": operation}
+			if _, err := s.Create(path, fileType.Name, &yt.CreateNodeOptions{Attributes: map[string]any{"description": description}}); err != nil {
+				return err
+			}
+			return w.begin(s)
+		},
+	})
+}

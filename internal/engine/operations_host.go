@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"context"
+	"io"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ops"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// operationHost implements [ops.Host].
+type operationHost struct{ e *Engine }
+
+func (h operationHost) Select(s *cypress.Session, path ypath.Rich) (*static.Selection, error) {
+	r, err := h.e.selectTable(s, path, false)
+	return r.Selection, err
+}
+
+func (h operationHost) Target(s *cypress.Session, path ypath.Rich) (*ops.Target, error) {
+	t, err := resolveTable(s, path, cypress.Write)
+	if err != nil {
+		return nil, err
+	}
+	if t.Dynamic {
+		return dynamicTarget(t, path)
+	}
+	u, err := planTableUpload(s, path)
+	if err != nil {
+		return nil, err
+	}
+	commit := func(s *cypress.Session, final static.Upload, chunks chunklist.List) error {
+		return tableUpload{final, u.path, u.node}.attach(s, chunks)
+	}
+	return &ops.Target{Upload: u.Upload, Node: t.node, Old: t.Table, Commit: commit}, u.lock(s)
+}
+
+func dynamicTarget(t tableNode, path ypath.Rich) (*ops.Target, error) {
+	insert, err := planBulkInsert(t, path)
+	if err != nil {
+		return nil, err
+	}
+	mode := cypress.Exclusive
+	if path.IsAppend() {
+		mode = cypress.Shared
+	}
+	return &ops.Target{
+		Upload: static.Upload{Schema: insert.Schema, Strong: true, Append: path.IsAppend()}, Node: t.node, Old: t.Table, Load: insert.load,
+		Commit: func(s *cypress.Session, _ static.Upload, _ chunklist.List) error { return insert.commit(s) },
+	}, t.session.Lock(t.node, cypress.LockRequest{Mode: mode})
+}
+
+func (h operationHost) Storage(lease *blob.Lease) static.Storage { return h.e.tableStorage(lease) }
+
+func (h operationHost) Local(user string, tx guid.GUID) ops.Cluster {
+	return operationCluster{command.DriverFunc(h.e.dispatch), user, yt.TxID(tx)}
+}
+
+func (h operationHost) Remote(name, user string, tx guid.GUID) (ops.Cluster, error) {
+	var own string
+	if err := h.e.tree().Read(cypress.Request{}, func(s *cypress.Session) error {
+		own = clusterName(s)
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	if _, registered := h.e.config.Clusters[name]; name == own && !registered {
+		return h.Local(user, tx), nil
+	}
+	driver, err := h.e.otherCluster(name)
+	if user == "root" {
+		user = "" // whoever the client that was registered acts as
+	}
+	return operationCluster{driver: driver, user: user}, err
+}
+
+func (h operationHost) Hold(ctx context.Context, paths []string) error {
+	return h.e.Mischief().Gate(StageOperation, paths...).Wait(ctx)
+}
+
+func (h operationHost) Roll(n int) int { return h.e.Mischief().Roll(n) }
+
+// operationCluster implements [ops.Cluster].
+type operationCluster struct {
+	driver command.Driver
+	user   string
+	tx     yt.TxID
+}
+
+func (c operationCluster) do(ctx context.Context, cmd command.Command) error {
+	if cmd.Request().User = c.user; c.tx != (yt.TxID{}) {
+		command.SetGroup(cmd, &yt.TransactionOptions{TransactionID: c.tx})
+	}
+	return c.driver.Do(ctx, cmd)
+}
+
+func (c operationCluster) Attributes(ctx context.Context, path ypath.Path, names []string, target any) error {
+	cmd := &command.Get{Reading: command.Reading{Path: command.PathOf(path.Attrs()), Filter: command.AttributeFilter{Keys: names}}}
+	if err := c.do(ctx, cmd); err != nil {
+		return err
+	}
+	return yson.Unmarshal(cmd.Result.Value, target)
+}
+
+func (c operationCluster) ReadTable(ctx context.Context, path ypath.Rich) (row.Stream, error) {
+	cmd := &command.ReadTable{Path: command.PathOf(path)}
+	err := c.do(ctx, cmd)
+	return cmd.Result.Stream, err
+}
+
+func (c operationCluster) ReadFile(ctx context.Context, path ypath.Path) (io.ReadCloser, error) {
+	cmd := &command.ReadFile{Path: command.PathOf(path)}
+	err := c.do(ctx, cmd)
+	return cmd.Result.ReadCloser, err
+}
+
+func (c operationCluster) WriteFile(ctx context.Context, path ypath.Rich, content io.Reader) error {
+	cmd := &command.WriteFile{Path: command.PathOf(path)}
+	cmd.Bytes = content
+	return c.do(ctx, cmd)
+}

@@ -1,0 +1,98 @@
+package ops
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/internal/vfs"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Config is the instance that a [Scheduler] serves.
+type Config struct {
+	Host      Host
+	Store     *store.Store
+	Tree      *cypress.Tree
+	Budget    *budget.Budget
+	Cache     *chunk.Cache
+	ShellJobs bool
+}
+
+// Host is what operations need from the layer that puts tables and files in the tree.
+type Host interface {
+	// Select returns the rows of a table that a path names and the user may read.
+	Select(*cypress.Session, ypath.Rich) (*static.Selection, error)
+	// Target checks and locks an output table.
+	Target(*cypress.Session, ypath.Rich) (*Target, error)
+	// Storage returns where writers put chunks under a lease.
+	Storage(*blob.Lease) static.Storage
+	// Local returns this instance as a user sees it in a transaction, and Remote a cluster by its name.
+	Local(user string, tx guid.GUID) Cluster
+	Remote(name, user string, tx guid.GUID) (Cluster, error)
+
+	// Hold blocks while a test holds back the operations over these tables.
+	Hold(ctx context.Context, paths []string) error
+	// Roll returns a number below n, and always 0 unless a test has made the instance hostile.
+	Roll(n int) int
+}
+
+// Target is a locked output table.
+type Target struct {
+	// Upload is what the path asks for. An operation that infers its schema changes it.
+	static.Upload
+	Node *cypress.Node
+	Old  *static.Table
+	// Load, set for a dynamic table only, takes the rows before the last commit.
+	Load func(row.Source) error
+	// Commit gives the table the chunks, or the rows that were loaded.
+	Commit func(*cypress.Session, static.Upload, chunklist.List) error
+}
+
+// Cluster is the few commands that operations send, to this instance or to another.
+type Cluster interface {
+	// Attributes decodes those of the named attributes that a node has.
+	Attributes(ctx context.Context, path ypath.Path, names []string, target any) error
+	ReadTable(ctx context.Context, path ypath.Rich) (row.Stream, error)
+	ReadFile(ctx context.Context, path ypath.Path) (io.ReadCloser, error)
+	WriteFile(ctx context.Context, path ypath.Rich, content io.Reader) error
+}
+
+func errorf(format string, args ...any) *yterrors.Error {
+	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
+}
+
+// systemScratch spills to the system's temporary directory, for an instance that has none of its own.
+type systemScratch struct{}
+
+type systemFile struct {
+	*os.File
+	named bool
+}
+
+func (systemScratch) Create() (vfs.TempFile, error) {
+	f, err := os.CreateTemp("", "miniyt-spill-")
+	if err != nil {
+		return nil, err
+	}
+	// Where an open file can lose its name, not even a crash leaves it behind.
+	return systemFile{f, os.Remove(f.Name()) != nil}, nil
+}
+
+func (f systemFile) Close() error {
+	err := f.File.Close()
+	if f.named && err == nil {
+		err = os.Remove(f.Name())
+	}
+	return err
+}

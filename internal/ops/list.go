@@ -1,0 +1,141 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+const briefOperationAttributes = `id type operation_type state authenticated_user brief_progress brief_spec
+	runtime_parameters start_time finish_time suspended weight`
+
+func valueOr[T any](given *T, fallback T) T {
+	if given == nil {
+		return fallback
+	}
+	return *given
+}
+
+// passes reports whether a value is what a filter asks for, if it asks.
+func passes[T comparable](filter *T, value T) bool { return filter == nil || *filter == value }
+
+// tally counts the distinct values of an item, and reports whether one of them passes a filter.
+func tally[T ~string](counts map[string]int, filter *T, values ...T) bool {
+	slices.Sort(values)
+	values = slices.Compact(values)
+	for _, value := range values {
+		counts[string(value)]++
+	}
+	return filter == nil || slices.Contains(values, *filter)
+}
+
+// mentions reports whether text, in lower case, is in what an operation is known by.
+func (r *record) mentions(text string) bool {
+	var known strings.Builder
+	fmt.Fprintln(&known, r.ID, r.User, r.state(), r.Type)
+	for _, tree := range r.Runtime.Trees {
+		fmt.Fprintln(&known, tree.Pool)
+	}
+	for key := range r.Runtime.Annotations {
+		fmt.Fprintln(&known, key)
+	}
+	for _, source := range []any{r.Spec.Brief, r.Runtime.Annotations} {
+		var tree any
+		if convert(source, &tree) == nil {
+			writeLeaves(&known, tree)
+		}
+	}
+	for _, input := range r.Inputs {
+		fmt.Fprintln(&known, input.Path.Path)
+	}
+	return strings.Contains(strings.ToLower(known.String()), text)
+}
+
+func writeLeaves(out *strings.Builder, tree any) {
+	switch tree := yson.ValueOf(tree).(type) {
+	case map[string]any:
+		for _, item := range tree {
+			writeLeaves(out, item)
+		}
+	case []any:
+		for _, item := range tree {
+			writeLeaves(out, item)
+		}
+	default:
+		fmt.Fprintln(out, tree)
+	}
+}
+
+// operationFilter counts the operations that it is shown, each by what has passed the filters before.
+type operationFilter struct {
+	yt.ListOperationsOptions
+	trees, users, pools, states, types map[string]int
+	withFailedJobs                     int
+}
+
+func (f *operationFilter) admits(r *record) bool {
+	start := r.startTime()
+	if f.FromTime != nil && start.Before(time.Time(*f.FromTime)) || f.ToTime != nil && !start.Before(time.Time(*f.ToTime)) ||
+		f.Filter != nil && !r.mentions(strings.ToLower(*f.Filter)) {
+		return false
+	}
+	var trees, pools []string
+	for name, tree := range r.Runtime.Trees {
+		trees, pools = append(trees, name), append(pools, tree.Pool)
+	}
+	if !tally(f.trees, f.PoolTree, trees...) || !tally(f.users, f.User, r.User) || !tally(f.pools, f.Pool, pools...) ||
+		!tally(f.states, f.State, r.state()) || !tally(f.types, f.Type, r.Type) {
+		return false
+	}
+	if r.Counter.Failed > 0 {
+		f.withFailedJobs++
+	}
+	return passes(f.WithFailedJobs, r.Counter.Failed > 0)
+}
+
+// List answers list_operations.
+func (s *Scheduler) List(from store.Reader, o yt.ListOperationsOptions) (Attributes, error) {
+	limit, direction := valueOr(o.Limit, 100), valueOr(o.CursorDirection, "past")
+	switch {
+	case limit < 0:
+		return nil, errorf("Parameter /limit must be nonnegative")
+	case direction != "past" && direction != "future" && direction != "none":
+		return nil, errorf(`Parameter /cursor_direction must be "past" or "future"`)
+	case o.Attributes == nil:
+		o.Attributes = strings.Fields(briefOperationAttributes)
+	}
+	if err := operationAttributes.check("Operation", o.Attributes, absentOperationAttributes); err != nil {
+		return nil, err
+	}
+	counts := func() map[string]int { return map[string]int{} }
+	f := operationFilter{ListOperationsOptions: o, trees: counts(), users: counts(), pools: counts(), states: counts(), types: counts()}
+	beyond := map[string]int{"past": -1, "future": 1}[direction]
+	var found []*record
+	for _, stored := range records.All(from) {
+		r, _ := s.current(stored)
+		if f.admits(r) && (o.Cursor == nil || beyond == 0 || r.startTime().Compare(time.Time(*o.Cursor)) == beyond) {
+			found = append(found, r)
+		}
+	}
+	slices.SortFunc(found, func(a, b *record) int { return cmp.Or(b.startTime().Compare(a.startTime()), b.ID.Compare(a.ID)) })
+	page := found[:min(limit, len(found))]
+	if direction == "future" {
+		page = found[len(found)-len(page):]
+	}
+	operations := make([]Attributes, len(page))
+	for i, r := range page {
+		operations[i] = operationAttributes.pick(r, o.Attributes)
+	}
+	answer := Attributes{"operations": operations, "incomplete": len(page) < len(found)}
+	if valueOr(o.IncludeCounters, true) {
+		answer["pool_tree_counts"], answer["user_counts"], answer["pool_counts"] = f.trees, f.users, f.pools
+		answer["state_counts"], answer["type_counts"], answer["failed_jobs_count"] = f.states, f.types, f.withFailedJobs
+	}
+	return answer, nil
+}

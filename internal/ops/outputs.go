@@ -1,0 +1,163 @@
+package ops
+
+import (
+	"context"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ops/flow"
+	"github.com/miniyt/miniyt/internal/ops/spec"
+	"github.com/miniyt/miniyt/internal/parallel"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// output is a table that an operation writes. That of a remote copy may be a file: only Node is set then.
+type output struct {
+	*Target
+	path     ypath.Rich
+	rowLimit *int64
+	rows     int64 // of the completed jobs; guarded by Scheduler.mu
+
+	chunks     chunklist.List
+	attributes map[string]yson.RawValue // to set with the commit
+}
+
+// port is where one of a task's streams goes: to a table, or if that is nil to the next phase.
+type port struct {
+	flow.Destination
+	table *output
+}
+
+func ports(io spec.IO, outputs ...*output) []port {
+	all := make([]port, len(outputs))
+	for i, out := range outputs {
+		all[i] = port{flow.Table{Rows: out.Schema, Limits: io.Writer}, out}
+	}
+	return all
+}
+
+func (op *operation) env(ctx context.Context) flow.Env {
+	return flow.Env{Context: ctx, Storage: op.config.Host.Storage(op.lease), Space: op.space}
+}
+
+// tableOf returns all the rows of chunks that no table has yet.
+func (op *operation) tableOf(s *schema.Schema, chunks chunklist.List) flow.Part {
+	rows, _ := (&static.Table{Schema: s, Strong: true, Chunks: chunks}).Select(op.config.Cache, ypath.Rich{}) // only selectors fail
+	return flow.Part{Selection: rows}
+}
+
+// assemble gives each output the chunks of the completed units, in order.
+func (op *operation) assemble() (err error) {
+	defer parallel.Recover(&err)
+	units := op.plan
+	if op.unordered() {
+		units = slices.Clone(units)
+		for i := range units {
+			j := i - op.config.Host.Roll(i+1)
+			units[i], units[j] = units[j], units[i]
+		}
+	}
+	for _, u := range units {
+		for i, w := range u.written {
+			if out := u.task.ports[i].table; out != nil {
+				out.chunks = out.chunks.Concat(w.Chunks)
+			}
+		}
+	}
+	for _, out := range op.outputs {
+		if err := op.arrange(out); err != nil {
+			return errorf("Error writing output table %s: %w", out.path.Path, err)
+		}
+	}
+	return nil
+}
+
+// unordered reports whether the operation promises no order among the outputs of its jobs.
+func (op *operation) unordered() bool {
+	switch op.spec.Type {
+	case yt.OperationMap:
+		return !op.spec.Ordered
+	case yt.OperationMapReduce:
+		return len(op.spec.PivotKeys) == 0
+	}
+	return op.spec.Type == yt.OperationVanilla || op.spec.MergeMode == spec.MergeUnordered
+}
+
+func (op *operation) arrange(out *output) (err error) {
+	if out.Commit == nil {
+		return nil
+	}
+	if count := out.chunks.Stats().Chunks; count > chunklist.MaxChunks {
+		return errorf("Too many chunks in one table: %d, and the limit is %d", count, chunklist.MaxChunks)
+	}
+	if out.chunks, err = out.Arrange(out.chunks); err != nil {
+		return errorf("Output table is not sorted: job outputs have overlapping key ranges: %w", err)
+	}
+	if out.Load == nil {
+		return nil
+	}
+	rows := op.tableOf(out.Schema, out.chunks).Open(context.Background(), static.Control{})
+	defer rows.Close()
+	return out.Load(rows)
+}
+
+func (op *operation) commitOutputs(s *cypress.Session) error {
+	return commit(s, op.outputTx, op.outputs...)
+}
+
+// commit gives outputs their chunks in a transaction, and commits that.
+func commit(s *cypress.Session, tx guid.GUID, outputs ...*output) error {
+	within, err := s.Under(tx)
+	if err != nil {
+		return err
+	}
+	for _, out := range outputs {
+		if out.Commit != nil {
+			err = out.Commit(within, out.Upload, out.chunks)
+		}
+		for name, value := range out.attributes {
+			if err == nil {
+				err = within.SetAttribute(out.Node, name, value)
+			}
+		}
+		if err != nil {
+			return errorf("Error writing output table %s: %w", out.path.Path, err)
+		}
+	}
+	return s.CommitTransaction(tx)
+}
+
+func stderrSchema() *schema.Schema {
+	return &schema.Schema{UniqueKeys: true, Columns: []schema.Column{
+		{Name: "job_id", Type: schema.TypeBytes, SortOrder: schema.SortAscending},
+		{Name: "part_index", Type: schema.TypeInt64, SortOrder: schema.SortAscending},
+		{Name: "data", Type: schema.TypeBytes},
+	}}
+}
+
+// stderrRows returns the standard error of a job as chunks of the stderr table.
+func (op *operation) stderrRows(job guid.GUID, text []byte) (chunklist.List, error) {
+	const partSize = 4 << 20
+	sink := flow.Table{Rows: op.stderr.Schema}.Open(op.env(op.ctx), typecheck.Options{})
+	defer sink.Close()
+	for index, part := range slices.Collect(slices.Chunk(text, partSize)) {
+		err := sink.WriteRow(row.Row{
+			{Name: "job_id", Value: row.String(job.String())},
+			{Name: "part_index", Value: row.Int64(int64(index))},
+			{Name: "data", Value: row.String(string(part))},
+		})
+		if err != nil {
+			return chunklist.List{}, err
+		}
+	}
+	written, err := sink.Finish()
+	return written.Chunks, err
+}

@@ -1,0 +1,104 @@
+package ops
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/ops/flow"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// remoteNode is what a remote copy asks of each input.
+type remoteNode struct {
+	Type           yt.NodeType              `yson:"type"`
+	Schema         *schema.Schema           `yson:"schema"`
+	SchemaMode     string                   `yson:"schema_mode"`
+	UserAttributes map[string]yson.RawValue `yson:"user_attributes"`
+}
+
+// planRemoteCopy has a job fetch each input, through commands that any cluster has.
+func (op *operation) planRemoteCopy() (p phase, err error) {
+	s, out := op.spec, op.outputs[0]
+	cluster, err := op.config.Host.Remote(s.Cluster, op.user, op.userTx)
+	if err != nil {
+		return p, err
+	}
+	in := inference{mode: s.SchemaInference, inherit: len(s.Inputs) == 1 && len(s.Inputs[0].Ranges) <= 1}
+	for _, path := range s.Inputs {
+		node, err := op.describeRemote(cluster, path.Path)
+		if err != nil {
+			return p, errorf("Error reading %s on cluster %q: %w", path.Path, s.Cluster, err)
+		}
+		in.schemas, in.strong = append(in.schemas, node.Schema), append(in.strong, node.SchemaMode == "strong")
+		t := &task{name: "remote_copy", jobType: "remote_copy", ports: []port{{table: out}}}
+		t.work = func(env flow.Env, _ flow.Slice) (chunklist.List, error) {
+			if node.Type == yt.NodeFile {
+				return chunklist.List{}, op.fetchFile(env, cluster, path.Path)
+			}
+			return op.fetchTable(env, cluster, path)
+		}
+		p.units = append(p.units, &unit{task: t, cookie: len(p.units)})
+	}
+	if out.Old == nil {
+		return p, nil
+	}
+	return p, in.apply(out)
+}
+
+func (op *operation) describeRemote(cluster Cluster, path ypath.Path) (node remoteNode, err error) {
+	s, out := op.spec, op.outputs[0]
+	if err := cluster.Attributes(op.ctx, path, []string{"type", "schema", "schema_mode", "user_attributes"}, &node); err != nil {
+		return node, err
+	}
+	if s.CopyAttributes {
+		out.attributes = node.UserAttributes
+		maps.DeleteFunc(out.attributes, func(name string, _ yson.RawValue) bool {
+			return s.AttributeKeys != nil && !slices.Contains(s.AttributeKeys, name)
+		})
+	}
+	switch {
+	case string(node.Type) != out.Node.Type():
+		return node, errorf("Invalid type: the output is a %s, and the input a %s", out.Node.Type(), node.Type)
+	case node.Type == yt.NodeFile && len(s.Inputs) > 1:
+		return node, errorf("Multiple input files are not supported")
+	case node.Schema == nil:
+		node.Schema = static.Weak().Schema
+	}
+	node.Schema, err = static.ValidateSchema(*node.Schema)
+	return node, err
+}
+
+func (op *operation) fetchTable(env flow.Env, cluster Cluster, path ypath.Rich) (chunks chunklist.List, err error) {
+	rows, err := cluster.ReadTable(env.Context, path)
+	if err != nil {
+		return chunks, err
+	}
+	defer rows.Close()
+	// A copy takes every row that its source could.
+	limits := static.Limits{MaxRowWeight: new(int64(128 << 20)), MaxKeyWeight: new(int64(256 << 10))}
+	w, err := static.NewWriter(env.Storage, op.outputs[0].Schema, limits)
+	if err != nil {
+		return chunks, err
+	}
+	defer w.Close()
+	if _, err := w.Copy(env.Context, rows, math.MaxInt64); err != nil {
+		return chunks, err
+	}
+	return w.Finish()
+}
+
+func (op *operation) fetchFile(env flow.Env, cluster Cluster, path ypath.Path) error {
+	content, err := cluster.ReadFile(env.Context, path)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	out := op.outputs[0]
+	return op.config.Host.Local(op.user, op.outputTx).WriteFile(env.Context, pathOf(out.Node.ID(), out.path), content)
+}

@@ -1,0 +1,77 @@
+// Package shell runs the commands of jobs as processes, each in a directory and a process group of
+// its own. That keeps jobs from tripping over each other; it does not confine them.
+package shell
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Job is a command with its surroundings.
+type Job struct {
+	Command string
+	// Env adds to PATH, HOME and TMPDIR. In its values $(SandboxPath) stands for the job's
+	// directory; Verbatim is added after it, as it is.
+	Env, Verbatim map[string]string
+	Files         []File
+
+	// Input, if set, writes the standard input. The job may leave it unread unless MustConsume is set.
+	Input       func(io.Writer) error
+	MustConsume bool
+	Outputs     []Output
+	// Started is given the way to signal the job's processes, which is good until Run returns.
+	Started func(signal func(os.Signal) error)
+}
+
+// File is a file of a job's directory.
+type File struct {
+	Name       string // relative, and inside the directory
+	Executable bool
+	Write      func(io.Writer) error
+}
+
+// Output is a stream that a job writes through one or more descriptors.
+type Output struct {
+	Descriptors []int
+	// Read consumes the stream. An error kills the job.
+	Read func(io.Reader) error
+}
+
+func errorf(format string, args ...any) *yterrors.Error {
+	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
+}
+
+func (f File) create(dir string) error {
+	path, mode := filepath.Join(dir, f.Name), fs.FileMode(0o644)
+	if f.Executable {
+		mode = 0o755
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Write(out), out.Close())
+}
+
+// removeTree removes a directory, even where a job has taken away the permissions to.
+func removeTree(dir string) error {
+	if os.Remove(dir) == nil || os.RemoveAll(dir) == nil {
+		return nil
+	}
+	walked := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil
+		}
+		return os.Chmod(path, 0o700)
+	})
+	return cmp.Or(os.RemoveAll(dir), walked)
+}

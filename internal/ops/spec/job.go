@@ -1,0 +1,132 @@
+package spec
+
+import (
+	"strings"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/format"
+	"github.com/miniyt/miniyt/internal/ops/flow"
+	"github.com/miniyt/miniyt/internal/ops/gojob"
+	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// UserJob is a mapper, reducer, combiner or vanilla task.
+type UserJob struct {
+	Name    string // its key in the spec
+	Command string
+	// Func, if set, runs in place of the command, which then only describes it.
+	Func gojob.Func
+
+	InputFormat  string // a valid format, in binary YSON
+	OutputFormat *format.Format
+	Environment  map[string]string
+	Files        []ypath.Rich
+	// TableIndex is enable_input_table_index, or nil.
+	TableIndex *bool
+	// StreamSchema is that of the rows that a mapper sends to the reducers, or nil.
+	StreamSchema *schema.Schema
+
+	TimeLimit     time.Duration
+	MaxStderrSize int
+
+	CheckInputConsumed, YAMRDescriptors, StdoutToStderr bool
+
+	// Of a vanilla task.
+	Count            int64
+	Outputs          []ypath.Rich
+	RestartCompleted bool
+	IO               IO
+}
+
+// IO is how jobs read and write tables.
+type IO struct {
+	Control flow.Control
+	Writer  static.Limits
+}
+
+// acceptedInJob are keys that size or furnish a container, which jobs here do not have.
+var acceptedInJob = strings.Fields(`
+	title memory_limit cpu_limit gpu_limit memory_reserve_factor user_job_memory_digest_default_value
+	user_job_memory_digest_lower_bound tmpfs_path tmpfs_size tmpfs_volumes copy_files layer_paths docker_image
+	disk_request disk_space_limit inode_limit port_count network_project monitoring profilers
+	custom_statistics_count_limit include_memory_mapped_files make_rootfs_writable interruption_signal
+	set_container_cpu_limit job_speculation_timeout enable_porto`)
+
+// optionalJob reads a job that may be left out, or be given with no command.
+func (r *reader) optionalJob(name string) *UserJob {
+	if !r.has(name) || !r.child(name, acceptedInJob...).has("command") {
+		return nil
+	}
+	return r.userJob(r.section, name)
+}
+
+func (r *reader) userJob(parent *section, name string) *UserJob {
+	parent.require(name)
+	s := parent.child(name, acceptedInJob...)
+	s.require("command")
+	job := &UserJob{
+		Name: name, Command: optional[string](s, "command"), Func: r.funcs[s.path],
+		Environment: read(s, "environment", map[string]string{}), Files: s.paths("file_paths"),
+		TimeLimit: s.duration("job_time_limit"), MaxStderrSize: int(s.bounded(5<<20, 1, 1<<30, "max_stderr_size")),
+		CheckInputConsumed: read(s, "check_input_fully_consumed", false),
+		YAMRDescriptors:    read(s, "use_yamr_descriptors", false),
+		StdoutToStderr:     read(s, "redirect_stdout_to_stderr", false),
+	}
+	s.check("command", job.Command != "", "a command that is not empty")
+	s.check("file_paths", job.Func == nil || len(job.Files) == 0, "no files for a Go function, which has no directory")
+	s.check("use_yamr_descriptors", !job.YAMRDescriptors || !job.StdoutToStderr, "no redirect_stdout_to_stderr beside it")
+	for variable := range job.Environment {
+		s.check("environment", variable != "" && !strings.ContainsAny(variable, "=\x00"), "keys that can name environment variables")
+	}
+	if s.has("enable_input_table_index") {
+		job.TableIndex = new(optional[bool](s, "enable_input_table_index"))
+	}
+	both, _ := s.format("format", yson.RawValue("yson"))
+	input, _ := s.format("input_format", both)
+	job.InputFormat = string(input)
+	_, job.OutputFormat = s.format("output_format", both)
+	job.StreamSchema = s.streamSchema()
+	return job
+}
+
+func (s *section) format(name string, fallback yson.RawValue) (yson.RawValue, *format.Format) {
+	raw := fallback
+	if s.has(name) {
+		raw = optional[yson.RawValue](s, name)
+	}
+	f, err := format.Parse(raw)
+	if err != nil {
+		s.fail("Error reading parameter %s/%s: %w", s.path, name, err)
+	}
+	return raw, f
+}
+
+func (s *section) streamSchema() *schema.Schema {
+	streams := optional[[]struct {
+		Schema *schema.Schema `yson:"schema"`
+	}](s, "output_streams")
+	if len(streams) > 1 {
+		s.fail("miniyt does not support more than one stream in %s/output_streams", s.path)
+	}
+	if len(streams) == 0 {
+		return nil
+	}
+	return streams[0].Schema
+}
+
+func (s *section) io(name string) (io IO) {
+	if !s.has(name) {
+		return io
+	}
+	s = s.child(name, "table_reader", "error_file_writer", "buffer_row_count", "pipe_io_pool_size", "dynamic_table_writer")
+	control := s.child("control_attributes", "enable_tablet_index", "enable_end_of_stream")
+	io.Control = flow.Control{
+		TableIndex: read(control, "enable_table_index", false), RangeIndex: read(control, "enable_range_index", false),
+		RowIndex: read(control, "enable_row_index", false), KeySwitch: read(control, "enable_key_switch", false),
+	}
+	io.Writer = optional[static.Limits](s, "table_writer")
+	return io
+}
