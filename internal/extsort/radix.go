@@ -27,9 +27,18 @@ const (
 )
 
 func newEntry(key string, address uint64) entry {
-	var padded [entryKeyBytes]byte
-	copy(padded[:], key)
-	return entry{binary.BigEndian.Uint64(padded[:]), uint64(binary.BigEndian.Uint16(padded[8:]))<<addressBits | address}
+	e, i := entry{tail: address}, 0
+	if len(key) >= 8 {
+		e.head, i = binary.BigEndian.Uint64([]byte(key[:8])), 8
+	}
+	for ; i < min(len(key), entryKeyBytes); i++ {
+		if shifted := uint64(key[i]) << (56 - i%8*8); i < 8 {
+			e.head |= shifted
+		} else {
+			e.tail |= shifted
+		}
+	}
+	return e
 }
 
 // record returns the entry's record and whatever follows it in its page.
