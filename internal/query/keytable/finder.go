@@ -1,6 +1,7 @@
 package keytable
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 	"math"
 	"slices"
@@ -19,9 +20,7 @@ type Finder struct {
 	keys  []string
 	bytes []byte
 	flat  row.Vector
-	rest  []uint32
-
-	hits, hitIDs []uint32
+	hits  []uint32
 
 	memo memo
 }
@@ -77,45 +76,20 @@ func (f *Finder) findByHash(columns []row.Vector, n int) ([]uint32, error) {
 		}
 	}
 	words, keys, nulls := f.encode(columns, n)
-	f.findWords(f.ids, words, keys, nulls)
+	t.findWords(f.ids, words, keys, nulls, f.insert)
 	return f.ids, nil
-}
-
-func (f *Finder) findWords(ids []uint32, words []uint64, keys []string, nulls []bool) {
-	f.rest = row.Sized(f.rest, len(words))
-	rest := f.t.findAtHome(ids, f.rest, words)
-	if len(keys) > 0 || len(nulls) > 0 {
-		// An equal word settles nothing here, but the slots are now in the cache.
-		rest = f.rest[:0]
-		for i, id := range ids {
-			if len(nulls) > 0 && nulls[i] || !f.t.holds(id, words, keys, i) {
-				rest = append(rest, uint32(i))
-			}
-		}
-	}
-	f.t.findWords(ids, rest, words, keys, nulls, f.insert)
 }
 
 // encode puts keys in the form of the table.
 func (f *Finder) encode(columns []row.Vector, n int) (words []uint64, keys []string, nulls []bool) {
 	first := &columns[0]
-	if f.t.form == formWord && first.Kind != row.KindDouble {
-		return first.Bits, nil, first.Nulls
-	}
-	f.words = row.Sized(f.words, n)
 	switch f.t.form {
 	case formWord:
-		for i, x := range row.As[float64](first.Bits) {
-			if math.IsNaN(x) {
-				x = math.NaN()
-			} else if x == 0 {
-				x = 0 // and not -0
-			}
-			f.words[i] = math.Float64bits(x)
-		}
-		return f.words, nil, first.Nulls
+		return f.bitsOf(first), nil, first.Nulls
 	case formText:
 		keys, nulls = first.Flat(&f.flat).Strs, first.Nulls
+	case formFixed:
+		keys = f.encodeFixed(columns, n)
 	default:
 		f.keys, f.bytes = row.Sized(f.keys, n), f.bytes[:0]
 		for i := range n {
@@ -127,10 +101,49 @@ func (f *Finder) encode(columns []row.Vector, n int) (words []uint64, keys []str
 		}
 		keys = f.keys
 	}
+	f.words = row.Sized(f.words, n)
 	for i, key := range keys {
 		f.words[i] = maphash.String(f.t.seed, key)
 	}
 	return f.words, keys, nulls
+}
+
+// bitsOf returns bits that are equal where the values are.
+func (f *Finder) bitsOf(v *row.Vector) []uint64 {
+	if v.Kind != row.KindDouble {
+		return v.Bits
+	}
+	f.words = row.Sized(f.words, len(v.Bits))
+	for i, x := range row.As[float64](v.Bits) {
+		if math.IsNaN(x) {
+			x = math.NaN()
+		} else if x == 0 {
+			x = 0 // and not -0
+		}
+		f.words[i] = math.Float64bits(x)
+	}
+	return f.words
+}
+
+func (f *Finder) encodeFixed(columns []row.Vector, n int) []string {
+	width := fixedCell * len(columns)
+	f.keys, f.bytes = row.Sized(f.keys, n), row.Sized(f.bytes, n*width)
+	clear(f.bytes)
+	for c := range columns {
+		v, cells := &columns[c], f.bytes[c*fixedCell:]
+		for i, word := range f.bitsOf(v) {
+			if v.IsNull(i) {
+				cells[i*width+8] = 1
+			} else {
+				binary.LittleEndian.PutUint64(cells[i*width:], word)
+			}
+		}
+	}
+	all := spill.Freeze(f.bytes)
+	for i := range f.keys {
+		f.keys[i] = all[i*width:][:width]
+	}
+	return f.keys
 }
 
 // codeCount returns how many codes a column has, null included, or 0 if it has none.

@@ -4,10 +4,12 @@ package keytable
 
 import (
 	"context"
+	"encoding/binary"
 	"hash/maphash"
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/spill"
@@ -23,8 +25,11 @@ const (
 	formEmpty form = iota // no columns, so one key
 	formWord              // one column of a fixed kind: its bits
 	formText              // one string column: its bytes
+	formFixed             // several columns of fixed kinds: for each, 8 bytes and whether it is null
 	formTuple             // anything else: row.AppendKey
 )
+
+const fixedCell = 9
 
 // slot is a cell of the open-addressed index. Its word is the key itself in formWord, so that a
 // look-up touches one cache line, and otherwise the hash of the key's bytes.
@@ -61,6 +66,9 @@ func New(ctx context.Context, kinds []row.Kind) *Table {
 	case len(kinds) == 0:
 		t.form = formEmpty
 	case len(kinds) > 1:
+		if !slices.ContainsFunc(kinds, func(k row.Kind) bool { return !k.Fixed() }) {
+			t.form = formFixed
+		}
 	case kinds[0].Fixed():
 		t.form = formWord
 	case kinds[0] == row.KindString:
@@ -72,8 +80,15 @@ func New(ctx context.Context, kinds []row.Kind) *Table {
 // Len returns the number of keys.
 func (t *Table) Len() int { return len(t.words) }
 
-// Size returns the bytes that the table takes.
-func (t *Table) Size() int64 { return int64(16*len(t.slots) + 8*cap(t.words) + cap(t.bytes)) }
+// Size returns the bytes that the table takes, or will while the next batch makes it double, so
+// that its holder can refuse before the memory is taken.
+func (t *Table) Size() int64 {
+	slots := len(t.slots)
+	if t.slotsFor(row.BatchRows) > slots {
+		slots *= 3
+	}
+	return int64(16*slots + 8*cap(t.words) + cap(t.bytes))
+}
 
 // home multiplies by the golden ratio, which spreads the commonest keys, runs of integers, with
 // hardly a collision.
@@ -81,11 +96,16 @@ func home(word, salt uint64, shift uint) uint64 {
 	return (word ^ word>>32 ^ salt) * 0x9e3779b97f4a7c15 >> (shift & 63)
 }
 
-// reserve makes room for n more keys. A table that fits the cache is kept emptier, since there a
-// collision costs more than a miss.
-func (t *Table) reserve(n int) error {
+// slotsFor returns the slots that the table needs to take n more keys. One that fits the cache is
+// kept emptier, since there a collision costs more than a miss.
+func (t *Table) slotsFor(n int) int {
 	const cached = 16 << 10
-	want := 2*t.Len() + n + n/2 + 2*min(t.Len(), cached) + 1
+	return 2*t.Len() + n + n/2 + 2*min(t.Len(), cached) + 1
+}
+
+// reserve makes room for n more keys.
+func (t *Table) reserve(n int) error {
+	want := t.slotsFor(n)
 	if want <= len(t.slots) {
 		return nil
 	}
@@ -116,11 +136,6 @@ func (t *Table) key(id uint32) string {
 	return spill.Freeze(t.bytes[start:t.words[id]])
 }
 
-// holds reports whether id, which may be None, is the number of key i of a batch.
-func (t *Table) holds(id uint32, words []uint64, keys []string, i int) bool {
-	return id != None && (len(keys) == 0 && t.words[id] == words[i] || len(keys) > 0 && t.key(id) == keys[i])
-}
-
 // nullID returns the number of null, adding it if told to.
 func (t *Table) nullID(insert bool) uint32 {
 	if t.null == None && insert {
@@ -130,15 +145,18 @@ func (t *Table) nullID(insert bool) uint32 {
 }
 
 // findWords looks up keys by their words, and unless the table is in formWord by their bytes too.
-// It takes only the given positions.
-func (t *Table) findWords(ids, positions []uint32, words []uint64, keys []string, nulls []bool, insert bool) {
+func (t *Table) findWords(ids []uint32, words []uint64, keys []string, nulls []bool, insert bool) {
+	t.findAtHome(ids, words)
 	slots, salt, shift, mask := t.slots, t.salt, t.shift, uint64(len(t.slots)-1)
-	for _, i := range positions {
-		word := words[i]
+	for i, id := range ids {
 		if len(nulls) > 0 && nulls[i] {
 			ids[i] = t.nullID(insert)
 			continue
 		}
+		if id != None && (len(keys) == 0 || t.key(id) == keys[i]) {
+			continue
+		}
+		word := words[i]
 		at := home(word, salt, shift)
 		s := &slots[at]
 		for s.id != 0 && (s.word != word || len(keys) > 0 && t.key(s.id-1) != keys[i]) {
@@ -158,19 +176,16 @@ func (t *Table) findWords(ids, positions []uint32, words []uint64, keys []string
 	}
 }
 
-// findAtHome looks words up in their first slots only, with no branch that the processor could guess
-// wrong, so its cache misses overlap. It writes the positions of those it does not find there to rest.
-func (t *Table) findAtHome(ids, rest []uint32, words []uint64) []uint32 {
-	slots, salt, shift, count := t.slots, t.salt, t.shift, 0
+// findAtHome looks words up in their first slots only, giving None for those it does not find
+// there. Nothing in the loop branches on a load or waits for one, so the cache misses overlap.
+func (t *Table) findAtHome(ids []uint32, words []uint64) {
+	slots, salt, shift := t.slots, t.salt, t.shift
+	ids = ids[:len(words)]
 	for i, word := range words {
-		s := slots[home(word, salt, shift)]
-		ids[i], rest[count] = s.id-1, uint32(i)
-		// The top bit of the id's predecessor is set in a free slot.
-		if s.word^word|uint64((s.id-1)>>31) != 0 {
-			count++
-		}
+		s := &slots[home(word, salt, shift)]
+		differs := s.word ^ word
+		ids[i] = (s.id - 1) | uint32(int64(differs|-differs)>>63)
 	}
-	return rest[:count]
 }
 
 // Keys fills one vector per column with the keys numbered from from up to to.
@@ -184,6 +199,16 @@ func (t *Table) Keys(out []row.Vector, from, to int) {
 	case formText:
 		for id := from; id < to; id++ {
 			out[0].Strs[id-from] = t.key(uint32(id))
+		}
+	case formFixed:
+		for id := from; id < to; id++ {
+			for c, kind := range t.kinds {
+				var v row.Value
+				if cell := t.bytes[(id*len(t.kinds)+c)*fixedCell:]; cell[8] == 0 {
+					v = row.FromBits(kind, binary.LittleEndian.Uint64(cell))
+				}
+				out[c].Set(id-from, v)
+			}
 		}
 	case formTuple:
 		for id := from; id < to; id++ {
