@@ -1,6 +1,9 @@
+// Paths are relative to the root of the repository, where interop/run starts eslint.
 const js = require('@eslint/js');
+const globals = require('globals');
 
 module.exports = [
     js.configs.recommended,
-    {languageOptions: {sourceType: 'commonjs', globals: {process: 'readonly', Buffer: 'readonly'}}},
+    {files: ['interop/**/*.js'], languageOptions: {sourceType: 'commonjs', globals: globals.node}},
+    {files: ['server/**/*.js'], languageOptions: {sourceType: 'module', globals: globals.browser}},
 ];

@@ -26,6 +26,8 @@ func TestRoutes(t *testing.T) {
 	s.do("GET /hosts?role=data", "").is(`["` + s.listener.Addr() + `"]`)
 	s.do("GET /hosts", "", "Accept: text/plain").is(s.listener.Addr())
 	s.do("GET /ping", "").is("")
+	s.do("GET /", "").has(302, "").header("Location", "/ui/")
+	s.do("GET /ui/", "").has(200, "<html")
 	s.do("GET /version", "").has(200, "miniyt")
 	s.do("POST /auth/whoami", "").has(200, `"login":"root"`)
 	s.do("GET /auth/whoami", "", "X-YT-User-Name: guest").has(200, `"login":"guest"`)

@@ -24,6 +24,7 @@ import (
 	"github.com/miniyt/miniyt/internal/budget"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/server/internal/explorer"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -93,13 +94,16 @@ type Server struct {
 // no user runs as the user of c.
 func New(c miniyt.Client, config Config) *Server {
 	config = config.withDefaults()
-	return &Server{
+	s := &Server{
 		client: c,
 		driver: client.DriverOf(c),
 		config: config,
 		tokens: hashTokens(config.Tokens),
 		bodies: budget.New(4 * min(config.MaxBodySize, math.MaxInt64/8)),
 	}
+	s.HandlePage("GET "+explorer.Prefix, http.HandlerFunc(explorer.Serve))
+	s.HandlePage("GET /{$}", http.RedirectHandler(explorer.Prefix, http.StatusFound))
+	return s
 }
 
 // ServeHTTP implements [http.Handler].
