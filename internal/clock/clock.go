@@ -11,12 +11,13 @@ import (
 // Clock tells the time and runs timers. It runs no goroutine between timers. The zero value
 // follows the time package, and is safe for concurrent use.
 type Clock struct {
-	offset  atomic.Int64
-	running sync.WaitGroup // callbacks under way
+	offset atomic.Int64
 
 	mu      sync.Mutex // guards the fields below and every Timer; never held during a callback
 	timers  map[*Timer]struct{}
 	stopped bool
+	running int       // callbacks under way
+	idle    sync.Cond // signals that running has fallen to 0
 }
 
 // Timer is a call that a [Clock] makes once.
@@ -76,17 +77,35 @@ func (t *Timer) fire() {
 	c.mu.Lock()
 	pending := t.removeLocked()
 	if pending {
-		c.running.Add(1)
+		c.running++
 	}
 	c.mu.Unlock()
 	if pending {
-		defer c.running.Done()
+		defer c.finished()
 		t.fn()
 	}
 }
 
+func (c *Clock) finished() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.running--; c.running == 0 {
+		c.idle.Broadcast()
+	}
+}
+
+func (c *Clock) awaitIdleLocked() {
+	if c.idle.L == nil {
+		c.idle.L = &c.mu
+	}
+	for c.running > 0 {
+		c.idle.Wait()
+	}
+}
+
 // Advance moves the clock forward by d. It halts at each timer on the way and runs it in the
-// caller's goroutine, so a timer that sets itself again, such as a ping, keeps its rhythm.
+// caller's goroutine, so a timer that sets itself again, such as a ping, keeps its rhythm. A
+// callback must not call it.
 func (c *Clock) Advance(d time.Duration) {
 	for d = max(d, 0); ; {
 		due, step := c.stepToward(d)
@@ -102,6 +121,8 @@ func (c *Clock) Advance(d time.Duration) {
 func (c *Clock) stepToward(d time.Duration) (due *Timer, step time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	// A timer that a step has made due may wake by itself, and has yet to set itself again.
+	c.awaitIdleLocked()
 	now, step := c.Now(), d
 	for t := range c.timers {
 		if wait := t.when.Sub(now); wait <= step {
@@ -121,10 +142,10 @@ func (c *Clock) stepToward(d time.Duration) (due *Timer, step time.Duration) {
 // Stop cancels every timer, present and future, and waits for the callbacks under way.
 func (c *Clock) Stop() {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.stopped = true
 	for t := range c.timers {
 		t.removeLocked()
 	}
-	c.mu.Unlock()
-	c.running.Wait()
+	c.awaitIdleLocked()
 }

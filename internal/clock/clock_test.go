@@ -1,6 +1,7 @@
 package clock
 
 import (
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -40,4 +41,24 @@ func TestAdvanceBringsLaterTimersCloser(t *testing.T) {
 			t.Fatalf("%d timers fired, want 1", fired.Load())
 		}
 	})
+}
+
+func TestAdvanceKeepsTheRhythmOfTimersThatFallTogether(t *testing.T) {
+	var (
+		c     Clock
+		ticks atomic.Int64
+		tick  func()
+	)
+	defer c.Stop()
+	tick = func() {
+		ticks.Add(1)
+		runtime.Gosched()
+		c.After(time.Hour, tick)
+	}
+	for range 4 {
+		c.After(time.Hour, tick)
+	}
+	if c.Advance(1000*time.Hour + 30*time.Minute); ticks.Load() != 4000 {
+		t.Errorf("%d ticks, want 4000", ticks.Load())
+	}
 }
