@@ -37,6 +37,15 @@ func (e *Engine) Mischief() Mischief {
 	return noMischief{}
 }
 
+// OnEveryStart calls fn for each instance that the process opens or forks. It is for the test of a
+// program that opens its own, and must be called during package initialisation.
+func OnEveryStart(fn func(*Engine)) {
+	starters = append(starters, func(e *Engine) error {
+		fn(e)
+		return nil
+	})
+}
+
 type noMischief struct{}
 
 func (noMischief) Gate(Stage, ...string) *Gate { return nil }

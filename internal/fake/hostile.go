@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -17,6 +18,11 @@ func (c *Control) BeHostile(seed uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.dice = rand.New(rand.NewPCG(seed, 0))
+}
+
+// HostileEverywhere makes every instance of the process hostile. Call it during package initialisation.
+func HostileEverywhere(seed uint64) {
+	engine.OnEveryStart(func(e *engine.Engine) { Attach(e).BeHostile(seed) })
 }
 
 // Roll implements [engine.Mischief].
