@@ -44,9 +44,10 @@ func newQueryRows(result command.Rows) (*QueryRows, error) {
 			return nil, errors.Join(err, result.Close())
 		}
 	}
-	r := &QueryRows{stream: result.Stream}
-	for _, c := range s.Columns {
-		r.columns, r.types = append(r.columns, c.Normalize()), append(r.types, sql.TypeOf(c))
+	r := &QueryRows{stream: result.Stream, columns: s.Columns, types: make([]expr.Type, len(s.Columns))}
+	for i, c := range s.Columns {
+		r.columns[i] = c.Normalize()
+		r.types[i] = sql.TypeOf(r.columns[i])
 	}
 	return r, nil
 }

@@ -14,6 +14,19 @@ import (
 
 func init() { handle((*Engine).executeSQL) }
 
+// sqlLifetime ends with the instance, and stops the statements whose rows nobody has closed.
+type sqlLifetime struct {
+	watch func(stop func()) (unwatch func() bool)
+	end   context.CancelFunc
+}
+
+func (l sqlLifetime) Close() { l.end() }
+
+var sqlLifetimes = newService(func(*Engine) sqlLifetime {
+	ctx, end := context.WithCancel(context.Background())
+	return sqlLifetime{func(stop func()) func() bool { return context.AfterFunc(ctx, stop) }, end}
+})
+
 // SQLSource makes the source of further tables, such as files, for one statement. What the source
 // asks of the driver, it asks as the user of cmd and in its transaction.
 type SQLSource func(d command.Driver, cmd *command.ExecuteSQL) sql.Source
@@ -35,16 +48,23 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err e
 	if s.tables, err = e.newCypressSource(ctx, cmd); err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	unwatch := sqlLifetimes.of(e).watch(cancel)
+	release := func() {
+		unwatch()
+		cancel()
+		s.tables.Close()
+	}
 	defer func() {
 		if cmd.Result.Stream == nil {
-			s.tables.Close()
+			release()
 		}
 	}()
 	rows, err := s.run(ctx)
 	if err != nil {
 		return err
 	}
-	cmd.Result = command.Rows{Stream: sqlRows{rows, s.tables}, Parameters: map[string]any{"schema": rows.Schema()}}
+	cmd.Result = command.Rows{Stream: sqlRows{rows, release}, Parameters: map[string]any{"schema": rows.Schema()}}
 	return nil
 }
 
@@ -89,10 +109,10 @@ func (s *sqlStatement) run(ctx context.Context) (row.Stream, error) {
 // sqlRows keeps the tables of a statement pinned until its rows are closed.
 type sqlRows struct {
 	row.Stream
-	tables *cypressSource
+	release func()
 }
 
 func (r sqlRows) Close() error {
-	defer r.tables.Close()
+	defer r.release()
 	return r.Stream.Close()
 }

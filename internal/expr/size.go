@@ -1,20 +1,21 @@
 package expr
 
-// The weight of a tree that [Expr.TooLarge] allows: some hundred thousand operations, or millions
-// of constants in lists.
+// What a [Meter] allows: some hundred thousand operations, or millions of constants in lists.
 const (
 	maxWeight       = 8 << 20
 	operationWeight = 64
 )
 
-// TooLarge reports whether e is too large to evaluate. A shared node counts each time it is used,
-// since a short text can repeat an operand exponentially often. The cost of asking is bounded.
-func (e *Expr) TooLarge() bool {
-	weight := 0
-	return e.Contains(func(n *Expr) bool {
-		if weight++; len(n.Args) > 0 {
-			weight += operationWeight
+// Meter adds up the size of a query's expressions. A shared node counts each time it is used, as
+// it does in every walk: a short text can repeat an operand exponentially often.
+type Meter struct{ weight int }
+
+// Add counts e, and reports whether the query is still small enough. Its own cost is bounded too.
+func (m *Meter) Add(e *Expr) bool {
+	return !e.Contains(func(n *Expr) bool {
+		if m.weight++; len(n.Args) > 0 {
+			m.weight += operationWeight
 		}
-		return weight > maxWeight
+		return m.weight > maxWeight
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/miniyt/miniyt"
@@ -122,7 +123,7 @@ func TestSQLReadsEveryKindOfColumn(t *testing.T) {
 		wantSQL(t, c, "insert into [//tmp/typed] select day + 1, at, n + 100, id, price, p from [//tmp/typed]", "!300")
 		wantSQL(t, c, "create table [//tmp/copy] as select * from (select * from [//tmp/typed] where day > '1969-01-01')", "1")
 		for _, table := range []string{"typed", "copy"} {
-			wantSQL(t, c, "select day, at, n - 201, id, price, p, get_int64(p, '/x') from [//tmp/"+table+"] where day = '2024-02-29'",
+			wantSQL(t, c, "select day, at, n - 201, id, price, p, get_int64(p, '/x') from [//tmp/"+table+"] where day = '2024-02-29' and at = '2024-02-29 01:02:03'",
 				"2024-02-29|2024-02-29 01:02:03|-1|"+id+"|2|map[x:7]|7")
 		}
 		var copied schema.Schema
@@ -151,6 +152,10 @@ func TestSQLOverDynamicTables(t *testing.T) {
 		wantSQL(t, c, "select n, note from [//tmp/h] where g = 'a'", "1|new;2|null;3|new")
 		wantSQL(t, c, "select [$row_index], * from [//tmp/queue] where g = 'a'", "1|a")
 		wantSQL(t, c, "select k from [//tmp/t] where doc = 2", "2;3")
+		tx, err := c.BeginTx(t.Context(), nil)
+		Check(t, err)
+		wantSQL(t, c, "insert into [//tmp/t] (k) values (5)", "!transaction", miniyt.QueryOptions{Transaction: tx.ID()})
+		Check(t, tx.Abort())
 		wantSQL(t, c, "select k from [//tmp/t[1:3]]", "1;2")
 
 		// A result that is still being read keeps its snapshot.
@@ -190,6 +195,22 @@ func TestSQLMindsPermissionsAndReadOnly(t *testing.T) {
 			_, err := clerk.Exec(ctx, sql)
 			WantCode(t, err, yterrors.CodeAuthorizationError)
 		}
+	})
+}
+
+func TestCloseStopsAnUnreadQuery(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := Open(t)
+		Check(t, miniyt.WriteRows(t.Context(), c, ypath.Path("//tmp/n"), slices.Values(make([]struct{ N int64 }, 100_000))))
+		rows, err := c.Query(context.WithoutCancel(t.Context()), "select 1 from [//tmp/n], (values (1), (2), (3))")
+		Check(t, err)
+		rows.Next()
+		Check(t, c.Close())
+		synctest.Wait()
+		for rows.Next() {
+			continue
+		}
+		WantCode(t, rows.Err(), yterrors.CodeCanceled)
 	})
 }
 

@@ -34,6 +34,7 @@ type Binder struct {
 	expanding  []string // the aliases whose definitions are being bound
 	depth      int
 	terms      int
+	size       expr.Meter
 	err        error
 
 	grouped    bool // only keys and aggregates are visible
@@ -108,7 +109,7 @@ func (b *Binder) settle(t term, allowed typeSet, source syntax.Expr) *expr.Expr 
 		b.Failf("Type mismatch in expression %s: expected %s, got %s", quote(source), allowed, t.types)
 	}
 	result := b.buildFirst(t, t.types&allowed, source)
-	if result.TooLarge() {
+	if !b.size.Add(result) {
 		b.tooComplex()
 		return null(result.Type)
 	}

@@ -109,7 +109,7 @@ func (b *Binder) aggregate(e *syntax.Call, name string, s *signature) term {
 	b.grouped = false
 	defer func() { b.grouped = true }()
 	return b.apply(e, s, func(t expr.Type, args []*expr.Expr) *expr.Expr {
-		if expr.New(expr.OpCall, t, 0, args...).TooLarge() {
+		if !b.size.Add(expr.New(expr.OpCall, t, 0, args...)) {
 			b.tooComplex()
 			return null(t)
 		}

@@ -82,6 +82,7 @@ d / 0 * 0 < 1 → !NaN
 one = 1 and 2 > one and one = one → %true
 one = "1" → !Cannot compare
 i in (1, 2u, -7.0) → %true
+i in (18446744073709551609u) → !inaccurate
 i in (1.5) → !inaccurate
 n in (null) → %true
 (i, i) in ((1, 1)) → !multiple references

@@ -124,6 +124,8 @@ func adviceForFunction(name string) string {
 		return ": a cluster has it for its own tests; miniyt refuses it"
 	case "count":
 		return "; count rows with sum(1), or values with sum(if(is_null(x), 0, 1)), and GROUP BY"
+	case "distinct":
+		return "; use GROUP BY"
 	case "ifnull", "nvl":
 		return "; write if_null"
 	case "upper", "substr", "substring", "trim", "least", "now", "cast", "replace", "row_number", "rank":

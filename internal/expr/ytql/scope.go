@@ -135,6 +135,9 @@ func (b *Binder) reference(ref syntax.Reference) term {
 }
 
 func (b *Binder) suggest(ref syntax.Reference) string {
+	if i := slices.IndexFunc(b.Scope, func(c Column) bool { return syntax.IsJoinWord(c.Table) }); i >= 0 {
+		return ": " + b.Scope[i].Table + " was read as an alias, since the only joins are JOIN and LEFT JOIN"
+	}
 	if b.ScopeNote != "" {
 		return ": " + b.ScopeNote
 	}

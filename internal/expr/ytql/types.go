@@ -51,7 +51,7 @@ func literalTypes(kind row.Kind) typeSet {
 	return only(expr.Type(kind))
 }
 
-// convert gives a literal the type t. Integers wrap; a change to or from double must be exact.
+// convert gives a literal the type t. A negative integer wraps into uint64; any other change must be exact.
 func convert(v row.Value, t expr.Type) (row.Value, error) {
 	from, to := v.Kind(), t.Kind()
 	if from == to || v.IsNull() || t == expr.Any {
@@ -65,6 +65,8 @@ func convert(v row.Value, t expr.Type) (row.Value, error) {
 		result, exact = row.Int64(int64(d)), d == math.Trunc(d) && d >= math.MinInt64 && d < 1<<63
 	case from == row.KindDouble:
 		result, exact = row.Uint64(uint64(d)), d == math.Trunc(d) && d >= 0 && d < 1<<64
+	case to == row.KindInt64:
+		exact = v.Uint64() <= math.MaxInt64
 	case to == row.KindDouble && from == row.KindInt64:
 		result, exact = row.Double(float64(v.Int64())), fitsDouble(uint64(max(v.Int64(), -v.Int64())))
 	case to == row.KindDouble:

@@ -21,6 +21,18 @@ type placeholders struct {
 	values  []syntax.Placeholder
 	scalars []row.Value
 	shape   []byte // the names, the kinds of the scalars, and the brackets of the lists
+	// extracted tells that the scalars are literals of the text.
+	extracted bool
+}
+
+// extract stands in for the placeholders of a query that has none, and returns the rest of its text.
+func (p *placeholders) extract(text string, version2 bool) (template string) {
+	template, p.scalars = syntax.Template(text, version2)
+	for _, v := range p.scalars {
+		p.shape = append(p.shape, byte(v.Kind()))
+	}
+	p.extracted = true
+	return template
 }
 
 func (p *placeholders) read(given any) (err error) {

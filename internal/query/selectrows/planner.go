@@ -167,8 +167,7 @@ func (p *planner) order(q *syntax.Query) []plan.SortKey {
 	return keys
 }
 
-// arrange adds ORDER BY, OFFSET and LIMIT, and decides how the table is read.
-func (p *planner) arrange(b *block, q *syntax.Query, order []plan.SortKey) {
+func (p *planner) checkLimit(q *syntax.Query) {
 	switch {
 	case q.Limit == nil && q.OrderBy != nil:
 		p.Failf("ORDER BY used without LIMIT: add one, as in ORDER BY x LIMIT 100")
@@ -177,12 +176,23 @@ func (p *planner) arrange(b *block, q *syntax.Query, order []plan.SortKey) {
 	case q.Limit != nil && p.Params.Pin(q.Limit).Int64() > maxLimit:
 		p.Failf("Maximum LIMIT exceeded: %d is over %d", q.Limit.Value.Int64(), maxLimit)
 	}
+}
+
+// arrange adds ORDER BY, OFFSET and LIMIT, and decides how the table is read.
+func (p *planner) arrange(b *block, q *syntax.Query, order []plan.SortKey) {
+	p.checkLimit(q)
 	ordered := q.Limit != nil && b.followsKey(order, nil)
 	if ordered && q.Having != nil {
 		p.Failf("HAVING with LIMIT is not allowed without an ORDER BY other than the primary key's")
 	}
 	// Whether the key's order will do is, past this point, only a matter of speed.
 	inKeyOrder := ordered || q.Limit != nil && q.Joins == nil && q.GroupBy == nil && b.followsKey(order, b.where.Conjuncts())
+	if ordered && b.reordered && b.key != nil && q.GroupBy == nil {
+		order = nil
+		for _, column := range b.key.Columns() {
+			order = append(order, plan.SortKey{Expr: column})
+		}
+	}
 	if len(order) > 0 && (!inKeyOrder || b.reordered) {
 		b.node = &plan.Sort{Input: b.node, Keys: order}
 	}

@@ -90,10 +90,13 @@ func (c *Cache) put(key cacheKey, p *prepared) {
 // Prepare opens the tables of a query, and finds or makes its plan.
 func (c *Cache) Prepare(r Request) (s Statement, err error) {
 	var given placeholders
-	if err := given.read(r.Placeholders); err != nil {
+	text := r.Text
+	if r.Placeholders == nil && len(text) <= maxCachedBytes {
+		text = given.extract(text, r.Settings.SyntaxVersion2)
+	} else if err := given.read(r.Placeholders); err != nil {
 		return s, err
 	}
-	key := cacheKey{r.Text, string(given.shape), r.Settings}
+	key := cacheKey{text, string(given.shape), r.Settings}
 	if s.prepared = c.get(key); s.prepared != nil {
 		if s.tables, err = open(r, s.paths); err != nil {
 			return s, err
@@ -104,7 +107,7 @@ func (c *Cache) Prepare(r Request) (s Statement, err error) {
 		if err != nil {
 			return s, err
 		}
-		if reusable && len(key.text)+int(given.cells.Weight()) <= maxCachedBytes {
+		if reusable && len(r.Text)+int(given.cells.Weight()) <= maxCachedBytes {
 			c.put(key, s.prepared)
 		}
 	}
@@ -126,7 +129,9 @@ func open(r Request, paths []string) (tables []scan.Table, err error) {
 
 // plan makes the plan, and reports whether it can serve other placeholder values.
 func (s *Statement) plan(r Request, given placeholders) (reusable bool, err error) {
-	q, err := syntax.ParseQuery(r.Text, syntax.Options{Version2: r.Settings.SyntaxVersion2, Placeholder: given.find})
+	q, err := syntax.ParseQuery(r.Text, syntax.Options{
+		Version2: r.Settings.SyntaxVersion2, Template: given.extracted, Placeholder: given.find,
+	})
 	if err != nil {
 		return false, err
 	}

@@ -29,11 +29,12 @@ type binder struct {
 	Request
 	ctx    context.Context
 	tables []scan.Table
-	opened map[string]int // positions in tables
+	opened []Name // of the tables
 	// logical holds the type_v3 of the expressions that pass on a table's column unchanged.
 	logical map[*expr.Expr]schema.ComplexType
 
 	sources, joins, terms, windowCalls, depth int
+	size                                      expr.Meter
 }
 
 type refusal struct{ error }
@@ -49,8 +50,12 @@ func (b *binder) check(pos ast.Pos, err error) {
 	}
 }
 
-// spend counts one more of something that a statement has a limited number of.
+// spend counts one more of something that a statement has a limited number of. As all
+// work passes here, it also stops a statement that is no longer wanted.
 func (b *binder) spend(pos ast.Pos, count *int, limit int, what string) {
+	if err := b.ctx.Err(); err != nil {
+		panic(refusal{err})
+	}
 	if *count++; *count > limit {
 		b.failf(pos, "The query is too complex: it has over %d %s", limit, what)
 	}
@@ -168,6 +173,14 @@ func (k *block) reference(e *ast.Column) *expr.Expr {
 	if c := k.find(k.scope, e.Table, e.Name); c != nil {
 		return c.expr
 	}
+	if k.outer != nil && k.mayCorrelate {
+		if c := k.find(k.outer.scope, e.Table, e.Name); c != nil {
+			if !slices.Contains(k.borrowed, c.expr) {
+				k.borrowed = append(k.borrowed, c.expr)
+			}
+			return c.expr
+		}
+	}
 	aliased := slices.IndexFunc(k.aliases, func(item ast.Item) bool { return e.Name.Matches(item.Alias.Name) })
 	if e.Table.Name == "" && aliased >= 0 {
 		// An item sees only the aliases before it, so none can define itself.
@@ -177,12 +190,8 @@ func (k *block) reference(e *ast.Column) *expr.Expr {
 		return k.expr(all[aliased].Expr)
 	}
 	for outer := k.outer; outer != nil; outer = outer.outer {
-		if c := k.find(outer.scope, e.Table, e.Name); c != nil {
-			if outer != k.outer || !k.mayCorrelate {
-				k.failf(e.Pos, "A subquery may use a column of an outer query only in its own WHERE, and only of the query just around it")
-			}
-			k.borrowed = append(k.borrowed, c.expr)
-			return c.expr
+		if k.find(outer.scope, e.Table, e.Name) != nil {
+			k.failf(e.Pos, "A subquery may use a column of an outer query only in its own WHERE, and only of the query just around it")
 		}
 	}
 	k.failf(e.Pos, "Unknown column %q%s", e.Name.Name, k.suggest(e))

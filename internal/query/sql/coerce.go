@@ -136,8 +136,23 @@ func (b *binder) comparable(pos ast.Pos, left, right *expr.Expr) [][2]*expr.Expr
 		return [][2]*expr.Expr{signs, bits}
 	default:
 		b.unify(pos, pair)
+		pair[0], pair[1] = unscaled(pair[0], pair[1])
+		pair[1], pair[0] = unscaled(pair[1], pair[0])
 	}
 	return [][2]*expr.Expr{[2]*expr.Expr(pair)}
+}
+
+// unscaled compares days or seconds in their own unit, where the constant allows it, so that key
+// ranges and block statistics apply. No other timestamp is a product.
+func unscaled(e, constant *expr.Expr) (_, _ *expr.Expr) {
+	if e.Op != expr.OpMul || !isConst(constant, expr.Timestamp) {
+		return e, constant
+	}
+	column, unit, micros := e.Args[0], e.Args[1].Value.Int64(), constant.Value.Int64()
+	if micros%unit != 0 {
+		return e, constant
+	}
+	return column, expr.Const(column.Type, row.Int64(micros/unit))
 }
 
 func mayPassInt64(e *expr.Expr) bool {

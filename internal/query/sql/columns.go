@@ -61,11 +61,15 @@ func (b *binder) load(c schema.Column) (stored *expr.Column, value *expr.Expr) {
 	stored = expr.NewColumn(c.Name, TypeOf(c))
 	value = stored
 	_, decimal := shapeOf(c).(schema.Decimal)
-	switch checker := typecheck.CompileColumn(c); {
+	switch primitive, simple := shapeOf(c).(schema.Type); {
 	case inSeconds(c):
 		stored.Type = expr.Int64
 		value = expr.New(expr.OpMul, expr.Timestamp, expr.Checked, stored, integer(sqlfn.Second))
-	case checker.NeedsPresent(Spelling()):
+	case !simple || primitive == schema.TypeUUID:
+		checker := typecheck.CompileColumn(c)
+		if !checker.NeedsPresent(Spelling()) {
+			break
+		}
 		if decimal {
 			stored.Type = expr.String
 		}
@@ -104,9 +108,9 @@ var storedTypes = [...]schema.Type{
 }
 
 func resultSchema(columns []column) *schema.Schema {
-	s := &schema.Schema{}
-	for _, c := range columns {
-		s.Columns = append(s.Columns, schema.Column{Name: c.name, Type: storedTypes[c.expr.Type]})
+	s := &schema.Schema{Columns: make([]schema.Column, len(columns))}
+	for i, c := range columns {
+		s.Columns[i] = schema.Column{Name: c.name, Type: storedTypes[c.expr.Type]}
 	}
 	return s
 }

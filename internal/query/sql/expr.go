@@ -16,8 +16,8 @@ func (k *block) whole(e ast.Expr) *expr.Expr { return k.bounded(e.Start(), k.exp
 
 // bounded refuses an expression that repeats its operands too often to walk. Call it before any walk.
 func (b *binder) bounded(pos ast.Pos, e *expr.Expr) *expr.Expr {
-	if e.TooLarge() {
-		b.failf(pos, "The query is too complex: an expression repeats its operands too many times")
+	if !b.size.Add(e) {
+		b.failf(pos, "The query is too complex: its expressions are too many, or repeat their operands too often")
 	}
 	return e
 }

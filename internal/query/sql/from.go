@@ -2,7 +2,6 @@ package sql
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -83,8 +82,10 @@ func shortName(name Name) string {
 
 // open returns the position of a table in b.tables. A table named twice is read at one snapshot.
 func (b *binder) open(pos ast.Pos, name Name) int {
-	key := fmt.Sprintf("%q %q %q", name.Path, name.File, name.Parts)
-	if i, ok := b.opened[key]; ok {
+	same := func(n Name) bool {
+		return n.Path == name.Path && n.File == name.File && slices.Equal(n.Parts, name.Parts)
+	}
+	if i := slices.IndexFunc(b.opened, same); i >= 0 {
 		return i
 	}
 	for _, source := range b.Sources {
@@ -95,8 +96,8 @@ func (b *binder) open(pos ast.Pos, name Name) int {
 			panic(refusal{located})
 		}
 		if table != nil {
-			b.opened[key], b.tables = len(b.tables), append(b.tables, table)
-			return b.opened[key]
+			b.opened, b.tables = append(b.opened, name), append(b.tables, table)
+			return len(b.tables) - 1
 		}
 	}
 	b.failf(pos, "Unknown table %q; a table in Cypress is written [//path/to/table]", name)

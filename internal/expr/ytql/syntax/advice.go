@@ -16,7 +16,7 @@ func adviceFor(l lexer, t token) string {
 		return "there is no WITH: use FROM (SELECT ...)"
 	case previous == "insert", previous == "update", previous == "delete":
 		return "select_rows only reads: use insert_rows and delete_rows"
-	case isJoinWord(word), isJoinWord(previous):
+	case IsJoinWord(word), IsJoinWord(previous):
 		return "the only joins are JOIN and LEFT JOIN"
 	case t.kind == tokenName && word == "over":
 		return "there are no window functions"
@@ -32,7 +32,9 @@ func adviceFor(l lexer, t token) string {
 	return ""
 }
 
-func isJoinWord(word string) bool {
+// IsJoinWord reports whether a name is one of SQL's words for the joins that this language lacks.
+func IsJoinWord(word string) bool {
+	word = strings.ToLower(word)
 	return word == "inner" || word == "outer" || word == "right" || word == "full" || word == "cross"
 }
 

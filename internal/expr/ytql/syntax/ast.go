@@ -180,6 +180,8 @@ type Placeholder struct {
 type Options struct {
 	// Version2 makes [ ] index lists and dicts instead of quoting names.
 	Version2 bool
+	// Template gives the literals that [Template] takes out their places, as if placeholders gave them.
+	Template bool
 	// Placeholder gives the value of a {name}.
 	Placeholder func(name string) (Placeholder, error)
 }

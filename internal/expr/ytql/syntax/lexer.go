@@ -22,7 +22,7 @@ type token struct {
 	kind  tokenKind
 	text  string
 	value row.Value
-	param int // one more than the parameter slot of a literal that came from a placeholder
+	param int // one more than the parameter slot of a literal that has one
 	start int
 	end   int
 }
@@ -30,7 +30,7 @@ type token struct {
 // keyword returns the reserved word that name spells, in lower case, or "".
 func keyword(name string) string {
 	for _, word := range keywords {
-		if len(word) == len(name) && strings.EqualFold(word, name) {
+		if len(word) == len(name) && word[0] == name[0]|0x20 && strings.EqualFold(word, name) {
 			return word
 		}
 	}
@@ -56,6 +56,11 @@ type lexer struct {
 	pos  int
 	// bracketsQuote tells whether [ ] quotes a name, as it does in syntax version 1.
 	bracketsQuote bool
+
+	// numbering gives parameter slots to the literals that [Template] takes out.
+	numbering     bool
+	slots         int
+	afterRelation bool
 }
 
 func isSpace(c byte) bool     { return c == ' ' || c >= '\t' && c <= '\r' }
@@ -83,7 +88,34 @@ func (l *lexer) next() (token, error) {
 	l.pos = start
 	t, err := l.scan()
 	t.start, t.end = start, l.pos
+	if l.numbering && l.afterRelation && t.kind == tokenLiteral {
+		l.slots++
+		t.param = l.slots
+	}
+	l.afterRelation = t.kind == tokenSymbol && (t.text == "<" || t.text == ">" || strings.HasSuffix(t.text, "="))
 	return t, err
+}
+
+// Template returns a text with "?" for each literal that something is compared with, and those
+// literals, so that the queries "k = 1" and "k = 2" can share a plan. A text that does not lex has
+// no literals.
+func Template(text string, version2 bool) (template string, literals []row.Value) {
+	var out strings.Builder
+	l, copied := lexer{text: text, bracketsQuote: !version2, numbering: true}, 0
+	for {
+		switch t, err := l.next(); {
+		case err != nil, t.kind == tokenEnd && literals == nil:
+			return text, nil
+		case t.kind == tokenEnd:
+			out.WriteString(text[copied:])
+			return out.String(), literals
+		case t.param != 0:
+			out.Grow(len(text) - copied)
+			out.WriteString(text[copied:t.start])
+			out.WriteByte('?')
+			literals, copied = append(literals, t.value), t.end
+		}
+	}
 }
 
 func (l *lexer) scan() (token, error) {
@@ -140,12 +172,11 @@ func (l *lexer) word() token {
 		return token{kind: tokenKeyword, text: word}
 	}
 	for _, pair := range keywordPairs {
-		first, second, _ := strings.Cut(pair, " ")
-		if len(first) != len(name) || !strings.EqualFold(first, name) {
+		if len(pair) <= len(name) || pair[len(name)] != ' ' || !strings.EqualFold(pair[:len(name)], name) {
 			continue
 		}
 		from := l.skip(l.pos, isSpace)
-		if to := l.skip(from, isNamePart); strings.EqualFold(second, l.text[from:to]) {
+		if to := l.skip(from, isNamePart); strings.EqualFold(pair[len(name)+1:], l.text[from:to]) {
 			l.pos = to
 			return token{kind: tokenKeyword, text: pair}
 		}

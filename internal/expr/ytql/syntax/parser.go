@@ -47,7 +47,7 @@ func parse[T any](text string, options Options, rule func(*parser) T) (result T,
 	if len(text) > MaxLength {
 		return result, yterrors.Errorf(yterrors.CodeGeneric, "Query is too long: %d bytes, the limit is %d", len(text), MaxLength)
 	}
-	p := &parser{lexer: lexer{text: text, bracketsQuote: !options.Version2}, options: options}
+	p := &parser{lexer: lexer{text: text, bracketsQuote: !options.Version2, numbering: options.Template}, options: options}
 	p.advance()
 	parsed := rule(p)
 	if p.token.kind != tokenEnd {

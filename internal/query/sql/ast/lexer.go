@@ -52,10 +52,9 @@ func digitCount(s string) int { return len(s) - len(strings.TrimLeft(s, digits))
 
 // tokenize splits a text. The last token is endOfText.
 func tokenize(text string) ([]token, error) {
-	var (
-		tokens []token
-		open   []int // the parentheses not yet closed
-	)
+	const usualTokenLength = 4
+	tokens := make([]token, 0, min(len(text)/usualTokenLength+4, 256))
+	var open []int // the parentheses not yet closed
 	for rest := text; ; {
 		rest = skipBlanks(rest)
 		start := len(text) - len(rest)
