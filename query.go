@@ -30,10 +30,10 @@ type queries interface {
 	Exec(ctx context.Context, sql string, args ...any) (written int64, err error)
 }
 
-// Named, as an argument of a query, holds the values of the parameters written :name.
+// Named is an argument of a query that holds the values of the parameters written :name.
 type Named map[string]any
 
-// QueryOptions, as an argument of a query, says how to run it.
+// QueryOptions is an argument of a query that says how to run it.
 type QueryOptions struct {
 	// ReadOnly refuses INSERT and CREATE TABLE.
 	ReadOnly bool

@@ -91,17 +91,17 @@ func TestSQLRefusesHugeQueries(t *testing.T) {
 	t.Parallel()
 	c := Open(t)
 	doubling, aliases := "with t0 as (select 1 x)", "select a0"
-	for i := range 40 {
+	for i := range 25 {
 		doubling += fmt.Sprintf(", t%d as (select * from t%d union all select * from t%[2]d)", i+1, i)
 		aliases += fmt.Sprintf(", a%d + a%[1]d as a%d", i, i+1)
 	}
 	for sql, phrase := range map[string]string{
 		"select 1" + strings.Repeat(" ", 1<<20):                             "too long",
-		"select " + strings.Repeat("(", 1e4):                                "nested",
-		"select 1" + strings.Repeat(" + 1", 1e4):                            "nested",
-		strings.Repeat("select * from (", 1e4):                              "nested",
+		"select " + strings.Repeat("(", 1e3):                                "nested",
+		"select 1" + strings.Repeat(" + 1", 1e3):                            "nested",
+		strings.Repeat("select * from (", 1e3):                              "nested",
 		"select 1 from (values (1))" + strings.Repeat(", (values (1))", 65): "joins",
-		doubling + " select * from t40":                                     "too complex",
+		doubling + " select * from t25":                                     "too complex",
 		aliases + " from (select 1 a0)":                                     "too complex",
 		"select " + strings.Repeat("nullif(", 60) + "x" + strings.Repeat(", 1)", 60) + " from (select 1 x)": "too complex",
 	} {

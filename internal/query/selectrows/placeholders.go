@@ -17,12 +17,17 @@ const maxListDepth = 16
 // placeholders is the placeholder_values of a request, split into what a plan depends on and what
 // it takes as parameters.
 type placeholders struct {
-	cells   row.Row // by name
-	values  []syntax.Placeholder
+	named   []namedValue // by name
 	scalars []row.Value
+	weight  int    // of the scalars, in bytes
 	shape   []byte // the names, the kinds of the scalars, and the brackets of the lists
 	// extracted tells that the scalars are literals of the text.
 	extracted bool
+}
+
+type namedValue struct {
+	name  string
+	value syntax.Placeholder
 }
 
 // extract stands in for the placeholders of a query that has none, and returns the rest of its text.
@@ -35,50 +40,75 @@ func (p *placeholders) extract(text string, version2 bool) (template string) {
 	return template
 }
 
-func (p *placeholders) read(given any) (err error) {
-	if given == nil {
-		return nil
-	}
-	if p.cells, err = rowcodec.AppendRow(nil, given); err != nil {
+func (p *placeholders) read(given any) error {
+	values, err := asMap(given)
+	if err != nil {
 		return fn.Errorf("Incorrect placeholder argument: a map is expected: %w", err)
 	}
-	slices.SortFunc(p.cells, func(a, b row.Cell) int { return strings.Compare(a.Name, b.Name) })
-	p.values, p.scalars = make([]syntax.Placeholder, len(p.cells)), make([]row.Value, 0, len(p.cells))
-	p.shape = make([]byte, 0, 64)
-	for i, cell := range p.cells {
-		p.shape = append(append(strconv.AppendInt(p.shape, int64(len(cell.Name)), 10), ':'), cell.Name...)
-		var ok bool
-		if p.values[i], ok = p.add(cell.Value, 0); !ok {
-			return fn.Errorf("Incorrect YSON placeholder %q: it may hold scalars and lists, but no maps or attributes", cell.Name)
+	p.named, p.shape = make([]namedValue, 0, len(values)), make([]byte, 0, 64)
+	for name := range values {
+		p.named = append(p.named, namedValue{name: name})
+	}
+	slices.SortFunc(p.named, func(a, b namedValue) int { return strings.Compare(a.name, b.name) })
+	for i := range p.named {
+		n := &p.named[i]
+		p.shape = append(append(strconv.AppendInt(p.shape, int64(len(n.name)), 10), ':'), n.name...)
+		if n.value, err = p.add(values[n.name], 0); err != nil {
+			return fn.Errorf("Incorrect YSON placeholder %q: %w", n.name, err)
 		}
 	}
 	return nil
 }
 
-func (p *placeholders) add(v row.Value, depth int) (_ syntax.Placeholder, ok bool) {
-	if v.Kind() != row.KindAny {
-		p.scalars, p.shape = append(p.scalars, v), append(p.shape, byte(v.Kind()))
-		return syntax.Placeholder{Literal: syntax.Literal{Value: v, Param: len(p.scalars)}}, true
+func asMap(given any) (map[string]any, error) {
+	if values, ok := given.(map[string]any); ok || given == nil {
+		return values, nil
+	}
+	cells, err := rowcodec.AppendRow(nil, given)
+	values := make(map[string]any, len(cells))
+	for _, cell := range cells {
+		values[cell.Name] = cell.Value
+	}
+	return values, err
+}
+
+func (p *placeholders) add(given any, depth int) (none syntax.Placeholder, _ error) {
+	if items, ok := given.([]any); ok {
+		return addList(p, items, depth) // the commonest list is spared a trip through YSON
+	}
+	v, err := rowcodec.ToValue(given)
+	switch {
+	case err != nil:
+		return none, err
+	case v.Kind() != row.KindAny:
+		p.scalars, p.shape, p.weight = append(p.scalars, v), append(p.shape, byte(v.Kind())), p.weight+int(v.Weight())
+		return syntax.Placeholder{Literal: syntax.Literal{Value: v, Param: len(p.scalars)}}, nil
+	case v.Bytes()[0] != '[':
+		return none, fn.Errorf("It may hold scalars and lists, but no maps or attributes")
 	}
 	items, err := fn.Items(v)
-	if err != nil || v.Bytes()[0] != '[' || depth == maxListDepth {
-		return syntax.Placeholder{}, false
+	if err != nil {
+		return none, err
 	}
-	list := syntax.Placeholder{IsList: true, Items: make([]syntax.Placeholder, len(items))}
-	p.shape = append(p.shape, '[')
-	for i, item := range items {
-		if list.Items[i], ok = p.add(item, depth+1); !ok {
-			return list, false
-		}
+	return addList(p, items, depth)
+}
+
+func addList[T any](p *placeholders, items []T, depth int) (list syntax.Placeholder, err error) {
+	if depth == maxListDepth {
+		return list, fn.Errorf("Its lists nest over %d deep", maxListDepth)
+	}
+	list.IsList, list.Items, p.shape = true, make([]syntax.Placeholder, len(items)), append(p.shape, '[')
+	for i := 0; i < len(items) && err == nil; i++ {
+		list.Items[i], err = p.add(items[i], depth+1)
 	}
 	p.shape = append(p.shape, ']')
-	return list, true
+	return list, err
 }
 
 func (p *placeholders) find(name string) (syntax.Placeholder, error) {
-	i, found := slices.BinarySearchFunc(p.cells, name, func(c row.Cell, name string) int { return strings.Compare(c.Name, name) })
+	i, found := slices.BinarySearchFunc(p.named, name, func(n namedValue, name string) int { return strings.Compare(n.name, name) })
 	if !found {
 		return syntax.Placeholder{}, fn.Errorf("Placeholder was not found: placeholder_values has no %q", name)
 	}
-	return p.values[i], nil
+	return p.named[i].value, nil
 }

@@ -107,7 +107,7 @@ func (c *Cache) Prepare(r Request) (s Statement, err error) {
 		if err != nil {
 			return s, err
 		}
-		if reusable && len(r.Text)+int(given.cells.Weight()) <= maxCachedBytes {
+		if reusable && len(r.Text)+len(key.shape)+given.weight <= maxCachedBytes {
 			c.put(key, s.prepared)
 		}
 	}

@@ -174,9 +174,10 @@ func quoted(s string) (t token, length int, problem string) {
 func bracketed(s string) (t token, length int, problem string) {
 	depth := 0
 	for i := range len(s) {
-		if s[i] == '[' {
+		switch s[i] {
+		case '[':
 			depth++
-		} else if s[i] == ']' {
+		case ']':
 			depth--
 		}
 		if depth == 0 {
