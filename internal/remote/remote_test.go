@@ -202,7 +202,7 @@ func TestAnswersOfBalancers(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	statuses <- http.StatusNotFound
-	if err := c.Backup(t.Context(), io.Discard); err == nil || !strings.Contains(err.Error(), "extension of miniyt") {
+	if err := c.Backup(t.Context(), io.Discard); !errors.Is(err, yterrors.CodeNoSuchMethod) || !strings.Contains(err.Error(), "extension of miniyt") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -50,7 +50,8 @@ func (c *call) receive(resp *http.Response) error {
 func (c *call) refusal(resp *http.Response) error {
 	status := resp.StatusCode
 	if status == http.StatusNotFound && c.info.Extra {
-		return errorf("The server has no command %s: it is an extension of miniyt, which a YTsaurus cluster lacks", c.info.Name)
+		return yterrors.Errorf(yterrors.CodeNoSuchMethod,
+			"The server has no command %s: it is an extension of miniyt, which a YTsaurus cluster lacks", c.info.Name)
 	}
 	// The header may be abridged, so the body comes first.
 	text, _ := io.ReadAll(io.LimitReader(resp.Body, maxSmallBody))
