@@ -1,6 +1,7 @@
 package miniyt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -42,6 +43,8 @@ func EnsureTable[T any](ctx context.Context, c yt.Client, path ypath.Path, optio
 	if err != nil {
 		return nil, err
 	}
+	// The key goes first, wherever its fields are.
+	slices.SortStableFunc(want.Columns, func(a, b schema.Column) int { return cmp.Compare(b.SortOrder, a.SortOrder) })
 	want.UniqueKeys = want.KeyCount() > 0
 	e := ensurer{client: c, path: path, want: want.Normalize(), retention: config.retention}
 	if err := e.run(ctx); err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -103,6 +104,7 @@ func (r *run) write(rows []row, perTransaction int) error {
 func (r *run) load() {
 	n := r.Size(1_000_000)
 	r.keys = make([]int64, n)
+	runtime.GC() // pools let go of the last contender only at the second collection
 	before := harness.HeapInUse()
 	rows := newRows(0, n)
 	for i := range rows {

@@ -1,7 +1,6 @@
 package dynamic
 
 import (
-	"slices"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -16,7 +15,7 @@ const (
 	// maintenancePeriod is how often tablets are flushed and compacted, as upstream's default.
 	maintenancePeriod = 15 * time.Minute
 	// compactionStep is how many keys a background compaction visits in one commit.
-	compactionStep = 4096
+	compactionStep = 8192
 )
 
 // ScheduleMaintenance makes sure that a flush and a compaction will come. The timer sets itself again
@@ -101,15 +100,10 @@ func (m *Manager) compactInSteps(id guid.GUID) error {
 	if !found || v.sorted == nil || !v.mayShrink() {
 		return nil
 	}
-	untidy := func(head *sorted.Version) bool {
-		return head.Deleted() || head.Older() != nil || v.Settings.MinVersions == 0
-	}
-	cursor, buffer := v.sorted.Range("", row.KeyEnd), make([]*sorted.Version, compactionStep)
-	for heads := cursor.Next(buffer); len(heads) > 0; heads = cursor.Next(buffer) {
-		if !slices.ContainsFunc(heads, untidy) {
+	for lower, upper := "", ""; lower != row.KeyEnd; lower = upper {
+		if upper = v.sorted.KeyAt(v.sorted.Rank(lower) + compactionStep); v.tidy(lower, upper) {
 			continue
 		}
-		lower, upper := heads[0].Key(), heads[len(heads)-1].Key()+row.KeyEnd
 		err := m.change(id, func(txn *store.Txn, t *Table) {
 			if t.hasSortedHeap() && t.State() != yt.TabletUnmounted {
 				m.compact(txn, t, lower, upper)
@@ -120,6 +114,16 @@ func (m *Manager) compactInSteps(id guid.GUID) error {
 		}
 	}
 	return nil
+}
+
+// tidy reports whether a compaction would leave a range of keys as it is.
+func (v *View) tidy(lower, upper string) bool {
+	for head := range v.sorted.Chains(lower, upper) {
+		if head.Deleted() || head.Older() != nil || v.Settings.MinVersions == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // trimExpired drops the whole chunks of an ordered heap that its table's settings let go.

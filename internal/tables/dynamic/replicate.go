@@ -57,7 +57,7 @@ func (m *Manager) receive(txn *store.Txn, b *Batch, d Delivery, oldest store.Tim
 	case t.Upstream != d.Replica || d.Replica.IsZero():
 		return yterrors.Errorf(yterrors.CodeUpstreamReplicaMismatch,
 			"Mismatched upstream replica of table %s: expected %v, got %v", t.Path, t.Upstream, d.Replica)
-	case d.Timestamp > store.TimestampAt(txn.Now().Add(maxClockLead)):
+	case d.Timestamp > store.TimestampAt(txn.Timestamp().Time().Add(maxClockLead)):
 		return refusal("The timestamp of a replicated commit is more than %v ahead of this cluster's clock", maxClockLead)
 	case b.rows == 0:
 		return t.checkAllWritable()

@@ -244,12 +244,8 @@ func (s *scanner) readKeys(p *piece) error {
 	if p.point || len(versions) == 0 {
 		s.pieces, s.cursor = s.pieces[1:], nil
 	}
-	// A loop of its own lets the processor wait for many rows' memory at once.
-	for i, head := range versions {
-		versions[i] = head.At(p.at)
-	}
-	for _, v := range versions {
-		if s.decoder.shows(v) {
+	for _, head := range versions {
+		if v := head.At(p.at); s.decoder.shows(v) {
 			s.decoder.version(v)
 			s.emit()
 		}

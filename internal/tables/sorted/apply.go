@@ -29,15 +29,35 @@ func (h *Heap) Apply(ts store.Timestamp, c *Change) {
 	h.publishStats()
 }
 
-// orderBatch is how many new keys enter the B-tree under one hold of its lock.
-const orderBatch = 64
+// writeGroup is how many writes wait for their memory together, and enter the B-tree under one hold of
+// its lock.
+const writeGroup = 16
 
 func (h *Heap) write(ts store.Timestamp, writes Writes) {
-	added := make([]orderItem, 0, orderBatch)
+	var (
+		group [writeGroup]Write
+		n     int
+	)
 	for w := range writes.All() {
+		if group[n], n = w, n+1; n == writeGroup {
+			h.writeGroup(ts, group[:])
+			n = 0
+		}
+	}
+	h.writeGroup(ts, group[:n])
+}
+
+func (h *Heap) writeGroup(ts store.Timestamp, group []Write) {
+	var hashes [writeGroup]uint32
+	for i, w := range group {
 		key, _ := w.Content()
-		hash := h.byHash.hash(key)
-		s, head := h.find(key, hash)
+		hashes[i] = h.byHash.hash(key)
+	}
+	h.byHash.warm(hashes[:len(group)])
+	added := make([]orderItem, 0, writeGroup)
+	for i, w := range group {
+		key, _ := w.Content()
+		s, head := h.find(key, hashes[i])
 		if head != nil {
 			h.supersede(s, head, ts, w)
 			continue
@@ -47,10 +67,7 @@ func (h *Heap) write(ts store.Timestamp, writes Writes) {
 		if v.Deleted() {
 			h.sweeper.earn(v)
 		}
-		if added = append(added, h.addKey(v, hash)); len(added) == orderBatch {
-			h.order(added)
-			added = added[:0]
-		}
+		added = append(added, h.addKey(v, hashes[i]))
 	}
 	if len(added) > 0 {
 		h.order(added)

@@ -64,6 +64,19 @@ func (h *Heap) find(key string, hash uint32) (slot, *Version) {
 	}
 }
 
+// warm brings into the cache what finding and inserting these hashes will read.
+func (x *hashIndex) warm(hashes []uint32) {
+	pages := x.list()
+	if len(pages) == 0 {
+		return
+	}
+	for _, hash := range hashes {
+		page := pages[pageOf(hash, len(pages))].Load()
+		page.entries[firstProbe(hash)].Load()
+		page.entries[entriesPerPage-1].Load() // beside the header
+	}
+}
+
 func (x *hashIndex) insert(hash uint32, s slot, generation uint32) {
 	if len(x.list()) == 0 {
 		x.resize(nil, 1, 0)

@@ -52,20 +52,24 @@ type Cursor struct {
 	heap        *Heap
 	from, until orderItem
 	done        bool
+	touched     byte // keeps the compiler from dropping reads that only warm the cache
 }
+
+const maxCursorBatch = 256
 
 // Range returns a cursor over the stored keys from lower up to, and without, upper.
 func (h *Heap) Range(lower, upper string) Cursor {
 	return Cursor{heap: h, from: newOrderItem(lower, 0), until: newOrderItem(upper, 0)}
 }
 
-// Next fills buffer, which is not empty, with the newest versions of the next keys. The result is
+// Next fills some of buffer, which is not empty, with the newest versions of the next keys. The result is
 // empty at the end.
 func (c *Cursor) Next(buffer []*Version) []*Version {
 	if c.done {
 		return nil
 	}
-	h, n := c.heap, 0
+	var slots [maxCursorBatch]slot
+	h, n, limit := c.heap, 0, min(len(buffer), maxCursorBatch)
 	h.orderMu.RLock()
 	defer h.orderMu.RUnlock()
 	c.done = true
@@ -73,14 +77,21 @@ func (c *Cursor) Next(buffer []*Version) []*Version {
 		if !item.less(c.until) {
 			return false
 		}
-		if n == len(buffer) {
+		if n == limit {
 			c.from, c.done = item, false
 			return false
 		}
-		buffer[n] = h.slots.head(item.slot)
+		slots[n] = item.slot
 		n++
 		return true
 	})
+	// Rows lie all over memory. Short loops let the processor wait for many of them at once.
+	for i, s := range slots[:n] {
+		buffer[i] = h.slots.head(s)
+	}
+	for _, v := range buffer[:n] {
+		c.touched += v.lastByte()
+	}
 	return buffer[:n]
 }
 

@@ -88,6 +88,11 @@ func (v *Version) data() string {
 	return unsafe.String(v.tail(), v.size)
 }
 
+func (v *Version) lastByte() byte {
+	data := v.data()
+	return data[len(data)-1]
+}
+
 // borrow views b as a string, for a call that keeps none of it.
 func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
