@@ -46,11 +46,10 @@ const (
 	lastPageRows  = 16 << 10
 )
 
-// page is the placeholders of a range's query.
+// page is the part of a range that one query reads.
 type page struct {
-	From  Key `yson:"from,omitempty"`
-	To    Key `yson:"to,omitempty"`
-	Limit int `yson:"limit"`
+	from, to []any
+	limit    int
 }
 
 func (t *Table[T]) scan(ctx context.Context, shape rangeShape, from, to Key) iter.Seq2[T, error] {
@@ -76,19 +75,21 @@ func (t *Table[T]) scanPages(ctx context.Context, shape rangeShape, p page, yiel
 		rows = tx
 	}
 	for longest := lastPageRows; ; {
-		reader, err := rows.SelectRows(ctx, t.query(shape), &yt.SelectRowsOptions{PlaceholderValues: &p})
-		if p.Limit > 1 && errors.Is(err, yterrors.CodeMemoryLimitExceeded) {
-			p.Limit /= 2
-			longest = p.Limit
+		reader, err := rows.SelectRows(ctx, t.query(shape), &yt.SelectRowsOptions{
+			PlaceholderValues: map[string]any{"from": p.from, "to": p.to, "limit": p.limit},
+		})
+		if p.limit > 1 && errors.Is(err, yterrors.CodeMemoryLimitExceeded) {
+			p.limit /= 2
+			longest = p.limit
 			continue
 		}
 		if err != nil {
 			return err
 		}
-		if p.From, err = t.readPage(reader, p.Limit, yield); p.From == nil {
+		if p.from, err = t.readPage(reader, p.limit, yield); p.from == nil {
 			return err
 		}
-		shape.from, shape.after, p.Limit = len(p.From), true, min(4*p.Limit, longest)
+		shape.from, shape.after, p.limit = len(p.from), true, min(4*p.limit, longest)
 	}
 }
 

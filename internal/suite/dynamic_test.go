@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -190,6 +192,21 @@ func TestTransactionRowLimit(t *testing.T) {
 		return errors.Join(table.In(tx).Put(ctx, rows[1:]...), table.In(tx).Put(ctx, rows[0]))
 	}), yterrors.CodeTooManyRowsInTransaction)
 	wantYield(t, table.All(ctx))
+}
+
+func TestStickyMasterTransactionReadsAtItsStart(t *testing.T) {
+	c := Open(t)
+	ctx, table, start := t.Context(), ensured[counter](t, c, "//tmp/t"), &command.StartTransaction{Sticky: true}
+	Check(t, client.Do(ctx, c, start))
+	Check(t, table.Put(ctx, counter{1, 1}))
+	in := &yt.SelectRowsOptions{TransactionOptions: &yt.TransactionOptions{TransactionID: start.Result.TransactionID}}
+	rows, err := c.SelectRows(ctx, "* FROM [//tmp/t]", in)
+	if Check(t, err); rows.Next() {
+		t.Error("the transaction sees a later write")
+	}
+	Check(t, errors.Join(rows.Close(), c.AbortTx(ctx, start.Result.TransactionID, nil)))
+	_, err = c.SelectRows(ctx, "* FROM [//tmp/t]", in)
+	WantCode(t, err, yterrors.CodeNoSuchTransaction)
 }
 
 func TestValueSizeLimit(t *testing.T) {
