@@ -136,8 +136,7 @@ func (m *merger) sink(i int) {
 }
 
 func (m *merger) Next(dst []Record) ([]Record, error) {
-	// The bound on bytes keeps large records from holding many blocks in memory at once.
-	for count, size := 0, 0; count < cursorRecords && size < 2*runBlock && len(m.heap) > 0; count++ {
+	for count, size := 0, 0; count < cursorRecords && size < cursorBytes && len(m.heap) > 0; count++ {
 		r := m.heap[0]
 		dst, size = append(dst, r.current), size+len(r.current.Payload)
 		if last := len(m.heap) - 1; r.block == "" && len(r.rest) == 0 {

@@ -170,9 +170,12 @@ func (s *Sorter) Sort() ([]Cursor, error) {
 	return cursors, err
 }
 
-// cursorRecords is how many records a cursor gives at once: few enough to stay in cache until
-// they are decoded.
-const cursorRecords = 512
+// A cursor gives at once few enough records to stay in cache until they are decoded, and fewer if
+// they are large.
+const (
+	cursorRecords = 512
+	cursorBytes   = 128 << 10
+)
 
 type pageCursor struct {
 	pages   []page
@@ -182,7 +185,6 @@ type pageCursor struct {
 
 func (c *pageCursor) Next(dst []Record) ([]Record, error) {
 	entries := c.entries[:min(len(c.entries), cursorRecords)]
-	c.entries = c.entries[len(entries):]
 	from := len(dst)
 	dst = slices.Grow(dst, len(entries))[:from+len(entries)]
 	records := dst[from:]
@@ -196,10 +198,13 @@ func (c *pageCursor) Next(dst []Record) ([]Record, error) {
 		touched += s[0] + s[min(len(s)-1, 63)]
 	}
 	c.touched = touched
-	for i := range records {
-		records[i], _ = cutRecord(records[i].Payload)
+	count := 0
+	for size := 0; count < len(records) && size < cursorBytes; count++ {
+		records[count], _ = cutRecord(records[count].Payload)
+		size += len(records[count].Payload)
 	}
-	return dst, nil
+	c.entries = c.entries[count:]
+	return dst[:from+count], nil
 }
 
 func cutRecord(s string) (r Record, rest string) {

@@ -2,6 +2,8 @@ package aggregate
 
 import (
 	"iter"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -75,7 +77,7 @@ func (c *collector) Result(out *row.Vector, from, to int) (err error) {
 		switch values := unpack(spill.Freeze(cells)); {
 		case cells == nil:
 		case c.fn == plan.Median:
-			v = median(slices.SortedFunc(values, row.Compare))
+			v = median(values)
 		case c.fn == plan.StringAgg:
 			v = join(values)
 		case c.fn == plan.ArrayAgg:
@@ -102,8 +104,48 @@ func unpack(cells string) iter.Seq[row.Value] {
 	}
 }
 
-func median(sorted []row.Value) row.Value {
-	return row.Double(sorted[(len(sorted)-1)/2].Double()/2 + sorted[len(sorted)/2].Double()/2)
+// median takes linear time, since nothing can interrupt it.
+func median(values iter.Seq[row.Value]) row.Value {
+	var numbers []float64
+	count := 0
+	for v := range values {
+		if count++; !math.IsNaN(v.Double()) {
+			numbers = append(numbers, v.Double())
+		}
+	}
+	if count/2 >= len(numbers) { // NaN sorts last
+		return row.Double(math.NaN())
+	}
+	high := nthLeast(numbers, count/2)
+	if count%2 == 1 {
+		return row.Double(high)
+	}
+	return row.Double(slices.Max(numbers[:count/2])/2 + high/2)
+}
+
+// nthLeast returns what a[n] would be if a were sorted, and leaves nothing greater before it.
+func nthLeast(a []float64, n int) float64 {
+	for low, high := 0, len(a)-1; low < high; {
+		pivot, i, j := a[low+rand.IntN(high-low+1)], low, high
+		for i <= j {
+			for a[i] < pivot {
+				i++
+			}
+			for a[j] > pivot {
+				j--
+			}
+			if i <= j {
+				a[i], a[j], i, j = a[j], a[i], i+1, j-1
+			}
+		}
+		if j < n {
+			low = i
+		}
+		if n < i {
+			high = j
+		}
+	}
+	return a[n]
 }
 
 // join concatenates separators and strings, all but the first separator.

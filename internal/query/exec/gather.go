@@ -88,14 +88,9 @@ func send[T any](to chan<- T, value T, stop <-chan struct{}) bool {
 	}
 }
 
-// produce copies a split to its queue. It joins small batches, as those of a selective filter
-// would otherwise fill the queue and stall the worker.
+// produce copies a split to its queue.
 func (g *gather) produce(split row.BatchStream, queue chan<- *row.Batch) (err error) {
 	defer parallel.Recover(&err)
-	enough := int64(row.BatchRows)
-	if g.e.limit > 0 {
-		enough = min(enough, g.e.limit)
-	}
 	for err == nil {
 		var out *row.Batch
 		select {
@@ -104,13 +99,7 @@ func (g *gather) produce(split row.BatchStream, queue chan<- *row.Batch) (err er
 		default:
 			out = new(row.Batch)
 		}
-		for err == nil && int64(out.Len) < enough {
-			var b *row.Batch
-			if b, err = split.Next(); err == nil {
-				out.AppendBatch(b)
-				err = g.e.interrupted()
-			}
-		}
+		err = g.fill(out, split)
 		if out.Len > 0 && !send(queue, out, g.stop.Done()) {
 			return g.stop.Err()
 		}
@@ -119,6 +108,28 @@ func (g *gather) produce(split row.BatchStream, queue chan<- *row.Batch) (err er
 		return split.Close()
 	}
 	return err
+}
+
+// fill joins small batches, as those of a selective filter would otherwise fill the queue and stall
+// the worker.
+func (g *gather) fill(out *row.Batch, split row.BatchStream) error {
+	const enoughBytes, fewRows = 1 << 20, row.BatchRows / 16
+	enough := int64(row.BatchRows)
+	if g.e.limit > 0 {
+		enough = min(enough, g.e.limit)
+	}
+	for size := int64(0); int64(out.Len) < enough && size < enoughBytes; {
+		b, err := split.Next()
+		if err != nil {
+			return err
+		}
+		if size += b.Size(); b.Len < fewRows {
+			appendOwned(out, b)
+		} else {
+			out.AppendBatch(b)
+		}
+	}
+	return g.e.interrupted()
 }
 
 func (g *gather) Next() (*row.Batch, error) {
