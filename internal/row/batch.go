@@ -78,15 +78,6 @@ func (b *Batch) View(src *Batch, from, to int) {
 	}
 }
 
-// Clone returns a batch that stays valid when the stream of b moves on.
-func (b *Batch) Clone() *Batch {
-	clone := &Batch{Len: b.Len, Cols: make([]Vector, len(b.Cols))}
-	for i := range b.Cols {
-		clone.Cols[i] = b.Cols[i].Clone()
-	}
-	return clone
-}
-
 // Size returns the sum of [Vector.Size] over the columns.
 func (b *Batch) Size() int64 {
 	var size int64

@@ -229,15 +229,6 @@ func cut[T any](s []T, from, to int) []T {
 	return s[from:to:to]
 }
 
-// Clone returns a vector with slices of its own. Strings and the dictionary are shared.
-func (v *Vector) Clone() Vector {
-	return Vector{
-		Kind: v.Kind, Dict: v.Dict,
-		Nulls: slices.Clone(v.Nulls), Bits: slices.Clone(v.Bits), Strs: slices.Clone(v.Strs),
-		Values: slices.Clone(v.Values), Codes: slices.Clone(v.Codes),
-	}
-}
-
 // CopyStrings moves the bytes of the values to new memory, where they lie together and keep
 // nothing else from being freed.
 func (v *Vector) CopyStrings() {

@@ -4,7 +4,6 @@ import (
 	"hash/maphash"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
@@ -118,15 +117,12 @@ func (e env) forLeftOfJoin(keepsAll bool) env {
 
 func (p *joining) join(right []row.BatchStream) ([]row.BatchStream, error) {
 	var (
-		mu      sync.Mutex
 		table   = p.newJoinTable(p.e, p.facts, p.e.account("Joining"))
 		seed    = maphash.MakeSeed()
 		spilled *spill.Partitions
 		writer  *spill.Writer
 	)
-	err := p.e.drain(right, func(_ int, b *row.Batch) error {
-		mu.Lock()
-		defer mu.Unlock()
+	err := p.e.drainSerially(right, func(b *row.Batch) error {
 		if p.facts.note(b, len(p.keyKinds)); spilled != nil {
 			return writer.Add(b)
 		}

@@ -131,6 +131,49 @@ func (e env) drain(splits []row.BatchStream, consume func(worker int, b *row.Bat
 	})
 }
 
+// drainSerially is drain for a consumer that takes one batch at a time. A worker that finds it busy
+// sets its rows aside and reads on, since waking a parked goroutine takes longer than a batch does.
+func (e env) drainSerially(splits []row.BatchStream, consume func(*row.Batch) error) error {
+	const maxAside = 512 << 10
+	var mu sync.Mutex
+	type aside struct {
+		rows row.Batch
+		size int64
+	}
+	flush := func(a *aside) error {
+		for pieces := (slicer{all: &a.rows}); ; {
+			b, err := pieces.Next()
+			if err == io.EOF {
+				a.rows.Len, a.size = 0, 0
+				return nil
+			}
+			if err := consume(b); err != nil {
+				return err
+			}
+		}
+	}
+	asides := make([]aside, min(e.Workers, len(splits)))
+	err := e.drain(splits, func(worker int, b *row.Batch) error {
+		a := &asides[worker]
+		if a.size >= maxAside {
+			mu.Lock()
+		} else if !mu.TryLock() {
+			appendOwned(&a.rows, b)
+			a.size += b.Size() + int64(b.Len)
+			return nil
+		}
+		defer mu.Unlock()
+		if err := flush(a); err != nil {
+			return err
+		}
+		return consume(b)
+	})
+	for i := 0; i < len(asides) && err == nil; i++ {
+		err = flush(&asides[i])
+	}
+	return err
+}
+
 // rowLimit counts the rows of one or more streams against a limit. The zero value has none.
 type rowLimit struct {
 	limit int64
