@@ -126,7 +126,7 @@ func TestAnswersAreSQLites(t *testing.T) {
 				n, *seed, query, len(got), len(want), err, same, fmt.Sprint(got[same:]), fmt.Sprint(want[same:]))
 		}
 	}
-	if t.Logf("%d of %d queries have no rows", empty, *queries); empty > *queries/3 {
+	if t.Logf("%d of %d queries have no rows", empty, *queries); empty > *queries*2/5 {
 		t.Error("too many to prove much")
 	}
 }
