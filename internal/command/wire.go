@@ -177,6 +177,9 @@ func coerceFields(m map[string]any, fields []tags.Field) {
 }
 
 func answersNothing(cmd Command, v Version) bool {
+	if _, silent := cmd.(*UpdateOperationParameters); silent {
+		return true // in v4 too, where a cluster still lists a structured output
+	}
 	switch cmd.Answer().(type) {
 	case *Empty, *Committed:
 		return v == V3

@@ -197,6 +197,14 @@ func interrupted() *yterrors.Error {
 	return errorf("Operation was interrupted: the instance that ran it was closed, restarted or forked")
 }
 
+// interrupted returns the record of an operation that never made its last commit.
+func (r *record) interrupted(now time.Time) record {
+	failed := *r
+	failed.Error = interrupted()
+	failed.enter(now, yt.StateFailing, yt.StateFailed)
+	return failed
+}
+
 // Recover marks as failed the operations that a reopened or forked store has in progress. Their
 // transactions are transient, so the tree has dropped those.
 func Recover(s *store.Store) error {
@@ -207,10 +215,7 @@ func Recover(s *store.Store) error {
 	return s.Update(func(t *store.Txn) error {
 		for id := range unfinished.All(before) {
 			stored, _ := records.Get(t, id)
-			r := *stored
-			r.Error = interrupted()
-			r.enter(t.Now(), yt.StateFailing, yt.StateFailed)
-			archive(t, r, nil)
+			archive(t, stored.interrupted(t.Now()), nil)
 		}
 		return nil
 	})

@@ -19,13 +19,14 @@ import (
 // operation is one that has not finished.
 type operation struct {
 	*Scheduler
-	id     guid.GUID
-	user   string
-	spec   *spec.Spec
-	lease  *blob.Lease     // keeps the inputs' chunks, and those that jobs write
-	ctx    context.Context // ends with the verdict
-	cancel context.CancelFunc
-	done   chan struct{} // closed once the store has the finished record
+	id        guid.GUID
+	user      string
+	startTime time.Time
+	spec      *spec.Spec
+	lease     *blob.Lease     // keeps the inputs' chunks, and those that jobs write
+	ctx       context.Context // ends with the verdict
+	cancel    context.CancelFunc
+	done      chan struct{} // closed once the store has the finished record
 
 	// Set before the first job, by the goroutine that registers and then by the operation's own.
 	tables
@@ -47,7 +48,7 @@ func (op *operation) now() time.Time { return op.config.Store.Clock().Now() }
 
 // register stores the operation and locks its tables. A lock that is refused fails it later.
 func (op *operation) register(s *cypress.Session) error {
-	op.id, op.user = s.NewID(OperationType), s.User()
+	op.id, op.user, op.startTime = s.NewID(OperationType), s.User(), s.Now()
 	if err := checkACL(s, op.spec.Runtime.ACL); err != nil {
 		return err
 	}
@@ -71,7 +72,7 @@ func (op *operation) run() {
 		defer op.config.Tree.OnTransactionEnd(tx, func(bool) { op.stop(yt.StateAborting, op.transactionLost()) })()
 	}
 	if limit := op.spec.TimeLimit; limit > 0 {
-		defer op.config.Store.Clock().At(op.record.startTime().Add(limit), func() {
+		defer op.config.Store.Clock().At(op.startTime.Add(limit), func() {
 			op.stop(yt.StateFailing, errorf("Operation is running for too long").With("time_limit", limit.Milliseconds()))
 		}).Stop()
 	}
@@ -193,8 +194,7 @@ func (op *operation) finish() {
 			fail(err)
 		}
 	}
-	// This fails only if the store has stopped, and then the next open fails the operation.
-	_ = op.config.Tree.Write(cypress.Request{}, func(s *cypress.Session) error {
+	err := op.config.Tree.Write(cypress.Request{}, func(s *cypress.Session) error {
 		if r.state() == yt.StateCompleting {
 			if err := s.Writer().Try(func() error { return op.commitOutputs(s) }); err != nil {
 				fail(err)
@@ -207,6 +207,11 @@ func (op *operation) finish() {
 		archive(s.Writer(), r, jobs)
 		return nil
 	})
+	if err != nil {
+		op.mu.Lock()
+		defer op.mu.Unlock()
+		op.refusal = err
+	}
 }
 
 // snapshotLocked returns the current record.

@@ -34,6 +34,8 @@ type Scheduler struct {
 	mu     sync.Mutex
 	live   []*operation // oldest first
 	closed bool
+	// refusal is why the store did not take the last commit of an operation. It takes none after that.
+	refusal error
 }
 
 // New returns a scheduler with no operations.

@@ -112,10 +112,15 @@ func (s *Scheduler) current(stored *record) (*record, *operation) {
 		return new(op.snapshotLocked()), op
 	}
 	// It has finished since the reader's snapshot.
-	if latest, found := records.Get(s.config.Store.View(), stored.ID); found {
+	if latest, found := records.Get(s.config.Store.View(), stored.ID); found && latest.state().IsFinished() {
 		return latest, nil
 	}
-	return stored, nil
+	// The store has stopped, and the next open will fail the operation.
+	failed := stored.interrupted(s.config.Store.Clock().Now())
+	if s.refusal != nil {
+		failed.Error = errorf("Error committing the result of the operation: %w", s.refusal)
+	}
+	return &failed, nil
 }
 
 func (s *Scheduler) find(session *cypress.Session, ref Ref) (*record, *operation, error) {

@@ -12,8 +12,8 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-// partitionColumn holds a row's partition while it is sorted. No column of a table has its name,
-// which is empty, and a row is checked before it gets this cell.
+// partitionColumn holds a row's partition while it is sorted. It is the row's first cell, and no
+// key column has its name.
 const partitionColumn = ""
 
 // Shuffle is the [Destination] of the rows that the mappers of a map_reduce send to its reducers.

@@ -126,11 +126,10 @@ func (p *process) run(parent context.Context) error {
 	closeAll(p.theirs)
 	streams.Wait()
 	// A command that dies by itself often cuts its output short, and its exit says more.
-	cause := context.Cause(ctx)
-	if cause != nil && !errors.Is(exit, yterrors.CodeNonZeroExitCode) {
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(exit, yterrors.CodeNonZeroExitCode) {
 		return cause
 	}
-	return errors.Join(exit, cause)
+	return exit
 }
 
 // stream feeds and drains the job's pipes, and reports the first error to fail.
