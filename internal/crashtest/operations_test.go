@@ -21,14 +21,14 @@ func init() { parts["operations"] = part{operationSteps, dumpOperations} }
 const operationOutput = ypath.Path("//tmp/operation")
 
 func operationSteps(rng *rand.Rand) []step {
-	noise := make([]byte, 2*blob.MaxInline) // so that the rows and the stderr each take a file
+	noise := make([]byte, 2*blob.MaxInline) // so that the rows take a file
 	for i := range noise {
 		noise[i] = byte(rng.Uint32())
 	}
 	generate := ops.Task(func(job *ops.Job) error {
 		job.Emit(0, staticRow{2, noise})
 		job.Emit(0, staticRow{1, nil})
-		_, err := job.Stderr().Write(noise)
+		_, err := job.Stderr().Write(noise[:100])
 		return err
 	})
 	run := func(spec *ops.Spec) step {

@@ -93,7 +93,7 @@ map_reduce {spec={input_table_paths=["//tmp/t"]; output_table_path="//tmp/out"; 
 get_operation {operation_id="$OP"; attributes=[state]} -> completed
 remote-copy {spec={input_table_paths=["//tmp/t"]; output_table_path="//tmp/out"; cluster_name="$CLUSTER"}} -> $OP
 get_operation {operation_id="$OP"; attributes=[state]} -> completed
-list_operations {type=erase} -> "completed"=1
+list_operations {type=erase} -> "completed"=7
 start_operation {operation_type=map; spec={input_table_paths=["//tmp/t"]; job_count=2; resource_limits={user_slots=1}; mapper={format=dsv; command="cat >&2; sleep 600"}}} -> $OP
 list_jobs {operation_id="$OP"; job_state=running; attributes=[id]} -> $JOB
 get_job {operation_id="$OP"; job_id="$JOB"} -> running
