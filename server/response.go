@@ -62,6 +62,9 @@ func (c *call) writeRows(f *format.Format, rows row.Stream) (err error) {
 // ordinary one, which matters to the clients that cannot see trailers.
 const heldBack = 256 << 10
 
+// fitsBuffer is an answer that net/http takes without blocking, so it is spared the cost of a deadline.
+const fitsBuffer = 1 << 10
+
 // response is the successful answer of a command.
 type response struct {
 	w         http.ResponseWriter
@@ -102,12 +105,17 @@ func (r *response) start() error {
 		h["Content-Encoding"] = []string{r.coding.Name()}
 	}
 	r.w.WriteHeader(http.StatusOK)
-	r.encoder = r.coding.NewWriter((*peer)(r))
+	if r.ended && len(r.held) <= fitsBuffer {
+		r.encoder = r.coding.NewWriter(r.w)
+	} else {
+		r.encoder = r.coding.NewWriter((*peer)(r))
+	}
 	_, err := r.encoder.Write(r.held)
 	return err
 }
 
 func (r *response) finish() error {
+	r.ended = true
 	if !r.started() {
 		if r.coding.IsIdentity() {
 			r.w.Header()["Content-Length"] = []string{strconv.Itoa(len(r.held))}
@@ -116,7 +124,6 @@ func (r *response) finish() error {
 			return err
 		}
 	}
-	r.ended = true
 	return r.encoder.Close()
 }
 

@@ -56,10 +56,12 @@ func (c *call) newRequest(ctx context.Context, address string) (*http.Request, e
 		return nil, err
 	}
 	req.Header = http.Header{
-		"User-Agent":             {"miniyt"},
-		"X-Yt-Suppress-Redirect": {"1"},
-		wire.HeaderFormat:        {"<format=text>yson"},
-		wire.OutputFormat:        {"yson"},
+		"User-Agent":      {"miniyt"},
+		wire.HeaderFormat: {"<format=text>yson"},
+		wire.OutputFormat: {"yson"},
+	}
+	if c.info.Heavy { // or a light proxy turns it away
+		req.Header.Set("X-YT-Suppress-Redirect", "1")
 	}
 	if body == nil {
 		setParameters(req.Header, params)

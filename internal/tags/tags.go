@@ -139,11 +139,15 @@ func parse(sf reflect.StructField, tag string, index []int) Field {
 
 // Get returns the field of the struct v, or false if it lies behind a nil embedded pointer.
 func (f *Field) Get(v reflect.Value) (reflect.Value, bool) {
-	if len(f.Index) == 1 {
-		return v.Field(f.Index[0]), true
+	// FieldByIndexErr would allocate an error for each nil pointer.
+	v = v.Field(f.Index[0])
+	for _, i := range f.Index[1:] {
+		if v = reflect.Indirect(v); !v.IsValid() {
+			return v, false
+		}
+		v = v.Field(i)
 	}
-	v, err := v.FieldByIndexErr(f.Index)
-	return v, err == nil
+	return v, true
 }
 
 // Alloc returns the field of the addressable struct v, allocating embedded pointers on the way.
