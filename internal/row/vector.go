@@ -44,6 +44,16 @@ func As[T Number](bits []uint64) []T {
 // Sized returns a slice of n elements of unspecified content, in the memory of s if they fit.
 func Sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
+// Roomy returns s with room for n more elements. Up to some megabytes it doubles, where append would
+// grow by a quarter and so touch five times the final size in fresh memory.
+func Roomy[T any](s []T, n int) []T {
+	const maxExtra = 1 << 20
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return append(make([]T, 0, len(s)+max(n, min(len(s), maxExtra), len(s)/4)), s...)
+}
+
 // Len returns the number of values.
 func (v *Vector) Len() int {
 	switch {
@@ -171,13 +181,13 @@ func (v *Vector) AppendVector(src *Vector) {
 	}
 	switch {
 	case v.Kind.Fixed():
-		v.Bits = append(v.Bits, src.Bits...)
+		v.Bits = append(Roomy(v.Bits, len(src.Bits)), src.Bits...)
 	case v.Kind != KindString:
-		v.Values = append(v.Values, src.Values...)
+		v.Values = append(Roomy(v.Values, len(src.Values)), src.Values...)
 	case src.Dict == nil:
-		v.Strs = append(v.Strs, src.Strs...)
+		v.Strs = append(Roomy(v.Strs, len(src.Strs)), src.Strs...)
 	default:
-		v.Strs = slices.Grow(v.Strs, len(src.Codes))
+		v.Strs = Roomy(v.Strs, len(src.Codes))
 		for _, code := range src.Codes {
 			v.Strs = append(v.Strs, src.Dict.Strs[code])
 		}

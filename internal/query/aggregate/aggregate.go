@@ -87,10 +87,7 @@ type states[S any] struct{ of []S }
 
 func (s *states[S]) Resize(n int) {
 	have := len(s.of)
-	if n > cap(s.of) {
-		s.of = slices.Grow(s.of, max(n-have, have))
-	}
-	if s.of = s.of[:n]; n > have {
+	if s.of = row.Roomy(s.of, n-have)[:n]; n > have {
 		clear(s.of[have:])
 	}
 }

@@ -54,7 +54,7 @@ func (t *joinTable) add(b *row.Batch) (fits bool, err error) {
 		t.fresh.Gather(b, firsts)
 		b = &t.fresh
 	} else {
-		t.next = append(t.next, ids...)
+		t.next = append(row.Roomy(t.next, len(ids)), ids...)
 	}
 	appendOwned(&t.rows, b)
 	const indexBytes = 12

@@ -105,6 +105,7 @@ func (t *Table) slotsFor(n int) int {
 
 // reserve makes room for n more keys.
 func (t *Table) reserve(n int) error {
+	t.words = row.Roomy(t.words, n)
 	want := t.slotsFor(n)
 	if want <= len(t.slots) {
 		return nil
@@ -166,7 +167,7 @@ func (t *Table) findWords(ids []uint32, words []uint64, keys []string, nulls []b
 		if s.id == 0 && insert {
 			stored := word
 			if len(keys) > 0 {
-				t.bytes = append(t.bytes, keys[i]...)
+				t.bytes = append(row.Roomy(t.bytes, len(keys[i])), keys[i]...)
 				stored = uint64(len(t.bytes))
 			}
 			t.words = append(t.words, stored)
