@@ -2,6 +2,7 @@ package miniyt
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -69,30 +70,47 @@ func (t *Table[T]) In(tx yt.TabletTx) *Table[T] {
 
 // Put writes whole rows: all of them or none, and at most 100,000.
 func (t *Table[T]) Put(ctx context.Context, rows ...T) error {
-	boxed := make([]any, len(rows))
-	for i := range rows {
-		boxed[i] = &rows[i]
+	if len(rows) == 1 {
+		r := t.request()
+		defer t.release(r)
+		r.value = rows[0]
+		return t.rows.InsertRows(ctx, t.path, r.values[:], nil)
+	}
+	// Pointers into a copy let the caller's rows stay on its stack.
+	copies, boxed := slices.Clone(rows), make([]any, len(rows))
+	for i := range copies {
+		boxed[i] = &copies[i]
 	}
 	return t.rows.InsertRows(ctx, t.path, boxed, nil)
 }
 
 // request is the reusable memory of a call that names one row.
 type request[T any] struct {
-	key   row.Row
-	keys  [1]any // holds &key
-	value T
+	key          row.Row
+	value        T
+	keys, values [1]any // hold &key and &value
 }
 
-// newRequest returns a request for a key, for the caller to put back into the pool.
+func (t *Table[T]) request() *request[T] {
+	r, _ := t.requests.Get().(*request[T])
+	if r == nil {
+		r = &request[T]{key: make(row.Row, len(t.key))}
+		r.keys[0], r.values[0] = &r.key, &r.value
+	}
+	return r
+}
+
+func (t *Table[T]) release(r *request[T]) {
+	r.value = *new(T)
+	t.requests.Put(r)
+}
+
+// newRequest returns a request for a key, for the caller to release.
 func (t *Table[T]) newRequest(key []any) (*request[T], error) {
 	if len(key) != len(t.key) {
 		return nil, yterrors.Errorf(yterrors.CodeGeneric, "The key of table %s is %q, but %d values were given", t.path, t.key, len(key))
 	}
-	r, _ := t.requests.Get().(*request[T])
-	if r == nil {
-		r = &request[T]{key: make(row.Row, len(key))}
-		r.keys[0] = &r.key
-	}
+	r := t.request()
 	for i, name := range t.key {
 		value, err := rowcodec.ToValue(key[i])
 		if err != nil {
@@ -109,7 +127,7 @@ func (t *Table[T]) Get(ctx context.Context, key ...any) (value T, found bool, er
 	if err != nil {
 		return value, false, err
 	}
-	defer t.requests.Put(r)
+	defer t.release(r)
 	reader, err := t.rows.LookupRows(ctx, t.path, r.keys[:], nil)
 	if err != nil {
 		return value, false, err
@@ -119,7 +137,7 @@ func (t *Table[T]) Get(ctx context.Context, key ...any) (value T, found bool, er
 		if err := reader.Scan(&r.value); err != nil {
 			return value, false, err
 		}
-		value, r.value, found = r.value, value, true
+		value, found = r.value, true
 	}
 	return value, found, reader.Err()
 }
@@ -130,6 +148,6 @@ func (t *Table[T]) Delete(ctx context.Context, key ...any) error {
 	if err != nil {
 		return err
 	}
-	defer t.requests.Put(r)
+	defer t.release(r)
 	return t.rows.DeleteRows(ctx, t.path, r.keys[:], nil)
 }

@@ -24,9 +24,27 @@ func (c *Calls) send(ctx context.Context, cmd command.Command, rows []any) error
 	return err
 }
 
+// The commands of the two hottest calls are reused, since nothing keeps a command after its call. Fresh
+// memory for one costs a tenth of the call.
+var (
+	inserts = sync.Pool{New: func() any { return new(command.InsertRows) }}
+	lookups = sync.Pool{New: func() any { return new(command.LookupRows) }}
+)
+
+// samePath returns old if it is path, which saves boxing it again.
+func samePath(old command.Path, path ypath.Path) command.Path {
+	if given, ok := old.Given.(ypath.Path); ok && given == path {
+		return old
+	}
+	return command.PathOf(path)
+}
+
 // InsertRows implements [yt.TabletClient].
 func (c *Calls) InsertRows(ctx context.Context, path ypath.Path, rows []any, options *yt.InsertRowsOptions) error {
-	return c.send(ctx, &command.InsertRows{Path: command.PathOf(path), InsertRowsOptions: orZero(options)}, rows)
+	cmd := inserts.Get().(*command.InsertRows)
+	*cmd = command.InsertRows{Path: samePath(cmd.Path, path), InsertRowsOptions: orZero(options)}
+	defer inserts.Put(cmd)
+	return c.send(ctx, cmd, rows)
 }
 
 // DeleteRows implements [yt.TabletClient].
@@ -41,7 +59,9 @@ func (c *Calls) LockRows(ctx context.Context, path ypath.Path, locks []string, l
 
 // LookupRows implements [yt.TabletClient].
 func (c *Calls) LookupRows(ctx context.Context, path ypath.Path, keys []any, options *yt.LookupRowsOptions) (yt.TableReader, error) {
-	cmd := &command.LookupRows{Path: command.PathOf(path), LookupRowsOptions: orZero(options)}
+	cmd := lookups.Get().(*command.LookupRows)
+	*cmd = command.LookupRows{Path: samePath(cmd.Path, path), LookupRowsOptions: orZero(options)}
+	defer lookups.Put(cmd)
 	if err := c.send(ctx, cmd, keys); err != nil {
 		return nil, err
 	}

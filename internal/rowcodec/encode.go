@@ -61,7 +61,11 @@ func (p *plan) appendFields(record *row.Record, v reflect.Value) error {
 	for i := range p.fields {
 		f := &p.fields[i]
 		if f.direct.kind != row.KindNull && base != nil {
-			cells = append(cells, row.Cell{Name: f.Name, Value: f.direct.get(base)})
+			// Filled in place: a cell built on the stack and then copied stalls the processor.
+			cells = cells[:len(cells)+1]
+			cell := &cells[len(cells)-1]
+			cell.Name = f.Name
+			cell.Value = f.direct.get(base)
 			continue
 		}
 		member, ok := f.Get(v)

@@ -153,9 +153,11 @@ func (d *decoder) appended(tablet int, index int64, r *ordered.Row) {
 
 // fill makes record the selected values of the frame.
 func (d *decoder) fill(record *row.Record) *row.Record {
-	*record = row.Record{Row: row.Sized(record.Row, len(d.names))}
+	record.Type, record.Attrs, record.Row = row.RecordRow, nil, row.Sized(record.Row, len(d.names))
 	for i, place := range d.places {
-		record.Row[i] = row.Cell{Name: d.names[i], Value: d.frame[place]}
+		cell := &record.Row[i]
+		cell.Name = d.names[i]
+		cell.Value = d.frame[place]
 	}
 	return record
 }

@@ -29,8 +29,7 @@ func (h *Heap) Apply(ts store.Timestamp, c *Change) {
 	h.publishStats()
 }
 
-// writeGroup is how many writes wait for their memory together, and enter the B-tree under one hold of
-// its lock.
+// writeGroup is how many writes wait for their memory together.
 const writeGroup = 16
 
 func (h *Heap) write(ts store.Timestamp, writes Writes) {
@@ -71,14 +70,6 @@ func (h *Heap) writeGroup(ts store.Timestamp, group []Write) {
 	}
 	if len(added) > 0 {
 		h.order(added)
-	}
-}
-
-func (h *Heap) order(items []orderItem) {
-	h.orderMu.Lock()
-	defer h.orderMu.Unlock()
-	for _, item := range items {
-		h.byOrder.Set(item)
 	}
 }
 

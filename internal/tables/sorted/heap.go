@@ -32,8 +32,9 @@ type Heap struct {
 	statsMu   sync.Mutex // guards published
 	published Stats
 
-	orderMu sync.RWMutex // guards byOrder; taken for a batch of keys at a time
-	byOrder *btree.BTreeG[orderItem]
+	orderMu   sync.RWMutex // guards the two below; taken for a batch of keys at a time
+	byOrder   *btree.BTreeG[orderItem]
+	unordered []orderItem // keys on their way into byOrder, which even a frozen heap moves there
 
 	sweeper sweeper // the fields from here on are the writer's alone
 	stats   Stats
@@ -68,6 +69,7 @@ func (h *Heap) Clone() *Heap {
 	c.stats, c.published = h.stats, h.stats
 	h.orderMu.Lock() // Copy writes to its receiver
 	defer h.orderMu.Unlock()
+	h.settleLocked()
 	c.byOrder = h.byOrder.Copy()
 	return c
 }
@@ -164,6 +166,7 @@ func (h *Heap) addKey(v *Version, hash uint32) orderItem {
 
 func (h *Heap) removeKey(s slot, key string) {
 	h.orderMu.Lock()
+	h.settleLocked()
 	h.byOrder.Delete(newOrderItem(key, s))
 	h.orderMu.Unlock()
 	h.byHash.remove(h.byHash.hash(key), s, h.generation)

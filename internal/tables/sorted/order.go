@@ -42,8 +42,43 @@ func (a orderItem) less(b orderItem) bool {
 	}
 }
 
+// newOrderIndex keeps nodes small, since an insertion searches and shifts a leaf that is not in the cache.
 func newOrderIndex() *btree.BTreeG[orderItem] {
-	return btree.NewBTreeGOptions(orderItem.less, btree.Options{NoLocks: true})
+	return btree.NewBTreeGOptions(orderItem.less, btree.Options{Degree: 16, NoLocks: true})
+}
+
+// maxUnordered is how many new keys wait before they enter the B-tree together, which costs about
+// half as much for each as it would in a commit of its own.
+const maxUnordered = 512
+
+// order makes new keys known to range reads.
+func (h *Heap) order(items []orderItem) {
+	h.orderMu.Lock()
+	defer h.orderMu.Unlock()
+	if h.unordered = append(h.unordered, items...); len(h.unordered) >= maxUnordered {
+		h.settleLocked()
+	}
+}
+
+func (h *Heap) settleLocked() {
+	for _, item := range h.unordered {
+		h.byOrder.Set(item)
+	}
+	clear(h.unordered)
+	h.unordered = h.unordered[:0]
+}
+
+// readOrder takes orderMu for reading, once the B-tree has every key that was added before the call.
+func (h *Heap) readOrder() {
+	h.orderMu.RLock()
+	if len(h.unordered) == 0 {
+		return
+	}
+	h.orderMu.RUnlock()
+	h.orderMu.Lock()
+	h.settleLocked()
+	h.orderMu.Unlock()
+	h.orderMu.RLock()
 }
 
 // Cursor reads the keys of a range in order. It holds no lock between calls, so it may or may not
@@ -70,7 +105,7 @@ func (c *Cursor) Next(buffer []*Version) []*Version {
 	}
 	var slots [maxCursorBatch]slot
 	h, n, limit := c.heap, 0, min(len(buffer), maxCursorBatch)
-	h.orderMu.RLock()
+	h.readOrder()
 	defer h.orderMu.RUnlock()
 	c.done = true
 	h.byOrder.Ascend(c.from, func(item orderItem) bool {
@@ -97,7 +132,7 @@ func (c *Cursor) Next(buffer []*Version) []*Version {
 
 // Rank returns the number of stored keys below bound.
 func (h *Heap) Rank(bound string) int {
-	h.orderMu.RLock()
+	h.readOrder()
 	defer h.orderMu.RUnlock()
 	until := newOrderItem(bound, 0)
 	return sort.Search(h.byOrder.Len(), func(i int) bool {
@@ -108,7 +143,7 @@ func (h *Heap) Rank(bound string) int {
 
 // KeyAt returns the stored key of a rank, or [row.KeyEnd] if there are too few.
 func (h *Heap) KeyAt(rank int) string {
-	h.orderMu.RLock()
+	h.readOrder()
 	defer h.orderMu.RUnlock()
 	item, found := h.byOrder.GetAt(rank)
 	if !found {
