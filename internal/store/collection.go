@@ -3,8 +3,6 @@ package store
 import (
 	"iter"
 
-	"github.com/tidwall/btree"
-
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/store/disk"
 )
@@ -56,7 +54,7 @@ func NewCollection[K, V any](name string, compare func(a, b K) int) *Collection[
 
 // Put stores a record under key.
 func (c *Collection[K, V]) Put(t *Txn, key K, value V) {
-	old, replaced := c.edit(t).Set(entry[K, V]{key, value})
+	old, replaced := c.edit(t).set(entry[K, V]{key, value})
 	if t.store.log == nil {
 		return
 	}
@@ -84,60 +82,46 @@ func (c *Collection[K, V]) copyAll(t *Txn, r Reader) {
 type sortedMap[K, V any] struct {
 	name  string
 	index int
-	less  func(a, b entry[K, V]) bool
+	order func(a, b K) int
 }
-
-type entry[K, V any] struct {
-	key   K
-	value V
-}
-
-// degree trades the depth of a look-up against the bytes that an edit copies at each level.
-const degree = 16
 
 func newSortedMap[K, V any](name string, compare func(a, b K) int) sortedMap[K, V] {
-	return sortedMap[K, V]{name: name, less: func(a, b entry[K, V]) bool { return compare(a.key, b.key) < 0 }}
+	return sortedMap[K, V]{name: name, order: compare}
 }
 
 // Name returns the declared name.
 func (m *sortedMap[K, V]) Name() string { return m.name }
 
-func (m *sortedMap[K, V]) read(r Reader, stable bool) *btree.BTreeG[entry[K, V]] {
-	tree, _ := r.tree(m.index, stable).(*btree.BTreeG[entry[K, V]])
-	return tree
+func (m *sortedMap[K, V]) read(r Reader, stable bool) *layers[K, V] {
+	l, _ := r.tree(m.index, stable).(*layers[K, V])
+	return l
 }
 
-func (m *sortedMap[K, V]) edit(t *Txn) *btree.BTreeG[entry[K, V]] {
+func (m *sortedMap[K, V]) edit(t *Txn) *layers[K, V] {
 	t.prepareEdit()
-	tree := m.read(t, false)
-	if t.owned[m.index] {
-		return tree
+	l := m.read(t, false)
+	switch {
+	case t.owned[m.index]:
+		return l
+	case l == nil:
+		l = &layers[K, V]{compare: m.order}
+	default:
+		l = l.clone()
 	}
-	if tree == nil {
-		tree = btree.NewBTreeGOptions(m.less, btree.Options{Degree: degree, NoLocks: true})
-	} else {
-		// Copy writes to its receiver, which readers and forks share, so it gets a header of its own.
-		header := *tree
-		tree = header.Copy()
-	}
-	t.state.trees[m.index], t.owned[m.index] = tree, true
-	return tree
+	t.state.trees[m.index], t.owned[m.index] = l, true
+	return l
 }
 
-func (m *sortedMap[K, V]) set(t *Txn, key K, value V) { m.edit(t).Set(entry[K, V]{key, value}) }
+func (m *sortedMap[K, V]) set(t *Txn, key K, value V) { m.edit(t).set(entry[K, V]{key, value}) }
 
 // Get returns the record under key.
 func (m *sortedMap[K, V]) Get(r Reader, key K) (value V, found bool) {
-	tree := m.read(r, false)
-	if tree == nil {
-		return value, false
-	}
-	e, found := tree.Get(entry[K, V]{key: key})
+	e, found := m.read(r, false).get(key)
 	return e.value, found
 }
 
 func (m *sortedMap[K, V]) remove(t *Txn, key K) (V, bool) {
-	old, found := m.edit(t).Delete(entry[K, V]{key: key})
+	old, found := m.edit(t).delete(key)
 	if found && t.store.log != nil {
 		t.edits = append(t.edits, edit{m.index, opDelete, key, nil})
 	}
@@ -145,36 +129,25 @@ func (m *sortedMap[K, V]) remove(t *Txn, key K) (V, bool) {
 }
 
 // Len returns the number of records.
-func (m *sortedMap[K, V]) Len(r Reader) int {
-	if tree := m.read(r, false); tree != nil {
-		return tree.Len()
-	}
-	return 0
-}
+func (m *sortedMap[K, V]) Len(r Reader) int { return m.read(r, false).len() }
 
 // All yields every record in key order. The loop may edit the collection, and does not see its edits.
 func (m *sortedMap[K, V]) All(r Reader) iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) {
-		if tree := m.read(r, true); tree != nil {
-			tree.Scan(func(e entry[K, V]) bool { return yield(e.key, e.value) })
-		}
-	}
+	return func(yield func(K, V) bool) { m.read(r, true).walk(nil, upward, yield) }
 }
 
 // Ascend is All, from the first key at or above from.
 func (m *sortedMap[K, V]) Ascend(r Reader, from K) iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) {
-		if tree := m.read(r, true); tree != nil {
-			tree.Ascend(entry[K, V]{key: from}, func(e entry[K, V]) bool { return yield(e.key, e.value) })
-		}
-	}
+	return func(yield func(K, V) bool) { m.read(r, true).walk(&from, upward, yield) }
+}
+
+// Glance is Ascend for a loop that does not edit the collection. Unlike Ascend it leaves a Txn's
+// private nodes private, so that checks between edits do not make each edit copy its path again.
+func (m *sortedMap[K, V]) Glance(r Reader, from K) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) { m.read(r, false).walk(&from, upward, yield) }
 }
 
 // Descend is All in reverse, from the last key at or below from.
 func (m *sortedMap[K, V]) Descend(r Reader, from K) iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) {
-		if tree := m.read(r, true); tree != nil {
-			tree.Descend(entry[K, V]{key: from}, func(e entry[K, V]) bool { return yield(e.key, e.value) })
-		}
-	}
+	return func(yield func(K, V) bool) { m.read(r, true).walk(&from, downward, yield) }
 }

@@ -99,7 +99,7 @@ func (c *Collection[K, V]) load(l *loader, op editOp, in *disk.Fields) {
 		for _, list := range c.listsOf(&loaded.value) {
 			*list = l.lists.List(in)
 		}
-		c.edit(l.txn).Load(loaded)
+		c.edit(l.txn).set(loaded)
 	default:
 		in.Fail(errUnknownOp(op))
 	}
