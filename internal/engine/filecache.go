@@ -101,12 +101,16 @@ func (e *Engine) getFileFromCache(ctx context.Context, cmd *command.GetFileFromC
 	if err != nil {
 		return err
 	}
-	return e.write(ctx, cmd, func(s *cypress.Session) error {
+	err = e.read(ctx, cmd, func(s *cypress.Session) error {
 		// As on a cluster, an entry that cannot be used, for whatever reason, is a miss.
-		_, content, err := resolveFile(s, entry, cypress.Read)
-		if err == nil && content.md5() == cmd.MD5 && markTouched(s.AsRoot(), entry) == nil {
+		if _, content, err := resolveFile(s, entry, cypress.Read); err == nil && content.md5() == cmd.MD5 {
 			cmd.Result = entry
 		}
 		return nil
 	})
+	if cmd.Result != "" {
+		// The mark is a hint to cleaners, and the entry is good without it, as after a disk failure.
+		_ = e.write(ctx, cmd, func(s *cypress.Session) error { return markTouched(s.AsRoot(), entry) })
+	}
+	return err
 }

@@ -21,10 +21,13 @@ const restoredPosition = 1
 
 // Backup returns a stream of the state as it is now, while later commits go on. The caller closes it.
 func (s *Store) Backup() (io.ReadCloser, error) {
-	fork, err := s.Fork()
+	fork, at, err := s.forkHead()
 	if err != nil {
 		return nil, err
 	}
+	// A failed disk is when a backup is wanted most. Head is whole then too, and has beyond the visible
+	// state only the commits whose outcome was reported as unknown.
+	_ = s.publish(at)
 	r, w := io.Pipe()
 	done := make(chan struct{})
 	go func() {

@@ -291,6 +291,9 @@ func TestDiskFailureStopsWritesAndKeepsReads(t *testing.T) {
 			}
 			wantContent(t, s.View(), "f", append(large(1), "tail"...))
 			wantContent(t, s.View(), "g", nil)
+			rescued := vfs.NewMem()
+			check(t, Restore(Options{Dir: testDir, FS: rescued}, bytes.NewReader(backupOf(t, s, func() {}))))
+			wantPopulated(t, mustOpen(t, rescued))
 			if s.Close() == nil {
 				t.Error("Close kept quiet about the failure")
 			}

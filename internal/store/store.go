@@ -154,23 +154,32 @@ func (s *Store) Fork() (*Store, error) {
 
 // fork also returns the position in the log that the fork stands at.
 func (s *Store) fork() (*Store, uint64, error) {
+	fork, at, err := s.forkHead()
+	if err != nil {
+		return nil, 0, err
+	}
+	if err := s.publish(at); err != nil {
+		fork.inherited.Close()
+		return nil, 0, err
+	}
+	return fork, at.position, nil
+}
+
+// forkHead returns a fork of head, and the commit to wait for before anyone sees it.
+func (s *Store) forkHead() (*Store, commit, error) {
 	s.mu.Lock()
 	if s.closed {
 		s.mu.Unlock()
-		return nil, 0, errClosed()
+		return nil, commit{}, errClosed()
 	}
 	at, lease := s.freezeLocked(), s.Lease()
 	fork := resume(at.snapshot, s.last)
 	fork.inherited = lease.Inherit()
 	s.mu.Unlock()
 	lease.Close()
-	if err := s.publish(at); err != nil {
-		fork.inherited.Close()
-		return nil, 0, err
-	}
 	// The second term matters inside testing/synctest, where time starts again from 2000.
 	fork.clock.Advance(max(s.clock.Offset(), time.Until(fork.last.Time())))
-	return fork, at.position, nil
+	return fork, at, nil
 }
 
 // freezeLocked returns head, and makes later commits clone a heap before they change it.
