@@ -1,6 +1,9 @@
 package command
 
-import "github.com/miniyt/miniyt/yt"
+import (
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+)
 
 // WriteTable replaces or extends the rows of a static table.
 type WriteTable struct {
@@ -26,9 +29,9 @@ type ReadBlobTable struct {
 // AlterTable changes the schema or the kind of a table.
 type AlterTable struct {
 	Call[Empty]        `yson:"-"`
-	Path               Path   `yson:"path"`
-	SchemaID           string `yson:"schema_id,omitempty"`
-	SchemaModification string `yson:"schema_modification,omitempty"`
+	Path               Path      `yson:"path"`
+	SchemaID           guid.GUID `yson:"schema_id,omitzero"`
+	SchemaModification string    `yson:"schema_modification,omitempty"`
 	yt.AlterTableOptions
 }
 
@@ -60,7 +63,7 @@ func init() {
 	})
 	declare[ReadTable](Info{Name: "read_table", Aliases: []string{"read"}, Heavy: true, NoEffect: []string{"unordered", "table_reader"}})
 	declare[ReadBlobTable](Info{Name: "read_blob_table", Heavy: true})
-	declare[AlterTable](Info{Name: "alter_table", Volatile: true, Refused: []string{"schema_id", "schema_modification"}})
+	declare[AlterTable](Info{Name: "alter_table", Volatile: true})
 	declare[GetTableColumnarStatistics](Info{
 		Name: "get_table_columnar_statistics", NoEffect: []string{"fetcher_mode", "enable_early_finish"},
 	})

@@ -1,6 +1,7 @@
 package cypress
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/store"
@@ -93,6 +94,23 @@ func (s *Session) content(n *Node) any {
 	return nil
 }
 
+// Contents yields the content of type C of every node and branch, whoever may see it.
+func Contents[C any](s *Session) iter.Seq[*C] {
+	return func(yield func(*C) bool) {
+		visit := func(c *content) bool { return c == nil || typed[C](c.value) == nil || yield(typed[C](c.value)) }
+		for _, n := range nodes.All(s.r) {
+			if !visit(n.Trunk.Content) {
+				return
+			}
+		}
+		for _, b := range branches.All(s.r) {
+			if !visit(b.Changes.Content) {
+				return
+			}
+		}
+	}
+}
+
 // Revision returns the greater of the content and attribute revisions of n.
 func (s *Session) Revision(n *Node) uint64 {
 	v := s.version(n)
@@ -178,6 +196,25 @@ func (s *Session) appendContent(n *Node, delta any) error {
 		}
 	}
 	s.putContent(n, whole, delta)
+	return nil
+}
+
+// rebaseAppends lays the appends of the session's lineage over what others have committed since. Left
+// on its old base, content derived from such a branch would replace theirs at the commit.
+func (s *Session) rebaseAppends(n *Node) error {
+	for i, txID := range slices.Backward(s.lineage) {
+		b := s.branch(txID, n.Self)
+		if b == nil || b.Delta == nil {
+			continue
+		}
+		whole, err := n.Kind.hooks.join(s, s.within(s.lineage[i+1:]).content(n), b.Delta.value)
+		if err != nil {
+			return err
+		}
+		rebased := *b
+		rebased.Changes.Content = newContent(n, whole)
+		branches.Put(s.w, branchKey{txID, n.Self}, &rebased)
+	}
 	return nil
 }
 

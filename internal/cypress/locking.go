@@ -12,16 +12,24 @@ import (
 )
 
 // Lock takes an implicit lock on n, unless the transaction has one that covers it. Outside a
-// transaction it only checks that nobody holds a lock in conflict with it.
+// transaction it only checks that nobody holds a lock in conflict with it. An exclusive lock may bring
+// in what others have appended, so read the content that a change builds on after taking it.
 func (s *Session) Lock(n *Node, req LockRequest) error {
-	if n.Kind.object != nil || s.newborn(n) || s.covered(n, req) {
+	if n.Kind.object != nil || s.newborn(n) {
 		return nil
 	}
-	if err := s.checkLock(n, req); err != nil || len(s.lineage) == 0 {
-		return err
+	if !s.covered(n, req) {
+		if err := s.checkLock(n, req); err != nil || len(s.lineage) == 0 {
+			return err
+		}
+		if _, err := s.addLock(n, lock{Request: req, Implicit: true}, false); err != nil {
+			return err
+		}
 	}
-	_, err := s.addLock(n, lock{Request: req, Implicit: true}, false)
-	return err
+	if req.Mode == Exclusive {
+		return s.rebaseAppends(n)
+	}
+	return nil
 }
 
 // covered reports whether the transaction holds a lock that makes req redundant, and no descendant has

@@ -99,6 +99,7 @@ func (w *fileWrite) begin(s *cypress.Session) error {
 	}
 	switch {
 	case w.path.IsAppend():
+		old, _ = cypress.Content[file](s, n) // as it is under the lock
 		if w.kept, w.hasher = old.Chunks, old.hasher(); w.hasher == nil {
 			return yterrors.Errorf(yterrors.CodeGeneric,
 				"Non-empty file %s has no computed MD5 hash thus cannot append data and update the hash simultaneously", w.path.Path)

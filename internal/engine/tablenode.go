@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -41,8 +42,13 @@ func createTable(s *cypress.Session, n *cypress.Node, attrs cypress.Attributes) 
 	if _, err := attrs.Take("dynamic", &dynamic); err != nil {
 		return nil, err
 	}
-	if _, found := attrs["schema_id"]; found {
-		return nil, errSchemaID()
+	var id guid.GUID
+	if _, err := attrs.Take("schema_id", &id); err != nil {
+		return nil, err
+	}
+	given, err := chooseSchema(s, given, id)
+	if err != nil {
+		return nil, err
 	}
 	if dynamic {
 		return createDynamic(s, n, given, attrs)
@@ -61,10 +67,6 @@ func createTable(s *cypress.Session, n *cypress.Node, attrs cypress.Attributes) 
 	return static.Weak().Alter(*given)
 }
 
-func errSchemaID() error {
-	return yterrors.Errorf(yterrors.CodeGeneric, `miniyt does not support "schema_id": give the schema itself`)
-}
-
 func tableAttributes() []cypress.Attribute[static.Table] {
 	computed := func(name string, get func(*static.Table) any) cypress.Attribute[static.Table] {
 		return cypress.Attribute[static.Table]{Name: name, Get: func(_ *cypress.Session, _ *cypress.Node, t *static.Table) any { return get(t) }}
@@ -75,6 +77,7 @@ func tableAttributes() []cypress.Attribute[static.Table] {
 		computed("data_weight", func(t *static.Table) any { return t.Chunks.Stats().DataWeight }),
 		computed("dynamic", func(t *static.Table) any { return t.Dynamic }),
 		computed("schema", func(t *static.Table) any { return t.Schema }),
+		computed("schema_id", func(t *static.Table) any { return schemaID(t.Schema) }),
 		computed("schema_mode", schemaMode),
 		computed("sorted", func(t *static.Table) any { return t.Schema.KeyCount() > 0 }),
 		computed("key_columns", func(t *static.Table) any { return t.Schema.KeyColumns() }),
@@ -133,21 +136,23 @@ func resolveTable(s *cypress.Session, path ypath.Rich, permission cypress.Permis
 
 func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error {
 	path, err := cmd.Path.Rich()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case cmd.SchemaID != "":
-		return errSchemaID()
-	case cmd.SchemaModification != "" && cmd.SchemaModification != "none":
-		return yterrors.Errorf(yterrors.CodeGeneric, `miniyt does not support "schema_modification" in alter_table`)
 	}
 	lease := e.store.Lease()
 	defer lease.Close()
 	var switchMode alteration
+	o := cmd.AlterTableOptions
 	planErr := e.read(ctx, cmd, func(s *cypress.Session) error {
 		t, err := resolveTable(s, path, cypress.Write)
-		if err == nil {
-			switchMode, err = e.planSwitch(ctx, lease, t, &cmd.AlterTableOptions)
+		if err != nil {
+			return err
+		}
+		if modifies(cmd.SchemaModification) && (t.Dynamic || valueOr(o.Dynamic, false)) {
+			return yterrors.Errorf(yterrors.CodeGeneric, "Schema modification cannot be applied to a dynamic table")
+		}
+		if o.Schema, err = chooseSchema(s, o.Schema, cmd.SchemaID); err == nil {
+			switchMode, err = e.planSwitch(ctx, lease, t, &o)
 		}
 		return err
 	})
@@ -159,27 +164,31 @@ func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error 
 		if err := t.session.Lock(t.node, cypress.LockRequest{Mode: cypress.Exclusive}); err != nil {
 			return err
 		}
+		t.Table, _ = cypress.Content[static.Table](t.session, t.node) // as it is under the lock
 		switch {
 		case switchMode != nil:
 			return switchMode(t)
 		case valueOr(cmd.Dynamic, t.Dynamic) != t.Dynamic:
 			return errAlteredMeanwhile(t)
 		case t.Dynamic:
-			return alterDynamic(t, &cmd.AlterTableOptions)
+			return alterDynamic(t, &o)
 		}
-		return alterStatic(t, &cmd.AlterTableOptions)
+		return alterStatic(t, &o, cmd.SchemaModification)
 	})
 }
 
-func alterStatic(t tableNode, o *yt.AlterTableOptions) error {
+func alterStatic(t tableNode, o *yt.AlterTableOptions, modification string) (err error) {
 	if o.UpstreamReplicaID != nil {
 		return yterrors.Errorf(yterrors.CodeGeneric, "Can only set upstream replica for dynamic tables")
 	}
-	if o.Schema == nil {
-		return nil
+	altered := t.Table
+	if o.Schema != nil {
+		altered, err = altered.Alter(*o.Schema)
 	}
-	altered, err := t.Alter(*o.Schema)
-	if err != nil {
+	if err == nil && modifies(modification) {
+		altered, err = modifySchema(altered, modification)
+	}
+	if err != nil || altered == t.Table {
 		return err
 	}
 	return t.session.SetContent(t.node, altered)

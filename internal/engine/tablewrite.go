@@ -81,19 +81,28 @@ func (u tableUpload) lock(s *cypress.Session) error {
 }
 
 // attach gives the table the chunks.
-func (u tableUpload) attach(s *cypress.Session, chunks chunklist.List) (err error) {
+func (u tableUpload) attach(s *cypress.Session, chunks chunklist.List) error {
 	content := u.Content(chunks)
-	if u.Shared() {
+	switch {
+	case u.Shared():
 		return s.AppendContent(u.node, content)
+	case !u.Append:
+		return s.SetContent(u.node, content)
 	}
-	if u.Append {
-		old, found := cypress.Content[static.Table](s, u.node)
-		if !found {
-			return yterrors.Errorf(yterrors.CodeResolveError, "Table %s is gone", u.path.Path)
-		}
-		if content, err = old.Append(content); err != nil {
-			return err
-		}
+	if err := s.Lock(u.node, cypress.LockRequest{Mode: cypress.Exclusive}); err != nil {
+		return err
+	}
+	old, found := cypress.Content[static.Table](s, u.node)
+	if !found {
+		return yterrors.Errorf(yterrors.CodeResolveError, "Table %s is gone", u.path.Path)
+	}
+	// The lock may have brought in rows that the plan did not see.
+	if _, err := old.PlanUpload(u.path); err != nil {
+		return err
+	}
+	content, err := old.Append(content)
+	if err != nil {
+		return err
 	}
 	return s.SetContent(u.node, content)
 }

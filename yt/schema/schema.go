@@ -36,7 +36,9 @@ type Column struct {
 	Lock string
 	// Expression computes the column from the others, in the language of select_rows.
 	Expression string
-	Aggregate  AggregateFunction
+	// Materialized, if false, lets a cluster compute the column when it is read. Nil means true.
+	Materialized *bool
+	Aggregate    AggregateFunction
 	// Group and MaxInlineHunkSize are hints about storage.
 	Group             string
 	MaxInlineHunkSize int64
@@ -79,10 +81,12 @@ func (c Column) Normalize() Column {
 // Equal reports whether two columns mean the same, however their types are spelled.
 func (c Column) Equal(other Column) bool {
 	a, b := c.Normalize(), other.Normalize()
-	same := EqualTypes(a.ComplexType, b.ComplexType)
-	a.ComplexType, b.ComplexType = nil, nil
+	same := EqualTypes(a.ComplexType, b.ComplexType) && a.isMaterialized() == b.isMaterialized()
+	a.ComplexType, b.ComplexType, a.Materialized, b.Materialized = nil, nil, nil, nil
 	return same && a == b
 }
+
+func (c Column) isMaterialized() bool { return c.Materialized == nil || *c.Materialized }
 
 // Schema is the list of a table's columns. Key columns come first. The methods that return a
 // Schema leave the receiver as it was.

@@ -20,6 +20,7 @@ type wireColumn struct {
 	SortOrder         SortOrder         `yson:"sort_order,omitempty"`
 	Lock              *string           `yson:"lock,omitempty"`
 	Expression        string            `yson:"expression,omitempty"`
+	Materialized      *bool             `yson:"materialized,omitempty"`
 	Aggregate         AggregateFunction `yson:"aggregate,omitempty"`
 	Group             *string           `yson:"group,omitempty"`
 	MaxInlineHunkSize int64             `yson:"max_inline_hunk_size,omitempty"`
@@ -31,6 +32,7 @@ func (c Column) MarshalYSON() ([]byte, error) {
 	w := wireColumn{
 		Name: c.Name, Type: c.Type, TypeV3: typeToYSON(c.ComplexType), SortOrder: c.SortOrder,
 		Expression: c.Expression, Aggregate: c.Aggregate, MaxInlineHunkSize: c.MaxInlineHunkSize, StableName: c.StableName,
+		Materialized: c.Materialized,
 	}
 	// Beside a ComplexType that takes no null, a false Required was merely left unset.
 	if c.Required || c.Type != "" && Nullable(c.LogicalType()) {
@@ -54,6 +56,7 @@ func (c *Column) UnmarshalYSON(data []byte) error {
 	*c = Column{
 		Name: w.Name, Type: w.Type, Required: w.Required != nil && *w.Required, SortOrder: w.SortOrder,
 		Expression: w.Expression, Aggregate: w.Aggregate, MaxInlineHunkSize: w.MaxInlineHunkSize, StableName: w.StableName,
+		Materialized: w.Materialized,
 	}
 	if w.Lock != nil {
 		if c.Lock = *w.Lock; c.Lock == "" {

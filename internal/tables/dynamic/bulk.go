@@ -27,11 +27,14 @@ const (
 )
 
 // UpdateSchema returns the schema of the rows that [Batch.Load] takes as changes.
-func (t *Table) UpdateSchema() schema.Schema {
-	l := t.Format.layout()
-	s := schema.Schema{UniqueKeys: true, Columns: t.Schema().Columns[:l.keys]}
+func (t *Table) UpdateSchema() schema.Schema { return UpdateSchema(t.Schema()) }
+
+// UpdateSchema is [Table.UpdateSchema] for any sorted schema.
+func UpdateSchema(rows *schema.Schema) schema.Schema {
+	keys := rows.KeyCount()
+	s := schema.Schema{UniqueKeys: true, Columns: rows.Columns[:keys]}
 	columns := []schema.Column{{Name: changeTypeColumn, Type: schema.TypeUint64, Required: true}}
-	for _, c := range l.columns[l.keys:] {
+	for _, c := range rows.Columns[keys:] {
 		value := schema.Column{Name: valuePrefix + c.Name, ComplexType: c.LogicalType()}
 		if c.Required {
 			value.ComplexType = schema.Optional{Item: value.ComplexType}
