@@ -17,7 +17,7 @@ var layers = []string{
 	"cmd examples",
 	"internal/suite internal/ytcase",
 	"yttest",
-	"server sqldriver catalog/lake",
+	"server sqldriver catalog/lake transfer",
 	".",
 	"internal/client internal/engine internal/remote",
 	"catalog ops cypress tables",

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/miniyt/miniyt/internal/format"
+	"github.com/miniyt/miniyt/transfer"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("want one of %s", strings.Join(c.allowed, ", "))
+	}
+	*c.value = value
+	return nil
+}
+
+func addChoice(cmd *cobra.Command, value *string, name, usage string, allowed ...string) {
+	cmd.Flags().Var(choice{value, allowed}, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag was just declared
+}
+
+// addFileFlags declares the flags that say how to read a file. formatFlag names that of its format.
+func addFileFlags(cmd *cobra.Command, o *transfer.FileOptions, formatFlag string) {
+	flags := cmd.Flags()
+	addChoice(cmd, &o.Format, formatFlag, "format of the file, if its name does not tell", "csv", "tsv", "json", "jsonl", "yson", "parquet")
+	flags.StringVar(&o.Encoding, "encoding", "", "`name` of the encoding, such as windows-1252, unless it is UTF-8 or UTF-16")
+	flags.Func("delimiter", "`character` between fields, or tab; by default whichever of , ; | and tab fits", func(value string) error {
+		if value == "tab" || value == `\t` {
+			value = "\t"
+		}
+		if len(value) != 1 {
+			return fmt.Errorf("want one ASCII character, or tab")
+		}
+		o.Delimiter = value[0]
+		return nil
+	})
+	flags.BoolVar(&o.NoQuotes, "no-quotes", false, "read double quotes as ordinary characters")
+	flags.IntVar(&o.HeaderLine, "header-line", 0, "`line` with the names of the columns, counted from 1")
+	flags.BoolVar(&o.NoHeader, "no-header", false, "the file has no names of columns; call them column1, column2...")
+	flags.IntVar(&o.DataLine, "data-line", 0, "`line` of the first row, to skip what stands between it and the header")
+	flags.Func("footer", "leave out the last `count` lines; 0 keeps a row that looks like totals", func(value string) error {
+		n, err := strconv.Atoi(value)
+		o.Footer = &n
+		return err
+	})
+	flags.BoolVar(&o.PadRows, "pad-rows", false, "read the missing fields of a short row as null")
+	flags.Func("decimal", "decimal `mark`, point or comma, where 1.234 or 1,234 could mean two things", func(value string) error {
+		if o.Decimal = map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}[value]; o.Decimal == 0 {
+			return fmt.Errorf("want point or comma")
+		}
+		return nil
+	})
+	addChoice(cmd, &o.DateOrder, "date-order", "whether 01/02/2024 has the day or the month first", "dmy", "mdy")
+	flags.StringArrayVar(&o.Nulls, "null", nil, "`text` that stands for no value; may be repeated")
+	flags.Func("type", "`column=type`, such as zip=utf8 or price=decimal(10,2), in place of the inferred type; may be repeated", func(value string) error {
+		column, err := parseColumnType(value)
+		o.Schema = new(cmp.Or(o.Schema, &schema.Schema{Strict: new(false)}).Append(column))
+		return err
+	})
+	cmd.MarkFlagsMutuallyExclusive("header-line", "no-header")
+}
+
+func parseColumnType(text string) (schema.Column, error) {
+	at := strings.LastIndexByte(text, '=')
+	if at < 1 {
+		return schema.Column{}, fmt.Errorf("want column=type")
+	}
+	name, typeName := text[:at], text[at+1:]
+	var d schema.Decimal
+	if _, err := fmt.Sscanf(typeName, "decimal(%d,%d)", &d.Precision, &d.Scale); err == nil {
+		return schema.Column{Name: name, ComplexType: schema.Optional{Item: d}}, nil
+	}
+	return schema.Column{Name: name, Type: schema.Type(typeName)}, nil
+}
+
+// parseSchema reads a schema in YSON or JSON, given in place or as the name of a file.
+func parseSchema(value string) (*schema.Schema, error) {
+	text := []byte(value)
+	if !strings.ContainsAny(value, "[<{") {
+		var err error
+		if text, err = os.ReadFile(value); err != nil {
+			return nil, err
+		}
+	}
+	if json, err := format.Parse(yson.RawValue("<encode_utf8=%false>json")); err != nil {
+		return nil, err
+	} else if node, err := json.ReadNode(strings.NewReader(string(text))); err == nil {
+		text = node
+	}
+	s := new(schema.Schema)
+	return s, yson.Unmarshal(text, s)
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/transfer"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+func init() { subcommands = append(subcommands, newImportCommand) }
+
+func newImportCommand() *cobra.Command {
+	to, options := target{create: true}, transfer.ImportOptions{}
+	cmd := &cobra.Command{
+		Use:   "import FILE PATH",
+		Short: "Make a table of a file",
+		Long: "Make a table of a CSV, TSV, JSON, JSON Lines, YSON or Parquet file, gzipped or not. The file - is standard input.\n" +
+			"The types of the columns are inferred from all the rows. If the import fails, nothing has changed.",
+		Example: `  miniyt import --data db people.csv //home/people
+  miniyt import --data db --key id --type zip=utf8 people.csv //home/people_by_id
+  zcat log.jsonl.gz | miniyt import --proxy 127.0.0.1:8000 --append - //home/log`,
+		Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			console := newConsole(cmd.ErrOrStderr())
+			defer console.end()
+			options.Notice, options.Progress = console.notice, console.bar
+			return withInput(args[0], cmd.InOrStdin(), func(r io.Reader) error {
+				return to.with(func(c miniyt.Client) error {
+					rows, err := transfer.Import(cmd.Context(), c, r, ypath.Path(args[1]), &options)
+					if err == nil {
+						console.printf("imported %s into %s", plural(rows, "row"), args[1])
+					}
+					return err
+				})
+			})
+		},
+	}
+	to.addFlags(cmd, "", true)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&options.Key, "key", nil, "make a dynamic table with these key `columns`")
+	flags.BoolVar(&options.Overwrite, "overwrite", false, "replace the table if it exists")
+	flags.BoolVar(&options.Append, "append", false, "add the rows to the static table if it exists")
+	flags.Func("schema", "`schema` of the table in YSON or JSON, or a file that holds it", func(value string) (err error) {
+		options.Schema, err = parseSchema(value)
+		return err
+	})
+	addFileFlags(cmd, &options.FileOptions, "format")
+	cmd.MarkFlagsMutuallyExclusive("append", "overwrite")
+	cmd.MarkFlagsMutuallyExclusive("append", "key")
+	cmd.MarkFlagsMutuallyExclusive("schema", "type")
+	return cmd
+}

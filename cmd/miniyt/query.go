@@ -1,0 +1,137 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"reflect"
+
+	"github.com/spf13/cobra"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/datafile"
+	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/transfer"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+func init() { subcommands = append(subcommands, newQueryCommand) }
+
+var queryFormats = []string{datafile.Aligned, datafile.CSV, datafile.TSV, datafile.JSON, datafile.YSON}
+
+// querier runs statements and prints their rows.
+type querier struct {
+	target   target
+	files    transfer.FileOptions
+	output   datafile.Output
+	readOnly bool
+
+	client  miniyt.Client
+	out     io.Writer
+	console *console
+}
+
+func newQueryCommand() *cobra.Command {
+	q := &querier{}
+	cmd := &cobra.Command{
+		Use:   "query [SQL]",
+		Short: "Run SQL over files and tables",
+		Long: "Run SQL over stored tables, written [//path], and over CSV, TSV, JSON, JSON Lines, YSON and Parquet files,\n" +
+			"written 'name' and gzipped or not. The file '-' is standard input. Statements are separated by semicolons.\n" +
+			"With no SQL it reads statements from standard input, which on a terminal is a shell.",
+		Example: `  miniyt query "SELECT city, count(*) AS n FROM 'people.csv' GROUP BY city"
+  miniyt query --data db --format json "SELECT * FROM [//home/people] LIMIT 10"
+  miniyt query --data db`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              q.run,
+	}
+	q.target.addFlags(cmd, "", false)
+	addChoice(cmd, &q.output.Format, "format", "json is an object to a line; the default is table on a terminal, or else csv", queryFormats...)
+	cmd.Flags().BoolVar(&q.output.Raw, "raw", false, rawUsage)
+	cmd.Flags().BoolVar(&q.readOnly, "read-only", false, "refuse INSERT and CREATE TABLE")
+	cmd.Flags().Var(&q.target.memoryBudget, "memory-budget", "bound on the working memory of a query")
+	cmd.MarkFlagsMutuallyExclusive("proxy", "memory-budget")
+	addFileFlags(cmd, &q.files, "input-format")
+	return cmd
+}
+
+func (q *querier) run(cmd *cobra.Command, args []string) error {
+	if q.target.proxy != "" && !reflect.ValueOf(q.files).IsZero() {
+		return usagef("with --proxy the server reads the files, and the flags that say how to read them do not reach it")
+	}
+	if q.output.Format == "" && isTerminal(cmd.OutOrStdout()) {
+		q.output.Format = datafile.Aligned
+	}
+	q.output.Format = cmp.Or(q.output.Format, datafile.CSV)
+	q.console = newConsole(cmd.ErrOrStderr())
+	q.out = q.console.endsProgress(cmd.OutOrStdout())
+	q.files.Notice, q.files.Progress = q.console.notice, q.console.bar
+	return q.target.with(func(c miniyt.Client) error {
+		q.client = c
+		switch {
+		case len(args) == 1:
+			return q.runScript(cmd.Context(), args[0])
+		case isTerminal(cmd.InOrStdin()):
+			return q.shell(cmd.Context())
+		}
+		script, err := io.ReadAll(cmd.InOrStdin())
+		if err != nil {
+			return err
+		}
+		return q.runScript(cmd.Context(), string(script))
+	}, q.anyFile())
+}
+
+// anyFile lets queries read whatever the user can. Nothing serves this instance to others.
+func (q *querier) anyFile() miniyt.Option {
+	open := datafile.Opener(func(name string) (*os.File, error) {
+		if name == "-" {
+			return os.Stdin, nil
+		}
+		return os.Open(name)
+	})
+	return engine.OptionFunc(func(c *engine.Config) error {
+		c.AddFileSource(func(ctx context.Context, name string) (scan.Table, error) {
+			return open.Table(ctx, name, datafile.Options(q.files))
+		})
+		return nil
+	})
+}
+
+func (q *querier) runScript(ctx context.Context, script string) error {
+	statements, rest := splitStatements(script)
+	if rest != "" {
+		statements = append(statements, rest)
+	}
+	if len(statements) == 0 {
+		return usagef("there is no statement to run")
+	}
+	for _, statement := range statements {
+		if _, err := q.runStatement(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *querier) runStatement(ctx context.Context, text string) (rows int64, err error) {
+	q.console.begin()
+	defer q.console.end()
+	cmd := &command.ExecuteSQL{Query: text, ReadOnly: q.readOnly}
+	if err := client.Do(ctx, q.client, cmd); err != nil {
+		return 0, err
+	}
+	defer cmd.Result.Close()
+	var s schema.Schema
+	described, err := yson.Marshal(cmd.Result.Parameters["schema"])
+	if err = cmp.Or(err, yson.Unmarshal(described, &s)); err != nil {
+		return 0, err
+	}
+	return q.output.Write(q.out, &s, cmd.Result.Stream)
+}

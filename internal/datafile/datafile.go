@@ -1,0 +1,195 @@
+// Package datafile reads and writes the files in which people keep tables: CSV, TSV, JSON, JSON
+// Lines, YSON and, in programs that link its codec, Parquet.
+//
+// A text file is read twice. [Open] surveys all of it, to find each column's type and to cut the
+// file into blocks of whole records; a scan then decodes the blocks in parallel. So no type rests on
+// a sample, and a malformed file is refused before it has given a row.
+package datafile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// The formats. Aligned is for output only. JSON reads an array and JSON Lines alike, and writes the latter.
+const (
+	CSV       = "csv"
+	TSV       = "tsv"
+	JSON      = "json"
+	JSONArray = "json-array"
+	YSON      = "yson"
+	Parquet   = "parquet"
+	Aligned   = "table"
+)
+
+// Options settle what a file leaves open. The public transfer.FileOptions documents each field.
+type Options struct {
+	Format     string
+	Encoding   string
+	Delimiter  byte
+	NoQuotes   bool
+	HeaderLine int
+	NoHeader   bool
+	DataLine   int
+	Footer     *int
+	PadRows    bool
+	Decimal    byte
+	DateOrder  string
+	Nulls      []string
+	Schema     *schema.Schema
+	Notice     func(message string)
+	Progress   func(done, total int64)
+}
+
+func (o *Options) validate() error {
+	switch {
+	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
+		return errors.New("the decimal mark is a point or a comma")
+	case o.DateOrder != "" && o.DateOrder != "dmy" && o.DateOrder != "mdy":
+		return errors.New("the date order is dmy or mdy")
+	case o.Delimiter >= 0x80 || strings.IndexByte("\"\r\n", o.Delimiter) >= 0:
+		return errors.New("the delimiter is an ASCII character other than a quote or a line end")
+	case o.HeaderLine < 0 || o.DataLine < 0 || o.Footer != nil && *o.Footer < 0:
+		return errors.New("a line number or count cannot be negative")
+	case o.NoHeader && o.HeaderLine > 0:
+		return errors.New("a file without a header has no header line")
+	case o.Schema != nil:
+		_, err := typecheck.ValidateSchema(*o.Schema)
+		return err
+	}
+	return nil
+}
+
+// FormatOf returns the format that the extension of a file names, if any, and whether it ends in .gz.
+func FormatOf(name string) (format string, gzipped bool) {
+	name, gzipped = strings.CutSuffix(strings.ToLower(name), ".gz")
+	switch extension := strings.TrimPrefix(filepath.Ext(name), "."); extension {
+	case CSV, TSV, JSON, YSON, Parquet:
+		format = extension
+	case "jsonl", "ndjson":
+		format = JSON
+	case "tab":
+		format = TSV
+	}
+	return format, gzipped
+}
+
+// Table is the content of a file.
+type Table interface {
+	scan.Table
+	// Rows returns all the rows in order, in stored form.
+	Rows(ctx context.Context) row.Stream
+}
+
+// ParquetCodec reads and writes Parquet.
+type ParquetCodec struct {
+	Open  func(r io.ReaderAt, size int64) (Table, error)
+	Write func(out io.Writer, s *schema.Schema, src row.Source) (int64, error)
+}
+
+var parquet ParquetCodec
+
+// RegisterParquet is called by the init function of the codec, which is too large to link into every program.
+func RegisterParquet(codec ParquetCodec) { parquet = codec }
+
+var errNoParquet = errors.New("Parquet needs a program that imports github.com/miniyt/miniyt/catalog/lake")
+
+// File is an open file. It is safe for concurrent use.
+type File struct {
+	Table
+	in *input
+}
+
+// Open surveys a file. The name serves for messages and for its extension. A regular file is read in
+// place and stays open as long as the result; any other stream goes to a temporary file first.
+func Open(ctx context.Context, r io.Reader, name string, o Options) (*File, error) {
+	in := &input{name: name, Options: o}
+	table, err := in.open(ctx, r)
+	if err != nil {
+		return nil, errors.Join(in.explain(err), in.Close())
+	}
+	return &File{table, in}, nil
+}
+
+// Close removes the temporary file, if there is one.
+func (f *File) Close() error { return f.in.Close() }
+
+func (in *input) open(ctx context.Context, r io.Reader) (Table, error) {
+	if err := in.validate(); err != nil {
+		return nil, err
+	}
+	if err := in.unpack(ctx, r); err != nil {
+		return nil, err
+	}
+	named, _ := FormatOf(in.name)
+	switch format := cmp.Or(in.Format, named, in.sniff()); format {
+	case Parquet:
+		return in.openParquet()
+	case YSON:
+		return in.openYSON(ctx)
+	case JSON, "jsonl", JSONArray:
+		return in.openText(ctx, in.openJSON)
+	case CSV:
+		return in.openText(ctx, func(ctx context.Context) (*table, error) { return in.openDelimited(ctx, ',') })
+	case TSV:
+		return in.openText(ctx, func(ctx context.Context) (*table, error) { return in.openDelimited(ctx, '\t') })
+	default:
+		return nil, fmt.Errorf("unknown format %q: expected csv, tsv, json, yson or parquet", format)
+	}
+}
+
+func (in *input) openParquet() (Table, error) {
+	switch {
+	case parquet.Open == nil:
+		return nil, errNoParquet
+	case in.Schema != nil:
+		return nil, errors.New("a Parquet file has its own column types; change them with CAST in a query")
+	}
+	return parquet.Open(in.data, in.data.Size())
+}
+
+func (in *input) openText(ctx context.Context, open func(context.Context) (*table, error)) (Table, error) {
+	if err := in.decodeText(ctx); err != nil {
+		return nil, err
+	}
+	return open(ctx)
+}
+
+// problem is an error at a place in the text. Lines are counted only when one is reported.
+type problem struct {
+	offset  int64
+	message string
+}
+
+func (p *problem) Error() string { return p.message }
+
+func problemAt(offset int64, format string, args ...any) error {
+	return &problem{offset, fmt.Sprintf(format, args...)}
+}
+
+// explain gives an error the name of the file, and the line if it has a place.
+func (in *input) explain(err error) error {
+	if p, ok := errors.AsType[*problem](err); ok {
+		line := in.lineOf(p.offset)
+		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot read %.256q: line %d: %s", in.name, line, p.message).With("line", line)
+	}
+	return yterrors.Errorf(yterrors.CodeGeneric, "Cannot read %.256q: %w", in.name, err)
+}
+
+// notice tells the user of something that was skipped or interpreted.
+func (in *input) notice(offset int64, format string, args ...any) {
+	if in.Notice != nil {
+		in.Notice(fmt.Sprintf("%s: line %d: ", in.name, in.lineOf(offset)) + fmt.Sprintf(format, args...))
+	}
+}

@@ -1,0 +1,234 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// CopyOptions are those of [Copy].
+type CopyOptions struct {
+	// Overwrite replaces the destination if it exists.
+	Overwrite bool
+	// ACL also copies acl and inherit_acl. Their users and groups must exist at the destination.
+	ACL bool
+	// Progress, if set, is told the totals so far, and the source node being copied.
+	Progress func(sofar Copied, at ypath.Path)
+}
+
+// Copied counts what [Copy] has copied.
+type Copied struct {
+	Nodes     int64
+	Rows      int64
+	FileBytes int64
+}
+
+// Copy copies a subtree from one instance or cluster to another: its folders, values, documents,
+// links, files, and static and dynamic tables, with their schemas and attributes. It checks the row
+// count of each table and the size of each file. The subtree appears whole or not at all.
+//
+// Each table or file is read as of one moment, but the subtree as a whole is not. The options may be nil.
+func Copy(ctx context.Context, from miniyt.Client, source ypath.Path, to miniyt.Client, destination ypath.Path, options *CopyOptions) (Copied, error) {
+	c := &copier{from: from, source: source, CopyOptions: orZero(options)}
+	// A link at the top stands for its target, whose own path the links within it are compared with.
+	if err := from.GetNode(ctx, source.Attr("path"), &c.source, nil); err != nil {
+		return Copied{}, err
+	}
+	err := staged(ctx, to, destination, c.Overwrite, func(s *stage) error {
+		c.stage = s
+		return c.copyNode(ctx, "")
+	})
+	if err != nil {
+		return Copied{}, err
+	}
+	return c.total, nil
+}
+
+// copier copies nodes, which it names by their path below the source.
+type copier struct {
+	CopyOptions
+	from   miniyt.Client
+	source ypath.Path
+	stage  *stage
+	total  Copied
+}
+
+// attributes are those of a node, still encoded.
+type attributes map[string]yson.RawValue
+
+func (c *copier) readAttributes(ctx context.Context, from yt.CypressClient, path ypath.Path, names ...string) (found attributes, err error) {
+	if len(names) > 0 {
+		err = from.GetNode(ctx, path+"&/@", &found, &yt.GetNodeOptions{Attributes: names})
+	}
+	maps.DeleteFunc(found, func(name string, _ yson.RawValue) bool { return !slices.Contains(names, name) })
+	return found, err
+}
+
+// node is a source node, and the attributes to create its copy with.
+type node struct {
+	suffix ypath.Path
+	kind   yt.NodeType
+	create map[string]any
+}
+
+func (c *copier) describe(ctx context.Context, suffix ypath.Path) (*node, error) {
+	var head struct {
+		Type yt.NodeType `yson:"type"`
+		Own  []string    `yson:"user_attribute_keys"`
+	}
+	path := c.source + suffix
+	if err := c.from.GetNode(ctx, path+"&/@", &head, &yt.GetNodeOptions{Attributes: []string{"type", "user_attribute_keys"}}); err != nil {
+		return nil, err
+	}
+	names := slices.Concat(head.Own, settings[head.Type])
+	if c.ACL {
+		names = append(names, "acl", "inherit_acl")
+	}
+	found, err := c.readAttributes(ctx, c.from, path, names...)
+	n := &node{suffix: suffix, kind: head.Type, create: map[string]any{}}
+	for name, value := range found {
+		n.create[name] = value
+	}
+	return n, err
+}
+
+// settings are the system attributes that mean the same on any cluster. Accounts, bundles, media and
+// expiry are left to the destination.
+var settings = map[yt.NodeType][]string{
+	yt.NodeFile:  {"compression_codec", "executable", "file_name"},
+	yt.NodeTable: {"compression_codec", "optimize_for"},
+}
+
+func (c *copier) create(ctx context.Context, n *node) error {
+	options := &yt.CreateNodeOptions{Attributes: n.create, Force: n.kind == yt.NodeLink} // its target may come later
+	_, err := c.stage.c.CreateNode(ctx, c.stage.root+n.suffix, n.kind, options)
+	return err
+}
+
+func (c *copier) report(n *node, rows, bytes int64) {
+	if c.Progress != nil {
+		c.Progress(Copied{c.total.Nodes, c.total.Rows + rows, c.total.FileBytes + bytes}, c.source+n.suffix)
+	}
+}
+
+func (c *copier) copyNode(ctx context.Context, suffix ypath.Path) error {
+	n, err := c.describe(ctx, suffix)
+	if err == nil {
+		c.total.Nodes++
+		c.report(n, 0, 0)
+		err = c.copyContent(ctx, n)
+	}
+	if err != nil {
+		return failure("Cannot copy %s: %w", c.source+suffix, err)
+	}
+	if n.kind != yt.NodeMap {
+		return nil
+	}
+	children, err := c.children(ctx, c.source+suffix)
+	for i := 0; i < len(children) && err == nil; i++ {
+		err = c.copyNode(ctx, suffix.Child(children[i]))
+	}
+	return err
+}
+
+// children lists a folder whole, however large, less the stage should that lie within it.
+func (c *copier) children(ctx context.Context, path ypath.Path) (names []string, err error) {
+	err = c.from.ListNode(ctx, path, &names, &yt.ListNodeOptions{MaxSize: new(int64(1 << 30))})
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool { return path.Child(name) == c.stage.folder }), err
+}
+
+func (c *copier) copyContent(ctx context.Context, n *node) error {
+	switch n.kind {
+	case yt.NodeMap:
+		return c.create(ctx, n)
+	case yt.NodeTable:
+		return c.copyTable(ctx, n)
+	case yt.NodeFile:
+		return c.copyFile(ctx, n)
+	case yt.NodeLink:
+		return c.copyLink(ctx, n)
+	case yt.NodeDocument, yt.NodeList, yt.NodeString, yt.NodeInt64, yt.NodeUint64, yt.NodeDouble, yt.NodeBoolean:
+		return c.copyValue(ctx, n)
+	}
+	return failure("A node of type %s cannot be copied between clusters", n.kind)
+}
+
+func (c *copier) copyValue(ctx context.Context, n *node) error {
+	var value yson.RawValue
+	if err := c.from.GetNode(ctx, c.source+n.suffix, &value, nil); err != nil {
+		return err
+	}
+	to, path := c.stage.c, c.stage.root+n.suffix
+	if n.kind == yt.NodeDocument {
+		n.create["value"] = value
+		return c.create(ctx, n)
+	}
+	if err := to.SetNode(ctx, path, value, nil); err != nil || len(n.create) == 0 {
+		return err
+	}
+	return to.MultisetAttributes(ctx, path+"/@", n.create, nil)
+}
+
+// copyLink points a link into the subtree at the copy, and leaves any other as it is.
+func (c *copier) copyLink(ctx context.Context, n *node) error {
+	var target ypath.Path
+	if err := c.from.GetNode(ctx, c.source+n.suffix+"&/@target_path", &target, nil); err != nil {
+		return err
+	}
+	if rest, ok := strings.CutPrefix(string(target), string(c.source)); ok && (rest == "" || rest[0] == '/') {
+		target = c.stage.destination + ypath.Path(rest)
+	}
+	n.create["target_path"] = target
+	return c.create(ctx, n)
+}
+
+func (c *copier) copyFile(ctx context.Context, n *node) error {
+	if err := c.create(ctx, n); err != nil {
+		return err
+	}
+	r, err := c.from.ReadFile(ctx, c.source+n.suffix, nil)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	to, path := c.stage.c, c.stage.root+n.suffix
+	w, err := to.WriteFile(ctx, path, &yt.WriteFileOptions{ComputeMD5: true})
+	if err != nil {
+		return err
+	}
+	var read int64
+	for err == nil {
+		var part int64
+		part, err = io.CopyN(w, r, 4<<20)
+		read += part
+		c.report(n, 0, read)
+	}
+	if err == io.EOF {
+		err = nil
+	}
+	if err := errors.Join(err, w.Close()); err != nil {
+		return err
+	}
+	var stored int64
+	if err := to.GetNode(ctx, path.Attr("uncompressed_data_size"), &stored, nil); err != nil {
+		return err
+	}
+	c.total.FileBytes += read
+	return sameCount("bytes", read, stored)
+}
+
+func sameCount(unit string, source, copied int64) error {
+	if source != copied {
+		return failure("The source has %d %s, but the copy has %d", source, unit, copied)
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/datafile"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// ImportOptions are those of [Import].
+type ImportOptions struct {
+	FileOptions
+	// Key, if set, makes a mounted dynamic table with these key columns. A repeated key is refused.
+	Key []string
+	// Overwrite replaces a node that exists.
+	Overwrite bool
+	// Append adds the rows to a static table if it exists, reading the file with that table's schema.
+	Append bool
+}
+
+// Import makes a table of a file, with any missing parents, and returns the number of rows. If it
+// fails, or ctx ends, nothing has changed. The options may be nil.
+//
+// The file is read twice, so anything but an [os.File] of a regular file is first copied to a temporary
+// file. If r has a method Name, that gives the extension and the name for messages.
+func Import(ctx context.Context, c miniyt.Client, r io.Reader, path ypath.Path, options *ImportOptions) (rows int64, err error) {
+	im := &importer{c: c, path: path, ImportOptions: orZero(options)}
+	if err := im.inspect(ctx); err != nil {
+		return 0, err
+	}
+	name := "input"
+	if named, ok := r.(interface{ Name() string }); ok {
+		name = named.Name()
+	}
+	file, err := datafile.Open(ctx, r, name, datafile.Options(im.FileOptions))
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	s, err := im.tableSchema(*file.Schema())
+	if err != nil {
+		return 0, err
+	}
+	stream := file.Rows(ctx)
+	defer stream.Close()
+	var src row.Source = stream
+	if generated := generatedColumns(s); len(generated) > 0 {
+		src = &tally{src: stream, without: generated}
+	}
+	if len(im.Key) > 0 {
+		err = staged(ctx, c, path, im.Overwrite, func(st *stage) error { return importDynamic(ctx, st, s, src) })
+	} else {
+		err = im.importStatic(ctx, s, src)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return file.EstimateRows(), nil // which is exact for a file
+}
+
+type importer struct {
+	ImportOptions
+	c      miniyt.Client
+	path   ypath.Path
+	exists bool
+}
+
+// inspect refuses what it can before the file is read.
+func (im *importer) inspect(ctx context.Context) (err error) {
+	if im.Append && (im.Overwrite || len(im.Key) > 0) {
+		return failure("An import that appends can neither overwrite nor have a key")
+	}
+	if im.exists, err = im.c.NodeExists(ctx, im.path, nil); err != nil || !im.exists {
+		return err
+	}
+	if !im.Append && !im.Overwrite {
+		return alreadyExists(im.path)
+	}
+	var info tableInfo
+	if err := im.c.GetNode(ctx, im.path, &info, &yt.GetNodeOptions{Attributes: tableAttributes}); err != nil {
+		return err
+	}
+	switch {
+	case info.Type != yt.NodeTable:
+		return failure("Node %s is a %s, and an import replaces or extends only a table", im.path, info.Type)
+	case im.Append && info.Dynamic:
+		return failure("Table %s is dynamic, and an import appends only to a static one", im.path)
+	case im.Append && im.Schema == nil && info.Schema.IsStrict():
+		im.Schema = &info.Schema
+	}
+	return nil
+}
+
+func (im *importer) tableSchema(found schema.Schema) (schema.Schema, error) {
+	s := found
+	if im.Schema != nil && im.Schema.IsStrict() {
+		s = *im.Schema
+		for _, c := range found.Columns {
+			if s.Index(c.Name) < 0 {
+				return s, failure("The file has a column %q, which the schema lacks", c.Name)
+			}
+		}
+	}
+	if len(im.Key) == 0 {
+		return s, nil
+	}
+	var names []string
+	for _, c := range s.Columns {
+		names = append(names, c.Name)
+	}
+	for i, name := range im.Key {
+		if !slices.Contains(names, name) || slices.Contains(im.Key[:i], name) {
+			return s, failure("Key column %q is repeated, or is not among the columns %q", name, names)
+		}
+	}
+	return s.SortedBy(im.Key...).WithUniqueKeys(), nil
+}
+
+func (im *importer) importStatic(ctx context.Context, s schema.Schema, rows row.Source) error {
+	// The transaction outlives ctx, so that it can still be aborted.
+	tx, err := im.c.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Abort() }() // after a commit it has nothing to do, and otherwise the first error says more
+	if !im.Append || !im.exists {
+		options := &yt.CreateNodeOptions{Recursive: true, Force: im.Overwrite, Attributes: map[string]any{"schema": s}}
+		if _, err := tx.CreateNode(ctx, im.path, yt.NodeTable, options); err != nil {
+			return err
+		}
+	}
+	if err := writeStatic(ctx, tx.(client.Backed), ypath.Rich{Path: im.path, Append: &im.Append}, rows); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func importDynamic(ctx context.Context, st *stage, s schema.Schema, rows row.Source) error {
+	options := &yt.CreateNodeOptions{Attributes: map[string]any{"schema": s, "dynamic": true}}
+	if _, err := st.c.CreateNode(ctx, st.root, yt.NodeTable, options); err != nil {
+		return err
+	}
+	if err := st.mount(ctx, "", yt.TabletMounted); err != nil {
+		return err
+	}
+	generated := generatedColumns(s)
+	key := slices.DeleteFunc(s.KeyColumns(), func(name string) bool { return slices.Contains(generated, name) })
+	return inBatches(rows, func(batch []any) error {
+		if err := refuseRepeatedKeys(ctx, st, key, batch); err != nil {
+			return err
+		}
+		return st.c.InsertRows(ctx, st.root, batch, nil)
+	})
+}
+
+// refuseRepeatedKeys keeps a row from silently replacing an earlier one.
+func refuseRepeatedKeys(ctx context.Context, st *stage, columns []string, batch []any) error {
+	keyOf := func(r row.Row) (key row.Row, encoded []byte) {
+		for _, name := range columns {
+			v, _ := r.Get(name)
+			key, encoded = append(key, row.Cell{Name: name, Value: v}), row.AppendKey(encoded, v)
+		}
+		return key, encoded
+	}
+	repeated := func(r row.Row) error {
+		key, _ := keyOf(r)
+		text, _ := yson.MarshalFormat(key, yson.FormatText)
+		return failure("The key %.200s is repeated, and a dynamic table keeps one row for each; add a column to --key, or import without it", text)
+	}
+	keys, seen := make([]any, len(batch)), make(map[string]bool, len(batch))
+	for i, r := range batch {
+		key, encoded := keyOf(r.(row.Row))
+		if seen[string(encoded)] {
+			return repeated(key)
+		}
+		keys[i], seen[string(encoded)] = key, true
+	}
+	found, err := st.c.LookupRows(ctx, st.root, keys, nil)
+	if err != nil {
+		return err
+	}
+	defer found.Close()
+	if !found.Next() {
+		return found.Err()
+	}
+	var r row.Row
+	return errors.Join(found.Scan(&r), repeated(r))
+}

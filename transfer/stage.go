@@ -1,0 +1,143 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// stage makes new nodes appear whole or not at all. A transaction cannot do that for dynamic tables,
+// which cannot be mounted in one. So the nodes are built in a folder near their destination, and moved.
+type stage struct {
+	c           miniyt.Client
+	folder      ypath.Path
+	root        ypath.Path // in folder, where the caller builds
+	destination ypath.Path
+	mounts      []mount
+}
+
+// mount is a dynamic table in a stage, and the state it is to have at the destination.
+type mount struct {
+	suffix ypath.Path // below the root
+	state  string
+}
+
+const (
+	// stageLifetime is when the folder expires, should the process be killed.
+	stageLifetime = 7 * 24 * time.Hour
+	// cleanupTime bounds the work that goes on after the caller's context has ended.
+	cleanupTime = time.Minute
+)
+
+// staged runs build, and then moves what it has built to destination.
+func staged(ctx context.Context, c miniyt.Client, destination ypath.Path, overwrite bool, build func(*stage) error) (err error) {
+	parent, err := nearestNode(ctx, c, destination)
+	if err != nil {
+		return err
+	}
+	if parent == destination {
+		if !overwrite {
+			return alreadyExists(destination)
+		}
+		parent = parentOf(destination)
+	}
+	s := &stage{c: c, folder: parent.Child(".transfer-" + guid.New().String()), destination: destination}
+	s.root = s.folder.Child("node")
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
+		defer cancel()
+		err = errors.Join(err, c.RemoveNode(ctx, s.folder, &yt.RemoveNodeOptions{Recursive: true, Force: true}))
+	}()
+	attributes := map[string]any{"expiration_timeout": stageLifetime.Milliseconds()}
+	if _, err := c.CreateNode(ctx, s.folder, yt.NodeMap, &yt.CreateNodeOptions{Attributes: attributes}); err != nil {
+		return err
+	}
+	if err := build(s); err != nil {
+		return err
+	}
+	return s.publish(ctx, overwrite)
+}
+
+func alreadyExists(path ypath.Path) error {
+	return yterrors.Errorf(yterrors.CodeAlreadyExists, "Node %s already exists; pass --overwrite to replace it", path)
+}
+
+func (s *stage) publish(ctx context.Context, overwrite bool) error {
+	for _, m := range s.mounts {
+		if err := setTabletState(ctx, s.c, s.root+m.suffix, yt.TabletUnmounted); err != nil {
+			return err
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// From here on an interrupt would leave tables unmounted.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTime*time.Duration(1+len(s.mounts)))
+	defer cancel()
+	if _, err := s.c.MoveNode(ctx, s.root, s.destination, &yt.MoveNodeOptions{Recursive: true, Force: overwrite}); err != nil {
+		return err
+	}
+	for _, m := range s.mounts {
+		if m.state == yt.TabletUnmounted {
+			continue
+		}
+		if err := setTabletState(ctx, s.c, s.destination+m.suffix, m.state); err != nil {
+			return failure("Table %s has all its rows, but is not mounted: %w", s.destination+m.suffix, err)
+		}
+	}
+	return nil
+}
+
+// mount readies a table of the stage for writing.
+func (s *stage) mount(ctx context.Context, suffix ypath.Path, finalState string) error {
+	s.mounts = append(s.mounts, mount{suffix, finalState})
+	return setTabletState(ctx, s.c, s.root+suffix, yt.TabletMounted)
+}
+
+func setTabletState(ctx context.Context, c yt.Client, path ypath.Path, want string) (err error) {
+	if want == yt.TabletUnmounted {
+		err = c.UnmountTable(ctx, path, nil)
+	} else {
+		err = c.MountTable(ctx, path, &yt.MountTableOptions{Freeze: want == yt.TabletFrozen})
+	}
+	for pause := time.Millisecond; err == nil; pause = min(2*pause, time.Second) {
+		var state string
+		if err = c.GetNode(ctx, path.Attr("tablet_state"), &state, nil); err != nil || state == want {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+	return err
+}
+
+func parentOf(path ypath.Path) ypath.Path {
+	for i := len(path) - 1; i > 0; i-- {
+		escapes := i - len(strings.TrimRight(string(path[:i]), `\`))
+		if path[i] == '/' && escapes%2 == 0 {
+			return path[:i]
+		}
+	}
+	return path
+}
+
+// nearestNode returns path or its closest ancestor that exists.
+func nearestNode(ctx context.Context, c yt.Client, path ypath.Path) (ypath.Path, error) {
+	for {
+		exists, err := c.NodeExists(ctx, path, nil)
+		if err != nil || exists || parentOf(path) == path {
+			return path, err
+		}
+		path = parentOf(path)
+	}
+}

@@ -1,0 +1,80 @@
+// Package transfer moves data in and out of an instance or a cluster: [Import] and [Export] between a
+// file and a table, [Copy] between two clients, and [QueryFiles] to query files where they lie.
+//
+// The formats are CSV, TSV, JSON, JSON Lines and YSON, and Parquet in a program that imports package
+// catalog/lake. Import, Export and Copy use only the commands of a real cluster.
+package transfer
+
+import (
+	"context"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/datafile"
+	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// FileOptions settle what a file leaves open. The zero value finds out all it can, and refuses a file
+// that is ambiguous. The error then names the flag of the miniyt command that matches the field to set.
+type FileOptions struct {
+	// Format is "csv", "tsv", "json" (an array or JSON Lines), "yson" or "parquet". By default the
+	// file's extension tells, or else its content. Gzip is always recognised.
+	Format string
+	// Encoding is a name such as "windows-1252". UTF-8 and UTF-16 need none.
+	Encoding string
+	// Delimiter separates fields. By default it is whichever of , ; | and tab fits best.
+	Delimiter byte
+	// NoQuotes makes the double quote an ordinary character.
+	NoQuotes bool
+	// HeaderLine is the line with the names of the columns, counted from 1.
+	HeaderLine int
+	// NoHeader names the columns column1, column2 and so on, or after a strict Schema.
+	NoHeader bool
+	// DataLine is the line of the first row, if lines are to be skipped before it.
+	DataLine int
+	// Footer is how many lines to leave out at the end. Nil refuses what looks like a row of totals.
+	Footer *int
+	// PadRows reads the missing fields of a short row as null.
+	PadRows bool
+	// Decimal is the decimal mark, '.' or ','.
+	Decimal byte
+	// DateOrder is "dmy" or "mdy", for dates like 01/02/2024.
+	DateOrder string
+	// Nulls are texts that stand for no value.
+	Nulls []string
+	// Schema gives the types of the columns. If it is not strict, the others are inferred.
+	Schema *schema.Schema
+	// Notice, if set, is told of what was skipped or interpreted, such as a title or "n/a".
+	Notice func(message string)
+	// Progress, if set, is told how much of the work is done. Calls may be concurrent.
+	Progress func(done, total int64)
+}
+
+// QueryFiles lets the queries of an instance read the files beneath these directories, as in
+// SELECT * FROM 'people.csv'. Every user of the instance can then read those files, and no others.
+// A relative name is looked for in each directory.
+func QueryFiles(options FileOptions, dirs ...string) miniyt.Option {
+	return engine.OptionFunc(func(c *engine.Config) error {
+		open, err := datafile.Within(dirs...)
+		if err != nil {
+			return failure("Cannot let queries read files: %w", err)
+		}
+		c.AddFileSource(func(ctx context.Context, name string) (scan.Table, error) {
+			return open.Table(ctx, name, datafile.Options(options))
+		})
+		return nil
+	})
+}
+
+func failure(format string, args ...any) error {
+	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
+}
+
+func orZero[T any](options *T) (value T) {
+	if options != nil {
+		value = *options
+	}
+	return value
+}
