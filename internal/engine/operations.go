@@ -69,7 +69,7 @@ func handleStart[C starting](typ yt.OperationType) {
 
 func (e *Engine) startOperation(ctx context.Context, cmd starting, typ yt.OperationType, funcs gojob.Funcs) error {
 	start := cmd.Starting()
-	if err := required("operation_type", string(typ)); err != nil {
+	if err := cmp.Or(required("operation_type", string(typ)), checkNesting("spec", start.Spec)); err != nil {
 		return err
 	}
 	parsed, err := spec.Parse(typ, start.Spec, cmp.Or(start.User, "root"), funcs)
@@ -145,6 +145,9 @@ func handleOperations() {
 		return s.Resume(s.session, refOf(cmd.Operation))
 	})
 	schedule(func(s scheduling, cmd *command.UpdateOperationParameters) error {
+		if err := checkNesting("parameters", cmd.Parameters); err != nil {
+			return err
+		}
 		return s.Update(s.session, refOf(cmd.Operation), cmd.Parameters)
 	})
 	describe(func(s scheduling, cmd *command.GetOperation) (ops.Attributes, error) {
