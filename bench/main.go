@@ -1,8 +1,29 @@
 // Command bench measures miniyt beside its peers in one run, and prints each ratio.
 package main
 
-import "github.com/miniyt/miniyt/bench/harness"
+import (
+	"github.com/miniyt/miniyt/bench/analytics"
+	"github.com/miniyt/miniyt/bench/codec"
+	"github.com/miniyt/miniyt/bench/cypress"
+	"github.com/miniyt/miniyt/bench/durable"
+	"github.com/miniyt/miniyt/bench/harness"
+	"github.com/miniyt/miniyt/bench/operations"
+	"github.com/miniyt/miniyt/bench/selects"
+	"github.com/miniyt/miniyt/bench/sorted"
+	"github.com/miniyt/miniyt/bench/startup"
+	"github.com/miniyt/miniyt/bench/static"
+)
 
 func main() {
-	harness.Main()
+	harness.Main(
+		startup.Workloads,
+		codec.Workloads,
+		sorted.Workloads,
+		selects.Workloads,
+		durable.Workloads,
+		cypress.Workloads,
+		static.Workloads,
+		analytics.Workloads,
+		operations.Workloads,
+	)
 }
