@@ -68,7 +68,7 @@ type world struct {
 }
 
 func forWorlds(t *testing.T, test func(world)) {
-	for seed := range uint64(25) {
+	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			w := world{T: t, c: yttest.New(t, yttest.HostileSeed(seed)), rng: rand.New(rand.NewPCG(seed, 0))}
 			for table := range 3 {

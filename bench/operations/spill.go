@@ -23,7 +23,7 @@ const recordWeight = 1 + 8 + 96
 
 // spillingSort sorts ten times the memory budget, on disk, and takes the peak of the live heap.
 func spillingSort(b *harness.B) {
-	budget := max(b.Size(64<<20), 8<<20)
+	budget := max(b.Size(64<<20), 32<<20)
 	ctx, rows, before := context.Background(), 10*budget/recordWeight+1, harness.HeapInUse()
 	c := open(b, miniyt.Dir(b.TempDir()), miniyt.MemoryBudget(int64(budget)))
 	b.Check(miniyt.WriteRows(ctx, c, in, func(yield func(record) bool) {
@@ -33,8 +33,10 @@ func spillingSort(b *harness.B) {
 	}))
 	done := make(chan error)
 	go func() { done <- ops.Sort("key").From(in).To(out).Run(ctx, c) }()
-	peak, err := peakHeap(done)
-	b.Check(err)
+	peak, raw, err := peakHeap(done, uint64(budget/8))
+	if b.Check(err); peak == 0 {
+		b.Fatalf("no collection was quiet enough to measure the heap")
+	}
 	var sorted int
 	if b.Check(c.GetNode(ctx, out.Attr("row_count"), &sorted, nil)); sorted != rows {
 		b.Fatalf("%d rows of %d are sorted", sorted, rows)
@@ -43,19 +45,29 @@ func spillingSort(b *harness.B) {
 	comparison.Record(harness.Ours, (peak-before)/(1<<20))
 	comparison.Record("the budget", float64(budget)/(1<<20))
 	comparison.Want("the budget", 1)
+	comparison = b.Compare("the same, with garbage made during a collection", "MiB")
+	comparison.Record(harness.Ours, (raw-before)/(1<<20))
+	comparison.Record("the budget", float64(budget)/(1<<20))
 }
 
-// peakHeap collects garbage over and over until done, and returns the most that survived.
-func peakHeap(done <-chan error) (peak float64, err error) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for tick := time.Tick(10 * time.Millisecond); ; {
+// peakHeap collects garbage over and over until done, and returns the most that survived. Whatever is
+// allocated during a collection survives it, garbage or not. So settled counts only the collections
+// that saw at most slack bytes allocated, and overstates by no more; raw counts them all.
+func peakHeap(done <-chan error, slack uint64) (settled, raw float64, err error) {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	for tick := time.Tick(2 * time.Millisecond); ; {
 		select {
 		case err := <-done:
-			return peak, err
+			return settled, raw, err
 		case <-tick:
-			runtime.GC()
-			metrics.Read(live)
-			peak = max(peak, float64(live[0].Value.Uint64()))
+		}
+		metrics.Read(samples)
+		before := samples[1].Value.Uint64()
+		runtime.GC()
+		metrics.Read(samples)
+		live := float64(samples[0].Value.Uint64())
+		if raw = max(raw, live); samples[1].Value.Uint64()-before <= slack {
+			settled = max(settled, live)
 		}
 	}
 }

@@ -27,6 +27,9 @@ import (
 func (j *job) execute() (written []flow.Written, err error) {
 	defer parallel.Recover(&err)
 	t, env := j.unit.task, j.op.env(j.ctx)
+	if room := j.readerMemory(); env.Storage.OnDisk && env.Space.Budget.Reserve(room) {
+		defer env.Space.Budget.Release(room)
+	}
 	written = make([]flow.Written, len(t.ports))
 	if t.work != nil {
 		written[0].Chunks, err = t.work(env, j.unit.slice)
@@ -49,6 +52,18 @@ func (j *job) execute() (written []flow.Written, err error) {
 		written[i], err = sinks[i].Finish()
 	}
 	return written, err
+}
+
+// readerMemory estimates the decoded blocks that a job holds after the cache has let them go, which
+// nobody else counts. A job that cannot reserve as much runs all the same.
+func (j *job) readerMemory() int64 {
+	const perReader = 32 << 20
+	cores := int64(runtime.GOMAXPROCS(0))
+	room := min(perReader, j.op.config.Budget.Limit()/(3*cores))
+	if j.op.spec.Type == yt.OperationSort {
+		room *= cores
+	}
+	return min(room, j.unit.slice.Weight())
 }
 
 // runner returns what moves the rows of the job, and how it spells those that it writes.

@@ -139,15 +139,17 @@ func withKey(s schema.Schema, key []schema.SortColumn) (*schema.Schema, error) {
 }
 
 func (in inference) fromInput(out *output) (err error) {
-	if in.inherit && !out.Append && out.path.SortedBy == nil {
-		out.Schema, out.Strong = in.schemas[0], in.strong[0]
-		return nil
-	}
 	key := in.key
-	if key == nil && out.path.SortedBy != nil {
+	switch whole := in.inherit && !out.Append; {
+	case key == nil && out.path.SortedBy != nil:
 		if key, err = out.path.SortColumns(), in.checkUnsorted(out); err != nil {
 			return err
 		}
+	case whole && in.strong[0]:
+		out.Schema, out.Strong = in.schemas[0], true
+		return nil
+	case whole:
+		key = in.schemas[0].SortColumns()
 	}
 	common, agree := commonSchema(in.schemas)
 	switch out.Strong = in.strong[0]; {
