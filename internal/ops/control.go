@@ -38,12 +38,12 @@ func authorize(s *cypress.Session, r *record, permission yt.Permission) error {
 	if s.Superuser() || s.User() == r.User {
 		return nil
 	}
-	verdict, err := s.AsRoot().CheckPermissionByACL(s.User(), string(permission), r.Runtime.ACL, true)
+	verdict, err := s.AsRoot().CheckPermissionByACL(s.User(), permission, r.Runtime.ACL, true)
 	if err != nil || verdict.Action == yt.ActionAllow {
 		return err
 	}
 	return yterrors.Errorf(yterrors.CodeAuthorizationError, "User %q has been denied access to operation %v: %q permission is needed", s.User(), r.ID, permission).
-		With("user", s.User()).With("permission", string(permission))
+		With("user", s.User()).With("permission", permission)
 }
 
 // manage runs change, under the lock, on an unfinished operation that the user may manage.
@@ -159,7 +159,7 @@ func checkACL(s *cypress.Session, acl []yt.ACE) error {
 	if len(acl) == 1 {
 		return nil
 	}
-	if _, err := s.AsRoot().CheckPermissionByACL(s.User(), string(yt.PermissionRead), acl, true); err != nil {
+	if _, err := s.AsRoot().CheckPermissionByACL(s.User(), yt.PermissionRead, acl, true); err != nil {
 		return errorf("Error reading parameter /acl: %w", err)
 	}
 	return nil

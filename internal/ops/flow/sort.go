@@ -164,7 +164,8 @@ func eachBatch(ctx context.Context, batches row.BatchStream, use func(*row.Batch
 		b, err := batches.Next()
 		if err == io.EOF {
 			return nil
-		} else if err == nil {
+		}
+		if err == nil {
 			err = use(b)
 		}
 		if err != nil {
@@ -179,7 +180,8 @@ func drain(ctx context.Context, rows row.Source, write func(row.Row) error) erro
 		record, err := rows.Next()
 		if err == io.EOF {
 			return nil
-		} else if err == nil {
+		}
+		if err == nil {
 			err = write(record.Row)
 		}
 		if err != nil {
