@@ -56,7 +56,14 @@ func (OS) Lock(name string) (io.Closer, error) {
 	if err := lockFile(f); err != nil {
 		return nil, errors.Join(&fs.PathError{Op: "lock", Path: name, Err: err}, f.Close())
 	}
-	return f, nil
+	return heldLock{f}, nil
+}
+
+type heldLock struct{ file *os.File }
+
+func (l heldLock) Close() error {
+	unlockFile(l.file)
+	return l.file.Close()
 }
 
 type osFile struct{ *os.File }

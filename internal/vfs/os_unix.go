@@ -26,3 +26,7 @@ func lockFile(f *os.File) error {
 	}
 	return err
 }
+
+// unlockFile comes before closing the file, since a process that is being forked shares its lock
+// until it executes, and would keep the directory from being opened again.
+func unlockFile(f *os.File) { _ = unix.Flock(int(f.Fd()), unix.LOCK_UN) } // closing is the fallback

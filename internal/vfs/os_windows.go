@@ -32,3 +32,6 @@ func lockFile(f *os.File) error {
 	}
 	return err
 }
+
+// unlockFile leaves it to the closing of the file, which no child process shares.
+func unlockFile(*os.File) {}

@@ -3,12 +3,8 @@
 package shell
 
 import (
-	"cmp"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -45,33 +41,4 @@ type Output struct {
 
 func errorf(format string, args ...any) *yterrors.Error {
 	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
-}
-
-func (f File) create(dir string) error {
-	path, mode := filepath.Join(dir, f.Name), fs.FileMode(0o644)
-	if f.Executable {
-		mode = 0o755
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Write(out), out.Close())
-}
-
-// removeTree removes a directory, even where a job has taken away the permissions to.
-func removeTree(dir string) error {
-	if os.Remove(dir) == nil || os.RemoveAll(dir) == nil {
-		return nil
-	}
-	walked := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
-			return nil
-		}
-		return os.Chmod(path, 0o700)
-	})
-	return cmp.Or(os.RemoveAll(dir), walked)
 }
