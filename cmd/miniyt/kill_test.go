@@ -45,7 +45,7 @@ type bankAccount struct {
 	Balance int64 `yson:"balance"`
 }
 
-type transfer struct {
+type payment struct {
 	ID     int64 `yson:"id,key"`
 	From   int64 `yson:"source"`
 	To     int64 `yson:"target"`
@@ -87,7 +87,7 @@ func startVictim(t *testing.T, dir string) (c miniyt.Client, kill func() error) 
 }
 
 func openBank(t *testing.T, c yt.Client) {
-	for path, row := range map[ypath.Path]any{accountsTable: bankAccount{}, transfersTable: transfer{}} {
+	for path, row := range map[ypath.Path]any{accountsTable: bankAccount{}, transfersTable: payment{}} {
 		attributes := map[string]any{"dynamic": true, "schema": schema.MustInfer(row).WithUniqueKeys()}
 		_, err := c.CreateNode(t.Context(), path, yt.NodeTable, &yt.CreateNodeOptions{Attributes: attributes})
 		suite.Check(t, err)
@@ -108,7 +108,7 @@ func transferUntilKilled(t *testing.T, c yt.Client, kill func() error, acknowled
 			defer cancel()
 			for ctx.Err() == nil {
 				from := rand.Int64N(accountCount)
-				tr := transfer{rand.Int64(), from, (from + 1 + rand.Int64N(accountCount-1)) % accountCount, 1 + rand.Int64N(99)}
+				tr := payment{rand.Int64(), from, (from + 1 + rand.Int64N(accountCount-1)) % accountCount, 1 + rand.Int64N(99)}
 				switch err := makeTransfer(ctx, c, tr); {
 				case err == nil:
 					if acknowledged.Store(tr.ID, tr); quota.Add(-1) == 0 {
@@ -130,7 +130,7 @@ func transferUntilKilled(t *testing.T, c yt.Client, kill func() error, acknowled
 }
 
 // makeTransfer uses a bare transaction id, which does not try to abort itself on a dead server.
-func makeTransfer(ctx context.Context, c yt.Client, tr transfer) error {
+func makeTransfer(ctx context.Context, c yt.Client, tr payment) error {
 	id, err := c.StartTabletTx(ctx, nil)
 	if err != nil {
 		return err
@@ -157,7 +157,7 @@ func makeTransfer(ctx context.Context, c yt.Client, tr transfer) error {
 func auditBank(t *testing.T, c yt.Client, acknowledged *sync.Map) {
 	accounts, err := allRows[bankAccount](c.SelectRows(t.Context(), "* FROM ["+string(accountsTable)+"]", nil))
 	suite.Check(t, err)
-	transfers, err := allRows[transfer](c.SelectRows(t.Context(), "* FROM ["+string(transfersTable)+"]", nil))
+	transfers, err := allRows[payment](c.SelectRows(t.Context(), "* FROM ["+string(transfersTable)+"]", nil))
 	suite.Check(t, err)
 	stored, want := map[any]any{}, map[int64]int64{}
 	for _, tr := range transfers {

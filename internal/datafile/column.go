@@ -91,6 +91,7 @@ func (in *input) settle(c *column, p *profile, mark byte) error {
 	}
 	if !c.declared {
 		c.setType(schema.Column{Type: c.inferredType(p)})
+		in.suspectSerialDates(c, p)
 	}
 	if p.missing.text != "" {
 		in.notice(p.missing.offset, "%q in column %q is read as null", p.missing.text, c.Name)
@@ -130,19 +131,6 @@ func (c *column) inferredType(p *profile) schema.Type {
 		return schema.TypeInt64
 	}
 	return schema.TypeFloat64
-}
-
-// explainText says why a column that is mostly numbers or dates has become text.
-func (in *input) explainText(c *column, p *profile) {
-	switch {
-	case p.hasCode || p.fits == 0 || p.fits < p.misfits:
-	case p.misfits > 0:
-		in.notice(p.misfit.offset, "column %q is read as text because of %.40q; if that stands for no value, pass it to --null", c.Name, p.misfit.text)
-	case p.conflict.text != "":
-		in.notice(p.conflict.offset, "column %q is read as text because %.40q is spelled unlike the values above it", c.Name, p.conflict.text)
-	default:
-		in.notice(in.body.start, "column %q is read as text because its values are spelled in different ways", c.Name)
-	}
 }
 
 // markOf returns the decimal mark that the columns of a file agree on, or 0.
@@ -200,6 +188,9 @@ func (c *column) parseUnchecked(text string) (row.Value, bool) {
 	switch kind := c.check.Kind; {
 	case c.unit != 0:
 		micros, _, ok := literal.Time(text, c.dayFirst)
+		if !ok && c.declared {
+			micros, ok = literal.Serial(text, c.mark)
+		}
 		return row.Int64(micros / c.unit), ok && micros%c.unit == 0
 	case c.decimal:
 		text, shape := literal.Normalize(text, c.mark)

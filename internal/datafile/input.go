@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -124,7 +122,7 @@ func (in *input) peek(s span) string {
 
 func (in *input) head(n int64) string { return in.peek(span{0, n}) }
 
-var ysonStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*\{\s*(\x01|"?[\w.-]+"?\s*=)`) })
+var ysonStart = lazyRegexp(`^\s*\{\s*(\x01|"?[\w.-]+"?\s*=)`)
 
 // sniff names the format of a file whose extension does not.
 func (in *input) sniff() string {

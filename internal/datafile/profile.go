@@ -47,6 +47,7 @@ type profile struct {
 	hasCode       bool
 	hasClock      bool
 
+	fit       spot
 	misfit    spot
 	conflict  spot // the value that left no reading
 	ambiguous spot // a value whose readings differ
@@ -67,6 +68,7 @@ func (p *profile) add(text string, offset int64, allowed readings) {
 	case found != 0:
 		p.fits++
 		if before := p.excluded; before|^found != before {
+			p.fit.keepFirst(text, offset)
 			if p.excluded |= ^found; ^p.excluded == 0 {
 				p.conflict.keepFirst(text, offset)
 			}
@@ -128,6 +130,7 @@ func (p *profile) merge(other *profile) {
 	p.excluded |= other.excluded
 	p.fits, p.misfits = p.fits+other.fits, p.misfits+other.misfits
 	p.hasCode, p.hasClock = p.hasCode || other.hasCode, p.hasClock || other.hasClock
+	p.fit.keepFirst(other.fit.text, other.fit.offset)
 	p.misfit.keepFirst(other.misfit.text, other.misfit.offset)
 	p.conflict.keepFirst(other.conflict.text, other.conflict.offset)
 	p.ambiguous.keepFirst(other.ambiguous.text, other.ambiguous.offset)

@@ -88,6 +88,7 @@ func (s *recordSurvey) columns() ([]*column, error) {
 			if err := s.in.settle(c, &f.profile, 0); err != nil {
 				return nil, err
 			}
+			s.in.suspectQuotedNumbers(c, &f.profile)
 			continue
 		}
 		t, uniform := kindTypes[f.kinds]

@@ -1,6 +1,7 @@
 package literal
 
 import (
+	"math"
 	"strings"
 	"time"
 )
@@ -29,6 +30,13 @@ func Time(s string, dayFirst bool) (micros int64, hasClock, ok bool) {
 		micros -= c.zone()
 	}
 	return micros, hasClock, !c.failed && c.rest == ""
+}
+
+// Serial reads a spreadsheet's count of days, from March 1900 to the year 9999, to the nearest second.
+func Serial(s string, mark byte) (micros int64, ok bool) {
+	const first, end, unixEpoch = 61, 2958466, 25569
+	days, ok := Float(s, mark)
+	return int64(math.Round((days-unixEpoch)*24*60*60)) * 1e6, ok && days >= first && days < end
 }
 
 // cursor consumes a text. After a failure its results mean nothing.

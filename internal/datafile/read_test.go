@@ -1,0 +1,260 @@
+package datafile
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// convert reads a text and writes it in another format.
+func convert(name, text string, o Options, to Output) (out, notices string, err error) {
+	o.Notice = func(message string) { notices += message + "\n" }
+	f, err := Open(context.Background(), strings.NewReader(text), name, o)
+	if err != nil {
+		return "", notices, err
+	}
+	defer f.Close()
+	var b strings.Builder
+	_, err = to.Write(&b, f.Schema(), f.Rows(context.Background()))
+	return b.String(), notices, err
+}
+
+func typed(name string, t schema.Type) *schema.Schema {
+	return &schema.Schema{Strict: new(false), Columns: []schema.Column{{Name: name, Type: t}}}
+}
+
+func gzipped(text string) string {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	_, _ = io.WriteString(w, text)
+	_ = w.Close()
+	return b.String()
+}
+
+func TestSavedFormsGiveTheCleanResult(t *testing.T) {
+	const (
+		header = "name,zip,pay,born\n"
+		rows   = "\"Zoë,\n\"\"Z\"\"\",01234,1234.5,1965-03-25\nBob,75001,-20,2001-02-03\n"
+		clean  = header + rows
+		first  = `{"name":"Zoë,\n\"Z\"","zip":"01234","pay":1234.5,"born":"1965-03-25"}`
+		second = `{"name":"Bob","zip":"75001","pay":-20,"born":"2001-02-03"}`
+		want   = first + "\n" + second + "\n"
+	)
+	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) string {
+		text, _ := unicode.UTF16(order, bom).NewEncoder().String(clean)
+		return text
+	}
+	semicolons := strings.NewReplacer(",\n", ",\n", ",", ";", "1234.5", "1.234,5").Replace(clean)
+	for name, text := range map[string]string{
+		"clean.csv":          clean,
+		"bom.csv":            "\ufeff" + clean,
+		"utf16.csv":          utf16(unicode.LittleEndian, unicode.UseBOM),
+		"utf16 unmarked.csv": utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"gzip":               gzipped(clean),
+		"crlf.csv":           with("\n", "\r\n"),
+		"cr.csv":             with("born\n", "born\r", "25\n", "25\r"),
+		"unended.csv":        strings.TrimSuffix(clean, "\n"),
+		"semicolons.csv":     semicolons,
+		"hint.csv":           "sep=;\n" + semicolons,
+		"tabs.csv":           with(",\n", ",\n", ",", "\t"),
+		"spaces.csv":         with(",\n", ",\n", ",", " , "),
+		"empty rows.csv":     "\n" + header + ",,,\n  \n" + rows + "\n,,,\n",
+		"empty column.csv":   with("born\n", "born,\n", "25\n", "25,\n"),
+		"title.csv":          "Staff,,,\nExported,2024-01-01\n\n" + clean,
+		"long notes.csv":     "By,Ann,today\n\n" + clean,
+		"fence.csv":          "```csv\n" + clean + "```\n",
+		"accounting.csv":     with("1234.5", `"1,234.50"`, ",-20", ",(20)"),
+		"day first.csv":      with("1965-03-25", "25.03.1965", "2001-02-03", "03.02.2001"),
+		"month first.csv":    with("1965-03-25", "3/25/1965", "2001-02-03", "2/3/2001"),
+		"month names.csv":    with("1965-03-25", "25-Mar-1965", "2001-02-03", `"February 3, 2001"`),
+		"lines.jsonl":        want,
+		"array":              "[" + first + "," + second + "]",
+		"edited.json":        "// staff\n[\n" + first + ", /* and */\n" + second + ",\n] // end",
+	} {
+		if got, _, err := convert(name, text, Options{}, Output{Format: JSON}); got != want || err != nil {
+			t.Errorf("%s gives %s%v", name, got, err)
+		}
+	}
+}
+
+func TestRefusalsNameTheLineAndTheFlag(t *testing.T) {
+	for _, c := range []struct {
+		name, text, refusal string
+		settled             Options
+		want                string
+	}{
+		{"a.csv", "d\n\n01/02/2024\n", "line 3: .*--date-order", Options{DateOrder: "mdy"}, "d\n2024-01-02\n"},
+		{"a.jsonl", `{"d":"01/02/2024"}`, "line 1: .*--date-order", Options{DateOrder: "dmy"}, "d\n2024-02-01\n"},
+		{"a.csv", "a;b\nx;1.234\n", "line 2: .*--decimal", Options{Decimal: ','}, "a,b\nx,1234\n"},
+		{"a.csv", "a,b\nx,\"1,234\"\n", "line 2: .*--decimal", Options{Decimal: ','}, "a,b\nx,1.234\n"},
+		{"a.csv", "a,b\r\nx,1\r\nZo\xeb,2\r\n", "line 3: .*--encoding", Options{Encoding: "windows-1252"}, "a,b\nx,1\nZoë,2\n"},
+		{"a.csv", "a,b\nx,1\nTotal,1\n", "line 3: .*--footer 1", Options{Footer: new(1)}, "a,b\nx,1\n"},
+		{"a.csv", "a,b\nx,1\ny\n", "line 3: .*--pad-rows", Options{PadRows: true}, "a,b\nx,1\ny,\n"},
+		{"a.tsv", "a\tb\n\"x\t1\n", "line 2: .*--no-quotes", Options{NoQuotes: true}, "a,b\n\"\"\"x\",1\n"},
+		{"a.csv", "x,1\ny,2\n", "line 1: .*--no-header", Options{NoHeader: true}, "column1,column2\nx,1\ny,2\n"},
+		{"a.csv", "a,b\nkg,m\n1,2\n", "line 2: .*--data-line 3", Options{DataLine: 3}, "a,b\n1,2\n"},
+		{"a.csv", "a,b\nx,1\ny,2\nz,3,4\n", "line 4: .*3 fields for 2", Options{Delimiter: '|'}, "\"a,b\"\n\"x,1\"\n\"y,2\"\n\"z,3,4\"\n"},
+		{name: "a.csv", text: " \n", refusal: "empty.*"},
+		{name: "a.csv", text: "PK\x03\x04", refusal: "workbook.*"},
+		{name: "a.csv", text: gzipped("a\n1\n")[:15], refusal: "gzip.*"},
+		{name: "a.json", text: "[{\"a\":1},\n{\"a\":2", refusal: "line 2: .*cut short"},
+		{name: "a.json", text: `[{"a":1},`, refusal: "line 1: .*cut short"},
+		{name: "a.json", text: `{"a":1,"a":2}`, refusal: "line 1: .*repeated"},
+		{name: "a.json", text: "[1]", refusal: "line 1: .*an object"},
+		{name: "a.json", text: `{"a":` + strings.Repeat("[", 1e5), refusal: "line 1: .*nested"},
+	} {
+		if _, _, err := convert(c.name, c.text, Options{}, Output{Format: CSV}); err == nil || !lazyRegexp(c.refusal)().MatchString(err.Error()) {
+			t.Errorf("%.50q: got %v, want %s", c.text, err, c.refusal)
+		}
+		if c.want == "" {
+			continue
+		}
+		if got, _, err := convert(c.name, c.text, c.settled, Output{Format: CSV}); got != c.want || err != nil {
+			t.Errorf("%q with %+v gives %q, %v", c.text, c.settled, got, err)
+		}
+	}
+}
+
+func TestValuesStayWhole(t *testing.T) {
+	for _, c := range []struct {
+		text         string
+		options      Options
+		want, notice string
+	}{
+		{text: "a\n12345678901234567890123\n", want: `{"a":"12345678901234567890123"}`},
+		{text: "a\n9007199254740993\n", want: `{"a":9007199254740993}`},
+		{text: "a\n9007199254740993\n0.5\n", want: `{"a":"9007199254740993"}{"a":"0.5"}`, notice: "line 3"},
+		{text: "a\n+15551234567\n", want: `{"a":"+15551234567"}`},
+		{text: "a,b\n1,NA\nn/a,x\n", want: `{"a":1,"b":"NA"}{"a":null,"b":"x"}`, notice: "line 3"},
+		{text: "a\n1\n#DIV/0!\n", want: `{"a":"1"}{"a":"#DIV/0!"}`, notice: "--null"},
+		{text: "a\n1\n-\n", options: Options{Nulls: []string{"-"}}, want: `{"a":1}{"a":null}`},
+		{text: "a\n$5\n", want: `{"a":"$5"}`, notice: "unit"},
+		{text: "a;b\n1.234;0,5\n", want: `{"a":1234,"b":0.5}`},
+		{text: "a,b\n1.234,\"\"\n", want: `{"a":1.234,"b":""}`},
+		{text: "a,a,\n1,2,3\n", want: `{"a":1,"a_2":2,"column3":3}`, notice: "repeated"},
+		{text: ",a\n0,x\n", want: `{"column1":0,"a":"x"}`},
+		{text: "land,2019,2020\nx,1,2\n", options: Options{HeaderLine: 1}, want: `{"land":"x","2019":1,"2020":2}`},
+		{text: "a\n2024-01-15T10:30:00.5+03:00\n1/16/2024 12:05 AM\n", want: `{"a":"2024-01-15 07:30:00.5"}{"a":"2024-01-16 00:05:00"}`},
+		{text: "a\n2024-01-15T10:30:00.123456789Z\n", want: `{"a":"2024-01-15T10:30:00.123456789Z"}`},
+		{text: "a\n2023-02-29\n", want: `{"a":"2023-02-29"}`},
+		{text: "date\n45306\n", want: `{"date":45306}`, notice: "spreadsheet"},
+		{text: "a\n45306\n", options: Options{Schema: typed("a", schema.TypeDate)}, want: `{"a":"2024-01-15"}`},
+		{text: `{"a":18446744073709551615,"b":[1,{"c":null}]}`, want: `{"a":18446744073709551615,"b":[1,{"c":null}]}`},
+		{text: "{\"a\":1}\n{\"a\":\"x\",\"b\":true}", want: `{"a":1,"b":null}{"a":"x","b":true}`, notice: "line 2"},
+		{text: `{"a":"12"}`, want: `{"a":"12"}`, notice: "in quotes"},
+		{text: `{"a":"12"}`, options: Options{Schema: typed("a", schema.TypeInt8)}, want: `{"a":12}`},
+		{text: `{a=1;b=[x]};{a=2.5}`, want: `{"a":1,"b":["x"]}{"a":2.5,"b":null}`},
+	} {
+		got, notices, err := convert("a", c.text, c.options, Output{Format: JSON})
+		if got = strings.ReplaceAll(got, "\n", ""); got != c.want || err != nil || !strings.Contains(notices, c.notice) || c.notice == "" && notices != "" {
+			t.Errorf("%q gives %s, %v, with notices %q", c.text, got, err, notices)
+		}
+	}
+}
+
+// The line ends within quotes look like records, and the last row changes the type of a column.
+func TestManyBlocks(t *testing.T) {
+	const rows, note = 20_000, "1,\"x\"\n2,y\n3,z and some more"
+	csv, json := []byte("n,note\n"), []byte{}
+	for i := range rows {
+		csv = fmt.Appendf(csv, "%d,\"%s\"\n", i, strings.ReplaceAll(note, `"`, `""`))
+		json = fmt.Appendf(json, "{\"n\":%d,\"note\":%q}\n", i, note)
+	}
+	for name, text := range map[string]string{"a.csv": string(csv) + "0.5,\n", "a.json": string(json) + `{"n":0.5}`} {
+		f, err := Open(t.Context(), strings.NewReader(text), name, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer f.Close()
+		columns := []row.Column{{Name: "n", Kind: row.KindDouble}, {Name: "note", Kind: row.KindString}}
+		splits, err := f.Scan(t.Context(), &scan.Request{Columns: columns, Splits: 2})
+		if err != nil || len(splits) != 2 || f.Schema().Columns[0].Type != schema.TypeFloat64 {
+			t.Fatalf("%s: %d splits of %v, %v", name, len(splits), f.Schema(), err)
+		}
+		var all row.Batch
+		for _, split := range splits {
+			for b, err := split.Next(); err != io.EOF; b, err = split.Next() {
+				if err != nil {
+					t.Fatal(err)
+				}
+				all.AppendBatch(b)
+			}
+		}
+		if all.Len != rows+1 || f.EstimateRows() != rows+1 {
+			t.Fatalf("%s has %d rows, and says %d", name, all.Len, f.EstimateRows())
+		}
+		for i := range rows {
+			if n, s := all.Cols[0].Value(i), all.Cols[1].Value(i); n != row.Double(float64(i)) || s != row.String(note) {
+				t.Fatalf("%s: row %d is %v, %v", name, i, n, s)
+			}
+		}
+	}
+}
+
+func TestOutputKeepsTextAsText(t *testing.T) {
+	const text = `{"=a":"=1+1"} {"=a":" @x"} {"=a":"-1+2"} {"=a":"a;=b"} {"=a":"\u001b[2J"}`
+	for to, want := range map[Output]string{
+		{Format: CSV}:            "'=a\n'=1+1\n' @x\n'-1+2\n\"a;=b\"\n\x1b[2J\n",
+		{Format: CSV, Raw: true}: "=a\n=1+1\n\" @x\"\n-1+2\n\"a;=b\"\n\x1b[2J\n",
+		{Format: Aligned}:        "=a\n-------\n=1+1\n @x\n-1+2\na;=b\n\\x1b[2J\n",
+	} {
+		if got, _, err := convert("a.json", text, Options{}, to); got != want || err != nil {
+			t.Errorf("%+v gives %q, %v", to, got, err)
+		}
+	}
+	if _, _, err := convert("a.yson", `{a="\xff"}`, Options{}, Output{Format: JSON}); !errors.Is(err, errBinary) {
+		t.Errorf("bytes as JSON: %v", err)
+	}
+}
+
+func TestWithinKeepsToItsRoots(t *testing.T) {
+	dir := t.TempDir()
+	root, secret := filepath.Join(dir, "root"), filepath.Join(dir, "secret.csv")
+	inside := filepath.Join(root, "a.csv")
+	if err := errors.Join(os.Mkdir(root, 0o700), os.WriteFile(inside, nil, 0o600), os.WriteFile(secret, nil, 0o600),
+		os.Symlink("../secret.csv", filepath.Join(root, "link.csv"))); err != nil {
+		t.Fatal(err)
+	}
+	open, err := Within(t.TempDir(), root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, allowed := range map[string]bool{"a.csv": true, inside: true, secret: false, "../secret.csv": false, "link.csv": false, ".": false} {
+		file, err := open(name)
+		if (err == nil) != allowed {
+			t.Errorf("open(%q): %v", name, err)
+		}
+		_ = file.Close()
+	}
+}
+
+// FuzzOpen wants every file that passes the survey to give exactly the rows that the survey counted.
+func FuzzOpen(f *testing.F) {
+	for _, seed := range []string{"a,b\n\"x\n\",1.5\n", "T\n\na;b\r\n1.234,5;31.01.2024 10:00\r\n", `[{"a":[1,{"b":"\n"}]},{"a":"1 Jan 2024"}]`, "{a=1};"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := Open(t.Context(), strings.NewReader(text), "a", Options{})
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		if rows, err := (Output{Format: YSON}).Write(io.Discard, file.Schema(), file.Rows(t.Context())); err != nil || rows != file.EstimateRows() {
+			t.Errorf("read %d rows of %d: %v", rows, file.EstimateRows(), err)
+		}
+	})
+}
