@@ -134,7 +134,7 @@ func (c *copier) copyNode(ctx context.Context, suffix ypath.Path) error {
 	}
 	children, err := c.children(ctx, c.source+suffix)
 	for i := 0; i < len(children) && err == nil; i++ {
-		err = c.copyNode(ctx, suffix.Child(children[i]))
+		err = c.copyNode(ctx, suffix.Child(ypath.Escape(children[i])))
 	}
 	return err
 }

@@ -50,19 +50,19 @@ func rowsOf(texts ...string) (rows []any) {
 }
 
 func TestFailedImportChangesNothing(t *testing.T) {
-	long := []byte("id\n")
+	long := []byte("id,v\n")
 	for i := range 20_001 {
-		long = fmt.Appendln(long, i%20_000)
+		long = fmt.Appendf(long, "%d,x\n", i%20_000)
 	}
 	for _, key := range [][]string{nil, {"id"}} {
 		c, options := suite.Open(t), transfer.ImportOptions{Key: key, Overwrite: true}
 		for range 2 {
-			rows, err := transfer.Import(t.Context(), c, strings.NewReader("id\n1\n2\n"), "//tmp/a/t", &options)
+			rows, err := transfer.Import(t.Context(), c, strings.NewReader("id,v\n1,a\n2,b\n"), "//tmp/a/t", &options)
 			if rows != 2 || err != nil {
 				t.Fatalf("Import = %d, %v", rows, err)
 			}
 		}
-		for _, text := range []string{"id\n0\n0\n", string(long)}[:2*len(key)] {
+		for _, text := range []string{"id,v\n0,a\n0,b\n", string(long)}[:2*len(key)] {
 			if _, err := transfer.Import(t.Context(), c, strings.NewReader(text), "//tmp/a/t", &options); err == nil || !strings.Contains(err.Error(), "is repeated") {
 				t.Errorf("a repeated key: %v", err)
 			}
@@ -73,11 +73,11 @@ func TestFailedImportChangesNothing(t *testing.T) {
 				interrupt()
 			}
 		}
-		if _, err := transfer.Import(ctx, c, strings.NewReader("id\n3\n"), "//tmp/a/t", &options); !errors.Is(err, context.Canceled) {
+		if _, err := transfer.Import(ctx, c, strings.NewReader("id,v\n3,c\n"), "//tmp/a/t", &options); !errors.Is(err, context.Canceled) {
 			t.Errorf("an interrupted import: %v", err)
 		}
 		interrupt()
-		if rows, nodes, open := exported(t, c, "//tmp/a/t", "csv"), get(t, c, "//tmp/a/@count"), get(t, c, "//sys/transactions/@count"); rows != "id\n1\n2\n" || nodes != int64(1) || open != int64(0) {
+		if rows, nodes, open := exported(t, c, "//tmp/a/t", "csv"), get(t, c, "//tmp/a/@count"), get(t, c, "//sys/transactions/@count"); rows != "id,v\n1,a\n2,b\n" || nodes != int64(1) || open != int64(0) {
 			t.Errorf("key %q: left rows %q, %v nodes and %v transactions", key, rows, nodes, open)
 		}
 	}
@@ -145,6 +145,7 @@ func TestCopyThereAndBack(t *testing.T) {
 func TestFailedCopyLeavesNothing(t *testing.T) {
 	source, destination := suite.Open(t), suite.Open(t)
 	fillSubtree(t, source)
+	before := get(t, destination, "//tmp/@count")
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	_, err := transfer.Copy(ctx, source, "//home/a", destination, "//tmp/b/c", &transfer.CopyOptions{Progress: func(_ transfer.Copied, at ypath.Path) {
@@ -152,7 +153,7 @@ func TestFailedCopyLeavesNothing(t *testing.T) {
 			interrupt()
 		}
 	}})
-	if left := get(t, destination, "//tmp/@count"); !errors.Is(err, context.Canceled) || left != int64(0) {
+	if left := get(t, destination, "//tmp/@count"); !errors.Is(err, context.Canceled) || left != before {
 		t.Errorf("Copy = %v, and left %v nodes", err, left)
 	}
 }

@@ -86,16 +86,18 @@ func openOurs(b *harness.B, tables []table) engine {
 		b.Check(t.write(c))
 	}
 	ctx := context.Background()
-	query := func(text string) (records []record, _ error) {
-		for r, err := range miniyt.Query[record](ctx, c, tableName.ReplaceAllString(text, "[//tmp/$1]")) {
-			if err != nil {
-				return nil, err
-			}
-			records = append(records, r)
-		}
-		return records, nil
-	}
+	query := func(text string) ([]record, error) { return queryOurs(c, text) }
 	return engine{harness.Ours, query, func(table string) error { return c.RemoveNode(ctx, pathOf(table), nil) }}
+}
+
+func queryOurs(c miniyt.Client, text string) (records []record, _ error) {
+	for r, err := range miniyt.Query[record](context.Background(), c, tableName.ReplaceAllString(text, "[//tmp/$1]")) {
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, r)
+	}
+	return records, nil
 }
 
 func openPeer(b *harness.B, name, driverName, source string, setup ...string) (engine, *sql.DB) {

@@ -33,20 +33,26 @@ func generate[T any](seed uint64, n int, next func(r *rand.Rand, i int64) T) ite
 	}
 }
 
-func factTables(rows int) []table {
-	accounts, items := max(1, rows/10), max(1, rows/100)
+func itemCount(facts int) int { return max(1, facts/100) }
+
+func facts(rows int) iter.Seq[fact] {
+	accounts, items := max(1, rows/10), itemCount(rows)
 	categories := make([]string, 100)
 	for i := range categories {
 		categories[i] = fmt.Sprintf("cat-%04d", i)
 	}
+	return generate(1, rows, func(r *rand.Rand, i int64) fact {
+		return fact{
+			ID: i, Account: int64(r.Uint64N(uint64(accounts)) * 0xd1342543de82ef95 >> 1), Amount: r.Float64() * 1000,
+			Category: pick(r, categories), Note: fmt.Sprintf("%012x", r.Uint64()>>16), Flag: r.IntN(2) == 0, Item: r.Int64N(int64(items)),
+		}
+	})
+}
+
+func factTables(rows int) []table {
 	return []table{
-		newTable("facts", generate(1, rows, func(r *rand.Rand, i int64) fact {
-			return fact{
-				ID: i, Account: int64(r.Uint64N(uint64(accounts)) * 0xd1342543de82ef95 >> 1), Amount: r.Float64() * 1000,
-				Category: pick(r, categories), Note: fmt.Sprintf("%012x", r.Uint64()>>16), Flag: r.IntN(2) == 0, Item: r.Int64N(int64(items)),
-			}
-		})),
-		newTable("items", generate(2, items, func(r *rand.Rand, i int64) item { return item{ID: i, Weight: r.Float64()} })),
+		newTable("facts", facts(rows)),
+		newTable("items", generate(2, itemCount(rows), func(r *rand.Rand, i int64) item { return item{ID: i, Weight: r.Float64()} })),
 	}
 }
 

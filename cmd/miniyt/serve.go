@@ -14,6 +14,7 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/budget"
 	"github.com/miniyt/miniyt/server"
+	"github.com/miniyt/miniyt/transfer"
 )
 
 func init() { subcommands = append(subcommands, newServeCommand) }
@@ -24,6 +25,7 @@ type serveFlags struct {
 	memoryBudget byteSize
 	testing      bool
 	seed         string
+	fileRoots    []string
 
 	tokens, accessKeys string
 	tlsCert, tlsKey    string
@@ -53,6 +55,7 @@ func newServeCommand() *cobra.Command {
 	flags.BoolVar(&f.shellJobs, "shell-jobs", false, "let operations run shell commands, as the user of this process")
 	flags.Var(&f.memoryBudget, "memory-budget", "bound on caches and on the working memory of writers, queries and operations")
 	flags.StringVar(&f.seed, "seed", "", "load this `directory`, in the layout of a local Cypress directory, before serving")
+	flags.StringArrayVar(&f.fileRoots, "file-root", nil, "`directory` whose files every user may read in queries, as in FROM 'people.csv'; may be repeated")
 	flags.BoolVar(&f.testing, "testing", false, "offer reset, faults and time under /testing/")
 	flags.StringVar(&f.tokens, "tokens", "", "`file` of \"USER TOKEN\" lines; with it, every request needs a token")
 	flags.StringVar(&f.accessKeys, "access-keys", "", "`file` of \"USER KEY_ID SECRET\" lines; with it, the catalog's REST routes need a signature or a token")
@@ -76,6 +79,9 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) (err e
 	log := slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: f.logLevel}))
 	config, err := f.serverConfig(log)
 	if err != nil {
+		return err
+	}
+	if err := keepOutside(f.fileRoots, f.data, f.tokens, f.accessKeys, f.tlsKey); err != nil {
 		return err
 	}
 	c, err := miniyt.Open(f.openOptions()...)
@@ -120,6 +126,9 @@ func (f *serveFlags) openOptions() []miniyt.Option {
 	options := []miniyt.Option{miniyt.MemoryBudget(int64(f.memoryBudget))}
 	if f.data != "" {
 		options = append(options, miniyt.Dir(f.data))
+	}
+	if len(f.fileRoots) > 0 {
+		options = append(options, transfer.QueryFiles(transfer.FileOptions{}, f.fileRoots...))
 	}
 	if f.shellJobs {
 		options = append(options, miniyt.ShellJobs())

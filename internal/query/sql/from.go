@@ -90,6 +90,9 @@ func (b *binder) open(pos ast.Pos, name Name) int {
 	}
 	for _, source := range b.Sources {
 		table, err := source.Open(b.ctx, name)
+		if err != nil && name.File != "" {
+			panic(refusal{err}) // it names the file, and a line in it
+		}
 		if err != nil {
 			located := textpos.Errorf(b.Text, int(pos), "Cannot read table %s", name)
 			located.InnerErrors = append(located.InnerErrors, yterrors.Convert(err))
@@ -99,6 +102,9 @@ func (b *binder) open(pos ast.Pos, name Name) int {
 			b.opened, b.tables = append(b.opened, name), append(b.tables, table)
 			return len(b.tables) - 1
 		}
+	}
+	if name.File != "" {
+		b.failf(pos, "Unknown table %q: this instance lets queries read no such file; see --file-root of miniyt serve, or transfer.QueryFiles", name)
 	}
 	b.failf(pos, "Unknown table %q; a table in Cypress is written [//path/to/table]", name)
 	return 0
