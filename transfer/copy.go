@@ -134,7 +134,7 @@ func (c *copier) copyNode(ctx context.Context, suffix ypath.Path) error {
 	}
 	children, err := c.children(ctx, c.source+suffix)
 	for i := 0; i < len(children) && err == nil; i++ {
-		err = c.copyNode(ctx, suffix.Child(ypath.Escape(children[i])))
+		err = c.copyNode(ctx, suffix.ChildKey(children[i]))
 	}
 	return err
 }
@@ -143,7 +143,7 @@ func (c *copier) copyNode(ctx context.Context, suffix ypath.Path) error {
 func (c *copier) children(ctx context.Context, path ypath.Path) (names []string, err error) {
 	err = c.from.ListNode(ctx, path, &names, &yt.ListNodeOptions{MaxSize: new(int64(1 << 30))})
 	slices.Sort(names)
-	return slices.DeleteFunc(names, func(name string) bool { return path.Child(name) == c.stage.folder }), err
+	return slices.DeleteFunc(names, func(name string) bool { return path.ChildKey(name) == c.stage.folder }), err
 }
 
 func (c *copier) copyContent(ctx context.Context, n *node) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/datafile"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -47,7 +48,7 @@ func (c *copier) copyStatic(ctx context.Context, n *node) error {
 	}
 	defer rows.Close()
 	counted := &tally{src: rows, without: generatedColumns(info.Schema), report: func(rows int64) { c.report(n, rows, 0) }}
-	if err := writeStatic(ctx, c.stage.c, path, counted); err != nil {
+	if err := writeStatic(ctx, c.stage.c, path, datafile.Named(counted, &info.Schema)); err != nil {
 		return err
 	}
 	var stored int64
@@ -117,7 +118,8 @@ func (c *copier) copyDynamic(ctx context.Context, n *node, info *tableInfo) erro
 		return err
 	}
 	counted := &tally{src: rows, without: append(generatedColumns(info.Schema), rowIndex), report: func(rows int64) { c.report(n, rows, 0) }}
-	if err := inBatches(counted, func(batch []any) error { return to.InsertRows(ctx, path, batch, &options) }); err != nil {
+	insert := func(batch []any) error { return to.InsertRows(ctx, path, batch, &options) }
+	if err := inBatches(datafile.Named(counted, &info.Schema), insert); err != nil {
 		return err
 	}
 	copied, err := readDynamic(ctx, to, path, &tableInfo{State: yt.TabletMounted})

@@ -52,9 +52,9 @@ func Import(ctx context.Context, c miniyt.Client, r io.Reader, path ypath.Path, 
 	}
 	stream := file.Rows(ctx)
 	defer stream.Close()
-	var src row.Source = stream
+	src := datafile.Named(stream, &s)
 	if generated := generatedColumns(s); len(generated) > 0 {
-		src = &tally{src: stream, without: generated}
+		src = &tally{src: src, without: generated}
 	}
 	if len(im.Key) > 0 {
 		err = staged(ctx, c, path, im.Overwrite, func(st *stage) error { return importDynamic(ctx, st, s, src) })

@@ -8,11 +8,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -93,57 +91,6 @@ func (o Output) newEncoder(w *bufio.Writer, s *schema.Schema) encoder {
 		return ysonEncoder{w, yson.NewWriterFormat(nil, yson.FormatText)}
 	}
 	return &jsonEncoder{w: w, array: o.Format == JSONArray}
-}
-
-// presenter spells values for a file.
-type presenter struct {
-	options typecheck.Options
-	checker *typecheck.Checker
-	units   []int64
-	cells   row.Row
-}
-
-func newPresenter(s *schema.Schema, binary bool) *presenter {
-	p := &presenter{checker: typecheck.Compile(s), units: make([]int64, len(s.Columns))}
-	if !binary {
-		p.options = spelling
-		for i, c := range s.Columns {
-			p.units[i] = timeUnit(c.Normalize().Type)
-		}
-	}
-	return p
-}
-
-func (p *presenter) present(r row.Row) (_ row.Row, err error) {
-	p.cells = append(p.cells[:0], r...)
-	for i := range p.cells {
-		c, at := &p.cells[i], i
-		if at >= p.checker.Len() || p.checker.Column(at).Name != c.Name {
-			at = p.checker.Index(c.Name)
-		}
-		switch {
-		case at < 0 || c.Value.IsNull():
-		case p.units[at] != 0:
-			c.Value = row.String(timeText(c.Value.Int64(), p.units[at]))
-		case p.checker.Column(at).NeedsPresent(p.options):
-			column := p.checker.Column(at)
-			if c.Value, err = column.Check(c.Value, typecheck.Options{}); err != nil {
-				return nil, err
-			}
-			if c.Value, err = column.Present(c.Value, p.options); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return p.cells, nil
-}
-
-func timeText(n, unit int64) string {
-	t := time.UnixMicro(n * unit).UTC()
-	if unit > 1e6 {
-		return t.Format(time.DateOnly)
-	}
-	return t.Format(time.DateTime + ".999999")
 }
 
 // scalarText spells a value of any kind but [row.KindAny]. Null is empty.
