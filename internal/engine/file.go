@@ -82,7 +82,7 @@ func codecsOf(path ypath.Rich) (codecs []pathCodec) {
 func (w *fileWrite) shared() bool { return w.path.IsAppend() && !w.computeMD5 }
 
 func (w *fileWrite) begin(s *cypress.Session) error {
-	n, old, err := resolveFile(s, string(w.path.Path), cypress.Write)
+	n, _, err := resolveFile(s, string(w.path.Path), cypress.Write)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (w *fileWrite) begin(s *cypress.Session) error {
 	}
 	switch {
 	case w.path.IsAppend():
-		old, _ = cypress.Content[file](s, n) // as it is under the lock
+		old, _ := cypress.Content[file](s, n) // as it is under the lock
 		if w.kept, w.hasher = old.Chunks, old.hasher(); w.hasher == nil {
 			return yterrors.Errorf(yterrors.CodeGeneric,
 				"Non-empty file %s has no computed MD5 hash thus cannot append data and update the hash simultaneously", w.path.Path)

@@ -84,10 +84,13 @@ func (l *layers[K, V]) get(key K) (e entry[K, V], found bool) {
 	if l == nil {
 		return e, false
 	}
+	if e, found = l.fromTree(key); found {
+		return e, true
+	}
 	if at, found := l.search(key); found {
 		return l.recent[at], true
 	}
-	return l.fromTree(key)
+	return e, false
 }
 
 func (l *layers[K, V]) editTree() *btree.BTreeG[entry[K, V]] {
