@@ -119,7 +119,7 @@ func (c *copier) copyDynamic(ctx context.Context, n *node, info *tableInfo) erro
 	}
 	counted := &tally{src: rows, without: append(generatedColumns(info.Schema), rowIndex), report: func(rows int64) { c.report(n, rows, 0) }}
 	insert := func(batch []any) error { return to.InsertRows(ctx, path, batch, &options) }
-	if err := inBatches(datafile.Named(counted, &info.Schema), insert); err != nil {
+	if err := inBatches(datafile.Named(counted, &info.Schema), info.Schema, insert); err != nil {
 		return err
 	}
 	copied, err := readDynamic(ctx, to, path, &tableInfo{State: yt.TabletMounted})

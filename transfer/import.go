@@ -154,7 +154,7 @@ func importDynamic(ctx context.Context, st *stage, s schema.Schema, rows row.Sou
 	}
 	generated := generatedColumns(s)
 	key := slices.DeleteFunc(s.KeyColumns(), func(name string) bool { return slices.Contains(generated, name) })
-	return inBatches(rows, func(batch []any) error {
+	return inBatches(rows, s, func(batch []any) error {
 		if err := refuseRepeatedKeys(ctx, st, key, batch); err != nil {
 			return err
 		}

@@ -164,7 +164,10 @@ const (
 )
 
 // inBatches passes all the rows to use, a batch at a time. Each element is a row.Row.
-func inBatches(rows row.Source, use func(batch []any) error) error {
+func inBatches(rows row.Source, s schema.Schema, use func(batch []any) error) error {
+	// Given a null, a column of type any would store an entity. Left out, it stays null.
+	key := s.KeyColumns()
+	omitted := func(c row.Cell) bool { return c.Value.IsNull() && !slices.Contains(key, c.Name) }
 	var batch []any
 	for weight := int64(0); ; {
 		record, err := rows.Next()
@@ -175,7 +178,7 @@ func inBatches(rows row.Source, use func(batch []any) error) error {
 		} else if err != nil {
 			return err
 		}
-		batch, weight = append(batch, slices.Clone(record.Row)), weight+record.Row.Weight()
+		batch, weight = append(batch, slices.DeleteFunc(slices.Clone(record.Row), omitted)), weight+record.Row.Weight()
 		if len(batch) == batchRows || weight >= batchWeight {
 			if err := use(batch); err != nil {
 				return err

@@ -58,6 +58,8 @@ func (p *presenter) present(r row.Row) (_ row.Row, err error) {
 			at = p.checker.Index(c.Name)
 		}
 		switch {
+		case c.Value == row.Any("#"):
+			c.Value = row.Value{}
 		case at < 0 || c.Value.IsNull():
 		case p.units[at] != 0:
 			c.Value = row.String(timeText(c.Value.Int64(), p.units[at]))
