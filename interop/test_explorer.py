@@ -32,7 +32,7 @@ def browser():
 @pytest.fixture
 def page(browser, miniyt, request):
     """A page that fails its test on a script error, a dialog or a request to another server."""
-    context = browser.new_context(viewport={"width": 1200, "height": 680})
+    context = browser.new_context(viewport={"width": 1200, "height": 730})
     page, faults = context.new_page(), []
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
@@ -79,7 +79,7 @@ def test_a_full_directory_is_paged_and_filtered(page, yt_client):
     expect(page.get_by_text("to 100 of 50,000")).to_be_visible()
     expect(page.locator("tbody tr")).to_have_count(100)
     page.get_by_label("Filter by name").fill("4999")
-    expect(page.locator("tbody tr")).to_have_count(14)
+    expect(page.locator("tbody tr")).to_have_count(15)
 
 
 def test_ten_million_rows_are_paged_with_exact_numbers(page, yt_client):
@@ -130,7 +130,8 @@ def test_catalog_shows_old_versions(page, miniyt):
     for method, path, column in ("POST", "", "first"), ("PUT", "/visits", "second"):
         columns = [{"name": column, "type": "STRING", "nullable": True}]
         body = json.dumps({"tableName": "visits", "tableType": "MAPPING", "columns": columns}).encode()
-        urllib.request.urlopen(urllib.request.Request(f"{miniyt.url}/v1/database/default/table{path}", body, method=method))
+        url = f"{miniyt.url}/v1/database/default/table{path}"
+        urllib.request.urlopen(urllib.request.Request(url, body, method=method))
     page.visit("catalog")
     for name in "default", "visits", "Versions", "version 0":
         page.get_by_role("link", name=name).click()
@@ -167,4 +168,6 @@ def test_tokens_and_acls_hold(browser, tmp_path):
         page.goto(address)
         expect(page.locator("#user")).to_have_text("guest")
         expect(page.get_by_role("alert")).to_contain_text("Access denied")
+        page.get_by_role("link", name="Catalog").click()
+        expect(page.get_by_role("link", name="default")).to_be_visible()
         page.close()

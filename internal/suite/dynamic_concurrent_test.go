@@ -216,7 +216,8 @@ func TestReadsOfTheLatestOutrunTheFreeingOfVersions(t *testing.T) {
 		table, value := ensured[blob](t, c, "//tmp/t", miniyt.Retention(0)), blob{Data: make([]byte, 4<<10)}
 		Check(t, table.Put(t.Context(), value))
 		Check(t, together(t.Context(), 3, func(ctx context.Context, worker int, _ *rand.Rand) (err error) {
-			for i, found := 0, true; i < 1000 && err == nil; i++ {
+			var found bool
+			for i := 0; i < 1000 && err == nil; i++ {
 				if worker == 0 {
 					err = table.Put(ctx, value)
 				} else if _, found, err = table.Get(ctx, 0); err == nil && !found {

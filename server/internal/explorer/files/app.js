@@ -18,6 +18,9 @@ function navigate() {
     fill(document.querySelector('main'), () => pages[name](Object.fromEntries(new URLSearchParams(query))));
 }
 
+// A browser offers its password only beneath a path that has asked for it. The API never asks; "/" does.
+await fetch(location.origin + '/', {method: 'HEAD'});
+
 addEventListener('hashchange', navigate);
 navigate();
 fill(document.querySelector('#user'), async () => (await api.rest('/auth/whoami')).login);
