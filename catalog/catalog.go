@@ -7,15 +7,13 @@ package catalog
 
 import (
 	"context"
-	"errors"
-	"math/rand/v2"
 	"time"
 
 	"github.com/miniyt/miniyt/catalog/internal/folders"
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/internal/warehouse"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // DefaultRoot is the node that holds a catalog, unless [Root] names another.
@@ -26,7 +24,7 @@ type Catalog struct {
 	cypress cypress
 	root    ypath.Path
 	folders folders.Records
-	files   warehouse.Files // nil where only metadata is kept
+	files   warehouse.Files
 }
 
 // cypress is what a client and a transaction have in common.
@@ -48,13 +46,17 @@ func Root(path ypath.Path) Option {
 	return warehouse.OptionFunc(func(s *warehouse.Settings) { s.Root = string(path) })
 }
 
-// New returns the catalog that c can reach, acting as the user of c. It sends no request.
+// New returns the catalog that c can reach, acting as the user of c. It sends no request. It keeps
+// metadata only: the catalog that knows of an instance's files is that of its client's Catalog method.
 func New(c yt.Client, options ...Option) *Catalog {
 	settings := warehouse.Settings{Root: string(DefaultRoot)}
 	for _, o := range options {
 		settings.Apply(o)
 	}
 	root := ypath.Path(settings.Root)
+	if settings.Files == nil {
+		settings.Files = warehouse.NoFiles{}
+	}
 	return &Catalog{cypress: c, root: root, folders: folders.Of(root), files: settings.Files}
 }
 
@@ -66,27 +68,15 @@ func (c *Catalog) WithTx(tx yt.Tx) *Catalog {
 	return &inside
 }
 
-// lockPatience is how long a change waits for another transaction that holds the same nodes.
-const lockPatience = 30 * time.Second
-
 // change runs fn in a transaction of its own, and again for as long as it meets another's lock.
 // inside is the catalog in that transaction.
 func (c *Catalog) change(ctx context.Context, fn func(inside *Catalog, tx yt.Tx) error) error {
-	deadline := time.Now().Add(lockPatience)
-	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		err := c.furnish(ctx)
-		if err == nil {
-			err = c.transact(ctx, fn)
+	return classify(stored.Patiently(ctx, func() error {
+		if err := c.furnish(ctx); err != nil {
+			return err
 		}
-		if !errors.Is(err, yterrors.CodeConcurrentTransactionLockConflict) || time.Now().After(deadline) {
-			return classify(err)
-		}
-		select {
-		case <-time.After(rand.N(pause)):
-		case <-ctx.Done():
-			return classify(errors.Join(ctx.Err(), err))
-		}
-	}
+		return c.transact(ctx, fn)
+	}))
 }
 
 func (c *Catalog) transact(ctx context.Context, fn func(inside *Catalog, tx yt.Tx) error) error {

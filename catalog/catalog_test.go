@@ -189,13 +189,16 @@ func TestManagedFoldersNeverOverlap(t *testing.T) {
 
 // recordingFiles has data in every folder, and notes what it is told to erase.
 type recordingFiles struct {
+	warehouse.NoFiles
 	client yt.Client
 	erased []string
 }
 
-func (*recordingFiles) URI() string                                             { return "file:///w" }
+func (*recordingFiles) Site(context.Context) (warehouse.Site, error) {
+	return warehouse.Site{URI: "file:///w"}, nil
+}
 func (*recordingFiles) HasData(context.Context, warehouse.Folder) (bool, error) { return true, nil }
-func (f *recordingFiles) Sweep(ctx context.Context) error {
+func (f *recordingFiles) Sweep(ctx context.Context, _ warehouse.Folder) error {
 	return folders.Of(catalog.DefaultRoot).Sweep(ctx, f.client, func(folder warehouse.Folder, keep []string) error {
 		f.erased = append(f.erased, fmt.Sprint(folder.Path, keep))
 		return nil

@@ -47,9 +47,9 @@ type UpdateTableOptions struct {
 // the credentials (empty ones, as opposed to nil, clear them). Files are never rewritten, so once a
 // MANAGED table has data its format, folder and Hive partitions are fixed.
 func (c *Catalog) UpdateTable(ctx context.Context, database, name string, table Table, options *UpdateTableOptions) error {
-	return c.changeTable(ctx, database, name, func(c *Catalog, tx yt.Tx, node ypath.Path, old *record) error {
-		next, err := old.successor(table)
-		if err != nil {
+	var next *record
+	err := c.changeTable(ctx, database, name, func(c *Catalog, tx yt.Tx, node ypath.Path, old *record) (err error) {
+		if next, err = old.successor(table); err != nil {
 			return err
 		}
 		if want := orZero(options).IfVersion; want != nil && *want != old.Table.Version {
@@ -64,6 +64,10 @@ func (c *Catalog) UpdateTable(ctx context.Context, database, name string, table 
 			func() error { return c.addVersion(ctx, target, next) },
 		)
 	})
+	if err != nil || next.Table.lakeType() != Iceberg {
+		return err
+	}
+	return afterChange(c.files.Redefine(ctx, database, next.Table.Name))
 }
 
 // successor returns the version that follows r, still in r's folder.
@@ -137,7 +141,9 @@ func (c *Catalog) addVersion(ctx context.Context, node ypath.Path, r *record) er
 // DeleteTable removes a table with its history and credentials. The folder of a MANAGED table is
 // then erased, but for what an EXTERNAL table reads in it.
 func (c *Catalog) DeleteTable(ctx context.Context, database, name string) error {
+	var deleted *record
 	err := c.changeTable(ctx, database, name, func(c *Catalog, tx yt.Tx, node ypath.Path, r *record) error {
+		deleted = r
 		err := firstError(
 			func() error { return tx.RemoveNode(ctx, node, &yt.RemoveNodeOptions{Recursive: true}) },
 			func() error { return c.writeSecrets(ctx, r.ID, nil) },
@@ -148,10 +154,18 @@ func (c *Catalog) DeleteTable(ctx context.Context, database, name string) error 
 		}
 		return c.folders.Discard(ctx, tx, r.Folder, r.ID)
 	})
-	if err != nil || c.files == nil {
+	if err != nil || deleted.Table.Type != Managed {
 		return err
 	}
-	return classify(c.files.Sweep(ctx))
+	return afterChange(c.files.Sweep(ctx, deleted.Folder))
+}
+
+// afterChange reports that the files failed to follow a change, without denying the change.
+func afterChange(err error) error {
+	if err != nil {
+		return &Error{Code: ErrInternal, Detail: "the change is made, but the files do not yet follow it", Cause: err}
+	}
+	return nil
 }
 
 // changeTable is change on a table, which it locks before it reads, so that no update is lost.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -14,15 +15,15 @@ const defaultDatabase = "default"
 
 var unbornDefault = Database{Name: defaultDatabase, Creator: "root", CreateTime: time.Unix(0, 0).UTC()}
 
-func (c *Catalog) databases() ypath.Path { return c.root.Child("databases") }
+func (c *Catalog) databases() ypath.Path { return stored.Databases(c.root) }
 
 // databaseNode returns the stored name of a database and its node. No database has an invalid name.
 func (c *Catalog) databaseNode(name string) (string, ypath.Path, error) {
-	stored, err := objectName("database", name)
+	lower, err := objectName("database", name)
 	if err != nil {
 		return "", "", fail(ErrDatabaseNotFound, "%.64q", name)
 	}
-	return stored, c.databases().Child(stored), nil
+	return lower, c.databases().Child(lower), nil
 }
 
 // ListDatabasesOptions are the options of [Catalog.ListDatabases].

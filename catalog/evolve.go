@@ -44,16 +44,12 @@ func (r *record) numberColumns(old []Column) error {
 
 // checkData refuses an update that would need the files of a MANAGED table rewritten.
 func (c *Catalog) checkData(ctx context.Context, old, next *record) error {
-	if old.Table.Type != Managed || c.files == nil {
+	if old.Table.Type != Managed {
 		return nil
 	}
 	obstacle := rewriteNeeded(old, next)
 	if obstacle == "" {
 		return nil
-	}
-	// Files that a deleted table left in this folder are not this table's data.
-	if err := c.files.Sweep(ctx); err != nil {
-		return err
 	}
 	if has, err := c.files.HasData(ctx, old.Folder); err != nil || !has {
 		return err
@@ -64,7 +60,9 @@ func (c *Catalog) checkData(ctx context.Context, old, next *record) error {
 // rewriteNeeded names a change that old files cannot be read under, or returns "".
 func rewriteNeeded(old, next *record) string {
 	from, to := old.Table, next.Table
-	samePartition := func(a, b Partition) bool { return a.Name == b.Name && a.Type == b.Type }
+	samePartition := func(a, b Partition) bool {
+		return a.Name == b.Name && a.Type == b.Type && (a.Type != Decimal || *a.Precision <= *b.Precision && *a.Scale == *b.Scale)
+	}
 	switch {
 	case from.Storage.Format != to.Storage.Format:
 		return "format"

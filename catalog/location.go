@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/url"
@@ -35,13 +36,6 @@ func (c *Catalog) locationNode(id string) (ypath.Path, error) {
 	return c.locations().ChildKey(id), nil
 }
 
-func (c *Catalog) warehouseURI() string {
-	if c.files == nil {
-		return warehouse.NoURI
-	}
-	return c.files.URI()
-}
-
 // CreateLocation registers a location, which must not overlap the warehouse. Tables that already
 // use its id keep their folders.
 func (c *Catalog) CreateLocation(ctx context.Context, l Location) error {
@@ -53,7 +47,11 @@ func (c *Catalog) CreateLocation(ctx context.Context, l Location) error {
 	if err != nil {
 		return err
 	}
-	if w := strings.TrimSuffix(c.warehouseURI(), "/") + "/"; strings.HasPrefix(uri+"/", w) || strings.HasPrefix(w, uri+"/") {
+	site, err := c.files.Site(ctx)
+	if err != nil {
+		return classify(err)
+	}
+	if w := strings.TrimSuffix(cmp.Or(site.URI, warehouse.NoURI), "/") + "/"; strings.HasPrefix(uri+"/", w) || strings.HasPrefix(w, uri+"/") {
 		return badRequest("location %q overlaps the warehouse", uri)
 	}
 	return c.change(ctx, func(_ *Catalog, tx yt.Tx) error {

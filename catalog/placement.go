@@ -54,7 +54,8 @@ func (c *Catalog) locate(ctx context.Context, database, locationID string) (base
 		return base, err
 	}
 	if err = c.cypress.GetNode(ctx, node.Attr("uri"), &base.Root, nil); missing(err) {
-		return warehouse.Folder{Path: database}, nil
+		site, err := c.files.Site(ctx)
+		return warehouse.Folder{Root: site.Home, Path: database}, err
 	}
 	return base, err
 }

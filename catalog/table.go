@@ -7,30 +7,27 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/internal/warehouse"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
-// record is one version of a table, as stored. A table's map node has the current one in
-// recordAttribute, so that one read gets it whole, and a document for each version.
-type record struct {
-	Table        Table            `yson:"table"`
-	ID           string           `yson:"id"` // survives a rename; names the credentials and the claim
-	Order        uint64           `yson:"order"`
-	Folder       warehouse.Folder `yson:"folder"`
-	LastColumnID int              `yson:"last_column_id,omitempty"`
-}
+type record stored.Record[Table]
 
-const recordAttribute = "definition"
+const recordAttribute = stored.Attribute
 
 func (r *record) usesFolder() bool { return r.Table.Type == Managed || r.Table.Type == External }
 
 // present returns the table as callers see it.
-func (c *Catalog) present(r *record) *Table {
+func (c *Catalog) present(ctx context.Context, r *record) (*Table, error) {
 	if r.Table.Storage != nil {
-		r.Table.Storage.LocationURI = r.Folder.URI(c.warehouseURI())
+		site, err := c.files.Site(ctx)
+		if err != nil {
+			return nil, classify(err)
+		}
+		r.Table.Storage.LocationURI = r.Folder.URI(cmp.Or(site.URI, warehouse.NoURI))
 	}
-	return &r.Table
+	return &r.Table, nil
 }
 
 // atTable runs fn on the node of a table. If something is missing there, it says which of the
@@ -70,7 +67,7 @@ func (c *Catalog) GetTable(ctx context.Context, database, table string, options 
 	if err != nil {
 		return nil, err
 	}
-	return c.present(&r), nil
+	return c.present(ctx, &r)
 }
 
 // GetTableByVersion returns a table as it was at a version, without credentials. A version that it
@@ -86,7 +83,7 @@ func (c *Catalog) GetTableByVersion(ctx context.Context, database, table string,
 	if err != nil {
 		return nil, err
 	}
-	return c.present(&r), nil
+	return c.present(ctx, &r)
 }
 
 // ListTableVersionsOptions are the options of [Catalog.ListTableVersions].

@@ -26,6 +26,7 @@ type serveFlags struct {
 	testing      bool
 	seed         string
 	fileRoots    []string
+	lake         lakeFlags
 
 	tokens, accessKeys string
 	tlsCert, tlsKey    string
@@ -54,6 +55,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&f.data, "data", "", "keep the data in this `directory` instead of in memory")
 	flags.BoolVar(&f.shellJobs, "shell-jobs", false, "let operations run shell commands, as the user of this process")
 	flags.Var(&f.memoryBudget, "memory-budget", "bound on caches and on the working memory of writers, queries and operations")
+	f.lake.declare(cmd)
 	flags.StringVar(&f.seed, "seed", "", "load this `directory`, in the layout of a local Cypress directory, before serving")
 	flags.StringArrayVar(&f.fileRoots, "file-root", nil, "`directory` whose files every user may read in queries, as in FROM 'people.csv'; may be repeated")
 	flags.BoolVar(&f.testing, "testing", false, "offer reset, faults and time under /testing/")
@@ -123,7 +125,7 @@ func (f *serveFlags) listenUntilDone(ctx context.Context, srv *server.Server, st
 }
 
 func (f *serveFlags) openOptions() []miniyt.Option {
-	options := []miniyt.Option{miniyt.MemoryBudget(int64(f.memoryBudget))}
+	options := []miniyt.Option{miniyt.MemoryBudget(int64(f.memoryBudget)), f.lake.option()}
 	if f.data != "" {
 		options = append(options, miniyt.Dir(f.data))
 	}

@@ -14,6 +14,7 @@ type Config struct {
 	Clusters map[string]command.Driver
 	// SQLSources give Query more kinds of table than those in Cypress.
 	SQLSources []SQLSource
+	Lake       LakeOpener // nil without catalog data
 }
 
 // Option changes a Config. Other packages can pass one on, but only this module can make one.

@@ -59,11 +59,12 @@ func (e *Engine) Fork() (*Engine, error) {
 	config := e.config
 	// A fork must not replicate into the clusters that its parent writes to.
 	config.Disk, config.Clusters = store.Options{}, nil
-	return start(config, s)
+	return start(e.forkLake(config), s)
 }
 
 func start(config Config, s *store.Store) (*Engine, error) {
 	e := &Engine{config: config}
+	e.attachLake()
 	if err := e.run(s); err != nil {
 		return nil, err
 	}

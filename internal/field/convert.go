@@ -53,7 +53,8 @@ func convertValue(from, to *Field) (Converter, error) {
 	ok := true
 	switch kind := to.Kind(); {
 	case from.Type == schema.TypeNull:
-	case from.Type == to.Type && to.Composite():
+	case from.Type == to.Type && to.Composite(),
+		to.Type == Map && from.Type == List && from.Item().Type == Struct && len(from.Item().Parts) == 2 && !from.Item().Nullable:
 		return convertComposite(from, to)
 	case to.Type == Decimal:
 		c, ok = toDecimal(from, to)

@@ -17,12 +17,7 @@ func written(t *testing.T, columns []field.Field, rows [][]row.Value) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	w, err := NewWriter(&out, columns)
-	for i := 0; err == nil && i < len(rows); i++ {
-		err = w.WriteRow(rows[i])
-	}
-	if err != nil || w.Close() != nil {
-		t.Fatal(err)
-	}
+	fieldtest.Write(t, w, err, rows)
 	return out.Bytes()
 }
 

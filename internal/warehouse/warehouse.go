@@ -26,20 +26,46 @@ func (f Folder) URI(warehouse string) string {
 	return strings.TrimSuffix(warehouse, "/") + "/" + f.Path
 }
 
+// Site is where an instance keeps files. The zero value is an instance that keeps none.
+type Site struct {
+	// URI is the address of the warehouse.
+	URI string `yson:"uri"`
+	// Home, in a fork, is the Root of the folders that would have gone into the parent's warehouse.
+	Home string `yson:"home,omitempty"`
+}
+
 // Files is the data side of a catalog.
 type Files interface {
-	// URI returns the address of the warehouse.
-	URI() string
+	// Site returns where the files are.
+	Site(ctx context.Context) (Site, error)
 	// HasData reports whether the folder holds a data file.
 	HasData(ctx context.Context, folder Folder) (bool, error)
-	// Sweep erases the folders of the MANAGED tables whose deletion has been committed.
-	Sweep(ctx context.Context) error
+	// Sweep erases the folders of the MANAGED tables whose deletion has been committed. It fails only
+	// if the given folder is one that resists.
+	Sweep(ctx context.Context, folder Folder) error
+	// Redefine writes the committed definition of an Iceberg table to its metadata.
+	Redefine(ctx context.Context, database, table string) error
 }
+
+// NoFiles is the data side of a catalog that keeps only metadata.
+type NoFiles struct{}
+
+// Site implements [Files].
+func (NoFiles) Site(context.Context) (Site, error) { return Site{}, nil }
+
+// HasData implements [Files].
+func (NoFiles) HasData(context.Context, Folder) (bool, error) { return false, nil }
+
+// Sweep implements [Files].
+func (NoFiles) Sweep(context.Context, Folder) error { return nil }
+
+// Redefine implements [Files].
+func (NoFiles) Redefine(context.Context, string, string) error { return nil }
 
 // Settings are what the options of a catalog set.
 type Settings struct {
 	Root  string // in Cypress
-	Files Files  // nil where only metadata is kept
+	Files Files
 }
 
 // Option changes Settings. Other packages can pass one on, but only this module can make one.

@@ -2,7 +2,9 @@ package folders
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/warehouse"
 	"github.com/miniyt/miniyt/yt"
@@ -20,28 +22,42 @@ func (r Records) Discard(ctx context.Context, tx yt.Tx, f warehouse.Folder, tabl
 // passed to it at all. Sweep must run before anything is written to a MANAGED folder, since a new
 // table may have taken the folder of a deleted one.
 func (r Records) Sweep(ctx context.Context, c yt.CypressClient, erase func(f warehouse.Folder, keep []string) error) error {
-	var pending []struct {
-		Table  string           `yson:",value"`
-		Folder warehouse.Folder `yson:"folder,attr"`
+	all, err := r.discarded(ctx, c)
+	for _, d := range all {
+		err = errors.Join(err, r.sweep(ctx, c, d, erase)) // one stuck folder does not hold up the rest
 	}
-	if err := c.ListNode(ctx, r.Trash(), &pending, &yt.ListNodeOptions{Attributes: []string{"folder"}}); err != nil {
-		return unlessMissing(err)
+	return err
+}
+
+type discarded struct {
+	Table  string           `yson:",value"`
+	Folder warehouse.Folder `yson:"folder,attr"`
+}
+
+func (r Records) discarded(ctx context.Context, c yt.CypressClient) (all []discarded, err error) {
+	err = c.ListNode(ctx, r.Trash(), &all, &yt.ListNodeOptions{Attributes: []string{"folder"}})
+	return all, unlessMissing(err)
+}
+
+func (r Records) sweep(ctx context.Context, c yt.CypressClient, d discarded, erase func(warehouse.Folder, []string) error) error {
+	above, tree, err := r.survey(ctx, c, d.Folder)
+	if err == nil && !slices.ContainsFunc(append(above, tree), func(c claim) bool { return len(c.External) > 0 }) {
+		err = erase(d.Folder, tree.readFolders())
 	}
-	for _, p := range pending {
-		above, tree, err := r.survey(ctx, c, p.Folder)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(append(above, tree), func(c claim) bool { return len(c.External) > 0 }) {
-			if err := erase(p.Folder, tree.readFolders()); err != nil {
-				return err
-			}
-		}
-		if err := c.RemoveNode(ctx, r.Trash().Child(p.Table), &yt.RemoveNodeOptions{Force: true}); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
-	return nil
+	return c.RemoveNode(ctx, r.Trash().Child(d.Table), &yt.RemoveNodeOptions{Force: true})
+}
+
+// Pending reports whether f overlaps a folder that, as c sees it, waits to be erased.
+func (r Records) Pending(ctx context.Context, c yt.CypressClient, f warehouse.Folder) (bool, error) {
+	all, err := r.discarded(ctx, c)
+	uri := f.URI(warehouse.NoURI) + "/"
+	return slices.ContainsFunc(all, func(d discarded) bool {
+		other := d.Folder.URI(warehouse.NoURI) + "/"
+		return strings.HasPrefix(uri, other) || strings.HasPrefix(other, uri)
+	}), err
 }
 
 // readFolders returns the paths beneath c that EXTERNAL tables read.

@@ -126,3 +126,17 @@ func Expect(t testing.TB, file field.File, columns []field.Field, want [][]row.V
 		}
 	}
 }
+
+// Write fills and closes a new file, whose making may have failed with err.
+func Write(t testing.TB, w field.RowWriter, err error, rows [][]row.Value) {
+	t.Helper()
+	for i := 0; err == nil && i < len(rows); i++ {
+		err = w.WriteRow(rows[i])
+	}
+	if err == nil {
+		err = w.Close()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}

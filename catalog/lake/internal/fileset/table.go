@@ -1,0 +1,241 @@
+// Package fileset reads many data files as one table, and writes rows to the files of their partitions.
+package fileset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/avroio"
+	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/parquetio"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// Format is a way to read a file.
+type Format struct {
+	// Open reads the start or the footer. If the result is an [io.Closer], it is closed after use.
+	Open func(name string, file *os.File, size int64) (field.File, error)
+	// Splittable says that parts of one file can be read at once.
+	Splittable bool
+}
+
+// The formats that need no settings.
+var (
+	Parquet = &Format{Splittable: true, Open: func(_ string, file *os.File, size int64) (field.File, error) { return parquetio.Open(file, size) }}
+	Avro    = &Format{Open: func(_ string, file *os.File, _ int64) (field.File, error) {
+		r, err := avroio.NewReader(file)
+		return struct {
+			field.File
+			io.Closer
+		}{field.Sequential(r), r}, err
+	}}
+)
+
+// Partition is what some files have in common.
+type Partition struct {
+	// Path is the partition as Hive names folders, and Values are its values, unescaped, in text.
+	Path   string
+	Values row.Row
+	// Constants are the columns that have one value in it, and Bounds what is known of others.
+	Constants row.Row
+	Bounds    map[string]scan.Stats
+	// Excludes, if set, reports that no row has this value in a column, where Bounds cannot tell.
+	Excludes func(row.Cell) bool
+}
+
+// File is a data file.
+type File struct {
+	*Partition
+	Name   string // in the table's folder
+	Format *Format
+	Size   int64
+	Rows   int64 // 0 if only reading it would tell
+}
+
+// Table is a [scan.Table] of files, which it opens only while it reads them. Every column may be
+// null, whatever is declared, since a file may be older than the column.
+type Table struct {
+	Folder  disk.Folder
+	Columns []field.Field
+	Files   []File
+}
+
+// Schema implements [scan.Table].
+func (t *Table) Schema() *schema.Schema { return field.Schema(field.Optional(t.Columns)) }
+
+// EstimateRows implements [scan.Table].
+func (t *Table) EstimateRows() (rows int64) {
+	const bytesPerValue = 4
+	for _, f := range t.Files {
+		if rows += f.Rows; f.Rows == 0 {
+			rows += 1 + f.Size/int64(bytesPerValue*len(t.Columns))
+		}
+	}
+	return rows
+}
+
+// minSplitBytes is the least that is worth a goroutine.
+const minSplitBytes = 256 << 10
+
+// Scan implements [scan.Table]. It cuts large files into parts, and joins small ones into runs.
+func (t *Table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
+	var files []*openFile
+	var total int64
+	columns := field.Optional(t.Columns)
+	for _, f := range t.Files {
+		if o := (&openFile{File: f, ctx: ctx, folder: t.Folder, columns: columns, req: req}); !o.skipped() {
+			files, total = append(files, o), total+f.Size
+		}
+	}
+	share := max(minSplitBytes, total/int64(max(req.Splits, 1))+1)
+	var splits []row.BatchStream
+	var current *run
+	var offset, end int64
+	for _, o := range files {
+		if o.parts = 1; o.Format.Splittable {
+			o.parts = int(max(1, (o.Size+share/2)/share))
+		}
+		o.users = o.parts
+		for i := range o.parts {
+			size := o.Size / int64(o.parts)
+			if middle := offset + size/2; middle >= end {
+				current, end = new(run), (middle/share+1)*share
+				splits = append(splits, current)
+			}
+			current.parts, offset = append(current.parts, part{o, i}), offset+size
+		}
+	}
+	return splits, nil
+}
+
+// openFile is a file that the first of its parts opens and the last closes.
+type openFile struct {
+	File
+	ctx     context.Context
+	folder  disk.Folder
+	columns []field.Field
+	req     *scan.Request
+	parts   int
+
+	mu      sync.Mutex // guards the rest
+	users   int
+	opened  bool
+	err     error
+	streams []row.BatchStream
+	closers []io.Closer
+}
+
+func (o *openFile) skipped() bool {
+	if o.req.Skip == nil || len(o.Constants)+len(o.Bounds) == 0 {
+		return false
+	}
+	stats := make([]scan.Stats, len(o.req.Columns))
+	for i, c := range o.req.Columns {
+		if v, ok := o.Constants.Get(c.Name); ok {
+			stats[i] = field.Exactly(v)
+		} else {
+			stats[i] = o.Bounds[c.Name]
+		}
+	}
+	return o.req.Skip(stats)
+}
+
+func (o *openFile) open() error {
+	if o.skipped() { // the answer may have sharpened since the scan began
+		return nil
+	}
+	handle, size, err := o.folder.OpenFile(o.Name)
+	if err != nil {
+		return err
+	}
+	o.closers = append(o.closers, handle)
+	file, err := o.Format.Open(o.Name, handle, size)
+	if err != nil {
+		return err
+	}
+	if closer, ok := file.(io.Closer); ok {
+		o.closers = append(o.closers, closer)
+	}
+	req := *o.req
+	req.Splits = o.parts
+	o.streams, err = field.Scan(o.ctx, file, o.columns, o.Constants, &req)
+	return err
+}
+
+// part is one of the streams of a file. A file may turn out to have fewer.
+type part struct {
+	*openFile
+	index int
+}
+
+func (p part) stream() (row.BatchStream, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.opened {
+		p.opened, p.err = true, p.open()
+	}
+	switch {
+	case p.err != nil:
+		return nil, p.err
+	case p.index >= len(p.streams):
+		return nil, io.EOF
+	}
+	return p.streams[p.index], nil
+}
+
+func (p part) release() (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.index < len(p.streams) {
+		err = p.streams[p.index].Close()
+	}
+	if p.users--; p.users == 0 {
+		for _, c := range p.closers {
+			err = errors.Join(err, c.Close())
+		}
+		p.streams, p.closers = nil, nil
+	}
+	return err
+}
+
+// run is a split: parts that are read one after another.
+type run struct {
+	parts   []part
+	current row.BatchStream // of the first
+}
+
+func (r *run) Next() (batch *row.Batch, err error) {
+	for len(r.parts) > 0 {
+		p := r.parts[0]
+		if r.current == nil {
+			r.current, err = p.stream()
+		}
+		if err == nil {
+			if batch, err = r.current.Next(); err == nil {
+				return batch, nil
+			}
+		}
+		if err == io.EOF {
+			r.parts, r.current, err = r.parts[1:], nil, p.release()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("Cannot read %s/%s: %w", p.folder.URI, p.Name, err)
+		}
+	}
+	return nil, io.EOF
+}
+
+func (r *run) Close() (err error) {
+	for _, p := range r.parts {
+		err = errors.Join(err, p.release())
+	}
+	r.parts, r.current = nil, nil
+	return err
+}

@@ -1,0 +1,175 @@
+package fileset
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// Layout says which file a row goes to, and how.
+type Layout struct {
+	// Tuple returns the partition of a row. The result need only last until the next call.
+	Tuple func(values []row.Value) ([]row.Value, error)
+	// Folder returns the folder of a partition's files.
+	Folder func(tuple []row.Value) (string, error)
+	// Stored is how many of a row's first values its file holds.
+	Stored    int
+	Extension string
+	NewWriter func(io.Writer) (field.RowWriter, error)
+}
+
+// Written is a finished file.
+type Written struct {
+	Name       string
+	Tuple      []row.Value
+	Rows, Size int64
+}
+
+const (
+	maxOpenFiles  = 8
+	maxFileWeight = 1 << 30
+	valueOverhead = 32 // the size of a row.Value
+)
+
+// Writer writes the files of one append to a stage. The rows of the first partition go straight to
+// a file. Those of others wait in memory, and only the fullest get a file before the end, so that
+// rows in any order make neither many small files nor many open ones.
+type Writer struct {
+	layout Layout
+	dir    *disk.Dir
+	stage  *disk.Stage
+	memory int64 // what the waiting rows may still take
+
+	key     []byte
+	byKey   map[string]*bucket
+	buckets []*bucket
+	open    []*bucket // oldest first
+	files   int
+	written []Written
+}
+
+// bucket is one partition. It has waiting rows or a file, not both.
+type bucket struct {
+	Written
+	folder  string
+	waiting []row.Value
+	weight  int64 // of the waiting rows, or of those in the file
+	file    *os.File
+	writer  field.RowWriter
+}
+
+// NewWriter returns a writer that keeps at most about memory bytes of rows waiting.
+func NewWriter(layout Layout, dir *disk.Dir, stage *disk.Stage, memory int64) *Writer {
+	return &Writer{layout: layout, dir: dir, stage: stage, memory: memory, byKey: map[string]*bucket{}}
+}
+
+// WriteRow adds a row of valid values.
+func (w *Writer) WriteRow(values []row.Value) error {
+	b, err := w.bucketOf(values)
+	if err != nil {
+		return err
+	}
+	values = values[:w.layout.Stored]
+	weight := int64(valueOverhead * len(values))
+	for _, v := range values {
+		weight += int64(len(v.Bytes()))
+	}
+	if b.weight += weight; b.file != nil {
+		b.Rows++
+		if err := b.writer.WriteRow(values); err != nil || b.weight < maxFileWeight {
+			return err
+		}
+		return w.finish(b)
+	}
+	b.waiting, w.memory = append(b.waiting, values...), w.memory-weight
+	if len(w.buckets) == 1 {
+		return w.start(b)
+	}
+	if w.memory < 0 {
+		return w.start(slices.MaxFunc(w.buckets, func(a, b *bucket) int { return cmp.Compare(len(a.waiting), len(b.waiting)) }))
+	}
+	return nil
+}
+
+func (w *Writer) bucketOf(values []row.Value) (*bucket, error) {
+	tuple, err := w.layout.Tuple(values)
+	if err != nil {
+		return nil, err
+	}
+	w.key = row.AppendKey(w.key[:0], tuple...)
+	b := w.byKey[string(w.key)]
+	if b == nil {
+		b = &bucket{Written: Written{Tuple: slices.Clone(tuple)}}
+		b.folder, err = w.layout.Folder(tuple)
+		w.byKey[string(w.key)], w.buckets = b, append(w.buckets, b)
+	}
+	return b, err
+}
+
+// start gives a bucket a file, with its waiting rows.
+func (w *Writer) start(b *bucket) (err error) {
+	if len(w.open) == maxOpenFiles {
+		if err := w.finish(w.open[0]); err != nil {
+			return err
+		}
+	}
+	// Names sort in the order of writing, so a table reads back in the order of its appends.
+	b.Name = path.Join(b.folder, fmt.Sprintf("part-%s-%05d%s", w.stage.ID, w.files, w.layout.Extension))
+	if b.file, err = w.stage.Create(b.Name); err != nil {
+		return err
+	}
+	w.files, w.open, w.memory = w.files+1, append(w.open, b), w.memory+b.weight
+	if b.writer, err = w.layout.NewWriter(b.file); err != nil {
+		return err
+	}
+	for values := range slices.Chunk(b.waiting, w.layout.Stored) {
+		if err := b.writer.WriteRow(values); err != nil {
+			return err
+		}
+		b.Rows++
+	}
+	b.waiting = nil
+	return nil
+}
+
+func (w *Writer) finish(b *bucket) (err error) {
+	if err = b.writer.Close(); err != nil {
+		return err
+	}
+	if b.Size, err = b.file.Seek(0, io.SeekCurrent); err != nil {
+		return err
+	}
+	file := b.file
+	w.written, w.open = append(w.written, b.Written), slices.DeleteFunc(w.open, func(o *bucket) bool { return o == b })
+	b.file, b.writer, b.Rows, b.weight = nil, nil, 0, 0
+	return w.dir.Finish(file)
+}
+
+// Finish ends every file, and returns them.
+func (w *Writer) Finish() (_ []Written, err error) {
+	for len(w.open) > 0 && err == nil {
+		err = w.finish(w.open[0])
+	}
+	for _, b := range w.buckets {
+		if err == nil && len(b.waiting) > 0 {
+			if err = w.start(b); err == nil {
+				err = w.finish(b)
+			}
+		}
+	}
+	return w.written, err
+}
+
+// Close closes the files that an error left open.
+func (w *Writer) Close() {
+	for _, b := range w.open {
+		_ = b.file.Close() // it is about to be discarded
+	}
+}

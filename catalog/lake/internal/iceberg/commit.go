@@ -1,0 +1,277 @@
+package iceberg
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"math/rand/v2"
+	"path"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
+	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+// maxAttempts bounds the races for the next version that a commit may lose to other processes.
+const maxAttempts = 100
+
+// Commit adds the staged files as a snapshot, and returns its id. With no files it only brings the
+// schema and the spec of existing metadata into line. The caller holds the folder's lock.
+func (a *Append) Commit(stage *disk.Stage, files []fileset.Written, now time.Time) (snapshotID int64, err error) {
+	if len(files) > 0 {
+		snapshotID, err = 1+rand.Int64N(math.MaxInt64), stage.Move()
+	}
+	for attempt := 1; err == nil; attempt++ {
+		c := &commit{snapshotID: snapshotID, files: files, id: uuid.NewString()}
+		if c.Append, err = a.table.Append(a.dir); err != nil {
+			break
+		}
+		if !sameJSON(c.schema.Fields, a.schema.Fields) || !slices.Equal(c.spec.Fields, a.spec.Fields) {
+			err = errors.New("another writer changed the Iceberg schema or partitions meanwhile")
+			break
+		}
+		if err = c.run(now); err == nil || c.visible {
+			return snapshotID, err
+		}
+		c.remove(c.written...)
+		if errors.Is(err, fs.ErrExist) && attempt < maxAttempts {
+			err = nil
+		}
+	}
+	for _, f := range files {
+		a.remove(f.Name)
+	}
+	return 0, err
+}
+
+// remove frees the space of files that no metadata names, so a failure harms nothing.
+func (a *Append) remove(names ...string) {
+	for _, name := range names {
+		_ = a.dir.Remove(name)
+	}
+}
+
+// commit is one attempt to write the version after base.
+type commit struct {
+	*Append
+	id         string
+	snapshotID int64
+	files      []fileset.Written
+	written    []string
+	visible    bool
+}
+
+type object = map[string]any
+
+func (c *commit) run(now time.Time) error {
+	m := c.base
+	if c.snapshotID == 0 && (m.file == "" || m.CurrentSchema == c.schema.ID && m.DefaultSpec == c.spec.ID) {
+		return nil
+	}
+	if err := c.dir.MakeAll(metadataDir); err != nil {
+		return err
+	}
+	at := max(now.UnixMilli(), m.LastUpdated)
+	if err := c.redefine(at); err != nil {
+		return err
+	}
+	if c.snapshotID != 0 {
+		if err := c.addSnapshot(at); err != nil {
+			return err
+		}
+	}
+	return c.publish()
+}
+
+// redefine puts the table's definition into the document.
+func (c *commit) redefine(at int64) error {
+	m := c.base
+	if m.file == "" {
+		m.Location, m.document = c.table.URI, map[string]json.RawMessage{}
+		m.set(object{
+			"format-version": 2, "table-uuid": uuid.NewString(), "location": m.Location, "last-sequence-number": 0,
+			"sort-orders": []object{{"order-id": 0, "fields": []object{}}}, "default-sort-order-id": 0,
+			"properties": object{ownerProperty: c.table.ID},
+		})
+	}
+	lastPartitionID := max(m.LastPartitionID, firstPartitionID-1)
+	for _, f := range c.spec.Fields {
+		lastPartitionID = max(lastPartitionID, f.FieldID)
+	}
+	m.set(object{
+		"last-updated-ms": at, "last-column-id": c.lastColumnID, "last-partition-id": lastPartitionID,
+		"current-schema-id": c.schema.ID, "default-spec-id": c.spec.ID,
+	})
+	var err error
+	if !slices.ContainsFunc(m.Schemas, func(s tableSchema) bool { return s.ID == c.schema.ID }) {
+		err = m.add("schemas", c.schema)
+	}
+	if !slices.ContainsFunc(m.Specs, func(s spec) bool { return s.ID == c.spec.ID }) {
+		err = errors.Join(err, m.add("partition-specs", c.spec))
+	}
+	return err
+}
+
+func (c *commit) addSnapshot(at int64) error {
+	m := c.base
+	s := Snapshot{ID: c.snapshotID, Sequence: m.LastSequence + 1, Time: at, SchemaID: c.schema.ID}
+	parent, err := m.pick(AsOf{})
+	if err != nil {
+		return err
+	}
+	if parent != nil {
+		s.ParentID = parent.ID
+	}
+	if s.ManifestList, err = c.writeManifestList(s, parent); err != nil {
+		return err
+	}
+	s.Summary = c.summary(parent)
+	refs := object{}
+	if known := m.document["refs"]; known != nil {
+		var raw map[string]json.RawMessage
+		if err := json.Unmarshal(known, &raw); err != nil {
+			return err
+		}
+		for name, ref := range raw {
+			refs[name] = ref
+		}
+	}
+	refs["main"] = object{"snapshot-id": s.ID, "type": "branch"}
+	m.set(object{"last-sequence-number": s.Sequence, "current-snapshot-id": s.ID, "refs": refs})
+	return errors.Join(m.add("snapshots", s), m.add("snapshot-log", logEntry{s.ID, at}))
+}
+
+func (c *commit) totals() (rows, size int64) {
+	for _, f := range c.files {
+		rows, size = rows+f.Rows, size+f.Size
+	}
+	return rows, size
+}
+
+func (c *commit) summary(parent *Snapshot) map[string]string {
+	rows, size := c.totals()
+	summary := map[string]string{"operation": "append"}
+	for name, added := range map[string]int64{"records": rows, "files-size": size, "data-files": int64(len(c.files))} {
+		summary["added-"+name] = strconv.FormatInt(added, 10)
+		if parent == nil {
+			summary["total-"+name] = summary["added-"+name]
+		} else if before, err := strconv.ParseInt(parent.Summary["total-"+name], 10, 64); err == nil {
+			summary["total-"+name] = strconv.FormatInt(before+added, 10)
+		}
+	}
+	return summary
+}
+
+// write creates a file beside the metadata, and returns its URI.
+func (c *commit) write(name string, data []byte) (string, error) {
+	name = path.Join(metadataDir, name)
+	c.written = append(c.written, name)
+	return c.uri(name), c.dir.WriteNew(name, data)
+}
+
+func (c *commit) uri(name string) string { return c.base.Location + "/" + name }
+
+// writeManifest returns the manifest's record in the list.
+func (c *commit) writeManifest(s Snapshot) ([]row.Value, error) {
+	none, zero := row.Value{}, row.Int64(0)
+	entries := make([][]row.Value, len(c.files))
+	for i, f := range c.files {
+		file := field.Join(zero, row.String(c.uri(f.Name)), row.String("PARQUET"), field.Join(f.Tuple...), row.Int64(f.Rows), row.Int64(f.Size))
+		entries[i] = []row.Value{row.Int64(statusAdded), row.Int64(s.ID), none, none, file}
+	}
+	data, err := encodeRecords("manifest_entry", manifestFields(c.tuple), map[string]string{
+		"schema": string(toJSON(c.schema)), "schema-id": strconv.Itoa(c.schema.ID), "content": "data",
+		"partition-spec": string(toJSON(c.spec.Fields)), "partition-spec-id": strconv.Itoa(c.spec.ID),
+	}, entries)
+	if err != nil {
+		return nil, err
+	}
+	uri, err := c.write(c.id+"-m0.avro", data)
+	rows, _ := c.totals()
+	return []row.Value{
+		row.String(uri), row.Int64(int64(len(data))), row.Int64(int64(c.spec.ID)), zero,
+		row.Int64(s.Sequence), row.Int64(s.Sequence), row.Int64(s.ID),
+		row.Int64(int64(len(c.files))), zero, zero, row.Int64(rows), zero, zero, none,
+	}, err
+}
+
+func (c *commit) writeManifestList(s Snapshot, parent *Snapshot) (string, error) {
+	manifest, err := c.writeManifest(s)
+	fields, manifests := manifestListFields(), [][]row.Value{manifest}
+	header := map[string]string{"snapshot-id": fmt.Sprint(s.ID), "sequence-number": fmt.Sprint(s.Sequence), "parent-snapshot-id": "null"}
+	if err == nil && parent != nil {
+		header["parent-snapshot-id"] = fmt.Sprint(parent.ID)
+		err = c.table.readRecords(c.dir, c.base, parent.ManifestList, func(r record) error {
+			values, err := r.as(fields)
+			manifests = append(manifests, values)
+			return err
+		})
+	}
+	if err != nil {
+		return "", err
+	}
+	data, err := encodeRecords("manifest_file", fields, header, manifests)
+	if err != nil {
+		return "", err
+	}
+	return c.write(fmt.Sprintf("snap-%d-%s.avro", s.ID, c.id), data)
+}
+
+// publish creates the next version. A link, unlike a rename, fails if another writer was first.
+func (c *commit) publish() error {
+	draft, version := "."+c.id, strconv.Itoa(c.base.version+1)
+	if _, err := c.write(draft, toJSON(c.base.document)); err != nil {
+		return err
+	}
+	draft = path.Join(metadataDir, draft)
+	if err := c.dir.SyncDir(metadataDir); err != nil {
+		return err
+	}
+	if err := c.dir.Link(draft, path.Join(metadataDir, "v"+version+".metadata.json")); err != nil {
+		return err
+	}
+	c.visible = true
+	err := errors.Join(c.dir.Remove(draft), c.dir.WriteNew(draft, []byte(version)))
+	if err == nil {
+		err = c.dir.Rename(draft, path.Join(metadataDir, "version-hint.text"))
+	}
+	if err = errors.Join(err, c.dir.SyncDir(metadataDir)); err != nil {
+		return fmt.Errorf("the rows are committed as version %s, but: %w", version, err)
+	}
+	return nil
+}
+
+func (m *metadata) set(values object) {
+	for key, value := range values {
+		m.document[key] = toJSON(value)
+	}
+}
+
+// add appends an item to a list of the document.
+func (m *metadata) add(key string, item any) error {
+	var items []json.RawMessage
+	if known := m.document[key]; known != nil {
+		if err := json.Unmarshal(known, &items); err != nil {
+			return err
+		}
+	}
+	m.document[key] = toJSON(append(items, toJSON(item)))
+	return nil
+}
+
+// toJSON encodes a value of this package, none of which can fail.
+func toJSON(v any) json.RawMessage {
+	data, _ := json.Marshal(v)
+	return data
+}
+
+func sameJSON(a, b any) bool { return bytes.Equal(toJSON(a), toJSON(b)) }

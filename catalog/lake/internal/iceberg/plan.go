@@ -1,0 +1,158 @@
+package iceberg
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
+	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/parquetio"
+	"github.com/miniyt/miniyt/internal/row"
+)
+
+const (
+	dataDir          = "data"
+	firstPartitionID = 1000
+)
+
+// ErrForeign refuses to append to a table that another catalog made.
+var ErrForeign = errors.New("its Iceberg metadata is another catalog's, which would not learn of the commit")
+
+// Append is one append to a table: the schema and the spec that its files are written under.
+type Append struct {
+	table        *Table
+	dir          *disk.Dir
+	base         *metadata
+	columns      []field.Field // as stored
+	lastColumnID int
+	schema       tableSchema
+	spec         spec
+	sources      []int         // the column of each field of the spec
+	tuple        []field.Field // the result of each
+}
+
+// Append plans an append to the table as it now is.
+func (t *Table) Append(dir *disk.Dir) (*Append, error) {
+	m, err := t.load(dir)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.foreign(m) || t.MetadataURI != "":
+		return nil, ErrForeign
+	case m.file == "":
+		if err := checkEmpty(dir); err != nil {
+			return nil, err
+		}
+	}
+	a := &Append{table: t, dir: dir, base: m}
+	if a.columns, a.lastColumnID, err = t.columns(m); err != nil {
+		return nil, err
+	}
+	for i := range a.columns {
+		a.columns[i] = stored(a.columns[i])
+	}
+	a.planSchema()
+	a.planSpec()
+	return a, nil
+}
+
+func (a *Append) planSchema() {
+	a.schema = tableSchema{Type: "struct", Fields: membersOf(a.columns)}
+	for _, name := range a.table.PrimaryKey {
+		a.schema.IdentifierIDs = append(a.schema.IdentifierIDs, a.columns[field.Index(a.columns, name)].ID)
+	}
+	next := 0
+	for _, known := range a.base.Schemas {
+		if a.schema.ID = known.ID; sameJSON(known, a.schema) {
+			return
+		}
+		next = max(next, known.ID+1)
+	}
+	a.schema.ID = next
+}
+
+func (a *Append) planSpec() {
+	a.spec.Fields = []specField{}
+	last := max(a.base.LastPartitionID, firstPartitionID-1)
+	for _, p := range a.table.Partitions {
+		source := field.Index(a.columns, p.Column)
+		f := specField{SourceID: a.columns[source].ID, Name: a.partitionName(p), Transform: p.Transform}
+		for _, known := range a.base.Specs { // the same transform keeps its id
+			if i := slices.IndexFunc(known.Fields, func(k specField) bool { return k.SourceID == f.SourceID && k.Transform == f.Transform }); i >= 0 {
+				f.FieldID = known.Fields[i].FieldID
+			}
+		}
+		if f.FieldID == 0 {
+			last++
+			f.FieldID = last
+		}
+		result := p.Transform.result(a.columns[source])
+		result.ID, result.Name = f.FieldID, f.Name
+		a.spec.Fields, a.sources, a.tuple = append(a.spec.Fields, f), append(a.sources, source), append(a.tuple, result)
+	}
+	for _, known := range a.base.Specs {
+		if slices.Equal(known.Fields, a.spec.Fields) {
+			a.spec.ID = known.ID
+			return
+		}
+		a.spec.ID = max(a.spec.ID, known.ID+1)
+	}
+}
+
+// partitionName names a partition field as other writers do, but never as another column is named.
+func (a *Append) partitionName(p Partition) string {
+	if p.Transform.Name == "identity" {
+		return p.Column
+	}
+	name := p.Column + "_" + strings.TrimSuffix(p.Transform.Name, "ate")
+	if p.Transform.parameterized() {
+		name += fmt.Sprint("_", p.Transform.Parameter)
+	}
+	for field.Index(a.columns, name) >= 0 {
+		name += "_"
+	}
+	return name
+}
+
+// Layout returns how the rows become files.
+func (a *Append) Layout() fileset.Layout {
+	tuple := make([]row.Value, len(a.sources))
+	return fileset.Layout{
+		Stored: len(a.columns), Extension: ".parquet", Folder: a.folder,
+		NewWriter: func(out io.Writer) (field.RowWriter, error) { return parquetio.NewWriter(out, a.columns) },
+		Tuple: func(values []row.Value) (_ []row.Value, err error) {
+			for i, source := range a.sources {
+				if tuple[i], err = a.spec.Fields[i].Transform.apply(&a.columns[source], values[source]); err != nil {
+					return nil, fmt.Errorf("partition %s: %w", a.spec.Fields[i].Name, err)
+				}
+			}
+			return tuple, nil
+		},
+	}
+}
+
+// folder names a partition for people only, since manifests have the values. So it keeps to a few
+// characters that no reader takes for a part of a URI.
+func (a *Append) folder(tuple []row.Value) (string, error) {
+	const maxValue = 64
+	plain := func(r rune) rune {
+		if r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r == '-' || r == '.' {
+			return r
+		}
+		return '_'
+	}
+	folder := dataDir
+	for i, f := range a.spec.Fields {
+		text := f.Transform.text(&a.tuple[i], tuple[i])
+		if name := strings.Map(plain, text.Bytes()); !text.IsNull() {
+			text = row.String(name[:min(len(name), maxValue)])
+		}
+		folder = path.Join(folder, folderName(f.Name, text))
+	}
+	return folder, nil
+}

@@ -1,0 +1,162 @@
+package iceberg
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// tableSchema is a schema as metadata spells it.
+type tableSchema struct {
+	Type          string   `json:"type"`
+	ID            int      `json:"schema-id"`
+	Fields        []member `json:"fields"`
+	IdentifierIDs []int    `json:"identifier-field-ids,omitempty"`
+}
+
+type member struct {
+	ID       int      `json:"id"`
+	Name     string   `json:"name"`
+	Required bool     `json:"required"`
+	Type     dataType `json:"type"`
+}
+
+// dataType is the name of a primitive type, or else a nested one.
+type dataType struct {
+	name   string
+	nested *nestedType
+}
+
+type nestedType struct {
+	Type            string    `json:"type"`
+	Fields          []member  `json:"fields,omitempty"`
+	ElementID       int       `json:"element-id,omitempty"`
+	Element         *dataType `json:"element,omitempty"`
+	ElementRequired *bool     `json:"element-required,omitempty"`
+	KeyID           int       `json:"key-id,omitempty"`
+	Key             *dataType `json:"key,omitempty"`
+	ValueID         int       `json:"value-id,omitempty"`
+	Value           *dataType `json:"value,omitempty"`
+	ValueRequired   *bool     `json:"value-required,omitempty"`
+}
+
+func (t dataType) MarshalJSON() ([]byte, error) {
+	if t.nested != nil {
+		return json.Marshal(t.nested)
+	}
+	return json.Marshal(t.name)
+}
+
+func (t *dataType) UnmarshalJSON(data []byte) error {
+	if strings.HasPrefix(string(data), "{") {
+		return json.Unmarshal(data, &t.nested)
+	}
+	return json.Unmarshal(data, &t.name)
+}
+
+var primitiveNames = map[schema.Type]string{
+	schema.TypeInt32: "int", schema.TypeInt64: "long", schema.TypeFloat32: "float", schema.TypeFloat64: "double", schema.TypeBoolean: "boolean",
+	schema.TypeString: "string", schema.TypeBytes: "binary", schema.TypeDate32: "date", schema.TypeTimestamp64: "timestamp",
+}
+
+func membersOf(fields []field.Field) []member {
+	members := make([]member, len(fields))
+	for i, f := range fields {
+		members[i] = member{ID: f.ID, Name: f.Name, Required: !f.Nullable, Type: *typeOf(f)}
+	}
+	return members
+}
+
+func typeOf(f field.Field) *dataType {
+	switch f.Type {
+	case field.Struct:
+		return &dataType{nested: &nestedType{Type: "struct", Fields: membersOf(f.Parts)}}
+	case field.List:
+		e := f.Parts[0]
+		return &dataType{nested: &nestedType{Type: "list", ElementID: e.ID, Element: typeOf(e), ElementRequired: new(!e.Nullable)}}
+	case field.Map:
+		k, v := f.Parts[0], f.Parts[1]
+		return &dataType{nested: &nestedType{Type: "map", KeyID: k.ID, Key: typeOf(k), ValueID: v.ID, Value: typeOf(v), ValueRequired: new(!v.Nullable)}}
+	case field.Decimal:
+		return &dataType{name: fmt.Sprintf("decimal(%d, %d)", f.Precision, f.Scale)}
+	}
+	return &dataType{name: primitiveNames[f.Type]}
+}
+
+// parts returns the parts of a type as members, under the names that the catalog gives them.
+func (t *dataType) parts() []member {
+	switch n := t.nested; {
+	case n == nil:
+		return nil
+	case n.Element != nil:
+		return []member{{ID: n.ElementID, Name: "element", Type: *n.Element}}
+	case n.Key != nil && n.Value != nil:
+		return []member{{ID: n.KeyID, Name: "key", Type: *n.Key}, {ID: n.ValueID, Name: "value", Type: *n.Value}}
+	default:
+		return n.Fields
+	}
+}
+
+// promotes reports whether a field of type t may become one of type to, leaving their parts aside.
+func (t *dataType) promotes(to *dataType) bool {
+	if t.nested != nil || to.nested != nil {
+		return t.nested != nil && to.nested != nil && t.nested.Type == to.nested.Type
+	}
+	var from, into [2]int
+	n, _ := fmt.Sscanf(t.name, "decimal(%d,%d)", &from[0], &from[1])
+	m, _ := fmt.Sscanf(to.name, "decimal(%d,%d)", &into[0], &into[1])
+	return t.name == to.name || t.name == "int" && to.name == "long" || t.name == "float" && to.name == "double" ||
+		n == 2 && m == 2 && from[0] <= into[0] && from[1] == into[1]
+}
+
+// numberer gives the catalog's fields their ids in the metadata.
+type numberer struct {
+	// foreign says that another catalog made the table, so every field goes by name and must exist.
+	foreign bool
+	last    int // the highest id in use
+}
+
+// firstNestedID leaves the ids below it to the catalog, which numbers only whole columns.
+const firstNestedID = 1_000_000
+
+// number returns the fields with the ids of their counterparts among known, or with new ones.
+func (n *numberer) number(fields []field.Field, known []member) (numbered []field.Field, err error) {
+	candidates := make([]field.Field, len(known))
+	for i, m := range known {
+		candidates[i] = field.Field{Name: m.Name, ID: m.ID}
+	}
+	for _, f := range fields {
+		if n.foreign {
+			f.ID = 0
+		}
+		var parts []member
+		switch i := field.Find(candidates, &f); {
+		case i >= 0 && (n.foreign || known[i].Type.promotes(typeOf(stored(f)))):
+			f.ID, parts = known[i].ID, known[i].Type.parts()
+		case i >= 0:
+			return nil, fmt.Errorf("Iceberg does not let %s change its type to %v", f.Name, &f)
+		case n.foreign:
+			return nil, fmt.Errorf("the Iceberg schema has no field %s", f.Name)
+		case f.ID == 0:
+			f.ID = max(n.last+1, firstNestedID)
+		}
+		n.last = max(n.last, f.ID)
+		if f.Parts, err = n.number(f.Parts, parts); err != nil {
+			return nil, err
+		}
+		numbered = append(numbered, f)
+	}
+	return numbered, nil
+}
+
+// stored returns a field as Iceberg has it, which has no integer narrower than 32 bits.
+func stored(f field.Field) field.Field {
+	return field.Rewrite([]field.Field{f}, func(f *field.Field) {
+		if f.Type == schema.TypeInt8 || f.Type == schema.TypeInt16 {
+			f.Type = schema.TypeInt32
+		}
+	})[0]
+}

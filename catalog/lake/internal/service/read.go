@@ -1,0 +1,219 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
+	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+func (c caller) read(ctx context.Context, cmd *command.ReadLakeTable) error {
+	set, err := c.files(ctx, cmd.Table, iceberg.AsOf{ID: cmd.SnapshotID, Time: cmd.AsOf})
+	if err != nil {
+		return err
+	}
+	columns := set.Columns
+	if len(cmd.Columns) > 0 {
+		if columns, err = pick(columns, cmd.Columns); err != nil {
+			return err
+		}
+	}
+	s := &selection{width: len(columns), columns: field.Columns(columns)}
+	if err := s.restrict(set, cmd.Where); err != nil {
+		return err
+	}
+	names := make([]string, len(columns))
+	for i := range columns {
+		names[i] = columns[i].Name
+	}
+	if cmd.YTTypes {
+		described := field.Schema(columns)
+		cmd.Result = command.Rows{Stream: row.Unbatch(s, names, described), Parameters: map[string]any{"schema": described}}
+	} else if cmd.Result.Stream, err = newPlainRows(row.Unbatch(s, names, nil), field.Optional(columns)); err != nil {
+		return err
+	}
+	s.splits, err = set.Scan(ctx, &scan.Request{Columns: s.columns, Splits: 1, Skip: s.skip})
+	return err
+}
+
+// selection gives the rows in which some columns have given values.
+type selection struct {
+	columns []row.Column // the width columns that it gives, then those that it compares
+	width   int
+	values  []row.Value
+	splits  []row.BatchStream
+
+	positions []uint32
+	batch     row.Batch
+}
+
+// restrict adds the conditions, and drops the files whose partitions rule them out.
+func (s *selection) restrict(set *fileset.Table, where row.Row) error {
+	names := make([]string, len(where))
+	for i := range where {
+		names[i] = where[i].Name
+	}
+	compared, err := pick(set.Columns, names)
+	if err != nil {
+		return err
+	}
+	in, err := newInput(field.Optional(compared), nil, typecheck.Options{})
+	if err != nil {
+		return err
+	}
+	if s.values, err = in.convert(where); err != nil {
+		return err
+	}
+	s.columns = append(s.columns, field.Columns(compared)...)
+	for i, name := range names {
+		set.Files = slices.DeleteFunc(set.Files, func(f fileset.File) bool {
+			return f.Excludes != nil && f.Excludes(row.Cell{Name: name, Value: s.values[i]})
+		})
+	}
+	return nil
+}
+
+func (s *selection) skip(block []scan.Stats) bool {
+	for i, v := range s.values {
+		stats := block[s.width+i]
+		below, above := stats.Min.Kind() == v.Kind() && row.Compare(v, stats.Min) < 0, stats.Max.Kind() == v.Kind() && row.Compare(v, stats.Max) > 0
+		if v.IsNull() && stats.NoNulls || !v.IsNull() && (stats.AllNulls || below || above) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *selection) Next() (*row.Batch, error) {
+	for len(s.splits) > 0 {
+		in, err := s.splits[0].Next()
+		if err == io.EOF {
+			if err, s.splits = s.splits[0].Close(), s.splits[1:]; err == nil {
+				continue
+			}
+		}
+		if err != nil || len(s.values) == 0 {
+			return in, err
+		}
+		s.positions = s.positions[:0]
+		for i := range in.Len {
+			if s.matches(in, i) {
+				s.positions = append(s.positions, uint32(i))
+			}
+		}
+		if len(s.positions) > 0 {
+			s.batch.Gather(&row.Batch{Len: in.Len, Cols: in.Cols[:s.width]}, s.positions)
+			return &s.batch, nil
+		}
+	}
+	return nil, io.EOF
+}
+
+func (s *selection) matches(b *row.Batch, at int) bool {
+	for i, v := range s.values {
+		if row.Compare(b.Cols[s.width+i].Value(at), v) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *selection) Close() (err error) {
+	for _, split := range s.splits {
+		err = errors.Join(err, split.Close())
+	}
+	s.splits = nil
+	return err
+}
+
+// plainRows spells rows for a reader that knows no YT types.
+type plainRows struct {
+	row.Stream
+	converters []field.Converter
+	presenter  *typecheck.Presenter
+	record     row.Record
+}
+
+func newPlainRows(rows row.Stream, columns []field.Field) (_ row.Stream, err error) {
+	plain := spelt(columns, schema.TypeString)
+	p := &plainRows{Stream: rows, converters: make([]field.Converter, len(columns))}
+	p.presenter = typecheck.NewPresenter(field.Schema(plain), typecheck.Options{StringKeyedDictMode: typecheck.Named})
+	for i := 0; err == nil && i < len(columns); i++ {
+		p.converters[i], err = field.Convert(&columns[i], &plain[i])
+	}
+	return p, err
+}
+
+func (p *plainRows) Next() (*row.Record, error) {
+	record, err := p.Stream.Next()
+	if err != nil {
+		return nil, err
+	}
+	p.record.Row = append(p.record.Row[:0], record.Row...)
+	for i, convert := range p.converters {
+		if p.record.Row[i].Value, err = convert.Apply(record.Row[i].Value); err != nil {
+			return nil, err
+		}
+	}
+	p.record.Row, err = p.presenter.Cells(&p.record)
+	return &p.record, err
+}
+
+func (c caller) listPartitions(ctx context.Context, cmd *command.ListLakePartitions) error {
+	set, err := c.files(ctx, cmd.Table, iceberg.AsOf{})
+	if err != nil {
+		return err
+	}
+	index, list := map[string]int{}, []command.LakePartition{}
+	for _, f := range set.Files {
+		if len(f.Values) == 0 {
+			continue
+		}
+		if _, known := index[f.Path]; !known {
+			p := command.LakePartition{Path: f.Path, Values: map[string]string{}}
+			for _, cell := range f.Values {
+				if !cell.Value.IsNull() {
+					p.Values[cell.Name] = cell.Value.Bytes()
+				}
+			}
+			index[f.Path], list = len(list), append(list, p)
+		}
+		p := &list[index[f.Path]]
+		p.Files, p.Bytes = p.Files+1, p.Bytes+f.Size
+	}
+	slices.SortFunc(list, func(a, b command.LakePartition) int { return strings.Compare(a.Path, b.Path) })
+	cmd.Result = list
+	return nil
+}
+
+func (c caller) listSnapshots(ctx context.Context, cmd *command.ListLakeSnapshots) error {
+	t, err := c.open(ctx, cmd.Table)
+	if err != nil {
+		return err
+	}
+	if !t.isIceberg() {
+		return errors.New("only an Iceberg table has snapshots")
+	}
+	cmd.Result = []command.LakeSnapshot{}
+	return t.folder.View(func(dir *disk.Dir) error {
+		snapshots, current, err := t.iceberg().Snapshots(dir)
+		for _, s := range snapshots {
+			cmd.Result = append(cmd.Result, command.LakeSnapshot{
+				ID: s.ID, ParentID: s.ParentID, Time: time.UnixMilli(s.Time).UTC(), Current: s.ID == current, Summary: s.Summary,
+			})
+		}
+		return err
+	})
+}

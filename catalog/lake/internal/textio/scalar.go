@@ -1,0 +1,93 @@
+package textio
+
+import (
+	"encoding/base64"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// Format returns a primitive value other than null as Hive spells it, and whether it can.
+func Format(f *field.Field, v row.Value) (string, bool) {
+	switch f.Type {
+	case schema.TypeString:
+		return v.Bytes(), true
+	case schema.TypeBytes:
+		return base64.StdEncoding.EncodeToString(v.YSON()), true
+	case schema.TypeBoolean:
+		return strconv.FormatBool(v.Boolean()), true
+	case schema.TypeFloat32:
+		return formatFloat(v.Double(), 32), true
+	case schema.TypeFloat64:
+		return formatFloat(v.Double(), 64), true
+	case field.Decimal:
+		_, err := f.DecimalBytes(v)
+		return typecheck.DecimalText(v.Bytes(), f.Scale), err == nil
+	case schema.TypeDate32, schema.TypeTimestamp64:
+		t, layout := f.Time(v.Int64()), "2006-01-02 15:04:05.999999"
+		if f.Type == schema.TypeDate32 {
+			layout = time.DateOnly
+		}
+		return t.Format(layout), t.Year() >= 0 && t.Year() <= 9999
+	}
+	return strconv.FormatInt(v.Int64(), 10), true
+}
+
+func formatFloat(x float64, bits int) string {
+	if math.IsInf(x, 0) {
+		return strings.TrimPrefix(strconv.FormatFloat(x, 'g', -1, bits), "+") + "inity"
+	}
+	return strconv.FormatFloat(x, 'g', -1, bits)
+}
+
+var integerBits = map[schema.Type]int{schema.TypeInt8: 8, schema.TypeInt16: 16, schema.TypeInt32: 32, schema.TypeInt64: 64}
+
+// Parse reads a primitive value, and reports whether the text is one.
+func Parse(f *field.Field, text string) (row.Value, bool) {
+	if f.Type == schema.TypeString {
+		return row.String(text), true
+	}
+	switch text = strings.TrimSpace(text); f.Type {
+	case schema.TypeBytes:
+		data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
+		return row.String(string(data)), err == nil
+	case schema.TypeBoolean:
+		yes := strings.EqualFold(text, "true")
+		return row.Boolean(yes), yes || strings.EqualFold(text, "false")
+	case schema.TypeFloat32:
+		x, err := strconv.ParseFloat(text, 32)
+		return row.Double(x), err == nil
+	case schema.TypeFloat64:
+		x, err := strconv.ParseFloat(text, 64)
+		return row.Double(x), err == nil
+	case field.Decimal:
+		return parseDecimal(f, text)
+	case schema.TypeDate32, schema.TypeTimestamp64:
+		t, err := field.ParseTime(text)
+		return row.Int64(f.FromTime(t)), err == nil
+	}
+	// Hive takes an integer that a spreadsheet or a data frame has written as 12.0.
+	if whole, fraction, ok := strings.Cut(text, "."); ok && strings.Trim(fraction, "0") == "" {
+		text = whole
+	}
+	n, err := strconv.ParseInt(text, 10, integerBits[f.Type])
+	return row.Int64(n), err == nil
+}
+
+// parseDecimal rounds half away from zero, as Hive does.
+func parseDecimal(f *field.Field, text string) (row.Value, bool) {
+	r, err := field.ParseNumber(text)
+	if err != nil {
+		return row.Value{}, false
+	}
+	unscaled, _ := new(big.Int).SetString(strings.Replace(r.FloatString(f.Scale), ".", "", 1), 10)
+	v, err := f.FromUnscaled(unscaled)
+	return v, err == nil
+}

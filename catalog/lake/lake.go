@@ -1,0 +1,117 @@
+// Package lake gives the tables of package catalog their data: TEXTFILE, Parquet and Avro files in
+// Hive's layout, and Iceberg tables. It also lets Query read those tables, and Parquet files.
+//
+// It is opt-in, by [Enable], because Parquet adds some 15 MB to a program. The other functions work
+// on any client of such an instance, a dialled one too. They name a table "database.table", or "table"
+// in the database "default". Where the catalog has a code for a failure, such as
+// [catalog.ErrTableNotFound], the error matches it.
+//
+// A row is a struct or a map, as for YT tables. A DATE or TIMESTAMP is a [time.Time] or its text, a
+// DECIMAL is its text, and a MAP is a Go map if its keys are strings, and else a list of pairs.
+package lake
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/catalog"
+	"github.com/miniyt/miniyt/catalog/lake/internal/service"
+	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Enable lets the catalog of an instance have data.
+func Enable(options ...Option) miniyt.Option {
+	var s settings
+	for _, o := range options {
+		if o.apply != nil {
+			o.apply(&s)
+		}
+	}
+	return engine.OptionFunc(func(c *engine.Config) error {
+		c.Lake = func(host engine.LakeHost) (engine.Lake, error) { return service.Open(host, s.warehouse, s.roots) }
+		return nil
+	})
+}
+
+// Option is a setting of [Enable].
+type Option struct{ apply func(*settings) }
+
+type settings struct {
+	warehouse string
+	roots     []string
+}
+
+// Warehouse names the directory of the tables that have no registered location. It is made if need
+// be, and stays after Close. The default, which "" also means, is "warehouse" in the directory of a
+// durable instance, and for one in memory a temporary directory that Close removes.
+func Warehouse(dir string) Option { return Option{func(s *settings) { s.warehouse = dir }} }
+
+// Roots allows registered locations, and the Parquet files that queries name, to lie in these
+// directories. Any user of the instance may then read those files. No others are ever reached.
+func Roots(dirs ...string) Option {
+	return Option{func(s *settings) { s.roots = append(s.roots, dirs...) }}
+}
+
+// do runs a command, and gives its error back the catalog's code that the wire has made an attribute.
+func do(ctx context.Context, c miniyt.Client, cmd command.Command) error {
+	err := client.Do(ctx, c, cmd)
+	if e, ok := errors.AsType[*yterrors.Error](err); ok {
+		if code, ok := e.Attributes[service.CodeAttribute].(string); ok {
+			return codedError{err, catalog.Code(code)}
+		}
+	}
+	return err
+}
+
+type codedError struct {
+	error
+	code catalog.Code
+}
+
+func (e codedError) Unwrap() []error { return []error{e.error, e.code} }
+
+// Partition is a partition that has files.
+type Partition struct {
+	// Path is such as "day=2024-02-01/city=Oslo". In Hive's layout it is the partition's folder.
+	Path string
+	// Values holds those that are not null, as text.
+	Values map[string]string
+	Files  int
+	Bytes  int64
+}
+
+// Partitions lists the partitions of a table, by path. In Hive's layout the folders are the only
+// record, so one that another program adds is found at once, here and by every read.
+func Partitions(ctx context.Context, c miniyt.Client, table string) (partitions []Partition, err error) {
+	cmd := &command.ListLakePartitions{Table: table}
+	err = do(ctx, c, cmd)
+	for _, p := range cmd.Result {
+		partitions = append(partitions, Partition(p))
+	}
+	return partitions, err
+}
+
+// Snapshot is one state of the data of an Iceberg table.
+type Snapshot struct {
+	ID       int64
+	ParentID int64 // 0 for the first
+	Time     time.Time
+	Current  bool
+	// Summary is Iceberg's, with keys such as "operation" and "added-records".
+	Summary map[string]string
+}
+
+// Snapshots lists the snapshots of an Iceberg table, oldest first.
+func Snapshots(ctx context.Context, c miniyt.Client, table string) (snapshots []Snapshot, err error) {
+	cmd := &command.ListLakeSnapshots{Table: table}
+	err = do(ctx, c, cmd)
+	for _, s := range cmd.Result {
+		snapshots = append(snapshots, Snapshot(s))
+	}
+	return snapshots, err
+}

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/catalog/lake"
+)
+
+// lakeFlags say where the files of the catalog's tables may lie.
+type lakeFlags struct {
+	warehouse string
+	roots     []string
+}
+
+func (f *lakeFlags) declare(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.warehouse, "warehouse", "", "keep the files of catalog tables in this `directory` (default: under --data, else temporary)")
+	flags.StringArrayVar(&f.roots, "lake-root", nil, "`directory` whose files catalog locations and queries may reach; may be repeated")
+}
+
+func (f *lakeFlags) option() miniyt.Option {
+	return lake.Enable(lake.Warehouse(f.warehouse), lake.Roots(f.roots...))
+}

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/query/sql"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Lake is the data side of the catalog. It is opt-in, so the engine knows it only by this interface.
+type Lake interface {
+	// Do runs the commands that name a lake.
+	command.Driver
+	// Source opens the catalog's tables and Parquet files for one statement.
+	Source(cmd *command.ExecuteSQL) sql.Source
+	// Sweep erases the folders of the tables whose deletion has been committed.
+	Sweep(ctx context.Context) error
+	// Fork opens the lake of a fork.
+	Fork(host LakeHost) (Lake, error)
+	Close()
+}
+
+// LakeHost is what an instance gives its lake.
+type LakeHost struct {
+	Driver       command.Driver // passes no interceptor
+	Dir          string         // empty in memory
+	MemoryBudget int64
+	Now          func() time.Time
+}
+
+// LakeOpener opens the lake of an instance that starts or restarts.
+type LakeOpener func(LakeHost) (Lake, error)
+
+// lakeSlot holds an instance's lake from its start.
+type lakeSlot struct{ lake Lake }
+
+func (s *lakeSlot) Close() {
+	if s.lake != nil {
+		s.lake.Close()
+	}
+}
+
+var lakeService = newService(func(*Engine) *lakeSlot { return new(lakeSlot) })
+
+func init() {
+	starters = append(starters, (*Engine).startLake)
+	handle(needsLake[*command.AppendLakeTable])
+	handle(needsLake[*command.ReadLakeTable])
+	handle(needsLake[*command.ListLakePartitions])
+	handle(needsLake[*command.ListLakeSnapshots])
+	handle(mayUseLake[*command.InspectLake])
+	handle(mayUseLake[*command.SettleLake])
+}
+
+func needsLake[C command.Command](e *Engine, ctx context.Context, cmd C) error {
+	if !e.HasLake() {
+		return yterrors.Errorf(yterrors.CodeGeneric, "The instance keeps no data for its catalog: open it with lake.Enable")
+	}
+	return mayUseLake(e, ctx, cmd)
+}
+
+func mayUseLake[C command.Command](e *Engine, ctx context.Context, cmd C) error {
+	if !e.HasLake() {
+		return nil
+	}
+	return e.lake().Do(ctx, cmd)
+}
+
+// HasLake reports whether the catalog's tables can have data.
+func (e *Engine) HasLake() bool { return e.config.Lake != nil }
+
+func (e *Engine) lake() Lake { return lakeService.of(e).lake }
+
+// attachLake makes the lake the last source of SQL, and lets it see commits. Both outlast a restart.
+func (e *Engine) attachLake() {
+	if !e.HasLake() {
+		return
+	}
+	source := func(_ command.Driver, cmd *command.ExecuteSQL) sql.Source { return e.lake().Source(cmd) }
+	e.config.SQLSources = append(slices.Clip(e.config.SQLSources), source)
+	e.Intercept(func(ctx context.Context, cmd command.Command, next command.Driver) error {
+		err := next.Do(ctx, cmd)
+		if commit, ok := cmd.(*command.CommitTransaction); ok && err == nil {
+			if id, _, _ := subjectTransaction(cmd, commit.TransactionOptions); !isTabletTransaction(id) {
+				// The commit stands. A folder that resists keeps its record, and the next sweep tries again.
+				_ = e.lake().Sweep(context.WithoutCancel(ctx))
+			}
+		}
+		return err
+	})
+}
+
+// forkLake replaces what attachLake gave the parent.
+func (e *Engine) forkLake(config Config) Config {
+	if e.HasLake() {
+		config.Lake, config.SQLSources = e.lake().Fork, config.SQLSources[:len(config.SQLSources)-1]
+	}
+	return config
+}
+
+func (e *Engine) startLake() (err error) {
+	if e.HasLake() {
+		host := LakeHost{Driver: command.DriverFunc(e.dispatch), Dir: e.config.Disk.Dir, MemoryBudget: e.budget.Limit(), Now: e.Clock().Now}
+		lakeService.of(e).lake, err = e.config.Lake(host)
+	}
+	return err
+}
