@@ -119,10 +119,10 @@ func TestNothingOutsideTheLocationIsReached(t *testing.T) {
 func TestDataIsUnderTheTablesACL(t *testing.T) {
 	c, ctx := suite.Open(t, lake.Enable()), t.Context()
 	create(t, c, define("t", "AVRO", "n INT"))
-	_, err := c.CreateObject(ctx, yt.NodeUser, &yt.CreateObjectOptions{Attributes: object{"name": "guest"}})
+	_, err := c.CreateObject(ctx, yt.NodeUser, &yt.CreateObjectOptions{Attributes: object{"name": "ada"}})
 	check(t, err)
 	grant := func(action yt.SecurityAction, permission yt.Permission) {
-		ace := yt.ACE{Action: action, Subjects: []string{"guest"}, Permissions: []yt.Permission{permission}}
+		ace := yt.ACE{Action: action, Subjects: []string{"ada"}, Permissions: []yt.Permission{permission}}
 		check(t, c.SetNode(ctx, ypath.Path("//home/catalog/databases/default/t/@acl/end"), ace, nil))
 	}
 	denied := func(err error) {
@@ -131,14 +131,14 @@ func TestDataIsUnderTheTablesACL(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	guest := c.As("guest")
-	denied(tryAppend(t, guest, "t", object{"n": 1}))
+	ada := c.As("ada")
+	denied(tryAppend(t, ada, "t", object{"n": 1}))
 	grant(yt.ActionAllow, yt.PermissionWrite)
-	add(t, guest, "t", object{"n": 2})
-	wantScan(t, guest, "t", nil, "[n:2]")
+	add(t, ada, "t", object{"n": 2})
+	wantScan(t, ada, "t", nil, "[n:2]")
 	grant(yt.ActionDeny, yt.PermissionRead)
-	denied(scanError(t, guest, "t"))
-	_, err = guest.Query(ctx, "SELECT * FROM t")
+	denied(scanError(t, ada, "t"))
+	_, err = ada.Query(ctx, "SELECT * FROM t")
 	denied(err)
 	if err := scanError(t, suite.Dial(t, lake.Enable()), "t"); !errors.Is(err, catalog.ErrTableNotFound) {
 		t.Fatalf("over HTTP, a missing table gives %v", err)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,14 +27,14 @@ func TestRandomRowsComeBackWhenEscaped(t *testing.T) {
 	for seed := range uint64(60) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		columns := fieldtest.Columns(r, 6, 3)
-		// Text cannot tell a null from a list or struct of one null.
-		columns = field.Rewrite(columns, func(f *field.Field) {
-			if len(f.Parts) == 1 {
-				f.Parts[0].Nullable = false
-			}
-		})
 		rows := fieldtest.Rows(r, columns, 30)
 		d := dialect(t, columns, [][3]string{{}, {`\t`, "-", ":"}}[seed%2], map[string]string{"escape.delim": `\`, "skip.header.line.count": "2"})
+		// Text cannot tell a list of one null from a null, or one of an empty item from an empty one.
+		probe, _ := d.NewWriter(io.Discard)
+		rows = slices.DeleteFunc(rows, func(values []row.Value) bool {
+			err := probe.WriteRow(values)
+			return err != nil && strings.Contains(err.Error(), "would read as")
+		})
 		var out bytes.Buffer
 		w, err := d.NewWriter(&out)
 		fieldtest.Write(t, w, err, rows)
