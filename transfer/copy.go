@@ -1,8 +1,8 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -215,7 +215,7 @@ func (c *copier) copyFile(ctx context.Context, n *node) error {
 	if err == io.EOF {
 		err = nil
 	}
-	if err := errors.Join(err, w.Close()); err != nil {
+	if err := cmp.Or(err, w.Close()); err != nil {
 		return err
 	}
 	var stored int64

@@ -3,7 +3,6 @@ package transfer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 
@@ -93,7 +92,7 @@ func openExported(ctx context.Context, c miniyt.Client, path ypath.YPath) (_ *ex
 		return nil, err
 	}
 	if err := tx.GetNode(ctx, pinned, &e.tableInfo, describe); err != nil {
-		return nil, errors.Join(err, tx.Abort())
+		return nil, cmp.Or(err, tx.Abort())
 	}
 	selected := e.path
 	selected.Path = pinned
@@ -112,7 +111,7 @@ func pin(ctx context.Context, c miniyt.Client, path ypath.Path) (yt.Tx, ypath.Pa
 	}
 	lock, err := tx.LockNode(ctx, path, yt.LockSnapshot, nil)
 	if err != nil {
-		return nil, "", errors.Join(err, tx.Abort())
+		return nil, "", cmp.Or(err, tx.Abort())
 	}
 	return tx, lock.NodeID.YPath(), nil
 }
@@ -134,7 +133,7 @@ func (e *exported) columns(all bool) (schema.Schema, error) {
 		return s, err
 	}
 	found := &columnFinder{kinds: map[string]row.Kind{}}
-	if err := errors.Join(row.Copy(found, rows), rows.Close()); err != nil {
+	if err := cmp.Or(row.Copy(found, rows), rows.Close()); err != nil {
 		return s, err
 	}
 	for _, name := range found.names {

@@ -1,8 +1,8 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 	"iter"
 	"slices"
@@ -133,7 +133,7 @@ func (t *tally) Next() (*row.Record, error) {
 
 func countRows(rows row.Stream) (int64, error) {
 	t := &tally{src: rows}
-	err := errors.Join(row.Copy(discard{}, t), rows.Close())
+	err := cmp.Or(row.Copy(discard{}, t), rows.Close())
 	return t.rows, err
 }
 

@@ -117,7 +117,8 @@ func Open(ctx context.Context, r io.Reader, name string, o Options) (*File, erro
 	in := &input{name: name, Options: o}
 	table, err := in.open(ctx, r)
 	if err != nil {
-		return nil, errors.Join(in.explain(err), in.Close())
+		defer in.Close()
+		return nil, in.explain(err)
 	}
 	return &File{table, in}, nil
 }

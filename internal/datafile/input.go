@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -53,7 +54,7 @@ func (in *input) replace(ctx context.Context, r io.Reader) error {
 	}
 	_ = os.Remove(spool.Name()) // so that a killed process leaves nothing; on Windows, Close removes it
 	size, err := io.Copy(spool, contextReader{ctx, r})
-	err = errors.Join(err, in.Close())
+	err = cmp.Or(err, in.Close())
 	in.spool, in.data = spool, io.NewSectionReader(spool, 0, size)
 	return err
 }

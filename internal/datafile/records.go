@@ -1,8 +1,8 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math/bits"
@@ -120,7 +120,7 @@ func (in *input) openJSON(ctx context.Context) (*table, error) {
 		}
 		block := span{start, min(start+size, in.body.end)}
 		text, err := w.load(in, block)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		if block.end, err = s.study(text, start, block.end == in.body.end); err != nil {
@@ -272,7 +272,7 @@ func (in *input) openYSON(ctx context.Context) (Table, error) {
 		if err == io.EOF {
 			break
 		} else if err == nil {
-			err = errors.Join(ctx.Err(), s.add(r, int64(d.reader.InputOffset())))
+			err = cmp.Or(ctx.Err(), s.add(r, int64(d.reader.InputOffset())))
 		}
 		if err != nil {
 			return nil, err

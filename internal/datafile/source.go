@@ -30,7 +30,8 @@ func (open Opener) Table(ctx context.Context, name string, o Options) (scan.Tabl
 	}
 	file, err := Open(ctx, host, name, o)
 	if err != nil {
-		return nil, errors.Join(err, host.Close())
+		_ = host.Close() // it was only read
+		return nil, err
 	}
 	context.AfterFunc(ctx, func() {
 		_, _ = file.Close(), host.Close() // both were only read

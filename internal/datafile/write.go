@@ -175,7 +175,7 @@ func (e *delimitedEncoder) appendText(text string) {
 		text = "'" + text
 	}
 	// All the usual delimiters are quoted, since a spreadsheet may split on any, and so expose a formula.
-	if text != "" && text == trimSpaces(text) && !strings.ContainsAny(text, "\",;\t\r\n") {
+	if text != "" && text == trimSpaces(text) && !strings.ContainsAny(text, "\",;|\t\r\n") {
 		e.line = append(e.line, text...)
 		return
 	}
