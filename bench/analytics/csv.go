@@ -19,8 +19,10 @@ import (
 	"github.com/miniyt/miniyt/transfer"
 )
 
-// csvRows makes a file of 1 GB.
-const csvRows = 14_600_000
+const (
+	csvRows   = 14_600_000 // 1 GB
+	csvBudget = 64 << 20
+)
 
 // csvBesideDuckDB times a grouped query on a file that neither engine has been told anything about.
 func csvBesideDuckDB(b *harness.B) {
@@ -28,7 +30,7 @@ func csvBesideDuckDB(b *harness.B) {
 	file := filepath.Join(dir, "facts.csv")
 	b.Check(writeFacts(file, b.Size(csvRows)))
 	duck, _ := openPeer(b, "DuckDB", "duckdb", "", fmt.Sprintf("SET threads = %d", runtime.GOMAXPROCS(0)))
-	c, err := miniyt.Open(miniyt.MemoryBudget(64<<20), transfer.QueryFiles(transfer.FileOptions{}, dir))
+	c, err := miniyt.Open(miniyt.MemoryBudget(csvBudget), transfer.QueryFiles(transfer.FileOptions{}, dir))
 	b.Check(err)
 	b.Cleanup(func() { _ = c.Close() })
 	ours := engine{name: harness.Ours, query: func(text string) ([]record, error) { return queryOurs(c, text) }}
@@ -37,7 +39,10 @@ func csvBesideDuckDB(b *harness.B) {
 	peak := watchHeap()
 	defer peak()
 	measure(b, "query/group a 1 GB CSV file", query{name: "csv", text: text}, []engine{duck, ours}).Want(duck.name, 2)
-	b.Compare("query/group a 1 GB CSV file: peak heap", "MiB").Record(harness.Ours, float64(peak())/(1<<20))
+	memory := b.Compare("query/group a 1 GB CSV file: peak heap", "MiB")
+	memory.Record(harness.Ours, float64(peak())/(1<<20))
+	memory.Record("the budget", csvBudget>>20)
+	memory.Want("the budget", 1)
 }
 
 func writeFacts(name string, rows int) error {

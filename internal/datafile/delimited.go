@@ -118,27 +118,28 @@ func (s *delimitedSurvey) study(records *splitter, profiles []profile) (rows int
 		if ok, err := records.next(); !ok || err != nil {
 			return rows, err
 		}
-		cells := records.cells
-		if len(cells) != len(profiles) {
+		fields := records.fields()
+		if fields != len(profiles) {
 			if err := s.checkWidth(records); err != nil {
 				return rows, err
 			}
-			cells = cells[:min(len(cells), len(profiles))]
 		}
-		for i := range cells {
-			if text := cells[i].text; text != "" && !slices.Contains(nulls, text) {
-				profiles[i].add(text, records.offset, allowed)
+		for i := range min(fields, len(profiles)) {
+			if p := &profiles[i]; p.plainlyText() {
+				p.misfits++
+			} else if text := records.textAt(i); text != "" && !slices.Contains(nulls, text) {
+				p.add(text, records.offset, allowed)
 			}
 		}
 	}
 }
 
 func (s *delimitedSurvey) checkWidth(r *splitter) error {
-	switch n := len(r.cells); {
+	switch n := r.fields(); {
 	case n < s.width && !s.in.PadRows:
 		return problemAt(r.offset, "the row has %d of %d fields; pass --pad-rows to read the missing ones as null, or --footer N to leave out the last N lines",
 			n, s.width)
-	case n > len(s.names) && slices.ContainsFunc(r.cells[len(s.names):], func(c cell) bool { return c.text != "" }):
+	case n > len(s.names) && slices.ContainsFunc(r.cells()[len(s.names):], func(c cell) bool { return c.text != "" }):
 		return problemAt(r.offset, "the row has %d fields for %d columns; quote the value that holds a %q, or pass the right --delimiter or --header-line",
 			n, len(s.names), s.delimiter)
 	}
@@ -183,9 +184,9 @@ func (d *delimitedDecoder) value(c *column) (row.Value, error) {
 	if c == nil {
 		return row.Value{}, nil
 	}
-	if c.field < len(d.cells) {
-		if cell := d.cells[c.field]; (cell.text != "" || cell.quoted) && !slices.Contains(d.in.Nulls, cell.text) {
-			return c.parse(cell.text)
+	if c.field < d.fields() {
+		if text := d.textAt(c.field); (text != "" || d.isQuoted(c.field)) && !slices.Contains(d.in.Nulls, text) {
+			return c.parse(text)
 		}
 	}
 	if c.check.Required {

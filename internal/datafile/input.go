@@ -128,7 +128,7 @@ var ysonStart = lazyRegexp(`^\s*\{\s*(\x01|"?[\w.-]+"?\s*=)`)
 // sniff names the format of a file whose extension does not.
 func (in *input) sniff() string {
 	head := in.head(1 << 10)
-	switch text := strings.TrimLeft(head, "\xef\xbb\xbf\xff\xfe\x00 \t\r\n"); {
+	switch text := strings.TrimLeft(strings.ToValidUTF8(head, ""), "\ufeff\x00 \t\r\n"); {
 	case strings.HasPrefix(head, "PAR1\x15"):
 		return Parquet
 	case ysonStart().MatchString(head):

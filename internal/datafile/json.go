@@ -209,13 +209,13 @@ func jsonWord(word string) (row.Value, bool) {
 func (p *jsonParser) string() (s string, _ error) {
 	escaped := false
 	for i := p.pos + 1; i < len(p.text); i++ {
-		switch c := p.text[i]; {
-		case c == '\\':
+		switch p.text[i] {
+		case '\\':
 			escaped = true
 			i++
-		case c == '\n' || c == '\r':
+		case '\n', '\r':
 			return "", problemAt(p.offset(), "this is not JSON: a string is not closed on its line")
-		case c == '"':
+		case '"':
 			if s = p.text[p.pos+1 : i]; escaped {
 				var decoded string
 				if err := json.Unmarshal([]byte(p.text[p.pos:i+1]), &decoded); err != nil {

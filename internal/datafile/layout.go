@@ -72,7 +72,7 @@ func (in *input) sample(d dialect) (records []record, _ error) {
 		if ok, err := s.next(); !ok || err != nil {
 			return records, err
 		}
-		r := record{span: span{s.offset, s.base + int64(min(s.pos, len(text)))}, cells: slices.Clone(s.cells)}
+		r := record{span: span{s.offset, s.base + int64(min(s.pos, len(text)))}, cells: s.cells()}
 		for _, c := range r.cells {
 			r.filled += count(c.text != "")
 			r.typed += count(isTyped(c.text))
@@ -134,7 +134,7 @@ func (in *input) cutFooter(d dialect) error {
 	if ok, err := s.next(); !ok || err != nil || at == in.body.start {
 		return nil // the survey, which knows where records start, reports what is wrong
 	}
-	cells := slices.DeleteFunc(s.cells, func(c cell) bool { return c.text == "" })
+	cells := slices.DeleteFunc(s.cells(), func(c cell) bool { return c.text == "" })
 	if len(cells) > 1 && slices.Contains(totalWords, strings.ToLower(strings.TrimRight(cells[0].text, ": "))) {
 		return problemAt(at, "the last row starts with %q, like a row of totals; pass --footer 1 to leave it out, or --footer 0 to keep it", cells[0].text)
 	}

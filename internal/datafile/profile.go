@@ -57,13 +57,28 @@ type profile struct {
 // giveUp is the lead of misfits over fits at which a column is plainly text, and is studied no more.
 const giveUp = 32
 
+func (p *profile) plainlyText() bool { return p.misfits > p.fits+giveUp }
+
 // add takes a value that is not null. Only the readings in allowed are considered.
 func (p *profile) add(text string, offset int64, allowed readings) {
-	if p.misfits > p.fits+giveUp {
+	if p.plainlyText() {
 		p.misfits++
 		return
 	}
-	found := p.readingsOf(text, offset, allowed) & allowed
+	var found readings
+	switch shape := literal.Plain(text); {
+	case shape == literal.Integer:
+		found = number
+	case shape == literal.LongInteger:
+		found = integer
+	case shape == literal.Real && (p.excluded|^allowed)&commaNumber == commaNumber:
+		found = pointReal
+	case shape == literal.Code:
+		p.hasCode = true
+	default:
+		found = p.readingsOf(text, offset, allowed)
+	}
+	found &= allowed
 	switch {
 	case found != 0:
 		p.fits++
@@ -82,17 +97,6 @@ func (p *profile) add(text string, offset int64, allowed readings) {
 }
 
 func (p *profile) readingsOf(text string, offset int64, allowed readings) readings {
-	switch shape := literal.Plain(text); {
-	case shape == literal.Integer:
-		return number
-	case shape == literal.LongInteger:
-		return integer
-	case shape == literal.Real && (p.excluded|^allowed)&commaNumber == commaNumber:
-		return pointReal
-	case shape == literal.Code:
-		p.hasCode = true
-		return 0
-	}
 	if _, ok := literal.Bool(text); ok {
 		return boolean
 	}
@@ -165,5 +169,6 @@ func (o *Options) allowed() readings {
 // isTyped reports whether a text is a number, a date or a boolean in some spelling.
 func isTyped(text string) bool {
 	var p profile
-	return p.readingsOf(text, 0, number) != 0
+	p.add(text, 0, number|date|boolean)
+	return p.fits > 0
 }

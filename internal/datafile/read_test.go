@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -138,6 +140,7 @@ func TestValuesStayWhole(t *testing.T) {
 		{text: "a\n12345678901234567890123\n", want: `{"a":"12345678901234567890123"}`},
 		{text: "a\n9007199254740993\n", want: `{"a":9007199254740993}`},
 		{text: "a\n9007199254740993\n0.5\n", want: `{"a":"9007199254740993"}{"a":"0.5"}`, notice: "line 3"},
+		{text: "a,b\n-9223372036854775808,9223372036854775808\n", want: `{"a":-9223372036854775808,"b":"9223372036854775808"}`},
 		{text: "a\n+15551234567\n", want: `{"a":"+15551234567"}`},
 		{text: "a,b\n1,NA\nn/a,x\n", want: `{"a":1,"b":"NA"}{"a":null,"b":"x"}`, notice: "line 3"},
 		{text: "a\n1\n#DIV/0!\n", want: `{"a":"1"}{"a":"#DIV/0!"}`, notice: "--null"},
@@ -162,6 +165,25 @@ func TestValuesStayWhole(t *testing.T) {
 		got, notices, err := convert("a", c.text, c.options, Output{Format: JSON})
 		if got = strings.ReplaceAll(got, "\n", ""); got != c.want || err != nil || !strings.Contains(notices, c.notice) || c.notice == "" && notices != "" {
 			t.Errorf("%q gives %s, %v, with notices %q", c.text, got, err, notices)
+		}
+	}
+}
+
+func TestSplitterAgreesWithSplit(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	lines := make([]string, 300)
+	for i := range lines {
+		lines[i] = "x"
+		for range i {
+			lines[i] += []string{",", "-", "a", "¬"}[r.IntN(4)] // the neighbours of a comma's byte
+		}
+	}
+	s := splitter{dialect: dialect{delimiter: ','}}
+	s.reset(strings.Join(lines, "\n"), 0)
+	for _, line := range lines {
+		ok, err := s.next()
+		if !ok || err != nil || !slices.EqualFunc(s.cells(), strings.Split(line, ","), func(c cell, want string) bool { return c.text == want }) {
+			t.Fatalf("%q gives %v, %v", line, s.cells(), err)
 		}
 	}
 }

@@ -272,7 +272,7 @@ func (in *input) openYSON(ctx context.Context) (Table, error) {
 		if err == io.EOF {
 			break
 		} else if err == nil {
-			err = cmp.Or(ctx.Err(), s.add(r, int64(d.reader.InputOffset())))
+			err = cmp.Or(ctx.Err(), s.add(r, d.reader.InputOffset()))
 		}
 		if err != nil {
 			return nil, err

@@ -29,8 +29,11 @@ type splitter struct {
 	// The next LF, CR and quote, or len(text). Each is stale once pos has passed it.
 	lf, cr, quote int
 
-	cells  []cell
 	offset int64 // of the current record
+	// A record with quotes is in quoted. Of one without, bounds has the position before each cell and
+	// after the last, so that a cell costs nothing until it is asked for.
+	quoted []cell
+	bounds []int
 }
 
 func (s *splitter) reset(text string, base int64) {
@@ -53,18 +56,15 @@ func (s *splitter) find(known *int, c byte) int {
 // next moves to the next record, and reports whether there is one.
 func (s *splitter) next() (bool, error) {
 	for s.pos < len(s.text) {
-		s.offset, s.cells = s.base+int64(s.pos), s.cells[:0]
-		end := min(s.find(&s.lf, '\n'), s.find(&s.cr, '\r'))
+		s.offset, s.quoted, s.bounds = s.base+int64(s.pos), s.quoted[:0], s.bounds[:0]
+		start, end := s.pos, min(s.find(&s.lf, '\n'), s.find(&s.cr, '\r'))
 		if s.find(&s.quote, '"') < end {
 			return true, s.splitQuoted()
 		}
-		line := s.text[s.pos:end]
-		if s.pos = end + 1; line == "" {
-			continue
-		}
-		s.splitBare(line)
-		for i := range s.cells {
-			if s.cells[i].text != "" {
+		s.pos = end + 1
+		for i := start; i < end; i++ {
+			if c := s.text[i]; c != ' ' && c != s.delimiter {
+				s.splitBare(start, end)
 				return true, nil
 			}
 		}
@@ -73,23 +73,50 @@ func (s *splitter) next() (bool, error) {
 }
 
 // splitBare looks for delimiters in eight bytes at a time: cells are too short for IndexByte to pay.
-func (s *splitter) splitBare(line string) {
+func (s *splitter) splitBare(start, end int) {
 	const low7 = 0x7f7f7f7f7f7f7f7f
-	data, pattern := unsafe.Slice(unsafe.StringData(line), len(line)), uint64(s.delimiter)*0x0101010101010101
-	cells, start, i := s.cells, 0, 0
-	for ; i+8 <= len(data); i += 8 {
-		x := binary.LittleEndian.Uint64(data[i:]) ^ pattern
-		for zeros := ^((x&low7 + low7) | x | low7); zeros != 0; zeros &= zeros - 1 {
-			at := i + bits.TrailingZeros64(zeros)/8
-			cells, start = append(cells, cell{text: trimSpaces(line[start:at])}), at+1
+	data, pattern := unsafe.Slice(unsafe.StringData(s.text), len(s.text)), uint64(s.delimiter)*0x0101010101010101
+	bounds, i := append(s.bounds, start-1), start
+	// The matches of 64 bytes are gathered in a mask first, which spares most mispredicted branches.
+	for ; i < end && i+64 <= len(data); i += 64 {
+		var mask uint64
+		run := (*[64]byte)(data[i:])
+		for j := 0; j < 64 && i+j < end; j += 8 {
+			x := binary.LittleEndian.Uint64(run[j&56:]) ^ pattern
+			zeros := ^((x&low7 + low7) | x | low7)
+			mask |= zeros >> 7 * 0x0102040810204080 >> 56 << (j & 56)
+		}
+		for mask &= 1<<uint(end-i) - 1; mask != 0; mask &= mask - 1 {
+			bounds = append(bounds, i+bits.TrailingZeros64(mask))
 		}
 	}
-	for ; i < len(data); i++ {
+	for ; i < end; i++ {
 		if data[i] == s.delimiter {
-			cells, start = append(cells, cell{text: trimSpaces(line[start:i])}), i+1
+			bounds = append(bounds, i)
 		}
 	}
-	s.cells = append(cells, cell{text: trimSpaces(line[start:])})
+	s.bounds = append(bounds, end)
+}
+
+// fields returns the number of cells in the current record.
+func (s *splitter) fields() int { return max(len(s.quoted), len(s.bounds)-1) }
+
+func (s *splitter) textAt(i int) string {
+	if len(s.bounds) == 0 {
+		return s.quoted[i].text
+	}
+	return trimSpaces(s.text[s.bounds[i]+1 : s.bounds[i+1]])
+}
+
+func (s *splitter) isQuoted(i int) bool { return i < len(s.quoted) && s.quoted[i].quoted }
+
+// cells returns a copy of the current record.
+func (s *splitter) cells() []cell {
+	cells := make([]cell, s.fields())
+	for i := range cells {
+		cells[i] = cell{s.textAt(i), s.isQuoted(i)}
+	}
+	return cells
 }
 
 func trimSpaces(s string) string {
@@ -117,7 +144,7 @@ func (s *splitter) splitQuoted() error {
 			for s.pos < len(s.text) && !s.ends(s.text[s.pos]) {
 				s.pos++
 			}
-			s.cells = append(s.cells, cell{text: trimSpaces(s.text[start:s.pos])})
+			s.quoted = append(s.quoted, cell{text: trimSpaces(s.text[start:s.pos])})
 		} else if err := s.quotedCell(); err != nil {
 			return err
 		}
@@ -142,7 +169,7 @@ func (s *splitter) quotedCell() error {
 	if s.crlf {
 		text = strings.ReplaceAll(text, "\r\n", "\n")
 	}
-	s.cells, s.pos = append(s.cells, cell{text, true}), end+1
+	s.quoted, s.pos = append(s.quoted, cell{text, true}), end+1
 	if s.skipSpaces(); s.pos < len(s.text) && !s.ends(s.text[s.pos]) {
 		return problemAt(s.base+int64(open), "text follows the closing quote of %.40q; a quote within quotes is written twice, or %s", text, quoteAdvice)
 	}

@@ -3,6 +3,7 @@
 package literal
 
 import (
+	"encoding/binary"
 	"math"
 	"strconv"
 	"strings"
@@ -34,6 +35,9 @@ func Plain(s string) Shape {
 		i++
 	}
 	start := i
+	for i+8 <= len(s) && eightDigits(s[i:]) {
+		i += 8
+	}
 	for i < len(s) && s[i]-'0' <= 9 {
 		i++
 	}
@@ -52,11 +56,19 @@ func Plain(s string) Shape {
 		return Real
 	case whole <= exactDigits:
 		return Integer
+	case whole < len(maxInt64), whole == len(maxInt64) && s[start:] <= maxInt64, s == minInt64:
+		return LongInteger
 	}
-	if _, err := strconv.ParseInt(s, 10, 64); err != nil {
-		return Code
-	}
-	return LongInteger
+	return Code
+}
+
+const maxInt64, minInt64 = "9223372036854775807", "-9223372036854775808"
+
+// eightDigits tests the first eight bytes at once: each is 0x3_, and still is after adding 6.
+func eightDigits(s string) bool {
+	const high, threes, sixes = 0xf0f0f0f0f0f0f0f0, 0x3030303030303030, 0x0606060606060606
+	x := binary.LittleEndian.Uint64([]byte(s[:8]))
+	return x&high == threes && (x+sixes)&high == threes
 }
 
 // Normalize spells a number as strconv reads it, given its decimal mark, '.' or ','. It takes groups
