@@ -64,17 +64,17 @@ func (h operationHost) Local(user string, tx guid.GUID) ops.Cluster {
 	return operationCluster{command.DriverFunc(h.e.dispatch), user, yt.TxID(tx)}
 }
 
-func (h operationHost) Remote(name, user string, tx guid.GUID) (ops.Cluster, error) {
-	var own string
-	if err := h.e.tree().Read(cypress.Request{}, func(s *cypress.Session) error {
-		own = clusterName(s)
-		return nil
-	}); err != nil {
-		return nil, err
+func (h operationHost) IsLocal(s *cypress.Session, name string) bool {
+	if _, registered := h.e.config.Clusters[name]; registered {
+		return false
 	}
-	if _, registered := h.e.config.Clusters[name]; name == own && !registered {
-		return h.Local(user, tx), nil
-	}
+	own, listed := clusterName(s), ""
+	// An entry of //sys/clusters may be another name for this instance. One that cannot be read is not.
+	entry, err := s.AsRoot().Get("//sys/clusters/"+ypath.Escape(name)+"/cluster_name", &yt.GetNodeOptions{})
+	return name == own || err == nil && yson.Unmarshal(entry, &listed) == nil && listed == own
+}
+
+func (h operationHost) Remote(name, user string) (ops.Cluster, error) {
 	driver, err := h.e.otherCluster(name)
 	if user == "root" {
 		user = "" // whoever the client that was registered acts as

@@ -78,7 +78,13 @@ func (j *job) runner() (func(*flow.Reader, []flow.Sink) error, typecheck.Options
 	}
 }
 
-func (j *job) stderrWriter() io.Writer { return head{&j.stderr, j.unit.task.user.MaxStderrSize} }
+func (j *job) stderrWriter() io.Writer {
+	kept := head{&j.stderr, j.unit.task.user.MaxStderrSize}
+	if j.stderrParts == nil {
+		return kept
+	}
+	return io.MultiWriter(kept, j.stderrParts)
+}
 
 func (j *job) runFunc(in *flow.Reader, sinks []flow.Sink) (err error) {
 	t, s := j.unit.task, j.op.spec

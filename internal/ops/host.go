@@ -39,7 +39,9 @@ type Host interface {
 	Storage(*blob.Lease) static.Storage
 	// Local returns this instance as a user sees it in a transaction, and Remote a cluster by its name.
 	Local(user string, tx guid.GUID) Cluster
-	Remote(name, user string, tx guid.GUID) (Cluster, error)
+	Remote(name, user string) (Cluster, error)
+	// IsLocal reports whether the name of a cluster stands for this instance.
+	IsLocal(s *cypress.Session, name string) bool
 
 	// Hold blocks while a test holds back the operations over these tables.
 	Hold(ctx context.Context, paths []string) error

@@ -28,6 +28,7 @@ type job struct {
 	done      chan struct{}
 
 	stderr, context capture
+	stderrParts     *stderrParts // nil without a stderr table
 	reader          atomic.Pointer[flow.Reader]
 	spawned         chan struct{} // closed once the job has a process, and so signal
 	signal          func(os.Signal) error
@@ -95,6 +96,9 @@ func (j *job) run() {
 	var written []flow.Written
 	var err error = errorf("The job's function ended its goroutine, as runtime.Goexit and t.Fatal do")
 	defer func() { j.end(written, err) }()
+	if j.op.stderr != nil {
+		j.stderrParts = j.op.newStderrParts(j.start.ID)
+	}
 	if user := j.unit.task.user; user != nil && user.TimeLimit > 0 {
 		defer j.op.config.Store.Clock().After(user.TimeLimit, func() {
 			j.op.mu.Lock()
@@ -182,8 +186,8 @@ func (j *job) save(r *jobRecord, keep bool) (stderrRows chunklist.List, err erro
 	if keep && r.State == yt.JobFailed {
 		r.FailContext, errs[1] = j.op.storeBytes(j.context.bytes())
 	}
-	if j.op.stderr != nil && r.State != yt.JobAborted {
-		stderrRows, errs[2] = j.op.stderrRows(r.ID, j.stderr.bytes())
+	if j.stderrParts != nil {
+		stderrRows, errs[2] = j.stderrParts.finish(r.State != yt.JobAborted)
 	}
 	return stderrRows, cmp.Or(errs[:]...)
 }

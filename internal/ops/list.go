@@ -15,6 +15,24 @@ import (
 const briefOperationAttributes = `id type operation_type state authenticated_user brief_progress brief_spec
 	runtime_parameters start_time finish_time suspended weight`
 
+// The values that a cluster takes in filters, of which some never occur here.
+const (
+	operationTypes  = `map reduce join_reduce map_reduce sort merge erase vanilla remote_copy`
+	operationStates = `none starting orphaned waiting_for_agent initializing preparing materializing revive_initializing
+	reviving reviving_jobs pending running completing completed aborting aborted failing failed`
+	jobStates = `none waiting running aborting completed failed aborted lost`
+	jobTypes  = `map ordered_map partition_map sorted_reduce join_reduce partition_reduce reduce_combiner vanilla
+	sorted_merge ordered_merge unordered_merge shallow_merge partition simple_sort intermediate_sort final_sort remote_copy`
+)
+
+// checkFilter refuses a misspelt value, which would otherwise match nothing in silence.
+func checkFilter[T ~string](name string, filter *T, known string) error {
+	if filter != nil && !slices.Contains(strings.Fields(known), string(*filter)) {
+		return errorf("Error reading parameter /%s: %.64q is not one of %q", name, *filter, strings.Fields(known))
+	}
+	return nil
+}
+
 func valueOr[T any](given *T, fallback T) T {
 	if given == nil {
 		return fallback
@@ -110,7 +128,8 @@ func (s *Scheduler) List(from store.Reader, o yt.ListOperationsOptions) (Attribu
 	case o.Attributes == nil:
 		o.Attributes = strings.Fields(briefOperationAttributes)
 	}
-	if err := operationAttributes.check("Operation", o.Attributes, absentOperationAttributes); err != nil {
+	if err := cmp.Or(checkFilter("state", o.State, operationStates), checkFilter("type", o.Type, operationTypes),
+		operationAttributes.check("Operation", o.Attributes, absentOperationAttributes)); err != nil {
 		return nil, err
 	}
 	counts := func() map[string]int { return map[string]int{} }

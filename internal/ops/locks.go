@@ -90,7 +90,7 @@ func (op *operation) begin(s *cypress.Session, purpose string) (*cypress.Session
 
 func (op *operation) lock(s *cypress.Session) (err error) {
 	op.userTx, op.inputTxs, op.files = s.Transaction(), map[guid.GUID]guid.GUID{}, map[*spec.UserJob][]source{}
-	if op.spec.Type != yt.OperationRemoteCopy {
+	if op.spec.Type != yt.OperationRemoteCopy || op.config.Host.IsLocal(s, op.spec.Cluster) {
 		if op.sources, err = op.lockSources(s, op.spec.Inputs, "input table"); err != nil {
 			return err
 		}

@@ -8,10 +8,8 @@ import (
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/parallel"
-	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/tables/static"
-	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -133,31 +131,4 @@ func commit(s *cypress.Session, tx guid.GUID, outputs ...*output) error {
 		}
 	}
 	return s.CommitTransaction(tx)
-}
-
-func stderrSchema() *schema.Schema {
-	return &schema.Schema{UniqueKeys: true, Columns: []schema.Column{
-		{Name: "job_id", Type: schema.TypeBytes, SortOrder: schema.SortAscending},
-		{Name: "part_index", Type: schema.TypeInt64, SortOrder: schema.SortAscending},
-		{Name: "data", Type: schema.TypeBytes},
-	}}
-}
-
-// stderrRows returns the standard error of a job as chunks of the stderr table.
-func (op *operation) stderrRows(job guid.GUID, text []byte) (chunklist.List, error) {
-	const partSize = 4 << 20
-	sink := flow.Table{Rows: op.stderr.Schema}.Open(op.env(op.ctx), typecheck.Options{})
-	defer sink.Close()
-	for index, part := range slices.Collect(slices.Chunk(text, partSize)) {
-		err := sink.WriteRow(row.Row{
-			{Name: "job_id", Value: row.String(job.String())},
-			{Name: "part_index", Value: row.Int64(int64(index))},
-			{Name: "data", Value: row.String(string(part))},
-		})
-		if err != nil {
-			return chunklist.List{}, err
-		}
-	}
-	written, err := sink.Finish()
-	return written.Chunks, err
 }

@@ -60,7 +60,13 @@ type phase struct {
 
 // prepare reads the inputs' metadata and plans the first phase.
 func (op *operation) prepare() (phase, error) {
-	if err := cmp.Or(op.lockErr, op.selectInputs()); err != nil {
+	if op.lockErr != nil {
+		return phase{}, op.lockErr
+	}
+	if op.spec.Type == yt.OperationRemoteCopy { // its inputs may be files, or elsewhere
+		return op.planRemoteCopy()
+	}
+	if err := op.selectInputs(); err != nil {
 		return phase{}, err
 	}
 	switch op.spec.Type {
@@ -74,8 +80,6 @@ func (op *operation) prepare() (phase, error) {
 		return op.planSort()
 	case yt.OperationErase:
 		return op.planErase()
-	case yt.OperationRemoteCopy:
-		return op.planRemoteCopy()
 	case yt.OperationVanilla:
 		return op.planVanilla()
 	default:

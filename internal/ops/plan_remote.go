@@ -25,21 +25,24 @@ type remoteNode struct {
 // planRemoteCopy has a job fetch each input, through commands that any cluster has.
 func (op *operation) planRemoteCopy() (p phase, err error) {
 	s, out := op.spec, op.outputs[0]
-	cluster, err := op.config.Host.Remote(s.Cluster, op.user, op.userTx)
-	if err != nil {
-		return p, err
-	}
 	in := inference{mode: s.SchemaInference, inherit: len(s.Inputs) == 1 && len(s.Inputs[0].Ranges) <= 1}
-	for _, path := range s.Inputs {
+	for i, given := range s.Inputs {
+		cluster, path, err := op.remoteInput(i)
+		if err != nil {
+			return p, err
+		}
 		node, err := op.describeRemote(cluster, path.Path)
 		if err != nil {
-			return p, errorf("Error reading %s on cluster %q: %w", path.Path, s.Cluster, err)
+			return p, errorf("Error reading %s on cluster %q: %w", given.Path, s.Cluster, err)
 		}
 		in.schemas, in.strong = append(in.schemas, node.Schema), append(in.strong, node.SchemaMode == "strong")
 		t := &task{name: "remote_copy", jobType: "remote_copy", ports: []port{{table: out}}}
 		t.work = func(env flow.Env, _ flow.Slice) (chunklist.List, error) {
 			if node.Type == yt.NodeFile {
 				return chunklist.List{}, op.fetchFile(env, cluster, path.Path)
+			}
+			if chunks, linked, err := op.linkTable(i); linked || err != nil {
+				return chunks, err
 			}
 			return op.fetchTable(env, cluster, path)
 		}
@@ -49,6 +52,31 @@ func (op *operation) planRemoteCopy() (p phase, err error) {
 		return p, nil
 	}
 	return p, in.apply(out)
+}
+
+// remoteInput returns where an input is read. One in this instance is under a snapshot lock.
+func (op *operation) remoteInput(i int) (Cluster, ypath.Rich, error) {
+	if op.sources != nil {
+		return op.config.Host.Local(op.user, op.sources[i].tx), op.sources[i].locked(), nil
+	}
+	cluster, err := op.config.Host.Remote(op.spec.Cluster, op.user)
+	return cluster, op.spec.Inputs[i], err
+}
+
+// linkTable returns the chunks of an input in this instance, if the output can take them all as they are.
+func (op *operation) linkTable(i int) (chunks chunklist.List, linked bool, err error) {
+	if op.sources == nil {
+		return chunks, false, nil
+	}
+	rows, err := op.selectRows(op.sources[i])
+	if err != nil {
+		return chunks, false, err
+	}
+	stretches := flow.Slice{rows}.TeleportInOrder(func(input flow.Part) bool { return takesChunks(op.outputs[0], input) })
+	if len(stretches) != 1 || stretches[0].Rows != nil {
+		return chunks, false, nil
+	}
+	return stretches[0].Chunks, true, nil
 }
 
 func (op *operation) describeRemote(cluster Cluster, path ypath.Path) (node remoteNode, err error) {

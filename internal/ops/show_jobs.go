@@ -241,7 +241,8 @@ func checkListJobs(o yt.ListJobsOptions) error {
 	case valueOr(o.Limit, 0) < 0 || valueOr(o.Offset, 0) < 0:
 		return errorf("Parameters /limit and /offset must be nonnegative")
 	}
-	return jobAttributes.check("Job", o.Attributes, absentJobAttributes)
+	return cmp.Or(checkFilter("state", o.JobState, jobStates), checkFilter("type", o.JobType, jobTypes),
+		jobAttributes.check("Job", o.Attributes, absentJobAttributes))
 }
 
 // ListJobs answers list_jobs.

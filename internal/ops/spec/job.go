@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"math"
 	"strings"
 	"time"
 
@@ -49,7 +50,7 @@ type IO struct {
 
 // acceptedInJob are keys that size or furnish a container, which jobs here do not have.
 var acceptedInJob = strings.Fields(`
-	title memory_limit cpu_limit gpu_limit memory_reserve_factor user_job_memory_digest_default_value
+	title gpu_limit memory_reserve_factor user_job_memory_digest_default_value
 	user_job_memory_digest_lower_bound tmpfs_path tmpfs_size tmpfs_volumes copy_files layer_paths docker_image
 	disk_request disk_space_limit inode_limit port_count network_project monitoring profilers
 	custom_statistics_count_limit include_memory_mapped_files make_rootfs_writable interruption_signal
@@ -75,6 +76,9 @@ func (r *reader) userJob(parent *section, name string) *UserJob {
 		YAMRDescriptors:    read(s, "use_yamr_descriptors", false),
 		StdoutToStderr:     read(s, "redirect_stdout_to_stderr", false),
 	}
+	// These two have no effect, but are checked and shown as on a cluster.
+	s.bounded(512<<20, 1, math.MaxInt64, "memory_limit")
+	s.check("cpu_limit", read(s, "cpu_limit", 1.0) >= 0, "a number that is not negative")
 	s.check("command", job.Command != "", "a command that is not empty")
 	s.check("file_paths", job.Func == nil || len(job.Files) == 0, "no files for a Go function, which has no directory")
 	s.check("use_yamr_descriptors", !job.YAMRDescriptors || !job.StdoutToStderr, "no redirect_stdout_to_stderr beside it")
