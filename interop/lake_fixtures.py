@@ -33,7 +33,10 @@ COLUMNS = {
     "moment": ("TIMESTAMP", pa.timestamp("us")),
     "lists": ("ARRAY<array<int>>", pa.list_(pa.list_(pa.int32()))),
     "tags": ("MAP<string,decimal(9,2)>", pa.map_(pa.string(), pa.decimal128(9, 2))),
-    "point": ("STRUCT<y:timestamp,x:array<string>>", pa.struct([("y", pa.timestamp("us")), ("x", pa.list_(pa.string()))])),
+    "point": (
+        "STRUCT<y:timestamp,x:array<string>>",
+        pa.struct([("y", pa.timestamp("us")), ("x", pa.list_(pa.string()))]),
+    ),
 }
 TYPES = {name: spelt for name, (spelt, _) in COLUMNS.items()}
 SCHEMA = pa.schema([(name, arrow) for name, (_, arrow) in COLUMNS.items()])

@@ -36,7 +36,12 @@ def test_pyarrow_and_duckdb_read_our_parquet(lake):
         {"compression": "zstd", "data_page_version": "2.0", "row_group_size": 7},
         {"compression": "gzip", "use_dictionary": False, "data_page_size": 1, "write_batch_size": 3},
         {"compression": "lz4", "use_deprecated_int96_timestamps": True, "use_compliant_nested_type": False},
-        {"compression": "brotli", "store_decimal_as_integer": True, "dictionary_pagesize_limit": 1, "write_batch_size": 3},
+        {
+            "compression": "brotli",
+            "store_decimal_as_integer": True,
+            "dictionary_pagesize_limit": 1,
+            "write_batch_size": 3,
+        },
         {
             "use_dictionary": False,
             "column_encoding": {"id": "DELTA_BINARY_PACKED", "blob": "DELTA_BYTE_ARRAY", "score": "BYTE_STREAM_SPLIT"},
@@ -59,7 +64,8 @@ def test_we_query_duckdbs_parquet(lake):
 
     path = lake.root / "large.parquet"
     duckdb.sql(f"""COPY (SELECT i, (i % 100)::UTINYINT AS u, CASE WHEN i % 3 > 0 THEN 's' || i % 7 END AS s,
-        CASE WHEN i % 11 > 0 THEN i % 2 = 0 END AS b, make_timestamp(i * 1000000)::TIMESTAMP_NS AS t FROM range(300000) r(i)) TO '{path}'""")
+        CASE WHEN i % 11 > 0 THEN i % 2 = 0 END AS b,
+        make_timestamp(i * 1000000)::TIMESTAMP_NS AS t FROM range(300000) r(i)) TO '{path}'""")
     sql = f"""SELECT s, count(b) AS n, sum(i) AS total, max(u) AS most FROM '{path}'
         WHERE t >= TIMESTAMP '1970-01-02 12:00:00' AND (b OR u < 50) GROUP BY s ORDER BY total"""
     assert lake.query(sql) == duckdb.sql(sql).to_arrow_table().to_pylist()
@@ -92,12 +98,31 @@ def test_we_read_avro_in_other_spellings(lake):
         "pairs": {"type": "array", "items": "pair"},
         "either": ["int", "string"],
     }
-    types = {"id": "BIGINT", "price": "DECIMAL(9,2)", "moment": "TIMESTAMP", "color": "STRING", "pairs": "MAP<int,string>"}
+    types = {
+        "id": "BIGINT",
+        "price": "DECIMAL(9,2)",
+        "moment": "TIMESTAMP",
+        "color": "STRING",
+        "pairs": "MAP<int,string>",
+    }
     folder = lake.create("t", types | {"either": "STRING"}, [], "EXTERNAL", format="AVRO")
     folder.mkdir(parents=True)
     item, moment = {"k": 1, "v": "a"}, datetime(2024, 2, 1, 9, 13, 17, 5000, UTC)
-    record = {"ID": 1, "price": Decimal("-1.5"), "moment": moment, "color": "red", "first": item, "pairs": [item], "either": 1}
-    schema = {"type": "record", "name": "r", "namespace": "n", "fields": [{"name": k, "type": v} for k, v in fields.items()]}
+    record = {
+        "ID": 1,
+        "price": Decimal("-1.5"),
+        "moment": moment,
+        "color": "red",
+        "first": item,
+        "pairs": [item],
+        "either": 1,
+    }
+    schema = {
+        "type": "record",
+        "name": "r",
+        "namespace": "n",
+        "fields": [{"name": k, "type": v} for k, v in fields.items()],
+    }
     with (folder / "f").open("wb") as file:
         fastavro.writer(file, schema, [record])
     want = {"id": 1, "price": "-1.50", "moment": "2024-02-01T09:13:17.005Z", "color": "red", "pairs": [[1, "a"]]}

@@ -16,6 +16,7 @@ var Workloads = []harness.Workload{
 	{Name: "query/duckdb", Run: besideDuckDB},
 	{Name: "query/sqlite", Run: besideSQLite},
 	{Name: "query/tpch", Run: tpch},
+	{Name: "query/parquet", Run: parquet},
 	{Name: "query/csv", Run: csvBesideDuckDB},
 }
 

@@ -23,7 +23,7 @@ const (
 
 // Writer writes a Parquet file, compressed with Snappy. After an error it must be dropped.
 type Writer struct {
-	file    *parquet.Writer
+	file    *parquet.GenericWriter[any]
 	columns []*shredder
 	leaves  [][]parquet.Value // the current run
 
@@ -37,7 +37,7 @@ func NewWriter(out io.Writer, columns []field.Field) (*Writer, error) {
 	}
 	w := &Writer{}
 	root := w.addStruct(columns, &w.columns, 0)
-	w.file = parquet.NewWriter(out, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy),
+	w.file = parquet.NewGenericWriter[any](out, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy),
 		parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(dictionaryBytes), parquet.DataPageStatistics(false))
 	return w, nil
 }

@@ -17,6 +17,7 @@ type Dialect struct {
 	null       string
 	escape     string // one byte, or none
 	header     int    // lines
+	strict     bool   // what Hive would read as null is an error
 }
 
 // maxHeader bounds the header lines, which every file must be given.
@@ -37,6 +38,9 @@ func NewDialect(columns []field.Field, delimiters [3]string, properties map[stri
 		d.null = null
 	}
 	var err error
+	if d.strict, err = strconv.ParseBool(cmp.Or(properties["miniyt.strict"], "false")); err != nil {
+		return nil, fmt.Errorf("miniyt.strict must be true or false")
+	}
 	if d.header, err = strconv.Atoi(cmp.Or(properties["skip.header.line.count"], "0")); err != nil || d.header < 0 || d.header > maxHeader {
 		return nil, fmt.Errorf("skip.header.line.count must be a number from 0 to %d", maxHeader)
 	}

@@ -41,8 +41,8 @@ func foreignFormat(start []byte) string {
 	return ""
 }
 
-// Reader is a [field.RowReader]. As in Hive, a field that is missing or does not parse is null, and
-// a line ends with LF, CR or both.
+// Reader is a [field.RowReader]. As in Hive, a field that is missing or does not parse is null,
+// unless the dialect is strict, and a line ends with LF, CR or both.
 type Reader struct {
 	*Dialect
 	lines  *bufio.Scanner
@@ -109,6 +109,9 @@ func (r *Reader) ReadRow(columns []int, values []row.Value) (err error) {
 		return io.EOF
 	}
 	r.cells = r.split(r.cells[:0], r.lines.Text(), 0, len(r.columns)+1)
+	if r.strict && len(r.cells) != len(r.columns) {
+		return fmt.Errorf("line %d does not have %d fields separated by %q", r.number, len(r.columns), r.separators[0])
+	}
 	for i, c := range columns {
 		if values[i] = (row.Value{}); c < len(r.cells) {
 			if values[i], err = r.value(&r.columns[c], r.cells[c], 1); err != nil {
@@ -141,7 +144,9 @@ func (r *Reader) value(f *field.Field, text string, depth int) (row.Value, error
 		return r.composite(f, text, depth, len(f.Parts)+1)
 	}
 	v, ok := Parse(f, r.unescape(text))
-	if !ok {
+	if !ok && r.strict && text != "" {
+		return v, fmt.Errorf("%.64q is not a value of type %v", text, f)
+	} else if !ok {
 		return row.Value{}, nil
 	}
 	if f.Type == schema.TypeString && !utf8.ValidString(v.Bytes()) {
