@@ -27,6 +27,7 @@ var queryFormats = []string{datafile.Aligned, datafile.CSV, datafile.TSV, datafi
 // querier runs statements and prints their rows.
 type querier struct {
 	target   target
+	lake     lakeFlags
 	files    transfer.FileOptions
 	output   datafile.Output
 	readOnly bool
@@ -56,7 +57,10 @@ func newQueryCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&q.output.Raw, "raw", false, rawUsage)
 	cmd.Flags().BoolVar(&q.readOnly, "read-only", false, "refuse INSERT and CREATE TABLE")
 	cmd.Flags().Var(&q.target.memoryBudget, "memory-budget", "bound on the working memory of a query")
-	cmd.MarkFlagsMutuallyExclusive("proxy", "memory-budget")
+	q.lake.declare(cmd)
+	for _, local := range []string{"memory-budget", "warehouse", "lake-root"} {
+		cmd.MarkFlagsMutuallyExclusive("proxy", local)
+	}
 	addFileFlags(cmd, &q.files, "input-format")
 	return cmd
 }
@@ -85,7 +89,7 @@ func (q *querier) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		return q.runScript(cmd.Context(), string(script))
-	}, q.anyFile())
+	}, q.anyFile(), q.lake.option())
 }
 
 // anyFile lets queries read whatever the user can. Nothing serves this instance to others.

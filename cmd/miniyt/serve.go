@@ -83,7 +83,7 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) (err e
 	if err != nil {
 		return err
 	}
-	if err := keepOutside(f.fileRoots, f.data, f.tokens, f.accessKeys, f.tlsKey); err != nil {
+	if err := keepOutside(f.fileRoots, f.data, f.lake.warehouse, f.tokens, f.accessKeys, f.tlsKey); err != nil {
 		return err
 	}
 	c, err := miniyt.Open(f.openOptions()...)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/budget"
-	_ "github.com/miniyt/miniyt/internal/parquetio" // adds Parquet to the file formats
 )
 
 // target is the instance or cluster that a command works on.
