@@ -38,6 +38,9 @@ type Copied struct {
 // Each table or file is read as of one moment, but the subtree as a whole is not. The options may be nil.
 func Copy(ctx context.Context, from miniyt.Client, source ypath.Path, to miniyt.Client, destination ypath.Path, options *CopyOptions) (Copied, error) {
 	c := &copier{from: from, source: source, CopyOptions: orZero(options)}
+	if err := cmp.Or(checkPlain(source), checkPlain(destination)); err != nil {
+		return Copied{}, err
+	}
 	// A link at the top stands for its target, whose own path the links within it are compared with.
 	if err := from.GetNode(ctx, source.Attr("path"), &c.source, nil); err != nil {
 		return Copied{}, err

@@ -76,6 +76,9 @@ type importer struct {
 
 // inspect refuses what it can before the file is read.
 func (im *importer) inspect(ctx context.Context) (err error) {
+	if err := checkPlain(im.path); err != nil {
+		return err
+	}
 	if im.Append && (im.Overwrite || len(im.Key) > 0) {
 		return failure("An import that appends can neither overwrite nor have a key")
 	}

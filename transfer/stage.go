@@ -65,6 +65,15 @@ func staged(ctx context.Context, c miniyt.Client, destination ypath.Path, overwr
 	return s.publish(ctx, overwrite)
 }
 
+// checkPlain refuses the attributes and selectors of a rich path, which would be ignored.
+func checkPlain(path ypath.Path) error {
+	rich, err := ypath.Normalize(path)
+	if err == nil && rich.Path != path {
+		return failure("Path %s must name a whole node, without attributes, columns or ranges", path)
+	}
+	return err
+}
+
 func alreadyExists(path ypath.Path) error {
 	return yterrors.Errorf(yterrors.CodeAlreadyExists, "Node %s already exists; pass --overwrite to replace it", path)
 }

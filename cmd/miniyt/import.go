@@ -21,7 +21,7 @@ func newImportCommand() *cobra.Command {
 			"The types of the columns are inferred from all the rows. If the import fails, nothing has changed.",
 		Example: `  miniyt import --data db people.csv //home/people
   miniyt import --data db --key id --type zip=utf8 people.csv //home/people_by_id
-  zcat log.jsonl.gz | miniyt import --proxy 127.0.0.1:8000 --append - //home/log`,
+  cat log.jsonl | miniyt import --proxy 127.0.0.1:8000 --append - //home/log`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			console := newConsole(cmd.ErrOrStderr())
