@@ -19,6 +19,8 @@ var layers = []string{
 	"yttest",
 	"server sqldriver catalog/lake transfer",
 	".",
+	"internal/fake",
+	"internal/fixture",
 	"internal/client internal/engine internal/remote",
 	"catalog ops cypress tables",
 	"tx",
