@@ -37,12 +37,12 @@ func New(a *plan.Aggregate) Accumulator {
 		return &counts{kind: kind}
 	case plan.Sum, plan.Avg:
 		return newSums(kind, a.Func == plan.Avg, a.Rules&expr.Checked != 0)
-	case plan.Min, plan.Max, plan.First, plan.ArgMin, plan.ArgMax:
+	case plan.Min, plan.Max, plan.First, plan.Last, plan.ArgMin, plan.ArgMax:
 		return newChooser(a)
 	case plan.VarSamp, plan.VarPop, plan.StddevSamp, plan.StddevPop:
 		return &moments{fn: a.Func}
 	default:
-		return newCollector(a.Func, kind)
+		return newCollector(a)
 	}
 }
 
@@ -58,7 +58,9 @@ func Args(a *plan.Aggregate) []*expr.Expr {
 }
 
 // Ordered reports whether the result depends on the order of the rows.
-func Ordered(f plan.Func) bool { return f == plan.First || f == plan.StringAgg || f == plan.ArrayAgg }
+func Ordered(f plan.Func) bool {
+	return f == plan.First || f == plan.Last || f == plan.StringAgg || f == plan.ArrayAgg
+}
 
 // Counted returns the positions, in buf, of the rows among n that an aggregate takes in. If that is
 // plainly all of them, it returns buf empty and true. The filter may be nil.

@@ -20,7 +20,7 @@ func newChooser(a *plan.Aggregate) Accumulator {
 			return &extremes[float64]{kind: kind, greatest: greatest}
 		}
 	}
-	c := &chooser{kinds: []row.Kind{kind}}
+	c := &chooser{kinds: []row.Kind{kind}, latest: a.Func == plan.Last}
 	switch a.Func {
 	case plan.Min, plan.ArgMin:
 		c.sign = -1
@@ -89,9 +89,10 @@ func (e *extremes[T]) fill(out *row.Vector, from, to int) {
 // chooser keeps, of the rows of a group, the first with the best value in its last argument.
 type chooser struct {
 	states[choice]
-	kinds []row.Kind // of the arguments, which are also the state
-	sign  int        // 1 if greater is better, -1 if less, 0 if the first stays
-	bytes int64
+	kinds  []row.Kind // of the arguments, which are also the state
+	sign   int        // 1 if greater is better, -1 if less, 0 if the first stays
+	latest bool       // every value is better than those before it
+	bytes  int64
 }
 
 type choice struct{ value, by row.Value }
@@ -107,7 +108,7 @@ func owned(v row.Value) row.Value {
 func (c *chooser) Update(ids []uint32, args []row.Vector) error {
 	for i, id := range ids {
 		state, by := &c.of[id], args[len(c.kinds)-1].Value(i)
-		if by.IsNull() || !state.by.IsNull() && row.Compare(by, state.by)*c.sign <= 0 {
+		if by.IsNull() || !c.latest && !state.by.IsNull() && row.Compare(by, state.by)*c.sign <= 0 {
 			continue
 		}
 		c.bytes -= state.value.Weight() + state.by.Weight()

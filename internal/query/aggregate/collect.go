@@ -17,12 +17,19 @@ import (
 // collector serves the aggregates that need all of a group's rows: it keeps their cells, packed.
 type collector struct {
 	states[[]byte]
-	fn    plan.Func
-	kind  row.Kind
-	bytes int64
+	fn       plan.Func
+	kind     row.Kind
+	fraction float64 // of a quantile
+	bytes    int64
 }
 
-func newCollector(fn plan.Func, kind row.Kind) *collector { return &collector{fn: fn, kind: kind} }
+func newCollector(a *plan.Aggregate) *collector {
+	c := &collector{fn: a.Func, kind: a.Out.Type.Kind(), fraction: 0.5}
+	if a.Func == plan.Median && len(a.Args) > 1 {
+		c.fraction = a.Args[1].Value.Double()
+	}
+	return c
+}
 
 func (c *collector) set(id uint32, cells []byte) {
 	c.bytes += int64(cap(cells) - cap(c.of[id]))
@@ -77,7 +84,7 @@ func (c *collector) Result(out *row.Vector, from, to int) (err error) {
 		switch values := unpack(spill.Freeze(cells)); {
 		case cells == nil:
 		case c.fn == plan.Median:
-			v = median(values)
+			v = quantile(values, c.fraction)
 		case c.fn == plan.StringAgg:
 			v = join(values)
 		case c.fn == plan.ArrayAgg:
@@ -104,8 +111,8 @@ func unpack(cells string) iter.Seq[row.Value] {
 	}
 }
 
-// median takes linear time, since nothing can interrupt it.
-func median(values iter.Seq[row.Value]) row.Value {
+// quantile interpolates between the two values around a fraction. It takes linear time, since nothing can interrupt it.
+func quantile(values iter.Seq[row.Value], fraction float64) row.Value {
 	var numbers []float64
 	count := 0
 	for v := range values {
@@ -113,14 +120,20 @@ func median(values iter.Seq[row.Value]) row.Value {
 			numbers = append(numbers, v.Double())
 		}
 	}
-	if count/2 >= len(numbers) { // NaN sorts last
+	position := fraction * float64(count-1)
+	above := int(math.Ceil(position))
+	if above >= len(numbers) { // NaN sorts last
 		return row.Double(math.NaN())
 	}
-	high := nthLeast(numbers, count/2)
-	if count%2 == 1 {
+	high, short := nthLeast(numbers, above), float64(above)-position
+	if short == 0 {
 		return row.Double(high)
 	}
-	return row.Double(slices.Max(numbers[:count/2])/2 + high/2)
+	low := slices.Max(numbers[:above])
+	if low == high {
+		return row.Double(high)
+	}
+	return row.Double(low*short + high*(1-short))
 }
 
 // nthLeast returns what a[n] would be if a were sorted, and leaves nothing greater before it.

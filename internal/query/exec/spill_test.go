@@ -131,3 +131,15 @@ func TestManyWorkersPartitionLargeGroupings(t *testing.T) {
 	got, err := query(t.Context(), t, whole(total), Options{Tables: []scan.Table{table}, Workers: 8, Budget: budget.New(1 << 30)})
 	expect(t, got, err, "70000 70000")
 }
+
+func TestSpillingKeepsTheOrderOfADistinctAggregate(t *testing.T) {
+	table := numbers(16000)
+	s := table.scan(0)
+	id := s.Out[0]
+	first, last := aggregateOf(plan.First, expr.Int64, id), aggregateOf(plan.Last, expr.Int64, id)
+	first.Distinct, last.Distinct = true, true
+	group := groupBy(&plan.Sort{Input: s, Keys: []plan.SortKey{{Expr: id, Descending: true}}}, nil, first, last)
+	o := Options{Tables: []scan.Table{table}, Workers: 2, Budget: budget.New(1), Scratch: vfs.NewScratch(vfs.NewMem(), "tmp")}
+	got, err := query(t.Context(), t, whole(group), o)
+	expect(t, got, err, "15999 0")
+}

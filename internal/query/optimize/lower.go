@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/aggregate"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
 )
@@ -67,7 +68,21 @@ func lowerDistinct(g *plan.Group) plan.Node {
 			l.outer.Aggregates = append(l.outer.Aggregates, a)
 		}
 	}
+	minds := func(a plan.Aggregate) bool { return isDistinct(a) && aggregate.Ordered(a.Func) }
+	if sort, sorted := g.Input.(*plan.Sort); sorted && slices.ContainsFunc(g.Aggregates, minds) {
+		l.keepOrder(sort.Keys)
+	}
 	return &plan.Project{Input: l.outer, Add: l.counts}
+}
+
+// keepOrder sorts the inner groups as their first rows were, since a group that spills gives them in any order.
+func (l *distinctLowering) keepOrder(keys []plan.SortKey) {
+	keys = slices.Clone(keys)
+	for i, key := range keys {
+		keys[i].Expr = expr.NewColumn(key.Expr.String(), key.Expr.Type)
+		l.inner.Aggregates = append(l.inner.Aggregates, plan.Aggregate{Out: keys[i].Expr, Func: plan.First, Args: []*expr.Expr{key.Expr}})
+	}
+	l.outer.Input = &plan.Sort{Input: l.inner, Keys: keys}
 }
 
 func (l *distinctLowering) addKey(e *expr.Expr) *expr.Column {

@@ -16,13 +16,14 @@ const (
 	Min
 	Max
 	First
+	Last
 	ArgMin // (x, by): skips the rows where by is null
 	ArgMax
 	VarSamp // of a number; double, as are the next four
 	VarPop
 	StddevSamp
 	StddevPop
-	Median
+	Median    // (x) or (x, constant fraction), which gives that quantile
 	StringAgg // (string, separator)
 	ArrayAgg  // (x) or (x, skip nulls): a YSON list, with nulls unless told to skip them
 	DictSum   // adds up YSON maps of integers
@@ -41,7 +42,7 @@ const (
 )
 
 var funcNames = [...]string{
-	"count", "sum", "avg", "min", "max", "first", "argmin", "argmax", "var_samp", "var_pop", "stddev_samp",
+	"count", "sum", "avg", "min", "max", "first", "last", "argmin", "argmax", "var_samp", "var_pop", "stddev_samp",
 	"stddev_pop", "median", "string_agg", "array_agg", "dict_sum", "row_number", "rank", "dense_rank", "ntile",
 	"percent_rank", "cume_dist", "lag", "lead", "first_value", "last_value", "nth_value",
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/aggregate"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
@@ -30,6 +31,8 @@ func aggregateNamed(name string) (plan.Func, bool) {
 		return plan.VarSamp, true
 	case "stddev":
 		return plan.StddevSamp, true
+	case "quantile_cont":
+		return plan.Median, true
 	case "group_concat":
 		return plan.StringAgg, true
 	}
@@ -40,6 +43,9 @@ func aggregateNamed(name string) (plan.Func, bool) {
 func (k *block) describe(e *ast.Call, f plan.Func) plan.Aggregate {
 	if e.Star && e.Name != "count" || f >= plan.RowNumber && (e.Distinct || e.Filter != nil) {
 		k.failf(e.Pos, "Function %s cannot take *, DISTINCT or FILTER here", e.Name)
+	}
+	if e.IgnoreNulls {
+		f = k.ignoringNulls(e, f)
 	}
 	a := plan.Aggregate{Func: f, Distinct: e.Distinct || e.Name == "approx_count_distinct", Rules: expr.Checked}
 	for _, arg := range e.Args {
@@ -59,6 +65,28 @@ func (k *block) describe(e *ast.Call, f plan.Func) plan.Aggregate {
 	a.Out = expr.NewColumn(e.Name, result)
 	return a
 }
+
+// ignoringNulls returns the aggregate that does the work of f with IGNORE NULLS.
+func (k *block) ignoringNulls(e *ast.Call, f plan.Func) plan.Func {
+	switch f {
+	case plan.FirstValue, plan.First:
+		return plan.First
+	case plan.LastValue, plan.Last:
+		return plan.Last
+	}
+	k.failf(e.Pos, "Only first_value and last_value take IGNORE NULLS")
+	return f
+}
+
+// valueOf returns the value of a call. The mean or median of intervals is computed as a double.
+func valueOf(a plan.Aggregate) *expr.Expr {
+	if takesIntervals(a.Func) && a.Args[0].Type == expr.Interval {
+		return roundedInterval(a.Out)
+	}
+	return a.Out
+}
+
+func takesIntervals(f plan.Func) bool { return f == plan.Avg || f == plan.Median }
 
 // argument converts argument i of a call to the type that the function takes.
 func (k *block) argument(e *ast.Call, a *plan.Aggregate, i int, t expr.Type) {
@@ -81,8 +109,15 @@ func (k *block) typeAggregate(e *ast.Call, a *plan.Aggregate) expr.Type {
 		a.Args = append(a.Args, expr.Const(expr.String, row.String(",")))[:2]
 		a.Args[0], a.Args[1] = k.cast(e.Pos, a.Args[0], expr.String), k.cast(e.Pos, a.Args[1], expr.String)
 		return expr.String
+	case e.Name == "quantile_cont":
+		k.arity(e, 2, 2)
+		k.argument(e, a, 1, expr.Double)
+		if fraction := a.Args[1].Value.Double(); !isConst(a.Args[1], expr.Double) || !(fraction >= 0 && fraction <= 1) {
+			k.failf(e.Args[1].Start(), "The fraction of a quantile must be a constant from 0 to 1")
+		}
+	default:
+		k.arity(e, 1, 1)
 	}
-	k.arity(e, 1, 1)
 	if e.Name == "count_if" || e.Name == "bool_and" || e.Name == "bool_or" {
 		k.argument(e, a, 0, expr.Boolean)
 	}
@@ -92,7 +127,7 @@ func (k *block) typeAggregate(e *ast.Call, a *plan.Aggregate) expr.Type {
 			a.Args, a.Distinct, a.Filter = nil, false, expr.And(a.Filter, arg)
 		}
 		return expr.Int64
-	case plan.Min, plan.Max, plan.First:
+	case plan.Min, plan.Max, plan.First, plan.Last:
 		return arg.Type
 	case plan.ArrayAgg, plan.DictSum:
 		a.Args[0] = k.cast(e.Pos, arg, expr.Any)
@@ -103,11 +138,13 @@ func (k *block) typeAggregate(e *ast.Call, a *plan.Aggregate) expr.Type {
 		}
 		return k.numericArgument(e, a)
 	}
-	k.numericArgument(e, a)
+	if !takesIntervals(a.Func) || a.Args[0].Type != expr.Interval {
+		k.numericArgument(e, a)
+	}
 	return expr.Double
 }
 
-// numericArgument makes the only argument a number, true being 1, and returns its type.
+// numericArgument makes the first argument a number, true being 1, and returns its type.
 func (k *block) numericArgument(e *ast.Call, a *plan.Aggregate) expr.Type {
 	arg := k.number(e.Pos, a.Args[0])
 	if arg.Type == expr.Boolean {
@@ -137,14 +174,27 @@ func (k *block) aggregateCall(e *ast.Call, f plan.Func) *expr.Expr {
 	k.enter("another aggregate")
 	k.subqueries = nil
 	a := k.describe(e, f)
+	k.orderRows(e, a.Func)
 	k.early = append(k.early, k.subqueries...)
 	k.clause, k.mayAggregate, k.mayWindow, k.subqueries = clause, true, mayWindow, later
 
 	if i := slices.IndexFunc(k.aggregates, func(known plan.Aggregate) bool { return sameCall(a, known) }); i >= 0 {
-		return k.aggregates[i].Out
+		return valueOf(k.aggregates[i])
 	}
 	k.aggregates = append(k.aggregates, a)
-	return a.Out
+	return valueOf(a)
+}
+
+// orderRows binds the ORDER BY inside an aggregate. The rows are sorted once, before they are grouped.
+func (k *block) orderRows(e *ast.Call, f plan.Func) {
+	keys := k.sortKeys(e.OrderBy)
+	if keys == nil || !aggregate.Ordered(f) {
+		return
+	}
+	if k.aggregateOrder != nil && !sameOrder(keys, k.aggregateOrder) {
+		k.failf(e.Pos, "The aggregates of one SELECT cannot have different ORDER BY")
+	}
+	k.aggregateOrder = keys
 }
 
 // grouping turns expressions over the rows of a table into expressions over its groups.

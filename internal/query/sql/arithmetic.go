@@ -56,6 +56,9 @@ func (k *block) unary(e *ast.Operation) *expr.Expr {
 func (k *block) calculate(e *ast.Operation, op expr.Op, left, right *expr.Expr) *expr.Expr {
 	args := []*expr.Expr{k.number(e.Pos, left), k.number(e.Pos, right)}
 	if isTemporal(left.Type) || isTemporal(right.Type) {
+		if left.Type == expr.Null || right.Type == expr.Null {
+			return null(max(left.Type, right.Type))
+		}
 		return k.temporal(e, op, args[0], args[1])
 	}
 	bitwise := op >= expr.OpShiftLeft && op <= expr.OpBitOr
@@ -82,6 +85,10 @@ func (k *block) temporal(e *ast.Operation, op expr.Op, left, right *expr.Expr) *
 	case adds && left.Type == expr.Date && right.Type == expr.Int64,
 		adds && left.Type == expr.Interval && right.Type == expr.Interval,
 		(op == expr.OpMul || op == expr.OpDiv) && left.Type == expr.Interval && right.Type == expr.Int64:
+	case (op == expr.OpMul || op == expr.OpDiv) && left.Type == expr.Interval && sqlfn.IsNumber(right.Type):
+		return roundedInterval(expr.New(op, expr.Double, arithmeticRules, inMicros(left), k.cast(e.Pos, right, expr.Double)))
+	case op == expr.OpDiv && left.Type == expr.Interval && right.Type == expr.Interval:
+		left, right, result = inMicros(left), inMicros(right), expr.Double
 	case adds && isMoment(left) && right.Type == expr.Interval:
 		left, result = k.cast(e.Pos, left, expr.Timestamp), expr.Timestamp
 	case op == expr.OpSub && isMoment(left) && (isMoment(right) || isConst(right, expr.String)):
@@ -94,6 +101,12 @@ func (k *block) temporal(e *ast.Operation, op expr.Op, left, right *expr.Expr) *
 		k.failf(e.Pos, "Operator %s does not apply to %s and %s", e.Op, left.Type, right.Type)
 	}
 	return expr.New(op, result, arithmeticRules, left, right)
+}
+
+func inMicros(interval *expr.Expr) *expr.Expr { return expr.New(expr.OpCast, expr.Double, 0, interval) }
+
+func roundedInterval(micros *expr.Expr) *expr.Expr {
+	return expr.Call(sqlfn.Cast(expr.Double, expr.Int64, false), expr.Interval, micros)
 }
 
 // interval returns the months of an INTERVAL, or nil if it has none, and the rest.

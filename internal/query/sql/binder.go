@@ -125,9 +125,10 @@ type block struct {
 	clause                                string
 	mayAggregate, mayWindow, mayCorrelate bool
 
-	keys       int // of GROUP BY and ORDER BY
-	aggregates []plan.Aggregate
-	windowed   []*plan.Window
+	keys           int // of GROUP BY and ORDER BY
+	aggregates     []plan.Aggregate
+	aggregateOrder []plan.SortKey // in which the aggregates take their rows
+	windowed       []*plan.Window
 	// subqueries are the joins that the expressions so far need, which have no left side yet.
 	// Those in the arguments of aggregates are moved to early.
 	subqueries, early []*plan.Join

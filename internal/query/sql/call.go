@@ -2,9 +2,11 @@ package sql
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
 	"github.com/miniyt/miniyt/internal/row"
@@ -17,8 +19,12 @@ func (k *block) call(e *ast.Call) *expr.Expr {
 		}
 		return k.aggregateCall(e, f)
 	}
-	if e.Star || e.Distinct || e.Filter != nil || e.Over != nil {
+	if e.Star || e.Distinct || e.Filter != nil || e.Over != nil || e.IgnoreNulls || e.OrderBy != nil {
 		k.failf(e.Pos, "%s is not an aggregate or window function", e.Name)
+	}
+	if e.Name == "date_add" {
+		k.arity(e, 2, 2)
+		return k.expr(&ast.Operation{Pos: e.Pos, Op: "+", Args: e.Args})
 	}
 	args := k.exprs(e.Args)
 	if special := k.special(e, args); special != nil {
@@ -55,6 +61,13 @@ func (k *block) special(e *ast.Call, args []*expr.Expr) *expr.Expr {
 	case "mod":
 		k.arity(e, 2, 2)
 		return k.calculate(&ast.Operation{Pos: e.Pos, Op: "%"}, expr.OpMod, args[0], args[1])
+	case "regexp_extract":
+		if len(args) == 3 && args[2].Type == expr.Int64 {
+			args[2] = k.groupTemplate(e.Args[2].Start(), args[2])
+		}
+		return nil
+	case "regexp_replace":
+		return k.regexpReplace(e, args)
 	case "concat", "concat_ws":
 		for i, arg := range args {
 			args[i] = k.cast(e.Pos, arg, expr.String)
@@ -62,6 +75,36 @@ func (k *block) special(e *ast.Call, args []*expr.Expr) *expr.Expr {
 		return nil
 	}
 	return k.specialForTime(e, args)
+}
+
+// groupTemplate returns the template that stands for a group of a match.
+func (b *binder) groupTemplate(pos ast.Pos, group *expr.Expr) *expr.Expr {
+	n := group.Value.Int64()
+	if !isConst(group, expr.Int64) || n < 0 || n > 9 {
+		b.failf(pos, "The number of a group must be a constant from 0 to 9")
+	}
+	return expr.Const(expr.String, row.String(`\`+strconv.FormatInt(n, 10)))
+}
+
+// regexpReplace replaces the first match or, with the flag g, all of them. The flag i ignores case.
+func (k *block) regexpReplace(e *ast.Call, args []*expr.Expr) *expr.Expr {
+	k.arity(e, 3, 4)
+	name, flags := "regex_replace_first", ""
+	if len(args) == 4 {
+		if flags = args[3].Value.Bytes(); !isConst(args[3], expr.String) || strings.Trim(flags, "gi") != "" {
+			k.failf(e.Args[3].Start(), "The flags of regexp_replace must be a constant made of g and i")
+		}
+	}
+	if strings.Contains(flags, "g") {
+		name = "regex_replace_all"
+	}
+	for i := range 3 {
+		args[i] = k.coerce(e.Args[i].Start(), args[i], expr.String, "This argument of regexp_replace")
+	}
+	if strings.Contains(flags, "i") {
+		args[1] = fold(expr.Call(fn.Lookup("concat"), expr.String, expr.Const(expr.String, row.String("(?i)")), args[1]))
+	}
+	return expr.Call(fn.Lookup(name), expr.String, args[1], args[0], args[2])
 }
 
 func (k *block) specialForTime(e *ast.Call, args []*expr.Expr) *expr.Expr {
@@ -80,7 +123,7 @@ func (k *block) specialForTime(e *ast.Call, args []*expr.Expr) *expr.Expr {
 		k.arity(e, 2, 2)
 		field := strings.ToLower(args[0].Value.Bytes())
 		if !sqlfn.IsField(field) {
-			k.failf(e.Args[0].Start(), "Unknown field of a date: there are year, quarter, month, week, day, doy, dow, "+
+			k.failf(e.Args[0].Start(), "Unknown field of a date: there are year, isoyear, quarter, month, week, day, doy, dow, "+
 				"isodow, hour, minute, second and epoch")
 		}
 		return k.overloaded(e.Pos, field, args[1:])

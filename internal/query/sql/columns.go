@@ -185,7 +185,7 @@ func (b *binder) store(columns []column, targets []schema.Column) *schema.Schema
 			c.expr = b.coerce(c.pos, c.expr, t, "The value for column "+strconv.Quote(target.Name))
 		}
 		if inSeconds(target) {
-			c.expr = expr.Call(sqlfn.Lookup("epoch")[0], expr.Int64, c.expr)
+			c.expr = expr.Call(sqlfn.WholeSeconds, expr.Int64, c.expr)
 		}
 		columns[i] = c
 	}

@@ -62,11 +62,7 @@ func (k *block) expr(e ast.Expr) *expr.Expr {
 	case *ast.Case:
 		return fold(k.caseExpr(e))
 	case *ast.Cast:
-		operand, to := k.expr(e.Operand), k.typeNamed(e.Type)
-		if e.Try && sqlfn.Castable(operand.Type, to) {
-			return fold(expr.Call(sqlfn.Cast(operand.Type, to, true), to, operand))
-		}
-		return k.cast(e.Pos, operand, to)
+		return k.explicitCast(e)
 	case *ast.Interval:
 		months, micros := k.interval(e)
 		if months != nil {
@@ -80,6 +76,17 @@ func (k *block) expr(e ast.Expr) *expr.Expr {
 	}
 	k.failf(e.Start(), "A list of values can only be compared, or stand before IN")
 	return nil
+}
+
+func (k *block) explicitCast(e *ast.Cast) *expr.Expr {
+	value, to := k.expr(e.Operand), k.typeNamed(e.Type)
+	if e.Try && sqlfn.Castable(value.Type, to) {
+		value = fold(expr.Call(sqlfn.Cast(value.Type, to, true), to, value))
+	}
+	if value = k.cast(e.Pos, value, to); e.Scale == nil {
+		return value
+	}
+	return fold(k.overloaded(e.Pos, "round", []*expr.Expr{value, k.expr(e.Scale)}))
 }
 
 func (k *block) parameter(e *ast.Param) *expr.Expr {

@@ -13,9 +13,9 @@ import (
 // selection is a SELECT whose clauses after WHERE are bound over the rows of FROM, and not yet planned.
 type selection struct {
 	relation
-	keys            []*expr.Expr
-	having, qualify *expr.Expr
-	order           []plan.SortKey
+	keys              []*expr.Expr
+	having, qualify   *expr.Expr
+	order, distinctOn []plan.SortKey
 }
 
 func (b *binder) selection(s *ast.Select, orderBy []ast.Order, env environment) relation {
@@ -39,15 +39,37 @@ func (b *binder) selection(s *ast.Select, orderBy []ast.Order, env environment) 
 	k.clause = "QUALIFY"
 	sel.qualify = k.condition(s.Qualify)
 	sel.order = k.orderBy(orderBy, sel.columns)
+	for _, key := range s.DistinctOn {
+		sel.distinctOn = append(sel.distinctOn, k.orderBy([]ast.Order{{Expr: key}}, sel.columns)...)
+	}
+	if s.GroupByAll {
+		sel.keys = plainItems(sel.columns, from.node.Columns())
+	}
 
-	grouped := s.GroupBy != nil || s.Having != nil || k.aggregates != nil
-	if sel.correlation != nil && (s.GroupBy != nil || s.Having != nil || s.Distinct || k.windowed != nil || grouped && k.subqueries != nil) {
+	asksForGroups := s.GroupBy != nil || s.GroupByAll || s.Having != nil
+	grouped := asksForGroups || k.aggregates != nil
+	if sel.correlation != nil && (asksForGroups || s.Distinct || s.DistinctOn != nil || k.windowed != nil || grouped && k.subqueries != nil) {
 		k.failf(s.Pos, "A subquery that uses columns of the outer query cannot have GROUP BY, HAVING, DISTINCT or windows")
 	}
 	if grouped {
 		k.aggregate(s, &sel)
 	}
 	return k.finish(s, &sel)
+}
+
+// plainItems returns the keys of GROUP BY ALL: the items that are computed from a row of input alone.
+func plainItems(items []column, input []*expr.Column) (keys []*expr.Expr) {
+	for _, item := range items {
+		plain := uses(item.expr, input)
+		item.expr.Replace(func(n *expr.Expr) *expr.Expr {
+			plain = plain && (n.Op != expr.OpColumn || slices.Contains(input, n))
+			return nil
+		})
+		if plain {
+			keys = append(keys, item.expr)
+		}
+	}
+	return keys
 }
 
 // position returns the index that a key such as "2" gives, or -1 if it is no integer.
@@ -69,8 +91,14 @@ func (k *block) expand(items []ast.Item) (columns []column, sources []int) {
 		if item.Expr != nil {
 			columns = append(columns, column{name: cmp.Or(item.Alias.Name, item.Text), pos: item.Pos})
 		}
+		for _, name := range item.Exclude {
+			if !slices.ContainsFunc(k.scope, func(c column) bool { return c.within(item.Table) && name.Matches(c.name) }) {
+				k.failf(name.Pos, "There is no column %q to exclude", name.Name)
+			}
+		}
 		for _, c := range k.scope {
-			if item.Expr == nil && !c.system && c.within(item.Table) {
+			excluded := slices.ContainsFunc(item.Exclude, func(name ast.Ident) bool { return name.Matches(c.name) })
+			if item.Expr == nil && !c.system && c.within(item.Table) && !excluded {
 				columns = append(columns, column{name: c.name, expr: c.expr, pos: item.Pos})
 			}
 		}
@@ -140,11 +168,12 @@ func (k *block) orderBy(orderBy []ast.Order, result []column) []plan.SortKey {
 func (k *block) aggregate(s *ast.Select, sel *selection) {
 	later := k.subqueries
 	k.subqueries = k.early
-	g := k.group(k.attach(sel.node), sel.keys, "in GROUP BY or inside an aggregate")
+	g := k.group(sorted(k.attach(sel.node), k.aggregateOrder), sel.keys, "in GROUP BY or inside an aggregate")
 	g.node.Aggregates, k.subqueries, sel.node = k.aggregates, later, g.node
 
 	g.liftColumns(sel.columns)
 	g.liftOrder(s.Pos, sel.order)
+	g.liftOrder(s.Pos, sel.distinctOn)
 	sel.having, sel.qualify = g.lift(s.Pos, sel.having), g.lift(s.Pos, sel.qualify)
 	for _, join := range later {
 		g.liftAll(s.Pos, join.LeftKeys)
@@ -170,6 +199,9 @@ func (k *block) finish(s *ast.Select, sel *selection) relation {
 		w.Input, node = node, w
 	}
 	node = plan.Where(node, sel.qualify)
+	if s.DistinctOn != nil {
+		node = firstOfEach(node, sel.distinctOn, sel.order)
+	}
 	if s.Distinct {
 		g := k.group(node, exprsOf(sel.columns), "selected, for a SELECT DISTINCT to be ordered by it")
 		g.liftColumns(sel.columns)
@@ -178,6 +210,16 @@ func (k *block) finish(s *ast.Select, sel *selection) relation {
 	}
 	sel.node = sorted(node, sel.order)
 	return sel.relation
+}
+
+// firstOfEach keeps, of the rows that have the same keys, the first in an order.
+func firstOfEach(node plan.Node, keys, order []plan.SortKey) plan.Node {
+	number := plan.Aggregate{Func: plan.RowNumber, Out: expr.NewColumn("row_number", expr.Int64)}
+	w := &plan.Window{Input: node, Order: slices.Clone(order), Calls: []plan.WindowCall{{Aggregate: number}}}
+	for _, key := range keys {
+		w.Partition = append(w.Partition, key.Expr)
+	}
+	return plan.Where(w, expr.New(expr.OpEq, expr.Boolean, 0, number.Out, integer(1)))
 }
 
 func sorted(node plan.Node, keys []plan.SortKey) plan.Node {

@@ -65,13 +65,13 @@ func (k *block) inQuery(e *ast.Subquery) *expr.Expr {
 	}
 
 	r := k.inner(e.Query, len(tested))
-	if keys := []*expr.Expr{tested[0], r.columns[0].expr}; len(tested) == 1 && r.correlation == nil && k.hashable(e.Pos, keys...) {
+	if keys := []*expr.Expr{tested[0], r.columns[0].expr}; e.Op == "=" && len(tested) == 1 && r.correlation == nil && k.hashable(e.Pos, keys...) {
 		k.unify(e.Pos, keys)
 		mark := expr.NewColumn("in", expr.Boolean)
 		k.subqueries = append(k.subqueries, &plan.Join{Kind: plan.Mark, Mark: mark, Right: r.node, LeftKeys: keys[:1:1], RightKeys: keys[1:]})
 		return mark
 	}
-	matches := func(r relation) *expr.Expr { return k.compare(e.Pos, expr.OpEq, tested, exprsOf(r.columns)) }
+	matches := func(r relation) *expr.Expr { return k.compare(e.Pos, expr.OpOf(e.Op), tested, exprsOf(r.columns)) }
 	found := k.exists(r, matches(r))
 	if slices.Contains(k.conjuncts, ast.Expr(e)) {
 		return found // only true keeps a row, so null need not be told from false

@@ -20,12 +20,12 @@ func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
 	defer func() { k.clause, k.mayWindow = clause, true }()
 
 	spec := k.complete(*e.Over, k.windows)
-	node := &plan.Window{}
+	if e.OrderBy != nil {
+		k.failf(e.Pos, "The ORDER BY of a window function stands in its OVER")
+	}
+	node := &plan.Window{Order: k.sortKeys(spec.OrderBy)}
 	for _, key := range spec.Partition {
 		node.Partition = append(node.Partition, k.whole(key))
-	}
-	for _, order := range spec.OrderBy {
-		node.Order = append(node.Order, sortKey(order, k.whole(order.Expr)))
 	}
 	call := plan.WindowCall{Aggregate: k.describe(e, f), Frame: k.frame(spec, node.Order)}
 
@@ -36,11 +36,18 @@ func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
 	}
 	for _, known := range node.Calls {
 		if known.Frame == call.Frame && sameCall(known.Aggregate, call.Aggregate) {
-			return known.Out
+			return valueOf(known.Aggregate)
 		}
 	}
 	node.Calls = append(node.Calls, call)
-	return call.Out
+	return valueOf(call.Aggregate)
+}
+
+func (k *block) sortKeys(orderBy []ast.Order) (keys []plan.SortKey) {
+	for _, order := range orderBy {
+		keys = append(keys, sortKey(order, k.whole(order.Expr)))
+	}
+	return keys
 }
 
 func sortKey(order ast.Order, e *expr.Expr) plan.SortKey {
@@ -48,7 +55,11 @@ func sortKey(order ast.Order, e *expr.Expr) plan.SortKey {
 }
 
 func sameWindow(a, b *plan.Window) bool {
-	return slices.EqualFunc(a.Partition, b.Partition, expr.Equal) && slices.EqualFunc(a.Order, b.Order, func(x, y plan.SortKey) bool {
+	return slices.EqualFunc(a.Partition, b.Partition, expr.Equal) && sameOrder(a.Order, b.Order)
+}
+
+func sameOrder(a, b []plan.SortKey) bool {
+	return slices.EqualFunc(a, b, func(x, y plan.SortKey) bool {
 		return x.Descending == y.Descending && x.NullsLast == y.NullsLast && expr.Equal(x.Expr, y.Expr)
 	})
 }
@@ -75,26 +86,37 @@ func (k *block) frame(w ast.Window, order []plan.SortKey) plan.Frame {
 	if f == nil {
 		return plan.Frame{Start: plan.FrameBound{Unbounded: true}}
 	}
-	frame := plan.Frame{Rows: f.Rows, Start: k.frameBound(f.From), End: k.frameBound(f.To)}
+	measured := expr.Int64
+	if !f.Rows && (f.From.Offset != nil || f.To.Offset != nil) {
+		if len(order) != 1 || !sqlfn.IsNumber(order[0].Expr.Type) && !isTemporal(order[0].Expr.Type) {
+			k.failf(w.Pos, "RANGE with an offset needs ORDER BY one number, date, timestamp or interval")
+		}
+		measured = order[0].Expr.Type
+	}
+	frame := plan.Frame{Rows: f.Rows, Start: k.frameBound(f.From, measured), End: k.frameBound(f.To, measured)}
 	if f.From.Direction > f.To.Direction || frame.Start.Unbounded && f.From.Direction > 0 || frame.End.Unbounded && f.To.Direction < 0 {
 		k.failf(w.Pos, "The frame of a window cannot start after it ends")
-	}
-	if !f.Rows && (f.From.Offset != nil || f.To.Offset != nil) &&
-		(len(order) != 1 || !sqlfn.IsNumber(order[0].Expr.Type) && order[0].Expr.Type != expr.Date) {
-		k.failf(w.Pos, "RANGE with an offset needs ORDER BY one number or date")
 	}
 	return frame
 }
 
-func (k *block) frameBound(b ast.Bound) plan.FrameBound {
+// frameBound gives an offset in the unit of the type that it measures.
+func (k *block) frameBound(b ast.Bound, measured expr.Type) plan.FrameBound {
 	if b.Offset == nil {
 		return plan.FrameBound{Unbounded: b.Direction != 0}
 	}
 	offset := k.expr(b.Offset)
-	if !isConst(offset, expr.Int64) || offset.Value.Int64() < 0 {
-		k.failf(b.Offset.Start(), "The offset of a frame must be a constant integer, not below zero")
+	want, name, unit := expr.Int64, "integer", int64(1)
+	switch {
+	case measured == expr.Date && offset.Type == expr.Interval:
+		want, name, unit = expr.Interval, "interval of whole days", sqlfn.Day
+	case measured == expr.Timestamp, measured == expr.Interval:
+		want, name = expr.Interval, "interval"
 	}
-	return plan.FrameBound{Offset: int64(b.Direction) * offset.Value.Int64()}
+	if !isConst(offset, want) || offset.Value.Int64() < 0 || offset.Value.Int64()%unit != 0 {
+		k.failf(b.Offset.Start(), "The offset of a frame must be a constant %s, not below zero", name)
+	}
+	return plan.FrameBound{Offset: int64(b.Direction) * offset.Value.Int64() / unit}
 }
 
 // typeWindowFunction checks and converts the arguments, and returns the type of the result.

@@ -63,7 +63,8 @@ type Body interface{ Start() Pos }
 // Select is one SELECT.
 type Select struct {
 	Pos
-	Distinct               bool
+	Distinct, GroupByAll   bool
+	DistinctOn             []Expr
 	Items                  []Item
 	From                   Source
 	Where, Having, Qualify Expr
@@ -74,10 +75,11 @@ type Select struct {
 // Item is a select item: an expression or, if Expr is nil, "*" or "Table.*".
 type Item struct {
 	Pos
-	Expr  Expr
-	Table Ident
-	Alias Ident
-	Text  string // as written
+	Expr    Expr
+	Table   Ident
+	Exclude []Ident // what "*" leaves out
+	Alias   Ident
+	Text    string // as written
 }
 
 // Values is literal rows.
@@ -181,6 +183,7 @@ type Cast struct {
 	Pos
 	Operand Expr
 	Type    Ident
+	Scale   Expr // the digits that a DECIMAL keeps after the point, if it says
 	Try     bool
 }
 
@@ -191,12 +194,13 @@ type Interval struct {
 	Unit   string
 }
 
-// Subquery is EXISTS (Query), or In IN (Query), or else a query that gives one value.
+// Subquery is EXISTS (Query), or In Op ANY (Query), or else a query that gives one value. IN is "= ANY".
 type Subquery struct {
 	Pos
 	Query  *Query
 	Exists bool
 	In     Expr
+	Op     string
 }
 
 // Call is a call of a function, an aggregate or a window function. Name is in lower case.
@@ -205,6 +209,8 @@ type Call struct {
 	Name           string
 	Args           []Expr
 	Star, Distinct bool
+	IgnoreNulls    bool
+	OrderBy        []Order // of the rows of an aggregate
 	Filter         Expr
 	Over           *Window
 }

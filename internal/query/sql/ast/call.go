@@ -15,10 +15,16 @@ func (p *parser) call() Expr {
 		return parenthesised(p, func() Expr {
 			operand := p.expr()
 			p.need("as")
-			return &Cast{Pos: c.Pos, Operand: operand, Type: p.typeName(), Try: c.Name == "try_cast"}
+			cast := p.castTo(c.Pos, operand)
+			cast.Try = c.Name == "try_cast"
+			return cast
 		})
 	}
 	c.Args = parenthesised(p, func() []Expr { return p.arguments(c) })
+	if c.Name == "percentile_cont" {
+		p.withinGroup(c)
+	}
+	p.nullTreatment(c)
 	if p.take("filter", "(") {
 		p.need("where")
 		c.Filter = p.expr()
@@ -57,7 +63,32 @@ func (p *parser) arguments(c *Call) []Expr {
 	if c.Name == "substring" && len(args) == 1 && p.take("from") {
 		args = append(args, separated(p, "for", p.expr)...)
 	}
+	c.OrderBy = p.orderBy()
+	p.nullTreatment(c)
 	return args
+}
+
+// nullTreatment parses IGNORE NULLS or RESPECT NULLS, which stand inside the parentheses or after them.
+func (p *parser) nullTreatment(c *Call) {
+	if !p.take("respect", "nulls") && p.take("ignore", "nulls") {
+		c.IgnoreNulls = true
+	}
+}
+
+// withinGroup turns percentile_cont(fraction) WITHIN GROUP (ORDER BY x) into quantile_cont(x, fraction).
+func (p *parser) withinGroup(c *Call) {
+	p.need("within")
+	p.need("group")
+	order := parenthesised(p, p.orderBy)
+	if len(order) != 1 || len(c.Args) != 1 {
+		p.failf("percentile_cont takes one fraction, and WITHIN GROUP (ORDER BY one key)")
+		return
+	}
+	fraction := c.Args[0]
+	if order[0].Descending {
+		fraction = operation(c.Pos, "-", &Literal{Pos: c.Pos, Value: row.Int64(1)}, fraction)
+	}
+	c.Name, c.Args = "quantile_cont", []Expr{order[0].Expr, fraction}
 }
 
 // trimArguments parses "s [, characters]" or "[BOTH | LEADING | TRAILING] [characters] FROM s".

@@ -72,12 +72,29 @@ func (p *parser) operand(least int) Expr {
 			left = operation(pos, strings.ToUpper(key), append([]Expr{left}, rest...)...)
 		case levelIs, levelIn:
 			left = p.test(left)
+		case levelComparison:
+			left = p.comparison(left)
 		default:
 			p.next()
-			left = operation(pos, canonical(key), left, p.operand(level+1))
+			left = operation(pos, key, left, p.operand(level+1))
 		}
 	}
 	return left
+}
+
+// comparison parses a comparison with a value, or with ANY or ALL of the rows of a query.
+func (p *parser) comparison(left Expr) Expr {
+	pos, op := p.pos(), canonical(p.next().key)
+	if !p.sees("any", "(") && !p.sees("some", "(") && !p.sees("all", "(") {
+		return operation(pos, op, left, p.operand(levelComparison+1))
+	}
+	all := p.next().key == "all"
+	e := &Subquery{Pos: pos, In: left, Op: op, Query: parenthesised(p, p.query)}
+	if !all {
+		return e
+	}
+	e.Op = map[string]string{"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}[op]
+	return operation(pos, "NOT", e)
 }
 
 func canonical(op string) string {
@@ -112,7 +129,7 @@ func (p *parser) test(left Expr) (e Expr) {
 			like.Args = append(like.Args, p.operand(levelOther))
 		}
 	case p.seesSubquery():
-		e = &Subquery{Pos: pos, In: left, Query: parenthesised(p, p.query)}
+		e = &Subquery{Pos: pos, In: left, Op: "=", Query: parenthesised(p, p.query)}
 	default:
 		e = operation(pos, "IN", append([]Expr{left}, parenthesised(p, p.exprs)...)...)
 	}
@@ -133,7 +150,7 @@ func (p *parser) prefixed() Expr {
 	e := p.primary()
 	for pos := p.pos(); p.take("::"); pos = p.pos() {
 		p.descend()
-		e = &Cast{Pos: pos, Operand: e, Type: p.typeName()}
+		e = p.castTo(pos, e)
 	}
 	return e
 }
@@ -228,12 +245,16 @@ func (p *parser) caseExpr(pos Pos) Expr {
 	return e
 }
 
-// typeName parses a type. A length or a precision is read and dropped.
-func (p *parser) typeName() Ident {
-	name := p.name()
+// castTo parses the type of a cast. A length or a precision is read and dropped.
+func (p *parser) castTo(pos Pos, operand Expr) *Cast {
+	decimal := p.sees("decimal") || p.sees("numeric")
+	e := &Cast{Pos: pos, Operand: operand, Type: p.name()}
 	p.take("precision")
-	if p.sees("(") {
-		parenthesised(p, p.exprs)
+	if !p.sees("(") {
+		return e
 	}
-	return name
+	if sizes := parenthesised(p, p.exprs); decimal {
+		e.Scale = append(sizes, &Literal{Pos: pos, Value: row.Int64(0)})[1]
+	}
+	return e
 }

@@ -45,11 +45,37 @@ func (p *parser) query() *Query {
 	}
 	q.Body = p.compound(false)
 	q.OrderBy = p.orderBy()
-	q.Limit, q.Offset = p.clause("limit"), p.clause("offset")
+	q.Limit = p.limit()
+	if q.Offset = p.clause("offset"); q.Offset != nil {
+		p.takeRows()
+	}
 	if q.Limit == nil {
-		q.Limit = p.clause("limit")
+		q.Limit = p.limit()
 	}
 	return q
+}
+
+func (p *parser) takeRows() bool { return p.take("rows") || p.take("row") }
+
+func (p *parser) seesFetch() bool { return p.sees("fetch", "first") || p.sees("fetch", "next") }
+
+// limit parses LIMIT, or the standard's FETCH FIRST [n] ROWS ONLY. It gives nil for no limit.
+func (p *parser) limit() Expr {
+	if p.take("limit", "all") {
+		return nil
+	}
+	if !p.seesFetch() {
+		return p.clause("limit")
+	}
+	p.next()
+	var count Expr = &Literal{Pos: Pos(p.next().start), Value: row.Int64(1)}
+	if !p.takeRows() {
+		if count = p.expr(); !p.takeRows() {
+			p.want("ROWS")
+		}
+	}
+	p.need("only")
+	return count
 }
 
 func (p *parser) commonTable() *Derived {
@@ -103,7 +129,11 @@ func (p *parser) body() Body {
 func (p *parser) selection() *Select {
 	s := &Select{Pos: p.pos()}
 	p.need("select")
-	s.Distinct = !p.take("all") && p.take("distinct")
+	if p.take("distinct", "on") {
+		s.DistinctOn = parenthesised(p, p.exprs)
+	} else {
+		s.Distinct = !p.take("all") && p.take("distinct")
+	}
 	s.Items = separated(p, ",", p.item)
 	if p.take("from") {
 		s.From = p.sources()
@@ -111,7 +141,9 @@ func (p *parser) selection() *Select {
 	s.Where = p.clause("where")
 	if p.take("group") {
 		p.need("by")
-		s.GroupBy = p.exprs()
+		if s.GroupByAll = p.take("all"); !s.GroupByAll {
+			s.GroupBy = p.exprs()
+		}
 	}
 	s.Having = p.clause("having")
 	if p.take("window") {
@@ -132,6 +164,9 @@ func (p *parser) item() Item {
 		p.need(".")
 	}
 	if p.take("*") {
+		if p.take("exclude") {
+			item.Exclude = p.names()
+		}
 		return item
 	}
 	if item.Expr = p.expr(); p.err == nil {
@@ -142,7 +177,7 @@ func (p *parser) item() Item {
 }
 
 func (p *parser) aliasName() Ident {
-	if p.take("as") || p.seesName() {
+	if p.take("as") || p.seesName() && !p.seesFetch() {
 		return p.anyName()
 	}
 	return Ident{}

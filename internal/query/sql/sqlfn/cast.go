@@ -123,7 +123,7 @@ func parse(text string, to expr.Type) (_ row.Value, ok bool) {
 func parseMoment(text string) (micros int64, ok bool) {
 	text = strings.Replace(text, "T", " ", 1)
 	for _, layout := range [...]string{
-		time.DateOnly, time.DateTime, time.DateTime + "Z07:00", time.DateTime + "Z07", "2006-01-02 15:04",
+		time.DateOnly, time.DateTime, time.DateTime + "Z07:00", time.DateTime + "Z07", "2006-01-02 15:04", "2006-1-2",
 	} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t.UnixMicro(), true
@@ -140,10 +140,7 @@ func Text(v row.Value, t expr.Type) string {
 	case expr.Timestamp:
 		return moment(v.Int64()).Format(time.DateTime + ".999999")
 	case expr.Interval:
-		if d := time.Duration(v.Int64()) * time.Microsecond; d.Microseconds() == v.Int64() {
-			return d.String()
-		}
-		return strconv.FormatInt(v.Int64(), 10) + " microseconds"
+		return intervalText(v.Int64())
 	}
 	switch v.Kind() {
 	case row.KindInt64:
@@ -158,6 +155,23 @@ func Text(v row.Value, t expr.Type) string {
 		return fn.YSONText(v)
 	}
 	return v.Bytes()
+}
+
+// intervalText prints days and a clock, as in "2 days 03:00:00.5". Each has the sign.
+func intervalText(micros int64) string {
+	var parts []string
+	days, rest := micros/Day, micros%Day
+	if days == 1 || days == -1 {
+		parts = append(parts, strconv.FormatInt(days, 10)+" day")
+	} else if days != 0 {
+		parts = append(parts, strconv.FormatInt(days, 10)+" days")
+	}
+	if clock := moment(max(rest, -rest)).Format(time.TimeOnly + ".999999"); rest < 0 {
+		parts = append(parts, "-"+clock)
+	} else if rest > 0 || days == 0 {
+		parts = append(parts, clock)
+	}
+	return strings.Join(parts, " ")
 }
 
 // doubleText gives the shortest digits that read back the same, and always shows that they are a double.

@@ -33,6 +33,7 @@ var library = sync.OnceValue(func() expr.Registry {
 	for alias, name := range map[string]string{
 		"char_length": "length", "character_length": "length", "substring": "substr", "instr": "strpos",
 		"ceiling": "ceil", "power": "pow", "datediff": "date_diff",
+		"dayofweek": "dow", "dayofyear": "doy", "dayofmonth": "day", "weekofyear": "week",
 	} {
 		r[alias] = r[name]
 	}

@@ -28,7 +28,6 @@ func stringFunctions() []*expr.Function {
 		fn.Of1("ascii", firstRune), fn.Try1("chr", character),
 		joiner("concat", false), joiner("concat_ws", true),
 		patternSecond("regexp_matches", "regex_partial_match"),
-		patternSecond("regexp_replace", "regex_replace_all"),
 		patternSecond("regexp_extract", "regex_extract", row.String(`\0`)),
 		patternSecond("regexp_extract", "regex_extract"),
 	}

@@ -29,6 +29,9 @@ func FloorDiv(x, by int64) int64 {
 	return x / by
 }
 
+// WholeSeconds gives the seconds of a timestamp since 1970, rounded down.
+var WholeSeconds = fn.Of1("seconds", func(micros int64) int64 { return FloorDiv(micros, Second) })
+
 // Span is a length of time. Months have no length until they are added to a date.
 type Span struct{ Months, Micros int64 }
 
@@ -59,11 +62,16 @@ func unitOf(name string) (Span, error) {
 	return Span{}, fn.Errorf("Unknown unit of time %.40q", name)
 }
 
-// ParseSpan reads amounts with their units, such as "1 year 2 days" or "1.5 hours".
+// ParseSpan reads amounts with their units, such as "1 year 2 days" or "1.5 hours", and then perhaps a clock.
 func ParseSpan(text string) (Span, error) {
 	var months, micros float64
 	fields := strings.Fields(text)
-	valid := len(fields) > 0 && len(fields)%2 == 0
+	valid := len(fields) > 0
+	var clock int64
+	if last := len(fields) - 1; len(fields)%2 == 1 {
+		clock, valid = parseClock(fields[last])
+		fields = fields[:last]
+	}
 	for i := 0; valid && i < len(fields); i += 2 {
 		amount, err := strconv.ParseFloat(fields[i], 64)
 		unit, unitErr := unitOf(fields[i+1])
@@ -71,9 +79,22 @@ func ParseSpan(text string) (Span, error) {
 		months, micros = months+amount*float64(unit.Months), micros+amount*float64(unit.Micros)
 	}
 	if valid && months == math.Trunc(months) && math.Abs(months) <= 12*maxYears && math.Abs(micros) <= 366*Day*maxYears {
-		return Span{Months: int64(months), Micros: int64(math.Round(micros))}, nil
+		return Span{Months: int64(months), Micros: int64(math.Round(micros)) + clock}, nil
 	}
 	return Span{}, fn.Errorf("Cannot read %.100q as an interval, such as '1 month 2 days'", text)
+}
+
+// parseClock reads [-]hours:minutes[:seconds].
+func parseClock(text string) (micros int64, ok bool) {
+	parts := strings.Split(text, ":")
+	if len(parts) == 2 {
+		parts = append(parts, "0")
+	}
+	if len(parts) != 3 {
+		return 0, false
+	}
+	d, err := time.ParseDuration(parts[0] + "h" + parts[1] + "m" + parts[2] + "s")
+	return d.Microseconds(), err == nil
 }
 
 // addMonths keeps the day of the month, or takes the last day of a shorter month.
@@ -97,6 +118,7 @@ func fields() map[string]func(time.Time) int {
 		"quarter": func(t time.Time) int { return (int(t.Month()) + 2) / 3 },
 		"month":   func(t time.Time) int { return int(t.Month()) },
 		"dow":     func(t time.Time) int { return int(t.Weekday()) },
+		"isoyear": func(t time.Time) int { year, _ := t.ISOWeek(); return year },
 		"week":    func(t time.Time) int { _, week := t.ISOWeek(); return week },
 	}
 }
@@ -106,9 +128,14 @@ func IsField(name string) bool { return name == "epoch" || fields()[name] != nil
 
 func timeFunctions() []*expr.Function {
 	const timestamp, integer, text = expr.Timestamp, expr.Int64, expr.String
-	seconds := fn.Of1("epoch", func(micros int64) int64 { return FloorDiv(micros, Second) })
+	seconds := fn.Of1("epoch", func(micros int64) float64 { return float64(micros) / Second })
 	functions := []*expr.Function{
-		retyped(seconds, integer, timestamp), retyped(seconds, integer, expr.Interval),
+		retyped(seconds, expr.Double, timestamp), retyped(seconds, expr.Double, expr.Interval),
+		retyped(fn.Of1("epoch_ms", func(micros int64) int64 { return FloorDiv(micros, Second/1000) }), integer, timestamp),
+		retyped(fn.Of1("dayname", func(micros int64) string { return moment(micros).Weekday().String() }), text, timestamp),
+		retyped(fn.Of1("monthname", func(micros int64) string { return moment(micros).Month().String() }), text, timestamp),
+		retyped(fn.Of1("last_day", lastDay), expr.Date, timestamp),
+		retyped(fn.Try2("time_bucket", bucket), timestamp, expr.Interval, timestamp),
 		retyped(fn.Try1("to_timestamp", fromSeconds), timestamp, expr.Double),
 		retyped(fn.Try3("make_date", makeDate), expr.Date, integer, integer, integer),
 		retyped(fn.Try2("add_months", addMonths), timestamp, timestamp, integer),
@@ -122,7 +149,29 @@ func timeFunctions() []*expr.Function {
 		f := fn.Of1(name, func(micros int64) int64 { return int64(field(moment(micros))) })
 		functions = append(functions, retyped(f, integer, timestamp))
 	}
+	// A field of an interval counts the whole units that the next greater one leaves.
+	greater := int64(math.MaxInt64)
+	for _, name := range []string{"day", "hour", "minute", "second"} {
+		unit, _ := unitOf(name) // these are units
+		whole := greater
+		f := fn.Of1(name, func(micros int64) int64 { return micros % whole / unit.Micros })
+		functions, greater = append(functions, retyped(f, integer, expr.Interval)), unit.Micros
+	}
 	return functions
+}
+
+func lastDay(micros int64) int64 {
+	t := moment(micros)
+	return time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC).Unix() / (Day / Second)
+}
+
+// bucket rounds a moment down to a whole number of widths from a Monday, DuckDB's and TimescaleDB's.
+func bucket(width, micros int64) (int64, error) {
+	const origin = 10959 * Day // 2000-01-03
+	if width <= 0 {
+		return 0, fn.Errorf("The width of a bucket must be positive")
+	}
+	return origin + FloorDiv(micros-origin, width)*width, nil
 }
 
 func fromSeconds(seconds float64) (int64, error) {
