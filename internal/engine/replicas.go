@@ -158,7 +158,6 @@ func (e *Engine) alterTableReplica(ctx context.Context, cmd *command.AlterTableR
 	})
 }
 
-// getInSyncReplicas answers for the whole table, which has one log, unless it is asked about no keys.
 func (e *Engine) getInSyncReplicas(_ context.Context, cmd *command.GetInSyncReplicas) error {
 	v, snapshot, err := e.readDynamic(cmd.User, cmd.Path)
 	ts := need("timestamp", cmd.Timestamp, &err)
@@ -168,17 +167,13 @@ func (e *Engine) getInSyncReplicas(_ context.Context, cmd *command.GetInSyncRepl
 	if err := v.RequireReplicated(); err != nil {
 		return err
 	}
-	if v.At = min(v.At, store.Timestamp(ts)); !cmd.AllKeys {
-		keys, err := v.NewLookup(cmd.Rows, false)
-		if err != nil {
-			return err
-		}
-		if keys.Empty() {
-			v.At = 0
-		}
-		_ = keys.Close() // it cannot fail
+	var current []*dynamic.Replica
+	if v.At = min(v.At, store.Timestamp(ts)); cmd.AllKeys {
+		current = v.InSync(snapshot)
+	} else if current, err = v.InSyncFor(snapshot, cmd.Rows); err != nil {
+		return err
 	}
-	for _, r := range v.InSync(snapshot) {
+	for _, r := range current {
 		cmd.Result = append(cmd.Result, yt.NodeID(r.ID))
 	}
 	return nil

@@ -6,6 +6,7 @@
 package typecheck
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -28,22 +29,16 @@ func reason(format string, args ...any) error {
 	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
 }
 
-// ValidateSchema returns the normalized form of a static table's schema, or an error with code 314.
-// Expressions are not compiled here.
-func ValidateSchema(s schema.Schema) (schema.Schema, error) { return validate(s, false) }
-
-// ValidateDynamicSchema is [ValidateSchema] that admits the system columns of ordered tables. The
-// further demands of dynamic tables are theirs to check.
-func ValidateDynamicSchema(s schema.Schema) (schema.Schema, error) { return validate(s, true) }
-
-func validate(s schema.Schema, dynamic bool) (schema.Schema, error) {
-	if err := validateColumns(s, dynamic); err != nil {
+// ValidateSchema returns the normalized form of a table's schema, or an error with code 314.
+// Expressions are not compiled here, and the further demands of dynamic tables are theirs to check.
+func ValidateSchema(s schema.Schema) (schema.Schema, error) {
+	if err := validateColumns(s); err != nil {
 		return schema.Schema{}, yterrors.Errorf(yterrors.CodeInvalidSchemaValue, "New table schema is not valid: %w", err)
 	}
 	return s.Normalize(), nil
 }
 
-func validateColumns(s schema.Schema, dynamic bool) error {
+func validateColumns(s schema.Schema) error {
 	keys := s.KeyCount()
 	switch {
 	case len(s.Columns) >= maxColumns:
@@ -66,7 +61,7 @@ func validateColumns(s schema.Schema, dynamic bool) error {
 		if c.StoredName() != c.Name && !s.IsStrict() {
 			return reason("Renamed column %q needs a strict schema", c.Name)
 		}
-		if err := validateColumn(c, dynamic, &types); err != nil {
+		if err := validateColumn(c, keys > 0, &types); err != nil {
 			return reason("Error validating schema of column %.256q: %w", c.Name, err)
 		}
 	}
@@ -75,24 +70,42 @@ func validateColumns(s schema.Schema, dynamic bool) error {
 
 func isKey(c schema.Column) bool { return c.SortOrder != schema.SortNone }
 
-func validateName(name string, dynamic bool) error {
+func validateName(name string) error {
 	switch {
 	case name == "":
 		return reason("Column name cannot be empty")
 	case len(name) > MaxNameLength:
 		return reason("Column name is longer than maximum allowed: %d > %d", len(name), MaxNameLength)
-	case dynamic && (name == "$timestamp" || name == "$cumulative_data_weight"):
 	case strings.HasPrefix(name, "$"):
 		return reason("Column name cannot start with prefix \"$\"")
 	}
 	return nil
 }
 
-func validateColumn(c schema.Column, dynamic bool, types *typeValidator) error {
-	for _, name := range []string{c.Name, c.StoredName()} {
-		if err := validateName(name, dynamic); err != nil {
-			return err
-		}
+// validateNames admits the system columns of a queue in any unsorted table, since a queue may become static.
+func validateNames(c schema.Column, inSorted bool) error {
+	want := schema.TypeUint64
+	switch c.Name {
+	case "$timestamp":
+	case "$cumulative_data_weight":
+		want = schema.TypeInt64
+	default:
+		return cmp.Or(validateName(c.Name), validateName(c.StoredName()))
+	}
+	switch {
+	case inSorted:
+		return reason("Column %q cannot appear in a sorted table", c.Name)
+	case c.StoredName() != c.Name:
+		return reason("System column %q cannot be renamed", c.Name)
+	case c.Normalize().Type != want:
+		return reason("Column %q must have %q type", c.Name, want)
+	}
+	return nil
+}
+
+func validateColumn(c schema.Column, inSorted bool, types *typeValidator) error {
+	if err := validateNames(c, inSorted); err != nil {
+		return err
 	}
 	t := c.LogicalType()
 	if err := types.validate(t, 1); err != nil {

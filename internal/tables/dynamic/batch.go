@@ -184,10 +184,7 @@ func (b *Batch) append(cells row.Row, tablet int) (err error) {
 		case TabletIndexColumn:
 			tablet, err = b.table.tabletIndex(cell.Value, tablet)
 		case RowIndexColumn, TimestampColumn, WeightColumn:
-			// The table fills these in. A struct that serves reads too may carry them.
-			if _, known := p.index[cell.Name]; !known && (cell.Name != RowIndexColumn || !cell.Value.IsNull()) {
-				_, err = p.find(cell.Name)
-			}
+			err = p.checkUnset(cell)
 		default:
 			err = p.set(cell.Name, cell.Value)
 		}
@@ -196,6 +193,19 @@ func (b *Batch) append(cells row.Row, tablet int) (err error) {
 		}
 	}
 	return b.addAppend(tablet)
+}
+
+// checkUnset refuses a value for a column that the table fills in. A struct that serves reads too may
+// carry the column, left at zero.
+func (p *parser) checkUnset(cell row.Cell) error {
+	if cell.Name == RowIndexColumn && cell.Value.IsNull() {
+		return nil
+	}
+	_, err := p.find(cell.Name)
+	if err == nil && !p.internal && cell.Value != row.FromBits(cell.Value.Kind(), 0) {
+		err = yterrors.Errorf(yterrors.CodeSchemaViolation, "No column %q in table schema for writing: the table fills it in", cell.Name)
+	}
+	return err
 }
 
 func (b *Batch) addAppend(tablet int) error {

@@ -79,7 +79,7 @@ var folds = map[schema.AggregateFunction]sorted.Fold{
 func NewFormat(s schema.Schema) (*Format, error) { return newFormat(s, nil) }
 
 func newFormat(s schema.Schema, stored []string) (*Format, error) {
-	s, err := typecheck.ValidateDynamicSchema(s)
+	s, err := typecheck.ValidateSchema(s)
 	if err != nil {
 		return nil, err
 	}
@@ -111,14 +111,14 @@ func validateSchema(s schema.Schema) error {
 		return refusal("Too many columns in key: actual %d, limit %d", keys, maxKeyColumns)
 	}
 	for i, c := range s.Columns {
-		if err := validateColumn(c, i < keys, keys > 0); err != nil {
+		if err := validateColumn(c, i < keys); err != nil {
 			return refusal("Error validating column %q in dynamic table schema: %w", c.Name, err)
 		}
 	}
 	return nil
 }
 
-func validateColumn(c schema.Column, key, inSorted bool) error {
+func validateColumn(c schema.Column, key bool) error {
 	switch {
 	case key && c.SortOrder != schema.SortAscending:
 		return refusal("Descending sort order is not available for dynamic tables")
@@ -128,12 +128,6 @@ func validateColumn(c schema.Column, key, inSorted bool) error {
 		return refusal("Non-key column cannot be computed")
 	case c.Expression != "" && c.Required:
 		return refusal("Computed column cannot be required")
-	case inSorted && (c.Name == TimestampColumn || c.Name == WeightColumn):
-		return refusal("Column %q cannot appear in a sorted table", c.Name)
-	case c.Name == TimestampColumn && c.Type != schema.TypeUint64:
-		return refusal(`Column %q must have "uint64" type`, c.Name)
-	case c.Name == WeightColumn && c.Type != schema.TypeInt64:
-		return refusal(`Column %q must have "int64" type`, c.Name)
 	}
 	return nil
 }

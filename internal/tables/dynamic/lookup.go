@@ -117,9 +117,6 @@ func (q *Lookup) Close() error {
 	return nil
 }
 
-// Empty reports whether the look-up has no keys.
-func (q *Lookup) Empty() bool { return len(q.keys) == 0 }
-
 // Get returns the row that has the first key of a source, or nil.
 func (v *View) Get(key row.Source) (row.Row, error) {
 	q, err := v.NewLookup(key, false)

@@ -8,6 +8,8 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
+	"github.com/miniyt/miniyt/internal/tables/packed"
+	"github.com/miniyt/miniyt/internal/tables/sorted"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -130,6 +132,38 @@ func (v *View) InSync(r store.Reader) []*Replica {
 		_, lags := v.Pending(replica)
 		return lags
 	})
+}
+
+// InSyncFor returns the replicas that have every commit up to v.At to the tablets that hold some keys.
+func (v *View) InSyncFor(r store.Reader, keys row.Source) ([]*Replica, error) {
+	q, err := v.NewLookup(keys, false)
+	if err != nil {
+		return nil, err
+	}
+	defer q.Close()
+	asked := make([]bool, len(v.Tablets))
+	for rest := q.keys; len(rest) > 0; {
+		var key []byte
+		key, rest = packed.CutBytes(rest)
+		asked[v.tabletOf(string(key))] = true
+	}
+	return slices.DeleteFunc(v.ReplicaList(r), func(replica *Replica) bool { return v.lagsIn(replica, asked) }), nil
+}
+
+// lagsIn reports whether a replica lacks a commit to one of the tablets, which share one log.
+func (v *View) lagsIn(r *Replica, tablets []bool) bool {
+	for next, end := r.Position, v.RowsUpTo(0, v.At); next < end; {
+		first, commits := v.ordered.Rows(0, next, end)
+		for _, commit := range commits {
+			for write := range sorted.Writes(commit.Cells).All() {
+				if key, _ := write.Content(); tablets[v.tabletOf(key)] {
+					return true
+				}
+			}
+		}
+		next = first + int64(len(commits))
+	}
+	return false
 }
 
 // ReplicaToRead returns a replica that can answer a read of v, which r gave: a sync one, or for a
