@@ -29,7 +29,7 @@ func newInput(columns []field.Field, declared *schema.Schema, spelling typecheck
 	given := field.Optional(spelt(columns, schema.TypeAny))
 	in.schema = field.Schema(given)
 	if declared != nil {
-		valid, err := typecheck.ValidateDynamicSchema(*declared)
+		valid, err := typecheck.ValidateSchema(*declared)
 		if err != nil {
 			return nil, err
 		}
