@@ -157,7 +157,7 @@ farm_hash(12345678u, true) → 10502610411105654667u
 farm_hash("abc", -1000000) → 9998489714118868374u
 farm_hash(d) → !Wrong type
 count(i) → !sum(1)
-hll_9_merge_state(s) → !refuses it
+xdelta(s) → !refuses it
 sum(i) → !GROUP BY
 running_sum(i) → !row alone
 `

@@ -2,7 +2,6 @@ package ytql
 
 import (
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/expr"
@@ -91,35 +90,34 @@ var aggregateSignatures = sync.OnceValue(func() map[string]*signature {
 	const minPrecision, maxPrecision = 7, 14
 	extremum := &signature{params: params(generic), t: scalars}
 	pick := &signature{params: params(generic, scalars), t: anything}
-	count := &signature{params: params(scalars), result: only(expr.Uint64)}
 	signatures := map[string]*signature{
-		"sum":         {params: params(generic), t: numbers},
-		"avg":         {params: params(numbers), result: only(expr.Double)},
-		"min":         extremum,
-		"max":         extremum,
-		"first":       {params: params(generic), t: values},
-		"argmin":      pick,
-		"argmax":      pick,
-		"cardinality": count,
-		"uniq":        {params: params(scalars), variadic: true, result: only(expr.Uint64)},
-		"array_agg":   {params: params(values, booleans), result: anys},
-		"dict_sum":    {params: params(anys), result: anys},
+		"sum":       {params: params(generic), t: numbers},
+		"avg":       {params: params(numbers), result: only(expr.Double)},
+		"min":       extremum,
+		"max":       extremum,
+		"first":     {params: params(generic), t: values},
+		"argmin":    pick,
+		"argmax":    pick,
+		"array_agg": {params: params(values, booleans), result: anys},
+		"dict_sum":  {params: params(anys), result: anys},
 	}
+	counts := []string{"cardinality", "uniq"}
 	for precision := minPrecision; precision <= maxPrecision; precision++ {
-		signatures["hll_"+strconv.Itoa(precision)] = count
+		counts = append(counts, "hll_"+strconv.Itoa(precision))
+	}
+	for _, name := range counts {
+		signatures[name] = &signature{params: params(scalars), variadic: name == "uniq", result: only(expr.Uint64)}
+		signatures[name+"_state"] = &signature{params: params(scalars), variadic: name == "uniq", result: texts}
+		signatures[name+"_merge"] = &signature{params: params(texts), result: only(expr.Uint64)}
+		signatures[name+"_merge_state"] = &signature{params: params(texts), result: texts}
 	}
 	return signatures
 })
 
 func adviceForFunction(name string) string {
-	const opaque = ": a cluster has it, but its results are private to upstream's code, so miniyt refuses it"
-	base, _, _ := strings.Cut(strings.TrimSuffix(name, "_state"), "_merge")
-	if s := aggregateSignatures()[base]; s != nil && s.result == only(expr.Uint64) {
-		return opaque
-	}
 	switch name {
 	case "xdelta", "bigb_hash":
-		return opaque
+		return ": a cluster has it, but its results are private to upstream's code, so miniyt refuses it"
 	case "sleep":
 		return ": a cluster has it for its own tests; miniyt refuses it"
 	case "count":

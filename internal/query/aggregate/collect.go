@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/spill"
@@ -89,6 +90,8 @@ func (c *collector) Result(out *row.Vector, from, to int) (err error) {
 			v = join(values)
 		case c.fn == plan.ArrayAgg:
 			v, err = encode(append([]row.Value{}, slices.Collect(values)...))
+		case c.fn == plan.SetUnion, c.fn == plan.SetSize:
+			v, err = unite(values, c.fn)
 		default:
 			v, err = sumDicts(values)
 		}
@@ -172,6 +175,14 @@ func join(values iter.Seq[row.Value]) row.Value {
 		started = true
 	}
 	return row.String(text.String())
+}
+
+func unite(sets iter.Seq[row.Value], f plan.Func) (row.Value, error) {
+	members, err := fn.Union(sets)
+	if f == plan.SetSize {
+		return row.Uint64(uint64(len(members))), err
+	}
+	return row.String(strings.Join(members, "")), err
 }
 
 func encode(node any) (row.Value, error) {

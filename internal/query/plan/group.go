@@ -27,6 +27,8 @@ const (
 	StringAgg // (string, separator)
 	ArrayAgg  // (x) or (x, skip nulls): a YSON list, with nulls unless told to skip them
 	DictSum   // adds up YSON maps of integers
+	SetUnion  // of sets in the form of fn.Singleton
+	SetSize   // uint64: the members of that union
 
 	RowNumber // int64, as are the next three
 	Rank
@@ -43,7 +45,8 @@ const (
 
 var funcNames = [...]string{
 	"count", "sum", "avg", "min", "max", "first", "last", "argmin", "argmax", "var_samp", "var_pop", "stddev_samp",
-	"stddev_pop", "median", "string_agg", "array_agg", "dict_sum", "row_number", "rank", "dense_rank", "ntile",
+	"stddev_pop", "median", "string_agg", "array_agg", "dict_sum", "union of sets", "size of union",
+	"row_number", "rank", "dense_rank", "ntile",
 	"percent_rank", "cume_dist", "lag", "lead", "first_value", "last_value", "nth_value",
 }
 

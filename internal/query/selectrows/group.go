@@ -1,7 +1,10 @@
 package selectrows
 
 import (
+	"strings"
+
 	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/query/plan"
@@ -47,12 +50,24 @@ func (p *planner) endGroup(group *plan.Group) {
 		return
 	}
 	for _, a := range p.EndGroup() {
-		call := plan.Aggregate{Out: a.Out, Args: a.Args}
-		var known bool
-		if call.Func, known = plan.FuncOf(a.Name); !known {
-			// The rest estimate a distinct count. The exact one is the best of estimates.
-			call.Func, call.Distinct = plan.Count, true
-		}
-		group.Aggregates = append(group.Aggregates, call)
+		group.Aggregates = append(group.Aggregates, planAggregate(a))
 	}
+}
+
+func planAggregate(a ytql.Aggregate) plan.Aggregate {
+	call := plan.Aggregate{Out: a.Out, Args: a.Args}
+	switch f, known := plan.FuncOf(a.Name); {
+	case known:
+		call.Func = f
+	// The rest estimate a distinct count. The exact one is the best of estimates.
+	case strings.HasSuffix(a.Name, "_merge"):
+		call.Func = plan.SetSize
+	case strings.HasSuffix(a.Name, "_merge_state"):
+		call.Func = plan.SetUnion
+	case strings.HasSuffix(a.Name, "_state"):
+		call.Func, call.Distinct, call.Args = plan.SetUnion, true, []*expr.Expr{expr.Call(fn.Singleton, expr.String, a.Args...)}
+	default:
+		call.Func, call.Distinct = plan.Count, true
+	}
+	return call
 }
