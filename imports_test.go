@@ -17,6 +17,7 @@ var layers = []string{
 	"cmd examples",
 	"internal/suite internal/ytcase",
 	"yttest",
+	"internal/fake internal/fixture",
 	"server sqldriver catalog/lake transfer",
 	".",
 	"internal/fake",

@@ -25,5 +25,6 @@ func main() {
 		static.Workloads,
 		analytics.Workloads,
 		operations.Workloads,
+		analytics.OperationWorkloads,
 	)
 }
