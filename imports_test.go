@@ -17,7 +17,6 @@ var layers = []string{
 	"cmd examples",
 	"internal/suite internal/ytcase",
 	"yttest",
-	"internal/fake internal/fixture",
 	"server sqldriver catalog/lake transfer",
 	".",
 	"internal/fake",
