@@ -67,6 +67,9 @@ func Convert(err error) *Error {
 			e.InnerErrors = append(e.InnerErrors, Convert(inner))
 		}
 		if len(e.InnerErrors) == 1 {
+			if e.Message == unwrap(err)[0].Error() { // a wrapper that adds nothing, as errors.Join may be
+				return e.InnerErrors[0]
+			}
 			e.Code = e.InnerErrors[0].Code
 			e.Message = strings.TrimSuffix(e.Message, ": "+unwrap(err)[0].Error())
 		}

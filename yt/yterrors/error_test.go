@@ -70,3 +70,10 @@ func TestWithLeavesItsReceiver(t *testing.T) {
 		t.Errorf("attributes = %v", shared.Attributes)
 	}
 }
+
+func TestConvertDropsAWrapperThatAddsNothing(t *testing.T) {
+	inner := yterrors.Errorf(yterrors.CodeResolveError, "No such node")
+	if got := yterrors.Convert(errors.Join(inner, nil)); got.Error() != inner.Error() {
+		t.Fatalf("Convert = %q, want %q", got, inner)
+	}
+}
