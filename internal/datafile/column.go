@@ -59,6 +59,9 @@ func (in *input) newColumns(names []string) ([]*column, error) {
 	columns := make([]*column, len(names))
 	for i, name := range names {
 		columns[i] = &column{Column: schema.Column{Name: name}, field: i}
+		if strings.HasPrefix(name, "$") {
+			in.notice(in.body.start, "column %.100q starts with $, as system columns do: SELECT * leaves it out, and a table cannot have it", name)
+		}
 	}
 	if in.Schema == nil {
 		return columns, nil

@@ -22,7 +22,7 @@ func (in *input) explainText(c *column, p *profile) {
 	switch {
 	case p.fits == 0 && amountWithUnit().MatchString(p.misfit.text):
 		in.notice(p.misfit.offset, "column %q is read as text because %.40q has a unit; to compute with it, use replace and CAST", c.Name, p.misfit.text)
-	case p.hasCode || p.fits == 0 || p.fits < p.misfits:
+	case p.hasCode || p.onlyAddresses() || p.fits == 0 || p.fits < p.misfits:
 	case p.misfits > 0:
 		in.notice(p.misfit.offset, "column %q is read as text because of %.40q; if that stands for no value, pass it to --null", c.Name, p.misfit.text)
 	case p.conflict.text != "":

@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"cmp"
+	"net/netip"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/datafile/literal"
@@ -44,6 +45,7 @@ func (s *spot) keepFirst(text string, offset int64) {
 type profile struct {
 	excluded      readings // by a value that has some other reading
 	fits, misfits int64    // how many values have a reading, and how many none
+	addresses     int64    // how many of those that fit may be IPv4 addresses, as 192.168.100.200
 	hasCode       bool
 	hasClock      bool
 
@@ -109,6 +111,11 @@ func (p *profile) readingsOf(text string, offset int64, allowed readings) readin
 	if point != 0 && comma != 0 && withPoint != withComma {
 		p.ambiguous.keepFirst(text, offset)
 	}
+	if comma != 0 && allowed&pointNumber != 0 && strings.Count(text, ".") == 3 {
+		if _, err := netip.ParseAddr(text); err == nil {
+			p.addresses++
+		}
+	}
 	p.hasCode = p.hasCode || point|comma == 0 && pointShape == literal.Code
 	return point | comma
 }
@@ -133,6 +140,7 @@ func (p *profile) dateReadings(text string, offset int64) (found readings) {
 func (p *profile) merge(other *profile) {
 	p.excluded |= other.excluded
 	p.fits, p.misfits = p.fits+other.fits, p.misfits+other.misfits
+	p.addresses += other.addresses
 	p.hasCode, p.hasClock = p.hasCode || other.hasCode, p.hasClock || other.hasClock
 	p.fit.keepFirst(other.fit.text, other.fit.offset)
 	p.misfit.keepFirst(other.misfit.text, other.misfit.offset)
@@ -153,11 +161,13 @@ func (p *profile) left() readings {
 
 // typed returns the readings that suit every value.
 func (p *profile) typed() readings {
-	if p.misfits > 0 {
+	if p.misfits > 0 || p.onlyAddresses() {
 		return 0
 	}
 	return p.left()
 }
+
+func (p *profile) onlyAddresses() bool { return p.addresses > 0 && p.addresses == p.fits }
 
 // allowed returns the readings that the options leave.
 func (o *Options) allowed() readings {
