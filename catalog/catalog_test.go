@@ -187,17 +187,20 @@ func TestManagedFoldersNeverOverlap(t *testing.T) {
 	suite.Check(t, cat.CreateTable(ctx, db, table("b", at("t"))))
 }
 
-// recordingFiles has data in every folder, and notes what it is told to erase.
+// recordingFiles has data in every folder once it is filled, and notes what it is told to erase.
 type recordingFiles struct {
 	warehouse.NoFiles
 	client yt.Client
+	filled bool
 	erased []string
 }
 
 func (*recordingFiles) Site(context.Context) (warehouse.Site, error) {
 	return warehouse.Site{URI: "file:///w"}, nil
 }
-func (*recordingFiles) HasData(context.Context, warehouse.Folder) (bool, error) { return true, nil }
+func (f *recordingFiles) HasData(context.Context, warehouse.Folder) (bool, error) {
+	return f.filled, nil
+}
 func (f *recordingFiles) Sweep(ctx context.Context, _ warehouse.Folder) error {
 	return folders.Of(catalog.DefaultRoot).Sweep(ctx, f.client, func(folder warehouse.Folder, keep []string) error {
 		f.erased = append(f.erased, fmt.Sprint(folder.Path, keep))
@@ -212,6 +215,7 @@ func TestOnlyCommittedManagedDeletionsErase(t *testing.T) {
 	for _, def := range []catalog.Table{table("m"), table("part", external, at("m/day=1")), table("shared"), table("whole", external, at("shared"))} {
 		suite.Check(t, cat.CreateTable(ctx, db, def))
 	}
+	files.filled = true
 	wantCode(t, cat.UpdateTable(ctx, db, "m", table("m", at("elsewhere")), nil), catalog.ErrBadRequest)
 	tx, err := c.BeginTx(ctx, nil)
 	suite.Check(t, err)

@@ -58,9 +58,10 @@ func (c *Catalog) UpdateTable(ctx context.Context, database, name string, table 
 		database := strings.ToLower(database)
 		target := c.databases().Child(database).Child(next.Table.Name)
 		return firstError(
+			// First, as in a creation: a taken name is a conflict even if its folder is taken too.
+			func() error { return rename(ctx, tx, node, target, next.Table.Name) },
 			func() error { return c.replace(ctx, tx, database, old, next) },
 			func() error { return c.checkData(ctx, old, next) },
-			func() error { return rename(ctx, tx, node, target, next.Table.Name) },
 			func() error { return c.addVersion(ctx, target, next) },
 		)
 	})

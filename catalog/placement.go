@@ -49,15 +49,13 @@ func (c *Catalog) vacate(ctx context.Context, tx yt.Tx, r *record) error {
 }
 
 func (c *Catalog) locate(ctx context.Context, database, locationID string) (base warehouse.Folder, err error) {
-	node, err := c.locationNode(locationID)
-	if err != nil {
-		return base, err
+	if node, unregistrable := c.locationNode(locationID); unregistrable == nil {
+		if err := c.cypress.GetNode(ctx, node.Attr("uri"), &base.Root, nil); !missing(err) {
+			return base, err
+		}
 	}
-	if err = c.cypress.GetNode(ctx, node.Attr("uri"), &base.Root, nil); missing(err) {
-		site, err := c.files.Site(ctx)
-		return warehouse.Folder{Root: site.Home, Path: database}, err
-	}
-	return base, err
+	site, err := c.files.Site(ctx)
+	return warehouse.Folder{Root: site.Home, Path: database}, err
 }
 
 // freePath returns the table's name, with a numeric suffix if a MANAGED table would collide there.
@@ -67,11 +65,25 @@ func (c *Catalog) freePath(ctx context.Context, base warehouse.Folder, t Table) 
 		if n > 0 {
 			candidate += "_" + strconv.Itoa(n)
 		}
-		if free, err := c.folders.Free(ctx, c.cypress, below(base, candidate)); free || err != nil {
+		if free, err := c.unused(ctx, below(base, candidate)); free || err != nil {
 			return candidate, err
 		}
 	}
 	return t.Name, nil
+}
+
+// unused reports whether a MANAGED table may take a folder unasked. Files that are there, such as a
+// deleted EXTERNAL table's, would become its rows and be erased with it.
+func (c *Catalog) unused(ctx context.Context, f warehouse.Folder) (bool, error) {
+	if free, err := c.folders.Free(ctx, c.cypress, f); !free || err != nil {
+		return false, err
+	}
+	if doomed, err := c.folders.Pending(ctx, c.cypress, f); doomed || err != nil {
+		return doomed, err
+	}
+	// A folder that cannot be listed is no reason to refuse a definition: its first use reports that.
+	has, _ := c.files.HasData(ctx, f)
+	return !has, nil
 }
 
 func below(base warehouse.Folder, relativePath string) warehouse.Folder {

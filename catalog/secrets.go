@@ -39,7 +39,7 @@ var authFields = map[string][]string{"UGI": {"user", "passwd"}, "KERBEROS": {"ho
 // normalized checks a and returns a copy. Its errors never show a value.
 func (a AuthProperties) normalized() (AuthProperties, error) {
 	a = maps.Clone(a)
-	if given, ok := a["authType"]; ok {
+	if given := a["authType"]; given != "" {
 		authType := strings.ToUpper(given)
 		if authFields[authType] == nil {
 			return nil, badRequest("authProperties: authType must be UGI or KERBEROS")

@@ -59,6 +59,23 @@ func TestFolderIsErasedAfterTheTopmostCommit(t *testing.T) {
 	}, lake.Enable())
 }
 
+func TestDefaultFolderTakesOverNoFiles(t *testing.T) {
+	suite.Run(t, func(t *testing.T, c miniyt.Client) {
+		left := create(t, c, external("t", "w", ""))
+		add(t, c, "t", object{"n": 1})
+		check(t, c.Catalog().DeleteTable(t.Context(), "default", "t"))
+		for range 2 { // the erased folder is free again
+			if folder := create(t, c, define("t", "TEXTFILE", "n INT")); folder != left+"_1" {
+				t.Fatalf("the table lies in %s", folder)
+			}
+			add(t, c, "t", object{"n": 2})
+			wantScan(t, c, "t", nil, "[n:2]")
+			check(t, c.Catalog().DeleteTable(t.Context(), "default", "t"))
+		}
+		wantFiles(t, left, 1)
+	}, lake.Enable())
+}
+
 func TestOpenFinishesAnErasure(t *testing.T) {
 	dir := miniyt.Dir(t.TempDir())
 	c := suite.Open(t, dir, lake.Enable())

@@ -91,7 +91,13 @@ type query struct {
 	err error
 }
 
-func queryOf(r *http.Request) *query { return &query{Values: r.URL.Query()} }
+func queryOf(r *http.Request) *query {
+	values, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil { // dropping the pair, as URL.Query does, would answer without its filter
+		err = badRequest("malformed query: %v", err)
+	}
+	return &query{values, err}
+}
 
 func parameter[T any](q *query, name, what string, parse func(string) (T, error)) (value T) {
 	text := q.Get(name)

@@ -99,6 +99,8 @@ func deleteTable(c *catalog.Catalog, r *http.Request) (any, error) {
 func getTable(c *catalog.Catalog, r *http.Request) (any, error) {
 	q := queryOf(r)
 	switch {
+	case q.err != nil:
+		return reject(c, r, q.err)
 	case q.Has("versionList"):
 		return listVersions(c, r, q)
 	case q.Has("version"):
