@@ -110,7 +110,9 @@ func TestAGoJobCannotTakeTheHostDown(t *testing.T) {
 		"map expected":          ops.Mapper(func(_ *ops.Job, _ item, emit func(int)) error { emit(1); return nil }),
 		`scan column "b"`: ops.Mapper(func(*ops.Job, struct {
 			B int `yson:"b"`
-		}, func(item)) error { return nil }),
+		}, func(item)) error {
+			return nil
+		}),
 	} {
 		err := ops.Map(p).From(in).To(out).Run(t.Context(), c)
 		suite.WantCode(t, err, yterrors.CodeUserJobFailed)

@@ -48,7 +48,9 @@ func byKey(b *harness.B) {
 		},
 		{"select_rows, 10 rows", 20_000, withPlaceholder(c, from+"id >= {key} LIMIT 10"), prepared(b, db, "SELECT "+from+"id >= ? LIMIT 10")},
 		{"select_rows, 1000 rows", 300, withPlaceholder(c, from+"id >= {key} LIMIT 1000"), prepared(b, db, "SELECT "+from+"id >= ? LIMIT 1000")},
-		{"Query, one key", 20_000, func(key int64) (int64, error) { return sumOf(c.Query(context.Background(), "SELECT "+from+"id = ?", key)) }, point},
+		{"Query, one key", 20_000, func(key int64) (int64, error) {
+			return sumOf(c.Query(context.Background(), "SELECT "+from+"id = ?", key))
+		}, point},
 	} {
 		comparison, count := b.Compare(contest.name, "µs/query"), b.Size(contest.queries)
 		ours := measure(comparison, harness.Ours, contest.ours, count, rows)
