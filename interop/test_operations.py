@@ -73,7 +73,13 @@ def test_shell_commands(client):
     assert counts(client, "//tmp/both") == COUNTS
 
 
+def upload_only_this_module(client):
+    """By default the client packs every loaded module, pyarrow and DuckDB too. The jobs have the same interpreter."""
+    client.config["pickling"]["module_filter"] = lambda module: module.__name__ in (__name__, "miniyt_pytest")
+
+
 def test_python_functions(yt_client):
+    upload_only_this_module(yt_client)
     yt_client.write_table("//tmp/in", LINES)
     yt_client.run_map(split, "//tmp/in", "//tmp/words")
     assert list(yt_client.read_table("//tmp/words")) == WORDS
@@ -108,8 +114,7 @@ class Sum(yt.wrapper.TypedJob):
 
 
 def test_typed_jobs_speak_skiff(yt_client):
-    # Packing every loaded module takes the client long, and the jobs have the same interpreter.
-    yt_client.config["pickling"]["module_filter"] = lambda module: module.__name__ in (__name__, "miniyt_pytest")
+    upload_only_this_module(yt_client)
     yt_client.write_table_structured("//tmp/in", Line, [Line(line["text"]) for line in LINES])
     yt_client.run_map_reduce(Split(), Sum(), "//tmp/in", "//tmp/out", reduce_by=["word"])
     assert counts(yt_client, "//tmp/out") == COUNTS
