@@ -1,6 +1,8 @@
 package miniyt
 
 import (
+	"time"
+
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
@@ -54,6 +56,31 @@ func MemoryBudget(bytes int64) Option {
 			return yterrors.Errorf(yterrors.CodeGeneric, "A memory budget of %d bytes is below the least, 1 MiB", bytes)
 		}
 		c.MemoryBudget = bytes
+		return nil
+	})
+}
+
+// KeepAnswers sets how long the answer to a mutation id is kept, in memory too, for a retry to get.
+// A later retry applies its change again, so this must be well above the [RetryFor] of every client.
+// The default is five minutes, as on a cluster, and the least a second.
+func KeepAnswers(d time.Duration) Option {
+	return engine.OptionFunc(func(c *engine.Config) error {
+		if d < time.Second {
+			return yterrors.Errorf(yterrors.CodeGeneric, "Answers must be kept for at least a second, not %v", d)
+		}
+		c.AnswerLifetime = d
+		return nil
+	})
+}
+
+// KeepOperations sets how many finished operations are kept, with their jobs, within 128 MB. The
+// default is 1,000, the least 1.
+func KeepOperations(count int) Option {
+	return engine.OptionFunc(func(c *engine.Config) error {
+		if count < 1 {
+			return yterrors.Errorf(yterrors.CodeGeneric, "At least one finished operation must be kept, not %d", count)
+		}
+		c.KeptOperations = count
 		return nil
 	})
 }

@@ -188,16 +188,18 @@ func TestTheVaultIsNeverStoredOrShown(t *testing.T) {
 }
 
 func TestHistoryIsBounded(t *testing.T) {
-	c, spec := suite.Open(t), ops.Vanilla().Task("t", 1, idle)
-	oldest := start(t, c, spec)
-	suite.Check(t, oldest.Wait(t.Context()))
-	for range 1000 {
-		suite.Check(t, spec.Run(t.Context(), c))
+	for kept, option := range map[int]miniyt.Option{1000: nil, 3: miniyt.KeepOperations(3)} {
+		c, spec := suite.Open(t, option), ops.Vanilla().Task("t", 1, idle)
+		oldest := start(t, c, spec)
+		suite.Check(t, oldest.Wait(t.Context()))
+		for range kept {
+			suite.Check(t, spec.Run(t.Context(), c))
+		}
+		suite.WantCode(t, oldest.Wait(t.Context()), yterrors.CodeAPINoSuchOperation)
+		list, err := c.ListOperations(t.Context(), &yt.ListOperationsOptions{Limit: new(1)})
+		suite.Check(t, err)
+		equal(t, "kept", []int{list.TypeCounts["vanilla"]}, []int{kept})
 	}
-	suite.WantCode(t, oldest.Wait(t.Context()), yterrors.CodeAPINoSuchOperation)
-	list, err := c.ListOperations(t.Context(), &yt.ListOperationsOptions{Limit: new(1)})
-	suite.Check(t, err)
-	equal(t, "kept", []int{list.TypeCounts["vanilla"]}, []int{1000})
 }
 
 func TestRemoteCopy(t *testing.T) {

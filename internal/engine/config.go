@@ -1,8 +1,16 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/store"
+)
+
+// The bounds of a [Config] that leaves them zero.
+const (
+	DefaultAnswerLifetime = 5 * time.Minute
+	DefaultKeptOperations = 1000
 )
 
 // Config is how an instance is set up. The zero value is an instance in memory.
@@ -10,6 +18,9 @@ type Config struct {
 	Disk         store.Options // in memory if its Dir is empty
 	MemoryBudget int64         // in bytes; 0 means budget.Default
 	ShellJobs    bool
+	// AnswerLifetime and KeptOperations bound the answers to mutation ids and the finished operations.
+	AnswerLifetime time.Duration // 0 means DefaultAnswerLifetime
+	KeptOperations int           // 0 means DefaultKeptOperations
 	// Clusters are the other clusters that replicas and remote copies can name.
 	Clusters map[string]command.Driver
 	// SQLSources give Query more kinds of table than those in Cypress.

@@ -13,9 +13,6 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// answerLifetime is how long a retry still gets the first answer.
-const answerLifetime = 5 * time.Minute
-
 // keptAnswer is the outcome of a command that had a mutation id.
 type keptAnswer struct {
 	User   string          `yson:"user,omitempty"`
@@ -47,6 +44,7 @@ func (e *Engine) mutate(cmd command.Command, change func(*store.Txn) error) erro
 		if undone := t.Try(attempt); undone != nil {
 			outcome = undone
 		}
+		dropOldAnswers(t, cmp.Or(e.config.AnswerLifetime, DefaultAnswerLifetime))
 		return keepAnswer(t, id, cmd, outcome)
 	})
 	return cmp.Or(err, outcome)
@@ -72,7 +70,6 @@ func keepAnswer(t *store.Txn, id guid.GUID, cmd command.Command, outcome error) 
 	} else if kept.Result, err = yson.MarshalFormat(cmd.Answer(), yson.FormatBinary); err != nil {
 		return err
 	}
-	dropOldAnswers(t)
 	keptAnswers.Put(t, id, kept)
 	answersByAge.Put(t, t.Timestamp(), id)
 	return nil
@@ -80,8 +77,8 @@ func keepAnswer(t *store.Txn, id guid.GUID, cmd command.Command, outcome error) 
 
 // dropOldAnswers drops more answers than a commit adds, which bounds them with no timer and keeps
 // each commit small.
-func dropOldAnswers(t *store.Txn) {
-	oldest, left := store.TimestampAt(t.Now().Add(-answerLifetime)), 4
+func dropOldAnswers(t *store.Txn, lifetime time.Duration) {
+	oldest, left := store.TimestampAt(t.Now().Add(-lifetime)), 4
 	for at, id := range answersByAge.All(t) {
 		if at >= oldest || left == 0 {
 			return

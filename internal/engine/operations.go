@@ -21,15 +21,18 @@ import (
 
 var schedulerService service[*ops.Scheduler]
 
+func (e *Engine) keptOperations() int { return cmp.Or(e.config.KeptOperations, DefaultKeptOperations) }
+
 func init() {
 	schedulerService = newService(func(e *Engine) *ops.Scheduler {
 		// The services that it uses are made first, and so closed after it.
 		e.dynamic()
 		return ops.New(ops.Config{
 			Host: operationHost{e}, Store: e.store, Tree: e.tree(), Budget: e.budget, Cache: blockCache.of(e), ShellJobs: e.config.ShellJobs,
+			Kept: e.keptOperations(),
 		})
 	})
-	starters = append(starters, func(e *Engine) error { return ops.Recover(e.store) })
+	starters = append(starters, func(e *Engine) error { return ops.Recover(e.store, e.keptOperations()) })
 	cypress.RegisterMap(&cypress.VirtualMap{
 		Name: "operations", Codes: []uint16{ops.OperationType},
 		Keys: func(s *cypress.Session) iter.Seq[string] { return ops.IDs(s.Reader()) },

@@ -21,9 +21,8 @@ const (
 	jobType       = 900
 )
 
-// The bounds of the history. The oldest operations go first, and the newest always stays.
+// The bounds of the history, besides [Config.Kept]. The oldest operations go first, and the newest always stays.
 const (
-	maxOperations   = 1000
 	maxHistoryBytes = 128 << 20
 	// maxJobsKept bounds, for one operation, the records of failed jobs, and those of the others.
 	// The few jobs that keep their stderr are beyond it.
@@ -157,7 +156,7 @@ func register(t *store.Txn, r record) error {
 }
 
 // archive stores a finished operation with its jobs, and drops what is past the bounds.
-func archive(t *store.Txn, r record, jobs []*jobRecord) {
+func archive(t *store.Txn, r record, jobs []*jobRecord, kept int) {
 	size := int64(recordCost + len(r.Spec.Provided) + len(r.Spec.Full))
 	for _, j := range jobs {
 		r.Jobs = append(r.Jobs, j.ID)
@@ -174,7 +173,7 @@ func archive(t *store.Txn, r record, jobs []*jobRecord) {
 	history.Put(t, number, newest)
 	for first := number + 1 - int64(history.Len(t)); first < number; first++ {
 		oldest, _ := history.Get(t, first)
-		if number-first < maxOperations && newest.Total-oldest.Total+oldest.Size <= maxHistoryBytes {
+		if number-first < int64(kept) && newest.Total-oldest.Total+oldest.Size <= maxHistoryBytes {
 			return
 		}
 		history.Delete(t, first)
@@ -207,7 +206,7 @@ func (r *record) interrupted(now time.Time) record {
 
 // Recover marks as failed the operations that a reopened or forked store has in progress. Their
 // transactions are transient, so the tree has dropped those.
-func Recover(s *store.Store) error {
+func Recover(s *store.Store, kept int) error {
 	before := s.View()
 	if unfinished.Len(before) == 0 {
 		return nil
@@ -215,7 +214,7 @@ func Recover(s *store.Store) error {
 	return s.Update(func(t *store.Txn) error {
 		for id := range unfinished.All(before) {
 			stored, _ := records.Get(t, id)
-			archive(t, stored.interrupted(t.Now()), nil)
+			archive(t, stored.interrupted(t.Now()), nil, kept)
 		}
 		return nil
 	})

@@ -27,6 +27,7 @@ type Config struct {
 	Budget    *budget.Budget
 	Cache     *chunk.Cache
 	ShellJobs bool
+	Kept      int // how many finished operations the history holds
 }
 
 // Host is what operations need from the layer that puts tables and files in the tree.

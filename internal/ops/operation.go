@@ -204,7 +204,7 @@ func (op *operation) finish() {
 			return err
 		}
 		r.enter(s.Now(), finalStates[r.state()])
-		archive(s.Writer(), r, jobs)
+		archive(s.Writer(), r, jobs, op.config.Kept)
 		return nil
 	})
 	if err != nil {
