@@ -10,20 +10,6 @@ import (
 	"github.com/miniyt/miniyt/internal/store"
 )
 
-// backups are the methods of Client that work on the stored state as a whole. They need a
-// superuser, and work on a dialled `miniyt serve` too, but not on a real cluster.
-type backups interface {
-	// Backup writes the whole instance, as of one commit, to w. Other commands go on meanwhile.
-	// [Restore] makes a data directory of it.
-	Backup(ctx context.Context, w io.Writer) error
-	// BackupToDir is Backup and Restore in one: dir, on the caller's machine, can then be opened
-	// with [Dir]. It also saves an instance that lives in memory.
-	BackupToDir(ctx context.Context, dir string) error
-	// CheckIntegrity verifies every checksum, and that a restart would bring back the present state.
-	// Other commands go on meanwhile. It needs memory for a second copy of the state.
-	CheckIntegrity(ctx context.Context) error
-}
-
 // Restore makes dir a data directory with the content of a backup. It refuses a directory that
 // already holds an instance. If it fails, remove dir: [Open] refuses a partial restore.
 func Restore(dir string, backup io.Reader) error {

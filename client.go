@@ -1,6 +1,7 @@
 package miniyt
 
 import (
+	"context"
 	"io"
 
 	"github.com/miniyt/miniyt/catalog"
@@ -18,8 +19,28 @@ import (
 type Client interface {
 	yt.Client
 	backed
-	backups
-	queries
+
+	// Query runs one statement of standard SQL over static, dynamic and catalog tables; see
+	// docs/sql.md. It is miniyt's own, so a dialled client needs `miniyt serve` at the other end.
+	//
+	// The arguments are the values of the parameters ? or $1, in order, except that a [Named] gives
+	// those of :name, and a [QueryOptions] sets options. A statement that writes has finished when
+	// Query returns, and gives one row with the column rows_written.
+	Query(ctx context.Context, sql string, args ...any) (*QueryRows, error)
+	// Exec is Query for INSERT and CREATE TABLE: it returns how many rows were written. The rows of
+	// any other statement are computed and dropped.
+	Exec(ctx context.Context, sql string, args ...any) (written int64, err error)
+
+	// Backup writes the whole instance, as of one commit, to w. Other commands go on meanwhile.
+	// [Restore] makes a data directory of it. Like the next two methods it needs a superuser, and
+	// works on a dialled `miniyt serve` too, but not on a real cluster.
+	Backup(ctx context.Context, w io.Writer) error
+	// BackupToDir is Backup and Restore in one: dir, on the caller's machine, can then be opened
+	// with [Dir]. It also saves an instance that lives in memory.
+	BackupToDir(ctx context.Context, dir string) error
+	// CheckIntegrity verifies every checksum, and that a restart would bring back the present state.
+	// Other commands go on meanwhile. It needs memory for a second copy of the state.
+	CheckIntegrity(ctx context.Context) error
 
 	// Catalog returns the table catalog, as this client's user sees it.
 	Catalog() *catalog.Catalog

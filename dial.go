@@ -20,7 +20,7 @@ import (
 func Dial(address string, options ...DialOption) (Client, error) {
 	config := dialConfig{Config: remote.Config{RetryFor: 30 * time.Second}}
 	for _, o := range options {
-		if o.apply != nil {
+		if o != nil {
 			o.apply(&config)
 		}
 	}
@@ -38,7 +38,13 @@ func Dial(address string, options ...DialOption) (Client, error) {
 }
 
 // DialOption is a setting of [Dial].
-type DialOption struct{ apply func(*dialConfig) }
+type DialOption interface {
+	apply(*dialConfig)
+}
+
+type dialOption func(*dialConfig)
+
+func (f dialOption) apply(c *dialConfig) { f(c) }
 
 type dialConfig struct {
 	remote.Config
@@ -47,26 +53,26 @@ type dialConfig struct {
 
 // Token sets the token, and keeps [Dial] from looking for one. The empty token sends none.
 func Token(token string) DialOption {
-	return DialOption{func(c *dialConfig) { c.Token, c.hasToken = token, true }}
+	return dialOption(func(c *dialConfig) { c.Token, c.hasToken = token, true })
 }
 
 // TLS makes [Dial] use HTTPS with these settings, such as the certificates to trust.
 func TLS(config *tls.Config) DialOption {
-	return DialOption{func(c *dialConfig) { c.TLS = cmp.Or(config, &tls.Config{}) }}
+	return dialOption(func(c *dialConfig) { c.TLS = cmp.Or(config, &tls.Config{}) })
 }
 
 // ProxyRole picks heavy proxies of this role.
 func ProxyRole(role string) DialOption {
-	return DialOption{func(c *dialConfig) { c.ProxyRole = role }}
+	return dialOption(func(c *dialConfig) { c.ProxyRole = role })
 }
 
 // NoProxyDiscovery sends every command to the dialled address.
 func NoProxyDiscovery() DialOption {
-	return DialOption{func(c *dialConfig) { c.NoDiscovery = true }}
+	return dialOption(func(c *dialConfig) { c.NoDiscovery = true })
 }
 
 // RetryFor bounds how long a command is retried. The default is 30 seconds and the most four
 // minutes; 0 turns retries off.
 func RetryFor(d time.Duration) DialOption {
-	return DialOption{func(c *dialConfig) { c.RetryFor = d }}
+	return dialOption(func(c *dialConfig) { c.RetryFor = d })
 }

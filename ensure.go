@@ -14,7 +14,13 @@ import (
 )
 
 // TableOption is a setting of [EnsureTable].
-type TableOption func(*tableConfig)
+type TableOption interface {
+	apply(*tableConfig)
+}
+
+type tableOption func(*tableConfig)
+
+func (f tableOption) apply(c *tableConfig) { f(c) }
 
 type tableConfig struct {
 	retention *time.Duration
@@ -26,7 +32,9 @@ const defaultRetention = 5 * time.Second
 
 // Retention sets how long the old versions of a sorted table's rows stay readable by timestamp: the
 // table's @min_data_ttl. A new table gets five seconds by default, and one that exists keeps its own.
-func Retention(d time.Duration) TableOption { return func(c *tableConfig) { c.retention = &d } }
+func Retention(d time.Duration) TableOption {
+	return tableOption(func(c *tableConfig) { c.retention = &d })
+}
 
 // EnsureTable returns the table at path, mounted, and is safe to call at every start of a service.
 //
@@ -36,8 +44,10 @@ func Retention(d time.Duration) TableOption { return func(c *tableConfig) { c.re
 // other difference, and names the column.
 func EnsureTable[T any](ctx context.Context, c yt.Client, path ypath.Path, options ...TableOption) (*Table[T], error) {
 	var config tableConfig
-	for _, option := range options {
-		option(&config)
+	for _, o := range options {
+		if o != nil {
+			o.apply(&config)
+		}
 	}
 	want, err := schema.Infer(new(T))
 	if err != nil {

@@ -32,7 +32,7 @@ func (t *Table[T]) Follow(ctx context.Context, partition int, offset int64) iter
 // exactly once.
 func (t *Table[T]) Consume(ctx context.Context, consumer ypath.Path, partition int) iter.Seq2[Message[T], error] {
 	return follow[T](ctx, nil, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
-		return t.client.PullQueueConsumer(ctx, consumer, t.path, partition, options)
+		return t.client.PullQueueConsumer(ctx, consumer, t.path, partition, (*yt.PullQueueConsumerOptions)(options))
 	})
 }
 
@@ -44,7 +44,7 @@ func follow[T any](ctx context.Context, offset *int64, pull pullFunc) iter.Seq2[
 		pollInterval = 200 * time.Millisecond
 	)
 	return func(yield func(Message[T], error) bool) {
-		options := &yt.PullQueueOptions{Offset: offset, Wait: yson.Duration(wait)}
+		options := &yt.PullQueueOptions{Offset: offset, WaitTimeout: yson.Duration(wait)}
 		for {
 			asked, before := time.Now(), options.Offset
 			more, err := pullOnce(pull, options, yield)

@@ -17,23 +17,11 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-type queries interface {
-	// Query runs one statement of standard SQL over static and dynamic tables; see docs/sql.md. It is
-	// miniyt's own, so a dialled client needs `miniyt serve` at the other end.
-	//
-	// The arguments are the values of the parameters ? or $1, in order, except that a [Named] gives
-	// those of :name, and a [QueryOptions] sets options. A statement that writes has finished when
-	// Query returns, and gives one row with the column rows_written.
-	Query(ctx context.Context, sql string, args ...any) (*QueryRows, error)
-	// Exec is Query for INSERT and CREATE TABLE: it returns how many rows were written. The rows of
-	// any other statement are computed and dropped.
-	Exec(ctx context.Context, sql string, args ...any) (written int64, err error)
-}
-
-// Named is an argument of a query that holds the values of the parameters written :name.
+// Named holds the values of a query's parameters by name: those written :name for [Query], and
+// {name} for [Select]. Values never become text, so this is the safe way to pass a user's input.
 type Named map[string]any
 
-// QueryOptions is an argument of a query that says how to run it.
+// QueryOptions say how to run a statement. Pass them among the arguments of [Client.Query].
 type QueryOptions struct {
 	// ReadOnly refuses INSERT and CREATE TABLE.
 	ReadOnly bool

@@ -60,9 +60,9 @@ func New(c yt.Client, options ...Option) *Catalog {
 	return &Catalog{cypress: c, root: root, folders: folders.Of(root), files: settings.Files}
 }
 
-// WithTx returns the same catalog inside a master transaction. Its changes show, and the files of
+// In returns the same catalog inside a master transaction. Its changes show, and the files of
 // the tables that it deletes are erased, once the topmost transaction commits.
-func (c *Catalog) WithTx(tx yt.Tx) *Catalog {
+func (c *Catalog) In(tx yt.Tx) *Catalog {
 	inside := *c
 	inside.cypress = tx
 	return &inside
@@ -85,7 +85,7 @@ func (c *Catalog) transact(ctx context.Context, fn func(inside *Catalog, tx yt.T
 		return err
 	}
 	defer func() { _ = tx.Abort() }() // after a commit there is nothing left to abort
-	if err := fn(c.WithTx(tx), tx); err != nil {
+	if err := fn(c.In(tx), tx); err != nil {
 		return err
 	}
 	return tx.Commit()

@@ -115,9 +115,9 @@ func TestListingsFilterAndPage(t *testing.T) {
 func TestDatabaseGoesOnlyWhenEmpty(t *testing.T) {
 	suite.Run(t, func(t *testing.T, c miniyt.Client) {
 		cat, ctx := c.Catalog(), t.Context()
-		suite.Check(t, cat.CreateDatabase(ctx, "Shop", "old"))
-		wantCode(t, cat.CreateDatabase(ctx, "shop", ""), catalog.ErrDatabaseAlreadyExist)
-		suite.Check(t, cat.UpdateDatabase(ctx, "SHOP", "new"))
+		suite.Check(t, cat.CreateDatabase(ctx, catalog.Database{Name: "Shop", Description: "old"}))
+		wantCode(t, cat.CreateDatabase(ctx, catalog.Database{Name: "shop"}), catalog.ErrDatabaseAlreadyExist)
+		suite.Check(t, cat.UpdateDatabase(ctx, catalog.Database{Name: "SHOP", Description: "new"}))
 		if page, _ := cat.ListDatabases(ctx, nil); len(page.Items) != 2 || page.Items[0].Description != "new" {
 			t.Fatalf("databases = %+v, want shop and then default", page.Items)
 		}
@@ -219,7 +219,7 @@ func TestOnlyCommittedManagedDeletionsErase(t *testing.T) {
 	wantCode(t, cat.UpdateTable(ctx, db, "m", table("m", at("elsewhere")), nil), catalog.ErrBadRequest)
 	tx, err := c.BeginTx(ctx, nil)
 	suite.Check(t, err)
-	suite.Check(t, cat.WithTx(tx).DeleteTable(ctx, db, "m"))
+	suite.Check(t, cat.In(tx).DeleteTable(ctx, db, "m"))
 	if len(files.erased) > 0 {
 		t.Fatalf("erased %v before the topmost commit", files.erased)
 	}
@@ -239,7 +239,7 @@ func TestCredentialsReachOnlyTheirOwnerOnRequest(t *testing.T) {
 			_, err := c.CreateObject(ctx, yt.NodeUser, &yt.CreateObjectOptions{Attributes: map[string]any{"name": name}})
 			suite.Check(t, err)
 		}
-		suite.Check(t, c.Catalog().CreateDatabase(ctx, "other", ""))
+		suite.Check(t, c.Catalog().CreateDatabase(ctx, catalog.Database{Name: "other"}))
 		grant := []map[string]any{{"action": "allow", "subjects": []string{"writer"}, "permissions": []string{"write", "remove"}}}
 		suite.Check(t, c.SetNode(ctx, catalog.DefaultRoot.Attr("acl"), grant, nil))
 		writer, reader := c.As("writer").Catalog(), c.As("reader").Catalog()

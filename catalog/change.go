@@ -14,7 +14,7 @@ import (
 // CreateTable adds a table, at version 0.
 func (c *Catalog) CreateTable(ctx context.Context, database string, table Table) error {
 	return c.changeDatabase(ctx, database, func(tx yt.Tx, database string, parent ypath.Path) error {
-		c := c.WithTx(tx)
+		c := c.In(tx)
 		t, err := table.normalized()
 		if err != nil {
 			return err

@@ -65,17 +65,18 @@ func (c *Catalog) GetDatabase(ctx context.Context, name string) (Database, error
 	return s.Value, classify(err)
 }
 
-// CreateDatabase makes an empty database. Its name follows the rule of [Table.Name].
-func (c *Catalog) CreateDatabase(ctx context.Context, name, description string) error {
-	name, err := objectName("database", name)
+// CreateDatabase makes an empty database. Its name follows the rule of [Table.Name]. The catalog sets
+// the creator and the time.
+func (c *Catalog) CreateDatabase(ctx context.Context, d Database) error {
+	name, err := objectName("database", d.Name)
 	if err != nil {
 		return err
 	}
-	if err := checkDescription("the database", description); err != nil {
+	if err := checkDescription("the database", d.Description); err != nil {
 		return err
 	}
 	return c.change(ctx, func(c *Catalog, _ yt.Tx) error {
-		err := c.createDatabase(ctx, name, description)
+		err := c.createDatabase(ctx, name, d.Description)
 		if exists(err) {
 			return fail(ErrDatabaseAlreadyExist, "%q", name)
 		}
@@ -93,13 +94,13 @@ func (c *Catalog) createDatabase(ctx context.Context, name, description string) 
 	return c.cypress.SetNode(ctx, node.Attr(summaryAttribute), summary[Database]{d, b.Revision}, nil)
 }
 
-// UpdateDatabase replaces the description of a database.
-func (c *Catalog) UpdateDatabase(ctx context.Context, name, description string) error {
-	return c.changeDatabase(ctx, name, func(tx yt.Tx, _ string, node ypath.Path) error {
-		if err := checkDescription("the database", description); err != nil {
+// UpdateDatabase replaces the description of the database that d names.
+func (c *Catalog) UpdateDatabase(ctx context.Context, d Database) error {
+	return c.changeDatabase(ctx, d.Name, func(tx yt.Tx, _ string, node ypath.Path) error {
+		if err := checkDescription("the database", d.Description); err != nil {
 			return err
 		}
-		return tx.SetNode(ctx, node.Attr(summaryAttribute)+"/value/description", description, nil)
+		return tx.SetNode(ctx, node.Attr(summaryAttribute)+"/value/description", d.Description, nil)
 	})
 }
 

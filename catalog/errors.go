@@ -51,6 +51,7 @@ type Error struct {
 	Cause error
 }
 
+// Error implements the error interface.
 func (e *Error) Error() string {
 	text := "catalog: " + string(e.Code)
 	if e.Detail != "" {

@@ -63,10 +63,6 @@ func (s *Server) followsLinkToPage(r *http.Request) bool {
 	if r.Method != http.MethodGet || r.Header.Get("Sec-Fetch-Dest") != "document" {
 		return false
 	}
-	// The APIs are routed first, even under a page mounted at "/".
-	if _, _, api := splitAPIPath(strings.TrimSuffix(r.URL.Path, "/")); api || isCatalogRoute(r) {
-		return false
-	}
 	h, _ := s.mounted.Handler(r)
 	_, ok := h.(page)
 	return ok

@@ -84,7 +84,7 @@ type Server struct {
 	config Config
 	tokens map[tokenHash]string
 
-	mounted  http.ServeMux // the routes of Handle and HandlePage
+	mounted  http.ServeMux // the routes of Handle and handlePage
 	underWay atomic.Int64
 	bodies   *budget.Budget
 	metrics  metrics
@@ -101,8 +101,8 @@ func New(c miniyt.Client, config Config) *Server {
 		tokens: hashTokens(config.Tokens),
 		bodies: budget.New(4 * min(config.MaxBodySize, math.MaxInt64/8)),
 	}
-	s.HandlePage("GET "+explorer.Prefix, http.HandlerFunc(explorer.Serve))
-	s.HandlePage("GET /{$}", http.RedirectHandler(explorer.Prefix, http.StatusFound))
+	s.handlePage("GET "+explorer.Prefix, http.HandlerFunc(explorer.Serve))
+	s.handlePage("GET /{$}", http.RedirectHandler(explorer.Prefix, http.StatusFound))
 	return s
 }
 
@@ -182,9 +182,9 @@ func (s *Server) Handle(pattern string, h http.Handler) {
 	s.mounted.Handle(pattern, s.authenticated(h, false))
 }
 
-// HandlePage is [Server.Handle] for pages that change nothing. A link on another site may lead to
+// handlePage is [Server.Handle] for pages that change nothing. A link on another site may lead to
 // one, and a browser is asked for the token, as the password of basic authentication.
-func (s *Server) HandlePage(pattern string, h http.Handler) {
+func (s *Server) handlePage(pattern string, h http.Handler) {
 	s.mounted.Handle(pattern, page{s.authenticated(h, true)})
 }
 
@@ -193,7 +193,7 @@ type page struct{ http.Handler }
 type clientKey struct{}
 
 // ClientOf returns a client that acts as the caller of a request, inside a handler given to
-// [Server.Handle] or [Server.HandlePage]. Elsewhere it returns nil.
+// [Server.Handle]. Elsewhere it returns nil.
 func ClientOf(r *http.Request) miniyt.Client {
 	c, _ := r.Context().Value(clientKey{}).(miniyt.Client)
 	return c

@@ -120,18 +120,17 @@ func TestMountedRoutesShareTheGuards(t *testing.T) {
 		_, _ = io.WriteString(w, client.UserOf(server.ClientOf(r)))
 	})
 	s.server.Handle("/rest/", showUser)
-	s.server.HandlePage("/", showUser)
 	link := []string{asAnn, "Sec-Fetch-Site: cross-site", "Sec-Fetch-Dest: document"}
 
 	s.do("GET /rest/a", "", asAnn).is("ann")
 	s.do("GET /rest/a", "").has(401, "").header("WWW-Authenticate", "")
-	s.do("GET /page", "", "Authorization: Basic eDpzZWNyZXQtb2YtYW5u").is("ann")
-	if s.do("GET /page", "").has(401, "").Header.Get("WWW-Authenticate") == "" {
+	s.do("GET /ui/", "", "Authorization: Basic eDpzZWNyZXQtb2YtYW5u").ok()
+	if s.do("GET /ui/", "").has(401, "").Header.Get("WWW-Authenticate") == "" {
 		t.Error("a page does not ask for the token")
 	}
-	s.do("GET /page", "", link...).is("ann")
-	s.do("GET /page", "", link[:2]...).has(403, "")
-	s.do("POST /page", "", link...).has(403, "")
+	s.do("GET /ui/", "", link...).ok()
+	s.do("GET /ui/", "", link[:2]...).has(403, "")
+	s.do("POST /ui/", "", link...).has(403, "")
 	s.do("GET /rest/a", "", link...).has(403, "")
 	s.do("GET /api/v4/get?path=/", "", link...).has(403, "")
 }

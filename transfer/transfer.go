@@ -54,15 +54,16 @@ type FileOptions struct {
 
 // QueryFiles lets the queries of an instance read the files beneath these directories, as in
 // SELECT * FROM 'people.csv'. Every user of the instance can then read those files, and no others.
-// A relative name is looked for in each directory.
-func QueryFiles(options FileOptions, dirs ...string) miniyt.Option {
+// A relative name is looked for in each directory. The options may be nil.
+func QueryFiles(options *FileOptions, dirs ...string) miniyt.Option {
+	reading := datafile.Options(orZero(options))
 	return engine.OptionFunc(func(c *engine.Config) error {
 		open, err := datafile.Within(dirs...)
 		if err != nil {
 			return failure("Cannot let queries read files: %w", err)
 		}
 		c.AddFileSource(func(ctx context.Context, name string) (scan.Table, error) {
-			return open.Table(ctx, name, datafile.Options(options))
+			return open.Table(ctx, name, reading)
 		})
 		return nil
 	})

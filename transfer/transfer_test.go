@@ -161,7 +161,7 @@ func TestFailedCopyLeavesNothing(t *testing.T) {
 func TestQueryFilesOverHTTP(t *testing.T) {
 	root, outside := t.TempDir(), filepath.Join(t.TempDir(), "secret.csv")
 	suite.Check(t, errors.Join(os.WriteFile(filepath.Join(root, "a.csv"), []byte("n\n2\n3\n"), 0o600), os.WriteFile(outside, []byte("n\n1\n"), 0o600)))
-	c := suite.Dial(t, transfer.QueryFiles(transfer.FileOptions{}, root))
+	c := suite.Dial(t, transfer.QueryFiles(nil, root))
 	var sums []int
 	for sum, err := range miniyt.Query[int](t.Context(), c, "SELECT sum(n) FROM 'a.csv'") {
 		suite.Check(t, err)

@@ -15,19 +15,19 @@ type JobClient interface {
 	sealed
 
 	// GetJobInput streams the whole standard input of a user job, while its tables still hold it.
-	GetJobInput(ctx context.Context, job JobID) (io.ReadCloser, error)
+	GetJobInput(ctx context.Context, job JobID, options *GetJobInputOptions) (io.ReadCloser, error)
 	// GetJobInputPaths returns the ranges of the tables that a job reads.
-	GetJobInputPaths(ctx context.Context, job JobID) ([]ypath.Rich, error)
+	GetJobInputPaths(ctx context.Context, job JobID, options *GetJobInputPathsOptions) ([]ypath.Rich, error)
 	// GetJobFailContext returns the last input that a failed job was sent.
-	GetJobFailContext(ctx context.Context, id OperationID, job JobID) ([]byte, error)
+	GetJobFailContext(ctx context.Context, id OperationID, job JobID, options *GetJobFailContextOptions) ([]byte, error)
 	// DumpJobContext writes the last input that a running job was sent to a new file.
-	DumpJobContext(ctx context.Context, job JobID, path ypath.YPath) error
+	DumpJobContext(ctx context.Context, job JobID, path ypath.YPath, options *DumpJobContextOptions) error
 	// AbortJob kills a running job. Its work runs again.
 	AbortJob(ctx context.Context, job JobID, options *AbortJobOptions) error
 	// AbandonJob kills a running user job and counts it as completed, with no output.
-	AbandonJob(ctx context.Context, job JobID) error
+	AbandonJob(ctx context.Context, job JobID, options *AbandonJobOptions) error
 	// SignalJob sends a signal, such as "SIGUSR1", to the processes of a running job.
-	SignalJob(ctx context.Context, job JobID, signal string) error
+	SignalJob(ctx context.Context, job JobID, signal string, options *SignalJobOptions) error
 }
 
 // JobState is a step in the life of a job.
@@ -106,3 +106,21 @@ type AbortJobOptions struct {
 	// InterruptTimeout is how long a cluster lets the job wind up. miniyt kills it at once.
 	InterruptTimeout *yson.Duration `yson:"interrupt_timeout,omitempty"`
 }
+
+// GetJobInputOptions are the options of GetJobInput.
+type GetJobInputOptions struct{}
+
+// GetJobInputPathsOptions are the options of GetJobInputPaths.
+type GetJobInputPathsOptions struct{}
+
+// GetJobFailContextOptions are the options of GetJobFailContext.
+type GetJobFailContextOptions struct{}
+
+// DumpJobContextOptions are the options of DumpJobContext.
+type DumpJobContextOptions struct{}
+
+// AbandonJobOptions are the options of AbandonJob.
+type AbandonJobOptions struct{}
+
+// SignalJobOptions are the options of SignalJob.
+type SignalJobOptions struct{}

@@ -22,6 +22,8 @@ type MountClient interface {
 	FreezeTable(ctx context.Context, path ypath.Path, options *FreezeTableOptions) error
 	// UnfreezeTable makes frozen tablets take writes again.
 	UnfreezeTable(ctx context.Context, path ypath.Path, options *UnfreezeTableOptions) error
+	// AlterTable is [TableClient.AlterTable].
+	AlterTable(ctx context.Context, path ypath.Path, options *AlterTableOptions) error
 	// ReshardTable replaces unmounted tablets by others with the same rows.
 	ReshardTable(ctx context.Context, path ypath.Path, options *ReshardTableOptions) error
 	// ReshardTableAutomatic joins the undersized tablets of a mounted sorted table and splits the

@@ -16,7 +16,7 @@ type QueueClient interface {
 	PullQueue(ctx context.Context, queuePath ypath.Path, partition int, options *PullQueueOptions) (TableReader, error)
 	// PullQueueConsumer is PullQueue by the right of a registered consumer, and by default from its
 	// stored offset. It does not advance the consumer.
-	PullQueueConsumer(ctx context.Context, consumerPath, queuePath ypath.Path, partition int, options *PullQueueOptions) (TableReader, error)
+	PullQueueConsumer(ctx context.Context, consumerPath, queuePath ypath.Path, partition int, options *PullQueueConsumerOptions) (TableReader, error)
 	// RegisterQueueConsumer lets a consumer pull from a queue.
 	RegisterQueueConsumer(ctx context.Context, queuePath, consumerPath ypath.Path, options *RegisterQueueConsumerOptions) error
 	// UnregisterQueueConsumer undoes RegisterQueueConsumer.
@@ -30,7 +30,7 @@ type QueueClient interface {
 	RemoveQueueProducerSession(ctx context.Context, producerPath, queuePath ypath.Path, sessionID string, options *RemoveQueueProducerSessionOptions) error
 }
 
-// PullQueueOptions are the options of PullQueue and PullQueueConsumer.
+// PullQueueOptions are the options of PullQueue.
 type PullQueueOptions struct {
 	// Offset is the first row to return, unless it is trimmed.
 	Offset *int64 `yson:"offset,omitempty"`
@@ -39,9 +39,12 @@ type PullQueueOptions struct {
 	MaxDataWeight *int64 `yson:"max_data_weight,omitempty"`
 	// DataWeightPerRowHint helps a cluster to size its read.
 	DataWeightPerRowHint *int64 `yson:"data_weight_per_row_hint,omitempty"`
-	// Wait is how long miniyt waits for a row if there is none yet. A real cluster ignores it.
-	Wait yson.Duration `yson:"wait_timeout,omitempty"`
+	// WaitTimeout is how long miniyt waits for a row if there is none yet. A real cluster ignores it.
+	WaitTimeout yson.Duration `yson:"wait_timeout,omitempty"`
 }
+
+// PullQueueConsumerOptions are the options of PullQueueConsumer, with the fields of [PullQueueOptions].
+type PullQueueConsumerOptions PullQueueOptions
 
 // AdvanceQueueConsumerOptions are the options of AdvanceQueueConsumer.
 type AdvanceQueueConsumerOptions struct {

@@ -66,26 +66,37 @@ func CreateTable(ctx context.Context, c CypressClient, path ypath.Path, options 
 type TableWriterClient interface {
 	CypressClient
 	TableClient
+	// BeginTx starts a transaction, nested if the receiver is one.
 	BeginTx(ctx context.Context, options *StartTxOptions) (Tx, error)
 }
 
 // WriteTableOption adjusts how [WriteTable] writes.
-type WriteTableOption func(*creatingWriter)
+type WriteTableOption interface {
+	apply(*creatingWriter)
+}
+
+type writeOption func(*creatingWriter)
+
+func (f writeOption) apply(w *creatingWriter) { f(w) }
 
 // WithCreateOptions says how to create the table.
 func WithCreateOptions(options ...CreateTableOption) WriteTableOption {
-	return func(w *creatingWriter) { w.create = append(w.create, options...) }
+	return writeOption(func(w *creatingWriter) { w.create = append(w.create, options...) })
 }
 
 // WithExistingTable writes to a table that exists, instead of creating one.
-func WithExistingTable() WriteTableOption { return func(w *creatingWriter) { w.existing = true } }
+func WithExistingTable() WriteTableOption {
+	return writeOption(func(w *creatingWriter) { w.existing = true })
+}
 
 // WithAppend adds to the table's rows instead of replacing them.
-func WithAppend() WriteTableOption { return func(w *creatingWriter) { w.path.SetAppend() } }
+func WithAppend() WriteTableOption {
+	return writeOption(func(w *creatingWriter) { w.path.SetAppend() })
+}
 
 // WithTableWriterConfig sets [WriteTableOptions.TableWriter].
 func WithTableWriterConfig(config map[string]any) WriteTableOption {
-	return func(w *creatingWriter) { w.options.TableWriter = config }
+	return writeOption(func(w *creatingWriter) { w.options.TableWriter = config })
 }
 
 // WriteTable creates a table and writes it, in a transaction of its own, so the table appears only
@@ -93,7 +104,9 @@ func WithTableWriterConfig(config map[string]any) WriteTableOption {
 func WriteTable(ctx context.Context, c TableWriterClient, path ypath.Path, options ...WriteTableOption) (TableWriter, error) {
 	w := &creatingWriter{ctx: ctx, path: path.Rich()}
 	for _, option := range options {
-		option(w)
+		if option != nil {
+			option.apply(w)
+		}
 	}
 	if w.existing {
 		return c.WriteTable(ctx, w.path, &w.options)

@@ -30,7 +30,7 @@ func csvBesideDuckDB(b *harness.B) {
 	file := filepath.Join(dir, "facts.csv")
 	b.Check(writeFacts(file, b.Size(csvRows)))
 	duck, _ := openPeer(b, "DuckDB", "duckdb", "", fmt.Sprintf("SET threads = %d", runtime.GOMAXPROCS(0)))
-	c, err := miniyt.Open(miniyt.MemoryBudget(csvBudget), transfer.QueryFiles(transfer.FileOptions{}, dir))
+	c, err := miniyt.Open(miniyt.MemoryBudget(csvBudget), transfer.QueryFiles(nil, dir))
 	b.Check(err)
 	b.Cleanup(func() { _ = c.Close() })
 	ours := engine{name: harness.Ours, query: func(text string) ([]record, error) { return queryOurs(c, text) }}

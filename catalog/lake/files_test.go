@@ -38,10 +38,10 @@ func TestFolderIsErasedAfterTheTopmostCommit(t *testing.T) {
 			check(t, err)
 			inner, err := outer.BeginTx(ctx, nil)
 			check(t, err)
-			check(t, c.Catalog().WithTx(inner).DeleteTable(ctx, "default", "t"))
+			check(t, c.Catalog().In(inner).DeleteTable(ctx, "default", "t"))
 			check(t, inner.Commit())
 			wantQuery(t, c, "SELECT count(*) FROM t", "[2]")
-			check(t, c.Catalog().WithTx(outer).CreateTable(ctx, "default", table))
+			check(t, c.Catalog().In(outer).CreateTable(ctx, "default", table))
 			if n, err := sorted(miniyt.Query[int](ctx, c, "SELECT count(*) FROM t", miniyt.QueryOptions{Transaction: outer.ID()})); n != "0" {
 				t.Fatalf("the new table has %s rows, %v", n, err)
 			}

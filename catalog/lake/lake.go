@@ -28,7 +28,7 @@ import (
 func Enable(options ...Option) miniyt.Option {
 	var s settings
 	for _, o := range options {
-		if o.apply != nil {
+		if o != nil {
 			o.apply(&s)
 		}
 	}
@@ -39,7 +39,13 @@ func Enable(options ...Option) miniyt.Option {
 }
 
 // Option is a setting of [Enable].
-type Option struct{ apply func(*settings) }
+type Option interface {
+	apply(*settings)
+}
+
+type optionFunc func(*settings)
+
+func (f optionFunc) apply(s *settings) { f(s) }
 
 type settings struct {
 	warehouse string
@@ -49,12 +55,12 @@ type settings struct {
 // Warehouse names the directory of the tables that have no registered location. It is made if need
 // be, and stays after Close. The default, which "" also means, is "warehouse" in the directory of a
 // durable instance, and for one in memory a temporary directory that Close removes.
-func Warehouse(dir string) Option { return Option{func(s *settings) { s.warehouse = dir }} }
+func Warehouse(dir string) Option { return optionFunc(func(s *settings) { s.warehouse = dir }) }
 
 // Roots allows registered locations, and the Parquet files that queries name, to lie in these
 // directories. Any user of the instance may then read those files. No others are ever reached.
 func Roots(dirs ...string) Option {
-	return Option{func(s *settings) { s.roots = append(s.roots, dirs...) }}
+	return optionFunc(func(s *settings) { s.roots = append(s.roots, dirs...) })
 }
 
 // do runs a command, and gives its error back the catalog's code that the wire has made an attribute.

@@ -59,8 +59,11 @@ func addFileFlags(cmd *cobra.Command, o *transfer.FileOptions, formatFlag string
 	flags.IntVar(&o.DataLine, "data-line", 0, "`line` of the first row, to skip what stands between it and the header")
 	flags.Func("footer", "leave out the last `count` lines; 0 keeps a row that looks like totals", func(value string) error {
 		n, err := strconv.Atoi(value)
+		if err != nil || n < 0 {
+			return fmt.Errorf("want a number of lines, 0 or more")
+		}
 		o.Footer = &n
-		return err
+		return nil
 	})
 	flags.BoolVar(&o.PadRows, "pad-rows", false, "read the missing fields of a short row as null")
 	flags.Func("decimal", "decimal `mark`, point or comma, where 1.234 or 1,234 could mean two things", func(value string) error {

@@ -44,6 +44,8 @@ func newServeCommand() *cobra.Command {
 		Short: "Serve an instance over the HTTP protocol of YTsaurus",
 		Long: "Serve an instance over the HTTP protocol of YTsaurus, until interrupted.\n" +
 			"The first line of the standard output is its URL, printed once it accepts requests.",
+		Example: `  miniyt serve --data db
+  miniyt serve --listen 127.0.0.1:0 --testing --seed testdata/cypress`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return f.serve(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
@@ -130,7 +132,7 @@ func (f *serveFlags) openOptions() []miniyt.Option {
 		options = append(options, miniyt.Dir(f.data))
 	}
 	if len(f.fileRoots) > 0 {
-		options = append(options, transfer.QueryFiles(transfer.FileOptions{}, f.fileRoots...))
+		options = append(options, transfer.QueryFiles(nil, f.fileRoots...))
 	}
 	if f.shellJobs {
 		options = append(options, miniyt.ShellJobs())

@@ -48,7 +48,7 @@ func main() {
 }
 
 func run(ctx context.Context, c miniyt.Client) error {
-	if err := c.Catalog().CreateDatabase(ctx, "shop", ""); err != nil {
+	if err := c.Catalog().CreateDatabase(ctx, catalog.Database{Name: "shop"}); err != nil {
 		return err
 	}
 	if err := c.Catalog().CreateTable(ctx, "shop", orders); err != nil {

@@ -124,26 +124,26 @@ func (c *Calls) GetJobStderr(ctx context.Context, id yt.OperationID, job yt.JobI
 }
 
 // GetJobFailContext implements [yt.JobClient].
-func (c *Calls) GetJobFailContext(ctx context.Context, id yt.OperationID, job yt.JobID) ([]byte, error) {
+func (c *Calls) GetJobFailContext(ctx context.Context, id yt.OperationID, job yt.JobID, _ *yt.GetJobFailContextOptions) ([]byte, error) {
 	return c.download(ctx, &command.GetJobFailContext{Operation: operation(id), JobID: job})
 }
 
 // GetJobInput implements [yt.JobClient].
-func (c *Calls) GetJobInput(ctx context.Context, job yt.JobID) (io.ReadCloser, error) {
+func (c *Calls) GetJobInput(ctx context.Context, job yt.JobID, _ *yt.GetJobInputOptions) (io.ReadCloser, error) {
 	cmd := &command.GetJobInput{JobID: job}
 	err := c.do(ctx, cmd)
 	return cmd.Result.ReadCloser, err
 }
 
 // GetJobInputPaths implements [yt.JobClient].
-func (c *Calls) GetJobInputPaths(ctx context.Context, job yt.JobID) ([]ypath.Rich, error) {
+func (c *Calls) GetJobInputPaths(ctx context.Context, job yt.JobID, _ *yt.GetJobInputPathsOptions) ([]ypath.Rich, error) {
 	cmd := &command.GetJobInputPaths{JobID: job}
 	err := c.do(ctx, cmd)
 	return cmd.Result, err
 }
 
 // DumpJobContext implements [yt.JobClient].
-func (c *Calls) DumpJobContext(ctx context.Context, job yt.JobID, path ypath.YPath) error {
+func (c *Calls) DumpJobContext(ctx context.Context, job yt.JobID, path ypath.YPath, _ *yt.DumpJobContextOptions) error {
 	return c.do(ctx, &command.DumpJobContext{JobID: job, Path: command.PathOf(path)})
 }
 
@@ -153,11 +153,11 @@ func (c *Calls) AbortJob(ctx context.Context, job yt.JobID, options *yt.AbortJob
 }
 
 // AbandonJob implements [yt.JobClient].
-func (c *Calls) AbandonJob(ctx context.Context, job yt.JobID) error {
+func (c *Calls) AbandonJob(ctx context.Context, job yt.JobID, _ *yt.AbandonJobOptions) error {
 	return c.do(ctx, &command.AbandonJob{JobID: job})
 }
 
 // SignalJob implements [yt.JobClient].
-func (c *Calls) SignalJob(ctx context.Context, job yt.JobID, signal string) error {
+func (c *Calls) SignalJob(ctx context.Context, job yt.JobID, signal string, _ *yt.SignalJobOptions) error {
 	return c.do(ctx, &command.SignalJob{JobID: job, Signal: signal})
 }

@@ -37,8 +37,8 @@ func (c *Calls) PullQueue(ctx context.Context, queuePath ypath.Path, partition i
 }
 
 // PullQueueConsumer implements [yt.QueueClient].
-func (c *Calls) PullQueueConsumer(ctx context.Context, consumerPath, queuePath ypath.Path, partition int, options *yt.PullQueueOptions) (yt.TableReader, error) {
-	cmd := &command.PullQueueConsumer{ConsumerPath: command.PathOf(consumerPath), Pull: pull(queuePath, partition, options)}
+func (c *Calls) PullQueueConsumer(ctx context.Context, consumerPath, queuePath ypath.Path, partition int, options *yt.PullQueueConsumerOptions) (yt.TableReader, error) {
+	cmd := &command.PullQueueConsumer{ConsumerPath: command.PathOf(consumerPath), Pull: pull(queuePath, partition, (*yt.PullQueueOptions)(options))}
 	if err := c.do(ctx, cmd); err != nil {
 		return nil, err
 	}

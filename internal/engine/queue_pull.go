@@ -84,13 +84,13 @@ func (e *Engine) pull(ctx context.Context, call *command.Call[command.Rows], p c
 	)
 	for {
 		id, empty, err := e.pullOnce(ctx, call, p, access)
-		if err != nil || !empty || p.Wait <= 0 {
+		if err != nil || !empty || p.WaitTimeout <= 0 {
 			return err
 		}
 		if expired == nil {
 			// Rows may have come before the channel was there, so read once more.
 			expired = make(chan struct{})
-			defer e.Clock().After(min(time.Duration(p.Wait), longestPullWait), func() { close(expired) }).Stop()
+			defer e.Clock().After(min(time.Duration(p.WaitTimeout), longestPullWait), func() { close(expired) }).Stop()
 		} else if woken, err := e.awaitRows(ctx, changed, expired); !woken {
 			return err
 		}

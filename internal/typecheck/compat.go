@@ -124,7 +124,7 @@ func checkUpdate(old, next schema.Schema, dynamic bool) error {
 	}
 	before := byStoredName(old)
 	for _, c := range next.Columns {
-		switch _, existed := before[c.StoredName()]; {
+		switch _, existed := before[StoredName(c)]; {
 		case existed:
 		case !old.IsStrict():
 			return reason("Cannot insert a new column %q into non-strict schema", c.Name)
@@ -140,7 +140,7 @@ func checkUpdate(old, next schema.Schema, dynamic bool) error {
 func byStoredName(s schema.Schema) map[string]int {
 	index := make(map[string]int, len(s.Columns))
 	for i, c := range s.Columns {
-		index[c.StoredName()] = i
+		index[StoredName(c)] = i
 	}
 	return index
 }
@@ -150,7 +150,7 @@ func checkOldColumns(old, next schema.Schema) error {
 	after := byStoredName(next)
 	keptKeys := 0
 	for i, c := range old.Columns {
-		j, kept := after[c.StoredName()]
+		j, kept := after[StoredName(c)]
 		if !kept {
 			if old.IsStrict() {
 				return reason("Cannot remove column %q from a strict schema", c.Name)
@@ -247,7 +247,7 @@ func checkCoverage(in, out schema.Schema) error {
 		case outputs[c.Name] != nil:
 		case out.IsStrict():
 			return reason("Column %q is found in input schema but is missing in output schema", c.Name)
-		case isComposite(c.LogicalType()) || c.StoredName() != c.Name:
+		case isComposite(c.LogicalType()) || StoredName(c) != c.Name:
 			return reason("Column %q of input schema is renamed or has a complex type, and is missing in strict part of output schema", c.Name)
 		}
 	}
@@ -264,8 +264,8 @@ func columnFit(inputs map[string]*schema.Column, strict bool, out schema.Column)
 		return FitsNever, reason("Required column %q is present in output schema and is missing in input schema", out.Name)
 	case in == nil:
 		return FitsAlways, nil
-	case in.StoredName() != out.StoredName():
-		return FitsNever, reason("Column %q has stable name %q in input and %q in output schema", out.Name, in.StoredName(), out.StoredName())
+	case StoredName(*in) != StoredName(out):
+		return FitsNever, reason("Column %q has stable name %q in input and %q in output schema", out.Name, StoredName(*in), StoredName(out))
 	case out.Expression != "" && in.Expression != out.Expression:
 		return FitsNever, reason("Column %q expression mismatch", out.Name)
 	case out.Aggregate != "" && in.Aggregate != out.Aggregate:

@@ -51,14 +51,14 @@ func validateColumns(s schema.Schema) error {
 	names, stored := map[string]bool{}, map[string]bool{}
 	var types typeValidator
 	for i, c := range s.Columns {
-		if names[c.Name] || stored[c.StoredName()] {
+		if names[c.Name] || stored[StoredName(c)] {
 			return yterrors.Errorf(yterrors.CodeDuplicateColumnInSchema, "Duplicate column name %q in table schema", c.Name)
 		}
-		names[c.Name], stored[c.StoredName()] = true, true
+		names[c.Name], stored[StoredName(c)] = true, true
 		if i >= keys && isKey(c) {
 			return reason("Key columns must form a prefix of schema, but %q follows a non-key column", c.Name)
 		}
-		if c.StoredName() != c.Name && !s.IsStrict() {
+		if StoredName(c) != c.Name && !s.IsStrict() {
 			return reason("Renamed column %q needs a strict schema", c.Name)
 		}
 		if err := validateColumn(c, keys > 0, &types); err != nil {
@@ -90,12 +90,12 @@ func validateNames(c schema.Column, inSorted bool) error {
 	case "$cumulative_data_weight":
 		want = schema.TypeInt64
 	default:
-		return cmp.Or(validateName(c.Name), validateName(c.StoredName()))
+		return cmp.Or(validateName(c.Name), validateName(StoredName(c)))
 	}
 	switch {
 	case inSorted:
 		return reason("Column %q cannot appear in a sorted table", c.Name)
-	case c.StoredName() != c.Name:
+	case StoredName(c) != c.Name:
 		return reason("System column %q cannot be renamed", c.Name)
 	case c.Normalize().Type != want:
 		return reason("Column %q must have %q type", c.Name, want)
@@ -278,3 +278,6 @@ func validateOwn(t schema.ComplexType, members []string) error {
 	}
 	return nil
 }
+
+// StoredName returns the name under which a column's data is stored, which renaming leaves the same.
+func StoredName(c schema.Column) string { return cmp.Or(c.StableName, c.Name) }

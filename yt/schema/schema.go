@@ -59,14 +59,6 @@ func (c Column) LogicalType() ComplexType {
 	return Optional{Item: c.Type}
 }
 
-// StoredName returns StableName, or Name if the column was never renamed.
-func (c Column) StoredName() string {
-	if c.StableName != "" {
-		return c.StableName
-	}
-	return c.Name
-}
-
 // Normalize returns c with Type, Required and ComplexType all filled in, as a cluster shows it.
 func (c Column) Normalize() Column {
 	if t := c.LogicalType(); t != nil {

@@ -95,15 +95,32 @@ func (Variant) complexType()  {}
 func (Dict) complexType()     {}
 func (Tagged) complexType()   {}
 
-func (t Type) String() string     { return string(t) }
-func (t Decimal) String() string  { return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale) }
+// String implements [fmt.Stringer].
+func (t Type) String() string { return string(t) }
+
+// String implements [fmt.Stringer].
+func (t Decimal) String() string { return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale) }
+
+// String implements [fmt.Stringer].
 func (t Optional) String() string { return fmt.Sprintf("optional<%v>", t.Item) }
-func (t List) String() string     { return fmt.Sprintf("list<%v>", t.Item) }
-func (t Struct) String() string   { return "struct" + describe(t.Members, nil) }
-func (t Tuple) String() string    { return "tuple" + describe(nil, t.Elements) }
-func (t Variant) String() string  { return "variant" + describe(t.Members, t.Elements) }
-func (t Dict) String() string     { return fmt.Sprintf("dict<%v;%v>", t.Key, t.Value) }
-func (t Tagged) String() string   { return fmt.Sprintf("tagged<%q;%v>", t.Tag, t.Item) }
+
+// String implements [fmt.Stringer].
+func (t List) String() string { return fmt.Sprintf("list<%v>", t.Item) }
+
+// String implements [fmt.Stringer].
+func (t Struct) String() string { return "struct" + describe(t.Members, nil) }
+
+// String implements [fmt.Stringer].
+func (t Tuple) String() string { return "tuple" + describe(nil, t.Elements) }
+
+// String implements [fmt.Stringer].
+func (t Variant) String() string { return "variant" + describe(t.Members, t.Elements) }
+
+// String implements [fmt.Stringer].
+func (t Dict) String() string { return fmt.Sprintf("dict<%v;%v>", t.Key, t.Value) }
+
+// String implements [fmt.Stringer].
+func (t Tagged) String() string { return fmt.Sprintf("tagged<%q;%v>", t.Tag, t.Item) }
 
 func describe(members []StructMember, elements []TupleElement) string {
 	var parts []string

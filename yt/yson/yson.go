@@ -80,6 +80,7 @@ type SyntaxError struct {
 	Offset  int64 // of the offending token, in bytes from the start of the input
 }
 
+// Error implements the error interface.
 func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("yson: %s at offset %d", e.Message, e.Offset)
 }
@@ -92,6 +93,7 @@ type TypeError struct {
 	Offset   int64
 }
 
+// Error implements the error interface.
 func (e *TypeError) Error() string {
 	field := ""
 	if e.Field != "" {
@@ -105,6 +107,7 @@ type UnsupportedTypeError struct {
 	UserType reflect.Type
 }
 
+// Error implements the error interface.
 func (e *UnsupportedTypeError) Error() string {
 	return fmt.Sprintf("yson: unsupported type %v", e.UserType)
 }

@@ -85,8 +85,8 @@ func newFormat(s schema.Schema, stored []string) (*Format, error) {
 	}
 	f := &Format{Schema: s, Stored: slices.Clone(stored)}
 	for _, c := range s.Columns[s.KeyCount():] {
-		if !slices.Contains(stored, c.StoredName()) {
-			f.Stored = append(f.Stored, c.StoredName())
+		if !slices.Contains(stored, typecheck.StoredName(c)) {
+			f.Stored = append(f.Stored, typecheck.StoredName(c))
 		}
 	}
 	if err = validateSchema(s); err == nil {
@@ -171,7 +171,7 @@ func (f *Format) compile() {
 		*c = column{Column: &s.Columns[i], check: typecheck.CompileColumn(s.Columns[i]), index: i, fold: folds[s.Columns[i].Aggregate]}
 		l.index[c.Name], l.folds = i, l.folds || c.fold != 0
 		if i >= l.keys {
-			c.position, c.lock = slices.Index(f.Stored, c.StoredName()), l.addLock(c.Lock)
+			c.position, c.lock = slices.Index(f.Stored, typecheck.StoredName(*c.Column)), l.addLock(c.Lock)
 			l.stored[c.position] = c
 		} else if c.Expression != "" && l.err == nil {
 			c.computed, l.err = ytql.CompileColumn(c.Expression, s)

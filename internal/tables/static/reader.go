@@ -26,11 +26,11 @@ type Control struct {
 func (s *Selection) Open(ctx context.Context, control Control) row.Stream {
 	r := &reader{ctx: ctx, selection: s, spans: s.Spans, control: control, lastRange: -1}
 	for _, c := range s.renamed.Columns {
-		if c.StoredName() != c.Name {
+		if typecheck.StoredName(c) != c.Name {
 			if r.renames == nil {
 				r.renames = map[string]string{}
 			}
-			r.renames[c.StoredName()] = c.Name
+			r.renames[typecheck.StoredName(c)] = c.Name
 		}
 	}
 	r.rows = chunk.NewRows(s.Table.Chunks, s.cache, r.project)
@@ -122,7 +122,7 @@ func (s *Selection) storedName(name string) string {
 	case hidden || !s.has(name):
 		return strings.Repeat("-", typecheck.MaxNameLength+1)
 	case i >= 0:
-		return s.renamed.Columns[i].StoredName()
+		return typecheck.StoredName(s.renamed.Columns[i])
 	}
 	return name
 }

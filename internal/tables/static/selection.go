@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/chunk"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -68,7 +69,7 @@ func rename(s *schema.Schema, names map[string]string) (*schema.Schema, error) {
 		if i < 0 {
 			return nil, yterrors.Errorf(yterrors.CodeInvalidColumnRenaming, "Rename is supported only for columns in schema, and %q is not", from)
 		}
-		renamed.Columns[i].Name, renamed.Columns[i].StableName = to, s.Columns[i].StoredName()
+		renamed.Columns[i].Name, renamed.Columns[i].StableName = to, typecheck.StoredName(s.Columns[i])
 	}
 	for _, to := range names {
 		if i := renamed.Index(to); to == "" || (schema.Schema{Columns: renamed.Columns[i+1:]}).Index(to) >= 0 {

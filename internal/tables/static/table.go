@@ -103,7 +103,7 @@ type order []schema.SortColumn
 func orderOf(s *schema.Schema) order {
 	key := s.SortColumns()
 	for i := range key {
-		key[i].Name = s.Columns[i].StoredName()
+		key[i].Name = typecheck.StoredName(s.Columns[i])
 	}
 	return key
 }

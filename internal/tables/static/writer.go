@@ -74,7 +74,7 @@ func NewWriter(to Storage, s *schema.Schema, limits Limits) (*Writer, error) {
 		return nil, err
 	}
 	for _, c := range s.Columns {
-		config.Columns = append(config.Columns, c.StoredName())
+		config.Columns = append(config.Columns, typecheck.StoredName(c))
 	}
 	config.BlockBytes = w.reserve()
 	w.out = chunk.NewWriter(config)

@@ -38,7 +38,7 @@ func createDatabase(c *catalog.Catalog, r *http.Request) (any, error) {
 	if err := readBody(r, &body); err != nil {
 		return nil, err
 	}
-	return nil, c.CreateDatabase(r.Context(), cmp.Or(body.Name, body.Database), body.Description)
+	return nil, c.CreateDatabase(r.Context(), catalog.Database{Name: cmp.Or(body.Name, body.Database), Description: body.Description})
 }
 
 func getDatabase(c *catalog.Catalog, r *http.Request) (any, error) {
@@ -54,7 +54,7 @@ func updateDatabase(c *catalog.Catalog, r *http.Request) (any, error) {
 	if err := readBody(r, &body); err != nil {
 		return reject(c, r, err)
 	}
-	return nil, c.UpdateDatabase(r.Context(), r.PathValue("db"), body.Description)
+	return nil, c.UpdateDatabase(r.Context(), catalog.Database{Name: r.PathValue("db"), Description: body.Description})
 }
 
 func deleteDatabase(c *catalog.Catalog, r *http.Request) (any, error) {
