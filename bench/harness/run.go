@@ -52,7 +52,17 @@ func runAll(workloads []Workload, only string, scale float64, profile string) er
 	return errors.Join(failures...)
 }
 
-func run(out io.Writer, w Workload, scale float64) (err error) {
+func run(out io.Writer, w Workload, scale float64) error {
+	return Run(w.Name, scale, func(b *B) {
+		w.Run(b)
+		for _, c := range b.comparisons {
+			b.Check(c.print(out))
+		}
+	})
+}
+
+// Run calls fn and then its clean-ups, and returns the error that ended it, if one did.
+func Run(name string, scale float64, fn func(*B)) (err error) {
 	b := &B{scale: scale}
 	defer func() {
 		for _, cleanup := range slices.Backward(b.cleanups) {
@@ -63,21 +73,18 @@ func run(out io.Writer, w Workload, scale float64) (err error) {
 		switch cause := recover().(type) {
 		case nil:
 		case failure:
-			err = fmt.Errorf("%s: %w", w.Name, cause.err)
+			err = fmt.Errorf("%s: %w", name, cause.err)
 		default:
 			panic(cause)
 		}
 	}()
-	w.Run(b)
-	for _, c := range b.comparisons {
-		b.Check(c.print(out))
-	}
+	fn(b)
 	return nil
 }
 
 func (c *Comparison) print(out io.Writer) error {
 	ours := c.Median(Ours)
-	head := fmt.Sprintf("%s | %s | %s", c.name, c.unit, figure(ours))
+	head := fmt.Sprintf("%s | %s | %s", c.name, c.unit, Figure(ours))
 	for _, peer := range c.order {
 		if peer == Ours {
 			continue
@@ -89,7 +96,7 @@ func (c *Comparison) print(out io.Writer) error {
 				target = fmt.Sprintf("≤ %.2f, **missed**", most)
 			}
 		}
-		if _, err := fmt.Fprintf(out, "| %s | %s | %s | %.2f | %s |\n", head, peer, figure(c.Median(peer)), ratio, target); err != nil {
+		if _, err := fmt.Fprintf(out, "| %s | %s | %s | %.2f | %s |\n", head, peer, Figure(c.Median(peer)), ratio, target); err != nil {
 			return err
 		}
 		head = " | | "
@@ -97,8 +104,8 @@ func (c *Comparison) print(out io.Writer) error {
 	return nil
 }
 
-// figure keeps three significant digits, without an exponent.
-func figure(v float64) string {
+// Figure keeps three significant digits, without an exponent.
+func Figure(v float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 3, 64), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
