@@ -1,0 +1,102 @@
+package miniyt_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/miniyt/miniyt/internal/apilist"
+	"github.com/miniyt/miniyt/internal/suite"
+)
+
+func TestAPIOfPackages(t *testing.T) {
+	packages, err := apilist.Load()
+	suite.Check(t, err)
+	var all []string
+	for _, pkg := range packages {
+		features, err := apilist.Features(pkg)
+		suite.Check(t, err)
+		all = append(all, features...)
+	}
+	suite.Check(t, apilist.Check("api/go.txt", all, apilist.Mode(os.Getenv("MINIYT_UPDATE"))))
+}
+
+const releasedSource = `package p
+const Limit = 10
+type Open interface { A() }
+type Sealed interface { A(); sealed() }
+type base struct { Promoted int }
+type Options struct { base; Size int }
+func (o Options) Get(key string) {}
+func Run[T any](name string, fn func(row T) error) {}
+`
+
+func TestListingTellsBreaksFromAdditions(t *testing.T) {
+	const same, addition, broken = "", "lacks these lines", "breaks what"
+	for _, c := range []struct{ old, new, want string }{
+		{"name string, fn func(row T)", "title string, f func(T)", same},
+		{"Size int", "Size int; hidden bool", same},
+		{"Size int", "Size, More int", addition},
+		{"A(); sealed()", "A(); B(); sealed()", addition},
+		{"const Limit", "var More int\nconst Limit", addition},
+		{"Limit = 10", "Limit = 11", broken},
+		{"func Run", "func run", broken},
+		{"[T any]", "[T comparable]", broken},
+		{"Size int", "Size int64", broken},
+		{"Promoted int", "", broken},
+		{"key string", "key string, more ...int", broken},
+		{"(o Options)", "(o *Options)", broken},
+		{"{ A() }", "{ A(); B() }", broken},
+		{"{ A() }", "{ A(); sealed() }", broken},
+	} {
+		t.Run(c.new, func(t *testing.T) {
+			file := filepath.Join(t.TempDir(), "api.txt")
+			released, changed := featuresOf(t, releasedSource), featuresOf(t, strings.Replace(releasedSource, c.old, c.new, 1))
+			suite.Check(t, apilist.Check(file, released, apilist.Extend))
+
+			err := apilist.Check(file, changed, "")
+			if (err == nil) != (c.want == same) || err != nil && !strings.Contains(err.Error(), c.want) {
+				t.Fatalf("Check = %v, want %q", err, c.want)
+			}
+			if err := apilist.Check(file, changed, apilist.Extend); (err != nil) != (c.want == broken) {
+				t.Fatalf("Check that may extend = %v", err)
+			}
+			if c.want == broken {
+				suite.Check(t, apilist.Check(file, released, ""))
+				suite.Check(t, apilist.Check(file, changed, apilist.Force))
+			}
+			suite.Check(t, apilist.Check(file, changed, ""))
+		})
+	}
+}
+
+func TestListingRefusesTypesThatUsersCannotName(t *testing.T) {
+	for path, source := range map[string]string{
+		"m/p":          "package p; type config struct{}; type Option func(*config)",
+		"m/internal/p": "package p; type Config struct{}; func New() []Config { return nil }",
+	} {
+		if _, err := apilist.Features(typeCheck(t, path, source)); err == nil {
+			t.Errorf("%s passes: %s", path, source)
+		}
+	}
+}
+
+func featuresOf(t *testing.T, source string) []string {
+	features, err := apilist.Features(typeCheck(t, "p", source))
+	suite.Check(t, err)
+	return features
+}
+
+func typeCheck(t *testing.T, path, source string) *types.Package {
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, "p.go", source, 0)
+	suite.Check(t, err)
+	pkg, err := new(types.Config).Check(path, files, []*ast.File{file}, nil)
+	suite.Check(t, err)
+	return pkg
+}
