@@ -9,8 +9,9 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 )
 
-// mixed is the kind of a segment whose values, nulls aside, are not all of one kind.
-const mixed = row.KindAny + 1
+// mixed is the kind of a segment whose values, nulls aside, are not all of one kind. It is stored, and
+// follows the last [row.Kind].
+const mixed row.Kind = 7
 
 // maxBound is the longest string kept as a minimum or maximum.
 const maxBound = 64

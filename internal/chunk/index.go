@@ -1,6 +1,7 @@
 package chunk
 
 import (
+	"encoding/binary"
 	"slices"
 	"sync/atomic"
 
@@ -9,8 +10,9 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-// version opens every Meta, so that a later layout can be told from this one.
-const version = 1
+// version opens every Meta, so that a later layout can be told from this one. It is 1, or 256 on a
+// big-endian host: segments are scanned in place, so neither kind of host can read the other's.
+var version = int(binary.NativeEndian.Uint16([]byte{1, 0}))
 
 // Meta is what is known of a chunk without reading its blob.
 type Meta struct {

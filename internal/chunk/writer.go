@@ -15,9 +15,6 @@ import (
 )
 
 const (
-	// MaxCells is the most columns that one row may have.
-	MaxCells = 1 << 15
-
 	blockRows = 1 << 15
 	// maxOthers ends a block of ever new columns, so that their numbers fit a shape's two bytes.
 	maxOthers = 1 << 12
@@ -83,8 +80,8 @@ func NewWriter(config Config) *Writer {
 // kept. After an error the writer is of no further use.
 func (w *Writer) Append(values []row.Value, others row.Row) error {
 	cells := len(values) + len(others)
-	if cells > MaxCells {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Too many values in row: actual %d, limit %d", cells, MaxCells)
+	if cells > row.MaxCells {
+		return yterrors.Errorf(yterrors.CodeGeneric, "Too many values in row: actual %d, limit %d", cells, row.MaxCells)
 	}
 	if w.blob == nil {
 		w.blob = w.config.Lease.Create()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/datafile/literal"
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -31,27 +32,10 @@ type column struct {
 	decimal bool
 }
 
-// timeUnit returns the unit of a date or time type in microseconds, and 0 for any other.
-func timeUnit(t schema.Type) int64 {
-	switch t {
-	case schema.TypeDate, schema.TypeDate32:
-		return literal.MicrosPerDay
-	case schema.TypeDatetime, schema.TypeDatetime64:
-		return 1e6
-	case schema.TypeTimestamp, schema.TypeTimestamp64:
-		return 1
-	}
-	return 0
-}
-
 func (c *column) setType(to schema.Column) {
 	c.Column = schema.Column{Name: c.Name, ComplexType: to.LogicalType()}.Normalize()
-	c.check, c.unit = typecheck.CompileColumn(c.Column), timeUnit(c.Type)
-	t := c.LogicalType()
-	if optional, ok := t.(schema.Optional); ok {
-		t = optional.Item
-	}
-	_, c.decimal = t.(schema.Decimal)
+	c.check, c.unit = typecheck.CompileColumn(c.Column), epoch.Unit(c.Type)
+	_, c.decimal = typecheck.ValueType(c.ComplexType).(schema.Decimal)
 }
 
 // newColumns makes the columns of a file, and gives those that the schema declares their types.

@@ -33,7 +33,6 @@ const (
 	// blockSize fits a core's cache, beside the batch made of it.
 	blockSize     = 256 << 10
 	maxRecordSize = 64 << 20
-	maxColumns    = 32 << 10
 )
 
 func (in *input) Close() error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/datafile/literal"
+	"github.com/miniyt/miniyt/internal/row"
 )
 
 // layout is what the two ends of a delimited file show: its syntax and its header. Finding it narrows
@@ -229,8 +230,8 @@ func isWord(text string) bool {
 }
 
 func (in *input) nameColumns(l *layout, header record) error {
-	if len(header.cells) > maxColumns {
-		return problemAt(header.start, "there are over %d columns", maxColumns)
+	if len(header.cells) > row.MaxCells {
+		return problemAt(header.start, "there are over %d columns", row.MaxCells)
 	}
 	taken := map[string]int{}
 	for i, c := range header.cells {

@@ -1,8 +1,7 @@
 package datafile
 
 import (
-	"time"
-
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -44,7 +43,7 @@ func newPresenter(s *schema.Schema, binary bool) *presenter {
 	if !binary {
 		p.options = spelling
 		for i, c := range s.Columns {
-			p.units[i] = timeUnit(c.Normalize().Type)
+			p.units[i] = epoch.Unit(c.Normalize().Type)
 		}
 	}
 	return p
@@ -62,7 +61,7 @@ func (p *presenter) present(r row.Row) (_ row.Row, err error) {
 			c.Value = row.Value{}
 		case at < 0 || c.Value.IsNull():
 		case p.units[at] != 0:
-			c.Value = row.String(timeText(c.Value.Int64(), p.units[at]))
+			c.Value = row.String(epoch.Text(c.Value.Int64(), p.units[at]))
 		case p.checker.Column(at).NeedsPresent(p.options):
 			column := p.checker.Column(at)
 			if c.Value, err = column.Check(c.Value, typecheck.Options{}); err != nil {
@@ -74,12 +73,4 @@ func (p *presenter) present(r row.Row) (_ row.Row, err error) {
 		}
 	}
 	return p.cells, nil
-}
-
-func timeText(n, unit int64) string {
-	t := time.UnixMicro(n * unit).UTC()
-	if unit > 1e6 {
-		return t.Format(time.DateOnly)
-	}
-	return t.Format(time.DateTime + ".999999")
 }

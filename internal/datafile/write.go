@@ -93,23 +93,12 @@ func (o Output) newEncoder(w *bufio.Writer, s *schema.Schema) encoder {
 	return &jsonEncoder{w: w, array: o.Format == JSONArray}
 }
 
-// scalarText spells a value of any kind but [row.KindAny]. Null is empty.
+// scalarText is [row.Text], but for doubles, which it spells as spreadsheets read them.
 func scalarText(v row.Value) string {
-	switch v.Kind() {
-	case row.KindInt64:
-		return strconv.FormatInt(v.Int64(), 10)
-	case row.KindUint64:
-		return strconv.FormatUint(v.Uint64(), 10)
-	case row.KindBoolean:
-		return strconv.FormatBool(v.Boolean())
-	case row.KindDouble:
-		f := v.Double()
-		if size := math.Abs(f); size == 0 || size >= 1e-6 && size < 1e15 {
-			return strconv.FormatFloat(f, 'f', -1, 64)
-		}
-		return strings.Replace(strings.TrimPrefix(strconv.FormatFloat(f, 'e', -1, 64), "+"), "Inf", "Infinity", 1)
+	if size := math.Abs(v.Double()); v.Kind() != row.KindDouble || size == 0 || size >= 1e-6 && size < 1e15 {
+		return row.Text(v)
 	}
-	return v.Bytes()
+	return strings.Replace(strings.TrimPrefix(strconv.FormatFloat(v.Double(), 'e', -1, 64), "+"), "Inf", "Infinity", 1)
 }
 
 // cellText spells a value for a cell: a list or a map as JSON.

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -38,7 +39,7 @@ func newAlignedEncoder(w *bufio.Writer, s *schema.Schema) encoder {
 	for _, c := range s.Columns {
 		kind := typecheck.Kind(c.LogicalType())
 		header = append(header, printable(c.Name))
-		e.right = append(e.right, kind.Fixed() && kind != row.KindBoolean && timeUnit(c.Normalize().Type) == 0)
+		e.right = append(e.right, kind.Fixed() && kind != row.KindBoolean && epoch.Unit(c.Normalize().Type) == 0)
 	}
 	e.held = [][]string{header}
 	return e

@@ -46,18 +46,11 @@ func Join(list []*Expr, separator string) string {
 }
 
 func formatValue(v row.Value) string {
-	switch v.Kind() {
-	case row.KindNull:
+	switch {
+	case v.IsNull():
 		return "null"
-	case row.KindInt64:
-		return strconv.FormatInt(v.Int64(), 10)
-	case row.KindUint64:
-		return strconv.FormatUint(v.Uint64(), 10)
-	case row.KindDouble:
-		return strconv.FormatFloat(v.Double(), 'g', -1, 64)
-	case row.KindBoolean:
-		return strconv.FormatBool(v.Boolean())
-	default:
-		return strconv.Quote(v.Bytes())
+	case v.Kind().Fixed():
+		return row.Text(v)
 	}
+	return strconv.Quote(v.Bytes())
 }

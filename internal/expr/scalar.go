@@ -125,8 +125,10 @@ func arithmetic(op Op, rules Rules, a, b row.Value) (row.Value, error) {
 		}
 	}
 	switch {
+	case kind == row.KindDouble && op == OpMod:
+		return row.Double(math.Mod(a.Double(), b.Double())), nil
 	case kind == row.KindDouble:
-		return row.Double(floating(op, a.Double(), b.Double())), nil
+		return row.Double(basic(op, a.Double(), b.Double())), nil
 	case rules&Checked != 0 && overflows(op, kind, a.Bits(), b.Bits()):
 		return failf("Integer overflow in %s %s %s", formatValue(a), opNames[op], formatValue(b))
 	case kind == row.KindInt64:
@@ -136,7 +138,8 @@ func arithmetic(op Op, rules Rules, a, b row.Value) (row.Value, error) {
 	}
 }
 
-func floating(op Op, a, b float64) float64 {
+// basic applies +, -, * or /.
+func basic[T row.Number](op Op, a, b T) T {
 	switch op {
 	case OpAdd:
 		return a + b
@@ -144,23 +147,12 @@ func floating(op Op, a, b float64) float64 {
 		return a - b
 	case OpMul:
 		return a * b
-	case OpDiv:
-		return a / b
-	default:
-		return math.Mod(a, b)
 	}
+	return a / b
 }
 
 func integer[T int64 | uint64](op Op, a, b T) T {
 	switch op {
-	case OpAdd:
-		return a + b
-	case OpSub:
-		return a - b
-	case OpMul:
-		return a * b
-	case OpDiv:
-		return a / b
 	case OpMod:
 		return a % b
 	case OpShiftLeft:
@@ -169,9 +161,10 @@ func integer[T int64 | uint64](op Op, a, b T) T {
 		return a >> uint64(b)
 	case OpBitAnd:
 		return a & b
-	default:
+	case OpBitOr:
 		return a | b
 	}
+	return basic(op, a, b)
 }
 
 func overflows(op Op, kind row.Kind, a, b uint64) bool {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"strconv"
 	"time"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -81,6 +81,9 @@ func (f *Field) integer() bool {
 	return (kind == row.KindInt64 || kind == row.KindUint64) && f.Unit() == 0
 }
 
+// SignedBits returns the width of a signed integer, and 0 for any other field.
+func (f *Field) SignedBits() int { return signedBits[f.Type] }
+
 var signedBits = map[schema.Type]int{schema.TypeInt8: 8, schema.TypeInt16: 16, schema.TypeInt32: 32, schema.TypeInt64: 64}
 
 // checked returns the converter that validates a value as a column of f's type does.
@@ -92,7 +95,7 @@ func checked(f *Field) Converter {
 }
 
 func toInteger(from, to *Field) Converter {
-	if bits := signedBits[from.Type]; bits != 0 && bits <= signedBits[to.Type] {
+	if bits := from.SignedBits(); bits != 0 && bits <= to.SignedBits() {
 		return nil
 	}
 	return checked(to)
@@ -115,22 +118,13 @@ func toDecimal(from, to *Field) (Converter, bool) {
 		return nil, true
 	}
 	return func(v row.Value) (row.Value, error) {
-		var text string
 		switch kind := v.Kind(); {
 		case from.Type == Decimal:
-			return to.FromRat(new(big.Rat).SetFrac(Unscaled(v), powerOfTen(from.Scale)))
-		case kind == row.KindInt64:
-			text = strconv.FormatInt(v.Int64(), 10)
-		case kind == row.KindUint64:
-			text = strconv.FormatUint(v.Uint64(), 10)
-		case kind == row.KindDouble:
-			text = strconv.FormatFloat(v.Double(), 'g', -1, 64)
-		case kind == row.KindString:
-			text = v.Bytes()
-		default:
+			return to.FromRat(new(big.Rat).SetFrac(typecheck.Unscaled(v.Bytes()), powerOfTen(from.Scale)))
+		case kind == row.KindBoolean || kind == row.KindAny:
 			return v, fmt.Errorf("a value of kind %s is not a decimal number", kind)
 		}
-		r, err := ParseNumber(text)
+		r, err := ParseNumber(row.Text(v))
 		if err != nil {
 			return v, err
 		}
@@ -146,9 +140,9 @@ func toMoment(from, to *Field) (Converter, bool) {
 	return func(v row.Value) (row.Value, error) {
 		switch kind := v.Kind(); {
 		case kind == row.KindString:
-			t, err := ParseTime(v.Bytes())
-			if err != nil {
-				return v, err
+			t, ok := epoch.Parse(v.Bytes())
+			if !ok {
+				return v, fmt.Errorf("%.64q is not a date or time such as 2024-02-01 or 2024-02-01 09:13:17.5", v.Bytes())
 			}
 			v = row.Int64(to.FromTime(t))
 		case factor > 1:

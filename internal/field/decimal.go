@@ -55,14 +55,6 @@ func (f *Field) DecimalBytes(v row.Value) ([]byte, error) {
 	return b[len(b)-min(f.DecimalWidth(), len(b)):], nil
 }
 
-// Unscaled returns the unscaled integer of a stored decimal.
-func Unscaled(v row.Value) *big.Int {
-	n := new(big.Int).SetBytes(v.YSON())
-	return n.Sub(n, bias(len(v.Bytes())))
-}
-
-func bias(size int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(8*size-1)) }
-
 func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
 
 // FromUnscaled returns the stored form of an unscaled integer.
@@ -70,8 +62,7 @@ func (f *Field) FromUnscaled(n *big.Int) (row.Value, error) {
 	if n.CmpAbs(powerOfTen(f.Precision)) >= 0 {
 		return row.Value{}, fmt.Errorf("the number has too many digits for %v", f)
 	}
-	size := typecheck.DecimalSize(f.Precision)
-	return row.String(string(new(big.Int).Add(n, bias(size)).FillBytes(make([]byte, size)))), nil
+	return typecheck.StoredDecimal(n, f.Precision), nil
 }
 
 // FromRat returns the stored form of a number, which must need no rounding.

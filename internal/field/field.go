@@ -103,10 +103,7 @@ func Of(s *schema.Schema) []Field {
 
 func of(name string, t schema.ComplexType) Field {
 	f := Field{Name: name, Type: schema.TypeAny, Nullable: schema.Nullable(t)}
-	if optional, ok := schema.Untagged(t).(schema.Optional); ok && !schema.Nullable(optional.Item) {
-		t = optional.Item
-	}
-	switch t := schema.Untagged(t).(type) {
+	switch t := typecheck.ValueType(t).(type) {
 	case schema.Type:
 		if f.Type = t; t == schema.TypeVoid {
 			f.Type = schema.TypeNull

@@ -2,18 +2,14 @@ package format
 
 import (
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// scalarType returns t without the optional that only lets a column be null, and whether what is
-// left is a primitive or a decimal.
+// scalarType returns the [typecheck.ValueType] of t, and whether that is a primitive or a decimal.
 func scalarType(t schema.ComplexType) (schema.ComplexType, bool) {
-	t = schema.Untagged(t)
-	if optional, ok := t.(schema.Optional); ok && !schema.Nullable(optional.Item) {
-		t = schema.Untagged(optional.Item)
-	}
-	switch t.(type) {
+	switch t = typecheck.ValueType(t); t.(type) {
 	case schema.Type, schema.Decimal:
 		return t, true
 	}

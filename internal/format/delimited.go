@@ -66,10 +66,10 @@ func (e *escaper) appendValue(dst []byte, c row.Cell) ([]byte, error) {
 	switch v := c.Value; {
 	case v.Kind() == row.KindString:
 		return e.append(dst, v.Bytes()), nil
-	case v.Kind() == row.KindDouble && looksIntegral(v.Double()):
-		return append(appendFixed(dst, v), '.'), nil
+	case v.Kind() == row.KindDouble && row.LooksIntegral(v.Double()):
+		return append(row.AppendText(dst, v), '.'), nil
 	case v.Kind().Fixed():
-		return appendFixed(dst, v), nil
+		return row.AppendText(dst, v), nil
 	}
 	return dst, unrepresentable("Values of type %q are not supported by the chosen format (column %q)", c.Value.Kind(), c.Name)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"strconv"
 
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -172,7 +171,10 @@ func (d *jsonDecoder) typed(w wrapper) (row.Value, error) {
 	}
 	switch token := d.parser.tokens[w.value]; {
 	case token.kind == row.KindString:
-		return parseScalar(want, string(d.text(w.value)))
+		if v, ok := row.ParseText(want, string(d.text(w.value))); ok {
+			return v, nil
+		}
+		return row.Value{}, errorf("Invalid %s string %.64q", want, d.text(w.value))
 	case token.kind == want, token.kind == row.KindInt64 && want == row.KindUint64 && int64(token.bits) >= 0:
 		return row.FromBits(want, token.bits), nil
 	case token.kind == row.KindInt64 && want == row.KindDouble:
@@ -181,29 +183,4 @@ func (d *jsonDecoder) typed(w wrapper) (row.Value, error) {
 		return row.Double(float64(token.bits)), nil
 	}
 	return row.Value{}, errorf(`Type mismatch in JSON: "$value" is not of type %q`, want)
-}
-
-// parseScalar undoes appendFixed. A string stays as it is.
-func parseScalar(kind row.Kind, text string) (row.Value, error) {
-	switch kind {
-	case row.KindInt64:
-		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-			return row.Int64(n), nil
-		}
-	case row.KindUint64:
-		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
-			return row.Uint64(n), nil
-		}
-	case row.KindDouble:
-		if f, err := strconv.ParseFloat(text, 64); err == nil {
-			return row.Double(f), nil
-		}
-	case row.KindBoolean:
-		if text == "true" || text == "false" {
-			return row.Boolean(text == "true"), nil
-		}
-	default:
-		return row.String(text), nil
-	}
-	return row.Value{}, errorf("Invalid %s string %.64q", kind, text)
 }

@@ -2,7 +2,6 @@ package format
 
 import (
 	"math"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -144,7 +143,7 @@ func (w *jsonWriter) scalar(v row.Value, wrapped, incomplete bool) {
 		w.double(v)
 	default:
 		w.item()
-		w.buf = appendFixed(w.buf, v)
+		w.buf = row.AppendText(w.buf, v)
 	}
 	w.endValue(wrapped)
 }
@@ -167,14 +166,14 @@ func truncate(s string, limit int, wholeRunes bool) string {
 
 func (w *jsonWriter) stringified(v row.Value) {
 	w.item()
-	w.buf = append(appendFixed(append(w.buf, '"'), v), '"')
+	w.buf = append(row.AppendText(append(w.buf, '"'), v), '"')
 }
 
 func (w *jsonWriter) double(v row.Value) {
 	switch f := v.Double(); {
 	case !math.IsNaN(f) && (w.SupportInfinity || !math.IsInf(f, 0)):
 		w.item()
-		if w.buf = appendFixed(w.buf, v); looksIntegral(f) {
+		if w.buf = row.AppendText(w.buf, v); row.LooksIntegral(f) {
 			w.buf = append(w.buf, ".0"...)
 		}
 	case w.StringifyNaNAndInfinity:
@@ -182,38 +181,5 @@ func (w *jsonWriter) double(v row.Value) {
 	default:
 		w.fail(unrepresentable(`Unexpected NaN or infinity encountered during JSON writing; ` +
 			`consider using either "support_infinity" or "stringify_nan_and_infinity" config options`))
-	}
-}
-
-// The doubles that are written without an exponent lie between these.
-const (
-	minPlainDouble = 1e-10
-	maxPlainDouble = 1e21
-)
-
-// looksIntegral reports whether appendFixed writes f as it would an integer.
-func looksIntegral(f float64) bool { return f == math.Trunc(f) && math.Abs(f) < maxPlainDouble }
-
-// appendFixed appends the shortest text of a number or boolean, with no mark of its type.
-func appendFixed(dst []byte, v row.Value) []byte {
-	switch v.Kind() {
-	case row.KindInt64:
-		return strconv.AppendInt(dst, v.Int64(), 10)
-	case row.KindUint64:
-		return strconv.AppendUint(dst, v.Uint64(), 10)
-	case row.KindBoolean:
-		return strconv.AppendBool(dst, v.Boolean())
-	}
-	switch f := v.Double(); {
-	case math.IsNaN(f):
-		return append(dst, "nan"...)
-	case math.IsInf(f, 1):
-		return append(dst, "inf"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-inf"...)
-	case f != 0 && (math.Abs(f) < minPlainDouble || math.Abs(f) >= maxPlainDouble):
-		return strconv.AppendFloat(dst, f, 'e', -1, 64)
-	default:
-		return strconv.AppendFloat(dst, f, 'f', -1, 64)
 	}
 }

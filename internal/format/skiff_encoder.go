@@ -206,7 +206,7 @@ func (e *skiffEncoder) scalar(t *skiffType, v row.Value) {
 	case want.Fixed():
 		if shift := 64 - 8*t.size; want == row.KindInt64 && v.Int64()<<shift>>shift != v.Int64() ||
 			want == row.KindUint64 && v.Uint64()<<shift>>shift != v.Uint64() {
-			e.cursor.fail(errorf("Value %s is out of range for wire type %q", appendFixed(nil, v), t.Type))
+			e.cursor.fail(errorf("Value %s is out of range for wire type %q", row.Text(v), t.Type))
 		}
 		e.buf = appendUnsigned(e.buf, v.Bits(), t.size)
 	case want != row.KindNull:

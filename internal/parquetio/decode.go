@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
@@ -58,7 +59,7 @@ func (n *node) decodeNumbers(page encoding.Values, from int, buf *row.Vector) {
 		copy(ints, page.Int64()[from:to])
 	case format.Int96:
 		for i, v := range page.Int96()[from:to] {
-			ints[i] = (int64(int32(v[2]))-julianEpoch)*field.Day + field.FloorDiv(int64(v[1])<<32|int64(v[0]), 1000)
+			ints[i] = (int64(int32(v[2]))-julianEpoch)*epoch.Day + epoch.FloorDiv(int64(v[1])<<32|int64(v[0]), 1000)
 		}
 	case format.Float:
 		widen(row.As[float64](out), page.Float()[from:to])
@@ -67,7 +68,7 @@ func (n *node) decodeNumbers(page encoding.Values, from int, buf *row.Vector) {
 		ints[i] *= n.multiplier
 	}
 	for i := 0; n.divisor != 0 && i < len(ints); i++ {
-		ints[i] = field.FloorDiv(ints[i], n.divisor)
+		ints[i] = epoch.FloorDiv(ints[i], n.divisor)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -108,7 +109,7 @@ func encodeBytes(v row.Value) (parquet.Value, error) { return parquet.ByteArrayV
 // primitive returns the Parquet type of a leaf, and the encoder of its values.
 func primitive(f *field.Field) (parquet.Node, encoder) {
 	switch unit := f.Unit(); {
-	case unit == field.Day:
+	case unit == epoch.Day:
 		return parquet.Date(), encodeInt32
 	case unit != 0:
 		return parquet.TimestampAdjusted(parquet.Microsecond, false),

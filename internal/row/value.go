@@ -10,16 +10,17 @@ import (
 // Kind is the physical type of a value. Keys of different kinds sort in the order of these constants.
 type Kind uint8
 
-// The physical types. Every logical type of a schema is carried as one of them.
+// The physical types. Every logical type of a schema is carried as one of them. The numbers are
+// stored, in keys, packed rows and chunks, and must never change.
 const (
-	KindNull Kind = iota
-	KindInt64
-	KindUint64
-	KindDouble
-	KindBoolean
-	KindString
+	KindNull    Kind = 0
+	KindInt64   Kind = 1
+	KindUint64  Kind = 2
+	KindDouble  Kind = 3
+	KindBoolean Kind = 4
+	KindString  Kind = 5
 	// KindAny is one node of binary YSON. Composite types use it, in positional form.
-	KindAny
+	KindAny Kind = 6
 )
 
 var kindNames = [...]string{"null", "int64", "uint64", "double", "boolean", "string", "any"}

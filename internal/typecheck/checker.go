@@ -2,6 +2,7 @@ package typecheck
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -27,10 +28,7 @@ type Column struct {
 // CompileColumn compiles a valid column.
 func CompileColumn(c schema.Column) *Column {
 	t := c.LogicalType()
-	value := compileType(t)
-	if value.sort == sortOptional && !value.parts[0].nullable {
-		value = value.parts[0]
-	}
+	value := compileType(ValueType(t))
 	return &Column{
 		Name: c.Name, Kind: Kind(t), Required: !schema.Nullable(t), Computed: c.Expression != "",
 		Composite: value.sort != sortScalar, value: value,
@@ -52,6 +50,12 @@ func (c *Column) takesAsIs(v row.Value) bool {
 	return n.plain && v.Kind() == n.kind && v.Bits()-n.low <= n.span
 }
 
+// Fits is a quick test that most values pass: [Column.Check] would return v as it is, whatever the
+// options. False says nothing.
+func (c *Column) Fits(v row.Value) bool {
+	return c.takesAsIs(v) || (v.Kind() == row.KindString && c.value.simple == schema.TypeString && utf8.ValidString(v.Bytes()))
+}
+
 func (c *Column) checkSlowly(v row.Value, o *Options) (row.Value, error) {
 	if v.IsNull() {
 		if c.Required {
@@ -67,7 +71,7 @@ func (c *Column) checkSlowly(v row.Value, o *Options) (row.Value, error) {
 }
 
 func (c *Column) store(v row.Value, o *Options) (_ row.Value, err error) {
-	if err := CheckUntyped(v); err != nil {
+	if err := checkUntyped(v); err != nil {
 		return v, err
 	}
 	switch {
@@ -85,8 +89,8 @@ func (c *Column) store(v row.Value, o *Options) (_ row.Value, err error) {
 	return c.value.readScalar(v, o)
 }
 
-// CheckUntyped validates a value that no column describes.
-func CheckUntyped(v row.Value) error {
+// checkUntyped validates a value that no column describes.
+func checkUntyped(v row.Value) error {
 	if v.Kind() == row.KindAny && strings.HasPrefix(v.Bytes(), "<") {
 		return reason("Table values cannot have top-level attributes")
 	}
@@ -180,7 +184,7 @@ func (c *Checker) checkExtra(cell row.Cell) error {
 	if len(cell.Name) > MaxNameLength {
 		return reason("Column name %.256q is longer than maximum allowed: %d > %d", cell.Name, len(cell.Name), MaxNameLength)
 	}
-	if err := CheckUntyped(cell.Value); err != nil {
+	if err := checkUntyped(cell.Value); err != nil {
 		return yterrors.Errorf(yterrors.CodeGeneric, "Error validating column %q: %w", cell.Name, err).With("column", cell.Name)
 	}
 	return nil

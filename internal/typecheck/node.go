@@ -125,5 +125,5 @@ func (n *node) writeScalar(v row.Value, o *Options) row.Value {
 	case n.simple == schema.TypeUUID:
 		return row.String(uuidText(v.Bytes(), o.UUIDMode))
 	}
-	return row.String(timeText(v.Uint64(), n.simple))
+	return row.String(timeText(v.Int64(), n.simple))
 }

@@ -2,11 +2,10 @@ package typecheck
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // The modes that [Options] name.
@@ -75,7 +74,7 @@ func (o *Options) convert(v row.Value, to row.Kind) (row.Value, error) {
 	switch {
 	case integer && (to == row.KindInt64 || to == row.KindUint64) && (o.AllConversions || o.Integral == nil || *o.Integral):
 		if v.Int64() < 0 {
-			return v, violation("Unable to perform conversion of %s value %s to %s", from, scalarText(v), to)
+			return v, violation("Unable to perform conversion of %s value %s to %s", from, row.Text(v), to)
 		}
 		return row.FromBits(to, v.Bits()), nil
 	case integer && to == row.KindDouble && (o.AllConversions || o.IntegralToDouble):
@@ -84,48 +83,30 @@ func (o *Options) convert(v row.Value, to row.Kind) (row.Value, error) {
 		}
 		return row.Double(float64(v.Uint64())), nil
 	case from.Fixed() && to == row.KindString && (o.AllConversions || o.AllToString):
-		return row.String(scalarText(v)), nil
+		return row.String(row.Text(v)), nil
 	case from == row.KindString && to.Fixed() && (o.AllConversions || o.StringToAll):
 		return parseScalar(v.Bytes(), to)
 	}
 	return v, nil
 }
 
-// scalarText prints a value of a fixed kind.
-func scalarText(v row.Value) string {
-	switch v.Kind() {
-	case row.KindInt64:
-		return strconv.FormatInt(v.Int64(), 10)
-	case row.KindUint64:
-		return strconv.FormatUint(v.Uint64(), 10)
-	case row.KindBoolean:
-		return strconv.FormatBool(v.Boolean())
-	}
-	return strconv.FormatFloat(v.Double(), 'g', -1, 64)
-}
-
 // parseScalar reads a value of a fixed kind from its text, plain or as YSON has it.
-func parseScalar(text string, kind row.Kind) (v row.Value, err error) {
-	switch kind {
-	case row.KindInt64:
-		var n int64
-		n, err = strconv.ParseInt(strings.TrimSuffix(text, "u"), 10, 64)
-		v = row.Int64(n)
-	case row.KindUint64:
-		var n uint64
-		n, err = strconv.ParseUint(strings.TrimSuffix(text, "u"), 10, 64)
-		v = row.Uint64(n)
-	case row.KindDouble:
-		var f float64
-		f, err = strconv.ParseFloat(strings.TrimPrefix(text, "%"), 64)
-		v = row.Double(f)
-	default:
-		var b bool
-		err = yson.Unmarshal([]byte("%"+strings.TrimPrefix(text, "%")), &b)
-		v = row.Boolean(b)
+func parseScalar(text string, kind row.Kind) (row.Value, error) {
+	plain := strings.TrimPrefix(text, "%")
+	if kind == row.KindInt64 || kind == row.KindUint64 {
+		plain = strings.TrimSuffix(text, "u")
 	}
-	if err != nil {
+	v, ok := row.ParseText(kind, plain)
+	if !ok {
 		return v, violation("Unable to perform conversion of string value %.64q to %s", text, kind)
 	}
 	return v, nil
+}
+
+// Bind tells src the schema of the table that its rows are meant for, if it has a method BindSchema.
+// A table's writer calls it before the first row: Skiff cannot be parsed without the types.
+func Bind(src row.Source, s *schema.Schema) {
+	if typed, ok := src.(interface{ BindSchema(*schema.Schema) }); ok {
+		typed.BindSchema(s)
+	}
 }

@@ -5,13 +5,13 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
 const (
-	daySeconds = 24 * 60 * 60
-	dayMicros  = daySeconds * 1_000_000
+	daySeconds = epoch.Day / epoch.Second
 	days       = 49673    // from 1970 to 2106
 	wideDays   = 53375808 // from 1970 to the last day of date32
 )
@@ -53,17 +53,17 @@ func describe(t schema.Type) (primitive, bool) {
 	case schema.TypeDatetime:
 		return unsigned(days*daySeconds - 1), true
 	case schema.TypeTimestamp:
-		return unsigned(days*dayMicros - 1), true
+		return unsigned(days*epoch.Day - 1), true
 	case schema.TypeInterval:
-		return signed(1-days*dayMicros, days*dayMicros-1), true
+		return signed(1-days*epoch.Day, days*epoch.Day-1), true
 	case schema.TypeDate32:
 		return signed(-wideDays-1, wideDays-1), true
 	case schema.TypeDatetime64:
 		return signed((-wideDays-1)*daySeconds, wideDays*daySeconds-1), true
 	case schema.TypeTimestamp64:
-		return signed((-wideDays-1)*dayMicros, wideDays*dayMicros-1), true
+		return signed((-wideDays-1)*epoch.Day, wideDays*epoch.Day-1), true
 	case schema.TypeInterval64:
-		return signed(-(2*wideDays+1)*dayMicros, (2*wideDays+1)*dayMicros), true
+		return signed(-(2*wideDays+1)*epoch.Day, (2*wideDays+1)*epoch.Day), true
 	case schema.TypeFloat32, schema.TypeFloat64:
 		return primitive{kind: row.KindDouble, span: math.MaxUint64}, true
 	case schema.TypeBoolean:

@@ -6,9 +6,6 @@ import (
 	"time"
 )
 
-// MicrosPerDay is the length of a day in the unit of [Time].
-const MicrosPerDay = 24 * 60 * 60 * 1e6
-
 // Time reads a date, with or without a time of day and a zone, as microseconds since 1970 in UTC.
 // The year has four digits. dayFirst settles the forms like 01/02/2024, and no others.
 func Time(s string, dayFirst bool) (micros int64, hasClock, ok bool) {

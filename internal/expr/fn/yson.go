@@ -113,33 +113,11 @@ func makeMap(args []row.Value) (row.Value, error) {
 
 // Items returns the items of a list.
 func Items(list row.Value) ([]row.Value, error) {
-	r := yson.NewReaderFromBytes(list.YSON())
-	if !enters(list, r, yson.EventBeginList) {
+	items, ok := row.AppendItems(nil, list)
+	if !ok {
 		return nil, Errorf("Expected a YSON list, got %.100s", YSONText(list))
 	}
-	var (
-		items   []row.Value
-		decoder row.Decoder
-	)
-	for {
-		if more, err := r.NextListItem(); err != nil || !more {
-			return items, err
-		}
-		item, err := decoder.Value(r)
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, item)
-	}
-}
-
-// enters reports whether v, which r is at the start of, opens with the given bracket.
-func enters(v row.Value, r *yson.Reader, bracket yson.Event) bool {
-	if v.Kind() != row.KindAny {
-		return false
-	}
-	event, err := r.Next(true)
-	return err == nil && event == bracket
+	return items, nil
 }
 
 func listItem(args []row.Value) (row.Value, error) {
@@ -190,7 +168,7 @@ func listsIntersect(args []row.Value) (row.Value, error) {
 
 func ysonLength(args []row.Value) (row.Value, error) {
 	r := yson.NewReaderFromBytes(args[0].YSON())
-	if !enters(args[0], r, yson.EventBeginMap) {
+	if event, _ := r.Next(true); args[0].Kind() != row.KindAny || event != yson.EventBeginMap {
 		items, err := Items(args[0])
 		return row.Int64(int64(len(items))), err
 	}

@@ -66,20 +66,11 @@ func (b *Binder) LogicalType(e *expr.Expr) schema.ComplexType {
 	if logical == nil {
 		logical = schema.Type(e.Type.String())
 	}
-	if schema.Nullable(logical) {
-		return logical
-	}
-	return schema.Optional{Item: logical}
+	return typecheck.OrNull(logical)
 }
 
-// Shape returns the type_v3 of an expression without the tags and the optional around it.
-func (b *Binder) Shape(e *expr.Expr) schema.ComplexType {
-	logical := schema.Untagged(b.LogicalType(e))
-	if optional, ok := logical.(schema.Optional); ok {
-		return schema.Untagged(optional.Item)
-	}
-	return logical
-}
+// Shape returns the [typecheck.ValueType] of an expression.
+func (b *Binder) Shape(e *expr.Expr) schema.ComplexType { return typecheck.ValueType(b.LogicalType(e)) }
 
 // Admit reports whether a column can hold the values of e too, and widens its logical type if need be.
 func (b *Binder) Admit(column *expr.Column, e *expr.Expr) bool {

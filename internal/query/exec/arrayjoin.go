@@ -6,7 +6,6 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -35,12 +34,11 @@ type unnester struct {
 	layout []*expr.Column
 	params []row.Value
 
-	in      *row.Batch
-	at      int
-	decoder row.Decoder
-	lists   [][]row.Value
-	values  []row.Value
-	out     row.Batch
+	in     *row.Batch
+	at     int
+	lists  [][]row.Value
+	values []row.Value
+	out    row.Batch
 }
 
 func (u *unnester) Next() (_ *row.Batch, err error) {
@@ -72,7 +70,7 @@ func (u *unnester) expand() (err error) {
 	}
 	elements, longest, before := u.values[len(u.values)-len(u.lists):], 0, u.out.Len
 	for l, value := range elements {
-		if u.lists[l], err = u.decode(u.lists[l][:0], value, u.node.Lists[l].Out.Type.Kind()); err != nil {
+		if u.lists[l], err = itemsOf(u.lists[l], value, u.node.Lists[l].Out.Type.Kind()); err != nil {
 			return err
 		}
 		longest = max(longest, len(u.lists[l]))
@@ -101,29 +99,19 @@ func (u *unnester) expand() (err error) {
 	return nil
 }
 
-// decode appends the elements of a list, which must fit a kind.
-func (u *unnester) decode(items []row.Value, value row.Value, kind row.Kind) ([]row.Value, error) {
-	if value.IsNull() {
-		return items, nil
-	}
-	r := yson.NewReaderFromBytes(value.YSON())
-	if event, err := r.Next(true); value.Kind() != row.KindAny || err != nil || event != yson.EventBeginList {
+// itemsOf returns, in the memory of buf, the elements of a list, which must fit a kind.
+func itemsOf(buf []row.Value, list row.Value, kind row.Kind) ([]row.Value, error) {
+	items, ok := row.AppendItems(buf[:0], list)
+	if !ok && !list.IsNull() {
 		return nil, yterrors.Errorf(yterrors.CodeGeneric, "ARRAY JOIN met a value that is not a list")
 	}
-	for {
-		if more, err := r.NextListItem(); !more {
-			return items, err
-		}
-		item, err := u.decoder.Value(r)
-		if err != nil {
-			return nil, err
-		}
-		if item.Kind() == row.KindUint64 && kind == row.KindInt64 {
-			item = row.Int64(item.Int64()) // a date or a timestamp
-		}
-		if !item.IsNull() && item.Kind() != kind && kind != row.KindAny {
+	for i, item := range items {
+		switch {
+		case item.Kind() == row.KindUint64 && kind == row.KindInt64:
+			items[i] = row.Int64(item.Int64()) // a date or a timestamp
+		case !item.IsNull() && item.Kind() != kind && kind != row.KindAny:
 			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Type mismatch in array join: expected %v, got %v", kind, item.Kind())
 		}
-		items = append(items, item)
 	}
+	return items, nil
 }

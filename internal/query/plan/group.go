@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/miniyt/miniyt/internal/expr"
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/expr"
+)
 
 // Func is an aggregate or window function.
 type Func uint8
@@ -52,6 +56,12 @@ var funcNames = [...]string{
 
 // String returns the function's name.
 func (f Func) String() string { return funcNames[f] }
+
+// FuncOf returns the function whose [Func.String] is name.
+func FuncOf(name string) (Func, bool) {
+	i := slices.Index(funcNames[:], name)
+	return Func(max(i, 0)), i >= 0
+}
 
 // Aggregate is one call of an aggregate or window function.
 type Aggregate struct {

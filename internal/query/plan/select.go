@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/miniyt/miniyt/internal/expr"
-)
+import "github.com/miniyt/miniyt/internal/expr"
 
 // Select returns the query that gives the values of exprs over the rows of input. The names are for EXPLAIN.
 func Select(input Node, names []string, exprs []*expr.Expr) Query {
@@ -28,10 +24,4 @@ func Where(input Node, condition *expr.Expr) Node {
 		return input
 	}
 	return &Filter{Input: input, Where: condition}
-}
-
-// FuncOf returns the function whose [Func.String] is name.
-func FuncOf(name string) (Func, bool) {
-	i := slices.Index(funcNames[:], name)
-	return Func(max(i, 0)), i >= 0
 }

@@ -3,6 +3,7 @@ package sql
 import (
 	"math"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
@@ -67,11 +68,7 @@ func (k *block) calculate(e *ast.Operation, op expr.Op, left, right *expr.Expr) 
 			k.failf(e.Pos, "Operator %s does not apply to %s and %s", e.Op, left.Type, right.Type)
 		}
 	}
-	t := k.unify(e.Pos, args)
-	if op == expr.OpMod && t == expr.Double {
-		return expr.Call(sqlfn.Remainder, t, args...)
-	}
-	return expr.New(op, t, arithmeticRules, args...)
+	return expr.New(op, k.unify(e.Pos, args), arithmeticRules, args...)
 }
 
 // temporal does arithmetic on dates, timestamps and intervals, all of which are integers.
@@ -141,7 +138,7 @@ func (k *block) shift(e *ast.Operation, op expr.Op, operand *expr.Expr, by *ast.
 	moved = fold(k.temporal(e, op, moved, micros))
 	wholeDays := by.Unit == "day" || by.Unit == "week" || months != nil
 	if micros.Op == expr.OpConst {
-		wholeDays = micros.Value.Int64()%sqlfn.Day == 0
+		wholeDays = micros.Value.Int64()%epoch.Day == 0
 	}
 	if operand.Type == expr.Date && wholeDays {
 		return k.cast(e.Pos, moved, expr.Date)

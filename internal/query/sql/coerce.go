@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
@@ -110,7 +111,7 @@ func (b *binder) cast(pos ast.Pos, e *expr.Expr, to expr.Type) *expr.Expr {
 		b.check(pos, err)
 		return expr.Const(to, v)
 	case from == expr.Date && to == expr.Timestamp:
-		return expr.New(expr.OpMul, to, expr.Checked, e, integer(sqlfn.Day))
+		return expr.New(expr.OpMul, to, expr.Checked, e, integer(epoch.Day))
 	case from < expr.Any && to == expr.Any, from <= expr.Boolean && to <= expr.Boolean && from != expr.Double:
 		return expr.New(expr.OpCast, to, expr.Checked, e)
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
@@ -20,14 +21,7 @@ func Spelling() typecheck.Options {
 	return typecheck.Options{DecimalMode: typecheck.Text, UUIDMode: typecheck.TextYQL}
 }
 
-// shapeOf returns the type of a column without its tags and the optional around it.
-func shapeOf(c schema.Column) schema.ComplexType {
-	logical := schema.Untagged(c.LogicalType())
-	if optional, ok := logical.(schema.Optional); ok {
-		return schema.Untagged(optional.Item)
-	}
-	return logical
-}
+func shapeOf(c schema.Column) schema.ComplexType { return typecheck.ValueType(c.LogicalType()) }
 
 // TypeOf returns the SQL type of a column.
 func TypeOf(c schema.Column) expr.Type {
@@ -64,7 +58,7 @@ func (b *binder) load(c schema.Column) (stored *expr.Column, value *expr.Expr) {
 	switch primitive, simple := shapeOf(c).(schema.Type); {
 	case inSeconds(c):
 		stored.Type = expr.Int64
-		value = expr.New(expr.OpMul, expr.Timestamp, expr.Checked, stored, integer(sqlfn.Second))
+		value = expr.New(expr.OpMul, expr.Timestamp, expr.Checked, stored, integer(epoch.Second))
 	case !simple || primitive == schema.TypeUUID:
 		checker := typecheck.CompileColumn(c)
 		if !checker.NeedsPresent(Spelling()) {
@@ -121,10 +115,7 @@ func (b *binder) createColumns(columns []column) []schema.Column {
 	created := resultSchema(columns).Columns
 	for i, c := range columns {
 		if logical := b.logical[c.expr]; logical != nil {
-			if !schema.Nullable(logical) {
-				logical = schema.Optional{Item: logical}
-			}
-			created[i] = schema.Column{Name: c.name, ComplexType: logical}
+			created[i] = schema.Column{Name: c.name, ComplexType: typecheck.OrNull(logical)}
 		}
 	}
 	return created

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
@@ -109,7 +110,7 @@ func (k *block) frameBound(b ast.Bound, measured expr.Type) plan.FrameBound {
 	want, name, unit := expr.Int64, "integer", int64(1)
 	switch {
 	case measured == expr.Date && offset.Type == expr.Interval:
-		want, name, unit = expr.Interval, "interval of whole days", sqlfn.Day
+		want, name, unit = expr.Interval, "interval of whole days", epoch.Day
 	case measured == expr.Timestamp, measured == expr.Interval:
 		want, name = expr.Interval, "interval"
 	}

@@ -12,9 +12,11 @@ import (
 	"github.com/twmb/murmur3"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/textio"
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -70,9 +72,9 @@ func (t Transform) apply(f *field.Field, v row.Value) (row.Value, error) {
 		at := f.Time(v.Int64())
 		return row.Int64(int64(12*(at.Year()-1970) + int(at.Month()) - 1)), nil
 	case "day":
-		return row.Int64(field.FloorDiv(v.Int64()*f.Unit(), field.Day)), nil
+		return row.Int64(epoch.FloorDiv(v.Int64()*f.Unit(), epoch.Day)), nil
 	case "hour":
-		return row.Int64(field.FloorDiv(v.Int64()*f.Unit(), field.Hour)), nil
+		return row.Int64(epoch.FloorDiv(v.Int64()*f.Unit(), epoch.Hour)), nil
 	case "bucket":
 		h, err := hash(f, v)
 		return row.Int64(int64(h&math.MaxInt32) % t.Parameter), err
@@ -96,7 +98,7 @@ func hash(f *field.Field, v row.Value) (int32, error) {
 func truncate(f *field.Field, v row.Value, width int64) (row.Value, error) {
 	switch f.Type {
 	case field.Decimal:
-		n := field.Unscaled(v)
+		n := typecheck.Unscaled(v.Bytes())
 		return f.FromUnscaled(n.Sub(n, new(big.Int).Mod(n, big.NewInt(width))))
 	case schema.TypeString:
 		for at := range v.Bytes() {
@@ -106,9 +108,9 @@ func truncate(f *field.Field, v row.Value, width int64) (row.Value, error) {
 		}
 		return v, nil
 	case schema.TypeInt64: // the least numbers wrap around, as in the other implementations
-		return row.Int64(field.FloorDiv(v.Int64(), width) * width), nil
+		return row.Int64(epoch.FloorDiv(v.Int64(), width) * width), nil
 	}
-	return row.Int64(int64(int32(field.FloorDiv(v.Int64(), width) * width))), nil
+	return row.Int64(int64(int32(epoch.FloorDiv(v.Int64(), width) * width))), nil
 }
 
 // period returns the moments that a result of a transform of time covers, without the end.

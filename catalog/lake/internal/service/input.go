@@ -36,10 +36,7 @@ func newInput(columns []field.Field, declared *schema.Schema, spelling typecheck
 		for j, f := range field.Of(&valid) {
 			// An any goes to a string as its text, and is otherwise read as if it were not declared.
 			if i := field.Index(columns, f.Name); i >= 0 && (f.Type != schema.TypeAny || given[i].Kind() == row.KindString) {
-				t := valid.Columns[j].LogicalType()
-				if !schema.Nullable(t) { // a selection of columns may leave it out
-					t = schema.Optional{Item: t}
-				}
+				t := typecheck.OrNull(valid.Columns[j].LogicalType()) // a selection of columns may leave it out
 				f.Nullable = true
 				given[i], in.schema.Columns[i] = f, schema.Column{Name: f.Name, ComplexType: t}.Normalize()
 			}

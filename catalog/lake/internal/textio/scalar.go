@@ -6,8 +6,8 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
@@ -17,12 +17,8 @@ import (
 // Format returns a primitive value other than null as Hive spells it, and whether it can.
 func Format(f *field.Field, v row.Value) (string, bool) {
 	switch f.Type {
-	case schema.TypeString:
-		return v.Bytes(), true
 	case schema.TypeBytes:
 		return base64.StdEncoding.EncodeToString(v.YSON()), true
-	case schema.TypeBoolean:
-		return strconv.FormatBool(v.Boolean()), true
 	case schema.TypeFloat32:
 		return formatFloat(v.Double(), 32), true
 	case schema.TypeFloat64:
@@ -31,13 +27,10 @@ func Format(f *field.Field, v row.Value) (string, bool) {
 		_, err := f.DecimalBytes(v)
 		return typecheck.DecimalText(v.Bytes(), f.Scale), err == nil
 	case schema.TypeDate32, schema.TypeTimestamp64:
-		t, layout := f.Time(v.Int64()), "2006-01-02 15:04:05.999999"
-		if f.Type == schema.TypeDate32 {
-			layout = time.DateOnly
-		}
-		return t.Format(layout), t.Year() >= 0 && t.Year() <= 9999
+		year := f.Time(v.Int64()).Year()
+		return epoch.Text(v.Int64(), f.Unit()), year >= 0 && year <= 9999
 	}
-	return strconv.FormatInt(v.Int64(), 10), true
+	return row.Text(v), true
 }
 
 func formatFloat(x float64, bits int) string {
@@ -46,8 +39,6 @@ func formatFloat(x float64, bits int) string {
 	}
 	return strconv.FormatFloat(x, 'g', -1, bits)
 }
-
-var integerBits = map[schema.Type]int{schema.TypeInt8: 8, schema.TypeInt16: 16, schema.TypeInt32: 32, schema.TypeInt64: 64}
 
 // Parse reads a primitive value, and reports whether the text is one.
 func Parse(f *field.Field, text string) (row.Value, bool) {
@@ -70,14 +61,14 @@ func Parse(f *field.Field, text string) (row.Value, bool) {
 	case field.Decimal:
 		return parseDecimal(f, text)
 	case schema.TypeDate32, schema.TypeTimestamp64:
-		t, err := field.ParseTime(text)
-		return row.Int64(f.FromTime(t)), err == nil
+		t, ok := epoch.Parse(text)
+		return row.Int64(f.FromTime(t)), ok
 	}
 	// Hive takes an integer that a spreadsheet or a data frame has written as 12.0.
 	if whole, fraction, ok := strings.Cut(text, "."); ok && strings.Trim(fraction, "0") == "" {
 		text = whole
 	}
-	n, err := strconv.ParseInt(text, 10, integerBits[f.Type])
+	n, err := strconv.ParseInt(text, 10, f.SignedBits())
 	return row.Int64(n), err == nil
 }
 

@@ -2,68 +2,22 @@ package syntax
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/miniyt/miniyt/yt/yson"
 )
 
-const (
-	escapeLetters = "abfnrtv"
-	escapedBytes  = "\a\b\f\n\r\t\v"
-)
-
-// unescape undoes C escapes. An unknown escape stands for its own character.
-func unescape(s string) string {
+// unescape undoes the C escapes of what stood between quotes. They are those of YSON, as on a cluster.
+func unescape(s string) (plain string, _ error) {
 	if !strings.Contains(s, `\`) {
-		return s
+		return s, nil
 	}
-	out := make([]byte, 0, len(s))
-	for len(s) > 0 {
-		if s[0] != '\\' || len(s) == 1 {
-			out, s = append(out, s[0]), s[1:]
-			continue
-		}
-		out, s = appendEscape(out, s[1:])
-	}
-	return string(out)
+	err := yson.Unmarshal([]byte(`"`+bareQuotes.Replace(s)+`"`), &plain)
+	return plain, err
 }
 
-// appendEscape decodes the escape at the start of s, which follows a backslash.
-func appendEscape(out []byte, s string) (_ []byte, rest string) {
-	c := s[0]
-	if i := strings.IndexByte(escapeLetters, c); i >= 0 {
-		return append(out, escapedBytes[i]), s[1:]
-	}
-	switch c {
-	case 'x':
-		if v, n := leadingNumber(s[1:], 16, 2, 0xff); n > 0 {
-			return append(out, byte(v)), s[1+n:]
-		}
-	case 'u', 'U':
-		width := 4
-		if c == 'U' {
-			width = 8
-		}
-		if v, n := leadingNumber(s[1:], 16, width, utf8.MaxRune); n == width {
-			return utf8.AppendRune(out, rune(v)), s[1+n:]
-		}
-	default:
-		if v, n := leadingNumber(s, 8, 3, 0xff); n > 0 {
-			return append(out, byte(v)), s[n:]
-		}
-	}
-	return append(out, c), s[1:]
-}
-
-// leadingNumber reads the longest run of at most width digits whose value is at most limit.
-func leadingNumber(s string, base, width int, limit uint64) (value uint64, length int) {
-	for n := min(width, len(s)); n > 0; n-- {
-		if v, err := strconv.ParseUint(s[:n], base, 64); err == nil && v <= limit {
-			return v, n
-		}
-	}
-	return 0, 0
-}
+// bareQuotes escapes the double quotes that are not yet.
+var bareQuotes = strings.NewReplacer(`\\`, `\\`, `\"`, `\"`, `"`, `\"`)
 
 func writeQuoted(b *strings.Builder, s string, quote byte) {
 	b.WriteByte(quote)
@@ -74,7 +28,7 @@ func writeQuoted(b *strings.Builder, s string, quote byte) {
 			b.WriteByte(c)
 		case c == '\n', c == '\r', c == '\t':
 			b.WriteByte('\\')
-			b.WriteByte(escapeLetters[strings.IndexByte(escapedBytes, c)])
+			b.WriteByte("nrt"[strings.IndexByte("\n\r\t", c)])
 		case c < ' ', c > '~':
 			fmt.Fprintf(b, `\x%02X`, c)
 		default:

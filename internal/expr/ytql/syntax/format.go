@@ -171,14 +171,12 @@ func (p *printer) value(v row.Value) {
 	switch v.Kind() {
 	case row.KindNull:
 		p.print("null")
-	case row.KindInt64:
-		p.print(strconv.FormatInt(v.Int64(), 10))
+	case row.KindInt64, row.KindBoolean:
+		p.print(row.Text(v))
 	case row.KindUint64:
-		p.print(strconv.FormatUint(v.Uint64(), 10), "u")
+		p.print(row.Text(v), "u")
 	case row.KindDouble:
 		p.print(formatDouble(v.Double()))
-	case row.KindBoolean:
-		p.print(strconv.FormatBool(v.Boolean()))
 	case row.KindString, row.KindAny:
 		writeQuoted(&p.Builder, v.Bytes(), '"')
 	}

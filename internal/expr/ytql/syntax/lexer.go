@@ -227,7 +227,7 @@ func (l *lexer) quoted() (string, error) {
 			i++
 		case l.text[start]:
 			l.pos = i + 1
-			return unescape(l.text[start+1 : i]), nil
+			return unescape(l.text[start+1 : i])
 		}
 	}
 	return "", errorAt(l.text, start, "the quote is not closed")

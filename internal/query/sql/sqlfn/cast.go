@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/row"
@@ -69,9 +70,9 @@ func convert(v row.Value, from, to expr.Type) (_ row.Value, ok bool) {
 	case from == expr.String:
 		return parse(strings.TrimSpace(v.Bytes()), to)
 	case to == expr.Date:
-		return row.Int64(FloorDiv(v.Int64(), Day)), true
+		return row.Int64(epoch.FloorDiv(v.Int64(), epoch.Day)), true
 	case to == expr.Timestamp:
-		return row.Int64(v.Int64() * Day), v.Int64()*Day/Day == v.Int64()
+		return row.Int64(v.Int64() * epoch.Day), v.Int64()*epoch.Day/epoch.Day == v.Int64()
 	}
 	return convertNumber(v, to)
 }
@@ -98,8 +99,8 @@ func parse(text string, to expr.Type) (_ row.Value, ok bool) {
 		b, err := strconv.ParseBool(strings.ToLower(text))
 		return row.Boolean(b), err == nil
 	case expr.Date, expr.Timestamp:
-		micros, ok := parseMoment(text)
-		v, _ := convert(row.Int64(micros), expr.Timestamp, to)
+		t, ok := epoch.Parse(text)
+		v, _ := convert(row.Int64(t.UnixMicro()), expr.Timestamp, to)
 		return v, ok
 	case expr.Interval:
 		if d, err := time.ParseDuration(text); err == nil {
@@ -119,48 +120,27 @@ func parse(text string, to expr.Type) (_ row.Value, ok bool) {
 	return v, ok && err == nil
 }
 
-// parseMoment reads ISO 8601: a date, then perhaps a time, then perhaps a zone, which is UTC if absent.
-func parseMoment(text string) (micros int64, ok bool) {
-	text = strings.Replace(text, "T", " ", 1)
-	for _, layout := range [...]string{
-		time.DateOnly, time.DateTime, time.DateTime + "Z07:00", time.DateTime + "Z07", "2006-01-02 15:04", "2006-1-2",
-	} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t.UnixMicro(), true
-		}
-	}
-	return 0, false
-}
-
 // Text prints a value that is not null, as a cast to a string does.
 func Text(v row.Value, t expr.Type) string {
-	switch t {
-	case expr.Date:
-		return time.Unix(v.Int64()*(Day/Second), 0).UTC().Format(time.DateOnly)
-	case expr.Timestamp:
-		return moment(v.Int64()).Format(time.DateTime + ".999999")
-	case expr.Interval:
+	switch {
+	case t == expr.Date:
+		return epoch.Text(v.Int64(), epoch.Day)
+	case t == expr.Timestamp:
+		return epoch.Text(v.Int64(), epoch.Microsecond)
+	case t == expr.Interval:
 		return intervalText(v.Int64())
-	}
-	switch v.Kind() {
-	case row.KindInt64:
-		return strconv.FormatInt(v.Int64(), 10)
-	case row.KindUint64:
-		return strconv.FormatUint(v.Uint64(), 10)
-	case row.KindDouble:
+	case v.Kind() == row.KindDouble:
 		return doubleText(v.Double())
-	case row.KindBoolean:
-		return strconv.FormatBool(v.Boolean())
-	case row.KindAny:
+	case v.Kind() == row.KindAny:
 		return fn.YSONText(v)
 	}
-	return v.Bytes()
+	return row.Text(v)
 }
 
 // intervalText prints days and a clock, as in "2 days 03:00:00.5". Each has the sign.
 func intervalText(micros int64) string {
 	var parts []string
-	days, rest := micros/Day, micros%Day
+	days, rest := micros/epoch.Day, micros%epoch.Day
 	if days == 1 || days == -1 {
 		parts = append(parts, strconv.FormatInt(days, 10)+" day")
 	} else if days != 0 {

@@ -25,14 +25,6 @@ var (
 	}}
 )
 
-// Remainder is the % of doubles. It is null for a zero divisor, as that of integers is.
-var Remainder = &expr.Function{Name: "mod", Eval: func(args []row.Value) (row.Value, error) {
-	if args[1].Double() == 0 {
-		return row.Value{}, nil
-	}
-	return row.Double(math.Mod(args[0].Double(), args[1].Double())), nil
-}}
-
 func mathFunctions() []*expr.Function {
 	functions := []*expr.Function{
 		fn.Of1("abs", math.Abs), fn.Try1("abs", absolute), fn.Of1("abs", func(x uint64) uint64 { return x }),

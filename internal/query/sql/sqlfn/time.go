@@ -6,14 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
-)
-
-// Lengths of time, in the microseconds of a timestamp.
-const (
-	Second = 1_000_000
-	Day    = 24 * 60 * 60 * Second
 )
 
 // maxYears keeps every computed moment inside 64 bits of microseconds.
@@ -21,16 +16,8 @@ const maxYears = 100_000
 
 func moment(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
 
-// FloorDiv divides by a positive number, rounding down: the day of a moment before 1970 is negative.
-func FloorDiv(x, by int64) int64 {
-	if x%by < 0 {
-		return x/by - 1
-	}
-	return x / by
-}
-
 // WholeSeconds gives the seconds of a timestamp since 1970, rounded down.
-var WholeSeconds = fn.Of1("seconds", func(micros int64) int64 { return FloorDiv(micros, Second) })
+var WholeSeconds = fn.Of1("seconds", func(micros int64) int64 { return epoch.FloorDiv(micros, epoch.Second) })
 
 // Span is a length of time. Months have no length until they are added to a date.
 type Span struct{ Months, Micros int64 }
@@ -45,17 +32,17 @@ func unitOf(name string) (Span, error) {
 	case "month":
 		return Span{Months: 1}, nil
 	case "week":
-		return Span{Micros: 7 * Day}, nil
+		return Span{Micros: 7 * epoch.Day}, nil
 	case "day":
-		return Span{Micros: Day}, nil
+		return Span{Micros: epoch.Day}, nil
 	case "hour":
-		return Span{Micros: 60 * 60 * Second}, nil
+		return Span{Micros: epoch.Hour}, nil
 	case "minute":
-		return Span{Micros: 60 * Second}, nil
+		return Span{Micros: 60 * epoch.Second}, nil
 	case "second":
-		return Span{Micros: Second}, nil
+		return Span{Micros: epoch.Second}, nil
 	case "millisecond":
-		return Span{Micros: Second / 1000}, nil
+		return Span{Micros: epoch.Second / 1000}, nil
 	case "microsecond":
 		return Span{Micros: 1}, nil
 	}
@@ -78,7 +65,7 @@ func ParseSpan(text string) (Span, error) {
 		valid = err == nil && unitErr == nil
 		months, micros = months+amount*float64(unit.Months), micros+amount*float64(unit.Micros)
 	}
-	if valid && months == math.Trunc(months) && math.Abs(months) <= 12*maxYears && math.Abs(micros) <= 366*Day*maxYears {
+	if valid && months == math.Trunc(months) && math.Abs(months) <= 12*maxYears && math.Abs(micros) <= 366*epoch.Day*maxYears {
 		return Span{Months: int64(months), Micros: int64(math.Round(micros)) + clock}, nil
 	}
 	return Span{}, fn.Errorf("Cannot read %.100q as an interval, such as '1 month 2 days'", text)
@@ -128,10 +115,10 @@ func IsField(name string) bool { return name == "epoch" || fields()[name] != nil
 
 func timeFunctions() []*expr.Function {
 	const timestamp, integer, text = expr.Timestamp, expr.Int64, expr.String
-	seconds := fn.Of1("epoch", func(micros int64) float64 { return float64(micros) / Second })
+	seconds := fn.Of1("epoch", func(micros int64) float64 { return float64(micros) / epoch.Second })
 	functions := []*expr.Function{
 		retyped(seconds, expr.Double, timestamp), retyped(seconds, expr.Double, expr.Interval),
-		retyped(fn.Of1("epoch_ms", func(micros int64) int64 { return FloorDiv(micros, Second/1000) }), integer, timestamp),
+		retyped(fn.Of1("epoch_ms", func(micros int64) int64 { return epoch.FloorDiv(micros, epoch.Second/1000) }), integer, timestamp),
 		retyped(fn.Of1("dayname", func(micros int64) string { return moment(micros).Weekday().String() }), text, timestamp),
 		retyped(fn.Of1("monthname", func(micros int64) string { return moment(micros).Month().String() }), text, timestamp),
 		retyped(fn.Of1("last_day", lastDay), expr.Date, timestamp),
@@ -162,20 +149,20 @@ func timeFunctions() []*expr.Function {
 
 func lastDay(micros int64) int64 {
 	t := moment(micros)
-	return time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC).Unix() / (Day / Second)
+	return time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC).Unix() / (epoch.Day / epoch.Second)
 }
 
 // bucket rounds a moment down to a whole number of widths from a Monday, DuckDB's and TimescaleDB's.
 func bucket(width, micros int64) (int64, error) {
-	const origin = 10959 * Day // 2000-01-03
+	const origin = 10959 * epoch.Day // 2000-01-03
 	if width <= 0 {
 		return 0, fn.Errorf("The width of a bucket must be positive")
 	}
-	return origin + FloorDiv(micros-origin, width)*width, nil
+	return origin + epoch.FloorDiv(micros-origin, width)*width, nil
 }
 
 func fromSeconds(seconds float64) (int64, error) {
-	if micros := math.Round(seconds * Second); math.Abs(micros) <= 366*Day*maxYears {
+	if micros := math.Round(seconds * epoch.Second); math.Abs(micros) <= 366*epoch.Day*maxYears {
 		return int64(micros), nil
 	}
 	return 0, fn.Errorf("%v seconds since 1970 is out of the range of a timestamp", seconds)
@@ -186,7 +173,7 @@ func makeDate(year, month, day int64) (int64, error) {
 	if year < 1 || year > 9999 || int64(t.Month()) != month || int64(t.Day()) != day {
 		return 0, fn.Errorf("There is no date %d-%02d-%02d", year, month, day)
 	}
-	return t.UnixMicro() / Day, nil
+	return t.UnixMicro() / epoch.Day, nil
 }
 
 func truncate(unit string, micros int64) (int64, error) {
@@ -205,10 +192,10 @@ func difference(name string, from, to int64) (int64, error) {
 	}
 	index := func(micros int64) int64 {
 		if t := moment(micros); unit.Months > 0 {
-			return FloorDiv(int64(t.Year())*12+int64(t.Month())-1, unit.Months)
+			return epoch.FloorDiv(int64(t.Year())*12+int64(t.Month())-1, unit.Months)
 		}
-		const sinceMonday = 3 * Day // 1970 began on a Thursday
-		return FloorDiv(micros+sinceMonday, unit.Micros)
+		const sinceMonday = 3 * epoch.Day // 1970 began on a Thursday
+		return epoch.FloorDiv(micros+sinceMonday, unit.Micros)
 	}
 	return index(to) - index(from), nil
 }

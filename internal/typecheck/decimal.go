@@ -1,14 +1,8 @@
 package typecheck
 
 import (
-	"encoding/binary"
-	"encoding/hex"
-	"fmt"
 	"math/big"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -30,12 +24,24 @@ func DecimalSize(precision int) int {
 // decimalBias is what storing adds to the unscaled integer, which flips its top bit.
 func decimalBias(size int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(8*size-1)) }
 
+// Unscaled returns the unscaled integer of a stored decimal.
+func Unscaled(stored string) *big.Int {
+	n := new(big.Int).SetBytes([]byte(stored))
+	return n.Sub(n, decimalBias(max(len(stored), 1)))
+}
+
+// StoredDecimal undoes [Unscaled], for an integer that a decimal of this precision has room for.
+func StoredDecimal(unscaled *big.Int, precision int) row.Value {
+	size := DecimalSize(precision)
+	biased := decimalBias(size)
+	return row.String(string(biased.Add(biased, unscaled).FillBytes(make([]byte, size))))
+}
+
 // splitDecimal returns the unscaled integer of a stored decimal, or the name of a special value.
 // The largest integer stands for NaN, the one below it for infinity, and its negation for -infinity.
 func splitDecimal(stored string) (unscaled *big.Int, special string) {
+	unscaled = Unscaled(stored)
 	bias := decimalBias(max(len(stored), 1))
-	unscaled = new(big.Int).SetBytes([]byte(stored))
-	unscaled.Sub(unscaled, bias)
 	gap := bias.Sub(bias, new(big.Int).Abs(unscaled))
 	switch {
 	case !gap.IsInt64():
@@ -77,8 +83,7 @@ func DecimalText(stored string, scale int) string {
 }
 
 func parseDecimal(text string, t schema.Decimal) (row.Value, error) {
-	size := DecimalSize(t.Precision)
-	unscaled := decimalBias(size)
+	unscaled := decimalBias(DecimalSize(t.Precision))
 	body, negative := strings.CutPrefix(text, "-")
 	if !negative {
 		body = strings.TrimPrefix(body, "+")
@@ -99,71 +104,5 @@ func parseDecimal(text string, t schema.Decimal) (row.Value, error) {
 	if negative {
 		unscaled.Neg(unscaled)
 	}
-	return row.String(string(unscaled.Add(unscaled, decimalBias(size)).FillBytes(make([]byte, size)))), nil
-}
-
-// timeText prints a date, datetime or timestamp.
-func timeText(n uint64, t schema.Type) string {
-	switch t {
-	case schema.TypeDate:
-		return schema.Date(n).Time().Format(time.DateOnly)
-	case schema.TypeDatetime:
-		return schema.Datetime(n).Time().Format(time.RFC3339)
-	}
-	return schema.Timestamp(n).Time().Format("2006-01-02T15:04:05.000000Z")
-}
-
-func parseTime(text string, t schema.Type) (row.Value, error) {
-	layout, unit := time.RFC3339, int64(1)
-	switch t {
-	case schema.TypeDate:
-		layout, unit = time.DateOnly, dayMicros
-	case schema.TypeDatetime:
-		unit = 1_000_000
-	}
-	moment, err := time.Parse(layout, text)
-	if err != nil || moment.Unix() < 0 || moment.UnixMicro()%unit != 0 {
-		return row.Value{}, violation("String %.100q is not a valid %s", text, t)
-	}
-	return row.Uint64(uint64(moment.UnixMicro() / unit)), nil
-}
-
-// swapYQL converts between a stored UUID and YQL's order, whose first three groups are reversed.
-func swapYQL(uuid []byte) []byte {
-	slices.Reverse(uuid[:4])
-	slices.Reverse(uuid[4:6])
-	slices.Reverse(uuid[6:8])
-	return uuid
-}
-
-func uuidText(stored, mode string) string {
-	uuid := make([]byte, 16)
-	copy(uuid, stored)
-	if mode == TextYQL {
-		swapYQL(uuid)
-		return fmt.Sprintf("%x-%x-%x-%x-%x", uuid[:4], uuid[4:6], uuid[6:8], uuid[8:10], uuid[10:])
-	}
-	part := binary.BigEndian.Uint32
-	return fmt.Sprintf("%x-%x-%x-%x", part(uuid), part(uuid[4:]), part(uuid[8:]), part(uuid[12:]))
-}
-
-func parseUUID(text, mode string) (row.Value, error) {
-	var uuid []byte
-	if mode == TextYQL {
-		if raw, err := hex.DecodeString(strings.ReplaceAll(text, "-", "")); err == nil && len(raw) == 16 {
-			if stored := swapYQL(raw); strings.EqualFold(text, uuidText(string(stored), mode)) {
-				uuid = stored
-			}
-		}
-	} else if groups := strings.SplitN(text, "-", 4); len(groups) == 4 {
-		for _, group := range groups {
-			if n, err := strconv.ParseUint(group, 16, 32); err == nil {
-				uuid = binary.BigEndian.AppendUint32(uuid, uint32(n))
-			}
-		}
-	}
-	if len(uuid) != 16 {
-		return row.Value{}, violation("String %.100q is not a uuid in the mode %s", text, mode)
-	}
-	return row.String(string(uuid)), nil
+	return StoredDecimal(unscaled, t.Precision), nil
 }

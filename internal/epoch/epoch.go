@@ -1,0 +1,72 @@
+// Package epoch counts time as tables, files and SQL do: in whole days, seconds or microseconds since
+// 1970, in UTC.
+package epoch
+
+import (
+	"strings"
+	"time"
+
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// Lengths of time, in microseconds.
+const (
+	Microsecond = 1
+	Second      = 1_000_000
+	Hour        = 60 * 60 * Second
+	Day         = 24 * Hour
+)
+
+// Unit returns the length of what the values of t count, or 0 if they are not moments.
+func Unit(t schema.Type) int64 {
+	switch t {
+	case schema.TypeDate, schema.TypeDate32:
+		return Day
+	case schema.TypeDatetime, schema.TypeDatetime64:
+		return Second
+	case schema.TypeTimestamp, schema.TypeTimestamp64:
+		return Microsecond
+	}
+	return 0
+}
+
+// FloorDiv divides by a positive number, rounding down: the day of a moment before 1970 is negative.
+func FloorDiv(n, by int64) int64 {
+	if n%by < 0 {
+		return n/by - 1
+	}
+	return n / by
+}
+
+// Time returns the moment that lies n units after the start of 1970.
+func Time(n, unit int64) time.Time {
+	if unit == Microsecond {
+		return time.UnixMicro(n).UTC()
+	}
+	return time.Unix(n*(unit/Second), 0).UTC()
+}
+
+// Text prints that moment as SQL and spreadsheets do: a date if the unit is a day, else a date and a time.
+func Text(n, unit int64) string {
+	if unit == Day {
+		return Time(n, unit).Format(time.DateOnly)
+	}
+	return Time(n, unit).Format(time.DateTime + ".999999")
+}
+
+var clockLayouts = [...]string{time.DateTime, time.DateTime + "Z07:00", time.DateTime + "Z07", "2006-01-02 15:04"}
+
+// Parse reads ISO 8601: a date, then perhaps a time, then perhaps a zone, which is UTC if absent.
+func Parse(text string) (_ time.Time, ok bool) {
+	if len(text) <= len(time.DateOnly) {
+		t, err := time.Parse("2006-1-2", text)
+		return t, err == nil
+	}
+	text = strings.Replace(text, "T", " ", 1)
+	for _, layout := range clockLayouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
