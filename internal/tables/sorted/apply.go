@@ -53,7 +53,7 @@ func (h *Heap) writeGroup(ts store.Timestamp, group []Write) {
 		hashes[i] = h.byHash.hash(key)
 	}
 	h.byHash.warm(hashes[:len(group)])
-	added := make([]orderItem, 0, writeGroup)
+	added := make([]item, 0, writeGroup)
 	for i, w := range group {
 		key, _ := w.Content()
 		s, head := h.find(key, hashes[i])

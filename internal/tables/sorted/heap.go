@@ -9,8 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tidwall/btree"
-
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 )
@@ -20,7 +18,7 @@ import (
 // Invariants:
 //  1. Timestamps fall strictly along a chain, and each version holds its whole row.
 //  2. A key is in both indexes exactly while its slot has a version.
-//  3. Pages and versions of another generation are shared with a frozen heap, and never change.
+//  3. Pages, nodes and versions of another generation are shared with a frozen heap, and never change.
 //  4. retained rises before anything is freed. So a read at ts was right if, after it, Retained
 //     is not above ts.
 type Heap struct {
@@ -33,8 +31,8 @@ type Heap struct {
 	published Stats
 
 	orderMu   sync.RWMutex // guards the two below; taken for a batch of keys at a time
-	byOrder   *btree.BTreeG[orderItem]
-	unordered []orderItem // keys on their way into byOrder, which even a frozen heap moves there
+	byOrder   tree
+	unordered []item // keys on their way into byOrder, which even a frozen heap moves there
 
 	sweeper sweeper // the fields from here on are the writer's alone
 	stats   Stats
@@ -57,7 +55,7 @@ func (s Stats) Settled() bool { return s.Versions == s.Keys && s.Deletions == 0 
 
 // New returns an empty heap.
 func New() *Heap {
-	return &Heap{byHash: hashIndex{seed: maphash.MakeSeed()}, byOrder: newOrderIndex()}
+	return &Heap{byHash: hashIndex{seed: maphash.MakeSeed()}}
 }
 
 // Clone implements [store.Heap]. It copies the lists of pages, about a byte for every five rows.
@@ -67,10 +65,10 @@ func (h *Heap) Clone() *Heap {
 	c.byHash.resize(h.byHash.list(), len(h.byHash.list()), 0)
 	c.retained.Store(h.retained.Load())
 	c.stats, c.published = h.stats, h.stats
-	h.orderMu.Lock() // Copy writes to its receiver
+	h.orderMu.Lock()
 	defer h.orderMu.Unlock()
 	h.settleLocked()
-	c.byOrder = h.byOrder.Copy()
+	c.byOrder = h.byOrder
 	return c
 }
 
@@ -157,17 +155,17 @@ func earliest(a, b store.Timestamp) store.Timestamp {
 }
 
 // addKey gives the key of v a slot. The caller puts the result into the B-tree.
-func (h *Heap) addKey(v *Version, hash uint32) orderItem {
+func (h *Heap) addKey(v *Version, hash uint32) item {
 	s := h.slots.take(h.generation)
 	h.setHead(s, v)
 	h.byHash.insert(hash, s, h.generation)
-	return newOrderItem(v.Key(), s)
+	return newItem(v.Key(), s)
 }
 
 func (h *Heap) removeKey(s slot, key string) {
 	h.orderMu.Lock()
 	h.settleLocked()
-	h.byOrder.Delete(newOrderItem(key, s))
+	h.byOrder.remove(newOrderKey(key), h.generation)
 	h.orderMu.Unlock()
 	h.byHash.remove(h.byHash.hash(key), s, h.generation)
 	h.setHead(s, nil)

@@ -1,58 +1,13 @@
 package sorted
 
-import (
-	"encoding/binary"
-	"sort"
-	"strings"
+import "github.com/miniyt/miniyt/internal/row"
 
-	"github.com/tidwall/btree"
-
-	"github.com/miniyt/miniyt/internal/row"
-)
-
-const inlineKeySize = 12
-
-// orderItem is a key in the B-tree. Its first bytes are inline, padded with zeros, so that most
-// comparisons touch no other memory. Padding keeps the order because no value starts with a zero.
-type orderItem struct {
-	high uint64
-	low  uint32
-	slot slot
-	rest *string // nil if the key fits
-}
-
-func newOrderItem(key string, s slot) orderItem {
-	var head [inlineKeySize]byte
-	copy(head[:], key)
-	item := orderItem{high: binary.BigEndian.Uint64(head[:]), low: binary.BigEndian.Uint32(head[8:]), slot: s}
-	if len(key) > inlineKeySize {
-		item.rest = new(strings.Clone(key[inlineKeySize:]))
-	}
-	return item
-}
-
-func (a orderItem) less(b orderItem) bool {
-	switch {
-	case a.high != b.high:
-		return a.high < b.high
-	case a.low != b.low:
-		return a.low < b.low
-	default:
-		return b.rest != nil && (a.rest == nil || *a.rest < *b.rest)
-	}
-}
-
-// newOrderIndex keeps nodes small, since an insertion searches and shifts a leaf that is not in the cache.
-func newOrderIndex() *btree.BTreeG[orderItem] {
-	return btree.NewBTreeGOptions(orderItem.less, btree.Options{Degree: 16, NoLocks: true})
-}
-
-// maxUnordered is how many new keys wait before they enter the B-tree together, which costs about
-// half as much for each as it would in a commit of its own.
-const maxUnordered = 512
+// maxUnordered is how many new keys wait before they enter the B-tree together, which costs far less
+// for each than it would in a commit of its own.
+const maxUnordered = 256
 
 // order makes new keys known to range reads.
-func (h *Heap) order(items []orderItem) {
+func (h *Heap) order(items []item) {
 	h.orderMu.Lock()
 	defer h.orderMu.Unlock()
 	if h.unordered = append(h.unordered, items...); len(h.unordered) >= maxUnordered {
@@ -61,9 +16,7 @@ func (h *Heap) order(items []orderItem) {
 }
 
 func (h *Heap) settleLocked() {
-	for _, item := range h.unordered {
-		h.byOrder.Set(item)
-	}
+	h.byOrder.insert(h.unordered, h.generation)
 	clear(h.unordered)
 	h.unordered = h.unordered[:0]
 }
@@ -85,7 +38,7 @@ func (h *Heap) readOrder() {
 // meet keys that are added meanwhile.
 type Cursor struct {
 	heap        *Heap
-	from, until orderItem
+	from, until orderKey
 	done        bool
 	touched     byte // keeps the compiler from dropping reads that only warm the cache
 }
@@ -94,7 +47,7 @@ const maxCursorBatch = 256
 
 // Range returns a cursor over the stored keys from lower up to, and without, upper.
 func (h *Heap) Range(lower, upper string) Cursor {
-	return Cursor{heap: h, from: newOrderItem(lower, 0), until: newOrderItem(upper, 0)}
+	return Cursor{heap: h, from: newOrderKey(lower), until: newOrderKey(upper)}
 }
 
 // Next fills some of buffer, which is not empty, with the newest versions of the next keys. The result is
@@ -103,23 +56,18 @@ func (c *Cursor) Next(buffer []*Version) []*Version {
 	if c.done {
 		return nil
 	}
-	var slots [maxCursorBatch]slot
-	h, n, limit := c.heap, 0, min(len(buffer), maxCursorBatch)
+	h := c.heap
 	h.readOrder()
 	defer h.orderMu.RUnlock()
-	c.done = true
-	h.byOrder.Ascend(c.from, func(item orderItem) bool {
-		if !item.less(c.until) {
-			return false
-		}
-		if n == limit {
-			c.from, c.done = item, false
-			return false
-		}
-		slots[n] = item.slot
-		n++
-		return true
-	})
+	first := h.byOrder.rank(c.from)
+	left := max(h.byOrder.rank(c.until)-first, 0)
+	n := min(left, len(buffer), maxCursorBatch)
+	if c.done = n == left; !c.done {
+		leaf, at := h.byOrder.locate(first + n)
+		c.from = leaf.key(at)
+	}
+	var slots [maxCursorBatch]slot
+	h.byOrder.copySlots(slots[:n], first)
 	// Rows lie all over memory. Short loops let the processor wait for many of them at once.
 	for i, s := range slots[:n] {
 		buffer[i] = h.slots.head(s)
@@ -134,20 +82,16 @@ func (c *Cursor) Next(buffer []*Version) []*Version {
 func (h *Heap) Rank(bound string) int {
 	h.readOrder()
 	defer h.orderMu.RUnlock()
-	until := newOrderItem(bound, 0)
-	return sort.Search(h.byOrder.Len(), func(i int) bool {
-		item, _ := h.byOrder.GetAt(i)
-		return !item.less(until)
-	})
+	return h.byOrder.rank(newOrderKey(bound))
 }
 
 // KeyAt returns the stored key of a rank, or [row.KeyEnd] if there are too few.
 func (h *Heap) KeyAt(rank int) string {
 	h.readOrder()
 	defer h.orderMu.RUnlock()
-	item, found := h.byOrder.GetAt(rank)
-	if !found {
+	if rank < 0 || rank >= h.byOrder.len() {
 		return row.KeyEnd
 	}
-	return h.slots.head(item.slot).Key()
+	leaf, at := h.byOrder.locate(rank)
+	return h.slots.head(leaf.slots[at]).Key()
 }

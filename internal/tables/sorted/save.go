@@ -43,7 +43,10 @@ func saveChain(w packed.Writer, v, older *Version) {
 func Load(in *bufio.Reader) (*Heap, error) {
 	h, r := New(), packed.NewReader(in)
 	h.retained.Store(r.Uint())
-	var unhashed hashBatch
+	var (
+		unhashed hashBatch
+		leaves   []*node
+	)
 	for range r.Count {
 		head := h.loadChain(r)
 		if r.Err() != nil {
@@ -51,10 +54,11 @@ func Load(in *bufio.Reader) (*Heap, error) {
 		}
 		key, s := head.Key(), h.slots.take(h.generation)
 		h.setHead(s, head)
-		h.byOrder.Load(newOrderItem(key, s))
+		leaves = appendItem(leaves, newItem(key, s), h.generation)
 		unhashed.add(h.byHash.hash(key), s)
 		h.stats.LastWrite = max(h.stats.LastWrite, head.timestamp)
 	}
+	h.byOrder.stack(leaves)
 	h.byHash.fill(&unhashed, h.slots.count, h.generation)
 	h.publishStats()
 	return h, r.Err()
