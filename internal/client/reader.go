@@ -2,6 +2,7 @@ package client
 
 import (
 	"io"
+	"sync"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/row"
@@ -14,50 +15,82 @@ import (
 // reader implements [yt.TableReader] over a tabular result.
 type reader struct {
 	seal.Mark
-	rows    row.Stream // nil once closed
-	current *row.Record
-	scanner rowcodec.Scanner
+	*cursor // nil once closed, since another reader may have it by then
 	err     error
 }
 
+// cursor is reused: fresh memory and a fresh scanner cost a quarter of a look-up.
+type cursor struct {
+	rows    row.Stream
+	scanner rowcodec.BatchScanner
+	current *row.Record
+
+	// The current row, if rows can come by the batch.
+	batches row.BatchSource
+	names   []string
+	batch   *row.Batch
+	at      int
+}
+
+var cursors = sync.Pool{New: func() any { return new(cursor) }}
+
 func newReader(result command.Rows) yt.TableReader {
-	r := &reader{rows: result.Stream}
-	r.scanner.Reset(result.Schema())
-	return r
+	c := cursors.Get().(*cursor)
+	c.rows = result.Stream
+	c.batches, _ = c.rows.(row.BatchSource)
+	c.scanner.Reset(c.rows)
+	return &reader{cursor: c}
 }
 
 func (r *reader) Next() bool {
-	for r.rows != nil {
-		record, err := r.rows.Next()
-		if err != nil {
-			if closeErr := r.Close(); err == io.EOF {
-				err = closeErr
-			}
+	if r.cursor == nil {
+		return false
+	}
+	err := r.advance()
+	if err != nil {
+		if r.err = r.Close(); err != io.EOF {
 			r.err = err
-			return false
-		}
-		if record.Type == row.RecordRow || record.Type == row.RecordMissing {
-			r.current = record
-			return true
 		}
 	}
-	return false
+	return err == nil
+}
+
+func (c *cursor) advance() (err error) {
+	if c.batches != nil {
+		if c.at++; c.batch == nil || c.at == c.batch.Len {
+			c.names, c.batch, err = c.batches.NextBatch()
+			c.at = 0
+		}
+		return err
+	}
+	for {
+		c.current, err = c.rows.Next()
+		if err != nil || c.current.Type == row.RecordRow || c.current.Type == row.RecordMissing {
+			return err
+		}
+	}
 }
 
 func (r *reader) Scan(target any) error {
-	if r.current == nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Scan needs a row: call Next first, and stop when it returns false")
+	switch {
+	case r.cursor == nil:
+	case r.batch != nil:
+		return r.scanner.ScanAt(r.names, r.batch, r.at, target)
+	case r.current != nil:
+		return r.scanner.Scan(r.current, target)
 	}
-	return r.scanner.Scan(r.current, target)
+	return yterrors.Errorf(yterrors.CodeGeneric, "Scan needs a row: call Next first, and stop when it returns false")
 }
 
 func (r *reader) Err() error { return r.err }
 
 func (r *reader) Close() error {
-	rows := r.rows
-	if rows == nil {
+	c := r.cursor
+	if c == nil {
 		return nil
 	}
-	r.rows, r.current = nil, nil
-	return rows.Close()
+	err := c.rows.Close()
+	r.cursor, c.rows, c.current, c.batches, c.names, c.batch = nil, nil, nil, nil, nil, nil
+	cursors.Put(c)
+	return err
 }

@@ -133,17 +133,13 @@ type BatchSource interface {
 	NextBatch() (names []string, b *Batch, err error)
 }
 
-// Unbatch returns the rows of src, with a cell for each name, nulls included. The stream is a
-// [BatchSource]. The schema may be nil. Close closes src.
-func Unbatch(src BatchStream, names []string, s *schema.Schema) Stream {
-	cells := make(Row, len(names))
-	for i, name := range names {
-		cells[i].Name = name
-	}
-	return &unbatcher{src: src, names: names, schema: s, record: Record{Row: cells}}
+// Unbatch returns the rows of src, with a cell for each name, nulls included. The schema may be nil.
+func Unbatch(src BatchStream, names []string, s *schema.Schema) *Unbatched {
+	return &Unbatched{src: src, names: names, schema: s}
 }
 
-type unbatcher struct {
+// Unbatched is a [Stream] and a [BatchSource] over batches.
+type Unbatched struct {
 	src    BatchStream
 	names  []string
 	schema *schema.Schema
@@ -152,12 +148,19 @@ type unbatcher struct {
 	record Record
 }
 
-func (s *unbatcher) Next() (*Record, error) {
+// Next implements [Source].
+func (s *Unbatched) Next() (*Record, error) {
 	if s.batch == nil || s.next == s.batch.Len {
 		var err error
 		s.next = 0
 		if s.batch, err = s.src.Next(); err != nil {
 			return nil, err
+		}
+	}
+	if s.record.Row == nil {
+		s.record.Row = make(Row, len(s.names))
+		for i, name := range s.names {
+			s.record.Row[i].Name = name
 		}
 	}
 	for i := range s.record.Row {
@@ -167,10 +170,17 @@ func (s *unbatcher) Next() (*Record, error) {
 	return &s.record, nil
 }
 
-func (s *unbatcher) NextBatch() ([]string, *Batch, error) {
+// NextBatch implements [BatchSource].
+func (s *Unbatched) NextBatch() ([]string, *Batch, error) {
 	b, err := s.src.Next()
 	return s.names, b, err
 }
 
-func (s *unbatcher) Schema() *schema.Schema { return s.schema }
-func (s *unbatcher) Close() error           { return s.src.Close() }
+// Schema implements [Stream].
+func (s *Unbatched) Schema() *schema.Schema { return s.schema }
+
+// Close closes the batches, whose memory may then be used again.
+func (s *Unbatched) Close() error {
+	s.batch = nil
+	return s.src.Close()
+}

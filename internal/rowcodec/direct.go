@@ -54,6 +54,22 @@ func (d direct) get(base unsafe.Pointer) row.Value {
 	}
 }
 
+// takes reports whether values of a kind can be stored as they are.
+func (d direct) takes(kind row.Kind) bool { return kind == d.kind && kind != row.KindNull }
+
+// setAt stores a value of a vector of the field's own kind. Null leaves the field as it is.
+func (d direct) setAt(base unsafe.Pointer, v *row.Vector, i int) {
+	switch at := unsafe.Add(base, d.offset); {
+	case v.IsNull(i):
+	case d.kind == row.KindString:
+		*(*string)(at) = v.Str(i)
+	case d.kind == row.KindBoolean:
+		*(*bool)(at) = v.Bits[i] != 0
+	default:
+		*(*uint64)(at) = v.Bits[i]
+	}
+}
+
 // set stores a value of the field's own kind.
 func (d direct) set(base unsafe.Pointer, v *row.Value) {
 	switch at := unsafe.Add(base, d.offset); d.kind {

@@ -35,18 +35,27 @@ func (s *Scanner) Reset(to *schema.Schema) {
 // Scan zeroes the value that target points to, and stores the record in it. A missing row leaves
 // it zero. Composite values arrive in named form, except in a [row.Row].
 func (s *Scanner) Scan(record *row.Record, target any) error {
-	dst, err := pointee(target)
+	dst, err := s.zero(target)
 	if err != nil {
 		return err
+	}
+	if record.Type == row.RecordMissing && s.plan.shape != shapeRaw {
+		return nil
+	}
+	return s.scan(s.plan, record, dst)
+}
+
+// zero returns the value that target points to, zeroed, and finds its plan.
+func (s *Scanner) zero(target any) (reflect.Value, error) {
+	dst, err := pointee(target)
+	if err != nil {
+		return dst, err
 	}
 	if t := dst.Type(); t != s.typ {
 		s.typ, s.plan = t, planOf(t)
 	}
 	dst.SetZero()
-	if record.Type == row.RecordMissing && s.plan.shape != shapeRaw {
-		return nil
-	}
-	return s.scan(s.plan, record, dst)
+	return dst, nil
 }
 
 func (s *Scanner) scan(p *plan, record *row.Record, dst reflect.Value) error {
@@ -78,12 +87,21 @@ func (s *Scanner) scan(p *plan, record *row.Record, dst reflect.Value) error {
 // present names the members of composite values. Most rows have none, and cost no look at the schema.
 func (s *Scanner) present(record *row.Record) (row.Row, error) {
 	if !s.compiled {
-		if !slices.ContainsFunc(record.Row, func(c row.Cell) bool { return c.Value.Kind() == row.KindAny }) {
+		if !hasAny(record.Row) {
 			return record.Row, nil
 		}
 		s.presenter, s.compiled = typecheck.NewPresenter(s.schema, typecheck.Options{}), true
 	}
 	return s.presenter.Cells(record)
+}
+
+func hasAny(cells row.Row) bool {
+	for i := range cells { // by index, since copying each cell costs several times more
+		if cells[i].Value.Kind() == row.KindAny {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *plan) scanFields(cells row.Row, dst reflect.Value) error {
@@ -98,17 +116,23 @@ func (p *plan) scanFields(cells row.Row, dst reflect.Value) error {
 			}
 		}
 		next = i + 1
-		if d := p.fields[i].direct; d.kind != row.KindNull && d.kind == cell.Value.Kind() {
-			d.set(base, &cell.Value)
-			continue
+		if f := &p.fields[i]; f.direct.takes(cell.Value.Kind()) {
+			f.direct.set(base, &cell.Value)
+		} else if err := f.set(dst, cell.Value); err != nil {
+			return err
 		}
-		member, err := p.fields[i].Alloc(dst)
-		if err == nil {
-			err = p.fields[i].plan.set(member, cell.Value)
-		}
-		if err != nil {
-			return columnError("scan", cell.Name, err)
-		}
+	}
+	return nil
+}
+
+// set stores a cell in this field of dst.
+func (f *field) set(dst reflect.Value, v row.Value) error {
+	member, err := f.Alloc(dst)
+	if err == nil {
+		err = f.plan.set(member, v)
+	}
+	if err != nil {
+		return columnError("scan", f.Name, err)
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
-	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -22,11 +21,9 @@ func (s Statement) Run(ctx context.Context, o exec.Options) (*Result, error) {
 		return nil, err
 	}
 	defer batches.Close()
-	r := &Result{schema: s.result, record: row.Record{Row: make(row.Row, len(s.names))}}
-	for i, name := range s.names {
-		r.record.Row[i].Name = name
-	}
-	r.chunks = r.inline[:0]
+	r := &Result{}
+	r.held.batches = r.held.inline[:0]
+	r.Unbatched = row.Unbatch(&r.held, s.names, s.result)
 
 	var reserved int64
 	defer func() { o.Budget.Release(reserved) }()
@@ -44,63 +41,57 @@ func (s Statement) Run(ctx context.Context, o exec.Options) (*Result, error) {
 				"The result of select_rows does not fit in the memory budget of %d bytes: read it in pages, with LIMIT", o.Budget.Limit())
 		}
 		reserved += size
-		r.add(batch)
+		r.held.add(batch)
+		r.Rows += int64(batch.Len)
 	}
 }
 
-// Result is the rows of a finished query, as a [row.Stream].
+// Result is the rows of a finished query.
 type Result struct {
+	*row.Unbatched
 	// Rows is how many there are in all.
 	Rows int64
 
-	schema *schema.Schema
-	chunks []*chunk
-	inline [4]*chunk
-	next   int // in the first chunk
-	record row.Record
+	held held
 }
-
-// chunk is whole rows, one after another. Fresh memory for it would cost as much as reading them.
-type chunk struct{ values []row.Value }
-
-var chunks = sync.Pool{New: func() any { return new(chunk) }}
-
-func (r *Result) add(batch *row.Batch) {
-	width, filled := len(batch.Cols), chunks.Get().(*chunk)
-	filled.values = row.Sized(filled.values, batch.Len*width)
-	values := filled.values
-	for c := range batch.Cols {
-		for i := range batch.Len {
-			values[i*width+c] = batch.Cols[c].Value(i)
-		}
-	}
-	r.chunks, r.Rows = append(r.chunks, filled), r.Rows+int64(batch.Len)
-}
-
-// Next implements [row.Source].
-func (r *Result) Next() (*row.Record, error) {
-	for len(r.chunks) > 0 && r.next == len(r.chunks[0].values) {
-		chunks.Put(r.chunks[0])
-		r.chunks[0], r.chunks, r.next = nil, r.chunks[1:], 0
-	}
-	if len(r.chunks) == 0 {
-		return nil, io.EOF
-	}
-	for i, value := range r.chunks[0].values[r.next:][:len(r.record.Row)] {
-		r.record.Row[i].Value = value
-	}
-	r.next += len(r.record.Row)
-	return &r.record, nil
-}
-
-// Schema implements [row.Stream].
-func (r *Result) Schema() *schema.Schema { return r.schema }
 
 // TypeOptions tells a writer that is fed from this stream how its values are spelled.
 func (r *Result) TypeOptions() typecheck.Options { return typecheck.Stored() }
 
-// Close implements [row.Stream].
-func (r *Result) Close() error {
-	r.chunks = nil
+// held is a [row.BatchStream] over copies of batches.
+type held struct {
+	batches []*row.Batch
+	inline  [4]*row.Batch
+	current *row.Batch
+}
+
+// spare keeps batches, since fresh memory for one costs as much as reading its rows.
+var spare = sync.Pool{New: func() any { return new(row.Batch) }}
+
+func (h *held) add(batch *row.Batch) {
+	copied := spare.Get().(*row.Batch)
+	copied.Len = 0
+	copied.AppendBatch(batch)
+	h.batches = append(h.batches, copied)
+}
+
+func (h *held) Next() (*row.Batch, error) {
+	if h.release(); len(h.batches) == 0 {
+		return nil, io.EOF
+	}
+	h.current, h.batches[0], h.batches = h.batches[0], nil, h.batches[1:]
+	return h.current, nil
+}
+
+func (h *held) release() {
+	if h.current != nil {
+		spare.Put(h.current)
+		h.current = nil
+	}
+}
+
+func (h *held) Close() error {
+	h.release()
+	h.batches = nil
 	return nil
 }

@@ -116,22 +116,27 @@ func Weight(cells string) (weight int64) {
 }
 
 func cutTagged(s string) (row.Value, string) {
-	kind, s := row.Kind(s[0]&kindMask), s[1:]
-	switch kind {
-	case row.KindInt64:
-		n, rest := cutUvarint(s)
-		return row.FromBits(kind, n>>1^-(n&1)), rest
-	case row.KindUint64, row.KindBoolean:
-		n, rest := cutUvarint(s)
-		return row.FromBits(kind, n), rest
-	case row.KindDouble:
-		return row.FromBits(kind, fixed64(s)), s[8:]
-	case row.KindString, row.KindAny:
-		bytes, rest := CutString(s)
-		return row.FromBytes(kind, bytes), rest
+	switch kind := row.Kind(s[0] & kindMask); {
+	case kind.Fixed():
+		bits, rest := cutBits(kind, s[1:])
+		return row.FromBits(kind, bits), rest
+	case kind == row.KindNull:
+		return row.Value{}, s[1:]
 	default:
-		return row.Value{}, s
+		bytes, rest := CutString(s[1:])
+		return row.FromBytes(kind, bytes), rest
 	}
+}
+
+// cutBits decodes the value of a fixed kind.
+func cutBits(kind row.Kind, s string) (bits uint64, rest string) {
+	if kind == row.KindDouble {
+		return fixed64(s), s[8:]
+	}
+	if bits, rest = cutUvarint(s); kind == row.KindInt64 {
+		bits = bits>>1 ^ -(bits & 1)
+	}
+	return bits, rest
 }
 
 // AppendString appends s after its length.
