@@ -8,17 +8,15 @@ import (
 	"github.com/miniyt/miniyt/yt"
 )
 
-// Placeholders holds a value, or a list of them, for each {name} in a query. Values never become
-// text, so this is the safe way to pass a user's input.
-type Placeholders map[string]any
-
 // Select runs a query of select_rows on a client or in a tablet transaction, and yields its rows as
 // values of T. An error ends the sequence. A query fails past a million rows; [Table.Range] does not.
-func Select[T any](ctx context.Context, c yt.SelectClient, query string, placeholders ...Placeholders) iter.Seq2[T, error] {
+// A [Named] gives a value, or a list of them, for each {name} in the query. Values never become text, so
+// that is the safe way to pass a user's input.
+func Select[T any](ctx context.Context, c yt.SelectClient, query string, params ...Named) iter.Seq2[T, error] {
 	options := &yt.SelectRowsOptions{}
-	if len(placeholders) > 0 {
+	if len(params) > 0 {
 		all := map[string]any{}
-		for _, some := range placeholders {
+		for _, some := range params {
 			maps.Copy(all, some)
 		}
 		options.PlaceholderValues = all

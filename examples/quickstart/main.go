@@ -54,7 +54,7 @@ func run(ctx context.Context) (err error) {
 	fmt.Printf("get: %+v, found: %t\n", user, found)
 
 	const query = "* FROM [//home/app/users] WHERE karma > {least} ORDER BY karma DESC LIMIT 10"
-	for user, err := range miniyt.Select[User](ctx, c, query, miniyt.Placeholders{"least": 15}) {
+	for user, err := range miniyt.Select[User](ctx, c, query, miniyt.Named{"least": 15}) {
 		if err != nil {
 			return err
 		}

@@ -30,27 +30,39 @@ func (w Writer) Err() error {
 	return err
 }
 
+// Source is the input of a [Reader].
+type Source interface {
+	io.Reader
+	io.ByteReader
+}
+
 // Reader reads what a [Writer] wrote. After an error it gives zeros.
 type Reader struct {
-	source interface {
-		io.Reader
-		io.ByteReader
-	}
+	source Source
 	buffer []byte
 	err    error
 }
 
 // NewReader returns a reader that takes from source no more than it is asked for.
-func NewReader(source interface {
-	io.Reader
-	io.ByteReader
-},
-) *Reader {
-	return &Reader{source: source}
+func NewReader(source Source) *Reader { return &Reader{source: source} }
+
+// buffered returns the bytes that the source has at hand. Decoding them in place halves the cost of a row.
+func (r *Reader) buffered() (*bufio.Reader, []byte) {
+	in, ok := r.source.(*bufio.Reader)
+	if !ok || r.err != nil {
+		return nil, nil
+	}
+	data, _ := in.Peek(in.Buffered())
+	return in, data
 }
 
 // Uint reads a number.
 func (r *Reader) Uint() (n uint64) {
+	in, data := r.buffered()
+	if n, size := binary.Uvarint(data); size > 0 {
+		_, _ = in.Discard(size)
+		return n
+	}
 	if r.err == nil {
 		n, r.err = binary.ReadUvarint(r.source)
 	}
@@ -62,10 +74,15 @@ func (r *Reader) Uint() (n uint64) {
 
 // Bytes reads a string into a buffer that is valid until the next call.
 func (r *Reader) Bytes() []byte {
+	left := r.Uint()
+	if in, data := r.buffered(); left > 0 && left <= uint64(len(data)) {
+		_, _ = in.Discard(int(left))
+		return data[:left:left]
+	}
 	// The buffer grows by steps, so that a damaged length runs out of input before memory.
 	const step = 1 << 20
 	r.buffer = r.buffer[:0]
-	for left := r.Uint(); left > 0 && r.err == nil; {
+	for left > 0 && r.err == nil {
 		start, n := len(r.buffer), int(min(left, step))
 		r.buffer = slices.Grow(r.buffer, n)[:start+n]
 		_, r.err = io.ReadFull(r.source, r.buffer[start:])
