@@ -1,5 +1,5 @@
 // Package durable measures an instance on disk: commits beside pebble, bbolt and SQLite, the time
-// to reopen, the memory that a large file takes, and the cost of a fork.
+// to reopen, and the memory that a large file takes.
 package durable
 
 import (
@@ -19,7 +19,6 @@ var Workloads = []harness.Workload{
 	{Name: "durable/reopen", Run: reopen},
 	{Name: "durable/file", Run: largeFile},
 	{Name: "durable/append", Run: smallAppends},
-	{Name: "durable/fork", Run: fork},
 }
 
 const batchSize = 1000

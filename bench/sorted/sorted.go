@@ -58,29 +58,40 @@ type run struct {
 	sum   int64   // of all that was read
 }
 
+type contender struct {
+	name string
+	open func() (store, error)
+}
+
+var contenders = []contender{{harness.Ours, openOurs}, {tree, openTree}, {goMemDB, openMemDB}, {bunt, openBuntDB}, {sqLite, openSQLite}}
+
+// compareStores has the contenders take turns, each from empty, so that no figure rests on one spell
+// of the machine.
 func compareStores(b *harness.B) {
-	var want int64
-	for i, contender := range []struct {
-		name string
-		open func() (store, error)
-	}{{harness.Ours, openOurs}, {tree, openTree}, {goMemDB, openMemDB}, {bunt, openBuntDB}, {sqLite, openSQLite}} {
-		s, err := contender.open()
-		b.Check(err)
-		r := &run{B: b, name: contender.name, store: s}
-		r.load()
-		r.get()
-		r.scan()
-		r.insertSingly()
-		if r.name == harness.Ours || r.name == goMemDB {
-			r.getBesideWriter()
-		}
-		b.Check(s.close())
-		if i == 0 {
-			want = r.sum
-		} else if r.sum != want {
-			b.Fatalf("%s read other rows than %s", r.name, harness.Ours)
+	for range 3 {
+		want := contenders[0].turn(b)
+		for _, c := range contenders[1:] {
+			if c.turn(b) != want {
+				b.Fatalf("%s read other rows than %s", c.name, harness.Ours)
+			}
 		}
 	}
+}
+
+// turn returns the checksum of what it read.
+func (c contender) turn(b *harness.B) int64 {
+	s, err := c.open()
+	b.Check(err)
+	r := &run{B: b, name: c.name, store: s}
+	r.load()
+	r.get()
+	r.scan()
+	r.insertSingly()
+	if r.name == harness.Ours || r.name == goMemDB {
+		r.getBesideWriter()
+	}
+	b.Check(s.close())
+	return r.sum
 }
 
 // compare returns a comparison whose target holds against each of the three stores.
@@ -136,7 +147,7 @@ func (r *run) getSome(seed uint64, n int) (sum int64, err error) {
 func (r *run) get() {
 	c, n := r.compare("Get by key", 1), r.Size(200_000)
 	c.Want(tree, 2)
-	c.Time(r.name, n, func() error {
+	c.Once(r.name, n, func() error {
 		sum, err := r.getSome(uint64(r.sum), n)
 		r.sum += sum
 		return err
@@ -147,7 +158,7 @@ func (r *run) scan() {
 	c, scans, length := r.Compare("range of 1000 rows into structs", "ns/row"), r.Size(300), min(scanRows, len(r.keys)-1)
 	c.Want(sqLite, 1/3.0)
 	random := rand.New(rand.NewPCG(0, 2))
-	c.Time(r.name, scans*max(length, 1), func() (err error) {
+	c.Once(r.name, scans*max(length, 1), func() (err error) {
 		for i := 0; i < scans && err == nil; i++ {
 			first := random.IntN(len(r.keys) - length)
 			err = r.store.scan(r.keys[first], r.keys[first+length], func(found row) { r.sum = 31*r.sum + found.checksum() })
@@ -162,30 +173,25 @@ func (r *run) moreRows(n int) []row {
 }
 
 func (r *run) insertSingly() {
-	for range 3 {
-		rows := r.moreRows(30_000)
-		r.compare("insert, 1 row per transaction", 1/1.5).Once(r.name, len(rows), func() error { return r.write(rows, 1) })
-	}
+	rows := r.moreRows(90_000)
+	r.compare("insert, 1 row per transaction", 1/1.5).Once(r.name, len(rows), func() error { return r.write(rows, 1) })
 }
 
 func (r *run) getBesideWriter() {
-	c, n := r.Compare("Get beside a writer", "ns/row"), r.Size(200_000)
+	c, n, rows := r.Compare("Get beside a writer", "ns/row"), r.Size(200_000), r.moreRows(200_000)
 	c.Want(goMemDB, 1)
-	for range 3 {
-		rows := r.moreRows(200_000)
-		c.Once(r.name, n, func() error {
-			var stop atomic.Bool
-			written := make(chan error)
-			go func() {
-				var err error
-				for i := 0; err == nil && !stop.Load(); i = (i + 1) % len(rows) {
-					err = r.store.put(rows[i : i+1])
-				}
-				written <- err
-			}()
-			_, err := r.getSome(r.seed, n)
-			stop.Store(true)
-			return errors.Join(err, <-written)
-		})
-	}
+	c.Once(r.name, n, func() error {
+		var stop atomic.Bool
+		written := make(chan error)
+		go func() {
+			var err error
+			for i := 0; err == nil && !stop.Load(); i = (i + 1) % len(rows) {
+				err = r.store.put(rows[i : i+1])
+			}
+			written <- err
+		}()
+		_, err := r.getSome(r.seed, n)
+		stop.Store(true)
+		return errors.Join(err, <-written)
+	})
 }

@@ -80,30 +80,31 @@ func (r *dynamicRead) Close() {
 	}
 }
 
-func (r *dynamicRead) view(t *dynamic.Table) dynamic.View {
-	v := t.View(r.snapshot)
+// view makes v read t. It is filled in place, since returning it through each caller costs a tenth of a look-up.
+func (r *dynamicRead) view(v *dynamic.View, t *dynamic.Table) {
+	*v = t.View(r.snapshot)
 	v.At, v.Since, v.Stamped = min(v.At, r.at), r.since, r.stamped
-	return v
 }
 
-// source returns the view that serves reads of t: its own or that of a replica here. If only another
-// cluster can serve them, it returns that replica too.
-func (r *dynamicRead) source(t *dynamic.Table) (dynamic.View, *dynamic.Replica, error) {
-	if !t.Replicated {
-		return r.view(t), nil, nil
+// source makes v the view that serves reads of t: its own or that of a replica here. If only another
+// cluster can serve them, it returns that replica.
+func (r *dynamicRead) source(v *dynamic.View, t *dynamic.Table) (*dynamic.Replica, error) {
+	if r.view(v, t); !t.Replicated {
+		return nil, nil
 	}
-	log := r.view(t)
+	log := *v
 	replica, err := r.tables.ReplicaToRead(r.ctx, r.snapshot, &log, r.at != dynamic.Latest)
 	if err != nil {
-		return log, nil, err
+		return nil, err
 	}
 	local, err := r.tables.LocalReplica(r.snapshot, replica)
 	if local == nil {
-		return log, replica, err
+		return replica, err
 	}
+	r.view(v, local)
 	// The read is in the name of the replicated table, so its user needs a right to the replica too.
 	_, err = r.tables.accessPlain(r.snapshot, r.user, replica.Path, cypress.Read)
-	return r.view(local), nil, err
+	return nil, err
 }
 
 // table returns a table for select_rows.
@@ -118,12 +119,12 @@ func (r *dynamicRead) table(path string) (scan.Table, error) {
 	return r.scannable(a)
 }
 
-func (r *dynamicRead) scannable(a *tableAccess) (scan.Table, error) {
-	v, remote, err := r.source(a.table)
-	if err != nil {
+func (r *dynamicRead) scannable(a *tableAccess) (_ scan.Table, err error) {
+	s := &dynamicSource{read: r, access: a}
+	if s.remote, err = r.source(&s.View, a.table); err != nil {
 		return nil, err
 	}
-	return &dynamicSource{View: v, read: r, access: a, remote: remote}, nil
+	return s, nil
 }
 
 // dynamicSource is a [scan.Table].
@@ -164,7 +165,8 @@ func (e *Engine) lookupRows(ctx context.Context, cmd *command.LookupRows) error 
 	if err := r.tables.authorizeColumns(r.snapshot, a, cmd.Columns); err != nil {
 		return err
 	}
-	v, remote, err := r.source(a.table)
+	var v dynamic.View
+	remote, err := r.source(&v, a.table)
 	if err != nil {
 		return err
 	}
@@ -195,6 +197,7 @@ func (r *dynamicRead) runPinned(lookup *dynamic.Lookup, t *dynamic.Table, column
 	if !found || !now.Sorted() {
 		return yterrors.Errorf(yterrors.CodeNoSuchTablet, "No such tablet: table %s was removed", t.Path)
 	}
-	v := r.view(now)
+	var v dynamic.View
+	r.view(&v, now)
 	return lookup.Run(&v, columns)
 }

@@ -149,7 +149,8 @@ func (e *Engine) viewIn(ctx context.Context, tx *dynamic.Tx, user string, t *dyn
 	if !found {
 		return nil, yterrors.Errorf(yterrors.CodeNoSuchTablet, "No such tablet: table %s was removed", t.Path)
 	}
-	v, remote, err := r.source(now)
+	var v dynamic.View
+	remote, err := r.source(&v, now)
 	if err == nil && remote != nil {
 		err = yterrors.Errorf(yterrors.CodeNoInSyncReplicas, "Replicated consumer or producer %s needs an in-sync replica on this cluster", t.Path)
 	}

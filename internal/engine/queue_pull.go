@@ -127,7 +127,8 @@ func (e *Engine) pullOnce(ctx context.Context, call *command.Call[command.Rows],
 		return id, false, err
 	}
 	r.user, p.Offset = reader, new(valueOr(p.Offset, stored))
-	v, remote, err := r.source(t)
+	var v dynamic.View
+	remote, err := r.source(&v, t)
 	if err != nil {
 		return id, false, err
 	}

@@ -172,3 +172,44 @@ func TestPlainFieldsAllocateNothing(t *testing.T) {
 		t.Errorf("%v allocations to get %v", allocs, got)
 	}
 }
+
+func TestBatchScannerAgreesWithScanner(t *testing.T) {
+	type plain struct {
+		Int   int64
+		Label string `yson:"label"`
+		Bool  bool
+		Float float64
+	}
+	columns := []row.Column{
+		{Name: "Int", Kind: row.KindInt64}, {Name: "label", Kind: row.KindString}, {Name: "Bool", Kind: row.KindBoolean},
+		{Name: "Float", Kind: row.KindDouble}, {Name: "Level", Kind: row.KindUint64}, {Name: "Nested", Kind: row.KindAny},
+	}
+	var rows []row.Row
+	for _, text := range []string{"{Int=1;label=a;Bool=%true;Float=0.5;Level=2u}", "{}", "{Int=3;Nested={label=x}}", "{Level=256u}"} {
+		rows = append(rows, record(t, text).Row)
+	}
+	batch, err := row.Batches(row.StreamOf(nil, rows...), columns).Next()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var (
+		names   []string
+		scanner rowcodec.BatchScanner
+	)
+	for _, c := range columns {
+		names = append(names, c.Name)
+	}
+	for at := range batch.Len {
+		var cells row.Row
+		for i, name := range names {
+			cells = append(cells, row.Cell{Name: name, Value: batch.Cols[i].Value(at)})
+		}
+		for _, got := range []any{&plain{7, "old", true, 7}, &sample{Int: 7}, new(*plain), new(map[string]any), new(row.Row)} {
+			want := reflect.New(reflect.TypeOf(got).Elem()).Interface()
+			wantErr := new(rowcodec.Scanner).Scan(&row.Record{Row: cells}, want)
+			if err := scanner.ScanAt(names, batch, at, got); (err == nil) != (wantErr == nil) || !reflect.DeepEqual(got, want) {
+				t.Errorf("row %d gives %+v, %v; want %+v, %v", at, got, err, want, wantErr)
+			}
+		}
+	}
+}
