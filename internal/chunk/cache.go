@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"sync"
+	"weak"
 
 	"github.com/miniyt/miniyt/internal/budget"
 )
@@ -12,6 +13,8 @@ import (
 //
 // A kept segment hangs on its column, so a hit takes no lock; the cache only chooses, by the clock
 // algorithm, which to let go. Forks share columns, and a segment is charged to the one that read it.
+// The cache holds columns weakly, so the segments of a deleted chunk are freed with it, though they stay
+// charged until their turn to go.
 type Cache struct {
 	budget *budget.Budget
 
@@ -22,7 +25,7 @@ type Cache struct {
 }
 
 type cached struct {
-	column *column
+	column weak.Pointer[column]
 	size   int64
 }
 
@@ -44,7 +47,7 @@ func (c *Cache) keep(col *column, s *segment, size int64) {
 		c.budget.Release(size)
 		return
 	}
-	c.entries, c.size = append(c.entries, cached{col, size}), c.size+size
+	c.entries, c.size = append(c.entries, cached{weak.Make(col), size}), c.size+size
 	c.evictLocked(c.size - c.budget.Limit()/2)
 }
 
@@ -59,11 +62,13 @@ func (c *Cache) evictLocked(bytes int64) {
 	for chances := len(c.entries); bytes > 0 && len(c.entries) > 0; chances-- {
 		oldest := c.entries[0]
 		c.entries[0], c.entries = cached{}, c.entries[1:]
-		if oldest.column.used.Swap(false) && chances > 0 {
-			c.entries = append(c.entries, oldest)
-			continue
+		if col := oldest.column.Value(); col != nil {
+			if col.used.Swap(false) && chances > 0 {
+				c.entries = append(c.entries, oldest)
+				continue
+			}
+			col.loaded.Store(nil)
 		}
-		oldest.column.loaded.Store(nil)
 		c.size, bytes = c.size-oldest.size, bytes-oldest.size
 		c.budget.Release(oldest.size)
 	}
