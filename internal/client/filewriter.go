@@ -47,13 +47,16 @@ func (w *fileWriter) Write(p []byte) (int, error) {
 
 func (w *fileWriter) start() {
 	content, pipe := io.Pipe()
-	w.pipe, w.done = pipe, make(chan error, 1)
-	stop := context.AfterFunc(w.ctx, func() { pipe.CloseWithError(w.ctx.Err()) })
+	send, done := w.send, make(chan error, 1) // the goroutine must not keep w reachable
+	w.pipe, w.done = pipe, done
+	ctx, cancel := whileReachable(w.ctx, w)
+	stop := context.AfterFunc(ctx, func() { pipe.CloseWithError(ctx.Err()) })
 	go func() {
-		err := w.send(content)
+		err := send(content)
 		stop()
+		cancel()
 		content.CloseWithError(err)
-		w.done <- err
+		done <- err
 	}()
 }
 

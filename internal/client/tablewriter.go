@@ -57,10 +57,11 @@ func (w *tableWriter) Write(value any) error {
 }
 
 func (w *tableWriter) start() {
-	ctx, cancel := context.WithCancel(w.ctx)
+	ctx, cancel := whileReachable(w.ctx, w)
 	full, spare, done := make(chan *rowBatch, 1), make(chan *rowBatch, 3), make(chan error, 1)
 	w.full, w.spare, w.done, w.cancel = full, spare, done, cancel
-	go func() { done <- w.send(ctx, &batchSource{ctx: ctx, batch: new(rowBatch), full: full, spare: spare}) }()
+	send := w.send // the goroutine must not keep w reachable
+	go func() { done <- send(ctx, &batchSource{ctx: ctx, batch: new(rowBatch), full: full, spare: spare}) }()
 }
 
 func (w *tableWriter) handOver() error {

@@ -1,6 +1,9 @@
 package suite
 
 import (
+	"io"
+	"runtime"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -36,5 +39,48 @@ func TestKeepingNothingIsRefused(t *testing.T) {
 	for _, option := range []miniyt.Option{miniyt.KeepAnswers(0), miniyt.KeepOperations(0)} {
 		_, err := miniyt.Open(option)
 		WantCode(t, err, yterrors.CodeGeneric)
+	}
+}
+
+func TestDroppedWriterLetsGo(t *testing.T) {
+	large := strings.Repeat("x", 1<<20) // so that the write starts to stream
+	for kind, begin := range map[yt.NodeType]func(miniyt.Client, ypath.Path) (any, error){
+		yt.NodeTable: func(c miniyt.Client, path ypath.Path) (any, error) {
+			w, err := c.WriteTable(t.Context(), path, nil)
+			Check(t, err)
+			return w, w.Write(map[string]string{"text": large})
+		},
+		yt.NodeFile: func(c miniyt.Client, path ypath.Path) (any, error) {
+			w, err := c.WriteFile(t.Context(), path, nil)
+			Check(t, err)
+			_, err = io.WriteString(w, large)
+			return w, err
+		},
+	} {
+		c, path := Open(t), ypath.Path("//tmp/node")
+		_, err := c.CreateNode(t.Context(), path, kind, nil)
+		Check(t, err)
+		w, err := begin(c, path)
+		Check(t, err)
+		collectUntil(t, "the writer holds its lock", func() bool { return lockCount(t, c, path) == 1 })
+		runtime.KeepAlive(w)
+		collectUntil(t, "the lock is gone", func() bool { return lockCount(t, c, path) == 0 })
+		var chunks int
+		if Check(t, c.GetNode(t.Context(), path.Attr("chunk_count"), &chunks, nil)); chunks != 0 {
+			t.Errorf("a dropped write has left %d chunks in a %s", chunks, kind)
+		}
+	}
+}
+
+func lockCount(t *testing.T, c miniyt.Client, path ypath.Path) (count int) {
+	Check(t, c.GetNode(t.Context(), path.Attr("lock_count"), &count, nil))
+	return count
+}
+
+func collectUntil(t *testing.T, what string, holds func() bool) {
+	for deadline := time.Now().Add(time.Minute); !holds(); runtime.GC() {
+		if time.Now().After(deadline) {
+			t.Fatalf("it never came about that %s", what)
+		}
 	}
 }
