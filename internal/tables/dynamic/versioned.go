@@ -68,8 +68,11 @@ func (q *Lookup) columnHistory(v *sorted.Version, position int) (versions []cell
 			versions = append(versions, cellVersion{timestamp: v.WrittenAt(c), value: c.Value})
 		}
 	}
+	// An aggregate column shows all its versions or none, since a delta means nothing without the rest.
+	l := q.decoder.layout
+	whole := l.stored[position].fold != 0 && slices.Contains(q.decoder.places, l.frameCells()+position)
 	for i, version := range versions {
-		if version.timestamp < q.decoder.since || !q.history.Keeps(i, version.timestamp) {
+		if version.timestamp < q.decoder.since || (i == 0 || !whole) && !q.history.Keeps(i, version.timestamp) {
 			return versions[:i]
 		}
 	}
