@@ -17,8 +17,9 @@ const (
 	checkEvery = 8
 	// hangTime is how long a step or a check may take.
 	hangTime = 2 * time.Minute
-	// refusalPause gives the holder of a lock time to let go.
-	refusalPause = 20 * time.Millisecond
+	// pace is the least time from one step to the next. What a retention holds grows with the rate, so
+	// without it a faster machine would need more slack.
+	pace = 40 * time.Millisecond
 )
 
 // tally counts what the clients of one workload have done.
@@ -46,9 +47,11 @@ func (c *client) work(ctx context.Context) (err error) {
 	}
 	defer func() { c.session.end() }()
 	for !c.run.stopping.Load() {
+		next := time.Now().Add(pace)
 		if err := c.turn(ctx); err != nil {
 			return err
 		}
+		time.Sleep(time.Until(next))
 	}
 	return c.check(ctx)
 }
@@ -63,7 +66,6 @@ func (c *client) turn(ctx context.Context) error {
 		c.tally.steps.Add(1)
 	case workload.Refused(err):
 		c.tally.refused.Add(1)
-		time.Sleep(refusalPause)
 	case errors.Is(err, errExcused):
 		c.tally.lost.Add(1)
 		if err := c.reconnect(); err != nil {
