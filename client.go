@@ -49,7 +49,8 @@ type Client interface {
 	// Fork returns an independent instance in memory with the same content, in a time that does not
 	// depend on its size. It fails on a dialled client.
 	Fork() (Client, error)
-	// Close ends the instance or the connection. It may be called again.
+	// Close ends the instance or the connection. It fails the running operations and waits for their
+	// jobs, so a Go job must return when its context ends. It may be called again.
 	Close() error
 }
 

@@ -1,12 +1,14 @@
 package miniyt
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -49,12 +51,13 @@ func EnsureTable[T any](ctx context.Context, c yt.Client, path ypath.Path, optio
 			o.apply(&config)
 		}
 	}
+	if ptr.Value(config.retention) < 0 {
+		return nil, errs.Generic("The retention of table %s cannot be negative", path)
+	}
 	want, err := schema.Infer(new(T))
 	if err != nil {
 		return nil, err
 	}
-	// The key goes first, wherever its fields are.
-	slices.SortStableFunc(want.Columns, func(a, b schema.Column) int { return cmp.Compare(b.SortOrder, a.SortOrder) })
 	want.UniqueKeys = want.KeyCount() > 0
 	e := ensurer{client: c, path: path, want: want.Normalize(), retention: config.retention}
 	if err := e.run(ctx); err != nil {
@@ -97,7 +100,7 @@ func (e *ensurer) run(ctx context.Context) error {
 		case errors.Is(err, yterrors.CodeResolveError):
 			err = e.create(ctx)
 		case err == nil && state.State == yt.TabletTransient:
-			if err := sleep(ctx, pause); err != nil {
+			if err := clock.Sleep(ctx, pause); err != nil {
 				return err
 			}
 			pause = min(2*pause, longestPause)

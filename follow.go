@@ -5,6 +5,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -49,7 +50,7 @@ func follow[T any](ctx context.Context, offset *int64, pull pullFunc) iter.Seq2[
 			asked, before := time.Now(), options.Offset
 			more, err := pullOnce(pull, options, yield)
 			if idle := pollInterval - time.Since(asked); more && options.Offset == before && idle > 0 {
-				err = sleep(ctx, idle)
+				err = clock.Sleep(ctx, idle)
 			}
 			if err != nil {
 				yield(Message[T]{}, err)

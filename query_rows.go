@@ -1,7 +1,6 @@
 package miniyt
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"reflect"
@@ -17,7 +16,6 @@ import (
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tags"
 	"github.com/miniyt/miniyt/yt/schema"
-	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -38,9 +36,8 @@ type QueryRows struct {
 func newQueryRows(result command.Rows) (*QueryRows, error) {
 	s := result.Schema()
 	if s == nil {
-		s = new(schema.Schema)
-		described, err := yson.Marshal(result.Parameters["schema"])
-		if err = cmp.Or(err, yson.Unmarshal(described, s)); err != nil {
+		var err error
+		if s, err = result.Described(); err != nil {
 			return nil, errors.Join(err, result.Close())
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -29,7 +30,7 @@ func Transact(ctx context.Context, c yt.Client, fn func(tx yt.TabletTx) error) e
 		if attempt < eagerAttempts {
 			continue
 		}
-		if stopped := sleep(ctx, rand.N(limit)); stopped != nil {
+		if stopped := clock.Sleep(ctx, rand.N(limit)); stopped != nil {
 			return errors.Join(stopped, err)
 		}
 		limit = min(2*limit, longestPause)
@@ -48,15 +49,4 @@ func attemptTx(ctx context.Context, c yt.Client, fn func(yt.TabletTx) error) (lo
 	}
 	err = tx.Commit()
 	return errors.Is(err, yterrors.CodeTransactionLockConflict), err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

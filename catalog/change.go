@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -52,7 +53,7 @@ func (c *Catalog) UpdateTable(ctx context.Context, database, name string, table 
 		if next, err = old.successor(table); err != nil {
 			return err
 		}
-		if want := orZero(options).IfVersion; want != nil && *want != old.Table.Version {
+		if want := ptr.Value(options).IfVersion; want != nil && *want != old.Table.Version {
 			return fail(ErrVersionConflict, "the table is at version %d, not %d", old.Table.Version, *want)
 		}
 		database := strings.ToLower(database)

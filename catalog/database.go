@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/catalog/internal/stored"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -35,7 +36,7 @@ type ListDatabasesOptions struct {
 
 // ListDatabases returns a page of databases, the newest first.
 func (c *Catalog) ListDatabases(ctx context.Context, options *ListDatabasesOptions) (Page[Database], error) {
-	o := orZero(options)
+	o := ptr.Value(options)
 	keep := func(d Database) bool { return matches(d.Name, o.NamePattern) }
 	all, err := listSummaries(ctx, c, c.databases(), keep)
 	switch {

@@ -73,10 +73,3 @@ func listSummaries[T any](ctx context.Context, c *Catalog, path ypath.Path, keep
 }
 
 func matches(name, pattern string) bool { return strings.Contains(name, strings.ToLower(pattern)) }
-
-func orZero[T any](options *T) (value T) {
-	if options != nil {
-		value = *options
-	}
-	return value
-}

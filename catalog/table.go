@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/catalog/internal/stored"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/warehouse"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -59,7 +60,7 @@ func (c *Catalog) GetTable(ctx context.Context, database, table string, options 
 	var r record
 	err := c.atTable(ctx, database, table, func(node ypath.Path) error {
 		err := c.cypress.GetNode(ctx, node.Attr(recordAttribute), &r, nil)
-		if err == nil && orZero(options).NeedAuthProperties {
+		if err == nil && ptr.Value(options).NeedAuthProperties {
 			r.Table.AuthProperties, err = c.readSecrets(ctx, r.ID)
 		}
 		return err
@@ -95,7 +96,7 @@ type ListTableVersionsOptions struct {
 
 // ListTableVersions returns a page of a table's versions, in ascending order from 0.
 func (c *Catalog) ListTableVersions(ctx context.Context, database, table string, options *ListTableVersionsOptions) (Page[TableVersion], error) {
-	o := orZero(options)
+	o := ptr.Value(options)
 	var all []TableVersion
 	err := c.atTable(ctx, database, table, func(node ypath.Path) (err error) {
 		all, err = listSummaries(ctx, c, node, func(v TableVersion) bool {
@@ -124,7 +125,7 @@ func (c *Catalog) ListTables(ctx context.Context, database string, options *List
 	if err != nil {
 		return page, err
 	}
-	o := orZero(options)
+	o := ptr.Value(options)
 	types := slices.Clone(o.TableTypes)
 	for i := range types {
 		if err := spell("tableTypes", &types[i], tableTypes...); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -73,10 +74,8 @@ func (o *Operation) Wait(ctx context.Context) error {
 		case status.State.IsFinished():
 			return o.failure(ctx, status)
 		}
-		select {
-		case <-time.After(time.Until(next)):
-		case <-ctx.Done():
-			return yterrors.Convert(ctx.Err())
+		if err := clock.Sleep(ctx, time.Until(next)); err != nil {
+			return yterrors.Convert(err)
 		}
 	}
 }

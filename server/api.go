@@ -178,7 +178,7 @@ func (c *call) attachInput(envelope *command.Envelope) (err error) {
 	case err != nil:
 	case c.info.Input == command.Structured:
 		envelope.Value, err = f.ReadNode(c.body.held(decoded))
-	case c.info.Name == "write_table":
+	case c.info.Streams:
 		envelope.Rows, err = f.NewReader(c.body.streamed(decoded))
 	default:
 		envelope.Rows, err = f.NewReader(c.body.held(decoded))

@@ -44,7 +44,7 @@ func (c *call) writeResult(cmd command.Command, f *format.Format) (err error) {
 
 func (c *call) writeRows(f *format.Format, rows row.Stream) (err error) {
 	var sink *format.Writer
-	if strings.HasPrefix(c.info.Name, "read_table") || c.info.Extra {
+	if c.info.Streams {
 		sink, err = f.NewWriter(&c.out, rows.Schema())
 	} else {
 		sink, err = f.NewRowsetWriter(&c.out, rows.Schema())

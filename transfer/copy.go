@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -16,7 +17,7 @@ import (
 
 // CopyOptions are those of [Copy].
 type CopyOptions struct {
-	// Overwrite replaces the destination if it exists.
+	// Overwrite replaces the destination if it exists. An empty folder is filled, with or without it.
 	Overwrite bool
 	// ACL also copies acl and inherit_acl. Their users and groups must exist at the destination.
 	ACL bool
@@ -37,7 +38,7 @@ type Copied struct {
 //
 // Each table or file is read as of one moment, but the subtree as a whole is not. The options may be nil.
 func Copy(ctx context.Context, from miniyt.Client, source ypath.Path, to miniyt.Client, destination ypath.Path, options *CopyOptions) (Copied, error) {
-	c := &copier{from: from, source: source, CopyOptions: orZero(options)}
+	c := &copier{from: from, source: source, CopyOptions: ptr.Value(options)}
 	if err := cmp.Or(checkPlain(source), checkPlain(destination)); err != nil {
 		return Copied{}, err
 	}
@@ -45,7 +46,11 @@ func Copy(ctx context.Context, from miniyt.Client, source ypath.Path, to miniyt.
 	if err := from.GetNode(ctx, source.Attr("path"), &c.source, nil); err != nil {
 		return Copied{}, err
 	}
-	err := staged(ctx, to, destination, c.Overwrite, func(s *stage) error {
+	how, err := c.placement(ctx, to, destination)
+	if err != nil {
+		return Copied{}, err
+	}
+	err = staged(ctx, to, destination, how, func(s *stage) error {
 		c.stage = s
 		return c.copyNode(ctx, "")
 	})
@@ -62,6 +67,25 @@ type copier struct {
 	source ypath.Path
 	stage  *stage
 	total  Copied
+}
+
+// placement fills an empty folder, such as a new instance's //home, which so keeps its account and its
+// ACL. To copy another ACL over that is to replace the folder.
+func (c *copier) placement(ctx context.Context, to yt.CypressClient, destination ypath.Path) (placement, error) {
+	var source, target struct {
+		Type  yt.NodeType `yson:"type"`
+		Count int64       `yson:"count"`
+	}
+	options := &yt.GetNodeOptions{Attributes: []string{"type", "count"}}
+	if err := c.from.GetNode(ctx, c.source.Attrs(), &source, options); err != nil {
+		return refuse, err
+	}
+	// What keeps the destination from being read, staging reports.
+	exists := to.GetNode(ctx, destination.SuppressSymlink().Attrs(), &target, options) == nil
+	if exists && !c.ACL && source.Type == yt.NodeMap && target.Type == yt.NodeMap && target.Count == 0 {
+		return fill, nil
+	}
+	return replaceIf(c.Overwrite), nil
 }
 
 // attributes are those of a node, still encoded.
@@ -142,10 +166,9 @@ func (c *copier) copyNode(ctx context.Context, suffix ypath.Path) error {
 	return err
 }
 
-// children lists a folder whole, however large, less the stage should that lie within it.
+// children lists a folder, less the stage should that lie within it.
 func (c *copier) children(ctx context.Context, path ypath.Path) (names []string, err error) {
-	err = c.from.ListNode(ctx, path, &names, &yt.ListNodeOptions{MaxSize: new(int64(1 << 30))})
-	slices.Sort(names)
+	names, err = listAll(ctx, c.from, path)
 	return slices.DeleteFunc(names, func(name string) bool { return path.ChildKey(name) == c.stage.folder }), err
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/datafile"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -29,7 +30,7 @@ type ExportOptions struct {
 // Export writes the rows of a static or dynamic table, and returns their number. The path may select
 // columns and ranges of a static table. The options may be nil.
 func Export(ctx context.Context, c miniyt.Client, path ypath.YPath, w io.Writer, options *ExportOptions) (rows int64, err error) {
-	o := orZero(options)
+	o := ptr.Value(options)
 	output := datafile.Output{Format: cmp.Or(o.Format, datafile.CSV), Raw: o.Raw}
 	if err := output.Validate(); err != nil {
 		return 0, failure("Cannot export: %w", err)

@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/datafile"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -33,7 +34,7 @@ type ImportOptions struct {
 // The file is read twice, so anything but an [os.File] of a regular file is first copied to a temporary
 // file. If r has a method Name, that gives the extension and the name for messages.
 func Import(ctx context.Context, c miniyt.Client, r io.Reader, path ypath.Path, options *ImportOptions) (rows int64, err error) {
-	im := &importer{c: c, path: path, ImportOptions: orZero(options)}
+	im := &importer{c: c, path: path, ImportOptions: ptr.Value(options)}
 	if err := im.inspect(ctx); err != nil {
 		return 0, err
 	}
@@ -57,7 +58,7 @@ func Import(ctx context.Context, c miniyt.Client, r io.Reader, path ypath.Path, 
 		src = &tally{src: src, without: generated}
 	}
 	if len(im.Key) > 0 {
-		err = staged(ctx, c, path, im.Overwrite, func(st *stage) error { return importDynamic(ctx, st, s, src) })
+		err = staged(ctx, c, path, replaceIf(im.Overwrite), func(st *stage) error { return importDynamic(ctx, st, s, src) })
 	} else {
 		err = im.importStatic(ctx, s, src)
 	}

@@ -3,10 +3,12 @@ package transfer
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -36,14 +38,30 @@ const (
 	cleanupTime = time.Minute
 )
 
+// placement is what becomes of a destination that exists.
+type placement int
+
+const (
+	refuse placement = iota
+	replace
+	fill // it is a folder, which takes the children and the user attributes of the root
+)
+
+func replaceIf(overwrite bool) placement {
+	if overwrite {
+		return replace
+	}
+	return refuse
+}
+
 // staged runs build, and then moves what it has built to destination.
-func staged(ctx context.Context, c miniyt.Client, destination ypath.Path, overwrite bool, build func(*stage) error) (err error) {
+func staged(ctx context.Context, c miniyt.Client, destination ypath.Path, how placement, build func(*stage) error) (err error) {
 	parent, err := nearestNode(ctx, c, destination)
 	if err != nil {
 		return err
 	}
-	if parent == destination {
-		if !overwrite {
+	if parent == destination && how != fill {
+		if how == refuse {
 			return alreadyExists(destination)
 		}
 		parent = parentOf(destination)
@@ -62,7 +80,7 @@ func staged(ctx context.Context, c miniyt.Client, destination ypath.Path, overwr
 	if err := build(s); err != nil {
 		return err
 	}
-	return s.publish(ctx, overwrite)
+	return s.publish(ctx, how)
 }
 
 // checkPlain refuses the attributes and selectors of a rich path, which would be ignored.
@@ -78,7 +96,7 @@ func alreadyExists(path ypath.Path) error {
 	return yterrors.Errorf(yterrors.CodeAlreadyExists, "Node %s already exists; pass --overwrite to replace it", path)
 }
 
-func (s *stage) publish(ctx context.Context, overwrite bool) error {
+func (s *stage) publish(ctx context.Context, how placement) error {
 	for _, m := range s.mounts {
 		if err := setTabletState(ctx, s.c, s.root+m.suffix, yt.TabletUnmounted); err != nil {
 			return err
@@ -90,7 +108,7 @@ func (s *stage) publish(ctx context.Context, overwrite bool) error {
 	// From here on an interrupt would leave tables unmounted.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTime*time.Duration(1+len(s.mounts)))
 	defer cancel()
-	if _, err := s.c.MoveNode(ctx, s.root, s.destination, &yt.MoveNodeOptions{Recursive: true, Force: overwrite}); err != nil {
+	if err := s.move(ctx, how); err != nil {
 		return err
 	}
 	for _, m := range s.mounts {
@@ -102,6 +120,42 @@ func (s *stage) publish(ctx context.Context, overwrite bool) error {
 		}
 	}
 	return nil
+}
+
+func (s *stage) move(ctx context.Context, how placement) error {
+	if how != fill {
+		_, err := s.c.MoveNode(ctx, s.root, s.destination, &yt.MoveNodeOptions{Recursive: true, Force: how == replace})
+		return err
+	}
+	tx, err := s.c.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Abort() }() // after a commit it does nothing
+	names, err := listAll(ctx, tx, s.root)
+	for i := 0; i < len(names) && err == nil; i++ {
+		_, err = tx.MoveNode(ctx, s.root.ChildKey(names[i]), s.destination.ChildKey(names[i]), nil)
+	}
+	if err != nil {
+		return err
+	}
+	var own map[string]any
+	if err := tx.GetNode(ctx, s.root.Attr("user_attributes"), &own, nil); err != nil {
+		return err
+	}
+	for name, value := range own {
+		if err := tx.SetNode(ctx, s.destination.Attr(ypath.Escape(name)), value, nil); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}
+
+// listAll lists a folder whole, however large, in order.
+func listAll(ctx context.Context, c yt.CypressClient, path ypath.Path) (names []string, err error) {
+	err = c.ListNode(ctx, path, &names, &yt.ListNodeOptions{MaxSize: new(int64(1 << 30))})
+	slices.Sort(names)
+	return names, err
 }
 
 // mount readies a table of the stage for writing.
@@ -121,11 +175,7 @@ func setTabletState(ctx context.Context, c yt.Client, path ypath.Path, want stri
 		if err = c.GetNode(ctx, path.Attr("tablet_state"), &state, nil); err != nil || state == want {
 			break
 		}
-		select {
-		case <-ctx.Done():
-			err = ctx.Err()
-		case <-time.After(pause):
-		}
+		err = clock.Sleep(ctx, pause)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/datafile"
 	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -56,7 +57,7 @@ type FileOptions struct {
 // SELECT * FROM 'people.csv'. Every user of the instance can then read those files, and no others.
 // A relative name is looked for in each directory. The options may be nil.
 func QueryFiles(options *FileOptions, dirs ...string) miniyt.Option {
-	reading := datafile.Options(orZero(options))
+	reading := datafile.Options(ptr.Value(options))
 	return engine.OptionFunc(func(c *engine.Config) error {
 		open, err := datafile.Within(dirs...)
 		if err != nil {
@@ -71,11 +72,4 @@ func QueryFiles(options *FileOptions, dirs ...string) miniyt.Option {
 
 func failure(format string, args ...any) error {
 	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
-}
-
-func orZero[T any](options *T) (value T) {
-	if options != nil {
-		value = *options
-	}
-	return value
 }

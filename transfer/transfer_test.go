@@ -18,6 +18,7 @@ import (
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func exported(t *testing.T, c miniyt.Client, path ypath.Path, format string) string {
@@ -140,6 +141,24 @@ func TestCopyThereAndBack(t *testing.T) {
 	if got := exported(t, back, "//home/a/loose", "csv"); got != "a,b\n1,\n,\"[\"\"x\"\"]\"\n" {
 		t.Errorf("a table without a schema gives %q", got)
 	}
+}
+
+func TestCopyFillsAnEmptyFolder(t *testing.T) {
+	ctx, source, fresh := t.Context(), suite.Open(t), suite.Open(t)
+	fillSubtree(t, source)
+	suite.Check(t, source.SetNode(ctx, ypath.Path("//home/@note"), "kept", nil))
+	id := get(t, fresh, "//home/@id")
+	_, err := transfer.Copy(ctx, source, "//home", fresh, "//home", nil)
+	suite.Check(t, err)
+	for path, want := range map[ypath.Path]any{
+		"/@id": id, "/@count": int64(1), "/@note": "kept", "/a/@account": "default", "/a/sorted/@tablet_state": "mounted",
+	} {
+		if got := get(t, fresh, "//home"+path); got != want {
+			t.Errorf("%s = %v, want %v", path, got, want)
+		}
+	}
+	_, err = transfer.Copy(ctx, source, "//home", fresh, "//home", nil)
+	suite.WantCode(t, err, yterrors.CodeAlreadyExists)
 }
 
 func TestFailedCopyLeavesNothing(t *testing.T) {

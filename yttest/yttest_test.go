@@ -143,6 +143,32 @@ func TestGolden(t *testing.T) {
 	outcome(t, true, compare(2), "from line 2", "-     1\n+     2")
 }
 
+func TestDumpOfTableWithOddNameAndLateKey(t *testing.T) {
+	type pair struct {
+		Value string `yson:"value"`
+		Key   int64  `yson:"key,key"`
+	}
+	c := yttest.New(t, yttest.DynamicTable("//tmp/a]b", pair{"one", 1}))
+	if dump := c.Dump("//tmp/a]b"); !strings.Contains(dump, "one") {
+		t.Errorf("the dump lacks the row:\n%s", dump)
+	}
+}
+
+func TestTabletTransactionInUseCountsAsOpen(t *testing.T) {
+	c := yttest.New(t, yttest.DynamicTable[struct{ N int64 }]("//tmp/t"))
+	id, err := c.StartTabletTx(t.Context(), nil)
+	for i := 0; i < 3 && err == nil; i++ {
+		c.Advance(20 * time.Second)
+		if len(c.OpenTransactions()) != 1 {
+			t.Fatalf("the transaction is not reported after %d uses", i)
+		}
+		err = c.InsertRows(t.Context(), "//tmp/t", nil, &yt.InsertRowsOptions{TransactionOptions: &yt.TransactionOptions{TransactionID: id}})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestThousandForksOfOneSeed(t *testing.T) {
 	var loads atomic.Int32
 	seed := yttest.Once(yttest.DynamicTable(users, user{0, "seeded"}), yttest.Fixture(func(context.Context, miniyt.Client) error {

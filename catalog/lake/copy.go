@@ -1,7 +1,6 @@
 package lake
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -92,9 +90,8 @@ func CopyToYT(ctx context.Context, c miniyt.Client, table string, to ypath.YPath
 		return err
 	}
 	defer rows.Result.Close()
-	var s schema.Schema
-	described, err := yson.Marshal(rows.Result.Parameters["schema"])
-	if err = cmp.Or(err, yson.Unmarshal(described, &s)); err != nil {
+	s, err := rows.Result.Described()
+	if err != nil {
 		return err
 	}
 	tx, err := c.BeginTx(ctx, nil)

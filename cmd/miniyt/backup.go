@@ -73,7 +73,7 @@ func newRestoreCommand() *cobra.Command {
 				if err := miniyt.Restore(partial, io.TeeReader(r, io.MultiWriter(interrupted, console.byteCounter()))); err != nil {
 					return errors.Join(err, os.RemoveAll(partial))
 				}
-				return os.Rename(partial, dir)
+				return publish(partial, dir)
 			})
 		},
 	}

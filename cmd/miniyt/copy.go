@@ -36,7 +36,7 @@ func newCopyCommand() *cobra.Command {
 					}
 					return err
 				}
-				if to.data != "" && to.data == from.data { // a directory opens only once
+				if to.data != "" && from.data != "" && realPath(to.data) == realPath(from.data) { // a directory opens only once
 					return write(reader)
 				}
 				return to.with(write)

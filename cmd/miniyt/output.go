@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 // writeWhole makes a file appear complete or not at all. A device or a pipe is written directly.
@@ -35,7 +37,15 @@ func writeWhole(name string, overwrite bool, write func(io.Writer) error) error 
 	if err != nil {
 		return err
 	}
-	return os.Rename(partial, name)
+	return publish(partial, name)
+}
+
+// publish gives a finished file or directory its name, durably.
+func publish(partial, name string) error {
+	if err := os.Rename(partial, name); err != nil {
+		return err
+	}
+	return vfs.OS{}.SyncDir(filepath.Dir(name))
 }
 
 func writeFile(name string, flags int, mode os.FileMode, write func(io.Writer) error) error {

@@ -16,8 +16,6 @@ import (
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/transfer"
-	"github.com/miniyt/miniyt/yt/schema"
-	"github.com/miniyt/miniyt/yt/yson"
 )
 
 func init() { subcommands = append(subcommands, newQueryCommand) }
@@ -132,10 +130,9 @@ func (q *querier) runStatement(ctx context.Context, text string) (rows int64, er
 		return 0, err
 	}
 	defer cmd.Result.Close()
-	var s schema.Schema
-	described, err := yson.Marshal(cmd.Result.Parameters["schema"])
-	if err = cmp.Or(err, yson.Unmarshal(described, &s)); err != nil {
+	s, err := cmd.Result.Described()
+	if err != nil {
 		return 0, err
 	}
-	return q.output.Write(q.out, &s, cmd.Result.Stream)
+	return q.output.Write(q.out, s, cmd.Result.Stream)
 }

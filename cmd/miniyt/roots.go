@@ -4,16 +4,16 @@ import "path/filepath"
 
 // keepOutside refuses roots through which a query could read a private file or directory, and so
 // get past tokens and ACLs. An empty name is none.
-func keepOutside(roots []string, private ...string) error {
+func keepOutside(flag string, roots []string, private ...string) error {
 	for _, root := range roots {
 		for _, name := range private {
 			if name == "" {
 				continue
 			}
 			if within(root, name) {
-				return usagef("%s lies within --file-root %s, where every user could read it", name, root)
+				return usagef("%s lies within %s %s, where every user could read it", name, flag, root)
 			} else if within(name, root) {
-				return usagef("--file-root %s lies within %s, which is not for users to read", root, name)
+				return usagef("%s %s lies within %s, which is not for users to read", flag, root, name)
 			}
 		}
 	}

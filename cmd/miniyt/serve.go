@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -85,7 +86,11 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) (err e
 	if err != nil {
 		return err
 	}
-	if err := keepOutside(f.fileRoots, f.data, f.lake.warehouse, f.tokens, f.accessKeys, f.tlsKey); err != nil {
+	// The lake itself keeps its tables out of the data directory and its queries out of the warehouse.
+	if err := cmp.Or(
+		keepOutside("--file-root", f.fileRoots, f.data, f.lake.warehouse, f.tokens, f.accessKeys, f.tlsKey),
+		keepOutside("--lake-root", f.lake.roots, f.tokens, f.accessKeys, f.tlsKey),
+	); err != nil {
 		return err
 	}
 	c, err := miniyt.Open(f.openOptions()...)

@@ -3,12 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/store"
 )
 
 // target is the instance or cluster that a command works on.
@@ -63,7 +63,7 @@ func (t *target) open(options []miniyt.Option) (miniyt.Client, error) {
 	}
 	options = append(options, miniyt.MemoryBudget(int64(t.memoryBudget)))
 	if t.data != "" {
-		if entries, _ := os.ReadDir(t.data); len(entries) == 0 && !t.create {
+		if !t.create && !store.Exists(t.data) {
 			return nil, fmt.Errorf("there is no data directory at %s", t.data)
 		}
 		options = append(options, miniyt.Dir(t.data))

@@ -70,3 +70,19 @@ func orZero[T any](options *T) (value T) {
 	}
 	return value
 }
+
+// resultOrNil is for the methods that, as the SDK's do, return no result beside an error.
+func resultOrNil[R any](result *R, err error) (*R, error) {
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// read runs a command whose result is rows.
+func (c *Calls) read(ctx context.Context, cmd command.Command) (yt.TableReader, error) {
+	if err := c.do(ctx, cmd); err != nil {
+		return nil, err
+	}
+	return newReader(*cmd.Answer().(*command.Rows)), nil
+}

@@ -7,15 +7,16 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 const (
-	defaultTxTimeout = 30 * time.Second
-	maxPingPeriod    = 3 * time.Second
-	minPingPeriod    = time.Millisecond
+	maxPingPeriod = 3 * time.Second
+	minPingPeriod = time.Millisecond
 	// abortTimeout bounds an abort, which has to outlive the context of its transaction.
 	abortTimeout = 15 * time.Second
 )
@@ -48,10 +49,7 @@ func (c *Calls) own(ctx context.Context, id yt.TxID, timeout *yson.Duration) *li
 
 // keep starts the pings, and has the end of ctx call done.
 func (l *lifetime) keep(ctx context.Context, timeout *yson.Duration, done func()) {
-	lease := defaultTxTimeout
-	if timeout != nil {
-		lease = time.Duration(*timeout)
-	}
+	lease := min(time.Duration(ptr.Or(timeout, yson.Duration(tx.DefaultTimeout))), tx.MaxTimeout)
 	// The clock of an instance in this process, so that moving it forward runs the pings on the way.
 	var c *clock.Clock
 	if clocked, ok := l.client.driver.(interface{ Clock() *clock.Clock }); ok {

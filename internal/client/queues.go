@@ -30,19 +30,13 @@ func producerSession(producer, queue ypath.Path, id string) command.ProducerSess
 // PullQueue implements [yt.QueueClient].
 func (c *Calls) PullQueue(ctx context.Context, queuePath ypath.Path, partition int, options *yt.PullQueueOptions) (yt.TableReader, error) {
 	cmd := &command.PullQueue{Pull: pull(queuePath, partition, options)}
-	if err := c.do(ctx, cmd); err != nil {
-		return nil, err
-	}
-	return newReader(cmd.Result), nil
+	return c.read(ctx, cmd)
 }
 
 // PullQueueConsumer implements [yt.QueueClient].
 func (c *Calls) PullQueueConsumer(ctx context.Context, consumerPath, queuePath ypath.Path, partition int, options *yt.PullQueueConsumerOptions) (yt.TableReader, error) {
 	cmd := &command.PullQueueConsumer{ConsumerPath: command.PathOf(consumerPath), Pull: pull(queuePath, partition, (*yt.PullQueueOptions)(options))}
-	if err := c.do(ctx, cmd); err != nil {
-		return nil, err
-	}
-	return newReader(cmd.Result), nil
+	return c.read(ctx, cmd)
 }
 
 // AdvanceQueueConsumer implements [yt.TabletClient].
@@ -77,10 +71,7 @@ func (c *Calls) CreateQueueProducerSession(ctx context.Context, producerPath, qu
 	cmd := &command.CreateQueueProducerSession{
 		ProducerSession: producerSession(producerPath, queuePath, sessionID), CreateQueueProducerSessionOptions: orZero(options),
 	}
-	if err := c.do(ctx, cmd); err != nil {
-		return nil, err
-	}
-	return &cmd.Result, nil
+	return resultOrNil(&cmd.Result, c.do(ctx, cmd))
 }
 
 // RemoveQueueProducerSession implements [yt.QueueClient].
@@ -93,8 +84,5 @@ func (c *Calls) PushQueueProducer(ctx context.Context, producerPath, queuePath y
 	cmd := &command.PushQueueProducer{
 		ProducerSession: producerSession(producerPath, queuePath, sessionID), Epoch: &epoch, PushQueueProducerOptions: orZero(options),
 	}
-	if err := c.send(ctx, cmd, rows); err != nil {
-		return nil, err
-	}
-	return &cmd.Result, nil
+	return resultOrNil(&cmd.Result, c.send(ctx, cmd, rows))
 }

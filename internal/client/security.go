@@ -42,13 +42,6 @@ func (c *Calls) WhoAmI(ctx context.Context, _ *yt.WhoAmIOptions) (*yt.WhoAmIResu
 	return resultOrNil(&cmd.Result, c.do(ctx, cmd))
 }
 
-func resultOrNil[R any](result *R, err error) (*R, error) {
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
-}
-
 // hashOf returns a secret as commands name it. The empty one stays empty, which means "not given".
 func hashOf(secret string) string {
 	if secret == "" {

@@ -25,10 +25,7 @@ func (c *Calls) WriteTable(ctx context.Context, path ypath.YPath, options *yt.Wr
 // ReadTable implements [yt.TableClient].
 func (c *Calls) ReadTable(ctx context.Context, path ypath.YPath, options *yt.ReadTableOptions) (yt.TableReader, error) {
 	cmd := &command.ReadTable{Path: command.PathOf(path), ReadTableOptions: orZero(options)}
-	if err := c.do(ctx, cmd); err != nil {
-		return nil, err
-	}
-	return newReader(cmd.Result), nil
+	return c.read(ctx, cmd)
 }
 
 // ReadBlobTable implements [yt.TableClient].
@@ -62,8 +59,5 @@ func (c *Calls) PartitionTables(ctx context.Context, paths []ypath.YPath, option
 // ReadTablePartition implements [yt.TableClient].
 func (c *Calls) ReadTablePartition(ctx context.Context, cookie []byte, options *yt.ReadTablePartitionOptions) (yt.TableReader, error) {
 	cmd := &command.ReadTablePartition{Cookie: string(cookie), ReadTablePartitionOptions: orZero(options)}
-	if err := c.do(ctx, cmd); err != nil {
-		return nil, err
-	}
-	return newReader(cmd.Result), nil
+	return c.read(ctx, cmd)
 }

@@ -79,8 +79,5 @@ func (c *Calls) GetTabletInfos(ctx context.Context, path ypath.Path, indexes []i
 // GetTabletErrors implements [yt.MountClient].
 func (c *Calls) GetTabletErrors(ctx context.Context, path ypath.Path, options *yt.GetTabletErrorsOptions) (*yt.TabletErrors, error) {
 	cmd := &command.GetTabletErrors{Path: command.PathOf(path), GetTabletErrorsOptions: orZero(options)}
-	if err := c.do(ctx, cmd); err != nil {
-		return nil, err
-	}
-	return &cmd.Result, nil
+	return resultOrNil(&cmd.Result, c.do(ctx, cmd))
 }

@@ -11,6 +11,8 @@ import (
 	"io"
 
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -52,6 +54,13 @@ type Empty struct{}
 type Rows struct {
 	row.Stream
 	Parameters map[string]any // the response parameters
+}
+
+// Described returns the response parameter "schema", which some commands give because a stream loses
+// its own schema on the wire.
+func (r Rows) Described() (*schema.Schema, error) {
+	s := new(schema.Schema)
+	return s, rowcodec.Convert(r.Parameters["schema"], s)
 }
 
 // Bytes is a binary result. After a success, the caller must close it.

@@ -53,11 +53,11 @@ func commandTables() string {
 		if extra {
 			text.WriteString("\n## Extensions\n\nA cluster lacks these commands.\n")
 		}
-		text.WriteString("\n| command | in, out | honoured | accepted without effect | refused |\n| --- | --- | --- | --- | --- |\n")
+		text.WriteString("\n| command | in, out | honoured | accepted without effect |\n| --- | --- | --- | --- |\n")
 		for _, info := range All() {
 			if info.Extra == extra {
-				fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n",
-					namesCell(info), kindsCell(info), honouredCell(info), codeList(info.NoEffect), codeList(info.Refused))
+				fmt.Fprintf(&text, "| %s | %s | %s | %s |\n",
+					namesCell(info), kindsCell(info), honouredCell(info), codeList(info.NoEffect))
 			}
 		}
 	}
@@ -81,7 +81,7 @@ func kindsCell(info *Info) string {
 }
 
 func honouredCell(info *Info) string {
-	names := without(info.Parameters(), slices.Concat(info.NoEffect, info.Refused))
+	names := without(info.Parameters(), info.NoEffect)
 	var groups []string
 	for _, group := range parameterGroups {
 		if rest := without(names, group.parameters); len(rest)+len(group.parameters) == len(names) {

@@ -23,5 +23,5 @@ type ExecuteSQL struct {
 }
 
 func init() {
-	declare[ExecuteSQL](Info{Name: "execute_sql", Volatile: true, Heavy: true, Extra: true})
+	declare[ExecuteSQL](Info{Name: "execute_sql", Volatile: true, Heavy: true, Streams: true, Extra: true})
 }

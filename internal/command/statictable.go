@@ -58,15 +58,15 @@ type ReadTablePartition struct {
 
 func init() {
 	declare[WriteTable](Info{
-		Name: "write_table", Aliases: []string{"write"}, Input: Tabular, Volatile: true, Heavy: true,
+		Name: "write_table", Aliases: []string{"write"}, Input: Tabular, Volatile: true, Heavy: true, Streams: true,
 		NoEffect: []string{"max_row_buffer_size"},
 	})
-	declare[ReadTable](Info{Name: "read_table", Aliases: []string{"read"}, Heavy: true, NoEffect: []string{"unordered", "table_reader"}})
+	declare[ReadTable](Info{Name: "read_table", Aliases: []string{"read"}, Heavy: true, Streams: true, NoEffect: []string{"unordered", "table_reader"}})
 	declare[ReadBlobTable](Info{Name: "read_blob_table", Heavy: true})
 	declare[AlterTable](Info{Name: "alter_table", Volatile: true})
 	declare[GetTableColumnarStatistics](Info{
 		Name: "get_table_columnar_statistics", NoEffect: []string{"fetcher_mode", "enable_early_finish"},
 	})
 	declare[PartitionTables](Info{Name: "partition_tables", NoEffect: []string{"enable_key_guarantee"}})
-	declare[ReadTablePartition](Info{Name: "read_table_partition", Heavy: true})
+	declare[ReadTablePartition](Info{Name: "read_table_partition", Heavy: true, Streams: true})
 }

@@ -38,12 +38,13 @@ type Info struct {
 	Output   Kind // follows from the result type
 	Volatile bool
 	Heavy    bool
+	Streams  bool   // its rows are those of a whole table, and not a rowset that is held in memory
 	Extra    bool   // a real cluster lacks it
 	Unwrap   string // the only key of the v4 answer, if v3 answers its bare value
 
-	// NoEffect lists the parameters that are accepted and have no meaning in one process, and
-	// Refused those that fail by name when set. All other fields are honoured.
-	NoEffect, Refused []string
+	// NoEffect lists the parameters that are accepted and have no meaning in one process. All others
+	// are honoured.
+	NoEffect []string
 
 	typ    reflect.Type
 	groups map[reflect.Type][]int // where each embedded pointer to shared options lies

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/tags"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -87,7 +88,7 @@ func (i *Info) DecodeParams(params Params) (Command, error) {
 			err = decodeLeniently(raw, target)
 		}
 		if err != nil {
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error reading parameter /%s: %w", field.Name, err)
+			return nil, errs.BadParameter(field.Name, err)
 		}
 	}
 	return cmd, nil
@@ -100,7 +101,7 @@ func (p Params) Get(name string, target any) error {
 		return nil
 	}
 	if err := decodeLeniently(raw, reflect.ValueOf(target).Elem()); err != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Error reading parameter /%s: %w", name, err)
+		return errs.BadParameter(name, err)
 	}
 	return nil
 }

@@ -70,9 +70,11 @@ func init() {
 
 	virtualMaps["accounts"] = &VirtualMap{
 		Keys: func(s *Session) iter.Seq[string] { return slices.Values(s.accountNames()) },
-		Find: func(s *Session, name string) (*Virtual, bool) {
-			n := s.named(rootAccountID, name)
-			return &Virtual{node: n}, n != nil
+		Find: func(s *Session, name string) *Virtual {
+			if n := s.named(rootAccountID, name); n != nil {
+				return &Virtual{node: n}
+			}
+			return nil
 		},
 	}
 }
@@ -102,8 +104,8 @@ func (s *Session) usableAccounts(user *Node) []string {
 	})
 }
 
-// Account returns the name of the account of n, or "" for an object.
-func (s *Session) Account(n *Node) string {
+// accountName returns the name of the account of n, or "" for an object.
+func (s *Session) accountName(n *Node) string {
 	if account := s.node(s.current(n).Account); account != nil {
 		return account.Key
 	}

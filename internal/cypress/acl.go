@@ -11,19 +11,19 @@ import (
 // Permission is a set of permissions.
 type Permission uint16
 
-// The permissions, in the order in which an entry lists them.
+// The permissions, in the order in which an entry lists them. The values are stored.
 const (
-	Read Permission = 1 << iota
-	Write
-	Use
-	Administer
-	Create
-	Remove
-	Mount
-	Manage
-	ModifyChildren
-	RegisterQueueConsumer
-	FullRead
+	Read                  Permission = 1 << 0
+	Write                 Permission = 1 << 1
+	Use                   Permission = 1 << 2
+	Administer            Permission = 1 << 3
+	Create                Permission = 1 << 4
+	Remove                Permission = 1 << 5
+	Mount                 Permission = 1 << 6
+	Manage                Permission = 1 << 7
+	ModifyChildren        Permission = 1 << 8
+	RegisterQueueConsumer Permission = 1 << 9
+	FullRead              Permission = 1 << 10
 )
 
 var permissionNames = []string{
@@ -54,11 +54,12 @@ func (p Permission) String() string { return strings.Join(p.names(), " | ") }
 // inheritance says which of a node and its descendants an entry applies to.
 type inheritance uint8
 
+// The values are stored, and index inheritanceNames.
 const (
-	objectAndDescendants inheritance = iota
-	objectOnly
-	descendantsOnly
-	immediateDescendantsOnly
+	objectAndDescendants     inheritance = 0
+	objectOnly               inheritance = 1
+	descendantsOnly          inheritance = 2
+	immediateDescendantsOnly inheritance = 3
 )
 
 var inheritanceNames = []string{"object_and_descendants", "object_only", "descendants_only", "immediate_descendants_only"}

@@ -120,9 +120,6 @@ func (s *Session) SetAttribute(n *Node, name string, value any) error {
 	return s.changeAttribute(n, name, raw)
 }
 
-// RemoveAttribute removes an attribute under its lock. It checks no permission on n.
-func (s *Session) RemoveAttribute(n *Node, name string) error { return s.changeAttribute(n, name, nil) }
-
 // changeAttribute sets an attribute to binary YSON, or removes it for nil.
 func (s *Session) changeAttribute(n *Node, name string, value yson.RawValue) error {
 	if err := checkAttribute(name, value); err != nil {

@@ -120,9 +120,6 @@ func (s *Session) Revision(n *Node) uint64 {
 // ContentRevision returns the revision of the last change to the content or children of n.
 func (s *Session) ContentRevision(n *Node) uint64 { return s.version(n).ContentRevision }
 
-// AttributeRevision returns the revision of the last change to the attributes of n.
-func (s *Session) AttributeRevision(n *Node) uint64 { return s.version(n).AttributeRevision }
-
 // layer returns the transaction whose branch takes the session's writes to n, or the null id for the
 // trunk. A node under construction is hidden from others, so it is written in place.
 func (s *Session) layer(n *Node) guid.GUID {
@@ -178,9 +175,6 @@ func (s *Session) AppendContent(n *Node, delta any) error {
 	s.stampContent(n)
 	return nil
 }
-
-// SetTrunkContent replaces the committed content of n, with no lock and no new revision.
-func (s *Session) SetTrunkContent(n *Node, c any) { s.within(nil).putContent(n, c, nil) }
 
 func (s *Session) appendContent(n *Node, delta any) error {
 	whole, err := n.Kind.hooks.join(s, s.content(n), delta)

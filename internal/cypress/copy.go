@@ -3,6 +3,7 @@ package cypress
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 )
@@ -15,30 +16,23 @@ type cloning struct {
 	move                              bool
 }
 
-func flag(value *bool, unset bool) bool {
-	if value == nil {
-		return unset
-	}
-	return *value
-}
-
 // Copy is the copy command.
-func (s *Session) Copy(src, dst string, o *yt.CopyNodeOptions) (guid.GUID, error) {
-	o = orZero(o)
+func (s *Session) Copy(src, dst string, options *yt.CopyNodeOptions) (guid.GUID, error) {
+	o := ptr.Value(options)
 	return s.transfer(src, dst, placement{o.Recursive, o.Force, o.IgnoreExisting, o.LockExisting}, cloning{
-		account: flag(o.PreserveAccount, false), owner: flag(o.PreserveOwner, false), acl: flag(o.PreserveACL, false),
-		creationTime: flag(o.PreserveCreationTime, false), modificationTime: flag(o.PreserveModificationTime, false),
-		expirationTime: flag(o.PreserveExpirationTime, false), expirationTimeout: flag(o.PreserveExpirationTimeout, false),
+		account: ptr.Value(o.PreserveAccount), owner: ptr.Value(o.PreserveOwner), acl: ptr.Value(o.PreserveACL),
+		creationTime: ptr.Value(o.PreserveCreationTime), modificationTime: ptr.Value(o.PreserveModificationTime),
+		expirationTime: ptr.Value(o.PreserveExpirationTime), expirationTimeout: ptr.Value(o.PreserveExpirationTimeout),
 	})
 }
 
 // Move is the move command: a copy, with new ids, and a removal.
-func (s *Session) Move(src, dst string, o *yt.MoveNodeOptions) (guid.GUID, error) {
-	o = orZero(o)
+func (s *Session) Move(src, dst string, options *yt.MoveNodeOptions) (guid.GUID, error) {
+	o := ptr.Value(options)
 	return s.transfer(src, dst, placement{recursive: o.Recursive, force: o.Force}, cloning{
-		move: true, acl: true, account: flag(o.PreserveAccount, false), owner: flag(o.PreserveOwner, false),
-		creationTime: flag(o.PreserveCreationTime, true), modificationTime: flag(o.PreserveModificationTime, false),
-		expirationTime: flag(o.PreserveExpirationTime, false), expirationTimeout: flag(o.PreserveExpirationTimeout, false),
+		move: true, acl: true, account: ptr.Value(o.PreserveAccount), owner: ptr.Value(o.PreserveOwner),
+		creationTime: ptr.Or(o.PreserveCreationTime, true), modificationTime: ptr.Value(o.PreserveModificationTime),
+		expirationTime: ptr.Value(o.PreserveExpirationTime), expirationTimeout: ptr.Value(o.PreserveExpirationTimeout),
 	})
 }
 

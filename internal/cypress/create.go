@@ -1,6 +1,7 @@
 package cypress
 
 import (
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -103,8 +104,8 @@ func (s *Session) prepare(at site) (builder *Session, parent *Node, key string, 
 }
 
 // Create is the create command for a node.
-func (s *Session) Create(path, typ string, o *yt.CreateNodeOptions) (guid.GUID, error) {
-	o = orZero(o)
+func (s *Session) Create(path, typ string, options *yt.CreateNodeOptions) (guid.GUID, error) {
+	o := ptr.Value(options)
 	k, err := s.creatable(typ)
 	if err != nil {
 		return guid.GUID{}, err
@@ -165,8 +166,8 @@ func (k *kind) passesFor(wanted *kind) bool {
 }
 
 // Link is the link command.
-func (s *Session) Link(target, path string, o *yt.LinkNodeOptions) (guid.GUID, error) {
-	o = orZero(o)
+func (s *Session) Link(target, path string, options *yt.LinkNodeOptions) (guid.GUID, error) {
+	o := ptr.Value(options)
 	if !o.Force {
 		found, err := s.quietly().Exists(target)
 		if err != nil {

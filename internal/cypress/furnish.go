@@ -13,7 +13,7 @@ import (
 
 // wellKnown returns the id of a built-in object, which is the same in every store. Its counter is
 // below every timestamp.
-func wellKnown(code uint16, ordinal uint32) guid.GUID {
+func wellKnown(code store.ObjectType, ordinal uint32) guid.GUID {
 	return guid.FromHalves(uint64(ordinal), store.CellTag<<48|uint64(code)<<32|0xffffffff)
 }
 
@@ -26,10 +26,10 @@ func builtin(id guid.GUID) bool {
 const codeSchemaFlag = 0x8000
 
 // homeID is the id of the map in //sys that holds the objects of a type.
-func homeID(code uint16) guid.GUID { return wellKnown(codeObjectMap, uint32(code)) }
+func homeID(code store.ObjectType) guid.GUID { return wellKnown(codeObjectMap, uint32(code)) }
 
 // schemaID is the id of the object whose ACL all the objects of a type inherit.
-func schemaID(code uint16) guid.GUID { return wellKnown(codeSchemaFlag|code, 0) }
+func schemaID(code store.ObjectType) guid.GUID { return wellKnown(codeSchemaFlag|code, 0) }
 
 var (
 	rootID        = wellKnown(codeMap, 0)
@@ -124,7 +124,7 @@ func (f *furnishing) skeleton() {
 			f.schema(k.name, k.code, allow(adminsID, Write|Use|Administer|Create|Remove))
 		}
 	}
-	f.schema("transaction", uint16(tx.TypeTopmost), allow(usersID, Write|Create))
+	f.schema("transaction", tx.TypeTopmost, allow(usersID, Write|Create))
 }
 
 func newAccount(acl []ace) Node {
@@ -137,7 +137,7 @@ func newAccount(acl []ace) Node {
 	return n
 }
 
-func (f *furnishing) schema(name string, code uint16, entry ace) {
+func (f *furnishing) schema(name string, code store.ObjectType, entry ace) {
 	home := f.node(homeID(codeSchemaFlag))
 	f.attach(home, name, schemaID(code), Node{Kind: kindRef{kinds[typeSchema]}, NoInherit: true, ACL: []ace{allow(everyoneID, Read), entry}})
 	names.Put(f.w, nameKey{home.Self, name}, schemaID(code))

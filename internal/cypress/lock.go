@@ -13,11 +13,11 @@ import (
 // LockMode is the strength of a lock.
 type LockMode uint8
 
-// The modes, weakest first.
+// The modes, weakest first. The values are stored.
 const (
-	Snapshot LockMode = iota + 1
-	Shared
-	Exclusive
+	Snapshot  LockMode = 1
+	Shared    LockMode = 2
+	Exclusive LockMode = 3
 )
 
 var lockModeNames = [...]string{"none", "snapshot", "shared", "exclusive"}
@@ -34,13 +34,14 @@ type LockRequest struct {
 // slot groups the locks of a node, so that a request looks only at those that can conflict with it.
 type slot uint8
 
+// The values are stored, and callers name ranges of them.
 const (
-	slotExclusive slot = iota
-	slotShared
-	slotChild
-	slotAttribute
-	slotSnapshot
-	slotPending
+	slotExclusive slot = 0
+	slotShared    slot = 1
+	slotChild     slot = 2
+	slotAttribute slot = 3
+	slotSnapshot  slot = 4
+	slotPending   slot = 5
 )
 
 func (r LockRequest) slot() (_ slot, key string) {
@@ -208,6 +209,6 @@ func (s *Session) locksByID(ids []guid.GUID) []*lock {
 	return found
 }
 
-// Locked reports whether any transaction has a shared or exclusive lock on n, as the one that has
+// writeLocked reports whether any transaction has a shared or exclusive lock on n, as the one that has
 // created it does until it commits.
-func (s *Session) Locked(n *Node) bool { return s.hasLocks(n.Self, slotExclusive, slotAttribute) }
+func (s *Session) writeLocked(n *Node) bool { return s.hasLocks(n.Self, slotExclusive, slotAttribute) }

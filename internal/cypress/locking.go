@@ -1,10 +1,10 @@
 package cypress
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -138,7 +138,7 @@ func (s *Session) ifConcurrent(held *lockKey) *lock {
 
 // writingDescendant finds a descendant of a transaction with a shared or exclusive lock on n.
 func (s *Session) writingDescendant(txID guid.GUID, n *Node) (guid.GUID, LockMode) {
-	if !s.Locked(n) {
+	if !s.writeLocked(n) {
 		return guid.GUID{}, 0
 	}
 	for _, child := range tx.Nested(s.r, txID) {
@@ -205,9 +205,9 @@ func (s *Session) lockable(path string, need Permission) (*Node, error) {
 }
 
 // LockPath is the lock command.
-func (s *Session) LockPath(path string, mode yt.LockMode, o *yt.LockNodeOptions) (yt.LockResult, error) {
-	o = orZero(o)
-	req, err := parseLockRequest(mode, o)
+func (s *Session) LockPath(path string, mode yt.LockMode, options *yt.LockNodeOptions) (yt.LockResult, error) {
+	o := ptr.Value(options)
+	req, err := parseLockRequest(mode, &o)
 	if err != nil {
 		return yt.LockResult{}, err
 	}
@@ -311,5 +311,3 @@ func (s *Session) underLive(txID guid.GUID) *Session {
 	lineage, _ := tx.Lineage(s.r, txID)
 	return s.within(lineage)
 }
-
-func isMissing(err error) bool { return errors.Is(err, yterrors.CodeResolveError) }

@@ -1,9 +1,7 @@
 package cypress
 
 import (
-	"maps"
-	"slices"
-
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -12,7 +10,7 @@ import (
 // Every hook is optional, and runs inside the session's write.
 type NodeType[C any] struct {
 	Name string
-	Code uint16
+	Code store.ObjectType
 	// As names the type that the created node has, if Name is only a recipe for it. Then only Create is used.
 	As string
 
@@ -26,8 +24,6 @@ type NodeType[C any] struct {
 	Copy func(s *Session, src, dst *Node, c *C, move bool) (*C, error)
 	// Append joins two contents for [Session.AppendContent], and again at each commit. It must be associative.
 	Append func(s *Session, into, delta *C) (*C, error)
-	// CheckRemove may refuse the removal, replacement or move of n.
-	CheckRemove func(s *Session, n *Node, c *C) error
 	// Destroy is called when n is gone for good.
 	Destroy func(s *Session, n *Node, c *C)
 	// Usage returns what a content takes from its account.
@@ -44,9 +40,8 @@ type Attribute[C any] struct {
 	// Get returns the value, or nil if the attribute is absent.
 	Get func(s *Session, n *Node, c *C) any
 	// Set returns the content with the new value, which is nil for a removal. Without it the attribute
-	// is read-only. It takes an exclusive lock, or if Unversioned none, and then fails in a transaction.
-	Set         func(s *Session, n *Node, c *C, v yson.RawValue) (*C, error)
-	Unversioned bool
+	// is read-only. It takes an exclusive lock.
+	Set func(s *Session, n *Node, c *C, v yson.RawValue) (*C, error)
 
 	Stored  bool
 	Default any // of a Stored attribute; nil is absent
@@ -70,9 +65,6 @@ func Content[C any](s *Session, n *Node) (*C, bool) {
 	return c, ok
 }
 
-// Content is the function [Content] for this type.
-func (*NodeType[C]) Content(s *Session, n *Node) (*C, bool) { return Content[C](s, n) }
-
 // contentOf is [Content] where the type of n is known.
 func contentOf[C any](s *Session, n *Node) *C {
 	c, _ := Content[C](s, n)
@@ -92,7 +84,7 @@ func (t *NodeType[C]) compile() *kind {
 
 func (a Attribute[C]) compile() attribute {
 	compiled := attribute{
-		name: a.Name, opaque: a.Opaque, removable: a.Removable, unversioned: a.Unversioned,
+		name: a.Name, opaque: a.Opaque, removable: a.Removable,
 		stored: a.Stored, check: a.Check, optional: true,
 	}
 	switch {
@@ -105,10 +97,8 @@ func (a Attribute[C]) compile() attribute {
 		return compiled
 	}
 	compiled.set = func(s *Session, n *Node, v yson.RawValue) error {
-		if !a.Unversioned {
-			if err := s.Lock(n, LockRequest{Mode: Exclusive}); err != nil {
-				return err
-			}
+		if err := s.Lock(n, LockRequest{Mode: Exclusive}); err != nil {
+			return err
 		}
 		c, err := a.Set(s, n, contentOf[C](s, n), v)
 		if err == nil {
@@ -125,7 +115,6 @@ type hooks interface {
 	create(s *Session, n *Node, attrs Attributes) (any, error)
 	clone(s *Session, src, dst *Node, c any, move bool) (any, error)
 	join(s *Session, into, delta any) (any, error)
-	checkRemove(s *Session, n *Node) error
 	destroy(s *Session, n *Node)
 	usage(c any) Usage
 }
@@ -153,13 +142,6 @@ func (t typedHooks[C]) join(s *Session, into, delta any) (any, error) {
 		return nil, errorf("Cannot append to a node of type %q", t.Name)
 	}
 	return t.Append(s, typed[C](into), typed[C](delta))
-}
-
-func (t typedHooks[C]) checkRemove(s *Session, n *Node) error {
-	if t.CheckRemove == nil {
-		return nil
-	}
-	return t.CheckRemove(s, n, contentOf[C](s, n))
 }
 
 func (t typedHooks[C]) destroy(s *Session, n *Node) {
@@ -196,7 +178,7 @@ const (
 // kind is what the tree knows of a type of node.
 type kind struct {
 	name    string
-	code    uint16
+	code    store.ObjectType
 	as      string
 	shape   shape
 	hooks   hooks         // nil if the nodes have no content
@@ -245,54 +227,3 @@ func (r *kindRef) UnmarshalText(name []byte) error {
 	}
 	return nil
 }
-
-// Attributes are those given for a new node or object, which its type has not yet taken.
-type Attributes map[string]yson.RawValue
-
-func newAttributes(values map[string]any) (Attributes, error) {
-	attrs := make(Attributes, len(values))
-	for name, value := range values {
-		raw, err := encode(value)
-		if err != nil {
-			return nil, errorf("Error encoding attribute %q: %w", name, err)
-		}
-		attrs[name] = raw
-	}
-	return attrs, nil
-}
-
-// Peek decodes an attribute into v, if it is there.
-func (a Attributes) Peek(name string, v any) (found bool, err error) {
-	raw, found := a[name]
-	if found {
-		if err := yson.Unmarshal(raw, v); err != nil {
-			return true, errorf("Error parsing attribute %q: %w", name, err)
-		}
-	}
-	return found, nil
-}
-
-// Take is Peek, and removes the attribute.
-func (a Attributes) Take(name string, v any) (found bool, err error) {
-	found, err = a.Peek(name, v)
-	delete(a, name)
-	return found, err
-}
-
-// Default adds an attribute unless it is there. The value must be one that YSON can encode.
-func (a Attributes) Default(name string, value any) {
-	if _, found := a[name]; !found {
-		a[name], _ = encode(value)
-	}
-}
-
-// takeString takes an attribute that must be given.
-func (a Attributes) takeString(name string) (value string, err error) {
-	found, err := a.Take(name, &value)
-	if !found {
-		return "", missingf("Attribute %q is not found", name)
-	}
-	return value, err
-}
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -3,6 +3,7 @@ package cypress
 import (
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -121,8 +122,8 @@ func creatorOf(typ string) *VirtualMap {
 }
 
 // CreateObject is the create command for an object.
-func (s *Session) CreateObject(typ string, o *yt.CreateObjectOptions) (guid.GUID, error) {
-	o = orZero(o)
+func (s *Session) CreateObject(typ string, options *yt.CreateObjectOptions) (guid.GUID, error) {
+	o := ptr.Value(options)
 	attrs, err := newAttributes(o.Attributes)
 	if err != nil {
 		return guid.GUID{}, err

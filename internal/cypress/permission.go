@@ -3,6 +3,7 @@ package cypress
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -146,8 +147,8 @@ func (s *Session) newQuestion(user, permission string) (q question, err error) {
 }
 
 // CheckPermission is the check_permission command.
-func (s *Session) CheckPermission(user, permission, path string, o *yt.CheckPermissionOptions) (response yt.CheckPermissionResponse, err error) {
-	o = orZero(o)
+func (s *Session) CheckPermission(user, permission, path string, options *yt.CheckPermissionOptions) (response yt.CheckPermissionResponse, err error) {
+	o := ptr.Value(options)
 	n, err := s.Resolve(path)
 	if err != nil {
 		return response, err

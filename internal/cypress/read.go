@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -45,8 +46,8 @@ func (s *Session) startReading(path string, keys, paths []string, maxSize *int64
 }
 
 // Get is the get command. The caller must not change the binary YSON that it returns.
-func (s *Session) Get(path string, o *yt.GetNodeOptions) (value yson.RawValue, err error) {
-	o = orZero(o)
+func (s *Session) Get(path string, options *yt.GetNodeOptions) (value yson.RawValue, err error) {
+	o := ptr.Value(options)
 	r, t, err := s.startReading(path, o.Attributes, o.AttributePaths, o.MaxSize)
 	switch {
 	case err != nil:
@@ -163,8 +164,8 @@ func (s *Session) keys(n *Node) iter.Seq[string] {
 }
 
 // List is the list command.
-func (s *Session) List(path string, o *yt.ListNodeOptions) (value yson.RawValue, err error) {
-	o = orZero(o)
+func (s *Session) List(path string, options *yt.ListNodeOptions) (value yson.RawValue, err error) {
+	o := ptr.Value(options)
 	r, t, err := s.startReading(path, o.Attributes, o.AttributePaths, o.MaxSize)
 	switch {
 	case err != nil:

@@ -3,13 +3,14 @@ package cypress
 import (
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 )
 
 // Remove is the remove command. Unlike on the wire, Recursive is off unless it is set.
-func (s *Session) Remove(path string, o *yt.RemoveNodeOptions) error {
-	o = orZero(o)
+func (s *Session) Remove(path string, options *yt.RemoveNodeOptions) error {
+	o := ptr.Value(options)
 	t, err := s.locate(path, keepLink)
 	if err == nil {
 		err = s.removeTarget(t, o.Recursive)
@@ -106,11 +107,6 @@ func (s *Session) clearForRemoval(top *Node) error {
 	return s.walk(top, func(n *Node) error {
 		if builtin(n.Self) {
 			return s.errBuiltin(n)
-		}
-		if n.Kind.hooks != nil {
-			if err := n.Kind.hooks.checkRemove(s, n); err != nil {
-				return err
-			}
 		}
 		return s.Lock(n, LockRequest{Mode: Exclusive})
 	})

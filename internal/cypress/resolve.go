@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -81,7 +82,7 @@ func (s *Session) findObject(id guid.GUID) target {
 		return target{node: n}
 	}
 	for _, m := range virtualMaps {
-		if slices.Contains(m.Codes, TypeCode(id)) {
+		if slices.Contains(m.Codes, store.TypeOf(id)) {
 			if t := s.findVirtual(m, id.String()); t.virtual != nil {
 				return t
 			}

@@ -1,6 +1,7 @@
 package cypress
 
 import (
+	"errors"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/store"
@@ -124,10 +125,7 @@ func (s *Session) Now() time.Time {
 }
 
 // NewID returns a fresh id of the given type.
-func (s *Session) NewID(code uint16) guid.GUID { return s.w.NewID(store.ObjectType(code)) }
-
-// TypeCode returns the type of the object that id names.
-func TypeCode(id guid.GUID) uint16 { return uint16(store.TypeOf(id)) }
+func (s *Session) NewID(code store.ObjectType) guid.GUID { return s.w.NewID(code) }
 
 // Under returns the same session in another transaction, or in none for the null id.
 func (s *Session) Under(id guid.GUID) (*Session, error) {
@@ -161,10 +159,11 @@ func missingf(format string, args ...any) *yterrors.Error {
 	return yterrors.Errorf(yterrors.CodeResolveError, format, args...)
 }
 
-// orZero lets a nil pointer to options stand for the defaults.
-func orZero[T any](options *T) *T {
-	if options == nil {
-		return new(T)
-	}
-	return options
+func isMissing(err error) bool { return errors.Is(err, yterrors.CodeResolveError) }
+
+// quietly returns the same session for a look that is no request to the nodes that it meets.
+func (s *Session) quietly() *Session {
+	other := s.AsRoot()
+	other.skipAccess, other.skipRenewal = true, true
+	return other
 }

@@ -3,14 +3,15 @@ package cypress
 import (
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Set is the set command.
-func (s *Session) Set(path string, input yson.RawValue, o *yt.SetNodeOptions) error {
-	o = orZero(o)
+func (s *Session) Set(path string, input yson.RawValue, options *yt.SetNodeOptions) error {
+	o := ptr.Value(options)
 	value, err := decode(input)
 	if err != nil {
 		return errorf("Error parsing the value for %s: %w", path, err)

@@ -59,7 +59,7 @@ func identityAttributes() []attribute {
 		{name: "creation_time", get: func(_ *Session, n *Node) any { return microsTime(n.Created) }},
 		{name: "modification_time", get: func(s *Session, n *Node) any { return microsTime(s.version(n).Modified) }},
 		{name: "revision", get: func(s *Session, n *Node) any { return s.Revision(n) }},
-		{name: "attribute_revision", get: func(s *Session, n *Node) any { return s.AttributeRevision(n) }},
+		{name: "attribute_revision", get: func(s *Session, n *Node) any { return s.version(n).AttributeRevision }},
 		{name: "content_revision", get: func(s *Session, n *Node) any { return s.ContentRevision(n) }},
 		{name: "user_attribute_keys", get: func(s *Session, n *Node) any { return sortedKeys(s.userAttributes(n)) }},
 		{name: "user_attributes", opaque: true, get: func(s *Session, n *Node) any { return s.userAttributes(n) }},
@@ -134,7 +134,7 @@ func placeAttributes() []attribute {
 			}
 			return nil
 		}},
-		{name: attrAccount, unversioned: true, get: func(s *Session, n *Node) any { return s.Account(n) }, set: setAccount},
+		{name: attrAccount, unversioned: true, get: func(s *Session, n *Node) any { return s.accountName(n) }, set: setAccount},
 		{name: "resource_usage", get: func(s *Session, n *Node) any { return s.usageOf(n).show() }},
 		{name: "recursive_resource_usage", opaque: true, get: func(s *Session, n *Node) any { return s.subtreeUsage(n).show() }},
 		{

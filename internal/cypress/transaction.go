@@ -65,7 +65,7 @@ func (s *Session) authorizeTransaction(id guid.GUID) error {
 	if t, ok := tx.Find(s.r, id); !ok || t.Owner == s.User() {
 		return nil
 	}
-	return s.Authorize(s.node(schemaID(uint16(tx.TypeTopmost))), Write)
+	return s.Authorize(s.node(schemaID(tx.TypeTopmost)), Write)
 }
 
 // participant ends the branches and locks of transactions.

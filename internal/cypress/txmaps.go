@@ -14,47 +14,21 @@ import (
 )
 
 func init() {
-	transactions := idMap(tx.All, tx.Find, (*Session).showTransaction)
-	transactions.Codes = []uint16{uint16(tx.TypeTopmost), uint16(tx.TypeNested)}
-	virtualMaps["transactions"] = transactions
-
-	virtualMaps["topmost_transactions"] = idMap(topmostTransactions,
-		func(r store.Reader, id guid.GUID) (*tx.Transaction, bool) {
-			t, ok := tx.Find(r, id)
-			return t, ok && t.Parent.IsZero()
-		}, (*Session).showTransaction)
-
-	virtualMaps["locks"] = idMap(locks.All, locks.Get, (*Session).showLock)
-	virtualMaps["locks"].Codes = []uint16{codeLock}
+	virtualMaps["transactions"] = MapByID(allTransactions, (*Session).showTransaction, tx.TypeTopmost, tx.TypeNested)
+	virtualMaps["topmost_transactions"] = MapByID(topmostTransactions, func(s *Session, id guid.GUID) *Virtual {
+		if store.TypeOf(id) != tx.TypeTopmost {
+			return nil
+		}
+		return s.showTransaction(id)
+	})
+	virtualMaps["locks"] = MapByID(func(s *Session) iter.Seq2[guid.GUID, *lock] { return locks.All(s.r) }, (*Session).showLock, codeLock)
 }
 
-// idMap returns a virtual map of records by their ids.
-func idMap[R any](
-	all func(store.Reader) iter.Seq2[guid.GUID, R], find func(store.Reader, guid.GUID) (R, bool), show func(*Session, R) *Virtual,
-) *VirtualMap {
-	return &VirtualMap{
-		Keys: func(s *Session) iter.Seq[string] {
-			return func(yield func(string) bool) {
-				for id := range all(s.r) {
-					if !yield(id.String()) {
-						return
-					}
-				}
-			}
-		},
-		Find: func(s *Session, key string) (*Virtual, bool) {
-			id, _ := guid.ParseString(key) // a malformed key gives the null id, which names nothing
-			if record, ok := find(s.r, id); ok {
-				return show(s, record), true
-			}
-			return nil, false
-		},
-	}
-}
+func allTransactions(s *Session) iter.Seq2[guid.GUID, *tx.Transaction] { return tx.All(s.r) }
 
-func topmostTransactions(r store.Reader) iter.Seq2[guid.GUID, *tx.Transaction] {
+func topmostTransactions(s *Session) iter.Seq2[guid.GUID, *tx.Transaction] {
 	return func(yield func(guid.GUID, *tx.Transaction) bool) {
-		for id, t := range tx.All(r) {
+		for id, t := range tx.All(s.r) {
 			if t.Parent.IsZero() && !yield(id, t) {
 				return
 			}
@@ -62,7 +36,11 @@ func topmostTransactions(r store.Reader) iter.Seq2[guid.GUID, *tx.Transaction] {
 	}
 }
 
-func (*Session) showLock(l *lock) *Virtual {
+func (s *Session) showLock(id guid.GUID) *Virtual {
+	l, found := locks.Get(s.r, id)
+	if !found {
+		return nil
+	}
 	attrs := l.describe()
 	attrs["node_id"], attrs["implicit"], attrs["creation_time"] = l.Node, l.Implicit, microsTime(l.Created)
 	if !l.pending() {
@@ -89,7 +67,11 @@ func (s *Session) describeTransaction(id guid.GUID) map[string]any {
 	return description
 }
 
-func (s *Session) showTransaction(t *tx.Transaction) *Virtual {
+func (s *Session) showTransaction(id guid.GUID) *Virtual {
+	t, found := tx.Find(s.r, id)
+	if !found {
+		return nil
+	}
 	system := s.transactionAttributes(t)
 	user := map[string]yson.RawValue{}
 	attrs := maps.Clone(system)

@@ -1,6 +1,7 @@
 package cypress
 
 import (
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -72,7 +73,7 @@ func registerShaped(sh shape, t Type) {
 	register(k)
 }
 
-func registerScalar(valueType string, code uint16, zero any) {
+func registerScalar(valueType string, code store.ObjectType, zero any) {
 	registerShaped(shapeScalar, &NodeType[held]{
 		Name: valueType + "_node", Code: code,
 		Create: func(*Session, *Node, Attributes) (*held, error) {
@@ -80,13 +81,6 @@ func registerScalar(valueType string, code uint16, zero any) {
 			return &held{raw}, err
 		},
 	})
-}
-
-// quietly returns the same session for a look that is no request to the nodes that it meets.
-func (s *Session) quietly() *Session {
-	other := s.AsRoot()
-	other.skipAccess, other.skipRenewal = true, true
-	return other
 }
 
 func createLink(s *Session, n *Node, attrs Attributes) (*link, error) {

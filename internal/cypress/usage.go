@@ -1,15 +1,15 @@
 package cypress
 
 import (
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/guid"
 )
 
 // Usage is what the content of a node takes from its account.
 type Usage struct {
-	DiskSpace   int64 `yson:"disk_space,omitempty"`
-	ChunkCount  int64 `yson:"chunk_count,omitempty"`
-	TabletCount int64 `yson:"tablet_count,omitempty"`
+	DiskSpace  int64 `yson:"disk_space,omitempty"`
+	ChunkCount int64 `yson:"chunk_count,omitempty"`
 }
 
 // tally is the usage of some nodes.
@@ -22,7 +22,6 @@ func (t tally) plus(u tally, sign int64) tally {
 	return tally{t.Nodes + sign*u.Nodes, Usage{
 		t.Content.DiskSpace + sign*u.Content.DiskSpace,
 		t.Content.ChunkCount + sign*u.Content.ChunkCount,
-		t.Content.TabletCount + sign*u.Content.TabletCount,
 	}}
 }
 
@@ -32,7 +31,7 @@ func (t tally) show() map[string]any {
 		perMedium[defaultName] = t.Content.DiskSpace
 	}
 	return map[string]any{
-		"node_count": t.Nodes, "chunk_count": t.Content.ChunkCount, "tablet_count": t.Content.TabletCount,
+		"node_count": t.Nodes, "chunk_count": t.Content.ChunkCount, "tablet_count": 0,
 		"disk_space": t.Content.DiskSpace, "disk_space_per_medium": perMedium, "tablet_static_memory": 0, "master_memory": 0,
 	}
 }
@@ -61,7 +60,7 @@ var ledgers = store.NewCollection[guid.GUID, *ledger]("cypress.ledgers", guid.GU
 
 func (s *Session) ledger(account guid.GUID) ledger {
 	l, _ := ledgers.Get(s.r, account)
-	return *orZero(l)
+	return ptr.Value(l)
 }
 
 func tallyOf(c *content) tally {

@@ -1,6 +1,7 @@
 package cypress
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/miniyt/miniyt/yt/yson"
@@ -274,3 +275,5 @@ func errNoAttribute(name string) error { return missingf("Attribute %q is not fo
 func errAttributeNameExpected() error {
 	return errorf(`Expected "literal" in YPath but found end-of-string`)
 }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

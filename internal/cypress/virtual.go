@@ -4,23 +4,43 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
 // VirtualMap shows records that another package keeps as the entries of a map under //sys.
 type VirtualMap struct {
-	Name  string   // its key in //sys
-	Codes []uint16 // the types of the ids that Find takes as keys, for paths that start with #
+	Codes []store.ObjectType // the types of the ids that Find takes as keys, for paths that start with #
 
 	Keys func(s *Session) iter.Seq[string]
-	Find func(s *Session, key string) (*Virtual, bool)
+	Find func(s *Session, key string) *Virtual // nil if there is none
 
 	// Creates names a type of object for which the create command, with no path, calls Create.
 	Creates string
 	Create  func(s *Session, attrs Attributes, ignoreExisting bool) (guid.GUID, error)
 
 	foreign bool // registered by another package
+}
+
+// MapByID returns a map whose keys are ids. Paths that start with # reach the ids of the given types.
+func MapByID[R any](all func(*Session) iter.Seq2[guid.GUID, R], find func(*Session, guid.GUID) *Virtual, codes ...store.ObjectType) *VirtualMap {
+	keys := func(s *Session) iter.Seq[string] {
+		return func(yield func(string) bool) {
+			for id := range all(s) {
+				if !yield(id.String()) {
+					return
+				}
+			}
+		}
+	}
+	return &VirtualMap{Codes: codes, Keys: keys, Find: func(s *Session, key string) *Virtual {
+		id, err := guid.ParseString(key)
+		if err != nil {
+			return nil
+		}
+		return find(s, id)
+	}}
 }
 
 // Virtual is an entry of a [VirtualMap], as one session sees it. Anyone may read it.
@@ -59,14 +79,14 @@ func init() {
 	}
 }
 
-// RegisterMap fills one of the maps tablets, operations, table_replicas and chunks in every tree that
-// has a host. Call it during package initialisation.
-func RegisterMap(m *VirtualMap) {
-	if virtualNodes[m.Name] == "" || virtualMaps[m.Name] != nil {
-		panic("cypress: //sys/" + m.Name + " is not a free virtual map")
+// RegisterMap fills one of the empty virtual maps of //sys in every tree that has a host. Call it during
+// package initialisation.
+func RegisterMap(name string, m *VirtualMap) {
+	if virtualNodes[name] == "" || virtualMaps[name] != nil {
+		panic("cypress: //sys/" + name + " is not a free virtual map")
 	}
 	m.foreign = true
-	virtualMaps[m.Name] = m
+	virtualMaps[name] = m
 }
 
 func (s *Session) serves(m *VirtualMap) bool { return m != nil && (!m.foreign || s.tree.host != nil) }
@@ -75,8 +95,8 @@ func (s *Session) findVirtual(m *VirtualMap, key string) target {
 	if !s.serves(m) {
 		return target{}
 	}
-	switch v, found := m.Find(s, key); {
-	case !found:
+	switch v := m.Find(s, key); {
+	case v == nil:
 		return target{}
 	case v.node != nil:
 		return target{node: v.node}

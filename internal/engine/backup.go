@@ -5,6 +5,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -13,44 +14,35 @@ func init() {
 	handle((*Engine).checkIntegrity)
 }
 
-// checkers verify the invariants of a feature's state. The list is filled during package
-// initialisation.
-var checkers []func(*Engine) error
-
-// Check verifies the store and the invariants of every feature.
+// Check verifies the store and the invariants of the tree.
 func (e *Engine) Check() error {
 	if err := e.store.Check(); err != nil {
 		return err
 	}
-	for _, check := range checkers {
-		if err := check(e); err != nil {
-			return yterrors.Errorf(yterrors.CodeGeneric, "Integrity check failed: %w", err)
-		}
+	if err := e.tree().Check(); err != nil {
+		return errs.Generic("Integrity check failed: %w", err)
 	}
 	return nil
 }
 
-// Closed reports whether Close has been called.
-func (e *Engine) Closed() bool { return e.closed.Load() }
-
-func (e *Engine) backup(ctx context.Context, cmd *command.Backup) (err error) {
-	if err := e.requireSuperuser(ctx, cmd); err != nil {
+func (e *Engine) backup(_ context.Context, cmd *command.Backup) (err error) {
+	if err := e.requireSuperuser(cmd); err != nil {
 		return err
 	}
 	cmd.Result.ReadCloser, err = e.store.Backup()
 	return err
 }
 
-func (e *Engine) checkIntegrity(ctx context.Context, cmd *command.CheckIntegrity) error {
-	if err := e.requireSuperuser(ctx, cmd); err != nil {
+func (e *Engine) checkIntegrity(_ context.Context, cmd *command.CheckIntegrity) error {
+	if err := e.requireSuperuser(cmd); err != nil {
 		return err
 	}
 	return e.Check()
 }
 
 // requireSuperuser guards the commands that reach past every ACL.
-func (e *Engine) requireSuperuser(ctx context.Context, cmd command.Command) error {
-	return e.read(ctx, cmd, func(s *cypress.Session) error {
+func (e *Engine) requireSuperuser(cmd command.Command) error {
+	return e.read(cmd, func(s *cypress.Session) error {
 		if s.Superuser() {
 			return nil
 		}

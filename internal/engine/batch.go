@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -23,7 +24,7 @@ var heavyInBatch = map[string]bool{"trim_rows": true, "get_in_sync_replicas": tr
 // the whole request, and yet the others run.
 func (e *Engine) executeBatch(ctx context.Context, cmd *command.ExecuteBatch) (unfit error) {
 	if cmd.Requests == nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Missing required parameter /requests")
+		return errs.MissingParameter("requests")
 	}
 	if cmd.Concurrency != nil && *cmd.Concurrency < 1 {
 		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /concurrency must be positive, not %d", *cmd.Concurrency)

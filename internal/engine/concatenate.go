@@ -2,11 +2,12 @@ package engine
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -28,14 +29,14 @@ type concatenated struct {
 	path    ypath.Rich
 }
 
-// concatenators hold the rules for each type of node. The map is filled during package initialisation.
-var concatenators = map[string]func(concatenation) error{"file": concatenateFiles}
+// concatenators hold the rules for each type of node.
+var concatenators = map[string]func(concatenation) error{"file": concatenateFiles, "table": concatenateTables}
 
-func (e *Engine) concatenate(ctx context.Context, cmd *command.Concatenate) error {
+func (e *Engine) concatenate(_ context.Context, cmd *command.Concatenate) error {
 	if cmd.Sources == nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Missing required parameter /source_paths")
+		return errs.MissingParameter("source_paths")
 	}
-	return e.write(ctx, cmd, func(s *cypress.Session) (err error) {
+	return e.write(cmd, func(s *cypress.Session) (err error) {
 		c := concatenation{uniqualize: cmd.UniqualizeChunks, sources: make([]concatenated, len(cmd.Sources))}
 		if c.destination, err = resolveConcatenated(s, cmd.Destination, cypress.Write); err != nil {
 			return err
@@ -69,18 +70,6 @@ func resolveConcatenated(s *cypress.Session, path command.Path, permission cypre
 		return c, yterrors.Errorf(yterrors.CodeGeneric, `Type of %s must be either "table" or "file"`, c.path.Path)
 	}
 	return c, c.session.Authorize(c.node, permission)
-}
-
-// sessionFor honours the attribute transaction_id of a path.
-func sessionFor(s *cypress.Session, path ypath.Rich) (*cypress.Session, error) {
-	if path.TransactionID == nil {
-		return s, nil
-	}
-	id, err := guid.ParseString(fmt.Sprint(path.TransactionID))
-	if err != nil {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error parsing the transaction_id of %s: %w", path.Path, err)
-	}
-	return s.Under(id)
 }
 
 // join returns the lists end to end, without repeated chunks if the command asks for that.
@@ -118,4 +107,44 @@ func concatenateFiles(c concatenation) error {
 		return to.session.AppendContent(to.node, content)
 	}
 	return to.session.SetContent(to.node, content)
+}
+
+func concatenateTables(c concatenation) error {
+	sources, lists := make([]*static.Table, len(c.sources)), make([]chunklist.List, len(c.sources))
+	for i, source := range c.sources {
+		t, err := source.staticTable()
+		if err != nil {
+			return err
+		}
+		// Its chunks take every column with them.
+		if err := source.session.AuthorizeColumns(source.node, columnNames(t.Schema)); err != nil {
+			return err
+		}
+		sources[i], lists[i] = t, t.Chunks
+	}
+	to := c.destination
+	old, err := to.staticTable()
+	if err != nil {
+		return err
+	}
+	u := tableUpload{path: to.path, node: to.node}
+	if u.Upload, err = old.PlanConcatenation(sources, to.path.IsAppend()); err != nil {
+		return err
+	}
+	chunks, err := c.join(lists)
+	if err == nil {
+		chunks, err = u.Arrange(chunks)
+	}
+	if err != nil {
+		return err
+	}
+	return u.attach(to.session, chunks)
+}
+
+func (c concatenated) staticTable() (*static.Table, error) {
+	t, _ := cypress.Content[static.Table](c.session, c.node)
+	if t.Dynamic {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Cannot concatenate dynamic table %s", c.path.Path)
+	}
+	return t, nil
 }

@@ -33,13 +33,13 @@ func atPath(path command.Path, fn func(s *cypress.Session, path string) error) f
 	}
 }
 
-func (e *Engine) create(ctx context.Context, cmd *command.Create) error {
+func (e *Engine) create(_ context.Context, cmd *command.Create) error {
 	typ := string(cmd.Type)
 	if err := required("type", typ); err != nil {
 		return err
 	}
 	if cypress.IsObjectType(typ) {
-		return e.write(ctx, cmd, func(s *cypress.Session) error {
+		return e.write(cmd, func(s *cypress.Session) error {
 			id, err := s.CreateObject(typ, &yt.CreateObjectOptions{IgnoreExisting: cmd.IgnoreExisting, Attributes: cmd.Attributes})
 			if cmd.Version == command.V3 {
 				cmd.Result.NodeID = yt.NodeID(id) // the key whose bare value that version answers
@@ -49,64 +49,64 @@ func (e *Engine) create(ctx context.Context, cmd *command.Create) error {
 			return err
 		})
 	}
-	return e.write(ctx, cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
+	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
 		id, err := s.Create(path, typ, &cmd.CreateNodeOptions)
 		cmd.Result.NodeID = yt.NodeID(id)
 		return err
 	}))
 }
 
-func (e *Engine) remove(ctx context.Context, cmd *command.Remove) error {
-	return e.write(ctx, cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
+func (e *Engine) remove(_ context.Context, cmd *command.Remove) error {
+	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
 		return s.Remove(path, &cmd.RemoveNodeOptions)
 	}))
 }
 
-func (e *Engine) set(ctx context.Context, cmd *command.Set) error {
-	return e.write(ctx, cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
+func (e *Engine) set(_ context.Context, cmd *command.Set) error {
+	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
 		return s.Set(path, cmd.Value, &cmd.SetNodeOptions)
 	}))
 }
 
-func (e *Engine) multisetAttributes(ctx context.Context, cmd *command.MultisetAttributes) error {
-	return e.write(ctx, cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
+func (e *Engine) multisetAttributes(_ context.Context, cmd *command.MultisetAttributes) error {
+	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
 		return s.MultisetAttributes(path, cmd.Value)
 	}))
 }
 
-func (e *Engine) get(ctx context.Context, cmd *command.Get) error {
+func (e *Engine) get(_ context.Context, cmd *command.Get) error {
 	options := yt.GetNodeOptions{Attributes: cmd.Filter.Keys, AttributePaths: cmd.Filter.Paths, MaxSize: cmd.MaxSize}
-	return e.read(ctx, cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
+	return e.read(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
 		cmd.Result.Value, err = s.Get(path, &options)
 		return err
 	}))
 }
 
-func (e *Engine) list(ctx context.Context, cmd *command.List) error {
+func (e *Engine) list(_ context.Context, cmd *command.List) error {
 	options := yt.ListNodeOptions{Attributes: cmd.Filter.Keys, AttributePaths: cmd.Filter.Paths, MaxSize: cmd.MaxSize}
-	return e.read(ctx, cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
+	return e.read(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
 		cmd.Result.Value, err = s.List(path, &options)
 		return err
 	}))
 }
 
-func (e *Engine) exists(ctx context.Context, cmd *command.Exists) error {
-	return e.read(ctx, cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
+func (e *Engine) exists(_ context.Context, cmd *command.Exists) error {
+	return e.read(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
 		cmd.Result.Value, err = s.Exists(path)
 		return err
 	}))
 }
 
-func (e *Engine) copy(ctx context.Context, cmd *command.Copy) error {
-	return e.write(ctx, cmd, fromTo(cmd.Source, cmd.Destination, (*cypress.Session).Copy, &cmd.CopyNodeOptions, &cmd.Result))
+func (e *Engine) copy(_ context.Context, cmd *command.Copy) error {
+	return e.write(cmd, fromTo(cmd.Source, cmd.Destination, (*cypress.Session).Copy, &cmd.CopyNodeOptions, &cmd.Result))
 }
 
-func (e *Engine) move(ctx context.Context, cmd *command.Move) error {
-	return e.write(ctx, cmd, fromTo(cmd.Source, cmd.Destination, (*cypress.Session).Move, &cmd.MoveNodeOptions, &cmd.Result))
+func (e *Engine) move(_ context.Context, cmd *command.Move) error {
+	return e.write(cmd, fromTo(cmd.Source, cmd.Destination, (*cypress.Session).Move, &cmd.MoveNodeOptions, &cmd.Result))
 }
 
-func (e *Engine) link(ctx context.Context, cmd *command.Link) error {
-	return e.write(ctx, cmd, fromTo(cmd.Target, cmd.Link, (*cypress.Session).Link, &cmd.LinkNodeOptions, &cmd.Result))
+func (e *Engine) link(_ context.Context, cmd *command.Link) error {
+	return e.write(cmd, fromTo(cmd.Target, cmd.Link, (*cypress.Session).Link, &cmd.LinkNodeOptions, &cmd.Result))
 }
 
 // fromTo is atPath for the commands that make a node at one path out of another.

@@ -36,13 +36,6 @@ func init() {
 		d.Manager = dynamic.NewManager(e.store, d)
 		return d
 	})
-	starters = append(starters, func(e *Engine) error {
-		if !dynamic.Exist(e.store.View()) {
-			return nil
-		}
-		e.dynamic().Committed()
-		return e.dynamic().Resume()
-	})
 }
 
 func (e *Engine) dynamic() *dynamicTables { return dynamicService.of(e) }
@@ -83,7 +76,7 @@ func findDynamic(s *cypress.Session, path string, permission cypress.Permission)
 	case !found && node.Type() == "table":
 		return nil, nil, yterrors.Errorf(yterrors.CodeGeneric, "Table %s is not dynamic", path).With("path", path)
 	case !found:
-		return nil, nil, yterrors.Errorf(yterrors.CodeGeneric, `Invalid type of %s: expected "table", actual %q`, path, node.Type()).With("path", path)
+		return nil, nil, errWrongType(path, "table", node)
 	}
 	return table, node, s.Authorize(node, permission)
 }
@@ -154,23 +147,4 @@ func (d *dynamicTables) authorizeColumns(at *store.Snapshot, a *tableAccess, col
 		columns = columnNames(a.table.Schema())
 	}
 	return s.AuthorizeColumns(a.node, dynamic.SourceColumns(columns))
-}
-
-// need returns a required parameter. If it is missing it sets err, unless that is set already.
-func need[T any](name string, value *T, err *error) (zero T) {
-	if value != nil {
-		return *value
-	}
-	if *err == nil {
-		*err = required(name, "")
-	}
-	return zero
-}
-
-// valueOr returns what an optional parameter points to, or its default.
-func valueOr[T any](value *T, otherwise T) T {
-	if value == nil {
-		return otherwise
-	}
-	return *value
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"math"
 
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
-	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -21,7 +21,7 @@ type alteration func(t tableNode) error
 // planSwitch moves the rows of a table that turns dynamic or static, outside the store's sequencer. It
 // returns nil for any other change.
 func (e *Engine) planSwitch(ctx context.Context, lease *blob.Lease, t tableNode, o *yt.AlterTableOptions) (_ alteration, err error) {
-	if valueOr(o.Dynamic, t.Dynamic) == t.Dynamic {
+	if ptr.Or(o.Dynamic, t.Dynamic) == t.Dynamic {
 		return nil, nil
 	}
 	if err := outsideTransaction(t); err != nil {
@@ -73,7 +73,7 @@ func (e *Engine) planDynamic(ctx context.Context, t tableNode, o *yt.AlterTableO
 	imported, err := format.Import(rows, e.store.View().Timestamp())
 	return func(t tableNode) error {
 		spec := dynamic.Spec{
-			ID: t.node.ID(), Path: t.session.Path(t.node), Format: format, Rows: imported, Upstream: valueOr(o.UpstreamReplicaID, guid.GUID{}),
+			ID: t.node.ID(), Path: t.session.Path(t.node), Format: format, Rows: imported, Upstream: ptr.Value(o.UpstreamReplicaID),
 		}
 		if _, err := dynamic.Create(t.session.Writer(), spec); err != nil {
 			return err
@@ -87,14 +87,14 @@ func (e *Engine) planStatic(ctx context.Context, lease *blob.Lease, v *dynamic.V
 	if err != nil {
 		return nil, err
 	}
-	if !valueOr(o.UpstreamReplicaID, v.Upstream).IsZero() {
+	if !ptr.Or(o.UpstreamReplicaID, v.Upstream).IsZero() {
 		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Can only set upstream replica for dynamic tables")
 	}
 	content, err := static.Weak().Alter(*v.Schema())
 	if err != nil {
 		return nil, err
 	}
-	w, err := static.NewWriter(e.tableStorage(lease), content.Schema, dynamicLimits())
+	w, err := static.NewWriter(e.tableStorage(lease), content.Schema, static.WidestLimits())
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func alterDynamic(t tableNode, o *yt.AlterTableOptions) error {
 	if err := typecheck.CheckUpdate(*table.Schema(), next, typecheck.UpdateOptions{Dynamic: true}); err != nil {
 		return err
 	}
-	table, err := table.Alter(t.session.Writer(), next, valueOr(o.UpstreamReplicaID, table.Upstream))
+	table, err := table.Alter(t.session.Writer(), next, ptr.Or(o.UpstreamReplicaID, table.Upstream))
 	if err != nil {
 		return err
 	}

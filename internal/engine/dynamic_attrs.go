@@ -21,38 +21,12 @@ type tableAttribute = cypress.Attribute[static.Table]
 type dynamicGetter func(*cypress.Session, *dynamic.View) any
 
 func init() {
-	cypress.RegisterMap(&cypress.VirtualMap{
-		Name: "tablets", Codes: []uint16{uint16(dynamic.TypeTablet)},
-		Keys: func(s *cypress.Session) iter.Seq[string] { return idKeys(dynamic.TabletOwners(s.Reader())) },
-		Find: byID(findTablet),
-	})
-	cypress.RegisterMap(&cypress.VirtualMap{
-		Name: "tablet_actions", Codes: []uint16{uint16(dynamic.TypeAction)},
-		Keys: func(s *cypress.Session) iter.Seq[string] { return idKeys(dynamic.Actions(s.Reader(), s.Now())) },
-		Find: byID(findTabletAction),
-	})
-}
-
-func idKeys[V any](all iter.Seq2[guid.GUID, V]) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for id := range all {
-			if !yield(id.String()) {
-				return
-			}
-		}
+	tablets := func(s *cypress.Session) iter.Seq2[guid.GUID, guid.GUID] { return dynamic.TabletOwners(s.Reader()) }
+	actions := func(s *cypress.Session) iter.Seq2[guid.GUID, dynamic.Action] {
+		return dynamic.Actions(s.Reader(), s.Now())
 	}
-}
-
-// byID adapts a search that gives nil for an unknown id to a virtual map.
-func byID(find func(*cypress.Session, guid.GUID) *cypress.Virtual) func(*cypress.Session, string) (*cypress.Virtual, bool) {
-	return func(s *cypress.Session, key string) (*cypress.Virtual, bool) {
-		id, err := guid.ParseString(key)
-		if err != nil {
-			return nil, false
-		}
-		v := find(s, id)
-		return v, v != nil
-	}
+	cypress.RegisterMap("tablets", cypress.MapByID(tablets, findTablet, dynamic.TypeTablet))
+	cypress.RegisterMap("tablet_actions", cypress.MapByID(actions, findTabletAction, dynamic.TypeAction))
 }
 
 func findTablet(s *cypress.Session, id guid.GUID) *cypress.Virtual {

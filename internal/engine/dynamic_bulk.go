@@ -6,6 +6,7 @@ import (
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -27,8 +28,8 @@ func planBulkInsert(t tableNode, path ypath.Rich) (*bulkInsert, error) {
 	if !found {
 		return nil, errTableSwitched(string(path.Path))
 	}
-	var modification string
-	if err := cmp.Or(table.CheckBulkInsert(), decodePathAttribute(path, "schema_modification", &modification)); err != nil {
+	modification, err := static.PathAttribute[string](path, "schema_modification")
+	if err := cmp.Or(table.CheckBulkInsert(), err); err != nil {
 		return nil, err
 	}
 	b := &bulkInsert{Schema: table.Schema(), table: table, changes: modification == "unversioned_update", replace: !path.IsAppend(), batch: table.NewBatch()}
@@ -37,7 +38,7 @@ func planBulkInsert(t tableNode, path ypath.Rich) (*bulkInsert, error) {
 		return nil, yterrors.Errorf(yterrors.CodeGeneric, `Attributes "schema" and "sorted_by" cannot be set for dynamic output table %s`, path.Path)
 	case b.changes:
 		b.Schema = new(table.UpdateSchema())
-	case modification != "" && modification != "none":
+	case modifies(modification):
 		return nil, yterrors.Errorf(yterrors.CodeGeneric, "miniyt does not support the schema modification %.64q", modification)
 	}
 	return b, nil

@@ -1,15 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/chunk"
-	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
@@ -38,11 +38,6 @@ type rowCopy struct {
 	runs   []tabletRun
 }
 
-// dynamicLimits admit every row that a dynamic table does.
-func dynamicLimits() static.Limits {
-	return static.Limits{MaxRowWeight: new(int64(128 << 20)), MaxKeyWeight: new(int64(256 << 10))}
-}
-
 // selectDynamic is [static.Table.Select] for a dynamic table. It sees only flushed rows, unless fresh
 // is set or the table enables dynamic store read.
 func (e *Engine) selectDynamic(t tableNode, path ypath.Rich, fresh bool) (*static.Selection, []tabletRun, error) {
@@ -66,7 +61,7 @@ func (e *Engine) copyDynamic(t tableNode, path ypath.Rich, fresh bool) (_ *stati
 	if c.view, err = chunkView(r, t, path, fresh); err != nil {
 		return nil, nil, err
 	}
-	if c.writer, err = static.NewWriter(static.Storage{Budget: e.budget, NewID: newChunkID}, t.Schema, dynamicLimits()); err != nil {
+	if c.writer, err = static.NewWriter(static.Storage{Budget: e.budget, NewID: newChunkID}, t.Schema, static.WidestLimits()); err != nil {
 		return nil, nil, err
 	}
 	defer c.writer.Close()
@@ -91,11 +86,10 @@ func chunkView(r store.Reader, t tableNode, path ypath.Rich, fresh bool) (v dyna
 	}
 	v = table.View(r)
 	v.Chunks, v.Fresh = true, fresh || table.Settings.StoreRead
-	var at, since uint64
-	for name, target := range map[string]*uint64{"timestamp": &at, "retention_timestamp": &since} {
-		if err := decodePathAttribute(path, name, target); err != nil {
-			return v, err
-		}
+	at, atErr := static.PathAttribute[uint64](path, "timestamp")
+	since, sinceErr := static.PathAttribute[uint64](path, "retention_timestamp")
+	if err := cmp.Or(atErr, sinceErr); err != nil {
+		return v, err
 	}
 	if v.Since = store.Timestamp(since); at == 0 || at > maxTimestamp {
 		return v, nil
@@ -106,22 +100,6 @@ func chunkView(r store.Reader, t tableNode, path ypath.Rich, fresh bool) (v dyna
 	}
 	v.At = min(v.At, store.Timestamp(at))
 	return v, nil
-}
-
-// decodePathAttribute decodes an attribute that a rich path has no field for, if it is there.
-func decodePathAttribute(path ypath.Rich, name string, target any) error {
-	given, found := path.Attributes[name]
-	if !found {
-		return nil
-	}
-	value, err := rowcodec.ToValue(given)
-	if err == nil {
-		err = rowcodec.FromValue(value, target)
-	}
-	if err != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Error parsing attribute %q of path %s: %w", name, path.Path, err)
-	}
-	return nil
 }
 
 func (c *rowCopy) finish(cache *chunk.Cache, s *schema.Schema, path ypath.Rich) (*static.Selection, []tabletRun, error) {
@@ -202,7 +180,7 @@ func rowIndexRange(r ypath.Range) (keys scan.Range, err error) {
 	prefix := func(l *ypath.ReadLimit) []row.Value {
 		switch {
 		case l != nil && l.RowIndex != nil:
-			return []row.Value{row.Int64(valueOr(l.TabletIndex, 0)), row.Int64(*l.RowIndex)}
+			return []row.Value{row.Int64(ptr.Value(l.TabletIndex)), row.Int64(*l.RowIndex)}
 		case l != nil && l.TabletIndex != nil:
 			return []row.Value{row.Int64(*l.TabletIndex)}
 		}
@@ -240,22 +218,4 @@ func (c *rowCopy) copyRows(ranges []scan.Range, names []string, seen func(batch 
 			seen(batch, i)
 		}
 	}
-}
-
-// queryTable returns a dynamic table for an SQL query, which sees every committed row.
-func (r *dynamicRead) queryTable(t tableNode, path ypath.Rich) (scan.Table, error) {
-	table, _ := dynamic.Get(r.snapshot, t.node.ID())
-	plain := path.Columns == nil && path.Ranges == nil && path.RenameColumns == nil && len(path.Attributes) == 0
-	if table != nil && plain && (table.Replicated || table.State() == yt.TabletMounted || table.State() == yt.TabletFrozen) {
-		a, err := r.tables.accessPlain(r.snapshot, r.user, "#"+t.node.ID().String(), cypress.Read)
-		if err != nil {
-			return nil, err
-		}
-		return r.scannable(a)
-	}
-	selection, _, err := r.tables.engine.selectDynamic(t, path, true)
-	if err != nil {
-		return nil, err
-	}
-	return selection.Source(), t.session.AuthorizeColumns(t.node, selection.SchemaColumns())
 }

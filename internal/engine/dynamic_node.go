@@ -25,8 +25,6 @@ func init() {
 	registerQueueTable(yt.NodeQueueProducer, "treat_as_queue_producer", queue.ProducerSchema)
 }
 
-func engineOf(s *cypress.Session) *Engine { return s.Host().(*Engine) }
-
 // dynamicSchema gives a sorted schema the unique keys that a plain list of columns cannot ask for.
 func dynamicSchema(s schema.Schema) schema.Schema {
 	s.UniqueKeys = s.UniqueKeys || s.KeyCount() > 0

@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/store"
@@ -52,13 +53,13 @@ func (e *Engine) beginRead(ctx context.Context, user string, o readOptions) (*dy
 
 // peek starts a read that holds nothing, and so takes no lock.
 func (e *Engine) peek(ctx context.Context, user string, o readOptions) (r dynamicRead, err error) {
-	r = dynamicRead{ctx: ctx, tables: e.dynamic(), user: user, at: dynamic.Latest, since: store.Timestamp(valueOr(o.Since, 0))}
+	r = dynamicRead{ctx: ctx, tables: e.dynamic(), user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
 	if id := txID(o.Tx); !id.IsZero() {
 		r.at, err = r.tables.readsAt(id)
 	} else if o.Timestamp != nil && *o.Timestamp <= maxTimestamp {
 		r.at = store.Timestamp(*o.Timestamp)
 	}
-	switch mode := valueOr(o.Versions, yt.VersionedReadOptions{}).ReadMode; {
+	switch mode := ptr.Value(o.Versions).ReadMode; {
 	case err != nil:
 	case r.at == 0:
 		err = yterrors.Errorf(yterrors.CodeGeneric, "Invalid read timestamp 0")

@@ -7,6 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
@@ -19,11 +20,11 @@ func init() {
 	handle((*Engine).mountTable)
 	handle((*Engine).unmountTable)
 	handle((*Engine).remountTable)
-	handle(func(e *Engine, ctx context.Context, cmd *command.FreezeTable) error {
-		return e.transit(ctx, cmd, cmd.Tablets, dynamic.Freeze)
+	handle(func(e *Engine, _ context.Context, cmd *command.FreezeTable) error {
+		return e.transit(cmd, cmd.Tablets, dynamic.Freeze)
 	})
-	handle(func(e *Engine, ctx context.Context, cmd *command.UnfreezeTable) error {
-		return e.transit(ctx, cmd, cmd.Tablets, dynamic.Unfreeze)
+	handle(func(e *Engine, _ context.Context, cmd *command.UnfreezeTable) error {
+		return e.transit(cmd, cmd.Tablets, dynamic.Unfreeze)
 	})
 	handle((*Engine).reshardTable)
 	handle((*Engine).reshardTableAutomatic)
@@ -39,8 +40,8 @@ type tabletChange struct {
 	span  dynamic.Span
 }
 
-func (e *Engine) changeTablets(ctx context.Context, cmd command.Command, chosen command.Tablets, change func(tabletChange) error) error {
-	return e.write(ctx, cmd, atPath(chosen.Path, func(s *cypress.Session, path string) error {
+func (e *Engine) changeTablets(cmd command.Command, chosen command.Tablets, change func(tabletChange) error) error {
+	return e.write(cmd, atPath(chosen.Path, func(s *cypress.Session, path string) error {
 		table, node, err := findDynamic(s, path, cypress.Mount)
 		if err != nil {
 			return err
@@ -54,8 +55,8 @@ func (c tabletChange) lock() error {
 	return c.Lock(c.node, cypress.LockRequest{Mode: cypress.Exclusive})
 }
 
-func (e *Engine) transit(ctx context.Context, cmd command.Command, chosen command.Tablets, how dynamic.Transition) error {
-	return e.changeTablets(ctx, cmd, chosen, func(c tabletChange) error {
+func (e *Engine) transit(cmd command.Command, chosen command.Tablets, how dynamic.Transition) error {
+	return e.changeTablets(cmd, chosen, func(c tabletChange) error {
 		if err := c.lock(); err != nil {
 			return err
 		}
@@ -63,19 +64,19 @@ func (e *Engine) transit(ctx context.Context, cmd command.Command, chosen comman
 	})
 }
 
-func (e *Engine) unmountTable(ctx context.Context, cmd *command.UnmountTable) error {
+func (e *Engine) unmountTable(_ context.Context, cmd *command.UnmountTable) error {
 	if cmd.Force {
-		return e.transit(ctx, cmd, cmd.Tablets, dynamic.ForceUnmount)
+		return e.transit(cmd, cmd.Tablets, dynamic.ForceUnmount)
 	}
-	return e.transit(ctx, cmd, cmd.Tablets, dynamic.Unmount)
+	return e.transit(cmd, cmd.Tablets, dynamic.Unmount)
 }
 
-func (e *Engine) mountTable(ctx context.Context, cmd *command.MountTable) error {
+func (e *Engine) mountTable(_ context.Context, cmd *command.MountTable) error {
 	how := dynamic.Mount
 	if cmd.Freeze {
 		how = dynamic.MountFrozen
 	}
-	return e.changeTablets(ctx, cmd, cmd.Tablets, func(c tabletChange) (err error) {
+	return e.changeTablets(cmd, cmd.Tablets, func(c tabletChange) (err error) {
 		place := &dynamic.Placement{Path: c.Path(c.node)}
 		if err := c.lock(); err != nil {
 			return err
@@ -152,8 +153,8 @@ func (c tabletChange) cells(o *yt.MountTableOptions) ([]guid.GUID, error) {
 	return cells, nil
 }
 
-func (e *Engine) remountTable(ctx context.Context, cmd *command.RemountTable) error {
-	return e.changeTablets(ctx, cmd, cmd.Tablets, func(c tabletChange) error {
+func (e *Engine) remountTable(_ context.Context, cmd *command.RemountTable) error {
+	return e.changeTablets(cmd, cmd.Tablets, func(c tabletChange) error {
 		settings, err := c.settings()
 		if err != nil {
 			return err
@@ -167,22 +168,19 @@ func pivotKeys(given any) (keys [][]row.Value, err error) {
 	if given == nil {
 		return nil, nil
 	}
-	data, err := yson.MarshalFormat(given, yson.FormatBinary)
-	if keys = [][]row.Value{}; err == nil {
-		err = yson.Unmarshal(data, &keys)
-	}
-	if err != nil {
+	keys = [][]row.Value{}
+	if err := rowcodec.Convert(given, &keys); err != nil {
 		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error parsing pivot keys: %w", err)
 	}
 	return keys, nil
 }
 
-func (e *Engine) reshardTable(ctx context.Context, cmd *command.ReshardTable) (err error) {
+func (e *Engine) reshardTable(_ context.Context, cmd *command.ReshardTable) (err error) {
 	r := dynamic.Resharding{Count: cmd.TabletCount, Uniform: cmd.Uniform, Slicing: cmd.EnableSlicing, TrimmedRowCounts: cmd.TrimmedRowCounts}
 	if r.Pivots, err = pivotKeys(cmd.PivotKeys); err != nil {
 		return err
 	}
-	return e.changeTablets(ctx, cmd, cmd.Tablets, func(c tabletChange) error {
+	return e.changeTablets(cmd, cmd.Tablets, func(c tabletChange) error {
 		if err := c.lock(); err != nil {
 			return err
 		}
@@ -191,11 +189,11 @@ func (e *Engine) reshardTable(ctx context.Context, cmd *command.ReshardTable) (e
 	})
 }
 
-func (e *Engine) reshardTableAutomatic(ctx context.Context, cmd *command.ReshardTableAutomatic) error {
+func (e *Engine) reshardTableAutomatic(_ context.Context, cmd *command.ReshardTableAutomatic) error {
 	if cmd.First != nil || cmd.Last != nil {
 		return yterrors.Errorf(yterrors.CodeGeneric, "Tablet indices cannot be specified for automatic reshard")
 	}
-	return e.changeTablets(ctx, cmd, cmd.Tablets, func(c tabletChange) error {
+	return e.changeTablets(cmd, cmd.Tablets, func(c tabletChange) error {
 		var config dynamic.BalancerConfig
 		if _, err := c.DecodeAttribute(c.node, "tablet_balancer_config", &config); err != nil {
 			return err

@@ -8,21 +8,17 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	mastertx "github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
-	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-func isTabletTransaction(id guid.GUID) bool {
-	return store.TypeOf(id) == dynamic.TypeAtomicTx || store.TypeOf(id) == dynamic.TypeNonAtomicTx
-}
-
 func txID(options *yt.TransactionOptions) guid.GUID {
-	return guid.GUID(valueOr(options, yt.TransactionOptions{}).TransactionID)
+	return guid.GUID(ptr.Value(options).TransactionID)
 }
 
 func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
@@ -31,8 +27,8 @@ func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
 	}
 	options := dynamic.TxOptions{
 		Mode:          dynamic.Mode{Atomicity: yt.Atomicity(cmd.Atomicity), Durability: yt.Durability(cmd.Durability)},
-		Timeout:       time.Duration(valueOr(cmd.Timeout, yson.Duration(dynamic.DefaultTxTimeout))),
-		Deadline:      time.Time(valueOr(cmd.Deadline, yson.Time{})),
+		Timeout:       timeoutOf(cmd),
+		Deadline:      time.Time(ptr.Value(cmd.Deadline)),
 		Prerequisites: mastertx.GUIDs(cmd.PrerequisiteTransactionIDs),
 	}
 	if _, err := e.tree().Session(e.store.View(), cypress.Request{User: cmd.User, PrerequisiteTransactions: options.Prerequisites}); err != nil {
@@ -138,7 +134,7 @@ func (d *dynamicTables) inTx(ctx context.Context, options *yt.TransactionOptions
 		return work(tx)
 	}
 	for {
-		if tx, err = d.Start(dynamic.TxOptions{Mode: dynamic.Mode(own.mode), Timeout: dynamic.DefaultTxTimeout}); err != nil {
+		if tx, err = d.Start(dynamic.TxOptions{Mode: dynamic.Mode(own.mode)}); err != nil {
 			return err
 		}
 		if err = work(tx); err == nil {

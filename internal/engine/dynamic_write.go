@@ -6,6 +6,8 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 )
@@ -39,18 +41,18 @@ func (e *Engine) writeRows(ctx context.Context, w rowWrite, fill func(*dynamic.B
 		return err
 	}
 	fillBatch := func(b *dynamic.Batch) error {
-		b.RequireSync = valueOr(w.requireSync, true)
+		b.RequireSync = ptr.Or(w.requireSync, true)
 		return fill(b)
 	}
 	if tx != nil {
 		return tx.Write(a.table, fillBatch)
 	}
-	return d.Write(ctx, a.table, dynamic.Mode{Atomicity: valueOr(w.atomicity, ""), Durability: valueOr(w.durability, "")}, fillBatch)
+	return d.Write(ctx, a.table, dynamic.Mode{Atomicity: ptr.Value(w.atomicity), Durability: ptr.Value(w.durability)}, fillBatch)
 }
 
 func (e *Engine) insertRows(ctx context.Context, cmd *command.InsertRows) error {
 	w := rowWrite{cmd.User, cmd.Path, cmd.TransactionOptions, cmd.Atomicity, cmd.Durability, cmd.RequireSyncReplica}
-	mode := dynamic.InsertMode{Update: valueOr(cmd.Update, false), Aggregate: valueOr(cmd.Aggregate, false), Lock: cmd.LockType}
+	mode := dynamic.InsertMode{Update: ptr.Value(cmd.Update), Aggregate: ptr.Value(cmd.Aggregate), Lock: cmd.LockType}
 	return e.writeRows(ctx, w, func(b *dynamic.Batch) error { return b.Insert(cmd.Rows, mode) })
 }
 
@@ -62,7 +64,7 @@ func (e *Engine) deleteRows(ctx context.Context, cmd *command.DeleteRows) error 
 func (e *Engine) lockRows(ctx context.Context, cmd *command.LockRows) (err error) {
 	locks := need("locks", cmd.Locks, &err)
 	if txID(cmd.TransactionOptions).IsZero() {
-		err = required("transaction_id", "")
+		err = errs.MissingParameter("transaction_id")
 	}
 	if err != nil {
 		return err
@@ -72,12 +74,12 @@ func (e *Engine) lockRows(ctx context.Context, cmd *command.LockRows) (err error
 	})
 }
 
-func (e *Engine) trimRows(ctx context.Context, cmd *command.TrimRows) (err error) {
+func (e *Engine) trimRows(_ context.Context, cmd *command.TrimRows) (err error) {
 	index, count := need("tablet_index", cmd.TabletIndex, &err), need("trimmed_row_count", cmd.TrimmedRowCount, &err)
 	if err != nil {
 		return err
 	}
-	return e.write(ctx, cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
+	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
 		t, _, err := findDynamic(s, path, cypress.Write)
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"github.com/miniyt/miniyt/internal/budget"
 	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -67,7 +68,7 @@ func (e *Engine) Clock() *clock.Clock { return e.store.Clock() }
 
 func (e *Engine) dispatch(ctx context.Context, cmd command.Command) (err error) {
 	if e.closed.Load() {
-		return yterrors.Errorf(yterrors.CodeGeneric, "miniyt is closed")
+		return errs.Closed()
 	}
 	if err := ctx.Err(); err != nil {
 		return yterrors.Convert(err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -25,6 +26,7 @@ func init() {
 // fileWrite is one write_file under way.
 type fileWrite struct {
 	path       ypath.Rich
+	settings   storageSettings
 	computeMD5 bool
 	input      io.Reader
 	blob       *blob.Writer
@@ -40,10 +42,9 @@ func (e *Engine) writeFile(ctx context.Context, cmd *command.WriteFile) error {
 	if err != nil {
 		return err
 	}
-	for _, codec := range codecsOf(path) {
-		if path.IsAppend() {
-			return yterrors.Errorf(yterrors.CodeGeneric, `YPath attributes "append" and %q are not compatible`, codec.attribute)
-		}
+	settings, err := settingsOf(path, "")
+	if err != nil {
+		return err
 	}
 	input := cmd.Bytes
 	if input == nil {
@@ -55,7 +56,7 @@ func (e *Engine) writeFile(ctx context.Context, cmd *command.WriteFile) error {
 	}
 	lease := e.store.Lease()
 	defer lease.Close()
-	w := &fileWrite{path: path, computeMD5: cmd.ComputeMD5, input: bytes.NewReader(head), blob: lease.Create()}
+	w := &fileWrite{path: path, settings: settings, computeMD5: cmd.ComputeMD5, input: bytes.NewReader(head), blob: lease.Create()}
 	whole := len(head) <= blob.MaxInline
 	if !whole {
 		w.input = io.MultiReader(w.input, command.WithContext(ctx, input))
@@ -63,18 +64,6 @@ func (e *Engine) writeFile(ctx context.Context, cmd *command.WriteFile) error {
 	return e.upload(ctx, cmd, upload{
 		title: "Upload to " + string(path.Path), whole: whole, begin: w.begin, stream: w.stream, finish: w.finish,
 	})
-}
-
-type pathCodec struct{ attribute, value string }
-
-// codecsOf returns the storage attributes that a path asks a write to set.
-func codecsOf(path ypath.Rich) (codecs []pathCodec) {
-	for _, c := range []pathCodec{{"compression_codec", path.Compression}, {"erasure_codec", path.Erasure}} {
-		if c.value != "" {
-			codecs = append(codecs, c)
-		}
-	}
-	return codecs
 }
 
 // shared reports whether other appends may run beside this write. The hash depends on all that
@@ -92,10 +81,8 @@ func (w *fileWrite) begin(s *cypress.Session) error {
 	if err := s.Lock(n, cypress.LockRequest{Mode: cypress.Exclusive}); err != nil {
 		return err
 	}
-	for _, codec := range codecsOf(w.path) {
-		if err := s.SetAttribute(n, codec.attribute, codec.value); err != nil {
-			return err
-		}
+	if err := w.settings.apply(s, n); err != nil {
+		return err
 	}
 	switch {
 	case w.path.IsAppend():
@@ -147,44 +134,18 @@ func (e *Engine) readFile(ctx context.Context, cmd *command.ReadFile) error {
 	if err != nil {
 		return err
 	}
-	offset, length := int64(0), int64(math.MaxInt64)
-	if cmd.Offset != nil {
-		offset = *cmd.Offset
-	}
-	if cmd.Length != nil {
-		length = *cmd.Length
-	}
+	length := ptr.Or(cmd.Length, math.MaxInt64)
 	if length < 0 {
 		return yterrors.Errorf(yterrors.CodeGeneric, "Invalid length to read from file: %d < 0", length)
 	}
-	lease := e.store.Lease()
-	err = e.read(ctx, cmd, func(s *cypress.Session) error {
+	cmd.Result.ReadCloser, err = e.openBytes(ctx, cmd, func(s *cypress.Session) (io.ReadCloser, error) {
 		n, content, err := resolveFile(s, path, cypress.Read)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		s.Touch(n)
-		lease.Narrow()
-		chunks := content.Chunks.NewReader(offset, length)
-		cmd.Result = command.Bytes{
-			ReadCloser: &fileStream{command.WithContext(ctx, chunks), chunks, lease},
-			Parameters: map[string]any{"id": n.ID(), "revision": s.Revision(n)},
-		}
-		return nil
+		cmd.Result.Parameters = map[string]any{"id": n.ID(), "revision": s.Revision(n)}
+		return content.Chunks.NewReader(ptr.Value(cmd.Offset), length), nil
 	})
-	if err != nil {
-		lease.Close()
-	}
 	return err
-}
-
-type fileStream struct {
-	io.Reader
-	chunks io.Closer
-	lease  *blob.Lease
-}
-
-func (f *fileStream) Close() error {
-	defer f.lease.Close()
-	return f.chunks.Close()
 }

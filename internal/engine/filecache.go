@@ -29,7 +29,7 @@ func cacheEntry(cache command.Path, md5 string) (root, entry string, err error) 
 	return root, strings.Join([]string{root, ypath.Escape(md5[len(md5)-shardDigits:]), ypath.Escape(md5)}, "/"), nil
 }
 
-func (e *Engine) putFileToCache(ctx context.Context, cmd *command.PutFileToCache) error {
+func (e *Engine) putFileToCache(_ context.Context, cmd *command.PutFileToCache) error {
 	path, err := cmd.Path.Plain()
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (e *Engine) putFileToCache(ctx context.Context, cmd *command.PutFileToCache
 	if err != nil {
 		return err
 	}
-	return e.write(ctx, cmd, func(s *cypress.Session) error {
+	return e.write(cmd, func(s *cypress.Session) error {
 		n, content, err := resolveFile(s, path, cypress.Read)
 		if err != nil {
 			return err
@@ -96,12 +96,12 @@ func markTouched(s *cypress.Session, entry string) error {
 	return err
 }
 
-func (e *Engine) getFileFromCache(ctx context.Context, cmd *command.GetFileFromCache) error {
+func (e *Engine) getFileFromCache(_ context.Context, cmd *command.GetFileFromCache) error {
 	_, entry, err := cacheEntry(cmd.Cache, cmd.MD5)
 	if err != nil {
 		return err
 	}
-	err = e.read(ctx, cmd, func(s *cypress.Session) error {
+	err = e.read(cmd, func(s *cypress.Session) error {
 		// As on a cluster, an entry that cannot be used, for whatever reason, is a miss.
 		if _, content, err := resolveFile(s, entry, cypress.Read); err == nil && content.md5() == cmd.MD5 {
 			cmd.Result = entry
@@ -110,7 +110,7 @@ func (e *Engine) getFileFromCache(ctx context.Context, cmd *command.GetFileFromC
 	})
 	if cmd.Result != "" {
 		// The mark is a hint to cleaners, and the entry is good without it, as after a disk failure.
-		_ = e.write(ctx, cmd, func(s *cypress.Session) error { return markTouched(s.AsRoot(), entry) })
+		_ = e.write(cmd, func(s *cypress.Session) error { return markTouched(s.AsRoot(), entry) })
 	}
 	return err
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // file is the content of a file node. The zero value is a new file.
@@ -83,9 +82,9 @@ func resolveFile(s *cypress.Session, path string, permission cypress.Permission)
 	if err := s.Authorize(n, permission); err != nil {
 		return nil, nil, err
 	}
-	content, ok := fileType.Content(s, n)
+	content, ok := cypress.Content[file](s, n)
 	if !ok {
-		return nil, nil, yterrors.Errorf(yterrors.CodeGeneric, "Invalid type of %s: expected %q, actual %q", path, fileType.Name, n.Type())
+		return nil, nil, errWrongType(path, "file", n)
 	}
 	return n, content, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/query/sql"
+	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -46,7 +47,6 @@ func (s *lakeSlot) Close() {
 var lakeService = newService(func(*Engine) *lakeSlot { return new(lakeSlot) })
 
 func init() {
-	starters = append(starters, (*Engine).startLake)
 	handle(needsLake[*command.AppendLakeTable])
 	handle(needsLake[*command.ReadLakeTable])
 	handle(needsLake[*command.ListLakePartitions])
@@ -84,7 +84,7 @@ func (e *Engine) attachLake() {
 	e.Intercept(func(ctx context.Context, cmd command.Command, next command.Driver) error {
 		err := next.Do(ctx, cmd)
 		if commit, ok := cmd.(*command.CommitTransaction); ok && err == nil {
-			if id, _, _ := subjectTransaction(cmd, commit.TransactionOptions); !isTabletTransaction(id) {
+			if id, _, _ := subjectTransaction(cmd, commit.TransactionOptions); !tx.IsTablet(id) {
 				// The commit stands. A folder that resists keeps its record, and the next sweep tries again.
 				_ = e.lake().Sweep(context.WithoutCancel(ctx))
 			}

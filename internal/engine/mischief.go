@@ -39,12 +39,9 @@ func (e *Engine) Mischief() Mischief {
 
 // OnEveryStart calls fn for each instance that the process opens or forks. It is for the test of a
 // program that opens its own, and must be called during package initialisation.
-func OnEveryStart(fn func(*Engine)) {
-	starters = append(starters, func(e *Engine) error {
-		fn(e)
-		return nil
-	})
-}
+func OnEveryStart(fn func(*Engine)) { startHooks = append(startHooks, fn) }
+
+var startHooks []func(*Engine)
 
 type noMischief struct{}
 

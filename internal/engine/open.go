@@ -6,27 +6,16 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ops"
 	"github.com/miniyt/miniyt/internal/store"
-)
-
-// These lists are filled during package initialisation.
-var (
-	// furnishers build what a fresh cluster holds. They run once per process.
-	furnishers []func(*store.Store) error
-	// starters run in every new, reopened or forked instance, to set its timers and settle what
-	// the last run left. With nothing to do they must cost next to nothing.
-	starters []func(*Engine) error
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
 )
 
 // fresh returns the store that every new instance forks, which is why Open takes microseconds.
 var fresh = sync.OnceValues(func() (*store.Store, error) {
 	s := store.New()
-	for _, furnish := range furnishers {
-		if err := furnish(s); err != nil {
-			return nil, err
-		}
-	}
-	return s, nil
+	return s, cypress.Furnish(s)
 })
 
 // Open starts an instance.
@@ -75,12 +64,31 @@ func (e *Engine) run(s *store.Store) error {
 	e.store, e.services = s, make([]serviceSlot, serviceCount)
 	e.budget = budget.New(cmp.Or(e.config.MemoryBudget, budget.Default))
 	e.closed.Store(false)
-	for _, starter := range starters {
-		if err := starter(e); err != nil {
-			return errors.Join(err, e.Close())
-		}
+	if err := e.resume(); err != nil {
+		return errors.Join(err, e.Close())
+	}
+	for _, hook := range startHooks {
+		hook(e)
 	}
 	return nil
+}
+
+// resume sets the timers of a new, reopened or forked instance, and settles what the last run left.
+// With nothing to do it must cost next to nothing. The tree is first, since the others use it.
+func (e *Engine) resume() error {
+	if err := e.tree().Resume(); err != nil {
+		return err
+	}
+	if dynamic.Exist(e.store.View()) {
+		e.dynamic().Committed()
+		if err := e.dynamic().Resume(); err != nil {
+			return err
+		}
+	}
+	if err := e.startLake(); err != nil {
+		return err
+	}
+	return ops.Recover(e.store, e.keptOperations())
 }
 
 // Reopen closes a durable instance and opens its directory again, keeping the interceptors, so that
@@ -104,3 +112,6 @@ func (e *Engine) Close() error {
 	e.closeServices()
 	return e.store.Close()
 }
+
+// Closed reports whether Close has been called.
+func (e *Engine) Closed() bool { return e.closed.Load() }

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"iter"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/ops"
 	"github.com/miniyt/miniyt/internal/ops/gojob"
 	"github.com/miniyt/miniyt/internal/ops/spec"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -32,20 +32,9 @@ func init() {
 			Kept: e.keptOperations(),
 		})
 	})
-	starters = append(starters, func(e *Engine) error { return ops.Recover(e.store, e.keptOperations()) })
-	cypress.RegisterMap(&cypress.VirtualMap{
-		Name: "operations", Codes: []uint16{ops.OperationType},
-		Keys: func(s *cypress.Session) iter.Seq[string] { return ops.IDs(s.Reader()) },
-		Find: func(s *cypress.Session, key string) (*cypress.Virtual, bool) {
-			var id guid.GUID
-			if id.UnmarshalText([]byte(key)) != nil {
-				return nil, false
-			}
-			return engineOf(s).scheduler().Node(s.Reader(), id)
-		},
-	})
-	handle(func(e *Engine, ctx context.Context, cmd *command.StartOperation) error {
-		return e.startOperation(ctx, cmd, cmd.Type, cmd.Funcs)
+	cypress.RegisterMap("operations", ops.VirtualMap(func(s *cypress.Session) *ops.Scheduler { return engineOf(s).scheduler() }))
+	handle(func(e *Engine, _ context.Context, cmd *command.StartOperation) error {
+		return e.startOperation(cmd, cmd.Type, cmd.Funcs)
 	})
 	handleStart[*command.Map](yt.OperationMap)
 	handleStart[*command.Reduce](yt.OperationReduce)
@@ -67,10 +56,10 @@ type starting interface {
 }
 
 func handleStart[C starting](typ yt.OperationType) {
-	handle(func(e *Engine, ctx context.Context, cmd C) error { return e.startOperation(ctx, cmd, typ, nil) })
+	handle(func(e *Engine, _ context.Context, cmd C) error { return e.startOperation(cmd, typ, nil) })
 }
 
-func (e *Engine) startOperation(ctx context.Context, cmd starting, typ yt.OperationType, funcs gojob.Funcs) error {
+func (e *Engine) startOperation(cmd starting, typ yt.OperationType, funcs gojob.Funcs) error {
 	start := cmd.Starting()
 	if err := cmp.Or(required("operation_type", string(typ)), checkNesting("spec", start.Spec)); err != nil {
 		return err
@@ -80,7 +69,7 @@ func (e *Engine) startOperation(ctx context.Context, cmd starting, typ yt.Operat
 		return err
 	}
 	return e.scheduler().Start(parsed, func(register func(*cypress.Session) (guid.GUID, error)) error {
-		return e.write(ctx, cmd, func(s *cypress.Session) error {
+		return e.write(cmd, func(s *cypress.Session) error {
 			id, err := register(s)
 			if err == nil {
 				start.Result.OperationID = yt.OperationID(id)
@@ -99,7 +88,7 @@ type scheduling struct {
 
 func schedule[C command.Command](fn func(scheduling, C) error) {
 	handle(func(e *Engine, ctx context.Context, cmd C) error {
-		return e.read(ctx, cmd, func(s *cypress.Session) error { return fn(scheduling{e.scheduler(), ctx, s}, cmd) })
+		return e.read(cmd, func(s *cypress.Session) error { return fn(scheduling{e.scheduler(), ctx, s}, cmd) })
 	})
 }
 
@@ -116,18 +105,10 @@ func describe[C command.Command](fn func(scheduling, C) (ops.Attributes, error))
 
 // streamJob is schedule for a command that answers bytes from chunks.
 func streamJob[C command.Command](fn func(scheduling, C) (io.ReadCloser, error)) {
-	handle(func(e *Engine, ctx context.Context, cmd C) error {
-		lease := e.store.Lease()
-		err := e.read(ctx, cmd, func(s *cypress.Session) error {
-			stream, err := fn(scheduling{e.scheduler(), ctx, s}, cmd)
-			if err == nil {
-				cmd.Answer().(*command.Bytes).ReadCloser = &fileStream{command.WithContext(ctx, stream), stream, lease}
-			}
-			return err
+	handle(func(e *Engine, ctx context.Context, cmd C) (err error) {
+		cmd.Answer().(*command.Bytes).ReadCloser, err = e.openBytes(ctx, cmd, func(s *cypress.Session) (io.ReadCloser, error) {
+			return fn(scheduling{e.scheduler(), ctx, s}, cmd)
 		})
-		if err != nil {
-			lease.Close()
-		}
 		return err
 	})
 }
@@ -154,7 +135,7 @@ func handleOperations() {
 		return s.Update(s.session, refOf(cmd.Operation), cmd.Parameters)
 	})
 	describe(func(s scheduling, cmd *command.GetOperation) (ops.Attributes, error) {
-		if cmd.Alias != "" && !valueOr(cmd.IncludeRuntime, false) {
+		if cmd.Alias != "" && !ptr.Value(cmd.IncludeRuntime) {
 			return nil, yterrors.Errorf(yterrors.CodeGeneric,
 				"Operation alias cannot be resolved without using runtime information; consider setting include_runtime = %%true")
 		}

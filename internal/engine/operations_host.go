@@ -38,7 +38,7 @@ func (h operationHost) Target(s *cypress.Session, path ypath.Rich) (*ops.Target,
 		return nil, err
 	}
 	commit := func(s *cypress.Session, final static.Upload, chunks chunklist.List) error {
-		return tableUpload{final, u.path, u.node}.attach(s, chunks)
+		return tableUpload{Upload: final, path: u.path, node: u.node}.attach(s, chunks)
 	}
 	return &ops.Target{Upload: u.Upload, Node: t.node, Old: t.Table, Commit: commit}, u.lock(s)
 }

@@ -64,8 +64,8 @@ func findQueue(s *cypress.Session, ref queue.Ref) (*dynamic.Table, error) {
 	return t, t.RequireOrdered()
 }
 
-func (e *Engine) registerQueueConsumer(ctx context.Context, cmd *command.RegisterQueueConsumer) error {
-	return e.write(ctx, cmd, func(s *cypress.Session) error {
+func (e *Engine) registerQueueConsumer(_ context.Context, cmd *command.RegisterQueueConsumer) error {
+	return e.write(cmd, func(s *cypress.Session) error {
 		pair, err := queuePair(s, cmd.Subscription)
 		vital := need("vital", cmd.Vital, &err)
 		if err != nil {
@@ -86,8 +86,8 @@ func (e *Engine) registerQueueConsumer(ctx context.Context, cmd *command.Registe
 }
 
 // unregisterQueueConsumer needs the right to remove either table, or that one of them is gone.
-func (e *Engine) unregisterQueueConsumer(ctx context.Context, cmd *command.UnregisterQueueConsumer) error {
-	return e.write(ctx, cmd, func(s *cypress.Session) error {
+func (e *Engine) unregisterQueueConsumer(_ context.Context, cmd *command.UnregisterQueueConsumer) error {
+	return e.write(cmd, func(s *cypress.Session) error {
 		pair, err := queuePair(s, cmd.Subscription)
 		if err != nil {
 			return err
@@ -110,8 +110,8 @@ func (e *Engine) unregisterQueueConsumer(ctx context.Context, cmd *command.Unreg
 	})
 }
 
-func (e *Engine) listQueueConsumerRegistrations(ctx context.Context, cmd *command.ListQueueConsumerRegistrations) error {
-	return e.read(ctx, cmd, func(s *cypress.Session) (err error) {
+func (e *Engine) listQueueConsumerRegistrations(_ context.Context, cmd *command.ListQueueConsumerRegistrations) error {
+	return e.read(cmd, func(s *cypress.Session) (err error) {
 		var want queue.Pair
 		if cmd.QueuePath.Given != nil {
 			want.Queue, err = queueRef(s, cmd.QueuePath)

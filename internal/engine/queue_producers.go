@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
@@ -94,7 +95,7 @@ func (e *Engine) removeQueueProducerSession(ctx context.Context, cmd *command.Re
 }
 
 func (e *Engine) pushQueueProducer(ctx context.Context, cmd *command.PushQueueProducer) (err error) {
-	epoch, rows, requireSync := need("epoch", cmd.Epoch, &err), cmd.Rows, valueOr(cmd.RequireSyncReplica, true)
+	epoch, rows, requireSync := need("epoch", cmd.Epoch, &err), cmd.Rows, ptr.Or(cmd.RequireSyncReplica, true)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/queue"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -72,7 +73,7 @@ func registeredConsumer(s *cypress.Session, of queue.Ref, path command.Path) (*d
 // pull reads a queue, and while it has no rows waits for as long as the command asks.
 func (e *Engine) pull(ctx context.Context, call *command.Call[command.Rows], p command.Pull, access pullAccess) (err error) {
 	need("partition_index", p.Partition, &err)
-	if valueOr(p.Offset, 0) < 0 || valueOr(p.MaxRowCount, 1) < 1 || valueOr(p.MaxDataWeight, 1) < 1 {
+	if ptr.Value(p.Offset) < 0 || ptr.Or(p.MaxRowCount, 1) < 1 || ptr.Or(p.MaxDataWeight, 1) < 1 {
 		err = yterrors.Errorf(yterrors.CodeGeneric, "Cannot read a queue at a negative offset, or with limits that are not positive")
 	}
 	if err != nil {
@@ -126,7 +127,7 @@ func (e *Engine) pullOnce(ctx context.Context, call *command.Call[command.Rows],
 	if err != nil {
 		return id, false, err
 	}
-	r.user, p.Offset = reader, new(valueOr(p.Offset, stored))
+	r.user, p.Offset = reader, new(ptr.Or(p.Offset, stored))
 	var v dynamic.View
 	remote, err := r.source(&v, t)
 	if err != nil {
@@ -139,7 +140,7 @@ func (e *Engine) pullOnce(ctx context.Context, call *command.Call[command.Rows],
 		call.Result = there.Result
 		return id, false, err
 	}
-	rows, err := v.Pull(*p.Partition, *p.Offset, valueOr(p.MaxRowCount, defaultPullRows), valueOr(p.MaxDataWeight, defaultPullWeight))
+	rows, err := v.Pull(*p.Partition, *p.Offset, ptr.Or(p.MaxRowCount, defaultPullRows), ptr.Or(p.MaxDataWeight, defaultPullWeight))
 	if err != nil {
 		return id, false, err
 	}

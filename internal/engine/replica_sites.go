@@ -103,21 +103,20 @@ func (s *dynamicSource) scanRemote(ctx context.Context, req *scan.Request) row.B
 }
 
 func (s *dynamicSource) selectRange(r scan.Range) *command.SelectRows {
-	condition := "true"
-	for name, bound := range map[string]scan.Bound{">": r.Lower, "<": r.Upper} {
-		if len(bound.Prefix) == 0 {
-			continue
-		}
+	limit := func(bound scan.Bound, operator, placeholder string) string {
 		columns := s.Schema().KeyColumns()[:len(bound.Prefix)]
+		if len(columns) == 0 {
+			return "true"
+		}
 		for i := range columns {
 			columns[i] = syntax.QuoteName(columns[i])
 		}
-		operator, placeholder := name, map[string]string{">": " {lower}", "<": " {upper}"}[name]
 		if !bound.Exclusive {
 			operator += "="
 		}
-		condition += " AND (" + strings.Join(columns, ", ") + ") " + operator + placeholder
+		return "(" + strings.Join(columns, ", ") + ") " + operator + " " + placeholder
 	}
+	condition := limit(r.Lower, ">", "{lower}") + " AND " + limit(r.Upper, "<", "{upper}")
 	cmd := &command.SelectRows{Query: "* FROM " + syntax.QuoteName(s.remote.Path) + " WHERE " + condition + " LIMIT 10000000"}
 	cmd.PlaceholderValues = map[string]any{"lower": r.Lower.Prefix, "upper": r.Upper.Prefix}
 	cmd.InputRowLimit, cmd.OutputRowLimit = new(math.MaxInt32), new(10_000_000-1)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
@@ -18,12 +19,10 @@ import (
 )
 
 func init() {
-	cypress.RegisterMap(&cypress.VirtualMap{
-		Name: "table_replicas", Codes: []uint16{uint16(dynamic.TypeReplica)},
-		Keys:    func(s *cypress.Session) iter.Seq[string] { return idKeys(dynamic.Replicas(s.Reader())) },
-		Find:    byID(findReplica),
-		Creates: string(yt.NodeTableReplica), Create: createReplica,
-	})
+	all := func(s *cypress.Session) iter.Seq2[guid.GUID, *dynamic.Replica] { return dynamic.Replicas(s.Reader()) }
+	replicas := cypress.MapByID(all, findReplica, dynamic.TypeReplica)
+	replicas.Creates, replicas.Create = string(yt.NodeTableReplica), createReplica
+	cypress.RegisterMap("table_replicas", replicas)
 	handle((*Engine).alterTableReplica)
 	handle((*Engine).getInSyncReplicas)
 	handle((*Engine).getTabletErrors)
@@ -141,19 +140,19 @@ func describeReplicas(s *cypress.Session, v *dynamic.View) any {
 	return all
 }
 
-func (e *Engine) alterTableReplica(ctx context.Context, cmd *command.AlterTableReplica) (err error) {
+func (e *Engine) alterTableReplica(_ context.Context, cmd *command.AlterTableReplica) (err error) {
 	id := need("replica_id", cmd.ReplicaID, &err)
 	if err != nil {
 		return err
 	}
-	return e.write(ctx, cmd, func(s *cypress.Session) error {
+	return e.write(cmd, func(s *cypress.Session) error {
 		old, err := replicaToChange(s, guid.GUID(id))
 		if err != nil {
 			return err
 		}
 		r := *old
-		r.Enabled, r.Mode = valueOr(cmd.Enabled, r.Enabled), valueOr(cmd.Mode, r.Mode)
-		r.Atomicity, r.PreserveTimestamps = valueOr(cmd.Atomicity, r.Atomicity), valueOr(cmd.PreserveTimestamps, r.PreserveTimestamps)
+		r.Enabled, r.Mode = ptr.Or(cmd.Enabled, r.Enabled), ptr.Or(cmd.Mode, r.Mode)
+		r.Atomicity, r.PreserveTimestamps = ptr.Or(cmd.Atomicity, r.Atomicity), ptr.Or(cmd.PreserveTimestamps, r.PreserveTimestamps)
 		return e.dynamic().PutReplica(s.Writer(), r)
 	})
 }
@@ -187,7 +186,7 @@ func (e *Engine) getTabletErrors(_ context.Context, cmd *command.GetTabletErrors
 	found := map[string][]*yterrors.Error{}
 	cmd.Result = yt.TabletErrors{TabletErrors: map[string][]*yterrors.Error{}, ReplicationErrors: found}
 	for _, id := range v.Replicas {
-		if err := e.dynamic().ReplicationError(id); err != nil && len(found) >= valueOr(cmd.Limit, math.MaxInt) {
+		if err := e.dynamic().ReplicationError(id); err != nil && len(found) >= ptr.Or(cmd.Limit, math.MaxInt) {
 			cmd.Result.Incomplete = true
 		} else if err != nil {
 			found[id.String()] = []*yterrors.Error{yterrors.Convert(err)}

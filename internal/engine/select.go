@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/selectrows"
 	"github.com/miniyt/miniyt/yt"
@@ -27,7 +28,7 @@ func (e *Engine) prepareSelect(ctx context.Context, user, query string, o *yt.Se
 	if err := required("query", query); err != nil {
 		return err
 	}
-	version := valueOr(o.SyntaxVersion, 1)
+	version := ptr.Or(o.SyntaxVersion, 1)
 	if version != 1 && version != 2 {
 		return yterrors.Errorf(yterrors.CodeGeneric, "Unknown syntax_version %d: there are 1 and 2", version)
 	}
@@ -41,9 +42,9 @@ func (e *Engine) prepareSelect(ctx context.Context, user, query string, o *yt.Se
 	statement, err := planCache.of(e).Prepare(selectrows.Request{
 		Text: query, Placeholders: o.PlaceholderValues, Open: read.table,
 		Settings: selectrows.Settings{
-			AllowFullScan:         valueOr(o.AllowFullScan, true),
-			AllowJoinWithoutIndex: valueOr(o.AllowJoinWithoutIndex, false),
-			CanonicalNulls:        valueOr(o.UseCanonicalNullRelations, false),
+			AllowFullScan:         ptr.Or(o.AllowFullScan, true),
+			AllowJoinWithoutIndex: ptr.Value(o.AllowJoinWithoutIndex),
+			CanonicalNulls:        ptr.Value(o.UseCanonicalNullRelations),
 			SyntaxVersion2:        version == 2,
 		},
 	})
@@ -56,9 +57,9 @@ func (e *Engine) prepareSelect(ctx context.Context, user, query string, o *yt.Se
 func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error {
 	options := exec.Options{
 		Budget: e.budget, Scratch: e.store.Scratch(),
-		InputRowLimit:  int64(valueOr(cmd.InputRowLimit, defaultRowLimit)),
-		OutputRowLimit: int64(valueOr(cmd.OutputRowLimit, defaultRowLimit)),
-		Truncate:       !valueOr(cmd.FailOnIncompleteResult, true),
+		InputRowLimit:  int64(ptr.Or(cmd.InputRowLimit, defaultRowLimit)),
+		OutputRowLimit: int64(ptr.Or(cmd.OutputRowLimit, defaultRowLimit)),
+		Truncate:       !ptr.Or(cmd.FailOnIncompleteResult, true),
 	}
 	if options.InputRowLimit <= 0 || options.OutputRowLimit <= 0 {
 		return yterrors.Errorf(yterrors.CodeGeneric, "Parameters /input_row_limit and /output_row_limit must be positive")

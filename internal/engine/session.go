@@ -1,25 +1,20 @@
 package engine
 
 import (
-	"context"
+	"fmt"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 var treeService = newService(func(e *Engine) *cypress.Tree { return cypress.New(e.store, e) })
-
-func init() {
-	// First in both lists: whatever else furnishes or starts may use the tree.
-	furnishers = append([]func(*store.Store) error{cypress.Furnish}, furnishers...)
-	starters = append([]func(*Engine) error{func(e *Engine) error { return e.tree().Resume() }}, starters...)
-	checkers = append(checkers, func(e *Engine) error { return e.tree().Check() })
-}
 
 func (e *Engine) tree() *cypress.Tree { return treeService.of(e) }
 
@@ -42,13 +37,13 @@ func requestOf(cmd command.Command) cypress.Request {
 }
 
 // read runs fn on the visible state, as the user of cmd, in its transaction and on its prerequisites.
-func (e *Engine) read(_ context.Context, cmd command.Command, fn func(*cypress.Session) error) error {
+func (e *Engine) read(cmd command.Command, fn func(*cypress.Session) error) error {
 	return e.tree().Read(requestOf(cmd), fn)
 }
 
 // write is read for a change. It keeps the answer under the mutation id of cmd, so fn must fill in the
 // whole result.
-func (e *Engine) write(_ context.Context, cmd command.Command, fn func(*cypress.Session) error) error {
+func (e *Engine) write(cmd command.Command, fn func(*cypress.Session) error) error {
 	return e.writeAs(requestOf(cmd), cmd, fn)
 }
 
@@ -62,10 +57,21 @@ func (e *Engine) writeAs(req cypress.Request, cmd command.Command, fn func(*cypr
 	})
 }
 
-// required refuses an empty value of a parameter.
-func required(name, value string) error {
-	if value == "" {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Missing required parameter /%s", name)
+// sessionFor honours the attribute transaction_id of a path.
+func sessionFor(s *cypress.Session, path ypath.Rich) (*cypress.Session, error) {
+	if path.TransactionID == nil {
+		return s, nil
 	}
-	return nil
+	id, err := guid.ParseString(fmt.Sprint(path.TransactionID))
+	if err != nil {
+		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error parsing the transaction_id of %s: %w", path.Path, err)
+	}
+	return s.Under(id)
+}
+
+func engineOf(s *cypress.Session) *Engine { return s.Host().(*Engine) }
+
+// errWrongType refuses a node that is not of the type that a command works on.
+func errWrongType(path, want string, n *cypress.Node) error {
+	return errs.Generic("Invalid type of %s: expected %q, actual %q", path, want, n.Type()).With("path", path)
 }

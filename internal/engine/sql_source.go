@@ -10,7 +10,9 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
@@ -96,4 +98,22 @@ func (t guardedTable) Scan(ctx context.Context, req *scan.Request) ([]row.BatchS
 		}
 	}
 	return t.Table.Scan(ctx, req)
+}
+
+// queryTable returns a dynamic table for an SQL query, which sees every committed row.
+func (r *dynamicRead) queryTable(t tableNode, path ypath.Rich) (scan.Table, error) {
+	table, _ := dynamic.Get(r.snapshot, t.node.ID())
+	plain := path.Columns == nil && path.Ranges == nil && path.RenameColumns == nil && len(path.Attributes) == 0
+	if table != nil && plain && (table.Replicated || table.State() == yt.TabletMounted || table.State() == yt.TabletFrozen) {
+		a, err := r.tables.accessPlain(r.snapshot, r.user, "#"+t.node.ID().String(), cypress.Read)
+		if err != nil {
+			return nil, err
+		}
+		return r.scannable(a)
+	}
+	selection, _, err := r.tables.engine.selectDynamic(t, path, true)
+	if err != nil {
+		return nil, err
+	}
+	return selection.Source(), t.session.AuthorizeColumns(t.node, selection.SchemaColumns())
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/chunk"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt"
@@ -128,8 +129,7 @@ func resolveTable(s *cypress.Session, path ypath.Rich, permission cypress.Permis
 	}
 	var found bool
 	if t.Table, found = cypress.Content[static.Table](t.session, t.node); !found {
-		return t, yterrors.Errorf(yterrors.CodeGeneric, `Invalid type of %s: expected "table", actual %q`, path.Path, t.node.Type()).
-			With("path", string(path.Path))
+		return t, errWrongType(string(path.Path), "table", t.node)
 	}
 	return t, t.session.Authorize(t.node, permission)
 }
@@ -143,12 +143,12 @@ func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error 
 	defer lease.Close()
 	var switchMode alteration
 	o := cmd.AlterTableOptions
-	planErr := e.read(ctx, cmd, func(s *cypress.Session) error {
+	planErr := e.read(cmd, func(s *cypress.Session) error {
 		t, err := resolveTable(s, path, cypress.Write)
 		if err != nil {
 			return err
 		}
-		if modifies(cmd.SchemaModification) && (t.Dynamic || valueOr(o.Dynamic, false)) {
+		if modifies(cmd.SchemaModification) && (t.Dynamic || ptr.Value(o.Dynamic)) {
 			return yterrors.Errorf(yterrors.CodeGeneric, "Schema modification cannot be applied to a dynamic table")
 		}
 		if o.Schema, err = chooseSchema(s, o.Schema, cmd.SchemaID); err == nil {
@@ -156,7 +156,7 @@ func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error 
 		}
 		return err
 	})
-	return e.write(ctx, cmd, func(s *cypress.Session) error {
+	return e.write(cmd, func(s *cypress.Session) error {
 		t, err := resolveTable(s, path, cypress.Write)
 		if err = cmp.Or(err, planErr); err != nil {
 			return err
@@ -168,7 +168,7 @@ func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error 
 		switch {
 		case switchMode != nil:
 			return switchMode(t)
-		case valueOr(cmd.Dynamic, t.Dynamic) != t.Dynamic:
+		case ptr.Or(cmd.Dynamic, t.Dynamic) != t.Dynamic:
 			return errAlteredMeanwhile(t)
 		case t.Dynamic:
 			return alterDynamic(t, &o)

@@ -7,9 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/tables/static"
-	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -54,34 +52,6 @@ func (e *Engine) selectTable(s *cypress.Session, path ypath.Rich, omit bool) (r 
 	return r, nil
 }
 
-// openRows returns the stream that open makes in a read session, with a lease for its chunks.
-func (e *Engine) openRows(ctx context.Context, cmd command.Command, open func(*cypress.Session) (row.Stream, error)) (row.Stream, error) {
-	rows := &leasedRows{lease: e.store.Lease()}
-	err := e.read(ctx, cmd, func(s *cypress.Session) (err error) {
-		rows.Stream, err = open(s)
-		return err
-	})
-	if err != nil {
-		rows.lease.Close()
-		return nil, err
-	}
-	rows.lease.Narrow()
-	return rows, nil
-}
-
-type leasedRows struct {
-	row.Stream
-	lease *blob.Lease
-}
-
-// TypeOptions tells a writer that is fed from this stream how its values are spelled.
-func (r *leasedRows) TypeOptions() typecheck.Options { return typecheck.Stored() }
-
-func (r *leasedRows) Close() error {
-	defer r.lease.Close()
-	return r.Stream.Close()
-}
-
 func controlOf(asked *yt.ControlAttributes) static.Control {
 	if asked == nil {
 		return static.Control{}
@@ -94,7 +64,7 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 	if err != nil {
 		return err
 	}
-	cmd.Result.Stream, err = e.openRows(ctx, cmd, func(s *cypress.Session) (row.Stream, error) {
+	cmd.Result.Stream, err = e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
 		r, err := e.selectTable(s, path, cmd.OmitInaccessibleColumns)
 		if err != nil {
 			return nil, err
@@ -130,7 +100,7 @@ func (e *Engine) readBlobTable(ctx context.Context, cmd *command.ReadBlobTable) 
 	if path.Columns == nil {
 		path.Columns = []string{layout.IndexColumn, layout.DataColumn}
 	}
-	rows, err := e.openRows(ctx, cmd, func(s *cypress.Session) (row.Stream, error) {
+	rows, err := e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
 		r, err := e.selectTable(s, path, false)
 		if err != nil {
 			return nil, err

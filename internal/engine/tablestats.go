@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tables/static"
@@ -25,13 +26,13 @@ func init() {
 }
 
 // withTables calls fn with the rich form and the selection of each path, all from one snapshot.
-func (e *Engine) withTables(ctx context.Context, cmd command.Command, given []command.Path, fn func([]ypath.Rich, []tableRead) error) error {
+func (e *Engine) withTables(cmd command.Command, given []command.Path, fn func([]ypath.Rich, []tableRead) error) error {
 	if given == nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Missing required parameter /paths")
+		return errs.MissingParameter("paths")
 	}
 	lease := e.store.Lease()
 	defer lease.Close()
-	return e.read(ctx, cmd, func(s *cypress.Session) (err error) {
+	return e.read(cmd, func(s *cypress.Session) (err error) {
 		paths, reads := make([]ypath.Rich, len(given)), make([]tableRead, len(given))
 		for i := range given {
 			if paths[i], err = given[i].Rich(); err != nil {
@@ -45,8 +46,8 @@ func (e *Engine) withTables(ctx context.Context, cmd command.Command, given []co
 	})
 }
 
-func (e *Engine) getTableColumnarStatistics(ctx context.Context, cmd *command.GetTableColumnarStatistics) error {
-	return e.withTables(ctx, cmd, cmd.Paths, func(paths []ypath.Rich, reads []tableRead) (err error) {
+func (e *Engine) getTableColumnarStatistics(_ context.Context, cmd *command.GetTableColumnarStatistics) error {
+	return e.withTables(cmd, cmd.Paths, func(paths []ypath.Rich, reads []tableRead) (err error) {
 		cmd.Result = make([]yt.ColumnarStatistics, len(reads))
 		for i, r := range reads {
 			columns := paths[i].Columns
@@ -87,7 +88,7 @@ func columnarStatistics(selection *static.Selection, columns []string) (yt.Colum
 }
 
 func (e *Engine) partitionTables(ctx context.Context, cmd *command.PartitionTables) error {
-	return e.withTables(ctx, cmd, cmd.Paths, func(paths []ypath.Rich, reads []tableRead) error {
+	return e.withTables(cmd, cmd.Paths, func(paths []ypath.Rich, reads []tableRead) error {
 		inputs := make(static.Partition, len(reads))
 		for i, r := range reads {
 			if inputs[i] = r.Selection; cmd.EnableCookies && !r.Schema().Equal(*reads[0].Schema()) {
@@ -180,7 +181,7 @@ func (e *Engine) readTablePartition(ctx context.Context, cmd *command.ReadTableP
 	if err != nil || yson.Unmarshal(data, &cookie) != nil || len(cookie) == 0 {
 		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /cookie is not a cookie of partition_tables")
 	}
-	cmd.Result.Stream, err = e.openRows(ctx, cmd, func(s *cypress.Session) (row.Stream, error) {
+	cmd.Result.Stream, err = e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
 		streams := make([]row.Stream, len(cookie))
 		for i, share := range cookie {
 			r, err := e.selectTable(s, share.Path, false)

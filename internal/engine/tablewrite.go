@@ -6,23 +6,20 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/tables/static"
-	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // smallWrite is the data weight up to which a write takes its lock and ends in one commit.
 const smallWrite = 64 << 10
 
-func init() {
-	handle((*Engine).writeTable)
-	concatenators["table"] = concatenateTables
-}
+func init() { handle((*Engine).writeTable) }
 
 // tableStorage returns where writers put chunks under a lease.
 func (e *Engine) tableStorage(lease *blob.Lease) static.Storage {
@@ -33,8 +30,9 @@ func (e *Engine) tableStorage(lease *blob.Lease) static.Storage {
 // write chunks under its schema, attach.
 type tableUpload struct {
 	static.Upload
-	path ypath.Rich
-	node *cypress.Node
+	path     ypath.Rich
+	node     *cypress.Node
+	settings storageSettings
 }
 
 func planTableUpload(s *cypress.Session, path ypath.Rich) (u tableUpload, err error) {
@@ -45,22 +43,12 @@ func planTableUpload(s *cypress.Session, path ypath.Rich) (u tableUpload, err er
 	if t.Dynamic {
 		return u, yterrors.Errorf(yterrors.CodeGeneric, `"write_table" API is not supported for dynamic tables; use "insert_rows" instead`)
 	}
-	for _, setting := range storageOf(path) {
-		if path.IsAppend() {
-			return u, yterrors.Errorf(yterrors.CodeGeneric, `YPath attributes "append" and %q are not compatible`, setting.attribute)
-		}
+	if u.settings, err = settingsOf(path, path.OptimizeFor); err != nil {
+		return u, err
 	}
 	u.path, u.node = path, t.node
 	u.Upload, err = t.PlanUpload(path)
 	return u, err
-}
-
-// storageOf returns the attributes that a path asks a write to set on a table.
-func storageOf(path ypath.Rich) []pathCodec {
-	if path.OptimizeFor == "" {
-		return codecsOf(path)
-	}
-	return append(codecsOf(path), pathCodec{"optimize_for", path.OptimizeFor})
 }
 
 // lock takes the lock that the upload needs, and sets the attributes that its path gives.
@@ -72,12 +60,7 @@ func (u tableUpload) lock(s *cypress.Session) error {
 	if err := s.Lock(u.node, cypress.LockRequest{Mode: mode}); err != nil {
 		return err
 	}
-	for _, setting := range storageOf(u.path) {
-		if err := s.SetAttribute(u.node, setting.attribute, setting.value); err != nil {
-			return err
-		}
-	}
-	return nil
+	return u.settings.apply(s, u.node)
 }
 
 // attach gives the table the chunks.
@@ -127,7 +110,7 @@ func (e *Engine) writeTable(ctx context.Context, cmd *command.WriteTable) error 
 		return err
 	}
 	var w tableWrite
-	if err := e.read(ctx, cmd, func(s *cypress.Session) (err error) {
+	if err := e.read(cmd, func(s *cypress.Session) (err error) {
 		w.tableUpload, err = planTableUpload(s, path)
 		return err
 	}); err != nil {
@@ -163,12 +146,8 @@ func writerLimits(config any) (limits static.Limits, err error) {
 	if config == nil {
 		return limits, nil
 	}
-	data, err := yson.Marshal(config)
-	if err == nil {
-		err = yson.Unmarshal(data, &limits)
-	}
-	if err != nil {
-		return limits, yterrors.Errorf(yterrors.CodeGeneric, "Error reading parameter /table_writer: %w", err)
+	if err := rowcodec.Convert(config, &limits); err != nil {
+		return limits, errs.BadParameter("table_writer", err)
 	}
 	return limits, nil
 }
@@ -192,52 +171,4 @@ func (w *tableWrite) begin(s *cypress.Session) error {
 	}
 	w.tableUpload = now
 	return w.lock(s)
-}
-
-func concatenateTables(c concatenation) error {
-	sources, lists := make([]*static.Table, len(c.sources)), make([]chunklist.List, len(c.sources))
-	for i, source := range c.sources {
-		t, err := source.staticTable()
-		if err != nil {
-			return err
-		}
-		// Its chunks take every column with them.
-		if err := source.session.AuthorizeColumns(source.node, columnNames(t.Schema)); err != nil {
-			return err
-		}
-		sources[i], lists[i] = t, t.Chunks
-	}
-	to := c.destination
-	old, err := to.staticTable()
-	if err != nil {
-		return err
-	}
-	u := tableUpload{path: to.path, node: to.node}
-	if u.Upload, err = old.PlanConcatenation(sources, to.path.IsAppend()); err != nil {
-		return err
-	}
-	chunks, err := c.join(lists)
-	if err == nil {
-		chunks, err = u.Arrange(chunks)
-	}
-	if err != nil {
-		return err
-	}
-	return u.attach(to.session, chunks)
-}
-
-func (c concatenated) staticTable() (*static.Table, error) {
-	t, _ := cypress.Content[static.Table](c.session, c.node)
-	if t.Dynamic {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Cannot concatenate dynamic table %s", c.path.Path)
-	}
-	return t, nil
-}
-
-func columnNames(s *schema.Schema) []string {
-	names := make([]string, len(s.Columns))
-	for i, c := range s.Columns {
-		names[i] = c.Name
-	}
-	return names
 }

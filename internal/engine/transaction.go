@@ -1,12 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
@@ -23,7 +26,7 @@ func init() {
 	handle((*Engine).unlock)
 }
 
-func (e *Engine) startTransaction(ctx context.Context, cmd *command.StartTransaction) error {
+func (e *Engine) startTransaction(_ context.Context, cmd *command.StartTransaction) error {
 	switch cmd.Type {
 	case command.TabletTransaction:
 		return e.startTabletTx(cmd)
@@ -34,16 +37,11 @@ func (e *Engine) startTransaction(ctx context.Context, cmd *command.StartTransac
 	if cmd.Atomicity != "" && cmd.Atomicity != "full" || cmd.Durability != "" && cmd.Durability != "sync" {
 		return yterrors.Errorf(yterrors.CodeGeneric, `Master transactions must have "full" atomicity and "sync" durability`)
 	}
-	options := cypress.TransactionOptions{Attributes: cmd.Attributes, Prerequisites: tx.GUIDs(cmd.PrerequisiteTransactionIDs)}
-	if cmd.Timeout != nil {
-		if options.Timeout = time.Duration(*cmd.Timeout); options.Timeout == 0 {
-			options.Timeout = time.Nanosecond // since none stands for the default
-		}
+	options := cypress.TransactionOptions{
+		Timeout: timeoutOf(cmd), Deadline: time.Time(ptr.Value(cmd.Deadline)),
+		Attributes: cmd.Attributes, Prerequisites: tx.GUIDs(cmd.PrerequisiteTransactionIDs),
 	}
-	if cmd.Deadline != nil {
-		options.Deadline = time.Time(*cmd.Deadline)
-	}
-	return e.write(ctx, cmd, func(s *cypress.Session) error {
+	return e.write(cmd, func(s *cypress.Session) error {
 		id, err := s.StartTransaction(options)
 		if err == nil && cmd.Sticky {
 			e.makeSticky(s.Writer(), id)
@@ -53,10 +51,18 @@ func (e *Engine) startTransaction(ctx context.Context, cmd *command.StartTransac
 	})
 }
 
+// timeoutOf keeps a timeout of 0 apart from none, which stands for the default.
+func timeoutOf(cmd *command.StartTransaction) time.Duration {
+	if cmd.Timeout == nil {
+		return 0
+	}
+	return cmp.Or(time.Duration(*cmd.Timeout), time.Nanosecond)
+}
+
 // subjectTransaction returns the transaction that cmd acts on, and a request outside it.
 func subjectTransaction(cmd command.Command, options *yt.TransactionOptions) (guid.GUID, cypress.Request, error) {
 	if options == nil {
-		return guid.GUID{}, cypress.Request{}, required("transaction_id", "")
+		return guid.GUID{}, cypress.Request{}, errs.MissingParameter("transaction_id")
 	}
 	return guid.GUID(options.TransactionID), cypress.Request{User: cmd.Request().User}, nil
 }
@@ -66,7 +72,7 @@ func (e *Engine) pingTransaction(_ context.Context, cmd *command.PingTransaction
 	switch {
 	case err != nil:
 		return err
-	case isTabletTransaction(id):
+	case tx.IsTablet(id):
 		return e.pingTabletTx(id)
 	}
 	req.Transaction, req.Ping, req.PingAncestors = id, true, cmd.PingAncestors
@@ -79,7 +85,7 @@ func (e *Engine) commitTransaction(ctx context.Context, cmd *command.CommitTrans
 	if err != nil {
 		return err
 	}
-	if isTabletTransaction(id) {
+	if tx.IsTablet(id) {
 		return e.commitTabletTx(ctx, cmd, id)
 	}
 	conditions := requestOf(cmd)
@@ -106,19 +112,19 @@ func (e *Engine) abortTransaction(_ context.Context, cmd *command.AbortTransacti
 	switch {
 	case err != nil:
 		return err
-	case isTabletTransaction(id):
+	case tx.IsTablet(id):
 		return e.abortTabletTx(id)
 	}
 	return e.writeAs(req, cmd, func(s *cypress.Session) error { return s.AbortTransaction(id) })
 }
 
-func (e *Engine) lock(ctx context.Context, cmd *command.Lock) error {
-	return e.write(ctx, cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
+func (e *Engine) lock(_ context.Context, cmd *command.Lock) error {
+	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
 		cmd.Result, err = s.LockPath(path, cmd.Mode, &cmd.LockNodeOptions)
 		return err
 	}))
 }
 
-func (e *Engine) unlock(ctx context.Context, cmd *command.Unlock) error {
-	return e.write(ctx, cmd, atPath(cmd.Path, (*cypress.Session).Unlock))
+func (e *Engine) unlock(_ context.Context, cmd *command.Unlock) error {
+	return e.write(cmd, atPath(cmd.Path, (*cypress.Session).Unlock))
 }

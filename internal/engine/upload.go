@@ -5,7 +5,9 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 // upload is a write whose data streams in. As on a cluster, a transaction of its own holds the lock
@@ -24,7 +26,7 @@ type upload struct {
 
 func (e *Engine) upload(ctx context.Context, cmd command.Command, u upload) error {
 	if u.whole {
-		return e.write(ctx, cmd, func(s *cypress.Session) error {
+		return e.write(cmd, func(s *cypress.Session) error {
 			if err := u.begin(s); err != nil {
 				return err
 			}
@@ -42,7 +44,7 @@ func (e *Engine) upload(ctx context.Context, cmd command.Command, u upload) erro
 		}
 		return step(s)
 	}
-	err := e.write(ctx, cmd, func(s *cypress.Session) (err error) {
+	err := e.write(cmd, func(s *cypress.Session) (err error) {
 		options := cypress.TransactionOptions{NoLease: true, Transient: true, Attributes: map[string]any{"title": u.title}}
 		if id, err = s.StartTransaction(options); err != nil {
 			return err
@@ -65,7 +67,7 @@ func (e *Engine) upload(ctx context.Context, cmd command.Command, u upload) erro
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	err = e.write(ctx, cmd, func(s *cypress.Session) error {
+	err = e.write(cmd, func(s *cypress.Session) error {
 		if err := within(s, u.finish); err != nil {
 			return err
 		}
@@ -73,4 +75,31 @@ func (e *Engine) upload(ctx context.Context, cmd command.Command, u upload) erro
 	})
 	committed = err == nil
 	return err
+}
+
+// storageSettings are the attributes that a path asks a write to set on its node.
+type storageSettings []struct{ attribute, value string }
+
+// settingsOf returns those that are given among the codecs of a path and its layout, which only a
+// table has. An append can change none.
+func settingsOf(path ypath.Rich, layout string) (given storageSettings, err error) {
+	for _, setting := range (storageSettings{{"compression_codec", path.Compression}, {"erasure_codec", path.Erasure}, {"optimize_for", layout}}) {
+		switch {
+		case setting.value == "":
+		case path.IsAppend():
+			return nil, errs.Generic(`YPath attributes "append" and %q are not compatible`, setting.attribute)
+		default:
+			given = append(given, setting)
+		}
+	}
+	return given, nil
+}
+
+func (all storageSettings) apply(s *cypress.Session, n *cypress.Node) error {
+	for _, setting := range all {
+		if err := s.SetAttribute(n, setting.attribute, setting.value); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -34,9 +35,6 @@ type transaction struct {
 	pingedOverHTTP time.Time
 }
 
-// defaultTimeout is the shorter of those that upstream documents.
-const defaultTimeout = 15 * time.Second
-
 func (c *Control) trackTransaction(req *request, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -53,6 +51,8 @@ func (c *Control) trackTransaction(req *request, err error) {
 	// A failed commit ends a tablet transaction. A master one is looked up before it is reported.
 	case name == "abort_transaction" && err == nil, name == "commit_transaction" && (err == nil || t.Tablet):
 		delete(c.transactions, t.ID)
+	case t.Tablet && err == nil: // any use renews it
+		t.renewed = c.Now()
 	}
 }
 
@@ -95,11 +95,11 @@ func (c *Control) isRepeatedPing(req *request) bool {
 
 func (c *Control) started(req *request) *transaction {
 	attributes, _ := req.params["attributes"].(map[string]any)
-	t := &transaction{timeout: defaultTimeout, renewed: c.Now()}
+	t := &transaction{timeout: tx.DefaultTimeout, renewed: c.Now()}
 	t.Tablet, t.User, t.Started = req.text("type") == "tablet", cmp.Or(req.cmd.Request().User, "root"), t.renewed
 	t.Title, _ = attributes["title"].(string)
 	if ms, ok := req.params["timeout"].(int64); ok && ms > 0 {
-		t.timeout = time.Duration(ms) * time.Millisecond
+		t.timeout = min(time.Duration(ms)*time.Millisecond, tx.MaxTimeout)
 	}
 	if id, err := command.MarshalAnswer(req.cmd, command.V3); err != nil || yson.Unmarshal(id, &t.ID) != nil {
 		return nil

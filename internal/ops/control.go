@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/shell"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -160,7 +161,7 @@ func checkACL(s *cypress.Session, acl []yt.ACE) error {
 		return nil
 	}
 	if _, err := s.AsRoot().CheckPermissionByACL(s.User(), yt.PermissionRead, acl, true); err != nil {
-		return errorf("Error reading parameter /acl: %w", err)
+		return errs.BadParameter("acl", err)
 	}
 	return nil
 }

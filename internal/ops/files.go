@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/format"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/shell"
+	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -42,7 +43,7 @@ func (op *operation) userFile(locked source) (f shell.File, err error) {
 		return cmp.Or(nameErr, modeErr)
 	})
 	if err == nil && locked.path.Attributes["executable"] != nil {
-		f.Executable, err = attribute[bool](locked.path, "executable")
+		f.Executable, err = static.PathAttribute[bool](locked.path, "executable")
 	}
 	if err != nil {
 		return f, err
@@ -68,7 +69,7 @@ func (op *operation) tableAsFile(locked source) (write func(io.Writer) error, er
 	if err != nil {
 		return nil, err
 	}
-	spelling, err := attribute[yson.RawValue](locked.path, "format")
+	spelling, err := static.PathAttribute[yson.RawValue](locked.path, "format")
 	if err == nil && spelling == nil {
 		err = errorf(`A table needs the path attribute "format"`)
 	}

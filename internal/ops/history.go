@@ -17,7 +17,7 @@ import (
 
 // The types in the ids of operations and jobs.
 const (
-	OperationType = 1000
+	operationType = 1000
 	jobType       = 900
 )
 

@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 	"io"
-	"os"
 
 	"github.com/miniyt/miniyt/internal/budget"
 	"github.com/miniyt/miniyt/internal/chunk"
@@ -13,7 +12,6 @@ import (
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/tables/static"
-	"github.com/miniyt/miniyt/internal/vfs"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -73,29 +71,4 @@ type Cluster interface {
 
 func errorf(format string, args ...any) *yterrors.Error {
 	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
-}
-
-// systemScratch spills to the system's temporary directory, for an instance that has none of its own.
-type systemScratch struct{}
-
-type systemFile struct {
-	*os.File
-	named bool
-}
-
-func (systemScratch) Create() (vfs.TempFile, error) {
-	f, err := os.CreateTemp("", "miniyt-spill-")
-	if err != nil {
-		return nil, err
-	}
-	// Where an open file can lose its name, not even a crash leaves it behind.
-	return systemFile{f, os.Remove(f.Name()) != nil}, nil
-}
-
-func (f systemFile) Close() error {
-	err := f.File.Close()
-	if f.named && err == nil {
-		err = os.Remove(f.Name())
-	}
-	return err
 }

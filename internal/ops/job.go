@@ -140,7 +140,7 @@ func (j *job) end(written []flow.Written, err error) {
 	}
 	op.accountLocked(j.unit, r, written)
 	close(j.done)
-	op.slots.Release(1)
+	op.freeSlots++
 	op.dispatchLocked()
 	op.changed.Broadcast()
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -31,13 +33,6 @@ func checkFilter[T ~string](name string, filter *T, known string) error {
 		return errorf("Error reading parameter /%s: %.64q is not one of %q", name, *filter, strings.Fields(known))
 	}
 	return nil
-}
-
-func valueOr[T any](given *T, fallback T) T {
-	if given == nil {
-		return fallback
-	}
-	return *given
 }
 
 // passes reports whether a value is what a filter asks for, if it asks.
@@ -65,7 +60,7 @@ func (r *record) mentions(text string) bool {
 	}
 	for _, source := range []any{r.Spec.Brief, r.Runtime.Annotations} {
 		var tree any
-		if convert(source, &tree) == nil {
+		if rowcodec.Convert(source, &tree) == nil {
 			writeLeaves(&known, tree)
 		}
 	}
@@ -119,7 +114,7 @@ func (f *operationFilter) admits(r *record) bool {
 
 // List answers list_operations.
 func (s *Scheduler) List(from store.Reader, o yt.ListOperationsOptions) (Attributes, error) {
-	limit, direction := valueOr(o.Limit, 100), valueOr(o.CursorDirection, "past")
+	limit, direction := ptr.Or(o.Limit, 100), ptr.Or(o.CursorDirection, "past")
 	switch {
 	case limit < 0:
 		return nil, errorf("Parameter /limit must be nonnegative")
@@ -152,7 +147,7 @@ func (s *Scheduler) List(from store.Reader, o yt.ListOperationsOptions) (Attribu
 		operations[i] = operationAttributes.pick(r, o.Attributes)
 	}
 	answer := Attributes{"operations": operations, "incomplete": len(page) < len(found)}
-	if valueOr(o.IncludeCounters, true) {
+	if ptr.Or(o.IncludeCounters, true) {
 		answer["pool_tree_counts"], answer["user_counts"], answer["pool_counts"] = f.trees, f.users, f.pools
 		answer["state_counts"], answer["type_counts"], answer["failed_jobs_count"] = f.states, f.types, f.withFailedJobs
 	}

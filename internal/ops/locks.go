@@ -10,11 +10,12 @@ import (
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/spec"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yson"
 )
 
 // tables is what an operation has locked. Inputs and outputs have different transactions, since one
@@ -52,29 +53,6 @@ func pathOf(node guid.GUID, attributes ypath.Rich) ypath.Rich {
 
 func (t *tables) transactions() []guid.GUID {
 	return slices.DeleteFunc(append(slices.Collect(maps.Values(t.inputTxs)), t.outputTx, t.stderrTx), guid.GUID.IsZero)
-}
-
-// attribute reads an attribute of a path that has no field of its own.
-func attribute[T any](path ypath.Rich, name string) (value T, err error) {
-	given := path.Attributes[name]
-	if _, flag := any(value).(bool); flag && (given == "true" || given == "false") {
-		given = given == "true"
-	}
-	if given == nil {
-		return value, nil
-	}
-	if err := convert(given, &value); err != nil {
-		return value, errorf("Error parsing attribute %q of path %s: %w", name, path.Path, err)
-	}
-	return value, nil
-}
-
-func convert(from, to any) error {
-	data, err := yson.MarshalFormat(from, yson.FormatBinary)
-	if err != nil {
-		return err
-	}
-	return yson.Unmarshal(data, to)
 }
 
 // begin starts a transaction of the operation inside that of a session.
@@ -120,7 +98,7 @@ func (op *operation) lockSources(s *cypress.Session, paths []ypath.Rich, what st
 func (op *operation) lockSource(s *cypress.Session, path ypath.Rich) (locked source, err error) {
 	parent := op.userTx
 	if path.TransactionID != nil {
-		if err := convert(path.TransactionID, &parent); err != nil {
+		if err := rowcodec.Convert(path.TransactionID, &parent); err != nil {
 			return locked, errorf(`Error parsing attribute "transaction_id": %w`, err)
 		}
 	}
@@ -194,7 +172,7 @@ func (op *operation) addOutputs(s *cypress.Session, paths []ypath.Rich) (list []
 }
 
 func (op *operation) findOutput(s *cypress.Session, path ypath.Rich) (*cypress.Node, error) {
-	create, err := attribute[bool](path, "create")
+	create, err := static.PathAttribute[bool](path, "create")
 	if attributes, given := path.Attributes["create"].(map[string]any); given || create {
 		_, err = s.Create(string(path.Path), "table", &yt.CreateNodeOptions{IgnoreExisting: true, Attributes: attributes})
 	}
@@ -213,7 +191,7 @@ func (op *operation) lockOutput(s *cypress.Session, path ypath.Rich, node *cypre
 		out.Target = &Target{Node: node}
 		return out, cmp.Or(s.Authorize(node, cypress.Write), s.Lock(node, cypress.LockRequest{Mode: cypress.Exclusive}))
 	}
-	if out.rowLimit, err = attribute[*int64](path, "row_count_limit"); err != nil {
+	if out.rowLimit, err = static.PathAttribute[*int64](path, "row_count_limit"); err != nil {
 		return nil, err
 	}
 	if out.Target, err = op.config.Host.Target(s, path); err != nil {

@@ -48,7 +48,7 @@ func (op *operation) now() time.Time { return op.config.Store.Clock().Now() }
 
 // register stores the operation and locks its tables. A lock that is refused fails it later.
 func (op *operation) register(s *cypress.Session) error {
-	op.id, op.user, op.startTime = s.NewID(OperationType), s.User(), s.Now()
+	op.id, op.user, op.startTime = s.NewID(operationType), s.User(), s.Now()
 	if err := checkACL(s, op.spec.Runtime.ACL); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/shell"
 	"github.com/miniyt/miniyt/internal/ops/spec"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -107,7 +108,7 @@ func (op *operation) selectInputs() error {
 		if err != nil {
 			return errorf("Error reading input table %s: %w", locked.path.Path, err)
 		}
-		p.Input, p.Foreign = i, spec.IsSet(locked.path.Foreign)
+		p.Input, p.Foreign = i, ptr.Value(locked.path.Foreign)
 		if p.Foreign && op.spec.JoinBy == nil {
 			return errorf("Foreign tables are not supported in %q operation", op.spec.Type)
 		}

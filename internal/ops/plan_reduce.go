@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/spec"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
@@ -56,7 +57,7 @@ func (op *operation) planReduce() (p phase, err error) {
 		return p, err
 	}
 	stretches, err := primary.TeleportByKey(op.config.Cache, s.ReduceBy, true, func(input flow.Part) bool {
-		return direct != nil && spec.IsSet(op.sources[input.Input].path.Teleport) && takesChunks(direct, input)
+		return direct != nil && ptr.Value(op.sources[input.Input].path.Teleport) && takesChunks(direct, input)
 	})
 	if err != nil {
 		return p, err
@@ -71,7 +72,7 @@ func (op *operation) planReduce() (p phase, err error) {
 // teleportOutput returns the output of a reduce that takes teleported chunks, or nil.
 func (op *operation) teleportOutput() (direct *output, err error) {
 	for _, out := range op.outputs {
-		if !spec.IsSet(out.path.Teleport) {
+		if !ptr.Value(out.path.Teleport) {
 			continue
 		}
 		if direct != nil {

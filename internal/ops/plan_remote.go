@@ -108,9 +108,7 @@ func (op *operation) fetchTable(env flow.Env, cluster Cluster, path ypath.Rich) 
 		return chunks, err
 	}
 	defer rows.Close()
-	// A copy takes every row that its source could.
-	limits := static.Limits{MaxRowWeight: new(int64(128 << 20)), MaxKeyWeight: new(int64(256 << 10))}
-	w, err := static.NewWriter(env.Storage, op.outputs[0].Schema, limits)
+	w, err := static.NewWriter(env.Storage, op.outputs[0].Schema, static.WidestLimits())
 	if err != nil {
 		return chunks, err
 	}

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/shell"
 	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/spill"
@@ -25,22 +24,22 @@ func Slots() int { return max(16, 2*runtime.GOMAXPROCS(0)) }
 type Scheduler struct {
 	config Config
 	space  spill.Space
-	slots  *semaphore.Weighted
 	shell  shell.Runner
 	active sync.WaitGroup // a member for each operation in live
 
 	// mu guards the fields below, and those of operations, units and jobs that say so. It may be
 	// taken under the store's lock, so nothing is committed while it is held.
-	mu     sync.Mutex
-	live   []*operation // oldest first
-	closed bool
+	mu        sync.Mutex
+	live      []*operation // oldest first
+	freeSlots int
+	closed    bool
 	// refusal is why the store did not take the last commit of an operation. It takes none after that.
 	refusal error
 }
 
 // New returns a scheduler with no operations.
 func New(c Config) *Scheduler {
-	s := &Scheduler{config: c, slots: semaphore.NewWeighted(int64(Slots())), space: spill.Space{Budget: c.Budget, Scratch: c.Store.Scratch()}}
+	s := &Scheduler{config: c, freeSlots: Slots(), space: spill.Space{Budget: c.Budget, Scratch: c.Store.Scratch()}}
 	if s.space.Scratch == nil {
 		s.space.Scratch = systemScratch{}
 	}
@@ -108,7 +107,7 @@ func (s *Scheduler) admit(op *operation) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
-		return errorf("miniyt is closed")
+		return errs.Closed()
 	}
 	s.live = append(s.live, op)
 	s.active.Add(1)
@@ -137,9 +136,10 @@ func (s *Scheduler) dispatchLocked() {
 				next, least = op, usage
 			}
 		}
-		if next == nil || !s.slots.TryAcquire(1) {
+		if next == nil || s.freeSlots == 0 {
 			return
 		}
+		s.freeSlots--
 		next.startJobLocked()
 	}
 }

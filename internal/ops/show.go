@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/cypress"
-	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -154,26 +153,18 @@ func (s *Scheduler) Get(ctx context.Context, session *cypress.Session, ref Ref, 
 	return operationAttributes.pick(r, options.Attributes), nil
 }
 
-// IDs yields the operations that a state of the store has.
-func IDs(r store.Reader) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for id := range records.All(r) {
-			if !yield(id.String()) {
-				return
-			}
+// VirtualMap returns //sys/operations, given the way to the scheduler of a session's instance.
+func VirtualMap(schedulerOf func(*cypress.Session) *Scheduler) *cypress.VirtualMap {
+	all := func(s *cypress.Session) iter.Seq2[guid.GUID, *record] { return records.All(s.Reader()) }
+	return cypress.MapByID(all, func(s *cypress.Session, id guid.GUID) *cypress.Virtual {
+		stored, found := records.Get(s.Reader(), id)
+		if !found {
+			return nil
 		}
-	}
-}
-
-// Node returns an operation as the entry of //sys/operations.
-func (s *Scheduler) Node(r store.Reader, id guid.GUID) (*cypress.Virtual, bool) {
-	stored, found := records.Get(r, id)
-	if !found {
-		return nil, false
-	}
-	current, _ := s.current(stored)
-	attributes := operationAttributes.pick(current, nil)
-	delete(attributes, "id")
-	delete(attributes, "type")
-	return &cypress.Virtual{ID: id, Type: "map_node", Attributes: attributes, Value: Attributes{}}, true
+		current, _ := schedulerOf(s).current(stored)
+		attributes := operationAttributes.pick(current, nil)
+		delete(attributes, "id")
+		delete(attributes, "type")
+		return &cypress.Virtual{ID: id, Type: "map_node", Attributes: attributes, Value: Attributes{}}
+	}, operationType)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -232,13 +233,13 @@ var jobOrders = map[string]func(a, b jobView) int{
 
 func checkListJobs(o yt.ListJobsOptions) error {
 	switch {
-	case jobOrders[valueOr(o.SortField, "none")] == nil:
+	case jobOrders[ptr.Or(o.SortField, "none")] == nil:
 		return errorf("Parameter /sort_field: jobs cannot be sorted by %.64q", *o.SortField)
-	case !slices.Contains([]string{"ascending", "descending"}, valueOr(o.SortOrder, "ascending")):
+	case !slices.Contains([]string{"ascending", "descending"}, ptr.Or(o.SortOrder, "ascending")):
 		return errorf(`Parameter /sort_order must be "ascending" or "descending"`)
-	case !slices.Contains([]string{"auto", "runtime", "archive", "manual"}, valueOr(o.DataSource, "auto")):
+	case !slices.Contains([]string{"auto", "runtime", "archive", "manual"}, ptr.Or(o.DataSource, "auto")):
 		return errorf(`Parameter /data_source must be "auto", "runtime" or "archive"`)
-	case valueOr(o.Limit, 0) < 0 || valueOr(o.Offset, 0) < 0:
+	case ptr.Value(o.Limit) < 0 || ptr.Value(o.Offset) < 0:
 		return errorf("Parameters /limit and /offset must be nonnegative")
 	}
 	return cmp.Or(checkFilter("state", o.JobState, jobStates), checkFilter("type", o.JobType, jobTypes),
@@ -255,22 +256,22 @@ func (s *Scheduler) ListJobs(session *cypress.Session, ref Ref, o yt.ListJobsOpt
 		return nil, err
 	}
 	all := s.jobs(r, op)
-	answer := sourceCounts(all, valueOr(o.DataSource, "auto"), op != nil)
+	answer := sourceCounts(all, ptr.Or(o.DataSource, "auto"), op != nil)
 	types, states := map[string]int{}, map[string]int{}
 	all = slices.DeleteFunc(all, func(v jobView) bool {
-		plain := strings.HasPrefix(address, valueOr(o.Address, "")) && passes(o.WithSpec, true) &&
+		plain := strings.HasPrefix(address, ptr.Value(o.Address)) && passes(o.WithSpec, true) &&
 			passes(o.WithCompetitors, false) && passes(o.WithMonitoringDescriptor, false) && passes(o.TaskName, v.Task) &&
 			passes(o.WithStderr, v.stderrSize() > 0) && passes(o.WithFailContext, v.contextSize() > 0)
 		return !plain || !tally(types, o.JobType, v.Type) || !tally(states, o.JobState, v.State)
 	})
-	if slices.SortStableFunc(all, jobOrders[valueOr(o.SortField, "none")]); !passes(o.SortOrder, "ascending") {
+	if slices.SortStableFunc(all, jobOrders[ptr.Or(o.SortField, "none")]); !passes(o.SortOrder, "ascending") {
 		slices.Reverse(all)
 	}
 	if o.Attributes == nil {
 		o.Attributes = strings.Fields(listedJobAttributes)
 	}
-	all = all[min(valueOr(o.Offset, 0), len(all)):]
-	page := make([]Attributes, min(valueOr(o.Limit, 1000), len(all)))
+	all = all[min(ptr.Value(o.Offset), len(all)):]
+	page := make([]Attributes, min(ptr.Or(o.Limit, 1000), len(all)))
 	for i := range page {
 		page[i] = jobAttributes.pick(all[i], o.Attributes)
 		page[i]["id"] = all[i].ID

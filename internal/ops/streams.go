@@ -9,8 +9,8 @@ import (
 	"github.com/miniyt/miniyt/internal/chunk"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/ops/flow"
-	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/parallel"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt"
@@ -126,7 +126,7 @@ func (s *Scheduler) jobInput(session *cypress.Session, v jobView) (in jobInput, 
 		if err != nil {
 			return in, errorf("The chunks of input table %s are no longer available: %w", input.Path.Path, err)
 		}
-		tables[i], in.schemas = flow.Part{Selection: rows, Input: i, Foreign: spec.IsSet(input.Path.Foreign)}, append(in.schemas, rows.Schema())
+		tables[i], in.schemas = flow.Part{Selection: rows, Input: i, Foreign: ptr.Value(input.Path.Foreign)}, append(in.schemas, rows.Schema())
 	}
 	for _, p := range v.Parts {
 		in.slice = append(in.slice, tables[p.Input].With(static.Span{Span: chunk.Span{From: p.From, To: p.To}, Range: p.Range}))

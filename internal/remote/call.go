@@ -8,7 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -57,14 +59,10 @@ func (d *Driver) newCall(cmd command.Command) (*call, error) {
 }
 
 func (c *call) findTabletTx() {
-	var kind string
-	c.startsTabletTx = c.info.Name == "start_transaction" && c.params.Get("type", &kind) == nil && kind == "tablet"
-	var id guid.GUID
-	if c.params.Get("transaction_id", &id) == nil {
-		// The low bits of an id's third group are its type: 2 and 3 are the tablet transactions.
-		if _, lo := id.Halves(); uint16(lo>>32) == 2 || uint16(lo>>32) == 3 {
-			c.tabletTx = id
-		}
+	start, starts := c.cmd.(*command.StartTransaction)
+	c.startsTabletTx = starts && start.Type == command.TabletTransaction
+	if id := guid.GUID(command.Group[yt.TransactionOptions](c.cmd).TransactionID); tx.IsTablet(id) {
+		c.tabletTx = id
 	}
 	if c.startsTabletTx || c.endsTabletTx() {
 		c.params["sticky"] = yson.RawValue("%true")
@@ -110,10 +108,8 @@ func (c *call) run(ctx context.Context) error {
 		if time.Now().Add(pause).After(deadline) || d.closed.Load() {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return yterrors.Errorf(yterrors.Convert(ctx.Err()).Code, "Gave up on %s (%v): %w", c.info.Name, ctx.Err(), err)
-		case <-time.After(pause):
+		if stopped := clock.Sleep(ctx, pause); stopped != nil {
+			return yterrors.Errorf(yterrors.Convert(stopped).Code, "Gave up on %s (%v): %w", c.info.Name, stopped, err)
 		}
 	}
 }
@@ -132,10 +128,7 @@ func (c *call) proxy(ctx context.Context) string {
 func (c *call) trackTabletTx(address string, err error) {
 	switch {
 	case c.startsTabletTx && err == nil && address != c.driver.address:
-		var id guid.GUID
-		if answer, err := command.MarshalAnswer(c.cmd, command.V3); err == nil && yson.Unmarshal(answer, &id) == nil {
-			c.driver.sticky.Store(id, address)
-		}
+		c.driver.sticky.Store(guid.GUID(c.cmd.(*command.StartTransaction).Result.TransactionID), address)
 	case c.endsTabletTx() && !neverRan(err), errors.Is(err, yterrors.CodeNoSuchTransaction):
 		c.driver.sticky.Delete(c.tabletTx)
 	}

@@ -83,7 +83,17 @@ func (g *commitLog) claim() (used bool, err error) {
 		return false, err
 	}
 	names, err := g.fs.List(g.dir)
-	return journal.Exists(names) || len(checkpointKind.Numbers(names)) > 0, err
+	return holdsStore(names), err
+}
+
+// Exists reports whether a directory of the host holds a store, or a part of one.
+func Exists(dir string) bool {
+	names, err := vfs.OS{}.List(dir)
+	return holdsStore(names) || err != nil && !errors.Is(err, fs.ErrNotExist) // Open says what is wrong
+}
+
+func holdsStore(names []string) bool {
+	return journal.Exists(names) || len(checkpointKind.Numbers(names)) > 0
 }
 
 // create starts a journal in a directory that has none.

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"iter"
-
 	"github.com/miniyt/miniyt/yt/guid"
 )
 
@@ -48,17 +46,6 @@ func (rel Relation) Of(r Reader, from guid.GUID) []guid.GUID {
 		ids = append(ids, pair.To)
 	}
 	return ids
-}
-
-// All yields every pair in order.
-func (rel Relation) All(r Reader) iter.Seq2[guid.GUID, guid.GUID] {
-	return func(yield func(from, to guid.GUID) bool) {
-		for pair := range rel.pairs.All(r) {
-			if !yield(pair.From, pair.To) {
-				return
-			}
-		}
-	}
 }
 
 // Len returns the number of pairs.

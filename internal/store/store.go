@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store/blob"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Store is the state of one instance. It is safe for concurrent use.
@@ -83,7 +83,7 @@ func (s *Store) sequence(fn func(*Txn) error) (commit, error) {
 	defer s.mu.Unlock()
 	before := commit{snapshot: s.head, position: s.position}
 	if s.closed {
-		return before, errClosed()
+		return before, errs.Closed()
 	}
 	t := &s.txn
 	t.begin(s)
@@ -170,7 +170,7 @@ func (s *Store) forkHead() (*Store, commit, error) {
 	s.mu.Lock()
 	if s.closed {
 		s.mu.Unlock()
-		return nil, commit{}, errClosed()
+		return nil, commit{}, errs.Closed()
 	}
 	at, lease := s.freezeLocked(), s.Lease()
 	fork := resume(at.snapshot, s.last)
@@ -203,5 +203,3 @@ func (s *Store) Close() (err error) {
 	})
 	return err
 }
-
-func errClosed() error { return yterrors.Errorf(yterrors.CodeGeneric, "miniyt is closed") }

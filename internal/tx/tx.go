@@ -16,9 +16,16 @@ import (
 
 // The type codes in the ids of transactions.
 const (
-	TypeTopmost store.ObjectType = 1
-	TypeNested  store.ObjectType = 4
+	TypeTopmost         store.ObjectType = 1
+	TypeAtomicTablet    store.ObjectType = 2
+	TypeNonAtomicTablet store.ObjectType = 3
+	TypeNested          store.ObjectType = 4
 )
+
+// IsTablet reports whether id is that of a tablet transaction, which is not kept here.
+func IsTablet(id guid.GUID) bool {
+	return store.TypeOf(id) == TypeAtomicTablet || store.TypeOf(id) == TypeNonAtomicTablet
+}
 
 // Upstream's defaults and limits.
 const (

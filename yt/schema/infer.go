@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding"
 	"reflect"
 	"slices"
@@ -15,7 +16,8 @@ import (
 // Integers and floats keep their width. A string or a text marshaler is utf8, a []byte or a binary
 // marshaler is string, [Date] and its kin are their own types, and whatever else is any. A column
 // is required unless it is of type any, or its field is a pointer, lies behind an embedded pointer
-// or may be omitted. The option "key" makes an ascending key column, and the tag ytgroup a group.
+// or may be omitted. The option "key" makes an ascending key column, and the tag ytgroup a group. Key
+// columns come first, wherever their fields are.
 func Infer(value any) (Schema, error) {
 	t := reflect.TypeOf(value)
 	if t != nil && t.Kind() == reflect.Pointer {
@@ -39,6 +41,7 @@ func Infer(value any) (Schema, error) {
 		}
 		s.Columns = append(s.Columns, c)
 	}
+	slices.SortStableFunc(s.Columns, func(a, b Column) int { return cmp.Compare(b.SortOrder, a.SortOrder) })
 	return s, nil
 }
 

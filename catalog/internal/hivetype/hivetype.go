@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/miniyt/miniyt/internal/ptr"
 )
 
 // Type is a parsed type.
@@ -68,7 +70,7 @@ func primitive(name string, precision, scale *int) (Type, error) {
 	case !slices.Contains(primitives, name):
 		return t, fmt.Errorf("unknown type %.32q", name)
 	case name == "DECIMAL":
-		t.Precision, t.Scale = valueOr(precision, DefaultPrecision), valueOr(scale, 0)
+		t.Precision, t.Scale = ptr.Or(precision, DefaultPrecision), ptr.Value(scale)
 		if t.Precision < 1 || t.Precision > MaxPrecision || t.Scale < 0 || t.Scale > t.Precision {
 			return t, fmt.Errorf("DECIMAL(%d,%d) needs a precision of 1 to %d and a scale of 0 to the precision", t.Precision, t.Scale, MaxPrecision)
 		}
@@ -78,13 +80,6 @@ func primitive(name string, precision, scale *int) (Type, error) {
 		}
 	}
 	return t, nil
-}
-
-func valueOr(p *int, fallback int) int {
-	if p == nil {
-		return fallback
-	}
-	return *p
 }
 
 // Widens reports whether Iceberg lets a column of type t become one of type to.

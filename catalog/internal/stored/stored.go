@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/internal/warehouse"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -39,10 +40,8 @@ func Patiently(ctx context.Context, try func() error) error {
 		if !errors.Is(err, yterrors.CodeConcurrentTransactionLockConflict) || time.Now().After(deadline) {
 			return err
 		}
-		select {
-		case <-time.After(rand.N(pause)):
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), err)
+		if stopped := clock.Sleep(ctx, rand.N(pause)); stopped != nil {
+			return errors.Join(stopped, err)
 		}
 	}
 }

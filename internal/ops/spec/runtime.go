@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Runtime is the runtime_parameters of an operation. Its maps and lists are never changed in place.
@@ -55,7 +55,7 @@ func (r *reader) runtime(user string) Runtime {
 func (r Runtime) Update(raw yson.RawValue, owner string) (Runtime, error) {
 	var err error
 	if len(raw) == 0 {
-		return r, yterrors.Errorf(yterrors.CodeGeneric, "Missing required parameter /parameters")
+		return r, errs.MissingParameter("parameters")
 	}
 	r.patch(newSection("/parameters", raw, &err), owner, true)
 	return r, err

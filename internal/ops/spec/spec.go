@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/gojob"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -91,7 +92,7 @@ func Parse(typ yt.OperationType, raw yson.RawValue, user string, funcs gojob.Fun
 	case !known:
 		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error reading parameter /operation_type: %.64q is not a type of operation", typ)
 	case len(raw) == 0 || string(raw) == "#":
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Missing required parameter /spec")
+		return nil, errs.MissingParameter("spec")
 	}
 	var err error
 	r := &reader{section: newSection("", raw, &err), spec: &Spec{Type: typ}, funcs: funcs}

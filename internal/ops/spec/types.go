@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -101,9 +102,9 @@ func (r *reader) reduce() {
 	s.SortBy = firstGiven(s.SortBy, s.ReduceBy)
 	foreign := 0
 	for _, path := range s.Inputs {
-		if IsSet(path.Foreign) {
+		if ptr.Value(path.Foreign) {
 			foreign++
-			r.check("input_table_paths", !IsSet(path.Teleport), "no foreign table to be a teleport one")
+			r.check("input_table_paths", !ptr.Value(path.Teleport), "no foreign table to be a teleport one")
 		}
 	}
 	switch {
@@ -122,9 +123,6 @@ func (r *reader) reduce() {
 	}
 	r.checkReduceBy()
 }
-
-// IsSet reports whether a flag of a path is given and true.
-func IsSet(flag *bool) bool { return flag != nil && *flag }
 
 func (r *reader) checkReduceBy() {
 	if !HasPrefix(r.spec.SortBy, r.spec.ReduceBy) {

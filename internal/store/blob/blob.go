@@ -46,6 +46,9 @@ func (b Blob) Size() int64 {
 	return int64(len(b.data))
 }
 
+// InMemory reports whether reading the blob lends its bytes, and costs no I/O.
+func (b Blob) InMemory() bool { return b.file == nil }
+
 // Open returns a reader of the blob. The caller holds a Lease that covers it.
 func (b Blob) Open() (*Reader, error) {
 	if b.file == nil {

@@ -104,12 +104,6 @@ func (l List) SeekRow(row int64) int64 {
 	return before.Chunks
 }
 
-// SeekByte is SeekRow for an offset in the uncompressed data.
-func (l List) SeekByte(offset int64) int64 {
-	before, _ := l.seek(func(through Stats) bool { return through.Uncompressed > offset })
-	return before.Chunks
-}
-
 // seek returns the first chunk at whose end the totals satisfy reached, and the totals before it.
 func (l List) seek(reached func(through Stats) bool) (before Stats, c *Chunk) {
 	n := l.root

@@ -71,9 +71,7 @@ func wantModel(t *testing.T, l List, model []*Chunk, probe int) {
 	if got, want := l.SeekRow(before.Rows), next(func(c *Chunk) bool { return c.Rows > 0 }); got != want {
 		t.Fatalf("SeekRow(%d) = %d, want %d", before.Rows, got, want)
 	}
-	if got, want := l.SeekByte(before.Uncompressed), next(func(c *Chunk) bool { return c.Uncompressed > 0 }); got != want {
-		t.Fatalf("SeekByte(%d) = %d, want %d", before.Uncompressed, got, want)
-	}
+
 	if c := l.At(int64(probe)); c != append(slices.Clip(model), nil)[probe] {
 		t.Fatalf("At(%d) = %v", probe, c)
 	}

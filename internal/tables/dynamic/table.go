@@ -23,11 +23,9 @@ import (
 
 // The type codes of the ids that this package makes.
 const (
-	TypeAtomicTx    store.ObjectType = 2
-	TypeNonAtomicTx store.ObjectType = 3
-	TypeTablet      store.ObjectType = 702
-	TypeReplica     store.ObjectType = 709
-	TypeAction      store.ObjectType = 710
+	TypeTablet  store.ObjectType = 702
+	TypeReplica store.ObjectType = 709
+	TypeAction  store.ObjectType = 710
 )
 
 var (

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/store"
+	mastertx "github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -61,24 +62,22 @@ type Tx struct {
 // TxOptions describe a transaction.
 type TxOptions struct {
 	Mode
-	// Timeout is how long it lives after each use, and Deadline, if set, when it ends anyway.
+	// Timeout is how long it lives after each use; 0 is the default. Deadline, if set, ends it anyway.
 	Timeout  time.Duration
 	Deadline time.Time
 	// Prerequisites are for the caller of [Tx.Commit] to check.
 	Prerequisites []guid.GUID
 }
 
-// DefaultTxTimeout is upstream's.
-const DefaultTxTimeout = 30 * time.Second
-
 // Start begins a transaction.
-func (m *Manager) Start(options TxOptions) (*Tx, error) {
-	if err := options.validate(); err != nil {
+func (m *Manager) Start(options TxOptions) (_ *Tx, err error) {
+	options.Timeout, err = mastertx.ClampTimeout(options.Timeout)
+	if err := cmp.Or(err, options.validate()); err != nil {
 		return nil, err
 	}
-	typ, now := TypeAtomicTx, m.store.Clock().Now()
+	typ, now := mastertx.TypeAtomicTablet, m.store.Clock().Now()
 	if !options.atomic() {
-		typ = TypeNonAtomicTx
+		typ = mastertx.TypeNonAtomicTablet
 	}
 	random, _ := guid.New().Halves()
 	tx := &Tx{id: store.MakeID(random, typ), options: options, began: now}
@@ -96,8 +95,7 @@ func (m *Manager) Start(options TxOptions) (*Tx, error) {
 }
 
 func (tx *Tx) renewLocked(now time.Time) {
-	const longestLease = time.Hour
-	tx.deadline = now.Add(min(tx.options.Timeout, longestLease))
+	tx.deadline = now.Add(tx.options.Timeout)
 	if end := tx.options.Deadline; !end.IsZero() && end.Before(tx.deadline) {
 		tx.deadline = end
 	}

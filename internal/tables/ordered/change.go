@@ -45,14 +45,14 @@ func (a Appends) All() iter.Seq[Append] {
 // Action is what a [Change] does.
 type Action uint8
 
-// The actions.
+// The actions. The values are stored.
 const (
-	Write    Action = iota // append Rows
-	Trim                   // hide the rows of Tablet below Count; an empty tablet then starts there
-	Flush                  // end the last chunk of Tablet
-	Rollback               // drop the rows of Tablet that are newer than Timestamp
-	Grow                   // put Count empty tablets after Tablet
-	Absorb                 // move the rows of the next Count tablets to the end of Tablet, and drop them
+	Write    Action = 0 // append Rows
+	Trim     Action = 1 // hide the rows of Tablet below Count; an empty tablet then starts there
+	Flush    Action = 2 // end the last chunk of Tablet
+	Rollback Action = 3 // drop the rows of Tablet that are newer than Timestamp
+	Grow     Action = 4 // put Count empty tablets after Tablet
+	Absorb   Action = 5 // move the rows of the next Count tablets to the end of Tablet, and drop them
 )
 
 // Change is one change to a heap.

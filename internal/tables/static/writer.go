@@ -33,6 +33,11 @@ type Limits struct {
 	DesiredChunkSize *int64 `yson:"desired_chunk_size"`
 }
 
+// WidestLimits admit every row that any table can hold, for the writer of a copy.
+func WidestLimits() Limits {
+	return Limits{MaxRowWeight: new(int64(128 << 20)), MaxKeyWeight: new(int64(256 << 10))}
+}
+
 const (
 	minBlockBytes, maxBlockBytes = 64 << 10, 8 << 20
 	// blockCopies is how many blocks' worth of memory a writer takes: its builders with room to
