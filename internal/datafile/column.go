@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/datafile/literal"
 	"github.com/miniyt/miniyt/internal/epoch"
+	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -44,7 +45,7 @@ func (in *input) newColumns(names []string) ([]*column, error) {
 	for i, name := range names {
 		columns[i] = &column{Column: schema.Column{Name: name}, field: i}
 		if strings.HasPrefix(name, "$") {
-			in.notice(in.body.start, "column %.100q starts with $, as system columns do: SELECT * leaves it out, and a table cannot have it", name)
+			in.notice(in.body.start, "column %.100q starts with $, as system columns do: SELECT * reads it, but a table cannot have it", name)
 		}
 	}
 	if in.Schema == nil {
@@ -181,7 +182,7 @@ func (c *column) parseUnchecked(text string) (row.Value, bool) {
 		return row.Int64(micros / c.unit), ok && micros%c.unit == 0
 	case c.decimal:
 		text, shape := literal.Normalize(text, c.mark)
-		return row.String(text), shape != literal.NotNumber
+		return row.String(plainDecimal(text)), shape != literal.NotNumber
 	case kind == row.KindString:
 		return row.String(text), true
 	case kind == row.KindInt64:
@@ -201,4 +202,15 @@ func (c *column) parseUnchecked(text string) (row.Value, bool) {
 		return v, true
 	}
 	return row.String(strings.Clone(text)), text != "" && !c.check.Composite
+}
+
+// plainDecimal spells a number with no exponent, and no zeros at the end of its fraction.
+func plainDecimal(text string) string {
+	if strings.HasSuffix(text, "0") || strings.ContainsAny(text, "eE") {
+		if r, err := field.ParseNumber(text); err == nil {
+			digits, _ := r.FloatPrec()
+			return r.FloatString(digits)
+		}
+	}
+	return text
 }

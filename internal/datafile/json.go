@@ -10,7 +10,7 @@ import (
 
 func (in *input) openJSON(ctx context.Context) (*table, error) {
 	s := &jsonSurvey{recordSurvey: in.newRecordSurvey(true)}
-	t := &table{in: in, newDecoder: func(columns []*column) decoder { return &jsonDecoder{in: in, columns: columns} }}
+	t := &table{in: in, newDecoder: in.newJSONDecoder}
 	var w window
 	for start, size := in.body.start, int64(blockSize); start < in.body.end; {
 		if size > maxRecordSize {
@@ -95,6 +95,16 @@ type jsonDecoder struct {
 	jsonParser
 }
 
+func (in *input) newJSONDecoder(columns []*column) decoder {
+	d := &jsonDecoder{in: in, columns: columns, jsonParser: jsonParser{decimals: map[string]byte{}}}
+	for _, c := range columns {
+		if c != nil && c.decimal {
+			d.decimals[c.Name] = c.mark
+		}
+	}
+	return d
+}
+
 func (d *jsonDecoder) start(block span) (err error) {
 	d.base, d.pos = block.start, 0
 	d.text, err = new(window).load(d.in, block) // never reused, so values may point into it
@@ -130,8 +140,6 @@ func (d *jsonDecoder) convert(c *column, v row.Value) (row.Value, error) {
 		v = row.Value{}
 	case kind == row.KindString && c.check.Kind != row.KindAny:
 		return c.parse(v.Bytes())
-	case kind.Fixed() && c.decimal:
-		v = row.String(scalarText(v))
 	case kind.Fixed() && kind != c.check.Kind && c.check.Kind != row.KindAny && c.unit == 0:
 		plain := *c
 		plain.mark = '.'

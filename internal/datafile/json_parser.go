@@ -23,6 +23,8 @@ type jsonParser struct {
 	pos    int
 	nested *yson.Writer
 	cells  row.Row
+	// decimals are the keys whose numbers stay text, since a double would lose digits, with the decimal mark to give it.
+	decimals map[string]byte
 }
 
 // parseJSON reads a text that is one value, and shares no memory with it.
@@ -109,7 +111,12 @@ func (p *jsonParser) members(value func(key string) error) error {
 func (p *jsonParser) record() (row.Row, error) {
 	p.cells = p.cells[:0]
 	err := p.members(func(key string) error {
+		_, _ = p.peek() // value reports its error
+		start := p.pos
 		v, err := p.value()
+		if mark := p.decimals[key]; mark != 0 && v.Kind() == row.KindDouble {
+			v = row.String(strings.Replace(p.text[start:p.pos], ".", string(mark), 1))
+		}
 		p.cells = append(p.cells, row.Cell{Name: key, Value: v})
 		return err
 	})

@@ -15,7 +15,7 @@ import (
 // Files have the same integer, unflipped and in fewer bytes.
 
 // MaxPrecision is the most digits that a stored decimal can have.
-const MaxPrecision = 76
+const MaxPrecision = typecheck.MaxPrecision
 
 // DecimalWidth returns the fewest bytes that hold every unscaled integer of the Decimal f.
 func (f *Field) DecimalWidth() int {

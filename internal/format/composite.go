@@ -21,23 +21,8 @@ func pairOf(t schema.Dict) schema.Tuple {
 	return schema.Tuple{Elements: []schema.TupleElement{{Type: t.Key}, {Type: t.Value}}}
 }
 
-// partsOf returns the types inside a struct, tuple or variant.
-func partsOf(t schema.ComplexType) (types []schema.ComplexType) {
-	var parts schema.Variant
-	switch t := t.(type) {
-	case schema.Struct:
-		parts.Members = t.Members
-	case schema.Tuple:
-		parts.Elements = t.Elements
-	case schema.Variant:
-		parts = t
-	}
-	for _, m := range parts.Members {
-		types = append(types, m.Type)
-	}
-	for _, e := range parts.Elements {
-		types = append(types, e.Type)
-	}
+func partsOf(t schema.ComplexType) []schema.ComplexType {
+	types, _ := typecheck.Parts(t)
 	return types
 }
 

@@ -43,8 +43,8 @@ func TypeFit(from, to schema.ComplexType) Fit {
 
 // partsFit compares what is inside two composite types of one sort.
 func partsFit(from, to schema.ComplexType) Fit {
-	old, oldNames := parts(from)
-	next, names := parts(to)
+	old, oldNames := Parts(from)
+	next, names := Parts(to)
 	if len(next) < len(old) || len(old) > 0 && (names == nil) != (oldNames == nil) || !slices.Equal(oldNames, names[:min(len(old), len(names))]) {
 		return FitsNever
 	}

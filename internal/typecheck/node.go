@@ -59,7 +59,7 @@ func compileType(t schema.ComplexType) *node {
 		n.sort = sortDict
 	}
 	var inner []schema.ComplexType
-	inner, n.names = parts(t)
+	inner, n.names = Parts(t)
 	for _, part := range inner {
 		n.parts = append(n.parts, compileType(part))
 	}

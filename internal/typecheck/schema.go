@@ -22,7 +22,7 @@ const (
 	maxColumns    = 32768 // exclusive; it also bounds the types nested in all columns
 	maxKeyColumns = 256
 	maxDepth      = 32
-	maxPrecision  = 76
+	MaxPrecision  = 76 // of a decimal
 )
 
 func reason(format string, args ...any) error {
@@ -168,49 +168,8 @@ func validateAggregate(c schema.Column) error {
 	return nil
 }
 
-// unwrap strips tags and optionals from t, and counts the optionals.
-func unwrap(t schema.ComplexType) (item schema.ComplexType, optionals int) {
-	for {
-		optional, ok := schema.Untagged(t).(schema.Optional)
-		if !ok {
-			return schema.Untagged(t), optionals
-		}
-		t = optional.Item
-		optionals++
-	}
-}
-
-// parts returns the types directly inside t, and their names if they have any.
-func parts(t schema.ComplexType) (types []schema.ComplexType, names []string) {
-	var members []schema.StructMember
-	var elements []schema.TupleElement
-	switch t := t.(type) {
-	case schema.Optional:
-		types = append(types, t.Item)
-	case schema.List:
-		types = append(types, t.Item)
-	case schema.Tagged:
-		types = append(types, t.Item)
-	case schema.Dict:
-		types = append(types, t.Key, t.Value)
-	case schema.Struct:
-		members = t.Members
-	case schema.Tuple:
-		elements = t.Elements
-	case schema.Variant:
-		members, elements = t.Members, t.Elements
-	}
-	for _, m := range members {
-		types, names = append(types, m.Type), append(names, m.Name)
-	}
-	for _, e := range elements {
-		types = append(types, e.Type)
-	}
-	return types, names
-}
-
 func comparableType(t schema.ComplexType) bool {
-	inner, names := parts(t)
+	inner, names := Parts(t)
 	switch t := t.(type) {
 	case schema.Type:
 		return t != schema.TypeJSON && t != schema.TypeAny
@@ -227,7 +186,7 @@ func (v *typeValidator) validate(t schema.ComplexType, depth int) error {
 	if depth > maxDepth {
 		return reason("Logical type exceeds depth limit %d", maxDepth)
 	}
-	inner, names := parts(t)
+	inner, names := Parts(t)
 	if _, optional := t.(schema.Optional); !optional {
 		if v.nested += len(inner); v.nested >= maxColumns {
 			return reason("Table schema is too complex, reduce number of columns or simplify their types")
@@ -254,8 +213,8 @@ func validateOwn(t schema.ComplexType, members []string) error {
 			return reason("Unknown type %.256q", string(t))
 		}
 	case schema.Decimal:
-		if t.Precision < 1 || t.Precision > maxPrecision || t.Scale < 0 || t.Scale > t.Precision {
-			return reason("Invalid %v: the precision must be in [1, %d] and the scale in [0, precision]", t, maxPrecision)
+		if t.Precision < 1 || t.Precision > MaxPrecision || t.Scale < 0 || t.Scale > t.Precision {
+			return reason("Invalid %v: the precision must be in [1, %d] and the scale in [0, precision]", t, MaxPrecision)
 		}
 	case schema.Tagged:
 		if t.Tag == "" {

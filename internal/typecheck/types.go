@@ -19,3 +19,44 @@ func OrNull(t schema.ComplexType) schema.ComplexType {
 	}
 	return schema.Optional{Item: t}
 }
+
+// unwrap strips tags and optionals from t, and counts the optionals.
+func unwrap(t schema.ComplexType) (item schema.ComplexType, optionals int) {
+	for {
+		optional, ok := schema.Untagged(t).(schema.Optional)
+		if !ok {
+			return schema.Untagged(t), optionals
+		}
+		t = optional.Item
+		optionals++
+	}
+}
+
+// Parts returns the types directly inside t, and their names if they have any.
+func Parts(t schema.ComplexType) (types []schema.ComplexType, names []string) {
+	var members []schema.StructMember
+	var elements []schema.TupleElement
+	switch t := t.(type) {
+	case schema.Optional:
+		types = append(types, t.Item)
+	case schema.List:
+		types = append(types, t.Item)
+	case schema.Tagged:
+		types = append(types, t.Item)
+	case schema.Dict:
+		types = append(types, t.Key, t.Value)
+	case schema.Struct:
+		members = t.Members
+	case schema.Tuple:
+		elements = t.Elements
+	case schema.Variant:
+		members, elements = t.Members, t.Elements
+	}
+	for _, m := range members {
+		types, names = append(types, m.Type), append(names, m.Name)
+	}
+	for _, e := range elements {
+		types = append(types, e.Type)
+	}
+	return types, names
+}

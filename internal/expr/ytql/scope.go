@@ -142,20 +142,15 @@ func (b *Binder) suggest(ref syntax.Reference) string {
 
 func (b *Binder) member(e *syntax.Member) term {
 	operand := b.bind(e.Operand, values)
-	var types []schema.ComplexType
+	shape := b.Shape(operand)
+	types, names := typecheck.Parts(shape)
 	position := -1
-	switch shape := b.Shape(operand).(type) {
+	switch shape.(type) {
 	case schema.Struct:
-		for i, member := range shape.Members {
-			if types = append(types, member.Type); member.Name == e.Name {
-				position = i
-			}
-		}
+		position = slices.Index(names, e.Name)
 	case schema.Tuple:
-		for i, element := range shape.Elements {
-			if types = append(types, element.Type); strconv.Itoa(i) == e.Name {
-				position = i
-			}
+		if i, err := strconv.Atoi(e.Name); err == nil && i < len(types) && strconv.Itoa(i) == e.Name {
+			position = i
 		}
 	}
 	if position < 0 {

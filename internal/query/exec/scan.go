@@ -178,7 +178,7 @@ func statAs(bound row.Value, c *expr.Column) row.Value {
 	switch kind := c.Type.Kind(); {
 	case bound.Kind() == kind || kind == row.KindAny:
 		return bound
-	case bound.Kind() == row.KindUint64 && c.Type > expr.Any:
+	case bound.Kind() == row.KindUint64 && kind == row.KindInt64:
 		return row.Int64(bound.Int64())
 	}
 	return row.Value{}

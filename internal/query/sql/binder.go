@@ -32,6 +32,8 @@ type binder struct {
 	opened []Name // of the tables
 	// logical holds the type_v3 of the expressions that pass on a table's column unchanged.
 	logical map[*expr.Expr]schema.ComplexType
+	// decimals holds those that pass on a decimal column, and above which its scan is still in sight.
+	decimals map[*expr.Expr]*exactDecimal
 
 	sources, joins, terms, windowCalls, depth int
 	size                                      expr.Meter
@@ -95,7 +97,8 @@ func (b *binder) computed(r relation) relation {
 	q := r.plan()
 	r.node, r.columns = q.Root, slices.Clone(r.columns)
 	for i, out := range q.Output {
-		b.logical[out], r.columns[i].expr = b.logical[r.columns[i].expr], out
+		c := &r.columns[i]
+		b.logical[out], b.decimals[out], c.expr = b.logical[c.expr], b.decimals[c.expr], out
 	}
 	return r
 }

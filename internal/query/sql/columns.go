@@ -1,15 +1,11 @@
 package sql
 
 import (
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
-	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -47,35 +43,54 @@ func TypeOf(c schema.Column) expr.Type {
 
 func inSeconds(c schema.Column) bool {
 	t, _ := shapeOf(c).(schema.Type)
-	return t == schema.TypeDatetime || t == schema.TypeDatetime64
+	return epoch.Unit(t) == epoch.Second
+}
+
+// isSystem reports whether a column is one that an ordered table fills in itself.
+func isSystem(name string) bool {
+	return name == "$tablet_index" || name == "$row_index" || name == "$timestamp" || name == "$cumulative_data_weight"
+}
+
+// exactDecimal is a decimal column before it becomes a double, so that a write can keep every digit.
+type exactDecimal struct {
+	schema.Decimal
+	text *expr.Expr
 }
 
 // load returns the column that a scan gives, and its value in SQL.
 func (b *binder) load(c schema.Column) (stored *expr.Column, value *expr.Expr) {
 	stored = expr.NewColumn(c.Name, TypeOf(c))
 	value = stored
-	_, decimal := shapeOf(c).(schema.Decimal)
-	switch primitive, simple := shapeOf(c).(schema.Type); {
-	case inSeconds(c):
-		stored.Type = expr.Int64
-		value = expr.New(expr.OpMul, expr.Timestamp, expr.Checked, stored, integer(epoch.Second))
-	case !simple || primitive == schema.TypeUUID:
-		checker := typecheck.CompileColumn(c)
-		if !checker.NeedsPresent(Spelling()) {
-			break
+	switch shape := shapeOf(c).(type) {
+	case schema.Decimal:
+		stored.Type = expr.String
+		text := presented(c, stored)
+		value = b.cast(0, text, expr.Double)
+		b.decimals[value] = &exactDecimal{shape, text}
+		return stored, value
+	case schema.Type:
+		if inSeconds(c) {
+			stored.Type = expr.Int64
+			value = expr.New(expr.OpMul, expr.Timestamp, expr.Checked, stored, integer(epoch.Second))
+		} else if shape == schema.TypeUUID {
+			value = presented(c, stored)
 		}
-		if decimal {
-			stored.Type = expr.String
-		}
-		present := fn.New("present", stored.Type, nil, func(args []row.Value) (row.Value, error) {
-			return checker.Present(args[0], Spelling())
-		})
-		value = b.cast(0, expr.Call(present, stored.Type, stored), TypeOf(c))
+	default:
+		value = presented(c, stored)
 	}
-	if !decimal { // which has become a double
-		b.logical[value] = c.LogicalType()
-	}
+	b.logical[value] = c.LogicalType()
 	return stored, value
+}
+
+// presented returns the values of a column as [Spelling] has them.
+func presented(c schema.Column, stored *expr.Column) *expr.Expr {
+	checker := typecheck.CompileColumn(c)
+	if !checker.NeedsPresent(Spelling()) {
+		return stored
+	}
+	return expr.Call(fn.New("present", stored.Type, nil, func(args []row.Value) (row.Value, error) {
+		return checker.Present(args[0], Spelling())
+	}), stored.Type, stored)
 }
 
 // distinguish renames the columns that repeat a name, which a row cannot do.
@@ -107,78 +122,4 @@ func resultSchema(columns []column) *schema.Schema {
 		s.Columns[i] = schema.Column{Name: c.name, Type: storedTypes[c.expr.Type]}
 	}
 	return s
-}
-
-// createColumns returns the columns of CREATE TABLE AS. One that comes straight from a table keeps
-// its type, but takes null.
-func (b *binder) createColumns(columns []column) []schema.Column {
-	created := resultSchema(columns).Columns
-	for i, c := range columns {
-		if logical := b.logical[c.expr]; logical != nil {
-			created[i] = schema.Column{Name: c.name, ComplexType: typecheck.OrNull(logical)}
-		}
-	}
-	return created
-}
-
-// insertColumns returns the columns of the target that an INSERT fills, in order.
-func (b *binder) insertColumns(columns []column) []schema.Column {
-	writable := slices.DeleteFunc(slices.Clone(b.Into.Columns), func(c schema.Column) bool {
-		return c.Expression != "" || strings.HasPrefix(c.Name, "$")
-	})
-	targets := writable
-	if b.Parsed.Columns != nil {
-		targets = nil
-		for _, name := range b.Parsed.Columns {
-			targets = append(targets, b.insertColumn(name, writable, targets))
-		}
-	} else if len(b.Into.Columns) == 0 {
-		targets = resultSchema(columns).Columns
-	}
-	if len(targets) != len(columns) {
-		b.failf(b.Parsed.Query.Pos, "The query gives %d columns, and INSERT fills %d", len(columns), len(targets))
-	}
-	return targets
-}
-
-func (b *binder) insertColumn(name ast.Ident, writable, listed []schema.Column) schema.Column {
-	i := slices.IndexFunc(writable, func(c schema.Column) bool { return c.Name == name.Name })
-	if i < 0 {
-		i = slices.IndexFunc(writable, func(c schema.Column) bool { return name.Matches(c.Name) })
-	}
-	target := schema.Column{Name: name.Name, Type: schema.TypeAny}
-	if i >= 0 {
-		target = writable[i]
-	} else if b.Into.IsStrict() {
-		b.failf(name.Pos, "The table has no column %q that can be written", name.Name)
-	}
-	if slices.ContainsFunc(listed, func(c schema.Column) bool { return c.Name == target.Name }) {
-		b.failf(name.Pos, "Column %q is listed twice", name.Name)
-	}
-	return target
-}
-
-// store converts columns, in place, to the form in which the targets take them.
-func (b *binder) store(columns []column, targets []schema.Column) *schema.Schema {
-	for i, c := range columns {
-		target, t := targets[i], TypeOf(targets[i])
-		decimal, isDecimal := shapeOf(target).(schema.Decimal)
-		switch from := c.expr.Type; {
-		case isDecimal && from == expr.Double:
-			c.expr = expr.Call(fn.Of1("decimal", func(d float64) string {
-				return strconv.FormatFloat(d, 'f', decimal.Scale, 64)
-			}), expr.String, c.expr)
-		case isDecimal:
-			c.expr = b.cast(c.pos, c.expr, expr.String)
-		case from == expr.String && isTemporal(t), from == expr.Timestamp && t == expr.Date, sqlfn.IsNumber(from) && sqlfn.IsNumber(t):
-			c.expr = b.cast(c.pos, c.expr, t)
-		default:
-			c.expr = b.coerce(c.pos, c.expr, t, "The value for column "+strconv.Quote(target.Name))
-		}
-		if inSeconds(target) {
-			c.expr = expr.Call(sqlfn.WholeSeconds, expr.Int64, c.expr)
-		}
-		columns[i] = c
-	}
-	return &schema.Schema{Columns: targets}
 }

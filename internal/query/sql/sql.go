@@ -58,7 +58,7 @@ type Statement struct {
 
 // Plan binds a statement to its tables and prepares it.
 func Plan(ctx context.Context, r Request) (_ *Statement, err error) {
-	b := &binder{ctx: ctx, Request: r, logical: map[*expr.Expr]schema.ComplexType{}}
+	b := &binder{ctx: ctx, Request: r, logical: map[*expr.Expr]schema.ComplexType{}, decimals: map[*expr.Expr]*exactDecimal{}}
 	q, s, err := b.statement()
 	if err != nil {
 		return nil, err

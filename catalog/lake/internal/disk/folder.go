@@ -7,12 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 // ErrForeign reports a change that a fork may not make.
@@ -37,6 +36,12 @@ func (f Folder) Lock() *sync.RWMutex {
 
 // ReadOnly reports whether the folder is that of a fork's parent.
 func (f Folder) ReadOnly() bool { return f.area.readOnly }
+
+// Overlaps reports whether one of two folders is the other, or lies in it.
+func (f Folder) Overlaps(other Folder) bool {
+	a, b := filepath.Join(f.area.path, f.location, f.path), filepath.Join(other.area.path, other.location, other.path)
+	return holds(a, b) || holds(b, a)
+}
 
 // Open opens the folder. It fails with [fs.ErrNotExist] if there is none.
 func (f Folder) Open() (*Dir, error) { return f.descend(false, f.location, f.path) }
@@ -184,8 +189,6 @@ func (d *Dir) MakeAll(name string) error {
 	}
 	return d.SyncDir(path.Dir(name))
 }
-
-func makeDurably(dir string) error { return vfs.MkdirAll(vfs.OS{}, dir) }
 
 // SyncDir makes the entries of a directory durable. Windows has no call for that.
 func (d *Dir) SyncDir(name string) error {

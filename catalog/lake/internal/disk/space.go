@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/vfs"
 	"github.com/miniyt/miniyt/internal/warehouse"
 )
 
@@ -109,7 +110,7 @@ func (s *Space) Close() (err error) {
 // make creates the directory of a warehouse, unless it has gone for good.
 func (a *area) make() error {
 	if a.temp == nil {
-		return makeDurably(a.path)
+		return vfs.MkdirAll(vfs.OS{}, a.path)
 	}
 	a.temp.mu.Lock()
 	defer a.temp.mu.Unlock()

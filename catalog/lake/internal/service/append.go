@@ -18,17 +18,13 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // maxWaiting bounds the rows that an append holds back to make larger files, if the budget allows so much.
 const maxWaiting = 128 << 20
 
 func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err error) {
-	t, err := c.open(ctx, cmd.Table)
-	if err == nil {
-		err = c.authorizeWrite(ctx, t)
-	}
+	t, err := c.open(ctx, cmd.Table, yt.PermissionWrite)
 	if err != nil {
 		return err
 	}
@@ -77,15 +73,6 @@ func (t *table) plan(dir *disk.Dir) (layout fileset.Layout, plan *iceberg.Append
 		layout = plan.Layout()
 	}
 	return layout, plan, err
-}
-
-func (c caller) authorizeWrite(ctx context.Context, t *table) error {
-	user := cmp.Or(c.user, "root")
-	verdict, err := c.root.CheckPermission(ctx, user, yt.PermissionWrite, t.node, nil)
-	if err == nil && verdict.Action != yt.ActionAllow {
-		return yterrors.Errorf(yterrors.CodeAuthorizationError, "Access denied for user %q: \"write\" permission for node %s is not allowed", user, t.node)
-	}
-	return err
 }
 
 func copyRows(ctx context.Context, w *fileset.Writer, in *input, src row.Source) (rows int64, _ error) {
@@ -147,7 +134,7 @@ func (t *table) shape() []any {
 // that is this instance's to change.
 func (c caller) redefine(ctx context.Context, name string) error {
 	c.user = "" // it writes nothing that the caller chose
-	t, err := c.open(ctx, name)
+	t, err := c.open(ctx, name, yt.PermissionWrite)
 	if err != nil || !t.isIceberg() || t.folder.ReadOnly() {
 		return nil // as when an update is not yet committed, or the table is out of reach
 	}

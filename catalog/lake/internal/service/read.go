@@ -16,6 +16,7 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -199,7 +200,7 @@ func (c caller) listPartitions(ctx context.Context, cmd *command.ListLakePartiti
 }
 
 func (c caller) listSnapshots(ctx context.Context, cmd *command.ListLakeSnapshots) error {
-	t, err := c.open(ctx, cmd.Table)
+	t, err := c.open(ctx, cmd.Table, yt.PermissionRead)
 	if err != nil {
 		return err
 	}

@@ -9,13 +9,11 @@ import (
 
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/internal/folders"
-	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/internal/warehouse"
-	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -65,19 +63,9 @@ func (s *Service) Close() { _ = s.space.Close() } // what resists stays in the t
 // its table tries again, and reports them.
 func (s *Service) recover(ctx context.Context) {
 	_ = s.Sweep(ctx)
-	var databases []string
-	_ = s.root.ListNode(ctx, stored.Databases(catalog.DefaultRoot), &databases, nil)
-	for _, database := range databases {
-		var tables []struct {
-			Name   string                  `yson:",value"`
-			Record stored.Record[struct{}] `yson:"definition,attr"`
-		}
-		_ = s.root.ListNode(ctx, stored.Databases(catalog.DefaultRoot).ChildKey(database), &tables, &yt.ListNodeOptions{Attributes: []string{stored.Attribute}})
-		for _, t := range tables {
-			if folder, err := s.space.Locate(t.Record.Folder); err == nil {
-				_ = folder.Recover()
-			}
-		}
+	tables, _ := s.placedTables(ctx)
+	for _, t := range tables {
+		_ = t.folder.Recover()
 	}
 }
 
@@ -85,7 +73,7 @@ func (s *Service) recover(ctx context.Context) {
 func (s *Service) Sweep(ctx context.Context) error {
 	// This runs after every commit, so the usual answer takes one cheap read and no lock.
 	var waiting []string
-	if err := s.root.ListNode(ctx, s.folders.Trash(), &waiting, nil); errors.Is(err, yterrors.CodeResolveError) || err == nil && len(waiting) == 0 {
+	if err := s.listNode(ctx, s.folders.Trash(), &waiting); err == nil && len(waiting) == 0 {
 		return nil
 	}
 	s.sweeping.Lock()

@@ -71,8 +71,8 @@ func (c caller) definition(ctx context.Context, name string) (*table, error) {
 	return t, nil
 }
 
-// open returns a table whose data can be reached, or says why it cannot.
-func (c caller) open(ctx context.Context, name string) (*table, error) {
+// open returns a table whose data the caller may read or write, or says why not.
+func (c caller) open(ctx context.Context, name string, use yt.Permission) (*table, error) {
 	t, err := c.definition(ctx, name)
 	if err != nil {
 		return nil, err
@@ -91,6 +91,9 @@ func (c caller) open(ctx context.Context, name string) (*table, error) {
 		return nil, err
 	}
 	if t.folder, err = c.space.Locate(t.Folder); err != nil {
+		return nil, err
+	}
+	if err := c.authorize(ctx, t, use); err != nil {
 		return nil, err
 	}
 	return t, c.makeFresh(ctx, t.Folder)
@@ -140,7 +143,7 @@ func (t *table) hive() (*fileset.Format, fileset.Layout, error) {
 
 // files returns the data of a table as it now is, or was at a snapshot.
 func (c caller) files(ctx context.Context, name string, at iceberg.AsOf) (*fileset.Table, error) {
-	t, err := c.open(ctx, name)
+	t, err := c.open(ctx, name, yt.PermissionRead)
 	if err != nil {
 		return nil, err
 	}

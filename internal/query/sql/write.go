@@ -1,0 +1,93 @@
+package sql
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// createColumns returns the columns of CREATE TABLE AS. One that comes straight from a table keeps
+// its type, but takes null.
+func (b *binder) createColumns(columns []column) []schema.Column {
+	created := resultSchema(columns).Columns
+	for i, c := range columns {
+		logical := b.logical[c.expr]
+		if exact := b.decimals[c.expr]; exact != nil {
+			logical = exact.Decimal
+		}
+		if logical != nil {
+			created[i] = schema.Column{Name: c.name, ComplexType: typecheck.OrNull(logical)}
+		}
+	}
+	return created
+}
+
+// insertColumns returns the columns of the target that an INSERT fills, in order.
+func (b *binder) insertColumns(columns []column) []schema.Column {
+	writable := slices.DeleteFunc(slices.Clone(b.Into.Columns), func(c schema.Column) bool {
+		return c.Expression != "" || isSystem(c.Name)
+	})
+	targets := writable
+	if b.Parsed.Columns != nil {
+		targets = nil
+		for _, name := range b.Parsed.Columns {
+			targets = append(targets, b.insertColumn(name, writable, targets))
+		}
+	} else if len(b.Into.Columns) == 0 {
+		targets = resultSchema(columns).Columns
+	}
+	if len(targets) != len(columns) {
+		b.failf(b.Parsed.Query.Pos, "The query gives %d columns, and INSERT fills %d", len(columns), len(targets))
+	}
+	return targets
+}
+
+func (b *binder) insertColumn(name ast.Ident, writable, listed []schema.Column) schema.Column {
+	i := slices.IndexFunc(writable, func(c schema.Column) bool { return c.Name == name.Name })
+	if i < 0 {
+		i = slices.IndexFunc(writable, func(c schema.Column) bool { return name.Matches(c.Name) })
+	}
+	target := schema.Column{Name: name.Name, Type: schema.TypeAny}
+	if i >= 0 {
+		target = writable[i]
+	} else if b.Into.IsStrict() {
+		b.failf(name.Pos, "The table has no column %q that can be written", name.Name)
+	}
+	if slices.ContainsFunc(listed, func(c schema.Column) bool { return c.Name == target.Name }) {
+		b.failf(name.Pos, "Column %q is listed twice", name.Name)
+	}
+	return target
+}
+
+// store converts columns, in place, to the form in which the targets take them.
+func (b *binder) store(columns []column, targets []schema.Column) *schema.Schema {
+	for i, c := range columns {
+		target, t := targets[i], TypeOf(targets[i])
+		decimal, isDecimal := shapeOf(target).(schema.Decimal)
+		switch from, exact := c.expr.Type, b.decimals[c.expr]; {
+		case isDecimal && exact != nil && exact.Scale <= decimal.Scale:
+			c.expr = exact.text
+		case isDecimal && from == expr.Double:
+			c.expr = expr.Call(fn.Of1("decimal", func(d float64) string {
+				return strconv.FormatFloat(d, 'f', decimal.Scale, 64)
+			}), expr.String, c.expr)
+		case isDecimal:
+			c.expr = b.cast(c.pos, c.expr, expr.String)
+		case from == expr.String && isTemporal(t), from == expr.Timestamp && t == expr.Date, sqlfn.IsNumber(from) && sqlfn.IsNumber(t):
+			c.expr = b.cast(c.pos, c.expr, t)
+		default:
+			c.expr = b.coerce(c.pos, c.expr, t, "The value for column "+strconv.Quote(target.Name))
+		}
+		if inSeconds(target) {
+			c.expr = expr.Call(sqlfn.WholeSeconds, expr.Int64, c.expr)
+		}
+		columns[i] = c
+	}
+	return &schema.Schema{Columns: targets}
+}
