@@ -3,6 +3,7 @@
 package clock
 
 import (
+	"container/heap"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,7 +15,9 @@ type Clock struct {
 	offset atomic.Int64
 
 	mu      sync.Mutex // guards the fields below and every Timer; never held during a callback
-	timers  map[*Timer]struct{}
+	timers  queue
+	alarm   *time.Timer // while there are timers, it rings no later than the first is due
+	alarmAt time.Time
 	stopped bool
 	running int       // callbacks under way
 	idle    sync.Cond // signals that running has fallen to 0
@@ -25,7 +28,7 @@ type Timer struct {
 	clock *Clock
 	when  time.Time
 	fn    func()
-	wake  *time.Timer
+	index int // in the clock's queue, or -1
 }
 
 // Now returns the current time.
@@ -36,17 +39,15 @@ func (c *Clock) Offset() time.Duration { return time.Duration(c.offset.Load()) }
 
 // At calls fn, in another goroutine, once the clock reaches when. After [Clock.Stop] it never does.
 func (c *Clock) At(when time.Time, fn func()) *Timer {
-	t := &Timer{clock: c, when: when, fn: fn}
+	t := &Timer{clock: c, when: when, fn: fn, index: -1}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.stopped {
 		return t
 	}
-	if c.timers == nil {
-		c.timers = map[*Timer]struct{}{}
+	if heap.Push(&c.timers, t); c.alarm == nil || when.Before(c.alarmAt) {
+		c.setAlarmLocked()
 	}
-	c.timers[t] = struct{}{}
-	t.wake = time.AfterFunc(when.Sub(c.Now()), t.fire)
 	return t
 }
 
@@ -58,32 +59,49 @@ func (t *Timer) Stop() bool {
 	if t == nil {
 		return false
 	}
-	t.clock.mu.Lock()
-	defer t.clock.mu.Unlock()
-	return t.removeLocked()
-}
-
-func (t *Timer) removeLocked() bool {
-	_, pending := t.clock.timers[t]
-	if pending {
-		delete(t.clock.timers, t)
-		t.wake.Stop()
-	}
-	return pending
-}
-
-func (t *Timer) fire() {
 	c := t.clock
 	c.mu.Lock()
-	pending := t.removeLocked()
-	if pending {
-		c.running++
+	defer c.mu.Unlock()
+	if t.index < 0 {
+		return false
 	}
-	c.mu.Unlock()
-	if pending {
-		defer c.finished()
-		t.fn()
+	if heap.Remove(&c.timers, t.index); len(c.timers) == 0 {
+		c.setAlarmLocked()
 	}
+	return true
+}
+
+// setAlarmLocked sets the alarm for the first timer. With none, nothing refers to the clock.
+func (c *Clock) setAlarmLocked() {
+	if c.alarm != nil {
+		c.alarm.Stop()
+		c.alarm = nil
+	}
+	if len(c.timers) > 0 {
+		c.alarmAt = c.timers[0].when
+		c.alarm = time.AfterFunc(c.alarmAt.Sub(c.Now()), c.ring)
+	}
+}
+
+// ring starts the timers that are due, if any are.
+func (c *Clock) ring() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for now := c.Now(); len(c.timers) > 0 && !c.timers[0].when.After(now); {
+		go c.takeFirstLocked().run()
+	}
+	c.setAlarmLocked()
+}
+
+// takeFirstLocked returns the first timer, which the caller must run.
+func (c *Clock) takeFirstLocked() *Timer {
+	c.running++
+	return heap.Pop(&c.timers).(*Timer)
+}
+
+func (t *Timer) run() {
+	defer t.clock.finished()
+	t.fn()
 }
 
 func (c *Clock) finished() {
@@ -113,7 +131,7 @@ func (c *Clock) Advance(d time.Duration) {
 			return
 		}
 		d -= step
-		due.fire()
+		due.run()
 	}
 }
 
@@ -123,19 +141,14 @@ func (c *Clock) stepToward(d time.Duration) (due *Timer, step time.Duration) {
 	defer c.mu.Unlock()
 	// A timer that a step has made due may wake by itself, and has yet to set itself again.
 	c.awaitIdleLocked()
-	now, step := c.Now(), d
-	for t := range c.timers {
-		if wait := t.when.Sub(now); wait <= step {
-			due, step = t, wait
+	step = d
+	if len(c.timers) > 0 {
+		if wait := c.timers[0].when.Sub(c.Now()); wait <= d {
+			due, step = c.takeFirstLocked(), max(wait, 0)
 		}
 	}
-	step = max(step, 0)
 	c.offset.Add(int64(step))
-	for t := range c.timers {
-		if t != due {
-			t.wake.Reset(t.when.Sub(now) - step)
-		}
-	}
+	c.setAlarmLocked()
 	return due, step
 }
 
@@ -144,8 +157,34 @@ func (c *Clock) Stop() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.stopped = true
-	for t := range c.timers {
-		t.removeLocked()
+	for _, t := range c.timers {
+		t.index = -1
 	}
+	c.timers = nil
+	c.setAlarmLocked()
 	c.awaitIdleLocked()
+}
+
+// queue is a [heap.Interface] of timers, the earliest first.
+type queue []*Timer
+
+func (q *queue) Len() int           { return len(*q) }
+func (q *queue) Less(i, j int) bool { return (*q)[i].when.Before((*q)[j].when) }
+
+func (q *queue) Swap(i, j int) {
+	timers := *q
+	timers[i], timers[j] = timers[j], timers[i]
+	timers[i].index, timers[j].index = i, j
+}
+
+func (q *queue) Push(timer any) {
+	t := timer.(*Timer)
+	t.index, *q = len(*q), append(*q, t)
+}
+
+func (q *queue) Pop() any {
+	last := len(*q) - 1
+	t := (*q)[last]
+	(*q)[last], *q, t.index = nil, (*q)[:last], -1
+	return t
 }

@@ -62,3 +62,26 @@ func TestAdvanceKeepsTheRhythmOfTimersThatFallTogether(t *testing.T) {
 		t.Errorf("%d ticks, want 4000", ticks.Load())
 	}
 }
+
+// With a pass over all timers for each that is due, this would take minutes.
+func TestAdvanceRunsManyTimersInOrder(t *testing.T) {
+	const count = 50_000
+	var c Clock
+	defer c.Stop()
+	start, next := c.Now(), 0
+	for i := range count {
+		place := i * 7919 % count
+		timer := c.At(start.Add(time.Duration(place+1)*time.Hour), func() {
+			if place != next {
+				t.Errorf("timer %d ran in place of %d", place, next)
+			}
+			next = place + 2
+		})
+		if place%2 == 1 && (!timer.Stop() || timer.Stop()) {
+			t.Fatalf("timer %d did not stop exactly once", place)
+		}
+	}
+	if c.Advance(count * time.Hour); next != count {
+		t.Errorf("the timers ran up to %d, want %d", next, count)
+	}
+}
