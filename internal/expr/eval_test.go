@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func i64(v int64) *Expr   { return Const(Int64, row.Int64(v)) }
@@ -230,5 +232,19 @@ func TestVolatileStateLastsOneRun(t *testing.T) {
 			t.Fatalf("run %d gave %v, %v", base, got[0].Bits, err)
 		}
 		ev.Release()
+	}
+}
+
+func TestResultsOfOneBatchAreBounded(t *testing.T) {
+	const rows = 1024
+	long, column := row.String(strings.Repeat("x", maxBuilt/rows)), NewColumn("n", Int64)
+	f := &Function{Name: "long", Result: String, Eval: func([]row.Value) (row.Value, error) { return long, nil }}
+	ev := Compile([]*Column{column}, Call(f, String, column)).Evaluator(nil)
+	for _, n := range []int{rows, rows + 1, rows} {
+		b := &row.Batch{Len: n, Cols: make([]row.Vector, 1)}
+		b.Cols[0].Fill(row.KindInt64, row.Int64(1), n)
+		if _, err := ev.Eval(b); errors.Is(err, yterrors.CodeMemoryLimitExceeded) != (n > rows) {
+			t.Errorf("%d rows: error = %v", n, err)
+		}
 	}
 }

@@ -138,7 +138,7 @@ func (p *Program) Evaluator(params []row.Value) *Evaluator {
 			funcs: map[*Expr]EvalFunc{}, sets: map[*Expr]*valueSet{},
 		}
 	}
-	ev.w.params, ev.rowwise = params, p.volatile
+	ev.w.params, ev.w.built, ev.rowwise = params, 0, p.volatile
 	clear(ev.w.sets)
 	if p.volatile {
 		clear(ev.w.funcs)
@@ -171,7 +171,7 @@ func (ev *Evaluator) Eval(b *row.Batch) ([]*row.Vector, error) {
 }
 
 func (ev *Evaluator) evalRows(b *row.Batch) error {
-	ev.byRow = row.Sized(ev.byRow, len(ev.results))
+	ev.byRow, ev.w.built = row.Sized(ev.byRow, len(ev.results)), 0
 	for i, e := range ev.p.exprs {
 		ev.byRow[i].Resize(e.Type.Kind(), b.Len)
 		ev.results[i] = &ev.byRow[i]
@@ -192,6 +192,7 @@ func (ev *Evaluator) evalRows(b *row.Batch) error {
 }
 
 func (ev *Evaluator) evalVectors(b *row.Batch) bool {
+	ev.w.built = 0
 	for i := range ev.p.steps {
 		s, r := &ev.p.steps[i], &ev.regs[i]
 		switch {

@@ -4,7 +4,12 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
+
+// maxBuilt bounds what functions give for one batch, all of which may be in memory at once. Each
+// result has a limit of its own, but a short query can ask for one in every row and column.
+const maxBuilt = 1 << 30
 
 // EvalRow evaluates e over one row, which has a value for each column of layout. It needs no
 // preparation and is safe for concurrent use.
@@ -19,6 +24,7 @@ type walker struct {
 	values []row.Value
 	params []row.Value
 	stack  []row.Value // the arguments of the calls under way
+	built  int64       // the weight of the results of calls, in this pass over a batch
 
 	// A walker that will see many rows has these caches; otherwise they are nil.
 	funcs map[*Expr]EvalFunc
@@ -137,16 +143,26 @@ func (w *walker) apply(e *Expr, args []row.Value) (row.Value, error) {
 		return binary(e, args[0], args[1])
 	case !e.Func.TakesNulls && slices.ContainsFunc(args, row.Value.IsNull):
 		return row.Value{}, nil
-	case e.Func.New == nil:
-		return e.Func.Eval(args)
 	}
-	f := w.funcs[e]
+	result, err := w.function(e)(args)
+	if w.built += result.Weight(); w.built > maxBuilt {
+		return row.Value{}, yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
+			"The functions of the query give over %d bytes for one batch of rows", maxBuilt)
+	}
+	return result, err
+}
+
+func (w *walker) function(call *Expr) EvalFunc {
+	if call.Func.New == nil {
+		return call.Func.Eval
+	}
+	f := w.funcs[call]
 	if f == nil {
-		if f = e.Func.New(); w.funcs != nil {
-			w.funcs[e] = f
+		if f = call.Func.New(); w.funcs != nil {
+			w.funcs[call] = f
 		}
 	}
-	return f(args)
+	return f
 }
 
 // set returns the list of an OpIn node.
