@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"unsafe"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -44,11 +43,12 @@ func (t *table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream,
 }
 
 func (t *table) splits(ctx context.Context, wanted []row.Column, most int) []row.BatchStream {
-	columns := make([]*column, len(wanted))
+	columns, byName := make([]*column, len(wanted)), make(map[string]*column, len(t.columns))
+	for _, c := range t.columns {
+		byName[c.Name] = c
+	}
 	for i, want := range wanted {
-		if at := slices.IndexFunc(t.columns, func(c *column) bool { return c.Name == want.Name }); at >= 0 {
-			columns[i] = t.columns[at]
-		}
+		columns[i] = byName[want.Name]
 	}
 	splits := make([]row.BatchStream, max(1, min(most, len(t.blocks))))
 	for i := range splits {

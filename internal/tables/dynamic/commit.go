@@ -145,7 +145,8 @@ func (t *Table) checkWritable(b *Batch) error {
 			return err
 		}
 	}
-	if t.State() == yt.TabletMounted {
+	// With fewer rows than tablets, it is quicker to look at those of the rows.
+	if b.rows >= len(t.Tablets) && t.State() == yt.TabletMounted {
 		return nil
 	}
 	for lock := range b.allLocks() {

@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/internal/tables/packed"
 	"github.com/miniyt/miniyt/internal/tables/sorted"
 	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Lookup is a read of rows by their keys, and then the stream of those rows.
@@ -32,7 +33,9 @@ type lookup struct {
 
 var lookups = sync.Pool{New: func() any { return new(lookup) }}
 
-func errTooManyKeys() error { return refusal("Too many rows in rowset: limit %d", maxRowsetRows) }
+func errTooManyKeys() error {
+	return yterrors.Errorf(codeTooManyRowsInRowset, "Too many rows in rowset: limit %d", maxRowsetRows)
+}
 
 // NewLookup reads the keys to look up. The caller closes the result.
 func (t *Table) NewLookup(keys row.Source, keepMissing bool) (*Lookup, error) {

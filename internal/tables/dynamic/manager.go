@@ -25,6 +25,7 @@ type Manager struct {
 
 	mu       sync.Mutex // guards the fields below, and those of pins that say so
 	pins     []*Pin
+	survey   survey
 	txs      map[guid.GUID]*Tx
 	waiters  map[guid.GUID]chan struct{} // closed when the table next changes
 	couriers map[guid.GUID]*courier      // by replica
@@ -74,7 +75,7 @@ func (m *Manager) Pin(ts store.Timestamp) (*store.Snapshot, *Pin) {
 func (m *Manager) pinLocked(p *Pin, ts store.Timestamp) *store.Snapshot {
 	snapshot := m.store.View()
 	p.manager, p.timestamp, p.index = m, min(ts, snapshot.Timestamp()), len(m.pins)
-	m.pins = append(m.pins, p)
+	m.pins, m.survey.oldest = append(m.pins, p), min(m.survey.oldest, p.timestamp)
 	return snapshot
 }
 
@@ -98,11 +99,23 @@ func (p *Pin) releaseLocked() {
 	}
 }
 
-// oldestRead returns the least timestamp that anyone reads at, now or from now on. It is also where
+// survey is the last pass over the pins. One over many answers for several commits, so that their cost
+// does not grow with the open transactions: an answer that is too old only frees versions later.
+type survey struct {
+	oldest store.Timestamp
+	uses   int // that are left
+	until  time.Time
+}
+
+// oldestRead returns a timestamp that nobody reads below, now or from now on. It is also where
 // abandoned transactions end, so they need no timers.
 func (m *Manager) oldestRead(now time.Time) store.Timestamp {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.survey.uses > 0 && now.Before(m.survey.until) {
+		m.survey.uses--
+		return m.survey.oldest
+	}
 	oldest := m.store.View().Timestamp()
 	for i := len(m.pins) - 1; i >= 0; i-- {
 		if p := m.pins[i]; p.tx != nil && now.After(p.tx.deadline) {
@@ -110,6 +123,10 @@ func (m *Manager) oldestRead(now time.Time) store.Timestamp {
 		} else {
 			oldest = min(oldest, p.timestamp)
 		}
+	}
+	const pinsPerUse = 16
+	if m.survey.uses = len(m.pins) / pinsPerUse; m.survey.uses > 0 {
+		m.survey.oldest, m.survey.until = oldest, now.Add(time.Second)
 	}
 	return oldest
 }

@@ -177,3 +177,31 @@ func Union(ranges []scan.Range) []scan.Range {
 	}
 	return union
 }
+
+// Intersection returns the range of the keys that are in all of ranges.
+func Intersection(ranges []scan.Range) (common scan.Range) {
+	start, end := storedRange(common)
+	for _, r := range ranges {
+		lower, upper := storedRange(r)
+		if lower > start {
+			common.Lower, start = r.Lower, lower
+		}
+		if upper < end {
+			common.Upper, end = r.Upper, upper
+		}
+	}
+	return common
+}
+
+// EstimateRange is [View.EstimateRows] for a range. It counts deleted keys, and those that v hides.
+func (v *View) EstimateRange(r scan.Range) (rows int64) {
+	if v.sorted != nil {
+		lower, upper := storedRange(r)
+		return int64(max(v.sorted.Rank(upper)-v.sorted.Rank(lower), 0))
+	}
+	pieces, _ := v.appendPieces(nil, r) // a scan reports the tablets that cannot be read
+	for _, p := range pieces {
+		rows += max(p.to-p.from, 0)
+	}
+	return rows
+}

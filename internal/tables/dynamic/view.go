@@ -56,6 +56,20 @@ func (t *Table) view(r store.Reader, visible store.Timestamp) View {
 	return v
 }
 
+// Keep lets a long read go on while the table changes. An ordered view keeps the rows that it shows,
+// even if they are trimmed. A sorted one needs a pin at the timestamp that Keep returns.
+func (v *View) Keep() store.Timestamp {
+	switch {
+	case v.sorted == nil:
+		v.ordered = v.ordered.Clone()
+		return Latest
+	case v.Chunks && !v.Fresh:
+		return min(v.At, v.Unflushed()-1)
+	default:
+		return v.At
+	}
+}
+
 // Retained returns the oldest timestamp that can be read.
 func (v *View) Retained() store.Timestamp {
 	if v.sorted == nil {

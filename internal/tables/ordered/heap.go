@@ -50,6 +50,8 @@ func New(tablets int) *Heap { return &Heap{tablets: make([]tablet, tablets)} }
 
 // Clone implements [store.Heap]. It copies the lists of chunks.
 func (h *Heap) Clone() *Heap {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
 	c := &Heap{tablets: slices.Clone(h.tablets)}
 	for i := range c.tablets {
 		t := &c.tablets[i]
