@@ -4,11 +4,12 @@ package parquetio
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
@@ -18,13 +19,15 @@ import (
 
 // File is an open Parquet file: a [scan.Table] and a [field.File]. It is safe for concurrent use.
 type File struct {
-	file    *parquet.File
+	in      io.ReaderAt
+	size    int64
+	footer  format.FileMetaData
 	columns []*node
 	fields  []field.Field
 }
 
-// readBuffer is small, since the library copies what passes through it and reads a page's rest directly.
-const readBuffer = 4 << 10
+// maxFooter is enough for some hundred thousand column chunks.
+const maxFooter = 256 << 20
 
 // Open reads the footer of a file. The caller keeps r open for as long as it reads rows.
 func Open(r io.ReaderAt, size int64) (_ *File, err error) {
@@ -35,24 +38,74 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 	} else if n < len(magic) || string(magic[:3]) != "PAR" {
 		return nil, errors.New("it is not a Parquet file")
 	}
-	file, err := parquet.OpenFile(r, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(readBuffer))
-	if err != nil {
-		return nil, fmt.Errorf("the Parquet file is damaged or encrypted: %w", err)
-	}
-	f := &File{file: file}
-	if f.columns, err = parseSchema(file.Metadata().Schema); err != nil {
+	f := &File{in: r, size: size}
+	if err := f.readFooter(); err != nil {
 		return nil, err
 	}
+	if f.columns, err = parseSchema(f.footer.Schema); err != nil {
+		return nil, err
+	}
+	leaves := 0
 	for _, c := range f.columns {
-		f.fields = append(f.fields, c.Field)
+		f.fields, leaves = append(f.fields, c.Field), c.end
+	}
+	for i := range f.footer.RowGroups {
+		if group := &f.footer.RowGroups[i]; len(group.Columns) != leaves || group.NumRows < 0 {
+			return nil, damaged("a row group has %d rows and %d columns of %d", group.NumRows, len(group.Columns), leaves)
+		}
 	}
 	return f, nil
 }
 
-// guard turns a panic into an error: the library trusts the lengths and indexes in a file.
+// readFooter reads what a file ends with: the footer, its length and the magic again.
+func (f *File) readFooter() error {
+	var tail [8]byte
+	if n, err := f.in.ReadAt(tail[:], max(f.size-8, 0)); n < len(tail) {
+		return readFailure(err)
+	}
+	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	switch magic := string(tail[4:]); {
+	case magic == "PARE":
+		return errEncrypted
+	case magic != "PAR1":
+		return damaged("it does not end as one; was it cut short?")
+	case length > min(f.size-8, maxFooter):
+		return damaged("its footer claims %d bytes, in a file of %d and with a limit of %d", length, f.size, maxFooter)
+	}
+	data := make([]byte, length)
+	if n, err := f.in.ReadAt(data, f.size-8-length); n < len(data) {
+		return readFailure(err)
+	}
+	if _, err := decodeThrift(data, &f.footer); err != nil {
+		return damaged("its footer: %v", err)
+	}
+	if f.footer.EncryptionAlgorithm.Value != nil {
+		return errEncrypted
+	}
+	if f.footer.NumRows < 0 {
+		return damaged("it claims %d rows", f.footer.NumRows)
+	}
+	return nil
+}
+
+var errEncrypted = errors.New("the Parquet file is encrypted")
+
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("the Parquet file is damaged: "+format, args...)
+}
+
+// readFailure keeps the end of the file from passing for the end of the rows.
+func readFailure(err error) error {
+	if err == io.EOF {
+		return damaged("it is cut short")
+	}
+	return err
+}
+
+// guard turns a panic into an error: the library's decoders trust the lengths within a page.
 func guard(err *error) {
 	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("the Parquet file is damaged: %v", cause)
+		*err = damaged("%v", cause)
 	}
 }
 
@@ -63,7 +116,7 @@ func (f *File) Fields() []field.Field { return f.fields }
 func (f *File) Schema() *schema.Schema { return field.Schema(f.fields) }
 
 // EstimateRows implements [scan.Table], exactly.
-func (f *File) EstimateRows() int64 { return f.file.NumRows() }
+func (f *File) EstimateRows() int64 { return f.footer.NumRows }
 
 // Scan implements [scan.Table].
 func (f *File) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
@@ -81,7 +134,7 @@ func (f *File) Rows(ctx context.Context) row.Stream {
 
 // Read implements [field.File]. It returns at least one split, and cuts only between row groups.
 func (f *File) Read(ctx context.Context, columns []int, req *scan.Request) []row.BatchStream {
-	groups := len(f.file.RowGroups())
+	groups := len(f.footer.RowGroups)
 	splits := make([]row.BatchStream, max(1, min(req.Splits, groups)))
 	for i := range splits {
 		splits[i] = &split{

@@ -6,30 +6,25 @@ import (
 	"io"
 	"unsafe"
 
-	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 )
 
-var errShortColumn = errors.New("the Parquet file is damaged: a column has fewer rows than its row group")
+var errShortColumn = damaged("a column has fewer rows than its row group")
 
-// leaf reads one column chunk after another. A page has an entry for each value and each null;
-// only the values are in data.
+// leaf reads one column chunk after another.
 type leaf struct {
 	*node
 	kind  row.Kind
-	pages parquet.Pages
+	pages *pages
 
-	page       parquet.Page
-	defs, reps []byte
-	data       encoding.Values
-	coded      bool // data holds positions in dictionary
-	at, size   int  // in entries
-	next       int  // in values
+	page
+	at   int // in entries
+	next int // in values
 
-	dictionary *row.Vector // of the chunk, decoded on first use
+	dictionary row.Vector // of the chunk
 	strings    *row.Dictionary
 	whole      row.Vector // all the values of the page, in a nested column
 
@@ -38,36 +33,43 @@ type leaf struct {
 	nulls         []bool
 }
 
-func (l *leaf) open(chunk parquet.ColumnChunk) {
-	l.close()
-	l.pages, l.dictionary, l.at, l.size = chunk.Pages(), nil, 0, 0
+func (l *leaf) open(f *File, chunk *format.ColumnChunk) (err error) {
+	if l.close(); chunk.FilePath != "" {
+		return errors.New("the Parquet file keeps its columns in other files, which cannot be read")
+	}
+	l.pages, err = f.openPages(&chunk.MetaData)
+	return err
 }
 
 func (l *leaf) close() {
-	parquet.Release(l.page)
 	if l.pages != nil {
-		_ = l.pages.Close() // it only returns buffers
+		l.pages.release()
 	}
-	l.page, l.pages = nil, nil
+	l.pages, l.page, l.at, l.dictionary = nil, page{}, 0, row.Vector{}
 }
 
 // fill moves to a page that has entries left, or gives io.EOF.
-func (l *leaf) fill() (err error) {
+func (l *leaf) fill() error {
 	for l.at == l.size {
-		parquet.Release(l.page)
-		if l.page, err = l.pages.ReadPage(); err != nil {
-			l.page = nil
+		h, stored, err := l.pages.next()
+		if err != nil {
 			return err
 		}
-		l.defs, l.reps, l.data = l.page.DefinitionLevels(), l.page.RepetitionLevels(), l.page.Data()
-		l.at, l.size, l.next, l.whole = 0, int(l.page.NumValues()), 0, row.Vector{}
-		dictionary := l.page.Dictionary()
-		if l.coded = dictionary != nil; l.coded && l.dictionary == nil {
-			entries, err := l.decode(dictionary.Page().Data(), 0, dictionary.Len(), l.kind, new(row.Vector))
-			if err != nil {
-				return err
-			}
-			l.dictionary, l.strings = &entries, &row.Dictionary{Strs: entries.Strs}
+		l.page, l.at, l.next, l.whole = page{}, 0, 0, row.Vector{}
+		switch {
+		case h.Type == format.DictionaryPage && h.DictionaryPageHeader.Valid:
+			l.dictionary, err = l.pages.dictionaryPage(l.node, h, stored)
+			l.strings = &row.Dictionary{Strs: l.dictionary.Strs}
+		case h.Type == format.DataPage && h.DataPageHeader.Valid:
+			l.page, err = l.pages.pageV1(l.node, h, stored)
+		case h.Type == format.DataPageV2 && h.DataPageHeaderV2.Valid:
+			l.page, err = l.pages.pageV2(l.node, h, stored)
+		case h.Type != format.IndexPage:
+			err = damaged("a page of type %d lacks its header", h.Type)
+		}
+		if err != nil {
+			l.page = page{}
+			return err
 		}
 	}
 	return nil
@@ -90,15 +92,15 @@ func (l *leaf) values(n int) (row.Vector, error) {
 	indexes := l.data.Int32()
 	indexes = indexes[from:l.next:len(indexes)]
 	codes := unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(indexes))), n)
-	if l.kind != row.KindString {
-		l.dense.Gather(l.dictionary, codes)
-		return l.dense, nil
-	}
-	size := uint32(len(l.strings.Strs))
+	size := uint32(l.dictionary.Len())
 	for _, code := range codes {
 		if code >= size {
-			return row.Vector{}, errors.New("the Parquet file is damaged: a value is not in its dictionary")
+			return row.Vector{}, damaged("a value is not in its dictionary")
 		}
+	}
+	if l.kind != row.KindString {
+		l.dense.Gather(&l.dictionary, codes)
+		return l.dense, nil
 	}
 	return row.Vector{Kind: l.kind, Codes: codes, Dict: l.strings}, nil
 }
@@ -123,7 +125,7 @@ func (l *leaf) vector(n int) (row.Vector, error) {
 	l.positions, l.nulls = row.Sized(l.positions, n), row.Sized(l.nulls, n)
 	next, last := uint32(0), uint32(present-1)
 	for i, def := range defs {
-		l.positions[i], l.nulls[i] = min(next, last), def == 0
+		l.positions[i], l.nulls[i] = min(next, last), def != 1
 		next += uint32(def & 1)
 	}
 	l.spread.Gather(&dense, l.positions)
@@ -142,8 +144,11 @@ func (l *leaf) level() byte {
 
 // take returns the next entry of a leaf of a nested column, which is a value.
 func (l *leaf) take() (v row.Value, err error) {
+	if l.next == l.count {
+		return v, errShortPage
+	}
 	if l.next == 0 {
-		if l.whole, err = l.values(l.size - int(l.page.NumNulls())); err != nil {
+		if l.whole, err = l.values(l.count); err != nil {
 			return v, err
 		}
 		l.next = 0

@@ -2,9 +2,13 @@ package parquetio
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
+
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/field/fieldtest"
@@ -101,5 +105,25 @@ func TestDamagedFilesDoNotPanic(t *testing.T) {
 	}
 	if refused < 100 {
 		t.Fatalf("only %d of 300 damaged files were refused", refused)
+	}
+}
+
+// Each of these made the library's own reader exhaust memory or the stack.
+func TestFalseSizesAreRefused(t *testing.T) {
+	framed := func(footer string) error {
+		data := binary.LittleEndian.AppendUint32([]byte("PAR1"+footer), uint32(len(footer)))
+		_, err := Open(bytes.NewReader(append(data, "PAR1"...)), int64(len(data)+4))
+		return err
+	}
+	_, run := firstRuns([]byte("\xfe\xff\xff\xff\x0f\x01"), 1, 10)
+	_, deltas := skipDeltas([]byte("\x80\x01\x04\xff\xff\xff\xff\x07\x00"), format.Int64, 10)
+	for name, err := range map[string]error{
+		"a list": framed("\x49\xfc\xff\xff\xff\xff\x07\x00"), "nesting": framed(strings.Repeat("\xfc", 1000)), "a run": run, "deltas": deltas,
+		"LZ4":    decompress(format.Lz4Raw, make([]byte, 10), []byte("\x10a\xff\xff\x00")),
+		"Snappy": decompress(format.Snappy, make([]byte, 10), []byte("\xff\xff\xff\xff\x0f")),
+	} {
+		if err == nil || !strings.Contains(err.Error(), "is damaged") {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -22,6 +23,7 @@ type node struct {
 
 	// Of a leaf.
 	physical format.Type
+	bits     int64 // of a value, unless they vary
 	// multiplier and divisor bring an integer to microseconds. They are 0 where there is no need.
 	multiplier, divisor int64
 }
@@ -142,6 +144,9 @@ var (
 		format.Int96: schema.TypeTimestamp64, format.Float: schema.TypeFloat32, format.Double: schema.TypeFloat64,
 		format.ByteArray: schema.TypeBytes, format.FixedLenByteArray: schema.TypeBytes,
 	}
+	physicalBits = map[format.Type]int64{
+		format.Boolean: 1, format.Int32: 32, format.Int64: 64, format.Int96: 96, format.Float: 32, format.Double: 64,
+	}
 	convertedTypes = map[deprecated.ConvertedType]schema.Type{
 		deprecated.UTF8: schema.TypeString, deprecated.Enum: schema.TypeString, deprecated.Json: schema.TypeJSON,
 		deprecated.Decimal: field.Decimal, deprecated.Date: schema.TypeDate32,
@@ -158,7 +163,13 @@ func (n *node) setPrimitive(e element) error {
 	if !e.Type.Valid {
 		return errors.New("it is a group with no members")
 	}
-	n.Type = physicalTypes[e.Type.V]
+	n.Type, n.bits = physicalTypes[e.Type.V], physicalBits[e.Type.V]
+	if e.Type.V == format.FixedLenByteArray {
+		n.bits = 8 * int64(e.TypeLength.V)
+	}
+	if n.bits <= 0 && e.Type.V != format.ByteArray {
+		return fmt.Errorf("physical type %d is unknown or has no length", e.Type.V)
+	}
 	plain := n.Kind()
 	if t, ok := convertedTypes[e.ConvertedType.V]; ok && e.ConvertedType.Valid {
 		n.Type = t
@@ -173,7 +184,9 @@ func (n *node) setPrimitive(e element) error {
 	switch {
 	case n.Type == field.Decimal && (n.Precision < 1 || n.Precision > field.MaxPrecision || n.Scale < 0 || n.Scale > n.Precision):
 		return fmt.Errorf("%v is not a valid type", &n.Field)
-	case n.Type != field.Decimal && n.Type != schema.TypeNull && n.Kind().Fixed() != plain.Fixed():
+	case n.Type != field.Decimal && n.Type != schema.TypeNull && n.Kind() != plain && (n.Kind() != row.KindUint64 || plain != row.KindInt64),
+		n.Type == field.Decimal && plain != row.KindString && e.Type.V != format.Int32 && e.Type.V != format.Int64,
+		n.Type == schema.TypeUUID && n.bits != 128:
 		return fmt.Errorf("%v cannot be stored as %v", &n.Field, e.Type.V)
 	}
 	return nil

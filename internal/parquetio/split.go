@@ -45,7 +45,9 @@ func (s *split) Next() (_ *row.Batch, err error) {
 		if s.group == s.end {
 			return nil, io.EOF
 		}
-		s.startGroup()
+		if err := s.startGroup(); err != nil {
+			return nil, err
+		}
 	}
 	// A batch ends with the first page that ends, so that it can be a view of the pages.
 	rows := int(min(s.left, row.BatchRows))
@@ -82,7 +84,7 @@ func (r *columnReader) read(rows int) (row.Vector, error) {
 }
 
 // startGroup moves to the next row group, unless the request skips it.
-func (s *split) startGroup() {
+func (s *split) startGroup() error {
 	if s.readers == nil {
 		s.readers, s.batch.Cols = make([]columnReader, len(s.columns)), make([]row.Vector, len(s.columns))
 		for i, c := range s.columns {
@@ -91,7 +93,7 @@ func (s *split) startGroup() {
 			r.addLeaves(r.node)
 		}
 	}
-	group, footer := s.file.file.RowGroups()[s.group], &s.file.file.Metadata().RowGroups[s.group]
+	footer := &s.file.footer.RowGroups[s.group]
 	if s.group++; s.skip != nil {
 		stats := make([]scan.Stats, len(s.readers))
 		for i := range s.readers {
@@ -100,16 +102,18 @@ func (s *split) startGroup() {
 			}
 		}
 		if s.skip(stats) {
-			return
+			return nil
 		}
 	}
-	chunks := group.ColumnChunks()
 	for i := range s.readers {
 		for _, l := range s.readers[i].leaves {
-			l.open(chunks[l.first])
+			if err := l.open(s.file, &footer.Columns[l.first]); err != nil {
+				return err
+			}
 		}
 	}
 	s.left = footer.NumRows
+	return nil
 }
 
 func (s *split) Close() error {
