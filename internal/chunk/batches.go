@@ -79,6 +79,9 @@ func (s *batches) gather(c *scanned, want row.Column, from, to int) error {
 		if !c.sparse {
 			v = c.segment.value(at)
 		} else if s.has(at, c.number) {
+			if c.next >= c.segment.count {
+				return errMalformed()
+			}
 			v = c.segment.value(c.next)
 			c.next++
 		}

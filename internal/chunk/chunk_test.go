@@ -59,7 +59,7 @@ func randomRows(r *rand.Rand) []row.Row {
 	return rows
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

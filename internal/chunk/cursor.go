@@ -47,7 +47,7 @@ func (f *file) open(c *chunklist.Chunk) (err error) {
 
 func (f *file) readIndex(buf []block) ([]block, error) {
 	meta := decoder{data: f.chunk.Meta}
-	offset := meta.indexAt()
+	offset, keys := meta.indexAt(), meta.count()
 	data, err := f.read(offset, int(f.chunk.Blob.Size())-offset)
 	if err = cmp.Or(meta.err(), err); err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (f *file) readIndex(buf []block) ([]block, error) {
 	if !f.chunk.Blob.InMemory() {
 		data = bytes.Clone(data) // its names would pin the whole buffer of the read
 	}
-	return parseIndex(buf, data)
+	return parseIndex(buf, data, f.chunk.Rows, keys)
 }
 
 func (f *file) read(offset, size int) (data []byte, err error) {
@@ -82,7 +82,7 @@ func (f *file) load(c *column) (*segment, error) {
 	switch {
 	case err != nil || lent:
 	case c.compressed:
-		data, err = s2.Decode(nil, data)
+		data, err = inflate(data, c)
 	case len(data) < 256<<10:
 		data = bytes.Clone(data) // the read's buffer is rounded to whole checksum blocks
 	}
@@ -92,10 +92,10 @@ func (f *file) load(c *column) (*segment, error) {
 	if f.small() {
 		f.segments = append(f.segments, segment{})
 		s := &f.segments[len(f.segments)-1]
-		return s, s.parse(data)
+		return s, s.parse(data, c.count)
 	}
 	s := new(segment)
-	if err := s.parse(data); err != nil {
+	if err := s.parse(data, c.count); err != nil {
 		return nil, err
 	}
 	if lent {
@@ -104,6 +104,19 @@ func (f *file) load(c *column) (*segment, error) {
 		f.cache.keep(c, s, s.size(data))
 	}
 	return s, nil
+}
+
+// inflate decompresses the segment of a column, unless it claims more than its values can take.
+func inflate(data []byte, c *column) ([]byte, error) {
+	const perValue, perSegment = 1 + 8 + 8, 64
+	size, err := s2.DecodedLen(data)
+	if err == nil && size-c.weight <= perValue*c.count+perSegment {
+		data, err = s2.Decode(nil, data)
+		if err == nil {
+			return data, nil
+		}
+	}
+	return nil, errMalformed()
 }
 
 func (f *file) close() error {

@@ -58,6 +58,7 @@ func MetaOf(c *chunklist.Chunk) (Meta, error) {
 		}
 	}
 	m.Unique, m.First, m.Last = d.flag(), d.values(nil), d.values(nil)
+	d.require(len(m.First) == len(m.Key) && len(m.Last) == len(m.Key))
 	return m, d.err()
 }
 
@@ -132,10 +133,11 @@ func (e *encoder) block(b *block) {
 	}
 }
 
-// parseIndex appends to blocks, reusing the memory of those within its capacity.
-func parseIndex(blocks []block, data []byte) ([]block, error) {
-	d := decoder{data: data}
-	for first := 0; d.at < len(data) && !d.bad; {
+// parseIndex appends to blocks, reusing the memory of those within its capacity. The chunk has so
+// many rows and key columns.
+func parseIndex(blocks []block, data []byte, rows int64, keys int) ([]block, error) {
+	d, first := decoder{data: data}, 0
+	for d.at < len(data) && !d.bad {
 		blocks = slices.Grow(blocks, 1)[:len(blocks)+1]
 		b := &blocks[len(blocks)-1]
 		*b = block{first: first, rows: d.number(), lastKey: d.values(b.lastKey), fixed: d.number(), columns: row.Sized(b.columns, d.count())}
@@ -146,9 +148,22 @@ func parseIndex(blocks []block, data []byte) ([]block, error) {
 			b.shapes = new(column)
 			d.column(b.shapes)
 		}
+		d.require(b.sound(keys))
 		first += b.rows
 	}
+	d.require(first > 0 && int64(first) == rows)
 	return blocks, d.err()
+}
+
+// sound reports whether the counts of a block agree, so that readers may index by them.
+func (b *block) sound(keys int) bool {
+	ok := b.rows > 0 && b.rows <= blockRows && len(b.lastKey) == keys && keys <= b.fixed && b.fixed <= len(b.columns) &&
+		(b.shapes == nil || b.shapes.count == b.rows)
+	for i := range b.columns {
+		c := &b.columns[i]
+		ok = ok && (c.count == b.rows || b.shapes != nil && i >= b.fixed && c.count >= 0 && c.count < b.rows)
+	}
+	return ok
 }
 
 // find returns the number of the named column, or -1. The hint is its number in the block before.

@@ -51,7 +51,7 @@ func narrow[T word](out []T, numbers []uint64, base uint64) {
 
 func (d *decoder) packed() packed {
 	p := packed{count: d.number(), width: d.number(), base: d.bits()}
-	if d.bad = d.bad || p.count < 0 || p.count > math.MaxInt32/8 || uint(p.width) > 8 || p.width&(p.width-1) != 0; d.bad {
+	if d.bad = d.bad || p.count < 0 || p.count > math.MaxInt32/8 || uint(p.width) > 8 || p.width&(p.width-1) != 0 || p.width == 8 && p.base != 0; d.bad {
 		return packed{}
 	}
 	if p.width > 0 {
@@ -73,6 +73,34 @@ func (p *packed) at(i int) uint64 {
 		return p.base + uint64(binary.NativeEndian.Uint32(p.data[4*i:]))
 	}
 	return binary.NativeEndian.Uint64(p.data[8*i:])
+}
+
+// allBelow reports whether every number is less than limit.
+func (p *packed) allBelow(limit int) bool {
+	var highest uint64
+	switch p.width {
+	case 1:
+		highest = uint64(slices.Max(p.data))
+	case 2:
+		highest = uint64(slices.Max(view[uint16](p.data)))
+	case 4, 8:
+		return false // no dictionary is so large
+	}
+	return p.base < uint64(limit) && highest < uint64(limit)-p.base
+}
+
+// ascendsWithin reports whether the numbers are in order, and at most limit.
+func (p *packed) ascendsWithin(limit int) bool {
+	ordered := p.width == 0
+	switch p.width {
+	case 1:
+		ordered = slices.IsSorted(p.data)
+	case 2:
+		ordered = slices.IsSorted(view[uint16](p.data))
+	case 4:
+		ordered = slices.IsSorted(view[uint32](p.data))
+	}
+	return ordered && p.base <= uint64(limit) && (p.count == 0 || p.at(p.count-1) <= uint64(limit))
 }
 
 // unpack fills out with the numbers from position from on.

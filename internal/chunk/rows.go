@@ -50,7 +50,11 @@ func (r *Rows) Next() (row.Row, error) {
 	if r.shapes != nil {
 		shape := r.shapes.value(r.at).Bytes()
 		for i := range len(shape) / 2 {
-			if s := &r.sources[shapeAt(shape, i)]; s.segment != nil {
+			s, err := r.sourceAt(shape, i)
+			if err != nil {
+				return nil, err
+			}
+			if s.segment != nil {
 				cells = append(cells, row.Cell{Name: s.name, Value: s.segment.value(s.next)})
 				s.next++
 			}
@@ -59,6 +63,16 @@ func (r *Rows) Next() (row.Row, error) {
 	r.at++
 	r.cells = cells
 	return cells, nil
+}
+
+// sourceAt returns column i of a shape, which has a value left if it is wanted.
+func (r *Rows) sourceAt(shape string, i int) (*source, error) {
+	if n := shapeAt(shape, i); n < len(r.sources) {
+		if s := &r.sources[n]; s.segment == nil || s.next < s.segment.count {
+			return s, nil
+		}
+	}
+	return nil, errMalformed()
 }
 
 func (r *Rows) nextBlock() error {
@@ -89,7 +103,11 @@ func (r *Rows) nextBlock() error {
 		for skipped := range from {
 			shape := r.shapes.value(skipped).Bytes()
 			for i := range len(shape) / 2 {
-				r.sources[shapeAt(shape, i)].next++
+				s, err := r.sourceAt(shape, i)
+				if err != nil {
+					return err
+				}
+				s.next++
 			}
 		}
 	}

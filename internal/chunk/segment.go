@@ -1,6 +1,7 @@
 package chunk
 
 import (
+	"bytes"
 	"unsafe"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -10,15 +11,17 @@ import (
 // segment is the values of one column of a block, as views of its encoded bytes. It is immutable.
 type segment struct {
 	kind          row.Kind // or mixed
+	count         int
 	tags          []byte
 	numbers, ends packed
 	bytes         string
 	dict          *row.Dictionary
 }
 
-func (s *segment) parse(data []byte) error {
+// parse reads a segment of count values.
+func (s *segment) parse(data []byte, count int) error {
 	d := decoder{data: aligned(data)}
-	*s = segment{kind: row.Kind(d.bits()), tags: d.take(d.count())}
+	*s = segment{kind: row.Kind(d.bits()), count: count, tags: d.take(d.count())}
 	if s.kind != row.KindNull {
 		s.numbers = d.packed()
 	}
@@ -26,11 +29,41 @@ func (s *segment) parse(data []byte) error {
 		s.ends = d.packed()
 	}
 	s.bytes = asString(d.take(len(data) - d.at))
-	if !d.bad && s.ends.count > 0 && s.numbers.count > 0 {
+	if d.require(!d.bad && s.sound()); !d.bad && s.ends.count > 0 && s.numbers.count > 0 {
 		s.dict = &row.Dictionary{Strs: make([]string, s.ends.count)}
 		s.cutStrings(s.dict.Strs, 0)
 	}
 	return d.err()
+}
+
+// sound reports whether every value can be read.
+func (s *segment) sound() bool {
+	switch {
+	case s.kind == mixed:
+		return s.soundMixed()
+	case s.kind > mixed || len(s.tags) > 0 && (len(s.tags) != s.count || bytes.Count(s.tags, []byte{0})+bytes.Count(s.tags, []byte{1}) != s.count):
+		return false
+	case s.kind == row.KindNull:
+		return true
+	case s.kind.Fixed():
+		return s.numbers.count == s.count
+	case s.numbers.count == 0:
+		return s.ends.count == s.count && s.ends.ascendsWithin(len(s.bytes))
+	}
+	return s.numbers.count == s.count && s.ends.count <= s.count && s.ends.ascendsWithin(len(s.bytes)) && s.numbers.allBelow(s.ends.count)
+}
+
+func (s *segment) soundMixed() bool {
+	if len(s.tags) != s.count || s.numbers.count != s.count {
+		return false
+	}
+	for i, tag := range s.tags {
+		span := s.numbers.at(i)
+		if kind := row.Kind(tag); kind >= mixed || kind >= row.KindString && span>>32+span&(present-1) > uint64(len(s.bytes)) {
+			return false
+		}
+	}
+	return true
 }
 
 // size returns the memory that a segment parsed from data holds.

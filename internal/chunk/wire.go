@@ -56,6 +56,12 @@ func (d *decoder) err() error {
 	return nil
 }
 
+func errMalformed() error {
+	return yterrors.Errorf(yterrors.CodeGeneric, "A table chunk is malformed: a segment disagrees with its index")
+}
+
+func (d *decoder) require(sound bool) { d.bad = d.bad || !sound }
+
 func (d *decoder) bits() uint64 {
 	if !d.bad && d.at < len(d.data) && d.data[d.at] < 0x80 {
 		d.at++
