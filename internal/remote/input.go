@@ -53,13 +53,13 @@ func newInput(envelope *command.Envelope, kind command.Kind) (*input, error) {
 
 func (in *input) takeRows(rows row.Source) error {
 	var stored *schema.Schema
-	if options := typecheck.OptionsOf(rows); options != (typecheck.Options{}) {
+	if options := typecheck.OptionsOf(rows); options != (typecheck.Options{}) && options != typecheck.Sent() {
 		spec, err := formatWith(options)
 		if err != nil {
 			return err
 		}
 		in.format = string(spec)
-	} else if stream, ok := rows.(row.Stream); ok {
+	} else if stream, ok := rows.(row.Stream); ok && options != typecheck.Sent() {
 		stored = stream.Schema()
 	}
 	f, err := format.Parse(yson.RawValue("yson"))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -151,3 +152,6 @@ func (s *Slice[T]) Next() (*row.Record, error) {
 	s.next++
 	return &s.record, nil
 }
+
+// TypeOptions holds the rows to what a cluster would take.
+func (*Slice[T]) TypeOptions() typecheck.Options { return typecheck.Sent() }

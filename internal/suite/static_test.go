@@ -147,6 +147,33 @@ func TestStructsFillCompositeColumns(t *testing.T) {
 	})
 }
 
+// A cluster takes a dict as pairs and a struct as a map, and so does every way in.
+func TestCompositesHaveOneSpelling(t *testing.T) {
+	type object = map[string]any
+	s := schema.Schema{Columns: []schema.Column{
+		{Name: "d", ComplexType: schema.Dict{Key: schema.TypeString, Value: schema.TypeInt64}},
+		{Name: "s", ComplexType: schema.Struct{Members: []schema.StructMember{{Name: "x", Type: schema.TypeInt64}}}},
+	}}
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		ctx, queue := t.Context(), ypath.Path("//tmp/queue")
+		_, err := c.CreateNode(ctx, queue, yt.NodeTable, &yt.CreateNodeOptions{Attributes: object{"dynamic": true, "schema": s}})
+		Check(t, err)
+		Check(t, c.MountTable(ctx, queue, nil))
+		pairs, members := [][]any{{"k", 1}}, object{"x": 1}
+		for i, r := range []object{{"d": pairs, "s": members}, {"d": object{"k": 1}, "s": members}, {"d": pairs, "s": []int{1}}} {
+			for _, err := range []error{
+				miniyt.WriteRows(ctx, c, salesPath.Rich().SetSchema(s), slices.Values([]object{r})), c.InsertRows(ctx, queue, []any{r}, nil),
+			} {
+				if i == 0 {
+					Check(t, err)
+				} else {
+					WantCode(t, err, yterrors.CodeSchemaViolation)
+				}
+			}
+		}
+	})
+}
+
 func TestBlobTableAndStatistics(t *testing.T) {
 	Run(t, func(t *testing.T, c miniyt.Client) {
 		parts := []map[string]any{{"n": 0, "data": "abc"}, {"n": 1, "data": "d"}}

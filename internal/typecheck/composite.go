@@ -287,9 +287,10 @@ func (t *transcoder) variant(n *node) {
 }
 
 func (t *transcoder) dict(n *node) {
-	// With no mode named, a map is taken too: it is how a Go map arrives.
-	unspecified := t.from.ComplexTypeMode == "" && t.from.StringKeyedDictMode == ""
-	fromMap := (n.isMap(&t.from) || unspecified && n.isMap(&Options{StringKeyedDictMode: Named})) && t.accept(yson.EventBeginMap)
+	fromMap := n.isMap(&Options{StringKeyedDictMode: Named}) && t.accept(yson.EventBeginMap)
+	if fromMap && !n.isMap(&t.from) && !t.from.MapsAsDicts {
+		t.check(violation("A value of %v is a list of pairs of a key and a value; a map needs string_keyed_dict_mode=named", n.logical))
+	}
 	toMap := n.isMap(&t.to)
 	closing, closeDict := yson.EventEndMap, t.w.EndMap
 	if !fromMap {

@@ -38,10 +38,15 @@ type Options struct {
 	UUIDMode            string `yson:"uuid_mode"`              // Binary, TextYT or TextYQL
 	// SkipNullValues leaves null members out of named structs on output.
 	SkipNullValues bool `yson:"skip_null_values"`
+	// MapsAsDicts takes a map, as well as a list of pairs, for a dict with string keys. No format can ask for it.
+	MapsAsDicts bool `yson:"-"`
 }
 
 // Stored returns the options of values in the stored form.
 func Stored() Options { return Options{ComplexTypeMode: Positional} }
+
+// Sent returns the options of rows that a client sends in a format with no attributes.
+func Sent() Options { return Options{ComplexTypeMode: Named} }
 
 // OptionsOf returns what the method TypeOptions of src gives, or the defaults if it has none.
 func OptionsOf(src row.Source) Options {

@@ -23,9 +23,7 @@ type input struct {
 // newInput takes rows in which the columns that declared lists, if it is not nil, have its types.
 func newInput(columns []field.Field, declared *schema.Schema, spelling typecheck.Options) (*input, error) {
 	in := &input{columns: columns, spelling: spelling, values: make([]row.Value, len(columns))}
-	if in.spelling.IntegralToDouble = true; spelling.ComplexTypeMode == typecheck.Named {
-		in.spelling.ComplexTypeMode = "" // which also takes a map for a dict with string keys
-	}
+	in.spelling.IntegralToDouble, in.spelling.MapsAsDicts = true, true
 	given := field.Optional(spelt(columns, schema.TypeAny))
 	in.schema = field.Schema(given)
 	if declared != nil {
