@@ -2,9 +2,9 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/textfile"
 	"github.com/miniyt/miniyt/server"
 )
 
@@ -21,12 +21,12 @@ func readAccessKeys(path string) (map[string]server.AccessKey, error) {
 // readCredentials reads lines with the fields that layout names, and keys them by the second. Its
 // errors give line numbers and never the text.
 func readCredentials[V any](path, layout string, value func(fields []string) V) (map[string]V, error) {
-	text, err := os.ReadFile(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	credentials, names := map[string]V{}, strings.Fields(layout)
-	for i, line := range strings.Split(string(text), "\n") {
+	for i, line := range strings.Split(text, "\n") {
 		fields := strings.Fields(line)
 		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
 			continue

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniyt/miniyt/internal/format"
+	"github.com/miniyt/miniyt/internal/textfile"
 	"github.com/miniyt/miniyt/transfer"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -38,6 +38,17 @@ func addChoice(cmd *cobra.Command, value *string, name, usage string, allowed ..
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag was just declared
 }
 
+func addCount(cmd *cobra.Command, name, usage string, least int, set func(int)) {
+	cmd.Flags().Func(name, usage, func(value string) error {
+		n, err := strconv.Atoi(value)
+		if err != nil || n < least {
+			return fmt.Errorf("want a whole number from %d", least)
+		}
+		set(n)
+		return nil
+	})
+}
+
 // addFileFlags declares the flags that say how to read a file. formatFlag names that of its format.
 func addFileFlags(cmd *cobra.Command, o *transfer.FileOptions, formatFlag string) {
 	flags := cmd.Flags()
@@ -47,24 +58,17 @@ func addFileFlags(cmd *cobra.Command, o *transfer.FileOptions, formatFlag string
 		if value == "tab" || value == `\t` {
 			value = "\t"
 		}
-		if len(value) != 1 {
-			return fmt.Errorf("want one ASCII character, or tab")
+		if len(value) != 1 || value >= "\x80" || strings.ContainsAny(value, "\"\r\n") {
+			return fmt.Errorf("want tab, or one ASCII character other than a quote or a line end")
 		}
 		o.Delimiter = value[0]
 		return nil
 	})
 	flags.BoolVar(&o.NoQuotes, "no-quotes", false, "read double quotes as ordinary characters")
-	flags.IntVar(&o.HeaderLine, "header-line", 0, "`line` with the names of the columns, counted from 1")
+	addCount(cmd, "header-line", "`line` with the names of the columns, counted from 1", 1, func(n int) { o.HeaderLine = n })
 	flags.BoolVar(&o.NoHeader, "no-header", false, "the file has no names of columns; call them column1, column2...")
-	flags.IntVar(&o.DataLine, "data-line", 0, "`line` of the first row, to skip what stands between it and the header")
-	flags.Func("footer", "leave out the last `count` lines; 0 keeps a row that looks like totals", func(value string) error {
-		n, err := strconv.Atoi(value)
-		if err != nil || n < 0 {
-			return fmt.Errorf("want a number of lines, 0 or more")
-		}
-		o.Footer = &n
-		return nil
-	})
+	addCount(cmd, "data-line", "`line` of the first row, to skip what stands between it and the header", 1, func(n int) { o.DataLine = n })
+	addCount(cmd, "footer", "leave out the last `count` lines; 0 keeps a row that looks like totals", 0, func(n int) { o.Footer = &n })
 	flags.BoolVar(&o.PadRows, "pad-rows", false, "read the missing fields of a short row as null")
 	flags.Func("decimal", "decimal `mark`, point or comma, where 1.234 or 1,234 could mean two things", func(value string) error {
 		if o.Decimal = map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}[value]; o.Decimal == 0 {
@@ -97,16 +101,16 @@ func parseColumnType(text string) (schema.Column, error) {
 
 // parseSchema reads a schema in YSON or JSON, given in place or as the name of a file.
 func parseSchema(value string) (*schema.Schema, error) {
-	text := []byte(value)
 	if !strings.ContainsAny(value, "[<{") {
 		var err error
-		if text, err = os.ReadFile(value); err != nil {
+		if value, err = textfile.Read(value); err != nil {
 			return nil, err
 		}
 	}
+	text := []byte(value)
 	if json, err := format.Parse(yson.RawValue("<encode_utf8=%false>json")); err != nil {
 		return nil, err
-	} else if node, err := json.ReadNode(strings.NewReader(string(text))); err == nil {
+	} else if node, err := json.ReadNode(strings.NewReader(value)); err == nil {
 		text = node
 	}
 	s := new(schema.Schema)

@@ -60,7 +60,7 @@ func TestServeKeepsData(t *testing.T) {
 }
 
 func TestServeWithTokens(t *testing.T) {
-	flags := []string{"--testing", "--tokens", fileWith(t, "# who may call\n\nroot  r\nguest g\n")}
+	flags := []string{"--testing", "--tokens", fileWith(t, "\ufeff# who may call\n\nroot  r\nguest g\n")}
 	suite.Check(t, whileServing(t, flags, func(url string) {
 		suite.Check(t, dialServer(t, url, "r").SetNode(t.Context(), ypath.Path("//tmp/n"), 1, nil))
 		suite.WantCode(t, dialServer(t, url, "g").RemoveNode(t.Context(), ypath.Path("//tmp/n"), nil), yterrors.CodeAuthorizationError)

@@ -122,7 +122,11 @@ func (in *input) peek(s span) string {
 
 func (in *input) head(n int64) string { return in.peek(span{0, n}) }
 
-var ysonStart = lazyRegexp(`^\s*\{\s*(\x01|"?[\w.-]+"?\s*=)`)
+var (
+	// A code fence and comments may come first.
+	jsonStart = lazyRegexp(`^(\x60{3}.*\s+)?(//.*\s+)*[{[]`)
+	ysonStart = lazyRegexp(`^\s*\{\s*(\x01|"?[\w.-]+"?\s*=)`)
+)
 
 // sniff names the format of a file whose extension does not.
 func (in *input) sniff() string {
@@ -132,7 +136,7 @@ func (in *input) sniff() string {
 		return Parquet
 	case ysonStart().MatchString(head):
 		return YSON
-	case strings.HasPrefix(text, "{"), strings.HasPrefix(text, "["):
+	case jsonStart().MatchString(text):
 		return JSON
 	}
 	return CSV

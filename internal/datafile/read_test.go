@@ -84,6 +84,7 @@ func TestSavedFormsGiveTheCleanResult(t *testing.T) {
 		"month first.csv":    with("1965-03-25", "3/25/1965", "2001-02-03", "2/3/2001"),
 		"month names.csv":    with("1965-03-25", "25-Mar-1965", "2001-02-03", `"February 3, 2001"`),
 		"lines.jsonl":        want,
+		"pasted":             "```json\n// staff\n" + want + "```\n",
 		"array":              "[" + first + "," + second + "]",
 		"edited.json":        "// staff\n[\n" + first + ", /* and */\n" + second + ",\n] // end",
 	} {
@@ -270,17 +271,33 @@ func TestWithinKeepsToItsRoots(t *testing.T) {
 }
 
 // FuzzOpen wants every file that passes the survey to give exactly the rows that the survey counted.
+// Only a declared type may refuse a value later.
 func FuzzOpen(f *testing.F) {
-	for _, seed := range []string{"a,b\n\"x\n\",1.5\n", "T\n\na;b\r\n1.234,5;31.01.2024 10:00\r\n", `[{"a":[1,{"b":"\n"}]},{"a":"1 Jan 2024"}]`, "{a=1};"} {
-		f.Add(seed)
+	options := []Options{
+		{}, {Format: TSV, NoQuotes: true}, {PadRows: true, Footer: new(1), Decimal: ','}, {HeaderLine: 2, DataLine: 4, DateOrder: "dmy"},
+		{NoHeader: true, Nulls: []string{"-"}, Encoding: "gbk"}, {Schema: typed("a", schema.TypeDate)}, {Schema: typed("a", schema.TypeInt8)},
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		file, err := Open(t.Context(), strings.NewReader(text), "a", Options{})
+	for i, seed := range []string{
+		"a,b\n\"x\n\",1.5\n", "a\tb\n\"x\ttrue\n", "T\n\na;b\r\n1.234,5;31.01.2024 10:00\r\nTotal;\r\n", "T\na|b\nkg|m\n(1,234.5)|01/02/2024\n",
+		"x,-\n$5,1e3\n", "a\n45306\n2024-01-15\n", `{"a":"12","b":18446744073709551615}`, "```csv\nsep=;\na;a;\nNA; 5% ;\n```\n",
+		"// c\n[{\"a\":[1,{\"b\":\"\\n\\ud83d\"}]}, /* d */ {\"a\":\"1 Jan 2024\"},]", "{a=1;b=[x]};{a=2.5;c=%true;d=<e=1u>#}",
+		"\xff\xfea\x00\n\x001\x00", gzipped("a\n2024-01-15T10:30:00.5+03:00\n1/16/2024 12:05 AM\n"),
+	} {
+		f.Add(seed, uint8(0))
+		f.Add(seed, uint8(i))
+	}
+	f.Fuzz(func(t *testing.T, text string, which uint8) {
+		o := options[int(which)%len(options)]
+		o.Notice = func(string) {}
+		file, err := Open(t.Context(), strings.NewReader(text), "a", o)
 		if err != nil {
+			if strings.Contains(err.Error(), "Internal error") {
+				t.Fatalf("%+v", err)
+			}
 			return
 		}
 		defer file.Close()
-		if rows, err := (Output{Format: YSON}).Write(io.Discard, file.Schema(), file.Rows(t.Context())); err != nil || rows != file.EstimateRows() {
+		if rows, err := (Output{Format: YSON}).Write(io.Discard, file.Schema(), file.Rows(t.Context())); err == nil && rows != file.EstimateRows() || err != nil && o.Schema == nil {
 			t.Errorf("read %d rows of %d: %v", rows, file.EstimateRows(), err)
 		}
 	})

@@ -51,6 +51,9 @@ func (s *recordSurvey) add(r row.Row, offset int64) error {
 		if v.IsNull() || v.Kind() == row.KindString && slices.Contains(s.in.Nulls, v.Bytes()) {
 			continue
 		}
+		if v.Kind() == row.KindAny && strings.HasPrefix(v.Bytes(), "<") {
+			return problemAt(offset, "the value of %.40q has attributes, which a table's values cannot have", c.Name)
+		}
 		f.kinds |= 1 << v.Kind()
 		f.first[v.Kind()].keepFirst(v.Kind().String(), offset)
 		f.inexact = f.inexact || v.Kind() == row.KindInt64 && (v.Int64() > 1<<53 || v.Int64() < -1<<53)

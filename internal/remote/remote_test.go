@@ -314,7 +314,7 @@ func TestFindToken(t *testing.T) {
 	if _, err := remote.FindToken(); err == nil {
 		t.Error("a missing named file was passed over")
 	}
-	suite.Check(t, os.WriteFile(filepath.Join(home, "named"), []byte("named"), 0o600))
+	suite.Check(t, os.WriteFile(filepath.Join(home, "named"), []byte("\xff\xfen\x00a\x00m\x00e\x00d\x00"), 0o600))
 	want("named")
 	t.Setenv("YT_TOKEN", "variable")
 	want("variable")

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/miniyt/miniyt/internal/textfile"
 )
 
 // FindToken looks where the official clients do: in YT_TOKEN, in the file that YT_TOKEN_FILE or
@@ -20,9 +22,9 @@ func FindToken() (string, error) {
 	if home, err := os.UserHomeDir(); !named && err == nil {
 		path = filepath.Join(home, ".yt", "token")
 	}
-	token, err := os.ReadFile(path)
+	token, err := textfile.Read(path)
 	if err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
 		return "", errorf("Cannot read the token: %w", err)
 	}
-	return strings.TrimSpace(string(token)), nil
+	return strings.TrimSpace(token), nil
 }

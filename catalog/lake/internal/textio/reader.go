@@ -97,7 +97,7 @@ func (r *Reader) Fields() []field.Field { return r.columns }
 
 // ReadRow implements [field.RowReader].
 func (r *Reader) ReadRow(columns []int, values []row.Value) (err error) {
-	for more := true; more; more = r.number <= r.header {
+	for more := true; more; more = r.number <= r.header || r.strict && r.blank() {
 		if r.number++; r.lines.Scan() {
 			continue
 		}
@@ -120,6 +120,12 @@ func (r *Reader) ReadRow(columns []int, values []row.Value) (err error) {
 		}
 	}
 	return nil
+}
+
+// blank reports whether the line is only spaces, and too few fields to be a row.
+func (r *Reader) blank() bool {
+	line := r.lines.Bytes()
+	return len(r.columns) > 1 && len(bytes.TrimSpace(line)) == 0 && bytes.IndexByte(line, r.separators[0]) < 0
 }
 
 // split appends the pieces of text between the unescaped separators of a depth. If limit is
@@ -159,6 +165,9 @@ func (r *Reader) value(f *field.Field, text string, depth int) (row.Value, error
 func (r *Reader) composite(f *field.Field, text string, depth, limit int) (_ row.Value, err error) {
 	if f.Type == field.Struct {
 		pieces, members := r.split(nil, text, depth, limit), make([]row.Value, len(f.Parts))
+		if r.strict && len(pieces) > len(members) {
+			return row.Value{}, fmt.Errorf("%.64q has more members than %v", text, f)
+		}
 		for i := 0; err == nil && i < min(len(pieces), len(members)); i++ {
 			members[i], err = r.value(&f.Parts[i], pieces[i], depth+1)
 		}

@@ -67,7 +67,7 @@ func TestReadsAsHiveDoes(t *testing.T) {
 func TestStrictReadNamesWhatIsWrong(t *testing.T) {
 	for content, phrase := range map[string]string{
 		"\xFF\xFE1\x00": "UTF-16", "1\x00,\x00a\x00": "UTF-16", "1,,caf\xE9": "line 1, column s", "PAR1\x15\x04": "Parquet",
-		"1,,a\n2;;b": "line 2 does not have 3 fields", "1,,a,b": "line 1 does not", "n/a,,a": `"n/a" is not a value`,
+		"1,,a\n\n \n2;;b": "line 4 does not have 3 fields", "1,,a,b": "line 1 does not", "n/a,,a": `"n/a" is not a value`,
 	} {
 		in, err := dialect(t, mixed, [3]string{","}, map[string]string{"miniyt.strict": "true"}).NewReader("f", strings.NewReader(content))
 		if err == nil {
