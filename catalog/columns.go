@@ -118,6 +118,9 @@ func (p *Partition) normalizeTransform() error {
 		}
 		p.Function, p.FunctionParameter = Transform(call[1]), n
 	}
+	if strings.EqualFold(string(p.Function), "identity") { // which the API's enumeration lacks
+		return badRequest("partition %s: leave function out to partition by the value itself", p.Name)
+	}
 	if err := spell("function", &p.Function, "", Year, Month, Day, Hour, Bucket, Truncate); err != nil || p.Function == "" {
 		return err
 	}
