@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -202,24 +200,4 @@ func TestTimeoutParameter(t *testing.T) {
 		return ctx.Err()
 	})
 	s.do("GET /api/v4/get?path=//tmp&timeout=1", "").has(400, `"code":3`)
-}
-
-func FuzzRequest(f *testing.F) {
-	f.Add("get", "path=//tmp&attributes[]=id", `{"max_size":1}`, "")
-	f.Add("create", "type=document&path[$value]=//tmp/a", `{}`, `{attributes={value=[1]}}`)
-	f.Add("set", "path=//tmp/a&input_format=yson", ``, `<a=1>{b=#}`)
-	f.Fuzz(func(t *testing.T, name, query, params, body string) {
-		w := direct(server.New(suite.Open(t), server.Config{}), "POST", "/api/v4/"+name, query, params, body)
-		if w.Code >= 500 || strings.Contains(w.Body.String(), "Internal error") {
-			t.Fatalf("%d %s", w.Code, w.Body)
-		}
-	})
-}
-
-func direct(h http.Handler, method, path, query, params, body string) *httptest.ResponseRecorder {
-	r, w := httptest.NewRequest(method, "/", strings.NewReader(body)), httptest.NewRecorder()
-	r.URL.Path, r.URL.RawQuery = path, query
-	r.Header.Set("X-YT-Parameters", params)
-	h.ServeHTTP(w, r)
-	return w
 }

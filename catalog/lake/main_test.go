@@ -45,7 +45,7 @@ func define(name, format string, columns ...string) catalog.Table {
 }
 
 // create makes the table in the default database, and returns its folder.
-func create(t *testing.T, c miniyt.Client, table catalog.Table) string {
+func create(t testing.TB, c miniyt.Client, table catalog.Table) string {
 	t.Helper()
 	check(t, c.Catalog().CreateTable(t.Context(), "default", table))
 	got, err := c.Catalog().GetTable(t.Context(), "default", table.Name, nil)
@@ -53,12 +53,12 @@ func create(t *testing.T, c miniyt.Client, table catalog.Table) string {
 	return strings.TrimPrefix(got.Storage.LocationURI, "file://")
 }
 
-func tryAppend(t *testing.T, c miniyt.Client, table string, rows ...object) error {
+func tryAppend(t testing.TB, c miniyt.Client, table string, rows ...object) error {
 	_, err := lake.Append(t.Context(), c, table, slices.Values(rows))
 	return err
 }
 
-func add(t *testing.T, c miniyt.Client, table string, rows ...object) {
+func add(t testing.TB, c miniyt.Client, table string, rows ...object) {
 	t.Helper()
 	check(t, tryAppend(t, c, table, rows...))
 }

@@ -115,16 +115,17 @@ func TestNegotiate(t *testing.T) {
 	}
 }
 
-func FuzzBlockReader(f *testing.F) {
-	for _, name := range names[3:] {
-		f.Add(encode(f, name, []byte("some rows, some rows")))
+func FuzzReader(f *testing.F) {
+	for i, name := range names {
+		f.Add(uint8(i), encode(f, name, []byte(strings.Repeat("some rows, some rows", 9))))
 	}
-	f.Fuzz(func(t *testing.T, stream []byte) {
-		data, err := decode("z-lz4", stream)
+	f.Fuzz(func(t *testing.T, which uint8, stream []byte) {
+		name := names[int(which)%len(names)]
+		data, err := decode(name, stream)
 		if err != nil {
 			return
 		}
-		if again, err := decode("z-lz4", encode(t, "z-lz4", data)); err != nil || !bytes.Equal(again, data) {
+		if again, err := decode(name, encode(t, name, data)); err != nil || !bytes.Equal(again, data) {
 			t.Fatalf("%d bytes came back as %d, %v", len(data), len(again), err)
 		}
 	})

@@ -140,8 +140,10 @@ func fuzzInput(f *testing.F, name string) {
 	var codecs []codec
 	for _, s := range subjects[name] {
 		c := newCodec(f, s.spec, s.columns)
-		data, _ := c.write(s.rows(0))
-		f.Add(data)
+		for seed := range uint64(6) {
+			data, _ := c.write(s.rows(seed))
+			f.Add(data)
+		}
 		codecs = append(codecs, c)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
@@ -207,8 +209,12 @@ func TestWebJSONRoundTrip(t *testing.T) {
 // FuzzParse checks that any options are either refused or usable.
 func FuzzParse(f *testing.F) {
 	for _, list := range subjects {
-		f.Add(list[0].spec)
+		for _, s := range list {
+			f.Add(s.spec)
+		}
 	}
+	f.Add("<column_names=[id];max_selected_column_count=1;string_weight_limit=2;value_format=yql>web_json")
+	f.Add("<string_length_limit=1;encode_utf8=%false;plain=%true;skip_null_values=%true;complex_type_mode=positional>json")
 	f.Fuzz(func(t *testing.T, spec string) {
 		if _, err := format.Parse([]byte(spec)); err != nil {
 			return

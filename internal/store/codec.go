@@ -108,7 +108,14 @@ func (l *loader) loadRecord(payload []byte) error {
 	return l.load(&l.record)
 }
 
-func (l *loader) load(r io.Reader) error {
+func (l *loader) load(r io.Reader) (failure error) {
+	// Changes apply unchecked, as their writers have checked them. One that does not fit has been
+	// given a checksum by something else.
+	defer func() {
+		if cause := recover(); cause != nil {
+			failure = fmt.Errorf("an entry does not fit the state before it: %v", cause)
+		}
+	}()
 	l.in.Reset(r)
 	l.current = nil
 	ts, err := binary.ReadUvarint(l.in)

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -139,7 +140,7 @@ func openForFuzzing(f *testing.F, script string) miniyt.Client {
 func wantNoPanic(t *testing.T, text string, run func(context.Context) (string, error)) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	if _, err := run(ctx); err != nil && strings.Contains(err.Error(), "Internal error") {
+	if _, err := run(ctx); err != nil && strings.Contains(fmt.Sprintf("%+v", err), "Internal error") {
 		t.Fatalf("%q: %+v", text, err)
 	}
 }

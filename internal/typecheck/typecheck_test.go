@@ -127,20 +127,47 @@ func TestCheckAndPresent(t *testing.T) {
 	}
 }
 
-func FuzzStoredFormIsAFixedPoint(f *testing.F) {
-	f.Add([]byte("[[p;{y=1u;x=2}];#]"))
-	compiled := typecheck.CompileColumn(column(f, list(optional(either))))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if yson.Valid(data) != nil {
+// FuzzSchemaAndValue wants a valid schema to survive its own text, and a stored value its presentation.
+func FuzzSchemaAndValue(f *testing.F) {
+	for _, seed := range [][3]string{
+		{list(optional(either)), "", "[[p;{y=1u;x=2}];#]"},
+		{list(money), "decimal_mode=text", `["-1.5";nan;"inf"]`},
+		{dict, "string_keyed_dict_mode=named", "{k=%true}"},
+		{pair, "complex_type_mode=positional", "[1;<a=b>{c=d}]"},
+		{list("{type_name=tagged;tag=t;item=uuid}"), "uuid_mode=text_yql", `["64636261-6665-6867-696a-6b6c6d6e6f70"]`},
+		{"{type_name=variant;elements=[{type=timestamp};{type=datetime64}]}", "time_mode=text", `[0;"1970-01-01T00:00:01.5Z"]`},
+		{optional(optional("json")), "skip_null_values=%true", `["{}"]`},
+		{"float", "enable_type_conversion=%true", `"1e3"`},
+	} {
+		f.Add("<strict=%true>[{name=c;type_v3="+seed[0]+"};{name=d;stable_name=e;type=int64;required=%false;aggregate=sum;lock=l}]", "{"+seed[1]+"}", seed[2])
+	}
+	f.Fuzz(func(t *testing.T, schemaText, optionsText, valueText string) {
+		var (
+			given   schema.Schema
+			options typecheck.Options
+			v       row.Value
+		)
+		if yson.Unmarshal([]byte(schemaText), &given) != nil {
 			return
 		}
-		stored, err := compiled.Check(row.Any(string(data)), typecheck.Options{})
+		s, err := typecheck.ValidateSchema(given)
 		if err != nil {
 			return
 		}
-		named, _ := compiled.Present(stored, typecheck.Options{})
-		if again, err := compiled.Check(named, typecheck.Options{}); err != nil || again != stored {
-			t.Errorf("%q came back as %v, %v", data, again, err)
+		if text, err := yson.Marshal(s); err != nil || !parse[schema.Schema](t, string(text)).Equal(s) {
+			t.Fatalf("the schema is written as %s, %v", text, err)
+		}
+		if len(s.Columns) == 0 || errors.Join(yson.Unmarshal([]byte(optionsText), &options), options.Validate(), yson.Unmarshal([]byte(valueText), &v)) != nil {
+			return
+		}
+		compiled := typecheck.CompileColumn(s.Columns[0])
+		stored, err := compiled.Check(v, options)
+		if err != nil {
+			return
+		}
+		shown, presentErr := compiled.Present(stored, options)
+		if again, err := compiled.Check(shown, options); presentErr != nil || err != nil || again != stored {
+			t.Errorf("%v is shown as %v, %v, and comes back as %v, %v", stored, shown, presentErr, again, err)
 		}
 	})
 }
