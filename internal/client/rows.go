@@ -10,25 +10,22 @@ import (
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
-var sources = sync.Pool{New: func() any { return new(rowcodec.Slice[any]) }}
-
-// send runs a command whose input is rows. A driver has finished with the input when it returns.
+// send runs a command whose input is rows.
 func (c *Calls) send(ctx context.Context, cmd command.Command, rows []any) error {
-	source, request := sources.Get().(*rowcodec.Slice[any]), cmd.Request()
-	source.Reset(rows)
-	request.Rows = source
-	err := c.do(ctx, cmd)
-	request.Rows = nil
-	source.Reset(nil)
-	sources.Put(source)
-	return err
+	cmd.Request().Rows = rowcodec.Source(rows)
+	return c.do(ctx, cmd)
 }
 
-// The commands of the two hottest calls are reused, since nothing keeps a command after its call. Fresh
-// memory for one costs a tenth of the call.
+// reused is a command and its input. Those of the two hottest calls are kept for the next, since fresh
+// memory costs a tenth of the call, and a driver has finished with both when it returns.
+type reused[C any] struct {
+	cmd  C
+	rows rowcodec.Slice[any]
+}
+
 var (
-	inserts = sync.Pool{New: func() any { return new(command.InsertRows) }}
-	lookups = sync.Pool{New: func() any { return new(command.LookupRows) }}
+	inserts = sync.Pool{New: func() any { return new(reused[command.InsertRows]) }}
+	lookups = sync.Pool{New: func() any { return new(reused[command.LookupRows]) }}
 )
 
 // samePath returns old if it is path, which saves boxing it again.
@@ -41,10 +38,13 @@ func samePath(old command.Path, path ypath.Path) command.Path {
 
 // InsertRows implements [yt.TabletClient].
 func (c *Calls) InsertRows(ctx context.Context, path ypath.Path, rows []any, options *yt.InsertRowsOptions) error {
-	cmd := inserts.Get().(*command.InsertRows)
-	*cmd = command.InsertRows{Path: samePath(cmd.Path, path), InsertRowsOptions: orZero(options)}
-	defer inserts.Put(cmd)
-	return c.send(ctx, cmd, rows)
+	r := inserts.Get().(*reused[command.InsertRows])
+	r.rows.Reset(rows)
+	r.cmd.Envelope, r.cmd.Path, r.cmd.InsertRowsOptions = command.Envelope{Rows: &r.rows}, samePath(r.cmd.Path, path), orZero(options)
+	err := c.do(ctx, &r.cmd)
+	r.rows.Reset(nil)
+	inserts.Put(r)
+	return err
 }
 
 // DeleteRows implements [yt.TabletClient].
@@ -59,13 +59,18 @@ func (c *Calls) LockRows(ctx context.Context, path ypath.Path, locks []string, l
 
 // LookupRows implements [yt.TabletClient].
 func (c *Calls) LookupRows(ctx context.Context, path ypath.Path, keys []any, options *yt.LookupRowsOptions) (yt.TableReader, error) {
-	cmd := lookups.Get().(*command.LookupRows)
-	*cmd = command.LookupRows{Path: samePath(cmd.Path, path), LookupRowsOptions: orZero(options)}
-	defer lookups.Put(cmd)
-	if err := c.send(ctx, cmd, keys); err != nil {
+	r := lookups.Get().(*reused[command.LookupRows])
+	r.rows.Reset(keys)
+	r.cmd.Envelope, r.cmd.Path, r.cmd.LookupRowsOptions = command.Envelope{Rows: &r.rows}, samePath(r.cmd.Path, path), orZero(options)
+	err := c.do(ctx, &r.cmd)
+	result := r.cmd.Result
+	r.rows.Reset(nil)
+	r.cmd.Result = command.Rows{}
+	lookups.Put(r)
+	if err != nil {
 		return nil, err
 	}
-	return newReader(cmd.Result), nil
+	return newReader(result), nil
 }
 
 // TrimRows implements [yt.MountClient].

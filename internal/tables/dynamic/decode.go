@@ -151,6 +151,29 @@ func (d *decoder) appended(tablet int, index int64, r *ordered.Row) {
 	}
 }
 
+// record makes record the selected values of a version.
+func (d *decoder) record(record *row.Record, v *sorted.Version) *row.Record {
+	l := d.layout
+	if d.selection != &l.whole || d.since != 0 {
+		d.version(v)
+		return d.fill(record)
+	}
+	// Most look-ups want the row as it is stored, and the frame would double the cost of that.
+	cells := row.Sized(record.Row, len(d.names))
+	key, rest := v.Content()
+	for i, name := range d.names[:l.keys] {
+		cells[i].Name = name
+		cells[i].Value, key = row.CutKeyValue(key)
+	}
+	for _, c := range l.stored {
+		cell := &cells[c.index]
+		cell.Name = d.names[c.index]
+		cell.Value, rest = packed.CutValue(rest)
+	}
+	record.Type, record.Attrs, record.Row = row.RecordRow, nil, cells
+	return record
+}
+
 // fill makes record the selected values of the frame.
 func (d *decoder) fill(record *row.Record) *row.Record {
 	record.Type, record.Attrs, record.Row = row.RecordRow, nil, row.Sized(record.Row, len(d.names))

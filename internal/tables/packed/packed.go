@@ -24,9 +24,9 @@ type Flags uint8
 
 // The flags of a cell. With none, the row's own write set it.
 const (
-	Absent    Flags = 1 << (iota + 3) // nothing wrote it; it reads as null
-	Inherited                         // an older write set it, at Cell.Timestamp
-	Folded                            // it is an aggregate, of an older value and Cell.Delta
+	Absent    Flags = 0x08 // nothing wrote it; it reads as null
+	Inherited Flags = 0x10 // an older write set it, at Cell.Timestamp
+	Folded    Flags = 0x20 // it is an aggregate, of an older value and Cell.Delta
 
 	kindMask = 7
 )

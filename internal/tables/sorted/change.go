@@ -12,11 +12,11 @@ import (
 // Op is what a write does to its row.
 type Op uint8
 
-// The kinds of write. The first two may be combined with SharedWrite.
+// The kinds of write, numbered as in the journal. The first two may be combined with SharedWrite.
 const (
-	Put    Op = iota // every cell is a plain value
-	Update           // absent cells keep their values, and a folded cell's value is the Fold for its delta
-	Delete
+	Put    Op = 0 // every cell is a plain value
+	Update Op = 1 // absent cells keep their values, and a folded cell's value is the Fold for its delta
+	Delete Op = 2
 
 	SharedWrite Op = 4
 )
@@ -56,12 +56,12 @@ func (w Writes) All() iter.Seq[Write] {
 // Action is what a [Change] does besides its writes, and before them.
 type Action uint8
 
-// The actions. All but Sweep apply to the keys from Change.Lower up to Change.Upper.
+// The actions, numbered as in the journal. All but Sweep apply to the keys from Change.Lower up to Change.Upper.
 const (
-	Sweep    Action = iota // after the writes, free some of what Retention allows, in proportion to them
-	Compact                // free all that Retention allows
-	Rollback               // drop the versions after Change.Timestamp
-	Clear                  // delete every row
+	Sweep    Action = 0 // after the writes, free some of what Retention allows, in proportion to them
+	Compact  Action = 1 // free all that Retention allows
+	Rollback Action = 2 // drop the versions after Change.Timestamp
+	Clear    Action = 3 // delete every row
 )
 
 // Change is one commit's change to a heap.

@@ -10,11 +10,11 @@ type Fold uint8
 
 // The folds. Each passes over null.
 const (
-	Sum Fold = iota + 1
-	Min
-	Max
-	First
-	DictSum // of nested maps of integers; a key whose sum is zero or empty is dropped
+	Sum     Fold = 1
+	Min     Fold = 2
+	Max     Fold = 3
+	First   Fold = 4
+	DictSum Fold = 5 // of nested maps of integers; a key whose sum is zero or empty is dropped
 )
 
 func (f Fold) apply(state, delta row.Value) row.Value {

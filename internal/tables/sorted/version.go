@@ -23,9 +23,10 @@ type Version struct {
 
 type versionFlags uint8
 
+// Checkpoints keep these bits.
 const (
-	flagDeleted versionFlags = 1 << iota
-	flagSharedWrite
+	flagDeleted     versionFlags = 1
+	flagSharedWrite versionFlags = 2
 )
 
 type inline[Data any] struct {
