@@ -48,7 +48,7 @@ func TestImportsPointDown(t *testing.T) {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		if dir == "bench" || dir == "interop" || dir != "." && entry.Name()[0] == '.' {
+		if dir == "api" || dir == "bench" || dir == "interop" || dir != "." && entry.Name()[0] == '.' {
 			return filepath.SkipDir
 		}
 		pkg, _ := build.ImportDir(dir, 0) // a folder without Go files has no imports

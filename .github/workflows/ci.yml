@@ -19,3 +19,5 @@ jobs:
         with:
           node-version: "20"
       - run: .ci/run
+        env:
+          PLATFORMS: linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64

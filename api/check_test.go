@@ -1,30 +1,14 @@
-package miniyt_test
+package main
 
 import (
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/miniyt/miniyt/internal/apilist"
-	"github.com/miniyt/miniyt/internal/suite"
 )
-
-func TestAPIOfPackages(t *testing.T) {
-	packages, err := apilist.Load()
-	suite.Check(t, err)
-	var all []string
-	for _, pkg := range packages {
-		features, err := apilist.Features(pkg)
-		suite.Check(t, err)
-		all = append(all, features...)
-	}
-	suite.Check(t, apilist.Check("api/go.txt", all, apilist.Mode(os.Getenv("MINIYT_UPDATE"))))
-}
 
 const releasedSource = `package p
 const Limit = 10
@@ -57,20 +41,20 @@ func TestListingTellsBreaksFromAdditions(t *testing.T) {
 		t.Run(c.new, func(t *testing.T) {
 			file := filepath.Join(t.TempDir(), "api.txt")
 			released, changed := featuresOf(t, releasedSource), featuresOf(t, strings.Replace(releasedSource, c.old, c.new, 1))
-			suite.Check(t, apilist.Check(file, released, apilist.Extend))
+			must(t, check(file, released, mode{update: true}))
 
-			err := apilist.Check(file, changed, "")
+			err := check(file, changed, mode{})
 			if (err == nil) != (c.want == same) || err != nil && !strings.Contains(err.Error(), c.want) {
-				t.Fatalf("Check = %v, want %q", err, c.want)
+				t.Fatalf("check = %v, want %q", err, c.want)
 			}
-			if err := apilist.Check(file, changed, apilist.Extend); (err != nil) != (c.want == broken) {
-				t.Fatalf("Check that may extend = %v", err)
+			if err := check(file, changed, mode{update: true}); (err != nil) != (c.want == broken) {
+				t.Fatalf("check that may extend = %v", err)
 			}
 			if c.want == broken {
-				suite.Check(t, apilist.Check(file, released, ""))
-				suite.Check(t, apilist.Check(file, changed, apilist.Force))
+				must(t, check(file, released, mode{}))
+				must(t, check(file, changed, mode{force: true}))
 			}
-			suite.Check(t, apilist.Check(file, changed, ""))
+			must(t, check(file, changed, mode{}))
 		})
 	}
 }
@@ -80,23 +64,30 @@ func TestListingRefusesTypesThatUsersCannotName(t *testing.T) {
 		"m/p":          "package p; type config struct{}; type Option func(*config)",
 		"m/internal/p": "package p; type Config struct{}; func New() []Config { return nil }",
 	} {
-		if _, err := apilist.Features(typeCheck(t, path, source)); err == nil {
+		if _, err := declarations(typeCheck(t, path, source)); err == nil {
 			t.Errorf("%s passes: %s", path, source)
 		}
 	}
 }
 
 func featuresOf(t *testing.T, source string) []string {
-	features, err := apilist.Features(typeCheck(t, "p", source))
-	suite.Check(t, err)
+	features, err := declarations(typeCheck(t, "p", source))
+	must(t, err)
 	return features
 }
 
 func typeCheck(t *testing.T, path, source string) *types.Package {
 	files := token.NewFileSet()
 	file, err := parser.ParseFile(files, "p.go", source, 0)
-	suite.Check(t, err)
+	must(t, err)
 	pkg, err := new(types.Config).Check(path, files, []*ast.File{file}, nil)
-	suite.Check(t, err)
+	must(t, err)
 	return pkg
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

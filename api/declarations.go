@@ -1,4 +1,4 @@
-package apilist
+package main
 
 import (
 	"errors"
@@ -11,9 +11,9 @@ import (
 // owner is left out of every line.
 const owner = "github.com/miniyt/"
 
-// Features returns a line for each exported constant, variable, function, type, field and method of
+// declarations returns a line for each exported constant, variable, function, type, field and method of
 // a package. It fails if one of them mentions a type that users cannot name.
-func Features(pkg *types.Package) ([]string, error) {
+func declarations(pkg *types.Package) ([]string, error) {
 	l := &lister{prefix: "pkg " + strings.TrimPrefix(pkg.Path(), owner) + ", "}
 	for _, name := range pkg.Scope().Names() {
 		if object := pkg.Scope().Lookup(name); object.Exported() {

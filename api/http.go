@@ -1,0 +1,50 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/command"
+)
+
+// httpFeatures lists the commands of the protocol with the parameters that they accept, and the
+// catalog's REST routes.
+func httpFeatures() ([]string, error) {
+	features, err := restFeatures()
+	for _, info := range command.All() {
+		for _, v := range []command.Version{command.V3, command.V4} {
+			for _, name := range info.Names(v) {
+				features = append(features, fmt.Sprintf("/api/v%d/%s, %s in, %s out", v, name, info.Input, info.OutputIn(v)))
+			}
+		}
+		for _, name := range info.Parameters() {
+			if !slices.Contains(info.Refused, name) {
+				features = append(features, fmt.Sprintf("command %s, parameter %s", info.Name, name))
+			}
+		}
+	}
+	return features, err
+}
+
+// restFeatures reads the OpenAPI file, which a test of the server holds to the routes.
+func restFeatures() (features []string, err error) {
+	text, err := os.ReadFile(filepath.Join(checkout, "docs", "openapi.json"))
+	if err != nil {
+		return nil, err
+	}
+	var document struct{ Paths map[string]map[string]any }
+	if err := json.Unmarshal(text, &document); err != nil {
+		return nil, err
+	}
+	for path, item := range document.Paths {
+		delete(item, "parameters")
+		for method := range item {
+			features = append(features, path+", "+strings.ToUpper(method))
+		}
+	}
+	return features, nil
+}
