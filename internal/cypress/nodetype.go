@@ -1,6 +1,8 @@
 package cypress
 
 import (
+	"reflect"
+
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -198,6 +200,20 @@ func register(k *kind) {
 		panic("cypress: type " + k.name + " is registered twice")
 	}
 	kinds[k.name] = k
+}
+
+// StoredTypes returns every name of a type that a stored node may have, with the Go type of its
+// content, or nil if it has none. It is for the tests that hold the stored format still.
+func StoredTypes() map[string]reflect.Type {
+	all := map[string]reflect.Type{}
+	for _, k := range kinds {
+		if k = k.actual(); k.hooks == nil {
+			all[k.name] = nil
+		} else {
+			all[k.name] = reflect.TypeOf(k.hooks.newContent())
+		}
+	}
+	return all
 }
 
 func (k *kind) hasEntries() bool { return k.shape == shapeMap || k.shape == shapeList }
