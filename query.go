@@ -114,25 +114,5 @@ func parameterOf(arg any) (row.Value, error) {
 // Query runs a statement as [Client.Query] does, each time the loop starts, and yields its rows as
 // [QueryRows.Scan] stores them in a T. An error ends the sequence.
 func Query[T any](ctx context.Context, c Client, sql string, args ...any) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		var value, zero T
-		rows, err := c.Query(ctx, sql, args...)
-		if err != nil {
-			yield(zero, err)
-			return
-		}
-		defer rows.Close()
-		for rows.Next() {
-			if err := rows.Scan(&value); err != nil {
-				yield(zero, err)
-				return
-			}
-			if !yield(value, nil) {
-				return
-			}
-		}
-		if err := rows.Err(); err != nil {
-			yield(zero, err)
-		}
-	}
+	return scanAll[T](func() (rowScanner, error) { return c.Query(ctx, sql, args...) })
 }

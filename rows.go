@@ -67,11 +67,19 @@ func writeAll[T any](ctx context.Context, c yt.TableClient, path ypath.YPath, ro
 // ReadRows yields the columns and ranges of a table that the path selects. Each loop over it reads
 // the table anew, as it is when the loop starts. An error ends the sequence.
 func ReadRows[T any](ctx context.Context, c yt.TableClient, path ypath.YPath) iter.Seq2[T, error] {
-	return scanAll[T](func() (yt.TableReader, error) { return c.ReadTable(ctx, path, nil) })
+	return scanAll[T](func() (rowScanner, error) { return c.ReadTable(ctx, path, nil) })
+}
+
+// rowScanner is what a table's reader and the rows of a query share.
+type rowScanner interface {
+	Next() bool
+	Scan(value any) error
+	Err() error
+	Close() error
 }
 
 // scanAll yields the rows of the reader that open returns, and closes it however the loop ends.
-func scanAll[T any](open func() (yt.TableReader, error)) iter.Seq2[T, error] {
+func scanAll[T any](open func() (rowScanner, error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var value, zero T
 		r, err := open()

@@ -21,7 +21,7 @@ func Select[T any](ctx context.Context, c yt.SelectClient, query string, params 
 		}
 		options.PlaceholderValues = all
 	}
-	return scanAll[T](func() (yt.TableReader, error) { return c.SelectRows(ctx, query, options) })
+	return scanAll[T](func() (rowScanner, error) { return c.SelectRows(ctx, query, options) })
 }
 
 // each calls fn for the rows of reader while it returns true, and closes reader. It reports whether it

@@ -3,52 +3,47 @@ package transfer
 import (
 	"context"
 
-	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/datafile"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/wholetable"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 func (c *copier) copyTable(ctx context.Context, n *node) error {
-	var info tableInfo
-	if err := c.from.GetNode(ctx, c.source+n.suffix, &info, &yt.GetNodeOptions{Attributes: tableAttributes}); err != nil {
-		return err
-	}
-	if info.Dynamic {
-		return c.copyDynamic(ctx, n, &info)
-	}
-	return c.copyStatic(ctx, n)
-}
-
-func (c *copier) copyStatic(ctx context.Context, n *node) error {
-	tx, pinned, err := pin(ctx, c.from, c.source+n.suffix)
+	table, err := wholetable.Open(ctx, c.from, c.source+n.suffix)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = tx.Abort() }() // it wrote nothing, and would expire
-	var info struct {
-		tableInfo
-		Mode string `yson:"schema_mode,attr"`
+	defer table.Close()
+	if table.Dynamic {
+		return c.copyDynamic(ctx, n, table)
 	}
-	if err := tx.GetNode(ctx, pinned, &info, &yt.GetNodeOptions{Attributes: append([]string{"schema_mode"}, tableAttributes...)}); err != nil {
-		return err
-	}
+	return c.copyStatic(ctx, n, table)
+}
+
+// counted returns the rows of a table as its copy takes them, and reports their progress.
+func (c *copier) counted(n *node, table *wholetable.Table, rows row.Stream) *tally {
+	given := wholetable.Without(rows, generatedColumns(table.Schema, table.Dynamic))
+	return &tally{src: datafile.Named(given, &table.Schema), report: func(rows int64) { c.report(n, rows, 0) }}
+}
+
+func (c *copier) copyStatic(ctx context.Context, n *node, table *wholetable.Table) error {
 	path := &ypath.Rich{Path: c.stage.root + n.suffix}
-	if info.Mode != "weak" {
-		n.create["schema"] = info.Schema
-	} else if info.Schema.KeyCount() > 0 {
-		path.SetSortColumns(info.Schema.SortColumns())
+	if table.SchemaMode != "weak" {
+		n.create["schema"] = table.Schema
+	} else if table.Schema.KeyCount() > 0 {
+		path.SetSortColumns(table.Schema.SortColumns())
 	}
 	if err := c.create(ctx, n); err != nil {
 		return err
 	}
-	rows, err := readStored(ctx, tx.(client.Backed), pinned, yt.ReadTableOptions{})
+	rows, err := table.Rows(ctx)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	counted := &tally{src: rows, without: generatedColumns(info.Schema), report: func(rows int64) { c.report(n, rows, 0) }}
-	if err := writeStatic(ctx, c.stage.c, path, datafile.Named(counted, &info.Schema)); err != nil {
+	if err := writeStatic(ctx, c.stage.c, path, c.counted(n, table, rows)); err != nil {
 		return err
 	}
 	var stored int64
@@ -56,7 +51,7 @@ func (c *copier) copyStatic(ctx context.Context, n *node) error {
 		return err
 	}
 	c.total.Rows += stored
-	return sameCount("rows", info.RowCount, stored)
+	return sameCount("rows", table.RowCount, stored)
 }
 
 var dynamicSettings = []string{
@@ -65,7 +60,7 @@ var dynamicSettings = []string{
 }
 
 // addDynamicSettings gives the copy the tablets of the source, and in an ordered table its row indexes.
-func (c *copier) addDynamicSettings(ctx context.Context, n *node, info *tableInfo) error {
+func (c *copier) addDynamicSettings(ctx context.Context, n *node, table *wholetable.Table) error {
 	path := c.source + n.suffix
 	found, err := c.readAttributes(ctx, c.from, path, dynamicSettings...)
 	if err != nil {
@@ -74,8 +69,8 @@ func (c *copier) addDynamicSettings(ctx context.Context, n *node, info *tableInf
 	for name, value := range found {
 		n.create[name] = value
 	}
-	n.create["dynamic"], n.create["schema"] = true, info.Schema
-	if info.Schema.KeyCount() > 0 {
+	n.create["dynamic"], n.create["schema"] = true, table.Schema
+	if table.Schema.KeyCount() > 0 {
 		found, err = c.readAttributes(ctx, c.from, path, "pivot_keys")
 		n.create["pivot_keys"] = found["pivot_keys"]
 		return err
@@ -94,20 +89,20 @@ func (c *copier) addDynamicSettings(ctx context.Context, n *node, info *tableInf
 	return nil
 }
 
-func (c *copier) copyDynamic(ctx context.Context, n *node, info *tableInfo) error {
-	if info.State != yt.TabletMounted && info.State != yt.TabletFrozen && info.State != yt.TabletUnmounted {
-		return failure("Its tablets are in the state %q; mount or unmount all of them", info.State)
+func (c *copier) copyDynamic(ctx context.Context, n *node, table *wholetable.Table) error {
+	if table.State != yt.TabletMounted && table.State != yt.TabletFrozen && table.State != yt.TabletUnmounted {
+		return failure("Its tablets are in the state %q; mount or unmount all of them", table.State)
 	}
-	if err := c.addDynamicSettings(ctx, n, info); err != nil {
+	if err := c.addDynamicSettings(ctx, n, table); err != nil {
 		return err
 	}
 	if err := c.create(ctx, n); err != nil {
 		return err
 	}
-	if err := c.stage.mount(ctx, n.suffix, info.State); err != nil {
+	if err := c.stage.mount(ctx, n.suffix, table.State); err != nil {
 		return err
 	}
-	rows, err := readDynamic(ctx, c.from, c.source+n.suffix, info)
+	rows, err := table.RowsByTablet(ctx)
 	if err != nil {
 		return err
 	}
@@ -117,16 +112,12 @@ func (c *copier) copyDynamic(ctx context.Context, n *node, info *tableInfo) erro
 	if err := to.GetNode(ctx, path.Attr("atomicity"), &options.Atomicity, nil); err != nil {
 		return err
 	}
-	counted := &tally{src: rows, without: append(generatedColumns(info.Schema), rowIndex), report: func(rows int64) { c.report(n, rows, 0) }}
+	counted := c.counted(n, table, rows)
 	insert := func(batch []any) error { return to.InsertRows(ctx, path, batch, &options) }
-	if err := inBatches(datafile.Named(counted, &info.Schema), info.Schema, insert); err != nil {
+	if err := inBatches(counted, table.Schema, insert); err != nil {
 		return err
 	}
-	copied, err := readDynamic(ctx, to, path, &tableInfo{State: yt.TabletMounted})
-	if err != nil {
-		return err
-	}
-	stored, err := countRows(copied)
+	stored, err := countRows(ctx, to, path)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/datafile"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/wholetable"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -53,10 +54,7 @@ func Import(ctx context.Context, c miniyt.Client, r io.Reader, path ypath.Path, 
 	}
 	stream := file.Rows(ctx)
 	defer stream.Close()
-	src := datafile.Named(stream, &s)
-	if generated := generatedColumns(s); len(generated) > 0 {
-		src = &tally{src: src, without: generated}
-	}
+	src := datafile.Named(wholetable.Without(stream, generatedColumns(s, len(im.Key) > 0)), &s)
 	if len(im.Key) > 0 {
 		err = staged(ctx, c, path, replaceIf(im.Overwrite), func(st *stage) error { return importDynamic(ctx, st, s, src) })
 	} else {
@@ -89,8 +87,8 @@ func (im *importer) inspect(ctx context.Context) (err error) {
 	if !im.Append && !im.Overwrite {
 		return alreadyExists(im.path)
 	}
-	var info tableInfo
-	if err := im.c.GetNode(ctx, im.path, &info, &yt.GetNodeOptions{Attributes: tableAttributes}); err != nil {
+	info, err := wholetable.Describe(ctx, im.c, im.path)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -156,7 +154,7 @@ func importDynamic(ctx context.Context, st *stage, s schema.Schema, rows row.Sou
 	if err := st.mount(ctx, "", yt.TabletMounted); err != nil {
 		return err
 	}
-	generated := generatedColumns(s)
+	generated := generatedColumns(s, true)
 	key := slices.DeleteFunc(s.KeyColumns(), func(name string) bool { return slices.Contains(generated, name) })
 	return inBatches(rows, s, func(batch []any) error {
 		if err := refuseRepeatedKeys(ctx, st, key, batch); err != nil {

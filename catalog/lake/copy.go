@@ -3,17 +3,16 @@ package lake
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake/internal/service"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/wholetable"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // CopyFromYT appends the rows of a static or dynamic YT table to a catalog table, as [Append] does.
@@ -22,44 +21,24 @@ import (
 //
 // If the catalog table is missing, it is first created from the YT schema, MANAGED and in Parquet.
 func CopyFromYT(ctx context.Context, c miniyt.Client, from ypath.YPath, table string) (Commit, error) {
-	path, err := ypath.Normalize(from)
+	source, err := wholetable.Open(ctx, c, from)
 	if err != nil {
 		return Commit{}, err
 	}
-	var source struct {
-		Schema  schema.Schema `yson:"schema"`
-		Dynamic bool          `yson:"dynamic"`
+	defer source.Close()
+	declared, err := source.Columns(ctx, false)
+	if err == nil {
+		err = ensureTable(ctx, c, table, &declared)
 	}
-	options := &yt.GetNodeOptions{Attributes: []string{"schema", "dynamic"}}
-	if err := c.GetNode(ctx, path.Path.Attrs(), &source, options); err != nil {
+	if err != nil {
 		return Commit{}, err
 	}
-	if selects := path.Columns != nil || path.Ranges != nil; path.RenameColumns != nil || selects && source.Dynamic {
-		return Commit{}, yterrors.Errorf(yterrors.CodeGeneric, "A copy cannot rename columns, or select from a dynamic table")
-	}
-	declared := &schema.Schema{}
-	for _, column := range source.Schema.Columns {
-		if path.Columns == nil || slices.Contains(path.Columns, column.Name) {
-			declared.Columns = append(declared.Columns, schema.Column{Name: column.Name, ComplexType: column.LogicalType()})
-		}
-	}
-	if err := ensureTable(ctx, c, table, declared); err != nil {
+	rows, err := source.Rows(ctx)
+	if err != nil {
 		return Commit{}, err
 	}
-	cmd := &command.AppendLakeTable{Table: table, Schema: declared}
-	if source.Dynamic { // whose read_table would miss the rows that are not flushed
-		t, err := miniyt.OpenTable[map[string]any](ctx, c, path.Path)
-		if err != nil {
-			return Commit{}, err
-		}
-		return appendAll(ctx, c, cmd, t.All(ctx))
-	}
-	rows := &command.ReadTable{Path: command.PathOf(path)}
-	if err := client.Do(ctx, c, rows); err != nil {
-		return Commit{}, err
-	}
-	defer rows.Result.Close()
-	return send(ctx, c, cmd, rows.Result.Stream)
+	defer rows.Close()
+	return send(ctx, c, &command.AppendLakeTable{Table: table, Schema: &declared}, rows)
 }
 
 func ensureTable(ctx context.Context, c miniyt.Client, table string, s *schema.Schema) error {

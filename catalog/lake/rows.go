@@ -24,19 +24,9 @@ type Commit struct {
 // slices.Values(rows). It takes the permission to write to the table's node, and fails with
 // catalog.ErrVersionConflict if the definition changes meanwhile. Appends may run at the same time.
 func Append[T any](ctx context.Context, c miniyt.Client, table string, rows iter.Seq[T]) (Commit, error) {
-	return appendAll(ctx, c, &command.AppendLakeTable{Table: table}, func(yield func(T, error) bool) {
-		for value := range rows {
-			if !yield(value, nil) {
-				return
-			}
-		}
-	})
-}
-
-func appendAll[T any](ctx context.Context, c miniyt.Client, cmd *command.AppendLakeTable, rows iter.Seq2[T, error]) (Commit, error) {
-	next, stop := iter.Pull2(rows)
+	next, stop := iter.Pull(rows)
 	defer stop()
-	return send(ctx, c, cmd, &pulled[T]{next: next})
+	return send(ctx, c, &command.AppendLakeTable{Table: table}, &pulled[T]{next: next})
 }
 
 func send(ctx context.Context, c miniyt.Client, cmd *command.AppendLakeTable, rows row.Source) (Commit, error) {
@@ -49,17 +39,15 @@ func send(ctx context.Context, c miniyt.Client, cmd *command.AppendLakeTable, ro
 
 // pulled is a [row.Source] of Go values.
 type pulled[T any] struct {
-	next   func() (T, error, bool)
+	next   func() (T, bool)
 	value  T // passed by address, so that no row is boxed
 	record row.Record
 }
 
-func (p *pulled[T]) Next() (_ *row.Record, err error) {
+func (p *pulled[T]) Next() (*row.Record, error) {
 	var more bool
-	if p.value, err, more = p.next(); !more {
+	if p.value, more = p.next(); !more {
 		return nil, io.EOF
-	} else if err != nil {
-		return nil, err
 	}
 	return &p.record, rowcodec.SetRecord(&p.record, &p.value)
 }

@@ -95,7 +95,7 @@ func (t Type) Widens(to Type) bool {
 	}
 	for _, chain := range [][]string{{"TINYINT", "SMALLINT", "INT", "BIGINT"}, {"FLOAT", "DOUBLE"}, {"CHAR", "VARCHAR", "STRING"}} {
 		if from := slices.Index(chain, t.Name); from >= 0 {
-			return slices.Contains(chain[from:], to.Name)
+			return slices.Contains(chain[from:], to.Name) && (to.Precision == 0 || t.Precision != 0 && t.Precision <= to.Precision)
 		}
 	}
 	return t.Name == to.Name

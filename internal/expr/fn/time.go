@@ -28,8 +28,7 @@ func timeFunctions() []*expr.Function {
 	for _, unit := range []string{"hour", "day", "week", "month", "quarter", "year"} {
 		floor := func(seconds int64, zone string) (int64, error) {
 			t, err := moment(seconds, zone)
-			t, _ = Floor(t, unit)
-			return t.Unix(), err
+			return Floor(t, unit).Unix(), err
 		}
 		name := "timestamp_floor_" + unit
 		functions = append(functions,
@@ -54,22 +53,12 @@ func moment(seconds int64, zone string) (time.Time, error) {
 	return time.Unix(seconds, 0).In(location), nil
 }
 
-// Floor returns the start of the second, minute, hour, day, week (from Monday), month, quarter or
-// year of t, in its location, and reports whether unit is one of those.
-func Floor(t time.Time, unit string) (time.Time, bool) {
+// Floor returns the start of the hour, day, week (from Monday), month, quarter or year of t, in its location.
+func Floor(t time.Time, unit string) time.Time {
 	year, month, day := t.Date()
-	// Within a day, go back by the clock's reading: the start of an hour may have two instants.
-	past := time.Duration(t.Nanosecond())
 	switch unit {
-	case "hour":
-		past += time.Duration(t.Minute()) * time.Minute
-		fallthrough
-	case "minute":
-		past += time.Duration(t.Second()) * time.Second
-		fallthrough
-	case "second":
-		return t.Add(-past), true
-	case "day":
+	case "hour": // go back by the clock's reading: the start of an hour may have two instants
+		return t.Add(-time.Duration(t.Minute())*time.Minute - time.Duration(t.Second())*time.Second - time.Duration(t.Nanosecond()))
 	case "week":
 		day -= ISOWeekday(t) - 1
 	case "month":
@@ -78,10 +67,8 @@ func Floor(t time.Time, unit string) (time.Time, bool) {
 		month, day = month-(month-1)%3, 1
 	case "year":
 		month, day = time.January, 1
-	default:
-		return t, false
 	}
-	return time.Date(year, month, day, 0, 0, 0, 0, t.Location()), true
+	return time.Date(year, month, day, 0, 0, 0, 0, t.Location())
 }
 
 // ISOWeekday numbers the days from 1 for Monday to 7 for Sunday.

@@ -22,9 +22,11 @@ var WholeSeconds = fn.Of1("seconds", func(micros int64) int64 { return epoch.Flo
 // Span is a length of time. Months have no length until they are added to a date.
 type Span struct{ Months, Micros int64 }
 
+func singular(unit string) string { return strings.TrimSuffix(strings.ToLower(unit), "s") }
+
 // unitOf returns the length of a unit, which may be plural.
 func unitOf(name string) (Span, error) {
-	switch strings.TrimSuffix(strings.ToLower(name), "s") {
+	switch singular(name) {
 	case "year":
 		return Span{Months: 12}, nil
 	case "quarter":
@@ -176,12 +178,15 @@ func makeDate(year, month, day int64) (int64, error) {
 	return t.UnixMicro() / epoch.Day, nil
 }
 
-func truncate(unit string, micros int64) (int64, error) {
-	t, ok := fn.Floor(moment(micros), strings.ToLower(unit))
-	if !ok {
-		return 0, fn.Errorf("Unknown unit of time %.40q", unit)
+func truncate(name string, micros int64) (int64, error) {
+	unit, err := unitOf(name)
+	switch {
+	case err != nil:
+		return 0, err
+	case unit.Months == 0 && unit.Micros <= epoch.Day:
+		return epoch.FloorDiv(micros, unit.Micros) * unit.Micros, nil
 	}
-	return t.UnixMicro(), nil
+	return fn.Floor(moment(micros), singular(name)).UnixMicro(), nil
 }
 
 // difference counts the starts of a unit that lie after one moment, up to another.
