@@ -18,6 +18,7 @@ var layers = []string{
 	"internal/suite internal/ytcase",
 	"yttest",
 	"server sqldriver catalog/lake transfer",
+	"internal/wholetable",
 	".",
 	"internal/fake",
 	"internal/fixture",

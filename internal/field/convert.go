@@ -56,6 +56,8 @@ func convertValue(from, to *Field) (Converter, error) {
 	case from.Type == to.Type && to.Composite(),
 		to.Type == Map && from.Type == List && from.Item().Type == Struct && len(from.Item().Parts) == 2 && !from.Item().Nullable:
 		return convertComposite(from, to)
+	case from.Type == UUID && to.Type == schema.TypeUUID:
+		c = SwapUUID
 	case to.Type == Decimal:
 		c, ok = toDecimal(from, to)
 	case to.Unit() != 0:
@@ -171,7 +173,7 @@ func toString(from, to *Field) (Converter, bool) {
 	case from.Kind() != row.KindString:
 		return nil, false
 	}
-	valid := to.Type != schema.TypeString || from.Type != schema.TypeBytes && from.Type != schema.TypeUUID
+	valid := to.Type != schema.TypeString || from.Type != schema.TypeBytes && from.Type != schema.TypeUUID && from.Type != UUID
 	if valid && to.Precision == 0 {
 		return spell, true
 	}
@@ -186,6 +188,14 @@ func toString(from, to *Field) (Converter, bool) {
 		}
 		return v, err
 	}, true
+}
+
+// SwapUUID converts between a [UUID] and a [schema.TypeUUID], either way.
+func SwapUUID(v row.Value) (row.Value, error) {
+	if len(v.Bytes()) != 16 {
+		return v, fmt.Errorf("%d bytes are no UUID", len(v.Bytes()))
+	}
+	return row.String(string(typecheck.SwapUUID([]byte(v.Bytes())))), nil
 }
 
 // YSONText returns any value as a string of YSON text.

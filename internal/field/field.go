@@ -18,6 +18,8 @@ const (
 	List    schema.Type = "list"
 	Map     schema.Type = "dict"
 	Struct  schema.Type = "struct"
+	// UUID has its bytes in the order of its text, as files do, and unlike a [schema.TypeUUID].
+	UUID schema.Type = "standard uuid"
 )
 
 // MaxDepth bounds the nesting of a file's fields.
@@ -66,6 +68,8 @@ func (f *Field) logicalType() schema.ComplexType {
 
 func (f *Field) valueType() schema.ComplexType {
 	switch f.Type {
+	case UUID:
+		return schema.TypeUUID
 	case Decimal:
 		return schema.Decimal{Precision: f.Precision, Scale: f.Scale}
 	case List:

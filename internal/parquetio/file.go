@@ -112,6 +112,15 @@ func guard(err *error) {
 // Fields implements [field.File].
 func (f *File) Fields() []field.Field { return f.fields }
 
+// Columns returns the columns of a table that holds just this file: they go by name, and have YT's types.
+func (f *File) Columns() []field.Field {
+	return field.Rewrite(f.fields, func(f *field.Field) {
+		if f.ID = 0; f.Type == field.UUID {
+			f.Type = schema.TypeUUID
+		}
+	})
+}
+
 // Schema implements [scan.Table].
 func (f *File) Schema() *schema.Schema { return field.Schema(f.fields) }
 
@@ -120,16 +129,17 @@ func (f *File) EstimateRows() int64 { return f.footer.NumRows }
 
 // Scan implements [scan.Table].
 func (f *File) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
-	return field.Scan(ctx, f, field.Rewrite(f.fields, func(f *field.Field) { f.ID = 0 }), nil, req)
+	return field.Scan(ctx, f, f.Columns(), nil, req)
 }
 
 // Rows returns all the rows, in stored form. The stream is a [row.BatchSource].
 func (f *File) Rows(ctx context.Context) row.Stream {
-	columns, names := make([]int, len(f.fields)), make([]string, len(f.fields))
+	names := make([]string, len(f.fields))
 	for i := range f.fields {
-		columns[i], names[i] = i, f.fields[i].Name
+		names[i] = f.fields[i].Name
 	}
-	return row.Unbatch(f.Read(ctx, columns, &scan.Request{Splits: 1})[0], names, f.Schema())
+	splits, _ := f.Scan(ctx, &scan.Request{Columns: field.Columns(f.fields), Splits: 1}) // its own columns always convert
+	return row.Unbatch(splits[0], names, f.Schema())
 }
 
 // Read implements [field.File]. It returns at least one split, and cuts only between row groups.

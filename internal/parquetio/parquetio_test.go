@@ -84,7 +84,7 @@ func TestTypesThatOnlyYTHas(t *testing.T) {
 		t.Fatal(n, err)
 	}
 	f := opened(t, out.Bytes())
-	fieldtest.Expect(t, f, f.Fields(), [][]row.Value{{in[0], in[1], row.Int64(2_000_000), row.String("[1;]"), in[4]}})
+	fieldtest.Expect(t, f, f.Columns(), [][]row.Value{{in[0], in[1], row.Int64(2_000_000), row.String("[1;]"), in[4]}})
 }
 
 func TestDamagedFilesDoNotPanic(t *testing.T) {

@@ -199,7 +199,7 @@ func (n *node) setLogical(logical format.LogicalTypeValue) {
 	case *format.JsonType:
 		n.Type = schema.TypeJSON
 	case *format.UUIDType:
-		n.Type = schema.TypeUUID
+		n.Type = field.UUID
 	case *format.NullType:
 		n.Type = schema.TypeNull
 	case *format.DateType:

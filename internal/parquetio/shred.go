@@ -145,7 +145,10 @@ func primitive(f *field.Field) (parquet.Node, encoder) {
 	case schema.TypeJSON:
 		return parquet.JSON(), encodeBytes
 	case schema.TypeUUID:
-		return parquet.UUID(), func(v row.Value) (parquet.Value, error) { return parquet.FixedLenByteArrayValue(v.YSON()), nil }
+		return parquet.UUID(), func(v row.Value) (parquet.Value, error) {
+			standard, err := field.SwapUUID(v)
+			return parquet.FixedLenByteArrayValue(standard.YSON()), err
+		}
 	case schema.TypeAny:
 		return parquet.String(), func(v row.Value) (parquet.Value, error) {
 			text, err := field.YSONText(v)

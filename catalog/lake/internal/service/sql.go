@@ -14,7 +14,6 @@ import (
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/parquetio"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/scan"
@@ -99,7 +98,7 @@ func addLoose(set *fileset.Table, dir *disk.Dir, name string) error {
 		if f.Rows = first.EstimateRows(); len(first.Fields()) == 0 {
 			return errors.New("it has no columns")
 		}
-		set.Columns = field.Rewrite(first.Fields(), func(f *field.Field) { f.ID = 0 })
+		set.Columns = first.Columns()
 	}
 	set.Files = append(set.Files, f)
 	return nil
