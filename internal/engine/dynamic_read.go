@@ -81,9 +81,9 @@ func (r *dynamicRead) Close() {
 	}
 }
 
-// view makes v read t. It is filled in place, since returning it through each caller costs a tenth of a look-up.
+// view makes v read t.
 func (r *dynamicRead) view(v *dynamic.View, t *dynamic.Table) {
-	*v = t.View(r.snapshot)
+	v.Attach(t, r.snapshot, r.snapshot.Timestamp())
 	v.At, v.Since, v.Stamped = min(v.At, r.at), r.since, r.stamped
 }
 

@@ -138,6 +138,13 @@ func (s *Slice[T]) Next() (*row.Record, error) {
 	if s.next == len(s.rows) {
 		return nil, io.EOF
 	}
+	s.record.Type, s.record.Index, s.record.Row = row.RecordRow, 0, s.record.Row[:0]
+	if boxed, ok := any(&s.rows[s.next]).(*any); ok {
+		if key, ok := (*boxed).(*row.Row); ok && key != nil { // as the typed layer passes one
+			s.next, s.record.Row = s.next+1, append(s.record.Row, *key...)
+			return &s.record, nil
+		}
+	}
 	v := reflect.ValueOf(&s.rows[s.next]).Elem()
 	if v.Kind() == reflect.Interface && !v.IsNil() {
 		v = v.Elem()
@@ -145,7 +152,6 @@ func (s *Slice[T]) Next() (*row.Record, error) {
 	if t := v.Type(); t != s.typ {
 		s.typ, s.plan = t, planOf(t)
 	}
-	s.record.Type, s.record.Index, s.record.Row = row.RecordRow, 0, s.record.Row[:0]
 	if err := s.plan.append(&s.record, v); err != nil {
 		return nil, yterrors.Convert(err).With("row_index", int64(s.next))
 	}

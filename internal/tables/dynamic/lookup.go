@@ -95,8 +95,7 @@ func (q *Lookup) Next() (*row.Record, error) {
 		case q.history != nil && q.versioned(v):
 			return &q.record, nil
 		case q.history == nil && q.decoder.shows(v):
-			q.decoder.version(v)
-			return q.decoder.fill(&q.record), nil
+			return q.decoder.record(&q.record, v), nil
 		case q.keepMissing:
 			q.record = row.Record{Type: row.RecordMissing, Row: q.record.Row[:0]}
 			return &q.record, nil

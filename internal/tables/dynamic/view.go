@@ -46,14 +46,20 @@ func (t *Table) View(r store.Reader) View {
 	return t.view(r, Latest)
 }
 
-func (t *Table) view(r store.Reader, visible store.Timestamp) View {
-	v := View{Table: t, At: visible, visible: visible}
+func (t *Table) view(r store.Reader, visible store.Timestamp) (v View) {
+	v.Attach(t, r, visible)
+	return v
+}
+
+// Attach makes v show what r has in t, up to the last visible commit. Unlike [Table.View] it copies
+// no view, which would cost a tenth of a look-up.
+func (v *View) Attach(t *Table, r store.Reader, visible store.Timestamp) {
+	v.Table, v.At, v.visible, v.sorted, v.ordered = t, visible, visible, nil, nil
 	if t.hasSortedHeap() {
 		v.sorted, _ = sortedHeaps.Get(r, t.ID)
 	} else {
 		v.ordered, _ = orderedHeaps.Get(r, t.ID)
 	}
-	return v
 }
 
 // Keep lets a long read go on while the table changes. An ordered view keeps the rows that it shows,
