@@ -1,9 +1,9 @@
 package iceberg
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -51,10 +51,22 @@ func (t dataType) MarshalJSON() ([]byte, error) {
 }
 
 func (t *dataType) UnmarshalJSON(data []byte) error {
-	if strings.HasPrefix(string(data), "{") {
-		return json.Unmarshal(data, &t.nested)
+	if !bytes.HasPrefix(data, []byte("{")) {
+		return json.Unmarshal(data, &t.name)
 	}
-	return json.Unmarshal(data, &t.name)
+	// Every level reads all beneath it again, and takes up to three of JSON's.
+	depth, tokens := 0, json.NewDecoder(bytes.NewReader(data))
+	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+		if token == json.Delim('}') || token == json.Delim(']') {
+			depth--
+		} else if _, opens := token.(json.Delim); opens {
+			depth++
+		}
+		if depth > 3*field.MaxDepth {
+			return fmt.Errorf("a type nests deeper than %d", field.MaxDepth)
+		}
+	}
+	return json.Unmarshal(data, &t.nested)
 }
 
 var primitiveNames = map[schema.Type]string{
