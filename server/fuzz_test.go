@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/suite"
 	"github.com/miniyt/miniyt/server"
 )
@@ -30,14 +31,19 @@ func fuzzRequests(f *testing.F, furnishing, others [][3]string) {
 	for _, seed := range append(others, furnishing...) {
 		f.Add(seed[0], seed[1], seed[2])
 	}
-	f.Fuzz(func(t *testing.T, line, headers, body string) {
-		s := server.New(suite.Open(t), server.Config{MaxBodySize: 1 << 20, MaxUploadSize: 1 << 20})
-		for _, seed := range furnishing {
-			if w := direct(s, seed[0], seed[1], seed[2]); w.Code >= 300 {
-				t.Fatalf("%s: %s", seed[0], w.Body)
-			}
+	furnished, err := miniyt.Open()
+	suite.Check(f, err)
+	defer furnished.Close()
+	for _, seed := range furnishing {
+		if w := direct(server.New(furnished, server.Config{}), seed[0], seed[1], seed[2]); w.Code >= 300 {
+			f.Fatalf("%s: %s", seed[0], w.Body)
 		}
-		w := direct(s, line, headers, body)
+	}
+	f.Fuzz(func(t *testing.T, line, headers, body string) {
+		c, err := furnished.Fork()
+		suite.Check(t, err)
+		w := direct(server.New(c, server.Config{MaxBodySize: 1 << 20, MaxUploadSize: 1 << 20}), line, headers, body)
+		suite.Check(t, c.Close())
 		if w.Code >= 500 || strings.Contains(w.Body.String()+w.Header().Get("X-YT-Error"), "Internal error") ||
 			w.Code == http.StatusBadRequest && w.Header().Get("Content-Type") == "application/json" && !json.Valid(w.Body.Bytes()) {
 			t.Fatalf("%d %s", w.Code, w.Body)

@@ -3,10 +3,13 @@
 package clock
 
 import (
+	"cmp"
 	"container/heap"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/miniyt/miniyt/internal/parallel"
 )
 
 // Clock tells the time and runs timers. It runs no goroutine between timers. The zero value
@@ -19,6 +22,7 @@ type Clock struct {
 	alarm   *time.Timer // while there are timers, it rings no later than the first is due
 	alarmAt time.Time
 	stopped bool
+	fault   error     // the first panic of a callback, which has no caller to go to
 	running int       // callbacks under way
 	idle    sync.Cond // signals that running has fallen to 0
 }
@@ -100,13 +104,16 @@ func (c *Clock) takeFirstLocked() *Timer {
 }
 
 func (t *Timer) run() {
-	defer t.clock.finished()
+	var err error
+	defer func() { t.clock.finished(err) }()
+	defer parallel.Recover(&err)
 	t.fn()
 }
 
-func (c *Clock) finished() {
+func (c *Clock) finished(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.fault = cmp.Or(c.fault, err)
 	if c.running--; c.running == 0 {
 		c.idle.Broadcast()
 	}
@@ -187,4 +194,11 @@ func (q *queue) Pop() any {
 	t := (*q)[last]
 	(*q)[last], *q, t.index = nil, (*q)[:last], -1
 	return t
+}
+
+// Err returns the first panic of a callback.
+func (c *Clock) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.fault
 }

@@ -2,6 +2,7 @@ package clock
 
 import (
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -83,5 +84,14 @@ func TestAdvanceRunsManyTimersInOrder(t *testing.T) {
 	}
 	if c.Advance(count * time.Hour); next != count {
 		t.Errorf("the timers ran up to %d, want %d", next, count)
+	}
+}
+
+func TestPanicOfACallbackIsKept(t *testing.T) {
+	var c Clock
+	c.After(time.Hour, func() { panic("broken") })
+	c.Advance(time.Hour)
+	if c.Stop(); c.Err() == nil || !strings.Contains(c.Err().Error(), "broken") {
+		t.Errorf("Err = %v", c.Err())
 	}
 }

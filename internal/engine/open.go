@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/budget"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/ops"
+	"github.com/miniyt/miniyt/internal/parallel"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 )
@@ -75,7 +76,8 @@ func (e *Engine) run(s *store.Store) error {
 
 // resume sets the timers of a new, reopened or forked instance, and settles what the last run left.
 // With nothing to do it must cost next to nothing. The tree is first, since the others use it.
-func (e *Engine) resume() error {
+func (e *Engine) resume() (err error) {
+	defer parallel.Recover(&err)
 	if err := e.tree().Resume(); err != nil {
 		return err
 	}

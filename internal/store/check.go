@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -12,7 +13,7 @@ import (
 // blob file is intact. A durable store reads its own files for that; one in memory saves and loads
 // itself. Commits go on meanwhile, and the state is in memory twice.
 func (s *Store) Check() error {
-	if err := s.check(); err != nil {
+	if err := cmp.Or(s.clock.Err(), s.check()); err != nil {
 		return yterrors.Errorf(yterrors.CodeGeneric, "Integrity check failed: %w", err)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/parallel"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/store/disk"
@@ -74,7 +75,8 @@ func (e *encoder) writeNode(node []byte) error {
 }
 
 // writeSnapshot writes all of a snapshot whose heaps are frozen.
-func writeSnapshot(w io.Writer, at *Snapshot, ceiling Timestamp, lists *chunklist.Encoder) error {
+func writeSnapshot(w io.Writer, at *Snapshot, ceiling Timestamp, lists *chunklist.Encoder) (err error) {
+	defer parallel.Recover(&err) // checkpoints and backups have goroutines of their own
 	e := &encoder{out: bufio.NewWriterSize(w, disk.BlockSize), lists: lists}
 	e.writeTimes(at.timestamp, ceiling)
 	for _, d := range declared {

@@ -7,6 +7,7 @@
 package store
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -200,6 +201,7 @@ func (s *Store) Close() (err error) {
 		if s.log != nil {
 			err = s.closeLog()
 		}
+		err = cmp.Or(err, s.clock.Err())
 	})
 	return err
 }

@@ -3,6 +3,7 @@ package ordered
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"iter"
 	"slices"
 
@@ -42,6 +43,21 @@ func (a Appends) All() iter.Seq[Append] {
 	}
 }
 
+// whole reports whether a ends where a row does, which [Appends.All] takes for granted.
+func (a Appends) whole() bool {
+	for field := 0; len(a) > 0; field++ {
+		n, size := binary.Uvarint(a)
+		if field%3 < 2 { // the tablet and the weight, before the length of the cells
+			n = 0
+		}
+		if size <= 0 || n > uint64(len(a)-size) || field%3 < 2 && size == len(a) {
+			return false
+		}
+		a = a[size:][n:]
+	}
+	return true
+}
+
 // Action is what a [Change] does.
 type Action uint8
 
@@ -77,9 +93,14 @@ func AppendChange(dst []byte, c *Change) []byte {
 func ParseChange(data []byte) (*Change, error) {
 	r := packed.NewReader(bytes.NewReader(data))
 	c := &Change{Action: Action(r.Uint()), Tablet: int(r.Uint()), Count: int64(r.Uint()), Timestamp: store.Timestamp(r.Uint())}
-	c.Rows = r.Bytes()
+	if c.Rows = r.Bytes(); r.Err() == nil && (c.Action == Grow && uint64(c.Count) > maxGrowth || !c.Rows.whole()) {
+		return nil, errors.New("a change to an ordered table is malformed")
+	}
 	return c, r.Err()
 }
+
+// maxGrowth is well above the tablets that a table may have.
+const maxGrowth = 1 << 16
 
 // Apply implements [store.Heap]. It keeps no reference to c.
 func (h *Heap) Apply(ts store.Timestamp, c *Change) {

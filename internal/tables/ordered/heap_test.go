@@ -78,3 +78,12 @@ func TestTrimFreesWholeChunksAndSurvivesSaving(t *testing.T) {
 		t.Errorf("as of the trim, the tablet is %+v", info)
 	}
 }
+
+// Applying any of these would not end before memory does.
+func TestMalformedChangeIsRefused(t *testing.T) {
+	for _, c := range []Change{{Action: Grow, Count: 1 << 40}, {Rows: Appends{0x80}}, {Rows: Appends{0, 0}}, {Rows: Appends{0, 0, 9, 1}}} {
+		if _, err := ParseChange(AppendChange(nil, &c)); err == nil {
+			t.Errorf("%+v was taken", c)
+		}
+	}
+}
