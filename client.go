@@ -8,8 +8,8 @@ import (
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Client is an instance in this process or a connection to a cluster. It has the commands of a real
@@ -76,7 +76,7 @@ func (h *handle) As(user string) Client {
 func (h *handle) Fork() (Client, error) {
 	parent, ok := client.DriverOf(h).(*engine.Engine)
 	if !ok {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Fork needs an instance in this process, not a dialled one")
+		return nil, errs.Generic("Fork needs an instance in this process, not a dialled one")
 	}
 	fork, err := parent.Fork()
 	if err != nil {

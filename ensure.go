@@ -77,7 +77,7 @@ type tableState struct {
 func readTableState(ctx context.Context, c yt.Client, path ypath.Path) (state tableState, err error) {
 	err = c.GetNode(ctx, path, &state, &yt.GetNodeOptions{Attributes: []string{"dynamic", "schema", "tablet_state", "min_data_ttl"}})
 	if err == nil && !state.Dynamic {
-		err = yterrors.Errorf(yterrors.CodeGeneric, "Node %s is not a dynamic table", path)
+		err = errs.Generic("Node %s is not a dynamic table", path)
 	}
 	return state, err
 }

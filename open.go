@@ -6,7 +6,7 @@ import (
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
-	"github.com/miniyt/miniyt/yt/yterrors"
+	"github.com/miniyt/miniyt/internal/errs"
 )
 
 // Open starts an instance in this process, with the tree of a fresh cluster. It lives in memory
@@ -38,7 +38,7 @@ type option = engine.Option
 func Dir(path string) Option {
 	return engine.OptionFunc(func(c *engine.Config) error {
 		if path == "" {
-			return yterrors.Errorf(yterrors.CodeGeneric, "The name of the data directory is empty")
+			return errs.Generic("The name of the data directory is empty")
 		}
 		c.Disk.Dir = path
 		return nil
@@ -53,7 +53,7 @@ const minMemoryBudget = 1 << 20
 func MemoryBudget(bytes int64) Option {
 	return engine.OptionFunc(func(c *engine.Config) error {
 		if bytes < minMemoryBudget {
-			return yterrors.Errorf(yterrors.CodeGeneric, "A memory budget of %d bytes is below the least, 1 MiB", bytes)
+			return errs.Generic("A memory budget of %d bytes is below the least, 1 MiB", bytes)
 		}
 		c.MemoryBudget = bytes
 		return nil
@@ -66,7 +66,7 @@ func MemoryBudget(bytes int64) Option {
 func KeepAnswers(d time.Duration) Option {
 	return engine.OptionFunc(func(c *engine.Config) error {
 		if d < time.Second {
-			return yterrors.Errorf(yterrors.CodeGeneric, "Answers must be kept for at least a second, not %v", d)
+			return errs.Generic("Answers must be kept for at least a second, not %v", d)
 		}
 		c.AnswerLifetime = d
 		return nil
@@ -78,7 +78,7 @@ func KeepAnswers(d time.Duration) Option {
 func KeepOperations(count int) Option {
 	return engine.OptionFunc(func(c *engine.Config) error {
 		if count < 1 {
-			return yterrors.Errorf(yterrors.CodeGeneric, "At least one finished operation must be kept, not %d", count)
+			return errs.Generic("At least one finished operation must be kept, not %d", count)
 		}
 		c.KeptOperations = count
 		return nil
@@ -99,7 +99,7 @@ func ShellJobs() Option {
 func Cluster(name string, other Client) Option {
 	return engine.OptionFunc(func(c *engine.Config) error {
 		if name == "" || other == nil {
-			return yterrors.Errorf(yterrors.CodeGeneric, "A cluster needs a name and a client")
+			return errs.Generic("A cluster needs a name and a client")
 		}
 		if c.Clusters == nil {
 			c.Clusters = map[string]command.Driver{}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
@@ -16,7 +17,6 @@ import (
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tags"
 	"github.com/miniyt/miniyt/yt/schema"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // QueryRows is the result of [Client.Query], which is computed as it is read. It holds the
@@ -59,7 +59,7 @@ func (r *QueryRows) Next() bool {
 	}
 	var err error
 	if r.current, err = r.stream.Next(); err == nil && len(r.current.Row) != len(r.columns) {
-		err = yterrors.Errorf(yterrors.CodeGeneric, "The server sent a row of %d values for %d columns", len(r.current.Row), len(r.columns))
+		err = errs.Generic("The server sent a row of %d values for %d columns", len(r.current.Row), len(r.columns))
 	}
 	if err != nil {
 		if r.err = r.Close(); err != io.EOF {
@@ -95,9 +95,9 @@ func (r *QueryRows) Scan(target any) error {
 	t := reflect.TypeOf(target)
 	switch {
 	case r.current == nil:
-		return yterrors.Errorf(yterrors.CodeGeneric, "Scan needs a row: call Next first, and stop when it returns false")
+		return errs.Generic("Scan needs a row: call Next first, and stop when it returns false")
 	case t == nil || t.Kind() != reflect.Pointer || reflect.ValueOf(target).IsNil():
-		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot scan into %T: need a non-nil pointer", target)
+		return errs.Generic("Cannot scan into %T: need a non-nil pointer", target)
 	case t != r.target:
 		r.target, r.scan = t, r.scannerFor(t.Elem())
 	}
@@ -128,7 +128,7 @@ func (r *QueryRows) scannerFor(t reflect.Type) func(target any) error {
 		return func(target any) error { return r.scanner.Scan(r.current, target) }
 	case len(r.columns) != 1:
 		return func(any) error {
-			return yterrors.Errorf(yterrors.CodeGeneric, "Cannot scan %d columns into %s: use a struct, a map or a []any", len(r.columns), t)
+			return errs.Generic("Cannot scan %d columns into %s: use a struct, a map or a []any", len(r.columns), t)
 		}
 	case t == reflect.TypeFor[any]():
 		return func(target any) (err error) {

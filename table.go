@@ -5,12 +5,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Table is a dynamic table whose rows are values of the struct T. Its fields are columns, named by
@@ -108,13 +108,13 @@ func (t *Table[T]) release(r *request[T]) {
 // newRequest returns a request for a key, for the caller to release.
 func (t *Table[T]) newRequest(key []any) (*request[T], error) {
 	if len(key) != len(t.key) {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "The key of table %s is %q, but %d values were given", t.path, t.key, len(key))
+		return nil, errs.Generic("The key of table %s is %q, but %d values were given", t.path, t.key, len(key))
 	}
 	r := t.request()
 	for i, name := range t.key {
 		value, err := rowcodec.ToValue(key[i])
 		if err != nil {
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Cannot encode key column %q: %w", name, err)
+			return nil, errs.Generic("Cannot encode key column %q: %w", name, err)
 		}
 		r.key[i] = row.Cell{Name: name, Value: value}
 	}

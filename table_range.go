@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt"
@@ -62,7 +63,7 @@ func (t *Table[T]) scan(ctx context.Context, shape rangeShape, from, to Key) ite
 
 func (t *Table[T]) scanPages(ctx context.Context, shape rangeShape, p page, yield func(T, error) bool) error {
 	if n := max(shape.from, shape.to); n > len(t.order) {
-		return yterrors.Errorf(yterrors.CodeGeneric, "The key of table %s is %q, but a bound has %d values", t.path, t.order, n)
+		return errs.Generic("The key of table %s is %q, but a bound has %d values", t.path, t.order, n)
 	}
 	rows := t.rows
 	if !t.inTx {

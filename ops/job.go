@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/gojob"
 	"github.com/miniyt/miniyt/internal/row"
@@ -88,7 +89,7 @@ func encoder[T any]() func(T) (row.Row, error) {
 			return nil, err
 		}
 		if record.Type != row.RecordRow {
-			return nil, errorf("Invalid row format, map expected, got a control record")
+			return nil, errs.Generic("Invalid row format, map expected, got a control record")
 		}
 		return record.Row, nil
 	}
@@ -99,12 +100,12 @@ func (j *Job) write(output int, cells row.Row, err error) {
 	case j.err != nil:
 		return
 	case output < 0 || output >= len(j.call.Out):
-		err = errorf("Invalid table index %d: the job has %d outputs", output, len(j.call.Out))
+		err = errs.Generic("Invalid table index %d: the job has %d outputs", output, len(j.call.Out))
 	case err == nil:
 		err = j.call.Out[output].WriteRow(cells)
 	}
 	if err != nil {
-		j.fail(errorf("Error writing to output table %d: %w", output, err))
+		j.fail(errs.Generic("Error writing to output table %d: %w", output, err))
 	}
 }
 
@@ -119,7 +120,7 @@ func (j *Job) fail(err error) {
 func (j *Job) scan(target any) bool {
 	j.record.Row = j.entry.Row
 	if err := j.scanners[j.entry.Table].Scan(&j.record, target); err != nil {
-		j.fail(errorf("Error reading row %d of input table %d: %w", j.entry.Index, j.entry.Table, err))
+		j.fail(errs.Generic("Error reading row %d of input table %d: %w", j.entry.Index, j.entry.Table, err))
 	}
 	return j.err == nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -19,10 +20,6 @@ const (
 	abortTimeout = 30 * time.Second
 	maxStderr    = 4 << 10 // in an error
 )
-
-func errorf(format string, args ...any) *yterrors.Error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
-}
 
 // Operation is a handle of a started operation. It is safe for concurrent use.
 type Operation struct {
@@ -81,9 +78,9 @@ func (o *Operation) Wait(ctx context.Context) error {
 }
 
 func (o *Operation) failure(ctx context.Context, status *yt.OperationStatus) error {
-	failure := errorf("Operation %v %s", o.id, status.State)
+	failure := errs.Generic("Operation %v %s", o.id, status.State)
 	if status.Result != nil && status.Result.Error != nil {
-		failure = errorf("Operation %v %s: %w", o.id, status.State, status.Result.Error)
+		failure = errs.Generic("Operation %v %s: %w", o.id, status.State, status.Result.Error)
 	}
 	// The stderr is an aid, and the failure stands without it.
 	jobs, err := o.client.ListJobs(ctx, o.id, &yt.ListJobsOptions{JobState: new(yt.JobFailed), WithStderr: new(true), Limit: new(1)})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/gojob"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -150,7 +151,7 @@ func (s *Spec) wire() (map[string]any, error) {
 	case err != nil:
 		return nil, err
 	case len(outputs) > 1 && single, len(outputs) > 0 && (s.typ == yt.OperationErase || s.typ == yt.OperationVanilla):
-		return nil, errorf("A %s operation cannot take %d outputs", s.typ, len(outputs))
+		return nil, errs.Generic("A %s operation cannot take %d outputs", s.typ, len(outputs))
 	case len(outputs) == 0:
 	case s.typ == yt.OperationRemoteCopy:
 		wire["output_table_path"] = s.outputs[0]

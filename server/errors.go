@@ -34,10 +34,6 @@ func tooMany(format string, args ...any) error {
 	return refuse(http.StatusTooManyRequests, yterrors.CodeRPCRequestQueueSizeLimitExceeded, format, args...)
 }
 
-func badRequest(format string, args ...any) error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
-}
-
 // classify never gives 500 or 503, which clients would retry for minutes.
 func classify(err error) (status int, tree *yterrors.Error) {
 	if r, ok := errors.AsType[*refusal](err); ok {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/format"
 	"github.com/miniyt/miniyt/internal/wire"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -53,7 +54,7 @@ func (s formatSpec) parse(role string) (*format.Format, error) {
 	}
 	f, err := format.Parse(yson.RawValue(s))
 	if err != nil {
-		return nil, badRequest("Error parsing the %s format: %w", role, err)
+		return nil, errs.Generic("Error parsing the %s format: %w", role, err)
 	}
 	return f, nil
 }
@@ -146,7 +147,7 @@ func parseHeaderFormat(header string) (h headerFormat, err error) {
 	case "json":
 		h.json, err = spec.parse("header")
 	default:
-		err = badRequest("Header %s must name yson or json, not %.100q", wire.HeaderFormat, header)
+		err = errs.Generic("Header %s must name yson or json, not %.100q", wire.HeaderFormat, header)
 	}
 	return h, err
 }

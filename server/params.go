@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/wire"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -50,7 +51,7 @@ func (c *call) readBodyParams() error {
 	}
 	node, err := f.ReadNode(bytes.NewReader(text))
 	if err != nil {
-		return badRequest("Error parsing parameters from the request body: %w", err)
+		return errs.Generic("Error parsing parameters from the request body: %w", err)
 	}
 	return c.mergeParams(node)
 }
@@ -61,7 +62,7 @@ func (c *call) mergeParams(node yson.RawValue) error {
 	}
 	var later command.Params
 	if err := yson.Unmarshal(node, &later); err != nil {
-		return badRequest("Error parsing parameters: %w", err)
+		return errs.Generic("Error parsing parameters: %w", err)
 	}
 	c.params = merge(c.params, later)
 	return nil
@@ -92,7 +93,7 @@ func (c *call) headerNode(name string) (yson.RawValue, error) {
 	}
 	node, err := c.headerFormat.read(text)
 	if err != nil {
-		return nil, badRequest("Error parsing header %s: %w", name, err)
+		return nil, errs.Generic("Error parsing header %s: %w", name, err)
 	}
 	return node, nil
 }
@@ -118,7 +119,7 @@ func gatherHeader(h http.Header, name string) (string, error) {
 	}
 	text, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded.String(), "="))
 	if err != nil {
-		return "", badRequest("Error decoding the pieces of header %s from base64: %w", name, err)
+		return "", errs.Generic("Error decoding the pieces of header %s from base64: %w", name, err)
 	}
 	return string(text), nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -39,7 +40,7 @@ func addQueryPair(tree map[string]any, pair string) error {
 	key, keyErr := url.QueryUnescape(key)
 	text, textErr := url.QueryUnescape(text)
 	if keyErr != nil || textErr != nil {
-		return badRequest("The query string has a malformed escape")
+		return errs.Generic("The query string has a malformed escape")
 	}
 	var value any = text
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
@@ -55,7 +56,7 @@ func addQueryPair(tree map[string]any, pair string) error {
 		tree[name], ok = insert(tree[name], steps, value)
 	}
 	if !ok {
-		return badRequest("Parameter %.200q of the query string is malformed, or does not fit those before it", key)
+		return errs.Generic("Parameter %.200q of the query string is malformed, or does not fit those before it", key)
 	}
 	return nil
 }

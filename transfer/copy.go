@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -154,7 +155,7 @@ func (c *copier) copyNode(ctx context.Context, suffix ypath.Path) error {
 		err = c.copyContent(ctx, n)
 	}
 	if err != nil {
-		return failure("Cannot copy %s: %w", c.source+suffix, err)
+		return errs.Generic("Cannot copy %s: %w", c.source+suffix, err)
 	}
 	if n.kind != yt.NodeMap {
 		return nil
@@ -185,7 +186,7 @@ func (c *copier) copyContent(ctx context.Context, n *node) error {
 	case yt.NodeDocument, yt.NodeList, yt.NodeString, yt.NodeInt64, yt.NodeUint64, yt.NodeDouble, yt.NodeBoolean:
 		return c.copyValue(ctx, n)
 	}
-	return failure("A node of type %s cannot be copied between clusters", n.kind)
+	return errs.Generic("A node of type %s cannot be copied between clusters", n.kind)
 }
 
 func (c *copier) copyValue(ctx context.Context, n *node) error {
@@ -254,7 +255,7 @@ func (c *copier) copyFile(ctx context.Context, n *node) error {
 
 func sameCount(unit string, source, copied int64) error {
 	if source != copied {
-		return failure("The source has %d %s, but the copy has %d", source, unit, copied)
+		return errs.Generic("The source has %d %s, but the copy has %d", source, unit, copied)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -87,7 +88,7 @@ func staged(ctx context.Context, c miniyt.Client, destination ypath.Path, how pl
 func checkPlain(path ypath.Path) error {
 	rich, err := ypath.Normalize(path)
 	if err == nil && rich.Path != path {
-		return failure("Path %s must name a whole node, without attributes, columns or ranges", path)
+		return errs.Generic("Path %s must name a whole node, without attributes, columns or ranges", path)
 	}
 	return err
 }
@@ -116,7 +117,7 @@ func (s *stage) publish(ctx context.Context, how placement) error {
 			continue
 		}
 		if err := setTabletState(ctx, s.c, s.destination+m.suffix, m.state); err != nil {
-			return failure("Table %s has all its rows, but is not mounted: %w", s.destination+m.suffix, err)
+			return errs.Generic("Table %s has all its rows, but is not mounted: %w", s.destination+m.suffix, err)
 		}
 	}
 	return nil

@@ -11,10 +11,10 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/datafile"
 	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/yt/schema"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // FileOptions settle what a file leaves open. The zero value finds out all it can, and refuses a file
@@ -61,7 +61,7 @@ func QueryFiles(options *FileOptions, dirs ...string) miniyt.Option {
 	return engine.OptionFunc(func(c *engine.Config) error {
 		open, err := datafile.Within(dirs...)
 		if err != nil {
-			return failure("Cannot let queries read files: %w", err)
+			return errs.Generic("Cannot let queries read files: %w", err)
 		}
 		c.AddFileSource(func(ctx context.Context, name string) (scan.Table, error) {
 			return open.Table(ctx, name, reading)
@@ -71,5 +71,5 @@ func QueryFiles(options *FileOptions, dirs ...string) miniyt.Option {
 }
 
 func failure(format string, args ...any) error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
+	return errs.Generic(format, args...)
 }

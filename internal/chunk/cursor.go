@@ -8,9 +8,9 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // minKept is the size of blob below which a chunk is parsed anew for each read, into memory that
@@ -66,7 +66,7 @@ func (f *file) read(offset, size int) (data []byte, err error) {
 		data, err = f.reader.Slice(int64(offset), size, nil)
 	}
 	if err != nil {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error reading chunk %v: %w", f.chunk.ID, err)
+		return nil, errs.Generic("Error reading chunk %v: %w", f.chunk.ID, err)
 	}
 	return data, nil
 }

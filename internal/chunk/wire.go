@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"unsafe"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // encoder appends the fields of an index or a segment.
@@ -51,13 +51,13 @@ type decoder struct {
 
 func (d *decoder) err() error {
 	if d.bad {
-		return yterrors.Errorf(yterrors.CodeGeneric, "A table chunk is malformed at offset %d of its index or of a segment", d.at)
+		return errs.Generic("A table chunk is malformed at offset %d of its index or of a segment", d.at)
 	}
 	return nil
 }
 
 func errMalformed() error {
-	return yterrors.Errorf(yterrors.CodeGeneric, "A table chunk is malformed: a segment disagrees with its index")
+	return errs.Generic("A table chunk is malformed: a segment disagrees with its index")
 }
 
 func (d *decoder) require(sound bool) { d.bad = d.bad || !sound }

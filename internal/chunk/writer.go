@@ -6,12 +6,12 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 const (
@@ -81,7 +81,7 @@ func NewWriter(config Config) *Writer {
 func (w *Writer) Append(values []row.Value, others row.Row) error {
 	cells := len(values) + len(others)
 	if cells > row.MaxCells {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Too many values in row: actual %d, limit %d", cells, row.MaxCells)
+		return errs.Generic("Too many values in row: actual %d, limit %d", cells, row.MaxCells)
 	}
 	if w.blob == nil {
 		w.blob = w.config.Lease.Create()
@@ -124,7 +124,7 @@ func (w *Writer) changeShape(others row.Row) error {
 	for _, cell := range others {
 		at := w.builderOf(cell.Name)
 		if w.builders[at].change == w.changes {
-			return yterrors.Errorf(yterrors.CodeGeneric, "Duplicate column %q in a row", cell.Name)
+			return errs.Generic("Duplicate column %q in a row", cell.Name)
 		}
 		w.builders[at].change, w.shape = w.changes, binary.LittleEndian.AppendUint16(w.shape, uint16(at))
 	}

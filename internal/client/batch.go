@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/seal"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -31,8 +33,8 @@ func (r *response[T]) Result() (T, error) { return r.result, r.err }
 func (r *response[T]) Error() error       { return r.err }
 
 var (
-	errPending  = yterrors.Errorf(yterrors.CodeGeneric, "The batch has not been executed")
-	errExecuted = yterrors.Errorf(yterrors.CodeGeneric, "The batch has already been executed")
+	errPending  = errs.Generic("The batch has not been executed")
+	errExecuted = errs.Generic("The batch has already been executed")
 )
 
 // NewBatchRequest implements [yt.ClusterClient].
@@ -80,10 +82,10 @@ func (b *batch) ExecuteBatch(ctx context.Context, options *yt.ExecuteBatchOption
 		return errExecuted
 	}
 	b.executed = true
-	cmd := &command.ExecuteBatch{Requests: append([]command.BatchPart{}, b.parts...), ExecuteBatchOptions: orZero(options)}
+	cmd := &command.ExecuteBatch{Requests: append([]command.BatchPart{}, b.parts...), ExecuteBatchOptions: ptr.Value(options)}
 	err := b.calls.do(ctx, cmd)
 	if got := len(cmd.Result.Results); err == nil && got != len(b.parts) {
-		err = yterrors.Errorf(yterrors.CodeGeneric, "A batch of %d commands got %d results", len(b.parts), got)
+		err = errs.Generic("A batch of %d commands got %d results", len(b.parts), got)
 	}
 	for i, settle := range b.settle {
 		if err != nil {

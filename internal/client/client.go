@@ -63,14 +63,6 @@ func (c *Calls) do(ctx context.Context, cmd command.Command) error {
 	return c.driver.Do(ctx, cmd)
 }
 
-// orZero copies a method's options, where nil means the defaults.
-func orZero[T any](options *T) (value T) {
-	if options != nil {
-		value = *options
-	}
-	return value
-}
-
 // resultOrNil is for the methods that, as the SDK's do, return no result beside an error.
 func resultOrNil[R any](result *R, err error) (*R, error) {
 	if err != nil {

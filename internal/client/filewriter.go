@@ -6,7 +6,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/miniyt/miniyt/yt/yterrors"
+	"github.com/miniyt/miniyt/internal/errs"
 )
 
 // fileBufferSize is how much a fileWriter gathers before it hands data over.
@@ -27,7 +27,7 @@ type fileWriter struct {
 
 func (w *fileWriter) Write(p []byte) (int, error) {
 	if w.closed {
-		return 0, cmp.Or(w.err, error(yterrors.Errorf(yterrors.CodeGeneric, "The file writer is closed")))
+		return 0, cmp.Or(w.err, error(errs.Generic("The file writer is closed")))
 	}
 	if len(w.buf)+len(p) <= fileBufferSize {
 		w.buf = append(w.buf, p...)

@@ -6,17 +6,18 @@ import (
 	"io"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/gojob"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func encodeParameter(name string, value any) (yson.RawValue, error) {
 	raw, err := yson.MarshalFormat(value, yson.FormatBinary)
 	if err != nil {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error writing parameter /%s: %w", name, err)
+		return nil, errs.Generic("Error writing parameter /%s: %w", name, err)
 	}
 	return raw, nil
 }
@@ -28,7 +29,7 @@ func describe[T any](ctx context.Context, c *Calls, cmd command.Command) (*T, er
 	}
 	result := new(T)
 	if err := yson.Unmarshal(*cmd.Answer().(*yson.RawValue), result); err != nil {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error reading the answer of %s: %w", command.InfoOf(cmd).Name, err)
+		return nil, errs.Generic("Error reading the answer of %s: %w", command.InfoOf(cmd).Name, err)
 	}
 	return result, nil
 }
@@ -49,7 +50,7 @@ func operation(id yt.OperationID) command.Operation { return command.Operation{O
 func (c *Calls) StartOperation(
 	ctx context.Context, opType yt.OperationType, spec any, options *yt.StartOperationOptions,
 ) (id yt.OperationID, err error) {
-	cmd := &command.StartOperation{Type: opType, Start: command.Start{StartOperationOptions: orZero(options)}}
+	cmd := &command.StartOperation{Type: opType, Start: command.Start{StartOperationOptions: ptr.Value(options)}}
 	if carrier, ok := spec.(gojob.Spec); ok {
 		spec, cmd.Funcs = carrier.Wire, carrier.Funcs
 	}
@@ -61,7 +62,7 @@ func (c *Calls) StartOperation(
 
 // AbortOperation implements [yt.LowLevelSchedulerClient].
 func (c *Calls) AbortOperation(ctx context.Context, id yt.OperationID, options *yt.AbortOperationOptions) error {
-	return c.do(ctx, &command.AbortOperation{Operation: operation(id), AbortOperationOptions: orZero(options)})
+	return c.do(ctx, &command.AbortOperation{Operation: operation(id), AbortOperationOptions: ptr.Value(options)})
 }
 
 // CompleteOperation implements [yt.LowLevelSchedulerClient].
@@ -71,7 +72,7 @@ func (c *Calls) CompleteOperation(ctx context.Context, id yt.OperationID, _ *yt.
 
 // SuspendOperation implements [yt.LowLevelSchedulerClient].
 func (c *Calls) SuspendOperation(ctx context.Context, id yt.OperationID, options *yt.SuspendOperationOptions) error {
-	return c.do(ctx, &command.SuspendOperation{Operation: operation(id), SuspendOperationOptions: orZero(options)})
+	return c.do(ctx, &command.SuspendOperation{Operation: operation(id), SuspendOperationOptions: ptr.Value(options)})
 }
 
 // ResumeOperation implements [yt.LowLevelSchedulerClient].
@@ -90,28 +91,28 @@ func (c *Calls) UpdateOperationParameters(ctx context.Context, id yt.OperationID
 
 // GetOperation implements [yt.LowLevelSchedulerClient].
 func (c *Calls) GetOperation(ctx context.Context, id yt.OperationID, options *yt.GetOperationOptions) (*yt.OperationStatus, error) {
-	return describe[yt.OperationStatus](ctx, c, &command.GetOperation{Operation: operation(id), GetOperationOptions: orZero(options)})
+	return describe[yt.OperationStatus](ctx, c, &command.GetOperation{Operation: operation(id), GetOperationOptions: ptr.Value(options)})
 }
 
 // GetOperationByAlias implements [yt.LowLevelSchedulerClient].
 func (c *Calls) GetOperationByAlias(ctx context.Context, alias string, options *yt.GetOperationOptions) (*yt.OperationStatus, error) {
-	cmd := &command.GetOperation{Operation: command.Operation{Alias: alias}, GetOperationOptions: orZero(options)}
+	cmd := &command.GetOperation{Operation: command.Operation{Alias: alias}, GetOperationOptions: ptr.Value(options)}
 	return describe[yt.OperationStatus](ctx, c, cmd)
 }
 
 // ListOperations implements [yt.LowLevelSchedulerClient].
 func (c *Calls) ListOperations(ctx context.Context, options *yt.ListOperationsOptions) (*yt.ListOperationsResult, error) {
-	return describe[yt.ListOperationsResult](ctx, c, &command.ListOperations{ListOperationsOptions: orZero(options)})
+	return describe[yt.ListOperationsResult](ctx, c, &command.ListOperations{ListOperationsOptions: ptr.Value(options)})
 }
 
 // ListJobs implements [yt.LowLevelSchedulerClient].
 func (c *Calls) ListJobs(ctx context.Context, id yt.OperationID, options *yt.ListJobsOptions) (*yt.ListJobsResult, error) {
-	return describe[yt.ListJobsResult](ctx, c, &command.ListJobs{Operation: operation(id), ListJobsOptions: orZero(options)})
+	return describe[yt.ListJobsResult](ctx, c, &command.ListJobs{Operation: operation(id), ListJobsOptions: ptr.Value(options)})
 }
 
 // GetJob implements [yt.LowLevelSchedulerClient].
 func (c *Calls) GetJob(ctx context.Context, id yt.OperationID, job yt.JobID, options *yt.GetJobOptions) (*yt.JobStatus, error) {
-	status, err := describe[yt.JobStatus](ctx, c, &command.GetJob{Operation: operation(id), JobID: job, GetJobOptions: orZero(options)})
+	status, err := describe[yt.JobStatus](ctx, c, &command.GetJob{Operation: operation(id), JobID: job, GetJobOptions: ptr.Value(options)})
 	if err == nil {
 		status.ID = job // which this command alone calls job_id
 	}
@@ -149,7 +150,7 @@ func (c *Calls) DumpJobContext(ctx context.Context, job yt.JobID, path ypath.YPa
 
 // AbortJob implements [yt.JobClient].
 func (c *Calls) AbortJob(ctx context.Context, job yt.JobID, options *yt.AbortJobOptions) error {
-	return c.do(ctx, &command.AbortJob{JobID: job, AbortJobOptions: orZero(options)})
+	return c.do(ctx, &command.AbortJob{JobID: job, AbortJobOptions: ptr.Value(options)})
 }
 
 // AbandonJob implements [yt.JobClient].

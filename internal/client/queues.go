@@ -4,12 +4,13 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 func pull(queue ypath.Path, partition int, options *yt.PullQueueOptions) command.Pull {
-	return command.Pull{QueuePath: command.PathOf(queue), Partition: &partition, PullQueueOptions: orZero(options)}
+	return command.Pull{QueuePath: command.PathOf(queue), Partition: &partition, PullQueueOptions: ptr.Value(options)}
 }
 
 // subscription leaves an empty path out.
@@ -43,13 +44,13 @@ func (c *Calls) PullQueueConsumer(ctx context.Context, consumerPath, queuePath y
 func (c *Calls) AdvanceQueueConsumer(ctx context.Context, consumerPath, queuePath ypath.Path, partition int, newOffset int64, options *yt.AdvanceQueueConsumerOptions) error {
 	return c.do(ctx, &command.AdvanceQueueConsumer{
 		Subscription: subscription(queuePath, consumerPath), Partition: &partition, NewOffset: &newOffset,
-		AdvanceQueueConsumerOptions: orZero(options),
+		AdvanceQueueConsumerOptions: ptr.Value(options),
 	})
 }
 
 // RegisterQueueConsumer implements [yt.QueueClient].
 func (c *Calls) RegisterQueueConsumer(ctx context.Context, queuePath, consumerPath ypath.Path, options *yt.RegisterQueueConsumerOptions) error {
-	o := orZero(options)
+	o := ptr.Value(options)
 	return c.do(ctx, &command.RegisterQueueConsumer{Subscription: subscription(queuePath, consumerPath), Vital: &o.Vital, Partitions: o.Partitions})
 }
 
@@ -60,7 +61,7 @@ func (c *Calls) UnregisterQueueConsumer(ctx context.Context, queuePath, consumer
 
 // ListQueueConsumerRegistrations implements [yt.QueueClient].
 func (c *Calls) ListQueueConsumerRegistrations(ctx context.Context, options *yt.ListQueueConsumerRegistrationsOptions) ([]yt.QueueConsumerRegistration, error) {
-	o := orZero(options)
+	o := ptr.Value(options)
 	cmd := &command.ListQueueConsumerRegistrations{Subscription: subscription(o.QueuePath, o.ConsumerPath)}
 	err := c.do(ctx, cmd)
 	return cmd.Result, err
@@ -69,7 +70,7 @@ func (c *Calls) ListQueueConsumerRegistrations(ctx context.Context, options *yt.
 // CreateQueueProducerSession implements [yt.QueueClient].
 func (c *Calls) CreateQueueProducerSession(ctx context.Context, producerPath, queuePath ypath.Path, sessionID string, options *yt.CreateQueueProducerSessionOptions) (*yt.CreateQueueProducerSessionResult, error) {
 	cmd := &command.CreateQueueProducerSession{
-		ProducerSession: producerSession(producerPath, queuePath, sessionID), CreateQueueProducerSessionOptions: orZero(options),
+		ProducerSession: producerSession(producerPath, queuePath, sessionID), CreateQueueProducerSessionOptions: ptr.Value(options),
 	}
 	return resultOrNil(&cmd.Result, c.do(ctx, cmd))
 }
@@ -82,7 +83,7 @@ func (c *Calls) RemoveQueueProducerSession(ctx context.Context, producerPath, qu
 // PushQueueProducer implements [yt.TabletClient].
 func (c *Calls) PushQueueProducer(ctx context.Context, producerPath, queuePath ypath.Path, sessionID string, epoch int64, rows []any, options *yt.PushQueueProducerOptions) (*yt.PushQueueProducerResult, error) {
 	cmd := &command.PushQueueProducer{
-		ProducerSession: producerSession(producerPath, queuePath, sessionID), Epoch: &epoch, PushQueueProducerOptions: orZero(options),
+		ProducerSession: producerSession(producerPath, queuePath, sessionID), Epoch: &epoch, PushQueueProducerOptions: ptr.Value(options),
 	}
 	return resultOrNil(&cmd.Result, c.send(ctx, cmd, rows))
 }

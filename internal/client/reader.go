@@ -5,11 +5,11 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/seal"
 	"github.com/miniyt/miniyt/yt"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // reader implements [yt.TableReader] over a tabular result.
@@ -79,7 +79,7 @@ func (r *reader) Scan(target any) error {
 	case r.current != nil:
 		return r.scanner.Scan(r.current, target)
 	}
-	return yterrors.Errorf(yterrors.CodeGeneric, "Scan needs a row: call Next first, and stop when it returns false")
+	return errs.Generic("Scan needs a row: call Next first, and stop when it returns false")
 }
 
 func (r *reader) Err() error { return r.err }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -40,7 +41,7 @@ func samePath(old command.Path, path ypath.Path) command.Path {
 func (c *Calls) InsertRows(ctx context.Context, path ypath.Path, rows []any, options *yt.InsertRowsOptions) error {
 	r := inserts.Get().(*reused[command.InsertRows])
 	r.rows.Reset(rows)
-	r.cmd.Envelope, r.cmd.Path, r.cmd.InsertRowsOptions = command.Envelope{Rows: &r.rows}, samePath(r.cmd.Path, path), orZero(options)
+	r.cmd.Envelope, r.cmd.Path, r.cmd.InsertRowsOptions = command.Envelope{Rows: &r.rows}, samePath(r.cmd.Path, path), ptr.Value(options)
 	err := c.do(ctx, &r.cmd)
 	r.rows.Reset(nil)
 	inserts.Put(r)
@@ -49,19 +50,19 @@ func (c *Calls) InsertRows(ctx context.Context, path ypath.Path, rows []any, opt
 
 // DeleteRows implements [yt.TabletClient].
 func (c *Calls) DeleteRows(ctx context.Context, path ypath.Path, keys []any, options *yt.DeleteRowsOptions) error {
-	return c.send(ctx, &command.DeleteRows{Path: command.PathOf(path), DeleteRowsOptions: orZero(options)}, keys)
+	return c.send(ctx, &command.DeleteRows{Path: command.PathOf(path), DeleteRowsOptions: ptr.Value(options)}, keys)
 }
 
 // LockRows implements [yt.TabletClient].
 func (c *Calls) LockRows(ctx context.Context, path ypath.Path, locks []string, lockType yt.LockType, keys []any, options *yt.LockRowsOptions) error {
-	return c.send(ctx, &command.LockRows{Path: command.PathOf(path), Locks: &locks, LockType: lockType, LockRowsOptions: orZero(options)}, keys)
+	return c.send(ctx, &command.LockRows{Path: command.PathOf(path), Locks: &locks, LockType: lockType, LockRowsOptions: ptr.Value(options)}, keys)
 }
 
 // LookupRows implements [yt.TabletClient].
 func (c *Calls) LookupRows(ctx context.Context, path ypath.Path, keys []any, options *yt.LookupRowsOptions) (yt.TableReader, error) {
 	r := lookups.Get().(*reused[command.LookupRows])
 	r.rows.Reset(keys)
-	r.cmd.Envelope, r.cmd.Path, r.cmd.LookupRowsOptions = command.Envelope{Rows: &r.rows}, samePath(r.cmd.Path, path), orZero(options)
+	r.cmd.Envelope, r.cmd.Path, r.cmd.LookupRowsOptions = command.Envelope{Rows: &r.rows}, samePath(r.cmd.Path, path), ptr.Value(options)
 	err := c.do(ctx, &r.cmd)
 	result := r.cmd.Result
 	r.rows.Reset(nil)
@@ -80,12 +81,12 @@ func (c *Calls) TrimRows(ctx context.Context, path ypath.Path, tablet int, count
 
 // AlterTableReplica implements [yt.MountClient].
 func (c *Calls) AlterTableReplica(ctx context.Context, id yt.NodeID, options *yt.AlterTableReplicaOptions) error {
-	return c.do(ctx, &command.AlterTableReplica{ReplicaID: &id, AlterTableReplicaOptions: orZero(options)})
+	return c.do(ctx, &command.AlterTableReplica{ReplicaID: &id, AlterTableReplicaOptions: ptr.Value(options)})
 }
 
 // GetInSyncReplicas implements [yt.MountClient].
 func (c *Calls) GetInSyncReplicas(ctx context.Context, path ypath.Path, ts yt.Timestamp, keys []any, options *yt.GetInSyncReplicasOptions) ([]yt.NodeID, error) {
-	cmd := &command.GetInSyncReplicas{Path: command.PathOf(path), Timestamp: &ts, GetInSyncReplicasOptions: orZero(options)}
+	cmd := &command.GetInSyncReplicas{Path: command.PathOf(path), Timestamp: &ts, GetInSyncReplicasOptions: ptr.Value(options)}
 	err := c.send(ctx, cmd, keys)
 	return cmd.Result, err
 }

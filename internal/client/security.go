@@ -6,25 +6,26 @@ import (
 	"fmt"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 // AddMember implements [yt.AdminClient].
 func (c *Calls) AddMember(ctx context.Context, group, member string, options *yt.AddMemberOptions) error {
-	return c.do(ctx, &command.AddMember{Group: group, Member: member, AddMemberOptions: orZero(options)})
+	return c.do(ctx, &command.AddMember{Group: group, Member: member, AddMemberOptions: ptr.Value(options)})
 }
 
 // RemoveMember implements [yt.AdminClient].
 func (c *Calls) RemoveMember(ctx context.Context, group, member string, options *yt.RemoveMemberOptions) error {
-	return c.do(ctx, &command.RemoveMember{Group: group, Member: member, RemoveMemberOptions: orZero(options)})
+	return c.do(ctx, &command.RemoveMember{Group: group, Member: member, RemoveMemberOptions: ptr.Value(options)})
 }
 
 // CheckPermission implements [yt.AdminClient].
 func (c *Calls) CheckPermission(
 	ctx context.Context, user string, permission yt.Permission, path ypath.YPath, options *yt.CheckPermissionOptions,
 ) (*yt.CheckPermissionResponse, error) {
-	cmd := &command.CheckPermission{Subject: user, Permission: permission, Path: command.PathOf(path), CheckPermissionOptions: orZero(options)}
+	cmd := &command.CheckPermission{Subject: user, Permission: permission, Path: command.PathOf(path), CheckPermissionOptions: ptr.Value(options)}
 	return resultOrNil(&cmd.Result, c.do(ctx, cmd))
 }
 
@@ -32,7 +33,7 @@ func (c *Calls) CheckPermission(
 func (c *Calls) CheckPermissionByACL(
 	ctx context.Context, user string, permission yt.Permission, acl []yt.ACE, options *yt.CheckPermissionByACLOptions,
 ) (*yt.CheckPermissionResponse, error) {
-	cmd := &command.CheckPermissionByACL{Subject: user, Permission: permission, ACL: acl, CheckPermissionByACLOptions: orZero(options)}
+	cmd := &command.CheckPermissionByACL{Subject: user, Permission: permission, ACL: acl, CheckPermissionByACLOptions: ptr.Value(options)}
 	return resultOrNil(&cmd.Result, c.do(ctx, cmd))
 }
 

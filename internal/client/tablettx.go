@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 )
 
@@ -19,14 +20,14 @@ func (c *Calls) BeginTabletTx(ctx context.Context, options *yt.StartTabletTxOpti
 	if err != nil {
 		return nil, err
 	}
-	return &tabletTx{c.within(id), c.own(ctx, id, orZero(options).Timeout)}, nil
+	return &tabletTx{c.within(id), c.own(ctx, id, ptr.Value(options).Timeout)}, nil
 }
 
 // StartTabletTx implements [yt.DynamicTableClient].
 func (c *Calls) StartTabletTx(ctx context.Context, options *yt.StartTabletTxOptions) (yt.TxID, error) {
-	o := orZero(options)
+	o := ptr.Value(options)
 	cmd := &command.StartTransaction{
-		Type: command.TabletTransaction, Sticky: true, Atomicity: string(orZero(o.Atomicity)), Durability: string(orZero(o.Durability)),
+		Type: command.TabletTransaction, Sticky: true, Atomicity: string(ptr.Value(o.Atomicity)), Durability: string(ptr.Value(o.Durability)),
 		StartTxOptions: yt.StartTxOptions{Timeout: o.Timeout},
 	}
 	err := c.do(ctx, cmd)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/seal"
@@ -45,7 +46,7 @@ func (w *tableWriter) Write(value any) error {
 	b := w.filling
 	cells, err := rowcodec.AppendRow(b.cells, value)
 	if err != nil {
-		return w.end(yterrors.Errorf(yterrors.CodeGeneric, "Error writing row %d: %w", w.rows, err).With("row_index", w.rows))
+		return w.end(errs.Generic("Error writing row %d: %w", w.rows, err).With("row_index", w.rows))
 	}
 	const cellBytes = 48
 	added := cells[len(b.cells):]
@@ -72,7 +73,7 @@ func (w *tableWriter) handOver() error {
 	case w.full <- w.filling:
 	case err := <-w.done:
 		w.done = nil
-		return w.end(cmp.Or(err, error(yterrors.Errorf(yterrors.CodeGeneric, "The write ended before its input"))))
+		return w.end(cmp.Or(err, error(errs.Generic("The write ended before its input"))))
 	}
 	select {
 	case b := <-w.spare:
@@ -108,7 +109,7 @@ func (w *tableWriter) Commit() (err error) {
 		close(w.full)
 		err, w.done = <-w.done, nil
 	}
-	_ = w.end(cmp.Or(err, error(yterrors.Errorf(yterrors.CodeGeneric, "The table writer is committed"))))
+	_ = w.end(cmp.Or(err, error(errs.Generic("The table writer is committed"))))
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -21,7 +22,7 @@ func (c *Calls) BeginTx(ctx context.Context, options *yt.StartTxOptions) (yt.Tx,
 	if err != nil {
 		return nil, err
 	}
-	return &masterTx{c.within(id), c.own(ctx, id, orZero(options).Timeout)}, nil
+	return &masterTx{c.within(id), c.own(ctx, id, ptr.Value(options).Timeout)}, nil
 }
 
 // AttachTx implements [yt.TxClient].
@@ -34,7 +35,7 @@ func (c *Calls) AttachTx(ctx context.Context, id yt.TxID, options *yt.AttachTxOp
 		return nil, err
 	}
 	l := c.newLifetime(ctx, id)
-	if orZero(options).AutoPingable {
+	if ptr.Value(options).AutoPingable {
 		l.keep(ctx, &timeout, l.end)
 	}
 	return &masterTx{c.within(id), l}, nil
@@ -42,24 +43,24 @@ func (c *Calls) AttachTx(ctx context.Context, id yt.TxID, options *yt.AttachTxOp
 
 // StartTx implements [yt.LowLevelTxClient].
 func (c *Calls) StartTx(ctx context.Context, options *yt.StartTxOptions) (yt.TxID, error) {
-	cmd := &command.StartTransaction{StartTxOptions: orZero(options)}
+	cmd := &command.StartTransaction{StartTxOptions: ptr.Value(options)}
 	err := c.do(ctx, cmd)
 	return cmd.Result.TransactionID, err
 }
 
 // PingTx implements [yt.LowLevelTxClient].
 func (c *Calls) PingTx(ctx context.Context, id yt.TxID, options *yt.PingTxOptions) error {
-	return c.doOn(ctx, id, &command.PingTransaction{PingTxOptions: orZero(options)})
+	return c.doOn(ctx, id, &command.PingTransaction{PingTxOptions: ptr.Value(options)})
 }
 
 // CommitTx implements [yt.LowLevelTxClient].
 func (c *Calls) CommitTx(ctx context.Context, id yt.TxID, options *yt.CommitTxOptions) error {
-	return c.doOn(ctx, id, &command.CommitTransaction{CommitTxOptions: orZero(options)})
+	return c.doOn(ctx, id, &command.CommitTransaction{CommitTxOptions: ptr.Value(options)})
 }
 
 // AbortTx implements [yt.LowLevelTxClient].
 func (c *Calls) AbortTx(ctx context.Context, id yt.TxID, options *yt.AbortTxOptions) error {
-	return c.doOn(ctx, id, &command.AbortTransaction{AbortTxOptions: orZero(options)})
+	return c.doOn(ctx, id, &command.AbortTransaction{AbortTxOptions: ptr.Value(options)})
 }
 
 func (c *Calls) doOn(ctx context.Context, id yt.TxID, cmd command.Command) error {
@@ -69,12 +70,12 @@ func (c *Calls) doOn(ctx context.Context, id yt.TxID, cmd command.Command) error
 
 // LockNode implements [yt.LockClient].
 func (c *Calls) LockNode(ctx context.Context, path ypath.YPath, mode yt.LockMode, options *yt.LockNodeOptions) (yt.LockResult, error) {
-	cmd := &command.Lock{Path: command.PathOf(path), Mode: mode, LockNodeOptions: orZero(options)}
+	cmd := &command.Lock{Path: command.PathOf(path), Mode: mode, LockNodeOptions: ptr.Value(options)}
 	err := c.do(ctx, cmd)
 	return cmd.Result, err
 }
 
 // UnlockNode implements [yt.LockClient].
 func (c *Calls) UnlockNode(ctx context.Context, path ypath.YPath, options *yt.UnlockNodeOptions) error {
-	return c.do(ctx, &command.Unlock{Path: command.PathOf(path), UnlockNodeOptions: orZero(options)})
+	return c.do(ctx, &command.Unlock{Path: command.PathOf(path), UnlockNodeOptions: ptr.Value(options)})
 }

@@ -1,10 +1,10 @@
 package command
 
 import (
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/gojob"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Started is the answer of the commands that start an operation.
@@ -31,7 +31,7 @@ func (c *StartOperation) InProcessOnly() error {
 	if len(c.Funcs) == 0 {
 		return nil
 	}
-	return yterrors.Errorf(yterrors.CodeGeneric,
+	return errs.Generic(
 		"Go functions run as jobs only in an instance in this process; a dialled cluster takes shell commands")
 }
 

@@ -1,9 +1,9 @@
 package command
 
 import (
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Path is a path parameter, as the caller spelt it: with attributes, inline syntax, both or neither.
@@ -26,7 +26,7 @@ func PathsOf[P ypath.YPath](paths []P) []Path {
 // Rich returns the plain path with all its attributes. It fails if the parameter is missing.
 func (p Path) Rich() (ypath.Rich, error) {
 	if p.Given == nil {
-		return ypath.Rich{}, yterrors.Errorf(yterrors.CodeGeneric, "Missing required parameter: a path")
+		return ypath.Rich{}, errs.Generic("Missing required parameter: a path")
 	}
 	return ypath.Normalize(p.Given)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/tags"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Params are the parameters of a command as they cross the wire.
@@ -34,7 +33,7 @@ func ParamsOf(cmd Command) (Params, error) {
 		}
 		raw, err := yson.MarshalFormat(value.Addr().Interface(), yson.FormatBinary)
 		if err != nil {
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error writing parameter /%s: %w", field.Name, err)
+			return nil, errs.Generic("Error writing parameter /%s: %w", field.Name, err)
 		}
 		if !isEntity(raw) {
 			params[field.Name] = raw
@@ -64,7 +63,7 @@ func (i *Info) Decode(encoded yson.RawValue) (Command, error) {
 	var params Params
 	if len(encoded) > 0 {
 		if err := yson.Unmarshal(encoded, &params); err != nil {
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error parsing parameters: %w", err)
+			return nil, errs.Generic("Error parsing parameters: %w", err)
 		}
 	}
 	return i.DecodeParams(params)

@@ -9,11 +9,11 @@ import (
 	"syscall"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/ops"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func init() { parts["operations"] = part{operationSteps, dumpOperations} }
@@ -55,7 +55,7 @@ func dumpOperations(ctx context.Context, c yt.Client) (text string, err error) {
 	}
 	for _, op := range list.Operations {
 		if !op.State.IsFinished() {
-			return "", yterrors.Errorf(yterrors.CodeGeneric, "Operation %v is still %s", op.ID, op.State)
+			return "", errs.Generic("Operation %v is still %s", op.ID, op.State)
 		}
 		if op.State != yt.StateCompleted {
 			continue

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -126,7 +127,7 @@ func (s *Session) decodeAccount(v yson.RawValue) (*Node, error) {
 
 func (s *Session) checkOpen(n *Node) error {
 	if typed[account](n.Trunk.Content.value).Removing {
-		return errorf("Account %q cannot be used since it is in %q life stage", n.Key, lifeStageRemovalStarted)
+		return errs.Generic("Account %q cannot be used since it is in %q life stage", n.Key, lifeStageRemovalStarted)
 	}
 	return nil
 }
@@ -143,7 +144,7 @@ func moveAccount(s *Session, n *Node, v yson.RawValue) error {
 		return err
 	}
 	if builtin(n.Self) {
-		return errorf("Cannot move a built-in %s", s.describe(n))
+		return errs.Generic("Cannot move a built-in %s", s.describe(n))
 	}
 	moved := s.ledger(n.Self).Recursive
 	s.chargeAncestors(n.Parent, moved.negated())
@@ -169,7 +170,7 @@ func setLimits(s *Session, _ *Node, old *account, v yson.RawValue) (_ *account, 
 		l.DiskSpace, least = l.DiskSpace+space, min(least, space)
 	}
 	if least < 0 {
-		return nil, errorf("Resource limits cannot be negative")
+		return nil, errs.Generic("Resource limits cannot be negative")
 	}
 	return &c, nil
 }
@@ -210,7 +211,7 @@ func setAccount(s *Session, n *Node, v yson.RawValue) error {
 func (s *Session) admit(id guid.GUID) error {
 	n := s.node(id)
 	if id == rootAccountID {
-		return errorf("Root account cannot be used")
+		return errs.Generic("Root account cannot be used")
 	}
 	if err := s.checkOpen(n); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -34,7 +35,7 @@ var permissionNames = []string{
 func parsePermission(name string) (Permission, error) {
 	index := slices.Index(permissionNames, name)
 	if index < 0 {
-		return 0, errorf("Error parsing permission %.64q", name)
+		return 0, errs.Generic("Error parsing permission %.64q", name)
 	}
 	return 1 << index, nil
 }
@@ -149,15 +150,15 @@ func (s *Session) parseACL(raw yson.RawValue, ignoreMissingSubjects bool) ([]ace
 func (entry shownACE) parse() (ace, error) {
 	e := ace{Deny: entry.Action == actionDeny, Columns: entry.Columns, Vital: entry.Vital}
 	if !e.Deny && entry.Action != actionAllow {
-		return e, errorf(`ACE action must be "allow" or "deny", not %.64q`, entry.Action)
+		return e, errs.Generic(`ACE action must be "allow" or "deny", not %.64q`, entry.Action)
 	}
 	if entry.Subjects == nil || entry.Permissions == nil {
-		return e, errorf(`ACE must have "subjects" and "permissions"`)
+		return e, errs.Generic(`ACE must have "subjects" and "permissions"`)
 	}
 	if entry.InheritanceMode != "" {
 		index := slices.Index(inheritanceNames, entry.InheritanceMode)
 		if index < 0 {
-			return e, errorf("Error parsing inheritance mode %.64q", entry.InheritanceMode)
+			return e, errs.Generic("Error parsing inheritance mode %.64q", entry.InheritanceMode)
 		}
 		e.Mode = inheritance(index)
 	}
@@ -170,9 +171,9 @@ func (entry shownACE) parse() (ace, error) {
 	}
 	switch {
 	case len(e.Columns) > 0 && e.Permissions != Read:
-		return e, errorf(`ACE specifying columns may contain only "read" permission; found %q`, e.Permissions)
+		return e, errs.Generic(`ACE specifying columns may contain only "read" permission; found %q`, e.Permissions)
 	case e.Vital != nil && e.Permissions != RegisterQueueConsumer:
-		return e, errorf(`ACE specifying vitality may contain only "register_queue_consumer" permission`)
+		return e, errs.Generic(`ACE specifying vitality may contain only "register_queue_consumer" permission`)
 	}
 	return e, nil
 }

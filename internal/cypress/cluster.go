@@ -1,6 +1,7 @@
 package cypress
 
 import (
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -101,7 +102,7 @@ func (s *Session) CellID(bundle string) guid.GUID {
 
 func checkBundleUnused(s *Session, n *Node) (deferred bool, err error) {
 	if cells := s.cellsOf(n); len(cells) > 0 {
-		return false, errorf("Cannot remove tablet cell bundle %q since it has %d active cell(s)", n.Key, len(cells))
+		return false, errs.Generic("Cannot remove tablet cell bundle %q since it has %d active cell(s)", n.Key, len(cells))
 	}
 	return false, nil
 }

@@ -3,6 +3,7 @@ package cypress
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -69,11 +70,11 @@ func (s *Session) transfer(srcPath, dstPath string, p placement, c cloning) (gui
 
 func (s *Session) checkTransfer(src *Node, at site, c cloning) error {
 	if at.old != nil && at.old.Self == src.Self {
-		return errorf("Cannot copy or move a node to itself")
+		return errs.Generic("Cannot copy or move a node to itself")
 	}
 	for n := at.parent; n != nil; n = s.node(n.Parent) {
 		if n.Self == src.Self {
-			return errorf("Cannot copy or move a node to its descendant")
+			return errs.Generic("Cannot copy or move a node to its descendant")
 		}
 	}
 	if c.acl && !c.move {
@@ -90,7 +91,7 @@ func (s *Session) checkTransfer(src *Node, at site, c cloning) error {
 
 func (s *Session) clone(src, parent *Node, key string, c cloning) (*Node, error) {
 	if src.Kind.private || src.Kind.object != nil {
-		return nil, errorf("Nodes of type %q cannot be copied or moved", src.Kind.name)
+		return nil, errs.Generic("Nodes of type %q cannot be copied or moved", src.Kind.name)
 	}
 	v := s.version(src)
 	n, err := s.spawn(parent, key, c.seed(s, src, parent, v))

@@ -1,6 +1,7 @@
 package cypress
 
 import (
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -22,9 +23,9 @@ type placement struct {
 func (p placement) validate() error {
 	switch {
 	case p.force && p.ignoreExisting:
-		return errorf(`Cannot specify both "ignore_existing" and "force" options simultaneously`)
+		return errs.Generic(`Cannot specify both "ignore_existing" and "force" options simultaneously`)
 	case p.lockExisting && !p.ignoreExisting:
-		return errorf(`Cannot specify "lock_existing" without "ignore_existing"`)
+		return errs.Generic(`Cannot specify "lock_existing" without "ignore_existing"`)
 	}
 	return nil
 }
@@ -39,7 +40,7 @@ func (s *Session) findSite(path string, p placement) (site, error) {
 	case err != nil:
 		return site{}, errResolving(path, err)
 	case t.virtual != nil || t.onAttribute():
-		return site{}, errorf("Cannot create a node at %s", path)
+		return site{}, errs.Generic("Cannot create a node at %s", path)
 	case !t.whole():
 		return s.freeSite(path, t, p.recursive)
 	case p.lockExisting:
@@ -51,7 +52,7 @@ func (s *Session) findSite(path string, p placement) (site, error) {
 	}
 	parent, key := s.parent(t.node)
 	if parent == nil || parent.Kind.sealed {
-		return site{}, errorf("Node %s cannot be replaced", s.Path(t.node))
+		return site{}, errs.Generic("Node %s cannot be replaced", s.Path(t.node))
 	}
 	return site{parent, []step{{key: visibleKey(parent, key)}}, t.node}, nil
 }
@@ -66,7 +67,7 @@ func (s *Session) lockExisting(n *Node) error {
 // freeSite returns the site that the rest of t names, where there is nothing yet.
 func (s *Session) freeSite(path string, t target, recursive bool) (site, error) {
 	if t.node.Kind.sealed {
-		return site{}, errorf("Cannot create a child of %s: its entries are created by type, with no path", s.Path(t.node))
+		return site{}, errs.Generic("Cannot create a child of %s: its entries are created by type, with no path", s.Path(t.node))
 	}
 	if !t.node.Kind.hasEntries() || len(t.rest) > 1 && !recursive {
 		return site{}, errResolving(path, s.errNoChild(t))
@@ -111,7 +112,7 @@ func (s *Session) Create(path, typ string, options *yt.CreateNodeOptions) (guid.
 		return guid.GUID{}, err
 	}
 	if o.IgnoreTypeMismatch && !o.IgnoreExisting {
-		return guid.GUID{}, errorf(`Cannot specify "ignore_type_mismatch" without "ignore_existing"`)
+		return guid.GUID{}, errs.Generic(`Cannot specify "ignore_type_mismatch" without "ignore_existing"`)
 	}
 	attrs, err := newAttributes(o.Attributes)
 	if err != nil {
@@ -143,9 +144,9 @@ func (s *Session) Create(path, typ string, options *yt.CreateNodeOptions) (guid.
 func (s *Session) creatable(typ string) (*kind, error) {
 	switch k := kinds[typ]; {
 	case k == nil || k.foreign && s.tree.host == nil:
-		return nil, errorf("Unknown node type %.64q", typ)
+		return nil, errs.Generic("Unknown node type %.64q", typ)
 	case k.private || k.object != nil:
-		return nil, errorf("Nodes of type %q cannot be created at a path", typ)
+		return nil, errs.Generic("Nodes of type %q cannot be created at a path", typ)
 	default:
 		return k, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -57,7 +58,7 @@ func (s *Session) manageable(user, passwordHash string) (*Node, error) {
 // SetPassword is the set_user_password command.
 func (s *Session) SetPassword(user, currentHash, newHash string) error {
 	if sum, err := hex.DecodeString(newHash); err != nil || len(sum) != sha256.Size {
-		return errorf(`"new_password_sha256" must be a SHA-256 hash in hex`)
+		return errs.Generic(`"new_password_sha256" must be a SHA-256 hash in hex`)
 	}
 	n, err := s.manageable(user, currentHash)
 	if err == nil {
@@ -87,7 +88,7 @@ func (s *Session) RevokeToken(user, passwordHash, tokenHash string) error {
 		return err
 	}
 	if tokenHash = strings.ToLower(tokenHash); !slices.Contains(hashes, tokenHash) {
-		return errorf("Provided token is not recognized as a valid token for user %q", user)
+		return errs.Generic("Provided token is not recognized as a valid token for user %q", user)
 	}
 	return s.AsRoot().Remove(tokensPath+"/"+tokenHash, nil)
 }

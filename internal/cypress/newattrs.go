@@ -1,6 +1,9 @@
 package cypress
 
-import "github.com/miniyt/miniyt/yt/yson"
+import (
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/yt/yson"
+)
 
 // Attributes are those given for a new node or object, which its type has not yet taken.
 type Attributes map[string]yson.RawValue
@@ -10,7 +13,7 @@ func newAttributes(values map[string]any) (Attributes, error) {
 	for name, value := range values {
 		raw, err := encode(value)
 		if err != nil {
-			return nil, errorf("Error encoding attribute %q: %w", name, err)
+			return nil, errs.Generic("Error encoding attribute %q: %w", name, err)
 		}
 		attrs[name] = raw
 	}
@@ -22,7 +25,7 @@ func (a Attributes) Peek(name string, v any) (found bool, err error) {
 	raw, found := a[name]
 	if found {
 		if err := yson.Unmarshal(raw, v); err != nil {
-			return true, errorf("Error parsing attribute %q: %w", name, err)
+			return true, errs.Generic("Error parsing attribute %q: %w", name, err)
 		}
 	}
 	return found, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -175,7 +176,7 @@ func (c *content) UnmarshalYSON(data []byte) error {
 		return err
 	}
 	if stored.Kind.kind == nil {
-		return errorf("Node content has no type")
+		return errs.Generic("Node content has no type")
 	}
 	c.kind, c.value = stored.Kind.kind, stored.Kind.hooks.newContent()
 	return yson.Unmarshal(stored.Value, c.value)

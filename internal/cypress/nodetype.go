@@ -3,6 +3,7 @@ package cypress
 import (
 	"reflect"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -141,7 +142,7 @@ func (t typedHooks[C]) clone(s *Session, src, dst *Node, c any, move bool) (any,
 
 func (t typedHooks[C]) join(s *Session, into, delta any) (any, error) {
 	if t.Append == nil {
-		return nil, errorf("Cannot append to a node of type %q", t.Name)
+		return nil, errs.Generic("Cannot append to a node of type %q", t.Name)
 	}
 	return t.Append(s, typed[C](into), typed[C](delta))
 }
@@ -239,7 +240,7 @@ func (r kindRef) MarshalText() ([]byte, error) { return []byte(r.name), nil }
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (r *kindRef) UnmarshalText(name []byte) error {
 	if r.kind = kinds[string(name)]; r.kind == nil {
-		return errorf("Unknown node type %q", name)
+		return errs.Generic("Unknown node type %q", name)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package cypress
 import (
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
@@ -89,7 +90,7 @@ func (s *Session) namedObject(typ, name string) (*Node, error) {
 func (s *Session) checkName(scope guid.GUID, name string) error {
 	switch other := s.named(scope, name); {
 	case name == "":
-		return errorf("Name cannot be empty")
+		return errs.Generic("Name cannot be empty")
 	case len(name) > maxKeyLength:
 		return errKeyLength(name)
 	case other != nil:
@@ -133,7 +134,7 @@ func (s *Session) CreateObject(typ string, options *yt.CreateObjectOptions) (gui
 	}
 	k := objectKind(typ)
 	if k == nil {
-		return guid.GUID{}, errorf("Objects of type %.64q cannot be created without a path", typ)
+		return guid.GUID{}, errs.Generic("Objects of type %.64q cannot be created without a path", typ)
 	}
 	return s.within(nil).createObject(k, s.NewID(k.code), attrs, o.IgnoreExisting)
 }
@@ -183,7 +184,7 @@ func renameObject(s *Session, n *Node, v yson.RawValue) error {
 		return err
 	}
 	if builtin(n.Self) {
-		return errorf("Cannot rename a built-in %s", s.describe(n))
+		return errs.Generic("Cannot rename a built-in %s", s.describe(n))
 	}
 	parent := s.node(n.Parent)
 	scope := s.scopeOf(n.Kind.kind, parent)
@@ -215,7 +216,7 @@ func (s *Session) reparent(n, parent *Node) error {
 	}
 	for above := parent; above != nil; above = s.node(above.Parent) {
 		if above.Self == n.Self {
-			return errorf("Cannot move %s under itself", s.describe(n))
+			return errs.Generic("Cannot move %s under itself", s.describe(n))
 		}
 	}
 	s.relocate(n, parent, n.Key)

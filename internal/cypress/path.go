@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -34,7 +35,7 @@ func parsePath(path string) (p parsedPath, err error) {
 	var rest string
 	switch {
 	case path == "":
-		return p, errorf("YPath cannot be empty")
+		return p, errs.Generic("YPath cannot be empty")
 	case path[0] == '/':
 		p.root, rest = rootID, path[1:]
 	case path[0] == '#':
@@ -46,11 +47,11 @@ func parsePath(path string) (p parsedPath, err error) {
 			return p, missingf("Error parsing object id %.64q", text)
 		}
 	default:
-		return p, errorf(`Path %.256q does not start with a valid root-designator, cannot be a YPath; did you mean "//%.256s"?`, path, path)
+		return p, errs.Generic(`Path %.256q does not start with a valid root-designator, cannot be a YPath; did you mean "//%.256s"?`, path, path)
 	}
 	rest, p.stay = strings.CutPrefix(rest, "&")
 	if p.steps, err = parseSteps(rest); err != nil {
-		return p, errorf("Error parsing path %.256q: %w", path, err)
+		return p, errs.Generic("Error parsing path %.256q: %w", path, err)
 	}
 	return p, nil
 }
@@ -59,16 +60,16 @@ func parseSteps(rest string) ([]step, error) {
 	steps := make([]step, 0, min(strings.Count(rest, "/"), maxDepth))
 	for rest != "" {
 		if rest[0] != '/' {
-			return nil, errorf(`Expected "/" in YPath but found %.32q`, rest)
+			return nil, errs.Generic(`Expected "/" in YPath but found %.32q`, rest)
 		}
 		if len(steps) == maxSteps {
-			return nil, errorf("Path exceeds resolve depth limit").With("limit", maxSteps)
+			return nil, errs.Generic("Path exceeds resolve depth limit").With("limit", maxSteps)
 		}
 		var st step
 		var err error
 		rest, st.attribute = strings.CutPrefix(rest[1:], "@")
 		if rest, st.asterisk = strings.CutPrefix(rest, "*"); st.asterisk && rest != "" {
-			return nil, errorf(`Expected end-of-string in YPath after "*" but found %.32q`, rest)
+			return nil, errs.Generic(`Expected end-of-string in YPath after "*" but found %.32q`, rest)
 		}
 		if st.key, rest, err = cutLiteral(rest); err != nil {
 			return nil, err
@@ -76,9 +77,9 @@ func parseSteps(rest string) ([]step, error) {
 		switch {
 		case st.key != "" || st.asterisk || st.attribute && rest == "":
 		case rest == "":
-			return nil, errorf(`Expected "literal" in YPath but found end-of-string`)
+			return nil, errs.Generic(`Expected "literal" in YPath but found end-of-string`)
 		default:
-			return nil, errorf(`Expected "literal" in YPath but found token %q`, rest[:1])
+			return nil, errs.Generic(`Expected "literal" in YPath but found token %q`, rest[:1])
 		}
 		rest, st.stay = strings.CutPrefix(rest, "&")
 		steps = append(steps, st)
@@ -102,7 +103,7 @@ func cutLiteral(s string) (literal, rest string, err error) {
 		}
 		c, size, ok := cutEscape(s[i+1:])
 		if !ok {
-			return "", "", errorf("Malformed escape sequence %.4q in YPath", s[i:])
+			return "", "", errs.Generic("Malformed escape sequence %.4q in YPath", s[i:])
 		}
 		unescaped, s = append(append(unescaped, s[:i]...), c), s[i+1+size:]
 	}
@@ -139,7 +140,7 @@ func formatSteps(steps []step) string {
 func listIndex(key string, size int) (int, error) {
 	index, err := strconv.Atoi(key)
 	if err != nil {
-		return 0, errorf("Invalid list index %.64q", key)
+		return 0, errs.Generic("Invalid list index %.64q", key)
 	}
 	if index < -size || index >= size {
 		return 0, missingf("List has no child with index %d", index)
@@ -167,4 +168,4 @@ func insertionPoint(key string, size int) (index int, isGap bool, err error) {
 	}
 }
 
-func errAsterisk() error { return errorf(`Unexpected token "*" in YPath`) }
+func errAsterisk() error { return errs.Generic(`Unexpected token "*" in YPath`) }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -25,7 +26,7 @@ func (s *Session) startReading(path string, keys, paths []string, maxSize *int64
 	r = reading{Session: s, limit: math.MaxInt64}
 	if maxSize != nil {
 		if r.limit = *maxSize; r.limit < 0 {
-			return r, t, errorf(`"max_size" cannot be negative`)
+			return r, t, errs.Generic(`"max_size" cannot be negative`)
 		}
 	}
 	if r.filter, err = newAttributeFilter(keys, paths); err != nil {

@@ -3,6 +3,7 @@ package cypress
 import (
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -72,7 +73,7 @@ func (s *Session) removeChildren(n *Node) error {
 func (s *Session) removeNode(n *Node) error {
 	parent, key := s.parent(n)
 	if parent == nil {
-		return errorf("Node %s cannot be removed since it has no parent", s.Path(n))
+		return errs.Generic("Node %s cannot be removed since it has no parent", s.Path(n))
 	}
 	if err := s.Authorize(parent, Write|ModifyChildren); err != nil {
 		return err
@@ -113,5 +114,5 @@ func (s *Session) clearForRemoval(top *Node) error {
 }
 
 func (s *Session) errBuiltin(n *Node) error {
-	return errorf("Cannot remove a built-in %s", s.describe(n))
+	return errs.Generic("Cannot remove a built-in %s", s.describe(n))
 }

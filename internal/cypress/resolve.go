@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -57,7 +58,7 @@ func (s *Session) locate(path string, final linkPolicy) (target, error) {
 		}
 		p.steps = append(p.steps, t.rest...)
 	}
-	return target{}, errorf("Path %.256s exceeds resolve depth limit", path).With("limit", maxLinkHops)
+	return target{}, errs.Generic("Path %.256s exceeds resolve depth limit", path).With("limit", maxLinkHops)
 }
 
 // descend walks p up to the first node that has no child for the next step. stay reports an & after it.
@@ -118,7 +119,7 @@ func (s *Session) resolve(path string, final linkPolicy) (*Node, error) {
 	case err != nil:
 		return nil, errResolving(path, err)
 	case t.virtual != nil || t.onAttribute() || t.inValue() && !t.whole():
-		return nil, errorf("Path %s does not name a Cypress node", path)
+		return nil, errs.Generic("Path %s does not name a Cypress node", path)
 	case !t.whole():
 		return nil, errResolving(path, s.errNoChild(t))
 	}
@@ -142,9 +143,9 @@ func (s *Session) errNoChild(t target) error {
 		return missingf("Node %s has no child with key %q", s.Path(t.node), next.key)
 	case shape == shapeList:
 		_, err := listIndex(next.key, s.version(t.node).Children)
-		return errorf("Error reading node %s: %w", s.Path(t.node), err)
+		return errs.Generic("Error reading node %s: %w", s.Path(t.node), err)
 	default:
-		return errorf("Node %s cannot have children", s.Path(t.node))
+		return errs.Generic("Node %s cannot have children", s.Path(t.node))
 	}
 }
 

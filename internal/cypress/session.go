@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -151,7 +152,7 @@ func (s *Session) AsRoot() *Session {
 
 // errorf returns an error that has no code of its own.
 func errorf(format string, args ...any) *yterrors.Error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
+	return errs.Generic(format, args...)
 }
 
 // missingf returns the error for a node, attribute or object that is not there.

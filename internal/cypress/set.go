@@ -3,6 +3,7 @@ package cypress
 import (
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -14,7 +15,7 @@ func (s *Session) Set(path string, input yson.RawValue, options *yt.SetNodeOptio
 	o := ptr.Value(options)
 	value, err := decode(input)
 	if err != nil {
-		return errorf("Error parsing the value for %s: %w", path, err)
+		return errs.Generic("Error parsing the value for %s: %w", path, err)
 	}
 	t, err := s.locate(path, keepLink)
 	switch {
@@ -77,7 +78,7 @@ func (s *Session) update(n *Node, value any, force bool) error {
 	case n.Kind.sealed || n.Kind.object != nil || !composite && n.Kind.shape != shapeScalar:
 		return errNoMethod("Set", s.describe(n))
 	case composite && !force:
-		return errorf(`"set" command without "force" flag is forbidden for %s; use "create" instead`, s.describe(n))
+		return errs.Generic(`"set" command without "force" flag is forbidden for %s; use "create" instead`, s.describe(n))
 	}
 	if err := s.Authorize(n, Write); err != nil {
 		return err
@@ -130,7 +131,7 @@ func (s *Session) replaceChildren(n *Node, value any) error {
 func (s *Session) grow(parent *Node, key string, value any) error {
 	k := kinds[valueType(value)+"_node"]
 	if k == nil {
-		return errorf("Entity nodes cannot be created inside Cypress")
+		return errs.Generic("Entity nodes cannot be created inside Cypress")
 	}
 	attrs, err := newAttributes(yson.AttrsOf(value))
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -112,7 +113,7 @@ func oneOf(values func() []string) checker {
 	return func(_ *Session, _ *Node, v yson.RawValue) (any, error) {
 		text, err := decodeAs[string](v)
 		if err == nil && !slices.Contains(values(), text) {
-			err = errorf("Error parsing enum value %.64q", text).With("allowed_values", values())
+			err = errs.Generic("Error parsing enum value %.64q", text).With("allowed_values", values())
 		}
 		return text, err
 	}
@@ -148,7 +149,7 @@ func checkBundle(s *Session, _ *Node, v yson.RawValue) (any, error) {
 func checkReplicationFactor(_ *Session, _ *Node, v yson.RawValue) (any, error) {
 	factor, err := decodeAs[int64](v)
 	if err == nil && (factor < 1 || factor > maxReplicationFactor) {
-		err = errorf("Replication factor %d is out of range [1,%d]", factor, maxReplicationFactor)
+		err = errs.Generic("Replication factor %d is out of range [1,%d]", factor, maxReplicationFactor)
 	}
 	return factor, err
 }

@@ -3,6 +3,7 @@ package cypress
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -79,7 +80,7 @@ func createUser(s *Session, n *Node, _ Attributes) (*subject, error) {
 func setBanned(_ *Session, n *Node, old *subject, v yson.RawValue) (_ *subject, err error) {
 	c := *old
 	if c.Banned, err = decodeFlag(v); c.Banned && n.Self == rootUserID {
-		return nil, errorf("User %q cannot be banned", rootName)
+		return nil, errs.Generic("User %q cannot be banned", rootName)
 	}
 	return &c, err
 }
@@ -202,7 +203,7 @@ func (s *Session) membership(groupName, memberName string) (group, member *Node,
 		return nil, nil, err
 	}
 	if group.Self == usersID || group.Self == everyoneID {
-		return nil, nil, errorf("Cannot modify group %q", group.Key)
+		return nil, nil, errs.Generic("Cannot modify group %q", group.Key)
 	}
 	return group, member, nil
 }
@@ -216,7 +217,7 @@ func (s *Session) AddMember(groupName, memberName string) error {
 	case members.Has(s.r, group.Self, member.Self):
 		return yterrors.Errorf(yterrors.CodeAlreadyPresentInGroup, "Member %q is already present in group %q", member.Key, group.Key)
 	case group.Self == member.Self || slices.Contains(s.groupsOf(group), member.Self):
-		return errorf("Adding group %q to group %q would produce a cycle", member.Key, group.Key)
+		return errs.Generic("Adding group %q to group %q would produce a cycle", member.Key, group.Key)
 	}
 	s.setMembership(group.Self, member, true)
 	return nil
@@ -229,7 +230,7 @@ func (s *Session) RemoveMember(groupName, memberName string) error {
 		return err
 	}
 	if !members.Has(s.r, group.Self, member.Self) {
-		return errorf("Member %q is not present in group %q", member.Key, group.Key)
+		return errs.Generic("Member %q is not present in group %q", member.Key, group.Key)
 	}
 	s.setMembership(group.Self, member, false)
 	return nil

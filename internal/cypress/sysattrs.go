@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -174,9 +175,9 @@ func checkAnnotation(_ *Session, _ *Node, v yson.RawValue) (any, error) {
 	case err != nil:
 		return nil, err
 	case len(text) > maxAnnotationLength:
-		return nil, errorf("Annotation is too long: actual %d, limit %d", len(text), maxAnnotationLength)
+		return nil, errs.Generic("Annotation is too long: actual %d, limit %d", len(text), maxAnnotationLength)
 	case slices.ContainsFunc([]byte(text), func(c byte) bool { return c > 127 }):
-		return nil, errorf("Only ASCII alphanumeric, white-space and punctuation characters are allowed in annotations")
+		return nil, errs.Generic("Only ASCII alphanumeric, white-space and punctuation characters are allowed in annotations")
 	}
 	return text, nil
 }

@@ -1,6 +1,7 @@
 package cypress
 
 import (
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -95,7 +96,7 @@ func createLink(s *Session, n *Node, attrs Attributes) (*link, error) {
 	s.putContent(n, &link{target}, nil)
 	t, err := s.locate(target, followLink)
 	if err != nil && !isMissing(err) || t.node != nil && t.node.Self == n.Self {
-		return nil, errorf("Failed to create link: link is cyclic").With("target_path", target)
+		return nil, errs.Generic("Failed to create link: link is cyclic").With("target_path", target)
 	}
 	return &link{target}, nil
 }

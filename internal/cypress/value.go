@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -24,7 +25,7 @@ func decodeAs[T any](raw yson.RawValue) (v T, err error) {
 		return v, err
 	}
 	if p == nil {
-		return v, errorf("Value cannot be an entity")
+		return v, errs.Generic("Value cannot be an entity")
 	}
 	return *p, nil
 }
@@ -65,7 +66,7 @@ func convertValue(v any, wanted string) (any, error) {
 		}
 	}
 	if actual := valueType(v); actual != wanted {
-		return nil, errorf("Cannot update %q node with %q value; types must match", wanted, actual)
+		return nil, errs.Generic("Cannot update %q node with %q value; types must match", wanted, actual)
 	}
 	return v, nil
 }
@@ -120,7 +121,7 @@ func valueChild(v any, st step) (any, error) {
 		}
 		return v[index], nil
 	default:
-		return nil, errorf("Node of type %q cannot have children", valueType(v))
+		return nil, errs.Generic("Node of type %q cannot have children", valueType(v))
 	}
 }
 
@@ -149,7 +150,7 @@ func putValueChild(v any, st step, child any) (any, error) {
 	if st.allAttributes() {
 		all, ok := child.(map[string]any)
 		if !ok {
-			return nil, errorf("Attributes must be a map, not %q", valueType(child))
+			return nil, errs.Generic("Attributes must be a map, not %q", valueType(child))
 		}
 		return withAttributes(inner, all), nil
 	}
@@ -175,7 +176,7 @@ func putValueChild(v any, st step, child any) (any, error) {
 		inner[index] = child
 		return v, nil
 	default:
-		return nil, errorf("Node of type %q cannot have children", valueType(inner))
+		return nil, errs.Generic("Node of type %q cannot have children", valueType(inner))
 	}
 }
 
@@ -258,7 +259,7 @@ func clearValue(v any, st step) (any, error) {
 	case typ == "list":
 		return withAttributes([]any{}, yson.AttrsOf(v)), nil
 	default:
-		return nil, errorf("Node of type %q cannot have children", typ)
+		return nil, errs.Generic("Node of type %q cannot have children", typ)
 	}
 }
 
@@ -268,12 +269,12 @@ func hasChildren(v any) bool {
 	return len(m)+len(l) > 0
 }
 
-func errNotEmpty() error { return errorf("Cannot remove non-empty composite node") }
+func errNotEmpty() error { return errs.Generic("Cannot remove non-empty composite node") }
 
 func errNoAttribute(name string) error { return missingf("Attribute %q is not found", name) }
 
 func errAttributeNameExpected() error {
-	return errorf(`Expected "literal" in YPath but found end-of-string`)
+	return errs.Generic(`Expected "literal" in YPath but found end-of-string`)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -15,11 +15,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // The formats. Aligned is for output only. JSON reads an array and JSON Lines alike, and writes the latter.
@@ -183,9 +183,9 @@ func problemAt(offset int64, format string, args ...any) error {
 func (in *input) explain(err error) error {
 	if p, ok := errors.AsType[*problem](err); ok {
 		line := in.lineOf(p.offset)
-		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot read %.256q: line %d: %s", in.name, line, p.message).With("line", line)
+		return errs.Generic("Cannot read %.256q: line %d: %s", in.name, line, p.message).With("line", line)
 	}
-	return yterrors.Errorf(yterrors.CodeGeneric, "Cannot read %.256q: %w", in.name, err)
+	return errs.Generic("Cannot read %.256q: %w", in.name, err)
 }
 
 // notice tells the user of something that was skipped or interpreted.

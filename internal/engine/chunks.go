@@ -4,10 +4,10 @@ import (
 	"math/rand/v2"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/yt/guid"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 const chunkObjectType = 100
@@ -18,7 +18,7 @@ func newChunkID() guid.GUID { return store.MakeID(rand.Uint64(), chunkObjectType
 // joinChunks is Concat within the limit on the length of a list.
 func joinChunks(a, b chunklist.List) (chunklist.List, error) {
 	if count := a.Stats().Chunks + b.Stats().Chunks; count > chunklist.MaxChunks {
-		return a, yterrors.Errorf(yterrors.CodeGeneric, "Too many chunks in one node: %d, and the limit is %d", count, chunklist.MaxChunks)
+		return a, errs.Generic("Too many chunks in one node: %d, and the limit is %d", count, chunklist.MaxChunks)
 	}
 	return a.Concat(b), nil
 }

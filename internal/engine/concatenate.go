@@ -6,11 +6,11 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func init() { handle((*Engine).concatenate) }
@@ -47,7 +47,7 @@ func (e *Engine) concatenate(_ context.Context, cmd *command.Concatenate) error 
 				return err
 			}
 			if source.node.Type() != c.destination.node.Type() {
-				return yterrors.Errorf(yterrors.CodeGeneric, "Type of %s (%q) must be the same as type of %s (%q)",
+				return errs.Generic("Type of %s (%q) must be the same as type of %s (%q)",
 					source.path.Path, source.node.Type(), c.destination.path.Path, c.destination.node.Type())
 			}
 			c.sources[i] = source
@@ -67,7 +67,7 @@ func resolveConcatenated(s *cypress.Session, path command.Path, permission cypre
 		return c, err
 	}
 	if concatenators[c.node.Type()] == nil {
-		return c, yterrors.Errorf(yterrors.CodeGeneric, `Type of %s must be either "table" or "file"`, c.path.Path)
+		return c, errs.Generic(`Type of %s must be either "table" or "file"`, c.path.Path)
 	}
 	return c, c.session.Authorize(c.node, permission)
 }
@@ -117,7 +117,7 @@ func concatenateTables(c concatenation) error {
 			return err
 		}
 		// Its chunks take every column with them.
-		if err := source.session.AuthorizeColumns(source.node, columnNames(t.Schema)); err != nil {
+		if err := source.session.AuthorizeColumns(source.node, row.ColumnNames(t.Schema)); err != nil {
 			return err
 		}
 		sources[i], lists[i] = t, t.Chunks
@@ -144,7 +144,7 @@ func concatenateTables(c concatenation) error {
 func (c concatenated) staticTable() (*static.Table, error) {
 	t, _ := cypress.Content[static.Table](c.session, c.node)
 	if t.Dynamic {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Cannot concatenate dynamic table %s", c.path.Path)
+		return nil, errs.Generic("Cannot concatenate dynamic table %s", c.path.Path)
 	}
 	return t, nil
 }

@@ -8,11 +8,12 @@ import (
 	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/queue"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // dynamicTables is an instance's volatile state of dynamic tables, and their [dynamic.Host].
@@ -74,7 +75,7 @@ func findDynamic(s *cypress.Session, path string, permission cypress.Permission)
 	table, found := dynamic.Get(s.Reader(), node.ID())
 	switch {
 	case !found && node.Type() == "table":
-		return nil, nil, yterrors.Errorf(yterrors.CodeGeneric, "Table %s is not dynamic", path).With("path", path)
+		return nil, nil, errs.Generic("Table %s is not dynamic", path).With("path", path)
 	case !found:
 		return nil, nil, errWrongType(path, "table", node)
 	}
@@ -94,7 +95,7 @@ func (d *dynamicTables) access(at *store.Snapshot, user string, given command.Pa
 	case err != nil:
 		return nil, err
 	case rich.Columns != nil || rich.Ranges != nil:
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Columns and ranges cannot be specified with the path of dynamic table %s in this command", rich.Path)
+		return nil, errs.Generic("Columns and ranges cannot be specified with the path of dynamic table %s in this command", rich.Path)
 	}
 	return d.accessPlain(at, user, string(rich.Path), permission)
 }
@@ -129,7 +130,7 @@ func (d *dynamicTables) accessPlain(at *store.Snapshot, user, path string, permi
 	}
 	s.Touch(a.node)
 	_, a.expires = s.Attribute(a.node, "expiration_timeout")
-	a.restricted = permission == cypress.Read && len(s.DeniedColumns(a.node, columnNames(a.table.Schema()))) > 0
+	a.restricted = permission == cypress.Read && len(s.DeniedColumns(a.node, row.ColumnNames(a.table.Schema()))) > 0
 	d.slot(user, path, permission).Store(a)
 	return a, nil
 }
@@ -144,7 +145,7 @@ func (d *dynamicTables) authorizeColumns(at *store.Snapshot, a *tableAccess, col
 		return err
 	}
 	if columns == nil {
-		columns = columnNames(a.table.Schema())
+		columns = row.ColumnNames(a.table.Schema())
 	}
 	return s.AuthorizeColumns(a.node, dynamic.SourceColumns(columns))
 }

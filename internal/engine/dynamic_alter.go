@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
@@ -48,7 +49,7 @@ func errAlteredMeanwhile(t tableNode) error {
 
 func outsideTransaction(t tableNode) error {
 	if !t.session.Transaction().IsZero() {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Operation cannot be performed in transaction: a dynamic table is altered outside of one")
+		return errs.Generic("Operation cannot be performed in transaction: a dynamic table is altered outside of one")
 	}
 	return nil
 }
@@ -88,7 +89,7 @@ func (e *Engine) planStatic(ctx context.Context, lease *blob.Lease, v *dynamic.V
 		return nil, err
 	}
 	if !ptr.Or(o.UpstreamReplicaID, v.Upstream).IsZero() {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Can only set upstream replica for dynamic tables")
+		return nil, errs.Generic("Can only set upstream replica for dynamic tables")
 	}
 	content, err := static.Weak().Alter(*v.Schema())
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/queue"
@@ -12,7 +13,6 @@ import (
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 type tableAttribute = cypress.Attribute[static.Table]
@@ -172,16 +172,16 @@ func unmountedSetting[T comparable](name string, values ...T) tableAttribute {
 	check := func(s *cypress.Session, n *cypress.Node, raw yson.RawValue) (any, error) {
 		var value T
 		if err := yson.Unmarshal(raw, &value); err != nil || !slices.Contains(values, value) {
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error parsing value of %q: it must be one of %v", name, values)
+			return nil, errs.Generic("Error parsing value of %q: it must be one of %v", name, values)
 		}
 		t, found := dynamic.Get(s.Reader(), n.ID())
 		switch {
 		case !found:
 			return value, nil
 		case name == "in_memory_mode" && t.Replicated && value != values[0]:
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "In-memory mode cannot be set for a replicated table")
+			return nil, errs.Generic("In-memory mode cannot be set for a replicated table")
 		case name == "commit_ordering" && t.Sorted():
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Commit ordering cannot be set for a sorted table")
+			return nil, errs.Generic("Commit ordering cannot be set for a sorted table")
 		case t.MountedBy(s.Writer()): // a new consumer, whose attributes are set after its mount
 			return value, nil
 		}
@@ -201,7 +201,7 @@ func checkAutoTrim(s *cypress.Session, _ *cypress.Node, raw yson.RawValue) (any,
 		return nil, err
 	}
 	if config.RetainedRows < 0 || config.RetainedLifetime < 0 || config.RetainedLifetime%1000 != 0 {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, `"retained_rows" cannot be negative, and "retained_lifetime_duration" must be a whole number of seconds`)
+		return nil, errs.Generic(`"retained_rows" cannot be negative, and "retained_lifetime_duration" must be a whole number of seconds`)
 	}
 	s.Writer().OnVisible(engineOf(s).dynamic().Committed)
 	return raw, nil

@@ -4,12 +4,12 @@ import (
 	"cmp"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // bulkInsert is an operation's write to a sorted dynamic table. Plan it, load its rows, then commit it.
@@ -35,11 +35,11 @@ func planBulkInsert(t tableNode, path ypath.Rich) (*bulkInsert, error) {
 	b := &bulkInsert{Schema: table.Schema(), table: table, changes: modification == "unversioned_update", replace: !path.IsAppend(), batch: table.NewBatch()}
 	switch {
 	case path.Schema != nil || path.SortedBy != nil:
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, `Attributes "schema" and "sorted_by" cannot be set for dynamic output table %s`, path.Path)
+		return nil, errs.Generic(`Attributes "schema" and "sorted_by" cannot be set for dynamic output table %s`, path.Path)
 	case b.changes:
 		b.Schema = new(table.UpdateSchema())
 	case modifies(modification):
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "miniyt does not support the schema modification %.64q", modification)
+		return nil, errs.Generic("miniyt does not support the schema modification %.64q", modification)
 	}
 	return b, nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/queue"
 	"github.com/miniyt/miniyt/internal/tables/static"
@@ -11,7 +12,6 @@ import (
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 const replicatedTableObjectType = 425
@@ -38,7 +38,7 @@ func dynamicContent(f *dynamic.Format) *static.Table {
 // createDynamic makes the tablets of a new node, and returns its content.
 func createDynamic(s *cypress.Session, n *cypress.Node, given *schema.Schema, attrs cypress.Attributes) (*static.Table, error) {
 	if given == nil {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, `"schema" is mandatory for dynamic tables`)
+		return nil, errs.Generic(`"schema" is mandatory for dynamic tables`)
 	}
 	format, err := dynamic.NewFormat(dynamicSchema(*given))
 	if err != nil {
@@ -86,7 +86,7 @@ func registerQueueTable(typ yt.NodeType, mark string, tableSchema func() schema.
 // mountNew mounts a table whose attributes are not set yet.
 func mountNew(s *cypress.Session, n *cypress.Node, attrs cypress.Attributes) error {
 	if !s.Transaction().IsZero() {
-		return yterrors.Errorf(yterrors.CodeGeneric, "A queue consumer or producer is mounted at once, so it cannot be created in a transaction")
+		return errs.Generic("A queue consumer or producer is mounted at once, so it cannot be created in a transaction")
 	}
 	bundle := "default"
 	if _, err := attrs.Peek("tablet_cell_bundle", &bundle); err != nil {
@@ -113,7 +113,7 @@ func copyTable(s *cypress.Session, src, dst *cypress.Node, content *static.Table
 
 // errTableSwitched is for a snapshot lock that still sees a table as dynamic. Tablets have no snapshots.
 func errTableSwitched(path string) error {
-	return yterrors.Errorf(yterrors.CodeGeneric, "Table %s is no longer dynamic", path)
+	return errs.Generic("Table %s is no longer dynamic", path)
 }
 
 func destroyTable(s *cypress.Session, n *cypress.Node, _ *static.Table) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/store"
@@ -106,7 +107,7 @@ func readSettings(attribute func(name string) (yson.RawValue, bool)) (dynamic.Se
 	settings := dynamic.DefaultSettings()
 	var config map[string]yson.RawValue
 	if raw, found := attribute("mount_config"); found && yson.Unmarshal(raw, &config) != nil {
-		return settings, yterrors.Errorf(yterrors.CodeGeneric, `Attribute "mount_config" must be a map`)
+		return settings, errs.Generic(`Attribute "mount_config" must be a map`)
 	}
 	for field, value := range reflect.ValueOf(&settings).Elem().Fields() {
 		name := field.Tag.Get("yson")
@@ -118,7 +119,7 @@ func readSettings(attribute func(name string) (yson.RawValue, bool)) (dynamic.Se
 			continue
 		}
 		if err := yson.Unmarshal(raw, value.Addr().Interface()); err != nil {
-			return settings, yterrors.Errorf(yterrors.CodeGeneric, "Error parsing table mount configuration: attribute %q: %w", name, err)
+			return settings, errs.Generic("Error parsing table mount configuration: attribute %q: %w", name, err)
 		}
 	}
 	return settings, nil
@@ -132,11 +133,11 @@ func (c tabletChange) cells(o *yt.MountTableOptions) ([]guid.GUID, error) {
 	cells := o.TargetCellIDs
 	switch {
 	case o.CellID != nil && !o.CellID.IsZero() && len(cells) > 0:
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, `At most one of "cell_id" and "target_cell_ids" must be specified`)
+		return nil, errs.Generic(`At most one of "cell_id" and "target_cell_ids" must be specified`)
 	case o.CellID != nil && !o.CellID.IsZero():
 		cells = []guid.GUID{*o.CellID}
 	case len(cells) == 0 && c.CellID(bundle).IsZero():
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "No healthy tablet cells in bundle %q", bundle)
+		return nil, errs.Generic("No healthy tablet cells in bundle %q", bundle)
 	case len(cells) == 0:
 		return []guid.GUID{c.CellID(bundle)}, nil
 	}
@@ -170,7 +171,7 @@ func pivotKeys(given any) (keys [][]row.Value, err error) {
 	}
 	keys = [][]row.Value{}
 	if err := rowcodec.Convert(given, &keys); err != nil {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error parsing pivot keys: %w", err)
+		return nil, errs.Generic("Error parsing pivot keys: %w", err)
 	}
 	return keys, nil
 }
@@ -191,7 +192,7 @@ func (e *Engine) reshardTable(_ context.Context, cmd *command.ReshardTable) (err
 
 func (e *Engine) reshardTableAutomatic(_ context.Context, cmd *command.ReshardTableAutomatic) error {
 	if cmd.First != nil || cmd.Last != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Tablet indices cannot be specified for automatic reshard")
+		return errs.Generic("Tablet indices cannot be specified for automatic reshard")
 	}
 	return e.changeTablets(cmd, cmd.Tablets, func(c tabletChange) error {
 		var config dynamic.BalancerConfig

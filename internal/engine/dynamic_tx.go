@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
@@ -23,7 +24,7 @@ func txID(options *yt.TransactionOptions) guid.GUID {
 
 func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
 	if !txID(cmd.TransactionOptions).IsZero() {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Tablet transaction cannot have a parent")
+		return errs.Generic("Tablet transaction cannot have a parent")
 	}
 	options := dynamic.TxOptions{
 		Mode:          dynamic.Mode{Atomicity: yt.Atomicity(cmd.Atomicity), Durability: yt.Durability(cmd.Durability)},
@@ -106,7 +107,7 @@ func (d *dynamicTables) writer(options *yt.TransactionOptions) (*dynamic.Tx, err
 		return tx, nil
 	}
 	if _, sticky := d.sticky.Load(id); sticky {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Rows cannot be written in master transaction %v: start one of type \"tablet\"", id)
+		return nil, errs.Generic("Rows cannot be written in master transaction %v: start one of type \"tablet\"", id)
 	}
 	return nil, err
 }

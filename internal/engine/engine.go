@@ -76,7 +76,7 @@ func (e *Engine) dispatch(ctx context.Context, cmd command.Command) (err error) 
 	// The store drops the work of a writer that panics, so the host can go on.
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = yterrors.Errorf(yterrors.CodeGeneric, "Internal error in %s: %v", command.InfoOf(cmd).Name, cause).
+			err = errs.Generic("Internal error in %s: %v", command.InfoOf(cmd).Name, cause).
 				With("stack", string(debug.Stack()))
 		}
 	}()

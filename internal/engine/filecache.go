@@ -7,6 +7,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -21,10 +22,10 @@ func init() {
 func cacheEntry(cache command.Path, md5 string) (root, entry string, err error) {
 	const shardDigits = 2
 	if root, err = cache.Plain(); err != nil {
-		return "", "", yterrors.Errorf(yterrors.CodeGeneric, "Error in parameter cache_path: %w", err)
+		return "", "", errs.Generic("Error in parameter cache_path: %w", err)
 	}
 	if len(md5) < shardDigits {
-		return "", "", yterrors.Errorf(yterrors.CodeGeneric, "Parameter md5 is missing or too short: %q", md5)
+		return "", "", errs.Generic("Parameter md5 is missing or too short: %q", md5)
 	}
 	return root, strings.Join([]string{root, ypath.Escape(md5[len(md5)-shardDigits:]), ypath.Escape(md5)}, "/"), nil
 }
@@ -53,7 +54,7 @@ func (e *Engine) putFileToCache(_ context.Context, cmd *command.PutFileToCache) 
 		case actual == "":
 			return yterrors.Errorf(yterrors.CodeResolveError, `Attribute "md5" is not found: write %s with compute_md5`, path)
 		case actual != cmd.MD5:
-			return yterrors.Errorf(yterrors.CodeGeneric, "MD5 mismatch: expected %s, got %s", cmd.MD5, actual)
+			return errs.Generic("MD5 mismatch: expected %s, got %s", cmd.MD5, actual)
 		}
 		// The cache is written on the user's behalf, so that the right to use it is enough.
 		s, cmd.Result = s.AsRoot(), entry
@@ -77,7 +78,7 @@ func authorizeCache(s *cypress.Session, root string) error {
 		return nil
 	}
 	if err := s.Authorize(cache, cypress.Write); err != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, `You need "use" or "write" permission to use file cache: %w`, err)
+		return errs.Generic(`You need "use" or "write" permission to use file cache: %w`, err)
 	}
 	return nil
 }

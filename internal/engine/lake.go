@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/tx"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Lake is the data side of the catalog. It is opt-in, so the engine knows it only by this interface.
@@ -57,7 +57,7 @@ func init() {
 
 func needsLake[C command.Command](e *Engine, ctx context.Context, cmd C) error {
 	if !e.HasLake() {
-		return yterrors.Errorf(yterrors.CodeGeneric, "The instance keeps no data for its catalog: open it with lake.Enable")
+		return errs.Generic("The instance keeps no data for its catalog: open it with lake.Enable")
 	}
 	return mayUseLake(e, ctx, cmd)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -53,7 +54,7 @@ func (e *Engine) mutate(cmd command.Command, change func(*store.Txn) error) erro
 func (k keptAnswer) replay(cmd command.Command, options yt.MutatingOptions) error {
 	switch {
 	case !options.Retry:
-		return yterrors.Errorf(yterrors.CodeGeneric, `Duplicate request is not marked as "retry"`).
+		return errs.Generic(`Duplicate request is not marked as "retry"`).
 			With("mutation_id", options.MutationID.String())
 	case k.User != cmp.Or(cmd.Request().User, "root"):
 		return yterrors.Errorf(yterrors.CodeAuthorizationError, "Mutation %v belongs to another user", options.MutationID)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops"
 	"github.com/miniyt/miniyt/internal/ops/gojob"
 	"github.com/miniyt/miniyt/internal/ops/spec"
@@ -16,7 +17,6 @@ import (
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 var schedulerService service[*ops.Scheduler]
@@ -136,7 +136,7 @@ func handleOperations() {
 	})
 	describe(func(s scheduling, cmd *command.GetOperation) (ops.Attributes, error) {
 		if cmd.Alias != "" && !ptr.Value(cmd.IncludeRuntime) {
-			return nil, yterrors.Errorf(yterrors.CodeGeneric,
+			return nil, errs.Generic(
 				"Operation alias cannot be resolved without using runtime information; consider setting include_runtime = %%true")
 		}
 		return s.Get(s.ctx, s.session, refOf(cmd.Operation), cmd.GetOperationOptions)

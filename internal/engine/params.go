@@ -3,7 +3,6 @@ package engine
 import (
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // required refuses an empty value of a parameter.
@@ -42,5 +41,5 @@ func checkNesting(name string, value yson.RawValue) error {
 			depth--
 		}
 	}
-	return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /%s is nested more than %d deep", name, maxKeptDepth)
+	return errs.Generic("Parameter /%s is nested more than %d deep", name, maxKeptDepth)
 }

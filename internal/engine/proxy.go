@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/yt/yterrors"
+	"github.com/miniyt/miniyt/internal/errs"
 )
 
 func init() {
@@ -25,7 +25,7 @@ func (*Engine) discoverProxies(_ context.Context, cmd *command.DiscoverProxies) 
 		}
 	case "", "rpc", "grpc": // not served
 	default:
-		return yterrors.Errorf(yterrors.CodeGeneric, "Error reading parameter /type: %q is not a proxy type", cmd.Type)
+		return errs.Generic("Error reading parameter /type: %q is not a proxy type", cmd.Type)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/queue"
 	"github.com/miniyt/miniyt/yt"
@@ -48,7 +49,7 @@ func queuePair(s *cypress.Session, given command.Subscription) (pair queue.Pair,
 // findLocal is findDynamic for a table that must be on this cluster.
 func findLocal(s *cypress.Session, ref queue.Ref, permission cypress.Permission) (*dynamic.Table, error) {
 	if !isLocal(s, ref) {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Table %s is on cluster %.256q: send this command there", ref.Path, ref.Cluster)
+		return nil, errs.Generic("Table %s is on cluster %.256q: send this command there", ref.Path, ref.Cluster)
 	}
 	t, node, err := findDynamic(s, ref.Path, permission)
 	s.Touch(node)

@@ -6,7 +6,9 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/queue"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -36,7 +38,7 @@ func (e *Engine) pullQueue(ctx context.Context, cmd *command.PullQueue) error {
 			return nil, "", 0, err
 		}
 		node, _ := s.NodeByID(t.ID)
-		return t, cmd.User, 0, s.AuthorizeColumns(node, columnNames(t.Schema()))
+		return t, cmd.User, 0, s.AuthorizeColumns(node, row.ColumnNames(t.Schema()))
 	})
 }
 
@@ -74,7 +76,7 @@ func registeredConsumer(s *cypress.Session, of queue.Ref, path command.Path) (*d
 func (e *Engine) pull(ctx context.Context, call *command.Call[command.Rows], p command.Pull, access pullAccess) (err error) {
 	need("partition_index", p.Partition, &err)
 	if ptr.Value(p.Offset) < 0 || ptr.Or(p.MaxRowCount, 1) < 1 || ptr.Or(p.MaxDataWeight, 1) < 1 {
-		err = yterrors.Errorf(yterrors.CodeGeneric, "Cannot read a queue at a negative offset, or with limits that are not positive")
+		err = errs.Generic("Cannot read a queue at a negative offset, or with limits that are not positive")
 	}
 	if err != nil {
 		return err

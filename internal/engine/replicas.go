@@ -10,6 +10,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
@@ -41,7 +42,7 @@ func createReplica(s *cypress.Session, attrs cypress.Attributes, ignoreExisting 
 		err = errors.Join(err, takeErr)
 	}
 	for name := range attrs {
-		err = errors.Join(err, yterrors.Errorf(yterrors.CodeGeneric, "miniyt does not support the attribute %.64q of a table replica", name))
+		err = errors.Join(err, errs.Generic("miniyt does not support the attribute %.64q of a table replica", name))
 	}
 	if err = cmp.Or(err, required("table_path", tablePath), required("cluster_name", r.Cluster), required("replica_path", r.Path)); err != nil {
 		return id, err
@@ -83,7 +84,7 @@ func (e *Engine) otherCluster(name string) (command.Driver, error) {
 	if driver := e.config.Clusters[name]; driver != nil {
 		return driver, nil
 	}
-	return nil, yterrors.Errorf(yterrors.CodeGeneric, "No such cluster %.256q: register it with miniyt.Cluster", name)
+	return nil, errs.Generic("No such cluster %.256q: register it with miniyt.Cluster", name)
 }
 
 // replicaToChange returns a replica whose table the user may write.

@@ -5,12 +5,12 @@ import (
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/selectrows"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // defaultRowLimit is how many rows select_rows may read, and how many it may return.
@@ -30,7 +30,7 @@ func (e *Engine) prepareSelect(ctx context.Context, user, query string, o *yt.Se
 	}
 	version := ptr.Or(o.SyntaxVersion, 1)
 	if version != 1 && version != 2 {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Unknown syntax_version %d: there are 1 and 2", version)
+		return errs.Generic("Unknown syntax_version %d: there are 1 and 2", version)
 	}
 	read, err := e.beginRead(ctx, user, readOptions{
 		Tx: o.TransactionOptions, Timestamp: o.Timestamp, Since: o.RetentionTimestamp, Versions: o.VersionedReadOptions,
@@ -62,7 +62,7 @@ func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error 
 		Truncate:       !ptr.Or(cmd.FailOnIncompleteResult, true),
 	}
 	if options.InputRowLimit <= 0 || options.OutputRowLimit <= 0 {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Parameters /input_row_limit and /output_row_limit must be positive")
+		return errs.Generic("Parameters /input_row_limit and /output_row_limit must be positive")
 	}
 	return e.prepareSelect(ctx, cmd.User, cmd.Query, &cmd.SelectRowsOptions, func(s selectrows.Statement) error {
 		var read *atomic.Int64

@@ -11,7 +11,6 @@ import (
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 var treeService = newService(func(e *Engine) *cypress.Tree { return cypress.New(e.store, e) })
@@ -64,7 +63,7 @@ func sessionFor(s *cypress.Session, path ypath.Rich) (*cypress.Session, error) {
 	}
 	id, err := guid.ParseString(fmt.Sprint(path.TransactionID))
 	if err != nil {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error parsing the transaction_id of %s: %w", path.Path, err)
+		return nil, errs.Generic("Error parsing the transaction_id of %s: %w", path.Path, err)
 	}
 	return s.Under(id)
 }

@@ -5,11 +5,11 @@ import (
 	"runtime"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func init() { handle((*Engine).executeSQL) }
@@ -40,9 +40,9 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err e
 	case err != nil:
 		return err
 	case cmd.Threads < 0:
-		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /threads cannot be negative")
+		return errs.Generic("Parameter /threads cannot be negative")
 	case cmd.ReadOnly && parsed.Action != ast.Read && !parsed.Explain:
-		return yterrors.Errorf(yterrors.CodeGeneric, "The statement writes to a table, and the query is read-only")
+		return errs.Generic("The statement writes to a table, and the query is read-only")
 	}
 	s := &sqlStatement{e: e, cmd: cmd, parsed: parsed}
 	if s.tables, err = e.newCypressSource(ctx, cmd); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/row"
@@ -30,7 +31,7 @@ func (s *sqlStatement) target() (sqlTarget, error) {
 	name := sql.NameOf(s.parsed.Target)
 	target := sqlTarget{path: ypath.Path(name.Path)}
 	if name.Path == "" || name.Path[0] == '<' {
-		return target, yterrors.Errorf(yterrors.CodeGeneric, "Cannot write to %q: give the plain path of a table, as in [//path/to/table]", name)
+		return target, errs.Generic("Cannot write to %q: give the plain path of a table, as in [//path/to/table]", name)
 	}
 	if s.parsed.Action != ast.Insert {
 		return target, nil

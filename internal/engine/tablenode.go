@@ -7,6 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/chunk"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/tables/static"
@@ -14,7 +15,6 @@ import (
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 const tableObjectType = 401
@@ -56,11 +56,11 @@ func createTable(s *cypress.Session, n *cypress.Node, attrs cypress.Attributes) 
 	}
 	for _, name := range []string{"pivot_keys", "tablet_count", "trimmed_row_counts", "upstream_replica_id"} {
 		if _, found := attrs[name]; found {
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Attribute %q can only be set for a dynamic table", name)
+			return nil, errs.Generic("Attribute %q can only be set for a dynamic table", name)
 		}
 	}
 	if n.Type() == string(yt.NodeReplicatedTable) {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Replicated table must be dynamic")
+		return nil, errs.Generic("Replicated table must be dynamic")
 	}
 	if given == nil {
 		return static.Weak(), nil
@@ -149,7 +149,7 @@ func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error 
 			return err
 		}
 		if modifies(cmd.SchemaModification) && (t.Dynamic || ptr.Value(o.Dynamic)) {
-			return yterrors.Errorf(yterrors.CodeGeneric, "Schema modification cannot be applied to a dynamic table")
+			return errs.Generic("Schema modification cannot be applied to a dynamic table")
 		}
 		if o.Schema, err = chooseSchema(s, o.Schema, cmd.SchemaID); err == nil {
 			switchMode, err = e.planSwitch(ctx, lease, t, &o)
@@ -179,7 +179,7 @@ func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error 
 
 func alterStatic(t tableNode, o *yt.AlterTableOptions, modification string) (err error) {
 	if o.UpstreamReplicaID != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Can only set upstream replica for dynamic tables")
+		return errs.Generic("Can only set upstream replica for dynamic tables")
 	}
 	altered := t.Table
 	if o.Schema != nil {

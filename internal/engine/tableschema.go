@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/static"
@@ -34,7 +35,7 @@ func chooseSchema(s *cypress.Session, given *schema.Schema, id guid.GUID) (*sche
 			continue
 		}
 		if given != nil && !given.Equal(*t.Schema) {
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, `Both "schema" and "schema_id" specified and they refer to different schemas`)
+			return nil, errs.Generic(`Both "schema" and "schema_id" specified and they refer to different schemas`)
 		}
 		return t.Schema, nil
 	}
@@ -49,13 +50,13 @@ func modifySchema(t *static.Table, modification string) (*static.Table, error) {
 	sorted := modification == "unversioned_update"
 	switch {
 	case !sorted && modification != "unversioned_update_unsorted":
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Unknown schema modification %.64q", modification)
+		return nil, errs.Generic("Unknown schema modification %.64q", modification)
 	case t.Chunks.Stats().Rows > 0:
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, refusal+"an empty table")
+		return nil, errs.Generic(refusal + "an empty table")
 	case t.Schema.KeyCount() == 0:
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, refusal+"sorted schema")
+		return nil, errs.Generic(refusal + "sorted schema")
 	case !t.Schema.IsStrict():
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, refusal+"strict schema")
+		return nil, errs.Generic(refusal + "strict schema")
 	}
 	changes := dynamic.UpdateSchema(t.Schema)
 	if !sorted {

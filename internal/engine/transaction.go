@@ -14,7 +14,6 @@ import (
 	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func init() {
@@ -32,10 +31,10 @@ func (e *Engine) startTransaction(_ context.Context, cmd *command.StartTransacti
 		return e.startTabletTx(cmd)
 	case command.MasterTransaction, "":
 	default:
-		return yterrors.Errorf(yterrors.CodeGeneric, `Transaction type must be "master" or "tablet", not %.64q`, cmd.Type)
+		return errs.Generic(`Transaction type must be "master" or "tablet", not %.64q`, cmd.Type)
 	}
 	if cmd.Atomicity != "" && cmd.Atomicity != "full" || cmd.Durability != "" && cmd.Durability != "sync" {
-		return yterrors.Errorf(yterrors.CodeGeneric, `Master transactions must have "full" atomicity and "sync" durability`)
+		return errs.Generic(`Master transactions must have "full" atomicity and "sync" durability`)
 	}
 	options := cypress.TransactionOptions{
 		Timeout: timeoutOf(cmd), Deadline: time.Time(ptr.Value(cmd.Deadline)),

@@ -4,15 +4,15 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // The functions of this file define what each operator means. The vector kernels only do the same
 // faster, and hand every case that might be an error back to these.
 
 func failf(format string, args ...any) (row.Value, error) {
-	return row.Value{}, yterrors.Errorf(yterrors.CodeGeneric, format, args...)
+	return row.Value{}, errs.Generic(format, args...)
 }
 
 func bit(b bool) uint64 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/wire"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -53,13 +54,13 @@ func (c *Control) Inject(f Fault) (*Rule, error) {
 	r := &Rule{Fault: f, control: c, info: cmp.Or(command.Find(command.V4, f.Command), command.Find(command.V3, f.Command))}
 	switch {
 	case f.Command != "" && r.info == nil:
-		return nil, errorf("A fault names the unknown command %q", f.Command)
+		return nil, errs.Generic("A fault names the unknown command %q", f.Command)
 	case f.Skip < 0 || f.Delay < 0:
-		return nil, errorf("The fault for %v has a negative count or delay", f)
+		return nil, errs.Generic("The fault for %v has a negative count or delay", f)
 	case f.Delay == 0 && f.Code == 0 && !f.Drop && !f.LoseAnswer && !f.AbortTransaction:
-		return nil, errorf("The fault for %v does nothing", f)
+		return nil, errs.Generic("The fault for %v does nothing", f)
 	case f.Drop && (f.Code != 0 || f.LoseAnswer):
-		return nil, errorf("The fault for %v drops the connection, so it can have no code and no answer to lose", f)
+		return nil, errs.Generic("The fault for %v drops the connection, so it can have no code and no answer to lose", f)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -180,8 +181,4 @@ func (c *Control) Unused() []string {
 		}
 	}
 	return unused
-}
-
-func errorf(format string, args ...any) error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
 }

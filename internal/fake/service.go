@@ -12,6 +12,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/fixture"
 	"github.com/miniyt/miniyt/internal/wire"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -148,7 +149,7 @@ func serveHold(_ context.Context, c *Control, r struct {
 	Path  string       `json:"path"`
 }) (answer, error) {
 	if r.Stage != engine.StageMount && r.Stage != engine.StageOperation && r.Stage != engine.StageReplication {
-		return nil, errorf("Stage %q is not mount, operation or replication", r.Stage)
+		return nil, errs.Generic("Stage %q is not mount, operation or replication", r.Stage)
 	}
 	c.Hold(r.Stage, r.Path)
 	return answer{}, nil

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -152,7 +153,7 @@ func (c *Control) LoseLocks(ctx context.Context, path ypath.Path) error {
 		return err
 	}
 	if len(locks) == 0 {
-		return errorf("Node %s has no lock to lose", path)
+		return errs.Generic("Node %s has no lock to lose", path)
 	}
 	var err error
 	for _, lock := range locks {
@@ -167,7 +168,7 @@ func (c *Control) LoseLocks(ctx context.Context, path ypath.Path) error {
 // over HTTP pings by the wall clock, so the transactions that one is pinging are pinged for it.
 func (c *Control) Advance(ctx context.Context, d time.Duration) error {
 	if d < 0 {
-		return errorf("Time cannot go back by %v", -d)
+		return errs.Generic("Time cannot go back by %v", -d)
 	}
 	for _, t := range c.tracked() {
 		if time.Since(t.pingedOverHTTP) < t.timeout {

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"io"
 	"strings"
+
+	"github.com/miniyt/miniyt/internal/errs"
 )
 
 // binaryReader reads little-endian numbers and strings. After the first error it gives zeros.
@@ -19,7 +21,7 @@ func newBinaryReader(in io.Reader) *binaryReader {
 
 func (r *binaryReader) fail(err error) {
 	if err == io.EOF {
-		err = errorf("Premature end of stream")
+		err = errs.Generic("Premature end of stream")
 	}
 	if r.err == nil {
 		r.err = err
@@ -60,7 +62,7 @@ func (r *binaryReader) bytes(n uint64) string {
 		return string(r.take(int(n)))
 	}
 	if n > MaxRecordSize {
-		r.fail(errorf("Field is too long: %d bytes, and the limit is %d", n, MaxRecordSize))
+		r.fail(errs.Generic("Field is too long: %d bytes, and the limit is %d", n, MaxRecordSize))
 	}
 	var s strings.Builder
 	for r.err == nil && s.Len() < int(n) {

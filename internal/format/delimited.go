@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 )
 
@@ -14,7 +15,7 @@ type char byte
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (c *char) UnmarshalText(text []byte) error {
 	if len(text) != 1 {
-		return errorf("Expected string of length 1 but found of length %d", len(text))
+		return errs.Generic("Expected string of length 1 but found of length %d", len(text))
 	}
 	*c = char(text[0])
 	return nil
@@ -146,7 +147,7 @@ func (r *lineReader) next() (line string, ended bool, err error) {
 		case err != io.EOF || len(r.line) == 0:
 			return "", false, err
 		case endsInEscape(r.escaping, r.line):
-			return "", false, errorf("Incomplete escape sequence")
+			return "", false, errs.Generic("Incomplete escape sequence")
 		default:
 			return string(r.line), false, nil
 		}
@@ -173,7 +174,7 @@ func (n *nameChecker) check(cells row.Row) error {
 	clear(n.seen)
 	for i, c := range cells {
 		if n.seen[c.Name] = struct{}{}; len(n.seen) <= i {
-			return errorf("Duplicate column %.256q in a row", c.Name)
+			return errs.Generic("Duplicate column %.256q in a row", c.Name)
 		}
 		n.checked = append(n.checked, c.Name)
 	}

@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -61,12 +62,12 @@ func (s *dsvSyntax) appendFields(dst []byte, cells row.Row, skipUnsupported bool
 // parseFields appends the fields of a line to cells.
 func (s *dsvSyntax) parseFields(cells row.Row, line string) (row.Row, error) {
 	if s.EnableEscaping && strings.IndexByte(line, 0) >= 0 && s.FieldSeparator != 0 && s.KeyValueSeparator != 0 {
-		return nil, errorf(`Unescaped \0 symbol in DSV`)
+		return nil, errs.Generic(`Unescaped \0 symbol in DSV`)
 	}
 	var field string
 	if s.LinePrefix != nil {
 		if field, line, _ = s.cut(line, s.FieldSeparator); field != *s.LinePrefix {
-			return nil, errorf("Malformed line prefix in DSV: expected %q, found %.64q", *s.LinePrefix, field)
+			return nil, errs.Generic("Malformed line prefix in DSV: expected %q, found %.64q", *s.LinePrefix, field)
 		}
 	}
 	for line != "" {
@@ -75,7 +76,7 @@ func (s *dsvSyntax) parseFields(cells row.Row, line string) (row.Row, error) {
 			cells = append(cells, row.Cell{Name: s.unescape(name), Value: row.String(s.unescape(value))})
 		}
 		if len(cells) > row.MaxCells {
-			return nil, errorf("Too many columns in a row: the limit is %d", row.MaxCells)
+			return nil, errs.Generic("Too many columns in a row: the limit is %d", row.MaxCells)
 		}
 	}
 	return cells, nil
@@ -93,7 +94,7 @@ func defaultDSV() *dsvOptions {
 
 func (o *dsvOptions) check() error {
 	if o.TableIndexColumn == "" {
-		return errorf(`"table_index_column" must not be empty`)
+		return errs.Generic(`"table_index_column" must not be empty`)
 	}
 	o.prepare()
 	return nil

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -57,9 +58,9 @@ func defaults(name string) (options, error) {
 	case "skiff":
 		return &skiffOptions{}, nil
 	case "protobuf", "arrow", "yaml", "blob":
-		return nil, errorf("Format %q is not supported by miniyt", name)
+		return nil, errs.Generic("Format %q is not supported by miniyt", name)
 	}
-	return nil, errorf("Invalid format name %q", name)
+	return nil, errs.Generic("Invalid format name %q", name)
 }
 
 // Parse returns the format that a node such as <format=text>yson describes.
@@ -69,7 +70,7 @@ func Parse(spec yson.RawValue) (*Format, error) {
 		Name  string                   `yson:",value"`
 	}
 	if err := yson.Unmarshal(spec, &node); err != nil {
-		return nil, errorf("Format can only be parsed from a string: %w", err)
+		return nil, errs.Generic("Format can only be parsed from a string: %w", err)
 	}
 	options, err := defaults(node.Name)
 	if err != nil {
@@ -77,7 +78,7 @@ func Parse(spec yson.RawValue) (*Format, error) {
 	}
 	f := &Format{name: node.Name, options: options, types: typecheck.Options{ComplexTypeMode: typecheck.Named}}
 	if err := f.configure(node.Attrs); err != nil {
-		return nil, errorf("Failed to parse config for %s format: %w", node.Name, err)
+		return nil, errs.Generic("Failed to parse config for %s format: %w", node.Name, err)
 	}
 	if node.Name == "skiff" {
 		// Composites are positional on the wire, but named inside YSON fields: take both.
@@ -127,7 +128,7 @@ func (f *Format) Name() string { return f.name }
 func (f *Format) ReadNode(r io.Reader) (yson.RawValue, error) {
 	input, ok := f.options.(nodeInput)
 	if !ok {
-		return nil, errorf("Unsupported input format %q for structured data", f.name)
+		return nil, errs.Generic("Unsupported input format %q for structured data", f.name)
 	}
 	node, err := input.readNode(&boundedReader{in: r})
 	if err != nil {
@@ -139,7 +140,7 @@ func (f *Format) ReadNode(r io.Reader) (yson.RawValue, error) {
 // CheckNodeOutput returns the error that [Format.WriteNode] would give for any node.
 func (f *Format) CheckNodeOutput() error {
 	if _, ok := f.options.(nodeOutput); !ok {
-		return errorf("Unsupported output format %q for structured data", f.name)
+		return errs.Generic("Unsupported output format %q for structured data", f.name)
 	}
 	return nil
 }
@@ -160,11 +161,7 @@ func (f *Format) WriteNode(w io.Writer, node yson.RawValue) error {
 }
 
 func (f *Format) parseError(err error) *yterrors.Error {
-	return errorf("Error occurred while parsing %s: %w", f.name, err)
-}
-
-func errorf(format string, args ...any) *yterrors.Error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
+	return errs.Generic("Error occurred while parsing %s: %w", f.name, err)
 }
 
 // unrepresentable reports data that a format cannot express.
@@ -174,7 +171,7 @@ func unrepresentable(format string, args ...any) error {
 
 func checkEnum(option, value string, allowed ...string) error {
 	if !slices.Contains(allowed, value) {
-		return errorf("Invalid value %q of %q: expected one of %q", value, option, allowed)
+		return errs.Generic("Invalid value %q of %q: expected one of %q", value, option, allowed)
 	}
 	return nil
 }
@@ -184,7 +181,7 @@ func indexNames(option string, names []string) (map[string]int, error) {
 	index := make(map[string]int, len(names))
 	for i, name := range names {
 		if index[name] = i; len(index) <= i {
-			return nil, errorf("Duplicate column name %q in %q", name, option)
+			return nil, errs.Generic("Duplicate column name %q in %q", name, option)
 		}
 	}
 	return index, nil

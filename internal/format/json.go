@@ -3,6 +3,7 @@ package format
 import (
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -45,7 +46,7 @@ func defaultJSON() *jsonOptions {
 
 func (o *jsonOptions) check() error {
 	if o.SupportInfinity && o.StringifyNaNAndInfinity {
-		return errorf(`"support_infinity" and "stringify_nan_and_infinity" cannot be specified simultaneously`)
+		return errs.Generic(`"support_infinity" and "stringify_nan_and_infinity" cannot be specified simultaneously`)
 	}
 	if o.NestingLevelLimit <= 0 || o.NestingLevelLimit > maxJSONDepth {
 		o.NestingLevelLimit = maxJSONDepth

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -99,15 +100,15 @@ func (d *jsonDecoder) findWrapper(at int32) (w wrapper, err error) {
 			continue
 		}
 		if *member != 0 {
-			return w, errorf("Duplicate key %q", d.text(key))
+			return w, errs.Generic("Duplicate key %q", d.text(key))
 		}
 		*member = key + 1
 	}
 	switch {
 	case w.attrs != 0 && w.value == 0:
-		err = errorf(`Found key "$attributes" without key "$value"`)
+		err = errs.Generic(`Found key "$attributes" without key "$value"`)
 	case w.attrs != 0 && tokens[w.attrs].bracket != '{':
-		err = errorf(`Value of "$attributes" must be a map`)
+		err = errs.Generic(`Value of "$attributes" must be a map`)
 	}
 	return w, err
 }
@@ -146,7 +147,7 @@ func (d *jsonDecoder) members(at int32) error {
 		name := d.text(key)
 		if len(name) > 0 && name[0] == '$' && !d.parser.Plain && d.parser.AttributesMode != attrsNever {
 			if !bytes.HasPrefix(name, []byte("$$")) {
-				return errorf(`Key %q starts with single "$"; use "$%s" to encode this key in JSON format`, name, name)
+				return errs.Generic(`Key %q starts with single "$"; use "$%s" to encode this key in JSON format`, name, name)
 			}
 			name = name[1:]
 		}
@@ -161,12 +162,12 @@ func (d *jsonDecoder) members(at int32) error {
 // typed returns the $value as its $type says.
 func (d *jsonDecoder) typed(w wrapper) (row.Value, error) {
 	if d.parser.tokens[w.typ].kind != row.KindString {
-		return row.Value{}, errorf(`Value of "$type" must be a string`)
+		return row.Value{}, errs.Generic(`Value of "$type" must be a string`)
 	}
 	want := row.KindInt64
 	for ; want.String() != string(d.text(w.typ)); want++ {
 		if want == row.KindString {
-			return row.Value{}, errorf(`Unexpected "$type" value %q`, d.text(w.typ))
+			return row.Value{}, errs.Generic(`Unexpected "$type" value %q`, d.text(w.typ))
 		}
 	}
 	switch token := d.parser.tokens[w.value]; {
@@ -174,7 +175,7 @@ func (d *jsonDecoder) typed(w wrapper) (row.Value, error) {
 		if v, ok := row.ParseText(want, string(d.text(w.value))); ok {
 			return v, nil
 		}
-		return row.Value{}, errorf("Invalid %s string %.64q", want, d.text(w.value))
+		return row.Value{}, errs.Generic("Invalid %s string %.64q", want, d.text(w.value))
 	case token.kind == want, token.kind == row.KindInt64 && want == row.KindUint64 && int64(token.bits) >= 0:
 		return row.FromBits(want, token.bits), nil
 	case token.kind == row.KindInt64 && want == row.KindDouble:
@@ -182,5 +183,5 @@ func (d *jsonDecoder) typed(w wrapper) (row.Value, error) {
 	case token.kind == row.KindUint64 && want == row.KindDouble:
 		return row.Double(float64(token.bits)), nil
 	}
-	return row.Value{}, errorf(`Type mismatch in JSON: "$value" is not of type %q`, want)
+	return row.Value{}, errs.Generic(`Type mismatch in JSON: "$value" is not of type %q`, want)
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 )
 
@@ -74,7 +75,7 @@ func (p *jsonParser) skipSpace() int {
 }
 
 func (p *jsonParser) errorf(format string, args ...any) error {
-	return errorf(format+" at offset %d", append(args, p.base+int64(p.pos))...)
+	return errs.Generic(format+" at offset %d", append(args, p.base+int64(p.pos))...)
 }
 
 func (p *jsonParser) unexpected(c int, expected string) error {

@@ -3,6 +3,7 @@ package format
 import (
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -40,7 +41,7 @@ type target struct {
 func (f *Format) NewReader(in io.Reader) (*Reader, error) {
 	input, ok := f.options.(tableInput)
 	if !ok {
-		return nil, errorf("Unsupported input format %q", f.name)
+		return nil, errs.Generic("Unsupported input format %q", f.name)
 	}
 	r := &Reader{format: f, in: boundedReader{in: in}}
 	var err error
@@ -97,7 +98,7 @@ type boundedReader struct {
 
 func (b *boundedReader) Read(p []byte) (n int, err error) {
 	if b.err == nil && b.used > MaxRecordSize {
-		b.err = errorf("Memory limit exceeded: a record is longer than %d bytes", MaxRecordSize)
+		b.err = errs.Generic("Memory limit exceeded: a record is longer than %d bytes", MaxRecordSize)
 	}
 	if b.err == nil {
 		n, b.err = b.in.Read(p[:min(len(p), MaxRecordSize+1-b.used)])

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -38,7 +39,7 @@ func defaultSchemafulDSV() *schemafulOptions {
 
 func (o *schemafulOptions) check() (err error) {
 	if len(o.Columns) == 0 {
-		return errorf(`Missing "columns" attribute in schemaful DSV format`)
+		return errs.Generic(`Missing "columns" attribute in schemaful DSV format`)
 	}
 	if o.index, err = indexNames("columns", o.Columns); err != nil {
 		return err
@@ -108,7 +109,7 @@ type schemafulDecoder struct {
 
 func (o *schemafulOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
 	if o.EnableColumnNamesHeader {
-		return nil, errorf(`Parameter "enable_column_names_header" must not be specified in schemaful DSV parser`)
+		return nil, errs.Generic(`Parameter "enable_column_names_header" must not be specified in schemaful DSV parser`)
 	}
 	return &schemafulDecoder{schemafulOptions: o, in: o.lines(in, o.RecordSeparator)}, nil
 }
@@ -122,20 +123,20 @@ func (d *schemafulDecoder) decode() (*row.Record, error) {
 		return nil, err
 	}
 	if !ended {
-		return nil, errorf("Row is not finished: it lacks the record separator")
+		return nil, errs.Generic("Row is not finished: it lacks the record separator")
 	}
 	table, more := int64(0), true
 	if d.EnableTableIndex {
 		var field string
 		field, line, more = d.cut(line, d.FieldSeparator)
 		if table, err = strconv.ParseInt(field, 10, 32); err != nil {
-			return nil, errorf("Invalid table index %.64q", field)
+			return nil, errs.Generic("Invalid table index %.64q", field)
 		}
 	}
 	d.record.Row = d.record.Row[:0]
 	for i, name := range d.Columns {
 		if !more {
-			return nil, errorf("Row is incomplete: expected %d fields but found %d", len(d.Columns), i)
+			return nil, errs.Generic("Row is incomplete: expected %d fields but found %d", len(d.Columns), i)
 		}
 		var field string
 		field, line, more = d.cut(line, d.FieldSeparator)
@@ -146,7 +147,7 @@ func (d *schemafulDecoder) decode() (*row.Record, error) {
 		d.record.Row = append(d.record.Row, cell)
 	}
 	if more {
-		return nil, errorf("Too many fields in row: expected %d but found more", len(d.Columns))
+		return nil, errs.Generic("Too many fields in row: expected %d but found more", len(d.Columns))
 	}
 	return d.tables.route(&d.record, table), nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -66,11 +67,11 @@ func (w *wire) classify() error {
 	case family == "uint" && w.size > 0:
 		w.kind = row.KindUint64
 	case w.Type != "tuple" && !w.isVariant() && !w.isRepeated():
-		return errorf("Invalid wire type %q", w.Type)
+		return errs.Generic("Invalid wire type %q", w.Type)
 	case w.Children == nil:
-		return errorf("Complex type %q lacks children", w.Type)
+		return errs.Generic("Complex type %q lacks children", w.Type)
 	case w.size > 0 && len(w.Children) > int(w.endTag()):
-		return errorf("Type %q has too many children", w.Type)
+		return errs.Generic("Type %q has too many children", w.Type)
 	default:
 		return nil
 	}
@@ -111,7 +112,7 @@ type skiffLayout struct {
 
 func (o *skiffOptions) check() error {
 	if len(o.Tables) == 0 {
-		return errorf(`Missing required parameter "table_skiff_schemas"`)
+		return errs.Generic(`Missing required parameter "table_skiff_schemas"`)
 	}
 	if o.Intermediate != nil {
 		if _, err := typecheck.ValidateSchema(*o.Intermediate); err != nil {
@@ -136,15 +137,15 @@ func (o *skiffOptions) check() error {
 func (o *skiffOptions) resolve(w *wire, depth int) (_ *wire, err error) {
 	switch {
 	case w == nil:
-		return nil, errorf("Invalid type for Skiff schema description: expected a map or a string")
+		return nil, errs.Generic("Invalid type for Skiff schema description: expected a map or a string")
 	case depth > yson.MaxDepth:
-		return nil, errorf("Skiff schema is recursive or too deep")
+		return nil, errs.Generic("Skiff schema is recursive or too deep")
 	case w.resolved:
 		return w, nil
 	case w.reference != "":
 		name, ok := strings.CutPrefix(w.reference, "$")
 		if !ok || o.Registry[name] == nil {
-			return nil, errorf("Cannot resolve type reference %q", w.reference)
+			return nil, errs.Generic("Cannot resolve type reference %q", w.reference)
 		}
 		return o.resolve(o.Registry[name], depth+1)
 	}
@@ -158,7 +159,7 @@ func (o *skiffOptions) resolve(w *wire, depth int) (_ *wire, err error) {
 
 func layoutOf(table *wire) (l skiffLayout, err error) {
 	if table.Type != "tuple" {
-		return l, errorf(`Invalid wire type for table row: expected "tuple", found %q`, table.Type)
+		return l, errs.Generic(`Invalid wire type for table row: expected "tuple", found %q`, table.Type)
 	}
 	l.dense = table.Children
 	if last := len(l.dense) - 1; last >= 0 && l.dense[last].Name == skiffOtherColumns && l.dense[last].Type == "yson32" {
@@ -170,10 +171,10 @@ func layoutOf(table *wire) (l skiffLayout, err error) {
 	var names []string
 	for i, field := range slices.Concat(l.dense, l.sparse) {
 		if field.Name == "" {
-			return l, errorf("Element #%d of row Skiff schema must have a name", i)
+			return l, errs.Generic("Element #%d of row Skiff schema must have a name", i)
 		}
 		if special, valid := checkSpecial(field); special && (!valid || i >= len(l.dense)) {
-			return l, errorf("Special column %q has an invalid placement or Skiff type", field.Name)
+			return l, errs.Generic("Special column %q has an invalid placement or Skiff type", field.Name)
 		}
 		names = append(names, field.Name)
 	}

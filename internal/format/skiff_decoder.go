@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -32,11 +33,11 @@ func (o *skiffOptions) newDecoder(in io.Reader, to *target) (decoder, error) {
 func (d *skiffDecoder) matchTarget() error {
 	index := d.target.index
 	if index < 0 || index >= len(d.layouts) {
-		return errorf("Skiff format config does not describe table #%d", index)
+		return errs.Generic("Skiff format config does not describe table #%d", index)
 	}
 	table, err := skiffMatcher{schema: d.schemaOf(index, d.target.schema), parsing: true}.table(d.layouts[index])
 	if err != nil {
-		return errorf("Cannot create Skiff parser for table #%d: %w", index, err)
+		return errs.Generic("Cannot create Skiff parser for table #%d: %w", index, err)
 	}
 	d.table = &table
 	return nil
@@ -53,7 +54,7 @@ func (d *skiffDecoder) decode() (*row.Record, error) {
 	}
 	t := d.table
 	if tag := d.in.unsigned(2); tag != 0 {
-		return nil, errorf("Unknown table index variant16 tag %d", tag)
+		return nil, errs.Generic("Unknown table index variant16 tag %d", tag)
 	}
 	d.record.Row = d.record.Row[:0]
 	for i := range t.dense {
@@ -73,7 +74,7 @@ func (d *skiffDecoder) decode() (*row.Record, error) {
 func (d *skiffDecoder) tag(size, n int) int {
 	tag := int(d.in.unsigned(size))
 	if tag >= n {
-		d.in.fail(errorf("Found bad variant%d tag %d", 8*size, tag))
+		d.in.fail(errs.Generic("Found bad variant%d tag %d", 8*size, tag))
 		return 0
 	}
 	return tag
@@ -86,7 +87,7 @@ func (d *skiffDecoder) sparse(columns []skiffColumn) {
 			return
 		}
 		if max(tag, n) >= len(columns) {
-			d.in.fail(errorf("Bad or repeated sparse field index %d, total sparse field count %d", tag, len(columns)))
+			d.in.fail(errs.Generic("Bad or repeated sparse field index %d, total sparse field count %d", tag, len(columns)))
 			return
 		}
 		d.cell(&columns[tag])
@@ -100,7 +101,7 @@ func (d *skiffDecoder) other() {
 		return
 	}
 	if other.Type != row.RecordRow || len(other.Attrs) > 0 {
-		d.in.fail(errorf("Value of %q must be a map without attributes", skiffOtherColumns))
+		d.in.fail(errs.Generic("Value of %q must be a map without attributes", skiffOtherColumns))
 	}
 	d.in.fail(d.nodes.CheckFinish())
 	d.record.Row = append(d.record.Row, other.Row...)
@@ -146,7 +147,7 @@ func (d *skiffDecoder) scalar(t *skiffType) row.Value {
 	case row.KindBoolean:
 		b := d.in.unsigned(1)
 		if b > 1 {
-			d.in.fail(errorf("Invalid boolean value %d", b))
+			d.in.fail(errs.Generic("Invalid boolean value %d", b))
 		}
 		return row.Boolean(b == 1)
 	case row.KindString:
@@ -194,11 +195,11 @@ func (d *skiffDecoder) list(t *skiffType) {
 	d.out.BeginList()
 	for tag := d.in.unsigned(t.size); tag != t.endTag() && d.in.err == nil; tag = d.in.unsigned(t.size) {
 		if tag != 0 {
-			d.in.fail(errorf("Found bad %s tag %d", t.Type, tag))
+			d.in.fail(errs.Generic("Found bad %s tag %d", t.Type, tag))
 		}
 		// One byte of input may stand for a whole struct of nulls.
 		if d.composite(t.parts[0]); len(d.out.Buffer()) > MaxRecordSize {
-			d.in.fail(errorf("Memory limit exceeded: a value is longer than %d bytes", MaxRecordSize))
+			d.in.fail(errs.Generic("Memory limit exceeded: a value is longer than %d bytes", MaxRecordSize))
 		}
 	}
 	d.out.EndList()

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -45,7 +46,7 @@ func (o *skiffOptions) newEncoder(schemas []*schema.Schema) (encoder, error) {
 		s := o.schemaOf(i, ofTable(schemas, i))
 		table, err := skiffMatcher{schema: s}.table(layout)
 		if err != nil {
-			return nil, errorf("Cannot create Skiff writer for table #%d: %w", i, err)
+			return nil, errs.Generic("Cannot create Skiff writer for table #%d: %w", i, err)
 		}
 		out := skiffOutput{skiffTable: table, index: map[string]int{}, presenter: typecheck.NewPresenter(s, typecheck.Options{})}
 		for at, c := range table.columns {
@@ -69,7 +70,7 @@ func (e *skiffEncoder) encode(dst []byte, record *row.Record, table int) ([]byte
 		e.keySwitch = true
 	case row.RecordRow:
 		if table < 0 || table >= len(e.tables) {
-			return dst, errorf("Table #%d is not described by Skiff schema", table)
+			return dst, errs.Generic("Table #%d is not described by Skiff schema", table)
 		}
 		e.buf = appendUnsigned(dst, uint64(table), 2)
 		err := e.row(&e.tables[table], record.Row)
@@ -161,7 +162,7 @@ func (e *skiffEncoder) special(c *skiffColumn) {
 	case len(c.typ.Children) == 3:
 		e.tag(2, 1)
 	default:
-		e.cursor.fail(errorf("Index requested but reader did not return it"))
+		e.cursor.fail(errs.Generic("Index requested but reader did not return it"))
 	}
 }
 
@@ -173,7 +174,7 @@ func (e *skiffEncoder) cell(c *skiffColumn, v row.Value) {
 		e.tag(0, 1)
 		return
 	case c.typ.sort == skiffUnknown:
-		e.cursor.fail(errorf("Cannot represent a nonnull value of a column absent in schema as a composite Skiff value"))
+		e.cursor.fail(errs.Generic("Cannot represent a nonnull value of a column absent in schema as a composite Skiff value"))
 		return
 	case c.optional:
 		e.tag(1, 1)
@@ -195,10 +196,10 @@ func (e *skiffEncoder) scalar(t *skiffType, v row.Value) {
 	case want == row.KindAny && v.Kind() != row.KindAny:
 		e.yson32(v.MarshalYSON)
 	case v.Kind() != want:
-		e.cursor.fail(errorf("Unexpected type: Skiff format expected %q, actual table type %q", want, v.Kind()))
+		e.cursor.fail(errs.Generic("Unexpected type: Skiff format expected %q, actual table type %q", want, v.Kind()))
 	case t.sort != skiffPlain:
 		if len(v.Bytes()) != t.size {
-			e.cursor.fail(errorf("Invalid size of value: expected %d, actual %d", t.size, len(v.Bytes())))
+			e.cursor.fail(errs.Generic("Invalid size of value: expected %d, actual %d", t.size, len(v.Bytes())))
 			return
 		}
 		e.buf = append(e.buf, v.Bytes()...)
@@ -206,7 +207,7 @@ func (e *skiffEncoder) scalar(t *skiffType, v row.Value) {
 	case want.Fixed():
 		if shift := 64 - 8*t.size; want == row.KindInt64 && v.Int64()<<shift>>shift != v.Int64() ||
 			want == row.KindUint64 && v.Uint64()<<shift>>shift != v.Uint64() {
-			e.cursor.fail(errorf("Value %s is out of range for wire type %q", row.Text(v), t.Type))
+			e.cursor.fail(errs.Generic("Value %s is out of range for wire type %q", row.Text(v), t.Type))
 		}
 		e.buf = appendUnsigned(e.buf, v.Bits(), t.size)
 	case want != row.KindNull:
@@ -272,7 +273,7 @@ func (e *skiffEncoder) sequence(parts []*skiffType) {
 		case part.sort <= skiffUUID:
 			e.scalar(part, row.Value{})
 		case part.sort != skiffUnsent:
-			e.cursor.fail(errorf("Value lacks a required member"))
+			e.cursor.fail(errs.Generic("Value lacks a required member"))
 		}
 	}
 	e.cursor.endList()

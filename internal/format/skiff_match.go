@@ -3,6 +3,7 @@ package format
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -55,7 +56,7 @@ func (m skiffMatcher) columns(fields []*wire) ([]skiffColumn, error) {
 	for i, field := range fields {
 		var err error
 		if columns[i], err = m.column(field, types[field.Name]); err != nil {
-			return nil, errorf("Column %q cannot be represented with its Skiff schema: %w", field.Name, err)
+			return nil, errs.Generic("Column %q cannot be represented with its Skiff schema: %w", field.Name, err)
 		}
 	}
 	return columns, nil
@@ -120,7 +121,7 @@ func (m skiffMatcher) match(t schema.ComplexType, w *wire) (*skiffType, error) {
 }
 
 func mismatch(t schema.ComplexType, w *wire) error {
-	return errorf("Cannot match type %v with wire type %q", t, w.Type)
+	return errs.Generic("Cannot match type %v with wire type %q", t, w.Type)
 }
 
 func matchScalar(t schema.ComplexType, w *wire) (*skiffType, error) {
@@ -143,7 +144,7 @@ func matchScalar(t schema.ComplexType, w *wire) (*skiffType, error) {
 
 func (m skiffMatcher) compose(sort skiffSort, w *wire, types []schema.ComplexType, wires []*wire) (_ *skiffType, err error) {
 	if len(types) != len(wires) {
-		return nil, errorf("Wire type %q has %d children, expected %d", w.Type, len(wires), len(types))
+		return nil, errs.Generic("Wire type %q has %d children, expected %d", w.Type, len(wires), len(types))
 	}
 	parts := make([]*skiffType, len(types))
 	for i := 0; err == nil && i < len(parts); i++ {
@@ -158,7 +159,7 @@ func (m skiffMatcher) matchStruct(members []schema.StructMember, w *wire) (*skif
 	skipTo := func(end int) error {
 		for ; next < end; next++ {
 			if m.parsing && !schema.Nullable(members[next].Type) {
-				return errorf("Non optional struct field %q is missing in Skiff schema", members[next].Name)
+				return errs.Generic("Non optional struct field %q is missing in Skiff schema", members[next].Name)
 			}
 			t.parts = append(t.parts, &skiffType{sort: skiffUnsent})
 		}
@@ -171,7 +172,7 @@ func (m skiffMatcher) matchStruct(members []schema.StructMember, w *wire) (*skif
 			continue
 		}
 		if at < next {
-			return nil, errorf("Skiff field %q is not a member of the struct, or is out of order", field.Name)
+			return nil, errs.Generic("Skiff field %q is not a member of the struct, or is out of order", field.Name)
 		}
 		if err := skipTo(at); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -33,7 +34,7 @@ func defaultWebJSON() *webJSONOptions {
 
 func (o *webJSONOptions) check() (err error) {
 	if min(o.MaxSelectedColumnCount, o.MaxAllColumnNamesCount, o.FieldWeightLimit, o.StringWeightLimit) < 0 {
-		return errorf("A count or a limit is negative")
+		return errs.Generic("A count or a limit is negative")
 	}
 	if o.requested, err = indexNames("column_names", o.ColumnNames); err != nil {
 		return err

@@ -3,6 +3,7 @@ package format
 import (
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -66,7 +67,7 @@ func (f *Format) NewRowsetWriter(out io.Writer, s *schema.Schema) (*Writer, erro
 		shown.SkipSystemColumns = false
 		return (&Format{options: &shown}).NewWriter(out, s)
 	}
-	return nil, errorf("Unsupported output format %q", f.name)
+	return nil, errs.Generic("Unsupported output format %q", f.name)
 }
 
 // SetSource says which table the next rows come from, where no table index record may say so.

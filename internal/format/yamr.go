@@ -3,6 +3,7 @@ package format
 import (
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -29,7 +30,7 @@ func defaultYAMR() *yamrOptions {
 
 func (o *yamrOptions) check() error {
 	if o.Key == o.Value || o.HasSubkey && (o.Subkey == o.Key || o.Subkey == o.Value) {
-		return errorf(`"key", "subkey" and "value" must name different columns`)
+		return errs.Generic(`"key", "subkey" and "value" must name different columns`)
 	}
 	o.EnableEscaping = o.EnableEscaping && !o.Lenval
 	keys := o.escaper(o.FieldSeparator, o.RecordSeparator)

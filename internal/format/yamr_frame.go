@@ -4,6 +4,7 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 )
 
@@ -29,7 +30,7 @@ type yamrFrame struct {
 
 func (f *yamrFrame) prepare(text *escaping, field, record char) error {
 	if f.EnableEOM && !f.Lenval {
-		return errorf("EOM marker is not supported in YAMR text mode")
+		return errs.Generic("EOM marker is not supported in YAMR text mode")
 	}
 	f.text, f.fieldSeparator, f.recordSeparator = text, field, record
 	return nil
@@ -147,11 +148,11 @@ func (d *yamrDecoder) readLine() (fields yamrFields[string], err error) {
 	if fields[yamrKey], fields[yamrValue], found = d.text.cut(line, d.fieldSeparator); !found {
 		d.record.Type = row.RecordTableIndex
 		if d.record.Index, err = strconv.ParseInt(line, 10, 32); err != nil || !ended {
-			return fields, errorf("YAMR line %.64q cannot be parsed as a table switch; did you forget a field separator?", line)
+			return fields, errs.Generic("YAMR line %.64q cannot be parsed as a table switch; did you forget a field separator?", line)
 		}
 	} else if d.HasSubkey {
 		if fields[yamrSubkey], fields[yamrValue], found = d.text.cut(fields[yamrValue], d.fieldSeparator); !found && !ended {
-			return fields, errorf("Premature end of stream in the subkey of a YAMR record")
+			return fields, errs.Generic("Premature end of stream in the subkey of a YAMR record")
 		}
 	}
 	return fields, nil
@@ -161,7 +162,7 @@ func (d *yamrDecoder) readLine() (fields yamrFields[string], err error) {
 func (d *yamrDecoder) readLenval() (fields yamrFields[string], err error) {
 	in := d.binary
 	if err := in.beginRecord(); err == io.EOF && d.EnableEOM {
-		return fields, errorf("Missing EOM marker in the stream")
+		return fields, errs.Generic("Missing EOM marker in the stream")
 	} else if err != nil {
 		return fields, err
 	}
@@ -192,12 +193,12 @@ func (d *yamrDecoder) readEnd() error {
 	case d.binary.err != nil:
 		return d.binary.err
 	case !d.EnableEOM:
-		return errorf("Unexpected EOM marker in the stream")
+		return errs.Generic("Unexpected EOM marker in the stream")
 	case rows != d.rows:
-		return errorf("Row count mismatch: the EOM marker says %d, the stream had %d", rows, d.rows)
+		return errs.Generic("Row count mismatch: the EOM marker says %d, the stream had %d", rows, d.rows)
 	}
 	if err := d.binary.beginRecord(); err != nil {
 		return err
 	}
-	return errorf("Garbage after EOM marker")
+	return errs.Generic("Garbage after EOM marker")
 }

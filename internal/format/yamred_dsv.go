@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -26,7 +27,7 @@ func defaultYAMRedDSV() *yamredOptions {
 
 func (o *yamredOptions) check() (err error) {
 	if o.KeyColumnNames == nil {
-		return errorf(`Missing required parameter "key_column_names"`)
+		return errs.Generic(`Missing required parameter "key_column_names"`)
 	}
 	if o.keyed, err = indexNames("key_column_names", slices.Concat(o.KeyColumnNames, o.SubkeyColumnNames)); err != nil {
 		return err
@@ -106,7 +107,7 @@ func (o *yamredOptions) parseKey(cells row.Row, names []string, key string) (row
 			field, key, more = o.cut(key, o.KeysSeparator)
 		}
 		if more != (i < len(names)-1) {
-			return nil, errorf("Invalid number of key fields in YAMRed DSV: expected %d", len(names))
+			return nil, errs.Generic("Invalid number of key fields in YAMRed DSV: expected %d", len(names))
 		}
 		cells = append(cells, row.Cell{Name: name, Value: row.String(o.unescape(field))})
 	}

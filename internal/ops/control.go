@@ -23,7 +23,7 @@ type Ref struct {
 // resolve returns the id that a reference stands for. missing is the code for an unknown alias.
 func (ref Ref) resolve(s *cypress.Session, missing yterrors.ErrorCode) (guid.GUID, error) {
 	if ref.ID.IsZero() == (ref.Alias == "") {
-		return ref.ID, errorf(`Exactly one of "operation_id" and "operation_alias" should be set`)
+		return ref.ID, errs.Generic(`Exactly one of "operation_id" and "operation_alias" should be set`)
 	}
 	if ref.Alias == "" {
 		return ref.ID, nil
@@ -82,9 +82,9 @@ func await(ctx context.Context, done <-chan struct{}) error {
 
 // Abort ends an operation with no output, and waits for that. The message may be nil.
 func (s *Scheduler) Abort(ctx context.Context, session *cypress.Session, ref Ref, message *string) error {
-	cause := errorf("Operation aborted by user request")
+	cause := errs.Generic("Operation aborted by user request")
 	if message != nil {
-		cause = errorf("Operation aborted by user request: %w", errorf("%s", *message))
+		cause = errs.Generic("Operation aborted by user request: %w", errs.Generic("%s", *message))
 	}
 	op, err := s.manage(session, ref, func(op *operation) error {
 		op.stopLocked(yt.StateAborting, cause.With("user", session.User()))
@@ -117,11 +117,11 @@ func (s *Scheduler) Suspend(session *cypress.Session, ref Ref, options yt.Suspen
 		if op.verdict != "" {
 			return op.wrongStateLocked("cannot be suspended")
 		}
-		if op.record.Suspension = errorf("Suspend operation by user request"); options.Reason != "" {
+		if op.record.Suspension = errs.Generic("Suspend operation by user request"); options.Reason != "" {
 			op.record.Suspension = op.record.Suspension.With("reason", options.Reason)
 		}
 		for i := 0; i < len(op.running) && options.AbortRunningJobs; i++ {
-			op.running[i].stopLocked(yt.JobAborted, errorf("Job aborted: the operation is suspended"))
+			op.running[i].stopLocked(yt.JobAborted, errs.Generic("Job aborted: the operation is suspended"))
 		}
 		return nil
 	})
@@ -188,7 +188,7 @@ func (s *Scheduler) withJob(session *cypress.Session, id guid.GUID, permission y
 // AbortJob kills a job so that its work runs again, and waits for its end.
 func (s *Scheduler) AbortJob(ctx context.Context, session *cypress.Session, id guid.GUID) error {
 	j, err := s.withJob(session, id, yt.PermissionManage, func(j *job) error {
-		j.stopLocked(yt.JobAborted, errorf("Job aborted by user request").With("abort_reason", "user_request"))
+		j.stopLocked(yt.JobAborted, errs.Generic("Job aborted by user request").With("abort_reason", "user_request"))
 		return nil
 	})
 	if err != nil {
@@ -201,9 +201,9 @@ func (s *Scheduler) AbortJob(ctx context.Context, session *cypress.Session, id g
 func (s *Scheduler) AbandonJob(ctx context.Context, session *cypress.Session, id guid.GUID) error {
 	j, err := s.withJob(session, id, yt.PermissionManage, func(j *job) error {
 		if j.unit.task.user == nil {
-			return errorf("Cannot abandon job %v of type %q: it is not a user job", id, j.start.Type)
+			return errs.Generic("Cannot abandon job %v of type %q: it is not a user job", id, j.start.Type)
 		}
-		j.stopLocked(yt.JobCompleted, errorf("Job abandoned"))
+		j.stopLocked(yt.JobCompleted, errs.Generic("Job abandoned"))
 		return nil
 	})
 	if err != nil {
@@ -220,7 +220,7 @@ func (s *Scheduler) SignalJob(ctx context.Context, session *cypress.Session, id 
 	}
 	j, err := s.withJob(session, id, yt.PermissionManage, func(j *job) error {
 		if user := j.unit.task.user; user == nil || user.Func != nil {
-			return errorf("Cannot signal job %v: it runs no shell command", id)
+			return errs.Generic("Cannot signal job %v: it runs no shell command", id)
 		}
 		return nil
 	})
@@ -243,7 +243,7 @@ func (s *Scheduler) SignalJob(ctx context.Context, session *cypress.Session, id 
 func (s *Scheduler) JobContext(session *cypress.Session, id guid.GUID) (data []byte, operation guid.GUID, err error) {
 	j, err := s.withJob(session, id, yt.PermissionRead, func(j *job) error {
 		if user := j.unit.task.user; user == nil || user.Func != nil || j.unit.slice == nil {
-			return errorf("Cannot dump the context of job %v of type %q: it is sent no input stream", id, j.start.Type)
+			return errs.Generic("Cannot dump the context of job %v of type %q: it is sent no input stream", id, j.start.Type)
 		}
 		return nil
 	})

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/gojob"
 	"github.com/miniyt/miniyt/internal/ops/shell"
@@ -105,7 +106,7 @@ func (j *job) runFunc(in *flow.Reader, sinks []flow.Sink) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			stack := string(debug.Stack())
-			err = errorf("Job panicked: %v", cause).With("stack", stack)
+			err = errs.Generic("Job panicked: %v", cause).With("stack", stack)
 			_, _ = io.WriteString(call.Stderr, err.Error()+"\n\n"+stack) // a capture takes everything
 		}
 	}()
@@ -169,7 +170,7 @@ func vaultVariables(vault map[string]any) (map[string]string, error) {
 	}
 	text, err := yson.Marshal(vault)
 	if err != nil {
-		return nil, errorf("The secure vault cannot be written as YSON")
+		return nil, errs.Generic("The secure vault cannot be written as YSON")
 	}
 	all := map[string]string{"YT_SECURE_VAULT": string(text)}
 	for key, value := range vault {
@@ -214,14 +215,14 @@ func (b *switchboard) read(stream int, r io.Reader) error {
 		case record.Type == row.RecordRow:
 			err = b.write(table, record.Row)
 		case record.Type != row.RecordTableIndex:
-			err = errorf("Unsupported control attribute %q", record.Control().Name)
+			err = errs.Generic("Unsupported control attribute %q", record.Control().Name)
 		case record.Index < 0 || record.Index >= int64(len(b.sinks)):
-			err = errorf("Invalid table index %d: expected an integer in range [0, %d]", record.Index, len(b.sinks)-1)
+			err = errs.Generic("Invalid table index %d: expected an integer in range [0, %d]", record.Index, len(b.sinks)-1)
 		default:
 			table = int(record.Index)
 		}
 		if err != nil {
-			return errorf("Error writing to output table %d: %w", table, err)
+			return errs.Generic("Error writing to output table %d: %w", table, err)
 		}
 	}
 }

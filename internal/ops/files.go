@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/format"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/shell"
@@ -24,11 +25,11 @@ func (op *operation) userFiles(sources []source) (files []shell.File, err error)
 		name := filepath.Clean(f.Name)
 		switch {
 		case err != nil:
-			return nil, errorf("Error preparing user file %s: %w", locked.path.Path, err)
+			return nil, errs.Generic("Error preparing user file %s: %w", locked.path.Path, err)
 		case !filepath.IsLocal(name) || name == ".":
-			return nil, errorf("User file name %q for %s cannot point outside of the sandbox directory", f.Name, locked.path.Path)
+			return nil, errs.Generic("User file name %q for %s cannot point outside of the sandbox directory", f.Name, locked.path.Path)
 		case names[name]:
-			return nil, errorf("Duplicate user file name %q for %s", f.Name, locked.path.Path)
+			return nil, errs.Generic("Duplicate user file name %q for %s", f.Name, locked.path.Path)
 		}
 		files, names[name] = append(files, f), true
 	}
@@ -71,7 +72,7 @@ func (op *operation) tableAsFile(locked source) (write func(io.Writer) error, er
 	}
 	spelling, err := static.PathAttribute[yson.RawValue](locked.path, "format")
 	if err == nil && spelling == nil {
-		err = errorf(`A table needs the path attribute "format"`)
+		err = errs.Generic(`A table needs the path attribute "format"`)
 	}
 	if err == nil {
 		_, err = format.Parse(spelling)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/store"
@@ -146,7 +147,7 @@ func register(t *store.Txn, r record) error {
 	if r.Alias != "" {
 		holder, _ := aliases.Get(t, r.Alias)
 		if _, running := unfinished.Get(t, holder); running {
-			return errorf("Operation alias %q is already used by operation %v", r.Alias, holder).With("operation_alias", r.Alias)
+			return errs.Generic("Operation alias %q is already used by operation %v", r.Alias, holder).With("operation_alias", r.Alias)
 		}
 		aliases.Put(t, r.Alias, r.ID)
 	}
@@ -193,7 +194,7 @@ func forget(t *store.Txn, id guid.GUID) {
 }
 
 func interrupted() *yterrors.Error {
-	return errorf("Operation was interrupted: the instance that ran it was closed, restarted or forked")
+	return errs.Generic("Operation was interrupted: the instance that ran it was closed, restarted or forked")
 }
 
 // interrupted returns the record of an operation that never made its last commit.

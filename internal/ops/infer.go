@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/tables/static"
@@ -98,7 +99,7 @@ func (in inference) keepWeak(out *output) (err error) {
 // checkUnsorted refuses a sorted output for rows that the operation does not order.
 func (in inference) checkUnsorted(out *output) error {
 	if out.Schema.KeyCount() > 0 && !in.inherit {
-		return errorf("Cannot write rows in no order, or those of several tables, into sorted table %s: use a sort or a sorted merge", out.path.Path)
+		return errs.Generic("Cannot write rows in no order, or those of several tables, into sorted table %s: use a sort or a sorted merge", out.path.Path)
 	}
 	return nil
 }
@@ -123,7 +124,7 @@ func (in inference) keepStrong(out *output) (err error) {
 		own := stripped(s)
 		own.Columns = slices.DeleteFunc(own.Columns, func(c schema.Column) bool { return plain.Index(c.Name) < 0 && out.Schema.Index(c.Name) >= 0 })
 		if fit, err := typecheck.SchemaFit(own, plain, true); in.strong[i] && fit == typecheck.FitsNever {
-			return errorf("Schema of input table %d is not compatible with that of output table %s: %w", i, out.path.Path, err)
+			return errs.Generic("Schema of input table %d is not compatible with that of output table %s: %w", i, out.path.Path, err)
 		}
 	}
 	return nil
@@ -154,7 +155,7 @@ func (in inference) fromInput(out *output) (err error) {
 	common, agree := commonSchema(in.schemas)
 	switch out.Strong = in.strong[0]; {
 	case slices.Contains(in.strong, !out.Strong):
-		return errorf("Cannot infer output schema from input, tables have different schema modes")
+		return errs.Generic("Cannot infer output schema from input, tables have different schema modes")
 	case !out.Strong:
 		common = *static.Weak().Schema
 	case !agree:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -94,7 +95,7 @@ func (j *job) record() *jobRecord {
 
 func (j *job) run() {
 	var written []flow.Written
-	var err error = errorf("The job's function ended its goroutine, as runtime.Goexit and t.Fatal do")
+	var err error = errs.Generic("The job's function ended its goroutine, as runtime.Goexit and t.Fatal do")
 	defer func() { j.end(written, err) }()
 	if j.op.stderr != nil {
 		j.stderrParts = j.op.newStderrParts(j.start.ID)
@@ -136,7 +137,7 @@ func (j *job) end(written []flow.Written, err error) {
 		op.stderr.chunks = op.stderr.chunks.Concat(stderrRows)
 	}
 	if saveErr != nil {
-		op.stopLocked(yt.StateFailing, errorf("Error saving the stderr of job %v: %w", r.ID, saveErr))
+		op.stopLocked(yt.StateFailing, errs.Generic("Error saving the stderr of job %v: %w", r.ID, saveErr))
 	}
 	op.accountLocked(j.unit, r, written)
 	close(j.done)
@@ -164,7 +165,7 @@ func (j *job) settle(r *jobRecord, err error) (keep bool) {
 		j.stopLocked(yt.JobFailed, yterrors.Convert(err))
 	case !j.unit.redone && !op.spec.FailOnJobRestart && op.config.Host.Roll(3) == 1:
 		j.unit.redone = true
-		j.stopLocked(yt.JobAborted, errorf("Job aborted by a hostile test instance"))
+		j.stopLocked(yt.JobAborted, errs.Generic("Job aborted by a hostile test instance"))
 	default:
 		j.stopLocked(yt.JobCompleted, nil)
 	}
@@ -231,7 +232,7 @@ func (op *operation) failureLocked(u *unit, r *jobRecord) *yterrors.Error {
 	failed, limit := r.State == yt.JobFailed, op.spec.MaxFailedJobCount
 	switch {
 	case failed && (u.task.user == nil || slices.ContainsFunc(fatalCodes, func(code yterrors.ErrorCode) bool { return errors.Is(r.Error, code) })):
-		return errorf("Job failed with fatal error: %w", r.Error)
+		return errs.Generic("Job failed with fatal error: %w", r.Error)
 	case op.spec.FailOnJobRestart:
 		return yterrors.Errorf(yterrors.CodeOperationFailedOnJobRestart,
 			`Job %s; failing operation since "fail_on_job_restart" spec option is set: %w`, r.State, r.Error)

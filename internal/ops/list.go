@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/store"
@@ -30,7 +31,7 @@ const (
 // checkFilter refuses a misspelt value, which would otherwise match nothing in silence.
 func checkFilter[T ~string](name string, filter *T, known string) error {
 	if filter != nil && !slices.Contains(strings.Fields(known), string(*filter)) {
-		return errorf("Error reading parameter /%s: %.64q is not one of %q", name, *filter, strings.Fields(known))
+		return errs.Generic("Error reading parameter /%s: %.64q is not one of %q", name, *filter, strings.Fields(known))
 	}
 	return nil
 }
@@ -117,9 +118,9 @@ func (s *Scheduler) List(from store.Reader, o yt.ListOperationsOptions) (Attribu
 	limit, direction := ptr.Or(o.Limit, 100), ptr.Or(o.CursorDirection, "past")
 	switch {
 	case limit < 0:
-		return nil, errorf("Parameter /limit must be nonnegative")
+		return nil, errs.Generic("Parameter /limit must be nonnegative")
 	case direction != "past" && direction != "future" && direction != "none":
-		return nil, errorf(`Parameter /cursor_direction must be "past" or "future"`)
+		return nil, errs.Generic(`Parameter /cursor_direction must be "past" or "future"`)
 	case o.Attributes == nil:
 		o.Attributes = strings.Fields(briefOperationAttributes)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/parallel"
@@ -72,7 +73,7 @@ func (op *operation) assemble() (err error) {
 	}
 	for _, out := range op.outputs {
 		if err := op.arrange(out); err != nil {
-			return errorf("Error writing output table %s: %w", out.path.Path, err)
+			return errs.Generic("Error writing output table %s: %w", out.path.Path, err)
 		}
 	}
 	return nil
@@ -94,10 +95,10 @@ func (op *operation) arrange(out *output) (err error) {
 		return nil
 	}
 	if count := out.chunks.Stats().Chunks; count > chunklist.MaxChunks {
-		return errorf("Too many chunks in one table: %d, and the limit is %d", count, chunklist.MaxChunks)
+		return errs.Generic("Too many chunks in one table: %d, and the limit is %d", count, chunklist.MaxChunks)
 	}
 	if out.chunks, err = out.Arrange(out.chunks); err != nil {
-		return errorf("Output table is not sorted: job outputs have overlapping key ranges: %w", err)
+		return errs.Generic("Output table is not sorted: job outputs have overlapping key ranges: %w", err)
 	}
 	if out.Load == nil {
 		return nil
@@ -127,7 +128,7 @@ func commit(s *cypress.Session, tx guid.GUID, outputs ...*output) error {
 			}
 		}
 		if err != nil {
-			return errorf("Error writing output table %s: %w", out.path.Path, err)
+			return errs.Generic("Error writing output table %s: %w", out.path.Path, err)
 		}
 	}
 	return s.CommitTransaction(tx)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -93,7 +94,7 @@ func (op *operation) mergeKey() ([]schema.SortColumn, error) {
 			return nil, err
 		}
 		if len(op.spec.SortBy) == 0 && (len(key) == 0 || op.schemas[i].KeyCount() != len(key)) {
-			return nil, errorf("Key columns do not match: input table %s is sorted by %q, and the first by %q; name a common prefix in merge_by",
+			return nil, errs.Generic("Key columns do not match: input table %s is sorted by %q, and the first by %q; name a common prefix in merge_by",
 				op.sources[i].path.Path, op.schemas[i].KeyColumns(), op.schemas[0].KeyColumns())
 		}
 	}

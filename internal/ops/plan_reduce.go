@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/ptr"
@@ -19,11 +20,11 @@ func (op *operation) checkSorted(p flow.Part, by []schema.SortColumn) error {
 	path, key := op.sources[p.Input].path.Path, p.Schema().SortColumns()
 	switch {
 	case p.Table.Schema.KeyCount() == 0:
-		return errorf("Input table %s is not sorted", path)
+		return errs.Generic("Input table %s is not sorted", path)
 	case spec.HasPrefix(key, by):
 		return nil
 	case len(key) < min(len(by), p.Table.Schema.KeyCount()):
-		return errorf("Column filter for input table %s doesn't include key column %q", path, by[len(key)].Name)
+		return errs.Generic("Column filter for input table %s doesn't include key column %q", path, by[len(key)].Name)
 	}
 	return yterrors.Errorf(yterrors.CodeIncompatibleKeyColumns,
 		"Input table %s is sorted by columns %v that are not compatible with the requested columns %v", path, key, by)
@@ -76,12 +77,12 @@ func (op *operation) teleportOutput() (direct *output, err error) {
 			continue
 		}
 		if direct != nil {
-			return nil, errorf("Too many teleport output tables: maximum allowed 1")
+			return nil, errs.Generic("Too many teleport output tables: maximum allowed 1")
 		}
 		direct = out
 	}
 	if direct != nil && len(op.spec.PivotKeys) > 0 {
-		return nil, errorf("Chunk teleportation is not supported when pivot keys are specified")
+		return nil, errs.Generic("Chunk teleportation is not supported when pivot keys are specified")
 	}
 	return direct, nil
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/tables/static"
@@ -33,7 +34,7 @@ func (op *operation) planRemoteCopy() (p phase, err error) {
 		}
 		node, err := op.describeRemote(cluster, path.Path)
 		if err != nil {
-			return p, errorf("Error reading %s on cluster %q: %w", given.Path, s.Cluster, err)
+			return p, errs.Generic("Error reading %s on cluster %q: %w", given.Path, s.Cluster, err)
 		}
 		in.schemas, in.strong = append(in.schemas, node.Schema), append(in.strong, node.SchemaMode == "strong")
 		t := &task{name: "remote_copy", jobType: "remote_copy", ports: []port{{table: out}}}
@@ -92,9 +93,9 @@ func (op *operation) describeRemote(cluster Cluster, path ypath.Path) (node remo
 	}
 	switch {
 	case string(node.Type) != out.Node.Type():
-		return node, errorf("Invalid type: the output is a %s, and the input a %s", out.Node.Type(), node.Type)
+		return node, errs.Generic("Invalid type: the output is a %s, and the input a %s", out.Node.Type(), node.Type)
 	case node.Type == yt.NodeFile && len(s.Inputs) > 1:
-		return node, errorf("Multiple input files are not supported")
+		return node, errs.Generic("Multiple input files are not supported")
 	case node.Schema == nil:
 		node.Schema = static.Weak().Schema
 	}

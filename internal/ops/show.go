@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -117,7 +118,7 @@ func (s *Scheduler) current(stored *record) (*record, *operation) {
 	// The store has stopped, and the next open will fail the operation.
 	failed := stored.interrupted(s.config.Store.Clock().Now())
 	if s.refusal != nil {
-		failed.Error = errorf("Error committing the result of the operation: %w", s.refusal)
+		failed.Error = errs.Generic("Error committing the result of the operation: %w", s.refusal)
 	}
 	return &failed, nil
 }

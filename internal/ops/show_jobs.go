@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -234,13 +235,13 @@ var jobOrders = map[string]func(a, b jobView) int{
 func checkListJobs(o yt.ListJobsOptions) error {
 	switch {
 	case jobOrders[ptr.Or(o.SortField, "none")] == nil:
-		return errorf("Parameter /sort_field: jobs cannot be sorted by %.64q", *o.SortField)
+		return errs.Generic("Parameter /sort_field: jobs cannot be sorted by %.64q", *o.SortField)
 	case !slices.Contains([]string{"ascending", "descending"}, ptr.Or(o.SortOrder, "ascending")):
-		return errorf(`Parameter /sort_order must be "ascending" or "descending"`)
+		return errs.Generic(`Parameter /sort_order must be "ascending" or "descending"`)
 	case !slices.Contains([]string{"auto", "runtime", "archive", "manual"}, ptr.Or(o.DataSource, "auto")):
-		return errorf(`Parameter /data_source must be "auto", "runtime" or "archive"`)
+		return errs.Generic(`Parameter /data_source must be "auto", "runtime" or "archive"`)
 	case ptr.Value(o.Limit) < 0 || ptr.Value(o.Offset) < 0:
-		return errorf("Parameters /limit and /offset must be nonnegative")
+		return errs.Generic("Parameters /limit and /offset must be nonnegative")
 	}
 	return cmp.Or(checkFilter("state", o.JobState, jobStates), checkFilter("type", o.JobType, jobTypes),
 		jobAttributes.check("Job", o.Attributes, absentJobAttributes))

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/miniyt/miniyt/yt/yterrors"
+	"github.com/miniyt/miniyt/internal/errs"
 )
 
 // Each calls do for every i below n, starting them in order, on at most workers goroutines, of
@@ -48,6 +48,6 @@ func Each(workers, n int, do func(worker, i int) error) error {
 // Recover turns a panic into an error that carries the stack. It must be deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
-		*err = yterrors.Errorf(yterrors.CodeGeneric, "Internal error: %v", cause).With("stack", string(debug.Stack()))
+		*err = errs.Generic("Internal error: %v", cause).With("stack", string(debug.Stack()))
 	}
 }

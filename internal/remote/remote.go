@@ -17,6 +17,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/coding"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -50,14 +51,14 @@ func New(address string, config Config) (*Driver, error) {
 		return nil, err
 	}
 	if strings.ContainsFunc(config.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, errorf("The token has a space or a character outside ASCII")
+		return nil, errs.Generic("The token has a space or a character outside ASCII")
 	}
 	if !isLoopback(u.Hostname()) {
 		config.Encoding = cmp.Or(config.Encoding, "z-zstd_3")
 	}
 	streams, ok := coding.Lookup(config.Encoding)
 	if !ok {
-		return nil, errorf("Unknown content encoding %q", config.Encoding)
+		return nil, errs.Generic("Unknown content encoding %q", config.Encoding)
 	}
 	return &Driver{config: config, scheme: u.Scheme, address: u.Host, coding: streams, transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
@@ -82,9 +83,9 @@ func parseAddress(address string, secure bool) (*url.URL, error) {
 	u, err := url.Parse(address)
 	switch {
 	case err != nil || u.Hostname() == "" || u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "":
-		return nil, errorf("The address of a cluster is a host, host:port, or an http or https URL with no more than those")
+		return nil, errs.Generic("The address of a cluster is a host, host:port, or an http or https URL with no more than those")
 	case u.Scheme != "https" && (secure || u.Scheme != "http"):
-		return nil, errorf("The scheme of the cluster's address must be https, or http if no TLS settings are given")
+		return nil, errs.Generic("The scheme of the cluster's address must be https, or http if no TLS settings are given")
 	}
 	return u, nil
 }
@@ -104,7 +105,7 @@ func (d *Driver) Close() error {
 // Do implements [command.Driver].
 func (d *Driver) Do(ctx context.Context, cmd command.Command) error {
 	if d.closed.Load() {
-		return errorf("The client is closed")
+		return errs.Generic("The client is closed")
 	}
 	c, err := d.newCall(cmd)
 	if err == nil {
@@ -114,8 +115,4 @@ func (d *Driver) Do(ctx context.Context, cmd command.Command) error {
 		return yterrors.Convert(err)
 	}
 	return nil
-}
-
-func errorf(format string, args ...any) *yterrors.Error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
 }

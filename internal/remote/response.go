@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/coding"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/format"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/wire"
@@ -42,7 +43,7 @@ func (c *call) receive(resp *http.Response) error {
 		return err
 	}
 	if err := command.UnmarshalAnswer(c.cmd, c.version, answer); err != nil {
-		return errorf("Malformed answer to %s: %w", c.info.Name, err)
+		return errs.Generic("Malformed answer to %s: %w", c.info.Name, err)
 	}
 	return nil
 }
@@ -61,7 +62,7 @@ func (c *call) refusal(resp *http.Response) error {
 	}
 	fromProxy := err != nil
 	if !fromProxy {
-		err = errorf("%s answered HTTP status %d: %.200q", resp.Request.URL.Host, status, text)
+		err = errs.Generic("%s answered HTTP status %d: %.200q", resp.Request.URL.Host, status, text)
 	}
 	switch {
 	case status == http.StatusTooManyRequests:
@@ -82,11 +83,11 @@ type body struct {
 func openBody(resp *http.Response) (b *body, params map[string]any, err error) {
 	encoding, ok := coding.Lookup(resp.Header.Get("Content-Encoding"))
 	if !ok {
-		return nil, nil, errorf("The answer has the unknown encoding %q", resp.Header.Get("Content-Encoding"))
+		return nil, nil, errs.Generic("The answer has the unknown encoding %q", resp.Header.Get("Content-Encoding"))
 	}
 	if text := resp.Header.Get(wire.ResponseParameters); text != "" {
 		if err := yson.Unmarshal([]byte(text), &params); err != nil {
-			return nil, nil, errorf("Malformed response parameters: %w", err)
+			return nil, nil, errs.Generic("Malformed response parameters: %w", err)
 		}
 	}
 	b = &body{resp: resp}
@@ -135,7 +136,7 @@ func trailerError(text string) error {
 	if err := wire.UnmarshalError(text); err != nil {
 		return err
 	}
-	return errorf("The answer ends with the malformed error %.200q", text)
+	return errs.Generic("The answer ends with the malformed error %.200q", text)
 }
 
 // rows is a tabular answer. Its values are spelt as a cluster shows them, which needs no schema.

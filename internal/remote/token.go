@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/textfile"
 )
 
@@ -24,7 +25,7 @@ func FindToken() (string, error) {
 	}
 	token, err := textfile.Read(path)
 	if err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
-		return "", errorf("Cannot read the token: %w", err)
+		return "", errs.Generic("Cannot read the token: %w", err)
 	}
 	return strings.TrimSpace(token), nil
 }

@@ -112,3 +112,12 @@ func (s *sliceStream) Next() (*Record, error) {
 
 func (s *sliceStream) Schema() *schema.Schema { return s.schema }
 func (s *sliceStream) Close() error           { return nil }
+
+// ColumnNames returns the names of the columns of a schema, in order.
+func ColumnNames(s *schema.Schema) []string {
+	names := make([]string, len(s.Columns))
+	for i := range s.Columns {
+		names[i] = s.Columns[i].Name
+	}
+	return names
+}

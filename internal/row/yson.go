@@ -4,8 +4,8 @@ import (
 	"io"
 	"unsafe"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // MaxCells is the most cells that a row read from outside may have.
@@ -110,13 +110,13 @@ func (r *Record) CheckInput() error {
 	case r.Type == RecordMissing:
 		return notAMap("entity")
 	case r.Type == RecordRow && len(r.Attrs) > 0:
-		return yterrors.Errorf(yterrors.CodeGeneric, "Invalid control attributes: a row cannot have attributes")
+		return errs.Generic("Invalid control attributes: a row cannot have attributes")
 	}
 	return nil
 }
 
 func notAMap(got string) error {
-	return yterrors.Errorf(yterrors.CodeGeneric, "Invalid row format, map expected, got %s", got)
+	return errs.Generic("Invalid row format, map expected, got %s", got)
 }
 
 // Literal returns the literal that r has just read.
@@ -198,7 +198,7 @@ func (d *Decoder) cells(r *yson.Reader, cells Row) (Row, error) {
 			return cells, err
 		}
 		if len(cells) == MaxCells {
-			return cells, yterrors.Errorf(yterrors.CodeGeneric, "Too many columns in a row: the limit is %d", MaxCells)
+			return cells, errs.Generic("Too many columns in a row: the limit is %d", MaxCells)
 		}
 		name := cells.nextName(r.Bytes())
 		value, err := d.Value(r)
@@ -227,7 +227,7 @@ func (r *Record) parseControl() error {
 		return nil
 	}
 	if len(r.Attrs) > 1 {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Too many control attributes per record: at most one attribute is allowed")
+		return errs.Generic("Too many control attributes per record: at most one attribute is allowed")
 	}
 	name, value := r.Attrs[0].Name, r.Attrs[0].Value
 	r.Attrs = r.Attrs[:0]
@@ -240,9 +240,9 @@ func (r *Record) parseControl() error {
 			r.Index = 0
 		}
 		if want := r.Control().Value; value != want && (t == RecordKeySwitch || value.kind != KindUint64) {
-			return yterrors.Errorf(yterrors.CodeGeneric, "Invalid %s value of control attribute %q", value.kind, name)
+			return errs.Generic("Invalid %s value of control attribute %q", value.kind, name)
 		}
 		return nil
 	}
-	return yterrors.Errorf(yterrors.CodeGeneric, "Unsupported control attribute %q", name)
+	return errs.Generic("Unsupported control attribute %q", name)
 }

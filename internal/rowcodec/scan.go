@@ -4,10 +4,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Scanner stores records in Go values. The zero value serves rows with no schema. One goroutine
@@ -79,7 +79,7 @@ func (s *Scanner) scan(p *plan, record *row.Record, dst reflect.Value) error {
 	}
 	whole := &row.Record{Type: record.Type, Index: record.Index, Row: slices.Clone(cells), Attrs: slices.Clone(record.Attrs)}
 	if err := convert(whole, dst); err != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot scan a row: %w", err)
+		return errs.Generic("Cannot scan a row: %w", err)
 	}
 	return nil
 }

@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // ToValue returns a Go value as a cell.
@@ -66,7 +66,7 @@ func ToAny(v row.Value) (any, error) {
 func pointee(target any) (reflect.Value, error) {
 	v := reflect.ValueOf(target)
 	if v.Kind() != reflect.Pointer || v.IsNil() {
-		return v, yterrors.Errorf(yterrors.CodeGeneric, "Cannot scan into %T: need a non-nil pointer", target)
+		return v, errs.Generic("Cannot scan into %T: need a non-nil pointer", target)
 	}
 	return v.Elem(), nil
 }

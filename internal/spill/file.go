@@ -5,8 +5,8 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/vfs"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // File is a scratch file of blocks, made on the first write. It is safe for concurrent use.
@@ -42,7 +42,7 @@ func (f *File) Append(block []byte) (Extent, error) {
 		_, err = f.file.Write(block)
 	}
 	if err != nil {
-		return Extent{}, yterrors.Errorf(yterrors.CodeGeneric, "%s failed to spill to disk: %w", f.account.name, err)
+		return Extent{}, errs.Generic("%s failed to spill to disk: %w", f.account.name, err)
 	}
 	extent := Extent{offset: f.size, size: int64(len(block))}
 	f.size += extent.size
@@ -53,7 +53,7 @@ func (f *File) Append(block []byte) (Extent, error) {
 func (f *File) Read(e Extent) (string, error) {
 	block := make([]byte, e.size)
 	if n, err := f.file.ReadAt(block, e.offset); n < len(block) {
-		return "", yterrors.Errorf(yterrors.CodeGeneric, "%s failed to read back spilled data: %w", f.account.name, err)
+		return "", errs.Generic("%s failed to read back spilled data: %w", f.account.name, err)
 	}
 	return Freeze(block), nil
 }

@@ -7,11 +7,11 @@ import (
 	"io"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/store/journal"
 	"github.com/miniyt/miniyt/internal/vfs"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // ceilingStep is how many timestamps a record reserves. Handing those out needs no sync, and after
@@ -60,14 +60,14 @@ func (s *Store) logLocked(t *Txn) error {
 		ceiling = s.last + ceilingStep
 	}
 	if err := g.encode(t, ceiling); err != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot store the commit: %w", err)
+		return errs.Generic("Cannot store the commit: %w", err)
 	}
 	position, err := g.journal.Append(g.record.Bytes())
 	if err != nil {
 		if g.journal.Err() != nil {
 			return g.errStopped(err)
 		}
-		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot store the commit: %w", err)
+		return errs.Generic("Cannot store the commit: %w", err)
 	}
 	s.position, g.ceiling = position, ceiling
 	for _, l := range t.retained {
@@ -111,11 +111,11 @@ func (g *commitLog) encode(t *Txn, ceiling Timestamp) error {
 }
 
 func (g *commitLog) errStopped(cause error) error {
-	return yterrors.Errorf(yterrors.CodeGeneric,
+	return errs.Generic(
 		"Writes are stopped after a disk failure; reads still work. Put the disk right and reopen %s: %w", g.dir, cause)
 }
 
 func (g *commitLog) errUnknownOutcome(cause error) error {
-	return yterrors.Errorf(yterrors.CodeGeneric,
+	return errs.Generic(
 		"The disk failed during the commit, so its outcome is unknown until the instance is reopened: %w", g.errStopped(cause))
 }

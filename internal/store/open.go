@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/journal"
 	"github.com/miniyt/miniyt/internal/vfs"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // The fixed names in a data directory.
@@ -44,7 +44,7 @@ func Open(o Options) (*Store, error) {
 		err = s.furnish(o.Initial)
 	}
 	if err != nil {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Cannot open the data directory %s: %w", o.Dir, err)
+		return nil, errs.Generic("Cannot open the data directory %s: %w", o.Dir, err)
 	}
 	return s, nil
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -97,7 +98,7 @@ func (m *Manager) Start(w *store.Txn, o Options) (guid.GUID, error) {
 func ClampTimeout(d time.Duration) (time.Duration, error) {
 	switch {
 	case d < 0:
-		return 0, yterrors.Errorf(yterrors.CodeGeneric, "Transaction timeout cannot be negative")
+		return 0, errs.Generic("Transaction timeout cannot be negative")
 	case d == 0:
 		return DefaultTimeout, nil
 	default:
@@ -119,7 +120,7 @@ func (m *Manager) Commit(w *store.Txn, id guid.GUID) error {
 		return errNoSuch(id)
 	}
 	if busy := m.busyDescendant(w, id); busy != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric,
+		return errs.Generic(
 			"Cannot commit transaction %v since it has an unfinished nested transaction %v", id, busy.ID)
 	}
 	return m.finish(w, t, true)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -92,7 +93,7 @@ func (c *Column) store(v row.Value, o *Options) (_ row.Value, err error) {
 // checkUntyped validates a value that no column describes.
 func checkUntyped(v row.Value) error {
 	if v.Kind() == row.KindAny && strings.HasPrefix(v.Bytes(), "<") {
-		return reason("Table values cannot have top-level attributes")
+		return errs.Generic("Table values cannot have top-level attributes")
 	}
 	return nil
 }
@@ -161,7 +162,7 @@ func (c *Checker) Row(in row.Row, o Options, values []row.Value, extra row.Row) 
 			}
 		}
 		if !values[i].IsNull() {
-			return extra, reason("Duplicate column %q in a row", cell.Name)
+			return extra, errs.Generic("Duplicate column %q in a row", cell.Name)
 		}
 		next, values[i] = i+1, cell.Value
 	}
@@ -182,10 +183,10 @@ func (c *Checker) checkExtra(cell row.Cell) error {
 		return yterrors.Errorf(yterrors.CodeSchemaViolation, "Unknown column %.256q in strict schema", cell.Name).With("column", cell.Name)
 	}
 	if len(cell.Name) > MaxNameLength {
-		return reason("Column name %.256q is longer than maximum allowed: %d > %d", cell.Name, len(cell.Name), MaxNameLength)
+		return errs.Generic("Column name %.256q is longer than maximum allowed: %d > %d", cell.Name, len(cell.Name), MaxNameLength)
 	}
 	if err := checkUntyped(cell.Value); err != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Error validating column %q: %w", cell.Name, err).With("column", cell.Name)
+		return errs.Generic("Error validating column %q: %w", cell.Name, err).With("column", cell.Name)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -109,15 +110,15 @@ func checkUpdate(old, next schema.Schema, dynamic bool) error {
 	wasSorted, sorted := old.KeyCount() > 0, next.KeyCount() > 0
 	switch {
 	case dynamic && wasSorted != sorted:
-		return reason("Cannot change dynamic table type from sorted to ordered or vice versa")
+		return errs.Generic("Cannot change dynamic table type from sorted to ordered or vice versa")
 	case sorted && !wasSorted:
-		return reason("Cannot change schema from unsorted to sorted")
+		return errs.Generic("Cannot change schema from unsorted to sorted")
 	case next.IsStrict() && !old.IsStrict():
-		return reason(`Changing "strict" from "false" to "true" is not allowed`)
+		return errs.Generic(`Changing "strict" from "false" to "true" is not allowed`)
 	case next.UniqueKeys && !old.UniqueKeys:
-		return reason(`Changing "unique_keys" from "false" to "true" is not allowed`)
+		return errs.Generic(`Changing "unique_keys" from "false" to "true" is not allowed`)
 	case old.IsStrict() && !next.IsStrict() && !slices.EqualFunc(old.Columns, next.Columns, schema.Column.Equal):
-		return reason(`Changing columns is not allowed while changing "strict" from "true" to "false"`)
+		return errs.Generic(`Changing columns is not allowed while changing "strict" from "true" to "false"`)
 	}
 	if err := checkOldColumns(old, next); err != nil {
 		return err
@@ -127,11 +128,11 @@ func checkUpdate(old, next schema.Schema, dynamic bool) error {
 		switch _, existed := before[StoredName(c)]; {
 		case existed:
 		case !old.IsStrict():
-			return reason("Cannot insert a new column %q into non-strict schema", c.Name)
+			return errs.Generic("Cannot insert a new column %q into non-strict schema", c.Name)
 		case c.Expression != "":
-			return reason("Cannot introduce a new computed column %q after creation", c.Name)
+			return errs.Generic("Cannot introduce a new computed column %q after creation", c.Name)
 		case !schema.Nullable(c.LogicalType()):
-			return reason("Cannot insert a new required column %q into a non-empty table", c.Name)
+			return errs.Generic("Cannot insert a new required column %q into a non-empty table", c.Name)
 		}
 	}
 	return nil
@@ -153,10 +154,10 @@ func checkOldColumns(old, next schema.Schema) error {
 		j, kept := after[StoredName(c)]
 		if !kept {
 			if old.IsStrict() {
-				return reason("Cannot remove column %q from a strict schema", c.Name)
+				return errs.Generic("Cannot remove column %q from a strict schema", c.Name)
 			}
 			if isComposite(c.LogicalType()) {
-				return reason("Cannot remove column %q of a composite type, which its rows need to be read", c.Name)
+				return errs.Generic("Cannot remove column %q of a composite type, which its rows need to be read", c.Name)
 			}
 			continue
 		}
@@ -165,15 +166,15 @@ func checkOldColumns(old, next schema.Schema) error {
 		}
 		if isKey(next.Columns[j]) {
 			if i != j {
-				return reason("Cannot change position of a key column %q: old %d, new %d", c.Name, i, j)
+				return errs.Generic("Cannot change position of a key column %q: old %d, new %d", c.Name, i, j)
 			}
 			if keptKeys++; keptKeys != i+1 {
-				return reason("Key column %q is missing in new schema", old.Columns[keptKeys-1].Name)
+				return errs.Generic("Key column %q is missing in new schema", old.Columns[keptKeys-1].Name)
 			}
 		}
 	}
 	if keptKeys < old.KeyCount() && next.UniqueKeys {
-		return reason("Table cannot have unique keys since some of its key columns were removed")
+		return errs.Generic("Table cannot have unique keys since some of its key columns were removed")
 	}
 	return nil
 }
@@ -182,19 +183,19 @@ func checkColumnUpdate(old, next schema.Column) error {
 	from, to := old.LogicalType(), next.LogicalType()
 	switch {
 	case TypeFit(from, to) != FitsAlways:
-		return reason("Type mismatch for column %q: %v cannot become %v", old.Name, from, to)
+		return errs.Generic("Type mismatch for column %q: %v cannot become %v", old.Name, from, to)
 	case isKey(old) && isAny(to) && !isAny(from):
-		return reason("Type mismatch for column %q: altering a key column type to \"any\" is forbidden", old.Name)
+		return errs.Generic("Type mismatch for column %q: altering a key column type to \"any\" is forbidden", old.Name)
 	case isKey(next) && next.SortOrder != old.SortOrder:
-		return reason("Sort order mismatch for column %q: old %q, new %q", old.Name, old.SortOrder, next.SortOrder)
+		return errs.Generic("Sort order mismatch for column %q: old %q, new %q", old.Name, old.SortOrder, next.SortOrder)
 	case next.Expression != old.Expression:
-		return reason("Expression mismatch for column %q: old %q, new %q", old.Name, old.Expression, next.Expression)
+		return errs.Generic("Expression mismatch for column %q: old %q, new %q", old.Name, old.Expression, next.Expression)
 	case old.Aggregate != "" && next.Aggregate != old.Aggregate:
-		return reason("Aggregate mode mismatch for column %q: old %q, new %q", old.Name, old.Aggregate, next.Aggregate)
+		return errs.Generic("Aggregate mode mismatch for column %q: old %q, new %q", old.Name, old.Aggregate, next.Aggregate)
 	case isKey(old) && next.Lock != old.Lock:
-		return reason("Lock mismatch for key column %q: old %q, new %q", old.Name, old.Lock, next.Lock)
+		return errs.Generic("Lock mismatch for key column %q: old %q, new %q", old.Name, old.Lock, next.Lock)
 	case old.MaxInlineHunkSize != 0 && next.MaxInlineHunkSize == 0:
-		return reason("Cannot reset max inline hunk size for column %q", old.Name)
+		return errs.Generic("Cannot reset max inline hunk size for column %q", old.Name)
 	}
 	return nil
 }
@@ -239,16 +240,16 @@ func byName(s schema.Schema) map[string]*schema.Column {
 // checkCoverage checks that out has a place for whatever rows of in may hold.
 func checkCoverage(in, out schema.Schema) error {
 	if out.IsStrict() && !in.IsStrict() {
-		return reason("Incompatible strictness: input schema is not strict while output schema is")
+		return errs.Generic("Incompatible strictness: input schema is not strict while output schema is")
 	}
 	outputs := byName(out)
 	for _, c := range in.Columns {
 		switch {
 		case outputs[c.Name] != nil:
 		case out.IsStrict():
-			return reason("Column %q is found in input schema but is missing in output schema", c.Name)
+			return errs.Generic("Column %q is found in input schema but is missing in output schema", c.Name)
 		case isComposite(c.LogicalType()) || StoredName(c) != c.Name:
-			return reason("Column %q of input schema is renamed or has a complex type, and is missing in strict part of output schema", c.Name)
+			return errs.Generic("Column %q of input schema is renamed or has a complex type, and is missing in strict part of output schema", c.Name)
 		}
 	}
 	return nil
@@ -257,22 +258,22 @@ func checkCoverage(in, out schema.Schema) error {
 func columnFit(inputs map[string]*schema.Column, strict bool, out schema.Column) (Fit, error) {
 	switch in := inputs[out.Name]; {
 	case in == nil && out.Expression != "":
-		return FitsNever, reason("Unexpected computed column %q in output schema", out.Name)
+		return FitsNever, errs.Generic("Unexpected computed column %q in output schema", out.Name)
 	case in == nil && !strict:
-		return FitsNever, reason("Column %q is present in output schema and is missing in non-strict input schema", out.Name)
+		return FitsNever, errs.Generic("Column %q is present in output schema and is missing in non-strict input schema", out.Name)
 	case in == nil && !schema.Nullable(out.LogicalType()):
-		return FitsNever, reason("Required column %q is present in output schema and is missing in input schema", out.Name)
+		return FitsNever, errs.Generic("Required column %q is present in output schema and is missing in input schema", out.Name)
 	case in == nil:
 		return FitsAlways, nil
 	case StoredName(*in) != StoredName(out):
-		return FitsNever, reason("Column %q has stable name %q in input and %q in output schema", out.Name, StoredName(*in), StoredName(out))
+		return FitsNever, errs.Generic("Column %q has stable name %q in input and %q in output schema", out.Name, StoredName(*in), StoredName(out))
 	case out.Expression != "" && in.Expression != out.Expression:
-		return FitsNever, reason("Column %q expression mismatch", out.Name)
+		return FitsNever, errs.Generic("Column %q expression mismatch", out.Name)
 	case out.Aggregate != "" && in.Aggregate != out.Aggregate:
-		return FitsNever, reason("Column %q aggregate mismatch", out.Name)
+		return FitsNever, errs.Generic("Column %q aggregate mismatch", out.Name)
 	default:
 		if fit := TypeFit(in.LogicalType(), out.LogicalType()); fit != FitsAlways {
-			return fit, reason("Column %q input type is incompatible with output type: %v and %v", out.Name, in.LogicalType(), out.LogicalType())
+			return fit, errs.Generic("Column %q input type is incompatible with output type: %v and %v", out.Name, in.LogicalType(), out.LogicalType())
 		}
 		return FitsAlways, nil
 	}
@@ -282,13 +283,13 @@ func checkOrder(in, out schema.Schema) error {
 	have, want := in.SortColumns(), out.SortColumns()
 	switch {
 	case len(want) > len(have):
-		return reason("Output key columns are wider than input key columns")
+		return errs.Generic("Output key columns are wider than input key columns")
 	case out.UniqueKeys && !in.UniqueKeys:
-		return reason("Input schema \"unique_keys\" attribute is false")
+		return errs.Generic("Input schema \"unique_keys\" attribute is false")
 	case out.UniqueKeys && len(want) < len(have):
-		return reason("Input key columns are wider than output key columns")
+		return errs.Generic("Input key columns are wider than output key columns")
 	case !slices.Equal(want, have[:len(want)]):
-		return reason("Key columns do not match: input %v, output %v", have, want)
+		return errs.Generic("Key columns do not match: input %v, output %v", have, want)
 	}
 	return nil
 }

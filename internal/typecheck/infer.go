@@ -3,6 +3,7 @@ package typecheck
 import (
 	"cmp"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -41,7 +42,7 @@ func (f *kindFinder) Write(record *row.Record) error {
 		}
 	}
 	if len(f.names) > row.MaxCells {
-		return reason("The table has over %d columns: name those to read, as in //table{a,b}", row.MaxCells)
+		return errs.Generic("The table has over %d columns: name those to read, as in //table{a,b}", row.MaxCells)
 	}
 	return nil
 }

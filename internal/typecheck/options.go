@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -66,7 +67,7 @@ func (o Options) Validate() error {
 		"uuid_mode":              {o.UUIDMode, Binary, TextYT, TextYQL},
 	} {
 		if modes[0] != "" && !slices.Contains(modes[1:], modes[0]) {
-			return reason("Unknown %s %q: expected one of %q", name, modes[0], modes[1:])
+			return errs.Generic("Unknown %s %q: expected one of %q", name, modes[0], modes[1:])
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -25,10 +26,6 @@ const (
 	MaxPrecision  = 76 // of a decimal
 )
 
-func reason(format string, args ...any) error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
-}
-
 // ValidateSchema returns the normalized form of a table's schema, or an error with code 314.
 // Expressions are not compiled here, and the further demands of dynamic tables are theirs to check.
 func ValidateSchema(s schema.Schema) (schema.Schema, error) {
@@ -42,11 +39,11 @@ func validateColumns(s schema.Schema) error {
 	keys := s.KeyCount()
 	switch {
 	case len(s.Columns) >= maxColumns:
-		return reason("Table schema is too complex: it has %d columns, limit %d", len(s.Columns), maxColumns-1)
+		return errs.Generic("Table schema is too complex: it has %d columns, limit %d", len(s.Columns), maxColumns-1)
 	case keys > maxKeyColumns:
-		return reason("Too many key columns: %d, limit %d", keys, maxKeyColumns)
+		return errs.Generic("Too many key columns: %d, limit %d", keys, maxKeyColumns)
 	case s.UniqueKeys && keys == 0 && !slices.ContainsFunc(s.Columns, isKey):
-		return reason("\"unique_keys\" can only be true if key columns are present")
+		return errs.Generic("\"unique_keys\" can only be true if key columns are present")
 	}
 	names, stored := map[string]bool{}, map[string]bool{}
 	var types typeValidator
@@ -56,13 +53,13 @@ func validateColumns(s schema.Schema) error {
 		}
 		names[c.Name], stored[StoredName(c)] = true, true
 		if i >= keys && isKey(c) {
-			return reason("Key columns must form a prefix of schema, but %q follows a non-key column", c.Name)
+			return errs.Generic("Key columns must form a prefix of schema, but %q follows a non-key column", c.Name)
 		}
 		if StoredName(c) != c.Name && !s.IsStrict() {
-			return reason("Renamed column %q needs a strict schema", c.Name)
+			return errs.Generic("Renamed column %q needs a strict schema", c.Name)
 		}
 		if err := validateColumn(c, keys > 0, &types); err != nil {
-			return reason("Error validating schema of column %.256q: %w", c.Name, err)
+			return errs.Generic("Error validating schema of column %.256q: %w", c.Name, err)
 		}
 	}
 	return nil
@@ -73,11 +70,11 @@ func isKey(c schema.Column) bool { return c.SortOrder != schema.SortNone }
 func validateName(name string) error {
 	switch {
 	case name == "":
-		return reason("Column name cannot be empty")
+		return errs.Generic("Column name cannot be empty")
 	case len(name) > MaxNameLength:
-		return reason("Column name is longer than maximum allowed: %d > %d", len(name), MaxNameLength)
+		return errs.Generic("Column name is longer than maximum allowed: %d > %d", len(name), MaxNameLength)
 	case strings.HasPrefix(name, "$"):
-		return reason("Column name cannot start with prefix \"$\"")
+		return errs.Generic("Column name cannot start with prefix \"$\"")
 	}
 	return nil
 }
@@ -94,11 +91,11 @@ func validateNames(c schema.Column, inSorted bool) error {
 	}
 	switch {
 	case inSorted:
-		return reason("Column %q cannot appear in a sorted table", c.Name)
+		return errs.Generic("Column %q cannot appear in a sorted table", c.Name)
 	case StoredName(c) != c.Name:
-		return reason("System column %q cannot be renamed", c.Name)
+		return errs.Generic("System column %q cannot be renamed", c.Name)
 	case c.Normalize().Type != want:
-		return reason("Column %q must have %q type", c.Name, want)
+		return errs.Generic("Column %q must have %q type", c.Name, want)
 	}
 	return nil
 }
@@ -113,21 +110,21 @@ func validateColumn(c schema.Column, inSorted bool, types *typeValidator) error 
 	}
 	switch normal := c.Normalize(); {
 	case c.Type != "" && c.Type != normal.Type:
-		return reason("\"type_v3\" does not match \"type\": %v is not %v", t, c.Type)
+		return errs.Generic("\"type_v3\" does not match \"type\": %v is not %v", t, c.Type)
 	case c.Required && !normal.Required:
-		return reason("Column of type %q cannot be \"required\"", t)
+		return errs.Generic("Column of type %q cannot be \"required\"", t)
 	case schema.Untagged(t) == schema.ComplexType(schema.TypeAny):
-		return reason("Column of type \"any\" cannot be \"required\"")
+		return errs.Generic("Column of type \"any\" cannot be \"required\"")
 	case isKey(c) && c.SortOrder != schema.SortAscending && c.SortOrder != schema.SortDescending:
-		return reason("Unknown sort order %q", c.SortOrder)
+		return errs.Generic("Unknown sort order %q", c.SortOrder)
 	case isKey(c) && !comparableType(t) && !isAny(t):
-		return reason("Key column cannot be of %q type", t)
+		return errs.Generic("Key column cannot be of %q type", t)
 	case isKey(c) && c.Lock != "":
-		return reason("Key column %q cannot have a lock", c.Name)
+		return errs.Generic("Key column %q cannot have a lock", c.Name)
 	case len(c.Lock) > MaxNameLength || len(c.Group) > MaxNameLength:
-		return reason("Lock or group name is longer than maximum allowed: %d", MaxNameLength)
+		return errs.Generic("Lock or group name is longer than maximum allowed: %d", MaxNameLength)
 	case c.MaxInlineHunkSize < 0 || c.MaxInlineHunkSize > 0 && (isKey(c) || Kind(t) < row.KindString):
-		return reason("Max inline hunk size must be positive, and can only be set for string-like non-key columns")
+		return errs.Generic("Max inline hunk size must be positive, and can only be set for string-like non-key columns")
 	}
 	return validateAggregate(c)
 }
@@ -143,7 +140,7 @@ func validateAggregate(c schema.Column) error {
 		return nil
 	}
 	if isKey(c) {
-		return reason("Key column %q cannot be aggregated", c.Name)
+		return errs.Generic("Key column %q cannot be aggregated", c.Name)
 	}
 	numbers := []schema.Type{schema.TypeInt64, schema.TypeUint64, schema.TypeFloat64}
 	var allowed []schema.Type
@@ -157,13 +154,13 @@ func validateAggregate(c schema.Column) error {
 	case "dict_sum":
 		allowed = []schema.Type{schema.TypeAny}
 	case "xdelta":
-		return reason("miniyt does not support the aggregate function \"xdelta\"")
+		return errs.Generic("miniyt does not support the aggregate function \"xdelta\"")
 	default:
-		return reason("Unknown aggregate function %q at column %q", c.Aggregate, c.Name)
+		return errs.Generic("Unknown aggregate function %q at column %q", c.Aggregate, c.Name)
 	}
 	item, depth := unwrap(c.LogicalType())
 	if simple, ok := item.(schema.Type); !ok || depth > 1 || !slices.Contains(allowed, simple) {
-		return reason("Column %q aggregated by %q is forbidden to have logical type %q", c.Name, c.Aggregate, c.LogicalType())
+		return errs.Generic("Column %q aggregated by %q is forbidden to have logical type %q", c.Name, c.Aggregate, c.LogicalType())
 	}
 	return nil
 }
@@ -184,12 +181,12 @@ type typeValidator struct{ nested int }
 
 func (v *typeValidator) validate(t schema.ComplexType, depth int) error {
 	if depth > maxDepth {
-		return reason("Logical type exceeds depth limit %d", maxDepth)
+		return errs.Generic("Logical type exceeds depth limit %d", maxDepth)
 	}
 	inner, names := Parts(t)
 	if _, optional := t.(schema.Optional); !optional {
 		if v.nested += len(inner); v.nested >= maxColumns {
-			return reason("Table schema is too complex, reduce number of columns or simplify their types")
+			return errs.Generic("Table schema is too complex, reduce number of columns or simplify their types")
 		}
 	}
 	if err := validateOwn(t, names); err != nil {
@@ -207,31 +204,31 @@ func (v *typeValidator) validate(t schema.ComplexType, depth int) error {
 func validateOwn(t schema.ComplexType, members []string) error {
 	switch t := t.(type) {
 	case nil:
-		return reason("Column type is not specified")
+		return errs.Generic("Column type is not specified")
 	case schema.Type:
 		if _, known := describe(t); !known {
-			return reason("Unknown type %.256q", string(t))
+			return errs.Generic("Unknown type %.256q", string(t))
 		}
 	case schema.Decimal:
 		if t.Precision < 1 || t.Precision > MaxPrecision || t.Scale < 0 || t.Scale > t.Precision {
-			return reason("Invalid %v: the precision must be in [1, %d] and the scale in [0, precision]", t, MaxPrecision)
+			return errs.Generic("Invalid %v: the precision must be in [1, %d] and the scale in [0, precision]", t, MaxPrecision)
 		}
 	case schema.Tagged:
 		if t.Tag == "" {
-			return reason("Tag cannot be empty")
+			return errs.Generic("Tag cannot be empty")
 		}
 	case schema.Variant:
 		if (len(t.Members) == 0) == (len(t.Elements) == 0) {
-			return reason("A variant needs either members or elements")
+			return errs.Generic("A variant needs either members or elements")
 		}
 	case schema.Optional, schema.List, schema.Struct, schema.Tuple, schema.Dict:
 	default:
-		return reason("Type %T must be given by value", t)
+		return errs.Generic("Type %T must be given by value", t)
 	}
 	seen := make(map[string]bool, len(members))
 	for _, name := range members {
 		if name == "" || len(name) > MaxNameLength || !utf8.ValidString(name) || seen[name] {
-			return reason("Struct field name %.256q is empty, too long, not valid utf8 or used twice", name)
+			return errs.Generic("Struct field name %.256q is empty, too long, not valid utf8 or used twice", name)
 		}
 		seen[name] = true
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -31,7 +32,7 @@ func TestAwkwardErrorsKeepTheirCodes(t *testing.T) {
 	deep, wide := cause, &yterrors.Error{Code: yterrors.CodeGeneric}
 	for range 1000 {
 		deep = &yterrors.Error{Code: yterrors.CodeGeneric, InnerErrors: []*yterrors.Error{deep}}
-		wide.InnerErrors = append(wide.InnerErrors, yterrors.Errorf(yterrors.CodeGeneric, "%s", strings.Repeat("я", 50)))
+		wide.InnerErrors = append(wide.InnerErrors, errs.Generic("%s", strings.Repeat("я", 50)))
 	}
 	wide.InnerErrors = append(wide.InnerErrors, cause)
 	for name, e := range map[string]*yterrors.Error{

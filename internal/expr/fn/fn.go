@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // MaxStringLength bounds the strings that functions build, as it bounds a value in a table.
@@ -29,7 +29,7 @@ var library = sync.OnceValue(func() map[string]*expr.Function {
 
 // Errorf returns the error of a query, which has upstream's generic code.
 func Errorf(format string, args ...any) error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
+	return errs.Generic(format, args...)
 }
 
 // Native lists the Go types that stand for the scalar types.

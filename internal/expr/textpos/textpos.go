@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -25,6 +26,6 @@ func Errorf(text string, offset int, format string, args ...any) *yterrors.Error
 	if near != "" {
 		place += fmt.Sprintf(", near %q", near)
 	}
-	return yterrors.Errorf(yterrors.CodeGeneric, "%s (%s)", fmt.Sprintf(format, args...), place).
+	return errs.Generic("%s (%s)", fmt.Sprintf(format, args...), place).
 		With("line", int64(line)).With("column", int64(column)).With("near", near)
 }

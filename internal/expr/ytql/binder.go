@@ -5,8 +5,8 @@ package ytql
 import (
 	"fmt"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -57,7 +57,7 @@ func (b *Binder) Err() error { return b.err }
 // Failf records an error, unless there is one already.
 func (b *Binder) Failf(format string, args ...any) {
 	if b.err == nil {
-		b.err = fn.Errorf(format, args...)
+		b.err = errs.Generic(format, args...)
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/row"
 )
@@ -73,7 +73,7 @@ func convert(v row.Value, t expr.Type) (row.Value, error) {
 		result, exact = row.Double(float64(v.Uint64())), fitsDouble(v.Uint64())
 	}
 	if !exact {
-		return row.Value{}, fn.Errorf("Failed to cast %.100s to %s: inaccurate conversion", syntax.FormatValue(v), t)
+		return row.Value{}, errs.Generic("Failed to cast %.100s to %s: inaccurate conversion", syntax.FormatValue(v), t)
 	}
 	return result, nil
 }

@@ -9,12 +9,7 @@ import (
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
-
-func errorf(format string, args ...any) *yterrors.Error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
-}
 
 // Part is some rows of an input table.
 type Part struct {

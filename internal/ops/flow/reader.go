@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/format"
 	"github.com/miniyt/miniyt/internal/row"
@@ -48,11 +49,11 @@ func (f *Feed) compile(inputs []*schema.Schema) (queries []*ytql.InputQuery, sch
 	}
 	for i, s := range inputs {
 		if !s.IsStrict() {
-			return nil, nil, errorf("An input query needs a strict schema, and input table %d has none", i)
+			return nil, nil, errs.Generic("An input query needs a strict schema, and input table %d has none", i)
 		}
 		query, err := ytql.CompileInputQuery(f.Query, s)
 		if err != nil {
-			return nil, nil, errorf("Error parsing input query: %w", err)
+			return nil, nil, errs.Generic("Error parsing input query: %w", err)
 		}
 		queries, schemas = append(queries, query), append(schemas, query.Schema())
 	}

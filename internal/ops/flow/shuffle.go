@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/extsort"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/static"
@@ -73,7 +74,7 @@ func (s *shuffleSink) WriteRow(cells row.Row) (err error) {
 	}
 	for i := range s.order {
 		if err := typecheck.CheckKey(s.values[i]); err != nil {
-			return errorf("Error validating key column %q: %w", s.order[i].Name, err)
+			return errs.Generic("Error validating key column %q: %w", s.order[i].Name, err)
 		}
 	}
 	packed := append(s.record.Row[:0], row.Cell{Name: partitionColumn, Value: row.Int64(int64(s.partition()))})

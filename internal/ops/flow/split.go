@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -66,14 +67,14 @@ func ParsePivots(s *schema.Schema, keys [][]any) (pivots Pivots, err error) {
 	for i, key := range keys {
 		cuts, _, err := static.KeyCuts(s, ypath.StartingFrom(ypath.Key(key...)))
 		if err != nil {
-			return nil, errorf("Invalid pivot key %d: %w", i, err)
+			return nil, errs.Generic("Invalid pivot key %d: %w", i, err)
 		}
 		if pivots = append(pivots, cuts[0]); i == 0 {
 			continue
 		}
 		before, at := pivots[i-1].Prefix, pivots[i].Prefix
 		if c := Order(s.SortColumns()).compare(before, at); c > 0 || c == 0 && len(before) >= len(at) && !pivots[i].After {
-			return nil, errorf("Pivot keys should form a strictly increasing sequence, and key %d does not follow key %d", i, i-1)
+			return nil, errs.Generic("Pivot keys should form a strictly increasing sequence, and key %d does not follow key %d", i, i-1)
 		}
 	}
 	return pivots, nil

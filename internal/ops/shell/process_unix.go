@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/parallel"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -98,13 +99,13 @@ func (p *process) kill() {
 func (p *process) run(parent context.Context) error {
 	defer func() { closeAll(p.theirs); closeAll(p.ours) }()
 	if err := p.connect(); err != nil {
-		return errorf("Cannot open the pipes of the job: %w", err)
+		return errs.Generic("Cannot open the pipes of the job: %w", err)
 	}
 	child, err := os.StartProcess(p.runner.bash, []string{"bash", "-c", p.job.Command}, &os.ProcAttr{
 		Dir: p.dir, Env: p.job.environment(p.dir), Files: p.files, Sys: &syscall.SysProcAttr{Setpgid: true},
 	})
 	if err != nil {
-		return errorf("Cannot start the job: %w", err)
+		return errs.Generic("Cannot start the job: %w", err)
 	}
 	p.pid = child.Pid
 	p.runner.tell("+", child.Pid)
@@ -185,7 +186,7 @@ func (p *process) wait(child *os.Process) error {
 func (p *process) checkConsumed() error {
 	if p.job.MustConsume && p.job.Input != nil {
 		if n, _ := p.files[0].Read(make([]byte, 1)); n > 0 {
-			return errorf("Input stream was not fully consumed by user process")
+			return errs.Generic("Input stream was not fully consumed by user process")
 		}
 	}
 	return nil

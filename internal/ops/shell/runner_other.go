@@ -6,6 +6,8 @@ import (
 	"context"
 	"os"
 	"runtime"
+
+	"github.com/miniyt/miniyt/internal/errs"
 )
 
 // Runner refuses every job: they need bash, process groups and inherited descriptors.
@@ -13,7 +15,7 @@ type Runner struct{}
 
 // Check says why this system cannot run jobs.
 func Check() error {
-	return errorf("Shell jobs need a Unix system, and this is %s; Go functions run everywhere", runtime.GOOS)
+	return errs.Generic("Shell jobs need a Unix system, and this is %s; Go functions run everywhere", runtime.GOOS)
 }
 
 // Run fails as [Check] does.

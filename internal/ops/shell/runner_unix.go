@@ -16,6 +16,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/miniyt/miniyt/internal/errs"
 )
 
 //go:embed watchdog.sh
@@ -42,7 +44,7 @@ func Signal(name string) (os.Signal, error) {
 	if signal := unix.SignalNum(name); signal != 0 {
 		return signal, nil
 	}
-	return nil, errorf("Unsupported signal name %.32q", name)
+	return nil, errs.Generic("Unsupported signal name %.32q", name)
 }
 
 // Run runs a job until its command exits or ctx ends. When it returns, the job's process group and
@@ -50,12 +52,12 @@ func Signal(name string) (os.Signal, error) {
 func (r *Runner) Run(ctx context.Context, job Job) error {
 	dir, err := r.newSandbox()
 	if err != nil {
-		return errorf("Cannot make a directory for the job: %w", err)
+		return errs.Generic("Cannot make a directory for the job: %w", err)
 	}
 	defer func() { _ = removeTree(dir) }() // what resists is left to the watchdog
 	for _, f := range job.Files {
 		if err := f.create(dir); err != nil {
-			return errorf("Cannot prepare user file %q: %w", f.Name, err)
+			return errs.Generic("Cannot prepare user file %q: %w", f.Name, err)
 		}
 	}
 	p := &process{runner: r, job: job, dir: dir}

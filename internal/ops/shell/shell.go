@@ -5,8 +5,6 @@ package shell
 import (
 	"io"
 	"os"
-
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Job is a command with its surroundings.
@@ -37,8 +35,4 @@ type Output struct {
 	Descriptors []int
 	// Read consumes the stream. An error kills the job.
 	Read func(io.Reader) error
-}
-
-func errorf(format string, args ...any) *yterrors.Error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // section is one map of a spec while it is read. Reading a key notes its value or default, so the
@@ -30,7 +30,7 @@ func newSection(path string, raw yson.RawValue, err *error) *section {
 
 func (s *section) fail(format string, args ...any) {
 	if *s.err == nil {
-		*s.err = yterrors.Errorf(yterrors.CodeGeneric, format, args...)
+		*s.err = errs.Generic(format, args...)
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // MaxJobs is the most jobs that one phase of an operation has.
@@ -90,7 +89,7 @@ func Parse(typ yt.OperationType, raw yson.RawValue, user string, funcs gojob.Fun
 	readType, known := readers[typ]
 	switch {
 	case !known:
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Error reading parameter /operation_type: %.64q is not a type of operation", typ)
+		return nil, errs.Generic("Error reading parameter /operation_type: %.64q is not a type of operation", typ)
 	case len(raw) == 0 || string(raw) == "#":
 		return nil, errs.MissingParameter("spec")
 	}
@@ -108,7 +107,7 @@ func Parse(typ yt.OperationType, raw yson.RawValue, user string, funcs gojob.Fun
 }
 
 func parseError(cause error) error {
-	return yterrors.Errorf(yterrors.CodeGeneric, "Error parsing operation spec: %w", cause)
+	return errs.Generic("Error parsing operation spec: %w", cause)
 }
 
 // reader fills a Spec from the top section.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/spill"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // collector serves the aggregates that need all of a group's rows: it keeps their cells, packed.
@@ -195,7 +195,7 @@ func sumDicts(values iter.Seq[row.Value]) (row.Value, error) {
 	for v := range values {
 		var dict map[string]any
 		if v.Kind() != row.KindAny || yson.Unmarshal(v.YSON(), &dict) != nil {
-			return row.Value{}, yterrors.Errorf(yterrors.CodeGeneric, "dict_sum takes maps, got %s", v.Kind())
+			return row.Value{}, errs.Generic("dict_sum takes maps, got %s", v.Kind())
 		}
 		if err := addDict(total, dict); err != nil {
 			return row.Value{}, err
@@ -218,7 +218,7 @@ func addDict(total, dict map[string]any) error {
 		}
 		inner, ok := item.(map[string]any)
 		if !ok || hadNumber {
-			return yterrors.Errorf(yterrors.CodeGeneric, "dict_sum cannot add up key %q: its values must be all int64 or all maps", key)
+			return errs.Generic("dict_sum cannot add up key %q: its values must be all int64 or all maps", key)
 		}
 		if !hadMap {
 			nested = map[string]any{}

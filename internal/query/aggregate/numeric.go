@@ -3,9 +3,9 @@ package aggregate
 import (
 	"math"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 type counts struct {
@@ -97,7 +97,7 @@ func (s *sums[T]) Update(ids []uint32, args []row.Vector) error {
 
 func wraps[T row.Number](total, x T) bool { return (total+x < total) != (x < 0) }
 
-func errSumOverflow() error { return yterrors.Errorf(yterrors.CodeGeneric, "Integer overflow in sum") }
+func errSumOverflow() error { return errs.Generic("Integer overflow in sum") }
 
 func (s *sums[T]) Merge(ids []uint32, state []row.Vector) error {
 	totals := row.As[T](state[0].Bits)

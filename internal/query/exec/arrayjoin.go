@@ -3,10 +3,10 @@ package exec
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func compileArrayJoin(n *plan.ArrayJoin, need columnSet) *stage {
@@ -103,14 +103,14 @@ func (u *unnester) expand() (err error) {
 func itemsOf(buf []row.Value, list row.Value, kind row.Kind) ([]row.Value, error) {
 	items, ok := row.AppendItems(buf[:0], list)
 	if !ok && !list.IsNull() {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "ARRAY JOIN met a value that is not a list")
+		return nil, errs.Generic("ARRAY JOIN met a value that is not a list")
 	}
 	for i, item := range items {
 		switch {
 		case item.Kind() == row.KindUint64 && kind == row.KindInt64:
 			items[i] = row.Int64(item.Int64()) // a date or a timestamp
 		case !item.IsNull() && item.Kind() != kind && kind != row.KindAny:
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Type mismatch in array join: expected %v, got %v", kind, item.Kind())
+			return nil, errs.Generic("Type mismatch in array join: expected %v, got %v", kind, item.Kind())
 		}
 	}
 	return items, nil

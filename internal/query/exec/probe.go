@@ -3,11 +3,11 @@ package exec
 import (
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/keytable"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // prober joins one split of the left input with a table, keeping its order.
@@ -156,7 +156,7 @@ func (p *prober) pair() {
 func (p *prober) noteMatches() error {
 	for _, left := range p.pairs.left {
 		if p.matched[left] && p.t.Kind == plan.Single {
-			return yterrors.Errorf(yterrors.CodeGeneric, "A subquery used as a value returned more than one row")
+			return errs.Generic("A subquery used as a value returned more than one row")
 		}
 		p.matched[left] = true
 	}

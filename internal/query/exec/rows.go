@@ -5,10 +5,10 @@ import (
 	"io"
 	"math"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // This file has the stages that make, cut and chain rows without looking at them.
@@ -76,7 +76,7 @@ func rowCount(clause string, e *expr.Expr, params []row.Value, absent int64) (in
 	case err != nil || v.IsNull():
 		return absent, err
 	case v.Int64() < 0:
-		return 0, yterrors.Errorf(yterrors.CodeGeneric, "%s must not be negative, got %d", clause, v.Int64())
+		return 0, errs.Generic("%s must not be negative, got %d", clause, v.Int64())
 	}
 	return v.Int64(), nil
 }

@@ -4,10 +4,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // lowerTotals makes the row of totals a second query over the same snapshot, appended to the first.
@@ -55,7 +55,7 @@ var keyCheck = &expr.Function{Name: "check_group_key", TakesNulls: true, Eval: f
 	if slices.ContainsFunc(keys, func(v row.Value) bool { return !v.IsNull() }) {
 		return row.Boolean(true), nil
 	}
-	return row.Value{}, yterrors.Errorf(yterrors.CodeGeneric, "Null values are forbidden in group key")
+	return row.Value{}, errs.Generic("Null values are forbidden in group key")
 }}
 
 func totalsOf(g *plan.Group) *plan.Group {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/row"
@@ -43,7 +44,7 @@ func (p *placeholders) extract(text string, version2 bool) (template string) {
 func (p *placeholders) read(given any) error {
 	values, err := asMap(given)
 	if err != nil {
-		return fn.Errorf("Incorrect placeholder argument: a map is expected: %w", err)
+		return errs.Generic("Incorrect placeholder argument: a map is expected: %w", err)
 	}
 	p.named, p.shape = make([]namedValue, 0, len(values)), make([]byte, 0, 64)
 	for name := range values {
@@ -54,7 +55,7 @@ func (p *placeholders) read(given any) error {
 		n := &p.named[i]
 		p.shape = append(append(strconv.AppendInt(p.shape, int64(len(n.name)), 10), ':'), n.name...)
 		if n.value, err = p.add(values[n.name], 0); err != nil {
-			return fn.Errorf("Incorrect YSON placeholder %q: %w", n.name, err)
+			return errs.Generic("Incorrect YSON placeholder %q: %w", n.name, err)
 		}
 	}
 	return nil
@@ -84,7 +85,7 @@ func (p *placeholders) add(given any, depth int) (none syntax.Placeholder, _ err
 		p.scalars, p.shape, p.weight = append(p.scalars, v), append(p.shape, byte(v.Kind())), p.weight+int(v.Weight())
 		return syntax.Placeholder{Literal: syntax.Literal{Value: v, Param: len(p.scalars)}}, nil
 	case v.Bytes()[0] != '[':
-		return none, fn.Errorf("It may hold scalars and lists, but no maps or attributes")
+		return none, errs.Generic("It may hold scalars and lists, but no maps or attributes")
 	}
 	items, err := fn.Items(v)
 	if err != nil {
@@ -95,7 +96,7 @@ func (p *placeholders) add(given any, depth int) (none syntax.Placeholder, _ err
 
 func addList[T any](p *placeholders, items []T, depth int) (list syntax.Placeholder, err error) {
 	if depth == maxListDepth {
-		return list, fn.Errorf("Its lists nest over %d deep", maxListDepth)
+		return list, errs.Generic("Its lists nest over %d deep", maxListDepth)
 	}
 	list.IsList, list.Items, p.shape = true, make([]syntax.Placeholder, len(items)), append(p.shape, '[')
 	for i := 0; i < len(items) && err == nil; i++ {
@@ -108,7 +109,7 @@ func addList[T any](p *placeholders, items []T, depth int) (list syntax.Placehol
 func (p *placeholders) find(name string) (syntax.Placeholder, error) {
 	i, found := slices.BinarySearchFunc(p.named, name, func(n namedValue, name string) int { return strings.Compare(n.name, name) })
 	if !found {
-		return syntax.Placeholder{}, fn.Errorf("Placeholder was not found: placeholder_values has no %q", name)
+		return syntax.Placeholder{}, errs.Generic("Placeholder was not found: placeholder_values has no %q", name)
 	}
 	return p.named[i].value, nil
 }

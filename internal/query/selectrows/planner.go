@@ -3,8 +3,8 @@ package selectrows
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/query/keyrange"
@@ -236,7 +236,7 @@ func rangesOf(key *keyrange.Key, where *expr.Expr, allowFullScan bool) func(*exp
 	return func(_ *expr.Expr, params []row.Value) ([]scan.Range, error) {
 		ranges := key.Ranges(where, params)
 		if ranges == nil && !allowFullScan {
-			return nil, fn.Errorf("Primary table key is not used in the where clause (full scan): " +
+			return nil, errs.Generic("Primary table key is not used in the where clause (full scan): " +
 				"constrain the first key column, or set allow_full_scan")
 		}
 		return ranges, nil

@@ -6,9 +6,9 @@ import (
 	"context"
 	"sort"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Rows describes whole partitions, one after another, each sorted.
@@ -111,7 +111,7 @@ func ntile(buckets row.Value, index, size int64) (row.Value, error) {
 		return buckets, nil
 	}
 	if buckets.Int64() < 1 {
-		return row.Value{}, yterrors.Errorf(yterrors.CodeGeneric, "The argument of ntile must be positive, got %d", buckets.Int64())
+		return row.Value{}, errs.Generic("The argument of ntile must be positive, got %d", buckets.Int64())
 	}
 	// The first buckets take one row more than the rest.
 	small, larger := size/buckets.Int64(), size%buckets.Int64()

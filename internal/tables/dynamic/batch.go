@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
 	"github.com/miniyt/miniyt/internal/tables/packed"
@@ -71,22 +72,6 @@ func errTooManyRows() error {
 	return yterrors.Errorf(yterrors.CodeTooManyRowsInTransaction, "Transaction affects too many rows").With("limit", maxTxRows)
 }
 
-// RequireSorted refuses an ordered table.
-func (t *Table) RequireSorted() error {
-	if !t.Sorted() {
-		return yterrors.Errorf(yterrors.CodeTableMustBeSorted, "Table %s is not sorted", t.Path)
-	}
-	return nil
-}
-
-// RequireOrdered refuses a sorted table.
-func (t *Table) RequireOrdered() error {
-	if t.Sorted() {
-		return refusal("Table %s is not ordered", t.Path)
-	}
-	return nil
-}
-
 // Len returns the number of rows and keys in the batch.
 func (b *Batch) Len() int { return b.rows }
 
@@ -109,13 +94,13 @@ func (b *Batch) Insert(rows row.Source, mode InsertMode) error {
 	case yt.LockTypeSharedWrite:
 		op |= sorted.SharedWrite
 	default:
-		return refusal("Rows cannot be written with lock type %.64q: use %q or %q", mode.Lock, yt.LockTypeExclusive, yt.LockTypeSharedWrite)
+		return errs.Generic("Rows cannot be written with lock type %.64q: use %q or %q", mode.Lock, yt.LockTypeExclusive, yt.LockTypeSharedWrite)
 	}
 	if l.keys > 0 {
 		return eachRow(rows, maxTxRows, errTooManyRows, func(cells row.Row) error { return b.write(cells, op, mode) })
 	}
 	if mode.Update {
-		return refusal("Cannot use \"update\" mode for ordered table %s", b.table.Path)
+		return errs.Generic("Cannot use \"update\" mode for ordered table %s", b.table.Path)
 	}
 	tablet := b.table.anyMounted()
 	return eachRow(rows, maxTxRows, errTooManyRows, func(cells row.Row) error { return b.append(cells, tablet) })
@@ -130,7 +115,7 @@ func (b *Batch) write(cells row.Row, op sorted.Op, mode InsertMode) error {
 		return err
 	}
 	if mode.Update && !slices.Contains(p.given[p.keys:], true) {
-		return violation{refusal("At least one non-key column must be specified in table row")}
+		return violation{errs.Generic("At least one non-key column must be specified in table row")}
 	}
 	b.cells = b.cells[:0]
 	for _, c := range p.stored {
@@ -248,14 +233,6 @@ func (t *Table) tabletIndex(v row.Value, otherwise int) (int, error) {
 	}
 }
 
-func (t *Table) checkIndex(index int64) error {
-	if index < 0 || index >= int64(len(t.Tablets)) {
-		return yterrors.Errorf(yterrors.CodeNoSuchTablet, "Invalid tablet index for table %s: expected in range [0, %d], got %d",
-			t.Path, len(t.Tablets)-1, index)
-	}
-	return nil
-}
-
 // eachKey parses the keys of source, and calls fn after each.
 func (b *Batch) eachKey(keys row.Source, fn func()) error {
 	if err := b.table.RequireSorted(); err != nil {
@@ -281,7 +258,7 @@ func (b *Batch) Delete(keys row.Source) error {
 func (b *Batch) Lock(keys row.Source, groups []string, lock yt.LockType) error {
 	mode, known := lockModes[lock]
 	if !known {
-		return refusal("Unknown lock type %.64q", lock)
+		return errs.Generic("Unknown lock type %.64q", lock)
 	}
 	mask, err := b.table.Format.layout().lockMask(groups)
 	if err != nil {

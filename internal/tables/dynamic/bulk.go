@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
@@ -188,7 +189,7 @@ func (t *Table) CheckBulkInsert() error {
 	case !t.Sorted():
 		return yterrors.Errorf(yterrors.CodeTableMustBeSorted, "Only sorted dynamic table can be updated by an operation, and %s is ordered", t.Path)
 	case t.Replicated || !t.Upstream.IsZero():
-		return refusal("An operation cannot write to replicated table or replica %s", t.Path)
+		return errs.Generic("An operation cannot write to replicated table or replica %s", t.Path)
 	case state != yt.TabletMounted && state != yt.TabletFrozen:
 		return t.stateError("Output table %s tablet state %q does not allow to write into it", t.Path, state)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -127,7 +128,7 @@ func (t *Table) admit(b *Batch, mode Mode) error {
 		return yterrors.Errorf(yterrors.CodeUpstreamReplicaMismatch,
 			"Table %s is bound to upstream replica %v; direct modifications are forbidden", t.Path, t.Upstream)
 	case mode.atomic() != (t.Settings.Atomicity == yt.AtomicityFull):
-		return refusal("Invalid atomicity mode: table %s has atomicity %q, and the write does not", t.Path, t.Settings.Atomicity)
+		return errs.Generic("Invalid atomicity mode: table %s has atomicity %q, and the write does not", t.Path, t.Settings.Atomicity)
 	}
 	return nil
 }

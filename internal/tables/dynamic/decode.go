@@ -3,6 +3,7 @@ package dynamic
 import (
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
@@ -67,7 +68,7 @@ func (l *layout) selectForClient(all *schema.Schema, names []string) (*selection
 		return &l.whole, nil
 	}
 	if names == nil {
-		s, _ := l.selectColumns(columnNames(all), true)
+		s, _ := l.selectColumns(row.ColumnNames(all), true)
 		s.schema = all
 		return &s, nil
 	}
@@ -75,7 +76,7 @@ func (l *layout) selectForClient(all *schema.Schema, names []string) (*selection
 	for _, name := range names {
 		i := all.Index(name)
 		if i < 0 {
-			return nil, refusal("No such column %.256q in table schema", name)
+			return nil, errs.Generic("No such column %.256q in table schema", name)
 		}
 		if chosen.Index(name) < 0 {
 			c := all.Columns[i]

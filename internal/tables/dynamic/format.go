@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/sorted"
@@ -105,17 +106,17 @@ func validateSchema(s schema.Schema) error {
 	keys := s.KeyCount()
 	switch {
 	case !s.IsStrict():
-		return refusal(`"strict" cannot be "false" for a dynamic table`)
+		return errs.Generic(`"strict" cannot be "false" for a dynamic table`)
 	case keys > 0 && !s.UniqueKeys:
-		return refusal(`"unique_keys" cannot be "false" for a sorted dynamic table`)
+		return errs.Generic(`"unique_keys" cannot be "false" for a sorted dynamic table`)
 	case keys == len(s.Columns):
-		return refusal("There must be at least one non-key column")
+		return errs.Generic("There must be at least one non-key column")
 	case keys > maxKeyColumns:
-		return refusal("Too many columns in key: actual %d, limit %d", keys, maxKeyColumns)
+		return errs.Generic("Too many columns in key: actual %d, limit %d", keys, maxKeyColumns)
 	}
 	for i, c := range s.Columns {
 		if err := validateColumn(c, i < keys); err != nil {
-			return refusal("Error validating column %q in dynamic table schema: %w", c.Name, err)
+			return errs.Generic("Error validating column %q in dynamic table schema: %w", c.Name, err)
 		}
 	}
 	return nil
@@ -124,13 +125,13 @@ func validateSchema(s schema.Schema) error {
 func validateColumn(c schema.Column, key bool) error {
 	switch {
 	case key && c.SortOrder != schema.SortAscending:
-		return refusal("Descending sort order is not available for dynamic tables")
+		return errs.Generic("Descending sort order is not available for dynamic tables")
 	case key && typecheck.Kind(c.LogicalType()) == row.KindAny:
-		return refusal("Dynamic table cannot have key column of type %q", c.LogicalType())
+		return errs.Generic("Dynamic table cannot have key column of type %q", c.LogicalType())
 	case c.Expression != "" && !key:
-		return refusal("Non-key column cannot be computed")
+		return errs.Generic("Non-key column cannot be computed")
 	case c.Expression != "" && c.Required:
-		return refusal("Computed column cannot be required")
+		return errs.Generic("Computed column cannot be required")
 	}
 	return nil
 }
@@ -140,18 +141,18 @@ func (l *layout) validate() error {
 		return l.err
 	}
 	if len(l.locks) > maxLocks {
-		return refusal("Too many column locks in table schema: actual %d, limit %d", len(l.locks), maxLocks)
+		return errs.Generic("Too many column locks in table schema: actual %d, limit %d", len(l.locks), maxLocks)
 	}
 	for _, c := range l.columns[:l.keys] {
 		if c.computed == nil {
 			continue
 		}
 		if kind := typecheck.Kind(c.LogicalType()); c.computed.Kind() != kind {
-			return refusal("Computed column %q type mismatch: declared type is %q but expression type is %q", c.Name, kind, c.computed.Kind())
+			return errs.Generic("Computed column %q type mismatch: declared type is %q but expression type is %q", c.Name, kind, c.computed.Kind())
 		}
 		for _, i := range c.computed.Inputs() {
 			if i >= l.keys || l.columns[i].computed != nil {
-				return refusal("Computed column %q depends on a non-key or computed column %q", c.Name, l.columns[i].Name)
+				return errs.Generic("Computed column %q depends on a non-key or computed column %q", c.Name, l.columns[i].Name)
 			}
 		}
 	}
@@ -181,17 +182,9 @@ func (f *Format) compile() {
 		}
 	}
 	l.query, l.stamped = querySchemas(s)
-	l.whole, _ = l.selectColumns(columnNames(s), false)
+	l.whole, _ = l.selectColumns(row.ColumnNames(s), false)
 	l.whole.schema = s
 	f.compiled = l
-}
-
-func columnNames(s *schema.Schema) []string {
-	names := make([]string, len(s.Columns))
-	for i := range s.Columns {
-		names[i] = s.Columns[i].Name
-	}
-	return names
 }
 
 func querySchemas(s *schema.Schema) (plain, stamped *schema.Schema) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/packed"
@@ -70,7 +71,7 @@ func (l *layout) lockMask(groups []string) (mask lockMask, err error) {
 	for _, name := range groups {
 		i := slices.Index(l.locks, name)
 		if i < 1 {
-			return 0, refusal("Lock group %.256q not found in schema", name)
+			return 0, errs.Generic("Lock group %.256q not found in schema", name)
 		}
 		mask |= 1 << i
 	}

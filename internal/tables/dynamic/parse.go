@@ -3,6 +3,7 @@ package dynamic
 import (
 	"math"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -56,7 +57,7 @@ func (p *parser) find(name string) (*column, error) {
 	case !known:
 		return nil, yterrors.Errorf(yterrors.CodeSchemaViolation, "No column %.256q in table schema", name)
 	case i >= len(p.values):
-		return nil, refusal("Unexpected column %q: a key holds only key columns", name)
+		return nil, errs.Generic("Unexpected column %q: a key holds only key columns", name)
 	}
 	return &p.columns[i], nil
 }
@@ -80,9 +81,9 @@ func (p *parser) setSlowly(name string, v row.Value) error {
 	case c.computed != nil && p.internal:
 		return nil
 	case c.computed != nil:
-		return refusal("Column %q is computed automatically and should not be provided by user", name)
+		return errs.Generic("Column %q is computed automatically and should not be provided by user", name)
 	case p.given[c.index]:
-		return refusal("Duplicate column %q in row", name)
+		return errs.Generic("Duplicate column %q in row", name)
 	case v.IsNull() && c.Type == schema.TypeAny && !c.check.Composite && p.nullIsEntity():
 		v = row.Any("#")
 	}
@@ -122,7 +123,7 @@ func (p *parser) finish(n int) (err error) {
 			return violation{yterrors.Errorf(yterrors.CodeKeyCannotBeNan, "Key of type \"double\" cannot be NaN: column %q", c.Name)}
 		case c.computed != nil:
 			if p.values[i], err = c.computed.Eval(p.values); err != nil {
-				return violation{refusal("Cannot compute column %q: %w", c.Name, err)}
+				return violation{errs.Generic("Cannot compute column %q: %w", c.Name, err)}
 			}
 		}
 	}
@@ -155,7 +156,7 @@ func eachRow(source row.Source, limit int, tooMany func() error, fn func(row.Row
 		case err != nil:
 			return ignoreEOF(err)
 		case record.Type != row.RecordRow:
-			return refusal("Invalid row format: a dynamic table takes only rows, not control records")
+			return errs.Generic("Invalid row format: a dynamic table takes only rows, not control records")
 		case count == limit:
 			return tooMany()
 		}

@@ -3,6 +3,7 @@ package dynamic
 import (
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
 	"github.com/miniyt/miniyt/internal/tables/packed"
@@ -76,9 +77,9 @@ func (a *Appended) collect(heap *ordered.Heap, tablet int, from, to, maxWeight i
 func (v *View) Export() (*Appended, error) {
 	switch {
 	case v.Replicated:
-		return nil, refusal("Cannot switch mode from dynamic to static: table %s is replicated", v.Path)
+		return nil, errs.Generic("Cannot switch mode from dynamic to static: table %s is replicated", v.Path)
 	case v.Sorted():
-		return nil, refusal("Cannot switch mode from dynamic to static: table %s is sorted", v.Path)
+		return nil, errs.Generic("Cannot switch mode from dynamic to static: table %s is sorted", v.Path)
 	}
 	a, l := &Appended{}, v.Format.layout()
 	a.decoder.start(l, &l.whole, 0)

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
@@ -57,9 +58,9 @@ func (r *Replica) sync() bool { return r.Mode == yt.SyncMode }
 func (r *Replica) validate() error {
 	switch {
 	case r.Mode != yt.SyncMode && r.Mode != yt.AsyncMode:
-		return refusal("Error parsing ETableReplicaMode value %.64q", r.Mode)
+		return errs.Generic("Error parsing ETableReplicaMode value %.64q", r.Mode)
 	case r.PreserveTimestamps && r.Atomicity == yt.AtomicityNone:
-		return refusal(`Cannot set atomicity "none" with "preserve_timestamps"`)
+		return errs.Generic(`Cannot set atomicity "none" with "preserve_timestamps"`)
 	}
 	return Mode{Atomicity: r.Atomicity}.validate()
 }
@@ -67,7 +68,7 @@ func (r *Replica) validate() error {
 // RequireReplicated refuses a table that is not replicated.
 func (t *Table) RequireReplicated() error {
 	if !t.Replicated {
-		return refusal("Table %s is not replicated", t.Path)
+		return errs.Generic("Table %s is not replicated", t.Path)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
@@ -58,7 +59,7 @@ func (m *Manager) receive(txn *store.Txn, b *Batch, d Delivery, oldest store.Tim
 		return yterrors.Errorf(yterrors.CodeUpstreamReplicaMismatch,
 			"Mismatched upstream replica of table %s: expected %v, got %v", t.Path, t.Upstream, d.Replica)
 	case d.Timestamp > store.TimestampAt(txn.Timestamp().Time().Add(maxClockLead)):
-		return refusal("The timestamp of a replicated commit is more than %v ahead of this cluster's clock", maxClockLead)
+		return errs.Generic("The timestamp of a replicated commit is more than %v ahead of this cluster's clock", maxClockLead)
 	case b.rows == 0:
 		return t.checkAllWritable()
 	case last.Replica == d.Replica && d.Position < last.Next:
@@ -112,19 +113,19 @@ func (m *Manager) stageReplicated(txn *store.Txn, t *Table, b *Batch, oldest sto
 }
 
 func errNotWritable(r *Replica, cause error) error {
-	return refusal("Replica %v is not synchronously writeable: %w", r.ID, cause).With("replica_id", r.ID.String())
+	return errs.Generic("Replica %v is not synchronously writeable: %w", r.ID, cause).With("replica_id", r.ID.String())
 }
 
 func (m *Manager) stageSync(txn *store.Txn, r *Replica, d Delivery, oldest store.Timestamp) error {
 	if !r.Enabled {
-		return refusal(`It is in "disabled" state`)
+		return errs.Generic(`It is in "disabled" state`)
 	}
 	target, err := m.host.LocalReplica(txn, r)
 	if err != nil || target == nil {
 		return err
 	}
 	if r.Position != d.Position {
-		return refusal("Some rows are not replicated yet")
+		return errs.Generic("Some rows are not replicated yet")
 	}
 	b := target.NewBatch()
 	if err := b.Load(d.Rows, true); err != nil {
@@ -184,7 +185,7 @@ func (m *Manager) replicate(ctx context.Context, batches []*Batch) error {
 		if err := m.catchUp(ctx, r.ID); err != nil {
 			m.dispatch(r, firstRetry)
 			// The cause is kept as text: a client would retry some codes, and write twice.
-			return refusal("The rows are committed, but sync replica %v does not have them yet and will get them later: %v", r.ID, err)
+			return errs.Generic("The rows are committed, but sync replica %v does not have them yet and will get them later: %v", r.ID, err)
 		}
 		return nil
 	})

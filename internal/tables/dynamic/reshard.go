@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
@@ -29,23 +30,23 @@ type Resharding struct {
 func (r Resharding) validate(t *Table, span Span) error {
 	switch {
 	case r.Pivots != nil && r.Count != nil:
-		return refusal(`Cannot specify both "pivot_keys" and "tablet_count"`)
+		return errs.Generic(`Cannot specify both "pivot_keys" and "tablet_count"`)
 	case r.Pivots == nil && r.Count == nil:
-		return refusal(`Must specify either "pivot_keys" or "tablet_count"`)
+		return errs.Generic(`Must specify either "pivot_keys" or "tablet_count"`)
 	case r.Pivots != nil && (r.Uniform || r.Slicing):
-		return refusal(`"uniform" and "enable_slicing" can be specified only with "tablet_count"`)
+		return errs.Generic(`"uniform" and "enable_slicing" can be specified only with "tablet_count"`)
 	case r.Uniform && r.Slicing:
-		return refusal(`Cannot specify both "uniform" and "enable_slicing"`)
+		return errs.Generic(`Cannot specify both "uniform" and "enable_slicing"`)
 	case r.count() < 1:
-		return refusal("Tablet count must be positive")
+		return errs.Generic("Tablet count must be positive")
 	case r.count() > maxTabletCount:
 		return errTooManyTablets()
 	case r.Uniform && span != Span{}:
-		return refusal("Tablet indices cannot be specified for uniform reshard")
+		return errs.Generic("Tablet indices cannot be specified for uniform reshard")
 	case !t.Sorted() && (r.Pivots != nil || r.Uniform || r.Slicing):
-		return refusal(`Table %s is ordered; must provide only "tablet_count"`, t.Path)
+		return errs.Generic(`Table %s is ordered; must provide only "tablet_count"`, t.Path)
 	case !t.hasRowIndexes() && len(r.TrimmedRowCounts) > 0:
-		return refusal(`"trimmed_row_counts" can be specified only for an ordered table that is not replicated`)
+		return errs.Generic(`"trimmed_row_counts" can be specified only for an ordered table that is not replicated`)
 	}
 	return nil
 }
@@ -53,7 +54,7 @@ func (r Resharding) validate(t *Table, span Span) error {
 func (t *Table) hasRowIndexes() bool { return !t.Sorted() && !t.Replicated }
 
 func errTooManyTablets() error {
-	return refusal("Tablet count cannot exceed the limit of %d", maxTabletCount)
+	return errs.Generic("Tablet count cannot exceed the limit of %d", maxTabletCount)
 }
 
 func (r Resharding) count() int {
@@ -83,7 +84,7 @@ func (t *Table) Reshard(txn *store.Txn, span Span, r Resharding) (*Table, error)
 	v, pivots := t.View(txn), make([]string, r.count())
 	switch {
 	case t.Replicated && v.ordered.Info(0, Latest).Total > 0:
-		err = refusal("Cannot reshard non-empty replicated table %s", t.Path)
+		err = errs.Generic("Cannot reshard non-empty replicated table %s", t.Path)
 	case t.hasRowIndexes():
 		err = v.reshardOrdered(txn, first, end, r)
 	case t.Sorted():
@@ -113,7 +114,7 @@ func (t *Table) replace(txn *store.Txn, first, end int, pivots []string) []Table
 func (v *View) reshardOrdered(txn *store.Txn, first, end int, r Resharding) error {
 	added, counts := *r.Count-(end-first), r.TrimmedRowCounts
 	if len(counts) > 0 && len(counts) != max(added, 0) {
-		return refusal(`"trimmed_row_counts" has invalid size: expected %d, got %d`, max(added, 0), len(counts))
+		return errs.Generic(`"trimmed_row_counts" has invalid size: expected %d, got %d`, max(added, 0), len(counts))
 	}
 	if added >= 0 {
 		orderedHeaps.Change(txn, v.ID, &ordered.Change{Action: ordered.Grow, Tablet: end - 1, Count: int64(added)})
@@ -121,7 +122,7 @@ func (v *View) reshardOrdered(txn *store.Txn, first, end int, r Resharding) erro
 	}
 	for i := end + added; i < end; i++ {
 		if info := v.ordered.Info(i, Latest); info.Trimmed > info.Stored {
-			return refusal("Some chunks of tablet %v are not fully trimmed; such a tablet cannot participate in resharding", v.Tablets[i].ID)
+			return errs.Generic("Some chunks of tablet %v are not fully trimmed; such a tablet cannot participate in resharding", v.Tablets[i].ID)
 		}
 	}
 	orderedHeaps.Change(txn, v.ID, &ordered.Change{Action: ordered.Absorb, Tablet: end + added - 1, Count: int64(-added)})
@@ -133,7 +134,7 @@ func (t *Table) startAt(txn *store.Txn, first int, counts []int64) error {
 	const maxRowIndex = 1 << 62
 	for i, count := range counts {
 		if count < 0 || count > maxRowIndex {
-			return refusal("Trimmed row count %d is out of range [0, 2^62]", count)
+			return errs.Generic("Trimmed row count %d is out of range [0, 2^62]", count)
 		}
 		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: first + i, Count: count})
 	}
@@ -157,14 +158,14 @@ func (v *View) pickPivots(first, end int, r Resharding) (pivots []string, err er
 			return nil, err
 		}
 		if pivots = append(pivots, string(row.AppendKey(nil, key...))); i > 0 && pivots[i] <= pivots[i-1] {
-			return nil, refusal("Pivot keys must be strictly increasing")
+			return nil, errs.Generic("Pivot keys must be strictly increasing")
 		}
 	}
 	if pivots[0] != v.Tablets[first].Pivot {
-		return nil, refusal("First pivot key must match that of the first tablet in the resharded range")
+		return nil, errs.Generic("First pivot key must match that of the first tablet in the resharded range")
 	}
 	if end < len(v.Tablets) && pivots[len(pivots)-1] >= v.Tablets[end].Pivot {
-		return nil, refusal("Last pivot key must be strictly less than that of the tablet which follows the resharded range")
+		return nil, errs.Generic("Last pivot key must be strictly less than that of the tablet which follows the resharded range")
 	}
 	return pivots, nil
 }
@@ -187,7 +188,7 @@ func uniformKeys(c *column, n int) ([][]row.Value, error) {
 	digits, isInteger := strings.CutPrefix(strings.TrimPrefix(string(c.Type), "u"), "int")
 	bits, err := strconv.ParseUint(digits, 10, 8)
 	if !isInteger || err != nil {
-		return nil, refusal("First key column has improper type: expected integral, got %q", c.LogicalType())
+		return nil, errs.Generic("First key column has improper type: expected integral, got %q", c.LogicalType())
 	}
 	var low uint64
 	if c.check.Kind == row.KindInt64 {

@@ -3,6 +3,7 @@ package dynamic
 import (
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/sorted"
 	"github.com/miniyt/miniyt/yt"
@@ -35,7 +36,7 @@ func DefaultSettings() Settings {
 
 func (s Settings) validate() error {
 	if min(int64(s.MinVersions), int64(s.MaxVersions), s.MinTTL, s.MaxTTL, s.RowCountToKeep, s.ReplicationLogTTL) < 0 {
-		return refusal("Error parsing table mount configuration: counts and lifetimes cannot be negative")
+		return errs.Generic("Error parsing table mount configuration: counts and lifetimes cannot be negative")
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
@@ -27,11 +28,11 @@ func (s Span) resolve(t *Table) (first, end int, err error) {
 	}
 	switch n := len(t.Tablets); {
 	case first < 0 || first >= n:
-		err = refusal("First tablet index %d is out of range [0, %d]", first, n-1)
+		err = errs.Generic("First tablet index %d is out of range [0, %d]", first, n-1)
 	case last < 0 || last >= n:
-		err = refusal("Last tablet index %d is out of range [0, %d]", last, n-1)
+		err = errs.Generic("Last tablet index %d is out of range [0, %d]", last, n-1)
 	case first > last:
-		err = refusal("First tablet index is greater than last tablet index")
+		err = errs.Generic("First tablet index is greater than last tablet index")
 	}
 	return first, last + 1, err
 }
@@ -124,7 +125,7 @@ func (m *Manager) Transit(txn *store.Txn, t *Table, span Span, how Transition, p
 		return err
 	}
 	if place != nil && len(place.Cells) != 1 && len(place.Cells) != end-first {
-		return refusal(`"target_cell_ids" must contain one cell for each of the %d tablets`, end-first)
+		return errs.Generic(`"target_cell_ids" must contain one cell for each of the %d tablets`, end-first)
 	}
 	next, changed := t.edit(txn), false
 	for i := first; i < end; i++ {
@@ -243,7 +244,7 @@ func (t *Table) Trim(txn *store.Txn, index int, count int64) error {
 	heap, _ := orderedHeaps.Get(txn, t.ID)
 	info := heap.Info(index, Latest)
 	if count > info.Total {
-		return refusal("Cannot trim tablet %v at row %d since it only has %d row(s)", t.Tablets[index].ID, count, info.Total)
+		return errs.Generic("Cannot trim tablet %v at row %d since it only has %d row(s)", t.Tablets[index].ID, count, info.Total)
 	}
 	if count > info.Trimmed {
 		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: index, Count: count})

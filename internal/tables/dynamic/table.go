@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
@@ -82,10 +83,6 @@ type Spec struct {
 	Rows *Import
 }
 
-func refusal(format string, args ...any) *yterrors.Error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
-}
-
 // Create stores an unmounted table.
 func Create(txn *store.Txn, spec Spec) (*Table, error) {
 	t := &Table{
@@ -94,9 +91,9 @@ func Create(txn *store.Txn, spec Spec) (*Table, error) {
 	}
 	switch {
 	case spec.Replicated && !spec.Upstream.IsZero():
-		return nil, refusal("Upstream replica cannot be set for a replicated table")
+		return nil, errs.Generic("Upstream replica cannot be set for a replicated table")
 	case spec.TabletCount != nil && t.Sorted():
-		return nil, refusal(`"tablet_count" cannot be specified for a sorted table: give "pivot_keys"`)
+		return nil, errs.Generic(`"tablet_count" cannot be specified for a sorted table: give "pivot_keys"`)
 	}
 	t.Tablets = []Tablet{t.newTablet(txn, "")}
 	rows := spec.Rows
@@ -120,7 +117,7 @@ func (t *Table) shape(txn *store.Txn, spec Spec) (_ *Table, err error) {
 		}
 	}
 	if n := len(spec.TrimmedRowCounts); n > 0 && (!t.hasRowIndexes() || n != len(t.Tablets)) {
-		return nil, refusal(`"trimmed_row_counts" must have an entry for each tablet of an ordered table`)
+		return nil, errs.Generic(`"trimmed_row_counts" must have an entry for each tablet of an ordered table`)
 	}
 	return t, t.startAt(txn, 0, spec.TrimmedRowCounts)
 }
@@ -185,7 +182,7 @@ func (t *Table) Drop(txn *store.Txn) {
 func (t *Table) Copy(txn *store.Txn, id guid.GUID, path string, move bool) error {
 	switch {
 	case move && t.Replicated:
-		return refusal("Cannot move a replicated table")
+		return errs.Generic("Cannot move a replicated table")
 	case move:
 		if err := t.RequireUnmounted("move table"); err != nil {
 			return err
@@ -211,7 +208,7 @@ func (t *Table) Copy(txn *store.Txn, id guid.GUID, path string, move bool) error
 // new record.
 func (t *Table) Alter(txn *store.Txn, s schema.Schema, upstream guid.GUID) (_ *Table, err error) {
 	if t.Replicated && !upstream.IsZero() {
-		return nil, refusal("Cannot explicitly set upstream replica id for replicated tables")
+		return nil, errs.Generic("Cannot explicitly set upstream replica id for replicated tables")
 	}
 	next := t.edit(txn)
 	next.Upstream = upstream
@@ -236,4 +233,28 @@ func (t *Table) bounds(index int) (lower, upper string) {
 // tabletOf returns the index of the tablet that holds a stored key.
 func (t *Table) tabletOf(key string) int {
 	return sort.Search(len(t.Tablets)-1, func(i int) bool { return key < sorted.Unpadded(t.Tablets[i+1].Pivot) })
+}
+
+// RequireSorted refuses an ordered table.
+func (t *Table) RequireSorted() error {
+	if !t.Sorted() {
+		return yterrors.Errorf(yterrors.CodeTableMustBeSorted, "Table %s is not sorted", t.Path)
+	}
+	return nil
+}
+
+// RequireOrdered refuses a sorted table.
+func (t *Table) RequireOrdered() error {
+	if t.Sorted() {
+		return errs.Generic("Table %s is not ordered", t.Path)
+	}
+	return nil
+}
+
+func (t *Table) checkIndex(index int64) error {
+	if index < 0 || index >= int64(len(t.Tablets)) {
+		return yterrors.Errorf(yterrors.CodeNoSuchTablet, "Invalid tablet index for table %s: expected in range [0, %d], got %d",
+			t.Path, len(t.Tablets)-1, index)
+	}
+	return nil
 }

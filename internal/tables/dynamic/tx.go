@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	mastertx "github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
@@ -32,11 +33,11 @@ func (m Mode) atomic() bool { return m.Atomicity != yt.AtomicityNone }
 func (m Mode) validate() error {
 	switch {
 	case m.Atomicity != "" && m.Atomicity != yt.AtomicityFull && m.Atomicity != yt.AtomicityNone:
-		return refusal("Error parsing EAtomicity value %.64q", m.Atomicity)
+		return errs.Generic("Error parsing EAtomicity value %.64q", m.Atomicity)
 	case m.Durability != "" && m.Durability != yt.DurabilitySync && m.Durability != yt.DurabilityAsync:
-		return refusal("Error parsing EDurability value %.64q", m.Durability)
+		return errs.Generic("Error parsing EDurability value %.64q", m.Durability)
 	case m.Durability == yt.DurabilityAsync && m.atomic():
-		return refusal(`Durability must be "sync" for tablet transactions with "full" atomicity`)
+		return errs.Generic(`Durability must be "sync" for tablet transactions with "full" atomicity`)
 	}
 	return nil
 }
@@ -207,7 +208,7 @@ func (tx *Tx) Commit(ctx context.Context, update Updater) (store.Timestamp, erro
 		return m.store.View().Timestamp(), nil
 	}
 	if tx.rows > 0 && m.store.Clock().Now().Sub(tx.began) > maxTxDuration {
-		return 0, refusal("Transaction %v is too long: it must commit within %v of its start", tx.id, maxTxDuration)
+		return 0, errs.Generic("Transaction %v is too long: it must commit within %v of its start", tx.id, maxTxDuration)
 	}
 	return m.commit(ctx, update, tx.options.Mode, tx, batches)
 }

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
@@ -41,7 +42,7 @@ func checkSchema(t *dynamic.Table, want schema.Schema, role string) error {
 	for _, c := range want.Columns {
 		i := have.Index(c.Name)
 		if c.Required && (i < 0 || have.Columns[i].Type != c.Type || have.Columns[i].SortOrder != c.SortOrder) {
-			return yterrors.Errorf(yterrors.CodeGeneric, "Table %s is not a queue %s: its schema lacks the column %q of type %q", t.Path, role, c.Name, c.Type)
+			return errs.Generic("Table %s is not a queue %s: its schema lacks the column %q of type %q", t.Path, role, c.Name, c.Type)
 		}
 	}
 	return nil
@@ -73,7 +74,7 @@ type Advance struct {
 // Check fails unless the consumer, as v shows it, can be advanced.
 func (a Advance) Check(consumer *dynamic.View) error {
 	if a.Partition < 0 || a.New < 0 {
-		return yterrors.Errorf(yterrors.CodeGeneric, "The partition index and the new offset of a consumer cannot be negative")
+		return errs.Generic("The partition index and the new offset of a consumer cannot be negative")
 	}
 	if a.Old == nil {
 		return checkSchema(consumer.Table, ConsumerSchema(), "consumer")

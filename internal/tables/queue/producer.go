@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/typecheck"
@@ -63,7 +64,7 @@ func (s *Session) Delete(b *dynamic.Batch) error { return b.Delete(row.StreamOf(
 func (s *Session) CheckEpoch(epoch int64) error {
 	switch {
 	case s.Epoch < 0:
-		return yterrors.Errorf(yterrors.CodeGeneric, "Unknown queue producer session %.256q", s.id)
+		return errs.Generic("Unknown queue producer session %.256q", s.id)
 	case epoch < s.Epoch:
 		return yterrors.Errorf(yterrors.CodeZombieEpoch,
 			"Received session epoch %d is less than the actual %d epoch, probably it is a zombie", epoch, s.Epoch)

@@ -3,6 +3,7 @@ package static
 import (
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 )
 
@@ -58,11 +59,11 @@ func (r *blobReader) nextPart() error {
 	case err != nil:
 		return err
 	case index.Int64() != r.index:
-		return errorf("Values of column %q must be consecutive but value %d is found where %d is expected", r.layout.IndexColumn, index.Int64(), r.index)
+		return errs.Generic("Values of column %q must be consecutive but value %d is found where %d is expected", r.layout.IndexColumn, index.Int64(), r.index)
 	case size > r.layout.PartSize || r.lastSize != r.layout.PartSize:
-		return errorf("Inconsistent part size: part %d has %d bytes and follows one of %d, and part_size is %d", r.index, size, r.lastSize, r.layout.PartSize)
+		return errs.Generic("Inconsistent part size: part %d has %d bytes and follows one of %d, and part_size is %d", r.index, size, r.lastSize, r.layout.PartSize)
 	case r.layout.Offset > size:
-		return errorf("Offset is out of bounds: %d, and the part has %d bytes", r.layout.Offset, size)
+		return errs.Generic("Offset is out of bounds: %d, and the part has %d bytes", r.layout.Offset, size)
 	}
 	r.part, r.layout.Offset, r.lastSize = data.Bytes()[r.layout.Offset:], 0, size
 	r.index++
@@ -73,9 +74,9 @@ func typedCell(cells row.Row, name string, kind row.Kind) (row.Value, error) {
 	v, found := cells.Get(name)
 	switch {
 	case !found:
-		return v, errorf("Column %q not found", name)
+		return v, errs.Generic("Column %q not found", name)
 	case v.Kind() != kind:
-		return v, errorf("Column %q must be of type %q but has type %q", name, kind, v.Kind())
+		return v, errs.Generic("Column %q must be of type %q but has type %q", name, kind, v.Kind())
 	}
 	return v, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -70,7 +71,7 @@ func PartitionInOrder(inputs []*Selection, weight int64) []Partition {
 // that agree in their first columns, which must be key columns of every input, stay together.
 func PartitionByKey(ctx context.Context, inputs []*Selection, columns int, weight int64) ([]Partition, error) {
 	if columns == 0 {
-		return nil, errorf("Sorted partitioning needs sorted tables with a common key prefix")
+		return nil, errs.Generic("Sorted partitioning needs sorted tables with a common key prefix")
 	}
 	keys, err := cutKeys(ctx, inputs, columns, weight)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/scan"
@@ -11,7 +12,6 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Cut is a place among the keys of a sorted table: before every key that starts with Prefix, or
@@ -45,9 +45,9 @@ func KeyCuts(s *schema.Schema, r ypath.Range) (lower, upper []Cut, err error) {
 func exactCuts(s *schema.Schema, r ypath.Range) (lower, upper []Cut, err error) {
 	switch {
 	case r.Lower != nil || r.Upper != nil:
-		return nil, nil, errorf("Exact limit cannot be specified simultaneously with lower or upper limit")
+		return nil, nil, errs.Generic("Exact limit cannot be specified simultaneously with lower or upper limit")
 	case r.Exact.KeyBound != nil:
-		return nil, nil, errorf("Key bound cannot be specified in exact limit, specify lower or upper limit instead")
+		return nil, nil, errs.Generic("Key bound cannot be specified in exact limit, specify lower or upper limit instead")
 	case r.Exact.Key == nil:
 		return nil, nil, nil
 	}
@@ -76,9 +76,9 @@ func limitCuts(s *schema.Schema, limit *ypath.ReadLimit, before, after string) (
 		case err != nil:
 			return nil, err
 		case bound.Relation != before && bound.Relation != after:
-			return nil, errorf("Invalid relation %.16q of a key bound: this limit takes %q or %q", bound.Relation, before, after)
+			return nil, errs.Generic("Invalid relation %.16q of a key bound: this limit takes %q or %q", bound.Relation, before, after)
 		case len(at.Prefix) < len(bound.Prefix):
-			return nil, errorf("A key bound cannot hold sentinels or be longer than the key, which has %d columns", s.KeyCount())
+			return nil, errs.Generic("A key bound cannot hold sentinels or be longer than the key, which has %d columns", s.KeyCount())
 		}
 		cuts = append(cuts, Cut{at.Prefix, bound.Relation == after})
 	}
@@ -90,7 +90,7 @@ func limitCuts(s *schema.Schema, limit *ypath.ReadLimit, before, after string) (
 func keyCut(s *schema.Schema, key []any) (at Cut, err error) {
 	columns := s.KeyCount()
 	if columns == 0 {
-		return at, errorf("Cannot use key limits for an unsorted table")
+		return at, errs.Generic("Cannot use key limits for an unsorted table")
 	}
 	for i, item := range key {
 		if sentinel := yson.AttrsOf(item)["type"]; i == columns || sentinel == "max" || sentinel == "min" {
@@ -105,7 +105,7 @@ func keyCut(s *schema.Schema, key []any) (at Cut, err error) {
 			err = typecheck.CheckKey(v)
 		}
 		if err != nil {
-			return at, yterrors.Errorf(yterrors.CodeGeneric, "Invalid key in a read limit: %w", err)
+			return at, errs.Generic("Invalid key in a read limit: %w", err)
 		}
 		at.Prefix = append(at.Prefix, forColumn(v, s.Columns[i]))
 	}
@@ -141,7 +141,7 @@ func (t *Table) resolve(cache *chunk.Cache, r ypath.Range) (chunk.Span, error) {
 	}
 	for _, limit := range []*ypath.ReadLimit{r.Lower, r.Upper, r.Exact} {
 		if limit != nil && (limit.TabletIndex != nil || limit.Offset != nil) {
-			return span, errorf("Tablet index and offset selectors are not supported for static tables")
+			return span, errs.Generic("Tablet index and offset selectors are not supported for static tables")
 		}
 	}
 	for _, from := range [...][]int64{t.indexes(r.Lower, 0), t.indexes(r.Exact, 0)} {

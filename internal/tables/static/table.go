@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -37,10 +38,6 @@ var schemaless = schema.Schema{Strict: new(false)}
 // Weak returns an empty table with no schema.
 func Weak() *Table { return &Table{Schema: &schemaless} }
 
-func errorf(format string, args ...any) *yterrors.Error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
-}
-
 // ValidateSchema is [typecheck.ValidateSchema] that also checks the computed columns.
 func ValidateSchema(s schema.Schema) (*schema.Schema, error) {
 	s, err := typecheck.ValidateSchema(s)
@@ -65,14 +62,14 @@ func compileComputed(s *schema.Schema) (all []computed, err error) {
 		}
 		program, err := ytql.CompileColumn(c.Expression, s)
 		if err != nil {
-			return nil, errorf("Error compiling computed column %q: %w", c.Name, err)
+			return nil, errs.Generic("Error compiling computed column %q: %w", c.Name, err)
 		}
 		if program.Kind() != typecheck.Kind(c.ComplexType) {
-			return nil, errorf("Computed column %q type mismatch: declared type is %q but expression type is %q", c.Name, c.Type, program.Kind())
+			return nil, errs.Generic("Computed column %q type mismatch: declared type is %q but expression type is %q", c.Name, c.Type, program.Kind())
 		}
 		for _, input := range program.Inputs() {
 			if s.Columns[input].Expression != "" {
-				return nil, errorf("Computed column %q depends on a computed column %q", c.Name, s.Columns[input].Name)
+				return nil, errs.Generic("Computed column %q depends on a computed column %q", c.Name, s.Columns[input].Name)
 			}
 		}
 		all = append(all, computed{i, program})

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/typecheck"
@@ -30,15 +31,15 @@ func (t *Table) PlanUpload(path ypath.Rich) (u Upload, err error) {
 	key := path.SortColumns()
 	switch {
 	case path.Schema != nil && u.Append:
-		return u, errorf(`YPath attributes "append" and "schema" are not compatible`)
+		return u, errs.Generic(`YPath attributes "append" and "schema" are not compatible`)
 	case path.Schema != nil && key != nil:
-		return u, errorf(`YPath attributes "sorted_by" and "schema" are not compatible`)
+		return u, errs.Generic(`YPath attributes "sorted_by" and "schema" are not compatible`)
 	case path.Schema != nil:
 		u.Strong = true
 		u.Schema, err = ValidateSchema(*path.Schema)
 	case t.Strong:
 		if key != nil && !slices.Equal(key, t.Schema.SortColumns()) {
-			return u, errorf(`YPath attribute "sorted_by" must be compatible with table schema for a "strong" schema mode`).
+			return u, errs.Generic(`YPath attribute "sorted_by" must be compatible with table schema for a "strong" schema mode`).
 				With("sorted_by", path.SortedBy).With("key_columns", t.Schema.KeyColumns())
 		}
 	case key == nil:
@@ -66,7 +67,7 @@ func (u Upload) Content(chunks chunklist.List) *Table {
 // sorted, the rows must go on in order.
 func (t *Table) Append(added *Table) (*Table, error) {
 	if count := t.Chunks.Stats().Chunks + added.Chunks.Stats().Chunks; count > chunklist.MaxChunks {
-		return nil, errorf("Too many chunks in one table: %d, and the limit is %d", count, chunklist.MaxChunks)
+		return nil, errs.Generic("Too many chunks in one table: %d, and the limit is %d", count, chunklist.MaxChunks)
 	}
 	if key := orderOf(added.Schema); len(key) > 0 {
 		_, last, err := key.bounds(t.Chunks)
@@ -78,7 +79,7 @@ func (t *Table) Append(added *Table) (*Table, error) {
 			err = key.checkNext(last, first, added.Schema.UniqueKeys)
 		}
 		if err != nil {
-			return nil, errorf("Row 0 of the write cannot follow the last row of the table: %w", err)
+			return nil, errs.Generic("Row 0 of the write cannot follow the last row of the table: %w", err)
 		}
 	}
 	return &Table{Schema: added.Schema, Strong: added.Strong, Chunks: t.Chunks.Concat(added.Chunks)}, nil
@@ -89,7 +90,7 @@ func (t *Table) PlanConcatenation(sources []*Table, appending bool) (Upload, err
 	if t.Strong {
 		for i, source := range sources {
 			if err := typecheck.CheckCompatible(*source.Schema, *t.Schema, true); err != nil {
-				return Upload{}, errorf("Schema of source %d is not compatible with that of the destination: %w", i, err)
+				return Upload{}, errs.Generic("Schema of source %d is not compatible with that of the destination: %w", i, err)
 			}
 		}
 		return Upload{Schema: t.Schema, Strong: true, Append: appending}, nil
@@ -153,7 +154,7 @@ func (u Upload) Arrange(chunks chunklist.List) (chunklist.List, error) {
 			continue
 		}
 		if err := key.checkNext(all[i-1].last, b.first, u.Schema.UniqueKeys); err != nil {
-			return chunks, errorf("Chunks %v and %v have intersecting key ranges: %w", sorted[i-1].ID, b.chunk.ID, err)
+			return chunks, errs.Generic("Chunks %v and %v have intersecting key ranges: %w", sorted[i-1].ID, b.chunk.ID, err)
 		}
 	}
 	return chunklist.Of(sorted...), nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/budget"
 	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -91,7 +92,7 @@ func setting(name string, given *int64, fallback, least, most int64) (int64, err
 	case given == nil:
 		return fallback, nil
 	case *given < least || *given > most:
-		return 0, errorf("Validation failed at /table_writer/%s: expected a value in [%d, %d], found %d", name, least, most, *given)
+		return 0, errs.Generic("Validation failed at /table_writer/%s: expected a value in [%d, %d], found %d", name, least, most, *given)
 	}
 	return *given, nil
 }
@@ -126,7 +127,7 @@ func (w *Writer) Write(record *row.Record) error {
 		return w.atRow(err)
 	}
 	if record.Type != row.RecordRow {
-		return w.atRow(errorf("Unsupported control attribute %q", record.Control().Name))
+		return w.atRow(errs.Generic("Unsupported control attribute %q", record.Control().Name))
 	}
 	return w.WriteRow(record.Row)
 }
@@ -179,7 +180,7 @@ func (w *Writer) add() error {
 		column := w.checker.Column(c.index)
 		v, err := c.program.Eval(w.values)
 		if err != nil {
-			return errorf("Error computing column %q: %w", column.Name, err)
+			return errs.Generic("Error computing column %q: %w", column.Name, err)
 		}
 		if w.values[c.index], err = column.Check(v, typecheck.Stored()); err != nil {
 			return err
@@ -214,7 +215,7 @@ func (w *Writer) checkKey(key []row.Value) error {
 	}
 	for i, v := range key {
 		if err := typecheck.CheckKey(v); err != nil {
-			return errorf("Error validating key column %q: %w", w.schema.Columns[i].Name, err)
+			return errs.Generic("Error validating key column %q: %w", w.schema.Columns[i].Name, err)
 		}
 	}
 	if w.rows > 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/warehouse"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -34,7 +35,7 @@ type Service struct {
 func Open(host engine.LakeHost, warehouse string, roots []string) (engine.Lake, error) {
 	space, err := disk.NewSpace(warehouse, host.Dir, roots)
 	if err != nil {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Cannot open the lake: %w", err)
+		return nil, errs.Generic("Cannot open the lake: %w", err)
 	}
 	s := newService(host, space)
 	if host.Dir != "" {
@@ -139,7 +140,7 @@ func (s *Service) makeFresh(ctx context.Context, f warehouse.Folder) error {
 	if pending, err := s.folders.Pending(ctx, s.root, f); err == nil && !pending {
 		return nil
 	}
-	return yterrors.Errorf(yterrors.CodeGeneric, "The folder holds files of a deleted table, which cannot be erased: %w", failure)
+	return errs.Generic("The folder holds files of a deleted table, which cannot be erased: %w", failure)
 }
 
 // CodeAttribute carries the catalog's code of an error over the wire.

@@ -5,9 +5,9 @@ import (
 	"math"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr/textpos"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Limits on a text, which keep parsing and every later walk of its tree cheap.
@@ -45,7 +45,7 @@ type parser struct {
 
 func parse[T any](text string, options Options, rule func(*parser) T) (result T, err error) {
 	if len(text) > MaxLength {
-		return result, yterrors.Errorf(yterrors.CodeGeneric, "Query is too long: %d bytes, the limit is %d", len(text), MaxLength)
+		return result, errs.Generic("Query is too long: %d bytes, the limit is %d", len(text), MaxLength)
 	}
 	p := &parser{lexer: lexer{text: text, bracketsQuote: !options.Version2, numbering: options.Template}, options: options}
 	p.advance()

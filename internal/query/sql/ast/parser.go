@@ -3,8 +3,8 @@ package ast
 import (
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr/textpos"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // The limits on a text, which keep parsing and every later walk of its tree cheap.
@@ -30,7 +30,7 @@ type parser struct {
 // Parse parses one statement, which may end with a semicolon.
 func Parse(text string) (*Statement, error) {
 	if len(text) > MaxLength {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Query is too long: %d bytes, the limit is %d", len(text), MaxLength)
+		return nil, errs.Generic("Query is too long: %d bytes, the limit is %d", len(text), MaxLength)
 	}
 	tokens, err := tokenize(text)
 	if err != nil {

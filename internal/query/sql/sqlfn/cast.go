@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/epoch"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/row"
@@ -40,7 +41,7 @@ var casts = sync.OnceValue(func() *[typeCount][typeCount][2]expr.Function {
 					if v, ok := convert(args[0], from, to); ok {
 						return v, nil
 					}
-					return row.Value{}, fn.Errorf("Cannot cast %.100q to %s", Text(args[0], from), to)
+					return row.Value{}, errs.Generic("Cannot cast %.100q to %s", Text(args[0], from), to)
 				}},
 				{Name: "try_" + to.String(), Eval: func(args []row.Value) (row.Value, error) {
 					if v, ok := convert(args[0], from, to); ok {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/row"
@@ -44,7 +45,7 @@ func mathFunctions() []*expr.Function {
 
 func absolute(x int64) (int64, error) {
 	if x == math.MinInt64 {
-		return 0, fn.Errorf("Integer overflow in abs(%d)", x)
+		return 0, errs.Generic("Integer overflow in abs(%d)", x)
 	}
 	return max(x, -x), nil
 }
@@ -56,12 +57,12 @@ func roundInteger(x, digits int64) (int64, error) {
 		return x, nil
 	}
 	if digits < -maxDigits {
-		return 0, fn.Errorf("An integer can be rounded by at most %d digits", maxDigits)
+		return 0, errs.Generic("An integer can be rounded by at most %d digits", maxDigits)
 	}
 	scale := int64(math.Pow10(int(-digits)))
 	units := x/scale + 2*(x%scale)/scale
 	if units*scale/scale != units {
-		return 0, fn.Errorf("Integer overflow in round(%d, %d)", x, digits)
+		return 0, errs.Generic("Integer overflow in round(%d, %d)", x, digits)
 	}
 	return units * scale, nil
 }

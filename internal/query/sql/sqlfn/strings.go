@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/row"
@@ -66,7 +67,7 @@ func start(s string, position int64) int64 {
 
 func substring(s string, from, count int64) (string, error) {
 	if count < 0 {
-		return "", fn.Errorf("The length of a substring cannot be negative: %d", count)
+		return "", errs.Generic("The length of a substring cannot be negative: %d", count)
 	}
 	skipped := start(s, from)
 	s = s[offset(s, skipped):]
@@ -151,7 +152,7 @@ func firstRune(s string) int64 {
 
 func character(code int64) (string, error) {
 	if code < 0 || code > unicode.MaxRune || !utf8.ValidRune(rune(code)) {
-		return "", fn.Errorf("%d is not the code of a character", code)
+		return "", errs.Generic("%d is not the code of a character", code)
 	}
 	return string(rune(code)), nil
 }
