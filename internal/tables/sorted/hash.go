@@ -4,6 +4,8 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"sync/atomic"
+
+	"github.com/miniyt/miniyt/internal/row"
 )
 
 // hashIndex finds the slot of a key without a lock. It is an extendible hash table: the top bits
@@ -151,7 +153,7 @@ type hashBatch [64][]uint64
 
 func (b *hashBatch) add(hash uint32, s slot) {
 	group := &b[pageOf(hash, len(b))]
-	*group = append(*group, uint64(hash)<<32|uint64(s))
+	*group = append(row.Roomy(*group, 1), uint64(hash)<<32|uint64(s))
 }
 
 // fill puts a batch of so many entries into an empty index.

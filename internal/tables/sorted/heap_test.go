@@ -208,3 +208,23 @@ func TestDictSum(t *testing.T) {
 		t.Errorf("sum is %q, want %q", got.Bytes(), want.Bytes())
 	}
 }
+
+func TestLoadOfSeveralBatches(t *testing.T) {
+	var w Writes
+	for n := range 2*builderBatch + 100 {
+		put(&w, testKey(n), row.Int64(int64(n)))
+	}
+	h := New()
+	h.Apply(1, &Change{Writes: w})
+	loaded := reload(t, h)
+	if checkIndexes(t, loaded); !maps.Equal(contentAt(loaded, 1), contentAt(h, 1)) {
+		t.Error("the loaded heap has other rows")
+	}
+}
+
+func TestLoadRefusesARepeatedKey(t *testing.T) {
+	const version = "\x00\x01\x02\x01k"
+	if _, err := Load(bufio.NewReader(strings.NewReader("\x00\x02" + version + version))); err == nil || !strings.Contains(err.Error(), "out of order") {
+		t.Errorf("Load = %v", err)
+	}
+}

@@ -1,7 +1,10 @@
 package sorted
 
 import (
+	"cmp"
 	"encoding/binary"
+	"math/bits"
+	"sort"
 	"strings"
 )
 
@@ -23,6 +26,16 @@ func newOrderKey(key string) orderKey {
 	var head [inlineKeySize]byte
 	n := copy(head[:], key)
 	return orderKey{binary.BigEndian.Uint64(head[:]), binary.BigEndian.Uint32(head[8:]), key[n:]}
+}
+
+func (k orderKey) compare(other orderKey) int {
+	switch {
+	case k.high != other.high:
+		return cmp.Compare(k.high, other.high)
+	case k.low != other.low:
+		return cmp.Compare(k.low, other.low)
+	}
+	return strings.Compare(k.rest, other.rest)
 }
 
 // item is an element of a node: in a leaf, a key and its slot; in a branch, a child, its number of keys
@@ -133,23 +146,16 @@ func (n *node) set(i int, e item) {
 
 // search returns the first item, from low on, whose key is not below k, and whether it is k.
 func (n *node) search(low int, k *orderKey) (at int, found bool) {
-	for high := n.len(); low < high; {
-		middle := (low + high) / 2
-		below := n.highs[middle] < k.high
-		if n.highs[middle] == k.high {
-			other := n.key(middle)
-			if other == *k {
-				return middle, true
-			}
-			below = other.low < k.low || (other.low == k.low && other.rest < k.rest)
-		}
-		if below {
-			low = middle + 1
-		} else {
-			high = middle
-		}
+	// The first bytes mostly decide. Arithmetic stands in for a branch that would often be mispredicted.
+	for size := n.len() - low; size > 0; size /= 2 {
+		_, below := bits.Sub64(n.highs[low+size/2], k.high, 0)
+		low += (size + 1) / 2 & -int(below)
 	}
-	return low, false
+	if low == n.len() || n.highs[low] != k.high {
+		return low, false
+	}
+	at, found = sort.Find(n.len()-low, func(i int) int { return k.compare(n.key(low + i)) })
+	return low + at, found
 }
 
 // childOf returns the item of a branch under which k belongs.

@@ -2,6 +2,7 @@ package sorted
 
 import (
 	"bufio"
+	"errors"
 
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
@@ -43,23 +44,20 @@ func saveChain(w packed.Writer, v, older *Version) {
 func Load(in *bufio.Reader) (*Heap, error) {
 	h, r := New(), packed.NewReader(in)
 	h.retained.Store(r.Uint())
-	var (
-		unhashed hashBatch
-		leaves   []*node
-	)
+	b, previous := &builder{heap: h}, (*Version)(nil)
+	defer b.indexing.Wait()
 	for range r.Count {
 		head := h.loadChain(r)
 		if r.Err() != nil {
 			break
 		}
-		key, s := head.Key(), h.slots.take(h.generation)
-		h.setHead(s, head)
-		leaves = appendItem(leaves, newItem(key, s), h.generation)
-		unhashed.add(h.byHash.hash(key), s)
-		h.stats.LastWrite = max(h.stats.LastWrite, head.timestamp)
+		if previous != nil && previous.Key() >= head.Key() {
+			return nil, errors.New("the keys of a sorted table are out of order")
+		}
+		previous, h.stats.LastWrite = head, max(h.stats.LastWrite, head.timestamp)
+		b.add(head)
 	}
-	h.byOrder.stack(leaves)
-	h.byHash.fill(&unhashed, h.slots.count, h.generation)
+	b.finish()
 	h.publishStats()
 	return h, r.Err()
 }
