@@ -57,7 +57,7 @@ func convertValue(from, to *Field) (Converter, error) {
 		to.Type == Map && from.Type == List && from.Item().Type == Struct && len(from.Item().Parts) == 2 && !from.Item().Nullable:
 		return convertComposite(from, to)
 	case from.Type == UUID && to.Type == schema.TypeUUID:
-		c = SwapUUID
+		c = func(v row.Value) (row.Value, error) { return SwapUUID(v), nil }
 	case to.Type == Decimal:
 		c, ok = toDecimal(from, to)
 	case to.Unit() != 0:
@@ -191,11 +191,8 @@ func toString(from, to *Field) (Converter, bool) {
 }
 
 // SwapUUID converts between a [UUID] and a [schema.TypeUUID], either way.
-func SwapUUID(v row.Value) (row.Value, error) {
-	if len(v.Bytes()) != 16 {
-		return v, fmt.Errorf("%d bytes are no UUID", len(v.Bytes()))
-	}
-	return row.String(string(typecheck.SwapUUID([]byte(v.Bytes())))), nil
+func SwapUUID(v row.Value) row.Value {
+	return row.String(string(typecheck.SwapUUID([]byte(v.Bytes()))))
 }
 
 // YSONText returns any value as a string of YSON text.

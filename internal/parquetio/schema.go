@@ -120,7 +120,12 @@ func (p *schemaParser) value(e element, def, rep byte) *node {
 
 func (p *schemaParser) group(e element, n *node) *node {
 	n.Type = field.Struct
+	seen := make(map[string]bool, len(e.children))
 	for _, child := range e.children {
+		if seen[child.Name] && p.err == nil {
+			p.err = fmt.Errorf("the Parquet file has two fields named %.64q", child.Name)
+		}
+		seen[child.Name] = true
 		member := p.field(child, n.def, n.rep)
 		n.parts, n.Parts = append(n.parts, member), append(n.Parts, member.Field)
 	}
@@ -186,7 +191,7 @@ func (n *node) setPrimitive(e element) error {
 		return fmt.Errorf("%v is not a valid type", &n.Field)
 	case n.Type != field.Decimal && n.Type != schema.TypeNull && n.Kind() != plain && (n.Kind() != row.KindUint64 || plain != row.KindInt64),
 		n.Type == field.Decimal && plain != row.KindString && e.Type.V != format.Int32 && e.Type.V != format.Int64,
-		n.Type == schema.TypeUUID && n.bits != 128:
+		n.Type == field.UUID && n.bits != 128:
 		return fmt.Errorf("%v cannot be stored as %v", &n.Field, e.Type.V)
 	}
 	return nil

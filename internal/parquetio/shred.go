@@ -146,8 +146,7 @@ func primitive(f *field.Field) (parquet.Node, encoder) {
 		return parquet.JSON(), encodeBytes
 	case schema.TypeUUID:
 		return parquet.UUID(), func(v row.Value) (parquet.Value, error) {
-			standard, err := field.SwapUUID(v)
-			return parquet.FixedLenByteArrayValue(standard.YSON()), err
+			return parquet.FixedLenByteArrayValue(field.SwapUUID(v).YSON()), nil
 		}
 	case schema.TypeAny:
 		return parquet.String(), func(v row.Value) (parquet.Value, error) {
