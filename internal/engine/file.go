@@ -54,7 +54,7 @@ func (e *Engine) writeFile(ctx context.Context, cmd *command.WriteFile) error {
 	if err != nil {
 		return err
 	}
-	lease := e.store.Lease()
+	lease := e.uploadLease()
 	defer lease.Close()
 	w := &fileWrite{path: path, settings: settings, computeMD5: cmd.ComputeMD5, input: bytes.NewReader(head), blob: lease.Create()}
 	whole := len(head) <= blob.MaxInline

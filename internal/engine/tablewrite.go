@@ -116,7 +116,7 @@ func (e *Engine) writeTable(ctx context.Context, cmd *command.WriteTable) error 
 	}); err != nil {
 		return err
 	}
-	lease := e.store.Lease()
+	lease := e.uploadLease()
 	defer lease.Close()
 	if w.writer, err = static.NewWriter(e.tableStorage(lease), w.Schema, limits); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -102,4 +103,12 @@ func (all storageSettings) apply(s *cypress.Session, n *cypress.Node) error {
 		}
 	}
 	return nil
+}
+
+// uploadLease keeps the chunks that an upload makes. It reads none, so however long it takes, it does
+// not hold back those that others make and drop meanwhile.
+func (e *Engine) uploadLease() *blob.Lease {
+	lease := e.store.Lease()
+	lease.Narrow()
+	return lease
 }

@@ -82,6 +82,7 @@ func (s *Scheduler) Start(parsed *spec.Spec, commit Commit) error {
 	})
 	switch {
 	case admitted && err == nil:
+		op.lease.Narrow() // it has locked all that it will read
 		go op.run()
 	case admitted:
 		op.release()
