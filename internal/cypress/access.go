@@ -22,6 +22,10 @@ func (t *Tree) count(n *Node) {
 	found, ok := t.access.Load(n.Self)
 	if !ok {
 		found, _ = t.access.LoadOrStore(n.Self, &accessStats{})
+		// A reader of an older state may come after the node's destruction, which drops its stats.
+		if _, alive := nodes.Get(t.store.View(), n.Self); !alive {
+			t.access.Delete(n.Self)
+		}
 	}
 	stats := typed[accessStats](found)
 	stats.count.Add(1)

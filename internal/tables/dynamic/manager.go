@@ -132,10 +132,15 @@ func (m *Manager) oldestRead(now time.Time) store.Timestamp {
 }
 
 // Changed returns a channel that is closed once rows are appended to an ordered table or its tablets
-// change. Get it before reading, so that nothing can slip in between.
+// change. Get it before reading, so that nothing can slip in between. That of a removed table is closed.
 func (m *Manager) Changed(table guid.GUID) <-chan struct{} {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if _, found := Get(m.store.View(), table); !found {
+		gone := make(chan struct{})
+		close(gone)
+		return gone
+	}
 	if m.waiters[table] == nil {
 		if m.waiters == nil {
 			m.waiters = map[guid.GUID]chan struct{}{}
