@@ -14,6 +14,7 @@ import (
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/server"
 	"github.com/miniyt/miniyt/transfer"
 )
@@ -21,13 +22,15 @@ import (
 func init() { subcommands = append(subcommands, newServeCommand) }
 
 type serveFlags struct {
-	listen, data string
-	shellJobs    bool
-	memoryBudget byteSize
-	testing      bool
-	seed         string
-	fileRoots    []string
-	lake         lakeFlags
+	listen, data   string
+	shellJobs      bool
+	memoryBudget   byteSize
+	keepAnswers    time.Duration
+	keepOperations int
+	testing        bool
+	seed           string
+	fileRoots      []string
+	lake           lakeFlags
 
 	tokens, accessKeys string
 	tlsCert, tlsKey    string
@@ -58,6 +61,8 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&f.data, "data", "", "keep the data in this `directory` instead of in memory")
 	flags.BoolVar(&f.shellJobs, "shell-jobs", false, "let operations run shell commands, as the user of this process")
 	flags.Var(&f.memoryBudget, "memory-budget", "bound on caches and on the working memory of writers, queries and operations")
+	flags.DurationVar(&f.keepAnswers, "keep-answers", engine.DefaultAnswerLifetime, "how long a retry with a mutation id gets the first answer; keep it well above the time that clients retry for")
+	flags.IntVar(&f.keepOperations, "keep-operations", engine.DefaultKeptOperations, "how many finished operations are kept")
 	f.lake.declare(cmd)
 	flags.StringVar(&f.seed, "seed", "", "load this `directory`, in the layout of a local Cypress directory, before serving")
 	flags.StringArrayVar(&f.fileRoots, "file-root", nil, "`directory` whose files every user may read in queries, as in FROM 'people.csv'; may be repeated")
@@ -132,7 +137,9 @@ func (f *serveFlags) listenUntilDone(ctx context.Context, srv *server.Server, st
 }
 
 func (f *serveFlags) openOptions() []miniyt.Option {
-	options := []miniyt.Option{miniyt.MemoryBudget(int64(f.memoryBudget)), f.lake.option()}
+	options := []miniyt.Option{
+		miniyt.MemoryBudget(int64(f.memoryBudget)), miniyt.KeepAnswers(f.keepAnswers), miniyt.KeepOperations(f.keepOperations), f.lake.option(),
+	}
 	if f.data != "" {
 		options = append(options, miniyt.Dir(f.data))
 	}
