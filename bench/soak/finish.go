@@ -50,13 +50,13 @@ func (r *run) drain(ctx context.Context) error {
 		return err
 	}
 	defer s.end()
-	ends := []func(context.Context, miniyt.Client) error{workload.Released}
+	var ends []func(context.Context, miniyt.Client) error
 	for _, t := range r.tallies {
 		if t.Finish != nil {
 			ends = append(ends, t.Finish)
 		}
 	}
-	for _, end := range ends {
+	for _, end := range append(ends, workload.Released) {
 		if err := eventually(ctx, func() error { return end(ctx, s.Client) }); err != nil {
 			return err
 		}

@@ -16,7 +16,10 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-const operationInput = root + "/operations/input"
+const (
+	operationInput = root + "/operations/input"
+	standingAlias  = "*standing"
+)
 
 var errInterrupted = errors.New("a restart has interrupted the operation")
 
@@ -50,6 +53,8 @@ type operator struct {
 	span   model[span]
 	// The alias finds the last operation, even if the answer to its start was lost.
 	alias string
+	// sentry says that it also keeps one operation running all the time, which must hold nothing back.
+	sentry bool
 }
 
 func prepareOperations(ctx context.Context, c miniyt.Client) error {
@@ -61,7 +66,7 @@ func prepareOperations(ctx context.Context, c miniyt.Client) error {
 }
 
 func joinOperations(ctx context.Context, c miniyt.Client, number int) (Actor, error) {
-	o := &operator{output: home("operations", number)}
+	o := &operator{output: home("operations", number), sentry: number == 0}
 	return o, create(ctx, c, o.output, yt.NodeTable)
 }
 
@@ -108,7 +113,7 @@ func runOperation(ctx context.Context, c Client, spec *ops.Spec, want yt.Operati
 }
 
 // abort passes over an operation that has finished.
-func abort(ctx context.Context, c Client, id yt.OperationID) error {
+func abort(ctx context.Context, c miniyt.Client, id yt.OperationID) error {
 	if err := c.AbortOperation(ctx, id, nil); !isAny(err, yterrors.CodeNoSuchOperation, yterrors.CodeInvalidOperationState) {
 		return err
 	}
@@ -128,7 +133,23 @@ func (o *operator) Check(ctx context.Context, c Client) error {
 	if err := o.settle(ctx, c); err != nil {
 		return err
 	}
-	return o.checkOutput(ctx, c, nil)
+	if err := o.checkOutput(ctx, c, nil); err != nil || !o.sentry {
+		return err
+	}
+	status, err := findOperation(ctx, c, standingAlias)
+	if err == nil && (status == nil || status.State.IsFinished()) {
+		_, err = ops.Vanilla().Task("wait", 1, ops.Shell("while sleep 60; do :; done")).Set("alias", standingAlias).Start(ctx, c)
+	}
+	return err
+}
+
+// findOperation returns nil for an operation that never started, or has left the history.
+func findOperation(ctx context.Context, c miniyt.Client, alias string) (*yt.OperationStatus, error) {
+	status, err := c.GetOperationByAlias(ctx, alias, &yt.GetOperationOptions{IncludeRuntime: new(true)})
+	if isAny(err, yterrors.CodeAPINoSuchOperation, yterrors.CodeNoSuchOperation) {
+		return nil, nil
+	}
+	return status, err
 }
 
 // settle ends the last operation. Its output must then have changed if, and only if, it has completed.
@@ -136,10 +157,8 @@ func (o *operator) settle(ctx context.Context, c Client) error {
 	if o.alias == "" {
 		return nil
 	}
-	status, err := c.GetOperationByAlias(ctx, o.alias, &yt.GetOperationOptions{IncludeRuntime: new(true)})
-	if isAny(err, yterrors.CodeAPINoSuchOperation, yterrors.CodeNoSuchOperation) {
-		return nil // it never started, or has left the history
-	} else if err != nil {
+	status, err := findOperation(ctx, c, o.alias)
+	if err != nil || status == nil {
 		return err
 	}
 	if err := abort(ctx, c, status.ID); err != nil {
@@ -173,6 +192,13 @@ func (o *operator) checkOutput(ctx context.Context, c Client, order func(a, b fa
 }
 
 func finishOperations(ctx context.Context, c miniyt.Client) error {
+	standing, err := findOperation(ctx, c, standingAlias)
+	if standing != nil {
+		err = abort(ctx, c, standing.ID)
+	}
+	if err != nil {
+		return err
+	}
 	list, err := c.ListOperations(ctx, &yt.ListOperationsOptions{Limit: new(1)})
 	if err != nil {
 		return err
