@@ -9,12 +9,12 @@ import (
 
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Named holds the values of a query's parameters by name: those written :name for [Query], and
@@ -35,7 +35,7 @@ func (h *handle) Query(ctx context.Context, sql string, args ...any) (*QueryRows
 	cmd := &command.ExecuteSQL{Query: sql}
 	for i, arg := range args {
 		if err := addArgument(cmd, arg); err != nil {
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Cannot pass argument %d of the query: %w", i+1, err)
+			return nil, errs.Generic("Cannot pass argument %d of the query: %w", i+1, err)
 		}
 	}
 	if err := client.Do(ctx, h, cmd); err != nil {

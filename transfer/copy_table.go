@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/internal/datafile"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/wholetable"
 	"github.com/miniyt/miniyt/yt"
@@ -91,7 +92,7 @@ func (c *copier) addDynamicSettings(ctx context.Context, n *node, table *wholeta
 
 func (c *copier) copyDynamic(ctx context.Context, n *node, table *wholetable.Table) error {
 	if table.State != yt.TabletMounted && table.State != yt.TabletFrozen && table.State != yt.TabletUnmounted {
-		return failure("Its tablets are in the state %q; mount or unmount all of them", table.State)
+		return errs.Generic("Its tablets are in the state %q; mount or unmount all of them", table.State)
 	}
 	if err := c.addDynamicSettings(ctx, n, table); err != nil {
 		return err

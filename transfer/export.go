@@ -7,6 +7,7 @@ import (
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/datafile"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/wholetable"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -29,7 +30,7 @@ func Export(ctx context.Context, c miniyt.Client, path ypath.YPath, w io.Writer,
 	o := ptr.Value(options)
 	output := datafile.Output{Format: cmp.Or(o.Format, datafile.CSV), Raw: o.Raw}
 	if err := output.Validate(); err != nil {
-		return 0, failure("Cannot export: %w", err)
+		return 0, errs.Generic("Cannot export: %w", err)
 	}
 	src, err := wholetable.Open(ctx, c, path)
 	if err != nil {
@@ -50,7 +51,7 @@ func Export(ctx context.Context, c miniyt.Client, path ypath.YPath, w io.Writer,
 		counted.report = func(rows int64) { o.Progress(rows, src.RowCount) }
 	}
 	if rows, err = output.Write(w, &s, counted); err != nil {
-		return rows, failure("Cannot export %s: %w", path.YPath(), err)
+		return rows, errs.Generic("Cannot export %s: %w", path.YPath(), err)
 	}
 	return rows, nil
 }

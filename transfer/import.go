@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/datafile"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/wholetable"
@@ -79,7 +80,7 @@ func (im *importer) inspect(ctx context.Context) (err error) {
 		return err
 	}
 	if im.Append && (im.Overwrite || len(im.Key) > 0) {
-		return failure("An import that appends can neither overwrite nor have a key")
+		return errs.Generic("An import that appends can neither overwrite nor have a key")
 	}
 	if im.exists, err = im.c.NodeExists(ctx, im.path, nil); err != nil || !im.exists {
 		return err
@@ -93,9 +94,9 @@ func (im *importer) inspect(ctx context.Context) (err error) {
 	}
 	switch {
 	case info.Type != yt.NodeTable:
-		return failure("Node %s is a %s, and an import replaces or extends only a table", im.path, info.Type)
+		return errs.Generic("Node %s is a %s, and an import replaces or extends only a table", im.path, info.Type)
 	case im.Append && info.Dynamic:
-		return failure("Table %s is dynamic, and an import appends only to a static one", im.path)
+		return errs.Generic("Table %s is dynamic, and an import appends only to a static one", im.path)
 	case im.Append && im.Schema == nil && info.Schema.IsStrict():
 		im.Schema = &info.Schema
 	}
@@ -108,7 +109,7 @@ func (im *importer) tableSchema(found schema.Schema) (schema.Schema, error) {
 		s = *im.Schema
 		for _, c := range found.Columns {
 			if s.Index(c.Name) < 0 {
-				return s, failure("The file has a column %q, which the schema lacks", c.Name)
+				return s, errs.Generic("The file has a column %q, which the schema lacks", c.Name)
 			}
 		}
 	}
@@ -121,7 +122,7 @@ func (im *importer) tableSchema(found schema.Schema) (schema.Schema, error) {
 	}
 	for i, name := range im.Key {
 		if !slices.Contains(names, name) || slices.Contains(im.Key[:i], name) {
-			return s, failure("Key column %q is repeated, or is not among the columns %q", name, names)
+			return s, errs.Generic("Key column %q is repeated, or is not among the columns %q", name, names)
 		}
 	}
 	return s.SortedBy(im.Key...).WithUniqueKeys(), nil
@@ -176,7 +177,7 @@ func refuseRepeatedKeys(ctx context.Context, st *stage, columns []string, batch 
 	repeated := func(r row.Row) error {
 		key, _ := keyOf(r)
 		text, _ := yson.MarshalFormat(key, yson.FormatText)
-		return failure("The key %.200s is repeated, and a dynamic table keeps one row for each; add a column to --key, or import without it", text)
+		return errs.Generic("The key %.200s is repeated, and a dynamic table keeps one row for each; add a column to --key, or import without it", text)
 	}
 	keys, seen := make([]any, len(batch)), make(map[string]bool, len(batch))
 	for i, r := range batch {

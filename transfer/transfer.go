@@ -69,7 +69,3 @@ func QueryFiles(options *FileOptions, dirs ...string) miniyt.Option {
 		return nil
 	})
 }
-
-func failure(format string, args ...any) error {
-	return errs.Generic(format, args...)
-}

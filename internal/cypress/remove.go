@@ -1,6 +1,7 @@
 package cypress
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/miniyt/miniyt/internal/errs"
@@ -34,7 +35,7 @@ func (s *Session) removeTarget(t target, recursive bool) error {
 	case t.virtual != nil:
 		return errNoMethod("Remove", t.virtual.Type)
 	case t.whole() && !recursive && s.version(t.node).Children > 0:
-		return errNotEmpty()
+		return cmp.Or(s.authorizeRemoval(t.node), errNotEmpty())
 	case t.whole() && t.node.Kind.object != nil:
 		return s.removeObject(t.node)
 	case t.whole():
@@ -46,6 +47,16 @@ func (s *Session) removeTarget(t target, recursive bool) error {
 	default:
 		return s.errNoChild(t)
 	}
+}
+
+// authorizeRemoval makes only the checks of permission that a removal would, since a cluster makes
+// those first.
+func (s *Session) authorizeRemoval(n *Node) error {
+	err := s.authorizeSubtree(n, Remove)
+	if parent, _ := s.parent(n); err == nil && parent != nil && n.Kind.object == nil {
+		return s.Authorize(parent, Write|ModifyChildren)
+	}
+	return err
 }
 
 func (s *Session) removeChildren(n *Node) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
@@ -62,13 +63,13 @@ func (e *Engine) peek(ctx context.Context, user string, o readOptions) (r dynami
 	switch mode := ptr.Value(o.Versions).ReadMode; {
 	case err != nil:
 	case r.at == 0:
-		err = yterrors.Errorf(yterrors.CodeGeneric, "Invalid read timestamp 0")
+		err = errs.Generic("Invalid read timestamp 0")
 	case r.since > r.at:
-		err = yterrors.Errorf(yterrors.CodeGeneric, "Retention timestamp cannot be greater than read timestamp")
+		err = errs.Generic("Retention timestamp cannot be greater than read timestamp")
 	case mode == "latest_timestamp":
 		r.stamped = true
 	case mode != "" && mode != "default":
-		err = yterrors.Errorf(yterrors.CodeGeneric, "Error parsing EVersionedIOMode value %.64q", mode)
+		err = errs.Generic("Error parsing EVersionedIOMode value %.64q", mode)
 	}
 	r.snapshot = e.store.View()
 	return r, err
@@ -115,7 +116,7 @@ func (r *dynamicRead) table(path string) (scan.Table, error) {
 		return nil, err
 	}
 	if r.sawReplicated, r.sawPlain = r.sawReplicated || a.table.Replicated, r.sawPlain || !a.table.Replicated; r.sawPlain && r.sawReplicated {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Query involves both replicated and non-replicated tables")
+		return nil, errs.Generic("Query involves both replicated and non-replicated tables")
 	}
 	return r.scannable(a)
 }

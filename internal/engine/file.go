@@ -11,11 +11,11 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func init() {
@@ -88,7 +88,7 @@ func (w *fileWrite) begin(s *cypress.Session) error {
 	case w.path.IsAppend():
 		old, _ := cypress.Content[file](s, n) // as it is under the lock
 		if w.kept, w.hasher = old.Chunks, old.hasher(); w.hasher == nil {
-			return yterrors.Errorf(yterrors.CodeGeneric,
+			return errs.Generic(
 				"Non-empty file %s has no computed MD5 hash thus cannot append data and update the hash simultaneously", w.path.Path)
 		}
 	case w.computeMD5:
@@ -136,7 +136,7 @@ func (e *Engine) readFile(ctx context.Context, cmd *command.ReadFile) error {
 	}
 	length := ptr.Or(cmd.Length, math.MaxInt64)
 	if length < 0 {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Invalid length to read from file: %d < 0", length)
+		return errs.Generic("Invalid length to read from file: %d < 0", length)
 	}
 	cmd.Result.ReadCloser, err = e.openBytes(ctx, cmd, func(s *cypress.Session) (io.ReadCloser, error) {
 		n, content, err := resolveFile(s, path, cypress.Read)

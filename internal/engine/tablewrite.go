@@ -41,7 +41,7 @@ func planTableUpload(s *cypress.Session, path ypath.Rich) (u tableUpload, err er
 		return u, err
 	}
 	if t.Dynamic {
-		return u, yterrors.Errorf(yterrors.CodeGeneric, `"write_table" API is not supported for dynamic tables; use "insert_rows" instead`)
+		return u, errs.Generic(`"write_table" API is not supported for dynamic tables; use "insert_rows" instead`)
 	}
 	if u.settings, err = settingsOf(path, path.OptimizeFor); err != nil {
 		return u, err

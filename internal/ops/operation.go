@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/parallel"
 	"github.com/miniyt/miniyt/internal/store/blob"
@@ -73,7 +74,7 @@ func (op *operation) run() {
 	}
 	if limit := op.spec.TimeLimit; limit > 0 {
 		defer op.config.Store.Clock().At(op.startTime.Add(limit), func() {
-			op.stop(yt.StateFailing, errorf("Operation is running for too long").With("time_limit", limit.Milliseconds()))
+			op.stop(yt.StateFailing, errs.Generic("Operation is running for too long").With("time_limit", limit.Milliseconds()))
 		}).Stop()
 	}
 	if err := op.control(); err != nil {
@@ -166,7 +167,7 @@ func (op *operation) stopLocked(verdict yt.OperationState, cause *yterrors.Error
 	op.verdict, op.record.Error, op.record.Suspension = verdict, cause, nil
 	op.record.enter(op.now(), verdict)
 	for _, j := range op.running {
-		j.stopLocked(yt.JobAborted, errorf("Job aborted: the operation is %s", verdict))
+		j.stopLocked(yt.JobAborted, errs.Generic("Job aborted: the operation is %s", verdict))
 	}
 	op.cancel()
 	op.changed.Broadcast()
@@ -184,7 +185,7 @@ func (op *operation) finish() {
 	slices.SortFunc(jobs, func(a, b *jobRecord) int { return a.Index - b.Index })
 	fail := func(err error) {
 		verdict := yt.StateFailing
-		if r.Error = errorf("Error committing the output of the operation: %w", err); errors.Is(err, yterrors.CodeNoSuchTransaction) {
+		if r.Error = errs.Generic("Error committing the output of the operation: %w", err); errors.Is(err, yterrors.CodeNoSuchTransaction) {
 			verdict, r.Error = yt.StateAborting, op.transactionLost()
 		}
 		r.enter(op.now(), verdict)

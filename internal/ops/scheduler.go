@@ -98,7 +98,7 @@ func (s *Scheduler) checkShell(parsed *spec.Spec) error {
 	case parsed.Invalid != nil || !slices.ContainsFunc(parsed.UserJobs(), func(j *spec.UserJob) bool { return j.Func == nil }):
 		return nil
 	case !s.config.ShellJobs:
-		return errorf("Shell jobs are turned off, since they run commands as the user of this process; " +
+		return errs.Generic("Shell jobs are turned off, since they run commands as the user of this process; " +
 			"allow them with the option miniyt.ShellJobs() or the flag --shell-jobs")
 	}
 	return shell.Check()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -17,7 +18,7 @@ func AppendRow(dst row.Row, v any) (row.Row, error) {
 	record := row.Record{Row: dst}
 	err := appendAny(&record, v)
 	if err == nil && record.Type != row.RecordRow {
-		err = yterrors.Errorf(yterrors.CodeGeneric, "Invalid row format, map expected, got a control record")
+		err = errs.Generic("Invalid row format, map expected, got a control record")
 	}
 	return record.Row, err
 }
@@ -101,7 +102,7 @@ func appendOther(record *row.Record, v any) error {
 	t := trips.Get().(*trip)
 	defer trips.Put(t)
 	if err := t.load(v); err != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot encode a row: %w", err)
+		return errs.Generic("Cannot encode a row: %w", err)
 	}
 	decoded, err := t.decoder.Record(t.reader)
 	if err != nil {
@@ -112,7 +113,7 @@ func appendOther(record *row.Record, v any) error {
 }
 
 func columnError(verb, name string, err error) error {
-	return yterrors.Errorf(yterrors.CodeGeneric, "Cannot %s column %q: %w", verb, name, err).With("column", name)
+	return errs.Generic("Cannot %s column %q: %w", verb, name, err).With("column", name)
 }
 
 // Source returns a source over Go values, each of which [SetRecord] takes.

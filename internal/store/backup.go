@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/store/disk"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // A backup is a stream, numbered with its count of large blobs. It holds each of them as a size (8)
@@ -76,7 +76,7 @@ func largeBlobs(r Reader) *blob.Set {
 func Restore(o Options, backup io.Reader) error {
 	g := &commitLog{fs: o.FS, dir: o.Dir}
 	if err := errors.Join(g.restore(backup), g.release()); err != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Cannot restore a backup to %s: %w", o.Dir, err)
+		return errs.Generic("Cannot restore a backup to %s: %w", o.Dir, err)
 	}
 	return nil
 }

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Check verifies that the state as of one commit would come back from a restart, and that every
@@ -14,7 +14,7 @@ import (
 // itself. Commits go on meanwhile, and the state is in memory twice.
 func (s *Store) Check() error {
 	if err := cmp.Or(s.clock.Err(), s.check()); err != nil {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Integrity check failed: %w", err)
+		return errs.Generic("Integrity check failed: %w", err)
 	}
 	return nil
 }

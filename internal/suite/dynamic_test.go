@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/client"
@@ -258,4 +259,14 @@ func TestForksOfDynamicTablesDiverge(t *testing.T) {
 	wantYield(t, forked.All(ctx), counter{1, 1}, counter{3, 3})
 	wantYield(t, events.All(ctx), event{"both"}, event{"parent"})
 	wantYield(t, forkedEvents.All(ctx), event{"both"}, event{"child"})
+}
+
+// The mount would refuse it, and by then the table would have it for good.
+func TestNegativeRetentionLeavesTheTableAlone(t *testing.T) {
+	c := Open(t)
+	ensured[counter](t, c, "//tmp/t")
+	if _, err := miniyt.EnsureTable[counter](t.Context(), c, "//tmp/t", miniyt.Retention(-time.Second)); err == nil {
+		t.Fatal("a negative retention was taken")
+	}
+	Check(t, c.RemountTable(t.Context(), "//tmp/t", nil))
 }

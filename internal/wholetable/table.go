@@ -10,12 +10,12 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Info is what reading a table depends on.
@@ -54,11 +54,11 @@ func Open(ctx context.Context, c miniyt.Client, path ypath.YPath) (_ *Table, err
 	}
 	switch {
 	case !t.Dynamic && t.Type != yt.NodeTable:
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Node %s is a %s, not a table", t.path.Path, t.Type)
+		return nil, errs.Generic("Node %s is a %s, not a table", t.path.Path, t.Type)
 	case t.path.RenameColumns != nil:
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Columns cannot be renamed here; use a query to rename those of %s", t.path.Path)
+		return nil, errs.Generic("Columns cannot be renamed here; use a query to rename those of %s", t.path.Path)
 	case t.Dynamic && (t.path.Columns != nil || t.path.Ranges != nil):
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "A dynamic table is read whole; use a query to select from %s", t.path.Path)
+		return nil, errs.Generic("A dynamic table is read whole; use a query to select from %s", t.path.Path)
 	case t.Dynamic:
 		return t, nil
 	}

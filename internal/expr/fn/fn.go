@@ -27,11 +27,6 @@ var library = sync.OnceValue(func() map[string]*expr.Function {
 	return byName
 })
 
-// Errorf returns the error of a query, which has upstream's generic code.
-func Errorf(format string, args ...any) error {
-	return errs.Generic(format, args...)
-}
-
 // Native lists the Go types that stand for the scalar types.
 type Native interface {
 	int64 | uint64 | float64 | bool | string
@@ -126,7 +121,7 @@ func New(name string, result expr.Type, params []expr.Type, eval expr.EvalFunc) 
 // CheckLength refuses to build a string of n bytes if that is over [MaxStringLength].
 func CheckLength(n int64) error {
 	if n > MaxStringLength {
-		return Errorf("The resulting string is too long: the limit is %d bytes", MaxStringLength)
+		return errs.Generic("The resulting string is too long: the limit is %d bytes", MaxStringLength)
 	}
 	return nil
 }

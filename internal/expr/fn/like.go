@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/row"
 )
@@ -33,7 +34,7 @@ func likeEval(ignoreCase bool) expr.EvalFunc {
 
 func (p likePattern) compile() (func(string) bool, error) {
 	if utf8.RuneCountInString(p.escape) > 1 {
-		return nil, Errorf("Escape string must be empty or one character, got %.20q", p.escape)
+		return nil, errs.Generic("Escape string must be empty or one character, got %.20q", p.escape)
 	}
 	special := p.ignoreCase || strings.Contains(p.text, "_") || p.escape != "" && strings.Contains(p.text, p.escape)
 	if !special {
@@ -86,7 +87,7 @@ func (p likePattern) regex() (string, error) {
 		}
 	}
 	if escaped {
-		return "", Errorf("Incomplete escape sequence at the end of LIKE pattern %.100q", p.text)
+		return "", errs.Generic("Incomplete escape sequence at the end of LIKE pattern %.100q", p.text)
 	}
 	return out.String() + `\z`, nil
 }

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/row"
 )
@@ -28,7 +29,7 @@ var Abs = &expr.Function{Name: "abs", Eval: func(args []row.Value) (row.Value, e
 // Greatest is the greatest of scalars of one type. A null among them is an error.
 var Greatest = &expr.Function{Name: "greatest", TakesNulls: true, Eval: func(args []row.Value) (row.Value, error) {
 	if slices.ContainsFunc(args, row.Value.IsNull) {
-		return row.Value{}, Errorf("Found null argument of function \"greatest\"")
+		return row.Value{}, errs.Generic("Found null argument of function \"greatest\"")
 	}
 	return slices.MaxFunc(args, row.Compare), nil
 }}
@@ -82,7 +83,7 @@ func logGamma(x float64) float64 {
 
 func factorial(n uint64) (uint64, error) {
 	if n > maxFactorial {
-		return 0, Errorf("Factorial argument is too big: %d is over %d", n, maxFactorial)
+		return 0, errs.Generic("Factorial argument is too big: %d is over %d", n, maxFactorial)
 	}
 	product := uint64(1)
 	for ; n > 1; n-- {

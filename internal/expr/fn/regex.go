@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/row"
 )
@@ -14,7 +15,7 @@ var patterns memo[*regexp.Regexp]
 func compileRegex(pattern string) (*regexp.Regexp, error) {
 	re, err := patterns.get(pattern, regexp.Compile)
 	if err != nil {
-		return nil, Errorf("Error parsing regular expression %.100q: %w", pattern, err)
+		return nil, errs.Generic("Error parsing regular expression %.100q: %w", pattern, err)
 	}
 	return re, nil
 }
@@ -97,7 +98,7 @@ func expand(out []byte, template, s string, match []int) ([]byte, error) {
 		case strings.HasPrefix(after, `\`):
 			out = append(out, '\\')
 		case after == "" || after[0] < '0' || after[0] > '9' || 2*int(after[0]-'0') >= len(match):
-			return nil, Errorf(`Invalid replacement %.100q: a backslash must start \\ or the number of a group`, template)
+			return nil, errs.Generic(`Invalid replacement %.100q: a backslash must start \\ or the number of a group`, template)
 		default:
 			if group := match[2*(after[0]-'0'):]; group[0] >= 0 {
 				out = append(out, s[group[0]:group[1]]...)

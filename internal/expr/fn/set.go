@@ -7,6 +7,7 @@ import (
 
 	"github.com/dgryski/go-farm"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/row"
 )
@@ -33,7 +34,7 @@ func Union(sets iter.Seq[row.Value]) ([]string, error) {
 	for set := range sets {
 		for rest := set.Bytes(); rest != ""; rest = rest[memberSize:] {
 			if len(rest) < memberSize || rest[0] != memberMark {
-				return nil, Errorf("Cannot merge %.40q: it is no state of a distinct count made by miniyt", set.Bytes())
+				return nil, errs.Generic("Cannot merge %.40q: it is no state of a distinct count made by miniyt", set.Bytes())
 			}
 			members = append(members, rest[:memberSize])
 		}

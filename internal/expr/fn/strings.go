@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/row"
 )
@@ -62,7 +63,7 @@ func MapRunes(s string, mapping func(rune) rune) string {
 
 func split(args []row.Value) (row.Value, error) {
 	if args[1].Bytes() == "" {
-		return row.Value{}, Errorf("The delimiter of split cannot be empty")
+		return row.Value{}, errs.Generic("The delimiter of split cannot be empty")
 	}
 	var list listBuilder
 	for part := range strings.SplitSeq(args[0].Bytes(), args[1].Bytes()) {
@@ -75,7 +76,7 @@ func split(args []row.Value) (row.Value, error) {
 func makeNgrams(args []row.Value) (row.Value, error) {
 	s, n := args[0].Bytes(), args[1].Int64()
 	if n <= 0 {
-		return row.Value{}, Errorf("The n-gram length must be positive, got %d", n)
+		return row.Value{}, errs.Generic("The n-gram length must be positive, got %d", n)
 	}
 	var starts []int
 	for i := range s {

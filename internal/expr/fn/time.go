@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 )
 
@@ -41,14 +42,14 @@ func timeFunctions() []*expr.Function {
 
 func moment(seconds int64, zone string) (time.Time, error) {
 	if seconds < minSeconds || seconds > maxSeconds {
-		return time.Time{}, Errorf("Timestamp %d is out of range: it must be Unix seconds of the years 1 to 9999", seconds)
+		return time.Time{}, errs.Generic("Timestamp %d is out of range: it must be Unix seconds of the years 1 to 9999", seconds)
 	}
 	if zone == "UTC" {
 		return time.Unix(seconds, 0).UTC(), nil
 	}
 	location, err := zones.get(zone, time.LoadLocation)
 	if err != nil {
-		return time.Time{}, Errorf("Unknown time zone %.100q", zone)
+		return time.Time{}, errs.Generic("Unknown time zone %.100q", zone)
 	}
 	return time.Unix(seconds, 0).In(location), nil
 }
@@ -76,7 +77,7 @@ func ISOWeekday(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }
 
 func formatSeconds(seconds int64, format, zone string) (string, error) {
 	if len(format) > maxFormatLength {
-		return "", Errorf("Format string is too long: the limit is %d bytes", maxFormatLength)
+		return "", errs.Generic("Format string is too long: the limit is %d bytes", maxFormatLength)
 	}
 	t, err := moment(seconds, zone)
 	if err != nil {

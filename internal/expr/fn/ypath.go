@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -23,7 +24,7 @@ func parsePath(path string) (steps []step, err error) {
 		rest, slash = strings.CutPrefix(rest, "/")
 		rest, s.attribute = strings.CutPrefix(rest, "@")
 		if s.key, rest, ok = cutKey(rest); !slash || !ok {
-			return nil, Errorf("Malformed YPath %.100q: write it as /key/0/@attribute", path)
+			return nil, errs.Generic("Malformed YPath %.100q: write it as /key/0/@attribute", path)
 		}
 		steps = append(steps, s)
 	}
@@ -129,7 +130,7 @@ func getter(t expr.Type, try bool) *expr.Function {
 			if try {
 				return row.Value{}, nil
 			}
-			return row.Value{}, Errorf("Value of type %s is not found at YPath %.100q", t, args[1].Bytes())
+			return row.Value{}, errs.Generic("Value of type %s is not found at YPath %.100q", t, args[1].Bytes())
 		}
 	}
 	return f

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -46,7 +47,7 @@ func ysonFunctions() []*expr.Function {
 
 func finishNode(w *yson.Writer) (row.Value, error) {
 	if err := w.Finish(); err != nil {
-		return row.Value{}, Errorf("Cannot build a YSON value: %w", err)
+		return row.Value{}, errs.Generic("Cannot build a YSON value: %w", err)
 	}
 	return row.Any(string(w.Buffer())), nil
 }
@@ -90,16 +91,16 @@ func makeList(args []row.Value) (row.Value, error) {
 
 func makeMap(args []row.Value) (row.Value, error) {
 	if len(args)%2 != 0 {
-		return row.Value{}, Errorf("\"make_map\" takes an even number of arguments")
+		return row.Value{}, errs.Generic("\"make_map\" takes an even number of arguments")
 	}
 	pairs := make(row.Row, 0, len(args)/2)
 	for i := 0; i < len(args); i += 2 {
 		key := args[i]
 		if key.Kind() != row.KindString {
-			return row.Value{}, Errorf("Invalid type of key in key-value pair #%d: expected string, got %s", i/2, key.Kind())
+			return row.Value{}, errs.Generic("Invalid type of key in key-value pair #%d: expected string, got %s", i/2, key.Kind())
 		}
 		if _, repeated := pairs.Get(key.Bytes()); repeated {
-			return row.Value{}, Errorf("Duplicate key %.100q in \"make_map\"", key.Bytes())
+			return row.Value{}, errs.Generic("Duplicate key %.100q in \"make_map\"", key.Bytes())
 		}
 		pairs = append(pairs, row.Cell{Name: key.Bytes(), Value: args[i+1]})
 	}
@@ -115,7 +116,7 @@ func makeMap(args []row.Value) (row.Value, error) {
 func Items(list row.Value) ([]row.Value, error) {
 	items, ok := row.AppendItems(nil, list)
 	if !ok {
-		return nil, Errorf("Expected a YSON list, got %.100s", YSONText(list))
+		return nil, errs.Generic("Expected a YSON list, got %.100s", YSONText(list))
 	}
 	return items, nil
 }
@@ -199,7 +200,7 @@ func YSONText(v row.Value) string {
 
 func fromYSONText(args []row.Value) (v row.Value, err error) {
 	if err := yson.Unmarshal(args[0].YSON(), &v); err != nil {
-		return v, Errorf("Cannot parse %.100q as YSON: %w", args[0].Bytes(), err)
+		return v, errs.Generic("Cannot parse %.100q as YSON: %w", args[0].Bytes(), err)
 	}
 	return v, nil
 }
@@ -231,7 +232,7 @@ func numberParser(t expr.Type) *expr.Function {
 			v, err = fromYSONText([]row.Value{row.String(strings.TrimSpace(args[0].Bytes()) + "u")})
 		}
 		if err != nil || !isNumber(v.Kind()) {
-			return row.Value{}, Errorf("Cannot convert value %.100q to %s", args[0].Bytes(), t)
+			return row.Value{}, errs.Generic("Cannot convert value %.100q to %s", args[0].Bytes(), t)
 		}
 		return castNumber(v, t)
 	})
@@ -250,7 +251,7 @@ var fromAny = sync.OnceValue(func() (functions [expr.Any]*expr.Function) {
 			case isNumber(v.Kind()) && isNumber(t.Kind()):
 				return castNumber(v, t)
 			default:
-				return row.Value{}, Errorf("Cannot convert value %.100s of type any to %s", YSONText(v), t)
+				return row.Value{}, errs.Generic("Cannot convert value %.100s of type any to %s", YSONText(v), t)
 			}
 		})
 	}
@@ -260,7 +261,7 @@ var fromAny = sync.OnceValue(func() (functions [expr.Any]*expr.Function) {
 func comparableWith(args []row.Value) (row.Value, error) {
 	v, other := bare(args[0]), bare(args[1])
 	if !v.IsNull() && !other.IsNull() && v.Kind() != other.Kind() {
-		return row.Value{}, Errorf("Cannot compare values of types %s and %s", v.Kind(), other.Kind())
+		return row.Value{}, errs.Generic("Cannot compare values of types %s and %s", v.Kind(), other.Kind())
 	}
 	return v, nil
 }

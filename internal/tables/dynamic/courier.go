@@ -2,6 +2,7 @@ package dynamic
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/store"
@@ -35,6 +36,16 @@ func (m *Manager) courierLocked(id guid.GUID) *courier {
 		m.couriers[id] = &courier{turn: make(chan struct{}, 1)}
 	}
 	return m.couriers[id]
+}
+
+// dismissCouriers forgets those of the replicas that are gone.
+func (m *Manager) dismissCouriers() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.DeleteFunc(m.couriers, func(id guid.GUID, _ *courier) bool {
+		_, exists := replicas.Get(m.store.View(), id)
+		return !exists
+	})
 }
 
 // ReplicationError returns why the last delivery to a replica failed, or nil.

@@ -28,6 +28,7 @@ func (m *Manager) ScheduleMaintenance() {
 
 func (m *Manager) maintain() {
 	m.maintenance.Store(false)
+	m.dismissCouriers()
 	m.oldestRead(m.store.Clock().Now())
 	for id, t := range tables.All(m.store.View()) {
 		if t.State() == yt.TabletUnmounted {

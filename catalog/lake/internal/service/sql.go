@@ -14,10 +14,10 @@ import (
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/parquetio"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/scan"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Source implements [engine.Lake].
@@ -31,7 +31,7 @@ func (c caller) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
 	case strings.EqualFold(path.Ext(name.File), ".parquet"):
 		set, err := c.looseFiles(name.File)
 		if err != nil {
-			return nil, yterrors.Errorf(yterrors.CodeGeneric, "Cannot read %.256q: %w", name.File, err)
+			return nil, errs.Generic("Cannot read %.256q: %w", name.File, err)
 		}
 		return set, nil
 	case len(name.Parts) == 0 || len(name.Parts) > 2:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/epoch"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 )
@@ -48,7 +49,7 @@ func unitOf(name string) (Span, error) {
 	case "microsecond":
 		return Span{Micros: 1}, nil
 	}
-	return Span{}, fn.Errorf("Unknown unit of time %.40q", name)
+	return Span{}, errs.Generic("Unknown unit of time %.40q", name)
 }
 
 // ParseSpan reads amounts with their units, such as "1 year 2 days" or "1.5 hours", and then perhaps a clock.
@@ -70,7 +71,7 @@ func ParseSpan(text string) (Span, error) {
 	if valid && months == math.Trunc(months) && math.Abs(months) <= 12*maxYears && math.Abs(micros) <= 366*epoch.Day*maxYears {
 		return Span{Months: int64(months), Micros: int64(math.Round(micros)) + clock}, nil
 	}
-	return Span{}, fn.Errorf("Cannot read %.100q as an interval, such as '1 month 2 days'", text)
+	return Span{}, errs.Generic("Cannot read %.100q as an interval, such as '1 month 2 days'", text)
 }
 
 // parseClock reads [-]hours:minutes[:seconds].
@@ -90,7 +91,7 @@ func parseClock(text string) (micros int64, ok bool) {
 func addMonths(micros, months int64) (int64, error) {
 	t := moment(micros)
 	if max(months, -months) > 12*maxYears || months == math.MinInt64 || max(t.Year(), -t.Year()) > maxYears {
-		return 0, fn.Errorf("The date is out of range after adding %d months", months)
+		return 0, errs.Generic("The date is out of range after adding %d months", months)
 	}
 	moved := t.AddDate(0, int(months), 0)
 	if moved.Day() != t.Day() {
@@ -158,7 +159,7 @@ func lastDay(micros int64) int64 {
 func bucket(width, micros int64) (int64, error) {
 	const origin = 10959 * epoch.Day // 2000-01-03
 	if width <= 0 {
-		return 0, fn.Errorf("The width of a bucket must be positive")
+		return 0, errs.Generic("The width of a bucket must be positive")
 	}
 	return origin + epoch.FloorDiv(micros-origin, width)*width, nil
 }
@@ -167,13 +168,13 @@ func fromSeconds(seconds float64) (int64, error) {
 	if micros := math.Round(seconds * epoch.Second); math.Abs(micros) <= 366*epoch.Day*maxYears {
 		return int64(micros), nil
 	}
-	return 0, fn.Errorf("%v seconds since 1970 is out of the range of a timestamp", seconds)
+	return 0, errs.Generic("%v seconds since 1970 is out of the range of a timestamp", seconds)
 }
 
 func makeDate(year, month, day int64) (int64, error) {
 	t := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
 	if year < 1 || year > 9999 || int64(t.Month()) != month || int64(t.Day()) != day {
-		return 0, fn.Errorf("There is no date %d-%02d-%02d", year, month, day)
+		return 0, errs.Generic("There is no date %d-%02d-%02d", year, month, day)
 	}
 	return t.UnixMicro() / epoch.Day, nil
 }
