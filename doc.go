@@ -20,6 +20,12 @@
 // A tablet transaction does not read its own writes. Dynamic tables live in memory, in a durable
 // instance too. One process at a time opens a directory.
 //
+// # Compatibility
+//
+// A program written against a release works with every later one, and so does its stored data.
+// Structs may gain fields, so name the fields in a literal. Interfaces with unexported methods may
+// gain methods; wrap one by embedding it.
+//
 // # Other packages
 //
 // Package yttest gives each test a private cluster, package server serves an instance to clients in

@@ -3,7 +3,6 @@ package miniyt_test
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -62,13 +61,10 @@ func TestReadmeTesting(t *testing.T) {
 }
 
 func TestReadmeShowsOnlyTheCodeAbove(t *testing.T) {
-	readme, err := os.ReadFile("README.md")
-	suite.Check(t, err)
-	tested, err := os.ReadFile("readme_test.go")
-	suite.Check(t, err)
-	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(readme, -1) {
-		for line := range strings.Lines(string(block[1])) {
-			if !strings.Contains(string(tested), strings.TrimSpace(line)) {
+	readme, tested := readText(t, "README.md"), readText(t, "readme_test.go")
+	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(readme, -1) {
+		for line := range strings.Lines(block[1]) {
+			if !strings.Contains(tested, strings.TrimSpace(line)) {
 				t.Errorf("no test has the README's line %q", line)
 			}
 		}

@@ -58,3 +58,26 @@ func ExampleTransact() {
 	// <nil>
 	// {/ 1} true <nil>
 }
+
+func ExampleSelect() {
+	type User struct {
+		ID   int64  `yson:"id,key"`
+		Name string `yson:"name"`
+	}
+	ctx := context.Background()
+	c, _ := miniyt.Open()
+	defer c.Close()
+
+	users, err := miniyt.EnsureTable[User](ctx, c, "//home/app/users")
+	if err == nil {
+		err = users.Put(ctx, User{1, "first"}, User{2, "second"})
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	const query = "* FROM [//home/app/users] WHERE name = {name}"
+	for user, err := range miniyt.Select[User](ctx, c, query, miniyt.Named{"name": "second"}) {
+		fmt.Println(user, err)
+	}
+	// Output: {2 second} <nil>
+}

@@ -29,13 +29,13 @@ func (t *target) addFlags(cmd *cobra.Command, prefix string, required bool) {
 	flags.StringVar(&t.proxy, proxy, "", "`address` of a cluster or of 'miniyt serve'; the token is that of YT_TOKEN or ~/.yt/token")
 	_ = cmd.MarkFlagDirname(data) // it fails only for an undeclared flag
 	cmd.MarkFlagsMutuallyExclusive(data, proxy)
-	if required {
-		cmd.MarkFlagsOneRequired(data, proxy)
-	}
-	// An empty value is usually a script's unset variable, and must not fall back on memory.
 	cmd.PreRunE = chain(cmd.PreRunE, func(*cobra.Command, []string) error {
+		// An empty value is usually a script's unset variable, and must not fall back on memory.
 		if flags.Changed(data) && t.data == "" || flags.Changed(proxy) && t.proxy == "" {
 			return usagef("--%s or --%s is empty", data, proxy)
+		}
+		if required && t.data == "" && t.proxy == "" {
+			return usagef("say where the data is, with --%s DIRECTORY or --%s ADDRESS", data, proxy)
 		}
 		return nil
 	})

@@ -73,12 +73,12 @@ func open(t *testing.T, way suite.Way) *ytcase.Cluster {
 	)
 	switch way.Name {
 	case "http": // the runner is itself the client
-		c = suite.Open(t, miniyt.ShellJobs())
+		c = openUnchecked(t)
 		transport := &http.Transport{}
 		t.Cleanup(transport.CloseIdleConnections)
 		cluster.URL, cluster.Transport = suite.Serve(t, c), transport
 	case lossyWay:
-		c = suite.Open(t, miniyt.ShellJobs())
+		c = openUnchecked(t)
 		cluster.Transport = direct{server.New(dialLossy(t, c), server.Config{})}
 	default:
 		c = way.Open(t, miniyt.ShellJobs())
@@ -87,6 +87,15 @@ func open(t *testing.T, way suite.Way) *ytcase.Cluster {
 	// A restart on disk brings a new clock.
 	cluster.Advance = func(d time.Duration) { client.DriverOf(c).(*engine.Engine).Clock().Advance(d) }
 	return cluster
+}
+
+// openUnchecked leaves out the integrity check, which costs more than most cases do, and would find
+// the same state as after the way "memory".
+func openUnchecked(t *testing.T) miniyt.Client {
+	c, err := miniyt.Open(miniyt.ShellJobs())
+	suite.Check(t, err)
+	t.Cleanup(func() { suite.Check(t, c.Close()) })
+	return c
 }
 
 // direct calls a handler with no socket between.
