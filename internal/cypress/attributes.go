@@ -193,11 +193,45 @@ func (s *Session) storeAttribute(n *Node, name string, value yson.RawValue) erro
 	if err := s.Lock(n, LockRequest{Mode: Shared, AttributeKey: &name}); err != nil {
 		return err
 	}
-	s.editVersion(n, func(v *version, b *branch) {
-		v.Attributes = v.Attributes.overlay(attributeList{{name, value}}, b != nil)
-		s.stamp(v, &v.AttributeRevision)
-	})
+	s.overlayAttributes(n, attributeList{{name, value}})
 	return nil
+}
+
+// overlayAttributes stores changes that are checked and locked.
+func (s *Session) overlayAttributes(n *Node, changes attributeList) {
+	if len(changes) > 0 {
+		s.editVersion(n, func(v *version, b *branch) {
+			v.Attributes = v.Attributes.overlay(changes, b != nil)
+			s.stamp(v, &v.AttributeRevision)
+		})
+	}
+}
+
+// changeEach changes attributes in the order of names, which are sorted. Storing one copies the list of
+// all, so it stores each run of user attributes at once, with the values that plain gives. Any other
+// name, and any that would fail, it leaves to change.
+func changeEach(o attributed, names []string, plain func(name string) (yson.RawValue, bool), change func(name string) error) error {
+	node, isNode := o.(nodeObject)
+	var run attributeList
+	for _, name := range names {
+		if value, ok := plain(name); ok && isNode && node.admits(name, value) {
+			run = append(run, storedAttribute{name, value})
+			continue
+		}
+		node.s.overlayAttributes(node.n, run)
+		if err := change(name); err != nil {
+			return err
+		}
+		run = nil
+	}
+	node.s.overlayAttributes(node.n, run)
+	return nil
+}
+
+// admits checks and locks a change, if it is of a user attribute.
+func (o nodeObject) admits(name string, value yson.RawValue) bool {
+	return o.n.Kind.attribute(name) == nil && checkAttribute(name, value) == nil && o.authorizeChange(name) == nil &&
+		o.s.Lock(o.n, LockRequest{Mode: Shared, AttributeKey: &name}) == nil
 }
 
 // nodeObject is the attributes of a node, as a session's user may read and change them.

@@ -3,6 +3,7 @@ package cypress
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -167,26 +168,30 @@ func replaceAttributes(o attributed, values map[string]any, system bool) error {
 	if err := o.authorizeChange(""); err != nil {
 		return err
 	}
-	for _, name := range o.resettable(system) {
-		if _, named := values[name]; !named {
-			if err := removeAttribute(o, []step{{key: name, attribute: true}}); err != nil {
-				return err
-			}
-		}
+	dropped := slices.DeleteFunc(o.resettable(system), func(name string) bool {
+		_, named := values[name]
+		return named
+	})
+	err := changeEach(o, dropped, func(string) (yson.RawValue, bool) { return nil, true }, func(name string) error {
+		return removeAttribute(o, []step{{key: name, attribute: true}})
+	})
+	if err != nil {
+		return err
 	}
 	return mergeAttributes(o, values)
 }
 
 func mergeAttributes(o attributed, values map[string]any) error {
-	for _, name := range sortedKeys(values) {
+	plain := func(name string) (yson.RawValue, bool) {
+		raw, err := encode(values[name])
+		return raw, err == nil
+	}
+	return changeEach(o, sortedKeys(values), plain, func(name string) error {
 		if name == "" {
 			return checkAttribute(name, nil)
 		}
-		if err := setAttribute(o, []step{{key: name, attribute: true}}, values[name]); err != nil {
-			return err
-		}
-	}
-	return nil
+		return setAttribute(o, []step{{key: name, attribute: true}}, values[name])
+	})
 }
 
 func removeAttribute(o attributed, steps []step) error {
@@ -221,10 +226,15 @@ func (s *Session) MultisetAttributes(path string, input yson.RawValue) error {
 		return errResolving(path, s.errNoChild(t))
 	}
 	s.renew(t.node)
-	for _, key := range sortedKeys(values) {
-		if err := s.w.Try(func() error { return s.setSubpath(t, key, values[key]) }); err != nil {
-			return &PartialError{err}
-		}
+	plain := func(key string) (yson.RawValue, bool) {
+		raw, err := encode(values[key])
+		return raw, err == nil && len(t.rest) == 1 && t.rest[0].allAttributes() && ypath.Escape(key) == key
+	}
+	err = changeEach(s.attributed(t), sortedKeys(values), plain, func(key string) error {
+		return s.w.Try(func() error { return s.setSubpath(t, key, values[key]) })
+	})
+	if err != nil {
+		return &PartialError{err}
 	}
 	s.sweep()
 	return nil

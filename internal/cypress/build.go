@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -70,17 +71,20 @@ func (s *Session) furnish(n *Node, k *kind, attrs Attributes) error {
 // applyAttributes sets the attributes of a new node. Its ACL and owner go last, since the checks of the
 // others are made by what the creator may do under the parent.
 func (s *Session) applyAttributes(n *Node, attrs Attributes) error {
-	names := sortedKeys(attrs)
-	for _, late := range []bool{false, true} {
-		for _, name := range names {
-			if late == (strings.HasSuffix(name, attrACL) || name == "owner") {
-				if err := s.changeAttribute(n, name, attrs[name]); err != nil {
-					return err
-				}
-			}
+	var early, late []string
+	for _, name := range sortedKeys(attrs) {
+		if strings.HasSuffix(name, attrACL) || name == "owner" {
+			late = append(late, name)
+		} else {
+			early = append(early, name)
 		}
 	}
-	return nil
+	plain := func(name string) (yson.RawValue, bool) { return attrs[name], attrs[name] != nil }
+	change := func(name string) error { return s.changeAttribute(n, name, attrs[name]) }
+	if err := changeEach(nodeObject{s, n}, early, plain, change); err != nil {
+		return err
+	}
+	return changeEach(nodeObject{s, n}, late, plain, change)
 }
 
 // spawn completes seed, which has at least a kind and an account, and adds it to the tree. In a list,
@@ -167,10 +171,14 @@ func (s *Session) makeRoom(parent *Node, key string) (string, error) {
 
 // lockEntry takes the lock that adding or removing a child needs.
 func (s *Session) lockEntry(parent *Node, key string) error {
+	return s.Lock(parent, entryLock(parent, key))
+}
+
+func entryLock(parent *Node, key string) LockRequest {
 	if parent.Kind.shape == shapeList {
-		return s.Lock(parent, LockRequest{Mode: Exclusive})
+		return LockRequest{Mode: Exclusive}
 	}
-	return s.Lock(parent, LockRequest{Mode: Shared, ChildKey: &key})
+	return LockRequest{Mode: Shared, ChildKey: &key}
 }
 
 // shiftItems moves the items of a list from first up to end by one place, up or down, into a free place.

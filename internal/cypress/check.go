@@ -40,7 +40,7 @@ func (t *Tree) Check() error {
 }
 
 func (a *audit) locks() {
-	modes, counts := map[branchKey]LockMode{}, map[guid.GUID]int{}
+	modes, counts, pending := map[branchKey]LockMode{}, map[guid.GUID]int{}, 0
 	for id, l := range locks.All(a.r) {
 		n := a.node(l.Node)
 		lineage, err := tx.Lineage(a.r, l.Tx)
@@ -48,6 +48,10 @@ func (a *audit) locks() {
 			continue
 		}
 		_, indexed := nodeLocks.Get(a.r, l.key())
+		if l.pending() {
+			_, waits := nodeLocks.Get(a.r, l.waiterKey())
+			indexed, pending = indexed && waits, pending+1
+		}
 		a.expect(indexed && txLocks.Has(a.r, l.Tx, id), "lock %v is not indexed", id)
 		counts[lineage[len(lineage)-1]]++
 		if key := (branchKey{l.Tx, l.Node}); !l.pending() {
@@ -58,7 +62,7 @@ func (a *audit) locks() {
 		}
 	}
 	total := locks.Len(a.r)
-	a.expect(nodeLocks.Len(a.r) == total && txLocks.Len(a.r) == total, "an index lists a lock that is gone")
+	a.expect(nodeLocks.Len(a.r) == total+pending && txLocks.Len(a.r) == total, "an index lists a lock that is gone")
 	a.expect(lockCounts.Len(a.r) == len(counts), "a transaction without locks has a count of them")
 	for id, want := range counts {
 		got, _ := lockCounts.Get(a.r, id)

@@ -2,6 +2,7 @@ package cypress
 
 import (
 	"bytes"
+	"io/fs"
 	"math"
 	"sync"
 	"time"
@@ -26,7 +27,7 @@ type expiry struct {
 
 	mu      sync.Mutex // guards the maps and every countdown; taken after the store's sequencer
 	nodes   map[guid.GUID]*countdown
-	blocked map[guid.GUID]bool // due, and waiting for a lock to go
+	blocked map[guid.GUID]map[guid.GUID]bool // by lock: the nodes that try again when it goes
 }
 
 // countdown is the volatile state of an expiring node. A request only notes the time; the timer, when
@@ -89,12 +90,11 @@ func (e *expiry) restart(id guid.GUID) {
 		c.timer.Stop()
 	}
 	delete(e.nodes, id)
-	delete(e.blocked, id)
 	n, _ := nodes.Get(e.tree.store.View(), id)
 	c := &countdown{renewed: e.tree.store.Clock().Now()}
 	if deadline, ok := n.deadline(c.renewed); ok {
 		if e.nodes == nil {
-			e.nodes, e.blocked = map[guid.GUID]*countdown{}, map[guid.GUID]bool{}
+			e.nodes, e.blocked = map[guid.GUID]*countdown{}, map[guid.GUID]map[guid.GUID]bool{}
 		}
 		e.nodes[id] = c
 		e.armLocked(id, c, deadline)
@@ -115,21 +115,56 @@ func (e *expiry) renew(id guid.GUID) {
 	}
 }
 
-// retry has the blocked nodes try again, now that some lock has gone.
-func (e *expiry) retry() {
+// block has a node try again when a lock goes. It and blocking run under the sequencer, so no release is missed.
+func (e *expiry) block(id, lockID guid.GUID) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for id := range e.blocked {
-		e.armLocked(id, e.nodes[id], e.tree.store.Clock().Now())
+	if e.blocked[lockID] == nil {
+		e.blocked[lockID] = map[guid.GUID]bool{}
 	}
-	clear(e.blocked)
+	e.blocked[lockID][id] = true
+}
+
+// blocking returns those of the locks that some node waits for.
+func (e *expiry) blocking(released []*lock) (lockIDs []guid.GUID) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, l := range released {
+		if e.blocked[l.ID] != nil {
+			lockIDs = append(lockIDs, l.ID)
+		}
+	}
+	return lockIDs
+}
+
+// retry has the nodes that waited for these locks try again.
+func (e *expiry) retry(lockIDs []guid.GUID) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, lockID := range lockIDs {
+		for id := range e.blocked[lockID] {
+			if c := e.nodes[id]; c != nil {
+				e.armLocked(id, c, e.tree.store.Clock().Now())
+			}
+		}
+		delete(e.blocked, lockID)
+	}
 }
 
 func (e *expiry) expire(id guid.GUID) {
-	// A refusal means a lock, which due has provided for, or a store that is closed or has failed.
+	// A refusal means a built-in node, or a store that is closed or has failed.
 	_ = e.tree.Write(Request{}, func(s *Session) error {
-		n := s.node(id)
-		if n == nil || !e.due(n, s.Now(), s.hasLocks(id, slotSnapshot, slotSnapshot)) || !s.attached(n) {
+		n, snapshotted := s.node(id), false
+		for snapshot := range s.locksIn(id, slotSnapshot, slotSnapshot) {
+			e.block(id, snapshot.ID)
+			snapshotted = true
+			break
+		}
+		if n == nil || !e.due(n, s.Now(), snapshotted) || !s.attached(n) {
+			return nil
+		}
+		if l := s.obstacle(n); l != nil {
+			e.block(id, l.ID)
 			return nil
 		}
 		defer s.sweep()
@@ -137,8 +172,21 @@ func (e *expiry) expire(id guid.GUID) {
 	})
 }
 
-// due reports whether n has expired, and sets its timer again if not. A node that is due, or whose
-// timeout a snapshot holds off, counts as blocked until its removal restarts it.
+// obstacle returns a lock that stops the removal of n, which has a parent, or nil.
+func (s *Session) obstacle(n *Node) (found *lock) {
+	parent, key := s.parent(n)
+	if found = s.rival(parent, entryLock(parent, key)); found == nil {
+		_ = s.walk(n, func(below *Node) error { // the error only ends the walk
+			if found = s.rival(below, LockRequest{Mode: Exclusive}); found != nil {
+				return fs.SkipAll
+			}
+			return nil
+		})
+	}
+	return found
+}
+
+// due reports whether n has expired, and sets its timer again if not. A snapshot holds off its timeout.
 func (e *expiry) due(n *Node, now time.Time, snapshotted bool) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -154,9 +202,6 @@ func (e *expiry) due(n *Node, now time.Time, snapshotted bool) bool {
 	due := ok && !deadline.After(now)
 	if ok && !due {
 		e.armLocked(n.Self, c, deadline)
-	}
-	if due || snapshotted {
-		e.blocked[n.Self] = true
 	}
 	return due
 }

@@ -42,6 +42,9 @@ const (
 	slotAttribute slot = 3
 	slotSnapshot  slot = 4
 	slotPending   slot = 5
+	// A pending lock stands a second time in one of these, where its transaction finds it.
+	slotWaitingWriter   slot = 6
+	slotWaitingSnapshot slot = 7
 )
 
 func (r LockRequest) slot() (_ slot, key string) {
@@ -111,6 +114,14 @@ func (l *lock) key() *lockKey {
 	return &lockKey{l.Node, slot, key, l.Tx, l.ID}
 }
 
+// waiterKey is the second key of a pending lock.
+func (l *lock) waiterKey() *lockKey {
+	if l.Request.Mode == Snapshot {
+		return &lockKey{Node: l.Node, Slot: slotWaitingSnapshot, Tx: l.Tx, ID: l.ID}
+	}
+	return &lockKey{Node: l.Node, Slot: slotWaitingWriter, Tx: l.Tx, ID: l.ID}
+}
+
 // describe returns the fields that @locks shows.
 func (l *lock) describe() map[string]any {
 	fields := map[string]any{"id": l.ID, "state": lockStateAcquired, "transaction_id": l.Tx, "mode": l.Request.Mode.String()}
@@ -129,6 +140,9 @@ func (l *lock) describe() map[string]any {
 func (s *Session) putLock(l *lock) {
 	locks.Put(s.w, l.ID, l)
 	nodeLocks.Put(s.w, l.key(), true)
+	if l.pending() {
+		nodeLocks.Put(s.w, l.waiterKey(), true)
+	}
 	txLocks.Add(s.w, l.Tx, l.ID)
 	s.countLocks(l.Topmost, 1)
 }
@@ -136,6 +150,9 @@ func (s *Session) putLock(l *lock) {
 func (s *Session) deleteLock(l *lock) {
 	locks.Delete(s.w, l.ID)
 	nodeLocks.Delete(s.w, l.key())
+	if l.pending() {
+		nodeLocks.Delete(s.w, l.waiterKey())
+	}
 	txLocks.Remove(s.w, l.Tx, l.ID)
 	s.countLocks(l.Topmost, -1)
 }
@@ -179,15 +196,43 @@ func (s *Session) locksOf(node guid.GUID, first, last slot) []*lock {
 	return s.locksByID(ids)
 }
 
+// unkeyedLocks returns the ids of a transaction's locks on a node, in a slot that has no keys.
+func (s *Session) unkeyedLocks(node guid.GUID, in slot, txID guid.GUID) (ids []guid.GUID) {
+	for key := range nodeLocks.Glance(s.r, &lockKey{Node: node, Slot: in, Tx: txID}) {
+		if key.Node != node || key.Slot != in || key.Tx != txID {
+			break
+		}
+		ids = append(ids, key.ID)
+	}
+	return ids
+}
+
 // ownLocks returns the locks of the session's transaction on n, pending ones too.
 func (s *Session) ownLocks(n *Node) []*lock {
 	var ids []guid.GUID
-	for key := range s.locksIn(n.Self, slotExclusive, slotPending) {
-		if key.Tx == s.Transaction() || key.Slot == slotPending && txLocks.Has(s.r, s.Transaction(), key.ID) {
+	for _, in := range [...]slot{slotExclusive, slotShared, slotSnapshot, slotWaitingWriter, slotWaitingSnapshot} {
+		ids = append(ids, s.unkeyedLocks(n.Self, in, s.Transaction())...)
+	}
+	for key := range s.locksIn(n.Self, slotChild, slotAttribute) {
+		if key.Tx == s.Transaction() {
 			ids = append(ids, key.ID)
 		}
 	}
 	return s.locksByID(ids)
+}
+
+// nextPending returns the first lock in the queue of n whose id is above after, or nil.
+func (s *Session) nextPending(n *Node, after guid.GUID) *lock {
+	for key := range nodeLocks.Glance(s.r, &lockKey{Node: n.Self, Slot: slotPending, ID: after}) {
+		if key.Node != n.Self || key.Slot != slotPending {
+			break
+		}
+		if key.ID != after {
+			l, _ := locks.Get(s.r, key.ID)
+			return l
+		}
+	}
+	return nil
 }
 
 // lockCount counts the locks of n in the slots up to last.

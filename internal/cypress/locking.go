@@ -287,13 +287,14 @@ func (s *Session) afterRelease(released []*lock) {
 			s.grantPending(s.node(l.Node))
 		}
 	}
-	if len(released) > 0 {
-		s.w.OnVisible(s.tree.expiry.retry)
+	if gone := s.tree.expiry.blocking(released); len(gone) > 0 {
+		s.w.OnVisible(func() { s.tree.expiry.retry(gone) })
 	}
 }
 
 func (s *Session) grantPending(n *Node) {
-	for _, waiting := range s.locksOf(n.Self, slotPending, slotPending) {
+	barred := s.queueBarred(n)
+	for waiting := s.nextPending(n, guid.GUID{}); waiting != nil && !barred; waiting = s.nextPending(n, waiting.ID) {
 		holder := s.underLive(waiting.Tx)
 		if holder.rival(n, waiting.Request) != nil || !holder.attached(n) || holder.checkLock(n, waiting.Request) != nil {
 			continue
@@ -303,7 +304,19 @@ func (s *Session) grantPending(n *Node) {
 		holder.ensureBranch(n, granted.Request.Mode)
 		s.deleteLock(waiting)
 		s.putLock(&granted)
+		barred = granted.Request.Mode == Exclusive && s.queueBarred(n)
 	}
+}
+
+// queueBarred reports, without a pass over the queue of n, that no lock in it can be granted. Only a
+// snapshot, its holder and that one's descendants get past an exclusive lock.
+func (s *Session) queueBarred(n *Node) bool {
+	for held := range s.locksIn(n.Self, slotExclusive, slotExclusive) {
+		if len(tx.Nested(s.r, held.Tx)) == 0 && len(s.unkeyedLocks(n.Self, slotWaitingWriter, held.Tx)) == 0 {
+			return !s.hasLocks(n.Self, slotWaitingSnapshot, slotWaitingSnapshot)
+		}
+	}
+	return false
 }
 
 // underLive is [Session.Under] for a transaction that a stored record names, and so is alive.
