@@ -20,6 +20,9 @@ func init() {
 // heavyInBatch are the heavy commands that a batch takes, because the Python client batches them.
 var heavyInBatch = map[string]bool{"trim_rows": true, "get_in_sync_replicas": true}
 
+// maxBatchOutput bounds the answers that a batch holds: a short request can ask for a large value many times.
+const maxBatchOutput = 256 << 20
+
 // executeBatch runs the parts one at a time. As on a cluster, a part that cannot be batched fails
 // the whole request, and yet the others run.
 func (e *Engine) executeBatch(ctx context.Context, cmd *command.ExecuteBatch) (unfit error) {
@@ -30,13 +33,18 @@ func (e *Engine) executeBatch(ctx context.Context, cmd *command.ExecuteBatch) (u
 		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /concurrency must be positive, not %d", *cmd.Concurrency)
 	}
 	results := make([]command.BatchResult, len(cmd.Requests))
+	output := 0
 	for _, k := range e.batchOrder(len(results)) {
 		info, err := batchable(cmd.Requests[k], cmp.Or(cmd.Version, command.V4))
 		if err != nil {
 			unfit = cmp.Or(unfit, err)
+		} else if output >= maxBatchOutput {
+			results[k].Error = yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
+				"The command was not run, since the answers of its batch have reached %d bytes", maxBatchOutput)
 		} else if results[k].Output, err = e.runPart(ctx, cmd, k, info); err != nil {
 			results[k].Error = yterrors.Convert(err)
 		}
+		output += len(results[k].Output)
 	}
 	cmd.Result.Results = results
 	return cmp.Or(unfit, ctx.Err())

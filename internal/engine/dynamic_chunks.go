@@ -3,15 +3,16 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/internal/typecheck"
@@ -21,8 +22,8 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// Whatever reads chunks (read_table, operations, statistics) reads a dynamic table through a copy: the
-// rows that its path selects, as a static table in memory.
+// Whatever needs chunks (operations, statistics, partitions) reads a dynamic table through a copy: the
+// rows that its path selects, as a static table.
 
 // tabletRun is consecutive rows of a tablet in such a copy of an ordered table.
 type tabletRun struct {
@@ -36,32 +37,20 @@ type rowCopy struct {
 	writer *static.Writer
 	names  []string // of the columns to copy
 	runs   []tabletRun
+	spare  int64 // the weight that it may have beyond the table's, from ranges that overlap
 }
 
-// selectDynamic is [static.Table.Select] for a dynamic table. It sees only flushed rows, unless fresh
-// is set or the table enables dynamic store read.
-func (e *Engine) selectDynamic(t tableNode, path ypath.Rich, fresh bool) (*static.Selection, []tabletRun, error) {
-	for attempt := 0; ; attempt++ {
-		selection, runs, err := e.copyDynamic(t, path, fresh)
-		// A commit that was under way before the pin may have moved the flush mark, but only that one.
-		if attempt > 0 || !errors.Is(err, yterrors.CodeTimestampOutOfRange) {
-			return selection, runs, err
-		}
-	}
-}
-
-func (e *Engine) copyDynamic(t tableNode, path ypath.Rich, fresh bool) (_ *static.Selection, _ []tabletRun, err error) {
-	r := t.session.Reader()
-	if t.session.Writer() == nil {
-		snapshot, pin := e.dynamic().Pin(0)
-		defer pin.Release()
-		r = snapshot
-	}
-	c := rowCopy{names: columnNames(t.Schema)}
-	if c.view, err = chunkView(r, t, path, fresh); err != nil {
+// selectDynamic is [static.Table.Select] for a dynamic table. The copy is in memory unless a lease
+// keeps it. It has only flushed rows, unless fresh is set or the table enables dynamic store read.
+func (e *Engine) selectDynamic(t tableNode, path ypath.Rich, fresh bool, lease *blob.Lease) (*static.Selection, []tabletRun, error) {
+	view, pin, err := e.pinChunks(t, path, fresh)
+	if err != nil {
 		return nil, nil, err
 	}
-	if c.writer, err = static.NewWriter(static.Storage{Budget: e.budget, NewID: newChunkID}, t.Schema, static.WidestLimits()); err != nil {
+	defer pin.Release()
+	c, storage := rowCopy{view: view, names: columnNames(t.Schema), spare: e.budget.Limit()}, e.tableStorage(lease)
+	storage.OnDisk = storage.OnDisk && lease != nil
+	if c.writer, err = static.NewWriter(storage, t.Schema, static.WidestLimits()); err != nil {
 		return nil, nil, err
 	}
 	defer c.writer.Close()
@@ -70,13 +59,33 @@ func (e *Engine) copyDynamic(t tableNode, path ypath.Rich, fresh bool) (_ *stati
 	if c.view.Sorted() {
 		copyRanges = c.copySorted
 	}
-	if path.Ranges == nil {
-		path.Ranges = []ypath.Range{ypath.Full()}
+	keys, err := keyRanges(&view, path.Ranges)
+	if err == nil {
+		err = copyRanges(keys)
 	}
-	if err := copyRanges(path.Ranges); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
 	return c.finish(blockCache.of(e), t.Schema, path)
+}
+
+// pinChunks returns the rows that count as a table's chunks, and the pin that keeps them.
+func (e *Engine) pinChunks(t tableNode, path ypath.Rich, fresh bool) (dynamic.View, *dynamic.Pin, error) {
+	r := t.session.Reader()
+	_, all := e.dynamic().Pin(0)
+	defer all.Release()
+	if t.session.Writer() == nil {
+		// A commit that was under way before the pin may yet move the flush mark, so let it end. A store
+		// that refuses has none.
+		_ = e.store.Update(func(*store.Txn) error { return nil })
+		r = e.store.View()
+	}
+	view, err := chunkView(r, t, path, fresh)
+	if err != nil {
+		return view, nil, err
+	}
+	_, pin := e.dynamic().Pin(view.Keep())
+	return view, pin, nil
 }
 
 func chunkView(r store.Reader, t tableNode, path ypath.Rich, fresh bool) (v dynamic.View, err error) {
@@ -124,38 +133,52 @@ func limitsOf(r ypath.Range) []*ypath.ReadLimit {
 	return slices.DeleteFunc([]*ypath.ReadLimit{r.Lower, r.Upper, r.Exact}, func(l *ypath.ReadLimit) bool { return l == nil })
 }
 
-// copySorted copies at least the keys of the ranges, which the selection then applies exactly.
-func (c *rowCopy) copySorted(ranges []ypath.Range) error {
-	keys := make([]scan.Range, len(ranges))
-	for i, r := range ranges {
-		for _, l := range limitsOf(r) {
-			if l.RowIndex != nil || l.ChunkIndex != nil || l.TabletIndex != nil || l.Offset != nil {
-				return yterrors.Errorf(yterrors.CodeGeneric, "Row index, chunk index and tablet index selectors are not supported for sorted dynamic tables")
-			}
-		}
-		lower, upper, err := static.KeyCuts(c.view.Schema(), r)
-		if err != nil {
-			return err
-		}
-		if len(lower) > 0 {
-			keys[i].Lower = scan.Bound{Prefix: lower[0].Prefix, Exclusive: lower[0].After}
-		}
-		if len(upper) > 0 {
-			keys[i].Upper = scan.Bound{Prefix: upper[0].Prefix, Exclusive: !upper[0].After}
+// keyRanges turns the ranges of a path into those of a scan.
+func keyRanges(view *dynamic.View, ranges []ypath.Range) (keys []scan.Range, err error) {
+	if ranges == nil {
+		return []scan.Range{{}}, nil
+	}
+	keys = make([]scan.Range, len(ranges))
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if view.Sorted() {
+			keys[i], err = sortedRange(view.Schema(), ranges[i])
+		} else {
+			keys[i], err = rowIndexRange(ranges[i])
 		}
 	}
-	return c.copyRows(dynamic.Union(keys), c.names, func(*row.Batch, int) {})
+	return keys, err
 }
 
-func (c *rowCopy) copyOrdered(ranges []ypath.Range) error {
+func sortedRange(s *schema.Schema, r ypath.Range) (scan.Range, error) {
+	for _, l := range limitsOf(r) {
+		if l.RowIndex != nil || l.ChunkIndex != nil || l.TabletIndex != nil || l.Offset != nil {
+			return scan.Range{}, errs.Generic("Row index, chunk index and tablet index selectors are not supported for sorted dynamic tables")
+		}
+	}
+	lower, upper, err := static.KeyCuts(s, r)
+	var sides []scan.Range
+	for _, at := range lower {
+		sides = append(sides, scan.Range{Lower: scan.Bound{Prefix: at.Prefix, Exclusive: at.After}})
+	}
+	for _, at := range upper {
+		sides = append(sides, scan.Range{Upper: scan.Bound{Prefix: at.Prefix, Exclusive: !at.After}})
+	}
+	return dynamic.Intersection(sides), err
+}
+
+// copySorted copies each key of the ranges once. The selection then applies them in their order.
+func (c *rowCopy) copySorted(ranges []scan.Range) error {
+	return c.copyRows(dynamic.Union(ranges), c.names, func(*row.Batch, int) {})
+}
+
+func (c *rowCopy) copyOrdered(ranges []scan.Range) error {
 	names, last := append(slices.Clone(c.names), dynamic.TabletIndexColumn, dynamic.RowIndexColumn), len(c.names)
 	var count int64
-	for index, r := range ranges {
-		keys, err := rowIndexRange(r)
-		if err != nil {
-			return err
+	for index, keys := range ranges {
+		if rows, weight := c.writer.Written(); rows > 0 && (rows-c.view.EstimateRows())*(weight/rows) > c.spare {
+			return yterrors.Errorf(yterrors.CodeMemoryLimitExceeded, "The ranges repeat more rows of table %s than the memory budget holds", c.view.Path)
 		}
-		err = c.copyRows([]scan.Range{keys}, names, func(batch *row.Batch, i int) {
+		err := c.copyRows([]scan.Range{keys}, names, func(batch *row.Batch, i int) {
 			tablet, at := batch.Cols[last].Value(i).Int64(), batch.Cols[last+1].Value(i).Int64()
 			if n := len(c.runs) - 1; n < 0 || c.runs[n].Range != index || c.runs[n].tablet != tablet {
 				c.runs = append(c.runs, tabletRun{static.Span{Span: chunk.Span{From: count}, Range: index}, tablet, at})
@@ -195,11 +218,7 @@ func rowIndexRange(r ypath.Range) (keys scan.Range, err error) {
 
 // copyRows writes the rows of ranges, and calls seen for each. names starts with the columns to copy.
 func (c *rowCopy) copyRows(ranges []scan.Range, names []string, seen func(batch *row.Batch, i int)) error {
-	req := &scan.Request{Ranges: ranges, Splits: 1}
-	for _, name := range names {
-		req.Columns = append(req.Columns, row.Column{Name: name, Kind: row.KindAny})
-	}
-	splits, err := c.view.Scan(context.Background(), req)
+	splits, err := c.view.Scan(context.Background(), &scan.Request{Columns: anyColumns(names), Ranges: ranges, Splits: 1})
 	if err != nil {
 		return err
 	}

@@ -2,15 +2,12 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/chunk"
-	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tables/static"
-	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
@@ -20,44 +17,6 @@ func (r tableRead) runAt(index int64) tabletRun {
 		return cmp.Compare(run.To-1, index)
 	})
 	return r.runs[i]
-}
-
-// tabletIndexes gives a stream of a copy the control records of its dynamic table: no row indexes for a
-// sorted one, and those within each tablet for an ordered one.
-type tabletIndexes struct {
-	row.Stream
-	read    tableRead
-	asked   yt.ControlAttributes
-	pending []row.Record
-}
-
-// open returns the selected rows.
-func (r tableRead) open(ctx context.Context, asked *yt.ControlAttributes, table int64) row.Stream {
-	control := controlOf(asked)
-	if control.Table = table; !r.tableNode.Dynamic || asked == nil {
-		return r.Open(ctx, control)
-	}
-	control.RowIndex = r.runs != nil
-	return &tabletIndexes{Stream: r.Open(ctx, control), read: r, asked: *asked}
-}
-
-func (s *tabletIndexes) Next() (*row.Record, error) {
-	for len(s.pending) == 0 {
-		record, err := s.Stream.Next()
-		if err != nil || record.Type != row.RecordRowIndex {
-			return record, err
-		}
-		run := s.read.runAt(record.Index)
-		if s.asked.EnableTabletIndex {
-			s.pending = append(s.pending, row.Record{Type: row.RecordTabletIndex, Index: run.tablet})
-		}
-		if s.asked.EnableRowIndex {
-			s.pending = append(s.pending, row.Record{Type: row.RecordRowIndex, Index: run.first + record.Index - run.From})
-		}
-	}
-	record := &s.pending[0]
-	s.pending = s.pending[1:]
-	return record, nil
 }
 
 // rangeOf returns the range of a path that selects a span of the rows.

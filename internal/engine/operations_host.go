@@ -20,8 +20,8 @@ import (
 // operationHost implements [ops.Host].
 type operationHost struct{ e *Engine }
 
-func (h operationHost) Select(s *cypress.Session, path ypath.Rich) (*static.Selection, error) {
-	r, err := h.e.selectTable(s, path, false)
+func (h operationHost) Select(s *cypress.Session, path ypath.Rich, lease *blob.Lease) (*static.Selection, error) {
+	r, err := h.e.selectTable(s, path, lease)
 	return r.Selection, err
 }
 

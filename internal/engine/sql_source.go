@@ -111,7 +111,7 @@ func (r *dynamicRead) queryTable(t tableNode, path ypath.Rich) (scan.Table, erro
 		}
 		return r.scannable(a)
 	}
-	selection, _, err := r.tables.engine.selectDynamic(t, path, true)
+	selection, _, err := r.tables.engine.selectDynamic(t, path, true, nil)
 	if err != nil {
 		return nil, err
 	}

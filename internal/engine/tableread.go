@@ -6,7 +6,9 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -27,20 +29,27 @@ type tableRead struct {
 	runs      []tabletRun // of an ordered dynamic table
 }
 
-// selectTable resolves a path for reading. Columns that the user may not read are an error, unless
-// they are to be omitted.
-func (e *Engine) selectTable(s *cypress.Session, path ypath.Rich, omit bool) (r tableRead, err error) {
+// selectTable resolves a path for what needs chunks. The lease, if any, keeps the copy of a dynamic table.
+func (e *Engine) selectTable(s *cypress.Session, path ypath.Rich, lease *blob.Lease) (r tableRead, err error) {
+	if r, err = e.selectColumns(s, path, false); err != nil || !r.tableNode.Dynamic {
+		return r, err
+	}
+	r.Selection, r.runs, err = e.selectDynamic(r.tableNode, path, false, lease)
+	return r, withPath(err, path)
+}
+
+// selectColumns is selectTable, but selects no rows of a dynamic table. Columns that the user may not read
+// are an error, unless they are to be omitted.
+func (e *Engine) selectColumns(s *cypress.Session, path ypath.Rich, omit bool) (r tableRead, err error) {
 	t, err := resolveTable(s, path, cypress.Read)
 	if err != nil {
 		return r, err
 	}
 	if t.Dynamic {
-		r.Selection, r.runs, err = e.selectDynamic(t, path, false)
-	} else {
-		r.Selection, err = t.Select(blockCache.of(e), path)
+		path.Ranges = []ypath.Range{}
 	}
-	if err != nil {
-		return r, yterrors.Convert(err).With("path", string(path.Path))
+	if r.Selection, err = t.Select(blockCache.of(e), path); err != nil {
+		return r, withPath(err, path)
 	}
 	r.tableNode = t
 	t.session.Touch(t.node)
@@ -52,11 +61,40 @@ func (e *Engine) selectTable(s *cypress.Session, path ypath.Rich, omit bool) (r 
 	return r, nil
 }
 
-func controlOf(asked *yt.ControlAttributes) static.Control {
-	if asked == nil {
-		return static.Control{}
+func withPath(err error, path ypath.Rich) error {
+	if err == nil {
+		return nil
 	}
-	return static.Control{TableIndex: asked.EnableTableIndex, RangeIndex: asked.EnableRangeIndex, RowIndex: asked.EnableRowIndex}
+	return yterrors.Convert(err).With("path", string(path.Path))
+}
+
+// readControl is the control records of a read, and the index that they give its table.
+type readControl struct {
+	asked yt.ControlAttributes
+	table int64
+}
+
+// openedTable is a stream of rows, which its holder closes.
+type openedTable struct {
+	row.Stream
+	rows  int64  // an estimate, in a sorted dynamic table
+	first *int64 // the index of the first row, if there is one
+}
+
+// openTable returns the rows of a path, for which selectColumns has returned r.
+func (e *Engine) openTable(ctx context.Context, r tableRead, path ypath.Rich, control readControl) (o openedTable, err error) {
+	if r.tableNode.Dynamic {
+		o, err = e.openDynamic(ctx, r, path, control)
+		return o, withPath(err, path)
+	}
+	if o.rows = r.Rows(); o.rows > 0 {
+		o.first = &r.Spans[0].From
+	}
+	asked := control.asked
+	o.Stream = r.Open(ctx, static.Control{
+		TableIndex: asked.EnableTableIndex, RangeIndex: asked.EnableRangeIndex, RowIndex: asked.EnableRowIndex, Table: control.table,
+	})
+	return o, nil
 }
 
 func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
@@ -65,20 +103,22 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 		return err
 	}
 	cmd.Result.Stream, err = e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
-		r, err := e.selectTable(s, path, cmd.OmitInaccessibleColumns)
+		r, err := e.selectColumns(s, path, cmd.OmitInaccessibleColumns)
 		if err != nil {
 			return nil, err
 		}
-		cmd.Result.Parameters = map[string]any{"approximate_row_count": r.Rows(), "omitted_inaccessible_columns": r.omitted}
-		if r.runs != nil {
-			cmd.Result.Parameters["start_row_index"] = r.runs[0].first
-		} else if len(r.Spans) > 0 {
-			cmd.Result.Parameters["start_row_index"] = r.Spans[0].From
+		o, err := e.openTable(ctx, r, path, readControl{asked: ptr.Value(cmd.ControlAttributes)})
+		if err != nil {
+			return nil, err
 		}
-		if cmd.StartRowIndexOnly != nil && *cmd.StartRowIndexOnly {
-			return row.StreamOf(r.Schema()), nil
+		cmd.Result.Parameters = map[string]any{"approximate_row_count": o.rows, "omitted_inaccessible_columns": r.omitted}
+		if o.first != nil {
+			cmd.Result.Parameters["start_row_index"] = *o.first
 		}
-		return r.open(ctx, cmd.ControlAttributes, 0), nil
+		if ptr.Value(cmd.StartRowIndexOnly) {
+			return row.StreamOf(r.Schema()), o.Close()
+		}
+		return o.Stream, nil
 	})
 	return err
 }
@@ -101,11 +141,12 @@ func (e *Engine) readBlobTable(ctx context.Context, cmd *command.ReadBlobTable) 
 		path.Columns = []string{layout.IndexColumn, layout.DataColumn}
 	}
 	rows, err := e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
-		r, err := e.selectTable(s, path, false)
+		r, err := e.selectColumns(s, path, false)
 		if err != nil {
 			return nil, err
 		}
-		return r.Open(ctx, static.Control{}), nil
+		o, err := e.openTable(ctx, r, path, readControl{})
+		return o.Stream, err
 	})
 	if err == nil {
 		cmd.Result.ReadCloser = static.ReadBlob(rows, layout)

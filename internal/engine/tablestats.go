@@ -7,6 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tables/static"
@@ -38,7 +39,7 @@ func (e *Engine) withTables(cmd command.Command, given []command.Path, fn func([
 			if paths[i], err = given[i].Rich(); err != nil {
 				return err
 			}
-			if reads[i], err = e.selectTable(s, paths[i], false); err != nil {
+			if reads[i], err = e.selectTable(s, paths[i], nil); err != nil {
 				return err
 			}
 		}
@@ -182,18 +183,30 @@ func (e *Engine) readTablePartition(ctx context.Context, cmd *command.ReadTableP
 		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /cookie is not a cookie of partition_tables")
 	}
 	cmd.Result.Stream, err = e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
-		streams := make([]row.Stream, len(cookie))
-		for i, share := range cookie {
-			r, err := e.selectTable(s, share.Path, false)
+		var streams []row.Stream
+		for _, share := range cookie {
+			rows, err := e.openShare(ctx, s, share, ptr.Value(cmd.ControlAttributes))
 			if err != nil {
+				for _, opened := range streams {
+					_ = opened.Close() // it has read nothing
+				}
 				return nil, err
 			}
-			if t := r.tableNode; t.session.ContentRevision(t.node) != share.Revision {
-				return nil, yterrors.Errorf(yterrors.CodeGeneric, "Table %s has changed since it was partitioned", t.session.Path(t.node))
-			}
-			streams[i] = r.open(ctx, cmd.ControlAttributes, int64(share.Index))
+			streams = append(streams, rows)
 		}
 		return static.Chain(streams), nil
 	})
 	return err
+}
+
+func (e *Engine) openShare(ctx context.Context, s *cypress.Session, share cookieTable, asked yt.ControlAttributes) (row.Stream, error) {
+	r, err := e.selectColumns(s, share.Path, false)
+	if err != nil {
+		return nil, err
+	}
+	if t := r.tableNode; t.session.ContentRevision(t.node) != share.Revision {
+		return nil, errs.Generic("Table %s has changed since it was partitioned", t.session.Path(t.node))
+	}
+	o, err := e.openTable(ctx, r, share.Path, readControl{asked, int64(share.Index)})
+	return o.Stream, err
 }

@@ -30,8 +30,9 @@ type Config struct {
 
 // Host is what operations need from the layer that puts tables and files in the tree.
 type Host interface {
-	// Select returns the rows of a table that a path names and the user may read.
-	Select(*cypress.Session, ypath.Rich) (*static.Selection, error)
+	// Select returns the rows of a table that a path names and the user may read. Those of a dynamic
+	// table are a copy, which the lease keeps, or memory if it is nil.
+	Select(*cypress.Session, ypath.Rich, *blob.Lease) (*static.Selection, error)
 	// Target checks and locks an output table.
 	Target(*cypress.Session, ypath.Rich) (*Target, error)
 	// Storage returns where writers put chunks under a lease.

@@ -66,7 +66,32 @@ func (op *operation) begin(s *cypress.Session, purpose string) (*cypress.Session
 	return s.Under(id)
 }
 
+// checkCounts holds the lists of paths in a spec to the limits of a cluster.
+func checkCounts(s *spec.Spec) error {
+	const most = 1000
+	outputs, files, ranges := len(s.Outputs), 0, 0
+	for _, job := range s.UserJobs() {
+		files = max(files, len(job.Files))
+	}
+	for _, task := range s.Tasks {
+		outputs += len(task.Outputs)
+	}
+	for _, path := range s.Inputs {
+		ranges = max(ranges, len(path.Ranges))
+	}
+	check := func(what string, count int) error {
+		if count > most {
+			return errorf("Too many %s: maximum allowed %d, actual %d", what, most, count)
+		}
+		return nil
+	}
+	return cmp.Or(check("input tables", len(s.Inputs)), check("output tables", outputs), check("user files", files), check("ranges on table", ranges))
+}
+
 func (op *operation) lock(s *cypress.Session) (err error) {
+	if err := checkCounts(op.spec); err != nil {
+		return err
+	}
 	op.userTx, op.inputTxs, op.files = s.Transaction(), map[guid.GUID]guid.GUID{}, map[*spec.UserJob][]source{}
 	if op.spec.Type != yt.OperationRemoteCopy || op.config.Host.IsLocal(s, op.spec.Cluster) {
 		if op.sources, err = op.lockSources(s, op.spec.Inputs, "input table"); err != nil {

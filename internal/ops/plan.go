@@ -95,7 +95,7 @@ func (op *operation) read(locked source, fn func(*cypress.Session) error) error 
 
 func (op *operation) selectRows(locked source) (p flow.Part, err error) {
 	err = op.read(locked, func(s *cypress.Session) (err error) {
-		p.Selection, err = op.config.Host.Select(s, locked.locked())
+		p.Selection, err = op.config.Host.Select(s, locked.locked(), op.lease)
 		return err
 	})
 	return p, err

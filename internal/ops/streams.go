@@ -119,7 +119,7 @@ func (s *Scheduler) jobInput(session *cypress.Session, v jobView) (in jobInput, 
 	}
 	tables := make(flow.Slice, len(v.operation.Inputs))
 	for i, input := range v.operation.Inputs {
-		rows, err := s.config.Host.Select(session, pathOf(input.Node, input.Path))
+		rows, err := s.config.Host.Select(session, pathOf(input.Node, input.Path), nil)
 		if err == nil && !input.heldBy(rows.Table.Chunks) {
 			err = errorf("The table has been rewritten, or is dynamic")
 		}

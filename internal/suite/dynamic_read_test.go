@@ -1,0 +1,67 @@
+package suite
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func TestReadTableDoesNotCopyADynamicTable(t *testing.T) {
+	const rows = 20_000
+	c := Open(t)
+	ctx, table := t.Context(), ensured[counter](t, c, "//tmp/t")
+	Check(t, table.Put(ctx, counters(rows)...))
+	allocated := func() uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		Check(t, closed(c.ReadTable(ctx, table.Path(), nil)))
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	// The first read puts the keys in order.
+	if bytes := min(allocated(), allocated()); bytes > 8*rows {
+		t.Errorf("opening a read of %d rows allocates %d bytes", rows, bytes)
+	}
+}
+
+func TestReadTableOutlastsChangesToADynamicTable(t *testing.T) {
+	const rows = 5000 // more than a chunk of a queue
+	c := Open(t)
+	ctx, table, queue := t.Context(), ensured[counter](t, c, "//tmp/t", miniyt.Retention(0)), ensured[event](t, c, "//tmp/q")
+	Check(t, errors.Join(table.Put(ctx, counters(rows)...), queue.Put(ctx, make([]event, rows)...)))
+	for path, change := range map[ypath.Path]func() error{
+		table.Path(): func() error { return table.Delete(ctx, counters(rows)[rows-1].ID) },
+		queue.Path(): func() error { return c.TrimRows(ctx, queue.Path(), 0, rows, nil) },
+	} {
+		r, err := c.ReadTable(ctx, path, nil)
+		Check(t, err)
+		Check(t, change())
+		passTime(c, time.Hour)
+		read := 0
+		for r.Next() {
+			read++
+		}
+		if Check(t, errors.Join(r.Err(), r.Close())); read != rows {
+			t.Errorf("%s: %d rows, want %d", path, read, rows)
+		}
+	}
+}
+
+func TestRangesCannotMultiplyACopyOfAQueue(t *testing.T) {
+	c := Open(t, miniyt.MemoryBudget(1<<20))
+	ctx, queue := t.Context(), ensured[event](t, c, "//tmp/q")
+	Check(t, queue.Put(ctx, event{letters(64 << 10)}))
+	statistics := func(ranges int) error {
+		path := ypath.Rich{Path: queue.Path(), Ranges: slices.Repeat([]ypath.Range{ypath.Full()}, ranges)}
+		_, err := c.GetTableColumnarStatistics(ctx, []ypath.YPath{path}, nil)
+		return err
+	}
+	Check(t, statistics(10))
+	WantCode(t, statistics(10_000), yterrors.CodeMemoryLimitExceeded)
+}
