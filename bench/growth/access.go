@@ -12,6 +12,7 @@ import (
 
 var accessPaths = []path{
 	{"access/users", 500, "users", users},
+	{"access/tokens", 500, "tokens", tokens},
 	{"access/groups", 200, "groups", groups},
 	{"access/entries", 100, "entries", entries},
 	{"access/accounts", 200, "accounts", accounts},
@@ -32,18 +33,29 @@ func createClosed(c yt.Client, path ypath.Path, acl ...yt.ACE) error {
 	return create(c, path, yt.NodeMap, map[string]any{"inherit_acl": false, "acl": acl})
 }
 
-// users gives each user a place in one group, a token and a home.
+// users gives each user a place in one group, and a home.
 func users(t *trial) {
 	c := t.open()
 	t.Check(errors.Join(createSubject(c, yt.NodeGroup, "staff"), createClosed(c, other, reader("staff"))))
 	t.each("create each", func(i int) error {
 		return errors.Join(createSubject(c, yt.NodeUser, subject(i)), c.AddMember(ctx, "staff", subject(i), nil),
-			createClosed(c, nth(dir, i), reader(subject(i))), errOf(c.IssueToken(ctx, subject(i), "", nil)))
+			createClosed(c, nth(dir, i), reader(subject(i))))
 	})
 	t.repeat("read as one", fixed, 10_000, func(i int) error { return get(c.As(subject(t.item(i))), other) })
-	t.repeat("list one's tokens", fixed, 1000, func(i int) error { return errOf(c.ListUserTokens(ctx, subject(t.item(i)), "", nil)) })
 	t.repeat("list the members", proportional, 20, func(int) error { return get(c, "//sys/groups/staff/@members") })
 	t.each("remove each", func(i int) error { return c.RemoveNode(ctx, ypath.Path("//sys/users").Child(subject(i)), nil) })
+}
+
+// tokens are nodes of one directory, as on a cluster, and finding those of a user takes a pass over it.
+func tokens(t *trial) {
+	c := t.open()
+	t.each("issue each", func(i int) error {
+		return errors.Join(createSubject(c, yt.NodeUser, subject(i)), errOf(c.IssueToken(ctx, subject(i), "", nil)))
+	})
+	t.repeat("list one user's", proportional, 20, func(i int) error {
+		hashes, err := c.ListUserTokens(ctx, subject(t.item(i)), "", nil)
+		return expect(len(hashes), 1, err)
+	})
 }
 
 func groups(t *trial) {

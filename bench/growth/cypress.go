@@ -86,34 +86,38 @@ func listNode(t *trial) {
 	t.once("clear", proportional, func() error { return c.RemoveNode(ctx, dir+"/*", nil) })
 }
 
-// deepDirectory acts as an ordinary user, whose rights are inherited through every level.
+// deepDirectory acts on one node as an ordinary user, whose rights are inherited through every level.
 func deepDirectory(t *trial) {
-	root := t.open()
-	t.Check(createSubject(root, yt.NodeUser, "user"))
-	c, bottom := root.As("user"), dir+ypath.Path(strings.Repeat("/d", t.n))
+	c, bottom := t.open(), dir+ypath.Path(strings.Repeat("/d", t.n))
+	t.Check(createSubject(c, yt.NodeUser, "user"))
 	t.repeat("create and remove", proportional, 100, func(int) error {
 		return errors.Join(c.SetNode(ctx, bottom, 1, withParents), c.RemoveNode(ctx, dir, wholly))
 	})
 	t.Check(c.SetNode(ctx, bottom, 1, withParents))
-	t.repeat("get the bottom", proportional, 2000, func(int) error { return holds(c, bottom, 1) })
-	t.repeat("get all", proportional, 500, func(int) error { return get(c, dir) })
-	t.repeat("copy", proportional, 100, func(int) error {
+	t.repeat("set and get the bottom", proportional, 500, func(i int) error {
+		return errors.Join(c.As("user").SetNode(ctx, bottom, i, nil), holds(c.As("user"), bottom, i))
+	})
+	t.repeat("get all", proportional, 200, func(int) error { return get(c, dir) })
+	t.repeat("copy", proportional, 50, func(int) error {
 		return errOf(c.CopyNode(ctx, dir, other, &yt.CopyNodeOptions{Force: true}))
 	})
 }
 
+// attributes are one record with their node, so a command that changes one writes all.
 func attributes(t *trial) {
-	c := t.open()
-	t.Check(errors.Join(create(c, dir, yt.NodeMap, nil), create(c, other, yt.NodeMap, nil)))
-	name := func(i int) ypath.Path { return dir.Attr(strconv.Itoa(i)) }
-	t.each("set each", func(i int) error { return c.SetNode(ctx, name(i), i, nil) })
-	t.repeat("get one", fixed, 20_000, func(i int) error { return holds(c, name(t.item(i)), t.item(i)) })
+	c, values := t.open(), numbered(t.n)
+	name := func(i int) ypath.Path { return dir.Attr(strconv.Itoa(t.item(i))) }
+	t.repeat("create with all", proportional, 10, func(i int) error { return create(c, nth(other, i), yt.NodeMap, values) })
+	t.Check(create(c, dir, yt.NodeMap, nil))
+	t.repeat("multiset", proportional, 10, func(int) error { return c.MultisetAttributes(ctx, dir.Attrs(), values, nil) })
+	t.repeat("get one", fixed, 20_000, func(i int) error { return holds(c, name(i), t.item(i)) })
+	t.repeat("set one", proportional, 200, func(i int) error { return c.SetNode(ctx, name(i), i, nil) })
 	t.repeat("get all", proportional, 20, func(int) error { return get(c, dir.Attrs()) })
-	t.once("multiset", proportional, func() error { return c.MultisetAttributes(ctx, other.Attrs(), numbered(t.n), nil) })
-	tx := t.begin(c)
-	t.each("set each in a transaction", func(i int) error { return tx.SetNode(ctx, name(i), -i, nil) })
-	t.once("commit", proportional, tx.Commit)
-	t.each("remove each", func(i int) error { return c.RemoveNode(ctx, name(i), nil) })
+	t.once("multiset in a transaction", proportional, func() error {
+		tx := t.begin(c)
+		return errors.Join(tx.MultisetAttributes(ctx, dir.Attrs(), values, nil), tx.Commit())
+	})
+	t.repeat("remove all", proportional, 10, func(i int) error { return c.RemoveNode(ctx, nth(other, i)+"/@*", nil) })
 }
 
 // document is one value, so even a request for a part of it may take all of it.

@@ -14,8 +14,9 @@ var operationPaths = []path{
 	{"operations/rows", 500_000, "rows", operationRows},
 	{"operations/dynamic", 300_000, "rows", dynamicInput},
 	{"operations/jobs", 500, "jobs", manyJobs},
-	{"operations/inputs", 200, "tables", manyInputs},
-	{"operations/history", 300, "operations", manyOperations},
+	{"operations/inputs", 100, "tables", manyInputs},
+	{"operations/history", 300, "operations", finishedOperations},
+	{"operations/live", 50, "operations", liveOperations},
 }
 
 var (
@@ -72,11 +73,14 @@ func manyInputs(t *trial) {
 	t.operate(c, "sort", need{nLogN, linear}, ops.Sort("rank").From(inputs...))
 }
 
-func manyOperations(t *trial) {
-	c, started := t.open(), make([]*ops.Operation, t.n)
+func finishedOperations(t *trial) {
+	c := t.open()
 	t.each("run each in turn", func(int) error { return ops.Vanilla().Task("idle", 1, idle).Run(ctx, c) })
 	t.repeat("list", proportional, 20, func(int) error { return errOf(c.ListOperations(ctx, &yt.ListOperationsOptions{Limit: new(1)})) })
-	release := make(chan struct{})
+}
+
+func liveOperations(t *trial) {
+	c, started, release := t.open(), make([]*ops.Operation, t.n), make(chan struct{})
 	wait := ops.Task(func(job *ops.Job) error {
 		select {
 		case <-release:
@@ -90,6 +94,6 @@ func manyOperations(t *trial) {
 	})
 	t.once("finish them", proportional, func() error {
 		close(release)
-		return started[t.n-1].Wait(ctx)
+		return loop(t.n, func(i int) error { return started[i].Wait(ctx) })
 	})
 }

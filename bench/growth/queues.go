@@ -22,7 +22,7 @@ func pullOne(offset int) *yt.PullQueueOptions {
 }
 
 func queueRows(t *trial) {
-	c := t.open(miniyt.MemoryBudget(budget))
+	c := t.open()
 	events := dynamicTable(t, c, table, 0, eventOf)
 	t.once("append", proportional, func() error { return load(events, t.n, eventOf) })
 	t.repeat("pull one", fixed, 10_000, func(i int) error { return count(1, rowsOf(c.PullQueue(ctx, table, 0, pullOne(t.item(i))))) })
@@ -34,7 +34,7 @@ func queueRows(t *trial) {
 		}
 		return errors.New("the queue has ended")
 	})
-	t.once("read_table", budgeted, func() error { return drain(t, t.n, rowsOf(c.ReadTable(ctx, table, nil))) })
+	t.once("read_table", streaming, func() error { return drain(t, t.n, rowsOf(c.ReadTable(ctx, table, nil))) })
 	t.repeat("append one", fixed, 20_000, func(i int) error { return events.Put(ctx, eventOf(i)) })
 	t.once("trim a little at a time", streaming, func() error {
 		return loop(t.n/100, func(i int) error { return c.TrimRows(ctx, table, 0, int64(100*i), nil) })

@@ -34,7 +34,7 @@ func keyOf(i int) any {
 }
 
 func sortedRows(t *trial) {
-	c := t.open(miniyt.MemoryBudget(budget))
+	c := t.open()
 	rows := dynamicTable(t, c, table, 0, recordOf)
 	t.once("load in random order", need{nLogN, linear}, func() error {
 		return load(rows, t.n, func(i int) record { return recordOf(t.item(i)) })
@@ -45,7 +45,7 @@ func sortedRows(t *trial) {
 	t.repeat("a short range", fixed, 10_000, func(i int) error {
 		return count(1, rows.Range(ctx, miniyt.Key{t.item(i)}, miniyt.Key{t.item(i) + 1}))
 	})
-	t.once("read_table", budgeted, func() error { return drain(t, t.n, rowsOf(c.ReadTable(ctx, table, nil))) })
+	t.once("read_table", streaming, func() error { return drain(t, t.n, rowsOf(c.ReadTable(ctx, table, nil))) })
 	t.once("reshard by the data", streaming, func() error {
 		return reshard(c, table, &yt.ReshardTableOptions{TabletCount: new(min(t.n, 10)), EnableSlicing: true})
 	})

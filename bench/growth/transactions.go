@@ -80,7 +80,7 @@ func deepTransactions(t *trial) {
 		ids = append(ids, id)
 	}
 	innermost := &yt.SetNodeOptions{TransactionOptions: under(ids[t.n])}
-	t.repeat("write in the innermost", proportional, 5000, func(i int) error { return c.SetNode(ctx, nth(dir, i), i, innermost) })
+	t.repeat("write in the innermost", proportional, 5000, func(i int) error { return c.SetNode(ctx, nth(dir, i%10), i, innermost) })
 	t.each("commit each", func(i int) error { return c.CommitTx(ctx, ids[t.n-i], nil) })
 }
 

@@ -4,8 +4,11 @@ package main
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/server"
@@ -16,6 +19,7 @@ import (
 
 var transferPaths = []path{
 	{"transfer/files", 200_000, "rows", importAndExport},
+	{"transfer/columns", 1000, "columns", wideFile},
 	{"transfer/rows", 100_000, "rows", copyRows},
 	{"transfer/nodes", 1000, "nodes", copyNodes},
 	{"http/rows", 200_000, "rows", httpRows},
@@ -49,6 +53,14 @@ func importAndExport(t *trial) {
 			})
 		})
 	}
+}
+
+func wideFile(t *trial) {
+	c, text := t.open(), joined(t.n, ",", columnName)+strings.Repeat("\n"+joined(t.n, ",", strconv.Itoa), 10)
+	t.once("import", proportional, func() error { return errOf(transfer.Import(ctx, c, strings.NewReader(text), table, nil)) })
+	t.once("export", proportional, func() error {
+		return errOf(transfer.Export(ctx, c, table, io.Discard, &transfer.ExportOptions{Format: "csv"}))
+	})
 }
 
 func copyTo(from, to miniyt.Client, path ypath.Path, wantRows int) error {
