@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/command"
@@ -22,9 +21,7 @@ func httpFeatures() ([]string, error) {
 			}
 		}
 		for _, name := range info.Parameters() {
-			if !slices.Contains(info.Refused, name) {
-				features = append(features, fmt.Sprintf("command %s, parameter %s", info.Name, name))
-			}
+			features = append(features, fmt.Sprintf("command %s, parameter %s", info.Name, name))
 		}
 	}
 	return features, err
