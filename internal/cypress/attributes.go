@@ -3,6 +3,7 @@ package cypress
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -132,7 +133,7 @@ func (s *Session) changeAttribute(n *Node, name string, value yson.RawValue) err
 	case a == nil:
 		return s.storeAttribute(n, name, value)
 	case value == nil && !a.removable:
-		return errorf("Attribute %q cannot be removed", name)
+		return errs.Generic("Attribute %q cannot be removed", name)
 	case !a.stored && a.set == nil:
 		return errReadOnly(name)
 	}
@@ -141,18 +142,18 @@ func (s *Session) changeAttribute(n *Node, name string, value yson.RawValue) err
 	case err == nil:
 		return nil
 	case value == nil:
-		return errorf("Error removing builtin attribute %q: %w", name, err)
+		return errs.Generic("Error removing builtin attribute %q: %w", name, err)
 	default:
-		return errorf("Error setting builtin attribute %q: %w", name, err)
+		return errs.Generic("Error setting builtin attribute %q: %w", name, err)
 	}
 }
 
-func errReadOnly(name string) error { return errorf("Builtin attribute %q cannot be set", name) }
+func errReadOnly(name string) error { return errs.Generic("Builtin attribute %q cannot be set", name) }
 
 func checkAttribute(name string, value yson.RawValue) error {
 	switch {
 	case name == "":
-		return errorf("Attribute key cannot be empty")
+		return errs.Generic("Attribute key cannot be empty")
 	case len(name) > maxKeyLength:
 		return errKeyLength(name)
 	case len(value) > maxAttributeSize:
@@ -168,7 +169,7 @@ func errKeyLength(key string) error {
 
 func (s *Session) changeSystemAttribute(n *Node, a *attribute, value yson.RawValue) error {
 	if a.unversioned && !s.layer(n).IsZero() {
-		return errorf("Operation cannot be performed in transaction")
+		return errs.Generic("Operation cannot be performed in transaction")
 	}
 	if !a.stored {
 		if err := a.set(s, n, value); err != nil {

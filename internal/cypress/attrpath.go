@@ -3,6 +3,7 @@ package cypress
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -52,10 +53,10 @@ func newAttributeFilter(keys, paths []string) (attributeFilter, error) {
 	for _, path := range paths {
 		steps, err := parseSteps(path)
 		if err == nil && (len(steps) == 0 || slices.ContainsFunc(steps, func(st step) bool { return !st.child() })) {
-			err = errorf("Expected steps of the form /key")
+			err = errs.Generic("Expected steps of the form /key")
 		}
 		if err != nil {
-			return f, errorf("Error parsing attribute path %.256q: %w", path, err)
+			return f, errs.Generic("Error parsing attribute path %.256q: %w", path, err)
 		}
 		f.paths = append(f.paths, steps)
 	}
@@ -133,7 +134,7 @@ func setAttribute(o attributed, steps []step, value any) error {
 	case first.allAttributes():
 		all, ok := yson.ValueOf(value).(map[string]any)
 		if !ok {
-			return errorf("Attributes must be a map, not %q", valueType(value))
+			return errs.Generic("Attributes must be a map, not %q", valueType(value))
 		}
 		return replaceAttributes(o, all, true)
 	case len(steps) > 1:
@@ -214,14 +215,14 @@ func removeAttribute(o attributed, steps []step) error {
 func (s *Session) MultisetAttributes(path string, input yson.RawValue) error {
 	values, err := decodeAs[map[string]any](input)
 	if err != nil {
-		return errorf("Attributes must be a map: %w", err)
+		return errs.Generic("Attributes must be a map: %w", err)
 	}
 	t, err := s.locate(path, followLink)
 	switch {
 	case err != nil:
 		return errResolving(path, err)
 	case t.whole() || t.inValue():
-		return errorf(`Expected "/@" in YPath %s`, path)
+		return errs.Generic(`Expected "/@" in YPath %s`, path)
 	case !t.onAttribute():
 		return errResolving(path, s.errNoChild(t))
 	}
@@ -242,7 +243,7 @@ func (s *Session) MultisetAttributes(path string, input yson.RawValue) error {
 
 func (s *Session) setSubpath(t target, subpath string, value any) error {
 	if subpath == "" {
-		return errorf("Empty attribute names are not allowed")
+		return errs.Generic("Empty attribute names are not allowed")
 	}
 	prefix := formatSteps(t.rest)
 	if !t.rest[len(t.rest)-1].allAttributes() {

@@ -3,6 +3,7 @@ package cypress
 import (
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -142,7 +143,7 @@ func (s *Session) attach(parent *Node, key string, id guid.GUID, seed Node) *Nod
 func (s *Session) makeRoom(parent *Node, key string) (string, error) {
 	switch {
 	case key == "":
-		return "", errorf("Map node child key cannot be empty")
+		return "", errs.Generic("Map node child key cannot be empty")
 	case len(key) > maxKeyLength:
 		return "", errKeyLength(key)
 	}
@@ -195,4 +196,4 @@ func (s *Session) shiftItems(list *Node, first, end, by int) {
 	}
 }
 
-func errTooDeep() error { return errorf("Node depth limit exceeded").With("limit", maxDepth) }
+func errTooDeep() error { return errs.Generic("Node depth limit exceeded").With("limit", maxDepth) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -240,7 +241,7 @@ func leastAbove[T string | int64](s *Session, n *Node, name string) any {
 func expirationCheck(parse func(yson.RawValue) (any, error)) checker {
 	return func(s *Session, n *Node, v yson.RawValue) (any, error) {
 		if n.Self == rootID {
-			return nil, errorf("Cannot set expiration for the root")
+			return nil, errs.Generic("Cannot set expiration for the root")
 		}
 		if err := s.authorizeSubtree(n, Remove); err != nil {
 			return nil, err
@@ -252,7 +253,7 @@ func expirationCheck(parse func(yson.RawValue) (any, error)) checker {
 func parseTimeout(v yson.RawValue) (any, error) {
 	timeout, err := decodeAs[yson.Duration](v)
 	if err == nil && timeout < 0 {
-		err = errorf("Duration cannot be negative")
+		err = errs.Generic("Duration cannot be negative")
 	}
 	return timeout, err
 }
@@ -262,7 +263,7 @@ func parseInstant(v yson.RawValue) (any, error) {
 	const lastMillisecond = 253402300799999 // of the year 9999
 	if millis, err := decodeAs[float64](v); err == nil {
 		if !(millis >= 0 && millis <= lastMillisecond) {
-			return nil, errorf("Instant %v is out of range", millis)
+			return nil, errs.Generic("Instant %v is out of range", millis)
 		}
 		whole, fraction := math.Modf(millis)
 		return microsTime(int64(whole)*1000 + int64(fraction*1000)), nil
@@ -278,5 +279,5 @@ func parseInstant(v yson.RawValue) (any, error) {
 			}
 		}
 	}
-	return nil, errorf("Error parsing instant %.64q", text)
+	return nil, errs.Generic("Error parsing instant %.64q", text)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
@@ -172,14 +173,14 @@ func (s *Session) addLock(n *Node, l lock, pending bool) (*lock, error) {
 func parseLockRequest(mode yt.LockMode, o *yt.LockNodeOptions) (LockRequest, error) {
 	index := slices.Index(lockModeNames[:], string(mode))
 	if index < int(Snapshot) {
-		return LockRequest{}, errorf("Invalid lock mode %q: expected \"snapshot\", \"shared\" or \"exclusive\"", mode)
+		return LockRequest{}, errs.Generic("Invalid lock mode %q: expected \"snapshot\", \"shared\" or \"exclusive\"", mode)
 	}
 	req := LockRequest{Mode: LockMode(index)}
 	switch {
 	case o.ChildKey != nil && o.AttributeKey != nil:
-		return req, errorf("Cannot specify both \"child_key\" and \"attribute_key\"")
+		return req, errs.Generic("Cannot specify both \"child_key\" and \"attribute_key\"")
 	case req.Mode != Shared && (o.ChildKey != nil || o.AttributeKey != nil):
-		return req, errorf("\"child_key\" and \"attribute_key\" can only be specified for shared locks")
+		return req, errs.Generic("\"child_key\" and \"attribute_key\" can only be specified for shared locks")
 	case o.ChildKey != nil:
 		req.ChildKey = new(*o.ChildKey)
 	case o.AttributeKey != nil:
@@ -191,7 +192,7 @@ func parseLockRequest(mode yt.LockMode, o *yt.LockNodeOptions) (LockRequest, err
 // lockable resolves the subject of a lock or unlock command.
 func (s *Session) lockable(path string, need Permission) (*Node, error) {
 	if len(s.lineage) == 0 {
-		return nil, errorf("Operation cannot be performed outside of a transaction")
+		return nil, errs.Generic("Operation cannot be performed outside of a transaction")
 	}
 	n, err := s.Resolve(path)
 	if err != nil {
@@ -255,7 +256,7 @@ func (s *Session) Unlock(path string) error {
 	}
 	b := s.branch(txID, n.Self)
 	if b != nil && b.Changed {
-		return errorf("Cannot unlock node %s since transaction %v has modified it", s.Path(n), txID)
+		return errs.Generic("Cannot unlock node %s since transaction %v has modified it", s.Path(n), txID)
 	}
 	for _, l := range explicit {
 		s.deleteLock(l)

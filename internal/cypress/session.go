@@ -4,7 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -148,11 +147,6 @@ func (s *Session) AsRoot() *Session {
 	other := *s
 	other.user = rootPrincipal
 	return &other
-}
-
-// errorf returns an error that has no code of its own.
-func errorf(format string, args ...any) *yterrors.Error {
-	return errs.Generic(format, args...)
 }
 
 // missingf returns the error for a node, attribute or object that is not there.

@@ -30,7 +30,7 @@ func (e *Engine) executeBatch(ctx context.Context, cmd *command.ExecuteBatch) (u
 		return errs.MissingParameter("requests")
 	}
 	if cmd.Concurrency != nil && *cmd.Concurrency < 1 {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /concurrency must be positive, not %d", *cmd.Concurrency)
+		return errs.Generic("Parameter /concurrency must be positive, not %d", *cmd.Concurrency)
 	}
 	results := make([]command.BatchResult, len(cmd.Requests))
 	output := 0
@@ -64,11 +64,11 @@ func batchable(part command.BatchPart, version command.Version) (*command.Info, 
 	info := command.Find(version, part.Command)
 	switch {
 	case info == nil:
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Unknown command %.100q", part.Command)
+		return nil, errs.Generic("Unknown command %.100q", part.Command)
 	case !heavyInBatch[info.Name] && (info.Heavy || info.Output != command.Structured || info.Input == command.Binary || info.Input == command.Tabular):
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Command %q cannot be part of a batch, since it is heavy or takes or gives a stream", part.Command)
+		return nil, errs.Generic("Command %q cannot be part of a batch, since it is heavy or takes or gives a stream", part.Command)
 	case info.Input != command.Null && len(part.Input) == 0:
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Command %q requires input", part.Command)
+		return nil, errs.Generic("Command %q requires input", part.Command)
 	}
 	return info, nil
 }

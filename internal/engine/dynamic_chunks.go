@@ -48,7 +48,7 @@ func (e *Engine) selectDynamic(t tableNode, path ypath.Rich, fresh bool, lease *
 		return nil, nil, err
 	}
 	defer pin.Release()
-	c, storage := rowCopy{view: view, names: columnNames(t.Schema), spare: e.budget.Limit()}, e.tableStorage(lease)
+	c, storage := rowCopy{view: view, names: row.ColumnNames(t.Schema), spare: e.budget.Limit()}, e.tableStorage(lease)
 	storage.OnDisk = storage.OnDisk && lease != nil
 	if c.writer, err = static.NewWriter(storage, t.Schema, static.WidestLimits()); err != nil {
 		return nil, nil, err
@@ -197,7 +197,7 @@ func (c *rowCopy) copyOrdered(ranges []scan.Range) error {
 func rowIndexRange(r ypath.Range) (keys scan.Range, err error) {
 	for _, l := range limitsOf(r) {
 		if l.Key != nil || l.KeyBound != nil || l.ChunkIndex != nil || l.Offset != nil {
-			return keys, yterrors.Errorf(yterrors.CodeGeneric, "Only tablet index and row index selectors are supported for ordered dynamic tables")
+			return keys, errs.Generic("Only tablet index and row index selectors are supported for ordered dynamic tables")
 		}
 	}
 	prefix := func(l *ypath.ReadLimit) []row.Value {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/blob"
@@ -129,9 +130,9 @@ func (e *Engine) readBlobTable(ctx context.Context, cmd *command.ReadBlobTable) 
 	case err != nil:
 		return err
 	case cmd.PartSize <= 0:
-		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /part_size is required and must be positive")
+		return errs.Generic("Parameter /part_size is required and must be positive")
 	case cmd.Offset < 0 || cmd.StartPartIndex < 0:
-		return yterrors.Errorf(yterrors.CodeGeneric, "Parameters /offset and /start_part_index must be nonnegative")
+		return errs.Generic("Parameters /offset and /start_part_index must be nonnegative")
 	}
 	layout := static.BlobLayout{
 		IndexColumn: cmp.Or(cmd.PartIndexColumnName, "part_index"), DataColumn: cmp.Or(cmd.DataColumnName, "data"),

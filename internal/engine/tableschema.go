@@ -64,11 +64,3 @@ func modifySchema(t *static.Table, modification string) (*static.Table, error) {
 	}
 	return &static.Table{Schema: &changes, Strong: true}, nil
 }
-
-func columnNames(s *schema.Schema) []string {
-	names := make([]string, len(s.Columns))
-	for i, c := range s.Columns {
-		names[i] = c.Name
-	}
-	return names
-}

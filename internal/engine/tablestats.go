@@ -14,7 +14,6 @@ import (
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // maxPartitions bounds the answer of partition_tables.
@@ -53,8 +52,8 @@ func (e *Engine) getTableColumnarStatistics(_ context.Context, cmd *command.GetT
 		for i, r := range reads {
 			columns := paths[i].Columns
 			if columns == nil {
-				if columns = columnNames(r.Schema()); len(columns) == 0 {
-					return yterrors.Errorf(yterrors.CodeGeneric, "Table %s has no schema, so its path needs column selectors", paths[i].Path)
+				if columns = row.ColumnNames(r.Schema()); len(columns) == 0 {
+					return errs.Generic("Table %s has no schema, so its path needs column selectors", paths[i].Path)
 				}
 			}
 			if cmd.Result[i], err = columnarStatistics(r.Selection, columns); err != nil {
@@ -93,7 +92,7 @@ func (e *Engine) partitionTables(ctx context.Context, cmd *command.PartitionTabl
 		inputs := make(static.Partition, len(reads))
 		for i, r := range reads {
 			if inputs[i] = r.Selection; cmd.EnableCookies && !r.Schema().Equal(*reads[0].Schema()) {
-				return yterrors.Errorf(yterrors.CodeGeneric, `miniyt supports "enable_cookies" only for tables of one schema`)
+				return errs.Generic(`miniyt supports "enable_cookies" only for tables of one schema`)
 			}
 		}
 		partitions, err := partition(ctx, inputs, &cmd.PartitionTablesOptions)
@@ -116,13 +115,13 @@ func partition(ctx context.Context, inputs static.Partition, o *yt.PartitionTabl
 		limit = min(limit, int64(*o.MaxPartitionCount))
 	}
 	if weight <= 0 || limit <= 0 {
-		return nil, yterrors.Errorf(yterrors.CodeGeneric, "Parameter /data_weight_per_partition is required; it and /max_partition_count must be positive")
+		return nil, errs.Generic("Parameter /data_weight_per_partition is required; it and /max_partition_count must be positive")
 	}
 	least := (inputs.Weight() + limit - 1) / limit
 	if adjust := o.AdjustDataWeightPerPartition; adjust == nil || *adjust {
 		weight = max(weight, least)
 	}
-	tooMany := yterrors.Errorf(yterrors.CodeGeneric, "Maximum partition count exceeded: the limit is %d", limit)
+	tooMany := errs.Generic("Maximum partition count exceeded: the limit is %d", limit)
 	if weight < least && inputs.Rows() > maxPartitions {
 		return nil, tooMany
 	}
@@ -132,7 +131,7 @@ func partition(ctx context.Context, inputs static.Partition, o *yt.PartitionTabl
 	case yt.PartitionModeSorted:
 		partitions, err = static.PartitionByKey(ctx, inputs, inputs.CommonKey(), weight)
 	default:
-		err = yterrors.Errorf(yterrors.CodeGeneric, "Unknown partition_mode %q", o.PartitionMode)
+		err = errs.Generic("Unknown partition_mode %q", o.PartitionMode)
 	}
 	if int64(len(partitions)) > limit {
 		return nil, tooMany
@@ -180,7 +179,7 @@ func (e *Engine) readTablePartition(ctx context.Context, cmd *command.ReadTableP
 	var cookie []cookieTable
 	data, err := base64.RawURLEncoding.DecodeString(cmd.Cookie)
 	if err != nil || yson.Unmarshal(data, &cookie) != nil || len(cookie) == 0 {
-		return yterrors.Errorf(yterrors.CodeGeneric, "Parameter /cookie is not a cookie of partition_tables")
+		return errs.Generic("Parameter /cookie is not a cookie of partition_tables")
 	}
 	cmd.Result.Stream, err = e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
 		var streams []row.Stream

@@ -14,7 +14,6 @@ import (
 	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Config is the instance that a [Scheduler] serves.
@@ -68,8 +67,4 @@ type Cluster interface {
 	ReadTable(ctx context.Context, path ypath.Rich) (row.Stream, error)
 	ReadFile(ctx context.Context, path ypath.Path) (io.ReadCloser, error)
 	WriteFile(ctx context.Context, path ypath.Rich, content io.Reader) error
-}
-
-func errorf(format string, args ...any) *yterrors.Error {
-	return yterrors.Errorf(yterrors.CodeGeneric, format, args...)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/rowcodec"
@@ -81,7 +82,7 @@ func checkCounts(s *spec.Spec) error {
 	}
 	check := func(what string, count int) error {
 		if count > most {
-			return errorf("Too many %s: maximum allowed %d, actual %d", what, most, count)
+			return errs.Generic("Too many %s: maximum allowed %d, actual %d", what, most, count)
 		}
 		return nil
 	}
@@ -113,7 +114,7 @@ func (op *operation) lockSources(s *cypress.Session, paths []ypath.Rich, what st
 	for _, path := range paths {
 		locked, err := op.lockSource(s, path)
 		if err != nil {
-			return nil, errorf("Error locking %s %s: %w", what, path.Path, err)
+			return nil, errs.Generic("Error locking %s %s: %w", what, path.Path, err)
 		}
 		all = append(all, locked)
 	}
@@ -124,7 +125,7 @@ func (op *operation) lockSource(s *cypress.Session, path ypath.Rich) (locked sou
 	parent := op.userTx
 	if path.TransactionID != nil {
 		if err := rowcodec.Convert(path.TransactionID, &parent); err != nil {
-			return locked, errorf(`Error parsing attribute "transaction_id": %w`, err)
+			return locked, errs.Generic(`Error parsing attribute "transaction_id": %w`, err)
 		}
 	}
 	if tx, begun := op.inputTxs[parent]; begun {
@@ -166,7 +167,7 @@ func (op *operation) lockOutputs(s *cypress.Session) (err error) {
 		}
 	}
 	if limited > 1 {
-		return errorf("Only one output table with row_count_limit is supported")
+		return errs.Generic("Only one output table with row_count_limit is supported")
 	}
 	return nil
 }
@@ -176,20 +177,20 @@ func (op *operation) addOutputs(s *cypress.Session, paths []ypath.Rich) (list []
 	for _, path := range paths {
 		node, err := op.findOutput(s, path)
 		if err != nil {
-			return nil, errorf("Error locking output table %s: %w", path.Path, err)
+			return nil, errs.Generic("Error locking output table %s: %w", path.Path, err)
 		}
 		at := slices.IndexFunc(op.outputs, func(out *output) bool { return out.Node.ID() == node.ID() })
 		switch {
 		case at < 0:
 			out, err := op.lockOutput(s, path, node)
 			if err != nil {
-				return nil, errorf("Error locking output table %s: %w", path.Path, err)
+				return nil, errs.Generic("Error locking output table %s: %w", path.Path, err)
 			}
 			at, op.outputs = len(op.outputs), append(op.outputs, out)
 		case slices.Contains(list, op.outputs[at]):
-			return nil, errorf("Output table %s is specified multiple times", path.Path)
+			return nil, errs.Generic("Output table %s is specified multiple times", path.Path)
 		case !reflect.DeepEqual(pathOf(node.ID(), path), pathOf(node.ID(), op.outputs[at].path)):
-			return nil, errorf("Output table %s is shared by tasks that give it different attributes", path.Path)
+			return nil, errs.Generic("Output table %s is shared by tasks that give it different attributes", path.Path)
 		}
 		list = append(list, op.outputs[at])
 	}
@@ -211,7 +212,7 @@ func (op *operation) lockOutput(s *cypress.Session, path ypath.Rich, node *cypre
 	out = &output{path: path}
 	switch {
 	case path.TransactionID != nil:
-		return nil, errorf(`An output is written in the operation's transaction, and takes no attribute "transaction_id"`)
+		return nil, errs.Generic(`An output is written in the operation's transaction, and takes no attribute "transaction_id"`)
 	case op.spec.Type == yt.OperationRemoteCopy && node.Type() == string(yt.NodeFile):
 		out.Target = &Target{Node: node}
 		return out, cmp.Or(s.Authorize(node, cypress.Write), s.Lock(node, cypress.LockRequest{Mode: cypress.Exclusive}))
@@ -224,9 +225,9 @@ func (op *operation) lockOutput(s *cypress.Session, path ypath.Rich, node *cypre
 	}
 	switch {
 	case out.Old.Dynamic && !op.userTx.IsZero():
-		return nil, errorf("Operations with output to dynamic tables cannot be run under user transaction")
+		return nil, errs.Generic("Operations with output to dynamic tables cannot be run under user transaction")
 	case out.Old.Dynamic && (op.spec.Type == yt.OperationErase || op.spec.Type == yt.OperationRemoteCopy):
-		return nil, errorf("Operation %q cannot write to a dynamic table", op.spec.Type)
+		return nil, errs.Generic("Operation %q cannot write to a dynamic table", op.spec.Type)
 	case !out.Old.Dynamic && (op.spec.Type == yt.OperationSort || op.spec.MergeMode == spec.MergeSorted):
 		// The path alone may not show that the output becomes sorted, which rules out other appends.
 		return out, s.Lock(node, cypress.LockRequest{Mode: cypress.Exclusive})
@@ -243,7 +244,7 @@ func (op *operation) lockStderrTable(s *cypress.Session, path ypath.Rich) (err e
 		op.stderr.Target, err = op.config.Host.Target(s, ypath.Rich{Path: path.Path, Schema: stderrSchema()})
 	}
 	if err != nil {
-		return errorf("Error locking stderr table %s: %w", path.Path, err)
+		return errs.Generic("Error locking stderr table %s: %w", path.Path, err)
 	}
 	return nil
 }

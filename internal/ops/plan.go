@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/ops/shell"
 	"github.com/miniyt/miniyt/internal/ops/spec"
@@ -106,11 +107,11 @@ func (op *operation) selectInputs() error {
 	for i, locked := range op.sources {
 		p, err := op.selectRows(locked)
 		if err != nil {
-			return errorf("Error reading input table %s: %w", locked.path.Path, err)
+			return errs.Generic("Error reading input table %s: %w", locked.path.Path, err)
 		}
 		p.Input, p.Foreign = i, ptr.Value(locked.path.Foreign)
 		if p.Foreign && op.spec.JoinBy == nil {
-			return errorf("Foreign tables are not supported in %q operation", op.spec.Type)
+			return errs.Generic("Foreign tables are not supported in %q operation", op.spec.Type)
 		}
 		op.inputs, op.schemas = append(op.inputs, p), append(op.schemas, p.Schema())
 		input := inputRecord{Path: locked.path, Node: locked.node.ID(), Chunks: p.Table.Chunks.Stats().Chunks}
@@ -154,7 +155,7 @@ func (op *operation) addUnits(t *task, all ...flow.Slice) (units []*unit, err er
 	for _, slice := range all {
 		// A sort is one job here, and many on a cluster.
 		if weight, limit := slice.Weight(), op.spec.MaxDataWeightPerJob; weight > limit && t.work == nil {
-			return nil, errorf("Maximum allowed data weight per job exceeds the limit: %d > %d", weight, limit).
+			return nil, errs.Generic("Maximum allowed data weight per job exceeds the limit: %d > %d", weight, limit).
 				With("data_weight", weight).With("max_data_weight_per_job", limit)
 		}
 		units = append(units, &unit{task: t, cookie: t.units, slice: slice, firstRow: t.rows})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/chunk"
 	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/parallel"
 	"github.com/miniyt/miniyt/internal/ptr"
@@ -78,7 +79,7 @@ func (s *Scheduler) Input(ctx context.Context, session *cypress.Session, id guid
 	}
 	in, err := s.jobInput(session, v)
 	if err != nil {
-		return nil, errorf("Cannot get the input of job %v: %w", id, err)
+		return nil, errs.Generic("Cannot get the input of job %v: %w", id, err)
 	}
 	r, w := io.Pipe()
 	done := make(chan struct{})
@@ -115,16 +116,16 @@ func (s *Scheduler) jobInput(session *cypress.Session, v jobView) (in jobInput, 
 		return jobInput{&u.task.feed, u.slice, u.task.schemas}, nil
 	}
 	if in.feed = v.operation.Feeds[v.Task]; in.feed == nil {
-		return in, errorf("Only the input that a user job read from tables is kept, and this is a job of type %q", v.Type)
+		return in, errs.Generic("Only the input that a user job read from tables is kept, and this is a job of type %q", v.Type)
 	}
 	tables := make(flow.Slice, len(v.operation.Inputs))
 	for i, input := range v.operation.Inputs {
 		rows, err := s.config.Host.Select(session, pathOf(input.Node, input.Path), nil)
 		if err == nil && !input.heldBy(rows.Table.Chunks) {
-			err = errorf("The table has been rewritten, or is dynamic")
+			err = errs.Generic("The table has been rewritten, or is dynamic")
 		}
 		if err != nil {
-			return in, errorf("The chunks of input table %s are no longer available: %w", input.Path.Path, err)
+			return in, errs.Generic("The chunks of input table %s are no longer available: %w", input.Path.Path, err)
 		}
 		tables[i], in.schemas = flow.Part{Selection: rows, Input: i, Foreign: ptr.Value(input.Path.Foreign)}, append(in.schemas, rows.Schema())
 	}
