@@ -2,6 +2,7 @@ package crashtest
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,10 +13,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/internal/store/journal"
 	"github.com/miniyt/miniyt/internal/vfs"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 var (
@@ -38,17 +42,45 @@ func FuzzStoredData(f *testing.F) {
 		check(t, writeStream(backupKind, uint64(which%2), piece)(&backup))
 		restored := vfs.NewMem()
 		if store.Restore(store.Options{Dir: dataDir, FS: restored}, &backup) == nil {
-			openAndRead(restored)
+			openAndRead(t.Context(), restored)
 		}
-		openAndRead(fixture.with(t, int(which)%len(fixture.pieces), piece))
+		openAndRead(t.Context(), fixture.with(t, int(which)%len(fixture.pieces), piece))
 	})
 }
 
-func openAndRead(image *vfs.Mem) {
-	if e, err := open(image, 0); err == nil {
-		_, _ = dump(e)
-		e.Clock().Advance(time.Hour)
-		_ = e.Close()
+func openAndRead(ctx context.Context, image *vfs.Mem) {
+	e, err := open(image, 0)
+	if err != nil {
+		return
+	}
+	c := client.New(e, "")
+	readTree(ctx, c, "//tmp", 3)
+	_, _ = c.ListOperations(ctx, nil)
+	e.Clock().Advance(time.Hour)
+	_ = e.Close()
+}
+
+// readTree tries every kind of read on every node, since streams are decoded outside any recover.
+func readTree(ctx context.Context, c yt.Client, path ypath.Path, depth int) {
+	drain := func(rows yt.TableReader, err error) {
+		if err == nil {
+			for n := 0; n < 100 && rows.Next(); n++ {
+				_ = rows.Scan(new(any))
+			}
+			_ = rows.Close()
+		}
+	}
+	drain(c.ReadTable(ctx, path, nil))
+	drain(c.SelectRows(ctx, "* FROM ["+string(path)+"]", nil))
+	if file, err := c.ReadFile(ctx, path, nil); err == nil {
+		_, _ = io.CopyN(io.Discard, file, 1<<20)
+		_ = file.Close()
+	}
+	var children []string
+	if depth > 0 && c.ListNode(ctx, path, &children, nil) == nil {
+		for _, name := range children {
+			readTree(ctx, c, path.Child(name), depth-1)
+		}
 	}
 }
 
