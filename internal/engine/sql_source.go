@@ -81,7 +81,7 @@ func (c *cypressSource) openStatic(ctx context.Context, t tableNode, path ypath.
 	}
 	rows := selection.Open(ctx, static.Control{})
 	defer rows.Close()
-	return sql.WithInferredColumns(ctx, table, rows)
+	return sql.WithInferredColumns(table, rows)
 }
 
 // guardedTable refuses to read the columns that its user may not, and lets a query use the others.

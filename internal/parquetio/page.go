@@ -91,7 +91,8 @@ func (p *pages) decodePage(n *node, entries int32, e format.Encoding, reps, defs
 	if err := p.checkCount(entries); err != nil {
 		return out, err
 	}
-	out = page{size: int(entries), count: int(entries), coded: e == format.PlainDictionary || e == format.RLEDictionary}
+	coded := e == format.RLEDictionary || e == format.PlainDictionary //nolint:staticcheck // Older writers use it.
+	out = page{size: int(entries), count: int(entries), coded: coded}
 	if out.reps, err = decodeLevels(&p.reps, reps, n.rep, out.size); err != nil {
 		return out, err
 	}

@@ -5,10 +5,10 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/guid"
 )
 
 // SwapUUID converts 16 bytes, in place, between the order of their usual text, which Parquet keeps too,
@@ -27,8 +27,7 @@ func uuidText(stored, mode string) string {
 		SwapUUID(uuid)
 		return fmt.Sprintf("%x-%x-%x-%x-%x", uuid[:4], uuid[4:6], uuid[6:8], uuid[8:10], uuid[10:])
 	}
-	part := binary.BigEndian.Uint32
-	return fmt.Sprintf("%x-%x-%x-%x", part(uuid), part(uuid[4:]), part(uuid[8:]), part(uuid[12:]))
+	return guid.FromHalves(binary.BigEndian.Uint64(uuid), binary.BigEndian.Uint64(uuid[8:])).String()
 }
 
 func parseUUID(text, mode string) (row.Value, error) {
@@ -39,14 +38,11 @@ func parseUUID(text, mode string) (row.Value, error) {
 				uuid = stored
 			}
 		}
-	} else if groups := strings.SplitN(text, "-", 4); len(groups) == 4 {
-		for _, group := range groups {
-			if n, err := strconv.ParseUint(group, 16, 32); err == nil {
-				uuid = binary.BigEndian.AppendUint32(uuid, uint32(n))
-			}
-		}
+	} else if id, err := guid.ParseString(text); err == nil {
+		high, low := id.Halves()
+		uuid = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, high), low)
 	}
-	if len(uuid) != 16 {
+	if uuid == nil {
 		return row.Value{}, violation("String %.100q is not a uuid in the mode %s", text, mode)
 	}
 	return row.String(string(uuid)), nil

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/miniyt/miniyt/internal/epoch"
 )
 
 // Time reads a date, with or without a time of day and a zone, as microseconds since 1970 in UTC.
@@ -33,7 +35,7 @@ func Time(s string, dayFirst bool) (micros int64, hasClock, ok bool) {
 func Serial(s string, mark byte) (micros int64, ok bool) {
 	const first, end, unixEpoch = 61, 2958466, 25569
 	days, ok := Float(s, mark)
-	return int64(math.Round((days-unixEpoch)*24*60*60)) * 1e6, ok && days >= first && days < end
+	return int64(math.Round((days-unixEpoch)*24*60*60)) * epoch.Second, ok && days >= first && days < end
 }
 
 // cursor consumes a text. After a failure its results mean nothing.
@@ -137,7 +139,7 @@ func (c *cursor) clock() int64 {
 			hour += 12
 		}
 	}
-	return int64((hour*60+minute)*60+second)*1e6 + int64(micros)
+	return int64((hour*60+minute)*60+second)*epoch.Second + int64(micros)
 }
 
 // zone returns the offset from UTC.

@@ -1,7 +1,6 @@
 package fn
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/guid"
 )
 
 // IsPrefix is is_prefix(prefix, s), from which key ranges are inferred.
@@ -28,9 +28,7 @@ func stringFunctions() []*expr.Function {
 		Try2("concat", concat),
 		Of1("is_valid_utf8", utf8.ValidString),
 		Of1("to_valid_utf8", func(s string) string { return strings.ToValidUTF8(s, string(utf8.RuneError)) }),
-		Of2("format_guid", func(low, high uint64) string {
-			return fmt.Sprintf("%x-%x-%x-%x", high>>32, uint32(high), low>>32, uint32(low))
-		}),
+		Of2("format_guid", func(low, high uint64) string { return guid.FromHalves(high, low).String() }),
 		New("split", expr.Any, []expr.Type{expr.String, expr.String}, split),
 		New("make_ngrams", expr.Any, []expr.Type{expr.String, expr.Int64}, makeNgrams),
 	}

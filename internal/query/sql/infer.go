@@ -2,7 +2,6 @@ package sql
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
@@ -11,7 +10,7 @@ import (
 )
 
 // WithInferredColumns returns t with the further columns that [typecheck.InferColumns] finds in its rows.
-func WithInferredColumns(_ context.Context, t scan.Table, rows row.Source) (scan.Table, error) {
+func WithInferredColumns(t scan.Table, rows row.Source) (scan.Table, error) {
 	declared := cmp.Or(t.Schema(), &schema.Schema{})
 	found, err := typecheck.InferColumns(declared, rows)
 	return inferredTable{t, new(declared.Append(found...))}, err
