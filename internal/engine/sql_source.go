@@ -31,6 +31,7 @@ func (e *Engine) newCypressSource(ctx context.Context, cmd *command.ExecuteSQL) 
 		c.lease.Close()
 		return nil, err
 	}
+	c.lease.Narrow()
 	if c.session, err = e.tree().Session(c.read.snapshot, requestOf(cmd)); err != nil {
 		c.Close()
 		return nil, err

@@ -1,7 +1,11 @@
 package suite
 
 import (
+	"errors"
 	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -9,6 +13,9 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/ops"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -82,5 +89,53 @@ func collectUntil(t *testing.T, what string, holds func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("it never came about that %s", what)
 		}
+	}
+}
+
+// Work that goes on for days must not keep all the chunks that others write and drop meanwhile.
+func TestLongWorkHoldsBackNoLaterChunks(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	c := Open(t, miniyt.Dir(dir))
+	noise := make([]byte, 300<<10) // enough to stream, and to be a file
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	startFile := func(path ypath.Path) io.WriteCloser {
+		_, err := c.CreateNode(ctx, path, yt.NodeFile, &yt.CreateNodeOptions{IgnoreExisting: true})
+		Check(t, err)
+		w, err := c.WriteFile(ctx, path, nil)
+		Check(t, err)
+		_, err = w.Write(noise)
+		Check(t, err)
+		return w
+	}
+
+	file := startFile("//tmp/slow_file")
+	_, err := c.CreateNode(ctx, ypath.Path("//tmp/slow_table"), yt.NodeTable, nil)
+	Check(t, err)
+	table, err := c.WriteTable(ctx, ypath.Path("//tmp/slow_table"), nil)
+	Check(t, err)
+	Check(t, table.Write(map[string][]byte{"noise": noise}))
+	collectUntil(t, "the table is locked", func() bool { return lockCount(t, c, "//tmp/slow_table") == 1 })
+	cursor, err := c.Query(ctx, "SELECT 1")
+	Check(t, err)
+	op, err := ops.Vanilla().Task("t", 1, ops.Task(func(job *ops.Job) error { <-job.Context().Done(); return nil })).Start(ctx, c)
+	Check(t, err)
+
+	const rewrites, atMost = 5, 3 // a file for each of the three nodes
+	for range rewrites {
+		Check(t, startFile("//tmp/busy").Close())
+	}
+	if blobs, err := os.ReadDir(filepath.Join(dir, "blobs")); err != nil || len(blobs) > atMost {
+		t.Errorf("%d chunk files (%v), want at most %d", len(blobs), err, atMost)
+	}
+	Check(t, errors.Join(file.Close(), table.Commit(), cursor.Close(), op.Abort(ctx), c.CheckIntegrity(ctx)))
+}
+
+func TestNobodyWaitsForARemovedQueue(t *testing.T) {
+	s := store.New()
+	defer s.Close()
+	select {
+	case <-dynamic.NewManager(s, nil).Changed(guid.New()):
+	default:
+		t.Fatal("the channel of a table that is gone is open, and nothing will close or forget it")
 	}
 }
