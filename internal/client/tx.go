@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/miniyt/miniyt/internal/command"
@@ -28,10 +29,9 @@ func (c *Calls) BeginTx(ctx context.Context, options *yt.StartTxOptions) (yt.Tx,
 // AttachTx implements [yt.TxClient].
 func (c *Calls) AttachTx(ctx context.Context, id yt.TxID, options *yt.AttachTxOptions) (yt.Tx, error) {
 	var timeout yson.Duration
-	if err := c.PingTx(ctx, id, nil); err != nil {
-		return nil, err
-	}
-	if err := c.GetNode(ctx, yt.NodeID(id).YPath().Attr("timeout"), &timeout, nil); err != nil {
+	// The ping comes last and its error first, so that a transaction that ends in between is code 11000.
+	err := c.GetNode(ctx, yt.NodeID(id).YPath().Attr("timeout"), &timeout, nil)
+	if err = cmp.Or(c.PingTx(ctx, id, nil), err); err != nil {
 		return nil, err
 	}
 	l := c.newLifetime(ctx, id)
