@@ -28,7 +28,15 @@ func (d *dynamicTables) LocalReplica(r store.Reader, replica *dynamic.Replica) (
 		return nil, err
 	}
 	t, _, err := findDynamic(s, replica.Path, cypress.Write)
+	if err == nil && t.Upstream != replica.ID {
+		return nil, errNotBound(replica)
+	}
 	return t, err
+}
+
+func errNotBound(r *dynamic.Replica) error {
+	return yterrors.Errorf(yterrors.CodeUpstreamReplicaMismatch,
+		"Mismatched upstream replica: table %s at cluster %q is not bound to replica %v", r.Path, r.Cluster, r.ID)
 }
 
 // SendToReplica implements [dynamic.Host].
@@ -60,7 +68,7 @@ func (d *dynamicTables) readRemote(ctx context.Context, replica *dynamic.Replica
 	}
 	var bound yt.NodeID
 	if err := yson.Unmarshal(get.Result.Value, &bound); err != nil || bound != yt.NodeID(replica.ID) {
-		return yterrors.Errorf(yterrors.CodeUpstreamReplicaMismatch, "Table %s at cluster %q is not bound to replica %v", replica.Path, replica.Cluster, replica.ID)
+		return errNotBound(replica)
 	}
 	return d.askReplica(ctx, replica, cmd)
 }
