@@ -58,15 +58,17 @@ func tokens(t *trial) {
 	})
 }
 
+// groups are listed in their member's record, which a change of membership writes whole.
 func groups(t *trial) {
 	c := t.open()
 	t.Check(createSubject(c, yt.NodeUser, "user"))
-	t.each("join each", func(i int) error {
-		return errors.Join(createSubject(c, yt.NodeGroup, subject(i)), c.AddMember(ctx, subject(i), "user", nil))
-	})
+	t.each("create each", func(i int) error { return createSubject(c, yt.NodeGroup, subject(i)) })
+	t.Check(loop(t.n, func(i int) error { return c.AddMember(ctx, subject(i), "user", nil) }))
 	t.Check(createClosed(c, dir, reader(subject(t.n-1))))
 	t.repeat("read as the member", proportional, 200, func(int) error { return get(c.As("user"), dir) })
-	t.each("leave each", func(i int) error { return c.RemoveMember(ctx, subject(i), "user", nil) })
+	t.repeat("leave and join one", proportional, 500, func(i int) error {
+		return errors.Join(c.RemoveMember(ctx, subject(t.item(i)), "user", nil), c.AddMember(ctx, subject(t.item(i)), "user", nil))
+	})
 }
 
 func entries(t *trial) {

@@ -167,10 +167,18 @@ func blockedExpiration(t *trial) {
 		t.Check(errOf(tx.LockNode(ctx, nth(dir, i), yt.LockExclusive, nil)))
 	}
 	c.Advance(30 * time.Minute)
+	polling := &yt.NodeExistsOptions{AccessTrackingOptions: &yt.AccessTrackingOptions{SuppressExpirationTimeoutRenewal: true}}
 	t.each("release each lock", func(i int) error {
-		err := txs[i].Commit()
-		c.Advance(time.Millisecond)
-		return errors.Join(err, holds(c, dir.Attr("count"), t.n-i-1))
+		if err := txs[i].Commit(); err != nil {
+			return err
+		}
+		// Advance would wait for the removal, but it takes a pass over the open transactions.
+		for {
+			if exists, err := c.NodeExists(ctx, nth(dir, i), polling); err != nil || !exists {
+				return err
+			}
+			time.Sleep(50 * time.Microsecond)
+		}
 	})
 }
 

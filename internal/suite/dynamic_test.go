@@ -270,3 +270,20 @@ func TestNegativeRetentionLeavesTheTableAlone(t *testing.T) {
 	}
 	Check(t, c.RemountTable(t.Context(), "//tmp/t", nil))
 }
+
+func TestTransactionReturnsToEachOfManyTables(t *testing.T) {
+	c := Open(t)
+	ctx, tables := t.Context(), make([]*miniyt.Table[counter], 20)
+	for i := range tables {
+		tables[i] = ensured[counter](t, c, ypath.Path("//tmp/"+letters(i+1)))
+	}
+	Check(t, miniyt.Transact(ctx, c, func(tx yt.TabletTx) (err error) {
+		for i := range 2 * len(tables) {
+			err = errors.Join(err, tables[i%len(tables)].In(tx).Put(ctx, counter{1, int64(i)}))
+		}
+		return err
+	}))
+	for i, table := range tables {
+		wantYield(t, table.All(ctx), counter{1, int64(len(tables) + i)})
+	}
+}

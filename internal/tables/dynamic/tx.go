@@ -53,8 +53,9 @@ type Tx struct {
 
 	deadline time.Time // of its lease; the manager's mu guards it
 
-	mu        sync.Mutex // guards the fields below
-	batches   []*Batch   // one for each table
+	mu        sync.Mutex           // guards the fields below
+	batches   []*Batch             // one for each table
+	byTable   map[guid.GUID]*Batch // the same, once they are too many to search
 	rows      int
 	violation error
 	finished  bool
@@ -154,19 +155,37 @@ func (tx *Tx) Write(t *Table, fill func(*Batch) error) error {
 		tx.violation = cmp.Or(tx.violation, err)
 	case err == nil:
 		tx.rows += b.rows
-		i := slices.IndexFunc(tx.batches, func(kept *Batch) bool { return kept.table.ID == t.ID })
-		if i < 0 {
+		kept := tx.batchLocked(t.ID)
+		if kept == nil {
 			tx.batches = append(tx.batches, b)
 			return nil
 		}
-		if tx.batches[i].table.Format != t.Format {
+		if kept.table.Format != t.Format {
 			tx.violation = cmp.Or(tx.violation, errAltered(t))
 		} else {
-			tx.batches[i].absorb(b)
+			kept.absorb(b)
 		}
 	}
 	b.Release()
 	return err
+}
+
+// batchLocked returns the batch of a table, or nil.
+func (tx *Tx) batchLocked(table guid.GUID) *Batch {
+	const few = 16
+	if len(tx.batches) <= few {
+		if i := slices.IndexFunc(tx.batches, func(b *Batch) bool { return b.table.ID == table }); i >= 0 {
+			return tx.batches[i]
+		}
+		return nil
+	}
+	if tx.byTable == nil {
+		tx.byTable = map[guid.GUID]*Batch{}
+	}
+	for _, b := range tx.batches[len(tx.byTable):] {
+		tx.byTable[b.table.ID] = b
+	}
+	return tx.byTable[table]
 }
 
 // finish ends the writes of the transaction, and returns them to the one caller that does so.
@@ -174,7 +193,7 @@ func (tx *Tx) finish() (batches []*Batch, first bool) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	batches, first = tx.batches, !tx.finished
-	tx.batches, tx.finished = nil, true
+	tx.batches, tx.byTable, tx.finished = nil, nil, true
 	return batches, first
 }
 
