@@ -189,3 +189,22 @@ func TestAColumnNamedTwiceIsRefused(t *testing.T) {
 		t.Error("the row was taken")
 	}
 }
+
+func TestWideRowsWithNoSchemaShareABlock(t *testing.T) {
+	wide := make(row.Row, 5000)
+	for i := range wide {
+		wide[i] = row.Cell{Name: fmt.Sprint(i), Value: row.Int64(1)}
+	}
+	size := func(rows int) int {
+		w := chunk.NewWriter(chunk.Config{NewID: guid.New, BlockBytes: 1 << 20, ChunkBytes: 1 << 20})
+		for range rows {
+			check(t, w.Append(nil, wide))
+		}
+		list, err := w.Finish()
+		check(t, err)
+		return int(list.At(0).Blob.Size()) + len(list.At(0).Meta)
+	}
+	if one, ten := size(1), size(10); ten > 2*one {
+		t.Errorf("one row takes %d bytes, and ten of the same %d", one, ten)
+	}
+}

@@ -16,7 +16,8 @@ import (
 
 const (
 	blockRows = 1 << 15
-	// maxOthers ends a block of ever new columns, so that their numbers fit a shape's two bytes.
+	// maxOthers ends a block of ever new columns: it has so many that its last row lacks. With a row's
+	// worth at most before the next row, their numbers fit a shape's two bytes.
 	maxOthers = 1 << 12
 	// cellCost is what a builder holds for a value besides its bytes.
 	cellCost = 9
@@ -101,7 +102,7 @@ func (w *Writer) Append(values []row.Value, others row.Row) error {
 	w.lastKey = append(w.lastKey[:0], values[:len(w.config.Key)]...)
 	w.rows++
 	w.held += int64(size + cellCost*cells)
-	if w.rows < blockRows && w.held < w.config.BlockBytes && len(w.others) < maxOthers {
+	if w.rows < blockRows && w.held < w.config.BlockBytes && len(w.others) < min(len(others)+maxOthers, row.MaxCells) {
 		return nil
 	}
 	if err := w.flushBlock(); err != nil || w.chunk.DataWeight < w.config.ChunkBytes {
