@@ -93,7 +93,7 @@ func lakeRows(t *trial) {
 	for _, l := range []layout{
 		{"parquet", iceberg},
 		{"avro", catalog.Storage{Format: catalog.Avro, LocationID: "main"}},
-		{"text", catalog.Storage{Format: catalog.TextFile, LocationID: "main"}},
+		{"text", catalog.Storage{Format: catalog.TextFile, LocationID: "main", FieldDelimiter: ","}},
 	} {
 		t.Check(c.Catalog().CreateTable(ctx, database, definition(l, false)))
 		t.once("append "+l.name, budgeted, func() error { return appendEvents(c, l, t.n) })

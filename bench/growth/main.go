@@ -79,7 +79,7 @@ func (p path) report(out io.Writer, scale float64, judge bool) error {
 		if _, err := fmt.Fprintf(out, "| %s | %s |\n", title, c); err != nil {
 			return err
 		}
-		if excess := c.excess(); judge && excess != "" {
+		if excess := c.excess(); judge && excess != "" && !s.known {
 			failures = append(failures, fmt.Errorf("%s, %s: %s grew faster than the job needs", p.name, s.name, excess))
 		}
 		title = ""

@@ -91,8 +91,11 @@ const header = `| path, usual size | step | CPU, ms | CPU grew | time grew | nee
 `
 
 func (c comparison) String() string {
-	s, l := c.small, c.large
+	s, l, verdict := c.small, c.large, c.excess()
+	if s.known && verdict != "" {
+		verdict += ", as is known"
+	}
 	return fmt.Sprintf("%s | %s | %.1f | %.1f | %s | %.1f | %.1f | %s | %s", s.name,
 		harness.Figure(s.cpu.Seconds()*1000), l.cpu.Seconds()/s.cpu.Seconds(), l.wall.Seconds()/s.wall.Seconds(), s.need.time,
-		s.heap/(1<<20), l.heap/(1<<20), s.need.heap, c.excess())
+		s.heap/(1<<20), l.heap/(1<<20), s.need.heap, verdict)
 }

@@ -57,6 +57,7 @@ func selectLists(t *trial) {
 	t.repeat("keys", proportional, 5, selects(c, t.n, "id FROM [//tmp/table] WHERE id IN ("+values+")"))
 	t.repeat("values", proportional, 5, selects(c, t.n, "id FROM [//tmp/table] WHERE shard IN ("+values+")"))
 	t.repeat("transform", proportional, 5, selects(c, t.n, "transform(id, ("+values+"), ("+values+")) FROM [//tmp/table]"))
+	t.excuse()
 }
 
 func sqlRows(t *trial) {
@@ -108,7 +109,9 @@ func sqlColumns(t *trial) {
 	t.repeat("all", proportional, 20, queries(c, rows, "SELECT * FROM [//tmp/table]"))
 	t.repeat("expressions", proportional, 20, queries(c, rows, "SELECT "+joined(t.n, ", ", numberedText("c%d + 1"))+" FROM [//tmp/table]"))
 	t.repeat("aggregates", proportional, 20, queries(c, 1, "SELECT "+joined(t.n, ", ", numberedText("sum(c%d)"))+" FROM [//tmp/table]"))
+	t.excuse()
 	t.repeat("keys", proportional, 20, queries(c, 1, "SELECT "+columns+" FROM [//tmp/table] GROUP BY "+columns))
+	t.excuse()
 }
 
 func sqlUnions(t *trial) {

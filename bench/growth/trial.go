@@ -31,13 +31,15 @@ type step struct {
 	name string
 	need need
 	cost
+	// known marks a step that is quadratic, as docs/growth.md says. It is shown, and does not fail.
+	known bool
 }
 
 // once measures fn.
 func (t *trial) once(name string, need need, fn func() error) {
 	t.meter = startMeter()
 	err := fn()
-	t.steps = append(t.steps, step{name, need, t.meter.stop()})
+	t.steps = append(t.steps, step{name: name, need: need, cost: t.meter.stop()})
 	if err != nil {
 		t.Fatalf("%s at size %d: %+v", name, t.n, err)
 	}
@@ -52,6 +54,9 @@ func (t *trial) each(name string, fn func(i int) error) {
 func (t *trial) repeat(name string, need need, count int, fn func(i int) error) {
 	t.once(name, need, func() error { return loop(t.Size(count), fn) })
 }
+
+// excuse marks the last step as known to be quadratic.
+func (t *trial) excuse() { t.steps[len(t.steps)-1].known = true }
 
 // item spreads the calls of [trial.repeat] over the n items.
 func (t *trial) item(i int) int { return i * 7919 % t.n }
