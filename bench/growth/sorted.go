@@ -35,7 +35,9 @@ func keyOf(i int) any {
 
 func sortedRows(t *trial) {
 	c := t.open()
-	rows := dynamicTable(t, c, table, 0, recordOf)
+	// With any longer retention, only the slower run would last long enough to free old versions.
+	rows, err := miniyt.EnsureTable[record](ctx, c, table, miniyt.Retention(0))
+	t.Check(err)
 	t.once("load in random order", need{nLogN, linear}, func() error {
 		return load(rows, t.n, func(i int) record { return recordOf(t.item(i)) })
 	})
