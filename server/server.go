@@ -53,7 +53,7 @@ type Config struct {
 	// MaxBodySize bounds, after decompression, a body that is held in memory: parameters, a value,
 	// or rows for a dynamic table. All such bodies together get four times this.
 	MaxBodySize int64
-	// MaxUploadSize bounds, after decompression, one write to a file or a static table.
+	// MaxUploadSize bounds, after decompression, one write to a file, a static table or a lake table.
 	MaxUploadSize int64
 	// StallTimeout ends a request whose peer has sent or taken nothing for so long.
 	StallTimeout time.Duration

@@ -75,7 +75,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringSliceVar(&f.hosts, "allow-host", nil, "host `name` by which loopback is reached, as behind a reverse proxy; may be repeated")
 	flags.IntVar(&f.maxRequests, "max-requests", server.DefaultMaxRequests, "bound on requests under way")
 	flags.Var(&f.maxBody, "max-body-size", "bound on parameters, a value, or the rows of one dynamic table write")
-	flags.Var(&f.maxUpload, "max-upload-size", "bound on one write to a file or a static table")
+	flags.Var(&f.maxUpload, "max-upload-size", "bound on one write to a file, a static table or a lake table")
 	flags.DurationVar(&f.shutdownTimeout, "shutdown-timeout", 10*time.Second, "how long requests may go on after an interrupt")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "`level` of the log on standard error: debug (every command), info, warn or error")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
