@@ -133,14 +133,6 @@ func collect[T any](rows iter.Seq2[T, error]) (all []T, err error) {
 	return all, nil
 }
 
-func boxed[T any](rows []T) []any {
-	all := make([]any, len(rows))
-	for i, row := range rows {
-		all[i] = row
-	}
-	return all
-}
-
 // Pause waits for d, or fails when ctx ends.
 func Pause(ctx context.Context, d time.Duration) error {
 	select {
