@@ -119,7 +119,7 @@ func createWideSorted(c yt.Client, path ypath.Path, s schema.Schema) error {
 
 func sortedColumns(t *trial) {
 	c := t.open()
-	s, row := wide(t.n)
+	s, row := wide(t.n + 1) // one is the key
 	t.repeat("create", proportional, 50, func(i int) error { return createWideSorted(c, nth(dir, i), s) })
 	t.repeat("insert", proportional, 500, func(int) error { return c.InsertRows(ctx, nth(dir, 0), []any{row}, nil) })
 	t.repeat("look up", proportional, 2000, func(int) error {

@@ -183,7 +183,7 @@ var largeLimits = []limit{
 			files[i] = ypath.Rich{Path: subjectPath, FileName: strconv.Itoa(i)}
 		}
 		_, err := p.CreateNode(p.ctx, subjectPath, yt.NodeFile, nil)
-		return cmp.Or(err, ops.Vanilla().Task("t", 1, idleTask.Set("file_paths", files)).Run(p.ctx, p))
+		return cmp.Or(err, ops.Vanilla().Task("t", 1, ops.Shell("true").Set("file_paths", files)).Run(p.ctx, p))
 	}},
 	{"catalog columns", 32_767, catalog.ErrBadRequest, "columns", func(p probe, n int) error {
 		return p.define(func(t *catalog.Table) {
@@ -225,7 +225,7 @@ type probe struct {
 }
 
 func newProbe(t *testing.T) probe {
-	c, err := miniyt.Open()
+	c, err := miniyt.Open(miniyt.ShellJobs())
 	Check(t, err)
 	t.Cleanup(func() { Check(t, c.Close()) })
 	return probe{c, t.Context()}
