@@ -33,8 +33,8 @@ func staticRows(t *trial) {
 	c := t.onDisk()
 	t.once("write", budgeted, func() error { return writeRecords(c, table, t.n) })
 	t.once("read", budgeted, func() error { return drain(t, t.n, miniyt.ReadRows[record](ctx, c, table)) })
-	t.repeat("seek a key", fixed, 500, func(int) error { return readRecords(c, table.Rich().AddRange(exactKey(t.n/2)), 1) })
-	t.repeat("copy", fixed, 50, func(i int) error {
+	t.repeat("seek a key", fixed, 5000, func(int) error { return readRecords(c, table.Rich().AddRange(exactKey(t.n/2)), 1) })
+	t.repeat("copy", fixed, 200, func(i int) error {
 		return errOf(c.CopyNode(ctx, table, nth(dir, i), &yt.CopyNodeOptions{Recursive: true}))
 	})
 }
