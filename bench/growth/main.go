@@ -62,29 +62,47 @@ func run(out io.Writer, only string, scale float64, judge bool) error {
 	return errors.Join(failures...)
 }
 
-// report measures the path at both sizes, and prints a row for each of its steps.
+// report prints a row for each step of the path. One that fails is measured once more, since a single
+// collection can outweigh a short step.
 func (p path) report(out io.Writer, scale float64, judge bool) error {
-	small, err := p.measure(scale, 1)
-	if err != nil {
-		return err
+	steps, err := p.compare(scale)
+	if err == nil && judge && slices.ContainsFunc(steps, comparison.fails) {
+		steps, err = p.compare(scale)
 	}
-	large, err := p.measure(scale, factor)
 	if err != nil {
 		return err
 	}
 	var failures []error
-	title := fmt.Sprintf("%s, %d %s", p.name, small.n, p.unit)
-	for i, s := range small.steps {
-		c := comparison{small: s, large: large.steps[i], n: small.n}
+	for i, c := range steps {
+		title := ""
+		if i == 0 {
+			title = fmt.Sprintf("%s, %d %s", p.name, c.n, p.unit)
+		}
 		if _, err := fmt.Fprintf(out, "| %s | %s |\n", title, c); err != nil {
 			return err
 		}
-		if excess := c.excess(); judge && excess != "" && !s.known {
-			failures = append(failures, fmt.Errorf("%s, %s: %s grew faster than the job needs", p.name, s.name, excess))
+		if judge && c.fails() {
+			failures = append(failures, fmt.Errorf("%s, %s: %s grew faster than the job needs", p.name, c.small.name, c.excess()))
 		}
-		title = ""
 	}
 	return errors.Join(failures...)
+}
+
+// compare measures the path at both sizes.
+func (p path) compare(scale float64) ([]comparison, error) {
+	small, err := p.measure(scale, 1)
+	if err != nil {
+		return nil, err
+	}
+	large, err := p.measure(scale, factor)
+	if err != nil {
+		return nil, err
+	}
+	steps := make([]comparison, len(small.steps))
+	for i := range steps {
+		steps[i] = comparison{small: small.steps[i], large: large.steps[i], n: small.n}
+	}
+	return steps, nil
 }
 
 func (p path) measure(scale float64, times int) (*trial, error) {

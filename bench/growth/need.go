@@ -66,6 +66,8 @@ type comparison struct {
 	n            int
 }
 
+func (c comparison) fails() bool { return c.excess() != "" && !c.small.known }
+
 // excess names the figures that grew faster than the job needs, or is empty.
 func (c comparison) excess() string {
 	need := c.small.need
