@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"testing"
@@ -262,4 +263,36 @@ func TestCredentialsReachOnlyTheirOwnerOnRequest(t *testing.T) {
 		}
 		suite.Check(t, writer.DeleteTable(ctx, db, "renamed"))
 	})
+}
+
+func TestCatalogsUnderTwoRootsAreApart(t *testing.T) {
+	ctx, c := t.Context(), suite.Open(t)
+	cat := catalog.New(c, catalog.Root("//tmp/other"))
+	suite.Check(t, cat.CreateDatabase(ctx, catalog.Database{Name: "sales"}))
+	if got, err := cat.GetDatabase(ctx, "sales"); err != nil || got.Name != "sales" {
+		t.Fatalf("GetDatabase = %+v, %v", got, err)
+	}
+	_, err := c.Catalog().GetDatabase(ctx, "sales")
+	wantCode(t, err, catalog.ErrDatabaseNotFound)
+}
+
+func TestLocationsAreListedUntilDeleted(t *testing.T) {
+	ctx, cat := t.Context(), suite.Open(t).Catalog()
+	want := []catalog.Location{{ID: "a/@b", URI: "bos://one"}, {ID: "c", URI: "bos://two"}}
+	suite.Check(t, errors.Join(cat.CreateLocation(ctx, want[1]), cat.CreateLocation(ctx, want[0])))
+	for ; len(want) > 0; want = want[1:] {
+		if got, err := cat.ListLocations(ctx); err != nil || !slices.Equal(got, want) {
+			t.Fatalf("ListLocations = %v, %v, want %v", got, err, want)
+		}
+		suite.Check(t, cat.DeleteLocation(ctx, want[0].ID))
+		wantCode(t, cat.DeleteLocation(ctx, want[0].ID), catalog.ErrLocationNotFound)
+	}
+}
+
+func TestCredentialsStayOutOfLogs(t *testing.T) {
+	var log strings.Builder
+	slog.New(slog.NewJSONHandler(&log, nil)).Info("created", "auth", catalog.AuthProperties{"secretKey": "s3cr3t"})
+	if strings.Contains(log.String(), "s3cr3t") || !strings.Contains(log.String(), `"auth":`) {
+		t.Fatalf("logged %s", &log)
+	}
 }

@@ -120,6 +120,17 @@ func TestAGoJobCannotTakeTheHostDown(t *testing.T) {
 	}
 }
 
+func TestAJobKnowsItsOperation(t *testing.T) {
+	seen := make(chan yt.OperationID, 1)
+	op := start(t, suite.Open(t), ops.Vanilla().Task("t", 1, ops.Task(func(job *ops.Job) error {
+		seen <- job.OperationID()
+		return nil
+	})))
+	if id := <-seen; id != op.ID() {
+		t.Fatalf("the job is of %v, want %v", id, op.ID())
+	}
+}
+
 func TestAReducerMayLeaveRowsUnread(t *testing.T) {
 	c := suite.Open(t)
 	write(t, c, in, item{A: 1}, item{A: 1, Index: 1}, item{A: 2, Index: 2}, item{A: 3, Index: 3}, item{A: 3, Index: 4})

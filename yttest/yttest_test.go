@@ -97,8 +97,10 @@ func TestEveryKindOfFixture(t *testing.T) {
 		"home/dir/sorted":      {Data: []byte("k=b\nk=a\n")},
 		"home/dir/sorted.meta": {Data: []byte(`{type=table; format=dsv; attributes={sorted_by=[k]}}`)},
 	}
+	onDisk := t.TempDir()
+	suite.Check(t, os.CopyFS(onDisk, dir))
 	c := yttest.New(t,
-		yttest.FS(dir),
+		yttest.Dir(onDisk),
 		yttest.Document("//home", `{yson = <owner_team=a> {
 			alias = <type=link> "//home/yson/doc";
 			doc = <type=document> {b=[1u]; a=#};

@@ -30,3 +30,12 @@ func TestTextRoundTrip(t *testing.T) {
 		}
 	}
 }
+
+func ExampleFromHalves() {
+	g := guid.FromHalves(1, 2)
+	fmt.Println(g.Halves())
+	fmt.Println(g.IsZero(), guid.GUID{}.IsZero())
+	// Output:
+	// 1 2
+	// false true
+}

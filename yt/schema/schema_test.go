@@ -112,3 +112,35 @@ func TestTimeRange(t *testing.T) {
 		t.Error("2106 was accepted")
 	}
 }
+
+func TestDatetimeAndIntervalRange(t *testing.T) {
+	if second, err := schema.NewDatetime(time.Unix(90, 999e6)); err != nil || second != 90 {
+		t.Errorf("NewDatetime = %v, %v", second, err)
+	}
+	if _, err := schema.NewDatetime(time.Unix(-1, 0)); err == nil {
+		t.Error("1969 was accepted")
+	}
+	const tooLong = 49673 * 24 * time.Hour
+	for d, valid := range map[time.Duration]bool{tooLong - time.Microsecond: true, -time.Second: true, tooLong: false, -tooLong: false} {
+		if got, err := schema.NewInterval(d); valid != (err == nil) || valid && int64(got) != d.Microseconds() {
+			t.Errorf("NewInterval(%v) = %v, %v", d, got, err)
+		}
+	}
+}
+
+func ExampleUntagged() {
+	optional := schema.Optional{Item: schema.TypeInt64}
+	tagged := schema.Tagged{Tag: "price", Item: optional}
+	fmt.Println(schema.EqualTypes(tagged, optional), schema.EqualTypes(schema.Untagged(tagged), optional))
+	fmt.Println(schema.Nullable(tagged), schema.Nullable(schema.TypeInt64))
+	// Output:
+	// false true
+	// true false
+}
+
+func ExampleSchema_WithKey() {
+	s := schema.Schema{Columns: []schema.Column{{Name: "name", Type: schema.TypeString}, {Name: "score", Type: schema.TypeInt64}}}
+	s = s.WithKey(schema.SortColumn{Name: "score", SortOrder: schema.SortDescending})
+	fmt.Println(s.SortColumns(), s.Index("name"))
+	// Output: [{score descending}] 1
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -12,6 +13,35 @@ func ExampleParse() {
 	path, _ := ypath.Parse("//home/log{time,text}[#10:#20]")
 	fmt.Println(path.Path, path.Columns, *path.Ranges[0].Upper.RowIndex)
 	// Output: //home/log [time text] 20
+}
+
+func ExampleRich() {
+	path := ypath.Path("//home/log").Rich().SetColumns([]string{"time"}).
+		AddRange(ypath.UpTo(ypath.RowIndex(10))).AddRange(ypath.StartingFrom(ypath.RowIndex(90)))
+	text, _ := yson.Marshal(path)
+	fmt.Println(string(text))
+	// Output: <columns=[time;];ranges=[{upper_limit={row_index=10;};};{lower_limit={row_index=90;};};];>"//home/log"
+}
+
+func ExampleRich_SetSortColumns() {
+	path := ypath.Path("//home/log").Rich()
+	path.SetSortColumns([]schema.SortColumn{{Name: "a", SortOrder: schema.SortAscending}, {Name: "b", SortOrder: schema.SortDescending}})
+	fmt.Println(path.SortColumns())
+	fmt.Println(path.SetSortedBy([]string{"b"}).SortColumns())
+	// Output:
+	// [{a ascending} {b descending}]
+	// [{b ascending}]
+}
+
+func ExampleNormalize() {
+	path, err := ypath.Normalize(ypath.Path("<append=%true>//home/log"))
+	fmt.Println(path.Path, path.IsAppend(), err)
+	// Output: //home/log true <nil>
+}
+
+func ExamplePath_JoinChild() {
+	fmt.Println(ypath.Path("//home").JoinChild("app", ypath.Escape("a/b")).SuppressSymlink())
+	// Output: //home/app/a\/b&
 }
 
 func ExamplePath_ChildKey() {

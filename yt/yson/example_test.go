@@ -62,3 +62,46 @@ func ExampleWriter() {
 	//     ];
 	// }
 }
+
+func ExampleNewEncoder() {
+	var text strings.Builder
+	err := yson.NewEncoder(&text).Encode([]int{1, 2})
+	fmt.Println(text.String(), err)
+
+	var back []int
+	err = yson.NewDecoder(strings.NewReader(text.String())).Decode(&back)
+	fmt.Println(back, err)
+	// Output:
+	// [1;2;] <nil>
+	// [1 2] <nil>
+}
+
+func ExampleNewDecoderFromBytes() {
+	var never, then yson.Time
+	d := yson.NewDecoderFromBytes([]byte(`"2024-01-31T10:00:00.000000Z"`))
+	err := d.Decode(&then)
+	fmt.Println(never.IsZero(), then.IsZero(), err, d.Decode(&then))
+	// Output: true false <nil> EOF
+}
+
+func ExampleValid() {
+	for _, text := range []string{"{a=1}", "{a=1", "1 2", ""} {
+		fmt.Println(yson.Valid([]byte(text)) == nil)
+	}
+	// Output:
+	// true
+	// false
+	// false
+	// false
+}
+
+func ExampleReader_Undo() {
+	r := yson.NewReaderFromBytes([]byte("[1;2]"))
+	event, _ := r.Next(false)
+	r.Undo(event)
+
+	var list []int
+	err := r.Decode(&list)
+	fmt.Println(event == yson.EventBeginList, list, err)
+	// Output: true [1 2] <nil>
+}
