@@ -3,12 +3,14 @@ package miniyt
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/tags"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -44,6 +46,9 @@ func Retention(d time.Duration) TableOption {
 // for T and a short [Retention]. If the table exists, it adds the optional columns that are new in T
 // (a pointer field, or one tagged omitempty), for which it briefly unmounts the table. It refuses any
 // other difference, and names the column.
+//
+// A time.Time is stored as text, and is refused in the key. A [schema.Timestamp] sorts by time, and is
+// a timestamp to SQL.
 func EnsureTable[T any](ctx context.Context, c yt.Client, path ypath.Path, options ...TableOption) (*Table[T], error) {
 	var config tableConfig
 	for _, o := range options {
@@ -54,7 +59,7 @@ func EnsureTable[T any](ctx context.Context, c yt.Client, path ypath.Path, optio
 	if ptr.Value(config.retention) < 0 {
 		return nil, errs.Generic("The retention of table %s cannot be negative", path)
 	}
-	want, err := schema.Infer(new(T))
+	want, err := schemaOf[T]()
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +69,25 @@ func EnsureTable[T any](ctx context.Context, c yt.Client, path ypath.Path, optio
 		return nil, err
 	}
 	return newTable[T](c, path, want), nil
+}
+
+// schemaOf refuses a key of time.Time, since ranges over it would silently be wrong.
+func schemaOf[T any]() (schema.Schema, error) {
+	t := reflect.TypeFor[T]()
+	if t.Kind() != reflect.Struct {
+		return schema.Schema{}, yterrors.Errorf(yterrors.CodeInvalidSchemaValue, "The rows of a table must be structs, and %v is not one", t)
+	}
+	s, err := schema.Infer(new(T))
+	if err != nil {
+		return s, err
+	}
+	for _, f := range tags.Of(t).Fields {
+		if indirect(f.Type) == timeType && slices.Contains(s.KeyColumns(), f.Name) {
+			return s, yterrors.Errorf(yterrors.CodeInvalidSchemaValue,
+				"Key column %q is a time.Time, which is stored as text that does not sort by time: use schema.Timestamp", f.Name)
+		}
+	}
+	return s, nil
 }
 
 // tableState is the attributes of a table that the typed layer reads.

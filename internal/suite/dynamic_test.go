@@ -287,3 +287,29 @@ func TestTransactionReturnsToEachOfManyTables(t *testing.T) {
 		wantYield(t, table.All(ctx), counter{1, int64(len(tables) + i)})
 	}
 }
+
+func TestAKeyOfTimeIsATimestamp(t *testing.T) {
+	type asText struct {
+		At *time.Time `yson:"at,key"`
+	}
+	type reading struct {
+		At   schema.Timestamp `yson:"at,key"`
+		Seen time.Time        `yson:"seen"`
+	}
+	ctx, c := t.Context(), Open(t)
+	_, err := miniyt.EnsureTable[asText](ctx, c, "//tmp/t")
+	WantCode(t, err, yterrors.CodeInvalidSchemaValue)
+
+	table, err := miniyt.EnsureTable[reading](ctx, c, "//tmp/t")
+	Check(t, err)
+	Check(t, table.Put(ctx, reading{At: 1e6}, reading{At: 1.5e6, Seen: time.Unix(60, 0).In(time.FixedZone("", 3600))}, reading{At: 2e6}))
+	wantSQL(t, c, "select seen::timestamp from [//tmp/t] where at = ?", "1970-01-01 00:01:00", time.UnixMilli(1500))
+	var got []schema.Timestamp
+	for r, err := range table.Range(ctx, miniyt.Key{schema.Timestamp(1.1e6)}, miniyt.Key{3_000_000}) {
+		Check(t, err)
+		got = append(got, r.At)
+	}
+	if !slices.Equal(got, []schema.Timestamp{1.5e6, 2e6}) {
+		t.Errorf("Range = %v", got)
+	}
+}
