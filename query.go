@@ -45,14 +45,17 @@ func (h *handle) Query(ctx context.Context, sql string, args ...any) (*QueryRows
 }
 
 func (h *handle) Exec(ctx context.Context, sql string, args ...any) (written int64, err error) {
-	type count struct {
-		Written int64 `yson:"rows_written"`
+	rows, err := h.Query(ctx, sql, args...)
+	if err != nil {
+		return 0, err
 	}
-	for last, err := range Query[count](ctx, h, sql, args...) {
-		if err != nil {
-			return 0, err
+	for rows.Next() {
+		if count, _ := rows.current.Row.Get("rows_written"); count.Kind() == row.KindInt64 {
+			written = count.Int64()
 		}
-		written = last.Written
+	}
+	if err := rows.Err(); err != nil {
+		return 0, err
 	}
 	return written, nil
 }

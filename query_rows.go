@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/sql"
@@ -17,6 +18,7 @@ import (
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tags"
 	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yson"
 )
 
 // QueryRows is the result of [Client.Query], which is computed as it is read. It holds the
@@ -84,13 +86,14 @@ func (r *QueryRows) Close() error {
 // Scan zeroes the value that target points to, and stores the current row in it:
 //
 //   - a struct takes each column in the field of that yson name, or failing that of the name with
-//     case and underscores ignored;
+//     case and underscores ignored, and is refused if it takes none;
 //   - a []any takes the values in order, and a map[string]any by name;
 //   - anything else takes the only column.
 //
 // Null leaves a zero value, so use a pointer to tell them apart. A date or a timestamp goes into a
-// time.Time, a string or an integer (days or microseconds since 1970), and an interval into a
-// time.Duration. In a []any or a map[string]any they are a time.Time and a time.Duration.
+// time.Time, a string, a [schema.Date] or its kin, rounded down, or an integer (days or microseconds
+// since 1970). An interval goes into a time.Duration, which stops at 292 years, a string or an integer
+// (microseconds). In a []any or a map[string]any they are a time.Time and a time.Duration.
 func (r *QueryRows) Scan(target any) error {
 	t := reflect.TypeOf(target)
 	switch {
@@ -143,7 +146,7 @@ func (r *QueryRows) structScanner(t reflect.Type) func(target any) error {
 	fields := tags.Of(t).Fields
 	loose := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
 	record, types := row.Record{Row: make(row.Row, len(r.columns))}, make([]reflect.Type, len(r.columns))
-	adapted := false
+	adapted, matched := false, len(fields) == 0
 	for i, c := range r.columns {
 		at := slices.IndexFunc(fields, func(f tags.Field) bool { return f.Name == c.Name })
 		if at < 0 {
@@ -153,7 +156,13 @@ func (r *QueryRows) structScanner(t reflect.Type) func(target any) error {
 		}
 		if record.Row[i].Name = c.Name; at >= 0 {
 			record.Row[i].Name, types[i] = fields[at].Name, fields[at].Type
+			matched = true
 			adapted = adapted || fields[at].Name != c.Name || r.types[i] > expr.Any
+		}
+	}
+	if !matched && len(r.columns) > 0 && !decodesItself(t) {
+		return func(any) error {
+			return errs.Generic("Cannot scan into %s: it has no field for any column, such as %.100q; name the columns with AS", t, r.columns[0].Name)
 		}
 	}
 	if !adapted {
@@ -167,6 +176,14 @@ func (r *QueryRows) structScanner(t reflect.Type) func(target any) error {
 	}
 }
 
+func decodesItself(t reflect.Type) bool {
+	switch reflect.New(t).Interface().(type) {
+	case yson.Unmarshaler, yson.StreamUnmarshaler:
+		return true
+	}
+	return false
+}
+
 // spell returns the value of a column in the form that a Go type, which may be nil, decodes.
 func (r *QueryRows) spell(column int, into reflect.Type) row.Value {
 	v, t := r.current.Row[column].Value, r.types[column]
@@ -178,12 +195,25 @@ func (r *QueryRows) spell(column int, into reflect.Type) row.Value {
 		return row.String(momentOf(v, t).Format(time.RFC3339Nano))
 	case into == durationType && t == expr.Interval:
 		return row.Int64(int64(durationOf(v)))
-	case into == reflect.TypeFor[schema.Datetime]() && t == expr.Timestamp:
-		return row.Int64(momentOf(v, t).Unix())
+	case unitOf(into) != 0 && t != expr.Interval:
+		return row.Int64(epoch.FloorDiv(momentOf(v, t).UnixMicro(), unitOf(into)))
 	case into.Kind() == reflect.String, into.Kind() == reflect.Interface:
 		return row.String(sqlfn.Text(v, t))
 	}
 	return v
+}
+
+// unitOf returns the microseconds in what a type of package schema counts, or 0 for any other type.
+func unitOf(t reflect.Type) int64 {
+	switch t {
+	case reflect.TypeFor[schema.Date]():
+		return epoch.Day
+	case reflect.TypeFor[schema.Datetime]():
+		return epoch.Second
+	case reflect.TypeFor[schema.Timestamp]():
+		return epoch.Microsecond
+	}
+	return 0
 }
 
 func momentOf(v row.Value, t expr.Type) time.Time {

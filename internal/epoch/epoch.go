@@ -3,6 +3,7 @@
 package epoch
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -52,6 +53,23 @@ func Text(n, unit int64) string {
 		return Time(n, unit).Format(time.DateOnly)
 	}
 	return Time(n, unit).Format(time.DateTime + ".999999")
+}
+
+// IntervalText prints days and a clock, as in "2 days 03:00:00.5". Each has the sign.
+func IntervalText(micros int64) string {
+	var parts []string
+	days, rest := micros/Day, micros%Day
+	if days == 1 || days == -1 {
+		parts = append(parts, strconv.FormatInt(days, 10)+" day")
+	} else if days != 0 {
+		parts = append(parts, strconv.FormatInt(days, 10)+" days")
+	}
+	if clock := Time(max(rest, -rest), Microsecond).Format(time.TimeOnly + ".999999"); rest < 0 {
+		parts = append(parts, "-"+clock)
+	} else if rest > 0 || days == 0 {
+		parts = append(parts, clock)
+	}
+	return strings.Join(parts, " ")
 }
 
 var clockLayouts = [...]string{time.DateTime, time.DateTime + "Z07:00", time.DateTime + "Z07", "2006-01-02 15:04"}

@@ -43,6 +43,9 @@ func TestSQLParameters(t *testing.T) {
 		wantSQL(t, c, "select $2, $1, :a + @a, :day", "b|a|4|1970-01-02", "a", miniyt.Named{"a": 2, "day": schema.Date(1)}, "b")
 		wantSQL(t, c, "select ?, ?", "!takes 2 positional parameters", 1)
 		wantSQL(t, c, "select :a", `!parameter "a"`)
+		wantSQL(t, c, "select 2 in (?)", "!list_contains", []int{1, 2})
+		wantSQL(t, c, "select list_contains($1, 2), list_contains($1, 3)", "true|false", []int{1, 2})
+		wantSQL(t, c, "select ?", "!date is out of range", schema.Date(1<<60))
 		wantSQL(t, c, "select ?, $1", "!cannot mix", 1)
 		wantSQL(t, c, "select ?", "!argument 1", make(chan int))
 	})
@@ -66,6 +69,14 @@ func TestSQLScansIntoGoValues(t *testing.T) {
 		})
 		wantScanned(t, c, "select timestamp '2024-02-29'", day)
 		wantScanned(t, c, "select count(*)", 1)
+		wantScanned(t, c, "select timestamp '1970-01-03 10:00:00'", schema.Date(2))
+		wantScanned(t, c, "select date '1970-01-02'", schema.Datetime(86400))
+		wantScanned(t, c, "select date '1970-01-02'", schema.Timestamp(86400e6))
+		for got, err := range miniyt.Query[record](t.Context(), c, "select count(*)") {
+			if err == nil || !strings.Contains(err.Error(), "no field for any column") {
+				t.Errorf("a struct with none of the columns = %+v, %v", got, err)
+			}
+		}
 
 		rows, err := c.Query(t.Context(), "select 1 a, 'x' b where false")
 		Check(t, err)

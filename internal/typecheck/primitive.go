@@ -29,6 +29,12 @@ func signed(low, high int64) primitive {
 
 func unsigned(high uint64) primitive { return primitive{kind: row.KindUint64, span: high} }
 
+// SignedRange returns the least and the greatest value of a type that is stored as an int64.
+func SignedRange(t schema.Type) (low, high int64) {
+	p, _ := describe(t)
+	return int64(p.low), int64(p.low + p.span)
+}
+
 // describe returns the values of t, and whether it is a known type.
 func describe(t schema.Type) (primitive, bool) {
 	switch t {

@@ -97,13 +97,22 @@ func (k *block) temporal(e *ast.Operation, op expr.Op, left, right *expr.Expr) *
 	default:
 		k.failf(e.Pos, "Operator %s does not apply to %s and %s", e.Op, left.Type, right.Type)
 	}
-	return expr.New(op, result, arithmeticRules, left, right)
+	return bounded(expr.New(op, result, arithmeticRules, left, right))
+}
+
+// bounded makes a computed date, timestamp or interval fail outside the range of its stored type,
+// which is narrower than that of its integer.
+func bounded(e *expr.Expr) *expr.Expr {
+	if !isTemporal(e.Type) {
+		return e
+	}
+	return fold(expr.Call(sqlfn.Bounded(e.Type), e.Type, fold(e)))
 }
 
 func inMicros(interval *expr.Expr) *expr.Expr { return expr.New(expr.OpCast, expr.Double, 0, interval) }
 
 func roundedInterval(micros *expr.Expr) *expr.Expr {
-	return expr.Call(sqlfn.Cast(expr.Double, expr.Int64, false), expr.Interval, micros)
+	return bounded(expr.Call(sqlfn.Cast(expr.Double, expr.Int64, false), expr.Interval, micros))
 }
 
 // interval returns the months of an INTERVAL, or nil if it has none, and the rest.
@@ -121,7 +130,7 @@ func (k *block) interval(e *ast.Interval) (months, micros *expr.Expr) {
 	if span.Months != 0 {
 		months = times(expr.Int64, span.Months)
 	}
-	return months, times(expr.Interval, span.Micros)
+	return months, bounded(times(expr.Interval, span.Micros))
 }
 
 // shift adds or subtracts an INTERVAL. Whole days and months leave a date a date.
@@ -133,9 +142,9 @@ func (k *block) shift(e *ast.Operation, op expr.Op, operand *expr.Expr, by *ast.
 	moved := k.coerce(e.Pos, operand, expr.Timestamp, "What an interval moves")
 	if months != nil {
 		signed := fold(expr.New(op, expr.Int64, expr.Checked, integer(0), months))
-		moved = fold(expr.Call(sqlfn.Lookup("add_months")[0], expr.Timestamp, moved, signed))
+		moved = bounded(expr.Call(sqlfn.Lookup("add_months")[0], expr.Timestamp, moved, signed))
 	}
-	moved = fold(k.temporal(e, op, moved, micros))
+	moved = k.temporal(e, op, moved, micros)
 	wholeDays := by.Unit == "day" || by.Unit == "week" || months != nil
 	if micros.Op == expr.OpConst {
 		wholeDays = micros.Value.Int64()%epoch.Day == 0

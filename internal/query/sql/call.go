@@ -152,7 +152,7 @@ func (b *binder) overloaded(pos ast.Pos, name string, args []*expr.Expr) *expr.E
 				for i, t := range params {
 					args[i] = b.cast(pos, args[i], t)
 				}
-				return expr.Call(f, f.Result, args...)
+				return bounded(expr.Call(f, f.Result, args...))
 			}
 		}
 	}

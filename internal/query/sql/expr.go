@@ -2,6 +2,7 @@ package sql
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
@@ -104,7 +105,7 @@ func (k *block) parameter(e *ast.Param) *expr.Expr {
 	if v.Kind() == row.KindAny && yson.Unmarshal(v.YSON(), &typed) == nil {
 		for t := expr.Date; t <= expr.Interval; t++ {
 			if typed.Type == t.String() {
-				return expr.Const(t, row.Int64(typed.Value))
+				return bounded(expr.Const(t, row.Int64(typed.Value)))
 			}
 		}
 	}
@@ -167,6 +168,9 @@ func (k *block) inList(e *ast.Operation) *expr.Expr {
 	for i, item := range e.Args[1:] {
 		if list[i] = k.tuple(item); len(list[i]) != len(tested) {
 			k.failf(item.Start(), "Cannot compare %d values with %d", len(tested), len(list[i]))
+		}
+		if v := list[i][0]; isConst(v, expr.Any) && strings.HasPrefix(v.Value.Bytes(), "[") && tested[0].Type != expr.Any {
+			k.failf(item.Start(), "IN takes this list as one value, which no %s equals: give each value its own parameter, or use list_contains(list, value)", tested[0].Type)
 		}
 	}
 	if set := k.inSet(e.Pos, tested, list); set != nil {

@@ -94,7 +94,7 @@ func (b *binder) open(pos ast.Pos, name Name) int {
 			panic(refusal{err}) // it names the file, and a line in it
 		}
 		if err != nil {
-			located := textpos.Errorf(b.Text, int(pos), "Cannot read table %s", name)
+			located := textpos.Errorf(b.Text, int(pos), "Cannot read table %s%s", name, fileHint(name))
 			located.InnerErrors = append(located.InnerErrors, yterrors.Convert(err))
 			panic(refusal{located})
 		}
@@ -106,8 +106,17 @@ func (b *binder) open(pos ast.Pos, name Name) int {
 	if name.File != "" {
 		b.failf(pos, "Unknown table %q: this instance lets queries read no such file; see --file-root of miniyt serve, or transfer.QueryFiles", name)
 	}
-	b.failf(pos, "Unknown table %q; a table in Cypress is written [//path/to/table]", name)
+	b.failf(pos, "Unknown table %q; a table in Cypress is written [//path/to/table]%s", name, fileHint(name))
 	return 0
+}
+
+// fileHint advises on a file's name that lacks its quotes, and so reads as database.table.
+func fileHint(name Name) string {
+	extensions := []string{".csv", ".tsv", ".json", ".jsonl", ".yson", ".parquet", ".gz"}
+	if len(name.Parts) > 0 && slices.Contains(extensions, path.Ext(name.String())) {
+		return "; a file takes single quotes"
+	}
+	return ""
 }
 
 var joinKinds = map[string]plan.JoinKind{"inner": plan.Inner, "left": plan.Left, "right": plan.Right, "full": plan.Full}

@@ -46,6 +46,8 @@ type Statement struct {
 	Query   *Query
 	// Positional is how many positional parameters the text takes.
 	Positional int
+	// Files are those that the text names as tables.
+	Files []string
 }
 
 // Query is a body with the clauses that apply to its whole result. Absent ones are nil.

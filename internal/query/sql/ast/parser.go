@@ -24,6 +24,7 @@ type parser struct {
 	depth     int
 	anonymous int // how many "?" there have been
 	numbered  int // the highest n of a "$n"
+	files     []string
 	err       error
 }
 
@@ -38,6 +39,7 @@ func Parse(text string) (*Statement, error) {
 	}
 	p := &parser{text: text, tokens: tokens}
 	s := p.statement()
+	s.Files = p.files
 	if p.take(";") && p.peek(0).kind != endOfText {
 		p.failf("a query holds only one statement")
 	}

@@ -259,6 +259,7 @@ func (p *parser) tableName() *Table {
 	switch next := p.peek(0); {
 	case next.value.Kind() == row.KindString && next.value.Bytes() != "":
 		t.File = p.next().value.Bytes()
+		p.files = append(p.files, t.File)
 	case p.seesName():
 		t.Parts = separated(p, ".", p.anyName)
 	default:

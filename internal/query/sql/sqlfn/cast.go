@@ -129,30 +129,13 @@ func Text(v row.Value, t expr.Type) string {
 	case t == expr.Timestamp:
 		return epoch.Text(v.Int64(), epoch.Microsecond)
 	case t == expr.Interval:
-		return intervalText(v.Int64())
+		return epoch.IntervalText(v.Int64())
 	case v.Kind() == row.KindDouble:
 		return doubleText(v.Double())
 	case v.Kind() == row.KindAny:
 		return fn.YSONText(v)
 	}
 	return row.Text(v)
-}
-
-// intervalText prints days and a clock, as in "2 days 03:00:00.5". Each has the sign.
-func intervalText(micros int64) string {
-	var parts []string
-	days, rest := micros/epoch.Day, micros%epoch.Day
-	if days == 1 || days == -1 {
-		parts = append(parts, strconv.FormatInt(days, 10)+" day")
-	} else if days != 0 {
-		parts = append(parts, strconv.FormatInt(days, 10)+" days")
-	}
-	if clock := moment(max(rest, -rest)).Format(time.TimeOnly + ".999999"); rest < 0 {
-		parts = append(parts, "-"+clock)
-	} else if rest > 0 || days == 0 {
-		parts = append(parts, clock)
-	}
-	return strings.Join(parts, " ")
 }
 
 // doubleText gives the shortest digits that read back the same, and always shows that they are a double.

@@ -12,7 +12,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr/fn"
 )
 
-// maxYears keeps every computed moment inside 64 bits of microseconds.
+// maxYears bounds one step in time, so that from any timestamp it stays inside 64 bits of microseconds.
 const maxYears = 100_000
 
 func moment(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
@@ -90,7 +90,7 @@ func parseClock(text string) (micros int64, ok bool) {
 // addMonths keeps the day of the month, or takes the last day of a shorter month.
 func addMonths(micros, months int64) (int64, error) {
 	t := moment(micros)
-	if max(months, -months) > 12*maxYears || months == math.MinInt64 || max(t.Year(), -t.Year()) > maxYears {
+	if max(months, -months) > 12*maxYears || months == math.MinInt64 {
 		return 0, errs.Generic("The date is out of range after adding %d months", months)
 	}
 	moved := t.AddDate(0, int(months), 0)
