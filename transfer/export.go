@@ -18,7 +18,7 @@ type ExportOptions struct {
 	// Format is "csv", the default, "tsv", "json" (an object to a line), "json-array", "yson" or "parquet".
 	Format string
 	// Raw leaves the text of CSV and TSV as it is. Otherwise text that a spreadsheet would take for a
-	// formula gets an apostrophe in front.
+	// formula gets an apostrophe in front. Other formats refuse it.
 	Raw bool
 	// Progress, if set, is told how many rows are written. The total is 0 if it is unknown.
 	Progress func(done, total int64)

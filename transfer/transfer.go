@@ -19,6 +19,10 @@ import (
 
 // FileOptions settle what a file leaves open. The zero value finds out all it can, and refuses a file
 // that is ambiguous. The error then names the flag of the miniyt command that matches the field to set.
+//
+// Delimiter, NoQuotes, HeaderLine, NoHeader, DataLine, Footer and PadRows are for CSV and TSV. Encoding
+// and DateOrder are for JSON too, as is Decimal beside a Schema, and Nulls for all but Parquet.
+// [Import] refuses an option that the file's format lacks.
 type FileOptions struct {
 	// Format is "csv", "tsv", "json" (an array or JSON Lines), "yson" or "parquet". By default the
 	// file's extension tells, or else its content. Gzip is always recognised.
@@ -46,6 +50,7 @@ type FileOptions struct {
 	// Nulls are texts that stand for no value.
 	Nulls []string
 	// Schema gives the types of the columns. If it is not strict, the others are inferred.
+	// Parquet keeps its own types: only Import takes a schema for it, a strict one that they go into.
 	Schema *schema.Schema
 	// Notice, if set, is told of what was skipped or interpreted, such as a title or "n/a".
 	Notice func(message string)
@@ -55,7 +60,8 @@ type FileOptions struct {
 
 // QueryFiles lets the queries of an instance read the files beneath these directories, as in
 // SELECT * FROM 'people.csv'. Every user of the instance can then read those files, and no others.
-// A relative name is looked for in each directory. The options may be nil.
+// A relative name is looked for in each directory. The options may be nil. Each applies to the files
+// whose format has it, and Notice is told of any other file.
 func QueryFiles(options *FileOptions, dirs ...string) miniyt.Option {
 	reading := datafile.Options(ptr.Value(options))
 	return engine.OptionFunc(func(c *engine.Config) error {

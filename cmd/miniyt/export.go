@@ -55,6 +55,9 @@ func (f *exportFlags) export(cmd *cobra.Command, path ypath.Path, name string) e
 	if f.Format = cmp.Or(f.Format, named); f.Format == "" && name != "-" {
 		return usagef("the extension of %s names no format; pass --format", name)
 	}
+	if err := (datafile.Output{Format: cmp.Or(f.Format, datafile.CSV), Raw: f.Raw}).Validate(); err != nil {
+		return usagef("%v", err)
+	}
 	console := newConsole(cmd.ErrOrStderr())
 	defer console.end()
 	f.Progress = console.bar

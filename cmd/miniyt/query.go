@@ -14,6 +14,7 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/datafile"
 	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/transfer"
 )
@@ -67,10 +68,13 @@ func (q *querier) run(cmd *cobra.Command, args []string) error {
 	if q.target.proxy != "" && !reflect.ValueOf(q.files).IsZero() {
 		return usagef("with --proxy the server reads the files, and the flags that say how to read them do not reach it")
 	}
-	if q.output.Format == "" && isTerminal(cmd.OutOrStdout()) {
+	if q.output.Format == "" && !q.output.Raw && isTerminal(cmd.OutOrStdout()) {
 		q.output.Format = datafile.Aligned
 	}
 	q.output.Format = cmp.Or(q.output.Format, datafile.CSV)
+	if err := q.output.Validate(); err != nil {
+		return usagef("%v", err)
+	}
 	q.console = newConsole(cmd.ErrOrStderr())
 	q.out = q.console.endsProgress(cmd.OutOrStdout())
 	q.files.Notice, q.files.Progress = q.console.notice, q.console.bar
@@ -114,12 +118,28 @@ func (q *querier) runScript(ctx context.Context, script string) error {
 	if len(statements) == 0 {
 		return usagef("there is no statement to run")
 	}
+	if err := q.checkFileFlags(statements); err != nil {
+		return usagef("%v", err)
+	}
 	for _, statement := range statements {
 		if _, err := q.runStatement(ctx, statement); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// checkFileFlags refuses, before anything has run, a flag that no file of the statements can use.
+func (q *querier) checkFileFlags(statements []string) error {
+	var files []string
+	for _, text := range statements {
+		statement, malformed := ast.Parse(text)
+		if malformed != nil {
+			return nil //nolint:nilerr // running it reports the cause
+		}
+		files = append(files, statement.Files...)
+	}
+	return (*datafile.Options)(&q.files).CheckShared(files)
 }
 
 func (q *querier) runStatement(ctx context.Context, text string) (rows int64, err error) {

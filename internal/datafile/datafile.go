@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/errs"
@@ -32,44 +33,6 @@ const (
 	Parquet   = "parquet"
 	Aligned   = "table"
 )
-
-// Options settle what a file leaves open. The public transfer.FileOptions documents each field.
-type Options struct {
-	Format     string
-	Encoding   string
-	Delimiter  byte
-	NoQuotes   bool
-	HeaderLine int
-	NoHeader   bool
-	DataLine   int
-	Footer     *int
-	PadRows    bool
-	Decimal    byte
-	DateOrder  string
-	Nulls      []string
-	Schema     *schema.Schema
-	Notice     func(message string)
-	Progress   func(done, total int64)
-}
-
-func (o *Options) validate() error {
-	switch {
-	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
-		return errors.New("the decimal mark is a point or a comma")
-	case o.DateOrder != "" && o.DateOrder != "dmy" && o.DateOrder != "mdy":
-		return errors.New("the date order is dmy or mdy")
-	case o.Delimiter >= 0x80 || strings.IndexByte("\"\r\n", o.Delimiter) >= 0:
-		return errors.New("the delimiter is an ASCII character other than a quote or a line end")
-	case o.HeaderLine < 0 || o.DataLine < 0 || o.Footer != nil && *o.Footer < 0:
-		return errors.New("a line number or count cannot be negative")
-	case o.NoHeader && o.HeaderLine > 0:
-		return errors.New("a file without a header has no header line")
-	case o.Schema != nil:
-		_, err := typecheck.ValidateSchema(*o.Schema)
-		return err
-	}
-	return nil
-}
 
 // FormatOf returns the format that the extension of a file names, if any, and whether it ends in .gz.
 func FormatOf(name string) (format string, gzipped bool) {
@@ -103,7 +66,10 @@ var parquet ParquetCodec
 // RegisterParquet is called by the init function of the codec, which is too large to link into every program.
 func RegisterParquet(codec ParquetCodec) { parquet = codec }
 
-var errNoParquet = errors.New("Parquet needs a program that imports github.com/miniyt/miniyt/catalog/lake")
+var (
+	errNoParquet = errors.New("Parquet needs a program that imports github.com/miniyt/miniyt/catalog/lake")
+	errOwnTypes  = errors.New("a Parquet file has its own column types; change them with CAST in a query")
+)
 
 // File is an open file. It is safe for concurrent use.
 type File struct {
@@ -113,8 +79,12 @@ type File struct {
 
 // Open surveys a file. The name serves for messages and for its extension. A regular file is read in
 // place and stays open as long as the result; any other stream goes to a temporary file first.
+// An option that the file's format lacks is refused.
 func Open(ctx context.Context, r io.Reader, name string, o Options) (*File, error) {
-	in := &input{name: name, Options: o}
+	return (&input{name: name, Options: o}).file(ctx, r)
+}
+
+func (in *input) file(ctx context.Context, r io.Reader) (*File, error) {
 	table, err := in.open(ctx, r)
 	if err != nil {
 		defer in.Close()
@@ -133,31 +103,61 @@ func (in *input) open(ctx context.Context, r io.Reader) (Table, error) {
 	if err := in.unpack(ctx, r); err != nil {
 		return nil, err
 	}
-	named, _ := FormatOf(in.name)
-	switch format := cmp.Or(in.Format, named, in.sniff()); format {
+	format := cmp.Or(in.knownFormat(in.name), in.sniff())
+	if err := in.admit(format); err != nil {
+		return nil, err
+	}
+	switch format {
 	case Parquet:
 		return in.openParquet()
 	case YSON:
 		return in.openYSON(ctx)
-	case JSON, "jsonl", JSONArray:
+	case JSON:
 		return in.openText(ctx, in.openJSON)
-	case CSV:
-		return in.openText(ctx, func(ctx context.Context) (*table, error) { return in.openDelimited(ctx, ',') })
 	case TSV:
 		return in.openText(ctx, func(ctx context.Context) (*table, error) { return in.openDelimited(ctx, '\t') })
-	default:
-		return nil, fmt.Errorf("unknown format %q: expected csv, tsv, json, yson or parquet", format)
 	}
+	return in.openText(ctx, func(ctx context.Context) (*table, error) { return in.openDelimited(ctx, ',') })
 }
 
+// admit refuses the options that a format lacks, or only tells of them if other files may need them.
+func (in *input) admit(format string) error {
+	if !slices.Contains([]string{CSV, TSV, JSON, YSON, Parquet}, format) {
+		return fmt.Errorf("unknown format %q: expected csv, tsv, json, yson or parquet", format)
+	}
+	for _, reason := range in.idle(format) {
+		if !in.shared {
+			return fmt.Errorf("its format is %s, and %s", format, reason)
+		} else if in.Notice != nil {
+			in.Notice(fmt.Sprintf("%s: its format is %s, and %s", in.name, format, reason))
+		}
+	}
+	return nil
+}
+
+// openParquet takes a strict schema, that of the table to be written, if the file's types go into it.
 func (in *input) openParquet() (Table, error) {
 	switch {
 	case parquet.Open == nil:
 		return nil, errNoParquet
-	case in.Schema != nil:
-		return nil, errors.New("a Parquet file has its own column types; change them with CAST in a query")
+	case in.Schema != nil && (in.shared || !in.Schema.IsStrict()):
+		return nil, errOwnTypes
 	}
-	return parquet.Open(in.data, in.data.Size())
+	t, err := parquet.Open(in.data, in.data.Size())
+	if err != nil || in.Schema == nil {
+		return t, err
+	}
+	for _, c := range t.Schema().Columns {
+		if i := in.Schema.Index(c.Name); i >= 0 {
+			from, to := c.LogicalType(), in.Schema.Columns[i].LogicalType()
+			// An exported any is YSON text, which would go back in as a string.
+			flattened := typecheck.Kind(from) == row.KindString && typecheck.Kind(to) == row.KindAny
+			if flattened || typecheck.TypeFit(from, to) == typecheck.FitsNever {
+				return nil, fmt.Errorf("column %q is %v in the file and %v in the table; %w", c.Name, from, to, errOwnTypes)
+			}
+		}
+	}
+	return t, nil
 }
 
 func (in *input) openText(ctx context.Context, open func(context.Context) (*table, error)) (Table, error) {

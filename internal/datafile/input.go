@@ -19,11 +19,12 @@ import (
 // input is the bytes of a file, unpacked and in UTF-8, with random access.
 type input struct {
 	Options
-	name  string
-	data  *io.SectionReader
-	body  span         // the part of data that holds the table
-	spool *os.File     // behind data, if that had to be rewritten
-	done  atomic.Int64 // bytes surveyed plus bytes scanned
+	shared bool // the options are those of all the files of a query
+	name   string
+	data   *io.SectionReader
+	body   span         // the part of data that holds the table
+	spool  *os.File     // behind data, if that had to be rewritten
+	done   atomic.Int64 // bytes surveyed plus bytes scanned
 }
 
 // span is a range of offsets in the input.

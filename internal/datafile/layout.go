@@ -160,6 +160,9 @@ func (in *input) readHeader(l *layout, records []record) error {
 		in.notice(header.start, "the header is here, so the lines above are skipped; pass --header-line to choose another")
 	}
 	if in.body.start = header.end; in.DataLine > 0 {
+		if in.DataLine <= in.lineOf(header.start) {
+			return problemAt(header.start, "the header is here, and --data-line must be below it; pass --no-header if this row is data")
+		}
 		in.body.start = max(header.end, in.startOfLine(in.DataLine))
 	} else if len(data) > 1 && looksLikeHeader(data[0], data[1:]) {
 		line := in.lineOf(data[0].start)

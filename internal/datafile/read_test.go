@@ -132,6 +132,33 @@ func TestRefusalsNameTheLineAndTheFlag(t *testing.T) {
 	}
 }
 
+func TestAnOptionThatTheFormatLacksIsRefused(t *testing.T) {
+	files := map[string]string{CSV: "a\nx\ny\n", JSON: `{"a":"x"}`, YSON: "{a=x}"}
+	for flag, c := range map[string]struct {
+		Options
+		formats string
+	}{
+		"--delimiter":   {Options{Delimiter: ';'}, "csv"},
+		"--no-quotes":   {Options{NoQuotes: true}, "csv"},
+		"--header-line": {Options{HeaderLine: 1}, "csv"},
+		"--no-header":   {Options{NoHeader: true}, "csv"},
+		"--data-line":   {Options{DataLine: 2}, "csv"},
+		"--footer":      {Options{Footer: new(0)}, "csv"},
+		"--pad-rows":    {Options{PadRows: true}, "csv"},
+		"--decimal":     {Options{Decimal: ','}, "csv"},
+		"--encoding":    {Options{Encoding: "koi8-r"}, "csv json"},
+		"--date-order":  {Options{DateOrder: "dmy"}, "csv json"},
+		"--null":        {Options{Nulls: []string{"-"}}, "csv json yson"},
+	} {
+		for format, text := range files {
+			_, _, err := convert("a", text, c.Options, Output{Format: JSON})
+			if taken := strings.Contains(c.formats, format); taken != (err == nil) || !taken && !strings.Contains(err.Error(), flag) {
+				t.Errorf("%s with %s: %v", format, flag, err)
+			}
+		}
+	}
+}
+
 func TestValuesStayWhole(t *testing.T) {
 	for _, c := range []struct {
 		text         string
@@ -166,6 +193,7 @@ func TestValuesStayWhole(t *testing.T) {
 		{text: "{\"a\":1}\n{\"a\":\"x\",\"b\":true}", want: `{"a":1,"b":null}{"a":"x","b":true}`, notice: "line 2"},
 		{text: `{"a":"12"}`, want: `{"a":"12"}`, notice: "in quotes"},
 		{text: `{"a":"12"}`, options: Options{Schema: typed("a", schema.TypeInt8)}, want: `{"a":12}`},
+		{text: `{"a":"1,234"}`, options: Options{Schema: typed("a", schema.TypeFloat64), Decimal: ','}, want: `{"a":1.234}`},
 		{text: `{a=1;b=[x]};{a=2.5}`, want: `{"a":1,"b":["x"]}{"a":2.5,"b":null}`},
 	} {
 		got, notices, err := convert("a", c.text, c.options, Output{Format: JSON})

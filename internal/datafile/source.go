@@ -16,10 +16,15 @@ import (
 type Opener func(name string) (*os.File, error)
 
 // Table opens a file for a query, and closes it when ctx ends. It gives nil for a pattern of Parquet
-// files, which is for the catalog's source.
+// files, which is for the catalog's source. A query's files share their options, so one that this
+// file's format lacks gets only a notice.
 func (open Opener) Table(ctx context.Context, name string, o Options) (scan.Table, error) {
+	in := &input{name: name, Options: o, shared: true}
 	if format, _ := FormatOf(name); format == Parquet && strings.Contains(name, "*") {
-		return nil, nil
+		if o.Schema != nil {
+			return nil, in.explain(errOwnTypes)
+		}
+		return nil, in.admit(Parquet)
 	}
 	host, err := open(name)
 	if err != nil {
@@ -28,7 +33,7 @@ func (open Opener) Table(ctx context.Context, name string, o Options) (scan.Tabl
 		}
 		return nil, yterrors.Errorf(yterrors.CodeResolveError, "Cannot read %.256q: %v", name, err)
 	}
-	file, err := Open(ctx, host, name, o)
+	file, err := in.file(ctx, host)
 	if err != nil {
 		_ = host.Close() // it was only read
 		return nil, err

@@ -27,8 +27,18 @@ func (o Output) NeedsColumns() bool {
 	return o.Format != JSON && o.Format != JSONArray && o.Format != YSON
 }
 
-// Validate refuses a format that cannot be written.
+// Validate refuses a format that cannot be written, and an option that it lacks.
 func (o Output) Validate() error {
+	if err := o.checkFormat(); err != nil {
+		return err
+	}
+	if o.Raw && o.Format != CSV && o.Format != TSV {
+		return fmt.Errorf("--raw is only for writing CSV and TSV, and the format is %s", o.Format)
+	}
+	return nil
+}
+
+func (o Output) checkFormat() error {
 	switch o.Format {
 	case CSV, TSV, JSON, JSONArray, YSON, Aligned:
 		return nil
@@ -49,7 +59,7 @@ type encoder interface {
 
 // Write writes the rows of src, which follow s and are in stored or named form, and counts them.
 func (o Output) Write(out io.Writer, s *schema.Schema, src row.Source) (rows int64, err error) {
-	if err := o.Validate(); err != nil {
+	if err := o.checkFormat(); err != nil {
 		return 0, err
 	}
 	if o.Format == Parquet {

@@ -30,6 +30,7 @@ type alignedEncoder struct {
 	columns []schema.Column
 	widths  []int
 	right   []bool
+	spans   []bool     // the columns of intervals
 	held    [][]string // the header and the first rows; nil once they are written
 }
 
@@ -39,7 +40,9 @@ func newAlignedEncoder(w *bufio.Writer, s *schema.Schema) encoder {
 	for _, c := range s.Columns {
 		kind := typecheck.Kind(c.LogicalType())
 		header = append(header, printable(c.Name))
-		e.right = append(e.right, kind.Fixed() && kind != row.KindBoolean && epoch.Unit(c.Normalize().Type) == 0)
+		t := c.Normalize().Type
+		e.spans = append(e.spans, t == schema.TypeInterval || t == schema.TypeInterval64)
+		e.right = append(e.right, kind.Fixed() && kind != row.KindBoolean && epoch.Unit(t) == 0)
 	}
 	e.held = [][]string{header}
 	return e
@@ -49,6 +52,9 @@ func (e *alignedEncoder) write(r row.Row) error {
 	cells := make([]string, len(e.columns))
 	for i := range cells {
 		v := valueAt(r, i, e.columns[i].Name)
+		if e.spans[i] && !v.IsNull() {
+			v = row.String(epoch.IntervalText(v.Int64()))
+		}
 		text, err := cellText(v)
 		if err != nil { // binary strings within: YSON can show them
 			shown, err := yson.MarshalFormat(v, yson.FormatText)
