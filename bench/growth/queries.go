@@ -57,7 +57,6 @@ func selectLists(t *trial) {
 	t.repeat("keys", proportional, 5, selects(c, t.n, "id FROM [//tmp/table] WHERE id IN ("+values+")"))
 	t.repeat("values", proportional, 5, selects(c, t.n, "id FROM [//tmp/table] WHERE shard IN ("+values+")"))
 	t.repeat("transform", proportional, 5, selects(c, t.n, "transform(id, ("+values+"), ("+values+")) FROM [//tmp/table]"))
-	t.excuse()
 }
 
 func sqlRows(t *trial) {

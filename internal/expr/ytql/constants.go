@@ -102,31 +102,3 @@ func comparePrefixes(x, y []row.Value) int {
 	n := min(len(x), len(y))
 	return slices.CompareFunc(x[:n], y[:n], row.Compare)
 }
-
-func (b *Binder) transform(e *syntax.Transform) term {
-	if len(e.From) != len(e.To) {
-		return b.fail("Size mismatch for source and result arrays in TRANSFORM operator: %d vs %d", len(e.From), len(e.To))
-	}
-	tuple := b.tested(e.Operand, "TRANSFORM")
-	results := make([]term, len(e.To), len(e.To)+1)
-	for i, to := range e.To {
-		if len(to) != 1 {
-			return b.fail("Expected scalar expression among the results of %s", quote(e))
-		}
-		results[i] = b.literal(&to[0], literalTypes(to[0].Value.Kind()))
-	}
-	otherwise := term{types: anything, build: null}
-	if e.Default != nil {
-		otherwise = b.term(e.Default)
-	}
-	types := common(otherwise.types, results)
-	if types == 0 {
-		return b.fail("Types mismatch among the results of %s", quote(e))
-	}
-	var args []*expr.Expr
-	for i, from := range b.alternatives(e.From, tuple, "TRANSFORM") {
-		args = append(args, compareWith(expr.OpEq, tuple, from), b.buildFirst(results[i], types, e))
-	}
-	last := b.buildFirst(otherwise, types, e)
-	return fixed(expr.New(expr.OpCase, last.Type, 0, append(args, last)...))
-}

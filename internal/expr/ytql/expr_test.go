@@ -198,6 +198,34 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestLongTransformAgreesWithShort(t *testing.T) {
+	for _, c := range []struct{ operand, from, to, padFrom, padTo, rest string }{
+		{"i", "-7, -7", `"first", "second"`, "100", `"pad"`, ""},
+		{"i", "-7", "null", "100", "1", ", 9"},
+		{"i", "1", "2", "100", "1", ", i * 2"},
+		{"i", "1", "2", "100", "1", ""},
+		{"i", "-7", "2", "100", "1", ", 1 / (i + 7)"},
+		{"n", "0, null", "1u, 2u", "100", "3", ""},
+		{"d", "2.5", "1", "100", "0.5", ""},
+		{"u", "5", "true", "100", "false", ""},
+		{"(s, i)", `("Ab_c", 7), ("Ab_c", -7)`, "1, 2", `("", 0)`, "3", ""},
+	} {
+		var answers []string
+		for _, pads := range []int{1, maxComparedList} {
+			text := "transform(" + c.operand + ", (" + c.from + strings.Repeat(", "+c.padFrom, pads) + "), (" +
+				c.to + strings.Repeat(", "+c.padTo, pads) + ")" + c.rest + ")"
+			answer, err := evalText(t, text)
+			if err != nil {
+				t.Fatalf("%s: %v", text, err)
+			}
+			answers = append(answers, answer)
+		}
+		if answers[0] != answers[1] {
+			t.Errorf("%v: a short list gives %s, and a long one %s", c, answers[0], answers[1])
+		}
+	}
+}
+
 func TestProgramNamesItsInputs(t *testing.T) {
 	p, err := CompileColumn("farm_hash(s, i, s) % 10", testSchema)
 	if err != nil || p.Kind() != row.KindUint64 || !slices.Equal(p.Columns(), []string{"i", "s"}) {
