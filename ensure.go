@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/clock"
@@ -71,7 +72,7 @@ func EnsureTable[T any](ctx context.Context, c yt.Client, path ypath.Path, optio
 	return newTable[T](c, path, want), nil
 }
 
-// schemaOf refuses a key of time.Time, since ranges over it would silently be wrong.
+// schemaOf refuses the structs whose tables would silently be wrong, and could not be mended later.
 func schemaOf[T any]() (schema.Schema, error) {
 	t := reflect.TypeFor[T]()
 	if t.Kind() != reflect.Struct {
@@ -87,7 +88,20 @@ func schemaOf[T any]() (schema.Schema, error) {
 				"Key column %q is a time.Time, which is stored as text that does not sort by time: use schema.Timestamp", f.Name)
 		}
 	}
-	return s, nil
+	return s, checkKeyTags(t)
+}
+
+// checkKeyTags refuses a tag "key" that has no effect, which would make a queue or too short a key.
+func checkKeyTags(t reflect.Type) error {
+	for _, f := range reflect.VisibleFields(t) {
+		for _, option := range strings.Split(f.Tag.Get("yson"), ",")[1:] {
+			if strings.EqualFold(strings.TrimSpace(option), "key") && (option != "key" || !f.IsExported()) {
+				return yterrors.Errorf(yterrors.CodeInvalidSchemaValue,
+					"Field %s of %v cannot be a key: it must be exported, and its tag spelled as in `yson:\"id,key\"`", f.Name, t)
+			}
+		}
+	}
+	return nil
 }
 
 // tableState is the attributes of a table that the typed layer reads.

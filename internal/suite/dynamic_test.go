@@ -313,3 +313,18 @@ func TestAKeyOfTimeIsATimestamp(t *testing.T) {
 		t.Errorf("Range = %v", got)
 	}
 }
+
+func TestAKeyTagWithNoEffectIsRefused(t *testing.T) {
+	type spaced struct {
+		ID int64 `yson:"id, key"`
+	}
+	type unexported struct {
+		id   int64 `yson:"id,key"` //nolint:unused // it is the mistake
+		Name string
+	}
+	c := Open(t)
+	_, err := miniyt.EnsureTable[spaced](t.Context(), c, "//tmp/t")
+	WantCode(t, err, yterrors.CodeInvalidSchemaValue)
+	_, err = miniyt.EnsureTable[unexported](t.Context(), c, "//tmp/t")
+	WantCode(t, err, yterrors.CodeInvalidSchemaValue)
+}
