@@ -20,21 +20,24 @@ const (
 
 var errClosed = errors.New("the journal is closed")
 
-// Journal takes records and syncs them in groups. It runs no goroutine: the first caller to wait
-// for a group writes it, while later records gather in the next. It is safe for concurrent use.
+// Journal takes records and syncs them in groups. A caller who finds it idle writes its own group,
+// while later records gather in the next. A goroutine writes those, for as long as more keep coming:
+// waking a waiter for each would leave the disk idle meanwhile. It is safe for concurrent use.
 //
 // After any failure it takes no more. A retried sync can succeed without having written anything,
 // and a record after a partial one would be lost at recovery.
 type Journal struct {
 	fs     vfs.FS
 	dir    string
-	synced atomic.Uint64 // the last durable position
-	tail   *segment      // belongs to the leader of the writing group
+	synced atomic.Uint64  // the last durable position
+	tail   *segment       // belongs to whoever set busy
+	drain  sync.WaitGroup // the goroutine, if any
 
 	mu      sync.Mutex // guards the fields below; never held during I/O
 	last    uint64     // the position of the last record appended
 	pending *group
 	writing *group // the last group to have started; nil before the first
+	busy    bool   // a group is being written, and pending will be next if it is wanted
 	spare   []byte
 	err     error
 }
@@ -42,9 +45,9 @@ type Journal struct {
 // group is the records that one sync serves.
 type group struct {
 	records []byte
-	last    uint64 // set when it stops taking records
-	rotate  bool   // start a new segment after it
-	led     bool
+	last    uint64        // set when it stops taking records
+	rotate  bool          // start a new segment after it
+	wanted  bool          // someone waits for it
 	done    chan struct{} // closed once err is set
 	err     error
 }
@@ -90,19 +93,26 @@ func (j *Journal) Rotate() error {
 	return j.finishAndUnlock(j.pending)
 }
 
-// finishAndUnlock waits for g, and writes it if nobody else has set out to.
+// finishAndUnlock waits for g, and writes it if the journal is idle.
 func (j *Journal) finishAndUnlock(g *group) error {
-	led, previous := g.led, j.writing
-	g.led = true
+	lead := !j.busy && g == j.pending
+	g.wanted, j.busy = true, j.busy || lead
 	j.mu.Unlock()
-	if led {
-		<-g.done
-		return g.err
+	if lead && j.writePending() {
+		j.drain.Go(func() {
+			for j.writePending() {
+				continue
+			}
+		})
 	}
-	if previous != nil {
-		<-previous.done
-	}
+	<-g.done
+	return g.err
+}
+
+// writePending writes a group, and reports whether the caller has to write the next too.
+func (j *Journal) writePending() (more bool) {
 	j.mu.Lock()
+	g := j.pending
 	g.last, g.err = j.last, j.err
 	j.writing, j.pending, j.spare = g, newGroup(j.spare), nil
 	j.mu.Unlock()
@@ -118,10 +128,11 @@ func (j *Journal) finishAndUnlock(g *group) error {
 	if cap(g.records) <= maxSpare {
 		j.spare = g.records[:0]
 	}
-	g.records = nil
+	more = j.pending.wanted
+	g.records, j.busy = nil, more
 	j.mu.Unlock()
 	close(g.done)
-	return g.err
+	return more
 }
 
 func (j *Journal) write(g *group) error {
@@ -178,6 +189,7 @@ func (j *Journal) Trim(position uint64) error {
 func (j *Journal) Close() error {
 	j.mu.Lock()
 	err := j.finishAndUnlock(j.pending)
+	j.drain.Wait()
 	j.Fail(errClosed)
 	if err == nil {
 		err = j.tail.seal(j.synced.Load())

@@ -16,7 +16,8 @@ const (
 	maxPadding = 1 << 20
 )
 
-var zeros [maxPadding]byte
+// zeros is a piece of padding. After one large write of it all, each small sync measures a tenth slower.
+var zeros [32 << 10]byte
 
 // segment is the file that takes new records.
 type segment struct {
@@ -57,13 +58,22 @@ func (s *segment) write(records []byte) error {
 	s.end += int64(len(records))
 	s.sealed = false
 	if s.end > s.size && len(records) < smallWrite {
-		padding := zeros[:min(4*s.end, maxPadding)]
-		if _, err := s.file.WriteAt(padding, s.end); err != nil {
+		if err := s.pad(min(4*s.end, maxPadding)); err != nil {
 			return err
 		}
-		s.size = s.end + int64(len(padding))
 	}
 	return s.file.Sync()
+}
+
+// pad lays zeros after the records.
+func (s *segment) pad(n int64) error {
+	for at, end := s.end, s.end+n; at < end; at += int64(len(zeros)) {
+		if _, err := s.file.WriteAt(zeros[:min(end-at, int64(len(zeros)))], at); err != nil {
+			return err
+		}
+	}
+	s.size = s.end + n
+	return nil
 }
 
 // seal vouches for every record, so that later damage to the last ones is not taken for a tear.
