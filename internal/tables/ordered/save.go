@@ -39,7 +39,8 @@ func Load(in *bufio.Reader) (*Heap, error) {
 		for range r.Count {
 			c := chunk{first: int64(r.Uint())}
 			for range r.Count {
-				c.rows = append(c.rows, Row{store.Timestamp(r.Uint()), int64(r.Uint()), string(r.Bytes())})
+				ts, weight, cells := r.Row()
+				c.rows = append(c.rows, Row{store.Timestamp(ts), int64(weight), string(cells)})
 			}
 			t.chunks = append(t.chunks, c)
 		}

@@ -46,23 +46,28 @@ type Reader struct {
 // NewReader returns a reader that takes from source no more than it is asked for.
 func NewReader(source Source) *Reader { return &Reader{source: source} }
 
-// buffered returns the bytes that the source has at hand. Decoding them in place halves the cost of a row.
-func (r *Reader) buffered() (*bufio.Reader, []byte) {
-	in, ok := r.source.(*bufio.Reader)
-	if !ok || r.err != nil {
-		return nil, nil
+// Row reads two numbers and a string, as [Reader.Uint] and [Reader.Bytes] would. It decodes them in
+// the source's buffer where it can, which takes a third of the time.
+func (r *Reader) Row() (first, second uint64, data []byte) {
+	if in, ok := r.source.(*bufio.Reader); ok && r.err == nil && in.Buffered() >= 3*binary.MaxVarintLen64 {
+		window, _ := in.Peek(in.Buffered())
+		var numbers [3]uint64
+		at, size := 0, 1
+		for i := 0; i < len(numbers) && size > 0; i++ {
+			numbers[i], size = binary.Uvarint(window[at:])
+			at += size
+		}
+		if size > 0 && numbers[2] <= uint64(len(window)-at) {
+			data = window[at:][:numbers[2]]
+			_, _ = in.Discard(at + len(data))
+			return numbers[0], numbers[1], data
+		}
 	}
-	data, _ := in.Peek(in.Buffered())
-	return in, data
+	return r.Uint(), r.Uint(), r.Bytes()
 }
 
 // Uint reads a number.
 func (r *Reader) Uint() (n uint64) {
-	in, data := r.buffered()
-	if n, size := binary.Uvarint(data); size > 0 {
-		_, _ = in.Discard(size)
-		return n
-	}
 	if r.err == nil {
 		n, r.err = binary.ReadUvarint(r.source)
 	}
@@ -74,15 +79,10 @@ func (r *Reader) Uint() (n uint64) {
 
 // Bytes reads a string into a buffer that is valid until the next call.
 func (r *Reader) Bytes() []byte {
-	left := r.Uint()
-	if in, data := r.buffered(); left > 0 && left <= uint64(len(data)) {
-		_, _ = in.Discard(int(left))
-		return data[:left:left]
-	}
 	// The buffer grows by steps, so that a damaged length runs out of input before memory.
 	const step = 1 << 20
 	r.buffer = r.buffer[:0]
-	for left > 0 && r.err == nil {
+	for left := r.Uint(); left > 0 && r.err == nil; {
 		start, n := len(r.buffer), int(min(left, step))
 		r.buffer = slices.Grow(r.buffer, n)[:start+n]
 		_, r.err = io.ReadFull(r.source, r.buffer[start:])

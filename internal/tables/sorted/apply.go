@@ -53,7 +53,7 @@ func (h *Heap) writeGroup(ts store.Timestamp, group []Write) {
 		hashes[i] = h.byHash.hash(key)
 	}
 	h.byHash.warm(hashes[:len(group)])
-	added := make([]item, 0, writeGroup)
+	added := h.added[:0]
 	for i, w := range group {
 		key, _ := w.Content()
 		s, head := h.find(key, hashes[i])
@@ -70,6 +70,8 @@ func (h *Heap) writeGroup(ts store.Timestamp, group []Write) {
 	}
 	if len(added) > 0 {
 		h.order(added)
+		clear(added)
+		h.added = added
 	}
 }
 

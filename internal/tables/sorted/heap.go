@@ -37,6 +37,7 @@ type Heap struct {
 	sweeper sweeper // the fields from here on are the writer's alone
 	stats   Stats
 	scratch []byte
+	added   []item // reused by each group of writes
 }
 
 // Stats describes a heap as of its last change.
@@ -58,7 +59,7 @@ func New() *Heap {
 	return &Heap{byHash: hashIndex{seed: maphash.MakeSeed()}}
 }
 
-// Clone implements [store.Heap]. It copies the lists of pages, about a byte for every five rows.
+// Clone implements [store.Heap]. It copies the lists of pages, about a byte for every eight rows.
 func (h *Heap) Clone() *Heap {
 	c := &Heap{generation: h.generation + 1, byHash: hashIndex{seed: h.byHash.seed}, sweeper: h.sweeper}
 	h.slots.cloneInto(&c.slots)

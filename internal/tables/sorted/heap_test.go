@@ -209,9 +209,9 @@ func TestDictSum(t *testing.T) {
 	}
 }
 
-func TestLoadOfSeveralBatches(t *testing.T) {
+func TestLoadOfADeepTree(t *testing.T) {
 	var w Writes
-	for n := range 2*builderBatch + 100 {
+	for n := range 2 * fanout * fanout {
 		put(&w, testKey(n), row.Int64(int64(n)))
 	}
 	h := New()

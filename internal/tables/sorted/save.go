@@ -44,32 +44,41 @@ func saveChain(w packed.Writer, v, older *Version) {
 func Load(in *bufio.Reader) (*Heap, error) {
 	h, r := New(), packed.NewReader(in)
 	h.retained.Store(r.Uint())
-	b, previous := &builder{heap: h}, (*Version)(nil)
-	defer b.indexing.Wait()
+	var (
+		unhashed hashBatch
+		leaves   []*node
+		previous string
+	)
 	for range r.Count {
 		head := h.loadChain(r)
-		if r.Err() != nil {
+		if head == nil {
 			break
 		}
-		if previous != nil && previous.Key() >= head.Key() {
+		key := head.Key()
+		if leaves != nil && key <= previous {
 			return nil, errors.New("the keys of a sorted table are out of order")
 		}
-		previous, h.stats.LastWrite = head, max(h.stats.LastWrite, head.timestamp)
-		b.add(head)
+		s := h.slots.take(h.generation)
+		h.setHead(s, head)
+		leaves = appendItem(leaves, newItem(key, s), h.generation)
+		unhashed.add(h.byHash.hash(key), s)
+		previous, h.stats.LastWrite = key, max(h.stats.LastWrite, head.timestamp)
 	}
-	b.finish()
+	h.byOrder.stack(leaves)
+	h.byHash.fill(&unhashed, h.slots.count, h.generation)
 	h.publishStats()
 	return h, r.Err()
 }
 
+// loadChain returns nil after an error of r.
 func (h *Heap) loadChain(r *packed.Reader) (head *Version) {
 	var tail *Version
 	for more := true; more; {
-		flags, ts := r.Uint(), store.Timestamp(r.Uint())
-		v := h.newVersion(ts, versionFlags(flags&^savedMore), borrow(r.Bytes()))
+		flags, ts, data := r.Row()
 		if r.Err() != nil {
 			return nil
 		}
+		v := h.newVersion(store.Timestamp(ts), versionFlags(flags&^savedMore), borrow(data))
 		h.count(v, 1)
 		if head == nil {
 			head = v

@@ -10,7 +10,9 @@ import (
 // slot numbers a key. Both indexes hold slots, so a new version of a row touches neither.
 type slot uint32
 
-const slotsPerPage = 124 // with its header, a page is 1 KiB
+// With its header a page is 2 KiB. At the size of a node, the two would share memory pages, and
+// point reads would range over four times as many.
+const slotsPerPage = 252
 
 // slotPage holds the newest versions of consecutive slots.
 type slotPage struct {

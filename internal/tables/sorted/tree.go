@@ -21,54 +21,69 @@ type tree struct {
 // insertGroup is how many insertions wait for their leaves together.
 const insertGroup = 16
 
+// path is the first items to follow from the root to a leaf.
+type path [8]uint8
+
 // insert adds keys that the tree does not have.
 func (t *tree) insert(items []item, generation uint32) {
+	if t.root == nil && len(items) > 0 {
+		t.root = newNode(generation, false)
+	}
 	for group := range slices.Chunk(items, insertGroup) {
-		if t.height > 1 {
-			t.warm(group)
-		}
+		var paths [insertGroup]path
+		t.find(group, paths[:])
 		for i := range group {
-			if t.root == nil {
-				t.root = newNode(generation, false)
-			}
 			t.root = t.root.own(generation)
-			if next := insertUnder(t.root, &group[i], true); next != nil {
+			if next := insertUnder(t.root, &group[i], paths[i][:], true); next != nil {
 				t.stack([]*node{t.root, next})
 			}
 		}
 	}
 }
 
-func (t *tree) warm(group []item) {
-	var leaves [insertGroup]*node
+// find descends for all of a group at once, and brings their leaves into the cache.
+func (t *tree) find(group []item, paths []path) {
+	var nodes [insertGroup]*node
 	for i := range group {
-		leaves[i] = t.root
+		nodes[i] = t.root
 	}
-	for range t.height {
-		for i, n := range leaves[:len(group)] {
-			leaves[i] = n.branch.children[n.childOf(&group[i].orderKey)]
+	for level := range min(t.height, len(path{})) {
+		for i, n := range nodes[:len(group)] {
+			at := n.childOf(&group[i].orderKey)
+			paths[i][level], nodes[i] = uint8(at), n.branch.children[at]
 		}
 	}
-	for _, leaf := range leaves[:len(group)] {
+	for _, leaf := range nodes[:len(group)] {
 		t.touched += leaf.touch()
 	}
 }
 
-// insertUnder returns the node that n has split off, if any.
-func insertUnder(n *node, e *item, last bool) *node {
+// insertUnder returns the node that n has split off, if any. A split may have made the hints wrong.
+func insertUnder(n *node, e *item, hints []uint8, last bool) *node {
 	if n.branch == nil {
 		at, _ := n.search(0, &e.orderKey)
 		return n.insert(at, *e, last)
 	}
-	at := n.childOf(&e.orderKey)
+	at := 0
+	if len(hints) > 0 {
+		at, hints = int(hints[0]), hints[1:]
+	}
+	if !n.surelyHolds(at, &e.orderKey) {
+		at = n.childOf(&e.orderKey)
+	}
 	n.branch.sizes[at]++
-	next := insertUnder(n.ownChild(at), e, last && at == n.len()-1)
+	next := insertUnder(n.ownChild(at), e, hints, last && at == n.len()-1)
 	if next == nil {
 		return nil
 	}
 	added := next.asChild()
 	n.branch.sizes[at] -= added.size
 	return n.insert(at+1, added, last)
+}
+
+// surelyHolds reports whether the first bytes of k show that it belongs under an item of a branch.
+func (n *node) surelyHolds(at int, k *orderKey) bool {
+	return at < n.len() && (at == 0 || n.highs[at] < k.high) && (at+1 == n.len() || k.high < n.highs[at+1])
 }
 
 func (n *node) ownChild(at int) *node {
