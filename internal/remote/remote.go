@@ -31,6 +31,13 @@ type Config struct {
 	Encoding    string // of streams; by default z-zstd_3, or none on loopback
 }
 
+const (
+	maxIdleConns = 128
+	idleTimeout  = 30 * time.Second
+)
+
+var dialer = &net.Dialer{Timeout: 10 * time.Second}
+
 // Driver is a connection to a cluster. It is safe for concurrent use.
 type Driver struct {
 	config    Config
@@ -38,6 +45,7 @@ type Driver struct {
 	address   string // of the proxy that takes light commands
 	coding    coding.Coding
 	transport *http.Transport
+	reads     *readPool // nil unless the address is on loopback, without TLS
 	heavy     heavyProxies
 	sticky    sync.Map    // a tablet transaction's guid.GUID to the address of the proxy that holds it
 	reached   atomic.Bool // the cluster has answered at least once
@@ -60,15 +68,19 @@ func New(address string, config Config) (*Driver, error) {
 	if !ok {
 		return nil, errs.Generic("Unknown content encoding %q", config.Encoding)
 	}
-	return &Driver{config: config, scheme: u.Scheme, address: u.Host, coding: streams, transport: &http.Transport{
+	d := &Driver{config: config, scheme: u.Scheme, address: u.Host, coding: streams, transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		DialContext:         dialer.DialContext,
 		TLSClientConfig:     config.TLS.Clone(),
 		TLSHandshakeTimeout: 10 * time.Second,
-		MaxIdleConnsPerHost: 128,
-		IdleConnTimeout:     30 * time.Second,
+		MaxIdleConnsPerHost: maxIdleConns,
+		IdleConnTimeout:     idleTimeout,
 		DisableCompression:  true,
-	}}, nil
+	}}
+	if u.Scheme == "http" && isLoopback(u.Hostname()) {
+		d.reads = &readPool{address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80"))}
+	}
+	return d, nil
 }
 
 // parseAddress never quotes the address, which may hold a password.
@@ -99,6 +111,9 @@ func isLoopback(host string) bool {
 func (d *Driver) Close() error {
 	d.closed.Store(true)
 	d.transport.CloseIdleConnections()
+	if d.reads != nil {
+		d.reads.close()
+	}
 	return nil
 }
 

@@ -27,10 +27,13 @@ func (c *call) attempt(ctx context.Context, address string) error {
 		return err
 	}
 	var resp *http.Response
-	if c.input == nil {
-		resp, err = c.driver.roundTrip(req)
-	} else {
-		resp, err = c.input.send(c.driver, req)
+	switch d := c.driver; {
+	case c.input != nil:
+		resp, err = c.input.send(d, req)
+	case d.reads != nil && address == d.address && req.Method == http.MethodGet && c.info.Output == command.Structured:
+		resp, err = d.roundTripBy(d.reads, req)
+	default:
+		resp, err = d.roundTrip(req)
 	}
 	if err != nil {
 		return err
@@ -98,7 +101,11 @@ func setParameters(h http.Header, params []byte) {
 
 // roundTrip follows no redirect, which would take the token to another host.
 func (d *Driver) roundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := d.transport.RoundTrip(req)
+	return d.roundTripBy(d.transport, req)
+}
+
+func (d *Driver) roundTripBy(transport http.RoundTripper, req *http.Request) (*http.Response, error) {
+	resp, err := transport.RoundTrip(req)
 	if err == nil {
 		d.reached.Store(true)
 		return resp, nil
