@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -30,6 +31,7 @@ type tableInfo struct {
 	path     ypath.Path
 	key      []string // the columns that a caller gives to name a row
 	order    []string // the columns that order the rows: computed or system ones too
+	unsigned []int    // the places in order of the unsigned columns
 	queries  sync.Map // rangeShape to the text of its query
 	requests sync.Pool
 }
@@ -46,7 +48,10 @@ func OpenTable[T any](ctx context.Context, c yt.Client, path ypath.Path) (*Table
 
 func newTable[T any](c yt.Client, path ypath.Path, s schema.Schema) *Table[T] {
 	info := &tableInfo{path: path, order: s.KeyColumns()}
-	for _, column := range s.Columns[:s.KeyCount()] {
+	for i, column := range s.Columns[:s.KeyCount()] {
+		if typecheck.Kind(column.LogicalType()) == row.KindUint64 {
+			info.unsigned = append(info.unsigned, i)
+		}
 		if column.Expression == "" {
 			info.key = append(info.key, column.Name)
 		}

@@ -1,6 +1,7 @@
 package miniyt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -9,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -62,8 +64,8 @@ func (t *Table[T]) scan(ctx context.Context, shape rangeShape, from, to Key) ite
 }
 
 func (t *Table[T]) scanPages(ctx context.Context, shape rangeShape, p page, yield func(T, error) bool) error {
-	if n := max(shape.from, shape.to); n > len(t.order) {
-		return errs.Generic("The key of table %s is %q, but a bound has %d values", t.path, t.order, n)
+	if err := cmp.Or(t.checkBound(p.from), t.checkBound(p.to)); err != nil {
+		return err
 	}
 	rows := t.rows
 	if !t.inTx {
@@ -92,6 +94,22 @@ func (t *Table[T]) scanPages(ctx context.Context, shape rangeShape, p page, yiel
 		}
 		shape.from, shape.after, p.limit = len(p.from), true, min(4*p.limit, longest)
 	}
+}
+
+func (t *tableInfo) checkBound(bound Key) error {
+	if len(bound) > len(t.order) {
+		return errs.Generic("The key of table %s is %q, but a bound has %d values", t.path, t.order, len(bound))
+	}
+	for _, i := range t.unsigned {
+		if i >= len(bound) {
+			break
+		}
+		// The query language would take it for a huge one.
+		if v, _ := rowcodec.ToValue(bound[i]); v.Kind() == row.KindInt64 && v.Int64() < 0 {
+			return errs.Generic("Key column %q of table %s is unsigned, but a bound is %d", t.order[i], t.path, v.Int64())
+		}
+	}
+	return nil
 }
 
 // readPage yields the rows of a page, and returns the last key if the range goes on.

@@ -328,3 +328,22 @@ func TestAKeyTagWithNoEffectIsRefused(t *testing.T) {
 	_, err = miniyt.EnsureTable[unexported](t.Context(), c, "//tmp/t")
 	WantCode(t, err, yterrors.CodeInvalidSchemaValue)
 }
+
+func TestRangeRefusesANegativeBoundOfAnUnsignedKey(t *testing.T) {
+	type numbered struct {
+		ID   uint32 `yson:"id,key"`
+		Text string `yson:"text"`
+	}
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		table := ensured[numbered](t, c, "//tmp/t")
+		Check(t, table.Put(t.Context(), numbered{ID: 1}))
+		wantYield(t, table.Range(t.Context(), miniyt.Key{0}, miniyt.Key{2}), numbered{ID: 1})
+		var got error
+		for _, got = range table.Range(t.Context(), miniyt.Key{-1}, nil) {
+			break
+		}
+		if got == nil || !strings.Contains(got.Error(), "unsigned") {
+			t.Errorf("Range from -1 = %v", got)
+		}
+	})
+}
