@@ -4,6 +4,8 @@ go 1.26.0
 
 require github.com/miniyt/miniyt v0.0.0
 
+require golang.org/x/text v0.45.0 // indirect
+
 require (
 	github.com/andybalholm/brotli v1.3.0 // indirect
 	github.com/baidubce/bce-sdk-go v0.9.280
@@ -11,7 +13,6 @@ require (
 	github.com/klauspost/compress v1.20.5 // indirect
 	github.com/pierrec/lz4/v4 v4.1.34 // indirect
 	github.com/tidwall/btree v1.8.2 // indirect
-	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 )
 
