@@ -35,6 +35,19 @@ type Client struct {
 	Rand *rand.Rand
 }
 
+// WithShortLeases gives the tablet transactions of c the lease of the others. One that a cut abandons
+// keeps every old row until it expires, so the default would make the retention 30 seconds.
+func WithShortLeases(c miniyt.Client) miniyt.Client { return shortLeases{c} }
+
+type shortLeases struct{ miniyt.Client }
+
+func (c shortLeases) BeginTabletTx(ctx context.Context, options *yt.StartTabletTxOptions) (yt.TabletTx, error) {
+	if options == nil {
+		options = &yt.StartTabletTxOptions{Timeout: new(workLease)}
+	}
+	return c.Client.BeginTabletTx(ctx, options)
+}
+
 // Actor is one client's part in a workload. An error is a violation, unless it is [Refused], or the
 // client was disturbed and it is [Lost].
 type Actor interface {
