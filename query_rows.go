@@ -11,9 +11,6 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/query/sql"
-	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tags"
@@ -26,7 +23,6 @@ import (
 type QueryRows struct {
 	stream  row.Stream // nil once closed
 	columns []schema.Column
-	types   []expr.Type
 	current *row.Record
 	err     error
 
@@ -43,10 +39,9 @@ func newQueryRows(result command.Rows) (*QueryRows, error) {
 			return nil, errors.Join(err, result.Close())
 		}
 	}
-	r := &QueryRows{stream: result.Stream, columns: s.Columns, types: make([]expr.Type, len(s.Columns))}
+	r := &QueryRows{stream: result.Stream, columns: s.Columns}
 	for i, c := range s.Columns {
 		r.columns[i] = c.Normalize()
-		r.types[i] = sql.TypeOf(r.columns[i])
 	}
 	return r, nil
 }
@@ -157,7 +152,7 @@ func (r *QueryRows) structScanner(t reflect.Type) func(target any) error {
 		if record.Row[i].Name = c.Name; at >= 0 {
 			record.Row[i].Name, types[i] = fields[at].Name, fields[at].Type
 			matched = true
-			adapted = adapted || fields[at].Name != c.Name || r.types[i] > expr.Any
+			adapted = adapted || fields[at].Name != c.Name || isTemporal(c.Type)
 		}
 	}
 	if !matched && len(r.columns) > 0 && !decodesItself(t) {
@@ -186,19 +181,19 @@ func decodesItself(t reflect.Type) bool {
 
 // spell returns the value of a column in the form that a Go type, which may be nil, decodes.
 func (r *QueryRows) spell(column int, into reflect.Type) row.Value {
-	v, t := r.current.Row[column].Value, r.types[column]
-	if t <= expr.Any || v.IsNull() || into == nil {
+	v, t := r.current.Row[column].Value, r.columns[column].Type
+	if !isTemporal(t) || v.IsNull() || into == nil {
 		return v
 	}
 	switch into = indirect(into); {
-	case into == timeType && t != expr.Interval:
+	case into == timeType && t != schema.TypeInterval64:
 		return row.String(momentOf(v, t).Format(time.RFC3339Nano))
-	case into == durationType && t == expr.Interval:
+	case into == durationType && t == schema.TypeInterval64:
 		return row.Int64(int64(durationOf(v)))
-	case unitOf(into) != 0 && t != expr.Interval:
+	case unitOf(into) != 0 && t != schema.TypeInterval64:
 		return row.Int64(epoch.FloorDiv(momentOf(v, t).UnixMicro(), unitOf(into)))
 	case into.Kind() == reflect.String, into.Kind() == reflect.Interface:
-		return row.String(sqlfn.Text(v, t))
+		return row.String(textOf(v, t))
 	}
 	return v
 }
@@ -216,8 +211,8 @@ func unitOf(t reflect.Type) int64 {
 	return 0
 }
 
-func momentOf(v row.Value, t expr.Type) time.Time {
-	if t == expr.Date {
+func momentOf(v row.Value, t schema.Type) time.Time {
+	if t == schema.TypeDate32 {
 		return time.Unix(0, 0).UTC().AddDate(0, 0, int(v.Int64()))
 	}
 	return time.UnixMicro(v.Int64()).UTC()
@@ -227,10 +222,10 @@ func momentOf(v row.Value, t expr.Type) time.Time {
 func durationOf(v row.Value) time.Duration { return time.UnixMicro(v.Int64()).Sub(time.Unix(0, 0)) }
 
 func (r *QueryRows) value(column int) (any, error) {
-	switch v, t := r.current.Row[column].Value, r.types[column]; {
-	case t <= expr.Any || v.IsNull():
+	switch v, t := r.current.Row[column].Value, r.columns[column].Type; {
+	case !isTemporal(t) || v.IsNull():
 		return rowcodec.ToAny(v)
-	case t == expr.Interval:
+	case t == schema.TypeInterval64:
 		return durationOf(v), nil
 	default:
 		return momentOf(v, t), nil
@@ -253,4 +248,13 @@ func (r *QueryRows) scanMap(target any) error {
 	}
 	*target.(*map[string]any) = byName
 	return err
+}
+
+func isTemporal(t schema.Type) bool { return epoch.Unit(t) != 0 || t == schema.TypeInterval64 }
+
+func textOf(v row.Value, t schema.Type) string {
+	if t == schema.TypeInterval64 {
+		return epoch.IntervalText(v.Int64())
+	}
+	return epoch.Text(v.Int64(), epoch.Unit(t))
 }
