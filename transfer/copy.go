@@ -19,6 +19,7 @@ import (
 // CopyOptions are those of [Copy].
 type CopyOptions struct {
 	// Overwrite replaces the destination if it exists. An empty folder is filled, with or without it.
+	// A node that takes the place of another keeps its owner, its account and, unless ACL is set, its ACL.
 	Overwrite bool
 	// ACL also copies acl and inherit_acl. Their users and groups must exist at the destination.
 	ACL bool
@@ -52,7 +53,7 @@ func Copy(ctx context.Context, from miniyt.Client, source ypath.Path, to miniyt.
 		return Copied{}, err
 	}
 	err = staged(ctx, to, destination, how, func(s *stage) error {
-		c.stage = s
+		c.stage, s.bringsACL = s, c.ACL
 		return c.copyNode(ctx, "")
 	})
 	if err != nil {

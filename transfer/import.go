@@ -24,7 +24,8 @@ type ImportOptions struct {
 	FileOptions
 	// Key, if set, makes a mounted dynamic table with these key columns. A repeated key is refused.
 	Key []string
-	// Overwrite replaces a node that exists.
+	// Overwrite replaces the rows and schema of a table that exists, and keeps its ACL, owner and account.
+	// A dynamic table is replaced only by an import with the same Key.
 	Overwrite bool
 	// Append adds the rows to a static table if it exists, reading the file with that table's schema.
 	Append bool
@@ -57,7 +58,7 @@ func Import(ctx context.Context, c miniyt.Client, r io.Reader, path ypath.Path, 
 	defer stream.Close()
 	src := datafile.Named(wholetable.Without(stream, generatedColumns(s, len(im.Key) > 0)), &s)
 	if len(im.Key) > 0 {
-		err = staged(ctx, c, path, replaceIf(im.Overwrite), func(st *stage) error { return importDynamic(ctx, st, s, src) })
+		err = staged(ctx, c, im.path, replaceIf(im.Overwrite), func(st *stage) error { return importDynamic(ctx, st, s, src) })
 	} else {
 		err = im.importStatic(ctx, s, src)
 	}
@@ -97,10 +98,14 @@ func (im *importer) inspect(ctx context.Context) (err error) {
 		return errs.Generic("Node %s is a %s, and an import replaces or extends only a table", im.path, info.Type)
 	case im.Append && info.Dynamic:
 		return errs.Generic("Table %s is dynamic, and an import appends only to a static one", im.path)
+	case info.Dynamic && (len(im.Key) == 0 || !slices.Equal(im.Key, info.Schema.KeyColumns())):
+		return errs.Generic("Table %s is dynamic with the key %q, and only an import with that key can replace it; "+
+			"to change its kind or key, remove it first", im.path, info.Schema.KeyColumns())
 	case im.Append && im.Schema == nil && info.Schema.IsStrict():
 		im.Schema = &info.Schema
 	}
-	return nil
+	// A link stands for its table, which has the ACL.
+	return im.c.GetNode(ctx, im.path.Attr("path"), &im.path, nil)
 }
 
 func (im *importer) tableSchema(found schema.Schema) (schema.Schema, error) {
@@ -135,13 +140,16 @@ func (im *importer) importStatic(ctx context.Context, s schema.Schema, rows row.
 		return err
 	}
 	defer func() { _ = tx.Abort() }() // after a commit it has nothing to do, and otherwise the first error says more
-	if !im.Append || !im.exists {
-		options := &yt.CreateNodeOptions{Recursive: true, Force: im.Overwrite, Attributes: map[string]any{"schema": s}}
-		if _, err := tx.CreateNode(ctx, im.path, yt.NodeTable, options); err != nil {
+	// A table that exists keeps its node, and with it the ACL, the owner and the account.
+	target := ypath.Rich{Path: im.path, Schema: &s}
+	if !im.exists {
+		if _, err := tx.CreateNode(ctx, im.path, yt.NodeTable, &yt.CreateNodeOptions{Recursive: true}); err != nil {
 			return err
 		}
+	} else if im.Append {
+		target = ypath.Rich{Path: im.path, Append: new(true)}
 	}
-	if err := writeStatic(ctx, tx.(client.Backed), ypath.Rich{Path: im.path, Append: &im.Append}, rows); err != nil {
+	if err := writeStatic(ctx, tx.(client.Backed), target, rows); err != nil {
 		return err
 	}
 	return tx.Commit()

@@ -24,6 +24,8 @@ type stage struct {
 	root        ypath.Path // in folder, where the caller builds
 	destination ypath.Path
 	mounts      []mount
+	old         *guard // of the destination, if that is to be replaced
+	bringsACL   bool   // the new nodes have ACLs of their own, which win over the old ones
 }
 
 // mount is a dynamic table in a stage, and the state it is to have at the destination.
@@ -61,21 +63,24 @@ func staged(ctx context.Context, c miniyt.Client, destination ypath.Path, how pl
 	if err != nil {
 		return err
 	}
+	var old *guard
 	if parent == destination && how != fill {
 		if how == refuse {
 			return alreadyExists(destination)
 		}
+		if old, err = readGuards(ctx, c, destination); err != nil {
+			return err
+		}
 		parent = parentOf(destination)
 	}
-	s := &stage{c: c, folder: parent.Child(".transfer-" + guid.New().String()), destination: destination}
+	s := &stage{c: c, folder: parent.Child(".transfer-" + guid.New().String()), destination: destination, old: old}
 	s.root = s.folder.Child("node")
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
 		defer cancel()
 		err = errors.Join(err, c.RemoveNode(ctx, s.folder, &yt.RemoveNodeOptions{Recursive: true, Force: true}))
 	}()
-	attributes := map[string]any{"expiration_timeout": stageLifetime.Milliseconds()}
-	if _, err := c.CreateNode(ctx, s.folder, yt.NodeMap, &yt.CreateNodeOptions{Attributes: attributes}); err != nil {
+	if _, err := c.CreateNode(ctx, s.folder, yt.NodeMap, &yt.CreateNodeOptions{Attributes: s.folderAttributes()}); err != nil {
 		return err
 	}
 	if err := build(s); err != nil {
@@ -103,6 +108,11 @@ func (s *stage) publish(ctx context.Context, how placement) error {
 			return err
 		}
 	}
+	if s.old != nil {
+		if err := s.passGuards(ctx, "", s.old); err != nil {
+			return err
+		}
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -125,7 +135,10 @@ func (s *stage) publish(ctx context.Context, how placement) error {
 
 func (s *stage) move(ctx context.Context, how placement) error {
 	if how != fill {
-		_, err := s.c.MoveNode(ctx, s.root, s.destination, &yt.MoveNodeOptions{Recursive: true, Force: how == replace})
+		// A node that has appeared since the start is not replaced, as its guard is unknown.
+		replacing := s.old != nil
+		options := &yt.MoveNodeOptions{Recursive: true, Force: replacing, PreserveOwner: &replacing, PreserveAccount: &replacing}
+		_, err := s.c.MoveNode(ctx, s.root, s.destination, options)
 		return err
 	}
 	tx, err := s.c.BeginTx(ctx, nil)

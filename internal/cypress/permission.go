@@ -112,6 +112,20 @@ func (s *Session) DeniedColumns(n *Node, columns []string) []string {
 	return denied
 }
 
+// ClosedColumns returns every column that the entries of a table keep from the user, whether its schema
+// lists the column or not.
+func (s *Session) ClosedColumns(n *Node) []string {
+	if s.user.superuser {
+		return nil
+	}
+	var named []string
+	for _, e := range s.effectiveACL(s.current(n)) {
+		named = append(named, e.Columns...)
+	}
+	slices.Sort(named)
+	return s.DeniedColumns(n, slices.Compact(named))
+}
+
 // AuthorizeColumns fails with code 901 if the user may not read one of the columns of a table.
 func (s *Session) AuthorizeColumns(n *Node, columns []string) error {
 	if denied := s.DeniedColumns(n, columns); len(denied) > 0 {

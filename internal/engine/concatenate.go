@@ -131,6 +131,11 @@ func concatenateTables(c concatenation) error {
 	if u.Upload, err = old.PlanConcatenation(sources, to.path.IsAppend()); err != nil {
 		return err
 	}
+	if u.Append {
+		if err := (tableNode{old, to.session, to.node}).authorizeSchema(u.Schema); err != nil {
+			return err
+		}
+	}
 	chunks, err := c.join(lists)
 	if err == nil {
 		chunks, err = u.Arrange(chunks)

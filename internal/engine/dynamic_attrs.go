@@ -34,17 +34,15 @@ func findTablet(s *cypress.Session, id guid.GUID) *cypress.Virtual {
 	if !found {
 		return nil
 	}
-	attributes := describeTablet(new(t.View(s.Reader())), index)
+	attributes := describeTablet(new(t.View(s.Reader())), index, seesPivots(s, t))
 	attributes["table_id"], attributes["table_path"] = t.ID, t.Path
-	if !mayRead(s, t) {
-		delete(attributes, "pivot_key") // it may be a row's key
-	}
 	return &cypress.Virtual{ID: id, Type: "tablet", Attributes: attributes}
 }
 
-func mayRead(s *cypress.Session, t *dynamic.Table) bool {
+// seesPivots reports whether the user may see the pivot keys of a table, which may be the keys of rows.
+func seesPivots(s *cypress.Session, t *dynamic.Table) bool {
 	node, found := s.NodeByID(t.ID)
-	return found && s.Authorize(node, cypress.Read) == nil
+	return found && s.Authorize(node, cypress.Read) == nil && seesKey(s, node, t.Schema())
 }
 
 func findTabletAction(s *cypress.Session, id guid.GUID) *cypress.Virtual {
@@ -58,16 +56,16 @@ func findTabletAction(s *cypress.Session, id guid.GUID) *cypress.Virtual {
 	return nil
 }
 
-func describeTablet(v *dynamic.View, index int) map[string]any {
+func describeTablet(v *dynamic.View, index int, withPivot bool) map[string]any {
 	tablet, stats := v.Tablets[index], v.Stats(index)
 	d := map[string]any{"index": index, "tablet_id": tablet.ID, "state": tablet.State, "statistics": describeStats(stats, 1)}
 	if !tablet.Cell.IsZero() {
 		d["cell_id"] = tablet.Cell
 	}
-	if v.Sorted() {
-		d["pivot_key"] = tablet.PivotKey()
-	} else {
+	if !v.Sorted() {
 		d["trimmed_row_count"], d["flushed_row_count"] = stats.Trimmed, stats.Flushed
+	} else if withPivot {
+		d["pivot_key"] = tablet.PivotKey()
 	}
 	return d
 }
@@ -115,11 +113,12 @@ func dynamicGetters() map[string]dynamicGetter {
 		"unflushed_timestamp":   func(_ *cypress.Session, v *dynamic.View) any { return uint64(v.Unflushed()) },
 		"upstream_replica_id":   func(_ *cypress.Session, v *dynamic.View) any { return v.Upstream },
 		"replicas":              describeReplicas,
-		"tablets": func(_ *cypress.Session, v *dynamic.View) any {
-			return eachTablet(v, func(i int) map[string]any { return describeTablet(v, i) })
+		"tablets": func(s *cypress.Session, v *dynamic.View) any {
+			withPivots := seesPivots(s, v.Table)
+			return eachTablet(v, func(i int) map[string]any { return describeTablet(v, i, withPivots) })
 		},
-		"pivot_keys": func(_ *cypress.Session, v *dynamic.View) any {
-			if !v.Sorted() {
+		"pivot_keys": func(s *cypress.Session, v *dynamic.View) any {
+			if !v.Sorted() || !seesPivots(s, v.Table) {
 				return nil
 			}
 			return eachTablet(v, func(i int) []row.Value { return v.Tablets[i].PivotKey() })

@@ -218,11 +218,16 @@ func (e *Engine) readDynamic(user string, path command.Path) (dynamic.View, *sto
 }
 
 func (e *Engine) getTablePivotKeys(_ context.Context, cmd *command.GetTablePivotKeys) error {
-	v, _, err := e.readDynamic(cmd.User, cmd.Path)
+	snapshot := e.store.View()
+	a, err := e.dynamic().access(snapshot, cmd.User, cmd.Path, cypress.Read)
 	if err != nil {
 		return err
 	}
+	v := a.table.View(snapshot)
 	if err := v.RequireSorted(); err != nil {
+		return err
+	}
+	if err := e.dynamic().authorizeColumns(snapshot, a, v.Schema().KeyColumns()); err != nil {
 		return err
 	}
 	keys := make([]any, len(v.Tablets))

@@ -8,7 +8,6 @@ import (
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
-	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/queue"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -37,8 +36,7 @@ func (e *Engine) pullQueue(ctx context.Context, cmd *command.PullQueue) error {
 		if err != nil {
 			return nil, "", 0, err
 		}
-		node, _ := s.NodeByID(t.ID)
-		return t, cmd.User, 0, s.AuthorizeColumns(node, row.ColumnNames(t.Schema()))
+		return t, cmd.User, 0, authorizeWholeRows(s, t)
 	})
 }
 
@@ -47,6 +45,9 @@ func (e *Engine) pullQueueConsumer(ctx context.Context, cmd *command.PullQueueCo
 		consumer, err := registeredConsumer(s, ref, cmd.ConsumerPath)
 		if err == nil {
 			t, err = findQueue(s, ref)
+		}
+		if err == nil {
+			err = authorizeWholeRows(s, t)
 		}
 		if err != nil || cmd.Offset != nil {
 			return t, "", 0, err

@@ -51,7 +51,8 @@ func createReplica(s *cypress.Session, attrs cypress.Attributes, ignoreExisting 
 	if err != nil {
 		return id, err
 	}
-	if err := checkReplicaSite(s, r); err != nil {
+	// A replica gets every column, under an ACL of its own.
+	if err := cmp.Or(authorizeWholeRows(s, t), checkReplicaSite(s, r)); err != nil {
 		return id, err
 	}
 	id, err = engineOf(s).dynamic().AddReplica(s.Writer(), t, r)

@@ -58,6 +58,9 @@ func (c *cypressSource) Open(ctx context.Context, name sql.Name) (scan.Table, er
 	if err != nil {
 		return nil, err
 	}
+	if err := t.authorizeRanges(path.Ranges); err != nil {
+		return nil, err
+	}
 	if t.Dynamic {
 		return c.read.queryTable(t, *path)
 	}
@@ -71,11 +74,13 @@ func (c *cypressSource) openStatic(ctx context.Context, t tableNode, path ypath.
 	}
 	t.session.Touch(t.node)
 	table := selection.Source()
-	if denied := t.session.DeniedColumns(t.node, selection.SchemaColumns()); len(denied) > 0 {
-		if path.RenameColumns != nil {
-			return nil, t.session.AuthorizeColumns(t.node, denied)
+	if path.RenameColumns != nil {
+		if err := t.session.AuthorizeColumns(t.node, selection.SchemaColumns()); err != nil {
+			return nil, err
 		}
-		table = guardedTable{table, denied, t}
+	}
+	if closed := t.session.ClosedColumns(t.node); len(closed) > 0 {
+		table = guardedTable{table, closed, t}
 	}
 	if selection.Schema().IsStrict() {
 		return table, nil

@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -60,8 +61,9 @@ func (s *sqlStatement) write(ctx context.Context, t sqlTarget, columns *schema.S
 	var err error
 	switch {
 	case s.parsed.Action != ast.Insert:
-		err = s.create(t.path, columns, func(tx guid.GUID) error {
-			return store(&command.WriteTable{Path: command.PathOf(t.path)}, &yt.TransactionOptions{TransactionID: yt.TxID(tx)})
+		err = s.create(t.path, func(tx guid.GUID) error {
+			cmd := &command.WriteTable{Path: command.PathOf(ypath.Rich{Path: t.path, Schema: columns})}
+			return store(cmd, &yt.TransactionOptions{TransactionID: yt.TxID(tx)})
 		})
 	case t.dynamic:
 		err = store(&command.InsertRows{Path: command.PathOf(t.path)}, s.cmd.TransactionOptions)
@@ -76,27 +78,30 @@ func (s *sqlStatement) write(ctx context.Context, t sqlTarget, columns *schema.S
 	return row.StreamOf(result, row.Row{{Name: name, Value: row.Int64(written)}}), nil
 }
 
-// create makes a table and fills it in a transaction of its own, so that nobody sees it half done.
-func (s *sqlStatement) create(path ypath.Path, columns *schema.Schema, fill func(tx guid.GUID) error) error {
+// create makes a table and fills it in a transaction of its own, so that nobody sees it half done. A
+// table that is replaced keeps its node, and with it the ACL, the owner and the account.
+func (s *sqlStatement) create(path ypath.Path, fill func(tx guid.GUID) error) error {
 	var tx guid.GUID
 	tree, caller := s.e.tree(), requestOf(s.cmd)
-	err := tree.Write(caller, func(outer *cypress.Session) (err error) {
-		if node, err := outer.Resolve(string(path)); err == nil {
-			if s.parsed.Action == ast.CreateIfAbsent {
-				return nil
-			}
-			if node.Type() != string(yt.NodeTable) { // force would replace a directory as readily
-				return yterrors.Errorf(yterrors.CodeAlreadyExists, "Node %s already exists and has type %q", path, node.Type())
+	err := tree.Write(caller, func(outer *cypress.Session) error {
+		old, err := outer.Resolve(string(path))
+		exists := err == nil
+		if exists && s.parsed.Action == ast.CreateIfAbsent {
+			return nil
+		}
+		replacing := exists && s.parsed.Action == ast.CreateOrReplace
+		if replacing {
+			if err := checkReplaceable(outer, old); err != nil {
+				return err
 			}
 		}
-		if tx, err = outer.StartTransaction(cypress.TransactionOptions{NoLease: true, Transient: true}); err != nil {
+		tx, err = outer.StartTransaction(cypress.TransactionOptions{NoLease: true, Transient: true})
+		if err != nil || replacing {
 			return err
 		}
 		inner, err := outer.Under(tx)
 		if err == nil {
-			_, err = inner.Create(string(path), string(yt.NodeTable), &yt.CreateNodeOptions{
-				Force: s.parsed.Action == ast.CreateOrReplace, Attributes: map[string]any{"schema": columns},
-			})
+			_, err = inner.Create(string(path), string(yt.NodeTable), nil)
 		}
 		return err
 	})
@@ -111,6 +116,19 @@ func (s *sqlStatement) create(path ypath.Path, columns *schema.Schema, fill func
 		_ = tree.Write(cypress.Request{}, func(s *cypress.Session) error { return s.AbortTransaction(tx) })
 	}
 	return err
+}
+
+// checkReplaceable refuses every node but a static table.
+func checkReplaceable(s *cypress.Session, n *cypress.Node) error {
+	t, isTable := cypress.Content[static.Table](s, n)
+	switch {
+	case !isTable:
+		return yterrors.Errorf(yterrors.CodeAlreadyExists, "Node %s already exists and has type %q", s.Path(n), n.Type())
+	case t.Dynamic:
+		return yterrors.Errorf(yterrors.CodeAlreadyExists,
+			"Table %s is dynamic, and CREATE OR REPLACE TABLE would make it static; use INSERT, or remove it first", s.Path(n))
+	}
+	return nil
 }
 
 // countedRows feeds the rows of a query to a writer.

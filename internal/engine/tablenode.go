@@ -83,7 +83,7 @@ func tableAttributes() []cypress.Attribute[static.Table] {
 		computed("sorted", func(t *static.Table) any { return t.Schema.KeyCount() > 0 }),
 		computed("key_columns", func(t *static.Table) any { return t.Schema.KeyColumns() }),
 		computed("sorted_by", sortedBy),
-		computed("boundary_keys", boundaryKeys),
+		tableAttribute{Name: "boundary_keys", Get: boundaryKeys},
 	)
 }
 
@@ -101,10 +101,10 @@ func sortedBy(t *static.Table) any {
 	return t.Schema.KeyColumns()
 }
 
-func boundaryKeys(t *static.Table) any {
+func boundaryKeys(s *cypress.Session, n *cypress.Node, t *static.Table) any {
 	first, last, err := t.BoundaryKeys()
 	switch {
-	case t.Dynamic || t.Schema.KeyCount() == 0 || err != nil:
+	case t.Dynamic || t.Schema.KeyCount() == 0 || err != nil || !seesKey(s, n, t.Schema):
 		return nil
 	case first == nil:
 		return map[string]any{}
@@ -165,6 +165,9 @@ func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error 
 			return err
 		}
 		t.Table, _ = cypress.Content[static.Table](t.session, t.node) // as it is under the lock
+		if err := t.authorizeSchema(o.Schema); err != nil {
+			return err
+		}
 		switch {
 		case switchMode != nil:
 			return switchMode(t)

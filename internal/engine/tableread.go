@@ -46,6 +46,9 @@ func (e *Engine) selectColumns(s *cypress.Session, path ypath.Rich, omit bool) (
 	if err != nil {
 		return r, err
 	}
+	if err := t.authorizeRanges(path.Ranges); err != nil {
+		return r, err
+	}
 	if t.Dynamic {
 		path.Ranges = []ypath.Range{}
 	}

@@ -91,8 +91,15 @@ func (e *Engine) partitionTables(ctx context.Context, cmd *command.PartitionTabl
 	return e.withTables(cmd, cmd.Paths, func(paths []ypath.Rich, reads []tableRead) error {
 		inputs := make(static.Partition, len(reads))
 		for i, r := range reads {
-			if inputs[i] = r.Selection; cmd.EnableCookies && !r.Schema().Equal(*reads[0].Schema()) {
+			inputs[i] = r.Selection
+			if cmd.EnableCookies && !r.Schema().Equal(*reads[0].Schema()) {
 				return errs.Generic(`miniyt supports "enable_cookies" only for tables of one schema`)
+			}
+			// These ranges are keys, or follow the keys of the other tables.
+			if t := r.tableNode; t.Dynamic || cmd.PartitionMode == yt.PartitionModeSorted {
+				if err := t.authorizeKey(t.Schema.KeyCount()); err != nil {
+					return err
+				}
 			}
 		}
 		partitions, err := partition(ctx, inputs, &cmd.PartitionTablesOptions)

@@ -48,6 +48,9 @@ func planTableUpload(s *cypress.Session, path ypath.Rich) (u tableUpload, err er
 	}
 	u.path, u.node = path, t.node
 	u.Upload, err = t.PlanUpload(path)
+	if err == nil && u.Append {
+		err = t.authorizeSchema(u.Schema) // an append may drop the key of a weak schema
+	}
 	return u, err
 }
 

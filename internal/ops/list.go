@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/rowcodec"
-	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -114,7 +114,7 @@ func (f *operationFilter) admits(r *record) bool {
 }
 
 // List answers list_operations.
-func (s *Scheduler) List(from store.Reader, o yt.ListOperationsOptions) (Attributes, error) {
+func (s *Scheduler) List(session *cypress.Session, o yt.ListOperationsOptions) (Attributes, error) {
 	limit, direction := ptr.Or(o.Limit, 100), ptr.Or(o.CursorDirection, "past")
 	switch {
 	case limit < 0:
@@ -132,7 +132,7 @@ func (s *Scheduler) List(from store.Reader, o yt.ListOperationsOptions) (Attribu
 	f := operationFilter{ListOperationsOptions: o, trees: counts(), users: counts(), pools: counts(), states: counts(), types: counts()}
 	beyond := map[string]int{"past": -1, "future": 1}[direction]
 	var found []*record
-	for _, stored := range records.All(from) {
+	for _, stored := range records.All(session.Reader()) {
 		r, _ := s.current(stored)
 		if f.admits(r) && (o.Cursor == nil || beyond == 0 || r.startTime().Compare(time.Time(*o.Cursor)) == beyond) {
 			found = append(found, r)
@@ -145,7 +145,7 @@ func (s *Scheduler) List(from store.Reader, o yt.ListOperationsOptions) (Attribu
 	}
 	operations := make([]Attributes, len(page))
 	for i, r := range page {
-		operations[i] = operationAttributes.pick(r, o.Attributes)
+		operations[i] = r.attributes(session, o.Attributes)
 	}
 	answer := Attributes{"operations": operations, "incomplete": len(page) < len(found)}
 	if ptr.Or(o.IncludeCounters, true) {

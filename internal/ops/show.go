@@ -101,6 +101,22 @@ func (r *record) alerts() any {
 	return Attributes{"operation_suspended": r.Suspension}
 }
 
+// errorFor returns an error of an operation or its job as a user may see it. It can quote rows and stderr,
+// so those who may not read the operation get only its code.
+func (r *record) errorFor(session *cypress.Session, whole *yterrors.Error) *yterrors.Error {
+	if whole == nil || authorize(session, r, yt.PermissionRead) == nil {
+		return whole
+	}
+	return yterrors.Errorf(whole.Code, "The details of this error need the permission \"read\" on operation %v", r.ID)
+}
+
+// attributes returns the named attributes, or all if names is nil, as a user may see them.
+func (r *record) attributes(session *cypress.Session, names []string) Attributes {
+	visible := *r
+	visible.Error = r.errorFor(session, r.Error)
+	return operationAttributes.pick(&visible, names)
+}
+
 // current returns what a stored record has become, and the operation if it is live.
 func (s *Scheduler) current(stored *record) (*record, *operation) {
 	if stored.state().IsFinished() {
@@ -151,7 +167,7 @@ func (s *Scheduler) Get(ctx context.Context, session *cypress.Session, ref Ref, 
 		_ = await(ctx, op.done) // either way the answer is the state by then
 		r, _ = s.current(r)
 	}
-	return operationAttributes.pick(r, options.Attributes), nil
+	return r.attributes(session, options.Attributes), nil
 }
 
 // VirtualMap returns //sys/operations, given the way to the scheduler of a session's instance.
@@ -163,7 +179,7 @@ func VirtualMap(schedulerOf func(*cypress.Session) *Scheduler) *cypress.VirtualM
 			return nil
 		}
 		current, _ := schedulerOf(s).current(stored)
-		attributes := operationAttributes.pick(current, nil)
+		attributes := current.attributes(s, nil)
 		delete(attributes, "id")
 		delete(attributes, "type")
 		return &cypress.Virtual{ID: id, Type: "map_node", Attributes: attributes, Value: Attributes{}}

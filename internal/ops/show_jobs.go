@@ -68,6 +68,14 @@ var jobAttributes = shown[jobView]{
 	"core_infos":        func(jobView) any { return []any{} }, // core dumps are not collected
 }
 
+// attributes returns the named attributes, or all if names is nil, as a user may see them.
+func (v jobView) attributes(session *cypress.Session, names []string) Attributes {
+	visible := *v.jobRecord
+	visible.Error = v.operation.errorFor(session, v.Error)
+	v.jobRecord = &visible
+	return jobAttributes.pick(v, names)
+}
+
 func (v jobView) briefStatistics() any {
 	var out totals
 	for _, t := range v.Outputs {
@@ -210,7 +218,7 @@ func (s *Scheduler) GetJob(session *cypress.Session, ref Ref, id guid.GUID, name
 	if err != nil {
 		return nil, err
 	}
-	attributes := jobAttributes.pick(v, names)
+	attributes := v.attributes(session, names)
 	if names == nil {
 		delete(attributes, "id")
 	}
@@ -274,7 +282,7 @@ func (s *Scheduler) ListJobs(session *cypress.Session, ref Ref, o yt.ListJobsOpt
 	all = all[min(ptr.Value(o.Offset), len(all)):]
 	page := make([]Attributes, min(ptr.Or(o.Limit, 1000), len(all)))
 	for i := range page {
-		page[i] = jobAttributes.pick(all[i], o.Attributes)
+		page[i] = all[i].attributes(session, o.Attributes)
 		page[i]["id"] = all[i].ID
 	}
 	answer["jobs"], answer["type_counts"], answer["state_counts"], answer["errors"] = page, types, states, []any{}

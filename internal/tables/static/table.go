@@ -144,3 +144,13 @@ func (o order) checkNext(before, key []row.Value, unique bool) error {
 	}
 	return nil
 }
+
+// checkAppended is checkNext after the last key of a table. It does not show that key, since the right
+// to write is not the right to read.
+func (o order) checkAppended(last, key []row.Value, unique bool) error {
+	if o.compare(last, key) <= 0 {
+		return o.checkNext(last, key, unique)
+	}
+	return yterrors.Errorf(yterrors.CodeSortOrderViolation, "Sort order violation: the last key of the table > %s", keyText(key)).
+		With("key_columns", slices.Clone([]schema.SortColumn(o)))
+}

@@ -76,7 +76,7 @@ func (t *Table) Append(added *Table) (*Table, error) {
 		}
 		first, _, err := key.bounds(added.Chunks)
 		if err == nil && first != nil && last != nil {
-			err = key.checkNext(last, first, added.Schema.UniqueKeys)
+			err = key.checkAppended(last, first, added.Schema.UniqueKeys)
 		}
 		if err != nil {
 			return nil, errs.Generic("Row 0 of the write cannot follow the last row of the table: %w", err)
