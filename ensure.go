@@ -69,7 +69,7 @@ func EnsureTable[T any](ctx context.Context, c yt.Client, path ypath.Path, optio
 	if err := e.run(ctx); err != nil {
 		return nil, err
 	}
-	return newTable[T](c, path, want), nil
+	return OpenTable[T](ctx, c, path)
 }
 
 // schemaOf refuses the structs whose tables would silently be wrong, and could not be mended later.

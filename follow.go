@@ -24,7 +24,7 @@ type Message[T any] struct {
 // Miniyt wakes it when a row comes. A real cluster cannot, and is asked five times a second.
 func (t *Table[T]) Follow(ctx context.Context, partition int, offset int64) iter.Seq2[Message[T], error] {
 	return follow[T](ctx, &offset, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
-		return t.client.PullQueue(ctx, t.path, partition, options)
+		return t.client.PullQueue(ctx, t.Path(), partition, options)
 	})
 }
 
@@ -33,7 +33,7 @@ func (t *Table[T]) Follow(ctx context.Context, partition int, offset int64) iter
 // exactly once.
 func (t *Table[T]) Consume(ctx context.Context, consumer ypath.Path, partition int) iter.Seq2[Message[T], error] {
 	return follow[T](ctx, nil, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
-		return t.client.PullQueueConsumer(ctx, consumer, t.path, partition, (*yt.PullQueueConsumerOptions)(options))
+		return t.client.PullQueueConsumer(ctx, consumer, t.Path(), partition, (*yt.PullQueueConsumerOptions)(options))
 	})
 }
 

@@ -21,7 +21,7 @@ var layers = []string{
 	"internal/wholetable",
 	".",
 	"internal/fake",
-	"internal/fixture",
+	"internal/fixture internal/keyed",
 	"internal/client internal/engine internal/remote",
 	"catalog ops cypress tables",
 	"tx",

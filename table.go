@@ -2,13 +2,12 @@ package miniyt
 
 import (
 	"context"
-	"slices"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/keyed"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/rowcodec"
-	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -22,85 +21,90 @@ import (
 // concurrent use.
 type Table[T any] struct {
 	*tableInfo
-	client yt.Client
-	rows   yt.TabletClient // client, or a transaction
-	inTx   bool
+	client  yt.Client
+	rows    yt.TabletClient // client, or tx
+	tx      yt.TabletTx     // nil outside a transaction
+	journal *client.Journal // of tx
 }
 
+// tableInfo is what the handles of a table in all transactions share.
 type tableInfo struct {
-	path     ypath.Path
-	key      []string // the columns that a caller gives to name a row
-	order    []string // the columns that order the rows: computed or system ones too
-	unsigned []int    // the places in order of the unsigned columns
-	queries  sync.Map // rangeShape to the text of its query
+	table    *keyed.Table
+	codec    tableCodec
+	key      []schema.Column // the columns that a caller gives to name a row
+	put      yt.InsertRowsOptions
 	requests sync.Pool
 }
 
-// OpenTable returns a table that exists, as it is. T may have only some of its columns, but then Put
-// writes null to the others. See also [EnsureTable].
+// OpenTable returns a table that exists, as it is. T may have only some of its columns. See also
+// [EnsureTable].
 func OpenTable[T any](ctx context.Context, c yt.Client, path ypath.Path) (*Table[T], error) {
-	state, err := readTableState(ctx, c, path)
+	table, err := keyed.Open(ctx, c, path)
 	if err != nil {
 		return nil, err
 	}
-	return newTable[T](c, path, state.Schema), nil
-}
-
-func newTable[T any](c yt.Client, path ypath.Path, s schema.Schema) *Table[T] {
-	info := &tableInfo{path: path, order: s.KeyColumns()}
-	for i, column := range s.Columns[:s.KeyCount()] {
-		if typecheck.Kind(column.LogicalType()) == row.KindUint64 {
-			info.unsigned = append(info.unsigned, i)
-		}
-		if column.Expression == "" {
-			info.key = append(info.key, column.Name)
+	info := &tableInfo{table: table, codec: newTableCodec[T](table.Schema)}
+	if table.Sorted() {
+		// Always, since the table may gain a column while this handle is in use.
+		info.put.Update = new(true)
+	}
+	for _, column := range table.Order {
+		if table.Sorted() && column.Expression == "" {
+			info.key = append(info.key, column)
 		}
 	}
-	if len(info.order) == 0 {
-		info.order = []string{"$tablet_index", "$row_index"}
-	}
-	return &Table[T]{tableInfo: info, client: c, rows: c}
+	return &Table[T]{tableInfo: info, client: c, rows: c}, nil
 }
 
 // Path returns the path of the table.
-func (t *Table[T]) Path() ypath.Path { return t.path }
+func (t *Table[T]) Path() ypath.Path { return t.table.Path }
 
 // In returns the same table inside a transaction, such as that of [Transact].
 //
-// A tablet transaction does not read its own writes: Get and Range see the table as it was when the
-// transaction began, even after a Put.
+// Get and the ranges see the table as it was when the transaction began, with the rows that it has
+// written and deleted since, through this handle or any other.
 func (t *Table[T]) In(tx yt.TabletTx) *Table[T] {
-	return &Table[T]{tableInfo: t.tableInfo, client: t.client, rows: tx, inTx: true}
+	return &Table[T]{tableInfo: t.tableInfo, client: t.client, rows: tx, tx: tx, journal: t.table.Join(tx)}
 }
 
-// Put writes whole rows: all of them or none, and at most 100,000.
+// Put writes rows: all of them or none, and at most 100,000. The columns that T lacks keep their values.
 func (t *Table[T]) Put(ctx context.Context, rows ...T) error {
-	if len(rows) == 1 {
-		r := t.request()
-		defer t.release(r)
-		r.value = rows[0]
-		return t.rows.InsertRows(ctx, t.path, r.values[:], nil)
+	r := t.request()
+	defer t.release(r)
+	cells, boxed := r.cells[:], r.rows[:]
+	if len(rows) != 1 {
+		cells, boxed = make([]row.Row, len(rows)), make([]any, len(rows))
+		memory := make(row.Row, len(rows)*len(t.codec.written))
+		for i := range cells {
+			cells[i], memory = memory[:0:len(t.codec.written)], memory[len(t.codec.written):]
+		}
 	}
-	// Pointers into a copy let the caller's rows stay on its stack.
-	copies, boxed := slices.Clone(rows), make([]any, len(rows))
-	for i := range copies {
-		boxed[i] = &copies[i]
+	exact := false
+	for i := range rows {
+		r.value = rows[i] // a pointer to a copy lets the caller's rows stay on its stack
+		if err := t.codec.encode(&cells[i], &r.value); err != nil {
+			return errs.Generic("Cannot write row %d to table %s: %w", i, t.Path(), err).With("row_index", int64(i))
+		}
+		boxed[i] = &cells[i]
+		exact = exact || t.codec.hasUntypedNull(cells[i])
 	}
-	return t.rows.InsertRows(ctx, t.path, boxed, nil)
+	if exact {
+		boxed[0] = client.Exact(cells[0])
+	}
+	return t.rows.InsertRows(ctx, t.Path(), boxed, &t.put)
 }
 
 // request is the reusable memory of a call that names one row.
 type request[T any] struct {
-	key          row.Row
-	value        T
-	keys, values [1]any // hold &key and &value
+	value T
+	cells [1]row.Row // the row or its key
+	rows  [1]any     // holds &cells[0]
 }
 
 func (t *Table[T]) request() *request[T] {
 	r, _ := t.requests.Get().(*request[T])
 	if r == nil {
-		r = &request[T]{key: make(row.Row, len(t.key))}
-		r.keys[0], r.values[0] = &r.key, &r.value
+		r = &request[T]{}
 	}
 	return r
 }
@@ -110,36 +114,43 @@ func (t *Table[T]) release(r *request[T]) {
 	t.requests.Put(r)
 }
 
-// newRequest returns a request for a key, for the caller to release.
-func (t *Table[T]) newRequest(key []any) (*request[T], error) {
+// keyRequest returns a request for a key, for the caller to release.
+func (t *Table[T]) keyRequest(key []any) (*request[T], error) {
 	if len(key) != len(t.key) {
-		return nil, errs.Generic("The key of table %s is %q, but %d values were given", t.path, t.key, len(key))
+		names := row.ColumnNames(&schema.Schema{Columns: t.key})
+		return nil, errs.Generic("The key of table %s is %q, but %d values were given", t.Path(), names, len(key))
 	}
 	r := t.request()
-	for i, name := range t.key {
-		value, err := rowcodec.ToValue(key[i])
+	cells := r.cells[0][:0]
+	for i := range t.key {
+		value, err := t.codec.keyValue(&t.key[i], key[i])
 		if err != nil {
-			return nil, errs.Generic("Cannot encode key column %q: %w", name, err)
+			return nil, err
 		}
-		r.key[i] = row.Cell{Name: name, Value: value}
+		cells = append(cells, row.Cell{Name: t.key[i].Name, Value: value})
 	}
+	r.cells[0], r.rows[0] = cells, &r.cells[0]
 	return r, nil
 }
 
 // Get returns the row that has a key, which is a value for each key column.
 func (t *Table[T]) Get(ctx context.Context, key ...any) (value T, found bool, err error) {
-	r, err := t.newRequest(key)
+	r, err := t.keyRequest(key)
 	if err != nil {
 		return value, false, err
 	}
 	defer t.release(r)
-	reader, err := t.rows.LookupRows(ctx, t.path, r.keys[:], nil)
+	var reader keyed.Rows
+	reader, err = t.rows.LookupRows(ctx, t.Path(), r.rows[:], nil)
+	if err == nil && t.tx != nil {
+		reader, err = t.table.AmendLookup(t.journal, r.cells[0], reader)
+	}
 	if err != nil {
 		return value, false, err
 	}
 	defer func() { _ = reader.Close() }() // Err has reported whatever matters
 	for reader.Next() {
-		if err := reader.Scan(&r.value); err != nil {
+		if err := t.codec.decode(reader, &r.value); err != nil {
 			return value, false, err
 		}
 		value, found = r.value, true
@@ -149,10 +160,10 @@ func (t *Table[T]) Get(ctx context.Context, key ...any) (value T, found bool, er
 
 // Delete deletes the row that has a key, if there is one.
 func (t *Table[T]) Delete(ctx context.Context, key ...any) error {
-	r, err := t.newRequest(key)
+	r, err := t.keyRequest(key)
 	if err != nil {
 		return err
 	}
 	defer t.release(r)
-	return t.rows.DeleteRows(ctx, t.path, r.keys[:], nil)
+	return t.rows.DeleteRows(ctx, t.Path(), r.rows[:], nil)
 }

@@ -14,7 +14,7 @@ import (
 // Transact runs fn in a tablet transaction, and commits unless fn fails or panics. While the commit
 // loses a conflict it runs fn again, until ctx ends, so fn must have no effect outside the transaction.
 //
-// A tablet transaction does not read its own writes: it sees the tables as they were when it began.
+// The transaction sees the tables as they were when it began, and through [Table.In] its own writes too.
 // Only writes conflict. To guard a row that fn only reads, write it back or lock it with LockRows.
 func Transact(ctx context.Context, c yt.Client, fn func(tx yt.TabletTx) error) error {
 	const (

@@ -12,10 +12,12 @@ import (
 
 // Calls has a method for each command. [Client] and the transactions embed it.
 type Calls struct {
-	seal.Mark
-	driver command.Driver
-	user   string
-	tx     *yt.TransactionOptions // nil outside a transaction; never changed once set
+	seal.Carrier // of these calls
+
+	driver  command.Driver
+	user    string
+	tx      *yt.TransactionOptions // nil outside a transaction; never changed once set
+	written *Journal               // nil outside a tablet transaction
 }
 
 // Client is a [yt.Client].
@@ -27,8 +29,25 @@ var _ yt.Client = (*Client)(nil)
 
 // New returns a client that acts as user. The empty name means the driver's default.
 func New(driver command.Driver, user string) *Client {
-	return &Client{Calls{driver: driver, user: user}}
+	c := &Client{Calls{driver: driver, user: user}}
+	c.sign()
+	return c
 }
+
+// sign lets [Behind] find c, which must not move afterwards.
+func (c *Calls) sign() { c.Carrier = seal.Carry(c) }
+
+// Behind returns the calls behind a client or a transaction, however a user has wrapped it.
+func Behind(c seal.Interface) *Calls { return seal.Carried(c).(*Calls) }
+
+// InProcess reports whether the instance is in this process.
+func (c *Calls) InProcess() bool {
+	_, local := c.driver.(clocked)
+	return local
+}
+
+// Outside returns a client of the same user that is in no transaction.
+func (c *Calls) Outside() *Client { return New(c.driver, c.user) }
 
 // Backed is a client or transaction of this package, or a user's wrapper that embeds one.
 type Backed interface {

@@ -21,6 +21,9 @@ const (
 	abortTimeout = 15 * time.Second
 )
 
+// clocked is the driver of an instance in this process.
+type clocked interface{ Clock() *clock.Clock }
+
 // lifetime is the client's side of a transaction: its pings and its end. It runs no goroutine between pings.
 type lifetime struct {
 	client   *Calls
@@ -52,8 +55,8 @@ func (l *lifetime) keep(ctx context.Context, timeout *yson.Duration, done func()
 	lease := min(time.Duration(ptr.Or(timeout, yson.Duration(tx.DefaultTimeout))), tx.MaxTimeout)
 	// The clock of an instance in this process, so that moving it forward runs the pings on the way.
 	var c *clock.Clock
-	if clocked, ok := l.client.driver.(interface{ Clock() *clock.Clock }); ok {
-		c = clocked.Clock()
+	if local, ok := l.client.driver.(clocked); ok {
+		c = local.Clock()
 	} else {
 		c = new(clock.Clock)
 	}

@@ -40,9 +40,10 @@ func samePath(old command.Path, path ypath.Path) command.Path {
 // InsertRows implements [yt.TabletClient].
 func (c *Calls) InsertRows(ctx context.Context, path ypath.Path, rows []any, options *yt.InsertRowsOptions) error {
 	r := inserts.Get().(*reused[command.InsertRows])
-	r.rows.Reset(rows)
-	r.cmd.Envelope, r.cmd.Path, r.cmd.InsertRowsOptions = command.Envelope{Rows: &r.rows}, samePath(r.cmd.Path, path), ptr.Value(options)
-	err := c.do(ctx, &r.cmd)
+	r.cmd.Envelope = command.Envelope{Rows: sourceOf(&r.rows, rows)}
+	r.cmd.Path, r.cmd.InsertRowsOptions = samePath(r.cmd.Path, path), ptr.Value(options)
+	err := c.write(ctx, &r.cmd, path, Write{Update: ptr.Value(r.cmd.Update), Aggregate: ptr.Value(r.cmd.Aggregate)})
+	r.cmd.Rows = nil
 	r.rows.Reset(nil)
 	inserts.Put(r)
 	return err
@@ -50,7 +51,9 @@ func (c *Calls) InsertRows(ctx context.Context, path ypath.Path, rows []any, opt
 
 // DeleteRows implements [yt.TabletClient].
 func (c *Calls) DeleteRows(ctx context.Context, path ypath.Path, keys []any, options *yt.DeleteRowsOptions) error {
-	return c.send(ctx, &command.DeleteRows{Path: command.PathOf(path), DeleteRowsOptions: ptr.Value(options)}, keys)
+	cmd := &command.DeleteRows{Path: command.PathOf(path), DeleteRowsOptions: ptr.Value(options)}
+	cmd.Rows = rowcodec.Source(keys)
+	return c.write(ctx, cmd, path, Write{Delete: true})
 }
 
 // LockRows implements [yt.TabletClient].

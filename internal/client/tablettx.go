@@ -12,6 +12,7 @@ import (
 type tabletTx struct {
 	Calls
 	*lifetime
+	journal Journal
 }
 
 // BeginTabletTx implements [yt.DynamicTableClient].
@@ -20,7 +21,10 @@ func (c *Calls) BeginTabletTx(ctx context.Context, options *yt.StartTabletTxOpti
 	if err != nil {
 		return nil, err
 	}
-	return &tabletTx{c.within(id), c.own(ctx, id, ptr.Value(options).Timeout)}, nil
+	tx := &tabletTx{Calls: c.within(id), lifetime: c.own(ctx, id, ptr.Value(options).Timeout)}
+	tx.written = &tx.journal
+	tx.sign()
+	return tx, nil
 }
 
 // StartTabletTx implements [yt.DynamicTableClient].

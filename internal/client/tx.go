@@ -17,13 +17,19 @@ type masterTx struct {
 	*lifetime
 }
 
+func (c *Calls) newMasterTx(l *lifetime) *masterTx {
+	tx := &masterTx{c.within(l.id), l}
+	tx.sign()
+	return tx
+}
+
 // BeginTx implements [yt.TxClient] and [yt.Tx].
 func (c *Calls) BeginTx(ctx context.Context, options *yt.StartTxOptions) (yt.Tx, error) {
 	id, err := c.StartTx(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return &masterTx{c.within(id), c.own(ctx, id, ptr.Value(options).Timeout)}, nil
+	return c.newMasterTx(c.own(ctx, id, ptr.Value(options).Timeout)), nil
 }
 
 // AttachTx implements [yt.TxClient].
@@ -38,7 +44,7 @@ func (c *Calls) AttachTx(ctx context.Context, id yt.TxID, options *yt.AttachTxOp
 	if ptr.Value(options).AutoPingable {
 		l.keep(ctx, &timeout, l.end)
 	}
-	return &masterTx{c.within(id), l}, nil
+	return c.newMasterTx(l), nil
 }
 
 // StartTx implements [yt.LowLevelTxClient].

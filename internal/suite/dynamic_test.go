@@ -171,8 +171,8 @@ func TestTransact(t *testing.T) {
 			}
 			before, _, err := table.In(tx).Get(ctx, 1)
 			Check(t, errors.Join(err, table.In(tx).Put(ctx, counter{1, before.Value + 1})))
-			if after, _, err := table.In(tx).Get(ctx, 1); err != nil || after != before {
-				t.Errorf("the transaction read its own write: %v, %v", after, err)
+			if after, _, err := table.In(tx).Get(ctx, 1); err != nil || after.Value != before.Value+1 {
+				t.Errorf("the transaction missed its own write: %v, %v", after, err)
 			}
 			return nil
 		}))

@@ -117,6 +117,9 @@ func (b *Batch) write(cells row.Row, op sorted.Op, mode InsertMode) error {
 	if mode.Update && !slices.Contains(p.given[p.keys:], true) {
 		return violation{errs.Generic("At least one non-key column must be specified in table row")}
 	}
+	if op == sorted.Update && !mode.Aggregate && !slices.Contains(p.given[p.keys:], false) {
+		op = sorted.Put // which is the same, and need not read the previous version
+	}
 	b.cells = b.cells[:0]
 	for _, c := range p.stored {
 		if v := p.values[c.index]; op == sorted.Put {

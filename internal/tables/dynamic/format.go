@@ -79,6 +79,9 @@ var folds = map[schema.AggregateFunction]sorted.Fold{
 	schema.AggregateFirst: sorted.First, "dict_sum": sorted.DictSum,
 }
 
+// FoldOf returns the function of an aggregate column, or 0 for any other column.
+func FoldOf(c schema.Column) sorted.Fold { return folds[c.Aggregate] }
+
 // NewFormat returns the format of a new table, or why a dynamic table cannot have this schema.
 func NewFormat(s schema.Schema) (*Format, error) { return newFormat(s, nil) }
 
@@ -172,7 +175,7 @@ func (f *Format) compile() {
 	}
 	for i := range s.Columns {
 		c := &l.columns[i]
-		*c = column{Column: &s.Columns[i], check: typecheck.CompileColumn(s.Columns[i]), index: i, fold: folds[s.Columns[i].Aggregate]}
+		*c = column{Column: &s.Columns[i], check: typecheck.CompileColumn(s.Columns[i]), index: i, fold: FoldOf(s.Columns[i])}
 		l.index[c.Name], l.folds = i, l.folds || c.fold != 0
 		if i >= l.keys {
 			c.position, c.lock = slices.Index(f.Stored, typecheck.StoredName(*c.Column)), l.addLock(c.Lock)

@@ -141,12 +141,12 @@ func merge(base, cell packed.Cell) packed.Cell {
 		return cell
 	}
 	fold := Fold(cell.Value.Uint64())
-	cell.Value = fold.apply(base.Value, cell.Delta)
+	cell.Value = fold.Apply(base.Value, cell.Delta)
 	switch base.Flags {
 	case 0: // this commit has overwritten the value already
 		cell.Flags = 0
 	case packed.Folded:
-		cell.Delta = fold.apply(base.Delta, cell.Delta)
+		cell.Delta = fold.Apply(base.Delta, cell.Delta)
 	}
 	return cell
 }

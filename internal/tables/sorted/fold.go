@@ -17,7 +17,8 @@ const (
 	DictSum Fold = 5 // of nested maps of integers; a key whose sum is zero or empty is dropped
 )
 
-func (f Fold) apply(state, delta row.Value) row.Value {
+// Apply returns the value of a column after delta is folded into it.
+func (f Fold) Apply(state, delta row.Value) row.Value {
 	switch {
 	case delta.IsNull():
 		return state

@@ -1,0 +1,112 @@
+package client
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// Write is one call of InsertRows or DeleteRows.
+type Write struct {
+	Rows                      []row.Row // as they were sent
+	Delete, Update, Aggregate bool
+}
+
+// Journal is what a tablet transaction has written. A cluster never shows a transaction its own
+// writes, so typed tables lay these over what they read. It is safe for concurrent use.
+type Journal struct {
+	mu      sync.Mutex // guards the fields below, and each log
+	logs    map[ypath.Path]*Log
+	aliases map[ypath.Path]ypath.Path
+}
+
+// Log is the part of a journal that concerns one table.
+type Log struct {
+	Writes []Write // in order
+	// Indexes is for readers, which keep here what they have made of the writes so far.
+	Indexes map[any]any
+}
+
+// Journal returns the writes of a tablet transaction.
+func (c *Calls) Journal() *Journal { return c.written }
+
+// Alias files the writes to a path, such as a link, under the table's own.
+func (j *Journal) Alias(path, table ypath.Path) {
+	if path == table {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.aliases == nil {
+		j.aliases = map[ypath.Path]ypath.Path{}
+	}
+	j.aliases[path] = table
+	if earlier := j.logs[path]; earlier != nil {
+		delete(j.logs, path)
+		j.addLocked(table, earlier.Writes...)
+	}
+}
+
+// Read calls use with the log of a table, unless nothing has been written to it.
+func (j *Journal) Read(table ypath.Path, use func(*Log) error) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if log := j.logs[table]; log != nil {
+		return use(log)
+	}
+	return nil
+}
+
+func (j *Journal) addLocked(path ypath.Path, writes ...Write) {
+	if table, known := j.aliases[path]; known {
+		path = table
+	}
+	log := j.logs[path]
+	if log == nil {
+		if j.logs == nil {
+			j.logs = map[ypath.Path]*Log{}
+		}
+		log = &Log{}
+		j.logs[path] = log
+	}
+	log.Writes = append(log.Writes, writes...)
+}
+
+// write runs a command that changes rows, and in a transaction adds it to the journal.
+func (c *Calls) write(ctx context.Context, cmd command.Command, path ypath.Path, w Write) error {
+	if c.written == nil {
+		return c.do(ctx, cmd)
+	}
+	kept := &keptRows{Source: cmd.Request().Rows}
+	cmd.Request().Rows = kept
+	if err := c.do(ctx, cmd); err != nil {
+		return err
+	}
+	w.Rows = kept.rows
+	c.written.mu.Lock()
+	defer c.written.mu.Unlock()
+	c.written.addLocked(path, w)
+	return nil
+}
+
+// keptRows copies the rows that a driver reads.
+type keptRows struct {
+	row.Source
+	rows []row.Row
+}
+
+func (k *keptRows) Next() (*row.Record, error) {
+	record, err := k.Source.Next()
+	if err == nil {
+		k.rows = append(k.rows, slices.Clone(record.Row))
+	}
+	return record, err
+}
+
+// TypeOptions is as [typecheck.OptionsOf] asks.
+func (k *keptRows) TypeOptions() typecheck.Options { return typecheck.OptionsOf(k.Source) }

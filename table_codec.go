@@ -1,0 +1,90 @@
+package miniyt
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/keyed"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/tags"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// tableCodec converts between Go values and the rows and keys of one table. Every value that a
+// [Table] takes or gives passes through it.
+type tableCodec struct {
+	written  []string // the columns that Put writes
+	computed []string // those that it must not
+	untyped  []string // those of written whose type is any
+}
+
+func newTableCodec[T any](s schema.Schema) tableCodec {
+	var c tableCodec
+	for _, column := range s.Columns {
+		switch {
+		case !holdsColumn(indirect(reflect.TypeFor[T]()), column.Name):
+		case column.Expression != "":
+			c.computed = append(c.computed, column.Name)
+		default:
+			c.written = append(c.written, column.Name)
+			if typecheck.ValueType(column.LogicalType()) == schema.TypeAny {
+				c.untyped = append(c.untyped, column.Name)
+			}
+		}
+	}
+	return c
+}
+
+// holdsColumn reports whether rows of type t have a column. Maps and the like have them all.
+func holdsColumn(t reflect.Type, name string) bool {
+	if t.Kind() != reflect.Struct || decodesItself(t) {
+		return true
+	}
+	return slices.ContainsFunc(tags.Of(t).Fields, func(f tags.Field) bool { return f.Name == name })
+}
+
+// encode replaces cells by those of the row that value points to. A field that is left out becomes a
+// null, or Put would keep the column's old value.
+func (c *tableCodec) encode(cells *row.Row, value any) error {
+	r, err := rowcodec.AppendRow((*cells)[:0], value)
+	if err != nil {
+		return err
+	}
+	if c.computed != nil {
+		r = slices.DeleteFunc(r, func(cell row.Cell) bool { return slices.Contains(c.computed, cell.Name) })
+	}
+	if len(r) < len(c.written) {
+		given := r
+		for _, name := range c.written {
+			if _, found := given.Get(name); !found {
+				r = append(r, row.Cell{Name: name})
+			}
+		}
+	}
+	*cells = r
+	return nil
+}
+
+func (c *tableCodec) hasUntypedNull(cells row.Row) bool {
+	for _, name := range c.untyped {
+		if value, _ := cells.Get(name); value.IsNull() {
+			return true
+		}
+	}
+	return false
+}
+
+// decode stores the current row in what target points to.
+func (c *tableCodec) decode(rows keyed.Rows, target any) error { return rows.Scan(target) }
+
+// keyValue returns a value that a caller has given for a key column.
+func (c *tableCodec) keyValue(column *schema.Column, given any) (row.Value, error) {
+	value, err := rowcodec.ToValue(given)
+	if err != nil {
+		return value, errs.Generic("Cannot encode key column %q: %w", column.Name, err)
+	}
+	return value, nil
+}
