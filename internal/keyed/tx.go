@@ -68,7 +68,7 @@ func (t *Table) ReadIn(ctx context.Context, tx yt.TabletTx, r Range) (Rows, erro
 	return rows, nil
 }
 
-// encodeBound returns the place just below or just above the keys that start with a bound. Numbers
+// encodeBound returns the place just below or just above the keys that start with a bound. Integers
 // take the kind of their column, as in the query, which has refused those that would change by it.
 func (t *Table) encodeBound(bound []row.Value, above bool) string {
 	var key []byte
@@ -79,10 +79,6 @@ func (t *Table) encodeBound(bound []row.Value, above bool) string {
 			v = row.Double(float64(v.Int64()))
 		case to == row.KindDouble:
 			v = row.Double(float64(v.Uint64()))
-		case from == row.KindDouble && to == row.KindInt64:
-			v = row.Int64(int64(v.Double()))
-		case from == row.KindDouble:
-			v = row.Uint64(uint64(v.Double()))
 		default:
 			v = row.FromBits(to, v.Bits())
 		}

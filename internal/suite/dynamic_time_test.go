@@ -87,7 +87,7 @@ func TestTabletTransactionLifetime(t *testing.T) {
 	Check(t, table.In(pinged).Put(ctx, counter{1, 1}))
 	passTime(c, 61*time.Second)
 	WantCode(t, c.PingTx(ctx, abandoned, nil), yterrors.CodeNoSuchTransaction)
-	wantYield(t, table.In(pinged).All(ctx))
+	wantYield(t, table.In(pinged).All(ctx), counter{1, 1})
 	if err := pinged.Commit(); err == nil || !strings.Contains(err.Error(), "too long") {
 		t.Fatalf("Commit after a minute = %v", err)
 	}

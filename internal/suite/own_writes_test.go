@@ -95,7 +95,7 @@ func TestATransactionReadsAsAMapWould(t *testing.T) {
 				t.Fatalf("step %d: Get(%d) = %v, %t, %v", step, id, got, found, err)
 			}
 			wantYield(t, in.Prefix(ctx, id), between(id, id+1)...)
-			wantYield(t, in.Range(ctx, miniyt.Key{id - 2}, miniyt.Key{float64(id + 2)}), between(id-2, id+2)...)
+			wantYield(t, in.Range(ctx, miniyt.Key{id - 2}, miniyt.Key{id + 2}), between(id-2, id+2)...)
 		}
 		want, seen := between(-keys, 2*keys), 0
 		wantYield(t, in.All(ctx), want...)

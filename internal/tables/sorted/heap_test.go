@@ -203,8 +203,8 @@ func TestReadersRunBesideTheWriter(t *testing.T) {
 }
 
 func TestDictSum(t *testing.T) {
-	got := DictSum.apply(row.Any("{a=1;b={c=2;d=1};e=5}"), row.Any("{a=2;b={c=-2;d=-1};f={g=1}}"))
-	if want := DictSum.apply(row.Any("{}"), row.Any("{a=3;e=5;f={g=1}}")); got != want {
+	got := DictSum.Apply(row.Any("{a=1;b={c=2;d=1};e=5}"), row.Any("{a=2;b={c=-2;d=-1};f={g=1}}"))
+	if want := DictSum.Apply(row.Any("{}"), row.Any("{a=3;e=5;f={g=1}}")); got != want {
 		t.Errorf("sum is %q, want %q", got.Bytes(), want.Bytes())
 	}
 }
