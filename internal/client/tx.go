@@ -25,10 +25,11 @@ func (c *Calls) newMasterTx(l *lifetime) *masterTx {
 
 // BeginTx implements [yt.TxClient] and [yt.Tx].
 func (c *Calls) BeginTx(ctx context.Context, options *yt.StartTxOptions) (yt.Tx, error) {
-	id, err := c.StartTx(ctx, options)
-	if err != nil {
+	cmd := &command.StartTransaction{StartTxOptions: ptr.Value(options), Local: true}
+	if err := c.do(ctx, cmd); err != nil {
 		return nil, err
 	}
+	id := cmd.Result.TransactionID
 	return c.newMasterTx(c.own(ctx, id, ptr.Value(options).Timeout)), nil
 }
 

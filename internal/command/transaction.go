@@ -20,6 +20,10 @@ type StartTransaction struct {
 	Atomicity  string `yson:"atomicity,omitempty"`
 	Durability string `yson:"durability,omitempty"`
 	yt.StartTxOptions
+
+	// Local says that the caller keeps the transaction alive. It does not cross the wire, so to an
+	// instance it means that the transaction is of no use once this process has gone.
+	Local bool `yson:"-"`
 }
 
 // PingTransaction renews the lease of the transaction that its options name.

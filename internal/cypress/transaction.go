@@ -17,6 +17,7 @@ type TransactionOptions struct {
 	Prerequisites []guid.GUID
 	NoLease       bool // it needs no pings
 	Transient     bool // it is aborted when the store is reopened or forked
+	Local         bool // its holder is in this process, so [Tree.Reclaim] aborts it
 }
 
 // StartTransaction begins a transaction, nested in the session's if it has one.
@@ -34,9 +35,12 @@ func (s *Session) StartTransaction(o TransactionOptions) (guid.GUID, error) {
 	}
 	return s.tree.txs.Start(s.w, tx.Options{
 		Parent: s.Transaction(), Owner: s.User(), Timeout: o.Timeout, Deadline: o.Deadline,
-		Prerequisites: o.Prerequisites, Attributes: stored, NoLease: o.NoLease, Transient: o.Transient,
+		Prerequisites: o.Prerequisites, Attributes: stored, NoLease: o.NoLease, Transient: o.Transient, Local: o.Local,
 	})
 }
+
+// Reclaim aborts the transactions that have lost their holders, in a store that a new process has opened.
+func (t *Tree) Reclaim() { t.txs.Reclaim() }
 
 // CommitTransaction merges the changes of a transaction into its parent, or into the trunk.
 func (s *Session) CommitTransaction(id guid.GUID) error {

@@ -25,7 +25,11 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return start(config, s)
+	e, err := start(config, s)
+	if err == nil && config.Disk.Dir != "" {
+		e.tree().Reclaim()
+	}
+	return e, err
 }
 
 func openStore(disk store.Options) (*store.Store, error) {

@@ -38,7 +38,7 @@ func (e *Engine) startTransaction(_ context.Context, cmd *command.StartTransacti
 	}
 	options := cypress.TransactionOptions{
 		Timeout: timeoutOf(cmd), Deadline: time.Time(ptr.Value(cmd.Deadline)),
-		Attributes: cmd.Attributes, Prerequisites: tx.GUIDs(cmd.PrerequisiteTransactionIDs),
+		Attributes: cmd.Attributes, Prerequisites: tx.GUIDs(cmd.PrerequisiteTransactionIDs), Local: cmd.Local,
 	}
 	return e.write(cmd, func(s *cypress.Session) error {
 		id, err := s.StartTransaction(options)

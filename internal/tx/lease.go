@@ -15,6 +15,8 @@ type lease struct {
 	pinged  time.Time
 	timer   *clock.Timer
 	expired bool // its abort is on the way, so no ping may succeed
+	// unclaimed is set until the first ping of a transaction whose record says so.
+	unclaimed bool
 }
 
 type watcher struct{ notify func(committed bool) }
@@ -47,6 +49,7 @@ func (m *Manager) renew(id guid.GUID) {
 		m.leases[id] = l
 	}
 	l.pinged = m.store.Clock().Now()
+	l.unclaimed = t.Unclaimed != 0
 	m.armLocked(t, l)
 }
 
@@ -99,6 +102,11 @@ func (m *Manager) Ping(r store.Reader, id guid.GUID, ancestors bool) error {
 				return errNoSuch(id)
 			}
 			l.pinged = now
+			if l.unclaimed {
+				l.unclaimed = false
+				// On a timer, since the caller may hold the store's sequencer.
+				m.store.Clock().After(0, func() { m.claim(id) })
+			}
 		}
 	}
 	return nil

@@ -56,6 +56,7 @@ type Options struct {
 	Attributes    map[string][]byte
 	NoLease       bool // it needs no pings
 	Transient     bool // it is aborted when the store is reopened or forked
+	Local         bool // its holder is in this process, so [Manager.Reclaim] aborts it
 }
 
 // Start begins a transaction.
@@ -73,7 +74,7 @@ func (m *Manager) Start(w *store.Txn, o Options) (guid.GUID, error) {
 	t := &Transaction{
 		Parent: o.Parent, Depth: len(lineage), Owner: o.Owner, Started: w.Now().UnixMicro(),
 		Prerequisites: slices.Compact(slices.SortedFunc(slices.Values(o.Prerequisites), guid.GUID.Compare)),
-		Attributes:    o.Attributes, NoLease: o.NoLease, Transient: o.Transient,
+		Attributes:    o.Attributes, NoLease: o.NoLease, Transient: o.Transient, Local: o.Local,
 	}
 	if t.Timeout, err = ClampTimeout(o.Timeout); err != nil {
 		return guid.GUID{}, err

@@ -49,6 +49,8 @@ type Transaction struct {
 	Attributes    map[string][]byte `yson:"attributes,omitempty"` // YSON
 	NoLease       bool              `yson:"no_lease,omitempty"`
 	Transient     bool              `yson:"transient,omitempty"`
+	Local         bool              `yson:"local,omitempty"`
+	Unclaimed     int64             `yson:"unclaimed,omitempty"` // the first open that no ping has followed
 }
 
 var (
