@@ -18,6 +18,9 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
+// addedFields lists the optional fields that have joined the current format version since its fixture was made.
+const addedFields = "added_fields.txt"
+
 // YSON passes over a field that it does not know, so a renamed one would lose its stored values in
 // silence. The fixture shows that only for the fields that it happens to set.
 func TestFixtureListsEveryStoredField(t *testing.T) {
@@ -37,7 +40,9 @@ func TestFixtureListsEveryStoredField(t *testing.T) {
 	}
 	text, err := os.ReadFile(path)
 	check(t, err)
-	listed := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
+	added, err := os.ReadFile(addedFields)
+	check(t, err)
+	listed := strings.FieldsFunc(string(text)+string(added), func(r rune) bool { return r == '\n' || r == '\r' })
 	for _, line := range listed {
 		if !slices.Contains(l.lines, line) {
 			t.Errorf("stored data has what the code no longer reads: %s", line)
@@ -45,7 +50,7 @@ func TestFixtureListsEveryStoredField(t *testing.T) {
 	}
 	for _, line := range l.lines {
 		if !slices.Contains(listed, line) {
-			t.Errorf("%s lacks %s; after a release, that takes a new format version", path, line)
+			t.Errorf("%s lacks %s; add it if stored data is right without it, or else start a new format version", addedFields, line)
 		}
 	}
 }
