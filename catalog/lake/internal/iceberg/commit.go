@@ -32,6 +32,9 @@ func (a *Append) Commit(stage *disk.Stage, files []fileset.Written, now time.Tim
 	}
 	for attempt := 1; err == nil; attempt++ {
 		c := &commit{snapshotID: snapshotID, files: files, id: uuid.NewString()}
+		if stage != nil {
+			c.id = stage.ID + "-" + strconv.Itoa(attempt) // so that what a crash leaves can be told by its name
+		}
 		if c.Append, err = a.table.Append(a.dir); err != nil {
 			break
 		}
