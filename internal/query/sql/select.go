@@ -3,6 +3,7 @@ package sql
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
@@ -122,12 +123,26 @@ func (k *block) items(items []ast.Item) []column {
 		}
 		k.aliases = items[:source]
 		columns[i].expr = k.whole(item.Expr)
+		k.refuseSubscript(item, columns[i].expr)
 		if ref, ok := item.Expr.(*ast.Column); ok && item.Alias.Name == "" {
 			columns[i].name = cmp.Or(k.find(k.scope, ref.Table, ref.Name), &column{name: ref.Name.Name}).name
 		}
 	}
 	k.aliases = items
 	return columns
+}
+
+// refuseSubscript fails on "l [i]", which is an alias in one dialect and a subscript in another.
+func (k *block) refuseSubscript(item ast.Item, value *expr.Expr) {
+	if !item.MaybeSubscript || value.Type != expr.String && value.Type != expr.Any {
+		return
+	}
+	mayIndex := func(c column) bool {
+		return strings.EqualFold(c.name, strings.TrimSpace(item.Alias.Name)) && c.expr.Type != expr.String
+	}
+	if slices.ContainsFunc(k.scope, mayIndex) {
+		k.failf(item.Alias.Pos, "Write AS before an alias in brackets, and no space before a subscript")
+	}
 }
 
 func (k *block) groupKey(key ast.Expr, items []ast.Item) *expr.Expr {

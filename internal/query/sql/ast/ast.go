@@ -82,6 +82,8 @@ type Item struct {
 	Exclude []Ident // what "*" leaves out
 	Alias   Ident
 	Text    string // as written
+	// MaybeSubscript tells that the alias is in brackets and has no AS, as in "l [i]".
+	MaybeSubscript bool
 }
 
 // Values is literal rows.
@@ -127,7 +129,8 @@ type Derived struct {
 	Alias Alias
 }
 
-// Join joins two sources. Kind is "inner", "left", "right" or "full"; a cross join has no condition.
+// Join joins two sources. Kind is "inner", "left", "right", "full", "semi" or "anti"; a cross join
+// has no condition.
 type Join struct {
 	Pos
 	Kind        string

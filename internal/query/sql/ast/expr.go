@@ -35,7 +35,7 @@ func (p *parser) level() int {
 		return levelOr
 	case "and":
 		return levelAnd
-	case "is":
+	case "is", "isnull", "notnull", "not null":
 		return levelIs
 	case "=", "==", "!=", "<>", "<", "<=", ">", ">=":
 		return levelComparison
@@ -107,12 +107,14 @@ func canonical(op string) string {
 	return op
 }
 
-// test parses IS, IN, BETWEEN or LIKE, each of which may have a NOT.
+// test parses IS, IN, BETWEEN or LIKE, each of which may have a NOT, or else ISNULL, NOTNULL or NOT NULL.
 func (p *parser) test(left Expr) (e Expr) {
 	pos, is, negated := p.pos(), p.take("is"), p.take("not")
 	switch {
-	case is && p.take("null"):
+	case p.take("null"), !is && p.take("isnull"):
 		e = operation(pos, "IS NULL", left)
+	case !is && p.take("notnull"):
+		e, negated = operation(pos, "IS NULL", left), true
 	case is && (p.sees("true") || p.sees("false")):
 		e = operation(pos, "IS", left, p.primary())
 	case is && p.take("distinct", "from"):
@@ -148,9 +150,13 @@ func (p *parser) prefixed() Expr {
 		return operation(pos, p.next().key, p.operand(levelSign))
 	}
 	e := p.primary()
-	for pos := p.pos(); p.take("::"); pos = p.pos() {
+	for p.sees("::") || p.seesSubscript() {
 		p.descend()
-		e = p.castTo(pos, e)
+		if pos := p.pos(); p.take("::") {
+			e = p.castTo(pos, e)
+		} else {
+			e = p.subscript(e)
+		}
 	}
 	return e
 }
@@ -213,6 +219,8 @@ func (p *parser) named() Expr {
 		return &Cast{Pos: pos, Type: name, Operand: p.primary()}
 	case constant && key == "interval":
 		return p.interval(pos)
+	case key != "" && following.value.Kind() == row.KindString && following.start == int(pos)+len(name.Name):
+		p.failf("a string with the prefix %.20s is not supported", name.Name)
 	case p.take("."):
 		return &Column{Pos: pos, Table: name, Name: p.anyName()}
 	}

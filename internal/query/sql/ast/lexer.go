@@ -3,6 +3,8 @@ package ast
 import (
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/expr/textpos"
 	"github.com/miniyt/miniyt/internal/row"
@@ -43,25 +45,38 @@ func isWordByte(c byte) bool {
 func wordLength(s string) int {
 	n := 0
 	for n < len(s) && isWordByte(s[n]) {
-		n++
+		r, size := utf8.DecodeRuneInString(s[n:])
+		if isBlank(r) {
+			break
+		}
+		n += size
 	}
 	return n
 }
 
+// isBlank takes in the spaces that come with text pasted from a page, some of which have no width.
+func isBlank(r rune) bool {
+	return unicode.IsSpace(r) || r == '\u200b' || r == '\u2060' || r == '\ufeff'
+}
+
 func digitCount(s string) int { return len(s) - len(strings.TrimLeft(s, digits)) }
 
-// tokenize splits a text. The last token is endOfText.
-func tokenize(text string) ([]token, error) {
+// tokenize splits text[from:to], which is the whole text or the inside of a subscript. The last
+// token is endOfText.
+func tokenize(text string, from, to int) ([]token, error) {
 	const usualTokenLength = 4
-	tokens := make([]token, 0, min(len(text)/usualTokenLength+4, 256))
+	tokens := make([]token, 0, min((to-from)/usualTokenLength+4, 256))
 	var open []int // the parentheses not yet closed
-	for rest := text; ; {
+	for rest := text[from:to]; ; {
 		rest = skipBlanks(rest)
-		start := len(text) - len(rest)
+		start := to - len(rest)
 		if rest == "" {
 			return append(tokens, token{start: start, end: start}), nil
 		}
 		t, length, problem := firstToken(rest)
+		if inSubscript := from > 0 && len(open) == 0; inSubscript && rest[0] == ':' && t.key != "::" {
+			t, length, problem = token{kind: symbol, key: ":"}, 1, ""
+		}
 		if problem != "" {
 			return nil, textpos.Errorf(text, start, "Syntax error: %s", problem)
 		}
@@ -75,15 +90,15 @@ func tokenize(text string) ([]token, error) {
 	}
 }
 
-// skipBlanks drops spaces and comments, but for a comment that is never closed.
+// skipBlanks drops spaces and comments, but for a comment that is never closed or that MySQL would run.
 func skipBlanks(s string) string {
 	for {
-		s = strings.TrimLeft(s, " \t\r\n\f\v")
+		s = strings.TrimLeftFunc(s, isBlank)
 		if strings.HasPrefix(s, "--") {
-			_, s, _ = strings.Cut(s, "\n")
+			s = strings.TrimLeftFunc(s, func(r rune) bool { return r != '\n' && r != '\r' })
 			continue
 		}
-		if !strings.HasPrefix(s, "/*") {
+		if !strings.HasPrefix(s, "/*") || strings.HasPrefix(s, "/*!") {
 			return s
 		}
 		_, after, closed := strings.Cut(s[2:], "*/")
@@ -115,6 +130,8 @@ func firstToken(s string) (t token, length int, problem string) {
 	case (c == '$' || c == ':' || c == '@') && wordLength(s[1:]) > 0:
 		n := 1 + wordLength(s[1:])
 		return token{kind: parameter, text: s[1:n]}, n, ""
+	case strings.HasPrefix(s, "/*!"):
+		return t, 0, "a comment that holds code, /*! ... */, is not supported"
 	case strings.HasPrefix(s, "/*"):
 		return t, 0, "the comment is not closed"
 	case strings.IndexByte(shortSymbols, c) >= 0:

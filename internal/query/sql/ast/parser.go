@@ -33,7 +33,7 @@ func Parse(text string) (*Statement, error) {
 	if len(text) > MaxLength {
 		return nil, errs.Generic("Query is too long: %d bytes, the limit is %d", len(text), MaxLength)
 	}
-	tokens, err := tokenize(text)
+	tokens, err := tokenize(text, 0, len(text))
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +92,8 @@ func (p *parser) want(what string) {
 	switch t := p.peek(0); {
 	case t.kind == endOfText:
 		p.failf("expected %s, but the query ends", what)
+	case p.foreignSyntax() != "":
+		p.failf("%s is not supported", p.foreignSyntax())
 	case t.kind == word && isReserved(t.key):
 		p.failf("expected %s, found the keyword %s", what, strings.ToUpper(t.key))
 	default:
@@ -102,6 +104,14 @@ func (p *parser) want(what string) {
 func (p *parser) failf(format string, args ...any) {
 	if p.err == nil {
 		p.err = textpos.Errorf(p.text, p.peek(0).start, "Syntax error: "+format, args...)
+	}
+	p.at = len(p.tokens) - 1
+}
+
+// fail is failf for an error that has its place already.
+func (p *parser) fail(err error) {
+	if p.err == nil {
+		p.err = err
 	}
 	p.at = len(p.tokens) - 1
 }

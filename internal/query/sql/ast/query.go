@@ -134,6 +134,9 @@ func (p *parser) selection() *Select {
 	} else {
 		s.Distinct = !p.take("all") && p.take("distinct")
 	}
+	if count := p.peek(1); p.sees("top") && (count.kind == literal || count.kind == parameter || count.key == "(") {
+		p.failf("TOP is not supported: use LIMIT")
+	}
 	s.Items = separated(p, ",", p.item)
 	if p.take("from") {
 		s.From = p.sources()
@@ -172,15 +175,8 @@ func (p *parser) item() Item {
 	if item.Expr = p.expr(); p.err == nil {
 		item.Text = p.text[item.Pos:p.tokens[p.at-1].end]
 	}
-	item.Alias = p.aliasName()
+	p.itemAlias(&item)
 	return item
-}
-
-func (p *parser) aliasName() Ident {
-	if p.take("as") || p.seesName() && !p.seesFetch() {
-		return p.anyName()
-	}
-	return Ident{}
 }
 
 func (p *parser) aliasNamed(name Ident) Alias {
@@ -221,9 +217,8 @@ func (p *parser) joins() Source {
 		before := p.at
 		j := &Join{Pos: p.pos(), Kind: "inner", Left: left, Natural: p.take("natural")}
 		cross := !j.Natural && p.take("cross")
-		if !cross && !p.take("inner") && (p.sees("left") || p.sees("right") || p.sees("full")) {
-			j.Kind = p.next().key
-			p.take("outer")
+		if !cross {
+			j.Kind = p.joinKind()
 		}
 		if p.at == before && !p.sees("join") {
 			return left
@@ -242,17 +237,38 @@ func (p *parser) joins() Source {
 	}
 }
 
+// joinKind parses the words before JOIN.
+func (p *parser) joinKind() string {
+	switch {
+	case p.take("semi"), p.take("left", "semi"):
+		return "semi"
+	case p.take("anti"), p.take("left", "anti"):
+		return "anti"
+	case p.sees("left"), p.sees("right"), p.sees("full"):
+		kind := p.next().key
+		p.take("outer")
+		return kind
+	}
+	p.take("inner")
+	return "inner"
+}
+
 func (p *parser) source() Source {
 	if p.seesSubquery() {
-		return &Derived{Pos: p.pos(), Query: parenthesised(p, p.query), Alias: p.aliasNamed(p.aliasName())}
+		return &Derived{Pos: p.pos(), Query: parenthesised(p, p.query), Alias: p.tableAlias()}
 	}
 	if p.sees("(") {
 		return parenthesised(p, p.joins)
 	}
+	if p.sees("lateral") && !endsAlias(p.peek(1), takesMore) || p.peek(0).kind == word && p.peek(1).key == "(" {
+		p.failf("%.40s is not supported in FROM", strings.ToUpper(p.peek(0).key))
+	}
 	t := p.tableName()
-	t.Alias = p.aliasNamed(p.aliasName())
+	t.Alias = p.tableAlias()
 	return t
 }
+
+func (p *parser) tableAlias() Alias { return p.aliasNamed(p.aliasName(modifiesTable)) }
 
 func (p *parser) tableName() *Table {
 	t := &Table{Pos: p.pos()}
