@@ -138,7 +138,7 @@ func (m *merger) sink(i int) {
 func (m *merger) Next(dst []Record) ([]Record, error) {
 	for count, size := 0, 0; count < cursorRecords && size < cursorBytes && len(m.heap) > 0; count++ {
 		r := m.heap[0]
-		dst, size = append(dst, r.current), size+len(r.current.Payload)
+		dst, size = append(dst, r.current), size+len(r.current.Key)+len(r.current.Payload)
 		if last := len(m.heap) - 1; r.block == "" && len(r.rest) == 0 {
 			m.heap[0], m.heap = m.heap[last], m.heap[:last]
 		} else if err := m.advance(r); err != nil {

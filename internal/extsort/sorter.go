@@ -40,6 +40,7 @@ type page struct {
 // Records with equal keys keep the order in which one writer added them.
 type Sorter struct {
 	ctx      context.Context
+	space    spill.Space
 	workers  int
 	pageSize int
 	fanIn    int // the most runs to merge at once
@@ -49,12 +50,14 @@ type Sorter struct {
 	mu      sync.Mutex // held while a run is written, which stops the writers from taking more memory
 	pages   []page
 	runs    []run
+	widest  int64 // the largest page: that of a wide record holds nothing else
 	writers []*Writer
 }
 
 // New returns an empty sorter, which the caller closes. Cancelling ctx stops it.
 func New(ctx context.Context, c Config) *Sorter {
-	s := &Sorter{ctx: ctx, workers: c.Workers, pageSize: maxPage, fanIn: maxFanIn, account: c.Account("Sorting")}
+	s := &Sorter{ctx: ctx, space: c.Space, workers: c.Workers, pageSize: maxPage, fanIn: maxFanIn}
+	s.account = c.Account("Sorting")
 	s.file = s.account.File()
 	if s.workers <= 0 {
 		s.workers = runtime.GOMAXPROCS(0)
@@ -115,6 +118,7 @@ func (w *Writer) flush() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pages = append(s.pages, p)
+	s.widest = max(s.widest, int64(len(p.data)))
 	switch {
 	case s.account.Grow(int64(size)):
 		return s.ctx.Err()
@@ -126,6 +130,13 @@ func (w *Writer) flush() error {
 }
 
 func (s *Sorter) spillLocked() error {
+	if err := s.space.CheckRow(s.widest); err != nil {
+		return err
+	}
+	if s.widest > maxPage && s.space.Budget != nil {
+		// A merge holds a record of each run.
+		s.fanIn = min(s.fanIn, int(max(minFanIn/2, s.space.Budget.Limit()/(2*s.widest))))
+	}
 	entries, err := s.sortPages()
 	if err != nil {
 		return err

@@ -102,7 +102,7 @@ type batcher struct {
 
 func (s *batcher) Next() (*Batch, error) {
 	s.batch.Reset(s.columns)
-	for !s.done && s.batch.Len < BatchRows {
+	for size := 0; !s.done && s.batch.Len < BatchRows && size < BatchBytes; {
 		record, err := s.src.Next()
 		switch {
 		case err == io.EOF:
@@ -113,6 +113,7 @@ func (s *batcher) Next() (*Batch, error) {
 			for i := range s.columns {
 				value, _ := record.Row.Get(s.columns[i].Name)
 				s.batch.Cols[i].Append(value)
+				size += len(value.str)
 			}
 			s.batch.Len++
 		}

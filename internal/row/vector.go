@@ -3,6 +3,7 @@ package row
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -10,6 +11,8 @@ import (
 // work by its address, so a producer shares one between as many batches as it can.
 type Dictionary struct {
 	Strs []string
+
+	longest atomic.Int64 // no string is longer; 0 until it is first needed
 }
 
 // Vector is a column of values. Its kind says which slice holds them:

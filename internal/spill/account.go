@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/vfs"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -19,6 +20,19 @@ type Space struct {
 // allowance is what an account may hold outside the budget, so that small work never fails, and
 // large work always advances, whatever others hold.
 const allowance = 256 << 10
+
+// CheckRow refuses a row that is too wide to spill. To write rows out and to merge them back takes
+// several in memory at once.
+func (s Space) CheckRow(size int64) error {
+	const share = 8
+	if s.Budget == nil || size <= max(row.BatchBytes, s.Budget.Limit()/share) {
+		return nil
+	}
+	limit := s.Budget.Limit()
+	return yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
+		"A row of %d bytes is too wide to set aside within the memory budget of %d bytes; raise the budget",
+		size, limit).With("memory_limit", limit)
+}
 
 // Account counts the memory of one holder. It is safe for concurrent use.
 type Account struct {

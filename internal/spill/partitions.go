@@ -92,6 +92,9 @@ func (w *Writer) Flush() error {
 func (w *Writer) flush(part int) (err error) {
 	data, p := w.buffers[part], w.p
 	w.buffers[part] = data[:0]
+	if cap(data) > 4*partitionBlock {
+		w.buffers[part] = nil // or each part would keep room for its widest row
+	}
 	var b block
 	if len(data) == 0 {
 		return nil
@@ -109,6 +112,17 @@ func (w *Writer) flush(part int) (err error) {
 // Read returns the rows of one part. A part may be read many times.
 func (p *Partitions) Read(part int) row.BatchStream {
 	return &partReader{p: p, blocks: slices.Clip(p.parts[part])}
+}
+
+// Splits returns the rows of all parts, in order, as at most count streams.
+func (p *Partitions) Splits(count int) []row.BatchStream {
+	const fewestBlocks = 16
+	blocks := slices.Concat(p.parts[:]...)
+	var splits []row.BatchStream
+	for run := range slices.Chunk(blocks, max(fewestBlocks, len(blocks)/count+1)) {
+		splits = append(splits, &partReader{p: p, blocks: run})
+	}
+	return splits
 }
 
 type partReader struct {

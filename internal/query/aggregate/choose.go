@@ -111,12 +111,14 @@ func (c *chooser) Update(ids []uint32, args []row.Vector) error {
 		if by.IsNull() || !c.latest && !state.by.IsNull() && row.Compare(by, state.by)*c.sign <= 0 {
 			continue
 		}
-		c.bytes -= state.value.Weight() + state.by.Weight()
+		c.bytes += by.Weight() - state.by.Weight()
 		state.by = owned(by)
-		if state.value = state.by; len(c.kinds) > 1 {
-			state.value = owned(args[0].Value(i))
+		value := state.by
+		if len(c.kinds) > 1 {
+			value = owned(args[0].Value(i))
+			c.bytes += value.Weight() - state.value.Weight()
 		}
-		c.bytes += state.value.Weight() + state.by.Weight()
+		state.value = value
 	}
 	return nil
 }

@@ -20,6 +20,7 @@ type stage struct {
 
 	inputs []*stage
 	label  func() string // for EXPLAIN; nil if the stage only moves columns
+	reuse  *reuseStage   // if it reads a common query
 }
 
 // columnSet is the columns that the stages above need. Compiling by it prunes all the rest.
@@ -52,6 +53,8 @@ func compile(n plan.Node, need columnSet) *stage {
 		return compileScan(n, need)
 	case *plan.Values:
 		return compileValues(n)
+	case *plan.Reuse:
+		return compileReuse(n, need)
 	case *plan.Filter:
 		return filter(compile(n.Input, need.with(n.Where)), n.Where, need)
 	case *plan.Project:
@@ -127,17 +130,22 @@ func serial(in *stage) *stage {
 // Explain returns the plan as it runs: a line for each stage, with its inputs indented below it.
 func (p *Prepared) Explain() string {
 	var text strings.Builder
-	p.root.explain(&text, "")
+	p.root.explain(&text, "", map[*stage]bool{})
 	return text.String()
 }
 
-func (s *stage) explain(text *strings.Builder, indent string) {
+// explain prints a common query under its first reader only.
+func (s *stage) explain(text *strings.Builder, indent string, printed map[*stage]bool) {
 	if s.label != nil {
 		text.WriteString(indent + s.label() + "\n")
 		indent += "  "
 	}
+	if s.reuse != nil && !printed[s.reuse.common] {
+		printed[s.reuse.common] = true
+		s.reuse.common.explain(text, indent, printed)
+	}
 	for _, in := range s.inputs {
-		in.explain(text, indent)
+		in.explain(text, indent, printed)
 	}
 }
 

@@ -29,8 +29,12 @@ type Prepared struct {
 // Prepare optimises and compiles a plan, whose nodes it takes over. The tables give only estimates.
 func Prepare(q plan.Query, tables []scan.Table) (_ *Prepared, err error) {
 	defer parallel.Recover(&err)
-	q = optimize.Query(q, func(table int) int64 { return tables[table].EstimateRows() })
-	return &Prepared{root: compileAs(q.Root, q.Output)}, nil
+	q, commons := optimize.Query(q, func(table int) int64 { return tables[table].EstimateRows() })
+	root := compileAs(q.Root, q.Output)
+	if len(commons) > 0 {
+		compileCommons(root, commons)
+	}
+	return &Prepared{root: root}, nil
 }
 
 // Options is what one run of a plan works on, and within.
@@ -61,7 +65,7 @@ func (p *Prepared) Run(ctx context.Context, o Options) (_ row.BatchStream, err e
 		}
 	}()
 	defer parallel.Recover(&err)
-	if r.rows, err = (env{run: &r.run}).openOrdered(p.root); err != nil {
+	if r.rows.BatchStream, err = (env{run: &r.run}).openOrdered(p.root); err != nil {
 		return nil, err
 	}
 	r.output.limit, r.output.code = o.OutputRowLimit, yterrors.CodeQueryOutputRowCountLimitExceeded
@@ -71,7 +75,7 @@ func (p *Prepared) Run(ctx context.Context, o Options) (_ row.BatchStream, err e
 // result is the stream that a run gives to its caller.
 type result struct {
 	run
-	rows   row.BatchStream
+	rows   narrower
 	output rowLimit
 	view   row.Batch
 	ended  error
@@ -93,7 +97,7 @@ func (r *result) next() (_ *row.Batch, err error) {
 	if err := r.ctx.Err(); err != nil {
 		return nil, err
 	}
-	return r.output.next(r.rows, &r.view, r.Truncate)
+	return r.output.next(&r.rows, &r.view, r.Truncate)
 }
 
 // fail ends the run with err, which may be io.EOF, and returns the error for the caller.
@@ -114,5 +118,5 @@ func (r *result) Close() error {
 		return nil
 	}
 	r.ended = io.EOF
-	return r.close(r.rows)
+	return r.close(r.rows.BatchStream)
 }

@@ -23,8 +23,16 @@ func (e env) openOrdered(s *stage) (row.BatchStream, error) {
 	return e.startGather(splits), nil
 }
 
-// gatherDepth is how many batches of one split may wait for the reader.
-const gatherDepth = 8
+// A queue has gatherDepth places for the batches of one split that wait for the reader. A batch
+// takes one more for each placeBytes of it, so the worker that has queued a very wide row waits
+// until the reader has it.
+const (
+	gatherDepth = 8
+	placeBytes  = 1 << 20
+)
+
+// filler takes up a place in a queue.
+var filler = new(row.Batch)
 
 // gather reads splits on several goroutines and gives their rows in order. Workers take the splits
 // in order too, and stay a bounded number of them ahead, so the split that the reader waits for
@@ -91,6 +99,7 @@ func send[T any](to chan<- T, value T, stop <-chan struct{}) bool {
 // produce copies a split to its queue.
 func (g *gather) produce(split row.BatchStream, queue chan<- *row.Batch) (err error) {
 	defer parallel.Recover(&err)
+	narrow := &narrower{BatchStream: split}
 	for err == nil {
 		var out *row.Batch
 		select {
@@ -99,9 +108,15 @@ func (g *gather) produce(split row.BatchStream, queue chan<- *row.Batch) (err er
 		default:
 			out = new(row.Batch)
 		}
-		err = g.fill(out, split)
+		var size int64
+		size, err = g.fill(out, narrow)
 		if out.Len > 0 && !send(queue, out, g.stop.Done()) {
 			return g.stop.Err()
+		}
+		for range min(size/placeBytes, gatherDepth) {
+			if !send(queue, filler, g.stop.Done()) {
+				return g.stop.Err()
+			}
 		}
 	}
 	if err == io.EOF {
@@ -111,50 +126,67 @@ func (g *gather) produce(split row.BatchStream, queue chan<- *row.Batch) (err er
 }
 
 // fill joins small batches, as those of a selective filter would otherwise fill the queue and stall
-// the worker.
-func (g *gather) fill(out *row.Batch, split row.BatchStream) error {
-	const enoughBytes, fewRows = 1 << 20, row.BatchRows / 16
+// the worker. It returns the size of out.
+func (g *gather) fill(out *row.Batch, split row.BatchStream) (size int64, _ error) {
+	const fewRows = row.BatchRows / 16
 	enough := int64(row.BatchRows)
 	if g.e.limit > 0 {
 		enough = min(enough, g.e.limit)
 	}
-	for size := int64(0); int64(out.Len) < enough && size < enoughBytes; {
+	for int64(out.Len) < enough && size < placeBytes {
 		b, err := split.Next()
 		if err != nil {
-			return err
+			return size, err
 		}
-		if size += b.Size(); b.Len < fewRows {
+		size += b.Size()
+		if b.Len < fewRows && size < placeBytes {
 			appendOwned(out, b)
 		} else {
 			out.AppendBatch(b)
 		}
 	}
-	return g.e.interrupted()
+	return size, g.e.interrupted()
 }
 
 func (g *gather) Next() (*row.Batch, error) {
-	if g.last != nil {
-		select {
-		case g.free <- g.last:
-		default:
-		}
-	}
-	for ; len(g.queues) > 0; g.queues = g.queues[1:] {
+	g.recycle()
+	for len(g.queues) > 0 {
 		q := &g.queues[0]
+		var b *row.Batch
 		select {
-		case g.last = <-q.batches:
+		case b = <-q.batches:
 		case <-g.stop.Done():
 			return nil, g.stop.Err()
 		}
-		if g.last != nil {
-			return g.last, nil
-		}
-		if q.err != nil {
+		switch {
+		case b == filler:
+		case b != nil:
+			g.last = b
+			return b, nil
+		case q.err != nil:
 			return nil, q.err
+		default:
+			<-g.ahead
+			g.queues = g.queues[1:]
 		}
-		<-g.ahead
 	}
 	return nil, io.EOF
+}
+
+// recycle offers the workers the batch that the reader has done with, without its strings.
+func (g *gather) recycle() {
+	if g.last == nil {
+		return
+	}
+	for c := range g.last.Cols {
+		clear(g.last.Cols[c].Strs)
+		clear(g.last.Cols[c].Values)
+	}
+	select {
+	case g.free <- g.last:
+	default:
+	}
+	g.last = nil
 }
 
 func (g *gather) Close() (err error) {

@@ -17,6 +17,7 @@ type groupTable struct {
 	accumulators []aggregate.Accumulator
 	account      *spill.Account
 	counted      int64 // the bytes in the account
+	widest       int64 // of the input rows that came alone
 
 	args       []row.Vector
 	subset     []row.Vector
@@ -43,6 +44,9 @@ func (t *groupTable) reset() {
 func (t *groupTable) add(b *row.Batch, saved bool) error {
 	ids, err := t.finder.Find(b.Cols[:len(t.keyKinds)], b.Len)
 	size := t.keys.Size()
+	if !saved {
+		t.widest = max(t.widest, widestRow(b))
+	}
 	for i := 0; i < len(t.calls) && err == nil; i++ {
 		a := t.accumulators[i]
 		if a.Resize(t.keys.Len()); saved {
@@ -60,6 +64,9 @@ func (t *groupTable) add(b *row.Batch, saved bool) error {
 		return nil
 	case t.depth == maxSpillDepth || len(t.keyKinds) == 0:
 		return t.account.Exceeded()
+	}
+	if err := t.e.space().CheckRow(t.widest); err != nil {
+		return err
 	}
 	t.refused.Store(true)
 	return t.partition()
@@ -81,13 +88,19 @@ func (t *groupTable) update(a aggregate.Accumulator, c *call, ids []uint32, b *r
 	return a.Update(t.kept, t.subset)
 }
 
+// batchGroups returns how many groups of the table's mean size make a batch.
+func (t *groupTable) batchGroups() int {
+	mean := 1 + t.counted/int64(max(1, t.keys.Len()))
+	return int(min(row.BatchRows, 1+row.BatchBytes/mean))
+}
+
 // save empties the table into batches of keys and states.
 func (t *groupTable) save(consume func(*row.Batch) error) error {
-	keys, accumulators := t.keys, t.accumulators
+	keys, accumulators, step := t.keys, t.accumulators, t.batchGroups()
 	t.reset()
 	b := row.Batch{Cols: make([]row.Vector, len(t.savedKinds))}
 	for from := 0; from < keys.Len(); from += b.Len {
-		b.Len = min(row.BatchRows, keys.Len()-from)
+		b.Len = min(step, keys.Len()-from)
 		keys.Keys(b.Cols, from, from+b.Len)
 		for i, a := range accumulators {
 			a.Save(b.Cols[t.states[i]:t.states[i+1]], from, from+b.Len)
@@ -139,7 +152,7 @@ func (r *groupReader) Next() (*row.Batch, error) {
 	if r.from == r.end {
 		return nil, io.EOF
 	}
-	t, from, to := r.t, r.from, min(r.end, r.from+row.BatchRows)
+	t, from, to := r.t, r.from, min(r.end, r.from+r.t.batchGroups())
 	r.from, r.out.Len, r.out.Cols = to, to-from, row.Sized(r.out.Cols, len(t.keyKinds)+len(t.calls))
 	t.keys.Keys(r.out.Cols, from, to)
 	for i, a := range t.accumulators {

@@ -124,7 +124,7 @@ func (p *joining) join(right []row.BatchStream) ([]row.BatchStream, error) {
 	)
 	err := p.e.drainSerially(right, func(b *row.Batch) error {
 		if p.facts.note(b, len(p.keyKinds)); spilled != nil {
-			return writer.Add(b)
+			return p.e.setAside(writer, b)
 		}
 		if fits, err := table.add(b); fits || err != nil {
 			return err
@@ -182,7 +182,7 @@ func (p *joining) joinPartitions(right *spill.Partitions, seed maphash.Seed) ([]
 	for i := range writers {
 		writers[i] = left.Writer(true)
 	}
-	err = p.e.drain(splits, func(worker int, b *row.Batch) error { return writers[worker].Add(b) })
+	err = p.e.drain(splits, func(worker int, b *row.Batch) error { return p.e.setAside(writers[worker], b) })
 	for i := 0; i < len(writers) && err == nil; i++ {
 		err = writers[i].Flush()
 	}

@@ -65,7 +65,7 @@ func (t *joinTable) add(b *row.Batch) (fits bool, err error) {
 func (t *joinTable) moveTo(w *spill.Writer) error {
 	rows := t.rows
 	t.rows, t.keys, t.inserter, t.next = row.Batch{}, nil, nil, nil
-	if err := t.e.drain(single(&slicer{all: &rows}), func(_ int, b *row.Batch) error { return w.Add(b) }); err != nil {
+	if err := t.e.drain(single(&slicer{all: &rows}), func(_ int, b *row.Batch) error { return t.e.setAside(w, b) }); err != nil {
 		return err
 	}
 	return t.account.Close()

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/parallel"
+	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/spill"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -20,6 +21,8 @@ import (
 type run struct {
 	Options
 	ctx context.Context
+	// commons has the rows of those computed so far. Only the goroutine that opens the plan uses it.
+	commons map[*plan.Common]*spill.Partitions
 
 	mu        sync.Mutex
 	gathers   []io.Closer // own goroutines, and so are closed first
@@ -107,12 +110,13 @@ func (e *env) interrupted() error {
 	return e.ctx.Err()
 }
 
-// drain gives every batch of the splits to consume, on several workers, and closes the splits.
+// drain gives the rows of the splits to consume in narrow batches, on several workers, and closes the splits.
 func (e env) drain(splits []row.BatchStream, consume func(worker int, b *row.Batch) error) error {
 	var failed atomic.Bool
 	return parallel.Each(e.Workers, len(splits), func(worker, i int) error {
+		split := narrower{BatchStream: splits[i]}
 		for !failed.Load() {
-			b, err := splits[i].Next()
+			b, err := split.Next()
 			if err == io.EOF {
 				return splits[i].Close()
 			}
@@ -134,7 +138,7 @@ func (e env) drain(splits []row.BatchStream, consume func(worker int, b *row.Bat
 // drainSerially is drain for a consumer that takes one batch at a time. A worker that finds it busy
 // sets its rows aside and reads on, since waking a parked goroutine takes longer than a batch does.
 func (e env) drainSerially(splits []row.BatchStream, consume func(*row.Batch) error) error {
-	const maxAside = 512 << 10
+	const maxAside = 1 << 20
 	var mu sync.Mutex
 	type aside struct {
 		rows row.Batch
@@ -155,11 +159,12 @@ func (e env) drainSerially(splits []row.BatchStream, consume func(*row.Batch) er
 	asides := make([]aside, min(e.Workers, len(splits)))
 	err := e.drain(splits, func(worker int, b *row.Batch) error {
 		a := &asides[worker]
-		if a.size >= maxAside {
+		size := b.Size() + int64(b.Len)
+		if a.size+size > maxAside {
 			mu.Lock()
 		} else if !mu.TryLock() {
 			appendOwned(&a.rows, b)
-			a.size += b.Size() + int64(b.Len)
+			a.size += size
 			return nil
 		}
 		defer mu.Unlock()

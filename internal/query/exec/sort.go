@@ -62,22 +62,38 @@ func (s *sortStage) open(e env) ([]row.BatchStream, error) {
 	if err != nil {
 		return nil, err
 	}
-	sorter := extsort.New(e.ctx, extsort.Config{Space: e.space(), Workers: e.Workers})
-	e.own(sorter)
-	writers := make([]*extsort.Writer, e.Workers)
-	err = e.drain(splits, func(worker int, b *row.Batch) error {
-		if writers[worker] == nil {
-			writers[worker] = sorter.Writer()
-		}
-		return writers[worker].AddBatch(b, s.keys, len(s.kinds))
-	})
-	if err != nil {
+	sorting := s.newSorting(e)
+	if err := e.drain(splits, sorting.add); err != nil {
 		return nil, err
 	}
-	cursors, err := sorter.Sort()
-	splits = make([]row.BatchStream, len(cursors))
+	return sorting.results()
+}
+
+// sorting is one run of a sort.
+type sorting struct {
+	*sortStage
+	sorter  *extsort.Sorter
+	writers []*extsort.Writer // by worker; nil until it adds rows
+}
+
+func (s *sortStage) newSorting(e env) *sorting {
+	sorter := extsort.New(e.ctx, extsort.Config{Space: e.space(), Workers: e.Workers})
+	e.own(sorter)
+	return &sorting{sortStage: s, sorter: sorter, writers: make([]*extsort.Writer, e.Workers)}
+}
+
+func (s *sorting) add(worker int, b *row.Batch) error {
+	if s.writers[worker] == nil {
+		s.writers[worker] = s.sorter.Writer()
+	}
+	return s.writers[worker].AddBatch(b, s.keys, len(s.kinds))
+}
+
+func (s *sorting) results() ([]row.BatchStream, error) {
+	cursors, err := s.sorter.Sort()
+	splits := make([]row.BatchStream, len(cursors))
 	for i, cursor := range cursors {
 		splits[i] = extsort.Batches(cursor, s.kinds)
 	}
-	return holding(splits, sorter), err
+	return holding(splits, s.sorter), err
 }

@@ -83,6 +83,14 @@ func TestSpillingChangesNoResult(t *testing.T) {
 		"sort": func(a, _ *plan.Scan) plan.Node {
 			return &plan.Sort{Input: a, Keys: []plan.SortKey{{Expr: a.Out[2]}}}
 		},
+		"top rows": func(a, _ *plan.Scan) plan.Node {
+			return &plan.Limit{Input: &plan.Sort{Input: a, Keys: []plan.SortKey{{Expr: a.Out[2]}, {Expr: a.Out[0]}}}, Count: integer(8000)}
+		},
+		"common query": func(a, b *plan.Scan) plan.Node {
+			common := &plan.Common{Query: whole(a)}
+			first, second := &plan.Reuse{Of: common, Out: a.Out}, &plan.Reuse{Of: common, Out: b.Out}
+			return &plan.UnionAll{Parts: []plan.Query{whole(first), whole(second)}, Out: table.scan(0).Out}
+		},
 		"group": func(a, _ *plan.Scan) plan.Node {
 			id, s := a.Out[0], a.Out[2]
 			return groupBy(a, a.Out[1:3], aggregateOf(plan.Sum, expr.Int64, id), aggregateOf(plan.ArgMax, expr.String, s, id),

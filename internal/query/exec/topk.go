@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/expr"
@@ -13,8 +14,7 @@ import (
 	"github.com/miniyt/miniyt/internal/spill"
 )
 
-// maxTopRows is the most rows that a top-k keeps; they are no more than a few batches, and like
-// those outside the budget. Past it, a limit reads a full sort.
+// maxTopRows is the most rows that a top-k keeps. Past it, a limit reads a full sort.
 const maxTopRows = 4 * row.BatchRows
 
 // cutoff is the first key of the worst row that a top-k still wants. Workers share it, and the
@@ -97,16 +97,21 @@ type top struct {
 	k      int
 	cutoff *cutoff
 
+	account *spill.Account
+	counted int64 // the bytes in the account
+	size    int64 // of rows and sortKeys
+
 	rows      row.Batch
 	sortKeys  []string // of rows
 	picked    row.Batch
 	positions []uint32
 }
 
-func (t *top) add(b *row.Batch) {
+// add takes in a batch, and reports whether the rows that are kept fit in the budget.
+func (t *top) add(b *row.Batch) bool {
 	t.positions = t.cutoff.candidates(t.positions[:0], &b.Cols[t.keys[0].Column])
 	if len(t.positions) == 0 {
-		return
+		return true
 	}
 	t.picked.Gather(b, t.positions)
 	appendOwned(&t.rows, &t.picked)
@@ -116,9 +121,29 @@ func (t *top) add(b *row.Batch) {
 		keys = extsort.AppendKey(keys, t.keys, &t.picked, i)
 		t.sortKeys = append(t.sortKeys, spill.Freeze(keys[start:]))
 	}
-	if t.rows.Len >= t.k+t.k/2 {
-		t.trim()
+	t.size += t.picked.Size() + int64(len(keys))
+	if t.rows.Len < t.k+t.k/2 && t.count() {
+		return true
 	}
+	t.trim()
+	return t.count()
+}
+
+// count brings the account up to date, if the budget allows.
+func (t *top) count() bool {
+	if !t.account.Grow(t.size - t.counted) {
+		return false
+	}
+	t.counted = t.size
+	return true
+}
+
+// moveTo hands the rows to a full sort, which can spill.
+func (t *top) moveTo(full *sorting, worker int) error {
+	rows := t.rows
+	t.rows, t.sortKeys, t.size = row.Batch{}, nil, 0
+	t.count()
+	return full.add(worker, &rows)
 }
 
 // trim sorts the rows and keeps k.
@@ -135,14 +160,20 @@ func (t *top) trim() {
 	for i, at := range order {
 		kept[i] = t.sortKeys[at]
 	}
-	t.picked.Gather(&t.rows, order)
-	t.rows, t.picked, t.sortKeys, t.positions = t.picked, t.rows, kept, order
+	// The copies let go of the dropped rows, with which the kept ones share their memory.
+	keys, rows := row.Vector{Kind: row.KindString, Strs: kept}, row.Batch{}
+	keys.CopyStrings()
+	rows.Gather(&t.rows, order)
+	for c := range rows.Cols {
+		rows.Cols[c].CopyStrings()
+	}
+	t.rows, t.sortKeys, t.positions, t.size = rows, kept, order, rows.Size()+keys.Bytes()
 	if t.rows.Len == t.k {
 		t.cutoff.tighten(t.rows.Cols[t.keys[0].Column].Value(t.k - 1))
 	}
 }
 
-// openTop gives the first e.limit rows of the sort, whose first key is the given expression.
+// openTop gives at least the first e.limit rows of the sort, whose first key is the given expression.
 func (s *sortStage) openTop(e env, first *expr.Expr) ([]row.BatchStream, error) {
 	below := e.plain()
 	below.cutoff = &cutoff{column: first, key: s.keys[0], ties: len(s.keys) > 1}
@@ -150,17 +181,38 @@ func (s *sortStage) openTop(e env, first *expr.Expr) ([]row.BatchStream, error) 
 	if err != nil || len(splits) == 0 {
 		return nil, err
 	}
+	account := e.account("Sorting")
 	tops := make([]top, min(e.Workers, len(splits)))
 	for i := range tops {
-		tops[i] = top{keys: s.keys, k: int(e.limit), cutoff: below.cutoff}
+		tops[i] = top{keys: s.keys, k: int(e.limit), cutoff: below.cutoff, account: account}
 	}
+	var overflowed atomic.Bool
+	full := sync.OnceValue(func() *sorting { return s.newSorting(e) })
 	err = e.drain(splits, func(worker int, b *row.Batch) error {
-		tops[worker].add(b)
-		return nil
+		if tops[worker].add(b) {
+			return nil
+		}
+		if !account.CanSpill() {
+			return account.Exceeded()
+		}
+		overflowed.Store(true)
+		return tops[worker].moveTo(full(), worker)
 	})
 	if err != nil {
 		return nil, err
 	}
+	if !overflowed.Load() {
+		return holding(s.mergeTops(tops), account), nil
+	}
+	for worker := range tops {
+		if err := tops[worker].moveTo(full(), worker); err != nil {
+			return nil, err
+		}
+	}
+	return full().results()
+}
+
+func (s *sortStage) mergeTops(tops []top) []row.BatchStream {
 	all := &tops[0]
 	for i := 1; i < len(tops); i++ {
 		if other := &tops[i]; other.rows.Len > 0 {
@@ -169,8 +221,8 @@ func (s *sortStage) openTop(e env, first *expr.Expr) ([]row.BatchStream, error) 
 		}
 	}
 	if all.rows.Len == 0 {
-		return nil, nil
+		return nil
 	}
 	all.trim()
-	return single(&slicer{all: &row.Batch{Len: all.rows.Len, Cols: all.rows.Cols[:len(s.kinds)]}}), nil
+	return single(&slicer{all: &row.Batch{Len: all.rows.Len, Cols: all.rows.Cols[:len(s.kinds)]}})
 }

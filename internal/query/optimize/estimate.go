@@ -11,6 +11,8 @@ func (o *optimizer) rows(n plan.Node) float64 {
 	switch n := n.(type) {
 	case *plan.Scan:
 		return max(1, float64(o.tableRows(n.Table))*selectivity(n.Filter))
+	case *plan.Reuse:
+		return o.estimates[n.Of.Root]
 	case *plan.Values:
 		return float64(len(n.Rows))
 	case *plan.Filter:

@@ -11,18 +11,24 @@ import (
 	"github.com/miniyt/miniyt/internal/query/plan"
 )
 
-// Query optimises a plan, changing its nodes. tableRows estimates the size of a table.
-func Query(q plan.Query, tableRows func(table int) int64) plan.Query {
-	o := &optimizer{tableRows: tableRows, origins: map[*expr.Column]*plan.Scan{}, estimates: map[*plan.Join]float64{}}
+// Query optimises a plan, changing its nodes. tableRows estimates the size of a table. It also
+// returns the common queries that are left in the plan, each after those that it reads.
+func Query(q plan.Query, tableRows func(table int) int64) (plan.Query, []*plan.Common) {
+	o := &optimizer{tableRows: tableRows, origins: map[*expr.Column]*plan.Scan{}, estimates: map[plan.Node]float64{}}
 	q = lowerTotals(q)
+	commons := sharedQueries(&q.Root)
+	for _, c := range commons {
+		c.Root = o.push(lowerGroups(c.Root), nil)
+		o.estimates[c.Root] = o.rows(c.Root)
+	}
 	q.Root = o.push(lowerGroups(q.Root), nil)
-	return q
+	return q, commons
 }
 
 type optimizer struct {
 	tableRows func(table int) int64
 	origins   map[*expr.Column]*plan.Scan
-	estimates map[*plan.Join]float64 // the rows of the joins that have been reordered
+	estimates map[plan.Node]float64 // the rows of the common queries, and of the joins that have been reordered
 }
 
 // within reports whether e uses no column but these.

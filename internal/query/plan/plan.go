@@ -1,8 +1,8 @@
 // Package plan describes what a query computes, for both query languages.
 //
 // Nodes refer to columns by identity (see [expr.Column]), never by position. Each column has one
-// producer, so a plan is a tree: a subquery that is used twice is planned twice. A plan holds no
-// table and no parameter value, and so serves many runs.
+// producer, so a plan is a tree: a subquery that is used twice is planned twice, or is a [Common].
+// A plan holds no table and no parameter value, and so serves many runs.
 package plan
 
 import (

@@ -36,6 +36,9 @@ func (s Statement) Run(ctx context.Context, o exec.Options) (*Result, error) {
 			return nil, err
 		}
 		size := int64(batch.Len*len(batch.Cols)) * int64(unsafe.Sizeof(row.Value{}))
+		for c := range batch.Cols {
+			size += batch.Cols[c].Bytes()
+		}
 		if !o.Budget.Reserve(size) {
 			return nil, yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
 				"The result of select_rows does not fit in the memory budget of %d bytes: read it in pages, with LIMIT", o.Budget.Limit())

@@ -103,6 +103,7 @@ func (k *block) typeAggregate(e *ast.Call, a *plan.Aggregate) expr.Type {
 		return expr.Int64
 	case a.Func == plan.ArgMin, a.Func == plan.ArgMax:
 		k.arity(e, 2, 2)
+		a.Filter = expr.And(a.Filter, expr.Not(isNull(a.Args[0]))) // select_rows keeps such rows
 		return a.Args[0].Type
 	case a.Func == plan.StringAgg:
 		k.arity(e, 1, 2)

@@ -109,12 +109,6 @@ type environment struct {
 	outer *block // the query that this one is an expression of
 }
 
-// commonTable is a query of WITH, in a list that goes outwards. It sees only those after it.
-type commonTable struct {
-	*ast.Derived
-	next *commonTable
-}
-
 // block binds the expressions of one SELECT.
 type block struct {
 	*binder

@@ -27,7 +27,7 @@ func (b *binder) source(from ast.Source, env environment) relation {
 	case *ast.Table:
 		for with := env.with; with != nil && len(from.Parts) == 1; with = with.next {
 			if from.Parts[0].Matches(with.Alias.Name.Name) {
-				return b.renamed(b.derived(with.Derived, with.next), from.Alias, with.Alias.Name.Name)
+				return b.renamed(b.common(with), from.Alias, with.Alias.Name.Name)
 			}
 		}
 		return b.table(from)
@@ -119,12 +119,25 @@ func fileHint(name Name) string {
 	return ""
 }
 
-var joinKinds = map[string]plan.JoinKind{"inner": plan.Inner, "left": plan.Left, "right": plan.Right, "full": plan.Full}
+var joinKinds = map[string]plan.JoinKind{
+	"inner": plan.Inner, "left": plan.Left, "right": plan.Right, "full": plan.Full,
+	"semi": plan.Semi, "anti": plan.Anti,
+}
 
 func (b *binder) join(j *ast.Join, env environment) relation {
 	b.spend(j.Pos, &b.joins, maxJoins, "joins")
 	left, right := b.source(j.Left, env), b.source(j.Right, env)
 	node := &plan.Join{Kind: joinKinds[j.Kind], Left: left.node, Right: right.node}
+	if node.Kind != plan.Semi && node.Kind != plan.Anti {
+		return b.match(j, node, left, right, env)
+	}
+	// These only test the left rows, whose columns stay as they were before USING merged any.
+	columns := slices.Clone(left.columns)
+	return relation{node: b.match(j, node, left, right, env).node, columns: columns}
+}
+
+// match gives a join its condition.
+func (b *binder) match(j *ast.Join, node *plan.Join, left, right relation, env environment) relation {
 	if j.On == nil {
 		return relation{node: node, columns: b.using(j, node, left.columns, right.columns)}
 	}
@@ -135,7 +148,7 @@ func (b *binder) join(j *ast.Join, env environment) relation {
 		return relation{node: node, columns: k.scope}
 	}
 	if node.Kind != plan.Inner {
-		b.failf(j.On.Start(), "A subquery cannot stand in the ON of an outer join: filter the joined table in FROM instead")
+		b.failf(j.On.Start(), "A subquery cannot stand in the ON of an outer, semi or anti join: filter the joined table in FROM instead")
 	}
 	return relation{node: plan.Where(k.attach(node), on), columns: k.scope}
 }
@@ -145,7 +158,7 @@ func (b *binder) join(j *ast.Join, env environment) relation {
 func (b *binder) using(j *ast.Join, node *plan.Join, left, right []column) []column {
 	names := j.Using
 	for _, c := range left {
-		name := ast.Ident{Pos: j.Pos, Name: c.name, Quoted: true}
+		name := ast.Ident{Pos: j.Pos, Name: c.name}
 		if j.Natural && !c.merged && !c.system && b.find(right, ast.Ident{}, name) != nil {
 			names = append(names, name)
 		}
