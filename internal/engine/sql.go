@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 func init() { handle((*Engine).executeSQL) }
@@ -64,7 +66,7 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err e
 	if err != nil {
 		return err
 	}
-	cmd.Result = command.Rows{Stream: sqlRows{rows, release}, Parameters: map[string]any{"schema": rows.Schema()}}
+	cmd.Result = command.Rows{Stream: sqlRows{rows, release}, Parameters: map[string]any{"schema": cmp.Or(s.described, rows.Schema())}}
 	return nil
 }
 
@@ -74,6 +76,8 @@ type sqlStatement struct {
 	cmd    *command.ExecuteSQL
 	parsed *ast.Statement
 	tables *cypressSource
+	// described has the types of a query's columns, which say more than those of its stream.
+	described *schema.Schema
 }
 
 func (s *sqlStatement) run(ctx context.Context) (row.Stream, error) {
@@ -101,6 +105,7 @@ func (s *sqlStatement) run(ctx context.Context) (row.Stream, error) {
 		return planned.Run(ctx, exec.Options{Budget: s.e.budget, Scratch: s.e.store.Scratch(), Workers: workers})
 	}
 	if s.parsed.Action == ast.Read {
+		s.described = planned.Schema
 		return start()
 	}
 	return s.write(ctx, target, planned.Schema, start)

@@ -7,39 +7,6 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 )
 
-// Type is the type of an expression. The first seven have the numbers of their [row.Kind].
-type Type uint8
-
-// The types. The values of an Any expression may be of every kind.
-const (
-	Null Type = iota
-	Int64
-	Uint64
-	Double
-	Boolean
-	String
-	Any
-	Date      // int64 days since 1970
-	Timestamp // int64 microseconds since 1970, UTC
-	Interval  // int64 microseconds
-)
-
-// Kind returns the kind that carries values of the type.
-func (t Type) Kind() row.Kind {
-	if t > Any {
-		return row.KindInt64
-	}
-	return row.Kind(t)
-}
-
-// String returns the type's name.
-func (t Type) String() string {
-	if t > Any {
-		return [...]string{"date", "timestamp", "interval"}[t-Date]
-	}
-	return t.Kind().String()
-}
-
 // Op is the operation at a node of an expression.
 type Op uint8
 
@@ -219,5 +186,5 @@ func Equal(a, b *Expr) bool {
 		return a == b
 	}
 	return a.Op == b.Op && a.Op != OpColumn && a.Type == b.Type && a.Rules == b.Rules &&
-		a.Value == b.Value && a.Index == b.Index && a.Func == b.Func && slices.EqualFunc(a.Args, b.Args, Equal)
+		a.Value == b.Value && a.Index == b.Index && a.Func.identity() == b.Func.identity() && slices.EqualFunc(a.Args, b.Args, Equal)
 }

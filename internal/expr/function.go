@@ -23,6 +23,9 @@ type Function struct {
 	// Volatile marks a result that depends on more than the arguments. The function is called once
 	// for each row, in order, and New is called afresh for each run.
 	Volatile bool
+	// Instance marks a function that was made for the types of one call. Its name and those types
+	// say all that it does, so two such calls can be equal.
+	Instance bool
 
 	// Eval is safe for concurrent use.
 	Eval EvalFunc
@@ -34,6 +37,19 @@ type Function struct {
 	// nulls: their slots hold anything, and the evaluator marks the results. After an error the
 	// batch is evaluated again row by row, so an error over such a slot does no harm.
 	Vector func(out *row.Vector, args []*row.Vector) error
+}
+
+// functionIdentity is equal for functions that do the same to arguments of the same types.
+type functionIdentity struct {
+	function *Function
+	name     string
+}
+
+func (f *Function) identity() functionIdentity {
+	if f != nil && f.Instance {
+		return functionIdentity{name: f.Name}
+	}
+	return functionIdentity{function: f}
 }
 
 // Registry finds the overloads of a function by name, ignoring case.

@@ -94,6 +94,8 @@ func spreadNulls(out *row.Vector, args []*row.Vector) {
 
 func unaryKernel(e *Expr, out, a *row.Vector) bool {
 	switch {
+	case e.Op == OpCast && a.Kind == row.KindString && out.Kind == row.KindString:
+		copy(out.Strs, a.Strs)
 	case !a.Kind.Fixed():
 		return false
 	case e.Op == OpNot:

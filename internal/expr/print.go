@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/decimal"
 	"github.com/miniyt/miniyt/internal/row"
 )
 
@@ -14,12 +15,18 @@ var opNames = [...]string{
 	OpIsNull: "is_null", OpNot: "not", OpAnd: "AND", OpOr: "OR", OpCase: "case", OpCoalesce: "coalesce",
 }
 
+// String returns the operator as a query spells it.
+func (op Op) String() string { return opNames[op] }
+
 // String returns the expression as EXPLAIN shows it.
 func (e *Expr) String() string {
 	switch e.Op {
 	case OpColumn:
 		return e.Name
 	case OpConst:
+		if e.Type.IsDecimal() && e.Type.Precision() <= decimal.MaxDigits && !e.Value.IsNull() {
+			return Digits(e.Value).Text(e.Type.Scale())
+		}
 		return formatValue(e.Value)
 	case OpParam:
 		return "$" + strconv.Itoa(e.Index+1)

@@ -39,7 +39,7 @@ type stepKey struct {
 	typ      Type
 	rules    Rules
 	value    row.Value
-	fn       *Function
+	fn       functionIdentity
 	node     *Expr // for the nodes that have no cheaper identity
 	operands string
 }
@@ -65,7 +65,7 @@ func (c *compiler) add(e *Expr) int {
 		return index
 	}
 	s := step{e: e, constant: e.Invariant(), varying: -1}
-	key := stepKey{op: e.Op, typ: e.Type, rules: e.Rules, value: e.Value, fn: e.Func}
+	key := stepKey{op: e.Op, typ: e.Type, rules: e.Rules, value: e.Value, fn: e.Func.identity()}
 	switch {
 	case e.Op == OpConst:
 	case e.Op == OpColumn:

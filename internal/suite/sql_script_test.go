@@ -65,12 +65,7 @@ func sqlText(ctx context.Context, c miniyt.Client, sql string, args ...any) (str
 }
 
 func TestSQLScript(t *testing.T) {
-	Run(t, func(t *testing.T, c miniyt.Client) {
-		for _, step := range readScript(t, "sql.txt") {
-			got, err := sqlText(t.Context(), c, step.query)
-			step.check(t, got, err)
-		}
-	})
+	Run(t, func(t *testing.T, c miniyt.Client) { runSteps(t, c, readScript(t, "sql.txt")) })
 }
 
 func FuzzSQL(f *testing.F) {

@@ -135,7 +135,7 @@ func TestSQLReadsEveryKindOfColumn(t *testing.T) {
 		wantSQL(t, c, "create table [//tmp/copy] as select * from (select * from [//tmp/typed] where day > '1969-01-01')", "1")
 		for _, table := range []string{"typed", "copy"} {
 			wantSQL(t, c, "select day, at, n - 201, id, price, p, get_int64(p, '/x') from [//tmp/"+table+"] where day = '2024-02-29' and at = '2024-02-29 01:02:03'",
-				"2024-02-29|2024-02-29 01:02:03|-1|"+id+"|2|map[x:7]|7")
+				"2024-02-29|2024-02-29 01:02:03|-1|"+id+"|2.01|map[x:7]|7")
 		}
 		var copied schema.Schema
 		Check(t, c.GetNode(t.Context(), ypath.Path("//tmp/copy/@schema"), &copied, nil))

@@ -4,22 +4,13 @@ import (
 	"math/big"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/decimal"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // DecimalSize returns the length in bytes of a stored decimal of this precision.
-func DecimalSize(precision int) int {
-	switch {
-	case precision <= 9:
-		return 4
-	case precision <= 18:
-		return 8
-	case precision <= 38:
-		return 16
-	}
-	return 32
-}
+func DecimalSize(precision int) int { return decimal.StoredSize(precision) }
 
 // decimalBias is what storing adds to the unscaled integer, which flips its top bit.
 func decimalBias(size int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(8*size-1)) }
@@ -59,6 +50,9 @@ func checkDecimal(stored string, t schema.Decimal) error {
 	if size := DecimalSize(t.Precision); len(stored) != size {
 		return violation("Binary representation of %v has invalid length: actual %d, expected %d", t, len(stored), size)
 	}
+	if t.Precision <= decimal.MaxDigits && decimal.Load(stored).Fits(t.Precision) {
+		return nil
+	}
 	if unscaled, special := splitDecimal(stored); special == "" && len(unscaled.Abs(unscaled).String()) > t.Precision {
 		return violation("Type %v does not have enough precision to represent %s", t, DecimalText(stored, t.Scale))
 	}
@@ -82,7 +76,8 @@ func DecimalText(stored string, scale int) string {
 	return digits
 }
 
-func parseDecimal(text string, t schema.Decimal) (row.Value, error) {
+// ParseDecimal returns the stored form of a number in text, which must need no rounding.
+func ParseDecimal(text string, t schema.Decimal) (row.Value, error) {
 	unscaled := decimalBias(DecimalSize(t.Precision))
 	body, negative := strings.CutPrefix(text, "-")
 	if !negative {

@@ -97,7 +97,7 @@ func (n *node) readScalar(v row.Value, o *Options) (_ row.Value, err error) {
 	if v.Kind() == row.KindString && n.isText(o) {
 		switch {
 		case n.decimal.Precision > 0:
-			v, err = parseDecimal(v.Bytes(), n.decimal)
+			v, err = ParseDecimal(v.Bytes(), n.decimal)
 		case n.simple == schema.TypeUUID:
 			v, err = parseUUID(v.Bytes(), o.UUIDMode)
 		default:

@@ -36,10 +36,10 @@ func ysonFunctions() []*expr.Function {
 		New("any_to_yson_string", expr.String, one, toYSONText),
 		New("yson_string_to_any", expr.Any, []expr.Type{expr.String}, fromYSONText),
 	}
-	for t := expr.Int64; t <= expr.Any; t++ {
+	for _, t := range []expr.Type{expr.Int64, expr.Uint64, expr.Double, expr.Boolean, expr.String, expr.Any} {
 		functions = append(functions, getter(t, false), getter(t, true))
 	}
-	for t := expr.Int64; t <= expr.Double; t++ {
+	for _, t := range []expr.Type{expr.Int64, expr.Uint64, expr.Double} {
 		functions = append(functions, numberParser(t))
 	}
 	return functions
@@ -221,7 +221,7 @@ func isNumber(kind row.Kind) bool { return kind >= row.KindInt64 && kind <= row.
 
 // castNumber converts as C does.
 func castNumber(v row.Value, to expr.Type) (row.Value, error) {
-	return expr.EvalRow(expr.New(expr.OpCast, to, 0, expr.Const(expr.Type(v.Kind()), v)), nil, nil, nil)
+	return expr.EvalRow(expr.New(expr.OpCast, to, 0, expr.Const(expr.Plain(v.Kind()), v)), nil, nil, nil)
 }
 
 // numberParser makes parse_int64 or its kin, which read any number in YSON's spelling and cast it.
@@ -240,11 +240,12 @@ func numberParser(t expr.Type) *expr.Function {
 
 // FromAny returns the function that reads a value of type any as a scalar of type t. Numbers convert
 // among themselves; any other difference of kind is an error.
-func FromAny(t expr.Type) *expr.Function { return fromAny()[t] }
+func FromAny(t expr.Type) *expr.Function { return fromAny()[t.Kind()] }
 
-var fromAny = sync.OnceValue(func() (functions [expr.Any]*expr.Function) {
-	for t := expr.Int64; t < expr.Any; t++ {
-		functions[t] = New(t.String(), t, []expr.Type{expr.Any}, func(args []row.Value) (row.Value, error) {
+var fromAny = sync.OnceValue(func() (functions [row.KindAny]*expr.Function) {
+	for kind := row.KindInt64; kind < row.KindAny; kind++ {
+		t := expr.Plain(kind)
+		functions[kind] = New(t.String(), t, []expr.Type{expr.Any}, func(args []row.Value) (row.Value, error) {
 			switch v := bare(args[0]); {
 			case v.IsNull(), v.Kind() == t.Kind():
 				return v, nil

@@ -75,7 +75,7 @@ func isNumber(l *syntax.Literal) bool { return l != nil && !l.Value.IsNull() }
 // fold computes an operation on two numbers in the later of their types, before the context has a
 // say: 7 / 2 is 3 even beside a double.
 func (b *Binder) fold(op expr.Op, types typeSet, left, right row.Value) term {
-	t := expr.Type(max(left.Kind(), right.Kind()))
+	t := expr.Plain(max(left.Kind(), right.Kind()))
 	e := expr.New(op, t, 0, expr.Const(t, b.convert(left, t)), expr.Const(t, b.convert(right, t)))
 	v, err := expr.EvalRow(e, nil, nil, nil)
 	if b.err == nil {

@@ -53,7 +53,7 @@ func (b *Binder) NewColumn(ref syntax.Reference, logical schema.ComplexType) Col
 }
 
 func typeOf(logical schema.ComplexType) expr.Type {
-	if t := expr.Type(typecheck.Kind(logical)); t != expr.Null {
+	if t := expr.Plain(typecheck.Kind(logical)); t != expr.Null {
 		return t
 	}
 	return expr.Any

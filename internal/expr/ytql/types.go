@@ -16,20 +16,20 @@ import (
 type typeSet uint8
 
 const (
-	untyped  typeSet = 1 << expr.Null // only the literal null has it, and being left with it is an error
-	booleans typeSet = 1 << expr.Boolean
-	texts    typeSet = 1 << expr.String
-	anys     typeSet = 1 << expr.Any
-	integers typeSet = 1<<expr.Int64 | 1<<expr.Uint64
-	numbers          = integers | 1<<expr.Double
+	untyped  typeSet = 1 << row.KindNull // only the literal null has it, and being left with it is an error
+	booleans typeSet = 1 << row.KindBoolean
+	texts    typeSet = 1 << row.KindString
+	anys     typeSet = 1 << row.KindAny
+	integers typeSet = 1<<row.KindInt64 | 1<<row.KindUint64
+	numbers          = integers | 1<<row.KindDouble
 	scalars          = numbers | booleans | texts
 	values           = scalars | anys
 	anything         = values | untyped
 )
 
-func only(t expr.Type) typeSet { return 1 << t }
+func only(t expr.Type) typeSet { return 1 << t.Kind() }
 
-func (s typeSet) first() expr.Type { return expr.Type(bits.TrailingZeros8(uint8(s))) }
+func (s typeSet) first() expr.Type { return expr.Plain(row.Kind(bits.TrailingZeros8(uint8(s)))) }
 
 func (s typeSet) String() string {
 	var names []string
@@ -48,7 +48,7 @@ func literalTypes(kind row.Kind) typeSet {
 	case row.KindUint64:
 		return numbers &^ only(expr.Int64)
 	}
-	return only(expr.Type(kind))
+	return only(expr.Plain(kind))
 }
 
 // convert gives a literal the type t. A negative integer wraps into uint64; any other change must be exact.
@@ -59,7 +59,7 @@ func convert(v row.Value, t expr.Type) (row.Value, error) {
 	}
 	result, exact := row.FromBits(to, v.Bits()), true
 	switch d := v.Double(); {
-	case only(t)&numbers == 0 || only(expr.Type(from))&numbers == 0:
+	case only(t)&numbers == 0 || only(expr.Plain(from))&numbers == 0:
 		exact = false
 	case from == row.KindDouble && to == row.KindInt64:
 		result, exact = row.Int64(int64(d)), d == math.Trunc(d) && d >= math.MinInt64 && d < 1<<63

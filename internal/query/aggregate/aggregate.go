@@ -36,6 +36,9 @@ func New(a *plan.Aggregate) Accumulator {
 	case plan.Count:
 		return &counts{kind: kind}
 	case plan.Sum, plan.Avg:
+		if t := a.Args[0].Type; t.IsDecimal() {
+			return &decimalSums{scale: t.Scale(), average: a.Func == plan.Avg}
+		}
 		return newSums(kind, a.Func == plan.Avg, a.Rules&expr.Checked != 0)
 	case plan.Min, plan.Max, plan.First, plan.Last, plan.ArgMin, plan.ArgMax:
 		return newChooser(a)
@@ -50,7 +53,7 @@ func New(a *plan.Aggregate) Accumulator {
 func Args(a *plan.Aggregate) []*expr.Expr {
 	switch a.Func {
 	case plan.Avg, plan.VarSamp, plan.VarPop, plan.StddevSamp, plan.StddevPop, plan.Median:
-		if a.Args[0].Type != expr.Double {
+		if t := a.Args[0].Type; t != expr.Double && !t.IsDecimal() {
 			return []*expr.Expr{expr.New(expr.OpCast, expr.Double, 0, a.Args[0])}
 		}
 	}

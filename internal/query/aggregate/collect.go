@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
@@ -19,13 +20,13 @@ import (
 type collector struct {
 	states[[]byte]
 	fn       plan.Func
-	kind     row.Kind
+	result   expr.Type
 	fraction float64 // of a quantile
 	bytes    int64
 }
 
 func newCollector(a *plan.Aggregate) *collector {
-	c := &collector{fn: a.Func, kind: a.Out.Type.Kind(), fraction: 0.5}
+	c := &collector{fn: a.Func, result: a.Out.Type, fraction: 0.5}
 	if a.Func == plan.Median && len(a.Args) > 1 {
 		c.fraction = a.Args[1].Value.Double()
 	}
@@ -79,11 +80,13 @@ func (c *collector) Save(state []row.Vector, from, to int) {
 }
 
 func (c *collector) Result(out *row.Vector, from, to int) (err error) {
-	out.Reset(c.kind)
+	out.Reset(c.result.Kind())
 	for _, cells := range c.of[from:to] {
 		var v row.Value
 		switch values := unpack(spill.Freeze(cells)); {
 		case cells == nil:
+		case c.fn == plan.Median && c.result.IsDecimal():
+			v = decimalQuantile(values, c.fraction, c.result)
 		case c.fn == plan.Median:
 			v = quantile(values, c.fraction)
 		case c.fn == plan.StringAgg:

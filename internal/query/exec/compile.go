@@ -84,7 +84,7 @@ func compileAs(n plan.Node, exprs []*expr.Expr) *stage {
 
 // convert returns e in the kind of type t, where it is null or t is Any.
 func convert(e *expr.Expr, t expr.Type) *expr.Expr {
-	if e.Type.Kind() == t.Kind() || e.Type != expr.Null && t != expr.Any {
+	if e.Type.Kind() == t.Kind() || e.Type != expr.Null && t.Kind() != row.KindAny {
 		return e
 	}
 	return expr.New(expr.OpCast, t, 0, e)

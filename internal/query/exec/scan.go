@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/decimal"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
@@ -16,15 +17,18 @@ const splitsPerWorker = 8
 
 type scanStage struct {
 	*plan.Scan
-	layout  []*expr.Column
-	columns []row.Column
+	layout   []*expr.Column
+	columns  []row.Column
+	decimals bool // some column is one
 }
 
 func compileScan(n *plan.Scan, need columnSet) *stage {
 	s, read := &scanStage{Scan: n}, need.with(n.Filter)
 	for i, c := range n.Out {
 		if read[c] {
-			s.layout, s.columns = append(s.layout, c), append(s.columns, row.Column{Name: n.Names[i], Kind: c.Type.Kind()})
+			s.layout = append(s.layout, c)
+			s.columns = append(s.columns, row.Column{Name: n.Names[i], Kind: storedKind(c.Type)})
+			s.decimals = s.decimals || c.Type.IsDecimal()
 		}
 	}
 	label := func() string { return "Scan " + n.Label + " " + list(s.layout) }
@@ -86,16 +90,21 @@ func (r *scanRun) Close() (err error) {
 }
 
 type scanSplit struct {
-	src  row.BatchStream
-	scan *scanRun
-	view row.Batch
+	src    row.BatchStream
+	scan   *scanRun
+	view   row.Batch
+	loader decimalLoader
 }
 
 func (s *scanSplit) Next() (*row.Batch, error) {
 	if err := s.scan.e.interrupted(); err != nil {
 		return nil, err
 	}
-	return s.scan.input.next(s.src, &s.view, s.scan.e.Truncate)
+	b, err := s.scan.input.next(s.src, &s.view, s.scan.e.Truncate)
+	if err != nil || !s.scan.decimals {
+		return b, err
+	}
+	return s.loader.load(b, s.scan.layout)
 }
 
 func (s *scanSplit) Close() error {
@@ -180,6 +189,8 @@ func statAs(bound row.Value, c *expr.Column) row.Value {
 		return bound
 	case bound.Kind() == row.KindUint64 && kind == row.KindInt64:
 		return row.Int64(bound.Int64())
+	case bound.Kind() == row.KindString && c.Type.IsDecimal():
+		return row.Int64(decimal.LoadNarrow(bound.Bytes()))
 	}
 	return row.Value{}
 }

@@ -78,6 +78,10 @@ func (in *inference) constant(e *expr.Expr, column int) (row.Value, bool) {
 	if v.Kind() == row.KindInt64 && v.Int64() >= 0 && in.key.parts[column].unsigned {
 		v = row.Uint64(v.Bits())
 	}
+	if t := in.key.columns[column].Type; t.IsDecimal() && v.Kind() == row.KindInt64 {
+		digits := expr.Digits(v)
+		return row.String(string(digits.AppendStored(nil, t.Precision()))), digits.Fits(t.Precision())
+	}
 	return v, err == nil && v.Kind() != row.KindAny && (v.Kind() != row.KindDouble || !math.IsNaN(v.Double()))
 }
 

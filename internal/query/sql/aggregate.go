@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/decimal"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/aggregate"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
 	"github.com/miniyt/miniyt/internal/row"
 )
 
@@ -104,11 +104,12 @@ func (k *block) typeAggregate(e *ast.Call, a *plan.Aggregate) expr.Type {
 	case a.Func == plan.ArgMin, a.Func == plan.ArgMax:
 		k.arity(e, 2, 2)
 		a.Filter = expr.And(a.Filter, expr.Not(isNull(a.Args[0]))) // select_rows keeps such rows
+		a.Args[1] = k.ordered(e.Pos, a.Args[1])
 		return a.Args[0].Type
 	case a.Func == plan.StringAgg:
 		k.arity(e, 1, 2)
 		a.Args = append(a.Args, expr.Const(expr.String, row.String(",")))[:2]
-		a.Args[0], a.Args[1] = k.cast(e.Pos, a.Args[0], expr.String), k.cast(e.Pos, a.Args[1], expr.String)
+		a.Args[0], a.Args[1] = k.implicitCast(e.Pos, a.Args[0], expr.String), k.implicitCast(e.Pos, a.Args[1], expr.String)
 		return expr.String
 	case e.Name == "quantile_cont":
 		k.arity(e, 2, 2)
@@ -128,19 +129,35 @@ func (k *block) typeAggregate(e *ast.Call, a *plan.Aggregate) expr.Type {
 			a.Args, a.Distinct, a.Filter = nil, false, expr.And(a.Filter, arg)
 		}
 		return expr.Int64
-	case plan.Min, plan.Max, plan.First, plan.Last:
+	case plan.Min, plan.Max:
+		if isYSON(arg.Type) {
+			a.Func = map[plan.Func]plan.Func{plan.Min: plan.ArgMin, plan.Max: plan.ArgMax}[a.Func]
+			a.Args, a.Distinct = append(a.Args, k.ordered(e.Pos, arg)), false
+		}
+		return arg.Type
+	case plan.First, plan.Last:
 		return arg.Type
 	case plan.ArrayAgg, plan.DictSum:
 		a.Args[0] = k.cast(e.Pos, arg, expr.Any)
 		return expr.Any
-	case plan.Sum:
-		if arg.Type == expr.Interval {
-			return arg.Type
-		}
-		return k.numericArgument(e, a)
 	}
-	if !takesIntervals(a.Func) || a.Args[0].Type != expr.Interval {
-		k.numericArgument(e, a)
+	return k.typeNumericAggregate(e, a)
+}
+
+// typeNumericAggregate is [block.typeAggregate] for sums, means, quantiles and variances.
+func (k *block) typeNumericAggregate(e *ast.Call, a *plan.Aggregate) expr.Type {
+	t := a.Args[0].Type
+	if t != expr.Interval || a.Func != plan.Sum && !takesIntervals(a.Func) {
+		t = k.numericArgument(e, a)
+	}
+	k.computable(e.Pos, t)
+	switch {
+	case a.Func == plan.Sum && t.IsDecimal():
+		return expr.Decimal(decimal.MaxDigits, t.Scale())
+	case a.Func == plan.Sum, a.Func == plan.Median && t.IsDecimal():
+		return t
+	case a.Func != plan.Avg && t.IsDecimal():
+		a.Args[0] = k.cast(e.Pos, a.Args[0], expr.Double)
 	}
 	return expr.Double
 }
@@ -151,7 +168,7 @@ func (k *block) numericArgument(e *ast.Call, a *plan.Aggregate) expr.Type {
 	if arg.Type == expr.Boolean {
 		arg = k.cast(e.Pos, arg, expr.Int64)
 	}
-	if !sqlfn.IsNumber(arg.Type) {
+	if !arg.Type.IsNumber() {
 		k.failf(e.Args[0].Start(), "The argument of %s must be a number, not %s", e.Name, arg.Type)
 	}
 	a.Args[0] = arg

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/miniyt/miniyt/internal/epoch"
@@ -42,10 +43,12 @@ func (k *block) unary(e *ast.Operation) *expr.Expr {
 	switch t := operand.Type; {
 	case e.Op == "~" && (t == expr.Int64 || t == expr.Uint64):
 		return expr.New(expr.OpBitNot, t, 0, operand)
-	case e.Op == "~", !sqlfn.IsNumber(t) && t != expr.Interval:
+	case e.Op == "~", !t.IsNumber() && t != expr.Interval:
 		k.failf(e.Pos, "Operator %s does not apply to %s", e.Op, t)
 	case e.Op == "+":
 		return operand
+	case t.IsDecimal():
+		return k.negateDecimal(e.Pos, operand)
 	case isConst(operand, expr.Uint64) && operand.Value.Uint64() == -math.MinInt64:
 		return integer(math.MinInt64)
 	case t == expr.Uint64:
@@ -56,25 +59,39 @@ func (k *block) unary(e *ast.Operation) *expr.Expr {
 
 func (k *block) calculate(e *ast.Operation, op expr.Op, left, right *expr.Expr) *expr.Expr {
 	args := []*expr.Expr{k.number(e.Pos, left), k.number(e.Pos, right)}
-	if isTemporal(left.Type) || isTemporal(right.Type) {
-		if left.Type == expr.Null || right.Type == expr.Null {
-			return null(max(left.Type, right.Type))
+	if left.Type.IsTemporal() || right.Type.IsTemporal() {
+		switch {
+		case left.Type == expr.Null:
+			return null(right.Type)
+		case right.Type == expr.Null:
+			return null(left.Type)
 		}
 		return k.temporal(e, op, args[0], args[1])
 	}
+	for i, arg := range args {
+		// Go has no decimal, so a parameter that is one arrives as text.
+		if isConst(arg, expr.String) && args[1-i].Type.IsDecimal() {
+			args[i] = cmp.Or(decimalOf(arg.Value.Bytes()), arg)
+		}
+	}
 	bitwise := op >= expr.OpShiftLeft && op <= expr.OpBitOr
 	for _, arg := range args {
-		if !sqlfn.IsNumber(arg.Type) || bitwise && arg.Type == expr.Double {
+		if !arg.Type.IsNumber() || bitwise && !arg.Type.IsInteger() {
 			k.failf(e.Pos, "Operator %s does not apply to %s and %s", e.Op, left.Type, right.Type)
 		}
+	}
+	switch t := k.commonType(e.Pos, args...); {
+	case t.IsDecimal() && op == expr.OpDiv:
+		return expr.New(op, expr.Double, arithmeticRules, k.cast(e.Pos, args[0], expr.Double), k.cast(e.Pos, args[1], expr.Double))
+	case t.IsDecimal():
+		return k.decimalArithmetic(e.Pos, op, args[0], args[1])
 	}
 	return expr.New(op, k.unify(e.Pos, args), arithmeticRules, args...)
 }
 
 // temporal does arithmetic on dates, timestamps and intervals, all of which are integers.
 func (k *block) temporal(e *ast.Operation, op expr.Op, left, right *expr.Expr) *expr.Expr {
-	isMoment := func(e *expr.Expr) bool { return e.Type == expr.Date || e.Type == expr.Timestamp }
-	if op == expr.OpAdd && isMoment(right) || op == expr.OpMul && right.Type == expr.Interval {
+	if op == expr.OpAdd && right.Type.IsMoment() || op == expr.OpMul && right.Type == expr.Interval {
 		left, right = right, left
 	}
 	adds, result := op == expr.OpAdd || op == expr.OpSub, left.Type
@@ -82,13 +99,13 @@ func (k *block) temporal(e *ast.Operation, op expr.Op, left, right *expr.Expr) *
 	case adds && left.Type == expr.Date && right.Type == expr.Int64,
 		adds && left.Type == expr.Interval && right.Type == expr.Interval,
 		(op == expr.OpMul || op == expr.OpDiv) && left.Type == expr.Interval && right.Type == expr.Int64:
-	case (op == expr.OpMul || op == expr.OpDiv) && left.Type == expr.Interval && sqlfn.IsNumber(right.Type):
+	case (op == expr.OpMul || op == expr.OpDiv) && left.Type == expr.Interval && right.Type.IsNumber():
 		return roundedInterval(expr.New(op, expr.Double, arithmeticRules, inMicros(left), k.cast(e.Pos, right, expr.Double)))
 	case op == expr.OpDiv && left.Type == expr.Interval && right.Type == expr.Interval:
 		left, right, result = inMicros(left), inMicros(right), expr.Double
-	case adds && isMoment(left) && right.Type == expr.Interval:
+	case adds && left.Type.IsMoment() && right.Type == expr.Interval:
 		left, result = k.cast(e.Pos, left, expr.Timestamp), expr.Timestamp
-	case op == expr.OpSub && isMoment(left) && (isMoment(right) || isConst(right, expr.String)):
+	case op == expr.OpSub && left.Type.IsMoment() && (right.Type.IsMoment() || isConst(right, expr.String)):
 		args := []*expr.Expr{left, right}
 		if result = expr.Interval; k.unify(e.Pos, args) == expr.Date {
 			result = expr.Int64
@@ -103,7 +120,7 @@ func (k *block) temporal(e *ast.Operation, op expr.Op, left, right *expr.Expr) *
 // bounded makes a computed date, timestamp or interval fail outside the range of its stored type,
 // which is narrower than that of its integer.
 func bounded(e *expr.Expr) *expr.Expr {
-	if !isTemporal(e.Type) {
+	if !e.Type.IsTemporal() {
 		return e
 	}
 	return fold(expr.Call(sqlfn.Bounded(e.Type), e.Type, fold(e)))

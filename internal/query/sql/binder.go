@@ -30,10 +30,9 @@ type binder struct {
 	ctx    context.Context
 	tables []scan.Table
 	opened []Name // of the tables
-	// logical holds the type_v3 of the expressions that pass on a table's column unchanged.
+	// logical holds the type_v3 of the expressions that pass on a table's column unchanged. It tells
+	// what SQL's types do not, such as int32 from int64.
 	logical map[*expr.Expr]schema.ComplexType
-	// decimals holds those that pass on a decimal column, and above which its scan is still in sight.
-	decimals map[*expr.Expr]*exactDecimal
 
 	sources, joins, terms, windowCalls, depth int
 	size                                      expr.Meter
@@ -98,7 +97,8 @@ func (b *binder) computed(r relation) relation {
 	r.node, r.columns = q.Root, slices.Clone(r.columns)
 	for i, out := range q.Output {
 		c := &r.columns[i]
-		b.logical[out], b.decimals[out], c.expr = b.logical[c.expr], b.decimals[c.expr], out
+		b.logical[out] = b.logical[c.expr]
+		c.expr = out
 	}
 	return r
 }

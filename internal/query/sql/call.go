@@ -27,8 +27,10 @@ func (k *block) call(e *ast.Call) *expr.Expr {
 		return k.expr(&ast.Operation{Pos: e.Pos, Op: "+", Args: e.Args})
 	}
 	args := k.exprs(e.Args)
-	if special := k.special(e, args); special != nil {
-		return fold(special)
+	for _, bind := range []func(*ast.Call, []*expr.Expr) *expr.Expr{k.decimalCall, k.nestedCall, k.special} {
+		if bound := bind(e, args); bound != nil {
+			return fold(bound)
+		}
 	}
 	return fold(k.overloaded(e.Pos, e.Name, args))
 }
@@ -46,12 +48,14 @@ func (k *block) special(e *ast.Call, args []*expr.Expr) *expr.Expr {
 	case "coalesce", "ifnull":
 		k.arity(e, 1, maxTerms)
 		return expr.New(expr.OpCoalesce, k.unify(e.Pos, args), 0, args...)
-	case "greatest":
+	case "greatest", "least":
 		k.arity(e, 1, maxTerms)
-		return expr.Call(sqlfn.Greatest, k.unify(e.Pos, args), args...)
-	case "least":
-		k.arity(e, 1, maxTerms)
-		return expr.Call(sqlfn.Least, k.unify(e.Pos, args), args...)
+		t := k.unify(e.Pos, args)
+		k.checkOrdered(e.Pos, t)
+		if e.Name == "least" {
+			return expr.Call(sqlfn.Least, t, args...)
+		}
+		return expr.Call(sqlfn.Greatest, t, args...)
 	case "nullif":
 		k.arity(e, 2, 2)
 		return expr.New(expr.OpCase, args[0].Type, 0, k.equal(e.Pos, args[0], args[1]), null(args[0].Type), args[0])
@@ -70,7 +74,7 @@ func (k *block) special(e *ast.Call, args []*expr.Expr) *expr.Expr {
 		return k.regexpReplace(e, args)
 	case "concat", "concat_ws":
 		for i, arg := range args {
-			args[i] = k.cast(e.Pos, arg, expr.String)
+			args[i] = k.implicitCast(e.Pos, arg, expr.String)
 		}
 		return nil
 	}
@@ -150,7 +154,10 @@ func (b *binder) overloaded(pos ast.Pos, name string, args []*expr.Expr) *expr.E
 		for _, f := range overloads {
 			if params := paramsFor(f, len(args)); slices.EqualFunc(args, params, fits) {
 				for i, t := range params {
-					args[i] = b.cast(pos, args[i], t)
+					if i == 0 && t == expr.Any && !f.Variadic && args[0].Type == expr.String {
+						args[0] = b.cast(pos, args[0], expr.JSON) // it is a document to look into
+					}
+					args[i] = b.implicitCast(pos, args[i], t)
 				}
 				return bounded(expr.Call(f, f.Result, args...))
 			}

@@ -11,6 +11,8 @@ import (
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 func null(t expr.Type) *expr.Expr { return expr.Const(t, row.Value{}) }
@@ -20,8 +22,6 @@ func boolean(b bool) *expr.Expr   { return expr.Const(expr.Boolean, row.Boolean(
 func isConst(e *expr.Expr, t expr.Type) bool {
 	return e.Op == expr.OpConst && e.Type == t && !e.Value.IsNull()
 }
-
-func isTemporal(t expr.Type) bool { return t > expr.Any }
 
 // fold computes an operation on constants. One that fails is left for the rows, if any, that reach it.
 func fold(e *expr.Expr) *expr.Expr {
@@ -54,24 +54,33 @@ func (b *binder) commonType(pos ast.Pos, exprs ...*expr.Expr) expr.Type {
 	return t
 }
 
-func widen(t expr.Type, e *expr.Expr) (expr.Type, bool) {
-	low, high := min(t, e.Type), max(t, e.Type)
+// widen returns the type that holds both the values of t and those of e, if there is one.
+func widen(t expr.Type, e *expr.Expr) (_ expr.Type, ok bool) {
+	either := func(u expr.Type) bool { return t == u || e.Type == u }
 	switch {
-	case low == high, low == expr.Null:
-		return high, true
-	case t == expr.Any, e.Type == expr.Any:
+	case t == e.Type, t == expr.Null:
+		return e.Type, true
+	case e.Type == expr.Null:
+		return t, true
+	case either(expr.Any), t.IsComposite() && e.Type.IsComposite():
 		return expr.Any, true
-	case isConst(e, expr.String) && isTemporal(t):
+	case either(expr.JSON):
+		return expr.String, either(expr.String)
+	case isConst(e, expr.String) && t.IsTemporal():
 		if t == expr.Date && len(strings.TrimSpace(e.Value.Bytes())) > len(time.DateOnly) {
 			return expr.Timestamp, true
 		}
 		return t, true
+	case either(expr.Double):
+		return expr.Double, t.IsNumber() && e.Type.IsNumber()
+	case t.IsDecimal(), e.Type.IsDecimal():
+		return widenToDecimal(t, e)
 	case t == expr.Uint64 && isConst(e, expr.Int64) && e.Value.Int64() >= 0:
 		return t, true
-	case high == expr.Uint64:
+	case t.IsInteger() && e.Type.IsInteger():
 		return expr.Int64, true
 	}
-	return high, high == expr.Double || low == expr.Date && high == expr.Timestamp
+	return expr.Timestamp, t.IsMoment() && e.Type.IsMoment()
 }
 
 // unify converts expressions, in place, to their common type, and returns it.
@@ -94,7 +103,18 @@ func (b *binder) coerce(pos ast.Pos, e *expr.Expr, t expr.Type, place string) *e
 	if !coercible(e, t) {
 		b.failf(pos, "%s must be %s, not %s", place, t, e.Type)
 	}
-	return b.cast(pos, e, t)
+	return b.implicitCast(pos, e, t)
+}
+
+// implicitCast is a cast that the query did not ask for, which never turns a list or a map into its text.
+func (b *binder) implicitCast(pos ast.Pos, e *expr.Expr, to expr.Type) *expr.Expr {
+	switch {
+	case to != expr.String || !isYSON(e.Type):
+		return b.cast(pos, e, to)
+	case e.Type.IsComposite():
+		b.failf(pos, "A string is needed, not %s: take an item, or CAST it AS TEXT", e.Type)
+	}
+	return fold(expr.Call(sqlfn.ScalarText, to, e))
 }
 
 func (b *binder) cast(pos ast.Pos, e *expr.Expr, to expr.Type) *expr.Expr {
@@ -112,7 +132,10 @@ func (b *binder) cast(pos ast.Pos, e *expr.Expr, to expr.Type) *expr.Expr {
 		return expr.Const(to, v)
 	case from == expr.Date && to == expr.Timestamp:
 		return expr.New(expr.OpMul, to, expr.Checked, e, integer(epoch.Day))
-	case from < expr.Any && to == expr.Any, from <= expr.Boolean && to <= expr.Boolean && from != expr.Double:
+	case to == expr.Any && (from.IsPlain() || from.IsComposite()),
+		from == expr.JSON && to == expr.String,
+		sameDigits(from, to) && from.Precision() < to.Precision(),
+		(from.IsInteger() || from == expr.Boolean) && to.IsPlain() && to.Kind().Fixed():
 		return expr.New(expr.OpCast, to, expr.Checked, e)
 	}
 	return expr.Call(sqlfn.Cast(from, to, false), to, e)
@@ -124,7 +147,7 @@ func (b *binder) comparable(pos ast.Pos, left, right *expr.Expr) [][2]*expr.Expr
 	switch t := b.commonType(pos, left, right); {
 	case t == expr.Null:
 		pair = []*expr.Expr{null(expr.Int64), null(expr.Int64)}
-	case t == expr.Any:
+	case isYSON(t):
 		b.unify(pos, pair)
 		pair = []*expr.Expr{expr.Call(sqlfn.Compare, expr.Int64, pair...), integer(0)}
 	case t == expr.Int64 && slices.ContainsFunc(pair, mayPassInt64):
@@ -135,12 +158,24 @@ func (b *binder) comparable(pos ast.Pos, left, right *expr.Expr) [][2]*expr.Expr
 			bits[i] = fold(expr.New(expr.OpCast, expr.Uint64, 0, e))
 		}
 		return [][2]*expr.Expr{signs, bits}
+	case t.IsDecimal():
+		return b.comparableExactly(pos, left, right, t)
 	default:
+		pair[0], pair[1] = b.asFloat(left, right), b.asFloat(right, left)
 		b.unify(pos, pair)
 		pair[0], pair[1] = unscaled(pair[0], pair[1])
 		pair[1], pair[0] = unscaled(pair[1], pair[0])
 	}
 	return [][2]*expr.Expr{[2]*expr.Expr(pair)}
+}
+
+// asFloat rounds a decimal constant as a float column beside it has rounded its values, so that
+// the row that was given 0.1 equals 0.1.
+func (b *binder) asFloat(e, beside *expr.Expr) *expr.Expr {
+	if e.Op != expr.OpConst || !e.Type.IsDecimal() || e.Value.IsNull() || typecheck.ValueType(b.logical[beside]) != schema.TypeFloat32 {
+		return e
+	}
+	return expr.Const(expr.Double, row.Double(float64(float32(b.cast(0, e, expr.Double).Value.Double()))))
 }
 
 // unscaled compares days or seconds in their own unit, where the constant allows it, so that key
@@ -167,6 +202,10 @@ func (b *binder) compare(pos ast.Pos, op expr.Op, left, right []*expr.Expr) *exp
 	}
 	var pairs [][2]*expr.Expr
 	for i := range left {
+		if op != expr.OpEq && op != expr.OpNe {
+			b.checkOrdered(pos, left[i].Type)
+			b.checkOrdered(pos, right[i].Type)
+		}
 		pairs = append(pairs, b.comparable(pos, left[i], right[i])...)
 	}
 	return fold(expr.CompareTuples(op, 0, pairs))
@@ -176,19 +215,23 @@ func (b *binder) equal(pos ast.Pos, left, right *expr.Expr) *expr.Expr {
 	return b.compare(pos, expr.OpEq, []*expr.Expr{left}, []*expr.Expr{right})
 }
 
-// typeNamed returns the type that CAST knows by a name.
-func (b *binder) typeNamed(name ast.Ident) expr.Type {
-	switch strings.ToLower(name.Name) {
+// castType returns the type that a CAST names.
+func (b *binder) castType(e *ast.Cast) expr.Type {
+	switch strings.ToLower(e.Type.Name) {
 	case "int64", "bigint", "integer", "int", "smallint", "tinyint":
 		return expr.Int64
 	case "uint64", "ubigint":
 		return expr.Uint64
-	case "double", "float", "real", "decimal", "numeric":
+	case "double", "float", "real":
 		return expr.Double
+	case "decimal", "numeric", "dec":
+		return b.decimalType(e.Type.Pos, e.Sizes)
 	case "boolean", "bool":
 		return expr.Boolean
 	case "string", "text", "varchar", "char":
 		return expr.String
+	case "json":
+		return expr.JSON
 	case "any", "yson":
 		return expr.Any
 	case "date":
@@ -198,6 +241,7 @@ func (b *binder) typeNamed(name ast.Ident) expr.Type {
 	case "interval":
 		return expr.Interval
 	}
-	b.failf(name.Pos, "Unknown type %q: there are BIGINT, UBIGINT, DOUBLE, BOOLEAN, TEXT, DATE, TIMESTAMP, INTERVAL and ANY", name.Name)
+	b.failf(e.Type.Pos, "Unknown type %q: there are BIGINT, UBIGINT, DOUBLE, DECIMAL, BOOLEAN, TEXT, JSON, DATE, TIMESTAMP, INTERVAL and ANY",
+		e.Type.Name)
 	return expr.Null
 }

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/miniyt/miniyt/internal/epoch"
@@ -19,11 +20,11 @@ func Spelling() typecheck.Options {
 
 func shapeOf(c schema.Column) schema.ComplexType { return typecheck.ValueType(c.LogicalType()) }
 
-// TypeOf returns the SQL type of a column.
-func TypeOf(c schema.Column) expr.Type {
+// typeOf returns the SQL type of a column.
+func typeOf(c schema.Column) expr.Type {
 	switch shape := shapeOf(c).(type) {
 	case schema.Decimal:
-		return expr.Double
+		return expr.Decimal(shape.Precision, shape.Scale)
 	case schema.Type:
 		switch shape {
 		case schema.TypeDate, schema.TypeDate32:
@@ -34,11 +35,15 @@ func TypeOf(c schema.Column) expr.Type {
 			return expr.Interval
 		case schema.TypeUint8, schema.TypeUint16, schema.TypeUint32:
 			return expr.Int64
+		case schema.TypeJSON:
+			return expr.JSON
 		case schema.TypeNull, schema.TypeVoid:
 			return expr.Any
 		}
+		return expr.Plain(typecheck.Kind(shape))
+	default:
+		return expr.Composite(shape)
 	}
-	return expr.Type(typecheck.Kind(c.LogicalType()))
 }
 
 func inSeconds(c schema.Column) bool {
@@ -51,35 +56,23 @@ func isSystem(name string) bool {
 	return name == "$tablet_index" || name == "$row_index" || name == "$timestamp" || name == "$cumulative_data_weight"
 }
 
-// exactDecimal is a decimal column before it becomes a double, so that a write can keep every digit.
-type exactDecimal struct {
-	schema.Decimal
-	text *expr.Expr
-}
-
 // load returns the column that a scan gives, and its value in SQL.
 func (b *binder) load(c schema.Column) (stored *expr.Column, value *expr.Expr) {
-	stored = expr.NewColumn(c.Name, TypeOf(c))
+	stored = expr.NewColumn(c.Name, typeOf(c))
 	value = stored
-	switch shape := shapeOf(c).(type) {
-	case schema.Decimal:
-		stored.Type = expr.String
-		text := presented(c, stored)
-		value = b.cast(0, text, expr.Double)
-		b.decimals[value] = &exactDecimal{shape, text}
-		return stored, value
-	case schema.Type:
-		if inSeconds(c) {
-			stored.Type = expr.Int64
-			value = expr.New(expr.OpMul, expr.Timestamp, expr.Checked, stored, integer(epoch.Second))
-		} else if shape == schema.TypeUUID {
-			value = presented(c, stored)
-		}
-	default:
+	switch {
+	case inSeconds(c):
+		stored.Type = expr.Int64
+		value = fromSeconds(stored)
+	case stored.Type.IsComposite(), shapeOf(c) == schema.TypeUUID:
 		value = presented(c, stored)
 	}
 	b.logical[value] = c.LogicalType()
 	return stored, value
+}
+
+func fromSeconds(e *expr.Expr) *expr.Expr {
+	return expr.New(expr.OpMul, expr.Timestamp, expr.Checked, e, integer(epoch.Second))
 }
 
 // presented returns the values of a column as [Spelling] has them.
@@ -110,16 +103,47 @@ func distinguish(columns []column) {
 	}
 }
 
-var storedTypes = [...]schema.Type{
+var storedTypes = map[expr.Type]schema.Type{
 	expr.Null: schema.TypeAny, expr.Int64: schema.TypeInt64, expr.Uint64: schema.TypeUint64, expr.Double: schema.TypeFloat64,
-	expr.Boolean: schema.TypeBoolean, expr.String: schema.TypeBytes, expr.Any: schema.TypeAny,
+	expr.Boolean: schema.TypeBoolean, expr.String: schema.TypeBytes, expr.JSON: schema.TypeJSON, expr.Any: schema.TypeAny,
 	expr.Date: schema.TypeDate32, expr.Timestamp: schema.TypeTimestamp64, expr.Interval: schema.TypeInterval64,
 }
 
-func resultSchema(columns []column) *schema.Schema {
+// columnOf returns the column, which takes null, that holds every value of a type.
+func columnOf(name string, t expr.Type) schema.Column {
+	switch {
+	case t.IsDecimal():
+		return schema.Column{Name: name, ComplexType: schema.Optional{Item: schema.Decimal{Precision: t.Precision(), Scale: t.Scale()}}}
+	case t.IsComposite():
+		return schema.Column{Name: name, ComplexType: typecheck.OrNull(t.Declared())}
+	}
+	return schema.Column{Name: name, Type: storedTypes[t]}
+}
+
+// present converts the columns of a query's result, in place, to their [Spelling], and describes them.
+func (b *binder) present(columns []column) *schema.Schema {
 	s := &schema.Schema{Columns: make([]schema.Column, len(columns))}
 	for i, c := range columns {
-		s.Columns[i] = schema.Column{Name: c.name, Type: storedTypes[c.expr.Type]}
+		s.Columns[i] = columnOf(c.name, c.expr.Type)
+		if c.expr.Type.IsDecimal() {
+			columns[i].expr = b.cast(c.pos, c.expr, expr.String)
+		}
 	}
 	return s
+}
+
+// asSpelt returns the schema of a stream of results. A format would take a decimal or a composite
+// for its stored form, and spell it once more, so the stream calls them a string and an any.
+func asSpelt(s *schema.Schema) *schema.Schema {
+	spelt := &schema.Schema{Columns: slices.Clone(s.Columns)}
+	for i, c := range s.Columns {
+		switch shapeOf(c).(type) {
+		case schema.Type:
+		case schema.Decimal:
+			spelt.Columns[i] = schema.Column{Name: c.Name, Type: schema.TypeBytes}
+		default:
+			spelt.Columns[i] = schema.Column{Name: c.Name, Type: schema.TypeAny}
+		}
+	}
+	return spelt
 }

@@ -53,7 +53,10 @@ func (k *block) expr(e ast.Expr) *expr.Expr {
 	defer func() { k.depth-- }()
 	switch e := e.(type) {
 	case *ast.Literal:
-		return expr.Const(expr.Type(e.Value.Kind()), e.Value)
+		if exact := decimalOf(e.Digits); exact != nil {
+			return exact
+		}
+		return expr.Const(expr.Plain(e.Value.Kind()), e.Value)
 	case *ast.Param:
 		return k.parameter(e)
 	case *ast.Column:
@@ -80,14 +83,11 @@ func (k *block) expr(e ast.Expr) *expr.Expr {
 }
 
 func (k *block) explicitCast(e *ast.Cast) *expr.Expr {
-	value, to := k.expr(e.Operand), k.typeNamed(e.Type)
+	value, to := k.expr(e.Operand), k.castType(e)
 	if e.Try && sqlfn.Castable(value.Type, to) {
-		value = fold(expr.Call(sqlfn.Cast(value.Type, to, true), to, value))
+		return fold(expr.Call(sqlfn.Cast(value.Type, to, true), to, value))
 	}
-	if value = k.cast(e.Pos, value, to); e.Scale == nil {
-		return value
-	}
-	return fold(k.overloaded(e.Pos, "round", []*expr.Expr{value, k.expr(e.Scale)}))
+	return k.cast(e.Pos, value, to)
 }
 
 func (k *block) parameter(e *ast.Param) *expr.Expr {
@@ -103,13 +103,13 @@ func (k *block) parameter(e *ast.Param) *expr.Expr {
 		Value int64  `yson:",value"`
 	}
 	if v.Kind() == row.KindAny && yson.Unmarshal(v.YSON(), &typed) == nil {
-		for t := expr.Date; t <= expr.Interval; t++ {
+		for _, t := range []expr.Type{expr.Date, expr.Timestamp, expr.Interval} {
 			if typed.Type == t.String() {
 				return bounded(expr.Const(t, row.Int64(typed.Value)))
 			}
 		}
 	}
-	return expr.Const(expr.Type(v.Kind()), v)
+	return expr.Const(expr.Plain(v.Kind()), v)
 }
 
 func (k *block) operation(e *ast.Operation) *expr.Expr {
@@ -134,7 +134,7 @@ func (k *block) operation(e *ast.Operation) *expr.Expr {
 		return k.like(e)
 	case "||":
 		return expr.Call(fn.Lookup("concat"), expr.String,
-			k.cast(e.Pos, k.expr(e.Args[0]), expr.String), k.cast(e.Pos, k.expr(e.Args[1]), expr.String))
+			k.implicitCast(e.Pos, k.expr(e.Args[0]), expr.String), k.implicitCast(e.Pos, k.expr(e.Args[1]), expr.String))
 	default:
 		return k.arithmetic(e, op)
 	}
@@ -169,7 +169,7 @@ func (k *block) inList(e *ast.Operation) *expr.Expr {
 		if list[i] = k.tuple(item); len(list[i]) != len(tested) {
 			k.failf(item.Start(), "Cannot compare %d values with %d", len(tested), len(list[i]))
 		}
-		if v := list[i][0]; isConst(v, expr.Any) && strings.HasPrefix(v.Value.Bytes(), "[") && tested[0].Type != expr.Any {
+		if v := list[i][0]; isConst(v, expr.Any) && strings.HasPrefix(v.Value.Bytes(), "[") && !isYSON(tested[0].Type) {
 			k.failf(item.Start(), "IN takes this list as one value, which no %s equals: give each value its own parameter, or use list_contains(list, value)", tested[0].Type)
 		}
 	}
@@ -197,6 +197,9 @@ func (k *block) inSet(pos ast.Pos, tested []*expr.Expr, list [][]*expr.Expr) *ex
 		if !k.hashable(pos, values...) {
 			return nil
 		}
+		for i, v := range values {
+			values[i] = k.asFloat(v, tested[place])
+		}
 		k.unify(pos, values)
 		for i, v := range values {
 			all[place+i*len(tested)] = v
@@ -208,7 +211,7 @@ func (k *block) inSet(pos ast.Pos, tested []*expr.Expr, list [][]*expr.Expr) *ex
 // hashable reports whether values that are equal are the same once they have their common type.
 func (b *binder) hashable(pos ast.Pos, values ...*expr.Expr) bool {
 	t := b.commonType(pos, values...)
-	return t != expr.Null && t != expr.Any && (t != expr.Int64 || !slices.ContainsFunc(values, mayPassInt64))
+	return t != expr.Null && !isYSON(t) && (t != expr.Int64 || !slices.ContainsFunc(values, mayPassInt64))
 }
 
 func (k *block) caseExpr(e *ast.Case) *expr.Expr {

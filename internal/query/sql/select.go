@@ -171,9 +171,9 @@ func (k *block) orderBy(orderBy []ast.Order, result []column) []plan.SortKey {
 			named = k.find(result, ref.Table, ref.Name)
 		}
 		if named != nil {
-			keys[i] = sortKey(order, named.expr)
+			keys[i] = k.sortKey(order, named.expr)
 		} else {
-			keys[i] = sortKey(order, k.whole(order.Expr))
+			keys[i] = k.sortKey(order, k.whole(order.Expr))
 		}
 	}
 	return keys

@@ -51,14 +51,14 @@ type Request struct {
 type Statement struct {
 	program *exec.Prepared
 	tables  []scan.Table
-	// Schema describes the columns of the rows. Those of a statement that writes are the target's,
-	// with values spelt as [Spelling] says.
+	// Schema describes the columns of the rows, whose values are spelt as [Spelling] says. Those of a
+	// statement that writes are the target's.
 	Schema *schema.Schema
 }
 
 // Plan binds a statement to its tables and prepares it.
 func Plan(ctx context.Context, r Request) (_ *Statement, err error) {
-	b := &binder{ctx: ctx, Request: r, logical: map[*expr.Expr]schema.ComplexType{}, decimals: map[*expr.Expr]*exactDecimal{}}
+	b := &binder{ctx: ctx, Request: r, logical: map[*expr.Expr]schema.ComplexType{}}
 	q, s, err := b.statement()
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func (s *Statement) Run(ctx context.Context, o exec.Options) (row.Stream, error)
 	for i, c := range s.Schema.Columns {
 		names[i] = c.Name
 	}
-	return row.Unbatch(batches, names, s.Schema), nil
+	return row.Unbatch(batches, names, asSpelt(s.Schema)), nil
 }
 
 // Explain returns the plan, a line to a row.
@@ -108,7 +108,7 @@ func (b *binder) statement() (q plan.Query, s *schema.Schema, err error) {
 	distinguish(result.columns)
 	switch b.Parsed.Action {
 	case ast.Read:
-		s = resultSchema(result.columns)
+		s = b.present(result.columns)
 	case ast.Insert:
 		s = b.store(result.columns, b.insertColumns(result.columns))
 	default:

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/decimal"
 	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
+	"github.com/miniyt/miniyt/internal/row"
 )
 
 func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
@@ -46,13 +47,13 @@ func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
 
 func (k *block) sortKeys(orderBy []ast.Order) (keys []plan.SortKey) {
 	for _, order := range orderBy {
-		keys = append(keys, sortKey(order, k.whole(order.Expr)))
+		keys = append(keys, k.sortKey(order, k.whole(order.Expr)))
 	}
 	return keys
 }
 
-func sortKey(order ast.Order, e *expr.Expr) plan.SortKey {
-	return plan.SortKey{Expr: e, Descending: order.Descending, NullsLast: order.NullsLast}
+func (b *binder) sortKey(order ast.Order, e *expr.Expr) plan.SortKey {
+	return plan.SortKey{Expr: b.ordered(order.Expr.Start(), e), Descending: order.Descending, NullsLast: order.NullsLast}
 }
 
 func sameWindow(a, b *plan.Window) bool {
@@ -89,8 +90,12 @@ func (k *block) frame(w ast.Window, order []plan.SortKey) plan.Frame {
 	}
 	measured := expr.Int64
 	if !f.Rows && (f.From.Offset != nil || f.To.Offset != nil) {
-		if len(order) != 1 || !sqlfn.IsNumber(order[0].Expr.Type) && !isTemporal(order[0].Expr.Type) {
+		if len(order) != 1 || !order[0].Expr.Type.IsNumber() && !order[0].Expr.Type.IsTemporal() {
 			k.failf(w.Pos, "RANGE with an offset needs ORDER BY one number, date, timestamp or interval")
+		}
+		if t := order[0].Expr.Type; t.IsDecimal() {
+			// Distances are measured in 64 bits.
+			order[0].Expr = k.cast(w.Pos, order[0].Expr, expr.Decimal(max(decimal.NarrowDigits, t.Scale()), t.Scale()))
 		}
 		measured = order[0].Expr.Type
 	}
@@ -109,6 +114,13 @@ func (k *block) frameBound(b ast.Bound, measured expr.Type) plan.FrameBound {
 	offset := k.expr(b.Offset)
 	want, name, unit := expr.Int64, "integer", int64(1)
 	switch {
+	case measured.IsDecimal():
+		want, name = measured, "number with no more digits than the key"
+		if pairs := compareWithConstant(null(measured), offset); len(pairs) == 1 && measured.Kind() == row.KindInt64 {
+			offset = pairs[0][1]
+		} else {
+			offset = null(want)
+		}
 	case measured == expr.Date && offset.Type == expr.Interval:
 		want, name, unit = expr.Interval, "interval of whole days", epoch.Day
 	case measured == expr.Timestamp, measured == expr.Interval:

@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
 	"github.com/miniyt/miniyt/internal/typecheck"
@@ -15,13 +14,10 @@ import (
 // createColumns returns the columns of CREATE TABLE AS. One that comes straight from a table keeps
 // its type, but takes null.
 func (b *binder) createColumns(columns []column) []schema.Column {
-	created := resultSchema(columns).Columns
+	created := make([]schema.Column, len(columns))
 	for i, c := range columns {
-		logical := b.logical[c.expr]
-		if exact := b.decimals[c.expr]; exact != nil {
-			logical = exact.Decimal
-		}
-		if logical != nil {
+		created[i] = columnOf(c.name, c.expr.Type)
+		if logical := b.logical[c.expr]; logical != nil {
 			created[i] = schema.Column{Name: c.name, ComplexType: typecheck.OrNull(logical)}
 		}
 	}
@@ -40,7 +36,13 @@ func (b *binder) insertColumns(columns []column) []schema.Column {
 			targets = append(targets, b.insertColumn(name, writable, targets))
 		}
 	} else if len(b.Into.Columns) == 0 {
-		targets = resultSchema(columns).Columns
+		for _, c := range columns {
+			t := c.expr.Type
+			if t.IsDecimal() {
+				t = expr.Any // a table with no schema has no decimals
+			}
+			targets = append(targets, columnOf(c.name, t))
+		}
 	}
 	if len(targets) != len(columns) {
 		b.failf(b.Parsed.Query.Pos, "The query gives %d columns, and INSERT fills %d", len(columns), len(targets))
@@ -68,21 +70,19 @@ func (b *binder) insertColumn(name ast.Ident, writable, listed []schema.Column) 
 // store converts columns, in place, to the form in which the targets take them.
 func (b *binder) store(columns []column, targets []schema.Column) *schema.Schema {
 	for i, c := range columns {
-		target, t := targets[i], TypeOf(targets[i])
-		decimal, isDecimal := shapeOf(target).(schema.Decimal)
-		switch from, exact := c.expr.Type, b.decimals[c.expr]; {
-		case isDecimal && exact != nil && exact.Scale <= decimal.Scale:
-			c.expr = exact.text
-		case isDecimal && from == expr.Double:
-			c.expr = expr.Call(fn.Of1("decimal", func(d float64) string {
-				return strconv.FormatFloat(d, 'f', decimal.Scale, 64)
-			}), expr.String, c.expr)
-		case isDecimal:
-			c.expr = b.cast(c.pos, c.expr, expr.String)
-		case from == expr.String && isTemporal(t), from == expr.Timestamp && t == expr.Date, sqlfn.IsNumber(from) && sqlfn.IsNumber(t):
+		target, t := targets[i], typeOf(targets[i])
+		if t.IsComposite() {
+			t = expr.Any // the writer checks each value
+		}
+		switch from := c.expr.Type; {
+		case from == expr.String && (t.IsTemporal() || t.IsDecimal()), from == expr.Timestamp && t == expr.Date,
+			from.IsNumber() && t.IsNumber(), t == expr.JSON:
 			c.expr = b.cast(c.pos, c.expr, t)
 		default:
 			c.expr = b.coerce(c.pos, c.expr, t, "The value for column "+strconv.Quote(target.Name))
+		}
+		if t.IsDecimal() {
+			c.expr = b.cast(c.pos, c.expr, expr.String)
 		}
 		if inSeconds(target) {
 			c.expr = expr.Call(sqlfn.WholeSeconds, expr.Int64, c.expr)

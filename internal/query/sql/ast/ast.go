@@ -147,6 +147,8 @@ type Expr interface{ Start() Pos }
 type Literal struct {
 	Pos
 	Value row.Value
+	// Digits is the text of a number that has no exponent and is no integer of 64 bits, so a decimal.
+	Digits string
 }
 
 // Param is a parameter: the one called Name or, if that is empty, the one at Index, from 0.
@@ -188,7 +190,7 @@ type Cast struct {
 	Pos
 	Operand Expr
 	Type    Ident
-	Scale   Expr // the digits that a DECIMAL keeps after the point, if it says
+	Sizes   []int64 // in parentheses after the type
 	Try     bool
 }
 

@@ -164,7 +164,9 @@ func (p *parser) prefixed() Expr {
 func (p *parser) primary() Expr {
 	pos, t := p.pos(), p.peek(0)
 	switch {
-	case t.kind == literal, t.key == "null":
+	case t.kind == literal:
+		return &Literal{Pos: pos, Value: p.next().value, Digits: t.text}
+	case t.key == "null":
 		return &Literal{Pos: pos, Value: p.next().value}
 	case t.key == "true", t.key == "false":
 		return &Literal{Pos: pos, Value: row.Boolean(p.next().key == "true")}
@@ -253,16 +255,19 @@ func (p *parser) caseExpr(pos Pos) Expr {
 	return e
 }
 
-// castTo parses the type of a cast. A length or a precision is read and dropped.
+// castTo parses the type of a cast.
 func (p *parser) castTo(pos Pos, operand Expr) *Cast {
-	decimal := p.sees("decimal") || p.sees("numeric")
 	e := &Cast{Pos: pos, Operand: operand, Type: p.name()}
 	p.take("precision")
-	if !p.sees("(") {
-		return e
-	}
-	if sizes := parenthesised(p, p.exprs); decimal {
-		e.Scale = append(sizes, &Literal{Pos: pos, Value: row.Int64(0)})[1]
+	if p.sees("(") {
+		e.Sizes = parenthesised(p, func() []int64 { return separated(p, ",", p.size) })
 	}
 	return e
+}
+
+func (p *parser) size() int64 {
+	if p.peek(0).value.Kind() != row.KindInt64 {
+		p.want("a size, such as 10")
+	}
+	return p.next().value.Int64()
 }

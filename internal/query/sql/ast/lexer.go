@@ -164,6 +164,9 @@ func number(s string) (t token, length int, problem string) {
 		t.value = row.Uint64(u)
 	} else if d, err := strconv.ParseFloat(s[:n], 64); err == nil {
 		t.value = row.Double(d)
+		if !strings.ContainsAny(s[:n], "eE") {
+			t.text = s[:n]
+		}
 	} else {
 		problem = "the number is out of range"
 	}

@@ -4,7 +4,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/epoch"
@@ -14,60 +13,65 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 )
 
-const typeCount = expr.Interval + 1
-
 // Castable reports whether CAST converts from one type to another.
 func Castable(from, to expr.Type) bool {
-	isMoment := func(t expr.Type) bool { return t == expr.Date || t == expr.Timestamp }
-	return from == to || from == expr.Null || from == expr.Any || to == expr.Any || from == expr.String || to == expr.String ||
-		from <= expr.Boolean && to <= expr.Boolean || isMoment(from) && isMoment(to)
+	isOpen := func(t expr.Type) bool { return t == expr.Any || t == expr.String || t == expr.JSON }
+	isArithmetic := func(t expr.Type) bool { return t.IsNumber() || t == expr.Boolean }
+	switch {
+	case from == to, from == expr.Null:
+		return true
+	case to.IsComposite():
+		return false
+	}
+	return isOpen(from) || isOpen(to) || isArithmetic(from) && isArithmetic(to) || from.IsMoment() && to.IsMoment()
 }
 
 // Cast returns the function that converts between two [Castable] types. With try it gives null
 // where it would fail.
 func Cast(from, to expr.Type, try bool) *expr.Function {
+	f := &expr.Function{Name: to.String(), Instance: true, Vector: decimalCastKernel(from, to)}
 	if try {
-		return &casts()[from][to][1]
+		f.Name = "try_" + f.Name
 	}
-	return &casts()[from][to][0]
+	f.Eval = func(args []row.Value) (row.Value, error) {
+		v, ok := convert(args[0], from, to)
+		switch {
+		case ok:
+			return v, nil
+		case try:
+			return row.Value{}, nil
+		}
+		return row.Value{}, errs.Generic("Cannot cast %.100q to %s", Text(args[0], from), to)
+	}
+	return f
 }
 
-var casts = sync.OnceValue(func() *[typeCount][typeCount][2]expr.Function {
-	var all [typeCount][typeCount][2]expr.Function
-	for from := range typeCount {
-		for to := range typeCount {
-			all[from][to] = [2]expr.Function{
-				{Name: to.String(), Eval: func(args []row.Value) (row.Value, error) {
-					if v, ok := convert(args[0], from, to); ok {
-						return v, nil
-					}
-					return row.Value{}, errs.Generic("Cannot cast %.100q to %s", Text(args[0], from), to)
-				}},
-				{Name: "try_" + to.String(), Eval: func(args []row.Value) (row.Value, error) {
-					if v, ok := convert(args[0], from, to); ok {
-						return v, nil
-					}
-					return row.Value{}, nil
-				}},
-			}
-		}
-	}
-	return &all
-})
-
 func convert(v row.Value, from, to expr.Type) (_ row.Value, ok bool) {
-	if from == expr.Any && v.Kind() != row.KindAny {
-		from = expr.Type(v.Kind())
+	if from == to {
+		return v, true
+	}
+	if from.Kind() == row.KindAny {
+		from = expr.Plain(v.Kind())
 	}
 	switch {
-	case from == to, to == expr.Any && from < expr.Any:
+	case from == to, to == expr.Any && from.IsPlain():
 		return v, true
-	case v == row.Any("#"):
+	case v == row.Any("#"), v.IsNull():
 		return row.Value{}, true
-	case to == expr.String, to == expr.Any:
+	case to == expr.String:
+		return row.String(Text(v, from)), true
+	case from == expr.JSON:
+		return fromJSON(v.Bytes(), to)
+	case to == expr.JSON:
+		return toJSON(v, from)
+	case from.IsDecimal():
+		return fromDecimal(v, from, to)
+	case to == expr.Any:
 		return row.String(Text(v, from)), true
 	case from == expr.Any, !Castable(from, to):
 		return v, false
+	case to.IsDecimal():
+		return toDecimal(v, to)
 	case from == expr.String:
 		return parse(strings.TrimSpace(v.Bytes()), to)
 	case to == expr.Date:
@@ -78,7 +82,7 @@ func convert(v row.Value, from, to expr.Type) (_ row.Value, ok bool) {
 	return convertNumber(v, to)
 }
 
-// convertNumber converts among numbers and booleans. A double is rounded to an integer.
+// convertNumber converts among integers, doubles and booleans. A double is rounded to an integer.
 func convertNumber(v row.Value, to expr.Type) (_ row.Value, ok bool) {
 	switch d := toDouble(v); {
 	case to == expr.Double:
@@ -109,16 +113,11 @@ func parse(text string, to expr.Type) (_ row.Value, ok bool) {
 		}
 		span, err := ParseSpan(text)
 		return row.Int64(span.Micros), err == nil && span.Months == 0
+	case expr.Double:
+		d, err := strconv.ParseFloat(text, 64)
+		return row.Double(d), err == nil
 	}
-	if i, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return convertNumber(row.Int64(i), to)
-	}
-	if u, err := strconv.ParseUint(text, 10, 64); err == nil {
-		return convertNumber(row.Uint64(u), to)
-	}
-	d, err := strconv.ParseFloat(text, 64)
-	v, ok := convertNumber(row.Double(d), to)
-	return v, ok && err == nil
+	return parseExact(text, to)
 }
 
 // Text prints a value that is not null, as a cast to a string does.
@@ -130,6 +129,8 @@ func Text(v row.Value, t expr.Type) string {
 		return epoch.Text(v.Int64(), epoch.Microsecond)
 	case t == expr.Interval:
 		return epoch.IntervalText(v.Int64())
+	case t.IsDecimal():
+		return decimalText(v, t)
 	case v.Kind() == row.KindDouble:
 		return doubleText(v.Double())
 	case v.Kind() == row.KindAny:

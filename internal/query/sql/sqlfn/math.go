@@ -3,27 +3,11 @@ package sqlfn
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/row"
-)
-
-// Greatest and Least pick among values of one type, skipping nulls.
-var (
-	Greatest = &expr.Function{Name: "greatest", TakesNulls: true, Eval: func(args []row.Value) (row.Value, error) {
-		return slices.MaxFunc(args, row.Compare), nil
-	}}
-	Least = &expr.Function{Name: "least", TakesNulls: true, Eval: func(args []row.Value) (least row.Value, _ error) {
-		for _, v := range args {
-			if least.IsNull() || !v.IsNull() && row.Compare(v, least) < 0 {
-				least = v
-			}
-		}
-		return least, nil
-	}}
 )
 
 func mathFunctions() []*expr.Function {

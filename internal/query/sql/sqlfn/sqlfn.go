@@ -31,7 +31,7 @@ var library = sync.OnceValue(func() expr.Registry {
 	r["farm_hash"][0].Result = expr.Uint64
 	r.Add(retyped(fn.ListContains, expr.Boolean, expr.Any, expr.Any))
 	for alias, name := range map[string]string{
-		"char_length": "length", "character_length": "length", "substring": "substr", "instr": "strpos",
+		"len": "length", "char_length": "length", "character_length": "length", "substring": "substr", "instr": "strpos",
 		"ceiling": "ceil", "power": "pow", "datediff": "date_diff",
 		"dayofweek": "dow", "dayofyear": "doy", "dayofmonth": "day", "weekofyear": "week",
 	} {
@@ -51,23 +51,6 @@ func variadic(f *expr.Function) *expr.Function {
 	f.Variadic = true
 	return f
 }
-
-// Compare orders two values of type any, as a number below, at or above zero. Numbers compare by
-// their values, whatever their kinds.
-var Compare = &expr.Function{Name: "compare", Eval: func(args []row.Value) (row.Value, error) {
-	a, b := args[0], args[1]
-	if a.Kind() != b.Kind() && IsNumber(expr.Type(a.Kind())) && IsNumber(expr.Type(b.Kind())) {
-		if a.Kind() != row.KindDouble && b.Kind() != row.KindDouble && a.Int64() >= 0 && b.Int64() >= 0 {
-			a, b = row.Int64(a.Int64()), row.Int64(b.Int64())
-		} else {
-			a, b = row.Double(toDouble(a)), row.Double(toDouble(b))
-		}
-	}
-	return row.Int64(int64(row.Compare(a, b))), nil
-}}
-
-// IsNumber reports whether t is int64, uint64 or double.
-func IsNumber(t expr.Type) bool { return t >= expr.Int64 && t <= expr.Double }
 
 func toDouble(v row.Value) float64 {
 	switch v.Kind() {

@@ -117,7 +117,7 @@ func fields() map[string]func(time.Time) int {
 func IsField(name string) bool { return name == "epoch" || fields()[name] != nil }
 
 func timeFunctions() []*expr.Function {
-	const timestamp, integer, text = expr.Timestamp, expr.Int64, expr.String
+	timestamp, integer, text := expr.Timestamp, expr.Int64, expr.String
 	seconds := fn.Of1("epoch", func(micros int64) float64 { return float64(micros) / epoch.Second })
 	functions := []*expr.Function{
 		retyped(seconds, expr.Double, timestamp), retyped(seconds, expr.Double, expr.Interval),
