@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/typecheck"
@@ -55,9 +56,20 @@ type Table interface {
 	Rows(ctx context.Context) row.Stream
 }
 
+// ParquetFile is an open Parquet file.
+type ParquetFile interface {
+	Table
+	// Columns returns the columns of the table.
+	Columns() []field.Field
+	// Blank reports whether a column is known to have nothing but nulls.
+	Blank(column int) bool
+	// Reopener returns a function that opens the file again, and that does not hold on to this one.
+	Reopener() func(io.ReaderAt, int64) (field.File, error)
+}
+
 // ParquetCodec reads and writes Parquet.
 type ParquetCodec struct {
-	Open  func(r io.ReaderAt, size int64) (Table, error)
+	Open  func(ctx context.Context, r io.ReaderAt, size int64, notice func(string)) (ParquetFile, error)
 	Write func(out io.Writer, s *schema.Schema, src row.Source) (int64, error)
 }
 
@@ -109,7 +121,7 @@ func (in *input) open(ctx context.Context, r io.Reader) (Table, error) {
 	}
 	switch format {
 	case Parquet:
-		return in.openParquet()
+		return in.openParquet(ctx)
 	case YSON:
 		return in.openYSON(ctx)
 	case JSON:
@@ -136,14 +148,14 @@ func (in *input) admit(format string) error {
 }
 
 // openParquet takes a strict schema, that of the table to be written, if the file's types go into it.
-func (in *input) openParquet() (Table, error) {
+func (in *input) openParquet(ctx context.Context) (Table, error) {
 	switch {
 	case parquet.Open == nil:
 		return nil, errNoParquet
 	case in.Schema != nil && (in.shared || !in.Schema.IsStrict()):
 		return nil, errOwnTypes
 	}
-	t, err := parquet.Open(in.data, in.data.Size())
+	t, err := parquet.Open(ctx, in.data, in.data.Size(), in.note)
 	if err != nil || in.Schema == nil {
 		return t, err
 	}
@@ -192,5 +204,12 @@ func (in *input) explain(err error) error {
 func (in *input) notice(offset int64, format string, args ...any) {
 	if in.Notice != nil {
 		in.Notice(fmt.Sprintf("%s: line %d: ", in.name, in.lineOf(offset)) + fmt.Sprintf(format, args...))
+	}
+}
+
+// note is a notice about the whole file.
+func (in *input) note(message string) {
+	if in.Notice != nil {
+		in.Notice(in.name + ": " + message)
 	}
 }

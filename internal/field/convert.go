@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"math/bits"
 	"time"
 	"unicode/utf8"
 
@@ -65,10 +66,13 @@ func convertValue(from, to *Field) (Converter, error) {
 	case kind == row.KindString:
 		c, ok = toString(from, to)
 	case from.Type == to.Type, from.Type == schema.TypeFloat32 && to.Type == schema.TypeFloat64:
+	case from.Type == Time && to.integer():
+		check := checked(to)
+		c = func(v row.Value) (row.Value, error) { return check(row.Int64(epoch.FloorDiv(v.Int64(), 1000))) }
 	case from.integer() && to.integer():
 		c = toInteger(from, to)
 	case kind == row.KindDouble && (from.integer() || from.Kind() == row.KindDouble):
-		c = toDouble(to)
+		c = toDouble(from, to)
 	default:
 		ok = false
 	}
@@ -80,7 +84,7 @@ func convertValue(from, to *Field) (Converter, error) {
 
 func (f *Field) integer() bool {
 	kind := f.Kind()
-	return (kind == row.KindInt64 || kind == row.KindUint64) && f.Unit() == 0
+	return (kind == row.KindInt64 || kind == row.KindUint64) && f.Unit() == 0 && f.Type != Time
 }
 
 // SignedBits returns the width of a signed integer, and 0 for any other field.
@@ -97,14 +101,26 @@ func checked(f *Field) Converter {
 }
 
 func toInteger(from, to *Field) Converter {
-	if bits := from.SignedBits(); bits != 0 && bits <= to.SignedBits() {
+	if width := from.SignedBits(); width != 0 && width <= to.SignedBits() {
 		return nil
 	}
 	return checked(to)
 }
 
-func toDouble(to *Field) Converter {
+func toDouble(from, to *Field) Converter {
 	check := checked(to)
+	if to.Type == schema.TypeFloat64 && from.integer() {
+		return func(v row.Value) (row.Value, error) {
+			size := v.Bits()
+			if v.Kind() == row.KindInt64 && v.Int64() < 0 {
+				size = -size
+			}
+			if bits.Len64(size)-bits.TrailingZeros64(size) > 53 {
+				return v, fmt.Errorf("%s has too many digits for a double", row.Text(v))
+			}
+			return check(v)
+		}
+	}
 	if to.Type == schema.TypeFloat64 {
 		return check
 	}
@@ -164,6 +180,10 @@ func toString(from, to *Field) (Converter, bool) {
 		spell = func(v row.Value) (row.Value, error) {
 			return row.String(typecheck.DecimalText(v.Bytes(), from.Scale)), nil
 		}
+	case from.Type == Time:
+		spell = func(v row.Value) (row.Value, error) { return row.String(clockText(v.Int64())), nil }
+	case from.Unit() != 0 && to.Type == FineTimestamp:
+		spell = func(v row.Value) (row.Value, error) { return row.String(FineText(from.Time(v.Int64()))), nil }
 	case from.Unit() != 0:
 		spell = func(v row.Value) (row.Value, error) {
 			return row.String(from.Time(v.Int64()).Format(time.RFC3339Nano)), nil

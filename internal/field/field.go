@@ -20,6 +20,10 @@ const (
 	Struct  schema.Type = "struct"
 	// UUID has its bytes in the order of its text, as files do, and unlike a [schema.TypeUUID].
 	UUID schema.Type = "standard uuid"
+	// Time is a time of day, in nanoseconds. YT has no such type, so it becomes text, or a count of microseconds.
+	Time schema.Type = "time"
+	// FineTimestamp is a moment that a timestamp would cut short. It is text, as [FineText] spells it.
+	FineTimestamp schema.Type = "fine timestamp"
 )
 
 // MaxDepth bounds the nesting of a file's fields.
@@ -70,6 +74,10 @@ func (f *Field) valueType() schema.ComplexType {
 	switch f.Type {
 	case UUID:
 		return schema.TypeUUID
+	case Time:
+		return schema.TypeInterval64
+	case FineTimestamp:
+		return schema.TypeString
 	case Decimal:
 		return schema.Decimal{Precision: f.Precision, Scale: f.Scale}
 	case List:

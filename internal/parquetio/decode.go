@@ -8,16 +8,12 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 )
-
-// julianEpoch is the Julian day of 1970-01-01, which INT96 timestamps count from.
-const julianEpoch = 2440588
 
 // decode returns the values of a leaf from position from up to position to of a page that has no
 // dictionary. The result is in the memory of buf, or of the page where that needs no change.
@@ -31,17 +27,21 @@ func (n *node) decode(page encoding.Values, from, to int, kind row.Kind, buf *ro
 	switch buf.Resize(kind, to-from); {
 	case n.Type == field.Decimal:
 		err = n.decodeDecimals(page, from, buf.Strs)
+	case n.Type == field.FineTimestamp:
+		n.decodeFineTimestamps(page, from, buf.Strs)
+	case kind == row.KindString && n.calendar:
+		err = decodeIntervalTexts(page, from, buf.Strs)
 	case kind == row.KindString:
 		decodeStrings(page, from, buf.Strs)
 	case kind.Fixed():
-		n.decodeNumbers(page, from, buf)
+		err = n.decodeNumbers(page, from, buf)
 	default:
 		clear(buf.Values)
 	}
 	return *buf, err
 }
 
-func (n *node) decodeNumbers(page encoding.Values, from int, buf *row.Vector) {
+func (n *node) decodeNumbers(page encoding.Values, from int, buf *row.Vector) error {
 	out, ints := buf.Bits, row.As[int64](buf.Bits)
 	switch to := from + len(out); n.physical {
 	case format.Boolean:
@@ -58,18 +58,39 @@ func (n *node) decodeNumbers(page encoding.Values, from int, buf *row.Vector) {
 	case format.Int64:
 		copy(ints, page.Int64()[from:to])
 	case format.Int96:
-		for i, v := range page.Int96()[from:to] {
-			ints[i] = (int64(int32(v[2]))-julianEpoch)*epoch.Day + epoch.FloorDiv(int64(v[1])<<32|int64(v[0]), 1000)
-		}
+		return n.decodeInt96(page.Int96()[from:to], ints)
 	case format.Float:
 		widen(row.As[float64](out), page.Float()[from:to])
+	case format.FixedLenByteArray:
+		if n.calendar {
+			return decodeIntervals(page, from, ints)
+		}
+		data, _ := page.FixedLenByteArray()
+		for i := range out {
+			out[i] = math.Float64bits(halfFloat(binary.LittleEndian.Uint16(data[2*(from+i):])))
+		}
 	}
-	for i := 0; n.multiplier != 0 && i < len(ints); i++ {
-		ints[i] *= n.multiplier
+	return n.rescale(ints)
+}
+
+// halfFloat decodes a FLOAT16: a sign, 5 bits of exponent and 10 of fraction.
+func halfFloat(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
+	var size float64
+	switch {
+	case exponent == 0:
+		size = math.Ldexp(fraction, -24)
+	case exponent < 0x1f:
+		size = math.Ldexp(1<<10+fraction, exponent-25)
+	case fraction == 0:
+		size = math.Inf(1)
+	default:
+		return math.NaN()
 	}
-	for i := 0; n.divisor != 0 && i < len(ints); i++ {
-		ints[i] = epoch.FloorDiv(ints[i], n.divisor)
+	if bits>>15 != 0 {
+		return -size
 	}
+	return size
 }
 
 func widen[Wide row.Number, Narrow int32 | uint32 | float32](out []Wide, in []Narrow) {
@@ -128,7 +149,7 @@ func (n *node) decodeDecimals(page encoding.Values, from int, out []string) (err
 
 // stats returns what the footer says of a top-level leaf in one row group. A count of 0 nulls
 // cannot be told from no count, so only a required column is known to have none.
-func (n *node) stats(chunk *format.ColumnMetaData) scan.Stats {
+func (n *node) stats(chunk *chunkMetadata) scan.Stats {
 	s := &chunk.Statistics
 	stats := scan.Stats{NoNulls: !n.Nullable, AllNulls: s.NullCount > 0 && s.NullCount == chunk.NumValues}
 	stats.Min, stats.Max = n.bound(s.MinValue), n.bound(s.MaxValue)
@@ -150,7 +171,7 @@ func (n *node) bound(plain []byte) row.Value {
 		page = encoding.FloatValues([]float32{math.Float32frombits(binary.LittleEndian.Uint32(plain))})
 	case (n.physical == format.Int64 || n.physical == format.Double) && size == 8:
 		page = encoding.Int64Values([]int64{int64(binary.LittleEndian.Uint64(plain))})
-	case n.Type == schema.TypeString && size > 0:
+	case n.Type == schema.TypeString && !n.calendar && size > 0:
 		return row.String(string(plain))
 	default:
 		return row.Value{}

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/parquet-go/parquet-go/format"
-
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
@@ -21,9 +19,10 @@ import (
 type File struct {
 	in      io.ReaderAt
 	size    int64
-	footer  format.FileMetaData
+	footer  footer
 	columns []*node
 	fields  []field.Field
+	inexact []int // the leaves that [Survey] keeps whole
 }
 
 // maxFooter is enough for some hundred thousand column chunks.
@@ -45,9 +44,10 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 	if f.columns, err = parseSchema(f.footer.Schema); err != nil {
 		return nil, err
 	}
+	f.listFields()
 	leaves := 0
 	for _, c := range f.columns {
-		f.fields, leaves = append(f.fields, c.Field), c.end
+		leaves = c.end
 	}
 	for i := range f.footer.RowGroups {
 		if group := &f.footer.RowGroups[i]; len(group.Columns) != leaves || group.NumRows < 0 {
@@ -55,6 +55,14 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 		}
 	}
 	return f, nil
+}
+
+// listFields describes the columns by the types that their leaves have.
+func (f *File) listFields() {
+	f.fields = make([]field.Field, len(f.columns))
+	for i, c := range f.columns {
+		f.fields[i] = c.describe()
+	}
 }
 
 // readFooter reads what a file ends with: the footer, its length and the magic again.
@@ -115,14 +123,18 @@ func (f *File) Fields() []field.Field { return f.fields }
 // Columns returns the columns of a table that holds just this file: they go by name, and have YT's types.
 func (f *File) Columns() []field.Field {
 	return field.Rewrite(f.fields, func(f *field.Field) {
-		if f.ID = 0; f.Type == field.UUID {
+		f.ID = 0
+		switch f.Type {
+		case field.UUID:
 			f.Type = schema.TypeUUID
+		case field.Time:
+			f.Type = schema.TypeString
 		}
 	})
 }
 
 // Schema implements [scan.Table].
-func (f *File) Schema() *schema.Schema { return field.Schema(f.fields) }
+func (f *File) Schema() *schema.Schema { return field.Schema(f.Columns()) }
 
 // EstimateRows implements [scan.Table], exactly.
 func (f *File) EstimateRows() int64 { return f.footer.NumRows }
@@ -138,7 +150,7 @@ func (f *File) Rows(ctx context.Context) row.Stream {
 	for i := range f.fields {
 		names[i] = f.fields[i].Name
 	}
-	splits, _ := f.Scan(ctx, &scan.Request{Columns: field.Columns(f.fields), Splits: 1}) // its own columns always convert
+	splits, _ := f.Scan(ctx, &scan.Request{Columns: field.Columns(f.Columns()), Splits: 1}) // its own columns always convert
 	return row.Unbatch(splits[0], names, f.Schema())
 }
 

@@ -33,7 +33,7 @@ type leaf struct {
 	nulls         []bool
 }
 
-func (l *leaf) open(f *File, chunk *format.ColumnChunk) (err error) {
+func (l *leaf) open(f *File, chunk *columnChunk) (err error) {
 	if l.close(); chunk.FilePath != "" {
 		return errors.New("the Parquet file keeps its columns in other files, which cannot be read")
 	}

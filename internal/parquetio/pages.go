@@ -23,7 +23,7 @@ const (
 // in a file, so one damaged byte can make it exhaust memory, which no recover survives.
 type pages struct {
 	in      io.ReaderAt
-	chunk   *format.ColumnMetaData
+	chunk   *chunkMetadata
 	at, end int64
 
 	// The memory of the current page.
@@ -34,7 +34,7 @@ type pages struct {
 
 var pagesPool = sync.Pool{New: func() any { return new(pages) }}
 
-func (f *File) openPages(chunk *format.ColumnMetaData) (*pages, error) {
+func (f *File) openPages(chunk *chunkMetadata) (*pages, error) {
 	start := chunk.DataPageOffset
 	if chunk.DictionaryPageOffset != 0 {
 		start = chunk.DictionaryPageOffset

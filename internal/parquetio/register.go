@@ -1,6 +1,7 @@
 package parquetio
 
 import (
+	"context"
 	"io"
 
 	"github.com/miniyt/miniyt/internal/datafile"
@@ -9,7 +10,9 @@ import (
 // A program that links this package can import, export and query Parquet files.
 func init() {
 	datafile.RegisterParquet(datafile.ParquetCodec{
-		Open:  func(r io.ReaderAt, size int64) (datafile.Table, error) { return Open(r, size) },
+		Open: func(ctx context.Context, r io.ReaderAt, size int64, notice func(string)) (datafile.ParquetFile, error) {
+			return Survey(ctx, r, size, notice)
+		},
 		Write: Write,
 	})
 }

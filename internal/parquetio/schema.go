@@ -3,6 +3,7 @@ package parquetio
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
@@ -24,8 +25,36 @@ type node struct {
 	// Of a leaf.
 	physical format.Type
 	bits     int64 // of a value, unless they vary
-	// multiplier and divisor bring an integer to microseconds. They are 0 where there is no need.
+	// multiplier and divisor bring a count of time to the unit of the type. They are 0 where there is no need.
 	multiplier, divisor int64
+	exact               bool // a value finer than that unit is an error, and is not rounded down
+	calendar            bool // it is an INTERVAL
+
+	variant bool // it is a VARIANT, whose members are its binary encoding
+}
+
+// appendLeaves appends the leaves beneath n, in the order of the file.
+func (n *node) appendLeaves(dst []*node) []*node {
+	if !n.Composite() {
+		return append(dst, n)
+	}
+	for _, part := range n.parts {
+		dst = part.appendLeaves(dst)
+	}
+	return dst
+}
+
+// describe returns the field of n, with the types that its leaves have.
+func (n *node) describe() field.Field {
+	f, parts := n.Field, n.parts
+	if f.Type == field.Map {
+		parts = parts[0].parts
+	}
+	f.Parts = nil
+	for _, part := range parts {
+		f.Parts = append(f.Parts, part.describe())
+	}
+	return f
 }
 
 // element is an entry of the footer's schema, with its children.
@@ -102,6 +131,7 @@ func (p *schemaParser) value(e element, def, rep byte) *node {
 		}
 		return n
 	}
+	_, n.variant = e.LogicalType.Value.(*format.VariantType)
 	_, isList := e.LogicalType.Value.(*format.ListType)
 	_, isMap := e.LogicalType.Value.(*format.MapType)
 	isList, isMap = isList || e.annotated(deprecated.List), isMap || e.annotated(deprecated.Map, deprecated.MapKeyValue)
@@ -127,7 +157,7 @@ func (p *schemaParser) group(e element, n *node) *node {
 		}
 		seen[child.Name] = true
 		member := p.field(child, n.def, n.rep)
-		n.parts, n.Parts = append(n.parts, member), append(n.Parts, member.Field)
+		n.parts = append(n.parts, member)
 	}
 	n.end = p.leaves
 	return n
@@ -136,10 +166,7 @@ func (p *schemaParser) group(e element, n *node) *node {
 func (p *schemaParser) list(e element, typ schema.Type, def, rep byte, parseItem func() *node) *node {
 	item := parseItem()
 	n := &node{def: def, rep: rep + 1, first: item.first, end: item.end, parts: []*node{item}}
-	n.Field = field.Field{Name: e.Name, ID: int(e.FieldID), Type: typ, Parts: []field.Field{item.Field}}
-	if typ == field.Map {
-		n.Parts = item.Parts
-	}
+	n.Field = field.Field{Name: e.Name, ID: int(e.FieldID), Type: typ}
 	return n
 }
 
@@ -155,8 +182,6 @@ var (
 	convertedTypes = map[deprecated.ConvertedType]schema.Type{
 		deprecated.UTF8: schema.TypeString, deprecated.Enum: schema.TypeString, deprecated.Json: schema.TypeJSON,
 		deprecated.Decimal: field.Decimal, deprecated.Date: schema.TypeDate32,
-		deprecated.TimestampMillis: schema.TypeTimestamp64, deprecated.TimestampMicros: schema.TypeTimestamp64,
-		deprecated.TimeMillis: schema.TypeInterval64, deprecated.TimeMicros: schema.TypeInterval64,
 		deprecated.Int8: schema.TypeInt8, deprecated.Int16: schema.TypeInt16,
 		deprecated.Uint8: schema.TypeUint8, deprecated.Uint16: schema.TypeUint16,
 		deprecated.Uint32: schema.TypeUint32, deprecated.Uint64: schema.TypeUint64,
@@ -179,14 +204,26 @@ func (n *node) setPrimitive(e element) error {
 	if t, ok := convertedTypes[e.ConvertedType.V]; ok && e.ConvertedType.Valid {
 		n.Type = t
 	}
-	if e.annotated(deprecated.Decimal) {
+	switch {
+	case e.annotated(deprecated.Decimal):
 		n.Precision, n.Scale = int(e.Precision.V), int(e.Scale.V)
-	}
-	if e.annotated(deprecated.TimestampMillis, deprecated.TimeMillis) {
-		n.multiplier = 1000
+	case e.annotated(deprecated.TimestampMillis):
+		n.setTime(schema.TypeTimestamp64, time.Millisecond)
+	case e.annotated(deprecated.TimestampMicros):
+		n.setTime(schema.TypeTimestamp64, time.Microsecond)
+	case e.annotated(deprecated.TimeMillis):
+		n.setTime(field.Time, time.Millisecond)
+	case e.annotated(deprecated.TimeMicros):
+		n.setTime(field.Time, time.Microsecond)
 	}
 	n.setLogical(e.LogicalType.Value)
+	_, half := e.LogicalType.Value.(*format.Float16Type)
+	fixed := e.Type.V == format.FixedLenByteArray
 	switch {
+	case half && fixed && n.bits == 16:
+		n.Type = schema.TypeFloat32
+	case e.annotated(deprecated.Interval) && fixed && n.bits == 96:
+		n.Type, n.calendar = schema.TypeInterval64, true
 	case n.Type == field.Decimal && (n.Precision < 1 || n.Precision > field.MaxPrecision || n.Scale < 0 || n.Scale > n.Precision):
 		return fmt.Errorf("%v is not a valid type", &n.Field)
 	case n.Type != field.Decimal && n.Type != schema.TypeNull && n.Kind() != plain && (n.Kind() != row.KindUint64 || plain != row.KindInt64),
@@ -212,9 +249,9 @@ func (n *node) setLogical(logical format.LogicalTypeValue) {
 	case *format.DecimalType:
 		n.Type, n.Precision, n.Scale = field.Decimal, int(t.Precision), int(t.Scale)
 	case *format.TimestampType:
-		n.setTime(schema.TypeTimestamp64, t.Unit)
+		n.setTime(schema.TypeTimestamp64, lengthOf(t.Unit))
 	case *format.TimeType:
-		n.setTime(schema.TypeInterval64, t.Unit)
+		n.setTime(field.Time, lengthOf(t.Unit))
 	case *format.IntType:
 		if n.Type = schema.Type(fmt.Sprint("int", t.BitWidth)); !t.IsSigned {
 			n.Type = "u" + n.Type
@@ -222,12 +259,26 @@ func (n *node) setLogical(logical format.LogicalTypeValue) {
 	}
 }
 
-func (n *node) setTime(t schema.Type, unit format.TimeUnit) {
-	n.Type = t
+// setTime gives a leaf that counts in unit a type of time.
+func (n *node) setTime(t schema.Type, unit time.Duration) {
+	n.Type, n.multiplier, n.divisor = t, 0, 0
+	target := time.Microsecond
+	if t == field.Time {
+		target = time.Nanosecond
+	}
+	if unit > target {
+		n.multiplier = int64(unit / target)
+	} else if unit < target {
+		n.divisor = int64(target / unit)
+	}
+}
+
+func lengthOf(unit format.TimeUnit) time.Duration {
 	switch unit.Value.(type) {
 	case *format.MilliSeconds:
-		n.multiplier = 1000
+		return time.Millisecond
 	case *format.NanoSeconds:
-		n.divisor = 1000
+		return time.Nanosecond
 	}
+	return time.Microsecond
 }

@@ -2,6 +2,7 @@ package parquetio
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -27,13 +28,19 @@ type columnReader struct {
 	buf row.Vector
 }
 
-func (r *columnReader) addLeaves(n *node) {
+func (r *columnReader) addLeaves(n *node) error {
+	if n.variant {
+		return fmt.Errorf("column %q has Parquet's type VARIANT, which cannot be read; write it as JSON", r.Name)
+	}
 	if !n.Composite() {
 		r.leaves = append(r.leaves, &leaf{node: n, kind: n.Kind()})
 	}
 	for _, part := range n.parts {
-		r.addLeaves(part)
+		if err := r.addLeaves(part); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 func (s *split) Next() (_ *row.Batch, err error) {
@@ -90,7 +97,9 @@ func (s *split) startGroup() error {
 		for i, c := range s.columns {
 			r := &s.readers[i]
 			r.node, r.offset = s.file.columns[c], s.file.columns[c].first
-			r.addLeaves(r.node)
+			if err := r.addLeaves(r.node); err != nil {
+				return err
+			}
 		}
 	}
 	footer := &s.file.footer.RowGroups[s.group]
