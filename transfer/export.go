@@ -17,9 +17,11 @@ import (
 type ExportOptions struct {
 	// Format is "csv", the default, "tsv", "json" (an object to a line), "json-array", "yson" or "parquet".
 	Format string
-	// Raw leaves the text of CSV and TSV as it is. Otherwise text that a spreadsheet would take for a
+	// Raw leaves the text of CSV and TSV as it is. Otherwise text that a spreadsheet would run as a
 	// formula gets an apostrophe in front. Other formats refuse it.
 	Raw bool
+	// Notice, if set, is told how many values of each column got such an apostrophe.
+	Notice func(message string)
 	// Progress, if set, is told how many rows are written. The total is 0 if it is unknown.
 	Progress func(done, total int64)
 }
@@ -28,7 +30,7 @@ type ExportOptions struct {
 // columns and ranges of a static table. The options may be nil.
 func Export(ctx context.Context, c miniyt.Client, path ypath.YPath, w io.Writer, options *ExportOptions) (rows int64, err error) {
 	o := ptr.Value(options)
-	output := datafile.Output{Format: cmp.Or(o.Format, datafile.CSV), Raw: o.Raw}
+	output := datafile.Output{Format: cmp.Or(o.Format, datafile.CSV), Raw: o.Raw, Notice: o.Notice}
 	if err := output.Validate(); err != nil {
 		return 0, errs.Generic("Cannot export: %w", err)
 	}

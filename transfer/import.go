@@ -37,15 +37,32 @@ type ImportOptions struct {
 // The file is read twice, so anything but an [os.File] of a regular file is first copied to a temporary
 // file. If r has a method Name, that gives the extension and the name for messages.
 func Import(ctx context.Context, c miniyt.Client, r io.Reader, path ypath.Path, options *ImportOptions) (rows int64, err error) {
-	im := &importer{c: c, path: path, ImportOptions: ptr.Value(options)}
-	if err := im.inspect(ctx); err != nil {
-		return 0, err
-	}
 	name := "input"
 	if named, ok := r.(interface{ Name() string }); ok {
 		name = named.Name()
 	}
-	file, err := datafile.Open(ctx, r, name, datafile.Options(im.FileOptions))
+	return importFile(ctx, c, path, options, func(o datafile.Options) (*datafile.File, error) {
+		return datafile.Open(ctx, r, name, o)
+	})
+}
+
+// ImportFiles is [Import] for the file of a name, all the files beneath a folder, or those of a pattern
+// such as "logs/**/*.csv". The table has the columns of them all, and one for each key of the folders
+// that are named key=value.
+func ImportFiles(ctx context.Context, c miniyt.Client, name string, path ypath.Path, options *ImportOptions) (rows int64, err error) {
+	return importFile(ctx, c, path, options, func(o datafile.Options) (*datafile.File, error) {
+		return datafile.OpenNamed(ctx, datafile.Host{}, name, o)
+	})
+}
+
+type opener func(datafile.Options) (*datafile.File, error)
+
+func importFile(ctx context.Context, c miniyt.Client, path ypath.Path, options *ImportOptions, open opener) (rows int64, err error) {
+	im := &importer{c: c, path: path, ImportOptions: ptr.Value(options)}
+	if err := im.inspect(ctx); err != nil {
+		return 0, err
+	}
+	file, err := open(datafile.Options(im.FileOptions))
 	if err != nil {
 		return 0, err
 	}

@@ -25,7 +25,7 @@ import (
 // [Import] refuses an option that the file's format lacks.
 type FileOptions struct {
 	// Format is "csv", "tsv", "json" (an array or JSON Lines), "yson" or "parquet". By default the
-	// file's extension tells, or else its content. Gzip is always recognised.
+	// file's extension tells, or else its content. Gzip, Zstandard, bzip2 and LZ4 are always recognised.
 	Format string
 	// Encoding is a name such as "windows-1252". UTF-8 and UTF-16 need none.
 	Encoding string
@@ -43,7 +43,7 @@ type FileOptions struct {
 	Footer *int
 	// PadRows reads the missing fields of a short row as null.
 	PadRows bool
-	// Decimal is the decimal mark, '.' or ','.
+	// Decimal is the decimal mark, '.' or ','. With it, texts such as 1,234,567 and 1,2 are numbers.
 	Decimal byte
 	// DateOrder is "dmy" or "mdy", for dates like 01/02/2024.
 	DateOrder string
@@ -60,17 +60,18 @@ type FileOptions struct {
 
 // QueryFiles lets the queries of an instance read the files beneath these directories, as in
 // SELECT * FROM 'people.csv'. Every user of the instance can then read those files, and no others.
-// A relative name is looked for in each directory. The options may be nil. Each applies to the files
-// whose format has it, and Notice is told of any other file.
+// A name may be a folder or a pattern, as in [ImportFiles], and a relative one is looked for in each
+// directory. The options may be nil. Each applies to the files whose format has it, and Notice is told
+// of any other file.
 func QueryFiles(options *FileOptions, dirs ...string) miniyt.Option {
 	reading := datafile.Options(ptr.Value(options))
 	return engine.OptionFunc(func(c *engine.Config) error {
-		open, err := datafile.Within(dirs...)
+		roots, err := datafile.Within(dirs...)
 		if err != nil {
 			return errs.Generic("Cannot let queries read files: %w", err)
 		}
 		c.AddFileSource(func(ctx context.Context, name string) (scan.Table, error) {
-			return open.Table(ctx, name, reading)
+			return roots.Query(ctx, name, reading)
 		})
 		return nil
 	})

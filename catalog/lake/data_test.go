@@ -258,7 +258,7 @@ func TestQueryReadsParquetFilesOnlyUnderRoots(t *testing.T) {
 	check(t, os.Symlink(outside, root+"/link"))
 	for name, phrase := range map[string]string{
 		outside + "/c.parquet": "lake.Roots", root + "/../" + filepath.Base(outside) + "/c.parquet": "lake.Roots",
-		root + "/link/c.parquet": "no such file", stored: "only through their tables",
+		root + "/**/*.parquet": "only through their tables", root + "/link/c.parquet": "escapes", stored: "only through their tables",
 	} {
 		_, err := c.Query(t.Context(), "SELECT * FROM '"+name+"'")
 		wantError(t, err, phrase)

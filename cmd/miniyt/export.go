@@ -17,7 +17,7 @@ import (
 
 func init() { subcommands = append(subcommands, newExportCommand) }
 
-const rawUsage = "in CSV and TSV, put no apostrophe before text that a spreadsheet would take for a formula"
+const rawUsage = "in CSV and TSV, put no apostrophe before text that a spreadsheet would run as a formula"
 
 type exportFlags struct {
 	transfer.ExportOptions
@@ -48,7 +48,10 @@ func newExportCommand() *cobra.Command {
 }
 
 func (f *exportFlags) export(cmd *cobra.Command, path ypath.Path, name string) error {
-	named, gzipped := datafile.FormatOf(name)
+	named, compression := datafile.FormatOf(name)
+	if compression != "" && compression != ".gz" {
+		return usagef("%s cannot be written; .gz compresses", compression)
+	}
 	if strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".json") {
 		named = datafile.JSONArray
 	}
@@ -60,11 +63,11 @@ func (f *exportFlags) export(cmd *cobra.Command, path ypath.Path, name string) e
 	}
 	console := newConsole(cmd.ErrOrStderr())
 	defer console.end()
-	f.Progress = console.bar
+	f.Notice, f.Progress = console.notice, console.bar
 	return f.from.with(func(c miniyt.Client) error {
 		var rows int64
 		write := func(w io.Writer) (err error) {
-			if gzipped {
+			if compression != "" {
 				zipper := gzip.NewWriter(w)
 				defer func() { err = errors.Join(err, zipper.Close()) }()
 				w = zipper

@@ -2,10 +2,12 @@ package main
 
 import (
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/datafile"
 	"github.com/miniyt/miniyt/transfer"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -17,7 +19,8 @@ func newImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import FILE PATH",
 		Short: "Make a table of a file",
-		Long: "Make a table of a CSV, TSV, JSON, JSON Lines, YSON or Parquet file, gzipped or not. The file - is standard input.\n" +
+		Long: "Make a table of a CSV, TSV, JSON, JSON Lines, YSON or Parquet file, compressed or not.\n" +
+			"FILE may be a folder or a quoted pattern, and - is standard input.\n" +
 			"The types of the columns are inferred from all the rows. If the import fails, nothing has changed.",
 		Example: `  miniyt import --data db people.csv //home/people
   miniyt import --data db --key id --type zip=utf8 people.csv //home/people_by_id
@@ -27,14 +30,24 @@ func newImportCommand() *cobra.Command {
 			console := newConsole(cmd.ErrOrStderr())
 			defer console.end()
 			options.Notice, options.Progress = console.notice, console.bar
-			return withInput(args[0], cmd.InOrStdin(), func(r io.Reader) error {
+			name, path := args[0], ypath.Path(args[1])
+			run := func(load func(miniyt.Client) (int64, error)) error {
 				return to.with(func(c miniyt.Client) error {
-					rows, err := transfer.Import(cmd.Context(), c, r, ypath.Path(args[1]), &options)
+					rows, err := load(c)
 					if err == nil {
-						console.printf("imported %s into %s", plural(rows, "row"), args[1])
+						console.printf("imported %s into %s", plural(rows, "row"), path)
 					}
 					return err
 				})
+			}
+			if info, err := os.Stat(name); err == nil && info.IsDir() || datafile.IsPattern(name) {
+				return run(func(c miniyt.Client) (int64, error) {
+					return transfer.ImportFiles(cmd.Context(), c, name, path, &options)
+				})
+			}
+			// A single file is opened first, so that a mistyped name makes no data directory.
+			return withInput(name, cmd.InOrStdin(), func(r io.Reader) error {
+				return run(func(c miniyt.Client) (int64, error) { return transfer.Import(cmd.Context(), c, r, path, &options) })
 			})
 		},
 	}

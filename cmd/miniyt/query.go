@@ -42,7 +42,8 @@ func newQueryCommand() *cobra.Command {
 		Use:   "query [SQL]",
 		Short: "Run SQL over files and tables",
 		Long: "Run SQL over stored tables, written [//path], and over CSV, TSV, JSON, JSON Lines, YSON and Parquet files,\n" +
-			"written 'name' and gzipped or not. The file '-' is standard input. Statements are separated by semicolons.\n" +
+			"written 'name' and compressed or not. A name may be a folder or a pattern, and '-' is standard input.\n" +
+			"Statements are separated by semicolons.\n" +
 			"With no SQL it reads statements from standard input, which on a terminal is a shell.",
 		Example: `  miniyt query "SELECT city, count(*) AS n FROM 'people.csv' GROUP BY city"
   miniyt query --data db --format json "SELECT * FROM [//home/people] LIMIT 10"
@@ -78,6 +79,7 @@ func (q *querier) run(cmd *cobra.Command, args []string) error {
 	q.console = newConsole(cmd.ErrOrStderr())
 	q.out = q.console.endsProgress(cmd.OutOrStdout())
 	q.files.Notice, q.files.Progress = q.console.notice, q.console.bar
+	q.output.Notice = q.console.notice
 	return q.target.with(func(c miniyt.Client) error {
 		q.client = c
 		switch {
@@ -96,15 +98,12 @@ func (q *querier) run(cmd *cobra.Command, args []string) error {
 
 // anyFile lets queries read whatever the user can. Nothing serves this instance to others.
 func (q *querier) anyFile() miniyt.Option {
-	open := datafile.Opener(func(name string) (*os.File, error) {
-		if name == "-" {
-			return os.Stdin, nil
-		}
-		return os.Open(name)
-	})
 	return engine.OptionFunc(func(c *engine.Config) error {
 		c.AddFileSource(func(ctx context.Context, name string) (scan.Table, error) {
-			return open.Table(ctx, name, datafile.Options(q.files))
+			if name == "-" {
+				return datafile.QueryStream(ctx, os.Stdin, name, datafile.Options(q.files))
+			}
+			return datafile.Query(ctx, datafile.Host{}, name, datafile.Options(q.files))
 		})
 		return nil
 	})

@@ -35,9 +35,15 @@ const (
 	Aligned   = "table"
 )
 
-// FormatOf returns the format that the extension of a file names, if any, and whether it ends in .gz.
-func FormatOf(name string) (format string, gzipped bool) {
-	name, gzipped = strings.CutSuffix(strings.ToLower(name), ".gz")
+// FormatOf returns the format that the extension of a file names, if any, and the extension of a
+// compression that follows it, such as ".gz".
+func FormatOf(name string) (format, compression string) {
+	name = strings.ToLower(name)
+	for _, c := range compressions {
+		if rest, ok := strings.CutSuffix(name, c.extension); ok {
+			name, compression = rest, c.extension
+		}
+	}
 	switch extension := strings.TrimPrefix(filepath.Ext(name), "."); extension {
 	case CSV, TSV, JSON, YSON, Parquet:
 		format = extension
@@ -46,7 +52,7 @@ func FormatOf(name string) (format string, gzipped bool) {
 	case "tab":
 		format = TSV
 	}
-	return format, gzipped
+	return format, compression
 }
 
 // Table is the content of a file.
@@ -83,7 +89,7 @@ var (
 	errOwnTypes  = errors.New("a Parquet file has its own column types; change them with CAST in a query")
 )
 
-// File is an open file. It is safe for concurrent use.
+// File is an open file, or all those of a folder or a pattern. It is safe for concurrent use.
 type File struct {
 	Table
 	in *input
@@ -105,31 +111,65 @@ func (in *input) file(ctx context.Context, r io.Reader) (*File, error) {
 	return &File{table, in}, nil
 }
 
-// Close removes the temporary file, if there is one.
+// Close closes the files that were opened by name, and removes the temporary ones.
 func (f *File) Close() error { return f.in.Close() }
 
 func (in *input) open(ctx context.Context, r io.Reader) (Table, error) {
 	if err := in.validate(); err != nil {
 		return nil, err
 	}
-	if err := in.unpack(ctx, r); err != nil {
+	format, err := in.identify(ctx, r)
+	if err != nil {
 		return nil, err
 	}
-	format := cmp.Or(in.knownFormat(in.name), in.sniff())
 	if err := in.admit(format); err != nil {
 		return nil, err
 	}
-	switch format {
-	case Parquet:
-		return in.openParquet(ctx)
-	case YSON:
-		return in.openYSON(ctx)
-	case JSON:
-		return in.openText(ctx, in.openJSON)
-	case TSV:
-		return in.openText(ctx, func(ctx context.Context) (*table, error) { return in.openDelimited(ctx, '\t') })
+	if format == Parquet {
+		file, err := in.openParquet(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return file, in.checkOwnTypes(file.Schema())
 	}
-	return in.openText(ctx, func(ctx context.Context) (*table, error) { return in.openDelimited(ctx, ',') })
+	s, err := in.survey(ctx, format)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := in.settleColumns(format, s.names, s.fields)
+	return s.table(columns), err
+}
+
+// identify unpacks a file and returns its format.
+func (in *input) identify(ctx context.Context, r io.Reader) (string, error) {
+	if err := in.unpack(ctx, r); err != nil {
+		return "", err
+	}
+	format, head := cmp.Or(in.knownFormat(in.name), in.sniff()), in.head(1<<10)
+	switch {
+	case format != Parquet && strings.HasPrefix(head, parquetMagic):
+		return "", fmt.Errorf("it is a Parquet file, not %s; rename it or name its format", format)
+	case in.Format == "" && (format == CSV || format == TSV) && !in.NoHeader && jsonObject().MatchString(head):
+		return "", fmt.Errorf("it is JSON, not %s; rename it or name its format", format)
+	}
+	return format, nil
+}
+
+// survey makes the first pass over a text file.
+func (in *input) survey(ctx context.Context, format string) (*survey, error) {
+	if format == YSON {
+		return in.surveyYSON(ctx)
+	}
+	if err := in.decodeText(ctx); err != nil {
+		return nil, err
+	}
+	switch format {
+	case JSON:
+		return in.surveyJSON(ctx)
+	case TSV:
+		return in.surveyDelimited(ctx, '\t')
+	}
+	return in.surveyDelimited(ctx, ',')
 }
 
 // admit refuses the options that a format lacks, or only tells of them if other files may need them.
@@ -147,36 +187,31 @@ func (in *input) admit(format string) error {
 	return nil
 }
 
-// openParquet takes a strict schema, that of the table to be written, if the file's types go into it.
-func (in *input) openParquet(ctx context.Context) (Table, error) {
-	switch {
-	case parquet.Open == nil:
+func (in *input) openParquet(ctx context.Context) (ParquetFile, error) {
+	if parquet.Open == nil {
 		return nil, errNoParquet
-	case in.Schema != nil && (in.shared || !in.Schema.IsStrict()):
-		return nil, errOwnTypes
 	}
-	t, err := parquet.Open(ctx, in.data, in.data.Size(), in.note)
-	if err != nil || in.Schema == nil {
-		return t, err
+	return parquet.Open(ctx, in.data, in.data.Size(), in.note)
+}
+
+// checkOwnTypes takes for Parquet only a strict schema, that of the table to be written, if the types of the file go into it.
+func (in *input) checkOwnTypes(own *schema.Schema) error {
+	if in.Schema == nil {
+		return nil
+	} else if in.shared || !in.Schema.IsStrict() {
+		return errOwnTypes
 	}
-	for _, c := range t.Schema().Columns {
+	for _, c := range own.Columns {
 		if i := in.Schema.Index(c.Name); i >= 0 {
 			from, to := c.LogicalType(), in.Schema.Columns[i].LogicalType()
 			// An exported any is YSON text, which would go back in as a string.
 			flattened := typecheck.Kind(from) == row.KindString && typecheck.Kind(to) == row.KindAny
 			if flattened || typecheck.TypeFit(from, to) == typecheck.FitsNever {
-				return nil, fmt.Errorf("column %q is %v in the file and %v in the table; %w", c.Name, from, to, errOwnTypes)
+				return fmt.Errorf("column %q is %v in the file and %v in the table; %w", c.Name, from, to, errOwnTypes)
 			}
 		}
 	}
-	return t, nil
-}
-
-func (in *input) openText(ctx context.Context, open func(context.Context) (*table, error)) (Table, error) {
-	if err := in.decodeText(ctx); err != nil {
-		return nil, err
-	}
-	return open(ctx)
+	return nil
 }
 
 // problem is an error at a place in the text. Lines are counted only when one is reported.
@@ -194,16 +229,25 @@ func problemAt(offset int64, format string, args ...any) error {
 // explain gives an error the name of the file, and the line if it has a place.
 func (in *input) explain(err error) error {
 	if p, ok := errors.AsType[*problem](err); ok {
-		line := in.lineOf(p.offset)
-		return errs.Generic("Cannot read %.256q: line %d: %s", in.name, line, p.message).With("line", line)
+		name, line := in.locate(p.offset)
+		return errs.Generic("Cannot read %.256q: line %d: %s", name, line, p.message).With("line", line)
 	}
-	return errs.Generic("Cannot read %.256q: %w", in.name, err)
+	return cannotRead(in.name, err)
+}
+
+// cannotRead gives an error the name of a file, unless it has that of one in the same set.
+func cannotRead(name string, err error) error {
+	if strings.HasPrefix(err.Error(), "Cannot read ") {
+		return err
+	}
+	return errs.Generic("Cannot read %.256q: %w", name, err)
 }
 
 // notice tells the user of something that was skipped or interpreted.
 func (in *input) notice(offset int64, format string, args ...any) {
 	if in.Notice != nil {
-		in.Notice(fmt.Sprintf("%s: line %d: ", in.name, in.lineOf(offset)) + fmt.Sprintf(format, args...))
+		name, line := in.locate(offset)
+		in.Notice(fmt.Sprintf("%s: line %d: ", name, line) + fmt.Sprintf(format, args...))
 	}
 }
 

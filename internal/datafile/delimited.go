@@ -38,34 +38,45 @@ type delimitedSurvey struct {
 	blocks   []span
 	profiles []profile
 	rows     int64
+	empty    emptyRows
 	err      error // the one nearest the start of the file
 }
 
-func (in *input) openDelimited(ctx context.Context, usual byte) (*table, error) {
+func (in *input) surveyDelimited(ctx context.Context, usual byte) (*survey, error) {
 	l, err := in.findLayout(usual)
 	if err != nil {
 		return nil, err
 	}
+	l.nullRow = max(l.width, min(len(l.names), 2))
 	s := &delimitedSurvey{in: in, layout: l, next: in.body.start, profiles: make([]profile, len(l.names))}
 	workers := int(min(int64(runtime.GOMAXPROCS(0)), (in.body.end-in.body.start)/blockSize+1))
 	err = parallel.Each(workers, workers, func(int, int) error { return s.work(ctx) })
 	if err = cmp.Or(err, s.err); err != nil {
 		return nil, err
 	}
-	columns, err := in.newColumns(l.names)
-	if err != nil {
-		return nil, err
+	if s.empty.rows > 0 {
+		in.notice(s.empty.first, "a row with no values is read as nulls, and the file has %d", s.empty.rows)
 	}
-	columns = slices.DeleteFunc(columns, func(c *column) bool { return !l.named[c.field] && s.profiles[c.field].empty() })
-	mark := markOf(s.profiles)
-	for _, c := range columns {
-		if err := in.settle(c, &s.profiles[c.field], mark); err != nil {
-			return nil, err
+	found := &survey{in: in, fields: map[string]*fieldProfile{}, blocks: s.blocks, rows: s.rows}
+	for i, name := range l.names {
+		if l.named[i] || !s.profiles[i].empty() {
+			found.names, found.fields[name] = append(found.names, name), &fieldProfile{profile: s.profiles[i], position: i}
 		}
 	}
-	return &table{in: in, columns: columns, blocks: s.blocks, rows: s.rows, newDecoder: func(columns []*column) decoder {
-		return &delimitedDecoder{in: in, columns: columns, splitter: splitter{dialect: l.dialect}}
-	}}, nil
+	found.newDecoder = func(columns []*column) decoder {
+		return &delimitedDecoder{in: in, columns: columns, padded: l.padded, splitter: splitter{dialect: l.dialect}}
+	}
+	return found, nil
+}
+
+// emptyRows counts the rows of nulls.
+type emptyRows struct{ rows, first int64 }
+
+func (e *emptyRows) add(other emptyRows) {
+	if other.rows > 0 && (e.rows == 0 || other.first < e.first) {
+		e.first = other.first
+	}
+	e.rows += other.rows
 }
 
 func (s *delimitedSurvey) work(ctx context.Context) error {
@@ -78,8 +89,9 @@ func (s *delimitedSurvey) work(ctx context.Context) error {
 		}
 		clear(profiles)
 		records.reset(text, block.start)
-		rows, err := s.study(&records, profiles)
-		s.report(rows, profiles, err)
+		var empty emptyRows
+		rows, err := s.study(&records, profiles, &empty)
+		s.report(rows, empty, profiles, err)
 		s.in.advance(block)
 	}
 	return ctx.Err()
@@ -96,10 +108,11 @@ func (s *delimitedSurvey) take(w *window) (text string, block span, ok bool) {
 	return text, block, s.err == nil
 }
 
-func (s *delimitedSurvey) report(rows int64, profiles []profile, err error) {
+func (s *delimitedSurvey) report(rows int64, empty emptyRows, profiles []profile, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.rows += rows
+	s.empty.add(empty)
 	for i := range profiles {
 		s.profiles[i].merge(&profiles[i])
 	}
@@ -109,7 +122,7 @@ func (s *delimitedSurvey) report(rows int64, profiles []profile, err error) {
 	}
 }
 
-func (s *delimitedSurvey) study(records *splitter, profiles []profile) (rows int64, _ error) {
+func (s *delimitedSurvey) study(records *splitter, profiles []profile, empty *emptyRows) (rows int64, _ error) {
 	if err := checkUTF8(records.text, records.base); err != nil {
 		return 0, err
 	}
@@ -117,6 +130,9 @@ func (s *delimitedSurvey) study(records *splitter, profiles []profile) (rows int
 	for ; ; rows++ {
 		if ok, err := records.next(); !ok || err != nil {
 			return rows, err
+		}
+		if records.empty {
+			empty.add(emptyRows{1, records.offset})
 		}
 		fields := records.fields()
 		if fields != len(profiles) {
@@ -149,6 +165,7 @@ func (s *delimitedSurvey) checkWidth(r *splitter) error {
 type delimitedDecoder struct {
 	in      *input
 	columns []*column
+	padded  bool
 	window  window
 	splitter
 }
@@ -185,7 +202,12 @@ func (d *delimitedDecoder) value(c *column) (row.Value, error) {
 		return row.Value{}, nil
 	}
 	if c.field < d.fields() {
-		if text := d.textAt(c.field); (text != "" || d.isQuoted(c.field)) && !slices.Contains(d.in.Nulls, text) {
+		text := d.textAt(c.field)
+		null := slices.Contains(d.in.Nulls, text)
+		if !d.padded && c.text {
+			text = d.rawAt(c.field)
+		}
+		if !null && (text != "" || d.isQuoted(c.field)) {
 			return c.parse(text)
 		}
 	}

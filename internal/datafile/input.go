@@ -3,7 +3,6 @@ package datafile
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +24,20 @@ type input struct {
 	body   span         // the part of data that holds the table
 	spool  *os.File     // behind data, if that had to be rewritten
 	done   atomic.Int64 // bytes surveyed plus bytes scanned
+	host   *os.File     // if it was opened by name
+
+	// parts are the files of a set, whose input has no data. An offset in it has the number of a part above partShift.
+	parts []*input
+}
+
+const partShift = 43
+
+// locate returns the file in which an offset lies, and the line.
+func (in *input) locate(offset int64) (name string, line int) {
+	if in.parts != nil {
+		in, offset = in.parts[offset>>partShift], offset&(1<<partShift-1)
+	}
+	return in.name, in.lineOf(offset)
 }
 
 // span is a range of offsets in the input.
@@ -37,6 +50,18 @@ const (
 )
 
 func (in *input) Close() error {
+	err := in.dropSpool()
+	for _, part := range in.parts {
+		err = errors.Join(err, part.Close())
+	}
+	if in.host != nil {
+		err = errors.Join(err, in.host.Close())
+		in.host = nil
+	}
+	return err
+}
+
+func (in *input) dropSpool() error {
 	spool := in.spool
 	if in.spool = nil; spool == nil {
 		return nil
@@ -54,7 +79,7 @@ func (in *input) replace(ctx context.Context, r io.Reader) error {
 	}
 	_ = os.Remove(spool.Name()) // so that a killed process leaves nothing; on Windows, Close removes it
 	size, err := io.Copy(spool, contextReader{ctx, r})
-	err = cmp.Or(err, in.Close())
+	err = cmp.Or(err, in.dropSpool())
 	in.spool, in.data = spool, io.NewSectionReader(spool, 0, size)
 	return err
 }
@@ -69,28 +94,6 @@ func (c contextReader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	return c.r.Read(p)
-}
-
-func (in *input) unpack(ctx context.Context, r io.Reader) error {
-	if in.data = inPlace(r); in.data == nil {
-		if err := in.replace(ctx, r); err != nil {
-			return err
-		}
-	}
-	if strings.HasPrefix(in.head(2), "\x1f\x8b") {
-		unzipped, err := gzip.NewReader(in.section(span{0, in.data.Size()}))
-		if err == nil {
-			err = in.replace(ctx, unzipped)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot unpack the gzip stream: %w", err)
-		}
-	}
-	if head := in.head(4); head == "PK\x03\x04" || head == "\xd0\xcf\x11\xe0" {
-		return errors.New("it is a workbook or a ZIP archive; save the sheet as CSV, or unpack it")
-	}
-	in.body = span{0, in.data.Size()}
-	return nil
 }
 
 // inPlace returns the rest of a regular file, or nil for any other stream.
@@ -123,17 +126,21 @@ func (in *input) peek(s span) string {
 
 func (in *input) head(n int64) string { return in.peek(span{0, n}) }
 
+const parquetMagic = "PAR1\x15"
+
 var (
 	// A code fence and comments may come first.
 	jsonStart = lazyRegexp(`^(\x60{3}.*\s+)?(//.*\s+)*[{[]`)
-	ysonStart = lazyRegexp(`^\s*\{\s*(\x01|"?[\w.-]+"?\s*=)`)
+	// No header of CSV starts so.
+	jsonObject = lazyRegexp(`^\s*(\[\s*)?\{\s*"[^"]*"\s*:`)
+	ysonStart  = lazyRegexp(`^\s*\{\s*(\x01|"?[\w.-]+"?\s*=)`)
 )
 
 // sniff names the format of a file whose extension does not.
 func (in *input) sniff() string {
 	head := in.head(1 << 10)
 	switch text := strings.TrimLeft(strings.ToValidUTF8(head, ""), "\ufeff\x00 \t\r\n"); {
-	case strings.HasPrefix(head, "PAR1\x15"):
+	case strings.HasPrefix(head, parquetMagic):
 		return Parquet
 	case ysonStart().MatchString(head):
 		return YSON
@@ -142,6 +149,8 @@ func (in *input) sniff() string {
 	}
 	return CSV
 }
+
+var errEmpty = errors.New("the file is empty")
 
 // decodeText turns the input into UTF-8, and leaves a byte order mark and a code fence out of its body.
 func (in *input) decodeText(ctx context.Context) error {
@@ -169,7 +178,7 @@ func (in *input) decodeText(ctx context.Context) error {
 		in.body = span{min(in.startOfLine(2), at), at}
 	}
 	if last, _ := in.lastLine(); last == "" && in.body.end-in.body.start < blockSize {
-		return errors.New("the file is empty")
+		return errEmpty
 	}
 	return nil
 }
@@ -197,6 +206,9 @@ func (in *input) transcode(ctx context.Context, label string) error {
 func checkUTF8(text string, offset int64) error {
 	if utf8.ValidString(text) {
 		return nil
+	}
+	if strings.Contains(text, "\x00") {
+		return errors.New("it is a binary file of an unknown format; CSV, TSV, JSON, YSON and Parquet can be read")
 	}
 	i := 0
 	for {

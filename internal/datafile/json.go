@@ -5,12 +5,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/datafile/literal"
 	"github.com/miniyt/miniyt/internal/row"
 )
 
-func (in *input) openJSON(ctx context.Context) (*table, error) {
+func (in *input) surveyJSON(ctx context.Context) (*survey, error) {
 	s := &jsonSurvey{recordSurvey: in.newRecordSurvey(true)}
-	t := &table{in: in, newDecoder: in.newJSONDecoder}
+	s.newDecoder = in.newJSONDecoder
 	var w window
 	for start, size := in.body.start, int64(blockSize); start < in.body.end; {
 		if size > maxRecordSize {
@@ -29,15 +30,12 @@ func (in *input) openJSON(ctx context.Context) (*table, error) {
 			continue
 		}
 		in.advance(block)
-		t.blocks, start, size = append(t.blocks, block), block.end, blockSize
+		s.blocks, start, size = append(s.blocks, block), block.end, blockSize
 	}
 	if s.inArray {
 		return nil, problemAt(in.body.end-1, "the array is not closed; the file may have been cut short")
 	}
-	var err error
-	t.columns, err = s.columns()
-	t.rows = s.rows
-	return t, err
+	return &s.survey, nil
 }
 
 type jsonSurvey struct {
@@ -79,7 +77,7 @@ func (s *jsonSurvey) step(c byte) error {
 		if err != nil {
 			return err
 		}
-		return s.add(r, offset)
+		return s.add(r, p.words, offset)
 	case c == '[' && !s.inArray, c == ']' && s.inArray:
 		s.inArray = !s.inArray
 	case c != ',':
@@ -96,10 +94,10 @@ type jsonDecoder struct {
 }
 
 func (in *input) newJSONDecoder(columns []*column) decoder {
-	d := &jsonDecoder{in: in, columns: columns, jsonParser: jsonParser{decimals: map[string]byte{}}}
+	d := &jsonDecoder{in: in, columns: columns, jsonParser: jsonParser{surveyed: true, shapes: map[string]*shape{}}}
 	for _, c := range columns {
-		if c != nil && c.decimal {
-			d.decimals[c.Name] = c.mark
+		if c != nil && c.check.Composite {
+			d.shapes[c.Name] = c.shape
 		}
 	}
 	return d
@@ -134,15 +132,20 @@ func (d *jsonDecoder) fill(b *row.Batch) error {
 	return nil
 }
 
-func (d *jsonDecoder) convert(c *column, v row.Value) (row.Value, error) {
+func (d *jsonDecoder) convert(c *column, v row.Value, at int) (row.Value, error) {
 	switch kind := v.Kind(); {
 	case kind == row.KindString && slices.Contains(d.in.Nulls, v.Bytes()):
 		v = row.Value{}
 	case kind == row.KindString && c.check.Kind != row.KindAny:
 		return c.parse(v.Bytes())
+	case kind == row.KindDouble && c.check.Kind == row.KindAny && tooLong(d.words[at].number):
+		v = row.String(d.words[at].number)
 	case kind.Fixed() && kind != c.check.Kind && c.check.Kind != row.KindAny && c.unit == 0:
 		plain := *c
 		plain.mark = '.'
+		if number := d.words[at].number; number != "" && (c.check.Kind == row.KindString || literal.Plain(number) != literal.NotNumber) {
+			return plain.parse(number)
+		}
 		return plain.parse(scalarText(v))
 	}
 	return c.store(v)

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/datafile/literal"
 	"github.com/miniyt/miniyt/internal/row"
@@ -23,14 +25,34 @@ type jsonParser struct {
 	pos    int
 	nested *yson.Writer
 	cells  row.Row
-	// decimals are the keys whose numbers stay text, since a double would lose digits, with the decimal mark to give it.
-	decimals map[string]byte
+	words  []word   // one for each cell
+	word   word     // of the last value
+	keys   []string // of the objects that are open
+
+	surveyed bool              // the text is known to be sound
+	shapes   map[string]*shape // of the columns that have a composite type
+}
+
+// word has the digits that a value may not.
+type word struct {
+	number string // the value as it is written, if it is a number
+	long   string // a number within it that has become text
+}
+
+// tooLong reports whether a number has digits that its nearest double lacks.
+func tooLong(number string) bool {
+	var size literal.Size
+	size.Add(number)
+	return size.Precise
 }
 
 // parseJSON reads a text that is one value, and shares no memory with it.
-func parseJSON(text string) (row.Value, bool) {
+func parseJSON(text string, s *shape) (row.Value, bool) {
 	p := jsonParser{text: text + "\n"}
-	v, err := p.value()
+	v, err := p.value(s)
+	if v.Kind() == row.KindDouble && tooLong(p.word.number) {
+		v = row.String(p.word.number)
+	}
 	_, end := p.peek()
 	return v, err == nil && end != nil && p.pos == len(p.text)
 }
@@ -109,21 +131,17 @@ func (p *jsonParser) members(value func(key string) error) error {
 
 // record reads the object that starts here. The row is valid until the next call.
 func (p *jsonParser) record() (row.Row, error) {
-	p.cells = p.cells[:0]
+	p.cells, p.words = p.cells[:0], p.words[:0]
 	err := p.members(func(key string) error {
-		_, _ = p.peek() // value reports its error
-		start := p.pos
-		v, err := p.value()
-		if mark := p.decimals[key]; mark != 0 && v.Kind() == row.KindDouble {
-			v = row.String(strings.Replace(p.text[start:p.pos], ".", string(mark), 1))
-		}
-		p.cells = append(p.cells, row.Cell{Name: key, Value: v})
+		v, err := p.value(p.shapes[key])
+		p.cells, p.words = append(p.cells, row.Cell{Name: key, Value: v}), append(p.words, p.word)
 		return err
 	})
 	return p.cells, err
 }
 
-func (p *jsonParser) value() (row.Value, error) {
+func (p *jsonParser) value(s *shape) (row.Value, error) {
+	p.word, p.keys = word{}, p.keys[:0]
 	c, err := p.peek()
 	if err != nil {
 		return row.Value{}, err
@@ -135,43 +153,79 @@ func (p *jsonParser) value() (row.Value, error) {
 		p.nested = yson.NewWriterFormat(nil, yson.FormatBinary)
 	}
 	p.nested.Reset()
-	if err := p.transcode(1); err != nil {
+	if _, err := p.transcode(1, s); err != nil {
 		return row.Value{}, err
 	}
+	p.word.number = ""
 	if err := p.nested.Err(); err != nil {
 		return row.Value{}, problemAt(p.offset(), "%v", err)
 	}
 	return row.Any(string(p.nested.Buffer())), nil
 }
 
-func (p *jsonParser) transcode(depth int) error {
+// transcode copies the next value to p.nested, and returns it if it is a scalar.
+func (p *jsonParser) transcode(depth int, s *shape) (v row.Value, _ error) {
 	c, err := p.peek()
-	switch w := p.nested; {
+	switch {
 	case err != nil:
-		return err
+		return v, err
 	case depth >= yson.MaxDepth:
-		return problemAt(p.offset(), "values are nested over %d deep", yson.MaxDepth)
+		return v, problemAt(p.offset(), "values are nested over %d deep", yson.MaxDepth)
 	case c == '[':
-		w.BeginList()
-		defer w.EndList()
-		return p.items(']', func() error { return p.transcode(depth + 1) })
+		return v, p.transcodeArray(depth, s)
 	case c == '{':
-		w.BeginMap()
-		defer w.EndMap()
-		return p.members(func(key string) error {
-			w.MapKeyString(key)
-			return p.transcode(depth + 1)
-		})
+		return v, p.transcodeObject(depth, s)
 	}
-	v, err := p.scalar()
-	if err != nil {
-		return err
+	if v, err = p.scalar(); err != nil {
+		return v, err
+	}
+	if s != nil && s.kind != row.KindAny {
+		v = s.read(v, p.word.number)
+	} else if v.Kind() == row.KindDouble && tooLong(p.word.number) {
+		v, p.word.long = row.String(p.word.number), p.word.number
 	}
 	_ = v.MarshalYSON(p.nested) // the writer keeps its error
+	return v, nil
+}
+
+func (p *jsonParser) transcodeArray(depth int, s *shape) error {
+	p.nested.BeginList()
+	defer p.nested.EndList()
+	var previous row.Value
+	i := -1
+	return p.items(']', func() (err error) {
+		i++
+		previous, err = p.transcode(depth+1, s.item(i, previous))
+		return err
+	})
+}
+
+func (p *jsonParser) transcodeObject(depth int, s *shape) error {
+	p.nested.BeginMap()
+	defer p.nested.EndMap()
+	start, outer := p.offset(), len(p.keys)
+	err := p.members(func(key string) error {
+		p.nested.MapKeyString(key)
+		p.keys = append(p.keys, key)
+		_, err := p.transcode(depth+1, s.member(key))
+		return err
+	})
+	keys := p.keys[outer:]
+	p.keys = p.keys[:outer]
+	if err != nil || p.surveyed {
+		return err
+	}
+	slices.Sort(keys)
+	for i := 1; i < len(keys); i++ {
+		if keys[i] == keys[i-1] {
+			return problemAt(start, "the key %.40q is repeated in one object", keys[i])
+		}
+	}
 	return nil
 }
 
 func (p *jsonParser) scalar() (row.Value, error) {
+	p.word.number = ""
 	if p.text[p.pos] == '"' {
 		s, err := p.string()
 		return row.String(s), err
@@ -183,6 +237,9 @@ func (p *jsonParser) scalar() (row.Value, error) {
 	v, ok := jsonWord(p.text[p.pos : p.pos+n])
 	if !ok {
 		return v, p.unexpected("a value")
+	}
+	if v.Kind().Fixed() && v.Kind() != row.KindBoolean {
+		p.word.number = p.text[p.pos : p.pos+n]
 	}
 	p.pos += n
 	return v, nil
@@ -201,12 +258,13 @@ func jsonWord(word string) (row.Value, bool) {
 	case literal.Integer, literal.LongInteger:
 		n, ok := literal.Int(word, '.')
 		return row.Int64(n), ok
-	case literal.Code:
-		if n, err := strconv.ParseUint(word, 10, 64); err == nil && word[0] != '0' {
+	case literal.HugeInteger:
+		if n, err := strconv.ParseUint(word, 10, 64); err == nil {
 			return row.Uint64(n), true
 		}
+	case literal.Code:
 		if !strings.Contains(word, ".") {
-			return row.String(word), true // no number would keep these digits
+			return row.String(word), true // no number would keep its leading zeros
 		}
 	}
 	f, err := strconv.ParseFloat(word, 64)
@@ -228,6 +286,9 @@ func (p *jsonParser) string() (s string, _ error) {
 				if err := json.Unmarshal([]byte(p.text[p.pos:i+1]), &decoded); err != nil {
 					return "", problemAt(p.offset(), "this is not JSON: %v", err)
 				}
+				if halvesPair(s, decoded) {
+					return "", problemAt(p.offset(), "a string has half of a surrogate pair, which is no character")
+				}
 				s = decoded
 			}
 			p.pos = i + 1
@@ -235,4 +296,13 @@ func (p *jsonParser) string() (s string, _ error) {
 		}
 	}
 	return "", errShort
+}
+
+// halvesPair reports whether decoding has put U+FFFD for an escape that stands for no character.
+func halvesPair(escaped, decoded string) bool {
+	replaced := strings.Count(decoded, "\ufffd")
+	if replaced == 0 || !utf8.ValidString(escaped) { // the survey reports the latter
+		return false
+	}
+	return replaced > strings.Count(escaped, "\ufffd")+strings.Count(strings.ToLower(escaped), `\ufffd`)
 }

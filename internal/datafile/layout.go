@@ -2,12 +2,8 @@ package datafile
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/miniyt/miniyt/internal/datafile/literal"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // layout is what the two ends of a delimited file show: its syntax and its header. Finding it narrows
@@ -19,6 +15,11 @@ type layout struct {
 	named []bool
 	// width is the number of cells that a record must have: up to the last named column.
 	width int
+	// usual is the delimiter of the format, and unusual says that another was found in its place.
+	usual   byte
+	unusual bool
+	// padded says that the file has spaces around its fields only for the eye.
+	padded bool
 }
 
 // record is a sampled record.
@@ -26,13 +27,17 @@ type record struct {
 	span
 	cells         []cell
 	filled, typed int
+	padded        bool // a cell has spaces around it
 }
 
-const (
-	sampleRecords = 100
-	// maxPreamble is how many records may stand above a header that is to be found unaided.
-	maxPreamble = 30
-)
+func (r record) textAt(i int) string {
+	if i < len(r.cells) {
+		return r.cells[i].text
+	}
+	return ""
+}
+
+const sampleRecords = 100
 
 func (in *input) findLayout(usual byte) (*layout, error) {
 	head := in.peek(span{in.body.start, min(in.body.start+blockSize, in.body.end)})
@@ -44,12 +49,10 @@ func (in *input) findLayout(usual byte) (*layout, error) {
 	} else {
 		in.body.start = in.startOfLine(in.HeaderLine)
 	}
-	l := &layout{dialect: dialect{quotes: !in.NoQuotes}}
-	if i := strings.IndexAny(head, "\r\n"); i >= 0 {
-		l.crlf = strings.HasPrefix(head[i:], "\r\n")
-	}
+	l := &layout{dialect: dialect{quotes: !in.NoQuotes}, usual: usual}
 	if in.Delimiter == 0 {
 		in.Delimiter = in.findDelimiter(l.dialect, usual)
+		l.unusual = in.Delimiter != usual
 	}
 	l.delimiter = in.Delimiter
 	if err := in.cutFooter(l.dialect); err != nil {
@@ -74,7 +77,8 @@ func (in *input) sample(d dialect) (records []record, _ error) {
 			return records, err
 		}
 		r := record{span: span{s.offset, s.base + int64(min(s.pos, len(text)))}, cells: s.cells()}
-		for _, c := range r.cells {
+		for i, c := range r.cells {
+			r.padded = r.padded || s.rawAt(i) != c.text
 			r.filled += count(c.text != "")
 			r.typed += count(isTyped(c.text))
 		}
@@ -103,8 +107,8 @@ func usualWidth(records []record) (width, times int) {
 	return width, times
 }
 
-// findDelimiter picks the one that splits the most records alike. The comma loses a tie to a
-// delimiter that gives as many cells, since it also stands in text and in numbers.
+// findDelimiter picks the one that splits the most records alike. The tab wins a tie, and the comma
+// loses one to a delimiter that gives as many cells, since it also stands in text and in numbers.
 func (in *input) findDelimiter(d dialect, usual byte) byte {
 	best, bestScore := usual, []int{0}
 	for _, d.delimiter = range []byte{'\t', ';', ',', '|'} {
@@ -113,7 +117,7 @@ func (in *input) findDelimiter(d dialect, usual byte) byte {
 		if d.delimiter != usual && 2*times < len(records) && width < 3 {
 			continue // a stray character in a file of one column
 		}
-		if score := []int{times, width}; times > 0 && slices.Compare(score, bestScore) > 0 {
+		if score := []int{times, count(d.delimiter == '\t'), width}; times > 0 && slices.Compare(score, bestScore) > 0 {
 			best, bestScore = d.delimiter, score
 		}
 	}
@@ -138,126 +142,6 @@ func (in *input) cutFooter(d dialect) error {
 	cells := slices.DeleteFunc(s.cells(), func(c cell) bool { return c.text == "" })
 	if len(cells) > 1 && slices.Contains(totalWords, strings.ToLower(strings.TrimRight(cells[0].text, ": "))) {
 		return problemAt(at, "the last row starts with %q, like a row of totals; pass --footer 1 to leave it out, or --footer 0 to keep it", cells[0].text)
-	}
-	return nil
-}
-
-func (in *input) readHeader(l *layout, records []record) error {
-	if in.NoHeader {
-		l.width = len(records[0].cells)
-		return in.nameColumns(l, record{cells: make([]cell, l.width)})
-	}
-	at := 0
-	if in.HeaderLine == 0 {
-		at = in.findHeader(records)
-		if looksLikeData(records[at], records[at+1:]) {
-			return problemAt(records[at].start, "this row looks like data, not like column names; pass --no-header, or --header-line %d if these are the names",
-				in.lineOf(records[at].start))
-		}
-	}
-	header, data := records[at], records[at+1:]
-	if at > 0 {
-		in.notice(header.start, "the header is here, so the lines above are skipped; pass --header-line to choose another")
-	}
-	if in.body.start = header.end; in.DataLine > 0 {
-		if in.DataLine <= in.lineOf(header.start) {
-			return problemAt(header.start, "the header is here, and --data-line must be below it; pass --no-header if this row is data")
-		}
-		in.body.start = max(header.end, in.startOfLine(in.DataLine))
-	} else if len(data) > 1 && looksLikeHeader(data[0], data[1:]) {
-		line := in.lineOf(data[0].start)
-		return problemAt(data[0].start, "this row has words above numbers or dates, like units or a second header; "+
-			"pass --data-line %d to skip it, --header-line %d if it has the names, or --data-line %[2]d if it is data", in.lineOf(data[1].start), line)
-	}
-	return in.nameColumns(l, header)
-}
-
-// findHeader skips a title and notes: records that fill at most half the columns, or that fill fewer
-// than the header does and are set off from it by a blank line.
-func (in *input) findHeader(records []record) int {
-	width, times := usualWidth(records)
-	if 2*times < len(records) && width < 3 {
-		return 0
-	}
-	most := 0
-	for _, r := range records {
-		most = max(most, min(r.filled, width))
-	}
-	top := records[:min(len(records), maxPreamble)]
-	header := max(0, slices.IndexFunc(top, func(r record) bool {
-		return 2*r.filled > most || r.cells[0].text == "" && r.filled == most-1 // above an index column
-	}))
-	for i := header + 1; i < len(top) && top[i-1].filled < most; i++ {
-		gap := in.peek(span{top[i-1].end - 1, top[i].start})
-		if gap != "\r\n" && len(gap) > 1 && top[i].filled >= most && top[i].typed == 0 {
-			return i
-		}
-	}
-	return header
-}
-
-// typedColumns returns the positions at which the records have numbers, dates or booleans only.
-func typedColumns(records []record, width int) (positions []int) {
-	for i := range width {
-		var p profile
-		for _, r := range records {
-			if i < len(r.cells) && r.cells[i].text != "" {
-				p.add(r.cells[i].text, 0, number|date|boolean)
-			}
-		}
-		if p.typed() != 0 {
-			positions = append(positions, i)
-		}
-	}
-	return positions
-}
-
-func looksLikeData(r record, below []record) bool {
-	if r.typed == 0 {
-		return false
-	}
-	typed := typedColumns(below, len(r.cells))
-	return (len(typed) > 0 || r.typed == r.filled) && !slices.ContainsFunc(typed, func(i int) bool { return isWord(r.cells[i].text) })
-}
-
-func looksLikeHeader(r record, below []record) bool {
-	words := 0
-	for _, i := range typedColumns(below, len(r.cells)) {
-		words += count(isWord(r.cells[i].text))
-	}
-	return r.typed == 0 && words >= 2
-}
-
-func isWord(text string) bool {
-	return text != "" && !isTyped(text) && !literal.Missing(text) && literal.Plain(text) != literal.Code
-}
-
-func (in *input) nameColumns(l *layout, header record) error {
-	if len(header.cells) > row.MaxCells {
-		return problemAt(header.start, "there are over %d columns", row.MaxCells)
-	}
-	taken := map[string]int{}
-	for i, c := range header.cells {
-		if err := checkUTF8(c.text, header.start); err != nil {
-			return err
-		}
-		given := strings.TrimSpace(c.text)
-		base := cmp.Or(given, fmt.Sprint("column", i+1))
-		if s := in.Schema; in.NoHeader && s != nil && s.IsStrict() && i < len(s.Columns) {
-			base = s.Columns[i].Name
-		}
-		name := base
-		for taken[name] > 0 {
-			taken[base]++
-			name = fmt.Sprint(base, "_", taken[base])
-		}
-		if taken[name]++; name != base {
-			in.notice(header.start, "column %q is repeated, and is named %q", base, name)
-		}
-		if given != "" {
-			l.width = i + 1
-		}
-		l.names, l.named = append(l.names, name), append(l.named, given != "" || in.NoHeader)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/datafile/literal"
@@ -22,14 +23,23 @@ func (in *input) explainText(c *column, p *profile) {
 	switch {
 	case p.fits == 0 && amountWithUnit().MatchString(p.misfit.text):
 		in.notice(p.misfit.offset, "column %q is read as text because %.40q has a unit; to compute with it, use replace and CAST", c.Name, p.misfit.text)
-	case p.hasCode || p.onlyAddresses() || p.fits == 0 || p.fits < p.misfits:
+	case p.hasCode || p.fits == 0 || p.fits < p.misfits:
 	case p.misfits > 0:
 		in.notice(p.misfit.offset, "column %q is read as text because of %.40q; if that stands for no value, pass it to --null", c.Name, p.misfit.text)
 	case p.conflict.text != "":
 		in.notice(p.conflict.offset, "column %q is read as text because %.40q is spelled unlike the values above it", c.Name, p.conflict.text)
 	default:
-		in.notice(in.body.start, "column %q is read as text because its values are spelled in different ways", c.Name)
+		in.notice(p.fit.offset, "column %q is read as text because its values are spelled in different ways", c.Name)
 	}
+}
+
+// explainDoubt says why a column that could be read as numbers has stayed text.
+func (in *input) explainDoubt(c *column, p *profile) {
+	advice := "give the column a type with --type"
+	if strings.ContainsAny(p.doubt.text, ",. \u00a0\u202f") {
+		advice = "pass --decimal point or --decimal comma"
+	}
+	in.notice(p.doubt.offset, "column %q is read as text because %.40q may be a code or a list; if it is a number, %s", c.Name, p.doubt.text, advice)
 }
 
 // suspectSerialDates tells of numbers that a spreadsheet may have shown as dates. Only the name of

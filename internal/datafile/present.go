@@ -1,7 +1,6 @@
 package datafile
 
 import (
-	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -12,7 +11,7 @@ func Named(src row.Source, s *schema.Schema) row.Source {
 	if typecheck.NewPresenter(s, typecheck.Options{}) == nil {
 		return src
 	}
-	return &namedRows{src: src, presenter: newPresenter(s, true)}
+	return &namedRows{src: src, presenter: newPresenter(s, src, true)}
 }
 
 type namedRows struct {
@@ -30,21 +29,18 @@ func (n *namedRows) Next() (*row.Record, error) {
 	return &n.record, err
 }
 
-// presenter spells values for a file.
+// presenter gives values the named form. For a text file it also spells decimals and UUIDs, and makes
+// a dict with string keys a map.
 type presenter struct {
-	options typecheck.Options
-	checker *typecheck.Checker
-	units   []int64
-	cells   row.Row
+	from, to typecheck.Options
+	checker  *typecheck.Checker
+	cells    row.Row
 }
 
-func newPresenter(s *schema.Schema, binary bool) *presenter {
-	p := &presenter{checker: typecheck.Compile(s), units: make([]int64, len(s.Columns))}
+func newPresenter(s *schema.Schema, src row.Source, binary bool) *presenter {
+	p := &presenter{from: typecheck.OptionsOf(src), checker: typecheck.Compile(s)}
 	if !binary {
-		p.options = spelling
-		for i, c := range s.Columns {
-			p.units[i] = epoch.Unit(c.Normalize().Type)
-		}
+		p.to = spelling
 	}
 	return p
 }
@@ -60,14 +56,12 @@ func (p *presenter) present(r row.Row) (_ row.Row, err error) {
 		case c.Value == row.Any("#"):
 			c.Value = row.Value{}
 		case at < 0 || c.Value.IsNull():
-		case p.units[at] != 0:
-			c.Value = row.String(epoch.Text(c.Value.Int64(), p.units[at]))
-		case p.checker.Column(at).NeedsPresent(p.options):
+		case p.checker.Column(at).NeedsPresent(p.to):
 			column := p.checker.Column(at)
-			if c.Value, err = column.Check(c.Value, typecheck.Options{}); err != nil {
+			if c.Value, err = column.Check(c.Value, p.from); err != nil {
 				return nil, err
 			}
-			if c.Value, err = column.Present(c.Value, p.options); err != nil {
+			if c.Value, err = column.Present(c.Value, p.to); err != nil {
 				return nil, err
 			}
 		}

@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"cmp"
-	"net/netip"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/datafile/literal"
@@ -27,7 +26,29 @@ const (
 	date        = dayFirst | monthFirst
 )
 
-var shapeReadings = [...]readings{literal.Integer: pointNumber, literal.LongInteger: pointInteger, literal.Real: pointReal}
+var shapeReadings = [...]readings{
+	literal.Integer: pointNumber, literal.LongInteger: pointNumber,
+	literal.HugeInteger: pointReal, literal.Real: pointReal,
+}
+
+// readingsWith returns the readings of a number that have a decimal mark.
+func readingsWith(mark byte) readings {
+	if mark == ',' {
+		return commaNumber
+	}
+	return pointNumber
+}
+
+// numbers sums up the values of a column as they read with one decimal mark.
+type numbers struct {
+	literal.Size
+	marks literal.Marks
+}
+
+func (n *numbers) merge(other *numbers) {
+	n.Merge(other.Size)
+	n.marks |= other.marks
+}
 
 // spot is a value and its place. The zero value is none.
 type spot struct {
@@ -45,14 +66,16 @@ func (s *spot) keepFirst(text string, offset int64) {
 type profile struct {
 	excluded      readings // by a value that has some other reading
 	fits, misfits int64    // how many values have a reading, and how many none
-	addresses     int64    // how many of those that fit may be IPv4 addresses, as 192.168.100.200
 	hasCode       bool
 	hasClock      bool
+	// Plain integers read alike with either mark, and are kept apart since that is quicker.
+	integers, withPoint, withComma numbers
 
 	fit       spot
 	misfit    spot
 	conflict  spot // the value that left no reading
 	ambiguous spot // a value whose readings differ
+	doubt     spot // a number that may be a list or a code
 	missing   spot // n/a or the like
 }
 
@@ -69,12 +92,19 @@ func (p *profile) add(text string, offset int64, allowed readings) {
 	}
 	var found readings
 	switch shape := literal.Plain(text); {
-	case shape == literal.Integer:
+	case shape == literal.Integer, shape == literal.LongInteger:
 		found = number
-	case shape == literal.LongInteger:
-		found = integer
+		p.integers.Whole = max(p.integers.Whole, len(text))
+		if text[0] == '-' {
+			p.integers.marks = literal.Minus
+		}
+		if shape == literal.LongInteger && !p.integers.Precise {
+			p.integers.Add(text)
+		}
 	case shape == literal.Real && (p.excluded|^allowed)&commaNumber == commaNumber:
 		found = pointReal
+		p.withPoint.marks |= literal.Fraction
+		p.withPoint.Add(text)
 	case shape == literal.Code:
 		p.hasCode = true
 	default:
@@ -111,13 +141,25 @@ func (p *profile) readingsOf(text string, offset int64, allowed readings) readin
 	if point != 0 && comma != 0 && withPoint != withComma {
 		p.ambiguous.keepFirst(text, offset)
 	}
-	if comma != 0 && allowed&pointNumber != 0 && strings.Count(text, ".") == 3 {
-		if _, err := netip.ParseAddr(text); err == nil {
-			p.addresses++
-		}
+	if point != 0 {
+		p.addNumber(&p.withPoint, withPoint, pointShape, literal.MarksOf(text, '.'), spot{text, offset})
+	}
+	if comma != 0 {
+		p.addNumber(&p.withComma, withComma, commaShape, literal.MarksOf(text, ','), spot{text, offset})
 	}
 	p.hasCode = p.hasCode || point|comma == 0 && pointShape == literal.Code
 	return point | comma
+}
+
+func (p *profile) addNumber(to *numbers, normal string, shape literal.Shape, marks literal.Marks, at spot) {
+	if shape == literal.HugeInteger {
+		marks |= literal.Coded
+	}
+	to.Add(normal)
+	to.marks |= marks
+	if marks&literal.Fraction == 0 && marks&^literal.Minus != 0 {
+		p.doubt.keepFirst(at.text, at.offset)
+	}
 }
 
 func (p *profile) dateReadings(text string, offset int64) (found readings) {
@@ -140,13 +182,18 @@ func (p *profile) dateReadings(text string, offset int64) (found readings) {
 func (p *profile) merge(other *profile) {
 	p.excluded |= other.excluded
 	p.fits, p.misfits = p.fits+other.fits, p.misfits+other.misfits
-	p.addresses += other.addresses
+	p.integers.merge(&other.integers)
+	p.withPoint.merge(&other.withPoint)
+	p.withComma.merge(&other.withComma)
 	p.hasCode, p.hasClock = p.hasCode || other.hasCode, p.hasClock || other.hasClock
-	p.fit.keepFirst(other.fit.text, other.fit.offset)
-	p.misfit.keepFirst(other.misfit.text, other.misfit.offset)
-	p.conflict.keepFirst(other.conflict.text, other.conflict.offset)
-	p.ambiguous.keepFirst(other.ambiguous.text, other.ambiguous.offset)
-	p.missing.keepFirst(other.missing.text, other.missing.offset)
+	theirs := other.spots()
+	for i, s := range p.spots() {
+		s.keepFirst(theirs[i].text, theirs[i].offset)
+	}
+}
+
+func (p *profile) spots() []*spot {
+	return []*spot{&p.fit, &p.misfit, &p.conflict, &p.ambiguous, &p.doubt, &p.missing}
 }
 
 func (p *profile) empty() bool { return p.fits+p.misfits == 0 && p.missing.text == "" }
@@ -161,13 +208,20 @@ func (p *profile) left() readings {
 
 // typed returns the readings that suit every value.
 func (p *profile) typed() readings {
-	if p.misfits > 0 || p.onlyAddresses() {
+	if p.misfits > 0 {
 		return 0
 	}
 	return p.left()
 }
 
-func (p *profile) onlyAddresses() bool { return p.addresses > 0 && p.addresses == p.fits }
+func (p *profile) numbersWith(mark byte) numbers {
+	all := p.withPoint
+	if mark == ',' {
+		all = p.withComma
+	}
+	all.merge(&p.integers)
+	return all
+}
 
 // allowed returns the readings that the options leave.
 func (o *Options) allowed() readings {

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -46,6 +48,18 @@ func gzipped(text string) string {
 	return b.String()
 }
 
+func packed(t *testing.T, text string, open func(io.Writer) (io.WriteCloser, error)) string {
+	var b bytes.Buffer
+	w, err := open(&b)
+	if err == nil {
+		_, err = io.WriteString(w, text)
+	}
+	if err != nil || w.Close() != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
 func TestSavedFormsGiveTheCleanResult(t *testing.T) {
 	const (
 		header = "name,zip,pay,born\n"
@@ -67,14 +81,16 @@ func TestSavedFormsGiveTheCleanResult(t *testing.T) {
 		"utf16.csv":          utf16(unicode.LittleEndian, unicode.UseBOM),
 		"utf16 unmarked.csv": utf16(unicode.BigEndian, unicode.IgnoreBOM),
 		"gzip":               gzipped(clean),
-		"crlf.csv":           with("\n", "\r\n"),
+		"zstd":               packed(t, clean, func(w io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(w) }),
+		"a.csv.lz4":          packed(t, clean, func(w io.Writer) (io.WriteCloser, error) { return lz4.NewWriter(w), nil }),
+		"crlf.csv":           with(",\n", ",\n", "\n", "\r\n"),
 		"cr.csv":             with("born\n", "born\r", "25\n", "25\r"),
 		"unended.csv":        strings.TrimSuffix(clean, "\n"),
 		"semicolons.csv":     semicolons,
 		"hint.csv":           "sep=;\n" + semicolons,
 		"tabs.csv":           with(",\n", ",\n", ",", "\t"),
 		"spaces.csv":         with(",\n", ",\n", ",", " , "),
-		"empty rows.csv":     "\n" + header + ",,,\n  \n" + rows + "\n,,,\n",
+		"empty rows.csv":     "\n" + header + "\n  \n" + rows + "\n\n",
 		"empty column.csv":   with("born\n", "born,\n", "25\n", "25,\n"),
 		"title.csv":          "Staff,,,\nExported,2024-01-01\n\n" + clean,
 		"long notes.csv":     "By,Ann,today\n\n" + clean,
@@ -100,10 +116,26 @@ func TestRefusalsNameTheLineAndTheFlag(t *testing.T) {
 		settled             Options
 		want                string
 	}{
-		{"a.csv", "d\n\n01/02/2024\n", "line 3: .*--date-order", Options{DateOrder: "mdy"}, "d\n2024-01-02\n"},
+		{"a.csv", "\nd\n01/02/2024\n", "line 3: .*--date-order", Options{DateOrder: "mdy"}, "d\n2024-01-02\n"},
 		{"a.jsonl", `{"d":"01/02/2024"}`, "line 1: .*--date-order", Options{DateOrder: "dmy"}, "d\n2024-02-01\n"},
 		{"a.csv", "a;b\nx;1.234\n", "line 2: .*--decimal", Options{Decimal: ','}, "a,b\nx,1234\n"},
-		{"a.csv", "a,b\nx,\"1,234\"\n", "line 2: .*--decimal", Options{Decimal: ','}, "a,b\nx,1.234\n"},
+		{"a.csv", "a;b\nx;1,234\n", "line 2: .*--decimal", Options{Decimal: ','}, "a,b\nx,1.234\n"},
+		{"a.csv", "tags\nx;y\ny;z\nz;x\n", `line 2: .*--delimiter ","`, Options{Delimiter: ','}, "tags\n\"x;y\"\n\"y;z\"\n\"z;x\"\n"},
+		{"a.csv", "tags\n\nx|y\ny|z\n", `line 3: .*--delimiter ","`, Options{Delimiter: ',', Nulls: []string{"x|y"}}, "tags\n\n\n\"y|z\"\n"},
+		{"a.csv", "who,,\nAl,Rome,IT\nBo,Lima,PE\n", "line 2: .*--header-line 1", Options{HeaderLine: 1}, "who,column2,column3\nAl,Rome,IT\nBo,Lima,PE\n"},
+		{"a.csv", "who,,\nAl,1,2\nBo,3,4\n", "line 2: .*--header-line 1", Options{HeaderLine: 1}, "who,column2,column3\nAl,1,2\nBo,3,4\n"},
+		{"a.csv", "id,Rate,,\n,x,y,z\n1,5,4,3\n", "line 2: .*--header-line 1", Options{HeaderLine: 1, DataLine: 3}, "id,Rate,column3,column4\n1,5,4,3\n"},
+		{"a.csv", "Al,1990,1991\nBo,1985,1999\n", "line 1: .*--no-header", Options{NoHeader: true}, "column1,column2,column3\nAl,1990,1991\nBo,1985,1999\n"},
+		{name: "a.json", text: `{"a":[{"b":1,"c":{"b":2},"b":3}]}`, refusal: `line 1: the key "b" is repeated`},
+		{name: "a.yson", text: `{a={b=1;b=2}}`, refusal: `duplicate key "b"`},
+		{name: "a.json", text: `{"a":"\ud83d"}`, refusal: "line 1: .*surrogate"},
+		{name: "a.csv", text: `{"a":1,"b":2}`, refusal: "it is JSON"},
+		{name: "a.csv", text: "PAR1\x15\x00", refusal: "it is a Parquet file"},
+		{name: "a", text: "Obj\x01\x04\"", refusal: "Avro"},
+		{name: "a", text: "ARROW1\x00\x00\xff", refusal: "Feather"},
+		{name: "a", text: "ORC\x0a\xff\x03ORC\x17", refusal: "an ORC file"},
+		{name: "a.csv.xz", text: "\xfd7zXZ\x00\x00", refusal: "xz, which"},
+		{name: "a", text: "a\x01\x02\x03\x00\xff", refusal: "binary file"},
 		{"a.csv", "a,b\r\nx,1\r\nZo\xeb,2\r\n", "line 3: .*--encoding", Options{Encoding: "windows-1252"}, "a,b\nx,1\nZoë,2\n"},
 		{"a.csv", "a,b\nx,1\nTotal,1\n", "line 3: .*--footer 1", Options{Footer: new(1)}, "a,b\nx,1\n"},
 		{"a.csv", "a,b\nx,1\ny\n", "line 3: .*--pad-rows", Options{PadRows: true}, "a,b\nx,1\ny,\n"},
@@ -165,21 +197,46 @@ func TestValuesStayWhole(t *testing.T) {
 		options      Options
 		want, notice string
 	}{
-		{text: "a\n12345678901234567890123\n", want: `{"a":"12345678901234567890123"}`},
+		{text: "a\n12345678901234567890123\n", want: `{"a":"12345678901234567890123"}`, notice: "--type"},
 		{text: "a\n9007199254740993\n", want: `{"a":9007199254740993}`},
-		{text: "a\n9007199254740993\n0.5\n", want: `{"a":"9007199254740993"}{"a":"0.5"}`, notice: "line 3"},
-		{text: "a,b\n-9223372036854775808,9223372036854775808\n", want: `{"a":-9223372036854775808,"b":"9223372036854775808"}`},
+		{text: "a\n9007199254740993\n0.5\n", want: `{"a":9007199254740993.0}{"a":0.5}`},
+		{text: "a\n0.12345678901234567891\n-1\n", want: `{"a":0.12345678901234567891}{"a":-1.00000000000000000000}`},
+		{text: "a;b\n1.234.567.890.123.456,78;x\n", want: `{"a":1234567890123456.78,"b":"x"}`},
+		{text: "a\n0.30000000000000004\n1.000000000000000056e-01\n", want: `{"a":0.30000000000000004}{"a":0.1}`},
+		{text: "a\n0.12345678901234567891\nNaN\n", want: `{"a":"0.12345678901234567891"}{"a":"NaN"}`, notice: "all its digits"},
+		{text: "a\n1e-400\n", want: `{"a":"1e-400"}`, notice: "all its digits"},
+		{text: `{"a":98765432109876543.21} {"a":1}`, want: `{"a":98765432109876543.21}{"a":1.00}`},
+		{text: `{"a":98765432109876543210987} {"a":-1}`, want: `{"a":98765432109876543210987}{"a":-1}`},
+		{text: `{"a":18446744073709551615} {"a":1}`, want: `{"a":18446744073709551615}{"a":1}`},
+		{text: `{"a":[98765432109876543.21,0.5]}`, want: `{"a":["98765432109876543.21",0.5]}`, notice: `column "a"`},
+		{text: `{"a":98765432109876543.21} {"a":true}`, want: `{"a":"98765432109876543.21"}{"a":true}`, notice: "any"},
+		{text: "a,b\n\"7,301,502\",1.5\n-1,2\n", want: `{"a":"7,301,502","b":1.5}{"a":"-1","b":2}`, notice: "--decimal"},
+		{text: "a,b\n\"7,301\",1.234\n", want: `{"a":"7,301","b":1.234}`, notice: `column "a"`},
+		{text: "a,b\n\"5,6\",1.234\n", want: `{"a":"5,6","b":1.234}`, notice: `column "a"`},
+		{text: "a\tb\n5,6\tx\n", want: `{"a":"5,6","b":"x"}`, notice: `column "a"`},
+		{text: "a\tb\n5,6\tx\n", options: Options{Decimal: ','}, want: `{"a":5.6,"b":"x"}`},
+		{text: "a,b,c,d\n600 700 800,12e345,+44,(20)\n", want: `{"a":"600 700 800","b":"12e345","c":"+44","d":"(20)"}`, notice: `column "d"`},
+		{text: "a,b\n7e1,+4\n25,-3\n", want: `{"a":"7e1","b":4}{"a":"25","b":-3}`, notice: "--type"},
+		{text: "a,b\n\"1,234\",1e-05\n0.5,1e3\n", want: `{"a":1234,"b":0.00001}{"a":0.5,"b":1000}`},
+		{text: "a\r\n\r\n1\r\n\"2\"\r\n\r\n", want: `{"a":null}{"a":1}{"a":2}{"a":null}`, notice: "line 2"},
+		{text: "a,b\n,\n\n1,x\n,\n", want: `{"a":null,"b":null}{"a":1,"b":"x"}{"a":null,"b":null}`, notice: "has 2"},
+		{text: "a,b\r\n1,\"x\r\ny\"\r\n", want: `{"a":1,"b":"x\u000d\ny"}`},
+		{text: "a,b,c\n 1, x , \n2 , y,\"z\"\n", want: `{"a":1,"b":" x ","c":" "}{"a":2,"b":" y","c":"z"}`},
+		{text: "land,2019,2020\nx,1,2.5\n", want: `{"land":"x","2019":1,"2020":2.5}`, notice: "--no-header"},
+		{text: "land,2024-01-01\nx,1\n", want: `{"land":"x","2024-01-01":1}`, notice: "--no-header"},
+		{text: "ORC,b\n1,2\n", want: `{"ORC":1,"b":2}`},
+		{text: "a,b\n-9223372036854775808,9223372036854775808\n", want: `{"a":-9223372036854775808,"b":"9223372036854775808"}`, notice: "--type"},
 		{text: "a\n+15551234567\n", want: `{"a":"+15551234567"}`},
 		{text: "a,b\n1,NA\nn/a,x\n", want: `{"a":1,"b":"NA"}{"a":null,"b":"x"}`, notice: "line 3"},
 		{text: "a\n1\n#DIV/0!\n", want: `{"a":"1"}{"a":"#DIV/0!"}`, notice: "--null"},
 		{text: "a\n1\n-\n", options: Options{Nulls: []string{"-"}}, want: `{"a":1}{"a":null}`},
-		{text: "a\n192.168.100.200\n10.100.100.100\n", want: `{"a":"192.168.100.200"}{"a":"10.100.100.100"}`},
-		{text: "a\n1.200.100.100\n1.300.100.100\n", want: `{"a":1200100100}{"a":1300100100}`},
-		{text: "a\n1.200.100.100\n", options: Options{Decimal: ','}, want: `{"a":1200100100}`},
+		{text: "a\n192.168.100.200\n10.100.100.100\n", want: `{"a":"192.168.100.200"}{"a":"10.100.100.100"}`, notice: "may be a code"},
+		{text: "a\n1.200.100.100\n", options: Options{Decimal: ','}, want: `{"a":1200100100}`, notice: "one number"},
 		{text: "$id,a\n1,2\n", want: `{"$id":1,"a":2}`, notice: "SELECT *"},
 		{text: `{"$id":1}`, want: `{"$id":1}`, notice: "SELECT *"},
 		{text: "a\n$5\n", want: `{"a":"$5"}`, notice: "unit"},
-		{text: "a;b\n1.234;0,5\n", want: `{"a":1234,"b":0.5}`},
+		{text: "a;b\n1,234;0,5\n", want: `{"a":1.234,"b":0.5}`},
+		{text: "a;b\n1.234;0,5\n", want: `{"a":"1.234","b":0.5}`, notice: "--decimal"},
 		{text: "a,b\n1.234,\"\"\n", want: `{"a":1.234,"b":""}`},
 		{text: "a,a,\n1,2,3\n", want: `{"a":1,"a_2":2,"column3":3}`, notice: "repeated"},
 		{text: ",a\n0,x\n", want: `{"column1":0,"a":"x"}`},
@@ -262,14 +319,20 @@ func TestManyBlocks(t *testing.T) {
 }
 
 func TestOutputKeepsTextAsText(t *testing.T) {
-	const text = `{"=a":"=1+1"} {"=a":" @x"} {"=a":"-1+2"} {"=a":"a;=b"} {"=a":"\u001b[2J"}`
-	for to, want := range map[Output]string{
-		{Format: CSV}:            "'=a\n'=1+1\n' @x\n'-1+2\n\"a;=b\"\n\x1b[2J\n",
-		{Format: CSV, Raw: true}: "=a\n=1+1\n\" @x\"\n-1+2\n\"a;=b\"\n\x1b[2J\n",
-		{Format: Aligned}:        "=a\n-------\n=1+1\n @x\n-1+2\na;=b\n\\x1b[2J\n",
+	const text = `{"=a":"=1+1"} {"=a":" @f(x)"} {"=a":"-1+2"} {"=a":"a;=b"} {"=a":"\u001b[2J"} {"=a":"+1 555"} {"=a":"@ann"}`
+	for _, c := range []struct {
+		to           Output
+		want, notice string
+	}{
+		{Output{Format: CSV}, "'=a\n'=1+1\n' @f(x)\n'-1+2\n\"a;=b\"\n\x1b[2J\n+1 555\n@ann\n", `"=a".*changed: 4.*--raw`},
+		{Output{Format: CSV, Raw: true}, "=a\n=1+1\n\" @f(x)\"\n-1+2\n\"a;=b\"\n\x1b[2J\n+1 555\n@ann\n", "^$"},
+		{Output{Format: Aligned}, "=a\n-------\n=1+1\n @f(x)\n-1+2\na;=b\n\\x1b[2J\n+1 555\n@ann\n", "^$"},
 	} {
-		if got, _, err := convert("a.json", text, Options{}, to); got != want || err != nil {
-			t.Errorf("%+v gives %q, %v", to, got, err)
+		var notices string
+		c.to.Notice = func(message string) { notices += message }
+		got, _, err := convert("a.json", text, Options{}, c.to)
+		if got != c.want || err != nil || !lazyRegexp(c.notice)().MatchString(notices) {
+			t.Errorf("%+v gives %q, %v, with notices %q", c.to, got, err, notices)
 		}
 	}
 	if _, _, err := convert("a.yson", `{a="\xff"}`, Options{}, Output{Format: JSON}); !errors.Is(err, errBinary) {
@@ -281,20 +344,22 @@ func TestWithinKeepsToItsRoots(t *testing.T) {
 	dir := t.TempDir()
 	root, secret := filepath.Join(dir, "root"), filepath.Join(dir, "secret.csv")
 	inside := filepath.Join(root, "a.csv")
-	if err := errors.Join(os.Mkdir(root, 0o700), os.WriteFile(inside, nil, 0o600), os.WriteFile(secret, nil, 0o600),
+	if err := errors.Join(os.Mkdir(root, 0o700), os.WriteFile(inside, []byte("a\n1\n"), 0o600), os.WriteFile(secret, []byte("a\n2\n"), 0o600),
 		os.Symlink("../secret.csv", filepath.Join(root, "link.csv"))); err != nil {
 		t.Fatal(err)
 	}
-	open, err := Within(t.TempDir(), root)
+	roots, err := Within(t.TempDir(), root)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, allowed := range map[string]bool{"a.csv": true, inside: true, secret: false, "../secret.csv": false, "link.csv": false, ".": false} {
-		file, err := open(name)
+	for name, allowed := range map[string]bool{
+		"a.csv": true, inside: true, "a*.csv": true, secret: false, "../secret.csv": false, "link.csv": false, ".": false,
+		"l*.csv": false, "../*.csv": false, "*/../../secret.csv": false, dir + "/*/../*.csv": false,
+	} {
+		_, err := roots.Query(t.Context(), name, Options{})
 		if (err == nil) != allowed {
 			t.Errorf("open(%q): %v", name, err)
 		}
-		_ = file.Close()
 	}
 }
 
@@ -329,4 +394,51 @@ func FuzzOpen(f *testing.F) {
 			t.Errorf("read %d rows of %d: %v", rows, file.EstimateRows(), err)
 		}
 	})
+}
+
+// The block ends between the CR and the LF of some line in one of these files.
+func TestLineEndAcrossBlocksMakesNoRow(t *testing.T) {
+	const rows = blockSize/3 + 10
+	for _, first := range []string{"1", "11", "111"} {
+		f, err := Open(t.Context(), strings.NewReader("a\r\n"+first+"\r\n"+strings.Repeat("1\r\n", rows)), "a.csv", Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer f.Close()
+		if f.EstimateRows() != rows+1 {
+			t.Errorf("after %s there are %d rows, want %d", first, f.EstimateRows(), rows+1)
+		}
+	}
+}
+
+func TestNestedValuesGoThereAndBack(t *testing.T) {
+	money := schema.Decimal{Precision: 30, Scale: 20}
+	members := []schema.StructMember{
+		{Name: "day", Type: schema.TypeDate}, {Name: "at", Type: schema.Optional{Item: schema.TypeTimestamp64}},
+		{Name: "pay", Type: schema.Dict{Key: schema.TypeString, Value: money}},
+		{Name: "by", Type: schema.Dict{Key: schema.TypeDate32, Value: schema.TypeFloat64}},
+		{Name: "or", Type: schema.Variant{Elements: []schema.TupleElement{{Type: schema.TypeUint8}, {Type: schema.TypeDate32}}}},
+	}
+	s := &schema.Schema{Columns: []schema.Column{{Name: "v", ComplexType: schema.List{Item: schema.Struct{Members: members}}}}}
+	const text = `{"v":[{"day":"2024-01-02","at":"1969-01-02 03:04:00.5","pay":{"k":0.10000000000000001000},"by":[["1960-01-01",3]],"or":[1,"2001-02-03"]},` +
+		`{"day":"1970-01-01","at":null,"pay":{},"by":[],"or":[0,7]}]}` + "\n"
+	csv, _, err := convert("a.json", text, Options{Schema: s}, Output{Format: CSV})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, _, err := convert("a.csv", csv, Options{Schema: s}, Output{Format: JSON}); got != text || err != nil {
+		t.Errorf("%s gives %s%v", csv, got, err)
+	}
+}
+
+func TestNullsAndEmptyStringsGoThereAndBack(t *testing.T) {
+	for _, text := range []string{
+		`{"a":"x"}{"a":null}{"a":""}{"a":null}`, `{"a":1}{"a":null}`, `{"a":"x","b":1}{"a":null,"b":null}{"a":" y ","b":2}`,
+	} {
+		csv, _, _ := convert("a.json", text, Options{}, Output{Format: CSV})
+		got, _, err := convert("a.csv", csv, Options{}, Output{Format: JSON})
+		if got = strings.ReplaceAll(got, "\n", ""); got != text || err != nil {
+			t.Errorf("%q gives %s, %v", csv, got, err)
+		}
+	}
 }

@@ -1,46 +1,75 @@
 package datafile
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/datafile/literal"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // recordSurvey is the first pass over a file whose records name their own columns: JSON or YSON.
 type recordSurvey struct {
-	in     *input
-	text   bool // strings may be dates, or stand for null
-	dates  readings
-	names  []string
-	fields map[string]*fieldProfile
-	rows   int64
+	survey
+	text  bool // strings may be dates, or stand for null
+	dates readings
 }
 
+// fieldProfile sums up a column. A delimited file has only texts.
 type fieldProfile struct {
-	profile         // of the strings
-	kinds   uint8   // a bit for each row.Kind but null
-	inexact bool    // there is an integer that a double would round
-	lastRow int64   // counted from 1
-	first   [8]spot // a value of each kind
+	profile      // of the strings
+	position int // in the file
+
+	kinds    uint8        // a bit for each row.Kind but null
+	inexact  bool         // there is an integer that a double would round
+	negative bool         // there is an integer below 0
+	size     literal.Size // of the numbers of JSON
+	lastRow  int64        // counted from 1
+	first    [8]spot      // a value of each kind
+	long     spot         // a number that an any can hold only as text
+}
+
+func (f *fieldProfile) merge(other *fieldProfile) {
+	f.profile.merge(&other.profile)
+	f.kinds |= other.kinds
+	f.inexact, f.negative = f.inexact || other.inexact, f.negative || other.negative
+	f.size.Merge(other.size)
+	f.long.keepFirst(other.long.text, other.long.offset)
+	for i, s := range other.first {
+		f.first[i].keepFirst(s.text, s.offset)
+	}
+}
+
+// inPart returns the profile with its places as offsets in a set, of which its file is part i.
+func (f fieldProfile) inPart(i int) *fieldProfile {
+	spots := append(f.spots(), &f.long)
+	for kind := range f.first {
+		spots = append(spots, &f.first[kind])
+	}
+	for _, s := range spots {
+		s.offset += int64(i) << partShift
+	}
+	return &f
 }
 
 func (in *input) newRecordSurvey(text bool) *recordSurvey {
-	return &recordSurvey{in: in, text: text, dates: in.allowed() & date, fields: map[string]*fieldProfile{}}
+	return &recordSurvey{survey: survey{in: in, fields: map[string]*fieldProfile{}}, text: text, dates: in.allowed() & date}
 }
 
-func (s *recordSurvey) add(r row.Row, offset int64) error {
+// add takes a record. In JSON, words are what the parser tells of each cell.
+func (s *recordSurvey) add(r row.Row, words []word, offset int64) error {
 	s.rows++
-	for _, c := range r {
+	for i, c := range r {
 		f := s.fields[c.Name]
 		if f == nil {
 			if len(s.names) == row.MaxCells {
 				return problemAt(offset, "there are over %d columns", row.MaxCells)
 			}
 			name := strings.Clone(c.Name)
-			f = &fieldProfile{}
+			f = &fieldProfile{position: len(s.names)}
 			s.names, s.fields[name] = append(s.names, name), f
 		}
 		if f.lastRow == s.rows {
@@ -57,6 +86,12 @@ func (s *recordSurvey) add(r row.Row, offset int64) error {
 		f.kinds |= 1 << v.Kind()
 		f.first[v.Kind()].keepFirst(v.Kind().String(), offset)
 		f.inexact = f.inexact || v.Kind() == row.KindInt64 && (v.Int64() > 1<<53 || v.Int64() < -1<<53)
+		f.negative = f.negative || v.Kind() == row.KindInt64 && v.Int64() < 0
+		if s.text && words[i].number != "" {
+			f.size.Add(words[i].number)
+		} else if s.text {
+			f.long.keepFirst(words[i].long, offset)
+		}
 		if v.Kind() == row.KindString && s.text && v.Bytes() != "" {
 			f.add(v.Bytes(), offset, s.dates)
 		}
@@ -74,49 +109,57 @@ var kindTypes = map[uint8]schema.Type{
 	1 << row.KindString:                  schema.TypeBytes,
 }
 
-func (s *recordSurvey) columns() ([]*column, error) {
-	columns, err := s.in.newColumns(s.names)
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range columns {
-		f := s.fields[c.Name]
-		if c.declared || s.text && f.kinds == 1<<row.KindString {
-			if err := s.in.settle(c, &f.profile, 0); err != nil {
-				return nil, err
-			}
-			s.in.suspectQuotedNumbers(c, &f.profile)
-			continue
+const integerKinds, numberKinds = 1<<row.KindInt64 | 1<<row.KindUint64, 1<<row.KindInt64 | 1<<row.KindUint64 | 1<<row.KindDouble
+
+// settleField decides the type of a column of JSON, or else of YSON.
+func (in *input) settleField(c *column, f *fieldProfile, json bool) error {
+	t, uniform := kindTypes[f.kinds]
+	switch {
+	case c.declared || json && f.kinds == 1<<row.KindString:
+		if err := in.settle(c, &f.profile, 0); err != nil {
+			return err
 		}
-		t, uniform := kindTypes[f.kinds]
-		if !uniform || t == schema.TypeFloat64 && f.inexact {
-			t = schema.TypeAny
-			s.explainAny(c, f)
+		in.suspectQuotedNumbers(c, &f.profile)
+	case json && f.kinds == integerKinds && !f.negative:
+		c.setOptional(schema.TypeUint64)
+	case json && f.kinds&^numberKinds == 0 && (!uniform || t == schema.TypeFloat64):
+		in.inferFractional(c, f.size)
+	case uniform && (t != schema.TypeFloat64 || !f.inexact):
+		c.setOptional(t)
+	default:
+		c.setOptional(schema.TypeAny)
+		if json {
+			in.explainAny(c, f)
 		}
-		c.setType(schema.Column{Type: t})
 	}
-	return columns, nil
+	if f.long.text != "" && c.check.Kind == row.KindAny && !c.check.Composite {
+		in.notice(f.long.offset, "%.40s in column %q is read as text, since a double would lose digits", f.long.text, c.Name)
+	}
+	return nil
 }
 
-func (s *recordSurvey) explainAny(c *column, f *fieldProfile) {
-	if bits.OnesCount8(f.kinds) > 1 && s.text {
+func (in *input) explainAny(c *column, f *fieldProfile) {
+	if bits.OnesCount8(f.kinds) > 1 {
 		seen := slices.DeleteFunc(f.first[:], func(s spot) bool { return s.text == "" })
-		slices.SortFunc(seen, func(a, b spot) int { return int(a.offset - b.offset) })
-		s.in.notice(seen[1].offset, "column %q has the type any, since a value of type %s follows one of type %s; --null or --type may settle it",
+		slices.SortFunc(seen, func(a, b spot) int { return cmp.Compare(a.offset, b.offset) })
+		in.notice(seen[1].offset, "column %q has the type any, since a value of type %s follows one of type %s; --null or --type may settle it",
 			c.Name, seen[1].text, seen[0].text)
 	}
 }
 
-func appendRecord(b *row.Batch, r row.Row, columns []*column, convert func(*column, row.Value) (row.Value, error)) (err error) {
+// appendRecord adds a row. convert is given the position of a column's cell in it, or -1.
+func appendRecord(b *row.Batch, r row.Row, columns []*column, convert func(*column, row.Value, int) (row.Value, error)) (err error) {
 	for i, c := range columns {
 		var v row.Value
 		if c != nil {
-			if c.field < len(r) && r[c.field].Name == c.Name {
-				v = r[c.field].Value
-			} else {
-				v, _ = r.Get(c.Name)
+			at := c.field
+			if at >= len(r) || r[at].Name != c.Name {
+				at = slices.IndexFunc(r, func(cell row.Cell) bool { return cell.Name == c.Name })
 			}
-			if v, err = convert(c, v); err != nil {
+			if at >= 0 {
+				v = r[at].Value
+			}
+			if v, err = convert(c, v, at); err != nil {
 				return err
 			}
 		}

@@ -11,16 +11,18 @@ import (
 type dialect struct {
 	delimiter byte
 	quotes    bool
-	crlf      bool // lines end in CR LF, and so one within quotes stands for LF
+	// nullRow is how many bare and empty cells make a row of nulls. A record of fewer is a blank line,
+	// and so is any while this is 0.
+	nullRow int
 }
 
-// cell is a field of a record, without its quotes or the spaces around it.
+// cell is a field of a record, without its quotes.
 type cell struct {
 	text   string
 	quoted bool
 }
 
-// splitter cuts a text into records and cells. It skips the records whose cells are all bare and empty.
+// splitter cuts a text into records and cells. It skips blank lines.
 type splitter struct {
 	dialect
 	text string
@@ -30,6 +32,7 @@ type splitter struct {
 	lf, cr, quote int
 
 	offset int64 // of the current record
+	empty  bool  // it is a row of nulls
 	// A record with quotes is in quoted. Of one without, bounds has the position before each cell and
 	// after the last, so that a cell costs nothing until it is asked for.
 	quoted []cell
@@ -57,19 +60,32 @@ func (s *splitter) find(known *int, c byte) int {
 func (s *splitter) next() (bool, error) {
 	for s.pos < len(s.text) {
 		s.offset, s.quoted, s.bounds = s.base+int64(s.pos), s.quoted[:0], s.bounds[:0]
+		s.empty = false
 		start, end := s.pos, min(s.find(&s.lf, '\n'), s.find(&s.cr, '\r'))
 		if s.find(&s.quote, '"') < end {
 			return true, s.splitQuoted()
 		}
-		s.pos = end + 1
+		s.pos = s.after(end)
 		for i := start; i < end; i++ {
 			if c := s.text[i]; c != ' ' && c != s.delimiter {
 				s.splitBare(start, end)
 				return true, nil
 			}
 		}
+		if s.splitBare(start, end); s.nullRow > 0 && s.fields() >= s.nullRow {
+			s.empty = true
+			return true, nil
+		}
 	}
 	return false, nil
+}
+
+// after returns the position that follows the line end at i.
+func (s *splitter) after(i int) int {
+	if i+1 < len(s.text) && s.text[i] == '\r' && s.text[i+1] == '\n' {
+		return i + 2
+	}
+	return i + 1
 }
 
 // splitBare looks for delimiters in eight bytes at a time: cells are too short for IndexByte to pay.
@@ -101,11 +117,20 @@ func (s *splitter) splitBare(start, end int) {
 // fields returns the number of cells in the current record.
 func (s *splitter) fields() int { return max(len(s.quoted), len(s.bounds)-1) }
 
-func (s *splitter) textAt(i int) string {
+// rawAt returns a cell, with the spaces around it unless it has quotes.
+func (s *splitter) rawAt(i int) string {
 	if len(s.bounds) == 0 {
 		return s.quoted[i].text
 	}
-	return trimSpaces(s.text[s.bounds[i]+1 : s.bounds[i+1]])
+	return s.text[s.bounds[i]+1 : s.bounds[i+1]]
+}
+
+// textAt returns a cell with only the spaces that are within its quotes.
+func (s *splitter) textAt(i int) string {
+	if s.isQuoted(i) {
+		return s.quoted[i].text
+	}
+	return trimSpaces(s.rawAt(i))
 }
 
 func (s *splitter) isQuoted(i int) bool { return i < len(s.quoted) && s.quoted[i].quoted }
@@ -139,18 +164,21 @@ func (d *dialect) ends(c byte) bool { return c == d.delimiter || c == '\n' || c 
 
 func (s *splitter) splitQuoted() error {
 	for {
+		start := s.pos
 		s.skipSpaces()
-		if start := s.pos; start == len(s.text) || s.text[start] != '"' {
+		if s.pos == len(s.text) || s.text[s.pos] != '"' {
 			for s.pos < len(s.text) && !s.ends(s.text[s.pos]) {
 				s.pos++
 			}
-			s.quoted = append(s.quoted, cell{text: trimSpaces(s.text[start:s.pos])})
+			s.quoted = append(s.quoted, cell{text: s.text[start:s.pos]})
 		} else if err := s.quotedCell(); err != nil {
 			return err
 		}
-		if s.pos++; s.pos > len(s.text) || s.text[s.pos-1] != s.delimiter {
+		if s.pos == len(s.text) || s.text[s.pos] != s.delimiter {
+			s.pos = s.after(s.pos)
 			return nil
 		}
+		s.pos++
 	}
 }
 
@@ -165,9 +193,6 @@ func (s *splitter) quotedCell() error {
 	text := s.text[open+1 : end]
 	if doubled {
 		text = strings.ReplaceAll(text, `""`, `"`)
-	}
-	if s.crlf {
-		text = strings.ReplaceAll(text, "\r\n", "\n")
 	}
 	s.quoted, s.pos = append(s.quoted, cell{text, true}), end+1
 	if s.skipSpaces(); s.pos < len(s.text) && !s.ends(s.text[s.pos]) {
@@ -193,6 +218,7 @@ func closingQuote(text string, open int) (end int, doubled bool) {
 func (d *dialect) wholeRecords(text string) int {
 	// Line ends count only outside quotes, so note where the last stretch with one ended.
 	whole := 0
+	text = strings.TrimSuffix(text, "\r") // its LF may follow
 	for pos := 0; ; {
 		open := len(text)
 		if d.quotes {

@@ -6,19 +6,40 @@ import (
 	"io"
 	"unsafe"
 
+	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-// table is a surveyed file.
-type table struct {
-	in      *input
-	columns []*column
-	blocks  []span
-	rows    int64
+// survey is what the first pass over a text file has found.
+type survey struct {
+	in     *input
+	names  []string
+	fields map[string]*fieldProfile
+	blocks []span
+	rows   int64
 	// newDecoder returns a decoder of some columns, where nil stands for one that the file lacks.
 	newDecoder func(columns []*column) decoder
+}
+
+// table is a surveyed file whose columns have their types.
+type table struct {
+	*survey
+	columns []*column
+}
+
+// table returns the file under those of the columns that it has.
+func (s *survey) table(columns []*column) *table {
+	t := &table{survey: s}
+	for _, c := range columns {
+		if f := s.fields[c.Name]; f != nil {
+			own := *c
+			own.field = f.position
+			t.columns = append(t.columns, &own)
+		}
+	}
+	return t
 }
 
 // decoder gives the rows of one block after another. One goroutine uses it at a time.
@@ -40,6 +61,18 @@ func (t *table) EstimateRows() int64 { return t.rows }
 
 func (t *table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
 	return t.splits(ctx, req.Columns, req.Splits), nil
+}
+
+// Fields implements [field.File].
+func (t *table) Fields() []field.Field { return field.Of(t.Schema()) }
+
+// Read implements [field.File].
+func (t *table) Read(ctx context.Context, columns []int, req *scan.Request) []row.BatchStream {
+	wanted := make([]row.Column, len(columns))
+	for i, at := range columns {
+		wanted[i] = row.Column{Name: t.columns[at].Name, Kind: t.columns[at].check.Kind}
+	}
+	return t.splits(ctx, wanted, req.Splits)
 }
 
 func (t *table) splits(ctx context.Context, wanted []row.Column, most int) []row.BatchStream {

@@ -8,7 +8,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -20,6 +19,8 @@ type Output struct {
 	Format string
 	// Raw leaves text that a spreadsheet would take for a formula as it is.
 	Raw bool
+	// Notice, if set, is told of the values that were changed for want of Raw.
+	Notice func(message string)
 }
 
 // NeedsColumns reports whether the format takes only the columns that a schema declares.
@@ -57,7 +58,7 @@ type encoder interface {
 	finish()
 }
 
-// Write writes the rows of src, which follow s and are in stored or named form, and counts them.
+// Write writes the rows of src, which follow s and are spelled as [typecheck.OptionsOf] says, and counts them.
 func (o Output) Write(out io.Writer, s *schema.Schema, src row.Source) (rows int64, err error) {
 	if err := o.checkFormat(); err != nil {
 		return 0, err
@@ -66,7 +67,7 @@ func (o Output) Write(out io.Writer, s *schema.Schema, src row.Source) (rows int
 		return parquet.Write(out, s, src)
 	}
 	w := bufio.NewWriterSize(out, 64<<10)
-	e, p := o.newEncoder(w, s), newPresenter(s, o.Format == YSON)
+	e, p := o.newEncoder(w, s), newPresenter(s, src, o.Format == YSON)
 	for {
 		record, err := src.Next()
 		if err == io.EOF {
@@ -92,15 +93,15 @@ func (o Output) Write(out io.Writer, s *schema.Schema, src row.Source) (rows int
 func (o Output) newEncoder(w *bufio.Writer, s *schema.Schema) encoder {
 	switch o.Format {
 	case CSV:
-		return newDelimitedEncoder(w, s, ',', o.Raw)
+		return newDelimitedEncoder(w, s, ',', o)
 	case TSV:
-		return newDelimitedEncoder(w, s, '\t', o.Raw)
+		return newDelimitedEncoder(w, s, '\t', o)
 	case Aligned:
 		return newAlignedEncoder(w, s)
 	case YSON:
 		return ysonEncoder{w, yson.NewWriterFormat(nil, yson.FormatText)}
 	}
-	return &jsonEncoder{w: w, array: o.Format == JSONArray}
+	return newJSONEncoder(w, s, o.Format == JSONArray)
 }
 
 // scalarText is [row.Text], but for doubles, which it spells as spreadsheets read them.
@@ -112,11 +113,12 @@ func scalarText(v row.Value) string {
 }
 
 // cellText spells a value for a cell: a list or a map as JSON.
-func cellText(v row.Value) (string, error) {
+func cellText(v row.Value, s *shape) (string, error) {
 	if v.Kind() != row.KindAny {
+		v, _ = s.spell(v)
 		return scalarText(v), nil
 	}
-	text, err := appendJSON(nil, v)
+	text, err := appendJSON(nil, v, s)
 	return string(text), err
 }
 
@@ -128,73 +130,6 @@ func valueAt(r row.Row, i int, name string) row.Value {
 	v, _ := r.Get(name)
 	return v
 }
-
-type delimitedEncoder struct {
-	w         *bufio.Writer
-	columns   []schema.Column
-	delimiter byte
-	raw       bool
-	line      []byte
-}
-
-func newDelimitedEncoder(w *bufio.Writer, s *schema.Schema, delimiter byte, raw bool) encoder {
-	e := &delimitedEncoder{w: w, columns: s.Columns, delimiter: delimiter, raw: raw}
-	for _, c := range s.Columns {
-		e.appendText(c.Name)
-		e.line = append(e.line, delimiter)
-	}
-	_ = e.endLine() // a later write or the flush reports it
-	return e
-}
-
-func (e *delimitedEncoder) write(r row.Row) error {
-	for i := range e.columns {
-		v := valueAt(r, i, e.columns[i].Name)
-		text, err := cellText(v)
-		switch {
-		case err != nil:
-			return fmt.Errorf("column %q: %w", e.columns[i].Name, err)
-		case !utf8.ValidString(text):
-			return fmt.Errorf("column %q: %w", e.columns[i].Name, errBinary)
-		case v.Kind() >= row.KindString:
-			e.appendText(text)
-		default:
-			e.line = append(e.line, text...)
-		}
-		e.line = append(e.line, e.delimiter)
-	}
-	if len(e.line) == len(e.columns) {
-		e.line = append([]byte(`""`), e.line...) // or readers would skip the row as blank
-	}
-	return e.endLine()
-}
-
-func (e *delimitedEncoder) appendText(text string) {
-	if !e.raw && isFormula(text) {
-		text = "'" + text
-	}
-	// All the usual delimiters are quoted, since a spreadsheet may split on any, and so expose a formula.
-	if text != "" && text == trimSpaces(text) && !strings.ContainsAny(text, "\",;|\t\r\n") {
-		e.line = append(e.line, text...)
-		return
-	}
-	e.line = append(append(append(e.line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
-}
-
-func isFormula(text string) bool {
-	if text = trimSpaces(text); text == "" || strings.IndexByte("=+-@\t\r\n", text[0]) < 0 {
-		return false
-	}
-	return text[0] != '-' || text == "-" || strings.Trim(text[1:], "0123456789.") != ""
-}
-
-func (e *delimitedEncoder) endLine() error {
-	_, err := e.w.Write(append(e.line[:max(0, len(e.line)-1)], '\n'))
-	e.line = e.line[:0]
-	return err
-}
-
-func (*delimitedEncoder) finish() {}
 
 type ysonEncoder struct {
 	w    *bufio.Writer

@@ -12,7 +12,6 @@ import (
 
 	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -28,6 +27,7 @@ const (
 type alignedEncoder struct {
 	w       *bufio.Writer
 	columns []schema.Column
+	shapes  []*shape
 	widths  []int
 	right   []bool
 	spans   []bool     // the columns of intervals
@@ -35,14 +35,14 @@ type alignedEncoder struct {
 }
 
 func newAlignedEncoder(w *bufio.Writer, s *schema.Schema) encoder {
-	e := &alignedEncoder{w: w, columns: s.Columns, widths: make([]int, len(s.Columns))}
+	e := &alignedEncoder{w: w, columns: s.Columns, shapes: shapesOf(s), widths: make([]int, len(s.Columns))}
 	var header []string
-	for _, c := range s.Columns {
-		kind := typecheck.Kind(c.LogicalType())
+	for i, c := range s.Columns {
+		shape := e.shapes[i]
 		header = append(header, printable(c.Name))
 		t := c.Normalize().Type
 		e.spans = append(e.spans, t == schema.TypeInterval || t == schema.TypeInterval64)
-		e.right = append(e.right, kind.Fixed() && kind != row.KindBoolean && epoch.Unit(t) == 0)
+		e.right = append(e.right, shape.decimal || shape.kind.Fixed() && shape.kind != row.KindBoolean && shape.unit == 0)
 	}
 	e.held = [][]string{header}
 	return e
@@ -55,7 +55,7 @@ func (e *alignedEncoder) write(r row.Row) error {
 		if e.spans[i] && !v.IsNull() {
 			v = row.String(epoch.IntervalText(v.Int64()))
 		}
-		text, err := cellText(v)
+		text, err := cellText(v, e.shapes[i])
 		if err != nil { // binary strings within: YSON can show them
 			shown, err := yson.MarshalFormat(v, yson.FormatText)
 			if text = string(shown); err != nil {

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -18,6 +19,17 @@ type jsonEncoder struct {
 	array   bool
 	started bool
 	line    []byte
+	shapes  map[string]*shape // of the columns that need one
+}
+
+func newJSONEncoder(w *bufio.Writer, s *schema.Schema, array bool) encoder {
+	e := &jsonEncoder{w: w, array: array, shapes: map[string]*shape{}}
+	for i, shape := range shapesOf(s) {
+		if shape.unit != 0 || shape.decimal || shape.kind == row.KindAny {
+			e.shapes[s.Columns[i].Name] = shape
+		}
+	}
+	return e
 }
 
 func (e *jsonEncoder) write(r row.Row) (err error) {
@@ -30,7 +42,7 @@ func (e *jsonEncoder) write(r row.Row) (err error) {
 	line, e.started = append(line, '{'), true
 	for _, c := range r {
 		if line, err = appendKey(line, c.Name); err == nil {
-			line, err = appendJSON(line, c.Value)
+			line, err = appendJSON(line, c.Value, e.shapes[c.Name])
 		}
 		if err != nil {
 			return fmt.Errorf("column %q: %w", c.Name, err)
@@ -88,58 +100,81 @@ func appendString(dst []byte, s string) ([]byte, error) {
 }
 
 // appendJSON spells a value. JSON has no NaN or infinity, so they become strings.
-func appendJSON(dst []byte, v row.Value) ([]byte, error) {
+func appendJSON(dst []byte, v row.Value, s *shape) ([]byte, error) {
+	v, digits := s.spell(v)
 	switch kind := v.Kind(); {
+	case digits:
+		return append(dst, v.Bytes()...), nil
 	case kind == row.KindNull:
 		return append(dst, "null"...), nil
 	case kind == row.KindAny:
-		return appendNode(dst, yson.NewReaderFromBytes(v.YSON()))
+		dst, _, err := appendNode(dst, yson.NewReaderFromBytes(v.YSON()), s)
+		return dst, err
 	case kind == row.KindString, kind == row.KindDouble && (math.IsNaN(v.Double()) || math.IsInf(v.Double(), 0)):
 		return appendString(dst, scalarText(v))
 	}
 	return append(dst, scalarText(v)...), nil
 }
 
-// appendNode spells the next node. One with attributes takes YTsaurus's form, with $attributes and $value.
-func appendNode(dst []byte, r *yson.Reader) ([]byte, error) {
+// appendNode spells the next node, and returns it too if it is a scalar. One with attributes takes
+// YTsaurus's form, with $attributes and $value.
+func appendNode(dst []byte, r *yson.Reader, s *shape) (_ []byte, scalar row.Value, _ error) {
 	event, err := r.Next(false)
 	switch {
 	case err != nil:
-		return dst, err
 	case event == yson.EventLiteral:
-		return appendJSON(dst, row.Literal(r))
+		scalar = row.Literal(r)
+		dst, err = appendJSON(dst, scalar, s)
 	case event == yson.EventBeginMap:
-		return appendMembers(dst, r)
+		dst, err = appendMembers(dst, r, s)
 	case event == yson.EventBeginAttrs:
-		if dst, err = appendMembers(append(dst, `{"$attributes":`...), r); err == nil {
-			dst, err = appendNode(append(dst, `,"$value":`...), r)
+		if dst, err = appendMembers(append(dst, `{"$attributes":`...), r, nil); err == nil {
+			dst, _, err = appendNode(append(dst, `,"$value":`...), r, nil)
 		}
-		return append(dst, '}'), err
+		dst = append(dst, '}')
+	default:
+		dst, err = appendItems(dst, r, s)
 	}
-	dst, err = appendItems(append(dst, '['), r, r.NextListItem, func(dst []byte) ([]byte, error) { return separate(dst), nil })
-	return append(dst, ']'), err
+	return dst, scalar, err
 }
 
-func appendMembers(dst []byte, r *yson.Reader) ([]byte, error) {
-	dst, err := appendItems(append(dst, '{'), r, r.NextKey, func(dst []byte) ([]byte, error) { return appendKey(dst, r.String()) })
+func appendMembers(dst []byte, r *yson.Reader, s *shape) ([]byte, error) {
+	dst = append(dst, '{')
+	err := eachOf(r, r.NextKey, func() (err error) {
+		key := r.String()
+		if dst, err = appendKey(dst, key); err == nil {
+			dst, _, err = appendNode(dst, r, s.member(key))
+		}
+		return err
+	})
 	return append(dst, '}'), err
 }
 
-func appendItems(dst []byte, r *yson.Reader, next func() (bool, error), lead func([]byte) ([]byte, error)) ([]byte, error) {
+func appendItems(dst []byte, r *yson.Reader, s *shape) ([]byte, error) {
+	dst = append(dst, '[')
+	var previous row.Value
+	i := -1
+	err := eachOf(r, r.NextListItem, func() (err error) {
+		i++
+		dst, previous, err = appendNode(separate(dst), r, s.item(i, previous))
+		return err
+	})
+	return append(dst, ']'), err
+}
+
+// eachOf calls item for each entry of the list or map that is open, and closes it.
+func eachOf(r *yson.Reader, next func() (bool, error), item func() error) error {
 	for {
 		more, err := next()
 		if err != nil {
-			return dst, err
+			return err
 		}
 		if !more {
 			_, err = r.Next(false)
-			return dst, err
+			return err
 		}
-		if dst, err = lead(dst); err == nil {
-			dst, err = appendNode(dst, r)
-		}
-		if err != nil {
-			return dst, err
+		if err := item(); err != nil {
+			return err
 		}
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// openYSON reads a list fragment, as one block: it may be binary, and cannot be cut without parsing.
-func (in *input) openYSON(ctx context.Context) (Table, error) {
+// surveyYSON reads a list fragment, as one block: it may be binary, and cannot be cut without parsing.
+func (in *input) surveyYSON(ctx context.Context) (*survey, error) {
 	s, d := in.newRecordSurvey(false), &ysonDecoder{in: in}
 	if err := d.start(in.body); err != nil {
 		return nil, err
@@ -23,17 +23,16 @@ func (in *input) openYSON(ctx context.Context) (Table, error) {
 		if err == io.EOF {
 			break
 		} else if err == nil {
-			err = cmp.Or(ctx.Err(), s.add(r, d.reader.InputOffset()))
+			err = cmp.Or(ctx.Err(), s.add(r, nil, d.reader.InputOffset()))
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	in.advance(in.body)
-	columns, err := s.columns()
-	return &table{in: in, columns: columns, blocks: []span{in.body}, rows: s.rows, newDecoder: func(columns []*column) decoder {
-		return &ysonDecoder{in: in, columns: columns}
-	}}, err
+	s.blocks = []span{in.body}
+	s.newDecoder = func(columns []*column) decoder { return &ysonDecoder{in: in, columns: columns} }
+	return &s.survey, nil
 }
 
 type ysonDecoder struct {
@@ -64,7 +63,7 @@ func (d *ysonDecoder) next() (row.Row, error) {
 }
 
 func (d *ysonDecoder) fill(b *row.Batch) error {
-	convert := func(c *column, v row.Value) (row.Value, error) {
+	convert := func(c *column, v row.Value, _ int) (row.Value, error) {
 		if v.Kind() == row.KindString && slices.Contains(d.in.Nulls, v.Bytes()) {
 			v = row.Value{}
 		}

@@ -29,7 +29,7 @@ func (n *node) decode(page encoding.Values, from, to int, kind row.Kind, buf *ro
 		err = n.decodeDecimals(page, from, buf.Strs)
 	case n.Type == field.FineTimestamp:
 		n.decodeFineTimestamps(page, from, buf.Strs)
-	case kind == row.KindString && n.calendar:
+	case kind == row.KindString && n.interval:
 		err = decodeIntervalTexts(page, from, buf.Strs)
 	case kind == row.KindString:
 		decodeStrings(page, from, buf.Strs)
@@ -62,7 +62,7 @@ func (n *node) decodeNumbers(page encoding.Values, from int, buf *row.Vector) er
 	case format.Float:
 		widen(row.As[float64](out), page.Float()[from:to])
 	case format.FixedLenByteArray:
-		if n.calendar {
+		if n.interval {
 			return decodeIntervals(page, from, ints)
 		}
 		data, _ := page.FixedLenByteArray()
@@ -171,7 +171,7 @@ func (n *node) bound(plain []byte) row.Value {
 		page = encoding.FloatValues([]float32{math.Float32frombits(binary.LittleEndian.Uint32(plain))})
 	case (n.physical == format.Int64 || n.physical == format.Double) && size == 8:
 		page = encoding.Int64Values([]int64{int64(binary.LittleEndian.Uint64(plain))})
-	case n.Type == schema.TypeString && !n.calendar && size > 0:
+	case n.Type == schema.TypeString && !n.interval && size > 0:
 		return row.String(string(plain))
 	default:
 		return row.Value{}

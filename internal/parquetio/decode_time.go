@@ -72,21 +72,20 @@ func (n *node) decodeFineTimestamps(page encoding.Values, from int, out []string
 	}
 }
 
-// calendarInterval returns value i of a page of INTERVAL, which counts months, days and milliseconds.
-// The format calls them unsigned, but DuckDB stores negative months and days.
-func calendarInterval(page encoding.Values, i int) (months, micros int64, _ error) {
+// splitInterval returns value i of a page of INTERVAL, which counts months, days and milliseconds.
+func splitInterval(page encoding.Values, i int) (months, micros int64, _ error) {
 	data, size := page.FixedLenByteArray()
 	part := func(at int) uint32 { return binary.LittleEndian.Uint32(data[i*size+at:]) }
-	days := int64(int32(part(4)))
-	if limit := int64(math.MaxInt64/epoch.Day - 50); days > limit || days < -limit { // the milliseconds add under 50 days
+	days := int64(part(4))
+	if days > math.MaxInt64/epoch.Day-50 { // the milliseconds add under 50 days
 		return 0, 0, fmt.Errorf("an interval of %d days is out of range", days)
 	}
-	return int64(int32(part(0))), days*epoch.Day + int64(part(8))*1000, nil
+	return int64(part(0)), days*epoch.Day + int64(part(8))*1000, nil
 }
 
 func decodeIntervals(page encoding.Values, from int, out []int64) error {
 	for i := range out {
-		months, micros, err := calendarInterval(page, from+i)
+		months, micros, err := splitInterval(page, from+i)
 		if err != nil {
 			return err
 		} else if months != 0 {
@@ -99,12 +98,12 @@ func decodeIntervals(page encoding.Values, from int, out []int64) error {
 
 func decodeIntervalTexts(page encoding.Values, from int, out []string) error {
 	for i := range out {
-		months, micros, err := calendarInterval(page, from+i)
+		months, micros, err := splitInterval(page, from+i)
 		if err != nil {
 			return err
 		}
 		monthsText := fmt.Sprint(months, " months")
-		if months == 1 || months == -1 {
+		if months == 1 {
 			monthsText = fmt.Sprint(months, " month")
 		}
 		switch {

@@ -28,7 +28,7 @@ type node struct {
 	// multiplier and divisor bring a count of time to the unit of the type. They are 0 where there is no need.
 	multiplier, divisor int64
 	exact               bool // a value finer than that unit is an error, and is not rounded down
-	calendar            bool // it is an INTERVAL
+	interval            bool // it is an INTERVAL
 
 	variant bool // it is a VARIANT, whose members are its binary encoding
 }
@@ -223,7 +223,7 @@ func (n *node) setPrimitive(e element) error {
 	case half && fixed && n.bits == 16:
 		n.Type = schema.TypeFloat32
 	case e.annotated(deprecated.Interval) && fixed && n.bits == 96:
-		n.Type, n.calendar = schema.TypeInterval64, true
+		n.Type, n.interval = schema.TypeInterval64, true
 	case n.Type == field.Decimal && (n.Precision < 1 || n.Precision > field.MaxPrecision || n.Scale < 0 || n.Scale > n.Precision):
 		return fmt.Errorf("%v is not a valid type", &n.Field)
 	case n.Type != field.Decimal && n.Type != schema.TypeNull && n.Kind() != plain && (n.Kind() != row.KindUint64 || plain != row.KindInt64),

@@ -23,7 +23,7 @@ func Survey(ctx context.Context, r io.ReaderAt, size int64, notice func(string))
 	}
 	for _, column := range f.columns {
 		for _, n := range column.appendLeaves(nil) {
-			if n.divisor == 0 && n.physical != format.Int96 && !n.calendar {
+			if n.divisor == 0 && n.physical != format.Int96 && !n.interval {
 				continue
 			}
 			n.exact = true
@@ -74,7 +74,7 @@ func openUndeclared(r io.ReaderAt, size int64, inexact []int) (_ *File, err erro
 func (n *node) keepWhole() string {
 	n.divisor = 0
 	switch {
-	case n.calendar:
+	case n.interval:
 		n.Type = schema.TypeString
 	case n.Type == schema.TypeInterval64:
 		n.Type = schema.TypeInt64

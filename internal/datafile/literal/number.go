@@ -15,12 +15,14 @@ type Shape uint8
 // The shapes of a number.
 const (
 	NotNumber Shape = iota
-	// Code is digits that a number would not keep whole: with leading zeros, or too many.
+	// Code is digits that a number would not keep whole: with leading zeros, or after the plus of a telephone number.
 	Code
 	// Integer fits both an int64 and a double exactly.
 	Integer
 	// LongInteger fits only an int64.
 	LongInteger
+	// HugeInteger fits neither.
+	HugeInteger
 	Real
 )
 
@@ -50,7 +52,7 @@ func Plain(s string) Shape {
 	switch {
 	case i < len(s) || whole == 0 && i-point < 2:
 		return NotNumber
-	case whole > 1 && s[start] == '0', whole > exactDigits && point < len(s):
+	case whole > 1 && s[start] == '0':
 		return Code
 	case point < len(s):
 		return Real
@@ -59,7 +61,7 @@ func Plain(s string) Shape {
 	case whole < len(maxInt64), whole == len(maxInt64) && s[start:] <= maxInt64, s == minInt64:
 		return LongInteger
 	}
-	return Code
+	return HugeInteger
 }
 
 const maxInt64, minInt64 = "9223372036854775807", "-9223372036854775808"
