@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/budget"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/scan"
@@ -34,7 +35,7 @@ type Store struct {
 // New returns an empty store.
 func New() *Store {
 	s := store.New()
-	return &Store{store: s, manager: dynamic.NewManager(s, nil)}
+	return &Store{store: s, manager: dynamic.NewManager(s, nil, budget.New(budget.Default))}
 }
 
 // Close refuses any further change.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/clock"
@@ -30,6 +31,7 @@ type lifetime struct {
 	ctx      context.Context //nolint:containedctx // Commit and Abort take none, as in the SDK.
 	id       yt.TxID
 	finished chan struct{}
+	dropped  atomic.Bool // its holder has been collected
 
 	mu      sync.Mutex // guards the fields below, and the closing of finished
 	ended   bool
@@ -77,6 +79,10 @@ func (l *lifetime) schedule(c *clock.Clock, lease time.Duration, renewed time.Ti
 // ping gives the transaction up when the cluster does not know it, or has not answered for a whole
 // lease: a holder of a lock must not go on believing in it.
 func (l *lifetime) ping(c *clock.Clock, lease time.Duration, renewed time.Time) {
+	if l.dropped.Load() {
+		l.end()
+		return
+	}
 	sent := c.Now()
 	ctx, cancel := context.WithTimeout(l.ctx, max(renewed.Add(lease).Sub(sent), lease/5))
 	defer cancel()

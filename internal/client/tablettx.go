@@ -2,10 +2,12 @@ package client
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/yson"
 )
 
 // tabletTx is a [yt.TabletTx].
@@ -21,10 +23,26 @@ func (c *Calls) BeginTabletTx(ctx context.Context, options *yt.StartTabletTxOpti
 	if err != nil {
 		return nil, err
 	}
-	tx := &tabletTx{Calls: c.within(id), lifetime: c.own(ctx, id, ptr.Value(options).Timeout)}
+	return c.newTabletTx(ctx, id, ptr.Value(options).Timeout), nil
+}
+
+func (c *Calls) newTabletTx(ctx context.Context, id yt.TxID, timeout *yson.Duration) *tabletTx {
+	tx := &tabletTx{Calls: c.within(id), lifetime: c.own(ctx, id, timeout)}
 	tx.written = &tx.journal
 	tx.sign()
-	return tx, nil
+	// Once nobody can commit or abort tx, the pings stop and its lease runs out.
+	runtime.AddCleanup(tx, func(l *lifetime) { l.dropped.Store(true) }, tx.lifetime)
+	return tx
+}
+
+// BeginSnapshot starts a tablet transaction that only reads, and that may stay idle for any time. It also
+// returns the timestamp that the transaction keeps readable, or 0 if the cluster does not tell it.
+func (c *Calls) BeginSnapshot(ctx context.Context) (yt.TabletTx, yt.Timestamp, error) {
+	cmd := &command.StartTransaction{Type: command.TabletTransaction, Sticky: true, Snapshot: true}
+	if err := c.do(ctx, cmd); err != nil {
+		return nil, 0, err
+	}
+	return c.newTabletTx(ctx, cmd.Result.TransactionID, nil), cmd.Result.StartTimestamp, nil
 }
 
 // StartTabletTx implements [yt.DynamicTableClient].

@@ -13,12 +13,16 @@ const (
 // StartTransaction starts a master or tablet transaction.
 type StartTransaction struct {
 	Call[struct {
-		TransactionID yt.TxID `yson:"transaction_id"`
+		TransactionID  yt.TxID      `yson:"transaction_id"`
+		StartTimestamp yt.Timestamp `yson:"start_timestamp,omitempty"` // with Snapshot
 	}] `yson:"-"`
 	Type       string `yson:"type,omitempty"` // empty is MasterTransaction
 	Sticky     bool   `yson:"sticky,omitempty"`
 	Atomicity  string `yson:"atomicity,omitempty"`
 	Durability string `yson:"durability,omitempty"`
+	// Snapshot is miniyt's own, and a cluster passes over it. It asks for a tablet transaction that keeps
+	// its start timestamp readable for as long as it is pinged, and for that timestamp.
+	Snapshot bool `yson:"snapshot,omitempty"`
 	yt.StartTxOptions
 
 	// Local says that the caller keeps the transaction alive. It does not cross the wire, so to an

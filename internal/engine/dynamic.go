@@ -13,6 +13,7 @@ import (
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/tables/queue"
+	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
@@ -34,7 +35,7 @@ var dynamicService service[*dynamicTables]
 func init() {
 	dynamicService = newService(func(e *Engine) *dynamicTables {
 		d := &dynamicTables{engine: e, seed: maphash.MakeSeed()}
-		d.Manager = dynamic.NewManager(e.store, d)
+		d.Manager = dynamic.NewManager(e.store, d, e.budget)
 		return d
 	})
 }
@@ -46,6 +47,16 @@ func (d *dynamicTables) Committed() {
 	if queue.Registrations.Len(d.engine.store.View()) > 0 {
 		d.scheduleTrim()
 	}
+}
+
+// MayUse implements [dynamic.Host].
+func (d *dynamicTables) MayUse(r store.Reader, user string, table guid.GUID) bool {
+	s, err := d.engine.tree().Session(r, cypress.Request{User: user})
+	if err != nil {
+		return false
+	}
+	node, found := s.NodeByID(table)
+	return found && s.Authorize(node, cypress.Read|cypress.Write) == nil
 }
 
 // WhenReplicating implements [dynamic.Host].

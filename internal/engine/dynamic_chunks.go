@@ -70,22 +70,19 @@ func (e *Engine) selectDynamic(t tableNode, path ypath.Rich, fresh bool, lease *
 }
 
 // pinChunks returns the rows that count as a table's chunks, and the pin that keeps them.
-func (e *Engine) pinChunks(t tableNode, path ypath.Rich, fresh bool) (dynamic.View, *dynamic.Pin, error) {
-	r := t.session.Reader()
-	_, all := e.dynamic().Pin(0)
-	defer all.Release()
-	if t.session.Writer() == nil {
-		// A commit that was under way before the pin may yet move the flush mark, so let it end. A store
-		// that refuses has none.
-		_ = e.store.Update(func(*store.Txn) error { return nil })
-		r = e.store.View()
+func (e *Engine) pinChunks(t tableNode, path ypath.Rich, fresh bool) (view dynamic.View, pin *dynamic.Pin, err error) {
+	keep := func(r store.Reader) {
+		view, err = chunkView(r, t, path, fresh)
+		if err == nil {
+			pin = e.dynamic().Keep(&view)
+		}
 	}
-	view, err := chunkView(r, t, path, fresh)
-	if err != nil {
-		return view, nil, err
+	if t.session.Writer() != nil {
+		keep(t.session.Reader())
+	} else {
+		e.store.Still(func() { keep(e.store.View()) })
 	}
-	_, pin := e.dynamic().Pin(view.Keep())
-	return view, pin, nil
+	return view, pin, err
 }
 
 func chunkView(r store.Reader, t tableNode, path ypath.Rich, fresh bool) (v dynamic.View, err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -38,6 +39,8 @@ type dynamicRead struct {
 	pin       *dynamic.Pin
 	at, since store.Timestamp
 	stamped   bool
+	past      bool        // at is the caller's own choice
+	opened    []guid.GUID // the tables of a pinned read
 
 	sawPlain, sawReplicated bool
 }
@@ -48,7 +51,7 @@ func (e *Engine) beginRead(ctx context.Context, user string, o readOptions) (*dy
 	if err != nil {
 		return nil, err
 	}
-	r.snapshot, r.pin = r.tables.Pin(r.at)
+	r.snapshot, r.pin = r.tables.Pin(r.at, user)
 	return &r, nil
 }
 
@@ -58,7 +61,7 @@ func (e *Engine) peek(ctx context.Context, user string, o readOptions) (r dynami
 	if id := txID(o.Tx); !id.IsZero() {
 		r.at, err = r.tables.readsAt(id)
 	} else if o.Timestamp != nil && *o.Timestamp <= maxTimestamp {
-		r.at = store.Timestamp(*o.Timestamp)
+		r.at, r.past = store.Timestamp(*o.Timestamp), true
 	}
 	switch mode := ptr.Value(o.Versions).ReadMode; {
 	case err != nil:
@@ -82,16 +85,27 @@ func (r *dynamicRead) Close() {
 	}
 }
 
+// narrow says that the read will open no more tables.
+func (r *dynamicRead) narrow() { r.pin.Narrow(r.opened) }
+
 // view makes v read t.
 func (r *dynamicRead) view(v *dynamic.View, t *dynamic.Table) {
 	v.Attach(t, r.snapshot, r.snapshot.Timestamp())
 	v.At, v.Since, v.Stamped = min(v.At, r.at), r.since, r.stamped
+	if r.pin == nil {
+		return
+	}
+	r.opened = append(r.opened, t.ID)
+	if r.past {
+		r.tables.NoteRead(t.ID, v.At)
+	}
 }
 
 // source makes v the view that serves reads of t: its own or that of a replica here. If only another
 // cluster can serve them, it returns that replica.
 func (r *dynamicRead) source(v *dynamic.View, t *dynamic.Table) (*dynamic.Replica, error) {
-	if r.view(v, t); !t.Replicated {
+	r.view(v, t)
+	if !t.Replicated {
 		return nil, nil
 	}
 	log := *v
@@ -115,7 +129,12 @@ func (r *dynamicRead) table(path string) (scan.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.sawReplicated, r.sawPlain = r.sawReplicated || a.table.Replicated, r.sawPlain || !a.table.Replicated; r.sawPlain && r.sawReplicated {
+	if a.table.Replicated {
+		r.sawReplicated = true
+	} else {
+		r.sawPlain = true
+	}
+	if r.sawPlain && r.sawReplicated {
 		return nil, errs.Generic("Query involves both replicated and non-replicated tables")
 	}
 	return r.scannable(a)
@@ -179,7 +198,8 @@ func (e *Engine) lookupRows(ctx context.Context, cmd *command.LookupRows) error 
 	if err != nil {
 		return err
 	}
-	if err = lookup.Run(&v, cmd.Columns); err != nil && r.at == dynamic.Latest && errors.Is(err, yterrors.CodeTimestampOutOfRange) {
+	err = lookup.Run(&v, cmd.Columns)
+	if err != nil && r.at == dynamic.Latest && errors.Is(err, yterrors.CodeTimestampOutOfRange) {
 		err = r.runPinned(lookup, v.Table, cmd.Columns)
 	}
 	if err == nil && cmd.Versioned {
@@ -193,7 +213,7 @@ func (e *Engine) lookupRows(ctx context.Context, cmd *command.LookupRows) error 
 
 // runPinned repeats a look-up of the latest rows that a writer overtook, freeing what it was reading.
 func (r *dynamicRead) runPinned(lookup *dynamic.Lookup, t *dynamic.Table, columns []string) error {
-	r.snapshot, r.pin = r.tables.Pin(dynamic.Latest)
+	r.snapshot, r.pin = r.tables.Pin(dynamic.Latest, r.user)
 	defer r.Close()
 	now, found := dynamic.Get(r.snapshot, t.ID)
 	if !found || !now.Sorted() {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"io"
+	"runtime"
 
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
@@ -47,6 +48,7 @@ func (e *Engine) openDynamic(ctx context.Context, r tableRead, path ypath.Rich, 
 	if d.view, d.pin, err = e.pinChunks(r.tableNode, path, false); err != nil {
 		return o, err
 	}
+	runtime.AddCleanup(d, (*dynamic.Pin).Release, d.pin) // for a reader that is dropped unclosed
 	names := r.SchemaColumns()
 	if !d.view.Sorted() {
 		names = append(names, dynamic.TabletIndexColumn, dynamic.RowIndexColumn)

@@ -110,6 +110,9 @@ func readSettings(attribute func(name string) (yson.RawValue, bool)) (dynamic.Se
 		return settings, errs.Generic(`Attribute "mount_config" must be a map`)
 	}
 	for field, value := range reflect.ValueOf(&settings).Elem().Fields() {
+		if field.Tag.Get("attribute") == "-" {
+			continue
+		}
 		name := field.Tag.Get("yson")
 		raw, found := config[name]
 		if !found {
@@ -117,6 +120,9 @@ func readSettings(attribute func(name string) (yson.RawValue, bool)) (dynamic.Se
 		}
 		if !found {
 			continue
+		}
+		if name == "min_data_ttl" {
+			settings.MinTTLGiven = true
 		}
 		if err := yson.Unmarshal(raw, value.Addr().Interface()); err != nil {
 			return settings, errs.Generic("Error parsing table mount configuration: attribute %q: %w", name, err)

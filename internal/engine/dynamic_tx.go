@@ -31,20 +31,21 @@ func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
 		Timeout:       timeoutOf(cmd),
 		Deadline:      time.Time(ptr.Value(cmd.Deadline)),
 		Prerequisites: mastertx.GUIDs(cmd.PrerequisiteTransactionIDs),
+		User:          cmd.User,
+		Snapshot:      cmd.Snapshot,
 	}
 	if _, err := e.tree().Session(e.store.View(), cypress.Request{User: cmd.User, PrerequisiteTransactions: options.Prerequisites}); err != nil {
 		return err
 	}
 	tx, err := e.dynamic().Start(options)
-	if err == nil {
-		cmd.Result.TransactionID = yt.TxID(tx.ID())
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func (e *Engine) pingTabletTx(id guid.GUID) error {
-	_, err := e.dynamic().Find(id)
-	return err
+	cmd.Result.TransactionID = yt.TxID(tx.ID())
+	if cmd.Snapshot && tx.ReadsAt() != dynamic.Latest {
+		cmd.Result.StartTimestamp = yt.Timestamp(tx.ReadsAt())
+	}
+	return nil
 }
 
 // abortTabletTx succeeds for a finished or unknown transaction too, as a cluster does.

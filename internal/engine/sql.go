@@ -100,6 +100,7 @@ func (s *sqlStatement) run(ctx context.Context) (row.Stream, error) {
 	case s.parsed.Explain:
 		return planned.Explain(), nil
 	}
+	s.tables.planned()
 	start := func() (row.Stream, error) {
 		workers := min(s.cmd.Threads, runtime.GOMAXPROCS(0))
 		return planned.Run(ctx, exec.Options{Budget: s.e.budget, Scratch: s.e.store.Scratch(), Workers: workers})

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/command"
@@ -37,6 +38,14 @@ func (e *Engine) newCypressSource(ctx context.Context, cmd *command.ExecuteSQL) 
 		return nil, err
 	}
 	return c, nil
+}
+
+// planned says that no more tables will be opened. A statement's rows may be read slowly, or dropped unclosed.
+func (c *cypressSource) planned() {
+	c.read.narrow()
+	if len(c.read.opened) > 0 {
+		runtime.AddCleanup(c, (*dynamic.Pin).Release, c.read.pin)
+	}
 }
 
 // Close releases the tables. It may be called again.

@@ -36,6 +36,9 @@ func (e *Engine) startTransaction(_ context.Context, cmd *command.StartTransacti
 	if cmd.Atomicity != "" && cmd.Atomicity != "full" || cmd.Durability != "" && cmd.Durability != "sync" {
 		return errs.Generic(`Master transactions must have "full" atomicity and "sync" durability`)
 	}
+	if cmd.Snapshot {
+		return errs.Generic(`Parameter /snapshot is for transactions of type "tablet"`)
+	}
 	options := cypress.TransactionOptions{
 		Timeout: timeoutOf(cmd), Deadline: time.Time(ptr.Value(cmd.Deadline)),
 		Attributes: cmd.Attributes, Prerequisites: tx.GUIDs(cmd.PrerequisiteTransactionIDs), Local: cmd.Local,
@@ -72,7 +75,7 @@ func (e *Engine) pingTransaction(_ context.Context, cmd *command.PingTransaction
 	case err != nil:
 		return err
 	case tx.IsTablet(id):
-		return e.pingTabletTx(id)
+		return e.dynamic().Ping(id)
 	}
 	req.Transaction, req.Ping, req.PingAncestors = id, true, cmd.PingAncestors
 	_, err = e.tree().Session(e.store.View(), req)

@@ -63,17 +63,21 @@ func (p *Pages) takeSnapshot(c yt.Client) (err error) {
 	if !p.table.Sorted() { // it has no versions
 		return nil
 	}
-	if client.Behind(c).InProcess() {
-		p.held, err = c.BeginTabletTx(p.ctx, nil)
+	calls := client.Behind(c)
+	if calls.InProcess() {
+		p.held, _, err = calls.BeginSnapshot(p.ctx)
 		p.client = p.held
 		return err
 	}
+	var at yt.Timestamp
 	if p.table.retention < clusterRetention {
-		// A slow loop could outlast the versions, which a miniyt server keeps while a transaction is open.
+		// A slow loop could outlast the versions, which a miniyt server keeps for the timestamp of an open transaction.
 		// No read depends on it, and one that comes too late fails, so it may be refused or lost.
-		p.held, _ = c.BeginTabletTx(p.ctx, nil)
+		p.held, at, _ = calls.BeginSnapshot(p.ctx)
 	}
-	at, err := c.GenerateTimestamp(p.ctx, nil)
+	if at == 0 {
+		at, err = c.GenerateTimestamp(p.ctx, nil)
+	}
 	p.at = &at
 	return err
 }

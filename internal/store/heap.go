@@ -29,6 +29,9 @@ type HeapCodec[H, C any] struct {
 	AppendChange func(dst []byte, change C) []byte
 	// ParseChange decodes one, and keeps no reference to data.
 	ParseChange func(data []byte) (C, error)
+	// Compare says how a heap that has been stored and loaded differs from the live one, or how either is
+	// unsound. Nothing is changing them.
+	Compare func(live, restored H) error
 }
 
 // Heaps names the heaps of one kind that every store has, by id.

@@ -62,14 +62,17 @@ func (h *Heaps[H, C]) load(l *loader, op editOp, in *disk.Fields) {
 
 func (h *Heaps[H, C]) lists(Reader) []chunklist.List { return nil }
 
-// compare leaves the content alone, since a heap may drop what no reader needs at any time.
 func (h *Heaps[H, C]) compare(live, restored Reader) error {
 	if a, b := h.slots.Len(live), h.slots.Len(restored); a != b {
 		return fmt.Errorf("%d heaps come back as %d", a, b)
 	}
-	for id := range h.All(live) {
-		if _, found := h.Get(restored, id); !found {
+	for id, heap := range h.All(live) {
+		back, found := h.Get(restored, id)
+		if !found {
 			return fmt.Errorf("heap %v does not come back", id)
+		}
+		if err := h.codec.Compare(heap, back); err != nil {
+			return fmt.Errorf("heap %v: %w", id, err)
 		}
 	}
 	return nil

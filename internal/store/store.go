@@ -138,6 +138,13 @@ func (s *Store) publish(c commit) error {
 	return nil
 }
 
+// Still runs fn while no commit takes effect on any heap. It must be short, and may call only View of the store.
+func (s *Store) Still(fn func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fn()
+}
+
 // NewTimestamp returns a timestamp above every earlier one. A read at it is repeatable.
 func (s *Store) NewTimestamp() (ts Timestamp, err error) {
 	err = s.Update(func(t *Txn) error {

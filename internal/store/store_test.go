@@ -24,6 +24,12 @@ func (c *counter) Save(w *bufio.Writer) error {
 var (
 	testWords    = NewCollection[string, int]("test.words", cmp.Compare[string])
 	testCounters = NewHeaps("test.counters", HeapCodec[*counter, int64]{
+		Compare: func(live, restored *counter) error {
+			if *live != *restored {
+				return errors.New("the total comes back changed")
+			}
+			return nil
+		},
 		Load: func(r *bufio.Reader) (*counter, error) {
 			total, err := binary.ReadVarint(r)
 			return &counter{total}, err

@@ -134,7 +134,7 @@ func TestNobodyWaitsForARemovedQueue(t *testing.T) {
 	s := store.New()
 	defer s.Close()
 	select {
-	case <-dynamic.NewManager(s, nil).Changed(guid.New()):
+	case <-dynamic.NewManager(s, nil, nil).Changed(guid.New()):
 	default:
 		t.Fatal("the channel of a table that is gone is open, and nothing will close or forget it")
 	}

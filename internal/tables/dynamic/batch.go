@@ -27,6 +27,10 @@ type Batch struct {
 	ordered ordered.Change
 	locks   []rowLock
 
+	account            *account
+	own                account // for a batch that is a transaction of its own
+	charged, uncharged int64
+
 	parser     parser
 	key, cells []byte
 	self       [1]*Batch // the list of a commit that has only this batch
@@ -50,6 +54,7 @@ func (b *Batch) Release() {
 	b.parser.reset()
 	b.sorted, b.ordered = sorted.Change{Writes: b.sorted.Writes[:0]}, ordered.Change{Rows: b.ordered.Rows[:0]}
 	b.table, b.parser.layout, b.rows, b.locks = nil, nil, 0, nil
+	b.account, b.own.manager, b.charged, b.uncharged = nil, nil, 0, 0
 	batches.Put(b)
 }
 
@@ -111,7 +116,11 @@ func (b *Batch) write(cells row.Row, op sorted.Op, mode InsertMode) error {
 	if err := p.parse(cells); err != nil {
 		return err
 	}
-	if _, err := p.weight(); err != nil {
+	weight, err := p.weight()
+	if err != nil {
+		return err
+	}
+	if err := b.grow(weight + int64(len(p.values))); err != nil {
 		return err
 	}
 	if mode.Update && !slices.Contains(p.given[p.keys:], true) {
@@ -213,6 +222,9 @@ func (b *Batch) addAppend(tablet int) error {
 	if err != nil {
 		return err
 	}
+	if err := b.grow(weight + int64(len(p.values))); err != nil {
+		return err
+	}
 	b.cells = b.cells[:0]
 	for _, c := range p.stored {
 		b.cells = packed.AppendValue(b.cells, p.values[c.index])
@@ -236,6 +248,16 @@ func (t *Table) tabletIndex(v row.Value, otherwise int) (int, error) {
 	}
 }
 
+// keyOverhead is about what a deletion or a lock takes besides its key.
+const keyOverhead = 24
+
+func keySize(key []row.Value) (size int64) {
+	for _, v := range key {
+		size += v.Weight()
+	}
+	return size
+}
+
 // eachKey parses the keys of source, and calls fn after each.
 func (b *Batch) eachKey(keys row.Source, fn func()) error {
 	if err := b.table.RequireSorted(); err != nil {
@@ -244,11 +266,14 @@ func (b *Batch) eachKey(keys row.Source, fn func()) error {
 	l := b.table.Format.layout()
 	b.parser.start(l, l.keys, keys)
 	return eachRow(keys, maxTxRows, errTooManyRows, func(cells row.Row) error {
-		err := b.parser.parse(cells)
-		if err == nil {
-			fn()
+		if err := b.parser.parse(cells); err != nil {
+			return err
 		}
-		return err
+		if err := b.grow(keyOverhead + keySize(b.parser.values)); err != nil {
+			return err
+		}
+		fn()
+		return nil
 	})
 }
 

@@ -23,6 +23,9 @@ func (m *Manager) Write(ctx context.Context, t *Table, mode Mode, fill func(*Bat
 	}
 	b := t.NewBatch()
 	defer b.Release()
+	b.own.open(m)
+	b.account = &b.own
+	defer b.own.close()
 	if err := fill(b); err != nil {
 		return unmarked(err)
 	}
@@ -75,10 +78,12 @@ func (m *Manager) committed() {
 
 func (m *Manager) sequence(txn *store.Txn, mode Mode, tx *Tx, batches []*Batch) (store.Timestamp, error) {
 	oldest := m.oldestRead(txn.Now())
-	if tx != nil && !tx.alive() {
-		return 0, errNoTx(tx.id)
+	if tx != nil {
+		if err := tx.checkCanCommit(txn.Now()); err != nil {
+			return 0, err
+		}
 	}
-	m.history.forget(oldest)
+	m.history.forget(oldest, txn.Now())
 	for _, b := range batches {
 		t, err := b.current(txn)
 		if err == nil {
@@ -165,7 +170,7 @@ func (m *Manager) stage(txn *store.Txn, t *Table, b *Batch, oldest store.Timesta
 	case t.Replicated:
 		return m.stageReplicated(txn, t, b, oldest)
 	case t.Sorted():
-		b.sorted.Retention = t.Settings.retention(txn.Now(), oldest)
+		b.sorted.Retention = m.retention(txn, t, oldest)
 		sortedHeaps.Change(txn, t.ID, &b.sorted)
 	default:
 		orderedHeaps.Change(txn, t.ID, &b.ordered)
@@ -179,12 +184,12 @@ func (m *Manager) stage(txn *store.Txn, t *Table, b *Batch, oldest store.Timesta
 func (m *Manager) remember(txn *store.Txn, b *Batch) {
 	if t := b.table; !t.Replicated || !slices.ContainsFunc(t.ReplicaList(txn), (*Replica).sync) {
 		for _, lock := range b.locks {
-			m.history.add(t.ID, lock, txn.Timestamp())
+			m.history.add(t.ID, lock, txn)
 		}
 		return
 	}
 	for lock := range b.allLocks() {
 		lock.key = strings.Clone(lock.key)
-		m.history.add(b.table.ID, lock, txn.Timestamp())
+		m.history.add(b.table.ID, lock, txn)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
@@ -116,10 +117,10 @@ func (b *Batch) allLocks() iter.Seq[rowLock] {
 }
 
 // lockHistory remembers the committed locks that left no version to be found by, for as long as a
-// transaction that began before them lives. Only the store's sequencer uses it.
+// transaction that began before them can commit. Only the store's sequencer uses it.
 type lockHistory struct {
-	byRow map[lockedRow][]pastLock // each oldest first
-	queue []lockedRow              // a row for each lock, oldest first
+	byRow map[lockedRow][]pastLock // the last commit of each kind of lock
+	queue []queuedRow              // each of those rows once
 }
 
 type lockedRow struct {
@@ -127,33 +128,49 @@ type lockedRow struct {
 	key   string
 }
 
+// queuedRow is a row and its last lock, as of when it joined the queue.
+type queuedRow struct {
+	lockedRow
+	last pastLock
+}
+
 type pastLock struct {
 	rowLock
 	committed store.Timestamp
+	at        time.Time
 }
 
-func (h *lockHistory) add(table guid.GUID, lock rowLock, committed store.Timestamp) {
+func (h *lockHistory) add(table guid.GUID, lock rowLock, txn *store.Txn) {
 	if lock.mode == sharedWeak {
 		return
 	}
 	if h.byRow == nil {
 		h.byRow = map[lockedRow][]pastLock{}
 	}
-	at := lockedRow{table, lock.key}
-	h.byRow[at], h.queue = append(h.byRow[at], pastLock{lock, committed}), append(h.queue, at)
+	at, past := lockedRow{table, lock.key}, pastLock{lock, txn.Timestamp(), txn.Now()}
+	locks := h.byRow[at]
+	if len(locks) == 0 {
+		h.queue = append(h.queue, queuedRow{at, past})
+	}
+	locks = slices.DeleteFunc(locks, func(earlier pastLock) bool { return earlier.rowLock == lock })
+	h.byRow[at] = append(locks, past)
 }
 
-// forget drops the locks that were committed up to ts.
-func (h *lockHistory) forget(ts store.Timestamp) {
-	for ; len(h.queue) > 0; h.queue = h.queue[1:] {
-		at := h.queue[0]
-		switch locks := h.byRow[at]; {
-		case locks[0].committed > ts:
+// forget drops the rows whose last locks were committed up to oldest, or too long ago to matter.
+func (h *lockHistory) forget(oldest store.Timestamp, now time.Time) {
+	stale := func(l pastLock) bool { return l.committed <= oldest || now.Sub(l.at) > 2*maxTxDuration }
+	for len(h.queue) > 0 {
+		first := h.queue[0]
+		if !stale(first.last) {
 			return
-		case len(locks) == 1:
-			delete(h.byRow, at)
-		default:
-			h.byRow[at] = locks[1:]
+		}
+		h.queue = h.queue[1:]
+		locks := h.byRow[first.lockedRow]
+		first.last = locks[len(locks)-1]
+		if stale(first.last) {
+			delete(h.byRow, first.lockedRow)
+		} else {
+			h.queue = append(h.queue, first)
 		}
 	}
 	*h = lockHistory{}
@@ -167,6 +184,11 @@ func (h *lockHistory) checkLocks(r store.Reader, tx *Tx, t *Table, b *Batch) err
 	}
 	if heap == nil && len(h.queue) == 0 {
 		return nil
+	}
+	if heap != nil && b.rows > 0 && !heap.Readable(tx.start) {
+		// Its user had no right to the table at the time, so nothing was kept for it.
+		return yterrors.Errorf(yterrors.CodeTransactionLockConflict,
+			"Table %s has changed since transaction %v began, and no longer knows in which rows", t.Path, tx.id)
 	}
 	for lock := range b.allLocks() {
 		for earlier := range h.since(tx.start, t, heap, lock.key) {
@@ -187,7 +209,8 @@ func (h *lockHistory) since(start store.Timestamp, t *Table, heap *sorted.Heap, 
 		}
 		for ; v != nil && v.Timestamp() > start; v = v.Older() {
 			_, cells := v.Content()
-			if !yield(pastLock{t.Format.layout().writeLock(key, cells, v.Deleted(), v.SharedWrite()), v.Timestamp()}) {
+			lock := t.Format.layout().writeLock(key, cells, v.Deleted(), v.SharedWrite())
+			if !yield(pastLock{rowLock: lock, committed: v.Timestamp()}) {
 				return
 			}
 		}

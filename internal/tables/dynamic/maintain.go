@@ -90,9 +90,13 @@ func (v *View) mayShrink() bool {
 }
 
 func (m *Manager) compact(txn *store.Txn, t *Table, lower, upper string) {
-	sortedHeaps.Change(txn, t.ID, &sorted.Change{
-		Action: sorted.Compact, Lower: lower, Upper: upper, Retention: t.Settings.retention(txn.Now(), m.oldestRead(txn.Now())),
-	})
+	oldest := m.oldestRead(txn.Now())
+	r := m.retention(txn, t, oldest)
+	if r.MinVersions == 0 {
+		// Current values may expire. Which do must not depend on readers, whom a replay does not have.
+		r = t.Settings.retention(txn.Now(), oldest)
+	}
+	sortedHeaps.Change(txn, t.ID, &sorted.Change{Action: sorted.Compact, Lower: lower, Upper: upper, Retention: r})
 }
 
 // compactInSteps compacts a sorted table without holding writers up for long.

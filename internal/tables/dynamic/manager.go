@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
+	"github.com/miniyt/miniyt/internal/budget"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/guid"
 )
@@ -20,15 +20,19 @@ type Manager struct {
 	ctx   context.Context // ends at Close
 	stop  context.CancelFunc
 
+	allowance *budget.Budget // for the writes of open transactions, before they draw on memory
+	memory    *budget.Budget
+
 	history     lockHistory // the sequencer guards it
 	maintenance atomic.Bool // its timer is set
 
-	mu       sync.Mutex // guards the fields below, and those of pins that say so
-	pins     []*Pin
-	survey   survey
-	txs      map[guid.GUID]*Tx
-	waiters  map[guid.GUID]chan struct{} // closed when the table next changes
-	couriers map[guid.GUID]*courier      // by replica
+	mu        sync.Mutex // guards the fields below, and those of pins that say so
+	pins      []*Pin
+	survey    survey
+	pastReads []pastRead // oldest first
+	txs       map[guid.GUID]*Tx
+	waiters   map[guid.GUID]chan struct{} // closed when the table next changes
+	couriers  map[guid.GUID]*courier      // by replica
 }
 
 // Host is the cluster around the tables.
@@ -39,97 +43,22 @@ type Host interface {
 	SendToReplica(context.Context, *Replica, Delivery) error
 	// WhenReplicating runs work, which is quick, as soon as a table may feed its async replicas.
 	WhenReplicating(t *Table, work func())
+	// MayUse reports whether a user may read or write a table. It runs under the sequencer.
+	MayUse(r store.Reader, user string, table guid.GUID) bool
 	// Committed is called after every commit of rows, and must be quick.
 	Committed()
 }
 
-// NewManager returns a manager, which runs nothing until it has work. Only replicas need a host.
-func NewManager(s *store.Store, host Host) *Manager {
-	m := &Manager{store: s, host: host}
+// NewManager returns a manager, which runs nothing until it has work. Only replicas and users need a host.
+// Large transactions are charged to memory.
+func NewManager(s *store.Store, host Host, memory *budget.Budget) *Manager {
+	m := &Manager{store: s, host: host, allowance: budget.New(writeAllowance), memory: memory}
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	return m
 }
 
 // Close ends the waits of readers and the deliveries to replicas.
 func (m *Manager) Close() { m.stop() }
-
-// Pin keeps the versions that reads at a timestamp need, until it is released.
-type Pin struct {
-	manager   *Manager
-	timestamp store.Timestamp
-
-	// The manager's mu guards these.
-	index int // in the manager's pins, or -1
-	tx    *Tx // if the pin lapses with a transaction's lease
-}
-
-// Pin returns the visible snapshot, and a pin at ts or at the snapshot, whichever is older.
-func (m *Manager) Pin(ts store.Timestamp) (*store.Snapshot, *Pin) {
-	p := &Pin{}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.pinLocked(p, ts), p
-}
-
-// pinLocked takes the snapshot under mu, so that no horizon computed before can be above it.
-func (m *Manager) pinLocked(p *Pin, ts store.Timestamp) *store.Snapshot {
-	snapshot := m.store.View()
-	p.manager, p.timestamp, p.index = m, min(ts, snapshot.Timestamp()), len(m.pins)
-	m.pins, m.survey.oldest = append(m.pins, p), min(m.survey.oldest, p.timestamp)
-	return snapshot
-}
-
-// Release ends the pin. It may be called again.
-func (p *Pin) Release() {
-	p.manager.mu.Lock()
-	defer p.manager.mu.Unlock()
-	p.releaseLocked()
-}
-
-func (p *Pin) releaseLocked() {
-	if p.index < 0 {
-		return
-	}
-	m := p.manager
-	last := len(m.pins) - 1
-	m.pins[p.index], m.pins[last].index = m.pins[last], p.index
-	m.pins[last], m.pins, p.index = nil, m.pins[:last], -1
-	if p.tx != nil {
-		delete(m.txs, p.tx.id)
-	}
-}
-
-// survey is the last pass over the pins. One over many answers for several commits, so that their cost
-// does not grow with the open transactions: an answer that is too old only frees versions later.
-type survey struct {
-	oldest store.Timestamp
-	uses   int // that are left
-	until  time.Time
-}
-
-// oldestRead returns a timestamp that nobody reads below, now or from now on. It is also where
-// abandoned transactions end, so they need no timers.
-func (m *Manager) oldestRead(now time.Time) store.Timestamp {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.survey.uses > 0 && now.Before(m.survey.until) {
-		m.survey.uses--
-		return m.survey.oldest
-	}
-	oldest := m.store.View().Timestamp()
-	for i := len(m.pins) - 1; i >= 0; i-- {
-		if p := m.pins[i]; p.tx != nil && now.After(p.tx.deadline) {
-			p.releaseLocked()
-		} else {
-			oldest = min(oldest, p.timestamp)
-		}
-	}
-	const pinsPerUse = 16
-	if m.survey.uses = len(m.pins) / pinsPerUse; m.survey.uses > 0 {
-		m.survey.oldest, m.survey.until = oldest, now.Add(time.Second)
-	}
-	return oldest
-}
 
 // Changed returns a channel that is closed once rows are appended to an ordered table or its tablets
 // change. Get it before reading, so that nothing can slip in between. That of a removed table is closed.

@@ -23,13 +23,20 @@ type Settings struct {
 	ReplicationLogTTL int64        `yson:"min_replication_log_ttl"`
 	// ForcedCompaction asks for a compaction by differing from its last value.
 	ForcedCompaction uint64 `yson:"forced_compaction_revision"`
+
+	// MinTTLGiven is no attribute: it says that MinTTL was asked for, even if it equals the default.
+	MinTTLGiven bool `yson:"min_data_ttl_given,omitempty" attribute:"-"`
 }
+
+const (
+	minute     = 60_000
+	defaultTTL = 30 * minute
+)
 
 // DefaultSettings returns upstream's defaults.
 func DefaultSettings() Settings {
-	const minute = 60_000
 	return Settings{
-		Atomicity: yt.AtomicityFull, MinVersions: 1, MaxVersions: 1, MinTTL: 30 * minute, MaxTTL: 30 * minute,
+		Atomicity: yt.AtomicityFull, MinVersions: 1, MaxVersions: 1, MinTTL: defaultTTL, MaxTTL: defaultTTL,
 		ReplicationLogTTL: 5 * minute,
 	}
 }
@@ -51,10 +58,41 @@ func OlderThan(age int64, now time.Time) store.Timestamp {
 	return max(store.TimestampAt(time.Unix(now.Unix()-seconds, 0)), 1) - 1
 }
 
-// retention says what may go now, when nobody reads below oldest.
-func (s Settings) retention(now time.Time, oldest store.Timestamp) sorted.Retention {
-	horizon := min(OlderThan(s.MinTTL, now), oldest)
+// retention says what the settings let go now, when only readers with pins read below visible.
+func (s Settings) retention(now time.Time, visible store.Timestamp) sorted.Retention {
+	horizon := min(OlderThan(s.MinTTL, now), visible)
 	return sorted.Retention{
 		Horizon: horizon, Expiry: min(OlderThan(s.MaxTTL, now), horizon), MinVersions: s.MinVersions, MaxVersions: s.MaxVersions,
 	}
+}
+
+// A cluster keeps old versions on disk, and here they are in memory. So a table that has not asked for the
+// default lifetime gets shortTTL while its old versions outweigh both its rows and maxDefaultHistory.
+const (
+	maxDefaultHistory = 64 << 20
+	shortTTL          = 1000
+)
+
+func (t *Table) historyIsTooLarge(r store.Reader) bool {
+	if t.Settings.MinTTLGiven || t.Settings.MinTTL != defaultTTL {
+		return false
+	}
+	heap, _ := sortedHeaps.Get(r, t.ID)
+	newest, older := heap.Stats().Sizes()
+	return older > max(newest, maxDefaultHistory)
+}
+
+// retention says what of a sorted table may go in txn, when nobody reads below oldest.
+func (m *Manager) retention(txn *store.Txn, t *Table, oldest store.Timestamp) sorted.Retention {
+	now, visible := txn.Now(), m.store.View().Timestamp()
+	r := t.Settings.retention(now, visible)
+	r.Expiry = min(r.Expiry, oldest)
+	expired := r.Horizon
+	if t.historyIsTooLarge(txn) {
+		r.Horizon = min(OlderThan(shortTTL, now), visible)
+	}
+	if min(oldest, expired) < r.Horizon {
+		r.Readers = &tableReaders{m, t.ID, expired}
+	}
+	return r
 }

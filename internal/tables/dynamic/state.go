@@ -192,6 +192,12 @@ func (m *Manager) stopWrites(txn *store.Txn, t *Table, index int, drop bool) {
 	case !t.Sorted():
 		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Flush, Tablet: index})
 	case drop:
+		// Freeing versions implies a flush. A replay frees at another pace, so all that may be freed counts.
+		heap, _ := sortedHeaps.Get(txn, t.ID)
+		flushed = max(flushed, heap.Retained())
+		if heap.Sweeping() {
+			flushed = max(flushed, m.retention(txn, t, Latest).Horizon)
+		}
 		lower, upper := t.bounds(index)
 		sortedHeaps.Change(txn, t.ID, &sorted.Change{Action: sorted.Rollback, Lower: lower, Upper: upper, Timestamp: flushed})
 	case t.Settings.MergeRowsOnFlush:

@@ -34,10 +34,10 @@ var (
 	tabletOwner = store.NewCollection[guid.GUID, guid.GUID]("dynamic.tablets", guid.GUID.Compare)
 
 	sortedHeaps = store.NewHeaps("dynamic.sorted", store.HeapCodec[*sorted.Heap, *sorted.Change]{
-		Load: sorted.Load, AppendChange: sorted.AppendChange, ParseChange: sorted.ParseChange,
+		Load: sorted.Load, AppendChange: sorted.AppendChange, ParseChange: sorted.ParseChange, Compare: sorted.Compare,
 	})
 	orderedHeaps = store.NewHeaps("dynamic.ordered", store.HeapCodec[*ordered.Heap, *ordered.Change]{
-		Load: ordered.Load, AppendChange: ordered.AppendChange, ParseChange: ordered.ParseChange,
+		Load: ordered.Load, AppendChange: ordered.AppendChange, ParseChange: ordered.ParseChange, Compare: ordered.Compare,
 	})
 )
 

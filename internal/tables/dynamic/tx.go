@@ -3,6 +3,7 @@ package dynamic
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -18,6 +19,9 @@ import (
 
 // maxTxDuration is how long after its start a transaction can commit writes, however it is pinged.
 const maxTxDuration = time.Minute
+
+// maxTxIdle is how long pings alone keep a transaction alive, so that one that is forgotten ends.
+const maxTxIdle = time.Hour
 
 // Latest is above every timestamp.
 const Latest store.Timestamp = math.MaxUint64
@@ -51,7 +55,11 @@ type Tx struct {
 	options TxOptions
 	began   time.Time
 
-	deadline time.Time // of its lease; the manager's mu guards it
+	account account
+
+	// The manager's mu guards these.
+	deadline time.Time // of its lease
+	used     time.Time // when it last read or wrote
 
 	mu        sync.Mutex           // guards the fields below
 	batches   []*Batch             // one for each table
@@ -59,6 +67,7 @@ type Tx struct {
 	rows      int
 	violation error
 	finished  bool
+	watched   bool // a timer will end it when its lease runs out
 }
 
 // TxOptions describe a transaction.
@@ -69,6 +78,10 @@ type TxOptions struct {
 	Deadline time.Time
 	// Prerequisites are for the caller of [Tx.Commit] to check.
 	Prerequisites []guid.GUID
+	// User is who starts it, or "" for root. It keeps the old versions of the tables that this user may use.
+	User string
+	// Snapshot says that it is there to keep its start timestamp readable, so pings are use enough.
+	Snapshot bool
 }
 
 // Start begins a transaction.
@@ -82,12 +95,14 @@ func (m *Manager) Start(options TxOptions) (_ *Tx, err error) {
 		typ = mastertx.TypeNonAtomicTablet
 	}
 	random, _ := guid.New().Halves()
-	tx := &Tx{id: store.MakeID(random, typ), options: options, began: now}
-	tx.pin.tx = tx
+	tx := &Tx{id: store.MakeID(random, typ), options: options, began: now, used: now}
+	tx.pin.tx, tx.pin.user = tx, options.User
+	tx.account.open(m)
 	m.ScheduleMaintenance()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	tx.start = m.pinLocked(&tx.pin, Latest).Timestamp()
+	tx.start = m.store.View().Timestamp()
+	m.addLocked(&tx.pin, tx.ReadsAt())
 	tx.renewLocked(now)
 	if m.txs == nil {
 		m.txs = map[guid.GUID]*Tx{}
@@ -101,6 +116,9 @@ func (tx *Tx) renewLocked(now time.Time) {
 	if end := tx.options.Deadline; !end.IsZero() && end.Before(tx.deadline) {
 		tx.deadline = end
 	}
+	if end := tx.used.Add(maxTxIdle); !tx.options.Snapshot && end.Before(tx.deadline) {
+		tx.deadline = end
+	}
 }
 
 func errNoTx(id guid.GUID) error {
@@ -110,13 +128,24 @@ func errNoTx(id guid.GUID) error {
 }
 
 // Find returns a live transaction, and renews its lease as any use does.
-func (m *Manager) Find(id guid.GUID) (*Tx, error) {
+func (m *Manager) Find(id guid.GUID) (*Tx, error) { return m.renew(id, true) }
+
+// Ping renews the lease of a live transaction.
+func (m *Manager) Ping(id guid.GUID) error {
+	_, err := m.renew(id, false)
+	return err
+}
+
+func (m *Manager) renew(id guid.GUID, use bool) (*Tx, error) {
 	now := m.store.Clock().Now()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	tx := m.txs[id]
 	if tx == nil || now.After(tx.deadline) {
 		return nil, errNoTx(id)
+	}
+	if use {
+		tx.used = now
 	}
 	tx.renewLocked(now)
 	return tx, nil
@@ -140,10 +169,18 @@ func (tx *Tx) ReadsAt() store.Timestamp {
 // as it was, except that a value unfit for its column is reported by the commit instead.
 func (tx *Tx) Write(t *Table, fill func(*Batch) error) error {
 	b := t.NewBatch()
+	b.account = &tx.account
 	err := fill(b)
+	if err == nil {
+		err = b.settle()
+	}
 	unfit, deferred := err.(violation) //nolint:errorlint // the mark is always outermost
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
+	if !tx.watched && b.charged > 0 && tx.account.large() {
+		tx.watched = true
+		tx.pin.manager.store.Clock().After(tx.options.Timeout, tx.watch)
+	}
 	switch {
 	case tx.finished:
 		err = errNoTx(tx.id)
@@ -152,6 +189,8 @@ func (tx *Tx) Write(t *Table, fill func(*Batch) error) error {
 	case err == nil && tx.rows+b.rows > maxTxRows:
 		// The refusal also dooms the commit, for a caller that would miss it otherwise.
 		err = errTooManyRows()
+		tx.violation = cmp.Or(tx.violation, err)
+	case errors.Is(err, yterrors.CodeMemoryLimitExceeded):
 		tx.violation = cmp.Or(tx.violation, err)
 	case err == nil:
 		tx.rows += b.rows
@@ -164,10 +203,25 @@ func (tx *Tx) Write(t *Table, fill func(*Batch) error) error {
 			tx.violation = cmp.Or(tx.violation, errAltered(t))
 		} else {
 			kept.absorb(b)
+			b.charged = 0
 		}
 	}
+	tx.account.refund(b.charged)
 	b.Release()
 	return err
+}
+
+// watch ends a transaction whose lease has run out. Any commit would, but queries may want its memory sooner.
+func (tx *Tx) watch() {
+	m := tx.pin.manager
+	now := m.store.Clock().Now()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if now.After(tx.deadline) {
+		tx.pin.releaseLocked()
+	} else if tx.pin.index >= 0 {
+		m.store.Clock().At(tx.deadline.Add(time.Second), tx.watch)
+	}
 }
 
 // batchLocked returns the batch of a table, or nil.
@@ -226,15 +280,18 @@ func (tx *Tx) Commit(ctx context.Context, update Updater) (store.Timestamp, erro
 	if len(batches) == 0 && update == nil {
 		return m.store.View().Timestamp(), nil
 	}
-	if tx.rows > 0 && m.store.Clock().Now().Sub(tx.began) > maxTxDuration {
-		return 0, errs.Generic("Transaction %v is too long: it must commit within %v of its start", tx.id, maxTxDuration)
-	}
 	return m.commit(ctx, update, tx.options.Mode, tx, batches)
 }
 
-// alive reports whether the transaction still holds the history that its conflict check needs.
-func (tx *Tx) alive() bool {
+// checkCanCommit fails if the history that the transaction's conflict check needs may be gone.
+func (tx *Tx) checkCanCommit(now time.Time) error {
+	if tx.rows > 0 && now.Sub(tx.began) > maxTxDuration {
+		return errs.Generic("Transaction %v is too long: it must commit within %v of its start", tx.id, maxTxDuration)
+	}
 	tx.pin.manager.mu.Lock()
 	defer tx.pin.manager.mu.Unlock()
-	return tx.pin.index >= 0
+	if tx.pin.index < 0 {
+		return errNoTx(tx.id)
+	}
+	return nil
 }

@@ -45,7 +45,7 @@ type cellVersion struct {
 
 // columnHistory lists the versions of the cell at a storage position, from v down.
 func (q *Lookup) columnHistory(v *sorted.Version, position int) (versions []cellVersion) {
-	for ; v != nil; v = v.Older() {
+	for ; v != nil; v = v.Previous() {
 		if v.Deleted() {
 			versions = append(versions, cellVersion{timestamp: v.Timestamp(), deletion: true})
 			continue
@@ -56,7 +56,7 @@ func (q *Lookup) columnHistory(v *sorted.Version, position int) (versions []cell
 			c, cells = packed.CutCell(cells)
 		}
 		// The oldest version left speaks for the freed ones that it inherited from or added to.
-		oldest := v.Older() == nil
+		oldest := v.Previous() == nil
 		switch {
 		case c.Flags&packed.Absent != 0, c.Flags&packed.Inherited != 0 && !oldest:
 		case c.Flags&packed.Folded != 0:

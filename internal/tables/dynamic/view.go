@@ -1,6 +1,8 @@
 package dynamic
 
 import (
+	"cmp"
+
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/ordered"
@@ -24,9 +26,10 @@ type View struct {
 	// flushed rows unless Fresh is set too.
 	Chunks, Fresh bool
 
-	visible store.Timestamp
-	sorted  *sorted.Heap
-	ordered *ordered.Heap
+	visible  store.Timestamp
+	keptFrom store.Timestamp // Retained as of [Manager.Keep], which fixes what is flushed; else 0
+	sorted   *sorted.Heap
+	ordered  *ordered.Heap
 }
 
 // Open returns a view of all that a snapshot has in a table.
@@ -62,21 +65,7 @@ func (v *View) Attach(t *Table, r store.Reader, visible store.Timestamp) {
 	}
 }
 
-// Keep lets a long read go on while the table changes. An ordered view keeps the rows that it shows,
-// even if they are trimmed. A sorted one needs a pin at the timestamp that Keep returns.
-func (v *View) Keep() store.Timestamp {
-	switch {
-	case v.sorted == nil:
-		v.ordered = v.ordered.Clone()
-		return Latest
-	case v.Chunks && !v.Fresh:
-		return min(v.At, v.Unflushed()-1)
-	default:
-		return v.At
-	}
-}
-
-// Retained returns the oldest timestamp that can be read.
+// Retained returns the timestamp from which on all can be read.
 func (v *View) Retained() store.Timestamp {
 	if v.sorted == nil {
 		return 1
@@ -86,10 +75,10 @@ func (v *View) Retained() store.Timestamp {
 
 // checkRetained is called after reading at ts, and fails if versions may have been missed.
 func (v *View) checkRetained(ts store.Timestamp) error {
-	if retained := v.sorted.Retained(); ts < retained {
+	if !v.sorted.Readable(ts) {
 		return yterrors.Errorf(yterrors.CodeTimestampOutOfRange,
 			"Requested timestamp is less than the retained timestamp of table %s: its versions are gone", v.Path).
-			With("timestamp", uint64(ts)).With("retained_timestamp", uint64(retained))
+			With("timestamp", uint64(ts)).With("retained_timestamp", uint64(v.sorted.Retained()))
 	}
 	return nil
 }
@@ -97,10 +86,11 @@ func (v *View) checkRetained(ts store.Timestamp) error {
 // flushed returns the last commit of a tablet that counts as being in chunks. Freeing old versions
 // implies a flush, as it does on a cluster.
 func (v *View) flushed(index int) store.Timestamp {
-	if tablet := &v.Tablets[index]; tablet.State == yt.TabletMounted {
-		return min(max(tablet.Flushed, v.Retained()), v.visible)
+	tablet := &v.Tablets[index]
+	if tablet.State != yt.TabletMounted {
+		return v.visible
 	}
-	return v.visible
+	return min(max(tablet.Flushed, cmp.Or(v.keptFrom, v.Retained())), v.visible)
 }
 
 // Unflushed returns the least timestamp that may belong to a commit that is not flushed.

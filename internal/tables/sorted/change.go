@@ -90,7 +90,10 @@ func AppendChange(dst []byte, c *Change) []byte {
 func ParseChange(data []byte) (*Change, error) {
 	r := packed.NewReader(bytes.NewReader(data))
 	c := &Change{Action: Action(r.Uint()), Timestamp: store.Timestamp(r.Uint())}
-	c.Retention = Retention{store.Timestamp(r.Uint()), store.Timestamp(r.Uint()), int(r.Uint()), int(r.Uint())}
+	c.Retention = Retention{
+		Horizon: store.Timestamp(r.Uint()), Expiry: store.Timestamp(r.Uint()),
+		MinVersions: int(r.Uint()), MaxVersions: int(r.Uint()),
+	}
 	c.Lower = string(r.Bytes())
 	c.Upper = string(r.Bytes())
 	c.Writes = r.Bytes()

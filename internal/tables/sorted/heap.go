@@ -19,13 +19,17 @@ import (
 //  1. Timestamps fall strictly along a chain, and each version holds its whole row.
 //  2. A key is in both indexes exactly while its slot has a version.
 //  3. Pages, nodes and versions of another generation are shared with a frozen heap, and never change.
-//  4. retained rises before anything is freed. So a read at ts was right if, after it, Retained
-//     is not above ts.
+//  4. retained rises, and held shrinks, before anything is freed. So a read at ts was right if, after
+//     it, ts is still Readable.
+//  5. Held versions end their chains, and lie below retained.
+//
+// [Heap.Check] verifies them.
 type Heap struct {
 	generation uint32 // one above that of the heap it was cloned from
 	slots      slotTable
 	byHash     hashIndex
 	retained   atomic.Uint64
+	held       atomic.Pointer[[]store.Timestamp] // at which reads are right below retained, ascending
 
 	statsMu   sync.Mutex // guards published
 	published Stats
@@ -46,6 +50,7 @@ type Stats struct {
 	Versions  int64 // deletions included
 	Deletions int64
 	Bytes     int64 // of the data of all versions
+	HeadBytes int64 // of the data of each key's newest version
 
 	// The timestamps of the first and the last write, as far as the heap knows.
 	FirstWrite, LastWrite store.Timestamp
@@ -53,6 +58,12 @@ type Stats struct {
 
 // Settled reports whether the heap holds nothing but one version of each live row.
 func (s Stats) Settled() bool { return s.Versions == s.Keys && s.Deletions == 0 }
+
+// Sizes returns about how much memory the newest versions take, and how much all the others.
+func (s Stats) Sizes() (newest, older int64) {
+	const header = int64(headerSize)
+	return s.HeadBytes + s.Keys*header, s.Bytes - s.HeadBytes + (s.Versions-s.Keys)*header
+}
 
 // New returns an empty heap.
 func New() *Heap {
@@ -65,6 +76,7 @@ func (h *Heap) Clone() *Heap {
 	h.slots.cloneInto(&c.slots)
 	c.byHash.resize(h.byHash.list(), len(h.byHash.list()), 0)
 	c.retained.Store(h.retained.Load())
+	c.held.Store(h.held.Load())
 	c.stats, c.published = h.stats, h.stats
 	h.orderMu.Lock()
 	defer h.orderMu.Unlock()
@@ -82,7 +94,7 @@ func (h *Heap) Head(key string) *Version {
 // HeadOf is [Heap.Head] for a key in a buffer.
 func (h *Heap) HeadOf(key []byte) *Version { return h.Head(borrow(key)) }
 
-// Retained returns the oldest timestamp at which reads are right.
+// Retained returns the timestamp from which on all reads are right.
 func (h *Heap) Retained() store.Timestamp { return store.Timestamp(h.retained.Load()) }
 
 // Stats returns the heap's statistics.
@@ -141,8 +153,14 @@ func (h *Heap) count(v *Version, sign int64) {
 // setHead makes v the newest version of a slot, and notes when the chain will have something to free.
 func (h *Heap) setHead(s slot, v *Version) {
 	page := h.slots.own(int(s/slotsPerPage), h.generation)
-	page.heads[s%slotsPerPage].Store(v)
-	if v != nil && (v.Deleted() || v.Older() != nil) {
+	if old := page.heads[s%slotsPerPage].Swap(v); old != nil {
+		h.stats.HeadBytes -= int64(len(old.data()))
+	}
+	if v == nil {
+		return
+	}
+	h.stats.HeadBytes += int64(len(v.data()))
+	if v.Deleted() || v.Older() != nil {
 		page.due = earliest(page.due, v.timestamp)
 	}
 }

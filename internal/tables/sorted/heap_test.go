@@ -48,23 +48,8 @@ func contentAt(h *Heap, ts store.Timestamp) map[string]testRow {
 // checkIndexes verifies that both indexes and the statistics agree.
 func checkIndexes(t *testing.T, h *Heap) {
 	t.Helper()
-	want, last := Stats{FirstWrite: h.Stats().FirstWrite, LastWrite: h.Stats().LastWrite}, ""
-	for head := range h.Chains("", row.KeyEnd) {
-		if head.Key() <= last || h.Head(head.Key()) != head {
-			t.Fatalf("key %q is out of order or not in the hash index", head.Key())
-		}
-		last = head.Key()
-		want.Keys++
-		for v := head; v != nil; v = v.Older() {
-			want.Versions++
-			want.Bytes += int64(len(v.data()))
-			if v.Deleted() {
-				want.Deletions++
-			}
-		}
-	}
-	if got := h.Stats(); got != want {
-		t.Fatalf("statistics are %+v, want %+v", got, want)
+	if err := h.Check(); err != nil {
+		t.Fatal(err)
 	}
 }
 

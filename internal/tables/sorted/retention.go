@@ -8,10 +8,12 @@ import (
 // Retention says which versions may go. A cell's versions are numbered from the newest, deletions
 // included, and one that a read at Horizon needs goes only by Expiry.
 type Retention struct {
-	Horizon     store.Timestamp // nobody reads below it
+	Horizon     store.Timestamp // only Readers read below it
 	Expiry      store.Timestamp // at most Horizon; a version up to it is past the greatest lifetime
 	MinVersions int             // so many always stay
 	MaxVersions int             // so many stay until they expire
+	// Readers, if set, is asked before anything is freed. The journal does not keep it: a replay has none.
+	Readers Readers
 }
 
 // Keeps reports whether the settings keep the version that has this number and timestamp.
@@ -44,29 +46,40 @@ func (s *sweeper) earn(superseded *Version) {
 	s.credit += sweepRate + size/bytesPerVisit
 }
 
+// Sweeping reports whether writes have begun to free old versions. It is for the heap's writer.
+func (h *Heap) Sweeping() bool { return h.sweeper.waste >= sweepThreshold }
+
 func (h *Heap) sweep(r Retention) {
 	s, pages := &h.sweeper, h.slots.pageCount()
+	var (
+		readers []store.Timestamp
+		begun   bool
+	)
 	for range pages {
 		if s.credit <= 0 {
 			return
 		}
 		s.page = (s.page + 1) % pages
 		s.credit--
-		if due := h.slots.list()[s.page].Load().due; due != 0 && due <= r.Horizon {
-			s.credit -= h.sweepPage(s.page, r)
+		if due := h.slots.list()[s.page].Load().due; due == 0 || due > r.Horizon {
+			continue
 		}
+		if !begun {
+			readers, begun = h.retain(r), true
+			s.credit -= len(readers)
+		}
+		s.credit -= h.sweepPage(s.page, r, readers)
 	}
 	s.credit = min(s.credit, 0)
 }
 
 // sweepPage trims the chains of a page, and returns how many versions it visited.
-func (h *Heap) sweepPage(index int, r Retention) (visited int) {
-	h.retain(r.Horizon)
+func (h *Heap) sweepPage(index int, r Retention, readers []store.Timestamp) (visited int) {
 	page := h.slots.own(index, h.generation)
 	var due store.Timestamp
 	for i := range page.heads {
 		if head := page.heads[i].Load(); head != nil {
-			next, n := h.trim(slot(index*slotsPerPage+i), head, r)
+			next, n := h.trim(slot(index*slotsPerPage+i), head, r, readers)
 			due, visited = earliest(due, next), visited+n
 		}
 	}
@@ -74,17 +87,15 @@ func (h *Heap) sweepPage(index int, r Retention) (visited int) {
 	return visited
 }
 
-func (h *Heap) retain(horizon store.Timestamp) {
-	h.retained.Store(uint64(max(h.Retained(), horizon)))
-}
-
 func (h *Heap) compact(c *Change) {
-	h.retain(c.Retention.Horizon)
+	r := c.Retention
+	readers := h.retain(r)
 	h.edit(c.Lower, c.Upper, func(s slot, head *Version) {
-		h.trim(s, head, c.Retention)
+		h.trim(s, head, r, readers)
 		// Sweeps differ between a run and its replay, so they must leave the newest values alone.
-		if head = h.slots.head(s); c.Retention.MinVersions == 0 && head.Live() && head.Older() == nil {
-			h.expire(s, head, c.Retention)
+		head = h.slots.head(s)
+		if r.MinVersions == 0 && head.Live() && head.timestamp <= r.Horizon && head.Older() == nil {
+			h.expire(s, head, r)
 		}
 	})
 }
@@ -95,9 +106,9 @@ func (h *Heap) drop(s slot, head *Version) {
 	h.removeKey(s, head.Key())
 }
 
-// trim frees what r allows of one chain. It returns the horizon at which more may go, or 0, and
-// how many versions it visited.
-func (h *Heap) trim(s slot, head *Version, r Retention) (due store.Timestamp, visited int) {
+// trim frees what r and the readers below its horizon allow of one chain. It returns the horizon at
+// which more may go, or 0, and how many versions it visited.
+func (h *Heap) trim(s slot, head *Version, r Retention, readers []store.Timestamp) (due store.Timestamp, visited int) {
 	// last is the version that a read at the horizon sees.
 	last, number := head, 0
 	for last.timestamp > r.Horizon {
@@ -113,11 +124,15 @@ func (h *Heap) trim(s slot, head *Version, r Retention) (due store.Timestamp, vi
 	if r.MinVersions > 1 || r.MaxVersions > 1 {
 		last = lastKept(head, last, r)
 	}
-	if last == head && head.Deleted() {
+	readers = below(readers, last.timestamp)
+	switch {
+	case len(readers) > 0:
+		// A deletion stays too, for their conflict checks. They may end at any time, so more is due at once.
+		return last.timestamp, number + 1 + h.thin(s, head, last, readers)
+	case last == head && head.Deleted():
 		h.drop(s, head)
-	} else if last.Older() != nil {
-		h.uncount(last.Older(), nil)
-		h.cut(s, head, last)
+	case last.Older() != nil:
+		h.cut(s, head, last, nil)
 	}
 	return due, number + 1
 }
@@ -129,7 +144,7 @@ func lastKept(head, needed *Version, r Retention) *Version {
 		deletes int
 	)
 	last := needed
-	for v := head; v != nil; v = v.Older() {
+	for v := head; v != nil; v = v.Previous() {
 		keep := false
 		if v.Deleted() {
 			deletes++
@@ -140,7 +155,7 @@ func lastKept(head, needed *Version, r Retention) *Version {
 			if c, cells = packed.CutCell(cells); i == len(writes) {
 				writes = append(writes, 0)
 			}
-			if c.Flags&(packed.Absent|packed.Inherited) == 0 {
+			if written(c) {
 				keep = keep || r.Keeps(writes[i]+deletes, v.timestamp)
 				writes[i]++
 			}
@@ -152,10 +167,12 @@ func lastKept(head, needed *Version, r Retention) *Version {
 	return last
 }
 
-// cut ends a chain at last. The versions that a frozen heap shares are copied.
-func (h *Heap) cut(s slot, head, last *Version) {
+// cut replaces what follows last in a chain with rest, which is counted already. The versions that a
+// frozen heap shares are copied.
+func (h *Heap) cut(s slot, head, last, rest *Version) {
+	h.uncount(last.Older(), nil)
 	if last.generation == h.generation {
-		last.older.Store(nil)
+		last.older.Store(rest)
 		return
 	}
 	// A chain's own versions come before its shared ones.
@@ -164,11 +181,14 @@ func (h *Heap) cut(s slot, head, last *Version) {
 	for shared.generation == h.generation {
 		own, shared = shared, shared.Older()
 	}
-	first := h.newVersion(shared.timestamp, shared.flags, shared.data())
-	for tail := first; shared != last; tail = tail.Older() {
+	first := h.copyOf(shared, shared.flags)
+	tail := first
+	for shared != last {
 		shared = shared.Older()
-		tail.older.Store(h.newVersion(shared.timestamp, shared.flags, shared.data()))
+		tail.older.Store(h.copyOf(shared, shared.flags))
+		tail = tail.Older()
 	}
+	tail.older.Store(rest)
 	if own != nil {
 		own.older.Store(first)
 	} else {

@@ -22,7 +22,7 @@ func (h *Heap) Save(out *bufio.Writer) error {
 	for heads := cursor.Next(buffer); len(heads) > 0; heads = cursor.Next(buffer) {
 		// Versions lie all over memory. In a loop this tight their cache misses overlap.
 		for i, v := range heads {
-			older[i] = v.Older()
+			older[i] = v.Previous()
 		}
 		for i, v := range heads {
 			saveChain(w, v, older[i])
@@ -32,7 +32,7 @@ func (h *Heap) Save(out *bufio.Writer) error {
 }
 
 func saveChain(w packed.Writer, v, older *Version) {
-	for ; older != nil; v, older = older, older.Older() {
+	for ; older != nil; v, older = older, older.Previous() {
 		w.Uint(uint64(v.flags)|savedMore, uint64(v.timestamp))
 		w.String(v.data())
 	}

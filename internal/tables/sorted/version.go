@@ -29,6 +29,10 @@ const (
 	flagSharedWrite versionFlags = 2
 )
 
+// flagHeld marks a version that stays only for some reader. Those between it and the next newer one may
+// be gone, so it is no part of the row's history, and is not saved.
+const flagHeld versionFlags = 4
+
 type inline[Data any] struct {
 	Version
 	_ Data
@@ -80,6 +84,16 @@ func (h *Heap) newVersion(ts store.Timestamp, flags versionFlags, data string) *
 	return v
 }
 
+// copyOf returns a version like v that h owns, with nothing older. Large data is shared.
+func (h *Heap) copyOf(v *Version, flags versionFlags) *Version {
+	if v.size != 0 {
+		return h.newVersion(v.timestamp, flags, v.data())
+	}
+	c := &(&boxed{data: v.data()}).Version
+	c.timestamp, c.generation, c.flags = v.timestamp, h.generation, flags
+	return c
+}
+
 func (v *Version) tail() *byte { return (*byte)(unsafe.Add(unsafe.Pointer(v), headerSize)) }
 
 func (v *Version) data() string {
@@ -115,8 +129,18 @@ func (v *Version) Deleted() bool { return v.flags&flagDeleted != 0 }
 // SharedWrite reports whether the commit took shared write locks, not exclusive ones.
 func (v *Version) SharedWrite() bool { return v.flags&flagSharedWrite != 0 }
 
-// Older returns the version before v, or nil.
+// Older returns the next version that the heap still has, or nil.
 func (v *Version) Older() *Version { return v.older.Load() }
+
+// Previous returns the version that v replaced, or nil if the row's history ends at v.
+func (v *Version) Previous() *Version {
+	if older := v.Older(); older != nil && !older.held() {
+		return older
+	}
+	return nil
+}
+
+func (v *Version) held() bool { return v.flags&flagHeld != 0 }
 
 // At returns the newest version, from v down, that is not after ts. Both v and the result may be nil.
 func (v *Version) At(ts store.Timestamp) *Version {
