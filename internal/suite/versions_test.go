@@ -37,7 +37,7 @@ func wantVersions(t *testing.T, c yt.Client, atMost int64) {
 	}
 }
 
-func mountedWith(t *testing.T, c yt.Client, path ypath.Path, attributes map[string]any) {
+func createMounted(t *testing.T, c yt.Client, path ypath.Path, attributes map[string]any) {
 	t.Helper()
 	attributes["dynamic"] = true
 	_, err := c.CreateNode(t.Context(), path, yt.NodeTable, &yt.CreateNodeOptions{Attributes: attributes})
@@ -136,7 +136,7 @@ func TestFreedVersionsStillConflictByTheirLocks(t *testing.T) {
 	for _, name := range []string{"busy", "once", "never"} {
 		columns = append(columns, schema.Column{Name: name, Type: schema.TypeString, Lock: name})
 	}
-	mountedWith(t, c, hotPath, map[string]any{"schema": schema.Schema{UniqueKeys: true, Columns: columns}, "min_data_ttl": 0})
+	createMounted(t, c, hotPath, map[string]any{"schema": schema.Schema{UniqueKeys: true, Columns: columns}, "min_data_ttl": 0})
 	update := func(in yt.TabletClient, column, text string) {
 		rows := []any{map[string]any{"id": 0, column: text}}
 		Check(t, in.InsertRows(ctx, hotPath, rows, &yt.InsertRowsOptions{Update: new(true)}))
@@ -160,7 +160,7 @@ func TestFreedVersionsStillConflictByTheirLocks(t *testing.T) {
 func TestDefaultHistoryIsBoundedInBytes(t *testing.T) {
 	c := Open(t)
 	ctx := t.Context()
-	mountedWith(t, c, hotPath, map[string]any{"schema": schema.MustInfer(blobRow{}).WithUniqueKeys()})
+	createMounted(t, c, hotPath, map[string]any{"schema": schema.MustInfer(blobRow{}).WithUniqueKeys()})
 	table, err := miniyt.OpenTable[blobRow](ctx, c, hotPath)
 	Check(t, err)
 	Check(t, table.Put(ctx, blobRow{0, "first"}))
@@ -192,15 +192,10 @@ func TestAbandonedTabletTransactionEnds(t *testing.T) {
 		Check(t, err)
 		return tx
 	}
-	dropped := begin().Finished()
+	dropped := begin().ID()
 	collectUntil(t, "a dropped transaction ends", func() bool {
-		passTime(c, 3*time.Second)
-		select {
-		case <-dropped:
-			return true
-		default:
-			return false
-		}
+		passTime(c, 40*time.Second)
+		return c.PingTx(ctx, dropped, nil) != nil
 	})
 	if waited := engineOf(c).Clock().Offset(); waited >= time.Hour {
 		t.Fatalf("a dropped transaction has lived for %v", waited)
