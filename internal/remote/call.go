@@ -5,12 +5,10 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net"
-	"slices"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/tx"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -52,40 +50,34 @@ func (d *Driver) newCall(cmd command.Command) (*call, error) {
 	if c.info.Only == command.V3 || c.info.Only == 0 && cmd.Request().Version == command.V3 {
 		c.version = command.V3
 	}
-	c.findTabletTx()
-	c.makeRepeatable()
-	c.input, err = newInput(cmd.Request(), c.info.Input)
+	c.tabletTx, c.startsTabletTx, c.repeatable = tabletTxOf(cmd), startsTabletTx(cmd), Repeatable(cmd)
+	if err := c.completeParams(); err != nil {
+		return nil, err
+	}
+	c.input, err = newInput(cmd.Request(), c.info)
 	return c, err
 }
 
-func (c *call) findTabletTx() {
-	start, starts := c.cmd.(*command.StartTransaction)
-	c.startsTabletTx = starts && start.Type == command.TabletTransaction
-	if id := guid.GUID(command.Group[yt.TransactionOptions](c.cmd).TransactionID); tx.IsTablet(id) {
-		c.tabletTx = id
-	}
+// completeParams adds what a cluster needs, and an instance in this process does not.
+func (c *call) completeParams() error {
 	if c.startsTabletTx || c.endsTabletTx() {
 		c.params["sticky"] = yson.RawValue("%true")
 	}
+	given := guid.GUID(command.Group[yt.MutatingOptions](c.cmd).MutationID)
+	if c.repeatable && !isIdempotent(c.cmd) && given.IsZero() {
+		c.params["mutation_id"] = yson.RawValue(`"` + guid.New().String() + `"`)
+	}
+	if c.info.Name == "pull_queue_consumer" && c.params["offset"] == nil {
+		c.params["offset"] = yson.RawValue("#") // it is required, and this means the stored one
+	}
+	if c.params["placeholder_values"] != nil {
+		return spellDoubles(c.params)
+	}
+	return nil
 }
 
 func (c *call) endsTabletTx() bool {
 	return !c.tabletTx.IsZero() && (c.info.Name == "commit_transaction" || c.info.Name == "abort_transaction")
-}
-
-// makeRepeatable gives a mutation an id, where that makes a retry safe.
-func (c *call) makeRepeatable() {
-	switch name := c.info.Name; {
-	case !c.info.Volatile || name == "ping_transaction" || name == "abort_transaction" || c.startsTabletTx:
-		c.repeatable = true
-	case !c.tabletTx.IsZero(): // its proxy keeps no answers
-	case name == "execute_batch": // some of its parts may take no id
-	case c.info.Takes("mutation_id"):
-		c.repeatable = true
-		if guid.GUID(command.Group[yt.MutatingOptions](c.cmd).MutationID).IsZero() {
-			c.params["mutation_id"] = yson.RawValue(`"` + guid.New().String() + `"`)
-		}
-	}
 }
 
 func (c *call) run(ctx context.Context) error {
@@ -134,15 +126,9 @@ func (c *call) trackTabletTx(address string, err error) {
 	}
 }
 
-// passingCodes name failures of the cluster, not of the command.
-var passingCodes = []yterrors.ErrorCode{
-	yterrors.CodeTransportError, yterrors.CodeNoSuchService, yterrors.CodeUnavailable, yterrors.CodePeerBanned,
-	yterrors.CodeRPCRequestQueueSizeLimitExceeded, yterrors.CodeRequestQueueSizeLimitExceeded, yterrors.CodeProxyBanned,
-}
-
 func (c *call) mayRetry(err error, address string) bool {
 	d := c.driver
-	if !slices.ContainsFunc(passingCodes, func(code yterrors.ErrorCode) bool { return errors.Is(err, code) }) {
+	if !Passing(err) {
 		return false
 	}
 	if errors.Is(err, yterrors.CodeTransportError) || errors.Is(err, yterrors.CodeProxyBanned) {

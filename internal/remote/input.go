@@ -17,22 +17,28 @@ import (
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// headSize is how much input is gathered before a request starts. An input that ends within it can
-// be sent again.
-const headSize = 1 << 20
+// How much input is gathered before a request starts. An input that ends within it can be sent again.
+const (
+	streamHeadSize = 1 << 20
+	rowsHeadSize   = 128 << 20 // of a dynamic table's rows and keys, which the caller has in memory anyway
+)
 
 // input is the body of a command. It is produced in the caller's goroutine, and only there.
 type input struct {
-	format  string
-	produce func() error // appends to head; io.EOF after the last piece
-	head    bytes.Buffer
-	ended   bool
-	spent   bool // part of it has gone and was not kept
+	format   string
+	produce  func() error // appends to head; io.EOF after the last piece
+	head     bytes.Buffer
+	headSize int
+	ended    bool
+	spent    bool // part of it has gone and was not kept
 }
 
-func newInput(envelope *command.Envelope, kind command.Kind) (*input, error) {
-	in := &input{format: "yson"}
-	switch {
+func newInput(envelope *command.Envelope, info *command.Info) (*input, error) {
+	in := &input{format: "yson", headSize: streamHeadSize}
+	if info.Input == command.Tabular && info.Name != "write_table" {
+		in.headSize = rowsHeadSize
+	}
+	switch kind := info.Input; {
 	case kind == command.Null:
 		return nil, nil
 	case kind == command.Tabular && envelope.Rows != nil:
@@ -94,7 +100,7 @@ func formatWith(options typecheck.Options) ([]byte, error) {
 }
 
 func (in *input) fill() error {
-	for !in.ended && in.head.Len() < headSize {
+	for !in.ended && in.head.Len() < in.headSize {
 		if err := in.produce(); err == io.EOF {
 			in.ended = true
 		} else if err != nil {

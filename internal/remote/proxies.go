@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -69,5 +71,21 @@ func (d *Driver) listProxies(ctx context.Context) (addresses []string, answered 
 	if err != nil || resp.StatusCode != http.StatusOK || json.Unmarshal(list, &addresses) != nil {
 		addresses = nil
 	}
+	for i := range addresses {
+		addresses[i] = withPortOf(d.address, addresses[i])
+	}
 	return addresses, err == nil && resp.StatusCode < http.StatusInternalServerError
+}
+
+// withPortOf gives a host that has no port that of the dialled address. The scheme's own port may
+// belong to another service, which must not get the token.
+func withPortOf(dialled, host string) string {
+	if _, _, err := net.SplitHostPort(host); err == nil {
+		return host
+	}
+	_, port, err := net.SplitHostPort(dialled)
+	if err != nil {
+		return host
+	}
+	return net.JoinHostPort(strings.Trim(host, "[]"), port)
 }

@@ -42,7 +42,7 @@ func (p *readPool) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp, _, err := p.exchange(&readConn{Conn: conn, in: bufio.NewReader(conn), out: bufio.NewWriter(conn)}, req)
+	resp, _, err := p.exchange(&readConn{Conn: conn, in: bufio.NewReaderSize(conn, readBufferSize), out: bufio.NewWriter(conn)}, req)
 	return resp, err
 }
 

@@ -34,6 +34,8 @@ type Config struct {
 const (
 	maxIdleConns = 128
 	idleTimeout  = 30 * time.Second
+	// readBufferSize bounds the error that ends a stream, since net/http takes no longer trailers.
+	readBufferSize = 256 << 10
 )
 
 var dialer = &net.Dialer{Timeout: 10 * time.Second}
@@ -50,6 +52,8 @@ type Driver struct {
 	sticky    sync.Map    // a tablet transaction's guid.GUID to the address of the proxy that holds it
 	reached   atomic.Bool // the cluster has answered at least once
 	closed    atomic.Bool
+	life      context.Context //nolint:containedctx // it ends at Close
+	end       context.CancelFunc
 }
 
 // New returns a driver for host, host:port or a URL. It connects on first use.
@@ -76,7 +80,9 @@ func New(address string, config Config) (*Driver, error) {
 		MaxIdleConnsPerHost: maxIdleConns,
 		IdleConnTimeout:     idleTimeout,
 		DisableCompression:  true,
+		ReadBufferSize:      readBufferSize,
 	}}
+	d.life, d.end = context.WithCancel(context.Background())
 	if u.Scheme == "http" && isLoopback(u.Hostname()) {
 		d.reads = &readPool{address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80"))}
 	}
@@ -110,12 +116,16 @@ func isLoopback(host string) bool {
 // Close drops the connections, each once its request is done, and refuses further commands.
 func (d *Driver) Close() error {
 	d.closed.Store(true)
+	d.end()
 	d.transport.CloseIdleConnections()
 	if d.reads != nil {
 		d.reads.close()
 	}
 	return nil
 }
+
+// Life returns a context that ends at Close.
+func (d *Driver) Life() context.Context { return d.life }
 
 // Do implements [command.Driver].
 func (d *Driver) Do(ctx context.Context, cmd command.Command) error {

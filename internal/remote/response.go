@@ -67,10 +67,18 @@ func (c *call) refusal(resp *http.Response) error {
 	switch {
 	case status == http.StatusTooManyRequests:
 		return yterrors.Errorf(yterrors.CodeRPCRequestQueueSizeLimitExceeded, "The proxy is busy: %w", turnedAway{err})
+	case status == http.StatusServiceUnavailable && isRefusalToStart(yterrors.Convert(err).Code):
+		return turnedAway{err}
 	case status == http.StatusServiceUnavailable || status >= http.StatusInternalServerError && !fromProxy:
 		return yterrors.Errorf(yterrors.CodeUnavailable, "The proxy is unavailable: %w", err)
 	}
 	return err
+}
+
+// isRefusalToStart reports whether a proxy gives a code, with status 503, before it runs anything: it is
+// banned, or has too many requests.
+func isRefusalToStart(code yterrors.ErrorCode) bool {
+	return code == yterrors.CodeProxyBanned || code == yterrors.CodeRPCRequestQueueSizeLimitExceeded
 }
 
 // body is a decoded answer. It ends with the error in the trailers, if there is one.
