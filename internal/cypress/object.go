@@ -194,10 +194,15 @@ func renameObject(s *Session, n *Node, v yson.RawValue) error {
 	names.Delete(s.w, nameKey{scope, n.Key})
 	names.Put(s.w, nameKey{scope, name}, n.Self)
 	s.relocate(n, parent, name)
-	if n.Kind.name != typeUser {
-		return nil
+	switch n.Kind.name {
+	case typeBundle:
+		return s.replaceName(attrBundle, n.Key, name)
+	case typeMedium:
+		return s.replaceName(attrPrimaryMedium, n.Key, name)
+	case typeUser:
+		return s.eachToken(n.Key, func(token *Node) error { return s.within(nil).SetAttribute(token, attrTokenUser, name) })
 	}
-	return s.eachToken(n.Key, func(token *Node) error { return s.within(nil).SetAttribute(token, attrTokenUser, name) })
+	return nil
 }
 
 // relocate gives an object another parent or key.
