@@ -25,7 +25,7 @@ func Example() {
 	c := yttest.New(t, yttest.Document("//home/app", `{limit=10; session=<expiration_timeout=60000>{}}`))
 	defer c.Close()
 
-	c.Inject(yttest.Fault{Command: "set", Path: "//home/app", LoseAnswer: true})
+	c.Inject(yttest.Fault{Command: "set", Path: "//home/app", LoseAnswer: true, Times: yttest.Always})
 	err := c.SetNode(context.Background(), ypath.Path("//home/app/limit"), 20, nil)
 	fmt.Println(yterrors.ContainsErrorCode(err, yterrors.CodeTransportError))
 

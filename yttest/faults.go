@@ -15,11 +15,14 @@ const Always = -1
 
 // Fault says which commands go wrong, and how. It needs at least one effect. The parts of a batch
 // count as commands.
+//
+// A client in process meets a fault as one from [miniyt.Dial] does: after a lost connection or the code
+// of an outage, it repeats a command if that is safe. To make such a call fail, set Times to [Always].
 type Fault struct {
 	// Command is a name of API v3 or v4, such as "insert_rows". The empty one matches every command.
 	Command string
 	// Path matches a command that names this node or one below it, in a parameter, a query or a spec.
-	// The empty one matches every command.
+	// A commit, an abort or a ping names what its transaction has changed. The empty path matches every command.
 	Path ypath.Path
 	// Skip is how many matching commands pass first.
 	Skip int
@@ -30,7 +33,7 @@ type Fault struct {
 	Delay time.Duration
 	// Code fails the command with this code, without running it.
 	Code yterrors.ErrorCode
-	// Drop closes the connection without running the command. In process it gives code 100.
+	// Drop closes the connection without running the command. A call that fails by it gives code 100.
 	Drop bool
 	// LoseAnswer runs the command, and then fails it as Drop does, or with Code if that is set.
 	LoseAnswer bool

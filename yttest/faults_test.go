@@ -64,8 +64,10 @@ func TestFaultFindsTablesInQueriesAndByID(t *testing.T) {
 func TestDroppedConnectionAndLostAnswer(t *testing.T) {
 	bothWays(t, func(t *testing.T, cluster *yttest.Cluster, c miniyt.Client) {
 		for _, f := range []yttest.Fault{{Command: "set", Drop: true}, {Command: "set", LoseAnswer: true}} {
-			cluster.Inject(f)
+			f.Times = yttest.Always
+			rule := cluster.Inject(f)
 			suite.WantCode(t, c.SetNode(t.Context(), node, 1, nil), yterrors.CodeTransportError)
+			rule.Remove()
 			if exists(t, c, node) != f.LoseAnswer {
 				t.Errorf("after %+v, the change is there: %v", f, !f.LoseAnswer)
 			}

@@ -65,8 +65,8 @@ func File(path ypath.Path, content []byte) Fixture {
 // rows are sorted by them.
 func StaticTable[T any](path ypath.Path, rows ...T) Fixture { return table(path, rows, false) }
 
-// DynamicTable puts a mounted dynamic table at path, with the schema of the struct T. It is sorted if
-// T has key fields, and else ordered.
+// DynamicTable puts a mounted dynamic table at path, as [miniyt.EnsureTable] makes one for the struct T.
+// It is sorted if T has key fields, and else ordered.
 func DynamicTable[T any](path ypath.Path, rows ...T) Fixture { return table(path, rows, true) }
 
 func table[T any](path ypath.Path, rows []T, dynamic bool) Fixture {
@@ -76,6 +76,9 @@ func table[T any](path ypath.Path, rows []T, dynamic bool) Fixture {
 			return err
 		}
 		wanted := map[string]any{"schema": s, "dynamic": dynamic}
+		if dynamic {
+			wanted["enable_dynamic_store_read"] = true
+		}
 		if !dynamic && s.KeyCount() > 0 {
 			wanted["sorted_by"] = s.KeyColumns()
 		}

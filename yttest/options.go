@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/clock"
 )
 
 // Option is a setting of [New]. Every [Fixture] is one.
@@ -19,6 +20,7 @@ type Option interface {
 
 type settings struct {
 	parent      func() (miniyt.Client, error) // to fork; nil for a fresh instance
+	ownsParent  bool                          // nothing else uses it
 	openOptions []miniyt.Option
 	fixtures    []Fixture
 	tokens      map[string]string
@@ -64,8 +66,8 @@ func (s *settings) start() (miniyt.Client, error) {
 		return nil, errors.New("a fork has the settings of its parent and no links: give With to the parent")
 	}
 	parent, err := s.parent()
-	if err != nil {
-		return nil, err
+	if err != nil || s.ownsParent {
+		return parent, err
 	}
 	return parent.Fork()
 }
@@ -90,11 +92,18 @@ func From(parent miniyt.Client) Option {
 
 // Once loads its fixtures when it is first used, and starts each cluster as a fork of the result, in
 // a time that does not depend on their size. Keep it in a package-level variable.
+//
+// A testing/synctest bubble has a time of its own, so there the fixtures are loaded for each cluster.
 func Once(options ...Option) Option {
 	inner := newSettings(options)
 	seeded := sync.OnceValues(inner.open)
 	return optionFunc(func(s *settings) {
-		s.forkFrom(seeded)
+		if clock.Faked() {
+			s.forkFrom(inner.open)
+			s.ownsParent = true
+		} else {
+			s.forkFrom(seeded)
+		}
 		if inner.hostile || inner.tokens != nil {
 			s.err = errors.New("give Hostile and Tokens to New, not to Once")
 		}

@@ -35,6 +35,12 @@ type Timer struct {
 	index int // in the clock's queue, or -1
 }
 
+// Faked reports whether the caller is inside a testing/synctest bubble, whose time starts in 2000.
+func Faked() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // Only real time has the monotonic reading that Round strips.
+}
+
 // Now returns the current time.
 func (c *Clock) Now() time.Time { return time.Now().Add(time.Duration(c.offset.Load())) }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/ops"
 	"github.com/miniyt/miniyt/internal/parallel"
@@ -13,11 +14,21 @@ import (
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 )
 
-// fresh returns the store that every new instance forks, which is why Open takes microseconds.
-var fresh = sync.OnceValues(func() (*store.Store, error) {
+// fresh returns the store that a new instance forks.
+func fresh() (*store.Store, error) {
+	if clock.Faked() { // a fork never precedes its parent, so the shared one would drag it to the real date
+		return furnished()
+	}
+	return sharedFresh()
+}
+
+// sharedFresh is why Open takes microseconds.
+var sharedFresh = sync.OnceValues(furnished)
+
+func furnished() (*store.Store, error) {
 	s := store.New()
 	return s, cypress.Furnish(s)
-})
+}
 
 // Open starts an instance.
 func Open(config Config) (*Engine, error) {

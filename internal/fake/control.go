@@ -11,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/remote"
 	"github.com/miniyt/miniyt/yt"
 )
 
@@ -51,18 +52,38 @@ func (c *Control) intercept(ctx context.Context, cmd command.Command, next comma
 	if ctx.Value(unseenKey{}) != nil {
 		return next.Do(ctx, cmd)
 	}
-	start, req := time.Now(), describe(cmd)
+	req := describe(cmd)
 	c.noteAbandoned(req)
-	rule, routine := c.match(ctx, req), c.isRepeatedPing(req)
-	err := c.runWithFault(ctx, req, rule, func() error {
-		err := c.runShuffled(ctx, req, next)
+	once := &execution{work: func() error {
+		inner := ctx
+		if req.info.Name == "execute_batch" {
+			inner = context.WithValue(ctx, batchPartKey{}, true)
+		}
+		err := c.runShuffled(inner, req, next)
 		c.trackTransaction(req, err)
 		return err
-	})
+	}}
+	for attempt := 1; ; attempt++ {
+		faulted, err := c.attempt(ctx, req, once)
+		if faulted && attempt < maxAttempts && remote.Passing(err) && retries(ctx, req) {
+			continue
+		}
+		if err != nil {
+			once.dropAnswer(req)
+		}
+		return err
+	}
+}
+
+// attempt puts a command before the rules, and logs the outcome.
+func (c *Control) attempt(ctx context.Context, req *request, once *execution) (faulted bool, err error) {
+	start := time.Now()
+	rule, routine := c.match(ctx, req), c.isRepeatedPing(req)
+	err = c.runWithFault(ctx, req, rule, once.run)
 	if !routine || rule != nil || err != nil {
 		c.record(req, err, rule != nil, time.Since(start))
 	}
-	return err
+	return rule != nil, err
 }
 
 // Now returns the time on the instance's clock.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -90,10 +89,10 @@ func (r *Rule) waitsForLocked(req *request) bool {
 func (c *Control) match(ctx context.Context, req *request) *Rule {
 	c.mu.Lock()
 	byPath := slices.ContainsFunc(c.rules, func(r *Rule) bool { return r.Path != "" && r.waitsForLocked(req) })
+	paths := c.pathsLocked(req)
 	c.mu.Unlock()
-	paths := req.paths
 	if byPath {
-		paths = c.withIDsResolved(ctx, req)
+		paths = c.withIDsResolved(ctx, req, paths)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -111,10 +110,10 @@ func (c *Control) match(ctx context.Context, req *request) *Rule {
 }
 
 // withIDsResolved adds the path of each #id, which is how the official clients read a table.
-func (c *Control) withIDsResolved(ctx context.Context, req *request) []string {
-	paths := slices.Clone(req.paths)
+func (c *Control) withIDsResolved(ctx context.Context, req *request, given []string) []string {
+	paths := slices.Clone(given)
 	options := &yt.GetNodeOptions{TransactionOptions: &yt.TransactionOptions{TransactionID: req.transaction()}}
-	for _, path := range req.paths {
+	for _, path := range given {
 		var resolved string
 		id, _, _ := strings.Cut(path, "/")
 		if strings.HasPrefix(id, "#") && c.root.GetNode(ctx, ypath.Path(id+"/@path"), &resolved, options) == nil {
@@ -138,11 +137,7 @@ func (c *Control) runWithFault(ctx context.Context, req *request, r *Rule, run f
 	}
 	switch {
 	case r.LoseAnswer:
-		if run() == nil {
-			if stream, ok := req.cmd.Answer().(io.Closer); ok {
-				_ = stream.Close() // nobody is left to tell
-			}
-		}
+		_ = run() // its outcome is what gets lost
 	case r.Code == 0 && !r.Drop:
 		return run()
 	}

@@ -30,6 +30,8 @@ type Transaction struct {
 type transaction struct {
 	Transaction
 	timeout time.Duration
+	parent  yt.TxID
+	changed map[string]bool // the paths that it has written or locked
 	pinged  bool
 	renewed time.Time // on the instance's clock
 	// pingedOverHTTP is the wall time of the last ping by a client that cannot see that clock.
@@ -39,6 +41,9 @@ type transaction struct {
 func (c *Control) trackTransaction(req *request, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err == nil {
+		c.noteChangesLocked(req)
+	}
 	switch name, t := req.info.Name, c.transactions[req.transaction()]; {
 	case name == "start_transaction" && err == nil:
 		if t := c.started(req); t != nil {
@@ -55,6 +60,33 @@ func (c *Control) trackTransaction(req *request, err error) {
 	case t.Tablet && err == nil: // any use renews it
 		t.renewed = c.Now()
 	}
+}
+
+// noteChangesLocked files the paths of a change under its transaction, and those of a nested commit
+// under its parent.
+func (c *Control) noteChangesLocked(req *request) {
+	t := c.transactions[req.transaction()]
+	if t != nil && req.info.Name == "commit_transaction" {
+		t = c.transactions[t.parent]
+	}
+	if t == nil || !req.info.Volatile {
+		return
+	}
+	for _, path := range c.pathsLocked(req) {
+		t.changed[path] = true
+	}
+}
+
+// pathsLocked returns the paths of a command. Those of a commit, an abort or a ping are the ones that
+// its transaction has changed.
+func (c *Control) pathsLocked(req *request) []string {
+	switch req.info.Name {
+	case "commit_transaction", "abort_transaction", "ping_transaction":
+		if t := c.transactions[req.transaction()]; t != nil {
+			return slices.AppendSeq(slices.Clone(req.paths), maps.Keys(t.changed))
+		}
+	}
+	return req.paths
 }
 
 // noteAbandoned catches a transaction that nothing but the end of the test's context aborts.
@@ -96,7 +128,7 @@ func (c *Control) isRepeatedPing(req *request) bool {
 
 func (c *Control) started(req *request) *transaction {
 	attributes, _ := req.params["attributes"].(map[string]any)
-	t := &transaction{timeout: tx.DefaultTimeout, renewed: c.Now()}
+	t := &transaction{timeout: tx.DefaultTimeout, renewed: c.Now(), parent: req.transaction(), changed: map[string]bool{}}
 	t.Tablet, t.User, t.Started = req.text("type") == "tablet", cmp.Or(req.cmd.Request().User, "root"), t.renewed
 	t.Title, _ = attributes["title"].(string)
 	if ms, ok := req.params["timeout"].(int64); ok && ms > 0 {
