@@ -2,6 +2,7 @@ package miniyt
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Message is a row of a queue.
@@ -29,12 +31,69 @@ func (t *Table[T]) Follow(ctx context.Context, partition int, offset int64) iter
 }
 
 // Consume is [Table.Follow] from the stored offset of a registered consumer. It does not advance the
-// consumer: call AdvanceQueueConsumer in the transaction that does the work, and each row counts
-// exactly once.
+// consumer over the rows that it yields: call AdvanceQueueConsumer in the transaction that does the
+// work, and each row counts exactly once. It does move the consumer past rows that have been trimmed.
 func (t *Table[T]) Consume(ctx context.Context, consumer ypath.Path, partition int) iter.Seq2[Message[T], error] {
-	return follow[T](ctx, nil, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
+	messages := follow[T](ctx, nil, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
 		return t.client.PullQueueConsumer(ctx, consumer, t.Path(), partition, (*yt.PullQueueConsumerOptions)(options))
 	})
+	return func(yield func(Message[T], error) bool) {
+		next, err := t.storedOffset(ctx, consumer, partition)
+		if err != nil {
+			yield(Message[T]{}, err)
+			return
+		}
+		for message, err := range messages {
+			if err == nil && message.Offset > next {
+				err = t.skipTrimmed(ctx, consumer, partition, next, message.Offset)
+			}
+			if err != nil {
+				yield(Message[T]{}, err)
+				return
+			}
+			if !yield(message, nil) {
+				return
+			}
+			next = message.Offset + 1
+		}
+	}
+}
+
+// storedOffset returns the offset of a consumer, which is 0 until it is first advanced.
+func (t *Table[T]) storedOffset(ctx context.Context, consumer ypath.Path, partition int) (offset int64, err error) {
+	var cluster string
+	err = t.client.GetNode(ctx, ypath.Path("//sys/@cluster_name"), &cluster, nil)
+	if errors.Is(err, yterrors.CodeAuthorizationError) || errors.Is(err, yterrors.CodeResolveError) {
+		return 0, nil // a guess is safe, since the cluster checks it before it moves the consumer
+	}
+	if err != nil {
+		return 0, err
+	}
+	key := map[string]any{"queue_cluster": cluster, "queue_path": t.table.Home, "partition_index": partition}
+	reader, err := t.client.LookupRows(ctx, consumer, []any{key}, &yt.LookupRowsOptions{Columns: []string{"offset"}})
+	if err != nil {
+		return 0, err
+	}
+	type state struct {
+		Offset int64 `yson:"offset"`
+	}
+	_, err = each(reader, func(stored state) (bool, error) {
+		offset = stored.Offset
+		return true, nil
+	})
+	return offset, err
+}
+
+// skipTrimmed moves a consumer that stands at the start of a gap to its end, where the next advance
+// expects it. One that stands elsewhere, or that this user may only read, is left alone.
+func (t *Table[T]) skipTrimmed(ctx context.Context, consumer ypath.Path, partition int, from, to int64) error {
+	options := &yt.AdvanceQueueConsumerOptions{OldOffset: &from}
+	err := t.client.AdvanceQueueConsumer(ctx, consumer, t.Path(), partition, to, options)
+	if errors.Is(err, yterrors.CodeConsumerOffsetConflict) || errors.Is(err, yterrors.CodeTransactionLockConflict) ||
+		errors.Is(err, yterrors.CodeAuthorizationError) {
+		return nil
+	}
+	return err
 }
 
 type pullFunc func(*yt.PullQueueOptions) (yt.TableReader, error)

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"reflect"
 
+	"github.com/miniyt/miniyt/internal/keyed"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -65,9 +66,9 @@ func writeAll[T any](ctx context.Context, c yt.TableClient, path ypath.YPath, ro
 }
 
 // ReadRows yields the columns and ranges of a table that the path selects. Each loop over it reads
-// the table anew, as it is when the loop starts. An error ends the sequence.
+// the table anew, as it is when the loop starts: a dynamic one with its unflushed rows. An error ends the sequence.
 func ReadRows[T any](ctx context.Context, c yt.TableClient, path ypath.YPath) iter.Seq2[T, error] {
-	return scanAll[T](func() (rowScanner, error) { return c.ReadTable(ctx, path, nil) })
+	return scanAll[T](func() (rowScanner, error) { return keyed.ReadPath(ctx, c, path) })
 }
 
 // rowScanner is what a table's reader and the rows of a query share.

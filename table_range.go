@@ -18,8 +18,9 @@ func (t *Table[T]) All(ctx context.Context) iter.Seq2[T, error] { return t.Range
 // Range yields the rows from one key up to, and without, another, in key order. An empty key is no
 // limit. An error ends the sequence.
 //
-// The rows of a sorted table are one snapshot, however many they are and however long the loop takes.
-// The loop may write to the table, and does not meet what it writes.
+// The rows of a sorted table are one snapshot, however many they are, so the loop may write to the table.
+// A dialled loop fails if it outlasts the snapshot: a real cluster keeps one for the table's retention,
+// and a miniyt server for at least 30 minutes.
 func (t *Table[T]) Range(ctx context.Context, from, to Key) iter.Seq2[T, error] {
 	return t.scan(ctx, from, to, false)
 }

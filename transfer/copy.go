@@ -35,8 +35,8 @@ type Copied struct {
 }
 
 // Copy copies a subtree from one instance or cluster to another: its folders, values, documents,
-// links, files, and static and dynamic tables, with their schemas and attributes. It checks the row
-// count of each table and the size of each file. The subtree appears whole or not at all.
+// links, files, and static and dynamic tables, with their schemas and attributes. It checks each
+// table against the source's own count of its rows, and the size of each file. The subtree appears whole or not at all.
 //
 // Each table or file is read as of one moment, but the subtree as a whole is not. The options may be nil.
 func Copy(ctx context.Context, from miniyt.Client, source ypath.Path, to miniyt.Client, destination ypath.Path, options *CopyOptions) (Copied, error) {
@@ -106,6 +106,8 @@ type node struct {
 	suffix ypath.Path
 	kind   yt.NodeType
 	create map[string]any
+
+	firstOffsets []int64 // of the partitions of a queue
 }
 
 func (c *copier) describe(ctx context.Context, suffix ypath.Path) (*node, error) {

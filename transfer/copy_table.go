@@ -86,6 +86,7 @@ func (c *copier) addDynamicSettings(ctx context.Context, n *node, table *wholeta
 	for i := range tablets {
 		trimmed[i] = tablets[i].Trimmed
 	}
+	n.firstOffsets = trimmed
 	n.create["tablet_count"], n.create["trimmed_row_counts"] = len(tablets), trimmed
 	return nil
 }
@@ -103,7 +104,7 @@ func (c *copier) copyDynamic(ctx context.Context, n *node, table *wholetable.Tab
 	if err := c.stage.mount(ctx, n.suffix, table.State); err != nil {
 		return err
 	}
-	rows, err := table.RowsByTablet(ctx)
+	rows, err := c.checkedRows(ctx, n, table)
 	if err != nil {
 		return err
 	}

@@ -33,10 +33,11 @@ type lifetime struct {
 	finished chan struct{}
 	dropped  atomic.Bool // its holder has been collected
 
-	mu      sync.Mutex // guards the fields below, and the closing of finished
-	ended   bool
-	timer   *clock.Timer
-	unwatch func() bool
+	mu            sync.Mutex // guards the fields below, and the closing of finished
+	ended         bool
+	timer         *clock.Timer
+	unwatch       func() bool // stops watching ctx
+	unwatchDriver func() bool // nil until somebody asks for finished
 }
 
 func (c *Calls) newLifetime(ctx context.Context, id yt.TxID) *lifetime {
@@ -108,6 +109,9 @@ func (l *lifetime) end() {
 	if l.unwatch != nil {
 		l.unwatch()
 	}
+	if l.unwatchDriver != nil {
+		l.unwatchDriver()
+	}
 	close(l.finished)
 }
 
@@ -115,7 +119,23 @@ func (l *lifetime) end() {
 func (l *lifetime) ID() yt.TxID { return l.id }
 
 // Finished implements [yt.Tx].
-func (l *lifetime) Finished() <-chan struct{} { return l.finished }
+func (l *lifetime) Finished() <-chan struct{} {
+	driver, closes := l.client.driver.(interface{ Life() context.Context })
+	if !closes {
+		return l.finished
+	}
+	// Nothing pings once the driver is closed. It is watched only from here, to spare other transactions the cost.
+	life := driver.Life()
+	if life.Err() != nil {
+		l.end()
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.ended && l.unwatchDriver == nil {
+		l.unwatchDriver = context.AfterFunc(life, l.end)
+	}
+	return l.finished
+}
 
 // Commit implements [yt.Tx].
 func (l *lifetime) Commit() error {

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/chunk"
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/store"
@@ -59,7 +57,7 @@ func (e *Engine) selectDynamic(t tableNode, path ypath.Rich, fresh bool, lease *
 	if c.view.Sorted() {
 		copyRanges = c.copySorted
 	}
-	keys, err := keyRanges(&view, path.Ranges)
+	keys, err := dynamic.KeyRanges(view.Schema(), path.Ranges)
 	if err == nil {
 		err = copyRanges(keys)
 	}
@@ -126,43 +124,6 @@ func (c *rowCopy) finish(cache *chunk.Cache, s *schema.Schema, path ypath.Rich) 
 	return selection, c.runs, nil
 }
 
-func limitsOf(r ypath.Range) []*ypath.ReadLimit {
-	return slices.DeleteFunc([]*ypath.ReadLimit{r.Lower, r.Upper, r.Exact}, func(l *ypath.ReadLimit) bool { return l == nil })
-}
-
-// keyRanges turns the ranges of a path into those of a scan.
-func keyRanges(view *dynamic.View, ranges []ypath.Range) (keys []scan.Range, err error) {
-	if ranges == nil {
-		return []scan.Range{{}}, nil
-	}
-	keys = make([]scan.Range, len(ranges))
-	for i := 0; i < len(keys) && err == nil; i++ {
-		if view.Sorted() {
-			keys[i], err = sortedRange(view.Schema(), ranges[i])
-		} else {
-			keys[i], err = rowIndexRange(ranges[i])
-		}
-	}
-	return keys, err
-}
-
-func sortedRange(s *schema.Schema, r ypath.Range) (scan.Range, error) {
-	for _, l := range limitsOf(r) {
-		if l.RowIndex != nil || l.ChunkIndex != nil || l.TabletIndex != nil || l.Offset != nil {
-			return scan.Range{}, errs.Generic("Row index, chunk index and tablet index selectors are not supported for sorted dynamic tables")
-		}
-	}
-	lower, upper, err := static.KeyCuts(s, r)
-	var sides []scan.Range
-	for _, at := range lower {
-		sides = append(sides, scan.Range{Lower: scan.Bound{Prefix: at.Prefix, Exclusive: at.After}})
-	}
-	for _, at := range upper {
-		sides = append(sides, scan.Range{Upper: scan.Bound{Prefix: at.Prefix, Exclusive: !at.After}})
-	}
-	return dynamic.Intersection(sides), err
-}
-
 // copySorted copies each key of the ranges once. The selection then applies them in their order.
 func (c *rowCopy) copySorted(ranges []scan.Range) error {
 	return c.copyRows(dynamic.Union(ranges), c.names, func(*row.Batch, int) {})
@@ -188,29 +149,6 @@ func (c *rowCopy) copyOrdered(ranges []scan.Range) error {
 		}
 	}
 	return nil
-}
-
-// rowIndexRange turns limits of tablet and row index into keys of an ordered table.
-func rowIndexRange(r ypath.Range) (keys scan.Range, err error) {
-	for _, l := range limitsOf(r) {
-		if l.Key != nil || l.KeyBound != nil || l.ChunkIndex != nil || l.Offset != nil {
-			return keys, errs.Generic("Only tablet index and row index selectors are supported for ordered dynamic tables")
-		}
-	}
-	prefix := func(l *ypath.ReadLimit) []row.Value {
-		switch {
-		case l != nil && l.RowIndex != nil:
-			return []row.Value{row.Int64(ptr.Value(l.TabletIndex)), row.Int64(*l.RowIndex)}
-		case l != nil && l.TabletIndex != nil:
-			return []row.Value{row.Int64(*l.TabletIndex)}
-		}
-		return nil
-	}
-	if r.Exact != nil {
-		return scan.Point(prefix(r.Exact)), nil
-	}
-	upper := prefix(r.Upper)
-	return scan.Range{Lower: scan.Bound{Prefix: prefix(r.Lower)}, Upper: scan.Bound{Prefix: upper, Exclusive: upper != nil}}, nil
 }
 
 // copyRows writes the rows of ranges, and calls seen for each. names starts with the columns to copy.

@@ -54,7 +54,7 @@ func (e *Engine) openDynamic(ctx context.Context, r tableRead, path ypath.Rich, 
 		names = append(names, dynamic.TabletIndexColumn, dynamic.RowIndexColumn)
 	}
 	d.columns = anyColumns(names)
-	if d.ranges, d.err = keyRanges(&d.view, path.Ranges); d.err == nil {
+	if d.ranges, d.err = dynamic.KeyRanges(d.view.Schema(), path.Ranges); d.err == nil {
 		d.fill()
 	}
 	if d.err != nil && d.err != io.EOF {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 )
@@ -66,3 +67,19 @@ func (e *Engine) closeServices() {
 		closers[i].Close()
 	}
 }
+
+// life is a context that closing the instance ends.
+type life struct {
+	ctx context.Context //nolint:containedctx // it is the service
+	end context.CancelFunc
+}
+
+func (l *life) Close() { l.end() }
+
+var lifeService = newService(func(*Engine) *life {
+	ctx, end := context.WithCancel(context.Background())
+	return &life{ctx, end}
+})
+
+// Life returns a context that ends at Close.
+func (e *Engine) Life() context.Context { return lifeService.of(e).ctx }

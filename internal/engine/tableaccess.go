@@ -28,7 +28,7 @@ func (t tableNode) authorizeKey(count int) error {
 func (t tableNode) authorizeRanges(ranges []ypath.Range) error {
 	longest := 0
 	for _, r := range ranges {
-		for _, limit := range limitsOf(r) {
+		for _, limit := range dynamic.LimitsOf(r) {
 			longest = max(longest, len(limit.Key))
 			if limit.KeyBound != nil {
 				longest = max(longest, len(limit.KeyBound.Prefix))

@@ -125,8 +125,7 @@ func (l *layout) apply(c *change, held row.Row) (_ row.Row, err error) {
 		case i < 0:
 			result = append(result, cell)
 		case c.cells[i].effect != replaced:
-			// A composite value comes in stored form from this process, and in named form from another.
-			result[i].Value, err = l.checker.Column(i).Check(cell.Value, typecheck.Options{})
+			result[i].Value, err = stored(l.checker.Column(i), cell.Value)
 			if err != nil {
 				return nil, err
 			}
@@ -142,6 +141,15 @@ func (l *layout) apply(c *change, held row.Row) (_ row.Row, err error) {
 		}
 	}
 	return result, nil
+}
+
+// stored returns a value that was read in its stored form. A composite one comes in that form from this
+// process, and in named form from another.
+func stored(column *typecheck.Column, v row.Value) (row.Value, error) {
+	if !column.Composite || v.IsNull() {
+		return v, nil
+	}
+	return column.Check(v, typecheck.Options{})
 }
 
 // changes indexes a transaction's writes to a table by key. The journal's mutex guards it.

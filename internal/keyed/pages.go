@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt"
@@ -23,11 +24,12 @@ const (
 
 // Pages is the [Rows] of a range, in key order. Those of a sorted table are one snapshot.
 type Pages struct {
-	ctx    context.Context //nolint:containedctx // Next takes none, as in any reader.
-	table  *Table
-	client yt.SelectClient
-	at     *yt.Timestamp // nil if client is a transaction
-	held   yt.TabletTx   // keeps the snapshot's versions from being freed; may be nil
+	ctx     context.Context //nolint:containedctx // Next takes none, as in any reader.
+	table   *Table
+	client  yt.SelectClient
+	at      *yt.Timestamp // nil if client is a transaction
+	held    yt.TabletTx   // keeps the snapshot's versions from being freed; may be nil
+	columns []string      // nil for all
 
 	rest           Range          // what the next query asks for
 	page           yt.TableReader // nil after the last
@@ -38,13 +40,10 @@ type Pages struct {
 
 // Read starts to read a range.
 func (t *Table) Read(ctx context.Context, c yt.Client, r Range) (*Pages, error) {
-	if err := t.checkRange(r); err != nil {
-		return nil, err
-	}
 	p := t.newPages(ctx, c, r)
 	err := p.takeSnapshot(c)
 	if err == nil {
-		err = p.turn()
+		err = p.start()
 	}
 	if err != nil {
 		_ = p.Close() // no page is open
@@ -82,9 +81,20 @@ func (p *Pages) takeSnapshot(c yt.Client) (err error) {
 	return err
 }
 
+// start asks for the first page of a range.
+func (p *Pages) start() error {
+	if err := p.table.checkRange(p.rest); err != nil {
+		return err
+	}
+	return p.turn()
+}
+
 // turn asks for the next page.
 func (p *Pages) turn() (err error) {
 	query := p.table.query(shape{len(p.rest.From), len(p.rest.To), p.rest.After, p.rest.Through})
+	if p.columns != nil {
+		query = quoteNames(p.columns) + strings.TrimPrefix(query, "*")
+	}
 	for {
 		p.count = 0
 		p.page, err = p.client.SelectRows(p.ctx, query, &yt.SelectRowsOptions{
@@ -129,8 +139,19 @@ func (p *Pages) Next() bool {
 
 func (p *Pages) resumeAfterRow() error {
 	var cells row.Row
-	err := p.page.Scan(&cells)
+	if err := p.page.Scan(&cells); err != nil {
+		return err
+	}
 	p.rest.From, p.rest.After = p.table.keyOf(cells), true
+	if !p.table.Sorted() || len(cells) <= len(p.table.Schema.Columns) {
+		return nil
+	}
+	// The table has gained columns. If its key has, the next page would skip the rows that share this prefix.
+	var key []string
+	err := client.Behind(p.client).Outside().GetNode(p.ctx, p.table.Path.Attr("key_columns"), &key, nil)
+	if err == nil && len(key) != len(p.table.Order) {
+		err = errs.Generic("The key of table %s has become %q since it was opened: open it again", p.table.Path, key)
+	}
 	return err
 }
 
@@ -212,9 +233,13 @@ func (t *Table) query(s shape) string {
 
 // tuple spells the first n columns of the key.
 func (t *Table) tuple(n int) string {
-	names := make([]string, n)
-	for i := range names {
-		names[i] = syntax.QuoteName(t.Order[i].Name)
+	return "(" + quoteNames(t.orderNames()[:n]) + ")"
+}
+
+func quoteNames(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = syntax.QuoteName(name)
 	}
-	return "(" + strings.Join(names, ", ") + ")"
+	return strings.Join(quoted, ", ")
 }

@@ -84,8 +84,7 @@ type Range struct {
 // CheckBound refuses a bound of more values than the table has key columns.
 func (t *Table) CheckBound(values int) error {
 	if values > len(t.Order) {
-		names := row.ColumnNames(&schema.Schema{Columns: t.Order})
-		return errs.Generic("The key of table %s is %q, but a bound has %d values", t.Path, names, values)
+		return errs.Generic("The key of table %s is %q, but a bound has %d values", t.Path, t.orderNames(), values)
 	}
 	return nil
 }
@@ -104,6 +103,8 @@ func (t *Table) checkRange(r Range) error {
 	}
 	return nil
 }
+
+func (t *Table) orderNames() []string { return row.ColumnNames(&schema.Schema{Columns: t.Order}) }
 
 func (t *Table) kind(key int) row.Kind { return typecheck.Kind(t.Order[key].LogicalType()) }
 

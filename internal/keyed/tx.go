@@ -45,11 +45,8 @@ func (t *Table) AmendLookup(journal *client.Journal, key row.Row, found Rows) (R
 
 // ReadIn starts to read a range as a transaction has left it so far. Later writes do not show.
 func (t *Table) ReadIn(ctx context.Context, tx yt.TabletTx, r Range) (Rows, error) {
-	if err := t.checkRange(r); err != nil {
-		return nil, err
-	}
 	pages := t.newPages(ctx, tx, r)
-	if err := pages.turn(); err != nil {
+	if err := pages.start(); err != nil {
 		return nil, err
 	}
 	var rows Rows = pages

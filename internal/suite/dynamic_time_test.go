@@ -67,9 +67,16 @@ func TestBackgroundFlushAndExpiry(t *testing.T) {
 	}
 	Check(t, table.Put(ctx, counter{1, 1}))
 	Check(t, events.Put(ctx, event{"old"}))
-	wantYield(t, miniyt.ReadRows[counter](ctx, c, table.Path()))
+	flushed := func() int {
+		rows, err := c.ReadTable(ctx, table.Path(), nil)
+		Check(t, err)
+		return len(scanned[counter](t, rows))
+	}
+	before := flushed()
 	passTime(c, 40*time.Minute)
-	wantYield(t, miniyt.ReadRows[counter](ctx, c, table.Path()), counter{1, 1})
+	if after := flushed(); before != 0 || after != 1 {
+		t.Errorf("%d rows were flushed, then %d", before, after)
+	}
 	Check(t, table.Put(ctx, counter{2, 2}))
 	Check(t, events.Put(ctx, event{"new"}))
 	passTime(c, 40*time.Minute)

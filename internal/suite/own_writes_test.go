@@ -191,3 +191,24 @@ func TestOwnAppendsEndTheirPartition(t *testing.T) {
 		Check(t, tx.Abort())
 	})
 }
+
+func TestARangeRefusesAKeyThatHasGrown(t *testing.T) {
+	type part struct {
+		ID    int64  `yson:"id,key"`
+		Part  *int64 `yson:"part,key"`
+		Value int64  `yson:"value"`
+	}
+	c := Open(t)
+	ctx, old, rows := t.Context(), ensured[counter](t, c, "//tmp/t"), make([]part, 1100)
+	grown := &yt.AlterTableOptions{Schema: new(schema.MustInfer(part{}).WithUniqueKeys())}
+	Check(t, errors.Join(c.UnmountTable(ctx, old.Path(), nil), c.AlterTable(ctx, old.Path(), grown), c.MountTable(ctx, old.Path(), nil)))
+	for i := range rows {
+		rows[i].Part = new(int64(i))
+	}
+	Check(t, opened[part](t, c, old.Path()).Put(ctx, rows...))
+	var last error
+	for _, err := range old.All(ctx) {
+		last = err
+	}
+	WantCode(t, last, yterrors.CodeGeneric)
+}

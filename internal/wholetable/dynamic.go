@@ -1,11 +1,12 @@
 package wholetable
 
 import (
+	"cmp"
 	"context"
 	"io"
-	"iter"
 
-	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/keyed"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -14,7 +15,7 @@ import (
 // The columns that a read of an ordered table adds.
 const (
 	TabletIndex = "$tablet_index"
-	rowIndex    = "$row_index"
+	RowIndex    = "$row_index"
 )
 
 // dynamicRows reads every row of a dynamic table. Those of an ordered one have a tablet index.
@@ -27,36 +28,43 @@ func (t *Table) dynamicRows(ctx context.Context) (row.Stream, error) {
 		}
 		return &tabletRows{Stream: rows}, nil
 	}
-	table, err := miniyt.OpenTable[row.Row](ctx, t.client, t.path.Path)
+	table, err := keyed.Open(ctx, t.client, t.path.Path)
 	if err != nil {
 		return nil, err
 	}
-	rows := &pagedRows{}
-	rows.next, rows.stop = iter.Pull2(table.All(ctx))
-	return rows, nil
+	pages, err := table.Read(ctx, t.client, keyed.Range{})
+	if err != nil {
+		return nil, err
+	}
+	return &pagedRows{pages: pages, recount: t.Recount && table.Sorted()}, nil
 }
 
 type pagedRows struct {
-	next   func() (row.Row, error, bool)
-	stop   func()
-	record row.Record
+	pages   *keyed.Pages
+	recount bool
+	rows    int64
+	record  row.Record
 }
 
 func (p *pagedRows) Next() (*row.Record, error) {
-	r, err, ok := p.next()
-	if !ok {
-		return nil, io.EOF
+	if p.pages.Next() {
+		p.rows++
+		return &p.record, p.pages.Scan(&p.record.Row)
 	}
-	p.record.Row = r
-	return &p.record, err
+	if err := p.pages.Err(); err != nil || !p.recount {
+		return nil, cmp.Or(err, io.EOF)
+	}
+	held, err := p.pages.CountAll()
+	if err == nil && held != p.rows {
+		err = errs.Generic("The table has %d rows, but reading it gave %d", held, p.rows)
+	}
+	p.recount = err != nil
+	return nil, cmp.Or(err, io.EOF)
 }
 
 func (p *pagedRows) Schema() *schema.Schema { return nil }
 
-func (p *pagedRows) Close() error {
-	p.stop()
-	return nil
-}
+func (p *pagedRows) Close() error { return p.pages.Close() }
 
 // tabletRows turns the tablet indexes of control records into cells.
 type tabletRows struct {

@@ -38,6 +38,10 @@ func Describe(ctx context.Context, c yt.CypressClient, path ypath.Path) (info In
 // Table is an open table. A static one gives the same rows and schema until it is closed.
 type Table struct {
 	Info
+	// Recount makes the rows of a mounted sorted table end in an error unless they are as many as the
+	// cluster counts in the same snapshot.
+	Recount bool
+
 	client   miniyt.Client
 	path     ypath.Rich
 	snapshot yt.Tx // of a static table, which path then names by its id
@@ -113,11 +117,12 @@ func (t *Table) Columns(ctx context.Context, all bool) (schema.Schema, error) {
 
 // Rows returns the selected rows, in stored or named form.
 func (t *Table) Rows(ctx context.Context) (row.Stream, error) {
-	return t.rows(ctx, rowIndex, TabletIndex)
+	return t.rows(ctx, RowIndex, TabletIndex)
 }
 
-// RowsByTablet is [Table.Rows], except that those of an ordered table have a [TabletIndex].
-func (t *Table) RowsByTablet(ctx context.Context) (row.Stream, error) { return t.rows(ctx, rowIndex) }
+// IndexedRows is [Table.Rows], except that those of an ordered table have a [TabletIndex], and unless
+// it is unmounted a [RowIndex].
+func (t *Table) IndexedRows(ctx context.Context) (row.Stream, error) { return t.rows(ctx) }
 
 func (t *Table) rows(ctx context.Context, hidden ...string) (row.Stream, error) {
 	if !t.Dynamic {
