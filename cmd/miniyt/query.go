@@ -14,8 +14,11 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/datafile"
 	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/transfer"
 )
 
@@ -153,5 +156,10 @@ func (q *querier) runStatement(ctx context.Context, text string) (rows int64, er
 	if err != nil {
 		return 0, err
 	}
-	return q.output.Write(q.out, s, cmd.Result.Stream)
+	return q.output.Write(q.out, s, resultRows{cmd.Result.Stream})
 }
+
+// resultRows tells a writer how SQL spells its values.
+type resultRows struct{ row.Source }
+
+func (resultRows) TypeOptions() typecheck.Options { return sql.Spelling() }

@@ -21,16 +21,19 @@ func IsPattern(name string) bool { return strings.ContainsAny(name, "*?[") }
 
 // matcher finds the files of a pattern. Its parts are those of [path.Match], and ** for any depth of folders.
 type matcher struct {
-	ctx     context.Context
-	dir     Dir
-	note    func(string)
-	found   map[string]bool
+	ctx   context.Context
+	dir   Dir
+	note  func(string)
+	found map[string]bool
+	// tables are the folders that ** has entered, and in which not all files are current.
+	tables  map[string]string
 	visited map[[2]string]bool // a folder and the rest of the pattern, which ** can reach in many ways
 }
 
 // match returns the files that a pattern names, or all those beneath a folder, in order of their names.
 func match(ctx context.Context, dir Dir, name string, folder bool, note func(string)) ([]string, error) {
-	m := &matcher{ctx: ctx, dir: dir, note: note, found: map[string]bool{}, visited: map[[2]string]bool{}}
+	m := &matcher{ctx: ctx, dir: dir, note: note}
+	m.found, m.tables, m.visited = map[string]bool{}, map[string]string{}, map[[2]string]bool{}
 	start, pattern := filepath.ToSlash(name), "**"
 	if !folder {
 		at := strings.LastIndexByte(start[:strings.IndexAny(start, "*?[")], '/') + 1
@@ -42,7 +45,20 @@ func match(ctx context.Context, dir Dir, name string, folder bool, note func(str
 	if len(m.found) == 0 {
 		return nil, noMatch{}
 	}
-	return slices.Sorted(maps.Keys(m.found)), nil
+	names := slices.Sorted(maps.Keys(m.found))
+	return names, m.refuseTables(names)
+}
+
+func (m *matcher) refuseTables(names []string) error {
+	for _, name := range names {
+		for folder := name; folder != path.Dir(folder); {
+			folder = path.Dir(folder)
+			if layout := m.tables[folder]; layout != "" {
+				return fmt.Errorf("%s belongs to %s table, whose files may hold rows that were deleted or replaced", name, layout)
+			}
+		}
+	}
+	return nil
 }
 
 type noMatch struct{}
@@ -80,44 +96,50 @@ func (m *matcher) walk(folder, pattern string) error {
 	return nil
 }
 
-// descend matches the rest of a pattern in a folder and in all those beneath it.
-func (m *matcher) descend(folder string, entries []fs.DirEntry, rest string) error {
-	if rest == "" {
-		rest = "*"
-	}
+// descend matches the rest of a pattern in a folder and in all those beneath it. With no rest, it takes every file.
+func (m *matcher) descend(folder string, entries []fs.DirEntry, rest string) (err error) {
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())
-		if layout := tableLayout(entry.Name()); layout != "" {
-			return fmt.Errorf("%s belongs to %s table, whose files may hold rows that were deleted or replaced", name, layout)
-		}
-		if entry.Type() == fs.ModeSymlink {
-			if info, err := m.dir.Stat(name); err == nil && info.IsDir() {
-				m.note(fmt.Sprintf("%s is a link to a folder, and is not followed", name))
+		m.noteTable(folder, entry.Name())
+		switch {
+		case entry.IsDir():
+			if !m.skips(name) {
+				err = m.walk(name, path.Join("**", rest))
 			}
-		} else if entry.IsDir() && !m.skips(name) {
-			if err := m.walk(name, "**/"+rest); err != nil {
-				return err
-			}
+		case entry.Type() == fs.ModeSymlink && m.isFolder(name):
+			m.note(fmt.Sprintf("%s is a link to a folder, and is not followed", name))
+		case rest == "" && !m.skips(name):
+			err = m.take(name, "")
 		}
+		if err != nil {
+			return err
+		}
+	}
+	if rest == "" {
+		return nil
 	}
 	return m.walk(folder, rest)
 }
 
+func (m *matcher) isFolder(name string) bool {
+	info, err := m.dir.Stat(name)
+	return err == nil && info.IsDir()
+}
+
 var hiveDelta = lazyRegexp(`^(base|delta|delete_delta)_\d{7}`)
 
-// tableLayout names the kind of table that an entry of a folder betrays, if not all its files are current.
-func tableLayout(entry string) string {
+// noteTable looks at an entry of a folder for the sign of a table that keeps its old files.
+func (m *matcher) noteTable(folder, entry string) {
 	switch {
 	case entry == "_delta_log":
-		return "a Delta Lake"
+		m.tables[folder] = "a Delta Lake"
 	case entry == ".hoodie":
-		return "a Hudi"
-	case strings.HasSuffix(entry, ".metadata.json"):
-		return "an Iceberg"
+		m.tables[folder] = "a Hudi"
+	case strings.HasSuffix(entry, ".metadata.json") && path.Base(folder) == "metadata":
+		m.tables[path.Dir(folder)] = "an Iceberg"
 	case hiveDelta().MatchString(entry):
-		return "a transactional Hive"
+		m.tables[folder] = "a transactional Hive"
 	}
-	return ""
 }
 
 // skips reports whether a wildcard passes over a name, as it does over _SUCCESS, _temporary and .crc files.
@@ -151,6 +173,11 @@ func (m *matcher) take(name, rest string) error {
 		return err
 	case rest != "" && info.IsDir():
 		return m.walk(name, rest)
+	case info.IsDir():
+		if format, _ := FormatOf(name); format != "" { // as Spark names its output
+			return m.walk(name, "**")
+		}
+		m.note(fmt.Sprintf("%s is a folder, and is left out; ** matches files at any depth", name))
 	case rest != "" || !info.Mode().IsRegular() || info.Size() == 0:
 	case len(m.found) == maxFiles:
 		return fmt.Errorf("it names over %d files", maxFiles)

@@ -39,6 +39,7 @@ type presenter struct {
 
 func newPresenter(s *schema.Schema, src row.Source, binary bool) *presenter {
 	p := &presenter{from: typecheck.OptionsOf(src), checker: typecheck.Compile(s)}
+	p.to = typecheck.Options{DecimalMode: p.from.DecimalMode, UUIDMode: p.from.UUIDMode}
 	if !binary {
 		p.to = spelling
 	}
@@ -56,6 +57,7 @@ func (p *presenter) present(r row.Row) (_ row.Row, err error) {
 		case c.Value == row.Any("#"):
 			c.Value = row.Value{}
 		case at < 0 || c.Value.IsNull():
+		case p.from.DecimalMode == typecheck.Text && p.from.UUIDMode != "" && !p.checker.Column(at).Composite: // it is text already
 		case p.checker.Column(at).NeedsPresent(p.to):
 			column := p.checker.Column(at)
 			if c.Value, err = column.Check(c.Value, p.from); err != nil {

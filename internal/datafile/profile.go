@@ -68,6 +68,7 @@ type profile struct {
 	fits, misfits int64    // how many values have a reading, and how many none
 	hasCode       bool
 	hasClock      bool
+	hasTenths     bool // a number has one digit after its point
 	// Plain integers read alike with either mark, and are kept apart since that is quicker.
 	integers, withPoint, withComma numbers
 
@@ -76,6 +77,7 @@ type profile struct {
 	conflict  spot // the value that left no reading
 	ambiguous spot // a value whose readings differ
 	doubt     spot // a number that may be a list or a code
+	padded    spot // a fraction that ends in a needless zero, as 1.10
 	missing   spot // n/a or the like
 }
 
@@ -105,6 +107,7 @@ func (p *profile) add(text string, offset int64, allowed readings) {
 		found = pointReal
 		p.withPoint.marks |= literal.Fraction
 		p.withPoint.Add(text)
+		p.noteScale(text, offset)
 	case shape == literal.Code:
 		p.hasCode = true
 	default:
@@ -157,8 +160,21 @@ func (p *profile) addNumber(to *numbers, normal string, shape literal.Shape, mar
 	}
 	to.Add(normal)
 	to.marks |= marks
+	if to == &p.withPoint && literal.Plain(at.text) == literal.Real {
+		p.noteScale(at.text, at.offset)
+	}
 	if marks&literal.Fraction == 0 && marks&^literal.Minus != 0 {
 		p.doubt.keepFirst(at.text, at.offset)
+	}
+}
+
+// noteScale looks in a plain number with a point for the signs of a version, as in 1.9 and 1.10.
+func (p *profile) noteScale(text string, offset int64) {
+	switch n := len(text); {
+	case text[n-2] == '.':
+		p.hasTenths = true
+	case text[n-1] == '0' && p.padded.text == "" && text[n-3] == '.' && text[n-2] != '0':
+		p.padded.keepFirst(text, offset)
 	}
 }
 
@@ -182,6 +198,7 @@ func (p *profile) dateReadings(text string, offset int64) (found readings) {
 func (p *profile) merge(other *profile) {
 	p.excluded |= other.excluded
 	p.fits, p.misfits = p.fits+other.fits, p.misfits+other.misfits
+	p.hasTenths = p.hasTenths || other.hasTenths
 	p.integers.merge(&other.integers)
 	p.withPoint.merge(&other.withPoint)
 	p.withComma.merge(&other.withComma)
@@ -193,7 +210,7 @@ func (p *profile) merge(other *profile) {
 }
 
 func (p *profile) spots() []*spot {
-	return []*spot{&p.fit, &p.misfit, &p.conflict, &p.ambiguous, &p.doubt, &p.missing}
+	return []*spot{&p.fit, &p.misfit, &p.conflict, &p.ambiguous, &p.doubt, &p.padded, &p.missing}
 }
 
 func (p *profile) empty() bool { return p.fits+p.misfits == 0 && p.missing.text == "" }

@@ -54,6 +54,9 @@ func TestFilesAreReadAsOneTable(t *testing.T) {
 		{name: "*.csv", files: []string{"1.csv", "a,b\n1,2\n", "2.csv", "a,b\n1,2\n3\n"}, want: `"2.csv": line 3: the row has 1 of 2`},
 		{name: ".", files: []string{"1.csv", "a\n1\n", "README.md", "hello"}, want: "1.csv and README.md have different formats"},
 		{name: ".", files: []string{"1.csv", "a\n1\n", "_delta_log/0.json", "{}"}, want: "Delta Lake"},
+		{name: "**/p.csv", files: []string{"x/p.csv", "a\n1\n", "t/metadata/1.metadata.json", "{}", "t/data/q.csv", "a\n2\n"}, want: `{"a":1}`},
+		{name: "**/q.csv", files: []string{"t/metadata/1.metadata.json", "{}", "t/data/q.csv", "a\n2\n"}, want: "an Iceberg table"},
+		{name: "*.csv", files: []string{"1.csv", "a\n1\n", "2.csv/part-0.csv", "a\n2\n"}, want: `{"a":1}{"a":2}`},
 		{name: "*.tsv", files: []string{"1.csv", "a\n1\n"}, want: "no such file"},
 	} {
 		var out strings.Builder

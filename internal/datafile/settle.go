@@ -116,6 +116,8 @@ func (in *input) infer(c *column, p *profile) bool {
 	case in.quantities(p)&readingsWith(c.mark) == 0:
 		in.explainDoubt(c, p)
 		return false
+	case found.Special && found.Whole+found.Scale == 0: // Nan and Inf are words too
+		return false
 	case left&readingsWith(c.mark)&integer != 0:
 		c.setOptional(schema.TypeInt64)
 	case !in.inferFractional(c, found.Size):
@@ -123,6 +125,9 @@ func (in *input) infer(c *column, p *profile) bool {
 	}
 	if found.marks&(literal.Grouped|literal.Fraction|literal.CommaFraction) == literal.Grouped {
 		in.notice(p.doubt.offset, "%q in column %q is read as one number because of --decimal; --type can keep it as text", p.doubt.text, c.Name)
+	}
+	if p.hasTenths && p.padded.text != "" {
+		in.notice(p.padded.offset, "column %q is read as numbers; if %s is a version or a code, give the column the type utf8 with --type", c.Name, p.padded.text)
 	}
 	in.suspectSerialDates(c, p)
 	return true

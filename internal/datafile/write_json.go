@@ -88,6 +88,8 @@ func appendString(dst []byte, s string) ([]byte, error) {
 			dst = append(dst, '\\', c)
 		case c == '\n':
 			dst = append(dst, `\n`...)
+		case c == '\r':
+			dst = append(dst, `\r`...)
 		case c == '\t':
 			dst = append(dst, `\t`...)
 		case c < ' ':
