@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
+
 	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
@@ -28,8 +30,8 @@ func (c Converter) Apply(v row.Value) (row.Value, error) {
 
 // Convert returns the converter between two fields, or fails if their types have nothing in common.
 // The converter fails on a value that does not fit, and never cuts one short. Members of structs
-// match as in [Find], and a missing one is null. A decimal or a moment becomes text, and an any
-// becomes YSON text, or is read as a decimal or a moment.
+// match as in [Find], and a missing one has its default. A decimal, a moment or a UUID becomes text,
+// and an any becomes YSON text, or is read as a decimal or a moment.
 func Convert(from, to *Field) (Converter, error) {
 	convert, err := convertValue(from, to)
 	if err != nil || convert == nil && (to.Nullable || !from.Nullable) {
@@ -190,10 +192,12 @@ func toString(from, to *Field) (Converter, bool) {
 		}
 	case from.Type == schema.TypeAny:
 		spell = YSONText
+	case from.Type == UUID && to.Type == schema.TypeString:
+		spell = UUIDText
 	case from.Kind() != row.KindString:
 		return nil, false
 	}
-	valid := to.Type != schema.TypeString || from.Type != schema.TypeBytes && from.Type != schema.TypeUUID && from.Type != UUID
+	valid := to.Type != schema.TypeString || from.Type != schema.TypeBytes && from.Type != schema.TypeUUID
 	if valid && to.Precision == 0 {
 		return spell, true
 	}
@@ -208,6 +212,12 @@ func toString(from, to *Field) (Converter, bool) {
 		}
 		return v, err
 	}, true
+}
+
+// UUIDText returns a [UUID] in its usual spelling.
+func UUIDText(v row.Value) (row.Value, error) {
+	id, err := uuid.FromBytes([]byte(v.Bytes()))
+	return row.String(id.String()), err
 }
 
 // SwapUUID converts between a [UUID] and a [schema.TypeUUID], either way.
@@ -265,6 +275,7 @@ func convertParts(from, to *Field, source func(int) int) (_ Converter, err error
 		members, err := from.Split(v)
 		out := make([]row.Value, len(sources))
 		for i := 0; err == nil && i < len(out); i++ {
+			out[i] = to.Parts[i].Default
 			if sources[i] >= 0 {
 				out[i] = members[sources[i]]
 			}

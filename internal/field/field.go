@@ -39,6 +39,8 @@ type Field struct {
 	Precision, Scale int
 	// Parts are the element of a List, the key and the value of a Map, or the members of a Struct.
 	Parts []Field
+	// Default is its value in a file that lacks it.
+	Default row.Value
 }
 
 // Composite reports whether the values of f are lists, which [Split] takes apart.

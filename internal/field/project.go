@@ -18,7 +18,7 @@ type File interface {
 }
 
 // Scan reads a file as a table that has other columns, which match the file's as in [Find]. One
-// that the file lacks has the value that constants gives for its name, else null.
+// that the file lacks has the value that constants gives for its name, else its default.
 func Scan(ctx context.Context, file File, table []Field, constants row.Row, req *scan.Request) ([]row.BatchStream, error) {
 	p := &projection{columns: make([]projected, len(req.Columns)), skip: req.Skip}
 	have := file.Fields()
@@ -32,7 +32,11 @@ func Scan(ctx context.Context, file File, table []Field, constants row.Row, req 
 		}
 		constant, fixed := constants.Get(asked.Name)
 		from := Find(have, &table[at])
-		if c.constant = constant; from < 0 || fixed {
+		c.constant = table[at].Default
+		if fixed {
+			c.constant = constant
+		}
+		if from < 0 || fixed {
 			continue
 		}
 		var err error

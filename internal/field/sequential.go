@@ -2,6 +2,7 @@ package field
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -15,6 +16,9 @@ type RowReader interface {
 	// ReadRow sets values to those of the columns at these positions in the next row, or gives io.EOF.
 	ReadRow(columns []int, values []row.Value) error
 }
+
+// ErrNeedsNewFile is how a [RowWriter] declines a row that it could take only as the first of a file.
+var ErrNeedsNewFile = errors.New("the row needs a new file")
 
 // RowWriter is a file that is being written.
 type RowWriter interface {

@@ -1,6 +1,7 @@
 package parquetio
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"unsafe"
@@ -18,7 +19,8 @@ import (
 // decode returns the values of a leaf from position from up to position to of a page that has no
 // dictionary. The result is in the memory of buf, or of the page where that needs no change.
 func (n *node) decode(page encoding.Values, from, to int, kind row.Kind, buf *row.Vector) (row.Vector, error) {
-	if (n.physical == format.Int64 || n.physical == format.Double) && kind.Fixed() && n.multiplier|n.divisor == 0 {
+	unchanged := n.multiplier|n.divisor == 0 && !n.calendar.Julian()
+	if (n.physical == format.Int64 || n.physical == format.Double) && kind.Fixed() && unchanged {
 		data, _ := page.Data()
 		data = data[8*from : 8*to : len(data)]
 		return row.Vector{Kind: kind, Bits: unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(data))), to-from)}, nil
@@ -28,13 +30,16 @@ func (n *node) decode(page encoding.Values, from, to int, kind row.Kind, buf *ro
 	case n.Type == field.Decimal:
 		err = n.decodeDecimals(page, from, buf.Strs)
 	case n.Type == field.FineTimestamp:
-		n.decodeFineTimestamps(page, from, buf.Strs)
+		err = n.decodeFineTimestamps(page, from, buf.Strs)
 	case kind == row.KindString && n.interval:
 		err = decodeIntervalTexts(page, from, buf.Strs)
 	case kind == row.KindString:
 		decodeStrings(page, from, buf.Strs)
 	case kind.Fixed():
 		err = n.decodeNumbers(page, from, buf)
+		if err == nil {
+			err = n.rebase(row.As[int64](buf.Bits))
+		}
 	default:
 		clear(buf.Values)
 	}
@@ -171,6 +176,8 @@ func (n *node) bound(plain []byte) row.Value {
 		page = encoding.FloatValues([]float32{math.Float32frombits(binary.LittleEndian.Uint32(plain))})
 	case (n.physical == format.Int64 || n.physical == format.Double) && size == 8:
 		page = encoding.Int64Values([]int64{int64(binary.LittleEndian.Uint64(plain))})
+	case n.physical == format.Int96 && size == 12 && n.ordered:
+		page = encoding.Int96ValuesFromBytes(bytes.Clone(plain))
 	case n.Type == schema.TypeString && !n.interval && size > 0:
 		return row.String(string(plain))
 	default:

@@ -60,7 +60,7 @@ func (n *node) decodeInt96(values []deprecated.Int96, out []int64) error {
 	return nil
 }
 
-func (n *node) decodeFineTimestamps(page encoding.Values, from int, out []string) {
+func (n *node) decodeFineTimestamps(page encoding.Values, from int, out []string) error {
 	for i := range out {
 		var days, nanos int64
 		if n.physical == format.Int96 {
@@ -68,8 +68,13 @@ func (n *node) decodeFineTimestamps(page encoding.Values, from int, out []string
 		} else {
 			nanos = page.Int64()[from+i]
 		}
-		out[i] = field.FineText(time.Unix(days*(epoch.Day/epoch.Second), nanos))
+		seconds, err := n.calendar.Rebase(days*(epoch.Day/epoch.Second), epoch.Second)
+		if err != nil {
+			return fmt.Errorf("column %.64q: %w", n.Name, err)
+		}
+		out[i] = field.FineText(time.Unix(seconds, nanos))
 	}
+	return nil
 }
 
 // splitInterval returns value i of a page of INTERVAL, which counts months, days and milliseconds.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/miniyt/miniyt/internal/blocksum"
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
@@ -44,6 +45,7 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 	if f.columns, err = parseSchema(f.footer.Schema); err != nil {
 		return nil, err
 	}
+	f.describeMoments()
 	f.listFields()
 	leaves := 0
 	for _, c := range f.columns {
@@ -83,6 +85,9 @@ func (f *File) readFooter() error {
 	data := make([]byte, length)
 	if n, err := f.in.ReadAt(data, f.size-8-length); n < len(data) {
 		return readFailure(err)
+	}
+	if err := blocksum.Check(data); err != nil {
+		return damaged("its footer: %v", err)
 	}
 	if _, err := decodeThrift(data, &f.footer); err != nil {
 		return damaged("its footer: %v", err)

@@ -131,6 +131,7 @@ func TestFalseSizesAreRefused(t *testing.T) {
 func TestRepeatedNamesAreRefused(t *testing.T) {
 	columns := []field.Field{{Name: "first", Type: schema.TypeInt64}, {Name: "other", Type: schema.TypeString}}
 	data := bytes.ReplaceAll(written(t, columns, nil), []byte("other"), []byte("first"))
+	data = bytes.Replace(data, []byte("crc32"), []byte("other"), 1) // so that the footer has no seal
 	if _, err := Open(bytes.NewReader(data), int64(len(data))); err == nil || !strings.Contains(err.Error(), "first") {
 		t.Fatalf("Open = %v", err)
 	}

@@ -27,6 +27,8 @@ type node struct {
 	bits     int64 // of a value, unless they vary
 	// multiplier and divisor bring a count of time to the unit of the type. They are 0 where there is no need.
 	multiplier, divisor int64
+	calendar            field.Calendar
+	ordered             bool // its INT96 bounds are in order of time, which the format does not promise
 	exact               bool // a value finer than that unit is an error, and is not rounded down
 	interval            bool // it is an INTERVAL
 

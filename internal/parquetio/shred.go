@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 
 	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/field"
@@ -30,6 +31,11 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return slices.Clone(g.members) }
 
+// unsized keeps the library from writing the length of a number, for which Hive 2 refuses the column.
+type unsized struct{ parquet.Type }
+
+func (unsized) Length() int { return 0 }
+
 // addStruct appends the shredders of members to parts, and returns their group.
 func (w *Writer) addStruct(members []field.Field, parts *[]*shredder, rep int) parquet.Node {
 	group := orderedGroup{Group: parquet.Group{}}
@@ -55,8 +61,12 @@ func (w *Writer) add(f *field.Field, rep int) (*shredder, parquet.Node) {
 		pair, group := w.add(f.Item(), rep+1)
 		s.parts, n = []*shredder{pair}, parquet.Map(group.Fields()[0], group.Fields()[1])
 	default:
-		n, s.encode = primitive(f)
-		if kind := n.Type().Kind(); kind == parquet.ByteArray || kind == parquet.Int32 || kind == parquet.Int64 {
+		n, s.encode = w.options.primitive(f)
+		kind := n.Type().Kind()
+		if kind != parquet.FixedLenByteArray {
+			n = parquet.Leaf(unsized{n.Type()})
+		}
+		if kind == parquet.ByteArray || kind == parquet.Int32 || kind == parquet.Int64 {
 			n = parquet.Encoded(n, &parquet.RLEDictionary)
 		}
 		w.leaves = append(w.leaves, nil)
@@ -107,17 +117,19 @@ func encodeInt64(v row.Value) (parquet.Value, error) { return parquet.Int64Value
 func encodeBytes(v row.Value) (parquet.Value, error) { return parquet.ByteArrayValue(v.YSON()), nil }
 
 // primitive returns the Parquet type of a leaf, and the encoder of its values.
-func primitive(f *field.Field) (parquet.Node, encoder) {
+func (o Options) primitive(f *field.Field) (parquet.Node, encoder) {
 	switch unit := f.Unit(); {
 	case unit == epoch.Day:
 		return parquet.Date(), encodeInt32
+	case unit != 0 && o.Int96Timestamps:
+		return parquet.Leaf(parquet.Int96Type), func(v row.Value) (parquet.Value, error) { return int96(v.Int64() * unit), nil }
 	case unit != 0:
 		return parquet.TimestampAdjusted(parquet.Microsecond, false),
 			func(v row.Value) (parquet.Value, error) { return parquet.Int64Value(v.Int64() * unit), nil }
 	}
 	switch f.Type {
 	case field.Decimal:
-		return decimal(f)
+		return o.decimal(f)
 	case schema.TypeInt8:
 		return parquet.Int(8), encodeInt32
 	case schema.TypeInt16:
@@ -157,16 +169,24 @@ func primitive(f *field.Field) (parquet.Node, encoder) {
 	return parquet.Leaf(parquet.ByteArrayType), encodeBytes
 }
 
-func decimal(f *field.Field) (parquet.Node, encoder) {
+// int96 returns a moment as the nanoseconds of its day, and then its Julian day.
+func int96(micros int64) parquet.Value {
+	day := epoch.FloorDiv(micros, epoch.Day)
+	nanos := 1000 * (micros - day*epoch.Day)
+	return parquet.Int96Value(deprecated.Int96{uint32(nanos), uint32(nanos >> 32), uint32(day + julianEpoch)})
+}
+
+func (o Options) decimal(f *field.Field) (parquet.Node, encoder) {
+	fixed := o.FixedDecimals || f.Precision > 18
 	physical := parquet.FixedLenByteArrayType(f.DecimalWidth())
-	if f.Precision <= 9 {
+	if !fixed && f.Precision <= 9 {
 		physical = parquet.Int32Type
-	} else if f.Precision <= 18 {
+	} else if !fixed {
 		physical = parquet.Int64Type
 	}
 	return parquet.Decimal(f.Scale, f.Precision, physical), func(v row.Value) (parquet.Value, error) {
 		unscaled, err := f.DecimalBytes(v)
-		if err != nil || f.Precision > 18 {
+		if err != nil || fixed {
 			return parquet.FixedLenByteArrayValue(unscaled), err
 		}
 		n := int64(int8(unscaled[0]))

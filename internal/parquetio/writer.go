@@ -7,6 +7,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/miniyt/miniyt/internal/blocksum"
 	"github.com/miniyt/miniyt/internal/field"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/typecheck"
@@ -23,6 +24,8 @@ const (
 
 // Writer writes a Parquet file, compressed with Snappy. After an error it must be dropped.
 type Writer struct {
+	options Options
+	out     sealer
 	file    *parquet.GenericWriter[any]
 	columns []*shredder
 	leaves  [][]parquet.Value // the current run
@@ -30,15 +33,34 @@ type Writer struct {
 	run, group struct{ rows, weight int64 }
 }
 
+// Options choose the older spellings of types, which are all that Hive reads before version 4.
+type Options struct {
+	FixedDecimals   bool // no decimal is an integer
+	Int96Timestamps bool
+}
+
 // NewWriter starts a file with these columns. An any is written as YSON text.
 func NewWriter(out io.Writer, columns []field.Field) (*Writer, error) {
+	return Options{}.NewWriter(out, columns)
+}
+
+// NewWriter is [NewWriter] with these options.
+func (o Options) NewWriter(out io.Writer, columns []field.Field) (*Writer, error) {
 	if len(columns) == 0 {
 		return nil, errors.New("a Parquet file needs at least one column")
 	}
-	w := &Writer{}
+	w := &Writer{options: o, out: sealer{out: out}}
 	root := w.addStruct(columns, &w.columns, 0)
-	w.file = parquet.NewGenericWriter[any](out, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy),
-		parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(dictionaryBytes), parquet.DataPageStatistics(false))
+	// Hive 2 takes a count of nulls without the deprecated bounds for bounds of 0. It would misorder the
+	// bounds of strings, but passes over them as long as it cannot parse the writer's name, as here.
+	hive := o != Options{}
+	w.file = parquet.NewGenericWriter[any](&w.out, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy),
+		parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(dictionaryBytes), parquet.DataPageStatistics(false),
+		parquet.CreatedBy(application, "1.0.0", blocksum.Blank), parquet.DeprecatedDataPageStatistics(hive))
+	if hive { // without these, Hive shifts timestamps by its own zone, and takes old dates for Julian
+		w.file.SetKeyValueMetadata("writer.time.zone", "UTC")
+		w.file.SetKeyValueMetadata("writer.date.proleptic", "true")
+	}
 	return w, nil
 }
 
@@ -78,7 +100,10 @@ func (w *Writer) Close() error {
 			return err
 		}
 	}
-	return w.file.Close()
+	if err := w.file.Flush(); err != nil {
+		return err
+	}
+	return w.out.finish(w.file.Close)
 }
 
 // Write writes the rows of src as a whole file, and returns how many there were. They must follow
