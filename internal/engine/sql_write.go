@@ -54,7 +54,11 @@ func (s *sqlStatement) write(ctx context.Context, t sqlTarget, columns *schema.S
 			return err
 		}
 		defer rows.Close()
-		*cmd.Request() = command.Envelope{User: s.cmd.User, Rows: countedRows{rows.(row.BatchSource), &written}}
+		counted := &countedRows{BatchSource: rows.(row.BatchSource), count: &written}
+		if !t.dynamic && s.e.store.Scratch() == nil {
+			counted.limit = max(minWriteInMemory, s.e.budget.Limit())
+		}
+		*cmd.Request() = command.Envelope{User: s.cmd.User, Rows: counted}
 		command.SetGroup(cmd, tx)
 		return s.e.dispatch(ctx, cmd)
 	}
@@ -131,27 +135,47 @@ func checkReplaceable(s *cypress.Session, n *cypress.Node) error {
 	return nil
 }
 
+// An instance in memory keeps its static tables outside the budget. Lest a short text fill the
+// machine, one statement writes no more than the size of the budget, or else minWriteInMemory.
+const minWriteInMemory = 256 << 20
+
 // countedRows feeds the rows of a query to a writer.
 type countedRows struct {
 	row.BatchSource
-	count *int64
+	count         *int64
+	weight, limit int64 // 0 is no limit
 }
 
-func (r countedRows) Next() (*row.Record, error) {
+func (r *countedRows) Next() (*row.Record, error) {
 	record, err := r.BatchSource.Next()
-	if err == nil {
-		*r.count++
+	if err != nil {
+		return nil, err
 	}
-	return record, err
+	*r.count++
+	return record, r.weigh(record.Row.Weight())
 }
 
-func (r countedRows) NextBatch() ([]string, *row.Batch, error) {
+func (r *countedRows) NextBatch() ([]string, *row.Batch, error) {
 	names, batch, err := r.BatchSource.NextBatch()
-	if err == nil {
-		*r.count += int64(batch.Len)
+	if err != nil {
+		return nil, nil, err
+	}
+	*r.count += int64(batch.Len)
+	for c := 0; c < len(batch.Cols) && r.limit > 0 && err == nil; c++ {
+		err = r.weigh(batch.Cols[c].Weight())
 	}
 	return names, batch, err
 }
 
+func (r *countedRows) weigh(weight int64) error {
+	r.weight += weight
+	if r.limit == 0 || r.weight <= r.limit {
+		return nil
+	}
+	return yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
+		"The statement writes over %d bytes into memory: raise the memory budget, or open the instance on a directory",
+		r.limit).With("memory_limit", r.limit)
+}
+
 // TypeOptions tells the writer how the values are spelled.
-func (countedRows) TypeOptions() typecheck.Options { return sql.Spelling() }
+func (*countedRows) TypeOptions() typecheck.Options { return sql.Spelling() }

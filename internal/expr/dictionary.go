@@ -24,7 +24,7 @@ type dictMemo struct {
 // evalDictionary computes a step through the dictionary of its varying operand, if that pays.
 func (ev *Evaluator) evalDictionary(s *step, r *register) bool {
 	in := ev.regs[s.operands[s.varying]].cur
-	if in.Dict == nil || len(in.Dict.Strs) > maxMemo {
+	if in.Dict == nil || len(in.Dict.Strs) > min(maxMemo, ev.mostRows) {
 		return false
 	}
 	if r.memo == nil || r.memo.of != in.Dict {
@@ -34,7 +34,9 @@ func (ev *Evaluator) evalDictionary(s *step, r *register) bool {
 	if m.rows += len(in.Codes); !m.ready && m.rows >= size {
 		entries := row.Vector{Kind: row.KindString, Strs: slices.Clip(in.Dict.Strs)}
 		entries.Append(row.Value{})
+		built := ev.w.built
 		m.ready, m.failed = true, !ev.kernel(s.e, &m.results, ev.operands(s, size+1, &entries), size+1)
+		ev.w.built = built // the results are not of these rows
 		if m.results.Kind == row.KindString {
 			m.dict = &row.Dictionary{Strs: m.results.Strs}
 		}

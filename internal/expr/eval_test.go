@@ -193,11 +193,11 @@ func TestVectorsAgreeWithRows(t *testing.T) {
 	}
 	for range 4000 {
 		e := g.expr(pick(g, Boolean, pick(g, testTypes...)), 1+g.IntN(3))
-		ev := Compile(g.layout, e).Evaluator(nil)
+		ev := Compile(g.layout, e).Evaluator(Env{})
 		for range 3 {
 			b := g.batch()
 			want, wantErr := g.byRow(e, b)
-			got, err := ev.Eval(b)
+			got, _, err := ev.Eval(b, 0)
 			if fmt.Sprint(err) != fmt.Sprint(wantErr) {
 				t.Fatalf("%v: error %v, want %v", e, err, wantErr)
 			}
@@ -211,7 +211,7 @@ func TestVectorsAgreeWithRows(t *testing.T) {
 				}
 			}
 			if e.Type == Boolean && err == nil {
-				if rows, err := CompileFilter(g.layout, e).Selector(nil).Select(b); err != nil || !slices.Equal(rows, wantRows) {
+				if rows, err := CompileFilter(g.layout, e).Selector(Env{}).Select(b); err != nil || !slices.Equal(rows, wantRows) {
 					t.Fatalf("%v selects %v, %v; want %v", e, rows, err, wantRows)
 				}
 			}
@@ -226,8 +226,8 @@ func TestVolatileStateLastsOneRun(t *testing.T) {
 	}}
 	p := Compile(nil, New(OpAdd, Int64, 0, Call(counter, Int64), Param(Int64, 0)))
 	for base := range int64(3) {
-		ev := p.Evaluator([]row.Value{row.Int64(base)})
-		got, err := ev.Eval(&row.Batch{Len: 2})
+		ev := p.Evaluator(Env{Params: []row.Value{row.Int64(base)}})
+		got, _, err := ev.Eval(&row.Batch{Len: 2}, 0)
 		if err != nil || !slices.Equal(row.As[int64](got[0].Bits), []int64{base + 1, base + 2}) {
 			t.Fatalf("run %d gave %v, %v", base, got[0].Bits, err)
 		}
@@ -235,16 +235,32 @@ func TestVolatileStateLastsOneRun(t *testing.T) {
 	}
 }
 
-func TestResultsOfOneBatchAreBounded(t *testing.T) {
-	const rows = 1024
-	long, column := row.String(strings.Repeat("x", maxBuilt/rows)), NewColumn("n", Int64)
-	f := &Function{Name: "long", Result: String, Eval: func([]row.Value) (row.Value, error) { return long, nil }}
-	ev := Compile([]*Column{column}, Call(f, String, column)).Evaluator(nil)
-	for _, n := range []int{rows, rows + 1, rows} {
-		b := &row.Batch{Len: n, Cols: make([]row.Vector, 1)}
-		b.Cols[0].Fill(row.KindInt64, row.Int64(1), n)
-		if _, err := ev.Eval(b); errors.Is(err, yterrors.CodeMemoryLimitExceeded) != (n > rows) {
-			t.Errorf("%d rows: error = %v", n, err)
+func TestWideResultsComeAFewRowsAtATime(t *testing.T) {
+	const rows, width = 100, row.BatchBytes / 10
+	long, column := strings.Repeat("x", width+rows), NewColumn("n", Int64)
+	f := &Function{Name: "long", Result: String, Eval: func(args []row.Value) (row.Value, error) {
+		return row.String(long[:width+args[0].Int64()]), nil
+	}}
+	b := &row.Batch{Len: rows, Cols: []row.Vector{{Kind: row.KindInt64}}}
+	for i := range rows {
+		b.Cols[0].Append(row.Int64(int64(i)))
+	}
+	ev := Compile([]*Column{column}, Call(f, String, column)).Evaluator(Env{})
+	for from := 0; from < rows; {
+		got, n, err := ev.Eval(b, from)
+		if err != nil || n > 10 || got[0].Len() != n || len(got[0].Str(0)) != width+from {
+			t.Fatalf("from row %d: %d rows, %v", from, n, err)
 		}
+		from += n
+	}
+
+	var many []*Expr
+	for i := range 20 {
+		many = append(many, Call(f, String, New(OpAdd, Int64, 0, column, Const(Int64, row.Int64(int64(i))))))
+	}
+	ev = Compile([]*Column{column}, many...).Evaluator(Env{RowBytes: 15 * width})
+	b.View(b, 0, 10)
+	if _, _, err := ev.Eval(b, 0); !errors.Is(err, yterrors.CodeMemoryLimitExceeded) {
+		t.Errorf("a row past its limit: %v", err)
 	}
 }

@@ -57,7 +57,7 @@ func CompileFilter(layout []*Column, condition *Expr) *Filter {
 // Selector runs a filter. One goroutine uses it at a time.
 type Selector struct {
 	f          *Filter
-	params     []row.Value
+	env        Env
 	evaluators []*Evaluator // taken on first use
 	values     []row.Value  // of each bound; null if the conjunct must be evaluated in full
 	all        []uint32     // 0, 1, 2, ...
@@ -65,17 +65,17 @@ type Selector struct {
 	subset     row.Batch
 }
 
-// Selector returns a selector bound to the parameters of a run.
-func (f *Filter) Selector(params []row.Value) *Selector {
+// Selector returns a selector for a run.
+func (f *Filter) Selector(env Env) *Selector {
 	s, _ := f.pool.Get().(*Selector)
 	if s == nil {
 		s = &Selector{f: f, evaluators: make([]*Evaluator, len(f.conjuncts)), values: make([]row.Value, len(f.conjuncts))}
 	}
-	s.params = params
+	s.env = env
 	for i := range f.conjuncts {
 		s.values[i] = row.Value{}
 		if b := &f.conjuncts[i].bound; b.Column != nil {
-			if v, err := EvalRow(b.Value, nil, nil, params); err == nil && v.Kind() == b.Column.Type.Kind() && !isNaN(v) {
+			if v, err := EvalCheap(b.Value, env.Params); err == nil && v.Kind() == b.Column.Type.Kind() && !isNaN(v) {
 				s.values[i] = v
 			}
 		}
@@ -91,6 +91,7 @@ func (s *Selector) Release() {
 			s.evaluators[i] = nil
 		}
 	}
+	s.env = Env{}
 	s.f.pool.Put(s)
 }
 
@@ -119,7 +120,7 @@ func (s *Selector) Select(b *row.Batch) ([]uint32, error) {
 func (s *Selector) selectEvaluated(index int, b *row.Batch, rows []uint32) ([]uint32, error) {
 	program := s.f.conjuncts[index].program
 	if s.evaluators[index] == nil {
-		s.evaluators[index] = program.Evaluator(s.params)
+		s.evaluators[index] = program.Evaluator(s.env)
 	}
 	if len(rows) < b.Len {
 		s.subset.Len, s.subset.Cols = len(rows), row.Sized(s.subset.Cols, len(b.Cols))
@@ -128,14 +129,18 @@ func (s *Selector) selectEvaluated(index int, b *row.Batch, rows []uint32) ([]ui
 		}
 		b = &s.subset
 	}
-	results, err := s.evaluators[index].Eval(b)
-	if err != nil {
-		return nil, err
-	}
-	v, kept, count := results[0], s.kept, uint64(0)
-	for i, x := range v.Bits {
-		kept[count] = rows[i]
-		count += x & bit(!v.IsNull(i))
+	kept, count := s.kept, uint64(0)
+	for from := 0; from < b.Len; {
+		results, n, err := s.evaluators[index].Eval(b, from)
+		if err != nil {
+			return nil, err
+		}
+		v, tested := results[0], rows[from:]
+		for i, x := range v.Bits {
+			kept[count] = tested[i]
+			count += x & bit(!v.IsNull(i))
+		}
+		from += n
 	}
 	return kept[:count], nil
 }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/row"
@@ -9,7 +10,7 @@ import (
 // EvalFunc computes a function for one row. It does not keep the slice.
 type EvalFunc func(args []row.Value) (row.Value, error)
 
-// Function is a scalar function. It has Eval or New.
+// Function is a scalar function. It has Eval, New or NewSlow.
 type Function struct {
 	Name string
 	// Params and Result are the signature, for the front ends. The evaluator goes by the types of
@@ -32,6 +33,9 @@ type Function struct {
 	// New returns an EvalFunc for one goroutine and one call site, which may therefore keep state,
 	// such as the pattern it last compiled.
 	New func() EvalFunc
+	// NewSlow is New for a function whose time is not linear in its arguments and result. Before it
+	// has worked for long it looks at ctx, which is always that of the current run.
+	NewSlow func(ctx context.Context) EvalFunc
 	// Vector, if set, does the work of Eval for a batch. The arguments have no dictionaries, and
 	// out has the result's kind and their length. Unless TakesNulls is set, the kernel may ignore
 	// nulls: their slots hold anything, and the evaluator marks the results. After an error the

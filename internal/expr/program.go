@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -12,7 +13,8 @@ import (
 //
 // A program computes every node for every row, a vector at a time, the branches of CASE included.
 // If anything fails, it evaluates the batch again row by row, and only the errors that lazy
-// evaluation meets are reported. So kernels need neither selections nor error messages.
+// evaluation meets are reported. So kernels need neither selections nor error messages. The same
+// happens if functions give more than [row.BatchBytes], and then it stops at the row that passes that.
 type Program struct {
 	exprs     []*Expr
 	steps     []step // operands come before their users
@@ -110,7 +112,13 @@ func (c *compiler) addOperands(s *step, args []*Expr) {
 type Evaluator struct {
 	p       *Program
 	w       walker
+	run     currentRun
 	rowwise bool // this run cannot use the kernels
+	// rows is how many to take at once, going by the last ones. It is at most mostRows.
+	rows, mostRows int
+	rest           row.Batch
+	constantBytes  int64
+
 	regs    []register
 	results []*row.Vector
 	byRow   []row.Vector
@@ -118,6 +126,10 @@ type Evaluator struct {
 	tuple   []row.Value
 	codes   []uint32
 }
+
+// currentRun is the context of whichever run has the evaluator, so that functions which keep
+// compiled patterns can serve one run after another.
+type currentRun struct{ context.Context }
 
 // register holds the result of a step.
 type register struct {
@@ -128,8 +140,8 @@ type register struct {
 	memo  *dictMemo
 }
 
-// Evaluator returns an evaluator bound to the parameters of a run.
-func (p *Program) Evaluator(params []row.Value) *Evaluator {
+// Evaluator returns an evaluator for a run.
+func (p *Program) Evaluator(env Env) *Evaluator {
 	ev, _ := p.pool.Get().(*Evaluator)
 	if ev == nil {
 		ev = &Evaluator{p: p, regs: make([]register, len(p.steps)), results: make([]*row.Vector, len(p.exprs))}
@@ -138,7 +150,10 @@ func (p *Program) Evaluator(params []row.Value) *Evaluator {
 			funcs: map[*Expr]EvalFunc{}, sets: map[*Expr]*valueSet{},
 		}
 	}
-	ev.w.params, ev.w.built, ev.rowwise = params, 0, p.volatile
+	env = env.complete()
+	ev.run.Context, env.Context = env.Context, &ev.run
+	ev.w.Env, ev.w.built, ev.w.wholeBatch = env, 0, false
+	ev.rowwise, ev.constantBytes = p.volatile, 0
 	clear(ev.w.sets)
 	if p.volatile {
 		clear(ev.w.funcs)
@@ -151,48 +166,79 @@ func (p *Program) Evaluator(params []row.Value) *Evaluator {
 			r.buf.Reset(s.e.Type.Kind())
 			r.value, err = ev.w.eval(s.e)
 			ev.rowwise = ev.rowwise || err != nil
+			ev.constantBytes = max(ev.constantBytes, int64(len(r.value.Bytes())))
 		}
 	}
+	// A kernel cannot be interrupted, and may read a constant for each row.
+	const kernelBytes = 256 << 20
+	ev.mostRows = int(1 + kernelBytes/(1+ev.constantBytes))
+	ev.rows = ev.mostRows
 	return ev
 }
 
 // Release gives the evaluator back for another run. Its results are no longer valid.
-func (ev *Evaluator) Release() { ev.p.pool.Put(ev) }
-
-// Eval returns a read-only vector for each expression, valid as long as b and until the next call.
-func (ev *Evaluator) Eval(b *row.Batch) ([]*row.Vector, error) {
-	if ev.rowwise || !ev.evalVectors(b) {
-		return ev.results, ev.evalRows(b)
+func (ev *Evaluator) Release() {
+	ev.run.Context = nil
+	if ev.constantBytes+ev.w.built <= row.BatchBytes { // or the pool would keep the long strings
+		ev.p.pool.Put(ev)
 	}
-	for i, index := range ev.p.results {
-		ev.results[i] = ev.operand(index, b.Len)
-	}
-	return ev.results, nil
 }
 
-func (ev *Evaluator) evalRows(b *row.Batch) error {
-	ev.byRow, ev.w.built = row.Sized(ev.byRow, len(ev.results)), 0
+// Eval computes n rows of b, starting at position from: all that are left, or fewer if the results
+// are wide, but at least one. It returns a read-only vector of n values for each expression, valid
+// as long as b and until the next call.
+func (ev *Evaluator) Eval(b *row.Batch, from int) (_ []*row.Vector, n int, err error) {
+	n = min(b.Len-from, ev.rows)
+	if n < b.Len {
+		ev.rest.View(b, from, from+n)
+		b = &ev.rest
+	}
+	if ev.rowwise || ev.rows == 1 || !ev.evalVectors(b) {
+		if n, err = ev.evalRows(b); err != nil {
+			return nil, 0, err
+		}
+	} else {
+		for i, index := range ev.p.results {
+			ev.results[i] = ev.operand(index, n)
+		}
+	}
+	// Aim at half of what a pass may give, so that few passes are wasted.
+	fitting := int64(n) * (row.BatchBytes / 2) / max(1, ev.w.built)
+	ev.rows = int(max(1, min(fitting, int64(ev.mostRows))))
+	return ev.results, n, nil
+}
+
+// evalRows computes rows until their results pass [row.BatchBytes], and returns how many it did.
+func (ev *Evaluator) evalRows(b *row.Batch) (n int, err error) {
+	ev.byRow, ev.w.wholeBatch = row.Sized(ev.byRow, len(ev.results)), false
 	for i, e := range ev.p.exprs {
-		ev.byRow[i].Resize(e.Type.Kind(), b.Len)
+		ev.byRow[i].Reset(e.Type.Kind())
 		ev.results[i] = &ev.byRow[i]
 	}
-	for at := range b.Len {
-		for i, position := range ev.p.positions {
-			ev.w.values[i] = b.Cols[position].Value(at)
+	var built int64
+	for ; n < b.Len && built <= row.BatchBytes; n++ {
+		if err := ev.w.Context.Err(); err != nil {
+			return 0, err
 		}
+		for i, position := range ev.p.positions {
+			ev.w.values[i] = b.Cols[position].Value(n)
+		}
+		ev.w.built = 0
 		for i, e := range ev.p.exprs {
 			v, err := ev.w.eval(e)
 			if err != nil {
-				return err
+				return 0, err
 			}
-			ev.byRow[i].Set(at, v)
+			ev.byRow[i].Append(v)
 		}
+		built += ev.w.built
 	}
-	return nil
+	ev.w.built = built
+	return n, nil
 }
 
 func (ev *Evaluator) evalVectors(b *row.Batch) bool {
-	ev.w.built = 0
+	ev.w.built, ev.w.wholeBatch = 0, true
 	for i := range ev.p.steps {
 		s, r := &ev.p.steps[i], &ev.regs[i]
 		switch {
@@ -202,7 +248,7 @@ func (ev *Evaluator) evalVectors(b *row.Batch) bool {
 		case s.varying >= 0 && ev.evalDictionary(s, r):
 		default:
 			r.cur = &r.buf
-			if !ev.kernel(s.e, r.cur, ev.operands(s, b.Len, nil), b.Len) {
+			if ev.w.Context.Err() != nil || !ev.kernel(s.e, r.cur, ev.operands(s, b.Len, nil), b.Len) {
 				return false
 			}
 		}

@@ -1,34 +1,43 @@
 package expr
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// maxBuilt bounds what functions give for one batch, all of which may be in memory at once. Each
-// result has a limit of its own, but a short query can ask for one in every row and column.
-const maxBuilt = 1 << 30
+// checkEvery is the work, in bytes that functions take and give, after which a walker looks at its context.
+const checkEvery = 1 << 20
 
-// EvalRow evaluates e over one row, which has a value for each column of layout. It needs no
-// preparation and is safe for concurrent use.
-func EvalRow(e *Expr, layout []*Column, values, params []row.Value) (row.Value, error) {
-	w := walker{layout: layout, values: values, params: params}
-	return w.eval(e)
-}
+// errWide stops a pass over a whole batch. The rows are then taken one by one.
+var errWide = errors.New("expr: the results for the batch are too large")
 
 // walker evaluates expressions a row at a time.
 type walker struct {
+	Env
 	layout []*Column
 	values []row.Value
-	params []row.Value
 	stack  []row.Value // the arguments of the calls under way
-	built  int64       // the weight of the results of calls, in this pass over a batch
+
+	built      int64 // the bytes of the results of calls, for this row or in this pass over a batch
+	wholeBatch bool  // the pass is over a batch
+	work       int64 // since the last look at the context
 
 	// A walker that will see many rows has these caches; otherwise they are nil.
 	funcs map[*Expr]EvalFunc
 	sets  map[*Expr]*valueSet
+}
+
+// spend counts work, and now and then returns the error of the context.
+func (w *walker) spend(work int64) error {
+	w.work += work
+	if w.work < checkEvery {
+		return nil
+	}
+	w.work = 0
+	return w.Context.Err()
 }
 
 func (w *walker) eval(e *Expr) (row.Value, error) {
@@ -38,10 +47,10 @@ func (w *walker) eval(e *Expr) (row.Value, error) {
 	case OpConst:
 		return e.Value, nil
 	case OpParam:
-		if e.Index >= len(w.params) {
+		if e.Index >= len(w.Params) {
 			return failf("Parameter %d has no value", e.Index+1)
 		}
-		return w.params[e.Index], nil
+		return w.Params[e.Index], nil
 	case OpAnd, OpOr:
 		return w.logic(e)
 	case OpCase:
@@ -141,26 +150,51 @@ func (w *walker) apply(e *Expr, args []row.Value) (row.Value, error) {
 		return unary(e, args[0])
 	case e.Op != OpCall:
 		return binary(e, args[0], args[1])
-	case !e.Func.TakesNulls && slices.ContainsFunc(args, row.Value.IsNull):
-		return row.Value{}, nil
+	}
+	return w.call(e, args)
+}
+
+func (w *walker) call(e *Expr, args []row.Value) (row.Value, error) {
+	const callWork = 64
+	work := int64(callWork)
+	for i := range args {
+		if args[i].IsNull() && !e.Func.TakesNulls {
+			return row.Value{}, nil
+		}
+		work += int64(len(args[i].Bytes()))
 	}
 	result, err := w.function(e)(args)
-	if w.built += result.Weight(); w.built > maxBuilt {
-		return row.Value{}, yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
-			"The functions of the query give over %d bytes for one batch of rows", maxBuilt)
+	if err != nil {
+		return result, err
 	}
-	return result, err
+	size := int64(len(result.Bytes()))
+	w.built += size
+	switch {
+	case w.built <= row.BatchBytes:
+	case w.wholeBatch:
+		return row.Value{}, errWide
+	case w.built > w.RowBytes:
+		return row.Value{}, yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
+			"The functions of the query give over %d bytes for one row, which is its share of the memory budget", w.RowBytes)
+	}
+	return result, w.spend(work + size)
 }
 
 func (w *walker) function(call *Expr) EvalFunc {
-	if call.Func.New == nil {
+	if call.Func.New == nil && call.Func.NewSlow == nil {
 		return call.Func.Eval
 	}
 	f := w.funcs[call]
-	if f == nil {
-		if f = call.Func.New(); w.funcs != nil {
-			w.funcs[call] = f
-		}
+	if f != nil {
+		return f
+	}
+	if call.Func.New != nil {
+		f = call.Func.New()
+	} else {
+		f = call.Func.NewSlow(w.Context)
+	}
+	if w.funcs != nil {
+		w.funcs[call] = f
 	}
 	return f
 }

@@ -1,6 +1,7 @@
 package fn
 
 import (
+	"context"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -12,8 +13,8 @@ import (
 
 // Like and ILike take a text, a pattern and an escape character, which may be empty.
 var (
-	Like  = &expr.Function{Name: "like", New: func() expr.EvalFunc { return likeEval(false) }}
-	ILike = &expr.Function{Name: "ilike", New: func() expr.EvalFunc { return likeEval(true) }}
+	Like  = like("like", false)
+	ILike = like("ilike", true)
 )
 
 type likePattern struct {
@@ -21,35 +22,43 @@ type likePattern struct {
 	ignoreCase   bool
 }
 
-func likeEval(ignoreCase bool) expr.EvalFunc {
-	current := lastOf(likePattern.compile)
-	return func(args []row.Value) (row.Value, error) {
-		matches, err := current(likePattern{args[1].Bytes(), args[2].Bytes(), ignoreCase})
-		if err != nil {
-			return row.Value{}, err
+type matcher func(s string) (bool, error)
+
+func like(name string, ignoreCase bool) *expr.Function {
+	return &expr.Function{Name: name, NewSlow: func(ctx context.Context) expr.EvalFunc {
+		current := lastOf(func(p likePattern) (matcher, error) { return p.compile(ctx) })
+		return func(args []row.Value) (row.Value, error) {
+			match, err := current(likePattern{args[1].Bytes(), args[2].Bytes(), ignoreCase})
+			if err != nil {
+				return row.Value{}, err
+			}
+			matches, err := match(args[0].Bytes())
+			return row.Boolean(matches), err
 		}
-		return row.Boolean(matches(args[0].Bytes())), nil
-	}
+	}}
 }
 
-func (p likePattern) compile() (func(string) bool, error) {
+func (p likePattern) compile(ctx context.Context) (matcher, error) {
 	if utf8.RuneCountInString(p.escape) > 1 {
 		return nil, errs.Generic("Escape string must be empty or one character, got %.20q", p.escape)
+	}
+	if err := checkPatternLength(p.text); err != nil {
+		return nil, err
 	}
 	special := p.ignoreCase || strings.Contains(p.text, "_") || p.escape != "" && strings.Contains(p.text, p.escape)
 	if !special {
 		parts := strings.Split(p.text, "%")
-		return func(s string) bool { return matchParts(s, parts) }, nil
+		return func(s string) (bool, error) { return matchParts(s, parts), nil }, nil
 	}
-	pattern, err := p.regex()
+	text, err := p.regex()
 	if err != nil {
 		return nil, err
 	}
-	re, err := compileRegex(pattern)
+	compiled, err := compilePattern(ctx, text)
 	if err != nil {
 		return nil, err
 	}
-	return re.MatchString, nil
+	return func(s string) (bool, error) { return compiled.matches(ctx, s) }, nil
 }
 
 // matchParts reports whether s is the parts in order, with anything between them.
@@ -61,7 +70,7 @@ func matchParts(s string, parts []string) bool {
 	}
 	s, ok = strings.CutSuffix(s, parts[last])
 	for i := 1; ok && i < last; i++ {
-		_, s, ok = strings.Cut(s, parts[i])
+		_, s, ok = Cut(s, parts[i])
 	}
 	return ok
 }

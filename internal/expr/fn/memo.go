@@ -10,6 +10,8 @@ const (
 
 // memo remembers what is costly to make from a short text, such as a pattern or a time zone.
 type memo[T any] struct {
+	skips func(T) bool // if set, says what is too large to keep
+
 	mu      sync.RWMutex // guards entries
 	entries map[string]T
 }
@@ -22,7 +24,7 @@ func (m *memo[T]) get(key string, build func(string) (T, error)) (T, error) {
 		return value, nil
 	}
 	value, err := build(key)
-	if err != nil || len(key) > memoKeyLength {
+	if err != nil || len(key) > memoKeyLength || m.skips != nil && m.skips(value) {
 		return value, err
 	}
 	m.mu.Lock()
@@ -45,7 +47,7 @@ func lastOf[K comparable, T any](build func(K) (T, error)) func(K) (T, error) {
 	return func(k K) (T, error) {
 		if !built || k != key {
 			value, err = build(k)
-			key, built = k, true
+			key, built = k, err == nil // an error may be that of one run's context
 		}
 		return value, err
 	}

@@ -1,7 +1,7 @@
 package fn
 
 import (
-	"regexp"
+	"context"
 	"slices"
 	"strings"
 
@@ -10,77 +10,72 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 )
 
-var patterns memo[*regexp.Regexp]
-
-func compileRegex(pattern string) (*regexp.Regexp, error) {
-	re, err := patterns.get(pattern, regexp.Compile)
-	if err != nil {
-		return nil, errs.Generic("Error parsing regular expression %.100q: %w", pattern, err)
-	}
-	return re, nil
-}
-
-func compileWhole(pattern string) (*regexp.Regexp, error) {
+func compileWhole(ctx context.Context, text string) (*pattern, error) {
 	// Alone first: the wrapping would make sense of a pattern such as "a)(b".
-	if _, err := compileRegex(pattern); err != nil {
+	if _, err := compilePattern(ctx, text); err != nil {
 		return nil, err
 	}
-	return compileRegex(`\A(?:` + pattern + `)\z`)
+	return compilePattern(ctx, `\A(?:`+text+`)\z`)
 }
 
+type (
+	regexCompiler func(ctx context.Context, text string) (*pattern, error)
+	regexEval     func(ctx context.Context, p *pattern, args []row.Value) (row.Value, error)
+)
+
 // withRegex makes a function of strings, the first of which is a pattern.
-func withRegex(name string, arity int, result expr.Type, compile func(string) (*regexp.Regexp, error),
-	eval func(re *regexp.Regexp, args []row.Value) (row.Value, error),
-) *expr.Function {
+func withRegex(name string, arity int, result expr.Type, compile regexCompiler, eval regexEval) *expr.Function {
 	return &expr.Function{
 		Name: name, Params: slices.Repeat([]expr.Type{expr.String}, arity), Result: result,
-		New: func() expr.EvalFunc {
-			current := lastOf(compile)
+		NewSlow: func(ctx context.Context) expr.EvalFunc {
+			current := lastOf(func(text string) (*pattern, error) { return compile(ctx, text) })
 			return func(args []row.Value) (row.Value, error) {
-				re, err := current(args[0].Bytes())
+				p, err := current(args[0].Bytes())
 				if err != nil {
 					return row.Value{}, err
 				}
-				return eval(re, args[1:])
+				return eval(ctx, p, args[1:])
 			}
 		},
 	}
 }
 
 func regexFunctions() []*expr.Function {
-	match := func(re *regexp.Regexp, args []row.Value) (row.Value, error) {
-		return row.Boolean(re.MatchString(args[0].Bytes())), nil
+	match := func(ctx context.Context, p *pattern, args []row.Value) (row.Value, error) {
+		matches, err := p.matches(ctx, args[0].Bytes())
+		return row.Boolean(matches), err
 	}
 	return []*expr.Function{
 		withRegex("regex_full_match", 2, expr.Boolean, compileWhole, match),
-		withRegex("regex_partial_match", 2, expr.Boolean, compileRegex, match),
-		withRegex("regex_replace_first", 3, expr.String, compileRegex, replacer(1)),
-		withRegex("regex_replace_all", 3, expr.String, compileRegex, replacer(-1)),
-		withRegex("regex_extract", 3, expr.String, compileRegex, regexExtract),
-		Of1("regex_escape", regexEscape),
+		withRegex("regex_partial_match", 2, expr.Boolean, compilePattern, match),
+		withRegex("regex_replace_first", 3, expr.String, compilePattern, replacer(1)),
+		withRegex("regex_replace_all", 3, expr.String, compilePattern, replacer(-1)),
+		withRegex("regex_extract", 3, expr.String, compilePattern, regexExtract),
+		Try1("regex_escape", regexEscape),
 	}
 }
 
-func replacer(count int) func(*regexp.Regexp, []row.Value) (row.Value, error) {
-	return func(re *regexp.Regexp, args []row.Value) (row.Value, error) {
+func replacer(count int) regexEval {
+	return func(ctx context.Context, p *pattern, args []row.Value) (row.Value, error) {
 		s, template := args[0].Bytes(), args[1].Bytes()
 		var out []byte
 		done := 0
-		for _, match := range re.FindAllStringSubmatchIndex(s, count) {
-			var err error
-			if out, err = expand(append(out, s[done:match[0]]...), template, s, match); err != nil {
-				return row.Value{}, err
-			}
+		err := p.each(ctx, s, count, func(match []int) (err error) {
+			out, err = expand(append(out, s[done:match[0]]...), template, s, match)
 			done = match[1]
+			return err
+		})
+		if err != nil || out == nil {
+			return row.String(s[done:]), err
 		}
-		return row.String(string(out) + s[done:]), nil
+		return row.String(string(out) + s[done:]), CheckLength(int64(len(out) + len(s) - done))
 	}
 }
 
-func regexExtract(re *regexp.Regexp, args []row.Value) (row.Value, error) {
-	match := re.FindStringSubmatchIndex(args[0].Bytes())
+func regexExtract(ctx context.Context, p *pattern, args []row.Value) (row.Value, error) {
+	match, err := p.find(ctx, args[0].Bytes(), 0)
 	if match == nil {
-		return row.String(""), nil
+		return row.String(""), err
 	}
 	out, err := expand(nil, args[1].Bytes(), args[0].Bytes(), match)
 	return row.String(string(out)), err
@@ -109,7 +104,7 @@ func expand(out []byte, template, s string, match []int) ([]byte, error) {
 }
 
 // regexEscape escapes what RE2's QuoteMeta does, which is more than Go's: all ASCII but word characters.
-func regexEscape(s string) string {
+func regexEscape(s string) (string, error) {
 	var out strings.Builder
 	for i := range len(s) {
 		switch c := s[i]; {
@@ -121,5 +116,5 @@ func regexEscape(s string) string {
 			out.Write([]byte{'\\', c})
 		}
 	}
-	return out.String()
+	return out.String(), CheckLength(int64(out.Len()))
 }

@@ -22,7 +22,7 @@ var IsPrefix = &expr.Function{
 func stringFunctions() []*expr.Function {
 	return []*expr.Function{
 		IsPrefix,
-		Of2("is_substr", func(part, s string) bool { return strings.Contains(s, part) }),
+		Of2("is_substr", func(part, s string) bool { return Contains(s, part) }),
 		Of1("lower", func(s string) string { return MapRunes(s, unicode.ToLower) }),
 		Of1("length", func(s string) int64 { return int64(len(s)) }),
 		Try2("concat", concat),
@@ -64,7 +64,7 @@ func split(args []row.Value) (row.Value, error) {
 		return row.Value{}, errs.Generic("The delimiter of split cannot be empty")
 	}
 	var list listBuilder
-	for part := range strings.SplitSeq(args[0].Bytes(), args[1].Bytes()) {
+	for part := range Split(args[0].Bytes(), args[1].Bytes()) {
 		list.add(row.String(part))
 	}
 	return list.finish()
@@ -76,14 +76,18 @@ func makeNgrams(args []row.Value) (row.Value, error) {
 	if n <= 0 {
 		return row.Value{}, errs.Generic("The n-gram length must be positive, got %d", n)
 	}
-	var starts []int
-	for i := range s {
-		starts = append(starts, i)
-	}
-	starts = append(starts, len(s))
 	var list listBuilder
-	for i := int64(0); n < int64(len(starts))-i; i++ {
-		list.add(row.String(s[starts[i]:starts[i+n]]))
+	start := 0
+	for end := 0; end < len(s); {
+		_, size := utf8.DecodeRuneInString(s[end:])
+		end += size
+		if n > 1 {
+			n--
+			continue
+		}
+		list.add(row.String(s[start:end]))
+		_, size = utf8.DecodeRuneInString(s[start:])
+		start += size
 	}
 	return list.finish()
 }

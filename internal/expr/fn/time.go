@@ -83,7 +83,7 @@ func formatSeconds(seconds int64, format, zone string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return Strftime(t, format), nil
+	return strftime(t, format), nil
 }
 
 // layouts spells the directives of strftime that Go's time package has.
@@ -94,8 +94,8 @@ var layouts = [...]string{
 	'x': "01/02/06", 'X': "15:04:05", 'y': "06", 'Y': "2006", 'z': "-0700", 'Z': "MST",
 }
 
-// Strftime formats t as C's strftime does in the C locale, with %f for microseconds.
-func Strftime(t time.Time, format string) string {
+// strftime formats t as C's strftime does in the C locale, with %f for microseconds.
+func strftime(t time.Time, format string) string {
 	out := make([]byte, 0, 2*len(format))
 	for i := 0; i < len(format); i++ {
 		if format[i] != '%' || i+1 == len(format) {
@@ -103,12 +103,17 @@ func Strftime(t time.Time, format string) string {
 			continue
 		}
 		i++
-		out = appendDirective(out, t, format[i])
+		if longer := AppendDirective(out, t, format[i]); longer != nil {
+			out = longer
+		} else {
+			out = append(out, '%', format[i])
+		}
 	}
 	return string(out)
 }
 
-func appendDirective(out []byte, t time.Time, directive byte) []byte {
+// AppendDirective appends what a letter stands for in C's strftime, or returns nil if it is none.
+func AppendDirective(out []byte, t time.Time, directive byte) []byte {
 	if int(directive) < len(layouts) && layouts[directive] != "" {
 		return t.AppendFormat(out, layouts[directive])
 	}
@@ -145,5 +150,5 @@ func appendDirective(out []byte, t time.Time, directive byte) []byte {
 	case '%':
 		return append(out, '%')
 	}
-	return append(out, '%', directive)
+	return nil
 }

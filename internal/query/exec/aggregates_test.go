@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/decimal"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/query/plan"
@@ -43,9 +44,24 @@ func everyKind() *memTable {
 	return t
 }
 
+func decimalOf(integer *expr.Expr, precision int) *expr.Expr {
+	t := expr.Decimal(precision, 2)
+	return expr.Call(fn.New("decimal", t, nil, func(args []row.Value) (row.Value, error) {
+		return expr.DecimalValue(decimal.FromInt64(args[0].Int64()), t), nil
+	}), t, integer)
+}
+
 // callsOf returns a call of an aggregate for each kind that it takes.
 func callsOf(f plan.Func, s *plan.Scan) (calls []plan.Aggregate) {
 	id, values, numbers, text, dict := s.Out[1], s.Out[2:], s.Out[2:5], s.Out[6], s.Out[7]
+	narrow, wide := decimalOf(numbers[0], 18), decimalOf(numbers[0], 38)
+	values = append(slices.Clone(values), narrow, wide)
+	for _, d := range []*expr.Expr{narrow, wide} {
+		results := map[plan.Func]expr.Type{plan.Sum: wide.Type, plan.Avg: expr.Double, plan.Median: d.Type}
+		if result, takesDecimals := results[f]; takesDecimals {
+			calls = append(calls, aggregateOf(f, result, d))
+		}
+	}
 	switch f {
 	case plan.Count:
 		return []plan.Aggregate{aggregateOf(f, expr.Int64), aggregateOf(f, expr.Uint64, text)}

@@ -19,7 +19,7 @@ func compileArrayJoin(n *plan.ArrayJoin, need columnSet) *stage {
 	open := func(e env) ([]row.BatchStream, error) {
 		splits, err := in.open(e.forLeftOfJoin(n.Left))
 		for i, split := range splits {
-			splits[i] = &unnester{BatchStream: split, node: n, layout: layout, params: e.Params}
+			splits[i] = &unnester{BatchStream: split, node: n, layout: layout, env: e.exprEnv()}
 		}
 		return splits, err
 	}
@@ -32,13 +32,17 @@ type unnester struct {
 	row.BatchStream
 	node   *plan.ArrayJoin
 	layout []*expr.Column
-	params []row.Value
+	env    expr.Env
 
-	in     *row.Batch
-	at     int
-	lists  [][]row.Value
-	values []row.Value
-	out    row.Batch
+	in  *row.Batch
+	at  int
+	out row.Batch
+
+	// The row at hand, which may fill many batches.
+	values        []row.Value
+	lists         [][]row.Value
+	item, longest int  // the next element, and the length of the longest list
+	given         bool // it has had some output
 }
 
 func (u *unnester) Next() (_ *row.Batch, err error) {
@@ -53,7 +57,7 @@ func (u *unnester) Next() (_ *row.Batch, err error) {
 			}
 			u.at = 0
 		}
-		for ; u.at < u.in.Len && u.out.Len < row.BatchRows; u.at++ {
+		for u.at < u.in.Len && u.out.Len < row.BatchRows {
 			if err := u.expand(); err != nil {
 				return nil, err
 			}
@@ -62,41 +66,68 @@ func (u *unnester) Next() (_ *row.Batch, err error) {
 	return &u.out, nil
 }
 
-// expand appends the output of the current row.
-func (u *unnester) expand() (err error) {
+// load takes the current row apart.
+func (u *unnester) load() (err error) {
 	u.values, u.lists = row.Sized(u.values, len(u.layout)), row.Sized(u.lists, len(u.node.Lists))
 	for c := range u.values {
 		u.values[c] = u.in.Cols[c].Value(u.at)
 	}
-	elements, longest, before := u.values[len(u.values)-len(u.lists):], 0, u.out.Len
-	for l, value := range elements {
+	u.longest, u.given = 0, false
+	for l, value := range u.elements() {
 		if u.lists[l], err = itemsOf(u.lists[l], value, u.node.Lists[l].Out.Type.Kind()); err != nil {
 			return err
 		}
-		longest = max(longest, len(u.lists[l]))
+		u.longest = max(u.longest, len(u.lists[l]))
 	}
-	for i := range longest {
+	return nil
+}
+
+func (u *unnester) elements() []row.Value { return u.values[len(u.values)-len(u.lists):] }
+
+// expand appends output of the current row, until that ends or the batch is full.
+func (u *unnester) expand() error {
+	if u.item == 0 {
+		if err := u.load(); err != nil {
+			return err
+		}
+	}
+	elements := u.elements()
+	for ; u.item < u.longest; u.item++ {
+		if u.out.Len == row.BatchRows {
+			return nil
+		}
 		clear(elements)
 		for l, items := range u.lists {
-			if i < len(items) {
-				elements[l] = items[i]
+			if u.item < len(items) {
+				elements[l] = items[u.item]
 			}
 		}
-		keep := row.Boolean(true)
-		if u.node.On != nil {
-			if keep, err = expr.EvalRow(u.node.On, u.layout, u.values, u.params); err != nil {
-				return err
-			}
+		keep, err := u.keeps()
+		if err != nil {
+			return err
 		}
-		if keep.Boolean() {
+		if keep {
 			u.out.AppendRow(u.values)
+			u.given = true
 		}
 	}
-	if u.out.Len == before && u.node.Left {
+	if !u.given && u.node.Left {
 		clear(elements)
 		u.out.AppendRow(u.values)
 	}
+	u.at, u.item = u.at+1, 0
 	return nil
+}
+
+func (u *unnester) keeps() (bool, error) {
+	if u.node.On == nil {
+		return true, nil
+	}
+	if err := u.env.Context.Err(); err != nil {
+		return false, err
+	}
+	keep, err := u.env.EvalRow(u.node.On, u.layout, u.values)
+	return keep.Boolean(), err
 }
 
 // itemsOf returns, in the memory of buf, the elements of a list, which must fit a kind.

@@ -79,7 +79,7 @@ func compileGroup(n *plan.Group, need columnSet) *stage {
 		if a := &n.Aggregates[i]; need[a.Out] {
 			layout, g.calls = append(layout, a.Out), append(g.calls, newCall(a, &exprs))
 			g.savedKinds = append(g.savedKinds, aggregate.New(a).StateKinds()...)
-			g.states, ordered = append(g.states, len(g.savedKinds)), ordered || aggregate.Ordered(a.Func)
+			g.states, ordered = append(g.states, len(g.savedKinds)), ordered || needsOrder(n, a.Func)
 		}
 	}
 	if g.in = compileAs(n.Input, exprs); ordered {
@@ -87,6 +87,13 @@ func compileGroup(n *plan.Group, need columnSet) *stage {
 	}
 	label := func() string { return "Group by " + list(keys) + " " + listCalls(g.calls) }
 	return &stage{layout: layout, open: g.open, inputs: []*stage{g.in}, label: label}
+}
+
+// needsOrder reports whether an aggregate must see its rows in order. One that minds only how ties
+// fall does so if the query has sorted them.
+func needsOrder(n *plan.Group, f plan.Func) bool {
+	_, sorted := n.Input.(*plan.Sort)
+	return aggregate.Ordered(f) || sorted && f.HasTies()
 }
 
 func (g *groupStage) open(e env) ([]row.BatchStream, error) {

@@ -72,7 +72,7 @@ func (p *prober) load() (err error) {
 	}
 	if p.finder == nil {
 		if p.finder = t.keys.Finder(false); t.on != nil {
-			p.selector = t.on.Selector(t.e.Params)
+			p.selector = t.on.Selector(t.e.exprEnv())
 		}
 	}
 	keys := p.in.Cols[:len(t.keyKinds)]

@@ -56,22 +56,35 @@ type projector struct {
 	positions []int
 	program   *expr.Program
 	evaluator *expr.Evaluator
-	out       row.Batch
+	in        *row.Batch // has rows left, from at, if the results were too wide for one batch
+	at        int
+	view, out row.Batch
 }
 
-func (p *projector) Next() (*row.Batch, error) {
-	b, err := p.BatchStream.Next()
-	if err != nil {
-		return nil, err
+func (p *projector) Next() (_ *row.Batch, err error) {
+	if p.in == nil {
+		if p.in, err = p.BatchStream.Next(); err != nil {
+			return nil, err
+		}
+		p.at = 0
 	}
+	b, from, n := p.in, p.at, p.in.Len
 	var computed []*row.Vector
 	if p.program != nil {
 		if p.evaluator == nil {
-			p.evaluator = p.program.Evaluator(p.run.Params)
+			p.evaluator = p.program.Evaluator(p.run.exprEnv())
 		}
-		if computed, err = p.evaluator.Eval(b); err != nil {
+		if computed, n, err = p.evaluator.Eval(b, from); err != nil {
 			return nil, err
 		}
+	}
+	p.at += n
+	if p.at == b.Len {
+		p.in = nil
+	}
+	if n < b.Len {
+		p.view.View(b, from, p.at)
+		b = &p.view
 	}
 	p.out.Len, p.out.Cols = b.Len, row.Sized(p.out.Cols, len(p.positions))
 	for i, position := range p.positions {
@@ -88,7 +101,7 @@ func (p *projector) Close() error {
 	if p.evaluator != nil {
 		p.evaluator.Release()
 	}
-	p.evaluator, p.out = nil, row.Batch{}
+	*p = projector{BatchStream: p.BatchStream}
 	return p.BatchStream.Close()
 }
 
@@ -139,7 +152,7 @@ func (f *filterer) Next() (*row.Batch, error) {
 			return nil, err
 		}
 		if f.selector == nil {
-			f.selector = f.condition.Selector(f.run.Params)
+			f.selector = f.condition.Selector(f.run.exprEnv())
 		}
 		rows, err := f.selector.Select(b)
 		if err == nil {

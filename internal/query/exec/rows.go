@@ -15,22 +15,43 @@ import (
 
 func compileValues(n *plan.Values) *stage {
 	open := func(e env) ([]row.BatchStream, error) {
-		b := &row.Batch{Len: len(n.Rows), Cols: make([]row.Vector, len(n.Out))}
-		for c, column := range n.Out {
-			b.Cols[c].Reset(column.Type.Kind())
-			for _, cells := range n.Rows {
-				v, err := expr.EvalRow(cells[c], nil, nil, e.Params)
-				if err != nil {
-					return nil, err
-				}
-				b.Cols[c].Append(v)
-			}
-		}
-		return single(&slicer{all: b}), nil
+		return single(&valueReader{Values: n, env: e.exprEnv()}), nil
 	}
 	label := func() string { return fmt.Sprintf("Values %s, %d rows", list(n.Out), len(n.Rows)) }
 	return &stage{layout: n.Out, open: open, label: label}
 }
+
+// valueReader computes literal rows a batch at a time, since each may be wide.
+type valueReader struct {
+	*plan.Values
+	env expr.Env
+	at  int
+	out row.Batch
+}
+
+func (r *valueReader) Next() (*row.Batch, error) {
+	if r.at == len(r.Rows) {
+		return nil, io.EOF
+	}
+	r.out.Len, r.out.Cols = 0, row.Sized(r.out.Cols, len(r.Out))
+	for c, column := range r.Out {
+		r.out.Cols[c].Reset(column.Type.Kind())
+	}
+	var values []row.Value
+	for size := int64(0); r.at < len(r.Rows) && r.out.Len < row.BatchRows && size < row.BatchBytes; r.at++ {
+		var err error
+		if values, err = r.env.EvalAll(values[:0], r.Rows[r.at]); err != nil {
+			return nil, err
+		}
+		r.out.AppendRow(values)
+		for _, v := range values {
+			size += v.Weight()
+		}
+	}
+	return &r.out, nil
+}
+
+func (r *valueReader) Close() error { return nil }
 
 func compileUnion(n *plan.UnionAll, need columnSet) *stage {
 	s := &stage{layout: need.among(n.Out), label: func() string { return "UnionAll" }}
@@ -59,19 +80,19 @@ func compileUnion(n *plan.UnionAll, need columnSet) *stage {
 }
 
 // bounds returns the rows that a limit drops, and where it ends; math.MaxInt64 if it does not.
-func bounds(n *plan.Limit, params []row.Value) (offset, end int64, err error) {
-	if offset, err = rowCount("OFFSET", n.Offset, params, 0); err != nil {
+func bounds(n *plan.Limit, env expr.Env) (offset, end int64, err error) {
+	if offset, err = rowCount("OFFSET", n.Offset, env, 0); err != nil {
 		return 0, 0, err
 	}
-	count, err := rowCount("LIMIT", n.Count, params, math.MaxInt64)
+	count, err := rowCount("LIMIT", n.Count, env, math.MaxInt64)
 	return offset, offset + min(count, math.MaxInt64-offset), err
 }
 
-func rowCount(clause string, e *expr.Expr, params []row.Value, absent int64) (int64, error) {
+func rowCount(clause string, e *expr.Expr, env expr.Env, absent int64) (int64, error) {
 	if e == nil {
 		return absent, nil
 	}
-	v, err := expr.EvalRow(e, nil, nil, params)
+	v, err := env.EvalRow(e, nil, nil)
 	switch {
 	case err != nil || v.IsNull():
 		return absent, err
@@ -89,7 +110,7 @@ func compileLimit(n *plan.Limit, need columnSet) *stage {
 		in = compile(n.Input, need)
 	}
 	open := func(e env) ([]row.BatchStream, error) {
-		offset, end, err := bounds(n, e.Params)
+		offset, end, err := bounds(n, e.exprEnv())
 		if err != nil || offset == end {
 			return nil, err
 		}

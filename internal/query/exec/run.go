@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/parallel"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/row"
@@ -67,6 +69,16 @@ func closeAll[C io.Closer](closers []C) (err error) {
 }
 
 func (r *run) space() spill.Space { return spill.Space{Budget: r.Budget, Scratch: r.Scratch} }
+
+// exprEnv gives each worker its share of the budget for one row, and at least room for a few of
+// the longest strings.
+func (r *run) exprEnv() expr.Env {
+	env := expr.Env{Context: r.ctx, Params: r.Params}
+	if r.Budget != nil {
+		env.RowBytes = max(4*fn.MaxStringLength, r.Budget.Limit()/int64(r.Workers))
+	}
+	return env
+}
 
 func (r *run) account(name string) *spill.Account {
 	a := r.space().Account(name)

@@ -155,7 +155,7 @@ func (r *scanRun) mayHold(e *expr.Expr, block []scan.Stats) bool {
 }
 
 func (r *scanRun) mayCompare(b expr.Bound, s scan.Stats) bool {
-	v, err := expr.EvalRow(b.Value, nil, nil, r.e.Params)
+	v, err := expr.EvalCheap(b.Value, r.e.Params)
 	nullLeast := b.Rules&expr.NullLeast != 0
 	switch {
 	case err != nil || b.Rules&expr.NaNFails != 0 && b.Column.Type == expr.Double:

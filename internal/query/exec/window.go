@@ -47,7 +47,7 @@ func compileWindow(n *plan.Window, need columnSet) *stage {
 		if err != nil {
 			return nil, err
 		}
-		r := &windowReader{windowStage: w, e: e, in: rows, account: e.account("A window partition")}
+		r := &windowReader{windowStage: w, e: e, in: &narrower{BatchStream: rows}, account: e.account("A window partition")}
 		return holding(single(&chain{more: r.advance}), rows, r.account), nil
 	}
 	label := func() string {
@@ -80,6 +80,7 @@ func (r *windowReader) advance() ([]row.BatchStream, error) {
 	out := &row.Batch{}
 	out.View(rows, 0, whole)
 	input := window.Rows{Partitions: starts, Descending: len(r.order) > 0 && r.node.Order[0].Descending}
+	input.Reserve = r.reserve
 	for _, c := range r.order {
 		input.Order = append(input.Order, out.Cols[c])
 	}
@@ -93,6 +94,13 @@ func (r *windowReader) advance() ([]row.BatchStream, error) {
 	}
 	out.Cols = append(out.Cols[:r.passing], results...)
 	return single(&slicer{all: out}), nil
+}
+
+func (r *windowReader) reserve(bytes int64) error {
+	if !r.account.Grow(bytes) {
+		return r.account.Exceeded()
+	}
+	return nil
 }
 
 // read returns rows, and where each partition starts in them. The last start is that of a partition

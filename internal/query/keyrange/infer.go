@@ -74,7 +74,7 @@ func (in *inference) constant(e *expr.Expr, column int) (row.Value, bool) {
 	if column < 0 || !e.Invariant() {
 		return row.Value{}, false
 	}
-	v, err := expr.EvalRow(e, nil, nil, in.params)
+	v, err := expr.EvalCheap(e, in.params)
 	if v.Kind() == row.KindInt64 && v.Int64() >= 0 && in.key.parts[column].unsigned {
 		v = row.Uint64(v.Bits())
 	}

@@ -57,6 +57,9 @@ var funcNames = [...]string{
 // String returns the function's name.
 func (f Func) String() string { return funcNames[f] }
 
+// HasTies reports whether an aggregate picks the first of the rows that are equally good.
+func (f Func) HasTies() bool { return f == ArgMin || f == ArgMax }
+
 // FuncOf returns the function whose [Func.String] is name.
 func FuncOf(name string) (Func, bool) {
 	i := slices.Index(funcNames[:], name)

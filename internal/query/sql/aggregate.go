@@ -206,7 +206,7 @@ func (k *block) aggregateCall(e *ast.Call, f plan.Func) *expr.Expr {
 // orderRows binds the ORDER BY inside an aggregate. The rows are sorted once, before they are grouped.
 func (k *block) orderRows(e *ast.Call, f plan.Func) {
 	keys := k.sortKeys(e.OrderBy)
-	if keys == nil || !aggregate.Ordered(f) {
+	if keys == nil || !aggregate.Ordered(f) && !f.HasTies() {
 		return
 	}
 	if k.aggregateOrder != nil && !sameOrder(keys, k.aggregateOrder) {

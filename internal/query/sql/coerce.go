@@ -29,7 +29,7 @@ func fold(e *expr.Expr) *expr.Expr {
 		return e
 	}
 	const maxFolded = 1 << 10 // a short text must not make the plan huge
-	if v, err := expr.EvalRow(e, nil, nil, nil); err == nil && v.Weight() <= maxFolded {
+	if v, err := expr.EvalCheap(e, nil); err == nil && v.Weight() <= maxFolded {
 		return expr.Const(e.Type, v)
 	}
 	return e

@@ -14,7 +14,8 @@ const fanout = 32
 // folder computes an aggregate over frames. A frame that only grows adds its new rows to the last
 // result. Any other is folded from a tree of saved states, in time logarithmic in its length.
 type folder struct {
-	call *plan.Aggregate
+	call    *plan.Aggregate
+	reserve func(bytes int64) error
 	// levels[0] is the arguments of the rows that count, and each later level, made on demand, the
 	// states of runs of the one before.
 	levels [][]row.Vector
@@ -26,12 +27,13 @@ type folder struct {
 	covered     span                  // by the accumulator, in levels[0]
 	seen        map[string]bool       // for DISTINCT: the arguments that it has taken
 	value       row.Vector            // its result; empty if out of date
+	last        row.Value             // the latest result that has bytes
 	views       []row.Vector
 	zeros       [fanout]uint32
 }
 
-func newFolder(call *plan.Aggregate, args []row.Vector, filter *row.Vector, rows int) *folder {
-	f := &folder{call: call, rows: rows, accumulator: aggregate.New(call), seen: map[string]bool{}}
+func newFolder(call *plan.Aggregate, args []row.Vector, filter *row.Vector, rows int, reserve func(int64) error) *folder {
+	f := &folder{call: call, reserve: reserve, rows: rows, accumulator: aggregate.New(call), seen: map[string]bool{}}
 	if counted, all := aggregate.Counted(nil, call.Func, args, filter, rows); !all {
 		subset := make([]row.Vector, len(args))
 		for i := range args {
@@ -67,13 +69,28 @@ func (f *folder) result(frame span) (_ row.Value, err error) {
 	default:
 		err = f.fold(0, added)
 	}
-	if f.covered = frame; err == nil {
-		err = f.accumulator.Result(&f.value, 0, 1)
-	}
+	f.covered = frame
 	if err != nil {
 		return row.Value{}, err
 	}
-	return f.value.Value(0), nil
+	return f.newResult()
+}
+
+// newResult takes the accumulator's result. It shares the memory of the last one if they are the same.
+func (f *folder) newResult() (row.Value, error) {
+	if err := f.accumulator.Result(&f.value, 0, 1); err != nil {
+		return row.Value{}, err
+	}
+	v := f.value.Value(0)
+	switch {
+	case v.Bytes() == "":
+		return v, nil
+	case v == f.last:
+		f.value.Set(0, f.last)
+		return f.last, nil
+	}
+	f.last = v
+	return v, f.reserve(v.Weight())
 }
 
 func (f *folder) addDistinct(s span) error {
@@ -153,5 +170,5 @@ func (f *folder) addLevel() error {
 	states := make([]row.Vector, len(a.StateKinds()))
 	a.Save(states, 0, runs)
 	f.levels = append(f.levels, states)
-	return nil
+	return f.reserve(a.Size())
 }

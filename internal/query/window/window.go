@@ -16,6 +16,8 @@ type Rows struct {
 	Partitions []int        // where each starts, and the last ends
 	Order      []row.Vector // the order keys
 	Descending bool         // the direction of the first
+	// Reserve is asked for the bytes of what aggregates build. A running string_agg is quadratic.
+	Reserve func(bytes int64) error
 }
 
 // SameAsPrevious reports whether row i has the keys of the row before it.
@@ -46,7 +48,7 @@ func (r *Rows) Compute(ctx context.Context, out *row.Vector, call plan.WindowCal
 	count := r.Partitions[len(r.Partitions)-1]
 	compute := func(p *position) (row.Value, error) { return r.positional(&call, args, p) }
 	if call.Func < plan.RowNumber {
-		f := newFolder(&call.Aggregate, args, filter, count)
+		f := newFolder(&call.Aggregate, args, filter, count, r.Reserve)
 		compute = func(p *position) (row.Value, error) { return f.result(r.frame(call.Frame, p)) }
 	}
 	out.Resize(call.Out.Type.Kind(), count)

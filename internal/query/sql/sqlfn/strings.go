@@ -1,8 +1,9 @@
 package sqlfn
 
 import (
+	"context"
 	"math"
-	"slices"
+	"math/big"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,12 +19,12 @@ func stringFunctions() []*expr.Function {
 	functions := []*expr.Function{
 		fn.Of1("length", length),
 		fn.Of1("octet_length", func(s string) int64 { return int64(len(s)) }),
-		fn.Of1("upper", func(s string) string { return fn.MapRunes(s, unicode.ToUpper) }),
+		fn.Of1("upper", func(s string) string { return fn.MapRunes(s, upper) }),
 		fn.Of2("substr", func(s string, from int64) string { return s[offset(s, start(s, from)):] }),
 		fn.Try3("substr", substring),
 		fn.Of2("left", left), fn.Of2("right", right),
 		fn.Of2("strpos", position),
-		fn.Of2("starts_with", strings.HasPrefix), fn.Of2("ends_with", strings.HasSuffix), fn.Of2("contains", strings.Contains),
+		fn.Of2("starts_with", strings.HasPrefix), fn.Of2("ends_with", strings.HasSuffix), fn.Of2("contains", fn.Contains),
 		fn.Try3("replace", replace), fn.Try2("repeat", repeat), fn.Of1("reverse", reverse),
 		fn.Try3("split_part", splitPart),
 		fn.Of1("ascii", firstRune), fn.Try1("chr", character),
@@ -32,10 +33,12 @@ func stringFunctions() []*expr.Function {
 		patternSecond("regexp_extract", "regex_extract", row.String(`\0`)),
 		patternSecond("regexp_extract", "regex_extract"),
 	}
-	for name, trim := range map[string]func(s, characters string) string{
-		"trim": strings.Trim, "ltrim": strings.TrimLeft, "rtrim": strings.TrimRight,
+	for name, trim := range map[string]func(s string, drops func(rune) bool) string{
+		"trim": strings.TrimFunc, "ltrim": strings.TrimLeftFunc, "rtrim": strings.TrimRightFunc,
 	} {
-		functions = append(functions, fn.Of1(name, func(s string) string { return trim(s, " ") }), fn.Of2(name, trim))
+		functions = append(functions,
+			fn.Of1(name, func(s string) string { return trim(s, isSpace) }),
+			fn.Of2(name, func(s, characters string) string { return trim(s, oneOf(characters)) }))
 	}
 	for name, before := range map[string]bool{"lpad": true, "rpad": false} {
 		functions = append(functions,
@@ -43,6 +46,31 @@ func stringFunctions() []*expr.Function {
 			fn.Try3(name, func(s string, width int64, fill string) (string, error) { return pad(s, width, fill, before) }))
 	}
 	return functions
+}
+
+func upper(r rune) rune {
+	if r == 'ß' {
+		return 'ẞ'
+	}
+	return unicode.ToUpper(r)
+}
+
+// isSpace takes in the no-break space and its kin, but not tabs or the ends of lines.
+func isSpace(r rune) bool { return r == ' ' || r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r) }
+
+// oneOf returns the test for some characters, which takes constant time however many they are.
+func oneOf(characters string) func(rune) bool {
+	const few = 64
+	if len(characters) <= few {
+		return func(r rune) bool { return strings.ContainsRune(characters, r) }
+	}
+	set := new(big.Int)
+	for _, r := range characters {
+		if set.Bit(int(r)) == 0 {
+			set.SetBit(set, int(r), 1)
+		}
+	}
+	return func(r rune) bool { return set.Bit(int(r)) != 0 }
 }
 
 func length(s string) int64 { return int64(utf8.RuneCountInString(s)) }
@@ -89,7 +117,7 @@ func right(s string, n int64) string {
 }
 
 func position(s, part string) int64 {
-	before, _, found := strings.Cut(s, part)
+	before, _, found := fn.Cut(s, part)
 	if !found {
 		return 0
 	}
@@ -100,10 +128,21 @@ func replace(s, old, with string) (string, error) {
 	if old == "" {
 		return s, nil
 	}
-	if err := fn.CheckLength(int64(len(s)) + int64(strings.Count(s, old))*int64(len(with)-len(old))); err != nil {
-		return "", err
+	before, rest, found := fn.Cut(s, old)
+	if !found {
+		return s, nil
 	}
-	return strings.ReplaceAll(s, old, with), nil
+	var out strings.Builder
+	out.Grow(len(s))
+	out.WriteString(before)
+	for part := range fn.Split(rest, old) {
+		if err := fn.CheckLength(int64(out.Len() + len(with) + len(part))); err != nil {
+			return "", err
+		}
+		out.WriteString(with)
+		out.WriteString(part)
+	}
+	return out.String(), nil
 }
 
 func repeat(s string, count int64) (string, error) {
@@ -120,27 +159,62 @@ func pad(s string, width int64, fill string, before bool) (string, error) {
 		return s[:offset(s, width)], nil
 	}
 	padding, err := repeat(fill, missing/length(fill)+1)
-	if padding = left(padding, missing); before {
-		return padding + s, err
+	if err != nil {
+		return "", err
 	}
-	return s + padding, err
+	padding = left(padding, missing)
+	if err := fn.CheckLength(int64(len(padding) + len(s))); err != nil {
+		return "", err
+	}
+	if before {
+		return padding + s, nil
+	}
+	return s + padding, nil
 }
 
+// reverse keeps together the characters that are written as one, so that an accent stays on its letter.
 func reverse(s string) string {
-	characters := strings.Split(s, "")
-	slices.Reverse(characters)
-	return strings.Join(characters, "")
+	out := make([]byte, len(s))
+	for s != "" {
+		n := clusterLength(s)
+		copy(out[len(s)-n:], s[:n])
+		s = s[n:]
+	}
+	return string(out)
+}
+
+// clusterLength returns the bytes of the first character of s, with its marks and what is joined to it.
+func clusterLength(s string) int {
+	const zeroWidthJoiner, firstMark = 0x200d, 0x300
+	isFlagHalf := func(r rune) bool { return unicode.Is(unicode.Regional_Indicator, r) }
+	isSkinTone := func(r rune) bool { return r >= 0x1f3fb && r <= 0x1f3ff }
+	last, n := utf8.DecodeRuneInString(s)
+	for count := 1; n < len(s); count++ {
+		r, size := utf8.DecodeRuneInString(s[n:])
+		joins := r >= firstMark && (unicode.IsMark(r) || r == zeroWidthJoiner || last == zeroWidthJoiner ||
+			isSkinTone(r) || count == 1 && isFlagHalf(last) && isFlagHalf(r))
+		if !joins {
+			break
+		}
+		last, n = r, n+size
+	}
+	return n
 }
 
 func splitPart(s, separator string, n int64) (string, error) {
-	parts := strings.Split(s, separator)
 	if n < 0 {
-		n += int64(len(parts)) + 1
+		for range fn.Split(s, separator) {
+			n++
+		}
+		n++
 	}
-	if n < 1 || n > int64(len(parts)) {
-		return "", nil
+	for part := range fn.Split(s, separator) {
+		if n == 1 {
+			return part, nil
+		}
+		n--
 	}
-	return parts[n-1], nil
+	return "", nil
 }
 
 func firstRune(s string) int64 {
@@ -186,8 +260,8 @@ func joiner(name string, separated bool) *expr.Function {
 func patternSecond(name, original string, last ...row.Value) *expr.Function {
 	inner := fn.Lookup(original)
 	f := retyped(inner, inner.Result, inner.Params[len(last):]...)
-	f.Name, f.New = name, func() expr.EvalFunc {
-		eval, swapped := inner.New(), []row.Value(nil)
+	f.Name, f.NewSlow = name, func(ctx context.Context) expr.EvalFunc {
+		eval, swapped := inner.NewSlow(ctx), []row.Value(nil)
 		return func(args []row.Value) (row.Value, error) {
 			swapped = append(append(append(swapped[:0], args[1], args[0]), args[2:]...), last...)
 			return eval(swapped)

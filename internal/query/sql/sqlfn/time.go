@@ -131,9 +131,7 @@ func timeFunctions() []*expr.Function {
 		retyped(fn.Try2("add_months", addMonths), timestamp, timestamp, integer),
 		retyped(fn.Try2("date_trunc", truncate), timestamp, text, timestamp),
 		retyped(fn.Try3("date_diff", difference), integer, text, timestamp, timestamp),
-		retyped(fn.Of2("strftime", func(micros int64, format string) string {
-			return fn.Strftime(moment(micros), format)
-		}), text, timestamp, text),
+		retyped(fn.Try2("strftime", strftime), text, timestamp, text),
 	}
 	for name, field := range fields() {
 		f := fn.Of1(name, func(micros int64) int64 { return int64(field(moment(micros))) })
@@ -190,18 +188,21 @@ func truncate(name string, micros int64) (int64, error) {
 	return fn.Floor(moment(micros), singular(name)).UnixMicro(), nil
 }
 
-// difference counts the starts of a unit that lie after one moment, up to another.
+// difference counts the starts of a unit that lie after one moment, up to another. A week
+// has no agreed start, so it counts whole sevens of days.
 func difference(name string, from, to int64) (int64, error) {
 	unit, err := unitOf(name)
 	if err != nil {
 		return 0, err
 	}
+	if unit.Micros > epoch.Day {
+		return (epoch.FloorDiv(to, epoch.Day) - epoch.FloorDiv(from, epoch.Day)) / 7, nil
+	}
 	index := func(micros int64) int64 {
 		if t := moment(micros); unit.Months > 0 {
 			return epoch.FloorDiv(int64(t.Year())*12+int64(t.Month())-1, unit.Months)
 		}
-		const sinceMonday = 3 * epoch.Day // 1970 began on a Thursday
-		return epoch.FloorDiv(micros+sinceMonday, unit.Micros)
+		return epoch.FloorDiv(micros, unit.Micros)
 	}
 	return index(to) - index(from), nil
 }
