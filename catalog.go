@@ -36,6 +36,12 @@ func (f lakeFiles) Site(ctx context.Context) (warehouse.Site, error) {
 	return cmd.Result.Site, err
 }
 
+func (f lakeFiles) URI(ctx context.Context, folder warehouse.Folder) (string, error) {
+	cmd := &command.InspectLake{Locate: &folder}
+	err := f.do(ctx, cmd)
+	return cmd.Result.URI, err
+}
+
 func (f lakeFiles) HasData(ctx context.Context, folder warehouse.Folder) (bool, error) {
 	cmd := &command.InspectLake{Folder: &folder}
 	err := f.do(ctx, cmd)

@@ -31,7 +31,8 @@ type Client interface {
 	// any other statement are computed and dropped.
 	Exec(ctx context.Context, sql string, args ...any) (written int64, err error)
 
-	// Backup writes the whole instance, as of one commit, to w. Other commands go on meanwhile.
+	// Backup writes the whole instance, as of one commit, to w, with the files of the catalog's MANAGED
+	// tables and of its warehouse. Other commands go on meanwhile.
 	// [Restore] makes a data directory of it. Like the next two methods it needs a superuser, and
 	// works on a dialled `miniyt serve` too, but not on a real cluster.
 	Backup(ctx context.Context, w io.Writer) error
@@ -39,6 +40,7 @@ type Client interface {
 	// with [Dir]. It also saves an instance that lives in memory.
 	BackupToDir(ctx context.Context, dir string) error
 	// CheckIntegrity verifies every checksum, and that a restart would bring back the present state.
+	// It reads every file of the catalog that a backup would hold.
 	// Other commands go on meanwhile. It needs memory for a second copy of the state.
 	CheckIntegrity(ctx context.Context) error
 

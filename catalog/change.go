@@ -107,7 +107,8 @@ func rename(ctx context.Context, tx yt.Tx, from, to ypath.Path, name string) err
 	if from == to {
 		return nil
 	}
-	_, err := tx.MoveNode(ctx, from, to, nil)
+	// An entry of the ACL may name the owner, so a new one would change who has access.
+	_, err := tx.MoveNode(ctx, from, to, &yt.MoveNodeOptions{PreserveOwner: new(true)})
 	if exists(err) {
 		return fail(ErrTableAlreadyExist, "%q", name)
 	}

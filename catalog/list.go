@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
 )
 
 // Paging selects one page of a listing.
@@ -55,19 +56,25 @@ type summary[T any] struct {
 
 // listSummaries returns the summaries of the children of path that keep accepts, oldest first.
 func listSummaries[T any](ctx context.Context, c *Catalog, path ypath.Path, keep func(T) bool) ([]T, error) {
-	type child struct {
-		Name    string      `yson:",value"`
-		Summary *summary[T] `yson:"summary,attr"`
+	var children []struct {
+		Name    string        `yson:",value"`
+		Summary yson.RawValue `yson:"summary,attr"`
 	}
-	var children []child
 	if err := c.cypress.ListNode(ctx, path, &children, &yt.ListNodeOptions{Attributes: []string{summaryAttribute}}); err != nil {
 		return nil, err
 	}
-	children = slices.DeleteFunc(children, func(c child) bool { return c.Summary == nil || !keep(c.Summary.Value) })
-	slices.SortFunc(children, func(a, b child) int { return cmp.Compare(a.Summary.Order, b.Summary.Order) })
-	values := make([]T, len(children))
-	for i, c := range children {
-		values[i] = c.Summary.Value
+	var kept []summary[T]
+	for _, child := range children {
+		var s *summary[T]
+		// A node that is not the catalog's must not hide those that are.
+		if yson.Unmarshal(child.Summary, &s) == nil && s != nil && keep(s.Value) {
+			kept = append(kept, *s)
+		}
+	}
+	slices.SortFunc(kept, func(a, b summary[T]) int { return cmp.Compare(a.Order, b.Order) })
+	values := make([]T, len(kept))
+	for i, s := range kept {
+		values[i] = s.Value
 	}
 	return values, nil
 }

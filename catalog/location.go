@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/internal/warehouse"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -27,7 +28,7 @@ const (
 	maxPathLength = 1024
 )
 
-func (c *Catalog) locations() ypath.Path { return c.root.Child("locations") }
+func (c *Catalog) locations() ypath.Path { return stored.Locations(c.root) }
 
 func (c *Catalog) locationNode(id string) (ypath.Path, error) {
 	if id == "" || len(id) > maxLocationID {
@@ -79,15 +80,17 @@ func locationURI(given string) (string, error) {
 // ListLocations returns the registered locations, by id.
 func (c *Catalog) ListLocations(ctx context.Context) ([]Location, error) {
 	var nodes map[string]struct {
-		URI   string `yson:"uri,attr"`
-		Value any    `yson:",value"`
+		URI   any `yson:"uri,attr"`
+		Value any `yson:",value"`
 	}
 	if err := c.cypress.GetNode(ctx, c.locations(), &nodes, &yt.GetNodeOptions{Attributes: []string{"uri"}}); err != nil && !missing(err) {
 		return nil, classify(err)
 	}
 	var all []Location
 	for _, id := range slices.Sorted(maps.Keys(nodes)) {
-		all = append(all, Location{id, nodes[id].URI})
+		if uri, sound := nodes[id].URI.(string); sound {
+			all = append(all, Location{id, uri})
+		}
 	}
 	return all, nil
 }

@@ -26,7 +26,11 @@ func (c *Catalog) present(ctx context.Context, r *record) (*Table, error) {
 		if err != nil {
 			return nil, classify(err)
 		}
-		r.Table.Storage.LocationURI = r.Folder.URI(cmp.Or(site.URI, warehouse.NoURI))
+		uri, err := c.files.URI(ctx, r.Folder)
+		if err != nil {
+			return nil, classify(err)
+		}
+		r.Table.Storage.LocationURI = cmp.Or(uri, r.Folder.URI(cmp.Or(site.URI, warehouse.NoURI)))
 	}
 	return &r.Table, nil
 }

@@ -38,7 +38,8 @@ type Copied struct {
 // links, files, and static and dynamic tables, with their schemas and attributes. It checks each
 // table against the source's own count of its rows, and the size of each file. The subtree appears whole or not at all.
 //
-// Each table or file is read as of one moment, but the subtree as a whole is not. The options may be nil.
+// Each table or file is read as of one moment, but the subtree as a whole is not. A table of the
+// catalog whose files are the source's own is refused. The options may be nil.
 func Copy(ctx context.Context, from miniyt.Client, source ypath.Path, to miniyt.Client, destination ypath.Path, options *CopyOptions) (Copied, error) {
 	c := &copier{from: from, source: source, CopyOptions: ptr.Value(options)}
 	if err := cmp.Or(checkPlain(source), checkPlain(destination)); err != nil {
@@ -124,6 +125,9 @@ func (c *copier) describe(ctx context.Context, suffix ypath.Path) (*node, error)
 		names = append(names, "acl", "inherit_acl")
 	}
 	found, err := c.readAttributes(ctx, c.from, path, names...)
+	if err == nil {
+		err = c.refuseLakeTable(ctx, found)
+	}
 	n := &node{suffix: suffix, kind: head.Type, create: map[string]any{}}
 	for name, value := range found {
 		n.create[name] = value

@@ -17,11 +17,13 @@ func init() { subcommands = append(subcommands, newBackupCommand, newRestoreComm
 
 func newBackupCommand() *cobra.Command {
 	var from target
+	var files lakeFlags
 	var overwrite bool
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Write a whole instance to one file",
 		Long: "Write a whole instance, as of one commit, to a file or, for -, to standard output. A server goes on serving meanwhile.\n" +
+			"It holds the files of the catalog's tables; with --data, give the --warehouse and --lake-root that the instance runs with.\n" +
 			"'miniyt restore' makes a data directory of it.",
 		Example: "  miniyt backup --proxy 127.0.0.1:8000 monday.backup",
 		Args:    cobra.ExactArgs(1),
@@ -37,10 +39,11 @@ func newBackupCommand() *cobra.Command {
 					return write(cmd.OutOrStdout())
 				}
 				return writeWhole(args[0], overwrite, write)
-			})
+			}, files.option())
 		},
 	}
 	from.addFlags(cmd, "", true)
+	files.declareLocal(cmd)
 	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace the file if it exists")
 	return cmd
 }
@@ -81,13 +84,14 @@ func newRestoreCommand() *cobra.Command {
 
 func newCheckCommand() *cobra.Command {
 	var checked target
+	var files lakeFlags
 	cmd := &cobra.Command{
 		Use:     "check",
 		Short:   "Verify every checksum and invariant of an instance",
 		Example: "  miniyt check --data db",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			err := checked.with(func(c miniyt.Client) error { return c.CheckIntegrity(cmd.Context()) })
+			err := checked.with(func(c miniyt.Client) error { return c.CheckIntegrity(cmd.Context()) }, files.option())
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), "ok")
 			}
@@ -95,5 +99,6 @@ func newCheckCommand() *cobra.Command {
 		},
 	}
 	checked.addFlags(cmd, "", true)
+	files.declareLocal(cmd)
 	return cmd
 }

@@ -19,6 +19,13 @@ func (f *lakeFlags) declare(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.roots, "lake-root", nil, "`directory` whose files catalog locations and queries may reach; may be repeated")
 }
 
+// declareLocal is declare for a command that has --proxy, whose server has directories of its own.
+func (f *lakeFlags) declareLocal(cmd *cobra.Command) {
+	f.declare(cmd)
+	cmd.MarkFlagsMutuallyExclusive("proxy", "warehouse")
+	cmd.MarkFlagsMutuallyExclusive("proxy", "lake-root")
+}
+
 func (f *lakeFlags) option() miniyt.Option {
 	return lake.Enable(lake.Warehouse(f.warehouse), lake.Roots(f.roots...))
 }

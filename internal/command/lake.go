@@ -69,16 +69,19 @@ type LakeSnapshot struct {
 	Summary  map[string]string `yson:"summary"`
 }
 
-// InspectLake answers [warehouse.Files.Site] and, if a folder is given, [warehouse.Files.HasData].
+// InspectLake answers [warehouse.Files.Site], [warehouse.Files.HasData] of Folder, and
+// [warehouse.Files.URI] of Locate.
 type InspectLake struct {
 	Call[LakeState] `yson:"-"`
 	Folder          *warehouse.Folder `yson:"folder,omitempty"`
+	Locate          *warehouse.Folder `yson:"locate,omitempty"`
 }
 
 // LakeState is its answer.
 type LakeState struct {
 	Site    warehouse.Site `yson:"site"`
 	HasData bool           `yson:"has_data"`
+	URI     string         `yson:"uri,omitempty"`
 }
 
 // SettleLake is [warehouse.Files.Redefine] if it names a table, and else [warehouse.Files.Sweep].

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
+	"io"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -25,19 +27,44 @@ func (e *Engine) Check() error {
 	return nil
 }
 
-func (e *Engine) backup(_ context.Context, cmd *command.Backup) (err error) {
+func (e *Engine) backup(ctx context.Context, cmd *command.Backup) (err error) {
 	if err := e.requireSuperuser(cmd); err != nil {
 		return err
 	}
-	cmd.Result.ReadCloser, err = e.store.Backup()
+	if !e.HasLake() {
+		if err := e.refuseLakeFiles(ctx, "back up"); err != nil {
+			return err
+		}
+		cmd.Result.ReadCloser, err = e.store.Backup()
+		return err
+	}
+	var state io.ReadCloser
+	files, err := e.lake().Backup(ctx, func() (err error) {
+		state, err = e.store.Backup()
+		return err
+	})
+	if err == nil {
+		cmd.Result.ReadCloser = store.WithFiles(state, files.Files, files.Release)
+	} else if state != nil {
+		_ = state.Close() // err is the cause
+	}
 	return err
 }
 
-func (e *Engine) checkIntegrity(_ context.Context, cmd *command.CheckIntegrity) error {
+func (e *Engine) checkIntegrity(ctx context.Context, cmd *command.CheckIntegrity) error {
 	if err := e.requireSuperuser(cmd); err != nil {
 		return err
 	}
-	return e.Check()
+	if err := e.Check(); err != nil {
+		return err
+	}
+	if !e.HasLake() {
+		return e.refuseLakeFiles(ctx, "verify")
+	}
+	if err := e.lake().Check(ctx); err != nil {
+		return errs.Generic("Integrity check failed: %w", err)
+	}
+	return nil
 }
 
 // requireSuperuser guards the commands that reach past every ACL.

@@ -6,9 +6,12 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/query/sql"
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tx"
+	"github.com/miniyt/miniyt/yt/guid"
 )
 
 // Lake is the data side of the catalog. It is opt-in, so the engine knows it only by this interface.
@@ -17,11 +20,24 @@ type Lake interface {
 	command.Driver
 	// Source opens the catalog's tables and Parquet files for one statement.
 	Source(cmd *command.ExecuteSQL) sql.Source
-	// Sweep erases the folders of the tables whose deletion has been committed.
-	Sweep(ctx context.Context) error
+	// Watch stands before the commands that can define or delete a table.
+	Watch(ctx context.Context, cmd command.Command, next command.Driver) error
+	// Settle follows the changes of the catalog that have been committed, and erases the folders of
+	// deleted tables.
+	Settle(ctx context.Context) error
+	// Backup returns the tables' files as they are when it calls moment.
+	Backup(ctx context.Context, moment func() error) (LakeBackup, error)
+	// Check reads every file that a backup would hold.
+	Check(ctx context.Context) error
 	// Fork opens the lake of a fork.
 	Fork(host LakeHost) (Lake, error)
 	Close()
+}
+
+// LakeBackup is files that stay readable until Release.
+type LakeBackup struct {
+	Files   []store.BackupFile
+	Release func()
 }
 
 // LakeHost is what an instance gives its lake.
@@ -30,6 +46,10 @@ type LakeHost struct {
 	Dir          string         // empty in memory
 	MemoryBudget int64
 	Now          func() time.Time
+	// Superuser reports whether a user is beyond every ACL.
+	Superuser func(user string) bool
+	// Topmost returns the outermost transaction around one, and whether that one is alive.
+	Topmost func(id guid.GUID) (guid.GUID, bool)
 }
 
 // LakeOpener opens the lake of an instance that starts or restarts.
@@ -51,7 +71,7 @@ func init() {
 	handle(needsLake[*command.ReadLakeTable])
 	handle(needsLake[*command.ListLakePartitions])
 	handle(needsLake[*command.ListLakeSnapshots])
-	handle(mayUseLake[*command.InspectLake])
+	handle((*Engine).inspectLake)
 	handle(mayUseLake[*command.SettleLake])
 }
 
@@ -82,11 +102,17 @@ func (e *Engine) attachLake() {
 	source := func(_ command.Driver, cmd *command.ExecuteSQL) sql.Source { return e.lake().Source(cmd) }
 	e.config.SQLSources = append(slices.Clip(e.config.SQLSources), source)
 	e.Intercept(func(ctx context.Context, cmd command.Command, next command.Driver) error {
+		switch cmd.(type) {
+		case *command.Set, *command.Remove:
+			if !e.Closed() {
+				return e.lake().Watch(ctx, cmd, next)
+			}
+		}
 		err := next.Do(ctx, cmd)
 		if commit, ok := cmd.(*command.CommitTransaction); ok && err == nil {
 			if id, _, _ := subjectTransaction(cmd, commit.TransactionOptions); !tx.IsTablet(id) {
 				// The commit stands. A folder that resists keeps its record, and the next sweep tries again.
-				_ = e.lake().Sweep(context.WithoutCancel(ctx))
+				_ = e.lake().Settle(context.WithoutCancel(ctx))
 			}
 		}
 		return err
@@ -103,8 +129,24 @@ func (e *Engine) forkLake(config Config) Config {
 
 func (e *Engine) startLake() (err error) {
 	if e.HasLake() {
-		host := LakeHost{Driver: command.DriverFunc(e.dispatch), Dir: e.config.Disk.Dir, MemoryBudget: e.budget.Limit(), Now: e.Clock().Now}
+		host := LakeHost{
+			Driver: command.DriverFunc(e.dispatch), Dir: e.config.Disk.Dir, MemoryBudget: e.budget.Limit(), Now: e.Clock().Now,
+			Superuser: e.isSuperuser, Topmost: e.topmost,
+		}
 		lakeService.of(e).lake, err = e.config.Lake(host)
 	}
 	return err
+}
+
+func (e *Engine) isSuperuser(user string) bool {
+	s, err := e.tree().Session(e.store.View(), cypress.Request{User: user})
+	return err == nil && s.Superuser()
+}
+
+func (e *Engine) topmost(id guid.GUID) (guid.GUID, bool) {
+	lineage, _ := tx.Lineage(e.store.View(), id) // it fails for one that has ended
+	if len(lineage) == 0 {
+		return guid.GUID{}, false
+	}
+	return lineage[len(lineage)-1], true
 }

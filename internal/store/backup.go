@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -11,7 +12,7 @@ import (
 	"github.com/miniyt/miniyt/internal/store/disk"
 )
 
-// A backup is a stream, numbered with its count of large blobs. It holds each of them as a size (8)
+// A backup, after any files, is a stream, numbered with its count of large blobs. It holds each of them as a size (8)
 // and its bytes, and then the content of a checkpoint that names them by their order.
 var backupKind = disk.Kind{Magic: "miniytBK"}
 
@@ -28,13 +29,18 @@ func (s *Store) Backup() (io.ReadCloser, error) {
 	// A failed disk is when a backup is wanted most. Head is whole then too, and has beyond the visible
 	// state only the commits whose outcome was reported as unknown.
 	_ = s.publish(at)
+	return produce(func(w io.Writer) error { return errors.Join(writeBackup(w, fork.head, fork.last), fork.Close()) }), nil
+}
+
+// produce returns a stream of what write writes. Closing it waits for write to return.
+func produce(write func(io.Writer) error) io.ReadCloser {
 	r, w := io.Pipe()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		w.CloseWithError(errors.Join(writeBackup(w, fork.head, fork.last), fork.Close()))
+		w.CloseWithError(write(w))
 	}()
-	return backupStream{r, done}, nil
+	return backupStream{r, done}
 }
 
 type backupStream struct {
@@ -75,14 +81,18 @@ func largeBlobs(r Reader) *blob.Set {
 // that has a store, and Open refuses one whose restore did not finish.
 func Restore(o Options, backup io.Reader) error {
 	g := &commitLog{fs: o.FS, dir: o.Dir}
-	if err := errors.Join(g.restore(backup), g.release()); err != nil {
+	if err := errors.Join(g.restore(bufio.NewReader(backup)), g.release()); err != nil {
 		return errs.Generic("Cannot restore a backup to %s: %w", o.Dir, err)
 	}
 	return nil
 }
 
-func (g *commitLog) restore(backup io.Reader) error {
-	stream, blobCount, err := backupKind.NewStreamReader(backup, "the backup")
+func (g *commitLog) restore(backup *bufio.Reader) error {
+	kind := backupKind
+	if startsWithFiles(backup) {
+		kind = filesKind
+	}
+	stream, count, err := kind.NewStreamReader(backup, "the backup")
 	if err != nil {
 		return err
 	}
@@ -96,11 +106,19 @@ func (g *commitLog) restore(backup io.Reader) error {
 	if err := g.create(restoredPosition + 1); err != nil {
 		return err
 	}
+	if kind == filesKind {
+		if err := g.restoreFiles(stream, count); err != nil {
+			return err
+		}
+		if stream, count, err = backupKind.NewStreamReader(backup, "the backup, after its files,"); err != nil {
+			return err
+		}
+	}
 	g.blobs = g.newBlobDir()
 	if err := g.blobs.Sweep(); err != nil {
 		return err
 	}
-	for i := range blobCount {
+	for i := range count {
 		if err := restoreBlob(g.blobs, i+1, stream); err != nil {
 			return err
 		}

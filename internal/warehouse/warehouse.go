@@ -5,7 +5,15 @@ package warehouse
 import (
 	"context"
 	"strings"
+
+	"github.com/miniyt/miniyt/yt/ypath"
 )
+
+// Dir is the name of the warehouse in a data directory.
+const Dir = "warehouse"
+
+// Register is the node where the lake keeps its own record of the tables' folders.
+const Register ypath.Path = "//sys/lake"
 
 // Folder is where a table's files lie.
 type Folder struct {
@@ -38,6 +46,8 @@ type Site struct {
 type Files interface {
 	// Site returns where the files are.
 	Site(ctx context.Context) (Site, error)
+	// URI returns where the folder is, which a restore may have changed, or "" if its definition says so.
+	URI(ctx context.Context, folder Folder) (string, error)
 	// HasData reports whether the folder holds a data file.
 	HasData(ctx context.Context, folder Folder) (bool, error)
 	// Sweep erases the folders of the MANAGED tables whose deletion has been committed. It fails only
@@ -52,6 +62,9 @@ type NoFiles struct{}
 
 // Site implements [Files].
 func (NoFiles) Site(context.Context) (Site, error) { return Site{}, nil }
+
+// URI implements [Files].
+func (NoFiles) URI(context.Context, Folder) (string, error) { return "", nil }
 
 // HasData implements [Files].
 func (NoFiles) HasData(context.Context, Folder) (bool, error) { return false, nil }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/warehouse"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/yson"
 )
 
 // Discard records that the folder of a deleted MANAGED table is to be erased once tx, and every
@@ -30,13 +31,35 @@ func (r Records) Sweep(ctx context.Context, c yt.CypressClient, erase func(f war
 }
 
 type discarded struct {
-	Table  string           `yson:",value"`
-	Folder warehouse.Folder `yson:"folder,attr"`
+	Table  string
+	Folder warehouse.Folder
 }
 
-func (r Records) discarded(ctx context.Context, c yt.CypressClient) (all []discarded, err error) {
-	err = c.ListNode(ctx, r.Trash(), &all, &yt.ListNodeOptions{Attributes: []string{"folder"}})
+// discarded passes over a record that names no folder.
+func (r Records) discarded(ctx context.Context, c yt.CypressClient) (all []discarded, _ error) {
+	var nodes []struct {
+		Table  string        `yson:",value"`
+		Folder yson.RawValue `yson:"folder,attr"`
+	}
+	err := c.ListNode(ctx, r.Trash(), &nodes, &yt.ListNodeOptions{Attributes: []string{"folder"}})
+	for _, node := range nodes {
+		d := discarded{Table: node.Table}
+		if yson.Unmarshal(node.Folder, &d.Folder) == nil {
+			all = append(all, d)
+		}
+	}
 	return all, unlessMissing(err)
+}
+
+// Discarded returns the ids of the tables that have a record of Discard.
+func (r Records) Discarded(ctx context.Context, c yt.CypressClient) (tables []string, err error) {
+	err = c.ListNode(ctx, r.Trash(), &tables, nil)
+	return tables, unlessMissing(err)
+}
+
+// Forget drops a table's record of Discard.
+func (r Records) Forget(ctx context.Context, c yt.CypressClient, table string) error {
+	return c.RemoveNode(ctx, r.Trash().ChildKey(table), &yt.RemoveNodeOptions{Force: true, Recursive: true})
 }
 
 func (r Records) sweep(ctx context.Context, c yt.CypressClient, d discarded, erase func(warehouse.Folder, []string) error) error {
@@ -47,7 +70,7 @@ func (r Records) sweep(ctx context.Context, c yt.CypressClient, d discarded, era
 	if err != nil {
 		return err
 	}
-	return c.RemoveNode(ctx, r.Trash().Child(d.Table), &yt.RemoveNodeOptions{Force: true})
+	return r.Forget(ctx, c, d.Table)
 }
 
 // Pending reports whether f overlaps a folder that, as c sees it, waits to be erased.

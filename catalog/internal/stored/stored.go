@@ -29,6 +29,9 @@ const Attribute = "definition"
 // Databases returns the node that has a child for each database, which has one for each table.
 func Databases(root ypath.Path) ypath.Path { return root.Child("databases") }
 
+// Locations returns the node that has a child for each registered location.
+func Locations(root ypath.Path) ypath.Path { return root.Child("locations") }
+
 // lockPatience is how long a change waits for another transaction that holds the same nodes.
 const lockPatience = 30 * time.Second
 

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -37,11 +36,8 @@ func (f Folder) Lock() *sync.RWMutex {
 // ReadOnly reports whether the folder is that of a fork's parent.
 func (f Folder) ReadOnly() bool { return f.area.readOnly }
 
-// Overlaps reports whether one of two folders is the other, or lies in it.
-func (f Folder) Overlaps(other Folder) bool {
-	a, b := filepath.Join(f.area.path, f.location, f.path), filepath.Join(other.area.path, other.location, other.path)
-	return holds(a, b) || holds(b, a)
-}
+// InWarehouse reports whether the folder lies in a directory of the instance's own.
+func (f Folder) InWarehouse() bool { return f.area.private }
 
 // Open opens the folder. It fails with [fs.ErrNotExist] if there is none.
 func (f Folder) Open() (*Dir, error) { return f.descend(false, f.location, f.path) }

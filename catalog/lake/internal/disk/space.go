@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +25,8 @@ type Space struct {
 	areas   []area // the warehouse, the allowed roots, then the warehouses of forks, its own last
 	dataDir string // of the instance itself, which no table may overlap
 	forked  bool
+	// restored is the warehouse in dataDir, where a restore puts all folders. It may be areas[0] too.
+	restored area
 }
 
 // area is one such directory.
@@ -48,18 +51,19 @@ func temporaryArea() (area, error) {
 
 // NewSpace returns the space of an instance. With no warehouse given, it lies in dataDir, or is
 // temporary if that is empty too.
-func NewSpace(warehouse, dataDir string, roots []string) (_ *Space, err error) {
+func NewSpace(warehouseDir, dataDir string, roots []string) (_ *Space, err error) {
 	s := &Space{areas: []area{{private: true}}}
 	if dataDir != "" {
 		if s.dataDir, err = filepath.Abs(dataDir); err != nil {
 			return nil, err
 		}
+		s.restored = area{path: filepath.Join(s.dataDir, warehouse.Dir), private: true}
 	}
 	switch {
-	case warehouse != "":
-		s.areas[0].path, err = filepath.Abs(warehouse)
+	case warehouseDir != "":
+		s.areas[0].path, err = filepath.Abs(warehouseDir)
 	case dataDir != "":
-		s.areas[0].path = filepath.Join(s.dataDir, "warehouse")
+		s.areas[0] = s.restored
 	default:
 		s.areas[0], err = temporaryArea()
 	}
@@ -81,7 +85,8 @@ func (s *Space) Fork() (*Space, error) {
 	if err != nil {
 		return nil, err
 	}
-	fork := &Space{areas: slices.Clone(s.areas), dataDir: s.dataDir, forked: true}
+	fork := &Space{areas: slices.Clone(s.areas), dataDir: s.dataDir, forked: true, restored: s.restored}
+	fork.restored.readOnly = true
 	for i, a := range fork.areas {
 		if fork.areas[i].readOnly = true; a.temp != nil {
 			a.temp.mu.Lock()
@@ -155,6 +160,12 @@ func holds(dir, path string) bool {
 // Locate returns the folder of a table, which need not exist.
 func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 	folder := Folder{URI: f.URI(s.Site().URI), path: f.Path}
+	if s.IsWarehouse(f.Root) && strings.HasPrefix(filepath.Clean(f.Path), ".") { // no database has such a name
+		return folder, fmt.Errorf("%s cannot be used: %w", folder.URI, ErrOutside)
+	}
+	if restored, ok := s.locateRestored(f); ok {
+		return restored, nil
+	}
 	location, local := s.areas[0].path, true
 	if f.Root != "" {
 		location, local = HostPath(f.Root)
@@ -174,6 +185,42 @@ func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 	folder.area = &s.areas[i]
 	folder.location, _ = Below(folder.area.path, location)
 	return folder, nil
+}
+
+// IsWarehouse reports whether the root of a folder is a warehouse, and not a registered location.
+func (s *Space) IsWarehouse(root string) bool {
+	path, _ := HostPath(root)
+	return root == "" || slices.ContainsFunc(s.areas, func(a area) bool { return a.private && a.path == path })
+}
+
+// address returns the one spelling of where a folder is defined to lie, with slashes.
+func (s *Space) address(f warehouse.Folder) string {
+	root, local := s.areas[0].path, true
+	if f.Root != "" {
+		root, local = HostPath(f.Root)
+	}
+	if !local {
+		root = f.Root
+	}
+	return strings.TrimSuffix(filepath.ToSlash(filepath.Join(root, f.Path)), "/")
+}
+
+// Key returns a text that starts with the key of each folder that holds f.
+func (s *Space) Key(f warehouse.Folder) string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" { // their file systems mostly ignore case
+		return strings.ToLower(s.address(f)) + "/"
+	}
+	return s.address(f) + "/"
+}
+
+// Within returns the way down from outer to a folder that overlaps it, if that lies deeper.
+func (s *Space) Within(outer, f warehouse.Folder) (string, bool) {
+	depth := strings.Count(s.address(outer), "/") + 1
+	names := strings.Split(s.address(f), "/")
+	if len(names) <= depth {
+		return "", false
+	}
+	return strings.Join(names[depth:], "/"), true
 }
 
 func (s *Space) overlapsData(a area, path string) bool {

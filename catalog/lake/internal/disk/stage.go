@@ -174,6 +174,26 @@ func (d *Dir) Complete() error {
 	return err
 }
 
+// Collect passes the id of each append that a crash cut short to collect, which removes what that has
+// put outside its stage. It comes before [Folder.Recover], which forgets the ids.
+func (f Folder) Collect(collect func(d *Dir, id string) error) error {
+	d, err := f.Open()
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	f.Lock().Lock()
+	defer f.Lock().Unlock()
+	open, err := d.stages(openSuffix)
+	for _, stage := range open {
+		id := strings.TrimSuffix(strings.TrimPrefix(stage, stagePrefix), openSuffix)
+		if parsed, _ := uuid.Parse(id); parsed.String() == id { // a shorter text could be in any name
+			err = errors.Join(err, collect(d, id))
+		}
+	}
+	return err
+}
+
 // Recover settles the appends that a crash cut short. None may be under way.
 func (f Folder) Recover() error {
 	d, err := f.Open()

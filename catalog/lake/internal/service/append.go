@@ -41,6 +41,8 @@ func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err e
 	if err != nil {
 		return err
 	}
+	var sums checksums
+	sums.watch(&layout)
 	stage, err := dir.Stage()
 	if err != nil {
 		return err
@@ -57,16 +59,29 @@ func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err e
 	}
 	cmd.Result.Files = len(files)
 	return c.fenced(ctx, cmd.Table, t, func() (err error) {
-		if plan == nil {
-			return stage.Commit()
+		if err := c.beforeAppend(t, dir); err != nil {
+			return err
 		}
-		cmd.Result.SnapshotID, err = plan.Commit(stage, files, c.host.Now())
+		for _, f := range files {
+			c.history.record(fileMark(f.Name))
+		}
+		if plan == nil {
+			err = stage.Commit()
+		} else {
+			cmd.Result.SnapshotID, err = plan.Commit(stage, files, c.host.Now())
+			c.history.record(snapshotMark(cmd.Result.SnapshotID))
+		}
+		if err == nil && len(files) > 0 {
+			c.afterAppend(t, dir, files, sums)
+		}
 		return err
 	})
 }
 
 // plan returns how the table's files are written and, in Iceberg, how they are committed.
 func (t *table) plan(dir *disk.Dir) (layout fileset.Layout, plan *iceberg.Append, err error) {
+	t.folder.Lock().RLock() // a first commit under way looks like a folder of other files
+	defer t.folder.Lock().RUnlock()
 	if !t.isIceberg() {
 		_, layout, err = t.hive()
 	} else if plan, err = t.iceberg().Append(dir); err == nil {
@@ -119,6 +134,8 @@ func (c caller) fenced(ctx context.Context, name string, t *table, commit func()
 		if !reflect.DeepEqual(now.shape(), t.shape()) {
 			return &catalog.Error{Code: catalog.ErrVersionConflict, Detail: "the table changed while the rows were written, and none was added"}
 		}
+		c.commits.RLock()
+		defer c.commits.RUnlock()
 		t.folder.Lock().Lock()
 		defer t.folder.Lock().Unlock()
 		return commit()
@@ -133,11 +150,17 @@ func (t *table) shape() []any {
 // redefine writes the committed definition of an Iceberg table to its metadata, if it has metadata
 // that is this instance's to change.
 func (c caller) redefine(ctx context.Context, name string) error {
+	_, err := c.definition(ctx, name)
+	if err != nil {
+		return nil // as when an update is not yet committed
+	}
 	c.user = "" // it writes nothing that the caller chose
 	t, err := c.open(ctx, name, yt.PermissionWrite)
-	if err != nil || !t.isIceberg() || t.folder.ReadOnly() {
-		return nil // as when an update is not yet committed, or the table is out of reach
+	if err != nil || !t.isIceberg() || t.folder.ReadOnly() || !t.entry.Vouched {
+		return nil // the table is out of reach
 	}
+	c.commits.RLock()
+	defer c.commits.RUnlock()
 	t.folder.Lock().Lock()
 	defer t.folder.Lock().Unlock()
 	// Of two updates, the later may have been here first.
@@ -151,6 +174,9 @@ func (c caller) redefine(ctx context.Context, name string) error {
 		return err
 	}
 	defer dir.Close()
+	if c.recount(t, dir) != nil {
+		return nil // new metadata would hide the loss, which every read reports
+	}
 	plan, err := t.iceberg().Append(dir)
 	if err == nil {
 		_, err = plan.Commit(nil, nil, c.host.Now())

@@ -12,12 +12,15 @@ import (
 	"github.com/miniyt/miniyt/internal/datafile"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/warehouse"
 )
 
 // looseFiles returns the Parquet files of a path, a pattern or a folder within a root. It gives nil for other names.
-func (s *Service) looseFiles(ctx context.Context, name string) (scan.Table, error) {
-	root, rel, err := s.space.Loose(name)
-	dir := looseDir{s.space, root}
+func (c caller) looseFiles(ctx context.Context, name string) (scan.Table, error) {
+	root, rel, err := c.space.Loose(name)
+	dir := looseDir{space: c.space, root: root, mayRead: func(name string) error {
+		return c.mayReadLoose(ctx, warehouse.Folder{Root: root.URI, Path: name})
+	}}
 	if !strings.EqualFold(path.Ext(name), ".parquet") && (err != nil || !dir.hasFolder(rel)) {
 		return nil, nil
 	}
@@ -29,8 +32,9 @@ func (s *Service) looseFiles(ctx context.Context, name string) (scan.Table, erro
 
 // looseDir is a root without the warehouses in it.
 type looseDir struct {
-	space *disk.Space
-	root  disk.Folder
+	space   *disk.Space
+	root    disk.Folder
+	mayRead func(name string) error
 }
 
 func (d looseDir) hasFolder(name string) bool {
@@ -54,6 +58,9 @@ func (d looseDir) Stat(name string) (fs.FileInfo, error) {
 // Open implements [datafile.Dir].
 func (d looseDir) Open(name string) (*os.File, error) {
 	if _, err := d.Stat(name); err != nil {
+		return nil, err
+	}
+	if err := d.mayRead(name); err != nil {
 		return nil, err
 	}
 	dir, err := d.root.Open()

@@ -32,7 +32,7 @@ func (c caller) read(ctx context.Context, cmd *command.ReadLakeTable) error {
 		}
 	}
 	s := &selection{width: len(columns), columns: field.Columns(columns)}
-	if err := s.restrict(set, cmd.Where); err != nil {
+	if err := s.restrict(set.Table, cmd.Where); err != nil {
 		return err
 	}
 	names := make([]string, len(columns))
@@ -177,6 +177,16 @@ func (c caller) listPartitions(ctx context.Context, cmd *command.ListLakePartiti
 	if err != nil {
 		return err
 	}
+	for _, p := range set.table.Table.Partitions {
+		if err := set.mayRead(p.Name); err != nil {
+			return err
+		}
+	}
+	if set.table.isIceberg() { // older files may be partitioned by any column
+		if err := set.mayRead(set.table.closed...); err != nil {
+			return err
+		}
+	}
 	index, list := map[string]int{}, []command.LakePartition{}
 	for _, f := range set.Files {
 		if len(f.Values) == 0 {
@@ -208,8 +218,11 @@ func (c caller) listSnapshots(ctx context.Context, cmd *command.ListLakeSnapshot
 		return errors.New("only an Iceberg table has snapshots")
 	}
 	cmd.Result = []command.LakeSnapshot{}
-	return t.folder.View(func(dir *disk.Dir) error {
-		snapshots, current, err := t.iceberg().Snapshots(dir)
+	return c.viewFolder(t, func(dir *disk.Dir) error {
+		if err := c.recount(t, dir); err != nil {
+			return err
+		}
+		snapshots, current, _, err := c.ownSnapshots(t, dir)
 		for _, s := range snapshots {
 			cmd.Result = append(cmd.Result, command.LakeSnapshot{
 				ID: s.ID, ParentID: s.ParentID, Time: time.UnixMilli(s.Time).UTC(), Current: s.ID == current, Summary: s.Summary,

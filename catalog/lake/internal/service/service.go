@@ -4,31 +4,40 @@ package service
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"sync"
 
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/internal/folders"
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/register"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/warehouse"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Service implements [engine.Lake].
 //
-// Lock order: a table's node in Cypress, then sweeping, then a folder's lock.
+// Lock order: a table's node in Cypress, commits, settling, a folder's lock, then the register's.
 type Service struct {
 	host    engine.LakeHost
 	space   *disk.Space
 	root    *client.Client
 	folders folders.Records
-	// sweeping is held from reading a record of the trash to dropping it. Otherwise a slow sweep
-	// could erase what a new table has written since a quicker one.
-	sweeping sync.Mutex
+	changes changes
+
+	history   *history
+	ancestors []ancestor
+
+	loading  sync.Mutex // guards setting register, which a fork reads only when it needs it
+	register *register.Register
+
+	// commits is shared by whatever adds files to a table, and held alone for the moment of a backup.
+	commits sync.RWMutex
+	// settling is held to enter tables in the register, and from reading a record of the trash to
+	// dropping it. Otherwise a slow sweep could erase what a new table has written since a quicker one.
+	settling sync.Mutex
 }
 
 // Open starts the lake of an instance. In a durable one it first settles what a crash left.
@@ -38,54 +47,53 @@ func Open(host engine.LakeHost, warehouse string, roots []string) (engine.Lake, 
 		return nil, errs.Generic("Cannot open the lake: %w", err)
 	}
 	s := newService(host, space)
-	if host.Dir != "" {
-		s.recover(context.Background())
+	if host.Dir == "" {
+		return s, nil
+	}
+	if err := s.recover(context.Background()); err != nil {
+		return nil, errs.Generic("Cannot open the lake: %w", err)
 	}
 	return s, nil
 }
 
 func newService(host engine.LakeHost, space *disk.Space) *Service {
-	return &Service{host: host, space: space, root: client.New(host.Driver, ""), folders: folders.Of(catalog.DefaultRoot)}
+	return &Service{
+		host: host, space: space, root: client.New(host.Driver, ""),
+		folders: folders.Of(catalog.DefaultRoot), history: new(history),
+	}
 }
 
-// Fork implements [engine.Lake].
-func (s *Service) Fork(host engine.LakeHost) (engine.Lake, error) {
-	space, err := s.space.Fork()
-	if err != nil {
-		return nil, err
+// load must succeed before the register is used.
+func (s *Service) load(ctx context.Context) (err error) {
+	s.loading.Lock()
+	defer s.loading.Unlock()
+	if s.register == nil {
+		s.register, err = register.Load(ctx, s.root, s.space.Key)
 	}
-	return newService(host, space), nil
+	return err
 }
 
 // Close implements [engine.Lake].
-func (s *Service) Close() { _ = s.space.Close() } // what resists stays in the temporary directory
-
-// recover drops its errors: one bad folder must not keep the instance shut, and the next use of
-// its table tries again, and reports them.
-func (s *Service) recover(ctx context.Context) {
-	_ = s.Sweep(ctx)
-	tables, _ := s.placedTables(ctx)
-	for _, t := range tables {
-		_ = t.folder.Recover()
+func (s *Service) Close() {
+	for _, a := range s.ancestors {
+		a.leave()
 	}
+	_ = s.space.Close() // what resists stays in the temporary directory
 }
 
-// Sweep implements [engine.Lake].
-func (s *Service) Sweep(ctx context.Context) error {
-	// This runs after every commit, so the usual answer takes one cheap read and no lock.
-	var waiting []string
-	if err := s.listNode(ctx, s.folders.Trash(), &waiting); err == nil && len(waiting) == 0 {
+// Settle implements [engine.Lake].
+func (s *Service) Settle(ctx context.Context) error {
+	// This runs after every commit, so the usual answer takes one cheap read and no wait.
+	if asked, _ := s.folders.Discarded(ctx, s.root); len(asked) == 0 && len(s.ended()) == 0 {
 		return nil
 	}
-	s.sweeping.Lock()
-	defer s.sweeping.Unlock()
-	return s.folders.Sweep(ctx, s.root, func(f warehouse.Folder, keep []string) error {
-		folder, err := s.space.Locate(f)
-		if err != nil || folder.ReadOnly() {
-			return nil // the files are not this instance's to erase
-		}
-		return folder.Erase(keep)
-	})
+	if err := s.load(ctx); err != nil {
+		return err
+	}
+	s.settling.Lock()
+	defer s.settling.Unlock()
+	s.followChanges(ctx)
+	return s.sweep(ctx)
 }
 
 // Do implements [engine.Lake].
@@ -112,7 +120,12 @@ func (s *Service) Do(ctx context.Context, cmd command.Command) error {
 }
 
 func (s *Service) inspect(ctx context.Context, cmd *command.InspectLake) error {
-	if cmd.Result.Site = s.space.Site(); cmd.Folder == nil {
+	cmd.Result.Site = s.space.Site()
+	if cmd.Locate != nil {
+		folder, _ := s.space.Locate(*cmd.Locate) // one that is out of reach has an address too
+		cmd.Result.URI = folder.URI
+	}
+	if cmd.Folder == nil {
 		return nil
 	}
 	folder, err := s.space.Locate(*cmd.Folder)
@@ -122,25 +135,11 @@ func (s *Service) inspect(ctx context.Context, cmd *command.InspectLake) error {
 	if err := s.makeFresh(ctx, *cmd.Folder); err != nil {
 		return err
 	}
-	err = folder.View(func(dir *disk.Dir) error {
-		return dir.Walk(".", func(string, int64) error { return fs.ErrExist })
-	})
-	if cmd.Result.HasData = err == fs.ErrExist; cmd.Result.HasData {
-		return nil
+	cmd.Result.HasData, err = hasData(folder)
+	if err != nil && !s.host.Superuser(cmd.User) {
+		return errs.Generic("The folder %s cannot be listed", folder.URI) // the cause may name a partition
 	}
 	return err
-}
-
-// makeFresh makes sure that no deleted table's files are left in a folder.
-func (s *Service) makeFresh(ctx context.Context, f warehouse.Folder) error {
-	failure := s.Sweep(ctx)
-	if failure == nil {
-		return nil
-	}
-	if pending, err := s.folders.Pending(ctx, s.root, f); err == nil && !pending {
-		return nil
-	}
-	return errs.Generic("The folder holds files of a deleted table, which cannot be erased: %w", failure)
 }
 
 // CodeAttribute carries the catalog's code of an error over the wire.

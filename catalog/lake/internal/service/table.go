@@ -16,6 +16,7 @@ import (
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/hive"
 	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
+	"github.com/miniyt/miniyt/catalog/lake/internal/register"
 	"github.com/miniyt/miniyt/catalog/lake/internal/textio"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
@@ -23,6 +24,7 @@ import (
 	"github.com/miniyt/miniyt/internal/parquetio"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -54,17 +56,46 @@ func SplitName(name string) (database, table string) {
 // table is one version of a table that can have data.
 type table struct {
 	stored.Record[catalog.Table]
-	node   ypath.Path
+	node         ypath.Path
+	nodeID, born string
+
 	folder disk.Folder
 	fields []field.Field // with the Hive partitions last
+
+	entry     register.Entry
+	tentative bool     // the definition is as a transaction sees it
+	closed    []string // the columns that the caller may not read
+}
+
+func (t *table) name() string {
+	return strings.Replace(strings.TrimPrefix(string(t.node), tablesPrefix), "/", ".", 1)
+}
+
+// readTable reads the table at a node, or at the end of a link.
+func readTable(ctx context.Context, cypress yt.CypressClient, node ypath.Path) (*table, error) {
+	var found struct {
+		Record *stored.Record[catalog.Table] `yson:"definition"`
+		ID     string                        `yson:"id"`
+		Path   ypath.Path                    `yson:"path"`
+		Born   string                        `yson:"creation_time"`
+	}
+	options := &yt.GetNodeOptions{Attributes: []string{stored.Attribute, "id", "path", "creation_time"}}
+	if err := cypress.GetNode(ctx, node.Attrs(), &found, options); err != nil {
+		return nil, err
+	}
+	if found.Record == nil {
+		return nil, yterrors.Errorf(yterrors.CodeResolveError, "Node %s holds no definition", node)
+	}
+	return &table{Record: *found.Record, node: found.Path, nodeID: found.ID, born: found.Born}, nil
 }
 
 // definition reads a table's record, which takes the permission to read its node.
 func (c caller) definition(ctx context.Context, name string) (*table, error) {
 	database, name := SplitName(name)
-	t := &table{node: stored.Databases(catalog.DefaultRoot).ChildKey(strings.ToLower(database)).ChildKey(strings.ToLower(name))}
+	node := stored.Databases(catalog.DefaultRoot).ChildKey(strings.ToLower(database)).ChildKey(strings.ToLower(name))
 	cypress := c.client(c.user)
-	if err := cypress.GetNode(ctx, t.node.Attr(stored.Attribute), &t.Record, nil); err != nil {
+	t, err := readTable(ctx, cypress, node)
+	if err != nil {
 		_, reason := catalog.New(cypress).GetTable(ctx, database, name, nil)
 		return nil, cmp.Or(reason, err)
 	}
@@ -77,26 +108,59 @@ func (c caller) open(ctx context.Context, name string, use yt.Permission) (*tabl
 	if err != nil {
 		return nil, err
 	}
-	switch s := t.Table.Storage; {
-	case s == nil || t.Table.Type != catalog.Managed && t.Table.Type != catalog.External:
-		return nil, fmt.Errorf("a %s table is metadata only", t.Table.Type)
-	case s.DataLakeType == catalog.Hudi:
-		return nil, errors.New("Hudi data cannot be read or written")
-	case s.DataLakeType == catalog.DeltaLake:
-		return nil, errors.New("Delta Lake data cannot be read or written")
-	case !t.isIceberg() && (s.Format == catalog.ORC || s.Format == catalog.RCFile):
-		return nil, fmt.Errorf("%s data cannot be read or written", s.Format)
+	if err := cmp.Or(c.load(ctx), c.makeFresh(ctx, t.Folder)); err != nil {
+		return nil, err
+	}
+	if t, err = c.entered(ctx, t); err != nil {
+		return nil, err
+	}
+	if err := c.prepare(t); err != nil {
+		return nil, err
+	}
+	return t, c.authorize(ctx, t, use)
+}
+
+// entered returns a table with its entry in the register.
+func (c caller) entered(ctx context.Context, t *table) (*table, error) {
+	t.tentative = c.tx != nil && !guid.GUID(c.tx.TransactionID).IsZero()
+	e, known := c.register.OfNode(t.nodeID)
+	switch {
+	case known && t.matches(e):
+		t.entry = e
+		return t, nil
+	case t.tentative || !t.usesFolder():
+		t.entry = c.draft(t)
+		return t, nil
+	}
+	c.settling.Lock()
+	defer c.settling.Unlock()
+	c.followChanges(ctx)
+	t, err := readTable(ctx, c.root, t.node) // the register must not go back to an older definition
+	if err == nil && t.usesFolder() {
+		t.entry = c.admit(ctx, t, "")
+	}
+	return t, err
+}
+
+// prepare finds the fields and the folder of a table, or says why it has no data.
+func (s *Service) prepare(t *table) (err error) {
+	switch storage := t.Table.Storage; {
+	case !t.usesFolder():
+		return fmt.Errorf("a %s table is metadata only", t.Table.Type)
+	case len(t.Table.Columns) == 0:
+		return errors.New("the definition has no columns")
+	case storage.DataLakeType == catalog.Hudi:
+		return errors.New("Hudi data cannot be read or written")
+	case storage.DataLakeType == catalog.DeltaLake:
+		return errors.New("Delta Lake data cannot be read or written")
+	case !t.isIceberg() && (storage.Format == catalog.ORC || storage.Format == catalog.RCFile):
+		return fmt.Errorf("%s data cannot be read or written", storage.Format)
 	}
 	if t.fields, err = fieldsOf(&t.Table); err != nil {
-		return nil, err
+		return err
 	}
-	if t.folder, err = c.space.Locate(t.Folder); err != nil {
-		return nil, err
-	}
-	if err := c.authorize(ctx, t, use); err != nil {
-		return nil, err
-	}
-	return t, c.makeFresh(ctx, t.Folder)
+	t.folder, err = s.space.Locate(t.Folder)
+	return err
 }
 
 func (t *table) isIceberg() bool {
@@ -139,38 +203,4 @@ func (t *table) hive() (*fileset.Format, fileset.Layout, error) {
 		r, err := dialect.NewReader(name, file)
 		return field.Sequential(r), err
 	}}, layout, err
-}
-
-// files returns the data of a table as it now is, or was at a snapshot.
-func (c caller) files(ctx context.Context, name string, at iceberg.AsOf) (*fileset.Table, error) {
-	t, err := c.open(ctx, name, yt.PermissionRead)
-	if err != nil {
-		return nil, err
-	}
-	set := &fileset.Table{Folder: t.folder, Columns: t.fields}
-	if c.tx != nil && t.Table.Type == catalog.Managed {
-		// The transaction may have deleted the table whose files are still there.
-		if pending, err := c.folders.Pending(ctx, c.client(""), t.Folder); pending || err != nil {
-			return set, err
-		}
-	}
-	found := false
-	err = t.folder.View(func(dir *disk.Dir) (err error) {
-		if found = t.isIceberg(); found {
-			set.Columns, set.Files, err = t.iceberg().Files(dir, at)
-			return err
-		}
-		format, _, err := t.hive()
-		if err == nil {
-			set.Files, err = hive.Files(dir, t.keys(), format)
-		}
-		return err
-	})
-	if err == nil && !found && at != (iceberg.AsOf{}) {
-		err = iceberg.ErrNoSnapshot
-	}
-	if errors.Is(err, iceberg.ErrNoSnapshot) {
-		return nil, yterrors.Errorf(yterrors.CodeResolveError, "%v", err)
-	}
-	return set, err
 }

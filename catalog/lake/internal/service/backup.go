@@ -1,0 +1,104 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/register"
+	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/store"
+)
+
+var errParentMoved = errors.New("the parent of this fork has appended to it since, so its metadata is not the fork's")
+
+// Backup implements [engine.Lake]. It holds the warehouse's tables, and MANAGED ones wherever they lie.
+func (s *Service) Backup(ctx context.Context, moment func() error) (engine.LakeBackup, error) {
+	if err := s.load(ctx); err != nil {
+		return engine.LakeBackup{}, err
+	}
+	s.commits.Lock()
+	defer s.commits.Unlock()
+	s.settling.Lock()
+	defer s.settling.Unlock()
+	s.followChanges(ctx)
+	_ = s.sweep(ctx) // the restored instance tries again
+	tables, err := s.admitAll(ctx)
+	if err != nil {
+		return engine.LakeBackup{}, err
+	}
+	s.register.SetComplete(ctx)
+	for _, t := range tables {
+		if err := s.mustBeWhole(t); err != nil {
+			return engine.LakeBackup{}, explain(err, "back up", t.name())
+		}
+	}
+	if err := moment(); err != nil {
+		return engine.LakeBackup{}, err
+	}
+	b := &backup{Service: s, names: map[string]bool{}}
+	for _, e := range s.register.Select(func(*register.Entry) bool { return true }) {
+		if err := b.add(e); err != nil {
+			b.pins.Close()
+			return engine.LakeBackup{}, fmt.Errorf("Cannot back up the files of %s: %w", e.Node, err)
+		}
+	}
+	return engine.LakeBackup{Files: b.files, Release: b.pins.Close}, nil
+}
+
+// owned reports whether the files of an entry are the instance's to keep.
+func (s *Service) owned(e register.Entry) bool {
+	if !e.Vouched {
+		return false
+	}
+	folder, err := s.space.Locate(e.Folder)
+	return e.Managed || err == nil && folder.InWarehouse()
+}
+
+// mustBeWhole fails if a table has lost files that are the instance's to keep.
+func (s *Service) mustBeWhole(t *table) (err error) {
+	if !s.owned(t.entry) || !s.tally(t).Seen {
+		return nil
+	}
+	if t.folder, err = s.space.Locate(t.Folder); err != nil {
+		return err
+	}
+	if err := s.verify(t); err != nil || !t.isIceberg() || !t.folder.ReadOnly() {
+		return err
+	}
+	return t.folder.View(func(dir *disk.Dir) error {
+		if _, _, moved, err := s.ownSnapshots(t, dir); !moved {
+			return err
+		}
+		return errParentMoved
+	})
+}
+
+type backup struct {
+	*Service
+	pins  disk.Pins
+	names map[string]bool // folders may overlap
+	files []store.BackupFile
+}
+
+func (b *backup) add(e register.Entry) error {
+	folder, err := b.space.Locate(e.Folder)
+	if err != nil || !b.owned(e) {
+		return nil // mustBeWhole has refused if it had files
+	}
+	return folder.View(func(dir *disk.Dir) error {
+		return dir.WalkAll(func(name string, size int64) error {
+			restored := path.Join(disk.RestoredName(e.Folder), name)
+			if b.names[restored] || b.hidden(fileMark(name)) {
+				return nil
+			}
+			b.names[restored] = true
+			open := b.pins.Pin(folder, name)
+			b.files = append(b.files, store.BackupFile{Name: restored, Size: size, Open: func() (io.ReadCloser, error) { return open() }})
+			return nil
+		})
+	})
+}

@@ -1,0 +1,107 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
+	"github.com/miniyt/miniyt/catalog/lake/internal/register"
+	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+)
+
+// Check implements [engine.Lake]. It covers the tables that a backup holds, and names each that fails.
+func (s *Service) Check(ctx context.Context) error {
+	if err := s.load(ctx); err != nil {
+		return err
+	}
+	failure := s.Settle(ctx)
+	s.settling.Lock()
+	tables, err := s.admitAll(ctx)
+	s.settling.Unlock()
+	for _, t := range tables {
+		damage := s.checkTable(ctx, t)
+		// A table that was changed or deleted meanwhile has not been judged by its own definition.
+		if now, err := readTable(ctx, s.root, t.node); damage != nil && err == nil && now.digest() == t.digest() {
+			failure = errors.Join(failure, explain(damage, "verify", t.name()))
+		}
+	}
+	return errors.Join(failure, err, ctx.Err())
+}
+
+func (s *Service) checkTable(ctx context.Context, t *table) error {
+	if !s.owned(t.entry) || !s.tally(t).Seen {
+		return nil
+	}
+	if err := s.mustBeWhole(t); err != nil && !errors.Is(err, errParentMoved) {
+		return err
+	}
+	if s.prepare(t) != nil {
+		return nil // it has no rows that a read could give
+	}
+	set, err := caller{Service: s}.list(ctx, t, iceberg.AsOf{})
+	if err != nil {
+		return err
+	}
+	splits, err := set.Scan(ctx, &scan.Request{Columns: field.Columns(set.Columns), Splits: 1})
+	for _, split := range splits {
+		if err == nil {
+			err = drain(split)
+		}
+		err = errors.Join(err, split.Close())
+	}
+	if err != nil || !t.entry.Managed {
+		return err
+	}
+	return s.checkSums(t)
+}
+
+func drain(split row.BatchStream) error {
+	for {
+		_, err := split.Next()
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// checkSums compares the appended files with the tally, if that has the checksum of each.
+func (s *Service) checkSums(t *table) error {
+	var names []string
+	var want register.Tally
+	err := t.folder.View(func(dir *disk.Dir) error {
+		want = s.tally(t)
+		return dir.Walk(".", func(name string, _ int64) error {
+			if appended(name) && !s.hidden(fileMark(name)) {
+				names = append(names, name)
+			}
+			return nil
+		})
+	})
+	if err != nil || int64(len(names)) != want.Summed {
+		return err
+	}
+	var total uint32
+	for _, name := range names {
+		file, _, err := t.folder.OpenFile(name)
+		if err != nil {
+			return err
+		}
+		sum := newChecksum()
+		_, err = io.Copy(sum, file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		total += sum.Sum32()
+	}
+	if total != want.Sum {
+		return errors.New("a data file in " + t.folder.URI + " is not as it was written: the checksums differ")
+	}
+	return nil
+}

@@ -1,0 +1,189 @@
+package service
+
+import (
+	"fmt"
+	"hash"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
+	"github.com/miniyt/miniyt/catalog/lake/internal/register"
+	"github.com/miniyt/miniyt/internal/field"
+)
+
+// A folder that has lost files looks like one that never had them, so the register keeps a tally of
+// each. It rises under the folder's lock, after the files are in place.
+
+// recountProperty starts a table's tally anew when it takes another value.
+const recountProperty = "miniyt.recount"
+
+// appendedName is how [fileset.Writer] names a file: by the id of its append, and a number.
+var appendedName = regexp.MustCompile(`^part-[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}-\d+\.\w+$`)
+
+func appended(name string) bool { return appendedName.MatchString(path.Base(name)) }
+
+func count(found *register.Tally, name string, size int64) {
+	found.Seen = true
+	if appended(name) {
+		found.Count++
+		found.Bytes += size
+	}
+}
+
+// census returns the tally of what is in a table's folder.
+func (s *Service) census(t *table, dir *disk.Dir) (found register.Tally, err error) {
+	if t.isIceberg() {
+		found.Version, found.Seen, err = t.iceberg().Version(dir)
+		return found, err
+	}
+	err = dir.Walk(".", func(name string, size int64) error {
+		if !s.hidden(fileMark(name)) {
+			count(&found, name, size)
+		}
+		return nil
+	})
+	return found, err
+}
+
+// tally returns what the folder of t must hold.
+func (s *Service) tally(t *table) register.Tally {
+	e, _ := s.register.Get(t.entry.Order)
+	return t.current(e.Files)
+}
+
+func (t *table) current(known register.Tally) register.Tally {
+	anew := register.Tally{Recount: t.Table.Properties[recountProperty], Iceberg: t.isIceberg()}
+	if known.Recount != anew.Recount || known.Iceberg != anew.Iceberg {
+		return anew
+	}
+	return known
+}
+
+// reconcile fails if files of t have gone, and else raises its tally to what was found. Others may
+// replace the files of an EXTERNAL table, so that one fails only if none is left.
+func (s *Service) reconcile(t *table, found register.Tally) error {
+	want := s.tally(t)
+	switch {
+	case want.Seen && !found.Seen:
+		return t.filesGone("it has none")
+	case !t.entry.Managed:
+		found = register.Tally{Seen: found.Seen}
+	case found.Version < want.Version:
+		return t.filesGone(fmt.Sprintf("it has version %d of the metadata, and had %d", found.Version, want.Version))
+	case found.Count < want.Count || found.Bytes < want.Bytes:
+		return t.filesGone(fmt.Sprintf("it has %d appended files of %d bytes, and had %d of %d", found.Count, found.Bytes, want.Count, want.Bytes))
+	}
+	found.Summed, found.Sum = want.Summed, want.Sum
+	found.Recount, found.Iceberg = want.Recount, want.Iceberg
+	if found != want && !t.tentative {
+		s.register.Edit(t.entry.Order, func(e *register.Entry) { e.Files = found })
+	}
+	return nil
+}
+
+func (t *table) filesGone(how string) error {
+	return fmt.Errorf("files of the table have gone from %s: %s. Put them back or, to go on without them, give the table property %s a new value",
+		t.folder.URI, how, recountProperty)
+}
+
+// recount is reconcile after a census of its own.
+func (s *Service) recount(t *table, dir *disk.Dir) error {
+	found, err := s.census(t, dir)
+	if err != nil {
+		return err
+	}
+	return s.reconcile(t, found)
+}
+
+func (s *Service) verify(t *table) error {
+	return s.viewFolder(t, func(dir *disk.Dir) error { return s.recount(t, dir) })
+}
+
+// viewFolder is [disk.Folder.View], but fails if the folder has gone with files in it.
+func (s *Service) viewFolder(t *table, fn func(*disk.Dir) error) error {
+	// A tally from before the look cannot count a first append that the look missed.
+	seen, found := s.tally(t).Seen, false
+	if seen && s.hidden(erasedMark(t.folder)) {
+		return fmt.Errorf("the files of the table were erased from %s when the parent of this fork deleted it", t.folder.URI)
+	}
+	err := t.folder.View(func(dir *disk.Dir) error {
+		found = true
+		return fn(dir)
+	})
+	if err == nil && seen && !found {
+		return t.filesGone("there is no such folder")
+	}
+	return err
+}
+
+// beforeAppend refuses an append that would hide a loss. In Hive's layout it need not count the files:
+// the tally rises by what is added, so a shortfall stays.
+func (s *Service) beforeAppend(t *table, dir *disk.Dir) error {
+	if t.isIceberg() {
+		return s.recount(t, dir)
+	}
+	if !s.tally(t).Seen {
+		return nil
+	}
+	has, err := holdsData(dir)
+	if err == nil && !has {
+		return t.filesGone("it has none")
+	}
+	return err
+}
+
+// afterAppend adds committed files to the tally.
+func (s *Service) afterAppend(t *table, dir *disk.Dir, files []fileset.Written, sums checksums) {
+	var version int
+	if t.isIceberg() {
+		version, _, _ = t.iceberg().Version(dir) // the next read raises the tally too
+	}
+	s.register.Edit(t.entry.Order, func(e *register.Entry) {
+		e.Vouched = true // or else the append would have been refused
+		e.Files = t.current(e.Files)
+		e.Files.Version = max(e.Files.Version, version)
+		e.Files.Seen = true
+		e.Files.Summed += int64(len(files))
+		for _, sum := range sums {
+			e.Files.Sum += sum.Sum32()
+		}
+		for i := 0; i < len(files) && !t.isIceberg(); i++ {
+			count(&e.Files, files[i].Name, files[i].Size)
+		}
+	})
+}
+
+// checksums are those of the files of one append. Not every byte of every format is under one of its own.
+type checksums []hash.Hash32
+
+func newChecksum() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) }
+
+// watch has each file that layout writes add its checksum.
+func (c *checksums) watch(layout *fileset.Layout) {
+	newWriter := layout.NewWriter
+	layout.NewWriter = func(out io.Writer) (field.RowWriter, error) {
+		sum := newChecksum()
+		*c = append(*c, sum)
+		return newWriter(io.MultiWriter(out, sum))
+	}
+}
+
+func hasData(folder disk.Folder) (has bool, err error) {
+	err = folder.View(func(dir *disk.Dir) (err error) {
+		has, err = holdsData(dir)
+		return err
+	})
+	return has, err
+}
+
+func holdsData(dir *disk.Dir) (bool, error) {
+	err := dir.Walk(".", func(string, int64) error { return fs.ErrExist })
+	if err == fs.ErrExist {
+		return true, nil
+	}
+	return false, err
+}
