@@ -78,6 +78,10 @@ type ListJobsOptions struct {
 	WithSpec                 *bool   `yson:"with_spec,omitempty"`
 	WithCompetitors          *bool   `yson:"with_competitors,omitempty"`
 	WithMonitoringDescriptor *bool   `yson:"with_monitoring_descriptor,omitempty"`
+	WithInterruptionInfo     *bool   `yson:"with_interruption_info,omitempty"`
+	// FromTime and ToTime, both inclusive, bound the start time.
+	FromTime *yson.Time `yson:"from_time,omitempty"`
+	ToTime   *yson.Time `yson:"to_time,omitempty"`
 
 	// SortField is id, type, state, start_time, finish_time, address, duration, progress or
 	// task_name, and SortOrder "ascending" (the default) or "descending".

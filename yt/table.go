@@ -63,13 +63,15 @@ type ControlAttributes struct {
 	EnableRowIndex    bool `yson:"enable_row_index,omitempty"`
 	EnableTabletIndex bool `yson:"enable_tablet_index,omitempty"`
 	EnableKeySwitch   bool `yson:"enable_key_switch,omitempty"`
+	EnableEndOfStream bool `yson:"enable_end_of_stream,omitempty"`
 }
 
 // ReadTableOptions are the options of [TableClient.ReadTable].
 type ReadTableOptions struct {
 	// Unordered lets a cluster give rows in any order. miniyt keeps the order anyway.
 	Unordered bool `yson:"unordered,omitempty"`
-	// TableReader tunes a cluster's reader. It has no effect in miniyt.
+	// TableReader is a map of settings. With sampling_rate, each row is kept with that probability, and
+	// sampling_seed makes the choice repeatable. The others only tune a cluster's reader.
 	TableReader       any                `yson:"table_reader,omitempty"`
 	ControlAttributes *ControlAttributes `yson:"control_attributes,omitempty"`
 	// StartRowIndexOnly asks for the response parameters and no rows.

@@ -53,11 +53,11 @@ func commandTables() string {
 		if extra {
 			text.WriteString("\n## Extensions\n\nA cluster lacks these commands.\n")
 		}
-		text.WriteString("\n| command | in, out | honoured | accepted without effect |\n| --- | --- | --- | --- |\n")
+		text.WriteString("\n| command | in, out | honoured | accepted without effect | refused |\n| --- | --- | --- | --- | --- |\n")
 		for _, info := range All() {
 			if info.Extra == extra {
-				fmt.Fprintf(&text, "| %s | %s | %s | %s |\n",
-					namesCell(info), kindsCell(info), honouredCell(info), codeList(info.NoEffect))
+				fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n",
+					namesCell(info), kindsCell(info), honouredCell(info), codeList(info.NoEffect), codeList(info.Unsupported().Names()))
 			}
 		}
 	}

@@ -107,7 +107,14 @@ type GetOperation struct {
 // ListOperations answers a page of operations, with counts.
 type ListOperations struct {
 	Call[yson.RawValue] `yson:"-"`
+	Access              *AccessFilter `yson:"access,omitempty"`
 	yt.ListOperationsOptions
+}
+
+// AccessFilter passes the operations on which a user has every one of some permissions.
+type AccessFilter struct {
+	Subject     string          `yson:"subject"`
+	Permissions []yt.Permission `yson:"permissions"`
 }
 
 // ListOperationEvents answers the incarnations of a gang operation, of which miniyt has none.

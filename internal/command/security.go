@@ -34,6 +34,7 @@ type CheckPermissionByACL struct {
 	Permission                       string   `yson:"permission"`
 	ACL                              []yt.ACE `yson:"acl"`
 	yt.CheckPermissionByACLOptions
+	*yt.PrerequisiteOptions
 }
 
 // GetCurrentUser asks for the caller's name.

@@ -69,6 +69,7 @@ type Unlock struct {
 	Call[Empty] `yson:"-"`
 	Path        Path `yson:"path"`
 	yt.UnlockNodeOptions
+	*yt.PrerequisiteOptions
 }
 
 func init() {

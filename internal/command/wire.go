@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/setting"
 	"github.com/miniyt/miniyt/internal/tags"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -21,7 +22,11 @@ type InProcess interface {
 }
 
 // synonyms maps a parameter to the other name that it goes by.
-var synonyms = map[string]string{"ping_ancestor_transactions": "ping_ancestors"}
+var synonyms = map[string]string{
+	"ping_ancestor_transactions": "ping_ancestors",
+	"include_runtime":            "include_scheduler",
+	"preserve_modification_time": "preserve_modifcation_time", //nolint:misspell // Upstream takes this spelling.
+}
 
 // ParamsOf returns the parameters of cmd, in binary YSON.
 func ParamsOf(cmd Command) (Params, error) {
@@ -70,8 +75,11 @@ func (i *Info) Decode(encoded yson.RawValue) (Command, error) {
 }
 
 // DecodeParams builds a command as leniently as a cluster does: unknown names are ignored, an
-// entity means "not given", and a boolean may be spelt as a string.
+// entity means "not given", and a boolean may be spelt as a string. It refuses [Info.Unsupported].
 func (i *Info) DecodeParams(params Params) (Command, error) {
+	if err := setting.Check(i.Unsupported(), "parameter", params); err != nil {
+		return nil, err
+	}
 	cmd := i.New()
 	v := reflect.ValueOf(cmd).Elem()
 	for _, field := range i.fields() {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/setting"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -126,6 +127,9 @@ func (s *Session) showACL(acl []ace) []shownACE {
 
 func (s *Session) parseACL(raw yson.RawValue, ignoreMissingSubjects bool) ([]ace, error) {
 	shown, err := decodeAs[[]shownACE](raw)
+	if err == nil {
+		err = setting.Check(setting.InACL, "setting", map[string]yson.RawValue{attrACL: raw})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -170,6 +174,8 @@ func (entry shownACE) parse() (ace, error) {
 		e.Permissions |= p
 	}
 	switch {
+	case e.Columns != nil && len(e.Columns) == 0: // it would be kept as an entry about the whole node
+		return e, errs.Generic(`ACE specifying columns must name at least one`)
 	case len(e.Columns) > 0 && e.Permissions != Read:
 		return e, errs.Generic(`ACE specifying columns may contain only "read" permission; found %q`, e.Permissions)
 	case e.Vital != nil && e.Permissions != RegisterQueueConsumer:

@@ -27,7 +27,7 @@ type cell struct {
 func init() {
 	registerObject(&kind{name: typeSchema, code: codeSchemaFlag, private: true}, objectTraits{home: "schemas", homeType: "schema_map"})
 	registerObject(&kind{name: typeMedium, code: 408}, objectTraits{home: "media", homeType: "medium_map"},
-		setting("priority", 0, checkAs[int64]), setting("transient", false, checkFlag), setting("config", map[string]any{}, checkMap))
+		clusterSetting("priority", 0, checkAs[int64]), clusterSetting("transient", false, checkFlag), clusterSetting("config", map[string]any{}, checkMap))
 	registerObject(&kind{name: "network_project", code: 503}, objectTraits{home: "network_projects", homeType: "network_project_map"})
 	registerObject(&kind{name: "rack", code: 800}, objectTraits{home: "racks", homeType: "rack_map"})
 	registerObject(&kind{name: "data_center", code: 802}, objectTraits{home: "data_centers", homeType: "data_center_map"})
@@ -36,8 +36,8 @@ func init() {
 	registerAccessControlObjects()
 }
 
-// setting returns a stored attribute with a default.
-func setting(name string, value any, check checker) attribute {
+// clusterSetting returns a stored attribute with a default.
+func clusterSetting(name string, value any, check checker) attribute {
 	return attribute{name: name, stored: true, get: constant(value), check: check}
 }
 
@@ -49,8 +49,8 @@ func registerTabletObjects() {
 	options := map[string]any{"changelog_account": "sys", "snapshot_account": "sys", "peer_count": 1}
 	registerObject(&kind{name: typeBundle, code: 706},
 		objectTraits{home: "tablet_cell_bundles", homeType: "tablet_cell_bundle_map", leave: checkBundleUnused},
-		setting("options", options, checkMap), setting("dynamic_options", map[string]any{}, checkMap),
-		setting("tablet_balancer_config", map[string]any{}, checkMap), setting(attrLimits, map[string]any{}, checkMap),
+		clusterSetting("options", options, checkMap), clusterSetting("dynamic_options", map[string]any{}, checkMap),
+		clusterSetting("tablet_balancer_config", map[string]any{}, checkMap), clusterSetting(attrLimits, map[string]any{}, checkMap),
 		attribute{name: "health", get: constant(healthGood)},
 		attribute{name: "tablet_cell_ids", opaque: true, get: func(s *Session, n *Node) any { return s.cellsOf(n) }},
 		attribute{name: "tablet_cell_count", get: func(s *Session, n *Node) any { return len(s.cellsOf(n)) }})
@@ -109,7 +109,7 @@ func checkBundleUnused(s *Session, n *Node) (deferred bool, err error) {
 
 func registerPools() {
 	registerObject(&kind{name: typePoolTree, code: 1004, shape: shapeMap},
-		objectTraits{home: "pool_trees", homeType: "scheduler_pool_tree_map"}, setting("config", map[string]any{}, checkMap))
+		objectTraits{home: "pool_trees", homeType: "scheduler_pool_tree_map"}, clusterSetting("config", map[string]any{}, checkMap))
 	registerObject(&kind{name: typePool, code: 1003, shape: shapeMap},
 		objectTraits{place: placePool, scope: func(s *Session, parent *Node) guid.GUID { return s.poolTree(parent).Self }},
 		attribute{name: "pool_tree", get: func(s *Session, n *Node) any { return s.poolTree(n).Key }},
@@ -176,7 +176,7 @@ func registerAccessControlObjects() {
 			return s.takeParent(attrs, "namespace", typeNamespace)
 		}},
 		attribute{name: "namespace", get: parentName},
-		setting("principal_acl", []any{}, func(s *Session, _ *Node, v yson.RawValue) (any, error) {
+		clusterSetting("principal_acl", []any{}, func(s *Session, _ *Node, v yson.RawValue) (any, error) {
 			acl, err := s.parseACL(v, false)
 			return s.showACL(acl), err
 		}))

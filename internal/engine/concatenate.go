@@ -60,6 +60,9 @@ func resolveConcatenated(s *cypress.Session, path command.Path, permission cypre
 	if c.path, err = path.Rich(); err != nil {
 		return c, err
 	}
+	if c.path.Columns != nil || c.path.Ranges != nil || c.path.RenameColumns != nil {
+		return c, errs.Generic("Path %s has columns or ranges, and concatenate takes whole nodes; use a merge", c.path.Path)
+	}
 	if c.session, err = sessionFor(s, c.path); err != nil {
 		return c, err
 	}

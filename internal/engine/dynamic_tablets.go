@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"reflect"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/cypress"
@@ -113,7 +114,7 @@ func readSettings(attribute func(name string) (yson.RawValue, bool)) (dynamic.Se
 		if field.Tag.Get("attribute") == "-" {
 			continue
 		}
-		name := field.Tag.Get("yson")
+		name, _, _ := strings.Cut(field.Tag.Get("yson"), ",")
 		raw, found := config[name]
 		if !found {
 			raw, found = attribute(name)

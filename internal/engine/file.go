@@ -71,6 +71,9 @@ func (e *Engine) writeFile(ctx context.Context, cmd *command.WriteFile) error {
 func (w *fileWrite) shared() bool { return w.path.IsAppend() && !w.computeMD5 }
 
 func (w *fileWrite) begin(s *cypress.Session) error {
+	if err := checkPath(s, w.path); err != nil {
+		return err
+	}
 	n, _, err := resolveFile(s, string(w.path.Path), cypress.Write)
 	if err != nil {
 		return err
@@ -130,7 +133,7 @@ func (w *fileWrite) finish(s *cypress.Session) error {
 }
 
 func (e *Engine) readFile(ctx context.Context, cmd *command.ReadFile) error {
-	path, err := cmd.Path.Plain()
+	path, err := cmd.Path.Rich()
 	if err != nil {
 		return err
 	}
@@ -139,7 +142,10 @@ func (e *Engine) readFile(ctx context.Context, cmd *command.ReadFile) error {
 		return errs.Generic("Invalid length to read from file: %d < 0", length)
 	}
 	cmd.Result.ReadCloser, err = e.openBytes(ctx, cmd, func(s *cypress.Session) (io.ReadCloser, error) {
-		n, content, err := resolveFile(s, path, cypress.Read)
+		if err := checkPath(s, path); err != nil {
+			return nil, err
+		}
+		n, content, err := resolveFile(s, string(path.Path), cypress.Read)
 		if err != nil {
 			return nil, err
 		}

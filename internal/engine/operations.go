@@ -142,7 +142,7 @@ func handleOperations() {
 		return s.Get(s.ctx, s.session, refOf(cmd.Operation), cmd.GetOperationOptions)
 	})
 	describe(func(s scheduling, cmd *command.ListOperations) (ops.Attributes, error) {
-		return s.List(s.session, cmd.ListOperationsOptions)
+		return s.List(s.session, cmd.ListOperationsOptions, (*ops.Access)(cmd.Access))
 	})
 	schedule(func(s scheduling, cmd *command.ListOperationEvents) error {
 		_, err := s.Get(s.ctx, s.session, refOf(cmd.Operation), yt.GetOperationOptions{Attributes: []string{}})

@@ -22,6 +22,13 @@ type operationHost struct{ e *Engine }
 
 func (h operationHost) Select(s *cypress.Session, path ypath.Rich, lease *blob.Lease) (*static.Selection, error) {
 	r, err := h.e.selectTable(s, path, lease)
+	if err == nil && r.runs != nil {
+		copied := tableRead{runs: r.runs} // without the session, which the operation outlives
+		r.Place = func(index int64) (tablet, within int64) {
+			run := copied.runAt(index)
+			return run.tablet, run.first + index - run.From
+		}
+	}
 	return r.Selection, err
 }
 
@@ -116,7 +123,7 @@ func (c operationCluster) ReadTable(ctx context.Context, path ypath.Rich) (row.S
 	return cmd.Result.Stream, err
 }
 
-func (c operationCluster) ReadFile(ctx context.Context, path ypath.Path) (io.ReadCloser, error) {
+func (c operationCluster) ReadFile(ctx context.Context, path ypath.Rich) (io.ReadCloser, error) {
 	cmd := &command.ReadFile{Path: command.PathOf(path)}
 	err := c.do(ctx, cmd)
 	return cmd.Result.ReadCloser, err

@@ -56,8 +56,11 @@ func (e *Engine) writeAs(req cypress.Request, cmd command.Command, fn func(*cypr
 	})
 }
 
-// sessionFor honours the attribute transaction_id of a path.
+// sessionFor checks the attributes of a path, and honours its transaction_id.
 func sessionFor(s *cypress.Session, path ypath.Rich) (*cypress.Session, error) {
+	if err := checkPath(s, path); err != nil {
+		return nil, err
+	}
 	if path.TransactionID == nil {
 		return s, nil
 	}

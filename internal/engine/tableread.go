@@ -106,12 +106,21 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 	if err != nil {
 		return err
 	}
+	sample, err := readerSample(cmd.TableReader)
+	if err != nil {
+		return err
+	}
+	asked := ptr.Value(cmd.ControlAttributes)
+	control := readControl{asked: asked}
+	if sample != nil {
+		control.asked.EnableRowIndex, control.asked.EnableTabletIndex = true, true
+	}
 	cmd.Result.Stream, err = e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
 		r, err := e.selectColumns(s, path, cmd.OmitInaccessibleColumns)
 		if err != nil {
 			return nil, err
 		}
-		o, err := e.openTable(ctx, r, path, readControl{asked: ptr.Value(cmd.ControlAttributes)})
+		o, err := e.openTable(ctx, r, path, control)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +131,10 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 		if ptr.Value(cmd.StartRowIndexOnly) {
 			return row.StreamOf(r.Schema()), o.Close()
 		}
-		return o.Stream, nil
+		if sample != nil {
+			o.Stream = &sampledRows{Stream: o.Stream, sample: sample, asked: asked}
+		}
+		return withEndMark(o.Stream, asked), nil
 	})
 	return err
 }

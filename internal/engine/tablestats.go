@@ -200,7 +200,7 @@ func (e *Engine) readTablePartition(ctx context.Context, cmd *command.ReadTableP
 			}
 			streams = append(streams, rows)
 		}
-		return static.Chain(streams), nil
+		return withEndMark(static.Chain(streams), ptr.Value(cmd.ControlAttributes)), nil
 	})
 	return err
 }

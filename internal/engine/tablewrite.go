@@ -43,6 +43,9 @@ func planTableUpload(s *cypress.Session, path ypath.Rich) (u tableUpload, err er
 	if t.Dynamic {
 		return u, errs.Generic(`"write_table" API is not supported for dynamic tables; use "insert_rows" instead`)
 	}
+	if modification, _ := path.Attributes["schema_modification"].(string); modifies(modification) {
+		return u, errs.Generic(`YPath attribute "schema_modification" can only be set for a dynamic table`)
+	}
 	if u.settings, err = settingsOf(path, path.OptimizeFor); err != nil {
 		return u, err
 	}
@@ -108,6 +111,10 @@ func (e *Engine) writeTable(ctx context.Context, cmd *command.WriteTable) error 
 	}
 	// The command's transaction is the one that the rows go to.
 	path.TransactionID = nil
+	order, err := static.TakeChunkOrder(&path)
+	if err != nil {
+		return err
+	}
 	limits, err := writerLimits(cmd.TableWriter)
 	if err != nil {
 		return err
@@ -119,9 +126,13 @@ func (e *Engine) writeTable(ctx context.Context, cmd *command.WriteTable) error 
 	}); err != nil {
 		return err
 	}
+	chunkSchema, err := order.Apply(w.Schema)
+	if err != nil {
+		return err
+	}
 	lease := e.uploadLease()
 	defer lease.Close()
-	if w.writer, err = static.NewWriter(e.tableStorage(lease), w.Schema, limits); err != nil {
+	if w.writer, err = static.NewWriter(e.tableStorage(lease), chunkSchema, limits); err != nil {
 		return err
 	}
 	defer w.writer.Close()

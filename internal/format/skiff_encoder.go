@@ -68,6 +68,9 @@ func (e *skiffEncoder) encode(dst []byte, record *row.Record, table int) ([]byte
 		e.rowIndex.set(record.Index)
 	case row.RecordKeySwitch:
 		e.keySwitch = true
+	case row.RecordEndOfStream:
+		const endOfSequence = 0xffff // in place of a table's index
+		return appendUnsigned(dst, endOfSequence, 2), nil
 	case row.RecordRow:
 		if table < 0 || table >= len(e.tables) {
 			return dst, errs.Generic("Table #%d is not described by Skiff schema", table)

@@ -80,7 +80,9 @@ func (e *yamrEncoder) encode(dst []byte, record *row.Record, _ int) ([]byte, err
 
 func (e *yamrEncoder) control(dst []byte, record *row.Record) ([]byte, error) {
 	switch t := record.Type; {
-	case t == row.RecordMissing, t == row.RecordTabletIndex, t == row.RecordTableIndex && !e.text.EnableTableIndex:
+	case t == row.RecordMissing, t == row.RecordTabletIndex, t == row.RecordEndOfStream:
+		return dst, nil
+	case t == row.RecordTableIndex && !e.text.EnableTableIndex:
 		return dst, nil
 	case t == row.RecordTableIndex && !e.Lenval:
 		return append(strconv.AppendInt(dst, record.Index, 10), byte(e.recordSeparator)), nil

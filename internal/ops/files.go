@@ -54,7 +54,7 @@ func (op *operation) userFile(locked source) (f shell.File, err error) {
 		return f, err
 	}
 	f.Write = func(out io.Writer) error {
-		content, err := op.config.Host.Local(op.user, locked.tx).ReadFile(op.ctx, locked.locked().Path)
+		content, err := op.config.Host.Local(op.user, locked.tx).ReadFile(op.ctx, locked.locked())
 		if err != nil {
 			return err
 		}

@@ -65,6 +65,6 @@ type Cluster interface {
 	// Attributes decodes those of the named attributes that a node has.
 	Attributes(ctx context.Context, path ypath.Path, names []string, target any) error
 	ReadTable(ctx context.Context, path ypath.Rich) (row.Stream, error)
-	ReadFile(ctx context.Context, path ypath.Path) (io.ReadCloser, error)
+	ReadFile(ctx context.Context, path ypath.Rich) (io.ReadCloser, error)
 	WriteFile(ctx context.Context, path ypath.Rich, content io.Reader) error
 }

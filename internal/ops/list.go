@@ -113,14 +113,38 @@ func (f *operationFilter) admits(r *record) bool {
 	return passes(f.WithFailedJobs, r.Counter.Failed > 0)
 }
 
+// Access passes the operations on which a user has every one of some permissions. Nil passes all.
+type Access struct {
+	Subject     string
+	Permissions []yt.Permission
+}
+
+func (a *Access) admits(session *cypress.Session, r *record) (bool, error) {
+	if a == nil {
+		return true, nil
+	}
+	for _, permission := range a.Permissions {
+		verdict, err := session.AsRoot().CheckPermissionByACL(a.Subject, permission, r.Runtime.ACL, true)
+		if err != nil {
+			return false, errs.BadParameter("access", err)
+		}
+		if verdict.Action != yt.ActionAllow {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
 // List answers list_operations.
-func (s *Scheduler) List(session *cypress.Session, o yt.ListOperationsOptions) (Attributes, error) {
+func (s *Scheduler) List(session *cypress.Session, o yt.ListOperationsOptions, access *Access) (Attributes, error) {
 	limit, direction := ptr.Or(o.Limit, 100), ptr.Or(o.CursorDirection, "past")
 	switch {
 	case limit < 0:
 		return nil, errs.Generic("Parameter /limit must be nonnegative")
 	case direction != "past" && direction != "future" && direction != "none":
 		return nil, errs.Generic(`Parameter /cursor_direction must be "past" or "future"`)
+	case access != nil && access.Subject == "":
+		return nil, errs.MissingParameter("access/subject")
 	case o.Attributes == nil:
 		o.Attributes = strings.Fields(briefOperationAttributes)
 	}
@@ -134,7 +158,11 @@ func (s *Scheduler) List(session *cypress.Session, o yt.ListOperationsOptions) (
 	var found []*record
 	for _, stored := range records.All(session.Reader()) {
 		r, _ := s.current(stored)
-		if f.admits(r) && (o.Cursor == nil || beyond == 0 || r.startTime().Compare(time.Time(*o.Cursor)) == beyond) {
+		open, err := access.admits(session, r)
+		if err != nil {
+			return nil, err
+		}
+		if open && f.admits(r) && (o.Cursor == nil || beyond == 0 || r.startTime().Compare(time.Time(*o.Cursor)) == beyond) {
 			found = append(found, r)
 		}
 	}

@@ -241,7 +241,8 @@ func (op *operation) lockStderrTable(s *cypress.Session, path ypath.Rich) (err e
 	}
 	op.stderrTx, op.stderr = s.Transaction(), &output{path: path}
 	if _, err = op.findOutput(s, path); err == nil {
-		op.stderr.Target, err = op.config.Host.Target(s, ypath.Rich{Path: path.Path, Schema: stderrSchema()})
+		target := ypath.Rich{Path: path.Path, Schema: stderrSchema(), Attributes: path.Attributes}
+		op.stderr.Target, err = op.config.Host.Target(s, target)
 	}
 	if err != nil {
 		return errs.Generic("Error locking stderr table %s: %w", path.Path, err)

@@ -129,7 +129,7 @@ func (op *operation) selectInputs() error {
 // userTask returns the task of a user's job over the operation's inputs.
 func (op *operation) userTask(jobType string, user *spec.UserJob, io spec.IO, to []port) (t *task, err error) {
 	t = &task{name: jobType, jobType: jobType, schemas: op.schemas, ports: to, user: user}
-	t.feed = flow.Feed{Format: user.InputFormat, Control: io.Control}
+	t.feed = flow.Feed{Format: user.InputFormat, Control: io.Control, Sample: io.Sample}
 	if t.feed.Control.TableIndex = io.Control.TableIndex || len(op.inputs) > 1; user.TableIndex != nil {
 		t.feed.Control.TableIndex = *user.TableIndex
 	}
@@ -178,12 +178,20 @@ func (op *operation) jobCount(weight, count, perJob int64) int64 {
 			count = max(count, min(int64(runtime.GOMAXPROCS(0)), weight/minJobWeight)) + int64(op.config.Host.Roll(4))
 		}
 	}
-	return max(1, min(count, spec.MaxJobs))
+	return max(1, min(count, spec.MaxJobs, cmp.Or(op.spec.MaxJobCount, count)))
 }
 
 // jobsOver is jobCount for the operation's first phase.
 func (op *operation) jobsOver(rows flow.Slice) int64 {
 	return op.jobCount(rows.Weight(), op.spec.JobCount, op.spec.DataWeightPerJob)
+}
+
+// cutInOrder returns the slices of about count jobs over consecutive rows.
+func (op *operation) cutInOrder(rows flow.Slice, count int64) []flow.Slice {
+	if op.spec.BatchRowCount > 0 {
+		return rows.InBatches(count, op.spec.BatchRowCount)
+	}
+	return rows.InOrder(count)
 }
 
 func (op *operation) planMap() (p phase, err error) {
@@ -197,7 +205,7 @@ func (op *operation) planMap() (p phase, err error) {
 	}
 	t.feed.Query = op.spec.InputQuery
 	if _, err = t.feed.Schemas(op.schemas); err == nil {
-		p.units, err = op.addUnits(t, op.inputs.InOrder(op.jobsOver(op.inputs))...)
+		p.units, err = op.addUnits(t, op.cutInOrder(op.inputs, op.jobsOver(op.inputs))...)
 	}
 	return p, err
 }

@@ -14,7 +14,8 @@ import (
 
 // copyTask infers the schema of the one output, and returns the task that writes the inputs' rows to it.
 func (op *operation) copyTask(jobType string, key []schema.SortColumn) (*task, error) {
-	t := &task{name: jobType, jobType: jobType, schemas: op.schemas, feed: flow.Feed{SortBy: key, Query: op.spec.InputQuery}}
+	feed := flow.Feed{SortBy: key, Query: op.spec.InputQuery, Sample: op.spec.IO.Sample}
+	t := &task{name: jobType, jobType: jobType, schemas: op.schemas, feed: feed}
 	in, err := op.inference(&t.feed, key)
 	if err == nil {
 		err = in.apply(op.outputs[0])
@@ -58,9 +59,8 @@ func (op *operation) planMerge() (p phase, err error) {
 	if err != nil {
 		return p, err
 	}
-	eligible := func(input flow.Part) bool {
-		return !s.CombineChunks && !s.ForceTransform && s.InputQuery == "" && takesChunks(out, input)
-	}
+	rewrites := s.CombineChunks || s.ForceTransform || s.InputQuery != "" || s.IO.Sample != nil || s.BatchRowCount > 0
+	eligible := func(input flow.Part) bool { return !rewrites && takesChunks(out, input) }
 	// Jobs of a fixed weight, so that a few small stretches do not each get the whole count.
 	total, count := op.inputs.Weight(), op.jobsOver(op.inputs)
 	if s.CombineChunks && s.JobCount == 0 && s.DataWeightPerJob == 0 {
@@ -68,7 +68,7 @@ func (op *operation) planMerge() (p phase, err error) {
 	}
 	if key == nil {
 		return op.planStretches(t, op.inputs.TeleportInOrder(eligible), out, func(rows flow.Slice) ([]flow.Slice, error) {
-			return rows.InOrder(max(1, int64(float64(rows.Weight())/float64(max(total, 1))*float64(count)))), nil
+			return op.cutInOrder(rows, max(1, int64(float64(rows.Weight())/float64(max(total, 1))*float64(count)))), nil
 		})
 	}
 	stretches, err := op.inputs.TeleportByKey(op.config.Cache, key, false, eligible)

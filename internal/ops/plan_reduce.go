@@ -58,7 +58,7 @@ func (op *operation) planReduce() (p phase, err error) {
 		return p, err
 	}
 	stretches, err := primary.TeleportByKey(op.config.Cache, s.ReduceBy, true, func(input flow.Part) bool {
-		return direct != nil && ptr.Value(op.sources[input.Input].path.Teleport) && takesChunks(direct, input)
+		return direct != nil && s.IO.Sample == nil && ptr.Value(op.sources[input.Input].path.Teleport) && takesChunks(direct, input)
 	})
 	if err != nil {
 		return p, err
@@ -146,7 +146,7 @@ func (op *operation) planMapReduce() (p phase, err error) {
 			return p, err
 		}
 	}
-	mapper.feed.Query = s.InputQuery
+	mapper.feed.Query, mapper.feed.Sample = s.InputQuery, s.MapIO.Sample
 	if err := m.planShuffle(&mapper.feed); err != nil {
 		return p, err
 	}
@@ -162,7 +162,7 @@ func (op *operation) planMapReduce() (p phase, err error) {
 			return p, err
 		}
 	}
-	p.units, err = op.addUnits(mapper, op.inputs.InOrder(op.jobsOver(op.inputs))...)
+	p.units, err = op.addUnits(mapper, op.cutInOrder(op.inputs, op.jobsOver(op.inputs))...)
 	p.next = func() (phase, error) { return m.combine(p.units) }
 	return p, err
 }
@@ -193,7 +193,7 @@ func (m *mapReduce) shuffledTask(jobType string, user *spec.UserJob, io spec.IO,
 	t, err := m.userTask(jobType, user, io, to)
 	t.shuffled, t.schemas = true, []*schema.Schema{m.shuffle.Rows}
 	t.feed.SortBy, t.feed.GroupBy = m.spec.SortBy, m.spec.ReduceBy
-	t.feed.Control = flow.Control{KeySwitch: io.Control.KeySwitch}
+	t.feed.Control = flow.Control{KeySwitch: io.Control.KeySwitch, EndOfStream: io.Control.EndOfStream}
 	return t, err
 }
 

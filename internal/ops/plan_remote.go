@@ -40,7 +40,7 @@ func (op *operation) planRemoteCopy() (p phase, err error) {
 		t := &task{name: "remote_copy", jobType: "remote_copy", ports: []port{{table: out}}}
 		t.work = func(env flow.Env, _ flow.Slice) (chunklist.List, error) {
 			if node.Type == yt.NodeFile {
-				return chunklist.List{}, op.fetchFile(env, cluster, path.Path)
+				return chunklist.List{}, op.fetchFile(env, cluster, path)
 			}
 			if chunks, linked, err := op.linkTable(i); linked || err != nil {
 				return chunks, err
@@ -120,7 +120,7 @@ func (op *operation) fetchTable(env flow.Env, cluster Cluster, path ypath.Rich) 
 	return w.Finish()
 }
 
-func (op *operation) fetchFile(env flow.Env, cluster Cluster, path ypath.Path) error {
+func (op *operation) fetchFile(env flow.Env, cluster Cluster, path ypath.Rich) error {
 	content, err := cluster.ReadFile(env.Context, path)
 	if err != nil {
 		return err

@@ -255,6 +255,16 @@ func checkListJobs(o yt.ListJobsOptions) error {
 		jobAttributes.check("Job", o.Attributes, absentJobAttributes))
 }
 
+// matches applies the filters that have no counts in the answer.
+func (v jobView) matches(o yt.ListJobsOptions) bool {
+	if o.FromTime != nil && byTime(v.StartTime, *o.FromTime) < 0 || o.ToTime != nil && byTime(v.StartTime, *o.ToTime) > 0 {
+		return false
+	}
+	return strings.HasPrefix(address, ptr.Value(o.Address)) && passes(o.TaskName, v.Task) &&
+		passes(o.WithStderr, v.stderrSize() > 0) && passes(o.WithFailContext, v.contextSize() > 0) && passes(o.WithSpec, true) &&
+		passes(o.WithCompetitors, false) && passes(o.WithMonitoringDescriptor, false) && passes(o.WithInterruptionInfo, false)
+}
+
 // ListJobs answers list_jobs.
 func (s *Scheduler) ListJobs(session *cypress.Session, ref Ref, o yt.ListJobsOptions) (Attributes, error) {
 	if err := checkListJobs(o); err != nil {
@@ -268,10 +278,7 @@ func (s *Scheduler) ListJobs(session *cypress.Session, ref Ref, o yt.ListJobsOpt
 	answer := sourceCounts(all, ptr.Or(o.DataSource, "auto"), op != nil)
 	types, states := map[string]int{}, map[string]int{}
 	all = slices.DeleteFunc(all, func(v jobView) bool {
-		plain := strings.HasPrefix(address, ptr.Value(o.Address)) && passes(o.WithSpec, true) &&
-			passes(o.WithCompetitors, false) && passes(o.WithMonitoringDescriptor, false) && passes(o.TaskName, v.Task) &&
-			passes(o.WithStderr, v.stderrSize() > 0) && passes(o.WithFailContext, v.contextSize() > 0)
-		return !plain || !tally(types, o.JobType, v.Type) || !tally(states, o.JobState, v.State)
+		return !v.matches(o) || !tally(types, o.JobType, v.Type) || !tally(states, o.JobState, v.State)
 	})
 	if slices.SortStableFunc(all, jobOrders[ptr.Or(o.SortField, "none")]); !passes(o.SortOrder, "ascending") {
 		slices.Reverse(all)

@@ -46,6 +46,7 @@ const (
 	RecordRowIndex
 	RecordTabletIndex
 	RecordKeySwitch
+	RecordEndOfStream
 )
 
 // Record is one item of a tabular stream: a row or a control record.

@@ -18,11 +18,15 @@ var controlNames = [...]string{
 	RecordRowIndex:    "row_index",
 	RecordTabletIndex: "tablet_index",
 	RecordKeySwitch:   "key_switch",
+	RecordEndOfStream: "end_of_stream",
 }
+
+// isMark reports whether a control record has no index.
+func (t RecordType) isMark() bool { return t == RecordKeySwitch || t == RecordEndOfStream }
 
 // Control returns the attribute that spells a control record.
 func (r *Record) Control() Cell {
-	if r.Type == RecordKeySwitch {
+	if r.Type.isMark() {
 		return Cell{Name: controlNames[r.Type], Value: Boolean(true)}
 	}
 	return Cell{Name: controlNames[r.Type], Value: Int64(r.Index)}
@@ -231,15 +235,15 @@ func (r *Record) parseControl() error {
 	}
 	name, value := r.Attrs[0].Name, r.Attrs[0].Value
 	r.Attrs = r.Attrs[:0]
-	for t := RecordTableIndex; t <= RecordKeySwitch; t++ {
+	for t := RecordTableIndex; t <= RecordEndOfStream; t++ {
 		if controlNames[t] != name {
 			continue
 		}
 		r.Type, r.Index = t, value.Int64()
-		if t == RecordKeySwitch {
+		if t.isMark() {
 			r.Index = 0
 		}
-		if want := r.Control().Value; value != want && (t == RecordKeySwitch || value.kind != KindUint64) {
+		if want := r.Control().Value; value != want && (t.isMark() || value.kind != KindUint64) {
 			return errs.Generic("Invalid %s value of control attribute %q", value.kind, name)
 		}
 		return nil

@@ -113,6 +113,7 @@ const (
 	CodeTableMustBeSorted                 ErrorCode = 1716
 	CodeTooManyRowsInTransaction          ErrorCode = 1717
 	CodeUpstreamReplicaMismatch           ErrorCode = 1718
+	CodeRequestThrottled                  ErrorCode = 1725
 	CodeNoInSyncReplicas                  ErrorCode = 1736
 )
 

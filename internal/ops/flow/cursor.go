@@ -13,7 +13,8 @@ import (
 type Entry struct {
 	Row          row.Row
 	Table, Range int
-	Index        int64 // in its table
+	Tablet       int64 // in an ordered dynamic table, and else -1
+	Index        int64 // in its table, or in that tablet
 	// KeySwitch says that the row starts a group, and not the first.
 	KeySwitch bool
 
@@ -39,7 +40,8 @@ type spanCursor struct {
 func spanCursors(ctx context.Context, s Slice, order Order) (all []cursor) {
 	for _, p := range s {
 		for _, span := range p.Spans {
-			entry := Entry{Table: p.Input, Range: span.Range, Index: span.From - 1}
+			tablet, first := p.Place(span.From)
+			entry := Entry{Table: p.Input, Range: span.Range, Tablet: tablet, Index: first - 1}
 			all = append(all, &spanCursor{ctx: ctx, part: p, span: span, order: order, entry: entry})
 		}
 	}
@@ -74,6 +76,21 @@ func closeAll(cursors []cursor) (err error) {
 		err = errors.Join(err, c.close())
 	}
 	return err
+}
+
+// sampled gives the entries that a sample keeps.
+type sampled struct {
+	cursor
+	sample *static.Sample
+}
+
+func (s sampled) next() (*Entry, error) {
+	for {
+		entry, err := s.cursor.next()
+		if err != nil || s.sample.Keeps(int64(entry.Table)<<32+entry.Tablet, entry.Index) {
+			return entry, err
+		}
+	}
 }
 
 // chain reads cursors one after another.

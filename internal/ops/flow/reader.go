@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/format"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -20,6 +21,9 @@ type Control struct {
 	RangeIndex bool `yson:"range_index,omitempty"`
 	RowIndex   bool `yson:"row_index,omitempty"`
 	KeySwitch  bool `yson:"key_switch,omitempty"`
+
+	TabletIndex bool `yson:"tablet_index,omitempty"`
+	EndOfStream bool `yson:"end_of_stream,omitempty"`
 }
 
 // Feed is how the jobs of a task read their slices. It is stored, so that an input can be replayed.
@@ -31,6 +35,8 @@ type Feed struct {
 	// FirstPrimary is the input whose place the primary rows take among the foreign ones.
 	FirstPrimary int    `yson:"first_primary,omitempty"`
 	Query        string `yson:"query,omitempty"`
+	// Sample, if set, thins out the primary rows.
+	Sample *static.Sample `yson:"sample,omitempty"`
 
 	// Format, a YSON node, and Control are for a job that reads bytes.
 	Format  string  `yson:"format,omitempty"`
@@ -95,6 +101,9 @@ func (f *Feed) cursor(ctx context.Context, s Slice) cursor {
 	default:
 		primary = &merge{order: f.SortBy, cursors: spans}
 	}
+	if f.Sample != nil {
+		primary = sampled{primary, f.Sample}
+	}
 	foreign := s[primaries:]
 	if len(foreign) == 0 {
 		return primary
@@ -151,6 +160,7 @@ func (r *Reader) Encode(out io.Writer) error {
 	for e.err == nil {
 		entry, err := r.Next()
 		if err == io.EOF {
+			e.write(e.control.EndOfStream, row.Record{Type: row.RecordEndOfStream})
 			return w.Close()
 		} else if err != nil {
 			return err
@@ -179,13 +189,15 @@ func (e *encoder) write(due bool, record row.Record) {
 func (e *encoder) entry(entry *Entry) {
 	newTable := entry.Table != e.last.Table
 	newRange := newTable || entry.Range != e.last.Range
-	if skipped := newRange || entry.Index != e.last.Index+1; skipped || entry.KeySwitch {
+	newTablet := entry.Tablet >= 0 && (newRange || entry.Tablet != e.last.Tablet)
+	if skipped := newRange || newTablet || entry.Index != e.last.Index+1; skipped || entry.KeySwitch {
 		e.w.SetSource(entry.Table)
 		e.write(e.control.KeySwitch && entry.KeySwitch, row.Record{Type: row.RecordKeySwitch})
 		e.write(e.control.TableIndex && newTable, row.Record{Type: row.RecordTableIndex, Index: int64(entry.Table)})
 		e.write(e.control.RangeIndex && newRange, row.Record{Type: row.RecordRangeIndex, Index: int64(entry.Range)})
+		e.write(e.control.TabletIndex && newTablet, row.Record{Type: row.RecordTabletIndex, Index: entry.Tablet})
 		e.write(e.control.RowIndex && skipped, row.Record{Type: row.RecordRowIndex, Index: entry.Index})
 	}
-	e.last.Table, e.last.Range, e.last.Index = entry.Table, entry.Range, entry.Index
+	e.last.Table, e.last.Range, e.last.Tablet, e.last.Index = entry.Table, entry.Range, entry.Tablet, entry.Index
 	e.write(true, row.Record{Row: entry.Row})
 }

@@ -39,6 +39,30 @@ func (s Slice) InOrder(count int64) []Slice {
 	return all
 }
 
+// InBatches is [Slice.InOrder] for slices whose row counts are multiples of batch, but for the last.
+// It gives at most count of them.
+func (s Slice) InBatches(count, batch int64) (all []Slice) {
+	batches := (s.Rows()-1)/batch + 1
+	rest := slices.Clone(s)
+	for left := min(count, batches); left > 0 && rest.Rows() > 0; left-- {
+		share := batches / left
+		batches -= share
+		var head Slice
+		for need := min(share*batch, rest.Rows()); need > 0; {
+			p := rest[0]
+			take := min(need, p.Rows())
+			head = head.add(p.of(p.Slice(0, take)))
+			rest[0] = p.of(p.Slice(take, p.Rows()))
+			if len(rest[0].Spans) == 0 {
+				rest = rest[1:]
+			}
+			need -= take
+		}
+		all = append(all, head)
+	}
+	return all
+}
+
 // ByKey cuts sorted parts into slices of about the given weight, in key order. Rows that agree in
 // their first columns stay together.
 func (s Slice) ByKey(ctx context.Context, columns int, weight int64) ([]Slice, error) {

@@ -46,15 +46,8 @@ type UserJob struct {
 type IO struct {
 	Control flow.Control
 	Writer  static.Limits
+	Sample  *static.Sample // of the input, or nil for all of it
 }
-
-// acceptedInJob are keys that size or furnish a container, which jobs here do not have.
-var acceptedInJob = strings.Fields(`
-	title gpu_limit memory_reserve_factor user_job_memory_digest_default_value
-	user_job_memory_digest_lower_bound tmpfs_path tmpfs_size tmpfs_volumes copy_files layer_paths docker_image
-	disk_request disk_space_limit inode_limit port_count network_project monitoring profilers
-	custom_statistics_count_limit include_memory_mapped_files make_rootfs_writable interruption_signal
-	set_container_cpu_limit job_speculation_timeout enable_porto`)
 
 // optionalJob reads a job that may be left out, or be given with no command.
 func (r *reader) optionalJob(name string) *UserJob {
@@ -68,6 +61,7 @@ func (r *reader) userJob(parent *section, name string) *UserJob {
 	parent.require(name)
 	s := parent.child(name, acceptedInJob...)
 	s.require("command")
+	s.refuse(unsupportedInJob)
 	job := &UserJob{
 		Name: name, Command: optional[string](s, "command"), Func: r.funcs[s.path],
 		Environment: read(s, "environment", map[string]string{}), Files: s.paths("file_paths"),
@@ -85,9 +79,7 @@ func (r *reader) userJob(parent *section, name string) *UserJob {
 	for variable := range job.Environment {
 		s.check("environment", variable != "" && !strings.ContainsAny(variable, "=\x00"), "keys that can name environment variables")
 	}
-	if s.has("enable_input_table_index") {
-		job.TableIndex = new(optional[bool](s, "enable_input_table_index"))
-	}
+	job.TableIndex = nullable[bool](s, "enable_input_table_index")
 	both, _ := s.format("format", yson.RawValue("yson"))
 	input, _ := s.format("input_format", both)
 	job.InputFormat = string(input)
@@ -125,12 +117,40 @@ func (s *section) io(name string) (io IO) {
 	if !s.has(name) {
 		return io
 	}
-	s = s.child(name, "table_reader", "error_file_writer", "buffer_row_count", "pipe_io_pool_size", "dynamic_table_writer")
-	control := s.child("control_attributes", "enable_tablet_index", "enable_end_of_stream")
+	s = s.child(name, acceptedInIO...)
+	control := s.child("control_attributes")
 	io.Control = flow.Control{
 		TableIndex: read(control, "enable_table_index", false), RangeIndex: read(control, "enable_range_index", false),
 		RowIndex: read(control, "enable_row_index", false), KeySwitch: read(control, "enable_key_switch", false),
+		TabletIndex: read(control, "enable_tablet_index", false), EndOfStream: read(control, "enable_end_of_stream", false),
 	}
 	io.Writer = optional[static.Limits](s, "table_writer")
+	io.Sample = s.sample("table_reader")
+	return io
+}
+
+// sample reads the sampling of a map whose other keys only tune a reader.
+func (s *section) sample(name string) *static.Sample {
+	if !s.has(name) {
+		return nil
+	}
+	s.full[name] = s.raw(name)
+	settings := newSection(s.path+"/"+name, s.raw(name), s.err)
+	sample, err := static.NewSample(nullable[float64](settings, "sampling_rate"), nullable[uint64](settings, "sampling_seed"))
+	if err != nil {
+		s.fail("Error reading parameter %s: %w", settings.path, err)
+	}
+	return sample
+}
+
+// sampledIO is io for the jobs that read the inputs, to which the key "sampling" applies too.
+func (r *reader) sampledIO(name string) IO {
+	io, whole := r.io(name), r.sample("sampling")
+	switch {
+	case io.Sample == nil:
+		io.Sample = whole
+	case whole != nil:
+		io.Sample.Rate *= whole.Rate
+	}
 	return io
 }

@@ -62,9 +62,14 @@ func (r Runtime) Update(raw yson.RawValue, owner string) (Runtime, error) {
 }
 
 func (r *Runtime) patch(s *section, owner string, knownTreesOnly bool) {
-	if s.has("acl") || r.ACL == nil {
-		own := yt.ACE{Action: yt.ActionAllow, Subjects: []string{owner}, Permissions: []yt.Permission{yt.PermissionRead, yt.PermissionManage}}
-		r.ACL = append(optional[[]yt.ACE](s, "acl"), own)
+	s.refuse(unsupportedInRuntime)
+	if s.has("acl") || s.has("owners") || r.ACL == nil {
+		r.ACL = optional[[]yt.ACE](s, "acl")
+		owners := optional[[]string](s, "owners")
+		if len(r.ACL) == 0 && len(owners) > 0 { // as on a cluster, an ACL wins
+			r.ACL = []yt.ACE{ownedBy(owners...)}
+		}
+		r.ACL = append(r.ACL, ownedBy(owner))
 	}
 	if added := optional[map[string]yson.RawValue](s, "annotations"); len(added) > 0 {
 		old := r.Annotations
@@ -85,6 +90,10 @@ func (r *Runtime) patch(s *section, owner string, knownTreesOnly bool) {
 			s.fail("Pool tree %.256q is not configured for this operation", name)
 		}
 	}
+}
+
+func ownedBy(subjects ...string) yt.ACE {
+	return yt.ACE{Action: yt.ActionAllow, Subjects: subjects, Permissions: []yt.Permission{yt.PermissionRead, yt.PermissionManage}}
 }
 
 func (t *Tree) patch(s *section) {

@@ -3,8 +3,10 @@ package spec
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/setting"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -34,9 +36,36 @@ func (s *section) fail(format string, args ...any) {
 	}
 }
 
+// synonyms maps a key to the other name that a cluster takes for it.
+var synonyms = map[string]string{
+	"input_table_paths": "input_paths", "output_table_paths": "output_paths", "output_table_path": "output_path",
+	"job_time_limit": "exec_time_limit",
+}
+
+func (s *section) raw(name string) yson.RawValue {
+	raw, given := s.given[name]
+	synonym := synonyms[name]
+	if given || synonym == "" {
+		return raw
+	}
+	s.accepted = append(slices.Clip(s.accepted), synonym)
+	return s.given[synonym]
+}
+
+// refuse fails if one of the listed keys asks for something.
+func (s *section) refuse(keys setting.Unsupported) {
+	for _, name := range keys.Names() {
+		key, _, _ := strings.Cut(name, "/")
+		s.accepted = append(slices.Clip(s.accepted), key)
+	}
+	if err := setting.Check(keys, "key", s.given); err != nil {
+		s.fail("Error reading parameter %s: %w", cmp.Or(s.path, "/"), err)
+	}
+}
+
 // has reports whether a key is given. An entity means that it is not.
 func (s *section) has(name string) bool {
-	raw := s.given[name]
+	raw := s.raw(name)
 	return len(raw) > 0 && string(raw) != "#"
 }
 
@@ -62,12 +91,20 @@ func (s *section) child(name string, accepted ...string) *section {
 	return c
 }
 
+// nullable reads a key as a pointer, which is nil if the key is not given.
+func nullable[T any](s *section, name string) *T {
+	if !s.has(name) {
+		return nil
+	}
+	return new(optional[T](s, name))
+}
+
 // optional reads a key that has no default.
 func optional[T any](s *section, name string) (value T) {
 	if !s.has(name) {
 		return value
 	}
-	raw := s.given[name]
+	raw := s.raw(name)
 	s.full[name] = raw
 	if err := yson.Unmarshal(raw, &value); err != nil && !coerce(raw, &value) {
 		s.fail("Error reading parameter %s/%s: %w", s.path, name, err)

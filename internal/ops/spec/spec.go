@@ -42,6 +42,9 @@ type Spec struct {
 	JobCount            int64
 	DataWeightPerJob    int64
 	MaxDataWeightPerJob int64
+	MaxJobCount         int64
+	// BatchRowCount divides the row count of every job over the inputs, but for the last.
+	BatchRowCount int64
 	// IO is that of the jobs that write the outputs. MapIO and SortIO serve a map_reduce before them.
 	IO, MapIO, SortIO IO
 
@@ -72,18 +75,6 @@ type Shown struct {
 	Unrecognized yson.RawValue `yson:"unrecognized"`
 }
 
-// acceptedCommon are keys of a cluster that tune what one process does not have.
-var acceptedCommon = strings.Fields(`
-	owners intermediate_data_account intermediate_compression_codec intermediate_data_replication_factor
-	intermediate_data_medium intermediate_data_acl job_node_account unavailable_chunk_strategy
-	unavailable_chunk_tactics scheduling_tag_filter tentative_pool_trees use_default_tentative_pool_trees
-	max_share_ratio auto_merge enable_job_splitting use_columnar_statistics locality_timeout
-	max_data_slices_per_job max_speculative_job_count_per_task core_table_path max_core_info_count
-	partition_job_io merge_job_io partition_job_count data_size_per_partition_job
-	data_weight_per_partition_job partition_data_size partition_data_weight map_selectivity_factor
-	data_size_per_sorted_merge_job samples_per_partition network_name networks cluster_connection
-	suspend_operation_if_account_limit_exceeded issue_temporary_token is_gang stderr_table_writer`)
-
 // Parse reads a spec. It fails for an unknown type or a bad common option; see [Spec.Invalid].
 func Parse(typ yt.OperationType, raw yson.RawValue, user string, funcs gojob.Funcs) (*Spec, error) {
 	readType, known := readers[typ]
@@ -100,7 +91,10 @@ func Parse(typ yt.OperationType, raw yson.RawValue, user string, funcs gojob.Fun
 	if r.common(user); err != nil {
 		return nil, parseError(err)
 	}
-	if readType(r); err != nil {
+	r.refuse(unsupportedCommon)
+	readType(r)
+	r.batching()
+	if err != nil {
 		r.spec.Invalid = parseError(err)
 	}
 	return r.spec, r.show()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -48,15 +49,25 @@ func (r *reader) inputs() {
 	r.require("input_table_paths")
 	r.spec.Inputs = r.paths("input_table_paths")
 	r.check("input_table_paths", len(r.spec.Inputs) > 0, "at least one table")
-	if r.has("sampling") {
-		r.fail(`miniyt does not support "sampling"`)
+}
+
+// batching reads batch_row_count, once the type's own keys are known.
+func (r *reader) batching() {
+	s := r.spec
+	s.BatchRowCount = r.bounded(0, 1, math.MaxInt64, "batch_row_count")
+	if s.BatchRowCount == 0 {
+		return
 	}
+	inOrder := s.Type == yt.OperationMap || s.Type == yt.OperationMapReduce || s.Type == yt.OperationMerge && s.MergeMode != MergeSorted
+	r.check("batch_row_count", inOrder, "a map, a map_reduce, or a merge that is not sorted")
+	r.check("batch_row_count", s.IO.Sample == nil && s.MapIO.Sample == nil, "no sampling beside it")
 }
 
 func (r *reader) sizes() {
 	r.spec.JobCount = r.bounded(0, 1, math.MaxInt64, "job_count")
 	r.spec.DataWeightPerJob = r.bounded(0, 1, math.MaxInt64, "data_weight_per_job", "data_size_per_job")
-	r.spec.IO = r.io("job_io")
+	r.spec.MaxJobCount = r.bounded(0, 1, math.MaxInt64, "max_job_count")
+	r.spec.IO = r.sampledIO("job_io")
 }
 
 func (r *reader) columns(name string) []schema.SortColumn {
@@ -100,6 +111,7 @@ func (r *reader) reduce() {
 		s.ReduceBy = firstGiven(s.ReduceBy, s.JoinBy)
 	}
 	s.SortBy = firstGiven(s.SortBy, s.ReduceBy)
+	r.markForeign()
 	foreign := 0
 	for _, path := range s.Inputs {
 		if ptr.Value(path.Foreign) {
@@ -122,6 +134,23 @@ func (r *reader) reduce() {
 		r.fail("Join key columns are not a prefix of reduce key columns")
 	}
 	r.checkReduceBy()
+}
+
+// markForeign honours the path attribute "primary": if some inputs have it, the others are foreign.
+func (r *reader) markForeign() {
+	primary := make([]bool, len(r.spec.Inputs))
+	for i, path := range r.spec.Inputs {
+		var err error
+		if primary[i], err = static.PathAttribute[bool](path, "primary"); err != nil {
+			r.fail("Error reading parameter /input_table_paths: %w", err)
+		}
+	}
+	if !slices.Contains(primary, true) {
+		return
+	}
+	for i := range primary {
+		r.spec.Inputs[i].Foreign = new(!primary[i])
+	}
 }
 
 func (r *reader) checkReduceBy() {
@@ -159,7 +188,12 @@ func (r *reader) mapReduce() {
 	s.MapperOutputs = int(r.bounded(0, 0, int64(len(s.Outputs)), "mapper_output_table_count"))
 	r.check("mapper_output_table_count", s.MapperOutputs == 0 || s.Mapper != nil, `a "mapper" beside it`)
 	s.InputQuery = optional[string](r.section, "input_query")
-	s.MapIO, s.SortIO, s.IO = r.io("map_job_io"), r.io("sort_job_io"), r.io("reduce_job_io")
+	s.MapIO, s.SortIO, s.IO = r.sampledIO("map_job_io"), r.io("sort_job_io"), r.io("reduce_job_io")
+	r.refuse(unsampledShuffle)
+	if s.Mapper == nil && len(s.Inputs) > 1 && (ptr.Value(s.Reducer.TableIndex) || s.IO.Control.TableIndex) {
+		r.fail(`miniyt does not support "enable_input_table_index" or "enable_table_index" for the reducer of several inputs; ` +
+			"add a mapper that puts the index in a column")
+	}
 }
 
 // copying reads what the operations without user code share.
@@ -171,10 +205,11 @@ func (r *reader) copying() {
 func (r *reader) sort() {
 	r.inputs()
 	r.copying()
+	r.refuse(unsampled)
 	r.require("sort_by")
 	r.spec.Outputs, r.spec.SortBy = r.onePath("output_table_path"), r.columns("sort_by")
 	r.check("sort_by", len(r.spec.SortBy) > 0, "at least one column")
-	r.accepted = append(r.accepted, "partition_count", "pivot_keys", "sort_job_io", "data_weight_per_sort_job", "data_size_per_sort_job")
+	r.accepted = append(r.accepted, "partition_count", "pivot_keys", "data_weight_per_sort_job", "data_size_per_sort_job")
 	if r.has("merge_job_io") {
 		r.spec.IO = r.io("merge_job_io")
 	}
@@ -194,6 +229,7 @@ func (r *reader) merge() {
 func (r *reader) erase() {
 	s := r.spec
 	r.copying()
+	r.refuse(unsampled)
 	s.Inputs, s.CombineChunks = r.onePath("table_path"), read(r.section, "combine_chunks", false)
 	path := s.Inputs[0]
 	s.Outputs, s.MergeMode = []ypath.Rich{{Path: path.Path}}, MergeOrdered
@@ -209,6 +245,7 @@ func (r *reader) remoteCopy() {
 	s := r.spec
 	r.inputs()
 	r.copying()
+	r.refuse(unsampled)
 	s.Outputs, s.MergeMode = r.onePath("output_table_path"), MergeOrdered
 	s.CopyAttributes, s.AttributeKeys = read(r.section, "copy_attributes", false), optional[[]string](r.section, "attribute_keys")
 	if s.Cluster = optional[string](r.section, "cluster_name"); s.Cluster == "" {
@@ -224,6 +261,7 @@ func (r *reader) remoteCopy() {
 }
 
 func (r *reader) vanilla() {
+	r.refuse(unsampled)
 	r.require("tasks")
 	tasks, jobs := r.child("tasks"), int64(0)
 	if count := len(tasks.given); count == 0 || count > maxTasks {

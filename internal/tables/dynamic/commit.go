@@ -89,6 +89,9 @@ func (m *Manager) sequence(txn *store.Txn, mode Mode, tx *Tx, batches []*Batch) 
 		if err == nil {
 			err = t.admit(b, mode)
 		}
+		if err == nil && t.Settings.MaxTabletWeight != nil {
+			err = t.checkRoom(txn, b)
+		}
 		if err == nil && tx != nil && mode.atomic() {
 			err = m.history.checkLocks(txn, tx, t, b)
 		}
@@ -134,6 +137,25 @@ func (t *Table) admit(b *Batch, mode Mode) error {
 			"Table %s is bound to upstream replica %v; direct modifications are forbidden", t.Path, t.Upstream)
 	case mode.atomic() != (t.Settings.Atomicity == yt.AtomicityFull):
 		return errs.Generic("Invalid atomicity mode: table %s has atomicity %q, and the write does not", t.Path, t.Settings.Atomicity)
+	}
+	return nil
+}
+
+// checkRoom refuses rows for an ordered tablet that has reached [Settings.MaxTabletWeight]. As on a
+// cluster, the write that crosses the limit is taken whole.
+func (t *Table) checkRoom(r store.Reader, b *Batch) error {
+	v, limit := t.View(r), *t.Settings.MaxTabletWeight
+	checked := -1
+	for a := range b.ordered.Rows.All() {
+		if a.Tablet == checked {
+			continue
+		}
+		checked = a.Tablet
+		if weight := v.ordered.LiveWeight(a.Tablet); weight >= limit {
+			return yterrors.Errorf(yterrors.CodeRequestThrottled,
+				"Size of tablet %d of table %s exceeds the limit max_ordered_tablet_data_weight, all writes disabled", a.Tablet, t.Path).
+				With("data_weight", weight).With("data_weight_limit", limit)
+		}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/tables/sorted"
 	"github.com/miniyt/miniyt/yt"
@@ -23,6 +24,8 @@ type Settings struct {
 	ReplicationLogTTL int64        `yson:"min_replication_log_ttl"`
 	// ForcedCompaction asks for a compaction by differing from its last value.
 	ForcedCompaction uint64 `yson:"forced_compaction_revision"`
+	// MaxTabletWeight, if set, is the data weight at which a tablet of an ordered table takes no more rows.
+	MaxTabletWeight *int64 `yson:"max_ordered_tablet_data_weight,omitempty"`
 
 	// MinTTLGiven is no attribute: it says that MinTTL was asked for, even if it equals the default.
 	MinTTLGiven bool `yson:"min_data_ttl_given,omitempty" attribute:"-"`
@@ -42,7 +45,8 @@ func DefaultSettings() Settings {
 }
 
 func (s Settings) validate() error {
-	if min(int64(s.MinVersions), int64(s.MaxVersions), s.MinTTL, s.MaxTTL, s.RowCountToKeep, s.ReplicationLogTTL) < 0 {
+	if min(int64(s.MinVersions), int64(s.MaxVersions), s.MinTTL, s.MaxTTL, s.RowCountToKeep, s.ReplicationLogTTL,
+		ptr.Value(s.MaxTabletWeight)) < 0 {
 		return errs.Generic("Error parsing table mount configuration: counts and lifetimes cannot be negative")
 	}
 	return nil

@@ -93,6 +93,21 @@ func (h *Heap) Info(index int, ts store.Timestamp) Info {
 	return info
 }
 
+// LiveWeight returns the data weight of the rows of a tablet that are not trimmed, near enough.
+func (h *Heap) LiveWeight(index int) int64 {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	t := h.tablet(index)
+	if t.trimmed >= t.total {
+		return 0
+	}
+	head := t.chunks[0]
+	if trimmed := t.trimmed - head.first; trimmed > 0 {
+		return t.weight - head.rows[trimmed-1].Weight
+	}
+	return t.weight - head.rows[0].Weight + int64(len(head.rows[0].Cells))
+}
+
 func (t *tablet) totalAt(ts store.Timestamp) int64 {
 	total := t.total
 	for _, c := range slices.Backward(t.chunks) {

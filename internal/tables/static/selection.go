@@ -23,6 +23,9 @@ type Selection struct {
 	Table *Table
 	// Spans are the rows, in the order in which they are read.
 	Spans []Span
+	// Place, in a copy of an ordered dynamic table, returns the tablet that a row came from and its index
+	// there. In any other table the tablet is -1.
+	Place func(index int64) (tablet, within int64)
 
 	cache   *chunk.Cache
 	renamed *schema.Schema  // the table's, with the names that the reader sees
@@ -36,7 +39,7 @@ func (t *Table) Select(cache *chunk.Cache, path ypath.Rich) (*Selection, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &Selection{Table: t, cache: cache, renamed: renamed}
+	s := &Selection{Table: t, cache: cache, renamed: renamed, Place: noTablet}
 	if path.Columns != nil {
 		s.wanted = make(map[string]bool, len(path.Columns))
 		for _, name := range path.Columns {
@@ -58,6 +61,8 @@ func (t *Table) Select(cache *chunk.Cache, path ypath.Rich) (*Selection, error) 
 	}
 	return s, nil
 }
+
+func noTablet(index int64) (tablet, within int64) { return -1, index }
 
 func rename(s *schema.Schema, names map[string]string) (*schema.Schema, error) {
 	if len(names) == 0 {

@@ -1,0 +1,36 @@
+package command
+
+import "github.com/miniyt/miniyt/internal/setting"
+
+// unsupported holds, by command, the parameters of a cluster that can change a result and are refused.
+var unsupported = map[string]setting.Unsupported{
+	"alter_table":                   setting.List(`constrained_schema constraints replication_progress clip_timestamp`),
+	"alter_table_replica":           setting.List(`replica_path`),
+	"check_permission_by_acl":       setting.InACL,
+	"delete_rows":                   setting.List(`sequence_number`),
+	"explain_query":                 unsupportedInQuery,
+	"get":                           unsupportedInRead,
+	"get_job_stderr":                setting.List(`type=user_job_stderr limit=0 offset=0`),
+	"get_table_columnar_statistics": setting.List(`enable_read_size_estimation=false`),
+	"insert_rows":                   setting.List(`sequence_number allow_missing_key_columns=false`),
+	"issue_token":                   setting.List(`description`),
+	"list":                          unsupportedInRead,
+	"list_jobs": setting.List(
+		`job_competition_id operation_incarnation monitoring_descriptor collective_id continuation_token`),
+	"list_operations":   setting.List(`enable_ui_mode=false`),
+	"list_user_tokens":  setting.List(`with_metadata=false`),
+	"partition_tables":  setting.List(`compressed_data_size_per_partition`),
+	"read_blob_table":   setting.List(`table_reader/sampling_rate=1`),
+	"reshard_table":     setting.List(`cumulative_data_weights`),
+	"select_rows":       unsupportedInQuery,
+	"set_user_password": setting.List(`password_is_temporary=false`),
+	"start_transaction": setting.List(`start_timestamp transaction_id_override`),
+}
+
+var (
+	unsupportedInRead  = setting.List(`node_count_limit result_size_limit`)
+	unsupportedInQuery = setting.List(`merge_versioned_rows=true expression_builder_version=1`)
+)
+
+// Unsupported returns the parameters that [Info.DecodeParams] refuses.
+func (i *Info) Unsupported() setting.Unsupported { return unsupported[i.Name] }
