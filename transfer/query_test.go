@@ -46,3 +46,22 @@ func TestStarHasEveryColumnOfAFile(t *testing.T) {
 		}
 	}
 }
+
+func TestFoldersAreQueriedAndImported(t *testing.T) {
+	root := t.TempDir()
+	for folder, text := range map[string]string{"t/k=1": "a\n5\n", "t/k=2": "b,a\nx,6\n"} {
+		suite.Check(t, os.MkdirAll(filepath.Join(root, folder), 0o700))
+		suite.Check(t, os.WriteFile(filepath.Join(root, folder, "0.csv"), []byte(text), 0o600))
+	}
+	c := suite.Dial(t, transfer.QueryFiles(nil, t.TempDir(), root))
+	_, err := c.Exec(t.Context(), "CREATE TABLE [//tmp/queried] AS SELECT * FROM 't/**/*.csv' WHERE k = 2")
+	suite.Check(t, err)
+	if got := exported(t, c, "//tmp/queried", "csv"); got != "a,b,k\n6,x,2\n" {
+		t.Errorf("the query gives %q", got)
+	}
+	rows, err := transfer.ImportFiles(t.Context(), c, filepath.Join(root, "t"), "//tmp/imported", nil)
+	suite.Check(t, err)
+	if got := exported(t, c, "//tmp/imported", "csv"); rows != 2 || got != "a,b,k\n5,,1\n6,x,2\n" {
+		t.Errorf("the import gives %d rows: %q", rows, got)
+	}
+}

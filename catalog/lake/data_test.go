@@ -255,6 +255,9 @@ func TestQueryReadsParquetFilesOnlyUnderRoots(t *testing.T) {
 		check(t, os.Link(stored, name))
 	}
 	wantQuery(t, c, fmt.Sprintf("SELECT sum(f.n) FROM '%s/*.parquet' f JOIN t ON f.n = t.n", root), "[6]")
+	check(t, os.MkdirAll(root+"/parts/k=7", 0o700))
+	check(t, os.Link(stored, root+"/parts/k=7/part-0"))
+	wantQuery(t, c, fmt.Sprintf("SELECT sum(n * k) FROM '%s/parts'", root), "[21]")
 	check(t, os.Symlink(outside, root+"/link"))
 	for name, phrase := range map[string]string{
 		outside + "/c.parquet": "lake.Roots", root + "/../" + filepath.Base(outside) + "/c.parquet": "lake.Roots",

@@ -204,7 +204,7 @@ func (in *input) checkOwnTypes(own *schema.Schema) error {
 	for _, c := range own.Columns {
 		if i := in.Schema.Index(c.Name); i >= 0 {
 			from, to := c.LogicalType(), in.Schema.Columns[i].LogicalType()
-			// An exported any is YSON text, which would go back in as a string.
+			// Text may be an any that an export wrote as YSON, and would go back in as a string.
 			flattened := typecheck.Kind(from) == row.KindString && typecheck.Kind(to) == row.KindAny
 			if flattened || typecheck.TypeFit(from, to) == typecheck.FitsNever {
 				return fmt.Errorf("column %q is %v in the file and %v in the table; %w", c.Name, from, to, errOwnTypes)

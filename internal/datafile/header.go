@@ -26,18 +26,22 @@ func (in *input) readHeader(l *layout, records []record) (err error) {
 		}
 	}
 	header, data := records[at], records[at+1:]
-	if l.padded = header.padded; l.padded {
+	l.padded = header.padded
+	if l.padded {
 		in.notice(header.start, "the names have spaces around them, so the spaces around values are dropped too")
 	}
-	if in.body.start = header.end; in.DataLine > 0 {
+	in.body.start = header.end
+	if in.DataLine > 0 {
 		if in.DataLine <= in.lineOf(header.start) {
-			return problemAt(header.start, "the header is here, and --data-line must be below it; pass --no-header if this row is data")
+			return problemAt(header.start, "the header is here, and --data-line must be below it; "+
+				"pass --no-header if this row is data")
 		}
 		in.body.start = max(header.end, in.startOfLine(in.DataLine))
 	} else if len(data) > 1 && looksLikeHeader(data[0], data[1:]) {
 		line := in.lineOf(data[0].start)
 		return problemAt(data[0].start, "this row has words above numbers or dates, like units or a second header; "+
-			"pass --data-line %d to skip it, --header-line %d if it has the names, or --data-line %[2]d if it is data", in.lineOf(data[1].start), line)
+			"pass --data-line %d to skip it, --header-line %d if it has the names, or --data-line %[2]d if it is data",
+			in.lineOf(data[1].start), line)
 	}
 	return in.nameColumns(l, header)
 }
@@ -63,7 +67,8 @@ func (in *input) findHeader(l *layout, records []record) (int, error) {
 	case namesPeriods(header, below):
 		in.notice(header.start, "the years or dates of this row are read as names; pass --no-header if they are data")
 	default:
-		return 0, problemAt(header.start, "this row looks like data, not like column names; pass --no-header, or --header-line %d if these are the names", line)
+		return 0, problemAt(header.start, "this row looks like data, not like column names; "+
+			"pass --no-header, or --header-line %d if these are the names", line)
 	}
 	return at, nil
 }

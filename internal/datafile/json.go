@@ -143,7 +143,8 @@ func (d *jsonDecoder) convert(c *column, v row.Value, at int) (row.Value, error)
 	case kind.Fixed() && kind != c.check.Kind && c.check.Kind != row.KindAny && c.unit == 0:
 		plain := *c
 		plain.mark = '.'
-		if number := d.words[at].number; number != "" && (c.check.Kind == row.KindString || literal.Plain(number) != literal.NotNumber) {
+		number := d.words[at].number
+		if number != "" && (c.check.Kind == row.KindString || literal.Plain(number) != literal.NotNumber) {
 			return plain.parse(number)
 		}
 		return plain.parse(scalarText(v))

@@ -50,7 +50,7 @@ func tooLong(number string) bool {
 func parseJSON(text string, s *shape) (row.Value, bool) {
 	p := jsonParser{text: text + "\n"}
 	v, err := p.value(s)
-	if v.Kind() == row.KindDouble && tooLong(p.word.number) {
+	if err == nil && v.Kind() == row.KindDouble && tooLong(p.word.number) {
 		v = row.String(p.word.number)
 	}
 	_, end := p.peek()

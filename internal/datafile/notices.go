@@ -39,7 +39,8 @@ func (in *input) explainDoubt(c *column, p *profile) {
 	if strings.ContainsAny(p.doubt.text, ",. \u00a0\u202f") {
 		advice = "pass --decimal point or --decimal comma"
 	}
-	in.notice(p.doubt.offset, "column %q is read as text because %.40q may be a code or a list; if it is a number, %s", c.Name, p.doubt.text, advice)
+	in.notice(p.doubt.offset, "column %q is read as text because %.40q may be a code or a list; if it is a number, %s",
+		c.Name, p.doubt.text, advice)
 }
 
 // suspectSerialDates tells of numbers that a spreadsheet may have shown as dates. Only the name of

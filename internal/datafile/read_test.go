@@ -227,6 +227,7 @@ func TestValuesStayWhole(t *testing.T) {
 		{text: "a\n2.9\n2.10\n", want: `{"a":2.9}{"a":2.1}`, notice: "line 3"},
 		{text: "a\n2.90\n2.15\n3\n", want: `{"a":2.9}{"a":2.15}{"a":3}`},
 		{text: "a\nNan\nInf\n", want: `{"a":"Nan"}{"a":"Inf"}`},
+		{text: "a\nhello\n[1]\n", options: Options{Schema: typed("a", schema.TypeAny)}, want: `{"a":"hello"}{"a":[1]}`},
 		{text: "ORC,b\n1,2\n", want: `{"ORC":1,"b":2}`},
 		{text: "a,b\n-9223372036854775808,9223372036854775808\n", want: `{"a":-9223372036854775808,"b":"9223372036854775808"}`, notice: "--type"},
 		{text: "a\n+15551234567\n", want: `{"a":"+15551234567"}`},

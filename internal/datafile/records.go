@@ -109,7 +109,10 @@ var kindTypes = map[uint8]schema.Type{
 	1 << row.KindString:                  schema.TypeBytes,
 }
 
-const integerKinds, numberKinds = 1<<row.KindInt64 | 1<<row.KindUint64, 1<<row.KindInt64 | 1<<row.KindUint64 | 1<<row.KindDouble
+const (
+	integerKinds = 1<<row.KindInt64 | 1<<row.KindUint64
+	numberKinds  = integerKinds | 1<<row.KindDouble
+)
 
 // settleField decides the type of a column of JSON, or else of YSON.
 func (in *input) settleField(c *column, f *fieldProfile, json bool) error {

@@ -26,7 +26,7 @@ type member struct {
 	partition row.Row         // the texts in the names of its folders
 	constants row.Row         // the values of the columns that it takes from those
 	// scan opens the file, which stays open until release is called.
-	scan func(ctx context.Context, req *scan.Request, constants row.Row) (splits []row.BatchStream, release func() error, err error)
+	scan func(_ context.Context, _ *scan.Request, constants row.Row) (_ []row.BatchStream, release func() error, _ error)
 }
 
 func (s *set) add(c schema.Column) {

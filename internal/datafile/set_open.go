@@ -139,7 +139,8 @@ func (b *setBuilder) addParquet(ctx context.Context, in *input, m *member) error
 		return in.explain(err)
 	}
 	for i, c := range file.Columns() {
-		if m.has[c.Name] = !file.Blank(i); m.has[c.Name] || b.typedBy[c.Name] == "" {
+		m.has[c.Name] = !file.Blank(i)
+		if m.has[c.Name] || b.typedBy[c.Name] == "" {
 			if err := b.mergeColumn(c, m); err != nil {
 				return err
 			}
@@ -147,7 +148,7 @@ func (b *setBuilder) addParquet(ctx context.Context, in *input, m *member) error
 	}
 	m.rows = file.EstimateRows()
 	reopen, size, spooled := file.Reopener(), in.data.Size(), in.spool != nil
-	m.scan = func(ctx context.Context, req *scan.Request, constants row.Row) (splits []row.BatchStream, release func() error, err error) {
+	m.scan = func(ctx context.Context, req *scan.Request, constants row.Row) ([]row.BatchStream, func() error, error) {
 		data, release := io.ReaderAt(in.data), keepOpen
 		if !spooled {
 			host, err := b.dir.Open(m.name)
@@ -157,9 +158,10 @@ func (b *setBuilder) addParquet(ctx context.Context, in *input, m *member) error
 			data, release = host, host.Close
 		}
 		file, err := reopen(data, size)
-		if err == nil {
-			splits, err = field.Scan(ctx, file, b.columns, constants, req)
+		if err != nil {
+			return nil, release, err
 		}
+		splits, err := field.Scan(ctx, file, b.columns, constants, req)
 		return splits, release, err
 	}
 	if spooled {
@@ -209,13 +211,14 @@ func (b *setBuilder) settleTexts() error {
 	if len(names) > row.MaxCells {
 		return fmt.Errorf("there are over %d columns", row.MaxCells)
 	}
-	if !slices.ContainsFunc(b.surveys, func(s *survey) bool { return len(s.names) > 1 && s.in.Delimiter != ';' }) {
-		b.in.Delimiter = b.surveys[0].in.Delimiter
+	if slices.ContainsFunc(b.surveys, func(s *survey) bool { return s.in.Delimiter == ';' }) {
+		b.in.Delimiter = ';' // which tells how numbers are spelled
 	}
 	declared := b.in.Schema
 	b.in.Schema = b.withoutPartitions(declared, fields)
 	columns, err := b.in.settleColumns(b.format, names, fields)
-	if b.in.Schema = declared; err != nil {
+	b.in.Schema = declared
+	if err != nil {
 		return err
 	}
 	for _, c := range columns {

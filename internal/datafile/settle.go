@@ -36,7 +36,8 @@ func (in *input) newColumns(names []string) ([]*column, error) {
 	for i, name := range names {
 		columns[i] = &column{Column: schema.Column{Name: name}}
 		if strings.HasPrefix(name, "$") {
-			in.note(fmt.Sprintf("column %.100q starts with $, as system columns do: SELECT * reads it, but a table cannot have it", name))
+			in.note(fmt.Sprintf("column %.100q starts with $, as system columns do: "+
+				"SELECT * reads it, but a table cannot have it", name))
 		}
 	}
 	if in.Schema == nil {
@@ -47,7 +48,8 @@ func (in *input) newColumns(names []string) ([]*column, error) {
 			columns[i].declared = true
 			columns[i].setType(declared.LogicalType())
 		} else if !in.Schema.IsStrict() {
-			return nil, fmt.Errorf("a type is given for column %q, but the file has only %.40q", declared.Name, names[:min(len(names), 50)])
+			return nil, fmt.Errorf("a type is given for column %q, but the file has only %.40q",
+				declared.Name, names[:min(len(names), 50)])
 		}
 	}
 	return columns, nil
@@ -88,13 +90,15 @@ func (in *input) settleSpelling(c *column, p *profile, mark byte) error {
 	c.mark, c.dayFirst = '.', left&dayFirst != 0
 	switch unsure := value.text != ""; {
 	case unsure && left&date == date:
-		return problemAt(value.offset, "%q in column %q may have the day or the month first, and no row tells; pass --date-order dmy or --date-order mdy",
+		return problemAt(value.offset, "%q in column %q may have the day or the month first, and no row tells; "+
+			"pass --date-order dmy or --date-order mdy",
 			value.text, c.Name)
 	case left&commaNumber == 0:
 	case left&pointNumber == 0, mark == ',':
 		c.mark = ','
 	case unsure && mark == 0 && (in.Delimiter == ';' || strings.Contains(value.text, ",")):
-		return problemAt(value.offset, "%q in column %q may have a decimal mark or a thousands separator, and no row tells; pass --decimal point or --decimal comma",
+		return problemAt(value.offset, "%q in column %q may have a decimal mark or a thousands separator, and no row tells; "+
+			"pass --decimal point or --decimal comma",
 			value.text, c.Name)
 	}
 	return nil
@@ -124,10 +128,12 @@ func (in *input) infer(c *column, p *profile) bool {
 		return false
 	}
 	if found.marks&(literal.Grouped|literal.Fraction|literal.CommaFraction) == literal.Grouped {
-		in.notice(p.doubt.offset, "%q in column %q is read as one number because of --decimal; --type can keep it as text", p.doubt.text, c.Name)
+		in.notice(p.doubt.offset, "%q in column %q is read as one number because of --decimal; "+
+			"--type can keep it as text", p.doubt.text, c.Name)
 	}
 	if p.hasTenths && p.padded.text != "" {
-		in.notice(p.padded.offset, "column %q is read as numbers; if %s is a version or a code, give the column the type utf8 with --type", c.Name, p.padded.text)
+		in.notice(p.padded.offset, "column %q is read as numbers; if %s is a version or a code, "+
+			"give the column the type utf8 with --type", c.Name, p.padded.text)
 	}
 	in.suspectSerialDates(c, p)
 	return true

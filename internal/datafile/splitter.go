@@ -72,7 +72,8 @@ func (s *splitter) next() (bool, error) {
 				return true, nil
 			}
 		}
-		if s.splitBare(start, end); s.nullRow > 0 && s.fields() >= s.nullRow {
+		s.splitBare(start, end)
+		if s.nullRow > 0 && s.fields() >= s.nullRow {
 			s.empty = true
 			return true, nil
 		}

@@ -61,6 +61,8 @@ func convertValue(from, to *Field) (Converter, error) {
 		return convertComposite(from, to)
 	case from.Type == UUID && to.Type == schema.TypeUUID:
 		c = func(v row.Value) (row.Value, error) { return SwapUUID(v), nil }
+	case from.Type == YSON && to.Type == schema.TypeAny:
+		c = parseYSON
 	case to.Type == Decimal:
 		c, ok = toDecimal(from, to)
 	case to.Unit() != 0:
@@ -229,6 +231,11 @@ func SwapUUID(v row.Value) row.Value {
 func YSONText(v row.Value) (row.Value, error) {
 	text, err := yson.MarshalFormat(v, yson.FormatText)
 	return row.String(string(text)), err
+}
+
+func parseYSON(text row.Value) (v row.Value, _ error) {
+	err := yson.Unmarshal([]byte(text.Bytes()), &v)
+	return v, err
 }
 
 func convertComposite(from, to *Field) (Converter, error) {

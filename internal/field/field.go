@@ -22,6 +22,8 @@ const (
 	UUID schema.Type = "standard uuid"
 	// Time is a time of day, in nanoseconds. YT has no such type, so it becomes text, or a count of microseconds.
 	Time schema.Type = "time"
+	// YSON is an any that a file holds as [YSONText].
+	YSON schema.Type = "yson text"
 	// FineTimestamp is a moment that a timestamp would cut short. It is text, as [FineText] spells it.
 	FineTimestamp schema.Type = "fine timestamp"
 )
@@ -78,7 +80,7 @@ func (f *Field) valueType() schema.ComplexType {
 		return schema.TypeUUID
 	case Time:
 		return schema.TypeInterval64
-	case FineTimestamp:
+	case FineTimestamp, YSON:
 		return schema.TypeString
 	case Decimal:
 		return schema.Decimal{Precision: f.Precision, Scale: f.Scale}

@@ -14,7 +14,8 @@ func Merge(a, b Field) (merged Field, ok bool) {
 	if !ok && !a.Composite() {
 		merged, ok = widen(b, a)
 	}
-	merged.Name, merged.Nullable = a.Name, a.Nullable || b.Nullable || a.Type == schema.TypeNull || b.Type == schema.TypeNull
+	merged.Name = a.Name
+	merged.Nullable = a.Nullable || b.Nullable || a.Type == schema.TypeNull || b.Type == schema.TypeNull
 	return merged, ok
 }
 
@@ -23,7 +24,9 @@ const integerDigits = 20
 
 // widen knows each pair of types in one order only.
 func widen(a, b Field) (Field, bool) {
-	plainInteger := func(f Field) bool { return f.integer() && f.Type != schema.TypeInterval64 }
+	plainInteger := func(f Field) bool {
+		return f.integer() && f.Type != schema.TypeInterval64 && f.Type != schema.TypeInterval
+	}
 	float := func(f Field) bool { return f.Type == schema.TypeFloat32 || f.Type == schema.TypeFloat64 }
 	switch {
 	case b.Type == schema.TypeNull:

@@ -79,8 +79,7 @@ func unitOf(member flatTable) time.Duration {
 // durationUnits returns the unit of each leaf that Arrow wrote as a duration, and 0 for the others.
 // It returns nil if the footer has no Arrow schema of that many leaves.
 func (f *footer) durationUnits(leaves int) []time.Duration {
-	text, _ := f.metadata("ARROW:schema")
-	data, err := base64.StdEncoding.DecodeString(text)
+	data, err := base64.StdEncoding.DecodeString(f.metadata("ARROW:schema"))
 	if err != nil || len(data) < 8 {
 		return nil
 	}

@@ -132,6 +132,8 @@ func (f *File) Columns() []field.Field {
 		switch f.Type {
 		case field.UUID:
 			f.Type = schema.TypeUUID
+		case field.YSON:
+			f.Type = schema.TypeAny
 		case field.Time:
 			f.Type = schema.TypeString
 		}

@@ -40,12 +40,12 @@ type chunkMetadata struct {
 	Statistics           format.Statistics       `thrift:"12,optional"`
 }
 
-// metadata returns the value of a key, and whether the file has that key.
-func (f *footer) metadata(key string) (string, bool) {
+// metadata returns the value of a key, if the file has one.
+func (f *footer) metadata(key string) string {
 	for _, pair := range f.KeyValueMetadata {
 		if pair.Key == key {
-			return pair.Value, true
+			return pair.Value
 		}
 	}
-	return "", false
+	return ""
 }

@@ -46,8 +46,8 @@ func (f *File) Reopener() func(io.ReaderAt, int64) (field.File, error) {
 	return func(r io.ReaderAt, size int64) (field.File, error) { return openUndeclared(r, size, inexact) }
 }
 
-// openUndeclared opens a file with Arrow's durations, and keeps the leaves of the given numbers whole.
-// A catalog table has neither, since its other readers see plain integers and timestamps there.
+// openUndeclared opens a file with the types that its metadata notes, and keeps the leaves of the given
+// numbers whole. A catalog table has neither, since its other readers see the plain types.
 func openUndeclared(r io.ReaderAt, size int64, inexact []int) (_ *File, err error) {
 	defer guard(&err)
 	f, err := Open(r, size)
@@ -63,6 +63,7 @@ func openUndeclared(r io.ReaderAt, size int64, inexact []int) (_ *File, err erro
 			n.setTime(schema.TypeInterval64, unit)
 		}
 	}
+	f.restoreOwnTypes()
 	for _, i := range inexact {
 		leaves[i].keepWhole()
 	}

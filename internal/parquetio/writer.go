@@ -114,6 +114,7 @@ func Write(out io.Writer, s *schema.Schema, src row.Source) (rows int64, err err
 	if err != nil {
 		return 0, err
 	}
+	w.noteOwnTypes(columns)
 	plain := schema.Schema{Strict: new(true)} // without expressions, whose values a checker would drop
 	for _, c := range s.Columns {
 		plain.Columns = append(plain.Columns, schema.Column{Name: c.Name, ComplexType: c.LogicalType()}.Normalize())
