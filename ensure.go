@@ -5,13 +5,14 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
-	"github.com/miniyt/miniyt/internal/tags"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -31,25 +32,32 @@ type tableConfig struct {
 	retention *time.Duration
 }
 
-// defaultRetention is short because old versions take memory. In miniyt, transactions and ranges keep
-// those that they read for as long as they need them.
-const defaultRetention = 5 * time.Second
+// localRetention is short because old versions take memory. It is safe only in miniyt, whose
+// transactions and ranges keep the versions that they read for as long as they need them.
+const localRetention = 5 * time.Second
 
 // Retention sets how long the old versions of a sorted table's rows stay readable by timestamp: the
-// table's @min_data_ttl. A new table gets five seconds by default, and one that exists keeps its own.
+// table's @min_data_ttl. By default a table that exists keeps its own, and a new one gets five seconds
+// in this process and the cluster's default through [Dial].
 func Retention(d time.Duration) TableOption {
 	return tableOption(func(c *tableConfig) { c.retention = &d })
 }
 
 // EnsureTable returns the table at path, mounted, and is safe to call at every start of a service.
 //
-// It creates the table and its parents if they are missing, with the schema that [schema.Infer] gives
-// for T and a short [Retention]. If the table exists, it adds the optional columns that are new in T
-// (a pointer field, or one tagged omitempty), for which it briefly unmounts the table. It refuses any
-// other difference, and names the column.
+// It creates the table and its parents if they are missing. The columns are those that [schema.Infer]
+// gives for T, except that:
 //
-// A time.Time is stored as text, and is refused in the key. A [schema.Timestamp] sorts by time, and is
-// a timestamp to SQL.
+//   - a time.Time is a timestamp64 and a time.Duration an interval64, both in microseconds;
+//   - the tag `miniyt:"decimal(18,2)"` makes a decimal of a string, a number or a text marshaler;
+//   - sql.NullString and the like are optional columns of their values;
+//   - the tag `miniyt:"plain"` keeps what Infer gives.
+//
+// A struct that would not be read back whole is refused.
+//
+// If the table exists, EnsureTable adds the columns that are new in T, for which it briefly unmounts the
+// table; old rows read as zero in them. The table may have optional columns that T lacks. Any other
+// difference is refused, and the error names the column.
 func EnsureTable[T any](ctx context.Context, c yt.Client, path ypath.Path, options ...TableOption) (*Table[T], error) {
 	var config tableConfig
 	for _, o := range options {
@@ -60,48 +68,23 @@ func EnsureTable[T any](ctx context.Context, c yt.Client, path ypath.Path, optio
 	if ptr.Value(config.retention) < 0 {
 		return nil, errs.Generic("The retention of table %s cannot be negative", path)
 	}
-	want, err := schemaOf[T]()
+	want, err := wantedBy[T]()
 	if err != nil {
 		return nil, err
 	}
-	want.UniqueKeys = want.KeyCount() > 0
-	e := ensurer{client: c, path: path, want: want.Normalize(), retention: config.retention}
+	e := ensurer{client: c, path: path, want: want, retention: config.retention}
 	if err := e.run(ctx); err != nil {
 		return nil, err
 	}
 	return OpenTable[T](ctx, c, path)
 }
 
-// schemaOf refuses the structs whose tables would silently be wrong, and could not be mended later.
-func schemaOf[T any]() (schema.Schema, error) {
+func wantedBy[T any]() (*rowcodec.Wanted, error) {
 	t := reflect.TypeFor[T]()
 	if t.Kind() != reflect.Struct {
-		return schema.Schema{}, yterrors.Errorf(yterrors.CodeInvalidSchemaValue, "The rows of a table must be structs, and %v is not one", t)
+		return nil, yterrors.Errorf(yterrors.CodeInvalidSchemaValue, "The rows of a table must be structs, and %v is not one", t)
 	}
-	s, err := schema.Infer(new(T))
-	if err != nil {
-		return s, err
-	}
-	for _, f := range tags.Of(t).Fields {
-		if indirect(f.Type) == timeType && slices.Contains(s.KeyColumns(), f.Name) {
-			return s, yterrors.Errorf(yterrors.CodeInvalidSchemaValue,
-				"Key column %q is a time.Time, which is stored as text that does not sort by time: use schema.Timestamp", f.Name)
-		}
-	}
-	return s, checkKeyTags(t)
-}
-
-// checkKeyTags refuses a tag "key" that has no effect, which would make a queue or too short a key.
-func checkKeyTags(t reflect.Type) error {
-	for _, f := range reflect.VisibleFields(t) {
-		for _, option := range strings.Split(f.Tag.Get("yson"), ",")[1:] {
-			if strings.EqualFold(strings.TrimSpace(option), "key") && (option != "key" || !f.IsExported()) {
-				return yterrors.Errorf(yterrors.CodeInvalidSchemaValue,
-					"Field %s of %v cannot be a key: it must be exported, and its tag spelled as in `yson:\"id,key\"`", f.Name, t)
-			}
-		}
-	}
-	return nil
+	return rowcodec.WantedBy(t)
 }
 
 // tableState is the attributes of a table that the typed layer reads.
@@ -125,7 +108,7 @@ func readTableState(ctx context.Context, c yt.Client, path ypath.Path) (state ta
 type ensurer struct {
 	client    yt.Client
 	path      ypath.Path
-	want      schema.Schema
+	want      *rowcodec.Wanted
 	retention *time.Duration
 }
 
@@ -155,9 +138,14 @@ func (e *ensurer) run(ctx context.Context) error {
 }
 
 func (e *ensurer) create(ctx context.Context) error {
-	attributes := map[string]any{"dynamic": true, "schema": e.want, "enable_dynamic_store_read": true}
-	if e.want.UniqueKeys {
-		attributes["min_data_ttl"] = defaultRetention.Milliseconds()
+	s := e.want.Schema.Normalize()
+	s.UniqueKeys = s.KeyCount() > 0
+	if err := e.want.CheckNew(s.Columns); err != nil {
+		return err
+	}
+	attributes := map[string]any{"dynamic": true, "schema": s, "enable_dynamic_store_read": true}
+	if s.UniqueKeys && client.Behind(e.client).InProcess() {
+		attributes["min_data_ttl"] = localRetention.Milliseconds()
 	}
 	_, err := e.client.CreateNode(ctx, e.path, yt.NodeTable, &yt.CreateNodeOptions{Recursive: true, IgnoreExisting: true, Attributes: attributes})
 	return err
@@ -184,33 +172,32 @@ func (e *ensurer) step(ctx context.Context, state tableState) (done bool, err er
 	}
 }
 
-// newColumns returns the optional columns that a table lacks, or why it cannot hold rows of want.
+// newColumns returns the columns that a table lacks, or why it cannot hold the rows of a struct.
 // Lock groups, aggregates and hints about storage are the table's own business.
-func newColumns(path ypath.Path, have, want schema.Schema) (added []schema.Column, err error) {
+func newColumns(path ypath.Path, have schema.Schema, wanted *rowcodec.Wanted) (added []schema.Column, err error) {
 	mismatch := func(format string, args ...any) error {
 		return yterrors.Errorf(yterrors.CodeIncompatibleSchemas, "Table %s does not match the struct: "+format, append([]any{path}, args...)...)
 	}
+	want := wanted.Schema
 	if !slices.Equal(have.KeyColumns(), want.KeyColumns()) {
 		return nil, mismatch("its key is %q, not %q", have.KeyColumns(), want.KeyColumns())
 	}
 	for _, c := range have.Columns {
 		switch i := want.Index(c.Name); {
-		case i < 0:
-			return nil, mismatch("no field has its column %q", c.Name)
-		case !schema.EqualTypes(c.ComplexType, want.Columns[i].ComplexType):
-			return nil, mismatch("column %q has type %v, not %v", c.Name, c.ComplexType, want.Columns[i].ComplexType)
+		case i < 0 && c.Required:
+			return nil, mismatch("no field has its required column %q", c.Name)
+		case i < 0: // a newer program has added it
+		case !wanted.Fits(c):
+			return nil, mismatch("column %q has type %v, not %v", c.Name, c.ComplexType, want.Columns[i].LogicalType())
 		case c.Expression != "":
 			return nil, mismatch("column %q is computed; use OpenTable", c.Name)
 		}
 	}
 	for _, c := range want.Columns {
-		switch {
-		case have.Index(c.Name) >= 0:
-		case c.Required:
-			return nil, mismatch("the new column %q must be optional: make its field a pointer, or tag it omitempty", c.Name)
-		default:
-			added = append(added, c)
+		if have.Index(c.Name) < 0 {
+			c.ComplexType = typecheck.OrNull(c.LogicalType()) // the old rows have no value for it
+			added = append(added, c.Normalize())
 		}
 	}
-	return added, nil
+	return added, wanted.CheckNew(added)
 }

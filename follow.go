@@ -25,7 +25,7 @@ type Message[T any] struct {
 //
 // Miniyt wakes it when a row comes. A real cluster cannot, and is asked five times a second.
 func (t *Table[T]) Follow(ctx context.Context, partition int, offset int64) iter.Seq2[Message[T], error] {
-	return follow[T](ctx, &offset, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
+	return follow[T](ctx, &t.codec, &offset, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
 		return t.client.PullQueue(ctx, t.Path(), partition, options)
 	})
 }
@@ -34,7 +34,7 @@ func (t *Table[T]) Follow(ctx context.Context, partition int, offset int64) iter
 // consumer over the rows that it yields: call AdvanceQueueConsumer in the transaction that does the
 // work, and each row counts exactly once. It does move the consumer past rows that have been trimmed.
 func (t *Table[T]) Consume(ctx context.Context, consumer ypath.Path, partition int) iter.Seq2[Message[T], error] {
-	messages := follow[T](ctx, nil, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
+	messages := follow[T](ctx, &t.codec, nil, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
 		return t.client.PullQueueConsumer(ctx, consumer, t.Path(), partition, (*yt.PullQueueConsumerOptions)(options))
 	})
 	return func(yield func(Message[T], error) bool) {
@@ -98,7 +98,7 @@ func (t *Table[T]) skipTrimmed(ctx context.Context, consumer ypath.Path, partiti
 
 type pullFunc func(*yt.PullQueueOptions) (yt.TableReader, error)
 
-func follow[T any](ctx context.Context, offset *int64, pull pullFunc) iter.Seq2[Message[T], error] {
+func follow[T any](ctx context.Context, codec *tableCodec, offset *int64, pull pullFunc) iter.Seq2[Message[T], error] {
 	const (
 		wait         = 20 * time.Second
 		pollInterval = 200 * time.Millisecond
@@ -107,7 +107,7 @@ func follow[T any](ctx context.Context, offset *int64, pull pullFunc) iter.Seq2[
 		options := &yt.PullQueueOptions{Offset: offset, WaitTimeout: yson.Duration(wait)}
 		for {
 			asked, before := time.Now(), options.Offset
-			more, err := pullOnce(pull, options, yield)
+			more, err := pullOnce(pull, codec, options, yield)
 			if idle := pollInterval - time.Since(asked); more && options.Offset == before && idle > 0 {
 				err = clock.Sleep(ctx, idle)
 			}
@@ -122,7 +122,7 @@ func follow[T any](ctx context.Context, offset *int64, pull pullFunc) iter.Seq2[
 }
 
 // pullOnce yields the rows of one pull, and moves the offset in options past them.
-func pullOnce[T any](pull pullFunc, options *yt.PullQueueOptions, yield func(Message[T], error) bool) (more bool, err error) {
+func pullOnce[T any](pull pullFunc, codec *tableCodec, options *yt.PullQueueOptions, yield func(Message[T], error) bool) (more bool, err error) {
 	reader, err := pull(options)
 	if err != nil {
 		return false, err
@@ -130,7 +130,7 @@ func pullOnce[T any](pull pullFunc, options *yt.PullQueueOptions, yield func(Mes
 	var position struct {
 		Offset int64 `yson:"$row_index"`
 	}
-	return each(reader, func(value T) (bool, error) {
+	return each(decodedRows{reader, codec}, func(value T) (bool, error) {
 		if err := reader.Scan(&position); err != nil {
 			return false, err
 		}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/epoch"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
@@ -89,29 +91,73 @@ func addArgument(cmd *command.ExecuteSQL, arg any) error {
 	return nil
 }
 
+// parameterOf gives a date, a timestamp or an interval its type, as an attribute.
 func parameterOf(arg any) (row.Value, error) {
-	typed := func(name string, n int64) (row.Value, error) {
-		return rowcodec.ToValue(yson.ValueWithAttrs{Attrs: map[string]any{"type": name}, Value: n})
+	value, err := plainParameter(arg, 0)
+	if err != nil {
+		return row.Value{}, err
 	}
+	if t, ok := value.(temporal); ok {
+		value = yson.ValueWithAttrs{Attrs: map[string]any{"type": t.typ}, Value: t.count}
+	}
+	return rowcodec.ToWhole(value)
+}
+
+// temporal is a parameter that counts days or microseconds.
+type temporal struct {
+	typ   string
+	count int64
+}
+
+// MarshalText spells a member of a list, which has no type, as the string constant that SQL converts.
+func (t temporal) MarshalText() ([]byte, error) {
+	switch t.typ {
+	case "interval":
+		return []byte(epoch.IntervalText(t.count)), nil
+	case "date":
+		return []byte(epoch.Text(t.count, epoch.Day)), nil
+	}
+	return epoch.Time(t.count, epoch.Microsecond).MarshalText()
+}
+
+// plainParameter returns what a value, and each member of it if it is a list, stands for.
+func plainParameter(arg any, depth int) (any, error) {
+	arg, err := rowcodec.Unwrap(arg)
 	switch arg := arg.(type) {
 	case time.Time:
-		return typed("timestamp", arg.UnixMicro())
-	case *time.Time:
-		if arg != nil {
-			return parameterOf(*arg)
+		if depth > 0 {
+			return arg, nil // its own text also matches a column of text
 		}
+		micros, err := rowcodec.Microseconds(arg)
+		return temporal{"timestamp", micros}, err
 	case schema.Timestamp:
-		return parameterOf(arg.Time())
+		return temporal{"timestamp", clamped(uint64(arg), epoch.Microsecond)}, nil
 	case schema.Datetime:
-		return parameterOf(arg.Time())
+		return temporal{"timestamp", clamped(uint64(arg), epoch.Second)}, nil
 	case schema.Date:
-		return typed("date", int64(arg))
+		return temporal{"date", clamped(uint64(arg), 1)}, nil
 	case time.Duration:
-		return typed("interval", arg.Microseconds())
+		return temporal{"interval", arg.Microseconds()}, nil
 	case schema.Interval:
-		return typed("interval", int64(arg))
+		return temporal{"interval", int64(arg)}, nil
 	}
-	return rowcodec.ToValue(arg)
+	items, isList := rowcodec.Items(arg)
+	if !isList {
+		return arg, err
+	}
+	if depth == yson.MaxDepth {
+		return nil, errs.Generic("Its lists nest over %d deep", depth)
+	}
+	plain := make([]any, len(items))
+	for i := 0; i < len(items) && err == nil; i++ {
+		plain[i], err = plainParameter(items[i], depth+1)
+	}
+	return plain, err
+}
+
+// clamped multiplies, and gives a count that SQL refuses in place of one that would wrap around.
+func clamped(count uint64, unit int64) int64 {
+	return int64(min(count, uint64(math.MaxInt64/unit))) * unit
 }
 
 // Query runs a statement as [Client.Query] does, each time the loop starts, and yields its rows as

@@ -1,52 +1,65 @@
 package miniyt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
 	"reflect"
 
 	"github.com/miniyt/miniyt/internal/keyed"
+	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // WriteRows replaces the rows of a static table, or adds to them if the path has the attribute
 // append. Pass a slice as slices.Values(rows). The rows stream, and are stored all or none.
 //
-// A missing table is created, with its parents, in the same transaction. If T is a struct, the
-// table gets the schema that [schema.Infer] finds for it; an existing table keeps its own.
+// A missing table is created, with its parents, in the same transaction. If T is a struct, the table
+// gets the columns that [EnsureTable] would make for it; an existing table keeps its own. A type that
+// would not be read back whole is refused.
 func WriteRows[T any](ctx context.Context, c yt.TableWriterClient, path ypath.YPath, rows iter.Seq[T]) error {
-	exists, err := c.NodeExists(ctx, path, nil)
+	t := reflect.TypeFor[T]()
+	if err := rowcodec.CheckWritten(t); err != nil {
+		return err
+	}
+	rich, err := ypath.Normalize(path)
 	if err != nil {
 		return err
 	}
-	if exists {
-		return writeAll(ctx, c, path, rows)
+	s, err := tableSchema(ctx, c, rich.Path)
+	if err == nil {
+		return writeAll(ctx, c, path, cmp.Or(rich.Schema, s), rows)
+	}
+	if !errors.Is(err, yterrors.CodeResolveError) {
+		return err
+	}
+	options := []yt.CreateTableOption{yt.WithRecursive()}
+	if rich.Schema == nil && indirect(t).Kind() == reflect.Struct {
+		inferred, err := rowcodec.NewSchema(t)
+		if err != nil {
+			return err
+		}
+		s, options = &inferred, append(options, yt.WithSchema(inferred))
 	}
 	tx, err := c.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer tx.Abort() //nolint:errcheck // After a commit it has nothing to do, and otherwise the first error says more.
-	options := []yt.CreateTableOption{yt.WithRecursive()}
-	t := reflect.TypeFor[T]()
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if t.Kind() == reflect.Struct {
-		options = append(options, yt.WithInferredSchema(reflect.New(t).Interface()))
-	}
 	if _, err := yt.CreateTable(ctx, tx, path.YPath(), options...); err != nil {
 		return err
 	}
-	if err := writeAll(ctx, tx, path, rows); err != nil {
+	if err := writeAll(ctx, tx, path, cmp.Or(rich.Schema, s), rows); err != nil {
 		return err
 	}
 	return tx.Commit()
 }
 
-func writeAll[T any](ctx context.Context, c yt.TableClient, path ypath.YPath, rows iter.Seq[T]) (err error) {
+func writeAll[T any](ctx context.Context, c yt.TableClient, path ypath.YPath, s *schema.Schema, rows iter.Seq[T]) (err error) {
 	w, err := c.WriteTable(ctx, path, nil)
 	if err != nil {
 		return err
@@ -57,8 +70,9 @@ func writeAll[T any](ctx context.Context, c yt.TableClient, path ypath.YPath, ro
 		}
 	}()
 	var value T // passed by address, so that no row is boxed
+	typed := rowcodec.NewCodec(reflect.TypeFor[T](), s).Row(&value)
 	for value = range rows {
-		if err := w.Write(&value); err != nil {
+		if err := w.Write(typed); err != nil {
 			return err
 		}
 	}
@@ -66,9 +80,25 @@ func writeAll[T any](ctx context.Context, c yt.TableClient, path ypath.YPath, ro
 }
 
 // ReadRows yields the columns and ranges of a table that the path selects. Each loop over it reads
-// the table anew, as it is when the loop starts: a dynamic one with its unflushed rows. An error ends the sequence.
+// the table anew, as it is when the loop starts: a dynamic one with its unflushed rows. An error ends
+// the sequence.
+//
+// A field of a struct takes the column of its yson name, or failing that of the name with case and
+// underscores ignored. A struct may have fewer fields than there are columns, or more. But a field with
+// no column beside a column with no field is taken for a mistake, and is an error.
 func ReadRows[T any](ctx context.Context, c yt.TableClient, path ypath.YPath) iter.Seq2[T, error] {
-	return scanAll[T](func() (rowScanner, error) { return keyed.ReadPath(ctx, c, path) })
+	return scanTyped[T](func() (rowScanner, rowcodec.Origin, error) {
+		described, err := describePath(ctx, c, path)
+		if err != nil {
+			return nil, rowcodec.Origin{}, err
+		}
+		path, err := described.withStoredKeys()
+		if err != nil {
+			return nil, rowcodec.Origin{}, err
+		}
+		rows, err := keyed.ReadPath(ctx, c, path)
+		return rows, rowcodec.Origin{Describe: described.selected}, err
+	})
 }
 
 // rowScanner is what a table's reader and the rows of a query share.
@@ -103,3 +133,20 @@ func scanAll[T any](open func() (rowScanner, error)) iter.Seq2[T, error] {
 		}
 	}
 }
+
+// scanTyped is [scanAll] for rows whose columns must be matched with the fields of T.
+func scanTyped[T any](open func() (rowScanner, rowcodec.Origin, error)) iter.Seq2[T, error] {
+	return scanAll[T](func() (rowScanner, error) {
+		rows, origin, err := open()
+		return &matchedRows{rows, rowcodec.NewResult(reflect.TypeFor[T](), origin)}, err
+	})
+}
+
+type matchedRows struct {
+	rowScanner
+	result *rowcodec.Result
+}
+
+func (m *matchedRows) Scan(target any) error { return m.rowScanner.Scan(m.result.Into(target)) }
+
+func (m *matchedRows) Err() error { return cmp.Or(m.rowScanner.Err(), m.result.Finish()) }

@@ -36,14 +36,18 @@ type tableInfo struct {
 	requests sync.Pool
 }
 
-// OpenTable returns a table that exists, as it is. T may have only some of its columns. See also
-// [EnsureTable].
+// OpenTable returns a table that exists, as it is. T may have only some of its columns, but no
+// others. See also [EnsureTable].
 func OpenTable[T any](ctx context.Context, c yt.Client, path ypath.Path) (*Table[T], error) {
 	table, err := keyed.Open(ctx, c, path)
 	if err != nil {
 		return nil, err
 	}
-	info := &tableInfo{table: table, codec: newTableCodec[T](table.Schema)}
+	codec, err := newTableCodec[T](path, table.Schema)
+	if err != nil {
+		return nil, err
+	}
+	info := &tableInfo{table: table, codec: codec}
 	if table.Sorted() {
 		// Always, since the table may gain a column while this handle is in use.
 		info.put.Update = new(true)
@@ -123,7 +127,7 @@ func (t *Table[T]) keyRequest(key []any) (*request[T], error) {
 	r := t.request()
 	cells := r.cells[0][:0]
 	for i := range t.key {
-		value, err := t.codec.keyValue(&t.key[i], key[i])
+		value, err := t.codec.keyValue(&t.key[i], key[i], false)
 		if err != nil {
 			return nil, err
 		}

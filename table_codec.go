@@ -11,18 +11,27 @@ import (
 	"github.com/miniyt/miniyt/internal/tags"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // tableCodec converts between Go values and the rows and keys of one table. Every value that a
 // [Table] takes or gives passes through it.
 type tableCodec struct {
+	values   *rowcodec.Codec
 	written  []string // the columns that Put writes
 	computed []string // those that it must not
 	untyped  []string // those of written whose type is any
 }
 
-func newTableCodec[T any](s schema.Schema) tableCodec {
-	var c tableCodec
+func newTableCodec[T any](path ypath.Path, s schema.Schema) (c tableCodec, err error) {
+	if err := rowcodec.CheckWritten(reflect.TypeFor[T]()); err != nil {
+		return c, err
+	}
+	c.values = rowcodec.NewCodec(reflect.TypeFor[T](), &s)
+	if name := c.values.Lacking(); name != "" {
+		return c, yterrors.Errorf(yterrors.CodeIncompatibleSchemas, "Table %s does not match the struct: it has no column %q", path, name)
+	}
 	for _, column := range s.Columns {
 		switch {
 		case !holdsColumn(indirect(reflect.TypeFor[T]()), column.Name):
@@ -35,7 +44,7 @@ func newTableCodec[T any](s schema.Schema) tableCodec {
 			}
 		}
 	}
-	return c
+	return c, nil
 }
 
 // holdsColumn reports whether rows of type t have a column. Maps and the like have them all.
@@ -49,7 +58,7 @@ func holdsColumn(t reflect.Type, name string) bool {
 // encode replaces cells by those of the row that value points to. A field that is left out becomes a
 // null, or Put would keep the column's old value.
 func (c *tableCodec) encode(cells *row.Row, value any) error {
-	r, err := rowcodec.AppendRow((*cells)[:0], value)
+	r, err := c.values.Append((*cells)[:0], value)
 	if err != nil {
 		return err
 	}
@@ -78,11 +87,13 @@ func (c *tableCodec) hasUntypedNull(cells row.Row) bool {
 }
 
 // decode stores the current row in what target points to.
-func (c *tableCodec) decode(rows keyed.Rows, target any) error { return rows.Scan(target) }
+func (c *tableCodec) decode(rows keyed.Rows, target any) error {
+	return c.values.Scan(rows.Scan, target)
+}
 
-// keyValue returns a value that a caller has given for a key column.
-func (c *tableCodec) keyValue(column *schema.Column, given any) (row.Value, error) {
-	value, err := rowcodec.ToValue(given)
+// keyValue returns a value that a caller has given for a key column, or for a bound of its order.
+func (c *tableCodec) keyValue(column *schema.Column, given any, ordered bool) (row.Value, error) {
+	value, err := c.values.Operand(column.Name, given, ordered)
 	if err != nil {
 		return value, errs.Generic("Cannot encode key column %q: %w", column.Name, err)
 	}

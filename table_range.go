@@ -33,11 +33,11 @@ func (t *Table[T]) Prefix(ctx context.Context, prefix ...any) iter.Seq2[T, error
 func (t *Table[T]) scan(ctx context.Context, from, to Key, through bool) iter.Seq2[T, error] {
 	return scanAll[T](func() (_ rowScanner, err error) {
 		r := keyed.Range{Through: through}
-		r.From, err = t.bound(from)
+		r.From, err = t.bound(from, !through)
 		if err != nil {
 			return nil, err
 		}
-		r.To, err = t.bound(to)
+		r.To, err = t.bound(to, !through)
 		if err != nil {
 			return nil, err
 		}
@@ -51,13 +51,13 @@ func (t *Table[T]) scan(ctx context.Context, from, to Key, through bool) iter.Se
 	})
 }
 
-func (t *tableInfo) bound(key Key) (values []row.Value, err error) {
+func (t *tableInfo) bound(key Key, ordered bool) (values []row.Value, err error) {
 	if err := t.table.CheckBound(len(key)); err != nil {
 		return nil, err
 	}
 	values = make([]row.Value, len(key))
 	for i := range key {
-		values[i], err = t.codec.keyValue(&t.table.Order[i], key[i])
+		values[i], err = t.codec.keyValue(&t.table.Order[i], key[i], ordered)
 		if err != nil {
 			return nil, err
 		}

@@ -6,10 +6,13 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"math"
+	"reflect"
 	"time"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -38,13 +41,21 @@ func (c *conn) Ping(ctx context.Context) error {
 	return err
 }
 
-// CheckNamedValue keeps the types that the default conversion would refuse or make plain integers.
-func (c *conn) CheckNamedValue(v *driver.NamedValue) error {
+// CheckNamedValue applies the default conversion only where it keeps the value and its meaning.
+func (c *conn) CheckNamedValue(v *driver.NamedValue) (err error) {
+	v.Value, err = rowcodec.Unwrap(v.Value)
 	switch v.Value.(type) {
-	case uint64, time.Duration, schema.Date, schema.Datetime, schema.Timestamp, schema.Interval:
-		return nil
+	case nil, uint64, time.Duration, schema.Date, schema.Datetime, schema.Timestamp, schema.Interval:
+		return err
+	case miniyt.Named, miniyt.QueryOptions, sql.Out:
+		return driver.ErrSkip // which refuses them
 	}
-	return driver.ErrSkip
+	if n := reflect.ValueOf(v.Value); n.CanUint() && n.Uint() > math.MaxInt64 {
+		v.Value = n.Uint()
+	} else if plain, err := driver.DefaultParameterConverter.ConvertValue(v.Value); err == nil {
+		v.Value = plain
+	}
+	return nil // Query takes what is left, such as a list or a text marshaler, or says why not
 }
 
 func (c *conn) arguments(values []driver.NamedValue) []any {
@@ -68,7 +79,7 @@ func (c *conn) QueryContext(ctx context.Context, text string, values []driver.Na
 	if err != nil {
 		return nil, err
 	}
-	return &rows{result: result}, nil
+	return newRows(result), nil
 }
 
 func (c *conn) ExecContext(ctx context.Context, text string, values []driver.NamedValue) (driver.Result, error) {

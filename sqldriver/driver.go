@@ -10,8 +10,8 @@
 // closing the DB closes.
 //
 // Parameters are ?, $1, or :name with [sql.Named]. A date or a timestamp scans as a time.Time, an
-// interval as a time.Duration, and a list or a map as text YSON. A transaction is a master
-// transaction, which covers static tables and reads what is committed.
+// interval as a time.Duration, a decimal as its exact text, and a list or a map as text YSON. A
+// transaction is a master transaction, which covers static tables and reads what is committed.
 package sqldriver
 
 import (

@@ -2,15 +2,18 @@ package sqldriver_test
 
 import (
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"log"
 	"math"
+	"math/big"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/sqldriver"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 func Example() {
@@ -137,5 +140,47 @@ func TestBadNamesAreRefusedUnquoted(t *testing.T) {
 		if _, err := sql.Open("miniyt", name); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("Open(%q) = %v", name, err)
 		}
+	}
+}
+
+func TestParametersKeepTheirValues(t *testing.T) {
+	type id uint
+	db := open(t, ":memory:")
+	for _, c := range []struct{ given, want any }{
+		{[]byte(nil), nil},
+		{json.RawMessage(nil), nil},
+		{[]byte{}, ""},
+		{uint(math.MaxUint), uint64(math.MaxUint)},
+		{new(id(math.MaxUint)), uint64(math.MaxUint)},
+		{id(7), int64(7)},
+		{new(time.Second), time.Second},
+		{sql.Null[time.Duration]{V: time.Second, Valid: true}, time.Second},
+		{new(schema.Date(1)), time.Unix(86400, 0).UTC()},
+		{big.NewInt(12), "12"},
+	} {
+		var got any
+		if err := db.QueryRow("SELECT ?", c.given).Scan(&got); err != nil || got != c.want {
+			t.Errorf("%#v came back as %#v, %v; want %#v", c.given, got, err, c.want)
+		}
+	}
+	for _, bad := range []any{struct{ cents int }{5}, miniyt.QueryOptions{}} {
+		if _, err := db.Exec("SELECT ?", bad); err == nil {
+			t.Errorf("%#v was taken", bad)
+		}
+	}
+}
+
+func TestADecimalIsItsText(t *testing.T) {
+	rows := must(open(t, ":memory:").Query("SELECT CAST(12.3 AS decimal(9,2)) d, d"))
+	defer rows.Close()
+	column := must(rows.ColumnTypes())[0]
+	if precision, scale, _ := column.DecimalSize(); column.DatabaseTypeName() != "DECIMAL" || precision != 9 || scale != 2 {
+		t.Errorf("type = %s(%d,%d)", column.DatabaseTypeName(), precision, scale)
+	}
+	var text any
+	var number float64
+	rows.Next()
+	if err := rows.Scan(&text, &number); err != nil || text != "12.30" || number != 12.3 {
+		t.Errorf("Scan = %#v, %v, %v", text, number, err)
 	}
 }

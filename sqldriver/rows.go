@@ -8,13 +8,24 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
 type rows struct {
-	result *miniyt.QueryRows
-	values []any
+	result  *miniyt.QueryRows
+	columns []rowcodec.SQLColumn
+}
+
+func newRows(result *miniyt.QueryRows) *rows {
+	r := &rows{result: result}
+	for _, c := range result.Columns() {
+		r.columns = append(r.columns, rowcodec.NewSQLColumn(c))
+	}
+	return r
 }
 
 func (r *rows) Close() error { return r.result.Close() }
@@ -27,22 +38,40 @@ func (r *rows) Columns() []string {
 	return names
 }
 
-func (r *rows) Next(dest []driver.Value) (err error) {
+func (r *rows) Next(dest []driver.Value) error {
 	if !r.result.Next() {
 		return cmp.Or(r.result.Err(), io.EOF)
 	}
-	err = r.result.Scan(&r.values)
+	var cells row.Row
+	err := r.result.Scan(&cells)
 	for i := 0; i < len(dest) && err == nil; i++ {
-		switch dest[i] = r.values[i]; dest[i].(type) {
-		case []any, map[string]any, *yson.ValueWithAttrs:
-			dest[i], err = yson.Marshal(dest[i])
-		}
+		dest[i], err = r.value(i, cells[i].Value)
 	}
 	return err
 }
 
+func (r *rows) value(column int, v row.Value) (driver.Value, error) {
+	if v.Kind() == row.KindString { // a decimal too
+		return v.Bytes(), nil
+	}
+	value, err := r.columns[column].Untyped(v)
+	switch value.(type) {
+	case []any, map[string]any, *yson.ValueWithAttrs:
+		return yson.Marshal(value)
+	}
+	return value, err
+}
+
+func (r *rows) ColumnTypePrecisionScale(column int) (precision, scale int64, ok bool) {
+	decimal, ok := typecheck.ValueType(r.result.Columns()[column].ComplexType).(schema.Decimal)
+	return int64(decimal.Precision), int64(decimal.Scale), ok
+}
+
 // describe returns the name that CAST has for the type of a column, and the Go type of its values.
 func (r *rows) describe(column int) (string, reflect.Type) {
+	if rowcodec.IsDecimal(r.result.Columns()[column]) {
+		return "DECIMAL", reflect.TypeFor[string]()
+	}
 	switch r.result.Columns()[column].Type {
 	case schema.TypeInt64:
 		return "BIGINT", reflect.TypeFor[int64]()

@@ -5,12 +5,12 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"reflect"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/fixture"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/yt"
-	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -71,7 +71,7 @@ func DynamicTable[T any](path ypath.Path, rows ...T) Fixture { return table(path
 
 func table[T any](path ypath.Path, rows []T, dynamic bool) Fixture {
 	return func(ctx context.Context, c miniyt.Client) error {
-		s, err := schema.Infer(new(T))
+		s, err := rowcodec.NewSchema(reflect.TypeFor[T]())
 		if err != nil {
 			return err
 		}
@@ -88,7 +88,11 @@ func table[T any](path ypath.Path, rows []T, dynamic bool) Fixture {
 				return err
 			}
 		}
-		return fixture.LoadTable(ctx, c, path, attributes, rowcodec.SourceOf(rows))
+		codec, typed := rowcodec.NewCodec(reflect.TypeFor[T](), &s), make([]any, len(rows))
+		for i := range rows {
+			typed[i] = codec.Row(&rows[i])
+		}
+		return fixture.LoadTable(ctx, c, path, attributes, rowcodec.Source(typed))
 	}
 }
 

@@ -4,9 +4,13 @@ import (
 	"context"
 	"io"
 	"iter"
+	"reflect"
+	"slices"
 	"time"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/catalog"
+	"github.com/miniyt/miniyt/catalog/lake/internal/service"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
@@ -23,10 +27,41 @@ type Commit struct {
 // Append adds rows to a table: all of them or none, also after a crash. Pass a slice as
 // slices.Values(rows). It takes the permission to write to the table's node, and fails with
 // catalog.ErrVersionConflict if the definition changes meanwhile. Appends may run at the same time.
+// A type that would not be read back whole is refused.
 func Append[T any](ctx context.Context, c miniyt.Client, table string, rows iter.Seq[T]) (Commit, error) {
+	t := reflect.TypeFor[T]()
+	if err := rowcodec.CheckWritten(t); err != nil {
+		return Commit{}, err
+	}
+	blankless, err := withoutBlanks(ctx, c, table, rowcodec.BlankColumns(t))
+	if err != nil {
+		return Commit{}, err
+	}
 	next, stop := iter.Pull(rows)
 	defer stop()
-	return send(ctx, c, &command.AppendLakeTable{Table: table}, &pulled[T]{next: next})
+	source := &pulled[T]{next: next, codec: rowcodec.NewCodec(t, nil), blankless: blankless}
+	return send(ctx, c, &command.AppendLakeTable{Table: table}, source)
+}
+
+// withoutBlanks returns those of some columns that cannot hold the empty string, such as decimals.
+func withoutBlanks(ctx context.Context, c miniyt.Client, table string, columns []string) ([]string, error) {
+	if len(columns) == 0 {
+		return nil, nil
+	}
+	database, name := service.SplitName(table)
+	definition, err := c.Catalog().GetTable(ctx, database, name, nil)
+	if err != nil {
+		return nil, err
+	}
+	types := map[string]catalog.ColumnType{}
+	for _, p := range definition.Partitions {
+		types[p.Name] = p.Type
+	}
+	for _, column := range definition.Columns {
+		types[column.Name] = column.Type
+	}
+	texts := []catalog.ColumnType{catalog.String, catalog.Varchar, catalog.Char, catalog.Bytes}
+	return slices.DeleteFunc(columns, func(name string) bool { return slices.Contains(texts, types[name]) }), nil
 }
 
 func send(ctx context.Context, c miniyt.Client, cmd *command.AppendLakeTable, rows row.Source) (Commit, error) {
@@ -42,14 +77,23 @@ type pulled[T any] struct {
 	next   func() (T, bool)
 	value  T // passed by address, so that no row is boxed
 	record row.Record
+
+	codec     *rowcodec.Codec
+	blankless []string // the columns in which the empty string stands for null
 }
 
-func (p *pulled[T]) Next() (*row.Record, error) {
+func (p *pulled[T]) Next() (_ *row.Record, err error) {
 	var more bool
 	if p.value, more = p.next(); !more {
 		return nil, io.EOF
 	}
-	return &p.record, rowcodec.SetRecord(&p.record, &p.value)
+	p.record.Row, err = p.codec.Append(p.record.Row[:0], &p.value)
+	for i := 0; i < len(p.record.Row) && len(p.blankless) > 0; i++ {
+		if cell := &p.record.Row[i]; cell.Value == row.String("") && slices.Contains(p.blankless, cell.Name) {
+			cell.Value = row.Value{}
+		}
+	}
+	return &p.record, err
 }
 
 // ScanOptions say what to read of a table.
@@ -80,6 +124,7 @@ func Scan[T any](ctx context.Context, c miniyt.Client, table string, options *Sc
 	return func(yield func(T, error) bool) {
 		var value, zero T
 		var scanner rowcodec.Scanner
+		target := rowcodec.NewResult(reflect.TypeFor[T](), rowcodec.Origin{}).Into(&value)
 		cmd := &command.ReadLakeTable{Table: table}
 		err := read(ctx, c, cmd, options)
 		if err == nil {
@@ -88,7 +133,7 @@ func Scan[T any](ctx context.Context, c miniyt.Client, table string, options *Sc
 		for err == nil {
 			var record *row.Record
 			if record, err = cmd.Result.Next(); err == nil {
-				err = scanner.Scan(record, &value)
+				err = scanner.Scan(record, target)
 			}
 			if err == nil && !yield(value, nil) {
 				return

@@ -57,8 +57,11 @@ type Rows struct {
 }
 
 // Described returns the response parameter "schema", which some commands give because a stream loses
-// its own schema on the wire.
+// its own schema on the wire. The caller must not change it.
 func (r Rows) Described() (*schema.Schema, error) {
+	if s, inProcess := r.Parameters["schema"].(*schema.Schema); inProcess && s != nil {
+		return s, nil
+	}
 	s := new(schema.Schema)
 	return s, rowcodec.Convert(r.Parameters["schema"], s)
 }

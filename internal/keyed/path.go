@@ -13,6 +13,7 @@ import (
 	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
@@ -65,12 +66,14 @@ func (t *Table) readPath(ctx context.Context, c yt.Client, path ypath.Rich) (Row
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{pages: t.newPages(ctx, c, Range{}), ranges: ranges, scanner: rowcodec.NewScanner(&t.Schema)}
+	selected := &schema.Schema{}
+	s := &selection{pages: t.newPages(ctx, c, Range{}), ranges: ranges, scanner: rowcodec.NewScanner(selected)}
 	s.pages.columns = t.orderNames()
 	for _, column := range t.Schema.Columns {
 		if path.Columns != nil && !slices.Contains(path.Columns, column.Name) {
 			continue
 		}
+		selected.Columns = append(selected.Columns, column)
 		s.columns = append(s.columns, typecheck.CompileColumn(column))
 		if column.SortOrder == "" {
 			s.pages.columns = append(s.pages.columns, column.Name)

@@ -23,13 +23,15 @@ func (s *BatchScanner) Reset(rows row.Stream) {
 
 // ScanAt is [Scanner.Scan] for a row of a batch whose columns have these names.
 func (s *BatchScanner) ScanAt(names []string, b *row.Batch, at int, target any) error {
-	dst, err := s.zero(target)
-	if err != nil {
-		return err
-	}
-	if s.plan.shape == shapeStruct {
-		if done, err := s.scanColumns(names, b, at, dst); done {
+	if result, ok := target.(*Result); !ok || result.settled() {
+		p, dst, err := s.zero(target)
+		if err != nil {
 			return err
+		}
+		if p.shape == shapeStruct {
+			if done, err := s.scanColumns(p, names, b, at, dst); done {
+				return err
+			}
 		}
 	}
 	s.record.Row = row.Sized(s.record.Row, len(names))
@@ -40,13 +42,13 @@ func (s *BatchScanner) ScanAt(names []string, b *row.Batch, at int, target any) 
 }
 
 // scanColumns gives up at a composite value, whose members need their names.
-func (s *BatchScanner) scanColumns(names []string, b *row.Batch, at int, dst reflect.Value) (done bool, err error) {
-	if s.mapped != s.plan {
-		s.mapped, s.fields = s.plan, row.Sized(s.fields, len(names))
+func (s *BatchScanner) scanColumns(p *plan, names []string, b *row.Batch, at int, dst reflect.Value) (done bool, err error) {
+	if s.mapped != p {
+		s.mapped, s.fields = p, row.Sized(s.fields, len(names))
 		for i, name := range names {
 			s.fields[i] = nil
-			if at, known := s.plan.index[name]; known {
-				s.fields[i] = &s.plan.fields[at]
+			if at, known := p.index[name]; known {
+				s.fields[i] = &p.fields[at]
 			}
 		}
 	}

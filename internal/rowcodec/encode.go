@@ -29,13 +29,16 @@ func SetRecord(record *row.Record, v any) error {
 	return appendAny(record, v)
 }
 
-func appendAny(record *row.Record, v any) error {
+func appendAny(record *row.Record, v any) (err error) {
 	switch v := v.(type) {
 	case nil:
 		return appendOther(record, nil)
 	case row.Row:
 		record.Row = append(record.Row, v...)
 		return nil
+	case *typedRow:
+		record.Row, err = v.codec.Append(record.Row, v.pointer)
+		return err
 	case map[string]any:
 		return appendMap(record, v)
 	}
@@ -52,7 +55,7 @@ func (p *plan) append(record *row.Record, v reflect.Value) error {
 		cells, _ := reflect.TypeAssert[row.Row](v)
 		record.Row = append(record.Row, cells...)
 		return nil
-	case p.shape == shapeEmptyInterface, p.shape == shapeGenericMap:
+	case p.shape == shapeEmptyInterface, p.shape == shapeGenericMap, p.shape == shapeTypedRow:
 		return appendAny(record, v.Interface())
 	}
 	return appendOther(record, boxed(v))
@@ -71,6 +74,16 @@ func (p *plan) appendFields(record *row.Record, v reflect.Value) error {
 			continue
 		}
 		member, ok := f.Get(v)
+		if ok && f.cell != nil {
+			value, err := f.encode(member)
+			if err != nil {
+				return columnError("encode", f.Name, err)
+			}
+			if !value.IsNull() || !f.Omitted(member) {
+				cells = append(cells, row.Cell{Name: f.Name, Value: value})
+			}
+			continue
+		}
 		if !ok || (f.OmitEmpty || f.OmitZero) && f.Omitted(member) {
 			continue
 		}

@@ -1,5 +1,10 @@
-// Package rowcodec converts between Go values and rows. The result is always what a trip through
-// YSON would give, except that null leaves any target zero; plain fields just skip the trip.
+// Package rowcodec converts between Go values and rows, in two ways.
+//
+// The plain way serves the calls that are shaped as the official SDK's. Its result is always what a
+// trip through YSON would give, except that null leaves any target zero; plain fields just skip the trip.
+//
+// The typed way, of [Codec] and [Result], also knows the type of each column. So it converts times,
+// durations and decimals, and it refuses what would not come back whole.
 package rowcodec
 
 import (
@@ -29,6 +34,7 @@ const (
 	shapeEmptyInterface
 	shapePointer
 	shapeRow        // row.Row
+	shapeTypedRow   // what [Codec.Row] returns
 	shapeGenericMap // map[string]any
 	shapeStruct     // with no attribute or value field
 )
@@ -47,6 +53,10 @@ type field struct {
 	tags.Field
 	plan   *plan
 	direct direct
+
+	// Set in the typed way.
+	cell   *cell
+	column *column
 }
 
 var plans sync.Map // reflect.Type to *plan
@@ -87,6 +97,8 @@ func shapeOf(t reflect.Type) shape {
 		return shapeValue
 	case reflect.TypeFor[row.Row]():
 		return shapeRow
+	case reflect.TypeFor[*typedRow]():
+		return shapeTypedRow
 	case reflect.TypeFor[yson.RawValue]():
 		return shapeRaw
 	case reflect.TypeFor[map[string]any]():

@@ -20,6 +20,8 @@ type Scanner struct {
 	// The last target's type and plan.
 	typ  reflect.Type
 	plan *plan
+
+	matched *matching // the last that a [Result] made of schema
 }
 
 // NewScanner returns a scanner of rows that follow s, which may be nil.
@@ -28,34 +30,49 @@ func NewScanner(s *schema.Schema) *Scanner { return &Scanner{schema: s} }
 // Reset makes the scanner serve rows that follow another schema.
 func (s *Scanner) Reset(to *schema.Schema) {
 	if to != s.schema {
-		s.schema, s.compiled = to, false
+		s.schema, s.compiled, s.matched = to, false, nil
 	}
 }
 
 // Scan zeroes the value that target points to, and stores the record in it. A missing row leaves
-// it zero. Composite values arrive in named form, except in a [row.Row].
+// it zero. Composite values arrive in named form, except in a [row.Row]. The target may be a [Result].
 func (s *Scanner) Scan(record *row.Record, target any) error {
-	dst, err := s.zero(target)
+	if result, ok := target.(*Result); ok {
+		if err := result.meet(s, record.Row); err != nil {
+			return err
+		}
+	}
+	p, dst, err := s.zero(target)
 	if err != nil {
 		return err
 	}
-	if record.Type == row.RecordMissing && s.plan.shape != shapeRaw {
+	if record.Type == row.RecordMissing && p.shape != shapeRaw {
 		return nil
 	}
-	return s.scan(s.plan, record, dst)
+	return s.scan(p, record, dst)
 }
 
-// zero returns the value that target points to, zeroed, and finds its plan.
-func (s *Scanner) zero(target any) (reflect.Value, error) {
+// zero returns the value that target points to, zeroed, and its plan.
+func (s *Scanner) zero(target any) (*plan, reflect.Value, error) {
+	var p *plan
+	switch t := target.(type) {
+	case *planned:
+		p, target = t.plan, t.pointer
+	case *Result:
+		p, target = t.plan, t.pointer
+	}
 	dst, err := pointee(target)
 	if err != nil {
-		return dst, err
+		return nil, dst, err
 	}
-	if t := dst.Type(); t != s.typ {
-		s.typ, s.plan = t, planOf(t)
+	if p == nil {
+		if t := dst.Type(); t != s.typ {
+			s.typ, s.plan = t, planOf(t)
+		}
+		p = s.plan
 	}
 	dst.SetZero()
-	return dst, nil
+	return p, dst, nil
 }
 
 func (s *Scanner) scan(p *plan, record *row.Record, dst reflect.Value) error {
@@ -127,8 +144,15 @@ func (p *plan) scanFields(cells row.Row, dst reflect.Value) error {
 
 // set stores a cell in this field of dst.
 func (f *field) set(dst reflect.Value, v row.Value) error {
+	if f.cell != nil && v.IsNull() && len(f.Index) > 1 {
+		return nil // an embedded pointer that was nil stays so
+	}
 	member, err := f.Alloc(dst)
-	if err == nil {
+	switch {
+	case err != nil:
+	case f.cell != nil:
+		err = f.cell.decode(member, v, f.column)
+	default:
 		err = f.plan.set(member, v)
 	}
 	if err != nil {

@@ -93,7 +93,10 @@ func TestEnsureTableExtendsAndRefusesTheRest(t *testing.T) {
 		ID    int64   `yson:"id,key"`
 		Value int64   `yson:"value"`
 	}
-	type required struct {
+	type narrower struct {
+		ID int64 `yson:"id,key"`
+	}
+	type plain struct {
 		wider
 		Owner string `yson:"owner"`
 	}
@@ -106,13 +109,16 @@ func TestEnsureTableExtendsAndRefusesTheRest(t *testing.T) {
 		ctx, path := t.Context(), ypath.Path("//home/t")
 		Check(t, ensured[counter](t, c, path).Put(ctx, counter{1, 7}))
 		wantYield(t, ensured[wider](t, c, path).All(ctx), wider{ID: 1, Value: 7})
-		_, lost := miniyt.EnsureTable[counter](ctx, c, path)
-		_, added := miniyt.EnsureTable[required](ctx, c, path)
+		for range 2 {
+			wantYield(t, ensured[plain](t, c, path).All(ctx), plain{wider: wider{ID: 1, Value: 7}})
+			wantYield(t, ensured[counter](t, c, path).All(ctx), counter{1, 7})
+		}
+		_, lost := miniyt.EnsureTable[narrower](ctx, c, path)
 		_, changed := miniyt.EnsureTable[retyped](ctx, c, path)
 		_, rekeyed := miniyt.EnsureTable[event](ctx, c, path)
-		for i, err := range []error{lost, added, changed, rekeyed} {
+		for i, err := range []error{lost, changed, rekeyed} {
 			WantCode(t, err, yterrors.CodeIncompatibleSchemas)
-			if name := []string{`"note"`, `"owner"`, `"note"`, `"id"`}[i]; !strings.Contains(err.Error(), name) {
+			if name := []string{`"value"`, `"note"`, `"id"`}[i]; !strings.Contains(err.Error(), name) {
 				t.Errorf("error %q does not name %s", err, name)
 			}
 		}
@@ -289,17 +295,11 @@ func TestTransactionReturnsToEachOfManyTables(t *testing.T) {
 }
 
 func TestAKeyOfTimeIsATimestamp(t *testing.T) {
-	type asText struct {
-		At *time.Time `yson:"at,key"`
-	}
 	type reading struct {
 		At   schema.Timestamp `yson:"at,key"`
 		Seen time.Time        `yson:"seen"`
 	}
 	ctx, c := t.Context(), Open(t)
-	_, err := miniyt.EnsureTable[asText](ctx, c, "//tmp/t")
-	WantCode(t, err, yterrors.CodeInvalidSchemaValue)
-
 	table, err := miniyt.EnsureTable[reading](ctx, c, "//tmp/t")
 	Check(t, err)
 	Check(t, table.Put(ctx, reading{At: 1e6}, reading{At: 1.5e6, Seen: time.Unix(60, 0).In(time.FixedZone("", 3600))}, reading{At: 2e6}))

@@ -73,7 +73,7 @@ func TestSQLScansIntoGoValues(t *testing.T) {
 		wantScanned(t, c, "select date '1970-01-02'", schema.Datetime(86400))
 		wantScanned(t, c, "select date '1970-01-02'", schema.Timestamp(86400e6))
 		for got, err := range miniyt.Query[record](t.Context(), c, "select count(*)") {
-			if err == nil || !strings.Contains(err.Error(), "no field for any column") {
+			if err == nil || !strings.Contains(err.Error(), "no column fills") {
 				t.Errorf("a struct with none of the columns = %+v, %v", got, err)
 			}
 		}

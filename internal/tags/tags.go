@@ -77,15 +77,29 @@ func Of(t reflect.Type) *Struct {
 
 // hidden reports whether another field of the same name is as shallow as all[i].
 func hidden(all []Field, i int) bool {
-	f := &all[i]
 	for j := range all {
-		g := &all[j]
-		rival := g.role == f.role && (g.Name == f.Name || f.role >= roleAllAttrs)
-		if j != i && rival && len(g.Index) <= len(f.Index) {
+		if j != i && hides(&all[j], &all[i]) {
 			return true
 		}
 	}
 	return false
+}
+
+func hides(g, f *Field) bool {
+	rival := g.role == f.role && (g.Name == f.Name || f.role >= roleAllAttrs)
+	return rival && len(g.Index) <= len(f.Index)
+}
+
+// Flattened returns the struct whose fields stand in for an embedded field, or nil.
+func Flattened(f reflect.StructField) reflect.Type {
+	inner := f.Type
+	if inner.Kind() == reflect.Pointer {
+		inner = inner.Elem()
+	}
+	if !f.Anonymous || f.Tag.Get("yson") != "" || inner.Kind() != reflect.Struct {
+		return nil
+	}
+	return inner
 }
 
 // collect flattens t, which is embedded at index in the types of outer.
@@ -98,12 +112,8 @@ func collect(t reflect.Type, index []int, outer []reflect.Type) []Field {
 		sf := t.Field(i)
 		tag := sf.Tag.Get("yson")
 		at := append(slices.Clip(index), i)
-		inner := sf.Type
-		if inner.Kind() == reflect.Pointer {
-			inner = inner.Elem()
-		}
-		switch {
-		case sf.Anonymous && tag == "" && inner.Kind() == reflect.Struct:
+		switch inner := Flattened(sf); {
+		case inner != nil:
 			fields = append(fields, collect(inner, at, append(outer, t))...)
 		case sf.IsExported() && tag != "-":
 			fields = append(fields, parse(sf, tag, at))

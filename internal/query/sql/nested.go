@@ -26,6 +26,9 @@ func (k *block) nestedCall(e *ast.Call, args []*expr.Expr) *expr.Expr {
 		if len(args) == 2 && args[0].Type.IsComposite() {
 			return k.listContains(e, args[0], args[1])
 		}
+		if len(args) == 2 && isConst(args[0], expr.Any) {
+			return k.constantListContains(e, args[0].Value, args[1])
+		}
 	case "array_extract", "list_extract":
 		k.arity(e, 2, 2)
 		return k.item(e, k.container(e, args[0]), args[1])
@@ -55,6 +58,34 @@ func (k *block) listContains(e *ast.Call, whole, wanted *expr.Expr) *expr.Expr {
 		k.failf(e.Pos, "Function %s does not apply to %s", e.Name, whole.Type)
 	}
 	return expr.Call(fn.ListContains, expr.Boolean, whole, k.nested(e.Pos, wanted, list.Item))
+}
+
+// constantListContains compares as IN does where a list with no type, such as a parameter, would spell
+// the wanted value in another way: a time or a decimal as text, a number as one of another kind.
+func (k *block) constantListContains(e *ast.Call, list row.Value, wanted *expr.Expr) *expr.Expr {
+	respelt := []expr.Type{expr.Date, expr.Timestamp, expr.Interval, expr.Uint64, expr.Double}
+	items, err := fn.Items(list)
+	if err != nil || !wanted.Type.IsDecimal() && !slices.Contains(respelt, wanted.Type) {
+		return nil
+	}
+	var values [][]*expr.Expr
+	for _, item := range items {
+		if !item.IsNull() {
+			values = append(values, []*expr.Expr{expr.Const(expr.Plain(item.Kind()), item)})
+		}
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	tested := []*expr.Expr{wanted}
+	if set := k.inSet(e.Pos, tested, values); set != nil {
+		return set
+	}
+	tests := make([]*expr.Expr, len(values))
+	for i := range values {
+		tests[i] = k.compare(e.Pos, expr.OpEq, tested, values[i])
+	}
+	return expr.Or(tests...)
 }
 
 func (k *block) container(e *ast.Call, whole *expr.Expr) *expr.Expr {
