@@ -1,9 +1,10 @@
 // Calls of the HTTP API. Strings in parameters and answers are bytes; see values.js.
 
-import {Attributed, decode, fromBytes} from './values.js';
+import {columnsIn, typedRow} from './types.js';
+import {Attributed, decode, decodeInOrder, fromBytes, wholeCharacters} from './values.js';
 
 const exact = {annotate_with_types: true, stringify: true, stringify_nan_and_infinity: true};
-const readable = {...exact, time_mode: 'text', decimal_mode: 'text', uuid_mode: 'text_yt', string_length_limit: 2000};
+const readable = {...exact, decimal_mode: 'text', uuid_mode: 'text_yql', string_length_limit: 2000};
 const json = (attributes) => ({$value: 'json', $attributes: attributes});
 const errorFence = '='.repeat(80);
 
@@ -53,13 +54,18 @@ export async function list(path, attributes) {
         .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-/** Runs a command with a binary answer. */
-export async function text(command, parameters) {
-    return (await send(command, parameters)).text();
+/** Runs a command with a binary answer, which may end in the middle of a character if it is `cut`. */
+export async function text(command, parameters, cut) {
+    const answer = new Uint8Array(await (await send(command, parameters)).arrayBuffer());
+    const bytes = Array.from(answer, (b) => String.fromCharCode(b)).join('');
+    return fromBytes(cut ? wholeCharacters(bytes) : bytes);
 }
 
-/** Runs a command with a tabular answer, and stops it after `limit` rows. */
-export async function rows(command, parameters, limit) {
+/**
+ * Runs a command with a tabular answer, and stops it after `limit` rows. Each is a Map, typed by
+ * `schema`, or else by the schema that comes with the answer.
+ */
+export async function rows(command, parameters, limit, schema) {
     // A page cannot see trailers, so an error after the first row must come in the body.
     const response = await send(command, {...parameters, output_format: json(readable), dump_error_into_response: true});
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -76,7 +82,8 @@ export async function rows(command, parameters, limit) {
         throw new Error(errorText(JSON.parse(lines.slice(lines.indexOf(errorFence) + 1, lines.lastIndexOf(errorFence)).join(''))));
     }
     const whole = lines.slice(0, -1);
-    return {rows: whole.slice(0, limit).map((line) => decode(JSON.parse(line))), more: whole.length > limit};
+    const columns = columnsIn(schema ?? decode(JSON.parse(response.headers.get('X-YT-Response-Parameters') ?? '{}')).schema);
+    return {rows: whole.slice(0, limit).map((line) => typedRow(decodeInOrder(line), columns)), more: whole.length > limit};
 }
 
 /** Reads a route that answers plain JSON. */

@@ -2,19 +2,28 @@
 
 import * as api from './api.js';
 import {show} from './values.js';
-import {count, fill, h, later, link, muted, pagedList, state, table, tabs, time, valueCell} from './widgets.js';
+import {count, counted, fill, h, later, link, muted, pagedList, state, table, tabs, time, valueCell} from './widgets.js';
 
 const refreshMs = 1000;
+const maxJobs = 1000;
+const defaultStderrLimit = 5 * 1024 * 1024;
 const finished = (operation) => ['completed', 'failed', 'aborted'].includes(operation.state);
 
-/** Shows what `load` gives, and again every second for as long as it says `live`. */
-function refreshed(load) {
+/**
+ * Shows what `render` makes of the `data` that `load` gives, and again every second for as long as
+ * it says `live`. What has not changed is left alone, with its focus and its selection.
+ */
+function refreshed(load, render) {
     const box = h('div', {});
-    const refresh = () => fill(box, async () => {
-        const {content, live} = await load();
+    let shown;
+    const refresh = async () => {
+        const loading = load();
+        const {data, live} = await loading.catch(() => ({})); // fill shows the error
+        const text = JSON.stringify(data ?? null);
+        if (text !== shown) await fill(box, async () => render((await loading).data));
+        shown = text;
         if (live) setTimeout(() => box.isConnected && refresh(), refreshMs);
-        return content;
-    });
+    };
     refresh();
     return box;
 }
@@ -42,37 +51,73 @@ export function operationsPage(parameters) {
 }
 
 function listPage(before) {
-    return [h('h1', {}, 'Operations'), refreshed(async () => {
-        const {operations, incomplete} = await api.call('list_operations', {cursor_time: before});
-        const older = incomplete && h('p', {}, link('Older', 'operations', {before: operations.at(-1).start_time}));
-        return {content: [operationsTable(operations), older], live: !operations.every(finished)};
-    })];
+    const load = async () => {
+        const data = await api.call('list_operations', {cursor_time: before});
+        return {data, live: !data.operations.every(finished)};
+    };
+    return [h('h1', {}, 'Operations'), refreshed(load, ({operations, incomplete}) => [
+        operationsTable(operations),
+        incomplete && h('p', {}, link('Older', 'operations', {before: operations.at(-1).start_time})),
+    ])];
 }
 
 function operationPage(parameters) {
     const id = {operation_id: parameters.id};
-    const status = refreshed(async () => {
+    const load = async () => {
         const operation = await api.call('get_operation', id);
+        return {data: operation, live: !finished(operation)};
+    };
+    const status = refreshed(load, (operation) => {
         const error = operation.result?.error;
-        const why = Number(error?.code) > 0 && h('pre', {className: 'error'}, api.errorText(error));
-        return {content: [operationsTable([operation]), why], live: !finished(operation)};
+        return [operationsTable([operation]), Number(error?.code) > 0 && h('pre', {className: 'error'}, api.errorText(error))];
     });
     return [h('h1', {}, 'Operation'), status, ...tabs('operations', parameters, {
-        Jobs: async () => pagedList((await api.call('list_jobs', id)).jobs, (page) => jobsTable(id, page)),
+        Jobs: () => jobsView(id),
         Spec: async () => h('pre', {}, show((await api.call('get_operation', id)).spec, '')),
     })];
 }
 
-function jobsTable(id, jobs) {
-    const stderr = (job) => {
-        const reveal = ({target}) => target.replaceWith(later(async () => h('pre', {}, await api.text('get_job_stderr', {...id, job_id: job.id}))));
-        return Number(job.stderr_size) > 0 || job.state === 'running' ? h('button', {onclick: reveal}, 'Show stderr') : muted('none');
+function jobsView(id) {
+    const place = {offset: 0};
+    const revealed = new Set();
+    const load = async () => {
+        // In this order, the jobs of a finished operation are in their last state.
+        const operation = await api.call('get_operation', {...id, attributes: ['state', 'spec']});
+        const attributes = ['id', 'type', 'task_name', 'state', 'error', 'stderr_size'];
+        const {jobs} = await api.call('list_jobs', {...id, attributes, limit: maxJobs + 1});
+        return {data: {jobs, spec: operation.spec}, live: !finished(operation)};
     };
-    return table(jobs, [
-        ['Job', (job) => job.id],
-        ['Type', (job) => job.type],
-        ['State', (job) => state(job.state)],
-        ['Error', (job) => job.error && api.errorText(job.error)],
-        ['Stderr', stderr],
+    return refreshed(load, ({jobs, spec}) => [
+        jobs.length > maxJobs && h('p', {}, muted(`The first ${count(maxJobs)} jobs.`)),
+        pagedList(jobs.slice(0, maxJobs), (page) => jobsTable(page, (job) => stderrCell(id, job, spec, revealed)), place),
     ]);
+}
+
+const jobsTable = (jobs, stderr) => table(jobs, [
+    ['Job', (job) => job.id],
+    ['Type', (job) => job.type],
+    ['State', (job) => state(job.state)],
+    ['Error', (job) => job.error && api.errorText(job.error)],
+    ['Stderr', stderr],
+]);
+
+function stderrLimit(job, spec = {}) {
+    const section = {vanilla: spec.tasks?.[job.task_name], reduce_combiner: spec.reduce_combiner}[job.type];
+    return Number((section ?? (job.type.endsWith('reduce') ? spec.reducer : spec.mapper))?.max_stderr_size ?? defaultStderrLimit);
+}
+
+/** `revealed` holds the ids of the jobs whose stderr the visitor has asked for. */
+function stderrCell(id, job, spec, revealed) {
+    const size = Number(job.stderr_size ?? 0);
+    if (size === 0 && job.state !== 'running') return muted('none kept');
+    const cut = size >= stderrLimit(job, spec);
+    const stderr = () => later(async () => [
+        h('pre', {}, await api.text('get_job_stderr', {...id, job_id: job.id}, cut)),
+        cut && muted(`Cut at ${counted(size, 'byte')}, the job's max_stderr_size.`),
+    ]);
+    const reveal = ({target}) => {
+        revealed.add(job.id);
+        target.replaceWith(stderr());
+    };
+    return revealed.has(job.id) ? stderr() : h('button', {onclick: reveal}, 'Show stderr');
 }

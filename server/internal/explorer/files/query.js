@@ -15,7 +15,9 @@ export function queryPage(parameters) {
         spellcheck: false,
         ariaLabel: 'SQL',
         placeholder: 'SELECT city, count(*) AS n FROM [//home/people] GROUP BY city',
-        onkeydown: (event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && run(),
+    });
+    editor.addEventListener('keydown', (event) => {
+        if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) run();
     });
     // A link only fills the editor: following one must not start a costly query.
     function run() {

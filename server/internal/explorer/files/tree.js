@@ -2,7 +2,8 @@
 
 import * as api from './api.js';
 import {locksTable} from './transactions.js';
-import {Attributed, escapeKey, fromBytes, show, stepText, toBytes} from './values.js';
+import {columnsIn} from './types.js';
+import {escapeKey, fromBytes, show, stepText, toBytes} from './values.js';
 import {counted, h, link, muted, pagedList, pager, pageSize, rowsTable, table, tabs, time, valueCell} from './widgets.js';
 
 const previewBytes = 64 * 1024;
@@ -70,22 +71,41 @@ async function childrenView(path) {
     return [h('input', {type: 'search', className: 'bar', placeholder: 'Filter by name', ariaLabel: 'Filter by name', oninput: filter}), box];
 }
 
-function rowsView(node, self) {
-    return pager(async (offset) => {
-        const range = {lower_limit: {row_index: offset}, upper_limit: {row_index: offset + pageSize + 1}};
-        const query = `* FROM [${self}] OFFSET ${offset} LIMIT ${pageSize + 1}`;
-        const {rows, more} = node.dynamic
-            ? await api.rows('select_rows', {query, input_row_limit: Number.MAX_SAFE_INTEGER}, pageSize)
-            : await api.rows('read_table', {path: {$value: self, $attributes: {ranges: [range]}}, omit_inaccessible_columns: true}, pageSize);
+async function closedColumns(self, names) {
+    const {login} = await api.rest('/auth/whoami');
+    const {columns = []} = await api.call('check_permission', {user: toBytes(login), permission: 'read', path: self, columns: names});
+    return names.filter((_, i) => columns[i]?.action === 'deny');
+}
+
+const quoted = (name) => '`' + name.replace(/[`\\]/g, '\\$&') + '`';
+
+async function rowsView(node, self) {
+    const schema = await api.get(self + '/@schema');
+    const names = columnsIn(schema).map((column) => column.name);
+    const closed = await closedColumns(self, names);
+    const note = closed.length > 0 && h('p', {}, muted(`Columns that are closed to you are not shown: ${closed.map(fromBytes).join(', ')}.`));
+    const selected = note ? names.filter((name) => !closed.includes(name)).map(quoted).join(', ') : '*';
+    if (node.dynamic && selected === '') return note;
+    return [note, pager(async (offset) => {
+        const ranges = [{lower_limit: {row_index: offset}, upper_limit: {row_index: offset + pageSize + 1}}];
+        const query = `${selected} FROM [${self}] OFFSET ${offset} LIMIT ${pageSize + 1}`;
+        const [command, parameters] = node.dynamic
+            ? ['select_rows', {query, input_row_limit: Number.MAX_SAFE_INTEGER}]
+            : ['read_table', {path: {$value: self, $attributes: {ranges}}, omit_inaccessible_columns: true}];
+        const {rows, more} = await api.rows(command, parameters, pageSize, schema);
         return {content: rowsTable(rows), shown: rows.length, more, total: node.row_count};
-    });
+    })];
 }
 
 async function schemaView(self) {
     const schema = await api.get(self + '/@schema');
-    const typeOf = (column) => (column.type === 'any' ? column.type_v3 : column.type);
+    const typeOf = (column) => {
+        const type = column.type_v3.item ?? column.type_v3;
+        if (column.type === 'any') return column.type_v3;
+        return type.type_name === 'decimal' ? `decimal(${type.precision},${type.scale})` : column.type;
+    };
     return [
-        table(schema instanceof Attributed ? schema.value : schema, [
+        table(columnsIn(schema), [
             ['Name', (c) => valueCell(c.name)],
             ['Type', (c) => valueCell(typeOf(c))],
             ['Required', (c) => (c.required ? 'yes' : '')],
@@ -99,8 +119,9 @@ async function schemaView(self) {
 }
 
 async function fileView(node, self) {
-    const content = await api.text('read_file', {path: self, length: previewBytes});
-    return [h('pre', {}, content), Number(node.uncompressed_data_size) > previewBytes && muted(`The first ${counted(previewBytes, 'byte')}.`)];
+    const cut = Number(node.uncompressed_data_size) > previewBytes;
+    const content = await api.text('read_file', {path: self, length: previewBytes}, cut);
+    return [h('pre', {}, content), cut && muted(`The first ${counted(previewBytes, 'byte')}.`)];
 }
 
 // An opaque attribute comes as an entity, since it may be costly to compute.

@@ -15,6 +15,17 @@ export class Numeric {
     }
 }
 
+/** A date, a moment or an interval, as its text. */
+export class Spelt {
+    constructor(text) {
+        this.text = text;
+    }
+
+    toString() {
+        return this.text;
+    }
+}
+
 /** A value with attributes. */
 export class Attributed {
     constructor(value, attributes) {
@@ -31,14 +42,15 @@ export function toBytes(text) {
     return Array.from(new TextEncoder().encode(text), (b) => String.fromCharCode(b)).join('');
 }
 
-/** Reads bytes as UTF-8, or shows those outside ASCII as escapes if they are not. */
+/** Reads bytes as UTF-8, and shows those that are not as escapes. */
 export function fromBytes(bytes) {
-    if (!/[\x80-\xff]/.test(bytes)) return bytes;
-    try {
-        return strictDecoder.decode(Uint8Array.from(bytes, (c) => c.charCodeAt(0)));
-    } catch {
-        return bytes.replace(/[\x80-\xff]/g, hexEscape);
-    }
+    return bytes.replace(/[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g, (character) => {
+        try {
+            return strictDecoder.decode(Uint8Array.from(character, (c) => c.charCodeAt(0)));
+        } catch {
+            return Array.from(character, hexEscape).join('');
+        }
+    });
 }
 
 /** Turns a key, in bytes, into a step of a path. */
@@ -51,22 +63,40 @@ export function stepText(step) {
     return fromBytes(toBytes(step).replace(/\\(?:x(..)|(.))/g, (_, hex, c) => c ?? String.fromCharCode(parseInt(hex, 16))));
 }
 
-/** Decodes JSON with annotated types. Strings and keys stay bytes. */
-export function decode(json) {
+/** Decodes JSON with annotated types. Strings and keys stay bytes. `gather` makes a map of its entries. */
+export function decode(json, gather = Object.fromEntries) {
     if (json === null || typeof json !== 'object') return json;
-    if (Array.isArray(json)) return json.map(decode);
+    if (Array.isArray(json)) return json.map((item) => decode(item, gather));
     if (!Object.hasOwn(json, '$value')) {
-        return Object.fromEntries(Object.entries(json).map(([k, v]) => [k.replace(/^\$\$/, '$$'), decode(v)]));
+        return gather(Object.entries(json).map(([k, v]) => [k.replace(/^\$\$/, '$$'), decode(v, gather)]));
     }
-    const value = decodeScalar(json);
-    return json.$attributes ? new Attributed(value, decode(json.$attributes)) : value;
+    const value = decodeScalar(json, gather);
+    return json.$attributes ? new Attributed(value, decode(json.$attributes, gather)) : value;
 }
 
-function decodeScalar({$type, $value, $incomplete}) {
-    if ($incomplete) return $value + toBytes('…');
-    if ($type === 'boolean') return String($value) === 'true';
-    return $type && $type !== 'string' ? new Numeric(String($value)) : decode($value);
+// An object puts the keys that look like numbers first, so they are parsed behind a mark, which is no byte.
+const keyMark = '\u0100';
+const stringToken = /"(?:[^"\\]|\\.)*"(:?)/g;
+
+/** Decodes a line of JSON with each map as a Map, whose keys keep their order. */
+export function decodeInOrder(line) {
+    const marked = line.replace(stringToken, (token, colon) => (colon && /^"\d/.test(token) ? `"${keyMark}${token.slice(1)}` : token));
+    return decode(JSON.parse(marked), (entries) => new Map(entries.map(([k, v]) => [k.replace(keyMark, ''), v])));
 }
+
+const partOfCharacter = /(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})$/;
+
+/** Drops the start of a character from the end of bytes that were cut. */
+export const wholeCharacters = (bytes) => bytes.replace(partOfCharacter, '');
+
+function decodeScalar({$type, $value, $incomplete}, gather) {
+    if ($incomplete) return wholeCharacters($value) + toBytes('…');
+    if ($type === 'boolean') return String($value) === 'true';
+    return $type && $type !== 'string' ? new Numeric(String($value)) : decode($value, gather);
+}
+
+/** Reports whether a value has parts. */
+export const isComposite = (value) => typeof value === 'object' && !(value instanceof Numeric || value instanceof Spelt);
 
 /** Shows a value much as YSON text does; a string on its own goes unquoted. */
 export function show(value, indent = null) {
@@ -76,9 +106,9 @@ export function show(value, indent = null) {
 function yson(value, indent) {
     if (value === null || value === undefined) return '#';
     if (typeof value === 'string') return JSON.stringify(fromBytes(value));
-    if (typeof value !== 'object' || value instanceof Numeric) return String(value);
+    if (!isComposite(value)) return String(value);
     const inner = indent === null ? null : indent + '  ';
-    const pairs = (map) => Object.entries(map).map(([k, v]) => `${fromBytes(k)}=${yson(v, inner)}`);
+    const pairs = (map) => (map instanceof Map ? [...map] : Object.entries(map)).map(([k, v]) => `${fromBytes(k)}=${yson(v, inner)}`);
     if (value instanceof Attributed) return group('<', pairs(value.attributes), '>', indent) + yson(value.value, indent);
     return Array.isArray(value) ? group('[', value.map((v) => yson(v, inner)), ']', indent) : group('{', pairs(value), '}', indent);
 }

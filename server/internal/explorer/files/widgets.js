@@ -1,6 +1,6 @@
 // The pieces that pages are made of. Strings only ever become text nodes.
 
-import {Numeric, fromBytes, show} from './values.js';
+import {Numeric, fromBytes, isComposite, show} from './values.js';
 
 export const pageSize = 100;
 
@@ -56,22 +56,26 @@ export function table(items, columns) {
 /** Shows a YSON value in a cell. */
 export function valueCell(value) {
     if (value === null || value === undefined) return value === null ? muted('null') : '';
-    if (typeof value === 'object' && !(value instanceof Numeric)) return h('code', {}, show(value, ''));
+    if (isComposite(value)) return h('code', {}, show(value, ''));
     return value instanceof Numeric ? value : show(value);
 }
 
-export const columnsOf = (rows) => [...new Set(rows.flatMap(Object.keys))];
+export const columnsOf = (rows) => [...new Set(rows.flatMap((row) => [...row.keys()]))];
 
-/** Makes a table of rows of YSON values. */
+/** Makes a table of rows, which are Maps of YSON values. */
 export function rowsTable(rows) {
-    const cell = (name) => (row) => (Object.hasOwn(row, name) ? valueCell(row[name]) : '');
+    const cell = (name) => (row) => valueCell(row.get(name));
     return table(rows, columnsOf(rows).map((name) => [fromBytes(name), cell(name)]));
 }
 
-/** Pages through items. `load(offset)` gives {content, shown, more}, and `total` if it is known. */
-export function pager(load) {
+/**
+ * Pages through items. `load(offset)` gives {content, shown, more}, and `total` if it is known.
+ * A pager that is given the `place` of an earlier one starts where that was.
+ */
+export function pager(load, place = {offset: 0}) {
     const box = h('div', {});
     const go = (offset) => fill(box, async () => {
+        place.offset = offset;
         const {content, shown, more, total} = await load(offset);
         if (offset === 0 && !more) return content;
         const jump = (event) => go(Math.max(0, Math.trunc(event.target.value) - 1));
@@ -81,16 +85,16 @@ export function pager(load) {
             h('input', {type: 'number', min: 1, value: offset + 1, ariaLabel: 'First item', onchange: jump}),
             muted(`to ${count(offset + shown)}`, total === undefined ? '' : ` of ${count(total)}`)), content];
     });
-    go(0);
+    go(place.offset);
     return box;
 }
 
 /** Pages through an array. `render` shows one page of it, and may take its time. */
-export function pagedList(items, render) {
+export function pagedList(items, render, place) {
     return pager(async (offset) => {
         const page = items.slice(offset, offset + pageSize);
         return {content: await render(page), shown: page.length, more: offset + pageSize < items.length, total: items.length};
-    });
+    }, place);
 }
 
 /** Makes a row of tabs over the chosen one's content. `views` maps each label to its loader. */
