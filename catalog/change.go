@@ -62,8 +62,9 @@ func (c *Catalog) UpdateTable(ctx context.Context, database, name string, table 
 			// First, as in a creation: a taken name is a conflict even if its folder is taken too.
 			func() error { return rename(ctx, tx, node, target, next.Table.Name) },
 			func() error { return c.replace(ctx, tx, database, old, next) },
-			func() error { return c.checkData(ctx, old, next) },
 			func() error { return c.addVersion(ctx, target, next) },
+			// Last, so that a lack of rights is the first reason given.
+			func() error { return c.checkData(ctx, old, next) },
 		)
 	})
 	if err != nil || next.Table.lakeType() != Iceberg {

@@ -4,10 +4,14 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/miniyt/miniyt/catalog/internal/hivetype"
 )
 
 // numberColumns gives each column of an Iceberg table its id: the one that it was given if the
-// table had it, else that of the column of the same name, else one that was never used.
+// table had it, else that of the column of the same name, else one that it never had. The lake
+// gives a column another id in the metadata if another writer has taken this one there.
 func (r *record) numberColumns(old []Column) error {
 	columns := r.Table.Columns
 	if r.Table.lakeType() != Iceberg {
@@ -73,7 +77,7 @@ func rewriteNeeded(old, next *record) string {
 	case from.lakeType() != Iceberg && !slices.EqualFunc(from.Partitions, to.Partitions, samePartition):
 		return "partitions"
 	case from.lakeType() != Iceberg:
-		return ""
+		return misreadInHive(from, to)
 	}
 	before := map[string]Column{}
 	for _, c := range from.Columns {
@@ -88,6 +92,81 @@ func rewriteNeeded(old, next *record) string {
 		wasType, _ := was.parsedType()
 		if isType, _ := c.parsedType(); existed && !wasType.Widens(isType) {
 			return "type of column " + c.Name
+		}
+	}
+	return ""
+}
+
+// textProperties say how TEXTFILE spells rows. The values are those of a table that lacks them.
+var textProperties = [][2]string{{"serialization.null.format", `\N`}, {"escape.delim", ""}, {"skip.header.line.count", "0"}}
+
+// misreadInHive names a change under which files in Hive's layout, which have no ids of columns, would
+// give other values with no error. It returns "" if there is none.
+func misreadInHive(from, to Table) string {
+	text := from.Storage.Format == TextFile
+	if text && delimitersOf(from.Storage) != delimitersOf(to.Storage) {
+		return "delimiters"
+	}
+	for _, p := range textProperties {
+		if text && propertyOr(from, p[0], p[1]) != propertyOr(to, p[0], p[1]) {
+			return "property " + p[0]
+		}
+	}
+	return misreadFields(fieldsOf(from.Columns), fieldsOf(to.Columns), text)
+}
+
+func delimitersOf(s *Storage) [3]string {
+	delimiters := [3]string{s.FieldDelimiter, s.CollectionDelimiter, s.MapKeyDelimiter}
+	for i, d := range delimiters {
+		if d == "" {
+			delimiters[i] = string(rune(i + 1))
+		} else if d == `\t` {
+			delimiters[i] = "\t"
+		}
+	}
+	return delimiters
+}
+
+func propertyOr(t Table, name, absent string) string {
+	if value, ok := t.Properties[name]; ok {
+		return value
+	}
+	return absent
+}
+
+func fieldsOf(columns []Column) []hivetype.Field {
+	fields := make([]hivetype.Field, len(columns))
+	for i, c := range columns {
+		fields[i].Name = c.Name
+		fields[i].Type, _ = c.parsedType() // it passed normalize
+	}
+	return fields
+}
+
+// misreadFields compares columns, or the parts of one. Text matches them by position, so it bears a new
+// name but no new place. Other formats match by name, so there it is the other way round.
+func misreadFields(from, to []hivetype.Field, byPosition bool) string {
+	index := func(fields []hivetype.Field, name string) int {
+		return slices.IndexFunc(fields, func(f hivetype.Field) bool { return strings.EqualFold(f.Name, name) })
+	}
+	for i, was := range from {
+		at := index(to, was.Name)
+		switch {
+		case byPosition && (i >= len(to) || at >= 0 && at != i):
+			return "order of columns (" + was.Name + " must keep its place, as text has no names)"
+		case byPosition:
+			at = i
+		case at < 0 && i < len(to) && index(from, to[i].Name) < 0:
+			return "names of columns (its files have " + was.Name + ", not " + to[i].Name +
+				"; to replace a column, add one and then drop the other)"
+		case at < 0:
+			continue
+		}
+		if byPosition && hivetype.IsComplex(was.Type.Name) && was.Type.Name != to[at].Type.Name {
+			return "type of column " + was.Name
+		}
+		if obstacle := misreadFields(was.Type.Fields, to[at].Type.Fields, byPosition); obstacle != "" {
+			return obstacle
 		}
 	}
 	return ""

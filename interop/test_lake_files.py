@@ -2,6 +2,7 @@
 
 # ruff: noqa: F811 (an imported fixture is named again as each test's parameter)
 
+import json
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -22,7 +23,8 @@ def test_pyarrow_and_duckdb_read_our_parquet(lake):
     folder = lake.create("t", WITHOUT_NAME, [column("name", "STRING")], "MANAGED")
     lake.append("t", ROWS[:30])
     lake.append("t", ROWS[30:])
-    table = ds.dataset(folder, partitioning="hive").to_table()
+    parquet = ds.ParquetFileFormat(coerce_int96_timestamp_unit="us")
+    table = ds.dataset(folder, format=parquet, partitioning="hive").to_table()
     assert by_id(table) == by_id(ROWS)
     assert all(table.schema.field(f.name).type == f.type for f in SCHEMA)
     theirs = duckdb.sql(f"FROM read_parquet('{folder}/*/*.parquet', hive_partitioning = true) WHERE id % 5 < 4")
@@ -55,6 +57,16 @@ def test_we_read_pyarrows_parquet(lake, options):
     assert lake.read("t", where={"small": -7}) == by_id(ROWS[7:8])
 
 
+def test_a_table_may_ask_for_int64_timestamps(lake):
+    folder = lake.create("t", {"moment": "TIMESTAMP"}, [], "MANAGED")
+    table = json.loads(lake.send("GET", "/v1/database/default/table/t"))
+    table["properties"] = {"hive.parquet.write.int64.timestamp": "true"}
+    lake.send("PUT", "/v1/database/default/table/t", json.dumps(table))
+    rows = [{"moment": datetime(9999, 12, 31)}]
+    lake.append("t", rows)
+    assert pq.read_table(folder).to_pylist() == rows
+
+
 def test_we_query_duckdbs_parquet(lake):
     rows = pa.Table.from_pylist(ROWS, SCHEMA)  # noqa: F841 (DuckDB finds it by name)
     folder = lake.create("t", TYPES, [], "EXTERNAL")
@@ -74,10 +86,14 @@ def test_we_query_duckdbs_parquet(lake):
 def test_fastavro_reads_our_avro_and_we_read_its(lake):
     folder = lake.create("ours", TYPES, [], "MANAGED", format="AVRO")
     lake.append("ours", ROWS)
-    with next(folder.iterdir()).open("rb") as file:
-        reader = fastavro.reader(file)
-        schema, records = reader.writer_schema, list(reader)
-    assert by_id(records) == by_id(ROWS)
+    records = []
+    for path in sorted(folder.iterdir()):  # the second file starts at the first value with microseconds
+        with path.open("rb") as file:
+            reader = fastavro.reader(file)
+            schema = reader.writer_schema
+            records.extend(reader)
+    assert all(r["moment"].microsecond % 1000 == 0 for r in records if r["moment"])
+    assert by_id({name: r.get("_micros_" + name) or r[name] for name in TYPES} for r in records) == by_id(ROWS)
 
     folder = lake.create("theirs", TYPES, [], "EXTERNAL", format="AVRO")
     folder.mkdir()

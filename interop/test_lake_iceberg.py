@@ -9,6 +9,7 @@ from decimal import Decimal
 import duckdb
 import fastavro
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.table import StaticTable
@@ -93,6 +94,27 @@ def test_pyiceberg_follows_our_changes_of_schema_and_partitions(lake):
     assert by_id(StaticTable.from_metadata(str(folder)).scan().to_arrow()) == rows
     files = f"read_parquet('{folder}/data/**/*.parquet', union_by_name = true)"
     assert duckdb.sql(f"SELECT sum(id) FROM {files}").fetchall() == [(2**40 + 1,)]
+
+
+def test_pyiceberg_reads_our_merged_manifests(lake):
+    folder = create(lake, "MANAGED", [column("flag", "BOOLEAN")])
+    commits = [lake.append("t", [row]) for row in ROWS[:20]]
+    table = StaticTable.from_metadata(str(folder))
+    assert len(table.current_snapshot().manifests(table.io)) < 8
+    assert by_id(table.scan().to_arrow()) == by_id(ROWS[:20])
+    assert by_id(table.scan(snapshot_id=commits[8]["snapshot_id"]).to_arrow()) == by_id(ROWS[:9])
+
+
+def test_we_read_files_that_pyiceberg_added_before_a_rename(lake):
+    table = their_table(lake)
+    with table.update_schema() as schema:
+        schema.rename_column("name", "old_name")
+    path = lake.root / "warehouse/default/t/added.parquet"
+    pq.write_table(pa.Table.from_pylist(ROWS, SCHEMA).rename_columns({"name": "old_name"}), path)
+    table.add_files([path.as_uri()])
+    with table.update_schema() as schema:
+        schema.rename_column("old_name", "name")
+    assert lake.read("t") == by_id(ROWS)
 
 
 def test_we_follow_pyicebergs_renames_and_overwrites(lake):

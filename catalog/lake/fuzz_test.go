@@ -57,12 +57,12 @@ func FuzzDataFile(f *testing.F) {
 				presentFirstBatch(t, file)
 			}
 		case bytes.HasPrefix(data, []byte("Obj")):
-			if rows, err := avroio.NewReader(in); err == nil {
+			if rows, err := avroio.NewReader(in, in.Size()); err == nil {
 				defer rows.Close()
 				presentFirstBatch(t, field.Sequential(rows))
 			}
 		default:
-			if rows, err := dialect.NewReader("f", in); err == nil {
+			if rows, err := dialect.NewReader("f", in, false); err == nil {
 				presentFirstBatch(t, field.Sequential(rows))
 			}
 		}

@@ -1,7 +1,6 @@
 package avroio
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -21,23 +20,43 @@ import (
 
 // Reader is a [field.RowReader]. A map comes in the order of its keys.
 type Reader struct {
-	file    *ocf.Reader
-	columns []field.Field
+	file     *ocf.Reader
+	columns  []field.Field
+	exact    map[string]string // the exact field of a column, by name
+	calendar field.Calendar
 }
 
-// NewReader reads the header of a file.
-func NewReader(in io.Reader) (*Reader, error) {
-	file, err := ocf.NewReader(bufio.NewReader(in), ocf.WithMaxBlockBytes(maxBlock), ocf.WithMaxDecompressedBlockBytes(maxBlock))
+// NewReader reads the header of a file, and checks the file against its checksum if it has one.
+func NewReader(in io.ReaderAt, size int64) (*Reader, error) {
+	file, err := ocf.NewReader(io.NewSectionReader(in, 0, size),
+		ocf.WithMaxBlockBytes(maxBlock), ocf.WithMaxDecompressedBlockBytes(maxBlock))
 	if err != nil {
 		return nil, fmt.Errorf("it is not a readable Avro file: %v", err) // not wrapped: its io.EOF is no end of rows
 	}
+	if err := verify(in, size, file.Metadata()[checksumKey]); err != nil {
+		return nil, errors.Join(damaged(err), file.Close())
+	}
 	p := schemaParser{named: map[string]*avro.SchemaNode{}}
-	root := p.parse(file.Schema().Root(), field.Field{}, 0)
+	node := file.Schema().Root()
+	root := p.parse(node, field.Field{}, 0)
 	if root.Type != field.Struct {
 		return nil, errors.Join(errors.New("the Avro file does not hold records"), file.Close())
 	}
-	return &Reader{file, root.Parts}, nil
+	header := map[string]string{}
+	for key, value := range file.Metadata() {
+		header[key] = string(value)
+	}
+	r := &Reader{file: file, columns: root.Parts, exact: map[string]string{}, calendar: field.CalendarOf(header, false)}
+	for _, member := range node.Fields {
+		if member.Props[exactProperty] != nil {
+			r.exact[strings.TrimPrefix(member.Name, exactPrefix)] = member.Name
+			r.columns = slices.DeleteFunc(r.columns, func(f field.Field) bool { return f.Name == member.Name })
+		}
+	}
+	return r, nil
 }
+
+func damaged(cause error) error { return fmt.Errorf("the Avro file is damaged: %v", cause) }
 
 // Close releases the codec. It does not close the input.
 func (r *Reader) Close() error { return r.file.Close() }
@@ -51,11 +70,15 @@ func (r *Reader) ReadRow(columns []int, values []row.Value) (err error) {
 	if err := r.file.Decode(&record); err == io.EOF {
 		return err
 	} else if err != nil {
-		return fmt.Errorf("the Avro file is damaged: %v", err)
+		return damaged(err)
 	}
 	for i, c := range columns {
 		f := &r.columns[c]
-		if values[i], err = valueOf(f, record[f.Name]); err != nil {
+		decoded := record[f.Name]
+		if name, ok := r.exact[f.Name]; ok && record[name] != nil {
+			decoded = record[name]
+		}
+		if values[i], err = r.valueOf(f, decoded); err != nil {
 			return fmt.Errorf("column %s: %w", f.Name, err)
 		}
 	}
@@ -63,7 +86,7 @@ func (r *Reader) ReadRow(columns []int, values []row.Value) (err error) {
 }
 
 // valueOf converts what the library decodes.
-func valueOf(f *field.Field, decoded any) (row.Value, error) {
+func (r *Reader) valueOf(f *field.Field, decoded any) (row.Value, error) {
 	switch v := decoded.(type) {
 	case nil:
 		return row.Value{}, nil
@@ -84,10 +107,11 @@ func valueOf(f *field.Field, decoded any) (row.Value, error) {
 	case [16]byte:
 		return row.String(string(v[:])), nil
 	case time.Duration:
-		return row.Int64(v.Microseconds()), nil
+		return row.Int64(v.Nanoseconds()), nil
 	case time.Time:
 		if f.Unit() != 0 {
-			return row.Int64(f.FromTime(v)), nil
+			n, err := r.calendar.Rebase(f.FromTime(v), f.Unit())
+			return row.Int64(n), err
 		}
 	case *big.Rat:
 		if f.Type == field.Decimal {
@@ -95,15 +119,15 @@ func valueOf(f *field.Field, decoded any) (row.Value, error) {
 		}
 	case []any:
 		if f.Type == field.List {
-			return join(len(v), func(i int) (row.Value, error) { return valueOf(f.Item(), v[i]) })
+			return join(len(v), func(i int) (row.Value, error) { return r.valueOf(f.Item(), v[i]) })
 		}
 	case map[string]any:
 		if f.Type == field.Struct {
-			return join(len(f.Parts), func(i int) (row.Value, error) { return valueOf(&f.Parts[i], v[f.Parts[i].Name]) })
+			return join(len(f.Parts), func(i int) (row.Value, error) { return r.valueOf(&f.Parts[i], v[f.Parts[i].Name]) })
 		}
 		if keys := slices.Sorted(maps.Keys(v)); f.Type == field.Map {
 			return join(len(keys), func(i int) (row.Value, error) {
-				value, err := valueOf(&f.Parts[1], v[keys[i]])
+				value, err := r.valueOf(&f.Parts[1], v[keys[i]])
 				return field.Join(row.String(keys[i]), value), err
 			})
 		}
@@ -193,12 +217,14 @@ func setPrimitive(n *avro.SchemaNode, f *field.Field) {
 		f.Type = schema.Type(n.Type)
 	case logical == "decimal" && n.Precision > 0 && n.Precision <= field.MaxPrecision:
 		f.Type, f.Precision, f.Scale = field.Decimal, n.Precision, n.Scale
+	case logical == "uuid" && n.Type == "fixed":
+		f.Type = field.UUID
 	case logical == "date" && n.Type == "int":
 		f.Type = schema.TypeDate32
 	case n.Type == "long" && slices.Contains([]string{"timestamp-millis", "timestamp-micros", "timestamp-nanos"}, strings.TrimPrefix(logical, "local-")):
 		f.Type = schema.TypeTimestamp64
 	case logical == "time-millis" && n.Type == "int", logical == "time-micros" && n.Type == "long":
-		f.Type = schema.TypeInterval64
+		f.Type = field.Time
 	default:
 		f.Type = plain
 	}

@@ -206,9 +206,9 @@ func (d *Dir) Finish(file *os.File) (err error) {
 	return errors.Join(err, file.Close())
 }
 
-// CreateNew opens a file for writing, which must not exist.
+// CreateNew opens a file for writing and reading, which must not exist.
 func (d *Dir) CreateNew(name string) (*os.File, error) {
-	return d.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return d.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
 // WriteNew creates a file and syncs it, but not its directory.

@@ -29,8 +29,8 @@ type Format struct {
 // The formats that need no settings.
 var (
 	Parquet = &Format{Splittable: true, Open: func(_ string, file *os.File, size int64) (field.File, error) { return parquetio.Open(file, size) }}
-	Avro    = &Format{Open: func(_ string, file *os.File, _ int64) (field.File, error) {
-		r, err := avroio.NewReader(file)
+	Avro    = &Format{Open: func(_ string, file *os.File, size int64) (field.File, error) {
+		r, err := avroio.NewReader(file, size)
 		return struct {
 			field.File
 			io.Closer

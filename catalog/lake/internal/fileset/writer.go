@@ -2,10 +2,13 @@ package fileset
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
@@ -22,7 +25,7 @@ type Layout struct {
 	// Stored is how many of a row's first values its file holds.
 	Stored    int
 	Extension string
-	NewWriter func(io.Writer) (field.RowWriter, error)
+	NewWriter func(*os.File) (field.RowWriter, error)
 }
 
 // Written is a finished file.
@@ -30,6 +33,14 @@ type Written struct {
 	Name       string
 	Tuple      []row.Value
 	Rows, Size int64
+	Sum        uint32 // its [Checksum]
+}
+
+// Checksum sums a whole file. Not every byte of every format is under a checksum of its own.
+func Checksum(file io.Reader) (uint32, error) {
+	sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	_, err := io.Copy(sum, file)
+	return sum.Sum32(), err
 }
 
 const (
@@ -82,8 +93,7 @@ func (w *Writer) WriteRow(values []row.Value) error {
 		weight += int64(len(v.Bytes()))
 	}
 	if b.weight += weight; b.file != nil {
-		b.Rows++
-		if err := b.writer.WriteRow(values); err != nil || b.weight < maxFileWeight {
+		if err := w.write(b, values); err != nil || b.weight < maxFileWeight {
 			return err
 		}
 		return w.finish(b)
@@ -120,23 +130,50 @@ func (w *Writer) start(b *bucket) (err error) {
 			return err
 		}
 	}
+	w.memory += b.weight
+	if err := w.create(b); err != nil {
+		return err
+	}
+	for values := range slices.Chunk(b.waiting, w.layout.Stored) {
+		if err := w.write(b, values); err != nil {
+			return err
+		}
+	}
+	b.waiting = nil
+	return nil
+}
+
+func (w *Writer) create(b *bucket) (err error) {
 	// Names sort in the order of writing, so a table reads back in the order of its appends.
 	b.Name = path.Join(b.folder, fmt.Sprintf("part-%s-%05d%s", w.stage.ID, w.files, w.layout.Extension))
 	if b.file, err = w.stage.Create(b.Name); err != nil {
 		return err
 	}
-	w.files, w.open, w.memory = w.files+1, append(w.open, b), w.memory+b.weight
-	if b.writer, err = w.layout.NewWriter(b.file); err != nil {
-		return err
-	}
-	for values := range slices.Chunk(b.waiting, w.layout.Stored) {
-		if err := b.writer.WriteRow(values); err != nil {
+	w.files, w.open = w.files+1, append(w.open, b)
+	b.writer, err = w.layout.NewWriter(b.file)
+	return err
+}
+
+// The names that create gives, in which the id of a stage is a UUID of version 7.
+var ownName = regexp.MustCompile(`^part-[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}-\d{5,}\.(txt|avro|parquet)$`)
+
+// Own reports whether a [Writer] made the file of this name.
+func Own(name string) bool { return ownName.MatchString(path.Base(name)) }
+
+// write adds a row to a bucket that has a file.
+func (w *Writer) write(b *bucket, values []row.Value) error {
+	err := b.writer.WriteRow(values)
+	if errors.Is(err, field.ErrNeedsNewFile) {
+		if err := w.finish(b); err != nil {
 			return err
 		}
-		b.Rows++
+		if err := w.create(b); err != nil {
+			return err
+		}
+		err = b.writer.WriteRow(values)
 	}
-	b.waiting = nil
-	return nil
+	b.Rows++
+	return err
 }
 
 func (w *Writer) finish(b *bucket) (err error) {
@@ -144,6 +181,10 @@ func (w *Writer) finish(b *bucket) (err error) {
 		return err
 	}
 	if b.Size, err = b.file.Seek(0, io.SeekCurrent); err != nil {
+		return err
+	}
+	// It is read back, since a writer may end by changing its header.
+	if b.Sum, err = Checksum(io.NewSectionReader(b.file, 0, b.Size)); err != nil {
 		return err
 	}
 	file := b.file

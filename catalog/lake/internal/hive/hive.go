@@ -50,8 +50,8 @@ func unescape(name string) string {
 	return b.String()
 }
 
-// Folder returns the folder of the partition in which the keys have these values.
-func Folder(keys []field.Field, tuple []row.Value) (string, error) {
+// folderOf returns the folder of the partition in which the keys have these values.
+func folderOf(keys []field.Field, tuple []row.Value) (string, error) {
 	names := make([]string, len(keys))
 	for i, v := range tuple {
 		text, ok := "", true
@@ -74,14 +74,15 @@ func Folder(keys []field.Field, tuple []row.Value) (string, error) {
 // Files lists the data files of a table, whoever wrote them. A file that lies in no partition is an
 // error, as leaving it out would lose rows.
 func Files(dir *disk.Dir, keys []field.Field, format *fileset.Format) (files []fileset.File, err error) {
-	for _, other := range [][2]string{{"_delta_log", "Delta Lake"}, {".hoodie", "Hudi"}} {
-		if _, err := dir.Lstat(other[0]); err == nil {
-			return nil, fmt.Errorf("the folder holds a %s table, which cannot be read", other[1])
-		}
+	if err := checkPlain(dir); err != nil {
+		return nil, err
 	}
 	partitions := map[string]*fileset.Partition{}
 	err = dir.Walk(".", func(name string, size int64) (err error) {
 		parts := strings.Split(name, "/")
+		if err := checkNotACID(parts[:len(parts)-1]); err != nil {
+			return err
+		}
 		if len(parts) <= len(keys) {
 			return fmt.Errorf("%s lies in no folder of partition %s", name, keys[len(parts)-1].Name)
 		}

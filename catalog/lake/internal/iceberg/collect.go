@@ -12,11 +12,11 @@ import (
 
 // Version returns the number of the newest metadata, without reading it, and whether there is any.
 func (t *Table) Version(dir *disk.Dir) (version int, exists bool, err error) {
-	file, version, err := newest(dir)
+	v, err := listVersions(dir)
 	if t.MetadataURI != "" {
-		return version, true, nil // reading that file tells
+		return v.number, true, nil // reading that file tells
 	}
-	return version, file != "", err
+	return v.number, v.newest != "", err
 }
 
 // Collect removes what the append of this id left when it was killed. Each file that an append writes,

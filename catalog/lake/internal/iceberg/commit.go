@@ -17,8 +17,7 @@ import (
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/blocksum"
 )
 
 // maxAttempts bounds the races for the next version that a commit may lose to other processes.
@@ -38,7 +37,7 @@ func (a *Append) Commit(stage *disk.Stage, files []fileset.Written, now time.Tim
 		if c.Append, err = a.table.Append(a.dir); err != nil {
 			break
 		}
-		if !sameJSON(c.schema.Fields, a.schema.Fields) || !slices.Equal(c.spec.Fields, a.spec.Fields) {
+		if !sameJSON(c.definition, a.definition) {
 			err = errors.New("another writer changed the Iceberg schema or partitions meanwhile")
 			break
 		}
@@ -77,7 +76,7 @@ type object = map[string]any
 
 func (c *commit) run(now time.Time) error {
 	m := c.base
-	if c.snapshotID == 0 && (m.file == "" || m.CurrentSchema == c.schema.ID && m.DefaultSpec == c.spec.ID) {
+	if c.snapshotID == 0 && (m.file == "" || sameJSON(c.definition, m.definition)) {
 		return nil
 	}
 	if err := c.dir.MakeAll(metadataDir); err != nil {
@@ -112,11 +111,11 @@ func (c *commit) redefine(at int64) error {
 	}
 	m.set(object{
 		"last-updated-ms": at, "last-column-id": c.lastColumnID, "last-partition-id": lastPartitionID,
-		"current-schema-id": c.schema.ID, "default-spec-id": c.spec.ID,
+		"current-schema-id": c.schema.ID, "default-spec-id": c.defaultSpec,
 	})
-	var err error
+	err := setIn(m.document, string(toJSON(c.definition)), "properties", definitionProperty)
 	if !slices.ContainsFunc(m.Schemas, func(s tableSchema) bool { return s.ID == c.schema.ID }) {
-		err = m.add("schemas", c.schema)
+		err = errors.Join(err, m.add("schemas", c.schema))
 	}
 	if !slices.ContainsFunc(m.Specs, func(s spec) bool { return s.ID == c.spec.ID }) {
 		err = errors.Join(err, m.add("partition-specs", c.spec))
@@ -138,19 +137,10 @@ func (c *commit) addSnapshot(at int64) error {
 		return err
 	}
 	s.Summary = c.summary(parent)
-	refs := object{}
-	if known := m.document["refs"]; known != nil {
-		var raw map[string]json.RawMessage
-		if err := json.Unmarshal(known, &raw); err != nil {
-			return err
-		}
-		for name, ref := range raw {
-			refs[name] = ref
-		}
-	}
-	refs["main"] = object{"snapshot-id": s.ID, "type": "branch"}
-	m.set(object{"last-sequence-number": s.Sequence, "current-snapshot-id": s.ID, "refs": refs})
-	return errors.Join(m.add("snapshots", s), m.add("snapshot-log", logEntry{s.ID, at}))
+	m.set(object{"last-sequence-number": s.Sequence, "current-snapshot-id": s.ID})
+	return errors.Join(
+		setIn(m.document, s.ID, "refs", "main", "snapshot-id"), setIn(m.document, "branch", "refs", "main", "type"),
+		m.add("snapshots", s), m.add("snapshot-log", logEntry{s.ID, at}))
 }
 
 func (c *commit) totals() (rows, size int64) {
@@ -162,7 +152,7 @@ func (c *commit) totals() (rows, size int64) {
 
 func (c *commit) summary(parent *Snapshot) map[string]string {
 	rows, size := c.totals()
-	summary := map[string]string{"operation": "append"}
+	summary := map[string]string{"operation": "append", engineName: "miniyt"}
 	for name, added := range map[string]int64{"records": rows, "files-size": size, "data-files": int64(len(c.files))} {
 		summary["added-"+name] = strconv.FormatInt(added, 10)
 		if parent == nil {
@@ -183,73 +173,56 @@ func (c *commit) write(name string, data []byte) (string, error) {
 
 func (c *commit) uri(name string) string { return c.base.Location + "/" + name }
 
-// writeManifest returns the manifest's record in the list.
-func (c *commit) writeManifest(s Snapshot) ([]row.Value, error) {
-	none, zero := row.Value{}, row.Int64(0)
-	entries := make([][]row.Value, len(c.files))
-	for i, f := range c.files {
-		file := field.Join(zero, row.String(c.uri(f.Name)), row.String("PARQUET"), field.Join(f.Tuple...), row.Int64(f.Rows), row.Int64(f.Size))
-		entries[i] = []row.Value{row.Int64(statusAdded), row.Int64(s.ID), none, none, file}
-	}
-	data, err := encodeRecords("manifest_entry", manifestFields(c.tuple), map[string]string{
-		"schema": string(toJSON(c.schema)), "schema-id": strconv.Itoa(c.schema.ID), "content": "data",
-		"partition-spec": string(toJSON(c.spec.Fields)), "partition-spec-id": strconv.Itoa(c.spec.ID),
-	}, entries)
-	if err != nil {
-		return nil, err
-	}
-	uri, err := c.write(c.id+"-m0.avro", data)
-	rows, _ := c.totals()
-	return []row.Value{
-		row.String(uri), row.Int64(int64(len(data))), row.Int64(int64(c.spec.ID)), zero,
-		row.Int64(s.Sequence), row.Int64(s.Sequence), row.Int64(s.ID),
-		row.Int64(int64(len(c.files))), zero, zero, row.Int64(rows), zero, zero, none,
-	}, err
-}
-
-func (c *commit) writeManifestList(s Snapshot, parent *Snapshot) (string, error) {
-	manifest, err := c.writeManifest(s)
-	fields, manifests := manifestListFields(), [][]row.Value{manifest}
-	header := map[string]string{"snapshot-id": fmt.Sprint(s.ID), "sequence-number": fmt.Sprint(s.Sequence), "parent-snapshot-id": "null"}
-	if err == nil && parent != nil {
-		header["parent-snapshot-id"] = fmt.Sprint(parent.ID)
-		err = c.table.readRecords(c.dir, c.base, parent.ManifestList, func(r record) error {
-			values, err := r.as(fields)
-			manifests = append(manifests, values)
-			return err
-		})
-	}
-	if err != nil {
-		return "", err
-	}
-	data, err := encodeRecords("manifest_file", fields, header, manifests)
-	if err != nil {
-		return "", err
-	}
-	return c.write(fmt.Sprintf("snap-%d-%s.avro", s.ID, c.id), data)
-}
-
 // publish creates the next version. A link, unlike a rename, fails if another writer was first.
 func (c *commit) publish() error {
-	draft, version := "."+c.id, strconv.Itoa(c.base.version+1)
-	if _, err := c.write(draft, toJSON(c.base.document)); err != nil {
+	version := c.base.version + 1
+	c.base.set(object{checksumKey: path.Base(versionFile(version)) + " " + blocksum.Blank})
+	data := toJSON(c.base.document)
+	if len(data) > maxMetadata {
+		return fmt.Errorf("the Iceberg metadata would grow past %d MiB; expire snapshots", maxMetadata>>20)
+	}
+	blocksum.Stamp(data)
+	draft := "." + c.id
+	if _, err := c.write(draft, data); err != nil {
 		return err
 	}
 	draft = path.Join(metadataDir, draft)
 	if err := c.dir.SyncDir(metadataDir); err != nil {
 		return err
 	}
-	if err := c.dir.Link(draft, path.Join(metadataDir, "v"+version+".metadata.json")); err != nil {
+	if _, err := c.dir.Lstat(c.base.file); c.base.file != "" && err != nil {
+		return fs.ErrExist // so many writers were first that the next version may be gone too
+	}
+	if err := c.dir.Link(draft, versionFile(version)); err != nil {
 		return err
 	}
 	c.visible = true
-	err := errors.Join(c.dir.Remove(draft), c.dir.WriteNew(draft, []byte(version)))
+	err := errors.Join(c.dir.Remove(draft), c.dir.WriteNew(draft, []byte(strconv.Itoa(version))))
 	if err == nil {
-		err = c.dir.Rename(draft, path.Join(metadataDir, "version-hint.text"))
+		err = c.dir.Rename(draft, hintFile)
 	}
 	if err = errors.Join(err, c.dir.SyncDir(metadataDir)); err != nil {
-		return fmt.Errorf("the rows are committed as version %s, but: %w", version, err)
+		return fmt.Errorf("the rows are committed as version %d, but: %w", version, err)
 	}
+	removeVersions(c.dir, version-c.kept-1)
+	return nil
+}
+
+// setIn sets a key of an object of the document, or of one that lies deeper, and keeps the other keys.
+func setIn(document map[string]json.RawMessage, value any, keys ...string) error {
+	if len(keys) > 1 {
+		inner := map[string]json.RawMessage{}
+		if known := document[keys[0]]; isSet(known) {
+			if err := json.Unmarshal(known, &inner); err != nil {
+				return err
+			}
+		}
+		if err := setIn(inner, value, keys[1:]...); err != nil {
+			return err
+		}
+		value = inner
+	}
+	document[keys[0]] = toJSON(value)
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package iceberg
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -15,9 +14,19 @@ import (
 
 // The ids of the fields of manifest lists and manifests that are read.
 const (
-	idManifestPath = 500
-	idSpec         = 502
+	idManifestPath     = 500
+	idSpec             = 502
+	idManifestContent  = 517
+	idManifestSequence = 515
+	idAddedSnapshot    = 503
+	idAddedFiles       = 504
+	idExistingFiles    = 505
+	idPartitionBounds  = 507
+
 	idStatus       = 0
+	idSnapshot     = 1
+	idSequence     = 3
+	idFileSequence = 4
 	idDataFile     = 2
 	idContent      = 134
 	idFilePath     = 100
@@ -26,8 +35,9 @@ const (
 	idRecordCount  = 103
 	idFileSize     = 104
 
-	statusAdded   = 1
-	statusDeleted = 2
+	statusExisting = 0
+	statusAdded    = 1
+	statusDeleted  = 2
 )
 
 func required(id int, name string, t schema.Type, parts ...field.Field) field.Field {
@@ -46,11 +56,12 @@ const (
 func manifestListFields() []field.Field {
 	return []field.Field{
 		required(idManifestPath, "manifest_path", schema.TypeString), required(501, "manifest_length", typeLong),
-		required(idSpec, "partition_spec_id", typeInt), required(517, "content", typeInt),
-		required(515, "sequence_number", typeLong), required(516, "min_sequence_number", typeLong), required(503, "added_snapshot_id", typeLong),
-		required(504, "added_files_count", typeInt), required(505, "existing_files_count", typeInt), required(506, "deleted_files_count", typeInt),
+		required(idSpec, "partition_spec_id", typeInt), required(idManifestContent, "content", typeInt),
+		required(idManifestSequence, "sequence_number", typeLong), required(516, "min_sequence_number", typeLong),
+		required(idAddedSnapshot, "added_snapshot_id", typeLong), required(idAddedFiles, "added_files_count", typeInt),
+		required(idExistingFiles, "existing_files_count", typeInt), required(506, "deleted_files_count", typeInt),
 		required(512, "added_rows_count", typeLong), required(513, "existing_rows_count", typeLong), required(514, "deleted_rows_count", typeLong),
-		optional(507, "partitions", field.List, required(508, "element", field.Struct,
+		optional(idPartitionBounds, "partitions", field.List, required(508, "element", field.Struct,
 			required(509, "contains_null", schema.TypeBoolean), optional(518, "contains_nan", schema.TypeBoolean),
 			optional(510, "lower_bound", schema.TypeBytes), optional(511, "upper_bound", schema.TypeBytes))),
 	}
@@ -58,8 +69,8 @@ func manifestListFields() []field.Field {
 
 func manifestFields(partition []field.Field) []field.Field {
 	return []field.Field{
-		required(idStatus, "status", typeInt), optional(1, "snapshot_id", typeLong),
-		optional(3, "sequence_number", typeLong), optional(4, "file_sequence_number", typeLong),
+		required(idStatus, "status", typeInt), optional(idSnapshot, "snapshot_id", typeLong),
+		optional(idSequence, "sequence_number", typeLong), optional(idFileSequence, "file_sequence_number", typeLong),
 		required(idDataFile, "data_file", field.Struct,
 			required(idContent, "content", typeInt), required(idFilePath, "file_path", schema.TypeString),
 			required(idFileFormat, "file_format", schema.TypeString), required(idPartition, "partition", field.Struct, partition...),
@@ -120,12 +131,12 @@ func (t *Table) readRecords(dir *disk.Dir, m *metadata, uri string, visit func(r
 	if err != nil {
 		return err
 	}
-	file, _, err := dir.OpenRegular(name)
+	file, size, err := dir.OpenRegular(name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	in, err := avroio.NewReader(file)
+	in, err := avroio.NewReader(file, size)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -147,17 +158,6 @@ func (t *Table) readRecords(dir *disk.Dir, m *metadata, uri string, visit func(r
 }
 
 func encodeRecords(name string, fields []field.Field, header map[string]string, records [][]row.Value) ([]byte, error) {
-	raw := map[string][]byte{"format-version": []byte("2")}
-	for key, value := range header {
-		raw[key] = []byte(value)
-	}
-	var out bytes.Buffer
-	w, err := avroio.NewWriter(&out, name, fields, raw)
-	for i := 0; err == nil && i < len(records); i++ {
-		err = w.WriteRow(records[i])
-	}
-	if err == nil {
-		err = w.Close()
-	}
-	return out.Bytes(), err
+	header["format-version"] = "2"
+	return avroio.EncodeManifest(name, fields, header, records)
 }

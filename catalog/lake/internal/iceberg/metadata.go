@@ -1,25 +1,23 @@
 // Package iceberg keeps the metadata of Iceberg tables: it reads versions 1 and 2, and appends to 2.
 //
-// The catalog's definition says which columns a table has. In a table that it made, the columns have
-// the catalog's ids, and each commit brings the metadata into line. A table made by others is only
-// read, and its columns are found by name.
+// The catalog's definition says which columns a table has. In a table that it made, each commit
+// applies the changes of the definition to the metadata, and keeps those of other writers. A table
+// made by others is only read, and its columns are found by name.
 package iceberg
 
 import (
+	"bytes"
 	"cmp"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/internal/blocksum"
 	"github.com/miniyt/miniyt/internal/field"
 )
 
@@ -30,8 +28,11 @@ type Table struct {
 	Columns    []field.Field
 	Partitions []Partition
 	PrimaryKey []string
+	Properties map[string]string // in the catalog
 	// MetadataURI names the metadata file to read. If it is empty, the newest is.
 	MetadataURI string
+	// LossAccepted says to go on with the newest metadata that is left.
+	LossAccepted bool
 }
 
 // Partition is a transform of a column.
@@ -44,30 +45,51 @@ const (
 	metadataDir   = "metadata"
 	ownerProperty = "miniyt.table-id"
 	maxMetadata   = 256 << 20
+	// checksumKey holds the name of its file and a [blocksum] seal. Other writers pass over it.
+	checksumKey = "miniyt-checksum"
+
+	// Keys of the summary of a snapshot.
+	totalRecords = "total-records"
+	engineName   = "engine-name"
 )
 
 // metadata is one metadata file. The fields are what is read of it; a commit edits document, so
 // that it keeps what other writers have put there.
 type metadata struct {
-	FormatVersion   int               `json:"format-version"`
-	Location        string            `json:"location"`
-	LastSequence    int64             `json:"last-sequence-number"`
-	LastUpdated     int64             `json:"last-updated-ms"`
-	LastColumnID    int               `json:"last-column-id"`
-	OnlySchema      *tableSchema      `json:"schema"` // version 1
-	Schemas         []tableSchema     `json:"schemas"`
-	CurrentSchema   int               `json:"current-schema-id"`
-	Specs           []spec            `json:"partition-specs"`
-	DefaultSpec     int               `json:"default-spec-id"`
-	LastPartitionID int               `json:"last-partition-id"`
-	Properties      map[string]string `json:"properties"`
-	Snapshots       []Snapshot        `json:"snapshots"`
-	CurrentSnapshot int64             `json:"current-snapshot-id"`
-	SnapshotLog     []logEntry        `json:"snapshot-log"`
+	FormatVersion    int               `json:"format-version"`
+	UUID             string            `json:"table-uuid"`
+	Location         string            `json:"location"`
+	LastSequence     int64             `json:"last-sequence-number"`
+	LastUpdated      int64             `json:"last-updated-ms"`
+	LastColumnID     int               `json:"last-column-id"`
+	OnlySchema       *tableSchema      `json:"schema"` // version 1
+	Schemas          []tableSchema     `json:"schemas"`
+	CurrentSchema    int               `json:"current-schema-id"`
+	Specs            []spec            `json:"partition-specs"`
+	DefaultSpec      int               `json:"default-spec-id"`
+	LastPartitionID  int               `json:"last-partition-id"`
+	Properties       map[string]string `json:"properties"`
+	Snapshots        []Snapshot        `json:"snapshots"`
+	CurrentSnapshot  int64             `json:"current-snapshot-id"`
+	SnapshotLog      []logEntry        `json:"snapshot-log"`
+	Refs             map[string]ref    `json:"refs"`
+	SortOrders       []sortOrder       `json:"sort-orders"`
+	DefaultSortOrder int               `json:"default-sort-order-id"`
 
-	document map[string]json.RawMessage
-	file     string // empty before the first commit
-	version  int
+	document   map[string]json.RawMessage
+	file       string // empty before the first commit
+	version    int
+	sortedKeys bool       // as only miniyt writes them
+	definition definition // empty in a table that another catalog made
+}
+
+type ref struct {
+	SnapshotID int64 `json:"snapshot-id"`
+}
+
+type sortOrder struct {
+	ID     int         `json:"order-id"`
+	Fields []specField `json:"fields"`
 }
 
 type spec struct {
@@ -98,76 +120,87 @@ type logEntry struct {
 	Time       int64 `json:"timestamp-ms"`
 }
 
-// File systems number their metadata vN, and metastores N-UUID.
-var metadataName = regexp.MustCompile(`^(?:v(\d+)|(\d+)-[^.]*)(?:\.gz)?\.metadata\.json(?:\.gz)?$`)
-
-// newest returns the metadata file with the highest number, or "". It does not trust
-// version-hint.text, which a crash can leave behind.
-func newest(dir *disk.Dir) (file string, version int, err error) {
-	entries, err := dir.List(metadataDir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", 0, nil
+// load returns the current metadata, which is empty if there is none.
+func (t *Table) load(dir *disk.Dir) (*metadata, error) {
+	v, err := t.current(dir)
+	if err != nil || v.newest == "" {
+		return &metadata{}, err
 	}
-	var rival string
-	for _, e := range entries {
-		if match := metadataName.FindStringSubmatch(e.Name()); match != nil {
-			if n, _ := strconv.Atoi(match[1] + match[2]); n > version || file == "" {
-				file, version, rival = path.Join(metadataDir, e.Name()), n, ""
-			} else if n == version {
-				rival = e.Name()
-			}
-		}
+	m, err := readMetadata(dir, v.newest)
+	if err != nil {
+		return nil, err
 	}
-	if rival != "" {
-		err = fmt.Errorf("both %s and %s may be the current metadata; name one in the table property metadata_location", path.Base(file), rival)
+	m.version = v.number
+	if err := v.checkLineage(dir, m, !t.foreign(m)); err != nil {
+		return nil, err
 	}
-	return file, version, err
+	if !t.foreign(m) {
+		m.definition, err = lastDefinition(dir, m)
+	}
+	return m, err
 }
 
-// load returns the current metadata, which is empty if there is none.
-func (t *Table) load(dir *disk.Dir) (m *metadata, err error) {
-	m = &metadata{}
-	if t.MetadataURI != "" {
-		m.file, err = t.resolve(m, t.MetadataURI)
-	} else {
-		m.file, m.version, err = newest(dir)
-	}
-	if err != nil || m.file == "" {
-		return m, err
-	}
-	data, err := readMetadata(dir, m.file)
-	if err == nil {
-		err = cmp.Or(json.Unmarshal(data, m), json.Unmarshal(data, &m.document))
-	}
-	switch {
-	case m.FormatVersion > 2:
-		return nil, fmt.Errorf("Iceberg format version %d cannot be read", m.FormatVersion)
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", m.file, err)
-	case m.schema() == nil:
-		return nil, fmt.Errorf("%s has no current schema", m.file)
+func readMetadata(dir *disk.Dir, name string) (*metadata, error) {
+	m := &metadata{file: name}
+	err := withMetadata(dir, name, func(in io.Reader) error {
+		data, err := io.ReadAll(in)
+		if err != nil {
+			return err
+		}
+		return m.decode(data)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return m, nil
 }
 
-func readMetadata(dir *disk.Dir, name string) ([]byte, error) {
-	file, _, err := dir.OpenRegular(name)
-	if err != nil {
-		return nil, err
+func (m *metadata) decode(data []byte) error {
+	if len(data) > maxMetadata {
+		return fmt.Errorf("it is larger than %d MiB", maxMetadata>>20)
 	}
-	defer file.Close()
-	var in io.Reader = file
-	if strings.Contains(path.Base(name), ".gz") {
-		if in, err = gzip.NewReader(in); err != nil {
-			return nil, err
+	m.sortedKeys = bytes.HasPrefix(data, []byte(`{"current-schema-id":`))
+	err := cmp.Or(json.Unmarshal(data, m), json.Unmarshal(data, &m.document))
+	if err == nil && bytes.HasPrefix(m.document[checksumKey], []byte(`"`+path.Base(m.file)+" ")) {
+		if err := blocksum.Check(data); err != nil {
+			return fmt.Errorf("it is damaged: %w", err)
 		}
 	}
-	data, err := io.ReadAll(io.LimitReader(in, maxMetadata+1))
-	if len(data) > maxMetadata {
-		return nil, fmt.Errorf("it is larger than %d MiB", maxMetadata>>20)
+	if m.FormatVersion > 2 {
+		return fmt.Errorf("Iceberg format version %d cannot be read", m.FormatVersion)
 	}
-	return data, err
+	if err != nil {
+		return err
+	}
+	return m.check()
 }
+
+// check finds the damage that shows without a checksum, and would pass for another table.
+func (m *metadata) check() error {
+	needed := []string{"format-version", "location", "last-column-id"}
+	if m.FormatVersion == 2 {
+		needed = append(needed, "last-sequence-number", "current-schema-id", "partition-specs", "default-spec-id")
+	}
+	for _, key := range needed {
+		if m.document[key] == nil {
+			return fmt.Errorf("it is damaged: it has no %s", key)
+		}
+	}
+	main, named := m.Refs["main"]
+	switch {
+	case m.schema() == nil:
+		return errors.New("it has no current schema")
+	case named && main.SnapshotID != m.CurrentSnapshot:
+		return errors.New("it is damaged: current-snapshot-id is not the snapshot of the branch main")
+	case m.hasSnapshot() && m.snapshot(m.CurrentSnapshot) == nil:
+		return errors.New("it is damaged: it lacks its current snapshot")
+	case m.document["current-snapshot-id"] == nil && m.document["refs"] == nil && len(m.SnapshotLog) > 0:
+		return errors.New("it is damaged: it has a snapshot-log, but no current-snapshot-id")
+	}
+	return nil
+}
+
+func (m *metadata) hasSnapshot() bool { return m.CurrentSnapshot != 0 && m.CurrentSnapshot != -1 }
 
 // resolve returns the name in the table's folder of a file that metadata names. The folder may have
 // moved since.
@@ -191,6 +224,22 @@ func (m *metadata) schema() *tableSchema {
 	return m.OnlySchema
 }
 
+// fields returns the columns of the current schema, if there is one.
+func (m *metadata) fields() []member {
+	if s := m.schema(); s != nil {
+		return s.Fields
+	}
+	return nil
+}
+
+// specFields returns the fields of a partition spec, if there is one.
+func (m *metadata) specFields(id int) []specField {
+	if i := slices.IndexFunc(m.Specs, func(s spec) bool { return s.ID == id }); i >= 0 {
+		return m.Specs[i].Fields
+	}
+	return nil
+}
+
 func (m *metadata) snapshot(id int64) *Snapshot {
 	if i := slices.IndexFunc(m.Snapshots, func(s Snapshot) bool { return s.ID == id }); i >= 0 {
 		return &m.Snapshots[i]
@@ -199,17 +248,6 @@ func (m *metadata) snapshot(id int64) *Snapshot {
 }
 
 func (t *Table) foreign(m *metadata) bool { return m.file != "" && m.Properties[ownerProperty] != t.ID }
-
-// columns returns the table's columns with their ids, and the highest id then in use.
-func (t *Table) columns(m *metadata) ([]field.Field, int, error) {
-	n := numberer{foreign: t.foreign(m), last: m.LastColumnID}
-	var known []member
-	if s := m.schema(); s != nil {
-		known = s.Fields
-	}
-	columns, err := n.number(t.Columns, known)
-	return columns, n.last, err
-}
 
 // Snapshots returns the snapshots of the table, oldest first, and the id of the current one.
 func (t *Table) Snapshots(dir *disk.Dir) ([]Snapshot, int64, error) {

@@ -3,7 +3,7 @@ package iceberg
 import (
 	"errors"
 	"fmt"
-	"io"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -30,8 +30,11 @@ type Append struct {
 	base         *metadata
 	columns      []field.Field // as stored
 	lastColumnID int
+	definition   definition
 	schema       tableSchema
-	spec         spec
+	spec         spec          // of the files
+	defaultSpec  int           // another, if another writer has changed it
+	kept         int           // versions of the metadata
 	sources      []int         // the column of each field of the spec
 	tuple        []field.Field // the result of each
 }
@@ -56,24 +59,46 @@ func (t *Table) Append(dir *disk.Dir) (*Append, error) {
 	for i := range a.columns {
 		a.columns[i] = stored(a.columns[i])
 	}
-	a.planSchema()
+	if a.kept, err = t.keptVersions(); err != nil {
+		return nil, err
+	}
+	if err := a.planSchema(); err != nil {
+		return nil, err
+	}
 	a.planSpec()
+	if err := a.planDefaultSpec(); err != nil {
+		return nil, err
+	}
 	return a, nil
 }
 
-func (a *Append) planSchema() {
-	a.schema = tableSchema{Type: "struct", Fields: membersOf(a.columns)}
+func (a *Append) planSchema() (err error) {
+	ours := tableSchema{Type: "struct", Fields: membersOf(a.columns)}
 	for _, name := range a.table.PrimaryKey {
-		a.schema.IdentifierIDs = append(a.schema.IdentifierIDs, a.columns[field.Index(a.columns, name)].ID)
+		ours.IdentifierIDs = append(ours.IdentifierIDs, a.columns[field.Index(a.columns, name)].ID)
+	}
+	a.definition = definition{Schema: ours, FieldIDs: map[int]int{}}
+	for i, column := range a.table.Columns {
+		a.definition.FieldIDs[column.ID] = a.columns[i].ID
+	}
+	theirs := a.base.schema()
+	if theirs == nil {
+		a.schema = ours
+		return nil
+	}
+	if a.schema, err = mergeSchemas(a.base.definition.Schema, *theirs, ours); err != nil {
+		return err
 	}
 	next := 0
-	for _, known := range a.base.Schemas {
-		if a.schema.ID = known.ID; sameJSON(known, a.schema) {
-			return
+	for _, known := range append([]tableSchema{*theirs}, a.base.Schemas...) {
+		a.schema.ID = known.ID
+		if sameJSON(known, a.schema) {
+			return nil
 		}
 		next = max(next, known.ID+1)
 	}
 	a.schema.ID = next
+	return nil
 }
 
 func (a *Append) planSpec() {
@@ -83,7 +108,7 @@ func (a *Append) planSpec() {
 		source := field.Index(a.columns, p.Column)
 		f := specField{SourceID: a.columns[source].ID, Name: a.partitionName(p), Transform: p.Transform}
 		for _, known := range a.base.Specs { // the same transform keeps its id
-			if i := slices.IndexFunc(known.Fields, func(k specField) bool { return k.SourceID == f.SourceID && k.Transform == f.Transform }); i >= 0 {
+			if i := slices.IndexFunc(known.Fields, f.sameTransform); i >= 0 {
 				f.FieldID = known.Fields[i].FieldID
 			}
 		}
@@ -102,6 +127,20 @@ func (a *Append) planSpec() {
 		}
 		a.spec.ID = max(a.spec.ID, known.ID+1)
 	}
+}
+
+func (a *Append) planDefaultSpec() error {
+	a.definition.Spec = a.spec.Fields
+	was, theirs := a.base.definition.Spec, a.base.specFields(a.base.DefaultSpec)
+	chosen, agreed := choose(was, theirs, a.spec.Fields, sameTransforms)
+	if !agreed {
+		return conflict("it has other partitions")
+	}
+	a.defaultSpec = a.base.DefaultSpec
+	if slices.Equal(chosen, a.spec.Fields) {
+		a.defaultSpec = a.spec.ID
+	}
+	return a.base.checkSources(a.schema, chosen)
 }
 
 // partitionName names a partition field as other writers do, but never as another column is named.
@@ -124,7 +163,7 @@ func (a *Append) Layout() fileset.Layout {
 	tuple := make([]row.Value, len(a.sources))
 	return fileset.Layout{
 		Stored: len(a.columns), Extension: ".parquet", Folder: a.folder,
-		NewWriter: func(out io.Writer) (field.RowWriter, error) { return parquetio.NewWriter(out, a.columns) },
+		NewWriter: func(out *os.File) (field.RowWriter, error) { return parquetio.NewWriter(out, a.columns) },
 		Tuple: func(values []row.Value) (_ []row.Value, err error) {
 			for i, source := range a.sources {
 				if tuple[i], err = a.spec.Fields[i].Transform.apply(&a.columns[source], values[source]); err != nil {

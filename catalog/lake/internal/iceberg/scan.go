@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,9 +29,10 @@ var ErrNoSnapshot = errors.New("the table has no such snapshot")
 func (m *metadata) pick(at AsOf) (*Snapshot, error) {
 	id := at.ID
 	if at == (AsOf{}) {
-		if id = m.CurrentSnapshot; id == 0 || id == -1 {
+		if !m.hasSnapshot() {
 			return nil, nil
 		}
+		id = m.CurrentSnapshot
 	}
 	for _, entry := range m.SnapshotLog {
 		if at.ID == 0 && !at.Time.IsZero() && entry.Time <= at.Time.UnixMilli() {
@@ -53,6 +55,8 @@ func (t *Table) Files(dir *disk.Dir, at AsOf) ([]field.Field, []fileset.File, er
 		return nil, nil, err
 	}
 	l := &lister{Table: t, dir: dir, m: m, partitions: map[partitionKey]*fileset.Partition{}}
+	label := newLabeller(m).label
+	l.formats = map[string]*fileset.Format{"PARQUET": fileset.Parquet.Relabel(label), "AVRO": fileset.Avro.Relabel(label)}
 	if l.columns, _, err = t.columns(m); err != nil {
 		return nil, nil, err
 	}
@@ -67,7 +71,23 @@ func (t *Table) Files(dir *disk.Dir, at AsOf) ([]field.Field, []fileset.File, er
 		return err
 	})
 	slices.Reverse(manifests) // writers put the newest first
-	return l.columns, slices.Concat(manifests...), err
+	files := slices.Concat(manifests...)
+	if err == nil && !t.foreign(m) {
+		err = checkTotal(snapshot, files)
+	}
+	return l.columns, files, err
+}
+
+// checkTotal finds the loss of a part of a manifest that has no checksum.
+func checkTotal(s *Snapshot, files []fileset.File) error {
+	var rows int64
+	for _, f := range files {
+		rows += f.Rows
+	}
+	if total, err := strconv.ParseInt(s.Summary[totalRecords], 10, 64); err == nil && rows < total {
+		return fmt.Errorf("the manifests of snapshot %d are damaged: they list %d of its %d rows", s.ID, rows, total)
+	}
+	return nil
 }
 
 // checkEmpty refuses to read a folder of other files as an empty table. A first append that was cut
@@ -86,6 +106,7 @@ type lister struct {
 	dir        *disk.Dir
 	m          *metadata
 	columns    []field.Field
+	formats    map[string]*fileset.Format
 	partitions map[partitionKey]*fileset.Partition
 }
 
@@ -93,8 +114,6 @@ type partitionKey struct {
 	spec  int
 	tuple row.Value
 }
-
-var formats = map[string]*fileset.Format{"PARQUET": fileset.Parquet, "AVRO": fileset.Avro}
 
 func (l *lister) list(manifest record) (files []fileset.File, err error) {
 	specID := int(manifest.int(idSpec))
@@ -104,7 +123,7 @@ func (l *lister) list(manifest record) (files []fileset.File, err error) {
 			return err
 		}
 		uri, format := data.string(idFilePath), strings.ToUpper(data.string(idFileFormat))
-		f := fileset.File{Format: formats[format], Size: min(max(data.int(idFileSize), 0), 1<<40), Rows: data.int(idRecordCount)}
+		f := fileset.File{Format: l.formats[format], Size: min(max(data.int(idFileSize), 0), 1<<40), Rows: data.int(idRecordCount)}
 		switch {
 		case data.int(idContent) != 0:
 			return fmt.Errorf("Iceberg delete files, such as %s, cannot be read", path.Base(uri))
@@ -130,22 +149,30 @@ func (l *lister) list(manifest record) (files []fileset.File, err error) {
 func (l *lister) partition(specID int, data record) (*fileset.Partition, error) {
 	p := &fileset.Partition{Bounds: map[string]scan.Stats{}}
 	tuple, err := data.record(idPartition)
-	i := slices.IndexFunc(l.m.Specs, func(s spec) bool { return s.ID == specID })
-	if err != nil || i < 0 {
+	if err != nil {
 		return p, err
 	}
-	for _, sf := range l.m.Specs[i].Fields {
+	for _, sf := range l.m.specFields(specID) {
 		result, v := tuple.get(sf.FieldID)
 		if result == &field.Missing || sf.FieldID == 0 {
 			continue
 		}
 		text := sf.Transform.text(result, v)
 		p.Values, p.Path = append(p.Values, row.Cell{Name: sf.Name, Value: text}), path.Join(p.Path, folderName(sf.Name, text))
-		if c := slices.IndexFunc(l.columns, func(f field.Field) bool { return f.ID == sf.SourceID }); c >= 0 {
+		c := slices.IndexFunc(l.columns, func(f field.Field) bool { return f.ID == sf.SourceID })
+		if c >= 0 && (sf.Transform.Name == "identity" || l.transformsAlike(l.columns[c])) {
 			describe(p, sf.Transform, &field.Optional(l.columns[c : c+1])[0], result, v)
 		}
 	}
 	return p, nil
+}
+
+// transformsAlike reports whether a column's values hash and round as those of its field in the
+// schema do. They do not if the catalog has a uuid as a STRING, say.
+func (l *lister) transformsAlike(column field.Field) bool {
+	theirs := &dataType{name: strings.TrimSuffix(withID(l.m.fields(), column.ID).Type.name, "tz")}
+	ours := typeOf(stored(column))
+	return theirs.promotes(ours) || ours.promotes(theirs)
 }
 
 func describe(p *fileset.Partition, t Transform, source, result *field.Field, v row.Value) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -22,6 +23,18 @@ type member struct {
 	Name     string   `json:"name"`
 	Required bool     `json:"required"`
 	Type     dataType `json:"type"`
+	Doc      string   `json:"doc,omitempty"`
+	// InitialDefault is its value in files that lack it, and WriteDefault in new rows that do.
+	InitialDefault json.RawMessage `json:"initial-default,omitempty"`
+	WriteDefault   json.RawMessage `json:"write-default,omitempty"`
+}
+
+// eachMember visits members and all their parts.
+func eachMember(members []member, visit func(member)) {
+	for _, m := range members {
+		visit(m)
+		eachMember(m.Type.parts(), visit)
+	}
 }
 
 // dataType is the name of a primitive type, or else a nested one.
@@ -104,12 +117,31 @@ func (t *dataType) parts() []member {
 	case n == nil:
 		return nil
 	case n.Element != nil:
-		return []member{{ID: n.ElementID, Name: "element", Type: *n.Element}}
+		return []member{{ID: n.ElementID, Name: "element", Required: ptr.Value(n.ElementRequired), Type: *n.Element}}
 	case n.Key != nil && n.Value != nil:
-		return []member{{ID: n.KeyID, Name: "key", Type: *n.Key}, {ID: n.ValueID, Name: "value", Type: *n.Value}}
+		return []member{
+			{ID: n.KeyID, Name: "key", Required: true, Type: *n.Key},
+			{ID: n.ValueID, Name: "value", Required: ptr.Value(n.ValueRequired), Type: *n.Value},
+		}
 	default:
 		return n.Fields
 	}
+}
+
+// withParts returns a nested type with parts in the place of its own, whose ids they keep.
+func (t *dataType) withParts(parts []member) dataType {
+	n := *t.nested
+	switch {
+	case n.Element != nil:
+		element := withID(parts, n.ElementID)
+		n.Element, n.ElementRequired = &element.Type, &element.Required
+	case n.Key != nil && n.Value != nil:
+		key, value := withID(parts, n.KeyID), withID(parts, n.ValueID)
+		n.Key, n.Value, n.ValueRequired = &key.Type, &value.Type, &value.Required
+	default:
+		n.Fields = parts
+	}
+	return dataType{nested: &n}
 }
 
 // promotes reports whether a field of type t may become one of type to, leaving their parts aside.
@@ -122,46 +154,6 @@ func (t *dataType) promotes(to *dataType) bool {
 	m, _ := fmt.Sscanf(to.name, "decimal(%d,%d)", &into[0], &into[1])
 	return t.name == to.name || t.name == "int" && to.name == "long" || t.name == "float" && to.name == "double" ||
 		n == 2 && m == 2 && from[0] <= into[0] && from[1] == into[1]
-}
-
-// numberer gives the catalog's fields their ids in the metadata.
-type numberer struct {
-	// foreign says that another catalog made the table, so every field goes by name and must exist.
-	foreign bool
-	last    int // the highest id in use
-}
-
-// firstNestedID leaves the ids below it to the catalog, which numbers only whole columns.
-const firstNestedID = 1_000_000
-
-// number returns the fields with the ids of their counterparts among known, or with new ones.
-func (n *numberer) number(fields []field.Field, known []member) (numbered []field.Field, err error) {
-	candidates := make([]field.Field, len(known))
-	for i, m := range known {
-		candidates[i] = field.Field{Name: m.Name, ID: m.ID}
-	}
-	for _, f := range fields {
-		if n.foreign {
-			f.ID = 0
-		}
-		var parts []member
-		switch i := field.Find(candidates, &f); {
-		case i >= 0 && (n.foreign || known[i].Type.promotes(typeOf(stored(f)))):
-			f.ID, parts = known[i].ID, known[i].Type.parts()
-		case i >= 0:
-			return nil, fmt.Errorf("Iceberg does not let %s change its type to %v", f.Name, &f)
-		case n.foreign:
-			return nil, fmt.Errorf("the Iceberg schema has no field %s", f.Name)
-		case f.ID == 0:
-			f.ID = max(n.last+1, firstNestedID)
-		}
-		n.last = max(n.last, f.ID)
-		if f.Parts, err = n.number(f.Parts, parts); err != nil {
-			return nil, err
-		}
-		numbered = append(numbered, f)
-	}
-	return numbered, nil
 }
 
 // stored returns a field as Iceberg has it, which has no integer narrower than 32 bits.

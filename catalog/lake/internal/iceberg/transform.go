@@ -139,6 +139,10 @@ func (t Transform) text(f *field.Field, v row.Value) row.Value {
 	if start, _, layout := t.period(v.Int64()); layout != "" {
 		return row.String(start.Format(layout))
 	}
+	if f.Type == field.UUID {
+		text, _ := field.UUIDText(v)
+		return text
+	}
 	text, _ := textio.Format(f, v)
 	return row.String(text)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
+	"github.com/miniyt/miniyt/catalog/lake/internal/hive"
 	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/row"
@@ -41,8 +42,6 @@ func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err e
 	if err != nil {
 		return err
 	}
-	var sums checksums
-	sums.watch(&layout)
 	stage, err := dir.Stage()
 	if err != nil {
 		return err
@@ -66,13 +65,13 @@ func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err e
 			c.history.record(fileMark(f.Name))
 		}
 		if plan == nil {
-			err = stage.Commit()
+			err = hive.Commit(dir, stage, files)
 		} else {
 			cmd.Result.SnapshotID, err = plan.Commit(stage, files, c.host.Now())
 			c.history.record(snapshotMark(cmd.Result.SnapshotID))
 		}
 		if err == nil && len(files) > 0 {
-			c.afterAppend(t, dir, files, sums)
+			c.afterAppend(t, dir, files)
 		}
 		return err
 	})

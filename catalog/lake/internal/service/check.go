@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
 	"github.com/miniyt/miniyt/internal/field"
@@ -78,7 +79,7 @@ func (s *Service) checkSums(t *table) error {
 	err := t.folder.View(func(dir *disk.Dir) error {
 		want = s.tally(t)
 		return dir.Walk(".", func(name string, _ int64) error {
-			if appended(name) && !s.hidden(fileMark(name)) {
+			if fileset.Own(name) && !s.hidden(fileMark(name)) {
 				names = append(names, name)
 			}
 			return nil
@@ -93,12 +94,11 @@ func (s *Service) checkSums(t *table) error {
 		if err != nil {
 			return err
 		}
-		sum := newChecksum()
-		_, err = io.Copy(sum, file)
+		sum, err := fileset.Checksum(file)
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
-		total += sum.Sum32()
+		total += sum
 	}
 	if total != want.Sum {
 		return errors.New("a data file in " + t.folder.URI + " is not as it was written: the checksums differ")

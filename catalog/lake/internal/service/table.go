@@ -5,24 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/internal/stored"
-	"github.com/miniyt/miniyt/catalog/lake/internal/avroio"
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/hive"
 	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
-	"github.com/miniyt/miniyt/catalog/lake/internal/textio"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/parquetio"
-	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -168,7 +162,11 @@ func (t *table) isIceberg() bool {
 }
 
 func (t *table) iceberg() *iceberg.Table {
-	it := &iceberg.Table{ID: t.ID, URI: t.folder.URI, Columns: t.fields, PrimaryKey: t.Table.PrimaryKey, MetadataURI: t.Table.Properties["metadata_location"]}
+	it := &iceberg.Table{
+		ID: t.ID, URI: t.folder.URI, Columns: t.fields, PrimaryKey: t.Table.PrimaryKey,
+		Properties: t.Table.Properties, MetadataURI: t.Table.Properties["metadata_location"],
+		LossAccepted: t.Table.Properties[recountProperty] != "",
+	}
 	for _, p := range t.Table.Partitions {
 		transform := iceberg.Transform{Name: cmp.Or(string(p.Function), "identity")}
 		if p.Function == catalog.Bucket || p.Function == catalog.Truncate {
@@ -183,24 +181,13 @@ func (t *table) keys() []field.Field { return t.fields[len(t.Table.Columns):] }
 
 // hive returns how the files of a table in Hive's layout are read and written.
 func (t *table) hive() (*fileset.Format, fileset.Layout, error) {
-	s, columns := t.Table.Storage, t.fields[:len(t.Table.Columns)]
-	layout := fileset.Layout{
-		Stored: len(columns),
-		Tuple:  func(values []row.Value) ([]row.Value, error) { return values[len(columns):], nil },
-		Folder: func(tuple []row.Value) (string, error) { return hive.Folder(t.keys(), tuple) },
-	}
+	s := t.Table.Storage
+	h := &hive.Table{Columns: t.fields[:len(t.Table.Columns)], Keys: t.keys(), Properties: t.Table.Properties}
 	switch s.Format {
 	case catalog.Parquet:
-		layout.Extension, layout.NewWriter = ".parquet", func(out io.Writer) (field.RowWriter, error) { return parquetio.NewWriter(out, columns) }
-		return fileset.Parquet, layout, nil
+		return h.Parquet()
 	case catalog.Avro:
-		layout.Extension, layout.NewWriter = ".avro", func(out io.Writer) (field.RowWriter, error) { return avroio.NewWriter(out, "row", columns, nil) }
-		return fileset.Avro, layout, nil
+		return h.Avro()
 	}
-	dialect, err := textio.NewDialect(columns, [3]string{s.FieldDelimiter, s.CollectionDelimiter, s.MapKeyDelimiter}, t.Table.Properties)
-	layout.Extension, layout.NewWriter = ".txt", func(out io.Writer) (field.RowWriter, error) { return dialect.NewWriter(out) }
-	return &fileset.Format{Open: func(name string, file *os.File, _ int64) (field.File, error) {
-		r, err := dialect.NewReader(name, file)
-		return field.Sequential(r), err
-	}}, layout, err
+	return h.Text([3]string{s.FieldDelimiter, s.CollectionDelimiter, s.MapKeyDelimiter})
 }

@@ -2,17 +2,11 @@ package service
 
 import (
 	"fmt"
-	"hash"
-	"hash/crc32"
-	"io"
 	"io/fs"
-	"path"
-	"regexp"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
-	"github.com/miniyt/miniyt/internal/field"
 )
 
 // A folder that has lost files looks like one that never had them, so the register keeps a tally of
@@ -21,14 +15,9 @@ import (
 // recountProperty starts a table's tally anew when it takes another value.
 const recountProperty = "miniyt.recount"
 
-// appendedName is how [fileset.Writer] names a file: by the id of its append, and a number.
-var appendedName = regexp.MustCompile(`^part-[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}-\d+\.\w+$`)
-
-func appended(name string) bool { return appendedName.MatchString(path.Base(name)) }
-
 func count(found *register.Tally, name string, size int64) {
 	found.Seen = true
-	if appended(name) {
+	if fileset.Own(name) {
 		found.Count++
 		found.Bytes += size
 	}
@@ -137,7 +126,7 @@ func (s *Service) beforeAppend(t *table, dir *disk.Dir) error {
 }
 
 // afterAppend adds committed files to the tally.
-func (s *Service) afterAppend(t *table, dir *disk.Dir, files []fileset.Written, sums checksums) {
+func (s *Service) afterAppend(t *table, dir *disk.Dir, files []fileset.Written) {
 	var version int
 	if t.isIceberg() {
 		version, _, _ = t.iceberg().Version(dir) // the next read raises the tally too
@@ -148,28 +137,13 @@ func (s *Service) afterAppend(t *table, dir *disk.Dir, files []fileset.Written, 
 		e.Files.Version = max(e.Files.Version, version)
 		e.Files.Seen = true
 		e.Files.Summed += int64(len(files))
-		for _, sum := range sums {
-			e.Files.Sum += sum.Sum32()
+		for _, f := range files {
+			e.Files.Sum += f.Sum
 		}
 		for i := 0; i < len(files) && !t.isIceberg(); i++ {
 			count(&e.Files, files[i].Name, files[i].Size)
 		}
 	})
-}
-
-// checksums are those of the files of one append. Not every byte of every format is under one of its own.
-type checksums []hash.Hash32
-
-func newChecksum() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) }
-
-// watch has each file that layout writes add its checksum.
-func (c *checksums) watch(layout *fileset.Layout) {
-	newWriter := layout.NewWriter
-	layout.NewWriter = func(out io.Writer) (field.RowWriter, error) {
-		sum := newChecksum()
-		*c = append(*c, sum)
-		return newWriter(io.MultiWriter(out, sum))
-	}
 }
 
 func hasData(folder disk.Folder) (has bool, err error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/field"
 )
@@ -18,6 +19,7 @@ type Dialect struct {
 	escape     string // one byte, or none
 	header     int    // lines
 	strict     bool   // what Hive would read as null is an error
+	unread     error  // names a property that describes other programs' files in a way that is not followed
 }
 
 // maxHeader bounds the header lines, which every file must be given.
@@ -38,7 +40,7 @@ func NewDialect(columns []field.Field, delimiters [3]string, properties map[stri
 		d.null = null
 	}
 	var err error
-	if d.strict, err = strconv.ParseBool(cmp.Or(properties["miniyt.strict"], "false")); err != nil {
+	if d.strict, err = strconv.ParseBool(cmp.Or(properties["miniyt.strict"], "true")); err != nil {
 		return nil, fmt.Errorf("miniyt.strict must be true or false")
 	}
 	if d.header, err = strconv.Atoi(cmp.Or(properties["skip.header.line.count"], "0")); err != nil || d.header < 0 || d.header > maxHeader {
@@ -47,7 +49,25 @@ func NewDialect(columns []field.Field, delimiters [3]string, properties map[stri
 	if cmp.Or(properties["skip.footer.line.count"], "0") != "0" {
 		return nil, fmt.Errorf("files with skip.footer.line.count cannot be read or written")
 	}
+	d.unread = d.checkSerDe(properties)
 	return d, d.check()
+}
+
+// checkSerDe refuses the properties under which Hive would read a file in another way.
+func (d *Dialect) checkSerDe(properties map[string]string) error {
+	for _, known := range [][2]string{
+		{"field.delim", string(d.separators[0])}, {"collection.delim", string(d.separators[1])},
+		{"mapkey.delim", string(d.separators[2])}, {"line.delim", "\n"},
+		{"serialization.encoding", "UTF-8"}, {"serialization.last.column.takes.rest", "false"},
+		{"timestamp.formats", ""}, {"separatorChar", string(d.separators[0])}, {"quoteChar", ""}, {"escapeChar", ""},
+	} {
+		value := properties[known[0]]
+		plain := strings.NewReplacer(`\t`, "\t", `\n`, "\n", "UTF8", "UTF-8", "utf8", "UTF-8").Replace(value)
+		if value != "" && !strings.EqualFold(plain, known[1]) {
+			return fmt.Errorf("text with the table property %s = %.64q cannot be read", known[0], value)
+		}
+	}
+	return nil
 }
 
 func (d *Dialect) check() error {

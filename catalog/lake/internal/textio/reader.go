@@ -41,17 +41,24 @@ func foreignFormat(start []byte) string {
 	return ""
 }
 
-// Reader is a [field.RowReader]. As in Hive, a field that is missing or does not parse is null,
-// unless the dialect is strict, and a line ends with LF, CR or both.
+// Reader is a [field.RowReader]. A line ends with LF, CR or both. A field that is missing or does not
+// parse is an error or, if the dialect is not strict, null as in Hive.
 type Reader struct {
 	*Dialect
-	lines  *bufio.Scanner
-	number int // of the last line
-	cells  []string
+	// counted says that a line must have as many fields as the table has columns, and a struct as
+	// many as it has members.
+	counted bool
+	lines   *bufio.Scanner
+	number  int // of the last line
+	cells   []string
 }
 
-// NewReader reads a file, which its name says how to decompress.
-func (d *Dialect) NewReader(name string, in io.Reader) (_ *Reader, err error) {
+// NewReader reads a file, which its name says how to decompress. If own is set a [Writer] made the
+// file, so that another number of fields means only that the table has changed since.
+func (d *Dialect) NewReader(name string, in io.Reader, own bool) (_ *Reader, err error) {
+	if d.unread != nil && !own {
+		return nil, d.unread
+	}
 	switch extension := path.Ext(name); extension {
 	case ".gz":
 		if in, err = gzip.NewReader(in); err != nil {
@@ -73,7 +80,7 @@ func (d *Dialect) NewReader(name string, in io.Reader) (_ *Reader, err error) {
 	if bytes.HasPrefix(start, []byte(byteOrderMark)) {
 		_, _ = buffered.Discard(len(byteOrderMark)) // they are in the buffer
 	}
-	r := &Reader{Dialect: d, lines: bufio.NewScanner(buffered)}
+	r := &Reader{Dialect: d, counted: d.strict && !own, lines: bufio.NewScanner(buffered)}
 	r.lines.Buffer(make([]byte, 64<<10), maxLine)
 	r.lines.Split(scanLines)
 	return r, nil
@@ -95,22 +102,50 @@ func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 // Fields implements [field.RowReader].
 func (r *Reader) Fields() []field.Field { return r.columns }
 
+// nextLine moves to the next line that is a row, or gives io.EOF.
+func (r *Reader) nextLine() error {
+	for r.number++; r.lines.Scan(); r.number++ {
+		switch {
+		case r.number <= r.header:
+			if err := r.checkHeader(); err != nil {
+				return err
+			}
+		case !r.counted || !r.blank():
+			return nil
+		}
+	}
+	switch err := r.lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("line %d is longer than %d MiB", r.number, maxLine>>20)
+	case err != nil:
+		return fmt.Errorf("line %d: %w", r.number, err)
+	}
+	return io.EOF
+}
+
+// checkHeader refuses a header line that has the name of one column in the place of another.
+func (r *Reader) checkHeader() error {
+	if !r.counted {
+		return nil
+	}
+	names := r.split(nil, r.lines.Text(), 0, len(r.columns)+1)
+	for i, name := range names[:min(len(names), len(r.columns))] {
+		name = strings.ToLower(strings.Trim(name, `" `))
+		if name != r.columns[i].Name && field.Index(r.columns, name) >= 0 {
+			return misfit("line %d names %s where the table has column %s", r.number, name, r.columns[i].Name)
+		}
+	}
+	return nil
+}
+
 // ReadRow implements [field.RowReader].
 func (r *Reader) ReadRow(columns []int, values []row.Value) (err error) {
-	for more := true; more; more = r.number <= r.header || r.strict && r.blank() {
-		if r.number++; r.lines.Scan() {
-			continue
-		}
-		if err := r.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-			return fmt.Errorf("line %d is longer than %d MiB", r.number, maxLine>>20)
-		} else if err != nil {
-			return fmt.Errorf("line %d: %w", r.number, err)
-		}
-		return io.EOF
+	if err := r.nextLine(); err != nil {
+		return err
 	}
 	r.cells = r.split(r.cells[:0], r.lines.Text(), 0, len(r.columns)+1)
-	if r.strict && len(r.cells) != len(r.columns) {
-		return fmt.Errorf("line %d does not have %d fields separated by %q", r.number, len(r.columns), r.separators[0])
+	if r.counted && len(r.cells) != len(r.columns) {
+		return r.miscounted()
 	}
 	for i, c := range columns {
 		if values[i] = (row.Value{}); c < len(r.cells) {
@@ -120,6 +155,19 @@ func (r *Reader) ReadRow(columns []int, values []row.Value) (err error) {
 		}
 	}
 	return nil
+}
+
+// misfit is the error for text that Hive would read as null, cut short or leave out.
+func misfit(format string, args ...any) error {
+	return fmt.Errorf(format+"; the table property miniyt.strict = false reads it as Hive does", args...)
+}
+
+func (r *Reader) miscounted() error {
+	what := fmt.Sprintf("more follows column %s", r.columns[len(r.columns)-1].Name)
+	if len(r.cells) < len(r.columns) {
+		what = fmt.Sprintf("column %s is missing", r.columns[len(r.cells)].Name)
+	}
+	return misfit("line %d does not have %d fields separated by %q: %s", r.number, len(r.columns), r.separators[0], what)
 }
 
 // blank reports whether the line is only spaces, and too few fields to be a row.
@@ -149,9 +197,9 @@ func (r *Reader) value(f *field.Field, text string, depth int) (row.Value, error
 	case f.Composite():
 		return r.composite(f, text, depth, len(f.Parts)+1)
 	}
-	v, ok := Parse(f, r.unescape(text))
+	v, ok := parse(f, r.unescape(text), r.strict)
 	if !ok && r.strict && text != "" {
-		return v, fmt.Errorf("%.64q is not a value of type %v", text, f)
+		return v, misfit("%.64q is not a value of type %v", text, f)
 	} else if !ok {
 		return row.Value{}, nil
 	}
@@ -165,13 +213,16 @@ func (r *Reader) value(f *field.Field, text string, depth int) (row.Value, error
 func (r *Reader) composite(f *field.Field, text string, depth, limit int) (_ row.Value, err error) {
 	if f.Type == field.Struct {
 		pieces, members := r.split(nil, text, depth, limit), make([]row.Value, len(f.Parts))
-		if r.strict && len(pieces) > len(members) {
-			return row.Value{}, fmt.Errorf("%.64q has more members than %v", text, f)
+		if r.counted && len(pieces) != len(members) && text != "" {
+			return row.Value{}, misfit("%.64q does not have %d parts separated by %q", text, len(members), r.separators[depth])
 		}
 		for i := 0; err == nil && i < min(len(pieces), len(members)); i++ {
 			members[i], err = r.value(&f.Parts[i], pieces[i], depth+1)
 		}
 		if limit == len(f.Parts) && members[0].IsNull() { // a pair with no key
+			if err == nil && r.strict {
+				err = misfit("%.64q has no key", text)
+			}
 			return row.Value{}, err
 		}
 		return field.Join(members...), err

@@ -41,7 +41,10 @@ func formatFloat(x float64, bits int) string {
 }
 
 // Parse reads a primitive value, and reports whether the text is one.
-func Parse(f *field.Field, text string) (row.Value, bool) {
+func Parse(f *field.Field, text string) (row.Value, bool) { return parse(f, text, true) }
+
+// parse rounds a decimal and drops the time of a date, as Hive does, unless it must be exact.
+func parse(f *field.Field, text string, exact bool) (row.Value, bool) {
 	if f.Type == schema.TypeString {
 		return row.String(text), true
 	}
@@ -59,9 +62,13 @@ func Parse(f *field.Field, text string) (row.Value, bool) {
 		x, err := strconv.ParseFloat(text, 64)
 		return row.Double(x), err == nil
 	case field.Decimal:
-		return parseDecimal(f, text)
+		return parseDecimal(f, text, exact)
 	case schema.TypeDate32, schema.TypeTimestamp64:
 		t, ok := epoch.Parse(text)
+		if exact && f.Type == schema.TypeDate32 {
+			hour, minute, second := t.Clock()
+			ok = ok && hour+minute+second+t.Nanosecond() == 0
+		}
 		return row.Int64(f.FromTime(t)), ok
 	}
 	// Hive takes an integer that a spreadsheet or a data frame has written as 12.0.
@@ -72,11 +79,15 @@ func Parse(f *field.Field, text string) (row.Value, bool) {
 	return row.Int64(n), err == nil
 }
 
-// parseDecimal rounds half away from zero, as Hive does.
-func parseDecimal(f *field.Field, text string) (row.Value, bool) {
+// parseDecimal rounds half away from zero, if at all.
+func parseDecimal(f *field.Field, text string, exact bool) (row.Value, bool) {
 	r, err := field.ParseNumber(text)
 	if err != nil {
 		return row.Value{}, false
+	}
+	if exact {
+		v, err := f.FromRat(r)
+		return v, err == nil
 	}
 	unscaled, _ := new(big.Int).SetString(strings.Replace(r.FloatString(f.Scale), ".", "", 1), 10)
 	v, err := f.FromUnscaled(unscaled)

@@ -38,7 +38,7 @@ func TestRandomRowsComeBackWhenEscaped(t *testing.T) {
 		var out bytes.Buffer
 		w, err := d.NewWriter(&out)
 		fieldtest.Write(t, w, err, rows)
-		in, err := d.NewReader("f", &out)
+		in, err := d.NewReader("f", &out, seed%4 < 2)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -52,9 +52,10 @@ var (
 	mixed   = []field.Field{integer, {Name: "m", Type: field.Map, Nullable: true, Parts: []field.Field{text, text}}, text}
 )
 
-func TestReadsAsHiveDoes(t *testing.T) {
+func TestReadsAsHiveDoesOnRequest(t *testing.T) {
 	none, s := row.Value{}, row.String
-	in, err := dialect(t, mixed, [3]string{",", ";", ":"}, nil).NewReader("f", strings.NewReader("\xEF\xBB\xBF1,a:b:c;d,x,extra\r\n 2.0 ,,\r300,\\N\n\n1.5"))
+	in, err := dialect(t, mixed, [3]string{",", ";", ":"}, map[string]string{"miniyt.strict": "false"}).
+		NewReader("f", strings.NewReader("\xEF\xBB\xBF1,a:b:c;d,x,extra\r\n 2.0 ,,\r300,\\N\n\n1.5"), false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,8 +69,9 @@ func TestStrictReadNamesWhatIsWrong(t *testing.T) {
 	for content, phrase := range map[string]string{
 		"\xFF\xFE1\x00": "UTF-16", "1\x00,\x00a\x00": "UTF-16", "1,,caf\xE9": "line 1, column s", "PAR1\x15\x04": "Parquet",
 		"1,,a\n\n \n2;;b": "line 4 does not have 3 fields", "1,,a,b": "line 1 does not", "n/a,,a": `"n/a" is not a value`,
+		"1,": "column s is missing", `"1",,a`: "line 1, column n", "1,k=v,a": "does not have 2 parts", "1,\\N\x03v,a": "has no key",
 	} {
-		in, err := dialect(t, mixed, [3]string{","}, map[string]string{"miniyt.strict": "true"}).NewReader("f", strings.NewReader(content))
+		in, err := dialect(t, mixed, [3]string{","}, nil).NewReader("f", strings.NewReader(content), false)
 		if err == nil {
 			_, err = fieldtest.Read(t, field.Sequential(in), mixed)
 		}
