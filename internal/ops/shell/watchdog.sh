@@ -18,7 +18,11 @@ while read -r verb argument; do
 	case $verb in
 	+) groups[argument]=$argument ;;
 	-) unset "groups[argument]" ;;
-	\?) sweep "$root/$argument" ;;
+	\?)
+		sweep "$root/$argument"
+		# A process shows no environment while it starts a program, so look once more.
+		{ sleep 1 && sweep "$root/$argument"; } &
+		;;
 	esac
 done
 
