@@ -154,3 +154,13 @@ def test_a_killed_server_leaves_no_job(tmp_path):
             server.send_signal(signal.SIGKILL)
     sandbox, *pids = report.read_text().split()
     eventually(lambda: not any(map(is_running, pids)) and not Path(sandbox).parent.exists())
+
+
+def test_sampling(client: yt.wrapper.YtClient) -> None:
+    client.write_table("//tmp/numbers", [{"n": n} for n in range(2000)])
+    reader = {"sampling_rate": 0.1, "sampling_seed": 1}
+    sample = list(client.read_table("//tmp/numbers", table_reader=reader))
+    assert 130 < len(sample) < 270
+    assert sample == list(client.read_table("//tmp/numbers", table_reader=reader))
+    client.run_map("cat", "//tmp/numbers", "//tmp/sample", format="json", spec={"job_io": {"table_reader": reader}})
+    assert 130 < client.row_count("//tmp/sample") < 270
