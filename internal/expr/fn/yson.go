@@ -93,15 +93,16 @@ func makeMap(args []row.Value) (row.Value, error) {
 	if len(args)%2 != 0 {
 		return row.Value{}, errs.Generic("\"make_map\" takes an even number of arguments")
 	}
-	pairs := make(row.Row, 0, len(args)/2)
+	pairs, seen := make(row.Row, 0, len(args)/2), map[string]bool{}
 	for i := 0; i < len(args); i += 2 {
 		key := args[i]
 		if key.Kind() != row.KindString {
 			return row.Value{}, errs.Generic("Invalid type of key in key-value pair #%d: expected string, got %s", i/2, key.Kind())
 		}
-		if _, repeated := pairs.Get(key.Bytes()); repeated {
+		if seen[key.Bytes()] {
 			return row.Value{}, errs.Generic("Duplicate key %.100q in \"make_map\"", key.Bytes())
 		}
+		seen[key.Bytes()] = true
 		pairs = append(pairs, row.Cell{Name: key.Bytes(), Value: args[i+1]})
 	}
 	if err := CheckLength(pairs.Weight()); err != nil {

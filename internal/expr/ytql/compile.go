@@ -1,8 +1,11 @@
 package ytql
 
 import (
+	"context"
 	"slices"
+	"time"
 
+	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/row"
@@ -13,7 +16,11 @@ import (
 type Program struct {
 	expr   *expr.Expr
 	layout []*expr.Column
+	slow   bool // it matches patterns
 }
+
+// maxComputeTime bounds the patterns in one value of a computed column, which no context can stop.
+const maxComputeTime = 5 * time.Second
 
 // CompileColumn compiles the expression of a computed column of s.
 func CompileColumn(text string, s *schema.Schema) (*Program, error) {
@@ -27,7 +34,8 @@ func CompileColumn(text string, s *schema.Schema) (*Program, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	return &Program{expr: e, layout: b.Scope.Exprs()}, nil
+	slow := e.Contains(func(n *expr.Expr) bool { return n.Op == expr.OpCall && n.Func.NewSlow != nil })
+	return &Program{expr: e, layout: b.Scope.Exprs(), slow: slow}, nil
 }
 
 func (b *Binder) stateless(e *expr.Expr) *expr.Expr {
@@ -65,7 +73,16 @@ func (p *Program) Columns() []string {
 
 // Eval computes the column from values in schema order. They may stop after the last input.
 func (p *Program) Eval(values []row.Value) (row.Value, error) {
-	return expr.EvalRow(p.expr, p.layout, values, nil)
+	if !p.slow {
+		return expr.EvalRow(p.expr, p.layout, values, nil)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), maxComputeTime)
+	defer cancel()
+	v, err := expr.Env{Context: ctx}.EvalRow(p.expr, p.layout, values)
+	if err != nil && ctx.Err() != nil {
+		return v, errs.Generic("A value of a computed column takes over %v to compute", maxComputeTime)
+	}
+	return v, err
 }
 
 // Item is a column of a query's result.
@@ -162,18 +179,18 @@ func CompileInputQuery(text string, s *schema.Schema) (*InputQuery, error) {
 func (q *InputQuery) Schema() *schema.Schema { return q.output }
 
 // Apply appends the result for one row to dst, or reports that the predicate drops the row.
-func (q *InputQuery) Apply(dst, in row.Row) (out row.Row, keep bool, err error) {
-	values := make([]row.Value, len(q.layout))
+func (q *InputQuery) Apply(ctx context.Context, dst, in row.Row) (out row.Row, keep bool, err error) {
+	env, values := expr.Env{Context: ctx}, make([]row.Value, len(q.layout))
 	for i := range values {
 		values[i], _ = in.Get(q.input.Columns[i].Name)
 	}
 	if q.where != nil {
-		if v, err := expr.EvalRow(q.where, q.layout, values, nil); err != nil || !v.Boolean() {
+		if v, err := env.EvalRow(q.where, q.layout, values); err != nil || !v.Boolean() {
 			return dst, false, err
 		}
 	}
 	for _, item := range q.items {
-		v, err := expr.EvalRow(item.Expr, q.layout, values, nil)
+		v, err := env.EvalRow(item.Expr, q.layout, values)
 		if err != nil {
 			return dst, false, err
 		}

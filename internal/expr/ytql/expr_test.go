@@ -238,10 +238,10 @@ func TestInputQuery(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, keep, err := q.Apply(nil, row.Row{{Name: "i", Value: row.Int64(1)}}); keep || err != nil {
+	if _, keep, err := q.Apply(t.Context(), nil, row.Row{{Name: "i", Value: row.Int64(1)}}); keep || err != nil {
 		t.Fatalf("keep = %v, %v for a row that fails the predicate", keep, err)
 	}
-	got, keep, err := q.Apply(nil, row.Row{{Name: "i", Value: row.Int64(2)}})
+	got, keep, err := q.Apply(t.Context(), nil, row.Row{{Name: "i", Value: row.Int64(2)}})
 	if want := (row.Row{{Name: "s"}, {Name: "twice", Value: row.Int64(4)}}); !keep || err != nil || !slices.Equal(got, want) {
 		t.Fatalf("Apply = %v, %v, %v; want %v", got, keep, err, want)
 	}

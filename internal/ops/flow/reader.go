@@ -71,6 +71,7 @@ type Reader struct {
 	// Schemas are those of the rows, by input index.
 	Schemas []*schema.Schema
 
+	ctx       context.Context
 	feed      *Feed
 	rows      cursor
 	queries   []*ytql.InputQuery
@@ -82,7 +83,7 @@ type Reader struct {
 
 // Open returns a reader of a slice of inputs with these schemas. The caller closes it.
 func (f *Feed) Open(ctx context.Context, s Slice, inputs []*schema.Schema) (r *Reader, err error) {
-	r = &Reader{feed: f, rows: f.cursor(ctx, s)}
+	r = &Reader{ctx: ctx, feed: f, rows: f.cursor(ctx, s)}
 	r.queries, r.Schemas, err = f.compile(inputs)
 	return r, err
 }
@@ -129,7 +130,7 @@ func (r *Reader) Next() (*Entry, error) {
 				r.group = append(r.group[:0], entry.key...)
 			}
 		case r.queries != nil:
-			cells, keep, err := r.queries[entry.Table].Apply(r.projected.Row[:0], entry.Row)
+			cells, keep, err := r.queries[entry.Table].Apply(r.ctx, r.projected.Row[:0], entry.Row)
 			if err == nil && !keep {
 				continue
 			}

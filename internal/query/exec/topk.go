@@ -125,7 +125,9 @@ func (t *top) add(b *row.Batch) bool {
 	if t.rows.Len < t.k+t.k/2 && t.count() {
 		return true
 	}
-	t.trim()
+	if t.rows.Len >= t.k {
+		t.trim()
+	}
 	return t.count()
 }
 
