@@ -70,7 +70,11 @@ func allow(t *testing.T, c miniyt.Client, node ypath.Path, user string, permissi
 
 func closeTo(t *testing.T, c miniyt.Client, node ypath.Path, user string, columns ...string) {
 	t.Helper()
-	addEntry(t, c, node, object{"action": "deny", "subjects": []string{user}, "permissions": []string{"read"}, "columns": columns})
+	entry := object{"action": "deny", "subjects": []string{user}, "permissions": []string{"read"}}
+	if len(columns) > 0 {
+		entry["columns"] = columns
+	}
+	addEntry(t, c, node, entry)
 }
 
 // tenant adds a user who may change the database of the same name, and no other.
