@@ -38,7 +38,7 @@ func (c *Catalog) locationNode(id string) (ypath.Path, error) {
 }
 
 // CreateLocation registers a location, which must not overlap the warehouse. Tables that already
-// use its id keep their folders.
+// use its id keep their folders. To put a table there takes the permission "use" or "write" on its node.
 func (c *Catalog) CreateLocation(ctx context.Context, l Location) error {
 	node, err := c.locationNode(l.ID)
 	if err != nil {

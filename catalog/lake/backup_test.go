@@ -170,6 +170,10 @@ func TestTablesOlderThanTheRegisterAreEntered(t *testing.T) {
 	wantError(t, c.CheckIntegrity(ctx), "lake.Enable")
 	check(t, c.Close())
 
+	c = suite.Open(t, dir, lake.Enable())
+	wantError(t, c.Backup(ctx, io.Discard), "lake.Roots")
+	check(t, c.Close())
+
 	c = suite.Open(t, dir, lake.Enable(lake.Roots(root)))
 	wantScan(t, c.As("ada"), "far", nil, "[n:1]")
 	check(t, c.Catalog().DeleteTable(ctx, "default", "near"))

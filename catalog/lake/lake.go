@@ -58,7 +58,8 @@ type settings struct {
 func Warehouse(dir string) Option { return optionFunc(func(s *settings) { s.warehouse = dir }) }
 
 // Roots allows registered locations, and the Parquet files that queries name, to lie in these
-// directories. Any user of the instance may then read those files. No others are ever reached.
+// directories. Any user of the instance may then read those files, unless a table or a location that
+// holds them is closed to that user. No others are ever reached.
 func Roots(dirs ...string) Option {
 	return optionFunc(func(s *settings) { s.roots = append(s.roots, dirs...) })
 }

@@ -187,6 +187,16 @@ func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 	return folder, nil
 }
 
+// OutOfReach reports whether a folder that the space may not use is on this machine, and not empty.
+func (s *Space) OutOfReach(f warehouse.Folder) bool {
+	root, local := HostPath(f.Root)
+	if _, err := s.Locate(f); err == nil || !local {
+		return false
+	}
+	entries, _ := os.ReadDir(filepath.Join(root, f.Path)) // one that cannot be listed has none
+	return len(entries) > 0
+}
+
 // IsWarehouse reports whether the root of a folder is a warehouse, and not a registered location.
 func (s *Space) IsWarehouse(root string) bool {
 	path, _ := HostPath(root)

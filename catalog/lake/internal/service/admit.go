@@ -146,6 +146,9 @@ func (s *Service) admitOlder(ctx context.Context) error {
 		if _, known := s.register.OfNode(t.nodeID); !known {
 			e := s.draft(t)
 			e.Definer, e.Vouched = t.Table.Creator, true
+			// Its files must not be left out of a backup because this run lacks their root.
+			e.Files = t.current(e.Files)
+			e.Files.Seen = e.Managed && s.space.OutOfReach(t.Folder)
 			s.register.Add(e)
 		}
 	}

@@ -75,8 +75,8 @@ func (s *Service) reconcile(t *table, found register.Tally) error {
 }
 
 func (t *table) filesGone(how string) error {
-	return fmt.Errorf("files of the table have gone from %s: %s. Put them back or, to go on without them, give the table property %s a new value",
-		t.folder.URI, how, recountProperty)
+	return fmt.Errorf("files of the table have gone from %s: %s. Put them back, or name the warehouse that has them; "+
+		"to go on without them, give the table property %s a new value", t.folder.URI, how, recountProperty)
 }
 
 // recount is reconcile after a census of its own.
