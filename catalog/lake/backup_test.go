@@ -131,6 +131,19 @@ func TestFilesThatHaveGoneAreAnError(t *testing.T) {
 	}
 }
 
+func TestBackupNeedsEveryFileThatIcebergNames(t *testing.T) {
+	for _, suffix := range []string{".parquet", "-m0.avro"} {
+		c := suite.Open(t, lake.Enable())
+		folder := create(t, c, define("t", "iceberg", "n INT"))
+		add(t, c, "t", object{"n": 1})
+		files := filesIn(folder)
+		check(t, os.Remove(files[slices.IndexFunc(files, func(name string) bool { return strings.HasSuffix(name, suffix) })]))
+		wantError(t, c.Backup(t.Context(), io.Discard), "have gone")
+		wantError(t, c.CheckIntegrity(t.Context()), "have gone")
+		wantError(t, queryError(t, c, "SELECT count(*) FROM t"), suffix)
+	}
+}
+
 func TestExternalTableThatLostEveryFileIsAnError(t *testing.T) {
 	c := suite.Open(t, lake.Enable())
 	folder := create(t, c, external("t", "w", ""))

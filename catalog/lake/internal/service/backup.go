@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/internal/store"
@@ -66,15 +68,33 @@ func (s *Service) mustBeWhole(t *table) (err error) {
 	if t.folder, err = s.space.Locate(t.Folder); err != nil {
 		return err
 	}
-	if err := s.verify(t); err != nil || !t.isIceberg() || !t.folder.ReadOnly() {
+	if err := s.verify(t); err != nil || !t.isIceberg() || s.prepare(t) != nil {
 		return err
 	}
 	return t.folder.View(func(dir *disk.Dir) error {
-		if _, _, moved, err := s.ownSnapshots(t, dir); !moved {
+		if err := missingFile(t, dir); err != nil || !t.folder.ReadOnly() {
 			return err
 		}
-		return errParentMoved
+		if _, _, moved, _ := s.ownSnapshots(t, dir); moved {
+			return errParentMoved
+		}
+		return nil
 	})
+}
+
+// missingFile fails if the current snapshot of an Iceberg table names a file that is not there. Any
+// other fault is no reason to go without a backup, which keeps the files as they are.
+func missingFile(t *table, dir *disk.Dir) error {
+	newest := t.iceberg()
+	newest.MetadataURI = ""
+	_, files, err := newest.Files(dir, iceberg.AsOf{})
+	for i := 0; err == nil && i < len(files); i++ {
+		_, err = dir.Stat(files[i].Name)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("files of the table have gone from %s: %w", t.folder.URI, err)
+	}
+	return nil
 }
 
 type backup struct {
