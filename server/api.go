@@ -12,6 +12,7 @@ import (
 	"github.com/miniyt/miniyt/internal/coding"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/format"
+	"github.com/miniyt/miniyt/internal/vfs"
 	"github.com/miniyt/miniyt/internal/wire"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -88,6 +89,9 @@ func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request, version co
 	if err != nil {
 		_, tree := classify(err)
 		code = tree.Code
+		if !s.writesStopped() && vfs.IsFull(err) {
+			s.config.Logger.WarnContext(r.Context(), "the disk is full", "command", name, "request_id", id)
+		}
 	}
 	s.metrics.record(c.info, code, took)
 	s.config.Logger.LogAttrs(r.Context(), slog.LevelDebug, "command",

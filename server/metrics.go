@@ -64,6 +64,12 @@ func (s *Server) serveMetrics(w http.ResponseWriter, _ *http.Request) {
 	p.sample("", "", s.bodies.Used())
 	p.family("miniyt_requests_refused_total", "counter", "Requests turned away by a guard, a limit or authentication.")
 	p.sample("", "", s.metrics.turnedAway.Load())
+	p.family("miniyt_writes_stopped", "gauge", "1 if a disk failure has stopped writes until a restart.")
+	if s.writesStopped() {
+		p.sample("", "", 1)
+	} else {
+		p.sample("", "", 0)
+	}
 	s.metrics.writeCommands(&p)
 	writeText(w, p.text.String())
 }

@@ -44,8 +44,8 @@ type Config struct {
 	Hosts []string
 	// TLS makes [Server.Listen] serve HTTPS.
 	TLS *tls.Config
-	// Logger gets a debug record for each command, and a warning for each request that is turned
-	// away. Records never hold parameters or tokens. Nil means no log.
+	// Logger gets a debug record for each command, a warning for each request that is turned away or
+	// finds the disk full, and an error when writes stop. Records never hold parameters or tokens. Nil means no log.
 	Logger *slog.Logger
 
 	// MaxRequests bounds the requests under way.
@@ -88,6 +88,8 @@ type Server struct {
 	underWay atomic.Int64
 	bodies   *budget.Budget
 	metrics  metrics
+
+	stopLogged atomic.Bool
 }
 
 // New returns a server of c, which the caller still closes. Without tokens, a request that names
@@ -151,6 +153,7 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 	case "/hosts":
 		serveHosts(w, r)
 	case "/ping":
+		s.servePing(w)
 	case "/version":
 		writeText(w, command.ClusterVersion)
 	case "/auth/whoami":

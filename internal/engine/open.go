@@ -132,3 +132,6 @@ func (e *Engine) Close() error {
 
 // Closed reports whether Close has been called.
 func (e *Engine) Closed() bool { return e.closed.Load() }
+
+// Stopped returns the failure of the disk that has stopped writes, or nil.
+func (e *Engine) Stopped() error { return e.store.Stopped() }

@@ -49,7 +49,8 @@ func (s *Store) checkpointIfDueLocked() {
 		err := s.Checkpoint()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if p.running = false; err == nil { // a failure has stopped the journal, so the next commit reports it
+		p.running = false
+		if err == nil { // after a failure, a later commit reports the stop or tries again
 			s.checkpointIfDueLocked()
 		}
 	})
@@ -66,12 +67,16 @@ func (s *Store) Checkpoint() error {
 	if err := s.log.journal.Err(); err != nil {
 		return s.log.errStopped(err)
 	}
-	if err := s.checkpoint(); err != nil {
-		err = fmt.Errorf("checkpoint: %w", err)
-		s.log.journal.Fail(err)
-		return s.log.errStopped(err)
+	err := s.checkpoint()
+	if err == nil {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("checkpoint: %w", err)
+	if vfs.IsFull(err) && s.log.journal.Err() == nil {
+		return err // the last checkpoint and the journal since are still whole
+	}
+	s.log.journal.Fail(err)
+	return s.log.errStopped(err)
 }
 
 func (s *Store) checkpoint() error {
@@ -86,9 +91,7 @@ func (s *Store) checkpoint() error {
 	if err := g.journal.Wait(at.position); err != nil {
 		return err
 	}
-	size, err := writeCheckpoint(g.fs, g.dir, at.position, func(w io.Writer) error {
-		return writeSnapshot(w, at.snapshot, ceiling, chunklist.NewCheckpointEncoder(g.blobs))
-	})
+	size, err := g.save(at, ceiling)
 	if err != nil {
 		return err
 	}
@@ -96,6 +99,14 @@ func (s *Store) checkpoint() error {
 	g.policy.size = size
 	s.mu.Unlock()
 	return g.removeBefore(at.position)
+}
+
+func (g *commitLog) save(at commit, ceiling Timestamp) (size int64, err error) {
+	g.saving.Lock()
+	defer g.saving.Unlock()
+	return writeCheckpoint(g.fs, g.dir, at.position, func(w io.Writer) error {
+		return writeSnapshot(w, at.snapshot, ceiling, chunklist.NewCheckpointEncoder(g.blobs))
+	})
 }
 
 func checkpointPath(dir string, position uint64) string {

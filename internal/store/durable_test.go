@@ -273,39 +273,38 @@ func TestCheckpointsBoundTheDisk(t *testing.T) {
 
 func TestDiskFailureStopsWritesAndKeepsReads(t *testing.T) {
 	for _, failing := range []vfs.Op{vfs.OpWrite, vfs.OpSync} {
-		for _, data := range [][]byte{[]byte("inline"), large(2)} {
-			var full atomic.Bool
-			mem := vfs.NewMem()
-			s := populated(t, vfs.WithHook(mem, func(op vfs.Op, _ string) error {
-				if op == failing && full.CompareAndSwap(true, false) {
-					return syscall.ENOSPC
-				}
-				return nil
-			}))
-			full.Store(true)
-			if err := appendTo(s, "g", data); !errors.Is(err, syscall.ENOSPC) {
-				t.Fatalf("a commit on a full disk = %v", err)
+		var full atomic.Bool
+		mem := vfs.NewMem()
+		s := populated(t, vfs.WithHook(mem, func(op vfs.Op, _ string) error {
+			if op == failing && full.Load() {
+				return syscall.ENOSPC
 			}
-			if err := appendTo(s, "g", nil); !strings.Contains(fmt.Sprint(err), "Writes are stopped") {
-				t.Fatalf("the commit after it = %v", err)
-			}
-			wantContent(t, s.View(), "f", append(large(1), "tail"...))
-			wantContent(t, s.View(), "g", nil)
-			rescued := vfs.NewMem()
-			check(t, Restore(Options{Dir: testDir, FS: rescued}, bytes.NewReader(backupOf(t, s, func() {}))))
-			wantPopulated(t, mustOpen(t, rescued))
-			if s.Close() == nil {
-				t.Error("Close kept quiet about the failure")
-			}
-
-			// What the failed sync left in the cache must not become a hole under later commits.
-			s = mustOpen(t, mem)
-			check(t, appendTo(s, "after", []byte("1")))
-			check(t, appendTo(s, "after", []byte("2")))
-			s = mustOpen(t, powerLoss(mem))
-			wantPopulated(t, s)
-			wantContent(t, s.View(), "after", []byte("12"))
+			return nil
+		}))
+		full.Store(true)
+		if err := appendTo(s, "g", []byte("inline")); !errors.Is(err, syscall.ENOSPC) {
+			t.Fatalf("a commit on a full disk = %v", err)
 		}
+		full.Store(false)
+		if err := appendTo(s, "g", nil); !strings.Contains(fmt.Sprint(err), "Writes are stopped") {
+			t.Fatalf("the commit after it = %v", err)
+		}
+		wantContent(t, s.View(), "f", append(large(1), "tail"...))
+		wantContent(t, s.View(), "g", nil)
+		rescued := vfs.NewMem()
+		check(t, Restore(Options{Dir: testDir, FS: rescued}, bytes.NewReader(backupOf(t, s, func() {}))))
+		wantPopulated(t, mustOpen(t, rescued))
+		if s.Close() == nil {
+			t.Error("Close kept quiet about the failure")
+		}
+
+		// What the failed sync left in the cache must not become a hole under later commits.
+		s = mustOpen(t, mem)
+		check(t, appendTo(s, "after", []byte("1")))
+		check(t, appendTo(s, "after", []byte("2")))
+		s = mustOpen(t, powerLoss(mem))
+		wantPopulated(t, s)
+		wantContent(t, s.View(), "after", []byte("12"))
 	}
 }
 

@@ -25,8 +25,8 @@ const (
 	maxKeptBuffer = 4 << 20
 )
 
-// commitLog is the disk side of a durable store. Any failure to write, wherever it happens, stops
-// the journal, and so all later commits.
+// commitLog is the disk side of a durable store. A failure of the journal stops all later commits. A blob
+// that cannot be written fails only its writer, and a checkpoint that finds no room is tried again later.
 type commitLog struct {
 	fs      vfs.FS
 	dir     string
@@ -39,6 +39,8 @@ type commitLog struct {
 	// files keeps checkpoints, which delete files, apart from each other and from Check and Close.
 	// It is taken before the sequencer.
 	files sync.Mutex
+	// saving is held while a checkpoint's file is written, which waits for nothing.
+	saving sync.Mutex
 
 	// The sequencer guards the rest.
 	ledger  *chunklist.Ledger
@@ -108,6 +110,13 @@ func (g *commitLog) encode(t *Txn, ceiling Timestamp) error {
 		}
 	}
 	return e.out.Flush()
+}
+
+// makeRoom frees, on a full disk, the space of what can fail alone, so that the journal need not.
+func (g *commitLog) makeRoom() {
+	g.blobs.Evict()
+	g.saving.Lock() // a checkpoint under way is about to fail, or to end
+	defer g.saving.Unlock()
 }
 
 func (g *commitLog) errStopped(cause error) error {

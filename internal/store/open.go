@@ -140,6 +140,7 @@ func (g *commitLog) open() (s *Store, err error) {
 	if g.journal, err = r.journal.Resume(); err != nil {
 		return nil, err
 	}
+	g.journal.MakeRoom = g.makeRoom
 	s = r.store
 	g.blobs, g.ledger, g.ceiling, s.log = r.blobs, r.ledger, s.last, g
 	g.policy.size, g.policy.debt = r.checkpointSize, r.journalSize
@@ -186,6 +187,9 @@ func (s *Store) closeLog() error {
 	var err error
 	if due && g.journal.Err() == nil {
 		err = s.Checkpoint()
+	}
+	if g.journal.Err() == nil {
+		err = nil // a checkpoint that found no room only makes the next Open slower
 	}
 	g.files.Lock()
 	defer g.files.Unlock()

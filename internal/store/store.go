@@ -138,6 +138,14 @@ func (s *Store) publish(c commit) error {
 	return nil
 }
 
+// Stopped returns the failure of the disk that has stopped commits, or nil.
+func (s *Store) Stopped() error {
+	if s.log == nil {
+		return nil
+	}
+	return s.log.journal.Failure()
+}
+
 // Still runs fn while no commit takes effect on any heap. It must be short, and may call only View of the store.
 func (s *Store) Still(fn func()) {
 	s.mu.Lock()

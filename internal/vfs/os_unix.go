@@ -5,6 +5,7 @@ package vfs
 import (
 	"errors"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,3 +31,5 @@ func lockFile(f *os.File) error {
 // unlockFile comes before closing the file, since a process that is being forked shares its lock
 // until it executes, and would keep the directory from being opened again.
 func unlockFile(f *os.File) { _ = unix.Flock(int(f.Fd()), unix.LOCK_UN) } // closing is the fallback
+
+var fullErrors = []error{syscall.ENOSPC, syscall.EDQUOT}

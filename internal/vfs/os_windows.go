@@ -3,6 +3,7 @@ package vfs
 import (
 	"errors"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/windows"
 )
@@ -35,3 +36,5 @@ func lockFile(f *os.File) error {
 
 // unlockFile leaves it to the closing of the file, which no child process shares.
 func unlockFile(*os.File) {}
+
+var fullErrors = []error{syscall.ENOSPC, windows.ERROR_DISK_FULL, windows.ERROR_HANDLE_DISK_FULL}

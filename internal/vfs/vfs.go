@@ -7,10 +7,16 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 )
 
 // ErrLocked is returned by Lock when another holder, in any process, has the lock.
 var ErrLocked = errors.New("locked by another instance")
+
+// IsFull reports whether err is a lack of space, on the disk or in the user's quota.
+func IsFull(err error) bool {
+	return slices.ContainsFunc(fullErrors, func(full error) bool { return errors.Is(err, full) })
+}
 
 // FS is a file system. Names are host paths. Creating, renaming and removing survive a power loss
 // only once the parent directory is synced. It is safe for concurrent use.

@@ -19,7 +19,7 @@ import (
 type Dir struct {
 	fs     vfs.FS
 	path   string
-	failed func(error) // told when the disk refuses a write
+	failed func(error) // told when the directory cannot be synced
 
 	dropped atomic.Uint64 // the last commit that left a file unnamed
 	visible atomic.Uint64 // a commit that is synced and visible; not advanced once past dropped
@@ -35,7 +35,7 @@ type Dir struct {
 }
 
 // NewDir returns the directory at path, without touching it. Recovery then decodes and retains the
-// blobs that the state names, and calls Check and Sweep. A failed write is reported to failed too.
+// blobs that the state names, and calls Check and Sweep. A failed sync of it is reported to failed too.
 func NewDir(fsys vfs.FS, path string, failed func(error)) *Dir {
 	return &Dir{
 		fs: fsys, path: path, failed: failed,

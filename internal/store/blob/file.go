@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/internal/vfs"
@@ -15,6 +16,8 @@ type file struct {
 	dir    *Dir
 	number uint64
 	size   int64 // of the data; fixed once its Writer has finished
+
+	evicted atomic.Bool // it has been emptied while it was being written
 
 	// Guarded by dir.mu.
 	refs    int      // chunks in the head state that name it

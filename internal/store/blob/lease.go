@@ -2,12 +2,16 @@ package blob
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"syscall"
 
 	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 var errClosed = errors.New("blob: the instance or the lease is closed")
+
+var errEvicted = fmt.Errorf("blob: commits needed the room of this upload: %w", syscall.ENOSPC)
 
 // Lease keeps files from being deleted: those that any state read after its start names, and those
 // that its writers make. It is safe for concurrent use. The nil Lease is that of an in-memory
@@ -93,11 +97,18 @@ func (l *Lease) Close() {
 
 func (l *Lease) keepsLocked(f *file) bool { return l.since < f.dropped && f.number <= l.newest }
 
-func (l *Lease) isOpen() bool {
-	l.dir.mu.Lock()
-	defer l.dir.mu.Unlock()
-	_, open := l.dir.leases[l]
-	return open
+// Evict gives back the space of the files that are being written, whose writers then fail.
+func (d *Dir) Evict() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for l := range d.leases {
+		for f, out := range l.made {
+			if out != nil {
+				f.evicted.Store(true)
+				_ = out.Truncate(0) // the caller finds out whether there is room
+			}
+		}
+	}
 }
 
 func (l *Lease) newFile() (*file, vfs.File, error) {
@@ -131,5 +142,9 @@ func (l *Lease) closeFile(f *file) error {
 	if out == nil {
 		return errClosed
 	}
-	return out.Close()
+	err := out.Close()
+	if f.evicted.Load() {
+		return errEvicted
+	}
+	return err
 }

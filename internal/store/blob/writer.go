@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
-	"syscall"
 
 	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/internal/vfs"
@@ -29,7 +28,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 	rest := p
 	for len(rest) > 0 && w.err == nil {
 		if len(w.buf) == copySize {
-			w.err = w.report(w.flush())
+			w.err = w.abandonOn(w.flush())
 			continue
 		}
 		n := min(len(rest), copySize-len(w.buf))
@@ -48,6 +47,9 @@ func (w *Writer) flush() error {
 		if w.file, w.out, err = w.lease.newFile(); err != nil {
 			return err
 		}
+	}
+	if w.file.evicted.Load() {
+		return errEvicted
 	}
 	for block := range slices.Chunk(w.buf, blockSize) {
 		w.sums = binary.LittleEndian.AppendUint32(w.sums, disk.Checksum(0, block))
@@ -69,16 +71,22 @@ func (w *Writer) Finish() (Blob, error) {
 	case w.lease == nil || w.out == nil && len(w.buf) <= MaxInline:
 		return FromBytes(w.joined()), nil
 	}
-	if err := w.report(w.seal()); err != nil {
+	if err := w.abandonOn(w.seal()); err != nil {
+		return Blob{}, err
+	}
+	dir := w.file.dir
+	if err := dir.fs.SyncDir(dir.path); err != nil {
+		dir.failed(err) // other files' names are in doubt too, and a later sync would prove nothing
 		return Blob{}, err
 	}
 	return Blob{file: w.file}, nil
 }
 
-// report passes on a failure of the disk. A file that merely could not be opened is not one.
-func (w *Writer) report(err error) error {
-	if err != nil && (w.out != nil || errors.Is(err, syscall.ENOSPC)) && w.lease.isOpen() {
-		w.lease.dir.failed(err)
+// abandonOn gives the file's space back at once after a failure. No commit names the file, so nothing
+// but this writer has failed.
+func (w *Writer) abandonOn(err error) error {
+	if err != nil && w.out != nil {
+		_ = w.out.Truncate(0) // the lease deletes it anyway
 	}
 	return err
 }
@@ -104,8 +112,5 @@ func (w *Writer) seal() error {
 	if err := w.out.Sync(); err != nil {
 		return err
 	}
-	if err := w.lease.closeFile(w.file); err != nil {
-		return err
-	}
-	return w.file.dir.fs.SyncDir(w.file.dir.path)
+	return w.lease.closeFile(w.file)
 }

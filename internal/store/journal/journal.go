@@ -27,6 +27,9 @@ var errClosed = errors.New("the journal is closed")
 // After any failure it takes no more. A retried sync can succeed without having written anything,
 // and a record after a partial one would be lost at recovery.
 type Journal struct {
+	// MakeRoom, if set before the first Append, is called when the disk is full, before a last try.
+	MakeRoom func()
+
 	fs     vfs.FS
 	dir    string
 	synced atomic.Uint64  // the last durable position
@@ -137,7 +140,7 @@ func (j *Journal) writePending() (more bool) {
 
 func (j *Journal) write(g *group) error {
 	if len(g.records) > 0 {
-		if err := j.tail.write(g.records); err != nil {
+		if err := j.tail.write(g.records, j.makeRoom); err != nil {
 			return err
 		}
 		j.synced.Store(g.last)
@@ -146,12 +149,22 @@ func (j *Journal) write(g *group) error {
 		return nil
 	}
 	next, err := startSegment(j.fs, j.dir, g.last+1)
+	if vfs.IsFull(err) {
+		j.makeRoom()
+		next, err = startSegment(j.fs, j.dir, g.last+1)
+	}
 	if err != nil {
 		return err
 	}
 	old := j.tail
 	j.tail = next
 	return old.file.Close()
+}
+
+func (j *Journal) makeRoom() {
+	if j.MakeRoom != nil {
+		j.MakeRoom()
+	}
 }
 
 // Fail stops the journal, as a failure of its own would.
@@ -168,6 +181,14 @@ func (j *Journal) Err() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.err
+}
+
+// Failure is [Journal.Err], except that a closed journal has not failed.
+func (j *Journal) Failure() error {
+	if err := j.Err(); !errors.Is(err, errClosed) {
+		return err
+	}
+	return nil
 }
 
 // Trim deletes the segments that hold nothing after position.

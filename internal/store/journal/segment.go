@@ -50,15 +50,21 @@ func startSegment(fsys vfs.FS, dir string, first uint64) (*segment, error) {
 }
 
 // write appends records and syncs them.
-func (s *segment) write(records []byte) error {
+func (s *segment) write(records []byte, makeRoom func()) error {
 	stampRecords(records, s.end)
-	if _, err := s.file.WriteAt(records, s.end); err != nil {
+	_, err := s.file.WriteAt(records, s.end)
+	if vfs.IsFull(err) { // unlike a sync, a write can be repeated
+		makeRoom()
+		_, err = s.file.WriteAt(records, s.end)
+	}
+	if err != nil {
 		return err
 	}
 	s.end += int64(len(records))
 	s.sealed = false
 	if s.end > s.size && len(records) < smallWrite {
-		if err := s.pad(min(4*s.end, maxPadding)); err != nil {
+		// The records need none of it, so a full disk may refuse it.
+		if err := s.pad(min(4*s.end, maxPadding)); err != nil && !vfs.IsFull(err) {
 			return err
 		}
 	}
