@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"time"
@@ -47,7 +48,7 @@ func (b *body) drain() {
 func (b *body) release() { b.server.bodies.Release(b.reserved) }
 
 // held limits a decoded body that will be kept in memory.
-func (b *body) held(decoded io.Reader) io.Reader {
+func (b *body) held(decoded io.Reader) *limitedBody {
 	return &limitedBody{body: b, src: decoded, limit: b.server.config.MaxBodySize, held: true}
 }
 
@@ -56,11 +57,23 @@ func (b *body) streamed(decoded io.Reader) io.Reader {
 	return &limitedBody{body: b, src: decoded, limit: b.server.config.MaxUploadSize}
 }
 
+// limitedBody is a decoded body, and a [format.Meter].
 type limitedBody struct {
 	body        *body
 	src         io.Reader
 	size, limit int64
 	held        bool
+}
+
+// isEmpty looks ahead by a byte.
+func (l *limitedBody) isEmpty() (bool, error) {
+	var first [1]byte
+	n, err := io.ReadFull(l.src, first[:])
+	l.src = io.MultiReader(bytes.NewReader(first[:n]), l.src)
+	if err == io.EOF {
+		return true, nil
+	}
+	return false, err
 }
 
 func (l *limitedBody) Read(p []byte) (int, error) {
@@ -69,17 +82,41 @@ func (l *limitedBody) Read(p []byte) (int, error) {
 		return 0, b.refused
 	}
 	n, err := l.src.Read(p)
-	switch l.size += int64(n); {
-	case l.size > l.limit:
+	l.size += int64(n)
+	if l.size > l.limit {
 		b.refused = refuse(http.StatusRequestEntityTooLarge, yterrors.CodeGeneric, "Request body is over the limit of %d bytes", l.limit)
-	case !l.held:
-	case b.server.bodies.Reserve(int64(n)):
-		b.reserved += int64(n)
-	default:
-		b.refused = tooMany("Too many large requests at once: their bodies may take %d bytes", b.server.bodies.Limit())
+	} else if l.held {
+		b.reserve(l.size)
 	}
 	if b.refused != nil {
 		return 0, b.refused
 	}
 	return n, err
+}
+
+// A large row or value is counted at several times its size, which is what decoding it can take.
+const (
+	largeRecord  = 1 << 20
+	decodeGrowth = 8
+)
+
+// Holding implements [format.Meter]. A request counts for one body of the greatest size at most, so
+// that it fits when it is alone.
+func (l *limitedBody) Holding(bytes int) error {
+	b := l.body
+	if bytes > largeRecord {
+		b.reserve(min(decodeGrowth*int64(bytes), b.server.config.MaxBodySize))
+	}
+	return b.refused
+}
+
+// reserve raises the request's share of the server's allowance to total, or refuses the request.
+func (b *body) reserve(total int64) {
+	switch {
+	case total <= b.reserved:
+	case b.server.bodies.Reserve(total - b.reserved):
+		b.reserved = total
+	default:
+		b.refused = tooMany("Too many large requests at once: their bodies may take %d bytes", b.server.bodies.Limit())
+	}
 }

@@ -130,3 +130,29 @@ func TestMetrics(t *testing.T) {
 		has(200, `miniyt_command_duration_seconds_bucket{command="get",le="+Inf"} 2`).
 		has(200, "miniyt_requests_refused_total 1\n")
 }
+
+func TestStructuredDataIsBounded(t *testing.T) {
+	s := start(t, server.Config{})
+	const asYSON, gzipped = "X-YT-Input-Format: \"yson\"", "Content-Encoding: gzip"
+	ones, maps := strings.Repeat("1;", 9_000_000), strings.Repeat("{};", 500_001)
+	s.do("PUT /api/v4/set?path=//tmp/n", encode(t, "gzip", "["+ones+"]"), gzipped, asYSON).has(400, "too many values")
+	s.do("PUT /api/v4/set?path=//tmp/n", "["+strings.Repeat("1,", 9_000_000)+"1]").has(400, "too many values")
+	s.do("PUT /api/v4/multiset_attributes?path=//tmp/@", "{a=["+maps+"]}", asYSON).has(400, "too many maps")
+	s.do("POST /api/v4/execute_batch", "{requests=["+maps+"]}", asYSON).has(400, "too many maps")
+	s.do("PUT /api/v4/set?path=//tmp/n", strings.Repeat(" ", 65<<20)+"1").has(400, "too long")
+	s.do("GET /api/v3/exists?path=//tmp/n", "").is("false")
+
+	deep := strings.Repeat(`{"a":`, 200) + "1" + strings.Repeat("}", 200)
+	s.do("POST /api/v4/get?path=//tmp", deep, "X-YT-Parameters: "+deep).has(400, "given twice")
+}
+
+func TestLargeRecordsCountForWhatTheyDecodeTo(t *testing.T) {
+	s := start(t, server.Config{MaxBodySize: 8 << 20})
+	s.do("POST /api/v4/create?path=//tmp/t&type=table", "").ok()
+	large := `"` + strings.Repeat("x", 2<<20) + `"`
+	s.do("POST /api/v4/create?path=//tmp/n&type=document", "").ok()
+	release := park(s, 4, large)
+	s.do("PUT /api/v4/write_table?path=//tmp/t", "{a="+large+"}").has(429, "Too many large requests")
+	s.do("PUT /api/v4/write_table?path=//tmp/t", strings.Repeat("{a=1};", 500_000)).ok()
+	suite.Check(t, release())
+}

@@ -1,9 +1,7 @@
 package server
 
 import (
-	"bytes"
 	"encoding/base64"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -41,22 +39,22 @@ func (c *call) readParams() (err error) {
 }
 
 func (c *call) readBodyParams() error {
-	text, err := io.ReadAll(c.body.held(c.body))
-	if err != nil || len(text) == 0 {
+	text := c.body.held(c.body)
+	if empty, err := text.isEmpty(); empty || err != nil {
 		return err
 	}
 	f, err := c.inputFormat()
 	if err != nil {
 		return err
 	}
-	node, err := f.ReadNode(bytes.NewReader(text))
+	node, err := f.ReadNode(text)
 	if err != nil {
 		return errs.Generic("Error parsing parameters from the request body: %w", err)
 	}
 	return c.mergeParams(node)
 }
 
-func (c *call) mergeParams(node yson.RawValue) error {
+func (c *call) mergeParams(node yson.RawValue) (err error) {
 	if node == nil {
 		return nil
 	}
@@ -64,25 +62,36 @@ func (c *call) mergeParams(node yson.RawValue) error {
 	if err := yson.Unmarshal(node, &later); err != nil {
 		return errs.Generic("Error parsing parameters: %w", err)
 	}
-	c.params = merge(c.params, later)
-	return nil
+	c.params, err = merge(c.params, later, 0)
+	return err
 }
 
+// maxMergeDepth is small, since each level of a merge holds a copy of all that is below it.
+const maxMergeDepth = 4
+
 // merge adds later to earlier, descending where both hold a map.
-func merge(earlier, later command.Params) command.Params {
+func merge(earlier, later command.Params, depth int) (command.Params, error) {
 	if len(earlier) == 0 {
-		return later
+		return later, nil
+	}
+	if depth > maxMergeDepth {
+		return nil, errs.Generic("A parameter is given twice, as maps that overlap more than %d levels deep", maxMergeDepth)
 	}
 	for name, value := range later {
 		var a, b command.Params
-		if old, both := earlier[name]; both && yson.Unmarshal(old, &a) == nil && yson.Unmarshal(value, &b) == nil && a != nil && b != nil {
-			if merged, err := yson.MarshalFormat(merge(a, b), yson.FormatBinary); err == nil {
-				value = merged
+		old, both := earlier[name]
+		if both && yson.Unmarshal(old, &a) == nil && yson.Unmarshal(value, &b) == nil && a != nil && b != nil {
+			merged, err := merge(a, b, depth+1)
+			if err == nil {
+				value, err = yson.MarshalFormat(merged, yson.FormatBinary)
+			}
+			if err != nil {
+				return nil, err
 			}
 		}
 		earlier[name] = value
 	}
-	return earlier
+	return earlier, nil
 }
 
 // headerNode decodes a header, or returns nil if it is absent.

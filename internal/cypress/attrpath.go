@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/structured"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -213,6 +214,9 @@ func removeAttribute(o attributed, steps []step) error {
 // MultisetAttributes is the multiset_attributes command. It is not atomic: it goes in key order, and
 // its failure is a [PartialError].
 func (s *Session) MultisetAttributes(path string, input yson.RawValue) error {
+	if err := structured.Check(input); err != nil {
+		return err
+	}
 	values, err := decodeAs[map[string]any](input)
 	if err != nil {
 		return errs.Generic("Attributes must be a map: %w", err)

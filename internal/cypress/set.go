@@ -5,6 +5,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/structured"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -13,6 +14,9 @@ import (
 // Set is the set command.
 func (s *Session) Set(path string, input yson.RawValue, options *yt.SetNodeOptions) error {
 	o := ptr.Value(options)
+	if err := structured.Check(input); err != nil {
+		return err
+	}
 	value, err := decode(input)
 	if err != nil {
 		return errs.Generic("Error parsing the value for %s: %w", path, err)
@@ -57,6 +61,9 @@ func (s *Session) editDocument(t target, edit func(any) (any, error)) error {
 }
 
 func (s *Session) setNew(path string, t target, value any, recursive bool) error {
+	if err := checkNodeCount(value); err != nil {
+		return err
+	}
 	at, err := s.freeSite(path, t, recursive)
 	if err != nil {
 		return err
@@ -121,10 +128,38 @@ func newScalar(value any) (*held, error) {
 }
 
 func (s *Session) replaceChildren(n *Node, value any) error {
+	if err := checkNodeCount(value); err != nil {
+		return err
+	}
 	if err := s.removeChildren(n); err != nil {
 		return err
 	}
 	return s.building(n).growChildren(n, value)
+}
+
+// maxNewNodes bounds the nodes that one set makes, each of which takes hundreds of bytes.
+const maxNewNodes = 250_000
+
+func checkNodeCount(value any) error {
+	if countNodes(value) > maxNewNodes {
+		return errs.Generic("The value would make too many nodes: the limit is %d; keep it in a document or a table", maxNewNodes)
+	}
+	return nil
+}
+
+func countNodes(value any) int {
+	count := 1
+	switch value := yson.ValueOf(value).(type) {
+	case map[string]any:
+		for _, child := range value {
+			count += countNodes(child)
+		}
+	case []any:
+		for _, item := range value {
+			count += countNodes(item)
+		}
+	}
+	return count
 }
 
 // grow makes a node for a value, and one for each value inside it.

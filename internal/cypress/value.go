@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/structured"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -141,7 +142,11 @@ func editRaw(raw yson.RawValue, edit func(any) (any, error)) (yson.RawValue, err
 	if err != nil {
 		return nil, err
 	}
-	return encode(v)
+	edited, err := encode(v)
+	if err == nil && len(edited) > len(raw) { // what is stored past a limit can still be read, and cut down
+		err = structured.Check(edited)
+	}
+	return edited, err
 }
 
 // putValueChild returns v with child at st, which may be a gap of a list.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/structured"
 	"github.com/miniyt/miniyt/internal/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -130,7 +131,7 @@ func (f *Format) ReadNode(r io.Reader) (yson.RawValue, error) {
 	if !ok {
 		return nil, errs.Generic("Unsupported input format %q for structured data", f.name)
 	}
-	node, err := input.readNode(&boundedReader{in: r})
+	node, err := input.readNode(newBoundedReader(r, structured.MaxSize, structured.ErrTooLong))
 	if err != nil {
 		return nil, f.parseError(err)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/structured"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -62,6 +63,7 @@ func (*jsonOptions) presents() bool { return true }
 
 func (o *jsonOptions) readNode(in io.Reader) (yson.RawValue, error) {
 	d := newJSONDecoder(o, in)
+	d.parser.maxTokens = 2 * structured.MaxValues // each value may have a key
 	node, err := d.next()
 	if err == io.EOF {
 		err = d.parser.unexpected(endOfInput, "a value")
@@ -72,7 +74,7 @@ func (o *jsonOptions) readNode(in io.Reader) (yson.RawValue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return node, d.relocate(yson.Valid(node))
+	return node, d.relocate(checkNode(node))
 }
 
 func (o *jsonOptions) appendNode(dst []byte, node yson.RawValue) ([]byte, error) {

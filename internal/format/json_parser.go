@@ -10,6 +10,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/structured"
 )
 
 // endOfInput stands for the next byte when there is none.
@@ -37,6 +38,8 @@ type jsonParser struct {
 	buf   []byte
 	base  int64 // the offset of buf in the input
 	pos   int
+
+	maxTokens int // of a structured value; 0 for rows
 
 	tokens []jsonToken
 	text   []byte // the strings, end to end
@@ -138,6 +141,9 @@ func (p *jsonParser) items(closer, depth int) error {
 		}
 		if err := p.value(depth); err != nil {
 			return err
+		}
+		if p.maxTokens > 0 && len(p.tokens) > p.maxTokens {
+			return structured.ErrTooManyValues()
 		}
 		if c = p.skipSpace(); c == closer {
 			break

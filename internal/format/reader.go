@@ -10,7 +10,7 @@ import (
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// MaxRecordSize is how many bytes of input one record, or one structured value, may take.
+// MaxRecordSize is how many bytes of input one record may take, before and after decoding.
 const MaxRecordSize = 256 << 20
 
 // readSize is how much input a decoder asks for at once.
@@ -24,7 +24,7 @@ type decoder interface {
 // Reader is a [row.Source] of the rows and control records that a user or a job sent.
 type Reader struct {
 	format  *Format
-	in      boundedReader
+	in      *boundedReader
 	target  target
 	decoder decoder
 	rows    int64
@@ -43,11 +43,12 @@ func (f *Format) NewReader(in io.Reader) (*Reader, error) {
 	if !ok {
 		return nil, errs.Generic("Unsupported input format %q", f.name)
 	}
-	r := &Reader{format: f, in: boundedReader{in: in}}
+	r := &Reader{format: f, in: newBoundedReader(in, MaxRecordSize, errLongRecord)}
 	var err error
-	if r.decoder, err = input.newDecoder(&r.in, &r.target); err != nil {
+	if r.decoder, err = input.newDecoder(r.in, &r.target); err != nil {
 		return nil, err
 	}
+	r.in.grower, _ = r.decoder.(grower)
 	return r, nil
 }
 
@@ -88,21 +89,60 @@ func NewResponseReader(in io.Reader) row.Source {
 	return &ysonDecoder{in: yson.NewReaderKind(in, yson.StreamListFragment)}
 }
 
+// Meter is an input that accounts for the memory that its records take.
+type Meter interface {
+	// Holding says how many bytes the record under way has taken so far. An error ends the input.
+	Holding(bytes int) error
+}
+
+// grower is a decoder whose values can take much more room than their input.
+type grower interface {
+	// decoded returns the size of the composite values of the record under way.
+	decoded() int
+}
+
 // boundedReader stops a record from growing without end. It also keeps the input's first error,
 // since some inputs report being cut short only once.
 type boundedReader struct {
-	in   io.Reader
-	used int // bytes read since the record began
-	err  error
+	in      io.Reader
+	meter   Meter  // may be nil
+	grower  grower // may be nil
+	limit   int
+	tooLong func() error
+	used    int // bytes read since the record began
+	err     error
+}
+
+func newBoundedReader(in io.Reader, limit int, tooLong func() error) *boundedReader {
+	meter, _ := in.(Meter)
+	return &boundedReader{in: in, meter: meter, limit: limit, tooLong: tooLong}
+}
+
+func errLongRecord() error {
+	return errs.Generic("Memory limit exceeded: a record is longer than %d bytes", MaxRecordSize)
 }
 
 func (b *boundedReader) Read(p []byte) (n int, err error) {
-	if b.err == nil && b.used > MaxRecordSize {
-		b.err = errs.Generic("Memory limit exceeded: a record is longer than %d bytes", MaxRecordSize)
+	if b.err == nil {
+		b.err = b.check()
 	}
 	if b.err == nil {
-		n, b.err = b.in.Read(p[:min(len(p), MaxRecordSize+1-b.used)])
+		n, b.err = b.in.Read(p[:min(len(p), b.limit+1-b.used)])
 		b.used += n
 	}
 	return n, b.err
+}
+
+func (b *boundedReader) check() error {
+	size := b.used
+	if b.grower != nil {
+		size = max(size, b.grower.decoded())
+	}
+	if size > b.limit {
+		return b.tooLong()
+	}
+	if b.meter == nil {
+		return nil
+	}
+	return b.meter.Holding(size)
 }

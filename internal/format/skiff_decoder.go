@@ -21,6 +21,7 @@ type skiffDecoder struct {
 	out    *yson.Writer // gathers a composite value
 	nodes  *yson.Reader // reads a yson32
 	values row.Decoder
+	built  int // bytes of the record's finished composite values
 }
 
 func (o *skiffOptions) newDecoder(in io.Reader, to *target) (decoder, error) {
@@ -56,7 +57,7 @@ func (d *skiffDecoder) decode() (*row.Record, error) {
 	if tag := d.in.unsigned(2); tag != 0 {
 		return nil, errs.Generic("Unknown table index variant16 tag %d", tag)
 	}
-	d.record.Row = d.record.Row[:0]
+	d.record.Row, d.built = d.record.Row[:0], 0
 	for i := range t.dense {
 		d.cell(&t.columns[i])
 	}
@@ -69,6 +70,9 @@ func (d *skiffDecoder) decode() (*row.Record, error) {
 	}
 	return &d.record, d.names.check(d.record.Row)
 }
+
+// decoded implements [grower].
+func (d *skiffDecoder) decoded() int { return d.built + len(d.out.Buffer()) }
 
 // tag reads the tag of a variant of n alternatives. After an error it gives 0.
 func (d *skiffDecoder) tag(size, n int) int {
@@ -121,10 +125,12 @@ func (d *skiffDecoder) cell(c *skiffColumn) {
 	case c.scalar:
 		v = d.scalar(c.typ)
 	default:
-		d.out.Reset()
 		d.composite(c.typ)
 		d.in.fail(d.out.Finish())
-		if v = row.Any(string(d.out.Buffer())); isMissing(v) {
+		v = row.Any(string(d.out.Buffer()))
+		d.built += len(d.out.Buffer())
+		d.out.Reset()
+		if isMissing(v) {
 			v = row.Value{}
 		}
 	}
@@ -198,8 +204,9 @@ func (d *skiffDecoder) list(t *skiffType) {
 			d.in.fail(errs.Generic("Found bad %s tag %d", t.Type, tag))
 		}
 		// One byte of input may stand for a whole struct of nulls.
-		if d.composite(t.parts[0]); len(d.out.Buffer()) > MaxRecordSize {
-			d.in.fail(errs.Generic("Memory limit exceeded: a value is longer than %d bytes", MaxRecordSize))
+		d.composite(t.parts[0])
+		if d.decoded() > MaxRecordSize {
+			d.in.fail(errLongRecord())
 		}
 	}
 	d.out.EndList()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/structured"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -34,7 +35,15 @@ func (*ysonOptions) readNode(in io.Reader) (yson.RawValue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return node, yson.Valid(node)
+	return node, checkNode(node)
+}
+
+// checkNode looks at the limits first, since the search for repeated keys takes memory.
+func checkNode(node []byte) error {
+	if err := structured.Check(node); err != nil {
+		return err
+	}
+	return yson.Valid(node)
 }
 
 func (o *ysonOptions) appendNode(dst []byte, node yson.RawValue) ([]byte, error) {
@@ -51,6 +60,9 @@ type ysonDecoder struct {
 func (*ysonOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
 	return &ysonDecoder{in: yson.NewReaderKind(in, yson.StreamListFragment)}, nil
 }
+
+// decoded implements [grower].
+func (d *ysonDecoder) decoded() int { return d.records.Size() }
 
 func (d *ysonDecoder) decode() (*row.Record, error) { return d.records.Record(d.in) }
 

@@ -144,6 +144,15 @@ func Literal(r *yson.Reader) Value {
 type Decoder struct {
 	nested *yson.Writer
 	record Record
+	built  int // bytes of the record's finished composite values
+}
+
+// Size returns how many bytes the composite values of the record under way have taken so far.
+func (d *Decoder) Size() int {
+	if d.nested == nil {
+		return 0
+	}
+	return d.built + len(d.nested.Buffer())
 }
 
 // Value reads one node. A list, a map or a node with attributes becomes [KindAny].
@@ -159,14 +168,16 @@ func (d *Decoder) Value(r *yson.Reader) (Value, error) {
 	if d.nested == nil {
 		d.nested = yson.NewWriterFormat(nil, yson.FormatBinary)
 	}
-	d.nested.Reset()
+	defer d.nested.Reset()
 	d.nested.Copy(r)
+	d.built += len(d.nested.Buffer())
 	return Any(string(d.nested.Buffer())), d.nested.Err()
 }
 
 // Record reads one item of a tabular stream, or gives io.EOF at its end. The record is valid until
 // the next call.
 func (d *Decoder) Record(r *yson.Reader) (*Record, error) {
+	d.built = 0
 	record := &d.record
 	*record = Record{Row: record.Row[:0], Attrs: record.Attrs[:0]}
 	event, err := r.Next(false)

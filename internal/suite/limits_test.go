@@ -43,6 +43,13 @@ var quickLimits = []limit{
 	{"annotation", 1024, generic, "too long", func(p probe, n int) error { return p.set("//tmp/@annotation", letters(n)) }},
 	{"replication factor", 20, generic, "out of range", func(p probe, n int) error { return p.set("//tmp/@replication_factor", n) }},
 	{"nesting of an attribute", 256, generic, "depth", func(p probe, n int) error { return p.set("//tmp/@a", nestedLists(n)) }},
+	{"maps in a value", 500_000, generic, "too many maps", func(p probe, n int) error {
+		return p.set("//tmp/@a", yson.RawValue("["+strings.Repeat("{};", n)+"]"))
+	}},
+	{"maps in a value that is edited", 500_000, generic, "too many maps", func(p probe, n int) error {
+		all := yson.RawValue("[" + strings.Repeat("{};", n-1) + "]")
+		return errors.Join(p.set("//tmp/@a", all), p.set("//tmp/@a/end", map[string]int{}))
+	}},
 	{"links in a path", 255, generic, "depth limit", func(p probe, n int) error {
 		_, err := p.LinkNode(p.ctx, ypath.Path("//tmp"), subjectPath, nil)
 		return errors.Join(err, p.set(ypath.Path("//tmp"+strings.Repeat("/subject", n)+"/@a"), 1))
@@ -135,6 +142,13 @@ var quickLimits = []limit{
 var largeLimits = []limit{
 	{"children", 50_000, yterrors.CodeMaxChildCountViolation, "", func(p probe, n int) error { return p.set(subjectPath, intRow(n)) }},
 	{"attribute", 16 << 20, yterrors.CodeMaxAttributeSizeViolation, "", func(p probe, n int) error { return p.set("//tmp/@a", letters(n-5)) }},
+	{"nodes made by a set", 250_000, generic, "too many nodes", func(p probe, n int) error {
+		lists := make([][]int, 10)
+		for i := range n - 1 - len(lists) {
+			lists[i%len(lists)] = append(lists[i%len(lists)], i)
+		}
+		return p.set(subjectPath, lists)
+	}},
 	{"answers of a batch", 256, yterrors.CodeMemoryLimitExceeded, "batch", func(p probe, n int) error {
 		batch, _ := p.NewBatchRequest()
 		var last yt.VoidBatchResponse

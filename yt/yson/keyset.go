@@ -1,7 +1,11 @@
 package yson
 
-// linearKeys is how many keys a keySet searches one by one before it builds a map.
+import "hash/maphash"
+
+// linearKeys is how many keys a keySet searches one by one before it builds an index.
 const linearKeys = 64
+
+var keySeed = maphash.MakeSeed()
 
 // keySet holds the keys of one open map, to find a repeated one. A small map, once the set has been
 // used before, allocates nothing and is seldom searched at all.
@@ -9,14 +13,16 @@ type keySet struct {
 	text   []byte // the keys, end to end
 	ends   []int
 	filter [4]uint64 // a bit for each key's cheap hash
-	index  map[string]struct{}
+	// index is a hash table of positions in ends, counted from 1. With a Go map, a long map of short keys
+	// would take ten times its own size.
+	index []uint32
 }
 
 func (s *keySet) reset() { *s = keySet{text: s.text[:0], ends: s.ends[:0]} }
 
 // add returns a copy of the key, valid until the next call, and whether the key is new.
 func (s *keySet) add(key []byte) ([]byte, bool) {
-	if len(s.ends) == linearKeys {
+	if len(s.ends) >= linearKeys {
 		return s.addIndexed(key)
 	}
 	hash := uint8(len(key))
@@ -28,10 +34,7 @@ func (s *keySet) add(key []byte) ([]byte, bool) {
 		return key, false
 	}
 	*word |= bit
-	start := len(s.text)
-	s.text = append(s.text, key...)
-	s.ends = append(s.ends, len(s.text))
-	return s.text[start:], true
+	return s.store(key), true
 }
 
 func (s *keySet) listed(key []byte) bool {
@@ -45,17 +48,43 @@ func (s *keySet) listed(key []byte) bool {
 	return false
 }
 
-func (s *keySet) addIndexed(key []byte) ([]byte, bool) {
-	if s.index == nil {
-		s.index = make(map[string]struct{}, 2*linearKeys)
-		start := 0
-		for _, end := range s.ends {
-			s.index[string(s.text[start:end])] = struct{}{}
-			start = end
+func (s *keySet) keyAt(i int) []byte {
+	if i == 0 {
+		return s.text[:s.ends[0]]
+	}
+	return s.text[s.ends[i-1]:s.ends[i]]
+}
+
+// slot returns the entry of the index that has key, or else the empty one that is to have it.
+func (s *keySet) slot(key []byte) *uint32 {
+	mask := uint64(len(s.index) - 1)
+	for i := maphash.Bytes(keySeed, key); ; i++ {
+		entry := &s.index[i&mask]
+		if *entry == 0 || string(s.keyAt(int(*entry-1))) == string(key) {
+			return entry
 		}
 	}
-	known := len(s.index)
-	s.index[string(key)] = struct{}{}
-	s.text = append(s.text[:0], key...)
-	return s.text, len(s.index) > known
+}
+
+func (s *keySet) addIndexed(key []byte) ([]byte, bool) {
+	if len(s.ends) >= len(s.index)/4*3 {
+		s.index = make([]uint32, max(2*len(s.index), 4*linearKeys))
+		for i := range s.ends {
+			*s.slot(s.keyAt(i)) = uint32(i + 1)
+		}
+	}
+	entry := s.slot(key)
+	if *entry != 0 {
+		return key, false
+	}
+	key = s.store(key)
+	*entry = uint32(len(s.ends))
+	return key, true
+}
+
+func (s *keySet) store(key []byte) []byte {
+	start := len(s.text)
+	s.text = append(s.text, key...)
+	s.ends = append(s.ends, len(s.text))
+	return s.text[start:]
 }

@@ -287,3 +287,15 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestRepeatedKeyInALongMap(t *testing.T) {
+	var keys []byte
+	for i := range 1000 {
+		keys = fmt.Appendf(keys, "k%d=1;", i)
+		for _, last := range []int{0, i, i + 1} {
+			if err := yson.Valid(fmt.Appendf(nil, "{%sk%d=1}", keys, last)); (err == nil) != (last > i) {
+				t.Fatalf("key %d after %d others: %v", last, i+1, err)
+			}
+		}
+	}
+}
