@@ -143,7 +143,7 @@ func TestStructuredDataIsBounded(t *testing.T) {
 	s.do("GET /api/v3/exists?path=//tmp/n", "").is("false")
 
 	deep := strings.Repeat(`{"a":`, 200) + "1" + strings.Repeat("}", 200)
-	s.do("POST /api/v4/get?path=//tmp", deep, "X-YT-Parameters: "+deep).has(400, "given twice")
+	s.do("POST /api/v4/get?path=//tmp", deep, "X-YT-Parameters: "+deep, "Content-Type: application/json").has(400, "given twice")
 }
 
 func TestLargeRecordsCountForWhatTheyDecodeTo(t *testing.T) {
