@@ -4,7 +4,6 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/bench/soak/internal/child"
 	"github.com/miniyt/miniyt/bench/soak/internal/line"
-	"github.com/miniyt/miniyt/bench/soak/internal/workload"
 )
 
 // session is a dialled client on a line of its own.
@@ -26,7 +25,7 @@ func (r *run) connect() (*session, error) {
 		l.Close()
 		return nil, err
 	}
-	return &session{workload.WithShortLeases(c), l, r.server, kills}, nil
+	return &session{c, l, r.server, kills}, nil
 }
 
 // orphaned reports whether the server has been killed since the session began.

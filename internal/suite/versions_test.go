@@ -181,6 +181,8 @@ func TestDefaultHistoryIsBoundedInBytes(t *testing.T) {
 		passTime(c, time.Second)
 		wantVersions(t, c, 2500)
 	}
+	churn(t, table, 6000) // with no time passing
+	wantVersions(t, c, 5500)
 	readPage()
 }
 

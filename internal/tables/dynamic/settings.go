@@ -70,20 +70,24 @@ func (s Settings) retention(now time.Time, visible store.Timestamp) sorted.Reten
 	}
 }
 
-// A cluster keeps old versions on disk, and here they are in memory. So a table that has not asked for the
-// default lifetime gets shortTTL while its old versions outweigh both its rows and maxDefaultHistory.
-const (
-	maxDefaultHistory = 64 << 20
-	shortTTL          = 1000
-)
+const maxDefaultHistory = 64 << 20
 
-func (t *Table) historyIsTooLarge(r store.Reader) bool {
+// minTTL returns the lifetime of a sorted table's old versions. A cluster keeps them on disk, and here they are
+// in memory, so the default gives way while they outweigh both the table's rows and maxDefaultHistory.
+func (t *Table) minTTL(r store.Reader) int64 {
 	if t.Settings.MinTTLGiven || t.Settings.MinTTL != defaultTTL {
-		return false
+		return t.Settings.MinTTL
 	}
 	heap, _ := sortedHeaps.Get(r, t.ID)
 	newest, older := heap.Stats().Sizes()
-	return older > max(newest, maxDefaultHistory)
+	switch limit := max(newest, maxDefaultHistory); {
+	case older > 2*limit:
+		return 0
+	case older > limit:
+		return 1000 // for a reader who has just taken a timestamp
+	default:
+		return defaultTTL
+	}
 }
 
 // retention says what of a sorted table may go in txn, when nobody reads below oldest.
@@ -92,8 +96,8 @@ func (m *Manager) retention(txn *store.Txn, t *Table, oldest store.Timestamp) so
 	r := t.Settings.retention(now, visible)
 	r.Expiry = min(r.Expiry, oldest)
 	expired := r.Horizon
-	if t.historyIsTooLarge(txn) {
-		r.Horizon = min(OlderThan(shortTTL, now), visible)
+	if ttl := t.minTTL(txn); ttl != t.Settings.MinTTL {
+		r.Horizon = min(OlderThan(ttl, now), visible)
 	}
 	if min(oldest, expired) < r.Horizon {
 		r.Readers = &tableReaders{m, t.ID, expired}

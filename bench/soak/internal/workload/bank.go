@@ -83,7 +83,7 @@ func (t *teller) Step(ctx context.Context, c Client) error {
 
 // forge writes a balance that would spoil the total, in a transaction that it abandons.
 func forge(ctx context.Context, c Client) error {
-	id, err := c.StartTabletTx(ctx, &yt.StartTabletTxOptions{Timeout: new(briefLease)})
+	id, err := c.StartTabletTx(ctx, nil)
 	if err != nil {
 		return err
 	}

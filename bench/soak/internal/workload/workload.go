@@ -24,7 +24,7 @@ const root ypath.Path = "//home/soak"
 
 const (
 	retention = time.Second // of the old versions of rows
-	// workLease is that of transactions that are pinged, and briefLease that of abandoned ones.
+	// workLease is that of master transactions that are pinged, and briefLease that of abandoned ones.
 	workLease  = yson.Duration(3 * time.Second)
 	briefLease = yson.Duration(300 * time.Millisecond)
 )
@@ -33,19 +33,6 @@ const (
 type Client struct {
 	miniyt.Client
 	Rand *rand.Rand
-}
-
-// WithShortLeases gives the tablet transactions of c the lease of the others. One that a cut abandons
-// keeps every old row until it expires, so the default would make the retention 30 seconds.
-func WithShortLeases(c miniyt.Client) miniyt.Client { return shortLeases{c} }
-
-type shortLeases struct{ miniyt.Client }
-
-func (c shortLeases) BeginTabletTx(ctx context.Context, options *yt.StartTabletTxOptions) (yt.TabletTx, error) {
-	if options == nil {
-		options = &yt.StartTabletTxOptions{Timeout: new(workLease)}
-	}
-	return c.Client.BeginTabletTx(ctx, options)
 }
 
 // Actor is one client's part in a workload. An error is a violation, unless it is [Refused], or the
