@@ -238,3 +238,17 @@ func TestTransactionsAreChargedForTheirWrites(t *testing.T) {
 	passTime(c, time.Minute)
 	Check(t, table.Put(ctx, rows[:36]...))
 }
+
+// The integrity check replays the journal, which frees old versions at another pace.
+func TestForcedUnmountDropsTheSameRowsOnReplay(t *testing.T) {
+	c := Open(t, miniyt.Dir(t.TempDir()))
+	ctx, table := t.Context(), ensured[blobRow](t, c, hotPath, miniyt.Retention(0))
+	churn(t, table, 600) // past a checkpoint
+	Check(t, engineOf(c).Reopen())
+	churn(t, table, 40)
+	for id := range int64(300) {
+		Check(t, table.Put(ctx, blobRow{id, "late"}))
+	}
+	Check(t, c.UnmountTable(ctx, hotPath, &yt.UnmountTableOptions{Force: true}))
+	Check(t, c.CheckIntegrity(ctx))
+}
