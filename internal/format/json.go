@@ -63,7 +63,7 @@ func (*jsonOptions) presents() bool { return true }
 
 func (o *jsonOptions) readNode(in io.Reader) (yson.RawValue, error) {
 	d := newJSONDecoder(o, in)
-	d.parser.maxTokens = 2 * structured.MaxValues // each value may have a key
+	d.parser.maxItems = structured.MaxValues
 	node, err := d.next()
 	if err == io.EOF {
 		err = d.parser.unexpected(endOfInput, "a value")

@@ -39,7 +39,8 @@ type jsonParser struct {
 	base  int64 // the offset of buf in the input
 	pos   int
 
-	maxTokens int // of a structured value; 0 for rows
+	// The items of all arrays and objects in a structured value are bounded. For rows, maxItems is 0.
+	itemCount, maxItems int
 
 	tokens []jsonToken
 	text   []byte // the strings, end to end
@@ -142,7 +143,8 @@ func (p *jsonParser) items(closer, depth int) error {
 		if err := p.value(depth); err != nil {
 			return err
 		}
-		if p.maxTokens > 0 && len(p.tokens) > p.maxTokens {
+		p.itemCount++
+		if p.maxItems > 0 && p.itemCount > p.maxItems {
 			return structured.ErrTooManyValues()
 		}
 		if c = p.skipSpace(); c == closer {
