@@ -27,7 +27,7 @@ func TestLinksOfTheManualLeadSomewhere(t *testing.T) {
 			t.Errorf("the README does not lead to %s", page)
 		}
 	}
-	for _, page := range append(pages, "README.md", "CONTRIBUTING.md") {
+	for _, page := range append(pages, "README.md", "CONTRIBUTING.md", "CHANGELOG.md") {
 		for _, link := range markdownLink.FindAllStringSubmatch(markdownCode.ReplaceAllString(readText(t, page), ""), -1) {
 			target, anchor := page, link[2]
 			if link[1] != "" {

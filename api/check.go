@@ -31,10 +31,10 @@ func check(file string, features []string, m mode) error {
 	case m.force, m.update && len(lost) == 0:
 		return os.WriteFile(file, []byte(strings.Join(features, "\n")+"\n"), 0o666)
 	case len(lost) > 0:
-		return fmt.Errorf("this change breaks what api/%s promises; keep the old form, and add the new one beside it:%s%s",
+		return fmt.Errorf("this change loses lines of api/%s; keep them, or give the upgrade step in CHANGELOG.md and use -force:%s%s",
 			file, marked("-", lost), marked("+", added))
 	}
-	return fmt.Errorf("api/%s lacks these lines; if they can be promised for good, run `go run -C api . -update`:%s",
+	return fmt.Errorf("api/%s lacks these lines; if users need them, run `go run -C api . -update`:%s",
 		file, marked("+", added))
 }
 

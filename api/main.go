@@ -1,4 +1,4 @@
-// Command api holds the project to its promise that what a release offers stays. Run it in this folder.
+// Command api shows what a change does to the names that users depend on. Run it in this folder.
 //
 // It compares the tree with three listings: go.txt for the packages, cli.txt for the miniyt command
 // and http.txt for the server. A listing has one feature to a line, in the manner of Go's own
@@ -20,7 +20,7 @@ const checkout = ".."
 func main() {
 	var m mode
 	flag.BoolVar(&m.update, "update", false, "add the new lines to each listing that has lost none")
-	flag.BoolVar(&m.force, "force", false, "rewrite the listings, dropping lost lines; only for what no release has had")
+	flag.BoolVar(&m.force, "force", false, "rewrite the listings, dropping lost lines; CHANGELOG.md gives the upgrade step for each that the docs showed")
 	flag.Parse()
 
 	compare := func(file string, list func() ([]string, error)) error {

@@ -169,13 +169,12 @@ func (x Int) Shift(power int, r Rounding) (Int, bool) {
 	return size.negatedIf(negative), true
 }
 
-// Between returns the number that lies a part, from 0 to 1, of the way from x to y. What it has
-// after its last digit is dropped.
+// Between returns the number that lies a part, from 0 to 1, of the way from x to y, rounded
+// toward x.
 func Between(x, y Int, part float64) Int {
 	const partDigits = 12 // a double's further digits are noise
 	way := new(big.Int).Sub(y.big(), x.big())
 	way.Mul(way, big.NewInt(int64(math.Round(part*math.Pow10(partDigits)))))
-	unit := powers[partDigits].big()
-	way.Add(way, new(big.Int).Mul(x.big(), unit))
-	return fromBig(way.Quo(way, unit))
+	way.Quo(way, powers[partDigits].big())
+	return fromBig(way.Add(way, x.big()))
 }

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"strings"
 	"fmt"
 	"math"
 
@@ -22,6 +23,9 @@ func decimalOf(text string) *expr.Expr {
 		return nil
 	}
 	digits, _ := n.Int(scale) // it has that size
+	if n.Whole == "0" && precision < decimal.MaxDigits {
+		precision = max(precision, scale+1)
+	}
 	t := expr.Decimal(precision, scale)
 	return expr.Const(t, expr.DecimalValue(digits, t))
 }
@@ -52,17 +56,24 @@ func asDecimal(t expr.Type) expr.Type {
 	return t
 }
 
-// operandType is [asDecimal], but for the integers that are known to be short.
-func (b *binder) operandType(e *expr.Expr) expr.Type {
-	short := isConst(e, expr.Int64) && e.Value.Int64() >= math.MinInt32 && e.Value.Int64() <= math.MaxInt32
-	switch typecheck.ValueType(b.logical[e]) {
-	case schema.TypeInt8, schema.TypeInt16, schema.TypeInt32, schema.TypeUint8, schema.TypeUint16, schema.TypeUint32:
-		short = true
-	}
-	if short {
-		return expr.Decimal(10, 0)
+// shortInteger holds every integer of 32 bits.
+var shortInteger = expr.Decimal(10, 0)
+
+// valueAsDecimal is [asDecimal], but for a constant of 32 bits.
+func valueAsDecimal(e *expr.Expr) expr.Type {
+	if isConst(e, expr.Int64) && e.Value.Int64() >= math.MinInt32 && e.Value.Int64() <= math.MaxInt32 {
+		return shortInteger
 	}
 	return asDecimal(e.Type)
+}
+
+// operandType is [valueAsDecimal], but for a column of 32 bits.
+func (b *binder) operandType(e *expr.Expr) expr.Type {
+	switch typecheck.ValueType(b.logical[e]) {
+	case schema.TypeInt8, schema.TypeInt16, schema.TypeInt32, schema.TypeUint8, schema.TypeUint16, schema.TypeUint32:
+		return shortInteger
+	}
+	return valueAsDecimal(e)
 }
 
 func wholeDigits(t expr.Type) int { return t.Precision() - t.Scale() }
@@ -80,13 +91,13 @@ func commonDecimal(a, b expr.Type) expr.Type {
 
 // widenToDecimal is [widen] where t or e is a decimal, and the other is no double.
 func widenToDecimal(t expr.Type, e *expr.Expr) (_ expr.Type, ok bool) {
-	if isConst(e, expr.String) || isConst(e, expr.Int64) {
-		e = decimalOf(sqlfn.Text(e.Value, e.Type))
+	if isConst(e, expr.String) {
+		e = decimalOf(strings.TrimSpace(e.Value.Bytes()))
 		if e == nil {
 			return t, true // the cast will say what is wrong with it
 		}
 	}
-	return commonDecimal(asDecimal(t), asDecimal(e.Type)), isExact(t) && isExact(e.Type)
+	return commonDecimal(asDecimal(t), valueAsDecimal(e)), isExact(t) && isExact(e.Type)
 }
 
 // sameDigits reports whether a number is the same value in two decimal types.

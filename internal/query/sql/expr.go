@@ -199,6 +199,9 @@ func (k *block) inSet(pos ast.Pos, tested []*expr.Expr, list [][]*expr.Expr) *ex
 		}
 		for i, v := range values {
 			values[i] = k.asFloat(v, tested[place])
+			if pairs := compareWithConstant(tested[place], v); len(pairs) == 1 && tested[place].Type.IsDecimal() {
+				values[i] = pairs[0][1] // so that the column needs no cast
+			}
 		}
 		k.unify(pos, values)
 		for i, v := range values {

@@ -82,7 +82,7 @@ func convert(v row.Value, from, to expr.Type) (_ row.Value, ok bool) {
 	return convertNumber(v, to)
 }
 
-// convertNumber converts among integers, doubles and booleans. A double is rounded to an integer.
+// convertNumber converts among integers, doubles and booleans. A double goes to the nearest integer, or the even one of two.
 func convertNumber(v row.Value, to expr.Type) (_ row.Value, ok bool) {
 	switch d := toDouble(v); {
 	case to == expr.Double:
@@ -92,9 +92,9 @@ func convertNumber(v row.Value, to expr.Type) (_ row.Value, ok bool) {
 	case v.Kind() != row.KindDouble:
 		return row.FromBits(to.Kind(), v.Bits()), v.Int64() >= 0 || v.Kind() == to.Kind()
 	case to == expr.Int64:
-		return row.Int64(int64(math.Round(d))), d >= math.MinInt64 && d < 1<<63
+		return row.Int64(int64(math.RoundToEven(d))), d >= math.MinInt64 && d < 1<<63
 	default:
-		return row.Uint64(uint64(math.Round(d))), d > -0.5 && d < 1<<64
+		return row.Uint64(uint64(math.RoundToEven(d))), d >= -0.5 && d < 1<<64
 	}
 }
 
