@@ -31,7 +31,10 @@ func WriteRows[T any](ctx context.Context, c yt.TableWriterClient, path ypath.YP
 		return err
 	}
 	s, err := tableSchema(ctx, c, rich.Path)
-	if err == nil {
+	// One who may only write cannot see the schema. The table refuses any value in the wrong form, but
+	// for a duration, which is an integer in both.
+	blind := errors.Is(err, yterrors.CodeAuthorizationError) && !rowcodec.HasDurations(t)
+	if err == nil || blind {
 		return writeAll(ctx, c, path, cmp.Or(rich.Schema, s), rows)
 	}
 	if !errors.Is(err, yterrors.CodeResolveError) {

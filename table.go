@@ -47,6 +47,9 @@ func OpenTable[T any](ctx context.Context, c yt.Client, path ypath.Path) (*Table
 	if err != nil {
 		return nil, err
 	}
+	if err := codec.findNullKeys(ctx, c, path); err != nil {
+		return nil, err
+	}
 	info := &tableInfo{table: table, codec: codec}
 	if table.Sorted() {
 		// Always, since the table may gain a column while this handle is in use.

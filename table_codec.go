@@ -1,15 +1,20 @@
 package miniyt
 
 import (
+	"cmp"
+	"context"
+	"math"
 	"reflect"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/keyed"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/tags"
 	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -22,6 +27,7 @@ type tableCodec struct {
 	written  []string // the columns that Put writes
 	computed []string // those that it must not
 	untyped  []string // those of written whose type is any
+	nullKeys []string // the key columns that have null for a zero; see [tableCodec.findNullKeys]
 }
 
 func newTableCodec[T any](path ypath.Path, s schema.Schema) (c tableCodec, err error) {
@@ -73,6 +79,11 @@ func (c *tableCodec) encode(cells *row.Row, value any) error {
 			}
 		}
 	}
+	for i := 0; i < len(r) && c.nullKeys != nil; i++ {
+		if c.isNullKey(r[i].Name, r[i].Value) {
+			r[i].Value = row.Value{}
+		}
+	}
 	*cells = r
 	return nil
 }
@@ -97,5 +108,38 @@ func (c *tableCodec) keyValue(column *schema.Column, given any, ordered bool) (r
 	if err != nil {
 		return value, errs.Generic("Cannot encode key column %q: %w", column.Name, err)
 	}
+	// Null sorts where the zero would, unless the column has negative values.
+	if c.isNullKey(column.Name, value) && (!ordered || !isSigned(column)) {
+		return row.Value{}, nil
+	}
 	return value, nil
+}
+
+// findNullKeys notes the key columns in which InsertRows has left out the zeros of a field tagged
+// omitempty. A row with a zero there would stand beside the one with null, and both would read as one key.
+func (c *tableCodec) findNullKeys(ctx context.Context, client yt.Client, path ypath.Path) error {
+	for _, name := range c.values.OmittedKeys() {
+		column := syntax.QuoteName(name)
+		query := column + " FROM " + syntax.QuoteName(string(path)) + " WHERE is_null(" + column + ") LIMIT 1"
+		rows, err := client.SelectRows(ctx, query, &yt.SelectRowsOptions{InputRowLimit: new(math.MaxInt)})
+		if err != nil {
+			return errs.Generic("Cannot look for null in key column %q, whose field is tagged omitempty: %w", name, err)
+		}
+		if rows.Next() {
+			c.nullKeys = append(c.nullKeys, name)
+		}
+		if err := cmp.Or(rows.Err(), rows.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isSigned(column *schema.Column) bool {
+	kind := typecheck.Kind(column.LogicalType())
+	return kind == row.KindInt64 || kind == row.KindDouble
+}
+
+func (c *tableCodec) isNullKey(name string, v row.Value) bool {
+	return slices.Contains(c.nullKeys, name) && (v == row.String("") || v.Kind().Fixed() && v.Bits() == 0)
 }

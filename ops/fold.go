@@ -53,7 +53,7 @@ type foldTable[T any] struct {
 }
 
 func newFoldTable[T any](job *Job, f fold[T], emit func(T)) *foldTable[T] {
-	t := &foldTable[T]{job: job, fold: f, emit: emit, encode: encoder[T](), index: map[string]int{}}
+	t := &foldTable[T]{job: job, fold: f, emit: emit, encode: encoder[T](job), index: map[string]int{}}
 	typ, key := reflect.TypeFor[T](), job.call.SortBy
 	if typ.Kind() != reflect.Struct || len(key) != 1 || encodesItself(typ) {
 		return t

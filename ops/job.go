@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"io"
+	"reflect"
 
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ops/flow"
@@ -10,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // Job is one run of a Go function over a part of the input. It serves the goroutine that is given
@@ -23,12 +25,16 @@ type Job struct {
 
 	entry    *flow.Entry
 	scanners []rowcodec.Scanner // by input
+	inputs   []*rowcodec.Codec  // by input, each made when first needed
+	outputs  []*rowcodec.Codec  // of Emit, likewise
+	emitted  any
 	record   row.Record
 	cells    row.Row
 }
 
 func newJob(call *gojob.Call) *Job {
 	j := &Job{call: call, entry: new(flow.Entry), scanners: make([]rowcodec.Scanner, len(call.In.Schemas))}
+	j.inputs, j.outputs = make([]*rowcodec.Codec, len(j.scanners)), make([]*rowcodec.Codec, len(call.Out))
 	j.ctx, j.cancel = context.WithCancel(call.Context)
 	j.done = j.ctx.Done()
 	for i, s := range call.In.Schemas {
@@ -64,34 +70,39 @@ func (j *Job) Stderr() io.Writer { return j.call.Stderr }
 
 // Emit writes a row of any type to any output. A row that the output refuses fails the job.
 func (j *Job) Emit(output int, row any) {
+	if output < 0 || output >= len(j.outputs) {
+		j.write(output, nil, nil)
+		return
+	}
+	if j.outputs[output] == nil {
+		j.outputs[output] = rowcodec.NewCodec(reflect.TypeFor[any](), j.call.OutSchemas[output])
+	}
 	var err error
-	j.cells, err = rowcodec.AppendRow(j.cells[:0], row)
+	j.emitted = row
+	j.cells, err = j.outputs[output].Append(j.cells[:0], &j.emitted)
 	j.write(output, j.cells, err)
 }
 
 func emitter[T any](j *Job) func(T) {
-	encode := encoder[T]()
+	encode := encoder[T](j)
 	return func(v T) {
 		cells, err := encode(v)
 		j.write(0, cells, err)
 	}
 }
 
-// encoder returns a function whose cells are valid until its next call.
-func encoder[T any]() func(T) (row.Row, error) {
-	var source rowcodec.Slice[T]
-	one := make([]T, 1)
-	return func(v T) (row.Row, error) {
-		one[0] = v
-		source.Reset(one)
-		record, err := source.Next()
-		if err != nil {
-			return nil, err
-		}
-		if record.Type != row.RecordRow {
-			return nil, errs.Generic("Invalid row format, map expected, got a control record")
-		}
-		return record.Row, nil
+// encoder returns a function that makes rows for output 0. Its cells are valid until its next call.
+func encoder[T any](j *Job) func(T) (row.Row, error) {
+	var s *schema.Schema
+	if len(j.call.OutSchemas) > 0 {
+		s = j.call.OutSchemas[0]
+	}
+	codec, value := rowcodec.NewCodec(reflect.TypeFor[T](), s), new(T)
+	var cells row.Row
+	return func(v T) (_ row.Row, err error) {
+		*value = v
+		cells, err = codec.Append(cells[:0], value)
+		return cells, err
 	}
 }
 
@@ -116,10 +127,14 @@ func (j *Job) fail(err error) {
 	}
 }
 
-// scan stores the current input row in what target points to.
+// scan stores the current input row in what target points to, which is always of one type.
 func (j *Job) scan(target any) bool {
+	table := j.entry.Table
+	if j.inputs[table] == nil {
+		j.inputs[table] = rowcodec.NewCodec(reflect.TypeOf(target).Elem(), j.call.In.Schemas[table])
+	}
 	j.record.Row = j.entry.Row
-	if err := j.scanners[j.entry.Table].Scan(&j.record, target); err != nil {
+	if err := j.inputs[table].ScanRecord(&j.scanners[table], &j.record, target); err != nil {
 		j.fail(errs.Generic("Error reading row %d of input table %d: %w", j.entry.Index, j.entry.Table, err))
 	}
 	return j.err == nil

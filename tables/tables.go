@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"reflect"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -45,7 +46,10 @@ func (s *Store) Close() error {
 }
 
 // Table is a table of a [Store].
-type Table struct{ id guid.GUID }
+type Table struct {
+	id    guid.GUID
+	codec *rowcodec.Codec // of any type
+}
 
 // Create makes a table: a sorted one if the schema has key columns, and else an ordered one.
 func (s *Store) Create(columns schema.Schema) (Table, error) {
@@ -57,7 +61,7 @@ func (s *Store) Create(columns schema.Schema) (Table, error) {
 	spec := dynamic.Spec{ID: guid.New(), Path: "#" + strconv.FormatInt(s.created.Add(1), 10), Format: format}
 	place := &dynamic.Placement{Path: spec.Path, Settings: dynamic.DefaultSettings(), Cells: make([]guid.GUID, 1)}
 	place.Settings.MinTTL = 0
-	return Table{spec.ID}, s.store.Update(func(txn *store.Txn) error {
+	return Table{spec.ID, rowcodec.NewCodec(reflect.TypeFor[any](), new(columns.Normalize()))}, s.store.Update(func(txn *store.Txn) error {
 		t, err := dynamic.Create(txn, spec)
 		if err != nil {
 			return err
@@ -108,12 +112,14 @@ func (tx *Tx) write(t Table, fill func(*dynamic.Batch) error) error {
 // Put writes whole rows to a sorted table, or appends them to an ordered one. A value that does not fit
 // its column fails the commit.
 func (tx *Tx) Put(t Table, rows ...any) error {
-	return tx.write(t, func(b *dynamic.Batch) error { return b.Insert(rowcodec.Source(rows), dynamic.InsertMode{}) })
+	return tx.write(t, func(b *dynamic.Batch) error {
+		return b.Insert(rowcodec.TypedSource(t.codec, rows), dynamic.InsertMode{})
+	})
 }
 
 // Delete deletes the rows of a sorted table that have these keys.
 func (tx *Tx) Delete(t Table, keys ...any) error {
-	return tx.write(t, func(b *dynamic.Batch) error { return b.Delete(rowcodec.Source(keys)) })
+	return tx.write(t, func(b *dynamic.Batch) error { return b.Delete(rowcodec.TypedSource(t.codec, keys)) })
 }
 
 // Get decodes the row of a sorted table that has a key into target, and reports whether there is one.
@@ -122,11 +128,15 @@ func (tx *Tx) Get(t Table, key, target any) (found bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	record, err := v.Get(rowcodec.Source([]any{key}))
+	record, err := v.Get(rowcodec.TypedSource(t.codec, []any{key}))
 	if record == nil {
 		return false, err
 	}
-	return true, rowcodec.NewScanner(v.Schema()).Scan(&row.Record{Row: record}, target)
+	codec := t.codec
+	if pointer := reflect.TypeOf(target); pointer != nil && pointer.Kind() == reflect.Pointer {
+		codec = codec.For(pointer.Elem())
+	}
+	return true, codec.ScanRecord(rowcodec.NewScanner(v.Schema()), &row.Record{Row: record}, target)
 }
 
 // Rows yields the rows of a table, by key or in the order of their commits. An error ends the sequence.
@@ -139,10 +149,11 @@ func Rows[T any](ctx context.Context, tx *Tx, t Table) iter.Seq2[T, error] {
 			return
 		}
 		defer func() { _ = rows.Close() }() // it cannot fail
+		codec := t.codec.For(reflect.TypeFor[T]())
 		for scanner := rowcodec.NewScanner(rows.Schema()); err == nil; {
 			var record *row.Record
 			if record, err = rows.Next(); err == nil {
-				err = scanner.Scan(record, &value)
+				err = codec.ScanRecord(scanner, record, &value)
 			}
 			if err == nil && !yield(value, nil) {
 				return

@@ -88,11 +88,8 @@ func table[T any](path ypath.Path, rows []T, dynamic bool) Fixture {
 				return err
 			}
 		}
-		codec, typed := rowcodec.NewCodec(reflect.TypeFor[T](), &s), make([]any, len(rows))
-		for i := range rows {
-			typed[i] = codec.Row(&rows[i])
-		}
-		return fixture.LoadTable(ctx, c, path, attributes, rowcodec.Source(typed))
+		codec := rowcodec.NewCodec(reflect.TypeFor[T](), &s)
+		return fixture.LoadTable(ctx, c, path, attributes, rowcodec.TypedSource(codec, rows))
 	}
 }
 

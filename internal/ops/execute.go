@@ -94,8 +94,9 @@ func (j *job) runFunc(in *flow.Reader, sinks []flow.Sink) (err error) {
 		Vault: s.Vault, Stderr: j.stderrWriter(), In: in,
 		Memory: j.op.config.Budget.Limit() / int64(4*runtime.GOMAXPROCS(0)),
 	}
-	for _, sink := range sinks {
+	for i, sink := range sinks {
 		call.Out = append(call.Out, sink)
+		call.OutSchemas = append(call.OutSchemas, t.ports[i].Schema())
 	}
 	if t.user == s.Mapper && s.Combiner != nil {
 		call.Combiner = s.Combiner.Func

@@ -22,7 +22,7 @@ const (
 	formPointer       // null, or its inner value
 	formNullable      // sql.NullString and the like: null, or the inner value of its first field
 	formAny
-	formTime     // time.Time
+	formTime     // time.Time, or a struct that only embeds one
 	formCount    // schema.Date and its kin, which count units since 1970
 	formDuration // time.Duration or yson.Duration
 )
@@ -44,7 +44,7 @@ type cell struct {
 // sqlScanner is sql.Scanner, whose package a program may otherwise do without.
 type sqlScanner interface{ Scan(src any) error }
 
-var durationType = reflect.TypeFor[time.Duration]()
+var timeType, durationType = reflect.TypeFor[time.Time](), reflect.TypeFor[time.Duration]()
 
 var compiledCells sync.Map // reflect.Type to *cell
 
@@ -60,7 +60,7 @@ func cellOf(t reflect.Type) *cell {
 		c.form = formAny
 	case isNullable(t):
 		c.form, c.inner = formNullable, cellOf(t.Field(0).Type)
-	case t == reflect.TypeFor[time.Time]():
+	case t == timeType, wrapsTime(t):
 		c.form = formTime
 	case t == durationType, t == reflect.TypeFor[yson.Duration]():
 		c.form = formDuration
@@ -112,7 +112,7 @@ func (c *cell) encode(v reflect.Value, to *column) (row.Value, error) {
 	case c.form == formNullable:
 		return c.encodeNullable(v, to)
 	case c.form == formTime && to.isMoment():
-		t, _ := reflect.TypeAssert[time.Time](v)
+		t, _ := reflect.TypeAssert[time.Time](timeIn(v))
 		return momentValue(t, to)
 	case c.form == formCount && to.isMoment():
 		return countValue(v.Uint(), c.unit, to)

@@ -22,7 +22,7 @@ type Codec struct {
 	others  sync.Map // reflect.Type to *Codec
 }
 
-// NewCodec returns the codec of t for a table whose schema may be nil. See also [CheckWritten].
+// NewCodec returns the codec of t for a table whose schema may be nil.
 func NewCodec(t reflect.Type, s *schema.Schema) *Codec {
 	c := &Codec{layout: layoutOf(t), schema: s, plan: planOf(t), columns: map[string]*column{}, plain: true}
 	if s != nil {
@@ -37,7 +37,11 @@ func NewCodec(t reflect.Type, s *schema.Schema) *Codec {
 	for i := range c.layout.fields {
 		f := &c.layout.fields[i]
 		column := c.column(f.Name)
-		p.add(f.bind(f.Name, column))
+		bound := f.bind(f.Name, column)
+		if f.mayOmit() && (isSystem(f.Name) || column == untyped && s != nil && s.IsStrict()) {
+			bound.sparse, bound.direct = true, direct{}
+		}
+		p.add(bound)
 		c.plain = c.plain && f.cell.isPlainIn(column) && len(f.Index) == 1
 	}
 	c.plan = c.layout.behindPointers(p)
@@ -98,9 +102,9 @@ func (c *cell) isPlainIn(to *column) bool {
 // encode returns the value of a field in the typed way. A zero is stored like any other value, unless
 // the column cannot hold it: then it is null, which reads back as zero too.
 func (f *field) encode(v reflect.Value) (row.Value, error) {
-	omitted := (f.OmitEmpty || f.OmitZero) && f.Omitted(v)
+	omitted := f.mayOmit() && f.Omitted(v)
 	isNil := (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil()
-	if omitted && (isSystem(f.Name) || isNil && !f.Key && !f.column.required) {
+	if omitted && (f.sparse || isNil && !f.Key && !f.column.required) {
 		return row.Value{}, nil
 	}
 	value, err := f.cell.encode(v, f.column)
@@ -126,12 +130,38 @@ func (c *Codec) Lacking() string {
 	return ""
 }
 
-// Append appends the cells of the value that pointer points to.
-func (c *Codec) Append(dst row.Row, pointer any) (row.Row, error) {
-	if c.layout.row == nil {
-		return c.appendUntyped(dst, reflect.ValueOf(pointer).Elem())
+// OmittedKeys names the optional key columns whose fields are scalars that a tag leaves out when zero.
+func (c *Codec) OmittedKeys() (names []string) {
+	keys := c.schema.KeyColumns()
+	for i := range c.layout.fields {
+		f := &c.layout.fields[i]
+		if f.omitsScalar() && slices.Contains(keys, f.Name) && !c.columns[f.Name].required {
+			names = append(names, f.Name)
+		}
 	}
-	return appendStruct(c.plan, dst, reflect.ValueOf(pointer).Elem())
+	return names
+}
+
+func (f *field) omitsScalar() bool { return f.mayOmit() && f.plan.shape.isScalar() }
+
+// Append appends the cells of the value that pointer points to. It refuses what [CheckWritten] does.
+func (c *Codec) Append(dst row.Row, pointer any) (row.Row, error) {
+	v := reflect.ValueOf(pointer).Elem()
+	if v.Kind() == reflect.Interface && !v.IsNil() {
+		v = v.Elem()
+		c = c.For(v.Type())
+	}
+	switch t := c.layout.typ; {
+	case c.layout.writeErr != nil:
+		return dst, c.layout.writeErr
+	case c.layout.row != nil:
+		return appendStruct(c.plan, dst, v)
+	case c.layout.byName:
+		return c.appendMap(dst, v)
+	case t.Kind() == reflect.Pointer && !v.IsNil() && layoutOf(t.Elem()).byName:
+		return c.appendMap(dst, v.Elem())
+	}
+	return AppendRow(dst, boxed(v))
 }
 
 func appendStruct(p *plan, dst row.Row, v reflect.Value) (row.Row, error) {
@@ -143,24 +173,6 @@ func appendStruct(p *plan, dst row.Row, v reflect.Value) (row.Row, error) {
 	record := row.Record{Row: dst}
 	err := p.appendFields(&record, v)
 	return record.Row, err
-}
-
-// appendUntyped serves the rows that are not structs by their type.
-func (c *Codec) appendUntyped(dst row.Row, v reflect.Value) (row.Row, error) {
-	if v.Kind() == reflect.Interface && !v.IsNil() {
-		v = v.Elem()
-	}
-	t := v.Type()
-	switch {
-	case t.Kind() == reflect.Map && t.Key() == reflect.TypeFor[string]() && !isCustom(t):
-		return c.appendMap(dst, v)
-	case layoutOf(t).row == nil:
-		return AppendRow(dst, boxed(v))
-	}
-	if err := CheckWritten(t); err != nil {
-		return dst, err
-	}
-	return appendStruct(c.For(t).plan, dst, v)
 }
 
 func (c *Codec) appendMap(dst row.Row, v reflect.Value) (row.Row, error) {
@@ -222,4 +234,12 @@ func (c *Codec) Scan(scan func(target any) error, pointer any) error {
 	*target = planned{}
 	plannedTargets.Put(target)
 	return err
+}
+
+// ScanRecord is [Codec.Scan] for a record at hand.
+func (c *Codec) ScanRecord(s *Scanner, record *row.Record, pointer any) error {
+	if c.plain {
+		return s.Scan(record, pointer)
+	}
+	return c.Scan(func(target any) error { return s.Scan(record, target) }, pointer)
 }

@@ -55,7 +55,7 @@ func (p *plan) append(record *row.Record, v reflect.Value) error {
 		cells, _ := reflect.TypeAssert[row.Row](v)
 		record.Row = append(record.Row, cells...)
 		return nil
-	case p.shape == shapeEmptyInterface, p.shape == shapeGenericMap, p.shape == shapeTypedRow:
+	case p.shape == shapeEmptyInterface, p.shape == shapeGenericMap:
 		return appendAny(record, v.Interface())
 	}
 	return appendOther(record, boxed(v))
@@ -84,7 +84,7 @@ func (p *plan) appendFields(record *row.Record, v reflect.Value) error {
 			}
 			continue
 		}
-		if !ok || (f.OmitEmpty || f.OmitZero) && f.Omitted(member) {
+		if !ok || f.mayOmit() && f.Omitted(member) {
 			continue
 		}
 		value, err := f.plan.get(member)
@@ -135,8 +135,14 @@ func Source(rows []any) row.Source { return SourceOf(rows) }
 // SourceOf is [Source] for rows of one type.
 func SourceOf[T any](rows []T) row.Source { return &Slice[T]{rows: rows} }
 
+// TypedSource is [SourceOf] in the typed way, by the codec of T.
+func TypedSource[T any](c *Codec, rows []T) row.Source { return &Slice[T]{Codec: c, rows: rows} }
+
 // Slice is a source over Go values. Reusing one with [Slice.Reset] allocates nothing.
 type Slice[T any] struct {
+	// Codec, if set, is that of T, and converts the rows in the typed way.
+	Codec *Codec
+
 	rows   []T
 	next   int
 	typ    reflect.Type // of the last row, whose plan this is
@@ -153,24 +159,32 @@ func (s *Slice[T]) Next() (*row.Record, error) {
 		return nil, io.EOF
 	}
 	s.record.Type, s.record.Index, s.record.Row = row.RecordRow, 0, s.record.Row[:0]
-	if boxed, ok := any(&s.rows[s.next]).(*any); ok {
+	if err := s.fill(&s.rows[s.next]); err != nil {
+		return nil, yterrors.Convert(err).With("row_index", int64(s.next))
+	}
+	s.next++
+	return &s.record, nil
+}
+
+func (s *Slice[T]) fill(from *T) (err error) {
+	if s.Codec != nil {
+		s.record.Row, err = s.Codec.Append(s.record.Row, from)
+		return err
+	}
+	if boxed, ok := any(from).(*any); ok {
 		if key, ok := (*boxed).(*row.Row); ok && key != nil { // as the typed layer passes one
-			s.next, s.record.Row = s.next+1, append(s.record.Row, *key...)
-			return &s.record, nil
+			s.record.Row = append(s.record.Row, *key...)
+			return nil
 		}
 	}
-	v := reflect.ValueOf(&s.rows[s.next]).Elem()
+	v := reflect.ValueOf(from).Elem()
 	if v.Kind() == reflect.Interface && !v.IsNil() {
 		v = v.Elem()
 	}
 	if t := v.Type(); t != s.typ {
 		s.typ, s.plan = t, planOf(t)
 	}
-	if err := s.plan.append(&s.record, v); err != nil {
-		return nil, yterrors.Convert(err).With("row_index", int64(s.next))
-	}
-	s.next++
-	return &s.record, nil
+	return s.plan.append(&s.record, v)
 }
 
 // TypeOptions holds the rows to what a cluster would take.

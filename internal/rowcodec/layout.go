@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/tags"
@@ -19,6 +21,7 @@ type layout struct {
 	typ      reflect.Type
 	row      reflect.Type // the struct that typ is or points to; nil for a map, or a type that converts itself
 	fields   []layoutField
+	byName   bool // typ is a plain map from the names of columns
 	readErr  error
 	writeErr error
 }
@@ -36,7 +39,7 @@ func layoutOf(t reflect.Type) *layout {
 	if l, ok := layouts.Load(t); ok {
 		return l.(*layout)
 	}
-	l := &layout{typ: t}
+	l := &layout{typ: t, byName: t.Kind() == reflect.Map && t.Key() == reflect.TypeFor[string]() && !isCustom(t)}
 	inner, p := t, planOf(t)
 	for p.shape == shapePointer {
 		inner, p = inner.Elem(), p.elem
@@ -67,9 +70,7 @@ func (l *layout) addFields(p *plan) error {
 		f.cell = cellOf(f.Type)
 		// A zero is a value like any other here, so omitempty is no reason to take the slow way.
 		always := f.Field
-		if !isSystem(f.Name) {
-			always.OmitEmpty, always.OmitZero = false, false
-		}
+		always.OmitEmpty, always.OmitZero = false, false
 		f.direct = directField(l.row, always, f.plan)
 		mistakes = append(mistakes, f.parseTag())
 		l.fields = append(l.fields, f)
@@ -77,10 +78,8 @@ func (l *layout) addFields(p *plan) error {
 	return errors.Join(mistakes...)
 }
 
-// isSystem reports whether a column is one that an ordered table has, or fills, by itself.
-func isSystem(name string) bool {
-	return name == "$tablet_index" || name == "$row_index" || name == "$timestamp" || name == "$cumulative_data_weight"
-}
+// isSystem reports whether a column is one that no schema need list, such as $row_index.
+func isSystem(name string) bool { return strings.HasPrefix(name, "$") }
 
 var decimalTag = regexp.MustCompile(`^decimal\( *(\d{1,3}) *, *(\d{1,3}) *\)$`)
 
@@ -116,7 +115,7 @@ func (l *layout) checkStored(t reflect.Type) error {
 	case l.row == nil && t.Kind() == reflect.Map:
 		return checkType(cellOf(t.Elem()).value().typ, nil)
 	case l.row == nil:
-		return errors.New("a row is a map, or a struct with no marshaler and no attributes")
+		return errors.New("map expected, or a struct with no marshaler and no attributes")
 	}
 	if err := checkStruct(t); err != nil {
 		return err
@@ -143,11 +142,16 @@ func HasDecimals(t reflect.Type) bool {
 	return false
 }
 
+// HasDurations reports whether a type of rows has a field that is a duration.
+func HasDurations(t reflect.Type) bool {
+	return slices.ContainsFunc(layoutOf(t).fields, func(f layoutField) bool { return f.cell.value().form == formDuration && !f.plain })
+}
+
 // BlankColumns names the fields of a type of rows in which the empty string may mean that there is no value.
 func BlankColumns(t reflect.Type) (names []string) {
 	for _, f := range layoutOf(t).fields {
 		isText := f.plan.shape == shapeString || f.cell.readsText
-		if isText && (f.OmitEmpty || f.OmitZero || f.decimal.Precision > 0) {
+		if isText && (f.mayOmit() || f.decimal.Precision > 0) {
 			names = append(names, f.Name)
 		}
 	}

@@ -15,6 +15,22 @@ func violation(format string, args ...any) error {
 	return yterrors.Errorf(yterrors.CodeSchemaViolation, format, args...)
 }
 
+// wrapsTime reports whether t adds nothing to a time.Time but methods, none of which changes how it is stored.
+func wrapsTime(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct || t.NumField() != 1 || !t.Field(0).Anonymous || t.Field(0).Type != timeType {
+		return false
+	}
+	return !writesYSON(t) && inheritsMarshaler(t)
+}
+
+// timeIn returns the time.Time that v is or wraps.
+func timeIn(v reflect.Value) reflect.Value {
+	if v.Type() == timeType {
+		return v
+	}
+	return v.Field(0)
+}
+
 // Microseconds returns the microsecond of t since 1970, unless an int64 cannot count it.
 func Microseconds(t time.Time) (int64, error) {
 	const limit = math.MaxInt64 / epoch.Second
@@ -78,7 +94,7 @@ func (c *cell) decodeTemporal(dst reflect.Value, v row.Value, from *column) erro
 	case from.isInterval() && (c.form == formTime || c.form == formCount):
 		return violation("An interval cannot go into a %v", c.typ)
 	case c.form == formTime:
-		*dst.Addr().Interface().(*time.Time) = epoch.Time(count, unit)
+		*timeIn(dst).Addr().Interface().(*time.Time) = epoch.Time(count, unit)
 	case c.form == formCount:
 		return c.plain.set(dst, row.Int64(epoch.FloorDiv(count*unit, c.unit)))
 	case c.scans && c.plain.shape != shapeInt && c.plain.shape != shapeString:

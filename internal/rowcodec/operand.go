@@ -122,6 +122,5 @@ func dependsOnColumn(given any, depth int) bool {
 		return false
 	}
 	c := cellOf(reflect.TypeOf(given))
-	isScalar := c.plain.shape >= shapeInt && c.plain.shape <= shapeBytes && c.plain.shape != shapeString
-	return c.form != formPlain || !isScalar || has[driver.Valuer](c.typ)
+	return c.form != formPlain || !c.plain.shape.isScalar() || c.plain.shape == shapeString || has[driver.Valuer](c.typ)
 }

@@ -34,10 +34,11 @@ const (
 	shapeEmptyInterface
 	shapePointer
 	shapeRow        // row.Row
-	shapeTypedRow   // what [Codec.Row] returns
 	shapeGenericMap // map[string]any
 	shapeStruct     // with no attribute or value field
 )
+
+func (s shape) isScalar() bool { return s >= shapeInt && s <= shapeBytes }
 
 // plan is a compiled Go type.
 type plan struct {
@@ -57,7 +58,10 @@ type field struct {
 	// Set in the typed way.
 	cell   *cell
 	column *column
+	sparse bool // it is left out as its tag says, since the table has no place for a zero
 }
+
+func (f *field) mayOmit() bool { return f.OmitEmpty || f.OmitZero }
 
 var plans sync.Map // reflect.Type to *plan
 
@@ -97,8 +101,6 @@ func shapeOf(t reflect.Type) shape {
 		return shapeValue
 	case reflect.TypeFor[row.Row]():
 		return shapeRow
-	case reflect.TypeFor[*typedRow]():
-		return shapeTypedRow
 	case reflect.TypeFor[yson.RawValue]():
 		return shapeRaw
 	case reflect.TypeFor[map[string]any]():

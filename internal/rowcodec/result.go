@@ -53,7 +53,7 @@ func (r *Result) Finish() error {
 	filled := slices.Clone(r.sparse.filled)
 	if slices.Contains(filled, true) {
 		for i, f := range r.layout.fields { // the rows may just have left these out
-			filled[i] = filled[i] || f.cell.inner != nil || f.cell.form == formAny || f.OmitEmpty || f.OmitZero
+			filled[i] = filled[i] || f.cell.inner != nil || f.cell.form == formAny || f.mayOmit()
 		}
 	}
 	return r.layout.checkMatch(filled, r.sparse.unread)

@@ -49,6 +49,9 @@ func (f *layoutField) refine(c *schema.Column) error {
 		}
 		c.Type, c.Required = inner.Columns[0].Type, false
 	}
+	if f.Key && f.omitsScalar() && len(f.Index) == 1 {
+		c.Required = true // its zero is stored too
+	}
 	switch {
 	case f.decimal.Precision > 0:
 		c.ComplexType = f.decimal

@@ -20,6 +20,7 @@ import (
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -103,11 +104,14 @@ func TestTimesSortAndCompareAsTimes(t *testing.T) {
 
 func TestQueueMessagesKeepTheirTimes(t *testing.T) {
 	type tick struct {
-		At    time.Time
+		At    struct{ time.Time }
 		Every time.Duration
 	}
-	want, table := tick{time.UnixMicro(7).UTC(), time.Second}, ensured[tick](t, Open(t), "//tmp/q")
+	c, want := Open(t), tick{Every: time.Second}
+	want.At.Time = time.UnixMicro(7).UTC()
+	table := ensured[tick](t, c, "//tmp/q")
 	Check(t, table.Put(t.Context(), want))
+	wantSQL(t, c, "SELECT At + Every FROM [//tmp/q]", "1970-01-01 00:00:01.000007")
 	for got, err := range table.Follow(t.Context(), 0, 0) {
 		if err != nil || got.Value != want {
 			t.Errorf("message = %+v, %v", got, err)
@@ -308,4 +312,28 @@ func TestOnlyATableInThisProcessGetsAShortRetention(t *testing.T) {
 			t.Errorf("@min_data_ttl is set: %t, in this process: %t; %v", set, local, err)
 		}
 	})
+}
+
+func TestARowWhoseZeroKeyWasLeftOutStaysOneRow(t *testing.T) {
+	type setting struct {
+		Scope string `yson:"scope,key"`
+		ID    int64  `yson:"id,key,omitempty"`
+		Value int64  `yson:"value"`
+	}
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		inferredTable[setting](t, c, "//tmp/t", setting{"a", 0, 1})
+		table := ensured[setting](t, c, "//tmp/t")
+		Check(t, table.Put(t.Context(), setting{"a", 0, 2}, setting{"a", 1, 3}))
+		wantYield(t, table.All(t.Context()), setting{"a", 0, 2}, setting{"a", 1, 3})
+		wantYield(t, table.Prefix(t.Context(), "a", 0), setting{"a", 0, 2})
+	})
+}
+
+func TestWriteRowsNeedsOnlyTheRightToWrite(t *testing.T) {
+	ctx, c, path := t.Context(), Open(t), ypath.Path("//tmp/t")
+	_, err := c.CreateObject(ctx, yt.NodeUser, &yt.CreateObjectOptions{Attributes: map[string]any{"name": "ada"}})
+	Check(t, errors.Join(err, miniyt.WriteRows(ctx, c, path, slices.Values([]counter{}))))
+	Check(t, c.SetNode(ctx, path.Attr("acl"), yson.RawValue("[{action=deny; subjects=[ada]; permissions=[read]}]"), nil))
+	Check(t, miniyt.WriteRows(ctx, c.As("ada"), path, slices.Values([]counter{{1, 7}})))
+	wantYield(t, miniyt.ReadRows[counter](ctx, c, path), counter{1, 7})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/ops/flow"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // Func is the body of a job. Run is called once for each job, and for several at once.
@@ -40,6 +41,8 @@ type Call struct {
 
 	In  *flow.Reader // with no rows in a vanilla job
 	Out []Output
+	// OutSchemas are those that the rows of each output must follow.
+	OutSchemas []*schema.Schema
 
 	// Combiner is set for a mapper whose output 0 is shuffled. The mapper may apply it to any rows
 	// that agree in the columns SortBy, and hold about Memory bytes to do so.
