@@ -119,18 +119,19 @@ func decodesItself(t reflect.Type) bool {
 func (r *QueryRows) scannerFor(t reflect.Type) func(target any) error {
 	inner, single := indirect(t), len(r.columns) == 1
 	isStruct := inner.Kind() == reflect.Struct && (!single || !rowcodec.IsCell(inner, r.columns[0].Name))
+	byName := t.Kind() == reflect.Map && t.Key().Kind() == reflect.String && !decodesItself(t)
 	switch {
 	case t == reflect.TypeFor[[]any]():
 		return r.scanList
 	case t == reflect.TypeFor[row.Row]():
 		return func(target any) error { return r.scanner.Scan(r.current, target) }
-	case isStruct && decodesItself(inner), inner.Kind() == reflect.Map && (t != inner || decodesItself(t) || t.Key().Kind() != reflect.String):
+	case byName:
+		return r.scanMap
+	case isStruct && decodesItself(inner), inner.Kind() == reflect.Map:
 		return r.scanDecoded
 	case isStruct:
 		result := rowcodec.NewResult(t, rowcodec.Origin{SQL: &schema.Schema{Columns: r.columns}})
 		return func(target any) error { return r.scanner.Scan(r.current, result.Into(target)) }
-	case t.Kind() == reflect.Map:
-		return r.scanMap
 	case !single:
 		return func(any) error {
 			return errs.Generic("Cannot scan %d columns into %s: use a struct, a map or a []any", len(r.columns), t)
