@@ -123,6 +123,8 @@ func (r *QueryRows) scannerFor(t reflect.Type) func(target any) error {
 	switch {
 	case t == reflect.TypeFor[[]any]():
 		return r.scanList
+	case t == reflect.TypeFor[map[string]any]():
+		return r.scanUntypedMap
 	case t == reflect.TypeFor[row.Row]():
 		return func(target any) error { return r.scanner.Scan(r.current, target) }
 	case byName:
@@ -155,6 +157,16 @@ func (r *QueryRows) scanList(target any) (err error) {
 		err = r.scanColumn(i, &values[i])
 	}
 	*target.(*[]any) = values
+	return err
+}
+
+// scanUntypedMap spares the commonest map the reflection of scanMap.
+func (r *QueryRows) scanUntypedMap(target any) (err error) {
+	values := make(map[string]any, len(r.columns))
+	for i := 0; i < len(r.columns) && err == nil; i++ {
+		values[r.columns[i].Name], err = r.cells[i].Untyped(r.current.Row[i].Value)
+	}
+	*target.(*map[string]any) = values
 	return err
 }
 
