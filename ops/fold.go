@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/miniyt/miniyt/internal/ops/gojob"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/tags"
+	"github.com/miniyt/miniyt/ops/gojob"
 )
 
 // fold is the function of a [Combiner].

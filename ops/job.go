@@ -6,10 +6,10 @@ import (
 	"reflect"
 
 	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/ops/flow"
-	"github.com/miniyt/miniyt/internal/ops/gojob"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/ops/flow"
+	"github.com/miniyt/miniyt/ops/gojob"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 )

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"runtime"
 
-	"github.com/miniyt/miniyt/internal/ops/gojob"
+	"github.com/miniyt/miniyt/ops/gojob"
 )
 
 // Program is what the jobs of an operation run: a shell command or a Go function. It is immutable.

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
-	scheduler "github.com/miniyt/miniyt/internal/ops"
 	"github.com/miniyt/miniyt/internal/suite"
 	"github.com/miniyt/miniyt/ops"
+	"github.com/miniyt/miniyt/ops/scheduler"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
 	"github.com/miniyt/miniyt/yttest"

@@ -5,7 +5,7 @@ import (
 	"maps"
 
 	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/ops/gojob"
+	"github.com/miniyt/miniyt/ops/gojob"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )

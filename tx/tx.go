@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/store"
-	core "github.com/miniyt/miniyt/internal/tx"
+	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 )
@@ -25,19 +25,19 @@ type Options struct {
 // Manager keeps transactions in memory. It and they are safe for concurrent use.
 type Manager struct {
 	store *store.Store
-	core  *core.Manager
+	core  *master.Manager
 }
 
 // New returns a manager with no transactions. While idle it runs no goroutine.
 func New() *Manager {
 	st := store.New()
-	return &Manager{st, core.NewManager(st, noData{})}
+	return &Manager{st, master.NewManager(st, noData{})}
 }
 
 type noData struct{}
 
-func (noData) Finish(*store.Txn, *core.Transaction, bool) error { return nil }
-func (noData) OnlyReads(store.Reader, *core.Transaction) bool   { return false }
+func (noData) Finish(*store.Txn, *master.Transaction, bool) error { return nil }
+func (noData) OnlyReads(store.Reader, *master.Transaction) bool   { return false }
 
 // Close stops the timers of all leases, and refuses any further start, commit or abort.
 func (m *Manager) Close() error { return m.store.Close() }
@@ -52,7 +52,7 @@ func (m *Manager) Timestamp() (yt.Timestamp, error) {
 func (m *Manager) Begin(o Options) (*Tx, error) { return m.begin(guid.GUID{}, o) }
 
 func (m *Manager) begin(parent guid.GUID, o Options) (*Tx, error) {
-	options := core.Options{Parent: parent, Timeout: o.Timeout, Deadline: o.Deadline, Prerequisites: core.GUIDs(o.Prerequisites)}
+	options := master.Options{Parent: parent, Timeout: o.Timeout, Deadline: o.Deadline, Prerequisites: master.GUIDs(o.Prerequisites)}
 	t := &Tx{manager: m, finished: make(chan struct{})}
 	err := m.store.Update(func(w *store.Txn) (err error) {
 		t.id, err = m.core.Start(w, options)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/internal/ptr"
-	"github.com/miniyt/miniyt/internal/tx"
+	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -55,7 +55,7 @@ func (c *Calls) own(ctx context.Context, id yt.TxID, timeout *yson.Duration) *li
 
 // keep starts the pings, and has the end of ctx call done.
 func (l *lifetime) keep(ctx context.Context, timeout *yson.Duration, done func()) {
-	lease := min(time.Duration(ptr.Or(timeout, yson.Duration(tx.DefaultTimeout))), tx.MaxTimeout)
+	lease := min(time.Duration(ptr.Or(timeout, yson.Duration(master.DefaultTimeout))), master.MaxTimeout)
 	// The clock of an instance in this process, so that moving it forward runs the pings on the way.
 	var c *clock.Clock
 	if local, ok := l.client.driver.(clocked); ok {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/ops/gojob"
 	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/ops/gojob"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"

@@ -13,7 +13,7 @@ import (
 
 func init() { parts["cypress"] = part{cypressSteps, dumpCypress} }
 
-const tree = ypath.Path("//tmp/tree")
+const treeRoot = ypath.Path("//tmp/tree")
 
 // cypressSteps commits one transaction and leaves another open, with a branch and a lock.
 func cypressSteps(rng *rand.Rand) []step {
@@ -29,13 +29,13 @@ func cypressSteps(rng *rand.Rand) []step {
 		}
 	}
 	return []step{
-		set(tree, nil),
+		set(treeRoot, nil),
 		begin,
-		set(tree.Child("committed"), &tx),
-		set(tree.Attr("note"), nil),
+		set(treeRoot.Child("committed"), &tx),
+		set(treeRoot.Attr("note"), nil),
 		func(ctx context.Context, c yt.Client) error { return c.CommitTx(ctx, tx.TransactionID, nil) },
 		begin,
-		set(tree.Child("pending"), &tx),
+		set(treeRoot.Child("pending"), &tx),
 	}
 }
 
@@ -61,7 +61,7 @@ func dumpCypress(ctx context.Context, c yt.Client) (text string, err error) {
 		options := &yt.GetNodeOptions{
 			Attributes: []string{"note", "lock_count"}, TransactionOptions: &yt.TransactionOptions{TransactionID: id},
 		}
-		if err := c.GetNode(ctx, tree, &value, options); err != nil {
+		if err := c.GetNode(ctx, treeRoot, &value, options); err != nil {
 			return text, err
 		}
 		line, err := yson.Marshal(value)

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/internal/tags"
@@ -29,7 +29,7 @@ func TestFixtureListsEveryStoredField(t *testing.T) {
 		l.add(held.Name+" key", held.Key)
 		l.add(held.Name, held.Record)
 	}
-	for name, content := range cypress.StoredTypes() {
+	for name, content := range tree.StoredTypes() {
 		l.lines = append(l.lines, "node type "+name)
 		l.add("content of "+name, content)
 	}

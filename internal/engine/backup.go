@@ -4,8 +4,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -69,7 +69,7 @@ func (e *Engine) checkIntegrity(ctx context.Context, cmd *command.CheckIntegrity
 
 // requireSuperuser guards the commands that reach past every ACL.
 func (e *Engine) requireSuperuser(cmd command.Command) error {
-	return e.read(cmd, func(s *cypress.Session) error {
+	return e.read(cmd, func(s *tree.Session) error {
 		if s.Superuser() {
 			return nil
 		}

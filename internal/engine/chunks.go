@@ -3,7 +3,7 @@ package engine
 import (
 	"math/rand/v2"
 
-	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -23,23 +23,23 @@ func joinChunks(a, b chunklist.List) (chunklist.List, error) {
 	return a.Concat(b), nil
 }
 
-func chunkUsage(l chunklist.List) cypress.Usage {
-	return cypress.Usage{DiskSpace: l.Stats().Compressed, ChunkCount: l.Stats().Chunks}
+func chunkUsage(l chunklist.List) tree.Usage {
+	return tree.Usage{DiskSpace: l.Stats().Compressed, ChunkCount: l.Stats().Chunks}
 }
 
 // chunkAttributes returns the attributes that files and tables share.
-func chunkAttributes[C any](listOf func(*C) chunklist.List) []cypress.Attribute[C] {
-	total := func(name string, get func(chunklist.Stats) any) cypress.Attribute[C] {
-		return cypress.Attribute[C]{Name: name, Get: func(_ *cypress.Session, _ *cypress.Node, c *C) any {
+func chunkAttributes[C any](listOf func(*C) chunklist.List) []tree.Attribute[C] {
+	total := func(name string, get func(chunklist.Stats) any) tree.Attribute[C] {
+		return tree.Attribute[C]{Name: name, Get: func(_ *tree.Session, _ *tree.Node, c *C) any {
 			return get(listOf(c).Stats())
 		}}
 	}
-	return []cypress.Attribute[C]{
+	return []tree.Attribute[C]{
 		total("chunk_count", func(s chunklist.Stats) any { return s.Chunks }),
 		total("uncompressed_data_size", func(s chunklist.Stats) any { return s.Uncompressed }),
 		total("compressed_data_size", func(s chunklist.Stats) any { return s.Compressed }),
 		total("compression_ratio", func(s chunklist.Stats) any { return float64(s.Compressed) / float64(max(s.Uncompressed, 1)) }),
-		{Name: "chunk_ids", Opaque: true, Get: func(_ *cypress.Session, _ *cypress.Node, c *C) any {
+		{Name: "chunk_ids", Opaque: true, Get: func(_ *tree.Session, _ *tree.Node, c *C) any {
 			ids := []guid.GUID{}
 			for _, chunk := range listOf(c).From(0) {
 				ids = append(ids, chunk.ID)

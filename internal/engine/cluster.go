@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/yt"
 )
 
@@ -34,8 +34,8 @@ const primitiveTypes = `null int64 uint64 double bool string yson int8 uint8 int
 func (*Engine) getSupportedFeatures(_ context.Context, cmd *command.GetSupportedFeatures) error {
 	cmd.Result.Features = map[string][]string{
 		"primitive_types":    strings.Fields(primitiveTypes),
-		"compression_codecs": cypress.CompressionCodecs(),
-		"erasure_codecs":     cypress.ErasureCodecs(),
+		"compression_codecs": tree.CompressionCodecs(),
+		"erasure_codecs":     tree.ErasureCodecs(),
 	}
 	return nil
 }

@@ -3,12 +3,12 @@ package engine
 import (
 	"context"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -24,8 +24,8 @@ type concatenation struct {
 
 // concatenated is a node, with a session in the transaction that its path names.
 type concatenated struct {
-	session *cypress.Session
-	node    *cypress.Node
+	session *tree.Session
+	node    *tree.Node
 	path    ypath.Rich
 }
 
@@ -36,13 +36,13 @@ func (e *Engine) concatenate(_ context.Context, cmd *command.Concatenate) error 
 	if cmd.Sources == nil {
 		return errs.MissingParameter("source_paths")
 	}
-	return e.write(cmd, func(s *cypress.Session) (err error) {
+	return e.write(cmd, func(s *tree.Session) (err error) {
 		c := concatenation{uniqualize: cmd.UniqualizeChunks, sources: make([]concatenated, len(cmd.Sources))}
-		if c.destination, err = resolveConcatenated(s, cmd.Destination, cypress.Write); err != nil {
+		if c.destination, err = resolveConcatenated(s, cmd.Destination, tree.Write); err != nil {
 			return err
 		}
 		for i, path := range cmd.Sources {
-			source, err := resolveConcatenated(s, path, cypress.Read)
+			source, err := resolveConcatenated(s, path, tree.Read)
 			if err != nil {
 				return err
 			}
@@ -56,7 +56,7 @@ func (e *Engine) concatenate(_ context.Context, cmd *command.Concatenate) error 
 	})
 }
 
-func resolveConcatenated(s *cypress.Session, path command.Path, permission cypress.Permission) (c concatenated, err error) {
+func resolveConcatenated(s *tree.Session, path command.Path, permission tree.Permission) (c concatenated, err error) {
 	if c.path, err = path.Rich(); err != nil {
 		return c, err
 	}
@@ -98,7 +98,7 @@ func (c concatenation) join(lists []chunklist.List) (all chunklist.List, err err
 func concatenateFiles(c concatenation) error {
 	lists := make([]chunklist.List, len(c.sources))
 	for i, source := range c.sources {
-		content, _ := cypress.Content[file](source.session, source.node)
+		content, _ := tree.Content[file](source.session, source.node)
 		lists[i] = content.Chunks
 	}
 	chunks, err := c.join(lists)
@@ -150,7 +150,7 @@ func concatenateTables(c concatenation) error {
 }
 
 func (c concatenated) staticTable() (*static.Table, error) {
-	t, _ := cypress.Content[static.Table](c.session, c.node)
+	t, _ := tree.Content[static.Table](c.session, c.node)
 	if t.Dynamic {
 		return nil, errs.Generic("Cannot concatenate dynamic table %s", c.path.Path)
 	}

@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 )
@@ -23,9 +23,9 @@ func init() {
 }
 
 // atPath turns a function of a session and a plain path into one of a session.
-func atPath(path command.Path, fn func(s *cypress.Session, path string) error) func(*cypress.Session) error {
+func atPath(path command.Path, fn func(s *tree.Session, path string) error) func(*tree.Session) error {
 	plain, err := path.Plain()
-	return func(s *cypress.Session) error {
+	return func(s *tree.Session) error {
 		if err != nil {
 			return err
 		}
@@ -38,8 +38,8 @@ func (e *Engine) create(_ context.Context, cmd *command.Create) error {
 	if err := required("type", typ); err != nil {
 		return err
 	}
-	if cypress.IsObjectType(typ) {
-		return e.write(cmd, func(s *cypress.Session) error {
+	if tree.IsObjectType(typ) {
+		return e.write(cmd, func(s *tree.Session) error {
 			id, err := s.CreateObject(typ, &yt.CreateObjectOptions{IgnoreExisting: cmd.IgnoreExisting, Attributes: cmd.Attributes})
 			if cmd.Version == command.V3 {
 				cmd.Result.NodeID = yt.NodeID(id) // the key whose bare value that version answers
@@ -49,7 +49,7 @@ func (e *Engine) create(_ context.Context, cmd *command.Create) error {
 			return err
 		})
 	}
-	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
+	return e.write(cmd, atPath(cmd.Path, func(s *tree.Session, path string) error {
 		id, err := s.Create(path, typ, &cmd.CreateNodeOptions)
 		cmd.Result.NodeID = yt.NodeID(id)
 		return err
@@ -57,26 +57,26 @@ func (e *Engine) create(_ context.Context, cmd *command.Create) error {
 }
 
 func (e *Engine) remove(_ context.Context, cmd *command.Remove) error {
-	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
+	return e.write(cmd, atPath(cmd.Path, func(s *tree.Session, path string) error {
 		return s.Remove(path, &cmd.RemoveNodeOptions)
 	}))
 }
 
 func (e *Engine) set(_ context.Context, cmd *command.Set) error {
-	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
+	return e.write(cmd, atPath(cmd.Path, func(s *tree.Session, path string) error {
 		return s.Set(path, cmd.Value, &cmd.SetNodeOptions)
 	}))
 }
 
 func (e *Engine) multisetAttributes(_ context.Context, cmd *command.MultisetAttributes) error {
-	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
+	return e.write(cmd, atPath(cmd.Path, func(s *tree.Session, path string) error {
 		return s.MultisetAttributes(path, cmd.Value)
 	}))
 }
 
 func (e *Engine) get(_ context.Context, cmd *command.Get) error {
 	options := yt.GetNodeOptions{Attributes: cmd.Filter.Keys, AttributePaths: cmd.Filter.Paths, MaxSize: cmd.MaxSize}
-	return e.read(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
+	return e.read(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
 		cmd.Result.Value, err = s.Get(path, &options)
 		return err
 	}))
@@ -84,36 +84,36 @@ func (e *Engine) get(_ context.Context, cmd *command.Get) error {
 
 func (e *Engine) list(_ context.Context, cmd *command.List) error {
 	options := yt.ListNodeOptions{Attributes: cmd.Filter.Keys, AttributePaths: cmd.Filter.Paths, MaxSize: cmd.MaxSize}
-	return e.read(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
+	return e.read(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
 		cmd.Result.Value, err = s.List(path, &options)
 		return err
 	}))
 }
 
 func (e *Engine) exists(_ context.Context, cmd *command.Exists) error {
-	return e.read(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
+	return e.read(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
 		cmd.Result.Value, err = s.Exists(path)
 		return err
 	}))
 }
 
 func (e *Engine) copy(_ context.Context, cmd *command.Copy) error {
-	return e.write(cmd, fromTo(cmd.Source, cmd.Destination, (*cypress.Session).Copy, &cmd.CopyNodeOptions, &cmd.Result))
+	return e.write(cmd, fromTo(cmd.Source, cmd.Destination, (*tree.Session).Copy, &cmd.CopyNodeOptions, &cmd.Result))
 }
 
 func (e *Engine) move(_ context.Context, cmd *command.Move) error {
-	return e.write(cmd, fromTo(cmd.Source, cmd.Destination, (*cypress.Session).Move, &cmd.MoveNodeOptions, &cmd.Result))
+	return e.write(cmd, fromTo(cmd.Source, cmd.Destination, (*tree.Session).Move, &cmd.MoveNodeOptions, &cmd.Result))
 }
 
 func (e *Engine) link(_ context.Context, cmd *command.Link) error {
-	return e.write(cmd, fromTo(cmd.Target, cmd.Link, (*cypress.Session).Link, &cmd.LinkNodeOptions, &cmd.Result))
+	return e.write(cmd, fromTo(cmd.Target, cmd.Link, (*tree.Session).Link, &cmd.LinkNodeOptions, &cmd.Result))
 }
 
 // fromTo is atPath for the commands that make a node at one path out of another.
 func fromTo[O any](
-	from, to command.Path, method func(*cypress.Session, string, string, *O) (guid.GUID, error), options *O, result *command.Created,
-) func(*cypress.Session) error {
-	return atPath(from, func(s *cypress.Session, src string) error {
+	from, to command.Path, method func(*tree.Session, string, string, *O) (guid.GUID, error), options *O, result *command.Created,
+) func(*tree.Session) error {
+	return atPath(from, func(s *tree.Session, src string) error {
 		dst, err := to.Plain()
 		if err != nil {
 			return err

@@ -5,14 +5,14 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/clock"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	"github.com/miniyt/miniyt/internal/tables/queue"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/queue"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -51,12 +51,12 @@ func (d *dynamicTables) Committed() {
 
 // MayUse implements [dynamic.Host].
 func (d *dynamicTables) MayUse(r store.Reader, user string, table guid.GUID) bool {
-	s, err := d.engine.tree().Session(r, cypress.Request{User: user})
+	s, err := d.engine.tree().Session(r, tree.Request{User: user})
 	if err != nil {
 		return false
 	}
 	node, found := s.NodeByID(table)
-	return found && s.Authorize(node, cypress.Read|cypress.Write) == nil
+	return found && s.Authorize(node, tree.Read|tree.Write) == nil
 }
 
 // WhenReplicating implements [dynamic.Host].
@@ -69,16 +69,16 @@ func (d *dynamicTables) WhenReplicating(t *dynamic.Table, work func()) {
 type tableAccess struct {
 	version    uint64
 	user, path string
-	permission cypress.Permission
+	permission tree.Permission
 
 	table      *dynamic.Table
-	node       *cypress.Node
+	node       *tree.Node
 	expires    bool // the node has an expiration timeout, which every access renews
 	restricted bool // the user may not read some column
 }
 
 // findDynamic returns the dynamic table at a plain path, on which the user has a permission.
-func findDynamic(s *cypress.Session, path string, permission cypress.Permission) (*dynamic.Table, *cypress.Node, error) {
+func findDynamic(s *tree.Session, path string, permission tree.Permission) (*dynamic.Table, *tree.Node, error) {
 	node, err := s.Resolve(path)
 	if err != nil {
 		return nil, nil, err
@@ -95,7 +95,7 @@ func findDynamic(s *cypress.Session, path string, permission cypress.Permission)
 
 // access resolves a path as a caller gave it, from the cache if it can. Row commands take whole tables,
 // so it refuses columns and ranges.
-func (d *dynamicTables) access(at *store.Snapshot, user string, given command.Path, permission cypress.Permission) (*tableAccess, error) {
+func (d *dynamicTables) access(at *store.Snapshot, user string, given command.Path, permission tree.Permission) (*tableAccess, error) {
 	if path, ok := given.Given.(ypath.Path); ok {
 		if a := d.cached(at, user, string(path), permission); a != nil {
 			return a, nil
@@ -111,12 +111,12 @@ func (d *dynamicTables) access(at *store.Snapshot, user string, given command.Pa
 	return d.accessPlain(at, user, string(rich.Path), permission)
 }
 
-func (d *dynamicTables) slot(user, path string, permission cypress.Permission) *atomic.Pointer[tableAccess] {
+func (d *dynamicTables) slot(user, path string, permission tree.Permission) *atomic.Pointer[tableAccess] {
 	hash := maphash.String(d.seed, path) + 31*maphash.String(d.seed, user) + uint64(permission)
 	return &d.cache[hash%uint64(len(d.cache))]
 }
 
-func (d *dynamicTables) cached(at *store.Snapshot, user, path string, permission cypress.Permission) *tableAccess {
+func (d *dynamicTables) cached(at *store.Snapshot, user, path string, permission tree.Permission) *tableAccess {
 	a := d.slot(user, path, permission).Load()
 	if a == nil || a.version != at.Version() || a.path != path || a.user != user || a.permission != permission {
 		return nil
@@ -127,11 +127,11 @@ func (d *dynamicTables) cached(at *store.Snapshot, user, path string, permission
 	return a
 }
 
-func (d *dynamicTables) accessPlain(at *store.Snapshot, user, path string, permission cypress.Permission) (*tableAccess, error) {
+func (d *dynamicTables) accessPlain(at *store.Snapshot, user, path string, permission tree.Permission) (*tableAccess, error) {
 	if a := d.cached(at, user, path, permission); a != nil {
 		return a, nil
 	}
-	s, err := d.engine.tree().Session(at, cypress.Request{User: user})
+	s, err := d.engine.tree().Session(at, tree.Request{User: user})
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (d *dynamicTables) accessPlain(at *store.Snapshot, user, path string, permi
 	}
 	s.Touch(a.node)
 	_, a.expires = s.Attribute(a.node, "expiration_timeout")
-	a.restricted = permission == cypress.Read && len(s.DeniedColumns(a.node, row.ColumnNames(a.table.Schema()))) > 0
+	a.restricted = permission == tree.Read && len(s.DeniedColumns(a.node, row.ColumnNames(a.table.Schema()))) > 0
 	d.slot(user, path, permission).Store(a)
 	return a, nil
 }
@@ -151,7 +151,7 @@ func (d *dynamicTables) authorizeColumns(at *store.Snapshot, a *tableAccess, col
 	if !a.restricted {
 		return nil
 	}
-	s, err := d.engine.tree().Session(at, cypress.Request{User: a.user})
+	s, err := d.engine.tree().Session(at, tree.Request{User: a.user})
 	if err != nil {
 		return err
 	}

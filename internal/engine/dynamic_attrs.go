@@ -4,51 +4,51 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	"github.com/miniyt/miniyt/internal/tables/queue"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/queue"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-type tableAttribute = cypress.Attribute[static.Table]
+type tableAttribute = tree.Attribute[static.Table]
 
 // dynamicGetter computes an attribute of a dynamic table. Nil is absent.
-type dynamicGetter func(*cypress.Session, *dynamic.View) any
+type dynamicGetter func(*tree.Session, *dynamic.View) any
 
 func init() {
-	tablets := func(s *cypress.Session) iter.Seq2[guid.GUID, guid.GUID] { return dynamic.TabletOwners(s.Reader()) }
-	actions := func(s *cypress.Session) iter.Seq2[guid.GUID, dynamic.Action] {
+	tablets := func(s *tree.Session) iter.Seq2[guid.GUID, guid.GUID] { return dynamic.TabletOwners(s.Reader()) }
+	actions := func(s *tree.Session) iter.Seq2[guid.GUID, dynamic.Action] {
 		return dynamic.Actions(s.Reader(), s.Now())
 	}
-	cypress.RegisterMap("tablets", cypress.MapByID(tablets, findTablet, dynamic.TypeTablet))
-	cypress.RegisterMap("tablet_actions", cypress.MapByID(actions, findTabletAction, dynamic.TypeAction))
+	tree.RegisterMap("tablets", tree.MapByID(tablets, findTablet, dynamic.TypeTablet))
+	tree.RegisterMap("tablet_actions", tree.MapByID(actions, findTabletAction, dynamic.TypeAction))
 }
 
-func findTablet(s *cypress.Session, id guid.GUID) *cypress.Virtual {
+func findTablet(s *tree.Session, id guid.GUID) *tree.Virtual {
 	t, index, found := dynamic.FindTablet(s.Reader(), id)
 	if !found {
 		return nil
 	}
 	attributes := describeTablet(new(t.View(s.Reader())), index, seesPivots(s, t))
 	attributes["table_id"], attributes["table_path"] = t.ID, t.Path
-	return &cypress.Virtual{ID: id, Type: "tablet", Attributes: attributes}
+	return &tree.Virtual{ID: id, Type: "tablet", Attributes: attributes}
 }
 
 // seesPivots reports whether the user may see the pivot keys of a table, which may be the keys of rows.
-func seesPivots(s *cypress.Session, t *dynamic.Table) bool {
+func seesPivots(s *tree.Session, t *dynamic.Table) bool {
 	node, found := s.NodeByID(t.ID)
-	return found && s.Authorize(node, cypress.Read) == nil && seesKey(s, node, t.Schema())
+	return found && s.Authorize(node, tree.Read) == nil && seesKey(s, node, t.Schema())
 }
 
-func findTabletAction(s *cypress.Session, id guid.GUID) *cypress.Virtual {
+func findTabletAction(s *tree.Session, id guid.GUID) *tree.Virtual {
 	for kept, action := range dynamic.Actions(s.Reader(), s.Now()) {
 		if kept == id {
-			return &cypress.Virtual{ID: id, Type: "tablet_action", Attributes: map[string]any{
+			return &tree.Virtual{ID: id, Type: "tablet_action", Attributes: map[string]any{
 				"kind": "reshard", "state": "completed", "tablet_ids": action.Tablets,
 			}}
 		}
@@ -96,28 +96,28 @@ func eachTablet[T any](v *dynamic.View, describe func(int) T) []T {
 
 // dynamicGetters returns what a dynamic table computes, in place of a static one's attribute if there is one.
 func dynamicGetters() map[string]dynamicGetter {
-	size := func(_ *cypress.Session, v *dynamic.View) any { return totalStats(v).Bytes }
+	size := func(_ *tree.Session, v *dynamic.View) any { return totalStats(v).Bytes }
 	return map[string]dynamicGetter{
-		"row_count":       func(*cypress.Session, *dynamic.View) any { return nil },
-		"chunk_row_count": func(_ *cypress.Session, v *dynamic.View) any { return v.FlushedRows() },
-		"chunk_count":     func(_ *cypress.Session, v *dynamic.View) any { return v.ChunkCount() },
+		"row_count":       func(*tree.Session, *dynamic.View) any { return nil },
+		"chunk_row_count": func(_ *tree.Session, v *dynamic.View) any { return v.FlushedRows() },
+		"chunk_count":     func(_ *tree.Session, v *dynamic.View) any { return v.ChunkCount() },
 		"data_weight":     size, "uncompressed_data_size": size, "compressed_data_size": size,
 
-		"tablet_count":          func(_ *cypress.Session, v *dynamic.View) any { return len(v.Tablets) },
-		"tablet_state":          func(_ *cypress.Session, v *dynamic.View) any { return v.State() },
-		"expected_tablet_state": func(_ *cypress.Session, v *dynamic.View) any { return v.ExpectedState() },
-		"tablet_statistics":     func(_ *cypress.Session, v *dynamic.View) any { return describeStats(totalStats(v), len(v.Tablets)) },
-		"tablet_error_count":    func(*cypress.Session, *dynamic.View) any { return 0 },
-		"preload_state":         func(*cypress.Session, *dynamic.View) any { return "complete" },
-		"retained_timestamp":    func(_ *cypress.Session, v *dynamic.View) any { return uint64(v.Retained()) },
-		"unflushed_timestamp":   func(_ *cypress.Session, v *dynamic.View) any { return uint64(v.Unflushed()) },
-		"upstream_replica_id":   func(_ *cypress.Session, v *dynamic.View) any { return v.Upstream },
+		"tablet_count":          func(_ *tree.Session, v *dynamic.View) any { return len(v.Tablets) },
+		"tablet_state":          func(_ *tree.Session, v *dynamic.View) any { return v.State() },
+		"expected_tablet_state": func(_ *tree.Session, v *dynamic.View) any { return v.ExpectedState() },
+		"tablet_statistics":     func(_ *tree.Session, v *dynamic.View) any { return describeStats(totalStats(v), len(v.Tablets)) },
+		"tablet_error_count":    func(*tree.Session, *dynamic.View) any { return 0 },
+		"preload_state":         func(*tree.Session, *dynamic.View) any { return "complete" },
+		"retained_timestamp":    func(_ *tree.Session, v *dynamic.View) any { return uint64(v.Retained()) },
+		"unflushed_timestamp":   func(_ *tree.Session, v *dynamic.View) any { return uint64(v.Unflushed()) },
+		"upstream_replica_id":   func(_ *tree.Session, v *dynamic.View) any { return v.Upstream },
 		"replicas":              describeReplicas,
-		"tablets": func(s *cypress.Session, v *dynamic.View) any {
+		"tablets": func(s *tree.Session, v *dynamic.View) any {
 			withPivots := seesPivots(s, v.Table)
 			return eachTablet(v, func(i int) map[string]any { return describeTablet(v, i, withPivots) })
 		},
-		"pivot_keys": func(s *cypress.Session, v *dynamic.View) any {
+		"pivot_keys": func(s *tree.Session, v *dynamic.View) any {
 			if !v.Sorted() || !seesPivots(s, v.Table) {
 				return nil
 			}
@@ -135,7 +135,7 @@ func withDynamicAttributes(all []tableAttribute) []tableAttribute {
 			i, all = len(all), append(all, tableAttribute{Name: name, Opaque: slices.Contains(opaque, name)})
 		}
 		ofStatic := all[i].Get
-		all[i].Get = func(s *cypress.Session, n *cypress.Node, content *static.Table) any {
+		all[i].Get = func(s *tree.Session, n *tree.Node, content *static.Table) any {
 			if t, found := dynamic.Get(s.Reader(), n.ID()); found && content.Dynamic {
 				return get(s, new(t.View(s.Reader())))
 			} else if ofStatic != nil {
@@ -149,7 +149,7 @@ func withDynamicAttributes(all []tableAttribute) []tableAttribute {
 
 func settingAttributes() []tableAttribute {
 	ordering := unmountedSetting("commit_ordering", "weak", "strong")
-	ordering.Get = func(_ *cypress.Session, _ *cypress.Node, t *static.Table) any {
+	ordering.Get = func(_ *tree.Session, _ *tree.Node, t *static.Table) any {
 		if t.Dynamic && t.Schema.KeyCount() > 0 {
 			return nil
 		}
@@ -168,7 +168,7 @@ func settingAttributes() []tableAttribute {
 // unmountedSetting declares an attribute that changes only while the table is unmounted. Its default is
 // the first of its values.
 func unmountedSetting[T comparable](name string, values ...T) tableAttribute {
-	check := func(s *cypress.Session, n *cypress.Node, raw yson.RawValue) (any, error) {
+	check := func(s *tree.Session, n *tree.Node, raw yson.RawValue) (any, error) {
 		var value T
 		if err := yson.Unmarshal(raw, &value); err != nil || !slices.Contains(values, value) {
 			return nil, errs.Generic("Error parsing value of %q: it must be one of %v", name, values)
@@ -190,11 +190,11 @@ func unmountedSetting[T comparable](name string, values ...T) tableAttribute {
 }
 
 // currentRevision stores the revision of the change, whatever was set, so that every setting counts.
-func currentRevision(s *cypress.Session, _ *cypress.Node, _ yson.RawValue) (any, error) {
+func currentRevision(s *tree.Session, _ *tree.Node, _ yson.RawValue) (any, error) {
 	return uint64(s.Writer().Timestamp()), nil
 }
 
-func checkAutoTrim(s *cypress.Session, _ *cypress.Node, raw yson.RawValue) (any, error) {
+func checkAutoTrim(s *tree.Session, _ *tree.Node, raw yson.RawValue) (any, error) {
 	var config queue.AutoTrim
 	if err := yson.Unmarshal(raw, &config); err != nil {
 		return nil, err

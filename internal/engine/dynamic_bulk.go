@@ -3,11 +3,11 @@ package engine
 import (
 	"cmp"
 
-	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -48,6 +48,6 @@ func planBulkInsert(t tableNode, path ypath.Rich) (*bulkInsert, error) {
 func (b *bulkInsert) load(rows row.Source) error { return b.batch.Load(rows, b.changes) }
 
 // commit writes the rows at the timestamp of a session's write. It is in no master transaction.
-func (b *bulkInsert) commit(s *cypress.Session) error {
+func (b *bulkInsert) commit(s *tree.Session) error {
 	return engineOf(s).dynamic().BulkInsert(s.Writer(), b.batch, b.replace)
 }

@@ -3,11 +3,11 @@ package engine
 import (
 	"errors"
 
-	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	"github.com/miniyt/miniyt/internal/tables/queue"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/queue"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -17,8 +17,8 @@ import (
 const replicatedTableObjectType = 425
 
 func init() {
-	cypress.Register(&cypress.NodeType[static.Table]{
-		Name: string(yt.NodeReplicatedTable), Code: replicatedTableObjectType, Inherits: cypress.TableStorage,
+	tree.Register(&tree.NodeType[static.Table]{
+		Name: string(yt.NodeReplicatedTable), Code: replicatedTableObjectType, Inherits: tree.TableStorage,
 		Create: createTable, Attributes: withDynamicAttributes(tableAttributes()), Copy: copyTable, Destroy: destroyTable,
 	})
 	registerQueueTable(yt.NodeQueueConsumer, "treat_as_queue_consumer", queue.ConsumerSchema)
@@ -36,7 +36,7 @@ func dynamicContent(f *dynamic.Format) *static.Table {
 }
 
 // createDynamic makes the tablets of a new node, and returns its content.
-func createDynamic(s *cypress.Session, n *cypress.Node, given *schema.Schema, attrs cypress.Attributes) (*static.Table, error) {
+func createDynamic(s *tree.Session, n *tree.Node, given *schema.Schema, attrs tree.Attributes) (*static.Table, error) {
 	if given == nil {
 		return nil, errs.Generic(`"schema" is mandatory for dynamic tables`)
 	}
@@ -68,9 +68,9 @@ func createDynamic(s *cypress.Session, n *cypress.Node, given *schema.Schema, at
 
 // registerQueueTable declares a recipe for a mounted table with a fixed schema.
 func registerQueueTable(typ yt.NodeType, mark string, tableSchema func() schema.Schema) {
-	cypress.Register(&cypress.NodeType[static.Table]{
+	tree.Register(&tree.NodeType[static.Table]{
 		Name: string(typ), As: string(yt.NodeTable),
-		Create: func(s *cypress.Session, n *cypress.Node, attrs cypress.Attributes) (*static.Table, error) {
+		Create: func(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.Table, error) {
 			attrs.Default("dynamic", true)
 			attrs.Default("schema", tableSchema())
 			attrs.Default(mark, true)
@@ -84,7 +84,7 @@ func registerQueueTable(typ yt.NodeType, mark string, tableSchema func() schema.
 }
 
 // mountNew mounts a table whose attributes are not set yet.
-func mountNew(s *cypress.Session, n *cypress.Node, attrs cypress.Attributes) error {
+func mountNew(s *tree.Session, n *tree.Node, attrs tree.Attributes) error {
 	if !s.Transaction().IsZero() {
 		return errs.Generic("A queue consumer or producer is mounted at once, so it cannot be created in a transaction")
 	}
@@ -101,7 +101,7 @@ func mountNew(s *cypress.Session, n *cypress.Node, attrs cypress.Attributes) err
 	return engineOf(s).dynamic().Transit(s.Writer(), t, dynamic.Span{}, dynamic.Mount, place)
 }
 
-func copyTable(s *cypress.Session, src, dst *cypress.Node, content *static.Table, move bool) (*static.Table, error) {
+func copyTable(s *tree.Session, src, dst *tree.Node, content *static.Table, move bool) (*static.Table, error) {
 	t, found := dynamic.Get(s.Reader(), src.ID())
 	if !content.Dynamic {
 		return content, nil
@@ -116,7 +116,7 @@ func errTableSwitched(path string) error {
 	return errs.Generic("Table %s is no longer dynamic", path)
 }
 
-func destroyTable(s *cypress.Session, n *cypress.Node, _ *static.Table) {
+func destroyTable(s *tree.Session, n *tree.Node, _ *static.Table) {
 	if t, found := dynamic.Get(s.Reader(), n.ID()); found {
 		t.Drop(s.Writer())
 		engineOf(s).dynamic().WakeOnCommit(s.Writer(), t.ID)

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/chunk"
 	"github.com/miniyt/miniyt/internal/rowcodec"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/chunk"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 

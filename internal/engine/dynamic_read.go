@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -119,13 +119,13 @@ func (r *dynamicRead) source(v *dynamic.View, t *dynamic.Table) (*dynamic.Replic
 	}
 	r.view(v, local)
 	// The read is in the name of the replicated table, so its user needs a right to the replica too.
-	_, err = r.tables.accessPlain(r.snapshot, r.user, replica.Path, cypress.Read)
+	_, err = r.tables.accessPlain(r.snapshot, r.user, replica.Path, tree.Read)
 	return nil, err
 }
 
 // table returns a table for select_rows.
 func (r *dynamicRead) table(path string) (scan.Table, error) {
-	a, err := r.tables.accessPlain(r.snapshot, r.user, path, cypress.Read)
+	a, err := r.tables.accessPlain(r.snapshot, r.user, path, tree.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +179,7 @@ func (e *Engine) lookupRows(ctx context.Context, cmd *command.LookupRows) error 
 	if err != nil {
 		return err
 	}
-	a, err := r.tables.access(r.snapshot, cmd.User, cmd.Path, cypress.Read)
+	a, err := r.tables.access(r.snapshot, cmd.User, cmd.Path, tree.Read)
 	if err != nil {
 		return err
 	}

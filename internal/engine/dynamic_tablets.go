@@ -5,13 +5,13 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -36,15 +36,15 @@ func init() {
 
 // tabletChange is a command's hold on the table whose tablets it changes.
 type tabletChange struct {
-	*cypress.Session
-	node  *cypress.Node
+	*tree.Session
+	node  *tree.Node
 	table *dynamic.Table
 	span  dynamic.Span
 }
 
 func (e *Engine) changeTablets(cmd command.Command, chosen command.Tablets, change func(tabletChange) error) error {
-	return e.write(cmd, atPath(chosen.Path, func(s *cypress.Session, path string) error {
-		table, node, err := findDynamic(s, path, cypress.Mount)
+	return e.write(cmd, atPath(chosen.Path, func(s *tree.Session, path string) error {
+		table, node, err := findDynamic(s, path, tree.Mount)
 		if err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (e *Engine) changeTablets(cmd command.Command, chosen command.Tablets, chan
 
 // lock fails if a master transaction holds the table.
 func (c tabletChange) lock() error {
-	return c.Lock(c.node, cypress.LockRequest{Mode: cypress.Exclusive})
+	return c.Lock(c.node, tree.LockRequest{Mode: tree.Exclusive})
 }
 
 func (e *Engine) transit(cmd command.Command, chosen command.Tablets, how dynamic.Transition) error {
@@ -217,7 +217,7 @@ func (e *Engine) reshardTableAutomatic(_ context.Context, cmd *command.ReshardTa
 // readDynamic returns a view of the latest state of a table that the user may read.
 func (e *Engine) readDynamic(user string, path command.Path) (dynamic.View, *store.Snapshot, error) {
 	snapshot := e.store.View()
-	a, err := e.dynamic().access(snapshot, user, path, cypress.Read)
+	a, err := e.dynamic().access(snapshot, user, path, tree.Read)
 	if err != nil {
 		return dynamic.View{}, nil, err
 	}
@@ -226,7 +226,7 @@ func (e *Engine) readDynamic(user string, path command.Path) (dynamic.View, *sto
 
 func (e *Engine) getTablePivotKeys(_ context.Context, cmd *command.GetTablePivotKeys) error {
 	snapshot := e.store.View()
-	a, err := e.dynamic().access(snapshot, cmd.User, cmd.Path, cypress.Read)
+	a, err := e.dynamic().access(snapshot, cmd.User, cmd.Path, tree.Read)
 	if err != nil {
 		return err
 	}

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	mastertx "github.com/miniyt/miniyt/internal/tx"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -30,11 +30,11 @@ func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
 		Mode:          dynamic.Mode{Atomicity: yt.Atomicity(cmd.Atomicity), Durability: yt.Durability(cmd.Durability)},
 		Timeout:       timeoutOf(cmd),
 		Deadline:      time.Time(ptr.Value(cmd.Deadline)),
-		Prerequisites: mastertx.GUIDs(cmd.PrerequisiteTransactionIDs),
+		Prerequisites: master.GUIDs(cmd.PrerequisiteTransactionIDs),
 		User:          cmd.User,
 		Snapshot:      cmd.Snapshot,
 	}
-	if _, err := e.tree().Session(e.store.View(), cypress.Request{User: cmd.User, PrerequisiteTransactions: options.Prerequisites}); err != nil {
+	if _, err := e.tree().Session(e.store.View(), tree.Request{User: cmd.User, PrerequisiteTransactions: options.Prerequisites}); err != nil {
 		return err
 	}
 	tx, err := e.dynamic().Start(options)
@@ -68,7 +68,7 @@ func (e *Engine) commitTabletTx(ctx context.Context, cmd *command.CommitTransact
 	if cmd.MutatingOptions != nil || cmd.PrerequisiteOptions != nil || len(tx.Prerequisites()) > 0 {
 		req := requestOf(cmd)
 		req.Transaction, req.PrerequisiteTransactions = guid.GUID{}, slices.Concat(req.PrerequisiteTransactions, tx.Prerequisites())
-		update = e.updater(req, cmd, func(s *cypress.Session) { cmd.Result = committedAt(uint64(s.Writer().Timestamp())) })
+		update = e.updater(req, cmd, func(s *tree.Session) { cmd.Result = committedAt(uint64(s.Writer().Timestamp())) })
 	}
 	ts, err := tx.Commit(ctx, update)
 	if update == nil {
@@ -78,9 +78,9 @@ func (e *Engine) commitTabletTx(ctx context.Context, cmd *command.CommitTransact
 }
 
 // updater puts the checks of req and the answer of cmd, which answer completes, into a commit of rows.
-func (e *Engine) updater(req cypress.Request, cmd command.Command, answer func(*cypress.Session)) dynamic.Updater {
+func (e *Engine) updater(req tree.Request, cmd command.Command, answer func(*tree.Session)) dynamic.Updater {
 	return func(commit func(*store.Txn) error) error {
-		return e.writeAs(req, cmd, func(s *cypress.Session) error {
+		return e.writeAs(req, cmd, func(s *tree.Session) error {
 			err := commit(s.Writer())
 			answer(s)
 			return err

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 )
 
@@ -32,7 +32,7 @@ type rowWrite struct {
 // writeRows has fill make a batch, and gives it to the transaction or commits it.
 func (e *Engine) writeRows(ctx context.Context, w rowWrite, fill func(*dynamic.Batch) error) error {
 	d := e.dynamic()
-	a, err := d.access(e.store.View(), w.user, w.path, cypress.Write)
+	a, err := d.access(e.store.View(), w.user, w.path, tree.Write)
 	if err != nil {
 		return err
 	}
@@ -79,8 +79,8 @@ func (e *Engine) trimRows(_ context.Context, cmd *command.TrimRows) (err error) 
 	if err != nil {
 		return err
 	}
-	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) error {
-		t, _, err := findDynamic(s, path, cypress.Write)
+	return e.write(cmd, atPath(cmd.Path, func(s *tree.Session, path string) error {
+		t, _, err := findDynamic(s, path, tree.Write)
 		if err != nil {
 			return err
 		}

@@ -9,8 +9,8 @@ import (
 	"io"
 	"math"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store/blob"
@@ -31,7 +31,7 @@ type fileWrite struct {
 	input      io.Reader
 	blob       *blob.Writer
 
-	node   *cypress.Node
+	node   *tree.Node
 	kept   chunklist.List // the old chunks, if the write extends them under an exclusive lock
 	hasher hash.Hash
 	added  chunklist.List
@@ -70,18 +70,18 @@ func (e *Engine) writeFile(ctx context.Context, cmd *command.WriteFile) error {
 // comes before, so computing it rules them out.
 func (w *fileWrite) shared() bool { return w.path.IsAppend() && !w.computeMD5 }
 
-func (w *fileWrite) begin(s *cypress.Session) error {
+func (w *fileWrite) begin(s *tree.Session) error {
 	if err := checkPath(s, w.path); err != nil {
 		return err
 	}
-	n, _, err := resolveFile(s, string(w.path.Path), cypress.Write)
+	n, _, err := resolveFile(s, string(w.path.Path), tree.Write)
 	if err != nil {
 		return err
 	}
 	if w.node = n; w.shared() {
-		return s.Lock(n, cypress.LockRequest{Mode: cypress.Shared})
+		return s.Lock(n, tree.LockRequest{Mode: tree.Shared})
 	}
-	if err := s.Lock(n, cypress.LockRequest{Mode: cypress.Exclusive}); err != nil {
+	if err := s.Lock(n, tree.LockRequest{Mode: tree.Exclusive}); err != nil {
 		return err
 	}
 	if err := w.settings.apply(s, n); err != nil {
@@ -89,7 +89,7 @@ func (w *fileWrite) begin(s *cypress.Session) error {
 	}
 	switch {
 	case w.path.IsAppend():
-		old, _ := cypress.Content[file](s, n) // as it is under the lock
+		old, _ := tree.Content[file](s, n) // as it is under the lock
 		if w.kept, w.hasher = old.Chunks, old.hasher(); w.hasher == nil {
 			return errs.Generic(
 				"Non-empty file %s has no computed MD5 hash thus cannot append data and update the hash simultaneously", w.path.Path)
@@ -115,7 +115,7 @@ func (w *fileWrite) stream() error {
 	return err
 }
 
-func (w *fileWrite) finish(s *cypress.Session) error {
+func (w *fileWrite) finish(s *tree.Session) error {
 	chunks, err := joinChunks(w.kept, w.added)
 	if err != nil {
 		return err
@@ -141,11 +141,11 @@ func (e *Engine) readFile(ctx context.Context, cmd *command.ReadFile) error {
 	if length < 0 {
 		return errs.Generic("Invalid length to read from file: %d < 0", length)
 	}
-	cmd.Result.ReadCloser, err = e.openBytes(ctx, cmd, func(s *cypress.Session) (io.ReadCloser, error) {
+	cmd.Result.ReadCloser, err = e.openBytes(ctx, cmd, func(s *tree.Session) (io.ReadCloser, error) {
 		if err := checkPath(s, path); err != nil {
 			return nil, err
 		}
-		n, content, err := resolveFile(s, string(path.Path), cypress.Read)
+		n, content, err := resolveFile(s, string(path.Path), tree.Read)
 		if err != nil {
 			return nil, err
 		}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -39,12 +39,12 @@ func (e *Engine) putFileToCache(_ context.Context, cmd *command.PutFileToCache) 
 	if err != nil {
 		return err
 	}
-	return e.write(cmd, func(s *cypress.Session) error {
-		n, content, err := resolveFile(s, path, cypress.Read)
+	return e.write(cmd, func(s *tree.Session) error {
+		n, content, err := resolveFile(s, path, tree.Read)
 		if err != nil {
 			return err
 		}
-		if err := s.Authorize(n, cypress.Remove); err != nil {
+		if err := s.Authorize(n, tree.Remove); err != nil {
 			return err
 		}
 		if err := authorizeCache(s, root); err != nil {
@@ -69,15 +69,15 @@ func (e *Engine) putFileToCache(_ context.Context, cmd *command.PutFileToCache) 
 	})
 }
 
-func authorizeCache(s *cypress.Session, root string) error {
+func authorizeCache(s *tree.Session, root string) error {
 	cache, err := s.Resolve(root)
 	if err != nil {
 		return err
 	}
-	if s.Authorize(cache, cypress.Use) == nil {
+	if s.Authorize(cache, tree.Use) == nil {
 		return nil
 	}
-	if err := s.Authorize(cache, cypress.Write); err != nil {
+	if err := s.Authorize(cache, tree.Write); err != nil {
 		return errs.Generic(`You need "use" or "write" permission to use file cache: %w`, err)
 	}
 	return nil
@@ -85,7 +85,7 @@ func authorizeCache(s *cypress.Session, root string) error {
 
 // markTouched moves the entry's modification time, by which the cleaners of a cache go. An entry
 // that another transaction has locked is in use anyway.
-func markTouched(s *cypress.Session, entry string) error {
+func markTouched(s *tree.Session, entry string) error {
 	n, err := s.Resolve(entry)
 	if err != nil {
 		return err
@@ -102,16 +102,16 @@ func (e *Engine) getFileFromCache(_ context.Context, cmd *command.GetFileFromCac
 	if err != nil {
 		return err
 	}
-	err = e.read(cmd, func(s *cypress.Session) error {
+	err = e.read(cmd, func(s *tree.Session) error {
 		// As on a cluster, an entry that cannot be used, for whatever reason, is a miss.
-		if _, content, err := resolveFile(s, entry, cypress.Read); err == nil && content.md5() == cmd.MD5 {
+		if _, content, err := resolveFile(s, entry, tree.Read); err == nil && content.md5() == cmd.MD5 {
 			cmd.Result = entry
 		}
 		return nil
 	})
 	if cmd.Result != "" {
 		// The mark is a hint to cleaners, and the entry is good without it, as after a disk failure.
-		_ = e.write(cmd, func(s *cypress.Session) error { return markTouched(s.AsRoot(), entry) })
+		_ = e.write(cmd, func(s *tree.Session) error { return markTouched(s.AsRoot(), entry) })
 	}
 	return err
 }

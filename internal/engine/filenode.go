@@ -6,7 +6,7 @@ import (
 	"encoding/hex"
 	"hash"
 
-	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -40,10 +40,10 @@ func (f *file) md5() string {
 	return ""
 }
 
-var fileType = &cypress.NodeType[file]{
-	Name: "file", Code: 400, Inherits: cypress.FileStorage,
+var fileType = &tree.NodeType[file]{
+	Name: "file", Code: 400, Inherits: tree.FileStorage,
 	Attributes: append(chunkAttributes(func(f *file) chunklist.List { return f.Chunks }),
-		cypress.Attribute[file]{Name: "md5", Get: func(_ *cypress.Session, _ *cypress.Node, f *file) any {
+		tree.Attribute[file]{Name: "md5", Get: func(_ *tree.Session, _ *tree.Node, f *file) any {
 			if f.Unhashed {
 				return nil
 			}
@@ -52,20 +52,20 @@ var fileType = &cypress.NodeType[file]{
 		typedFileAttribute[bool]("executable"),
 		typedFileAttribute[string]("file_name"),
 	),
-	Append: func(_ *cypress.Session, into, delta *file) (*file, error) {
+	Append: func(_ *tree.Session, into, delta *file) (*file, error) {
 		chunks, err := joinChunks(into.Chunks, delta.Chunks)
 		return &file{Chunks: chunks, Unhashed: true}, err
 	},
-	Usage: func(f *file) cypress.Usage { return chunkUsage(f.Chunks) },
+	Usage: func(f *file) tree.Usage { return chunkUsage(f.Chunks) },
 }
 
-func init() { cypress.Register(fileType) }
+func init() { tree.Register(fileType) }
 
 // typedFileAttribute declares an optional attribute that jobs read.
-func typedFileAttribute[T any](name string) cypress.Attribute[file] {
-	return cypress.Attribute[file]{
+func typedFileAttribute[T any](name string) tree.Attribute[file] {
+	return tree.Attribute[file]{
 		Name: name, Stored: true, Removable: true,
-		Check: func(_ *cypress.Session, _ *cypress.Node, raw yson.RawValue) (any, error) {
+		Check: func(_ *tree.Session, _ *tree.Node, raw yson.RawValue) (any, error) {
 			var value T
 			err := yson.Unmarshal(raw, &value)
 			return value, err
@@ -74,7 +74,7 @@ func typedFileAttribute[T any](name string) cypress.Attribute[file] {
 }
 
 // resolveFile returns the file at path, if the session's user has the permission.
-func resolveFile(s *cypress.Session, path string, permission cypress.Permission) (*cypress.Node, *file, error) {
+func resolveFile(s *tree.Session, path string, permission tree.Permission) (*tree.Node, *file, error) {
 	n, err := s.Resolve(path)
 	if err != nil {
 		return nil, nil, err
@@ -82,7 +82,7 @@ func resolveFile(s *cypress.Session, path string, permission cypress.Permission)
 	if err := s.Authorize(n, permission); err != nil {
 		return nil, nil, err
 	}
-	content, ok := cypress.Content[file](s, n)
+	content, ok := tree.Content[file](s, n)
 	if !ok {
 		return nil, nil, errWrongType(path, "file", n)
 	}

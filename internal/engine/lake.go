@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tx"
+	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt/guid"
 )
 
@@ -110,7 +110,7 @@ func (e *Engine) attachLake() {
 		}
 		err := next.Do(ctx, cmd)
 		if commit, ok := cmd.(*command.CommitTransaction); ok && err == nil {
-			if id, _, _ := subjectTransaction(cmd, commit.TransactionOptions); !tx.IsTablet(id) {
+			if id, _, _ := subjectTransaction(cmd, commit.TransactionOptions); !master.IsTablet(id) {
 				// The commit stands. A folder that resists keeps its record, and the next sweep tries again.
 				_ = e.lake().Settle(context.WithoutCancel(ctx))
 			}
@@ -139,12 +139,12 @@ func (e *Engine) startLake() (err error) {
 }
 
 func (e *Engine) isSuperuser(user string) bool {
-	s, err := e.tree().Session(e.store.View(), cypress.Request{User: user})
+	s, err := e.tree().Session(e.store.View(), tree.Request{User: user})
 	return err == nil && s.Superuser()
 }
 
 func (e *Engine) topmost(id guid.GUID) (guid.GUID, bool) {
-	lineage, _ := tx.Lineage(e.store.View(), id) // it fails for one that has ended
+	lineage, _ := master.Lineage(e.store.View(), id) // it fails for one that has ended
 	if len(lineage) == 0 {
 		return guid.GUID{}, false
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
@@ -29,13 +29,13 @@ var (
 // mutate commits what change does. If cmd has a mutation id, its answer, an error too, is stored
 // in the same commit, so that a retry repeats the answer and not the change, across a crash too.
 // So change must fill in the whole result of cmd. An error undoes the change, unless it is a
-// [cypress.PartialError].
+// [tree.PartialError].
 func (e *Engine) mutate(cmd command.Command, change func(*store.Txn) error) error {
 	options := command.Group[yt.MutatingOptions](cmd)
 	id := guid.GUID(options.MutationID)
 	var outcome error
 	err := e.store.Update(func(t *store.Txn) error {
-		attempt := func() error { return cypress.Settle(change(t), &outcome) }
+		attempt := func() error { return tree.Settle(change(t), &outcome) }
 		if id.IsZero() {
 			return attempt()
 		}

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/budget"
 	"github.com/miniyt/miniyt/internal/clock"
-	"github.com/miniyt/miniyt/internal/cypress"
-	"github.com/miniyt/miniyt/internal/ops"
 	"github.com/miniyt/miniyt/internal/parallel"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/ops/scheduler"
+	"github.com/miniyt/miniyt/tables/dynamic"
 )
 
 // fresh returns the store that a new instance forks.
@@ -27,7 +27,7 @@ var sharedFresh = sync.OnceValues(furnished)
 
 func furnished() (*store.Store, error) {
 	s := store.New()
-	return s, cypress.Furnish(s)
+	return s, tree.Furnish(s)
 }
 
 // Open starts an instance.
@@ -105,7 +105,7 @@ func (e *Engine) resume() (err error) {
 	if err := e.startLake(); err != nil {
 		return err
 	}
-	return ops.Recover(e.store, e.keptOperations())
+	return scheduler.Recover(e.store, e.keptOperations())
 }
 
 // Reopen closes a durable instance and opens its directory again, keeping the interceptors, so that

@@ -6,33 +6,33 @@ import (
 	"context"
 	"io"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/ops"
-	"github.com/miniyt/miniyt/internal/ops/gojob"
-	"github.com/miniyt/miniyt/internal/ops/spec"
 	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/ops/gojob"
+	"github.com/miniyt/miniyt/ops/scheduler"
+	"github.com/miniyt/miniyt/ops/spec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-var schedulerService service[*ops.Scheduler]
+var schedulerService service[*scheduler.Scheduler]
 
 func (e *Engine) keptOperations() int { return cmp.Or(e.config.KeptOperations, DefaultKeptOperations) }
 
 func init() {
-	schedulerService = newService(func(e *Engine) *ops.Scheduler {
+	schedulerService = newService(func(e *Engine) *scheduler.Scheduler {
 		// The services that it uses are made first, and so closed after it.
 		e.dynamic()
-		return ops.New(ops.Config{
+		return scheduler.New(scheduler.Config{
 			Host: operationHost{e}, Store: e.store, Tree: e.tree(), Budget: e.budget, Cache: blockCache.of(e), ShellJobs: e.config.ShellJobs,
 			Kept: e.keptOperations(),
 		})
 	})
-	cypress.RegisterMap("operations", ops.VirtualMap(func(s *cypress.Session) *ops.Scheduler { return engineOf(s).scheduler() }))
+	tree.RegisterMap("operations", scheduler.VirtualMap(func(s *tree.Session) *scheduler.Scheduler { return engineOf(s).scheduler() }))
 	handle(func(e *Engine, _ context.Context, cmd *command.StartOperation) error {
 		return e.startOperation(cmd, cmd.Type, cmd.Funcs)
 	})
@@ -48,7 +48,7 @@ func init() {
 	handleJobs()
 }
 
-func (e *Engine) scheduler() *ops.Scheduler { return schedulerService.of(e) }
+func (e *Engine) scheduler() *scheduler.Scheduler { return schedulerService.of(e) }
 
 type starting interface {
 	command.Command
@@ -68,8 +68,8 @@ func (e *Engine) startOperation(cmd starting, typ yt.OperationType, funcs gojob.
 	if err != nil {
 		return err
 	}
-	return e.scheduler().Start(parsed, func(register func(*cypress.Session) (guid.GUID, error)) error {
-		return e.write(cmd, func(s *cypress.Session) error {
+	return e.scheduler().Start(parsed, func(register func(*tree.Session) (guid.GUID, error)) error {
+		return e.write(cmd, func(s *tree.Session) error {
 			id, err := register(s)
 			if err == nil {
 				start.Result.OperationID = yt.OperationID(id)
@@ -81,19 +81,19 @@ func (e *Engine) startOperation(cmd starting, typ yt.OperationType, funcs gojob.
 
 // scheduling is a command on its way to the scheduler, with a read session of its user.
 type scheduling struct {
-	*ops.Scheduler
+	*scheduler.Scheduler
 	ctx     context.Context
-	session *cypress.Session
+	session *tree.Session
 }
 
 func schedule[C command.Command](fn func(scheduling, C) error) {
 	handle(func(e *Engine, ctx context.Context, cmd C) error {
-		return e.read(cmd, func(s *cypress.Session) error { return fn(scheduling{e.scheduler(), ctx, s}, cmd) })
+		return e.read(cmd, func(s *tree.Session) error { return fn(scheduling{e.scheduler(), ctx, s}, cmd) })
 	})
 }
 
 // describe is schedule for a command that answers a map.
-func describe[C command.Command](fn func(scheduling, C) (ops.Attributes, error)) {
+func describe[C command.Command](fn func(scheduling, C) (scheduler.Attributes, error)) {
 	schedule(func(s scheduling, cmd C) error {
 		attributes, err := fn(s, cmd)
 		if err == nil {
@@ -106,14 +106,16 @@ func describe[C command.Command](fn func(scheduling, C) (ops.Attributes, error))
 // streamJob is schedule for a command that answers bytes from chunks.
 func streamJob[C command.Command](fn func(scheduling, C) (io.ReadCloser, error)) {
 	handle(func(e *Engine, ctx context.Context, cmd C) (err error) {
-		cmd.Answer().(*command.Bytes).ReadCloser, err = e.openBytes(ctx, cmd, func(s *cypress.Session) (io.ReadCloser, error) {
+		cmd.Answer().(*command.Bytes).ReadCloser, err = e.openBytes(ctx, cmd, func(s *tree.Session) (io.ReadCloser, error) {
 			return fn(scheduling{e.scheduler(), ctx, s}, cmd)
 		})
 		return err
 	})
 }
 
-func refOf(o command.Operation) ops.Ref { return ops.Ref{ID: guid.GUID(o.OperationID), Alias: o.Alias} }
+func refOf(o command.Operation) scheduler.Ref {
+	return scheduler.Ref{ID: guid.GUID(o.OperationID), Alias: o.Alias}
+}
 
 func handleOperations() {
 	schedule(func(s scheduling, cmd *command.AbortOperation) error {
@@ -134,15 +136,15 @@ func handleOperations() {
 		}
 		return s.Update(s.session, refOf(cmd.Operation), cmd.Parameters)
 	})
-	describe(func(s scheduling, cmd *command.GetOperation) (ops.Attributes, error) {
+	describe(func(s scheduling, cmd *command.GetOperation) (scheduler.Attributes, error) {
 		if cmd.Alias != "" && !ptr.Value(cmd.IncludeRuntime) {
 			return nil, errs.Generic(
 				"Operation alias cannot be resolved without using runtime information; consider setting include_runtime = %%true")
 		}
 		return s.Get(s.ctx, s.session, refOf(cmd.Operation), cmd.GetOperationOptions)
 	})
-	describe(func(s scheduling, cmd *command.ListOperations) (ops.Attributes, error) {
-		return s.List(s.session, cmd.ListOperationsOptions, (*ops.Access)(cmd.Access))
+	describe(func(s scheduling, cmd *command.ListOperations) (scheduler.Attributes, error) {
+		return s.List(s.session, cmd.ListOperationsOptions, (*scheduler.Access)(cmd.Access))
 	})
 	schedule(func(s scheduling, cmd *command.ListOperationEvents) error {
 		_, err := s.Get(s.ctx, s.session, refOf(cmd.Operation), yt.GetOperationOptions{Attributes: []string{}})
@@ -151,12 +153,12 @@ func handleOperations() {
 }
 
 func handleJobs() {
-	describe(func(s scheduling, cmd *command.ListJobs) (ops.Attributes, error) {
+	describe(func(s scheduling, cmd *command.ListJobs) (scheduler.Attributes, error) {
 		options := cmd.ListJobsOptions
 		options.JobType, options.JobState = cmp.Or(cmd.Type, cmd.JobType), cmp.Or(cmd.State, cmd.JobState)
 		return s.ListJobs(s.session, refOf(cmd.Operation), options)
 	})
-	describe(func(s scheduling, cmd *command.GetJob) (ops.Attributes, error) {
+	describe(func(s scheduling, cmd *command.GetJob) (scheduler.Attributes, error) {
 		return s.GetJob(s.session, refOf(cmd.Operation), guid.GUID(cmd.JobID), cmd.Attributes)
 	})
 	streamJob(func(s scheduling, cmd *command.GetJobStderr) (io.ReadCloser, error) {
@@ -194,7 +196,7 @@ func (e *Engine) dumpJobContext(ctx context.Context, cmd *command.DumpJobContext
 	w := &fileWrite{path: ypath.Rich{Path: ypath.Path(path)}, blob: lease.Create()}
 	return e.upload(ctx, cmd, upload{
 		title: "Dump of a job's context to " + path, stream: w.stream, finish: w.finish,
-		begin: func(s *cypress.Session) error {
+		begin: func(s *tree.Session) error {
 			data, operation, err := e.scheduler().JobContext(s, guid.GUID(cmd.JobID))
 			if err != nil {
 				return err

@@ -4,23 +4,23 @@ import (
 	"context"
 	"io"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
-	"github.com/miniyt/miniyt/internal/ops"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/ops/scheduler"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// operationHost implements [ops.Host].
+// operationHost implements [scheduler.Host].
 type operationHost struct{ e *Engine }
 
-func (h operationHost) Select(s *cypress.Session, path ypath.Rich, lease *blob.Lease) (*static.Selection, error) {
+func (h operationHost) Select(s *tree.Session, path ypath.Rich, lease *blob.Lease) (*static.Selection, error) {
 	r, err := h.e.selectTable(s, path, lease)
 	if err == nil && r.runs != nil {
 		copied := tableRead{runs: r.runs} // without the session, which the operation outlives
@@ -32,8 +32,8 @@ func (h operationHost) Select(s *cypress.Session, path ypath.Rich, lease *blob.L
 	return r.Selection, err
 }
 
-func (h operationHost) Target(s *cypress.Session, path ypath.Rich) (*ops.Target, error) {
-	t, err := resolveTable(s, path, cypress.Write)
+func (h operationHost) Target(s *tree.Session, path ypath.Rich) (*scheduler.Target, error) {
+	t, err := resolveTable(s, path, tree.Write)
 	if err != nil {
 		return nil, err
 	}
@@ -44,34 +44,34 @@ func (h operationHost) Target(s *cypress.Session, path ypath.Rich) (*ops.Target,
 	if err != nil {
 		return nil, err
 	}
-	commit := func(s *cypress.Session, final static.Upload, chunks chunklist.List) error {
+	commit := func(s *tree.Session, final static.Upload, chunks chunklist.List) error {
 		return tableUpload{Upload: final, path: u.path, node: u.node}.attach(s, chunks)
 	}
-	return &ops.Target{Upload: u.Upload, Node: t.node, Old: t.Table, Commit: commit}, u.lock(s)
+	return &scheduler.Target{Upload: u.Upload, Node: t.node, Old: t.Table, Commit: commit}, u.lock(s)
 }
 
-func dynamicTarget(t tableNode, path ypath.Rich) (*ops.Target, error) {
+func dynamicTarget(t tableNode, path ypath.Rich) (*scheduler.Target, error) {
 	insert, err := planBulkInsert(t, path)
 	if err != nil {
 		return nil, err
 	}
-	mode := cypress.Exclusive
+	mode := tree.Exclusive
 	if path.IsAppend() {
-		mode = cypress.Shared
+		mode = tree.Shared
 	}
-	return &ops.Target{
+	return &scheduler.Target{
 		Upload: static.Upload{Schema: insert.Schema, Strong: true, Append: path.IsAppend()}, Node: t.node, Old: t.Table, Load: insert.load,
-		Commit: func(s *cypress.Session, _ static.Upload, _ chunklist.List) error { return insert.commit(s) },
-	}, t.session.Lock(t.node, cypress.LockRequest{Mode: mode})
+		Commit: func(s *tree.Session, _ static.Upload, _ chunklist.List) error { return insert.commit(s) },
+	}, t.session.Lock(t.node, tree.LockRequest{Mode: mode})
 }
 
 func (h operationHost) Storage(lease *blob.Lease) static.Storage { return h.e.tableStorage(lease) }
 
-func (h operationHost) Local(user string, tx guid.GUID) ops.Cluster {
+func (h operationHost) Local(user string, tx guid.GUID) scheduler.Cluster {
 	return operationCluster{command.DriverFunc(h.e.dispatch), user, yt.TxID(tx)}
 }
 
-func (h operationHost) IsLocal(s *cypress.Session, name string) bool {
+func (h operationHost) IsLocal(s *tree.Session, name string) bool {
 	if _, registered := h.e.config.Clusters[name]; registered {
 		return false
 	}
@@ -81,7 +81,7 @@ func (h operationHost) IsLocal(s *cypress.Session, name string) bool {
 	return name == own || err == nil && yson.Unmarshal(entry, &listed) == nil && listed == own
 }
 
-func (h operationHost) Remote(name, user string) (ops.Cluster, error) {
+func (h operationHost) Remote(name, user string) (scheduler.Cluster, error) {
 	driver, err := h.e.otherCluster(name)
 	if user == "root" {
 		user = "" // whoever the client that was registered acts as
@@ -95,7 +95,7 @@ func (h operationHost) Hold(ctx context.Context, paths []string) error {
 
 func (h operationHost) Roll(n int) int { return h.e.Mischief().Roll(n) }
 
-// operationCluster implements [ops.Cluster].
+// operationCluster implements [scheduler.Cluster].
 type operationCluster struct {
 	driver command.Driver
 	user   string

@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	"github.com/miniyt/miniyt/internal/tables/queue"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/queue"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -24,7 +24,7 @@ func init() {
 
 // queueRef returns the one name of a queue or consumer, however a path spells it: by a link, by an id,
 // with or without its cluster.
-func queueRef(s *cypress.Session, given command.Path) (queue.Ref, error) {
+func queueRef(s *tree.Session, given command.Path) (queue.Ref, error) {
 	rich, err := given.Rich()
 	if err != nil {
 		return queue.Ref{}, err
@@ -37,9 +37,9 @@ func queueRef(s *cypress.Session, given command.Path) (queue.Ref, error) {
 	return ref, nil
 }
 
-func isLocal(s *cypress.Session, ref queue.Ref) bool { return ref.Cluster == clusterName(s) }
+func isLocal(s *tree.Session, ref queue.Ref) bool { return ref.Cluster == clusterName(s) }
 
-func queuePair(s *cypress.Session, given command.Subscription) (pair queue.Pair, err error) {
+func queuePair(s *tree.Session, given command.Subscription) (pair queue.Pair, err error) {
 	if pair.Queue, err = queueRef(s, given.QueuePath); err == nil {
 		pair.Consumer, err = queueRef(s, given.ConsumerPath)
 	}
@@ -47,7 +47,7 @@ func queuePair(s *cypress.Session, given command.Subscription) (pair queue.Pair,
 }
 
 // findLocal is findDynamic for a table that must be on this cluster.
-func findLocal(s *cypress.Session, ref queue.Ref, permission cypress.Permission) (*dynamic.Table, error) {
+func findLocal(s *tree.Session, ref queue.Ref, permission tree.Permission) (*dynamic.Table, error) {
 	if !isLocal(s, ref) {
 		return nil, errs.Generic("Table %s is on cluster %.256q: send this command there", ref.Path, ref.Cluster)
 	}
@@ -57,8 +57,8 @@ func findLocal(s *cypress.Session, ref queue.Ref, permission cypress.Permission)
 }
 
 // findQueue returns a queue of this cluster that exists, whatever the user may do with it.
-func findQueue(s *cypress.Session, ref queue.Ref) (*dynamic.Table, error) {
-	t, err := findLocal(s.AsRoot(), ref, cypress.Read)
+func findQueue(s *tree.Session, ref queue.Ref) (*dynamic.Table, error) {
+	t, err := findLocal(s.AsRoot(), ref, tree.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func findQueue(s *cypress.Session, ref queue.Ref) (*dynamic.Table, error) {
 }
 
 func (e *Engine) registerQueueConsumer(_ context.Context, cmd *command.RegisterQueueConsumer) error {
-	return e.write(cmd, func(s *cypress.Session) error {
+	return e.write(cmd, func(s *tree.Session) error {
 		pair, err := queuePair(s, cmd.Subscription)
 		vital := need("vital", cmd.Vital, &err)
 		if err != nil {
@@ -88,7 +88,7 @@ func (e *Engine) registerQueueConsumer(_ context.Context, cmd *command.RegisterQ
 
 // unregisterQueueConsumer needs the right to remove either table, or that one of them is gone.
 func (e *Engine) unregisterQueueConsumer(_ context.Context, cmd *command.UnregisterQueueConsumer) error {
-	return e.write(cmd, func(s *cypress.Session) error {
+	return e.write(cmd, func(s *tree.Session) error {
 		pair, err := queuePair(s, cmd.Subscription)
 		if err != nil {
 			return err
@@ -99,7 +99,7 @@ func (e *Engine) unregisterQueueConsumer(_ context.Context, cmd *command.Unregis
 			}
 			node, missing := s.Resolve(ref.Path)
 			if missing == nil {
-				err = s.Authorize(node, cypress.Remove)
+				err = s.Authorize(node, tree.Remove)
 			}
 			if missing != nil || err == nil {
 				queue.Registrations.Delete(s.Writer(), pair)
@@ -112,7 +112,7 @@ func (e *Engine) unregisterQueueConsumer(_ context.Context, cmd *command.Unregis
 }
 
 func (e *Engine) listQueueConsumerRegistrations(_ context.Context, cmd *command.ListQueueConsumerRegistrations) error {
-	return e.read(cmd, func(s *cypress.Session) (err error) {
+	return e.read(cmd, func(s *tree.Session) (err error) {
 		var want queue.Pair
 		if cmd.QueuePath.Given != nil {
 			want.Queue, err = queueRef(s, cmd.QueuePath)
@@ -161,11 +161,11 @@ func (e *Engine) viewIn(ctx context.Context, tx *dynamic.Tx, user string, t *dyn
 func (e *Engine) advanceQueueConsumer(ctx context.Context, cmd *command.AdvanceQueueConsumer) error {
 	var consumer *dynamic.Table
 	advance := queue.Advance{Old: cmd.OldOffset}
-	err := e.tree().Read(cypress.Request{User: cmd.User}, func(s *cypress.Session) error {
+	err := e.tree().Read(tree.Request{User: cmd.User}, func(s *tree.Session) error {
 		pair, err := queuePair(s, cmd.Subscription)
 		advance.Queue, advance.Partition, advance.New = pair.Queue, need("partition_index", cmd.Partition, &err), need("new_offset", cmd.NewOffset, &err)
 		if err == nil {
-			consumer, err = findLocal(s, pair.Consumer, cypress.Write)
+			consumer, err = findLocal(s, pair.Consumer, tree.Write)
 		}
 		if err != nil || !isLocal(s, pair.Queue) {
 			return err

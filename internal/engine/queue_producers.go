@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	"github.com/miniyt/miniyt/internal/tables/queue"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/queue"
 	"github.com/miniyt/miniyt/yt"
 )
 
@@ -25,14 +25,14 @@ type producing struct {
 	*queue.Session
 	tx       *dynamic.Tx
 	producer *dynamic.Table
-	session  *cypress.Session
+	session  *tree.Session
 	queue    queue.Ref
 }
 
 // inSession runs work on a producer's session, in the command's transaction or in one of its own.
 func (e *Engine) inSession(ctx context.Context, cmd command.Command, named command.ProducerSession, own ownTx, work func(producing) error) error {
 	user, options := cmd.Request().User, command.Group[yt.TransactionOptions](cmd)
-	s, err := e.tree().Session(e.store.View(), cypress.Request{User: user})
+	s, err := e.tree().Session(e.store.View(), tree.Request{User: user})
 	id := need("session_id", named.SessionID, &err)
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func (e *Engine) inSession(ctx context.Context, cmd command.Command, named comma
 	if err != nil {
 		return err
 	}
-	producer, err := findLocal(s, pair.Consumer, cypress.Write)
+	producer, err := findLocal(s, pair.Consumer, tree.Write)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (p producing) save(meta any, requireSync bool) (err error) {
 
 func (e *Engine) createQueueProducerSession(ctx context.Context, cmd *command.CreateQueueProducerSession) error {
 	// The answer to a mutation id is final, a lost conflict included.
-	own := ownTx{update: e.updater(cypress.Request{User: cmd.User}, cmd, func(*cypress.Session) {}), repeatable: cmd.MutatingOptions == nil}
+	own := ownTx{update: e.updater(tree.Request{User: cmd.User}, cmd, func(*tree.Session) {}), repeatable: cmd.MutatingOptions == nil}
 	return e.inSession(ctx, cmd, cmd.ProducerSession, own, func(p producing) error {
 		if _, err := findQueue(p.session, p.queue); err != nil {
 			return err
@@ -103,7 +103,7 @@ func (e *Engine) pushQueueProducer(ctx context.Context, cmd *command.PushQueuePr
 		rows = row.StreamOf(nil)
 	}
 	return e.inSession(ctx, cmd, cmd.ProducerSession, ownTx{mode: cmd.WriteMode}, func(p producing) error {
-		t, err := findLocal(p.session, p.queue, cypress.Write)
+		t, err := findLocal(p.session, p.queue, tree.Write)
 		if err != nil {
 			return err
 		}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	"github.com/miniyt/miniyt/internal/tables/queue"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/queue"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -28,11 +28,11 @@ const (
 
 // pullAccess checks that a pull is allowed, and returns its queue, the user to read a replica as, and
 // the offset to use if the command gives none.
-type pullAccess func(s *cypress.Session, ref queue.Ref, partition int) (t *dynamic.Table, reader string, offset int64, err error)
+type pullAccess func(s *tree.Session, ref queue.Ref, partition int) (t *dynamic.Table, reader string, offset int64, err error)
 
 func (e *Engine) pullQueue(ctx context.Context, cmd *command.PullQueue) error {
-	return e.pull(ctx, &cmd.Call, cmd.Pull, func(s *cypress.Session, ref queue.Ref, _ int) (*dynamic.Table, string, int64, error) {
-		t, err := findLocal(s, ref, cypress.Read)
+	return e.pull(ctx, &cmd.Call, cmd.Pull, func(s *tree.Session, ref queue.Ref, _ int) (*dynamic.Table, string, int64, error) {
+		t, err := findLocal(s, ref, tree.Read)
 		if err != nil {
 			return nil, "", 0, err
 		}
@@ -41,7 +41,7 @@ func (e *Engine) pullQueue(ctx context.Context, cmd *command.PullQueue) error {
 }
 
 func (e *Engine) pullQueueConsumer(ctx context.Context, cmd *command.PullQueueConsumer) error {
-	return e.pull(ctx, &cmd.Call, cmd.Pull, func(s *cypress.Session, ref queue.Ref, partition int) (t *dynamic.Table, _ string, offset int64, err error) {
+	return e.pull(ctx, &cmd.Call, cmd.Pull, func(s *tree.Session, ref queue.Ref, partition int) (t *dynamic.Table, _ string, offset int64, err error) {
 		consumer, err := registeredConsumer(s, ref, cmd.ConsumerPath)
 		if err == nil {
 			t, err = findQueue(s, ref)
@@ -61,12 +61,12 @@ func (e *Engine) pullQueueConsumer(ctx context.Context, cmd *command.PullQueueCo
 }
 
 // registeredConsumer returns a consumer that the user may read, and that is registered for a queue.
-func registeredConsumer(s *cypress.Session, of queue.Ref, path command.Path) (*dynamic.Table, error) {
+func registeredConsumer(s *tree.Session, of queue.Ref, path command.Path) (*dynamic.Table, error) {
 	ref, err := queueRef(s, path)
 	if err != nil {
 		return nil, err
 	}
-	consumer, err := findLocal(s, ref, cypress.Read)
+	consumer, err := findLocal(s, ref, tree.Read)
 	if _, registered := queue.Registrations.Get(s.Reader(), queue.Pair{Queue: of, Consumer: ref}); err == nil && !registered {
 		err = yterrors.Errorf(yterrors.CodeAuthorizationError, "Consumer %s is not registered for queue %s", ref.Path, of.Path)
 	}
@@ -118,7 +118,7 @@ func (e *Engine) awaitRows(ctx context.Context, changed, expired <-chan struct{}
 // pullOnce sets the result, and returns the queue's id and whether it can be waited on for rows.
 func (e *Engine) pullOnce(ctx context.Context, call *command.Call[command.Rows], p command.Pull, access pullAccess) (id guid.GUID, empty bool, err error) {
 	r, _ := e.peek(ctx, call.User, readOptions{}) // with no options it cannot fail
-	s, err := e.tree().Session(r.snapshot, cypress.Request{User: call.User})
+	s, err := e.tree().Session(r.snapshot, tree.Request{User: call.User})
 	if err != nil {
 		return id, false, err
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/cypress"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	"github.com/miniyt/miniyt/internal/tables/queue"
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/queue"
 )
 
 // trimDelay gathers the commits of a moment into one pass over the queues.
@@ -24,7 +24,7 @@ func (d *dynamicTables) trimQueues() {
 	d.trimPending.Store(false)
 	var soonest time.Duration
 	for ref, consumers := range queue.VitalConsumers(d.engine.store.View()) {
-		_ = d.engine.tree().Write(cypress.Request{}, func(s *cypress.Session) error {
+		_ = d.engine.tree().Write(tree.Request{}, func(s *tree.Session) error {
 			again, err := trimQueue(s, ref, consumers)
 			soonest = min(cmp.Or(soonest, again), cmp.Or(again, soonest))
 			return err
@@ -36,8 +36,8 @@ func (d *dynamicTables) trimQueues() {
 }
 
 // trimQueue also returns when more rows will be old enough to go, or 0.
-func trimQueue(s *cypress.Session, ref queue.Ref, consumers []queue.Ref) (again time.Duration, err error) {
-	t, node, err := findDynamic(s, ref.Path, cypress.Write)
+func trimQueue(s *tree.Session, ref queue.Ref, consumers []queue.Ref) (again time.Duration, err error) {
+	t, node, err := findDynamic(s, ref.Path, tree.Write)
 	if err != nil || t.Sorted() || t.Replicated {
 		return 0, err
 	}
@@ -47,7 +47,7 @@ func trimQueue(s *cypress.Session, ref queue.Ref, consumers []queue.Ref) (again 
 	}
 	views := make([]dynamic.View, len(consumers))
 	for i, consumer := range consumers {
-		state, _, err := findDynamic(s, consumer.Path, cypress.Read)
+		state, _, err := findDynamic(s, consumer.Path, tree.Read)
 		if err != nil || !isLocal(s, consumer) || state.Replicated {
 			return 0, err
 		}

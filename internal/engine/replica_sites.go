@@ -6,14 +6,14 @@ import (
 	"math"
 	"strings"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -23,11 +23,11 @@ import (
 
 // LocalReplica implements [dynamic.Host].
 func (d *dynamicTables) LocalReplica(r store.Reader, replica *dynamic.Replica) (*dynamic.Table, error) {
-	s, err := d.engine.tree().Session(r, cypress.Request{})
+	s, err := d.engine.tree().Session(r, tree.Request{})
 	if err != nil || replica.Cluster != clusterName(s) {
 		return nil, err
 	}
-	t, _, err := findDynamic(s, replica.Path, cypress.Write)
+	t, _, err := findDynamic(s, replica.Path, tree.Write)
 	if err == nil && t.Upstream != replica.ID {
 		return nil, errNotBound(replica)
 	}

@@ -8,29 +8,29 @@ import (
 	"math"
 	"time"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func init() {
-	all := func(s *cypress.Session) iter.Seq2[guid.GUID, *dynamic.Replica] { return dynamic.Replicas(s.Reader()) }
-	replicas := cypress.MapByID(all, findReplica, dynamic.TypeReplica)
+	all := func(s *tree.Session) iter.Seq2[guid.GUID, *dynamic.Replica] { return dynamic.Replicas(s.Reader()) }
+	replicas := tree.MapByID(all, findReplica, dynamic.TypeReplica)
 	replicas.Creates, replicas.Create = string(yt.NodeTableReplica), createReplica
-	cypress.RegisterMap("table_replicas", replicas)
+	tree.RegisterMap("table_replicas", replicas)
 	handle((*Engine).alterTableReplica)
 	handle((*Engine).getInSyncReplicas)
 	handle((*Engine).getTabletErrors)
 	handle((*Engine).replicateRows)
 }
 
-func createReplica(s *cypress.Session, attrs cypress.Attributes, ignoreExisting bool) (id guid.GUID, err error) {
+func createReplica(s *tree.Session, attrs tree.Attributes, ignoreExisting bool) (id guid.GUID, err error) {
 	r := dynamic.Replica{Mode: yt.AsyncMode, Atomicity: yt.AtomicityFull, PreserveTimestamps: true}
 	var tablePath string
 	for name, target := range map[string]any{
@@ -47,7 +47,7 @@ func createReplica(s *cypress.Session, attrs cypress.Attributes, ignoreExisting 
 	if err = cmp.Or(err, required("table_path", tablePath), required("cluster_name", r.Cluster), required("replica_path", r.Path)); err != nil {
 		return id, err
 	}
-	t, _, err := findDynamic(s, tablePath, cypress.Write)
+	t, _, err := findDynamic(s, tablePath, tree.Write)
 	if err != nil {
 		return id, err
 	}
@@ -64,7 +64,7 @@ func createReplica(s *cypress.Session, attrs cypress.Attributes, ignoreExisting 
 
 // checkReplicaSite refuses an unknown cluster. It needs no check of permissions there: a table takes a
 // replica's rows only once its own writer has bound it to the replica's id.
-func checkReplicaSite(s *cypress.Session, r dynamic.Replica) error {
+func checkReplicaSite(s *tree.Session, r dynamic.Replica) error {
 	if r.Cluster == clusterName(s) {
 		return nil
 	}
@@ -73,8 +73,8 @@ func checkReplicaSite(s *cypress.Session, r dynamic.Replica) error {
 }
 
 // clusterName returns what this instance is called.
-func clusterName(s *cypress.Session) string {
-	name := cypress.ClusterName
+func clusterName(s *tree.Session) string {
+	name := tree.ClusterName
 	if sys, err := s.AsRoot().Resolve("//sys"); err == nil {
 		_, _ = s.DecodeAttribute(sys, "cluster_name", &name) // a value that is no string names nothing
 	}
@@ -89,16 +89,16 @@ func (e *Engine) otherCluster(name string) (command.Driver, error) {
 }
 
 // replicaToChange returns a replica whose table the user may write.
-func replicaToChange(s *cypress.Session, id guid.GUID) (*dynamic.Replica, error) {
+func replicaToChange(s *tree.Session, id guid.GUID) (*dynamic.Replica, error) {
 	if r, found := dynamic.GetReplica(s.Reader(), id); found {
 		if node, found := s.NodeByID(r.Table); found {
-			return r, s.Authorize(node, cypress.Write)
+			return r, s.Authorize(node, tree.Write)
 		}
 	}
 	return nil, yterrors.Errorf(yterrors.CodeResolveError, "No such object %v", id)
 }
 
-func findReplica(s *cypress.Session, id guid.GUID) *cypress.Virtual {
+func findReplica(s *tree.Session, id guid.GUID) *tree.Virtual {
 	r, found := dynamic.GetReplica(s.Reader(), id)
 	if !found {
 		return nil
@@ -106,14 +106,14 @@ func findReplica(s *cypress.Session, id guid.GUID) *cypress.Virtual {
 	t, _ := dynamic.Get(s.Reader(), r.Table)
 	attributes := describeReplica(s, new(t.View(s.Reader())), r)
 	attributes["table_path"], attributes["table_id"] = t.Path, t.ID
-	return &cypress.Virtual{ID: id, Type: string(yt.NodeTableReplica), Attributes: attributes, Remove: func() error {
+	return &tree.Virtual{ID: id, Type: string(yt.NodeTableReplica), Attributes: attributes, Remove: func() error {
 		_, err := replicaToChange(s, id)
 		r.Remove(s.Writer())
 		return err
 	}}
 }
 
-func describeReplica(s *cypress.Session, v *dynamic.View, r *dynamic.Replica) map[string]any {
+func describeReplica(s *tree.Session, v *dynamic.View, r *dynamic.Replica) map[string]any {
 	state, errorCount, lag := "disabled", 0, time.Duration(0)
 	if r.Enabled {
 		state = "enabled"
@@ -131,7 +131,7 @@ func describeReplica(s *cypress.Session, v *dynamic.View, r *dynamic.Replica) ma
 	}
 }
 
-func describeReplicas(s *cypress.Session, v *dynamic.View) any {
+func describeReplicas(s *tree.Session, v *dynamic.View) any {
 	if !v.Replicated {
 		return nil
 	}
@@ -147,7 +147,7 @@ func (e *Engine) alterTableReplica(_ context.Context, cmd *command.AlterTableRep
 	if err != nil {
 		return err
 	}
-	return e.write(cmd, func(s *cypress.Session) error {
+	return e.write(cmd, func(s *tree.Session) error {
 		old, err := replicaToChange(s, guid.GUID(id))
 		if err != nil {
 			return err
@@ -198,7 +198,7 @@ func (e *Engine) getTabletErrors(_ context.Context, cmd *command.GetTabletErrors
 }
 
 func (e *Engine) replicateRows(_ context.Context, cmd *command.ReplicateRows) error {
-	a, err := e.dynamic().access(e.store.View(), cmd.User, cmd.Path, cypress.Write)
+	a, err := e.dynamic().access(e.store.View(), cmd.User, cmd.Path, tree.Write)
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/setting"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
@@ -18,7 +18,7 @@ var unsupportedInPath = setting.List(`
 	chunk_sort_columns chunk_unique_keys chunk_key_column_count`)
 
 // checkPath refuses the attributes of a path to a table or a file that would be ignored.
-func checkPath(s *cypress.Session, path ypath.Rich) error {
+func checkPath(s *tree.Session, path ypath.Rich) error {
 	if len(path.Attributes) == 0 {
 		return nil
 	}

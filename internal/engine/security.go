@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 )
 
 func init() {
@@ -24,21 +24,21 @@ func (e *Engine) addMember(_ context.Context, cmd *command.AddMember) error {
 	if err := cmp.Or(required("group", cmd.Group), required("member", cmd.Member)); err != nil {
 		return err
 	}
-	return e.write(cmd, func(s *cypress.Session) error { return s.AddMember(cmd.Group, cmd.Member) })
+	return e.write(cmd, func(s *tree.Session) error { return s.AddMember(cmd.Group, cmd.Member) })
 }
 
 func (e *Engine) removeMember(_ context.Context, cmd *command.RemoveMember) error {
 	if err := cmp.Or(required("group", cmd.Group), required("member", cmd.Member)); err != nil {
 		return err
 	}
-	return e.write(cmd, func(s *cypress.Session) error { return s.RemoveMember(cmd.Group, cmd.Member) })
+	return e.write(cmd, func(s *tree.Session) error { return s.RemoveMember(cmd.Group, cmd.Member) })
 }
 
 func (e *Engine) checkPermission(_ context.Context, cmd *command.CheckPermission) error {
 	if err := cmp.Or(required("user", cmd.Subject), required("permission", cmd.Permission)); err != nil {
 		return err
 	}
-	return e.read(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
+	return e.read(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
 		cmd.Result, err = s.CheckPermission(cmd.Subject, cmd.Permission, path, &cmd.CheckPermissionOptions)
 		return err
 	}))
@@ -48,38 +48,38 @@ func (e *Engine) checkPermissionByACL(_ context.Context, cmd *command.CheckPermi
 	if err := cmp.Or(required("user", cmd.Subject), required("permission", cmd.Permission)); err != nil {
 		return err
 	}
-	return e.read(cmd, func(s *cypress.Session) (err error) {
+	return e.read(cmd, func(s *tree.Session) (err error) {
 		cmd.Result.CheckPermissionResult, err = s.CheckPermissionByACL(cmd.Subject, cmd.Permission, cmd.ACL, cmd.IgnoreMissingSubjects)
 		return err
 	})
 }
 
 func (e *Engine) getCurrentUser(_ context.Context, cmd *command.GetCurrentUser) error {
-	return e.read(cmd, func(s *cypress.Session) error {
+	return e.read(cmd, func(s *tree.Session) error {
 		cmd.Result.Login = s.User()
 		return nil
 	})
 }
 
 func (e *Engine) setUserPassword(_ context.Context, cmd *command.SetUserPassword) error {
-	return e.write(cmd, func(s *cypress.Session) error {
+	return e.write(cmd, func(s *tree.Session) error {
 		return s.SetPassword(cmd.Subject, cmd.CurrentPassword, cmd.NewPassword)
 	})
 }
 
 func (e *Engine) issueToken(_ context.Context, cmd *command.IssueToken) error {
-	return e.write(cmd, func(s *cypress.Session) (err error) {
+	return e.write(cmd, func(s *tree.Session) (err error) {
 		cmd.Result, err = s.IssueToken(cmd.Subject, cmd.Password)
 		return err
 	})
 }
 
 func (e *Engine) revokeToken(_ context.Context, cmd *command.RevokeToken) error {
-	return e.write(cmd, func(s *cypress.Session) error { return s.RevokeToken(cmd.Subject, cmd.Password, cmd.Token) })
+	return e.write(cmd, func(s *tree.Session) error { return s.RevokeToken(cmd.Subject, cmd.Password, cmd.Token) })
 }
 
 func (e *Engine) listUserTokens(_ context.Context, cmd *command.ListUserTokens) error {
-	return e.read(cmd, func(s *cypress.Session) (err error) {
+	return e.read(cmd, func(s *tree.Session) (err error) {
 		cmd.Result, err = s.Tokens(cmd.Subject, cmd.Password)
 		return err
 	})

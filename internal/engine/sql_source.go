@@ -5,14 +5,14 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/store/blob"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -23,7 +23,7 @@ type cypressSource struct {
 	e       *Engine
 	lease   *blob.Lease  // of the chunks of static tables
 	read    *dynamicRead // of the versions of dynamic ones
-	session *cypress.Session
+	session *tree.Session
 }
 
 func (e *Engine) newCypressSource(ctx context.Context, cmd *command.ExecuteSQL) (_ *cypressSource, err error) {
@@ -63,7 +63,7 @@ func (c *cypressSource) Open(ctx context.Context, name sql.Name) (scan.Table, er
 	if err != nil {
 		return nil, err
 	}
-	t, err := resolveTable(c.session, *path, cypress.Read)
+	t, err := resolveTable(c.session, *path, tree.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (r *dynamicRead) queryTable(t tableNode, path ypath.Rich) (scan.Table, erro
 	table, _ := dynamic.Get(r.snapshot, t.node.ID())
 	plain := path.Columns == nil && path.Ranges == nil && path.RenameColumns == nil && len(path.Attributes) == 0
 	if table != nil && plain && (table.Replicated || table.State() == yt.TabletMounted || table.State() == yt.TabletFrozen) {
-		a, err := r.tables.accessPlain(r.snapshot, r.user, "#"+t.node.ID().String(), cypress.Read)
+		a, err := r.tables.accessPlain(r.snapshot, r.user, "#"+t.node.ID().String(), tree.Read)
 		if err != nil {
 			return nil, err
 		}

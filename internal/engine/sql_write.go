@@ -3,14 +3,14 @@ package engine
 import (
 	"context"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/tables/static"
 	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -37,7 +37,7 @@ func (s *sqlStatement) target() (sqlTarget, error) {
 	if s.parsed.Action != ast.Insert {
 		return target, nil
 	}
-	t, err := resolveTable(s.tables.session, ypath.Rich{Path: target.path}, cypress.Write)
+	t, err := resolveTable(s.tables.session, ypath.Rich{Path: target.path}, tree.Write)
 	if err == nil {
 		target.schema, target.dynamic = t.Schema, t.Dynamic
 	}
@@ -86,8 +86,8 @@ func (s *sqlStatement) write(ctx context.Context, t sqlTarget, columns *schema.S
 // table that is replaced keeps its node, and with it the ACL, the owner and the account.
 func (s *sqlStatement) create(path ypath.Path, fill func(tx guid.GUID) error) error {
 	var tx guid.GUID
-	tree, caller := s.e.tree(), requestOf(s.cmd)
-	err := tree.Write(caller, func(outer *cypress.Session) error {
+	nodes, caller := s.e.tree(), requestOf(s.cmd)
+	err := nodes.Write(caller, func(outer *tree.Session) error {
 		old, err := outer.Resolve(string(path))
 		exists := err == nil
 		if exists && s.parsed.Action == ast.CreateIfAbsent {
@@ -99,7 +99,7 @@ func (s *sqlStatement) create(path ypath.Path, fill func(tx guid.GUID) error) er
 				return err
 			}
 		}
-		tx, err = outer.StartTransaction(cypress.TransactionOptions{NoLease: true, Transient: true})
+		tx, err = outer.StartTransaction(tree.TransactionOptions{NoLease: true, Transient: true})
 		if err != nil || replacing {
 			return err
 		}
@@ -113,18 +113,18 @@ func (s *sqlStatement) create(path ypath.Path, fill func(tx guid.GUID) error) er
 		return err
 	}
 	if err = fill(tx); err == nil {
-		err = tree.Write(caller, func(s *cypress.Session) error { return s.CommitTransaction(tx) })
+		err = nodes.Write(caller, func(s *tree.Session) error { return s.CommitTransaction(tx) })
 	}
 	if err != nil {
 		// The transaction may have ended with its parent, and err says more than that would.
-		_ = tree.Write(cypress.Request{}, func(s *cypress.Session) error { return s.AbortTransaction(tx) })
+		_ = nodes.Write(tree.Request{}, func(s *tree.Session) error { return s.AbortTransaction(tx) })
 	}
 	return err
 }
 
 // checkReplaceable refuses every node but a static table.
-func checkReplaceable(s *cypress.Session, n *cypress.Node) error {
-	t, isTable := cypress.Content[static.Table](s, n)
+func checkReplaceable(s *tree.Session, n *tree.Node) error {
+	t, isTable := tree.Content[static.Table](s, n)
 	switch {
 	case !isTable:
 		return yterrors.Errorf(yterrors.CodeAlreadyExists, "Node %s already exists and has type %q", s.Path(n), n.Type())

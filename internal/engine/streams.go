@@ -4,17 +4,17 @@ import (
 	"context"
 	"io"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/typecheck"
 )
 
 // openLeased returns what open makes in a read session, and the lease that keeps its chunks after it.
-func openLeased[S any](e *Engine, cmd command.Command, open func(*cypress.Session) (S, error)) (stream S, lease *blob.Lease, err error) {
+func openLeased[S any](e *Engine, cmd command.Command, open func(*tree.Session) (S, error)) (stream S, lease *blob.Lease, err error) {
 	lease = e.store.Lease()
-	err = e.read(cmd, func(s *cypress.Session) (err error) {
+	err = e.read(cmd, func(s *tree.Session) (err error) {
 		stream, err = open(s)
 		return err
 	})
@@ -27,7 +27,7 @@ func openLeased[S any](e *Engine, cmd command.Command, open func(*cypress.Sessio
 }
 
 // openRows returns a tabular result that reads chunks.
-func (e *Engine) openRows(cmd command.Command, open func(*cypress.Session) (row.Stream, error)) (row.Stream, error) {
+func (e *Engine) openRows(cmd command.Command, open func(*tree.Session) (row.Stream, error)) (row.Stream, error) {
 	rows, lease, err := openLeased(e, cmd, open)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (r *leasedRows) Close() error {
 }
 
 // openBytes returns a binary result that reads chunks, and ends with ctx.
-func (e *Engine) openBytes(ctx context.Context, cmd command.Command, open func(*cypress.Session) (io.ReadCloser, error)) (io.ReadCloser, error) {
+func (e *Engine) openBytes(ctx context.Context, cmd command.Command, open func(*tree.Session) (io.ReadCloser, error)) (io.ReadCloser, error) {
 	content, lease, err := openLeased(e, cmd, open)
 	if err != nil {
 		return nil, err

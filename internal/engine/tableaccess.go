@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -13,7 +13,7 @@ import (
 // by key, or under another name. The checks of this file shut those ways.
 
 // seesKey reports whether the user may read every key column of a table.
-func seesKey(s *cypress.Session, n *cypress.Node, of *schema.Schema) bool {
+func seesKey(s *tree.Session, n *tree.Node, of *schema.Schema) bool {
 	return len(s.DeniedColumns(n, of.KeyColumns())) == 0
 }
 
@@ -58,7 +58,7 @@ func (t tableNode) authorizeSchema(next *schema.Schema) error {
 }
 
 // authorizeWholeRows fails if a column of a dynamic table is closed to the user.
-func authorizeWholeRows(s *cypress.Session, t *dynamic.Table) error {
+func authorizeWholeRows(s *tree.Session, t *dynamic.Table) error {
 	node, _ := s.NodeByID(t.ID)
 	return s.AuthorizeColumns(node, row.ColumnNames(t.Schema()))
 }

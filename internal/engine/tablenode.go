@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/miniyt/miniyt/internal/chunk"
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/chunk"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -20,21 +20,21 @@ import (
 const tableObjectType = 401
 
 func init() {
-	cypress.Register(&cypress.NodeType[static.Table]{
-		Name: "table", Code: tableObjectType, Inherits: cypress.TableStorage,
+	tree.Register(&tree.NodeType[static.Table]{
+		Name: "table", Code: tableObjectType, Inherits: tree.TableStorage,
 		Create:     createTable,
 		Attributes: withDynamicAttributes(tableAttributes()),
 		Copy:       copyTable,
 		Destroy:    destroyTable,
-		Append:     func(_ *cypress.Session, into, added *static.Table) (*static.Table, error) { return into.Append(added) },
-		Usage:      func(t *static.Table) cypress.Usage { return chunkUsage(t.Chunks) },
+		Append:     func(_ *tree.Session, into, added *static.Table) (*static.Table, error) { return into.Append(added) },
+		Usage:      func(t *static.Table) tree.Usage { return chunkUsage(t.Chunks) },
 	})
 	handle((*Engine).alterTable)
 }
 
 var blockCache = newService(func(e *Engine) *chunk.Cache { return chunk.NewCache(e.budget) })
 
-func createTable(s *cypress.Session, n *cypress.Node, attrs cypress.Attributes) (*static.Table, error) {
+func createTable(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.Table, error) {
 	var given *schema.Schema
 	var dynamic bool
 	if _, err := attrs.Take("schema", &given); err != nil {
@@ -68,9 +68,9 @@ func createTable(s *cypress.Session, n *cypress.Node, attrs cypress.Attributes) 
 	return static.Weak().Alter(*given)
 }
 
-func tableAttributes() []cypress.Attribute[static.Table] {
-	computed := func(name string, get func(*static.Table) any) cypress.Attribute[static.Table] {
-		return cypress.Attribute[static.Table]{Name: name, Get: func(_ *cypress.Session, _ *cypress.Node, t *static.Table) any { return get(t) }}
+func tableAttributes() []tree.Attribute[static.Table] {
+	computed := func(name string, get func(*static.Table) any) tree.Attribute[static.Table] {
+		return tree.Attribute[static.Table]{Name: name, Get: func(_ *tree.Session, _ *tree.Node, t *static.Table) any { return get(t) }}
 	}
 	return append(chunkAttributes(func(t *static.Table) chunklist.List { return t.Chunks }),
 		computed("row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
@@ -101,7 +101,7 @@ func sortedBy(t *static.Table) any {
 	return t.Schema.KeyColumns()
 }
 
-func boundaryKeys(s *cypress.Session, n *cypress.Node, t *static.Table) any {
+func boundaryKeys(s *tree.Session, n *tree.Node, t *static.Table) any {
 	first, last, err := t.BoundaryKeys()
 	switch {
 	case t.Dynamic || t.Schema.KeyCount() == 0 || err != nil || !seesKey(s, n, t.Schema):
@@ -115,12 +115,12 @@ func boundaryKeys(s *cypress.Session, n *cypress.Node, t *static.Table) any {
 // tableNode is a table as a transaction sees it.
 type tableNode struct {
 	*static.Table
-	session *cypress.Session // in the transaction that the path names
-	node    *cypress.Node
+	session *tree.Session // in the transaction that the path names
+	node    *tree.Node
 }
 
 // resolveTable finds a table of any kind, and checks a permission on it.
-func resolveTable(s *cypress.Session, path ypath.Rich, permission cypress.Permission) (t tableNode, err error) {
+func resolveTable(s *tree.Session, path ypath.Rich, permission tree.Permission) (t tableNode, err error) {
 	if t.session, err = sessionFor(s, path); err != nil {
 		return t, err
 	}
@@ -128,7 +128,7 @@ func resolveTable(s *cypress.Session, path ypath.Rich, permission cypress.Permis
 		return t, err
 	}
 	var found bool
-	if t.Table, found = cypress.Content[static.Table](t.session, t.node); !found {
+	if t.Table, found = tree.Content[static.Table](t.session, t.node); !found {
 		return t, errWrongType(string(path.Path), "table", t.node)
 	}
 	return t, t.session.Authorize(t.node, permission)
@@ -143,8 +143,8 @@ func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error 
 	defer lease.Close()
 	var switchMode alteration
 	o := cmd.AlterTableOptions
-	planErr := e.read(cmd, func(s *cypress.Session) error {
-		t, err := resolveTable(s, path, cypress.Write)
+	planErr := e.read(cmd, func(s *tree.Session) error {
+		t, err := resolveTable(s, path, tree.Write)
 		if err != nil {
 			return err
 		}
@@ -156,15 +156,15 @@ func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error 
 		}
 		return err
 	})
-	return e.write(cmd, func(s *cypress.Session) error {
-		t, err := resolveTable(s, path, cypress.Write)
+	return e.write(cmd, func(s *tree.Session) error {
+		t, err := resolveTable(s, path, tree.Write)
 		if err = cmp.Or(err, planErr); err != nil {
 			return err
 		}
-		if err := t.session.Lock(t.node, cypress.LockRequest{Mode: cypress.Exclusive}); err != nil {
+		if err := t.session.Lock(t.node, tree.LockRequest{Mode: tree.Exclusive}); err != nil {
 			return err
 		}
-		t.Table, _ = cypress.Content[static.Table](t.session, t.node) // as it is under the lock
+		t.Table, _ = tree.Content[static.Table](t.session, t.node) // as it is under the lock
 		if err := t.authorizeSchema(o.Schema); err != nil {
 			return err
 		}

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/store/blob"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -31,7 +31,7 @@ type tableRead struct {
 }
 
 // selectTable resolves a path for what needs chunks. The lease, if any, keeps the copy of a dynamic table.
-func (e *Engine) selectTable(s *cypress.Session, path ypath.Rich, lease *blob.Lease) (r tableRead, err error) {
+func (e *Engine) selectTable(s *tree.Session, path ypath.Rich, lease *blob.Lease) (r tableRead, err error) {
 	if r, err = e.selectColumns(s, path, false); err != nil || !r.tableNode.Dynamic {
 		return r, err
 	}
@@ -41,8 +41,8 @@ func (e *Engine) selectTable(s *cypress.Session, path ypath.Rich, lease *blob.Le
 
 // selectColumns is selectTable, but selects no rows of a dynamic table. Columns that the user may not read
 // are an error, unless they are to be omitted.
-func (e *Engine) selectColumns(s *cypress.Session, path ypath.Rich, omit bool) (r tableRead, err error) {
-	t, err := resolveTable(s, path, cypress.Read)
+func (e *Engine) selectColumns(s *tree.Session, path ypath.Rich, omit bool) (r tableRead, err error) {
+	t, err := resolveTable(s, path, tree.Read)
 	if err != nil {
 		return r, err
 	}
@@ -115,7 +115,7 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 	if sample != nil {
 		control.asked.EnableRowIndex, control.asked.EnableTabletIndex = true, true
 	}
-	cmd.Result.Stream, err = e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
+	cmd.Result.Stream, err = e.openRows(cmd, func(s *tree.Session) (row.Stream, error) {
 		r, err := e.selectColumns(s, path, cmd.OmitInaccessibleColumns)
 		if err != nil {
 			return nil, err
@@ -156,7 +156,7 @@ func (e *Engine) readBlobTable(ctx context.Context, cmd *command.ReadBlobTable) 
 	if path.Columns == nil {
 		path.Columns = []string{layout.IndexColumn, layout.DataColumn}
 	}
-	rows, err := e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
+	rows, err := e.openRows(cmd, func(s *tree.Session) (row.Stream, error) {
 		r, err := e.selectColumns(s, path, false)
 		if err != nil {
 			return nil, err

@@ -8,7 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 )
 

@@ -4,11 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 
-	"github.com/miniyt/miniyt/internal/cypress"
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -26,11 +26,11 @@ func schemaID(s *schema.Schema) guid.GUID {
 
 // chooseSchema returns the schema that a command gives by value, by id or both ways, or nil. As on a
 // cluster, an id is good for as long as some table has that schema.
-func chooseSchema(s *cypress.Session, given *schema.Schema, id guid.GUID) (*schema.Schema, error) {
+func chooseSchema(s *tree.Session, given *schema.Schema, id guid.GUID) (*schema.Schema, error) {
 	if id.IsZero() {
 		return given, nil
 	}
-	for t := range cypress.Contents[static.Table](s) {
+	for t := range tree.Contents[static.Table](s) {
 		if schemaID(t.Schema) != id {
 			continue
 		}

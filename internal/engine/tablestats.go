@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/base64"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -32,7 +32,7 @@ func (e *Engine) withTables(cmd command.Command, given []command.Path, fn func([
 	}
 	lease := e.store.Lease()
 	defer lease.Close()
-	return e.read(cmd, func(s *cypress.Session) (err error) {
+	return e.read(cmd, func(s *tree.Session) (err error) {
 		paths, reads := make([]ypath.Rich, len(given)), make([]tableRead, len(given))
 		for i := range given {
 			if paths[i], err = given[i].Rich(); err != nil {
@@ -188,7 +188,7 @@ func (e *Engine) readTablePartition(ctx context.Context, cmd *command.ReadTableP
 	if err != nil || yson.Unmarshal(data, &cookie) != nil || len(cookie) == 0 {
 		return errs.Generic("Parameter /cookie is not a cookie of partition_tables")
 	}
-	cmd.Result.Stream, err = e.openRows(cmd, func(s *cypress.Session) (row.Stream, error) {
+	cmd.Result.Stream, err = e.openRows(cmd, func(s *tree.Session) (row.Stream, error) {
 		var streams []row.Stream
 		for _, share := range cookie {
 			rows, err := e.openShare(ctx, s, share, ptr.Value(cmd.ControlAttributes))
@@ -205,7 +205,7 @@ func (e *Engine) readTablePartition(ctx context.Context, cmd *command.ReadTableP
 	return err
 }
 
-func (e *Engine) openShare(ctx context.Context, s *cypress.Session, share cookieTable, asked yt.ControlAttributes) (row.Stream, error) {
+func (e *Engine) openShare(ctx context.Context, s *tree.Session, share cookieTable, asked yt.ControlAttributes) (row.Stream, error) {
 	r, err := e.selectColumns(s, share.Path, false)
 	if err != nil {
 		return nil, err

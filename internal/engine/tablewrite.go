@@ -4,14 +4,14 @@ import (
 	"context"
 	"math"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/rowcodec"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
-	"github.com/miniyt/miniyt/internal/tables/static"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -31,12 +31,12 @@ func (e *Engine) tableStorage(lease *blob.Lease) static.Storage {
 type tableUpload struct {
 	static.Upload
 	path     ypath.Rich
-	node     *cypress.Node
+	node     *tree.Node
 	settings storageSettings
 }
 
-func planTableUpload(s *cypress.Session, path ypath.Rich) (u tableUpload, err error) {
-	t, err := resolveTable(s, path, cypress.Write)
+func planTableUpload(s *tree.Session, path ypath.Rich) (u tableUpload, err error) {
+	t, err := resolveTable(s, path, tree.Write)
 	if err != nil {
 		return u, err
 	}
@@ -58,19 +58,19 @@ func planTableUpload(s *cypress.Session, path ypath.Rich) (u tableUpload, err er
 }
 
 // lock takes the lock that the upload needs, and sets the attributes that its path gives.
-func (u tableUpload) lock(s *cypress.Session) error {
-	mode := cypress.Exclusive
+func (u tableUpload) lock(s *tree.Session) error {
+	mode := tree.Exclusive
 	if u.Shared() {
-		mode = cypress.Shared
+		mode = tree.Shared
 	}
-	if err := s.Lock(u.node, cypress.LockRequest{Mode: mode}); err != nil {
+	if err := s.Lock(u.node, tree.LockRequest{Mode: mode}); err != nil {
 		return err
 	}
 	return u.settings.apply(s, u.node)
 }
 
 // attach gives the table the chunks.
-func (u tableUpload) attach(s *cypress.Session, chunks chunklist.List) error {
+func (u tableUpload) attach(s *tree.Session, chunks chunklist.List) error {
 	content := u.Content(chunks)
 	switch {
 	case u.Shared():
@@ -78,10 +78,10 @@ func (u tableUpload) attach(s *cypress.Session, chunks chunklist.List) error {
 	case !u.Append:
 		return s.SetContent(u.node, content)
 	}
-	if err := s.Lock(u.node, cypress.LockRequest{Mode: cypress.Exclusive}); err != nil {
+	if err := s.Lock(u.node, tree.LockRequest{Mode: tree.Exclusive}); err != nil {
 		return err
 	}
-	old, found := cypress.Content[static.Table](s, u.node)
+	old, found := tree.Content[static.Table](s, u.node)
 	if !found {
 		return yterrors.Errorf(yterrors.CodeResolveError, "Table %s is gone", u.path.Path)
 	}
@@ -120,7 +120,7 @@ func (e *Engine) writeTable(ctx context.Context, cmd *command.WriteTable) error 
 		return err
 	}
 	var w tableWrite
-	if err := e.read(cmd, func(s *cypress.Session) (err error) {
+	if err := e.read(cmd, func(s *tree.Session) (err error) {
 		w.tableUpload, err = planTableUpload(s, path)
 		return err
 	}); err != nil {
@@ -152,7 +152,7 @@ func (e *Engine) writeTable(ctx context.Context, cmd *command.WriteTable) error 
 			}
 			return err
 		},
-		finish: func(s *cypress.Session) error { return w.attach(s, w.chunks) },
+		finish: func(s *tree.Session) error { return w.attach(s, w.chunks) },
 	})
 }
 
@@ -175,7 +175,7 @@ func (w *tableWrite) copy(ctx context.Context, rows row.Source, weight int64) (e
 }
 
 // begin plans the write again, since the table may have changed while no lock was held.
-func (w *tableWrite) begin(s *cypress.Session) error {
+func (w *tableWrite) begin(s *tree.Session) error {
 	now, err := planTableUpload(s, w.path)
 	if err != nil {
 		return err

@@ -6,12 +6,12 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tx"
+	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 )
@@ -39,11 +39,11 @@ func (e *Engine) startTransaction(_ context.Context, cmd *command.StartTransacti
 	if cmd.Snapshot {
 		return errs.Generic(`Parameter /snapshot is for transactions of type "tablet"`)
 	}
-	options := cypress.TransactionOptions{
+	options := tree.TransactionOptions{
 		Timeout: timeoutOf(cmd), Deadline: time.Time(ptr.Value(cmd.Deadline)),
-		Attributes: cmd.Attributes, Prerequisites: tx.GUIDs(cmd.PrerequisiteTransactionIDs), Local: cmd.Local,
+		Attributes: cmd.Attributes, Prerequisites: master.GUIDs(cmd.PrerequisiteTransactionIDs), Local: cmd.Local,
 	}
-	return e.write(cmd, func(s *cypress.Session) error {
+	return e.write(cmd, func(s *tree.Session) error {
 		id, err := s.StartTransaction(options)
 		if err == nil && cmd.Sticky {
 			e.makeSticky(s.Writer(), id)
@@ -62,11 +62,11 @@ func timeoutOf(cmd *command.StartTransaction) time.Duration {
 }
 
 // subjectTransaction returns the transaction that cmd acts on, and a request outside it.
-func subjectTransaction(cmd command.Command, options *yt.TransactionOptions) (guid.GUID, cypress.Request, error) {
+func subjectTransaction(cmd command.Command, options *yt.TransactionOptions) (guid.GUID, tree.Request, error) {
 	if options == nil {
-		return guid.GUID{}, cypress.Request{}, errs.MissingParameter("transaction_id")
+		return guid.GUID{}, tree.Request{}, errs.MissingParameter("transaction_id")
 	}
-	return guid.GUID(options.TransactionID), cypress.Request{User: cmd.Request().User}, nil
+	return guid.GUID(options.TransactionID), tree.Request{User: cmd.Request().User}, nil
 }
 
 func (e *Engine) pingTransaction(_ context.Context, cmd *command.PingTransaction) error {
@@ -74,7 +74,7 @@ func (e *Engine) pingTransaction(_ context.Context, cmd *command.PingTransaction
 	switch {
 	case err != nil:
 		return err
-	case tx.IsTablet(id):
+	case master.IsTablet(id):
 		return e.dynamic().Ping(id)
 	}
 	req.Transaction, req.Ping, req.PingAncestors = id, true, cmd.PingAncestors
@@ -87,11 +87,11 @@ func (e *Engine) commitTransaction(ctx context.Context, cmd *command.CommitTrans
 	if err != nil {
 		return err
 	}
-	if tx.IsTablet(id) {
+	if master.IsTablet(id) {
 		return e.commitTabletTx(ctx, cmd, id)
 	}
 	conditions := requestOf(cmd)
-	return e.writeAs(req, cmd, func(s *cypress.Session) error {
+	return e.writeAs(req, cmd, func(s *tree.Session) error {
 		unmet := s.CheckPrerequisites(conditions.PrerequisiteTransactions, conditions.PrerequisiteRevisions)
 		if unmet == nil || !s.TransactionAlive(id) {
 			cmd.Result = committedAt(uint64(s.Writer().Timestamp()))
@@ -100,7 +100,7 @@ func (e *Engine) commitTransaction(ctx context.Context, cmd *command.CommitTrans
 		if err := s.AbortTransaction(id); err != nil {
 			return err
 		}
-		return &cypress.PartialError{Err: unmet}
+		return &tree.PartialError{Err: unmet}
 	})
 }
 
@@ -114,19 +114,19 @@ func (e *Engine) abortTransaction(_ context.Context, cmd *command.AbortTransacti
 	switch {
 	case err != nil:
 		return err
-	case tx.IsTablet(id):
+	case master.IsTablet(id):
 		return e.abortTabletTx(id)
 	}
-	return e.writeAs(req, cmd, func(s *cypress.Session) error { return s.AbortTransaction(id) })
+	return e.writeAs(req, cmd, func(s *tree.Session) error { return s.AbortTransaction(id) })
 }
 
 func (e *Engine) lock(_ context.Context, cmd *command.Lock) error {
-	return e.write(cmd, atPath(cmd.Path, func(s *cypress.Session, path string) (err error) {
+	return e.write(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
 		cmd.Result, err = s.LockPath(path, cmd.Mode, &cmd.LockNodeOptions)
 		return err
 	}))
 }
 
 func (e *Engine) unlock(_ context.Context, cmd *command.Unlock) error {
-	return e.write(cmd, atPath(cmd.Path, (*cypress.Session).Unlock))
+	return e.write(cmd, atPath(cmd.Path, (*tree.Session).Unlock))
 }

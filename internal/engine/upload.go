@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
+	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/cypress"
 	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -18,16 +18,16 @@ type upload struct {
 	// whole says that all the data is at hand and small. Then the three steps make one commit.
 	whole bool
 	// begin finds, checks and locks the node.
-	begin func(*cypress.Session) error
+	begin func(*tree.Session) error
 	// stream stores the data. It holds no session.
 	stream func() error
 	// finish gives the node its content.
-	finish func(*cypress.Session) error
+	finish func(*tree.Session) error
 }
 
 func (e *Engine) upload(ctx context.Context, cmd command.Command, u upload) error {
 	if u.whole {
-		return e.write(cmd, func(s *cypress.Session) error {
+		return e.write(cmd, func(s *tree.Session) error {
 			if err := u.begin(s); err != nil {
 				return err
 			}
@@ -38,15 +38,15 @@ func (e *Engine) upload(ctx context.Context, cmd command.Command, u upload) erro
 		})
 	}
 	var id guid.GUID
-	within := func(s *cypress.Session, step func(*cypress.Session) error) error {
+	within := func(s *tree.Session, step func(*tree.Session) error) error {
 		s, err := s.Under(id)
 		if err != nil {
 			return err
 		}
 		return step(s)
 	}
-	err := e.write(cmd, func(s *cypress.Session) (err error) {
-		options := cypress.TransactionOptions{NoLease: true, Transient: true, Attributes: map[string]any{"title": u.title}}
+	err := e.write(cmd, func(s *tree.Session) (err error) {
+		options := tree.TransactionOptions{NoLease: true, Transient: true, Attributes: map[string]any{"title": u.title}}
 		if id, err = s.StartTransaction(options); err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (e *Engine) upload(ctx context.Context, cmd command.Command, u upload) erro
 	defer func() {
 		if !committed {
 			// This fails only if the store has stopped, and then the next open aborts the transaction.
-			_ = e.tree().Write(cypress.Request{}, func(s *cypress.Session) error { return s.AbortTransaction(id) })
+			_ = e.tree().Write(tree.Request{}, func(s *tree.Session) error { return s.AbortTransaction(id) })
 		}
 	}()
 	if err := u.stream(); err != nil {
@@ -68,7 +68,7 @@ func (e *Engine) upload(ctx context.Context, cmd command.Command, u upload) erro
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	err = e.write(cmd, func(s *cypress.Session) error {
+	err = e.write(cmd, func(s *tree.Session) error {
 		if err := within(s, u.finish); err != nil {
 			return err
 		}
@@ -96,7 +96,7 @@ func settingsOf(path ypath.Rich, layout string) (given storageSettings, err erro
 	return given, nil
 }
 
-func (all storageSettings) apply(s *cypress.Session, n *cypress.Node) error {
+func (all storageSettings) apply(s *tree.Session, n *tree.Node) error {
 	for _, setting := range all {
 		if err := s.SetAttribute(n, setting.attribute, setting.value); err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/tx"
+	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -128,11 +128,11 @@ func (c *Control) isRepeatedPing(req *request) bool {
 
 func (c *Control) started(req *request) *transaction {
 	attributes, _ := req.params["attributes"].(map[string]any)
-	t := &transaction{timeout: tx.DefaultTimeout, renewed: c.Now(), parent: req.transaction(), changed: map[string]bool{}}
+	t := &transaction{timeout: master.DefaultTimeout, renewed: c.Now(), parent: req.transaction(), changed: map[string]bool{}}
 	t.Tablet, t.User, t.Started = req.text("type") == "tablet", cmp.Or(req.cmd.Request().User, "root"), t.renewed
 	t.Title, _ = attributes["title"].(string)
 	if ms, ok := req.params["timeout"].(int64); ok && ms > 0 {
-		t.timeout = min(time.Duration(ms)*time.Millisecond, tx.MaxTimeout)
+		t.timeout = min(time.Duration(ms)*time.Millisecond, master.MaxTimeout)
 	}
 	if id, err := command.MarshalAnswer(req.cmd, command.V3); err != nil || yson.Unmarshal(id, &t.ID) != nil {
 		return nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/tx"
+	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -44,7 +44,7 @@ func startsTabletTx(cmd command.Command) bool {
 
 // tabletTxOf returns the tablet transaction that a command runs in, pings or ends, or the null id.
 func tabletTxOf(cmd command.Command) guid.GUID {
-	if id := guid.GUID(command.Group[yt.TransactionOptions](cmd).TransactionID); tx.IsTablet(id) {
+	if id := guid.GUID(command.Group[yt.TransactionOptions](cmd).TransactionID); master.IsTablet(id) {
 		return id
 	}
 	return guid.GUID{}

@@ -14,8 +14,8 @@ import (
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/internal/tables/dynamic"
 	"github.com/miniyt/miniyt/ops"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"

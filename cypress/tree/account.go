@@ -1,0 +1,230 @@
+package tree
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+const (
+	typeAccount     = "account"
+	codeAccount     = 500
+	accountTreePath = "//sys/account_tree"
+	attrLimits      = "resource_limits"
+	attrParentName  = "parent_name"
+)
+
+// account is the content of an account.
+type account struct {
+	Limits   limits `yson:"limits"`
+	Removing bool   `yson:"removing,omitempty"` // it takes no new node, and goes with its last one
+}
+
+// limits are stored and read back; only the number of nodes is enforced.
+type limits struct {
+	NodeCount          int64            `yson:"node_count"`
+	ChunkCount         int64            `yson:"chunk_count"`
+	TabletCount        int64            `yson:"tablet_count"`
+	TabletStaticMemory int64            `yson:"tablet_static_memory"`
+	DiskSpace          int64            `yson:"disk_space"` // the sum over the media
+	DiskSpacePerMedium map[string]int64 `yson:"disk_space_per_medium"`
+	MasterMemory       masterMemory     `yson:"master_memory"`
+}
+
+type masterMemory struct {
+	Total     int64            `yson:"total"`
+	ChunkHost int64            `yson:"chunk_host"`
+	PerCell   map[string]int64 `yson:"per_cell"`
+}
+
+func init() {
+	type attr = Attribute[account]
+	usage := func(name string, of func(ledger) tally) attr {
+		return attr{Name: name, Get: func(s *Session, n *Node, _ *account) any { return of(s.ledger(n.Self)).show() }}
+	}
+	k := (&NodeType[account]{
+		Name: typeAccount, Code: codeAccount,
+		Attributes: []attr{
+			{Name: attrLimits, Get: func(_ *Session, _ *Node, c *account) any { return c.Limits }, Set: setLimits},
+			usage("resource_usage", func(l ledger) tally { return l.Own.All }),
+			usage("committed_resource_usage", func(l ledger) tally { return l.Own.Committed }),
+			usage("recursive_resource_usage", func(l ledger) tally { return l.Recursive.All }),
+			usage("recursive_committed_resource_usage", func(l ledger) tally { return l.Recursive.Committed }),
+			{Name: "allow_children_limit_overcommit", Stored: true, Default: false, Check: checkFlag},
+			{Name: "life_stage", Get: func(_ *Session, _ *Node, c *account) any {
+				if c.Removing {
+					return lifeStageRemovalStarted
+				}
+				return lifeStageCommitted
+			}},
+		},
+		Destroy: func(s *Session, n *Node, _ *account) { ledgers.Delete(s.w, n.Self) },
+	}).compile()
+	k.shape = shapeMap
+	registerObject(k, objectTraits{
+		place: placeAccount, leave: closeAccount, scope: func(*Session, *Node) guid.GUID { return rootAccountID },
+	}, attribute{name: attrParentName, needs: Administer, get: parentName, set: moveAccount})
+
+	virtualMaps["accounts"] = &VirtualMap{
+		Keys: func(s *Session) iter.Seq[string] { return slices.Values(s.accountNames()) },
+		Find: func(s *Session, name string) *Virtual {
+			if n := s.named(rootAccountID, name); n != nil {
+				return &Virtual{node: n}
+			}
+			return nil
+		},
+	}
+}
+
+func parentName(s *Session, n *Node) any {
+	if parent := s.node(n.Parent); parent != nil {
+		return parent.Key
+	}
+	return nil
+}
+
+func (s *Session) accountNames() []string {
+	var found []string
+	for key := range names.Glance(s.r, nameKey{Scope: rootAccountID}) {
+		if key.Scope != rootAccountID {
+			break
+		}
+		found = append(found, key.Name)
+	}
+	return found
+}
+
+func (s *Session) usableAccounts(user *Node) []string {
+	p, _ := s.principal(user.Key)
+	return slices.DeleteFunc(s.accountNames(), func(name string) bool {
+		return name == rootName || !s.decide(s.named(rootAccountID, name), question{user: p, need: Use}).allowed
+	})
+}
+
+// accountName returns the name of the account of n, or "" for an object.
+func (s *Session) accountName(n *Node) string {
+	if account := s.node(s.current(n).Account); account != nil {
+		return account.Key
+	}
+	return ""
+}
+
+func (s *Session) decodeAccount(v yson.RawValue) (*Node, error) {
+	name, err := decodeAs[string](v)
+	if err != nil {
+		return nil, err
+	}
+	n := s.named(rootAccountID, name)
+	if n == nil {
+		return nil, yterrors.Errorf(yterrors.CodeNoSuchAccount, "No such account %.256q", name)
+	}
+	return n, s.checkOpen(n)
+}
+
+func (s *Session) checkOpen(n *Node) error {
+	if typed[account](n.Trunk.Content.value).Removing {
+		return errs.Generic("Account %q cannot be used since it is in %q life stage", n.Key, lifeStageRemovalStarted)
+	}
+	return nil
+}
+
+func placeAccount(s *Session, attrs Attributes) (*Node, error) {
+	attrs.Default(attrParentName, rootName)
+	defer delete(attrs, attrParentName)
+	return s.decodeAccount(attrs[attrParentName])
+}
+
+func moveAccount(s *Session, n *Node, v yson.RawValue) error {
+	parent, err := s.decodeAccount(v)
+	if err != nil || parent.Self == n.Parent {
+		return err
+	}
+	if builtin(n.Self) {
+		return errs.Generic("Cannot move a built-in %s", s.describe(n))
+	}
+	moved := s.ledger(n.Self).Recursive
+	s.chargeAncestors(n.Parent, moved.negated())
+	s.chargeAncestors(parent.Self, moved)
+	return s.reparent(n, parent)
+}
+
+func setLimits(s *Session, _ *Node, old *account, v yson.RawValue) (_ *account, err error) {
+	c := *old
+	if c.Limits, err = decodeAs[limits](v); err != nil {
+		return nil, err
+	}
+	l := &c.Limits
+	least := min(l.NodeCount, l.ChunkCount, l.TabletCount, l.TabletStaticMemory)
+	if len(l.DiskSpacePerMedium) == 0 && l.DiskSpace != old.Limits.DiskSpace && l.DiskSpace != 0 {
+		l.DiskSpacePerMedium = map[string]int64{defaultName: l.DiskSpace} // the form from before media
+	}
+	l.DiskSpace = 0
+	for medium, space := range l.DiskSpacePerMedium {
+		if _, err := s.namedObject(typeMedium, medium); err != nil {
+			return nil, err
+		}
+		l.DiskSpace, least = l.DiskSpace+space, min(least, space)
+	}
+	if least < 0 {
+		return nil, errs.Generic("Resource limits cannot be negative")
+	}
+	return &c, nil
+}
+
+func closeAccount(s *Session, n *Node) (deferred bool, err error) {
+	if s.ledger(n.Self).Recursive.All.Nodes == 0 {
+		return false, nil
+	}
+	c := *contentOf[account](s, n)
+	c.Removing = true
+	s.putContent(n, &c, nil)
+	return true, nil
+}
+
+// retireAccount completes the removal of an account, and of those above it, once their last node has gone.
+func (s *Session) retireAccount(id guid.GUID) {
+	for n := s.node(id); n != nil && s.checkOpen(n) != nil && s.ledger(n.Self).Recursive.All.Nodes == 0; n = s.node(n.Parent) {
+		if n.Refs > 0 {
+			s.dropObject(n)
+		}
+	}
+}
+
+func setAccount(s *Session, n *Node, v yson.RawValue) error {
+	account, err := s.decodeAccount(v)
+	if err != nil || account.Self == n.Account {
+		return err
+	}
+	if err := s.admit(account.Self); err != nil {
+		return err
+	}
+	s.editNode(n.Self, func(n *Node) { n.Account = account.Self })
+	s.retireAccount(n.Account)
+	return nil
+}
+
+// admit checks that the user may put one more node in an account, and that its limits allow it.
+func (s *Session) admit(id guid.GUID) error {
+	n := s.node(id)
+	if id == rootAccountID {
+		return errs.Generic("Root account cannot be used")
+	}
+	if err := s.checkOpen(n); err != nil {
+		return err
+	}
+	if err := s.Authorize(n, Use); err != nil {
+		return err
+	}
+	for ; n.Self != rootAccountID; n = s.node(n.Parent) {
+		limit := typed[account](n.Trunk.Content.value).Limits.NodeCount
+		if used := s.ledger(n.Self).Recursive.Committed.Nodes; used >= limit {
+			return yterrors.Errorf(yterrors.CodeAccountLimitExceeded, "Account %q is over Cypress node count limit", n.Key).
+				With("usage", used).With("increase", int64(1)).With("limit", limit)
+		}
+	}
+	return nil
+}

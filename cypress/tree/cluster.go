@@ -1,0 +1,183 @@
+package tree
+
+import (
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// The objects here describe a cluster's machinery. They are stored and read back, and drive nothing.
+const (
+	typeMedium    = "domestic_medium"
+	typeBundle    = "tablet_cell_bundle"
+	typeCell      = "tablet_cell"
+	typePoolTree  = "scheduler_pool_tree"
+	typePool      = "scheduler_pool"
+	typeNamespace = "access_control_object_namespace"
+
+	codeCell   = 700
+	healthGood = "good"
+)
+
+// cell is the content of a tablet cell.
+type cell struct {
+	Bundle guid.GUID `yson:"bundle"`
+}
+
+func init() {
+	registerObject(&kind{name: typeSchema, code: codeSchemaFlag, private: true}, objectTraits{home: "schemas", homeType: "schema_map"})
+	registerObject(&kind{name: typeMedium, code: 408}, objectTraits{home: "media", homeType: "medium_map"},
+		clusterSetting("priority", 0, checkAs[int64]), clusterSetting("transient", false, checkFlag), clusterSetting("config", map[string]any{}, checkMap))
+	registerObject(&kind{name: "network_project", code: 503}, objectTraits{home: "network_projects", homeType: "network_project_map"})
+	registerObject(&kind{name: "rack", code: 800}, objectTraits{home: "racks", homeType: "rack_map"})
+	registerObject(&kind{name: "data_center", code: 802}, objectTraits{home: "data_centers", homeType: "data_center_map"})
+	registerTabletObjects()
+	registerPools()
+	registerAccessControlObjects()
+}
+
+// clusterSetting returns a stored attribute with a default.
+func clusterSetting(name string, value any, check checker) attribute {
+	return attribute{name: name, stored: true, get: constant(value), check: check}
+}
+
+func checkMap(s *Session, n *Node, v yson.RawValue) (any, error) {
+	return checkAs[map[string]any](s, n, v)
+}
+
+func registerTabletObjects() {
+	options := map[string]any{"changelog_account": "sys", "snapshot_account": "sys", "peer_count": 1}
+	registerObject(&kind{name: typeBundle, code: 706},
+		objectTraits{home: "tablet_cell_bundles", homeType: "tablet_cell_bundle_map", leave: checkBundleUnused},
+		clusterSetting("options", options, checkMap), clusterSetting("dynamic_options", map[string]any{}, checkMap),
+		clusterSetting("tablet_balancer_config", map[string]any{}, checkMap), clusterSetting(attrLimits, map[string]any{}, checkMap),
+		attribute{name: "health", get: constant(healthGood)},
+		attribute{name: "tablet_cell_ids", opaque: true, get: func(s *Session, n *Node) any { return s.cellsOf(n) }},
+		attribute{name: "tablet_cell_count", get: func(s *Session, n *Node) any { return len(s.cellsOf(n)) }})
+
+	bundleName := func(s *Session, _ *Node, c *cell) any { return s.node(c.Bundle).Key }
+	cellType := &NodeType[cell]{
+		Name: typeCell, Code: codeCell, Create: createCell,
+		Attributes: []Attribute[cell]{{Name: attrBundle, Get: bundleName}, {Name: "cell_bundle", Get: bundleName}},
+	}
+	registerObject(cellType.compile(), objectTraits{home: "tablet_cells", homeType: "tablet_cell_map", unnamed: true},
+		attribute{name: "health", get: constant(healthGood)},
+		attribute{name: "status", get: constant(map[string]any{"health": healthGood, "decommissioned": false})},
+		attribute{name: "peers", get: constant([]any{map[string]any{"address": "localhost", "state": "leading"}})})
+}
+
+func createCell(s *Session, _ *Node, attrs Attributes) (*cell, error) {
+	name := defaultName
+	for _, key := range []string{"cell_bundle", attrBundle} {
+		if _, err := attrs.Take(key, &name); err != nil {
+			return nil, err
+		}
+	}
+	bundle, err := s.namedObject(typeBundle, name)
+	if err != nil {
+		return nil, err
+	}
+	return &cell{bundle.Self}, nil
+}
+
+func (s *Session) cellsOf(bundle *Node) []guid.GUID {
+	var ids []guid.GUID
+	for _, id := range s.children(s.node(homeID(codeCell))) {
+		if contentOf[cell](s, s.node(id)).Bundle == bundle.Self {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// CellID returns the first tablet cell of a bundle, or the null id if there is none.
+func (s *Session) CellID(bundle string) guid.GUID {
+	if n, err := s.namedObject(typeBundle, bundle); err == nil {
+		for _, id := range s.cellsOf(n) {
+			return id
+		}
+	}
+	return guid.GUID{}
+}
+
+func checkBundleUnused(s *Session, n *Node) (deferred bool, err error) {
+	if cells := s.cellsOf(n); len(cells) > 0 {
+		return false, errs.Generic("Cannot remove tablet cell bundle %q since it has %d active cell(s)", n.Key, len(cells))
+	}
+	return false, nil
+}
+
+func registerPools() {
+	registerObject(&kind{name: typePoolTree, code: 1004, shape: shapeMap},
+		objectTraits{home: "pool_trees", homeType: "scheduler_pool_tree_map"}, clusterSetting("config", map[string]any{}, checkMap))
+	registerObject(&kind{name: typePool, code: 1003, shape: shapeMap},
+		objectTraits{place: placePool, scope: func(s *Session, parent *Node) guid.GUID { return s.poolTree(parent).Self }},
+		attribute{name: "pool_tree", get: func(s *Session, n *Node) any { return s.poolTree(n).Key }},
+		attribute{name: attrParentName, needs: Administer, set: movePool, get: func(s *Session, n *Node) any {
+			if parent := s.node(n.Parent); parent.Kind.name == typePool {
+				return parent.Key
+			}
+			return rootPoolName
+		}})
+}
+
+const rootPoolName = "<Root>"
+
+func (s *Session) poolTree(n *Node) *Node {
+	for n.Kind.name == typePool {
+		n = s.node(n.Parent)
+	}
+	return n
+}
+
+func (s *Session) poolIn(tree *Node, name yson.RawValue) (*Node, error) {
+	text, err := decodeAs[string](name)
+	if err != nil || text == rootPoolName {
+		return tree, err
+	}
+	if pool := s.named(tree.Self, text); pool != nil {
+		return pool, nil
+	}
+	return nil, missingf("Pool tree %q does not contain pool %.256q", tree.Key, text)
+}
+
+// takeParent takes the attribute that names the object, of this type, under which a new one goes.
+func (s *Session) takeParent(attrs Attributes, attribute, typ string) (*Node, error) {
+	name, err := attrs.takeString(attribute)
+	if err != nil {
+		return nil, err
+	}
+	return s.namedObject(typ, name)
+}
+
+func placePool(s *Session, attrs Attributes) (*Node, error) {
+	tree, err := s.takeParent(attrs, "pool_tree", typePoolTree)
+	if err != nil {
+		return nil, err
+	}
+	attrs.Default(attrParentName, rootPoolName)
+	defer delete(attrs, attrParentName)
+	return s.poolIn(tree, attrs[attrParentName])
+}
+
+func movePool(s *Session, n *Node, v yson.RawValue) error {
+	parent, err := s.poolIn(s.poolTree(n), v)
+	if err != nil || parent.Self == n.Parent {
+		return err
+	}
+	return s.reparent(n, parent)
+}
+
+func registerAccessControlObjects() {
+	registerObject(&kind{name: typeNamespace, code: 308, shape: shapeMap},
+		objectTraits{home: "access_control_object_namespaces", homeType: "access_control_object_namespace_map"})
+	registerObject(&kind{name: "access_control_object", code: 307},
+		objectTraits{place: func(s *Session, attrs Attributes) (*Node, error) {
+			return s.takeParent(attrs, "namespace", typeNamespace)
+		}},
+		attribute{name: "namespace", get: parentName},
+		clusterSetting("principal_acl", []any{}, func(s *Session, _ *Node, v yson.RawValue) (any, error) {
+			acl, err := s.parseACL(v, false)
+			return s.showACL(acl), err
+		}))
+}

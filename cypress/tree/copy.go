@@ -1,0 +1,144 @@
+package tree
+
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+// cloning says what the copies of a subtree keep.
+type cloning struct {
+	account, owner, acl               bool
+	creationTime, modificationTime    bool
+	expirationTime, expirationTimeout bool
+	move                              bool
+}
+
+// Copy is the copy command.
+func (s *Session) Copy(src, dst string, options *yt.CopyNodeOptions) (guid.GUID, error) {
+	o := ptr.Value(options)
+	return s.transfer(src, dst, placement{o.Recursive, o.Force, o.IgnoreExisting, o.LockExisting}, cloning{
+		account: ptr.Value(o.PreserveAccount), owner: ptr.Value(o.PreserveOwner), acl: ptr.Value(o.PreserveACL),
+		creationTime: ptr.Value(o.PreserveCreationTime), modificationTime: ptr.Value(o.PreserveModificationTime),
+		expirationTime: ptr.Value(o.PreserveExpirationTime), expirationTimeout: ptr.Value(o.PreserveExpirationTimeout),
+	})
+}
+
+// Move is the move command: a copy, with new ids, and a removal.
+func (s *Session) Move(src, dst string, options *yt.MoveNodeOptions) (guid.GUID, error) {
+	o := ptr.Value(options)
+	return s.transfer(src, dst, placement{recursive: o.Recursive, force: o.Force}, cloning{
+		move: true, acl: true, account: ptr.Value(o.PreserveAccount), owner: ptr.Value(o.PreserveOwner),
+		creationTime: ptr.Or(o.PreserveCreationTime, true), modificationTime: ptr.Value(o.PreserveModificationTime),
+		expirationTime: ptr.Value(o.PreserveExpirationTime), expirationTimeout: ptr.Value(o.PreserveExpirationTimeout),
+	})
+}
+
+func (s *Session) transfer(srcPath, dstPath string, p placement, c cloning) (guid.GUID, error) {
+	src, err := s.Resolve(srcPath)
+	if err != nil {
+		return guid.GUID{}, err
+	}
+	at, err := s.findSite(dstPath, p)
+	if err != nil {
+		return guid.GUID{}, err
+	}
+	if at.parent == nil {
+		return at.old.Self, nil
+	}
+	if err := s.checkTransfer(src, at, c); err != nil {
+		return guid.GUID{}, err
+	}
+	s.Touch(src)
+	builder, parent, key, err := s.prepare(at)
+	if err != nil {
+		return guid.GUID{}, err
+	}
+	n, err := builder.clone(src, parent, key, c)
+	if err == nil && c.move {
+		err = s.removeNode(src)
+	}
+	if err != nil {
+		return guid.GUID{}, err
+	}
+	s.sweep()
+	return n.Self, nil
+}
+
+func (s *Session) checkTransfer(src *Node, at site, c cloning) error {
+	if at.old != nil && at.old.Self == src.Self {
+		return errs.Generic("Cannot copy or move a node to itself")
+	}
+	for n := at.parent; n != nil; n = s.node(n.Parent) {
+		if n.Self == src.Self {
+			return errs.Generic("Cannot copy or move a node to its descendant")
+		}
+	}
+	if c.acl && !c.move {
+		if err := s.Authorize(at.parent, Administer); err != nil {
+			return err
+		}
+	}
+	if err := s.authorizeSubtree(src, Read); err != nil || s.user.superuser {
+		return err
+	}
+	// A copy has no column entries of its own, so it would show the columns that they hide.
+	return s.walk(src, s.authorizeEveryColumn)
+}
+
+func (s *Session) clone(src, parent *Node, key string, c cloning) (*Node, error) {
+	if src.Kind.private || src.Kind.object != nil {
+		return nil, errs.Generic("Nodes of type %q cannot be copied or moved", src.Kind.name)
+	}
+	v := s.version(src)
+	n, err := s.spawn(parent, key, c.seed(s, src, parent, v))
+	if err != nil {
+		return nil, err
+	}
+	if v.Content != nil {
+		value, err := src.Kind.hooks.clone(s, src, n, v.Content.value, c.move)
+		if err != nil {
+			return nil, err
+		}
+		s.putContent(n, value, nil)
+	}
+	for key, id := range s.children(src) {
+		if src.Kind.shape == shapeList {
+			key = "end"
+		}
+		if _, err := s.clone(s.node(id), n, key, c); err != nil {
+			return nil, err
+		}
+	}
+	if c.modificationTime && v.Children > 0 {
+		s.editNode(n.Self, func(n *Node) { n.Trunk.Modified = v.Modified })
+	}
+	return n, nil
+}
+
+// seed returns the record of a copy of src, whose version is v, before it has content or children.
+func (c cloning) seed(s *Session, src, parent *Node, v version) Node {
+	seed := Node{Kind: src.Kind, Account: parent.Account, Opaque: src.Opaque}
+	seed.Trunk.Attributes = slices.DeleteFunc(slices.Clone(s.storedAttributes(src)), func(a storedAttribute) bool {
+		return a.Name == attrExpirationTime && !c.expirationTime || a.Name == attrExpirationTimeout && !c.expirationTimeout
+	})
+	if c.account {
+		seed.Account = src.Account
+	}
+	if c.owner {
+		seed.Owner = src.Owner
+	}
+	if c.acl {
+		seed.ACL, seed.NoInherit = src.ACL, src.NoInherit
+	}
+	if c.creationTime {
+		seed.Created = src.Created
+	}
+	if c.modificationTime {
+		seed.Trunk.Modified = v.Modified
+	}
+	return seed
+}

@@ -1,0 +1,126 @@
+package tree
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// As upstream, a token is a node named by its hash, with its user in an attribute. Only superusers can
+// read them.
+const (
+	tokensPath    = "//sys/cypress_tokens" //nolint:gosec // A path, not a secret.
+	attrTokenUser = "user"
+)
+
+// password is the hash of a salt and of the hash that the client sends. No path reaches it.
+type password struct {
+	Salt string `yson:"salt"`
+	Hash string `yson:"hash"`
+}
+
+var passwords = store.NewCollection[guid.GUID, password]("cypress.passwords", guid.GUID.Compare)
+
+func hash(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+func saltPassword(salt, clientHash string) password {
+	return password{salt, hash(salt + strings.ToLower(clientHash))}
+}
+
+// manageable returns a user to one who administers it, or to itself if it gives its password.
+func (s *Session) manageable(user, passwordHash string) (*Node, error) {
+	n, err := s.userNode(user)
+	if err != nil {
+		return nil, err
+	}
+	if n.Self != s.user.id || s.allowed(n, Administer) {
+		return n, s.Authorize(n, Administer)
+	}
+	stored, _ := passwords.Get(s.r, n.Self)
+	if subtle.ConstantTimeCompare([]byte(stored.Hash), []byte(saltPassword(stored.Salt, passwordHash).Hash)) != 1 {
+		return nil, yterrors.Errorf(yterrors.CodeInvalidCredentials, "User provided invalid password")
+	}
+	return n, nil
+}
+
+// SetPassword is the set_user_password command.
+func (s *Session) SetPassword(user, currentHash, newHash string) error {
+	if sum, err := hex.DecodeString(newHash); err != nil || len(sum) != sha256.Size {
+		return errs.Generic(`"new_password_sha256" must be a SHA-256 hash in hex`)
+	}
+	n, err := s.manageable(user, currentHash)
+	if err == nil {
+		passwords.Put(s.w, n.Self, saltPassword(rand.Text(), newHash))
+	}
+	return err
+}
+
+// IssueToken is the issue_token command.
+func (s *Session) IssueToken(user, passwordHash string) (string, error) {
+	n, err := s.manageable(user, passwordHash)
+	if err != nil {
+		return "", err
+	}
+	token := "ytct-" + strings.ToLower(rand.Text())
+	options := &yt.CreateNodeOptions{Attributes: map[string]any{attrTokenUser: n.Key}}
+	if _, err := s.AsRoot().Create(tokensPath+"/"+hash(token), typeMap, options); err != nil {
+		return "", err
+	}
+	return token, nil
+}
+
+// RevokeToken is the revoke_token command.
+func (s *Session) RevokeToken(user, passwordHash, tokenHash string) error {
+	hashes, err := s.Tokens(user, passwordHash)
+	if err != nil {
+		return err
+	}
+	if tokenHash = strings.ToLower(tokenHash); !slices.Contains(hashes, tokenHash) {
+		return errs.Generic("Provided token is not recognized as a valid token for user %q", user)
+	}
+	return s.AsRoot().Remove(tokensPath+"/"+tokenHash, nil)
+}
+
+// Tokens is the list_user_tokens command: it returns their hashes.
+func (s *Session) Tokens(user, passwordHash string) ([]string, error) {
+	n, err := s.manageable(user, passwordHash)
+	if err != nil {
+		return nil, err
+	}
+	hashes := []string{}
+	err = s.eachToken(n.Key, func(token *Node) error {
+		hashes = append(hashes, token.Key)
+		return nil
+	})
+	return hashes, err
+}
+
+func (s *Session) eachToken(user string, visit func(*Node) error) error {
+	tokens, err := s.Resolve(tokensPath)
+	if isMissing(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	for _, id := range s.children(tokens) {
+		if token := s.node(id); s.stringAttribute(token, attrTokenUser) == user {
+			if err := visit(token); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,246 @@
+package tree
+
+import (
+	"reflect"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// NodeType declares a type of node whose content is a C. Content is immutable, and is stored as YSON,
+// with its chunk lists if it is a [chunklist.Holder].
+// Every hook is optional, and runs inside the session's write.
+type NodeType[C any] struct {
+	Name string
+	Code store.ObjectType
+	// As names the type that the created node has, if Name is only a recipe for it. Then only Create is used.
+	As string
+
+	// Create returns the content of n, which is already in the tree. It takes the attributes that it
+	// understands; the others are then set one by one.
+	Create     func(s *Session, n *Node, attrs Attributes) (*C, error)
+	Attributes []Attribute[C]
+	Inherits   Storage
+
+	// Copy refuses a copy or move, or returns the content of dst. By default content is shared.
+	Copy func(s *Session, src, dst *Node, c *C, move bool) (*C, error)
+	// Append joins two contents for [Session.AppendContent], and again at each commit. It must be associative.
+	Append func(s *Session, into, delta *C) (*C, error)
+	// Destroy is called when n is gone for good.
+	Destroy func(s *Session, n *Node, c *C)
+	// Usage returns what a content takes from its account.
+	Usage func(c *C) Usage
+}
+
+// Attribute declares a system attribute of a [NodeType]: one that Get computes from the content, or a
+// Stored one, which the tree keeps and versions as it does a user attribute.
+type Attribute[C any] struct {
+	Name      string
+	Opaque    bool // it shows as # among all the attributes
+	Removable bool
+
+	// Get returns the value, or nil if the attribute is absent.
+	Get func(s *Session, n *Node, c *C) any
+	// Set returns the content with the new value, which is nil for a removal. Without it the attribute
+	// is read-only. It takes an exclusive lock.
+	Set func(s *Session, n *Node, c *C, v yson.RawValue) (*C, error)
+
+	Stored  bool
+	Default any // of a Stored attribute; nil is absent
+	// Check validates a value of a Stored attribute and returns its normal form.
+	Check func(s *Session, n *Node, v yson.RawValue) (any, error)
+}
+
+// Type is a [*NodeType] of any content.
+type Type interface{ compile() *kind }
+
+// Register adds a node type to every tree that has a host. Call it during package initialisation.
+func Register(t Type) {
+	k := t.compile()
+	k.foreign = true
+	register(k)
+}
+
+// Content returns the content of n as the session sees it, if it is a C.
+func Content[C any](s *Session, n *Node) (*C, bool) {
+	c, ok := s.content(n).(*C)
+	return c, ok
+}
+
+// contentOf is [Content] where the type of n is known.
+func contentOf[C any](s *Session, n *Node) *C {
+	c, _ := Content[C](s, n)
+	return c
+}
+
+func (t *NodeType[C]) compile() *kind {
+	own := make([]attribute, len(t.Attributes))
+	for i, a := range t.Attributes {
+		own[i] = a.compile()
+	}
+	return &kind{
+		name: t.Name, code: t.Code, as: t.As, hooks: typedHooks[C]{t}, storage: t.Inherits,
+		layers: [][]attribute{own, t.Inherits.attributes(), nodeAttributes(), commonAttributes()},
+	}
+}
+
+func (a Attribute[C]) compile() attribute {
+	compiled := attribute{
+		name: a.Name, opaque: a.Opaque, removable: a.Removable,
+		stored: a.Stored, check: a.Check, optional: true,
+	}
+	switch {
+	case a.Get != nil:
+		compiled.get = func(s *Session, n *Node) any { return a.Get(s, n, contentOf[C](s, n)) }
+	case a.Default != nil:
+		compiled.get = constant(a.Default)
+	}
+	if a.Set == nil {
+		return compiled
+	}
+	compiled.set = func(s *Session, n *Node, v yson.RawValue) error {
+		if err := s.Lock(n, LockRequest{Mode: Exclusive}); err != nil {
+			return err
+		}
+		c, err := a.Set(s, n, contentOf[C](s, n), v)
+		if err == nil {
+			s.putContent(n, c, nil)
+		}
+		return err
+	}
+	return compiled
+}
+
+// hooks is a [NodeType] with the type of its content erased.
+type hooks interface {
+	newContent() any
+	create(s *Session, n *Node, attrs Attributes) (any, error)
+	clone(s *Session, src, dst *Node, c any, move bool) (any, error)
+	join(s *Session, into, delta any) (any, error)
+	destroy(s *Session, n *Node)
+	usage(c any) Usage
+}
+
+type typedHooks[C any] struct{ *NodeType[C] }
+
+func (typedHooks[C]) newContent() any { return new(C) }
+
+func (t typedHooks[C]) create(s *Session, n *Node, attrs Attributes) (any, error) {
+	if t.Create == nil {
+		return new(C), nil
+	}
+	return t.Create(s, n, attrs)
+}
+
+func (t typedHooks[C]) clone(s *Session, src, dst *Node, c any, move bool) (any, error) {
+	if t.Copy == nil {
+		return c, nil
+	}
+	return t.Copy(s, src, dst, typed[C](c), move)
+}
+
+func (t typedHooks[C]) join(s *Session, into, delta any) (any, error) {
+	if t.Append == nil {
+		return nil, errs.Generic("Cannot append to a node of type %q", t.Name)
+	}
+	return t.Append(s, typed[C](into), typed[C](delta))
+}
+
+func (t typedHooks[C]) destroy(s *Session, n *Node) {
+	if t.Destroy != nil {
+		t.Destroy(s, n, typed[C](n.Trunk.Content.value))
+	}
+}
+
+func (t typedHooks[C]) usage(c any) Usage {
+	if t.Usage == nil {
+		return Usage{}
+	}
+	return t.Usage(typed[C](c))
+}
+
+func typed[C any](value any) *C {
+	c, _ := value.(*C)
+	return c
+}
+
+// shape says how paths and the basic commands treat a node.
+type shape uint8
+
+const (
+	shapeLeaf shape = iota // reads as #
+	shapeScalar
+	shapeDocument
+	shapeLink
+	shapeMap
+	shapeList
+	shapeVirtual // a map whose children a [VirtualMap] supplies
+)
+
+// kind is what the tree knows of a type of node.
+type kind struct {
+	name    string
+	code    store.ObjectType
+	as      string
+	shape   shape
+	hooks   hooks         // nil if the nodes have no content
+	layers  [][]attribute // system attributes; an earlier layer hides a later one
+	storage Storage
+	object  *objectTraits // set for the types that are created without a path
+	private bool          // no command creates or copies such a node
+	sealed  bool          // no command adds a child to it by path
+	foreign bool          // registered by another package
+}
+
+// kinds is filled during package initialisation, and only read afterwards.
+var kinds = map[string]*kind{}
+
+func register(k *kind) {
+	if kinds[k.name] != nil {
+		panic("cypress: type " + k.name + " is registered twice")
+	}
+	kinds[k.name] = k
+}
+
+// StoredTypes returns every name of a type that a stored node may have, with the Go type of its
+// content, or nil if it has none. It is for the tests that hold the stored format still.
+func StoredTypes() map[string]reflect.Type {
+	all := map[string]reflect.Type{}
+	for _, k := range kinds {
+		if k = k.actual(); k.hooks == nil {
+			all[k.name] = nil
+		} else {
+			all[k.name] = reflect.TypeOf(k.hooks.newContent())
+		}
+	}
+	return all
+}
+
+func (k *kind) hasEntries() bool { return k.shape == shapeMap || k.shape == shapeList }
+
+// attribute returns the system attribute with this name, or nil.
+func (k *kind) attribute(name string) *attribute {
+	for _, layer := range k.layers {
+		for i := range layer {
+			if layer[i].name == name {
+				return &layer[i]
+			}
+		}
+	}
+	return nil
+}
+
+// kindRef is a kind that is stored by name.
+type kindRef struct{ *kind }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (r kindRef) MarshalText() ([]byte, error) { return []byte(r.name), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (r *kindRef) UnmarshalText(name []byte) error {
+	if r.kind = kinds[string(name)]; r.kind == nil {
+		return errs.Generic("Unknown node type %q", name)
+	}
+	return nil
+}

@@ -1,0 +1,221 @@
+package tree
+
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// question asks whether a user has any one of some permissions on a node, or may read one of its columns.
+type question struct {
+	user   *principal
+	need   Permission
+	column *string
+	vital  *bool
+}
+
+// verdict is the answer to a question, with the entry that gave it if one did.
+type verdict struct {
+	allowed bool
+	bearer  *Node
+	subject guid.GUID
+}
+
+func (q question) concerns(e ace) bool {
+	switch {
+	case q.column != nil:
+		return slices.Contains(e.Columns, *q.column)
+	case len(e.Columns) > 0 || e.Vital != nil && q.vital != nil && *e.Vital != *q.vital:
+		return false
+	default:
+		return e.Permissions&q.need != 0 || e.Permissions&FullRead != 0 && q.need&Read != 0 && !e.Deny
+	}
+}
+
+// decide takes a matching allow and no matching deny at any level. A column that no entry names is open.
+func (s *Session) decide(n *Node, q question) verdict {
+	if q.user.banned || q.user.superuser {
+		return verdict{allowed: !q.user.banned}
+	}
+	var granted verdict
+	open := q.column != nil
+	owns := n.Owner == q.user.id
+	for bearer, distance := n, 0; bearer != nil; bearer, distance = s.aclParent(bearer), distance+1 {
+		for _, e := range bearer.ACL {
+			if !e.Mode.reaches(distance) || !q.concerns(e) {
+				continue
+			}
+			open = false
+			i := slices.IndexFunc(e.Subjects, func(id guid.GUID) bool { return q.user.is(id) || owns && id == ownerID })
+			switch {
+			case i < 0:
+			case e.Deny:
+				return verdict{false, bearer, e.Subjects[i]}
+			case !granted.allowed:
+				granted = verdict{true, bearer, e.Subjects[i]}
+			}
+		}
+	}
+	granted.allowed = granted.allowed || open
+	return granted
+}
+
+func (s *Session) allowed(n *Node, need Permission) bool {
+	return s.decide(n, question{user: s.user, need: need}).allowed
+}
+
+// Authorize fails with code 901 unless the user has the permission on n, or one of them if several.
+func (s *Session) Authorize(n *Node, need Permission) error {
+	return s.insist(n, question{user: s.user, need: need})
+}
+
+func (s *Session) insist(n *Node, q question) error {
+	if q.user.superuser {
+		return nil
+	}
+	v := s.decide(s.current(n), q)
+	if v.allowed {
+		return nil
+	}
+	what, why := s.describe(n), "is not allowed by any matching ACE"
+	if q.column != nil {
+		what = "column \"" + *q.column + "\" of " + what
+	}
+	if v.bearer != nil {
+		why = "is denied for \"" + s.node(v.subject).Key + "\" by ACE at " + s.describe(v.bearer)
+	}
+	return yterrors.Errorf(yterrors.CodeAuthorizationError, "Access denied for user %q: %q permission for %s %s", q.user.name, q.need, what, why).
+		With("user", q.user.name).With("permission", q.need.names()).With("object_id", n.Self.String()).With("object_type", n.Kind.name)
+}
+
+func (s *Session) authorizeSubtree(top *Node, need Permission) error {
+	if s.user.superuser {
+		return nil
+	}
+	return s.walk(top, func(n *Node) error { return s.Authorize(n, need) })
+}
+
+// DeniedColumns returns those of the columns of a table that the user may not read.
+func (s *Session) DeniedColumns(n *Node, columns []string) []string {
+	if s.user.superuser || s.allowed(n, FullRead) {
+		return nil
+	}
+	var denied []string
+	for _, column := range columns {
+		if !s.decide(n, question{user: s.user, need: Read, column: &column}).allowed {
+			denied = append(denied, column)
+		}
+	}
+	return denied
+}
+
+// ClosedColumns returns every column that the entries of a table keep from the user, whether its schema
+// lists the column or not.
+func (s *Session) ClosedColumns(n *Node) []string {
+	if s.user.superuser {
+		return nil
+	}
+	var named []string
+	for _, e := range s.effectiveACL(s.current(n)) {
+		named = append(named, e.Columns...)
+	}
+	slices.Sort(named)
+	return s.DeniedColumns(n, slices.Compact(named))
+}
+
+// AuthorizeColumns fails with code 901 if the user may not read one of the columns of a table.
+func (s *Session) AuthorizeColumns(n *Node, columns []string) error {
+	if denied := s.DeniedColumns(n, columns); len(denied) > 0 {
+		return s.insist(n, question{user: s.user, need: Read, column: &denied[0]})
+	}
+	return nil
+}
+
+// authorizeEveryColumn is AuthorizeColumns for the whole schema of n, if it has one.
+func (s *Session) authorizeEveryColumn(n *Node) error {
+	if n.Kind.storage != TableStorage {
+		return nil
+	}
+	var schema []struct {
+		Name string `yson:"name"`
+	}
+	if _, err := s.DecodeAttribute(n, "schema", &schema); err != nil {
+		return err
+	}
+	columns := make([]string, len(schema))
+	for i, column := range schema {
+		columns[i] = column.Name
+	}
+	return s.AuthorizeColumns(n, columns)
+}
+
+func (s *Session) newQuestion(user, permission string) (q question, err error) {
+	if q.user, err = s.principal(user); err != nil {
+		return q, err
+	}
+	q.need, err = parsePermission(permission)
+	return q, err
+}
+
+// CheckPermission is the check_permission command.
+func (s *Session) CheckPermission(user, permission, path string, options *yt.CheckPermissionOptions) (response yt.CheckPermissionResponse, err error) {
+	o := ptr.Value(options)
+	n, err := s.Resolve(path)
+	if err != nil {
+		return response, err
+	}
+	q, err := s.newQuestion(user, permission)
+	if err != nil {
+		return response, err
+	}
+	q.vital = o.Vital
+	whole := s.decide(n, q)
+	response.CheckPermissionResult = s.showVerdict(whole)
+	if !whole.allowed {
+		return response, nil
+	}
+	seesAll := s.decide(n, question{user: q.user, need: FullRead}).allowed
+	for _, column := range o.Columns {
+		v := whole
+		if q.column = &column; q.need == Read && !seesAll {
+			v = s.decide(n, q)
+		}
+		response.Columns = append(response.Columns, s.showVerdict(v))
+	}
+	return response, nil
+}
+
+// CheckPermissionByACL is the check_permission_by_acl command.
+func (s *Session) CheckPermissionByACL(user, permission string, acl any, ignoreMissingSubjects bool) (yt.CheckPermissionResult, error) {
+	q, err := s.newQuestion(user, permission)
+	if err != nil {
+		return yt.CheckPermissionResult{}, err
+	}
+	raw, err := encode(acl)
+	if err != nil {
+		return yt.CheckPermissionResult{}, err
+	}
+	alone := &Node{NoInherit: true}
+	if alone.ACL, err = s.parseACL(raw, ignoreMissingSubjects); err != nil {
+		return yt.CheckPermissionResult{}, err
+	}
+	return s.showVerdict(s.decide(alone, q)), nil
+}
+
+func (s *Session) showVerdict(v verdict) yt.CheckPermissionResult {
+	result := yt.CheckPermissionResult{Action: yt.ActionDeny}
+	if v.allowed {
+		result.Action = yt.ActionAllow
+	}
+	if v.bearer == nil {
+		return result
+	}
+	result.SubjectID, result.SubjectName = yt.NodeID(v.subject), new(s.node(v.subject).Key)
+	if !v.bearer.Self.IsZero() {
+		result.ObjectID, result.ObjectName = yt.NodeID(v.bearer.Self), new(s.describe(v.bearer))
+	}
+	return result
+}

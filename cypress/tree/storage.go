@@ -1,0 +1,179 @@
+package tree
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// Storage names a set of storage attributes, which a node takes from its ancestors when it is created.
+// They are validated and read back; what they change is up to the node's type.
+type Storage uint8
+
+// The sets of storage attributes.
+const (
+	FileStorage Storage = iota + 1
+	TableStorage
+)
+
+const (
+	attrPrimaryMedium     = "primary_medium"
+	attrReplicationFactor = "replication_factor"
+	attrBundle            = "tablet_cell_bundle"
+	defaultName           = "default" // of the first medium, bundle, pool tree and account
+
+	maxReplicationFactor = 20
+)
+
+// CompressionCodecs returns the names of the compression codecs that a cluster knows.
+func CompressionCodecs() []string {
+	names := []string{"none", "snappy", "lz4", "lz4_high_compression"}
+	for _, family := range []struct {
+		name        string
+		first, last int
+	}{{"brotli", 1, 11}, {"zlib", 1, 9}, {"zstd", 1, 21}, {"zstd_fast", 1, 7}, {"lzma", 0, 9}, {"bzip2", 1, 9}} {
+		for level := family.first; level <= family.last; level++ {
+			names = append(names, family.name+"_"+strconv.Itoa(level))
+		}
+	}
+	return names
+}
+
+// ErasureCodecs returns the names of the erasure codecs that a cluster knows.
+func ErasureCodecs() []string {
+	return []string{"none", "reed_solomon_6_3", "reed_solomon_3_3", "isa_reed_solomon_6_3", "lrc_12_2_2", "jerasure_lrc_12_2_2", "isa_lrc_12_2_2"}
+}
+
+// attributes returns the set with the defaults of a file or table.
+func (st Storage) attributes() []attribute {
+	if st == 0 {
+		return nil
+	}
+	codec := "none"
+	if st == TableStorage {
+		codec = "lz4"
+	}
+	set := []attribute{
+		{name: "compression_codec", get: constant(codec), check: oneOf(CompressionCodecs)},
+		{name: "erasure_codec", get: constant("none"), check: oneOf(ErasureCodecs)},
+		{name: attrPrimaryMedium, get: constant(defaultName), check: namesObject(typeMedium)},
+		{name: "media", get: defaultMedia, check: checkMedia},
+		{name: attrReplicationFactor, get: constant(3), check: checkReplicationFactor},
+		{name: "vital", get: constant(true), check: checkFlag},
+	}
+	if st == TableStorage {
+		set = append(set,
+			enumAttribute("optimize_for", "lookup", "scan"),
+			attribute{name: attrBundle, get: constant(defaultName), check: checkBundle},
+			enumAttribute("atomicity", "full", "none"),
+			enumAttribute("commit_ordering", "weak", "strong"),
+			enumAttribute("in_memory_mode", "none", "compressed", "uncompressed"))
+	}
+	for i := range set {
+		set[i].stored = true
+	}
+	return set
+}
+
+// inheritableAttributes are the storage attributes as a map or list has them: absent until set.
+func inheritableAttributes() []attribute {
+	set := TableStorage.attributes()
+	for i := range set {
+		set[i].get, set[i].removable = nil, true
+	}
+	return set
+}
+
+// inherit adds to attrs, for a new child of parent, the nearest value of each storage attribute.
+func (s *Session) inherit(parent *Node, k *kind, attrs Attributes) {
+	for n := parent; k.storage != 0 && n != nil; n = s.node(n.Parent) {
+		for _, stored := range s.storedAttributes(n) {
+			if _, given := attrs[stored.Name]; !given && k.inherits(stored.Name) {
+				attrs[stored.Name] = stored.Value
+			}
+		}
+	}
+}
+
+// inherits looks in the layer that [NodeType.compile] fills with the storage attributes.
+func (k *kind) inherits(name string) bool {
+	return slices.ContainsFunc(k.layers[1], func(a attribute) bool { return a.name == name })
+}
+
+type checker = func(*Session, *Node, yson.RawValue) (any, error)
+
+// enumAttribute returns an attribute whose default is the first of its values.
+func enumAttribute(name string, values ...string) attribute {
+	return attribute{name: name, get: constant(values[0]), check: oneOf(func() []string { return values })}
+}
+
+func oneOf(values func() []string) checker {
+	return func(_ *Session, _ *Node, v yson.RawValue) (any, error) {
+		text, err := decodeAs[string](v)
+		if err == nil && !slices.Contains(values(), text) {
+			err = errs.Generic("Error parsing enum value %.64q", text).With("allowed_values", values())
+		}
+		return text, err
+	}
+}
+
+func checkFlag(_ *Session, _ *Node, v yson.RawValue) (any, error) { return decodeFlag(v) }
+
+func checkAs[T any](_ *Session, _ *Node, v yson.RawValue) (any, error) { return decodeAs[T](v) }
+
+// namesObject checks that a value is the name of an object of this type.
+func namesObject(typ string) checker {
+	return func(s *Session, _ *Node, v yson.RawValue) (any, error) {
+		name, err := decodeAs[string](v)
+		if err == nil {
+			_, err = s.namedObject(typ, name)
+		}
+		return name, err
+	}
+}
+
+func checkBundle(s *Session, _ *Node, v yson.RawValue) (any, error) {
+	name, err := decodeAs[string](v)
+	if err != nil {
+		return nil, err
+	}
+	bundle, err := s.namedObject(typeBundle, name)
+	if err != nil {
+		return nil, err
+	}
+	return name, s.Authorize(bundle, Use)
+}
+
+func checkReplicationFactor(_ *Session, _ *Node, v yson.RawValue) (any, error) {
+	factor, err := decodeAs[int64](v)
+	if err == nil && (factor < 1 || factor > maxReplicationFactor) {
+		err = errs.Generic("Replication factor %d is out of range [1,%d]", factor, maxReplicationFactor)
+	}
+	return factor, err
+}
+
+type mediumPolicy struct {
+	ReplicationFactor int64 `yson:"replication_factor"`
+	DataPartsOnly     bool  `yson:"data_parts_only"`
+}
+
+func defaultMedia(s *Session, n *Node) any {
+	raw, _ := s.Attribute(n, attrReplicationFactor)
+	factor, _ := decodeAs[int64](raw)
+	return map[string]mediumPolicy{s.stringAttribute(n, attrPrimaryMedium): {ReplicationFactor: factor}}
+}
+
+func checkMedia(s *Session, _ *Node, v yson.RawValue) (any, error) {
+	media, err := decodeAs[map[string]mediumPolicy](v)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range sortedKeys(media) {
+		if _, err := s.namedObject(typeMedium, name); err != nil {
+			return nil, err
+		}
+	}
+	return media, nil
+}

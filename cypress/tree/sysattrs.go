@@ -1,0 +1,214 @@
+package tree
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// The attributes that code in several files names.
+const (
+	attrACL        = "acl"
+	attrInheritACL = "inherit_acl"
+	attrAccount    = "account"
+	attrOpaque     = "opaque"
+	attrName       = "name"
+	attrAnnotation = "annotation"
+
+	maxAnnotationLength = 1024
+)
+
+// entity is the value of an attribute that is present and has nothing to show.
+var entity = yson.RawValue("#")
+
+func microsTime(micros int64) yson.Time { return yson.Time(time.UnixMicro(micros)) }
+
+// The lists are made on first use, which is registration, so that every kind shares them.
+var commonOnce, nodeOnce struct {
+	sync.Once
+	list []attribute
+}
+
+// commonAttributes are those of every node and object.
+func commonAttributes() []attribute {
+	commonOnce.Do(func() { commonOnce.list = slices.Concat(identityAttributes(), securityAttributes()) })
+	return commonOnce.list
+}
+
+// nodeAttributes are those of every Cypress node.
+func nodeAttributes() []attribute {
+	nodeOnce.Do(func() { nodeOnce.list = slices.Concat(placeAttributes(), stateAttributes(), expirationAttributes()) })
+	return nodeOnce.list
+}
+
+func identityAttributes() []attribute {
+	return []attribute{
+		{name: "id", get: func(_ *Session, n *Node) any { return n.Self }},
+		{name: "type", get: func(_ *Session, n *Node) any { return n.Kind.name }},
+		{name: "builtin", get: func(_ *Session, n *Node) any { return builtin(n.Self) }},
+		{name: "ref_counter", get: func(s *Session, n *Node) any {
+			return int(n.Refs) + s.lockCount(n, slotSnapshot)
+		}},
+		{name: "life_stage", get: constant(lifeStageCommitted)},
+		{name: "native_cell_tag", get: constant(uint64(store.CellTag))},
+		{name: "foreign", get: constant(false)},
+		{name: "creation_time", get: func(_ *Session, n *Node) any { return microsTime(n.Created) }},
+		{name: "modification_time", get: func(s *Session, n *Node) any { return microsTime(s.version(n).Modified) }},
+		{name: "revision", get: func(s *Session, n *Node) any { return s.Revision(n) }},
+		{name: "attribute_revision", get: func(s *Session, n *Node) any { return s.version(n).AttributeRevision }},
+		{name: "content_revision", get: func(s *Session, n *Node) any { return s.ContentRevision(n) }},
+		{name: "user_attribute_keys", get: func(s *Session, n *Node) any { return sortedKeys(s.userAttributes(n)) }},
+		{name: "user_attributes", opaque: true, get: func(s *Session, n *Node) any { return s.userAttributes(n) }},
+		{name: "opaque_attribute_keys", opaque: true, get: func(s *Session, n *Node) any {
+			all := nodeObject{s, n}.listing()
+			return slices.DeleteFunc(sortedKeys(all), func(name string) bool { return all[name] != nil })
+		}},
+		{name: "path", opaque: true, get: func(s *Session, n *Node) any { return s.Path(n) }},
+	}
+}
+
+func securityAttributes() []attribute {
+	return []attribute{
+		{
+			name: attrACL, unversioned: true, needs: Administer,
+			get: func(s *Session, n *Node) any { return s.showACL(n.ACL) },
+			set: func(s *Session, n *Node, v yson.RawValue) error {
+				acl, err := s.parseACL(v, false)
+				s.editNode(n.Self, func(n *Node) { n.ACL = acl })
+				return err
+			},
+		},
+		{
+			name: attrInheritACL, unversioned: true, needs: Administer,
+			get: func(_ *Session, n *Node) any { return !n.NoInherit },
+			set: func(s *Session, n *Node, v yson.RawValue) error {
+				inherit, err := decodeFlag(v)
+				s.editNode(n.Self, func(n *Node) { n.NoInherit = !inherit })
+				return err
+			},
+		},
+		{name: "effective_acl", opaque: true, get: func(s *Session, n *Node) any { return s.showACL(s.effectiveACL(n)) }},
+		{name: "owner", unversioned: true, get: func(s *Session, n *Node) any { return s.owner(n).Key }, set: setOwner},
+	}
+}
+
+// decodeFlag reads a boolean, which older clients spell as a string.
+func decodeFlag(v yson.RawValue) (bool, error) {
+	if text, err := decodeAs[string](v); err == nil && (text == "true" || text == "false") {
+		return text == "true", nil
+	}
+	return decodeAs[bool](v)
+}
+
+func setOwner(s *Session, n *Node, v yson.RawValue) error {
+	name, err := decodeAs[string](v)
+	if err != nil {
+		return err
+	}
+	owner, err := s.subject(name)
+	if err != nil {
+		return err
+	}
+	if owner.Self != s.user.id && !s.user.superuser {
+		return yterrors.Errorf(yterrors.CodeAuthorizationError, "Access denied: can only set owner to self")
+	}
+	s.editNode(n.Self, func(n *Node) { n.Owner = owner.Self })
+	return nil
+}
+
+func placeAttributes() []attribute {
+	return []attribute{
+		{name: "key", get: func(s *Session, n *Node) any {
+			if parent, key := s.parent(n); parent != nil && parent.Kind.shape != shapeList {
+				return key
+			}
+			return nil
+		}},
+		{name: "parent_id", get: func(s *Session, n *Node) any {
+			if parent, _ := s.parent(n); parent != nil {
+				return parent.Self
+			}
+			return nil
+		}},
+		{name: attrAccount, unversioned: true, get: func(s *Session, n *Node) any { return s.accountName(n) }, set: setAccount},
+		{name: "resource_usage", get: func(s *Session, n *Node) any { return s.usageOf(n).show() }},
+		{name: "recursive_resource_usage", opaque: true, get: func(s *Session, n *Node) any { return s.subtreeUsage(n).show() }},
+		{
+			name: attrAnnotation, opaque: true, removable: true, stored: true, alwaysComputed: true, check: checkAnnotation,
+			get: func(s *Session, n *Node) any {
+				if bearer := s.annotated(n); bearer != nil {
+					return s.storedAttribute(bearer, attrAnnotation)
+				}
+				return entity
+			},
+		},
+		{name: "annotation_path", opaque: true, get: func(s *Session, n *Node) any {
+			if bearer := s.annotated(n); bearer != nil {
+				return s.Path(bearer)
+			}
+			return entity
+		}},
+	}
+}
+
+// annotated returns the nearest of n and its ancestors that has an annotation, or nil.
+func (s *Session) annotated(n *Node) *Node {
+	for ; n != nil; n = s.node(n.Parent) {
+		if raw := s.storedAttribute(n, attrAnnotation); raw != nil && string(raw) != string(entity) {
+			return n
+		}
+	}
+	return nil
+}
+
+func checkAnnotation(_ *Session, _ *Node, v yson.RawValue) (any, error) {
+	if string(v) == string(entity) {
+		return v, nil
+	}
+	text, err := decodeAs[string](v)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(text) > maxAnnotationLength:
+		return nil, errs.Generic("Annotation is too long: actual %d, limit %d", len(text), maxAnnotationLength)
+	case slices.ContainsFunc([]byte(text), func(c byte) bool { return c > 127 }):
+		return nil, errs.Generic("Only ASCII alphanumeric, white-space and punctuation characters are allowed in annotations")
+	}
+	return text, nil
+}
+
+func stateAttributes() []attribute {
+	return []attribute{
+		{
+			name: attrOpaque, unversioned: true, removable: true,
+			get: func(_ *Session, n *Node) any { return n.Opaque },
+			set: func(s *Session, n *Node, v yson.RawValue) (err error) {
+				opaque := false
+				if v != nil {
+					opaque, err = decodeFlag(v)
+				}
+				s.editNode(n.Self, func(n *Node) { n.Opaque = opaque })
+				return err
+			},
+		},
+		{name: "access_time", get: func(s *Session, n *Node) any { return microsTime(max(n.Created, s.tree.accessOf(n).last.Load())) }},
+		{name: "access_counter", get: func(s *Session, n *Node) any { return s.tree.accessOf(n).count.Load() }},
+		{name: "locks", opaque: true, get: func(s *Session, n *Node) any {
+			var shown []map[string]any
+			for _, l := range slices.Concat(s.locksOf(n.Self, slotExclusive, slotSnapshot), s.locksOf(n.Self, slotPending, slotPending)) {
+				shown = append(shown, l.describe())
+			}
+			return shown
+		}},
+		{name: "lock_count", get: func(s *Session, n *Node) any { return uint64(s.lockCount(n, slotPending)) }},
+		{name: "lock_mode", get: func(s *Session, n *Node) any {
+			_, mode := s.view(n)
+			return mode.String()
+		}},
+	}
+}

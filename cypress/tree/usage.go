@@ -1,0 +1,121 @@
+package tree
+
+import (
+	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+// Usage is what the content of a node takes from its account.
+type Usage struct {
+	DiskSpace  int64 `yson:"disk_space,omitempty"`
+	ChunkCount int64 `yson:"chunk_count,omitempty"`
+}
+
+// tally is the usage of some nodes.
+type tally struct {
+	Nodes   int64 `yson:"nodes,omitempty"`
+	Content Usage `yson:"content"`
+}
+
+func (t tally) plus(u tally, sign int64) tally {
+	return tally{t.Nodes + sign*u.Nodes, Usage{
+		t.Content.DiskSpace + sign*u.Content.DiskSpace,
+		t.Content.ChunkCount + sign*u.Content.ChunkCount,
+	}}
+}
+
+func (t tally) show() map[string]any {
+	perMedium := map[string]int64{}
+	if t.Content.DiskSpace != 0 {
+		perMedium[defaultName] = t.Content.DiskSpace
+	}
+	return map[string]any{
+		"node_count": t.Nodes, "chunk_count": t.Content.ChunkCount, "tablet_count": 0,
+		"disk_space": t.Content.DiskSpace, "disk_space_per_medium": perMedium, "tablet_static_memory": 0, "master_memory": 0,
+	}
+}
+
+// charge is the usage of trunk records, and the part of it that is committed.
+type charge struct {
+	All       tally `yson:"all"`
+	Committed tally `yson:"committed"`
+}
+
+func (c charge) plus(d charge) charge {
+	return charge{c.All.plus(d.All, 1), c.Committed.plus(d.Committed, 1)}
+}
+
+func (c charge) negated() charge {
+	return charge{tally{}.plus(c.All, -1), tally{}.plus(c.Committed, -1)}
+}
+
+// ledger is the usage of an account, alone and with those below it. The root account has none.
+type ledger struct {
+	Own       charge `yson:"own"`
+	Recursive charge `yson:"recursive"`
+}
+
+var ledgers = store.NewCollection[guid.GUID, *ledger]("cypress.ledgers", guid.GUID.Compare)
+
+func (s *Session) ledger(account guid.GUID) ledger {
+	l, _ := ledgers.Get(s.r, account)
+	return ptr.Value(l)
+}
+
+func tallyOf(c *content) tally {
+	if c == nil {
+		return tally{Nodes: 1}
+	}
+	return tally{1, c.kind.hooks.usage(c.value)}
+}
+
+func (s *Session) usageOf(n *Node) tally { return tallyOf(s.version(n).Content) }
+
+func (s *Session) subtreeUsage(top *Node) (total tally) {
+	_ = s.walk(top, func(n *Node) error { // the visitor never fails
+		total = total.plus(s.usageOf(n), 1)
+		return nil
+	})
+	return total
+}
+
+// charge returns the account of a trunk record, which may be nil, and what the record takes from it.
+func (n *Node) charge() (account guid.GUID, c charge) {
+	if n == nil || n.Account.IsZero() {
+		return account, c
+	}
+	if c.All = tallyOf(n.Trunk.Content); !n.Staged {
+		c.Committed = c.All
+	}
+	return n.Account, c
+}
+
+// recharge keeps the ledgers in step with a change of a trunk record.
+func (s *Session) recharge(old, n *Node) {
+	from, before := old.charge()
+	to, after := n.charge()
+	if from == to {
+		s.chargeAccount(to, after.plus(before.negated()))
+		return
+	}
+	s.chargeAccount(from, before.negated())
+	s.chargeAccount(to, after)
+}
+
+func (s *Session) chargeAccount(id guid.GUID, c charge) {
+	if c == (charge{}) {
+		return
+	}
+	l := s.ledger(id)
+	ledgers.Put(s.w, id, &ledger{l.Own.plus(c), l.Recursive.plus(c)})
+	s.chargeAncestors(s.node(id).Parent, c)
+}
+
+// chargeAncestors adds to the recursive usage of an account and of those above it.
+func (s *Session) chargeAncestors(id guid.GUID, c charge) {
+	for ; id != rootAccountID; id = s.node(id).Parent {
+		l := s.ledger(id)
+		ledgers.Put(s.w, id, &ledger{l.Own, l.Recursive.plus(c)})
+	}
+}

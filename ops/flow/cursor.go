@@ -1,0 +1,212 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/tables/static"
+)
+
+// Entry is a row of a job's input, in its stored form, and where it comes from.
+type Entry struct {
+	Row          row.Row
+	Table, Range int
+	Tablet       int64 // in an ordered dynamic table, and else -1
+	Index        int64 // in its table, or in that tablet
+	// KeySwitch says that the row starts a group, and not the first.
+	KeySwitch bool
+
+	key []row.Value // by the order of the cursor that made the entry
+}
+
+// cursor gives entries, each valid until the next call, and then io.EOF.
+type cursor interface {
+	next() (*Entry, error)
+	close() error
+}
+
+// spanCursor reads one span.
+type spanCursor struct {
+	ctx    context.Context
+	part   Part
+	span   static.Span
+	order  Order
+	stream row.Stream // opened on first use
+	entry  Entry
+}
+
+func spanCursors(ctx context.Context, s Slice, order Order) (all []cursor) {
+	for _, p := range s {
+		for _, span := range p.Spans {
+			tablet, first := p.Place(span.From)
+			entry := Entry{Table: p.Input, Range: span.Range, Tablet: tablet, Index: first - 1}
+			all = append(all, &spanCursor{ctx: ctx, part: p, span: span, order: order, entry: entry})
+		}
+	}
+	return all
+}
+
+func (c *spanCursor) next() (*Entry, error) {
+	if c.stream == nil {
+		c.stream = c.part.With(c.span).Open(c.ctx, static.Control{})
+	}
+	record, err := c.stream.Next()
+	if err != nil {
+		return nil, err
+	}
+	c.entry.Row = record.Row
+	c.entry.Index++
+	if len(c.order) > 0 {
+		c.entry.key = c.order.keyOf(c.entry.key[:0], record.Row)
+	}
+	return &c.entry, nil
+}
+
+func (c *spanCursor) close() (err error) {
+	if c.stream != nil {
+		err, c.stream = c.stream.Close(), row.StreamOf(nil)
+	}
+	return err
+}
+
+func closeAll(cursors []cursor) (err error) {
+	for _, c := range cursors {
+		err = errors.Join(err, c.close())
+	}
+	return err
+}
+
+// sampled gives the entries that a sample keeps.
+type sampled struct {
+	cursor
+	sample *static.Sample
+}
+
+func (s sampled) next() (*Entry, error) {
+	for {
+		entry, err := s.cursor.next()
+		if err != nil || s.sample.Keeps(int64(entry.Table)<<32+entry.Tablet, entry.Index) {
+			return entry, err
+		}
+	}
+}
+
+// chain reads cursors one after another.
+type chain struct{ rest []cursor }
+
+func (c *chain) next() (*Entry, error) {
+	for len(c.rest) > 0 {
+		if entry, err := c.rest[0].next(); err != io.EOF {
+			return entry, err
+		}
+		if err := c.rest[0].close(); err != nil {
+			return nil, err
+		}
+		c.rest = c.rest[1:]
+	}
+	return nil, io.EOF
+}
+
+func (c *chain) close() error { return closeAll(c.rest) }
+
+// merge reads sorted cursors in key order. Of equal keys, those of the earlier cursor come first.
+type merge struct {
+	order   Order
+	cursors []cursor
+	heads   []*Entry // by cursor; nil after its end
+	heap    []int    // the cursors that have a head
+	started bool
+}
+
+func (m *merge) before(a, b int) bool {
+	c := m.order.compare(m.heads[a].key, m.heads[b].key)
+	return c < 0 || c == 0 && a < b
+}
+
+func (m *merge) sink(i int) {
+	for h := m.heap; 2*i+1 < len(h); {
+		child := 2*i + 1
+		if child+1 < len(h) && m.before(h[child+1], h[child]) {
+			child++
+		}
+		if !m.before(h[child], h[i]) {
+			return
+		}
+		h[i], h[child], i = h[child], h[i], child
+	}
+}
+
+func (m *merge) start() (err error) {
+	m.started, m.heads = true, make([]*Entry, len(m.cursors))
+	for i, c := range m.cursors {
+		if m.heads[i], err = c.next(); err == nil {
+			m.heap = append(m.heap, i)
+		} else if err != io.EOF {
+			return err
+		}
+	}
+	for i := len(m.heap)/2 - 1; i >= 0; i-- {
+		m.sink(i)
+	}
+	return nil
+}
+
+// advance replaces the head that was given last.
+func (m *merge) advance() (err error) {
+	top := m.heap[0]
+	if m.heads[top], err = m.cursors[top].next(); err == io.EOF {
+		last := len(m.heap) - 1
+		m.heap[0], m.heap = m.heap[last], m.heap[:last]
+		err = m.cursors[top].close()
+	}
+	if err == nil {
+		m.sink(0)
+	}
+	return err
+}
+
+func (m *merge) next() (_ *Entry, err error) {
+	if !m.started {
+		err = m.start()
+	} else if len(m.heap) > 0 {
+		err = m.advance()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(m.heap) == 0 {
+		return nil, io.EOF
+	}
+	return m.heads[m.heap[0]], nil
+}
+
+func (m *merge) close() error { return closeAll(m.cursors) }
+
+// join merges foreign cursors and a primary one by the join key, and drops the foreign rows whose
+// key no primary row has.
+type join struct {
+	merge
+	primary int         // its place among the cursors
+	lastKey []row.Value // of the last primary row given
+}
+
+func (j *join) next() (*Entry, error) {
+	for {
+		entry, err := j.merge.next()
+		if err != nil {
+			return nil, err
+		}
+		coming := j.heads[j.primary]
+		switch {
+		case entry == coming:
+			j.lastKey = append(j.lastKey[:0], entry.key...)
+			return entry, nil
+		case j.lastKey != nil && j.order.compare(entry.key, j.lastKey) == 0, coming != nil && j.order.compare(entry.key, coming.key) == 0:
+			return entry, nil
+		case coming == nil:
+			return nil, io.EOF
+		}
+	}
+}

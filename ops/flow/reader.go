@@ -1,0 +1,204 @@
+package flow
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync/atomic"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/expr/ytql"
+	"github.com/miniyt/miniyt/internal/format"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// Control says which control records a job is sent.
+type Control struct {
+	TableIndex bool `yson:"table_index,omitempty"`
+	RangeIndex bool `yson:"range_index,omitempty"`
+	RowIndex   bool `yson:"row_index,omitempty"`
+	KeySwitch  bool `yson:"key_switch,omitempty"`
+
+	TabletIndex bool `yson:"tablet_index,omitempty"`
+	EndOfStream bool `yson:"end_of_stream,omitempty"`
+}
+
+// Feed is how the jobs of a task read their slices. It is stored, so that an input can be replayed.
+type Feed struct {
+	// SortBy, if set, merges the parts. GroupBy is the prefix of it at whose changes keys switch, and
+	// on which foreign parts are joined.
+	SortBy  Order `yson:"sort_by,omitempty"`
+	GroupBy Order `yson:"group_by,omitempty"`
+	// FirstPrimary is the input whose place the primary rows take among the foreign ones.
+	FirstPrimary int    `yson:"first_primary,omitempty"`
+	Query        string `yson:"query,omitempty"`
+	// Sample, if set, thins out the primary rows.
+	Sample *static.Sample `yson:"sample,omitempty"`
+
+	// Format, a YSON node, and Control are for a job that reads bytes.
+	Format  string  `yson:"format,omitempty"`
+	Control Control `yson:"control"`
+}
+
+// Schemas returns the schemas of the rows that jobs get from inputs with these schemas.
+func (f *Feed) Schemas(inputs []*schema.Schema) ([]*schema.Schema, error) {
+	_, schemas, err := f.compile(inputs)
+	return schemas, err
+}
+
+func (f *Feed) compile(inputs []*schema.Schema) (queries []*ytql.InputQuery, schemas []*schema.Schema, err error) {
+	if f.Query == "" {
+		return nil, inputs, nil
+	}
+	for i, s := range inputs {
+		if !s.IsStrict() {
+			return nil, nil, errs.Generic("An input query needs a strict schema, and input table %d has none", i)
+		}
+		query, err := ytql.CompileInputQuery(f.Query, s)
+		if err != nil {
+			return nil, nil, errs.Generic("Error parsing input query: %w", err)
+		}
+		queries, schemas = append(queries, query), append(schemas, query.Schema())
+	}
+	return queries, schemas, nil
+}
+
+// Reader gives the rows of a slice. One goroutine uses it, but any may call [Reader.Progress].
+type Reader struct {
+	// Schemas are those of the rows, by input index.
+	Schemas []*schema.Schema
+
+	ctx       context.Context
+	feed      *Feed
+	rows      cursor
+	queries   []*ytql.InputQuery
+	projected Entry
+	group     []row.Value
+	count     int64
+	progress  atomic.Int64
+}
+
+// Open returns a reader of a slice of inputs with these schemas. The caller closes it.
+func (f *Feed) Open(ctx context.Context, s Slice, inputs []*schema.Schema) (r *Reader, err error) {
+	r = &Reader{ctx: ctx, feed: f, rows: f.cursor(ctx, s)}
+	r.queries, r.Schemas, err = f.compile(inputs)
+	return r, err
+}
+
+func (f *Feed) cursor(ctx context.Context, s Slice) cursor {
+	primaries := slices.IndexFunc(s, func(p Part) bool { return p.Foreign })
+	if primaries < 0 {
+		primaries = len(s)
+	}
+	var primary cursor
+	switch spans := spanCursors(ctx, s[:primaries], f.SortBy); {
+	case len(spans) == 1:
+		primary = spans[0]
+	case len(f.SortBy) == 0:
+		primary = &chain{spans}
+	default:
+		primary = &merge{order: f.SortBy, cursors: spans}
+	}
+	if f.Sample != nil {
+		primary = sampled{primary, f.Sample}
+	}
+	foreign := s[primaries:]
+	if len(foreign) == 0 {
+		return primary
+	}
+	at, _ := slices.BinarySearchFunc(foreign, f.FirstPrimary, func(p Part, input int) int { return p.Input - input })
+	before, after := spanCursors(ctx, foreign[:at], f.GroupBy), spanCursors(ctx, foreign[at:], f.GroupBy)
+	return &join{merge: merge{order: f.GroupBy, cursors: slices.Concat(before, []cursor{primary}, after)}, primary: len(before)}
+}
+
+// Next returns the next row, which is valid until the next call, or io.EOF.
+func (r *Reader) Next() (*Entry, error) {
+	for {
+		entry, err := r.rows.next()
+		if r.count++; err != nil || r.count%1024 == 0 {
+			r.progress.Store(r.count - 1)
+		}
+		switch order := r.feed.GroupBy; {
+		case err != nil:
+			r.count--
+			return nil, err
+		case len(order) > 0:
+			if entry.KeySwitch = order.compare(r.group, entry.key) != 0; entry.KeySwitch || r.group == nil {
+				r.group = append(r.group[:0], entry.key...)
+			}
+		case r.queries != nil:
+			cells, keep, err := r.queries[entry.Table].Apply(r.ctx, r.projected.Row[:0], entry.Row)
+			if err == nil && !keep {
+				continue
+			}
+			r.projected, r.projected.Row = *entry, cells
+			return &r.projected, err
+		}
+		return entry, nil
+	}
+}
+
+// Progress returns about how many rows have been read.
+func (r *Reader) Progress() int64 { return r.progress.Load() }
+
+// Close releases the chunks that are open.
+func (r *Reader) Close() error { return r.rows.close() }
+
+// Encode writes the rows in the feed's format, with its control records.
+func (r *Reader) Encode(out io.Writer) error {
+	f, err := format.Parse(yson.RawValue(r.feed.Format))
+	if err != nil {
+		return err
+	}
+	w, err := f.NewWriter(out, r.Schemas...)
+	if err != nil {
+		return err
+	}
+	e := encoder{w: w, control: r.feed.Control, last: Entry{Table: -1}}
+	for e.err == nil {
+		entry, err := r.Next()
+		if err == io.EOF {
+			e.write(e.control.EndOfStream, row.Record{Type: row.RecordEndOfStream})
+			return w.Close()
+		} else if err != nil {
+			return err
+		}
+		e.entry(entry)
+	}
+	return e.err
+}
+
+// encoder precedes each row with the control records for what has changed since the last.
+type encoder struct {
+	w       *format.Writer
+	control Control
+	last    Entry
+	record  row.Record
+	err     error
+}
+
+func (e *encoder) write(due bool, record row.Record) {
+	if due && e.err == nil {
+		e.record = record
+		e.err = e.w.Write(&e.record)
+	}
+}
+
+func (e *encoder) entry(entry *Entry) {
+	newTable := entry.Table != e.last.Table
+	newRange := newTable || entry.Range != e.last.Range
+	newTablet := entry.Tablet >= 0 && (newRange || entry.Tablet != e.last.Tablet)
+	if skipped := newRange || newTablet || entry.Index != e.last.Index+1; skipped || entry.KeySwitch {
+		e.w.SetSource(entry.Table)
+		e.write(e.control.KeySwitch && entry.KeySwitch, row.Record{Type: row.RecordKeySwitch})
+		e.write(e.control.TableIndex && newTable, row.Record{Type: row.RecordTableIndex, Index: int64(entry.Table)})
+		e.write(e.control.RangeIndex && newRange, row.Record{Type: row.RecordRangeIndex, Index: int64(entry.Range)})
+		e.write(e.control.TabletIndex && newTablet, row.Record{Type: row.RecordTabletIndex, Index: entry.Tablet})
+		e.write(e.control.RowIndex && skipped, row.Record{Type: row.RecordRowIndex, Index: entry.Index})
+	}
+	e.last.Table, e.last.Range, e.last.Tablet, e.last.Index = entry.Table, entry.Range, entry.Tablet, entry.Index
+	e.write(true, row.Record{Row: entry.Row})
+}

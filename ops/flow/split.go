@@ -1,0 +1,165 @@
+package flow
+
+import (
+	"context"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/tables/chunk"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// InOrder cuts the rows into consecutive slices of about the same weight: exactly count of them, or
+// one for each row if there are fewer.
+func (s Slice) InOrder(count int64) []Slice {
+	rows, weight := s.Rows(), s.Weight()
+	all, rest := make([]Slice, min(count, rows)), slices.Clone(s)
+	for i := range all {
+		left := int64(len(all) - i)
+		goal, most := weight/left, rows-left+1
+		for most > 0 && (left == 1 || goal > 0 || len(all[i]) == 0) {
+			p := rest[0]
+			take := p.Rows()
+			if left > 1 && take > 0 {
+				head, _ := p.Take(goal)
+				take = min(head.Rows(), most)
+			}
+			head := p.of(p.Slice(0, take))
+			if rest[0] = p.of(p.Slice(take, p.Rows())); len(rest[0].Spans) == 0 {
+				rest = rest[1:]
+			}
+			all[i] = all[i].add(head)
+			goal, weight = goal-head.Weight(), weight-head.Weight()
+			most, rows = most-take, rows-take
+		}
+	}
+	return all
+}
+
+// InBatches is [Slice.InOrder] for slices whose row counts are multiples of batch, but for the last.
+// It gives at most count of them.
+func (s Slice) InBatches(count, batch int64) (all []Slice) {
+	batches := (s.Rows()-1)/batch + 1
+	rest := slices.Clone(s)
+	for left := min(count, batches); left > 0 && rest.Rows() > 0; left-- {
+		share := batches / left
+		batches -= share
+		var head Slice
+		for need := min(share*batch, rest.Rows()); need > 0; {
+			p := rest[0]
+			take := min(need, p.Rows())
+			head = head.add(p.of(p.Slice(0, take)))
+			rest[0] = p.of(p.Slice(take, p.Rows()))
+			if len(rest[0].Spans) == 0 {
+				rest = rest[1:]
+			}
+			need -= take
+		}
+		all = append(all, head)
+	}
+	return all
+}
+
+// ByKey cuts sorted parts into slices of about the given weight, in key order. Rows that agree in
+// their first columns stay together.
+func (s Slice) ByKey(ctx context.Context, columns int, weight int64) ([]Slice, error) {
+	if s.Weight() <= weight {
+		return s.InOrder(1), nil
+	}
+	inputs := make([]*static.Selection, len(s))
+	for i, p := range s {
+		inputs[i] = p.Selection
+	}
+	partitions, err := static.PartitionByKey(ctx, inputs, columns, max(weight, 1))
+	all := make([]Slice, len(partitions))
+	for i, partition := range partitions {
+		for j, rows := range partition {
+			all[i] = all[i].add(s[j].of(rows))
+		}
+	}
+	return all, err
+}
+
+// Pivots are the places at which key ranges meet.
+type Pivots []static.Cut
+
+// ParsePivots reads ascending pivot keys for a table with this schema.
+func ParsePivots(s *schema.Schema, keys [][]any) (pivots Pivots, err error) {
+	for i, key := range keys {
+		cuts, _, err := static.KeyCuts(s, ypath.StartingFrom(ypath.Key(key...)))
+		if err != nil {
+			return nil, errs.Generic("Invalid pivot key %d: %w", i, err)
+		}
+		if pivots = append(pivots, cuts[0]); i == 0 {
+			continue
+		}
+		before, at := pivots[i-1].Prefix, pivots[i].Prefix
+		if c := Order(s.SortColumns()).compare(before, at); c > 0 || c == 0 && len(before) >= len(at) && !pivots[i].After {
+			return nil, errs.Generic("Pivot keys should form a strictly increasing sequence, and key %d does not follow key %d", i, i-1)
+		}
+	}
+	return pivots, nil
+}
+
+// rangeOf returns the number of pivots that a key has passed.
+func (p Pivots) rangeOf(order Order, key []row.Value) int {
+	i, _ := slices.BinarySearchFunc(p, key, func(at static.Cut, key []row.Value) int {
+		if c := order.compare(key, at.Prefix); c > 0 || c == 0 && !at.After {
+			return -1
+		}
+		return 1
+	})
+	return i
+}
+
+// ByPivots cuts sorted parts at the pivots, and leaves out the empty ranges.
+func (s Slice) ByPivots(cache *chunk.Cache, pivots Pivots) (all []Slice, err error) {
+	var from static.Cut
+	for _, to := range append(slices.Clip(pivots), static.Cut{After: true}) {
+		between, err := s.between(cache, from, to)
+		if err != nil {
+			return nil, err
+		}
+		if from = to; len(between) > 0 {
+			all = append(all, between)
+		}
+	}
+	return all, nil
+}
+
+func (s Slice) between(cache *chunk.Cache, from, to static.Cut) (between Slice, err error) {
+	for _, p := range s {
+		var rows chunk.Span
+		if rows.From, err = p.Table.Seek(cache, from); err == nil {
+			rows.To, err = p.Table.Seek(cache, to)
+		}
+		if err != nil {
+			return nil, err
+		}
+		between = between.add(p.of(p.Within(rows)))
+	}
+	return between, nil
+}
+
+// Join returns the slice with the foreign rows whose join key lies between its least and its greatest.
+func (s Slice) Join(cache *chunk.Cache, foreign Slice, joinBy Order) (Slice, error) {
+	if len(foreign) == 0 {
+		return s, nil
+	}
+	var keys [][]row.Value
+	for _, p := range s {
+		for _, span := range p.Spans {
+			first, last, err := p.bounds(cache, span)
+			if err != nil {
+				return nil, err
+			}
+			keys = append(keys, first[:len(joinBy)], last[:len(joinBy)])
+		}
+	}
+	from, to := slices.MinFunc(keys, joinBy.compare), slices.MaxFunc(keys, joinBy.compare)
+	joined, err := foreign.between(cache, static.Cut{Prefix: from}, static.Cut{Prefix: to, After: true})
+	return slices.Concat(s, joined), err
+}

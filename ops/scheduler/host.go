@@ -1,0 +1,70 @@
+package scheduler
+
+import (
+	"context"
+	"io"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/tables/chunk"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// Config is the instance that a [Scheduler] serves.
+type Config struct {
+	Host      Host
+	Store     *store.Store
+	Tree      *tree.Tree
+	Budget    *budget.Budget
+	Cache     *chunk.Cache
+	ShellJobs bool
+	Kept      int // how many finished operations the history holds
+}
+
+// Host is what operations need from the layer that puts tables and files in the tree.
+type Host interface {
+	// Select returns the rows of a table that a path names and the user may read. Those of a dynamic
+	// table are a copy, which the lease keeps, or memory if it is nil.
+	Select(*tree.Session, ypath.Rich, *blob.Lease) (*static.Selection, error)
+	// Target checks and locks an output table.
+	Target(*tree.Session, ypath.Rich) (*Target, error)
+	// Storage returns where writers put chunks under a lease.
+	Storage(*blob.Lease) static.Storage
+	// Local returns this instance as a user sees it in a transaction, and Remote a cluster by its name.
+	Local(user string, tx guid.GUID) Cluster
+	Remote(name, user string) (Cluster, error)
+	// IsLocal reports whether the name of a cluster stands for this instance.
+	IsLocal(s *tree.Session, name string) bool
+
+	// Hold blocks while a test holds back the operations over these tables.
+	Hold(ctx context.Context, paths []string) error
+	// Roll returns a number below n, and always 0 unless a test has made the instance hostile.
+	Roll(n int) int
+}
+
+// Target is a locked output table.
+type Target struct {
+	// Upload is what the path asks for. An operation that infers its schema changes it.
+	static.Upload
+	Node *tree.Node
+	Old  *static.Table
+	// Load, set for a dynamic table only, takes the rows before the last commit.
+	Load func(row.Source) error
+	// Commit gives the table the chunks, or the rows that were loaded.
+	Commit func(*tree.Session, static.Upload, chunklist.List) error
+}
+
+// Cluster is the few commands that operations send, to this instance or to another.
+type Cluster interface {
+	// Attributes decodes those of the named attributes that a node has.
+	Attributes(ctx context.Context, path ypath.Path, names []string, target any) error
+	ReadTable(ctx context.Context, path ypath.Rich) (row.Stream, error)
+	ReadFile(ctx context.Context, path ypath.Rich) (io.ReadCloser, error)
+	WriteFile(ctx context.Context, path ypath.Rich, content io.Reader) error
+}

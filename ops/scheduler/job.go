@@ -1,0 +1,270 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/ops/flow"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// job is one run of a unit. It holds a slot from its start until it has been accounted for.
+type job struct {
+	op        *operation
+	unit      *unit
+	start     jobRecord // never changed
+	taskIndex int
+	ctx       context.Context
+	cancel    context.CancelFunc
+	done      chan struct{}
+
+	stderr, context capture
+	stderrParts     *stderrParts // nil without a stderr table
+	reader          atomic.Pointer[flow.Reader]
+	spawned         chan struct{} // closed once the job has a process, and so signal
+	signal          func(os.Signal) error
+
+	// Guarded by Scheduler.mu.
+	// forced, if set, is how the job ends, whatever it does; completed means abandoned.
+	forced yt.JobState
+	cause  *yterrors.Error
+}
+
+// keptJobs counts what an operation keeps of its ended jobs.
+type keptJobs struct{ records, streams int }
+
+// fatalCodes are the errors that another run of the job would meet again.
+var fatalCodes = []yterrors.ErrorCode{
+	yterrors.CodeFormatCannotRepresentRow, yterrors.CodeSortOrderViolation, yterrors.CodeIncomparableTypes,
+	yterrors.CodeInvalidDoubleValue, yterrors.CodeRowWeightLimitExceeded, yterrors.CodeInvalidColumnRenaming,
+}
+
+// startJobLocked runs the first pending unit in a slot that the caller has taken.
+func (op *operation) startJobLocked() {
+	u := op.queue[0]
+	op.queue = op.queue[1:]
+	j := &job{op: op, unit: u, taskIndex: u.task.started, done: make(chan struct{}), spawned: make(chan struct{})}
+	j.start = jobRecord{
+		ID: store.MakeID(rand.Uint64(), jobType), Operation: op.id, Index: op.started, Cookie: u.cookie,
+		Type: u.task.jobType, Task: u.task.name, State: yt.JobRunning, StartTime: instant(op.now()),
+	}
+	j.ctx, j.cancel = context.WithCancel(op.ctx)
+	op.started, u.task.started = op.started+1, u.task.started+1
+	op.running = append(op.running, j)
+	go j.run()
+}
+
+// stopLocked kills the job, and settles how it ends unless that is settled.
+func (j *job) stopLocked(state yt.JobState, cause *yterrors.Error) {
+	if j.forced == "" {
+		j.forced, j.cause = state, cause
+	}
+	j.cancel()
+}
+
+// record describes the job as it runs.
+func (j *job) record() *jobRecord {
+	r, slice := j.start, j.unit.slice
+	r.Input = totals{Rows: slice.Rows(), Weight: slice.Weight()}
+	if in := j.reader.Load(); in != nil && r.Input.Rows > 0 {
+		r.Progress = float64(in.Progress()) / float64(r.Input.Rows)
+	}
+	for _, p := range slice {
+		chunks, _ := p.Chunks()
+		if all := chunks.Stats(); all.Rows > 0 {
+			share := float64(p.Rows()) / float64(all.Rows)
+			r.Input.Uncompressed += int64(share * float64(all.Uncompressed))
+			r.Input.Compressed += int64(share * float64(all.Compressed))
+		}
+		for i := 0; i < len(p.Spans) && !j.unit.task.shuffled; i++ {
+			r.Parts = append(r.Parts, partRecord{p.Input, p.Spans[i].Range, p.Spans[i].From, p.Spans[i].To})
+		}
+	}
+	return &r
+}
+
+func (j *job) run() {
+	var written []flow.Written
+	var err error = errs.Generic("The job's function ended its goroutine, as runtime.Goexit and t.Fatal do")
+	defer func() { j.end(written, err) }()
+	if j.op.stderr != nil {
+		j.stderrParts = j.op.newStderrParts(j.start.ID)
+	}
+	if user := j.unit.task.user; user != nil && user.TimeLimit > 0 {
+		defer j.op.config.Store.Clock().After(user.TimeLimit, func() {
+			j.op.mu.Lock()
+			defer j.op.mu.Unlock()
+			j.stopLocked(yt.JobFailed, yterrors.Errorf(yterrors.CodeJobTimeLimitExceeded, "Job time limit exceeded").
+				With("limit", user.TimeLimit.Milliseconds()))
+		}).Stop()
+	}
+	written, err = j.execute()
+}
+
+// end accounts for the job and frees its slot.
+func (j *job) end(written []flow.Written, err error) {
+	op, r := j.op, j.record()
+	keep := j.settle(r, err)
+	if r.State == yt.JobCompleted {
+		if r.Progress = 1; r.Error != nil {
+			written, r.Error = make([]flow.Written, len(j.unit.task.ports)), nil // abandoned
+		}
+		for _, w := range written {
+			all := w.Chunks.Stats()
+			r.Outputs = append(r.Outputs, totals{all.Rows, all.DataWeight, all.Uncompressed, all.Compressed})
+		}
+	}
+	stderrRows, saveErr := j.save(r, keep)
+
+	op.mu.Lock()
+	defer op.mu.Unlock()
+	op.running = slices.DeleteFunc(op.running, func(other *job) bool { return other == j })
+	if kept := op.keptLike(r); keep || kept.records < maxJobsKept {
+		op.ended = append(op.ended, r)
+		kept.records++
+	}
+	if op.stderr != nil {
+		op.stderr.chunks = op.stderr.chunks.Concat(stderrRows)
+	}
+	if saveErr != nil {
+		op.stopLocked(yt.StateFailing, errs.Generic("Error saving the stderr of job %v: %w", r.ID, saveErr))
+	}
+	op.accountLocked(j.unit, r, written)
+	close(j.done)
+	op.freeSlots++
+	op.dispatchLocked()
+	op.changed.Broadcast()
+}
+
+func (op *operation) keptLike(r *jobRecord) *keptJobs {
+	if r.State == yt.JobFailed {
+		return &op.kept[1]
+	}
+	return &op.kept[0]
+}
+
+// settle fixes the state and the error of a job that has ended, and reports whether its streams are kept.
+func (j *job) settle(r *jobRecord, err error) (keep bool) {
+	op := j.op
+	op.mu.Lock()
+	defer op.mu.Unlock()
+	switch {
+	case err != nil && j.unit.task.user != nil:
+		j.stopLocked(yt.JobFailed, yterrors.Errorf(yterrors.CodeUserJobFailed, "User job failed: %w", err))
+	case err != nil:
+		j.stopLocked(yt.JobFailed, yterrors.Convert(err))
+	case !j.unit.redone && !op.spec.FailOnJobRestart && op.config.Host.Roll(3) == 1:
+		j.unit.redone = true
+		j.stopLocked(yt.JobAborted, errs.Generic("Job aborted by a hostile test instance"))
+	default:
+		j.stopLocked(yt.JobCompleted, nil)
+	}
+	r.State, r.Error, r.FinishTime = j.forced, j.cause, instant(op.now())
+	kept := op.keptLike(r)
+	if keep = kept.streams < op.spec.MaxStderrCount && (j.stderr.size() > 0 || r.State == yt.JobFailed && j.context.size() > 0); keep {
+		kept.streams++
+	}
+	r.StderrDropped = !keep && j.stderr.size() > 0
+	return keep
+}
+
+// save stores the streams that the job's record keeps, and returns its rows of the stderr table.
+func (j *job) save(r *jobRecord, keep bool) (stderrRows chunklist.List, err error) {
+	var errs [3]error
+	if keep {
+		r.Stderr, errs[0] = j.op.storeBytes(j.stderr.bytes())
+	}
+	if keep && r.State == yt.JobFailed {
+		r.FailContext, errs[1] = j.op.storeBytes(j.context.bytes())
+	}
+	if j.stderrParts != nil {
+		stderrRows, errs[2] = j.stderrParts.finish(r.State != yt.JobAborted)
+	}
+	return stderrRows, cmp.Or(errs[:]...)
+}
+
+func (op *operation) storeBytes(data []byte) (list chunklist.List, err error) {
+	if len(data) == 0 {
+		return list, nil
+	}
+	w := op.lease.Create()
+	if _, err := w.Write(data); err != nil {
+		return list, err
+	}
+	stored, err := w.Finish()
+	if err != nil {
+		return list, err
+	}
+	return chunklist.Of(&chunklist.Chunk{ID: op.config.Host.Storage(op.lease).NewID(), Blob: stored, Uncompressed: stored.Size()}), nil
+}
+
+// accountLocked takes the output of a completed job, or has its unit run again, or ends the operation.
+func (op *operation) accountLocked(u *unit, r *jobRecord, written []flow.Written) {
+	counter := &op.record.Counter
+	switch r.State {
+	case yt.JobCompleted:
+		counter.Completed++
+		op.takeLocked(u, written)
+		return
+	case yt.JobAborted:
+		counter.Aborted++
+	default:
+		counter.Failed++
+	}
+	op.queue = slices.Insert(op.queue, 0, u)
+	if cause := op.failureLocked(u, r); cause != nil {
+		op.stopLocked(yt.StateFailing, cause.With("job_id", r.ID.String()))
+	}
+}
+
+// failureLocked returns why a job that did not complete fails the operation, or nil.
+func (op *operation) failureLocked(u *unit, r *jobRecord) *yterrors.Error {
+	failed, limit := r.State == yt.JobFailed, op.spec.MaxFailedJobCount
+	switch {
+	case failed && (u.task.user == nil || slices.ContainsFunc(fatalCodes, func(code yterrors.ErrorCode) bool { return errors.Is(r.Error, code) })):
+		return errs.Generic("Job failed with fatal error: %w", r.Error)
+	case op.spec.FailOnJobRestart:
+		return yterrors.Errorf(yterrors.CodeOperationFailedOnJobRestart,
+			`Job %s; failing operation since "fail_on_job_restart" spec option is set: %w`, r.State, r.Error)
+	case failed && op.record.Counter.Failed >= limit:
+		return yterrors.Errorf(yterrors.CodeMaxFailedJobsLimitExceeded, "Failed jobs limit exceeded: %w", r.Error).With("max_failed_job_count", limit)
+	}
+	return nil
+}
+
+func (op *operation) takeLocked(u *unit, written []flow.Written) {
+	if u.written == nil {
+		u.written = written
+	} else { // its task restarts completed jobs
+		for i, w := range written {
+			u.written[i].Chunks = u.written[i].Chunks.Concat(w.Chunks)
+		}
+	}
+	if user := u.task.user; user != nil && user.RestartCompleted {
+		op.queue = append(op.queue, u)
+	}
+	for i, w := range written {
+		if out := u.task.ports[i].table; out != nil && out.rowLimit != nil {
+			if out.rows += w.Chunks.Stats().Rows; out.rows >= *out.rowLimit {
+				op.stopLocked(yt.StateCompleting, nil)
+			}
+		}
+	}
+}
+
+func (op *operation) jobLocked(id guid.GUID) *job {
+	if i := slices.IndexFunc(op.running, func(j *job) bool { return j.start.ID == id }); i >= 0 {
+		return op.running[i]
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package scheduler
+
+import (
+	"context"
+	"slices"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/parallel"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/ops/flow"
+	"github.com/miniyt/miniyt/ops/spec"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// output is a table that an operation writes. That of a remote copy may be a file: only Node is set then.
+type output struct {
+	*Target
+	path     ypath.Rich
+	rowLimit *int64
+	rows     int64 // of the completed jobs; guarded by Scheduler.mu
+
+	chunks     chunklist.List
+	attributes map[string]yson.RawValue // to set with the commit
+}
+
+// port is where one of a task's streams goes: to a table, or if that is nil to the next phase.
+type port struct {
+	flow.Destination
+	table *output
+}
+
+func ports(io spec.IO, outputs ...*output) []port {
+	all := make([]port, len(outputs))
+	for i, out := range outputs {
+		all[i] = port{flow.Table{Rows: out.Schema, Limits: io.Writer}, out}
+	}
+	return all
+}
+
+func (op *operation) env(ctx context.Context) flow.Env {
+	return flow.Env{Context: ctx, Storage: op.config.Host.Storage(op.lease), Space: op.space}
+}
+
+// tableOf returns all the rows of chunks that no table has yet.
+func (op *operation) tableOf(s *schema.Schema, chunks chunklist.List) flow.Part {
+	rows, _ := (&static.Table{Schema: s, Strong: true, Chunks: chunks}).Select(op.config.Cache, ypath.Rich{}) // only selectors fail
+	return flow.Part{Selection: rows}
+}
+
+// assemble gives each output the chunks of the completed units, in order.
+func (op *operation) assemble() (err error) {
+	defer parallel.Recover(&err)
+	units := op.plan
+	if op.unordered() {
+		units = slices.Clone(units)
+		for i := range units {
+			j := i - op.config.Host.Roll(i+1)
+			units[i], units[j] = units[j], units[i]
+		}
+	}
+	for _, u := range units {
+		for i, w := range u.written {
+			if out := u.task.ports[i].table; out != nil {
+				out.chunks = out.chunks.Concat(w.Chunks)
+			}
+		}
+	}
+	for _, out := range op.outputs {
+		if err := op.arrange(out); err != nil {
+			return errs.Generic("Error writing output table %s: %w", out.path.Path, err)
+		}
+	}
+	return nil
+}
+
+// unordered reports whether the operation promises no order among the outputs of its jobs.
+func (op *operation) unordered() bool {
+	switch op.spec.Type {
+	case yt.OperationMap:
+		return !op.spec.Ordered
+	case yt.OperationMapReduce:
+		return len(op.spec.PivotKeys) == 0
+	}
+	return op.spec.Type == yt.OperationVanilla || op.spec.MergeMode == spec.MergeUnordered
+}
+
+func (op *operation) arrange(out *output) (err error) {
+	if out.Commit == nil {
+		return nil
+	}
+	if count := out.chunks.Stats().Chunks; count > chunklist.MaxChunks {
+		return errs.Generic("Too many chunks in one table: %d, and the limit is %d", count, chunklist.MaxChunks)
+	}
+	if out.chunks, err = out.Arrange(out.chunks); err != nil {
+		return errs.Generic("Output table is not sorted: job outputs have overlapping key ranges: %w", err)
+	}
+	if out.Load == nil {
+		return nil
+	}
+	rows := op.tableOf(out.Schema, out.chunks).Open(context.Background(), static.Control{})
+	defer rows.Close()
+	return out.Load(rows)
+}
+
+func (op *operation) commitOutputs(s *tree.Session) error {
+	return commit(s, op.outputTx, op.outputs...)
+}
+
+// commit gives outputs their chunks in a transaction, and commits that.
+func commit(s *tree.Session, tx guid.GUID, outputs ...*output) error {
+	within, err := s.Under(tx)
+	if err != nil {
+		return err
+	}
+	for _, out := range outputs {
+		if out.Commit != nil {
+			err = out.Commit(within, out.Upload, out.chunks)
+		}
+		for name, value := range out.attributes {
+			if err == nil {
+				err = within.SetAttribute(out.Node, name, value)
+			}
+		}
+		if err != nil {
+			return errs.Generic("Error writing output table %s: %w", out.path.Path, err)
+		}
+	}
+	return s.CommitTransaction(tx)
+}

@@ -1,0 +1,226 @@
+package scheduler
+
+import (
+	"cmp"
+	"maps"
+	"runtime"
+	"slices"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/ops/flow"
+	"github.com/miniyt/miniyt/ops/shell"
+	"github.com/miniyt/miniyt/ops/spec"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+const (
+	defaultJobWeight = 256 << 20
+	// minJobWeight is the least that is worth a job of its own, to keep one more core busy.
+	minJobWeight = 4 << 20
+)
+
+// task is jobs that do the same to different slices.
+type task struct {
+	name, jobType string
+	feed          flow.Feed
+	schemas       []*schema.Schema // of the inputs that the slices come from
+	ports         []port
+	// shuffled says that the slices are of intermediate rows, and not of the operation's inputs.
+	shuffled bool
+
+	// A task runs the user's job, or else work, or else copies its input to its one port.
+	user  *spec.UserJob
+	files []shell.File
+	work  func(flow.Env, flow.Slice) (chunklist.List, error)
+
+	units   int
+	rows    int64 // in the slices of its units
+	started int   // jobs; guarded by Scheduler.mu
+}
+
+// unit is the work of one job, however often that runs.
+type unit struct {
+	task     *task
+	cookie   int
+	slice    flow.Slice
+	firstRow int64 // the number of rows in the task's earlier units
+
+	// Guarded by Scheduler.mu.
+	written []flow.Written // by port; nil until a job has completed
+	redone  bool           // a hostile instance has run it twice
+}
+
+// phase is units that may run together, and the way to plan those that need their output.
+type phase struct {
+	units []*unit
+	next  func() (phase, error)
+}
+
+// prepare reads the inputs' metadata and plans the first phase.
+func (op *operation) prepare() (phase, error) {
+	if op.lockErr != nil {
+		return phase{}, op.lockErr
+	}
+	if op.spec.Type == yt.OperationRemoteCopy { // its inputs may be files, or elsewhere
+		return op.planRemoteCopy()
+	}
+	if err := op.selectInputs(); err != nil {
+		return phase{}, err
+	}
+	switch op.spec.Type {
+	case yt.OperationMap:
+		return op.planMap()
+	case yt.OperationReduce, yt.OperationJoinReduce:
+		return op.planReduce()
+	case yt.OperationMapReduce:
+		return op.planMapReduce()
+	case yt.OperationSort:
+		return op.planSort()
+	case yt.OperationErase:
+		return op.planErase()
+	case yt.OperationVanilla:
+		return op.planVanilla()
+	default:
+		return op.planMerge()
+	}
+}
+
+// read runs fn as the operation's user, where a source is locked.
+func (op *operation) read(locked source, fn func(*tree.Session) error) error {
+	return op.config.Tree.Read(tree.Request{User: op.user, Transaction: locked.tx}, fn)
+}
+
+func (op *operation) selectRows(locked source) (p flow.Part, err error) {
+	err = op.read(locked, func(s *tree.Session) (err error) {
+		p.Selection, err = op.config.Host.Select(s, locked.locked(), op.lease)
+		return err
+	})
+	return p, err
+}
+
+func (op *operation) selectInputs() error {
+	var seen []inputRecord
+	for i, locked := range op.sources {
+		p, err := op.selectRows(locked)
+		if err != nil {
+			return errs.Generic("Error reading input table %s: %w", locked.path.Path, err)
+		}
+		p.Input, p.Foreign = i, ptr.Value(locked.path.Foreign)
+		if p.Foreign && op.spec.JoinBy == nil {
+			return errs.Generic("Foreign tables are not supported in %q operation", op.spec.Type)
+		}
+		op.inputs, op.schemas = append(op.inputs, p), append(op.schemas, p.Schema())
+		input := inputRecord{Path: locked.path, Node: locked.node.ID(), Chunks: p.Table.Chunks.Stats().Chunks}
+		if input.Chunks > 0 {
+			input.LastChunk = p.Table.Chunks.At(input.Chunks - 1).ID
+		}
+		seen = append(seen, input)
+	}
+	op.mu.Lock()
+	defer op.mu.Unlock()
+	op.record.Inputs = seen
+	return nil
+}
+
+// userTask returns the task of a user's job over the operation's inputs.
+func (op *operation) userTask(jobType string, user *spec.UserJob, io spec.IO, to []port) (t *task, err error) {
+	t = &task{name: jobType, jobType: jobType, schemas: op.schemas, ports: to, user: user}
+	t.feed = flow.Feed{Format: user.InputFormat, Control: io.Control, Sample: io.Sample}
+	if t.feed.Control.TableIndex = io.Control.TableIndex || len(op.inputs) > 1; user.TableIndex != nil {
+		t.feed.Control.TableIndex = *user.TableIndex
+	}
+	t.files, err = op.userFiles(op.files[user])
+	return t, err
+}
+
+// noteTaskLocked shows a task in the record, of which copies may be in use.
+func (op *operation) noteTaskLocked(t *task) {
+	r := &op.record
+	if slices.Contains(r.Tasks, t.name) {
+		return
+	}
+	if r.Tasks = append(slices.Clip(r.Tasks), t.name); t.user != nil && !t.shuffled && len(op.inputs) > 0 {
+		feeds := map[string]*flow.Feed{t.name: new(t.feed)}
+		maps.Copy(feeds, r.Feeds)
+		r.Feeds = feeds
+	}
+}
+
+// addUnits returns a unit of a task for each slice.
+func (op *operation) addUnits(t *task, all ...flow.Slice) (units []*unit, err error) {
+	for _, slice := range all {
+		// A sort is one job here, and many on a cluster.
+		if weight, limit := slice.Weight(), op.spec.MaxDataWeightPerJob; weight > limit && t.work == nil {
+			return nil, errs.Generic("Maximum allowed data weight per job exceeds the limit: %d > %d", weight, limit).
+				With("data_weight", weight).With("max_data_weight_per_job", limit)
+		}
+		units = append(units, &unit{task: t, cookie: t.units, slice: slice, firstRow: t.rows})
+		t.units, t.rows = t.units+1, t.rows+slice.Rows()
+	}
+	return units, nil
+}
+
+// teleported returns a unit that is done, and gives chunks to one output.
+func teleported(to *output, chunks chunklist.List) *unit {
+	return &unit{task: &task{ports: []port{{table: to}}}, written: []flow.Written{{Chunks: chunks}}}
+}
+
+// jobCount returns how many jobs share an input of this weight, given the spec's count and weight.
+// If it has neither, a large input gets a job for each core.
+func (op *operation) jobCount(weight, count, perJob int64) int64 {
+	needed := func(each int64) int64 { return (weight-1)/each + 1 }
+	if count == 0 {
+		if count = needed(min(cmp.Or(perJob, defaultJobWeight), op.spec.MaxDataWeightPerJob/2+1)); perJob == 0 {
+			count = max(count, min(int64(runtime.GOMAXPROCS(0)), weight/minJobWeight)) + int64(op.config.Host.Roll(4))
+		}
+	}
+	return max(1, min(count, spec.MaxJobs, cmp.Or(op.spec.MaxJobCount, count)))
+}
+
+// jobsOver is jobCount for the operation's first phase.
+func (op *operation) jobsOver(rows flow.Slice) int64 {
+	return op.jobCount(rows.Weight(), op.spec.JobCount, op.spec.DataWeightPerJob)
+}
+
+// cutInOrder returns the slices of about count jobs over consecutive rows.
+func (op *operation) cutInOrder(rows flow.Slice, count int64) []flow.Slice {
+	if op.spec.BatchRowCount > 0 {
+		return rows.InBatches(count, op.spec.BatchRowCount)
+	}
+	return rows.InOrder(count)
+}
+
+func (op *operation) planMap() (p phase, err error) {
+	jobType := "map"
+	if op.spec.Ordered {
+		jobType = "ordered_map"
+	}
+	t, err := op.userTask(jobType, op.spec.Mapper, op.spec.IO, ports(op.spec.IO, op.outputs...))
+	if err != nil {
+		return p, err
+	}
+	t.feed.Query = op.spec.InputQuery
+	if _, err = t.feed.Schemas(op.schemas); err == nil {
+		p.units, err = op.addUnits(t, op.cutInOrder(op.inputs, op.jobsOver(op.inputs))...)
+	}
+	return p, err
+}
+
+func (op *operation) planVanilla() (p phase, err error) {
+	for _, user := range op.spec.Tasks {
+		t, err := op.userTask("vanilla", user, user.IO, ports(user.IO, op.byTask[user]...))
+		if err != nil {
+			return p, err
+		}
+		t.name = user.Name
+		units, err := op.addUnits(t, make([]flow.Slice, user.Count)...)
+		if p.units = append(p.units, units...); err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}

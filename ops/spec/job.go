@@ -1,0 +1,156 @@
+package spec
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/format"
+	"github.com/miniyt/miniyt/ops/flow"
+	"github.com/miniyt/miniyt/ops/gojob"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// UserJob is a mapper, reducer, combiner or vanilla task.
+type UserJob struct {
+	Name    string // its key in the spec
+	Command string
+	// Func, if set, runs in place of the command, which then only describes it.
+	Func gojob.Func
+
+	InputFormat  string // a valid format, in binary YSON
+	OutputFormat *format.Format
+	Environment  map[string]string
+	Files        []ypath.Rich
+	// TableIndex is enable_input_table_index, or nil.
+	TableIndex *bool
+	// StreamSchema is that of the rows that a mapper sends to the reducers, or nil.
+	StreamSchema *schema.Schema
+
+	TimeLimit     time.Duration
+	MaxStderrSize int
+
+	CheckInputConsumed, YAMRDescriptors, StdoutToStderr bool
+
+	// Of a vanilla task.
+	Count            int64
+	Outputs          []ypath.Rich
+	RestartCompleted bool
+	IO               IO
+}
+
+// IO is how jobs read and write tables.
+type IO struct {
+	Control flow.Control
+	Writer  static.Limits
+	Sample  *static.Sample // of the input, or nil for all of it
+}
+
+// optionalJob reads a job that may be left out, or be given with no command.
+func (r *reader) optionalJob(name string) *UserJob {
+	if !r.has(name) || !r.child(name, acceptedInJob...).has("command") {
+		return nil
+	}
+	return r.userJob(r.section, name)
+}
+
+func (r *reader) userJob(parent *section, name string) *UserJob {
+	parent.require(name)
+	s := parent.child(name, acceptedInJob...)
+	s.require("command")
+	s.refuse(unsupportedInJob)
+	job := &UserJob{
+		Name: name, Command: optional[string](s, "command"), Func: r.funcs[s.path],
+		Environment: read(s, "environment", map[string]string{}), Files: s.paths("file_paths"),
+		TimeLimit: s.duration("job_time_limit"), MaxStderrSize: int(s.bounded(5<<20, 1, 1<<30, "max_stderr_size")),
+		CheckInputConsumed: read(s, "check_input_fully_consumed", false),
+		YAMRDescriptors:    read(s, "use_yamr_descriptors", false),
+		StdoutToStderr:     read(s, "redirect_stdout_to_stderr", false),
+	}
+	// These two have no effect, but are checked and shown as on a cluster.
+	s.bounded(512<<20, 1, math.MaxInt64, "memory_limit")
+	s.check("cpu_limit", read(s, "cpu_limit", 1.0) >= 0, "a number that is not negative")
+	s.check("command", job.Command != "", "a command that is not empty")
+	s.check("file_paths", job.Func == nil || len(job.Files) == 0, "no files for a Go function, which has no directory")
+	s.check("use_yamr_descriptors", !job.YAMRDescriptors || !job.StdoutToStderr, "no redirect_stdout_to_stderr beside it")
+	for variable := range job.Environment {
+		s.check("environment", variable != "" && !strings.ContainsAny(variable, "=\x00"), "keys that can name environment variables")
+	}
+	job.TableIndex = nullable[bool](s, "enable_input_table_index")
+	both, _ := s.format("format", yson.RawValue("yson"))
+	input, _ := s.format("input_format", both)
+	job.InputFormat = string(input)
+	_, job.OutputFormat = s.format("output_format", both)
+	job.StreamSchema = s.streamSchema()
+	return job
+}
+
+func (s *section) format(name string, fallback yson.RawValue) (yson.RawValue, *format.Format) {
+	raw := fallback
+	if s.has(name) {
+		raw = optional[yson.RawValue](s, name)
+	}
+	f, err := format.Parse(raw)
+	if err != nil {
+		s.fail("Error reading parameter %s/%s: %w", s.path, name, err)
+	}
+	return raw, f
+}
+
+func (s *section) streamSchema() *schema.Schema {
+	streams := optional[[]struct {
+		Schema *schema.Schema `yson:"schema"`
+	}](s, "output_streams")
+	if len(streams) > 1 {
+		s.fail("miniyt does not support more than one stream in %s/output_streams", s.path)
+	}
+	if len(streams) == 0 {
+		return nil
+	}
+	return streams[0].Schema
+}
+
+func (s *section) io(name string) (io IO) {
+	if !s.has(name) {
+		return io
+	}
+	s = s.child(name, acceptedInIO...)
+	control := s.child("control_attributes")
+	io.Control = flow.Control{
+		TableIndex: read(control, "enable_table_index", false), RangeIndex: read(control, "enable_range_index", false),
+		RowIndex: read(control, "enable_row_index", false), KeySwitch: read(control, "enable_key_switch", false),
+		TabletIndex: read(control, "enable_tablet_index", false), EndOfStream: read(control, "enable_end_of_stream", false),
+	}
+	io.Writer = optional[static.Limits](s, "table_writer")
+	io.Sample = s.sample("table_reader")
+	return io
+}
+
+// sample reads the sampling of a map whose other keys only tune a reader.
+func (s *section) sample(name string) *static.Sample {
+	if !s.has(name) {
+		return nil
+	}
+	s.full[name] = s.raw(name)
+	settings := newSection(s.path+"/"+name, s.raw(name), s.err)
+	sample, err := static.NewSample(nullable[float64](settings, "sampling_rate"), nullable[uint64](settings, "sampling_seed"))
+	if err != nil {
+		s.fail("Error reading parameter %s: %w", settings.path, err)
+	}
+	return sample
+}
+
+// sampledIO is io for the jobs that read the inputs, to which the key "sampling" applies too.
+func (r *reader) sampledIO(name string) IO {
+	io, whole := r.io(name), r.sample("sampling")
+	switch {
+	case io.Sample == nil:
+		io.Sample = whole
+	case whole != nil:
+		io.Sample.Rate *= whole.Rate
+	}
+	return io
+}

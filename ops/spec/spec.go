@@ -1,0 +1,216 @@
+// Package spec reads and validates the specs of operations, as far as that needs no tables.
+package spec
+
+import (
+	"maps"
+	"math"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/ops/gojob"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// MaxJobs is the most jobs that one phase of an operation has.
+const MaxJobs = 100_000
+
+// Spec is a parsed spec. It is immutable. A count or size of 0 was not given.
+type Spec struct {
+	Type yt.OperationType
+	// Invalid is what is wrong with the options of the type. It fails the operation, not its start.
+	Invalid error
+	Shown   Shown
+
+	Alias             string
+	Runtime           Runtime
+	MaxFailedJobCount int64
+	FailOnJobRestart  bool
+	TimeLimit         time.Duration
+	MaxStderrCount    int
+	StderrTable       *ypath.Rich
+	// Vault is the secure vault, which nothing else in a Spec holds. It is nil if there is none.
+	Vault map[string]any
+
+	Inputs, Outputs     []ypath.Rich
+	InputQuery          string
+	JobCount            int64
+	DataWeightPerJob    int64
+	MaxDataWeightPerJob int64
+	MaxJobCount         int64
+	// BatchRowCount divides the row count of every job over the inputs, but for the last.
+	BatchRowCount int64
+	// IO is that of the jobs that write the outputs. MapIO and SortIO serve a map_reduce before them.
+	IO, MapIO, SortIO IO
+
+	Mapper, Reducer, Combiner *UserJob
+	Tasks                     []*UserJob // of a vanilla operation, by name
+
+	Ordered                  bool
+	SortBy, ReduceBy, JoinBy []schema.SortColumn // SortBy is merge_by too
+	PivotKeys                [][]any
+	PartitionCount           int64
+	DataWeightPerSortJob     int64
+	MapperOutputs            int
+	ForceCombiners           bool
+
+	MergeMode, SchemaInference    string
+	CombineChunks, ForceTransform bool
+
+	Cluster        string
+	CopyAttributes bool
+	AttributeKeys  []string
+}
+
+// Shown is a spec as the attributes of an operation show it.
+type Shown struct {
+	Provided     yson.RawValue `yson:"provided"`
+	Full         yson.RawValue `yson:"full"`
+	Brief        yson.RawValue `yson:"brief"`
+	Unrecognized yson.RawValue `yson:"unrecognized"`
+}
+
+// Parse reads a spec. It fails for an unknown type or a bad common option; see [Spec.Invalid].
+func Parse(typ yt.OperationType, raw yson.RawValue, user string, funcs gojob.Funcs) (*Spec, error) {
+	readType, known := readers[typ]
+	switch {
+	case !known:
+		return nil, errs.Generic("Error reading parameter /operation_type: %.64q is not a type of operation", typ)
+	case len(raw) == 0 || string(raw) == "#":
+		return nil, errs.MissingParameter("spec")
+	}
+	var err error
+	r := &reader{section: newSection("", raw, &err), spec: &Spec{Type: typ}, funcs: funcs}
+	r.accepted = acceptedCommon
+	r.vault()
+	if r.common(user); err != nil {
+		return nil, parseError(err)
+	}
+	r.refuse(unsupportedCommon)
+	readType(r)
+	r.batching()
+	if err != nil {
+		r.spec.Invalid = parseError(err)
+	}
+	return r.spec, r.show()
+}
+
+func parseError(cause error) error {
+	return errs.Generic("Error parsing operation spec: %w", cause)
+}
+
+// reader fills a Spec from the top section.
+type reader struct {
+	*section
+	spec  *Spec
+	funcs gojob.Funcs
+}
+
+var variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`) })
+
+// vault takes the secure vault out of the spec.
+func (r *reader) vault() {
+	if r.has("secure_vault") && yson.Unmarshal(r.given["secure_vault"], &r.spec.Vault) != nil {
+		r.fail("Error reading parameter /secure_vault: a map is expected")
+	}
+	delete(r.given, "secure_vault")
+	for name := range r.spec.Vault {
+		r.check("secure_vault", variableName().MatchString(name), "keys that can name environment variables")
+	}
+}
+
+func (s *section) duration(name string) time.Duration {
+	return time.Duration(s.bounded(0, 1, math.MaxInt64/int64(time.Millisecond), name)) * time.Millisecond
+}
+
+func (r *reader) common(user string) {
+	s := r.spec
+	s.MaxFailedJobCount = r.bounded(10, 0, math.MaxInt32, "max_failed_job_count")
+	s.MaxStderrCount = int(r.bounded(10, 0, 150, "max_stderr_count"))
+	s.FailOnJobRestart = read(r.section, "fail_on_job_restart", false)
+	s.TimeLimit = r.duration("time_limit")
+	s.MaxDataWeightPerJob = r.bounded(200<<30, 1, math.MaxInt64, "max_data_weight_per_job", "max_data_size_per_job")
+	s.Alias = optional[string](r.section, "alias")
+	r.check("alias", !r.has("alias") || strings.HasPrefix(s.Alias, "*"), `an operation alias that starts with "*"`)
+	if r.has("stderr_table_path") {
+		s.StderrTable = &r.onePath("stderr_table_path")[0]
+	}
+	optional[string](r.section, "title")
+	optional[map[string]any](r.section, "description")
+	optional[map[string]any](r.section, "started_by")
+	s.Runtime = r.runtime(user)
+}
+
+// onePath reads one required path, and returns it as a list.
+func (s *section) onePath(name string) []ypath.Rich {
+	s.require(name)
+	return s.normalize(name, []ypath.Rich{optional[ypath.Rich](s, name)})
+}
+
+func (s *section) paths(name string) []ypath.Rich {
+	return s.normalize(name, read(s, name, []ypath.Rich{}))
+}
+
+func (s *section) normalize(name string, paths []ypath.Rich) []ypath.Rich {
+	for i := range paths {
+		var err error
+		if paths[i], err = ypath.Normalize(paths[i]); err != nil {
+			s.fail("Error reading parameter %s/%s: %w", s.path, name, err)
+		}
+	}
+	return paths
+}
+
+// UserJobs returns every job that the user supplies.
+func (s *Spec) UserJobs() (all []*UserJob) {
+	for _, job := range []*UserJob{s.Mapper, s.Combiner, s.Reducer} {
+		if job != nil {
+			all = append(all, job)
+		}
+	}
+	return append(all, s.Tasks...)
+}
+
+func (r *reader) show() error {
+	shown, unrecognized := &r.spec.Shown, r.unrecognized()
+	if r.spec.Invalid != nil {
+		maps.Copy(r.full, unrecognized) // reading may have stopped short of them
+		clear(unrecognized)
+	}
+	for target, value := range map[*yson.RawValue]any{
+		&shown.Provided: r.given, &shown.Full: r.full, &shown.Brief: r.brief(), &shown.Unrecognized: unrecognized,
+	} {
+		var err error
+		if *target, err = yson.MarshalFormat(value, yson.FormatBinary); err != nil {
+			return parseError(err)
+		}
+	}
+	return nil
+}
+
+// brief names the first of each list of paths, and the start of each command.
+func (r *reader) brief() map[string]any {
+	const maxCommand = 256
+	brief := map[string]any{}
+	for _, name := range []string{"title", "alias", "pool", "mode", "cluster_name"} {
+		if value, ok := r.full[name]; ok {
+			brief[name] = value
+		}
+	}
+	for name, paths := range map[string][]ypath.Rich{"input_table_paths": r.spec.Inputs, "output_table_paths": r.spec.Outputs} {
+		if len(paths) > 0 {
+			brief[name] = &yson.ValueWithAttrs{Attrs: map[string]any{"count": len(paths)}, Value: []ypath.Path{paths[0].Path}}
+		}
+	}
+	for _, job := range r.spec.UserJobs() {
+		if r.spec.Type != yt.OperationVanilla {
+			brief[job.Name] = map[string]string{"command": job.Command[:min(len(job.Command), maxCommand)]}
+		}
+	}
+	return brief
+}

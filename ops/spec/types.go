@@ -1,0 +1,282 @@
+package spec
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// The modes of a merge.
+const (
+	MergeUnordered = "unordered"
+	MergeOrdered   = "ordered"
+	MergeSorted    = "sorted"
+)
+
+// The values of schema_inference_mode.
+const (
+	InferAuto       = "auto"
+	InferFromInput  = "from_input"
+	InferFromOutput = "from_output"
+)
+
+const maxTasks = 100
+
+var readers = map[yt.OperationType]func(*reader){
+	yt.OperationMap:        (*reader).mapOperation,
+	yt.OperationReduce:     (*reader).reduce,
+	yt.OperationJoinReduce: (*reader).reduce,
+	yt.OperationMapReduce:  (*reader).mapReduce,
+	yt.OperationSort:       (*reader).sort,
+	yt.OperationMerge:      (*reader).merge,
+	yt.OperationErase:      (*reader).erase,
+	yt.OperationVanilla:    (*reader).vanilla,
+	yt.OperationRemoteCopy: (*reader).remoteCopy,
+}
+
+// HasPrefix reports whether key starts with the columns of prefix, in the same directions.
+func HasPrefix(key, prefix []schema.SortColumn) bool {
+	return len(prefix) <= len(key) && slices.Equal(key[:len(prefix)], prefix)
+}
+
+func (r *reader) inputs() {
+	r.require("input_table_paths")
+	r.spec.Inputs = r.paths("input_table_paths")
+	r.check("input_table_paths", len(r.spec.Inputs) > 0, "at least one table")
+}
+
+// batching reads batch_row_count, once the type's own keys are known.
+func (r *reader) batching() {
+	s := r.spec
+	s.BatchRowCount = r.bounded(0, 1, math.MaxInt64, "batch_row_count")
+	if s.BatchRowCount == 0 {
+		return
+	}
+	inOrder := s.Type == yt.OperationMap || s.Type == yt.OperationMapReduce || s.Type == yt.OperationMerge && s.MergeMode != MergeSorted
+	r.check("batch_row_count", inOrder, "a map, a map_reduce, or a merge that is not sorted")
+	r.check("batch_row_count", s.IO.Sample == nil && s.MapIO.Sample == nil, "no sampling beside it")
+}
+
+func (r *reader) sizes() {
+	r.spec.JobCount = r.bounded(0, 1, math.MaxInt64, "job_count")
+	r.spec.DataWeightPerJob = r.bounded(0, 1, math.MaxInt64, "data_weight_per_job", "data_size_per_job")
+	r.spec.MaxJobCount = r.bounded(0, 1, math.MaxInt64, "max_job_count")
+	r.spec.IO = r.sampledIO("job_io")
+}
+
+func (r *reader) columns(name string) []schema.SortColumn {
+	columns := optional[[]schema.SortColumn](r.section, name)
+	seen := make(map[string]bool, len(columns))
+	for _, c := range columns {
+		if seen[c.Name] {
+			r.fail("Duplicate key column name %.256q in /%s", c.Name, name)
+		}
+		seen[c.Name] = true
+	}
+	return columns
+}
+
+func firstGiven(lists ...[]schema.SortColumn) []schema.SortColumn {
+	for _, list := range lists {
+		if len(list) > 0 {
+			return list
+		}
+	}
+	return nil
+}
+
+func (r *reader) mapOperation() {
+	s := r.spec
+	r.inputs()
+	r.sizes()
+	s.Outputs, s.Mapper = r.paths("output_table_paths"), r.userJob(r.section, "mapper")
+	s.Ordered, s.InputQuery = read(r.section, "ordered", false), optional[string](r.section, "input_query")
+}
+
+func (r *reader) reduce() {
+	s := r.spec
+	r.inputs()
+	r.sizes()
+	s.Outputs, s.Reducer = r.paths("output_table_paths"), r.userJob(r.section, "reducer")
+	s.ReduceBy, s.SortBy, s.JoinBy = r.columns("reduce_by"), r.columns("sort_by"), r.columns("join_by")
+	s.PivotKeys = optional[[][]any](r.section, "pivot_keys")
+	guaranteed := read(r.section, "enable_key_guarantee", s.Type == yt.OperationReduce)
+	if !guaranteed {
+		s.ReduceBy = firstGiven(s.ReduceBy, s.JoinBy)
+	}
+	s.SortBy = firstGiven(s.SortBy, s.ReduceBy)
+	r.markForeign()
+	foreign := 0
+	for _, path := range s.Inputs {
+		if ptr.Value(path.Foreign) {
+			foreign++
+			r.check("input_table_paths", !ptr.Value(path.Teleport), "no foreign table to be a teleport one")
+		}
+	}
+	switch {
+	case s.Type == yt.OperationJoinReduce && len(s.JoinBy) == 0:
+		r.fail("Missing required parameter /join_by")
+	case len(s.ReduceBy) == 0:
+		r.fail("Reduce by can not be empty when key guarantee is enabled: missing required parameter /reduce_by")
+	case foreign == len(s.Inputs):
+		r.fail("At least one non-foreign input table is required")
+	case foreign > 0 && len(s.JoinBy) == 0:
+		r.fail("It is required to specify join_by when using foreign tables")
+	case foreign == 0 && len(s.JoinBy) > 0 && guaranteed:
+		r.fail("At least one foreign input table is required when join_by is specified")
+	case !HasPrefix(s.ReduceBy, s.JoinBy):
+		r.fail("Join key columns are not a prefix of reduce key columns")
+	}
+	r.checkReduceBy()
+}
+
+// markForeign honours the path attribute "primary": if some inputs have it, the others are foreign.
+func (r *reader) markForeign() {
+	primary := make([]bool, len(r.spec.Inputs))
+	for i, path := range r.spec.Inputs {
+		var err error
+		if primary[i], err = static.PathAttribute[bool](path, "primary"); err != nil {
+			r.fail("Error reading parameter /input_table_paths: %w", err)
+		}
+	}
+	if !slices.Contains(primary, true) {
+		return
+	}
+	for i := range primary {
+		r.spec.Inputs[i].Foreign = new(!primary[i])
+	}
+}
+
+func (r *reader) checkReduceBy() {
+	if !HasPrefix(r.spec.SortBy, r.spec.ReduceBy) {
+		r.fail("Reduce key columns are not a prefix of sort key columns")
+	}
+	for _, key := range r.spec.PivotKeys {
+		r.check("pivot_keys", len(key) <= len(r.spec.ReduceBy), "no pivot key to be longer than reduce_by")
+	}
+	r.check("pivot_keys", len(r.spec.PivotKeys) < MaxJobs, "fewer keys than an operation may have jobs")
+}
+
+func (r *reader) mapReduce() {
+	s := r.spec
+	r.inputs()
+	if r.has("output_table_path") && !r.has("output_table_paths") {
+		s.Outputs = r.onePath("output_table_path")
+	} else {
+		s.Outputs = r.paths("output_table_paths")
+	}
+	s.Mapper, s.Combiner, s.Reducer = r.optionalJob("mapper"), r.optionalJob("reduce_combiner"), r.userJob(r.section, "reducer")
+	reduceBy, sortBy := r.columns("reduce_by"), r.columns("sort_by")
+	s.ReduceBy, s.SortBy = firstGiven(reduceBy, sortBy), firstGiven(sortBy, reduceBy)
+	if len(s.SortBy) == 0 {
+		r.fail(`At least one of the "sort_by" or "reduce_by" fields should be specified`)
+	}
+	s.PivotKeys = optional[[][]any](r.section, "pivot_keys")
+	r.checkReduceBy()
+	s.JobCount = r.bounded(0, 1, math.MaxInt64, "map_job_count", "partition_job_count")
+	s.DataWeightPerJob = r.bounded(0, 1, math.MaxInt64, "data_weight_per_map_job", "data_size_per_map_job")
+	s.PartitionCount = r.bounded(0, 1, math.MaxInt64, "partition_count")
+	s.DataWeightPerSortJob = r.bounded(256<<20, 1, math.MaxInt64, "data_weight_per_sort_job", "data_size_per_sort_job")
+	s.Ordered, s.ForceCombiners = read(r.section, "ordered", false), read(r.section, "force_reduce_combiners", false)
+	r.check("force_reduce_combiners", !s.ForceCombiners || s.Combiner != nil, `a "reduce_combiner" beside it`)
+	s.MapperOutputs = int(r.bounded(0, 0, int64(len(s.Outputs)), "mapper_output_table_count"))
+	r.check("mapper_output_table_count", s.MapperOutputs == 0 || s.Mapper != nil, `a "mapper" beside it`)
+	s.InputQuery = optional[string](r.section, "input_query")
+	s.MapIO, s.SortIO, s.IO = r.sampledIO("map_job_io"), r.io("sort_job_io"), r.io("reduce_job_io")
+	r.refuse(unsampledShuffle)
+	if s.Mapper == nil && len(s.Inputs) > 1 && (ptr.Value(s.Reducer.TableIndex) || s.IO.Control.TableIndex) {
+		r.fail(`miniyt does not support "enable_input_table_index" or "enable_table_index" for the reducer of several inputs; ` +
+			"add a mapper that puts the index in a column")
+	}
+}
+
+// copying reads what the operations without user code share.
+func (r *reader) copying() {
+	r.sizes()
+	r.spec.SchemaInference = r.oneOf("schema_inference_mode", InferAuto, InferFromInput, InferFromOutput)
+}
+
+func (r *reader) sort() {
+	r.inputs()
+	r.copying()
+	r.refuse(unsampled)
+	r.require("sort_by")
+	r.spec.Outputs, r.spec.SortBy = r.onePath("output_table_path"), r.columns("sort_by")
+	r.check("sort_by", len(r.spec.SortBy) > 0, "at least one column")
+	r.accepted = append(r.accepted, "partition_count", "pivot_keys", "data_weight_per_sort_job", "data_size_per_sort_job")
+	if r.has("merge_job_io") {
+		r.spec.IO = r.io("merge_job_io")
+	}
+}
+
+func (r *reader) merge() {
+	s := r.spec
+	r.inputs()
+	r.copying()
+	s.Outputs, s.SortBy = r.onePath("output_table_path"), r.columns("merge_by")
+	s.MergeMode = r.oneOf("mode", MergeUnordered, MergeOrdered, MergeSorted)
+	s.CombineChunks, s.ForceTransform = read(r.section, "combine_chunks", false), read(r.section, "force_transform", false)
+	s.InputQuery = optional[string](r.section, "input_query")
+	r.check("input_query", s.InputQuery == "" || s.MergeMode != MergeSorted, "an unordered or ordered merge")
+}
+
+func (r *reader) erase() {
+	s := r.spec
+	r.copying()
+	r.refuse(unsampled)
+	s.Inputs, s.CombineChunks = r.onePath("table_path"), read(r.section, "combine_chunks", false)
+	path := s.Inputs[0]
+	s.Outputs, s.MergeMode = []ypath.Rich{{Path: path.Path}}, MergeOrdered
+	switch {
+	case len(path.Ranges) > 1:
+		r.fail("Erase operation does not support tables with multiple ranges")
+	case path.Columns != nil || path.RenameColumns != nil:
+		r.fail("Erase operation does not support column filtering or renaming")
+	}
+}
+
+func (r *reader) remoteCopy() {
+	s := r.spec
+	r.inputs()
+	r.copying()
+	r.refuse(unsampled)
+	s.Outputs, s.MergeMode = r.onePath("output_table_path"), MergeOrdered
+	s.CopyAttributes, s.AttributeKeys = read(r.section, "copy_attributes", false), optional[[]string](r.section, "attribute_keys")
+	if s.Cluster = optional[string](r.section, "cluster_name"); s.Cluster == "" {
+		s.Cluster, _ = optional[map[string]any](r.section, "cluster_connection")["cluster_name"].(string)
+	}
+	if s.Cluster == "" {
+		r.fail(`Neither "cluster_name" nor a "cluster_connection" that holds one is specified`)
+	}
+	r.check("copy_attributes", !s.CopyAttributes || len(s.Inputs) == 1, "one input table: attributes can be copied only in that case")
+	for _, path := range s.Inputs {
+		r.check("input_table_paths", path.Columns == nil && path.RenameColumns == nil, "no column selectors or renaming in a remote copy")
+	}
+}
+
+func (r *reader) vanilla() {
+	r.refuse(unsampled)
+	r.require("tasks")
+	tasks, jobs := r.child("tasks"), int64(0)
+	if count := len(tasks.given); count == 0 || count > maxTasks {
+		r.fail("Validation failed at /tasks: expected from 1 to %d tasks, found %d", maxTasks, count)
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(tasks.given)) {
+		job := r.userJob(tasks, name)
+		task := tasks.children[name]
+		job.Count, job.Outputs = task.bounded(1, 1, MaxJobs, "job_count"), task.paths("output_table_paths")
+		job.RestartCompleted, job.IO = read(task, "restart_completed_jobs", false), task.io("job_io")
+		r.check("tasks", name != "", "no empty task name")
+		r.spec.Tasks, jobs = append(r.spec.Tasks, job), jobs+job.Count
+	}
+	if jobs > MaxJobs {
+		r.fail("Maximum total job count exceeded: %d > %d", jobs, MaxJobs)
+	}
+}

@@ -1,0 +1,155 @@
+package dynamic
+
+import (
+	"time"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/ordered"
+	"github.com/miniyt/miniyt/tables/sorted"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+const (
+	// maintenancePeriod is how often tablets are flushed and compacted, as upstream's default.
+	maintenancePeriod = 15 * time.Minute
+	// compactionStep is how many keys a background compaction visits in one commit.
+	compactionStep = 8192
+)
+
+// ScheduleMaintenance makes sure that a flush and a compaction will come. The timer sets itself again
+// only while some table has something left to free.
+func (m *Manager) ScheduleMaintenance() {
+	if !m.maintenance.Load() && !m.maintenance.Swap(true) {
+		m.store.Clock().After(maintenancePeriod, m.maintain)
+	}
+}
+
+func (m *Manager) maintain() {
+	m.maintenance.Store(false)
+	m.dismissCouriers()
+	m.oldestRead(m.store.Clock().Now())
+	for id, t := range tables.All(m.store.View()) {
+		if t.State() == yt.TabletUnmounted {
+			continue
+		}
+		// An update fails only if the store is closed or broken, and then nothing is left to do.
+		if m.change(id, flush) != nil || m.compactInSteps(id) != nil {
+			return
+		}
+		if v, found := Open(m.store.View(), id); found && v.mayShrink() {
+			m.ScheduleMaintenance()
+		}
+	}
+}
+
+// change runs fn on a table as it is at head, if it still exists.
+func (m *Manager) change(id guid.GUID, fn func(*store.Txn, *Table)) error {
+	return m.store.Update(func(txn *store.Txn) error {
+		if t, found := Get(txn, id); found {
+			fn(txn, t)
+		}
+		return nil
+	})
+}
+
+// flush counts all rows as being in chunks, and drops the chunks that have expired.
+func flush(txn *store.Txn, t *Table) {
+	v := t.view(txn, Latest)
+	if !t.hasSortedHeap() {
+		trimExpired(txn, t)
+	}
+	var next *Table
+	for i, tablet := range t.Tablets {
+		if tablet.State != yt.TabletMounted || v.lastWrite(i) <= tablet.Flushed {
+			continue
+		}
+		if next == nil {
+			next = t.edit(txn)
+		}
+		next.Tablets[i].Flushed = txn.Timestamp()
+		if v.ordered != nil {
+			orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Flush, Tablet: i})
+		}
+	}
+}
+
+// mayShrink reports whether time alone may let the table free something.
+func (v *View) mayShrink() bool {
+	if v.sorted != nil {
+		stats := v.sorted.Stats()
+		return !stats.Settled() || (v.Settings.MinVersions == 0 && stats.Keys > 0)
+	}
+	for i := range v.Tablets {
+		if info := v.ordered.Info(i, Latest); info.Stored < info.Total && (v.Replicated || v.Settings.MinVersions == 0) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Manager) compact(txn *store.Txn, t *Table, lower, upper string) {
+	oldest := m.oldestRead(txn.Now())
+	r := m.retention(txn, t, oldest)
+	if r.MinVersions == 0 {
+		// Current values may expire. Which do must not depend on readers, whom a replay does not have.
+		r = t.Settings.retention(txn.Now(), oldest)
+	}
+	sortedHeaps.Change(txn, t.ID, &sorted.Change{Action: sorted.Compact, Lower: lower, Upper: upper, Retention: r})
+}
+
+// compactInSteps compacts a sorted table without holding writers up for long.
+func (m *Manager) compactInSteps(id guid.GUID) error {
+	v, found := Open(m.store.View(), id)
+	if !found || v.sorted == nil || !v.mayShrink() {
+		return nil
+	}
+	for lower, upper := "", ""; lower != row.KeyEnd; lower = upper {
+		if upper = v.sorted.KeyAt(v.sorted.Rank(lower) + compactionStep); v.tidy(lower, upper) {
+			continue
+		}
+		err := m.change(id, func(txn *store.Txn, t *Table) {
+			if t.hasSortedHeap() && t.State() != yt.TabletUnmounted {
+				m.compact(txn, t, lower, upper)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tidy reports whether a compaction would leave a range of keys as it is.
+func (v *View) tidy(lower, upper string) bool {
+	for head := range v.sorted.Chains(lower, upper) {
+		if head.Deleted() || head.Older() != nil || v.Settings.MinVersions == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// trimExpired drops the whole chunks of an ordered heap that its table's settings let go.
+func trimExpired(txn *store.Txn, t *Table) {
+	if t.Replicated {
+		trimLog(txn, t)
+		return
+	}
+	if t.Settings.MinVersions != 0 {
+		return
+	}
+	ttl := t.Settings.MinTTL
+	if t.Settings.MaxVersions != 0 {
+		ttl = max(ttl, t.Settings.MaxTTL)
+	}
+	heap, _ := orderedHeaps.Get(txn, t.ID)
+	for i := range t.Tablets {
+		info := heap.Info(i, Latest)
+		expired := min(heap.Info(i, OlderThan(ttl, txn.Now())).Total, info.Total-t.Settings.RowCountToKeep)
+		if count := heap.ChunkBoundary(i, expired); count > info.Trimmed {
+			orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: i, Count: count})
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package dynamic
+
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// LimitsOf returns the limits that a range has.
+func LimitsOf(r ypath.Range) []*ypath.ReadLimit {
+	return slices.DeleteFunc([]*ypath.ReadLimit{r.Lower, r.Upper, r.Exact}, func(l *ypath.ReadLimit) bool { return l == nil })
+}
+
+// KeyRanges turns the ranges of a path into those of a scan of a table with this schema.
+func KeyRanges(s *schema.Schema, ranges []ypath.Range) (keys []scan.Range, err error) {
+	if ranges == nil {
+		return []scan.Range{{}}, nil
+	}
+	keys = make([]scan.Range, len(ranges))
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if s.KeyCount() > 0 {
+			keys[i], err = sortedRange(s, ranges[i])
+		} else {
+			keys[i], err = rowIndexRange(ranges[i])
+		}
+	}
+	return keys, err
+}
+
+func sortedRange(s *schema.Schema, r ypath.Range) (scan.Range, error) {
+	for _, l := range LimitsOf(r) {
+		if l.RowIndex != nil || l.ChunkIndex != nil || l.TabletIndex != nil || l.Offset != nil {
+			return scan.Range{}, errs.Generic("Row index, chunk index and tablet index selectors are not supported for sorted dynamic tables")
+		}
+	}
+	lower, upper, err := static.KeyCuts(s, r)
+	var sides []scan.Range
+	for _, at := range lower {
+		sides = append(sides, scan.Range{Lower: scan.Bound{Prefix: at.Prefix, Exclusive: at.After}})
+	}
+	for _, at := range upper {
+		sides = append(sides, scan.Range{Upper: scan.Bound{Prefix: at.Prefix, Exclusive: !at.After}})
+	}
+	return Intersection(sides), err
+}
+
+// rowIndexRange turns limits of tablet and row index into keys of an ordered table.
+func rowIndexRange(r ypath.Range) (keys scan.Range, err error) {
+	for _, l := range LimitsOf(r) {
+		if l.Key != nil || l.KeyBound != nil || l.ChunkIndex != nil || l.Offset != nil {
+			return keys, errs.Generic("Only tablet index and row index selectors are supported for ordered dynamic tables")
+		}
+	}
+	prefix := func(l *ypath.ReadLimit) []row.Value {
+		switch {
+		case l != nil && l.RowIndex != nil:
+			return []row.Value{row.Int64(ptr.Value(l.TabletIndex)), row.Int64(*l.RowIndex)}
+		case l != nil && l.TabletIndex != nil:
+			return []row.Value{row.Int64(*l.TabletIndex)}
+		}
+		return nil
+	}
+	if r.Exact != nil {
+		return scan.Point(prefix(r.Exact)), nil
+	}
+	upper := prefix(r.Upper)
+	return scan.Range{Lower: scan.Bound{Prefix: prefix(r.Lower)}, Upper: scan.Bound{Prefix: upper, Exclusive: upper != nil}}, nil
+}

@@ -1,0 +1,194 @@
+package dynamic
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/ordered"
+	"github.com/miniyt/miniyt/tables/packed"
+	"github.com/miniyt/miniyt/tables/sorted"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Replica is the record of a table, here or on another cluster, that a replicated table feeds. It
+// never changes: store a copy.
+type Replica struct {
+	ID      guid.GUID `yson:"id"`
+	Table   guid.GUID `yson:"table"`
+	Cluster string    `yson:"cluster"`
+	Path    string    `yson:"path"`
+
+	Enabled            bool                `yson:"enabled"`
+	Mode               yt.TableReplicaMode `yson:"mode"`
+	Atomicity          yt.Atomicity        `yson:"atomicity"`
+	PreserveTimestamps bool                `yson:"preserve_timestamps"`
+	// Start is the timestamp up to which the replica needs no changes.
+	Start store.Timestamp `yson:"start"`
+	// Position is the first row of the log that the replica is not known to have.
+	Position int64 `yson:"position"`
+}
+
+var replicas = store.NewCollection[guid.GUID, *Replica]("dynamic.replicas", guid.GUID.Compare)
+
+// GetReplica returns a replica.
+func GetReplica(r store.Reader, id guid.GUID) (*Replica, bool) { return replicas.Get(r, id) }
+
+// Replicas yields every replica.
+func Replicas(r store.Reader) iter.Seq2[guid.GUID, *Replica] { return replicas.All(r) }
+
+// ReplicaList returns the replicas of a replicated table that still exist.
+func (t *Table) ReplicaList(r store.Reader) []*Replica {
+	var list []*Replica
+	for _, id := range t.Replicas {
+		if replica, found := replicas.Get(r, id); found {
+			list = append(list, replica)
+		}
+	}
+	return list
+}
+
+func (r *Replica) sync() bool { return r.Mode == yt.SyncMode }
+
+func (r *Replica) validate() error {
+	switch {
+	case r.Mode != yt.SyncMode && r.Mode != yt.AsyncMode:
+		return errs.Generic("Error parsing ETableReplicaMode value %.64q", r.Mode)
+	case r.PreserveTimestamps && r.Atomicity == yt.AtomicityNone:
+		return errs.Generic(`Cannot set atomicity "none" with "preserve_timestamps"`)
+	}
+	return Mode{Atomicity: r.Atomicity}.validate()
+}
+
+// RequireReplicated refuses a table that is not replicated.
+func (t *Table) RequireReplicated() error {
+	if !t.Replicated {
+		return errs.Generic("Table %s is not replicated", t.Path)
+	}
+	return nil
+}
+
+// AddReplica stores a new replica of t, and returns its id. The replica will get what the log holds.
+func (m *Manager) AddReplica(txn *store.Txn, t *Table, r Replica) (guid.GUID, error) {
+	if err := t.RequireReplicated(); err != nil {
+		return guid.GUID{}, err
+	}
+	for _, other := range t.ReplicaList(txn) {
+		if other.Cluster == r.Cluster && other.Path == r.Path {
+			return other.ID, yterrors.Errorf(yterrors.CodeTableReplicaAlreadyExists, "Replica table %s at cluster %q already exists", r.Path, r.Cluster)
+		}
+	}
+	log, _ := orderedHeaps.Get(txn, t.ID)
+	r.ID, r.Table, r.Position = txn.NewID(TypeReplica), t.ID, log.Info(0, r.Start).Total
+	next := t.edit(txn)
+	next.Replicas = append(next.Replicas, r.ID)
+	return r.ID, m.PutReplica(txn, r)
+}
+
+// PutReplica stores a changed replica.
+func (m *Manager) PutReplica(txn *store.Txn, r Replica) error {
+	replicas.Put(txn, r.ID, &r)
+	txn.OnVisible(m.ResumeReplication)
+	return r.validate()
+}
+
+// Remove drops the replica, and leaves its table as it is.
+func (r *Replica) Remove(txn *store.Txn) {
+	replicas.Delete(txn, r.ID)
+	if t, found := Get(txn, r.Table); found {
+		next := t.edit(txn)
+		next.Replicas = slices.DeleteFunc(next.Replicas, func(id guid.GUID) bool { return id == r.ID })
+	}
+}
+
+// trimLog drops the rows of the log that every replica has and that are old enough.
+func trimLog(txn *store.Txn, t *Table) {
+	log, _ := orderedHeaps.Get(txn, t.ID)
+	info := log.Info(0, OlderThan(t.Settings.ReplicationLogTTL, txn.Now()))
+	count := info.Total
+	for _, r := range t.ReplicaList(txn) {
+		count = min(count, r.Position)
+	}
+	if count > info.Trimmed {
+		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Count: count})
+	}
+}
+
+// Pending returns the timestamp of the oldest commit up to v.At that a replica of v lacks, if any.
+func (v *View) Pending(r *Replica) (store.Timestamp, bool) {
+	if _, rows := v.ordered.Rows(0, r.Position, v.RowsUpTo(0, v.At)); len(rows) > 0 {
+		return rows[0].Timestamp, true
+	}
+	return 0, false
+}
+
+// InSync returns the replicas that have every commit up to v.At.
+func (v *View) InSync(r store.Reader) []*Replica {
+	return slices.DeleteFunc(v.ReplicaList(r), func(replica *Replica) bool {
+		_, lags := v.Pending(replica)
+		return lags
+	})
+}
+
+// InSyncFor returns the replicas that have every commit up to v.At to the tablets that hold some keys.
+func (v *View) InSyncFor(r store.Reader, keys row.Source) ([]*Replica, error) {
+	q, err := v.NewLookup(keys, false)
+	if err != nil {
+		return nil, err
+	}
+	defer q.Close()
+	asked := make([]bool, len(v.Tablets))
+	for rest := q.keys; len(rest) > 0; {
+		var key []byte
+		key, rest = packed.CutBytes(rest)
+		asked[v.tabletOf(string(key))] = true
+	}
+	return slices.DeleteFunc(v.ReplicaList(r), func(replica *Replica) bool { return v.lagsIn(replica, asked) }), nil
+}
+
+// lagsIn reports whether a replica lacks a commit to one of the tablets, which share one log.
+func (v *View) lagsIn(r *Replica, tablets []bool) bool {
+	for next, end := r.Position, v.RowsUpTo(0, v.At); next < end; {
+		first, commits := v.ordered.Rows(0, next, end)
+		for _, commit := range commits {
+			for write := range sorted.Writes(commit.Cells).All() {
+				if key, _ := write.Content(); tablets[v.tabletOf(key)] {
+					return true
+				}
+			}
+		}
+		next = first + int64(len(commits))
+	}
+	return false
+}
+
+// ReplicaToRead returns a replica that can answer a read of v, which r gave: a sync one, or for a
+// timestamp in the past any that has reached it.
+func (m *Manager) ReplicaToRead(ctx context.Context, r store.Reader, v *View, past bool) (*Replica, error) {
+	if err := v.checkRange("", row.KeyEnd); err != nil {
+		return nil, err
+	}
+	current := func(replica *Replica) bool { return replica.sync() && replica.Enabled }
+	for _, replica := range v.InSync(r) {
+		if past || current(replica) {
+			return replica, nil
+		}
+	}
+	// A sync replica on another cluster lags while a commit is on its way there.
+	for _, replica := range v.ReplicaList(r) {
+		if current(replica) && m.isRemote(r, replica) && m.catchUp(ctx, replica.ID) == nil {
+			return replica, nil
+		}
+	}
+	return nil, yterrors.Errorf(yterrors.CodeNoInSyncReplicas, "No in-sync replicas found for table %s", v.Path)
+}
+
+func (m *Manager) isRemote(r store.Reader, replica *Replica) bool {
+	target, err := m.host.LocalReplica(r, replica)
+	return err == nil && target == nil
+}

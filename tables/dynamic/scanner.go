@@ -1,0 +1,179 @@
+package dynamic
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/tables/packed"
+	"github.com/miniyt/miniyt/tables/sorted"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+const (
+	// scanBatchRows keeps a batch of rows, which lie all over the heap, within the cache.
+	scanBatchRows = 256
+	// minColumnRows is from how many rows on it pays to decode them by column.
+	minColumnRows = 4
+)
+
+// scanner is a [row.BatchStream] over pieces.
+type scanner struct {
+	ctx     context.Context
+	view    *View
+	columns []row.Column
+	pieces  []piece // the first is being read
+	size    int     // of the next batch
+	cursor  *sorted.Cursor
+	*scanBuffers
+}
+
+type scanBuffers struct {
+	decoder  decoder
+	batch    row.Batch
+	versions [scanBatchRows]*sorted.Version
+
+	keys, cells [scanBatchRows]string // what is left to decode of each version
+	vectors     []*row.Vector         // by place in the frame
+}
+
+var scanPool = sync.Pool{New: func() any { return new(scanBuffers) }}
+
+func (v *View) scanner(ctx context.Context, columns []row.Column, pieces []piece, limit int64) *scanner {
+	s := &scanner{ctx: ctx, view: v, columns: columns, pieces: pieces, size: scanBatchRows}
+	if limit > 0 {
+		s.size = int(min(limit, scanBatchRows))
+	}
+	return s
+}
+
+func (s *scanner) start() {
+	names := make([]string, len(s.columns))
+	for i := range names {
+		names[i] = s.columns[i].Name
+	}
+	l := s.view.Format.layout()
+	selection, _ := l.selectColumns(names, s.view.Stamped)
+	s.scanBuffers = scanPool.Get().(*scanBuffers)
+	s.decoder.start(l, &selection, s.view.Since)
+}
+
+// Next implements [row.BatchStream].
+func (s *scanner) Next() (*row.Batch, error) {
+	if len(s.pieces) == 0 {
+		return nil, io.EOF
+	}
+	if s.scanBuffers == nil {
+		s.start()
+	}
+	s.batch.Reset(s.columns)
+	for len(s.pieces) > 0 && s.batch.Len < (s.size+1)/2 {
+		err := s.ctx.Err()
+		if err == nil && s.view.sorted != nil {
+			err = s.readKeys(&s.pieces[0])
+		} else if err == nil {
+			s.readAppended(&s.pieces[0])
+		}
+		if err != nil {
+			return nil, yterrors.Convert(err)
+		}
+	}
+	if s.size = scanBatchRows; s.batch.Len == 0 {
+		return nil, io.EOF
+	}
+	return &s.batch, nil
+}
+
+func (s *scanner) readKeys(p *piece) error {
+	versions := s.versions[:s.size-s.batch.Len]
+	if p.point {
+		versions = append(versions[:0], s.view.sorted.Head(p.lower))
+	} else {
+		if s.cursor == nil {
+			s.cursor = new(s.view.sorted.Range(p.lower, p.upper))
+		}
+		versions = s.cursor.Next(versions)
+	}
+	if p.point || len(versions) == 0 {
+		s.pieces, s.cursor = s.pieces[1:], nil
+	}
+	shown := versions[:0]
+	for _, head := range versions {
+		if v := head.At(p.at); s.decoder.shows(v) {
+			shown = append(shown, v)
+		}
+	}
+	if len(shown) >= minColumnRows && s.matchColumns() {
+		s.emitColumns(shown)
+	} else {
+		for _, v := range shown {
+			s.decoder.version(v)
+			s.emit()
+		}
+	}
+	return s.view.checkRetained(p.at)
+}
+
+// matchColumns sets vectors, and reports whether each column is just a stored one of its own.
+func (s *scanner) matchColumns() bool {
+	d := &s.decoder
+	s.vectors = row.Sized(s.vectors, len(d.frame))
+	clear(s.vectors)
+	for i, place := range d.places {
+		if place < frameKeys || s.vectors[place] != nil {
+			return false
+		}
+		s.vectors[place] = &s.batch.Cols[i]
+	}
+	return d.since == 0 && !d.stamped
+}
+
+// emitColumns adds rows a column at a time.
+func (s *scanner) emitColumns(versions []*sorted.Version) {
+	d, keys, cells := &s.decoder, s.keys[:len(versions)], s.cells[:len(versions)]
+	for i, v := range versions {
+		keys[i], cells[i] = v.Content()
+	}
+	for _, vector := range s.vectors[frameKeys:][:d.keys] {
+		for i := range keys {
+			var v row.Value
+			if v, keys[i] = row.CutKeyValue(keys[i]); vector != nil {
+				vector.Append(v)
+			}
+		}
+	}
+	for _, vector := range s.vectors[d.layout.frameCells():][:d.cells] {
+		packed.CutColumn(vector, cells)
+	}
+	s.batch.Len += len(versions)
+}
+
+func (s *scanner) readAppended(p *piece) {
+	first, rows := s.view.ordered.Rows(p.tablet, p.from, p.to)
+	rows = rows[:min(len(rows), s.size-s.batch.Len)]
+	for i := range rows {
+		s.decoder.appended(p.tablet, first+int64(i), &rows[i])
+		s.emit()
+	}
+	if p.from = first + int64(len(rows)); p.from >= p.to {
+		s.pieces = s.pieces[1:]
+	}
+}
+
+func (s *scanner) emit() {
+	for i, place := range s.decoder.places {
+		s.batch.Cols[i].Append(s.decoder.frame[place])
+	}
+	s.batch.Len++
+}
+
+// Close implements [row.BatchStream].
+func (s *scanner) Close() error {
+	if s.scanBuffers != nil {
+		clear(s.versions[:])
+		scanPool.Put(s.scanBuffers)
+	}
+	s.pieces, s.scanBuffers = nil, nil
+	return nil
+}

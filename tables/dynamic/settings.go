@@ -1,0 +1,106 @@
+package dynamic
+
+import (
+	"time"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/sorted"
+	"github.com/miniyt/miniyt/yt"
+)
+
+// Settings are the attributes of a table that a mount or remount puts into force. Each field's tag is
+// the name of its attribute, and times are in milliseconds.
+type Settings struct {
+	Atomicity         yt.Atomicity `yson:"atomicity"`
+	StoreRead         bool         `yson:"enable_dynamic_store_read"`
+	MinVersions       int          `yson:"min_data_versions"`
+	MaxVersions       int          `yson:"max_data_versions"`
+	MinTTL            int64        `yson:"min_data_ttl"`
+	MaxTTL            int64        `yson:"max_data_ttl"`
+	RowCountToKeep    int64        `yson:"row_count_to_keep"`
+	MergeRowsOnFlush  bool         `yson:"merge_rows_on_flush"`
+	ReplicationLogTTL int64        `yson:"min_replication_log_ttl"`
+	// ForcedCompaction asks for a compaction by differing from its last value.
+	ForcedCompaction uint64 `yson:"forced_compaction_revision"`
+	// MaxTabletWeight, if set, is the data weight at which a tablet of an ordered table takes no more rows.
+	MaxTabletWeight *int64 `yson:"max_ordered_tablet_data_weight,omitempty"`
+
+	// MinTTLGiven is no attribute: it says that MinTTL was asked for, even if it equals the default.
+	MinTTLGiven bool `yson:"min_data_ttl_given,omitempty" attribute:"-"`
+}
+
+const (
+	minute     = 60_000
+	defaultTTL = 30 * minute
+)
+
+// DefaultSettings returns upstream's defaults.
+func DefaultSettings() Settings {
+	return Settings{
+		Atomicity: yt.AtomicityFull, MinVersions: 1, MaxVersions: 1, MinTTL: defaultTTL, MaxTTL: defaultTTL,
+		ReplicationLogTTL: 5 * minute,
+	}
+}
+
+func (s Settings) validate() error {
+	if min(int64(s.MinVersions), int64(s.MaxVersions), s.MinTTL, s.MaxTTL, s.RowCountToKeep, s.ReplicationLogTTL,
+		ptr.Value(s.MaxTabletWeight)) < 0 {
+		return errs.Generic("Error parsing table mount configuration: counts and lifetimes cannot be negative")
+	}
+	return nil
+}
+
+// OlderThan returns the newest timestamp that is at least age milliseconds old. Timestamps count
+// whole seconds, so an age under one is none.
+func OlderThan(age int64, now time.Time) store.Timestamp {
+	seconds := age / 1000
+	if seconds == 0 {
+		return Latest
+	}
+	return max(store.TimestampAt(time.Unix(now.Unix()-seconds, 0)), 1) - 1
+}
+
+// retention says what the settings let go now, when only readers with pins read below visible.
+func (s Settings) retention(now time.Time, visible store.Timestamp) sorted.Retention {
+	horizon := min(OlderThan(s.MinTTL, now), visible)
+	return sorted.Retention{
+		Horizon: horizon, Expiry: min(OlderThan(s.MaxTTL, now), horizon), MinVersions: s.MinVersions, MaxVersions: s.MaxVersions,
+	}
+}
+
+const maxDefaultHistory = 64 << 20
+
+// minTTL returns the lifetime of a sorted table's old versions. A cluster keeps them on disk, and here they are
+// in memory, so the default gives way while they outweigh both the table's rows and maxDefaultHistory.
+func (t *Table) minTTL(r store.Reader) int64 {
+	if t.Settings.MinTTLGiven || t.Settings.MinTTL != defaultTTL {
+		return t.Settings.MinTTL
+	}
+	heap, _ := sortedHeaps.Get(r, t.ID)
+	newest, older := heap.Stats().Sizes()
+	switch limit := max(newest, maxDefaultHistory); {
+	case older > 2*limit:
+		return 0
+	case older > limit:
+		return 1000 // for a reader who has just taken a timestamp
+	default:
+		return defaultTTL
+	}
+}
+
+// retention says what of a sorted table may go in txn, when nobody reads below oldest.
+func (m *Manager) retention(txn *store.Txn, t *Table, oldest store.Timestamp) sorted.Retention {
+	now, visible := txn.Now(), m.store.View().Timestamp()
+	r := t.Settings.retention(now, visible)
+	r.Expiry = min(r.Expiry, oldest)
+	expired := r.Horizon
+	if ttl := t.minTTL(txn); ttl != t.Settings.MinTTL {
+		r.Horizon = min(OlderThan(ttl, now), visible)
+	}
+	if min(oldest, expired) < r.Horizon {
+		r.Readers = &tableReaders{m, t.ID, expired}
+	}
+	return r
+}

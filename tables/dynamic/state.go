@@ -1,0 +1,262 @@
+package dynamic
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/ordered"
+	"github.com/miniyt/miniyt/tables/sorted"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Span chooses tablets by their indexes, both inclusive. The zero value chooses all.
+type Span struct{ First, Last *int }
+
+// resolve returns the index of the first tablet, and the one after the last.
+func (s Span) resolve(t *Table) (first, end int, err error) {
+	first, last := 0, len(t.Tablets)-1
+	if s.First != nil {
+		first = *s.First
+	}
+	if s.Last != nil {
+		last = *s.Last
+	}
+	switch n := len(t.Tablets); {
+	case first < 0 || first >= n:
+		err = errs.Generic("First tablet index %d is out of range [0, %d]", first, n-1)
+	case last < 0 || last >= n:
+		err = errs.Generic("Last tablet index %d is out of range [0, %d]", last, n-1)
+	case first > last:
+		err = errs.Generic("First tablet index is greater than last tablet index")
+	}
+	return first, last + 1, err
+}
+
+// mounting is the state of a tablet whose mount a test holds back.
+const mounting = "mounting"
+
+// heldMounts lists the tables that have such tablets.
+var heldMounts = store.NewCollection[guid.GUID, struct{}]("dynamic.held_mounts", guid.GUID.Compare)
+
+// State returns the state that all tablets have, "mixed" or "transient".
+func (t *Table) State() string {
+	if t.has(mounting) {
+		return yt.TabletTransient
+	}
+	return t.ExpectedState()
+}
+
+// ExpectedState returns the state that all tablets have or are on their way to, or "mixed".
+func (t *Table) ExpectedState() string {
+	state := t.Tablets[0].goal()
+	if slices.ContainsFunc(t.Tablets, func(tablet Tablet) bool { return tablet.goal() != state }) {
+		return yt.TabletMixed
+	}
+	return state
+}
+
+func (tablet Tablet) goal() string { return cmp.Or(tablet.Goal, tablet.State) }
+
+func (t *Table) has(state string) bool {
+	return slices.ContainsFunc(t.Tablets, func(tablet Tablet) bool { return tablet.State == state })
+}
+
+func (t *Table) stateError(format string, args ...any) error {
+	return yterrors.Errorf(yterrors.CodeInvalidTabletState, format, args...).With("table_path", t.Path)
+}
+
+// RequireUnmounted refuses an action, such as "alter table", unless every tablet is unmounted.
+func (t *Table) RequireUnmounted(action string) error {
+	if t.State() != yt.TabletUnmounted {
+		return t.stateError("Cannot %s since not all tablets of %s are unmounted", action, t.Path)
+	}
+	return nil
+}
+
+// checkState checks that a tablet serves reads, or writes.
+func (t *Table) checkState(index int, write bool) error {
+	tablet, action := &t.Tablets[index], "read from"
+	if tablet.State == yt.TabletMounted || (tablet.State == yt.TabletFrozen && !write) {
+		return nil
+	}
+	if write {
+		action = "write to"
+	}
+	return yterrors.Errorf(yterrors.CodeTabletNotMounted, "Cannot %s tablet %v of table %s while it is in %q state",
+		action, tablet.ID, t.Path, tablet.State).With("tablet_id", tablet.ID.String()).With("table_path", t.Path)
+}
+
+// Transition is a command that changes the state of tablets.
+type Transition struct {
+	name string
+	from []string // besides to, in which a tablet is left as it is
+	to   string
+}
+
+// The transitions.
+var (
+	Mount        = Transition{"mount", []string{yt.TabletUnmounted}, yt.TabletMounted}
+	MountFrozen  = Transition{"mount frozen", []string{yt.TabletUnmounted}, yt.TabletFrozen}
+	Unmount      = Transition{"unmount", []string{yt.TabletMounted, yt.TabletFrozen}, yt.TabletUnmounted}
+	ForceUnmount = Transition{forceUnmount, []string{yt.TabletMounted, yt.TabletFrozen, mounting}, yt.TabletUnmounted}
+	Freeze       = Transition{"freeze", []string{yt.TabletMounted}, yt.TabletFrozen}
+	Unfreeze     = Transition{"unfreeze", []string{yt.TabletFrozen}, yt.TabletMounted}
+)
+
+const forceUnmount = "forcibly unmount"
+
+// Placement is what tablets need to be mounted.
+type Placement struct {
+	Path     string
+	Settings Settings
+	Cells    []guid.GUID // one for all the tablets, or one for each
+	Held     bool        // the tablets stay "mounting" until [Manager.FinishMount]
+}
+
+// Transit takes tablets to another state. The placement is nil unless they are being mounted.
+func (m *Manager) Transit(txn *store.Txn, t *Table, span Span, how Transition, place *Placement) error {
+	first, end, err := span.resolve(t)
+	if err != nil {
+		return err
+	}
+	if place != nil && len(place.Cells) != 1 && len(place.Cells) != end-first {
+		return errs.Generic(`"target_cell_ids" must contain one cell for each of the %d tablets`, end-first)
+	}
+	next, changed := t.edit(txn), false
+	for i := first; i < end; i++ {
+		tablet := &next.Tablets[i]
+		if tablet.goal() == how.to {
+			continue
+		}
+		if !slices.Contains(how.from, tablet.State) {
+			return t.stateError("Cannot %s table %s: tablet %v is in %q state", how.name, t.Path, tablet.ID, tablet.State)
+		}
+		if tablet.State == yt.TabletMounted {
+			m.stopWrites(txn, t, i, how.name == forceUnmount)
+		}
+		tablet.State, tablet.Goal, tablet.Flushed, changed = how.to, "", txn.Timestamp(), true
+		if place != nil && place.Held {
+			tablet.State, tablet.Goal = mounting, how.to
+			heldMounts.Put(txn, t.ID, struct{}{})
+		}
+		if place != nil {
+			tablet.Cell = place.Cells[(i-first)%len(place.Cells)]
+		} else if how.to == yt.TabletUnmounted {
+			tablet.Cell = guid.GUID{}
+		}
+	}
+	m.WakeOnCommit(txn, t.ID)
+	if place == nil || !changed {
+		return nil
+	}
+	next.Path = place.Path
+	return m.configure(txn, next, place.Settings)
+}
+
+// FinishMount ends a held mount.
+func (m *Manager) FinishMount(id guid.GUID) error {
+	return m.change(id, func(txn *store.Txn, t *Table) {
+		heldMounts.Delete(txn, id)
+		next := t.edit(txn)
+		for i, tablet := range next.Tablets {
+			next.Tablets[i].State, next.Tablets[i].Goal = tablet.goal(), ""
+		}
+	})
+}
+
+// Resume sets going what the tables of a reopened or forked store were in the middle of.
+func (m *Manager) Resume() error {
+	m.ScheduleMaintenance()
+	m.ResumeReplication()
+	for id := range heldMounts.All(m.store.View()) {
+		if err := m.FinishMount(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stopWrites flushes a tablet, or drops what it has not flushed. The log of a replicated table keeps
+// its rows even then, since replicas may have them.
+func (m *Manager) stopWrites(txn *store.Txn, t *Table, index int, drop bool) {
+	flushed := t.Tablets[index].Flushed
+	switch {
+	case t.Replicated:
+	case !t.Sorted() && drop:
+		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Rollback, Tablet: index, Timestamp: flushed})
+	case !t.Sorted():
+		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Flush, Tablet: index})
+	case drop:
+		// Freeing versions implies a flush. A replay frees at another pace, so all that may be freed counts.
+		heap, _ := sortedHeaps.Get(txn, t.ID)
+		flushed = max(flushed, heap.Retained())
+		if heap.Sweeping() {
+			flushed = max(flushed, m.retention(txn, t, Latest).Horizon)
+		}
+		lower, upper := t.bounds(index)
+		sortedHeaps.Change(txn, t.ID, &sorted.Change{Action: sorted.Rollback, Lower: lower, Upper: upper, Timestamp: flushed})
+	case t.Settings.MergeRowsOnFlush:
+		lower, upper := t.bounds(index)
+		m.compact(txn, t, lower, upper)
+	}
+}
+
+// Remount puts settings into force.
+func (m *Manager) Remount(txn *store.Txn, t *Table, span Span, settings Settings) error {
+	if _, _, err := span.resolve(t); err != nil || t.State() == yt.TabletUnmounted {
+		return err
+	}
+	return m.configure(txn, t.edit(txn), settings)
+}
+
+// configure changes the settings of a table that txn is editing.
+func (m *Manager) configure(txn *store.Txn, t *Table, settings Settings) error {
+	if err := settings.validate(); err != nil {
+		return err
+	}
+	forced := settings.ForcedCompaction != 0 && settings.ForcedCompaction != t.Settings.ForcedCompaction
+	t.Settings = settings
+	if !t.hasSortedHeap() {
+		trimExpired(txn, t)
+	} else if forced {
+		m.compact(txn, t, "", row.KeyEnd)
+	}
+	txn.OnVisible(m.ScheduleMaintenance)
+	if !t.Upstream.IsZero() || t.Replicated {
+		txn.OnVisible(m.ResumeReplication)
+	}
+	return nil
+}
+
+// Trim hides the rows of an ordered table's tablet that have an index below count.
+func (t *Table) Trim(txn *store.Txn, index int, count int64) error {
+	if err := t.RequireOrdered(); err != nil {
+		return err
+	}
+	if t.Replicated {
+		return yterrors.Errorf(yterrors.CodeTableMustNotBeReplicated, "Cannot trim replicated table %s", t.Path)
+	}
+	if err := t.checkIndex(int64(index)); err != nil {
+		return err
+	}
+	if err := t.checkState(index, false); err != nil {
+		return err
+	}
+	heap, _ := orderedHeaps.Get(txn, t.ID)
+	info := heap.Info(index, Latest)
+	if count > info.Total {
+		return errs.Generic("Cannot trim tablet %v at row %d since it only has %d row(s)", t.Tablets[index].ID, count, info.Total)
+	}
+	if count > info.Trimmed {
+		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: index, Count: count})
+	}
+	return nil
+}
+
+// MountedBy reports whether txn itself has mounted the table.
+func (t *Table) MountedBy(txn *store.Txn) bool { return t.Tablets[0].Flushed == txn.Timestamp() }

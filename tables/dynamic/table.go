@@ -1,0 +1,260 @@
+// Package dynamic implements dynamic tables over a store: their tablets, their transactions and
+// their replicas. It knows a table by its id, and nothing of where it sits in the tree.
+//
+// A [Table] is an immutable record, and its rows are in a heap with the same id. A [View] reads
+// them at a timestamp. Rows to write are encoded into a [Batch] outside the store's sequencer, and a
+// [Manager] commits batches, alone or as a [Tx].
+package dynamic
+
+import (
+	"iter"
+	"slices"
+	"sort"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/ordered"
+	"github.com/miniyt/miniyt/tables/sorted"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// The type codes of the ids that this package makes.
+const (
+	TypeTablet  store.ObjectType = 702
+	TypeReplica store.ObjectType = 709
+	TypeAction  store.ObjectType = 710
+)
+
+var (
+	tables      = store.NewCollection[guid.GUID, *Table]("dynamic.tables", guid.GUID.Compare)
+	tabletOwner = store.NewCollection[guid.GUID, guid.GUID]("dynamic.tablets", guid.GUID.Compare)
+
+	sortedHeaps = store.NewHeaps("dynamic.sorted", store.HeapCodec[*sorted.Heap, *sorted.Change]{
+		Load: sorted.Load, AppendChange: sorted.AppendChange, ParseChange: sorted.ParseChange, Compare: sorted.Compare,
+	})
+	orderedHeaps = store.NewHeaps("dynamic.ordered", store.HeapCodec[*ordered.Heap, *ordered.Change]{
+		Load: ordered.Load, AppendChange: ordered.AppendChange, ParseChange: ordered.ParseChange, Compare: ordered.Compare,
+	})
+)
+
+// Table is the record of a dynamic table. It never changes: the methods that take a Txn store a copy.
+type Table struct {
+	ID       guid.GUID `yson:"id"`
+	Path     string    `yson:"path"` // for messages
+	Format   *Format   `yson:"format"`
+	Tablets  []Tablet  `yson:"tablets"`
+	Settings Settings  `yson:"settings"` // as of the last mount or remount
+
+	// A replicated table holds no rows. Its heap is a log of one tablet, with a row for each commit.
+	Replicated bool        `yson:"replicated,omitempty"`
+	Replicas   []guid.GUID `yson:"replicas,omitempty"`
+	// Upstream is the replica that this table holds the rows of. Nothing else may write them.
+	Upstream guid.GUID `yson:"upstream,omitzero"`
+}
+
+// Tablet is a range of keys of a sorted table, or a partition of an ordered one.
+type Tablet struct {
+	ID    guid.GUID `yson:"id"`
+	State string    `yson:"state"`
+	Goal  string    `yson:"goal,omitempty"` // the state that a mounting tablet is on its way to
+	Cell  guid.GUID `yson:"cell,omitzero"`
+	// Pivot is the key prefix at which the tablet starts, encoded whole by [row.AppendKey].
+	Pivot string `yson:"pivot,omitempty"`
+	// Flushed is the last commit that a mounted tablet counts as being in chunks.
+	Flushed store.Timestamp `yson:"flushed,omitempty"`
+}
+
+// Spec describes a table to create. At most one of Pivots and TabletCount is set.
+type Spec struct {
+	ID          guid.GUID
+	Path        string
+	Format      *Format
+	Pivots      [][]row.Value
+	TabletCount *int
+	// TrimmedRowCounts are the first row indexes of an ordered table's tablets.
+	TrimmedRowCounts []int64
+	Replicated       bool
+	Upstream         guid.GUID
+	// Rows, if set, are those of a static table that becomes dynamic.
+	Rows *Import
+}
+
+// Create stores an unmounted table.
+func Create(txn *store.Txn, spec Spec) (*Table, error) {
+	t := &Table{
+		ID: spec.ID, Path: spec.Path, Format: spec.Format, Settings: DefaultSettings(),
+		Replicated: spec.Replicated, Upstream: spec.Upstream,
+	}
+	switch {
+	case spec.Replicated && !spec.Upstream.IsZero():
+		return nil, errs.Generic("Upstream replica cannot be set for a replicated table")
+	case spec.TabletCount != nil && t.Sorted():
+		return nil, errs.Generic(`"tablet_count" cannot be specified for a sorted table: give "pivot_keys"`)
+	}
+	t.Tablets = []Tablet{t.newTablet(txn, "")}
+	rows := spec.Rows
+	if rows == nil {
+		rows = t.emptyHeap()
+	}
+	if rows.sorted != nil {
+		sortedHeaps.Put(txn, t.ID, rows.sorted)
+	} else {
+		orderedHeaps.Put(txn, t.ID, rows.ordered)
+	}
+	tables.Put(txn, t.ID, t)
+	return t.shape(txn, spec)
+}
+
+// shape gives a new table the tablets that its spec asks for.
+func (t *Table) shape(txn *store.Txn, spec Spec) (_ *Table, err error) {
+	if spec.Pivots != nil || spec.TabletCount != nil {
+		if t, err = t.Reshard(txn, Span{}, Resharding{Pivots: spec.Pivots, Count: spec.TabletCount}); err != nil {
+			return nil, err
+		}
+	}
+	if n := len(spec.TrimmedRowCounts); n > 0 && (!t.hasRowIndexes() || n != len(t.Tablets)) {
+		return nil, errs.Generic(`"trimmed_row_counts" must have an entry for each tablet of an ordered table`)
+	}
+	return t, t.startAt(txn, 0, spec.TrimmedRowCounts)
+}
+
+// Get returns a table.
+func Get(r store.Reader, id guid.GUID) (*Table, bool) { return tables.Get(r, id) }
+
+// Exist reports whether there is any table.
+func Exist(r store.Reader) bool { return tables.Len(r) > 0 }
+
+// TabletOwners yields the id of every tablet with that of its table.
+func TabletOwners(r store.Reader) iter.Seq2[guid.GUID, guid.GUID] { return tabletOwner.All(r) }
+
+// FindTablet returns the table of a tablet and the tablet's index.
+func FindTablet(r store.Reader, id guid.GUID) (t *Table, index int, found bool) {
+	owner, _ := tabletOwner.Get(r, id)
+	if t, found = Get(r, owner); !found {
+		return nil, 0, false
+	}
+	return t, slices.IndexFunc(t.Tablets, func(tablet Tablet) bool { return tablet.ID == id }), true
+}
+
+// Sorted reports whether the table has key columns.
+func (t *Table) Sorted() bool { return t.Format.layout().keys > 0 }
+
+// Schema returns the table's schema.
+func (t *Table) Schema() *schema.Schema { return &t.Format.Schema }
+
+// hasSortedHeap reports which kind of heap the table has.
+func (t *Table) hasSortedHeap() bool { return t.Sorted() && !t.Replicated }
+
+// edit stores and returns a copy of t, which the caller may change until txn ends.
+func (t *Table) edit(txn *store.Txn) *Table {
+	next := *t
+	next.Tablets, next.Replicas = slices.Clone(t.Tablets), slices.Clone(t.Replicas)
+	tables.Put(txn, t.ID, &next)
+	return &next
+}
+
+func (t *Table) newTablet(txn *store.Txn, pivot string) Tablet {
+	id := txn.NewID(TypeTablet)
+	tabletOwner.Put(txn, id, t.ID)
+	return Tablet{ID: id, State: yt.TabletUnmounted, Pivot: pivot}
+}
+
+// Drop removes the table with its rows and replicas.
+func (t *Table) Drop(txn *store.Txn) {
+	for _, tablet := range t.Tablets {
+		tabletOwner.Delete(txn, tablet.ID)
+	}
+	for _, id := range t.Replicas {
+		replicas.Delete(txn, id)
+	}
+	received.Delete(txn, t.ID)
+	heldMounts.Delete(txn, t.ID)
+	sortedHeaps.Delete(txn, t.ID)
+	orderedHeaps.Delete(txn, t.ID)
+	tables.Delete(txn, t.ID)
+}
+
+// Copy makes an unmounted table with the same rows and pivots, in a time that does not depend on them.
+func (t *Table) Copy(txn *store.Txn, id guid.GUID, path string, move bool) error {
+	switch {
+	case move && t.Replicated:
+		return errs.Generic("Cannot move a replicated table")
+	case move:
+		if err := t.RequireUnmounted("move table"); err != nil {
+			return err
+		}
+	case t.has(yt.TabletMounted) || t.has(mounting):
+		return t.stateError("Cannot copy table %s since not all of its tablets are frozen or unmounted", t.Path)
+	}
+	c := *t
+	c.ID, c.Path, c.Replicas, c.Tablets = id, path, nil, make([]Tablet, len(t.Tablets))
+	for i, tablet := range t.Tablets {
+		c.Tablets[i] = c.newTablet(txn, tablet.Pivot)
+	}
+	if progress, found := received.Get(txn, t.ID); found {
+		received.Put(txn, id, progress)
+	}
+	sortedHeaps.Share(txn, id, t.ID)
+	orderedHeaps.Share(txn, id, t.ID)
+	tables.Put(txn, id, &c)
+	return nil
+}
+
+// Alter gives an unmounted table a schema that its rows fit and an upstream replica, and returns the
+// new record.
+func (t *Table) Alter(txn *store.Txn, s schema.Schema, upstream guid.GUID) (_ *Table, err error) {
+	if t.Replicated && !upstream.IsZero() {
+		return nil, errs.Generic("Cannot explicitly set upstream replica id for replicated tables")
+	}
+	next := t.edit(txn)
+	next.Upstream = upstream
+	next.Format, err = newFormat(s, t.Format.Stored)
+	return next, err
+}
+
+// PivotKey returns the key prefix at which a tablet starts.
+func (tablet Tablet) PivotKey() []row.Value {
+	return append([]row.Value{}, row.DecodeKey(tablet.Pivot)...)
+}
+
+// bounds returns the stored keys at which a sorted table's tablet starts and ends.
+func (t *Table) bounds(index int) (lower, upper string) {
+	upper = row.KeyEnd
+	if index+1 < len(t.Tablets) {
+		upper = sorted.Unpadded(t.Tablets[index+1].Pivot)
+	}
+	return sorted.Unpadded(t.Tablets[index].Pivot), upper
+}
+
+// tabletOf returns the index of the tablet that holds a stored key.
+func (t *Table) tabletOf(key string) int {
+	return sort.Search(len(t.Tablets)-1, func(i int) bool { return key < sorted.Unpadded(t.Tablets[i+1].Pivot) })
+}
+
+// RequireSorted refuses an ordered table.
+func (t *Table) RequireSorted() error {
+	if !t.Sorted() {
+		return yterrors.Errorf(yterrors.CodeTableMustBeSorted, "Table %s is not sorted", t.Path)
+	}
+	return nil
+}
+
+// RequireOrdered refuses a sorted table.
+func (t *Table) RequireOrdered() error {
+	if t.Sorted() {
+		return errs.Generic("Table %s is not ordered", t.Path)
+	}
+	return nil
+}
+
+func (t *Table) checkIndex(index int64) error {
+	if index < 0 || index >= int64(len(t.Tablets)) {
+		return yterrors.Errorf(yterrors.CodeNoSuchTablet, "Invalid tablet index for table %s: expected in range [0, %d], got %d",
+			t.Path, len(t.Tablets)-1, index)
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package queue
+
+import (
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func keyColumn(name string, t schema.Type) schema.Column {
+	return schema.Column{Name: name, Type: t, Required: true, SortOrder: schema.SortAscending}
+}
+
+// stateSchema returns the schema of a table with a row for each queue and value of one more key.
+func stateSchema(columns ...schema.Column) schema.Schema {
+	queue := []schema.Column{keyColumn("queue_cluster", schema.TypeBytes), keyColumn("queue_path", schema.TypeBytes)}
+	return schema.Schema{UniqueKeys: true, Columns: append(queue, columns...)}.Normalize()
+}
+
+// ConsumerSchema returns the schema of a consumer.
+func ConsumerSchema() schema.Schema {
+	return stateSchema(
+		keyColumn("partition_index", schema.TypeUint64),
+		schema.Column{Name: "offset", Type: schema.TypeUint64, Required: true},
+		schema.Column{Name: "meta", Type: schema.TypeAny},
+	)
+}
+
+// stateKey returns the key of a row of a consumer or a producer.
+func stateKey(queue Ref, name string, v row.Value) row.Row {
+	return row.Row{
+		{Name: "queue_cluster", Value: row.String(queue.Cluster)}, {Name: "queue_path", Value: row.String(queue.Path)},
+		{Name: name, Value: v},
+	}
+}
+
+// checkSchema refuses a table that lacks a key or a required column of want.
+func checkSchema(t *dynamic.Table, want schema.Schema, role string) error {
+	have := t.Schema()
+	for _, c := range want.Columns {
+		i := have.Index(c.Name)
+		if c.Required && (i < 0 || have.Columns[i].Type != c.Type || have.Columns[i].SortOrder != c.SortOrder) {
+			return errs.Generic("Table %s is not a queue %s: its schema lacks the column %q of type %q", t.Path, role, c.Name, c.Type)
+		}
+	}
+	return nil
+}
+
+func offsetKey(queue Ref, partition int) row.Row {
+	return stateKey(queue, "partition_index", row.Uint64(uint64(partition)))
+}
+
+// Offset returns the first row of a partition that a consumer has not read.
+func Offset(consumer *dynamic.View, queue Ref, partition int) (int64, error) {
+	if err := checkSchema(consumer.Table, ConsumerSchema(), "consumer"); err != nil {
+		return 0, err
+	}
+	stored, err := consumer.Get(row.StreamOf(nil, offsetKey(queue, partition)))
+	offset, _ := stored.Get("offset")
+	return offset.Int64(), err
+}
+
+// Advance moves the offset of a consumer in one partition.
+type Advance struct {
+	Queue     Ref
+	Rows      *dynamic.View // of the queue, if it is on this cluster
+	Partition int
+	Old       *int64
+	New       int64
+}
+
+// Check fails unless the consumer, as v shows it, can be advanced.
+func (a Advance) Check(consumer *dynamic.View) error {
+	if a.Partition < 0 || a.New < 0 {
+		return errs.Generic("The partition index and the new offset of a consumer cannot be negative")
+	}
+	if a.Old == nil {
+		return checkSchema(consumer.Table, ConsumerSchema(), "consumer")
+	}
+	current, err := Offset(consumer, a.Queue, a.Partition)
+	if err == nil && current != *a.Old {
+		err = yterrors.Errorf(yterrors.CodeConsumerOffsetConflict,
+			"Offset conflict at partition %d of consumer %s: expected offset %d, found offset %d", a.Partition, consumer.Path, *a.Old, current).
+			With("expected_offset", *a.Old).With("current_offset", current)
+	}
+	return err
+}
+
+// Write adds the consumer's new row to a batch of its table.
+func (a Advance) Write(consumer *dynamic.Table, b *dynamic.Batch) error {
+	cells := append(offsetKey(a.Queue, a.Partition), row.Cell{Name: "offset", Value: row.Uint64(uint64(a.New))})
+	if known := a.meta(); len(known) > 0 && consumer.Schema().Index("meta") >= 0 {
+		meta, err := rowcodec.ToValue(known)
+		if err != nil {
+			return err
+		}
+		cells = append(cells, row.Cell{Name: "meta", Value: meta})
+	}
+	return b.Insert(row.StreamOf(nil, cells), dynamic.InsertMode{})
+}
+
+// meta returns what the queue's own columns say about the last row read.
+func (a Advance) meta() map[string]any {
+	if a.Rows == nil {
+		return nil
+	}
+	last, found := a.Rows.StoredRow(a.Partition, a.New-1)
+	known := map[string]any{}
+	if found && a.Rows.Schema().Index(dynamic.WeightColumn) >= 0 {
+		known["cumulative_data_weight"] = last.Weight
+	}
+	if found && a.Rows.Schema().Index(dynamic.TimestampColumn) >= 0 {
+		known["offset_timestamp"] = uint64(last.Timestamp)
+	}
+	return known
+}

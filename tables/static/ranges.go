@@ -1,0 +1,218 @@
+package static
+
+import (
+	"math"
+
+	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/tables/chunk"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// Cut is a place among the keys of a sorted table: before every key that starts with Prefix, or
+// after every such key.
+type Cut struct {
+	Prefix []row.Value
+	After  bool
+}
+
+// Seek returns the index of the first row past a cut, whose prefix is no longer than the key.
+func (t *Table) Seek(cache *chunk.Cache, at Cut) (int64, error) {
+	key := orderOf(t.Schema)[:len(at.Prefix)]
+	return chunk.Search(t.Chunks, cache, key, func(values []row.Value) bool {
+		c := key.compare(values, at.Prefix)
+		return c > 0 || c == 0 && !at.After
+	})
+}
+
+// KeyCuts returns the cuts that the keys and key bounds of a range make in a table with this
+// schema. The range is what lies past every lower one and before every upper one.
+func KeyCuts(s *schema.Schema, r ypath.Range) (lower, upper []Cut, err error) {
+	if r.Exact != nil {
+		return exactCuts(s, r)
+	}
+	if lower, err = limitCuts(s, r.Lower, ">=", ">"); err == nil {
+		upper, err = limitCuts(s, r.Upper, "<", "<=")
+	}
+	return lower, upper, err
+}
+
+func exactCuts(s *schema.Schema, r ypath.Range) (lower, upper []Cut, err error) {
+	switch {
+	case r.Lower != nil || r.Upper != nil:
+		return nil, nil, errs.Generic("Exact limit cannot be specified simultaneously with lower or upper limit")
+	case r.Exact.KeyBound != nil:
+		return nil, nil, errs.Generic("Key bound cannot be specified in exact limit, specify lower or upper limit instead")
+	case r.Exact.Key == nil:
+		return nil, nil, nil
+	}
+	from, err := keyCut(s, r.Exact.Key)
+	to := from
+	// A key that was cut short, by its length or by a sentinel, is the prefix of none.
+	to.After = from.After || len(from.Prefix) == len(r.Exact.Key)
+	return []Cut{from}, []Cut{to}, err
+}
+
+// limitCuts takes the two relations that the limit's key bound may have: before a prefix, and after.
+func limitCuts(s *schema.Schema, limit *ypath.ReadLimit, before, after string) (cuts []Cut, err error) {
+	if limit == nil {
+		return nil, nil
+	}
+	if limit.Key != nil {
+		at, err := keyCut(s, limit.Key)
+		if err != nil {
+			return nil, err
+		}
+		cuts = append(cuts, at)
+	}
+	if bound := limit.KeyBound; bound != nil {
+		at, err := keyCut(s, bound.Prefix)
+		switch {
+		case err != nil:
+			return nil, err
+		case bound.Relation != before && bound.Relation != after:
+			return nil, errs.Generic("Invalid relation %.16q of a key bound: this limit takes %q or %q", bound.Relation, before, after)
+		case len(at.Prefix) < len(bound.Prefix):
+			return nil, errs.Generic("A key bound cannot hold sentinels or be longer than the key, which has %d columns", s.KeyCount())
+		}
+		cuts = append(cuts, Cut{at.Prefix, bound.Relation == after})
+	}
+	return cuts, nil
+}
+
+// keyCut returns the place of a key. One longer than the table's sorts after the rows that it
+// starts with, and the sentinels <type=min># and <type=max># before and after every value.
+func keyCut(s *schema.Schema, key []any) (at Cut, err error) {
+	columns := s.KeyCount()
+	if columns == 0 {
+		return at, errs.Generic("Cannot use key limits for an unsorted table")
+	}
+	for i, item := range key {
+		if sentinel := yson.AttrsOf(item)["type"]; i == columns || sentinel == "max" || sentinel == "min" {
+			at.After = i == columns || sentinel == "max"
+			break
+		}
+		v, err := rowcodec.ToValue(item)
+		if yson.ValueOf(item) == nil {
+			v = row.Value{}
+		}
+		if err == nil {
+			err = typecheck.CheckKey(v)
+		}
+		if err != nil {
+			return at, errs.Generic("Invalid key in a read limit: %w", err)
+		}
+		at.Prefix = append(at.Prefix, forColumn(v, s.Columns[i]))
+	}
+	return at, nil
+}
+
+// forColumn gives an integer the type of a numeric key column, if that loses nothing.
+func forColumn(v row.Value, c schema.Column) row.Value {
+	if v.Kind() != row.KindInt64 && v.Kind() != row.KindUint64 {
+		return v
+	}
+	small := v.Int64() >= 0
+	switch kind := typecheck.Kind(c.LogicalType()); {
+	case small && (kind == row.KindInt64 || kind == row.KindUint64):
+		return row.FromBits(kind, v.Bits())
+	case kind == row.KindDouble && (small || v.Kind() == row.KindInt64):
+		return row.Double(float64(v.Int64()))
+	case kind == row.KindDouble:
+		return row.Double(float64(v.Uint64()))
+	}
+	return v
+}
+
+// resolve returns the rows that a range takes.
+func (t *Table) resolve(cache *chunk.Cache, r ypath.Range) (chunk.Span, error) {
+	lower, upper, err := KeyCuts(t.Schema, r)
+	if err != nil {
+		return chunk.Span{}, err
+	}
+	span, err := t.between(cache, lower, upper)
+	if err != nil {
+		return span, err
+	}
+	for _, limit := range []*ypath.ReadLimit{r.Lower, r.Upper, r.Exact} {
+		if limit != nil && (limit.TabletIndex != nil || limit.Offset != nil) {
+			return span, errs.Generic("Tablet index and offset selectors are not supported for static tables")
+		}
+	}
+	for _, from := range [...][]int64{t.indexes(r.Lower, 0), t.indexes(r.Exact, 0)} {
+		for _, index := range from {
+			span.From = max(span.From, index)
+		}
+	}
+	for _, to := range [...][]int64{t.indexes(r.Upper, 0), t.indexes(r.Exact, 1)} {
+		for _, index := range to {
+			span.To = min(span.To, index)
+		}
+	}
+	return span, nil
+}
+
+func (t *Table) between(cache *chunk.Cache, lower, upper []Cut) (chunk.Span, error) {
+	span := chunk.Span{To: t.Chunks.Stats().Rows}
+	for _, at := range lower {
+		index, err := t.Seek(cache, at)
+		if span.From = max(span.From, index); err != nil {
+			return span, err
+		}
+	}
+	for _, at := range upper {
+		index, err := t.Seek(cache, at)
+		if span.To = min(span.To, index); err != nil {
+			return span, err
+		}
+	}
+	return span, nil
+}
+
+// indexes returns the rows at which a limit's row index and chunk index point, each moved by step.
+func (t *Table) indexes(limit *ypath.ReadLimit, step int64) (rows []int64) {
+	if limit != nil && limit.RowIndex != nil {
+		rows = append(rows, min(*limit.RowIndex, math.MaxInt64-1)+step)
+	}
+	if limit != nil && limit.ChunkIndex != nil {
+		count := t.Chunks.Stats().Chunks
+		before, _ := chunk.At(t.Chunks, max(min(*limit.ChunkIndex, count)+step, 0))
+		rows = append(rows, before.Rows)
+	}
+	return rows
+}
+
+// keySpans returns the rows in a query's key ranges.
+func (t *Table) keySpans(cache *chunk.Cache, ranges []scan.Range) ([]chunk.Span, error) {
+	columns := t.Schema.KeyCount()
+	cut := func(b scan.Bound, after bool) []Cut {
+		if len(b.Prefix) > columns {
+			return nil
+		}
+		at := Cut{After: after}
+		for i, v := range b.Prefix {
+			if t.Schema.Columns[i].SortOrder == schema.SortDescending {
+				return nil
+			}
+			at.Prefix = append(at.Prefix, forColumn(v, t.Schema.Columns[i]))
+		}
+		return []Cut{at}
+	}
+	var spans []chunk.Span
+	var end int64 // a bound that was of no use widens its range, which must not repeat rows
+	for _, r := range ranges {
+		span, err := t.between(cache, cut(r.Lower, r.Lower.Exclusive), cut(r.Upper, !r.Upper.Exclusive))
+		if err != nil {
+			return nil, err
+		}
+		if span.From = max(span.From, end); span.From < span.To {
+			spans, end = append(spans, span), span.To
+		}
+	}
+	return spans, nil
+}

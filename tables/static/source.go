@@ -1,0 +1,73 @@
+package static
+
+import (
+	"context"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/tables/chunk"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// minSplit is the fewest rows that are worth a goroutine.
+const minSplit = 16 << 10
+
+// Source returns the selection as a table for queries.
+func (s *Selection) Source() scan.Table { return &source{s, s.Schema()} }
+
+type source struct {
+	selection *Selection
+	schema    *schema.Schema
+}
+
+func (s *source) Schema() *schema.Schema {
+	if len(s.schema.Columns) == 0 && !s.schema.IsStrict() {
+		return nil
+	}
+	return s.schema
+}
+
+func (s *source) EstimateRows() int64 { return s.selection.Rows() }
+
+func (s *source) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
+	rows, err := s.narrow(req.Ranges)
+	if err != nil {
+		return nil, err
+	}
+	stored := *req
+	stored.Columns = slices.Clone(req.Columns)
+	for i := range stored.Columns {
+		stored.Columns[i].Name = rows.storedName(stored.Columns[i].Name)
+	}
+	total := rows.Rows()
+	splits := make([]row.BatchStream, max(1, min(int64(req.Splits), total/minSplit)))
+	size := total/int64(len(splits)) + 1
+	for i := range splits {
+		var spans []chunk.Span
+		for _, span := range rows.Slice(int64(i)*size, int64(i+1)*size).Spans {
+			spans = append(spans, span.Span)
+		}
+		splits[i] = chunk.Scan(ctx, rows.Table.Chunks, rows.cache, spans, &stored)
+	}
+	return splits, nil
+}
+
+// narrow returns the selected rows that may lie in the key ranges.
+func (s *source) narrow(ranges []scan.Range) (*Selection, error) {
+	all := s.selection
+	if ranges == nil {
+		return all, nil
+	}
+	spans, err := all.Table.keySpans(all.cache, ranges)
+	rows := *all
+	rows.Spans = nil
+	for _, own := range all.Spans {
+		for _, span := range spans {
+			if span.From, span.To = max(span.From, own.From), min(span.To, own.To); span.From < span.To {
+				rows.Spans = append(rows.Spans, Span{span, own.Range})
+			}
+		}
+	}
+	return &rows, err
+}
