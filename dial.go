@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/remote"
+	"github.com/miniyt/miniyt/internal/proxy/remote"
 )
 
 // Dial returns a client of a YTsaurus cluster or of `miniyt serve`. The address is a host, a host and

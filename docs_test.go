@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 )
 
 var (

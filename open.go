@@ -3,10 +3,10 @@ package miniyt
 import (
 	"time"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
-	"github.com/miniyt/miniyt/internal/errs"
 )
 
 // Open starts an instance in this process, with the tree of a fresh cluster. It lives in memory

@@ -7,8 +7,8 @@ import (
 	"iter"
 	"reflect"
 
-	"github.com/miniyt/miniyt/internal/keyed"
-	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/client/keyed"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"reflect"
 
-	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/yt"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"iter"
 
-	"github.com/miniyt/miniyt/internal/keyed"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/client/keyed"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Key is the values of a table's key columns, or of the first few. The key of an ordered table is

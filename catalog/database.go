@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/catalog/internal/stored"
-	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )

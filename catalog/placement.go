@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/miniyt/miniyt/catalog/internal/folders"
-	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/yt"
 )
 

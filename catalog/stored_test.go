@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/miniyt/miniyt/catalog"
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 )

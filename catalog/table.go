@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/catalog/internal/stored"
-	"github.com/miniyt/miniyt/internal/ptr"
-	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/tags"
+	"github.com/miniyt/miniyt/internal/base/tags"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/ops/gojob"
 )
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/ops"
 	"github.com/miniyt/miniyt/ops/scheduler"
 	"github.com/miniyt/miniyt/yt"

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/ops"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"

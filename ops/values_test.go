@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/ops"
 	"github.com/miniyt/miniyt/yt/ypath"
 )

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/coding"
+	"github.com/miniyt/miniyt/internal/base/vfs"
+	"github.com/miniyt/miniyt/internal/codec/format"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/format"
-	"github.com/miniyt/miniyt/internal/vfs"
-	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire/coding"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -67,7 +67,7 @@ const maxStrangersBody = 4 << 10
 
 func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request, version command.Version, name string) {
 	start, id := time.Now(), guid.New().String()
-	w.Header()[wire.RequestID], w.Header()[wire.Proxy] = []string{id}, []string{r.Host}
+	w.Header()[httpwire.RequestID], w.Header()[httpwire.Proxy] = []string{id}, []string{r.Host}
 	user, err := s.authenticate(r)
 	if err != nil && name == "discover_proxies" { // it tells no more than /hosts
 		user, err = "guest", nil
@@ -191,7 +191,7 @@ func (c *call) attachInput(envelope *command.Envelope) (err error) {
 }
 
 func (c *call) fail(err error) {
-	if errors.Is(err, wire.ErrDropped) {
+	if errors.Is(err, httpwire.ErrDropped) {
 		panic(http.ErrAbortHandler)
 	}
 	if c.out.started() {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/client"
-	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -31,7 +31,7 @@ func hashTokens(tokens map[string]string) map[tokenHash]string {
 
 // authenticate returns the user that a request runs as. Its errors never quote the token.
 func (s *Server) authenticate(r *http.Request) (string, error) {
-	named := r.Header.Get(wire.UserName)
+	named := r.Header.Get(httpwire.UserName)
 	if len(s.tokens) == 0 {
 		return cmp.Or(named, client.UserOf(s.client)), nil
 	}

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -50,7 +50,7 @@ func classify(err error) (status int, tree *yterrors.Error) {
 func writeError(w http.ResponseWriter, err error) {
 	status, tree := classify(err)
 	setErrorHeaders(w.Header(), tree, maxErrorHeader)
-	body := wire.MarshalError(tree) + "\n"
+	body := httpwire.MarshalError(tree) + "\n"
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
@@ -58,7 +58,7 @@ func writeError(w http.ResponseWriter, err error) {
 }
 
 func setErrorHeaders(h http.Header, tree *yterrors.Error, size int) {
-	h.Set(wire.Error, wire.MarshalErrorWithin(tree, size))
-	h.Set(wire.ResponseCode, strconv.Itoa(int(tree.Code)))
-	h.Set(wire.ResponseMessage, wire.HeaderMessage(tree.Message))
+	h.Set(httpwire.Error, httpwire.MarshalErrorWithin(tree, size))
+	h.Set(httpwire.ResponseCode, strconv.Itoa(int(tree.Code)))
+	h.Set(httpwire.ResponseMessage, httpwire.HeaderMessage(tree.Message))
 }

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/codec/format"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/format"
-	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -95,7 +95,7 @@ func (s formatSpec) mediaType() string {
 }
 
 func (c *call) inputFormat() (*format.Format, error) {
-	spec, err := c.streamSpec(c.info.Input, "input_format", wire.InputFormat, "Content-Type")
+	spec, err := c.streamSpec(c.info.Input, "input_format", httpwire.InputFormat, "Content-Type")
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (c *call) inputFormat() (*format.Format, error) {
 }
 
 func (c *call) outputSpec() (formatSpec, error) {
-	return c.streamSpec(c.info.Output, "output_format", wire.OutputFormat, "Accept")
+	return c.streamSpec(c.info.Output, "output_format", httpwire.OutputFormat, "Accept")
 }
 
 // streamSpec takes the format from the parameter, else the header, else the media type, else the
@@ -147,7 +147,7 @@ func parseHeaderFormat(header string) (h headerFormat, err error) {
 	case "json":
 		h.json, err = spec.parse("header")
 	default:
-		err = errs.Generic("Header %s must name yson or json, not %.100q", wire.HeaderFormat, header)
+		err = errs.Generic("Header %s must name yson or json, not %.100q", httpwire.HeaderFormat, header)
 	}
 	return h, err
 }
@@ -168,5 +168,5 @@ func (h headerFormat) write(v any) (string, error) {
 	}
 	var text bytes.Buffer
 	err = h.json.WriteNode(&text, node)
-	return wire.HeaderJSON(text.Bytes()), err
+	return httpwire.HeaderJSON(text.Bytes()), err
 }

@@ -2,7 +2,7 @@ package server_test
 
 // These tests replay what the official Go SDK puts on the wire, as its source shows, and hold the
 // answers to what its decoders demand. The SDK itself is not run. They share no code with
-// internal/coding or internal/remote.
+// internal/proxy/httpwire/coding or internal/proxy/remote.
 
 import (
 	"encoding/binary"
@@ -17,7 +17,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/server"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"

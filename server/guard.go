@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -72,7 +72,7 @@ func allowOrigin(h http.Header, origin string) {
 	h.Set("Access-Control-Allow-Origin", origin)
 	h.Set("Access-Control-Allow-Credentials", "true")
 	h.Set("Access-Control-Expose-Headers", strings.Join([]string{
-		wire.Error, wire.ResponseCode, wire.ResponseMessage, wire.ResponseParameters, wire.RequestID, wire.Proxy,
+		httpwire.Error, httpwire.ResponseCode, httpwire.ResponseMessage, httpwire.ResponseParameters, httpwire.RequestID, httpwire.Proxy,
 	}, ", "))
 	h.Add("Vary", "Origin")
 }

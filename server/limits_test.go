@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/server"
 	"github.com/miniyt/miniyt/yt/ypath"
 )

@@ -6,22 +6,22 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
 // readParams merges the parameters of the query string, the headers and a POST body, the later
 // winning, and settles the format of the output.
 func (c *call) readParams() (err error) {
-	if c.headerFormat, err = parseHeaderFormat(c.r.Header.Get(wire.HeaderFormat)); err != nil {
+	if c.headerFormat, err = parseHeaderFormat(c.r.Header.Get(httpwire.HeaderFormat)); err != nil {
 		return err
 	}
 	if c.params, err = parseQuery(c.r.URL.RawQuery); err != nil {
 		return err
 	}
-	node, err := c.headerNode(wire.Parameters)
+	node, err := c.headerNode(httpwire.Parameters)
 	if err != nil {
 		return err
 	}

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/miniyt/miniyt/internal/coding"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire/coding"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/server"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )

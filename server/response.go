@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/coding"
+	"github.com/miniyt/miniyt/internal/codec/format"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/format"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire/coding"
 )
 
 func (c *call) writeResult(cmd command.Command, f *format.Format) (err error) {
@@ -87,7 +87,7 @@ func (r *response) Write(p []byte) (int, error) {
 			r.held = append(r.held, p...)
 			return len(p), nil
 		}
-		r.w.Header().Set("Trailer", wire.Error+", "+wire.ResponseCode+", "+wire.ResponseMessage)
+		r.w.Header().Set("Trailer", httpwire.Error+", "+httpwire.ResponseCode+", "+httpwire.ResponseMessage)
 		if err := r.start(); err != nil {
 			return 0, err
 		}
@@ -99,7 +99,7 @@ func (r *response) start() error {
 	h := r.w.Header()
 	h["Content-Type"] = []string{r.mediaType}
 	if r.params != "" {
-		h[wire.ResponseParameters] = []string{r.params}
+		h[httpwire.ResponseParameters] = []string{r.params}
 	}
 	if !r.coding.IsIdentity() {
 		h["Content-Encoding"] = []string{r.coding.Name()}
@@ -136,8 +136,8 @@ func (r *response) fail(err error, intoBody bool) {
 	if intoBody {
 		rule := "\n" + strings.Repeat("=", 80) + "\n"
 		text := bytes.NewBufferString(rule)
-		_ = json.Indent(text, []byte(wire.MarshalError(tree)), "", "    ") // the JSON is ours
-		_, _ = r.encoder.Write(append(text.Bytes(), rule...))              // the peer may have gone
+		_ = json.Indent(text, []byte(httpwire.MarshalError(tree)), "", "    ") // the JSON is ours
+		_, _ = r.encoder.Write(append(text.Bytes(), rule...))                  // the peer may have gone
 	}
 	_ = r.finish() // likewise
 	setErrorHeaders(r.w.Header(), tree, maxErrorTrailer)

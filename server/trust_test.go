@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/miniyt/miniyt/internal/client"
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/server"
 )
 

@@ -5,9 +5,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/wholetable"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/client/wholetable"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt"
 )
 

@@ -3,10 +3,10 @@ package transfer
 import (
 	"context"
 
-	"github.com/miniyt/miniyt/internal/datafile"
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/wholetable"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/client/wholetable"
+	"github.com/miniyt/miniyt/internal/codec/datafile"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )

@@ -6,10 +6,10 @@ import (
 	"io"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/datafile"
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/ptr"
-	"github.com/miniyt/miniyt/internal/wholetable"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/client/wholetable"
+	"github.com/miniyt/miniyt/internal/codec/datafile"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/clock"
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/clock"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"

@@ -5,7 +5,7 @@
 // the zero value both mean the defaults.
 package yt
 
-import "github.com/miniyt/miniyt/internal/seal"
+import "github.com/miniyt/miniyt/internal/base/seal"
 
 // sealed lets an interface gain methods without breaking programs. Wrap one by embedding it.
 type sealed = seal.Interface

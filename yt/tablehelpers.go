@@ -5,7 +5,7 @@ import (
 	"maps"
 	"reflect"
 
-	"github.com/miniyt/miniyt/internal/seal"
+	"github.com/miniyt/miniyt/internal/base/seal"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"

@@ -8,8 +8,8 @@ import (
 	"reflect"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/fixture"
-	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
+	"github.com/miniyt/miniyt/internal/fake/fixture"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"

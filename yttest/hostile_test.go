@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yttest"

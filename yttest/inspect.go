@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/fixture"
+	"github.com/miniyt/miniyt/internal/fake/fixture"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )

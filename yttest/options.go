@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/base/clock"
 )
 
 // Option is a setting of [New]. Every [Fixture] is one.

@@ -13,8 +13,8 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake"
-	"github.com/miniyt/miniyt/internal/suite"
-	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/transfer"
 	"github.com/miniyt/miniyt/yt"
 )

@@ -14,14 +14,14 @@ import (
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/catalog/lake"
-	"github.com/miniyt/miniyt/catalog/lake/internal/avroio"
-	"github.com/miniyt/miniyt/catalog/lake/internal/textio"
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/field/fieldtest"
-	"github.com/miniyt/miniyt/internal/parquetio"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/scan"
-	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/internal/codec/avro"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/hivetext"
+	"github.com/miniyt/miniyt/internal/codec/parquet"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/internal/test/fieldtest"
 )
 
 func allocatedBytes() uint64 {
@@ -42,7 +42,7 @@ func FuzzDataFile(f *testing.F) {
 	}
 	r := rand.New(rand.NewPCG(3, 0))
 	columns := fieldtest.Columns(r, 12, 2)
-	dialect, err := textio.NewDialect(columns, [3]string{",", ";", "="}, map[string]string{"escape.delim": `\`})
+	dialect, err := hivetext.NewDialect(columns, [3]string{",", ";", "="}, map[string]string{"escape.delim": `\`})
 	check(f, err)
 	var text bytes.Buffer
 	w, err := dialect.NewWriter(&text)
@@ -53,11 +53,11 @@ func FuzzDataFile(f *testing.F) {
 		before := allocatedBytes()
 		switch in := bytes.NewReader(data); {
 		case bytes.HasPrefix(data, []byte("PAR")):
-			if file, err := parquetio.Open(in, in.Size()); err == nil {
+			if file, err := parquet.Open(in, in.Size()); err == nil {
 				presentFirstBatch(t, file)
 			}
 		case bytes.HasPrefix(data, []byte("Obj")):
-			if rows, err := avroio.NewReader(in, in.Size()); err == nil {
+			if rows, err := avro.NewReader(in, in.Size()); err == nil {
 				defer rows.Close()
 				presentFirstBatch(t, field.Sequential(rows))
 			}

@@ -16,7 +16,7 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake"
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 )
 
 // icebergFolder is the folder of an Iceberg table, as another writer sees it.

@@ -12,7 +12,7 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake"
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 )
 
 type object = map[string]any

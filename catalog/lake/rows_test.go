@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/catalog/lake"
-	"github.com/miniyt/miniyt/internal/suite"
+	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 

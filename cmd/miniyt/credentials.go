@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/textfile"
+	"github.com/miniyt/miniyt/internal/base/textfile"
 	"github.com/miniyt/miniyt/server"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/miniyt/miniyt/internal/format"
-	"github.com/miniyt/miniyt/internal/textfile"
+	"github.com/miniyt/miniyt/internal/base/textfile"
+	"github.com/miniyt/miniyt/internal/codec/format"
 	"github.com/miniyt/miniyt/transfer"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"

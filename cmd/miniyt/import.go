@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/datafile"
+	"github.com/miniyt/miniyt/internal/codec/datafile"
 	"github.com/miniyt/miniyt/transfer"
 	"github.com/miniyt/miniyt/yt/ypath"
 )

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/miniyt/miniyt/internal/vfs"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 )
 
 // writeWhole makes a file appear complete or not at all. A device or a pipe is written directly.

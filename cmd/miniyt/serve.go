@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/base/budget"
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/server"
 	"github.com/miniyt/miniyt/transfer"

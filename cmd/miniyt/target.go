@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/base/budget"
 	"github.com/miniyt/miniyt/internal/store"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/internal/fake"
-	"github.com/miniyt/miniyt/internal/fixture"
+	"github.com/miniyt/miniyt/internal/fake/fixture"
 	"github.com/miniyt/miniyt/server"
 )
 

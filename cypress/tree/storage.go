@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"

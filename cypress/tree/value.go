@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/structured"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/structured"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 

@@ -5,8 +5,8 @@ package client
 import (
 	"context"
 
+	"github.com/miniyt/miniyt/internal/base/seal"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/seal"
 	"github.com/miniyt/miniyt/yt"
 )
 

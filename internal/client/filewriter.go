@@ -6,7 +6,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 )
 
 // fileBufferSize is how much a fileWriter gathers before it hands data over.

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 

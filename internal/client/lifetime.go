@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/clock"
-	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/base/clock"
+	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"

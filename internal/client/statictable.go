@@ -4,9 +4,9 @@ import (
 	"context"
 	"io"
 
+	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/ptr"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )

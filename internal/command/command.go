@@ -10,8 +10,8 @@ import (
 	"context"
 	"io"
 
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/rowcodec"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )

@@ -3,8 +3,8 @@ package command
 import (
 	"time"
 
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 

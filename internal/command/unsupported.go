@@ -1,6 +1,6 @@
 package command
 
-import "github.com/miniyt/miniyt/internal/setting"
+import "github.com/miniyt/miniyt/internal/base/setting"
 
 // unsupported holds, by command, the parameters of a cluster that can change a result and are refused.
 var unsupported = map[string]setting.Unsupported{

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/setting"
-	"github.com/miniyt/miniyt/internal/tags"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/setting"
+	"github.com/miniyt/miniyt/internal/base/tags"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 

@@ -7,9 +7,9 @@ import (
 	"io"
 
 	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/ptr"
 	"github.com/miniyt/miniyt/ops/gojob"
 	"github.com/miniyt/miniyt/ops/scheduler"
 	"github.com/miniyt/miniyt/ops/spec"

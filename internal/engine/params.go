@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 

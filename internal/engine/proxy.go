@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/errs"
 )
 
 func init() {

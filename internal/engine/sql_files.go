@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/query/sql"
-	"github.com/miniyt/miniyt/internal/scan"
 )
 
 // FileSource opens the table that a query names as 'file', or gives nil if it does not know the

@@ -6,9 +6,9 @@ import (
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/store/blob"
-	"github.com/miniyt/miniyt/internal/typecheck"
 )
 
 // openLeased returns what open makes in a read session, and the lease that keeps its chunks after it.

@@ -3,8 +3,8 @@ package expr
 import (
 	"unsafe"
 
-	"github.com/miniyt/miniyt/internal/decimal"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/decimal"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Digits returns the integer of a decimal's digits. It takes an integer too, as a decimal of scale 0.

@@ -3,7 +3,7 @@ package expr
 import (
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // maxMemo bounds a dictionary that is evaluated whole, which nothing can interrupt.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // maxRowBytes is the most that [Env.RowBytes] allows. Each result of a function has a limit of its

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 

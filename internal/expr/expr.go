@@ -4,7 +4,7 @@ package expr
 import (
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Op is the operation at a node of an expression.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Bound is a condition of the form "column op value", where the value is invariant.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // EvalFunc computes a function for one row. It does not keep the slice.

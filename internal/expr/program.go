@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Program is a list of expressions prepared for batches of one layout. It is safe for concurrent use.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // The functions of this file define what each operator means. The vector kernels only do the same

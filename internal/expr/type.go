@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"unique"
 
-	"github.com/miniyt/miniyt/internal/decimal"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/decimal"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
-	"github.com/miniyt/miniyt/internal/remote"
+	"github.com/miniyt/miniyt/internal/proxy/remote"
 	"github.com/miniyt/miniyt/yt"
 )
 

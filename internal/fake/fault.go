@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -144,7 +144,7 @@ func (c *Control) runWithFault(ctx context.Context, req *request, r *Rule, run f
 	if r.Code != 0 {
 		return yterrors.Errorf(r.Code, "Injected fault in %s", req.info.Name)
 	}
-	return yterrors.Errorf(yterrors.CodeTransportError, "Injected fault in %s: %w", req.info.Name, wire.ErrDropped)
+	return yterrors.Errorf(yterrors.CodeTransportError, "Injected fault in %s: %w", req.info.Name, httpwire.ErrDropped)
 }
 
 // pause waits on the instance's clock, so that moving it cuts the wait short.

@@ -3,7 +3,7 @@ package fake
 import (
 	"time"
 
-	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/engine"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/miniyt/miniyt/internal/remote"
+	"github.com/miniyt/miniyt/internal/proxy/remote"
 )
 
 // maxAttempts is about as many as a dialled client makes in its 30 seconds.

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/fixture"
-	"github.com/miniyt/miniyt/internal/wire"
+	"github.com/miniyt/miniyt/internal/fake/fixture"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -95,7 +95,7 @@ func route[R any](s *Service, pattern string, serve func(context.Context, *Contr
 		w.Header().Set("Content-Type", "application/json")
 		if err != nil {
 			w.WriteHeader(http.StatusBadRequest)
-			fmt.Fprintln(w, wire.MarshalError(yterrors.Convert(err)))
+			fmt.Fprintln(w, httpwire.MarshalError(yterrors.Convert(err)))
 			return
 		}
 		_ = json.NewEncoder(w).Encode(result) // fails only if the peer has gone

@@ -5,9 +5,9 @@ package spill
 import (
 	"sync"
 
-	"github.com/miniyt/miniyt/internal/budget"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/vfs"
+	"github.com/miniyt/miniyt/internal/base/budget"
+	"github.com/miniyt/miniyt/internal/base/vfs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 

@@ -3,7 +3,7 @@ package spill
 import (
 	"encoding/binary"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // A packed row is a run of cells. It holds no pointer and takes a cache line or two, which is what

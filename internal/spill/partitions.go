@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Fanout is the number of partitions.

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/base/vfs"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/internal/store/disk"
-	"github.com/miniyt/miniyt/internal/vfs"
-	"github.com/miniyt/miniyt/internal/warehouse"
 )
 
 // A backup with files of the lake starts with a stream of them, numbered with their count. Each is the

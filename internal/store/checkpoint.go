@@ -6,9 +6,9 @@ import (
 	"io"
 	"path/filepath"
 
+	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/store/disk"
-	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 // A checkpoint file is a stream of the whole state, numbered with the journal position it includes.

@@ -9,7 +9,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/parallel"
+	"github.com/miniyt/miniyt/internal/base/parallel"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/store/disk"

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/miniyt/miniyt/internal/vfs"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 )
 
 // TestCrashAmongConcurrentWriters covers what the engine's crash workload, which has one writer,

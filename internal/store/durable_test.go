@@ -15,8 +15,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store/disk"
-	"github.com/miniyt/miniyt/internal/vfs"
 	"github.com/miniyt/miniyt/yt/guid"
 )
 

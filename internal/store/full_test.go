@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/miniyt/miniyt/internal/vfs"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 )
 
 // fullFor returns a hook that refuses one kind of call on some files while full is set.

@@ -7,11 +7,11 @@ import (
 	"io"
 	"sync"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/store/journal"
-	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 // ceilingStep is how many timestamps a record reserves. Handing those out needs no sync, and after

@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"sync"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/journal"
-	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 // The fixed names in a data directory.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/tables/static"
 )
 

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/ptr"
-	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/ops/spec"
 	"github.com/miniyt/miniyt/tables/static"

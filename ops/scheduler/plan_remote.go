@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/tables/static"

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/cypress/tree"
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/spill"
 	"github.com/miniyt/miniyt/ops/shell"
 	"github.com/miniyt/miniyt/ops/spec"

@@ -3,7 +3,7 @@ package scheduler
 import (
 	"os"
 
-	"github.com/miniyt/miniyt/internal/vfs"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 )
 
 // systemScratch spills to the system's temporary directory, for an instance that has none of its own.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/cypress/tree"
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"

@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/parallel"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/parallel"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 )
 
 // Runner refuses every job: they need bash, process groups and inherited descriptors.

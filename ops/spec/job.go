@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/format"
+	"github.com/miniyt/miniyt/internal/codec/format"
 	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/ops/gojob"
 	"github.com/miniyt/miniyt/tables/static"

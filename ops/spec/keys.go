@@ -3,7 +3,7 @@ package spec
 import (
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/setting"
+	"github.com/miniyt/miniyt/internal/base/setting"
 )
 
 // Every key that a cluster knows is read by this package, or is in one of these lists. An accepted key

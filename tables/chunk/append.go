@@ -3,7 +3,7 @@ package chunk
 import (
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // AppendBatch is [Writer.Append] for each row of a batch whose columns are Config.Columns.

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // mixed is the kind of a segment whose values, nulls aside, are not all of one kind. It is stored, and

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/base/budget"
 )
 
 // Cache keeps segments that were read from disk, in up to half of a memory budget, and gives that

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"weak"
 
-	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/base/budget"
 )
 
 func TestCacheDoesNotKeepDeletedChunksAlive(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/tables/chunk"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/tables/ordered"
 	"github.com/miniyt/miniyt/tables/packed"
 	"github.com/miniyt/miniyt/tables/sorted"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tables/packed"
 	"github.com/miniyt/miniyt/tables/sorted"

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"

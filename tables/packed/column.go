@@ -3,7 +3,7 @@ package packed
 import (
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // CutColumn moves the first cell of each row to the end of dst, or drops it if dst is nil. One loop for

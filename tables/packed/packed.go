@@ -16,7 +16,7 @@ package packed
 import (
 	"encoding/binary"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Flags tell how a cell came by its value.

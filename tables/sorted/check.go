@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Check verifies the invariants and the statistics of a heap that nothing is changing. Its errors name a row

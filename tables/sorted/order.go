@@ -1,6 +1,6 @@
 package sorted
 
-import "github.com/miniyt/miniyt/internal/row"
+import "github.com/miniyt/miniyt/internal/data/row"
 
 // maxUnordered is how many new keys wait before they enter the B-tree together, which costs far less
 // for each than it would in a commit of its own.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 

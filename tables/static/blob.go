@@ -3,8 +3,8 @@ package static
 import (
 	"io"
 
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // BlobLayout says how rows hold the parts of one long byte string.

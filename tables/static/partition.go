@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"

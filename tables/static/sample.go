@@ -3,7 +3,7 @@ package static
 import (
 	"math/rand/v2"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 )
 
 // Sample keeps each row with some probability. The choice depends only on the seed and the row's place,

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/clock"
+	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/guid"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/tags"
+	"github.com/miniyt/miniyt/internal/base/tags"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 

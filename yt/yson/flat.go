@@ -5,7 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/miniyt/miniyt/internal/tags"
+	"github.com/miniyt/miniyt/internal/base/tags"
 )
 
 // flat is the memory layout of a type made only of scalars, pointers, slices and structs, with no

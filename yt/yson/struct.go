@@ -6,7 +6,7 @@ import (
 	"path"
 	"reflect"
 
-	"github.com/miniyt/miniyt/internal/tags"
+	"github.com/miniyt/miniyt/internal/base/tags"
 )
 
 // structCodec converts a struct as its tags say.

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/base/ptr"
 )
 
 // Type is a parsed type.

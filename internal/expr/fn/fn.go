@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // MaxStringLength bounds the strings that functions build, as it bounds a value in a table.

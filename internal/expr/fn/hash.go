@@ -5,8 +5,8 @@ import (
 
 	"github.com/dgryski/go-farm"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // FarmHash is upstream's fingerprint of a list of integers, booleans and strings. It is never null.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 func TestPatternsFindWhatRegexpDoes(t *testing.T) {

@@ -1,8 +1,8 @@
 package fn
 
 import (
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // RunningSum adds up a number over the rows so far.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/dgryski/go-farm"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // The state of a distinct count is a string of members, each a mark and a fingerprint. The mark tells

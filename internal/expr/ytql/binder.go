@@ -5,10 +5,10 @@ package ytql
 import (
 	"fmt"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
-	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 

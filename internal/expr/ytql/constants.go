@@ -3,9 +3,9 @@ package ytql
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // tested binds the left side of IN, BETWEEN or TRANSFORM.

@@ -1,10 +1,10 @@
 package ytql
 
 import (
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // operator returns the operation of a binary operator, and the types its operands may have.

@@ -1,9 +1,9 @@
 package ytql
 
 import (
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // Params says how a plan depends on the scalars that its placeholders stand for. Most become

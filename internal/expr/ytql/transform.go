@@ -1,9 +1,9 @@
 package ytql
 
 import (
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // maxComparedList is the longest list of a TRANSFORM that each row is compared with, value by value.

@@ -4,9 +4,9 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // Accumulator holds the state of one aggregate for each group. A state can be saved as ordinary

@@ -4,8 +4,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 func newChooser(a *plan.Aggregate) Accumulator {

@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/decimal"
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/decimal"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // decimalSums computes sum and avg of decimals, in 128 bits whatever their length.

@@ -3,9 +3,9 @@ package aggregate
 import (
 	"math"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 type counts struct {

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/miniyt/miniyt/internal/budget"
-	"github.com/miniyt/miniyt/internal/decimal"
+	"github.com/miniyt/miniyt/internal/base/budget"
+	"github.com/miniyt/miniyt/internal/base/vfs"
+	"github.com/miniyt/miniyt/internal/data/decimal"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/scan"
-	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 // everyKind returns a table of a key, a unique id and a column of each kind, with nulls. The rows

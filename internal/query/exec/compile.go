@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // stage is a compiled operator. It is immutable: the state of a run lives in what open returns.

@@ -5,8 +5,8 @@ import (
 	"io"
 	"sync"
 
-	"github.com/miniyt/miniyt/internal/parallel"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/base/parallel"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // openOrdered opens a stage as one stream, with workers reading ahead if that is worth a copy.

@@ -4,8 +4,8 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/query/keytable"
-	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/internal/spill"
 )
 

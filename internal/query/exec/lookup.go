@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/spill"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // model runs a plan in the most literal way, as the oracle for the optimiser and the executor.

@@ -3,11 +3,11 @@ package exec
 import (
 	"io"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/keytable"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // prober joins one split of the left input with a table, keeping its order.

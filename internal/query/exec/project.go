@@ -3,9 +3,9 @@ package exec
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 func compileProject(n *plan.Project, need columnSet) *stage {

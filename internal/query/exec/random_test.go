@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/miniyt/miniyt/internal/budget"
+	"github.com/miniyt/miniyt/internal/base/budget"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/scan"
 )
 
 // planner makes random plans whose results are fixed but for their order.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/extsort"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/spill/extsort"
 )
 
 // sortStage sorts its input, whose first columns are the output and whose others are only keys.

@@ -7,11 +7,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/extsort"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/internal/spill"
+	"github.com/miniyt/miniyt/internal/spill/extsort"
 )
 
 // maxTopRows is the most rows that a top-k keeps. Past it, a limit reads a full sort.

@@ -1,6 +1,6 @@
 package keyrange
 
-import "github.com/miniyt/miniyt/internal/row"
+import "github.com/miniyt/miniyt/internal/data/row"
 
 // cut is a place between values: just before a value, or just after it.
 type cut struct {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // inference turns a condition into a set of keys. Every set that it gives holds all the keys that

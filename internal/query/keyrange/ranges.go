@@ -3,8 +3,8 @@ package keyrange
 import (
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
 )
 
 // maxRanges is how many ranges may come of several columns together. It is upstream's default.

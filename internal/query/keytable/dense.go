@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // dense replaces the slots of a finished table whose keys are integers in a narrow range, as those

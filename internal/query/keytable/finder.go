@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/spill"
 )
 

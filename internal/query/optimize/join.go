@@ -3,9 +3,9 @@ package optimize
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 func (o *optimizer) pushJoin(n *plan.Join, conditions []*expr.Expr) plan.Node {

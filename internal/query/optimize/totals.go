@@ -4,10 +4,10 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // lowerTotals makes the row of totals a second query over the same snapshot, appended to the first.

@@ -3,9 +3,9 @@ package selectrows
 import (
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
-	"github.com/miniyt/miniyt/internal/scan"
 )
 
 // Explanation is the answer of explain_query: upstream's keys that have a meaning here, and the plan.

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/decimal"
+	"github.com/miniyt/miniyt/internal/data/decimal"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/aggregate"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // aggregateNamed returns the aggregate or window function of a name.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/miniyt/miniyt/internal/epoch"
+	"github.com/miniyt/miniyt/internal/data/epoch"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 const arithmeticRules = expr.Checked | expr.ZeroDivisorIsNull

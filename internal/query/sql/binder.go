@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/textpos"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/internal/scan"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 

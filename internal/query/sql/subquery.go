@@ -3,10 +3,10 @@ package sql
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // subquery plans a query in an expression as a join, which [block.attach] later gives its left side.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/miniyt/miniyt/internal/vfs"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 )
 
 func TestReadsGiveWhatWasWritten(t *testing.T) {

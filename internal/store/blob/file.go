@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store/disk"
-	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 // file is a blob on disk.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"syscall"
 
-	"github.com/miniyt/miniyt/internal/vfs"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 )
 
 var errClosed = errors.New("blob: the instance or the lease is closed")

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store/disk"
-	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 var errFinished = errors.New("blob: the writer is finished")

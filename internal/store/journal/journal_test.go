@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store/disk"
-	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 func check(t testing.TB, err error) {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store/disk"
-	"github.com/miniyt/miniyt/internal/vfs"
 )
 
 // Exists reports whether a directory listing holds a journal.

@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
 )
 
 // RestoredName returns where in the data directory a restore puts a folder. One from a registered

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/miniyt/miniyt/internal/vfs"
-	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/internal/base/vfs"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
 )
 
 // ErrOutside reports a place that the instance has not been given.

@@ -5,7 +5,7 @@ import (
 	"path"
 	"testing"
 
-	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
 )
 
 // Each run stops an append after one more of its steps, as a crash would.

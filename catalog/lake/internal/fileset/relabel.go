@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/codec/field"
 )
 
 // Relabel returns the format with the columns of each file under the names and ids that label gives

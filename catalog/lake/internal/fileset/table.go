@@ -9,12 +9,12 @@ import (
 	"os"
 	"sync"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/avroio"
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/parquetio"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/scan"
+	"github.com/miniyt/miniyt/internal/codec/avro"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/parquet"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -28,9 +28,9 @@ type Format struct {
 
 // The formats that need no settings.
 var (
-	Parquet = &Format{Splittable: true, Open: func(_ string, file *os.File, size int64) (field.File, error) { return parquetio.Open(file, size) }}
+	Parquet = &Format{Splittable: true, Open: func(_ string, file *os.File, size int64) (field.File, error) { return parquet.Open(file, size) }}
 	Avro    = &Format{Open: func(_ string, file *os.File, size int64) (field.File, error) {
-		r, err := avroio.NewReader(file, size)
+		r, err := avro.NewReader(file, size)
 		return struct {
 			field.File
 			io.Closer

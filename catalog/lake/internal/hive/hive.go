@@ -11,9 +11,9 @@ import (
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/catalog/lake/internal/textio"
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/hivetext"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 const (
@@ -56,7 +56,7 @@ func folderOf(keys []field.Field, tuple []row.Value) (string, error) {
 	for i, v := range tuple {
 		text, ok := "", true
 		if !v.IsNull() {
-			text, ok = textio.Format(&keys[i], v)
+			text, ok = hivetext.Format(&keys[i], v)
 		}
 		if !ok || text == DefaultPartition {
 			return "", fmt.Errorf("partition %s cannot be %s", keys[i].Name, text)
@@ -102,7 +102,7 @@ func parsePartition(keys []field.Field, names []string) (*fileset.Partition, err
 		key, escaped, ok := strings.Cut(name, "=")
 		var value, spelt row.Value
 		if text := unescape(escaped); ok && text != DefaultPartition && text != "" {
-			value, ok = textio.Parse(&keys[i], text)
+			value, ok = hivetext.Parse(&keys[i], text)
 			spelt, ok = row.String(text), ok && utf8.ValidString(text)
 		}
 		if !ok || !strings.EqualFold(key, keys[i].Name) {

@@ -9,12 +9,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/avroio"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/catalog/lake/internal/textio"
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/parquetio"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/codec/avro"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/hivetext"
+	"github.com/miniyt/miniyt/internal/codec/parquet"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Table is what the catalog knows of a table in Hive's layout. Each of its exported methods returns
@@ -26,20 +26,20 @@ type Table struct {
 
 // Parquet has decimals and timestamps as Hive itself writes them.
 func (t *Table) Parquet() (*fileset.Format, fileset.Layout, error) {
-	options := parquetio.Options{FixedDecimals: true, Int96Timestamps: !t.is("hive.parquet.write.int64.timestamp")}
+	options := parquet.Options{FixedDecimals: true, Int96Timestamps: !t.is("hive.parquet.write.int64.timestamp")}
 	layout := t.layout(".parquet", func(out *os.File) (field.RowWriter, error) { return options.NewWriter(out, t.Columns) })
 	return fileset.Parquet.Relabel(t.label), layout, nil
 }
 
-// Avro has the spellings of [avroio.NewWriter].
+// Avro has the spellings of [avro.NewWriter].
 func (t *Table) Avro() (*fileset.Format, fileset.Layout, error) {
-	layout := t.layout(".avro", func(out *os.File) (field.RowWriter, error) { return avroio.NewWriter(out, t.Columns), nil })
+	layout := t.layout(".avro", func(out *os.File) (field.RowWriter, error) { return avro.NewWriter(out, t.Columns), nil })
 	return fileset.Avro.Relabel(t.label), layout, nil
 }
 
-// Text takes the delimiters of [textio.NewDialect].
+// Text takes the delimiters of [hivetext.NewDialect].
 func (t *Table) Text(delimiters [3]string) (*fileset.Format, fileset.Layout, error) {
-	dialect, err := textio.NewDialect(t.Columns, delimiters, t.Properties)
+	dialect, err := hivetext.NewDialect(t.Columns, delimiters, t.Properties)
 	layout := t.layout(".txt", func(out *os.File) (field.RowWriter, error) { return dialect.NewWriter(out) })
 	open := func(name string, file *os.File, _ int64) (field.File, error) {
 		r, err := dialect.NewReader(name, file, fileset.Own(name))

@@ -17,7 +17,7 @@ import (
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/internal/blocksum"
+	"github.com/miniyt/miniyt/internal/codec/blocksum"
 )
 
 // maxAttempts bounds the races for the next version that a commit may lose to other processes.

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/textio"
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/hivetext"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -41,7 +41,7 @@ func valueOfJSON(f *field.Field, t *dataType, data json.RawMessage) (row.Value, 
 	if f.Type == schema.TypeBytes && t.name == "string" {
 		return row.String(text), nil
 	}
-	v, ok := textio.Parse(f, text)
+	v, ok := hivetext.Parse(f, text)
 	if !ok || t.nested != nil {
 		return v, fmt.Errorf("%.64s is not a value of type %v", data, f)
 	}

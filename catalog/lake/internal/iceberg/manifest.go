@@ -5,10 +5,10 @@ import (
 	"io"
 	"slices"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/avroio"
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/codec/avro"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -136,7 +136,7 @@ func (t *Table) readRecords(dir *disk.Dir, m *metadata, uri string, visit func(r
 		return err
 	}
 	defer file.Close()
-	in, err := avroio.NewReader(file, size)
+	in, err := avro.NewReader(file, size)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -159,5 +159,5 @@ func (t *Table) readRecords(dir *disk.Dir, m *metadata, uri string, visit func(r
 
 func encodeRecords(name string, fields []field.Field, header map[string]string, records [][]row.Value) ([]byte, error) {
 	header["format-version"] = "2"
-	return avroio.EncodeManifest(name, fields, header, records)
+	return avro.EncodeManifest(name, fields, header, records)
 }

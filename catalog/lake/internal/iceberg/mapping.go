@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 

@@ -17,8 +17,8 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
-	"github.com/miniyt/miniyt/internal/blocksum"
-	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/codec/blocksum"
+	"github.com/miniyt/miniyt/internal/codec/field"
 )
 
 // Table is what the catalog knows of an Iceberg table.

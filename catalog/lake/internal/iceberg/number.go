@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
-	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/codec/field"
 )
 
 // definitionProperty holds a [definition] in JSON. Other writers carry properties over.

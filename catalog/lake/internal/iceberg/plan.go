@@ -10,9 +10,9 @@ import (
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/parquetio"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/parquet"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 const (
@@ -163,7 +163,7 @@ func (a *Append) Layout() fileset.Layout {
 	tuple := make([]row.Value, len(a.sources))
 	return fileset.Layout{
 		Stored: len(a.columns), Extension: ".parquet", Folder: a.folder,
-		NewWriter: func(out *os.File) (field.RowWriter, error) { return parquetio.NewWriter(out, a.columns) },
+		NewWriter: func(out *os.File) (field.RowWriter, error) { return parquet.NewWriter(out, a.columns) },
 		Tuple: func(values []row.Value) (_ []row.Value, err error) {
 			for i, source := range a.sources {
 				if tuple[i], err = a.spec.Fields[i].Transform.apply(&a.columns[source], values[source]); err != nil {

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/ptr"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Every snapshot has a list of all its manifests, so the list must stay short. A commit's manifest

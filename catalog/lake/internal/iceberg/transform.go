@@ -11,12 +11,12 @@ import (
 
 	"github.com/twmb/murmur3"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/textio"
-	"github.com/miniyt/miniyt/internal/epoch"
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/row"
-	"github.com/miniyt/miniyt/internal/scan"
-	"github.com/miniyt/miniyt/internal/typecheck"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/hivetext"
+	"github.com/miniyt/miniyt/internal/data/epoch"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -143,7 +143,7 @@ func (t Transform) text(f *field.Field, v row.Value) row.Value {
 		text, _ := field.UUIDText(v)
 		return text
 	}
-	text, _ := textio.Format(f, v)
+	text, _ := hivetext.Format(f, v)
 	return row.String(text)
 }
 

@@ -5,10 +5,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/textio"
-	"github.com/miniyt/miniyt/internal/field"
-	"github.com/miniyt/miniyt/internal/field/fieldtest"
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/hivetext"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/test/fieldtest"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -37,9 +37,9 @@ func TestTransforms(t *testing.T) {
 		{Transform{Name: "hour"}, schema.TypeTimestamp64, "1969-12-31 23:59:59.999999", "-1"},
 	} {
 		f := field.Field{Type: c.typ, Precision: 9, Scale: 2}
-		v, _ := textio.Parse(&f, c.in)
+		v, _ := hivetext.Parse(&f, c.in)
 		v, err := c.transform.apply(&f, v)
-		if got, _ := textio.Format(new(c.transform.result(f)), v); got != c.want || err != nil {
+		if got, _ := hivetext.Format(new(c.transform.result(f)), v); got != c.want || err != nil {
 			t.Errorf("%v of %s = %s, %v; want %s", c.transform, c.in, got, err, c.want)
 		}
 	}

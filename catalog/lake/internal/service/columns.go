@@ -7,7 +7,7 @@ import (
 
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/internal/hivetype"
-	"github.com/miniyt/miniyt/internal/field"
+	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
 )
 
 // sweep erases the folders of deleted MANAGED tables. A record in the catalog's trash only asks for

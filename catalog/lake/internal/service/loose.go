@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
-	"github.com/miniyt/miniyt/internal/datafile"
-	"github.com/miniyt/miniyt/internal/errs"
-	"github.com/miniyt/miniyt/internal/scan"
-	"github.com/miniyt/miniyt/internal/warehouse"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/codec/datafile"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
+	"github.com/miniyt/miniyt/internal/data/scan"
 )
 
 // looseFiles returns the Parquet files of a path, a pattern or a folder within a root. It gives nil for other names.

@@ -10,10 +10,10 @@ import (
 	"github.com/miniyt/miniyt/catalog/internal/folders"
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
-	"github.com/miniyt/miniyt/internal/errs"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 

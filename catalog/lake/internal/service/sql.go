@@ -8,8 +8,8 @@ import (
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/query/sql"
-	"github.com/miniyt/miniyt/internal/scan"
 )
 
 // Source implements [engine.Lake].

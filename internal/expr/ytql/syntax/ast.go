@@ -2,7 +2,7 @@
 // It looks like SQL and is not: it accepts what a YTsaurus cluster accepts, and no more.
 package syntax
 
-import "github.com/miniyt/miniyt/internal/row"
+import "github.com/miniyt/miniyt/internal/data/row"
 
 // Expr is a node of an expression. Trees are never changed once parsed.
 type Expr interface{ isExpr() }

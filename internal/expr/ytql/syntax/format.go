@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // ColumnName returns the name of the result column that a select item gives: its alias, the name of

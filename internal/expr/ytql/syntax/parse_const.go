@@ -1,6 +1,6 @@
 package syntax
 
-import "github.com/miniyt/miniyt/internal/row"
+import "github.com/miniyt/miniyt/internal/data/row"
 
 const onlyConstants = "a literal (IN, BETWEEN and TRANSFORM take only constants; use comparisons for anything else)"
 

@@ -5,9 +5,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr/textpos"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // Limits on a text, which keep parsing and every later walk of its tree cheap.

@@ -4,7 +4,7 @@ package ast
 import (
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Pos is where a node starts, in bytes from the start of the text.

@@ -1,6 +1,6 @@
 package ast
 
-import "github.com/miniyt/miniyt/internal/row"
+import "github.com/miniyt/miniyt/internal/data/row"
 
 // call parses a word that a parenthesis follows. The standard's own spellings, such as
 // EXTRACT(year FROM d), become ordinary calls.

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // The levels of precedence, loosest first. They are PostgreSQL's.

@@ -6,8 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr/textpos"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 type tokenKind uint8

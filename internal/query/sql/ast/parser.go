@@ -3,7 +3,7 @@ package ast
 import (
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/expr/textpos"
 )
 

@@ -3,7 +3,7 @@ package ast
 import (
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/row"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // seesQuery reports whether a query, perhaps in parentheses, starts so many tokens ahead.

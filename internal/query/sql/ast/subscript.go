@@ -1,6 +1,6 @@
 package ast
 
-import "github.com/miniyt/miniyt/internal/row"
+import "github.com/miniyt/miniyt/internal/data/row"
 
 // Brackets quote a name, as in [//path], and also hold a subscript. The lexer takes them all for
 // names, and the parser reads again those that follow a value.

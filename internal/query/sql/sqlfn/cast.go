@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/epoch"
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/epoch"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // Castable reports whether CAST converts from one type to another.

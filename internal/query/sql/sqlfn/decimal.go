@@ -1,10 +1,10 @@
 package sqlfn
 
 import (
-	"github.com/miniyt/miniyt/internal/decimal"
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/decimal"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // DecimalOperator returns +, -, * or % over decimals and integers of the given types. For all but

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/codec/format"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/format"
-	"github.com/miniyt/miniyt/internal/row"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 func mathFunctions() []*expr.Function {

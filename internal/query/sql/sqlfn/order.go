@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // The order of values of type any: numbers by value, whatever their kinds, then booleans, strings,

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
-	"github.com/miniyt/miniyt/internal/row"
 )
 
 // Lookup returns the overloads of a lower-case name: SQL's own, or else that of select_rows.

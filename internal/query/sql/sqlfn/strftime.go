@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/epoch"
-	"github.com/miniyt/miniyt/internal/errs"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 )

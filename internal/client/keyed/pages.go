@@ -1,0 +1,245 @@
+package keyed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// A range is read in pages, since a query holds its whole result. They start small for the loop that
+// ends early.
+const (
+	firstPageRows = 1 << 10
+	lastPageRows  = 16 << 10
+)
+
+// Pages is the [Rows] of a range, in key order. Those of a sorted table are one snapshot.
+type Pages struct {
+	ctx     context.Context //nolint:containedctx // Next takes none, as in any reader.
+	table   *Table
+	client  yt.SelectClient
+	at      *yt.Timestamp // nil if client is a transaction
+	held    yt.TabletTx   // keeps the snapshot's versions from being freed; may be nil
+	columns []string      // nil for all
+
+	rest           Range          // what the next query asks for
+	page           yt.TableReader // nil after the last
+	count          int            // of the page's rows so far
+	limit, longest int
+	err            error
+}
+
+// Read starts to read a range.
+func (t *Table) Read(ctx context.Context, c yt.Client, r Range) (*Pages, error) {
+	p := t.newPages(ctx, c, r)
+	err := p.takeSnapshot(c)
+	if err == nil {
+		err = p.start()
+	}
+	if err != nil {
+		_ = p.Close() // no page is open
+		return nil, err
+	}
+	return p, nil
+}
+
+func (t *Table) newPages(ctx context.Context, c yt.SelectClient, r Range) *Pages {
+	return &Pages{ctx: ctx, table: t, client: c, rest: r, limit: firstPageRows, longest: lastPageRows}
+}
+
+// takeSnapshot makes a dialled client read at a timestamp, which any proxy can serve. A tablet
+// transaction is known only to the proxy that began it, and a balancer may never pick that one again.
+func (p *Pages) takeSnapshot(c yt.Client) (err error) {
+	if !p.table.Sorted() { // it has no versions
+		return nil
+	}
+	calls := client.Behind(c)
+	if calls.InProcess() {
+		p.held, _, err = calls.BeginSnapshot(p.ctx)
+		p.client = p.held
+		return err
+	}
+	var at yt.Timestamp
+	if p.table.retention < clusterRetention {
+		// A slow loop could outlast the versions, which a miniyt server keeps for the timestamp of an open transaction.
+		// No read depends on it, and one that comes too late fails, so it may be refused or lost.
+		p.held, at, _ = calls.BeginSnapshot(p.ctx)
+	}
+	if at == 0 {
+		at, err = c.GenerateTimestamp(p.ctx, nil)
+	}
+	p.at = &at
+	return err
+}
+
+// start asks for the first page of a range.
+func (p *Pages) start() error {
+	if err := p.table.checkRange(p.rest); err != nil {
+		return err
+	}
+	return p.turn()
+}
+
+// turn asks for the next page.
+func (p *Pages) turn() (err error) {
+	query := p.table.query(shape{len(p.rest.From), len(p.rest.To), p.rest.After, p.rest.Through})
+	if p.columns != nil {
+		query = quoteNames(p.columns) + strings.TrimPrefix(query, "*")
+	}
+	for {
+		p.count = 0
+		p.page, err = p.client.SelectRows(p.ctx, query, &yt.SelectRowsOptions{
+			Timestamp:         p.at,
+			PlaceholderValues: map[string]any{"from": boxed(p.rest.From), "to": boxed(p.rest.To), "limit": p.limit},
+		})
+		if p.limit == 1 || !errors.Is(err, yterrors.CodeMemoryLimitExceeded) {
+			return err
+		}
+		p.limit /= 2
+		p.longest = p.limit
+	}
+}
+
+func boxed(values []row.Value) []any {
+	list := make([]any, len(values))
+	for i, v := range values {
+		list[i] = v
+	}
+	return list
+}
+
+// Next implements [Rows].
+func (p *Pages) Next() bool {
+	for p.page != nil && p.err == nil {
+		if p.page.Next() {
+			p.count++
+			if p.count == p.limit {
+				p.err = p.resumeAfterRow()
+			}
+			return p.err == nil
+		}
+		p.err = cmp.Or(p.page.Err(), p.page.Close())
+		p.page = nil
+		if p.err == nil && p.count == p.limit {
+			p.limit = min(4*p.limit, p.longest)
+			p.err = p.turn()
+		}
+	}
+	return false
+}
+
+func (p *Pages) resumeAfterRow() error {
+	var cells row.Row
+	if err := p.page.Scan(&cells); err != nil {
+		return err
+	}
+	p.rest.From, p.rest.After = p.table.keyOf(cells), true
+	if !p.table.Sorted() || len(cells) <= len(p.table.Schema.Columns) {
+		return nil
+	}
+	// The table has gained columns. If its key has, the next page would skip the rows that share this prefix.
+	var key []string
+	err := client.Behind(p.client).Outside().GetNode(p.ctx, p.table.Path.Attr("key_columns"), &key, nil)
+	if err == nil && len(key) != len(p.table.Order) {
+		err = errs.Generic("The key of table %s has become %q since it was opened: open it again", p.table.Path, key)
+	}
+	return err
+}
+
+func (t *Table) keyOf(cells row.Row) []row.Value {
+	key := make([]row.Value, len(t.Order))
+	for i := range key {
+		key[i], _ = cells.Get(t.Order[i].Name)
+	}
+	return key
+}
+
+// Scan implements [Rows]. It may be called only while Next has last returned true.
+func (p *Pages) Scan(target any) error { return p.page.Scan(target) }
+
+// Err implements [Rows].
+func (p *Pages) Err() error { return p.err }
+
+// Close implements [Rows].
+func (p *Pages) Close() (err error) {
+	if p.page != nil {
+		err = p.page.Close()
+		p.page = nil
+	}
+	if p.held != nil {
+		_ = p.held.Abort() // it wrote nothing, and would expire
+	}
+	return err
+}
+
+// CountAll has the cluster count the rows of the whole table in the snapshot, with no pages or bounds.
+func (p *Pages) CountAll() (int64, error) {
+	query := "sum(1) AS total FROM " + syntax.QuoteName(string(p.table.Path)) + " GROUP BY 1"
+	result, err := p.client.SelectRows(p.ctx, query, &yt.SelectRowsOptions{Timestamp: p.at, InputRowLimit: new(math.MaxInt)})
+	if err != nil {
+		return 0, err
+	}
+	defer result.Close()
+	var counted struct {
+		Total int64 `yson:"total"`
+	}
+	if result.Next() { // an empty table has no group
+		err = result.Scan(&counted)
+	}
+	return counted.Total, cmp.Or(err, result.Err())
+}
+
+// shape is what the text of a page's query depends on.
+type shape struct {
+	from, to       int // the lengths of the bounds
+	after, through bool
+}
+
+func (t *Table) query(s shape) string {
+	if text, known := t.queries.Load(s); known {
+		return text.(string)
+	}
+	lower, upper := " >= {from}", " < {to}"
+	if s.after {
+		lower = " > {from}"
+	}
+	if s.through {
+		upper = " <= {to}"
+	}
+	var conditions []string
+	if s.from > 0 {
+		conditions = append(conditions, t.tuple(s.from)+lower)
+	}
+	if s.to > 0 {
+		conditions = append(conditions, t.tuple(s.to)+upper)
+	}
+	text := "* FROM " + syntax.QuoteName(string(t.Path))
+	if conditions != nil {
+		text += " WHERE " + strings.Join(conditions, " AND ")
+	}
+	text += " LIMIT {limit}"
+	t.queries.Store(s, text)
+	return text
+}
+
+// tuple spells the first n columns of the key.
+func (t *Table) tuple(n int) string {
+	return "(" + quoteNames(t.orderNames()[:n]) + ")"
+}
+
+func quoteNames(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = syntax.QuoteName(name)
+	}
+	return strings.Join(quoted, ", ")
+}

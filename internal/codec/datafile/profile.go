@@ -1,0 +1,255 @@
+package datafile
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/codec/datafile/literal"
+)
+
+// readings is a set of ways to read a text.
+type readings uint8
+
+const (
+	pointInteger readings = 1 << iota // with a decimal point, and commas between thousands
+	pointReal
+	commaInteger // the other way round
+	commaReal
+	boolean
+	dayFirst
+	monthFirst
+
+	pointNumber = pointInteger | pointReal
+	commaNumber = commaInteger | commaReal
+	number      = pointNumber | commaNumber
+	integer     = pointInteger | commaInteger
+	date        = dayFirst | monthFirst
+)
+
+var shapeReadings = [...]readings{
+	literal.Integer: pointNumber, literal.LongInteger: pointNumber,
+	literal.HugeInteger: pointReal, literal.Real: pointReal,
+}
+
+// readingsWith returns the readings of a number that have a decimal mark.
+func readingsWith(mark byte) readings {
+	if mark == ',' {
+		return commaNumber
+	}
+	return pointNumber
+}
+
+// numbers sums up the values of a column as they read with one decimal mark.
+type numbers struct {
+	literal.Size
+	marks literal.Marks
+}
+
+func (n *numbers) merge(other *numbers) {
+	n.Merge(other.Size)
+	n.marks |= other.marks
+}
+
+// spot is a value and its place. The zero value is none.
+type spot struct {
+	text   string
+	offset int64
+}
+
+func (s *spot) keepFirst(text string, offset int64) {
+	if text != "" && (s.text == "" || offset < s.offset) {
+		*s = spot{strings.Clone(text[:min(len(text), 100)]), offset}
+	}
+}
+
+// profile sums up the texts of a column. Those of its parts can be merged in any order.
+type profile struct {
+	excluded      readings // by a value that has some other reading
+	fits, misfits int64    // how many values have a reading, and how many none
+	hasCode       bool
+	hasClock      bool
+	hasTenths     bool // a number has one digit after its point
+	// Plain integers read alike with either mark, and are kept apart since that is quicker.
+	integers, withPoint, withComma numbers
+
+	fit       spot
+	misfit    spot
+	conflict  spot // the value that left no reading
+	ambiguous spot // a value whose readings differ
+	doubt     spot // a number that may be a list or a code
+	padded    spot // a fraction that ends in a needless zero, as 1.10
+	missing   spot // n/a or the like
+}
+
+// giveUp is the lead of misfits over fits at which a column is plainly text, and is studied no more.
+const giveUp = 32
+
+func (p *profile) plainlyText() bool { return p.misfits > p.fits+giveUp }
+
+// add takes a value that is not null. Only the readings in allowed are considered.
+func (p *profile) add(text string, offset int64, allowed readings) {
+	if p.plainlyText() {
+		p.misfits++
+		return
+	}
+	var found readings
+	switch shape := literal.Plain(text); {
+	case shape == literal.Integer, shape == literal.LongInteger:
+		found = number
+		p.integers.Whole = max(p.integers.Whole, len(text))
+		if text[0] == '-' {
+			p.integers.marks = literal.Minus
+		}
+		if shape == literal.LongInteger && !p.integers.Precise {
+			p.integers.Add(text)
+		}
+	case shape == literal.Real && (p.excluded|^allowed)&commaNumber == commaNumber:
+		found = pointReal
+		p.withPoint.marks |= literal.Fraction
+		p.withPoint.Add(text)
+		p.noteScale(text, offset)
+	case shape == literal.Code:
+		p.hasCode = true
+	default:
+		found = p.readingsOf(text, offset, allowed)
+	}
+	found &= allowed
+	switch {
+	case found != 0:
+		p.fits++
+		if before := p.excluded; before|^found != before {
+			p.fit.keepFirst(text, offset)
+			if p.excluded |= ^found; ^p.excluded == 0 {
+				p.conflict.keepFirst(text, offset)
+			}
+		}
+	case literal.Missing(text):
+		p.missing.keepFirst(text, offset)
+	default:
+		p.misfits++
+		p.misfit.keepFirst(text, offset)
+	}
+}
+
+func (p *profile) readingsOf(text string, offset int64, allowed readings) readings {
+	if _, ok := literal.Bool(text); ok {
+		return boolean
+	}
+	if found := p.dateReadings(text, offset); found != 0 || allowed&number == 0 {
+		return found
+	}
+	withPoint, pointShape := literal.Normalize(text, '.')
+	withComma, commaShape := literal.Normalize(text, ',')
+	point, comma := shapeReadings[pointShape], shapeReadings[commaShape]<<2
+	if point != 0 && comma != 0 && withPoint != withComma {
+		p.ambiguous.keepFirst(text, offset)
+	}
+	if point != 0 {
+		p.addNumber(&p.withPoint, withPoint, pointShape, literal.MarksOf(text, '.'), spot{text, offset})
+	}
+	if comma != 0 {
+		p.addNumber(&p.withComma, withComma, commaShape, literal.MarksOf(text, ','), spot{text, offset})
+	}
+	p.hasCode = p.hasCode || point|comma == 0 && pointShape == literal.Code
+	return point | comma
+}
+
+func (p *profile) addNumber(to *numbers, normal string, shape literal.Shape, marks literal.Marks, at spot) {
+	if shape == literal.HugeInteger {
+		marks |= literal.Coded
+	}
+	to.Add(normal)
+	to.marks |= marks
+	if to == &p.withPoint && literal.Plain(at.text) == literal.Real {
+		p.noteScale(at.text, at.offset)
+	}
+	if marks&literal.Fraction == 0 && marks&^literal.Minus != 0 {
+		p.doubt.keepFirst(at.text, at.offset)
+	}
+}
+
+// noteScale looks in a plain number with a point for the signs of a version, as in 1.9 and 1.10.
+func (p *profile) noteScale(text string, offset int64) {
+	switch n := len(text); {
+	case text[n-2] == '.':
+		p.hasTenths = true
+	case text[n-1] == '0' && p.padded.text == "" && text[n-3] == '.' && text[n-2] != '0':
+		p.padded.keepFirst(text, offset)
+	}
+}
+
+func (p *profile) dateReadings(text string, offset int64) (found readings) {
+	first, clock, ok := literal.Time(text, true)
+	if ok {
+		found, p.hasClock = dayFirst, p.hasClock || clock
+		if text[4] == '-' && text[2]-'0' <= 9 && text[1]-'0' <= 9 { // the year comes first
+			return date
+		}
+	}
+	if second, clock, ok := literal.Time(text, false); ok {
+		if found != 0 && first != second {
+			p.ambiguous.keepFirst(text, offset)
+		}
+		found, p.hasClock = found|monthFirst, p.hasClock || clock
+	}
+	return found
+}
+
+func (p *profile) merge(other *profile) {
+	p.excluded |= other.excluded
+	p.fits, p.misfits = p.fits+other.fits, p.misfits+other.misfits
+	p.hasTenths = p.hasTenths || other.hasTenths
+	p.integers.merge(&other.integers)
+	p.withPoint.merge(&other.withPoint)
+	p.withComma.merge(&other.withComma)
+	p.hasCode, p.hasClock = p.hasCode || other.hasCode, p.hasClock || other.hasClock
+	theirs := other.spots()
+	for i, s := range p.spots() {
+		s.keepFirst(theirs[i].text, theirs[i].offset)
+	}
+}
+
+func (p *profile) spots() []*spot {
+	return []*spot{&p.fit, &p.misfit, &p.conflict, &p.ambiguous, &p.doubt, &p.padded, &p.missing}
+}
+
+func (p *profile) empty() bool { return p.fits+p.misfits == 0 && p.missing.text == "" }
+
+// left returns the readings that suit every value that has any.
+func (p *profile) left() readings {
+	if p.fits == 0 {
+		return 0
+	}
+	return ^p.excluded
+}
+
+// typed returns the readings that suit every value.
+func (p *profile) typed() readings {
+	if p.misfits > 0 {
+		return 0
+	}
+	return p.left()
+}
+
+func (p *profile) numbersWith(mark byte) numbers {
+	all := p.withPoint
+	if mark == ',' {
+		all = p.withComma
+	}
+	all.merge(&p.integers)
+	return all
+}
+
+// allowed returns the readings that the options leave.
+func (o *Options) allowed() readings {
+	marks := map[byte]readings{'.': pointNumber, ',': commaNumber}
+	orders := map[string]readings{"dmy": dayFirst, "mdy": monthFirst}
+	return cmp.Or(marks[o.Decimal], number) | cmp.Or(orders[o.DateOrder], date) | boolean
+}
+
+// isTyped reports whether a text is a number, a date or a boolean in some spelling.
+func isTyped(text string) bool {
+	var p profile
+	p.add(text, 0, number|date|boolean)
+	return p.fits > 0
+}

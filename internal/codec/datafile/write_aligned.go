@@ -1,0 +1,131 @@
+package datafile
+
+import (
+	"bufio"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+
+	"github.com/miniyt/miniyt/internal/data/epoch"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+const (
+	// alignedRows is how many rows are held back to find the widths of the columns.
+	alignedRows = 1000
+	// maxPadding keeps one long value from widening its whole column. No value is cut.
+	maxPadding = 60
+)
+
+// alignedEncoder writes a table for a person at a terminal.
+type alignedEncoder struct {
+	w       *bufio.Writer
+	columns []schema.Column
+	shapes  []*shape
+	widths  []int
+	right   []bool
+	spans   []bool     // the columns of intervals
+	held    [][]string // the header and the first rows; nil once they are written
+}
+
+func newAlignedEncoder(w *bufio.Writer, s *schema.Schema) encoder {
+	e := &alignedEncoder{w: w, columns: s.Columns, shapes: shapesOf(s), widths: make([]int, len(s.Columns))}
+	var header []string
+	for i, c := range s.Columns {
+		shape := e.shapes[i]
+		header = append(header, printable(c.Name))
+		t := c.Normalize().Type
+		e.spans = append(e.spans, t == schema.TypeInterval || t == schema.TypeInterval64)
+		e.right = append(e.right, shape.decimal || shape.kind.Fixed() && shape.kind != row.KindBoolean && shape.unit == 0)
+	}
+	e.held = [][]string{header}
+	return e
+}
+
+func (e *alignedEncoder) write(r row.Row) error {
+	cells := make([]string, len(e.columns))
+	for i := range cells {
+		v := valueAt(r, i, e.columns[i].Name)
+		if e.spans[i] && !v.IsNull() {
+			v = row.String(epoch.IntervalText(v.Int64()))
+		}
+		text, err := cellText(v, e.shapes[i])
+		if err != nil { // binary strings within: YSON can show them
+			shown, err := yson.MarshalFormat(v, yson.FormatText)
+			if text = string(shown); err != nil {
+				return err
+			}
+		}
+		if cells[i] = printable(text); v.IsNull() {
+			cells[i] = "NULL"
+		}
+	}
+	if e.held == nil {
+		return e.line(cells)
+	}
+	if e.held = append(e.held, cells); len(e.held) > alignedRows {
+		e.release()
+	}
+	return nil
+}
+
+func (e *alignedEncoder) release() {
+	rule := make([]string, len(e.widths))
+	for i := range rule {
+		for _, cells := range e.held {
+			e.widths[i] = max(e.widths[i], min(displayWidth(cells[i]), maxPadding))
+		}
+		rule[i] = strings.Repeat("-", e.widths[i])
+	}
+	for _, cells := range append([][]string{e.held[0], rule}, e.held[1:]...) {
+		_ = e.line(cells) // a later write or the flush reports it
+	}
+	e.held = nil
+}
+
+func (e *alignedEncoder) line(cells []string) error {
+	padded := make([]string, len(cells))
+	for i, text := range cells {
+		padding := strings.Repeat(" ", max(0, e.widths[i]-displayWidth(text)))
+		if padded[i] = text + padding; e.right[i] {
+			padded[i] = padding + text
+		}
+	}
+	_, err := fmt.Fprintln(e.w, strings.TrimRight(strings.Join(padded, "  "), " "))
+	return err
+}
+
+func (e *alignedEncoder) finish() {
+	if e.held != nil {
+		e.release()
+	}
+}
+
+// printable escapes what a terminal would obey instead of showing.
+func printable(s string) string {
+	unsafe := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
+		return s
+	}
+	quoted := strconv.QuoteToGraphic(s)
+	return quoted[1 : len(quoted)-1]
+}
+
+func displayWidth(s string) (cells int) {
+	for _, r := range s {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			cells += 2
+		default:
+			cells++
+		}
+	}
+	return cells
+}

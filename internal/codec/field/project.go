@@ -1,0 +1,136 @@
+package field
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
+)
+
+// File is the content of a data file, under the columns that it was written with.
+type File interface {
+	// Fields returns the columns.
+	Fields() []Field
+	// Read is as [scan.Table.Scan], for the columns at these positions, each in its own kind. The
+	// request gives only Skip and Splits.
+	Read(ctx context.Context, columns []int, req *scan.Request) []row.BatchStream
+}
+
+// Scan reads a file as a table that has other columns, which match the file's as in [Find]. One
+// that the file lacks has the value that constants gives for its name, else its default.
+func Scan(ctx context.Context, file File, table []Field, constants row.Row, req *scan.Request) ([]row.BatchStream, error) {
+	p := &projection{columns: make([]projected, len(req.Columns)), skip: req.Skip}
+	have := file.Fields()
+	var read []int
+	for i, asked := range req.Columns {
+		c := &p.columns[i]
+		c.Column, c.source = asked, -1
+		at := Index(table, asked.Name)
+		if at < 0 {
+			continue
+		}
+		constant, fixed := constants.Get(asked.Name)
+		from := Find(have, &table[at])
+		c.constant = table[at].Default
+		if fixed {
+			c.constant = constant
+		}
+		if from < 0 || fixed {
+			continue
+		}
+		var err error
+		if c.convert, err = Convert(&have[from], &table[at]); err != nil {
+			return nil, fmt.Errorf("column %w", err)
+		}
+		c.source, read = len(read), append(read, from)
+		c.keepsStats = c.convert == nil || have[from].Kind() == row.KindInt64 && have[from].integer() && table[at].integer()
+	}
+	inner := &scan.Request{Splits: req.Splits}
+	if req.Skip != nil {
+		inner.Skip = p.skips
+	}
+	splits := file.Read(ctx, read, inner)
+	for i, split := range splits {
+		splits[i] = &projectedStream{BatchStream: split, projection: p}
+	}
+	return splits, nil
+}
+
+// Exactly returns the statistics of a block in which every value is v.
+func Exactly(v row.Value) scan.Stats {
+	return scan.Stats{Min: v, Max: v, NoNulls: !v.IsNull(), AllNulls: v.IsNull()}
+}
+
+type projection struct {
+	columns []projected
+	skip    func([]scan.Stats) bool
+}
+
+// projected is a requested column.
+type projected struct {
+	row.Column
+	source     int // among the columns read, or -1 for constant
+	constant   row.Value
+	convert    Converter
+	keepsStats bool
+}
+
+func (p *projection) skips(block []scan.Stats) bool {
+	stats := make([]scan.Stats, len(p.columns))
+	for i, c := range p.columns {
+		if c.source < 0 {
+			stats[i] = Exactly(c.constant)
+		} else if c.keepsStats {
+			stats[i] = block[c.source]
+		}
+	}
+	return p.skip(stats)
+}
+
+type projectedStream struct {
+	row.BatchStream
+	*projection
+	batch   row.Batch
+	buffers []row.Vector
+}
+
+func (s *projectedStream) Next() (*row.Batch, error) {
+	in, err := s.BatchStream.Next()
+	if err != nil {
+		return nil, err
+	}
+	if s.buffers == nil {
+		s.buffers, s.batch.Cols = make([]row.Vector, len(s.columns)), make([]row.Vector, len(s.columns))
+	}
+	for i := range s.columns {
+		if s.batch.Cols[i], err = s.columns[i].vector(in, &s.buffers[i]); err != nil {
+			return nil, fmt.Errorf("column %s: %w", s.columns[i].Name, err)
+		}
+	}
+	s.batch.Len = in.Len
+	return &s.batch, nil
+}
+
+func (c *projected) vector(in *row.Batch, buf *row.Vector) (row.Vector, error) {
+	if c.source < 0 {
+		if buf.Len() < in.Len {
+			buf.Fill(c.Kind, c.constant, in.Len)
+		}
+		return buf.Slice(0, in.Len), nil
+	}
+	src := in.Cols[c.source]
+	if c.convert == nil && (src.Kind == c.Kind || src.Kind == row.KindUint64 && c.Kind == row.KindInt64) {
+		src.Kind = c.Kind
+		return src, nil
+	}
+	buf.Reset(c.Kind)
+	for i := range in.Len {
+		v, err := c.convert.Apply(src.Value(i))
+		if err != nil {
+			return src, err
+		}
+		buf.Append(v)
+	}
+	return *buf, nil
+}

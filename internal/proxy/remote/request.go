@@ -1,0 +1,121 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// maxHeaderValue keeps each header within what balancers accept.
+const maxHeaderValue = 6 << 10
+
+// attempt sends the command once.
+func (c *call) attempt(ctx context.Context, address string) error {
+	req, err := c.newRequest(ctx, address)
+	if err != nil {
+		return err
+	}
+	var resp *http.Response
+	switch d := c.driver; {
+	case c.input != nil:
+		resp, err = c.input.send(d, req)
+	case d.reads != nil && address == d.address && req.Method == http.MethodGet && c.info.Output == command.Structured:
+		resp, err = d.roundTripBy(d.reads, req)
+	default:
+		resp, err = d.roundTrip(req)
+	}
+	if err != nil {
+		return err
+	}
+	return c.receive(resp)
+}
+
+func (c *call) newRequest(ctx context.Context, address string) (*http.Request, error) {
+	d := c.driver
+	params, err := yson.Marshal(c.params)
+	if err != nil {
+		return nil, err
+	}
+	method, body := http.MethodGet, io.Reader(nil)
+	if c.input != nil {
+		method = http.MethodPut
+	} else if c.info.Volatile || len(params) > maxHeaderValue {
+		method, body = http.MethodPost, bytes.NewReader(params)
+	}
+	url := d.scheme + "://" + address + "/api/v" + strconv.Itoa(int(c.version)) + "/" + c.info.Names(c.version)[0]
+	req, err := http.NewRequestWithContext(ctx, method, url, body)
+	if err != nil {
+		return nil, err
+	}
+	req.Header = http.Header{
+		"User-Agent":          {"miniyt"},
+		httpwire.HeaderFormat: {"<format=text>yson"},
+		httpwire.OutputFormat: {"yson"},
+	}
+	if c.info.Heavy { // or a light proxy turns it away
+		req.Header.Set("X-YT-Suppress-Redirect", "1")
+	}
+	if body == nil {
+		setParameters(req.Header, params)
+	} else {
+		req.Header.Set(httpwire.InputFormat, "yson")
+	}
+	if c.info.Output != command.Structured {
+		req.Header.Set("Accept-Encoding", d.coding.Name())
+	}
+	if d.config.Token != "" {
+		req.Header.Set("Authorization", "OAuth "+d.config.Token)
+	}
+	if user := c.cmd.Request().User; user != "" {
+		// net/http trims a header, which would name another user, or none and so root.
+		if text := []byte(user); !bytes.Equal(text, bytes.TrimSpace(text)) || bytes.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == 0x7f }) {
+			return nil, yterrors.Errorf(yterrors.CodeAuthenticationError, "User name %q cannot be sent over HTTP", user)
+		}
+		req.Header.Set(httpwire.UserName, user)
+	}
+	return req, nil
+}
+
+func setParameters(h http.Header, params []byte) {
+	if len(params) <= maxHeaderValue {
+		h[httpwire.Parameters] = []string{string(params)}
+		return
+	}
+	i := 0
+	for piece := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, params), maxHeaderValue) {
+		h.Set(httpwire.Parameters+"-"+strconv.Itoa(i), string(piece))
+		i++
+	}
+}
+
+// roundTrip follows no redirect, which would take the token to another host.
+func (d *Driver) roundTrip(req *http.Request) (*http.Response, error) {
+	return d.roundTripBy(d.transport, req)
+}
+
+func (d *Driver) roundTripBy(transport http.RoundTripper, req *http.Request) (*http.Response, error) {
+	resp, err := transport.RoundTrip(req)
+	if err == nil {
+		d.reached.Store(true)
+		return resp, nil
+	}
+	if isDialError(err) || errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(tls.RecordHeaderError)) {
+		err = unreachable{err}
+	}
+	return nil, transportError(req.URL.Host, err)
+}
+
+func transportError(address string, err error) error {
+	return yterrors.Errorf(yterrors.CodeTransportError, "Request to %s failed: %w", address, err)
+}

@@ -1,0 +1,113 @@
+package extsort
+
+import (
+	"encoding/binary"
+	"io"
+	"sync"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/internal/spill"
+)
+
+// SortColumn is one term of the order of rows. An absent column is null, and null is least.
+type SortColumn struct {
+	Name       string
+	Descending bool
+}
+
+// Rows packs rows that may each have other columns, of any kinds, into records and back. A payload
+// is the row's cells in order, each after the number of its name. It is safe for concurrent use.
+type Rows struct {
+	order []SortColumn
+
+	mu      sync.Mutex
+	names   []string
+	numbers map[string]int
+}
+
+// NewRows returns the packing for rows that are sorted by these columns.
+func NewRows(order []SortColumn) *Rows { return &Rows{order: order, numbers: map[string]int{}} }
+
+func (r *Rows) number(name string) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	number, ok := r.numbers[name]
+	if !ok {
+		number = len(r.names)
+		r.numbers[name], r.names = number, append(r.names, name)
+	}
+	return number
+}
+
+// Sink returns a sink that adds data rows to w and drops control records.
+func (r *Rows) Sink(w *Writer) row.Sink { return &rowSink{rows: r, w: w} }
+
+type rowSink struct {
+	rows *Rows
+	w    *Writer
+	// The names of the last row, by position, and their numbers: most rows look like the last.
+	names   []string
+	numbers []int
+}
+
+func (s *rowSink) Write(record *row.Record) error {
+	if record.Type != row.RecordRow {
+		return nil
+	}
+	buf := s.w.scratch[:0]
+	for _, column := range s.rows.order {
+		v, _ := record.Row.Get(column.Name)
+		buf = typecheck.AppendKey(buf, v, column.Descending)
+	}
+	keyEnd := len(buf)
+	for i := range record.Row {
+		cell := &record.Row[i]
+		if i == len(s.names) {
+			s.names, s.numbers = append(s.names, cell.Name), append(s.numbers, s.rows.number(cell.Name))
+		} else if s.names[i] != cell.Name {
+			s.names[i], s.numbers[i] = cell.Name, s.rows.number(cell.Name)
+		}
+		buf = spill.AppendValue(binary.AppendUvarint(buf, uint64(s.numbers[i])), cell.Value)
+	}
+	s.w.scratch = buf
+	return s.w.Add(buf[:keyEnd], buf[keyEnd:])
+}
+
+// Source returns the rows of cursors, one after another, once every sink is done.
+func (r *Rows) Source(cursors ...Cursor) row.Source {
+	return &rowSource{names: r.names, cursors: cursors}
+}
+
+type rowSource struct {
+	names   []string
+	cursors []Cursor
+	records []Record
+	next    int
+	record  row.Record
+}
+
+func (s *rowSource) Next() (_ *row.Record, err error) {
+	for s.next == len(s.records) {
+		if len(s.cursors) == 0 {
+			return nil, io.EOF
+		}
+		s.next = 0
+		if s.records, err = s.cursors[0].Next(s.records[:0]); err != nil {
+			return nil, err
+		}
+		if len(s.records) == 0 {
+			s.cursors = s.cursors[1:]
+		}
+	}
+	payload, cells := s.records[s.next].Payload, s.record.Row[:0]
+	for payload != "" {
+		number, rest := spill.CutUvarint(payload)
+		cell := row.Cell{Name: s.names[number]}
+		cell.Value, payload = spill.CutValue(rest)
+		cells = append(cells, cell)
+	}
+	s.next++
+	s.record.Row = cells
+	return &s.record, nil
+}
