@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 )
 
@@ -34,4 +35,7 @@ func goFeatures() (features []string, err error) {
 	return features, nil
 }
 
-func isInternal(path string) bool { return strings.Contains(path+"/", "/internal/") }
+// ownPackages matches what only miniyt uses: internal, and the engine beneath four of the five parts.
+var ownPackages = regexp.MustCompile(`/internal(/|$)|^github\.com/miniyt/miniyt/(cypress|tx|tables|ops)/`)
+
+func isInternal(path string) bool { return ownPackages.MatchString(path) }
