@@ -130,7 +130,8 @@ func (e *ensurer) run(ctx context.Context) error {
 			done, err = e.step(ctx, state)
 		}
 		// That code means that another start changed the state first.
-		if steps++; done || (err != nil && (!errors.Is(err, yterrors.CodeInvalidTabletState) || steps == maxSteps)) {
+		steps++
+		if done || (err != nil && (!errors.Is(err, yterrors.CodeInvalidTabletState) || steps == maxSteps)) {
 			return err
 		}
 	}

@@ -49,11 +49,13 @@ func (r *QueryRows) Next() bool {
 		return false
 	}
 	var err error
-	if r.current, err = r.stream.Next(); err == nil && len(r.current.Row) != len(r.columns) {
+	r.current, err = r.stream.Next()
+	if err == nil && len(r.current.Row) != len(r.columns) {
 		err = errs.Generic("The server sent a row of %d values for %d columns", len(r.current.Row), len(r.columns))
 	}
 	if err != nil {
-		if r.err = r.Close(); err != io.EOF {
+		r.err = r.Close()
+		if err != io.EOF {
 			r.err = err
 		}
 	}
@@ -66,7 +68,8 @@ func (r *QueryRows) Err() error { return r.err }
 // Close stops a query that was not read to its end. It may be called again.
 func (r *QueryRows) Close() error {
 	stream := r.stream
-	if r.stream, r.current = nil, nil; stream == nil {
+	r.stream, r.current = nil, nil
+	if stream == nil {
 		return nil
 	}
 	return stream.Close()

@@ -37,7 +37,8 @@ func (c *Column) normalize(what string) error {
 	if err != nil {
 		return badRequest("%s %s: %v", what, c.Name, err)
 	}
-	if c.Type = ColumnType(parsed.Name); c.Type == Decimal {
+	c.Type = ColumnType(parsed.Name)
+	if c.Type == Decimal {
 		c.Precision, c.Scale = &parsed.Precision, &parsed.Scale
 	}
 	return checkDescription(what+" "+c.Name, c.Description)

@@ -38,7 +38,8 @@ func (r *record) numberColumns(old []Column) error {
 		if c.ID != "" {
 			continue
 		}
-		if columns[i].ID = byName[c.Name]; columns[i].ID == "" || taken[columns[i].ID] {
+		columns[i].ID = byName[c.Name]
+		if columns[i].ID == "" || taken[columns[i].ID] {
 			r.LastColumnID++
 			columns[i].ID = strconv.Itoa(r.LastColumnID)
 		}

@@ -79,7 +79,8 @@ var secretsAttributes = map[string]any{
 func (c *Catalog) secrets() ypath.Path { return c.root.Child("secrets") }
 
 func (c *Catalog) readSecrets(ctx context.Context, tableID string) (a AuthProperties, err error) {
-	if err = c.cypress.GetNode(ctx, c.secrets().Child(tableID), &a, nil); missing(err) {
+	err = c.cypress.GetNode(ctx, c.secrets().Child(tableID), &a, nil)
+	if missing(err) {
 		return nil, nil
 	}
 	return a, err

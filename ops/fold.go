@@ -96,7 +96,8 @@ func (t *foldTable[T]) add(v T) {
 		return
 	}
 	t.index[strings.Clone(key)], t.rows = len(t.rows), append(t.rows, v)
-	if t.size += entryCost + int64(unsafe.Sizeof(v)) + 2*int64(len(key)); t.size > t.job.call.Memory {
+	t.size += entryCost + int64(unsafe.Sizeof(v)) + 2*int64(len(key))
+	if t.size > t.job.call.Memory {
 		t.flush()
 	}
 }

@@ -116,7 +116,8 @@ func (s *Spec) In(tx yt.Tx) *Spec {
 }
 
 func (s *Spec) program(key string, p Program) *Spec {
-	if delete(s.options, key); p.options != nil {
+	delete(s.options, key)
+	if p.options != nil {
 		s.options[key] = p.options
 	}
 	s.setFunc("/"+key, p)
@@ -124,7 +125,8 @@ func (s *Spec) program(key string, p Program) *Spec {
 }
 
 func (s *Spec) setFunc(place string, p Program) {
-	if delete(s.funcs, place); p.fn != nil {
+	delete(s.funcs, place)
+	if p.fn != nil {
 		s.funcs[place] = p.fn
 	}
 }
@@ -198,7 +200,8 @@ func (s *Spec) Run(ctx context.Context, c yt.LowLevelSchedulerClient) error {
 	if err != nil {
 		return err
 	}
-	if err = op.Wait(ctx); err != nil && ctx.Err() != nil {
+	err = op.Wait(ctx)
+	if err != nil && ctx.Err() != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
 		defer cancel()
 		_ = op.Abort(ctx) // it may have finished meanwhile, and the caller needs the first error

@@ -39,7 +39,8 @@ func classify(err error) (status int, tree *yterrors.Error) {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r.status, r.cause
 	}
-	if tree = yterrors.Convert(err); tree.Code == yterrors.CodeUserBanned {
+	tree = yterrors.Convert(err)
+	if tree.Code == yterrors.CodeUserBanned {
 		return http.StatusForbidden, tree
 	}
 	return http.StatusBadRequest, tree

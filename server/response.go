@@ -32,7 +32,8 @@ func (c *call) writeResult(cmd command.Command, f *format.Format) (err error) {
 		}
 	default:
 		var node []byte
-		if node, err = command.MarshalAnswer(cmd, c.version); node != nil && err == nil {
+		node, err = command.MarshalAnswer(cmd, c.version)
+		if node != nil && err == nil {
 			err = f.WriteNode(&c.out, node)
 		}
 	}

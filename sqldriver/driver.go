@@ -55,7 +55,8 @@ func connectorOf(name string) (_ *connector, err error) {
 	place, option, hasOption := strings.Cut(name, "?")
 	if hasOption {
 		value, known := strings.CutPrefix(option, "read_only=")
-		if c.readOnly, err = strconv.ParseBool(value); !known || err != nil {
+		c.readOnly, err = strconv.ParseBool(value)
+		if !known || err != nil {
 			return nil, errors.New("sqldriver: the only option of a name is read_only=true or read_only=false")
 		}
 	}

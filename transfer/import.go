@@ -100,7 +100,8 @@ func (im *importer) inspect(ctx context.Context) (err error) {
 	if im.Append && (im.Overwrite || len(im.Key) > 0) {
 		return errs.Generic("An import that appends can neither overwrite nor have a key")
 	}
-	if im.exists, err = im.c.NodeExists(ctx, im.path, nil); err != nil || !im.exists {
+	im.exists, err = im.c.NodeExists(ctx, im.path, nil)
+	if err != nil || !im.exists {
 		return err
 	}
 	if !im.Append && !im.Overwrite {

@@ -32,7 +32,8 @@ func (t *tally) Next() (*row.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.rows++; t.report != nil && t.rows%reportEvery == 0 {
+	t.rows++
+	if t.report != nil && t.rows%reportEvery == 0 {
 		t.report(t.rows)
 	}
 	return record, nil

@@ -186,7 +186,8 @@ func setTabletState(ctx context.Context, c yt.Client, path ypath.Path, want stri
 	}
 	for pause := time.Millisecond; err == nil; pause = min(2*pause, time.Second) {
 		var state string
-		if err = c.GetNode(ctx, path.Attr("tablet_state"), &state, nil); err != nil || state == want {
+		err = c.GetNode(ctx, path.Attr("tablet_state"), &state, nil)
+		if err != nil || state == want {
 			break
 		}
 		err = clock.Sleep(ctx, pause)

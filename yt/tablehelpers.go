@@ -184,7 +184,8 @@ func (w *creatingWriter) Rollback() error {
 	if w.err != nil {
 		return nil
 	}
-	if w.err = yterrors.Errorf(yterrors.CodeCanceled, "The table writer is rolled back"); w.rows != nil {
+	w.err = yterrors.Errorf(yterrors.CodeCanceled, "The table writer is rolled back")
+	if w.rows != nil {
 		_ = w.rows.Rollback() // aborting the transaction undoes the write in any case
 	}
 	return w.tx.Abort()

@@ -44,7 +44,8 @@ func sortOperation(b *harness.B) {
 				return err
 			})
 			got, err := peer.query(page)
-			if b.Check(cmp.Or(err, peer.drop("result"))); !reflect.DeepEqual(got, want) {
+			b.Check(cmp.Or(err, peer.drop("result")))
+			if !reflect.DeepEqual(got, want) {
 				b.Fatalf("%s has the rows %v, and miniyt %v", peer.name, got, want)
 			}
 		}

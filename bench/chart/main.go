@@ -46,7 +46,8 @@ func parse(tables string) (bars []bar) {
 		b := bar{workload: workload, peer: strings.TrimSpace(cells[4])}
 		_, noTarget := fmt.Sscanf(cells[7], " ≤ %f", &b.target)
 		var err error
-		if b.ratio, err = strconv.ParseFloat(strings.Trim(cells[6], " <"), 64); err != nil || noTarget != nil || !slices.Contains(products, b.peer) {
+		b.ratio, err = strconv.ParseFloat(strings.Trim(cells[6], " <"), 64)
+		if err != nil || noTarget != nil || !slices.Contains(products, b.peer) {
 			continue
 		}
 		if last := len(bars) - 1; last < 0 || bars[last].workload != workload {

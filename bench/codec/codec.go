@@ -63,7 +63,8 @@ func (c *contender) prepare(b *harness.B, orders []order) {
 		data, err := c.marshal(want)
 		b.Check(err)
 		var got order
-		if b.Check(c.unmarshal(data, &got)); !reflect.DeepEqual(got, want) {
+		b.Check(c.unmarshal(data, &got))
+		if !reflect.DeepEqual(got, want) {
 			b.Fatalf("%s changed %v to %v", c.name, want, got)
 		}
 		c.encoded = append(c.encoded, data)

@@ -87,7 +87,8 @@ func load(db store, rows []Row, writers, rowsEach int) error {
 
 func wantCount(b *harness.B, db store, want int) {
 	got, err := db.count()
-	if b.Check(err); got != want {
+	b.Check(err)
+	if got != want {
 		b.Fatalf("%T holds %d rows of %d", db, got, want)
 	}
 }

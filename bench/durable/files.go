@@ -63,7 +63,8 @@ func largeFile(b *harness.B) {
 			return err
 		}
 		sum := crc32.NewIEEE()
-		if _, err = io.CopyBuffer(io.MultiWriter(sum, watcher), struct{ io.Reader }{r}, block); err == nil && sum.Sum32() != written {
+		_, err = io.CopyBuffer(io.MultiWriter(sum, watcher), struct{ io.Reader }{r}, block)
+		if err == nil && sum.Sum32() != written {
 			err = errors.New("the file came back changed")
 		}
 		return errors.Join(err, r.Close())

@@ -53,7 +53,8 @@ func generate[T any](n int, of func(int) T) iter.Seq[T] {
 func inBatches[T any](n int, of func(int) T, use func([]T) error) error {
 	batch := make([]T, 0, batchRows)
 	for i := range n {
-		if batch = append(batch, of(i)); len(batch) == batchRows || i == n-1 {
+		batch = append(batch, of(i))
+		if len(batch) == batchRows || i == n-1 {
 			if err := use(batch); err != nil {
 				return err
 			}

@@ -34,11 +34,13 @@ func spillingSort(b *harness.B) {
 	done := make(chan error)
 	go func() { done <- ops.Sort("key").From(in).To(out).Run(ctx, c) }()
 	peak, raw, err := peakHeap(done, uint64(budget/8))
-	if b.Check(err); peak == 0 {
+	b.Check(err)
+	if peak == 0 {
 		b.Fatalf("no collection was quiet enough to measure the heap")
 	}
 	var sorted int
-	if b.Check(c.GetNode(ctx, out.Attr("row_count"), &sorted, nil)); sorted != rows {
+	b.Check(c.GetNode(ctx, out.Attr("row_count"), &sorted, nil))
+	if sorted != rows {
 		b.Fatalf("%d rows of %d are sorted", sorted, rows)
 	}
 	comparison := b.Compare("peak heap of a sort of ten budgets", "MiB")
@@ -66,7 +68,8 @@ func peakHeap(done <-chan error, slack uint64) (settled, raw float64, err error)
 		runtime.GC()
 		metrics.Read(samples)
 		live := float64(samples[0].Value.Uint64())
-		if raw = max(raw, live); samples[1].Value.Uint64()-before <= slack {
+		raw = max(raw, live)
+		if samples[1].Value.Uint64()-before <= slack {
 			settled = max(settled, live)
 		}
 	}

@@ -65,7 +65,8 @@ func measure(comparison *harness.Comparison, contender string, q query, count, r
 		random := rand.New(rand.NewPCG(1, 2))
 		for range count {
 			sum, err := q(random.Int64N(int64(rows)))
-			if total += sum; err != nil {
+			total += sum
+			if err != nil {
 				return err
 			}
 		}

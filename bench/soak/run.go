@@ -192,7 +192,8 @@ func (r *run) sample(label string) error {
 	for _, t := range r.tallies {
 		s.steps = append(s.steps, t.steps.Load())
 	}
-	if r.samples = append(r.samples, s); label != "" {
+	r.samples = append(r.samples, s)
+	if label != "" {
 		return r.server.SaveProfiles(label)
 	}
 	return nil

@@ -21,7 +21,8 @@ func (g *Generator) Query() (sql string, ordered bool) {
 	case 1:
 		sql = fmt.Sprintf("WITH w AS (%s) SELECT * FROM w UNION ALL SELECT * FROM w WHERE c0 IS NOT NULL", sql)
 	}
-	if ordered = g.chance(50); ordered {
+	ordered = g.chance(50)
+	if ordered {
 		sql += " ORDER BY " + strings.Join(positions, ", ") + pick(g, "", " LIMIT 5", " LIMIT 7 OFFSET 3")
 	}
 	return sql, ordered
@@ -65,7 +66,8 @@ func (g *Generator) from(nesting int) (string, scope) {
 	for range pick(g, 0, 0, 1, 1, 2) {
 		right, joined := g.source(nesting)
 		on := g.equality(s, joined)
-		if s = s.with(joined); g.chance(40) {
+		s = s.with(joined)
+		if g.chance(40) {
 			on += pick(g, " AND ", " AND ", " OR ") + g.expr(s, boolean, 1)
 		}
 		from += fmt.Sprintf(" %s JOIN %s ON %s", pick(g, "INNER", "INNER", "LEFT", "RIGHT", "FULL"), right, on)

@@ -187,7 +187,8 @@ func pastBudget(b *harness.B) {
 	before, peak := harness.HeapInUse(), 0.0
 	var got, want digest
 	note := func(d *digest, e event) {
-		if d.add(e); e.ID%int64(n/10+1) == 0 {
+		d.add(e)
+		if e.ID%int64(n/10+1) == 0 {
 			peak = max(peak, harness.HeapInUse()-before)
 		}
 	}

@@ -84,7 +84,8 @@ type pulled[T any] struct {
 
 func (p *pulled[T]) Next() (_ *row.Record, err error) {
 	var more bool
-	if p.value, more = p.next(); !more {
+	p.value, more = p.next()
+	if !more {
 		return nil, io.EOF
 	}
 	p.record.Row, err = p.codec.Append(p.record.Row[:0], &p.value)

@@ -55,7 +55,8 @@ func (f *exportFlags) export(cmd *cobra.Command, path ypath.Path, name string) e
 	if strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".json") {
 		named = datafile.JSONArray
 	}
-	if f.Format = cmp.Or(f.Format, named); f.Format == "" && name != "-" {
+	f.Format = cmp.Or(f.Format, named)
+	if f.Format == "" && name != "-" {
 		return usagef("the extension of %s names no format; pass --format", name)
 	}
 	if err := (datafile.Output{Format: cmp.Or(f.Format, datafile.CSV), Raw: f.Raw}).Validate(); err != nil {

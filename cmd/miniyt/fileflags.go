@@ -71,7 +71,8 @@ func addFileFlags(cmd *cobra.Command, o *transfer.FileOptions, formatFlag string
 	addCount(cmd, "footer", "leave out the last `count` lines; 0 keeps a row that looks like totals", 0, func(n int) { o.Footer = &n })
 	flags.BoolVar(&o.PadRows, "pad-rows", false, "read the missing fields of a short row as null")
 	flags.Func("decimal", "decimal `mark`, point or comma, where 1.234 or 1,234 could mean two things", func(value string) error {
-		if o.Decimal = map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}[value]; o.Decimal == 0 {
+		o.Decimal = map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}[value]
+		if o.Decimal == 0 {
 			return fmt.Errorf("want point or comma")
 		}
 		return nil

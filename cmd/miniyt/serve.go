@@ -129,7 +129,8 @@ func (f *serveFlags) listenUntilDone(ctx context.Context, srv *server.Server, st
 
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.shutdownTimeout)
 	defer cancel()
-	if err = listener.Shutdown(grace); errors.Is(err, context.DeadlineExceeded) {
+	err = listener.Shutdown(grace)
+	if errors.Is(err, context.DeadlineExceeded) {
 		log.Warn("cut off the requests still under way", "after", f.shutdownTimeout)
 		return nil
 	}

@@ -202,7 +202,8 @@ func (s *Session) effectiveACL(n *Node) []ace {
 	for distance := 0; n != nil; n, distance = s.aclParent(n), distance+1 {
 		for _, e := range n.ACL {
 			var ok bool
-			if e.Mode, ok = e.Mode.below(distance); ok {
+			e.Mode, ok = e.Mode.below(distance)
+			if ok {
 				acl = append(acl, e)
 			}
 		}

@@ -66,7 +66,8 @@ func (s *Session) view(n *Node) (v version, mode LockMode) {
 		if b == nil {
 			continue
 		}
-		if mode = b.Mode; mode == Snapshot && !n.Kind.sealed {
+		mode = b.Mode
+		if mode == Snapshot && !n.Kind.sealed {
 			v = b.Changes
 			continue
 		}

@@ -159,7 +159,8 @@ func (s *Session) makeRoom(parent *Node, key string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if key = itemKey(index); isGap {
+		key = itemKey(index)
+		if isGap {
 			s.shiftItems(parent, index, count, 1)
 		}
 	}

@@ -32,7 +32,8 @@ func (t *Tree) Check() error {
 	}
 	// Each step takes for granted what those before it have verified.
 	for _, step := range []func(){a.locks, a.references, a.childCounts, a.ledgers, a.objects} {
-		if step(); len(a.faults) > 0 {
+		step()
+		if len(a.faults) > 0 {
 			break
 		}
 	}
@@ -44,7 +45,8 @@ func (a *audit) locks() {
 	for id, l := range locks.All(a.r) {
 		n := a.node(l.Node)
 		lineage, err := master.Lineage(a.r, l.Tx)
-		if a.expect(err == nil && n != nil, "lock %v outlives its transaction or node", id); err != nil || n == nil {
+		a.expect(err == nil && n != nil, "lock %v outlives its transaction or node", id)
+		if err != nil || n == nil {
 			continue
 		}
 		_, indexed := nodeLocks.Get(a.r, l.key())

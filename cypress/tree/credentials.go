@@ -87,7 +87,8 @@ func (s *Session) RevokeToken(user, passwordHash, tokenHash string) error {
 	if err != nil {
 		return err
 	}
-	if tokenHash = strings.ToLower(tokenHash); !slices.Contains(hashes, tokenHash) {
+	tokenHash = strings.ToLower(tokenHash)
+	if !slices.Contains(hashes, tokenHash) {
 		return errs.Generic("Provided token is not recognized as a valid token for user %q", user)
 	}
 	return s.AsRoot().Remove(tokensPath+"/"+tokenHash, nil)

@@ -176,9 +176,11 @@ func (e *expiry) expire(id guid.GUID) {
 // obstacle returns a lock that stops the removal of n, which has a parent, or nil.
 func (s *Session) obstacle(n *Node) (found *lock) {
 	parent, key := s.parent(n)
-	if found = s.rival(parent, entryLock(parent, key)); found == nil {
+	found = s.rival(parent, entryLock(parent, key))
+	if found == nil {
 		_ = s.walk(n, func(below *Node) error { // the error only ends the walk
-			if found = s.rival(below, LockRequest{Mode: Exclusive}); found != nil {
+			found = s.rival(below, LockRequest{Mode: Exclusive})
+			if found != nil {
 				return fs.SkipAll
 			}
 			return nil

@@ -184,7 +184,8 @@ func (f *furnishing) annotate(path string, attrs map[string]any) {
 		return
 	}
 	n, err := f.Resolve(path)
-	if f.err = err; err == nil {
+	f.err = err
+	if err == nil {
 		f.err = mergeAttributes(nodeObject{f.Session, n}, attrs)
 	}
 }

@@ -208,7 +208,8 @@ func register(k *kind) {
 func StoredTypes() map[string]reflect.Type {
 	all := map[string]reflect.Type{}
 	for _, k := range kinds {
-		if k = k.actual(); k.hooks == nil {
+		k = k.actual()
+		if k.hooks == nil {
 			all[k.name] = nil
 		} else {
 			all[k.name] = reflect.TypeOf(k.hooks.newContent())
@@ -239,7 +240,8 @@ func (r kindRef) MarshalText() ([]byte, error) { return []byte(r.name), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (r *kindRef) UnmarshalText(name []byte) error {
-	if r.kind = kinds[string(name)]; r.kind == nil {
+	r.kind = kinds[string(name)]
+	if r.kind == nil {
 		return errs.Generic("Unknown node type %q", name)
 	}
 	return nil

@@ -68,7 +68,8 @@ func parseSteps(rest string) ([]step, error) {
 		var st step
 		var err error
 		rest, st.attribute = strings.CutPrefix(rest[1:], "@")
-		if rest, st.asterisk = strings.CutPrefix(rest, "*"); st.asterisk && rest != "" {
+		rest, st.asterisk = strings.CutPrefix(rest, "*")
+		if st.asterisk && rest != "" {
 			return nil, errs.Generic(`Expected end-of-string in YPath after "*" but found %.32q`, rest)
 		}
 		if st.key, rest, err = cutLiteral(rest); err != nil {
@@ -159,7 +160,8 @@ func insertionPoint(key string, size int) (index int, isGap bool, err error) {
 	case key == "end":
 		return size, true, nil
 	case side == "before" || side == "after":
-		if index, err = listIndex(at, size); side == "after" {
+		index, err = listIndex(at, size)
+		if side == "after" {
 			index++
 		}
 		return index, true, err

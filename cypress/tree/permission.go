@@ -180,7 +180,8 @@ func (s *Session) CheckPermission(user, permission, path string, options *yt.Che
 	seesAll := s.decide(n, question{user: q.user, need: FullRead}).allowed
 	for _, column := range o.Columns {
 		v := whole
-		if q.column = &column; q.need == Read && !seesAll {
+		q.column = &column
+		if q.need == Read && !seesAll {
 			v = s.decide(n, q)
 		}
 		response.Columns = append(response.Columns, s.showVerdict(v))

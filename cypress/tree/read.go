@@ -25,7 +25,8 @@ type reading struct {
 func (s *Session) startReading(path string, keys, paths []string, maxSize *int64) (r reading, t target, err error) {
 	r = reading{Session: s, limit: math.MaxInt64}
 	if maxSize != nil {
-		if r.limit = *maxSize; r.limit < 0 {
+		r.limit = *maxSize
+		if r.limit < 0 {
 			return r, t, errs.Generic(`"max_size" cannot be negative`)
 		}
 	}

@@ -63,7 +63,8 @@ func (s *Session) locate(path string, final linkPolicy) (target, error) {
 
 // descend walks p up to the first node that has no child for the next step. stay reports an & after it.
 func (s *Session) descend(p parsedPath) (t target, stay bool, err error) {
-	if t = s.findObject(p.root); t.node == nil && t.virtual == nil {
+	t = s.findObject(p.root)
+	if t.node == nil && t.virtual == nil {
 		return t, false, missingf("No such object %v", p.root)
 	}
 	stay, steps := p.stay, p.steps
@@ -189,7 +190,8 @@ func (s *Session) attached(n *Node) bool {
 
 // Path returns the path of n, which starts with an id if n or an ancestor is detached.
 func (s *Session) Path(n *Node) string {
-	switch n = s.current(n); n.Self {
+	n = s.current(n)
+	switch n.Self {
 	case rootID:
 		return "/"
 	case rootAccountID:

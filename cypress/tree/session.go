@@ -71,7 +71,8 @@ func (t *Tree) Session(r store.Reader, req Request) (*Session, error) {
 
 func (t *Tree) rootSession(r store.Reader) *Session {
 	s := &Session{tree: t, r: r, user: rootPrincipal}
-	if s.w, _ = r.(*store.Txn); s.w != nil {
+	s.w, _ = r.(*store.Txn)
+	if s.w != nil {
 		s.orphans = new([]guid.GUID)
 	}
 	return s

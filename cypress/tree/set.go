@@ -173,7 +173,8 @@ func (s *Session) grow(parent *Node, key string, value any) error {
 		return err
 	}
 	var scalar any
-	if value = yson.ValueOf(value); k.shape == shapeScalar {
+	value = yson.ValueOf(value)
+	if k.shape == shapeScalar {
 		if scalar, err = newScalar(value); err != nil {
 			return err
 		}

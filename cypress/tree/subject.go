@@ -79,7 +79,8 @@ func createUser(s *Session, n *Node, _ Attributes) (*subject, error) {
 
 func setBanned(_ *Session, n *Node, old *subject, v yson.RawValue) (_ *subject, err error) {
 	c := *old
-	if c.Banned, err = decodeFlag(v); c.Banned && n.Self == rootUserID {
+	c.Banned, err = decodeFlag(v)
+	if c.Banned && n.Self == rootUserID {
 		return nil, errs.Generic("User %q cannot be banned", rootName)
 	}
 	return &c, err
@@ -193,7 +194,8 @@ func (s *Session) Superuser() bool { return s.user.superuser }
 
 // membership resolves the parameters of add_member and remove_member.
 func (s *Session) membership(groupName, memberName string) (group, member *Node, err error) {
-	if group = s.named(subjectScope, groupName); group == nil || group.Kind.name != typeGroup {
+	group = s.named(subjectScope, groupName)
+	if group == nil || group.Kind.name != typeGroup {
 		return nil, nil, missingf("No such group %.256q", groupName)
 	}
 	if err := s.Authorize(group, Write); err != nil {

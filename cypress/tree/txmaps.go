@@ -77,7 +77,8 @@ func (s *Session) showTransaction(id guid.GUID) *Virtual {
 	attrs := maps.Clone(system)
 	for name, value := range t.Attributes {
 		if _, taken := system[name]; !taken {
-			if attrs[name] = yson.RawValue(value); name != "title" {
+			attrs[name] = yson.RawValue(value)
+			if name != "title" {
 				user[name] = value
 			}
 		}

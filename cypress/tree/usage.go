@@ -85,7 +85,8 @@ func (n *Node) charge() (account guid.GUID, c charge) {
 	if n == nil || n.Account.IsZero() {
 		return account, c
 	}
-	if c.All = tallyOf(n.Trunk.Content); !n.Staged {
+	c.All = tallyOf(n.Trunk.Content)
+	if !n.Staged {
 		c.Committed = c.All
 	}
 	return n.Account, c

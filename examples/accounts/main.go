@@ -84,7 +84,8 @@ func serve(ctx context.Context, dir string, transfers []any, count int) (err err
 		if err != nil {
 			return err
 		}
-		if count--; count == 0 {
+		count--
+		if count == 0 {
 			break
 		}
 	}

@@ -48,7 +48,8 @@ func (r *reader) Next() bool {
 	}
 	err := r.advance()
 	if err != nil {
-		if r.err = r.Close(); err != io.EOF {
+		r.err = r.Close()
+		if err != io.EOF {
 			r.err = err
 		}
 	}
@@ -57,7 +58,8 @@ func (r *reader) Next() bool {
 
 func (c *cursor) advance() (err error) {
 	if c.batches != nil {
-		if c.at++; c.batch == nil || c.at == c.batch.Len {
+		c.at++
+		if c.batch == nil || c.at == c.batch.Len {
 			c.names, c.batch, err = c.batches.NextBatch()
 			c.at = 0
 		}

@@ -51,7 +51,8 @@ func (w *tableWriter) Write(value any) error {
 	const cellBytes = 48
 	added := cells[len(b.cells):]
 	b.cells, b.ends, b.bytes = cells, append(b.ends, len(cells)), b.bytes+added.Weight()+cellBytes*int64(1+len(added))
-	if w.rows++; b.bytes < batchBytes {
+	w.rows++
+	if b.bytes < batchBytes {
 		return nil
 	}
 	return w.handOver()

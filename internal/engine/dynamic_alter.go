@@ -103,7 +103,8 @@ func (e *Engine) planStatic(ctx context.Context, lease *blob.Lease, v *dynamic.V
 	if _, err := w.Copy(ctx, rows, math.MaxInt64); err != nil {
 		return nil, err
 	}
-	if content.Chunks, err = w.Finish(); err == nil && o.Schema != nil {
+	content.Chunks, err = w.Finish()
+	if err == nil && o.Schema != nil {
 		content, err = content.Alter(*o.Schema)
 	}
 	return func(t tableNode) error {

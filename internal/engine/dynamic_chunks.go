@@ -95,7 +95,8 @@ func chunkView(r store.Reader, t tableNode, path ypath.Rich, fresh bool) (v dyna
 	if err := cmp.Or(atErr, sinceErr); err != nil {
 		return v, err
 	}
-	if v.Since = store.Timestamp(since); at == 0 || at > maxTimestamp {
+	v.Since = store.Timestamp(since)
+	if at == 0 || at > maxTimestamp {
 		return v, nil
 	}
 	if !v.Fresh && v.State() != yt.TabletUnmounted && v.State() != yt.TabletFrozen && store.Timestamp(at) >= v.Unflushed() {

@@ -62,7 +62,8 @@ func (e *Engine) openDynamic(ctx context.Context, r tableRead, path ypath.Rich, 
 		_ = d.Close() // it cannot fail
 		return o, err
 	}
-	if o.Stream = d; d.err == nil {
+	o.Stream = d
+	if d.err == nil {
 		_, first := d.place()
 		o.first = &first
 		for _, keys := range d.ranges {
@@ -86,7 +87,8 @@ func (d *dynamicRows) fill() {
 		switch {
 		case d.scan != nil:
 			d.at = 0
-			if d.batch, d.err = d.scan.Next(); d.err == io.EOF {
+			d.batch, d.err = d.scan.Next()
+			if d.err == io.EOF {
 				d.batch, d.scan, d.err = nil, nil, d.scan.Close()
 			}
 		case d.begun == len(d.ranges):
@@ -115,7 +117,8 @@ func (d *dynamicRows) place() (tablet, index int64) {
 func (d *dynamicRows) announce() {
 	tablet, index := d.place()
 	last := d.last
-	if d.last = (run{d.begun, tablet}); d.last == last {
+	d.last = (run{d.begun, tablet})
+	if d.last == last {
 		return
 	}
 	add := func(due bool, kind row.RecordType, index int64) {
@@ -130,10 +133,12 @@ func (d *dynamicRows) announce() {
 }
 
 func (d *dynamicRows) Next() (*row.Record, error) {
-	if d.fill(); d.err != nil {
+	d.fill()
+	if d.err != nil {
 		return nil, d.err
 	}
-	if d.announce(); len(d.pending) > 0 {
+	d.announce()
+	if len(d.pending) > 0 {
 		record := &d.pending[0]
 		d.pending = d.pending[1:]
 		return record, nil

@@ -243,7 +243,8 @@ func (e *Engine) getTablePivotKeys(_ context.Context, cmd *command.GetTablePivot
 		for n, value := range tablet.PivotKey() {
 			named = append(named, row.Cell{Name: v.Schema().Columns[n].Name, Value: value})
 		}
-		if keys[i] = named; cmd.RepresentKeyAsList {
+		keys[i] = named
+		if cmd.RepresentKeyAsList {
 			keys[i] = tablet.PivotKey()
 		}
 	}

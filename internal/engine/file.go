@@ -78,7 +78,8 @@ func (w *fileWrite) begin(s *tree.Session) error {
 	if err != nil {
 		return err
 	}
-	if w.node = n; w.shared() {
+	w.node = n
+	if w.shared() {
 		return s.Lock(n, tree.LockRequest{Mode: tree.Shared})
 	}
 	if err := s.Lock(n, tree.LockRequest{Mode: tree.Exclusive}); err != nil {
@@ -90,7 +91,8 @@ func (w *fileWrite) begin(s *tree.Session) error {
 	switch {
 	case w.path.IsAppend():
 		old, _ := tree.Content[file](s, n) // as it is under the lock
-		if w.kept, w.hasher = old.Chunks, old.hasher(); w.hasher == nil {
+		w.kept, w.hasher = old.Chunks, old.hasher()
+		if w.hasher == nil {
 			return errs.Generic(
 				"Non-empty file %s has no computed MD5 hash thus cannot append data and update the hash simultaneously", w.path.Path)
 		}

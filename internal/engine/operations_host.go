@@ -103,7 +103,8 @@ type operationCluster struct {
 }
 
 func (c operationCluster) do(ctx context.Context, cmd command.Command) error {
-	if cmd.Request().User = c.user; c.tx != (yt.TxID{}) {
+	cmd.Request().User = c.user
+	if c.tx != (yt.TxID{}) {
 		command.SetGroup(cmd, &yt.TransactionOptions{TransactionID: c.tx})
 	}
 	return c.driver.Do(ctx, cmd)

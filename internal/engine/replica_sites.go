@@ -138,7 +138,8 @@ func (s *dynamicSource) selectRange(r scan.Range) *command.SelectRows {
 func (s *remoteScan) Next() (batch *row.Batch, err error) {
 	for {
 		if s.rows != nil {
-			if batch, err = s.rows.Next(); err != io.EOF {
+			batch, err = s.rows.Next()
+			if err != io.EOF {
 				return batch, err
 			}
 		}

@@ -169,7 +169,8 @@ func (e *Engine) getInSyncReplicas(_ context.Context, cmd *command.GetInSyncRepl
 		return err
 	}
 	var current []*dynamic.Replica
-	if v.At = min(v.At, store.Timestamp(ts)); cmd.AllKeys {
+	v.At = min(v.At, store.Timestamp(ts))
+	if cmd.AllKeys {
 		current = v.InSync(snapshot)
 	} else if current, err = v.InSyncFor(snapshot, cmd.Rows); err != nil {
 		return err

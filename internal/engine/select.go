@@ -74,7 +74,8 @@ func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error 
 		if err != nil {
 			return err
 		}
-		if cmd.Result.Stream = result; read != nil {
+		cmd.Result.Stream = result
+		if read != nil {
 			cmd.Result.Parameters = map[string]any{"rows_read": read.Load(), "rows_written": result.Rows}
 		}
 		return nil

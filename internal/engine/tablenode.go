@@ -128,7 +128,8 @@ func resolveTable(s *tree.Session, path ypath.Rich, permission tree.Permission) 
 		return t, err
 	}
 	var found bool
-	if t.Table, found = tree.Content[static.Table](t.session, t.node); !found {
+	t.Table, found = tree.Content[static.Table](t.session, t.node)
+	if !found {
 		return t, errWrongType(string(path.Path), "table", t.node)
 	}
 	return t, t.session.Authorize(t.node, permission)

@@ -32,7 +32,8 @@ type tableRead struct {
 
 // selectTable resolves a path for what needs chunks. The lease, if any, keeps the copy of a dynamic table.
 func (e *Engine) selectTable(s *tree.Session, path ypath.Rich, lease *blob.Lease) (r tableRead, err error) {
-	if r, err = e.selectColumns(s, path, false); err != nil || !r.tableNode.Dynamic {
+	r, err = e.selectColumns(s, path, false)
+	if err != nil || !r.tableNode.Dynamic {
 		return r, err
 	}
 	r.Selection, r.runs, err = e.selectDynamic(r.tableNode, path, false, lease)
@@ -91,7 +92,8 @@ func (e *Engine) openTable(ctx context.Context, r tableRead, path ypath.Rich, co
 		o, err = e.openDynamic(ctx, r, path, control)
 		return o, withPath(err, path)
 	}
-	if o.rows = r.Rows(); o.rows > 0 {
+	o.rows = r.Rows()
+	if o.rows > 0 {
 		o.first = &r.Spans[0].From
 	}
 	asked := control.asked

@@ -52,7 +52,8 @@ func (e *Engine) getTableColumnarStatistics(_ context.Context, cmd *command.GetT
 		for i, r := range reads {
 			columns := paths[i].Columns
 			if columns == nil {
-				if columns = row.ColumnNames(r.Schema()); len(columns) == 0 {
+				columns = row.ColumnNames(r.Schema())
+				if len(columns) == 0 {
 					return errs.Generic("Table %s has no schema, so its path needs column selectors", paths[i].Path)
 				}
 			}

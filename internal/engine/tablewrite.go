@@ -168,7 +168,8 @@ func writerLimits(config any) (limits static.Limits, err error) {
 
 // copy writes rows up to a weight, and finishes the chunks if they end before that.
 func (w *tableWrite) copy(ctx context.Context, rows row.Source, weight int64) (ended bool, err error) {
-	if ended, err = w.writer.Copy(ctx, rows, weight); ended {
+	ended, err = w.writer.Copy(ctx, rows, weight)
+	if ended {
 		w.chunks, err = w.writer.Finish()
 	}
 	return ended, err

@@ -31,7 +31,8 @@ func (ev *Evaluator) evalDictionary(s *step, r *register) bool {
 		r.memo = &dictMemo{of: in.Dict}
 	}
 	m, size := r.memo, len(in.Dict.Strs)
-	if m.rows += len(in.Codes); !m.ready && m.rows >= size {
+	m.rows += len(in.Codes)
+	if !m.ready && m.rows >= size {
 		entries := row.Vector{Kind: row.KindString, Strs: slices.Clip(in.Dict.Strs)}
 		entries.Append(row.Value{})
 		built := ev.w.built

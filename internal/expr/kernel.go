@@ -51,7 +51,8 @@ func (ev *Evaluator) strictKernel(e *Expr, out *row.Vector, args []*row.Vector) 
 	var ok bool
 	switch {
 	case e.Op == OpCall:
-		if ok = e.Func.Vector != nil && e.Func.Vector(out, args) == nil; e.Func.TakesNulls {
+		ok = e.Func.Vector != nil && e.Func.Vector(out, args) == nil
+		if e.Func.TakesNulls {
 			return ok
 		}
 	case e.Op == OpIn:
@@ -60,7 +61,8 @@ func (ev *Evaluator) strictKernel(e *Expr, out *row.Vector, args []*row.Vector) 
 		ok = unaryKernel(e, out, args[0])
 	case args[0].Kind != args[1].Kind:
 	case e.Op.IsComparison():
-		if ok = compareKernel(e.Op, out.Bits, args[0], args[1]); ok && e.Rules&NullLeast != 0 {
+		ok = compareKernel(e.Op, out.Bits, args[0], args[1])
+		if ok && e.Rules&NullLeast != 0 {
 			compareNulls(e.Op, out.Bits, args[0], args[1])
 			return true
 		}

@@ -71,7 +71,8 @@ func (c *compiler) add(e *Expr) int {
 	switch {
 	case e.Op == OpConst:
 	case e.Op == OpColumn:
-		if s.position = slices.Index(c.layout, e); s.position < 0 {
+		s.position = slices.Index(c.layout, e)
+		if s.position < 0 {
 			panic(fmt.Sprintf("expr: column %q is not in the layout", e.Name))
 		}
 		key.node, c.used, c.positions = e, append(c.used, e), append(c.positions, s.position)

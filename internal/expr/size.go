@@ -13,7 +13,8 @@ type Meter struct{ weight int }
 // Add counts e, and reports whether the query is still small enough. Its own cost is bounded too.
 func (m *Meter) Add(e *Expr) bool {
 	return !e.Contains(func(n *Expr) bool {
-		if m.weight++; len(n.Args) > 0 {
+		m.weight++
+		if len(n.Args) > 0 {
 			m.weight += operationWeight
 		}
 		return m.weight > maxWeight

@@ -101,7 +101,8 @@ func (c *Control) match(ctx context.Context, req *request) *Rule {
 		if !r.waitsForLocked(req) || !within(string(r.Path), paths) || r.info == nil && req.info.Name == "execute_batch" {
 			continue
 		}
-		if r.seen++; r.seen > r.Skip {
+		r.seen++
+		if r.seen > r.Skip {
 			r.fired++
 			return r
 		}

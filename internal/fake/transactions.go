@@ -51,7 +51,8 @@ func (c *Control) trackTransaction(req *request, err error) {
 		}
 	case t == nil:
 	case name == "ping_transaction" && err == nil:
-		if t.pinged, t.renewed = true, c.Now(); req.cmd.Request().Version != 0 {
+		t.pinged, t.renewed = true, c.Now()
+		if req.cmd.Request().Version != 0 {
 			t.pingedOverHTTP = time.Now()
 		}
 	// A failed commit ends a tablet transaction. A master one is looked up before it is reported.

@@ -58,7 +58,8 @@ func CutBytes(s string) (bytes, rest string) {
 // CutUvarint decodes the number at the start of s.
 func CutUvarint(s string) (n int, rest string) {
 	for i := 0; ; i++ {
-		if n |= int(s[i]&0x7f) << (7 * i & 63); s[i] < 0x80 {
+		n |= int(s[i]&0x7f) << (7 * i & 63)
+		if s[i] < 0x80 {
 			return n, s[i+1:]
 		}
 	}

@@ -70,7 +70,8 @@ func (w *Writer) Add(b *row.Batch) error {
 		}
 		part := int(maphash.Bytes(w.p.seed, w.scratch) % Fanout)
 		w.scratch = AppendRow(w.scratch[:0], b.Cols, i)
-		if w.buffers[part] = AppendBytes(w.buffers[part], Freeze(w.scratch)); len(w.buffers[part]) >= partitionBlock {
+		w.buffers[part] = AppendBytes(w.buffers[part], Freeze(w.scratch))
+		if len(w.buffers[part]) >= partitionBlock {
 			if err := w.flush(part); err != nil {
 				return err
 			}

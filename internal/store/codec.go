@@ -128,7 +128,8 @@ func (l *loader) load(r io.Reader) (failure error) {
 	l.txn.timestamp, l.store.last = Timestamp(ts), Timestamp(ceiling)
 	for err == nil {
 		var length uint64
-		if length, err = binary.ReadUvarint(l.in); errors.Is(err, io.EOF) {
+		length, err = binary.ReadUvarint(l.in)
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err == nil {
 			err = l.loadEntry(length)

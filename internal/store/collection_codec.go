@@ -93,7 +93,8 @@ func (c *Collection[K, V]) load(l *loader, op editOp, in *disk.Fields) {
 	case opDelete:
 		c.Delete(l.txn, loaded.key)
 	case opPut:
-		if in.Fail(yson.Unmarshal(in.Bytes(), &loaded.value)); in.Err() != nil {
+		in.Fail(yson.Unmarshal(in.Bytes(), &loaded.value))
+		if in.Err() != nil {
 			return
 		}
 		for _, list := range c.listsOf(&loaded.value) {

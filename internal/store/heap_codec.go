@@ -43,12 +43,14 @@ func (h *Heaps[H, C]) load(l *loader, op editOp, in *disk.Fields) {
 	switch id := in.ID(); op {
 	case opPut:
 		heap, err := h.codec.Load(l.in)
-		if in.Fail(err); in.Err() == nil {
+		in.Fail(err)
+		if in.Err() == nil {
 			h.Put(l.txn, id, heap)
 		}
 	case opChange:
 		change, err := h.codec.ParseChange(in.Rest())
-		if in.Fail(err); in.Err() == nil {
+		in.Fail(err)
+		if in.Err() == nil {
 			h.apply(l.txn, id, change)
 		}
 	case opDelete:

@@ -84,7 +84,8 @@ func (l *layers[K, V]) get(key K) (e entry[K, V], found bool) {
 	if l == nil {
 		return e, false
 	}
-	if e, found = l.fromTree(key); found {
+	e, found = l.fromTree(key)
+	if found {
 		return e, true
 	}
 	if at, found := l.search(key); found {
@@ -168,7 +169,8 @@ func (l *layers[K, V]) walk(from *K, direction int, yield func(K, V) bool) {
 	at, more := 0, true
 	if from != nil {
 		var found bool
-		if at, found = l.search(*from); !found && direction == downward {
+		at, found = l.search(*from)
+		if !found && direction == downward {
 			at--
 		}
 	}

@@ -156,7 +156,8 @@ func (m *merge) start() (err error) {
 // advance replaces the head that was given last.
 func (m *merge) advance() (err error) {
 	top := m.heap[0]
-	if m.heads[top], err = m.cursors[top].next(); err == io.EOF {
+	m.heads[top], err = m.cursors[top].next()
+	if err == io.EOF {
 		last := len(m.heap) - 1
 		m.heap[0], m.heap = m.heap[last], m.heap[:last]
 		err = m.cursors[top].close()

@@ -118,7 +118,8 @@ func (f *Feed) cursor(ctx context.Context, s Slice) cursor {
 func (r *Reader) Next() (*Entry, error) {
 	for {
 		entry, err := r.rows.next()
-		if r.count++; err != nil || r.count%1024 == 0 {
+		r.count++
+		if err != nil || r.count%1024 == 0 {
 			r.progress.Store(r.count - 1)
 		}
 		switch order := r.feed.GroupBy; {
@@ -126,7 +127,8 @@ func (r *Reader) Next() (*Entry, error) {
 			r.count--
 			return nil, err
 		case len(order) > 0:
-			if entry.KeySwitch = order.compare(r.group, entry.key) != 0; entry.KeySwitch || r.group == nil {
+			entry.KeySwitch = order.compare(r.group, entry.key) != 0
+			if entry.KeySwitch || r.group == nil {
 				r.group = append(r.group[:0], entry.key...)
 			}
 		case r.queries != nil:

@@ -28,7 +28,8 @@ func (s Slice) InOrder(count int64) []Slice {
 				take = min(head.Rows(), most)
 			}
 			head := p.of(p.Slice(0, take))
-			if rest[0] = p.of(p.Slice(take, p.Rows())); len(rest[0].Spans) == 0 {
+			rest[0] = p.of(p.Slice(take, p.Rows()))
+			if len(rest[0].Spans) == 0 {
 				rest = rest[1:]
 			}
 			all[i] = all[i].add(head)
@@ -93,7 +94,8 @@ func ParsePivots(s *schema.Schema, keys [][]any) (pivots Pivots, err error) {
 		if err != nil {
 			return nil, errs.Generic("Invalid pivot key %d: %w", i, err)
 		}
-		if pivots = append(pivots, cuts[0]); i == 0 {
+		pivots = append(pivots, cuts[0])
+		if i == 0 {
 			continue
 		}
 		before, at := pivots[i-1].Prefix, pivots[i].Prefix
@@ -123,7 +125,8 @@ func (s Slice) ByPivots(cache *chunk.Cache, pivots Pivots) (all []Slice, err err
 		if err != nil {
 			return nil, err
 		}
-		if from = to; len(between) > 0 {
+		from = to
+		if len(between) > 0 {
 			all = append(all, between)
 		}
 	}

@@ -117,7 +117,8 @@ func (s *Scheduler) Suspend(session *tree.Session, ref Ref, options yt.SuspendOp
 		if op.verdict != "" {
 			return op.wrongStateLocked("cannot be suspended")
 		}
-		if op.record.Suspension = errs.Generic("Suspend operation by user request"); options.Reason != "" {
+		op.record.Suspension = errs.Generic("Suspend operation by user request")
+		if options.Reason != "" {
 			op.record.Suspension = op.record.Suspension.With("reason", options.Reason)
 		}
 		for i := 0; i < len(op.running) && options.AbortRunningJobs; i++ {

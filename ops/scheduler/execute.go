@@ -134,7 +134,8 @@ func (j *job) runShell(in *flow.Reader, sinks []flow.Sink) (err error) {
 	for k := range sinks {
 		descriptors := []int{first + 3*k}
 		if t.user.YAMRDescriptors {
-			if descriptors = []int{3 + k}; k == 0 {
+			descriptors = []int{3 + k}
+			if k == 0 {
 				descriptors = append(descriptors, 1)
 			}
 		}

@@ -49,7 +49,8 @@ func (op *operation) userFile(locked source) (f shell.File, err error) {
 	if err != nil {
 		return f, err
 	}
-	if f.Name = cmp.Or(locked.path.FileName, f.Name, path.Base(string(locked.path.Path))); locked.node.Type() != string(yt.NodeFile) {
+	f.Name = cmp.Or(locked.path.FileName, f.Name, path.Base(string(locked.path.Path)))
+	if locked.node.Type() != string(yt.NodeFile) {
 		f.Write, err = op.tableAsFile(locked)
 		return f, err
 	}

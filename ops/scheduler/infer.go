@@ -143,7 +143,8 @@ func (in inference) fromInput(out *output) (err error) {
 	key := in.key
 	switch whole := in.inherit && !out.Append; {
 	case key == nil && out.path.SortedBy != nil:
-		if key, err = out.path.SortColumns(), in.checkUnsorted(out); err != nil {
+		key, err = out.path.SortColumns(), in.checkUnsorted(out)
+		if err != nil {
 			return err
 		}
 	case whole && in.strong[0]:
@@ -153,7 +154,8 @@ func (in inference) fromInput(out *output) (err error) {
 		key = in.schemas[0].SortColumns()
 	}
 	common, agree := commonSchema(in.schemas)
-	switch out.Strong = in.strong[0]; {
+	out.Strong = in.strong[0]
+	switch {
 	case slices.Contains(in.strong, !out.Strong):
 		return errs.Generic("Cannot infer output schema from input, tables have different schema modes")
 	case !out.Strong:

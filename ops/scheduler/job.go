@@ -116,7 +116,8 @@ func (j *job) end(written []flow.Written, err error) {
 	op, r := j.op, j.record()
 	keep := j.settle(r, err)
 	if r.State == yt.JobCompleted {
-		if r.Progress = 1; r.Error != nil {
+		r.Progress = 1
+		if r.Error != nil {
 			written, r.Error = make([]flow.Written, len(j.unit.task.ports)), nil // abandoned
 		}
 		for _, w := range written {
@@ -171,7 +172,8 @@ func (j *job) settle(r *jobRecord, err error) (keep bool) {
 	}
 	r.State, r.Error, r.FinishTime = j.forced, j.cause, instant(op.now())
 	kept := op.keptLike(r)
-	if keep = kept.streams < op.spec.MaxStderrCount && (j.stderr.size() > 0 || r.State == yt.JobFailed && j.context.size() > 0); keep {
+	keep = kept.streams < op.spec.MaxStderrCount && (j.stderr.size() > 0 || r.State == yt.JobFailed && j.context.size() > 0)
+	if keep {
 		kept.streams++
 	}
 	r.StderrDropped = !keep && j.stderr.size() > 0
@@ -255,7 +257,8 @@ func (op *operation) takeLocked(u *unit, written []flow.Written) {
 	}
 	for i, w := range written {
 		if out := u.task.ports[i].table; out != nil && out.rowLimit != nil {
-			if out.rows += w.Chunks.Stats().Rows; out.rows >= *out.rowLimit {
+			out.rows += w.Chunks.Stats().Rows
+			if out.rows >= *out.rowLimit {
 				op.stopLocked(yt.StateCompleting, nil)
 			}
 		}

@@ -185,7 +185,8 @@ func (op *operation) finish() {
 	slices.SortFunc(jobs, func(a, b *jobRecord) int { return a.Index - b.Index })
 	fail := func(err error) {
 		verdict := yt.StateFailing
-		if r.Error = errs.Generic("Error committing the output of the operation: %w", err); errors.Is(err, yterrors.CodeNoSuchTransaction) {
+		r.Error = errs.Generic("Error committing the output of the operation: %w", err)
+		if errors.Is(err, yterrors.CodeNoSuchTransaction) {
 			verdict, r.Error = yt.StateAborting, op.transactionLost()
 		}
 		r.enter(op.now(), verdict)

@@ -130,7 +130,8 @@ func (op *operation) selectInputs() error {
 func (op *operation) userTask(jobType string, user *spec.UserJob, io spec.IO, to []port) (t *task, err error) {
 	t = &task{name: jobType, jobType: jobType, schemas: op.schemas, ports: to, user: user}
 	t.feed = flow.Feed{Format: user.InputFormat, Control: io.Control, Sample: io.Sample}
-	if t.feed.Control.TableIndex = io.Control.TableIndex || len(op.inputs) > 1; user.TableIndex != nil {
+	t.feed.Control.TableIndex = io.Control.TableIndex || len(op.inputs) > 1
+	if user.TableIndex != nil {
 		t.feed.Control.TableIndex = *user.TableIndex
 	}
 	t.files, err = op.userFiles(op.files[user])
@@ -143,7 +144,8 @@ func (op *operation) noteTaskLocked(t *task) {
 	if slices.Contains(r.Tasks, t.name) {
 		return
 	}
-	if r.Tasks = append(slices.Clip(r.Tasks), t.name); t.user != nil && !t.shuffled && len(op.inputs) > 0 {
+	r.Tasks = append(slices.Clip(r.Tasks), t.name)
+	if t.user != nil && !t.shuffled && len(op.inputs) > 0 {
 		feeds := map[string]*flow.Feed{t.name: new(t.feed)}
 		maps.Copy(feeds, r.Feeds)
 		r.Feeds = feeds
@@ -174,7 +176,8 @@ func teleported(to *output, chunks chunklist.List) *unit {
 func (op *operation) jobCount(weight, count, perJob int64) int64 {
 	needed := func(each int64) int64 { return (weight-1)/each + 1 }
 	if count == 0 {
-		if count = needed(min(cmp.Or(perJob, defaultJobWeight), op.spec.MaxDataWeightPerJob/2+1)); perJob == 0 {
+		count = needed(min(cmp.Or(perJob, defaultJobWeight), op.spec.MaxDataWeightPerJob/2+1))
+		if perJob == 0 {
 			count = max(count, min(int64(runtime.GOMAXPROCS(0)), weight/minJobWeight)) + int64(op.config.Host.Roll(4))
 		}
 	}
@@ -218,7 +221,8 @@ func (op *operation) planVanilla() (p phase, err error) {
 		}
 		t.name = user.Name
 		units, err := op.addUnits(t, make([]flow.Slice, user.Count)...)
-		if p.units = append(p.units, units...); err != nil {
+		p.units = append(p.units, units...)
+		if err != nil {
 			return p, err
 		}
 	}

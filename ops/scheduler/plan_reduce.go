@@ -50,7 +50,8 @@ func (op *operation) planReduce() (p phase, err error) {
 	if s.Type == yt.OperationJoinReduce {
 		t.name, t.jobType = "join_reduce", "join_reduce"
 	}
-	if t.feed.SortBy, t.feed.GroupBy, t.feed.FirstPrimary = s.SortBy, s.ReduceBy, primary[0].Input; len(s.JoinBy) > 0 {
+	t.feed.SortBy, t.feed.GroupBy, t.feed.FirstPrimary = s.SortBy, s.ReduceBy, primary[0].Input
+	if len(s.JoinBy) > 0 {
 		t.feed.GroupBy = s.JoinBy
 	}
 	direct, err := op.teleportOutput()
@@ -123,7 +124,8 @@ func (op *operation) planStretches(t *task, stretches []flow.Stretch, direct *ou
 			return p, err
 		}
 		units, err := op.addUnits(t, all...)
-		if p.units = append(p.units, units...); err != nil {
+		p.units = append(p.units, units...)
+		if err != nil {
 			return p, err
 		}
 	}

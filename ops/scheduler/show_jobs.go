@@ -179,7 +179,8 @@ func noSuchJob(id guid.GUID) error {
 // findJob returns a job of the operation that ref names, or of any if it is nil.
 func (s *Scheduler) findJob(session *tree.Session, ref *Ref, id guid.GUID) (jobView, error) {
 	if ref == nil {
-		if ref = (&Ref{ID: s.operationOf(id)}); ref.ID.IsZero() {
+		ref = (&Ref{ID: s.operationOf(id)})
+		if ref.ID.IsZero() {
 			return jobView{}, noSuchJob(id)
 		}
 	}
@@ -280,7 +281,8 @@ func (s *Scheduler) ListJobs(session *tree.Session, ref Ref, o yt.ListJobsOption
 	all = slices.DeleteFunc(all, func(v jobView) bool {
 		return !v.matches(o) || !tally(types, o.JobType, v.Type) || !tally(states, o.JobState, v.State)
 	})
-	if slices.SortStableFunc(all, jobOrders[ptr.Or(o.SortField, "none")]); !passes(o.SortOrder, "ascending") {
+	slices.SortStableFunc(all, jobOrders[ptr.Or(o.SortField, "none")])
+	if !passes(o.SortOrder, "ascending") {
 		slices.Reverse(all)
 	}
 	if o.Attributes == nil {

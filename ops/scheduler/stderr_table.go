@@ -43,7 +43,8 @@ func (w *stderrParts) Write(p []byte) (int, error) {
 	defer w.mu.Unlock()
 	for rest := p; len(rest) > 0 && w.sink != nil; {
 		n := min(len(rest), stderrPartSize-len(w.part))
-		if w.part, rest = append(w.part, rest[:n]...), rest[n:]; len(w.part) == stderrPartSize {
+		w.part, rest = append(w.part, rest[:n]...), rest[n:]
+		if len(w.part) == stderrPartSize {
 			w.flushLocked()
 		}
 	}
@@ -72,7 +73,8 @@ func (w *stderrParts) finish(keep bool) (rows chunklist.List, err error) {
 	if !keep {
 		return rows, nil
 	}
-	if w.flushLocked(); w.err != nil {
+	w.flushLocked()
+	if w.err != nil {
 		return rows, w.err
 	}
 	written, err := w.sink.Finish()

@@ -115,7 +115,8 @@ func (s *Scheduler) jobInput(session *tree.Session, v jobView) (in jobInput, err
 	if u := s.unitOf(v); u != nil && u.task.user != nil {
 		return jobInput{&u.task.feed, u.slice, u.task.schemas}, nil
 	}
-	if in.feed = v.operation.Feeds[v.Task]; in.feed == nil {
+	in.feed = v.operation.Feeds[v.Task]
+	if in.feed == nil {
 		return in, errs.Generic("Only the input that a user job read from tables is kept, and this is a job of type %q", v.Type)
 	}
 	tables := make(flow.Slice, len(v.operation.Inputs))

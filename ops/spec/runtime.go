@@ -80,7 +80,8 @@ func (r *Runtime) patch(s *section, owner string, knownTreesOnly bool) {
 	perTree := s.child("scheduling_options_per_pool_tree")
 	r.Trees = maps.Clone(r.Trees)
 	for name, tree := range r.Trees {
-		if tree.patch(s); perTree.has(name) {
+		tree.patch(s)
+		if perTree.has(name) {
 			tree.patch(perTree.child(name))
 		}
 		r.Trees[name] = tree

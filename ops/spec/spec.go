@@ -88,7 +88,8 @@ func Parse(typ yt.OperationType, raw yson.RawValue, user string, funcs gojob.Fun
 	r := &reader{section: newSection("", raw, &err), spec: &Spec{Type: typ}, funcs: funcs}
 	r.accepted = acceptedCommon
 	r.vault()
-	if r.common(user); err != nil {
+	r.common(user)
+	if err != nil {
 		return nil, parseError(err)
 	}
 	r.refuse(unsupportedCommon)

@@ -248,7 +248,8 @@ func (r *reader) remoteCopy() {
 	r.refuse(unsampled)
 	s.Outputs, s.MergeMode = r.onePath("output_table_path"), MergeOrdered
 	s.CopyAttributes, s.AttributeKeys = read(r.section, "copy_attributes", false), optional[[]string](r.section, "attribute_keys")
-	if s.Cluster = optional[string](r.section, "cluster_name"); s.Cluster == "" {
+	s.Cluster = optional[string](r.section, "cluster_name")
+	if s.Cluster == "" {
 		s.Cluster, _ = optional[map[string]any](r.section, "cluster_connection")["cluster_name"].(string)
 	}
 	if s.Cluster == "" {

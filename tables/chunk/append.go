@@ -22,7 +22,8 @@ func (w *Writer) AppendBatch(b *row.Batch) error {
 		if w.rows > 0 && !w.varied && len(w.shape) == 0 {
 			n := min(b.Len-at, blockRows-w.rows) - 1
 			for ; n > 0; n /= 2 {
-				if piece.View(b, at, at+n); w.addPiece(&piece) {
+				piece.View(b, at, at+n)
+				if w.addPiece(&piece) {
 					break
 				}
 			}
@@ -64,7 +65,8 @@ func (b *builder) addVector(v *row.Vector) {
 	for i := range kinds {
 		kinds[i] = v.Kind
 	}
-	if copy(numbers, v.Bits); v.Kind != row.KindString {
+	copy(numbers, v.Bits)
+	if v.Kind != row.KindString {
 		return
 	}
 	bytes := b.bytes

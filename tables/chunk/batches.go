@@ -117,7 +117,8 @@ func (s *batches) nextBlock() error {
 	}
 	for i, want := range s.req.Columns {
 		c := &s.columns[i]
-		if c.number, s.stats[i] = b.find(want.Name, c.number), (scan.Stats{AllNulls: true}); c.number >= 0 {
+		c.number, s.stats[i] = b.find(want.Name, c.number), (scan.Stats{AllNulls: true})
+		if c.number >= 0 {
 			info := &b.columns[c.number]
 			s.stats[i] = scan.Stats{Min: asKind(info.min, want.Kind), Max: asKind(info.max, want.Kind),
 				NoNulls: info.count-info.nulls == b.rows, AllNulls: info.nulls == info.count}
@@ -144,11 +145,13 @@ func asKind(bound row.Value, kind row.Kind) row.Value {
 
 func (s *batches) loadColumn(b *block, i, from int) (err error) {
 	c := &s.columns[i]
-	if c.segment = nil; s.stats[i].AllNulls {
+	c.segment = nil
+	if s.stats[i].AllNulls {
 		return nil
 	}
 	info := &b.columns[c.number]
-	if c.sparse, c.next = info.count < b.rows, 0; c.sparse {
+	c.sparse, c.next = info.count < b.rows, 0
+	if c.sparse {
 		if s.shapes, err = s.load(b.shapes); err != nil {
 			return err
 		}

@@ -182,7 +182,8 @@ func stringBounds(bytes string, spans []uint64, info *column) {
 			high = text
 		}
 	}
-	if info.min = row.String(strings.Clone(low[:min(len(low), maxBound)])); len(high) <= maxBound {
+	info.min = row.String(strings.Clone(low[:min(len(low), maxBound)]))
+	if len(high) <= maxBound {
 		info.max = row.String(strings.Clone(high))
 	}
 }
@@ -213,7 +214,8 @@ func (s *sealer) findDictionary(b *builder) bool {
 			s.slots[slot] = uint32(len(s.entries))
 		}
 		code := s.slots[slot] - 1
-		if s.codes[i] = uint64(code); s.entries[code] == nullSpan {
+		s.codes[i] = uint64(code)
+		if s.entries[code] == nullSpan {
 			s.entries[code] = span // an empty string shares the entry of null, and counts in the bounds
 		}
 	}

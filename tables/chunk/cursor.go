@@ -36,7 +36,8 @@ func (f *file) open(c *chunklist.Chunk) (err error) {
 	if err := f.close(); err != nil {
 		return err
 	}
-	if f.chunk = c; f.small() {
+	f.chunk = c
+	if f.small() {
 		f.blocks, err = f.readIndex(f.spareBlocks[:0])
 		f.spareBlocks, f.segments = f.blocks, f.segments[:0]
 		return err
@@ -121,7 +122,8 @@ func inflate(data []byte, c *column) ([]byte, error) {
 
 func (f *file) close() error {
 	reader := f.reader
-	if f.chunk, f.blocks, f.reader = nil, nil, nil; reader != nil {
+	f.chunk, f.blocks, f.reader = nil, nil, nil
+	if reader != nil {
 		return reader.Close()
 	}
 	return nil

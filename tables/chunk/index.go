@@ -53,7 +53,8 @@ func MetaOf(c *chunklist.Chunk) (Meta, error) {
 	d := decoder{data: c.Meta}
 	m := Meta{indexAt: d.indexAt(), Key: make([]schema.SortColumn, d.count())}
 	for i := range m.Key {
-		if m.Key[i] = (schema.SortColumn{Name: d.text(), SortOrder: schema.SortAscending}); d.flag() {
+		m.Key[i] = (schema.SortColumn{Name: d.text(), SortOrder: schema.SortAscending})
+		if d.flag() {
 			m.Key[i].SortOrder = schema.SortDescending
 		}
 	}
@@ -115,7 +116,8 @@ func (e *encoder) column(c *column) {
 func (d *decoder) column(c *column) {
 	c.name = d.text()
 	c.count, c.nulls, c.weight, c.offset, c.size = d.number(), d.number(), d.number(), d.number(), d.number()
-	if c.compressed = d.flag(); d.count() == 2 {
+	c.compressed = d.flag()
+	if d.count() == 2 {
 		c.min, c.max = d.value(), d.value()
 	}
 }
@@ -128,7 +130,8 @@ func (e *encoder) block(b *block) {
 	for i := range b.columns {
 		e.column(&b.columns[i])
 	}
-	if e.flag(b.shapes != nil); b.shapes != nil {
+	e.flag(b.shapes != nil)
+	if b.shapes != nil {
 		e.column(b.shapes)
 	}
 }

@@ -51,7 +51,8 @@ func narrow[T word](out []T, numbers []uint64, base uint64) {
 
 func (d *decoder) packed() packed {
 	p := packed{count: d.number(), width: d.number(), base: d.bits()}
-	if d.bad = d.bad || p.count < 0 || p.count > math.MaxInt32/8 || uint(p.width) > 8 || p.width&(p.width-1) != 0 || p.width == 8 && p.base != 0; d.bad {
+	d.bad = d.bad || p.count < 0 || p.count > math.MaxInt32/8 || uint(p.width) > 8 || p.width&(p.width-1) != 0 || p.width == 8 && p.base != 0
+	if d.bad {
 		return packed{}
 	}
 	if p.width > 0 {

@@ -84,7 +84,8 @@ func (r *Rows) nextBlock() error {
 	shaped := false
 	for i := range b.columns {
 		name, wanted := r.project(b.columns[i].name)
-		if r.sources[i] = (source{name: name}); !wanted {
+		r.sources[i] = (source{name: name})
+		if !wanted {
 			continue
 		}
 		if r.sources[i].segment, err = r.load(&b.columns[i]); err != nil {

@@ -29,7 +29,8 @@ func (s *segment) parse(data []byte, count int) error {
 		s.ends = d.packed()
 	}
 	s.bytes = asString(d.take(len(data) - d.at))
-	if d.require(!d.bad && s.sound()); !d.bad && s.ends.count > 0 && s.numbers.count > 0 {
+	d.require(!d.bad && s.sound())
+	if !d.bad && s.ends.count > 0 && s.numbers.count > 0 {
 		s.dict = &row.Dictionary{Strs: make([]string, s.ends.count)}
 		s.cutStrings(s.dict.Strs, 0)
 	}

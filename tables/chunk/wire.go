@@ -29,7 +29,8 @@ func (e *encoder) text(s string) {
 func (e *encoder) values(values ...row.Value) {
 	e.number(len(values))
 	for _, v := range values {
-		if e.number(int(v.Kind())); v.Kind().Fixed() {
+		e.number(int(v.Kind()))
+		if v.Kind().Fixed() {
 			*e = binary.AppendUvarint(*e, v.Bits())
 		} else if !v.IsNull() {
 			e.text(v.Bytes())
@@ -68,7 +69,8 @@ func (d *decoder) bits() uint64 {
 		return uint64(d.data[d.at-1])
 	}
 	n, size := binary.Uvarint(d.data[d.at:])
-	if d.bad = d.bad || size <= 0; d.bad {
+	d.bad = d.bad || size <= 0
+	if d.bad {
 		return 0
 	}
 	d.at += size
@@ -82,14 +84,16 @@ func (d *decoder) flag() bool { return d.bits() != 0 }
 // count reads the length of a list whose items take a byte or more.
 func (d *decoder) count() int {
 	n := d.number()
-	if d.bad = d.bad || n < 0 || n > len(d.data)-d.at; d.bad {
+	d.bad = d.bad || n < 0 || n > len(d.data)-d.at
+	if d.bad {
 		return 0
 	}
 	return n
 }
 
 func (d *decoder) take(n int) []byte {
-	if d.bad = d.bad || n < 0 || n > len(d.data)-d.at; d.bad {
+	d.bad = d.bad || n < 0 || n > len(d.data)-d.at
+	if d.bad {
 		return nil
 	}
 	d.at += n

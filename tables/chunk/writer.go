@@ -199,13 +199,15 @@ func (w *Writer) flushBlock() error {
 func (w *Writer) flushSegment(b *builder, info *column) error {
 	w.sealer.seal(b, info)
 	// A builder that is far larger than its share of this block would hold that memory for good.
-	if b.reset(); int64(cap(b.bytes)+cellCost*cap(b.numbers)) > 4*int64(info.weight+cellCost*info.count)+1024 {
+	b.reset()
+	if int64(cap(b.bytes)+cellCost*cap(b.numbers)) > 4*int64(info.weight+cellCost*info.count)+1024 {
 		*b = builder{name: b.name}
 	}
 	data := &w.sealer.out
 	w.chunk.Uncompressed += int64(len(*data))
 	if w.config.Compress && len(*data) >= minCompressed {
-		if w.compressed = s2.Encode(w.compressed[:cap(w.compressed)], *data); len(w.compressed) < len(*data)-len(*data)/8 {
+		w.compressed = s2.Encode(w.compressed[:cap(w.compressed)], *data)
+		if len(w.compressed) < len(*data)-len(*data)/8 {
 			*data, info.compressed = append((*data)[:0], w.compressed...), true
 		}
 	}

@@ -162,13 +162,15 @@ func (b *Batch) add(op sorted.Op, cells []byte) {
 
 // anyMounted picks the tablet of the rows that name none. With none mounted, the commit will fail.
 func (t *Table) anyMounted() (index int) {
-	if index = rand.IntN(len(t.Tablets)); t.Tablets[index].State == yt.TabletMounted {
+	index = rand.IntN(len(t.Tablets))
+	if t.Tablets[index].State == yt.TabletMounted {
 		return index
 	}
 	mounted := 0
 	for i := range t.Tablets {
 		if t.Tablets[i].State == yt.TabletMounted {
-			if mounted++; rand.IntN(mounted) == 0 {
+			mounted++
+			if rand.IntN(mounted) == 0 {
 				index = i
 			}
 		}

@@ -96,7 +96,8 @@ func (p *parser) parseChange(cells row.Row, flags []uint64) (changeType uint64, 
 	p.reset()
 	clear(flags)
 	given, _ := cells.Get(changeTypeColumn)
-	if changeType, err = smallNumber(changeTypeColumn, given, changeDelete); err != nil || given.IsNull() {
+	changeType, err = smallNumber(changeTypeColumn, given, changeDelete)
+	if err != nil || given.IsNull() {
 		return 0, yterrors.Errorf(yterrors.CodeSchemaViolation, "Column %q must be 0u (write) or 1u (delete)", changeTypeColumn)
 	}
 	for _, cell := range cells {
@@ -142,7 +143,8 @@ func (l *layout) asChanges(encoded []byte) row.Source {
 		cells, rest := row.Row{{Name: TabletIndexColumn, Value: row.Int64(int64(a.Tablet))}}, a.Cells
 		for _, c := range l.stored {
 			var v row.Value
-			if v, rest = packed.CutValue(rest); !v.IsNull() && !strings.HasPrefix(c.Name, "$") {
+			v, rest = packed.CutValue(rest)
+			if !v.IsNull() && !strings.HasPrefix(c.Name, "$") {
 				cells = append(cells, row.Cell{Name: c.Name, Value: c.present(v)})
 			}
 		}
@@ -162,7 +164,8 @@ func (l *layout) writeAsChange(w sorted.Write) row.Row {
 	cells := row.Row{{Name: changeTypeColumn, Value: row.Uint64(changeWrite)}}
 	for _, c := range l.columns[:l.keys] {
 		var v row.Value
-		if v, key = row.CutKeyValue(key); c.computed == nil {
+		v, key = row.CutKeyValue(key)
+		if c.computed == nil {
 			cells = append(cells, row.Cell{Name: c.Name, Value: v})
 		}
 	}
@@ -172,7 +175,8 @@ func (l *layout) writeAsChange(w sorted.Write) row.Row {
 	}
 	for _, c := range l.stored {
 		var cell packed.Cell
-		switch cell, rest = packed.CutCell(rest); cell.Flags {
+		cell, rest = packed.CutCell(rest)
+		switch cell.Flags {
 		case packed.Absent:
 			cells = append(cells, row.Cell{Name: flagsPrefix + c.Name, Value: row.Uint64(flagMissing)})
 		case packed.Folded:

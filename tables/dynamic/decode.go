@@ -135,7 +135,8 @@ func (d *decoder) version(v *sorted.Version) {
 		if c.Flags&packed.Absent != 0 || v.WrittenAt(c) < d.since {
 			c.Value, stamp = row.Value{}, row.Value{}
 		}
-		if values[i] = c.Value; d.stamped {
+		values[i] = c.Value
+		if d.stamped {
 			values[len(d.layout.stored)+i] = stamp
 		}
 	}

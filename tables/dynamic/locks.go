@@ -91,7 +91,8 @@ func (l *layout) writeLock(key, cells string, deleted, shared bool) rowLock {
 	}
 	for position := 0; cells != ""; position++ {
 		var c packed.Cell
-		if c, cells = packed.CutCell(cells); c.Flags&(packed.Absent|packed.Inherited) == 0 {
+		c, cells = packed.CutCell(cells)
+		if c.Flags&(packed.Absent|packed.Inherited) == 0 {
 			lock.mask |= l.stored[position].lock
 		}
 	}

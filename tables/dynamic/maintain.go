@@ -106,7 +106,8 @@ func (m *Manager) compactInSteps(id guid.GUID) error {
 		return nil
 	}
 	for lower, upper := "", ""; lower != row.KeyEnd; lower = upper {
-		if upper = v.sorted.KeyAt(v.sorted.Rank(lower) + compactionStep); v.tidy(lower, upper) {
+		upper = v.sorted.KeyAt(v.sorted.Rank(lower) + compactionStep)
+		if v.tidy(lower, upper) {
 			continue
 		}
 		err := m.change(id, func(txn *store.Txn, t *Table) {

@@ -60,7 +60,8 @@ func (a *Appended) collect(heap *ordered.Heap, tablet int, from, to, maxWeight i
 	for from < to {
 		first, rows := heap.Rows(tablet, from, to)
 		for i := range rows {
-			if maxWeight -= 1 + packed.Weight(rows[i].Cells); maxWeight < 0 && (i > 0 || !a.Empty()) {
+			maxWeight -= 1 + packed.Weight(rows[i].Cells)
+			if maxWeight < 0 && (i > 0 || !a.Empty()) {
 				rows, to = rows[:i], 0
 				break
 			}
@@ -97,7 +98,8 @@ func (a *Appended) Next() (*row.Record, error) {
 	}
 	r := &a.runs[0]
 	a.decoder.appended(r.tablet, r.first, &r.rows[0])
-	if r.first, r.rows = r.first+1, r.rows[1:]; len(r.rows) == 0 {
+	r.first, r.rows = r.first+1, r.rows[1:]
+	if len(r.rows) == 0 {
 		a.runs = a.runs[1:]
 	}
 	return a.decoder.fill(&a.record), nil

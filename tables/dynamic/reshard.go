@@ -157,7 +157,8 @@ func (v *View) pickPivots(first, end int, r Resharding) (pivots []string, err er
 		if err := v.Format.layout().checkPivot(key); err != nil {
 			return nil, err
 		}
-		if pivots = append(pivots, string(row.AppendKey(nil, key...))); i > 0 && pivots[i] <= pivots[i-1] {
+		pivots = append(pivots, string(row.AppendKey(nil, key...)))
+		if i > 0 && pivots[i] <= pivots[i-1] {
 			return nil, errs.Generic("Pivot keys must be strictly increasing")
 		}
 	}

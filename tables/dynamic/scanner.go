@@ -79,7 +79,8 @@ func (s *scanner) Next() (*row.Batch, error) {
 			return nil, yterrors.Convert(err)
 		}
 	}
-	if s.size = scanBatchRows; s.batch.Len == 0 {
+	s.size = scanBatchRows
+	if s.batch.Len == 0 {
 		return nil, io.EOF
 	}
 	return &s.batch, nil
@@ -138,7 +139,8 @@ func (s *scanner) emitColumns(versions []*sorted.Version) {
 	for _, vector := range s.vectors[frameKeys:][:d.keys] {
 		for i := range keys {
 			var v row.Value
-			if v, keys[i] = row.CutKeyValue(keys[i]); vector != nil {
+			v, keys[i] = row.CutKeyValue(keys[i])
+			if vector != nil {
 				vector.Append(v)
 			}
 		}
@@ -156,7 +158,8 @@ func (s *scanner) readAppended(p *piece) {
 		s.decoder.appended(p.tablet, first+int64(i), &rows[i])
 		s.emit()
 	}
-	if p.from = first + int64(len(rows)); p.from >= p.to {
+	p.from = first + int64(len(rows))
+	if p.from >= p.to {
 		s.pieces = s.pieces[1:]
 	}
 }

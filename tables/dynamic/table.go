@@ -134,7 +134,8 @@ func TabletOwners(r store.Reader) iter.Seq2[guid.GUID, guid.GUID] { return table
 // FindTablet returns the table of a tablet and the tablet's index.
 func FindTablet(r store.Reader, id guid.GUID) (t *Table, index int, found bool) {
 	owner, _ := tabletOwner.Get(r, id)
-	if t, found = Get(r, owner); !found {
+	t, found = Get(r, owner)
+	if !found {
 		return nil, 0, false
 	}
 	return t, slices.IndexFunc(t.Tablets, func(tablet Tablet) bool { return tablet.ID == id }), true

@@ -202,7 +202,8 @@ func (v *View) checkRange(lower, upper string) error {
 		if err := v.checkState(i, false); err != nil {
 			return err
 		}
-		if _, lower = v.bounds(i); lower == row.KeyEnd {
+		_, lower = v.bounds(i)
+		if lower == row.KeyEnd {
 			break
 		}
 	}

@@ -93,7 +93,8 @@ func AppendChange(dst []byte, c *Change) []byte {
 func ParseChange(data []byte) (*Change, error) {
 	r := packed.NewReader(bytes.NewReader(data))
 	c := &Change{Action: Action(r.Uint()), Tablet: int(r.Uint()), Count: int64(r.Uint()), Timestamp: store.Timestamp(r.Uint())}
-	if c.Rows = r.Bytes(); r.Err() == nil && (c.Action == Grow && uint64(c.Count) > maxGrowth || !c.Rows.whole()) {
+	c.Rows = r.Bytes()
+	if r.Err() == nil && (c.Action == Grow && uint64(c.Count) > maxGrowth || !c.Rows.whole()) {
 		return nil, errors.New("a change to an ordered table is malformed")
 	}
 	return c, r.Err()

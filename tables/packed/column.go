@@ -19,7 +19,8 @@ func CutColumn(dst *row.Vector, rows []string) {
 	}
 	for i := range rows {
 		var v row.Value
-		if v, rows[i] = CutValue(rows[i]); dst != nil {
+		v, rows[i] = CutValue(rows[i])
+		if dst != nil {
 			dst.Append(v)
 		}
 	}

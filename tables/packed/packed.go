@@ -133,7 +133,8 @@ func cutBits(kind row.Kind, s string) (bits uint64, rest string) {
 	if kind == row.KindDouble {
 		return fixed64(s), s[8:]
 	}
-	if bits, rest = cutUvarint(s); kind == row.KindInt64 {
+	bits, rest = cutUvarint(s)
+	if kind == row.KindInt64 {
 		bits = bits>>1 ^ -(bits & 1)
 	}
 	return bits, rest

@@ -109,7 +109,8 @@ func (p *Push) Next() (*row.Record, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p.previous, p.count = number, p.count+1; number <= p.session.Sequence {
+		p.previous, p.count = number, p.count+1
+		if number <= p.session.Sequence {
 			p.Skipped++
 			continue
 		}

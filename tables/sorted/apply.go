@@ -38,7 +38,8 @@ func (h *Heap) write(ts store.Timestamp, writes Writes) {
 		n     int
 	)
 	for w := range writes.All() {
-		if group[n], n = w, n+1; n == writeGroup {
+		group[n], n = w, n+1
+		if n == writeGroup {
 			h.writeGroup(ts, group[:])
 			n = 0
 		}

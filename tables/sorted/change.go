@@ -46,7 +46,8 @@ func (w Writes) All() iter.Seq[Write] {
 	return func(yield func(Write) bool) {
 		for rest := borrow(w); rest != ""; {
 			write := Write{Op: Op(rest[0])}
-			if write.data, rest = packed.CutString(rest[1:]); !yield(write) {
+			write.data, rest = packed.CutString(rest[1:])
+			if !yield(write) {
 				return
 			}
 		}

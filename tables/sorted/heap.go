@@ -196,7 +196,8 @@ func Unpadded(key string) string {
 	end := 0
 	for rest := key; rest != ""; {
 		var v row.Value
-		if v, rest = row.CutKeyValue(rest); !v.IsNull() {
+		v, rest = row.CutKeyValue(rest)
+		if !v.IsNull() {
 			end = len(key) - len(rest)
 		}
 	}

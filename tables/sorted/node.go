@@ -208,7 +208,8 @@ func (n *node) insert(at int, e item, last bool) (next *node) {
 		for i := keep; i < fanout; i++ {
 			next.push(n.item(i))
 		}
-		if n.resize(keep); at >= keep {
+		n.resize(keep)
+		if at >= keep {
 			into, at = next, at-keep
 		}
 	}

@@ -10,7 +10,8 @@ const maxUnordered = 256
 func (h *Heap) order(items []item) {
 	h.orderMu.Lock()
 	defer h.orderMu.Unlock()
-	if h.unordered = append(h.unordered, items...); len(h.unordered) >= maxUnordered {
+	h.unordered = append(h.unordered, items...)
+	if len(h.unordered) >= maxUnordered {
 		h.settleLocked()
 	}
 }
@@ -62,7 +63,8 @@ func (c *Cursor) Next(buffer []*Version) []*Version {
 	first := h.byOrder.rank(c.from)
 	left := max(h.byOrder.rank(c.until)-first, 0)
 	n := min(left, len(buffer), maxCursorBatch)
-	if c.done = n == left; !c.done {
+	c.done = n == left
+	if !c.done {
 		leaf, at := h.byOrder.locate(first + n)
 		c.from = leaf.key(at)
 	}

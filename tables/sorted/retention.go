@@ -152,7 +152,8 @@ func lastKept(head, needed *Version, r Retention) *Version {
 		_, cells := v.Content()
 		for i := 0; cells != ""; i++ {
 			var c packed.Cell
-			if c, cells = packed.CutCell(cells); i == len(writes) {
+			c, cells = packed.CutCell(cells)
+			if i == len(writes) {
 				writes = append(writes, 0)
 			}
 			if written(c) {
@@ -206,7 +207,8 @@ func (h *Heap) expire(s slot, head *Version, r Retention) {
 	data, changed := packed.AppendString(h.scratch[:0], key), false
 	for cells != "" {
 		var c packed.Cell
-		if c, cells = packed.CutCell(cells); c.Flags&packed.Inherited != 0 && !r.Keeps(0, head.WrittenAt(c)) {
+		c, cells = packed.CutCell(cells)
+		if c.Flags&packed.Inherited != 0 && !r.Keeps(0, head.WrittenAt(c)) {
 			c, changed = packed.Cell{Flags: packed.Absent}, true
 		}
 		data = packed.AppendCell(data, c)

@@ -123,7 +123,8 @@ func cutKeys(ctx context.Context, inputs []*Selection, columns int, weight int64
 	slices.SortFunc(samples, func(a, b sample) int { return key.compare(a.key, b.key) })
 	var filled int64
 	for i, s := range samples {
-		if filled += s.weight; filled >= weight && i+1 < len(samples) && key.compare(s.key, samples[i+1].key) < 0 {
+		filled += s.weight
+		if filled >= weight && i+1 < len(samples) && key.compare(s.key, samples[i+1].key) < 0 {
 			keys, filled = append(keys, s.key), 0
 		}
 	}

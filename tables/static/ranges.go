@@ -161,13 +161,15 @@ func (t *Table) between(cache *chunk.Cache, lower, upper []Cut) (chunk.Span, err
 	span := chunk.Span{To: t.Chunks.Stats().Rows}
 	for _, at := range lower {
 		index, err := t.Seek(cache, at)
-		if span.From = max(span.From, index); err != nil {
+		span.From = max(span.From, index)
+		if err != nil {
 			return span, err
 		}
 	}
 	for _, at := range upper {
 		index, err := t.Seek(cache, at)
-		if span.To = min(span.To, index); err != nil {
+		span.To = min(span.To, index)
+		if err != nil {
 			return span, err
 		}
 	}
@@ -210,7 +212,8 @@ func (t *Table) keySpans(cache *chunk.Cache, ranges []scan.Range) ([]chunk.Span,
 		if err != nil {
 			return nil, err
 		}
-		if span.From = max(span.From, end); span.From < span.To {
+		span.From = max(span.From, end)
+		if span.From < span.To {
 			spans, end = append(spans, span), span.To
 		}
 	}

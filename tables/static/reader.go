@@ -71,7 +71,8 @@ func (r *reader) Next() (*row.Record, error) {
 			r.pending = r.pending[1:]
 			return record, nil
 		}
-		if r.read++; r.read == 0 && r.ctx.Err() != nil {
+		r.read++
+		if r.read == 0 && r.ctx.Err() != nil {
 			r.err = yterrors.Convert(r.ctx.Err())
 			break
 		}
@@ -100,7 +101,8 @@ func (r *reader) nextSpan() {
 	if r.control.RangeIndex && r.lastRange != span.Range {
 		r.pending = append(r.pending, row.Record{Type: row.RecordRangeIndex, Index: int64(span.Range)})
 	}
-	if r.lastRange = span.Range; r.control.RowIndex {
+	r.lastRange = span.Range
+	if r.control.RowIndex {
 		r.pending = append(r.pending, row.Record{Type: row.RecordRowIndex, Index: span.From})
 	}
 }

@@ -176,7 +176,8 @@ func (s *Selection) Within(rows chunk.Span) *Selection {
 	part := *s
 	part.Spans = nil
 	for _, span := range s.Spans {
-		if span.From, span.To = max(span.From, rows.From), min(span.To, rows.To); span.From < span.To {
+		span.From, span.To = max(span.From, rows.From), min(span.To, rows.To)
+		if span.From < span.To {
 			part.Spans = append(part.Spans, span)
 		}
 	}
@@ -188,7 +189,8 @@ func (s *Selection) Take(weight int64) (head, rest *Selection) {
 	var taken int64
 	for _, span := range s.Spans {
 		goal := s.weightBefore(span.From) + max(weight, 1)
-		if weight = goal - s.weightBefore(span.To); weight <= 0 {
+		weight = goal - s.weightBefore(span.To)
+		if weight <= 0 {
 			taken += 1 + int64(sort.Search(int(span.To-span.From-1), func(i int) bool { return s.weightBefore(span.From+int64(i)+1) >= goal }))
 			break
 		}

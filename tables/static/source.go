@@ -64,7 +64,8 @@ func (s *source) narrow(ranges []scan.Range) (*Selection, error) {
 	rows.Spans = nil
 	for _, own := range all.Spans {
 		for _, span := range spans {
-			if span.From, span.To = max(span.From, own.From), min(span.To, own.To); span.From < span.To {
+			span.From, span.To = max(span.From, own.From), min(span.To, own.To)
+			if span.From < span.To {
 				rows.Spans = append(rows.Spans, Span{span, own.Range})
 			}
 		}

@@ -150,7 +150,8 @@ func (u Upload) Arrange(chunks chunklist.List) (chunklist.List, error) {
 	})
 	sorted := make([]*chunklist.Chunk, len(all))
 	for i, b := range all {
-		if sorted[i] = b.chunk; i == 0 {
+		sorted[i] = b.chunk
+		if i == 0 {
 			continue
 		}
 		if err := key.checkNext(all[i-1].last, b.first, u.Schema.UniqueKeys); err != nil {

@@ -36,7 +36,8 @@ func Infer(value any) (Schema, error) {
 			return Schema{}, err
 		}
 		c.Required = c.Required && !field.OmitEmpty && !field.OmitZero && !behindPointer(t, field.Index)
-		if c.Group = field.Tag.Get("ytgroup"); field.Key {
+		c.Group = field.Tag.Get("ytgroup")
+		if field.Key {
 			c.SortOrder = SortAscending
 		}
 		s.Columns = append(s.Columns, c)
@@ -78,7 +79,8 @@ func InferMap(value any) (Schema, error) {
 
 func behindPointer(t reflect.Type, index []int) bool {
 	for _, i := range index[:len(index)-1] {
-		if t = t.Field(i).Type; t.Kind() == reflect.Pointer {
+		t = t.Field(i).Type
+		if t.Kind() == reflect.Pointer {
 			return true
 		}
 	}

@@ -59,12 +59,14 @@ func (c *Column) UnmarshalYSON(data []byte) error {
 		Materialized: w.Materialized,
 	}
 	if w.Lock != nil {
-		if c.Lock = *w.Lock; c.Lock == "" {
+		c.Lock = *w.Lock
+		if c.Lock == "" {
 			return invalid("Lock of column %q must either be unset or have a non-empty name", c.Name)
 		}
 	}
 	if w.Group != nil {
-		if c.Group = *w.Group; c.Group == "" {
+		c.Group = *w.Group
+		if c.Group == "" {
 			return invalid("Group of column %q must either be unset or have a non-empty name", c.Name)
 		}
 	}
@@ -72,7 +74,8 @@ func (c *Column) UnmarshalYSON(data []byte) error {
 		return nil
 	}
 	var p typeParser
-	if c.ComplexType = p.parse(w.TypeV3); p.err != nil {
+	c.ComplexType = p.parse(w.TypeV3)
+	if p.err != nil {
 		return invalid("Error parsing \"type_v3\" of column %q: %w", c.Name, p.err)
 	}
 	if c.Type != "" && c.Type != simpleType(c.ComplexType) {

@@ -82,7 +82,8 @@ const spaces = " \t\r\n"
 
 // peek skips spaces and returns the next byte, or 0 at the end.
 func (p *parser) peek() byte {
-	if p.rest = strings.TrimLeft(p.rest, spaces); p.rest == "" {
+	p.rest = strings.TrimLeft(p.rest, spaces)
+	if p.rest == "" {
 		return 0
 	}
 	return p.rest[0]
@@ -123,7 +124,8 @@ func (p *parser) parse() Path {
 	if p.accept('[') {
 		p.selector("ranges", p.ranges())
 	}
-	if p.peek(); p.rest != "" {
+	p.peek()
+	if p.rest != "" {
 		p.fail(fmt.Errorf("unexpected %.32q after the path", p.rest))
 	}
 	return Path(path)
@@ -185,7 +187,8 @@ func tokenLength(s string) int {
 func (p *parser) list(closing byte, item func() any) []any {
 	items := []any{}
 	for p.err == nil && !p.accept(closing) {
-		if items = append(items, item()); p.peek() != closing {
+		items = append(items, item())
+		if p.peek() != closing {
 			p.expect(',')
 		}
 	}
@@ -227,7 +230,8 @@ func (p *parser) ranges() []any {
 			r["exact"] = first
 		}
 		maps.DeleteFunc(r, func(_ string, limit any) bool { return limit == nil })
-		if ranges = append(ranges, r); !p.accept(',') {
+		ranges = append(ranges, r)
+		if !p.accept(',') {
 			p.expect(']')
 			return ranges
 		}

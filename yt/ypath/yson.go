@@ -98,7 +98,8 @@ func (r *Rich) setAttributes(attrs map[string]any) error {
 		}
 		r.Ranges = []Range{legacy}
 	}
-	if r.SetSortColumns(sortedBy); len(attrs) > 0 {
+	r.SetSortColumns(sortedBy)
+	if len(attrs) > 0 {
 		r.Attributes = attrs
 	}
 	return nil

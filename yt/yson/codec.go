@@ -59,7 +59,8 @@ func isBytes(t reflect.Type) bool {
 // endless reports whether following the pointer type t only ever leads to pointers.
 func endless(t reflect.Type) bool {
 	for range maxHops {
-		if t = t.Elem(); t.Kind() != reflect.Pointer {
+		t = t.Elem()
+		if t.Kind() != reflect.Pointer {
 			return false
 		}
 	}

@@ -22,7 +22,8 @@ func (w *Writer) Copy(r *Reader) {
 			return
 		}
 		w.copyToken(r, event)
-		if depth += event.nesting(); depth == 0 && event != EventEndAttrs {
+		depth += event.nesting()
+		if depth == 0 && event != EventEndAttrs {
 			return
 		}
 	}

@@ -54,7 +54,8 @@ func (w *Writer) genericMap(m map[string]any) {
 
 // follow encodes what a pointer or interface holds.
 func (w *Writer) follow(c *codec, v reflect.Value) {
-	if w.hops++; w.hops > maxHops {
+	w.hops++
+	if w.hops > maxHops {
 		w.fail(errTooDeep)
 	}
 	if w.err == nil {

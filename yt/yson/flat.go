@@ -41,7 +41,8 @@ func flatten(t reflect.Type, outer []reflect.Type) *flat {
 	case isBytes(t):
 		f.kind = reflect.String
 	case f.kind == reflect.Pointer, f.kind == reflect.Slice:
-		if f.elem = flatten(t.Elem(), outer); f.elem == nil {
+		f.elem = flatten(t.Elem(), outer)
+		if f.elem == nil {
 			return nil
 		}
 		f.depth = f.elem.depth + 1
@@ -105,7 +106,8 @@ func (f *flat) append(dst []byte, p unsafe.Pointer) []byte {
 	case reflect.Bool:
 		return appendBool(dst, *(*bool)(p))
 	case reflect.Pointer:
-		if p = *(*unsafe.Pointer)(p); p == nil {
+		p = *(*unsafe.Pointer)(p)
+		if p == nil {
 			return append(dst, '#')
 		}
 		return f.elem.append(dst, p)

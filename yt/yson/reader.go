@@ -254,7 +254,8 @@ func (r *Reader) accept(c byte) bool {
 }
 
 func (r *Reader) separator() error {
-	if r.state = r.resume; r.state == atEnd || r.accept(';') {
+	r.state = r.resume
+	if r.state == atEnd || r.accept(';') {
 		return nil
 	}
 	if c := r.peek(); c != r.closer && !r.accept(';') {
@@ -274,7 +275,8 @@ func (r *Reader) key(c int) (Event, error) {
 		return EventEOF, r.failf("unexpected %s, expected a key", r.typ)
 	}
 	var fresh bool
-	if r.str, fresh = r.stack[r.depth].keys.add(r.str); !fresh {
+	r.str, fresh = r.stack[r.depth].keys.add(r.str)
+	if !fresh {
 		return EventEOF, r.failf("duplicate key %.256q", r.str)
 	}
 	if !r.accept('=') {
@@ -296,7 +298,8 @@ func (r *Reader) open(event Event, closer int, inside readerState) (Event, error
 }
 
 func (r *Reader) push(closer int, inside readerState) {
-	if r.depth++; r.depth == len(r.stack) {
+	r.depth++
+	if r.depth == len(r.stack) {
 		r.stack = append(r.stack, frame{})
 	}
 	top := &r.stack[r.depth]

@@ -65,7 +65,8 @@ func (s *scanner) fill() bool {
 	}
 	for s.inErr == nil {
 		var n int
-		if n, s.inErr = s.in.Read(s.buf[len(s.buf):cap(s.buf)]); n > 0 {
+		n, s.inErr = s.in.Read(s.buf[len(s.buf):cap(s.buf)])
+		if n > 0 {
 			s.buf = s.buf[:len(s.buf)+n]
 			return true
 		}
@@ -209,7 +210,8 @@ func (s *scanner) quotedString() error {
 	for s.pos++; s.need(1); s.pos++ {
 		switch s.buf[s.pos] {
 		case '\\':
-			if escaped = true; s.need(2) {
+			escaped = true
+			if s.need(2) {
 				s.pos++
 			}
 		case '"':
@@ -254,7 +256,8 @@ func (s *scanner) number(word []byte) error {
 		s.bits, err = strconv.ParseUint(strings.TrimPrefix(text[:len(text)-1], "+"), 10, 64)
 	case strings.ContainsAny(text, ".eE"):
 		var v float64
-		if v, err = strconv.ParseFloat(text, 64); errors.Is(err, strconv.ErrRange) {
+		v, err = strconv.ParseFloat(text, 64)
+		if errors.Is(err, strconv.ErrRange) {
 			err = nil // an infinity, as on a cluster
 		}
 		if strings.ContainsAny(text, "xX_") {

@@ -75,7 +75,8 @@ func primitive(name string, precision, scale *int) (Type, error) {
 			return t, fmt.Errorf("DECIMAL(%d,%d) needs a precision of 1 to %d and a scale of 0 to the precision", t.Precision, t.Scale, MaxPrecision)
 		}
 	case (name == "CHAR" || name == "VARCHAR") && precision != nil:
-		if t.Precision = *precision; t.Precision < 1 {
+		t.Precision = *precision
+		if t.Precision < 1 {
 			return t, fmt.Errorf("the length of %s must be positive", name)
 		}
 	}

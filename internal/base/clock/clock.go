@@ -55,7 +55,8 @@ func (c *Clock) At(when time.Time, fn func()) *Timer {
 	if c.stopped {
 		return t
 	}
-	if heap.Push(&c.timers, t); c.alarm == nil || when.Before(c.alarmAt) {
+	heap.Push(&c.timers, t)
+	if c.alarm == nil || when.Before(c.alarmAt) {
 		c.setAlarmLocked()
 	}
 	return t
@@ -75,7 +76,8 @@ func (t *Timer) Stop() bool {
 	if t.index < 0 {
 		return false
 	}
-	if heap.Remove(&c.timers, t.index); len(c.timers) == 0 {
+	heap.Remove(&c.timers, t.index)
+	if len(c.timers) == 0 {
 		c.setAlarmLocked()
 	}
 	return true
@@ -120,7 +122,8 @@ func (c *Clock) finished(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.fault = cmp.Or(c.fault, err)
-	if c.running--; c.running == 0 {
+	c.running--
+	if c.running == 0 {
 		c.idle.Broadcast()
 	}
 }

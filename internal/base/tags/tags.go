@@ -152,7 +152,8 @@ func (f *Field) Get(v reflect.Value) (reflect.Value, bool) {
 	// FieldByIndexErr would allocate an error for each nil pointer.
 	v = v.Field(f.Index[0])
 	for _, i := range f.Index[1:] {
-		if v = reflect.Indirect(v); !v.IsValid() {
+		v = reflect.Indirect(v)
+		if !v.IsValid() {
 			return v, false
 		}
 		v = v.Field(i)

@@ -168,7 +168,8 @@ func idOf(props map[string]any, key string) int {
 
 // parse returns f with the type that n describes.
 func (p *schemaParser) parse(n *avro.SchemaNode, f field.Field, depth int) field.Field {
-	if p.fields++; depth > field.MaxDepth || p.fields > maxFields {
+	p.fields++
+	if depth > field.MaxDepth || p.fields > maxFields {
 		f.Type = endlessType
 		return f
 	}
@@ -204,7 +205,8 @@ func (p *schemaParser) parseUnion(n *avro.SchemaNode, f field.Field, depth int) 
 			result, branches = p.parse(&n.Branches[i], f, depth), branches+1
 		}
 	}
-	if result.Nullable = branches < len(n.Branches); branches > 1 {
+	result.Nullable = branches < len(n.Branches)
+	if branches > 1 {
 		result.Type, result.Parts = unionType, nil
 	}
 	return result

@@ -222,7 +222,8 @@ func (in *input) nameColumns(l *layout, header record) error {
 			taken[base]++
 			name = fmt.Sprint(base, "_", taken[base])
 		}
-		if taken[name]++; name != base {
+		taken[name]++
+		if name != base {
 			in.notice(header.start, "column %q is repeated, and is named %q", base, name)
 		}
 		if given != "" {

@@ -63,7 +63,8 @@ func (in *input) Close() error {
 
 func (in *input) dropSpool() error {
 	spool := in.spool
-	if in.spool = nil; spool == nil {
+	in.spool = nil
+	if spool == nil {
 		return nil
 	}
 	err := spool.Close()
@@ -258,7 +259,8 @@ func (in *input) startOfLine(line int) int64 {
 		return in.body.start
 	}
 	for start := range in.lineStarts {
-		if line--; line == 1 {
+		line--
+		if line == 1 {
 			return min(max(start, in.body.start), in.body.end)
 		}
 	}

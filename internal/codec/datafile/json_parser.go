@@ -281,7 +281,8 @@ func (p *jsonParser) string() (s string, _ error) {
 		case '\n', '\r':
 			return "", problemAt(p.offset(), "this is not JSON: a string is not closed on its line")
 		case '"':
-			if s = p.text[p.pos+1 : i]; escaped {
+			s = p.text[p.pos+1 : i]
+			if escaped {
 				var decoded string
 				if err := json.Unmarshal([]byte(p.text[p.pos:i+1]), &decoded); err != nil {
 					return "", problemAt(p.offset(), "this is not JSON: %v", err)

@@ -100,7 +100,8 @@ func usualWidth(records []record) (width, times int) {
 	width = 1
 	for _, r := range records {
 		n := len(r.cells)
-		if seen[n]++; n > 1 && seen[n] >= times {
+		seen[n]++
+		if n > 1 && seen[n] >= times {
 			width, times = n, seen[n]
 		}
 	}

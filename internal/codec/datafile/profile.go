@@ -119,7 +119,8 @@ func (p *profile) add(text string, offset int64, allowed readings) {
 		p.fits++
 		if before := p.excluded; before|^found != before {
 			p.fit.keepFirst(text, offset)
-			if p.excluded |= ^found; ^p.excluded == 0 {
+			p.excluded |= ^found
+			if ^p.excluded == 0 {
 				p.conflict.keepFirst(text, offset)
 			}
 		}

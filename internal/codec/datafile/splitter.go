@@ -196,7 +196,8 @@ func (s *splitter) quotedCell() error {
 		text = strings.ReplaceAll(text, `""`, `"`)
 	}
 	s.quoted, s.pos = append(s.quoted, cell{text, true}), end+1
-	if s.skipSpaces(); s.pos < len(s.text) && !s.ends(s.text[s.pos]) {
+	s.skipSpaces()
+	if s.pos < len(s.text) && !s.ends(s.text[s.pos]) {
 		return problemAt(s.base+int64(open), "text follows the closing quote of %.40q; a quote within quotes is written twice, or %s", text, quoteAdvice)
 	}
 	return nil
@@ -209,7 +210,8 @@ func closingQuote(text string, open int) (end int, doubled bool) {
 		if i < 0 {
 			return -1, doubled
 		}
-		if end += 1 + i; end+1 == len(text) || text[end+1] != '"' {
+		end += 1 + i
+		if end+1 == len(text) || text[end+1] != '"' {
 			return end, doubled
 		}
 	}

@@ -72,7 +72,8 @@ func hasMagic(head, magic string) bool {
 
 // unpack makes r the input, without its compression, and refuses by name a format that cannot be read.
 func (in *input) unpack(ctx context.Context, r io.Reader) error {
-	if in.data = inPlace(r); in.data == nil {
+	in.data = inPlace(r)
+	if in.data == nil {
 		if err := in.replace(ctx, r); err != nil {
 			return err
 		}

@@ -58,18 +58,21 @@ func (e *alignedEncoder) write(r row.Row) error {
 		text, err := cellText(v, e.shapes[i])
 		if err != nil { // binary strings within: YSON can show them
 			shown, err := yson.MarshalFormat(v, yson.FormatText)
-			if text = string(shown); err != nil {
+			text = string(shown)
+			if err != nil {
 				return err
 			}
 		}
-		if cells[i] = printable(text); v.IsNull() {
+		cells[i] = printable(text)
+		if v.IsNull() {
 			cells[i] = "NULL"
 		}
 	}
 	if e.held == nil {
 		return e.line(cells)
 	}
-	if e.held = append(e.held, cells); len(e.held) > alignedRows {
+	e.held = append(e.held, cells)
+	if len(e.held) > alignedRows {
 		e.release()
 	}
 	return nil
@@ -93,7 +96,8 @@ func (e *alignedEncoder) line(cells []string) error {
 	padded := make([]string, len(cells))
 	for i, text := range cells {
 		padding := strings.Repeat(" ", max(0, e.widths[i]-displayWidth(text)))
-		if padded[i] = text + padding; e.right[i] {
+		padded[i] = text + padding
+		if e.right[i] {
 			padded[i] = padding + text
 		}
 	}

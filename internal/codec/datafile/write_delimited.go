@@ -71,7 +71,8 @@ func (e *delimitedEncoder) appendText(text string, column int) {
 var harmless = lazyRegexp(`^(-[\d.]*|\+\d[\d ().-]*|@[\pL\d_.]+)$`)
 
 func isFormula(text string) bool {
-	if text = trimSpaces(text); text == "" || strings.IndexByte("=+-@\t\r\n", text[0]) < 0 {
+	text = trimSpaces(text)
+	if text == "" || strings.IndexByte("=+-@\t\r\n", text[0]) < 0 {
 		return false
 	}
 	return !harmless().MatchString(text)

@@ -48,7 +48,8 @@ func (e *jsonEncoder) write(r row.Row) (err error) {
 			return fmt.Errorf("column %q: %w", c.Name, err)
 		}
 	}
-	if line = append(line, '}'); !e.array {
+	line = append(line, '}')
+	if !e.array {
 		line = append(line, '\n')
 	}
 	e.line = line

@@ -267,7 +267,8 @@ func convertParts(from, to *Field, source func(int) int) (_ Converter, err error
 	same := len(from.Parts) == len(to.Parts)
 	for i := range to.Parts {
 		part := &Missing
-		if sources[i] = source(i); sources[i] >= 0 {
+		sources[i] = source(i)
+		if sources[i] >= 0 {
 			part = &from.Parts[sources[i]]
 		}
 		if converters[i], err = Convert(part, &to.Parts[i]); err != nil {

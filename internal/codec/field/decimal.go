@@ -33,7 +33,8 @@ func Trim(b []byte, width int) []byte {
 // AppendDecimal appends the stored form of an unscaled integer in two's complement.
 func (f *Field) AppendDecimal(dst, unscaled []byte) ([]byte, error) {
 	size, start := typecheck.DecimalSize(f.Precision), len(dst)
-	if unscaled = Trim(unscaled, size); len(unscaled) > size || len(unscaled) == 0 {
+	unscaled = Trim(unscaled, size)
+	if len(unscaled) > size || len(unscaled) == 0 {
 		return nil, fmt.Errorf("%d bytes are no value of %v", len(unscaled), f)
 	}
 	for range size - len(unscaled) {

@@ -121,7 +121,8 @@ func of(name string, t schema.ComplexType) Field {
 	f := Field{Name: name, Type: schema.TypeAny, Nullable: schema.Nullable(t)}
 	switch t := typecheck.ValueType(t).(type) {
 	case schema.Type:
-		if f.Type = t; t == schema.TypeVoid {
+		f.Type = t
+		if t == schema.TypeVoid {
 			f.Type = schema.TypeNull
 		}
 	case schema.Decimal:

@@ -37,7 +37,8 @@ func (r *binaryReader) beginRecord() error {
 // take reads n bytes, at most readSize, which are valid until the next call.
 func (r *binaryReader) take(n int) []byte {
 	data, err := r.in.Peek(n)
-	if r.fail(err); r.err != nil {
+	r.fail(err)
+	if r.err != nil {
 		return nil
 	}
 	_, _ = r.in.Discard(n) // they are buffered

@@ -38,7 +38,8 @@ func (c *cursor) reset(v row.Value) {
 		c.in, c.scratch = yson.NewReaderFromBytes(nil), yson.NewWriterFormat(nil, yson.FormatBinary)
 	}
 	node := v.YSON()
-	if c.err = nil; v.Kind() != row.KindAny {
+	c.err = nil
+	if v.Kind() != row.KindAny {
 		c.scratch.Reset()
 		c.err = v.MarshalYSON(c.scratch)
 		node = c.scratch.Buffer()

@@ -85,7 +85,8 @@ func (e *escaping) cut(s string, separator char) (before, after string, found bo
 		if at < 0 {
 			return s, "", false
 		}
-		if at += from; !endsInEscape(e, s[:at]) {
+		at += from
+		if !endsInEscape(e, s[:at]) {
 			return s[:at], s[at+1:], true
 		}
 		from = at + 1
@@ -168,12 +169,14 @@ func (n *nameChecker) check(cells row.Row) error {
 	if same {
 		return nil
 	}
-	if n.checked = n.checked[:0]; n.seen == nil || len(n.seen) > 4*len(cells) {
+	n.checked = n.checked[:0]
+	if n.seen == nil || len(n.seen) > 4*len(cells) {
 		n.seen = make(map[string]struct{}, len(cells))
 	}
 	clear(n.seen)
 	for i, c := range cells {
-		if n.seen[c.Name] = struct{}{}; len(n.seen) <= i {
+		n.seen[c.Name] = struct{}{}
+		if len(n.seen) <= i {
 			return errs.Generic("Duplicate column %.256q in a row", c.Name)
 		}
 		n.checked = append(n.checked, c.Name)

@@ -66,7 +66,8 @@ func (s *dsvSyntax) parseFields(cells row.Row, line string) (row.Row, error) {
 	}
 	var field string
 	if s.LinePrefix != nil {
-		if field, line, _ = s.cut(line, s.FieldSeparator); field != *s.LinePrefix {
+		field, line, _ = s.cut(line, s.FieldSeparator)
+		if field != *s.LinePrefix {
 			return nil, errs.Generic("Malformed line prefix in DSV: expected %q, found %.64q", *s.LinePrefix, field)
 		}
 	}

@@ -181,7 +181,8 @@ func checkEnum(option, value string, allowed ...string) error {
 func indexNames(option string, names []string) (map[string]int, error) {
 	index := make(map[string]int, len(names))
 	for i, name := range names {
-		if index[name] = i; len(index) <= i {
+		index[name] = i
+		if len(index) <= i {
 			return nil, errs.Generic("Duplicate column name %q in %q", name, option)
 		}
 	}

@@ -63,7 +63,8 @@ func (p *jsonParser) refill() int {
 	for n == 0 && p.inErr == nil {
 		n, p.inErr = p.in.Read(p.buf[:cap(p.buf)])
 	}
-	if p.buf, p.pos = p.buf[:n], 0; n == 0 {
+	p.buf, p.pos = p.buf[:n], 0
+	if n == 0 {
 		return endOfInput
 	}
 	return int(p.buf[0])
@@ -147,7 +148,8 @@ func (p *jsonParser) items(closer, depth int) error {
 		if p.maxItems > 0 && p.itemCount > p.maxItems {
 			return structured.ErrTooManyValues()
 		}
-		if c = p.skipSpace(); c == closer {
+		c = p.skipSpace()
+		if c == closer {
 			break
 		}
 		if c != ',' {
@@ -232,7 +234,8 @@ func (p *jsonParser) escape() (rune, error) {
 	if p.peek() == '\\' {
 		low, err = p.escapeUnit()
 	}
-	if r = utf16.DecodeRune(r, low); err == nil && r == utf8.RuneError {
+	r = utf16.DecodeRune(r, low)
+	if err == nil && r == utf8.RuneError {
 		err = p.errorf("Unpaired surrogate in JSON")
 	}
 	return r, err

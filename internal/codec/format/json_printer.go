@@ -47,7 +47,8 @@ func (p *jsonPrinter) open(bracket byte) {
 }
 
 func (p *jsonPrinter) close(bracket byte) {
-	if p.depth--; p.pretty && p.comma {
+	p.depth--
+	if p.pretty && p.comma {
 		p.newline()
 	}
 	p.buf = append(p.buf, bracket)
@@ -61,7 +62,8 @@ func (p *jsonPrinter) key(key string) {
 }
 
 func (p *jsonPrinter) colon() {
-	if p.buf = append(p.buf, ':'); p.pretty {
+	p.buf = append(p.buf, ':')
+	if p.pretty {
 		p.buf = append(p.buf, ' ')
 	}
 	p.keyed = true

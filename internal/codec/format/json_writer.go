@@ -173,7 +173,8 @@ func (w *jsonWriter) double(v row.Value) {
 	switch f := v.Double(); {
 	case !math.IsNaN(f) && (w.SupportInfinity || !math.IsInf(f, 0)):
 		w.item()
-		if w.buf = row.AppendText(w.buf, v); row.LooksIntegral(f) {
+		w.buf = row.AppendText(w.buf, v)
+		if row.LooksIntegral(f) {
 			w.buf = append(w.buf, ".0"...)
 		}
 	case w.StringifyNaNAndInfinity:

@@ -69,7 +69,8 @@ func (r *Reader) Next() (*row.Record, error) {
 		err = record.CheckInput()
 	}
 	if err != nil {
-		if r.err = err; err != io.EOF {
+		r.err = err
+		if err != io.EOF {
 			r.err = r.format.parseError(err).With("row_index", r.rows)
 		}
 		return nil, r.err

@@ -76,7 +76,8 @@ func (e *schemafulEncoder) start(dst []byte) []byte {
 func (e *schemafulEncoder) finish(dst []byte) []byte { return e.start(dst) }
 
 func (e *schemafulEncoder) encode(dst []byte, record *row.Record, table int) (_ []byte, err error) {
-	if dst = e.start(dst); record.Type > row.RecordMissing {
+	dst = e.start(dst)
+	if record.Type > row.RecordMissing {
 		return dst, nil
 	}
 	gather(e.fields, e.index, record.Row)

@@ -39,7 +39,8 @@ func (w *wire) UnmarshalYSON(r *yson.Reader) error {
 	if err != nil {
 		return err
 	}
-	if r.Undo(event); event == yson.EventLiteral {
+	r.Undo(event)
+	if event == yson.EventLiteral {
 		return r.Decode(&w.reference)
 	}
 	type fields wire

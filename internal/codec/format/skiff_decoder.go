@@ -101,7 +101,8 @@ func (d *skiffDecoder) sparse(columns []skiffColumn) {
 func (d *skiffDecoder) other() {
 	d.nodes.Reset(row.Any(d.in.string32()).YSON())
 	other, err := d.values.Record(d.nodes)
-	if d.in.fail(err); err != nil {
+	d.in.fail(err)
+	if err != nil {
 		return
 	}
 	if other.Type != row.RecordRow || len(other.Attrs) > 0 {
@@ -140,7 +141,8 @@ func (d *skiffDecoder) cell(c *skiffColumn) {
 func (d *skiffDecoder) scalar(t *skiffType) row.Value {
 	if t.sort != skiffPlain {
 		data := slices.Clone(d.in.take(t.size))
-		if slices.Reverse(data); t.sort == skiffDecimal && len(data) > 0 {
+		slices.Reverse(data)
+		if t.sort == skiffDecimal && len(data) > 0 {
 			data[0] ^= 0x80
 		}
 		return row.String(string(data))

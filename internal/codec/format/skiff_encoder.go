@@ -113,7 +113,8 @@ func (e *skiffEncoder) row(t *skiffOutput, cells row.Row) error {
 	for i := range t.columns {
 		switch c := &t.columns[i]; {
 		case c.special:
-			if e.special(c); c.name == skiffRemainingBytes {
+			e.special(c)
+			if c.name == skiffRemainingBytes {
 				rest = len(e.buf)
 			}
 		case i < t.dense:

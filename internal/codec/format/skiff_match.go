@@ -65,7 +65,8 @@ func (m skiffMatcher) columns(fields []*wire) ([]skiffColumn, error) {
 // column matches a field with a column of type t, which is nil outside the table's schema.
 func (m skiffMatcher) column(field *wire, t schema.ComplexType) (c skiffColumn, err error) {
 	c = skiffColumn{name: field.Name, scalar: true, typ: &skiffType{wire: field}}
-	if c.special, _ = checkSpecial(field); c.special || field.Type == "nothing" {
+	c.special, _ = checkSpecial(field)
+	if c.special || field.Type == "nothing" {
 		return c, nil
 	}
 	item, optional := field.deoptionalize()

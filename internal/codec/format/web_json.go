@@ -81,7 +81,8 @@ func (o *webJSONOptions) newEncoder(tables []*schema.Schema) (encoder, error) {
 
 // resume makes the output continue dst, and starts the document if that is still to do.
 func (e *webJSONEncoder) resume(dst []byte) {
-	if e.out.buf = dst; e.out.depth == 0 {
+	e.out.buf = dst
+	if e.out.depth == 0 {
 		e.out.open('{')
 		e.out.key("rows")
 		e.out.open('[')

@@ -136,7 +136,8 @@ func (w *yqlWriter) primitive(t schema.Type) {
 		node := w.cursor.raw()
 		w.out.open('{')
 		w.flag("inc", len(node) > limit)
-		if w.out.key("val"); len(node) > limit {
+		w.out.key("val")
+		if len(node) > limit {
 			w.out.text("")
 		} else {
 			w.out.rawNode(node)

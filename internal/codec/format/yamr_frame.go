@@ -147,13 +147,16 @@ func (d *yamrDecoder) readLine() (fields yamrFields[string], err error) {
 		return fields, err
 	}
 	var found bool
-	if fields[yamrKey], fields[yamrValue], found = d.text.cut(line, d.fieldSeparator); !found {
+	fields[yamrKey], fields[yamrValue], found = d.text.cut(line, d.fieldSeparator)
+	if !found {
 		d.record.Type = row.RecordTableIndex
-		if d.record.Index, err = strconv.ParseInt(line, 10, 32); err != nil || !ended {
+		d.record.Index, err = strconv.ParseInt(line, 10, 32)
+		if err != nil || !ended {
 			return fields, errs.Generic("YAMR line %.64q cannot be parsed as a table switch; did you forget a field separator?", line)
 		}
 	} else if d.HasSubkey {
-		if fields[yamrSubkey], fields[yamrValue], found = d.text.cut(fields[yamrValue], d.fieldSeparator); !found && !ended {
+		fields[yamrSubkey], fields[yamrValue], found = d.text.cut(fields[yamrValue], d.fieldSeparator)
+		if !found && !ended {
 			return fields, errs.Generic("Premature end of stream in the subkey of a YAMR record")
 		}
 	}

@@ -43,7 +43,8 @@ func NewDialect(columns []field.Field, delimiters [3]string, properties map[stri
 	if d.strict, err = strconv.ParseBool(cmp.Or(properties["miniyt.strict"], "true")); err != nil {
 		return nil, fmt.Errorf("miniyt.strict must be true or false")
 	}
-	if d.header, err = strconv.Atoi(cmp.Or(properties["skip.header.line.count"], "0")); err != nil || d.header < 0 || d.header > maxHeader {
+	d.header, err = strconv.Atoi(cmp.Or(properties["skip.header.line.count"], "0"))
+	if err != nil || d.header < 0 || d.header > maxHeader {
 		return nil, fmt.Errorf("skip.header.line.count must be a number from 0 to %d", maxHeader)
 	}
 	if cmp.Or(properties["skip.footer.line.count"], "0") != "0" {

@@ -148,7 +148,8 @@ func (r *Reader) ReadRow(columns []int, values []row.Value) (err error) {
 		return r.miscounted()
 	}
 	for i, c := range columns {
-		if values[i] = (row.Value{}); c < len(r.cells) {
+		values[i] = (row.Value{})
+		if c < len(r.cells) {
 			if values[i], err = r.value(&r.columns[c], r.cells[c], 1); err != nil {
 				return fmt.Errorf("line %d, column %s: %w", r.number, r.columns[c].Name, err)
 			}
@@ -257,7 +258,8 @@ func (r *Reader) unescape(text string) string {
 		b := text[i]
 		if b == r.escape[0] && i+1 < len(text) {
 			i++
-			switch b = text[i]; b {
+			b = text[i]
+			switch b {
 			case 'n':
 				b = '\n'
 			case 'r':

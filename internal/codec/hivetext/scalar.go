@@ -48,7 +48,8 @@ func parse(f *field.Field, text string, exact bool) (row.Value, bool) {
 	if f.Type == schema.TypeString {
 		return row.String(text), true
 	}
-	switch text = strings.TrimSpace(text); f.Type {
+	text = strings.TrimSpace(text)
+	switch f.Type {
 	case schema.TypeBytes:
 		data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 		return row.String(string(data)), err == nil

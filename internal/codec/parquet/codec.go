@@ -24,7 +24,8 @@ func decompress(codec format.CompressionCodec, dst, src []byte) (err error) {
 	n := len(dst)
 	switch codec {
 	case format.Snappy:
-		if n, err = snappy.DecodedLen(src); err == nil && n == len(dst) {
+		n, err = snappy.DecodedLen(src)
+		if err == nil && n == len(dst) {
 			_, err = snappy.Decode(dst, src)
 		}
 	case format.Zstd:

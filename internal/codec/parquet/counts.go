@@ -69,7 +69,8 @@ func skipDeltas(data []byte, t format.Type, count int) ([]byte, error) {
 		return nil, damaged("a page of %d values has deltas for %d, in blocks of %d", count, total, blockSize)
 	}
 	for left, each := total-1, blockSize/miniBlocks; left > 0; {
-		if number(); len(data) < miniBlocks {
+		number()
+		if len(data) < miniBlocks {
 			return nil, errShortPage
 		}
 		widths := data[:miniBlocks]

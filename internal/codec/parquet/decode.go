@@ -26,7 +26,8 @@ func (n *node) decode(page encoding.Values, from, to int, kind row.Kind, buf *ro
 		return row.Vector{Kind: kind, Bits: unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(data))), to-from)}, nil
 	}
 	var err error
-	switch buf.Resize(kind, to-from); {
+	buf.Resize(kind, to-from)
+	switch {
 	case n.Type == field.Decimal:
 		err = n.decodeDecimals(page, from, buf.Strs)
 	case n.Type == field.FineTimestamp:
@@ -159,7 +160,8 @@ func (n *node) stats(chunk *chunkMetadata) scan.Stats {
 	stats := scan.Stats{NoNulls: !n.Nullable, AllNulls: s.NullCount > 0 && s.NullCount == chunk.NumValues}
 	stats.Min, stats.Max = n.bound(s.MinValue), n.bound(s.MaxValue)
 	if n.Kind() == row.KindDouble { // Parquet's bounds leave out NaN, which sorts last here
-		if stats.Max = (row.Value{}); math.IsNaN(stats.Min.Double()) {
+		stats.Max = (row.Value{})
+		if math.IsNaN(stats.Min.Double()) {
 			stats.Min = row.Value{}
 		}
 	}

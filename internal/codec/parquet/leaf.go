@@ -34,7 +34,8 @@ type leaf struct {
 }
 
 func (l *leaf) open(f *File, chunk *columnChunk) (err error) {
-	if l.close(); chunk.FilePath != "" {
+	l.close()
+	if chunk.FilePath != "" {
 		return errors.New("the Parquet file keeps its columns in other files, which cannot be read")
 	}
 	l.pages, err = f.openPages(&chunk.MetaData)
@@ -86,7 +87,8 @@ func (l *leaf) need() error {
 // values returns the next n values of the page.
 func (l *leaf) values(n int) (row.Vector, error) {
 	from := l.next
-	if l.next += n; !l.coded {
+	l.next += n
+	if !l.coded {
 		return l.decode(l.data, from, l.next, l.kind, &l.dense)
 	}
 	indexes := l.data.Int32()
@@ -113,7 +115,8 @@ func (l *leaf) vector(n int) (row.Vector, error) {
 		defs = l.defs[l.at : l.at+n]
 		present = bytes.Count(defs, []byte{l.def})
 	}
-	if l.at += n; present == 0 {
+	l.at += n
+	if present == 0 {
 		l.spread.Fill(l.kind, row.Value{}, n)
 		return l.spread, nil
 	}
@@ -183,7 +186,8 @@ func (a *assembler) value(n *node) (row.Value, error) {
 		if err != nil {
 			return item, err
 		}
-		if items = append(items, item); n.Type == field.Struct {
+		items = append(items, item)
+		if n.Type == field.Struct {
 			more = len(items) < len(n.parts)
 		} else if err = first.fill(); err != nil && err != io.EOF {
 			return item, err

@@ -78,7 +78,8 @@ func (p *pages) next() (*format.PageHeader, []byte, error) {
 	if err := p.read(&p.stored, int(h.CompressedPageSize)); err != nil {
 		return nil, nil, err
 	}
-	if p.at += int64(len(p.stored)); h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(p.stored) {
+	p.at += int64(len(p.stored))
+	if h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(p.stored) {
 		return nil, nil, damaged("a page does not match its checksum")
 	}
 	return h, p.stored, nil
@@ -108,7 +109,8 @@ func (p *pages) inflate(stored []byte, size int) ([]byte, error) {
 	if p.chunk.Codec == format.Uncompressed {
 		return stored, nil
 	}
-	if p.plain = slices.Grow(p.plain[:0], size+slack)[:size]; size == 0 {
+	p.plain = slices.Grow(p.plain[:0], size+slack)[:size]
+	if size == 0 {
 		return p.plain, nil
 	}
 	return p.plain, decompress(p.chunk.Codec, p.plain, stored)

@@ -255,7 +255,8 @@ func (n *node) setLogical(logical format.LogicalTypeValue) {
 	case *format.TimeType:
 		n.setTime(field.Time, lengthOf(t.Unit))
 	case *format.IntType:
-		if n.Type = schema.Type(fmt.Sprint("int", t.BitWidth)); !t.IsSigned {
+		n.Type = schema.Type(fmt.Sprint("int", t.BitWidth))
+		if !t.IsSigned {
 			n.Type = "u" + n.Type
 		}
 	}

@@ -71,7 +71,8 @@ func (w *Writer) add(f *field.Field, rep int) (*shredder, parquet.Node) {
 		}
 		w.leaves = append(w.leaves, nil)
 	}
-	if s.end = len(w.leaves); f.Nullable {
+	s.end = len(w.leaves)
+	if f.Nullable {
 		n = parquet.Optional(n)
 	}
 	return s, parquet.FieldID(n, f.ID)

@@ -103,7 +103,8 @@ func (s *split) startGroup() error {
 		}
 	}
 	footer := &s.file.footer.RowGroups[s.group]
-	if s.group++; s.skip != nil {
+	s.group++
+	if s.skip != nil {
 		stats := make([]scan.Stats, len(s.readers))
 		for i := range s.readers {
 			if r := &s.readers[i]; !r.Composite() {

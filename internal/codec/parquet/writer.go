@@ -72,7 +72,8 @@ func (w *Writer) WriteRow(values []row.Value) error {
 		}
 		w.run.weight += values[i].Weight()
 	}
-	if w.run.rows++; w.run.rows < runRows && w.run.weight < runWeight {
+	w.run.rows++
+	if w.run.rows < runRows && w.run.weight < runWeight {
 		return nil
 	}
 	return w.endRun()
@@ -86,7 +87,8 @@ func (w *Writer) endRun() error {
 		w.leaves[i] = w.leaves[i][:0]
 	}
 	w.group.rows, w.group.weight = w.group.rows+w.run.rows, w.group.weight+w.run.weight
-	if w.run.rows, w.run.weight = 0, 0; w.group.rows < groupRows && w.group.weight < groupWeight {
+	w.run.rows, w.run.weight = 0, 0
+	if w.group.rows < groupRows && w.group.weight < groupWeight {
 		return nil
 	}
 	w.group.rows, w.group.weight = 0, 0
@@ -133,7 +135,8 @@ func Write(out io.Writer, s *schema.Schema, src row.Source) (rows int64, err err
 		if _, err = checker.Row(record.Row, spelling, values, nil); err == nil {
 			err = w.WriteRow(values)
 		}
-		if rows++; err != nil {
+		rows++
+		if err != nil {
 			return rows, fmt.Errorf("row %d: %w", rows, err)
 		}
 	}

@@ -82,7 +82,8 @@ func ToWhole(v any) (row.Value, error) { return encodeAny(v, untyped) }
 
 // Items returns the members of a slice or an array, if v is written as a list of them.
 func Items(v any) (items []any, isList bool) {
-	if items, isList = v.([]any); isList {
+	items, isList = v.([]any)
+	if isList {
 		return items, true
 	}
 	list := reflect.ValueOf(v)

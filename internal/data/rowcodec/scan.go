@@ -128,7 +128,8 @@ func (p *plan) scanFields(cells row.Row, dst reflect.Value) error {
 		cell, i := &cells[c], next
 		if i == len(p.fields) || p.fields[i].Name != cell.Name {
 			var known bool
-			if i, known = p.index[cell.Name]; !known {
+			i, known = p.index[cell.Name]
+			if !known {
 				continue
 			}
 		}

@@ -153,7 +153,8 @@ func (c *Checker) Row(in row.Row, o Options, values []row.Value, extra row.Row) 
 	for _, cell := range in {
 		i := next
 		if i >= len(c.columns) || c.columns[i].Name != cell.Name {
-			if i = c.Index(cell.Name); i < 0 {
+			i = c.Index(cell.Name)
+			if i < 0 {
 				if err := c.checkExtra(cell); err != nil {
 					return extra, err
 				}

@@ -73,7 +73,8 @@ func AppendKey(dst []byte, v row.Value, descending bool) []byte {
 		if descending {
 			mark = ^mark
 		}
-		if dst = append(dst, mark); rank == rankEnd {
+		dst = append(dst, mark)
+		if rank == rankEnd {
 			return dst
 		}
 		dst = row.AppendKeyValue(dst, token, descending)

@@ -168,7 +168,8 @@ func checkOldColumns(old, next schema.Schema) error {
 			if i != j {
 				return errs.Generic("Cannot change position of a key column %q: old %d, new %d", c.Name, i, j)
 			}
-			if keptKeys++; keptKeys != i+1 {
+			keptKeys++
+			if keptKeys != i+1 {
 				return errs.Generic("Key column %q is missing in new schema", old.Columns[keptKeys-1].Name)
 			}
 		}

@@ -97,7 +97,8 @@ func part[T int | string](t *transcoder, n *node, name T) {
 	if t.err != nil {
 		return
 	}
-	if t.value(n); t.err != nil {
+	t.value(n)
+	if t.err != nil {
 		t.path = fmt.Sprint("/", name, t.path)
 	}
 }
@@ -135,7 +136,8 @@ func (t *transcoder) value(n *node) {
 }
 
 func (t *transcoder) literal(n *node) row.Value {
-	if t.expect(yson.EventLiteral, n); t.err != nil {
+	t.expect(yson.EventLiteral, n)
+	if t.err != nil {
 		return row.Value{}
 	}
 	return row.Literal(t.r)
@@ -244,7 +246,8 @@ func (t *transcoder) namedMembers(n *node) {
 			return
 		}
 		raw, err := t.r.NextRawValue()
-		if t.check(err); early == nil {
+		t.check(err)
+		if early == nil {
 			early = map[int][]byte{}
 		}
 		early[i] = bytes.Clone(raw)

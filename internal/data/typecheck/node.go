@@ -40,7 +40,8 @@ func compileType(t schema.ComplexType) *node {
 	case schema.Type:
 		n.simple = t
 		n.primitive, _ = describe(t)
-		if n.plain = n.kind.Fixed() && t != schema.TypeFloat32 || t == schema.TypeBytes; t == schema.TypeBytes {
+		n.plain = n.kind.Fixed() && t != schema.TypeFloat32 || t == schema.TypeBytes
+		if t == schema.TypeBytes {
 			n.span = math.MaxUint64
 		}
 	case schema.Decimal:

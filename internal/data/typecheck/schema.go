@@ -185,7 +185,8 @@ func (v *typeValidator) validate(t schema.ComplexType, depth int) error {
 	}
 	inner, names := Parts(t)
 	if _, optional := t.(schema.Optional); !optional {
-		if v.nested += len(inner); v.nested >= maxColumns {
+		v.nested += len(inner)
+		if v.nested >= maxColumns {
 			return errs.Generic("Table schema is too complex, reduce number of columns or simplify their types")
 		}
 	}

@@ -23,7 +23,8 @@ var RunningDifference = &expr.Function{Name: "running_difference", Volatile: tru
 	var last row.Value
 	return func(args []row.Value) (row.Value, error) {
 		v, previous := args[0], last
-		if last = v; previous.IsNull() {
+		last = v
+		if previous.IsNull() {
 			previous = v
 		}
 		if v.Kind() == row.KindDouble {

@@ -23,7 +23,8 @@ func parsePath(path string) (steps []step, err error) {
 		var slash, ok bool
 		rest, slash = strings.CutPrefix(rest, "/")
 		rest, s.attribute = strings.CutPrefix(rest, "@")
-		if s.key, rest, ok = cutKey(rest); !slash || !ok {
+		s.key, rest, ok = cutKey(rest)
+		if !slash || !ok {
 			return nil, errs.Generic("Malformed YPath %.100q: write it as /key/0/@attribute", path)
 		}
 		steps = append(steps, s)

@@ -133,7 +133,8 @@ func (b *Binder) tooComplex() {
 func (b *Binder) term(e syntax.Expr) term {
 	b.depth++
 	defer func() { b.depth-- }()
-	if b.terms++; b.terms > maxTerms {
+	b.terms++
+	if b.terms > maxTerms {
 		b.tooComplex()
 	}
 	if b.err != nil || b.depth > syntax.MaxDepth {

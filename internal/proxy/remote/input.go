@@ -117,7 +117,8 @@ func (in *input) send(d *Driver, req *http.Request) (*http.Response, error) {
 	if !in.ended || in.head.Len() > 4<<10 && !d.coding.IsIdentity() {
 		return in.stream(d, req)
 	}
-	if req.ContentLength = int64(in.head.Len()); req.ContentLength > 0 {
+	req.ContentLength = int64(in.head.Len())
+	if req.ContentLength > 0 {
 		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(in.head.Bytes())), nil }
 		req.Body, _ = req.GetBody()
 	}

@@ -112,7 +112,8 @@ func (p *readPool) keep(c *readConn) {
 		_ = c.Close()
 		return
 	}
-	if p.idle = append(p.idle, c); c.expiry != nil {
+	p.idle = append(p.idle, c)
+	if c.expiry != nil {
 		c.expiry.Reset(idleTimeout)
 	} else {
 		c.expiry = time.AfterFunc(idleTimeout, func() { p.expire(c) })

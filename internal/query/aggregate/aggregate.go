@@ -92,7 +92,8 @@ type states[S any] struct{ of []S }
 
 func (s *states[S]) Resize(n int) {
 	have := len(s.of)
-	if s.of = row.Roomy(s.of, n-have)[:n]; n > have {
+	s.of = row.Roomy(s.of, n-have)[:n]
+	if n > have {
 		clear(s.of[have:])
 	}
 }

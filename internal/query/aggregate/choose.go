@@ -80,7 +80,8 @@ func (e *extremes[T]) fill(out *row.Vector, from, to int) {
 	out.Resize(e.kind, to-from)
 	values := row.As[T](out.Bits)
 	for i, group := range e.of[from:to] {
-		if values[i] = group.value; !group.set {
+		values[i] = group.value
+		if !group.set {
 			out.Set(i, row.Value{})
 		}
 	}
@@ -132,7 +133,8 @@ func (c *chooser) Save(state []row.Vector, from, to int) {
 		state[column].Reset(kind)
 	}
 	for _, group := range c.of[from:to] {
-		if state[0].Append(group.value); len(c.kinds) > 1 {
+		state[0].Append(group.value)
+		if len(c.kinds) > 1 {
 			state[1].Append(group.by)
 		}
 	}

@@ -73,7 +73,8 @@ func (c *collector) Size() int64            { return 24*int64(cap(c.of)) + c.byt
 func (c *collector) Save(state []row.Vector, from, to int) {
 	state[0].Resize(row.KindString, to-from)
 	for i, cells := range c.of[from:to] {
-		if state[0].Strs[i] = spill.Freeze(cells); cells == nil {
+		state[0].Strs[i] = spill.Freeze(cells)
+		if cells == nil {
 			state[0].Set(i, row.Value{})
 		}
 	}
@@ -110,7 +111,8 @@ func unpack(cells string) iter.Seq[row.Value] {
 	return func(yield func(row.Value) bool) {
 		for rest := cells; rest != ""; {
 			var v row.Value
-			if v, rest = spill.CutValue(rest); !yield(v) {
+			v, rest = spill.CutValue(rest)
+			if !yield(v) {
 				return
 			}
 		}
@@ -122,7 +124,8 @@ func quantile(values iter.Seq[row.Value], fraction float64) row.Value {
 	var numbers []float64
 	count := 0
 	for v := range values {
-		if count++; !math.IsNaN(v.Double()) {
+		count++
+		if !math.IsNaN(v.Double()) {
 			numbers = append(numbers, v.Double())
 		}
 	}
@@ -214,7 +217,8 @@ func addDict(total, dict map[string]any) error {
 		nested, hadMap := total[key].(map[string]any)
 		delete(total, key)
 		if n, ok := item.(int64); ok && !hadMap {
-			if number += n; number != 0 {
+			number += n
+			if number != 0 {
 				total[key] = number
 			}
 			continue

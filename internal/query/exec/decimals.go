@@ -61,7 +61,8 @@ func (c *loadedColumn) load(v *row.Vector, t expr.Type) (inRange bool) {
 	if c.dict != v.Dict {
 		c.entries = row.Sized(c.entries, len(v.Dict.Strs))
 		c.dict = nil
-		if inRange = loadNarrow(c.entries, v.Dict.Strs, t); inRange {
+		inRange = loadNarrow(c.entries, v.Dict.Strs, t)
+		if inRange {
 			c.dict = v.Dict
 		}
 	}

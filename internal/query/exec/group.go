@@ -47,7 +47,8 @@ func (c *call) inputs(buf []row.Vector, b *row.Batch) (args []row.Vector, filter
 func listCalls(calls []call) string {
 	terms := make([]string, len(calls))
 	for i, c := range calls {
-		if terms[i] = c.Func.String() + "(" + expr.Join(c.Args, ", ") + ")"; c.Filter != nil {
+		terms[i] = c.Func.String() + "(" + expr.Join(c.Args, ", ") + ")"
+		if c.Filter != nil {
 			terms[i] += " filter " + c.Filter.String()
 		}
 	}
@@ -82,7 +83,8 @@ func compileGroup(n *plan.Group, need columnSet) *stage {
 			g.states, ordered = append(g.states, len(g.savedKinds)), ordered || needsOrder(n, a.Func)
 		}
 	}
-	if g.in = compileAs(n.Input, exprs); ordered {
+	g.in = compileAs(n.Input, exprs)
+	if ordered {
 		g.in = serial(g.in)
 	}
 	label := func() string { return "Group by " + list(keys) + " " + listCalls(g.calls) }

@@ -49,7 +49,8 @@ func (t *groupTable) add(b *row.Batch, saved bool) error {
 	}
 	for i := 0; i < len(t.calls) && err == nil; i++ {
 		a := t.accumulators[i]
-		if a.Resize(t.keys.Len()); saved {
+		a.Resize(t.keys.Len())
+		if saved {
 			err = a.Merge(ids, b.Cols[t.states[i]:t.states[i+1]])
 		} else {
 			err = t.update(a, &t.calls[i], ids, b)
@@ -75,7 +76,8 @@ func (t *groupTable) add(b *row.Batch, saved bool) error {
 func (t *groupTable) update(a aggregate.Accumulator, c *call, ids []uint32, b *row.Batch) error {
 	args, filter := c.inputs(t.args, b)
 	rows, all := aggregate.Counted(t.rows, c.Func, args, filter, b.Len)
-	if t.args, t.rows = args, rows; all {
+	t.args, t.rows = args, rows
+	if all {
 		return a.Update(ids, args)
 	}
 	t.kept, t.subset = row.Sized(t.kept, len(rows)), row.Sized(t.subset, len(args))

@@ -45,7 +45,8 @@ func compileJoin(n *plan.Join, need columnSet) *stage {
 		return positions, layout
 	}
 	var layout []*expr.Column
-	if j.output, layout = pick(need, !j.testsOnly()); n.Kind == plan.Mark {
+	j.output, layout = pick(need, !j.testsOnly())
+	if n.Kind == plan.Mark {
 		layout = append(layout, n.Mark)
 	}
 	if n.On != nil {
@@ -123,7 +124,8 @@ func (p *joining) join(right []row.BatchStream) ([]row.BatchStream, error) {
 		writer  *spill.Writer
 	)
 	err := p.e.drainSerially(right, func(b *row.Batch) error {
-		if p.facts.note(b, len(p.keyKinds)); spilled != nil {
+		p.facts.note(b, len(p.keyKinds))
+		if spilled != nil {
 			return p.e.setAside(writer, b)
 		}
 		if fits, err := table.add(b); fits || err != nil {
@@ -213,7 +215,8 @@ func (p *joining) joinInPieces(right row.BatchStream) []row.BatchStream {
 		table := p.newJoinTable(p.e, p.facts, p.e.account("Joining"))
 		for fits := true; fits; {
 			b, err := right.Next()
-			if done = err == io.EOF; done {
+			done = err == io.EOF
+			if done {
 				return p.probe(table)
 			}
 			if err == nil {

@@ -97,7 +97,8 @@ func (t *joinTable) index() error {
 	t.dicts = make([]*row.Dictionary, len(t.rows.Cols))
 	for c := range t.rows.Cols {
 		v := &t.rows.Cols[c]
-		if v.Kind = t.right.layout[c].Type.Kind(); t.keepsLeft() {
+		v.Kind = t.right.layout[c].Type.Kind()
+		if t.keepsLeft() {
 			v.Append(row.Value{})
 		}
 		if v.Kind == row.KindString {

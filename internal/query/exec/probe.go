@@ -61,9 +61,11 @@ func (p *prober) Next() (*row.Batch, error) {
 // load reads the next left batch and finds the first candidate of each row.
 func (p *prober) load() (err error) {
 	t := p.t
-	if p.in, err = p.BatchStream.Next(); err == io.EOF {
+	p.in, err = p.BatchStream.Next()
+	if err == io.EOF {
 		// The last split to end gives the unmatched right rows.
-		if p.tail = (&unmatched{t: t}); t.probing.Add(-1) > 0 {
+		p.tail = (&unmatched{t: t})
+		if t.probing.Add(-1) > 0 {
 			p.tail.at = len(t.matched)
 		}
 		return nil
@@ -71,7 +73,8 @@ func (p *prober) load() (err error) {
 		return err
 	}
 	if p.finder == nil {
-		if p.finder = t.keys.Finder(false); t.on != nil {
+		p.finder = t.keys.Finder(false)
+		if t.on != nil {
 			p.selector = t.on.Selector(t.e.exprEnv())
 		}
 	}
@@ -101,7 +104,8 @@ func (p *prober) load() (err error) {
 // step works through some candidates. It may return no batch, or an empty one.
 func (p *prober) step() (*row.Batch, error) {
 	t := p.t
-	if p.pair(); t.on != nil && len(p.pairs.left) > 0 {
+	p.pair()
+	if t.on != nil && len(p.pairs.left) > 0 {
 		rows, err := p.selector.Select(p.assemble(t.onColumns))
 		if err != nil {
 			return nil, err
@@ -134,7 +138,8 @@ func (p *prober) pair() {
 		p.pairs.resize(p.in.Len)
 		left, right, count := p.pairs.left, p.pairs.right, 0
 		for i, candidate := range p.candidates {
-			if left[count], right[count] = uint32(i), candidate; candidate != keytable.None {
+			left[count], right[count] = uint32(i), candidate
+			if candidate != keytable.None {
 				count++
 			}
 		}

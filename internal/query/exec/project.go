@@ -30,7 +30,8 @@ func project(in *stage, exprs []*expr.Expr) *stage {
 	positions := make([]int, len(exprs))
 	var computed []*expr.Expr
 	for i, e := range exprs {
-		if positions[i] = slices.Index(in.layout, e); e.Op != expr.OpColumn || positions[i] < 0 {
+		positions[i] = slices.Index(in.layout, e)
+		if e.Op != expr.OpColumn || positions[i] < 0 {
 			positions[i], computed = -1, append(computed, e)
 		}
 	}
@@ -44,7 +45,8 @@ func project(in *stage, exprs []*expr.Expr) *stage {
 	s := wrap(in, exprs, func(r *run, split row.BatchStream) row.BatchStream {
 		return &projector{BatchStream: split, run: r, positions: positions, program: program}
 	})
-	if s.costly = in.costly || program != nil; program != nil {
+	s.costly = in.costly || program != nil
+	if program != nil {
 		s.label = func() string { return "Compute " + list(computed) }
 	}
 	return s

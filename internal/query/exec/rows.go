@@ -114,7 +114,8 @@ func compileLimit(n *plan.Limit, need columnSet) *stage {
 		if err != nil || offset == end {
 			return nil, err
 		}
-		if e = e.plain(); end < math.MaxInt64 {
+		e = e.plain()
+		if end < math.MaxInt64 {
 			e.limit = end
 		}
 		rows, err := e.openOrdered(in)

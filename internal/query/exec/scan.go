@@ -109,7 +109,8 @@ func (s *scanSplit) Next() (*row.Batch, error) {
 
 func (s *scanSplit) Close() error {
 	src := s.src
-	if s.src = nil; src == nil {
+	s.src = nil
+	if src == nil {
 		return nil
 	}
 	return src.Close()

@@ -47,7 +47,8 @@ func compileSort(n *plan.Sort, need columnSet, limit *plan.Limit) *stage {
 func listKeys(keys []plan.SortKey) string {
 	terms := make([]string, len(keys))
 	for i, k := range keys {
-		if terms[i] = k.Expr.String(); k.Descending {
+		terms[i] = k.Expr.String()
+		if k.Descending {
 			terms[i] += " desc"
 		}
 		if k.NullsLast {

@@ -35,7 +35,8 @@ func (c *chain) Next() (_ *row.Batch, err error) {
 			continue
 		}
 		var b *row.Batch
-		if b, err = c.splits[0].Next(); err != io.EOF {
+		b, err = c.splits[0].Next()
+		if err != io.EOF {
 			return b, err
 		}
 		err, c.splits[0], c.splits = c.splits[0].Close(), nil, c.splits[1:]

@@ -107,12 +107,14 @@ func (r *windowReader) reserve(bytes int64) error {
 // that may go on, or the end of the input.
 func (r *windowReader) read() (rows *row.Batch, starts []int, err error) {
 	rows, starts = new(row.Batch), []int{0}
-	if err = r.account.Close(); r.rest != nil {
+	err = r.account.Close()
+	if r.rest != nil {
 		rows.AppendBatch(r.rest)
 	}
 	for len(starts) == 1 && err == nil {
 		var b *row.Batch
-		if b, err = r.in.Next(); err == io.EOF {
+		b, err = r.in.Next()
+		if err == io.EOF {
 			r.ended = true
 			return rows, append(starts, rows.Len), nil
 		} else if err != nil {
@@ -130,7 +132,8 @@ func (r *windowReader) read() (rows *row.Batch, starts []int, err error) {
 			}
 		}
 		const resultBytes = 16
-		if err = r.e.interrupted(); !r.account.Grow(b.Size()+int64(resultBytes*b.Len*len(r.calls))) && len(starts) == 1 {
+		err = r.e.interrupted()
+		if !r.account.Grow(b.Size()+int64(resultBytes*b.Len*len(r.calls))) && len(starts) == 1 {
 			err = r.account.Exceeded()
 		}
 	}

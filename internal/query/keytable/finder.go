@@ -174,7 +174,8 @@ func (m *memo) prepare(columns []row.Vector, n int) bool {
 			m.dicts[c], m.rows, m.ids = columns[c].Dict, 0, m.ids[:0]
 		}
 	}
-	if m.rows += n; len(m.ids) == 0 && m.rows >= combinations {
+	m.rows += n
+	if len(m.ids) == 0 && m.rows >= combinations {
 		m.ids = row.Sized(m.ids, combinations)
 		for i := range m.ids {
 			m.ids[i] = notLooked
@@ -215,7 +216,8 @@ func (f *Finder) findByCodes(columns []row.Vector, n int) ([]uint32, error) {
 	f.ids, m.unknown = row.Sized(f.ids, n), m.unknown[:0]
 	ids := f.ids
 	for i, combo := range combos {
-		if ids[i] = known[combo]; ids[i] == notLooked {
+		ids[i] = known[combo]
+		if ids[i] == notLooked {
 			known[combo], m.unknown = None, append(m.unknown, uint32(i))
 		}
 	}

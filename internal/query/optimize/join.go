@@ -74,7 +74,8 @@ func dropNullSide(n *plan.Join, conditions []*expr.Expr) {
 // smaller input on the right, which is hashed.
 func (o *optimizer) finishJoin(n *plan.Join, on []*expr.Expr) {
 	if n.Lookup == nil && (n.Kind != plan.Mark || n.Exists) {
-		if findKeys(n, &on); len(n.LeftKeys) == 0 {
+		findKeys(n, &on)
+		if len(n.LeftKeys) == 0 {
 			n.NullsEqual = !n.NullsEqual
 			findKeys(n, &on)
 		}

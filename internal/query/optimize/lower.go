@@ -20,7 +20,8 @@ func lowerGroups(n plan.Node) plan.Node {
 		return n
 	}
 	having := g.Having.Conjuncts()
-	if g.Having = nil; slices.ContainsFunc(g.Aggregates, isDistinct) {
+	g.Having = nil
+	if slices.ContainsFunc(g.Aggregates, isDistinct) {
 		n = lowerDistinct(g)
 	}
 	return filtered(n, having)
@@ -114,7 +115,8 @@ func (l *distinctLowering) addDistinct(a plan.Aggregate) {
 	}
 	a.Distinct, a.Args = false, args
 	// Otherwise the null that stands in the other rows is enough to keep them out.
-	if a.Filter = nil; counted != nil && (len(args) != 1 || a.Func == plan.ArrayAgg) {
+	a.Filter = nil
+	if counted != nil && (len(args) != 1 || a.Func == plan.ArrayAgg) {
 		a.Filter = l.addKey(counted)
 	}
 	l.outer.Aggregates = append(l.outer.Aggregates, a)

@@ -7,7 +7,8 @@ func Select(input Node, names []string, exprs []*expr.Expr) Query {
 	q := Query{Root: input, Output: make([]*expr.Column, len(exprs))}
 	var add []Binding
 	for i, e := range exprs {
-		if q.Output[i] = e; e.Op != expr.OpColumn {
+		q.Output[i] = e
+		if e.Op != expr.OpColumn {
 			q.Output[i] = expr.NewColumn(names[i], e.Type)
 			add = append(add, Binding{Out: q.Output[i], Expr: e})
 		}

@@ -22,10 +22,12 @@ func (p *planner) beginGroup(b *block, q *syntax.Query) *plan.Group {
 	}
 	names, keys := make([]string, len(q.GroupBy)), make([]*expr.Expr, len(q.GroupBy))
 	for i, key := range q.GroupBy {
-		if keys[i] = p.Expr(key); p.Err() != nil {
+		keys[i] = p.Expr(key)
+		if p.Err() != nil {
 			return nil
 		}
-		if names[i] = p.Name(key); p.Shape(keys[i]) == schema.TypeAny {
+		names[i] = p.Name(key)
+		if p.Shape(keys[i]) == schema.TypeAny {
 			p.Failf("Cannot group by %q, which is of type any: convert it first", names[i])
 		}
 	}

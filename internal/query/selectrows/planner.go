@@ -66,7 +66,8 @@ func pathsOf(q *syntax.Query, paths []string) []string {
 
 // room counts a table or a joined list, and reports whether planning can go on.
 func (p *planner) room() bool {
-	if p.joins++; p.joins > maxTables {
+	p.joins++
+	if p.joins > maxTables {
 		p.Failf("Too many tables and joins in the query: the limit is %d", maxTables)
 	}
 	return p.Err() == nil
@@ -74,7 +75,8 @@ func (p *planner) room() bool {
 
 func (p *planner) query(q *syntax.Query) *block {
 	b := &block{}
-	if p.from(b, q); p.Err() != nil {
+	p.from(b, q)
+	if p.Err() != nil {
 		return b
 	}
 	p.Aliases = q.Aliases

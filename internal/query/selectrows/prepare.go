@@ -71,7 +71,8 @@ func (c *Cache) get(key cacheKey) *prepared {
 	p, old := c.recent[key], c.old
 	c.mu.RUnlock()
 	if p == nil {
-		if p = old[key]; p != nil {
+		p = old[key]
+		if p != nil {
 			c.put(key, p)
 		}
 	}
@@ -97,7 +98,8 @@ func (c *Cache) Prepare(r Request) (s Statement, err error) {
 		return s, err
 	}
 	key := cacheKey{text, string(given.shape), r.Settings}
-	if s.prepared = c.get(key); s.prepared != nil {
+	s.prepared = c.get(key)
+	if s.prepared != nil {
 		if s.tables, err = open(r, s.paths); err != nil {
 			return s, err
 		}
@@ -142,7 +144,8 @@ func (s *Statement) plan(r Request, given placeholders) (reusable bool, err erro
 		}
 	}
 	p := &planner{Binder: ytql.NewBinder(r.Settings.CanonicalNulls), settings: r.Settings, paths: made.paths, tables: s.tables}
-	if made.block = p.query(q); p.Err() != nil {
+	made.block = p.query(q)
+	if p.Err() != nil {
 		return false, p.Err()
 	}
 	made.uses, made.result = p.Params, p.Schema(made.block.items)

@@ -79,7 +79,8 @@ func (h *held) add(batch *row.Batch) {
 }
 
 func (h *held) Next() (*row.Batch, error) {
-	if h.release(); len(h.batches) == 0 {
+	h.release()
+	if len(h.batches) == 0 {
 		return nil, io.EOF
 	}
 	h.current, h.batches[0], h.batches = h.batches[0], nil, h.batches[1:]

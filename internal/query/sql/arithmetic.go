@@ -107,7 +107,8 @@ func (k *block) temporal(e *ast.Operation, op expr.Op, left, right *expr.Expr) *
 		left, result = k.cast(e.Pos, left, expr.Timestamp), expr.Timestamp
 	case op == expr.OpSub && left.Type.IsMoment() && (right.Type.IsMoment() || isConst(right, expr.String)):
 		args := []*expr.Expr{left, right}
-		if result = expr.Interval; k.unify(e.Pos, args) == expr.Date {
+		result = expr.Interval
+		if k.unify(e.Pos, args) == expr.Date {
 			result = expr.Int64
 		}
 		left, right = args[0], args[1]

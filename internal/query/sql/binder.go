@@ -57,7 +57,8 @@ func (b *binder) spend(pos ast.Pos, count *int, limit int, what string) {
 	if err := b.ctx.Err(); err != nil {
 		panic(refusal{err})
 	}
-	if *count++; *count > limit {
+	*count++
+	if *count > limit {
 		b.failf(pos, "The query is too complex: it has over %d %s", limit, what)
 	}
 }

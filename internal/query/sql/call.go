@@ -95,7 +95,8 @@ func (k *block) regexpReplace(e *ast.Call, args []*expr.Expr) *expr.Expr {
 	k.arity(e, 3, 4)
 	name, flags := "regex_replace_first", ""
 	if len(args) == 4 {
-		if flags = args[3].Value.Bytes(); !isConst(args[3], expr.String) || strings.Trim(flags, "gi") != "" {
+		flags = args[3].Value.Bytes()
+		if !isConst(args[3], expr.String) || strings.Trim(flags, "gi") != "" {
 			k.failf(e.Args[3].Start(), "The flags of regexp_replace must be a constant made of g and i")
 		}
 	}

@@ -132,7 +132,8 @@ func compareWithConstant(e, constant *expr.Expr) [][2]*expr.Expr {
 	if constant.Op != expr.OpConst || constant.Value.IsNull() || !isExact(e.Type) || sqlfn.IsOversized(e.Type) {
 		return nil
 	}
-	if constant = decimalOf(sqlfn.Text(constant.Value, constant.Type)); constant == nil {
+	constant = decimalOf(sqlfn.Text(constant.Value, constant.Type))
+	if constant == nil {
 		return nil
 	}
 	digits, shift := expr.Digits(constant.Value), e.Type.Scale()-constant.Type.Scale()

@@ -166,7 +166,8 @@ func (k *block) inList(e *ast.Operation) *expr.Expr {
 	tested := k.tuple(e.Args[0])
 	list := make([][]*expr.Expr, len(e.Args)-1)
 	for i, item := range e.Args[1:] {
-		if list[i] = k.tuple(item); len(list[i]) != len(tested) {
+		list[i] = k.tuple(item)
+		if len(list[i]) != len(tested) {
 			k.failf(item.Start(), "Cannot compare %d values with %d", len(tested), len(list[i]))
 		}
 		if v := list[i][0]; isConst(v, expr.Any) && strings.HasPrefix(v.Value.Bytes(), "[") && !isYSON(tested[0].Type) {

@@ -46,7 +46,8 @@ func (b *binder) renamed(r relation, alias ast.Alias, otherwise string) relation
 	names := alias.Columns
 	for i := range r.columns {
 		c := &r.columns[i]
-		if c.table = cmp.Or(alias.Name.Name, otherwise); len(names) > 0 && !c.system {
+		c.table = cmp.Or(alias.Name.Name, otherwise)
+		if len(names) > 0 && !c.system {
 			c.name, names = names[0].Name, names[1:]
 		}
 	}

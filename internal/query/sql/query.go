@@ -86,7 +86,8 @@ func (b *binder) alike(lists [][]*expr.Expr, positions []ast.Pos, name func(i in
 		out := expr.NewColumn(name(c), b.unify(positions[len(lists)-1], values))
 		logical := b.logical[values[0]]
 		for i, list := range lists {
-			if list[c] = values[i]; logical != nil && !schema.EqualTypes(logical, b.logical[values[i]]) {
+			list[c] = values[i]
+			if logical != nil && !schema.EqualTypes(logical, b.logical[values[i]]) {
 				logical = nil
 			}
 		}
@@ -111,7 +112,8 @@ func (b *binder) values(v *ast.Values) relation {
 func (b *binder) compound(c *ast.Compound, env environment) relation {
 	parts, lists, positions := make([]relation, len(c.Parts)), make([][]*expr.Expr, len(c.Parts)), make([]ast.Pos, len(c.Parts))
 	for i, body := range c.Parts {
-		if parts[i] = b.body(body, nil, env); parts[i].correlation != nil {
+		parts[i] = b.body(body, nil, env)
+		if parts[i].correlation != nil {
 			b.failf(body.Start(), "A part of %s cannot use columns of an outer query", c.Op)
 		}
 		lists[i], positions[i] = exprsOf(parts[i].columns), body.Start()
@@ -122,7 +124,8 @@ func (b *binder) compound(c *ast.Compound, env environment) relation {
 	for i, part := range parts {
 		if i > 0 && (c.Op == "INTERSECT" || c.Op == "EXCEPT") {
 			join := &plan.Join{Kind: plan.Semi, Left: r.node, Right: part.node, LeftKeys: exprsOf(columns), RightKeys: lists[i], NullsEqual: true}
-			if r.node = join; c.Op == "EXCEPT" {
+			r.node = join
+			if c.Op == "EXCEPT" {
 				join.Kind = plan.Anti
 			}
 			continue

@@ -150,7 +150,8 @@ func (k *block) groupKey(key ast.Expr, items []ast.Item) *expr.Expr {
 	if _, constant := key.(*ast.Literal); constant {
 		columns, sources := k.expand(items)
 		if i := k.position(key, len(columns)); i >= 0 {
-			if key = items[sources[i]].Expr; key == nil {
+			key = items[sources[i]].Expr
+			if key == nil {
 				return columns[i].expr
 			}
 		}

@@ -23,7 +23,8 @@ func (k *block) subquery(e *ast.Subquery) *expr.Expr {
 		return k.inQuery(e)
 	}
 	r := k.query(e.Query, environment{with: k.with, outer: k})
-	if k.checkWidth(e.Pos, r, 1); !r.grouped {
+	k.checkWidth(e.Pos, r, 1)
+	if !r.grouped {
 		r = k.computed(r)
 	}
 	k.subqueries = append(k.subqueries, &plan.Join{Kind: plan.Single, Right: r.node, On: r.correlation})

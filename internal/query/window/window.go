@@ -126,7 +126,8 @@ func ntile(buckets row.Value, index, size int64) (row.Value, error) {
 func neighbour(f plan.Func, args []row.Vector, p *position) row.Value {
 	distance := row.Int64(1)
 	if len(args) > 1 {
-		if distance = args[1].Value(p.row); distance.IsNull() {
+		distance = args[1].Value(p.row)
+		if distance.IsNull() {
 			return distance
 		}
 	}
@@ -171,7 +172,8 @@ func (r *Rows) edge(rows bool, offset int64, p *position, past int) int {
 	}
 	key := &r.Order[0]
 	return p.partition.from + sort.Search(p.partition.len(), func(i int) bool {
-		if i += p.partition.from; key.IsNull(i) {
+		i += p.partition.from
+		if key.IsNull(i) {
 			return i > p.row
 		}
 		if r.Descending {

@@ -26,11 +26,13 @@ func (s *Sorter) writeRun(c Cursor) (r run, err error) {
 		return err
 	}
 	for err == nil {
-		if records, err = c.Next(records[:0]); len(records) == 0 {
+		records, err = c.Next(records[:0])
+		if len(records) == 0 {
 			break
 		}
 		for i := 0; i < len(records) && err == nil; i++ {
-			if block = spill.AppendBytes(spill.AppendBytes(block, records[i].Key), records[i].Payload); len(block) >= runBlock {
+			block = spill.AppendBytes(spill.AppendBytes(block, records[i].Key), records[i].Payload)
+			if len(block) >= runBlock {
 				err = flush()
 			}
 		}

@@ -116,7 +116,8 @@ func (r *radix) differing(a []entry, depth int) (heads uint64, newDepth int) {
 		if heads != 0 {
 			return heads, depth
 		}
-		if tails >>= addressBits; tails != 0 {
+		tails >>= addressBits
+		if tails != 0 {
 			for i, e := range a {
 				a[i] = entry{e.tail >> addressBits, e.tail & addressMask}
 			}

@@ -88,7 +88,8 @@ func (b Blob) Release(commit uint64) {
 	if f := b.file; f != nil {
 		f.dir.mu.Lock()
 		defer f.dir.mu.Unlock()
-		if f.refs--; f.refs == 0 {
+		f.refs--
+		if f.refs == 0 {
 			f.dropped = commit
 			f.dir.dropped.Store(commit)
 			f.dir.unnamed[f] = struct{}{}

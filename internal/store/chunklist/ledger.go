@@ -24,7 +24,8 @@ func (n *node) retain() {
 	if n == nil {
 		return
 	}
-	if n.refs++; n.refs > 1 {
+	n.refs++
+	if n.refs > 1 {
 		return
 	}
 	if n.chunk != nil {
@@ -38,7 +39,8 @@ func (n *node) release(position uint64) {
 	if n == nil {
 		return
 	}
-	if n.refs--; n.refs > 0 {
+	n.refs--
+	if n.refs > 0 {
 		return
 	}
 	if n.chunk != nil {

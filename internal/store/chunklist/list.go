@@ -133,7 +133,8 @@ func Distinct(lists []List, visit func(*Chunk)) {
 		if seen[n] {
 			return
 		}
-		if seen[n] = true; n.chunk != nil {
+		seen[n] = true
+		if n.chunk != nil {
 			visit(n.chunk)
 		}
 		walk(n.left)

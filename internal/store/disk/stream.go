@@ -112,7 +112,8 @@ func (r *StreamReader) readBlock() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.crc = Checksum(r.crc, data); r.crc != crc {
+	r.crc = Checksum(r.crc, data)
+	if r.crc != crc {
 		return nil, Corrupt(r.name, r.start, "checksum mismatch")
 	}
 	if length == 0 {

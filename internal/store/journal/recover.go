@@ -96,7 +96,8 @@ func (r *Recovery) readSegment(first uint64) error {
 }
 
 func (r *Recovery) take(rec record) error {
-	if r.tail.sealed = len(rec.payload) == 0; !r.tail.sealed {
+	r.tail.sealed = len(rec.payload) == 0
+	if !r.tail.sealed {
 		r.last++
 	}
 	if rec.position != r.last {

@@ -71,7 +71,8 @@ func canonicalRequest(r *http.Request, signedHeaders string) string {
 		if name == "host" {
 			value = r.Host
 		}
-		if value = strings.TrimSpace(value); value != "" {
+		value = strings.TrimSpace(value)
+		if value != "" {
 			headers = append(headers, escape(name)+":"+escape(value))
 		}
 	}
@@ -88,7 +89,8 @@ func headersToSign(r *http.Request, listed string) []string {
 	}
 	names := []string{"host", "content-length", "content-type", "content-md5"}
 	for name := range r.Header {
-		if name = strings.ToLower(name); strings.HasPrefix(name, "x-bce-") {
+		name = strings.ToLower(name)
+		if strings.HasPrefix(name, "x-bce-") {
 			names = append(names, name)
 		}
 	}

@@ -78,7 +78,8 @@ func awaitLock(ctx context.Context, tx yt.Tx, path ypath.Path) error {
 	lock, err := tx.LockNode(ctx, path, yt.LockExclusive, &yt.LockNodeOptions{Waitable: true})
 	for err == nil {
 		var state string
-		if err = tx.GetNode(ctx, yt.NodeID(lock.LockID).YPath().Attr("state"), &state, nil); err != nil || state == "acquired" {
+		err = tx.GetNode(ctx, yt.NodeID(lock.LockID).YPath().Attr("state"), &state, nil)
+		if err != nil || state == "acquired" {
 			break
 		}
 		err = Pause(ctx, 20*time.Millisecond)

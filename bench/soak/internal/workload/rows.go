@@ -29,7 +29,8 @@ func window(slides int64) []entry {
 	rows := make([]entry, windowRows)
 	for i := range rows {
 		key := slides*slideRows + int64(i)
-		if rows[i] = (entry{Key: key, Payload: fmt.Sprintf("%0400d", key)}); key%stampEvery == 0 {
+		rows[i] = (entry{Key: key, Payload: fmt.Sprintf("%0400d", key)})
+		if key%stampEvery == 0 {
 			rows[i].Stamp = slides
 		}
 	}

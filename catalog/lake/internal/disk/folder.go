@@ -160,7 +160,8 @@ func (d *Dir) Walk(dir string, visit func(name string, size int64) error) error 
 		case entries[i].IsDir():
 			err = d.Walk(name, visit)
 		default:
-			if info, err = d.Stat(name); err == nil && !info.Mode().IsRegular() {
+			info, err = d.Stat(name)
+			if err == nil && !info.Mode().IsRegular() {
 				err = fmt.Errorf("%s is not a regular file", name)
 			} else if err == nil && info.Size() > 0 {
 				err = visit(name, info.Size())

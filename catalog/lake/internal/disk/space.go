@@ -88,7 +88,8 @@ func (s *Space) Fork() (*Space, error) {
 	fork := &Space{areas: slices.Clone(s.areas), dataDir: s.dataDir, forked: true, restored: s.restored}
 	fork.restored.readOnly = true
 	for i, a := range fork.areas {
-		if fork.areas[i].readOnly = true; a.temp != nil {
+		fork.areas[i].readOnly = true
+		if a.temp != nil {
 			a.temp.mu.Lock()
 			a.temp.users++
 			a.temp.mu.Unlock()
@@ -103,7 +104,8 @@ func (s *Space) Close() (err error) {
 	for _, a := range s.areas {
 		if a.temp != nil {
 			a.temp.mu.Lock()
-			if a.temp.users--; a.temp.users == 0 {
+			a.temp.users--
+			if a.temp.users == 0 {
 				err = errors.Join(err, os.RemoveAll(a.path))
 			}
 			a.temp.mu.Unlock()

@@ -243,7 +243,8 @@ func (f Folder) view(fn func(*Dir) error) (incomplete bool, err error) {
 		return false, err
 	}
 	defer d.Close()
-	if incomplete, err = d.Incomplete(); incomplete || err != nil {
+	incomplete, err = d.Incomplete()
+	if incomplete || err != nil {
 		return incomplete, err
 	}
 	return false, fn(d)

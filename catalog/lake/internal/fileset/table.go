@@ -74,7 +74,8 @@ func (t *Table) Schema() *schema.Schema { return field.Schema(field.Optional(t.C
 func (t *Table) EstimateRows() (rows int64) {
 	const bytesPerValue = 4
 	for _, f := range t.Files {
-		if rows += f.Rows; f.Rows == 0 {
+		rows += f.Rows
+		if f.Rows == 0 {
 			rows += 1 + f.Size/int64(bytesPerValue*len(t.Columns))
 		}
 	}
@@ -99,7 +100,8 @@ func (t *Table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream,
 	var current *run
 	var offset, end int64
 	for _, o := range files {
-		if o.parts = 1; o.Format.Splittable {
+		o.parts = 1
+		if o.Format.Splittable {
 			o.parts = int(max(1, (o.Size+share/2)/share))
 		}
 		o.users = o.parts
@@ -196,7 +198,8 @@ func (p part) release() (err error) {
 	if p.index < len(p.streams) {
 		err = p.streams[p.index].Close()
 	}
-	if p.users--; p.users == 0 {
+	p.users--
+	if p.users == 0 {
 		for _, c := range p.closers {
 			err = errors.Join(err, c.Close())
 		}

@@ -92,7 +92,8 @@ func (w *Writer) WriteRow(values []row.Value) error {
 	for _, v := range values {
 		weight += int64(len(v.Bytes()))
 	}
-	if b.weight += weight; b.file != nil {
+	b.weight += weight
+	if b.file != nil {
 		if err := w.write(b, values); err != nil || b.weight < maxFileWeight {
 			return err
 		}

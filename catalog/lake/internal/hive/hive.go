@@ -64,7 +64,8 @@ func folderOf(keys []field.Field, tuple []row.Value) (string, error) {
 		if text == "" {
 			text = DefaultPartition
 		}
-		if names[i] = keys[i].Name + "=" + Escape(text); len(names[i]) > maxName {
+		names[i] = keys[i].Name + "=" + Escape(text)
+		if len(names[i]) > maxName {
 			return "", fmt.Errorf("partition %s: %.64q makes a folder name longer than %d bytes", keys[i].Name, text, maxName)
 		}
 	}

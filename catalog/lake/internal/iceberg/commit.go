@@ -41,7 +41,8 @@ func (a *Append) Commit(stage *disk.Stage, files []fileset.Written, now time.Tim
 			err = errors.New("another writer changed the Iceberg schema or partitions meanwhile")
 			break
 		}
-		if err = c.run(now); err == nil || c.visible {
+		err = c.run(now)
+		if err == nil || c.visible {
 			return snapshotID, err
 		}
 		c.remove(c.written...)

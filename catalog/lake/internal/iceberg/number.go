@@ -110,7 +110,8 @@ func (n *numberer) counterparts(f *field.Field, defined, current []member) (was,
 	if was.ID != 0 && !was.Type.promotes(typeOf(stored(*f))) {
 		return was, is, fmt.Errorf("Iceberg does not let %s change its type to %v", f.Name, f)
 	}
-	if is = withID(current, was.ID); is.ID != 0 {
+	is = withID(current, was.ID)
+	if is.ID != 0 {
 		return was, is, nil
 	}
 	// A field takes over one to which another writer has given its name.

@@ -39,8 +39,10 @@ func (t Transform) MarshalText() ([]byte, error) {
 // UnmarshalText undoes MarshalText.
 func (t *Transform) UnmarshalText(text []byte) (err error) {
 	name, parameter, _ := strings.Cut(string(text), "[")
-	if *t = (Transform{Name: name}); t.parameterized() {
-		if t.Parameter, err = strconv.ParseInt(strings.TrimSuffix(parameter, "]"), 10, 32); err != nil || t.Parameter < 1 {
+	*t = (Transform{Name: name})
+	if t.parameterized() {
+		t.Parameter, err = strconv.ParseInt(strings.TrimSuffix(parameter, "]"), 10, 32)
+		if err != nil || t.Parameter < 1 {
 			return fmt.Errorf("%.64q is not a transform", text)
 		}
 	}
@@ -102,7 +104,8 @@ func truncate(f *field.Field, v row.Value, width int64) (row.Value, error) {
 		return f.FromUnscaled(n.Sub(n, new(big.Int).Mod(n, big.NewInt(width))))
 	case schema.TypeString:
 		for at := range v.Bytes() {
-			if width--; width < 0 {
+			width--
+			if width < 0 {
 				return row.String(v.Bytes()[:at]), nil
 			}
 		}

@@ -87,7 +87,8 @@ func spell(f field.Field) string {
 	}
 	parts := make([]string, len(f.Parts))
 	for i, part := range f.Parts {
-		if parts[i] = spell(part); f.Type == field.Struct {
+		parts[i] = spell(part)
+		if f.Type == field.Struct {
 			parts[i] = part.Name + ":" + parts[i]
 		}
 	}

@@ -101,7 +101,8 @@ func (s *selection) Next() (*row.Batch, error) {
 	for len(s.splits) > 0 {
 		in, err := s.splits[0].Next()
 		if err == io.EOF {
-			if err, s.splits = s.splits[0].Close(), s.splits[1:]; err == nil {
+			err, s.splits = s.splits[0].Close(), s.splits[1:]
+			if err == nil {
 				continue
 			}
 		}

@@ -27,7 +27,8 @@ func (c caller) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
 	}
 	var at iceberg.AsOf
 	table, snapshot, pinned := strings.Cut(name.String(), "@")
-	if at.ID, _ = strconv.ParseInt(snapshot, 10, 64); pinned && at.ID == 0 {
+	at.ID, _ = strconv.ParseInt(snapshot, 10, 64)
+	if pinned && at.ID == 0 {
 		return nil, explain(errors.New("the id of a snapshot must follow the @"), "read", name.String())
 	}
 	set, err := c.files(ctx, table, at)

@@ -96,7 +96,8 @@ func (c *cursor) date(dayFirst bool) (year, month, day int) {
 		return year, month, day
 	}
 	first, digits := c.number(1, 4)
-	if c.need(digits != 3 && c.rest != "" && strings.IndexByte("-/. ", c.rest[0]) >= 0); c.failed {
+	c.need(digits != 3 && c.rest != "" && strings.IndexByte("-/. ", c.rest[0]) >= 0)
+	if c.failed {
 		return 0, 0, 0
 	}
 	separator := c.rest[:1]
@@ -125,7 +126,8 @@ func (c *cursor) clock() int64 {
 	c.need(c.eat(":"))
 	minute, second, micros := c.upTo(2, 59), 0, 0
 	if c.eat(":") {
-		if second = c.upTo(2, 59); c.eat(".") || c.eat(",") {
+		second = c.upTo(2, 59)
+		if c.eat(".") || c.eat(",") {
 			var digits int
 			for micros, digits = c.number(1, 6); digits < 6; digits++ {
 				micros *= 10
@@ -135,7 +137,8 @@ func (c *cursor) clock() int64 {
 	}
 	if pm := c.eat(" PM") || c.eat(" pm"); pm || c.eat(" AM") || c.eat(" am") {
 		c.need(hour >= 1 && hour <= 12)
-		if hour %= 12; pm {
+		hour %= 12
+		if pm {
 			hour += 12
 		}
 	}

@@ -240,7 +240,8 @@ func (l *lexer) bracketed() (token, error) {
 		case '[':
 			depth++
 		case ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				l.pos = i + 1
 				return token{kind: tokenName, text: l.text[start+1 : i]}, nil
 			}

@@ -22,7 +22,8 @@ func (p *parser) operator() (op string, level int) {
 	if p.token.kind != tokenKeyword && p.token.kind != tokenSymbol {
 		return "", 0
 	}
-	switch op = p.token.text; op {
+	op = p.token.text
+	switch op {
 	case "or":
 		return "OR", levelOr
 	case "and":

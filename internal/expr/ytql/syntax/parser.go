@@ -98,10 +98,12 @@ func (p *parser) advance() {
 			p.stop(err)
 			return
 		}
-		if p.token = t; t.kind != tokenPlaceholder {
+		p.token = t
+		if t.kind != tokenPlaceholder {
 			return
 		}
-		if p.expandPlaceholder(); p.err != nil {
+		p.expandPlaceholder()
+		if p.err != nil {
 			return
 		}
 	}
@@ -120,7 +122,8 @@ func (p *parser) expandPlaceholder() {
 	}
 	p.queue(value)
 	// Each use of a long list costs its length again.
-	if p.expanded += len(p.pending); p.expanded > maxExpanded {
+	p.expanded += len(p.pending)
+	if p.expanded > maxExpanded {
 		p.fail("Query is too long: its placeholders stand for over %d tokens", maxExpanded)
 	}
 }
@@ -191,7 +194,8 @@ func list[T any](p *parser, item func() T) []T {
 
 // enter counts a level of recursion, which leave gives back.
 func (p *parser) enter() {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		p.tooDeep()
 	}
 }

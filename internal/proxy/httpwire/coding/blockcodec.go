@@ -94,7 +94,8 @@ func (a *algorithm) split(payload []byte) (size uint64, data []byte, err error) 
 
 func (a *algorithm) appendPayload(dst, src []byte) ([]byte, error) {
 	if !a.selfSized {
-		if dst = binary.LittleEndian.AppendUint64(dst, uint64(len(src))); len(src) == 0 {
+		dst = binary.LittleEndian.AppendUint64(dst, uint64(len(src)))
+		if len(src) == 0 {
 			return dst, nil
 		}
 	}

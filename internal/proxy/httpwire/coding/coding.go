@@ -27,7 +27,8 @@ type Coding struct {
 
 // Lookup finds the encoding that a Content-Encoding header names. The empty name is identity.
 func Lookup(name string) (Coding, bool) {
-	switch name = strings.ToLower(strings.TrimSpace(name)); name {
+	name = strings.ToLower(strings.TrimSpace(name))
+	switch name {
 	case "", Identity:
 		return Coding{}, true
 	case "gzip", "x-gzip":
@@ -104,7 +105,8 @@ func (r *reader) Read(p []byte) (n int, err error) {
 	if r.err != nil {
 		return 0, r.err
 	}
-	if n, err = r.read(p); err != nil && err != io.EOF {
+	n, err = r.read(p)
+	if err != nil && err != io.EOF {
 		err = fmt.Errorf("decoding %s: %w", r.coding.name, err)
 	}
 	r.err = err
@@ -120,7 +122,8 @@ func (r *reader) read(p []byte) (n int, err error) {
 			return 0, unexpectedEOF(err)
 		}
 	}
-	if n, err = r.decoded.Read(p); err != io.EOF {
+	n, err = r.decoded.Read(p)
+	if err != io.EOF {
 		return n, err
 	}
 	if _, err = r.src.Peek(1); err == nil {

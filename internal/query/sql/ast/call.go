@@ -41,7 +41,8 @@ func (p *parser) call() Expr {
 }
 
 func (p *parser) arguments(c *Call) []Expr {
-	if c.Star = p.take("*"); c.Star || p.sees(")") {
+	c.Star = p.take("*")
+	if c.Star || p.sees(")") {
 		return nil
 	}
 	switch c.Name {

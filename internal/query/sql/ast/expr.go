@@ -127,7 +127,8 @@ func (p *parser) test(left Expr) (e Expr) {
 		e = operation(pos, "BETWEEN", left, low, p.operand(levelOther))
 	case !p.take("in"):
 		like := operation(pos, strings.ToUpper(p.next().key), left, p.operand(levelOther))
-		if e = like; p.take("escape") {
+		e = like
+		if p.take("escape") {
 			like.Args = append(like.Args, p.operand(levelOther))
 		}
 	case p.seesSubquery():

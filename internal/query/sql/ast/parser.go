@@ -118,7 +118,8 @@ func (p *parser) fail(err error) {
 
 // descend adds a level of nesting. Whoever calls it restores the depth with [parser.ascendTo].
 func (p *parser) descend() {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		p.failf("the query is nested more than %d deep", MaxDepth)
 	}
 }
@@ -194,7 +195,8 @@ func (p *parser) statement() *Statement {
 			s.Columns = p.names()
 		}
 	case p.take("create"):
-		if s.Action = Create; p.take("or", "replace") {
+		s.Action = Create
+		if p.take("or", "replace") {
 			s.Action = CreateOrReplace
 		}
 		p.need("table")

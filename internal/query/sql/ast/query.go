@@ -46,7 +46,8 @@ func (p *parser) query() *Query {
 	q.Body = p.compound(false)
 	q.OrderBy = p.orderBy()
 	q.Limit = p.limit()
-	if q.Offset = p.clause("offset"); q.Offset != nil {
+	q.Offset = p.clause("offset")
+	if q.Offset != nil {
 		p.takeRows()
 	}
 	if q.Limit == nil {
@@ -70,7 +71,8 @@ func (p *parser) limit() Expr {
 	p.next()
 	var count Expr = &Literal{Pos: Pos(p.next().start), Value: row.Int64(1)}
 	if !p.takeRows() {
-		if count = p.expr(); !p.takeRows() {
+		count = p.expr()
+		if !p.takeRows() {
 			p.want("ROWS")
 		}
 	}
@@ -144,7 +146,8 @@ func (p *parser) selection() *Select {
 	s.Where = p.clause("where")
 	if p.take("group") {
 		p.need("by")
-		if s.GroupByAll = p.take("all"); !s.GroupByAll {
+		s.GroupByAll = p.take("all")
+		if !s.GroupByAll {
 			s.GroupBy = p.exprs()
 		}
 	}
@@ -172,7 +175,8 @@ func (p *parser) item() Item {
 		}
 		return item
 	}
-	if item.Expr = p.expr(); p.err == nil {
+	item.Expr = p.expr()
+	if p.err == nil {
 		item.Text = p.text[item.Pos:p.tokens[p.at-1].end]
 	}
 	p.itemAlias(&item)
@@ -225,7 +229,8 @@ func (p *parser) joins() Source {
 		}
 		p.descend()
 		p.need("join")
-		switch j.Right = p.source(); {
+		j.Right = p.source()
+		switch {
 		case cross, j.Natural:
 		case p.take("using"):
 			j.Using = p.names()
@@ -311,7 +316,8 @@ func (p *parser) bound() (b Bound) {
 	if !p.take("unbounded") {
 		b.Offset = p.operand(levelSum)
 	}
-	if b.Direction = -1; !p.take("preceding") {
+	b.Direction = -1
+	if !p.take("preceding") {
 		b.Direction = 1
 		p.need("following")
 	}

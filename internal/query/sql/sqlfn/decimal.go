@@ -19,7 +19,8 @@ func DecimalOperator(op expr.Op, left, right, result expr.Type) *expr.Function {
 		case expr.OpMul:
 			z, ok = x.Mul(y)
 		default:
-			if ok = y.Sign() != 0; ok {
+			ok = y.Sign() != 0
+			if ok {
 				z = x.Rem(y)
 			}
 		}

@@ -78,7 +78,8 @@ func length(s string) int64 { return int64(utf8.RuneCountInString(s)) }
 // offset returns the size in bytes of the first n characters of s, or of all there are.
 func offset(s string, n int64) int {
 	for at := range s {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return at
 		}
 	}
@@ -236,7 +237,8 @@ func joiner(name string, separated bool) *expr.Function {
 	f := variadic(fn.New(name, expr.String, []expr.Type{expr.String}, func(args []row.Value) (row.Value, error) {
 		separator := row.String("")
 		if separated {
-			if separator, args = args[0], args[1:]; separator.IsNull() {
+			separator, args = args[0], args[1:]
+			if separator.IsNull() {
 				return separator, nil
 			}
 		}
