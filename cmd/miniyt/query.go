@@ -113,7 +113,7 @@ func (q *querier) anyFile() miniyt.Option {
 }
 
 func (q *querier) runScript(ctx context.Context, script string) error {
-	statements, rest := splitStatements(script)
+	statements, rest := ast.Split(script)
 	if rest != "" {
 		statements = append(statements, rest)
 	}

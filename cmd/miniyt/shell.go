@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
 )
 
 const shellHelp = `A semicolon ends a statement. Tables are written [//home/table], files 'name.csv'.
@@ -40,7 +42,7 @@ func (q *querier) shell(ctx context.Context) error {
 			q.shellCommand(word)
 		default:
 			var statements []string
-			statements, pending = splitStatements(pending + line + "\n")
+			statements, pending = ast.Split(pending + line + "\n")
 			q.runInteractively(ctx, statements)
 		}
 	}

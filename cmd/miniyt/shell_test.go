@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
 )
 
 func TestSplitStatements(t *testing.T) {
@@ -18,7 +20,7 @@ func TestSplitStatements(t *testing.T) {
 		{"/* ; */ select \";\"; 'open;", []string{`/* ; */ select ";"`, "'open;"}},
 		{"/* open;", []string{"/* open;"}},
 	} {
-		if statements, rest := splitStatements(c.text); !slices.Equal(append(statements, rest), c.want) {
+		if statements, rest := ast.Split(c.text); !slices.Equal(append(statements, rest), c.want) {
 			t.Errorf("%q gives %q and %q, want %q", c.text, statements, rest, c.want)
 		}
 	}

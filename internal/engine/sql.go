@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/yt/schema"
 )
 
 func init() { handle((*Engine).executeSQL) }
@@ -43,11 +41,11 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err e
 		return err
 	case cmd.Threads < 0:
 		return errs.Generic("Parameter /threads cannot be negative")
-	case cmd.ReadOnly && parsed.Action != ast.Read && !parsed.Explain:
+	case cmd.ReadOnly && parsed.Writes():
 		return errs.Generic("The statement writes to a table, and the query is read-only")
 	}
-	s := &sqlStatement{e: e, cmd: cmd, parsed: parsed}
-	if s.tables, err = e.newCypressSource(ctx, cmd); err != nil {
+	tables, err := e.newCypressSource(ctx, cmd)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -55,61 +53,32 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err e
 	release := func() {
 		unwatch()
 		cancel()
-		s.tables.Close()
+		tables.Close()
 	}
 	defer func() {
 		if cmd.Result.Stream == nil {
 			release()
 		}
 	}()
-	rows, err := s.run(ctx)
+	request := sql.Request{
+		Text: cmd.Query, Parsed: parsed, Positional: cmd.Parameters, Named: cmd.NamedParameters,
+		Now: e.Clock().Now(), Sources: []sql.Source{tables}, Target: &cypressTarget{e: e, cmd: cmd, session: tables.session},
+	}
+	for _, source := range e.config.SQLSources {
+		request.Sources = append(request.Sources, source(command.DriverFunc(e.dispatch), cmd))
+	}
+	planned, err := sql.Plan(ctx, request)
 	if err != nil {
 		return err
 	}
-	cmd.Result = command.Rows{Stream: sqlRows{rows, release}, Parameters: map[string]any{"schema": cmp.Or(s.described, rows.Schema())}}
-	return nil
-}
-
-// sqlStatement is one call of execute_sql.
-type sqlStatement struct {
-	e      *Engine
-	cmd    *command.ExecuteSQL
-	parsed *ast.Statement
-	tables *cypressSource
-	// described has the types of a query's columns, which say more than those of its stream.
-	described *schema.Schema
-}
-
-func (s *sqlStatement) run(ctx context.Context) (row.Stream, error) {
-	request := sql.Request{
-		Text: s.cmd.Query, Parsed: s.parsed, Positional: s.cmd.Parameters, Named: s.cmd.NamedParameters,
-		Now: s.e.Clock().Now(), Sources: []sql.Source{s.tables},
-	}
-	for _, source := range s.e.config.SQLSources {
-		request.Sources = append(request.Sources, source(command.DriverFunc(s.e.dispatch), s.cmd))
-	}
-	target, err := s.target()
+	tables.planned()
+	workers := min(cmd.Threads, runtime.GOMAXPROCS(0))
+	result, err := planned.Run(ctx, exec.Options{Budget: e.budget, Scratch: e.store.Scratch(), Workers: workers})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	request.Into = target.schema
-	planned, err := sql.Plan(ctx, request)
-	switch {
-	case err != nil:
-		return nil, err
-	case s.parsed.Explain:
-		return planned.Explain(), nil
-	}
-	s.tables.planned()
-	start := func() (row.Stream, error) {
-		workers := min(s.cmd.Threads, runtime.GOMAXPROCS(0))
-		return planned.Run(ctx, exec.Options{Budget: s.e.budget, Scratch: s.e.store.Scratch(), Workers: workers})
-	}
-	if s.parsed.Action == ast.Read {
-		s.described = planned.Schema
-		return start()
-	}
-	return s.write(ctx, target, planned.Schema, start)
+	cmd.Result = command.Rows{Stream: sqlRows{result.Stream, release}, Parameters: map[string]any{"schema": result.Columns}}
+	return nil
 }
 
 // sqlRows keeps the tables of a statement pinned until its rows are closed.

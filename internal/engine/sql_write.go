@@ -18,82 +18,87 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// sqlTarget is the table that a statement writes to. Only an INSERT knows more than its path.
-type sqlTarget struct {
-	path    ypath.Path
-	schema  *schema.Schema
-	dynamic bool
+// cypressTarget is the [sql.Target] of tables in the tree. It writes through the ordinary commands,
+// so it has their checks and their locks.
+type cypressTarget struct {
+	e       *Engine
+	cmd     *command.ExecuteSQL
+	session *tree.Session
 }
 
-func (s *sqlStatement) target() (sqlTarget, error) {
-	if s.parsed.Action == ast.Read {
-		return sqlTarget{}, nil
-	}
-	name := sql.NameOf(s.parsed.Target)
-	target := sqlTarget{path: ypath.Path(name.Path)}
+func writablePath(name sql.Name) (ypath.Path, error) {
 	if name.Path == "" || name.Path[0] == '<' {
-		return target, errs.Generic("Cannot write to %q: give the plain path of a table, as in [//path/to/table]", name)
+		return "", errs.Generic("Cannot write to %q: give the plain path of a table, as in [//path/to/table]", name)
 	}
-	if s.parsed.Action != ast.Insert {
-		return target, nil
-	}
-	t, err := resolveTable(s.tables.session, ypath.Rich{Path: target.path}, tree.Write)
-	if err == nil {
-		target.schema, target.dynamic = t.Schema, t.Dynamic
-	}
-	return target, err
+	return ypath.Path(name.Path), nil
 }
 
-// write stores all the rows that start gives, or none, and answers how many there were. It goes
-// through the ordinary commands, so it has their checks and their locks.
-func (s *sqlStatement) write(ctx context.Context, t sqlTarget, columns *schema.Schema, start func() (row.Stream, error)) (row.Stream, error) {
-	var written int64
-	store := func(cmd command.Command, tx *yt.TransactionOptions) error {
-		rows, err := start()
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		counted := &countedRows{BatchSource: rows.(row.BatchSource), count: &written}
-		if !t.dynamic && s.e.store.Scratch() == nil {
-			counted.limit = max(minWriteInMemory, s.e.budget.Limit())
-		}
-		*cmd.Request() = command.Envelope{User: s.cmd.User, Rows: counted}
-		command.SetGroup(cmd, tx)
-		return s.e.dispatch(ctx, cmd)
+func (t *cypressTarget) resolve(name sql.Name) (tableNode, error) {
+	path, err := writablePath(name)
+	if err != nil {
+		return tableNode{}, err
 	}
-	var err error
-	switch {
-	case s.parsed.Action != ast.Insert:
-		err = s.create(t.path, func(tx guid.GUID) error {
-			cmd := &command.WriteTable{Path: command.PathOf(ypath.Rich{Path: t.path, Schema: columns})}
-			return store(cmd, &yt.TransactionOptions{TransactionID: yt.TxID(tx)})
-		})
-	case t.dynamic:
-		err = store(&command.InsertRows{Path: command.PathOf(t.path)}, s.cmd.TransactionOptions)
-	default:
-		err = store(&command.WriteTable{Path: command.PathOf(ypath.Rich{Path: t.path, Append: new(true)})}, s.cmd.TransactionOptions)
-	}
+	return resolveTable(t.session, ypath.Rich{Path: path}, tree.Write)
+}
+
+// Schema implements [sql.Target].
+func (t *cypressTarget) Schema(_ context.Context, name sql.Name) (*schema.Schema, error) {
+	table, err := t.resolve(name)
 	if err != nil {
 		return nil, err
 	}
-	const name = "rows_written"
-	result := &schema.Schema{Columns: []schema.Column{{Name: name, Type: schema.TypeInt64}}}
-	return row.StreamOf(result, row.Row{{Name: name, Value: row.Int64(written)}}), nil
+	return table.Schema, nil
+}
+
+// Insert implements [sql.Target].
+func (t *cypressTarget) Insert(ctx context.Context, name sql.Name, rows sql.Rows) error {
+	table, err := t.resolve(name)
+	if err != nil {
+		return err
+	}
+	path := ypath.Path(name.Path)
+	if table.Dynamic {
+		return t.store(ctx, &command.InsertRows{Path: command.PathOf(path)}, t.cmd.TransactionOptions, rows)
+	}
+	appending := &command.WriteTable{Path: command.PathOf(ypath.Rich{Path: path, Append: new(true)})}
+	return t.store(ctx, appending, t.cmd.TransactionOptions, rows)
+}
+
+// Create implements [sql.Target].
+func (t *cypressTarget) Create(ctx context.Context, name sql.Name, existing ast.Existing, columns *schema.Schema, rows sql.Rows) error {
+	path, err := writablePath(name)
+	if err != nil {
+		return err
+	}
+	return t.create(path, existing, func(tx guid.GUID) error {
+		cmd := &command.WriteTable{Path: command.PathOf(ypath.Rich{Path: path, Schema: columns})}
+		return t.store(ctx, cmd, &yt.TransactionOptions{TransactionID: yt.TxID(tx)}, rows)
+	})
+}
+
+func (t *cypressTarget) store(ctx context.Context, cmd command.Command, tx *yt.TransactionOptions, rows sql.Rows) error {
+	return rows(func(source row.BatchSource) error {
+		if _, static := cmd.(*command.WriteTable); static && t.e.store.Scratch() == nil {
+			source = &limitedRows{BatchSource: source, limit: max(minWriteInMemory, t.e.budget.Limit())}
+		}
+		*cmd.Request() = command.Envelope{User: t.cmd.User, Rows: source}
+		command.SetGroup(cmd, tx)
+		return t.e.dispatch(ctx, cmd)
+	})
 }
 
 // create makes a table and fills it in a transaction of its own, so that nobody sees it half done. A
 // table that is replaced keeps its node, and with it the ACL, the owner and the account.
-func (s *sqlStatement) create(path ypath.Path, fill func(tx guid.GUID) error) error {
+func (t *cypressTarget) create(path ypath.Path, existing ast.Existing, fill func(tx guid.GUID) error) error {
 	var tx guid.GUID
-	nodes, caller := s.e.tree(), requestOf(s.cmd)
+	nodes, caller := t.e.tree(), requestOf(t.cmd)
 	err := nodes.Write(caller, func(outer *tree.Session) error {
 		old, err := outer.Resolve(string(path))
 		exists := err == nil
-		if exists && s.parsed.Action == ast.CreateIfAbsent {
+		if exists && existing == ast.Keep {
 			return nil
 		}
-		replacing := exists && s.parsed.Action == ast.CreateOrReplace
+		replacing := exists && existing == ast.Replace
 		if replacing {
 			if err := checkReplaceable(outer, old); err != nil {
 				return err
@@ -139,37 +144,34 @@ func checkReplaceable(s *tree.Session, n *tree.Node) error {
 // machine, one statement writes no more than the size of the budget, or else minWriteInMemory.
 const minWriteInMemory = 256 << 20
 
-// countedRows feeds the rows of a query to a writer.
-type countedRows struct {
+// limitedRows fails once the rows of a query have passed a weight.
+type limitedRows struct {
 	row.BatchSource
-	count         *int64
-	weight, limit int64 // 0 is no limit
+	weight, limit int64
 }
 
-func (r *countedRows) Next() (*row.Record, error) {
+func (r *limitedRows) Next() (*row.Record, error) {
 	record, err := r.BatchSource.Next()
 	if err != nil {
 		return nil, err
 	}
-	*r.count++
 	return record, r.weigh(record.Row.Weight())
 }
 
-func (r *countedRows) NextBatch() ([]string, *row.Batch, error) {
+func (r *limitedRows) NextBatch() ([]string, *row.Batch, error) {
 	names, batch, err := r.BatchSource.NextBatch()
 	if err != nil {
 		return nil, nil, err
 	}
-	*r.count += int64(batch.Len)
-	for c := 0; c < len(batch.Cols) && r.limit > 0 && err == nil; c++ {
+	for c := 0; c < len(batch.Cols) && err == nil; c++ {
 		err = r.weigh(batch.Cols[c].Weight())
 	}
 	return names, batch, err
 }
 
-func (r *countedRows) weigh(weight int64) error {
+func (r *limitedRows) weigh(weight int64) error {
 	r.weight += weight
-	if r.limit == 0 || r.weight <= r.limit {
+	if r.weight <= r.limit {
 		return nil
 	}
 	return yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
@@ -178,4 +180,4 @@ func (r *countedRows) weigh(weight int64) error {
 }
 
 // TypeOptions tells the writer how the values are spelled.
-func (*countedRows) TypeOptions() typecheck.Options { return sql.Spelling() }
+func (*limitedRows) TypeOptions() typecheck.Options { return sql.Spelling() }

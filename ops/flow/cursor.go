@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/miniyt/miniyt/internal/base/minheap"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/tables/static"
 )
@@ -125,19 +126,6 @@ func (m *merge) before(a, b int) bool {
 	return c < 0 || c == 0 && a < b
 }
 
-func (m *merge) sink(i int) {
-	for h := m.heap; 2*i+1 < len(h); {
-		child := 2*i + 1
-		if child+1 < len(h) && m.before(h[child+1], h[child]) {
-			child++
-		}
-		if !m.before(h[child], h[i]) {
-			return
-		}
-		h[i], h[child], i = h[child], h[i], child
-	}
-}
-
 func (m *merge) start() (err error) {
 	m.started, m.heads = true, make([]*Entry, len(m.cursors))
 	for i, c := range m.cursors {
@@ -147,9 +135,7 @@ func (m *merge) start() (err error) {
 			return err
 		}
 	}
-	for i := len(m.heap)/2 - 1; i >= 0; i-- {
-		m.sink(i)
-	}
+	minheap.Order(m.heap, m.before)
 	return nil
 }
 
@@ -157,13 +143,12 @@ func (m *merge) start() (err error) {
 func (m *merge) advance() (err error) {
 	top := m.heap[0]
 	m.heads[top], err = m.cursors[top].next()
-	if err == io.EOF {
-		last := len(m.heap) - 1
-		m.heap[0], m.heap = m.heap[last], m.heap[:last]
-		err = m.cursors[top].close()
-	}
-	if err == nil {
-		m.sink(0)
+	switch err {
+	case nil:
+		minheap.Fix(m.heap, m.before)
+	case io.EOF:
+		m.heap = minheap.Pop(m.heap, m.before)
+		return m.cursors[top].close()
 	}
 	return err
 }

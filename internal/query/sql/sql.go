@@ -8,11 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
-	"github.com/miniyt/miniyt/internal/expr"
-	"github.com/miniyt/miniyt/internal/query/exec"
-	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // Name is a table as a query names it. Exactly one field is set.
@@ -43,78 +39,7 @@ type Request struct {
 	Now        time.Time
 	// Sources are asked in turn.
 	Sources []Source
-	// Into is the schema of the table that an INSERT writes to.
-	Into *schema.Schema
-}
-
-// Statement is a planned statement.
-type Statement struct {
-	program *exec.Prepared
-	tables  []scan.Table
-	// Schema describes the columns of the rows, whose values are spelt as [Spelling] says. Those of a
-	// statement that writes are the target's.
-	Schema *schema.Schema
-}
-
-// Plan binds a statement to its tables and prepares it.
-func Plan(ctx context.Context, r Request) (_ *Statement, err error) {
-	b := &binder{ctx: ctx, Request: r, logical: map[*expr.Expr]schema.ComplexType{}}
-	q, s, err := b.statement()
-	if err != nil {
-		return nil, err
-	}
-	program, err := exec.Prepare(q, b.tables)
-	return &Statement{program: program, tables: b.tables, Schema: s}, err
-}
-
-// Run starts the statement's query. The options need no tables. The caller closes the rows, which
-// are a [row.BatchSource] too.
-func (s *Statement) Run(ctx context.Context, o exec.Options) (row.Stream, error) {
-	o.Tables = s.tables
-	batches, err := s.program.Run(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	names := make([]string, len(s.Schema.Columns))
-	for i, c := range s.Schema.Columns {
-		names[i] = c.Name
-	}
-	return row.Unbatch(batches, names, asSpelt(s.Schema)), nil
-}
-
-// Explain returns the plan, a line to a row.
-func (s *Statement) Explain() row.Stream {
-	var lines []row.Row
-	for line := range strings.Lines(s.program.Explain()) {
-		lines = append(lines, row.Row{{Name: "plan", Value: row.String(strings.TrimSuffix(line, "\n"))}})
-	}
-	return row.StreamOf(&schema.Schema{Columns: []schema.Column{{Name: "plan", Type: schema.TypeBytes}}}, lines...)
-}
-
-func (b *binder) statement() (q plan.Query, s *schema.Schema, err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case refusal:
-			err = cause.error
-		default:
-			panic(cause)
-		}
-	}()
-	if want, got := b.Parsed.Positional, len(b.Positional); want != got {
-		b.failf(0, "The query takes %d positional parameters, and %d were given", want, got)
-	}
-	result := b.query(b.Parsed.Query, environment{})
-	distinguish(result.columns)
-	switch b.Parsed.Action {
-	case ast.Read:
-		s = b.present(result.columns)
-	case ast.Insert:
-		s = b.store(result.columns, b.insertColumns(result.columns))
-	default:
-		s = b.store(result.columns, b.createColumns(result.columns))
-	}
-	return result.plan(), s, nil
+	Target  Target
 }
 
 // NameOf returns the name that a table in a statement has.

@@ -25,17 +25,17 @@ func (b *binder) createColumns(columns []column) []schema.Column {
 }
 
 // insertColumns returns the columns of the target that an INSERT fills, in order.
-func (b *binder) insertColumns(columns []column) []schema.Column {
-	writable := slices.DeleteFunc(slices.Clone(b.Into.Columns), func(c schema.Column) bool {
+func (b *binder) insertColumns(s *ast.Insert, into *schema.Schema, columns []column) []schema.Column {
+	writable := slices.DeleteFunc(slices.Clone(into.Columns), func(c schema.Column) bool {
 		return c.Expression != "" || isSystem(c.Name)
 	})
 	targets := writable
-	if b.Parsed.Columns != nil {
+	if s.Columns != nil {
 		targets = nil
-		for _, name := range b.Parsed.Columns {
-			targets = append(targets, b.insertColumn(name, writable, targets))
+		for _, name := range s.Columns {
+			targets = append(targets, b.insertColumn(name, into, writable, targets))
 		}
-	} else if len(b.Into.Columns) == 0 {
+	} else if len(into.Columns) == 0 {
 		for _, c := range columns {
 			t := c.expr.Type
 			if t.IsDecimal() {
@@ -45,12 +45,12 @@ func (b *binder) insertColumns(columns []column) []schema.Column {
 		}
 	}
 	if len(targets) != len(columns) {
-		b.failf(b.Parsed.Query.Pos, "The query gives %d columns, and INSERT fills %d", len(columns), len(targets))
+		b.failf(s.Query.Pos, "The query gives %d columns, and INSERT fills %d", len(columns), len(targets))
 	}
 	return targets
 }
 
-func (b *binder) insertColumn(name ast.Ident, writable, listed []schema.Column) schema.Column {
+func (b *binder) insertColumn(name ast.Ident, into *schema.Schema, writable, listed []schema.Column) schema.Column {
 	i := slices.IndexFunc(writable, func(c schema.Column) bool { return c.Name == name.Name })
 	if i < 0 {
 		i = slices.IndexFunc(writable, func(c schema.Column) bool { return name.Matches(c.Name) })
@@ -58,7 +58,7 @@ func (b *binder) insertColumn(name ast.Ident, writable, listed []schema.Column) 
 	target := schema.Column{Name: name.Name, Type: schema.TypeAny}
 	if i >= 0 {
 		target = writable[i]
-	} else if b.Into.IsStrict() {
+	} else if into.IsStrict() {
 		b.failf(name.Pos, "The table has no column %q that can be written", name.Name)
 	}
 	if slices.ContainsFunc(listed, func(c schema.Column) bool { return c.Name == target.Name }) {

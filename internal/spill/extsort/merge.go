@@ -3,6 +3,7 @@ package extsort
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/base/minheap"
 	"github.com/miniyt/miniyt/internal/spill"
 )
 
@@ -95,9 +96,7 @@ func (s *Sorter) merge(runs []run) (*merger, error) {
 		}
 		m.heap = append(m.heap, reader)
 	}
-	for i := len(m.heap)/2 - 1; i >= 0; i-- {
-		m.sink(i)
-	}
+	minheap.Order(m.heap, (*runReader).before)
 	return m, nil
 }
 
@@ -124,29 +123,19 @@ func (r *runReader) before(other *runReader) bool {
 	}
 }
 
-func (m *merger) sink(i int) {
-	for h := m.heap; 2*i+1 < len(h); {
-		child := 2*i + 1
-		if child+1 < len(h) && h[child+1].before(h[child]) {
-			child++
-		}
-		if !h[child].before(h[i]) {
-			return
-		}
-		h[i], h[child], i = h[child], h[i], child
-	}
-}
-
 func (m *merger) Next(dst []Record) ([]Record, error) {
 	for count, size := 0, 0; count < cursorRecords && size < cursorBytes && len(m.heap) > 0; count++ {
 		r := m.heap[0]
-		dst, size = append(dst, r.current), size+len(r.current.Key)+len(r.current.Payload)
-		if last := len(m.heap) - 1; r.block == "" && len(r.rest) == 0 {
-			m.heap[0], m.heap = m.heap[last], m.heap[:last]
-		} else if err := m.advance(r); err != nil {
+		dst = append(dst, r.current)
+		size += len(r.current.Key) + len(r.current.Payload)
+		if r.block == "" && len(r.rest) == 0 {
+			m.heap = minheap.Pop(m.heap, (*runReader).before)
+			continue
+		}
+		if err := m.advance(r); err != nil {
 			return nil, err
 		}
-		m.sink(0)
+		minheap.Fix(m.heap, (*runReader).before)
 	}
 	return dst, nil
 }

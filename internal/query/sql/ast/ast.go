@@ -25,31 +25,6 @@ func (i Ident) Matches(name string) bool {
 	return i.Name == name || !i.Quoted && strings.EqualFold(i.Name, name)
 }
 
-// Action is what a statement does with the rows of its query.
-type Action uint8
-
-// The actions.
-const (
-	Read Action = iota
-	Insert
-	Create
-	CreateIfAbsent
-	CreateOrReplace
-)
-
-// Statement is a whole text.
-type Statement struct {
-	Explain bool
-	Action  Action
-	Target  *Table  // unless Action is Read
-	Columns []Ident // those that INSERT lists
-	Query   *Query
-	// Positional is how many positional parameters the text takes.
-	Positional int
-	// Files are those that the text names as tables.
-	Files []string
-}
-
 // Query is a body with the clauses that apply to its whole result. Absent ones are nil.
 type Query struct {
 	Pos

@@ -184,30 +184,3 @@ func (p *parser) clause(key string) Expr {
 	}
 	return p.expr()
 }
-
-func (p *parser) statement() *Statement {
-	s := &Statement{Explain: p.take("explain")}
-	switch {
-	case p.take("insert"):
-		p.need("into")
-		s.Action, s.Target = Insert, p.tableName()
-		if p.sees("(") && !p.seesQuery(1) {
-			s.Columns = p.names()
-		}
-	case p.take("create"):
-		s.Action = Create
-		if p.take("or", "replace") {
-			s.Action = CreateOrReplace
-		}
-		p.need("table")
-		if s.Action == Create && p.take("if", "not", "exists") {
-			s.Action = CreateIfAbsent
-		}
-		s.Target = p.tableName()
-		p.need("as")
-	case !p.seesQuery(0):
-		p.want("SELECT, WITH, VALUES, INSERT, CREATE TABLE or EXPLAIN")
-	}
-	s.Query = p.query()
-	return s
-}
