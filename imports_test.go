@@ -11,37 +11,104 @@ import (
 
 const module = "github.com/miniyt/miniyt"
 
-// layers lists the folders from the top down. A folder covers those beneath it that are not listed.
-// A package may import its own folder and lower layers, but not its neighbours.
+// layers gives every package its place, from the top down. A package may import only those on lower lines.
 var layers = []string{
-	"cmd examples",
-	"internal/suite internal/ytcase",
+	// Front doors.
+	"cmd/miniyt examples/* internal/test/suite internal/test/ytcase internal/test/crashtest internal/test/fieldtest",
 	"yttest",
-	"server sqldriver catalog/lake transfer",
-	"internal/wholetable",
+	"server sqldriver transfer catalog/lake",
+	"server/internal/edap server/internal/explorer",
+
+	// The lake.
+	"catalog/lake/internal/service",
+	"catalog/lake/internal/iceberg",
+	"catalog/lake/internal/hive",
+	"catalog/lake/internal/fileset",
+	"catalog/lake/internal/disk catalog/lake/internal/register",
+
+	// The client, and the faces of the five parts.
+	"internal/client/wholetable",
 	".",
-	"internal/fake",
-	"internal/fixture internal/keyed",
-	"internal/client internal/engine internal/remote",
 	"catalog ops cypress tables",
 	"tx",
+	"catalog/internal/folders catalog/internal/hivetype catalog/internal/stored",
+	"internal/fake",
+	"internal/fake/fixture",
+	"internal/client/keyed internal/client/lineage",
+
+	// The two sides of the command seam.
+	"internal/client internal/engine internal/proxy/remote internal/proxy/gate",
+	"internal/proxy/httpwire",
+	"internal/proxy/httpwire/coding",
+	"internal/nodes/sqltables",
+	"internal/nodes/table",
+	"internal/nodes/file",
+	"internal/nodes",
 	"internal/command",
-	"internal/ops internal/query",
-	"internal/cypress internal/tables",
-	"internal/tx",
-	"internal/chunk",
+
+	// Queries.
+	"internal/query/sql internal/query/selectrows",
+	"internal/query/sql/ast internal/query/sql/sqlfn internal/query/exec internal/query/keyrange",
+	"internal/query/optimize internal/query/window",
+	"internal/query/aggregate internal/query/keytable",
+	"internal/query/plan",
+
+	// The engines of the five parts.
+	"ops/scheduler",
+	"ops/spec",
+	"ops/gojob",
+	"ops/flow ops/shell",
+	"cypress/tree tables/queue",
+	"tables/dynamic",
+	"tables/sorted tables/ordered tables/static",
+	"tables/chunk tx/master",
+
+	// State.
 	"internal/store",
-	"internal",
+	"internal/command/warehouse",
+	"internal/store/chunklist",
+	"internal/store/blob internal/store/journal",
+	"internal/store/disk",
+	"internal/spill/extsort",
+	"internal/spill",
+	"tables/packed",
+
+	// Expressions.
+	"internal/expr/ytql",
+	"internal/expr/fn internal/expr/ytql/syntax",
+	"internal/expr internal/expr/textpos",
+
+	// Bytes to rows and back.
+	"internal/codec/parquet internal/codec/avro internal/codec/hivetext",
+	"internal/codec/datafile internal/codec/format",
+	"internal/codec/field internal/codec/datafile/literal internal/codec/jsontext",
+	"internal/codec/compress internal/codec/blocksum",
+
+	// Values.
+	"internal/data/rowcodec",
+	"internal/data/typecheck internal/data/scan internal/data/structured",
+	"internal/data/row internal/data/decimal internal/data/epoch",
+
+	// Plumbing, and the API's vocabulary.
+	"internal/base/budget internal/base/clock internal/base/setting internal/base/textfile internal/base/vfs",
+	"internal/base/minheap internal/base/parallel internal/base/ptr",
+	"internal/base/errs",
 	"yt",
-	"internal/seal internal/tags",
+	"yt/ypath",
+	"yt/schema",
+	"yt/yterrors",
+	"yt/guid",
+	"yt/yson",
+	"internal/base/seal internal/base/tags",
 }
 
-func place(dir string) (layer int, folder string) {
-	for ; ; dir = filepath.ToSlash(filepath.Dir(dir)) {
-		if i := slices.IndexFunc(layers, func(l string) bool { return slices.Contains(strings.Fields(l), dir) }); i >= 0 {
-			return i, dir
-		}
+// layerOf returns the line of layers that names a folder, or -1.
+func layerOf(dir string) int {
+	matches := func(pattern string) bool {
+		matched, _ := filepath.Match(pattern, dir)
+		return matched
 	}
+	return slices.IndexFunc(layers, func(line string) bool { return slices.ContainsFunc(strings.Fields(line), matches) })
 }
 
 func TestImportsPointDown(t *testing.T) {
@@ -52,18 +119,26 @@ func TestImportsPointDown(t *testing.T) {
 		if dir == "api" || dir == "bench" || dir == "interop" || dir != "." && entry.Name()[0] == '.' {
 			return filepath.SkipDir
 		}
-		pkg, _ := build.ImportDir(dir, 0) // a folder without Go files has no imports
-		from, own := place(filepath.ToSlash(dir))
-		for _, path := range pkg.Imports {
-			if rest, ours := strings.CutPrefix(path, module); ours {
-				if to, folder := place(filepath.ToSlash(filepath.Clean("." + rest))); to <= from && folder != own {
-					t.Errorf("%s imports %s, which is not below it", dir, path)
-				}
-			}
+		if pkg, _ := build.ImportDir(dir, 0); len(pkg.GoFiles) > 0 {
+			checkImports(t, filepath.ToSlash(dir), pkg.Imports)
 		}
 		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func checkImports(t *testing.T, dir string, imports []string) {
+	own := layerOf(dir)
+	if own < 0 {
+		t.Errorf("%s has no place among the layers", dir)
+		return
+	}
+	for _, path := range imports {
+		rest, ours := strings.CutPrefix(path, module)
+		if ours && layerOf(filepath.ToSlash(filepath.Clean("."+rest))) <= own {
+			t.Errorf("%s imports %s, which is not below it", dir, path)
+		}
 	}
 }
