@@ -4,7 +4,11 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/nodes"
+	"github.com/miniyt/miniyt/internal/nodes/file"
+	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 )
@@ -20,6 +24,7 @@ func init() {
 	handle((*Engine).copy)
 	handle((*Engine).move)
 	handle((*Engine).link)
+	handle((*Engine).concatenate)
 }
 
 // atPath turns a function of a session and a plain path into one of a session.
@@ -35,7 +40,7 @@ func atPath(path command.Path, fn func(s *tree.Session, path string) error) func
 
 func (e *Engine) create(_ context.Context, cmd *command.Create) error {
 	typ := string(cmd.Type)
-	if err := required("type", typ); err != nil {
+	if err := errs.Required("type", typ); err != nil {
 		return err
 	}
 	if tree.IsObjectType(typ) {
@@ -121,5 +126,21 @@ func fromTo[O any](
 		id, err := method(s, src, dst, options)
 		result.NodeID = yt.NodeID(id)
 		return err
+	})
+}
+
+func (e *Engine) concatenate(_ context.Context, cmd *command.Concatenate) error {
+	if cmd.Sources == nil {
+		return errs.MissingParameter("source_paths")
+	}
+	return e.write(cmd, func(s *tree.Session) error {
+		c, err := nodes.ResolveConcatenation(s, cmd)
+		if err != nil {
+			return err
+		}
+		if c.Destination.Node.Type() == string(yt.NodeFile) {
+			return file.Concatenate(c)
+		}
+		return table.Concatenate(c)
 	})
 }

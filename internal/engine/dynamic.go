@@ -1,162 +1,63 @@
 package engine
 
 import (
-	"hash/maphash"
-	"sync"
-	"sync/atomic"
+	"context"
 
 	"github.com/miniyt/miniyt/cypress/tree"
-	"github.com/miniyt/miniyt/internal/base/clock"
-	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/tables/dynamic"
-	"github.com/miniyt/miniyt/tables/queue"
-	"github.com/miniyt/miniyt/yt/guid"
-	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/internal/nodes/table"
 )
 
-// dynamicTables is an instance's volatile state of dynamic tables, and their [dynamic.Host].
-type dynamicTables struct {
-	*dynamic.Manager
-	engine *Engine
+func init() {
+	handleRows((*table.Service).LookupRows)
+	handleRows((*table.Service).InsertRows)
+	handleRows((*table.Service).DeleteRows)
+	handleRows((*table.Service).LockRows)
+	handleRows((*table.Service).GetTablePivotKeys)
+	handleRows((*table.Service).GetTabletInfos)
+	handleRows((*table.Service).PullQueue)
+	handleRows((*table.Service).PullQueueConsumer)
+	handleRows((*table.Service).AdvanceQueueConsumer)
+	handleRows((*table.Service).RemoveQueueProducerSession)
+	handleRows((*table.Service).PushQueueProducer)
+	handleRows((*table.Service).GetInSyncReplicas)
+	handleRows((*table.Service).GetTabletErrors)
+	handleRows((*table.Service).ReplicateRows)
 
-	seed  maphash.Seed
-	cache [128]atomic.Pointer[tableAccess] // by the hash of path, user and permission
+	handleTablets((*table.Service).MountTable)
+	handleTablets((*table.Service).UnmountTable)
+	handleTablets((*table.Service).RemountTable)
+	handleTablets((*table.Service).FreezeTable)
+	handleTablets((*table.Service).UnfreezeTable)
+	handleTablets((*table.Service).ReshardTable)
+	handleTablets((*table.Service).ReshardTableAutomatic)
+	handleTablets((*table.Service).TrimRows)
+	handleTablets((*table.Service).RegisterQueueConsumer)
+	handleTablets((*table.Service).UnregisterQueueConsumer)
+	handleTablets((*table.Service).AlterTableReplica)
 
-	sticky      sync.Map    // the id of a sticky master transaction to its start timestamp
-	trimPending atomic.Bool // a pass over the queues is due
-	trimWake    atomic.Pointer[clock.Timer]
+	handle((*Engine).listQueueConsumerRegistrations)
+	handle((*Engine).createQueueProducerSession)
 }
 
-var dynamicService service[*dynamicTables]
+// handleRows registers a command that needs no session: it finds its table through a cache, and commits
+// its own rows.
+func handleRows[C command.Command](fn func(*table.Service, context.Context, C) error) {
+	handle(func(e *Engine, ctx context.Context, cmd C) error { return fn(e.tables(), ctx, cmd) })
+}
 
-func init() {
-	dynamicService = newService(func(e *Engine) *dynamicTables {
-		d := &dynamicTables{engine: e, seed: maphash.MakeSeed()}
-		d.Manager = dynamic.NewManager(e.store, d, e.budget)
-		return d
+// handleTablets registers a command that changes the metadata of dynamic tables in one commit.
+func handleTablets[C command.Command](fn func(*table.Service, *tree.Session, C) error) {
+	handle(func(e *Engine, _ context.Context, cmd C) error {
+		return e.write(cmd, func(s *tree.Session) error { return fn(e.tables(), s, cmd) })
 	})
 }
 
-func (e *Engine) dynamic() *dynamicTables { return dynamicService.of(e) }
-
-// Committed implements [dynamic.Host]. The commit may have advanced a consumer.
-func (d *dynamicTables) Committed() {
-	if queue.Registrations.Len(d.engine.store.View()) > 0 {
-		d.scheduleTrim()
-	}
+func (e *Engine) listQueueConsumerRegistrations(_ context.Context, cmd *command.ListQueueConsumerRegistrations) error {
+	return e.read(cmd, func(s *tree.Session) error { return e.tables().ListQueueConsumerRegistrations(s, cmd) })
 }
 
-// MayUse implements [dynamic.Host].
-func (d *dynamicTables) MayUse(r store.Reader, user string, table guid.GUID) bool {
-	s, err := d.engine.tree().Session(r, tree.Request{User: user})
-	if err != nil {
-		return false
-	}
-	node, found := s.NodeByID(table)
-	return found && s.Authorize(node, tree.Read|tree.Write) == nil
-}
-
-// WhenReplicating implements [dynamic.Host].
-func (d *dynamicTables) WhenReplicating(t *dynamic.Table, work func()) {
-	d.engine.Mischief().Gate(StageReplication, t.Path).Then(work)
-}
-
-// tableAccess says that a user has a permission on the dynamic table at a path. It holds for as long as
-// the metadata has the same version. It never changes, and keeps no rows alive.
-type tableAccess struct {
-	version    uint64
-	user, path string
-	permission tree.Permission
-
-	table      *dynamic.Table
-	node       *tree.Node
-	expires    bool // the node has an expiration timeout, which every access renews
-	restricted bool // the user may not read some column
-}
-
-// findDynamic returns the dynamic table at a plain path, on which the user has a permission.
-func findDynamic(s *tree.Session, path string, permission tree.Permission) (*dynamic.Table, *tree.Node, error) {
-	node, err := s.Resolve(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	table, found := dynamic.Get(s.Reader(), node.ID())
-	switch {
-	case !found && node.Type() == "table":
-		return nil, nil, errs.Generic("Table %s is not dynamic", path).With("path", path)
-	case !found:
-		return nil, nil, errWrongType(path, "table", node)
-	}
-	return table, node, s.Authorize(node, permission)
-}
-
-// access resolves a path as a caller gave it, from the cache if it can. Row commands take whole tables,
-// so it refuses columns and ranges.
-func (d *dynamicTables) access(at *store.Snapshot, user string, given command.Path, permission tree.Permission) (*tableAccess, error) {
-	if path, ok := given.Given.(ypath.Path); ok {
-		if a := d.cached(at, user, string(path), permission); a != nil {
-			return a, nil
-		}
-	}
-	rich, err := given.Rich()
-	switch {
-	case err != nil:
-		return nil, err
-	case rich.Columns != nil || rich.Ranges != nil:
-		return nil, errs.Generic("Columns and ranges cannot be specified with the path of dynamic table %s in this command", rich.Path)
-	}
-	return d.accessPlain(at, user, string(rich.Path), permission)
-}
-
-func (d *dynamicTables) slot(user, path string, permission tree.Permission) *atomic.Pointer[tableAccess] {
-	hash := maphash.String(d.seed, path) + 31*maphash.String(d.seed, user) + uint64(permission)
-	return &d.cache[hash%uint64(len(d.cache))]
-}
-
-func (d *dynamicTables) cached(at *store.Snapshot, user, path string, permission tree.Permission) *tableAccess {
-	a := d.slot(user, path, permission).Load()
-	if a == nil || a.version != at.Version() || a.path != path || a.user != user || a.permission != permission {
-		return nil
-	}
-	if a.expires {
-		d.engine.tree().Touch(a.node)
-	}
-	return a
-}
-
-func (d *dynamicTables) accessPlain(at *store.Snapshot, user, path string, permission tree.Permission) (*tableAccess, error) {
-	if a := d.cached(at, user, path, permission); a != nil {
-		return a, nil
-	}
-	s, err := d.engine.tree().Session(at, tree.Request{User: user})
-	if err != nil {
-		return nil, err
-	}
-	a := &tableAccess{version: at.Version(), user: user, path: path, permission: permission}
-	if a.table, a.node, err = findDynamic(s, path, permission); err != nil {
-		return nil, err
-	}
-	s.Touch(a.node)
-	_, a.expires = s.Attribute(a.node, "expiration_timeout")
-	a.restricted = permission == tree.Read && len(s.DeniedColumns(a.node, row.ColumnNames(a.table.Schema()))) > 0
-	d.slot(user, path, permission).Store(a)
-	return a, nil
-}
-
-// authorizeColumns checks that the user of a may read these columns, or all if that is nil.
-func (d *dynamicTables) authorizeColumns(at *store.Snapshot, a *tableAccess, columns []string) error {
-	if !a.restricted {
-		return nil
-	}
-	s, err := d.engine.tree().Session(at, tree.Request{User: a.user})
-	if err != nil {
-		return err
-	}
-	if columns == nil {
-		columns = row.ColumnNames(a.table.Schema())
-	}
-	return s.AuthorizeColumns(a.node, dynamic.SourceColumns(columns))
+func (e *Engine) createQueueProducerSession(ctx context.Context, cmd *command.CreateQueueProducerSession) error {
+	update := e.updater(tree.Request{User: cmd.User}, cmd, func(*tree.Session) {})
+	return e.tables().CreateQueueProducerSession(ctx, cmd, update)
 }

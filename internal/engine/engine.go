@@ -1,5 +1,7 @@
-// Package engine is the driver that runs commands in this process. Each file holds the handlers of
-// one family of commands, which wire the packages below, and registers them in its init function.
+// Package engine is the driver that runs commands in this process. It opens, forks and closes an instance,
+// and holds a handler for each command. A handler checks the parameters, starts the session, lease or
+// commit that the command needs, and calls a package below. The rules of tables and files are in
+// internal/nodes. Each file registers the handlers of one family of commands in its init function.
 package engine
 
 import (

@@ -97,8 +97,8 @@ func (e *Engine) resume() (err error) {
 		return err
 	}
 	if dynamic.Exist(e.store.View()) {
-		e.dynamic().Committed()
-		if err := e.dynamic().Resume(); err != nil {
+		e.tables().Committed()
+		if err := e.tables().Resume(); err != nil {
 			return err
 		}
 	}

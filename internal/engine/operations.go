@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -10,12 +9,12 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/nodes/file"
 	"github.com/miniyt/miniyt/ops/gojob"
 	"github.com/miniyt/miniyt/ops/scheduler"
 	"github.com/miniyt/miniyt/ops/spec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
-	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -26,13 +25,15 @@ func (e *Engine) keptOperations() int { return cmp.Or(e.config.KeptOperations, D
 func init() {
 	schedulerService = newService(func(e *Engine) *scheduler.Scheduler {
 		// The services that it uses are made first, and so closed after it.
-		e.dynamic()
+		tables := e.tables()
 		return scheduler.New(scheduler.Config{
-			Host: operationHost{e}, Store: e.store, Tree: e.tree(), Budget: e.budget, Cache: blockCache.of(e), ShellJobs: e.config.ShellJobs,
-			Kept: e.keptOperations(),
+			Host: operationHost{tables, e.config.Clusters, e}, Store: e.store, Tree: e.tree(), Budget: e.budget,
+			Cache: tables.Cache(), ShellJobs: e.config.ShellJobs, Kept: e.keptOperations(),
 		})
 	})
-	tree.RegisterMap("operations", scheduler.VirtualMap(func(s *tree.Session) *scheduler.Scheduler { return engineOf(s).scheduler() }))
+	tree.RegisterMap("operations", scheduler.VirtualMap(func(s *tree.Session) *scheduler.Scheduler {
+		return s.Host().(parts).Scheduler()
+	}))
 	handle(func(e *Engine, _ context.Context, cmd *command.StartOperation) error {
 		return e.startOperation(cmd, cmd.Type, cmd.Funcs)
 	})
@@ -61,7 +62,7 @@ func handleStart[C starting](typ yt.OperationType) {
 
 func (e *Engine) startOperation(cmd starting, typ yt.OperationType, funcs gojob.Funcs) error {
 	start := cmd.Starting()
-	if err := cmp.Or(required("operation_type", string(typ)), checkNesting("spec", start.Spec)); err != nil {
+	if err := cmp.Or(errs.Required("operation_type", string(typ)), checkNesting("spec", start.Spec)); err != nil {
 		return err
 	}
 	parsed, err := spec.Parse(typ, start.Spec, cmp.Or(start.User, "root"), funcs)
@@ -193,20 +194,10 @@ func (e *Engine) dumpJobContext(ctx context.Context, cmd *command.DumpJobContext
 	}
 	lease := e.store.Lease()
 	defer lease.Close()
-	w := &fileWrite{path: ypath.Rich{Path: ypath.Path(path)}, blob: lease.Create()}
-	return e.upload(ctx, cmd, upload{
-		title: "Dump of a job's context to " + path, stream: w.stream, finish: w.finish,
-		begin: func(s *tree.Session) error {
-			data, operation, err := e.scheduler().JobContext(s, guid.GUID(cmd.JobID))
-			if err != nil {
-				return err
-			}
-			w.input = bytes.NewReader(data)
-			description := map[string]any{"type": "input_context", "job_id": cmd.JobID, "operation_id": operation}
-			if _, err := s.Create(path, fileType.Name, &yt.CreateNodeOptions{Attributes: map[string]any{"description": description}}); err != nil {
-				return err
-			}
-			return w.begin(s)
-		},
-	})
+	source := func(s *tree.Session) ([]byte, map[string]any, error) {
+		data, operation, err := e.scheduler().JobContext(s, guid.GUID(cmd.JobID))
+		description := map[string]any{"type": "input_context", "job_id": cmd.JobID, "operation_id": operation}
+		return data, map[string]any{"description": description}, err
+	}
+	return e.upload(ctx, cmd, file.Create(lease, path, "Dump of a job's context to "+path, source))
 }

@@ -5,25 +5,6 @@ import (
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// required refuses an empty value of a parameter.
-func required(name, value string) error {
-	if value == "" {
-		return errs.MissingParameter(name)
-	}
-	return nil
-}
-
-// need returns a required parameter. If it is missing it sets err, unless that is set already.
-func need[T any](name string, value *T, err *error) (zero T) {
-	if value != nil {
-		return *value
-	}
-	if *err == nil {
-		*err = errs.MissingParameter(name)
-	}
-	return zero
-}
-
 // maxKeptDepth bounds a parameter that records and answers hold as YSON, some levels down. One near
 // [yson.MaxDepth] would be accepted, and then fail every checkpoint, backup and listing.
 const maxKeptDepth = yson.MaxDepth / 2

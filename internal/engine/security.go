@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
 )
 
@@ -21,21 +22,21 @@ func init() {
 }
 
 func (e *Engine) addMember(_ context.Context, cmd *command.AddMember) error {
-	if err := cmp.Or(required("group", cmd.Group), required("member", cmd.Member)); err != nil {
+	if err := cmp.Or(errs.Required("group", cmd.Group), errs.Required("member", cmd.Member)); err != nil {
 		return err
 	}
 	return e.write(cmd, func(s *tree.Session) error { return s.AddMember(cmd.Group, cmd.Member) })
 }
 
 func (e *Engine) removeMember(_ context.Context, cmd *command.RemoveMember) error {
-	if err := cmp.Or(required("group", cmd.Group), required("member", cmd.Member)); err != nil {
+	if err := cmp.Or(errs.Required("group", cmd.Group), errs.Required("member", cmd.Member)); err != nil {
 		return err
 	}
 	return e.write(cmd, func(s *tree.Session) error { return s.RemoveMember(cmd.Group, cmd.Member) })
 }
 
 func (e *Engine) checkPermission(_ context.Context, cmd *command.CheckPermission) error {
-	if err := cmp.Or(required("user", cmd.Subject), required("permission", cmd.Permission)); err != nil {
+	if err := cmp.Or(errs.Required("user", cmd.Subject), errs.Required("permission", cmd.Permission)); err != nil {
 		return err
 	}
 	return e.read(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
@@ -45,7 +46,7 @@ func (e *Engine) checkPermission(_ context.Context, cmd *command.CheckPermission
 }
 
 func (e *Engine) checkPermissionByACL(_ context.Context, cmd *command.CheckPermissionByACL) error {
-	if err := cmp.Or(required("user", cmd.Subject), required("permission", cmd.Permission)); err != nil {
+	if err := cmp.Or(errs.Required("user", cmd.Subject), errs.Required("permission", cmd.Permission)); err != nil {
 		return err
 	}
 	return e.read(cmd, func(s *tree.Session) (err error) {

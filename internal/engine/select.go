@@ -7,6 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/selectrows"
 	"github.com/miniyt/miniyt/yt"
@@ -25,14 +26,14 @@ func init() {
 
 // prepareSelect calls use with the query, while its tables are pinned at one timestamp.
 func (e *Engine) prepareSelect(ctx context.Context, user, query string, o *yt.SelectRowsOptions, use func(selectrows.Statement) error) error {
-	if err := required("query", query); err != nil {
+	if err := errs.Required("query", query); err != nil {
 		return err
 	}
 	version := ptr.Or(o.SyntaxVersion, 1)
 	if version != 1 && version != 2 {
 		return errs.Generic("Unknown syntax_version %d: there are 1 and 2", version)
 	}
-	read, err := e.beginRead(ctx, user, readOptions{
+	read, err := e.tables().BeginRead(ctx, user, table.ReadOptions{
 		Tx: o.TransactionOptions, Timestamp: o.Timestamp, Since: o.RetentionTimestamp, Versions: o.VersionedReadOptions,
 	})
 	if err != nil {
@@ -40,7 +41,7 @@ func (e *Engine) prepareSelect(ctx context.Context, user, query string, o *yt.Se
 	}
 	defer read.Close()
 	statement, err := planCache.of(e).Prepare(selectrows.Request{
-		Text: query, Placeholders: o.PlaceholderValues, Open: read.table,
+		Text: query, Placeholders: o.PlaceholderValues, Open: read.Table,
 		Settings: selectrows.Settings{
 			AllowFullScan:         ptr.Or(o.AllowFullScan, true),
 			AllowJoinWithoutIndex: ptr.Value(o.AllowJoinWithoutIndex),

@@ -1,19 +1,15 @@
 package engine
 
 import (
-	"fmt"
-
 	"github.com/miniyt/miniyt/cypress/tree"
-	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
-	"github.com/miniyt/miniyt/yt/ypath"
 )
 
-var treeService = newService(func(e *Engine) *tree.Tree { return tree.New(e.store, e) })
+var treeService = newService(func(e *Engine) *tree.Tree { return tree.New(e.store, parts(treeHost{e})) })
 
 func (e *Engine) tree() *tree.Tree { return treeService.of(e) }
 
@@ -54,26 +50,4 @@ func (e *Engine) writeAs(req tree.Request, cmd command.Command, fn func(*tree.Se
 		}
 		return fn(s)
 	})
-}
-
-// sessionFor checks the attributes of a path, and honours its transaction_id.
-func sessionFor(s *tree.Session, path ypath.Rich) (*tree.Session, error) {
-	if err := checkPath(s, path); err != nil {
-		return nil, err
-	}
-	if path.TransactionID == nil {
-		return s, nil
-	}
-	id, err := guid.ParseString(fmt.Sprint(path.TransactionID))
-	if err != nil {
-		return nil, errs.Generic("Error parsing the transaction_id of %s: %w", path.Path, err)
-	}
-	return s.Under(id)
-}
-
-func engineOf(s *tree.Session) *Engine { return s.Host().(*Engine) }
-
-// errWrongType refuses a node that is not of the type that a command works on.
-func errWrongType(path, want string, n *tree.Node) error {
-	return errs.Generic("Invalid type of %s: expected %q, actual %q", path, want, n.Type()).With("path", path)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/nodes/sqltables"
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
@@ -14,25 +15,12 @@ import (
 
 func init() { handle((*Engine).executeSQL) }
 
-// sqlLifetime ends with the instance, and stops the statements whose rows nobody has closed.
-type sqlLifetime struct {
-	watch func(stop func()) (unwatch func() bool)
-	end   context.CancelFunc
-}
-
-func (l sqlLifetime) Close() { l.end() }
-
-var sqlLifetimes = newService(func(*Engine) sqlLifetime {
-	ctx, end := context.WithCancel(context.Background())
-	return sqlLifetime{func(stop func()) func() bool { return context.AfterFunc(ctx, stop) }, end}
-})
-
 // SQLSource makes the source of further tables, such as files, for one statement. What the source
 // asks of the driver, it asks as the user of cmd and in its transaction.
 type SQLSource func(d command.Driver, cmd *command.ExecuteSQL) sql.Source
 
 func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err error) {
-	if err := required("query", cmd.Query); err != nil {
+	if err := errs.Required("query", cmd.Query); err != nil {
 		return err
 	}
 	parsed, err := ast.Parse(cmd.Query)
@@ -44,12 +32,15 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err e
 	case cmd.ReadOnly && parsed.Writes():
 		return errs.Generic("The statement writes to a table, and the query is read-only")
 	}
-	tables, err := e.newCypressSource(ctx, cmd)
+	tables, err := sqltables.NewSource(ctx, sqltables.Config{
+		Store: e.store, Tree: e.tree(), Budget: e.budget, Tables: e.tables(), Driver: command.DriverFunc(e.dispatch),
+		Caller: requestOf(cmd), Command: cmd,
+	})
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	unwatch := sqlLifetimes.of(e).watch(cancel)
+	unwatch := context.AfterFunc(e.Life(), cancel) // Close stops a statement whose rows nobody has closed
 	release := func() {
 		unwatch()
 		cancel()
@@ -62,7 +53,7 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err e
 	}()
 	request := sql.Request{
 		Text: cmd.Query, Parsed: parsed, Positional: cmd.Parameters, Named: cmd.NamedParameters,
-		Now: e.Clock().Now(), Sources: []sql.Source{tables}, Target: &cypressTarget{e: e, cmd: cmd, session: tables.session},
+		Now: e.Clock().Now(), Sources: []sql.Source{tables}, Target: tables.Target(),
 	}
 	for _, source := range e.config.SQLSources {
 		request.Sources = append(request.Sources, source(command.DriverFunc(e.dispatch), cmd))
@@ -71,7 +62,7 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err e
 	if err != nil {
 		return err
 	}
-	tables.planned()
+	tables.Planned()
 	workers := min(cmd.Threads, runtime.GOMAXPROCS(0))
 	result, err := planned.Run(ctx, exec.Options{Budget: e.budget, Scratch: e.store.Scratch(), Workers: workers})
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/internal/nodes"
 	"github.com/miniyt/miniyt/internal/store/blob"
 )
 
@@ -66,4 +67,17 @@ type leasedBytes struct {
 func (b *leasedBytes) Close() error {
 	defer b.lease.Close()
 	return b.content.Close()
+}
+
+// uploadLease keeps the chunks that an upload makes. It reads none, so however long it takes, it does
+// not hold back those that others make and drop meanwhile.
+func (e *Engine) uploadLease() *blob.Lease {
+	lease := e.store.Lease()
+	lease.Narrow()
+	return lease
+}
+
+// upload runs a write whose data streams in.
+func (e *Engine) upload(ctx context.Context, cmd command.Command, u nodes.Upload) error {
+	return u.Run(ctx, e.tree(), func(step func(*tree.Session) error) error { return e.write(cmd, step) })
 }

@@ -46,7 +46,7 @@ func (e *Engine) startTransaction(_ context.Context, cmd *command.StartTransacti
 	return e.write(cmd, func(s *tree.Session) error {
 		id, err := s.StartTransaction(options)
 		if err == nil && cmd.Sticky {
-			e.makeSticky(s.Writer(), id)
+			e.tables().MakeSticky(s.Writer(), id)
 		}
 		cmd.Result.TransactionID = yt.TxID(id)
 		return err
@@ -75,7 +75,7 @@ func (e *Engine) pingTransaction(_ context.Context, cmd *command.PingTransaction
 	case err != nil:
 		return err
 	case master.IsTablet(id):
-		return e.dynamic().Ping(id)
+		return e.tables().Ping(id)
 	}
 	req.Transaction, req.Ping, req.PingAncestors = id, true, cmd.PingAncestors
 	_, err = e.tree().Session(e.store.View(), req)

@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
+	"github.com/miniyt/miniyt/internal/nodes/table"
+	"github.com/miniyt/miniyt/tables/static"
+)
+
+func init() {
+	handle((*Engine).readTable)
+	handle((*Engine).readBlobTable)
+	handle((*Engine).writeTable)
+	handle((*Engine).alterTable)
+	handle((*Engine).getTableColumnarStatistics)
+	handle((*Engine).partitionTables)
+	handle((*Engine).readTablePartition)
+}
+
+func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
+	path, err := cmd.Path.Rich()
+	if err != nil {
+		return err
+	}
+	sample, err := readerSample(cmd.TableReader)
+	if err != nil {
+		return err
+	}
+	asked := ptr.Value(cmd.ControlAttributes)
+	control := table.Control{Asked: asked}
+	if sample != nil {
+		control.Asked.EnableRowIndex, control.Asked.EnableTabletIndex = true, true
+	}
+	cmd.Result.Stream, err = e.openRows(cmd, func(s *tree.Session) (row.Stream, error) {
+		r, err := e.tables().SelectColumns(s, path, cmd.OmitInaccessibleColumns)
+		if err != nil {
+			return nil, err
+		}
+		o, err := e.tables().Open(ctx, r, control)
+		if err != nil {
+			return nil, err
+		}
+		cmd.Result.Parameters = map[string]any{"approximate_row_count": o.Rows, "omitted_inaccessible_columns": r.Omitted}
+		if o.First != nil {
+			cmd.Result.Parameters["start_row_index"] = *o.First
+		}
+		if ptr.Value(cmd.StartRowIndexOnly) {
+			return row.StreamOf(r.Schema()), o.Close()
+		}
+		if sample != nil {
+			o.Stream = sample.Thin(o.Stream, asked)
+		}
+		return static.WithEndMark(o.Stream, asked), nil
+	})
+	return err
+}
+
+func (e *Engine) readBlobTable(ctx context.Context, cmd *command.ReadBlobTable) error {
+	path, err := cmd.Path.Rich()
+	switch {
+	case err != nil:
+		return err
+	case cmd.PartSize <= 0:
+		return errs.Generic("Parameter /part_size is required and must be positive")
+	case cmd.Offset < 0 || cmd.StartPartIndex < 0:
+		return errs.Generic("Parameters /offset and /start_part_index must be nonnegative")
+	}
+	layout := static.BlobLayout{
+		IndexColumn: cmp.Or(cmd.PartIndexColumnName, "part_index"), DataColumn: cmp.Or(cmd.DataColumnName, "data"),
+		PartSize: cmd.PartSize, FirstIndex: cmd.StartPartIndex, Offset: cmd.Offset,
+	}
+	if path.Columns == nil {
+		path.Columns = []string{layout.IndexColumn, layout.DataColumn}
+	}
+	rows, err := e.openRows(cmd, func(s *tree.Session) (row.Stream, error) {
+		r, err := e.tables().SelectColumns(s, path, false)
+		if err != nil {
+			return nil, err
+		}
+		o, err := e.tables().Open(ctx, r, table.Control{})
+		return o.Stream, err
+	})
+	if err == nil {
+		cmd.Result.ReadCloser = static.ReadBlob(rows, layout)
+	}
+	return err
+}
+
+// readerSample returns the sample that the parameter table_reader asks for, or nil.
+func readerSample(config any) (*static.Sample, error) {
+	if config == nil {
+		return nil, nil
+	}
+	var settings command.Params
+	var rate *float64
+	var seed *uint64
+	err := rowcodec.Convert(config, &settings)
+	if err == nil {
+		err = settings.Get("sampling_rate", &rate)
+	}
+	if err == nil {
+		err = settings.Get("sampling_seed", &seed)
+	}
+	if err != nil {
+		return nil, errs.BadParameter("table_reader", err)
+	}
+	return static.NewSample(rate, seed)
+}
+
+func writerLimits(config any) (limits static.Limits, err error) {
+	if config == nil {
+		return limits, nil
+	}
+	if err := rowcodec.Convert(config, &limits); err != nil {
+		return limits, errs.BadParameter("table_writer", err)
+	}
+	return limits, nil
+}
+
+func (e *Engine) alterTable(ctx context.Context, cmd *command.AlterTable) error {
+	path, err := cmd.Path.Rich()
+	if err != nil {
+		return err
+	}
+	lease := e.store.Lease()
+	defer lease.Close()
+	alter := table.Alter{Options: cmd.AlterTableOptions, SchemaID: cmd.SchemaID, Modification: cmd.SchemaModification}
+	planErr := e.read(cmd, func(s *tree.Session) error {
+		t, err := table.Resolve(s, path, tree.Write)
+		if err != nil {
+			return err
+		}
+		return alter.Plan(ctx, t, lease)
+	})
+	// The write reports a failed plan, so that a retry gets the answer kept under its mutation id.
+	return e.write(cmd, func(s *tree.Session) error {
+		t, err := table.Resolve(s, path, tree.Write)
+		if err := cmp.Or(err, planErr); err != nil {
+			return err
+		}
+		return alter.Apply(t)
+	})
+}
+
+func (e *Engine) writeTable(ctx context.Context, cmd *command.WriteTable) error {
+	path, err := cmd.Path.Rich()
+	if err != nil {
+		return err
+	}
+	// The command's transaction is the one that the rows go to.
+	path.TransactionID = nil
+	order, err := static.TakeChunkOrder(&path)
+	if err != nil {
+		return err
+	}
+	limits, err := writerLimits(cmd.TableWriter)
+	if err != nil {
+		return err
+	}
+	var w *table.Write
+	err = e.read(cmd, func(s *tree.Session) (err error) {
+		w, err = table.PlanWrite(s, path)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	lease := e.uploadLease()
+	defer lease.Close()
+	if err := w.Open(e.tables().Storage(lease), order, limits); err != nil {
+		return err
+	}
+	defer w.Close()
+	upload, err := w.Start(ctx, cmd.Rows)
+	if err != nil {
+		return err
+	}
+	return e.upload(ctx, cmd, upload)
+}
+
+// withTables calls fn with the selection of each path, all from one snapshot.
+func (e *Engine) withTables(cmd command.Command, paths []command.Path, fn func([]table.Read) error) error {
+	if paths == nil {
+		return errs.MissingParameter("paths")
+	}
+	lease := e.store.Lease()
+	defer lease.Close()
+	return e.read(cmd, func(s *tree.Session) error {
+		reads := make([]table.Read, len(paths))
+		for i := range paths {
+			path, err := paths[i].Rich()
+			if err != nil {
+				return err
+			}
+			reads[i], err = e.tables().SelectChunks(s, path, nil)
+			if err != nil {
+				return err
+			}
+		}
+		return fn(reads)
+	})
+}
+
+func (e *Engine) getTableColumnarStatistics(ctx context.Context, cmd *command.GetTableColumnarStatistics) error {
+	return e.withTables(cmd, cmd.Paths, func(reads []table.Read) error {
+		return e.tables().GetTableColumnarStatistics(ctx, reads, cmd)
+	})
+}
+
+func (e *Engine) partitionTables(ctx context.Context, cmd *command.PartitionTables) error {
+	return e.withTables(cmd, cmd.Paths, func(reads []table.Read) error {
+		return e.tables().PartitionTables(ctx, reads, cmd)
+	})
+}
+
+func (e *Engine) readTablePartition(ctx context.Context, cmd *command.ReadTablePartition) (err error) {
+	cmd.Result.Stream, err = e.openRows(cmd, func(s *tree.Session) (row.Stream, error) {
+		return e.tables().OpenPartition(ctx, s, cmd.Cookie, ptr.Value(cmd.ControlAttributes))
+	})
+	return err
+}

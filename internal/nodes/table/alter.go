@@ -1,0 +1,206 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Alter is an alter_table. Plan it in a read, where it may take long, then apply it in a write.
+type Alter struct {
+	Options      yt.AlterTableOptions
+	SchemaID     guid.GUID
+	Modification string
+
+	switchMode alteration // if the table turns dynamic or static
+}
+
+// Plan chooses the schema, and moves the rows if it must. The lease keeps the chunks that it makes.
+func (a *Alter) Plan(ctx context.Context, t Handle, lease *blob.Lease) (err error) {
+	if modifies(a.Modification) && (t.Dynamic || ptr.Value(a.Options.Dynamic)) {
+		return errs.Generic("Schema modification cannot be applied to a dynamic table")
+	}
+	a.Options.Schema, err = chooseSchema(t.Session, a.Options.Schema, a.SchemaID)
+	if err != nil {
+		return err
+	}
+	a.switchMode, err = serviceOf(t.Session).planSwitch(ctx, lease, t, &a.Options)
+	return err
+}
+
+// Apply locks the table and changes it.
+func (a *Alter) Apply(t Handle) error {
+	if err := t.Session.Lock(t.Node, tree.LockRequest{Mode: tree.Exclusive}); err != nil {
+		return err
+	}
+	t.Table, _ = tree.Content[static.Table](t.Session, t.Node) // as it is under the lock
+	if err := t.authorizeSchema(a.Options.Schema); err != nil {
+		return err
+	}
+	switch {
+	case a.switchMode != nil:
+		return a.switchMode(t)
+	case ptr.Or(a.Options.Dynamic, t.Dynamic) != t.Dynamic:
+		return errAlteredMeanwhile(t)
+	case t.Dynamic:
+		return alterDynamic(t, &a.Options)
+	}
+	return alterStatic(t, &a.Options, a.Modification)
+}
+
+// alteration finishes an alter_table in a write, with the table locked.
+type alteration func(t Handle) error
+
+// planSwitch moves the rows of a table that turns dynamic or static, outside the store's sequencer. It
+// returns nil for any other change.
+func (sv *Service) planSwitch(ctx context.Context, lease *blob.Lease, t Handle, o *yt.AlterTableOptions) (_ alteration, err error) {
+	if ptr.Or(o.Dynamic, t.Dynamic) == t.Dynamic {
+		return nil, nil
+	}
+	if err := outsideTransaction(t); err != nil {
+		return nil, err
+	}
+	var finish alteration
+	before, _ := dynamic.Get(t.Session.Reader(), t.Node.ID())
+	if t.Dynamic {
+		finish, err = sv.planStatic(ctx, lease, new(before.View(t.Session.Reader())), o)
+	} else {
+		finish, err = sv.planDynamic(ctx, t, o)
+	}
+	return func(now Handle) error {
+		if after, _ := dynamic.Get(now.Session.Reader(), now.Node.ID()); now.Table != t.Table || after != before {
+			return errAlteredMeanwhile(now)
+		}
+		return finish(now)
+	}, err
+}
+
+func errAlteredMeanwhile(t Handle) error {
+	return yterrors.Errorf(yterrors.CodeConcurrentTransactionLockConflict, "Table %s was changed by a concurrent command", t.Session.Path(t.Node))
+}
+
+func outsideTransaction(t Handle) error {
+	if !t.Session.Transaction().IsZero() {
+		return errs.Generic("Operation cannot be performed in transaction: a dynamic table is altered outside of one")
+	}
+	return nil
+}
+
+func (sv *Service) planDynamic(ctx context.Context, t Handle, o *yt.AlterTableOptions) (_ alteration, err error) {
+	altered := t.Table
+	if o.Schema != nil {
+		if altered, err = t.Alter(dynamicSchema(*o.Schema)); err != nil {
+			return nil, err
+		}
+	}
+	format, err := dynamic.NewFormat(*altered.Schema)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := altered.Select(sv.blocks, ypath.Rich{})
+	if err != nil {
+		return nil, err
+	}
+	rows := selection.Open(ctx, static.Control{})
+	defer func() { err = cmp.Or(err, rows.Close()) }()
+	imported, err := format.Import(rows, sv.config.Store.View().Timestamp())
+	return func(t Handle) error {
+		spec := dynamic.Spec{
+			ID: t.Node.ID(), Path: t.Session.Path(t.Node), Format: format, Rows: imported, Upstream: ptr.Value(o.UpstreamReplicaID),
+		}
+		if _, err := dynamic.Create(t.Session.Writer(), spec); err != nil {
+			return err
+		}
+		return t.Session.SetContent(t.Node, dynamicContent(format))
+	}, err
+}
+
+func (sv *Service) planStatic(ctx context.Context, lease *blob.Lease, v *dynamic.View, o *yt.AlterTableOptions) (alteration, error) {
+	rows, err := v.Export()
+	if err != nil {
+		return nil, err
+	}
+	if !ptr.Or(o.UpstreamReplicaID, v.Upstream).IsZero() {
+		return nil, errs.Generic("Can only set upstream replica for dynamic tables")
+	}
+	content, err := static.Weak().Alter(*v.Schema())
+	if err != nil {
+		return nil, err
+	}
+	w, err := static.NewWriter(sv.Storage(lease), content.Schema, static.WidestLimits())
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	if _, err := w.Copy(ctx, rows, math.MaxInt64); err != nil {
+		return nil, err
+	}
+	content.Chunks, err = w.Finish()
+	if err == nil && o.Schema != nil {
+		content, err = content.Alter(*o.Schema)
+	}
+	return func(t Handle) error {
+		v.Drop(t.Session.Writer())
+		return t.Session.SetContent(t.Node, content)
+	}, err
+}
+
+// alterDynamic changes a table that is dynamic and stays so. As on a cluster, its schema may only grow,
+// even while it has no rows.
+func alterDynamic(t Handle, o *yt.AlterTableOptions) error {
+	if o.Schema == nil && o.UpstreamReplicaID == nil {
+		return nil
+	}
+	if err := outsideTransaction(t); err != nil {
+		return err
+	}
+	table, _ := dynamic.Get(t.Session.Reader(), t.Node.ID())
+	if err := table.RequireUnmounted("alter table"); err != nil {
+		return err
+	}
+	next := *table.Schema()
+	if o.Schema != nil {
+		format, err := dynamic.NewFormat(dynamicSchema(*o.Schema))
+		if err != nil {
+			return err
+		}
+		next = format.Schema
+	}
+	if err := typecheck.CheckUpdate(*table.Schema(), next, typecheck.UpdateOptions{Dynamic: true}); err != nil {
+		return err
+	}
+	table, err := table.Alter(t.Session.Writer(), next, ptr.Or(o.UpstreamReplicaID, table.Upstream))
+	if err != nil {
+		return err
+	}
+	return t.Session.SetContent(t.Node, dynamicContent(table.Format))
+}
+
+func alterStatic(t Handle, o *yt.AlterTableOptions, modification string) (err error) {
+	if o.UpstreamReplicaID != nil {
+		return errs.Generic("Can only set upstream replica for dynamic tables")
+	}
+	altered := t.Table
+	if o.Schema != nil {
+		altered, err = altered.Alter(*o.Schema)
+	}
+	if err == nil && modifies(modification) {
+		altered, err = modifySchema(altered, modification)
+	}
+	if err != nil || altered == t.Table {
+		return err
+	}
+	return t.Session.SetContent(t.Node, altered)
+}

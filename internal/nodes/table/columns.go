@@ -1,0 +1,64 @@
+package table
+
+import (
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// A closed column can show its values without being read: through the bounds of a key, through a search
+// by key, or under another name. The checks of this file shut those ways.
+
+// seesKey reports whether the user may read every key column of a table.
+func seesKey(s *tree.Session, n *tree.Node, of *schema.Schema) bool {
+	return len(s.DeniedColumns(n, of.KeyColumns())) == 0
+}
+
+// authorizeKey fails unless the user may read the first count columns of the key.
+func (t Handle) authorizeKey(count int) error {
+	key := t.Schema.KeyColumns()
+	return t.Session.AuthorizeColumns(t.Node, key[:min(count, len(key))])
+}
+
+// AuthorizeRanges fails if a range has a limit on a closed key column, since halving such a range
+// finds any value.
+func (t Handle) AuthorizeRanges(ranges []ypath.Range) error {
+	longest := 0
+	for _, r := range ranges {
+		for _, limit := range dynamic.LimitsOf(r) {
+			longest = max(longest, len(limit.Key))
+			if limit.KeyBound != nil {
+				longest = max(longest, len(limit.KeyBound.Prefix))
+			}
+		}
+	}
+	if longest == 0 {
+		return nil
+	}
+	return t.authorizeKey(longest)
+}
+
+// authorizeSchema fails if a new schema would open a column that is closed to the user, by renaming it
+// or by leaving it out. Entries name columns, and hold only for those of the schema.
+func (t Handle) authorizeSchema(next *schema.Schema) error {
+	if next == nil {
+		return nil
+	}
+	var moved []string
+	for _, old := range t.Schema.Columns {
+		at := next.Index(old.Name)
+		if at < 0 || typecheck.StoredName(next.Columns[at]) != typecheck.StoredName(old) {
+			moved = append(moved, old.Name)
+		}
+	}
+	return t.Session.AuthorizeColumns(t.Node, moved)
+}
+
+// authorizeWholeRows fails if a column of a dynamic table is closed to the user.
+func authorizeWholeRows(s *tree.Session, t *dynamic.Table) error {
+	node, _ := s.NodeByID(t.ID)
+	return s.AuthorizeColumns(node, row.ColumnNames(t.Schema()))
+}

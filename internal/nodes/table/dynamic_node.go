@@ -1,0 +1,124 @@
+package table
+
+import (
+	"errors"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/queue"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+const replicatedTableObjectType = 425
+
+func init() {
+	tree.Register(&tree.NodeType[static.Table]{
+		Name: string(yt.NodeReplicatedTable), Code: replicatedTableObjectType, Inherits: tree.TableStorage,
+		Create: createTable, Attributes: withDynamicAttributes(tableAttributes()), Copy: copyTable, Destroy: destroyTable,
+	})
+	registerQueueTable(yt.NodeQueueConsumer, "treat_as_queue_consumer", queue.ConsumerSchema)
+	registerQueueTable(yt.NodeQueueProducer, "treat_as_queue_producer", queue.ProducerSchema)
+}
+
+// dynamicSchema gives a sorted schema the unique keys that a plain list of columns cannot ask for.
+func dynamicSchema(s schema.Schema) schema.Schema {
+	s.UniqueKeys = s.UniqueKeys || s.KeyCount() > 0
+	return s
+}
+
+func dynamicContent(f *dynamic.Format) *static.Table {
+	return &static.Table{Schema: &f.Schema, Strong: true, Dynamic: true}
+}
+
+// createDynamic makes the tablets of a new node, and returns its content.
+func createDynamic(s *tree.Session, n *tree.Node, given *schema.Schema, attrs tree.Attributes) (*static.Table, error) {
+	if given == nil {
+		return nil, errs.Generic(`"schema" is mandatory for dynamic tables`)
+	}
+	format, err := dynamic.NewFormat(dynamicSchema(*given))
+	if err != nil {
+		return nil, err
+	}
+	spec := dynamic.Spec{ID: n.ID(), Path: s.Path(n), Format: format, Replicated: n.Type() == string(yt.NodeReplicatedTable)}
+	var pivots any
+	for name, target := range map[string]any{
+		"pivot_keys": &pivots, "tablet_count": &spec.TabletCount, "trimmed_row_counts": &spec.TrimmedRowCounts,
+		"upstream_replica_id": &spec.Upstream,
+	} {
+		_, takeErr := attrs.Take(name, target)
+		err = errors.Join(err, takeErr)
+	}
+	if err == nil {
+		spec.Pivots, err = pivotKeys(pivots)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if given.KeyCount() > 0 {
+		delete(attrs, "commit_ordering") // it may be inherited
+	}
+	_, err = dynamic.Create(s.Writer(), spec)
+	return dynamicContent(format), err
+}
+
+// registerQueueTable declares a recipe for a mounted table with a fixed schema.
+func registerQueueTable(typ yt.NodeType, mark string, tableSchema func() schema.Schema) {
+	tree.Register(&tree.NodeType[static.Table]{
+		Name: string(typ), As: string(yt.NodeTable),
+		Create: func(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.Table, error) {
+			attrs.Default("dynamic", true)
+			attrs.Default("schema", tableSchema())
+			attrs.Default(mark, true)
+			content, err := createTable(s, n, attrs)
+			if err != nil || !content.Dynamic {
+				return content, err
+			}
+			return content, mountNew(s, n, attrs)
+		},
+	})
+}
+
+// mountNew mounts a table whose attributes are not set yet.
+func mountNew(s *tree.Session, n *tree.Node, attrs tree.Attributes) error {
+	if !s.Transaction().IsZero() {
+		return errs.Generic("A queue consumer or producer is mounted at once, so it cannot be created in a transaction")
+	}
+	bundle := "default"
+	if _, err := attrs.Peek("tablet_cell_bundle", &bundle); err != nil {
+		return err
+	}
+	settings, err := readSettings(func(name string) (yson.RawValue, bool) { return attrs[name], attrs[name] != nil })
+	if err != nil {
+		return err
+	}
+	t, _ := dynamic.Get(s.Reader(), n.ID())
+	place := &dynamic.Placement{Path: t.Path, Settings: settings, Cells: []guid.GUID{s.CellID(bundle)}}
+	return serviceOf(s).Transit(s.Writer(), t, dynamic.Span{}, dynamic.Mount, place)
+}
+
+func copyTable(s *tree.Session, src, dst *tree.Node, content *static.Table, move bool) (*static.Table, error) {
+	t, found := dynamic.Get(s.Reader(), src.ID())
+	if !content.Dynamic {
+		return content, nil
+	} else if !found {
+		return nil, errTableSwitched(s.Path(src))
+	}
+	return dynamicContent(t.Format), t.Copy(s.Writer(), dst.ID(), s.Path(dst), move)
+}
+
+// errTableSwitched is for a snapshot lock that still sees a table as dynamic. Tablets have no snapshots.
+func errTableSwitched(path string) error {
+	return errs.Generic("Table %s is no longer dynamic", path)
+}
+
+func destroyTable(s *tree.Session, n *tree.Node, _ *static.Table) {
+	if t, found := dynamic.Get(s.Reader(), n.ID()); found {
+		t.Drop(s.Writer())
+		serviceOf(s).WakeOnCommit(s.Writer(), t.ID)
+	}
+}

@@ -1,0 +1,57 @@
+package table
+
+import (
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/ops/scheduler"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// Select implements [scheduler.Host].
+func (sv *Service) Select(s *tree.Session, path ypath.Rich, lease *blob.Lease) (*static.Selection, error) {
+	r, err := sv.SelectChunks(s, path, lease)
+	if err == nil && r.runs != nil {
+		copied := Read{runs: r.runs} // without the session, which the operation outlives
+		r.Place = func(index int64) (tablet, within int64) {
+			run := copied.runAt(index)
+			return run.tablet, run.first + index - run.From
+		}
+	}
+	return r.Selection, err
+}
+
+// Target implements [scheduler.Host].
+func (sv *Service) Target(s *tree.Session, path ypath.Rich) (*scheduler.Target, error) {
+	t, err := Resolve(s, path, tree.Write)
+	if err != nil {
+		return nil, err
+	}
+	if t.Dynamic {
+		return dynamicTarget(t, path)
+	}
+	u, err := planTableUpload(s, path)
+	if err != nil {
+		return nil, err
+	}
+	commit := func(s *tree.Session, final static.Upload, chunks chunklist.List) error {
+		return tableUpload{Upload: final, path: u.path, node: u.node}.attach(s, chunks)
+	}
+	return &scheduler.Target{Upload: u.Upload, Node: t.Node, Old: t.Table, Commit: commit}, u.lock(s)
+}
+
+func dynamicTarget(t Handle, path ypath.Rich) (*scheduler.Target, error) {
+	insert, err := planBulkInsert(t, path)
+	if err != nil {
+		return nil, err
+	}
+	mode := tree.Exclusive
+	if path.IsAppend() {
+		mode = tree.Shared
+	}
+	return &scheduler.Target{
+		Upload: static.Upload{Schema: insert.Schema, Strong: true, Append: path.IsAppend()}, Node: t.Node, Old: t.Table, Load: insert.load,
+		Commit: func(s *tree.Session, _ static.Upload, _ chunklist.List) error { return insert.commit(s) },
+	}, t.Session.Lock(t.Node, tree.LockRequest{Mode: mode})
+}

@@ -1,0 +1,237 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"runtime"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// maxTimestamp is the greatest ordinary timestamp. Those above it are upstream's names for the latest.
+const maxTimestamp = 0x3fffffffffffff00
+
+// ReadOptions are the parameters that say which state of dynamic tables to read.
+type ReadOptions struct {
+	Tx               *yt.TransactionOptions
+	Timestamp, Since *yt.Timestamp
+	Versions         *yt.VersionedReadOptions
+}
+
+// Reader is one command's read of dynamic tables, all from one snapshot.
+type Reader struct {
+	ctx       context.Context //nolint:containedctx // it lives as long as the command and its stream
+	tables    *Service
+	user      string
+	snapshot  *store.Snapshot
+	pin       *dynamic.Pin
+	at, since store.Timestamp
+	stamped   bool
+	past      bool           // at is the caller's own choice
+	opened    []guid.GUID    // the tables of a pinned read
+	kept      []*dynamic.Pin // of the tables that were opened by a rich path
+
+	sawPlain, sawReplicated bool
+}
+
+// BeginRead starts a read that holds on to the versions it needs. The caller closes it.
+func (sv *Service) BeginRead(ctx context.Context, user string, o ReadOptions) (*Reader, error) {
+	r, err := sv.peek(ctx, user, o)
+	if err != nil {
+		return nil, err
+	}
+	r.snapshot, r.pin = r.tables.Pin(r.at, user)
+	return &r, nil
+}
+
+// peek starts a read that holds nothing, and so takes no lock.
+func (sv *Service) peek(ctx context.Context, user string, o ReadOptions) (r Reader, err error) {
+	r = Reader{ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
+	if id := TxID(o.Tx); !id.IsZero() {
+		r.at, err = r.tables.readsAt(id)
+	} else if o.Timestamp != nil && *o.Timestamp <= maxTimestamp {
+		r.at, r.past = store.Timestamp(*o.Timestamp), true
+	}
+	switch mode := ptr.Value(o.Versions).ReadMode; {
+	case err != nil:
+	case r.at == 0:
+		err = errs.Generic("Invalid read timestamp 0")
+	case r.since > r.at:
+		err = errs.Generic("Retention timestamp cannot be greater than read timestamp")
+	case mode == "latest_timestamp":
+		r.stamped = true
+	case mode != "" && mode != "default":
+		err = errs.Generic("Error parsing EVersionedIOMode value %.64q", mode)
+	}
+	r.snapshot = sv.config.Store.View()
+	return r, err
+}
+
+// Close lets the versions go. It may be called again.
+func (r *Reader) Close() {
+	if r.pin != nil {
+		r.pin.Release()
+	}
+	for _, pin := range r.kept {
+		pin.Release()
+	}
+}
+
+// Snapshot returns the state that is read.
+func (r *Reader) Snapshot() *store.Snapshot { return r.snapshot }
+
+// Narrow says that the read will open no more tables. From then on it may be read slowly, or dropped unclosed.
+func (r *Reader) Narrow() {
+	r.pin.Narrow(r.opened)
+	if len(r.opened) > 0 {
+		runtime.AddCleanup(r, (*dynamic.Pin).Release, r.pin)
+	}
+}
+
+// view makes v read t.
+func (r *Reader) view(v *dynamic.View, t *dynamic.Table) {
+	v.Attach(t, r.snapshot, r.snapshot.Timestamp())
+	v.At, v.Since, v.Stamped = min(v.At, r.at), r.since, r.stamped
+	if r.pin == nil {
+		return
+	}
+	r.opened = append(r.opened, t.ID)
+	if r.past {
+		r.tables.NoteRead(t.ID, v.At)
+	}
+}
+
+// source makes v the view that serves reads of t: its own or that of a replica here. If only another
+// cluster can serve them, it returns that replica.
+func (r *Reader) source(v *dynamic.View, t *dynamic.Table) (*dynamic.Replica, error) {
+	r.view(v, t)
+	if !t.Replicated {
+		return nil, nil
+	}
+	log := *v
+	replica, err := r.tables.ReplicaToRead(r.ctx, r.snapshot, &log, r.at != dynamic.Latest)
+	if err != nil {
+		return nil, err
+	}
+	local, err := r.tables.LocalReplica(r.snapshot, replica)
+	if local == nil {
+		return replica, err
+	}
+	r.view(v, local)
+	// The read is in the name of the replicated table, so its user needs a right to the replica too.
+	_, err = r.tables.accessPlain(r.snapshot, r.user, replica.Path, tree.Read)
+	return nil, err
+}
+
+// Table returns a table for select_rows.
+func (r *Reader) Table(path string) (scan.Table, error) {
+	a, err := r.tables.accessPlain(r.snapshot, r.user, path, tree.Read)
+	if err != nil {
+		return nil, err
+	}
+	if a.table.Replicated {
+		r.sawReplicated = true
+	} else {
+		r.sawPlain = true
+	}
+	if r.sawPlain && r.sawReplicated {
+		return nil, errs.Generic("Query involves both replicated and non-replicated tables")
+	}
+	return r.scannable(a)
+}
+
+func (r *Reader) scannable(a *tableAccess) (_ scan.Table, err error) {
+	s := &dynamicSource{read: r, access: a}
+	if s.remote, err = r.source(&s.View, a.table); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// dynamicSource is a [scan.Table].
+type dynamicSource struct {
+	dynamic.View
+	read   *Reader
+	access *tableAccess
+	remote *dynamic.Replica
+}
+
+func (s *dynamicSource) Schema() *schema.Schema { return s.QuerySchema() }
+
+func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
+	if s.access.restricted {
+		names := make([]string, len(req.Columns))
+		for i, c := range req.Columns {
+			names[i] = c.Name
+		}
+		if err := s.read.tables.authorizeColumns(s.read.snapshot, s.access, names); err != nil {
+			return nil, err
+		}
+	}
+	if s.remote != nil {
+		return []row.BatchStream{s.scanRemote(ctx, req)}, nil
+	}
+	return s.View.Scan(ctx, req)
+}
+
+// LookupRows serves lookup_rows.
+func (sv *Service) LookupRows(ctx context.Context, cmd *command.LookupRows) error {
+	r, err := sv.peek(ctx, cmd.User, ReadOptions{cmd.TransactionOptions, cmd.Timestamp, cmd.RetentionTimestamp, cmd.VersionedReadOptions})
+	if err != nil {
+		return err
+	}
+	a, err := r.tables.access(r.snapshot, cmd.User, cmd.Path, tree.Read)
+	if err != nil {
+		return err
+	}
+	if err := r.tables.authorizeColumns(r.snapshot, a, cmd.Columns); err != nil {
+		return err
+	}
+	var v dynamic.View
+	remote, err := r.source(&v, a.table)
+	if err != nil {
+		return err
+	}
+	if remote != nil {
+		return r.lookupRemote(remote, cmd)
+	}
+	lookup, err := v.NewLookup(cmd.Rows, cmd.KeepMissingRows)
+	if err != nil {
+		return err
+	}
+	err = lookup.Run(&v, cmd.Columns)
+	if err != nil && r.at == dynamic.Latest && errors.Is(err, yterrors.CodeTimestampOutOfRange) {
+		err = r.runPinned(lookup, v.Table, cmd.Columns)
+	}
+	if err == nil && cmd.Versioned {
+		err = lookup.ShowHistory(cmd.RetentionConfig, sv.config.Store.Clock().Now())
+	}
+	if err == nil {
+		cmd.Result.Stream = lookup
+	}
+	return err
+}
+
+// runPinned repeats a look-up of the latest rows that a writer overtook, freeing what it was reading.
+func (r *Reader) runPinned(lookup *dynamic.Lookup, t *dynamic.Table, columns []string) error {
+	r.snapshot, r.pin = r.tables.Pin(dynamic.Latest, r.user)
+	defer r.Close()
+	now, found := dynamic.Get(r.snapshot, t.ID)
+	if !found || !now.Sorted() {
+		return yterrors.Errorf(yterrors.CodeNoSuchTablet, "No such tablet: table %s was removed", t.Path)
+	}
+	var v dynamic.View
+	r.view(&v, now)
+	return lookup.Run(&v, columns)
+}

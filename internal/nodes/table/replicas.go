@@ -1,0 +1,192 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"math"
+	"time"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/nodes"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+func init() {
+	all := func(s *tree.Session) iter.Seq2[guid.GUID, *dynamic.Replica] { return dynamic.Replicas(s.Reader()) }
+	replicas := tree.MapByID(all, findReplica, dynamic.TypeReplica)
+	replicas.Creates, replicas.Create = string(yt.NodeTableReplica), createReplica
+	tree.RegisterMap("table_replicas", replicas)
+}
+
+func createReplica(s *tree.Session, attrs tree.Attributes, ignoreExisting bool) (id guid.GUID, err error) {
+	r := dynamic.Replica{Mode: yt.AsyncMode, Atomicity: yt.AtomicityFull, PreserveTimestamps: true}
+	var tablePath string
+	for name, target := range map[string]any{
+		"table_path": &tablePath, "cluster_name": &r.Cluster, "replica_path": &r.Path, "mode": &r.Mode, "enabled": &r.Enabled,
+		"atomicity": &r.Atomicity, "preserve_timestamps": &r.PreserveTimestamps, "start_replication_timestamp": &r.Start,
+		"enable_replicated_table_tracker": new(bool), // nothing switches the modes of replicas here
+	} {
+		_, takeErr := attrs.Take(name, target)
+		err = errors.Join(err, takeErr)
+	}
+	for name := range attrs {
+		err = errors.Join(err, errs.Generic("miniyt does not support the attribute %.64q of a table replica", name))
+	}
+	if err = cmp.Or(err, errs.Required("table_path", tablePath), errs.Required("cluster_name", r.Cluster), errs.Required("replica_path", r.Path)); err != nil {
+		return id, err
+	}
+	t, _, err := findDynamic(s, tablePath, tree.Write)
+	if err != nil {
+		return id, err
+	}
+	// A replica gets every column, under an ACL of its own.
+	if err := cmp.Or(authorizeWholeRows(s, t), checkReplicaSite(s, r)); err != nil {
+		return id, err
+	}
+	id, err = serviceOf(s).AddReplica(s.Writer(), t, r)
+	if ignoreExisting && errors.Is(err, yterrors.CodeTableReplicaAlreadyExists) {
+		return id, nil
+	}
+	return id, err
+}
+
+// checkReplicaSite refuses an unknown cluster. It needs no check of permissions there: a table takes a
+// replica's rows only once its own writer has bound it to the replica's id.
+func checkReplicaSite(s *tree.Session, r dynamic.Replica) error {
+	if r.Cluster == nodes.ClusterName(s) {
+		return nil
+	}
+	_, err := nodes.ClustersOf(s).Find(r.Cluster)
+	return err
+}
+
+// replicaToChange returns a replica whose table the user may write.
+func replicaToChange(s *tree.Session, id guid.GUID) (*dynamic.Replica, error) {
+	if r, found := dynamic.GetReplica(s.Reader(), id); found {
+		if node, found := s.NodeByID(r.Table); found {
+			return r, s.Authorize(node, tree.Write)
+		}
+	}
+	return nil, yterrors.Errorf(yterrors.CodeResolveError, "No such object %v", id)
+}
+
+func findReplica(s *tree.Session, id guid.GUID) *tree.Virtual {
+	r, found := dynamic.GetReplica(s.Reader(), id)
+	if !found {
+		return nil
+	}
+	t, _ := dynamic.Get(s.Reader(), r.Table)
+	attributes := describeReplica(s, new(t.View(s.Reader())), r)
+	attributes["table_path"], attributes["table_id"] = t.Path, t.ID
+	return &tree.Virtual{ID: id, Type: string(yt.NodeTableReplica), Attributes: attributes, Remove: func() error {
+		_, err := replicaToChange(s, id)
+		r.Remove(s.Writer())
+		return err
+	}}
+}
+
+func describeReplica(s *tree.Session, v *dynamic.View, r *dynamic.Replica) map[string]any {
+	state, errorCount, lag := "disabled", 0, time.Duration(0)
+	if r.Enabled {
+		state = "enabled"
+	}
+	if serviceOf(s).ReplicationError(r.ID) != nil {
+		errorCount = 1
+	}
+	if oldest, lags := v.Pending(r); lags {
+		lag = max(s.Now().Sub(oldest.Time()), time.Millisecond)
+	}
+	return map[string]any{
+		"state": state, "mode": r.Mode, "cluster_name": r.Cluster, "replica_path": r.Path, "atomicity": r.Atomicity,
+		"preserve_timestamps": r.PreserveTimestamps, "start_replication_timestamp": uint64(r.Start),
+		"replication_lag_time": lag.Milliseconds(), "error_count": errorCount,
+	}
+}
+
+func describeReplicas(s *tree.Session, v *dynamic.View) any {
+	if !v.Replicated {
+		return nil
+	}
+	all := map[string]any{}
+	for _, r := range v.ReplicaList(s.Reader()) {
+		all[r.ID.String()] = describeReplica(s, v, r)
+	}
+	return all
+}
+
+// AlterTableReplica serves alter_table_replica.
+func (sv *Service) AlterTableReplica(s *tree.Session, cmd *command.AlterTableReplica) (err error) {
+	id := errs.Need("replica_id", cmd.ReplicaID, &err)
+	if err != nil {
+		return err
+	}
+	old, err := replicaToChange(s, guid.GUID(id))
+	if err != nil {
+		return err
+	}
+	r := *old
+	r.Enabled, r.Mode = ptr.Or(cmd.Enabled, r.Enabled), ptr.Or(cmd.Mode, r.Mode)
+	r.Atomicity, r.PreserveTimestamps = ptr.Or(cmd.Atomicity, r.Atomicity), ptr.Or(cmd.PreserveTimestamps, r.PreserveTimestamps)
+	return sv.PutReplica(s.Writer(), r)
+}
+
+// GetInSyncReplicas serves get_in_sync_replicas.
+func (sv *Service) GetInSyncReplicas(_ context.Context, cmd *command.GetInSyncReplicas) error {
+	v, snapshot, err := sv.readDynamic(cmd.User, cmd.Path)
+	ts := errs.Need("timestamp", cmd.Timestamp, &err)
+	if err != nil {
+		return err
+	}
+	if err := v.RequireReplicated(); err != nil {
+		return err
+	}
+	var current []*dynamic.Replica
+	v.At = min(v.At, store.Timestamp(ts))
+	if cmd.AllKeys {
+		current = v.InSync(snapshot)
+	} else if current, err = v.InSyncFor(snapshot, cmd.Rows); err != nil {
+		return err
+	}
+	for _, r := range current {
+		cmd.Result = append(cmd.Result, yt.NodeID(r.ID))
+	}
+	return nil
+}
+
+// GetTabletErrors serves get_tablet_errors.
+func (sv *Service) GetTabletErrors(_ context.Context, cmd *command.GetTabletErrors) error {
+	v, _, err := sv.readDynamic(cmd.User, cmd.Path)
+	if err != nil {
+		return err
+	}
+	found := map[string][]*yterrors.Error{}
+	cmd.Result = yt.TabletErrors{TabletErrors: map[string][]*yterrors.Error{}, ReplicationErrors: found}
+	for _, id := range v.Replicas {
+		if err := sv.ReplicationError(id); err != nil && len(found) >= ptr.Or(cmd.Limit, math.MaxInt) {
+			cmd.Result.Incomplete = true
+		} else if err != nil {
+			found[id.String()] = []*yterrors.Error{yterrors.Convert(err)}
+		}
+	}
+	return nil
+}
+
+// ReplicateRows serves replicate_rows.
+func (sv *Service) ReplicateRows(_ context.Context, cmd *command.ReplicateRows) error {
+	a, err := sv.access(sv.config.Store.View(), cmd.User, cmd.Path, tree.Write)
+	if err != nil {
+		return err
+	}
+	return sv.Receive(a.table, dynamic.Delivery{
+		Replica: guid.GUID(cmd.ReplicaID), Position: cmd.Position, Timestamp: store.Timestamp(cmd.Timestamp), Rows: cmd.Rows,
+	})
+}

@@ -1,0 +1,88 @@
+package table
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/yt"
+)
+
+// rowWrite is the parameters that every write of rows has.
+type rowWrite struct {
+	user        string
+	path        command.Path
+	tx          *yt.TransactionOptions
+	atomicity   *yt.Atomicity
+	durability  *yt.Durability
+	requireSync *bool
+}
+
+// writeRows has fill make a batch, and gives it to the transaction or commits it.
+func (sv *Service) writeRows(ctx context.Context, w rowWrite, fill func(*dynamic.Batch) error) error {
+	a, err := sv.access(sv.config.Store.View(), w.user, w.path, tree.Write)
+	if err != nil {
+		return err
+	}
+	tx, err := sv.writer(w.tx)
+	if err != nil {
+		return err
+	}
+	fillBatch := func(b *dynamic.Batch) error {
+		b.RequireSync = ptr.Or(w.requireSync, true)
+		return fill(b)
+	}
+	if tx != nil {
+		return tx.Write(a.table, fillBatch)
+	}
+	return sv.Write(ctx, a.table, dynamic.Mode{Atomicity: ptr.Value(w.atomicity), Durability: ptr.Value(w.durability)}, fillBatch)
+}
+
+// InsertRows serves insert_rows.
+func (sv *Service) InsertRows(ctx context.Context, cmd *command.InsertRows) error {
+	w := rowWrite{cmd.User, cmd.Path, cmd.TransactionOptions, cmd.Atomicity, cmd.Durability, cmd.RequireSyncReplica}
+	mode := dynamic.InsertMode{Update: ptr.Value(cmd.Update), Aggregate: ptr.Value(cmd.Aggregate), Lock: cmd.LockType}
+	return sv.writeRows(ctx, w, func(b *dynamic.Batch) error { return b.Insert(cmd.Rows, mode) })
+}
+
+// DeleteRows serves delete_rows.
+func (sv *Service) DeleteRows(ctx context.Context, cmd *command.DeleteRows) error {
+	w := rowWrite{cmd.User, cmd.Path, cmd.TransactionOptions, cmd.Atomicity, cmd.Durability, cmd.RequireSyncReplica}
+	return sv.writeRows(ctx, w, func(b *dynamic.Batch) error { return b.Delete(cmd.Rows) })
+}
+
+// LockRows serves lock_rows.
+func (sv *Service) LockRows(ctx context.Context, cmd *command.LockRows) (err error) {
+	locks := errs.Need("locks", cmd.Locks, &err)
+	if TxID(cmd.TransactionOptions).IsZero() {
+		err = errs.MissingParameter("transaction_id")
+	}
+	if err != nil {
+		return err
+	}
+	return sv.writeRows(ctx, rowWrite{user: cmd.User, path: cmd.Path, tx: cmd.TransactionOptions}, func(b *dynamic.Batch) error {
+		return b.Lock(cmd.Rows, locks, cmp.Or(cmd.LockType, yt.LockTypeSharedStrong))
+	})
+}
+
+// TrimRows serves trim_rows.
+func (sv *Service) TrimRows(s *tree.Session, cmd *command.TrimRows) (err error) {
+	index := errs.Need("tablet_index", cmd.TabletIndex, &err)
+	count := errs.Need("trimmed_row_count", cmd.TrimmedRowCount, &err)
+	if err != nil {
+		return err
+	}
+	path, err := cmd.Path.Plain()
+	if err != nil {
+		return err
+	}
+	t, _, err := findDynamic(s, path, tree.Write)
+	if err != nil {
+		return err
+	}
+	return t.Trim(s.Writer(), index, count)
+}

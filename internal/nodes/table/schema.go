@@ -1,0 +1,66 @@
+package table
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+const schemaObjectType = 1300
+
+// schemaID derives the id from the schema, so that equal schemas share one and nothing is stored.
+func schemaID(s *schema.Schema) guid.GUID {
+	data, _ := yson.MarshalFormat(s.Normalize(), yson.FormatBinary) // a table's schema always encodes
+	sum := sha256.Sum256(data)
+	return guid.FromHalves(binary.BigEndian.Uint64(sum[:]), store.CellTag<<48|schemaObjectType<<32|uint64(binary.BigEndian.Uint32(sum[8:])))
+}
+
+// chooseSchema returns the schema that a command gives by value, by id or both ways, or nil. As on a
+// cluster, an id is good for as long as some table has that schema.
+func chooseSchema(s *tree.Session, given *schema.Schema, id guid.GUID) (*schema.Schema, error) {
+	if id.IsZero() {
+		return given, nil
+	}
+	for t := range tree.Contents[static.Table](s) {
+		if schemaID(t.Schema) != id {
+			continue
+		}
+		if given != nil && !given.Equal(*t.Schema) {
+			return nil, errs.Generic(`Both "schema" and "schema_id" specified and they refer to different schemas`)
+		}
+		return t.Schema, nil
+	}
+	return nil, yterrors.Errorf(yterrors.CodeResolveError, "No such schema %v", id)
+}
+
+func modifies(modification string) bool { return modification != "" && modification != "none" }
+
+// modifySchema turns an empty sorted table into one for changes to rows of its schema.
+func modifySchema(t *static.Table, modification string) (*static.Table, error) {
+	const refusal = "Schema modification can only be applied to "
+	sorted := modification == "unversioned_update"
+	switch {
+	case !sorted && modification != "unversioned_update_unsorted":
+		return nil, errs.Generic("Unknown schema modification %.64q", modification)
+	case t.Chunks.Stats().Rows > 0:
+		return nil, errs.Generic(refusal + "an empty table")
+	case t.Schema.KeyCount() == 0:
+		return nil, errs.Generic(refusal + "sorted schema")
+	case !t.Schema.IsStrict():
+		return nil, errs.Generic(refusal + "strict schema")
+	}
+	changes := dynamic.UpdateSchema(t.Schema)
+	if !sorted {
+		changes = changes.WithKey()
+	}
+	return &static.Table{Schema: &changes, Strong: true}, nil
+}

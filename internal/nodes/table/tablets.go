@@ -1,0 +1,275 @@
+package table
+
+import (
+	"context"
+	"reflect"
+	"strings"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// tabletChange is a command's hold on the table whose tablets it changes.
+type tabletChange struct {
+	*tree.Session
+	node  *tree.Node
+	table *dynamic.Table
+	span  dynamic.Span
+}
+
+func changeTablets(s *tree.Session, chosen command.Tablets, change func(tabletChange) error) error {
+	path, err := chosen.Path.Plain()
+	if err != nil {
+		return err
+	}
+	table, node, err := findDynamic(s, path, tree.Mount)
+	if err != nil {
+		return err
+	}
+	return change(tabletChange{s, node, table, dynamic.Span{First: chosen.First, Last: chosen.Last}})
+}
+
+// lock fails if a master transaction holds the table.
+func (c tabletChange) lock() error {
+	return c.Lock(c.node, tree.LockRequest{Mode: tree.Exclusive})
+}
+
+func (sv *Service) transit(s *tree.Session, chosen command.Tablets, how dynamic.Transition) error {
+	return changeTablets(s, chosen, func(c tabletChange) error {
+		if err := c.lock(); err != nil {
+			return err
+		}
+		return sv.Transit(c.Writer(), c.table, c.span, how, nil)
+	})
+}
+
+// UnmountTable serves unmount_table.
+func (sv *Service) UnmountTable(s *tree.Session, cmd *command.UnmountTable) error {
+	if cmd.Force {
+		return sv.transit(s, cmd.Tablets, dynamic.ForceUnmount)
+	}
+	return sv.transit(s, cmd.Tablets, dynamic.Unmount)
+}
+
+// FreezeTable serves freeze_table.
+func (sv *Service) FreezeTable(s *tree.Session, cmd *command.FreezeTable) error {
+	return sv.transit(s, cmd.Tablets, dynamic.Freeze)
+}
+
+// UnfreezeTable serves unfreeze_table.
+func (sv *Service) UnfreezeTable(s *tree.Session, cmd *command.UnfreezeTable) error {
+	return sv.transit(s, cmd.Tablets, dynamic.Unfreeze)
+}
+
+// MountTable serves mount_table.
+func (sv *Service) MountTable(s *tree.Session, cmd *command.MountTable) error {
+	how := dynamic.Mount
+	if cmd.Freeze {
+		how = dynamic.MountFrozen
+	}
+	return changeTablets(s, cmd.Tablets, func(c tabletChange) (err error) {
+		place := &dynamic.Placement{Path: c.Path(c.node)}
+		if err := c.lock(); err != nil {
+			return err
+		}
+		if place.Settings, err = c.settings(); err != nil {
+			return err
+		}
+		if place.Cells, err = c.cells(&cmd.MountTableOptions); err != nil {
+			return err
+		}
+		if then := sv.config.HoldMount(place.Path); then != nil {
+			place.Held = true
+			// It fails only once the instance is closed, and a reopened one finishes the mount itself.
+			c.Writer().OnVisible(func() { then(func() { _ = sv.FinishMount(c.table.ID) }) })
+		}
+		c.Writer().OnVisible(sv.Committed)
+		return sv.Transit(c.Writer(), c.table, c.span, how, place)
+	})
+}
+
+func (c tabletChange) settings() (dynamic.Settings, error) {
+	return readSettings(func(name string) (yson.RawValue, bool) { return c.Attribute(c.node, name) })
+}
+
+// readSettings reads the attributes that a mount puts into force. Those in @mount_config win.
+func readSettings(attribute func(name string) (yson.RawValue, bool)) (dynamic.Settings, error) {
+	settings := dynamic.DefaultSettings()
+	var config map[string]yson.RawValue
+	if raw, found := attribute("mount_config"); found && yson.Unmarshal(raw, &config) != nil {
+		return settings, errs.Generic(`Attribute "mount_config" must be a map`)
+	}
+	for field, value := range reflect.ValueOf(&settings).Elem().Fields() {
+		if field.Tag.Get("attribute") == "-" {
+			continue
+		}
+		name, _, _ := strings.Cut(field.Tag.Get("yson"), ",")
+		raw, found := config[name]
+		if !found {
+			raw, found = attribute(name)
+		}
+		if !found {
+			continue
+		}
+		if name == "min_data_ttl" {
+			settings.MinTTLGiven = true
+		}
+		if err := yson.Unmarshal(raw, value.Addr().Interface()); err != nil {
+			return settings, errs.Generic("Error parsing table mount configuration: attribute %q: %w", name, err)
+		}
+	}
+	return settings, nil
+}
+
+func (c tabletChange) cells(o *yt.MountTableOptions) ([]guid.GUID, error) {
+	var bundle string
+	if _, err := c.DecodeAttribute(c.node, "tablet_cell_bundle", &bundle); err != nil {
+		return nil, err
+	}
+	cells := o.TargetCellIDs
+	switch {
+	case o.CellID != nil && !o.CellID.IsZero() && len(cells) > 0:
+		return nil, errs.Generic(`At most one of "cell_id" and "target_cell_ids" must be specified`)
+	case o.CellID != nil && !o.CellID.IsZero():
+		cells = []guid.GUID{*o.CellID}
+	case len(cells) == 0 && c.CellID(bundle).IsZero():
+		return nil, errs.Generic("No healthy tablet cells in bundle %q", bundle)
+	case len(cells) == 0:
+		return []guid.GUID{c.CellID(bundle)}, nil
+	}
+	for _, id := range cells {
+		var owner string
+		cell, found := c.NodeByID(id)
+		if found && cell.Type() == string(yt.NodeTabletCell) {
+			_, _ = c.DecodeAttribute(cell, "tablet_cell_bundle", &owner) // a failure leaves no owner
+		}
+		if owner != bundle {
+			return nil, yterrors.Errorf(yterrors.CodeResolveError, "No such tablet cell %v in bundle %q", id, bundle)
+		}
+	}
+	return cells, nil
+}
+
+// RemountTable serves remount_table.
+func (sv *Service) RemountTable(s *tree.Session, cmd *command.RemountTable) error {
+	return changeTablets(s, cmd.Tablets, func(c tabletChange) error {
+		settings, err := c.settings()
+		if err != nil {
+			return err
+		}
+		return sv.Remount(c.Writer(), c.table, c.span, settings)
+	})
+}
+
+// pivotKeys converts a list of lists. An empty one stays distinct from none.
+func pivotKeys(given any) (keys [][]row.Value, err error) {
+	if given == nil {
+		return nil, nil
+	}
+	keys = [][]row.Value{}
+	if err := rowcodec.Convert(given, &keys); err != nil {
+		return nil, errs.Generic("Error parsing pivot keys: %w", err)
+	}
+	return keys, nil
+}
+
+// ReshardTable serves reshard_table.
+func (sv *Service) ReshardTable(s *tree.Session, cmd *command.ReshardTable) (err error) {
+	r := dynamic.Resharding{Count: cmd.TabletCount, Uniform: cmd.Uniform, Slicing: cmd.EnableSlicing, TrimmedRowCounts: cmd.TrimmedRowCounts}
+	if r.Pivots, err = pivotKeys(cmd.PivotKeys); err != nil {
+		return err
+	}
+	return changeTablets(s, cmd.Tablets, func(c tabletChange) error {
+		if err := c.lock(); err != nil {
+			return err
+		}
+		_, err := c.table.Reshard(c.Writer(), c.span, r)
+		return err
+	})
+}
+
+// ReshardTableAutomatic serves reshard_table_automatic.
+func (sv *Service) ReshardTableAutomatic(s *tree.Session, cmd *command.ReshardTableAutomatic) error {
+	if cmd.First != nil || cmd.Last != nil {
+		return errs.Generic("Tablet indices cannot be specified for automatic reshard")
+	}
+	return changeTablets(s, cmd.Tablets, func(c tabletChange) error {
+		var config dynamic.BalancerConfig
+		if _, err := c.DecodeAttribute(c.node, "tablet_balancer_config", &config); err != nil {
+			return err
+		}
+		ids, err := c.table.Balance(c.Writer(), config, cmd.KeepActions)
+		for _, id := range ids {
+			cmd.Result = append(cmd.Result, yt.NodeID(id))
+		}
+		return err
+	})
+}
+
+// readDynamic returns a view of the latest state of a table that the user may read.
+func (sv *Service) readDynamic(user string, path command.Path) (dynamic.View, *store.Snapshot, error) {
+	snapshot := sv.config.Store.View()
+	a, err := sv.access(snapshot, user, path, tree.Read)
+	if err != nil {
+		return dynamic.View{}, nil, err
+	}
+	return a.table.View(snapshot), snapshot, nil
+}
+
+// GetTablePivotKeys serves get_table_pivot_keys.
+func (sv *Service) GetTablePivotKeys(_ context.Context, cmd *command.GetTablePivotKeys) error {
+	snapshot := sv.config.Store.View()
+	a, err := sv.access(snapshot, cmd.User, cmd.Path, tree.Read)
+	if err != nil {
+		return err
+	}
+	v := a.table.View(snapshot)
+	if err := v.RequireSorted(); err != nil {
+		return err
+	}
+	if err := sv.authorizeColumns(snapshot, a, v.Schema().KeyColumns()); err != nil {
+		return err
+	}
+	keys := make([]any, len(v.Tablets))
+	for i, tablet := range v.Tablets {
+		named := row.Row{}
+		for n, value := range tablet.PivotKey() {
+			named = append(named, row.Cell{Name: v.Schema().Columns[n].Name, Value: value})
+		}
+		keys[i] = named
+		if cmd.RepresentKeyAsList {
+			keys[i] = tablet.PivotKey()
+		}
+	}
+	cmd.Result, err = yson.MarshalFormat(keys, yson.FormatBinary)
+	return err
+}
+
+// GetTabletInfos serves get_tablet_infos.
+func (sv *Service) GetTabletInfos(_ context.Context, cmd *command.GetTabletInfos) error {
+	v, _, err := sv.readDynamic(cmd.User, cmd.Path)
+	indexes := errs.Need("tablet_indexes", cmd.Indexes, &err)
+	if err != nil {
+		return err
+	}
+	for _, index := range indexes {
+		info, err := v.Info(index)
+		if err != nil {
+			return err
+		}
+		if cmd.RequestErrors {
+			info.TabletErrors = []*yterrors.Error{}
+		}
+		cmd.Result.Tablets = append(cmd.Result.Tablets, info)
+	}
+	return nil
+}

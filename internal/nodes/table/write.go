@@ -1,0 +1,161 @@
+package table
+
+import (
+	"context"
+	"math"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/nodes"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// smallWrite is the data weight up to which a write takes its lock and ends in one commit.
+const smallWrite = 64 << 10
+
+// Storage returns where writers put chunks under a lease.
+func (sv *Service) Storage(lease *blob.Lease) static.Storage {
+	return static.Storage{Lease: lease, Budget: sv.config.Budget, OnDisk: sv.config.OnDisk, NewID: nodes.NewChunkID}
+}
+
+// tableUpload is a planned write to a static table. Its steps may run in different sessions: lock,
+// write chunks under its schema, attach.
+type tableUpload struct {
+	static.Upload
+	path     ypath.Rich
+	node     *tree.Node
+	settings nodes.StorageSettings
+}
+
+func planTableUpload(s *tree.Session, path ypath.Rich) (u tableUpload, err error) {
+	t, err := Resolve(s, path, tree.Write)
+	if err != nil {
+		return u, err
+	}
+	if t.Dynamic {
+		return u, errs.Generic(`"write_table" API is not supported for dynamic tables; use "insert_rows" instead`)
+	}
+	if modification, _ := path.Attributes["schema_modification"].(string); modifies(modification) {
+		return u, errs.Generic(`YPath attribute "schema_modification" can only be set for a dynamic table`)
+	}
+	if u.settings, err = nodes.SettingsOf(path, path.OptimizeFor); err != nil {
+		return u, err
+	}
+	u.path, u.node = path, t.Node
+	u.Upload, err = t.PlanUpload(path)
+	if err == nil && u.Append {
+		err = t.authorizeSchema(u.Schema) // an append may drop the key of a weak schema
+	}
+	return u, err
+}
+
+// lock takes the lock that the upload needs, and sets the attributes that its path gives.
+func (u tableUpload) lock(s *tree.Session) error {
+	mode := tree.Exclusive
+	if u.Shared() {
+		mode = tree.Shared
+	}
+	if err := s.Lock(u.node, tree.LockRequest{Mode: mode}); err != nil {
+		return err
+	}
+	return u.settings.Apply(s, u.node)
+}
+
+// attach gives the table the chunks.
+func (u tableUpload) attach(s *tree.Session, chunks chunklist.List) error {
+	content := u.Content(chunks)
+	switch {
+	case u.Shared():
+		return s.AppendContent(u.node, content)
+	case !u.Append:
+		return s.SetContent(u.node, content)
+	}
+	if err := s.Lock(u.node, tree.LockRequest{Mode: tree.Exclusive}); err != nil {
+		return err
+	}
+	old, found := tree.Content[static.Table](s, u.node)
+	if !found {
+		return yterrors.Errorf(yterrors.CodeResolveError, "Table %s is gone", u.path.Path)
+	}
+	// The lock may have brought in rows that the plan did not see.
+	if _, err := old.PlanUpload(u.path); err != nil {
+		return err
+	}
+	content, err := old.Append(content)
+	if err != nil {
+		return err
+	}
+	return s.SetContent(u.node, content)
+}
+
+// Write is one write_table under way. It checks its first rows before it takes a lock, to
+// learn whether they are all.
+type Write struct {
+	tableUpload
+	writer *static.Writer
+	chunks chunklist.List
+}
+
+// PlanWrite checks a write to a path, and takes no lock.
+func PlanWrite(s *tree.Session, path ypath.Rich) (*Write, error) {
+	upload, err := planTableUpload(s, path)
+	return &Write{tableUpload: upload}, err
+}
+
+// Open readies the writer of chunks. If it succeeds, the caller closes w.
+func (w *Write) Open(storage static.Storage, order static.ChunkOrder, limits static.Limits) error {
+	chunkSchema, err := order.Apply(w.Schema)
+	if err != nil {
+		return err
+	}
+	w.writer, err = static.NewWriter(storage, chunkSchema, limits)
+	return err
+}
+
+// Close frees the writer.
+func (w *Write) Close() { w.writer.Close() }
+
+// Start writes the first rows, and returns the steps that are left.
+func (w *Write) Start(ctx context.Context, rows row.Source) (nodes.Upload, error) {
+	if rows == nil {
+		rows = row.StreamOf(nil)
+	}
+	whole, err := w.copy(ctx, rows, smallWrite)
+	return nodes.Upload{
+		Title: "Upload to " + string(w.path.Path), Whole: whole, Begin: w.begin,
+		Stream: func() (err error) {
+			if !whole {
+				_, err = w.copy(ctx, rows, math.MaxInt64)
+			}
+			return err
+		},
+		Finish: func(s *tree.Session) error { return w.attach(s, w.chunks) },
+	}, err
+}
+
+// copy writes rows up to a weight, and finishes the chunks if they end before that.
+func (w *Write) copy(ctx context.Context, rows row.Source, weight int64) (ended bool, err error) {
+	ended, err = w.writer.Copy(ctx, rows, weight)
+	if ended {
+		w.chunks, err = w.writer.Finish()
+	}
+	return ended, err
+}
+
+// begin plans the write again, since the table may have changed while no lock was held.
+func (w *Write) begin(s *tree.Session) error {
+	now, err := planTableUpload(s, w.path)
+	if err != nil {
+		return err
+	}
+	if now.Schema != w.Schema && !now.Schema.Equal(*w.Schema) {
+		return yterrors.Errorf(yterrors.CodeConcurrentTransactionLockConflict, "The schema of table %s was changed by a concurrent command", w.path.Path)
+	}
+	w.tableUpload = now
+	return w.lock(s)
+}

@@ -1,0 +1,63 @@
+package static
+
+import (
+	"context"
+
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
+	"github.com/miniyt/miniyt/yt"
+)
+
+// maxPartitions bounds the answer of partition_tables.
+const maxPartitions = 100_000
+
+// Split cuts the inputs by the rules of partition_tables.
+func (p Partition) Split(ctx context.Context, o *yt.PartitionTablesOptions) (partitions []Partition, err error) {
+	weight, limit := o.DataWeightPerPartition, int64(maxPartitions)
+	if o.MaxPartitionCount != nil {
+		limit = min(limit, int64(*o.MaxPartitionCount))
+	}
+	if weight <= 0 || limit <= 0 {
+		return nil, errs.Generic("Parameter /data_weight_per_partition is required; it and /max_partition_count must be positive")
+	}
+	least := (p.Weight() + limit - 1) / limit
+	if adjust := o.AdjustDataWeightPerPartition; adjust == nil || *adjust {
+		weight = max(weight, least)
+	}
+	tooMany := errs.Generic("Maximum partition count exceeded: the limit is %d", limit)
+	if weight < least && p.Rows() > maxPartitions {
+		return nil, tooMany
+	}
+	switch o.PartitionMode {
+	case "", yt.PartitionModeUnordered, yt.PartitionModeOrdered:
+		partitions = PartitionInOrder(p, weight)
+	case yt.PartitionModeSorted:
+		partitions, err = PartitionByKey(ctx, p, p.CommonKey(), weight)
+	default:
+		err = errs.Generic("Unknown partition_mode %q", o.PartitionMode)
+	}
+	if int64(len(partitions)) > limit {
+		return nil, tooMany
+	}
+	return partitions, err
+}
+
+// ColumnarStatistics answers get_table_columnar_statistics for the named columns.
+func (s *Selection) ColumnarStatistics(columns []string) (yt.ColumnarStatistics, error) {
+	touched, _ := s.Chunks()
+	answer := yt.ColumnarStatistics{
+		ColumnDataWeights: map[string]int64{}, ColumnNonNullValueCounts: map[string]int64{},
+		ColumnMinValues: map[string]any{}, ColumnMaxValues: map[string]any{}, ChunkRowCount: new(touched.Stats().Rows),
+	}
+	all, err := s.Statistics(columns)
+	for i, stats := range all {
+		name := columns[i]
+		answer.ColumnDataWeights[name], answer.ColumnNonNullValueCounts[name] = stats.Weight, stats.NonNulls
+		if stats.NonNulls > 0 && !stats.Unbounded {
+			// Only a list or a map can fail to convert, and bounds are scalars.
+			answer.ColumnMinValues[name], _ = rowcodec.ToAny(stats.Min)
+			answer.ColumnMaxValues[name], _ = rowcodec.ToAny(stats.Max)
+		}
+	}
+	return answer, err
+}
