@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/miniyt/miniyt/internal/base/stream"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/store"
@@ -32,7 +33,7 @@ func (h *handle) withBackup(ctx context.Context, use func(io.Reader) error) erro
 	if err := client.Do(ctx, h, cmd); err != nil {
 		return err
 	}
-	return errors.Join(use(command.WithContext(ctx, cmd.Result)), cmd.Result.Close())
+	return errors.Join(use(stream.WithContext(ctx, cmd.Result)), cmd.Result.Close())
 }
 
 func (h *handle) CheckIntegrity(ctx context.Context) error {

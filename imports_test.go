@@ -27,13 +27,12 @@ var layers = []string{
 	"catalog/lake/internal/disk catalog/lake/internal/register",
 
 	// The client, and the faces of the five parts.
-	"internal/client/wholetable",
 	".",
 	"catalog ops cypress tables",
 	"tx",
 	"catalog/internal/folders catalog/internal/hivetype catalog/internal/stored",
 	"internal/fake",
-	"internal/fake/fixture",
+	"internal/fake/fixture internal/client/wholetable",
 	"internal/client/keyed internal/client/lineage",
 
 	// The two sides of the command seam.
@@ -45,6 +44,7 @@ var layers = []string{
 	"internal/nodes/file",
 	"internal/nodes",
 	"internal/command",
+	"internal/command/warehouse",
 
 	// Queries.
 	"internal/query/sql internal/query/selectrows",
@@ -65,7 +65,6 @@ var layers = []string{
 
 	// State.
 	"internal/store",
-	"internal/command/warehouse",
 	"internal/store/chunklist",
 	"internal/store/blob internal/store/journal",
 	"internal/store/disk",
@@ -91,6 +90,7 @@ var layers = []string{
 
 	// Plumbing, and the API's vocabulary.
 	"internal/base/budget internal/base/clock internal/base/setting internal/base/textfile internal/base/vfs",
+	"internal/base/stream",
 	"internal/base/minheap internal/base/parallel internal/base/ptr",
 	"internal/base/errs",
 	"yt",

@@ -55,7 +55,7 @@ func newTableCodec[T any](path ypath.Path, s schema.Schema) (c tableCodec, err e
 
 // holdsColumn reports whether rows of type t have a column. Maps and the like have them all.
 func holdsColumn(t reflect.Type, name string) bool {
-	if t.Kind() != reflect.Struct || decodesItself(t) {
+	if t.Kind() != reflect.Struct || rowcodec.DecodesItself(t) {
 		return true
 	}
 	return slices.ContainsFunc(tags.Of(t).Fields, func(f tags.Field) bool { return f.Name == name })
@@ -142,4 +142,11 @@ func isSigned(column *schema.Column) bool {
 
 func (c *tableCodec) isNullKey(name string, v row.Value) bool {
 	return slices.Contains(c.nullKeys, name) && (v == row.String("") || v.Kind().Fixed() && v.Bits() == 0)
+}
+
+func indirect(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return t
 }

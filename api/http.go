@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 )
 
 // httpFeatures lists the commands of the protocol with the parameters that they accept, and the
@@ -15,9 +16,9 @@ import (
 func httpFeatures() ([]string, error) {
 	features, err := restFeatures()
 	for _, info := range command.All() {
-		for _, v := range []command.Version{command.V3, command.V4} {
-			for _, name := range info.Names(v) {
-				features = append(features, fmt.Sprintf("/api/v%d/%s, %s in, %s out", v, name, info.Input, info.OutputIn(v)))
+		for _, v := range []httpwire.API{httpwire.V3, httpwire.V4} {
+			for _, name := range v.Names(info) {
+				features = append(features, fmt.Sprintf("/api/v%d/%s, %s in, %s out", v, name, info.Input, v.Output(info)))
 			}
 		}
 		for _, name := range info.Parameters() {

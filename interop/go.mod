@@ -4,7 +4,10 @@ go 1.26.0
 
 require github.com/miniyt/miniyt v0.0.0
 
-require golang.org/x/text v0.45.0 // indirect
+require (
+	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
+)
 
 require (
 	github.com/andybalholm/brotli v1.3.0 // indirect

@@ -1,17 +1,15 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/codec/format"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/proxy/gate"
 	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/internal/proxy/httpwire/coding"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -19,13 +17,14 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-func splitAPIPath(path string) (version command.Version, name string, ok bool) {
+func splitAPIPath(path string) (version httpwire.API, name string, ok bool) {
 	rest, ok := strings.CutPrefix(path, "/api/")
-	switch prefix, name, _ := strings.Cut(rest, "/"); {
+	prefix, name, _ := strings.Cut(rest, "/")
+	switch {
 	case ok && prefix == "v3":
-		return command.V3, name, true
+		return httpwire.V3, name, true
 	case ok && prefix == "v4":
-		return command.V4, name, true
+		return httpwire.V4, name, true
 	}
 	return 0, "", false
 }
@@ -39,11 +38,11 @@ type descriptor struct {
 	Heavy    bool         `json:"is_heavy"`
 }
 
-func describeCommands(v command.Version) []descriptor {
+func describeCommands(v httpwire.API) []descriptor {
 	var list []descriptor
 	for _, info := range command.All() {
-		for _, name := range info.Names(v) {
-			list = append(list, descriptor{name, info.Input, info.OutputIn(v), info.Volatile, info.Heavy})
+		for _, name := range v.Names(info) {
+			list = append(list, descriptor{name, info.Input, v.Output(info), info.Volatile, info.Heavy})
 		}
 	}
 	return list
@@ -51,11 +50,13 @@ func describeCommands(v command.Version) []descriptor {
 
 // call is one command on its way through the server.
 type call struct {
-	w       http.ResponseWriter
-	r       *http.Request
-	body    *body
-	info    *command.Info
-	version command.Version
+	server   *Server
+	w        http.ResponseWriter
+	r        *http.Request
+	body     *body
+	info     *command.Info
+	version  httpwire.API
+	admitted bool // the gate has let it in
 
 	headerFormat headerFormat
 	params       command.Params
@@ -63,61 +64,60 @@ type call struct {
 	out          response
 }
 
+// maxStrangersBody bounds the parameters of the one command that needs no token.
 const maxStrangersBody = 4 << 10
 
-func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request, version command.Version, name string) {
-	start, id := time.Now(), guid.New().String()
-	w.Header()[httpwire.RequestID], w.Header()[httpwire.Proxy] = []string{id}, []string{r.Host}
-	user, err := s.authenticate(r)
-	if err != nil && name == "discover_proxies" { // it tells no more than /hosts
-		user, err = "guest", nil
-		r = r.WithContext(r.Context())
-		r.Body = http.MaxBytesReader(w, r.Body, maxStrangersBody)
-	}
-	if err != nil {
-		s.turnAway(w, r, err)
-		return
-	}
-	c := &call{w: w, r: r, body: s.newBody(w, r), info: command.Find(version, name), version: version}
+func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request, version httpwire.API, name string) {
+	caller := callerOf(r)
+	caller.RequestID = guid.New().String()
+	w.Header()[httpwire.RequestID] = []string{caller.RequestID}
+	w.Header()[httpwire.Proxy] = []string{r.Host}
+
+	c := &call{server: s, w: w, r: r, body: s.newBody(w, r), info: version.Find(name), version: version}
 	defer c.body.release()
+	if name == "discover_proxies" {
+		c.body.src = http.MaxBytesReader(w, r.Body, maxStrangersBody)
+	}
+	var err error
 	if c.info == nil {
-		c.fail(refuse(http.StatusNotFound, yterrors.CodeGeneric, "Command %.100q is not registered in API v%d", name, version))
-		return
+		err = c.refuseUnknown(caller, name)
+	} else {
+		err = s.gate.Before(caller, c).Do(r.Context(), c.info.New())
 	}
-	err = c.run(s.driver, user)
-	code, took := yterrors.CodeOK, time.Since(start)
-	if err != nil {
-		_, tree := classify(err)
-		code = tree.Code
-		if !s.writesStopped() && vfs.IsFull(err) {
-			s.config.Logger.WarnContext(r.Context(), "the disk is full", "command", name, "request_id", id)
-		}
-	}
-	s.metrics.record(c.info, code, took)
-	s.config.Logger.LogAttrs(r.Context(), slog.LevelDebug, "command",
-		slog.String("name", name), slog.String("user", cmp.Or(user, rootUser)), slog.Int("code", int(code)),
-		slog.Duration("took", took), slog.String("request_id", id))
 	if err != nil {
 		c.fail(err)
 	}
 }
 
-func (c *call) run(driver command.Driver, user string) error {
+// refuseUnknown authenticates first, since the body of a known caller is drained.
+func (c *call) refuseUnknown(caller gate.Caller, name string) error {
+	if _, err := c.server.gate.Authenticate(c.r.Context(), caller); err != nil {
+		return err
+	}
+	c.admitted = true
+	return refuse(http.StatusNotFound, yterrors.CodeGeneric,
+		"Command %.100q is not registered in API v%d", name, c.version)
+}
+
+// Do is the exchange behind the gate: it fills cmd from the request, runs it and writes its answer.
+func (c *call) Do(ctx context.Context, cmd command.Command) error {
+	c.admitted = true
 	accepted, ok := coding.Negotiate(c.r.Header.Get("Accept-Encoding"))
 	if !ok {
 		return unsupportedEncoding(c.r, "Accept-Encoding")
 	}
-	c.out = response{w: c.w, conn: &c.body.conn, coding: accepted, stall: c.body.server.config.StallTimeout}
+	c.out = response{w: c.w, conn: &c.body.conn, coding: accepted, stall: c.server.config.StallTimeout}
 	if err := c.readParams(); err != nil {
 		return err
 	}
-	cmd, err := c.info.DecodeParams(c.params)
-	if err != nil {
+	if err := c.info.Fill(cmd, c.params); err != nil {
 		return err
 	}
-	cmd.Request().User, cmd.Request().Version = user, c.version
-	if discover, ok := cmd.(*command.DiscoverProxies); ok {
-		discover.Address = c.r.Host
+	switch cmd := cmd.(type) {
+	case *command.DiscoverProxies:
+		cmd.Address = c.r.Host
+	case *command.ExecuteBatch:
+		cmd.Dialect = c.version
 	}
 	output, err := c.outputFormat()
 	if err != nil {
@@ -126,25 +126,28 @@ func (c *call) run(driver command.Driver, user string) error {
 	if err := c.attachInput(cmd.Request()); err != nil {
 		return err
 	}
-	ctx, cancel, err := c.context()
+	ctx, cancel, err := c.withTimeout(ctx)
 	if err != nil {
 		return err
 	}
 	defer cancel()
-	if err := driver.Do(ctx, cmd); err != nil {
+	if err := c.server.driver.Do(ctx, cmd); err != nil {
 		return err
 	}
 	c.body.drain()
-	return c.writeResult(cmd, output)
+	if err := c.writeResult(cmd, output); err != nil {
+		return err
+	}
+	return c.out.finish()
 }
 
-// context applies the parameter timeout, unless the command gives that name a meaning of its own.
-func (c *call) context() (context.Context, context.CancelFunc, error) {
+// withTimeout applies the parameter timeout, unless the command gives that name a meaning of its own.
+func (c *call) withTimeout(ctx context.Context) (context.Context, context.CancelFunc, error) {
 	var timeout yson.Duration
 	if err := c.params.Get("timeout", &timeout); err != nil || timeout <= 0 || c.info.Takes("timeout") {
-		return c.r.Context(), func() {}, err
+		return ctx, func() {}, err
 	}
-	ctx, cancel := context.WithTimeout(c.r.Context(), time.Duration(timeout))
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(timeout))
 	return ctx, cancel, nil
 }
 
@@ -158,7 +161,7 @@ func (c *call) outputFormat() (*format.Format, error) {
 		return nil, nil
 	}
 	f, err := c.output.parse("output")
-	if err == nil && c.info.OutputIn(c.version) == command.Structured {
+	if err == nil && c.version.Output(c.info) == command.Structured {
 		err = f.CheckNodeOutput()
 	}
 	return f, err
@@ -174,18 +177,18 @@ func (c *call) attachInput(envelope *command.Envelope) (err error) {
 	}
 	decoded := encoding.NewReader(c.body)
 	if c.info.Input == command.Binary {
-		envelope.Bytes = c.body.streamed(decoded)
+		envelope.Bytes = c.body.limits.Streamed(decoded)
 		return nil
 	}
 	f, err := c.inputFormat()
 	switch {
 	case err != nil:
 	case c.info.Input == command.Structured:
-		envelope.Value, err = f.ReadNode(c.body.held(decoded))
+		envelope.Value, err = f.ReadNode(c.body.limits.Held(decoded))
 	case c.info.Streams:
-		envelope.Rows, err = f.NewReader(c.body.streamed(decoded))
+		envelope.Rows, err = f.NewReader(c.body.limits.Streamed(decoded))
 	default:
-		envelope.Rows, err = f.NewReader(c.body.held(decoded))
+		envelope.Rows, err = f.NewReader(c.body.limits.Held(decoded))
 	}
 	return err
 }
@@ -194,17 +197,21 @@ func (c *call) fail(err error) {
 	if errors.Is(err, httpwire.ErrDropped) {
 		panic(http.ErrAbortHandler)
 	}
+	if !c.admitted {
+		c.server.turnAway(c.w, c.r, err)
+		return
+	}
 	if c.out.started() {
 		var dump bool
 		_ = c.params.Get("dump_error_into_response", &dump) // a malformed flag is off
 		c.out.fail(err, dump)
 		return
 	}
-	if c.body.refused != nil { // however the layers between have wrapped it
-		c.body.server.turnAway(c.w, c.r, c.body.refused)
+	if refused := c.body.limits.Refused(); refused != nil { // however the layers between have wrapped it
+		c.server.turnAway(c.w, c.r, refused)
 		return
 	}
 	c.body.drain()
-	c.body.server.limitWriting(c.w)
+	c.server.limitWriting(c.w)
 	writeError(c.w, err)
 }

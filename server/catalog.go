@@ -33,7 +33,7 @@ func (s *Server) serveCatalog(w http.ResponseWriter, r *http.Request) {
 	body := s.newBody(w, r)
 	defer body.release()
 	r = r.WithContext(r.Context())
-	r.Body = io.NopCloser(body.held(body))
+	r.Body = io.NopCloser(body.held())
 	edap.Serve(w, r, func() (*catalog.Catalog, error) {
 		user, err := s.catalogUser(r)
 		return s.client.As(user).Catalog(), err
@@ -44,11 +44,11 @@ func (s *Server) serveCatalog(w http.ResponseWriter, r *http.Request) {
 // A server that has tokens too takes either.
 func (s *Server) catalogUser(r *http.Request) (string, error) {
 	keys := s.config.AccessKeys
-	if len(keys) > 0 && (len(s.tokens) == 0 || tokenOf(r) == "") {
+	if len(keys) > 0 && (!s.gate.NeedsTokens() || tokenOf(r) == "") {
 		id, err := edap.Verify(r, time.Now(), func(id string) string { return keys[id].Secret })
 		return cmp.Or(keys[id].User, client.UserOf(s.client)), err
 	}
-	user, err := s.authenticate(r)
+	user, err := s.gate.Authenticate(r.Context(), callerOf(r))
 	if err != nil {
 		return "", edap.ErrAccessDenied
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/proxy/gate"
 	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -29,15 +30,20 @@ func refuse(status int, code yterrors.ErrorCode, format string, args ...any) err
 	return &refusal{status, yterrors.Errorf(code, format, args...)}
 }
 
-// tooMany is the one refusal that clients retry.
-func tooMany(format string, args ...any) error {
-	return refuse(http.StatusTooManyRequests, yterrors.CodeRPCRequestQueueSizeLimitExceeded, format, args...)
+var gateStatuses = map[gate.Reason]int{
+	gate.Unauthenticated: http.StatusUnauthorized,
+	gate.Forbidden:       http.StatusForbidden,
+	gate.TooLarge:        http.StatusRequestEntityTooLarge,
+	gate.Busy:            http.StatusTooManyRequests,
 }
 
 // classify never gives 500 or 503, which clients would retry for minutes.
 func classify(err error) (status int, tree *yterrors.Error) {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r.status, r.cause
+	}
+	if r, ok := errors.AsType[*gate.Refusal](err); ok {
+		return gateStatuses[r.Reason], r.Cause
 	}
 	tree = yterrors.Convert(err)
 	if tree.Code == yterrors.CodeUserBanned {

@@ -8,9 +8,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/proxy/gate"
 	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
+
+// callerOf returns who a request says it comes from.
+func callerOf(r *http.Request) gate.Caller {
+	return gate.Caller{Token: tokenOf(r), User: r.Header.Get(httpwire.UserName)}
+}
+
+func tokenOf(r *http.Request) string {
+	if _, password, ok := r.BasicAuth(); ok {
+		return password
+	}
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "OAuth") && !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
 
 // checkCaller keeps strangers and web pages out. The protocol lets a GET change things, so no verb
 // is taken to be safe.
@@ -39,7 +56,7 @@ func (s *Server) checkCaller(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) checkAddress(local *net.TCPAddr) error {
-	if len(s.tokens) == 0 && !local.IP.IsLoopback() {
+	if !s.gate.NeedsTokens() && !local.IP.IsLoopback() {
 		return forbid("A server without tokens answers on loopback only, not on %v", local)
 	}
 	return nil
@@ -72,7 +89,8 @@ func allowOrigin(h http.Header, origin string) {
 	h.Set("Access-Control-Allow-Origin", origin)
 	h.Set("Access-Control-Allow-Credentials", "true")
 	h.Set("Access-Control-Expose-Headers", strings.Join([]string{
-		httpwire.Error, httpwire.ResponseCode, httpwire.ResponseMessage, httpwire.ResponseParameters, httpwire.RequestID, httpwire.Proxy,
+		httpwire.Error, httpwire.ResponseCode, httpwire.ResponseMessage,
+		httpwire.ResponseParameters, httpwire.RequestID, httpwire.Proxy,
 	}, ", "))
 	h.Add("Vary", "Origin")
 }

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"bytes"
 	"encoding/base64"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -15,10 +17,12 @@ import (
 // readParams merges the parameters of the query string, the headers and a POST body, the later
 // winning, and settles the format of the output.
 func (c *call) readParams() (err error) {
-	if c.headerFormat, err = parseHeaderFormat(c.r.Header.Get(httpwire.HeaderFormat)); err != nil {
+	c.headerFormat, err = parseHeaderFormat(c.r.Header.Get(httpwire.HeaderFormat))
+	if err != nil {
 		return err
 	}
-	if c.params, err = parseQuery(c.r.URL.RawQuery); err != nil {
+	c.params, err = parseQuery(c.r.URL.RawQuery)
+	if err != nil {
 		return err
 	}
 	node, err := c.headerNode(httpwire.Parameters)
@@ -39,10 +43,14 @@ func (c *call) readParams() (err error) {
 }
 
 func (c *call) readBodyParams() error {
-	text := c.body.held(c.body)
-	if empty, err := text.isEmpty(); empty || err != nil {
+	var first [1]byte
+	if _, err := io.ReadFull(c.body, first[:]); err != nil {
+		if err == io.EOF { // an empty body
+			return nil
+		}
 		return err
 	}
+	text := c.body.limits.Held(io.MultiReader(bytes.NewReader(first[:]), c.body))
 	f, err := c.inputFormat()
 	if err != nil {
 		return err

@@ -21,26 +21,26 @@ func (c *call) writeResult(cmd command.Command, f *format.Format) (err error) {
 	switch result := cmd.Answer().(type) {
 	case *command.Rows:
 		defer result.Close()
-		if c.out.params, err = c.headerFormat.write(result.Parameters); err == nil {
-			err = c.writeRows(f, result.Stream)
+		c.out.params, err = c.headerFormat.write(result.Parameters)
+		if err != nil {
+			return err
 		}
+		return c.writeRows(f, result.Stream)
 	case *command.Bytes:
 		defer result.Close()
 		c.out.mediaType = octetStream
-		if c.out.params, err = c.headerFormat.write(result.Parameters); err == nil {
-			_, err = io.Copy(&c.out, result.ReadCloser)
+		c.out.params, err = c.headerFormat.write(result.Parameters)
+		if err != nil {
+			return err
 		}
-	default:
-		var node []byte
-		node, err = command.MarshalAnswer(cmd, c.version)
-		if node != nil && err == nil {
-			err = f.WriteNode(&c.out, node)
-		}
-	}
-	if err != nil {
+		_, err = io.Copy(&c.out, result.ReadCloser)
 		return err
 	}
-	return c.out.finish()
+	node, err := c.version.MarshalAnswer(cmd)
+	if node == nil || err != nil {
+		return err
+	}
+	return f.WriteNode(&c.out, node)
 }
 
 func (c *call) writeRows(f *format.Format, rows row.Stream) (err error) {

@@ -14,16 +14,14 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
-	"math"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/miniyt/miniyt"
-	"github.com/miniyt/miniyt/internal/base/budget"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/proxy/gate"
 	"github.com/miniyt/miniyt/server/internal/explorer"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -82,27 +80,24 @@ type Server struct {
 	client miniyt.Client
 	driver command.Driver
 	config Config
-	tokens map[tokenHash]string
+	gate   *gate.Gate
 
-	mounted  http.ServeMux // the routes of Handle and handlePage
-	underWay atomic.Int64
-	bodies   *budget.Budget
-	metrics  metrics
-
-	stopLogged atomic.Bool
+	mounted http.ServeMux // the routes of Handle and handlePage
 }
 
 // New returns a server of c, which the caller still closes. Without tokens, a request that names
 // no user runs as the user of c.
 func New(c miniyt.Client, config Config) *Server {
 	config = config.withDefaults()
-	s := &Server{
-		client: c,
-		driver: client.DriverOf(c),
-		config: config,
-		tokens: hashTokens(config.Tokens),
-		bodies: budget.New(4 * min(config.MaxBodySize, math.MaxInt64/8)),
-	}
+	s := &Server{client: c, driver: client.DriverOf(c), config: config}
+	s.gate = gate.New(s.driver, gate.Config{
+		Tokens:        config.Tokens,
+		User:          client.UserOf(c),
+		Logger:        config.Logger,
+		MaxRequests:   config.MaxRequests,
+		MaxBodySize:   config.MaxBodySize,
+		MaxUploadSize: config.MaxUploadSize,
+	})
 	s.handlePage("GET "+explorer.Prefix, http.HandlerFunc(explorer.Serve))
 	s.handlePage("GET /{$}", http.RedirectHandler(explorer.Prefix, http.StatusFound))
 	return s
@@ -110,11 +105,11 @@ func New(c miniyt.Client, config Config) *Server {
 
 // ServeHTTP implements [http.Handler].
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	defer s.underWay.Add(-1)
-	if s.underWay.Add(1) > int64(s.config.MaxRequests) {
-		s.turnAway(w, r, tooMany("Too many concurrent requests: the limit is %d", s.config.MaxRequests))
+	if err := s.gate.Enter(); err != nil {
+		s.turnAway(w, r, err)
 		return
 	}
+	defer s.gate.Leave()
 	if r.ContentLength != 0 { // net/http itself reads a body that no handler does
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.config.StallTimeout))
 	}
@@ -204,7 +199,7 @@ func ClientOf(r *http.Request) miniyt.Client {
 
 func (s *Server) authenticated(h http.Handler, prompt bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		user, err := s.authenticate(r)
+		user, err := s.gate.Authenticate(r.Context(), callerOf(r))
 		if err != nil {
 			if prompt {
 				w.Header().Set("WWW-Authenticate", `Basic realm="miniyt: any name, and a token as the password"`)
@@ -215,15 +210,14 @@ func (s *Server) authenticated(h http.Handler, prompt bool) http.Handler {
 		body := s.newBody(w, r)
 		defer body.release()
 		r = r.WithContext(context.WithValue(r.Context(), clientKey{}, s.client.As(user)))
-		r.Body = io.NopCloser(body.held(body))
+		r.Body = io.NopCloser(body.held())
 		h.ServeHTTP(w, r)
 	})
 }
 
 // turnAway refuses a request without reading its body.
 func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, err error) {
-	s.metrics.turnedAway.Add(1)
-	s.config.Logger.WarnContext(r.Context(), "request refused", "peer", r.RemoteAddr, "reason", err.Error())
+	s.gate.TurnedAway(r.Context(), r.RemoteAddr, err)
 	if r.ContentLength != 0 {
 		w.Header().Set("Connection", "close")
 	}
@@ -241,8 +235,19 @@ func serveHosts(w http.ResponseWriter, r *http.Request) {
 }
 
 func serveWhoAmI(w http.ResponseWriter, r *http.Request) {
-	writeJSON(w, map[string]string{"login": cmp.Or(client.UserOf(ClientOf(r)), rootUser), "realm": "miniyt", "csrf_token": ""})
+	login := cmp.Or(client.UserOf(ClientOf(r)), "root")
+	writeJSON(w, map[string]string{"login": login, "realm": "miniyt", "csrf_token": ""})
 }
+
+// servePing needs no token, so it does not give the cause, which names files.
+func (s *Server) servePing(w http.ResponseWriter) {
+	if s.gate.WritesStopped() {
+		const message = "Writes are stopped after a disk failure"
+		writeError(w, refuse(http.StatusServiceUnavailable, yterrors.CodeGeneric, message))
+	}
+}
+
+func (s *Server) serveMetrics(w http.ResponseWriter, _ *http.Request) { writeText(w, s.gate.Metrics()) }
 
 func writeJSON(w http.ResponseWriter, v any) {
 	w.Header().Set("Content-Type", "application/json")

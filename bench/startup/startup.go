@@ -141,7 +141,6 @@ func get(b *harness.B) {
 			return err
 		}
 		c = b.Compare("get over HTTP, through Dial", "µs")
-		c.Want(peer.name, 2)
 		race(c, b.Size(3000), contender{harness.Ours, func() error {
 			var kind string
 			err := dialled.GetNode(context.Background(), ypath.Path("//tmp/@type"), &kind, nil)

@@ -67,7 +67,7 @@ func enqueue[T any](b *batch, method func(*Calls) (T, error)) (yt.BatchResponse[
 			if result.Error != nil {
 				return result.Error
 			}
-			return command.UnmarshalAnswer(cmd, command.V4, result.Output)
+			return command.UnmarshalAnswer(cmd, result.Output)
 		}))
 	})
 	return r, nil

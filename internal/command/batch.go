@@ -13,6 +13,35 @@ type ExecuteBatch struct {
 	}] `yson:"-"`
 	Requests []BatchPart `yson:"requests"`
 	yt.ExecuteBatchOptions
+
+	// Dialect is that of the protocol by which the batch came. Nil means the main names of the
+	// commands, and their results as declared.
+	Dialect Dialect `yson:"-"`
+}
+
+// Dialect is how a protocol names commands and spells their answers. Only a batch carries one across
+// the seam, because its parts and their answers are still encoded.
+type Dialect interface {
+	// Find returns the command that has a name, or nil.
+	Find(name string) *Info
+	// MarshalAnswer returns the structured result of cmd in binary YSON, or nil for no answer.
+	MarshalAnswer(cmd Command) (yson.RawValue, error)
+}
+
+// FindPart returns the command that a part names, or nil.
+func (b *ExecuteBatch) FindPart(part BatchPart) *Info {
+	if b.Dialect == nil {
+		return Find(V4, part.Command)
+	}
+	return b.Dialect.Find(part.Command)
+}
+
+// MarshalPart returns the [BatchResult.Output] of a part that has run.
+func (b *ExecuteBatch) MarshalPart(cmd Command) (yson.RawValue, error) {
+	if b.Dialect == nil {
+		return yson.MarshalFormat(cmd.Answer(), yson.FormatBinary)
+	}
+	return b.Dialect.MarshalAnswer(cmd)
 }
 
 // BatchPart is one command of a batch.
@@ -22,7 +51,7 @@ type BatchPart struct {
 	Input      yson.RawValue `yson:"input,omitempty"`
 }
 
-// BatchResult is the answer to one part, in the API version of the batch.
+// BatchResult is the answer to one part, in the dialect of the batch.
 type BatchResult struct {
 	Output yson.RawValue   `yson:"output,omitempty"`
 	Error  *yterrors.Error `yson:"error,omitempty"`

@@ -26,8 +26,8 @@ type Command interface {
 
 // Envelope is the caller and the input of a command. At most one input is set, as [Info.Input] says.
 type Envelope struct {
-	User    string  // empty means root in process, and the token's user on a cluster
-	Version Version // of the HTTP request; 0 means v4
+	User    string // empty means root in process, and the token's user on a cluster
+	Proxied bool   // it came through a server, and not from a client in this process
 
 	Value yson.RawValue
 	Rows  row.Source
@@ -50,6 +50,14 @@ func (c *Call[R]) Answer() any { return &c.Result }
 // Empty is the result of a command that answers nothing: {} in API v4, no body in v3.
 type Empty struct{}
 
+// UnmarshalAnswer fills in the structured result of cmd from its YSON.
+func UnmarshalAnswer(cmd Command, answer yson.RawValue) error {
+	if _, empty := cmd.Answer().(*Empty); empty || len(answer) == 0 {
+		return nil
+	}
+	return yson.Unmarshal(answer, cmd.Answer())
+}
+
 // Rows is a tabular result. After a success, the caller must close it.
 type Rows struct {
 	row.Stream
@@ -70,11 +78,6 @@ func (r Rows) Described() (*schema.Schema, error) {
 type Bytes struct {
 	io.ReadCloser
 	Parameters map[string]any // the response parameters
-}
-
-// Bare is implemented by a command whose parameters can drop the wrapper of [Info.Unwrap] in v4 too.
-type Bare interface {
-	Bare() bool
 }
 
 // Driver runs commands. It is safe for concurrent use.

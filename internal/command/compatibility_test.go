@@ -1,4 +1,4 @@
-package command
+package command_test
 
 import (
 	"fmt"
@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 )
 
 const (
@@ -54,7 +57,7 @@ func commandTables() string {
 			text.WriteString("\n## Extensions\n\nA cluster lacks these commands.\n")
 		}
 		text.WriteString("\n| command | in, out | honoured | accepted without effect | refused |\n| --- | --- | --- | --- | --- |\n")
-		for _, info := range All() {
+		for _, info := range command.All() {
 			if info.Extra == extra {
 				fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n",
 					namesCell(info), kindsCell(info), honouredCell(info), codeList(info.NoEffect), codeList(info.Unsupported().Names()))
@@ -64,7 +67,7 @@ func commandTables() string {
 	return text.String()
 }
 
-func namesCell(info *Info) string {
+func namesCell(info *command.Info) string {
 	cell := codeList(append([]string{info.Name}, info.Aliases...))
 	if info.Only != 0 {
 		return fmt.Sprintf("%s (v%d only)", cell, info.Only)
@@ -75,12 +78,14 @@ func namesCell(info *Info) string {
 	return cell
 }
 
-func kindsCell(info *Info) string {
-	words := map[Kind]string{Null: "-", Structured: "value", Tabular: "rows", Binary: "bytes"}
-	return words[info.Input] + ", " + words[info.OutputIn(V3)]
+func kindsCell(info *command.Info) string {
+	words := map[command.Kind]string{
+		command.Null: "-", command.Structured: "value", command.Tabular: "rows", command.Binary: "bytes",
+	}
+	return words[info.Input] + ", " + words[httpwire.V3.Output(info)]
 }
 
-func honouredCell(info *Info) string {
+func honouredCell(info *command.Info) string {
 	names := without(info.Parameters(), info.NoEffect)
 	var groups []string
 	for _, group := range parameterGroups {

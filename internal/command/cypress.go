@@ -62,7 +62,7 @@ type Reading struct {
 	ReturnOnlyValue bool            `yson:"return_only_value,omitempty"`
 }
 
-// Bare implements [Bare].
+// Bare reports whether the caller wants the value without its wrapper.
 func (c *Reading) Bare() bool { return c.ReturnOnlyValue }
 
 // Get reads a subtree or an attribute.

@@ -18,7 +18,7 @@ const (
 	Binary     Kind = "binary"
 )
 
-// Version is a version of the HTTP API.
+// Version is a version of the API. Here it only selects names; package httpwire spells its answers.
 type Version int
 
 // The versions that are served.
@@ -72,14 +72,6 @@ func (i *Info) Names(v Version) []string {
 		name = cmp.Or(i.V3Name, name)
 	}
 	return append([]string{name}, i.Aliases...)
-}
-
-// OutputIn returns the kind of output in an API version.
-func (i *Info) OutputIn(v Version) Kind {
-	if v == V3 && answersNothing(i.New(), v) {
-		return Null
-	}
-	return i.Output
 }
 
 type versionedName struct {

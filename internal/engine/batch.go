@@ -35,7 +35,7 @@ func (e *Engine) executeBatch(ctx context.Context, cmd *command.ExecuteBatch) (u
 	results := make([]command.BatchResult, len(cmd.Requests))
 	output := 0
 	for _, k := range e.batchOrder(len(results)) {
-		info, err := batchable(cmd.Requests[k], cmp.Or(cmd.Version, command.V4))
+		info, err := batchable(cmd, cmd.Requests[k])
 		if err != nil {
 			unfit = cmp.Or(unfit, err)
 		} else if output >= maxBatchOutput {
@@ -60,12 +60,14 @@ func (e *Engine) batchOrder(n int) []int {
 	return order
 }
 
-func batchable(part command.BatchPart, version command.Version) (*command.Info, error) {
-	info := command.Find(version, part.Command)
-	switch {
-	case info == nil:
+func batchable(batch *command.ExecuteBatch, part command.BatchPart) (*command.Info, error) {
+	info := batch.FindPart(part)
+	if info == nil {
 		return nil, errs.Generic("Unknown command %.100q", part.Command)
-	case !heavyInBatch[info.Name] && (info.Heavy || info.Output != command.Structured || info.Input == command.Binary || info.Input == command.Tabular):
+	}
+	streams := info.Output != command.Structured || info.Input == command.Binary || info.Input == command.Tabular
+	switch {
+	case (info.Heavy || streams) && !heavyInBatch[info.Name]:
 		return nil, errs.Generic("Command %q cannot be part of a batch, since it is heavy or takes or gives a stream", part.Command)
 	case info.Input != command.Null && len(part.Input) == 0:
 		return nil, errs.Generic("Command %q requires input", part.Command)
@@ -79,8 +81,11 @@ func (e *Engine) runPart(ctx context.Context, batch *command.ExecuteBatch, k int
 	if err != nil {
 		return nil, err
 	}
+	if nested, ok := cmd.(*command.ExecuteBatch); ok {
+		nested.Dialect = batch.Dialect
+	}
 	request := cmd.Request()
-	request.User, request.Version = batch.User, batch.Version
+	request.User, request.Proxied = batch.User, batch.Proxied
 	if info.Input == command.Tabular {
 		var rows []any
 		if err := yson.Unmarshal(part.Input, &rows); err != nil {
@@ -99,5 +104,5 @@ func (e *Engine) runPart(ctx context.Context, batch *command.ExecuteBatch, k int
 	if err := e.Do(ctx, cmd); err != nil {
 		return nil, err
 	}
-	return command.MarshalAnswer(cmd, cmp.Or(batch.Version, command.V4))
+	return batch.MarshalPart(cmd)
 }

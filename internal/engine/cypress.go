@@ -46,11 +46,7 @@ func (e *Engine) create(_ context.Context, cmd *command.Create) error {
 	if tree.IsObjectType(typ) {
 		return e.write(cmd, func(s *tree.Session) error {
 			id, err := s.CreateObject(typ, &yt.CreateObjectOptions{IgnoreExisting: cmd.IgnoreExisting, Attributes: cmd.Attributes})
-			if cmd.Version == command.V3 {
-				cmd.Result.NodeID = yt.NodeID(id) // the key whose bare value that version answers
-			} else {
-				cmd.Result.ObjectID = yt.NodeID(id)
-			}
+			cmd.Result.ObjectID = yt.NodeID(id)
 			return err
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/base/stream"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/nodes"
 	"github.com/miniyt/miniyt/internal/nodes/file"
@@ -28,7 +29,7 @@ func (e *Engine) writeFile(ctx context.Context, cmd *command.WriteFile) error {
 	}
 	var input io.Reader = bytes.NewReader(nil)
 	if cmd.Bytes != nil {
-		input = command.WithContext(ctx, cmd.Bytes)
+		input = stream.WithContext(ctx, cmd.Bytes)
 	}
 	lease := e.uploadLease()
 	defer lease.Close()

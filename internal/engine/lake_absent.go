@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -71,7 +72,7 @@ func (e *Engine) warehouseHolds(folder *warehouse.Folder) bool {
 	if e.config.Disk.Dir == "" || folder != nil && (folder.Root != "" || !filepath.IsLocal(folder.Path)) {
 		return false
 	}
-	dir := filepath.Join(e.config.Disk.Dir, warehouse.Dir)
+	dir := filepath.Join(e.config.Disk.Dir, store.WarehouseDir)
 	if folder != nil {
 		dir = filepath.Join(dir, folder.Path)
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/stream"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
@@ -55,7 +56,7 @@ func (e *Engine) openBytes(ctx context.Context, cmd command.Command, open func(*
 	if err != nil {
 		return nil, err
 	}
-	return &leasedBytes{command.WithContext(ctx, content), content, lease}, nil
+	return &leasedBytes{stream.WithContext(ctx, content), content, lease}, nil
 }
 
 type leasedBytes struct {

@@ -15,7 +15,7 @@ type batchPartKey struct{}
 // retries reports whether the control stands in for the retries of a dialled client, so that a fault
 // has the same outcome in process. That client sends no part of a batch again by itself.
 func retries(ctx context.Context, req *request) bool {
-	return req.cmd.Request().Version == 0 && ctx.Value(batchPartKey{}) == nil && remote.Repeatable(req.cmd)
+	return !req.cmd.Request().Proxied && ctx.Value(batchPartKey{}) == nil && remote.Repeatable(req.cmd)
 }
 
 // execution runs a command at most once, however many attempts reach it: each later one gets the

@@ -14,7 +14,6 @@ import (
 	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -46,13 +45,12 @@ func (c *Control) trackTransaction(req *request, err error) {
 	}
 	switch name, t := req.info.Name, c.transactions[req.transaction()]; {
 	case name == "start_transaction" && err == nil:
-		if t := c.started(req); t != nil {
-			c.transactions[t.ID] = t
-		}
+		started := c.started(req)
+		c.transactions[started.ID] = started
 	case t == nil:
 	case name == "ping_transaction" && err == nil:
 		t.pinged, t.renewed = true, c.Now()
-		if req.cmd.Request().Version != 0 {
+		if req.cmd.Request().Proxied {
 			t.pingedOverHTTP = time.Now()
 		}
 	// A failed commit ends a tablet transaction. A master one is looked up before it is reported.
@@ -130,13 +128,13 @@ func (c *Control) isRepeatedPing(req *request) bool {
 func (c *Control) started(req *request) *transaction {
 	attributes, _ := req.params["attributes"].(map[string]any)
 	t := &transaction{timeout: master.DefaultTimeout, renewed: c.Now(), parent: req.transaction(), changed: map[string]bool{}}
-	t.Tablet, t.User, t.Started = req.text("type") == "tablet", cmp.Or(req.cmd.Request().User, "root"), t.renewed
+	t.ID = req.cmd.(*command.StartTransaction).Result.TransactionID
+	t.Tablet = req.text("type") == "tablet"
+	t.User = cmp.Or(req.cmd.Request().User, "root")
+	t.Started = t.renewed
 	t.Title, _ = attributes["title"].(string)
 	if ms, ok := req.params["timeout"].(int64); ok && ms > 0 {
 		t.timeout = min(time.Duration(ms)*time.Millisecond, master.MaxTimeout)
-	}
-	if id, err := command.MarshalAnswer(req.cmd, command.V3); err != nil || yson.Unmarshal(id, &t.ID) != nil {
-		return nil
 	}
 	return t
 }

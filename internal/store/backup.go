@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/stream"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/internal/store/disk"
@@ -29,29 +30,7 @@ func (s *Store) Backup() (io.ReadCloser, error) {
 	// A failed disk is when a backup is wanted most. Head is whole then too, and has beyond the visible
 	// state only the commits whose outcome was reported as unknown.
 	_ = s.publish(at)
-	return produce(func(w io.Writer) error { return errors.Join(writeBackup(w, fork.head, fork.last), fork.Close()) }), nil
-}
-
-// produce returns a stream of what write writes. Closing it waits for write to return.
-func produce(write func(io.Writer) error) io.ReadCloser {
-	r, w := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		w.CloseWithError(write(w))
-	}()
-	return backupStream{r, done}
-}
-
-type backupStream struct {
-	*io.PipeReader
-	done chan struct{} // closed when the writer has ended
-}
-
-func (b backupStream) Close() error {
-	err := b.PipeReader.Close()
-	<-b.done
-	return err
+	return stream.Produce(func(w io.Writer) error { return errors.Join(writeBackup(w, fork.head, fork.last), fork.Close()) }), nil
 }
 
 func writeBackup(w io.Writer, at *Snapshot, ceiling Timestamp) error {

@@ -10,10 +10,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/base/stream"
 	"github.com/miniyt/miniyt/internal/base/vfs"
-	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/internal/store/disk"
 )
+
+// WarehouseDir is the folder of a data directory that holds the files of the lake.
+const WarehouseDir = "warehouse"
 
 // A backup with files of the lake starts with a stream of them, numbered with their count. Each is the
 // length of its name (2), its size (8), the name and the bytes. They come first so that a backup cut
@@ -27,7 +30,7 @@ type fileHeader struct {
 
 // BackupFile is a file that a backup holds beside the store.
 type BackupFile struct {
-	// Name is where a restore puts it in the data directory: under [warehouse.Dir], with slashes.
+	// Name is where a restore puts it in the data directory: under [WarehouseDir], with slashes.
 	Name string
 	Size int64
 	Open func() (io.ReadCloser, error)
@@ -35,7 +38,7 @@ type BackupFile struct {
 
 // WithFiles returns a backup that holds files too. Closing it closes backup, and then calls release.
 func WithFiles(backup io.ReadCloser, files []BackupFile, release func()) io.ReadCloser {
-	return produce(func(w io.Writer) error {
+	return stream.Produce(func(w io.Writer) error {
 		defer release()
 		err := writeFiles(w, files)
 		if err == nil {
@@ -93,7 +96,7 @@ func startsWithFiles(backup *bufio.Reader) bool {
 
 func (g *commitLog) restoreFiles(stream io.Reader, count uint64) error {
 	// Files that are there would become rows of the restored tables.
-	names, err := g.fs.List(filepath.Join(g.dir, warehouse.Dir))
+	names, err := g.fs.List(filepath.Join(g.dir, WarehouseDir))
 	if len(names) > 0 {
 		return errors.New("it already holds a warehouse")
 	}
@@ -126,11 +129,11 @@ func (g *commitLog) restoreFile(stream io.Reader) (path string, err error) {
 	if _, err := io.ReadFull(stream, name); err != nil {
 		return "", err
 	}
-	inside, ok := strings.CutPrefix(string(name), warehouse.Dir+"/")
+	inside, ok := strings.CutPrefix(string(name), WarehouseDir+"/")
 	if !ok || !filepath.IsLocal(inside) {
 		return "", fmt.Errorf("the backup has a file %.256q, which cannot lie in a warehouse", name)
 	}
-	path = filepath.Join(g.dir, warehouse.Dir, inside)
+	path = filepath.Join(g.dir, WarehouseDir, inside)
 	if err := vfs.MkdirAll(g.fs, filepath.Dir(path)); err != nil {
 		return "", err
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
-	"github.com/miniyt/miniyt/internal/base/parallel"
 	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/base/stream"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/tables/chunk"
@@ -81,27 +81,7 @@ func (s *Scheduler) Input(ctx context.Context, session *tree.Session, id guid.GU
 	if err != nil {
 		return nil, errs.Generic("Cannot get the input of job %v: %w", id, err)
 	}
-	r, w := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		var err error
-		defer close(done)
-		defer func() { w.CloseWithError(err) }()
-		defer parallel.Recover(&err)
-		err = encode(ctx, in.feed, in.slice, in.schemas, w)
-	}()
-	return &pipedInput{r, done}, nil
-}
-
-type pipedInput struct {
-	*io.PipeReader
-	done chan struct{}
-}
-
-func (p *pipedInput) Close() error {
-	err := p.PipeReader.Close()
-	<-p.done
-	return err
+	return stream.Produce(func(w io.Writer) error { return encode(ctx, in.feed, in.slice, in.schemas, w) }), nil
 }
 
 type jobInput struct {

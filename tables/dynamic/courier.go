@@ -5,6 +5,8 @@ import (
 	"maps"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt/guid"
 )
@@ -20,7 +22,7 @@ const (
 
 // courier carries the log of a replicated table to one replica.
 type courier struct {
-	turn chan struct{} // holds a token while someone delivers, which keeps the order
+	turn *semaphore.Weighted // held by whoever delivers, which keeps the order
 
 	// The manager's mu guards these.
 	dispatched bool // a delivery in the background is due or under way
@@ -33,7 +35,7 @@ func (m *Manager) courierLocked(id guid.GUID) *courier {
 		if m.couriers == nil {
 			m.couriers = map[guid.GUID]*courier{}
 		}
-		m.couriers[id] = &courier{turn: make(chan struct{}, 1)}
+		m.couriers[id] = &courier{turn: semaphore.NewWeighted(1)}
 	}
 	return m.couriers[id]
 }
@@ -114,12 +116,10 @@ func (m *Manager) catchUp(ctx context.Context, id guid.GUID) (err error) {
 	m.mu.Lock()
 	c := m.courierLocked(id)
 	m.mu.Unlock()
-	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := c.turn.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer c.turn.Release(1)
 	for goal, more := m.store.View().Timestamp(), true; more && err == nil; {
 		more, err = m.deliverSome(ctx, id, goal)
 	}

@@ -82,7 +82,8 @@ func (t *tabletRows) Next() (*row.Record, error) {
 		case record.Type == row.RecordTabletIndex:
 			t.tablet = record.Index
 		case record.Type == row.RecordRow:
-			t.record.Row = append(append(t.record.Row[:0], record.Row...), row.Cell{Name: TabletIndex, Value: row.Int64(t.tablet)})
+			t.record.Row = append(t.record.Row[:0], record.Row...)
+			t.record.Row = append(t.record.Row, row.Cell{Name: TabletIndex, Value: row.Int64(t.tablet)})
 			return &t.record, nil
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
@@ -17,6 +16,12 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
+
+// Client is what reads a table.
+type Client interface {
+	yt.Client
+	client.Backed
+}
 
 // Info is what reading a table depends on.
 type Info struct {
@@ -42,13 +47,13 @@ type Table struct {
 	// cluster counts in the same snapshot.
 	Recount bool
 
-	client   miniyt.Client
+	client   Client
 	path     ypath.Rich
 	snapshot yt.Tx // of a static table, which path then names by its id
 }
 
 // Open opens a table. The path may select columns and ranges of a static one.
-func Open(ctx context.Context, c miniyt.Client, path ypath.YPath) (_ *Table, err error) {
+func Open(ctx context.Context, c Client, path ypath.YPath) (_ *Table, err error) {
 	t := &Table{client: c}
 	if t.path, err = ypath.Normalize(path); err != nil {
 		return nil, err
@@ -164,6 +169,8 @@ func (n *narrowed) Next() (*row.Record, error) {
 	if err != nil || record.Type != row.RecordRow {
 		return record, err
 	}
-	n.record.Row = slices.DeleteFunc(append(n.record.Row[:0], record.Row...), func(c row.Cell) bool { return slices.Contains(n.without, c.Name) })
+	dropped := func(c row.Cell) bool { return slices.Contains(n.without, c.Name) }
+	n.record.Row = append(n.record.Row[:0], record.Row...)
+	n.record.Row = slices.DeleteFunc(n.record.Row, dropped)
 	return &n.record, nil
 }

@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/miniyt/miniyt/internal/base/stream"
 )
 
 // input is the bytes of a file, unpacked and in UTF-8, with random access.
@@ -79,22 +81,10 @@ func (in *input) replace(ctx context.Context, r io.Reader) error {
 		return err
 	}
 	_ = os.Remove(spool.Name()) // so that a killed process leaves nothing; on Windows, Close removes it
-	size, err := io.Copy(spool, contextReader{ctx, r})
+	size, err := io.Copy(spool, stream.WithContext(ctx, r))
 	err = cmp.Or(err, in.dropSpool())
 	in.spool, in.data = spool, io.NewSectionReader(spool, 0, size)
 	return err
-}
-
-type contextReader struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (c contextReader) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.r.Read(p)
 }
 
 // inPlace returns the rest of a regular file, or nil for any other stream.

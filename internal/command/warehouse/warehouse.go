@@ -9,9 +9,6 @@ import (
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
-// Dir is the name of the warehouse in a data directory.
-const Dir = "warehouse"
-
 // Register is the node where the lake keeps its own record of the tables' folders.
 const Register ypath.Path = "//sys/lake"
 

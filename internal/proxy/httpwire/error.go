@@ -102,7 +102,8 @@ func codesOnly(e *yterrors.Error) *yterrors.Error {
 			continue
 		}
 		queue = append(queue, next.InnerErrors...)
-		if next.Code != e.Code && !slices.ContainsFunc(flat.InnerErrors, func(x *yterrors.Error) bool { return x.Code == next.Code }) {
+		sameCode := func(x *yterrors.Error) bool { return x.Code == next.Code }
+		if !sameCode(e) && !slices.ContainsFunc(flat.InnerErrors, sameCode) {
 			flat.InnerErrors = append(flat.InnerErrors, &yterrors.Error{Code: next.Code, Message: cut(next.Message, longest)})
 		}
 	}

@@ -1,5 +1,5 @@
 // Package httpwire holds what the server and the remote driver agree on: the headers of the proxy
-// protocol, and the spelling of errors in them.
+// protocol, and how it spells errors and the answers of each version.
 package httpwire
 
 import (

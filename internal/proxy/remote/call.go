@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"net"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -27,7 +27,7 @@ type call struct {
 	driver  *Driver
 	cmd     command.Command
 	info    *command.Info
-	version command.Version
+	version httpwire.API
 	params  command.Params
 	input   *input // nil if the command takes none
 
@@ -46,11 +46,10 @@ func (d *Driver) newCall(cmd command.Command) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &call{driver: d, cmd: cmd, info: command.InfoOf(cmd), version: command.V4, params: params}
-	if c.info.Only == command.V3 || c.info.Only == 0 && cmd.Request().Version == command.V3 {
-		c.version = command.V3
-	}
-	c.tabletTx, c.startsTabletTx, c.repeatable = tabletTxOf(cmd), startsTabletTx(cmd), Repeatable(cmd)
+	c := &call{driver: d, cmd: cmd, info: command.InfoOf(cmd), version: httpwire.APIFor(cmd), params: params}
+	c.tabletTx = tabletTxOf(cmd)
+	c.startsTabletTx = startsTabletTx(cmd)
+	c.repeatable = Repeatable(cmd)
 	if err := c.completeParams(); err != nil {
 		return nil, err
 	}
@@ -155,9 +154,4 @@ func (t turnedAway) Unwrap() error { return t.error }
 
 func neverRan(err error) bool {
 	return errors.As(err, new(unreachable)) || errors.As(err, new(turnedAway))
-}
-
-func isDialError(err error) bool {
-	op, ok := errors.AsType[*net.OpError](err)
-	return ok && (op.Op == "dial" || op.Op == "proxyconnect")
 }

@@ -38,8 +38,6 @@ const (
 	readBufferSize = 256 << 10
 )
 
-var dialer = &net.Dialer{Timeout: 10 * time.Second}
-
 // Driver is a connection to a cluster. It is safe for concurrent use.
 type Driver struct {
 	config    Config
@@ -47,7 +45,6 @@ type Driver struct {
 	address   string // of the proxy that takes light commands
 	coding    coding.Coding
 	transport *http.Transport
-	reads     *readPool // nil unless the address is on loopback, without TLS
 	heavy     heavyProxies
 	sticky    sync.Map    // a tablet transaction's guid.GUID to the address of the proxy that holds it
 	reached   atomic.Bool // the cluster has answered at least once
@@ -74,7 +71,7 @@ func New(address string, config Config) (*Driver, error) {
 	}
 	d := &Driver{config: config, scheme: u.Scheme, address: u.Host, coding: streams, transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         dialer.DialContext,
+		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSClientConfig:     config.TLS.Clone(),
 		TLSHandshakeTimeout: 10 * time.Second,
 		MaxIdleConnsPerHost: maxIdleConns,
@@ -83,9 +80,6 @@ func New(address string, config Config) (*Driver, error) {
 		ReadBufferSize:      readBufferSize,
 	}}
 	d.life, d.end = context.WithCancel(context.Background())
-	if u.Scheme == "http" && isLoopback(u.Hostname()) {
-		d.reads = &readPool{address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80"))}
-	}
 	return d, nil
 }
 
@@ -118,9 +112,6 @@ func (d *Driver) Close() error {
 	d.closed.Store(true)
 	d.end()
 	d.transport.CloseIdleConnections()
-	if d.reads != nil {
-		d.reads.close()
-	}
 	return nil
 }
 

@@ -7,9 +7,11 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/proxy/httpwire"
@@ -27,13 +29,10 @@ func (c *call) attempt(ctx context.Context, address string) error {
 		return err
 	}
 	var resp *http.Response
-	switch d := c.driver; {
-	case c.input != nil:
-		resp, err = c.input.send(d, req)
-	case d.reads != nil && address == d.address && req.Method == http.MethodGet && c.info.Output == command.Structured:
-		resp, err = d.roundTripBy(d.reads, req)
-	default:
-		resp, err = d.roundTrip(req)
+	if c.input != nil {
+		resp, err = c.input.send(c.driver, req)
+	} else {
+		resp, err = c.driver.roundTrip(req)
 	}
 	if err != nil {
 		return err
@@ -53,7 +52,7 @@ func (c *call) newRequest(ctx context.Context, address string) (*http.Request, e
 	} else if c.info.Volatile || len(params) > maxHeaderValue {
 		method, body = http.MethodPost, bytes.NewReader(params)
 	}
-	url := d.scheme + "://" + address + "/api/v" + strconv.Itoa(int(c.version)) + "/" + c.info.Names(c.version)[0]
+	url := d.scheme + "://" + address + "/api/v" + strconv.Itoa(int(c.version)) + "/" + c.version.Names(c.info)[0]
 	req, err := http.NewRequestWithContext(ctx, method, url, body)
 	if err != nil {
 		return nil, err
@@ -78,13 +77,19 @@ func (c *call) newRequest(ctx context.Context, address string) (*http.Request, e
 		req.Header.Set("Authorization", "OAuth "+d.config.Token)
 	}
 	if user := c.cmd.Request().User; user != "" {
-		// net/http trims a header, which would name another user, or none and so root.
-		if text := []byte(user); !bytes.Equal(text, bytes.TrimSpace(text)) || bytes.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == 0x7f }) {
+		if !fitsHeader(user) {
 			return nil, yterrors.Errorf(yterrors.CodeAuthenticationError, "User name %q cannot be sent over HTTP", user)
 		}
 		req.Header.Set(httpwire.UserName, user)
 	}
 	return req, nil
+}
+
+// fitsHeader reports whether a name arrives as it is. net/http trims a header, which would name
+// another user, or none and so root.
+func fitsHeader(name string) bool {
+	isControl := func(r rune) bool { return r < ' ' || r == 0x7f }
+	return name == strings.TrimSpace(name) && !strings.ContainsFunc(name, isControl)
 }
 
 func setParameters(h http.Header, params []byte) {
@@ -101,19 +106,22 @@ func setParameters(h http.Header, params []byte) {
 
 // roundTrip follows no redirect, which would take the token to another host.
 func (d *Driver) roundTrip(req *http.Request) (*http.Response, error) {
-	return d.roundTripBy(d.transport, req)
-}
-
-func (d *Driver) roundTripBy(transport http.RoundTripper, req *http.Request) (*http.Response, error) {
-	resp, err := transport.RoundTrip(req)
+	resp, err := d.transport.RoundTrip(req)
 	if err == nil {
 		d.reached.Store(true)
 		return resp, nil
 	}
-	if isDialError(err) || errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(tls.RecordHeaderError)) {
+	if failedToConnect(err) {
 		err = unreachable{err}
 	}
 	return nil, transportError(req.URL.Host, err)
+}
+
+func failedToConnect(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
+		return true
+	}
+	return errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(tls.RecordHeaderError))
 }
 
 func transportError(address string, err error) error {

@@ -42,7 +42,7 @@ func (c *call) receive(resp *http.Response) error {
 	if err != nil {
 		return err
 	}
-	if err := command.UnmarshalAnswer(c.cmd, c.version, answer); err != nil {
+	if err := c.version.UnmarshalAnswer(c.cmd, answer); err != nil {
 		return errs.Generic("Malformed answer to %s: %w", c.info.Name, err)
 	}
 	return nil

@@ -14,11 +14,12 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/command/warehouse"
+	"github.com/miniyt/miniyt/internal/store"
 )
 
 // RestoredName returns where in the data directory a restore puts a folder. One from a registered
 // location goes there too, since the original may still be in use, or be newer than the backup.
-func RestoredName(f warehouse.Folder) string { return path.Join(warehouse.Dir, restoredPath(f)) }
+func RestoredName(f warehouse.Folder) string { return path.Join(store.WarehouseDir, restoredPath(f)) }
 
 func restoredPath(f warehouse.Folder) string {
 	if f.Root == "" {

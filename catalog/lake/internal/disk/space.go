@@ -15,6 +15,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
+	"github.com/miniyt/miniyt/internal/store"
 )
 
 // ErrOutside reports a place that the instance has not been given.
@@ -57,7 +58,7 @@ func NewSpace(warehouseDir, dataDir string, roots []string) (_ *Space, err error
 		if s.dataDir, err = filepath.Abs(dataDir); err != nil {
 			return nil, err
 		}
-		s.restored = area{path: filepath.Join(s.dataDir, warehouse.Dir), private: true}
+		s.restored = area{path: filepath.Join(s.dataDir, store.WarehouseDir), private: true}
 	}
 	switch {
 	case warehouseDir != "":

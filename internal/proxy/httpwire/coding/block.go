@@ -64,12 +64,8 @@ func (r *blockReader) nextBlock() error {
 		return blockTooLarge(size)
 	}
 	r.block = slices.Grow(r.block[:0], int(size))[:size]
-	n, err := codec.decode(r.block, data)
-	if err != nil {
+	if err := codec.decode(r.block, data); err != nil {
 		return unexpectedEOF(err)
-	}
-	if n != len(r.block) {
-		return fmt.Errorf("a block of %d bytes claims %d", n, size)
 	}
 	r.unread = r.block
 	return nil

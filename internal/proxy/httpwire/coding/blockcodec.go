@@ -4,15 +4,15 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/miniyt/miniyt/internal/codec/compress"
 )
 
 // blockCodec compresses the payloads of a z-* stream. A level in the name only tells the writer how
@@ -28,14 +28,14 @@ type algorithm struct {
 	// given a 64-bit prefix.
 	selfSized bool
 	encode    func(dst, src []byte) ([]byte, error) // appends to dst
-	decode    func(dst, src []byte) (int, error)    // fills dst
+	decode    func(dst, src []byte) error           // fills dst
 }
 
 var (
-	zstdBlocks   = algorithm{encode: encodeZstd, decode: decodeZstd}
-	brotliBlocks = algorithm{encode: encodeBrotli, decode: decodeBrotli}
-	lz4Blocks    = algorithm{encode: encodeLZ4, decode: decodeLZ4}
-	snappyBlocks = algorithm{encode: encodeSnappy, decode: decodeSnappy, selfSized: true}
+	zstdBlocks   = algorithm{encode: encodeZstd, decode: compress.DecodeZstd}
+	brotliBlocks = algorithm{encode: encodeBrotli, decode: compress.DecodeBrotli}
+	lz4Blocks    = algorithm{encode: encodeLZ4, decode: compress.DecodeLZ4}
+	snappyBlocks = algorithm{encode: encodeSnappy, decode: compress.DecodeSnappy, selfSized: true}
 )
 
 var blockCodecs = [...]blockCodec{
@@ -102,15 +102,10 @@ func (a *algorithm) appendPayload(dst, src []byte) ([]byte, error) {
 	return a.encode(dst, src)
 }
 
-// EncodeAll and DecodeAll are safe for concurrent use and start no goroutine.
-var (
-	zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(writtenBlockSize))
-	})
-	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(MaxBlockSize))
-	})
-)
+// EncodeAll is safe for concurrent use and starts no goroutine.
+var zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
+	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(writtenBlockSize))
+})
 
 func encodeZstd(dst, src []byte) ([]byte, error) {
 	encoder, err := zstdEncoder()
@@ -118,16 +113,6 @@ func encodeZstd(dst, src []byte) ([]byte, error) {
 		return nil, err
 	}
 	return encoder.EncodeAll(src, dst), nil
-}
-
-func decodeZstd(dst, src []byte) (int, error) {
-	decoder, err := zstdDecoder()
-	if err != nil {
-		return 0, err
-	}
-	out, err := decoder.DecodeAll(src, dst[:0])
-	copy(dst, out) // the decoder moves to a buffer of its own if it wants spare room
-	return len(out), err
 }
 
 func encodeBrotli(dst, src []byte) ([]byte, error) {
@@ -138,29 +123,12 @@ func encodeBrotli(dst, src []byte) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-func decodeBrotli(dst, src []byte) (int, error) {
-	r := brotli.NewReader(bytes.NewReader(src))
-	n, err := io.ReadFull(r, dst)
-	if err != nil {
-		return n, err
-	}
-	spare, err := io.Copy(io.Discard, io.LimitReader(r, 1))
-	return n + int(spare), err
-}
-
 func encodeLZ4(dst, src []byte) ([]byte, error) {
 	dst = slices.Grow(dst, lz4.CompressBlockBound(len(src)))
 	n, err := lz4.CompressBlock(src, dst[len(dst):cap(dst)], nil)
 	return dst[:len(dst)+n], err
 }
 
-func decodeLZ4(dst, src []byte) (int, error) { return lz4.UncompressBlock(src, dst) }
-
 func encodeSnappy(dst, src []byte) ([]byte, error) {
 	return append(dst, snappy.Encode(nil, src)...), nil
-}
-
-func decodeSnappy(dst, src []byte) (int, error) {
-	out, err := snappy.Decode(dst, src)
-	return len(out), err
 }

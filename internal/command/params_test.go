@@ -38,16 +38,3 @@ func TestLenientDecoding(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestAnswersOfV3(t *testing.T) {
-	object := &Create{}
-	if err := object.Result.ObjectID.UnmarshalText([]byte("1-2-3-4")); err != nil {
-		t.Fatal(err)
-	}
-	if id, err := MarshalAnswer(object, V3); err != nil || !strings.HasSuffix(string(id), "1-2-3-4") {
-		t.Errorf("create gave %q, %v", id, err)
-	}
-	if answer, err := MarshalAnswer(&CommitTransaction{}, V3); answer != nil || err != nil {
-		t.Errorf("commit_tx gave %q, %v", answer, err)
-	}
-}

@@ -1,9 +1,8 @@
-package server
+package gate
 
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,23 +54,23 @@ func (m *metrics) record(info *command.Info, code yterrors.ErrorCode, took time.
 	}
 }
 
-// serveMetrics writes the text format of Prometheus.
-func (s *Server) serveMetrics(w http.ResponseWriter, _ *http.Request) {
+// Metrics returns the counters in the text format of Prometheus.
+func (g *Gate) Metrics() string {
 	var p metricsPage
 	p.family("miniyt_requests_in_flight", "gauge", "Requests under way.")
-	p.sample("", "", s.underWay.Load())
+	p.sample("", "", g.underWay.Load())
 	p.family("miniyt_request_body_bytes", "gauge", "Bytes of request bodies held in memory.")
-	p.sample("", "", s.bodies.Used())
+	p.sample("", "", g.bodies.Used())
 	p.family("miniyt_requests_refused_total", "counter", "Requests turned away by a guard, a limit or authentication.")
-	p.sample("", "", s.metrics.turnedAway.Load())
+	p.sample("", "", g.metrics.turnedAway.Load())
 	p.family("miniyt_writes_stopped", "gauge", "1 if a disk failure has stopped writes until a restart.")
-	if s.writesStopped() {
+	if g.WritesStopped() {
 		p.sample("", "", 1)
 	} else {
 		p.sample("", "", 0)
 	}
-	s.metrics.writeCommands(&p)
-	writeText(w, p.text.String())
+	g.metrics.writeCommands(&p)
+	return p.text.String()
 }
 
 func (m *metrics) writeCommands(p *metricsPage) {

@@ -77,10 +77,18 @@ func (i *Info) Decode(encoded yson.RawValue) (Command, error) {
 // DecodeParams builds a command as leniently as a cluster does: unknown names are ignored, an
 // entity means "not given", and a boolean may be spelt as a string. It refuses [Info.Unsupported].
 func (i *Info) DecodeParams(params Params) (Command, error) {
-	if err := setting.Check(i.Unsupported(), "parameter", params); err != nil {
+	cmd := i.New()
+	if err := i.Fill(cmd, params); err != nil {
 		return nil, err
 	}
-	cmd := i.New()
+	return cmd, nil
+}
+
+// Fill is [Info.DecodeParams] into a command that [Info.New] has made.
+func (i *Info) Fill(cmd Command, params Params) error {
+	if err := setting.Check(i.Unsupported(), "parameter", params); err != nil {
+		return err
+	}
 	v := reflect.ValueOf(cmd).Elem()
 	for _, field := range i.fields() {
 		raw, given := params[field.Name]
@@ -95,10 +103,10 @@ func (i *Info) DecodeParams(params Params) (Command, error) {
 			err = decodeLeniently(raw, target)
 		}
 		if err != nil {
-			return nil, errs.BadParameter(field.Name, err)
+			return errs.BadParameter(field.Name, err)
 		}
 	}
-	return cmd, nil
+	return nil
 }
 
 // Get decodes one parameter as [Info.DecodeParams] would, and leaves target alone if it is not given.
@@ -182,52 +190,4 @@ func coerceFields(m map[string]any, fields []tags.Field) {
 			delete(m, field.Name)
 		}
 	}
-}
-
-func answersNothing(cmd Command, v Version) bool {
-	if _, silent := cmd.(*UpdateOperationParameters); silent {
-		return true // in v4 too, where a cluster still lists a structured output
-	}
-	switch cmd.Answer().(type) {
-	case *Empty, *Committed:
-		return v == V3
-	}
-	return false
-}
-
-// unwraps reports whether the answer of cmd goes without its wrapper in an API version.
-func unwraps(cmd Command, v Version) bool {
-	bare, ok := cmd.(Bare)
-	return InfoOf(cmd).Unwrap != "" && (v == V3 || ok && bare.Bare())
-}
-
-// MarshalAnswer returns the structured result of cmd as an API version spells it, in binary YSON.
-// It returns nil where that version answers nothing.
-func MarshalAnswer(cmd Command, v Version) (yson.RawValue, error) {
-	if answersNothing(cmd, v) {
-		return nil, nil
-	}
-	answer, err := yson.MarshalFormat(cmd.Answer(), yson.FormatBinary)
-	if err != nil || !unwraps(cmd, v) {
-		return answer, err
-	}
-	var wrapper map[string]yson.RawValue
-	err = yson.Unmarshal(answer, &wrapper)
-	if id, pathless := wrapper["object_id"]; pathless { // create names its only key by what it made
-		return id, err
-	}
-	return wrapper[InfoOf(cmd).Unwrap], err
-}
-
-// UnmarshalAnswer is the inverse of [MarshalAnswer].
-func UnmarshalAnswer(cmd Command, v Version, answer yson.RawValue) (err error) {
-	if _, empty := cmd.Answer().(*Empty); empty || len(answer) == 0 {
-		return nil
-	}
-	if unwraps(cmd, v) {
-		if answer, err = yson.MarshalFormat(Params{InfoOf(cmd).Unwrap: answer}, yson.FormatBinary); err != nil {
-			return err
-		}
-	}
-	return yson.Unmarshal(answer, cmd.Answer())
 }
