@@ -91,16 +91,24 @@ func addArgument(cmd *command.ExecuteSQL, arg any) error {
 	return nil
 }
 
-// parameterOf gives a date, a timestamp or an interval its type, as an attribute.
+// parameterOf gives a date, a timestamp, an interval or a decimal its type, as an attribute.
 func parameterOf(arg any) (row.Value, error) {
 	value, err := plainParameter(arg, 0)
 	if err != nil {
 		return row.Value{}, err
 	}
 	if t, ok := value.(temporal); ok {
-		value = yson.ValueWithAttrs{Attrs: map[string]any{"type": t.typ}, Value: t.count}
+		return withType(t.typ, t.count)
 	}
-	return rowcodec.ToWhole(value)
+	plain, err := rowcodec.ToWhole(value)
+	if err == nil && plain.Kind() == row.KindString && rowcodec.IsNumber(arg) {
+		return withType("decimal", plain.Bytes())
+	}
+	return plain, err
+}
+
+func withType(name string, value any) (row.Value, error) {
+	return rowcodec.ToWhole(yson.ValueWithAttrs{Attrs: map[string]any{"type": name}, Value: value})
 }
 
 // temporal is a parameter that counts days or microseconds.

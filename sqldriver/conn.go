@@ -43,6 +43,9 @@ func (c *conn) Ping(ctx context.Context) error {
 
 // CheckNamedValue applies the default conversion only where it keeps the value and its meaning.
 func (c *conn) CheckNamedValue(v *driver.NamedValue) (err error) {
+	if rowcodec.IsNumber(v.Value) {
+		return nil // Query must see its type, which its text would not tell
+	}
 	v.Value, err = rowcodec.Unwrap(v.Value)
 	switch v.Value.(type) {
 	case nil, uint64, time.Duration, schema.Date, schema.Datetime, schema.Timestamp, schema.Interval:

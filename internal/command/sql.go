@@ -11,7 +11,8 @@ type ExecuteSQL struct {
 	Call[Rows] `yson:"-"`
 	Query      string `yson:"query"`
 	// Parameters are the values of ? or $1, and NamedParameters those of :name. A date, a timestamp
-	// or an interval is an integer with its type as an attribute: <type=date>19782.
+	// or an interval is an integer with its type as an attribute: <type=date>19782. A decimal is its
+	// text, and may say so: <type=decimal>"9.50".
 	Parameters      []row.Value `yson:"parameters,omitempty"`
 	NamedParameters row.Row     `yson:"named_parameters,omitempty"`
 	// ReadOnly refuses a statement that writes.

@@ -77,6 +77,10 @@ func Unwrap(given any) (any, error) {
 	return nil, errors.New("the value is wrapped too many times, or holds itself")
 }
 
+// IsNumber reports whether a value has a type that stands for a number and is written as text, as those
+// of the decimal libraries are.
+func IsNumber(given any) bool { return given != nil && cellOf(reflect.TypeOf(given)).value().number }
+
 // ToWhole is [ToValue], but refuses a value that would lose a part.
 func ToWhole(v any) (row.Value, error) { return encodeAny(v, untyped) }
 

@@ -106,7 +106,7 @@ func asType(v row.Value, t expr.Type) (row.Value, bool) {
 	if t == expr.Any {
 		return v, true
 	}
-	v = bare(v)
+	v = Bare(v)
 	return v, v.Kind() == t.Kind()
 }
 

@@ -143,7 +143,7 @@ func dictItem(args []row.Value) (row.Value, error) {
 func listContains(args []row.Value) (row.Value, error) {
 	items, err := Items(args[0])
 	for _, item := range items {
-		if row.Compare(bare(item), args[1]) == 0 {
+		if row.Compare(Bare(item), args[1]) == 0 {
 			return row.Boolean(true), nil
 		}
 	}
@@ -206,8 +206,8 @@ func fromYSONText(args []row.Value) (v row.Value, err error) {
 	return v, nil
 }
 
-// bare strips the attributes off a scalar. Lists and maps stay as they are.
-func bare(v row.Value) row.Value {
+// Bare strips the attributes off a scalar. Lists and maps stay as they are.
+func Bare(v row.Value) row.Value {
 	if v.Kind() != row.KindAny {
 		return v
 	}
@@ -247,7 +247,7 @@ var fromAny = sync.OnceValue(func() (functions [row.KindAny]*expr.Function) {
 	for kind := row.KindInt64; kind < row.KindAny; kind++ {
 		t := expr.Plain(kind)
 		functions[kind] = New(t.String(), t, []expr.Type{expr.Any}, func(args []row.Value) (row.Value, error) {
-			switch v := bare(args[0]); {
+			switch v := Bare(args[0]); {
 			case v.IsNull(), v.Kind() == t.Kind():
 				return v, nil
 			case isNumber(v.Kind()) && isNumber(t.Kind()):
@@ -261,7 +261,7 @@ var fromAny = sync.OnceValue(func() (functions [row.KindAny]*expr.Function) {
 })
 
 func comparableWith(args []row.Value) (row.Value, error) {
-	v, other := bare(args[0]), bare(args[1])
+	v, other := Bare(args[0]), Bare(args[1])
 	if !v.IsNull() && !other.IsNull() && v.Kind() != other.Kind() {
 		return row.Value{}, errs.Generic("Cannot compare values of types %s and %s", v.Kind(), other.Kind())
 	}

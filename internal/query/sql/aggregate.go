@@ -127,6 +127,8 @@ func (k *block) typeAggregate(e *ast.Call, a *plan.Aggregate) expr.Type {
 	case plan.Count:
 		if e.Name == "count_if" {
 			a.Args, a.Distinct, a.Filter = nil, false, expr.And(a.Filter, arg)
+		} else if a.Distinct {
+			a.Args[0] = groupedBy(arg)
 		}
 		return expr.Int64
 	case plan.Min, plan.Max:
@@ -164,7 +166,7 @@ func (k *block) typeNumericAggregate(e *ast.Call, a *plan.Aggregate) expr.Type {
 
 // numericArgument makes the first argument a number, true being 1, and returns its type.
 func (k *block) numericArgument(e *ast.Call, a *plan.Aggregate) expr.Type {
-	arg := k.number(e.Pos, a.Args[0])
+	arg := k.number(e.Pos, a.Args[0], a.Func == plan.Sum)
 	if arg.Type == expr.Boolean {
 		arg = k.cast(e.Pos, arg, expr.Int64)
 	}
@@ -219,6 +221,7 @@ func (k *block) orderRows(e *ast.Call, f plan.Func) {
 type grouping struct {
 	*binder
 	node   *plan.Group
+	keys   []plan.Binding        // as the query has them, each with the column that gives its value
 	hidden map[*expr.Column]bool // the columns below the grouping
 	advice string
 }
@@ -230,16 +233,26 @@ func (b *binder) group(input plan.Node, keys []*expr.Expr, advice string) *group
 	}
 	for _, key := range keys {
 		if g.key(key) == nil {
-			out := expr.NewColumn(cmp.Or(key.Name, "key"), key.Type)
-			b.logical[out] = b.logical[key]
-			g.node.Keys = append(g.node.Keys, plan.Binding{Out: out, Expr: key})
+			g.addKey(key)
 		}
 	}
 	return g
 }
 
+func (g *grouping) addKey(key *expr.Expr) {
+	out := expr.NewColumn(cmp.Or(key.Name, "key"), key.Type)
+	g.logical[out] = g.logical[key]
+	binding := plan.Binding{Out: out, Expr: key}
+	g.keys = append(g.keys, binding)
+	if by := groupedBy(key); by != key {
+		binding = plan.Binding{Out: expr.NewColumn(out.Name, by.Type), Expr: by}
+		g.node.Aggregates = append(g.node.Aggregates, plan.Aggregate{Func: plan.First, Args: []*expr.Expr{key}, Out: out})
+	}
+	g.node.Keys = append(g.node.Keys, binding)
+}
+
 func (g *grouping) key(e *expr.Expr) *expr.Column {
-	for _, key := range g.node.Keys {
+	for _, key := range g.keys {
 		if expr.Equal(e, key.Expr) {
 			return key.Out
 		}

@@ -27,19 +27,22 @@ func (k *block) arithmetic(e *ast.Operation, op expr.Op) *expr.Expr {
 	return k.calculate(e, op, k.expr(left), k.expr(right))
 }
 
-// number returns e as a number, if it is of type any or null.
-func (b *binder) number(pos ast.Pos, e *expr.Expr) *expr.Expr {
-	switch e.Type {
-	case expr.Null:
+// number returns e as a number, if it is of type any or null. With exact, the last digit matters, as
+// in a difference, and a value that a double would round is an error.
+func (b *binder) number(pos ast.Pos, e *expr.Expr, exact bool) *expr.Expr {
+	switch {
+	case e.Type == expr.Null:
 		return null(expr.Int64)
-	case expr.Any:
+	case e.Type == expr.Any && exact:
+		return fold(expr.Call(sqlfn.ExactDouble, expr.Double, e))
+	case e.Type == expr.Any:
 		return b.cast(pos, e, expr.Double)
 	}
 	return e
 }
 
 func (k *block) unary(e *ast.Operation) *expr.Expr {
-	operand := k.number(e.Pos, k.expr(e.Args[0]))
+	operand := k.number(e.Pos, k.expr(e.Args[0]), true)
 	switch t := operand.Type; {
 	case e.Op == "~" && (t == expr.Int64 || t == expr.Uint64):
 		return expr.New(expr.OpBitNot, t, 0, operand)
@@ -58,7 +61,8 @@ func (k *block) unary(e *ast.Operation) *expr.Expr {
 }
 
 func (k *block) calculate(e *ast.Operation, op expr.Op, left, right *expr.Expr) *expr.Expr {
-	args := []*expr.Expr{k.number(e.Pos, left), k.number(e.Pos, right)}
+	exact := op != expr.OpMul && op != expr.OpDiv
+	args := []*expr.Expr{k.number(e.Pos, left, exact), k.number(e.Pos, right, exact)}
 	if left.Type.IsTemporal() || right.Type.IsTemporal() {
 		switch {
 		case left.Type == expr.Null:

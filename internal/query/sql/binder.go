@@ -33,6 +33,8 @@ type binder struct {
 	// logical holds the type_v3 of the expressions that pass on a table's column unchanged. It tells
 	// what SQL's types do not, such as int32 from int64.
 	logical map[*expr.Expr]schema.ComplexType
+	// numerals holds the parameters that are the text of a decimal.
+	numerals map[*expr.Expr]bool
 
 	sources, joins, terms, windowCalls, depth int
 	size                                      expr.Meter

@@ -155,6 +155,9 @@ func (b *binder) overloaded(pos ast.Pos, name string, args []*expr.Expr) *expr.E
 		for _, f := range overloads {
 			if params := paramsFor(f, len(args)); slices.EqualFunc(args, params, fits) {
 				for i, t := range params {
+					if t == expr.Any && !f.Variadic {
+						args[i] = asHeld(args[i])
+					}
 					if i == 0 && t == expr.Any && !f.Variadic && args[0].Type == expr.String {
 						args[0] = b.cast(pos, args[0], expr.JSON) // it is a document to look into
 					}

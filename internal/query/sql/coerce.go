@@ -132,7 +132,7 @@ func (b *binder) cast(pos ast.Pos, e *expr.Expr, to expr.Type) *expr.Expr {
 		return expr.Const(to, v)
 	case from == expr.Date && to == expr.Timestamp:
 		return expr.New(expr.OpMul, to, expr.Checked, e, integer(epoch.Day))
-	case to == expr.Any && (from.IsPlain() || from.IsComposite()),
+	case to == expr.Any && (from.IsPlain() || from.IsComposite() && !sqlfn.NeedsType(from.Declared())),
 		from == expr.JSON && to == expr.String,
 		sameDigits(from, to) && from.Precision() < to.Precision(),
 		(from.IsInteger() || from == expr.Boolean) && to.IsPlain() && to.Kind().Fixed():
@@ -161,7 +161,7 @@ func (b *binder) comparable(pos ast.Pos, left, right *expr.Expr) [][2]*expr.Expr
 	case t.IsDecimal():
 		return b.comparableExactly(pos, left, right, t)
 	default:
-		pair[0], pair[1] = b.asFloat(left, right), b.asFloat(right, left)
+		pair[0], pair[1] = b.asHeldBy(b.logical[right], left), b.asHeldBy(b.logical[left], right)
 		b.unify(pos, pair)
 		pair[0], pair[1] = unscaled(pair[0], pair[1])
 		pair[1], pair[0] = unscaled(pair[1], pair[0])
@@ -169,13 +169,17 @@ func (b *binder) comparable(pos ast.Pos, left, right *expr.Expr) [][2]*expr.Expr
 	return [][2]*expr.Expr{[2]*expr.Expr(pair)}
 }
 
-// asFloat rounds a decimal constant as a float column beside it has rounded its values, so that
-// the row that was given 0.1 equals 0.1.
-func (b *binder) asFloat(e, beside *expr.Expr) *expr.Expr {
-	if e.Op != expr.OpConst || !e.Type.IsDecimal() || e.Value.IsNull() || typecheck.ValueType(b.logical[beside]) != schema.TypeFloat32 {
-		return e
+// asHeldBy gives a constant the form that a column of a declared type, which may be nil, would have
+// given it. So the row that was given 0.1 as a float, or a UUID in capitals, equals that constant.
+func (b *binder) asHeldBy(declared schema.ComplexType, e *expr.Expr) *expr.Expr {
+	switch t := typecheck.ValueType(declared); {
+	case e.Op != expr.OpConst || e.Value.IsNull():
+	case t == schema.TypeFloat32 && e.Type.IsDecimal():
+		return expr.Const(expr.Double, row.Double(float64(float32(b.cast(0, e, expr.Double).Value.Double()))))
+	case t == schema.TypeUUID && e.Type == expr.String:
+		return expr.Const(expr.String, row.String(strings.ToLower(e.Value.Bytes())))
 	}
-	return expr.Const(expr.Double, row.Double(float64(float32(b.cast(0, e, expr.Double).Value.Double()))))
+	return e
 }
 
 // unscaled compares days or seconds in their own unit, where the constant allows it, so that key
@@ -205,10 +209,19 @@ func (b *binder) compare(pos ast.Pos, op expr.Op, left, right []*expr.Expr) *exp
 		if op != expr.OpEq && op != expr.OpNe {
 			b.checkOrdered(pos, left[i].Type)
 			b.checkOrdered(pos, right[i].Type)
+			b.checkNumerals(pos, left[i], right[i])
 		}
 		pairs = append(pairs, b.comparable(pos, left[i], right[i])...)
 	}
 	return fold(expr.CompareTuples(op, 0, pairs))
+}
+
+// checkNumerals refuses to order a decimal parameter as text, in which 9.5 is more than 100.
+func (b *binder) checkNumerals(pos ast.Pos, left, right *expr.Expr) {
+	if (b.numerals[left] || b.numerals[right]) && !b.commonType(pos, left, right).IsDecimal() {
+		b.failf(pos, "The parameter is a decimal, and text does not sort as numbers do: "+
+			"CAST the other side AS DECIMAL(p, s), or pass a string to compare as text")
+	}
 }
 
 func (b *binder) equal(pos ast.Pos, left, right *expr.Expr) *expr.Expr {
@@ -237,6 +250,10 @@ func (b *binder) castType(e *ast.Cast) expr.Type {
 	case "date":
 		return expr.Date
 	case "timestamp", "datetime":
+		const digits = 6
+		if len(e.Sizes) > 0 && e.Sizes[0] != digits {
+			b.failf(e.Type.Pos, "A timestamp has %d digits after the point: use date_trunc to drop some", digits)
+		}
 		return expr.Timestamp
 	case "interval":
 		return expr.Interval

@@ -99,17 +99,24 @@ func (k *block) parameter(e *ast.Param) *expr.Expr {
 		k.failf(e.Pos, "No value was given for the parameter %q", e.Name)
 	}
 	var typed struct {
-		Type  string `yson:"type,attr"`
-		Value int64  `yson:",value"`
+		Type  string    `yson:"type,attr"`
+		Value row.Value `yson:",value"`
 	}
-	if v.Kind() == row.KindAny && yson.Unmarshal(v.YSON(), &typed) == nil {
-		for _, t := range []expr.Type{expr.Date, expr.Timestamp, expr.Interval} {
-			if typed.Type == t.String() {
-				return bounded(expr.Const(t, row.Int64(typed.Value)))
-			}
+	if v.Kind() != row.KindAny || yson.Unmarshal(v.YSON(), &typed) != nil {
+		return expr.Const(expr.Plain(v.Kind()), v)
+	}
+	if typed.Type == "decimal" && typed.Value.Kind() == row.KindString {
+		text := expr.Const(expr.String, typed.Value)
+		k.numerals[text] = true
+		return text
+	}
+	isCount := expr.Plain(typed.Value.Kind()).IsInteger() && (typed.Value.Kind() == row.KindInt64 || typed.Value.Int64() >= 0)
+	for _, t := range []expr.Type{expr.Date, expr.Timestamp, expr.Interval} {
+		if typed.Type == t.String() && isCount {
+			return bounded(expr.Const(t, row.Int64(typed.Value.Int64())))
 		}
 	}
-	return expr.Const(expr.Plain(v.Kind()), v)
+	return expr.Const(expr.Any, v)
 }
 
 func (k *block) operation(e *ast.Operation) *expr.Expr {
@@ -199,7 +206,7 @@ func (k *block) inSet(pos ast.Pos, tested []*expr.Expr, list [][]*expr.Expr) *ex
 			return nil
 		}
 		for i, v := range values {
-			values[i] = k.asFloat(v, tested[place])
+			values[i] = k.asHeldBy(k.logical[tested[place]], v)
 			if pairs := compareWithConstant(tested[place], v); len(pairs) == 1 && tested[place].Type.IsDecimal() {
 				values[i] = pairs[0][1] // so that the column needs no cast
 			}

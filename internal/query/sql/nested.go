@@ -15,6 +15,14 @@ import (
 // isYSON reports whether values of t may be lists or maps.
 func isYSON(t expr.Type) bool { return t.Kind() == row.KindAny }
 
+// asHeld makes a composite value an ANY with its parts as they are, where a cast would spell its times.
+func asHeld(e *expr.Expr) *expr.Expr {
+	if !e.Type.IsComposite() {
+		return e
+	}
+	return expr.New(expr.OpCast, expr.Any, 0, e)
+}
+
 // nestedCall binds the functions that look into a list, a map or a string, and gives nil for other calls.
 func (k *block) nestedCall(e *ast.Call, args []*expr.Expr) *expr.Expr {
 	switch e.Name {
@@ -57,7 +65,7 @@ func (k *block) listContains(e *ast.Call, whole, wanted *expr.Expr) *expr.Expr {
 	if !isList {
 		k.failf(e.Pos, "Function %s does not apply to %s", e.Name, whole.Type)
 	}
-	return expr.Call(fn.ListContains, expr.Boolean, whole, k.nested(e.Pos, wanted, list.Item))
+	return expr.Call(sqlfn.Contains, expr.Boolean, whole, k.nested(e.Pos, wanted, list.Item))
 }
 
 // constantListContains compares as IN does where a list with no type, such as a parameter, would spell
@@ -137,21 +145,32 @@ func (b *binder) unnested(pos ast.Pos, part *expr.Expr, declared schema.ComplexT
 	}
 }
 
-// nested returns e as a composite value holds a part of the declared type.
+// nested returns e in the form that equals those parts of a declared type that e equals.
 func (b *binder) nested(pos ast.Pos, e *expr.Expr, declared schema.ComplexType) *expr.Expr {
 	c := schema.Column{ComplexType: declared}
 	t := typeOf(c)
-	if isYSON(t) || b.commonType(pos, null(t), e) != t && !sameDigits(t, e.Type) {
-		return b.cast(pos, e, expr.Any)
-	}
-	e = b.cast(pos, e, t)
+	e = b.asHeldBy(declared, e)
 	switch {
-	case t.IsDecimal():
+	case isYSON(t):
+		return b.cast(pos, asHeld(e), expr.Any)
+	case b.commonType(pos, null(t), e) == t:
+		return b.asPart(pos, b.cast(pos, e, t), c)
+	}
+	// A value of a wider type equals a part only if the part's type holds it. Any other has no part's form.
+	narrowed := fold(expr.Call(sqlfn.Cast(e.Type, t, true), t, e))
+	part, other := b.asPart(pos, narrowed, c), b.cast(pos, e, expr.Any)
+	return fold(expr.New(expr.OpCase, expr.Any, 0, b.equal(pos, narrowed, e), part, other))
+}
+
+// asPart returns a value of a column's type as a composite value holds it.
+func (b *binder) asPart(pos ast.Pos, e *expr.Expr, c schema.Column) *expr.Expr {
+	switch {
+	case e.Type.IsDecimal():
 		e = b.cast(pos, e, expr.String)
 	case inSeconds(c):
 		e = expr.Call(sqlfn.WholeSeconds, expr.Int64, e)
 	}
-	if typecheck.Kind(declared) == row.KindUint64 {
+	if typecheck.Kind(c.ComplexType) == row.KindUint64 {
 		e = expr.New(expr.OpCast, expr.Uint64, 0, e)
 	}
 	return expr.New(expr.OpCast, expr.Any, 0, e)
@@ -164,6 +183,22 @@ func (b *binder) ordered(pos ast.Pos, e *expr.Expr) *expr.Expr {
 	}
 	b.checkOrdered(pos, e.Type)
 	return expr.Call(sqlfn.OrderKey, expr.String, e)
+}
+
+// groupedBy returns a value that is the same for values of e that are equal. An ANY has several
+// forms of one number.
+func groupedBy(e *expr.Expr) *expr.Expr {
+	if e.Type != expr.Any {
+		return e
+	}
+	return expr.Call(sqlfn.OrderKey, expr.String, e)
+}
+
+func allGroupedBy(exprs []*expr.Expr) (keys []*expr.Expr) {
+	for _, e := range exprs {
+		keys = append(keys, groupedBy(e))
+	}
+	return keys
 }
 
 // checkOrdered refuses a composite type that has a decimal in it, since there it is text.

@@ -123,7 +123,8 @@ func (b *binder) compound(c *ast.Compound, env environment) relation {
 	r := relation{node: union, columns: columns}
 	for i, part := range parts {
 		if i > 0 && (c.Op == "INTERSECT" || c.Op == "EXCEPT") {
-			join := &plan.Join{Kind: plan.Semi, Left: r.node, Right: part.node, LeftKeys: exprsOf(columns), RightKeys: lists[i], NullsEqual: true}
+			join := &plan.Join{Kind: plan.Semi, Left: r.node, Right: part.node, NullsEqual: true}
+			join.LeftKeys, join.RightKeys = allGroupedBy(exprsOf(columns)), allGroupedBy(lists[i])
 			r.node = join
 			if c.Op == "EXCEPT" {
 				join.Kind = plan.Anti

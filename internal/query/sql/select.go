@@ -185,7 +185,9 @@ func (k *block) aggregate(s *ast.Select, sel *selection) {
 	later := k.subqueries
 	k.subqueries = k.early
 	g := k.group(sorted(k.attach(sel.node), k.aggregateOrder), sel.keys, "in GROUP BY or inside an aggregate")
-	g.node.Aggregates, k.subqueries, sel.node = k.aggregates, later, g.node
+	g.node.Aggregates = append(g.node.Aggregates, k.aggregates...)
+	k.subqueries = later
+	sel.node = g.node
 
 	g.liftColumns(sel.columns)
 	g.liftOrder(s.Pos, sel.order)
@@ -233,7 +235,7 @@ func firstOfEach(node plan.Node, keys, order []plan.SortKey) plan.Node {
 	number := plan.Aggregate{Func: plan.RowNumber, Out: expr.NewColumn("row_number", expr.Int64)}
 	w := &plan.Window{Input: node, Order: slices.Clone(order), Calls: []plan.WindowCall{{Aggregate: number}}}
 	for _, key := range keys {
-		w.Partition = append(w.Partition, key.Expr)
+		w.Partition = append(w.Partition, groupedBy(key.Expr))
 	}
 	return plan.Where(w, expr.New(expr.OpEq, expr.Boolean, 0, number.Out, integer(1)))
 }

@@ -43,6 +43,7 @@ func Plan(ctx context.Context, r Request) (s *Statement, err error) {
 		}
 	}()
 	b := &binder{ctx: ctx, Request: r, logical: map[*expr.Expr]schema.ComplexType{}}
+	b.numerals = map[*expr.Expr]bool{}
 	if want, got := b.Parsed.Positional, len(b.Positional); want != got {
 		b.failf(0, "The query takes %d positional parameters, and %d were given", want, got)
 	}

@@ -27,7 +27,7 @@ func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
 	}
 	node := &plan.Window{Order: k.sortKeys(spec.OrderBy)}
 	for _, key := range spec.Partition {
-		node.Partition = append(node.Partition, k.whole(key))
+		node.Partition = append(node.Partition, groupedBy(k.whole(key)))
 	}
 	call := plan.WindowCall{Aggregate: k.describe(e, f), Frame: k.frame(spec, node.Order)}
 

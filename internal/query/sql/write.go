@@ -72,6 +72,8 @@ func (b *binder) store(columns []column, targets []schema.Column) *schema.Schema
 	for i, c := range columns {
 		target, t := targets[i], typeOf(targets[i])
 		if t.IsComposite() {
+			b.checkTimes(c, target)
+			c.expr = asHeld(c.expr)
 			t = expr.Any // the writer checks each value
 		}
 		switch from := c.expr.Type; {
@@ -90,4 +92,40 @@ func (b *binder) store(columns []column, targets []schema.Column) *schema.Schema
 		columns[i] = c
 	}
 	return &schema.Schema{Columns: targets}
+}
+
+// checkTimes refuses a composite value with a time that its target would take for another kind of count.
+func (b *binder) checkTimes(c column, target schema.Column) {
+	into := timesIn(shapeOf(target))
+	for place, t := range timesIn(c.expr.Type.Declared()) {
+		if into[place] != t {
+			b.failf(c.pos, "The value for column %q must be %s, not %s", target.Name, typeOf(target), c.expr.Type)
+		}
+	}
+}
+
+// timeCount says what the count of a time means.
+type timeCount struct {
+	expr.Type
+	unit int64
+}
+
+// timesIn returns the times that a declared type has, by their places in it.
+func timesIn(declared schema.ComplexType) map[string]timeCount {
+	declared = typecheck.ValueType(declared)
+	if unit := sqlfn.Unit(declared); unit != 0 {
+		return map[string]timeCount{"": {typeOf(schema.Column{ComplexType: declared}), unit}}
+	}
+	times := map[string]timeCount{}
+	parts, names := typecheck.Parts(declared)
+	for i, part := range parts {
+		step := strconv.Itoa(i)
+		if names != nil {
+			step = strconv.Quote(names[i])
+		}
+		for place, t := range timesIn(part) {
+			times[step+"/"+place] = t
+		}
+	}
+	return times
 }

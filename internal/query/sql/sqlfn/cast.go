@@ -33,8 +33,13 @@ func Cast(from, to expr.Type, try bool) *expr.Function {
 	if try {
 		f.Name = "try_" + f.Name
 	}
+	declared := from.Declared()
 	f.Eval = func(args []row.Value) (row.Value, error) {
-		v, ok := convert(args[0], from, to)
+		v, err := untyped(args[0], declared)
+		if err != nil {
+			return v, err
+		}
+		v, ok := convert(v, from, to)
 		switch {
 		case ok:
 			return v, nil

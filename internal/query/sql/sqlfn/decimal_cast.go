@@ -26,12 +26,7 @@ func decimalText(v row.Value, t expr.Type) string {
 func fromDecimal(v row.Value, from, to expr.Type) (_ row.Value, ok bool) {
 	switch {
 	case to == expr.Any:
-		// YSON has no exact numbers, so digits that a double would lose stay text.
-		text := decimalText(v, from)
-		if d, exact := decimal.ExactFloat(text); exact {
-			return row.Double(d), true
-		}
-		return row.String(text), true
+		return untypedDecimal(decimalText(v, from)), true
 	case to == expr.Boolean:
 		return row.Boolean(strings.Trim(decimalText(v, from), "0.") != ""), true
 	case IsOversized(from), IsOversized(to):
@@ -41,6 +36,15 @@ func fromDecimal(v row.Value, from, to expr.Type) (_ row.Value, ok bool) {
 	}
 	digits, ok := expr.Digits(v).Shift(to.Scale()-from.Scale(), decimal.Nearest)
 	return ExactValue(digits, ok, to)
+}
+
+// untypedDecimal returns a decimal as an ANY. YSON has no exact numbers, so digits that a double
+// would lose stay text.
+func untypedDecimal(text string) row.Value {
+	if d, exact := decimal.ExactFloat(text); exact {
+		return row.Double(d)
+	}
+	return row.String(text)
 }
 
 // toDecimal converts an integer, a double, a boolean or a string.

@@ -14,11 +14,15 @@ import (
 var (
 	// ScalarText is the conversion of an ANY to a string that no CAST asks for.
 	ScalarText = &expr.Function{Name: "string", Eval: scalarText}
+	// ExactDouble is the conversion of an ANY to a number where no digit may be lost.
+	ExactDouble = &expr.Function{Name: "exact_double", Eval: exactDouble}
 	// Length counts the items of a list or map, and the characters of anything else.
 	Length = &expr.Function{Name: "length", Eval: anyLength}
 	// Item gives the item of a list or the character of a string at a position, from 1, or the
 	// member of a map that a string names.
 	Item = &expr.Function{Name: "array_extract", Eval: item}
+	// Contains reports whether a list has an item that equals a value.
+	Contains = &expr.Function{Name: "list_contains", Eval: contains}
 	// PairValue gives the value of a key in a dict, which is a list of pairs.
 	PairValue = &expr.Function{Name: "dict_value", Eval: pairValue}
 	// Slice gives the part of a list or a string between two positions, both included.
@@ -44,6 +48,15 @@ func scalarText(args []row.Value) (row.Value, error) {
 	}
 	v, _ := convert(args[0], expr.Any, expr.String) // every value converts to it
 	return v, nil
+}
+
+var anyToDouble = Cast(expr.Any, expr.Double, false)
+
+func exactDouble(args []row.Value) (row.Value, error) {
+	if v := args[0]; expr.Plain(v.Kind()).IsInteger() && lostInDouble(v) != 0 {
+		return v, errs.Generic("An ANY is computed as a double, which would round %s: CAST it AS BIGINT or DECIMAL", row.Text(v))
+	}
+	return anyToDouble.Eval(args)
 }
 
 func anyLength(args []row.Value) (row.Value, error) {
@@ -92,6 +105,12 @@ func item(args []row.Value) (row.Value, error) {
 		return items[start], nil
 	}
 	return row.Value{}, err
+}
+
+func contains(args []row.Value) (row.Value, error) {
+	items, err := fn.Items(args[0])
+	equals := func(item row.Value) bool { return order(fn.Bare(item), args[1]) == 0 }
+	return row.Boolean(slices.ContainsFunc(items, equals)), err
 }
 
 func pairValue(args []row.Value) (row.Value, error) {

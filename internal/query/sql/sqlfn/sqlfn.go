@@ -29,7 +29,7 @@ var library = sync.OnceValue(func() expr.Registry {
 		r.Add(variadic(retyped(f, expr.Any, expr.Any)))
 	}
 	r["farm_hash"][0].Result = expr.Uint64
-	r.Add(retyped(fn.ListContains, expr.Boolean, expr.Any, expr.Any))
+	r.Add(retyped(Contains, expr.Boolean, expr.Any, expr.Any))
 	for alias, name := range map[string]string{
 		"len": "length", "char_length": "length", "character_length": "length", "substring": "substr", "instr": "strpos",
 		"ceiling": "ceil", "power": "pow", "datediff": "date_diff",

@@ -1,0 +1,49 @@
+package suite
+
+import (
+	"testing"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/sqldriver"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+func TestSQLKeepsTheMeaningOfNestedValues(t *testing.T) {
+	const columns = `[
+		{name=days; type_v3={type_name=list; item=date32}};
+		{name=times; type_v3={type_name=list; item={type_name=optional; item=timestamp64}}};
+		{name=prices; type_v3={type_name=list; item={type_name=decimal; precision=5; scale=2}}};
+		{name=counts; type_v3={type_name=list; item=int64}};
+		{name=s; type_v3={type_name=struct; members=[{name=at; type=datetime64}; {name=wait; type=interval}]}};
+		{name=byday; type_v3={type_name=dict; key=date32; value=float}};
+		{name=either; type_v3={type_name=variant; members=[{name=n; type=int64}; {name=d; type=date32}]}};
+		{name=id; type=uuid}]`
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		options := &yt.CreateNodeOptions{Attributes: map[string]any{"schema": yson.RawValue(columns)}}
+		_, err := c.CreateNode(t.Context(), ypath.Path("//tmp/n"), yt.NodeTable, options)
+		Check(t, err)
+		runSteps(t, c, readScript(t, "sql_nested.txt"))
+	})
+}
+
+func TestSQLNeverOrdersADecimalParameterAsText(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		wantSQL(t, c, "create table [//tmp/t] as select * from (values ('9.5'), ('100')) t(total)", "2")
+		const totals = "select total from [//tmp/t] where "
+		wantSQL(t, c, totals+"total > ?", "!does not sort", money{"50"})
+		wantSQL(t, c, totals+"total between ? and '99'", "!does not sort", &money{"50"})
+		wantSQL(t, c, totals+"total::decimal(9, 2) > ?", "100", money{"50"})
+		wantSQL(t, c, totals+"total = ?", "9.5", money{"9.5"})
+		wantSQL(t, c, totals+"total > ?", "9.5", "50")
+		wantSQL(t, c, "insert into [//tmp/t] values (?)", "1", money{"1.50"})
+
+		db := sqldriver.OpenDB(c)
+		var total string
+		if err := db.QueryRow(totals+"total > ?", money{"50"}).Scan(&total); err == nil {
+			t.Errorf("database/sql finds %s above 50", total)
+		}
+		Check(t, db.Close())
+	})
+}
