@@ -70,7 +70,9 @@ func (c *Calls) SetNode(ctx context.Context, path ypath.YPath, value any, option
 
 // MultisetAttributes implements [yt.CypressClient].
 func (c *Calls) MultisetAttributes(ctx context.Context, path ypath.YPath, attributes map[string]any, options *yt.MultisetAttributesOptions) error {
-	return c.doWithValue(ctx, &command.MultisetAttributes{Path: command.PathOf(path), MultisetAttributesOptions: ptr.Value(options)}, attributes)
+	return c.doWithValue(ctx, &command.MultisetAttributes{
+		Path: command.PathOf(path), MultisetAttributesOptions: ptr.Value(options),
+	}, attributes)
 }
 
 func (c *Calls) doWithValue(ctx context.Context, cmd command.Command, value any) (err error) {

@@ -91,7 +91,9 @@ func (c *Calls) UpdateOperationParameters(ctx context.Context, id yt.OperationID
 
 // GetOperation implements [yt.LowLevelSchedulerClient].
 func (c *Calls) GetOperation(ctx context.Context, id yt.OperationID, options *yt.GetOperationOptions) (*yt.OperationStatus, error) {
-	return describe[yt.OperationStatus](ctx, c, &command.GetOperation{Operation: operation(id), GetOperationOptions: ptr.Value(options)})
+	return describe[yt.OperationStatus](ctx, c, &command.GetOperation{
+		Operation: operation(id), GetOperationOptions: ptr.Value(options),
+	})
 }
 
 // GetOperationByAlias implements [yt.LowLevelSchedulerClient].

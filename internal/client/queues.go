@@ -36,7 +36,9 @@ func (c *Calls) PullQueue(ctx context.Context, queuePath ypath.Path, partition i
 
 // PullQueueConsumer implements [yt.QueueClient].
 func (c *Calls) PullQueueConsumer(ctx context.Context, consumerPath, queuePath ypath.Path, partition int, options *yt.PullQueueConsumerOptions) (yt.TableReader, error) {
-	cmd := &command.PullQueueConsumer{ConsumerPath: command.PathOf(consumerPath), Pull: pull(queuePath, partition, (*yt.PullQueueOptions)(options))}
+	cmd := &command.PullQueueConsumer{
+		ConsumerPath: command.PathOf(consumerPath), Pull: pull(queuePath, partition, (*yt.PullQueueOptions)(options)),
+	}
 	return c.read(ctx, cmd)
 }
 
@@ -51,7 +53,9 @@ func (c *Calls) AdvanceQueueConsumer(ctx context.Context, consumerPath, queuePat
 // RegisterQueueConsumer implements [yt.QueueClient].
 func (c *Calls) RegisterQueueConsumer(ctx context.Context, queuePath, consumerPath ypath.Path, options *yt.RegisterQueueConsumerOptions) error {
 	o := ptr.Value(options)
-	return c.do(ctx, &command.RegisterQueueConsumer{Subscription: subscription(queuePath, consumerPath), Vital: &o.Vital, Partitions: o.Partitions})
+	return c.do(ctx, &command.RegisterQueueConsumer{
+		Subscription: subscription(queuePath, consumerPath), Vital: &o.Vital, Partitions: o.Partitions,
+	})
 }
 
 // UnregisterQueueConsumer implements [yt.QueueClient].

@@ -92,7 +92,9 @@ func (r *reader) Close() error {
 		return nil
 	}
 	err := c.rows.Close()
-	r.cursor, c.rows, c.current, c.batches, c.names, c.batch = nil, nil, nil, nil, nil, nil
+	r.cursor = nil
+	c.rows, c.current = nil, nil
+	c.batches, c.names, c.batch = nil, nil, nil
 	cursors.Put(c)
 	return err
 }

@@ -58,14 +58,18 @@ func (c *Calls) DeleteRows(ctx context.Context, path ypath.Path, keys []any, opt
 
 // LockRows implements [yt.TabletClient].
 func (c *Calls) LockRows(ctx context.Context, path ypath.Path, locks []string, lockType yt.LockType, keys []any, options *yt.LockRowsOptions) error {
-	return c.send(ctx, &command.LockRows{Path: command.PathOf(path), Locks: &locks, LockType: lockType, LockRowsOptions: ptr.Value(options)}, keys)
+	return c.send(ctx, &command.LockRows{
+		Path: command.PathOf(path), Locks: &locks, LockType: lockType, LockRowsOptions: ptr.Value(options),
+	}, keys)
 }
 
 // LookupRows implements [yt.TabletClient].
 func (c *Calls) LookupRows(ctx context.Context, path ypath.Path, keys []any, options *yt.LookupRowsOptions) (yt.TableReader, error) {
 	r := lookups.Get().(*reused[command.LookupRows])
 	r.rows.Reset(keys)
-	r.cmd.Envelope, r.cmd.Path, r.cmd.LookupRowsOptions = command.Envelope{Rows: &r.rows}, samePath(r.cmd.Path, path), ptr.Value(options)
+	r.cmd.Envelope = command.Envelope{Rows: &r.rows}
+	r.cmd.Path = samePath(r.cmd.Path, path)
+	r.cmd.LookupRowsOptions = ptr.Value(options)
 	err := c.do(ctx, &r.cmd)
 	result := r.cmd.Result
 	r.rows.Reset(nil)

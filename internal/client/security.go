@@ -25,7 +25,9 @@ func (c *Calls) RemoveMember(ctx context.Context, group, member string, options 
 func (c *Calls) CheckPermission(
 	ctx context.Context, user string, permission yt.Permission, path ypath.YPath, options *yt.CheckPermissionOptions,
 ) (*yt.CheckPermissionResponse, error) {
-	cmd := &command.CheckPermission{Subject: user, Permission: permission, Path: command.PathOf(path), CheckPermissionOptions: ptr.Value(options)}
+	cmd := &command.CheckPermission{
+		Subject: user, Permission: permission, Path: command.PathOf(path), CheckPermissionOptions: ptr.Value(options),
+	}
 	return resultOrNil(&cmd.Result, c.do(ctx, cmd))
 }
 
@@ -33,7 +35,9 @@ func (c *Calls) CheckPermission(
 func (c *Calls) CheckPermissionByACL(
 	ctx context.Context, user string, permission yt.Permission, acl []yt.ACE, options *yt.CheckPermissionByACLOptions,
 ) (*yt.CheckPermissionResponse, error) {
-	cmd := &command.CheckPermissionByACL{Subject: user, Permission: permission, ACL: acl, CheckPermissionByACLOptions: ptr.Value(options)}
+	cmd := &command.CheckPermissionByACL{
+		Subject: user, Permission: permission, ACL: acl, CheckPermissionByACLOptions: ptr.Value(options),
+	}
 	return resultOrNil(&cmd.Result, c.do(ctx, cmd))
 }
 
@@ -53,7 +57,9 @@ func hashOf(secret string) string {
 
 // SetUserPassword implements [yt.AdminClient].
 func (c *Calls) SetUserPassword(ctx context.Context, user, newPassword, currentPassword string, _ *yt.SetUserPasswordOptions) error {
-	return c.do(ctx, &command.SetUserPassword{Subject: user, NewPassword: hashOf(newPassword), CurrentPassword: hashOf(currentPassword)})
+	return c.do(ctx, &command.SetUserPassword{
+		Subject: user, NewPassword: hashOf(newPassword), CurrentPassword: hashOf(currentPassword),
+	})
 }
 
 // IssueToken implements [yt.AdminClient].

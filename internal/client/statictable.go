@@ -45,7 +45,9 @@ func (c *Calls) AlterTable(ctx context.Context, path ypath.Path, options *yt.Alt
 func (c *Calls) GetTableColumnarStatistics(
 	ctx context.Context, paths []ypath.YPath, options *yt.GetTableColumnarStatisticsOptions,
 ) ([]yt.ColumnarStatistics, error) {
-	cmd := &command.GetTableColumnarStatistics{Paths: command.PathsOf(paths), GetTableColumnarStatisticsOptions: ptr.Value(options)}
+	cmd := &command.GetTableColumnarStatistics{
+		Paths: command.PathsOf(paths), GetTableColumnarStatisticsOptions: ptr.Value(options),
+	}
 	err := c.do(ctx, cmd)
 	return cmd.Result, err
 }

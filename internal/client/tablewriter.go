@@ -50,7 +50,9 @@ func (w *tableWriter) Write(value any) error {
 	}
 	const cellBytes = 48
 	added := cells[len(b.cells):]
-	b.cells, b.ends, b.bytes = cells, append(b.ends, len(cells)), b.bytes+added.Weight()+cellBytes*int64(1+len(added))
+	b.cells = cells
+	b.ends = append(b.ends, len(cells))
+	b.bytes += added.Weight() + cellBytes*int64(1+len(added))
 	w.rows++
 	if b.bytes < batchBytes {
 		return nil
@@ -60,10 +62,13 @@ func (w *tableWriter) Write(value any) error {
 
 func (w *tableWriter) start() {
 	ctx, cancel := whileReachable(w.ctx, w)
-	full, spare, done := make(chan *rowBatch, 1), make(chan *rowBatch, 3), make(chan error, 1)
-	w.full, w.spare, w.done, w.cancel = full, spare, done, cancel
-	send := w.send // the goroutine must not keep w reachable
-	go func() { done <- send(ctx, &batchSource{ctx: ctx, batch: new(rowBatch), full: full, spare: spare}) }()
+	w.cancel = cancel
+	w.full = make(chan *rowBatch, 1)
+	w.spare = make(chan *rowBatch, 3)
+	w.done = make(chan error, 1)
+	source := &batchSource{ctx: ctx, batch: new(rowBatch), full: w.full, spare: w.spare}
+	send, done := w.send, w.done // the goroutine must not keep w reachable
+	go func() { done <- send(ctx, source) }()
 }
 
 func (w *tableWriter) handOver() error {
@@ -78,7 +83,8 @@ func (w *tableWriter) handOver() error {
 	}
 	select {
 	case b := <-w.spare:
-		w.filling, b.cells, b.ends, b.bytes = b, b.cells[:0], b.ends[:0], 0
+		*b = rowBatch{cells: b.cells[:0], ends: b.ends[:0]}
+		w.filling = b
 	default:
 		w.filling = new(rowBatch)
 	}
@@ -93,7 +99,8 @@ func (w *tableWriter) end(err error) error {
 	if w.done != nil {
 		<-w.done //nolint:errcheck // The outcome of a cancelled command says nothing new.
 	}
-	w.err, w.done, w.filling = err, nil, nil
+	w.err = err
+	w.done, w.filling = nil, nil
 	return err
 }
 

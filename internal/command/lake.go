@@ -92,7 +92,9 @@ type SettleLake struct {
 }
 
 func init() {
-	declare[AppendLakeTable](Info{Name: "append_lake_table", Input: Tabular, Volatile: true, Heavy: true, Streams: true, Extra: true})
+	declare[AppendLakeTable](Info{
+		Name: "append_lake_table", Input: Tabular, Volatile: true, Heavy: true, Streams: true, Extra: true,
+	})
 	declare[ReadLakeTable](Info{Name: "read_lake_table", Heavy: true, Streams: true, Extra: true})
 	declare[ListLakePartitions](Info{Name: "list_lake_partitions", Extra: true})
 	declare[ListLakeSnapshots](Info{Name: "list_lake_snapshots", Extra: true})

@@ -96,7 +96,9 @@ type PushQueueProducer struct {
 func init() {
 	hint := []string{"data_weight_per_row_hint"}
 	declare[PullQueue](Info{Name: "pull_queue", Only: V4, Heavy: true, NoEffect: hint})
-	declare[PullQueueConsumer](Info{Name: "pull_queue_consumer", Aliases: []string{"pull_consumer"}, Only: V4, Heavy: true, NoEffect: hint})
+	declare[PullQueueConsumer](Info{
+		Name: "pull_queue_consumer", Aliases: []string{"pull_consumer"}, Only: V4, Heavy: true, NoEffect: hint,
+	})
 	declare[AdvanceQueueConsumer](Info{
 		Name: "advance_queue_consumer", Aliases: []string{"advance_consumer"}, Only: V4, Volatile: true, NoEffect: []string{"client_side"},
 	})

@@ -61,7 +61,9 @@ func init() {
 		Name: "write_table", Aliases: []string{"write"}, Input: Tabular, Volatile: true, Heavy: true, Streams: true,
 		NoEffect: []string{"max_row_buffer_size"},
 	})
-	declare[ReadTable](Info{Name: "read_table", Aliases: []string{"read"}, Heavy: true, Streams: true, NoEffect: []string{"unordered"}})
+	declare[ReadTable](Info{
+		Name: "read_table", Aliases: []string{"read"}, Heavy: true, Streams: true, NoEffect: []string{"unordered"},
+	})
 	declare[ReadBlobTable](Info{Name: "read_blob_table", Heavy: true})
 	declare[AlterTable](Info{Name: "alter_table", Volatile: true})
 	declare[GetTableColumnarStatistics](Info{

@@ -35,7 +35,7 @@ func dialLossy(t *testing.T, c miniyt.Client) miniyt.Client {
 	client.DriverOf(c).(*engine.Engine).Intercept(func(ctx context.Context, cmd command.Command, next command.Driver) error {
 		err := next.Do(ctx, cmd)
 		options := command.Group[yt.MutatingOptions](cmd)
-		if options.MutationID != (yt.MutationID{}) && !options.Retry && cmd.Request().Version != 0 {
+		if options.MutationID != (yt.MutationID{}) && !options.Retry && cmd.Request().Proxied {
 			return httpwire.ErrDropped
 		}
 		return err

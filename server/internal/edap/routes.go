@@ -38,7 +38,9 @@ func createDatabase(c *catalog.Catalog, r *http.Request) (any, error) {
 	if err := readBody(r, &body); err != nil {
 		return nil, err
 	}
-	return nil, c.CreateDatabase(r.Context(), catalog.Database{Name: cmp.Or(body.Name, body.Database), Description: body.Description})
+	return nil, c.CreateDatabase(r.Context(), catalog.Database{
+		Name: cmp.Or(body.Name, body.Database), Description: body.Description,
+	})
 }
 
 func getDatabase(c *catalog.Catalog, r *http.Request) (any, error) {
