@@ -63,17 +63,6 @@ func (i *Info) Takes(name string) bool {
 	return slices.ContainsFunc(i.fields(), func(f tags.Field) bool { return f.Name == name })
 }
 
-// Decode is [Info.DecodeParams] for a map that is still encoded.
-func (i *Info) Decode(encoded yson.RawValue) (Command, error) {
-	var params Params
-	if len(encoded) > 0 {
-		if err := yson.Unmarshal(encoded, &params); err != nil {
-			return nil, errs.Generic("Error parsing parameters: %w", err)
-		}
-	}
-	return i.DecodeParams(params)
-}
-
 // DecodeParams builds a command as leniently as a cluster does: unknown names are ignored, an
 // entity means "not given", and a boolean may be spelt as a string. It refuses [Info.Unsupported].
 func (i *Info) DecodeParams(params Params) (Command, error) {

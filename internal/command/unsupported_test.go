@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/miniyt/miniyt/yt/yson"
 )
 
 func TestNoParameterOfUpstreamIsLeftOut(t *testing.T) {
@@ -40,7 +38,7 @@ func TestUnsupportedParametersAreRefusedByName(t *testing.T) {
 					value = "{" + step + "=" + value + "}"
 				}
 			}
-			if _, err := Find(V4, command).Decode(yson.RawValue(value)); err == nil || !strings.Contains(err.Error(), name) {
+			if _, err := decode(t, command, value); err == nil || !strings.Contains(err.Error(), name) {
 				t.Errorf("%s %s: %v", command, value, err)
 			}
 		}
@@ -55,7 +53,7 @@ func TestIdleValuesPass(t *testing.T) {
 		{"get", `{node_count_limit=#}`},
 		{"read_blob_table", `{table_reader={window_size=5; sampling_rate=1.0}}`},
 	} {
-		if _, err := Find(V4, c[0]).Decode(yson.RawValue(c[1])); err != nil {
+		if _, err := decode(t, c[0], c[1]); err != nil {
 			t.Errorf("%s %s: %v", c[0], c[1], err)
 		}
 	}
