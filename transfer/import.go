@@ -71,6 +71,11 @@ func importFile(ctx context.Context, c miniyt.Client, path ypath.Path, options *
 	if err != nil {
 		return 0, err
 	}
+	if im.extended != nil {
+		if err := im.extended.check(file); err != nil {
+			return 0, err
+		}
+	}
 	stream := file.Rows(ctx)
 	defer stream.Close()
 	src := datafile.Named(wholetable.Without(stream, generatedColumns(s, len(im.Key) > 0)), &s)
@@ -90,6 +95,8 @@ type importer struct {
 	c      miniyt.Client
 	path   ypath.Path
 	exists bool
+	// extended is the table that rows are appended to, if it exists.
+	extended *extendedTable
 }
 
 // inspect refuses what it can before the file is read.
@@ -119,8 +126,9 @@ func (im *importer) inspect(ctx context.Context) (err error) {
 	case info.Dynamic && (len(im.Key) == 0 || !slices.Equal(im.Key, info.Schema.KeyColumns())):
 		return errs.Generic("Table %s is dynamic with the key %q, and only an import with that key can replace it; "+
 			"to change its kind or key, remove it first", im.path, info.Schema.KeyColumns())
-	case im.Append && im.Schema == nil && info.Schema.IsStrict():
-		im.Schema = &info.Schema
+	case im.Append:
+		im.extended = &extendedTable{columns: info.Schema, given: im.Schema}
+		im.Schema = im.extended.readingSchema()
 	}
 	// A link stands for its table, which has the ACL.
 	return im.c.GetNode(ctx, im.path.Attr("path"), &im.path, nil)

@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/catalog"
@@ -10,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/client/wholetable"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -58,7 +60,8 @@ func ensureTable(ctx context.Context, c miniyt.Client, table string, s *schema.S
 
 // CopyToYT replaces the rows of a static YT table by those of a catalog table, or adds to them if the
 // path has the attribute append: all of them or none. A missing table is created, with its parents
-// and the YT types of the columns. The options may be nil.
+// and the YT types of the columns. One that exists is refused if its types would change a time or a
+// decimal. The options may be nil.
 func CopyToYT(ctx context.Context, c miniyt.Client, table string, to ypath.YPath, options *ScanOptions) error {
 	path, err := ypath.Normalize(to)
 	if err != nil {
@@ -82,6 +85,9 @@ func CopyToYT(ctx context.Context, c miniyt.Client, table string, to ypath.YPath
 	if err != nil {
 		return err
 	}
+	if err := checkTarget(ctx, tx, path, s); err != nil {
+		return err
+	}
 	write := &command.WriteTable{Path: command.PathOf(path)}
 	write.Rows = rows.Result.Stream
 	command.SetGroup(write, &yt.TransactionOptions{TransactionID: tx.ID()})
@@ -89,4 +95,18 @@ func CopyToYT(ctx context.Context, c miniyt.Client, table string, to ypath.YPath
 		return err
 	}
 	return tx.Commit()
+}
+
+// checkTarget refuses a table whose own types would change the values of rows that have a schema.
+func checkTarget(ctx context.Context, tx yt.Tx, path ypath.Rich, rows *schema.Schema) error {
+	if !slices.ContainsFunc(rows.Columns, func(c schema.Column) bool { return typecheck.NeedsType(c.LogicalType()) }) {
+		return nil // so one who may only write need not read the schema
+	}
+	target := path.Schema
+	if target == nil {
+		if err := tx.GetNode(ctx, path.Path.Attr("schema"), &target, nil); err != nil {
+			return err
+		}
+	}
+	return typecheck.CheckMeaning(rows, target)
 }

@@ -237,6 +237,9 @@ func TestCopiesAndJoins(t *testing.T) {
 		if got := s.Columns[1].LogicalType().String(); got != "optional<decimal(20,2)>" {
 			t.Errorf("price is %s", got)
 		}
+		_, err = c.Exec(ctx, "CREATE TABLE [//tmp/finer] AS SELECT id, price::DECIMAL(20, 3) AS price, parts FROM sales")
+		check(t, err)
+		wantError(t, lake.CopyToYT(ctx, c, "sales", ypath.Path("//tmp/finer"), nil), "would change its values")
 		_, err = lake.CopyFromYT(ctx, c, ypath.Path("//tmp/out/sales[#1:]"), "again")
 		check(t, err)
 		wantScan(t, c, "again", nil, "[id:2 parts:[[7 [0.5]]] price:1.25]")

@@ -28,6 +28,8 @@ type input struct {
 	done   atomic.Int64 // bytes surveyed plus bytes scanned
 	host   *os.File     // if it was opened by name
 
+	rounded []string // the columns that are declared doubles, and have numbers with more digits
+
 	// parts are the files of a set, whose input has no data. An offset in it has the number of a part above partShift.
 	parts []*input
 }

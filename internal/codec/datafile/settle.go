@@ -26,9 +26,20 @@ func (in *input) settleColumns(format string, names []string, fields map[string]
 		if err != nil {
 			return nil, err
 		}
+		if c.Type == schema.TypeFloat64 && fields[c.Name].hasPrecise(c.mark) {
+			in.rounded = append(in.rounded, c.Name)
+		}
 	}
 	return columns, nil
 }
+
+// hasPrecise reports whether the column has a number that no double stands for.
+func (f *fieldProfile) hasPrecise(mark byte) bool {
+	return f.size.Precise || f.numbersWith(mark).Precise
+}
+
+// Rounded returns the columns of a text file that lose digits, because the schema makes them doubles.
+func (f *File) Rounded() []string { return f.in.rounded }
 
 // newColumns makes the columns of a file, and gives those that the schema declares their types.
 func (in *input) newColumns(names []string) ([]*column, error) {

@@ -132,7 +132,7 @@ func (b *binder) cast(pos ast.Pos, e *expr.Expr, to expr.Type) *expr.Expr {
 		return expr.Const(to, v)
 	case from == expr.Date && to == expr.Timestamp:
 		return expr.New(expr.OpMul, to, expr.Checked, e, integer(epoch.Day))
-	case to == expr.Any && (from.IsPlain() || from.IsComposite() && !sqlfn.NeedsType(from.Declared())),
+	case to == expr.Any && (from.IsPlain() || from.IsComposite() && !typecheck.NeedsType(from.Declared())),
 		from == expr.JSON && to == expr.String,
 		sameDigits(from, to) && from.Precision() < to.Precision(),
 		(from.IsInteger() || from == expr.Boolean) && to.IsPlain() && to.Kind().Fixed():

@@ -113,7 +113,7 @@ type timeCount struct {
 // timesIn returns the times that a declared type has, by their places in it.
 func timesIn(declared schema.ComplexType) map[string]timeCount {
 	declared = typecheck.ValueType(declared)
-	if unit := sqlfn.Unit(declared); unit != 0 {
+	if unit := typecheck.TimeUnit(declared); unit != 0 {
 		return map[string]timeCount{"": {typeOf(schema.Column{ComplexType: declared}), unit}}
 	}
 	times := map[string]timeCount{}

@@ -1,8 +1,6 @@
 package sqlfn
 
 import (
-	"slices"
-
 	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
@@ -13,25 +11,9 @@ import (
 // A composite value holds a time as a count, and a decimal as text. Only its type tells them from
 // integers and strings, so a value that loses its type has them converted as they would be on their own.
 
-// Unit returns the microseconds in one count of a declared type, or 0 if it counts no time.
-func Unit(declared schema.ComplexType) int64 {
-	t, _ := declared.(schema.Type)
-	if t == schema.TypeInterval || t == schema.TypeInterval64 {
-		return epoch.Microsecond
-	}
-	return epoch.Unit(t)
-}
-
-// NeedsType reports whether the values of a declared type have parts that mean something else without it.
-func NeedsType(declared schema.ComplexType) bool {
-	_, isDecimal := declared.(schema.Decimal)
-	parts, _ := typecheck.Parts(declared)
-	return isDecimal || Unit(declared) != 0 || slices.ContainsFunc(parts, NeedsType)
-}
-
 // untyped returns a value of a declared type, which may be nil, in the form that needs none.
 func untyped(v row.Value, declared schema.ComplexType) (row.Value, error) {
-	if declared == nil || v.IsNull() || !NeedsType(declared) {
+	if declared == nil || v.IsNull() || !typecheck.NeedsType(declared) {
 		return v, nil
 	}
 	parts, names := typecheck.Parts(declared)
