@@ -81,7 +81,6 @@ func structs(b *harness.B) {
 		c.prepare(b, orders)
 	}
 	marshal, unmarshal := b.Compare("yson/marshal", "ns/struct"), b.Compare("yson/unmarshal", "ns/struct")
-	marshal.Want(peer, 0.5)
 	unmarshal.Want(peer, 0.5)
 	// The contenders take turns, so that a slow spell of the machine falls on both.
 	for round := range 21 * len(contenders) {

@@ -15,7 +15,6 @@ type structCodec struct {
 	value         *field
 	allAttrs      *tags.Field
 	allAttrsMap   *mapCodec // nil if allAttrs is not a map
-	flat          *flat     // nil unless the whole type is flat
 }
 
 type field struct {
@@ -32,7 +31,6 @@ type fieldList struct {
 func (cc compiler) structCodec(t reflect.Type) *structCodec {
 	layout := tags.Of(t)
 	s := &structCodec{fields: cc.fieldList(layout.Fields), attrs: cc.fieldList(layout.Attrs), allAttrs: layout.AllAttrs}
-	s.flat = flatten(t, nil)
 	if f := layout.Value; f != nil {
 		s.value = &field{Field: *f, codec: cc.codec(f.Type)}
 	}
@@ -56,10 +54,6 @@ func (s *structCodec) attrsNotAMap() error {
 }
 
 func (s *structCodec) encode(w *Writer, v reflect.Value) {
-	if s.flat != nil && w.config.Format == FormatBinary && len(w.closers)+s.flat.depth <= MaxDepth {
-		s.flat.encode(w, v)
-		return
-	}
 	if s.allAttrs != nil {
 		s.encodeAllAttrs(w, v)
 	} else if s.attrs.anyPresent(v) {
