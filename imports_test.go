@@ -78,9 +78,9 @@ var layers = []string{
 	"internal/expr internal/expr/textpos",
 
 	// Bytes to rows and back.
-	"internal/codec/parquet internal/codec/avro internal/codec/hivetext",
 	"internal/codec/datafile internal/codec/format",
-	"internal/codec/field internal/codec/datafile/literal internal/codec/jsontext",
+	"internal/codec/parquet internal/codec/avro internal/codec/hivetext",
+	"internal/codec/field internal/codec/datafile/literal internal/codec/jsontext internal/codec/sniff",
 	"internal/codec/compress internal/codec/blocksum",
 
 	// Values.

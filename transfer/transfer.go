@@ -1,8 +1,8 @@
 // Package transfer moves data in and out of an instance or a cluster: [Import] and [Export] between a
 // file and a table, [Copy] between two clients, and [QueryFiles] to query files where they lie.
 //
-// The formats are CSV, TSV, JSON, JSON Lines and YSON, and Parquet in a program that imports package
-// catalog/lake. Import, Export and Copy use only the commands of a real cluster.
+// The formats are CSV, TSV, JSON, JSON Lines, YSON and Parquet. Import, Export and Copy use only the
+// commands of a real cluster.
 package transfer
 
 import (

@@ -7,7 +7,7 @@
 // [catalog.ErrTableNotFound], the error matches it.
 //
 // A row is a struct or a map, as for YT tables. A DATE or TIMESTAMP is a [time.Time] or its text, a
-// DECIMAL is its text, and a MAP is a Go map if its keys are strings, and else a list of pairs.
+// DECIMAL is its text, and a MAP is a Go map if its keys are distinct strings, and else a list of pairs.
 package lake
 
 import (

@@ -1,5 +1,6 @@
-// Package vfs is the one door to the file system. Besides the real one it has a version in memory
-// that can lose power, and a wrapper that fails chosen calls, so tests reach every I/O step.
+// Package vfs is the file system under the store. Besides the real one it has a version in memory
+// that can lose power, and a wrapper that fails chosen calls, so tests reach every I/O step of the
+// store. Users' files, the lake and shell jobs do not go through it.
 package vfs
 
 import (

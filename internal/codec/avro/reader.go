@@ -115,7 +115,7 @@ func (r *Reader) valueOf(f *field.Field, decoded any) (row.Value, error) {
 		}
 	case *big.Rat:
 		if f.Type == field.Decimal {
-			return f.FromRat(v)
+			return f.ParseDecimal(v.FloatString(f.Scale))
 		}
 	case []any:
 		if f.Type == field.List {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/codec/datafile/literal"
-	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -15,7 +15,7 @@ import (
 // spelling is how text files spell the values that have a binary stored form. Times are left to a [shape].
 var spelling = typecheck.Options{
 	ComplexTypeMode: typecheck.Named, StringKeyedDictMode: typecheck.Named, IntegralToDouble: true,
-	DecimalMode: typecheck.Text, UUIDMode: typecheck.TextYQL,
+	DecimalMode: typecheck.Text, UUIDMode: typecheck.TextYQL, PairsIfRepeated: true,
 }
 
 // column is a column of a file, and how to read its values.
@@ -79,7 +79,7 @@ func (c *column) parseUnchecked(text string) (row.Value, bool) {
 		return row.Int64(micros / c.unit), ok && micros%c.unit == 0
 	case c.decimal:
 		text, shape := literal.Normalize(text, c.mark)
-		return row.String(plainDecimal(text)), shape != literal.NotNumber
+		return row.String(decimal.Plain(text)), shape != literal.NotNumber
 	case kind == row.KindString:
 		return row.String(text), true
 	case kind == row.KindInt64:
@@ -99,15 +99,4 @@ func (c *column) parseUnchecked(text string) (row.Value, bool) {
 		return v, true
 	}
 	return row.String(strings.Clone(text)), text != "" && !c.check.Composite
-}
-
-// plainDecimal spells a number with no exponent, and no zeros at the end of its fraction.
-func plainDecimal(text string) string {
-	if strings.HasSuffix(text, "0") || strings.ContainsAny(text, "eE") {
-		if r, err := field.ParseNumber(text); err == nil {
-			digits, _ := r.FloatPrec()
-			return r.FloatString(digits)
-		}
-	}
-	return text
 }

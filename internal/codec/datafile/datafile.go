@@ -1,5 +1,5 @@
 // Package datafile reads and writes the files in which people keep tables: CSV, TSV, JSON, JSON
-// Lines, YSON and, in programs that link its codec, Parquet.
+// Lines, YSON and Parquet.
 //
 // A text file is read twice. [Open] surveys all of it, to find each column's type and to cut the
 // file into blocks of whole records; a scan then decodes the blocks in parallel. So no type rests on
@@ -17,7 +17,8 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
-	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/parquet"
+	"github.com/miniyt/miniyt/internal/codec/sniff"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
@@ -39,9 +40,9 @@ const (
 // compression that follows it, such as ".gz".
 func FormatOf(name string) (format, compression string) {
 	name = strings.ToLower(name)
-	for _, c := range compressions {
-		if rest, ok := strings.CutSuffix(name, c.extension); ok {
-			name, compression = rest, c.extension
+	for _, c := range sniff.Compressions {
+		if rest, ok := strings.CutSuffix(name, c.Extension); ok {
+			name, compression = rest, c.Extension
 		}
 	}
 	switch extension := strings.TrimPrefix(filepath.Ext(name), "."); extension {
@@ -62,32 +63,7 @@ type Table interface {
 	Rows(ctx context.Context) row.Stream
 }
 
-// ParquetFile is an open Parquet file.
-type ParquetFile interface {
-	Table
-	// Columns returns the columns of the table.
-	Columns() []field.Field
-	// Blank reports whether a column is known to have nothing but nulls.
-	Blank(column int) bool
-	// Reopener returns a function that opens the file again, and that does not hold on to this one.
-	Reopener() func(io.ReaderAt, int64) (field.File, error)
-}
-
-// ParquetCodec reads and writes Parquet.
-type ParquetCodec struct {
-	Open  func(ctx context.Context, r io.ReaderAt, size int64, notice func(string)) (ParquetFile, error)
-	Write func(out io.Writer, s *schema.Schema, src row.Source) (int64, error)
-}
-
-var parquet ParquetCodec
-
-// RegisterParquet is called by the init function of the codec, which is too large to link into every program.
-func RegisterParquet(codec ParquetCodec) { parquet = codec }
-
-var (
-	errNoParquet = errors.New("Parquet needs a program that imports github.com/miniyt/miniyt/catalog/lake")
-	errOwnTypes  = errors.New("a Parquet file has its own column types; change them with CAST in a query")
-)
+var errOwnTypes = errors.New("a Parquet file has its own column types; change them with CAST in a query")
 
 // File is an open file, or all those of a folder or a pattern. It is safe for concurrent use.
 type File struct {
@@ -145,9 +121,9 @@ func (in *input) identify(ctx context.Context, r io.Reader) (string, error) {
 	if err := in.unpack(ctx, r); err != nil {
 		return "", err
 	}
-	format, head := cmp.Or(in.knownFormat(in.name), in.sniff()), in.head(1<<10)
+	format, head := cmp.Or(in.knownFormat(in.name), in.guessFormat()), in.head(1<<10)
 	switch {
-	case format != Parquet && strings.HasPrefix(head, parquetMagic):
+	case format != Parquet && sniff.FormatOf(head).Name == sniff.Parquet:
 		return "", fmt.Errorf("it is a Parquet file, not %s; rename it or name its format", format)
 	case in.Format == "" && (format == CSV || format == TSV) && !in.NoHeader && jsonObject().MatchString(head):
 		return "", fmt.Errorf("it is JSON, not %s; rename it or name its format", format)
@@ -187,11 +163,8 @@ func (in *input) admit(format string) error {
 	return nil
 }
 
-func (in *input) openParquet(ctx context.Context) (ParquetFile, error) {
-	if parquet.Open == nil {
-		return nil, errNoParquet
-	}
-	return parquet.Open(ctx, in.data, in.data.Size(), in.note)
+func (in *input) openParquet(ctx context.Context) (*parquet.File, error) {
+	return parquet.Survey(ctx, in.data, in.data.Size(), in.note)
 }
 
 // checkOwnTypes takes for Parquet only a strict schema, that of the table to be written, if the types of the file go into it.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/miniyt/miniyt/internal/base/stream"
+	"github.com/miniyt/miniyt/internal/codec/sniff"
 )
 
 // input is the bytes of a file, unpacked and in UTF-8, with random access.
@@ -119,8 +120,6 @@ func (in *input) peek(s span) string {
 
 func (in *input) head(n int64) string { return in.peek(span{0, n}) }
 
-const parquetMagic = "PAR1\x15"
-
 var (
 	// A code fence and comments may come first.
 	jsonStart = lazyRegexp(`^(\x60{3}.*\s+)?(//.*\s+)*[{[]`)
@@ -129,11 +128,11 @@ var (
 	ysonStart  = lazyRegexp(`^\s*\{\s*(\x01|"?[\w.-]+"?\s*=)`)
 )
 
-// sniff names the format of a file whose extension does not.
-func (in *input) sniff() string {
+// guessFormat names the format of a file whose extension does not.
+func (in *input) guessFormat() string {
 	head := in.head(1 << 10)
 	switch text := strings.TrimLeft(strings.ToValidUTF8(head, ""), "\ufeff\x00 \t\r\n"); {
-	case strings.HasPrefix(head, parquetMagic):
+	case sniff.FormatOf(head).Name == sniff.Parquet:
 		return Parquet
 	case ysonStart().MatchString(head):
 		return YSON
@@ -148,15 +147,13 @@ var errEmpty = errors.New("the file is empty")
 // decodeText turns the input into UTF-8, and leaves a byte order mark and a code fence out of its body.
 func (in *input) decodeText(ctx context.Context) error {
 	label := in.Encoding
-	switch head := in.head(4); {
-	case strings.HasPrefix(head, "\xef\xbb\xbf"):
+	switch found := sniff.Encoding(in.head(sniff.HeadSize), 2); found {
+	case sniff.UTF8:
 		label = ""
-	case head == "\xff\xfe\x00\x00", head == "\x00\x00\xfe\xff":
+	case sniff.UTF32:
 		return errors.New("it is in UTF-32; save it as UTF-8")
-	case strings.HasPrefix(head, "\xff\xfe"), len(head) == 4 && head[1]|head[3] == 0:
-		label = "utf-16le"
-	case strings.HasPrefix(head, "\xfe\xff"), len(head) == 4 && head[0]|head[2] == 0:
-		label = "utf-16be"
+	case sniff.UTF16LE, sniff.UTF16BE:
+		label = strings.ToLower(found)
 	}
 	if label != "" {
 		if err := in.transcode(ctx, label); err != nil {
@@ -164,7 +161,7 @@ func (in *input) decodeText(ctx context.Context) error {
 		}
 	}
 	in.body = span{0, in.data.Size()}
-	if in.head(3) == "\ufeff" {
+	if in.head(3) == sniff.ByteOrderMark {
 		in.body.start = 3
 	}
 	if last, at := in.lastLine(); last == "```" && in.peek(span{in.body.start, in.body.start + 3}) == last {

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/miniyt/miniyt/internal/codec/datafile/literal"
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
@@ -96,7 +97,7 @@ func (s *shape) read(v row.Value, word string) row.Value {
 	}
 	switch kind := v.Kind(); {
 	case s.decimal && word != "":
-		return row.String(plainDecimal(word))
+		return row.String(decimal.Plain(word))
 	case s.kind == row.KindUint64 && kind == row.KindInt64 && v.Int64() >= 0:
 		return row.Uint64(v.Uint64())
 	case s.kind == row.KindDouble && (word != "" || kind == row.KindString):

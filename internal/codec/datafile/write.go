@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/codec/parquet"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -41,12 +42,7 @@ func (o Output) Validate() error {
 
 func (o Output) checkFormat() error {
 	switch o.Format {
-	case CSV, TSV, JSON, JSONArray, YSON, Aligned:
-		return nil
-	case Parquet:
-		if parquet.Write == nil {
-			return errNoParquet
-		}
+	case CSV, TSV, JSON, JSONArray, YSON, Aligned, Parquet:
 		return nil
 	}
 	return fmt.Errorf("unknown format %q: expected table, csv, tsv, json, json-array, yson or parquet", o.Format)
@@ -118,8 +114,9 @@ func cellText(v row.Value, s *shape) (string, error) {
 		v, _ = s.spell(v)
 		return scalarText(v), nil
 	}
-	text, err := appendJSON(nil, v, s)
-	return string(text), err
+	w := newJSONWriter()
+	w.value(v, s)
+	return string(w.Buf), w.Err
 }
 
 // valueAt returns a column of a row, which is usually at its position in the schema.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/codec/jsontext"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -18,12 +18,12 @@ type jsonEncoder struct {
 	w       *bufio.Writer
 	array   bool
 	started bool
-	line    []byte
+	out     jsonWriter
 	shapes  map[string]*shape // of the columns that need one
 }
 
 func newJSONEncoder(w *bufio.Writer, s *schema.Schema, array bool) encoder {
-	e := &jsonEncoder{w: w, array: array, shapes: map[string]*shape{}}
+	e := &jsonEncoder{w: w, array: array, out: newJSONWriter(), shapes: map[string]*shape{}}
 	for i, shape := range shapesOf(s) {
 		if shape.unit != 0 || shape.decimal || shape.kind == row.KindAny {
 			e.shapes[s.Columns[i].Name] = shape
@@ -32,28 +32,28 @@ func newJSONEncoder(w *bufio.Writer, s *schema.Schema, array bool) encoder {
 	return e
 }
 
-func (e *jsonEncoder) write(r row.Row) (err error) {
-	line := e.line[:0]
+func (e *jsonEncoder) write(r row.Row) error {
+	line := e.out.Buf[:0]
 	if e.array && e.started {
 		line = append(line, ",\n"...)
 	} else if e.array {
 		line = append(line, "[\n"...)
 	}
-	line, e.started = append(line, '{'), true
+	e.started = true
+	e.out.Restart(line)
+	e.out.Open('{')
 	for _, c := range r {
-		if line, err = appendKey(line, c.Name); err == nil {
-			line, err = appendJSON(line, c.Value, e.shapes[c.Name])
-		}
-		if err != nil {
-			return fmt.Errorf("column %q: %w", c.Name, err)
+		e.out.Key(c.Name)
+		e.out.value(c.Value, e.shapes[c.Name])
+		if e.out.Err != nil {
+			return fmt.Errorf("column %q: %w", c.Name, e.out.Err)
 		}
 	}
-	line = append(line, '}')
+	e.out.Close('}')
 	if !e.array {
-		line = append(line, '\n')
+		e.out.Buf = append(e.out.Buf, '\n')
 	}
-	e.line = line
-	_, err = e.w.Write(line)
+	_, err := e.w.Write(e.out.Buf)
 	return err
 }
 
@@ -65,119 +65,76 @@ func (e *jsonEncoder) finish() {
 	}
 }
 
-// separate puts a comma after any earlier item of an array or an object.
-func separate(dst []byte) []byte {
-	if last := dst[len(dst)-1]; last != '{' && last != '[' {
-		return append(dst, ',')
-	}
-	return dst
+// jsonWriter spells values as a text file has them.
+type jsonWriter struct{ jsontext.Printer }
+
+func newJSONWriter() jsonWriter {
+	return jsonWriter{jsontext.Printer{Style: jsontext.Style{PlainEscapes: true, NotUTF8: errBinary}}}
 }
 
-func appendKey(dst []byte, key string) ([]byte, error) {
-	dst, err := appendString(separate(dst), key)
-	return append(dst, ':'), err
-}
-
-func appendString(dst []byte, s string) ([]byte, error) {
-	if !utf8.ValidString(s) {
-		return dst, errBinary
-	}
-	dst = append(dst, '"')
-	for i := range len(s) {
-		switch c := s[i]; {
-		case c == '"' || c == '\\':
-			dst = append(dst, '\\', c)
-		case c == '\n':
-			dst = append(dst, `\n`...)
-		case c == '\r':
-			dst = append(dst, `\r`...)
-		case c == '\t':
-			dst = append(dst, `\t`...)
-		case c < ' ':
-			dst = fmt.Appendf(dst, `\u%04x`, c)
-		default:
-			dst = append(dst, c)
-		}
-	}
-	return append(dst, '"'), nil
-}
-
-// appendJSON spells a value. JSON has no NaN or infinity, so they become strings.
-func appendJSON(dst []byte, v row.Value, s *shape) ([]byte, error) {
+// value writes a value. JSON has no NaN or infinity, so they become strings.
+func (w *jsonWriter) value(v row.Value, s *shape) {
 	v, digits := s.spell(v)
 	switch kind := v.Kind(); {
 	case digits:
-		return append(dst, v.Bytes()...), nil
+		w.Word(v.Bytes())
 	case kind == row.KindNull:
-		return append(dst, "null"...), nil
+		w.Word("null")
 	case kind == row.KindAny:
-		dst, _, err := appendNode(dst, yson.NewReaderFromBytes(v.YSON()), s)
-		return dst, err
+		w.node(yson.NewReaderFromBytes(v.YSON()), s)
 	case kind == row.KindString, kind == row.KindDouble && (math.IsNaN(v.Double()) || math.IsInf(v.Double(), 0)):
-		return appendString(dst, scalarText(v))
+		w.Text(scalarText(v))
+	default:
+		w.Word(scalarText(v))
 	}
-	return append(dst, scalarText(v)...), nil
 }
 
-// appendNode spells the next node, and returns it too if it is a scalar. One with attributes takes
+// node writes the next node, and returns it too if it is a scalar. One with attributes takes
 // YTsaurus's form, with $attributes and $value.
-func appendNode(dst []byte, r *yson.Reader, s *shape) (_ []byte, scalar row.Value, _ error) {
+func (w *jsonWriter) node(r *yson.Reader, s *shape) (scalar row.Value) {
 	event, err := r.Next(false)
 	switch {
 	case err != nil:
+		w.Fail(err)
 	case event == yson.EventLiteral:
 		scalar = row.Literal(r)
-		dst, err = appendJSON(dst, scalar, s)
+		w.value(scalar, s)
 	case event == yson.EventBeginMap:
-		dst, err = appendMembers(dst, r, s)
+		w.members(r, s)
 	case event == yson.EventBeginAttrs:
-		if dst, err = appendMembers(append(dst, `{"$attributes":`...), r, nil); err == nil {
-			dst, _, err = appendNode(append(dst, `,"$value":`...), r, nil)
-		}
-		dst = append(dst, '}')
+		w.Open('{')
+		w.Key("$attributes")
+		w.members(r, nil)
+		w.Key("$value")
+		w.node(r, nil)
+		w.Close('}')
 	default:
-		dst, err = appendItems(dst, r, s)
+		w.Open('[')
+		var previous row.Value
+		for i := 0; w.more(r, r.NextListItem); i++ {
+			previous = w.node(r, s.item(i, previous))
+		}
+		w.Close(']')
 	}
-	return dst, scalar, err
+	return scalar
 }
 
-func appendMembers(dst []byte, r *yson.Reader, s *shape) ([]byte, error) {
-	dst = append(dst, '{')
-	err := eachOf(r, r.NextKey, func() (err error) {
+func (w *jsonWriter) members(r *yson.Reader, s *shape) {
+	w.Open('{')
+	for w.more(r, r.NextKey) {
 		key := r.String()
-		if dst, err = appendKey(dst, key); err == nil {
-			dst, _, err = appendNode(dst, r, s.member(key))
-		}
-		return err
-	})
-	return append(dst, '}'), err
-}
-
-func appendItems(dst []byte, r *yson.Reader, s *shape) ([]byte, error) {
-	dst = append(dst, '[')
-	var previous row.Value
-	i := -1
-	err := eachOf(r, r.NextListItem, func() (err error) {
-		i++
-		dst, previous, err = appendNode(separate(dst), r, s.item(i, previous))
-		return err
-	})
-	return append(dst, ']'), err
-}
-
-// eachOf calls item for each entry of the list or map that is open, and closes it.
-func eachOf(r *yson.Reader, next func() (bool, error), item func() error) error {
-	for {
-		more, err := next()
-		if err != nil {
-			return err
-		}
-		if !more {
-			_, err = r.Next(false)
-			return err
-		}
-		if err := item(); err != nil {
-			return err
-		}
+		w.Key(key)
+		w.node(r, s.member(key))
 	}
+	w.Close('}')
+}
+
+// more moves to the next entry of the list or map that is open, or else past its end.
+func (w *jsonWriter) more(r *yson.Reader, next func() (bool, error)) bool {
+	more, err := next()
+	if err == nil && !more {
+		_, err = r.Next(false)
+	}
+	w.Fail(err)
+	return more && w.Err == nil
 }

@@ -3,13 +3,13 @@ package field
 import (
 	"fmt"
 	"math"
-	"math/big"
 	"math/bits"
 	"time"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
 
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
@@ -136,21 +136,17 @@ func toDouble(from, to *Field) Converter {
 
 func toDecimal(from, to *Field) (Converter, bool) {
 	if from.Type == Decimal && from.Scale == to.Scale && from.Precision <= to.Precision &&
-		typecheck.DecimalSize(from.Precision) == typecheck.DecimalSize(to.Precision) {
+		decimal.StoredSize(from.Precision) == decimal.StoredSize(to.Precision) {
 		return nil, true
 	}
 	return func(v row.Value) (row.Value, error) {
 		switch kind := v.Kind(); {
 		case from.Type == Decimal:
-			return to.FromRat(new(big.Rat).SetFrac(typecheck.Unscaled(v.Bytes()), powerOfTen(from.Scale)))
+			return to.ParseDecimal(decimal.StoredText(v.Bytes(), from.Scale))
 		case kind == row.KindBoolean || kind == row.KindAny:
 			return v, fmt.Errorf("a value of kind %s is not a decimal number", kind)
 		}
-		r, err := ParseNumber(row.Text(v))
-		if err != nil {
-			return v, err
-		}
-		return to.FromRat(r)
+		return to.ParseDecimal(row.Text(v))
 	}, from.Type == Decimal || from.Type == schema.TypeAny || from.integer()
 }
 
@@ -182,7 +178,7 @@ func toString(from, to *Field) (Converter, bool) {
 	switch {
 	case from.Type == Decimal:
 		spell = func(v row.Value) (row.Value, error) {
-			return row.String(typecheck.DecimalText(v.Bytes(), from.Scale)), nil
+			return row.String(decimal.StoredText(v.Bytes(), from.Scale)), nil
 		}
 	case from.Type == Time:
 		spell = func(v row.Value) (row.Value, error) { return row.String(clockText(v.Int64())), nil }

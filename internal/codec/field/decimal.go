@@ -3,10 +3,8 @@ package field
 import (
 	"fmt"
 	"math"
-	"math/big"
-	"strconv"
-	"strings"
 
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 )
@@ -32,7 +30,7 @@ func Trim(b []byte, width int) []byte {
 
 // AppendDecimal appends the stored form of an unscaled integer in two's complement.
 func (f *Field) AppendDecimal(dst, unscaled []byte) ([]byte, error) {
-	size, start := typecheck.DecimalSize(f.Precision), len(dst)
+	size, start := decimal.StoredSize(f.Precision), len(dst)
 	unscaled = Trim(unscaled, size)
 	if len(unscaled) > size || len(unscaled) == 0 {
 		return nil, fmt.Errorf("%d bytes are no value of %v", len(unscaled), f)
@@ -50,42 +48,21 @@ func (f *Field) DecimalBytes(v row.Value) ([]byte, error) {
 	b := []byte(v.Bytes())
 	// Only NaN and the infinities come this near the ends of the range.
 	if len(b) < 2 || b[0] == b[1] && (b[0] == 0 || b[0] == 0xFF) {
-		return nil, fmt.Errorf("files have no decimal %s", typecheck.DecimalText(v.Bytes(), f.Scale))
+		return nil, fmt.Errorf("files have no decimal %s", decimal.StoredText(v.Bytes(), f.Scale))
 	}
 	b[0] ^= 0x80
 	return b[len(b)-min(f.DecimalWidth(), len(b)):], nil
 }
 
-func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
-
-// FromUnscaled returns the stored form of an unscaled integer.
-func (f *Field) FromUnscaled(n *big.Int) (row.Value, error) {
-	if n.CmpAbs(powerOfTen(f.Precision)) >= 0 {
-		return row.Value{}, fmt.Errorf("the number has too many digits for %v", f)
+// ParseDecimal returns the value of a number in text, which may have an exponent but must need no rounding.
+func (f *Field) ParseDecimal(text string) (row.Value, error) {
+	n, ok := decimal.ParseNotation(text)
+	if !ok {
+		return row.Value{}, fmt.Errorf("%.64q is not a decimal number", text)
 	}
-	return typecheck.StoredDecimal(n, f.Precision), nil
-}
-
-// FromRat returns the stored form of a number, which must need no rounding.
-func (f *Field) FromRat(r *big.Rat) (row.Value, error) {
-	scaled := new(big.Rat).Mul(r, new(big.Rat).SetInt(powerOfTen(f.Scale)))
-	if !scaled.IsInt() {
-		return row.Value{}, fmt.Errorf("the number has too many digits after the point for %v", f)
+	stored, err := n.Stored(f.Precision, f.Scale)
+	if err != nil {
+		return row.Value{}, fmt.Errorf("the number %w for %v", err, f)
 	}
-	return f.FromUnscaled(scaled.Num())
-}
-
-// maxNumberText bounds both the length and the exponent of a number in text, and so the work it takes.
-const maxNumberText = 400
-
-// ParseNumber reads a number in decimal notation, with an optional exponent.
-func ParseNumber(text string) (*big.Rat, error) {
-	_, exponent, _ := strings.Cut(strings.ToLower(text), "e")
-	power, _ := strconv.Atoi(exponent) // clamped if out of range; SetString refuses the rest
-	if len(text) <= maxNumberText && strings.Trim(text, "0123456789+-.eE") == "" && power >= -maxNumberText && power <= maxNumberText {
-		if r, ok := new(big.Rat).SetString(text); ok {
-			return r, nil
-		}
-	}
-	return nil, fmt.Errorf("%.64q is not a decimal number", text)
+	return row.String(stored), nil
 }

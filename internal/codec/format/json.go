@@ -79,12 +79,12 @@ func (o *jsonOptions) readNode(in io.Reader) (yson.RawValue, error) {
 
 func (o *jsonOptions) appendNode(dst []byte, node yson.RawValue) ([]byte, error) {
 	w := newJSONWriter(o)
-	w.buf = dst
+	w.Buf = dst
 	w.rawNode(node)
-	if w.pretty {
-		w.buf = append(w.buf, '\n')
+	if w.Pretty {
+		w.Buf = append(w.Buf, '\n')
 	}
-	return w.buf, w.err
+	return w.Buf, w.Err
 }
 
 func (o *jsonOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
@@ -108,11 +108,11 @@ func (e *jsonEncoder) encode(dst []byte, record *row.Record, _ int) ([]byte, err
 	if record.Type > row.RecordMissing {
 		attrs = row.Row{record.Control()}
 	}
-	e.buf, e.comma = dst, false
+	e.Restart(dst)
 	wrapped := len(attrs) > 0 && e.AttributesMode != attrsNever
 	if wrapped {
-		e.open('{')
-		e.key("$attributes")
+		e.Open('{')
+		e.Key("$attributes")
 		e.cells(attrs)
 	}
 	if record.Type == row.RecordRow {
@@ -122,14 +122,14 @@ func (e *jsonEncoder) encode(dst []byte, record *row.Record, _ int) ([]byte, err
 	} else {
 		e.scalar(row.Value{}, wrapped, false)
 	}
-	return append(e.buf, '\n'), e.err
+	return append(e.Buf, '\n'), e.Err
 }
 
 func (e *jsonEncoder) cells(cells row.Row) {
-	e.open('{')
+	e.Open('{')
 	for i := range cells {
 		e.userKey(cells[i].Name)
 		e.value(cells[i].Value)
 	}
-	e.close('}')
+	e.Close('}')
 }

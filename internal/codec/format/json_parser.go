@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/codec/jsontext"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/structured"
 )
@@ -244,9 +245,9 @@ func (p *jsonParser) escape() (rune, error) {
 func (p *jsonParser) escapeUnit() (r rune, err error) {
 	p.pos++
 	c := p.peek()
-	if at := strings.IndexByte(jsonEscapes, byte(c)); at >= 0 {
+	if at := strings.IndexByte(jsontext.Escapes, byte(c)); at >= 0 {
 		p.pos++
-		return rune(jsonEscaped[at]), nil
+		return rune(jsontext.Escaped[at]), nil
 	}
 	if c != 'u' {
 		return 0, p.unexpected(c, "an escape")

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/codec/jsontext"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -15,21 +16,24 @@ const maxSafeInteger = 1<<53 - 1
 // jsonWriter writes YSON nodes as JSON. A node with attributes or annotations is "wrapped": it is
 // the $value of an object that holds those first.
 type jsonWriter struct {
-	jsonPrinter
+	jsontext.Printer
 	*jsonOptions
 	in *yson.Reader
 }
 
 func newJSONWriter(o *jsonOptions) *jsonWriter {
-	return &jsonWriter{jsonPrinter: jsonPrinter{pretty: o.Format == "pretty"}, jsonOptions: o, in: yson.NewReaderFromBytes(nil)}
+	style := jsontext.Style{Pretty: o.Format == "pretty", NotUTF8: errNotUTF8}
+	return &jsonWriter{Printer: jsontext.Printer{Style: style}, jsonOptions: o, in: yson.NewReaderFromBytes(nil)}
 }
+
+var errNotUTF8 = unrepresentable("Invalid UTF-8 string in JSON")
 
 func (w *jsonWriter) userKey(key string) {
 	if strings.HasPrefix(key, "$") {
 		key = "$" + key
 	}
-	w.quoted(key, w.EncodeUTF8)
-	w.colon()
+	w.Quoted(key, w.EncodeUTF8)
+	w.Colon()
 }
 
 func (w *jsonWriter) value(v row.Value) {
@@ -43,13 +47,13 @@ func (w *jsonWriter) value(v row.Value) {
 func (w *jsonWriter) rawNode(node []byte) {
 	w.in.Reset(node)
 	w.node(w.nextEvent(), false)
-	w.fail(w.in.CheckFinish())
+	w.Fail(w.in.CheckFinish())
 }
 
 // nextEvent reads a token of the node being written. After an error it gives EventEOF.
 func (w *jsonWriter) nextEvent() yson.Event {
 	event, err := w.in.Next(w.AttributesMode == attrsNever)
-	w.fail(err)
+	w.Fail(err)
 	return event
 }
 
@@ -57,8 +61,8 @@ func (w *jsonWriter) nextEvent() yson.Event {
 func (w *jsonWriter) node(event yson.Event, wrapped bool) {
 	switch event {
 	case yson.EventBeginAttrs:
-		w.open('{')
-		w.key("$attributes")
+		w.Open('{')
+		w.Key("$attributes")
 		w.mapItems()
 		w.node(w.nextEvent(), true)
 	case yson.EventLiteral:
@@ -69,49 +73,49 @@ func (w *jsonWriter) node(event yson.Event, wrapped bool) {
 		w.endValue(wrapped)
 	case yson.EventBeginList:
 		wrapped = w.beginValue(wrapped)
-		w.open('[')
+		w.Open('[')
 		for event = w.nextEvent(); event != yson.EventEndList && event != yson.EventEOF; event = w.nextEvent() {
 			w.node(event, false)
 		}
-		w.close(']')
+		w.Close(']')
 		w.endValue(wrapped)
 	}
 }
 
 func (w *jsonWriter) mapItems() {
-	w.open('{')
+	w.Open('{')
 	for w.nextEvent() == yson.EventKey {
 		w.userKey(w.in.String())
 		w.node(w.nextEvent(), false)
 	}
-	w.close('}')
+	w.Close('}')
 }
 
 // beginValue starts the value proper, and reports whether it is wrapped.
 func (w *jsonWriter) beginValue(wrapped bool) bool {
 	if !wrapped && w.AttributesMode == attrsAlways {
 		wrapped = w.annotation("$attributes", false)
-		w.open('{')
-		w.close('}')
+		w.Open('{')
+		w.Close('}')
 	}
 	if wrapped {
-		w.key("$value")
+		w.Key("$value")
 	}
 	return wrapped
 }
 
 func (w *jsonWriter) endValue(wrapped bool) {
 	if wrapped {
-		w.close('}')
+		w.Close('}')
 	}
 }
 
 // annotation writes a key of the wrapper, opening it if need be. It returns true: the node is wrapped.
 func (w *jsonWriter) annotation(key string, wrapped bool) bool {
 	if !wrapped {
-		w.open('{')
+		w.Open('{')
 	}
-	w.key(key)
+	w.Key(key)
 	return true
 }
 
@@ -124,26 +128,26 @@ func (w *jsonWriter) scalar(v row.Value, wrapped, incomplete bool) {
 		}
 		if incomplete {
 			wrapped = w.annotation("$incomplete", wrapped)
-			w.word("true")
+			w.Word("true")
 		}
 		if w.AnnotateWithTypes && !v.IsNull() || unsafeInteger {
 			wrapped = w.annotation("$type", wrapped)
-			w.text(v.Kind().String())
+			w.Text(v.Kind().String())
 		}
 	}
 	wrapped = w.beginValue(wrapped)
 	switch {
 	case v.IsNull():
-		w.word("null")
+		w.Word("null")
 	case !v.Kind().Fixed():
-		w.quoted(v.Bytes(), w.EncodeUTF8)
+		w.Quoted(v.Bytes(), w.EncodeUTF8)
 	case w.Stringify || unsafeInteger:
 		w.stringified(v)
 	case v.Kind() == row.KindDouble:
 		w.double(v)
 	default:
-		w.item()
-		w.buf = row.AppendText(w.buf, v)
+		w.Item()
+		w.Buf = row.AppendText(w.Buf, v)
 	}
 	w.endValue(wrapped)
 }
@@ -165,22 +169,22 @@ func truncate(s string, limit int, wholeRunes bool) string {
 }
 
 func (w *jsonWriter) stringified(v row.Value) {
-	w.item()
-	w.buf = append(row.AppendText(append(w.buf, '"'), v), '"')
+	w.Item()
+	w.Buf = append(row.AppendText(append(w.Buf, '"'), v), '"')
 }
 
 func (w *jsonWriter) double(v row.Value) {
 	switch f := v.Double(); {
 	case !math.IsNaN(f) && (w.SupportInfinity || !math.IsInf(f, 0)):
-		w.item()
-		w.buf = row.AppendText(w.buf, v)
+		w.Item()
+		w.Buf = row.AppendText(w.Buf, v)
 		if row.LooksIntegral(f) {
-			w.buf = append(w.buf, ".0"...)
+			w.Buf = append(w.Buf, ".0"...)
 		}
 	case w.StringifyNaNAndInfinity:
 		w.stringified(v)
 	default:
-		w.fail(unrepresentable(`Unexpected NaN or infinity encountered during JSON writing; ` +
+		w.Fail(unrepresentable(`Unexpected NaN or infinity encountered during JSON writing; ` +
 			`consider using either "support_infinity" or "stringify_nan_and_infinity" config options`))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -126,13 +127,13 @@ func mismatch(t schema.ComplexType, w *wire) error {
 }
 
 func matchScalar(t schema.ComplexType, w *wire) (*skiffType, error) {
-	decimal, isDecimal := t.(schema.Decimal)
+	number, isDecimal := t.(schema.Decimal)
 	switch {
 	case !w.isSimple():
 	case w.kind == row.KindAny:
 		return &skiffType{wire: w}, nil
 	case isDecimal:
-		if w.kind == row.KindInt64 && w.size == typecheck.DecimalSize(decimal.Precision) {
+		if w.kind == row.KindInt64 && w.size == decimal.StoredSize(number.Precision) {
 			return &skiffType{wire: w, sort: skiffDecimal}, nil
 		}
 	case t == schema.TypeUUID && w.Type == "uint128":

@@ -81,11 +81,11 @@ func (o *webJSONOptions) newEncoder(tables []*schema.Schema) (encoder, error) {
 
 // resume makes the output continue dst, and starts the document if that is still to do.
 func (e *webJSONEncoder) resume(dst []byte) {
-	e.out.buf = dst
-	if e.out.depth == 0 {
-		e.out.open('{')
-		e.out.key("rows")
-		e.out.open('[')
+	e.out.Buf = dst
+	if e.out.Depth() == 0 {
+		e.out.Open('{')
+		e.out.Key("rows")
+		e.out.Open('[')
 	}
 }
 
@@ -94,7 +94,7 @@ func (e *webJSONEncoder) encode(dst []byte, record *row.Record, table int) ([]by
 		return dst, nil
 	}
 	e.resume(dst)
-	e.out.open('{')
+	e.out.Open('{')
 	for _, c := range record.Row {
 		if !e.admit(c.Name) {
 			continue
@@ -111,8 +111,8 @@ func (e *webJSONEncoder) encode(dst []byte, record *row.Record, table int) ([]by
 			e.out.scalar(row.Any(""), false, true)
 		}
 	}
-	e.out.close('}')
-	return e.out.buf, e.out.err
+	e.out.Close('}')
+	return e.out.Buf, e.out.Err
 }
 
 // admit notes that a column exists, and reports whether it is shown.
@@ -141,20 +141,20 @@ func addUpTo(set map[string]struct{}, name string, limit int) bool {
 func (e *webJSONEncoder) finish(dst []byte) []byte {
 	e.resume(dst)
 	out := e.out
-	out.close(']')
-	out.key("incomplete_columns")
-	out.text(strconv.FormatBool(e.incompleteShown))
-	out.key("incomplete_all_column_names")
-	out.text(strconv.FormatBool(e.incompleteMet))
-	out.key("all_column_names")
-	out.open('[')
+	out.Close(']')
+	out.Key("incomplete_columns")
+	out.Text(strconv.FormatBool(e.incompleteShown))
+	out.Key("incomplete_all_column_names")
+	out.Text(strconv.FormatBool(e.incompleteMet))
+	out.Key("all_column_names")
+	out.Open('[')
 	for _, name := range slices.Sorted(maps.Keys(e.met)) {
-		out.quoted(name, true)
+		out.Quoted(name, true)
 	}
-	out.close(']')
+	out.Close(']')
 	if e.yql != nil {
 		e.yql.registry()
 	}
-	out.close('}')
-	return out.buf
+	out.Close('}')
+	return out.Buf
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -46,16 +46,16 @@ func (w *yqlWriter) cell(table int, c row.Cell) {
 	if !ok {
 		index = int(c.Value.Kind())
 	}
-	w.out.open('[')
-	w.end, w.stringLimit = len(w.out.buf)+min(w.FieldWeightLimit, MaxRecordSize), w.FieldWeightLimit
+	w.out.Open('[')
+	w.end, w.stringLimit = len(w.out.Buf)+min(w.FieldWeightLimit, MaxRecordSize), w.FieldWeightLimit
 	if _, scalar := scalarType(w.types[index]); !scalar {
 		w.stringLimit = w.StringWeightLimit
 	}
 	w.cursor.reset(c.Value)
 	w.value(w.types[index])
-	w.out.fail(w.cursor.err)
-	w.out.text(strconv.Itoa(index))
-	w.out.close(']')
+	w.out.Fail(w.cursor.err)
+	w.out.Text(strconv.Itoa(index))
+	w.out.Close(']')
 }
 
 func (w *yqlWriter) value(t schema.ComplexType) {
@@ -63,16 +63,16 @@ func (w *yqlWriter) value(t schema.ComplexType) {
 	case schema.Type:
 		w.primitive(t)
 	case schema.Decimal:
-		w.out.text(typecheck.DecimalText(w.cursor.scalar().Bytes(), t.Scale))
+		w.out.Text(decimal.StoredText(w.cursor.scalar().Bytes(), t.Scale))
 	case schema.Optional:
 		if w.cursor.null() {
-			w.out.word("null")
+			w.out.Word("null")
 		} else if schema.Nullable(t.Item) {
 			w.sequence(t.Item)
 		} else {
-			w.out.open('[')
+			w.out.Open('[')
 			w.value(t.Item)
-			w.out.close(']')
+			w.out.Close(']')
 		}
 	case schema.List:
 		w.list(t.Item)
@@ -81,10 +81,10 @@ func (w *yqlWriter) value(t schema.ComplexType) {
 	case schema.Variant:
 		alternatives := partsOf(t)
 		if index, ok := w.cursor.variant(len(alternatives)); ok {
-			w.out.open('[')
-			w.out.text(strconv.Itoa(index))
+			w.out.Open('[')
+			w.out.Text(strconv.Itoa(index))
 			w.value(alternatives[index])
-			w.out.close(']')
+			w.out.Close(']')
 			w.cursor.endList()
 		}
 	default:
@@ -94,29 +94,29 @@ func (w *yqlWriter) value(t schema.ComplexType) {
 
 func (w *yqlWriter) sequence(types ...schema.ComplexType) {
 	w.cursor.beginList()
-	w.out.open('[')
+	w.out.Open('[')
 	for _, t := range types {
 		if w.cursor.more() {
 			w.value(t)
 		} else {
-			w.out.word("null")
+			w.out.Word("null")
 		}
 	}
-	w.out.close(']')
+	w.out.Close(']')
 	w.cursor.endList()
 }
 
 func (w *yqlWriter) list(item schema.ComplexType) {
 	w.cursor.beginList()
-	w.out.open('{')
-	w.out.key("val")
-	w.out.open('[')
-	for w.cursor.more() && len(w.out.buf) < w.end {
+	w.out.Open('{')
+	w.out.Key("val")
+	w.out.Open('[')
+	for w.cursor.more() && len(w.out.Buf) < w.end {
 		w.value(item)
 	}
-	w.out.close(']')
+	w.out.Close(']')
 	w.flag("inc", w.cursor.more())
-	w.out.close('}')
+	w.out.Close('}')
 	for w.cursor.more() {
 		w.cursor.raw()
 	}
@@ -125,31 +125,31 @@ func (w *yqlWriter) list(item schema.ComplexType) {
 
 func (w *yqlWriter) flag(name string, set bool) {
 	if set {
-		w.out.key(name)
-		w.out.word("true")
+		w.out.Key(name)
+		w.out.Word("true")
 	}
 }
 
 func (w *yqlWriter) primitive(t schema.Type) {
-	limit := max(min(w.end-len(w.out.buf), w.stringLimit), 0)
+	limit := max(min(w.end-len(w.out.Buf), w.stringLimit), 0)
 	if t == schema.TypeAny {
 		node := w.cursor.raw()
-		w.out.open('{')
+		w.out.Open('{')
 		w.flag("inc", len(node) > limit)
-		w.out.key("val")
+		w.out.Key("val")
 		if len(node) > limit {
-			w.out.text("")
+			w.out.Text("")
 		} else {
 			w.out.rawNode(node)
 		}
-		w.out.close('}')
+		w.out.Close('}')
 		return
 	}
 	switch v := w.cursor.scalar(); v.Kind() {
 	case row.KindNull:
-		w.out.word("null")
+		w.out.Word("null")
 	case row.KindBoolean:
-		w.out.word(strconv.FormatBool(v.Boolean()))
+		w.out.Word(strconv.FormatBool(v.Boolean()))
 	case row.KindString:
 		w.text(v.Bytes(), limit)
 	default:
@@ -165,18 +165,18 @@ func (w *yqlWriter) text(s string, limit int) {
 	shown := truncate(s, limit, !binary)
 	incomplete := len(shown) < len(s)
 	if !binary && !incomplete {
-		w.out.text(s)
+		w.out.Text(s)
 		return
 	}
 	if binary {
 		shown = base64.StdEncoding.EncodeToString([]byte(shown))
 	}
-	w.out.open('{')
+	w.out.Open('{')
 	w.flag("inc", incomplete)
 	w.flag("b64", binary)
-	w.out.key("val")
-	w.out.text(shown)
-	w.out.close('}')
+	w.out.Key("val")
+	w.out.Text(shown)
+	w.out.Close('}')
 }
 
 func (w *yqlWriter) registry() {
@@ -185,8 +185,8 @@ func (w *yqlWriter) registry() {
 		list[i] = yqlType(t)
 	}
 	node, err := yson.MarshalFormat(list, yson.FormatBinary)
-	w.out.fail(err)
-	w.out.key("yql_type_registry")
+	w.out.Fail(err)
+	w.out.Key("yql_type_registry")
 	w.out.jsonOptions = &jsonOptions{AttributesMode: attrsNever}
 	w.out.rawNode(node)
 }

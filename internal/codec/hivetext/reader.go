@@ -3,40 +3,54 @@ package hivetext
 import (
 	"bufio"
 	"bytes"
-	"compress/bzip2"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/sniff"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
 const (
-	maxLine       = 64 << 20
-	byteOrderMark = "\xEF\xBB\xBF"
+	maxLine = 64 << 20
+	// sniffSize is short, since a [Writer] must be able to tell from its first row that its file will be read.
+	sniffSize = 8
 )
 
-// signatures are the starts of files that would otherwise read as rows of nulls.
-var signatures = [][2]string{
-	{"PAR1\x15", "Parquet"}, {"ORC\x00", "ORC"}, {"ORC\x11", "ORC"}, {"Obj\x01\x02", "Avro"}, {"Obj\x01\x04", "Avro"},
-	{"SEQ\x06", "SequenceFile"}, {"RCF\x01", "RCFILE"}, {"PK\x03\x04", "zip"}, {"\x1F\x8B", "gzip, but not named .gz"},
-	{"\xFF\xFE", "UTF-16"}, {"\xFE\xFF", "UTF-16"},
+// unpack follows the extension of a file, as Hive does. Hadoop frames most other codecs in its own way.
+func unpack(name string, in io.Reader) (io.Reader, error) {
+	switch extension := path.Ext(name); extension {
+	case ".gz", ".bz2":
+		i := slices.IndexFunc(sniff.Compressions, func(c sniff.Compression) bool { return c.Extension == extension })
+		unpacked, err := sniff.Compressions[i].Open(in)
+		if err != nil {
+			return nil, fmt.Errorf("it is not a %s file: %v", sniff.Compressions[i].Name, err)
+		}
+		return unpacked, nil
+	case ".deflate", ".lz4", ".lzo", ".lzo_deflate", ".snappy", ".zst", ".orc":
+		return nil, fmt.Errorf("%s files cannot be read as text; .gz and .bz2 can", extension)
+	}
+	return in, nil
 }
 
+// foreignFormat names a file that would otherwise read as rows of nulls, or gives "".
 func foreignFormat(start []byte) string {
-	for _, s := range signatures {
-		if bytes.HasPrefix(start, []byte(s[0])) {
-			return s[1]
-		}
+	head := string(start[:min(len(start), sniffSize)])
+	if c, packed := sniff.Packed(head); packed {
+		return c.Name + ", but not named " + c.Extension
 	}
-	if len(start) >= 6 && (start[0]|start[2]|start[4] == 0) != (start[1]|start[3]|start[5] == 0) {
-		return "UTF-16" // with no mark, but every other byte zero
+	if format := sniff.FormatOf(head); format.Name != "" && !format.Unsure {
+		return format.Name
+	}
+	// A table may have NUL for its delimiter, so two characters would be too few to tell.
+	if encoding := sniff.Encoding(head, 3); encoding != sniff.UTF8 {
+		return encoding
 	}
 	return ""
 }
@@ -55,30 +69,24 @@ type Reader struct {
 
 // NewReader reads a file, which its name says how to decompress. If own is set a [Writer] made the
 // file, so that another number of fields means only that the table has changed since.
-func (d *Dialect) NewReader(name string, in io.Reader, own bool) (_ *Reader, err error) {
+func (d *Dialect) NewReader(name string, in io.Reader, own bool) (*Reader, error) {
 	if d.unread != nil && !own {
 		return nil, d.unread
 	}
-	switch extension := path.Ext(name); extension {
-	case ".gz":
-		if in, err = gzip.NewReader(in); err != nil {
-			return nil, fmt.Errorf("it is not a gzip file: %v", err)
-		}
-	case ".bz2":
-		in = bzip2.NewReader(in)
-	case ".deflate", ".lz4", ".lzo", ".lzo_deflate", ".snappy", ".zst", ".orc":
-		return nil, fmt.Errorf("%s files cannot be read as text; .gz and .bz2 can", extension)
+	in, err := unpack(name, in)
+	if err != nil {
+		return nil, err
 	}
 	buffered := bufio.NewReader(in)
-	start, err := buffered.Peek(8)
+	start, err := buffered.Peek(sniffSize)
 	if err != nil && err != io.EOF {
 		return nil, err
 	}
 	if format := foreignFormat(start); format != "" {
 		return nil, fmt.Errorf("it is %s, and the table is UTF-8 text", format)
 	}
-	if bytes.HasPrefix(start, []byte(byteOrderMark)) {
-		_, _ = buffered.Discard(len(byteOrderMark)) // they are in the buffer
+	if bytes.HasPrefix(start, []byte(sniff.ByteOrderMark)) {
+		_, _ = buffered.Discard(len(sniff.ByteOrderMark)) // they are in the buffer
 	}
 	r := &Reader{Dialect: d, counted: d.strict && !own, lines: bufio.NewScanner(buffered)}
 	r.lines.Buffer(make([]byte, 64<<10), maxLine)

@@ -3,14 +3,13 @@ package hivetext
 import (
 	"encoding/base64"
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -25,7 +24,7 @@ func Format(f *field.Field, v row.Value) (string, bool) {
 		return formatFloat(v.Double(), 64), true
 	case field.Decimal:
 		_, err := f.DecimalBytes(v)
-		return typecheck.DecimalText(v.Bytes(), f.Scale), err == nil
+		return decimal.StoredText(v.Bytes(), f.Scale), err == nil
 	case schema.TypeDate32, schema.TypeTimestamp64:
 		year := f.Time(v.Int64()).Year()
 		return epoch.Text(v.Int64(), f.Unit()), year >= 0 && year <= 9999
@@ -82,15 +81,11 @@ func parse(f *field.Field, text string, exact bool) (row.Value, bool) {
 
 // parseDecimal rounds half away from zero, if at all.
 func parseDecimal(f *field.Field, text string, exact bool) (row.Value, bool) {
-	r, err := field.ParseNumber(text)
-	if err != nil {
-		return row.Value{}, false
+	if n, ok := decimal.ParseNotation(text); ok && !exact {
+		if rounded, fits := n.Int(f.Scale); fits {
+			text = rounded.Text(f.Scale)
+		}
 	}
-	if exact {
-		v, err := f.FromRat(r)
-		return v, err == nil
-	}
-	unscaled, _ := new(big.Int).SetString(strings.Replace(r.FloatString(f.Scale), ".", "", 1), 10)
-	v, err := f.FromUnscaled(unscaled)
+	v, err := f.ParseDecimal(text)
 	return v, err == nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/sniff"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
@@ -47,8 +48,8 @@ func (w *Writer) WriteRow(values []row.Value) (err error) {
 	if len(w.line) >= maxLine {
 		return fmt.Errorf("a line may take at most %d MiB", maxLine>>20)
 	}
-	if !w.started && (bytes.HasPrefix(w.line, []byte(byteOrderMark)) || foreignFormat(w.line) != "") {
-		_, _ = w.out.WriteString(byteOrderMark) // so that the row is not taken for a file's signature
+	if !w.started && (bytes.HasPrefix(w.line, []byte(sniff.ByteOrderMark)) || foreignFormat(w.line) != "") {
+		_, _ = w.out.WriteString(sniff.ByteOrderMark) // so that the row is not taken for a file's signature
 	}
 	w.started = true
 	_, err = w.out.Write(append(w.line, '\n')) // the buffer keeps an earlier error

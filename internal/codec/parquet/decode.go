@@ -10,9 +10,9 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -142,7 +142,7 @@ func (n *node) decodeDecimals(page encoding.Values, from int, out []string) (err
 		data, start := byteArrays(page)
 		unscaled = func(i int) []byte { return data[start(i):start(i+1)] }
 	}
-	size := typecheck.DecimalSize(n.Precision)
+	size := decimal.StoredSize(n.Precision)
 	stored := make([]byte, 0, size*len(out))
 	for i := range out {
 		if stored, err = n.AppendDecimal(stored, unscaled(from+i)); err != nil {

@@ -1,4 +1,4 @@
-package parquet
+package parquet_test
 
 import (
 	"bytes"
@@ -14,6 +14,11 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/miniyt/miniyt/internal/codec/datafile"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	codec "github.com/miniyt/miniyt/internal/codec/parquet"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/test/fieldtest"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // foreign writes rows with the library, and lets edit give the footer what other writers put there.
@@ -26,7 +31,7 @@ func foreign[T any](t *testing.T, edit func(*format.FileMetaData), rows ...T) []
 	data := out.Bytes()
 	start := len(data) - 8 - int(binary.LittleEndian.Uint32(data[len(data)-8:]))
 	var metadata format.FileMetaData
-	if _, err := decodeThrift(data[start:], &metadata); err != nil {
+	if _, err := codec.DecodeThrift(data[start:], &metadata); err != nil {
 		t.Fatal(err)
 	}
 	if edit != nil {
@@ -147,5 +152,29 @@ func TestMetadataNeedsNoValue(t *testing.T) {
 	edited := bytes.Replace(data, []byte("\x03key\x18\x00"), []byte("\x05key12"), 1)
 	if got := printed(t, edited); got != `{"v":7}` || bytes.Equal(data, edited) {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestMapWithARepeatedKeyPrintsAsPairs(t *testing.T) {
+	text := field.Field{Name: "key", Type: schema.TypeString}
+	number := field.Field{Name: "value", Type: schema.TypeInt64, Nullable: true}
+	var file bytes.Buffer
+	w, err := codec.NewWriter(&file, []field.Field{{Name: "m", Type: field.Map, Parts: []field.Field{text, number}}})
+	pair := func(key string, value int64) row.Value { return field.Join(row.String(key), row.Int64(value)) }
+	fieldtest.Write(t, w, err, [][]row.Value{
+		{field.Join(pair("a", 1), pair("a", 2))},
+		{field.Join(pair("a", 1), pair("b", 2))},
+	})
+	f, err := datafile.Open(t.Context(), &file, "m.parquet", datafile.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	rows := f.Rows(t.Context())
+	defer rows.Close()
+	var out strings.Builder
+	_, err = datafile.Output{Format: datafile.JSON}.Write(&out, f.Schema(), rows)
+	if want := `{"m":[["a",1],["a",2]]}` + "\n" + `{"m":{"a":1,"b":2}}` + "\n"; out.String() != want || err != nil {
+		t.Errorf("printed %s, %v; want %s", out.String(), err, want)
 	}
 }

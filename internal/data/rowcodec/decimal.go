@@ -3,9 +3,7 @@ package rowcodec
 import (
 	"encoding"
 	"math"
-	"math/big"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -26,34 +24,7 @@ func storedDecimal(v row.Value, to *column) (row.Value, error) {
 	if v.IsNull() {
 		return v, nil
 	}
-	return to.checker.Check(row.String(plainDecimal(row.Text(v))), typecheck.Options{DecimalMode: typecheck.Text})
-}
-
-// otherNumber is how big.Float, big.Rat and others spell some numbers. Its bounds keep the work small.
-var otherNumber = regexp.MustCompile(`^[+-]?(\d{0,200}\.?\d{0,200}[eE][+-]?\d{1,3}|[1-9]\d{0,200}/[1-9]\d{0,200})$`)
-
-// plainDecimal spells a number with no exponent and no zeros at the end of its fraction. It leaves
-// alone what is not a finite decimal.
-func plainDecimal(text string) string {
-	if strings.ContainsAny(text, "eE/") {
-		if !otherNumber.MatchString(text) {
-			return text
-		}
-		n, ok := new(big.Rat).SetString(text)
-		if !ok {
-			return text
-		}
-		digits, exact := n.FloatPrec()
-		if !exact {
-			return text
-		}
-		return n.FloatString(digits)
-	}
-	whole, fraction, pointed := strings.Cut(text, ".")
-	if !pointed || strings.Trim(whole, "+-") == "" || strings.Contains(fraction, ".") {
-		return text
-	}
-	return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	return to.checker.Check(row.String(decimal.Plain(row.Text(v))), typecheck.Options{DecimalMode: typecheck.Text})
 }
 
 // LooksNumeric reports whether text could be meant as a decimal.
@@ -90,7 +61,7 @@ func decimalText(v row.Value, from *column) string {
 	if from.sql {
 		return v.Bytes()
 	}
-	return typecheck.DecimalText(v.Bytes(), from.decimal.Scale)
+	return decimal.StoredText(v.Bytes(), from.decimal.Scale)
 }
 
 // untypedDecimal returns a float64 if that is the same number when printed, and else the text.
@@ -119,7 +90,7 @@ func (c *cell) decodeDecimal(dst reflect.Value, text string) error {
 		return c.plain.set(dst, row.Double(f))
 	case shape == shapeInt, shape == shapeUint:
 		for _, kind := range [...]row.Kind{row.KindInt64, row.KindUint64} {
-			if n, whole := row.ParseText(kind, plainDecimal(text)); whole {
+			if n, whole := row.ParseText(kind, decimal.Plain(text)); whole {
 				return c.plain.set(dst, n)
 			}
 		}
@@ -141,7 +112,7 @@ func (c *cell) decodeNumber(dst reflect.Value, v row.Value) error {
 func unmarshalNumber(dst reflect.Value, text string) error {
 	unmarshaler := dst.Addr().Interface().(encoding.TextUnmarshaler)
 	err := unmarshaler.UnmarshalText([]byte(text))
-	if short := plainDecimal(text); err != nil && short != text {
+	if short := decimal.Plain(text); err != nil && short != text {
 		dst.SetZero()
 		return unmarshaler.UnmarshalText([]byte(short))
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -122,7 +123,7 @@ func (n *node) writeScalar(v row.Value, o *Options) row.Value {
 	case !n.isText(o) || v.Kind() != n.kind:
 		return v
 	case n.decimal.Precision > 0:
-		return row.String(DecimalText(v.Bytes(), n.decimal.Scale))
+		return row.String(decimal.StoredText(v.Bytes(), n.decimal.Scale))
 	case n.simple == schema.TypeUUID:
 		return row.String(uuidText(v.Bytes(), o.UUIDMode))
 	}

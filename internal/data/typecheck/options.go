@@ -41,6 +41,8 @@ type Options struct {
 	SkipNullValues bool `yson:"skip_null_values"`
 	// MapsAsDicts takes a map, as well as a list of pairs, for a dict with string keys. No format can ask for it.
 	MapsAsDicts bool `yson:"-"`
+	// PairsIfRepeated leaves a dict that has a key twice as a list of pairs, since no map can hold it.
+	PairsIfRepeated bool `yson:"-"`
 }
 
 // Stored returns the options of values in the stored form.

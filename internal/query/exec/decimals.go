@@ -4,7 +4,6 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/expr"
 )
 
@@ -87,7 +86,7 @@ func checkFinite(v *row.Vector, c *expr.Column) error {
 	for i := range v.Len() {
 		if !v.IsNull(i) && !decimal.Load(v.Str(i)).Fits(c.Type.Precision()) {
 			return errs.Generic("Column %q holds %s, which is no value of SQL's %s; read_table and export can read it",
-				c.Name, typecheck.DecimalText(v.Str(i), c.Type.Scale()), c.Type)
+				c.Name, decimal.StoredText(v.Str(i), c.Type.Scale()), c.Type)
 		}
 	}
 	return nil

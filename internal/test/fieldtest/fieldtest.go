@@ -4,7 +4,6 @@ package fieldtest
 import (
 	"fmt"
 	"io"
-	"math/big"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -71,11 +70,11 @@ func value(r *rand.Rand, f *field.Field) row.Value {
 		}
 		return field.Join(items...)
 	case field.Decimal:
-		n := new(big.Int)
+		var digits []byte
 		for range f.Precision {
-			n.Add(n.Mul(n, big.NewInt(10)), big.NewInt(r.Int64N(10)))
+			digits = append(digits, '0'+byte(r.Int64N(10)))
 		}
-		v, _ := f.FromUnscaled(n.Mul(n, big.NewInt(1-2*r.Int64N(2))))
+		v, _ := f.ParseDecimal(fmt.Sprintf("%c%se-%d", "+-"[r.Int64N(2)], digits, f.Scale))
 		return v
 	case schema.TypeFloat32:
 		return row.Double(float64(float32(r.NormFloat64())))

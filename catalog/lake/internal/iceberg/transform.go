@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 	"time"
@@ -13,10 +12,10 @@ import (
 
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/codec/hivetext"
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -100,8 +99,12 @@ func hash(f *field.Field, v row.Value) (int32, error) {
 func truncate(f *field.Field, v row.Value, width int64) (row.Value, error) {
 	switch f.Type {
 	case field.Decimal:
-		n := typecheck.Unscaled(v.Bytes())
-		return f.FromUnscaled(n.Sub(n, new(big.Int).Mod(n, big.NewInt(width))))
+		n, step := decimal.Load(v.Bytes()), decimal.FromInt64(width)
+		excess := n.Rem(step)
+		if excess.Sign() < 0 {
+			excess = excess.Add(step)
+		}
+		return f.ParseDecimal(n.Sub(excess).Text(f.Scale))
 	case schema.TypeString:
 		for at := range v.Bytes() {
 			width--

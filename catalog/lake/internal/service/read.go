@@ -151,7 +151,8 @@ type plainRows struct {
 func newPlainRows(rows row.Stream, columns []field.Field) (_ row.Stream, err error) {
 	plain := spelt(columns, schema.TypeString)
 	p := &plainRows{Stream: rows, converters: make([]field.Converter, len(columns))}
-	p.presenter = typecheck.NewPresenter(field.Schema(plain), typecheck.Options{StringKeyedDictMode: typecheck.Named})
+	spelling := typecheck.Options{StringKeyedDictMode: typecheck.Named, PairsIfRepeated: true}
+	p.presenter = typecheck.NewPresenter(field.Schema(plain), spelling)
 	for i := 0; err == nil && i < len(columns); i++ {
 		p.converters[i], err = field.Convert(&columns[i], &plain[i])
 	}

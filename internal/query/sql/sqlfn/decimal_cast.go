@@ -18,7 +18,7 @@ func IsOversized(t expr.Type) bool { return t.Precision() > decimal.MaxDigits }
 
 func decimalText(v row.Value, t expr.Type) string {
 	if IsOversized(t) {
-		return typecheck.DecimalText(v.Bytes(), t.Scale())
+		return decimal.StoredText(v.Bytes(), t.Scale())
 	}
 	return expr.Digits(v).Text(t.Scale())
 }
