@@ -4,6 +4,8 @@
 // that holds only what the transaction changed; a read lays the branches of the reader's lineage over
 // the trunk. Users, accounts and other named objects are nodes too, of types that have no branches.
 // Other packages add node types with [Register] and views of their own records with [RegisterMap].
+//
+// This package is miniyt's own, and may change in any release.
 package tree
 
 import (

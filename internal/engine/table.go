@@ -12,6 +12,7 @@ import (
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
 )
 
 func init() {
@@ -199,7 +200,7 @@ func (e *Engine) withTables(cmd command.Command, paths []command.Path, fn func([
 			if err != nil {
 				return err
 			}
-			reads[i], err = e.tables().SelectChunks(s, path, nil)
+			reads[i], err = e.tables().SelectColumns(s, path, false)
 			if err != nil {
 				return err
 			}
@@ -210,7 +211,15 @@ func (e *Engine) withTables(cmd command.Command, paths []command.Path, fn func([
 
 func (e *Engine) getTableColumnarStatistics(ctx context.Context, cmd *command.GetTableColumnarStatistics) error {
 	return e.withTables(cmd, cmd.Paths, func(reads []table.Read) error {
-		return e.tables().GetTableColumnarStatistics(ctx, reads, cmd)
+		cmd.Result = make([]yt.ColumnarStatistics, len(reads))
+		for i, r := range reads {
+			statistics, err := e.tables().Statistics(ctx, r)
+			if err != nil {
+				return err
+			}
+			cmd.Result[i] = statistics
+		}
+		return nil
 	})
 }
 

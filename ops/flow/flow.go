@@ -1,6 +1,8 @@
 // Package flow moves rows for operations: it cuts inputs into the slices of jobs, reads a slice in
 // the order that its job is promised, and sorts and shuffles what jobs write. It knows nothing of
 // Cypress, specs or scheduling.
+//
+// This package is miniyt's own, and may change in any release.
 package flow
 
 import (

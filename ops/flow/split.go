@@ -6,13 +6,14 @@ import (
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
-// InOrder cuts the rows into consecutive slices of about the same weight: exactly count of them, or
+// InOrder lower the rows into consecutive slices of about the same weight: exactly count of them, or
 // one for each row if there are fewer.
 func (s Slice) InOrder(count int64) []Slice {
 	rows, weight := s.Rows(), s.Weight()
@@ -64,7 +65,7 @@ func (s Slice) InBatches(count, batch int64) (all []Slice) {
 	return all
 }
 
-// ByKey cuts sorted parts into slices of about the given weight, in key order. Rows that agree in
+// ByKey lower sorted parts into slices of about the given weight, in key order. Rows that agree in
 // their first columns stay together.
 func (s Slice) ByKey(ctx context.Context, columns int, weight int64) ([]Slice, error) {
 	if s.Weight() <= weight {
@@ -84,22 +85,22 @@ func (s Slice) ByKey(ctx context.Context, columns int, weight int64) ([]Slice, e
 	return all, err
 }
 
-// Pivots are the places at which key ranges meet.
-type Pivots []static.Cut
+// Pivots are the lower bounds at which one key range ends and the next begins.
+type Pivots []scan.Bound
 
 // ParsePivots reads ascending pivot keys for a table with this schema.
 func ParsePivots(s *schema.Schema, keys [][]any) (pivots Pivots, err error) {
 	for i, key := range keys {
-		cuts, _, err := static.KeyCuts(s, ypath.StartingFrom(ypath.Key(key...)))
+		lower, _, err := static.KeyBounds(s, ypath.StartingFrom(ypath.Key(key...)))
 		if err != nil {
 			return nil, errs.Generic("Invalid pivot key %d: %w", i, err)
 		}
-		pivots = append(pivots, cuts[0])
+		pivots = append(pivots, lower[0])
 		if i == 0 {
 			continue
 		}
 		before, at := pivots[i-1].Prefix, pivots[i].Prefix
-		if c := Order(s.SortColumns()).compare(before, at); c > 0 || c == 0 && len(before) >= len(at) && !pivots[i].After {
+		if c := Order(s.SortColumns()).compare(before, at); c > 0 || c == 0 && len(before) >= len(at) && !pivots[i].Exclusive {
 			return nil, errs.Generic("Pivot keys should form a strictly increasing sequence, and key %d does not follow key %d", i, i-1)
 		}
 	}
@@ -108,8 +109,8 @@ func ParsePivots(s *schema.Schema, keys [][]any) (pivots Pivots, err error) {
 
 // rangeOf returns the number of pivots that a key has passed.
 func (p Pivots) rangeOf(order Order, key []row.Value) int {
-	i, _ := slices.BinarySearchFunc(p, key, func(at static.Cut, key []row.Value) int {
-		if c := order.compare(key, at.Prefix); c > 0 || c == 0 && !at.After {
+	i, _ := slices.BinarySearchFunc(p, key, func(at scan.Bound, key []row.Value) int {
+		if c := order.compare(key, at.Prefix); c > 0 || c == 0 && !at.Exclusive {
 			return -1
 		}
 		return 1
@@ -117,10 +118,10 @@ func (p Pivots) rangeOf(order Order, key []row.Value) int {
 	return i
 }
 
-// ByPivots cuts sorted parts at the pivots, and leaves out the empty ranges.
+// ByPivots lower sorted parts at the pivots, and leaves out the empty ranges.
 func (s Slice) ByPivots(cache *chunk.Cache, pivots Pivots) (all []Slice, err error) {
-	var from static.Cut
-	for _, to := range append(slices.Clip(pivots), static.Cut{After: true}) {
+	var from scan.Bound
+	for _, to := range append(slices.Clip(pivots), scan.Bound{Exclusive: true}) {
 		between, err := s.between(cache, from, to)
 		if err != nil {
 			return nil, err
@@ -133,7 +134,7 @@ func (s Slice) ByPivots(cache *chunk.Cache, pivots Pivots) (all []Slice, err err
 	return all, nil
 }
 
-func (s Slice) between(cache *chunk.Cache, from, to static.Cut) (between Slice, err error) {
+func (s Slice) between(cache *chunk.Cache, from, to scan.Bound) (between Slice, err error) {
 	for _, p := range s {
 		var rows chunk.Span
 		if rows.From, err = p.Table.Seek(cache, from); err == nil {
@@ -163,6 +164,6 @@ func (s Slice) Join(cache *chunk.Cache, foreign Slice, joinBy Order) (Slice, err
 		}
 	}
 	from, to := slices.MinFunc(keys, joinBy.compare), slices.MaxFunc(keys, joinBy.compare)
-	joined, err := foreign.between(cache, static.Cut{Prefix: from}, static.Cut{Prefix: to, After: true})
+	joined, err := foreign.between(cache, scan.Bound{Prefix: from}, scan.Bound{Prefix: to, Exclusive: true})
 	return slices.Concat(s, joined), err
 }

@@ -1,4 +1,6 @@
 // Package gojob is the seam between the typed Go jobs of package ops and the scheduler that runs them.
+//
+// This package is miniyt's own, and may change in any release.
 package gojob
 
 import (

@@ -7,4 +7,6 @@
 // the outputs as they were, and a record that [Recover] marks as failed.
 //
 // The packages beneath it read specs (spec), move rows (flow) and run processes (shell).
+//
+// This package is miniyt's own, and may change in any release.
 package scheduler

@@ -1,5 +1,7 @@
 // Package shell runs the commands of jobs as processes, each in a directory and a process group of
 // its own. That keeps jobs from tripping over each other; it does not confine them.
+//
+// This package is miniyt's own, and may change in any release.
 package shell
 
 import (

@@ -1,4 +1,6 @@
 // Package spec reads and validates the specs of operations, as far as that needs no tables.
+//
+// This package is miniyt's own, and may change in any release.
 package spec
 
 import (

@@ -167,7 +167,6 @@ func (s *sealer) strings(b *builder, kind row.Kind, info *column) {
 	}
 }
 
-// stringBounds keeps only short bounds: a prefix of a long minimum, and no long maximum.
 func stringBounds(bytes string, spans []uint64, info *column) {
 	var low, high string
 	found := false
@@ -182,10 +181,16 @@ func stringBounds(bytes string, spans []uint64, info *column) {
 			high = text
 		}
 	}
-	info.min = row.String(strings.Clone(low[:min(len(low), maxBound)]))
+	info.min, info.max = shortBounds(low, high)
+}
+
+// shortBounds keeps only short bounds: a prefix of a long minimum, and no long maximum.
+func shortBounds(low, high string) (least, most row.Value) {
+	least = row.String(strings.Clone(low[:min(len(low), maxBound)]))
 	if len(high) <= maxBound {
-		info.max = row.String(strings.Clone(high))
+		most = row.String(strings.Clone(high))
 	}
+	return least, most
 }
 
 // findDictionary fills entries and codes, and reports whether the values repeat enough for them to

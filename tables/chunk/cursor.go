@@ -47,7 +47,7 @@ func (f *file) open(c *chunklist.Chunk) (err error) {
 }
 
 func (f *file) readIndex(buf []block) ([]block, error) {
-	meta := decoder{data: f.chunk.Meta}
+	meta := newDecoder(f.chunk.Meta)
 	offset, keys := meta.indexAt(), meta.count()
 	data, err := f.read(offset, int(f.chunk.Blob.Size())-offset)
 	if err = cmp.Or(meta.err(), err); err != nil {

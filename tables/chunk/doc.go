@@ -22,4 +22,6 @@
 // The index gives, for each block, its rows and last key, and for each segment its column, place,
 // weight, nulls, minimum and maximum. Meta also has the chunk's key columns and boundary keys, so a
 // seek reads one chunk, and of that the key columns of one block.
+//
+// This package is miniyt's own, and may change in any release.
 package chunk

@@ -43,14 +43,14 @@ func (m *Meta) encode() []byte {
 // indexAt reads the start of a Meta.
 func (d *decoder) indexAt() int {
 	if d.number() != version {
-		d.bad = true
+		d.require(false)
 	}
 	return d.number()
 }
 
 // MetaOf decodes the Meta of a table's chunk.
 func MetaOf(c *chunklist.Chunk) (Meta, error) {
-	d := decoder{data: c.Meta}
+	d := newDecoder(c.Meta)
 	m := Meta{indexAt: d.indexAt(), Key: make([]schema.SortColumn, d.count())}
 	for i := range m.Key {
 		m.Key[i] = (schema.SortColumn{Name: d.text(), SortOrder: schema.SortAscending})
@@ -139,8 +139,8 @@ func (e *encoder) block(b *block) {
 // parseIndex appends to blocks, reusing the memory of those within its capacity. The chunk has so
 // many rows and key columns.
 func parseIndex(blocks []block, data []byte, rows int64, keys int) ([]block, error) {
-	d, first := decoder{data: data}, 0
-	for d.at < len(data) && !d.bad {
+	d, first := newDecoder(data), 0
+	for d.Len() > 0 {
 		blocks = slices.Grow(blocks, 1)[:len(blocks)+1]
 		b := &blocks[len(blocks)-1]
 		*b = block{first: first, rows: d.number(), lastKey: d.values(b.lastKey), fixed: d.number(), columns: row.Sized(b.columns, d.count())}

@@ -50,13 +50,15 @@ func narrow[T word](out []T, numbers []uint64, base uint64) {
 }
 
 func (d *decoder) packed() packed {
-	p := packed{count: d.number(), width: d.number(), base: d.bits()}
-	d.bad = d.bad || p.count < 0 || p.count > math.MaxInt32/8 || uint(p.width) > 8 || p.width&(p.width-1) != 0 || p.width == 8 && p.base != 0
-	if d.bad {
+	p := packed{count: d.number(), width: d.number(), base: d.Uint()}
+	d.require(p.count >= 0 && p.count <= math.MaxInt32/8)
+	d.require(uint(p.width) <= 8 && p.width&(p.width-1) == 0)
+	d.require(p.width < 8 || p.base == 0)
+	if d.bad() {
 		return packed{}
 	}
 	if p.width > 0 {
-		d.take(padding(d.at, p.width))
+		d.take(padding(d.offset(), p.width))
 		p.data = d.take(p.width * p.count)
 	}
 	return p

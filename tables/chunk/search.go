@@ -101,3 +101,33 @@ func (s *ColumnStats) add(c *column) {
 	s.Unbounded = s.Unbounded || c.max.IsNull()
 	s.Weight, s.NonNulls = s.Weight+int64(c.weight), s.NonNulls+int64(c.count-c.nulls)
 }
+
+// AddValues adds values that are in no chunk. Its bounds are those that a chunk would keep of them.
+func (s *ColumnStats) AddValues(values *row.Vector) {
+	var all column
+	oneKind := true
+	for i := range values.Len() {
+		v := values.Value(i)
+		switch {
+		case v.IsNull():
+			continue
+		case all.count == 0:
+			all.min, all.max = v, v
+		case v.Kind() != all.min.Kind():
+			oneKind = false
+		case row.Compare(v, all.min) < 0:
+			all.min = v
+		case row.Compare(v, all.max) > 0:
+			all.max = v
+		}
+		all.count++
+		all.weight += int(v.Weight())
+	}
+	switch {
+	case !oneKind || all.min.Kind() == row.KindAny:
+		all.min, all.max = row.Value{}, row.Value{}
+	case all.min.Kind() == row.KindString:
+		all.min, all.max = shortBounds(all.min.Bytes(), all.max.Bytes())
+	}
+	s.add(&all)
+}

@@ -20,17 +20,17 @@ type segment struct {
 
 // parse reads a segment of count values.
 func (s *segment) parse(data []byte, count int) error {
-	d := decoder{data: aligned(data)}
-	*s = segment{kind: row.Kind(d.bits()), count: count, tags: d.take(d.count())}
+	d := newDecoder(aligned(data))
+	*s = segment{kind: row.Kind(d.Uint()), count: count, tags: d.take(d.count())}
 	if s.kind != row.KindNull {
 		s.numbers = d.packed()
 	}
 	if s.kind == row.KindString || s.kind == row.KindAny {
 		s.ends = d.packed()
 	}
-	s.bytes = asString(d.take(len(data) - d.at))
-	d.require(!d.bad && s.sound())
-	if !d.bad && s.ends.count > 0 && s.numbers.count > 0 {
+	s.bytes = asString(d.Rest())
+	d.require(!d.bad() && s.sound())
+	if !d.bad() && s.ends.count > 0 && s.numbers.count > 0 {
 		s.dict = &row.Dictionary{Strs: make([]string, s.ends.count)}
 		s.cutStrings(s.dict.Strs, 0)
 	}

@@ -2,10 +2,12 @@ package chunk
 
 import (
 	"encoding/binary"
+	"errors"
 	"unsafe"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/store/disk"
 )
 
 // encoder appends the fields of an index or a segment.
@@ -43,16 +45,23 @@ func (e *encoder) align(size int) { *e = append(*e, make([]byte, padding(len(*e)
 
 func padding(offset, size int) int { return -offset & (size - 1) }
 
-// decoder reads what an encoder wrote, lending out parts of data. Past a fault it gives zeros.
+// decoder reads what an encoder wrote, lending out parts of its data. Past a fault it gives zeros.
 type decoder struct {
-	data []byte
-	at   int
-	bad  bool
+	disk.Fields
+	size int
 }
 
+var errUnsound = errors.New("its fields disagree")
+
+func newDecoder(data []byte) decoder { return decoder{*disk.NewFields(data), len(data)} }
+
+func (d *decoder) offset() int { return d.size - d.Len() }
+
+func (d *decoder) bad() bool { return d.Err() != nil }
+
 func (d *decoder) err() error {
-	if d.bad {
-		return errs.Generic("A table chunk is malformed at offset %d of its index or of a segment", d.at)
+	if d.bad() {
+		return errs.Generic("A table chunk is malformed in its index or in a segment: %w", d.Err())
 	}
 	return nil
 }
@@ -61,51 +70,34 @@ func errMalformed() error {
 	return errs.Generic("A table chunk is malformed: a segment disagrees with its index")
 }
 
-func (d *decoder) require(sound bool) { d.bad = d.bad || !sound }
-
-func (d *decoder) bits() uint64 {
-	if !d.bad && d.at < len(d.data) && d.data[d.at] < 0x80 {
-		d.at++
-		return uint64(d.data[d.at-1])
+func (d *decoder) require(sound bool) {
+	if !sound {
+		d.Fail(errUnsound)
 	}
-	n, size := binary.Uvarint(d.data[d.at:])
-	d.bad = d.bad || size <= 0
-	if d.bad {
-		return 0
-	}
-	d.at += size
-	return n
 }
 
-func (d *decoder) number() int { return int(d.bits()) }
+func (d *decoder) number() int { return int(d.Uint()) }
 
-func (d *decoder) flag() bool { return d.bits() != 0 }
+func (d *decoder) flag() bool { return d.Uint() != 0 }
 
 // count reads the length of a list whose items take a byte or more.
 func (d *decoder) count() int {
-	n := d.number()
-	d.bad = d.bad || n < 0 || n > len(d.data)-d.at
-	if d.bad {
+	n := d.Uint()
+	d.require(n <= uint64(d.Len()))
+	if d.bad() {
 		return 0
 	}
-	return n
+	return int(n)
 }
 
-func (d *decoder) take(n int) []byte {
-	d.bad = d.bad || n < 0 || n > len(d.data)-d.at
-	if d.bad {
-		return nil
-	}
-	d.at += n
-	return d.data[d.at-n : d.at : d.at]
-}
+func (d *decoder) take(n int) []byte { return d.Take(uint64(n)) }
 
-func (d *decoder) text() string { return asString(d.take(d.count())) }
+func (d *decoder) text() string { return asString(d.Bytes()) }
 
 func (d *decoder) value() row.Value {
-	switch kind := row.Kind(d.bits()); {
+	switch kind := row.Kind(d.Uint()); {
 	case kind.Fixed():
-		return row.FromBits(kind, d.bits())
+		return row.FromBits(kind, d.Uint())
 	case kind == row.KindString || kind == row.KindAny:
 		return row.FromBytes(kind, d.text())
 	}

@@ -39,13 +39,13 @@ func sortedRange(s *schema.Schema, r ypath.Range) (scan.Range, error) {
 			return scan.Range{}, errs.Generic("Row index, chunk index and tablet index selectors are not supported for sorted dynamic tables")
 		}
 	}
-	lower, upper, err := static.KeyCuts(s, r)
+	lower, upper, err := static.KeyBounds(s, r)
 	var sides []scan.Range
 	for _, at := range lower {
-		sides = append(sides, scan.Range{Lower: scan.Bound{Prefix: at.Prefix, Exclusive: at.After}})
+		sides = append(sides, scan.Range{Lower: at})
 	}
 	for _, at := range upper {
-		sides = append(sides, scan.Range{Upper: scan.Bound{Prefix: at.Prefix, Exclusive: !at.After}})
+		sides = append(sides, scan.Range{Upper: at})
 	}
 	return Intersection(sides), err
 }

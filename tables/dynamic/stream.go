@@ -45,7 +45,7 @@ type tabletPass struct {
 func (s *Selection) Open(ctx context.Context, asked yt.ControlAttributes, table int64) (*Stream, error) {
 	d := &Stream{ctx: ctx, view: s.View, pin: s.Pin, schema: s.Selected, ranges: s.Ranges, asked: asked, table: table}
 	runtime.AddCleanup(d, (*Pin).Release, d.pin) // for a reader that is dropped unclosed
-	d.columns = AnyColumns(s.withPlace())
+	d.columns = AnyColumns(s.withPlace(s.Columns))
 	d.fill()
 	if err := d.err; err != nil && err != io.EOF {
 		_ = d.Close() // it cannot fail

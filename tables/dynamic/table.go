@@ -4,6 +4,8 @@
 // A [Table] is an immutable record, and its rows are in a heap with the same id. A [View] reads
 // them at a timestamp. Rows to write are encoded into a [Batch] outside the store's sequencer, and a
 // [Manager] commits batches, alone or as a [Tx].
+//
+// This package is miniyt's own, and may change in any release.
 package dynamic
 
 import (

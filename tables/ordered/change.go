@@ -3,15 +3,19 @@ package ordered
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
+	"fmt"
 	"iter"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/tables/packed"
 )
 
-// Appends is a list of rows to append, encoded as the journal keeps them.
+// Appends is a list of rows to append, encoded as the journal keeps them. Each is three varints and
+// the bytes that the last counts:
+//
+//	tablet | weight | length | cells
 type Appends []byte
 
 // Append is one element of [Appends].
@@ -29,33 +33,31 @@ func (a *Appends) Add(tablet int, weight int64, cells []byte) {
 // All yields the rows in order.
 func (a Appends) All() iter.Seq[Append] {
 	return func(yield func(Append) bool) {
-		for rest := []byte(a); len(rest) > 0; {
-			var numbers [3]uint64
-			for i := range numbers {
-				n, size := binary.Uvarint(rest)
-				numbers[i], rest = n, rest[size:]
-			}
-			if !yield(Append{int(numbers[0]), int64(numbers[1]), string(rest[:numbers[2]])}) {
+		for f := disk.NewFields(a); f.Len() > 0; {
+			tablet, weight, cells := readAppend(f)
+			if !yield(Append{tablet, weight, string(cells)}) {
 				return
 			}
-			rest = rest[numbers[2]:]
 		}
 	}
 }
 
-// whole reports whether a ends where a row does, which [Appends.All] takes for granted.
-func (a Appends) whole() bool {
-	for field := 0; len(a) > 0; field++ {
-		n, size := binary.Uvarint(a)
-		if field%3 < 2 { // the tablet and the weight, before the length of the cells
-			n = 0
+func readAppend(f *disk.Fields) (tablet int, weight int64, cells []byte) {
+	tablet = int(f.Uint())
+	weight = int64(f.Uint())
+	return tablet, weight, f.Bytes()
+}
+
+// check fails unless a ends where a row does, which [Appends.All] takes for granted.
+func (a Appends) check() error {
+	f := disk.NewFields(a)
+	for i := 0; f.Len() > 0; i++ {
+		readAppend(f)
+		if err := f.Err(); err != nil {
+			return fmt.Errorf("row %d: %w", i, err)
 		}
-		if size <= 0 || n > uint64(len(a)-size) || field%3 < 2 && size == len(a) {
-			return false
-		}
-		a = a[size:][n:]
 	}
-	return true
+	return nil
 }
 
 // Action is what a [Change] does.
@@ -91,13 +93,18 @@ func AppendChange(dst []byte, c *Change) []byte {
 
 // ParseChange undoes [AppendChange].
 func ParseChange(data []byte) (*Change, error) {
-	r := packed.NewReader(bytes.NewReader(data))
-	c := &Change{Action: Action(r.Uint()), Tablet: int(r.Uint()), Count: int64(r.Uint()), Timestamp: store.Timestamp(r.Uint())}
-	c.Rows = r.Bytes()
-	if r.Err() == nil && (c.Action == Grow && uint64(c.Count) > maxGrowth || !c.Rows.whole()) {
-		return nil, errors.New("a change to an ordered table is malformed")
+	f := disk.NewFields(data)
+	c := &Change{Action: Action(f.Uint()), Tablet: int(f.Uint()), Count: int64(f.Uint())}
+	c.Timestamp = store.Timestamp(f.Uint())
+	c.Rows = bytes.Clone(f.Bytes())
+	if c.Action == Grow && uint64(c.Count) > maxGrowth {
+		f.Fail(fmt.Errorf("it adds %d tablets", c.Count))
 	}
-	return c, r.Err()
+	f.Fail(c.Rows.check())
+	if err := f.Err(); err != nil {
+		return nil, fmt.Errorf("reading a change to an ordered table: %w", err)
+	}
+	return c, nil
 }
 
 // maxGrowth is well above the tablets that a table may have.

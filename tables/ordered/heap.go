@@ -1,5 +1,7 @@
 // Package ordered holds the rows of an ordered dynamic table: for each tablet, a list of chunks of
 // which only the last one grows. It knows rows as bytes, and nothing of schemas.
+//
+// This package is miniyt's own, and may change in any release.
 package ordered
 
 import (

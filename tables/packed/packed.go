@@ -11,6 +11,8 @@
 //
 // An inherited cell goes on with the timestamp of the write that made it (8 bytes), and a folded
 // one with its delta, as one more cell.
+//
+// This package is miniyt's own, and may change in any release.
 package packed
 
 import (

@@ -1,5 +1,7 @@
 // Package queue implements the consumers and producers of queues, as rows of ordinary sorted tables
 // that change in ordinary tablet transactions.
+//
+// This package is miniyt's own, and may change in any release.
 package queue
 
 import (

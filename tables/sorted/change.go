@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/tables/packed"
 )
 
@@ -89,7 +90,7 @@ func AppendChange(dst []byte, c *Change) []byte {
 
 // ParseChange undoes [AppendChange].
 func ParseChange(data []byte) (*Change, error) {
-	r := packed.NewReader(bytes.NewReader(data))
+	r := disk.NewFields(data)
 	c := &Change{Action: Action(r.Uint()), Timestamp: store.Timestamp(r.Uint())}
 	c.Retention = Retention{
 		Horizon: store.Timestamp(r.Uint()), Expiry: store.Timestamp(r.Uint()),
@@ -97,6 +98,6 @@ func ParseChange(data []byte) (*Change, error) {
 	}
 	c.Lower = string(r.Bytes())
 	c.Upper = string(r.Bytes())
-	c.Writes = r.Bytes()
+	c.Writes = bytes.Clone(r.Bytes())
 	return c, r.Err()
 }

@@ -1,6 +1,8 @@
 // Package sorted holds the rows of a sorted dynamic table: a chain of versions for each key, found
 // by a hash index for point reads and by a B-tree for ranges. It knows keys and cells as bytes, and
 // nothing of schemas or tablets.
+//
+// This package is miniyt's own, and may change in any release.
 package sorted
 
 import (

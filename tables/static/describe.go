@@ -5,6 +5,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
+	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/yt"
 )
 
@@ -45,11 +46,16 @@ func (p Partition) Split(ctx context.Context, o *yt.PartitionTablesOptions) (par
 // ColumnarStatistics answers get_table_columnar_statistics for the named columns.
 func (s *Selection) ColumnarStatistics(columns []string) (yt.ColumnarStatistics, error) {
 	touched, _ := s.Chunks()
+	all, err := s.Statistics(columns)
+	return DescribeColumns(columns, all, touched.Stats().Rows), err
+}
+
+// DescribeColumns puts the statistics of the named columns, over so many rows, in the form of the API.
+func DescribeColumns(columns []string, all []chunk.ColumnStats, rows int64) yt.ColumnarStatistics {
 	answer := yt.ColumnarStatistics{
 		ColumnDataWeights: map[string]int64{}, ColumnNonNullValueCounts: map[string]int64{},
-		ColumnMinValues: map[string]any{}, ColumnMaxValues: map[string]any{}, ChunkRowCount: new(touched.Stats().Rows),
+		ColumnMinValues: map[string]any{}, ColumnMaxValues: map[string]any{}, ChunkRowCount: &rows,
 	}
-	all, err := s.Statistics(columns)
 	for i, stats := range all {
 		name := columns[i]
 		answer.ColumnDataWeights[name], answer.ColumnNonNullValueCounts[name] = stats.Weight, stats.NonNulls
@@ -59,5 +65,5 @@ func (s *Selection) ColumnarStatistics(columns []string) (yt.ColumnarStatistics,
 			answer.ColumnMaxValues[name], _ = rowcodec.ToAny(stats.Max)
 		}
 	}
-	return answer, err
+	return answer
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -83,7 +84,7 @@ func PartitionByKey(ctx context.Context, inputs []*Selection, columns int, weigh
 	for _, key := range append(keys, nil) {
 		p := make(Partition, len(inputs))
 		for i, input := range inputs {
-			to, err := input.Table.Seek(input.cache, Cut{Prefix: key, After: true})
+			to, err := input.seek(scan.Bound{Prefix: key, Exclusive: true})
 			if err != nil {
 				return nil, err
 			}
@@ -113,7 +114,7 @@ func cutKeys(ctx context.Context, inputs []*Selection, columns int, weight int64
 			}
 			var slice *Selection
 			slice, rest = rest.Take(weight / int64(4*len(inputs)))
-			last, err := slice.Table.KeyAt(slice.cache, slice.Spans[len(slice.Spans)-1].To-1)
+			last, err := slice.KeyAt(slice.Spans[len(slice.Spans)-1].To - 1)
 			if err != nil {
 				return nil, err
 			}
@@ -129,6 +130,39 @@ func cutKeys(ctx context.Context, inputs []*Selection, columns int, weight int64
 		}
 	}
 	return keys, nil
+}
+
+// Outline stands for the chunks of a table that has none, as far as partitioning needs them. It numbers
+// the rows from 0.
+type Outline interface {
+	// WeightBefore returns the data weight of the rows before an index.
+	WeightBefore(index int64) int64
+	// KeyAt and Seek are those of [Table].
+	KeyAt(index int64) ([]row.Value, error)
+	Seek(lower scan.Bound) (int64, error)
+}
+
+// Outlined returns a selection of the same columns and these rows of an outline. It can be weighed and
+// partitioned, but not read.
+func (s *Selection) Outlined(outline Outline, spans []Span) *Selection {
+	outlined := *s
+	outlined.outline, outlined.Spans = outline, spans
+	return &outlined
+}
+
+func (s *Selection) seek(lower scan.Bound) (int64, error) {
+	if s.outline != nil {
+		return s.outline.Seek(lower)
+	}
+	return s.Table.Seek(s.cache, lower)
+}
+
+// KeyAt returns the key of the row with this index in the table.
+func (s *Selection) KeyAt(index int64) ([]row.Value, error) {
+	if s.outline != nil {
+		return s.outline.KeyAt(index)
+	}
+	return s.Table.KeyAt(s.cache, index)
 }
 
 // KeyAt returns the key of the row with this index.

@@ -14,35 +14,33 @@ import (
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// Cut is a place among the keys of a sorted table: before every key that starts with Prefix, or
-// after every such key.
-type Cut struct {
-	Prefix []row.Value
-	After  bool
-}
-
-// Seek returns the index of the first row past a cut, whose prefix is no longer than the key.
-func (t *Table) Seek(cache *chunk.Cache, at Cut) (int64, error) {
-	key := orderOf(t.Schema)[:len(at.Prefix)]
+// Seek returns the index of the first row that a lower bound takes. Its prefix is no longer than the key.
+func (t *Table) Seek(cache *chunk.Cache, lower scan.Bound) (int64, error) {
+	key := orderOf(t.Schema)[:len(lower.Prefix)]
 	return chunk.Search(t.Chunks, cache, key, func(values []row.Value) bool {
-		c := key.compare(values, at.Prefix)
-		return c > 0 || c == 0 && !at.After
+		c := key.compare(values, lower.Prefix)
+		return c > 0 || c == 0 && !lower.Exclusive
 	})
 }
 
-// KeyCuts returns the cuts that the keys and key bounds of a range make in a table with this
-// schema. The range is what lies past every lower one and before every upper one.
-func KeyCuts(s *schema.Schema, r ypath.Range) (lower, upper []Cut, err error) {
+// KeyBounds returns the bounds that the keys and key bounds of a range make in a table with this
+// schema. The range is the keys that all of them take.
+func KeyBounds(s *schema.Schema, r ypath.Range) (lower, upper []scan.Bound, err error) {
 	if r.Exact != nil {
-		return exactCuts(s, r)
+		return exactBounds(s, r)
 	}
-	if lower, err = limitCuts(s, r.Lower, ">=", ">"); err == nil {
-		upper, err = limitCuts(s, r.Upper, "<", "<=")
+	lower, err = limitBounds(s, r.Lower, ">=", ">")
+	if err != nil {
+		return nil, nil, err
+	}
+	upper, err = limitBounds(s, r.Upper, "<", "<=")
+	for i := range upper {
+		upper[i] = upper[i].Opposite()
 	}
 	return lower, upper, err
 }
 
-func exactCuts(s *schema.Schema, r ypath.Range) (lower, upper []Cut, err error) {
+func exactBounds(s *schema.Schema, r ypath.Range) (lower, upper []scan.Bound, err error) {
 	switch {
 	case r.Lower != nil || r.Upper != nil:
 		return nil, nil, errs.Generic("Exact limit cannot be specified simultaneously with lower or upper limit")
@@ -51,27 +49,28 @@ func exactCuts(s *schema.Schema, r ypath.Range) (lower, upper []Cut, err error) 
 	case r.Exact.Key == nil:
 		return nil, nil, nil
 	}
-	from, err := keyCut(s, r.Exact.Key)
+	from, err := keyBound(s, r.Exact.Key)
 	to := from
 	// A key that was cut short, by its length or by a sentinel, is the prefix of none.
-	to.After = from.After || len(from.Prefix) == len(r.Exact.Key)
-	return []Cut{from}, []Cut{to}, err
+	to.Exclusive = from.Exclusive || len(from.Prefix) == len(r.Exact.Key)
+	return []scan.Bound{from}, []scan.Bound{to.Opposite()}, err
 }
 
-// limitCuts takes the two relations that the limit's key bound may have: before a prefix, and after.
-func limitCuts(s *schema.Schema, limit *ypath.ReadLimit, before, after string) (cuts []Cut, err error) {
+// limitBounds returns the lower bounds that start at a limit. It takes the two relations that the limit's
+// key bound may have: before a prefix, and after.
+func limitBounds(s *schema.Schema, limit *ypath.ReadLimit, before, after string) (bounds []scan.Bound, err error) {
 	if limit == nil {
 		return nil, nil
 	}
 	if limit.Key != nil {
-		at, err := keyCut(s, limit.Key)
+		at, err := keyBound(s, limit.Key)
 		if err != nil {
 			return nil, err
 		}
-		cuts = append(cuts, at)
+		bounds = append(bounds, at)
 	}
 	if bound := limit.KeyBound; bound != nil {
-		at, err := keyCut(s, bound.Prefix)
+		at, err := keyBound(s, bound.Prefix)
 		switch {
 		case err != nil:
 			return nil, err
@@ -80,21 +79,21 @@ func limitCuts(s *schema.Schema, limit *ypath.ReadLimit, before, after string) (
 		case len(at.Prefix) < len(bound.Prefix):
 			return nil, errs.Generic("A key bound cannot hold sentinels or be longer than the key, which has %d columns", s.KeyCount())
 		}
-		cuts = append(cuts, Cut{at.Prefix, bound.Relation == after})
+		bounds = append(bounds, scan.Bound{Prefix: at.Prefix, Exclusive: bound.Relation == after})
 	}
-	return cuts, nil
+	return bounds, nil
 }
 
-// keyCut returns the place of a key. One longer than the table's sorts after the rows that it
+// keyBound returns the lower bound that starts at a key. One longer than the table's sorts after the rows that it
 // starts with, and the sentinels <type=min># and <type=max># before and after every value.
-func keyCut(s *schema.Schema, key []any) (at Cut, err error) {
+func keyBound(s *schema.Schema, key []any) (at scan.Bound, err error) {
 	columns := s.KeyCount()
 	if columns == 0 {
 		return at, errs.Generic("Cannot use key limits for an unsorted table")
 	}
 	for i, item := range key {
 		if sentinel := yson.AttrsOf(item)["type"]; i == columns || sentinel == "max" || sentinel == "min" {
-			at.After = i == columns || sentinel == "max"
+			at.Exclusive = i == columns || sentinel == "max"
 			break
 		}
 		v, err := rowcodec.ToValue(item)
@@ -131,7 +130,7 @@ func forColumn(v row.Value, c schema.Column) row.Value {
 
 // resolve returns the rows that a range takes.
 func (t *Table) resolve(cache *chunk.Cache, r ypath.Range) (chunk.Span, error) {
-	lower, upper, err := KeyCuts(t.Schema, r)
+	lower, upper, err := KeyBounds(t.Schema, r)
 	if err != nil {
 		return chunk.Span{}, err
 	}
@@ -157,7 +156,7 @@ func (t *Table) resolve(cache *chunk.Cache, r ypath.Range) (chunk.Span, error) {
 	return span, nil
 }
 
-func (t *Table) between(cache *chunk.Cache, lower, upper []Cut) (chunk.Span, error) {
+func (t *Table) between(cache *chunk.Cache, lower, upper []scan.Bound) (chunk.Span, error) {
 	span := chunk.Span{To: t.Chunks.Stats().Rows}
 	for _, at := range lower {
 		index, err := t.Seek(cache, at)
@@ -167,7 +166,7 @@ func (t *Table) between(cache *chunk.Cache, lower, upper []Cut) (chunk.Span, err
 		}
 	}
 	for _, at := range upper {
-		index, err := t.Seek(cache, at)
+		index, err := t.Seek(cache, at.Opposite())
 		span.To = min(span.To, index)
 		if err != nil {
 			return span, err
@@ -192,23 +191,23 @@ func (t *Table) indexes(limit *ypath.ReadLimit, step int64) (rows []int64) {
 // keySpans returns the rows in a query's key ranges.
 func (t *Table) keySpans(cache *chunk.Cache, ranges []scan.Range) ([]chunk.Span, error) {
 	columns := t.Schema.KeyCount()
-	cut := func(b scan.Bound, after bool) []Cut {
+	usable := func(b scan.Bound) []scan.Bound {
 		if len(b.Prefix) > columns {
 			return nil
 		}
-		at := Cut{After: after}
+		typed := scan.Bound{Exclusive: b.Exclusive}
 		for i, v := range b.Prefix {
 			if t.Schema.Columns[i].SortOrder == schema.SortDescending {
 				return nil
 			}
-			at.Prefix = append(at.Prefix, forColumn(v, t.Schema.Columns[i]))
+			typed.Prefix = append(typed.Prefix, forColumn(v, t.Schema.Columns[i]))
 		}
-		return []Cut{at}
+		return []scan.Bound{typed}
 	}
 	var spans []chunk.Span
 	var end int64 // a bound that was of no use widens its range, which must not repeat rows
 	for _, r := range ranges {
-		span, err := t.between(cache, cut(r.Lower, r.Lower.Exclusive), cut(r.Upper, !r.Upper.Exclusive))
+		span, err := t.between(cache, usable(r.Lower), usable(r.Upper))
 		if err != nil {
 			return nil, err
 		}

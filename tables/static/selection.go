@@ -31,6 +31,7 @@ type Selection struct {
 	renamed *schema.Schema  // the table's, with the names that the reader sees
 	wanted  map[string]bool // nil means all
 	omitted []string
+	outline Outline // in place of the chunks, or nil
 }
 
 // Select applies the attributes rename_columns, columns and ranges of a path, in that order.
@@ -150,6 +151,9 @@ func (s *Selection) Weight() (weight int64) {
 }
 
 func (s *Selection) weightBefore(index int64) int64 {
+	if s.outline != nil {
+		return s.outline.WeightBefore(index)
+	}
 	before, c := chunk.At(s.Table.Chunks, s.Table.Chunks.SeekRow(index))
 	if c == nil {
 		return before.DataWeight

@@ -3,6 +3,8 @@
 // A [Table] is an immutable value. To change one, plan an [Upload], turn rows into chunks with a
 // [Writer], and apply them. To read one, make a [Selection] from a rich path, and open, split or
 // scan it. Reading and writing need a blob lease, taken before the table was read from the store.
+//
+// This package is miniyt's own, and may change in any release.
 package static
 
 import (

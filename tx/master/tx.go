@@ -1,5 +1,7 @@
 // Package master keeps master transactions: their nesting, prerequisites and leases. What a transaction
 // changes is the business of a [Participant].
+//
+// This package is miniyt's own, and may change in any release.
 package master
 
 import (

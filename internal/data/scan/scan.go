@@ -64,5 +64,8 @@ type Bound struct {
 	Exclusive bool
 }
 
+// Opposite turns an upper bound into the lower bound of the keys that it leaves out, and the reverse.
+func (b Bound) Opposite() Bound { return Bound{Prefix: b.Prefix, Exclusive: !b.Exclusive} }
+
 // Point returns the range of the keys that start with prefix.
 func Point(prefix []row.Value) Range { return Range{Bound{Prefix: prefix}, Bound{Prefix: prefix}} }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/nodes"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/ops/scheduler"
@@ -11,15 +12,12 @@ import (
 
 // Select implements [scheduler.Host].
 func (sv *Service) Select(s *tree.Session, path ypath.Rich, lease *blob.Lease) (*static.Selection, error) {
-	r, err := sv.SelectChunks(s, path, lease)
-	if err == nil && r.runs != nil {
-		copied := Read{runs: r.runs} // without the session, which the operation outlives
-		r.Place = func(index int64) (tablet, within int64) {
-			run := copied.runAt(index)
-			return run.tablet, run.first + index - run.From
-		}
+	r, err := sv.SelectColumns(s, path, false)
+	if err != nil || !r.of.Dynamic {
+		return r.Selection, err
 	}
-	return r.Selection, err
+	copied, err := sv.copyRows(r, lease)
+	return copied, nodes.WithPath(err, path)
 }
 
 // Target implements [scheduler.Host].

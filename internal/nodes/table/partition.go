@@ -3,44 +3,27 @@ package table
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
+	"github.com/miniyt/miniyt/internal/nodes"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// GetTableColumnarStatistics serves get_table_columnar_statistics.
-func (sv *Service) GetTableColumnarStatistics(_ context.Context, reads []Read, cmd *command.GetTableColumnarStatistics) (err error) {
-	cmd.Result = make([]yt.ColumnarStatistics, len(reads))
-	for i, r := range reads {
-		columns := r.Path.Columns
-		if columns == nil {
-			columns = row.ColumnNames(r.Schema())
-			if len(columns) == 0 {
-				return errs.Generic("Table %s has no schema, so its path needs column selectors", r.Path.Path)
-			}
-		}
-		if cmd.Result[i], err = r.ColumnarStatistics(columns); err != nil {
-			return err
-		}
-		if r.of.Dynamic {
-			const timestampWeight = 8
-			cmd.Result[i].TimestampTotalWeight = new(timestampWeight * r.Rows())
-		}
-	}
-	return nil
-}
-
 // PartitionTables serves partition_tables.
 func (sv *Service) PartitionTables(ctx context.Context, reads []Read, cmd *command.PartitionTables) error {
 	inputs := make(static.Partition, len(reads))
+	tables := make([]partitioned, len(reads))
 	for i, r := range reads {
-		inputs[i] = r.Selection
+		tables[i].Read = r
 		if cmd.EnableCookies && !r.Schema().Equal(*reads[0].Schema()) {
 			return errs.Generic(`miniyt supports "enable_cookies" only for tables of one schema`)
 		}
@@ -50,6 +33,14 @@ func (sv *Service) PartitionTables(ctx context.Context, reads []Read, cmd *comma
 				return err
 			}
 		}
+		if r.of.Dynamic {
+			pin, err := sv.outline(ctx, &tables[i])
+			if err != nil {
+				return nodes.WithPath(err, r.Path)
+			}
+			defer pin.Release()
+		}
+		inputs[i] = tables[i].Selection
 	}
 	partitions, err := inputs.Split(ctx, &cmd.PartitionTablesOptions)
 	if err != nil {
@@ -57,11 +48,58 @@ func (sv *Service) PartitionTables(ctx context.Context, reads []Read, cmd *comma
 	}
 	cmd.Result.Partitions = make([]yt.TablePartition, len(partitions))
 	for i, p := range partitions {
-		if cmd.Result.Partitions[i], err = sv.describePartition(p, reads, cmd.EnableCookies); err != nil {
+		if cmd.Result.Partitions[i], err = describePartition(p, tables, cmd.EnableCookies); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// partitioned is a table that is being partitioned.
+type partitioned struct {
+	Read
+	runs dynamic.Runs // of an ordered dynamic table
+}
+
+// outline makes the rows of a dynamic table fit to be partitioned, until the pin is released.
+func (sv *Service) outline(ctx context.Context, t *partitioned) (*dynamic.Pin, error) {
+	rows, err := sv.pinRows(t.Read, false)
+	if err != nil {
+		return nil, err
+	}
+	outline, err := rows.Outline(ctx, nil)
+	if err != nil {
+		rows.Pin.Release()
+		return nil, err
+	}
+	t.Selection = t.Outlined(outline, outline.Spans)
+	t.runs = outline.Runs
+	return rows.Pin, nil
+}
+
+// rangeOf returns the range of a path that selects a span of the rows.
+func (t partitioned) rangeOf(span static.Span) (ypath.Range, error) {
+	switch {
+	case !t.of.Dynamic:
+		return ypath.Interval(ypath.RowIndex(span.From), ypath.RowIndex(span.To)), nil
+	case t.runs != nil:
+		tablet, first := t.runs.Place(span.From)
+		lower := ypath.ReadLimit{TabletIndex: &tablet, RowIndex: &first}
+		upper := ypath.ReadLimit{TabletIndex: &tablet, RowIndex: new(first + span.To - span.From)}
+		return ypath.Interval(lower, upper), nil
+	}
+	first, err := t.keyLimit(span.From, ">=")
+	last, lastErr := t.keyLimit(span.To-1, "<=")
+	return ypath.Interval(first, last), errors.Join(err, lastErr)
+}
+
+func (t partitioned) keyLimit(index int64, relation string) (ypath.ReadLimit, error) {
+	key, err := t.KeyAt(index)
+	bound := &ypath.KeyBound{Relation: relation, Prefix: make([]any, len(key))}
+	for i, value := range key {
+		bound.Prefix[i], _ = rowcodec.ToAny(value) // a key holds only scalars
+	}
+	return ypath.ReadLimit{KeyBound: bound}, err
 }
 
 // cookieTable is one table's share of a partition. A cookie grants nothing: reading checks permissions.
@@ -71,7 +109,7 @@ type cookieTable struct {
 	Revision uint64     `yson:"revision"`
 }
 
-func (sv *Service) describePartition(p static.Partition, reads []Read, withCookie bool) (answer yt.TablePartition, err error) {
+func describePartition(p static.Partition, reads []partitioned, withCookie bool) (answer yt.TablePartition, err error) {
 	var cookie []cookieTable
 	answer.AggregateStatistics = yt.PartitionStatistics{DataWeight: p.Weight(), RowCount: p.Rows()}
 	for i, share := range p {
@@ -81,14 +119,18 @@ func (sv *Service) describePartition(p static.Partition, reads []Read, withCooki
 		path, t := reads[i].Path, reads[i].of
 		path.Ranges = nil
 		for _, span := range share.Spans {
-			rows, err := reads[i].rangeOf(sv.blocks, span)
+			rows, err := reads[i].rangeOf(span)
 			if err != nil {
 				return answer, err
 			}
 			path.AddRange(rows)
 		}
-		touched, _ := share.Chunks()
-		answer.AggregateStatistics.ChunkCount += touched.Stats().Chunks
+		if t.Dynamic {
+			answer.AggregateStatistics.ChunkCount += int64(len(share.Spans))
+		} else {
+			touched, _ := share.Chunks()
+			answer.AggregateStatistics.ChunkCount += touched.Stats().Chunks
+		}
 		answer.TableRanges = append(answer.TableRanges, path)
 		path.Path, path.TransactionID = ypath.Path("#"+t.Node.ID().String()), t.Session.Transaction()
 		cookie = append(cookie, cookieTable{i, path, t.Session.ContentRevision(t.Node)})

@@ -6,8 +6,6 @@ import (
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/nodes"
-	"github.com/miniyt/miniyt/internal/store/blob"
-	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -20,21 +18,10 @@ type Read struct {
 	Path    ypath.Rich
 	Omitted []string // the columns that the user may not read
 	of      Handle
-	runs    []tabletRun // of an ordered dynamic table
 }
 
-// SelectChunks resolves a path for what needs chunks. The lease, if any, keeps the copy of a dynamic table.
-func (sv *Service) SelectChunks(s *tree.Session, path ypath.Rich, lease *blob.Lease) (r Read, err error) {
-	r, err = sv.SelectColumns(s, path, false)
-	if err != nil || !r.of.Dynamic {
-		return r, err
-	}
-	r.Selection, r.runs, err = sv.selectDynamic(r.of, path, false, lease)
-	return r, nodes.WithPath(err, path)
-}
-
-// SelectColumns is SelectChunks, but selects no rows of a dynamic table. Columns that the user may not read
-// are an error, unless they are to be omitted.
+// SelectColumns resolves a path, and selects no rows yet if the table is dynamic. Columns that the user
+// may not read are an error, unless they are to be omitted.
 func (sv *Service) SelectColumns(s *tree.Session, path ypath.Rich, omit bool) (r Read, err error) {
 	t, err := Resolve(s, path, tree.Read)
 	if err != nil {
@@ -87,37 +74,5 @@ func (sv *Service) Open(ctx context.Context, r Read, control Control) (o Opened,
 	o.Stream = r.Open(ctx, static.Control{
 		TableIndex: asked.EnableTableIndex, RangeIndex: asked.EnableRangeIndex, RowIndex: asked.EnableRowIndex, Table: control.Table,
 	})
-	return o, nil
-}
-
-// pinRows returns the rows of a dynamic table that r has the path and the columns of. The caller releases
-// their pin.
-func (sv *Service) pinRows(r Read, fresh bool) (*dynamic.Selection, error) {
-	view, pin, err := sv.pinChunks(r.of, r.Path, fresh)
-	if err != nil {
-		return nil, err
-	}
-	ranges, err := dynamic.KeyRanges(view.Schema(), r.Path.Ranges)
-	if err != nil {
-		pin.Release()
-		return nil, err
-	}
-	return &dynamic.Selection{View: view, Pin: pin, Ranges: ranges, Selected: r.Schema(), Columns: r.SchemaColumns()}, nil
-}
-
-func (sv *Service) openDynamic(ctx context.Context, r Read, control Control) (o Opened, err error) {
-	selection, err := sv.pinRows(r, false)
-	if err != nil {
-		return o, err
-	}
-	rows, err := selection.Open(ctx, control.Asked, control.Table)
-	if err != nil {
-		return o, err
-	}
-	o.Stream = rows
-	if first, more := rows.NextIndex(); more {
-		o.First = &first
-		o.Rows = selection.EstimateRows()
-	}
 	return o, nil
 }

@@ -61,9 +61,14 @@ func (f *Fields) Rest() []byte {
 	return p
 }
 
+// Len returns how many bytes are left.
+func (f *Fields) Len() int { return len(f.rest) }
+
 // Bytes reads what AppendBytes wrote. The result is a part of the record.
-func (f *Fields) Bytes() []byte {
-	n := f.Uint()
+func (f *Fields) Bytes() []byte { return f.Take(f.Uint()) }
+
+// Take reads n bytes. The result is a part of the record.
+func (f *Fields) Take(n uint64) []byte {
 	if n > uint64(len(f.rest)) {
 		f.Fail(errShortField)
 		return nil

@@ -1,0 +1,137 @@
+package table
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// pinRows returns the rows of a dynamic table that r has the path and the columns of. The caller releases
+// their pin.
+func (sv *Service) pinRows(r Read, fresh bool) (*dynamic.Selection, error) {
+	view, pin, err := sv.pinChunks(r.of, r.Path, fresh)
+	if err != nil {
+		return nil, err
+	}
+	ranges, err := dynamic.KeyRanges(view.Schema(), r.Path.Ranges)
+	if err != nil {
+		pin.Release()
+		return nil, err
+	}
+	return &dynamic.Selection{View: view, Pin: pin, Ranges: ranges, Selected: r.Schema(), Columns: r.SchemaColumns()}, nil
+}
+
+func (sv *Service) openDynamic(ctx context.Context, r Read, control Control) (o Opened, err error) {
+	selection, err := sv.pinRows(r, false)
+	if err != nil {
+		return o, err
+	}
+	rows, err := selection.Open(ctx, control.Asked, control.Table)
+	if err != nil {
+		return o, err
+	}
+	o.Stream = rows
+	if first, more := rows.NextIndex(); more {
+		o.First = &first
+		o.Rows = selection.EstimateRows()
+	}
+	return o, nil
+}
+
+// copyRows returns the rows that r selects in a dynamic table as chunks, which jobs need. The copy is in
+// memory unless a lease keeps it.
+func (sv *Service) copyRows(r Read, lease *blob.Lease) (*static.Selection, error) {
+	rows, err := sv.pinRows(r, false)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Pin.Release()
+	storage := sv.Storage(lease)
+	storage.OnDisk = storage.OnDisk && lease != nil
+	w, err := static.NewWriter(storage, r.of.Schema, static.WidestLimits())
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	w.Spelling = typecheck.Stored()
+	names := row.ColumnNames(r.of.Schema)
+	inTable := rows.View.EstimateRows()
+	outline, err := rows.Outline(context.Background(), func(batch *row.Batch) error {
+		if count, weight := w.Written(); count > inTable && (count-inTable)*(weight/count) > sv.config.Budget.Limit() {
+			return yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
+				"The ranges repeat more rows of table %s than the memory budget holds", rows.View.Path)
+		}
+		return w.WriteBatch(names, batch)
+	})
+	if err != nil {
+		return nil, err
+	}
+	chunks, err := w.Finish()
+	if err != nil {
+		return nil, err
+	}
+	path := r.Path
+	path.Ranges = []ypath.Range{}
+	copied, err := (&static.Table{Schema: r.of.Schema, Strong: true, Chunks: chunks}).Select(sv.blocks, path)
+	if err != nil {
+		return nil, err
+	}
+	copied.Spans = outline.Spans
+	if outline.Runs != nil {
+		copied.Place = outline.Runs.Place
+	}
+	return copied, nil
+}
+
+// pinChunks returns the rows that count as a table's chunks, and the pin that keeps them. They are the
+// flushed rows, or all if fresh is set or the table enables dynamic store read.
+func (sv *Service) pinChunks(t Handle, path ypath.Rich, fresh bool) (view dynamic.View, pin *dynamic.Pin, err error) {
+	keep := func(r store.Reader) {
+		view, err = chunkView(r, t, path, fresh)
+		if err == nil {
+			pin = sv.Keep(&view)
+		}
+	}
+	// No commit may free versions between the view and its pin. A write session has the sequencer already.
+	if t.Session.Writer() != nil {
+		keep(t.Session.Reader())
+	} else {
+		sv.config.Store.Still(func() { keep(sv.config.Store.View()) })
+	}
+	return view, pin, err
+}
+
+func chunkView(r store.Reader, t Handle, path ypath.Rich, fresh bool) (v dynamic.View, err error) {
+	table, found := dynamic.Get(r, t.Node.ID())
+	if !found {
+		return v, errTableSwitched(string(path.Path))
+	}
+	v = table.View(r)
+	v.Chunks = true
+	v.Fresh = fresh || table.Settings.StoreRead
+	at, atErr := static.PathAttribute[uint64](path, "timestamp")
+	since, sinceErr := static.PathAttribute[uint64](path, "retention_timestamp")
+	if err := cmp.Or(atErr, sinceErr); err != nil {
+		return v, err
+	}
+	v.Since = store.Timestamp(since)
+	if at == 0 || at > maxTimestamp {
+		return v, nil
+	}
+	allFlushed := v.State() == yt.TabletUnmounted || v.State() == yt.TabletFrozen
+	if !v.Fresh && !allFlushed && store.Timestamp(at) >= v.Unflushed() {
+		return v, yterrors.Errorf(yterrors.CodeTimestampOutOfRange, "Requested timestamp is out of range for table %s: it is not flushed yet", v.Path).
+			With("requested_timestamp", at).With("unflushed_timestamp", uint64(v.Unflushed()))
+	}
+	v.At = min(v.At, store.Timestamp(at))
+	return v, nil
+}
