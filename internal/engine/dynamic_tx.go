@@ -29,7 +29,8 @@ func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
 		User:          cmd.User,
 		Snapshot:      cmd.Snapshot,
 	}
-	if _, err := e.tree().Session(e.store.View(), tree.Request{User: cmd.User, PrerequisiteTransactions: options.Prerequisites}); err != nil {
+	caller := tree.Request{User: cmd.User, PrerequisiteTransactions: options.Prerequisites}
+	if _, err := e.tree().Session(e.store.View(), caller); err != nil {
 		return err
 	}
 	tx, err := e.tables().Start(options)
@@ -62,7 +63,8 @@ func (e *Engine) commitTabletTx(ctx context.Context, cmd *command.CommitTransact
 	var update dynamic.Updater
 	if cmd.MutatingOptions != nil || cmd.PrerequisiteOptions != nil || len(tx.Prerequisites()) > 0 {
 		req := requestOf(cmd)
-		req.Transaction, req.PrerequisiteTransactions = guid.GUID{}, slices.Concat(req.PrerequisiteTransactions, tx.Prerequisites())
+		req.Transaction = guid.GUID{}
+		req.PrerequisiteTransactions = slices.Concat(req.PrerequisiteTransactions, tx.Prerequisites())
 		update = e.updater(req, cmd, func(s *tree.Session) { cmd.Result = committedAt(uint64(s.Writer().Timestamp())) })
 	}
 	ts, err := tx.Commit(ctx, update)

@@ -56,7 +56,9 @@ func (c operationCluster) do(ctx context.Context, cmd command.Command) error {
 }
 
 func (c operationCluster) Attributes(ctx context.Context, path ypath.Path, names []string, target any) error {
-	cmd := &command.Get{Reading: command.Reading{Path: command.PathOf(path.Attrs()), Filter: command.AttributeFilter{Keys: names}}}
+	cmd := &command.Get{
+		Reading: command.Reading{Path: command.PathOf(path.Attrs()), Filter: command.AttributeFilter{Keys: names}},
+	}
 	if err := c.do(ctx, cmd); err != nil {
 		return err
 	}

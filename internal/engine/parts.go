@@ -25,8 +25,13 @@ var tableService service[*table.Service]
 func init() {
 	tableService = newService(func(e *Engine) *table.Service {
 		return table.NewService(table.Config{
-			Store: e.store, Tree: e.tree(), Budget: e.budget, OnDisk: e.config.Disk.Dir != "", Clusters: e.config.Clusters,
-			HoldMount: e.holdAt(StageMount), HoldReplication: e.holdAt(StageReplication),
+			Store:           e.store,
+			Tree:            e.tree(),
+			Budget:          e.budget,
+			OnDisk:          e.config.Disk.Dir != "",
+			Clusters:        e.config.Clusters,
+			HoldMount:       e.holdAt(StageMount),
+			HoldReplication: e.holdAt(StageReplication),
 		})
 	})
 }

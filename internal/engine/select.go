@@ -25,7 +25,9 @@ func init() {
 }
 
 // prepareSelect calls use with the query, while its tables are pinned at one timestamp.
-func (e *Engine) prepareSelect(ctx context.Context, user, query string, o *yt.SelectRowsOptions, use func(selectrows.Statement) error) error {
+func (e *Engine) prepareSelect(
+	ctx context.Context, user, query string, o *yt.SelectRowsOptions, use func(selectrows.Statement) error,
+) error {
 	if err := errs.Required("query", query); err != nil {
 		return err
 	}

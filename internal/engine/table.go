@@ -48,7 +48,9 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 		if err != nil {
 			return nil, err
 		}
-		cmd.Result.Parameters = map[string]any{"approximate_row_count": o.Rows, "omitted_inaccessible_columns": r.Omitted}
+		cmd.Result.Parameters = map[string]any{
+			"approximate_row_count": o.Rows, "omitted_inaccessible_columns": r.Omitted,
+		}
 		if o.First != nil {
 			cmd.Result.Parameters["start_row_index"] = *o.First
 		}

@@ -39,7 +39,9 @@ func ChunkAttributes[C any](listOf func(*C) chunklist.List) []tree.Attribute[C] 
 		total("chunk_count", func(s chunklist.Stats) any { return s.Chunks }),
 		total("uncompressed_data_size", func(s chunklist.Stats) any { return s.Uncompressed }),
 		total("compressed_data_size", func(s chunklist.Stats) any { return s.Compressed }),
-		total("compression_ratio", func(s chunklist.Stats) any { return float64(s.Compressed) / float64(max(s.Uncompressed, 1)) }),
+		total("compression_ratio", func(s chunklist.Stats) any {
+			return float64(s.Compressed) / float64(max(s.Uncompressed, 1))
+		}),
 		{Name: "chunk_ids", Opaque: true, Get: func(_ *tree.Session, _ *tree.Node, c *C) any {
 			ids := []guid.GUID{}
 			for _, chunk := range listOf(c).From(0) {

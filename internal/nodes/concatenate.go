@@ -48,7 +48,8 @@ func resolveConcatenated(s *tree.Session, path command.Path, permission tree.Per
 		return c, err
 	}
 	if c.Path.Columns != nil || c.Path.Ranges != nil || c.Path.RenameColumns != nil {
-		return c, errs.Generic("Path %s has columns or ranges, and concatenate takes whole nodes; use a merge", c.Path.Path)
+		return c, errs.Generic("Path %s has columns or ranges, and concatenate takes whole nodes; use a merge",
+			c.Path.Path)
 	}
 	if c.Session, err = SessionFor(s, c.Path); err != nil {
 		return c, err

@@ -33,7 +33,8 @@ func CheckPath(s *tree.Session, path ypath.Rich) error {
 		return err
 	}
 	if cluster != "" && !ClustersOf(s).IsLocal(s, cluster) {
-		return errs.Generic(`Path %s has the attribute "cluster", and %.256q is another cluster: send the command there, or use remote_copy`,
+		return errs.Generic(`Path %s has the attribute "cluster", and %.256q is another cluster: `+
+			`send the command there, or use remote_copy`,
 			path.Path, cluster)
 	}
 	return WithPath(setting.Check(unsupportedInPath, "path attribute", path.Attributes), path)

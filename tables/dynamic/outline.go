@@ -167,9 +167,9 @@ func (o *Outline) load(at int) error {
 }
 
 // Runs are the stretches of an [Outline] that are consecutive rows of one tablet.
-type Runs []run
+type Runs []tabletRun
 
-type run struct {
+type tabletRun struct {
 	static.Span
 	tablet, first int64
 }
@@ -181,7 +181,7 @@ func (r *Runs) add(ofRange int, next int64, tablets, indexes *row.Vector) {
 		last := len(*r) - 1
 		if last < 0 || (*r)[last].Range != ofRange || (*r)[last].tablet != tablet {
 			span := static.Span{Span: chunk.Span{From: next}, Range: ofRange}
-			*r = append(*r, run{span, tablet, indexes.Value(i).Int64()})
+			*r = append(*r, tabletRun{span, tablet, indexes.Value(i).Int64()})
 			last++
 		}
 		next++

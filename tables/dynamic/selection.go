@@ -107,7 +107,9 @@ func (s *Selection) Statistics(ctx context.Context, names []string) (stats []chu
 }
 
 // eachBatch calls visit with the rows of ranges.
-func (v *View) eachBatch(ctx context.Context, ranges []scan.Range, columns []row.Column, visit func(*row.Batch) error) error {
+func (v *View) eachBatch(
+	ctx context.Context, ranges []scan.Range, columns []row.Column, visit func(*row.Batch) error,
+) error {
 	splits, err := v.Scan(ctx, &scan.Request{Columns: columns, Ranges: ranges, Splits: 1})
 	if err != nil {
 		return err

@@ -146,7 +146,9 @@ func (d *Stream) Next() (*row.Record, error) {
 	}
 	d.record.Row = d.record.Row[:0]
 	for i := range d.schema.Columns {
-		d.record.Row = append(d.record.Row, row.Cell{Name: d.schema.Columns[i].Name, Value: d.batch.Cols[i].Value(d.at)})
+		d.record.Row = append(d.record.Row, row.Cell{
+			Name: d.schema.Columns[i].Name, Value: d.batch.Cols[i].Value(d.at),
+		})
 	}
 	d.at++
 	return &d.record, nil

@@ -19,7 +19,8 @@ func (p Partition) Split(ctx context.Context, o *yt.PartitionTablesOptions) (par
 		limit = min(limit, int64(*o.MaxPartitionCount))
 	}
 	if weight <= 0 || limit <= 0 {
-		return nil, errs.Generic("Parameter /data_weight_per_partition is required; it and /max_partition_count must be positive")
+		return nil, errs.Generic(
+			"Parameter /data_weight_per_partition is required; it and /max_partition_count must be positive")
 	}
 	least := (p.Weight() + limit - 1) / limit
 	if adjust := o.AdjustDataWeightPerPartition; adjust == nil || *adjust {

@@ -45,7 +45,8 @@ func (e CacheEntry) Put(s *tree.Session, path string, preserveExpirationTimeout 
 	}
 	switch actual := content.md5(); {
 	case actual == "":
-		return yterrors.Errorf(yterrors.CodeResolveError, `Attribute "md5" is not found: write %s with compute_md5`, path)
+		return yterrors.Errorf(yterrors.CodeResolveError,
+			`Attribute "md5" is not found: write %s with compute_md5`, path)
 	case actual != e.md5:
 		return errs.Generic("MD5 mismatch: expected %s, got %s", e.md5, actual)
 	}

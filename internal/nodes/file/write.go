@@ -58,7 +58,8 @@ func (w *fileWrite) begin(s *tree.Session) error {
 		w.kept, w.hasher = old.Chunks, old.hasher()
 		if w.hasher == nil {
 			return errs.Generic(
-				"Non-empty file %s has no computed MD5 hash thus cannot append data and update the hash simultaneously", w.path.Path)
+				"Non-empty file %s has no computed MD5 hash thus cannot append data and update the hash simultaneously",
+				w.path.Path)
 		}
 	case w.computeMD5:
 		w.hasher = md5.New()

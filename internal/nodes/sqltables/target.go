@@ -65,7 +65,9 @@ func (t *Target) Insert(ctx context.Context, name sql.Name, rows sql.Rows) error
 }
 
 // Create implements [sql.Target].
-func (t *Target) Create(ctx context.Context, name sql.Name, existing ast.Existing, columns *schema.Schema, rows sql.Rows) error {
+func (t *Target) Create(
+	ctx context.Context, name sql.Name, existing ast.Existing, columns *schema.Schema, rows sql.Rows,
+) error {
 	path, err := writablePath(name)
 	if err != nil {
 		return err
@@ -131,10 +133,12 @@ func checkReplaceable(s *tree.Session, n *tree.Node) error {
 	t, isTable := tree.Content[static.Table](s, n)
 	switch {
 	case !isTable:
-		return yterrors.Errorf(yterrors.CodeAlreadyExists, "Node %s already exists and has type %q", s.Path(n), n.Type())
+		return yterrors.Errorf(yterrors.CodeAlreadyExists,
+			"Node %s already exists and has type %q", s.Path(n), n.Type())
 	case t.Dynamic:
 		return yterrors.Errorf(yterrors.CodeAlreadyExists,
-			"Table %s is dynamic, and CREATE OR REPLACE TABLE would make it static; use INSERT, or remove it first", s.Path(n))
+			"Table %s is dynamic, and CREATE OR REPLACE TABLE would make it static; use INSERT, or remove it first",
+			s.Path(n))
 	}
 	return nil
 }

@@ -45,7 +45,9 @@ func findDynamic(s *tree.Session, path string, permission tree.Permission) (*dyn
 
 // access resolves a path as a caller gave it, from the cache if it can. Row commands take whole tables,
 // so it refuses columns and ranges.
-func (sv *Service) access(at *store.Snapshot, user string, given command.Path, permission tree.Permission) (*tableAccess, error) {
+func (sv *Service) access(
+	at *store.Snapshot, user string, given command.Path, permission tree.Permission,
+) (*tableAccess, error) {
 	if path, ok := given.Given.(ypath.Path); ok {
 		if a := sv.cached(at, user, string(path), permission); a != nil {
 			return a, nil
@@ -56,7 +58,8 @@ func (sv *Service) access(at *store.Snapshot, user string, given command.Path, p
 	case err != nil:
 		return nil, err
 	case rich.Columns != nil || rich.Ranges != nil:
-		return nil, errs.Generic("Columns and ranges cannot be specified with the path of dynamic table %s in this command", rich.Path)
+		return nil, errs.Generic(
+			"Columns and ranges cannot be specified with the path of dynamic table %s in this command", rich.Path)
 	}
 	return sv.accessPlain(at, user, string(rich.Path), permission)
 }
@@ -77,7 +80,9 @@ func (sv *Service) cached(at *store.Snapshot, user, path string, permission tree
 	return a
 }
 
-func (sv *Service) accessPlain(at *store.Snapshot, user, path string, permission tree.Permission) (*tableAccess, error) {
+func (sv *Service) accessPlain(
+	at *store.Snapshot, user, path string, permission tree.Permission,
+) (*tableAccess, error) {
 	if a := sv.cached(at, user, path, permission); a != nil {
 		return a, nil
 	}

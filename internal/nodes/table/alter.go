@@ -65,7 +65,9 @@ type alteration func(t Handle) error
 
 // planSwitch moves the rows of a table that turns dynamic or static, outside the store's sequencer. It
 // returns nil for any other change.
-func (sv *Service) planSwitch(ctx context.Context, lease *blob.Lease, t Handle, o *yt.AlterTableOptions) (_ alteration, err error) {
+func (sv *Service) planSwitch(
+	ctx context.Context, lease *blob.Lease, t Handle, o *yt.AlterTableOptions,
+) (_ alteration, err error) {
 	if ptr.Or(o.Dynamic, t.Dynamic) == t.Dynamic {
 		return nil, nil
 	}
@@ -88,7 +90,8 @@ func (sv *Service) planSwitch(ctx context.Context, lease *blob.Lease, t Handle, 
 }
 
 func errAlteredMeanwhile(t Handle) error {
-	return yterrors.Errorf(yterrors.CodeConcurrentTransactionLockConflict, "Table %s was changed by a concurrent command", t.Session.Path(t.Node))
+	return yterrors.Errorf(yterrors.CodeConcurrentTransactionLockConflict,
+		"Table %s was changed by a concurrent command", t.Session.Path(t.Node))
 }
 
 func outsideTransaction(t Handle) error {
@@ -118,7 +121,8 @@ func (sv *Service) planDynamic(ctx context.Context, t Handle, o *yt.AlterTableOp
 	imported, err := format.Import(rows, sv.config.Store.View().Timestamp())
 	return func(t Handle) error {
 		spec := dynamic.Spec{
-			ID: t.Node.ID(), Path: t.Session.Path(t.Node), Format: format, Rows: imported, Upstream: ptr.Value(o.UpstreamReplicaID),
+			ID: t.Node.ID(), Path: t.Session.Path(t.Node), Format: format, Rows: imported,
+			Upstream: ptr.Value(o.UpstreamReplicaID),
 		}
 		if _, err := dynamic.Create(t.Session.Writer(), spec); err != nil {
 			return err
@@ -127,7 +131,9 @@ func (sv *Service) planDynamic(ctx context.Context, t Handle, o *yt.AlterTableOp
 	}, err
 }
 
-func (sv *Service) planStatic(ctx context.Context, lease *blob.Lease, v *dynamic.View, o *yt.AlterTableOptions) (alteration, error) {
+func (sv *Service) planStatic(
+	ctx context.Context, lease *blob.Lease, v *dynamic.View, o *yt.AlterTableOptions,
+) (alteration, error) {
 	rows, err := v.Export()
 	if err != nil {
 		return nil, err

@@ -32,10 +32,14 @@ func planBulkInsert(t Handle, path ypath.Rich) (*bulkInsert, error) {
 	if err := cmp.Or(table.CheckBulkInsert(), err); err != nil {
 		return nil, err
 	}
-	b := &bulkInsert{Schema: table.Schema(), table: table, changes: modification == "unversioned_update", replace: !path.IsAppend(), batch: table.NewBatch()}
+	b := &bulkInsert{
+		Schema: table.Schema(), table: table, changes: modification == "unversioned_update", replace: !path.IsAppend(),
+		batch: table.NewBatch(),
+	}
 	switch {
 	case path.Schema != nil || path.SortedBy != nil:
-		return nil, errs.Generic(`Attributes "schema" and "sorted_by" cannot be set for dynamic output table %s`, path.Path)
+		return nil, errs.Generic(`Attributes "schema" and "sorted_by" cannot be set for dynamic output table %s`,
+			path.Path)
 	case b.changes:
 		b.Schema = new(table.UpdateSchema())
 	case modifies(modification):

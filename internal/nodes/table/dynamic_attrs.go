@@ -58,7 +58,9 @@ func findTabletAction(s *tree.Session, id guid.GUID) *tree.Virtual {
 
 func describeTablet(v *dynamic.View, index int, withPivot bool) map[string]any {
 	tablet, stats := v.Tablets[index], v.Stats(index)
-	d := map[string]any{"index": index, "tablet_id": tablet.ID, "state": tablet.State, "statistics": describeStats(stats, 1)}
+	d := map[string]any{
+		"index": index, "tablet_id": tablet.ID, "state": tablet.State, "statistics": describeStats(stats, 1),
+	}
 	if !tablet.Cell.IsZero() {
 		d["cell_id"] = tablet.Cell
 	}
@@ -81,7 +83,8 @@ func describeStats(stats dynamic.TabletStats, tablets int) map[string]any {
 func totalStats(v *dynamic.View) (total dynamic.TabletStats) {
 	for i := range v.Tablets {
 		stats := v.Stats(i)
-		total.Rows, total.Bytes = total.Rows+stats.Rows, total.Bytes+stats.Bytes
+		total.Rows += stats.Rows
+		total.Bytes += stats.Bytes
 	}
 	return total
 }
@@ -106,13 +109,15 @@ func dynamicGetters() map[string]dynamicGetter {
 		"tablet_count":          func(_ *tree.Session, v *dynamic.View) any { return len(v.Tablets) },
 		"tablet_state":          func(_ *tree.Session, v *dynamic.View) any { return v.State() },
 		"expected_tablet_state": func(_ *tree.Session, v *dynamic.View) any { return v.ExpectedState() },
-		"tablet_statistics":     func(_ *tree.Session, v *dynamic.View) any { return describeStats(totalStats(v), len(v.Tablets)) },
-		"tablet_error_count":    func(*tree.Session, *dynamic.View) any { return 0 },
-		"preload_state":         func(*tree.Session, *dynamic.View) any { return "complete" },
-		"retained_timestamp":    func(_ *tree.Session, v *dynamic.View) any { return uint64(v.Retained()) },
-		"unflushed_timestamp":   func(_ *tree.Session, v *dynamic.View) any { return uint64(v.Unflushed()) },
-		"upstream_replica_id":   func(_ *tree.Session, v *dynamic.View) any { return v.Upstream },
-		"replicas":              describeReplicas,
+		"tablet_statistics": func(_ *tree.Session, v *dynamic.View) any {
+			return describeStats(totalStats(v), len(v.Tablets))
+		},
+		"tablet_error_count":  func(*tree.Session, *dynamic.View) any { return 0 },
+		"preload_state":       func(*tree.Session, *dynamic.View) any { return "complete" },
+		"retained_timestamp":  func(_ *tree.Session, v *dynamic.View) any { return uint64(v.Retained()) },
+		"unflushed_timestamp": func(_ *tree.Session, v *dynamic.View) any { return uint64(v.Unflushed()) },
+		"upstream_replica_id": func(_ *tree.Session, v *dynamic.View) any { return v.Upstream },
+		"replicas":            describeReplicas,
 		"tablets": func(s *tree.Session, v *dynamic.View) any {
 			withPivots := seesPivots(s, v.Table)
 			return eachTablet(v, func(i int) map[string]any { return describeTablet(v, i, withPivots) })
@@ -132,7 +137,8 @@ func withDynamicAttributes(all []tableAttribute) []tableAttribute {
 	for name, get := range dynamicGetters() {
 		i := slices.IndexFunc(all, func(a tableAttribute) bool { return a.Name == name })
 		if i < 0 {
-			i, all = len(all), append(all, tableAttribute{Name: name, Opaque: slices.Contains(opaque, name)})
+			i = len(all)
+			all = append(all, tableAttribute{Name: name, Opaque: slices.Contains(opaque, name)})
 		}
 		ofStatic := all[i].Get
 		all[i].Get = func(s *tree.Session, n *tree.Node, content *static.Table) any {
@@ -186,7 +192,9 @@ func unmountedSetting[T comparable](name string, values ...T) tableAttribute {
 		}
 		return value, t.RequireUnmounted("change " + name)
 	}
-	return tableAttribute{Name: name, Stored: true, Default: values[0], Check: check, Removable: name == "enable_dynamic_store_read"}
+	return tableAttribute{
+		Name: name, Stored: true, Default: values[0], Check: check, Removable: name == "enable_dynamic_store_read",
+	}
 }
 
 // currentRevision stores the revision of the change, whatever was set, so that every setting counts.
@@ -200,7 +208,8 @@ func checkAutoTrim(s *tree.Session, _ *tree.Node, raw yson.RawValue) (any, error
 		return nil, err
 	}
 	if config.RetainedRows < 0 || config.RetainedLifetime < 0 || config.RetainedLifetime%1000 != 0 {
-		return nil, errs.Generic(`"retained_rows" cannot be negative, and "retained_lifetime_duration" must be a whole number of seconds`)
+		return nil, errs.Generic(
+			`"retained_rows" cannot be negative, and "retained_lifetime_duration" must be a whole number of seconds`)
 	}
 	s.Writer().OnVisible(serviceOf(s).Committed)
 	return raw, nil

@@ -19,7 +19,8 @@ const replicatedTableObjectType = 425
 func init() {
 	tree.Register(&tree.NodeType[static.Table]{
 		Name: string(yt.NodeReplicatedTable), Code: replicatedTableObjectType, Inherits: tree.TableStorage,
-		Create: createTable, Attributes: withDynamicAttributes(tableAttributes()), Copy: copyTable, Destroy: destroyTable,
+		Create: createTable, Attributes: withDynamicAttributes(tableAttributes()), Copy: copyTable,
+		Destroy: destroyTable,
 	})
 	registerQueueTable(yt.NodeQueueConsumer, "treat_as_queue_consumer", queue.ConsumerSchema)
 	registerQueueTable(yt.NodeQueueProducer, "treat_as_queue_producer", queue.ProducerSchema)
@@ -44,7 +45,9 @@ func createDynamic(s *tree.Session, n *tree.Node, given *schema.Schema, attrs tr
 	if err != nil {
 		return nil, err
 	}
-	spec := dynamic.Spec{ID: n.ID(), Path: s.Path(n), Format: format, Replicated: n.Type() == string(yt.NodeReplicatedTable)}
+	spec := dynamic.Spec{
+		ID: n.ID(), Path: s.Path(n), Format: format, Replicated: n.Type() == string(yt.NodeReplicatedTable),
+	}
 	var pivots any
 	for name, target := range map[string]any{
 		"pivot_keys": &pivots, "tablet_count": &spec.TabletCount, "trimmed_row_counts": &spec.TrimmedRowCounts,

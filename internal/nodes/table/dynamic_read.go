@@ -27,7 +27,9 @@ func (sv *Service) pinRows(r Read, fresh bool) (*dynamic.Selection, error) {
 		pin.Release()
 		return nil, err
 	}
-	return &dynamic.Selection{View: view, Pin: pin, Ranges: ranges, Selected: r.Schema(), Columns: r.SchemaColumns()}, nil
+	return &dynamic.Selection{
+		View: view, Pin: pin, Ranges: ranges, Selected: r.Schema(), Columns: r.SchemaColumns(),
+	}, nil
 }
 
 func (sv *Service) openDynamic(ctx context.Context, r Read, control Control) (o Opened, err error) {
@@ -129,7 +131,8 @@ func chunkView(r store.Reader, t Handle, path ypath.Rich, fresh bool) (v dynamic
 	}
 	allFlushed := v.State() == yt.TabletUnmounted || v.State() == yt.TabletFrozen
 	if !v.Fresh && !allFlushed && store.Timestamp(at) >= v.Unflushed() {
-		return v, yterrors.Errorf(yterrors.CodeTimestampOutOfRange, "Requested timestamp is out of range for table %s: it is not flushed yet", v.Path).
+		return v, yterrors.Errorf(yterrors.CodeTimestampOutOfRange,
+			"Requested timestamp is out of range for table %s: it is not flushed yet", v.Path).
 			With("requested_timestamp", at).With("unflushed_timestamp", uint64(v.Unflushed()))
 	}
 	v.At = min(v.At, store.Timestamp(at))

@@ -21,8 +21,10 @@ func init() {
 		Attributes: withDynamicAttributes(tableAttributes()),
 		Copy:       copyTable,
 		Destroy:    destroyTable,
-		Append:     func(_ *tree.Session, into, added *static.Table) (*static.Table, error) { return into.Append(added) },
-		Usage:      func(t *static.Table) tree.Usage { return nodes.ChunkUsage(t.Chunks) },
+		Append: func(_ *tree.Session, into, added *static.Table) (*static.Table, error) {
+			return into.Append(added)
+		},
+		Usage: func(t *static.Table) tree.Usage { return nodes.ChunkUsage(t.Chunks) },
 	})
 }
 
@@ -62,7 +64,9 @@ func createTable(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.
 
 func tableAttributes() []tree.Attribute[static.Table] {
 	computed := func(name string, get func(*static.Table) any) tree.Attribute[static.Table] {
-		return tree.Attribute[static.Table]{Name: name, Get: func(_ *tree.Session, _ *tree.Node, t *static.Table) any { return get(t) }}
+		return tree.Attribute[static.Table]{
+			Name: name, Get: func(_ *tree.Session, _ *tree.Node, t *static.Table) any { return get(t) },
+		}
 	}
 	return append(nodes.ChunkAttributes(func(t *static.Table) chunklist.List { return t.Chunks }),
 		computed("row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),

@@ -49,7 +49,8 @@ func dynamicTarget(t Handle, path ypath.Rich) (*scheduler.Target, error) {
 		mode = tree.Shared
 	}
 	return &scheduler.Target{
-		Upload: static.Upload{Schema: insert.Schema, Strong: true, Append: path.IsAppend()}, Node: t.Node, Old: t.Table, Load: insert.load,
+		Upload: static.Upload{Schema: insert.Schema, Strong: true, Append: path.IsAppend()}, Node: t.Node, Old: t.Table,
+		Load:   insert.load,
 		Commit: func(s *tree.Session, _ static.Upload, _ chunklist.List) error { return insert.commit(s) },
 	}, t.Session.Lock(t.Node, tree.LockRequest{Mode: mode})
 }

@@ -143,7 +143,9 @@ func describePartition(p static.Partition, reads []partitioned, withCookie bool)
 }
 
 // OpenPartition returns the rows of the partition that a cookie stands for.
-func (sv *Service) OpenPartition(ctx context.Context, s *tree.Session, encoded string, asked yt.ControlAttributes) (row.Stream, error) {
+func (sv *Service) OpenPartition(
+	ctx context.Context, s *tree.Session, encoded string, asked yt.ControlAttributes,
+) (row.Stream, error) {
 	var cookie []cookieTable
 	data, err := base64.RawURLEncoding.DecodeString(encoded)
 	if err != nil || yson.Unmarshal(data, &cookie) != nil || len(cookie) == 0 {
@@ -163,7 +165,9 @@ func (sv *Service) OpenPartition(ctx context.Context, s *tree.Session, encoded s
 	return static.WithEndMark(static.Chain(streams), asked), nil
 }
 
-func (sv *Service) openShare(ctx context.Context, s *tree.Session, share cookieTable, asked yt.ControlAttributes) (row.Stream, error) {
+func (sv *Service) openShare(
+	ctx context.Context, s *tree.Session, share cookieTable, asked yt.ControlAttributes,
+) (row.Stream, error) {
 	r, err := sv.SelectColumns(s, share.Path, false)
 	if err != nil {
 		return nil, err

@@ -69,12 +69,17 @@ func (sv *Service) RegisterQueueConsumer(s *tree.Session, cmd *command.RegisterQ
 	if _, err := findQueue(s, pair.Queue); err != nil {
 		return err
 	}
-	answer, err := s.CheckPermission(s.User(), "register_queue_consumer", pair.Queue.Path, &yt.CheckPermissionOptions{Vital: &vital})
+	answer, err := s.CheckPermission(s.User(), "register_queue_consumer", pair.Queue.Path, &yt.CheckPermissionOptions{
+		Vital: &vital,
+	})
 	if err == nil && answer.Action != yt.ActionAllow {
 		err = yterrors.Errorf(yterrors.CodeAuthorizationError,
-			`Access denied for user %q: "register_queue_consumer" permission for node %s with vital=%t is not allowed`, s.User(), pair.Queue.Path, vital)
+			`Access denied for user %q: "register_queue_consumer" permission for node %s with vital=%t is not allowed`,
+			s.User(), pair.Queue.Path, vital)
 	}
-	queue.Registrations.Put(s.Writer(), pair, queue.Registration{Vital: vital, Partitions: slices.Clone(cmd.Partitions)})
+	queue.Registrations.Put(s.Writer(), pair, queue.Registration{
+		Vital: vital, Partitions: slices.Clone(cmd.Partitions),
+	})
 	s.Writer().OnVisible(sv.Committed)
 	return err
 }
@@ -103,7 +108,9 @@ func (sv *Service) UnregisterQueueConsumer(s *tree.Session, cmd *command.Unregis
 }
 
 // ListQueueConsumerRegistrations serves list_queue_consumer_registrations.
-func (sv *Service) ListQueueConsumerRegistrations(s *tree.Session, cmd *command.ListQueueConsumerRegistrations) (err error) {
+func (sv *Service) ListQueueConsumerRegistrations(
+	s *tree.Session, cmd *command.ListQueueConsumerRegistrations,
+) (err error) {
 	var want queue.Pair
 	if cmd.QueuePath.Given != nil {
 		want.Queue, err = queueRef(s, cmd.QueuePath)
@@ -118,7 +125,9 @@ func (sv *Service) ListQueueConsumerRegistrations(s *tree.Session, cmd *command.
 		if cmp.Or(want.Queue, pair.Queue) != pair.Queue || cmp.Or(want.Consumer, pair.Consumer) != pair.Consumer {
 			continue
 		}
-		listed := yt.QueueConsumerRegistration{QueuePath: rich(pair.Queue), ConsumerPath: rich(pair.Consumer), Vital: r.Vital}
+		listed := yt.QueueConsumerRegistration{
+			QueuePath: rich(pair.Queue), ConsumerPath: rich(pair.Consumer), Vital: r.Vital,
+		}
 		if r.Partitions != nil {
 			listed.Partitions = new(slices.Clone(r.Partitions))
 		}
@@ -143,7 +152,8 @@ func (sv *Service) viewIn(ctx context.Context, tx *dynamic.Tx, user string, t *d
 	var v dynamic.View
 	remote, err := r.source(&v, now)
 	if err == nil && remote != nil {
-		err = yterrors.Errorf(yterrors.CodeNoInSyncReplicas, "Replicated consumer or producer %s needs an in-sync replica on this cluster", t.Path)
+		err = yterrors.Errorf(yterrors.CodeNoInSyncReplicas,
+			"Replicated consumer or producer %s needs an in-sync replica on this cluster", t.Path)
 	}
 	return &v, err
 }
@@ -172,7 +182,8 @@ func (sv *Service) AdvanceQueueConsumer(ctx context.Context, cmd *command.Advanc
 	if err != nil {
 		return err
 	}
-	return sv.inTx(ctx, cmd.TransactionOptions, ownTx{mode: cmd.WriteMode, repeatable: true}, func(tx *dynamic.Tx) error {
+	own := ownTx{mode: cmd.WriteMode, repeatable: true}
+	return sv.inTx(ctx, cmd.TransactionOptions, own, func(tx *dynamic.Tx) error {
 		v, err := sv.viewIn(ctx, tx, cmd.User, consumer)
 		if err == nil {
 			err = advance.Check(v)

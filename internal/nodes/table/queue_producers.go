@@ -25,7 +25,9 @@ type producing struct {
 }
 
 // inSession runs work on a producer's session, in the command's transaction or in one of its own.
-func (sv *Service) inSession(ctx context.Context, cmd command.Command, named command.ProducerSession, own ownTx, work func(producing) error) error {
+func (sv *Service) inSession(
+	ctx context.Context, cmd command.Command, named command.ProducerSession, own ownTx, work func(producing) error,
+) error {
 	user, options := cmd.Request().User, command.Group[yt.TransactionOptions](cmd)
 	s, err := sv.config.Tree.Session(sv.config.Store.View(), tree.Request{User: user})
 	id := errs.Need("session_id", named.SessionID, &err)
@@ -67,7 +69,9 @@ func (p producing) save(meta any, requireSync bool) (err error) {
 }
 
 // CreateQueueProducerSession serves create_queue_producer_session.
-func (sv *Service) CreateQueueProducerSession(ctx context.Context, cmd *command.CreateQueueProducerSession, update dynamic.Updater) error {
+func (sv *Service) CreateQueueProducerSession(
+	ctx context.Context, cmd *command.CreateQueueProducerSession, update dynamic.Updater,
+) error {
 	// The answer to a mutation id is final, a lost conflict included.
 	own := ownTx{update: update, repeatable: cmd.MutatingOptions == nil}
 	return sv.inSession(ctx, cmd, cmd.ProducerSession, own, func(p producing) error {

@@ -21,39 +21,45 @@ const (
 	longestPullWait   = time.Minute
 )
 
-// pullAccess checks that a pull is allowed, and returns its queue, the user to read a replica as, and
-// the offset to use if the command gives none.
-type pullAccess func(s *tree.Session, ref queue.Ref, partition int) (t *dynamic.Table, reader string, offset int64, err error)
+// pullSource is where a pull reads.
+type pullSource struct {
+	queue  *dynamic.Table
+	reader string // the user to read a replica as
+	offset int64  // to use if the command gives none
+}
+
+// pullAccess checks that a pull is allowed.
+type pullAccess func(s *tree.Session, ref queue.Ref) (pullSource, error)
 
 // PullQueue serves pull_queue.
 func (sv *Service) PullQueue(ctx context.Context, cmd *command.PullQueue) error {
-	return sv.pull(ctx, &cmd.Call, cmd.Pull, func(s *tree.Session, ref queue.Ref, _ int) (*dynamic.Table, string, int64, error) {
+	return sv.pull(ctx, &cmd.Call, cmd.Pull, func(s *tree.Session, ref queue.Ref) (pullSource, error) {
 		t, err := findLocal(s, ref, tree.Read)
 		if err != nil {
-			return nil, "", 0, err
+			return pullSource{}, err
 		}
-		return t, cmd.User, 0, authorizeWholeRows(s, t)
+		return pullSource{queue: t, reader: cmd.User}, authorizeWholeRows(s, t)
 	})
 }
 
 // PullQueueConsumer serves pull_queue_consumer.
 func (sv *Service) PullQueueConsumer(ctx context.Context, cmd *command.PullQueueConsumer) error {
-	return sv.pull(ctx, &cmd.Call, cmd.Pull, func(s *tree.Session, ref queue.Ref, partition int) (t *dynamic.Table, _ string, offset int64, err error) {
+	return sv.pull(ctx, &cmd.Call, cmd.Pull, func(s *tree.Session, ref queue.Ref) (from pullSource, err error) {
 		consumer, err := registeredConsumer(s, ref, cmd.ConsumerPath)
 		if err == nil {
-			t, err = findQueue(s, ref)
+			from.queue, err = findQueue(s, ref)
 		}
 		if err == nil {
-			err = authorizeWholeRows(s, t)
+			err = authorizeWholeRows(s, from.queue)
 		}
 		if err != nil || cmd.Offset != nil {
-			return t, "", 0, err
+			return from, err
 		}
 		v, err := sv.viewIn(ctx, nil, cmd.User, consumer)
 		if err == nil {
-			offset, err = queue.Offset(v, ref, partition)
+			from.offset, err = queue.Offset(v, ref, *cmd.Partition)
 		}
-		return t, "", offset, err
+		return from, err
 	})
 }
 
@@ -64,14 +70,18 @@ func registeredConsumer(s *tree.Session, of queue.Ref, path command.Path) (*dyna
 		return nil, err
 	}
 	consumer, err := findLocal(s, ref, tree.Read)
-	if _, registered := queue.Registrations.Get(s.Reader(), queue.Pair{Queue: of, Consumer: ref}); err == nil && !registered {
-		err = yterrors.Errorf(yterrors.CodeAuthorizationError, "Consumer %s is not registered for queue %s", ref.Path, of.Path)
+	_, registered := queue.Registrations.Get(s.Reader(), queue.Pair{Queue: of, Consumer: ref})
+	if err == nil && !registered {
+		err = yterrors.Errorf(yterrors.CodeAuthorizationError,
+			"Consumer %s is not registered for queue %s", ref.Path, of.Path)
 	}
 	return consumer, err
 }
 
 // pull reads a queue, and while it has no rows waits for as long as the command asks.
-func (sv *Service) pull(ctx context.Context, call *command.Call[command.Rows], p command.Pull, access pullAccess) (err error) {
+func (sv *Service) pull(
+	ctx context.Context, call *command.Call[command.Rows], p command.Pull, access pullAccess,
+) (err error) {
 	errs.Need("partition_index", p.Partition, &err)
 	if ptr.Value(p.Offset) < 0 || ptr.Or(p.MaxRowCount, 1) < 1 || ptr.Or(p.MaxDataWeight, 1) < 1 {
 		err = errs.Generic("Cannot read a queue at a negative offset, or with limits that are not positive")
@@ -91,7 +101,9 @@ func (sv *Service) pull(ctx context.Context, call *command.Call[command.Rows], p
 		if expired == nil {
 			// Rows may have come before the channel was there, so read once more.
 			expired = make(chan struct{})
-			defer sv.config.Store.Clock().After(min(time.Duration(p.WaitTimeout), longestPullWait), func() { close(expired) }).Stop()
+			wait := min(time.Duration(p.WaitTimeout), longestPullWait)
+			timer := sv.config.Store.Clock().After(wait, func() { close(expired) })
+			defer timer.Stop()
 		} else if woken, err := sv.awaitRows(ctx, changed, expired); !woken {
 			return err
 		}
@@ -113,7 +125,9 @@ func (sv *Service) awaitRows(ctx context.Context, changed, expired <-chan struct
 }
 
 // pullOnce sets the result, and returns the queue's id and whether it can be waited on for rows.
-func (sv *Service) pullOnce(ctx context.Context, call *command.Call[command.Rows], p command.Pull, access pullAccess) (id guid.GUID, empty bool, err error) {
+func (sv *Service) pullOnce(
+	ctx context.Context, call *command.Call[command.Rows], p command.Pull, access pullAccess,
+) (id guid.GUID, empty bool, err error) {
 	r, _ := sv.peek(ctx, call.User, ReadOptions{}) // with no options it cannot fail
 	s, err := sv.config.Tree.Session(r.snapshot, tree.Request{User: call.User})
 	if err != nil {
@@ -123,13 +137,14 @@ func (sv *Service) pullOnce(ctx context.Context, call *command.Call[command.Rows
 	if err != nil {
 		return id, false, err
 	}
-	t, reader, stored, err := access(s, ref, *p.Partition)
+	from, err := access(s, ref)
 	if err != nil {
 		return id, false, err
 	}
-	r.user, p.Offset = reader, new(ptr.Or(p.Offset, stored))
+	r.user = from.reader
+	p.Offset = new(ptr.Or(p.Offset, from.offset))
 	var v dynamic.View
-	remote, err := r.source(&v, t)
+	remote, err := r.source(&v, from.queue)
 	if err != nil {
 		return id, false, err
 	}
@@ -140,10 +155,11 @@ func (sv *Service) pullOnce(ctx context.Context, call *command.Call[command.Rows
 		call.Result = there.Result
 		return id, false, err
 	}
-	rows, err := v.Pull(*p.Partition, *p.Offset, ptr.Or(p.MaxRowCount, defaultPullRows), ptr.Or(p.MaxDataWeight, defaultPullWeight))
+	rows, err := v.Pull(*p.Partition, *p.Offset, ptr.Or(p.MaxRowCount, defaultPullRows),
+		ptr.Or(p.MaxDataWeight, defaultPullWeight))
 	if err != nil {
 		return id, false, err
 	}
 	call.Result = command.Rows{Stream: rows, Parameters: map[string]any{"start_offset": rows.Start}}
-	return t.ID, rows.Empty(), nil
+	return from.queue.ID, rows.Empty(), nil
 }

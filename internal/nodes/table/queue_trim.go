@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/miniyt/miniyt/cypress/tree"
@@ -26,7 +25,9 @@ func (sv *Service) trimQueues() {
 	for ref, consumers := range queue.VitalConsumers(sv.config.Store.View()) {
 		_ = sv.config.Tree.Write(tree.Request{}, func(s *tree.Session) error {
 			again, err := trimQueue(s, ref, consumers)
-			soonest = min(cmp.Or(soonest, again), cmp.Or(again, soonest))
+			if again > 0 && (soonest == 0 || again < soonest) {
+				soonest = again
+			}
 			return err
 		})
 	}

@@ -72,7 +72,8 @@ func (sv *Service) Open(ctx context.Context, r Read, control Control) (o Opened,
 	}
 	asked := control.Asked
 	o.Stream = r.Open(ctx, static.Control{
-		TableIndex: asked.EnableTableIndex, RangeIndex: asked.EnableRangeIndex, RowIndex: asked.EnableRowIndex, Table: control.Table,
+		TableIndex: asked.EnableTableIndex, RangeIndex: asked.EnableRangeIndex, RowIndex: asked.EnableRowIndex,
+		Table: control.Table,
 	})
 	return o, nil
 }

@@ -102,7 +102,9 @@ func (r *Reader) Narrow() {
 // view makes v read t.
 func (r *Reader) view(v *dynamic.View, t *dynamic.Table) {
 	v.Attach(t, r.snapshot, r.snapshot.Timestamp())
-	v.At, v.Since, v.Stamped = min(v.At, r.at), r.since, r.stamped
+	v.At = min(v.At, r.at)
+	v.Since = r.since
+	v.Stamped = r.stamped
 	if r.pin == nil {
 		return
 	}
@@ -187,7 +189,8 @@ func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.Batc
 
 // LookupRows serves lookup_rows.
 func (sv *Service) LookupRows(ctx context.Context, cmd *command.LookupRows) error {
-	r, err := sv.peek(ctx, cmd.User, ReadOptions{cmd.TransactionOptions, cmd.Timestamp, cmd.RetentionTimestamp, cmd.VersionedReadOptions})
+	r, err := sv.peek(ctx, cmd.User,
+		ReadOptions{cmd.TransactionOptions, cmd.Timestamp, cmd.RetentionTimestamp, cmd.VersionedReadOptions})
 	if err != nil {
 		return err
 	}

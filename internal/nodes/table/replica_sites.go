@@ -43,7 +43,8 @@ func errNotBound(r *dynamic.Replica) error {
 // SendToReplica implements [dynamic.Host].
 func (sv *Service) SendToReplica(ctx context.Context, replica *dynamic.Replica, delivery dynamic.Delivery) error {
 	cmd := &command.ReplicateRows{
-		Path: replicaPath(replica), ReplicaID: yt.NodeID(replica.ID), Position: delivery.Position, Timestamp: yt.Timestamp(delivery.Timestamp),
+		Path: replicaPath(replica), ReplicaID: yt.NodeID(replica.ID), Position: delivery.Position,
+		Timestamp: yt.Timestamp(delivery.Timestamp),
 	}
 	cmd.Rows = delivery.Rows
 	return sv.askReplica(ctx, replica, cmd)
@@ -63,7 +64,9 @@ func (sv *Service) askReplica(ctx context.Context, replica *dynamic.Replica, cmd
 // first checks that the table there is bound to the replica: a user who can add replicas must not be
 // able to read other tables through them.
 func (sv *Service) readRemote(ctx context.Context, replica *dynamic.Replica, cmd command.Command) error {
-	get := &command.Get{Reading: command.Reading{Path: command.PathOf(ypath.Path(replica.Path).Attr("upstream_replica_id"))}}
+	get := &command.Get{
+		Reading: command.Reading{Path: command.PathOf(ypath.Path(replica.Path).Attr("upstream_replica_id"))},
+	}
 	if err := sv.askReplica(ctx, replica, get); err != nil {
 		return err
 	}
@@ -84,7 +87,9 @@ func (r *Reader) timestamp() *yt.Timestamp {
 
 func (r *Reader) lookupRemote(replica *dynamic.Replica, cmd *command.LookupRows) error {
 	there := &command.LookupRows{Path: replicaPath(replica), LookupRowsOptions: cmd.LookupRowsOptions}
-	there.Rows, there.TransactionOptions, there.Timestamp = cmd.Rows, nil, r.timestamp()
+	there.Rows = cmd.Rows
+	there.TransactionOptions = nil
+	there.Timestamp = r.timestamp()
 	err := r.tables.readRemote(r.ctx, replica, there)
 	cmd.Result = there.Result
 	return err
@@ -126,7 +131,9 @@ func (s *dynamicSource) selectRange(r scan.Range) *command.SelectRows {
 		return "(" + strings.Join(columns, ", ") + ") " + operator + " " + placeholder
 	}
 	condition := limit(r.Lower, ">", "{lower}") + " AND " + limit(r.Upper, "<", "{upper}")
-	cmd := &command.SelectRows{Query: "* FROM " + syntax.QuoteName(s.remote.Path) + " WHERE " + condition + " LIMIT 10000000"}
+	cmd := &command.SelectRows{
+		Query: "* FROM " + syntax.QuoteName(s.remote.Path) + " WHERE " + condition + " LIMIT 10000000",
+	}
 	cmd.PlaceholderValues = map[string]any{"lower": r.Lower.Prefix, "upper": r.Upper.Prefix}
 	cmd.InputRowLimit, cmd.OutputRowLimit = new(math.MaxInt32), new(10_000_000-1)
 	cmd.Timestamp, cmd.RetentionTimestamp = s.read.timestamp(), new(yt.Timestamp(s.Since))
@@ -159,7 +166,8 @@ func (s *remoteScan) Next() (batch *row.Batch, err error) {
 
 func (s *remoteScan) Close() (err error) {
 	if s.rows != nil {
-		err, s.rows = s.rows.Close(), nil
+		err = s.rows.Close()
+		s.rows = nil
 	}
 	return err
 }

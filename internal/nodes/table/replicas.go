@@ -31,8 +31,10 @@ func createReplica(s *tree.Session, attrs tree.Attributes, ignoreExisting bool) 
 	r := dynamic.Replica{Mode: yt.AsyncMode, Atomicity: yt.AtomicityFull, PreserveTimestamps: true}
 	var tablePath string
 	for name, target := range map[string]any{
-		"table_path": &tablePath, "cluster_name": &r.Cluster, "replica_path": &r.Path, "mode": &r.Mode, "enabled": &r.Enabled,
-		"atomicity": &r.Atomicity, "preserve_timestamps": &r.PreserveTimestamps, "start_replication_timestamp": &r.Start,
+		"table_path": &tablePath, "cluster_name": &r.Cluster, "replica_path": &r.Path, "mode": &r.Mode,
+		"enabled":   &r.Enabled,
+		"atomicity": &r.Atomicity, "preserve_timestamps": &r.PreserveTimestamps,
+		"start_replication_timestamp":     &r.Start,
 		"enable_replicated_table_tracker": new(bool), // nothing switches the modes of replicas here
 	} {
 		_, takeErr := attrs.Take(name, target)
@@ -41,7 +43,9 @@ func createReplica(s *tree.Session, attrs tree.Attributes, ignoreExisting bool) 
 	for name := range attrs {
 		err = errors.Join(err, errs.Generic("miniyt does not support the attribute %.64q of a table replica", name))
 	}
-	if err = cmp.Or(err, errs.Required("table_path", tablePath), errs.Required("cluster_name", r.Cluster), errs.Required("replica_path", r.Path)); err != nil {
+	err = cmp.Or(err, errs.Required("table_path", tablePath),
+		errs.Required("cluster_name", r.Cluster), errs.Required("replica_path", r.Path))
+	if err != nil {
 		return id, err
 	}
 	t, _, err := findDynamic(s, tablePath, tree.Write)
@@ -95,7 +99,9 @@ func findReplica(s *tree.Session, id guid.GUID) *tree.Virtual {
 }
 
 func describeReplica(s *tree.Session, v *dynamic.View, r *dynamic.Replica) map[string]any {
-	state, errorCount, lag := "disabled", 0, time.Duration(0)
+	state := "disabled"
+	var errorCount int
+	var lag time.Duration
 	if r.Enabled {
 		state = "enabled"
 	}
@@ -134,8 +140,10 @@ func (sv *Service) AlterTableReplica(s *tree.Session, cmd *command.AlterTableRep
 		return err
 	}
 	r := *old
-	r.Enabled, r.Mode = ptr.Or(cmd.Enabled, r.Enabled), ptr.Or(cmd.Mode, r.Mode)
-	r.Atomicity, r.PreserveTimestamps = ptr.Or(cmd.Atomicity, r.Atomicity), ptr.Or(cmd.PreserveTimestamps, r.PreserveTimestamps)
+	r.Enabled = ptr.Or(cmd.Enabled, r.Enabled)
+	r.Mode = ptr.Or(cmd.Mode, r.Mode)
+	r.Atomicity = ptr.Or(cmd.Atomicity, r.Atomicity)
+	r.PreserveTimestamps = ptr.Or(cmd.PreserveTimestamps, r.PreserveTimestamps)
 	return sv.PutReplica(s.Writer(), r)
 }
 
@@ -187,6 +195,7 @@ func (sv *Service) ReplicateRows(_ context.Context, cmd *command.ReplicateRows) 
 		return err
 	}
 	return sv.Receive(a.table, dynamic.Delivery{
-		Replica: guid.GUID(cmd.ReplicaID), Position: cmd.Position, Timestamp: store.Timestamp(cmd.Timestamp), Rows: cmd.Rows,
+		Replica: guid.GUID(cmd.ReplicaID), Position: cmd.Position, Timestamp: store.Timestamp(cmd.Timestamp),
+		Rows: cmd.Rows,
 	})
 }

@@ -39,7 +39,8 @@ func (sv *Service) writeRows(ctx context.Context, w rowWrite, fill func(*dynamic
 	if tx != nil {
 		return tx.Write(a.table, fillBatch)
 	}
-	return sv.Write(ctx, a.table, dynamic.Mode{Atomicity: ptr.Value(w.atomicity), Durability: ptr.Value(w.durability)}, fillBatch)
+	return sv.Write(ctx, a.table, dynamic.Mode{Atomicity: ptr.Value(w.atomicity), Durability: ptr.Value(w.durability)},
+		fillBatch)
 }
 
 // InsertRows serves insert_rows.
@@ -64,7 +65,8 @@ func (sv *Service) LockRows(ctx context.Context, cmd *command.LockRows) (err err
 	if err != nil {
 		return err
 	}
-	return sv.writeRows(ctx, rowWrite{user: cmd.User, path: cmd.Path, tx: cmd.TransactionOptions}, func(b *dynamic.Batch) error {
+	w := rowWrite{user: cmd.User, path: cmd.Path, tx: cmd.TransactionOptions}
+	return sv.writeRows(ctx, w, func(b *dynamic.Batch) error {
 		return b.Lock(cmd.Rows, locks, cmp.Or(cmd.LockType, yt.LockTypeSharedStrong))
 	})
 }

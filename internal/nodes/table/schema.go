@@ -21,7 +21,8 @@ const schemaObjectType = 1300
 func schemaID(s *schema.Schema) guid.GUID {
 	data, _ := yson.MarshalFormat(s.Normalize(), yson.FormatBinary) // a table's schema always encodes
 	sum := sha256.Sum256(data)
-	return guid.FromHalves(binary.BigEndian.Uint64(sum[:]), store.CellTag<<48|schemaObjectType<<32|uint64(binary.BigEndian.Uint32(sum[8:])))
+	return guid.FromHalves(binary.BigEndian.Uint64(sum[:]),
+		store.CellTag<<48|schemaObjectType<<32|uint64(binary.BigEndian.Uint32(sum[8:])))
 }
 
 // chooseSchema returns the schema that a command gives by value, by id or both ways, or nil. As on a

@@ -184,7 +184,10 @@ func pivotKeys(given any) (keys [][]row.Value, err error) {
 
 // ReshardTable serves reshard_table.
 func (sv *Service) ReshardTable(s *tree.Session, cmd *command.ReshardTable) (err error) {
-	r := dynamic.Resharding{Count: cmd.TabletCount, Uniform: cmd.Uniform, Slicing: cmd.EnableSlicing, TrimmedRowCounts: cmd.TrimmedRowCounts}
+	r := dynamic.Resharding{
+		Count: cmd.TabletCount, Uniform: cmd.Uniform, Slicing: cmd.EnableSlicing,
+		TrimmedRowCounts: cmd.TrimmedRowCounts,
+	}
 	if r.Pivots, err = pivotKeys(cmd.PivotKeys); err != nil {
 		return err
 	}

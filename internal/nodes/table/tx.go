@@ -58,7 +58,9 @@ func (sv *Service) readsAt(id guid.GUID) (store.Timestamp, error) {
 
 // inTx runs work in the transaction that a command names, or else in one of its own. That one is
 // repeated if it loses a conflict and the work can be, so that it fails only for the work's own reasons.
-func (sv *Service) inTx(ctx context.Context, options *yt.TransactionOptions, own ownTx, work func(*dynamic.Tx) error) error {
+func (sv *Service) inTx(
+	ctx context.Context, options *yt.TransactionOptions, own ownTx, work func(*dynamic.Tx) error,
+) error {
 	tx, err := sv.writer(options)
 	if err != nil {
 		return err

@@ -154,7 +154,8 @@ func (w *Write) begin(s *tree.Session) error {
 		return err
 	}
 	if now.Schema != w.Schema && !now.Schema.Equal(*w.Schema) {
-		return yterrors.Errorf(yterrors.CodeConcurrentTransactionLockConflict, "The schema of table %s was changed by a concurrent command", w.path.Path)
+		return yterrors.Errorf(yterrors.CodeConcurrentTransactionLockConflict,
+			"The schema of table %s was changed by a concurrent command", w.path.Path)
 	}
 	w.tableUpload = now
 	return w.lock(s)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/ops"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -57,11 +58,11 @@ func TestRangesCannotMultiplyACopyOfAQueue(t *testing.T) {
 	c := Open(t, miniyt.MemoryBudget(1<<20))
 	ctx, queue := t.Context(), ensured[event](t, c, "//tmp/q")
 	Check(t, queue.Put(ctx, event{letters(64 << 10)}))
-	statistics := func(ranges int) error {
+	Check(t, miniyt.WriteRows(ctx, c, ypath.Path("//tmp/out"), slices.Values([]event{})))
+	merge := func(ranges int) error {
 		path := ypath.Rich{Path: queue.Path(), Ranges: slices.Repeat([]ypath.Range{ypath.Full()}, ranges)}
-		_, err := c.GetTableColumnarStatistics(ctx, []ypath.YPath{path}, nil)
-		return err
+		return ops.Run(ctx, c, ops.Merge{Inputs: []ypath.YPath{path}, Output: ypath.Path("//tmp/out")})
 	}
-	Check(t, statistics(10))
-	WantCode(t, statistics(10_000), yterrors.CodeMemoryLimitExceeded)
+	Check(t, merge(10))
+	WantCode(t, merge(10_000), yterrors.CodeMemoryLimitExceeded)
 }
