@@ -9,6 +9,7 @@ import (
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/ops"
+	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -61,8 +62,13 @@ func TestRangesCannotMultiplyACopyOfAQueue(t *testing.T) {
 	Check(t, miniyt.WriteRows(ctx, c, ypath.Path("//tmp/out"), slices.Values([]event{})))
 	merge := func(ranges int) error {
 		path := ypath.Rich{Path: queue.Path(), Ranges: slices.Repeat([]ypath.Range{ypath.Full()}, ranges)}
-		return ops.Run(ctx, c, ops.Merge{Inputs: []ypath.YPath{path}, Output: ypath.Path("//tmp/out")})
+		spec := map[string]any{"input_table_paths": []ypath.Rich{path}, "output_table_path": "//tmp/out"}
+		id, err := c.StartOperation(ctx, yt.OperationMerge, spec, nil)
+		if err != nil {
+			return err
+		}
+		return ops.Attach(c, id).Wait(ctx)
 	}
 	Check(t, merge(10))
-	WantCode(t, merge(10_000), yterrors.CodeMemoryLimitExceeded)
+	WantCode(t, merge(1000), yterrors.CodeMemoryLimitExceeded)
 }
