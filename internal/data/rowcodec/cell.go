@@ -39,6 +39,7 @@ type cell struct {
 	scans     bool // it is a sql.Scanner
 	number    bool // it is written as text, but has a method Cmp
 	watched   bool // some values would lose a part, so each is checked
+	counts    bool // it has counts of time inside it
 }
 
 // sqlScanner is sql.Scanner, whose package a program may otherwise do without.
@@ -74,6 +75,7 @@ func cellOf(t reflect.Type) *cell {
 		_, compares := reflect.PointerTo(t).MethodByName("Cmp")
 		c.number = compares && (has[encoding.TextMarshaler](t) || t.Kind() == reflect.String)
 		c.watched = needsWatching(t, nil)
+		c.counts = holdsCounts(t, nil) && !isCustom(t)
 	}
 	compiledCells.Store(t, c)
 	return c
@@ -120,6 +122,11 @@ func (c *cell) encode(v reflect.Value, to *column) (row.Value, error) {
 		return durationValue(time.Duration(v.Int()), to)
 	case c.watched:
 		if err := checkValue(v, 0); err != nil {
+			return row.Value{}, err
+		}
+	}
+	if c.counts {
+		if err := checkCounts(c.typ, to.typ); err != nil {
 			return row.Value{}, err
 		}
 	}
@@ -195,6 +202,10 @@ func (c *cell) decode(dst reflect.Value, v row.Value, from *column) (err error) 
 		return errs.Generic("A plain integer has no unit, so it cannot go into a time.Time")
 	case c.readsText && (isInteger(v) || v.Kind() == row.KindDouble) && c.plain.shape == shapeOther && !readsYSON(c.typ):
 		return c.decodeNumber(dst, v)
+	case c.counts:
+		if err := checkCounts(c.typ, from.typ); err != nil {
+			return err
+		}
 	}
 	err = c.plain.set(dst, v)
 	if err != nil && c.scans {
@@ -209,6 +220,9 @@ func isInteger(v row.Value) bool { return v.Kind() == row.KindInt64 || v.Kind() 
 func (c *cell) dependsOnType(v row.Value) bool {
 	if c.inner != nil || c.isRaw() || c.form == formAny {
 		return false
+	}
+	if c.counts {
+		return true
 	}
 	if v.Kind() == row.KindString {
 		return looksStored(v.Bytes())

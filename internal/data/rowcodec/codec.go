@@ -91,7 +91,7 @@ func (c *cell) isPlainIn(to *column) bool {
 	}
 	isNumber := c.plain.shape == shapeInt || c.plain.shape == shapeUint
 	switch {
-	case c.form != formPlain || c.readsText || c.scans || to.isDecimal():
+	case c.form != formPlain || c.readsText || c.scans || c.counts || to.isDecimal():
 		return false
 	case isNumber:
 		return true

@@ -58,7 +58,11 @@ func (t *Target) Insert(ctx context.Context, name sql.Name, rows sql.Rows) error
 	}
 	path := ypath.Path(name.Path)
 	if found.Dynamic {
-		return t.store(ctx, &command.InsertRows{Path: command.PathOf(path)}, t.Command.TransactionOptions, rows)
+		inserting := &command.InsertRows{Path: command.PathOf(path)}
+		if found.Schema.KeyCount() > 0 {
+			inserting.Update = new(true) // a row that exists keeps the columns that are not listed
+		}
+		return t.store(ctx, inserting, t.Command.TransactionOptions, rows)
 	}
 	appending := &command.WriteTable{Path: command.PathOf(ypath.Rich{Path: path, Append: new(true)})}
 	return t.store(ctx, appending, t.Command.TransactionOptions, rows)

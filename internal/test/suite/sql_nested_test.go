@@ -1,11 +1,14 @@
 package suite
 
 import (
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/sqldriver"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -45,5 +48,42 @@ func TestSQLNeverOrdersADecimalParameterAsText(t *testing.T) {
 			t.Errorf("database/sql finds %s above 50", total)
 		}
 		Check(t, db.Close())
+	})
+}
+
+func TestInsertKeepsTheColumnsThatItDoesNotList(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		const columns = "[{name=k; type=int64; sort_order=ascending}; {name=a; type=int64}; {name=b; type=int64}]"
+		mountFilled(t, c, "//tmp/t", columns, "[{k=1; a=1; b=1}]")
+		wantSQL(t, c, "insert into [//tmp/t] (k, a) values (1, 2), (2, 2)", "2")
+		wantSQL(t, c, "insert into [//tmp/t] (k) values (1), (3)", "!non-key column")
+		wantSQL(t, c, "select * from [//tmp/t] order by k", "1|2|1;2|2|null")
+	})
+}
+
+type waits[T any] struct {
+	Waits []T `yson:"waits"`
+}
+
+func TestNestedTimesKeepTheirUnit(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		ctx, path := t.Context(), ypath.Path("//tmp/t")
+		createTyped(t, c, path, []schema.Column{{Name: "waits", ComplexType: schema.List{Item: schema.TypeInterval}}})
+		if miniyt.WriteRows(ctx, c, path, slices.Values([]waits[time.Duration]{{[]time.Duration{1}}})) == nil {
+			t.Error("nanoseconds were stored as microseconds")
+		}
+		right := waits[schema.Interval]{[]schema.Interval{1}}
+		Check(t, miniyt.WriteRows(ctx, c, path, slices.Values([]waits[schema.Interval]{right})))
+		wantEqualRows(t, miniyt.ReadRows[waits[schema.Interval]](ctx, c, path), right)
+		for got, err := range miniyt.ReadRows[waits[time.Duration]](ctx, c, path) {
+			if err == nil {
+				t.Errorf("ReadRows gives a microsecond as %v", got)
+			}
+		}
+		for got, err := range miniyt.Query[waits[time.Duration]](ctx, c, "select * from [//tmp/t]") {
+			if err == nil {
+				t.Errorf("Query gives a microsecond as %v", got)
+			}
+		}
 	})
 }
