@@ -270,3 +270,15 @@ func TestQueryReadsParquetFilesOnlyUnderRoots(t *testing.T) {
 		wantError(t, err, phrase)
 	}
 }
+
+func TestAppendConvertsCountsOfTime(t *testing.T) {
+	type counts struct {
+		Day    schema.Date     `yson:"d"`
+		Second schema.Datetime `yson:"s"`
+	}
+	c := suite.Open(t, lake.Enable())
+	create(t, c, define("t", "PARQUET", "d TIMESTAMP", "s TIMESTAMP"))
+	_, err := lake.Append(t.Context(), c, "t", slices.Values([]counts{{1, 60}}))
+	check(t, err)
+	wantScan(t, c, "t", nil, "[d:1970-01-02T00:00:00Z s:1970-01-01T00:01:00Z]")
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // Commit is what an append added.
@@ -33,35 +34,60 @@ func Append[T any](ctx context.Context, c miniyt.Client, table string, rows iter
 	if err := rowcodec.CheckWritten(t); err != nil {
 		return Commit{}, err
 	}
-	blankless, err := withoutBlanks(ctx, c, table, rowcodec.BlankColumns(t))
-	if err != nil {
-		return Commit{}, err
+	blanks, counts := rowcodec.BlankColumns(t), rowcodec.CountColumns(t)
+	var types columnTypes
+	if len(blanks)+len(counts) > 0 {
+		var err error
+		types, err = typesOf(ctx, c, table)
+		if err != nil {
+			return Commit{}, err
+		}
 	}
 	next, stop := iter.Pull(rows)
 	defer stop()
-	source := &pulled[T]{next: next, codec: rowcodec.NewCodec(t, nil), blankless: blankless}
+	codec := rowcodec.NewCodec(t, types.moments(counts))
+	source := &pulled[T]{next: next, codec: codec, blankless: types.withoutBlanks(blanks)}
 	return send(ctx, c, &command.AppendLakeTable{Table: table}, source)
 }
 
-// withoutBlanks returns those of some columns that cannot hold the empty string, such as decimals.
-func withoutBlanks(ctx context.Context, c miniyt.Client, table string, columns []string) ([]string, error) {
-	if len(columns) == 0 {
-		return nil, nil
-	}
+// columnTypes has the types of a table's columns and partitions, by name.
+type columnTypes map[string]catalog.ColumnType
+
+func typesOf(ctx context.Context, c miniyt.Client, table string) (columnTypes, error) {
 	database, name := service.SplitName(table)
 	definition, err := c.Catalog().GetTable(ctx, database, name, nil)
 	if err != nil {
 		return nil, err
 	}
-	types := map[string]catalog.ColumnType{}
+	types := columnTypes{}
 	for _, p := range definition.Partitions {
 		types[p.Name] = p.Type
 	}
 	for _, column := range definition.Columns {
 		types[column.Name] = column.Type
 	}
+	return types, nil
+}
+
+// withoutBlanks returns those of some columns that cannot hold the empty string, such as decimals.
+func (types columnTypes) withoutBlanks(columns []string) []string {
 	texts := []catalog.ColumnType{catalog.String, catalog.Varchar, catalog.Char, catalog.Bytes}
-	return slices.DeleteFunc(columns, func(name string) bool { return slices.Contains(texts, types[name]) }), nil
+	return slices.DeleteFunc(columns, func(name string) bool { return slices.Contains(texts, types[name]) })
+}
+
+// moments describes those of some columns that are dates or timestamps, so that a count of days or
+// seconds is converted to their unit.
+func (types columnTypes) moments(columns []string) *schema.Schema {
+	s := &schema.Schema{Strict: new(false)}
+	for _, name := range columns {
+		switch types[name] {
+		case catalog.Date:
+			s.Columns = append(s.Columns, schema.Column{Name: name, Type: schema.TypeDate32})
+		case catalog.Timestamp:
+			s.Columns = append(s.Columns, schema.Column{Name: name, Type: schema.TypeTimestamp64})
+		}
+	}
+	return s
 }
 
 func send(ctx context.Context, c miniyt.Client, cmd *command.AppendLakeTable, rows row.Source) (Commit, error) {

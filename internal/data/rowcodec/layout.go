@@ -147,6 +147,16 @@ func HasDurations(t reflect.Type) bool {
 	return slices.ContainsFunc(layoutOf(t).fields, func(f layoutField) bool { return f.cell.value().form == formDuration && !f.plain })
 }
 
+// CountColumns names the fields of a type of rows that are a schema.Date or its kin.
+func CountColumns(t reflect.Type) (names []string) {
+	for _, f := range layoutOf(t).fields {
+		if f.cell.value().form == formCount {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
 // BlankColumns names the fields of a type of rows in which the empty string may mean that there is no value.
 func BlankColumns(t reflect.Type) (names []string) {
 	for _, f := range layoutOf(t).fields {
