@@ -8,12 +8,15 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/base/budget"
+	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/server"
 	"github.com/miniyt/miniyt/transfer"
@@ -94,6 +97,8 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) (err e
 	// The lake itself keeps its tables out of the data directory and its queries out of the warehouse.
 	if err := cmp.Or(
 		keepOutside("--file-root", f.fileRoots, f.data, f.lake.warehouse, f.tokens, f.accessKeys, f.tlsKey),
+		keepOutside("--file-root", f.fileRoots, f.lake.roots...),
+		keepOutside("--file-root", f.fileRoots, f.temporaryWarehouses()),
 		keepOutside("--lake-root", f.lake.roots, f.tokens, f.accessKeys, f.tlsKey),
 	); err != nil {
 		return err
@@ -117,6 +122,14 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) (err e
 		defer service.Close()
 	}
 	return f.listenUntilDone(ctx, srv, stdout, log)
+}
+
+// temporaryWarehouses stands for the warehouses of an instance in memory and of forks, if there can be any.
+func (f *serveFlags) temporaryWarehouses() string {
+	if f.testing || f.data == "" && f.lake.warehouse == "" {
+		return filepath.Join(os.TempDir(), warehouse.TempPrefix+"*")
+	}
+	return ""
 }
 
 func (f *serveFlags) listenUntilDone(ctx context.Context, srv *server.Server, stdout io.Writer, log *slog.Logger) error {

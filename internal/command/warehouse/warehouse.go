@@ -9,6 +9,9 @@ import (
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
+// TempPrefix starts the name of a warehouse in the temporary directory.
+const TempPrefix = "miniyt-lake-"
+
 // Register is the node where the lake keeps its own record of the tables' folders.
 const Register ypath.Path = "//sys/lake"
 
