@@ -23,8 +23,10 @@ var layers = []string{
 	"catalog/lake/internal/service",
 	"catalog/lake/internal/iceberg",
 	"catalog/lake/internal/hive",
+	"catalog/lake/internal/tableformat",
 	"catalog/lake/internal/fileset",
 	"catalog/lake/internal/disk catalog/lake/internal/register",
+	"catalog/lake/internal/storage",
 
 	// The client, and the faces of the five parts.
 	".",

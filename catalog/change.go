@@ -64,7 +64,7 @@ func (c *Catalog) UpdateTable(ctx context.Context, database, name string, table 
 			func() error { return c.replace(ctx, tx, database, old, next) },
 			func() error { return c.addVersion(ctx, target, next) },
 			// Last, so that a lack of rights is the first reason given.
-			func() error { return c.checkData(ctx, old, next) },
+			func() error { return c.checkData(ctx, target, old, next) },
 		)
 	})
 	if err != nil || next.Table.lakeType() != Iceberg {

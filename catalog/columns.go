@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog/internal/hivetype"
+	"github.com/miniyt/miniyt/internal/codec/field"
 )
 
 var (
@@ -25,7 +26,7 @@ var (
 // maxColumns is what a YT schema can hold.
 const maxColumns = 32767
 
-func (c *Column) parsedType() (hivetype.Type, error) {
+func (c *Column) parsedType() (field.Field, error) {
 	return hivetype.Of(string(c.Type), c.Precision, c.Scale, c.ComplexTypeDetail)
 }
 
@@ -37,7 +38,7 @@ func (c *Column) normalize(what string) error {
 	if err != nil {
 		return badRequest("%s %s: %v", what, c.Name, err)
 	}
-	c.Type = ColumnType(parsed.Name)
+	c.Type = ColumnType(strings.ToUpper(string(c.Type)))
 	if c.Type == Decimal {
 		c.Precision, c.Scale = &parsed.Precision, &parsed.Scale
 	}

@@ -2,11 +2,14 @@ package catalog
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog/internal/hivetype"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 // numberColumns gives each column of an Iceberg table its id: the one that it was given if the
@@ -48,18 +51,61 @@ func (r *record) numberColumns(old []Column) error {
 }
 
 // checkData refuses an update that would need the files of a MANAGED table rewritten.
-func (c *Catalog) checkData(ctx context.Context, old, next *record) error {
+func (c *Catalog) checkData(ctx context.Context, node ypath.Path, old, next *record) error {
 	if old.Table.Type != Managed {
 		return nil
 	}
 	obstacle := rewriteNeeded(old, next)
-	if obstacle == "" {
-		return nil
+	revived, err := c.revivedColumn(ctx, node, old.Table, next.Table)
+	if err != nil || obstacle == "" && revived == "" {
+		return err
 	}
 	if has, err := c.files.HasData(ctx, old.Folder); err != nil || !has {
 		return err
 	}
+	if obstacle == "" {
+		return badRequest("column %s was dropped, and the table's files may still hold its values; give the new column another name", revived)
+	}
 	return badRequest("the table has data, so its %s cannot change", obstacle)
+}
+
+// revivedColumn names a new column, or a part of one, that an earlier version had, where files match
+// columns by name. It returns "" if there is none.
+func (c *Catalog) revivedColumn(ctx context.Context, node ypath.Path, from, to Table) (string, error) {
+	if from.lakeType() == Iceberg || from.Storage.Format == TextFile {
+		return "", nil
+	}
+	added := columnPaths(to)
+	for path := range columnPaths(from) {
+		delete(added, path)
+	}
+	for version := from.Version - 1; version >= 0 && len(added) > 0; version-- {
+		var earlier record
+		if err := c.cypress.GetNode(ctx, node.Child(strconv.Itoa(version)), &earlier, nil); err != nil {
+			return "", err
+		}
+		for _, path := range slices.Sorted(maps.Keys(columnPaths(earlier.Table))) {
+			if added[path] {
+				return path, nil
+			}
+		}
+	}
+	return "", nil
+}
+
+// columnPaths returns the names of the columns and of their parts, such as "address.city".
+func columnPaths(t Table) map[string]bool {
+	paths := map[string]bool{}
+	var add func(prefix string, fields []field.Field)
+	add = func(prefix string, fields []field.Field) {
+		for _, f := range fields {
+			path := prefix + strings.ToLower(f.Name)
+			paths[path] = true
+			add(path+".", f.Parts)
+		}
+	}
+	add("", fieldsOf(t.Columns))
+	return paths
 }
 
 // rewriteNeeded names a change that old files cannot be read under, or returns "".
@@ -91,7 +137,7 @@ func rewriteNeeded(old, next *record) string {
 		}
 		// Both types passed normalize.
 		wasType, _ := was.parsedType()
-		if isType, _ := c.parsedType(); existed && !wasType.Widens(isType) {
+		if isType, _ := c.parsedType(); existed && !hivetype.Widens(wasType, isType) {
 			return "type of column " + c.Name
 		}
 	}
@@ -135,20 +181,20 @@ func propertyOr(t Table, name, absent string) string {
 	return absent
 }
 
-func fieldsOf(columns []Column) []hivetype.Field {
-	fields := make([]hivetype.Field, len(columns))
+func fieldsOf(columns []Column) []field.Field {
+	fields := make([]field.Field, len(columns))
 	for i, c := range columns {
+		fields[i], _ = c.parsedType() // it passed normalize
 		fields[i].Name = c.Name
-		fields[i].Type, _ = c.parsedType() // it passed normalize
 	}
 	return fields
 }
 
 // misreadFields compares columns, or the parts of one. Text matches them by position, so it bears a new
 // name but no new place. Other formats match by name, so there it is the other way round.
-func misreadFields(from, to []hivetype.Field, byPosition bool) string {
-	index := func(fields []hivetype.Field, name string) int {
-		return slices.IndexFunc(fields, func(f hivetype.Field) bool { return strings.EqualFold(f.Name, name) })
+func misreadFields(from, to []field.Field, byPosition bool) string {
+	index := func(fields []field.Field, name string) int {
+		return slices.IndexFunc(fields, func(f field.Field) bool { return strings.EqualFold(f.Name, name) })
 	}
 	for i, was := range from {
 		at := index(to, was.Name)
@@ -163,10 +209,10 @@ func misreadFields(from, to []hivetype.Field, byPosition bool) string {
 		case at < 0:
 			continue
 		}
-		if byPosition && hivetype.IsComplex(was.Type.Name) && was.Type.Name != to[at].Type.Name {
+		if byPosition && was.Composite() && was.Type != to[at].Type {
 			return "type of column " + was.Name
 		}
-		if obstacle := misreadFields(was.Type.Fields, to[at].Type.Fields, byPosition); obstacle != "" {
+		if obstacle := misreadFields(was.Parts, to[at].Parts, byPosition); obstacle != "" {
 			return obstacle
 		}
 	}

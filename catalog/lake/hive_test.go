@@ -139,3 +139,21 @@ func TestAvroKeepsMicrosecondsBesideHivesMilliseconds(t *testing.T) {
 			"[at:1969-01-01T10:00:00.000001Z][at:1969-01-01T10:00:00.001Z][at:1969-01-01T10:00:00Z]")
 	}
 }
+
+func TestDroppedColumnCannotComeBackWithItsOldValues(t *testing.T) {
+	c := suite.Open(t, lake.Enable())
+	for _, format := range []string{"PARQUET", "AVRO"} {
+		update := func(columns ...string) error {
+			return c.Catalog().UpdateTable(t.Context(), "default", format, define(format, format, columns...), nil)
+		}
+		create(t, c, define(format, format, "s STRUCT<a:int,b:int>", "secret INT"))
+		check(t, update("s STRUCT<a:int,b:int>"))
+		check(t, update("s STRUCT<a:int,b:int>", "secret INT")) // there are no files yet
+		add(t, c, format, object{"s": object{"a": 1, "b": 2}, "secret": 3})
+		check(t, update("s STRUCT<a:int>"))
+		check(t, update("s STRUCT<a:int>", "other INT"))
+		wantError(t, update("s STRUCT<a:int>", "other INT", "secret INT"), "column secret was dropped")
+		wantError(t, update("s STRUCT<a:int,B:int>", "other INT"), "column s.b was dropped")
+		wantScan(t, c, format, nil, "[other:<nil> s:map[a:1]]")
+	}
+}

@@ -35,7 +35,10 @@ func (e *Engine) backup(ctx context.Context, cmd *command.Backup) (err error) {
 		if err := e.refuseLakeFiles(ctx, "back up"); err != nil {
 			return err
 		}
-		cmd.Result.ReadCloser, err = e.store.Backup()
+		state, err := e.store.Backup()
+		if err == nil {
+			cmd.Result.ReadCloser = store.WithFiles(state, nil, func() {})
+		}
 		return err
 	}
 	var state io.ReadCloser

@@ -92,6 +92,8 @@ func (g *commitLog) restore(backup *bufio.Reader) error {
 		if stream, count, err = backupKind.NewStreamReader(backup, "the backup, after its files,"); err != nil {
 			return err
 		}
+	} else if err := g.markUnsaved(); err != nil {
+		return err
 	}
 	g.blobs = g.newBlobDir()
 	if err := g.blobs.Sweep(); err != nil {

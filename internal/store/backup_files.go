@@ -18,10 +18,14 @@ import (
 // WarehouseDir is the folder of a data directory that holds the files of the lake.
 const WarehouseDir = "warehouse"
 
-// A backup with files of the lake starts with a stream of them, numbered with their count. Each is the
+// A backup starts with a stream of the files of the lake, numbered with their count. Each is the
 // length of its name (2), its size (8), the name and the bytes. They come first so that a backup cut
-// short between the two streams is no backup.
+// short between the two streams is no backup. Only a backup from before this stream existed lacks it.
 var filesKind = disk.Kind{Magic: "miniytLK"}
+
+// UnsavedMark is a file in a data directory that was restored from a backup of a release whose
+// backups left out the files of the lake.
+const UnsavedMark = "restored-without-lake"
 
 type fileHeader struct {
 	NameLength uint16
@@ -49,9 +53,6 @@ func WithFiles(backup io.ReadCloser, files []BackupFile, release func()) io.Read
 }
 
 func writeFiles(w io.Writer, files []BackupFile) error {
-	if len(files) == 0 {
-		return nil
-	}
 	stream := filesKind.NewStreamWriter(w, uint64(len(files)))
 	buffer := bufio.NewWriterSize(stream, disk.BlockSize)
 	for _, f := range files {
@@ -94,10 +95,19 @@ func startsWithFiles(backup *bufio.Reader) bool {
 	return string(magic) == filesKind.Magic
 }
 
+// markUnsaved leaves word for the lake, which could not otherwise tell lost tables from empty ones.
+func (g *commitLog) markUnsaved() error {
+	mark := filepath.Join(g.dir, UnsavedMark)
+	if err := vfs.WriteFile(g.fs, mark, func(io.Writer) error { return nil }); err != nil {
+		return err
+	}
+	return g.fs.SyncDir(g.dir)
+}
+
 func (g *commitLog) restoreFiles(stream io.Reader, count uint64) error {
 	// Files that are there would become rows of the restored tables.
 	names, err := g.fs.List(filepath.Join(g.dir, WarehouseDir))
-	if len(names) > 0 {
+	if len(names) > 0 && count > 0 {
 		return errors.New("it already holds a warehouse")
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -9,22 +9,9 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/yt/schema"
 )
-
-// Type is a parsed type.
-type Type struct {
-	Name string // upper case, such as "BIGINT" or "MAP"
-	// Precision and Scale are those of a DECIMAL. For CHAR and VARCHAR, Precision is the length or 0.
-	Precision, Scale int
-	// Fields hold the element of an ARRAY, the key and value of a MAP, or the members of a STRUCT.
-	Fields []Field
-}
-
-// Field is a part of a complex type.
-type Field struct {
-	Name string // "element", "key", "value" or the member's name
-	Type Type
-}
 
 // The limits of types.
 const (
@@ -33,41 +20,45 @@ const (
 	maxDepth         = 15 // each level takes two of the 32 that a YT schema may nest
 )
 
-var primitives = []string{
-	"TINYINT", "SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE", "DECIMAL",
-	"STRING", "VARCHAR", "CHAR", "BOOLEAN", "BYTES", "DATE", "TIMESTAMP",
+var types = map[string]schema.Type{
+	"TINYINT": schema.TypeInt8, "SMALLINT": schema.TypeInt16, "INT": schema.TypeInt32, "BIGINT": schema.TypeInt64,
+	"FLOAT": schema.TypeFloat32, "DOUBLE": schema.TypeFloat64, "DECIMAL": field.Decimal,
+	"STRING": schema.TypeString, "VARCHAR": schema.TypeString, "CHAR": schema.TypeString,
+	"BOOLEAN": schema.TypeBoolean, "BYTES": schema.TypeBytes, "DATE": schema.TypeDate32, "TIMESTAMP": schema.TypeTimestamp64,
+	"ARRAY": field.List, "MAP": field.Map, "STRUCT": field.Struct,
 }
 
 // IsComplex reports whether the type of this upper-case name has parts.
 func IsComplex(name string) bool { return name == "ARRAY" || name == "MAP" || name == "STRUCT" }
 
 // Of returns the type of a column from its fields in the catalog. Nil means not given.
-func Of(name string, precision, scale *int, detail string) (Type, error) {
+// The result has no name, and all its parts are nullable but the keys of maps.
+func Of(name string, precision, scale *int, detail string) (field.Field, error) {
 	name = strings.ToUpper(name)
 	if !IsComplex(name) {
 		return primitive(name, precision, scale)
 	}
 	p := parser{rest: strings.TrimSpace(detail)}
 	if p.rest == "" {
-		return Type{}, fmt.Errorf("%s needs complexTypeDetail", name)
+		return field.Field{}, fmt.Errorf("%s needs complexTypeDetail", name)
 	}
 	if written := p.word(); written != "" && !strings.EqualFold(written, name) {
-		return Type{}, fmt.Errorf("complexTypeDetail describes %.32q, not %s", written, name)
+		return field.Field{}, fmt.Errorf("complexTypeDetail describes %.32q, not %s", written, name)
 	}
 	t, err := p.complex(name, 1)
 	if err == nil && p.rest != "" {
 		err = p.expected("the end")
 	}
 	if err != nil {
-		return Type{}, fmt.Errorf("complexTypeDetail: %w", err)
+		return field.Field{}, fmt.Errorf("complexTypeDetail: %w", err)
 	}
 	return t, nil
 }
 
-func primitive(name string, precision, scale *int) (Type, error) {
-	t := Type{Name: name}
+func primitive(name string, precision, scale *int) (field.Field, error) {
+	t := field.Field{Type: types[name]}
 	switch {
-	case !slices.Contains(primitives, name):
+	case t.Type == "":
 		return t, fmt.Errorf("unknown type %.32q", name)
 	case name == "DECIMAL":
 		t.Precision, t.Scale = ptr.Or(precision, DefaultPrecision), ptr.Value(scale)
@@ -83,23 +74,21 @@ func primitive(name string, precision, scale *int) (Type, error) {
 	return t, nil
 }
 
-// Widens reports whether Iceberg lets a column of type t become one of type to.
-func (t Type) Widens(to Type) bool {
-	if IsComplex(t.Name) {
-		return t.Name == to.Name && !slices.ContainsFunc(t.Fields, func(f Field) bool {
-			i := slices.IndexFunc(to.Fields, func(g Field) bool { return g.Name == f.Name })
-			return i >= 0 && !f.Type.Widens(to.Fields[i].Type)
+// Widens reports whether Iceberg lets a column of one type become one of another.
+func Widens(from, to field.Field) bool {
+	switch {
+	case from.Composite():
+		return from.Type == to.Type && !slices.ContainsFunc(from.Parts, func(part field.Field) bool {
+			i := field.Index(to.Parts, part.Name)
+			return i >= 0 && !Widens(part, to.Parts[i])
 		})
+	case from.SignedBits() > 0:
+		return to.SignedBits() >= from.SignedBits()
+	case from.Type == schema.TypeFloat32 && to.Type == schema.TypeFloat64:
+		return true
 	}
-	if t.Name == "DECIMAL" {
-		return to.Name == t.Name && to.Scale == t.Scale && to.Precision >= t.Precision
-	}
-	for _, chain := range [][]string{{"TINYINT", "SMALLINT", "INT", "BIGINT"}, {"FLOAT", "DOUBLE"}, {"CHAR", "VARCHAR", "STRING"}} {
-		if from := slices.Index(chain, t.Name); from >= 0 {
-			return slices.Contains(chain[from:], to.Name) && (to.Precision == 0 || t.Precision != 0 && t.Precision <= to.Precision)
-		}
-	}
-	return t.Name == to.Name
+	longEnough := to.Precision == 0 || from.Precision != 0 && from.Precision <= to.Precision
+	return from.Type == to.Type && from.Scale == to.Scale && longEnough
 }
 
 // parser reads a type. rest never starts with a space.
@@ -123,7 +112,7 @@ func (p *parser) expected(what string) error {
 	return fmt.Errorf("expected %s at %.32q", what, p.rest)
 }
 
-func (p *parser) anyType(depth int) (Type, error) {
+func (p *parser) anyType(depth int) (field.Field, error) {
 	name := strings.ToUpper(p.word())
 	if IsComplex(name) {
 		return p.complex(name, depth+1)
@@ -136,19 +125,19 @@ func (p *parser) anyType(depth int) (Type, error) {
 		for i := 0; i == 0 || i == 1 && p.take(","); i++ {
 			n, err := strconv.Atoi(p.word())
 			if err != nil {
-				return Type{}, p.expected("a number")
+				return field.Field{}, p.expected("a number")
 			}
 			arguments[i] = &n
 		}
 		if !p.take(")") {
-			return Type{}, p.expected(`")"`)
+			return field.Field{}, p.expected(`")"`)
 		}
 	}
 	return primitive(name, arguments[0], arguments[1])
 }
 
-func (p *parser) complex(name string, depth int) (Type, error) {
-	t := Type{Name: name}
+func (p *parser) complex(name string, depth int) (field.Field, error) {
+	t := field.Field{Type: types[name]}
 	if depth > maxDepth {
 		return t, fmt.Errorf("types nest deeper than %d", maxDepth)
 	}
@@ -157,37 +146,39 @@ func (p *parser) complex(name string, depth int) (Type, error) {
 	}
 	seen := map[string]bool{}
 	for more := true; more; more = p.take(",") {
-		field, err := p.fieldName(t)
+		partName, err := p.fieldName(t)
 		if err != nil {
 			return t, err
 		}
-		if seen[strings.ToLower(field)] {
-			return t, fmt.Errorf("%s has more than one %.32q", name, field)
+		if seen[strings.ToLower(partName)] {
+			return t, fmt.Errorf("%s has more than one %.32q", name, partName)
 		}
-		seen[strings.ToLower(field)] = true
+		seen[strings.ToLower(partName)] = true
 		part, err := p.anyType(depth)
 		if err != nil {
 			return t, err
 		}
-		t.Fields = append(t.Fields, Field{field, part})
+		part.Name = partName
+		part.Nullable = name != "MAP" || len(t.Parts) > 0
+		t.Parts = append(t.Parts, part)
 	}
 	switch {
 	case !p.take(">"):
 		return t, p.expected(`">"`)
-	case name == "MAP" && (len(t.Fields) != 2 || IsComplex(t.Fields[0].Type.Name)):
+	case name == "MAP" && (len(t.Parts) != 2 || t.Parts[0].Composite()):
 		return t, fmt.Errorf("MAP needs a primitive key and a value")
 	}
 	return t, nil
 }
 
 // fieldName names the next part of t.
-func (p *parser) fieldName(t Type) (string, error) {
+func (p *parser) fieldName(t field.Field) (string, error) {
 	switch {
-	case t.Name == "ARRAY":
+	case t.Type == field.List:
 		return "element", nil
-	case t.Name == "MAP" && len(t.Fields) == 0:
+	case t.Type == field.Map && len(t.Parts) == 0:
 		return "key", nil
-	case t.Name == "MAP":
+	case t.Type == field.Map:
 		return "value", nil
 	}
 	name := p.word()

@@ -4,12 +4,17 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 func TestDetailParsesWithOrWithoutItsName(t *testing.T) {
-	want := Type{Name: "STRUCT", Fields: []Field{
-		{"a", Type{Name: "DECIMAL", Precision: 5, Scale: 2}},
-		{"b", Type{Name: "MAP", Fields: []Field{{"key", Type{Name: "STRING"}}, {"value", Type{Name: "INT"}}}}},
+	want := field.Field{Type: field.Struct, Parts: []field.Field{
+		{Name: "a", Type: field.Decimal, Nullable: true, Precision: 5, Scale: 2},
+		{Name: "b", Type: field.Map, Nullable: true, Parts: []field.Field{
+			{Name: "key", Type: schema.TypeString}, {Name: "value", Type: schema.TypeInt32, Nullable: true},
+		}},
 	}}
 	for _, detail := range []string{"<a:decimal(5,2),b:map<string,int>>", " Struct< a : DECIMAL(5, 2), b: MAP<string , int> > "} {
 		if got, err := Of("struct", nil, nil, detail); err != nil || !reflect.DeepEqual(got, want) {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -39,7 +40,7 @@ func (s *Space) locateRestored(f warehouse.Folder) (Folder, bool) {
 	if _, err := os.Lstat(host); err != nil {
 		return Folder{}, false
 	}
-	return Folder{URI: uriOf(host), area: &s.restored, location: ".", path: name}, true
+	return Folder{uri: uriOf(host), area: &s.restored, location: ".", path: name}, true
 }
 
 // WalkAll is [Dir.Walk] of the whole folder with its hidden and empty files, less the appends under way.
@@ -76,8 +77,8 @@ type Pins struct {
 
 // Pin returns a way to open a file of a folder later. Where no link can be made, as on a full disk, it
 // opens the file in place, and fails if that has gone.
-func (p *Pins) Pin(f Folder, name string) (open func() (*os.File, error)) {
-	inPlace := func() (*os.File, error) {
+func (p *Pins) Pin(f Folder, name string) (open func() (io.ReadCloser, error)) {
+	inPlace := func() (io.ReadCloser, error) {
 		file, _, err := f.OpenFile(name)
 		return file, err
 	}
@@ -87,7 +88,7 @@ func (p *Pins) Pin(f Folder, name string) (open func() (*os.File, error)) {
 	if root == nil || !pin(root, path.Join(f.location, f.path, name), link) {
 		return inPlace
 	}
-	return func() (*os.File, error) {
+	return func() (io.ReadCloser, error) {
 		if file, err := root.Open(link); err == nil {
 			return file, nil
 		}

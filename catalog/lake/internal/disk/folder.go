@@ -11,14 +11,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 )
 
-// ErrForeign reports a change that a fork may not make.
-var ErrForeign = errors.New("a fork cannot change the files of its parent")
-
-// Folder is the place of one table's files.
+// Folder implements [storage.Folder].
 type Folder struct {
-	URI      string
+	uri      string
 	area     *area
 	location string // from the area
 	path     string // from the location
@@ -28,9 +27,12 @@ type Folder struct {
 // process, so that they also hold between an instance and its forks. Nobody takes two.
 var folderLocks [64]sync.RWMutex
 
+// URI returns the folder's address.
+func (f Folder) URI() string { return f.uri }
+
 // Lock returns the folder's lock.
 func (f Folder) Lock() *sync.RWMutex {
-	return &folderLocks[crc32.ChecksumIEEE([]byte(f.URI))%uint32(len(folderLocks))]
+	return &folderLocks[crc32.ChecksumIEEE([]byte(f.uri))%uint32(len(folderLocks))]
 }
 
 // ReadOnly reports whether the folder is that of a fork's parent.
@@ -40,12 +42,15 @@ func (f Folder) ReadOnly() bool { return f.area.readOnly }
 func (f Folder) InWarehouse() bool { return f.area.private }
 
 // Open opens the folder. It fails with [fs.ErrNotExist] if there is none.
-func (f Folder) Open() (*Dir, error) { return f.descend(false, f.location, f.path) }
+func (f Folder) Open() (storage.Dir, error) { return f.OpenLocal() }
+
+// OpenLocal is [Folder.Open] for a caller that needs the host's own files.
+func (f Folder) OpenLocal() (*Dir, error) { return f.descend(false, f.location, f.path) }
 
 // Make opens the folder for writing, and creates it if need be.
-func (f Folder) Make() (*Dir, error) {
+func (f Folder) Make() (storage.Dir, error) {
 	if f.ReadOnly() {
-		return nil, ErrForeign
+		return nil, storage.ErrForeign
 	}
 	if f.area.private {
 		if err := f.area.make(); err != nil {
@@ -62,7 +67,7 @@ func (f Folder) descend(create bool, names ...string) (*Dir, error) {
 	for i := 0; err == nil && i < len(names); i++ {
 		outer := d.Root
 		if create {
-			err = d.MakeAll(names[i])
+			err = d.makeAll(names[i])
 		}
 		if err == nil {
 			d.Root, err = outer.OpenRoot(names[i])
@@ -76,8 +81,8 @@ func (f Folder) descend(create bool, names ...string) (*Dir, error) {
 }
 
 // OpenFile opens a regular file of the folder for reading, and returns its size.
-func (f Folder) OpenFile(name string) (*os.File, int64, error) {
-	d, err := f.Open()
+func (f Folder) OpenFile(name string) (storage.File, int64, error) {
+	d, err := f.OpenLocal()
 	if err != nil {
 		return nil, 0, err
 	}
@@ -88,7 +93,7 @@ func (f Folder) OpenFile(name string) (*os.File, int64, error) {
 // Erase removes the folder, except for the subfolders in keep. It follows no link.
 func (f Folder) Erase(keep []string) error {
 	if f.ReadOnly() {
-		return ErrForeign
+		return storage.ErrForeign
 	}
 	f.Lock().Lock()
 	defer f.Lock().Unlock()
@@ -107,7 +112,7 @@ func (f Folder) Erase(keep []string) error {
 	return err
 }
 
-// Dir is an open folder. Names have slashes.
+// Dir implements [storage.Dir].
 type Dir struct {
 	*os.Root
 	durable bool // changes are synced
@@ -134,7 +139,7 @@ func (d *Dir) erase(name string, keep []string) error {
 func (d *Dir) List(name string) ([]fs.DirEntry, error) { return fs.ReadDir(d.FS(), name) }
 
 // OpenRegular opens a file for reading, unless it is of a kind that could block, and returns its size.
-func (d *Dir) OpenRegular(name string) (*os.File, int64, error) {
+func (d *Dir) OpenRegular(name string) (storage.File, int64, error) {
 	info, err := d.Stat(name)
 	if err == nil && !info.Mode().IsRegular() {
 		err = fmt.Errorf("%s is not a regular file", name)
@@ -146,8 +151,11 @@ func (d *Dir) OpenRegular(name string) (*os.File, int64, error) {
 	return file, info.Size(), err
 }
 
-// Hidden reports whether readers pass over a file or folder of this name.
-func Hidden(name string) bool { return name[0] == '_' || name[0] == '.' }
+// Has reports whether anything has this name, even a link that leads nowhere.
+func (d *Dir) Has(name string) bool {
+	_, err := d.Lstat(name)
+	return err == nil
+}
 
 // Walk calls visit for each file beneath a directory that is not hidden or empty, in order of names.
 // It follows links to files of the folder, and fails on any other link.
@@ -156,7 +164,7 @@ func (d *Dir) Walk(dir string, visit func(name string, size int64) error) error 
 	for i := 0; err == nil && i < len(entries); i++ {
 		var info fs.FileInfo
 		switch name := path.Join(dir, entries[i].Name()); {
-		case Hidden(entries[i].Name()):
+		case storage.Hidden(entries[i].Name()):
 		case entries[i].IsDir():
 			err = d.Walk(name, visit)
 		default:
@@ -171,14 +179,14 @@ func (d *Dir) Walk(dir string, visit func(name string, size int64) error) error 
 	return err
 }
 
-// MakeAll makes a directory and its missing parents, durably.
-func (d *Dir) MakeAll(name string) error {
+// makeAll makes a directory and its missing parents, durably.
+func (d *Dir) makeAll(name string) error {
 	if info, err := d.Stat(name); err == nil && info.IsDir() {
 		return nil
 	} else if name == "." {
 		return err
 	}
-	if err := d.MakeAll(path.Dir(name)); err != nil {
+	if err := d.makeAll(path.Dir(name)); err != nil {
 		return err
 	}
 	if err := d.MkdirAll(name, 0o777); err != nil {
@@ -196,28 +204,31 @@ func (d *Dir) SyncDir(name string) error {
 	if err != nil {
 		return err
 	}
-	return d.Finish(dir)
+	return d.finish(dir)
 }
 
-// Finish syncs and closes a file of the folder.
-func (d *Dir) Finish(file *os.File) (err error) {
+// finish syncs and closes a file of the folder.
+func (d *Dir) finish(file *os.File) (err error) {
 	if d.durable {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())
 }
 
-// CreateNew opens a file for writing and reading, which must not exist.
-func (d *Dir) CreateNew(name string) (*os.File, error) {
+// createNew opens a file for writing and reading, which must not exist.
+func (d *Dir) createNew(name string) (*os.File, error) {
 	return d.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
 // WriteNew creates a file and syncs it, but not its directory.
 func (d *Dir) WriteNew(name string, data []byte) error {
-	file, err := d.CreateNew(name)
+	if err := d.makeAll(path.Dir(name)); err != nil {
+		return err
+	}
+	file, err := d.createNew(name)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(data)
-	return errors.Join(err, d.Finish(file))
+	return errors.Join(err, d.finish(file))
 }

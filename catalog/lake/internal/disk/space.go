@@ -1,4 +1,4 @@
-// Package disk is the lake's one door to the host's files. Every name is resolved by [os.Root], first
+// Package disk is the lake's storage in the host's file system. Every name is resolved by [os.Root], first
 // inside an allowed directory, then a location, then a table's folder, so no name or link leads out.
 package disk
 
@@ -46,7 +46,7 @@ type tempDir struct {
 
 // temporaryArea names a warehouse, which is made on the first write.
 func temporaryArea() (area, error) {
-	path, err := filepath.Abs(filepath.Join(os.TempDir(), "miniyt-lake-"+rand.Text()))
+	path, err := filepath.Abs(filepath.Join(os.TempDir(), warehouse.TempPrefix+rand.Text()))
 	return area{path: path, private: true, temp: &tempDir{users: 1}}, err
 }
 
@@ -162,9 +162,9 @@ func holds(dir, path string) bool {
 
 // Locate returns the folder of a table, which need not exist.
 func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
-	folder := Folder{URI: f.URI(s.Site().URI), path: f.Path}
+	folder := Folder{uri: f.URI(s.Site().URI), path: f.Path}
 	if s.IsWarehouse(f.Root) && strings.HasPrefix(filepath.Clean(f.Path), ".") { // no database has such a name
-		return folder, fmt.Errorf("%s cannot be used: %w", folder.URI, ErrOutside)
+		return folder, fmt.Errorf("%s cannot be used: %w", folder.uri, ErrOutside)
 	}
 	if restored, ok := s.locateRestored(f); ok {
 		return restored, nil
@@ -174,7 +174,7 @@ func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 		location, local = HostPath(f.Root)
 	}
 	if !local {
-		return folder, fmt.Errorf("%s is not on this machine, so %w", folder.URI, ErrOutside)
+		return folder, fmt.Errorf("%s is not on this machine, so %w", folder.uri, ErrOutside)
 	}
 	// A warehouse wins over a root that holds it.
 	i := slices.IndexFunc(s.areas, func(a area) bool { return a.private && a.path == location })
@@ -183,7 +183,7 @@ func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 	}
 	whole := filepath.Join(location, f.Path)
 	if i < 0 || !filepath.IsLocal(f.Path) || whole == location || s.overlapsData(s.areas[i], whole) {
-		return folder, fmt.Errorf("%s cannot be used: %w", folder.URI, ErrOutside)
+		return folder, fmt.Errorf("%s cannot be used: %w", folder.uri, ErrOutside)
 	}
 	folder.area = &s.areas[i]
 	folder.location, _ = Below(folder.area.path, location)
@@ -248,7 +248,7 @@ func (s *Space) Loose(path string) (root Folder, rel string, err error) {
 	}
 	for i, a := range s.areas {
 		if rel, ok := Below(a.path, path); ok && !a.private {
-			return Folder{URI: uriOf(a.path), area: &s.areas[i], location: ".", path: "."}, rel, nil
+			return Folder{uri: uriOf(a.path), area: &s.areas[i], location: ".", path: "."}, rel, nil
 		}
 	}
 	return root, "", ErrOutside

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 )
 
 // An append writes its files, named 0, 1, 2 and so on, in a folder that readers pass over:
@@ -18,7 +20,7 @@ import (
 //	_append-ID.open    being written; a crash leaves it to be discarded
 //	_append-ID.sealed  committed by this rename; "targets" lists where each file goes
 //
-// The files are then moved to their targets, by the append itself or by [Dir.Complete].
+// The files are then moved to their targets, by the append itself or by the next reader.
 const (
 	stagePrefix  = "_append-"
 	openSuffix   = ".open"
@@ -26,34 +28,44 @@ const (
 	targetsFile  = "targets"
 )
 
-// Stage holds the files of one append until they are committed together.
-type Stage struct {
+// stage implements [storage.Stage].
+type stage struct {
 	dir     *Dir
-	ID      string // unique, fit for a file name, and ascending with time
+	id      string
 	targets []string
 }
 
 // Stage starts an append.
-func (d *Dir) Stage() (*Stage, error) {
-	s := &Stage{dir: d, ID: uuid.Must(uuid.NewV7()).String()}
+func (d *Dir) Stage() (storage.Stage, error) {
+	s := &stage{dir: d, id: uuid.Must(uuid.NewV7()).String()}
 	return s, d.Mkdir(s.name(openSuffix), 0o777)
 }
 
-func (s *Stage) name(suffix string) string { return stagePrefix + s.ID + suffix }
+func (s *stage) ID() string { return s.id }
+
+func (s *stage) name(suffix string) string { return stagePrefix + s.id + suffix }
 
 func staged(stage string, i int) string { return path.Join(stage, strconv.Itoa(i)) }
 
-// Create opens a new file that is to become target. The caller ends it with [Dir.Finish].
-func (s *Stage) Create(target string) (*os.File, error) {
+func (s *stage) Create(target string) (storage.Output, error) {
+	file, err := s.dir.createNew(staged(s.name(openSuffix), len(s.targets)))
 	s.targets = append(s.targets, target)
-	return s.dir.CreateNew(staged(s.name(openSuffix), len(s.targets)-1))
+	return output{file, s.dir}, err
 }
 
-// Discard removes what has not been committed.
-func (s *Stage) Discard() error { return s.dir.RemoveAll(s.name(openSuffix)) }
+type output struct {
+	*os.File
+	dir *Dir
+}
 
-// Commit makes all the files visible or, also after a crash, none. The caller holds the folder's lock.
-func (s *Stage) Commit() error {
+func (o output) Finish() error { return o.dir.finish(o.File) }
+
+func (s *stage) Discard() error { return s.dir.RemoveAll(s.name(openSuffix)) }
+
+func (s *stage) Commit() error {
+	if err := s.checkFolders(); err != nil {
+		return err
+	}
 	if len(s.targets) <= 1 { // one rename is atomic as it is
 		return s.Move()
 	}
@@ -66,8 +78,7 @@ func (s *Stage) Commit() error {
 	return nil
 }
 
-// Move puts the files in place one by one, for a table whose metadata says which files count.
-func (s *Stage) Move() error {
+func (s *stage) Move() error {
 	if err := s.prepare(); err != nil {
 		return err
 	}
@@ -75,19 +86,19 @@ func (s *Stage) Move() error {
 }
 
 // prepare finds out, while the append can still fail, whatever would keep a file from its target.
-func (s *Stage) prepare() error {
+func (s *stage) prepare() error {
 	for i, target := range s.targets {
 		if _, err := s.dir.Stat(staged(s.name(openSuffix), i)); err != nil {
 			return err
 		}
-		if err := s.dir.MakeAll(path.Dir(target)); err != nil {
+		if err := s.dir.makeAll(path.Dir(target)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Stage) seal() error {
+func (s *stage) seal() error {
 	open := s.name(openSuffix)
 	targets := make([][]byte, len(s.targets)) // as bytes, which JSON keeps whatever they are
 	for i, target := range s.targets {
@@ -115,7 +126,7 @@ func (d *Dir) move(stage string, targets []string) error {
 		if _, err := d.Lstat(staged(stage, i)); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err := errors.Join(d.MakeAll(path.Dir(target)), d.Rename(staged(stage, i), target)); err != nil {
+		if err := errors.Join(d.makeAll(path.Dir(target)), d.Rename(staged(stage, i), target)); err != nil {
 			return err
 		}
 	}
@@ -159,14 +170,14 @@ func (d *Dir) stages(suffix string) (names []string, err error) {
 	return names, err
 }
 
-// Incomplete reports whether a committed append has files that are not yet in place.
-func (d *Dir) Incomplete() (bool, error) {
+// incomplete reports whether a committed append has files that are not yet in place.
+func (d *Dir) incomplete() (bool, error) {
 	sealed, err := d.stages(sealedSuffix)
 	return len(sealed) > 0, err
 }
 
-// Complete finishes every committed append. The caller holds the folder's lock.
-func (d *Dir) Complete() error {
+// completeAll finishes every committed append. The caller holds the folder's lock.
+func (d *Dir) completeAll() error {
 	sealed, err := d.stages(sealedSuffix)
 	for _, stage := range sealed {
 		err = errors.Join(err, d.complete(stage))
@@ -174,10 +185,9 @@ func (d *Dir) Complete() error {
 	return err
 }
 
-// Collect passes the id of each append that a crash cut short to collect, which removes what that has
-// put outside its stage. It comes before [Folder.Recover], which forgets the ids.
-func (f Folder) Collect(collect func(d *Dir, id string) error) error {
-	d, err := f.Open()
+// Recover settles the appends that a crash cut short. None may be under way.
+func (f Folder) Recover(collect func(dir storage.Dir, id string) error) error {
+	d, err := f.OpenLocal()
 	if err != nil {
 		return err
 	}
@@ -185,34 +195,20 @@ func (f Folder) Collect(collect func(d *Dir, id string) error) error {
 	f.Lock().Lock()
 	defer f.Lock().Unlock()
 	open, err := d.stages(openSuffix)
-	for _, stage := range open {
-		id := strings.TrimSuffix(strings.TrimPrefix(stage, stagePrefix), openSuffix)
-		if parsed, _ := uuid.Parse(id); parsed.String() == id { // a shorter text could be in any name
+	for _, name := range open {
+		id := strings.TrimSuffix(strings.TrimPrefix(name, stagePrefix), openSuffix)
+		parsed, _ := uuid.Parse(id)
+		if collect != nil && parsed.String() == id { // a shorter text could be in any name
 			err = errors.Join(err, collect(d, id))
 		}
+		err = errors.Join(err, d.RemoveAll(name))
 	}
-	return err
-}
-
-// Recover settles the appends that a crash cut short. None may be under way.
-func (f Folder) Recover() error {
-	d, err := f.Open()
-	if err != nil {
-		return err
-	}
-	defer d.Close()
-	f.Lock().Lock()
-	defer f.Lock().Unlock()
-	open, err := d.stages(openSuffix)
-	for _, stage := range open {
-		err = errors.Join(err, d.RemoveAll(stage))
-	}
-	return errors.Join(err, d.Complete())
+	return errors.Join(err, d.completeAll())
 }
 
 // View calls fn on the open folder, in which every append is whole and no commit is under way. It
 // does nothing if there is no folder.
-func (f Folder) View(fn func(*Dir) error) error {
+func (f Folder) View(fn func(storage.Dir) error) error {
 	f.Lock().RLock()
 	incomplete, err := f.view(fn)
 	f.Lock().RUnlock()
@@ -220,30 +216,30 @@ func (f Folder) View(fn func(*Dir) error) error {
 		return err
 	}
 	if f.ReadOnly() {
-		return fmt.Errorf("an append is not yet complete, and %w", ErrForeign)
+		return fmt.Errorf("an append is not yet complete, and %w", storage.ErrForeign)
 	}
 	f.Lock().Lock()
 	defer f.Lock().Unlock()
-	d, err := f.Open()
+	d, err := f.OpenLocal()
 	if err != nil {
 		return err
 	}
 	defer d.Close()
-	if err := d.Complete(); err != nil {
+	if err := d.completeAll(); err != nil {
 		return err
 	}
 	return fn(d)
 }
 
-func (f Folder) view(fn func(*Dir) error) (incomplete bool, err error) {
-	d, err := f.Open()
+func (f Folder) view(fn func(storage.Dir) error) (incomplete bool, err error) {
+	d, err := f.OpenLocal()
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
 	defer d.Close()
-	incomplete, err = d.Incomplete()
+	incomplete, err = d.incomplete()
 	if incomplete || err != nil {
 		return incomplete, err
 	}

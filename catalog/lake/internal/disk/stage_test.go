@@ -5,6 +5,7 @@ import (
 	"path"
 	"testing"
 
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
 )
 
@@ -21,16 +22,17 @@ func TestAppendIsWholeOrAbsentAfterACrash(t *testing.T) {
 		must(err)
 		folder, err := space.Locate(warehouse.Folder{Path: "db/t"})
 		must(err)
-		dir, err := folder.Make()
+		made, err := folder.Make()
 		must(err)
-		stage, err := dir.Stage()
+		begun, err := made.Stage()
 		must(err)
+		dir, stage := made.(*Dir), begun.(*stage)
 		for _, target := range []string{"p=1/a", "p=2/b"} {
 			file, err := stage.Create(target)
 			must(err)
-			_, err = file.WriteString(target)
+			_, err = file.Write([]byte(target))
 			must(err)
-			must(dir.Finish(file))
+			must(file.Finish())
 		}
 		sealed := stage.name(sealedSuffix)
 		steps := []func() error{
@@ -44,10 +46,10 @@ func TestAppendIsWholeOrAbsentAfterACrash(t *testing.T) {
 		}
 		restarted := done%2 == 1 // or else a reader comes first
 		if restarted {
-			must(folder.Recover())
+			must(folder.Recover(nil))
 		}
 		var seen []string
-		must(folder.View(func(d *Dir) error {
+		must(folder.View(func(d storage.Dir) error {
 			return d.Walk(".", func(name string, _ int64) error {
 				seen = append(seen, name)
 				return nil

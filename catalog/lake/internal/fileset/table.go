@@ -6,36 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
-	"github.com/miniyt/miniyt/internal/codec/avro"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/field"
-	"github.com/miniyt/miniyt/internal/codec/parquet"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/yt/schema"
-)
-
-// Format is a way to read a file.
-type Format struct {
-	// Open reads the start or the footer. If the result is an [io.Closer], it is closed after use.
-	Open func(name string, file *os.File, size int64) (field.File, error)
-	// Splittable says that parts of one file can be read at once.
-	Splittable bool
-}
-
-// The formats that need no settings.
-var (
-	Parquet = &Format{Splittable: true, Open: func(_ string, file *os.File, size int64) (field.File, error) { return parquet.Open(file, size) }}
-	Avro    = &Format{Open: func(_ string, file *os.File, size int64) (field.File, error) {
-		r, err := avro.NewReader(file, size)
-		return struct {
-			field.File
-			io.Closer
-		}{field.Sequential(r), r}, err
-	}}
 )
 
 // Partition is what some files have in common.
@@ -54,7 +31,7 @@ type Partition struct {
 type File struct {
 	*Partition
 	Name   string // in the table's folder
-	Format *Format
+	Format Format
 	Size   int64
 	Rows   int64 // 0 if only reading it would tell
 }
@@ -62,7 +39,7 @@ type File struct {
 // Table is a [scan.Table] of files, which it opens only while it reads them. Every column may be
 // null, whatever is declared, since a file may be older than the column.
 type Table struct {
-	Folder  disk.Folder
+	Folder  storage.Folder
 	Columns []field.Field
 	Files   []File
 }
@@ -91,8 +68,10 @@ func (t *Table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream,
 	var total int64
 	columns := field.Optional(t.Columns)
 	for _, f := range t.Files {
-		if o := (&openFile{File: f, ctx: ctx, folder: t.Folder, columns: columns, req: req}); !o.skipped() {
-			files, total = append(files, o), total+f.Size
+		o := &openFile{File: f, ctx: ctx, folder: t.Folder, columns: columns, req: req}
+		if !o.skipped() {
+			files = append(files, o)
+			total += f.Size
 		}
 	}
 	share := max(minSplitBytes, total/int64(max(req.Splits, 1))+1)
@@ -101,7 +80,7 @@ func (t *Table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream,
 	var offset, end int64
 	for _, o := range files {
 		o.parts = 1
-		if o.Format.Splittable {
+		if o.Format.Splittable() {
 			o.parts = int(max(1, (o.Size+share/2)/share))
 		}
 		o.users = o.parts
@@ -111,7 +90,8 @@ func (t *Table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream,
 				current, end = new(run), (middle/share+1)*share
 				splits = append(splits, current)
 			}
-			current.parts, offset = append(current.parts, part{o, i}), offset+size
+			current.parts = append(current.parts, part{o, i})
+			offset += size
 		}
 	}
 	return splits, nil
@@ -121,7 +101,7 @@ func (t *Table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream,
 type openFile struct {
 	File
 	ctx     context.Context
-	folder  disk.Folder
+	folder  storage.Folder
 	columns []field.Field
 	req     *scan.Request
 	parts   int
@@ -226,10 +206,11 @@ func (r *run) Next() (batch *row.Batch, err error) {
 			}
 		}
 		if err == io.EOF {
-			r.parts, r.current, err = r.parts[1:], nil, p.release()
+			r.parts, r.current = r.parts[1:], nil
+			err = p.release()
 		}
 		if err != nil {
-			return nil, fmt.Errorf("Cannot read %s/%s: %w", p.folder.URI, p.Name, err)
+			return nil, fmt.Errorf("Cannot read %s/%s: %w", p.folder.URI(), p.Name, err)
 		}
 	}
 	return nil, io.EOF

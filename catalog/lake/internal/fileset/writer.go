@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
@@ -22,10 +21,9 @@ type Layout struct {
 	Tuple func(values []row.Value) ([]row.Value, error)
 	// Folder returns the folder of a partition's files.
 	Folder func(tuple []row.Value) (string, error)
-	// Stored is how many of a row's first values its file holds.
-	Stored    int
-	Extension string
-	NewWriter func(*os.File) (field.RowWriter, error)
+	// Columns are those that a file holds: the first of a row.
+	Columns []field.Field
+	Format  Format
 }
 
 // Written is a finished file.
@@ -54,8 +52,7 @@ const (
 // rows in any order make neither many small files nor many open ones.
 type Writer struct {
 	layout Layout
-	dir    *disk.Dir
-	stage  *disk.Stage
+	stage  storage.Stage
 	memory int64 // what the waiting rows may still take
 
 	key     []byte
@@ -72,13 +69,13 @@ type bucket struct {
 	folder  string
 	waiting []row.Value
 	weight  int64 // of the waiting rows, or of those in the file
-	file    *os.File
+	file    storage.Output
 	writer  field.RowWriter
 }
 
 // NewWriter returns a writer that keeps at most about memory bytes of rows waiting.
-func NewWriter(layout Layout, dir *disk.Dir, stage *disk.Stage, memory int64) *Writer {
-	return &Writer{layout: layout, dir: dir, stage: stage, memory: memory, byKey: map[string]*bucket{}}
+func NewWriter(layout Layout, stage storage.Stage, memory int64) *Writer {
+	return &Writer{layout: layout, stage: stage, memory: memory, byKey: map[string]*bucket{}}
 }
 
 // WriteRow adds a row of valid values.
@@ -87,7 +84,7 @@ func (w *Writer) WriteRow(values []row.Value) error {
 	if err != nil {
 		return err
 	}
-	values = values[:w.layout.Stored]
+	values = values[:len(w.layout.Columns)]
 	weight := int64(valueOverhead * len(values))
 	for _, v := range values {
 		weight += int64(len(v.Bytes()))
@@ -99,7 +96,8 @@ func (w *Writer) WriteRow(values []row.Value) error {
 		}
 		return w.finish(b)
 	}
-	b.waiting, w.memory = append(b.waiting, values...), w.memory-weight
+	b.waiting = append(b.waiting, values...)
+	w.memory -= weight
 	if len(w.buckets) == 1 {
 		return w.start(b)
 	}
@@ -119,7 +117,8 @@ func (w *Writer) bucketOf(values []row.Value) (*bucket, error) {
 	if b == nil {
 		b = &bucket{Written: Written{Tuple: slices.Clone(tuple)}}
 		b.folder, err = w.layout.Folder(tuple)
-		w.byKey[string(w.key)], w.buckets = b, append(w.buckets, b)
+		w.byKey[string(w.key)] = b
+		w.buckets = append(w.buckets, b)
 	}
 	return b, err
 }
@@ -135,7 +134,7 @@ func (w *Writer) start(b *bucket) (err error) {
 	if err := w.create(b); err != nil {
 		return err
 	}
-	for values := range slices.Chunk(b.waiting, w.layout.Stored) {
+	for values := range slices.Chunk(b.waiting, len(w.layout.Columns)) {
 		if err := w.write(b, values); err != nil {
 			return err
 		}
@@ -146,17 +145,18 @@ func (w *Writer) start(b *bucket) (err error) {
 
 func (w *Writer) create(b *bucket) (err error) {
 	// Names sort in the order of writing, so a table reads back in the order of its appends.
-	b.Name = path.Join(b.folder, fmt.Sprintf("part-%s-%05d%s", w.stage.ID, w.files, w.layout.Extension))
+	b.Name = path.Join(b.folder, fmt.Sprintf("part-%s-%05d%s", w.stage.ID(), w.files, w.layout.Format.Extension()))
 	if b.file, err = w.stage.Create(b.Name); err != nil {
 		return err
 	}
-	w.files, w.open = w.files+1, append(w.open, b)
-	b.writer, err = w.layout.NewWriter(b.file)
+	w.files++
+	w.open = append(w.open, b)
+	b.writer, err = w.layout.Format.NewWriter(b.file, w.layout.Columns)
 	return err
 }
 
 // The names that create gives, in which the id of a stage is a UUID of version 7.
-var ownName = regexp.MustCompile(`^part-[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}-\d{5,}\.(txt|avro|parquet)$`)
+var ownName = regexp.MustCompile(`^part-[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}-\d{5,}\.[a-z]+$`)
 
 // Own reports whether a [Writer] made the file of this name.
 func Own(name string) bool { return ownName.MatchString(path.Base(name)) }
@@ -189,9 +189,10 @@ func (w *Writer) finish(b *bucket) (err error) {
 		return err
 	}
 	file := b.file
-	w.written, w.open = append(w.written, b.Written), slices.DeleteFunc(w.open, func(o *bucket) bool { return o == b })
-	b.file, b.writer, b.Rows, b.weight = nil, nil, 0, 0
-	return w.dir.Finish(file)
+	w.written = append(w.written, b.Written)
+	w.open = slices.DeleteFunc(w.open, func(o *bucket) bool { return o == b })
+	*b = bucket{Written: Written{Tuple: b.Tuple}, folder: b.folder, waiting: b.waiting}
+	return file.Finish()
 }
 
 // Finish ends every file, and returns them.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/codec/hivetext"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -72,9 +72,9 @@ func folderOf(keys []field.Field, tuple []row.Value) (string, error) {
 	return strings.Join(names, "/"), nil
 }
 
-// Files lists the data files of a table, whoever wrote them. A file that lies in no partition is an
+// listFiles lists the data files of a table, whoever wrote them. A file that lies in no partition is an
 // error, as leaving it out would lose rows.
-func Files(dir *disk.Dir, keys []field.Field, format *fileset.Format) (files []fileset.File, err error) {
+func listFiles(dir storage.Dir, keys []field.Field, format fileset.Format) (files []fileset.File, err error) {
 	if err := checkPlain(dir); err != nil {
 		return nil, err
 	}

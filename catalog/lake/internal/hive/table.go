@@ -3,60 +3,90 @@ package hive
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/internal/codec/avro"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/codec/hivetext"
 	"github.com/miniyt/miniyt/internal/codec/parquet"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
-// Table is what the catalog knows of a table in Hive's layout. Each of its exported methods returns
-// how the table is read and written in one format.
+// Table implements [tableformat.Table]. Its file format is one that [Supports] accepts.
 type Table struct {
+	// Columns are in the files, and Keys in the names of their folders.
 	Columns, Keys []field.Field
 	Properties    map[string]string
+	Storage       *catalog.Storage
 }
 
-// Parquet has decimals and timestamps as Hive itself writes them.
-func (t *Table) Parquet() (*fileset.Format, fileset.Layout, error) {
-	options := parquet.Options{FixedDecimals: true, Int96Timestamps: !t.is("hive.parquet.write.int64.timestamp")}
-	layout := t.layout(".parquet", func(out *os.File) (field.RowWriter, error) { return options.NewWriter(out, t.Columns) })
-	return fileset.Parquet.Relabel(t.label), layout, nil
+// fileFormats are those that a table in this layout can have.
+var fileFormats = map[catalog.Format]func(*Table) (fileset.Format, error){
+	catalog.Parquet: func(t *Table) (fileset.Format, error) {
+		// Decimals and timestamps are as Hive itself writes them.
+		options := parquet.Options{FixedDecimals: true, Int96Timestamps: !t.is("hive.parquet.write.int64.timestamp")}
+		return fileset.Relabel(fileset.Parquet(options), t.label), nil
+	},
+	catalog.Avro: func(t *Table) (fileset.Format, error) { return fileset.Relabel(fileset.Avro(), t.label), nil },
+	catalog.TextFile: func(t *Table) (fileset.Format, error) {
+		delimiters := [3]string{t.Storage.FieldDelimiter, t.Storage.CollectionDelimiter, t.Storage.MapKeyDelimiter}
+		dialect, err := hivetext.NewDialect(t.Columns, delimiters, t.Properties)
+		return fileset.Text(dialect), err
+	},
 }
 
-// Avro has the spellings of [avro.NewWriter].
-func (t *Table) Avro() (*fileset.Format, fileset.Layout, error) {
-	layout := t.layout(".avro", func(out *os.File) (field.RowWriter, error) { return avro.NewWriter(out, t.Columns), nil })
-	return fileset.Avro.Relabel(t.label), layout, nil
-}
+// Supports reports whether files of this format can be read and written.
+func Supports(format catalog.Format) bool { return fileFormats[format] != nil }
 
-// Text takes the delimiters of [hivetext.NewDialect].
-func (t *Table) Text(delimiters [3]string) (*fileset.Format, fileset.Layout, error) {
-	dialect, err := hivetext.NewDialect(t.Columns, delimiters, t.Properties)
-	layout := t.layout(".txt", func(out *os.File) (field.RowWriter, error) { return dialect.NewWriter(out) })
-	open := func(name string, file *os.File, _ int64) (field.File, error) {
-		r, err := dialect.NewReader(name, file, fileset.Own(name))
-		return field.Sequential(r), err
+// Files implements [tableformat.Table].
+func (t *Table) Files(dir storage.Dir, at tableformat.AsOf) ([]field.Field, []fileset.File, error) {
+	if at != (tableformat.AsOf{}) {
+		return nil, nil, tableformat.ErrNoSnapshot
 	}
-	return &fileset.Format{Open: open}, layout, err
+	format, err := fileFormats[t.Storage.Format](t)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := listFiles(dir, t.Keys, format)
+	return slices.Concat(t.Columns, t.Keys), files, err
 }
 
-func (t *Table) is(property string) bool { return strings.EqualFold(t.Properties[property], "true") }
+// Append implements [tableformat.Table].
+func (t *Table) Append(dir storage.Dir) (tableformat.Append, error) {
+	format, err := fileFormats[t.Storage.Format](t)
+	return appender{table: t, dir: dir, format: format}, err
+}
 
-func (t *Table) layout(extension string, newWriter func(*os.File) (field.RowWriter, error)) fileset.Layout {
+type appender struct {
+	table  *Table
+	dir    storage.Dir
+	format fileset.Format
+}
+
+func (a appender) Layout() fileset.Layout {
+	t := a.table
 	return fileset.Layout{
-		Stored: len(t.Columns), Extension: extension, NewWriter: newWriter,
+		Columns: t.Columns, Format: a.format,
 		Tuple:  func(values []row.Value) ([]row.Value, error) { return values[len(t.Columns):], nil },
 		Folder: func(tuple []row.Value) (string, error) { return folderOf(t.Keys, tuple) },
 	}
 }
+
+func (a appender) Commit(stage storage.Stage, _ []fileset.Written, _ time.Time) (int64, error) {
+	if err := checkPlain(a.dir); err != nil {
+		return 0, err
+	}
+	return 0, stage.Commit()
+}
+
+func (t *Table) is(property string) bool { return strings.EqualFold(t.Properties[property], "true") }
 
 // label gives the columns of another program's file the table's names, where they go by position, and
 // refuses a file whose values would all be taken for missing.

@@ -15,8 +15,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/codec/blocksum"
 )
 
@@ -25,16 +26,16 @@ const maxAttempts = 100
 
 // Commit adds the staged files as a snapshot, and returns its id. With no files it only brings the
 // schema and the spec of existing metadata into line. The caller holds the folder's lock.
-func (a *Append) Commit(stage *disk.Stage, files []fileset.Written, now time.Time) (snapshotID int64, err error) {
+func (a *appender) Commit(stage storage.Stage, files []fileset.Written, now time.Time) (snapshotID int64, err error) {
 	if len(files) > 0 {
 		snapshotID, err = 1+rand.Int64N(math.MaxInt64), stage.Move()
 	}
 	for attempt := 1; err == nil; attempt++ {
 		c := &commit{snapshotID: snapshotID, files: files, id: uuid.NewString()}
 		if stage != nil {
-			c.id = stage.ID + "-" + strconv.Itoa(attempt) // so that what a crash leaves can be told by its name
+			c.id = stage.ID() + "-" + strconv.Itoa(attempt) // so that what a crash leaves can be told by its name
 		}
-		if c.Append, err = a.table.Append(a.dir); err != nil {
+		if c.appender, err = a.table.plan(a.dir); err != nil {
 			break
 		}
 		if !sameJSON(c.definition, a.definition) {
@@ -56,8 +57,20 @@ func (a *Append) Commit(stage *disk.Stage, files []fileset.Written, now time.Tim
 	return 0, err
 }
 
+// Redefine implements [tableformat.Log].
+func (t *Table) Redefine(dir storage.Dir, now time.Time) error {
+	a, err := t.plan(dir)
+	if err == nil {
+		_, err = a.Commit(nil, nil, now)
+	}
+	if errors.Is(err, errForeign) {
+		return nil
+	}
+	return err
+}
+
 // remove frees the space of files that no metadata names, so a failure harms nothing.
-func (a *Append) remove(names ...string) {
+func (a *appender) remove(names ...string) {
 	for _, name := range names {
 		_ = a.dir.Remove(name)
 	}
@@ -65,7 +78,7 @@ func (a *Append) remove(names ...string) {
 
 // commit is one attempt to write the version after base.
 type commit struct {
-	*Append
+	*appender
 	id         string
 	snapshotID int64
 	files      []fileset.Written
@@ -79,9 +92,6 @@ func (c *commit) run(now time.Time) error {
 	m := c.base
 	if c.snapshotID == 0 && (m.file == "" || sameJSON(c.definition, m.definition)) {
 		return nil
-	}
-	if err := c.dir.MakeAll(metadataDir); err != nil {
-		return err
 	}
 	at := max(now.UnixMilli(), m.LastUpdated)
 	if err := c.redefine(at); err != nil {
@@ -127,7 +137,7 @@ func (c *commit) redefine(at int64) error {
 func (c *commit) addSnapshot(at int64) error {
 	m := c.base
 	s := Snapshot{ID: c.snapshotID, Sequence: m.LastSequence + 1, Time: at, SchemaID: c.schema.ID}
-	parent, err := m.pick(AsOf{})
+	parent, err := m.pick(tableformat.AsOf{})
 	if err != nil {
 		return err
 	}
@@ -191,7 +201,7 @@ func (c *commit) publish() error {
 	if err := c.dir.SyncDir(metadataDir); err != nil {
 		return err
 	}
-	if _, err := c.dir.Lstat(c.base.file); c.base.file != "" && err != nil {
+	if c.base.file != "" && !c.dir.Has(c.base.file) {
 		return fs.ErrExist // so many writers were first that the next version may be gone too
 	}
 	if err := c.dir.Link(draft, versionFile(version)); err != nil {

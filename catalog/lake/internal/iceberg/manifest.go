@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/avro"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -126,7 +126,7 @@ func (r record) as(fields []field.Field) ([]row.Value, error) {
 }
 
 // readRecords visits the records of an Avro file that metadata names.
-func (t *Table) readRecords(dir *disk.Dir, m *metadata, uri string, visit func(record) error) error {
+func (t *Table) readRecords(dir storage.Dir, m *metadata, uri string, visit func(record) error) error {
 	name, err := t.resolve(m, uri)
 	if err != nil {
 		return err

@@ -52,7 +52,7 @@ func mappingOf(members []member) []mapped {
 	return mapping
 }
 
-// label is for [fileset.Format.Relabel].
+// label is for [fileset.Relabel].
 func (l *labeller) label(_ string, columns []field.Field) (_ []field.Field, err error) {
 	if !slices.ContainsFunc(columns, func(f field.Field) bool { return f.ID != 0 }) {
 		if l.broken != nil {

@@ -17,11 +17,12 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/blocksum"
 	"github.com/miniyt/miniyt/internal/codec/field"
 )
 
-// Table is what the catalog knows of an Iceberg table.
+// Table is what the catalog knows of an Iceberg table. It is a [tableformat.Table] with a [tableformat.Log].
 type Table struct {
 	ID         string // in the catalog
 	URI        string // of its folder
@@ -121,7 +122,7 @@ type logEntry struct {
 }
 
 // load returns the current metadata, which is empty if there is none.
-func (t *Table) load(dir *disk.Dir) (*metadata, error) {
+func (t *Table) load(dir storage.Dir) (*metadata, error) {
 	v, err := t.current(dir)
 	if err != nil || v.newest == "" {
 		return &metadata{}, err
@@ -140,7 +141,7 @@ func (t *Table) load(dir *disk.Dir) (*metadata, error) {
 	return m, err
 }
 
-func readMetadata(dir *disk.Dir, name string) (*metadata, error) {
+func readMetadata(dir storage.Dir, name string) (*metadata, error) {
 	m := &metadata{file: name}
 	err := withMetadata(dir, name, func(in io.Reader) error {
 		data, err := io.ReadAll(in)
@@ -248,15 +249,3 @@ func (m *metadata) snapshot(id int64) *Snapshot {
 }
 
 func (t *Table) foreign(m *metadata) bool { return m.file != "" && m.Properties[ownerProperty] != t.ID }
-
-// Snapshots returns the snapshots of the table, oldest first, and the id of the current one.
-func (t *Table) Snapshots(dir *disk.Dir) ([]Snapshot, int64, error) {
-	m, err := t.load(dir)
-	if err != nil {
-		return nil, 0, err
-	}
-	slices.SortStableFunc(m.Snapshots, func(a, b Snapshot) int {
-		return cmp.Or(cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.Time, b.Time))
-	})
-	return m.Snapshots, m.CurrentSnapshot, nil
-}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/field"
 )
 
@@ -23,7 +23,7 @@ type definition struct {
 }
 
 // lastDefinition returns an empty definition if none is known, under which every field goes by name.
-func lastDefinition(dir *disk.Dir, m *metadata) (definition, error) {
+func lastDefinition(dir storage.Dir, m *metadata) (definition, error) {
 	var d definition
 	// The property is optional. Without it, the last file that miniyt wrote has the definition as it is.
 	for version := m.version - 1; m.Properties[definitionProperty] == "" && !m.sortedKeys; version-- {

@@ -3,13 +3,13 @@ package iceberg
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/codec/parquet"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -20,13 +20,13 @@ const (
 	firstPartitionID = 1000
 )
 
-// ErrForeign refuses to append to a table that another catalog made.
-var ErrForeign = errors.New("its Iceberg metadata is another catalog's, which would not learn of the commit")
+// errForeign refuses to append to a table that another catalog made.
+var errForeign = errors.New("its Iceberg metadata is another catalog's, which would not learn of the commit")
 
-// Append is one append to a table: the schema and the spec that its files are written under.
-type Append struct {
+// appender is one append to a table: the schema and the spec that its files are written under.
+type appender struct {
 	table        *Table
-	dir          *disk.Dir
+	dir          storage.Dir
 	base         *metadata
 	columns      []field.Field // as stored
 	lastColumnID int
@@ -40,19 +40,21 @@ type Append struct {
 }
 
 // Append plans an append to the table as it now is.
-func (t *Table) Append(dir *disk.Dir) (*Append, error) {
+func (t *Table) Append(dir storage.Dir) (tableformat.Append, error) { return t.plan(dir) }
+
+func (t *Table) plan(dir storage.Dir) (*appender, error) {
 	m, err := t.load(dir)
 	switch {
 	case err != nil:
 		return nil, err
 	case t.foreign(m) || t.MetadataURI != "":
-		return nil, ErrForeign
+		return nil, errForeign
 	case m.file == "":
 		if err := checkEmpty(dir); err != nil {
 			return nil, err
 		}
 	}
-	a := &Append{table: t, dir: dir, base: m}
+	a := &appender{table: t, dir: dir, base: m}
 	if a.columns, a.lastColumnID, err = t.columns(m); err != nil {
 		return nil, err
 	}
@@ -72,7 +74,7 @@ func (t *Table) Append(dir *disk.Dir) (*Append, error) {
 	return a, nil
 }
 
-func (a *Append) planSchema() (err error) {
+func (a *appender) planSchema() (err error) {
 	ours := tableSchema{Type: "struct", Fields: membersOf(a.columns)}
 	for _, name := range a.table.PrimaryKey {
 		ours.IdentifierIDs = append(ours.IdentifierIDs, a.columns[field.Index(a.columns, name)].ID)
@@ -101,7 +103,7 @@ func (a *Append) planSchema() (err error) {
 	return nil
 }
 
-func (a *Append) planSpec() {
+func (a *appender) planSpec() {
 	a.spec.Fields = []specField{}
 	last := max(a.base.LastPartitionID, firstPartitionID-1)
 	for _, p := range a.table.Partitions {
@@ -118,7 +120,9 @@ func (a *Append) planSpec() {
 		}
 		result := p.Transform.result(a.columns[source])
 		result.ID, result.Name = f.FieldID, f.Name
-		a.spec.Fields, a.sources, a.tuple = append(a.spec.Fields, f), append(a.sources, source), append(a.tuple, result)
+		a.spec.Fields = append(a.spec.Fields, f)
+		a.sources = append(a.sources, source)
+		a.tuple = append(a.tuple, result)
 	}
 	for _, known := range a.base.Specs {
 		if slices.Equal(known.Fields, a.spec.Fields) {
@@ -129,7 +133,7 @@ func (a *Append) planSpec() {
 	}
 }
 
-func (a *Append) planDefaultSpec() error {
+func (a *appender) planDefaultSpec() error {
 	a.definition.Spec = a.spec.Fields
 	was, theirs := a.base.definition.Spec, a.base.specFields(a.base.DefaultSpec)
 	chosen, agreed := choose(was, theirs, a.spec.Fields, sameTransforms)
@@ -144,7 +148,7 @@ func (a *Append) planDefaultSpec() error {
 }
 
 // partitionName names a partition field as other writers do, but never as another column is named.
-func (a *Append) partitionName(p Partition) string {
+func (a *appender) partitionName(p Partition) string {
 	if p.Transform.Name == "identity" {
 		return p.Column
 	}
@@ -159,11 +163,10 @@ func (a *Append) partitionName(p Partition) string {
 }
 
 // Layout returns how the rows become files.
-func (a *Append) Layout() fileset.Layout {
+func (a *appender) Layout() fileset.Layout {
 	tuple := make([]row.Value, len(a.sources))
 	return fileset.Layout{
-		Stored: len(a.columns), Extension: ".parquet", Folder: a.folder,
-		NewWriter: func(out *os.File) (field.RowWriter, error) { return parquet.NewWriter(out, a.columns) },
+		Columns: a.columns, Format: fileset.Parquet(parquet.Options{}), Folder: a.folder,
 		Tuple: func(values []row.Value) (_ []row.Value, err error) {
 			for i, source := range a.sources {
 				if tuple[i], err = a.spec.Fields[i].Transform.apply(&a.columns[source], values[source]); err != nil {
@@ -177,7 +180,7 @@ func (a *Append) Layout() fileset.Layout {
 
 // folder names a partition for people only, since manifests have the values. So it keeps to a few
 // characters that no reader takes for a part of a URI.
-func (a *Append) folder(tuple []row.Value) (string, error) {
+func (a *appender) folder(tuple []row.Value) (string, error) {
 	const maxValue = 64
 	plain := func(r rune) rune {
 		if r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r == '-' || r == '.' {

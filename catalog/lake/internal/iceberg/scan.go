@@ -1,34 +1,25 @@
 package iceberg
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/hive"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/parquet"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 )
 
-// AsOf picks a snapshot: by id, else the one that was current at a time, else the current one.
-type AsOf struct {
-	ID   int64
-	Time time.Time
-}
-
-// ErrNoSnapshot reports a snapshot that the table does not have.
-var ErrNoSnapshot = errors.New("the table has no such snapshot")
-
-func (m *metadata) pick(at AsOf) (*Snapshot, error) {
+func (m *metadata) pick(at tableformat.AsOf) (*Snapshot, error) {
 	id := at.ID
-	if at == (AsOf{}) {
+	if at == (tableformat.AsOf{}) {
 		if !m.hasSnapshot() {
 			return nil, nil
 		}
@@ -42,11 +33,11 @@ func (m *metadata) pick(at AsOf) (*Snapshot, error) {
 	if s := m.snapshot(id); s != nil {
 		return s, nil
 	}
-	return nil, ErrNoSnapshot
+	return nil, tableformat.ErrNoSnapshot
 }
 
 // Files returns the table's columns, with their ids, and the data files of a snapshot, oldest first.
-func (t *Table) Files(dir *disk.Dir, at AsOf) ([]field.Field, []fileset.File, error) {
+func (t *Table) Files(dir storage.Dir, at tableformat.AsOf) ([]field.Field, []fileset.File, error) {
 	m, err := t.load(dir)
 	if err == nil && m.file == "" {
 		err = checkEmpty(dir)
@@ -56,7 +47,10 @@ func (t *Table) Files(dir *disk.Dir, at AsOf) ([]field.Field, []fileset.File, er
 	}
 	l := &lister{Table: t, dir: dir, m: m, partitions: map[partitionKey]*fileset.Partition{}}
 	label := newLabeller(m).label
-	l.formats = map[string]*fileset.Format{"PARQUET": fileset.Parquet.Relabel(label), "AVRO": fileset.Avro.Relabel(label)}
+	l.formats = map[string]fileset.Format{
+		"PARQUET": fileset.Relabel(fileset.Parquet(parquet.Options{}), label),
+		"AVRO":    fileset.Relabel(fileset.Avro(), label),
+	}
 	if l.columns, _, err = t.columns(m); err != nil {
 		return nil, nil, err
 	}
@@ -92,7 +86,7 @@ func checkTotal(s *Snapshot, files []fileset.File) error {
 
 // checkEmpty refuses to read a folder of other files as an empty table. A first append that was cut
 // short leaves files only in data and metadata.
-func checkEmpty(dir *disk.Dir) error {
+func checkEmpty(dir storage.Dir) error {
 	return dir.Walk(".", func(name string, _ int64) error {
 		if top, _, _ := strings.Cut(name, "/"); top == dataDir || top == metadataDir && !strings.Contains(name, ".metadata.json") {
 			return nil
@@ -103,10 +97,10 @@ func checkEmpty(dir *disk.Dir) error {
 
 type lister struct {
 	*Table
-	dir        *disk.Dir
+	dir        storage.Dir
 	m          *metadata
 	columns    []field.Field
-	formats    map[string]*fileset.Format
+	formats    map[string]fileset.Format
 	partitions map[partitionKey]*fileset.Partition
 }
 

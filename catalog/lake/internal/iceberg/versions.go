@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 )
 
 const hintFile = metadataDir + "/version-hint.text"
@@ -32,7 +32,7 @@ type versions struct {
 	older  []string
 }
 
-func listVersions(dir *disk.Dir) (versions, error) {
+func listVersions(dir storage.Dir) (versions, error) {
 	var v versions
 	entries, err := dir.List(metadataDir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -66,7 +66,7 @@ func listVersions(dir *disk.Dir) (versions, error) {
 }
 
 // current takes version-hint.text only as a lower bound, since a crash can leave it behind.
-func (t *Table) current(dir *disk.Dir) (v versions, err error) {
+func (t *Table) current(dir storage.Dir) (v versions, err error) {
 	if t.MetadataURI != "" {
 		v.newest, err = t.resolve(&metadata{}, t.MetadataURI)
 		return v, err
@@ -80,7 +80,7 @@ func (t *Table) current(dir *disk.Dir) (v versions, err error) {
 }
 
 // readHint returns 0 if there is no hint, or if it is not a number.
-func readHint(dir *disk.Dir) int {
+func readHint(dir storage.Dir) int {
 	file, _, err := dir.OpenRegular(hintFile)
 	if err != nil {
 		return 0
@@ -98,7 +98,7 @@ func ambiguous(a, b, reason string) error {
 
 // checkLineage refuses to take the highest number for the present in a folder that has more than one
 // history, as when a table was dropped and made again.
-func (v versions) checkLineage(dir *disk.Dir, m *metadata, own bool) error {
+func (v versions) checkLineage(dir storage.Dir, m *metadata, own bool) error {
 	const clockSkew = time.Minute // what Iceberg allows between writers
 	for _, file := range v.older {
 		if own && strings.HasPrefix(path.Base(file), "v") {
@@ -115,7 +115,7 @@ func (v versions) checkLineage(dir *disk.Dir, m *metadata, own bool) error {
 }
 
 // readOrigin reads no further than it must. What it cannot read is zero: that file is not in use.
-func readOrigin(dir *disk.Dir, name string) (tableUUID string, updated int64) {
+func readOrigin(dir storage.Dir, name string) (tableUUID string, updated int64) {
 	_ = withMetadata(dir, name, func(in io.Reader) error {
 		decoder := json.NewDecoder(in)
 		_, err := decoder.Token()
@@ -135,7 +135,7 @@ func readOrigin(dir *disk.Dir, name string) (tableUUID string, updated int64) {
 }
 
 // withMetadata gives read the text of a metadata file, to one byte past the limit.
-func withMetadata(dir *disk.Dir, name string, read func(io.Reader) error) error {
+func withMetadata(dir storage.Dir, name string, read func(io.Reader) error) error {
 	file, _, err := dir.OpenRegular(name)
 	if err != nil {
 		return err
@@ -167,10 +167,10 @@ func (t *Table) keptVersions() (int, error) {
 
 // removeVersions removes the metadata files up to a version. It goes from the oldest up, so that
 // while a version exists, the name of the next has never been free again.
-func removeVersions(dir *disk.Dir, last int) {
+func removeVersions(dir storage.Dir, last int) {
 	first := last + 1
 	for ; first > 1; first-- {
-		if _, err := dir.Lstat(versionFile(first - 1)); err != nil {
+		if !dir.Has(versionFile(first - 1)) {
 			break
 		}
 	}

@@ -52,11 +52,13 @@ type Entry struct {
 type Tally struct {
 	// Seen says that the table has had files.
 	Seen bool `yson:"seen,omitempty"`
+	// Unsaved says that it may have had some, which a backup left out.
+	Unsaved bool `yson:"unsaved,omitempty"`
 	// Count and Bytes are those of the files that appends wrote, in Hive's layout.
 	Count int64 `yson:"count,omitempty"`
 	Bytes int64 `yson:"bytes,omitempty"`
-	// Iceberg says that the table had that format, and Version is that of its metadata.
-	Iceberg bool `yson:"iceberg,omitempty"`
+	// Logged says that the table had a log, and Version is that of its metadata.
+	Logged  bool `yson:"iceberg,omitempty"`
 	Version int  `yson:"version,omitempty"`
 	// Sum adds up the checksums of the Summed data files that were appended since the tally began.
 	Summed int64  `yson:"summed,omitempty"`

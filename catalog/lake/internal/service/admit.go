@@ -7,11 +7,14 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -138,6 +141,7 @@ func (s *Service) admitAll(ctx context.Context) ([]*table, error) {
 // admitOlder enters the tables that are older than the register, on the word of their definitions.
 func (s *Service) admitOlder(ctx context.Context) error {
 	tables, err := s.committedTables(ctx)
+	_, noMark := os.Stat(filepath.Join(s.host.Dir, store.UnsavedMark))
 	// MANAGED sorts after EXTERNAL, and such a table comes before any that looks into its folder.
 	slices.SortStableFunc(tables, func(a, b *table) int {
 		return cmp.Or(cmp.Compare(b.Table.Type, a.Table.Type), cmp.Compare(a.born, b.born))
@@ -149,6 +153,9 @@ func (s *Service) admitOlder(ctx context.Context) error {
 			// Its files must not be left out of a backup because this run lacks their root.
 			e.Files = t.current(e.Files)
 			e.Files.Seen = e.Managed && s.space.OutOfReach(t.Folder)
+			if noMark == nil && s.owned(e) {
+				e.Files.Seen, e.Files.Unsaved = true, true
+			}
 			s.register.Add(e)
 		}
 	}

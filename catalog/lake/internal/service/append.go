@@ -11,10 +11,9 @@ import (
 
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/internal/stored"
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/catalog/lake/internal/hive"
-	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
@@ -38,7 +37,7 @@ func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err e
 		return err
 	}
 	defer dir.Close()
-	layout, plan, err := t.plan(dir)
+	plan, err := t.plan(dir)
 	if err != nil {
 		return err
 	}
@@ -47,7 +46,7 @@ func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err e
 		return err
 	}
 	defer func() { _ = stage.Discard() }() // readers pass over what resists, and a restart removes it
-	w := fileset.NewWriter(layout, dir, stage, min(maxWaiting, c.host.MemoryBudget/4))
+	w := fileset.NewWriter(plan.Layout(), stage, min(maxWaiting, c.host.MemoryBudget/4))
 	defer w.Close()
 	if cmd.Result.Rows, err = copyRows(ctx, w, in, cmd.Rows); err != nil {
 		return err
@@ -64,10 +63,8 @@ func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err e
 		for _, f := range files {
 			c.history.record(fileMark(f.Name))
 		}
-		if plan == nil {
-			err = hive.Commit(dir, stage, files)
-		} else {
-			cmd.Result.SnapshotID, err = plan.Commit(stage, files, c.host.Now())
+		cmd.Result.SnapshotID, err = plan.Commit(stage, files, c.host.Now())
+		if cmd.Result.SnapshotID != 0 {
 			c.history.record(snapshotMark(cmd.Result.SnapshotID))
 		}
 		if err == nil && len(files) > 0 {
@@ -77,16 +74,10 @@ func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err e
 	})
 }
 
-// plan returns how the table's files are written and, in Iceberg, how they are committed.
-func (t *table) plan(dir *disk.Dir) (layout fileset.Layout, plan *iceberg.Append, err error) {
+func (t *table) plan(dir storage.Dir) (tableformat.Append, error) {
 	t.folder.Lock().RLock() // a first commit under way looks like a folder of other files
 	defer t.folder.Lock().RUnlock()
-	if !t.isIceberg() {
-		_, layout, err = t.hive()
-	} else if plan, err = t.iceberg().Append(dir); err == nil {
-		layout = plan.Layout()
-	}
-	return layout, plan, err
+	return t.format.Append(dir)
 }
 
 func copyRows(ctx context.Context, w *fileset.Writer, in *input, src row.Source) (rows int64, _ error) {
@@ -146,8 +137,8 @@ func (t *table) shape() []any {
 	return []any{t.ID, t.Folder, t.Table.Storage, t.Table.Columns, t.Table.Partitions, t.Table.PrimaryKey, t.Table.Properties}
 }
 
-// redefine writes the committed definition of an Iceberg table to its metadata, if it has metadata
-// that is this instance's to change.
+// redefine writes the committed definition of a table to its log, if it has one that is this
+// instance's to change.
 func (c caller) redefine(ctx context.Context, name string) error {
 	_, err := c.definition(ctx, name)
 	if err != nil {
@@ -155,7 +146,7 @@ func (c caller) redefine(ctx context.Context, name string) error {
 	}
 	c.user = "" // it writes nothing that the caller chose
 	t, err := c.open(ctx, name, yt.PermissionWrite)
-	if err != nil || !t.isIceberg() || t.folder.ReadOnly() || !t.entry.Vouched {
+	if err != nil || t.log() == nil || t.folder.ReadOnly() || !t.entry.Vouched {
 		return nil // the table is out of reach
 	}
 	c.commits.RLock()
@@ -176,12 +167,5 @@ func (c caller) redefine(ctx context.Context, name string) error {
 	if c.recount(t, dir) != nil {
 		return nil // new metadata would hide the loss, which every read reports
 	}
-	plan, err := t.iceberg().Append(dir)
-	if err == nil {
-		_, err = plan.Commit(nil, nil, c.host.Now())
-	}
-	if errors.Is(err, iceberg.ErrForeign) {
-		return nil
-	}
-	return err
+	return t.log().Redefine(dir, c.host.Now())
 }

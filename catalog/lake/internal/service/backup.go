@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
-	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/internal/store"
 )
@@ -68,33 +67,22 @@ func (s *Service) mustBeWhole(t *table) (err error) {
 	if t.folder, err = s.space.Locate(t.Folder); err != nil {
 		return err
 	}
-	if err := s.verify(t); err != nil || !t.isIceberg() || s.prepare(t) != nil {
+	if err := s.verify(t); err != nil || t.log() == nil || s.prepare(t) != nil {
 		return err
 	}
-	return t.folder.View(func(dir *disk.Dir) error {
-		if err := missingFile(t, dir); err != nil || !t.folder.ReadOnly() {
-			return err
+	return t.folder.View(func(dir storage.Dir) error {
+		// Any other fault is no reason to go without a backup, which keeps the files as they are.
+		if err := t.log().Verify(dir); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("files of the table have gone from %s: %w", t.folder.URI(), err)
+		}
+		if !t.folder.ReadOnly() {
+			return nil
 		}
 		if _, _, moved, _ := s.ownSnapshots(t, dir); moved {
 			return errParentMoved
 		}
 		return nil
 	})
-}
-
-// missingFile fails if the current snapshot of an Iceberg table names a file that is not there. Any
-// other fault is no reason to go without a backup, which keeps the files as they are.
-func missingFile(t *table, dir *disk.Dir) error {
-	newest := t.iceberg()
-	newest.MetadataURI = ""
-	_, files, err := newest.Files(dir, iceberg.AsOf{})
-	for i := 0; err == nil && i < len(files); i++ {
-		_, err = dir.Stat(files[i].Name)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("files of the table have gone from %s: %w", t.folder.URI, err)
-	}
-	return nil
 }
 
 type backup struct {
@@ -109,15 +97,14 @@ func (b *backup) add(e register.Entry) error {
 	if err != nil || !b.owned(e) {
 		return nil // mustBeWhole has refused if it had files
 	}
-	return folder.View(func(dir *disk.Dir) error {
+	return folder.View(func(dir storage.Dir) error {
 		return dir.WalkAll(func(name string, size int64) error {
 			restored := path.Join(disk.RestoredName(e.Folder), name)
 			if b.names[restored] || b.hidden(fileMark(name)) {
 				return nil
 			}
 			b.names[restored] = true
-			open := b.pins.Pin(folder, name)
-			b.files = append(b.files, store.BackupFile{Name: restored, Size: size, Open: func() (io.ReadCloser, error) { return open() }})
+			b.files = append(b.files, store.BackupFile{Name: restored, Size: size, Open: b.pins.Pin(folder, name)})
 			return nil
 		})
 	})

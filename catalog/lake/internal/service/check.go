@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
@@ -43,7 +43,7 @@ func (s *Service) checkTable(ctx context.Context, t *table) error {
 	if s.prepare(t) != nil {
 		return nil // it has no rows that a read could give
 	}
-	set, err := caller{Service: s}.list(ctx, t, iceberg.AsOf{})
+	set, err := caller{Service: s}.list(ctx, t, tableformat.AsOf{})
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func drain(split row.BatchStream) error {
 func (s *Service) checkSums(t *table) error {
 	var names []string
 	var want register.Tally
-	err := t.folder.View(func(dir *disk.Dir) error {
+	err := t.folder.View(func(dir storage.Dir) error {
 		want = s.tally(t)
 		return dir.Walk(".", func(name string, _ int64) error {
 			if fileset.Own(name) && !s.hidden(fileMark(name)) {
@@ -101,7 +101,7 @@ func (s *Service) checkSums(t *table) error {
 		total += sum
 	}
 	if total != want.Sum {
-		return errors.New("a data file in " + t.folder.URI + " is not as it was written: the checksums differ")
+		return errors.New("a data file in " + t.folder.URI() + " is not as it was written: the checksums differ")
 	}
 	return nil
 }

@@ -11,14 +11,6 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-var fieldTypes = map[catalog.ColumnType]schema.Type{
-	catalog.TinyInt: schema.TypeInt8, catalog.SmallInt: schema.TypeInt16, catalog.Int: schema.TypeInt32, catalog.BigInt: schema.TypeInt64,
-	catalog.Float: schema.TypeFloat32, catalog.Double: schema.TypeFloat64, catalog.Decimal: field.Decimal,
-	catalog.String: schema.TypeString, catalog.Varchar: schema.TypeString, catalog.Char: schema.TypeString,
-	catalog.Boolean: schema.TypeBoolean, catalog.Bytes: schema.TypeBytes, catalog.Date: schema.TypeDate32, catalog.Timestamp: schema.TypeTimestamp64,
-	catalog.Array: field.List, catalog.Map: field.Map, catalog.Struct: field.Struct,
-}
-
 // fieldsOf returns the columns of a table, and then its Hive partitions.
 func fieldsOf(t *catalog.Table) ([]field.Field, error) {
 	columns := t.Columns
@@ -33,18 +25,11 @@ func fieldsOf(t *catalog.Table) ([]field.Field, error) {
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", c.Name, err)
 		}
-		fields[i] = fieldOf(c.Name, parsed, c.Nullable)
+		parsed.Name, parsed.Nullable = c.Name, c.Nullable
+		fields[i] = parsed
 		fields[i].ID, _ = strconv.Atoi(c.ID) // empty outside Iceberg
 	}
 	return fields, nil
-}
-
-func fieldOf(name string, t hivetype.Type, nullable bool) field.Field {
-	f := field.Field{Name: name, Type: fieldTypes[catalog.ColumnType(t.Name)], Nullable: nullable, Precision: t.Precision, Scale: t.Scale}
-	for i, part := range t.Fields {
-		f.Parts = append(f.Parts, fieldOf(part.Name, part.Type, f.Type != field.Map || i > 0))
-	}
-	return f
 }
 
 // columnTypes gives each YT type the narrowest of the catalog's that holds it. A uint64 is a BIGINT,

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/engine"
 )
 
@@ -29,9 +29,9 @@ type ancestor struct {
 	since int
 }
 
-func fileMark(name string) string          { return "file " + path.Base(name) }
-func snapshotMark(id int64) string         { return "snapshot " + strconv.FormatInt(id, 10) }
-func erasedMark(folder disk.Folder) string { return "erased " + folder.URI }
+func fileMark(name string) string             { return "file " + path.Base(name) }
+func snapshotMark(id int64) string            { return "snapshot " + strconv.FormatInt(id, 10) }
+func erasedMark(folder storage.Folder) string { return "erased " + folder.URI() }
 
 func (h *history) record(mark string) {
 	h.mu.Lock()
@@ -93,15 +93,15 @@ func (s *Service) ownFiles(files []fileset.File) []fileset.File {
 	return slices.DeleteFunc(files, func(f fileset.File) bool { return s.hidden(fileMark(f.Name)) })
 }
 
-// ownSnapshots returns the snapshots of an Iceberg table less those that are hidden, and the id of the
+// ownSnapshots returns the snapshots in the log of a table, less those that are hidden, and the id of the
 // current one among them. moved says that this is not the current one of the metadata.
-func (s *Service) ownSnapshots(t *table, dir *disk.Dir) (own []iceberg.Snapshot, current int64, moved bool, err error) {
-	all, current, err := t.iceberg().Snapshots(dir)
+func (s *Service) ownSnapshots(t *table, dir storage.Dir) (own []tableformat.Snapshot, current int64, moved bool, err error) {
+	all, current, err := t.log().Snapshots(dir)
 	for _, snapshot := range slices.Backward(all) {
 		if snapshot.ID == current && s.hidden(snapshotMark(current)) {
 			current, moved = snapshot.ParentID, true
 		}
 	}
-	own = slices.DeleteFunc(all, func(snapshot iceberg.Snapshot) bool { return s.hidden(snapshotMark(snapshot.ID)) })
+	own = slices.DeleteFunc(all, func(snapshot tableformat.Snapshot) bool { return s.hidden(snapshotMark(snapshot.ID)) })
 	return own, current, moved, err
 }

@@ -19,7 +19,7 @@ import (
 func (c caller) looseFiles(ctx context.Context, name string) (scan.Table, error) {
 	root, rel, err := c.space.Loose(name)
 	dir := looseDir{space: c.space, root: root, mayRead: func(name string) error {
-		return c.mayReadLoose(ctx, warehouse.Folder{Root: root.URI, Path: name})
+		return c.mayReadLoose(ctx, warehouse.Folder{Root: root.URI(), Path: name})
 	}}
 	if !strings.EqualFold(path.Ext(name), ".parquet") && (err != nil || !dir.hasFolder(rel)) {
 		return nil, nil
@@ -47,7 +47,7 @@ func (d looseDir) Stat(name string) (fs.FileInfo, error) {
 	if d.space.Private(d.root, name) {
 		return nil, errors.New("the files of a warehouse are read only through their tables")
 	}
-	dir, err := d.root.Open()
+	dir, err := d.root.OpenLocal()
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (d looseDir) Open(name string) (*os.File, error) {
 	if err := d.mayRead(name); err != nil {
 		return nil, err
 	}
-	dir, err := d.root.Open()
+	dir, err := d.root.OpenLocal()
 	if err != nil {
 		return nil, err
 	}

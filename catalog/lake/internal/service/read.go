@@ -6,11 +6,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -21,7 +20,7 @@ import (
 )
 
 func (c caller) read(ctx context.Context, cmd *command.ReadLakeTable) error {
-	set, err := c.files(ctx, cmd.Table, iceberg.AsOf{ID: cmd.SnapshotID, Time: cmd.AsOf})
+	set, err := c.files(ctx, cmd.Table, tableformat.AsOf{ID: cmd.SnapshotID, Time: cmd.AsOf})
 	if err != nil {
 		return err
 	}
@@ -89,7 +88,8 @@ func (s *selection) restrict(set *fileset.Table, where row.Row) error {
 func (s *selection) skip(block []scan.Stats) bool {
 	for i, v := range s.values {
 		stats := block[s.width+i]
-		below, above := stats.Min.Kind() == v.Kind() && row.Compare(v, stats.Min) < 0, stats.Max.Kind() == v.Kind() && row.Compare(v, stats.Max) > 0
+		below := stats.Min.Kind() == v.Kind() && row.Compare(v, stats.Min) < 0
+		above := stats.Max.Kind() == v.Kind() && row.Compare(v, stats.Max) > 0
 		if v.IsNull() && stats.NoNulls || !v.IsNull() && (stats.AllNulls || below || above) {
 			return true
 		}
@@ -175,7 +175,7 @@ func (p *plainRows) Next() (*row.Record, error) {
 }
 
 func (c caller) listPartitions(ctx context.Context, cmd *command.ListLakePartitions) error {
-	set, err := c.files(ctx, cmd.Table, iceberg.AsOf{})
+	set, err := c.files(ctx, cmd.Table, tableformat.AsOf{})
 	if err != nil {
 		return err
 	}
@@ -184,7 +184,7 @@ func (c caller) listPartitions(ctx context.Context, cmd *command.ListLakePartiti
 			return err
 		}
 	}
-	if set.table.isIceberg() { // older files may be partitioned by any column
+	if set.table.log() != nil { // older files may be partitioned by any column
 		if err := set.mayRead(set.table.closed...); err != nil {
 			return err
 		}
@@ -201,10 +201,12 @@ func (c caller) listPartitions(ctx context.Context, cmd *command.ListLakePartiti
 					p.Values[cell.Name] = cell.Value.Bytes()
 				}
 			}
-			index[f.Path], list = len(list), append(list, p)
+			index[f.Path] = len(list)
+			list = append(list, p)
 		}
 		p := &list[index[f.Path]]
-		p.Files, p.Bytes = p.Files+1, p.Bytes+f.Size
+		p.Files++
+		p.Bytes += f.Size
 	}
 	slices.SortFunc(list, func(a, b command.LakePartition) int { return strings.Compare(a.Path, b.Path) })
 	cmd.Result = list
@@ -216,18 +218,18 @@ func (c caller) listSnapshots(ctx context.Context, cmd *command.ListLakeSnapshot
 	if err != nil {
 		return err
 	}
-	if !t.isIceberg() {
+	if t.log() == nil {
 		return errors.New("only an Iceberg table has snapshots")
 	}
 	cmd.Result = []command.LakeSnapshot{}
-	return c.viewFolder(t, func(dir *disk.Dir) error {
+	return c.viewFolder(t, func(dir storage.Dir) error {
 		if err := c.recount(t, dir); err != nil {
 			return err
 		}
 		snapshots, current, _, err := c.ownSnapshots(t, dir)
 		for _, s := range snapshots {
 			cmd.Result = append(cmd.Result, command.LakeSnapshot{
-				ID: s.ID, ParentID: s.ParentID, Time: time.UnixMilli(s.Time).UTC(), Current: s.ID == current, Summary: s.Summary,
+				ID: s.ID, ParentID: s.ParentID, Time: s.Time, Current: s.ID == current, Summary: s.Summary,
 			})
 		}
 		return err

@@ -1,6 +1,10 @@
 package service
 
-import "context"
+import (
+	"context"
+
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+)
 
 // recover settles what the last run left. It drops the errors of folders: one bad folder must not keep
 // the instance shut, and the next use of its table tries again, and reports them.
@@ -29,11 +33,12 @@ func (s *Service) recoverTable(t *table) {
 	if err != nil || !t.entry.Vouched {
 		return
 	}
-	if t.isIceberg() && s.prepare(t) == nil {
-		_ = t.folder.Collect(t.iceberg().Collect)
+	var collect func(storage.Dir, string) error
+	if t.log() != nil && s.prepare(t) == nil {
+		collect = t.log().Collect
 	}
-	_ = t.folder.Recover()
-	if !s.tally(t).Seen {
+	_ = t.folder.Recover(collect)
+	if known := s.tally(t); !known.Seen || known.Unsaved {
 		_ = s.verify(t)
 	}
 }

@@ -123,7 +123,7 @@ func (s *Service) inspect(ctx context.Context, cmd *command.InspectLake) error {
 	cmd.Result.Site = s.space.Site()
 	if cmd.Locate != nil {
 		folder, _ := s.space.Locate(*cmd.Locate) // one that is out of reach has an address too
-		cmd.Result.URI = folder.URI
+		cmd.Result.URI = folder.URI()
 	}
 	if cmd.Folder == nil {
 		return nil
@@ -137,7 +137,7 @@ func (s *Service) inspect(ctx context.Context, cmd *command.InspectLake) error {
 	}
 	cmd.Result.HasData, err = hasData(folder)
 	if err != nil && !s.host.Superuser(cmd.User) {
-		return errs.Generic("The folder %s cannot be listed", folder.URI) // the cause may name a partition
+		return errs.Generic("The folder %s cannot be listed", folder.URI()) // the cause may name a partition
 	}
 	return err
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/query/sql"
@@ -25,7 +25,7 @@ func (c caller) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
 	case len(name.Parts) == 0 || len(name.Parts) > 2:
 		return nil, nil
 	}
-	var at iceberg.AsOf
+	var at tableformat.AsOf
 	table, snapshot, pinned := strings.Cut(name.String(), "@")
 	at.ID, _ = strconv.ParseInt(snapshot, 10, 64)
 	if pinned && at.ID == 0 {

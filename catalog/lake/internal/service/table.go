@@ -9,11 +9,9 @@ import (
 
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/internal/stored"
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
-	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
-	"github.com/miniyt/miniyt/catalog/lake/internal/hive"
-	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/command"
@@ -53,8 +51,9 @@ type table struct {
 	node         ypath.Path
 	nodeID, born string
 
-	folder disk.Folder
+	folder storage.Folder
 	fields []field.Field // with the Hive partitions last
+	format tableformat.Table
 
 	entry     register.Entry
 	tentative bool     // the definition is as a transaction sees it
@@ -136,58 +135,19 @@ func (c caller) entered(ctx context.Context, t *table) (*table, error) {
 	return t, err
 }
 
-// prepare finds the fields and the folder of a table, or says why it has no data.
+// prepare finds the fields, the folder and the format of a table, or says why it has no data.
 func (s *Service) prepare(t *table) (err error) {
-	switch storage := t.Table.Storage; {
+	switch {
 	case !t.usesFolder():
 		return fmt.Errorf("a %s table is metadata only", t.Table.Type)
 	case len(t.Table.Columns) == 0:
 		return errors.New("the definition has no columns")
-	case storage.DataLakeType == catalog.Hudi:
-		return errors.New("Hudi data cannot be read or written")
-	case storage.DataLakeType == catalog.DeltaLake:
-		return errors.New("Delta Lake data cannot be read or written")
-	case !t.isIceberg() && (storage.Format == catalog.ORC || storage.Format == catalog.RCFile):
-		return fmt.Errorf("%s data cannot be read or written", storage.Format)
 	}
 	if t.fields, err = fieldsOf(&t.Table); err != nil {
 		return err
 	}
-	t.folder, err = s.space.Locate(t.Folder)
-	return err
-}
-
-func (t *table) isIceberg() bool {
-	return t.Table.Storage != nil && t.Table.Storage.DataLakeType == catalog.Iceberg
-}
-
-func (t *table) iceberg() *iceberg.Table {
-	it := &iceberg.Table{
-		ID: t.ID, URI: t.folder.URI, Columns: t.fields, PrimaryKey: t.Table.PrimaryKey,
-		Properties: t.Table.Properties, MetadataURI: t.Table.Properties["metadata_location"],
-		LossAccepted: t.Table.Properties[recountProperty] != "",
-	}
-	for _, p := range t.Table.Partitions {
-		transform := iceberg.Transform{Name: cmp.Or(string(p.Function), "identity")}
-		if p.Function == catalog.Bucket || p.Function == catalog.Truncate {
-			transform.Parameter = int64(p.FunctionParameter)
-		}
-		it.Partitions = append(it.Partitions, iceberg.Partition{Column: p.Name, Transform: transform})
-	}
-	return it
-}
-
-func (t *table) keys() []field.Field { return t.fields[len(t.Table.Columns):] }
-
-// hive returns how the files of a table in Hive's layout are read and written.
-func (t *table) hive() (*fileset.Format, fileset.Layout, error) {
-	s := t.Table.Storage
-	h := &hive.Table{Columns: t.fields[:len(t.Table.Columns)], Keys: t.keys(), Properties: t.Table.Properties}
-	switch s.Format {
-	case catalog.Parquet:
-		return h.Parquet()
-	case catalog.Avro:
-		return h.Avro()
-	}
-	return h.Text([3]string{s.FieldDelimiter, s.CollectionDelimiter, s.MapKeyDelimiter})
+	folder, outside := s.space.Locate(t.Folder)
+	t.folder = folder
+	t.format, err = t.describe()
+	return cmp.Or(err, outside)
 }

@@ -1,4 +1,4 @@
-package hive
+package disk
 
 import (
 	"io/fs"
