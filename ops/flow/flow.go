@@ -7,7 +7,6 @@ package flow
 
 import (
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -83,7 +82,7 @@ func (o Order) compare(a, b []row.Value) int {
 		if a[i] == b[i] {
 			continue
 		}
-		if c := typecheck.Compare(a[i], b[i]); c != 0 {
+		if c := row.Compare(a[i], b[i]); c != 0 {
 			if o[i].SortOrder == schema.SortDescending {
 				return -c
 			}

@@ -91,7 +91,7 @@ func (s *shuffleSink) partition() int {
 	}
 	s.key = s.key[:0]
 	for _, v := range s.values[:s.ReduceBy] {
-		s.key = typecheck.AppendKey(s.key, v, false)
+		s.key = row.AppendKeyValue(s.key, v, false)
 	}
 	// A CRC is linear, so the product mixes it before its high bits choose.
 	const golden = 0x9e3779b1

@@ -166,7 +166,7 @@ func (l *layout) writeAsChange(w sorted.Write) row.Row {
 		var v row.Value
 		v, key = row.CutKeyValue(key)
 		if c.computed == nil {
-			cells = append(cells, row.Cell{Name: c.Name, Value: v})
+			cells = append(cells, row.Cell{Name: c.Name, Value: c.present(v)})
 		}
 	}
 	if w.Op == sorted.Delete {

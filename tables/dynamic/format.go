@@ -57,6 +57,7 @@ type layout struct {
 	stored  []*column // by storage position
 	locks   []string  // the names of the lock groups, the main one first
 	folds   bool      // some column is an aggregate
+	ttl     *column   // nil if rows have no lifetimes of their own
 
 	// The schemas that queries see: plain, and with the timestamp of each value.
 	query, stamped *schema.Schema
@@ -129,7 +130,7 @@ func validateColumn(c schema.Column, key bool) error {
 	switch {
 	case key && c.SortOrder != schema.SortAscending:
 		return errs.Generic("Descending sort order is not available for dynamic tables")
-	case key && typecheck.Kind(c.LogicalType()) == row.KindAny:
+	case key && !fitsKey(c):
 		return errs.Generic("Dynamic table cannot have key column of type %q", c.LogicalType())
 	case c.Expression != "" && !key:
 		return errs.Generic("Non-key column cannot be computed")
@@ -137,6 +138,16 @@ func validateColumn(c schema.Column, key bool) error {
 		return errs.Generic("Computed column cannot be required")
 	}
 	return nil
+}
+
+// fitsKey reports whether a column's type is a scalar, any, or a list or tuple that is not optional.
+func fitsKey(c schema.Column) bool {
+	switch c.LogicalType().(type) {
+	case schema.List, schema.Tuple:
+		return true
+	default:
+		return !typecheck.CompileColumn(c).Composite
+	}
 }
 
 func (l *layout) validate() error {
@@ -183,6 +194,9 @@ func (f *Format) compile() {
 		} else if c.Expression != "" && l.err == nil {
 			c.computed, l.err = ytql.CompileColumn(c.Expression, s)
 		}
+	}
+	if i, known := l.index[typecheck.TTLColumn]; known {
+		l.ttl = &l.columns[i]
 	}
 	l.query, l.stamped = querySchemas(s)
 	l.whole, _ = l.selectColumns(row.ColumnNames(s), false)

@@ -15,6 +15,7 @@ import (
 	"github.com/miniyt/miniyt/tables/sorted"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -257,6 +258,10 @@ func plainValue(v row.Value) any {
 		return v.Boolean()
 	case row.KindString:
 		return strings.Clone(v.Bytes())
+	case row.KindAny:
+		var list any
+		_ = yson.Unmarshal(v.YSON(), &list) // a stored key is valid YSON
+		return list
 	default:
 		return nil
 	}

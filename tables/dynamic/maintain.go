@@ -94,7 +94,7 @@ func (m *Manager) compact(txn *store.Txn, t *Table, lower, upper string) {
 	r := m.retention(txn, t, oldest)
 	if r.MinVersions == 0 {
 		// Current values may expire. Which do must not depend on readers, whom a replay does not have.
-		r = t.Settings.retention(txn.Now(), oldest)
+		r = t.Settings.retention(t.Format.layout(), txn.Now(), oldest)
 	}
 	sortedHeaps.Change(txn, t.ID, &sorted.Change{Action: sorted.Compact, Lower: lower, Upper: upper, Retention: r})
 }
@@ -148,7 +148,7 @@ func trimExpired(txn *store.Txn, t *Table) {
 	heap, _ := orderedHeaps.Get(txn, t.ID)
 	for i := range t.Tablets {
 		info := heap.Info(i, Latest)
-		expired := min(heap.Info(i, OlderThan(ttl, txn.Now())).Total, info.Total-t.Settings.RowCountToKeep)
+		expired := min(heap.Info(i, sorted.OlderThan(ttl, txn.Now())).Total, info.Total-t.Settings.RowCountToKeep)
 		if count := heap.ChunkBoundary(i, expired); count > info.Trimmed {
 			orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: i, Count: count})
 		}

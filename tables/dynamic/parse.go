@@ -84,6 +84,8 @@ func (p *parser) setSlowly(name string, v row.Value) error {
 		return errs.Generic("Column %q is computed automatically and should not be provided by user", name)
 	case p.given[c.index]:
 		return errs.Generic("Duplicate column %q in row", name)
+	case c.index < p.keys:
+		v = row.Unwrapped(v) // so that a scalar in a column of any type has one place in the order
 	case v.IsNull() && c.Type == schema.TypeAny && !c.check.Composite && p.nullIsEntity():
 		v = row.Any("#")
 	}
@@ -121,6 +123,10 @@ func (p *parser) finish(n int) (err error) {
 			return violation{yterrors.Errorf(yterrors.CodeSchemaViolation, "Missing required column %q", c.Name)}
 		case i < p.keys && v.Kind() == row.KindDouble && math.IsNaN(v.Double()):
 			return violation{yterrors.Errorf(yterrors.CodeKeyCannotBeNan, "Key of type \"double\" cannot be NaN: column %q", c.Name)}
+		case i < p.keys && v.Kind() == row.KindAny:
+			if err := typecheck.CheckKey(*v); err != nil {
+				return violation{err}
+			}
 		case c.computed != nil:
 			if p.values[i], err = c.computed.Eval(p.values); err != nil {
 				return violation{errs.Generic("Cannot compute column %q: %w", c.Name, err)}

@@ -109,7 +109,7 @@ func (r *Replica) Remove(txn *store.Txn) {
 // trimLog drops the rows of the log that every replica has and that are old enough.
 func trimLog(txn *store.Txn, t *Table) {
 	log, _ := orderedHeaps.Get(txn, t.ID)
-	info := log.Info(0, OlderThan(t.Settings.ReplicationLogTTL, txn.Now()))
+	info := log.Info(0, sorted.OlderThan(t.Settings.ReplicationLogTTL, txn.Now()))
 	count := info.Total
 	for _, r := range t.ReplicaList(txn) {
 		count = min(count, r.Position)

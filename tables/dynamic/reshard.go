@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tables/ordered"
 	"github.com/miniyt/miniyt/tables/sorted"
@@ -176,7 +177,12 @@ func (l *layout) checkPivot(key []row.Value) error {
 		return yterrors.Errorf(yterrors.CodeSchemaViolation, "Pivot key must form a prefix of key")
 	}
 	for i, v := range key {
-		if c := &l.columns[i]; !v.IsNull() && v.Kind() != c.check.Kind {
+		if err := typecheck.CheckKey(v); err != nil {
+			return err
+		}
+		c := &l.columns[i]
+		takesAll := c.check.Kind == row.KindAny && !c.check.Composite
+		if !v.IsNull() && v.Kind() != c.check.Kind && !takesAll {
 			return yterrors.Errorf(yterrors.CodeSchemaViolation,
 				"Mismatched type of column %q in pivot key: expected %q, found %q", c.Name, c.check.Kind, v.Kind())
 		}

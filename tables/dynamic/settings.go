@@ -52,22 +52,17 @@ func (s Settings) validate() error {
 	return nil
 }
 
-// OlderThan returns the newest timestamp that is at least age milliseconds old. Timestamps count
-// whole seconds, so an age under one is none.
-func OlderThan(age int64, now time.Time) store.Timestamp {
-	seconds := age / 1000
-	if seconds == 0 {
-		return Latest
+// retention says what the settings let go of rows in a layout now, when only readers with pins read below visible.
+func (s Settings) retention(l *layout, now time.Time, visible store.Timestamp) sorted.Retention {
+	horizon := min(sorted.OlderThan(s.MinTTL, now), visible)
+	r := sorted.Retention{
+		Horizon: horizon, Expiry: min(sorted.OlderThan(s.MaxTTL, now), horizon),
+		MinVersions: s.MinVersions, MaxVersions: s.MaxVersions,
 	}
-	return max(store.TimestampAt(time.Unix(now.Unix()-seconds, 0)), 1) - 1
-}
-
-// retention says what the settings let go now, when only readers with pins read below visible.
-func (s Settings) retention(now time.Time, visible store.Timestamp) sorted.Retention {
-	horizon := min(OlderThan(s.MinTTL, now), visible)
-	return sorted.Retention{
-		Horizon: horizon, Expiry: min(OlderThan(s.MaxTTL, now), horizon), MinVersions: s.MinVersions, MaxVersions: s.MaxVersions,
+	if l.ttl != nil {
+		r.Lifetimes = sorted.Lifetimes{Cell: l.ttl.position + 1, Now: store.TimestampAt(now), Newest: horizon}
 	}
+	return r
 }
 
 const maxDefaultHistory = 64 << 20
@@ -93,11 +88,12 @@ func (t *Table) minTTL(r store.Reader) int64 {
 // retention says what of a sorted table may go in txn, when nobody reads below oldest.
 func (m *Manager) retention(txn *store.Txn, t *Table, oldest store.Timestamp) sorted.Retention {
 	now, visible := txn.Now(), m.store.View().Timestamp()
-	r := t.Settings.retention(now, visible)
+	r := t.Settings.retention(t.Format.layout(), now, visible)
 	r.Expiry = min(r.Expiry, oldest)
+	r.Lifetimes.Newest = min(r.Lifetimes.Newest, oldest)
 	expired := r.Horizon
 	if ttl := t.minTTL(txn); ttl != t.Settings.MinTTL {
-		r.Horizon = min(OlderThan(ttl, now), visible)
+		r.Horizon = min(sorted.OlderThan(ttl, now), visible)
 	}
 	if min(oldest, expired) < r.Horizon {
 		r.Readers = &tableReaders{m, t.ID, expired}

@@ -31,7 +31,7 @@ func (q *Lookup) ShowHistory(config *yt.RetentionConfig, now time.Time) error {
 	if config.MaxDataTTL != nil {
 		s.MaxTTL = time.Duration(*config.MaxDataTTL).Milliseconds()
 	}
-	*q.history = s.retention(now, Latest)
+	*q.history = s.retention(q.parser.layout, now, Latest)
 	return s.validate()
 }
 
@@ -45,6 +45,7 @@ type cellVersion struct {
 
 // columnHistory lists the versions of the cell at a storage position, from v down.
 func (q *Lookup) columnHistory(v *sorted.Version, position int) (versions []cellVersion) {
+	kept := q.history.ForRow(v)
 	for ; v != nil; v = v.Previous() {
 		if v.Deleted() {
 			versions = append(versions, cellVersion{timestamp: v.Timestamp(), deletion: true})
@@ -72,7 +73,7 @@ func (q *Lookup) columnHistory(v *sorted.Version, position int) (versions []cell
 	l := q.decoder.layout
 	whole := l.stored[position].fold != 0 && slices.Contains(q.decoder.places, l.frameCells()+position)
 	for i, version := range versions {
-		if version.timestamp < q.decoder.since || (i == 0 || !whole) && !q.history.Keeps(i, version.timestamp) {
+		if version.timestamp < q.decoder.since || (i == 0 || !whole) && !kept.Keeps(i, version.timestamp) {
 			return versions[:i]
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/sorted"
 	"github.com/miniyt/miniyt/yt"
 )
 
@@ -33,7 +34,7 @@ func (a AutoTrim) Trim(txn *store.Txn, t *dynamic.Table, ref Ref, consumers []dy
 			}
 			count = min(count, offset)
 		}
-		old := rows.RowsUpTo(partition, dynamic.OlderThan(a.RetainedLifetime, txn.Now()))
+		old := rows.RowsUpTo(partition, sorted.OlderThan(a.RetainedLifetime, txn.Now()))
 		if young, found := rows.StoredRow(partition, old); found && old < count {
 			wait := a.timeLeft(young.Timestamp, txn.Now())
 			count, again = old, min(cmp.Or(again, wait), wait)

@@ -85,7 +85,13 @@ func AppendChange(dst []byte, c *Change) []byte {
 	} {
 		dst = binary.AppendUvarint(dst, n)
 	}
-	return packed.AppendString(packed.AppendString(packed.AppendString(dst, c.Lower), c.Upper), []byte(c.Writes))
+	dst = packed.AppendString(packed.AppendString(packed.AppendString(dst, c.Lower), c.Upper), []byte(c.Writes))
+	if l := r.Lifetimes; l.Cell != 0 {
+		for _, n := range [...]uint64{uint64(l.Cell), uint64(l.Now), uint64(l.Newest)} {
+			dst = binary.AppendUvarint(dst, n)
+		}
+	}
+	return dst
 }
 
 // ParseChange undoes [AppendChange].
@@ -99,5 +105,10 @@ func ParseChange(data []byte) (*Change, error) {
 	c.Lower = string(r.Bytes())
 	c.Upper = string(r.Bytes())
 	c.Writes = bytes.Clone(r.Bytes())
+	if r.Len() > 0 {
+		c.Retention.Lifetimes = Lifetimes{
+			Cell: int(r.Uint()), Now: store.Timestamp(r.Uint()), Newest: store.Timestamp(r.Uint()),
+		}
+	}
 	return c, r.Err()
 }

@@ -12,6 +12,7 @@ type Retention struct {
 	Expiry      store.Timestamp // at most Horizon; a version up to it is past the greatest lifetime
 	MinVersions int             // so many always stay
 	MaxVersions int             // so many stay until they expire
+	Lifetimes   Lifetimes       // of single rows, which [Retention.ForRow] puts in the place of Expiry
 	// Readers, if set, is asked before anything is freed. The journal does not keep it: a replay has none.
 	Readers Readers
 }
@@ -95,7 +96,7 @@ func (h *Heap) compact(c *Change) {
 		// Sweeps differ between a run and its replay, so they must leave the newest values alone.
 		head = h.slots.head(s)
 		if r.MinVersions == 0 && head.Live() && head.timestamp <= r.Horizon && head.Older() == nil {
-			h.expire(s, head, r)
+			h.expire(s, head, r.ForRow(head))
 		}
 	})
 }
@@ -122,7 +123,7 @@ func (h *Heap) trim(s slot, head *Version, r Retention, readers []store.Timestam
 		due, last, number = last.timestamp, older, number+1
 	}
 	if r.MinVersions > 1 || r.MaxVersions > 1 {
-		last = lastKept(head, last, r)
+		last = lastKept(head, last, r.ForRow(head))
 	}
 	readers = below(readers, last.timestamp)
 	switch {

@@ -110,7 +110,7 @@ func orderOf(s *schema.Schema) order {
 // compare compares two keys on the length of the shorter.
 func (o order) compare(a, b []row.Value) int {
 	for i := range min(len(a), len(b)) {
-		if c := typecheck.Compare(a[i], b[i]); c != 0 {
+		if c := row.Compare(a[i], b[i]); c != 0 {
 			if o[i].SortOrder == schema.SortDescending {
 				return -c
 			}

@@ -11,7 +11,8 @@ import (
 //	null     tag
 //	number   tag, 8 bytes big-endian, mapped so that unsigned order is the value's order
 //	boolean  tag, 0 or 1
-//	bytes    tag, the bytes with 00 and 01 written as 01 01 and 01 02, then 00
+//	string   tag, the bytes with 00 and 01 written as 01 01 and 01 02, then 00
+//	any      tag, its tokens (see key_nested.go)
 //
 // The tag is the kind plus one, so no value starts with 00 or FF, even when inverted for a
 // descending column, and no value's encoding is a prefix of another's.
@@ -55,8 +56,10 @@ func appendAscending(dst []byte, v Value) []byte {
 		return binary.BigEndian.AppendUint64(dst, orderedDouble(v.Double()))
 	case KindBoolean:
 		return append(dst, byte(v.bits))
-	case KindString, KindAny:
+	case KindString:
 		return appendEscaped(dst, v.str)
+	case KindAny:
+		return appendNested(dst, v)
 	default:
 		return dst
 	}
@@ -76,7 +79,7 @@ func orderedDouble(f float64) uint64 {
 	}
 }
 
-func appendEscaped(dst []byte, s string) []byte {
+func appendEscaped[T string | []byte](dst []byte, s T) []byte {
 	start := 0
 	for i := range len(s) {
 		if s[i] <= keyEscape {
@@ -95,7 +98,7 @@ func invert(b []byte) {
 
 // CutKeyValue decodes the first value of a key that [AppendKey] or [AppendKeyValue] made, in
 // either direction, and returns the rest. An empty key gives null. A string shares the memory of
-// key where it can, and negative zero comes back as zero.
+// key where it can, and negative zero comes back as zero, and YSON in its binary spelling.
 func CutKeyValue(key string) (v Value, rest string) {
 	if key == "" {
 		return Value{}, ""
@@ -110,9 +113,11 @@ func CutKeyValue(key string) (v Value, rest string) {
 		return Value{}, key
 	case KindBoolean:
 		return Boolean(key[0]^byte(flip) != 0), key[1:]
-	case KindString, KindAny:
+	case KindAny:
+		return cutNested(key, byte(flip))
+	case KindString:
 		end := strings.IndexByte(key, keyTerminator^byte(flip))
-		return FromBytes(kind, unescape(key[:end], byte(flip))), key[end+1:]
+		return String(unescape(key[:end], byte(flip))), key[end+1:]
 	default:
 		bits := binary.BigEndian.Uint64([]byte(key[:8])) ^ flip
 		return FromBits(kind, plainBits(kind, bits)), key[8:]

@@ -14,6 +14,8 @@ var keySamples = []Value{
 	Double(math.Inf(1)), Double(math.NaN()), Boolean(false), Boolean(true),
 	String(""), String("\x00"), String("\x00\x00"), String("\x01"), String("\x02"), String("a"),
 	String("a\x00"), String("a\x01b"), String("ab"), String("\xfe"), String("\xff"), Any("[]"),
+	Any("[#]"), Any("[-1]"), Any("[2]"), Any("[2;a]"), Any("[10]"), Any("[[]]"), Any("[[1];2]"), Any("[[1;2]]"), Any("#"),
+	Any(`["";"\x00"]`), Any("{}"), Any("{a=[1];b={}}"), Any("<a=1>[2]"), Any("[<a=1>2]"), Any(""), Any("[1;"),
 }
 
 func TestKeyBytesCompareAsValues(t *testing.T) {

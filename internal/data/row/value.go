@@ -104,7 +104,7 @@ func (v Value) Weight() int64 {
 }
 
 // Compare orders values as keys: by kind, then by content. NaN follows every other double, as
-// upstream has it. [KindAny] values compare by their bytes.
+// upstream has it. Lists compare item by item, a prefix first.
 func Compare(a, b Value) int {
 	if a.kind != b.kind {
 		return cmp.Compare(a.kind, b.kind)
@@ -115,8 +115,10 @@ func Compare(a, b Value) int {
 	case KindDouble:
 		// cmp.Compare puts NaN first; negating both sides and swapping them puts it last.
 		return cmp.Compare(-b.Double(), -a.Double())
-	case KindString, KindAny:
+	case KindString:
 		return strings.Compare(a.str, b.str)
+	case KindAny:
+		return compareNested(a, b)
 	default:
 		return cmp.Compare(a.bits, b.bits)
 	}

@@ -79,23 +79,39 @@ func validateName(name string) error {
 	return nil
 }
 
-// validateNames admits the system columns of a queue in any unsorted table, since a queue may become static.
+// The system columns of a sorted table.
+const (
+	TTLColumn   = "$ttl"   // the lifetime of its row, in milliseconds
+	EmptyColumn = "$empty" // always null, for an index table that has no other value column
+)
+
+// systemColumns are the names with "$" that a schema may have. Static tables may have them too, since a dynamic
+// table may become static.
+var systemColumns = map[string]struct {
+	typ    schema.Type
+	sorted bool
+}{
+	"$timestamp":              {typ: schema.TypeUint64},
+	"$cumulative_data_weight": {typ: schema.TypeInt64},
+	TTLColumn:                 {typ: schema.TypeUint64, sorted: true},
+	EmptyColumn:               {typ: schema.TypeInt64, sorted: true},
+}
+
 func validateNames(c schema.Column, inSorted bool) error {
-	want := schema.TypeUint64
-	switch c.Name {
-	case "$timestamp":
-	case "$cumulative_data_weight":
-		want = schema.TypeInt64
-	default:
-		return cmp.Or(validateName(c.Name), validateName(StoredName(c)))
-	}
+	system, known := systemColumns[c.Name]
 	switch {
-	case inSorted:
+	case !known:
+		return cmp.Or(validateName(c.Name), validateName(StoredName(c)))
+	case inSorted && !system.sorted:
 		return errs.Generic("Column %q cannot appear in a sorted table", c.Name)
+	case !inSorted && system.sorted:
+		return errs.Generic("Column %q cannot appear in an ordered table", c.Name)
+	case isKey(c):
+		return errs.Generic("Column %q cannot be a part of key", c.Name)
 	case StoredName(c) != c.Name:
 		return errs.Generic("System column %q cannot be renamed", c.Name)
-	case c.Normalize().Type != want:
-		return errs.Generic("Column %q must have %q type", c.Name, want)
+	case c.Normalize().Type != system.typ:
+		return errs.Generic("Column %q must have %q type", c.Name, system.typ)
 	}
 	return nil
 }

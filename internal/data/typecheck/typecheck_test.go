@@ -244,7 +244,7 @@ func TestListsCompareByItems(t *testing.T) {
 	sorted := []string{"z", "[]", "[#]", "[-1]", "[2]", "[2;a]", "[300]", "[a]", "[[]]"}
 	for i := 1; i < len(sorted); i++ {
 		a, b := value(t, sorted[i-1]), value(t, sorted[i])
-		if typecheck.Compare(a, b) >= 0 || typecheck.Compare(b, a) <= 0 || typecheck.Compare(b, b) != 0 {
+		if row.Compare(a, b) >= 0 || row.Compare(b, a) <= 0 || row.Compare(b, b) != 0 {
 			t.Errorf("%s is not below %s", sorted[i-1], sorted[i])
 		}
 	}

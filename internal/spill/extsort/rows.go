@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/spill"
 )
 
@@ -58,7 +57,7 @@ func (s *rowSink) Write(record *row.Record) error {
 	buf := s.w.scratch[:0]
 	for _, column := range s.rows.order {
 		v, _ := record.Row.Get(column.Name)
-		buf = typecheck.AppendKey(buf, v, column.Descending)
+		buf = row.AppendKeyValue(buf, v, column.Descending)
 	}
 	keyEnd := len(buf)
 	for i := range record.Row {
