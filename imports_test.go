@@ -52,6 +52,7 @@ var layers = []string{
 	"internal/query/sql internal/query/selectrows",
 	"internal/query/sql/ast internal/query/sql/sqlfn internal/query/exec internal/query/keyrange",
 	"internal/query/optimize internal/query/window",
+	"internal/query/decorrelate",
 	"internal/query/aggregate internal/query/keytable",
 	"internal/query/plan",
 

@@ -54,6 +54,7 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err e
 	request := sql.Request{
 		Text: cmd.Query, Parsed: parsed, Positional: cmd.Parameters, Named: cmd.NamedParameters,
 		Now: e.Clock().Now(), Sources: []sql.Source{tables}, Target: tables.Target(),
+		Options: exec.Options{Budget: e.budget, Scratch: e.store.Scratch(), Workers: min(cmd.Threads, runtime.GOMAXPROCS(0))},
 	}
 	for _, source := range e.config.SQLSources {
 		request.Sources = append(request.Sources, source(command.DriverFunc(e.dispatch), cmd))
@@ -63,8 +64,7 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err e
 		return err
 	}
 	tables.Planned()
-	workers := min(cmd.Threads, runtime.GOMAXPROCS(0))
-	result, err := planned.Run(ctx, exec.Options{Budget: e.budget, Scratch: e.store.Scratch(), Workers: workers})
+	result, err := planned.Run(ctx, request.Options)
 	if err != nil {
 		return err
 	}

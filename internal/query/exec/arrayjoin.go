@@ -15,6 +15,9 @@ func compileArrayJoin(n *plan.ArrayJoin, need columnSet) *stage {
 	for _, l := range n.Lists {
 		layout, exprs = append(layout, l.Out), append(exprs, l.Expr)
 	}
+	if n.Ordinal != nil {
+		layout = append(layout, n.Ordinal)
+	}
 	in := compileAs(n.Input, exprs)
 	open := func(e env) ([]row.BatchStream, error) {
 		splits, err := in.open(e.forLeftOfJoin(n.Left))
@@ -69,11 +72,11 @@ func (u *unnester) Next() (_ *row.Batch, err error) {
 // load takes the current row apart.
 func (u *unnester) load() (err error) {
 	u.values, u.lists = row.Sized(u.values, len(u.layout)), row.Sized(u.lists, len(u.node.Lists))
-	for c := range u.values {
+	for c := range u.in.Cols {
 		u.values[c] = u.in.Cols[c].Value(u.at)
 	}
 	u.longest, u.given = 0, false
-	for l, value := range u.elements() {
+	for l, value := range u.elements()[:len(u.lists)] {
 		if u.lists[l], err = itemsOf(u.lists[l], value, u.node.Lists[l].Out.Type.Kind()); err != nil {
 			return err
 		}
@@ -82,7 +85,8 @@ func (u *unnester) load() (err error) {
 	return nil
 }
 
-func (u *unnester) elements() []row.Value { return u.values[len(u.values)-len(u.lists):] }
+// elements returns the values that change within a row: one for each list, and then the ordinal, if any.
+func (u *unnester) elements() []row.Value { return u.values[len(u.in.Cols)-len(u.lists):] }
 
 // expand appends output of the current row, until that ends or the batch is full.
 func (u *unnester) expand() error {
@@ -101,6 +105,9 @@ func (u *unnester) expand() error {
 			if u.item < len(items) {
 				elements[l] = items[u.item]
 			}
+		}
+		if u.node.Ordinal != nil {
+			elements[len(u.lists)] = row.Int64(int64(u.item + 1))
 		}
 		keep, err := u.keeps()
 		if err != nil {
@@ -134,7 +141,7 @@ func (u *unnester) keeps() (bool, error) {
 func itemsOf(buf []row.Value, list row.Value, kind row.Kind) ([]row.Value, error) {
 	items, ok := row.AppendItems(buf[:0], list)
 	if !ok && !list.IsNull() {
-		return nil, errs.Generic("ARRAY JOIN met a value that is not a list")
+		return nil, errs.Generic("ARRAY JOIN or unnest met a value that is not a list")
 	}
 	for i, item := range items {
 		switch {

@@ -67,6 +67,12 @@ func compile(n plan.Node, need columnSet) *stage {
 		return compileUnion(n, need)
 	case *plan.ArrayJoin:
 		return compileArrayJoin(n, need)
+	case *plan.Series:
+		return compileSeries(n, need)
+	case *plan.Recursive:
+		return compileRecursive(n)
+	case *plan.Previous:
+		return compilePrevious(n)
 	case *plan.Join:
 		return compileJoin(n, need)
 	case *plan.Group:

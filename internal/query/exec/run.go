@@ -25,6 +25,8 @@ type run struct {
 	ctx context.Context
 	// commons has the rows of those computed so far. Only the goroutine that opens the plan uses it.
 	commons map[*plan.Common]*spill.Partitions
+	// previous has the last round of each recursion that this run is a round of.
+	previous map[*plan.Recursive]*spill.Partitions
 
 	mu        sync.Mutex
 	gathers   []io.Closer // own goroutines, and so are closed first

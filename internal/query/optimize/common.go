@@ -27,16 +27,33 @@ func sharedQueries(root *plan.Node) []*plan.Common {
 		readers[reuse.Of] = append(readers[reuse.Of], place)
 	}
 	visit(root)
+	repeated := readByRounds(root)
 
 	var shared []*plan.Common
 	for _, c := range commons {
-		if places := readers[c]; len(places) == 1 {
+		if places := readers[c]; len(places) == 1 && !repeated[c] {
 			*places[0] = inPlace((*places[0]).(*plan.Reuse))
 		} else {
 			shared = append(shared, c)
 		}
 	}
 	return shared
+}
+
+// readByRounds returns the common queries that each round of some recursion reads.
+func readByRounds(root *plan.Node) map[*plan.Common]bool {
+	read := map[*plan.Common]bool{}
+	note := func(place *plan.Node) {
+		if reuse, ok := (*place).(*plan.Reuse); ok {
+			read[reuse.Of] = true
+		}
+	}
+	plan.WalkAll(root, func(place *plan.Node) {
+		if recursion, ok := (*place).(*plan.Recursive); ok {
+			plan.WalkAll(&recursion.Step.Root, note)
+		}
+	})
+	return read
 }
 
 // inPlace returns the common query of n, with the columns of n.

@@ -15,6 +15,10 @@ func (o *optimizer) rows(n plan.Node) float64 {
 		return o.estimates[n.Of.Root]
 	case *plan.Values:
 		return float64(len(n.Rows))
+	case *plan.Series:
+		return o.rows(n.Input) * float64(max(1, n.Count.Value.Int64()))
+	case *plan.Previous:
+		return 1
 	case *plan.Filter:
 		return max(1, o.rows(n.Input)*selectivity(n.Where))
 	case *plan.Limit:

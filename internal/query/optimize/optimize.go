@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/decorrelate"
 	"github.com/miniyt/miniyt/internal/query/plan"
 )
 
@@ -16,6 +17,8 @@ import (
 func Query(q plan.Query, tableRows func(table int) int64) (plan.Query, []*plan.Common) {
 	o := &optimizer{tableRows: tableRows, origins: map[*expr.Column]*plan.Scan{}, estimates: map[plan.Node]float64{}}
 	q = lowerTotals(q)
+	lowerSets(&q.Root)
+	q.Root = decorrelate.Plan(q.Root)
 	commons := sharedQueries(&q.Root)
 	for _, c := range commons {
 		c.Root = o.push(lowerGroups(c.Root), nil)
@@ -114,8 +117,8 @@ func (o *optimizer) push(n plan.Node, conditions []*expr.Expr) plan.Node {
 		below = take(&conditions, func(c *expr.Expr) bool { return within(c, n.Partition) })
 	case *plan.Sort:
 		below, conditions = conditions, nil
-	case *plan.ArrayJoin:
-		below = takeFor(&conditions, n.Input)
+	case *plan.ArrayJoin, *plan.Series:
+		below = takeFor(&conditions, *n.Inputs()[0])
 	}
 	for _, input := range n.Inputs() {
 		*input = o.push(*input, below)

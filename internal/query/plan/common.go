@@ -25,11 +25,18 @@ func (n *Reuse) Columns() []*expr.Column { return n.Out }
 // Inputs implements [Node]. The common query is none, since it has other parents too.
 func (n *Reuse) Inputs() []*Node { return nil }
 
+// Again returns a reader of the query under new columns.
+func (c *Common) Again() *Reuse { return &Reuse{Of: c, Out: Fresh(c.Output)} }
+
 // Repeatable reports whether n gives the very same rows each time that it is computed. A sum of
-// doubles depends on the order of its rows, and a limit or a window on how ties fall.
+// doubles depends on the order of its rows, and a limit or a window on how ties fall. A recursion
+// is too costly to repeat.
 func Repeatable(n Node) bool {
 	switch n.(type) {
-	case *Group, *Window, *Limit:
+	case *Group, *Window, *Limit, *Recursive:
+		return false
+	}
+	if slices.ContainsFunc(Exprs(n), func(e **expr.Expr) bool { return (*e).Volatile() }) {
 		return false
 	}
 	return !slices.ContainsFunc(n.Inputs(), func(input *Node) bool { return !Repeatable(*input) })

@@ -96,6 +96,10 @@ type Group struct {
 	// Totals adds a row of null keys, unless there are no groups, and makes a group whose keys are
 	// all null an error. The row passes the Projects above, bypasses Sort and Limit, and comes last.
 	Totals Totals
+	// Sets, if not nil, groups the rows once by each list of positions in Keys, and leaves the other
+	// keys null. An empty list gives exactly one row. Set is the int64 position of a row's list.
+	Sets [][]int
+	Set  *expr.Column
 }
 
 // Window adds columns computed over the ordered partitions of its input. Calls with another

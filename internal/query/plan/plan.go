@@ -101,6 +101,8 @@ type ArrayJoin struct {
 	Lists []Binding
 	On    *expr.Expr // if set, keeps only some elements
 	Left  bool       // a row with no element kept gives one row of nulls
+	// Ordinal, if set, is the int64 position of the elements, from 1.
+	Ordinal *expr.Column
 }
 
 // JoinKind says which rows a join gives.
@@ -124,6 +126,9 @@ const (
 
 // Join pairs the rows whose keys are equal and for which On is true. The optimiser finds more
 // keys in On and in the filters above, so a front end may leave them all there.
+//
+// The nodes of Right may use the columns of Left, and are then as if computed for each left row.
+// Such a join is not Right or Full, nor a Mark without Exists. The optimiser first rewrites it.
 type Join struct {
 	Kind        JoinKind
 	Left, Right Node

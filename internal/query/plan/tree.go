@@ -36,7 +36,13 @@ func (n *Limit) Columns() []*expr.Column { return n.Input.Columns() }
 func (n *UnionAll) Columns() []*expr.Column { return n.Out }
 
 // Columns implements [Node].
-func (n *ArrayJoin) Columns() []*expr.Column { return withBindings(n.Input.Columns(), n.Lists) }
+func (n *ArrayJoin) Columns() []*expr.Column {
+	columns := withBindings(n.Input.Columns(), n.Lists)
+	if n.Ordinal != nil {
+		columns = append(columns, n.Ordinal)
+	}
+	return columns
+}
 
 // Columns implements [Node].
 func (n *Join) Columns() []*expr.Column {
@@ -55,6 +61,9 @@ func (n *Group) Columns() []*expr.Column {
 	columns := withBindings(nil, n.Keys)
 	for _, a := range n.Aggregates {
 		columns = append(columns, a.Out)
+	}
+	if n.Sets != nil {
+		columns = append(columns, n.Set)
 	}
 	return columns
 }

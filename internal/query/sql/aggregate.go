@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/data/decimal"
@@ -182,27 +181,57 @@ func sameCall(a, b plan.Aggregate) bool {
 }
 
 func (k *block) aggregateCall(e *ast.Call, f plan.Func) *expr.Expr {
-	switch {
-	case f >= plan.RowNumber:
+	if f >= plan.RowNumber {
 		k.failf(e.Pos, "Window function %s needs OVER", e.Name)
+	}
+	switch owner := k.ownerOf(e); {
+	case owner != k:
+		return owner.aggregateCall(e, f)
 	case !k.mayAggregate:
 		k.failf(e.Pos, "An aggregate cannot stand in %s", k.clause)
 	case len(k.aggregates) == maxColumns:
 		k.failf(e.Pos, "The query is too complex: it has over %d aggregates", maxColumns)
 	}
-	clause, mayWindow, later := k.clause, k.mayWindow, k.subqueries
+	clause, mayWindow, mayUnnest, later := k.clause, k.mayWindow, k.mayUnnest, k.subqueries
 	k.enter("another aggregate")
 	k.subqueries = nil
 	a := k.describe(e, f)
 	k.orderRows(e, a.Func)
 	k.early = append(k.early, k.subqueries...)
-	k.clause, k.mayAggregate, k.mayWindow, k.subqueries = clause, true, mayWindow, later
+	k.clause, k.subqueries = clause, later
+	k.mayAggregate, k.mayWindow, k.mayUnnest = true, mayWindow, mayUnnest
 
 	if i := slices.IndexFunc(k.aggregates, func(known plan.Aggregate) bool { return sameCall(a, known) }); i >= 0 {
 		return valueOf(k.aggregates[i])
 	}
 	k.aggregates = append(k.aggregates, a)
 	return valueOf(a)
+}
+
+// ownerOf returns the query whose rows an aggregate takes: the innermost whose columns it uses.
+func (k *block) ownerOf(e *ast.Call) *block {
+	if k.outer == nil {
+		return k
+	}
+	var before []int
+	for around := k; around != nil; around = around.outer {
+		before = append(before, around.references)
+	}
+	trial, joins := *k, k.joins
+	trial.enter("another aggregate")
+	trial.subqueries = nil
+	trial.exprs(e.Args)
+	trial.condition(e.Filter)
+	k.joins = joins
+	if trial.references > k.references {
+		return k
+	}
+	for i, around := 1, k.outer; around != nil; i, around = i+1, around.outer {
+		if around.references > before[i] {
+			return around
+		}
+	}
+	return k
 }
 
 // orderRows binds the ORDER BY inside an aggregate. The rows are sorted once, before they are grouped.
@@ -215,79 +244,4 @@ func (k *block) orderRows(e *ast.Call, f plan.Func) {
 		k.failf(e.Pos, "The aggregates of one SELECT cannot have different ORDER BY")
 	}
 	k.aggregateOrder = keys
-}
-
-// grouping turns expressions over the rows of a table into expressions over its groups.
-type grouping struct {
-	*binder
-	node   *plan.Group
-	keys   []plan.Binding        // as the query has them, each with the column that gives its value
-	hidden map[*expr.Column]bool // the columns below the grouping
-	advice string
-}
-
-func (b *binder) group(input plan.Node, keys []*expr.Expr, advice string) *grouping {
-	g := &grouping{binder: b, node: &plan.Group{Input: input}, hidden: map[*expr.Column]bool{}, advice: advice}
-	for _, c := range input.Columns() {
-		g.hidden[c] = true
-	}
-	for _, key := range keys {
-		if g.key(key) == nil {
-			g.addKey(key)
-		}
-	}
-	return g
-}
-
-func (g *grouping) addKey(key *expr.Expr) {
-	out := expr.NewColumn(cmp.Or(key.Name, "key"), key.Type)
-	g.logical[out] = g.logical[key]
-	binding := plan.Binding{Out: out, Expr: key}
-	g.keys = append(g.keys, binding)
-	if by := groupedBy(key); by != key {
-		binding = plan.Binding{Out: expr.NewColumn(out.Name, by.Type), Expr: by}
-		g.node.Aggregates = append(g.node.Aggregates, plan.Aggregate{Func: plan.First, Args: []*expr.Expr{key}, Out: out})
-	}
-	g.node.Keys = append(g.node.Keys, binding)
-}
-
-func (g *grouping) key(e *expr.Expr) *expr.Column {
-	for _, key := range g.keys {
-		if expr.Equal(e, key.Expr) {
-			return key.Out
-		}
-	}
-	return nil
-}
-
-// lift rewrites e, which may be nil, in terms of the keys.
-func (g *grouping) lift(pos ast.Pos, e *expr.Expr) *expr.Expr {
-	return e.Replace(func(n *expr.Expr) *expr.Expr {
-		if n.Op == expr.OpConst {
-			return n
-		}
-		key := g.key(n)
-		if key == nil && g.hidden[n] {
-			g.failf(pos, "Column %q must be %s", n.Name, g.advice)
-		}
-		return key
-	})
-}
-
-func (g *grouping) liftAll(pos ast.Pos, exprs []*expr.Expr) {
-	for i, e := range exprs {
-		exprs[i] = g.lift(pos, e)
-	}
-}
-
-func (g *grouping) liftColumns(columns []column) {
-	for i, c := range columns {
-		columns[i].expr = g.lift(c.pos, c.expr)
-	}
-}
-
-func (g *grouping) liftOrder(pos ast.Pos, keys []plan.SortKey) {
-	for i, key := range keys {
-		keys[i].Expr = g.lift(pos, key.Expr)
-	}
 }

@@ -43,7 +43,11 @@ type binder struct {
 type refusal struct{ error }
 
 func (b *binder) failf(pos ast.Pos, format string, args ...any) {
-	panic(refusal{textpos.Errorf(b.Text, int(pos), format, args...)})
+	panic(refusal{b.errorf(pos, format, args...)})
+}
+
+func (b *binder) errorf(pos ast.Pos, format string, args ...any) error {
+	return textpos.Errorf(b.Text, int(pos), format, args...)
 }
 
 // check fails at pos if err is not nil.
@@ -78,12 +82,6 @@ type column struct {
 type relation struct {
 	node    plan.Node
 	columns []column
-	// correlation is the part of a subquery's WHERE that uses the query around it. It is still to be
-	// applied, over the columns of node.
-	correlation *expr.Expr
-	// grouped tells that a correlated subquery aggregates: it has one row for every outer row, even
-	// one that matches nothing, and its columns are right over a left join.
-	grouped bool
 }
 
 func (r relation) plan() plan.Query {
@@ -109,7 +107,7 @@ func (b *binder) computed(r relation) relation {
 // environment is what a query inherits from those around it.
 type environment struct {
 	with  *commonTable
-	outer *block // the query that this one is an expression of
+	outer *block // the query that this one is an expression of, or the tables before it in FROM
 }
 
 // block binds the expressions of one SELECT.
@@ -122,23 +120,31 @@ type block struct {
 	windows []ast.NamedWindow
 
 	// clause names what is being bound. The flags say what may stand there.
-	clause                                string
-	mayAggregate, mayWindow, mayCorrelate bool
+	clause                             string
+	mayAggregate, mayWindow, mayUnnest bool
 
 	keys           int // of GROUP BY and ORDER BY
+	groupBy        groupBy
 	aggregates     []plan.Aggregate
 	aggregateOrder []plan.SortKey // in which the aggregates take their rows
 	windowed       []*plan.Window
+	unnests        []*plan.ArrayJoin // of the select list, by depth; they have no input yet
 	// subqueries are the joins that the expressions so far need, which have no left side yet.
 	// Those in the arguments of aggregates are moved to early.
 	subqueries, early []*plan.Join
-	borrowed          []*expr.Expr // the outer query's columns that were used
-	conjuncts         []ast.Expr   // of the condition being bound
+	conjuncts         []ast.Expr // of the condition being bound
+	references        int        // how often a name has meant something of this block
+
+	// These are about the select item being bound.
+	listed ast.Expr
+	chosen *output    // what COLUMNS stands for in it
+	spread *expr.Expr // if it is unnest of a struct, that struct
 }
 
 // enter starts a clause that has no aggregates or windows.
 func (k *block) enter(clause string) {
-	k.clause, k.mayAggregate, k.mayWindow, k.mayCorrelate = clause, false, false, false
+	k.clause = clause
+	k.mayAggregate, k.mayWindow, k.mayUnnest = false, false, false
 }
 
 // find returns the column that a name means in a scope, or nil. An exact match beats others.
@@ -171,32 +177,64 @@ func (c *column) within(table ast.Ident) bool {
 }
 
 func (k *block) reference(e *ast.Column) *expr.Expr {
-	if c := k.find(k.scope, e.Table, e.Name); c != nil {
-		return c.expr
-	}
-	if k.outer != nil && k.mayCorrelate {
-		if c := k.find(k.outer.scope, e.Table, e.Name); c != nil {
-			if !slices.Contains(k.borrowed, c.expr) {
-				k.borrowed = append(k.borrowed, c.expr)
-			}
-			return c.expr
-		}
-	}
-	aliased := slices.IndexFunc(k.aliases, func(item ast.Item) bool { return e.Name.Matches(item.Alias.Name) })
-	if e.Table.Name == "" && aliased >= 0 {
-		// An item sees only the aliases before it, so none can define itself.
-		all := k.aliases
-		defer func() { k.aliases = all }()
-		k.aliases = all[:aliased]
-		return k.expr(all[aliased].Expr)
-	}
-	for outer := k.outer; outer != nil; outer = outer.outer {
-		if k.find(outer.scope, e.Table, e.Name) != nil {
-			k.failf(e.Pos, "A subquery may use a column of an outer query only in its own WHERE, and only of the query just around it")
+	for owner := k; owner != nil; owner = owner.outer {
+		if bound := owner.own(e); bound != nil {
+			owner.references++
+			return bound
 		}
 	}
 	k.failf(e.Pos, "Unknown column %q%s", e.Name.Name, k.suggest(e))
 	return nil
+}
+
+// own binds a name as a column of the block, or else as an alias. It returns nil if it is neither.
+func (k *block) own(e *ast.Column) *expr.Expr {
+	c, aliased := k.find(k.scope, e.Table, e.Name), k.aliased(e)
+	switch {
+	case c != nil && (aliased < 0 || k.clause != "HAVING" || k.groupBy.covers(c.expr)):
+		return c.expr
+	case aliased < 0:
+		return nil
+	case k.groupBy.items[k.aliases[aliased].Expr] != nil:
+		return k.groupBy.items[k.aliases[aliased].Expr]
+	case k.outer != nil && k.outer.find(k.outer.scope, e.Table, e.Name) != nil:
+		return k.attempt(func() *expr.Expr { return k.alias(aliased) }) // it may be an aggregate, in WHERE
+	}
+	return k.alias(aliased)
+}
+
+// aliased returns the position of the select item that has a name as its alias, or -1.
+func (k *block) aliased(e *ast.Column) int {
+	return slices.IndexFunc(k.aliases, func(item ast.Item) bool {
+		return e.Table.Name == "" && item.Star == nil && e.Name.Matches(item.Alias.Name)
+	})
+}
+
+// alias binds a select item anew. It sees only the aliases before it, so none can define itself.
+func (k *block) alias(i int) *expr.Expr {
+	all := k.aliases
+	defer func() { k.aliases = all }()
+	k.aliases = all[:i]
+	bound := k.whole(all[i].Expr)
+	if bound.Volatile() && k.clause != "GROUP BY" {
+		k.failf(all[i].Pos, "Alias %q would have another value at each use: compute it in a subquery", all[i].Alias.Name)
+	}
+	return bound
+}
+
+// attempt returns what bind does or, if that fails, nil with the block as it was.
+func (k *block) attempt(bind func() *expr.Expr) *expr.Expr {
+	saved := *k
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case refusal:
+			*k = saved
+		default:
+			panic(cause)
+		}
+	}()
+	return bind()
 }
 
 func (k *block) suggest(e *ast.Column) string {

@@ -22,6 +22,9 @@ func (k *block) call(e *ast.Call) *expr.Expr {
 	if e.Star || e.Distinct || e.Filter != nil || e.Over != nil || e.IgnoreNulls || e.OrderBy != nil {
 		k.failf(e.Pos, "%s is not an aggregate or window function", e.Name)
 	}
+	if bound := k.queryCall(e); bound != nil {
+		return bound
+	}
 	if e.Name == "date_add" {
 		k.arity(e, 2, 2)
 		return k.expr(&ast.Operation{Pos: e.Pos, Op: "+", Args: e.Args})

@@ -23,20 +23,28 @@ func (b *binder) source(from ast.Source, env environment) relation {
 	case *ast.Join:
 		return b.join(from, env)
 	case *ast.Derived:
-		return b.derived(from, env.with)
+		return b.derived(from, env)
+	case *ast.Generator:
+		return b.generator(from, env)
+	case *ast.Pivot:
+		return b.pivot(from, env)
+	case *ast.Unpivot:
+		return b.unpivot(from, env)
+	case *ast.Renamed:
+		r := b.source(from.Source, env)
+		r.columns = slices.DeleteFunc(r.columns, func(c column) bool { return c.merged })
+		return b.renamed(r, from.Alias, "")
 	case *ast.Table:
-		for with := env.with; with != nil && len(from.Parts) == 1; with = with.next {
-			if from.Parts[0].Matches(with.Alias.Name.Name) {
-				return b.renamed(b.common(with), from.Alias, with.Alias.Name.Name)
-			}
+		if with := env.named(from); with != nil {
+			return b.renamed(b.common(with), from.Alias, with.Alias.Name.Name)
 		}
 		return b.table(from)
 	}
-	return relation{node: &plan.Values{Rows: [][]*expr.Expr{nil}}}
+	return relation{node: plan.OneRow()}
 }
 
-func (b *binder) derived(d *ast.Derived, with *commonTable) relation {
-	return b.renamed(b.computed(b.query(d.Query, environment{with: with})), d.Alias, "")
+func (b *binder) derived(d *ast.Derived, env environment) relation {
+	return b.renamed(b.computed(b.query(d.Query, env)), d.Alias, "")
 }
 
 func (b *binder) renamed(r relation, alias ast.Alias, otherwise string) relation {
@@ -118,68 +126,4 @@ func fileHint(name Name) string {
 		return "; a file takes single quotes"
 	}
 	return ""
-}
-
-var joinKinds = map[string]plan.JoinKind{
-	"inner": plan.Inner, "left": plan.Left, "right": plan.Right, "full": plan.Full,
-	"semi": plan.Semi, "anti": plan.Anti,
-}
-
-func (b *binder) join(j *ast.Join, env environment) relation {
-	b.spend(j.Pos, &b.joins, maxJoins, "joins")
-	left, right := b.source(j.Left, env), b.source(j.Right, env)
-	node := &plan.Join{Kind: joinKinds[j.Kind], Left: left.node, Right: right.node}
-	if node.Kind != plan.Semi && node.Kind != plan.Anti {
-		return b.match(j, node, left, right, env)
-	}
-	// These only test the left rows, whose columns stay as they were before USING merged any.
-	columns := slices.Clone(left.columns)
-	return relation{node: b.match(j, node, left, right, env).node, columns: columns}
-}
-
-// match gives a join its condition.
-func (b *binder) match(j *ast.Join, node *plan.Join, left, right relation, env environment) relation {
-	if j.On == nil {
-		return relation{node: node, columns: b.using(j, node, left.columns, right.columns)}
-	}
-	k := &block{binder: b, environment: env, scope: slices.Concat(left.columns, right.columns), clause: "ON"}
-	on := k.condition(j.On)
-	if k.subqueries == nil {
-		node.On = on
-		return relation{node: node, columns: k.scope}
-	}
-	if node.Kind != plan.Inner {
-		b.failf(j.On.Start(), "A subquery cannot stand in the ON of an outer, semi or anti join: filter the joined table in FROM instead")
-	}
-	return relation{node: plan.Where(k.attach(node), on), columns: k.scope}
-}
-
-// using joins on the columns that USING or NATURAL names, if any. Each pair becomes one column, and
-// these come first.
-func (b *binder) using(j *ast.Join, node *plan.Join, left, right []column) []column {
-	names := j.Using
-	for _, c := range left {
-		name := ast.Ident{Pos: j.Pos, Name: c.name}
-		if j.Natural && !c.merged && !c.system && b.find(right, ast.Ident{}, name) != nil {
-			names = append(names, name)
-		}
-	}
-	var merged []column
-	for _, name := range names {
-		l, r := b.find(left, ast.Ident{}, name), b.find(right, ast.Ident{}, name)
-		if l == nil || r == nil {
-			b.failf(name.Pos, "Both sides of the join must have the column %q", name.Name)
-		}
-		node.On = expr.And(node.On, b.equal(name.Pos, l.expr, r.expr))
-		value := l.expr
-		switch both := []*expr.Expr{l.expr, r.expr}; node.Kind {
-		case plan.Right:
-			value = r.expr
-		case plan.Full:
-			value = expr.New(expr.OpCoalesce, b.unify(name.Pos, both), 0, both...)
-		}
-		l.merged, r.merged = true, true
-		merged = append(merged, column{name: l.name, expr: value})
-	}
-	return slices.Concat(merged, left, right)
 }

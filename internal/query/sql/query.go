@@ -1,9 +1,9 @@
 package sql
 
 import (
-	"slices"
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
@@ -13,33 +13,79 @@ import (
 func (b *binder) query(q *ast.Query, env environment) relation {
 	b.spend(q.Pos, &b.depth, maxDepth, "levels of nesting")
 	defer func() { b.depth-- }()
-	for i, d := range q.With {
-		b.spend(d.Pos, &b.sources, maxSources, "tables and subqueries")
-		if slices.ContainsFunc(q.With[:i], func(other *ast.Derived) bool { return other.Alias.Name.Name == d.Alias.Name.Name }) {
-			b.failf(d.Pos, "WITH names %q twice", d.Alias.Name.Name)
-		}
-		env.with = &commonTable{Derived: d, next: env.with}
-	}
+	env = b.define(q, env)
 	r := b.body(q.Body, q.OrderBy, env)
-	if q.Limit == nil && q.Offset == nil {
-		return r
+	if q.Limit != nil || q.Offset != nil {
+		r.node = b.limit(q, r.node, env)
 	}
-	if r.correlation != nil {
-		b.failf(q.Pos, "A subquery that uses columns of the outer query cannot have LIMIT or OFFSET")
-	}
-	r.node = &plan.Limit{Input: r.node, Count: b.count(q.Limit, "LIMIT"), Offset: b.count(q.Offset, "OFFSET")}
 	return r
 }
 
-func (b *binder) count(e ast.Expr, clause string) *expr.Expr {
+// limit applies LIMIT and OFFSET. If they are no constants, it numbers the rows and filters them.
+func (b *binder) limit(q *ast.Query, node plan.Node, env environment) plan.Node {
+	k := &block{binder: b, environment: env}
+	offset := k.count(q.Offset, "OFFSET", expr.Int64)
+	var count *expr.Expr
+	if q.Percent {
+		count = k.count(q.Limit, "LIMIT", expr.Double)
+		node, count = k.share(q.Limit.Start(), node, count)
+	} else {
+		count = k.count(q.Limit, "LIMIT", expr.Int64)
+	}
+	if (count == nil || count.Invariant()) && (offset == nil || offset.Invariant()) {
+		return &plan.Limit{Input: node, Count: count, Offset: offset}
+	}
+	var order []plan.SortKey
+	if sort, ok := node.(*plan.Sort); ok {
+		node, order = sort.Input, sort.Keys
+	}
+	node, number := plan.Numbered(node, nil, order)
+	node = k.restrict(node, plan.Within(number, offset, count))
+	return sorted(node, []plan.SortKey{{Expr: number}})
+}
+
+func (k *block) count(e ast.Expr, clause string, t expr.Type) *expr.Expr {
 	if e == nil {
 		return nil
 	}
-	count := b.coerce(e.Start(), b.constant(e, clause), expr.Int64, clause)
-	if count.Op == expr.OpConst && count.Value.Int64() < 0 {
-		b.failf(e.Start(), "%s cannot be negative", clause)
+	k.enter(clause)
+	count := k.whole(e)
+	if count.Type.IsNumber() || count.Type == expr.String {
+		count = k.cast(e.Start(), count, t)
+	}
+	count = k.coerce(e.Start(), count, t, clause)
+	notNegative := func(args []row.Value) (row.Value, error) {
+		if row.Compare(args[0], row.FromBits(t.Kind(), 0)) < 0 {
+			return args[0], k.errorf(e.Start(), "%s cannot be negative", clause)
+		}
+		return args[0], nil
+	}
+	if count.Op != expr.OpConst {
+		return expr.Call(&expr.Function{Name: "not_negative", Eval: notNegative}, t, count)
+	}
+	if _, err := notNegative([]row.Value{count.Value}); err != nil && !count.Value.IsNull() {
+		panic(refusal{err})
 	}
 	return count
+}
+
+// share returns the rows of node, and how many of them make a percentage.
+func (k *block) share(pos ast.Pos, node plan.Node, percent *expr.Expr) (plan.Node, *expr.Expr) {
+	all := plan.Aggregate{Func: plan.Count, Out: expr.NewColumn("rows", expr.Int64)}
+	whole := plan.Frame{Start: plan.FrameBound{Unbounded: true}, End: plan.FrameBound{Unbounded: true}}
+	counted := &plan.Window{Input: node, Calls: []plan.WindowCall{{Aggregate: all, Frame: whole}}}
+	node = counted
+	if sort, ok := counted.Input.(*plan.Sort); ok {
+		counted.Input, sort.Input = sort.Input, counted
+		node = sort
+	}
+	part := func(args []row.Value) (row.Value, error) {
+		if !(args[1].Double() <= 100) {
+			return row.Value{}, k.errorf(pos, "LIMIT cannot be over 100%%")
+		}
+		return row.Int64(int64(args[1].Double() / 100 * float64(args[0].Int64()))), nil
+	}
+	return node, expr.Call(&expr.Function{Name: "percent", Eval: part}, expr.Int64, all.Out, percent)
 }
 
 // constant binds an expression that has no rows to draw on.
@@ -52,6 +98,13 @@ func (b *binder) constant(e ast.Expr, clause string) *expr.Expr {
 	return bound
 }
 
+// evaluate returns the value of a constant.
+func (b *binder) evaluate(e ast.Expr, clause string) row.Value {
+	value, err := expr.Env{Context: b.ctx}.EvalRow(b.constant(e, clause), nil, nil)
+	b.check(e.Start(), err)
+	return value
+}
+
 func (b *binder) body(body ast.Body, orderBy []ast.Order, env environment) (r relation) {
 	b.spend(body.Start(), &b.sources, maxSources, "tables and subqueries")
 	switch body := body.(type) {
@@ -60,12 +113,12 @@ func (b *binder) body(body ast.Body, orderBy []ast.Order, env environment) (r re
 	case *ast.Query:
 		r = b.query(body, env)
 	case *ast.Values:
-		r = b.values(body)
+		r = b.values(body, env)
 	case *ast.Compound:
-		r = b.compound(body, env)
+		r = b.combine(body.Operator, b.parts(body.Parts, env))
 	}
 	k := &block{binder: b, environment: env, scope: r.columns}
-	keys := k.orderBy(orderBy, r.columns)
+	keys := k.orderBy(positional(orderBy, body), r.columns)
 	r.node = sorted(k.attach(r.node), keys)
 	return r
 }
@@ -96,50 +149,50 @@ func (b *binder) alike(lists [][]*expr.Expr, positions []ast.Pos, name func(i in
 	return columns
 }
 
-func (b *binder) values(v *ast.Values) relation {
-	node, positions := &plan.Values{Rows: make([][]*expr.Expr, len(v.Rows))}, make([]ast.Pos, len(v.Rows))
+func (b *binder) values(v *ast.Values, env environment) relation {
+	k := &block{binder: b, environment: env, clause: "VALUES"}
+	rows, positions := make([][]*expr.Expr, len(v.Rows)), make([]ast.Pos, len(v.Rows))
+	constant := true
 	for i, tuple := range v.Rows {
 		positions[i] = tuple.Pos
 		for _, item := range tuple.Items {
-			node.Rows[i] = append(node.Rows[i], b.constant(item, "VALUES"))
+			value := k.whole(item)
+			rows[i] = append(rows[i], value)
+			constant = constant && !value.Contains(isColumn)
 		}
 	}
-	columns := b.alike(node.Rows, positions, func(i int) string { return "column" + strconv.Itoa(i+1) })
-	node.Out = exprsOf(columns)
+	columns := b.alike(rows, positions, func(i int) string { return "column" + strconv.Itoa(i+1) })
+	if constant {
+		return relation{node: &plan.Values{Rows: rows, Out: exprsOf(columns)}, columns: columns}
+	}
+	node, picked := inTurn(k.attach(plan.OneRow()), rows)
+	for i := range columns {
+		columns[i].expr = picked[i]
+	}
 	return relation{node: node, columns: columns}
 }
 
-func (b *binder) compound(c *ast.Compound, env environment) relation {
-	parts, lists, positions := make([]relation, len(c.Parts)), make([][]*expr.Expr, len(c.Parts)), make([]ast.Pos, len(c.Parts))
-	for i, body := range c.Parts {
-		parts[i] = b.body(body, nil, env)
-		if parts[i].correlation != nil {
-			b.failf(body.Start(), "A part of %s cannot use columns of an outer query", c.Op)
-		}
-		lists[i], positions[i] = exprsOf(parts[i].columns), body.Start()
+func isColumn(e *expr.Expr) bool { return e.Op == expr.OpColumn }
+
+// inTurn repeats each row of node once for each of the lists, which are alike, and returns the values
+// of the list whose turn it is.
+func inTurn(node plan.Node, lists [][]*expr.Expr) (plan.Node, []*expr.Expr) {
+	if len(lists) == 1 {
+		return node, lists[0]
 	}
-	columns := b.alike(lists, positions, func(i int) string { return parts[0].columns[i].name })
-	union := &plan.UnionAll{Out: exprsOf(columns)}
-	r := relation{node: union, columns: columns}
-	for i, part := range parts {
-		if i > 0 && (c.Op == "INTERSECT" || c.Op == "EXCEPT") {
-			join := &plan.Join{Kind: plan.Semi, Left: r.node, Right: part.node, NullsEqual: true}
-			join.LeftKeys, join.RightKeys = allGroupedBy(exprsOf(columns)), allGroupedBy(lists[i])
-			r.node = join
-			if c.Op == "EXCEPT" {
-				join.Kind = plan.Anti
-			}
-			continue
+	series := &plan.Series{Input: node, Count: integer(int64(len(lists))), Out: expr.NewColumn("turn", expr.Int64)}
+	var pick func(column, from, to int) *expr.Expr
+	pick = func(column, from, to int) *expr.Expr {
+		if to-from == 1 {
+			return lists[from][column]
 		}
-		for j, e := range lists[i] {
-			part.columns[j].expr = e
-		}
-		union.Parts = append(union.Parts, part.plan())
+		middle := (from + to) / 2
+		early := expr.New(expr.OpLt, expr.Boolean, 0, series.Out, integer(int64(middle)))
+		return expr.New(expr.OpCase, lists[0][column].Type, 0, early, pick(column, from, middle), pick(column, middle, to))
 	}
-	if c.Op != "UNION ALL" {
-		g := b.group(r.node, exprsOf(columns), "")
-		g.liftColumns(r.columns)
-		r.node = g.node
+	picked := make([]*expr.Expr, len(lists[0]))
+	for column := range picked {
+		picked[column] = pick(column, 0, len(lists))
 	}
-	return r
+	return series, picked
 }

@@ -1,10 +1,6 @@
 package sql
 
 import (
-	"cmp"
-	"slices"
-	"strings"
-
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
@@ -14,7 +10,6 @@ import (
 // selection is a SELECT whose clauses after WHERE are bound over the rows of FROM, and not yet planned.
 type selection struct {
 	relation
-	keys              []*expr.Expr
 	having, qualify   *expr.Expr
 	order, distinctOn []plan.SortKey
 }
@@ -22,55 +17,32 @@ type selection struct {
 func (b *binder) selection(s *ast.Select, orderBy []ast.Order, env environment) relation {
 	from := b.source(s.From, env)
 	k := &block{binder: b, environment: env, scope: from.columns, aliases: s.Items, windows: s.Windows}
+	k.checkWindowNames()
 	var sel selection
 
 	k.enter("WHERE")
-	k.mayCorrelate = true
-	sel.node, sel.correlation = k.filter(from.node, s.Where)
+	sel.node = k.filter(from.node, s.Where)
 	k.enter("GROUP BY")
-	for _, key := range s.GroupBy {
-		sel.keys = append(sel.keys, k.groupKey(key, s.Items))
-	}
+	k.bindGroupBy(s)
 	k.early, k.subqueries = k.subqueries, nil
 
 	k.clause, k.mayAggregate = "HAVING", true
 	sel.having = k.condition(s.Having)
-	k.clause, k.mayWindow = "SELECT", true
-	sel.columns = k.items(s.Items)
-	k.clause = "QUALIFY"
+	k.clause, k.mayWindow = "QUALIFY", true
 	sel.qualify = k.condition(s.Qualify)
+	k.clause, k.mayUnnest = "SELECT", true
+	sel.columns = k.items(s.Items)
 	sel.order = k.orderBy(orderBy, sel.columns)
 	for _, key := range s.DistinctOn {
 		sel.distinctOn = append(sel.distinctOn, k.orderBy([]ast.Order{{Expr: key}}, sel.columns)...)
 	}
 	if s.GroupByAll {
-		sel.keys = plainItems(sel.columns, from.node.Columns())
+		k.groupBy.keys = plainItems(sel.columns, from.node.Columns())
 	}
-
-	asksForGroups := s.GroupBy != nil || s.GroupByAll || s.Having != nil
-	grouped := asksForGroups || k.aggregates != nil
-	if sel.correlation != nil && (asksForGroups || s.Distinct || s.DistinctOn != nil || k.windowed != nil || grouped && k.subqueries != nil) {
-		k.failf(s.Pos, "A subquery that uses columns of the outer query cannot have GROUP BY, HAVING, DISTINCT or windows")
-	}
-	if grouped {
-		k.aggregate(s, &sel)
+	if s.Sets != nil || k.groupBy.keys != nil || s.Having != nil || k.aggregates != nil {
+		k.aggregate(s.Pos, &sel)
 	}
 	return k.finish(s, &sel)
-}
-
-// plainItems returns the keys of GROUP BY ALL: the items that are computed from a row of input alone.
-func plainItems(items []column, input []*expr.Column) (keys []*expr.Expr) {
-	for _, item := range items {
-		plain := uses(item.expr, input)
-		item.expr.Replace(func(n *expr.Expr) *expr.Expr {
-			plain = plain && (n.Op != expr.OpColumn || slices.Contains(input, n))
-			return nil
-		})
-		if plain {
-			keys = append(keys, item.expr)
-		}
-	}
-	return keys
 }
 
 // position returns the index that a key such as "2" gives, or -1 if it is no integer.
@@ -85,159 +57,106 @@ func (b *binder) position(key ast.Expr, count int) int {
 	return int(literal.Value.Int64() - 1)
 }
 
-// expand returns a column for each select item, unbound, and the bound columns that "*" stands for.
-func (k *block) expand(items []ast.Item) (columns []column, sources []int) {
-	for i, item := range items {
-		before := len(columns)
-		if item.Expr != nil {
-			columns = append(columns, column{name: cmp.Or(item.Alias.Name, item.Text), pos: item.Pos})
-		}
-		for _, name := range item.Exclude {
-			if !slices.ContainsFunc(k.scope, func(c column) bool { return c.within(item.Table) && name.Matches(c.name) }) {
-				k.failf(name.Pos, "There is no column %q to exclude", name.Name)
-			}
-		}
-		for _, c := range k.scope {
-			excluded := slices.ContainsFunc(item.Exclude, func(name ast.Ident) bool { return name.Matches(c.name) })
-			if item.Expr == nil && !c.system && c.within(item.Table) && !excluded {
-				columns = append(columns, column{name: c.name, expr: c.expr, pos: item.Pos})
-			}
-		}
-		if len(columns) == before {
-			k.failf(item.Pos, "There are no columns for * to stand for")
-		}
-		if len(columns) > maxColumns {
-			k.failf(item.Pos, "The query is too complex: it has over %d columns", maxColumns)
-		}
-		sources = append(sources, slices.Repeat([]int{i}, len(columns)-before)...)
-	}
-	return columns, sources
-}
-
-func (k *block) items(items []ast.Item) []column {
-	columns, sources := k.expand(items)
-	for i, source := range sources {
-		item := items[source]
-		if item.Expr == nil {
+// orderBy binds sort keys. A bare name means a result column before any other.
+func (k *block) orderBy(orderBy []ast.Order, result []column) (keys []plan.SortKey) {
+	k.clause = "ORDER BY"
+	for _, order := range orderBy {
+		if order.Expr != nil {
+			k.spend(order.Expr.Start(), &k.keys, maxColumns, "keys")
+			keys = append(keys, k.sortKey(order, k.orderKey(order.Expr, result)))
 			continue
 		}
-		k.aliases = items[:source]
-		columns[i].expr = k.whole(item.Expr)
-		k.refuseSubscript(item, columns[i].expr)
-		if ref, ok := item.Expr.(*ast.Column); ok && item.Alias.Name == "" {
-			columns[i].name = cmp.Or(k.find(k.scope, ref.Table, ref.Name), &column{name: ref.Name.Name}).name
-		}
-	}
-	k.aliases = items
-	return columns
-}
-
-// refuseSubscript fails on "l [i]", which is an alias in one dialect and a subscript in another.
-func (k *block) refuseSubscript(item ast.Item, value *expr.Expr) {
-	if !item.MaybeSubscript || value.Type != expr.String && value.Type != expr.Any {
-		return
-	}
-	mayIndex := func(c column) bool {
-		return strings.EqualFold(c.name, strings.TrimSpace(item.Alias.Name)) && c.expr.Type != expr.String
-	}
-	if slices.ContainsFunc(k.scope, mayIndex) {
-		k.failf(item.Alias.Pos, "Write AS before an alias in brackets, and no space before a subscript")
-	}
-}
-
-func (k *block) groupKey(key ast.Expr, items []ast.Item) *expr.Expr {
-	k.spend(key.Start(), &k.keys, maxColumns, "keys")
-	if _, constant := key.(*ast.Literal); constant {
-		columns, sources := k.expand(items)
-		if i := k.position(key, len(columns)); i >= 0 {
-			key = items[sources[i]].Expr
-			if key == nil {
-				return columns[i].expr
-			}
-		}
-	}
-	return k.whole(key)
-}
-
-// orderBy binds sort keys. A bare name means a result column before any other.
-func (k *block) orderBy(orderBy []ast.Order, result []column) []plan.SortKey {
-	k.clause = "ORDER BY"
-	keys := make([]plan.SortKey, len(orderBy))
-	for i, order := range orderBy {
-		k.spend(order.Expr.Start(), &k.keys, maxColumns, "keys")
-		var named *column
-		if position := k.position(order.Expr, len(result)); position >= 0 {
-			named = &result[position]
-		} else if ref, ok := order.Expr.(*ast.Column); ok && ref.Table.Name == "" {
-			named = k.find(result, ref.Table, ref.Name)
-		}
-		if named != nil {
-			keys[i] = k.sortKey(order, named.expr)
-		} else {
-			keys[i] = k.sortKey(order, k.whole(order.Expr))
+		for _, c := range result {
+			order.Expr = c.pos
+			keys = append(keys, k.sortKey(order, c.expr))
 		}
 	}
 	return keys
 }
 
-// aggregate plans the grouping, and rewrites everything that comes after it.
-func (k *block) aggregate(s *ast.Select, sel *selection) {
-	later := k.subqueries
-	k.subqueries = k.early
-	g := k.group(sorted(k.attach(sel.node), k.aggregateOrder), sel.keys, "in GROUP BY or inside an aggregate")
-	g.node.Aggregates = append(g.node.Aggregates, k.aggregates...)
-	k.subqueries = later
-	sel.node = g.node
-
-	g.liftColumns(sel.columns)
-	g.liftOrder(s.Pos, sel.order)
-	g.liftOrder(s.Pos, sel.distinctOn)
-	sel.having, sel.qualify = g.lift(s.Pos, sel.having), g.lift(s.Pos, sel.qualify)
-	for _, join := range later {
-		g.liftAll(s.Pos, join.LeftKeys)
-		join.On = g.lift(s.Pos, join.On)
+func (k *block) orderKey(key ast.Expr, result []column) *expr.Expr {
+	if position := k.position(key, len(result)); position >= 0 {
+		return result[position].expr
 	}
-	for _, w := range k.windowed {
-		g.liftAll(s.Pos, w.Partition)
-		g.liftOrder(s.Pos, w.Order)
-		for i, call := range w.Calls {
-			g.liftAll(s.Pos, call.Args)
-			w.Calls[i].Filter = g.lift(s.Pos, call.Filter)
+	if ref, ok := key.(*ast.Column); ok && ref.Table.Name == "" {
+		if named := k.find(result, ref.Table, ref.Name); named != nil {
+			return named.expr
 		}
 	}
-	if sel.correlation != nil {
-		k.groupByCorrelation(s.Pos, &sel.relation, g.node)
+	return k.whole(key)
+}
+
+// aggregate plans the grouping, and rewrites everything that comes after it.
+func (k *block) aggregate(pos ast.Pos, sel *selection) {
+	later := k.subqueries
+	k.subqueries = k.early
+	input := sorted(k.attach(sel.node), k.aggregateOrder)
+	g := k.group(input, k.groupBy.keys, "in GROUP BY or inside an aggregate")
+	g.node.Aggregates = append(g.node.Aggregates, k.aggregates...)
+	if k.groupBy.sets != nil {
+		g.bySets(k.groupBy.sets, k.groupBy.set)
+	}
+	k.subqueries, sel.node = later, g.node
+
+	g.liftColumns(sel.columns)
+	g.liftOrder(pos, sel.order)
+	g.liftOrder(pos, sel.distinctOn)
+	sel.having, sel.qualify = g.lift(pos, sel.having), g.lift(pos, sel.qualify)
+	for _, join := range later {
+		g.liftSubquery(pos, join)
+	}
+	for _, w := range k.windowed {
+		g.liftNode(pos, w)
+	}
+	for _, u := range k.unnests {
+		g.liftNode(pos, u)
 	}
 }
 
-// finish plans HAVING, the windows, DISTINCT and ORDER BY.
+// finish plans HAVING, the windows, unnest, DISTINCT and ORDER BY.
 func (k *block) finish(s *ast.Select, sel *selection) relation {
-	node := plan.Where(k.attach(sel.node), sel.having)
+	node := k.restrict(sel.node, sel.having)
 	for _, w := range k.windowed {
-		w.Input, node = node, w
+		w.Input = k.attachFor(node, w)
+		node = w
 	}
-	node = plan.Where(node, sel.qualify)
+	node = k.restrict(node, sel.qualify)
+	for _, u := range k.unnests {
+		u.Input = k.attachFor(node, u)
+		node = u
+	}
+	node = k.attach(node)
 	if s.DistinctOn != nil {
-		node = firstOfEach(node, sel.distinctOn, sel.order)
+		var keys []*expr.Expr
+		for _, key := range sel.distinctOn {
+			keys = append(keys, key.Expr)
+		}
+		node = firstOfEach(node, keys, sel.order)
 	}
 	if s.Distinct {
-		g := k.group(node, exprsOf(sel.columns), "selected, for a SELECT DISTINCT to be ordered by it")
-		g.liftColumns(sel.columns)
-		g.liftOrder(s.Pos, sel.order)
-		node = g.node
+		node = k.distinct(s.Pos, node, sel)
 	}
 	sel.node = sorted(node, sel.order)
 	return sel.relation
 }
 
-// firstOfEach keeps, of the rows that have the same keys, the first in an order.
-func firstOfEach(node plan.Node, keys, order []plan.SortKey) plan.Node {
-	number := plan.Aggregate{Func: plan.RowNumber, Out: expr.NewColumn("row_number", expr.Int64)}
-	w := &plan.Window{Input: node, Order: slices.Clone(order), Calls: []plan.WindowCall{{Aggregate: number}}}
-	for _, key := range keys {
-		w.Partition = append(w.Partition, groupedBy(key.Expr))
+// distinct drops repeated rows. If they are ordered by more than is selected, the first of each stays.
+func (k *block) distinct(pos ast.Pos, node plan.Node, sel *selection) plan.Node {
+	g := k.group(node, exprsOf(sel.columns), "selected")
+	for _, key := range sel.order {
+		if k.attempt(func() *expr.Expr { return g.lift(pos, key.Expr) }) == nil {
+			return firstOfEach(node, exprsOf(sel.columns), sel.order)
+		}
 	}
-	return plan.Where(w, expr.New(expr.OpEq, expr.Boolean, 0, number.Out, integer(1)))
+	g.liftColumns(sel.columns)
+	g.liftOrder(pos, sel.order)
+	return g.node
+}
+
+// firstOfEach keeps, of the rows that have the same keys, the first in an order.
+func firstOfEach(node plan.Node, keys []*expr.Expr, order []plan.SortKey) plan.Node {
+	node, number := plan.Numbered(node, allGroupedBy(keys), order)
+	return plan.Where(node, expr.New(expr.OpEq, expr.Boolean, 0, number, integer(1)))
 }
 
 func sorted(node plan.Node, keys []plan.SortKey) plan.Node {
@@ -245,4 +164,17 @@ func sorted(node plan.Node, keys []plan.SortKey) plan.Node {
 		return node
 	}
 	return &plan.Sort{Input: node, Keys: keys}
+}
+
+// queryCall binds the functions that are part of a SELECT's structure, and gives nil for the others.
+func (k *block) queryCall(e *ast.Call) *expr.Expr {
+	switch e.Name {
+	case "grouping", "grouping_id":
+		return k.groupingCall(e)
+	case "unnest", "generate_subscripts":
+		return k.unnestCall(e)
+	case "columns":
+		return k.chosenColumn()
+	}
+	return nil
 }

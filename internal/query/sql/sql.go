@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
+	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 )
 
@@ -40,6 +41,8 @@ type Request struct {
 	// Sources are asked in turn.
 	Sources []Source
 	Target  Target
+	// Options are for the queries that planning itself runs, to find the columns of a PIVOT.
+	Options exec.Options
 }
 
 // NameOf returns the name that a table in a statement has.

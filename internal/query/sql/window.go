@@ -3,6 +3,7 @@ package sql
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/epoch"
@@ -17,9 +18,12 @@ func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
 		k.failf(e.Pos, "A window function cannot stand in %s; QUALIFY filters by one", k.clause)
 	}
 	k.spend(e.Pos, &k.windowCalls, maxColumns, "window functions")
-	clause := k.clause
-	k.clause, k.mayWindow = "another window function", false
-	defer func() { k.clause, k.mayWindow = clause, true }()
+	defer func(clause string, mayUnnest bool) {
+		k.clause = clause
+		k.mayWindow, k.mayUnnest = true, mayUnnest
+	}(k.clause, k.mayUnnest)
+	k.clause = "another window function"
+	k.mayWindow, k.mayUnnest = false, false
 
 	spec := k.complete(*e.Over, k.windows)
 	if e.OrderBy != nil {
@@ -64,6 +68,17 @@ func sameOrder(a, b []plan.SortKey) bool {
 	return slices.EqualFunc(a, b, func(x, y plan.SortKey) bool {
 		return x.Descending == y.Descending && x.NullsLast == y.NullsLast && expr.Equal(x.Expr, y.Expr)
 	})
+}
+
+func (k *block) checkWindowNames() {
+	named := map[string]bool{}
+	for _, w := range k.windows {
+		name := strings.ToLower(w.Name.Name)
+		if named[name] {
+			k.failf(w.Name.Pos, "WINDOW names %q twice", w.Name.Name)
+		}
+		named[name] = true
+	}
 }
 
 // complete fills a window in from the named one that it builds on. That may build on an earlier one.

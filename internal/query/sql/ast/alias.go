@@ -34,11 +34,11 @@ var foreignWords = map[string]foreignWord{
 	"semi":          {"This form of SEMI JOIN", modifiesJoin},
 	"any":           {"ANY JOIN", modifiesJoin},
 	"array":         {"ARRAY", modifiesJoin},
-	"asof":          {"ASOF JOIN", modifiesJoin},
+	"asof":          {"This form of ASOF JOIN", modifiesJoin},
 	"global":        {"GLOBAL", modifiesJoin},
 	"local":         {"LOCAL JOIN", modifiesJoin},
 	"paste":         {"PASTE JOIN", modifiesJoin},
-	"positional":    {"POSITIONAL JOIN", modifiesJoin},
+	"positional":    {"This form of POSITIONAL JOIN", modifiesJoin},
 	"final":         {role: modifiesTable},
 	"holdlock":      {role: modifiesTable},
 	"nolock":        {role: modifiesTable},
@@ -51,7 +51,10 @@ var foreignWords = map[string]foreignWord{
 	"into":          {syntax: "SELECT INTO"},
 	"similar":       {syntax: "SIMILAR TO"},
 	"sort":          {syntax: "SORT BY"},
-	"straight_join": {}, "apply": {}, "lateral": {}, "pivot": {}, "unpivot": {}, "match_recognize": {},
+	"lateral":       {syntax: "This form of LATERAL"},
+	"pivot":         {syntax: "This form of PIVOT"},
+	"unpivot":       {syntax: "This form of UNPIVOT"},
+	"straight_join": {}, "apply": {}, "match_recognize": {},
 	"sample": {}, "tablesample": {}, "partition": {}, "prewhere": {}, "settings": {}, "format": {}, "option": {},
 	"minus": {}, "collate": {}, "div": {}, "mod": {}, "xor": {}, "glob": {}, "match": {}, "regexp": {}, "rlike": {},
 	"overlaps": {}, "for": {},
@@ -98,13 +101,12 @@ func isSign(word string) bool {
 // endsAlias reports whether a token shows that the foreign word before it is a mere name.
 func endsAlias(next *token, r role) bool {
 	switch next.key {
-	case ",", ")", ";", "from", "where", "group", "having", "window", "qualify", "order", "limit", "offset", "fetch",
-		"union", "intersect", "except", "on", "using":
+	case ",", "fetch", "on":
 		return true
 	case "join", "inner", "left", "right", "full", "cross", "natural", "semi", "anti":
 		return r != modifiesJoin
 	}
-	return next.kind == endOfText
+	return endsList(next)
 }
 
 // itemAlias parses the alias of a select item whose expression has just been read.

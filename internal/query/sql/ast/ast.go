@@ -29,9 +29,11 @@ func (i Ident) Matches(name string) bool {
 type Query struct {
 	Pos
 	With          []*Derived
+	Recursive     bool // a query of With may read itself
 	Body          Body
 	OrderBy       []Order
 	Limit, Offset Expr
+	Percent       bool // Limit is a share of the rows
 }
 
 // Body is a *Select, a *Values, a *Compound, or a *Query that stood in parentheses.
@@ -46,19 +48,34 @@ type Select struct {
 	From                   Source
 	Where, Having, Qualify Expr
 	GroupBy                []Expr
-	Windows                []NamedWindow
+	// Sets are the grouping sets, as positions in GroupBy. It is nil without GROUP BY.
+	Sets    [][]int
+	Windows []NamedWindow
 }
 
-// Item is a select item: an expression or, if Expr is nil, "*" or "Table.*".
+// Item is a select item: an expression, a star, or an expression with COLUMNS(star) in it, which
+// stands for one item for each column.
 type Item struct {
 	Pos
-	Expr    Expr
-	Table   Ident
-	Exclude []Ident // what "*" leaves out
-	Alias   Ident
-	Text    string // as written
+	Expr  Expr
+	Star  *Star
+	Alias Ident
+	Text  string // as written
 	// MaybeSubscript tells that the alias is in brackets and has no AS, as in "l [i]".
 	MaybeSubscript bool
+}
+
+// Star is "[Table.]*" with its modifiers, or the inside of COLUMNS.
+type Star struct {
+	Pos
+	Table   Ident
+	Exclude []*Column
+	Replace []Item
+	Rename  []Item // each Expr is a *Column
+	// Choice, if set, is a regular expression or a list of names. After Like, which is an operator
+	// such as "NOT LIKE", it is the pattern of that.
+	Choice Expr
+	Like   string
 }
 
 // Values is literal rows.
@@ -67,20 +84,26 @@ type Values struct {
 	Rows []*Tuple
 }
 
-// Compound combines two or more bodies by one operator: "UNION ALL", "UNION", "INTERSECT" or "EXCEPT".
+// Compound combines two or more bodies by one operator.
 type Compound struct {
 	Pos
-	Op    string
+	Operator
 	Parts []Body
 }
 
-// Order is a key of ORDER BY.
+// Operator is a set operation: Op is "UNION", "INTERSECT" or "EXCEPT".
+type Operator struct {
+	Op          string
+	All, ByName bool
+}
+
+// Order is a key of ORDER BY. Expr is nil in ORDER BY ALL.
 type Order struct {
 	Expr                  Expr
 	Descending, NullsLast bool
 }
 
-// Source is a *Table, a *Derived or a *Join.
+// Source is a *Table, a *Derived, a *Join, a *Generator, a *Pivot, an *Unpivot or a *Renamed.
 type Source interface{ Start() Pos }
 
 // Alias names a table and, if Columns is set, its first columns.
@@ -113,6 +136,21 @@ type Join struct {
 	On          Expr
 	Using       []Ident
 	Natural     bool
+	AsOf        bool // a left row is matched only with the nearest right row
+	Positional  bool // rows are matched by their numbers
+}
+
+// Generator is a call of a function that gives rows.
+type Generator struct {
+	*Call
+	Ordinality bool
+	Alias      Alias
+}
+
+// Renamed gives an alias to a join in parentheses, or to a pivot.
+type Renamed struct {
+	Source
+	Alias Alias
 }
 
 // Expr is a node of an expression.

@@ -9,6 +9,8 @@ func (p *parser) call() Expr {
 	switch c.Name {
 	case "exists":
 		return &Subquery{Pos: c.Pos, Exists: true, Query: parenthesised(p, p.query)}
+	case "columns":
+		return p.columns(c)
 	case "interval":
 		return p.interval(c.Pos)
 	case "cast", "try_cast":

@@ -25,6 +25,8 @@ type parser struct {
 	anonymous int // how many "?" there have been
 	numbered  int // the highest n of a "$n"
 	files     []string
+	columnsOf *Item // the select item being parsed, which takes a COLUMNS in it
+	setKeys   int   // in all the grouping sets that have been built
 	err       error
 }
 
@@ -172,7 +174,7 @@ func parenthesised[T any](p *parser, parse func() T) T {
 }
 
 func (p *parser) names() []Ident {
-	return parenthesised(p, func() []Ident { return separated(p, ",", p.name) })
+	return parenthesised(p, func() []Ident { return listed(p, p.name) })
 }
 
 func (p *parser) exprs() []Expr { return separated(p, ",", p.expr) }
