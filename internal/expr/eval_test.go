@@ -211,7 +211,7 @@ func TestVectorsAgreeWithRows(t *testing.T) {
 				}
 			}
 			if e.Type == Boolean && err == nil {
-				if rows, err := CompileFilter(g.layout, e).Selector(Env{}).Select(b); err != nil || !slices.Equal(rows, wantRows) {
+				if rows, err := CompileFilter(g.layout, e).Selector(Env{}).Select(b, b.Len); err != nil || !slices.Equal(rows, wantRows) {
 					t.Fatalf("%v selects %v, %v; want %v", e, rows, err, wantRows)
 				}
 			}

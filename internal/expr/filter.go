@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -35,49 +34,55 @@ type Filter struct {
 }
 
 type conjunct struct {
+	e       *Expr
 	program *Program
-	bound   Bound // set if the conjunct compares a column of a fixed kind with a value
 }
 
-// CompileFilter prepares a boolean expression over batches whose columns are those of layout.
+// CompileFilter prepares a boolean expression, which may be nil, over batches whose columns are those of layout.
 func CompileFilter(layout []*Column, condition *Expr) *Filter {
 	f := &Filter{}
 	for _, e := range condition.Conjuncts() {
-		c := conjunct{program: Compile(layout, e)}
-		if b, ok := e.AsBound(); ok {
-			if kind := b.Column.Type.Kind(); kind.Fixed() && (kind != row.KindDouble || b.Rules&NaNFails == 0) {
-				c.bound = b
-			}
-		}
-		f.conjuncts = append(f.conjuncts, c)
+		f.conjuncts = append(f.conjuncts, conjunct{e: e, program: Compile(layout, e)})
 	}
 	return f
 }
 
 // Selector runs a filter. One goroutine uses it at a time.
+//
+// The conjuncts that only ask whether an integer is in a set cannot fail. They go first, as sieves,
+// the most selective in front. The others are evaluated in their order.
 type Selector struct {
-	f          *Filter
-	env        Env
-	evaluators []*Evaluator // taken on first use
-	values     []row.Value  // of each bound; null if the conjunct must be evaluated in full
-	all        []uint32     // 0, 1, 2, ...
-	kept       []uint32
-	subset     row.Batch
+	f      *Filter
+	env    Env
+	sieves []sieve
+	checks []check
+	kept   []uint32
+	subset row.Batch
+	bufs   []row.Vector // of subset
+	values row.Vector   // of a sieve's column, where that is not packed
+	passed []uint32     // among values
+}
+
+// check is a conjunct that is evaluated.
+type check struct {
+	*conjunct
+	evaluator *Evaluator // taken on first use
+	codes     codeSet
 }
 
 // Selector returns a selector for a run.
 func (f *Filter) Selector(env Env) *Selector {
 	s, _ := f.pool.Get().(*Selector)
 	if s == nil {
-		s = &Selector{f: f, evaluators: make([]*Evaluator, len(f.conjuncts)), values: make([]row.Value, len(f.conjuncts))}
+		s = &Selector{f: f}
 	}
 	s.env = env
 	for i := range f.conjuncts {
-		s.values[i] = row.Value{}
-		if b := &f.conjuncts[i].bound; b.Column != nil {
-			if v, err := EvalCheap(b.Value, env.Params); err == nil && v.Kind() == b.Column.Type.Kind() && !isNaN(v) {
-				s.values[i] = v
-			}
+		c := &f.conjuncts[i]
+		if set, ok := IntSetOf(c.e, env.Params); ok {
+			s.addSieve(c.program.positions[0], set)
+		} else {
+			s.checks = append(s.checks, check{conjunct: c})
 		}
 	}
 	return s
@@ -85,108 +90,125 @@ func (f *Filter) Selector(env Env) *Selector {
 
 // Release gives the selector back for another run.
 func (s *Selector) Release() {
-	for i, ev := range s.evaluators {
-		if ev != nil {
-			ev.Release()
-			s.evaluators[i] = nil
+	for _, c := range s.checks {
+		if c.evaluator != nil {
+			c.evaluator.Release()
 		}
 	}
-	s.env = Env{}
+	clear(s.checks)
+	clear(s.sieves)
+	clear(s.subset.Cols)
+	*s = Selector{f: s.f, sieves: s.sieves[:0], checks: s.checks[:0], kept: s.kept, subset: s.subset}
 	s.f.pool.Put(s)
 }
 
-// Select returns the ascending positions of the rows for which the condition is true. They are
-// read-only, and valid until the next call.
-func (s *Selector) Select(b *row.Batch) ([]uint32, error) {
-	s.all = slices.Grow(s.all, max(0, b.Len-len(s.all)))
-	for len(s.all) < b.Len {
-		s.all = append(s.all, uint32(len(s.all)))
+// Select returns the ascending positions of those of n rows for which the condition is true. They
+// are read-only, and valid until the next call.
+func (s *Selector) Select(source row.Lazy, n int) ([]uint32, error) {
+	s.kept = row.Sized(s.kept, n)
+	rows, err := s.sift(source, row.All(n))
+	for i := 0; i < len(s.checks) && len(rows) > 0 && err == nil; i++ {
+		rows, err = s.check(&s.checks[i], source, rows)
 	}
-	s.kept = row.Sized(s.kept, b.Len)
-	rows := s.all[:b.Len]
-	for i := 0; i < len(s.f.conjuncts) && len(rows) > 0; i++ {
-		if c := &s.f.conjuncts[i]; !s.values[i].IsNull() {
-			rows = selectBound(s.kept, rows, &b.Cols[c.program.positions[0]], &c.bound, s.values[i])
-			continue
-		}
+	return rows, err
+}
+
+func (s *Selector) check(c *check, source row.Lazy, rows []uint32) ([]uint32, error) {
+	if c.evaluator == nil {
+		c.evaluator = c.program.Evaluator(s.env)
+	}
+	if kept, ok, err := s.checkCodes(c, source, rows); ok || err != nil {
+		return kept, err
+	}
+	s.resizeSubset(c.program, len(rows))
+	for _, position := range c.program.positions {
 		var err error
-		if rows, err = s.selectEvaluated(i, b, rows); err != nil {
+		if s.subset.Cols[position], err = source.Read(&s.bufs[position], position, rows); err != nil {
 			return nil, err
 		}
 	}
-	return rows, nil
+	return keepTrue(s.kept, c.evaluator, &s.subset, rows)
 }
 
-func (s *Selector) selectEvaluated(index int, b *row.Batch, rows []uint32) ([]uint32, error) {
-	program := s.f.conjuncts[index].program
-	if s.evaluators[index] == nil {
-		s.evaluators[index] = program.Evaluator(s.env)
+// resizeSubset gives s.subset n rows, and room for the columns of a program.
+func (s *Selector) resizeSubset(p *Program, n int) {
+	width := 0
+	for _, position := range p.positions {
+		width = max(width, position+1)
 	}
-	if len(rows) < b.Len {
-		s.subset.Len, s.subset.Cols = len(rows), row.Sized(s.subset.Cols, len(b.Cols))
-		for _, position := range program.positions {
-			s.subset.Cols[position].Gather(&b.Cols[position], rows)
-		}
-		b = &s.subset
+	s.subset.Len = n
+	s.subset.Cols = row.Sized(s.subset.Cols, width)
+	clear(s.subset.Cols)
+	for len(s.bufs) < width {
+		s.bufs = append(s.bufs, row.Vector{})
 	}
-	kept, count := s.kept, uint64(0)
+}
+
+// keepTrue writes to kept those of the rows, which are all of b, for which a condition is true.
+func keepTrue(kept []uint32, condition *Evaluator, b *row.Batch, rows []uint32) ([]uint32, error) {
+	count := uint64(0)
 	for from := 0; from < b.Len; {
-		results, n, err := s.evaluators[index].Eval(b, from)
+		results, n, err := condition.Eval(b, from)
 		if err != nil {
 			return nil, err
 		}
 		v, tested := results[0], rows[from:]
 		for i, x := range v.Bits {
 			kept[count] = tested[i]
-			count += x & bit(!v.IsNull(i))
+			count += x & row.Bit(!v.IsNull(i))
 		}
 		from += n
 	}
 	return kept[:count], nil
 }
 
-// selectBound writes to kept, which may share memory with rows, those of them that pass.
-func selectBound(kept, rows []uint32, v *row.Vector, b *Bound, value row.Value) []uint32 {
-	if len(v.Nulls) > 0 {
-		nullPasses := b.Rules&NullLeast != 0 && b.Op.Holds(-1)
-		kept = kept[:0]
-		for _, at := range rows {
-			if null := v.Nulls[at]; null && nullPasses || !null && b.Op.Holds(row.Compare(row.FromBits(v.Kind, v.Bits[at]), value)) {
-				kept = append(kept, at)
-			}
-		}
-		return kept
-	}
-	switch v.Kind {
-	case row.KindInt64:
-		return selectNumbers(kept, rows, row.As[int64](v.Bits), b.Op, value.Int64())
-	case row.KindDouble:
-		return selectNumbers(kept, rows, row.As[float64](v.Bits), b.Op, value.Double())
-	default:
-		return selectNumbers(kept, rows, v.Bits, b.Op, value.Bits())
-	}
+// codeSet holds the codes of a dictionary for which a condition on one string column is true.
+type codeSet struct {
+	of     *row.Dictionary
+	rows   int // seen with this dictionary so far
+	set    row.IntSet
+	failed bool // for some string, which may be in no row that gets this far
 }
 
-// selectNumbers has no branch that depends on the data. Testing "greater" as "not at most" puts
-// NaN after every other double.
-func selectNumbers[T row.Number](kept, rows []uint32, values []T, op Op, value T) []uint32 {
-	negate, count := bit(op == OpNe || op == OpGt || op == OpGe), uint64(0)
-	switch op {
-	case OpEq, OpNe:
-		for _, at := range rows {
-			kept[count] = at
-			count += bit(values[at] == value) ^ negate
-		}
-	case OpLt, OpGe:
-		for _, at := range rows {
-			kept[count] = at
-			count += bit(values[at] < value) ^ negate
-		}
-	default:
-		for _, at := range rows {
-			kept[count] = at
-			count += bit(values[at] <= value) ^ negate
+// checkCodes selects by the codes of a dictionary, if the conjunct reads one column and that has one.
+func (s *Selector) checkCodes(c *check, source row.Lazy, rows []uint32) (_ []uint32, ok bool, _ error) {
+	p := c.program
+	if len(p.used) != 1 || p.used[0].Type.Kind() != row.KindString || p.volatile {
+		return nil, false, nil
+	}
+	codes, ok, err := source.Packed(p.positions[0])
+	if !ok || len(codes.Dict.Strs) > maxMemo {
+		return nil, false, err
+	}
+	if c.codes.of != codes.Dict {
+		c.codes = codeSet{of: codes.Dict}
+	}
+	c.codes.rows += len(rows)
+	if c.codes.set.Members == nil && c.codes.rows >= len(codes.Dict.Strs)/4 {
+		s.fillCodeSet(c)
+	}
+	if c.codes.set.Members == nil || c.codes.failed {
+		return nil, false, nil
+	}
+	return c.codes.set.Keep(s.kept, &codes, rows), true, nil
+}
+
+func (s *Selector) fillCodeSet(c *check) {
+	entries := c.codes.of.Strs
+	passing := func(v row.Vector) []uint32 {
+		s.resizeSubset(c.program, v.Len())
+		s.subset.Cols[c.program.positions[0]] = v
+		kept, err := keepTrue(make([]uint32, v.Len()), c.evaluator, &s.subset, row.All(v.Len()))
+		c.codes.failed = c.codes.failed || err != nil
+		return kept
+	}
+	c.codes.set = row.NewIntSet(0, uint64(len(entries)))
+	for from := 0; from < len(entries) && !c.codes.failed; from += row.BatchRows {
+		part := entries[from:min(from+row.BatchRows, len(entries))]
+		for _, at := range passing(row.Vector{Kind: row.KindString, Strs: part}) {
+			c.codes.set.Add(uint64(from) + uint64(at))
 		}
 	}
-	return kept[:count]
+	null := row.Vector{Kind: row.KindString, Strs: []string{""}, Nulls: []bool{true}}
+	c.codes.set.Null = len(passing(null)) > 0
 }

@@ -12,13 +12,13 @@ func (ev *Evaluator) kernel(e *Expr, out *row.Vector, args []*row.Vector, n int)
 	out.Resize(e.Type.Kind(), n)
 	switch e.Op {
 	case OpAnd, OpOr:
-		logicKernel(out, args, bit(e.Op == OpOr))
+		logicKernel(out, args, row.Bit(e.Op == OpOr))
 	case OpCase, OpCoalesce:
 		chooseKernel(e.Op, out, args, n)
 	case OpIsNull:
 		clear(out.Bits)
 		for i, null := range args[0].Nulls {
-			out.Bits[i] = bit(null)
+			out.Bits[i] = row.Bit(null)
 		}
 	default:
 		if ev.strictKernel(e, out, args) {
@@ -205,7 +205,7 @@ func compareKernel(op Op, out []uint64, a, b *row.Vector) bool {
 	case row.KindString:
 		for i, x := range a.Strs {
 			if op <= OpNe {
-				out[i] = bit((x == b.Strs[i]) == (op == OpEq))
+				out[i] = row.Bit((x == b.Strs[i]) == (op == OpEq))
 			} else {
 				out[i] = mask >> uint(strings.Compare(x, b.Strs[i])+1) & 1
 			}
@@ -221,7 +221,7 @@ func compareNumbers[T row.Number](mask uint64, out []uint64, a, b []T) bool {
 	a, b = a[:len(out)], b[:len(out)]
 	ordered := uint64(1)
 	for i := range out {
-		atLeast, atMost := bit(a[i] >= b[i]), bit(a[i] <= b[i])
+		atLeast, atMost := row.Bit(a[i] >= b[i]), row.Bit(a[i] <= b[i])
 		ordered &= atLeast | atMost
 		out[i] = mask >> ((1 + atLeast - atMost) & 3) & 1
 	}
@@ -235,7 +235,7 @@ func compareNulls(op Op, out []uint64, a, b *row.Vector) {
 	}
 	for i := range out {
 		if x, y := a.IsNull(i), b.IsNull(i); x || y {
-			out[i] = bit(op.Holds(int(bit(y)) - int(bit(x))))
+			out[i] = row.Bit(op.Holds(int(row.Bit(y)) - int(row.Bit(x))))
 		}
 	}
 }
@@ -253,7 +253,7 @@ func (ev *Evaluator) inKernel(e *Expr, out []uint64, args []*row.Vector) bool {
 	for _, tuple := range set.sorted {
 		if want := tuple[0].Bits(); tuple[0].Kind() == a.Kind {
 			for i, x := range a.Bits {
-				out[i] |= bit(x == want)
+				out[i] |= row.Bit(x == want)
 			}
 		}
 	}
@@ -267,12 +267,12 @@ func logicKernel(out *row.Vector, args []*row.Vector, decisive uint64) {
 	for _, arg := range args {
 		if len(arg.Nulls) == 0 {
 			for i, x := range arg.Bits {
-				decided[i] |= bit(x == decisive)
+				decided[i] |= row.Bit(x == decisive)
 			}
 			continue
 		}
 		for i, x := range arg.Bits {
-			decided[i] |= bit(x == decisive) &^ bit(arg.Nulls[i])
+			decided[i] |= row.Bit(x == decisive) &^ row.Bit(arg.Nulls[i])
 		}
 	}
 	spreadNulls(out, args)

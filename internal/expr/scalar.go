@@ -15,13 +15,6 @@ func failf(format string, args ...any) (row.Value, error) {
 	return row.Value{}, errs.Generic(format, args...)
 }
 
-func bit(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 func isNaN(v row.Value) bool { return v.Kind() == row.KindDouble && math.IsNaN(v.Double()) }
 
 // outcomes has bit c+1 set for each three-way result c that satisfies a comparison.

@@ -50,12 +50,12 @@ func (f *File) Append(block []byte) (Extent, error) {
 }
 
 // Read returns a block that Append wrote.
-func (f *File) Read(e Extent) (string, error) {
+func (f *File) Read(e Extent) ([]byte, error) {
 	block := make([]byte, e.size)
 	if n, err := f.file.ReadAt(block, e.offset); n < len(block) {
-		return "", errs.Generic("%s failed to read back spilled data: %w", f.account.name, err)
+		return nil, errs.Generic("%s failed to read back spilled data: %w", f.account.name, err)
 	}
-	return Freeze(block), nil
+	return block, nil
 }
 
 // Close removes the file. It may be called again.

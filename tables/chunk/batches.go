@@ -10,8 +10,8 @@ import (
 )
 
 // Scan returns the rows of the spans as batches of the request's columns, which go by their stored
-// names. It passes over the blocks that the request skips, and reads no other column.
-func Scan(ctx context.Context, list chunklist.List, cache *Cache, spans []Span, req *scan.Request) row.BatchStream {
+// names. It passes over the blocks that the request skips, and reads a segment only when it is needed.
+func Scan(ctx context.Context, list chunklist.List, cache *Cache, spans []Span, req *scan.Request) scan.LazyStream {
 	return &batches{ctx: ctx, cursor: cursor{file: file{cache: cache}, list: list}, spans: spans, req: req}
 }
 
@@ -21,80 +21,155 @@ type batches struct {
 	spans []Span // after the cursor's
 	req   *scan.Request
 
+	block   *block
 	columns []scanned
 	stats   []scan.Stats
-	shapes  *segment
-	at, end int // in the current block
-	batch   row.Batch
+	// The current rows of the block are those from from up to to. The span's part of it goes on to end.
+	from, to, end int
+
+	eager bool // the reader calls Next
+	batch row.Batch
+	bufs  []row.Vector // of batch
 }
 
 // scanned is a requested column in the current block.
 type scanned struct {
 	number  int      // in the block, or -1
-	segment *segment // nil if every value is null
-	sparse  bool     // only some rows have it
-	next    int      // of a sparse one
-	buf     row.Vector
+	segment *segment // nil until it is needed, or if every value is null
+
+	// A column whose segment does not hold its kind, or that only some rows have, goes value by value.
+	values row.Vector // of the rows before upTo
+	upTo   int
+	next   int // the value in the segment for the first row from upTo on that has one
 }
 
+// Next implements [row.BatchStream].
 func (s *batches) Next() (*row.Batch, error) {
-	rows := row.BatchRows
-	if s.columns == nil {
-		n := len(s.req.Columns)
-		s.columns, s.stats, s.batch.Cols = make([]scanned, n), make([]scan.Stats, n), make([]row.Vector, n)
+	limit := row.BatchRows
+	if !s.eager {
+		s.eager = true
+		s.batch.Cols = make([]row.Vector, len(s.req.Columns))
+		s.bufs = make([]row.Vector, len(s.req.Columns))
 		if s.req.Limit > 0 {
-			rows = int(min(s.req.Limit, row.BatchRows))
+			limit = int(min(s.req.Limit, row.BatchRows))
 		}
 	}
-	for s.at == s.end {
-		if err := s.nextBlock(); err != nil {
-			return nil, err
-		}
+	_, n, err := s.Advance(limit)
+	for i := 0; i < len(s.bufs) && err == nil; i++ {
+		s.batch.Cols[i], err = s.Read(&s.bufs[i], i, row.All(n))
 	}
-	from, to := s.at, min(s.at+rows, s.end)
-	for i, want := range s.req.Columns {
-		c := &s.columns[i]
-		if c.segment != nil && !c.sparse && c.segment.holds(want.Kind) {
-			s.batch.Cols[i] = c.segment.vector(want.Kind, from, to, &c.buf)
-			continue
-		}
-		if err := s.gather(c, want, from, to); err != nil {
-			return nil, err
-		}
-		s.batch.Cols[i] = c.buf
+	if err != nil {
+		return nil, err
 	}
-	s.at, s.batch.Len = to, to-from
+	s.batch.Len = n
 	return &s.batch, nil
 }
 
-// gather fills c.buf value by value.
-func (s *batches) gather(c *scanned, want row.Column, from, to int) error {
-	if c.segment == nil {
-		c.buf.Fill(want.Kind, row.Value{}, to-from)
-		return nil
+// Advance implements [scan.LazyStream].
+func (s *batches) Advance(limit int) (row.Lazy, int, error) {
+	if s.columns == nil {
+		s.columns = make([]scanned, len(s.req.Columns))
+		s.stats = make([]scan.Stats, len(s.req.Columns))
 	}
-	c.buf.Reset(want.Kind)
-	for at := from; at < to; at++ {
+	for s.to == s.end {
+		if err := s.nextBlock(); err != nil {
+			return nil, 0, err
+		}
+	}
+	s.from = s.to
+	s.to = min(s.from+limit, s.end)
+	return s, s.to - s.from, nil
+}
+
+// Read implements [row.Lazy].
+func (s *batches) Read(buf *row.Vector, column int, rows []uint32) (row.Vector, error) {
+	c := &s.columns[column]
+	kind, direct, err := s.loadColumn(column)
+	switch {
+	case err != nil:
+		return row.Vector{}, err
+	case direct:
+		return c.segment.vector(buf, kind, s.from, s.to, rows), nil
+	case c.segment == nil:
+		buf.Fill(kind, row.Value{}, len(rows))
+		return *buf, nil
+	}
+	if c.upTo < s.to {
+		if err := s.gather(c, s.req.Columns[column]); err != nil {
+			return row.Vector{}, err
+		}
+	}
+	buf.Gather(&c.values, rows)
+	return *buf, nil
+}
+
+// Packed implements [row.Lazy].
+func (s *batches) Packed(column int) (row.Packed, bool, error) {
+	_, direct, err := s.loadColumn(column)
+	segment := s.columns[column].segment
+	if !direct || !segment.isPacked() {
+		return row.Packed{}, false, err
+	}
+	return segment.numbers.Slice(s.from, s.to), true, nil
+}
+
+// loadColumn loads the segment of a requested column, and returns the kind of its vectors. It
+// reports whether they can be cut straight from the segment.
+func (s *batches) loadColumn(i int) (kind row.Kind, direct bool, err error) {
+	c, want := &s.columns[i], &s.req.Columns[i]
+	if s.stats[i].AllNulls {
+		return want.Kind, false, nil
+	}
+	info := &s.block.columns[c.number]
+	everyRow := info.count == s.block.rows
+	asDigits := want.Digits > 0 && everyRow && !s.eager
+	switch {
+	case c.segment != nil:
+	case asDigits:
+		c.segment, err = s.loadDigits(info, want.Digits)
+	default:
+		c.segment, err = s.load(info)
+	}
+	if err != nil {
+		return want.Kind, false, err
+	}
+	if asDigits && c.segment.kind == row.KindInt64 {
+		return row.KindInt64, true, nil
+	}
+	return want.Kind, everyRow && c.segment.holds(want.Kind), nil
+}
+
+// gather fills c.values with those of the current rows.
+func (s *batches) gather(c *scanned, want row.Column) (err error) {
+	var shapes *segment
+	if c.segment.count < s.block.rows {
+		if shapes, err = s.load(s.block.shapes); err != nil {
+			return err
+		}
+	}
+	c.values.Reset(want.Kind)
+	for ; c.upTo < s.to; c.upTo++ {
 		var v row.Value
-		if !c.sparse {
-			v = c.segment.value(at)
-		} else if s.has(at, c.number) {
+		if shapes == nil || has(shapes, c.upTo, c.number) {
 			if c.next >= c.segment.count {
 				return errMalformed()
 			}
 			v = c.segment.value(c.next)
 			c.next++
 		}
-		if err := appendAs(&c.buf, v, want.Name); err != nil {
+		if c.upTo < s.from {
+			continue
+		}
+		if err := appendAs(&c.values, v, want.Name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// has reports whether a row of the current block has a sparse column.
-func (s *batches) has(at, number int) bool {
-	shape := s.shapes.value(at).Bytes()
+// has reports whether a row of a block has a column that only some do.
+func has(shapes *segment, at, number int) bool {
+	shape := shapes.value(at).Bytes()
 	for i := range len(shape) / 2 {
 		if shapeAt(shape, i) == number {
 			return true
@@ -117,7 +192,8 @@ func (s *batches) nextBlock() error {
 	}
 	for i, want := range s.req.Columns {
 		c := &s.columns[i]
-		c.number, s.stats[i] = b.find(want.Name, c.number), (scan.Stats{AllNulls: true})
+		*c = scanned{number: b.find(want.Name, c.number), values: c.values}
+		s.stats[i] = scan.Stats{AllNulls: true}
 		if c.number >= 0 {
 			info := &b.columns[c.number]
 			s.stats[i] = scan.Stats{Min: asKind(info.min, want.Kind), Max: asKind(info.max, want.Kind),
@@ -127,12 +203,8 @@ func (s *batches) nextBlock() error {
 	if s.req.Skip != nil && s.req.Skip(s.stats) {
 		return nil
 	}
-	for i := range s.columns {
-		if err := s.loadColumn(b, i, from); err != nil {
-			return err
-		}
-	}
-	s.at, s.end = from, to
+	s.block = b
+	s.to, s.end = from, to
 	return nil
 }
 
@@ -143,29 +215,8 @@ func asKind(bound row.Value, kind row.Kind) row.Value {
 	return bound
 }
 
-func (s *batches) loadColumn(b *block, i, from int) (err error) {
-	c := &s.columns[i]
-	c.segment = nil
-	if s.stats[i].AllNulls {
-		return nil
-	}
-	info := &b.columns[c.number]
-	c.sparse, c.next = info.count < b.rows, 0
-	if c.sparse {
-		if s.shapes, err = s.load(b.shapes); err != nil {
-			return err
-		}
-		for skipped := range from {
-			if s.has(skipped, c.number) {
-				c.next++
-			}
-		}
-	}
-	c.segment, err = s.load(info)
-	return err
-}
-
 func (s *batches) Close() error {
-	s.spans, s.at = nil, s.end
+	s.spans = nil
+	s.to = s.end
 	return s.cursor.Close()
 }

@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/miniyt/miniyt/internal/base/budget"
@@ -25,8 +26,23 @@ type Cache struct {
 }
 
 type cached struct {
-	column weak.Pointer[column]
-	size   int64
+	slot weak.Pointer[slot]
+	size int64
+}
+
+// slot is where a column holds a segment.
+type slot struct {
+	segment atomic.Pointer[segment]
+	used    atomic.Bool // since the cache last looked
+}
+
+// get returns the segment, or nil.
+func (s *slot) get() *segment {
+	kept := s.segment.Load()
+	if kept != nil && !s.used.Load() {
+		s.used.Store(true)
+	}
+	return kept
 }
 
 // NewCache returns an empty cache that draws on b.
@@ -37,17 +53,17 @@ func NewCache(b *budget.Budget) *Cache {
 }
 
 // keep hangs a segment of the given size on its column, if there is room.
-func (c *Cache) keep(col *column, s *segment, size int64) {
+func (c *Cache) keep(place *slot, s *segment, size int64) {
 	if c == nil || size > c.budget.Limit()/4 || !c.budget.Reserve(size) {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed || !col.loaded.CompareAndSwap(nil, s) {
+	if c.closed || !place.segment.CompareAndSwap(nil, s) {
 		c.budget.Release(size)
 		return
 	}
-	c.entries, c.size = append(c.entries, cached{weak.Make(col), size}), c.size+size
+	c.entries, c.size = append(c.entries, cached{weak.Make(place), size}), c.size+size
 	c.evictLocked(c.size - c.budget.Limit()/2)
 }
 
@@ -62,12 +78,12 @@ func (c *Cache) evictLocked(bytes int64) {
 	for chances := len(c.entries); bytes > 0 && len(c.entries) > 0; chances-- {
 		oldest := c.entries[0]
 		c.entries[0], c.entries = cached{}, c.entries[1:]
-		if col := oldest.column.Value(); col != nil {
-			if col.used.Swap(false) && chances > 0 {
+		if place := oldest.slot.Value(); place != nil {
+			if place.used.Swap(false) && chances > 0 {
 				c.entries = append(c.entries, oldest)
 				continue
 			}
-			col.loaded.Store(nil)
+			place.segment.Store(nil)
 		}
 		c.size, bytes = c.size-oldest.size, bytes-oldest.size
 		c.budget.Release(oldest.size)

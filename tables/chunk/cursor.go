@@ -9,6 +9,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 )
@@ -27,6 +28,10 @@ type file struct {
 	// The memory of a small chunk.
 	spareBlocks []block
 	segments    []segment
+
+	// Room for turning decimals into integers.
+	texts   row.Vector
+	numbers []uint64
 }
 
 func (f *file) small() bool { return f.chunk.Blob.Size() < minKept }
@@ -74,14 +79,36 @@ func (f *file) read(offset, size int) (data []byte, err error) {
 
 // load returns the segment of a column of the open chunk.
 func (f *file) load(c *column) (*segment, error) {
-	if s := c.loaded.Load(); s != nil {
-		c.used.Store(true)
+	if s := c.stored.get(); s != nil {
 		return s, nil
 	}
-	data, err := f.read(c.offset, c.size)
-	lent := f.chunk.Blob.InMemory() && !c.compressed
+	if f.small() {
+		f.segments = append(f.segments, segment{})
+		s := &f.segments[len(f.segments)-1]
+		_, err := f.decode(s, c)
+		return s, err
+	}
+	s := new(segment)
+	data, err := f.decode(s, c)
 	switch {
-	case err != nil || lent:
+	case err != nil:
+		return nil, err
+	case f.lends(c):
+		c.stored.segment.Store(s)
+	default:
+		f.cache.keep(&c.stored, s, s.size(data))
+	}
+	return s, nil
+}
+
+// lends reports whether the segment of a column is read in place, from a blob in memory.
+func (f *file) lends(c *column) bool { return f.chunk.Blob.InMemory() && !c.compressed }
+
+// decode reads the segment of a column into s, and returns the bytes that s refers to.
+func (f *file) decode(s *segment, c *column) ([]byte, error) {
+	data, err := f.read(c.offset, c.size)
+	switch {
+	case err != nil || f.lends(c):
 	case c.compressed:
 		data, err = inflate(data, c)
 	case len(data) < 256<<10:
@@ -90,21 +117,7 @@ func (f *file) load(c *column) (*segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.small() {
-		f.segments = append(f.segments, segment{})
-		s := &f.segments[len(f.segments)-1]
-		return s, s.parse(data, c.count)
-	}
-	s := new(segment)
-	if err := s.parse(data, c.count); err != nil {
-		return nil, err
-	}
-	if lent {
-		c.loaded.Store(s)
-	} else {
-		f.cache.keep(c, s, s.size(data))
-	}
-	return s, nil
+	return data, s.parse(data, c.count)
 }
 
 // inflate decompresses the segment of a column, unless it claims more than its values can take.

@@ -3,7 +3,6 @@ package chunk
 import (
 	"encoding/binary"
 	"slices"
-	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -90,8 +89,8 @@ type column struct {
 	offset, size         int
 	compressed           bool
 
-	loaded atomic.Pointer[segment]
-	used   atomic.Bool // since the cache last looked
+	stored slot
+	digits slot // of decimals, as integers
 }
 
 // block describes a run of rows.

@@ -5,15 +5,9 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-)
 
-// packed is an array of numbers, each a base plus an offset of width bytes. The sum wraps, so one
-// form serves signed and unsigned numbers. With a width of 8 the base is 0.
-type packed struct {
-	data         []byte
-	base         uint64
-	width, count int
-}
+	"github.com/miniyt/miniyt/internal/data/row"
+)
 
 // packed appends numbers whose distance above base is at most span.
 func (e *encoder) packed(numbers []uint64, base, span uint64) {
@@ -32,106 +26,62 @@ func (e *encoder) packed(numbers []uint64, base, span uint64) {
 	*e = aligned(slices.Grow(*e, size)[:start+size])
 	switch out := (*e)[start:]; width {
 	case 1:
-		narrow(view[uint8](out), numbers, base)
+		narrow(row.View[uint8](out), numbers, base)
 	case 2:
-		narrow(view[uint16](out), numbers, base)
+		narrow(row.View[uint16](out), numbers, base)
 	case 4:
-		narrow(view[uint32](out), numbers, base)
+		narrow(row.View[uint32](out), numbers, base)
 	default:
-		copy(view[uint64](out), numbers)
+		copy(row.View[uint64](out), numbers)
 	}
 }
 
-func narrow[T word](out []T, numbers []uint64, base uint64) {
+func narrow[T row.Word](out []T, numbers []uint64, base uint64) {
 	out = out[:len(numbers)]
 	for i, n := range numbers {
 		out[i] = T(n - base)
 	}
 }
 
-func (d *decoder) packed() packed {
-	p := packed{count: d.number(), width: d.number(), base: d.Uint()}
-	d.require(p.count >= 0 && p.count <= math.MaxInt32/8)
-	d.require(uint(p.width) <= 8 && p.width&(p.width-1) == 0)
-	d.require(p.width < 8 || p.base == 0)
+func (d *decoder) packed() row.Packed {
+	p := row.Packed{Len: d.number(), Width: d.number(), Base: d.Uint()}
+	d.require(p.Len >= 0 && p.Len <= math.MaxInt32/8)
+	d.require(uint(p.Width) <= 8 && p.Width&(p.Width-1) == 0)
+	d.require(p.Width < 8 || p.Base == 0)
 	if d.bad() {
-		return packed{}
+		return row.Packed{}
 	}
-	if p.width > 0 {
-		d.take(padding(d.offset(), p.width))
-		p.data = d.take(p.width * p.count)
+	if p.Width > 0 {
+		d.take(padding(d.offset(), p.Width))
+		p.Data = d.take(p.Width * p.Len)
 	}
 	return p
 }
 
-func (p *packed) at(i int) uint64 {
-	switch p.width {
-	case 0:
-		return p.base
-	case 1:
-		return p.base + uint64(p.data[i])
-	case 2:
-		return p.base + uint64(binary.NativeEndian.Uint16(p.data[2*i:]))
-	case 4:
-		return p.base + uint64(binary.NativeEndian.Uint32(p.data[4*i:]))
-	}
-	return binary.NativeEndian.Uint64(p.data[8*i:])
-}
-
 // allBelow reports whether every number is less than limit.
-func (p *packed) allBelow(limit int) bool {
+func allBelow(p *row.Packed, limit int) bool {
 	var highest uint64
-	switch p.width {
+	switch p.Width {
 	case 1:
-		highest = uint64(slices.Max(p.data))
+		highest = uint64(slices.Max(p.Data))
 	case 2:
-		highest = uint64(slices.Max(view[uint16](p.data)))
+		highest = uint64(slices.Max(row.View[uint16](p.Data)))
 	case 4, 8:
 		return false // no dictionary is so large
 	}
-	return p.base < uint64(limit) && highest < uint64(limit)-p.base
+	return p.Base < uint64(limit) && highest < uint64(limit)-p.Base
 }
 
 // ascendsWithin reports whether the numbers are in order, and at most limit.
-func (p *packed) ascendsWithin(limit int) bool {
-	ordered := p.width == 0
-	switch p.width {
+func ascendsWithin(p *row.Packed, limit int) bool {
+	ordered := p.Width == 0
+	switch p.Width {
 	case 1:
-		ordered = slices.IsSorted(p.data)
+		ordered = slices.IsSorted(p.Data)
 	case 2:
-		ordered = slices.IsSorted(view[uint16](p.data))
+		ordered = slices.IsSorted(row.View[uint16](p.Data))
 	case 4:
-		ordered = slices.IsSorted(view[uint32](p.data))
+		ordered = slices.IsSorted(row.View[uint32](p.Data))
 	}
-	return ordered && p.base <= uint64(limit) && (p.count == 0 || p.at(p.count-1) <= uint64(limit))
-}
-
-// unpack fills out with the numbers from position from on.
-func unpack[T uint32 | uint64](out []T, p *packed, from int) {
-	switch base := T(p.base); p.width {
-	case 0:
-		for i := range out {
-			out[i] = base
-		}
-	case 1:
-		widen(out, view[uint8](p.data)[from:], base)
-	case 2:
-		widen(out, view[uint16](p.data)[from:], base)
-	case 4:
-		widen(out, view[uint32](p.data)[from:], base)
-	default:
-		widen(out, view[uint64](p.data)[from:], base)
-	}
-}
-
-// widen is the inner loop of most scans, and is unrolled because the compiler does not vectorise it.
-func widen[T, S word](out []T, in []S, base T) {
-	in = in[:len(out)]
-	for ; len(out) >= 8 && len(in) >= 8; out, in = out[8:], in[8:] {
-		out[0], out[1], out[2], out[3] = base+T(in[0]), base+T(in[1]), base+T(in[2]), base+T(in[3])
-		out[4], out[5], out[6], out[7] = base+T(in[4]), base+T(in[5]), base+T(in[6]), base+T(in[7])
-	}
-	for i, n := range in {
-		out[i] = base + T(n)
-	}
+	return ordered && p.Base <= uint64(limit) && (p.Len == 0 || p.At(p.Len-1) <= uint64(limit))
 }

@@ -13,9 +13,8 @@ type segment struct {
 	kind          row.Kind // or mixed
 	count         int
 	tags          []byte
-	numbers, ends packed
+	numbers, ends row.Packed // numbers has the nulls and the dictionary too
 	bytes         string
-	dict          *row.Dictionary
 }
 
 // parse reads a segment of count values.
@@ -30,9 +29,12 @@ func (s *segment) parse(data []byte, count int) error {
 	}
 	s.bytes = asString(d.Rest())
 	d.require(!d.bad() && s.sound())
-	if !d.bad() && s.ends.count > 0 && s.numbers.count > 0 {
-		s.dict = &row.Dictionary{Strs: make([]string, s.ends.count)}
-		s.cutStrings(s.dict.Strs, 0)
+	if !d.bad() && s.ends.Len > 0 && s.numbers.Len > 0 {
+		s.numbers.Dict = &row.Dictionary{Strs: make([]string, s.ends.Len)}
+		s.cutStrings(s.numbers.Dict.Strs, 0)
+	}
+	if !d.bad() && s.kind != mixed {
+		s.numbers.Nulls = row.View[bool](s.tags)
 	}
 	return d.err()
 }
@@ -47,19 +49,19 @@ func (s *segment) sound() bool {
 	case s.kind == row.KindNull:
 		return true
 	case s.kind.Fixed():
-		return s.numbers.count == s.count
-	case s.numbers.count == 0:
-		return s.ends.count == s.count && s.ends.ascendsWithin(len(s.bytes))
+		return s.numbers.Len == s.count
+	case s.numbers.Len == 0:
+		return s.ends.Len == s.count && ascendsWithin(&s.ends, len(s.bytes))
 	}
-	return s.numbers.count == s.count && s.ends.count <= s.count && s.ends.ascendsWithin(len(s.bytes)) && s.numbers.allBelow(s.ends.count)
+	return s.numbers.Len == s.count && s.ends.Len <= s.count && ascendsWithin(&s.ends, len(s.bytes)) && allBelow(&s.numbers, s.ends.Len)
 }
 
 func (s *segment) soundMixed() bool {
-	if len(s.tags) != s.count || s.numbers.count != s.count {
+	if len(s.tags) != s.count || s.numbers.Len != s.count {
 		return false
 	}
 	for i, tag := range s.tags {
-		span := s.numbers.at(i)
+		span := s.numbers.At(i)
 		if kind := row.Kind(tag); kind >= mixed || kind >= row.KindString && span>>32+span&(present-1) > uint64(len(s.bytes)) {
 			return false
 		}
@@ -70,8 +72,8 @@ func (s *segment) soundMixed() bool {
 // size returns the memory that a segment parsed from data holds.
 func (s *segment) size(data []byte) int64 {
 	size := len(data) + int(unsafe.Sizeof(*s))
-	if s.dict != nil {
-		size += len(s.dict.Strs) * int(unsafe.Sizeof(""))
+	if s.numbers.Dict != nil {
+		size += len(s.numbers.Dict.Strs) * int(unsafe.Sizeof(""))
 	}
 	return int64(size)
 }
@@ -81,13 +83,14 @@ func (s *segment) cutStrings(out []string, from int) {
 	var ends [256]uint32
 	var start uint32
 	if from > 0 {
-		start = uint32(s.ends.at(from - 1))
+		start = uint32(s.ends.At(from - 1))
 	}
 	for len(out) > 0 {
 		n := min(len(out), len(ends))
-		unpack(ends[:n], &s.ends, from)
-		for i, end := range ends[:n] {
-			out[i], start = s.bytes[start:end], end
+		part := s.ends.Slice(from, from+n)
+		for i, end := range row.Unpack(ends[:0], &part, row.All(n)) {
+			out[i] = s.bytes[start:end]
+			start = end
 		}
 		out, from = out[n:], from+n
 	}
@@ -98,48 +101,53 @@ func (s *segment) value(i int) row.Value {
 	case s.kind == mixed:
 		kind := row.Kind(s.tags[i])
 		if kind >= row.KindString {
-			return row.FromBytes(kind, cutSpan(s.bytes, s.numbers.at(i)))
+			return row.FromBytes(kind, cutSpan(s.bytes, s.numbers.At(i)))
 		}
-		return row.FromBits(kind, s.numbers.at(i))
+		return row.FromBits(kind, s.numbers.At(i))
 	case s.kind == row.KindNull || len(s.tags) > 0 && s.tags[i] != 0:
 		return row.Value{}
 	case s.kind.Fixed():
-		return row.FromBits(s.kind, s.numbers.at(i))
-	case s.dict != nil:
-		return row.FromBytes(s.kind, s.dict.Strs[s.numbers.at(i)])
-	case i == 0:
-		return row.FromBytes(s.kind, s.bytes[:s.ends.at(0)])
+		return row.FromBits(s.kind, s.numbers.At(i))
+	case s.numbers.Dict != nil:
+		return row.FromBytes(s.kind, s.numbers.Dict.Strs[s.numbers.At(i)])
 	}
-	return row.FromBytes(s.kind, s.bytes[s.ends.at(i-1):s.ends.at(i)])
+	return row.FromBytes(s.kind, s.text(i))
 }
+
+// text returns string i of a segment that has no dictionary.
+func (s *segment) text(i int) string {
+	if i == 0 {
+		return s.bytes[:s.ends.At(0)]
+	}
+	return s.bytes[s.ends.At(i-1):s.ends.At(i)]
+}
+
+// isPacked reports whether the numbers are the values, or their codes.
+func (s *segment) isPacked() bool { return s.kind.Fixed() || s.numbers.Dict != nil }
 
 // holds reports whether the segment can be scanned as vectors of a kind without looking at values.
 func (s *segment) holds(kind row.Kind) bool {
 	return s.kind == kind && kind != row.KindAny && kind != row.KindNull || s.kind == row.KindUint64 && kind == row.KindInt64
 }
 
-// vector returns the values from position from up to position to, of a kind that the segment holds.
-// The result points into the segment where it can, and else into buf.
-func (s *segment) vector(kind row.Kind, from, to int, buf *row.Vector) row.Vector {
-	v := row.Vector{Kind: kind, Dict: s.dict}
-	if len(s.tags) > 0 {
-		v.Nulls = view[bool](s.tags)[from:to:to]
+// vector returns some of the rows from position from up to position to, in a kind that the segment
+// holds. The result points into the segment where it can, and else into buf.
+func (s *segment) vector(buf *row.Vector, kind row.Kind, from, to int, rows []uint32) row.Vector {
+	if s.isPacked() {
+		part := s.numbers.Slice(from, to)
+		return part.Vector(buf, kind, rows)
 	}
-	switch {
-	case kind.Fixed() && s.numbers.width == 8:
-		v.Bits = view[uint64](s.numbers.data)[from:to:to]
-	case kind.Fixed():
-		buf.Bits = row.Sized(buf.Bits, to-from)
-		v.Bits = buf.Bits
-		unpack(v.Bits, &s.numbers, from)
-	case s.dict != nil:
-		buf.Codes = row.Sized(buf.Codes, to-from)
-		v.Codes = buf.Codes
-		unpack(v.Codes, &s.numbers, from)
-	default:
-		buf.Strs = row.Sized(buf.Strs, to-from)
-		v.Strs = buf.Strs
+	buf.Strs = row.Sized(buf.Strs, len(rows))
+	v := row.Vector{Kind: kind, Strs: buf.Strs}
+	if nulls := s.numbers.Nulls; len(nulls) > 0 {
+		v.Nulls = row.NullsOf(buf, nulls[from:to:to], rows)
+	}
+	if len(rows) == to-from {
 		s.cutStrings(v.Strs, from)
+		return v
+	}
+	for i, at := range rows {
+		v.Strs[i] = s.text(from + int(at))
 	}
 	return v
 }

@@ -115,16 +115,6 @@ func (d *decoder) values(buf []row.Value) []row.Value {
 // asString views bytes that do not change while the string is in use.
 func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-type word interface {
-	uint8 | uint16 | uint32 | uint64
-}
-
-// view returns aligned bytes as a slice of T.
-func view[T word | bool](b []byte) []T {
-	var item T
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(item)))
-}
-
 // aligned returns b, or a copy of it, at an address that suits every word.
 func aligned(b []byte) []byte {
 	if uintptr(unsafe.Pointer(unsafe.SliceData(b)))%8 == 0 {

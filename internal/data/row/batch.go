@@ -30,6 +30,9 @@ type BatchStream interface {
 type Column struct {
 	Name string
 	Kind Kind
+	// Digits, if positive, says that the strings are decimals of so many digits, up to 18. A [Lazy]
+	// may then give the integers of their digits in their place.
+	Digits int
 }
 
 // Reset empties the batch and gives it these columns, keeping its memory.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math"
 	"strings"
+	"unsafe"
 )
 
 // Kind is the physical type of a value. Keys of different kinds sort in the order of these constants.
@@ -60,6 +61,9 @@ func String(v string) Value { return Value{kind: KindString, str: v} }
 
 // Any returns a value that holds one node of binary YSON.
 func Any(yson string) Value { return Value{kind: KindAny, str: yson} }
+
+// Freeze returns b as a string, without a copy. The bytes must not change while it is in use.
+func Freeze(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // FromBits returns the value of a fixed kind that has these bits.
 func FromBits(kind Kind, bits uint64) Value { return Value{kind: kind, bits: bits} }

@@ -1,6 +1,7 @@
 package row
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -171,8 +172,12 @@ func (v *Vector) Fill(kind Kind, x Value, n int) {
 }
 
 func fill[T any](s []T, x T) {
-	for i := range s {
-		s[i] = x
+	if len(s) == 0 {
+		return
+	}
+	s[0] = x
+	for done := 1; done < len(s); done *= 2 {
+		copy(s[done:], s[:done])
 	}
 }
 
@@ -213,9 +218,20 @@ func (v *Vector) Gather(src *Vector, positions []uint32) {
 	default:
 		v.Codes, v.Dict = gather(v.Codes, src.Codes, positions), src.Dict
 	}
-	if len(src.Nulls) > 0 {
-		v.Nulls = gather(v.Nulls, src.Nulls, positions)
+	v.Nulls = GatherNulls(v.Nulls, src.Nulls, positions)
+}
+
+// GatherNulls returns the marks at some positions, in the memory of dst. It gives none if none is
+// set, which spares every later step its slower loop.
+func GatherNulls(dst, src []bool, positions []uint32) []bool {
+	if len(src) == 0 {
+		return dst[:0]
 	}
+	dst = gather(dst, src, positions)
+	if bytes.IndexByte(BytesOf(dst), 1) < 0 {
+		return dst[:0]
+	}
+	return dst
 }
 
 func gather[T any](dst, src []T, positions []uint32) []T {
@@ -276,9 +292,14 @@ func (v *Vector) Size() int64 {
 // Bytes returns the total length of [Value.Bytes] over the values.
 func (v *Vector) Bytes() int64 {
 	size := 0
-	for i := range len(v.Strs) + len(v.Codes) {
+	for i, s := range v.Strs {
 		if !v.IsNull(i) {
-			size += len(v.Str(i))
+			size += len(s)
+		}
+	}
+	for i, code := range v.Codes {
+		if !v.IsNull(i) {
+			size += len(v.Dict.Strs[code])
 		}
 	}
 	for i := range v.Values {

@@ -69,3 +69,11 @@ func (b Bound) Opposite() Bound { return Bound{Prefix: b.Prefix, Exclusive: !b.E
 
 // Point returns the range of the keys that start with prefix.
 func Point(prefix []row.Value) Range { return Range{Bound{Prefix: prefix}, Bound{Prefix: prefix}} }
+
+// LazyStream is a split that can put off decoding its columns. A reader calls Next or Advance, not both.
+type LazyStream interface {
+	row.BatchStream
+	// Advance moves on by n rows, at least one and at most limit, or returns io.EOF. The rows are
+	// valid until the next call.
+	Advance(limit int) (_ row.Lazy, n int, _ error)
+}

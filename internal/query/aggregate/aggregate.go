@@ -49,6 +49,15 @@ func New(a *plan.Aggregate) Accumulator {
 	}
 }
 
+// Emptied returns an accumulator with no groups, in the memory of old if that is set and holds only numbers.
+func Emptied(old Accumulator, a *plan.Aggregate) Accumulator {
+	if old == nil || slices.ContainsFunc(old.StateKinds(), func(k row.Kind) bool { return !k.Fixed() }) {
+		return New(a)
+	}
+	old.Resize(0)
+	return old
+}
+
 // Args returns the expressions whose values Update takes.
 func Args(a *plan.Aggregate) []*expr.Expr {
 	switch a.Func {
@@ -65,6 +74,13 @@ func Ordered(f plan.Func) bool {
 	return f == plan.First || f == plan.Last || f == plan.StringAgg || f == plan.ArrayAgg
 }
 
+// NeedsOrder reports whether an aggregate of a group must see its rows in order. One that minds only
+// how ties fall does so if the query has sorted them.
+func NeedsOrder(g *plan.Group, f plan.Func) bool {
+	_, sorted := g.Input.(*plan.Sort)
+	return Ordered(f) || sorted && f.HasTies()
+}
+
 // Counted returns the positions, in buf, of the rows among n that an aggregate takes in. If that is
 // plainly all of them, it returns buf empty and true. The filter may be nil.
 func Counted(buf []uint32, f plan.Func, args []row.Vector, filter *row.Vector, n int) (rows []uint32, all bool) {
@@ -78,13 +94,16 @@ func Counted(buf []uint32, f plan.Func, args []row.Vector, filter *row.Vector, n
 	if filter == nil && len(nulls) == 0 {
 		return buf[:0], true
 	}
-	rows = slices.Grow(buf[:0], n)
-	for i := range n {
-		if (len(nulls) == 0 || !nulls[i]) && (filter == nil || !filter.IsNull(i) && filter.Bits[i] != 0) {
-			rows = append(rows, uint32(i))
-		}
+	if filter == nil {
+		return row.DropNulls(append(buf[:0], row.All(n)...), nulls), false
 	}
-	return rows, false
+	rows = row.Sized(buf, n)
+	count := uint64(0)
+	for i, passes := range filter.Bits[:n] {
+		rows[count] = uint32(i)
+		count += row.Bit(passes != 0)
+	}
+	return row.DropNulls(row.DropNulls(rows[:count], filter.Nulls), nulls), false
 }
 
 // states is the slice of an accumulator, in which the zero value is an empty group.

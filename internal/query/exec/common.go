@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"hash/maphash"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -76,7 +75,7 @@ func (r *reuseStage) compute(e env) error {
 		return err
 	}
 	// With no keys, all rows go to one part, in order.
-	rows := e.space().Account("A WITH query").Partitions(kindsOf(r.common.layout), 0, maphash.MakeSeed())
+	rows := e.space().Account("A WITH query").Partitions(kindsOf(r.common.layout), 0, 0)
 	e.own(rows)
 	w := rows.Writer(false)
 	if err := e.drain(single(in), func(_ int, b *row.Batch) error { return e.setAside(w, b) }); err != nil {

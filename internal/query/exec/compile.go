@@ -127,7 +127,7 @@ func wrap(in *stage, layout []*expr.Column, through func(r *run, split row.Batch
 // serial returns in as a single split, for a reader that must see all rows, and in order.
 func serial(in *stage) *stage {
 	return &stage{layout: in.layout, inputs: []*stage{in}, open: func(e env) ([]row.BatchStream, error) {
-		e.cutoff = nil
+		e.cutoff, e.keys = nil, nil
 		rows, err := e.openOrdered(in)
 		return single(rows), err
 	}}

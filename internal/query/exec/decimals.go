@@ -7,17 +7,21 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 )
 
-// storedKind returns the kind in which a source gives a column of a type.
-func storedKind(t expr.Type) row.Kind {
-	if t.IsDecimal() {
-		return row.KindString
+// storedColumn returns the column that a source is asked for, to give values of a type.
+func storedColumn(name string, t expr.Type) row.Column {
+	switch {
+	case !t.IsDecimal():
+		return row.Column{Name: name, Kind: t.Kind()}
+	case t.Kind() == row.KindInt64:
+		return row.Column{Name: name, Kind: row.KindString, Digits: t.Precision()}
 	}
-	return t.Kind()
+	return row.Column{Name: name, Kind: row.KindString}
 }
 
-// decimalLoader turns the stored decimals of a scan's batches into those of [expr.Decimal].
+// decimalLoader turns the stored decimals of a source into those of [expr.Decimal], unless the source has.
 type decimalLoader struct {
-	batch   row.Batch
+	source  row.Lazy
+	layout  []*expr.Column
 	columns []loadedColumn
 }
 
@@ -27,27 +31,31 @@ type loadedColumn struct {
 	entries []uint64 // of dict
 }
 
-func (l *decimalLoader) load(b *row.Batch, layout []*expr.Column) (*row.Batch, error) {
+func (l *decimalLoader) over(source row.Lazy, layout []*expr.Column) row.Lazy {
+	l.source, l.layout = source, layout
 	l.columns = row.Sized(l.columns, len(layout))
-	l.batch.Len = b.Len
-	l.batch.Cols = append(l.batch.Cols[:0], b.Cols...)
-	for i, c := range layout {
-		v := &l.batch.Cols[i]
-		if !c.Type.IsDecimal() || c.Type.Precision() > decimal.MaxDigits {
-			continue
-		}
-		finite := false
-		if c.Type.Kind() == row.KindInt64 {
-			finite = l.columns[i].load(v, c.Type)
-			*v = row.Vector{Kind: row.KindInt64, Nulls: v.Nulls, Bits: l.columns[i].bits}
-		}
-		if !finite {
-			if err := checkFinite(&b.Cols[i], c); err != nil {
-				return nil, err
-			}
-		}
+	return l
+}
+
+// Packed implements [row.Lazy].
+func (l *decimalLoader) Packed(column int) (row.Packed, bool, error) {
+	p, ok, err := l.source.Packed(column)
+	return p, ok && (p.Dict == nil || !l.layout[column].Type.IsDecimal()), err
+}
+
+// Read implements [row.Lazy].
+func (l *decimalLoader) Read(buf *row.Vector, column int, rows []uint32) (row.Vector, error) {
+	v, err := l.source.Read(buf, column, rows)
+	c, loaded := l.layout[column], &l.columns[column]
+	switch {
+	case err != nil || v.Kind != row.KindString || !c.Type.IsDecimal() || c.Type.Precision() > decimal.MaxDigits:
+		return v, err
+	case c.Type.Kind() != row.KindInt64:
+		return v, checkFinite(&v, c)
+	case !loaded.load(&v, c.Type):
+		err = checkFinite(&v, c)
 	}
-	return &l.batch, nil
+	return row.Vector{Kind: row.KindInt64, Nulls: v.Nulls, Bits: loaded.bits}, err
 }
 
 // load fills c.bits, and reports whether every slot is in the range of t.

@@ -26,10 +26,10 @@ type Prepared struct {
 	root *stage
 }
 
-// Prepare optimises and compiles a plan, whose nodes it takes over. The tables give only estimates.
-func Prepare(q plan.Query, tables []scan.Table) (_ *Prepared, err error) {
+// Prepare optimises and compiles a plan, whose nodes it takes over. See [Sizes] and [Samples].
+func Prepare(q plan.Query, statistics optimize.Statistics) (_ *Prepared, err error) {
 	defer parallel.Recover(&err)
-	q, commons := optimize.Query(q, func(table int) int64 { return tables[table].EstimateRows() })
+	q, commons := optimize.Query(q, statistics)
 	root := compileAs(q.Root, q.Output)
 	if len(commons) > 0 {
 		compileCommons(root, commons)

@@ -199,7 +199,7 @@ func TestJoinOrder(t *testing.T) {
 		Root:   &plan.Filter{Where: where, Input: &plan.Join{Left: &plan.Join{Left: small, Right: large}, Right: middle}},
 		Output: large.Out[2:3],
 	}
-	p, err := Prepare(q, []scan.Table{tables[0], tables[1], tables[2]})
+	p, err := Prepare(q, Samples(t.Context(), []scan.Table{tables[0], tables[1], tables[2]}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -207,8 +207,7 @@ func TestJoinOrder(t *testing.T) {
   Scan t1 [k, s]
   HashJoin inner [k] = [id]
     Scan t2 [id, k]
-    Filter (one < 5)
-      Scan t0 [id, one]
+    Scan t0 [id, one] where (one < 5)
 `
 	if got := p.Explain(); got != want {
 		t.Errorf("the plan is\n%swant\n%s", got, want)

@@ -11,6 +11,7 @@ import (
 
 // openOrdered opens a stage as one stream, with workers reading ahead if that is worth a copy.
 func (e env) openOrdered(s *stage) (row.BatchStream, error) {
+	e.anyOrder = false
 	if !s.costly || e.Workers == 1 {
 		splits, err := s.open(e)
 		return concat(splits), err

@@ -1,9 +1,11 @@
 package exec
 
 import (
-	"hash/maphash"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/base/parallel"
@@ -23,7 +25,11 @@ type call struct {
 
 func newCall(a *plan.Aggregate, exprs *[]*expr.Expr) call {
 	c := call{Aggregate: a, filter: -1}
-	for _, arg := range aggregate.Args(a) {
+	args := a.Merges
+	if args == nil {
+		args = aggregate.Args(a)
+	}
+	for _, arg := range args {
 		c.args = append(c.args, place(exprs, arg))
 	}
 	if a.Filter != nil {
@@ -57,13 +63,15 @@ func listCalls(calls []call) string {
 
 // groupStage groups its input, whose first columns are the keys.
 //
-// Each worker fills a table of its own. Small tables are then merged into one. Large ones, and any
-// that the budget refuses on the way, are saved as rows of keys and states into partitions, and
-// each partition is then grouped in the same way.
+// Each worker fills a table of its own. Small tables are then merged into one. A table that outgrows
+// the processor's cache, or that the budget refuses, is saved as rows of keys and states into
+// partitions and starts afresh. Each partition is then grouped in the same way.
 type groupStage struct {
 	in         *stage
+	out, keys  []*expr.Expr // the keys as the stage gives them, and as it computes them
 	keyKinds   []row.Kind
 	calls      []call
+	width      int        // of the stage's batches
 	savedKinds []row.Kind // the keys, then the state of each call
 	states     []int      // where the state of each call starts, and the last ends
 }
@@ -75,14 +83,17 @@ func compileGroup(n *plan.Group, need columnSet) *stage {
 		layout, exprs = append(layout, k.Out), append(exprs, convert(k.Expr, k.Out.Type))
 	}
 	keys, ordered := slices.Clone(exprs), false
-	g := &groupStage{keyKinds: kindsOf(keys), savedKinds: kindsOf(keys), states: []int{len(keys)}}
+	g := &groupStage{out: slices.Clone(layout), keys: keys, keyKinds: kindsOf(keys), savedKinds: kindsOf(keys), states: []int{len(keys)}}
 	for i := range n.Aggregates {
-		if a := &n.Aggregates[i]; need[a.Out] {
-			layout, g.calls = append(layout, a.Out), append(g.calls, newCall(a, &exprs))
+		if a := &n.Aggregates[i]; need[a.Columns()[0]] {
+			layout = append(layout, a.Columns()...)
+			g.calls = append(g.calls, newCall(a, &exprs))
 			g.savedKinds = append(g.savedKinds, aggregate.New(a).StateKinds()...)
-			g.states, ordered = append(g.states, len(g.savedKinds)), ordered || needsOrder(n, a.Func)
+			g.states = append(g.states, len(g.savedKinds))
+			ordered = ordered || aggregate.NeedsOrder(n, a.Func)
 		}
 	}
+	g.width = len(layout)
 	g.in = compileAs(n.Input, exprs)
 	if ordered {
 		g.in = serial(g.in)
@@ -91,20 +102,12 @@ func compileGroup(n *plan.Group, need columnSet) *stage {
 	return &stage{layout: layout, open: g.open, inputs: []*stage{g.in}, label: label}
 }
 
-// needsOrder reports whether an aggregate must see its rows in order. One that minds only how ties
-// fall does so if the query has sorted them.
-func needsOrder(n *plan.Group, f plan.Func) bool {
-	_, sorted := n.Input.(*plan.Sort)
-	return aggregate.Ordered(f) || sorted && f.HasTies()
-}
-
 func (g *groupStage) open(e env) ([]row.BatchStream, error) {
-	e = e.plain()
-	splits, err := g.in.open(e)
+	splits, err := g.in.open(e.forDrain(filtersOn(e.keys, g.out, g.keys)))
 	if err != nil {
 		return nil, err
 	}
-	return g.group(e, splits, 0)
+	return g.group(e.plain(), splits, 0, new(sync.Pool))
 }
 
 // maxSpillDepth bounds how often data is partitioned anew. Each time divides it by spill.Fanout,
@@ -114,59 +117,77 @@ const maxSpillDepth = 5
 // grouping is one pass: over the input at depth 0, and below that over a partition of saved groups.
 type grouping struct {
 	*groupStage
-	e       env
-	depth   int
-	parts   *spill.Partitions
-	refused atomic.Bool // some table was saved for want of memory
+	e     env
+	depth int
+	spare *sync.Pool // of the groupMemory that earlier partitions have done with
+
+	maxGroups int // that a table takes before it is saved
+	parts     *spill.Partitions
+	saved     atomic.Bool // some table has been
+	refused   atomic.Bool // for want of memory
 }
 
-func (g *groupStage) group(e env, splits []row.BatchStream, depth int) ([]row.BatchStream, error) {
-	p := &grouping{groupStage: g, e: e, depth: depth}
-	p.parts = e.space().Account("Grouping").Partitions(g.savedKinds, len(g.keyKinds), maphash.MakeSeed())
+// cachedGroups is about the most groups whose table stays in the processor's cache.
+const cachedGroups = 1 << 18
+
+func (g *groupStage) group(e env, splits []row.BatchStream, depth int, spare *sync.Pool) ([]row.BatchStream, error) {
+	p := &grouping{groupStage: g, e: e, depth: depth, spare: spare, maxGroups: math.MaxInt}
+	p.parts = e.space().Account("Grouping").Partitions(g.savedKinds, len(g.keyKinds), rand.Uint64())
 	e.own(p.parts)
 	tables := make([]*groupTable, max(1, min(e.Workers, len(splits))))
 	for i := range tables {
 		tables[i] = p.newTable()
+	}
+	if len(tables) > 1 { // a single table keeps its groups in the order it met them
+		p.maxGroups = cachedGroups
 	}
 	err := e.drain(splits, func(worker int, b *row.Batch) error { return tables[worker].add(b, depth > 0) })
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(tables, func(a, b *groupTable) int { return b.keys.Len() - a.keys.Len() })
-	if !p.refused.Load() && worthMerging(tables) {
+	if !p.saved.Load() && worthMerging(tables) {
+		p.maxGroups = math.MaxInt
 		for _, other := range tables[1:] {
 			if err := other.save(func(b *row.Batch) error { return tables[0].add(b, true) }); err != nil {
 				return nil, err
 			}
+			other.release()
 		}
-		if !p.refused.Load() {
+		if !p.saved.Load() {
 			return tables[0].results(), nil
 		}
 	}
-	if err := parallel.Each(e.Workers, len(tables), func(_, i int) error { return tables[i].partition() }); err != nil {
+	err = parallel.Each(e.Workers, len(tables), func(_, i int) error {
+		defer tables[i].release()
+		return tables[i].partition()
+	})
+	if err != nil {
 		return nil, err
 	}
 	return p.groupPartitions(), nil
 }
 
 // worthMerging reports whether one goroutine should merge the tables into the first and largest,
-// rather than all partition them, which takes about twice the work.
+// rather than all partition them, which takes some four times the work.
 func worthMerging(tables []*groupTable) bool {
-	const trivial, huge = 32 << 10, 2 << 20
+	const trivial = 32 << 10
 	others := 0
 	for _, t := range tables[1:] {
 		others += t.keys.Len()
 	}
-	return others <= trivial || others <= min(huge, tables[0].keys.Len())
+	return others <= max(trivial, 3*tables[0].keys.Len())
 }
 
 func (p *grouping) groupPartitions() []row.BatchStream {
 	splits := make([]row.BatchStream, spill.Fanout)
 	for i := range splits {
-		splits[i] = lazily(func() ([]row.BatchStream, error) { return p.group(p.e, single(p.parts.Read(i)), p.depth+1) })
+		splits[i] = lazily(func() ([]row.BatchStream, error) {
+			return p.group(p.e, single(p.parts.Read(i)), p.depth+1, p.spare)
+		})
 	}
 	if p.refused.Load() {
-		splits = single(concat(splits)) // memory is short: one partition at a time
+		splits = p.e.withinBudget(splits)
 	}
 	return holding(splits, p.parts)
 }

@@ -12,32 +12,58 @@ import (
 // groupTable is the groups that one worker has met.
 type groupTable struct {
 	*grouping
-	keys         *keytable.Table
-	finder       *keytable.Finder
-	accumulators []aggregate.Accumulator
-	account      *spill.Account
-	counted      int64 // the bytes in the account
-	widest       int64 // of the input rows that came alone
+	*groupMemory
+	finder  *keytable.Finder
+	account *spill.Account
+	counted int64 // the bytes in the account
+	widest  int64 // of the input rows that came alone
+	writer  *spill.Writer
 
 	args       []row.Vector
 	subset     []row.Vector
 	rows, kept []uint32
 }
 
+// groupMemory is the large part of a table, which serves one partition after another.
+type groupMemory struct {
+	keys         *keytable.Table
+	accumulators []aggregate.Accumulator
+}
+
 func (p *grouping) newTable() *groupTable {
 	t := &groupTable{grouping: p, account: p.e.account("Grouping")}
-	t.reset()
+	t.groupMemory, _ = p.spare.Get().(*groupMemory)
+	t.empty()
 	return t
 }
 
-func (t *groupTable) reset() {
-	t.keys = keytable.New(t.e.ctx, t.keyKinds)
-	t.finder, t.accumulators = t.keys.Finder(true), make([]aggregate.Accumulator, len(t.calls))
-	for i, c := range t.calls {
-		t.accumulators[i] = aggregate.New(c.Aggregate)
+// empty drops the groups. It keeps their memory, unless that is short.
+func (t *groupTable) empty() {
+	if t.groupMemory == nil || t.refused.Load() {
+		t.groupMemory = &groupMemory{keytable.New(t.e.ctx, t.keyKinds), make([]aggregate.Accumulator, len(t.calls))}
+		t.account.Grow(-t.counted)
+		t.counted = 0
 	}
-	t.account.Grow(-t.counted)
-	t.counted = 0
+	t.keys.Clear()
+	t.finder = t.keys.Finder(true)
+	for i, c := range t.calls {
+		t.accumulators[i] = aggregate.Emptied(t.accumulators[i], c.Aggregate)
+	}
+}
+
+// release ends the use of the table.
+func (t *groupTable) release() {
+	if t.groupMemory != nil && !t.refused.Load() {
+		t.spare.Put(t.groupMemory)
+	}
+	t.groupMemory, t.finder, t.writer = nil, nil, nil
+	_ = t.account.Close()
+}
+
+// Close implements [io.Closer].
+func (t *groupTable) Close() error {
+	t.release()
+	return nil
 }
 
 // add takes in a batch of input rows, or of saved groups.
@@ -58,11 +84,14 @@ func (t *groupTable) add(b *row.Batch, saved bool) error {
 		size += a.Size()
 	}
 	switch {
-	case err != nil || size == t.counted:
+	case err != nil:
 		return err
-	case t.account.Grow(size - t.counted):
+	case size == t.counted || t.account.Grow(size-t.counted):
 		t.counted = size
-		return nil
+		if t.keys.Len()+row.BatchRows < t.maxGroups {
+			return nil
+		}
+		return t.partition()
 	case t.depth == maxSpillDepth || len(t.keyKinds) == 0:
 		return t.account.Exceeded()
 	}
@@ -75,8 +104,12 @@ func (t *groupTable) add(b *row.Batch, saved bool) error {
 
 func (t *groupTable) update(a aggregate.Accumulator, c *call, ids []uint32, b *row.Batch) error {
 	args, filter := c.inputs(t.args, b)
+	t.args = args
+	if c.Merges != nil {
+		return a.Merge(ids, args)
+	}
 	rows, all := aggregate.Counted(t.rows, c.Func, args, filter, b.Len)
-	t.args, t.rows = args, rows
+	t.rows = rows
 	if all {
 		return a.Update(ids, args)
 	}
@@ -98,13 +131,11 @@ func (t *groupTable) batchGroups() int {
 
 // save empties the table into batches of keys and states.
 func (t *groupTable) save(consume func(*row.Batch) error) error {
-	keys, accumulators, step := t.keys, t.accumulators, t.batchGroups()
-	t.reset()
 	b := row.Batch{Cols: make([]row.Vector, len(t.savedKinds))}
-	for from := 0; from < keys.Len(); from += b.Len {
-		b.Len = min(step, keys.Len()-from)
-		keys.Keys(b.Cols, from, from+b.Len)
-		for i, a := range accumulators {
+	for from := 0; from < t.keys.Len(); from += b.Len {
+		b.Len = min(t.batchGroups(), t.keys.Len()-from)
+		t.keys.Keys(b.Cols, from, from+b.Len)
+		for i, a := range t.accumulators {
 			a.Save(b.Cols[t.states[i]:t.states[i+1]], from, from+b.Len)
 		}
 		if err := t.e.interrupted(); err != nil {
@@ -114,17 +145,25 @@ func (t *groupTable) save(consume func(*row.Batch) error) error {
 			return err
 		}
 	}
+	t.empty()
 	return nil
 }
 
 // partition moves the groups to the partitions. Even in memory they are smaller there, so an
 // instance that cannot spill still gains by it.
 func (t *groupTable) partition() error {
-	w := t.parts.Writer(t.refused.Load() && t.account.CanSpill())
-	if err := t.save(w.Add); err != nil {
+	if t.groupMemory == nil {
+		return nil // it has been merged into another
+	}
+	t.saved.Store(true)
+	if t.writer == nil {
+		t.writer = t.parts.Writer(false)
+	}
+	t.writer.ToDisk = t.refused.Load() && t.account.CanSpill()
+	if err := t.save(t.writer.Add); err != nil {
 		return err
 	}
-	return w.Flush()
+	return t.writer.Flush()
 }
 
 // results returns the table's groups with their aggregates.
@@ -141,7 +180,7 @@ func (t *groupTable) results() []row.BatchStream {
 	for from := 0; from < count; from += splitGroups {
 		splits = append(splits, &groupReader{t: t, from: from, end: min(count, from+splitGroups)})
 	}
-	return holding(splits, t.account)
+	return holding(splits, t)
 }
 
 type groupReader struct {
@@ -155,12 +194,20 @@ func (r *groupReader) Next() (*row.Batch, error) {
 		return nil, io.EOF
 	}
 	t, from, to := r.t, r.from, min(r.end, r.from+r.t.batchGroups())
-	r.from, r.out.Len, r.out.Cols = to, to-from, row.Sized(r.out.Cols, len(t.keyKinds)+len(t.calls))
+	r.from = to
+	r.out.Len, r.out.Cols = to-from, row.Sized(r.out.Cols, t.width)
 	t.keys.Keys(r.out.Cols, from, to)
+	out := r.out.Cols[len(t.keyKinds):]
 	for i, a := range t.accumulators {
-		if err := a.Result(&r.out.Cols[len(t.keyKinds)+i], from, to); err != nil {
+		if saves := len(t.calls[i].Saves); saves > 0 {
+			a.Save(out[:saves], from, to)
+			out = out[saves:]
+			continue
+		}
+		if err := a.Result(&out[0], from, to); err != nil {
 			return nil, err
 		}
+		out = out[1:]
 	}
 	return &r.out, nil
 }

@@ -1,9 +1,11 @@
 package exec
 
 import (
-	"hash/maphash"
 	"io"
+	"math/rand/v2"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
@@ -17,10 +19,13 @@ import (
 type joinStage struct {
 	*plan.Join
 	left, right *stage
-	keyKinds    []row.Kind
-	output      pairColumns
-	onColumns   pairColumns
-	on          *expr.Filter
+	// layout is that of the join, and the other two are the columns that its inputs offer.
+	layout, leftColumns, rightColumns []*expr.Column
+
+	keyKinds  []row.Kind
+	output    pairColumns
+	onColumns pairColumns
+	on        *expr.Filter
 }
 
 // pairColumns is the positions of some columns of each side.
@@ -32,33 +37,46 @@ func compileJoin(n *plan.Join, need columnSet) *stage {
 		r := n.RightKeys[i]
 		left, right = append(left, convert(l, r.Type)), append(right, convert(r, l.Type))
 	}
-	j := &joinStage{Join: n, keyKinds: kindsOf(right)}
-	pick := func(set columnSet, withRight bool) (positions pairColumns, layout []*expr.Column) {
-		for _, c := range set.among(n.Left.Columns()) {
-			positions.left, layout = append(positions.left, place(&left, c)), append(layout, c)
+	j := &joinStage{Join: n, keyKinds: kindsOf(right), leftColumns: n.Left.Columns(), rightColumns: n.Right.Columns()}
+	pick := func(fromLeft, fromRight columnSet) (positions pairColumns, layout []*expr.Column) {
+		for _, c := range fromLeft.among(j.leftColumns) {
+			positions.left = append(positions.left, place(&left, c))
+			layout = append(layout, c)
 		}
-		for _, c := range set.among(n.Right.Columns()) {
-			if withRight {
-				positions.right, layout = append(positions.right, place(&right, c)), append(layout, c)
-			}
+		for _, c := range fromRight.among(j.rightColumns) {
+			positions.right = append(positions.right, place(&right, c))
+			layout = append(layout, c)
 		}
 		return positions, layout
 	}
-	var layout []*expr.Column
-	j.output, layout = pick(need, !j.testsOnly())
-	if n.Kind == plan.Mark {
-		layout = append(layout, n.Mark)
+	switch {
+	case n.Kind.TestsLeft():
+		j.output, j.layout = pick(need, nil)
+	case n.Kind.TestsRight():
+		j.output, j.layout = pick(nil, need)
+	default:
+		j.output, j.layout = pick(need, need)
+	}
+	if n.Kind == plan.Mark || n.Kind == plan.RightMark {
+		j.layout = append(j.layout, n.Mark)
 	}
 	if n.On != nil {
-		positions, onLayout := pick(columnSet{}.with(n.On), true)
+		tested := columnSet{}.with(n.On)
+		positions, onLayout := pick(tested, tested)
 		j.onColumns, j.on = positions, expr.CompileFilter(onLayout, n.On)
 	}
 	j.left, j.right = compileAs(n.Left, left), compileAs(n.Right, right)
-	s := &stage{layout: layout, open: j.open, costly: true, inputs: []*stage{j.left, j.right}, label: j.label}
+	s := &stage{layout: j.layout, open: j.open, costly: true, inputs: []*stage{j.left, j.right}, label: j.label}
 	if n.Lookup != nil {
 		s.open = j.openLookup
 	}
 	return s
+}
+
+var joinNames = map[plan.JoinKind]string{
+	plan.Inner: "inner", plan.Left: "left", plan.Right: "right", plan.Full: "full",
+	plan.Semi: "semi", plan.Anti: "anti", plan.Mark: "mark", plan.Single: "single",
+	plan.RightSemi: "right semi", plan.RightAnti: "right anti", plan.RightMark: "right mark",
 }
 
 func (j *joinStage) label() string {
@@ -66,7 +84,7 @@ func (j *joinStage) label() string {
 	if j.Lookup != nil {
 		text = "LookupJoin "
 	}
-	text += [...]string{"inner", "left", "right", "full", "semi", "anti", "mark", "single"}[j.Kind]
+	text += joinNames[j.Kind]
 	if len(j.LeftKeys) > 0 {
 		text += " " + list(j.LeftKeys) + " = " + list(j.RightKeys)
 	}
@@ -76,107 +94,129 @@ func (j *joinStage) label() string {
 	return text
 }
 
-// testsOnly reports whether the join only asks if a left row has a match.
-func (j *joinStage) testsOnly() bool {
-	return j.Kind == plan.Semi || j.Kind == plan.Anti || j.Kind == plan.Mark
-}
-
-// keepsLeft reports whether a left row with no match is given, with nulls on the right.
-func (j *joinStage) keepsLeft() bool {
-	return j.Kind == plan.Left || j.Kind == plan.Full || j.Kind == plan.Single
-}
-
-func (j *joinStage) keepsRight() bool { return j.Kind == plan.Right || j.Kind == plan.Full }
-
 // joining is one pass: over the inputs at depth 0, and below that over a pair of partitions.
 type joining struct {
 	*joinStage
-	e        env
-	depth    int
-	facts    *rightFacts
-	openLeft func() ([]row.BatchStream, error)
+	e     env
+	depth int
+	facts *rightFacts
+	// openLeft opens the left input, which may leave out the rows that the filters drop.
+	openLeft func(keys []keyFilter) ([]row.BatchStream, error)
 }
 
 // rightFacts is what IN needs to know of the whole right input, whichever partition it probes.
-type rightFacts struct{ hasRows, hasNullKey bool }
+type rightFacts struct{ hasRows, hasNullKey atomic.Bool }
+
+func (f *rightFacts) note(b *row.Batch, keys int) {
+	f.hasRows.Store(true)
+	for c := range keys {
+		if slices.Contains(b.Cols[c].Nulls, true) {
+			f.hasNullKey.Store(true)
+		}
+	}
+}
 
 func (j *joinStage) open(e env) ([]row.BatchStream, error) {
-	right, err := j.right.open(e.plain())
+	forLeft, forRight := j.filtersForInputs(e.keys)
+	right, err := j.right.open(e.forDrain(forRight))
 	if err != nil {
 		return nil, err
 	}
 	p := &joining{joinStage: j, e: e.plain(), facts: new(rightFacts)}
-	p.openLeft = func() ([]row.BatchStream, error) { return j.left.open(e.forLeftOfJoin(j.keepsLeft())) }
+	p.openLeft = func(keys []keyFilter) ([]row.BatchStream, error) {
+		below := e.forLeftOfJoin(j.Kind.KeepsLeft())
+		if j.Kind.TestsRight() {
+			below = e.forDrain(nil)
+		}
+		below.keys = append(keys, forLeft...)
+		return j.left.open(below)
+	}
 	return p.join(right)
 }
 
-// forLeftOfJoin keeps the hint of a limit for an input whose rows come out in order, perhaps fewer.
+// forLeftOfJoin keeps the hints for an input whose rows come out in order, perhaps fewer.
 func (e env) forLeftOfJoin(keepsAll bool) env {
-	e.hints = hints{limit: e.limit, filtered: e.filtered || !keepsAll}
+	e.hints = hints{limit: e.limit, filtered: e.filtered || !keepsAll, anyOrder: e.anyOrder}
 	return e
 }
 
 func (p *joining) join(right []row.BatchStream) ([]row.BatchStream, error) {
-	var (
-		table   = p.newJoinTable(p.e, p.facts, p.e.account("Joining"))
-		seed    = maphash.MakeSeed()
-		spilled *spill.Partitions
-		writer  *spill.Writer
-	)
-	err := p.e.drainSerially(right, func(b *row.Batch) error {
+	table := p.newJoinTable(p.e, p.facts, p.e.account("Joining"))
+	seed := rand.Uint64()
+	spilled := sync.OnceValue(func() *spill.Partitions { return p.partitions(p.right, seed) })
+	writers := make([]*spill.Writer, p.e.Workers)
+	var full atomic.Bool
+	err := p.e.drain(right, func(worker int, b *row.Batch) error {
 		p.facts.note(b, len(p.keyKinds))
-		if spilled != nil {
-			return p.e.setAside(writer, b)
-		}
-		if fits, err := table.add(b); fits || err != nil {
-			return err
+		if !full.Load() && table.add(b) {
+			return nil
 		}
 		if !table.account.CanSpill() {
 			return table.account.Exceeded()
 		}
-		spilled = p.partitions(p.right, seed)
-		writer = spilled.Writer(true)
-		return table.moveTo(writer)
+		if writers[worker] == nil {
+			writers[worker] = spilled().Writer(true)
+		}
+		full.Store(true)
+		if err := table.moveTo(writers[worker]); err != nil {
+			return err
+		}
+		return p.e.setAside(writers[worker], b)
 	})
 	switch {
 	case err != nil:
 		return nil, err
-	case spilled == nil:
+	case !full.Load():
 		return p.probe(table)
 	}
-	if err := writer.Flush(); err != nil {
+	last := spilled().Writer(true) // for a batch that slipped in as the table filled
+	if err := table.moveTo(last); err != nil {
 		return nil, err
 	}
-	return p.joinPartitions(spilled, seed)
-}
-
-func (f *rightFacts) note(b *row.Batch, keys int) {
-	f.hasRows = true
-	for c := range keys {
-		f.hasNullKey = f.hasNullKey || slices.Contains(b.Cols[c].Nulls, true)
+	if err := flushAll(append(writers, last)); err != nil {
+		return nil, err
 	}
+	return p.joinPartitions(spilled(), seed)
 }
 
-func (p *joining) partitions(side *stage, seed maphash.Seed) *spill.Partitions {
+func flushAll(writers []*spill.Writer) error {
+	for _, w := range writers {
+		if w == nil {
+			continue
+		}
+		if err := w.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *joining) partitions(side *stage, seed uint64) *spill.Partitions {
 	parts := p.e.space().Account("Joining").Partitions(kindsOf(side.layout), len(p.keyKinds), seed)
 	p.e.own(parts)
 	return parts
 }
 
 func (p *joining) probe(table *joinTable) ([]row.BatchStream, error) {
-	if table.rows.Len == 0 && (p.Kind == plan.Inner || p.Kind == plan.Semi || p.Kind == plan.Right) {
+	if table.count == 0 && p.Kind.NeedsOnlyMatchedLeft() {
 		return nil, nil
 	}
-	left, err := p.openLeft()
+	if err := table.finish(); err != nil {
+		return nil, err
+	}
+	left, err := p.openLeft(table.filters())
 	if err != nil {
 		return nil, err
 	}
-	splits, err := table.probe(left)
+	splits := table.probe(left)
+	if p.Kind.TestsRight() {
+		splits, err = table.testRight(splits)
+	}
 	return holding(splits, table.account), err
 }
 
-func (p *joining) joinPartitions(right *spill.Partitions, seed maphash.Seed) ([]row.BatchStream, error) {
-	splits, err := p.openLeft()
+func (p *joining) joinPartitions(right *spill.Partitions, seed uint64) ([]row.BatchStream, error) {
+	splits, err := p.openLeft(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -185,14 +225,14 @@ func (p *joining) joinPartitions(right *spill.Partitions, seed maphash.Seed) ([]
 		writers[i] = left.Writer(true)
 	}
 	err = p.e.drain(splits, func(worker int, b *row.Batch) error { return p.e.setAside(writers[worker], b) })
-	for i := 0; i < len(writers) && err == nil; i++ {
-		err = writers[i].Flush()
+	if err == nil {
+		err = flushAll(writers)
 	}
 	splits = make([]row.BatchStream, spill.Fanout)
 	for i := range splits {
 		below := *p
 		below.depth++
-		below.openLeft = func() ([]row.BatchStream, error) { return single(left.Read(i)), nil }
+		below.openLeft = func([]keyFilter) ([]row.BatchStream, error) { return single(left.Read(i)), nil }
 		splits[i] = lazily(func() ([]row.BatchStream, error) {
 			if below.depth == maxSpillDepth || right.Only(i) {
 				return below.joinInPieces(right.Read(i)), nil
@@ -200,33 +240,32 @@ func (p *joining) joinPartitions(right *spill.Partitions, seed maphash.Seed) ([]
 			return below.join(single(right.Read(i)))
 		})
 	}
-	return holding(single(concat(splits)), left, right), err
+	return holding(p.e.withinBudget(splits), left, right), err
 }
 
 // joinInPieces joins a right input that hashing does not divide, because its rows share a key. It
-// probes each piece that fits with the whole left input, which is sound unless the join must know
-// whether a left row has any match at all.
+// probes each piece that fits with the whole left input, and remembers from one piece to the next
+// which left rows have found a match.
 func (p *joining) joinInPieces(right row.BatchStream) []row.BatchStream {
-	done := false
-	return single(&chain{more: func() ([]row.BatchStream, error) {
-		if done {
+	var next *row.Batch // did not fit in the last piece
+	history := &leftHistory{}
+	return single(&chain{more: func() (_ []row.BatchStream, err error) {
+		if history.lastPiece {
 			return nil, io.EOF
 		}
 		table := p.newJoinTable(p.e, p.facts, p.e.account("Joining"))
-		for fits := true; fits; {
-			b, err := right.Next()
-			done = err == io.EOF
-			if done {
+		table.history = history
+		history.at = 0
+		for next == nil || table.add(next) {
+			next, err = right.Next()
+			if err == io.EOF {
+				history.lastPiece = true
 				return p.probe(table)
-			}
-			if err == nil {
-				fits, err = table.add(b)
-			}
-			if err != nil {
+			} else if err != nil {
 				return nil, err
 			}
 		}
-		if p.Kind != plan.Inner && p.Kind != plan.Right {
+		if table.count == 0 {
 			return nil, table.account.Exceeded()
 		}
 		return p.probe(table)

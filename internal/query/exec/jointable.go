@@ -2,130 +2,131 @@ package exec
 
 import (
 	"io"
+	"sync"
 	"sync/atomic"
 
+	"github.com/miniyt/miniyt/internal/base/parallel"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/query/keytable"
+	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/spill"
 )
 
-// joinTable is the right side of a join, indexed by key. Once probed it is read-only, but for matched.
+// joinTable is the right side of a join, indexed by key. Once finished it is read-only, but for matched.
 type joinTable struct {
 	*joinStage
 	e       env
 	facts   *rightFacts
 	account *spill.Account
+	history *leftHistory // set if the table is one piece of the right side
 
-	keys     *keytable.Table
-	inserter *keytable.Finder
-	rows     row.Batch
-	fresh    row.Batch
-	// next has the key of each row during the build, and then the next row with that key. It and
-	// first, the first row of each key, are nil if the keys are unique, and so number the rows.
-	next, first []uint32
-	nullRow     uint32            // a last row, of nulls, if the join keeps left rows
-	dicts       []*row.Dictionary // each string column, so that its row numbers serve as codes
+	mu     sync.Mutex // guards the next three, until the table is finished
+	pieces []*row.Batch
+	count  int
+	size   int64
 
-	matched []atomic.Bool // of each row, if the join keeps right rows
+	rows  row.Batch         // with a last row of nulls, at count, if the join keeps left rows
+	keys  []row.Vector      // its first columns, without that row
+	dicts []*row.Dictionary // each string column, so that its row numbers serve as codes
+	index *keytable.Index
+
+	matched []atomic.Bool // of each row, if the join keeps or tests right rows
 	probing atomic.Int64  // splits that have not ended
 }
 
 func (j *joinStage) newJoinTable(e env, facts *rightFacts, account *spill.Account) *joinTable {
-	t := &joinTable{joinStage: j, e: e, facts: facts, account: account, keys: keytable.New(e.ctx, j.keyKinds)}
-	t.inserter = t.keys.Finder(true)
-	return t
+	return &joinTable{joinStage: j, e: e, facts: facts, account: account}
 }
 
-// add adds a batch, and reports whether the table is still within the budget.
-func (t *joinTable) add(b *row.Batch) (fits bool, err error) {
-	size, known := t.keys.Size(), uint32(t.keys.Len())
-	ids, err := t.inserter.Find(b.Cols[:len(t.keyKinds)], b.Len)
-	if err != nil {
-		return false, err
+// add copies a batch to the table, if the budget allows. It is safe for concurrent use.
+func (t *joinTable) add(b *row.Batch) (fits bool) {
+	const indexBytes = 24
+	size := b.Size() + indexBytes*int64(b.Len)
+	if len(t.keyKinds) > 1 || len(t.keyKinds) == 1 && !t.keyKinds[0].Fixed() {
+		size += (&row.Batch{Cols: b.Cols[:len(t.keyKinds)]}).Size() // the index has a copy
 	}
-	if t.testsOnly() && t.On == nil {
-		// One row of each key answers the test.
-		firsts := ids[:0]
-		for i, id := range ids {
-			if id == known {
-				firsts, known = append(firsts, uint32(i)), known+1
-			}
-		}
-		t.fresh.Gather(b, firsts)
-		b = &t.fresh
-	} else {
-		t.next = append(row.Roomy(t.next, len(ids)), ids...)
+	if !t.account.Grow(size) {
+		return false
 	}
-	appendOwned(&t.rows, b)
-	const indexBytes = 12
-	return t.account.Grow(t.keys.Size() - size + b.Size() + indexBytes*int64(b.Len)), nil
+	piece := new(row.Batch)
+	appendOwned(piece, b)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.pieces = append(t.pieces, piece)
+	t.count += b.Len
+	t.size += size
+	return true
 }
 
 // moveTo empties the table into partitions.
 func (t *joinTable) moveTo(w *spill.Writer) error {
-	rows := t.rows
-	t.rows, t.keys, t.inserter, t.next = row.Batch{}, nil, nil, nil
-	if err := t.e.drain(single(&slicer{all: &rows}), func(_ int, b *row.Batch) error { return t.e.setAside(w, b) }); err != nil {
-		return err
-	}
-	return t.account.Close()
-}
-
-// index ends the build.
-func (t *joinTable) index() error {
-	t.keys.Finish()
-	count := t.rows.Len
-	if count == t.keys.Len() {
-		t.next = nil
-	} else {
-		t.first = make([]uint32, t.keys.Len())
-		for i := range t.first {
-			t.first[i] = keytable.None
-		}
-	}
-	for i := len(t.next) - 1; i >= 0; i-- {
-		key := t.next[i]
-		t.next[i], t.first[key] = t.first[key], uint32(i)
-		if i%(1<<20) == 0 && t.e.ctx.Err() != nil {
-			return t.e.ctx.Err()
-		}
-	}
-	if t.keepsRight() {
-		t.matched = make([]atomic.Bool, count)
-	}
-	t.nullRow, t.rows.Cols = uint32(count), row.Sized(t.rows.Cols, len(t.right.layout))
-	t.dicts = make([]*row.Dictionary, len(t.rows.Cols))
-	for c := range t.rows.Cols {
-		v := &t.rows.Cols[c]
-		v.Kind = t.right.layout[c].Type.Kind()
-		if t.keepsLeft() {
-			v.Append(row.Value{})
-		}
-		if v.Kind == row.KindString {
-			t.dicts[c] = &row.Dictionary{Strs: v.Strs}
+	t.mu.Lock()
+	pieces, size := t.pieces, t.size
+	t.pieces, t.count, t.size = nil, 0, 0
+	t.mu.Unlock()
+	defer t.account.Grow(-size)
+	for i, piece := range pieces {
+		pieces[i] = nil
+		if err := t.e.setAside(w, piece); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// gather fills out with some rows of a column.
-func (t *joinTable) gather(out *row.Vector, column int, rows []uint32) {
-	v := &t.rows.Cols[column]
-	if t.dicts[column] == nil {
-		out.Gather(v, rows)
-		return
+// finish joins the pieces and indexes them.
+func (t *joinTable) finish() (err error) {
+	const rowsPerWorker = 1 << 15
+	width := len(t.right.layout)
+	t.rows = row.Batch{Len: t.count, Cols: make([]row.Vector, width)}
+	t.dicts = make([]*row.Dictionary, width)
+	err = parallel.Each(min(t.e.Workers, 1+t.count/rowsPerWorker), width, func(_, c int) error {
+		t.joinColumn(c)
+		return t.e.interrupted()
+	})
+	if err != nil {
+		return err
 	}
-	out.Reset(row.KindString)
-	out.Dict, out.Codes = t.dicts[column], append(out.Codes, rows...)
-	if len(v.Nulls) > 0 {
-		for _, at := range rows {
-			out.Nulls = append(out.Nulls, v.Nulls[at])
-		}
+	t.pieces = nil
+	if t.Kind.KeepsRight() || t.Kind.TestsRight() {
+		t.matched = make([]atomic.Bool, t.count)
+	}
+	var keys row.Batch
+	keys.View(&row.Batch{Cols: t.rows.Cols[:len(t.keyKinds)]}, 0, t.count)
+	t.keys = keys.Cols
+	t.index, err = keytable.NewIndex(t.e.ctx, &keys, t.keyKinds, t.NullsEqual)
+	return err
+}
+
+func (t *joinTable) joinColumn(c int) {
+	v, kind := &t.rows.Cols[c], t.right.layout[c].Type.Kind()
+	v.Resize(kind, t.count+1)
+	v.Reset(kind)
+	for _, piece := range t.pieces {
+		v.AppendVector(&piece.Cols[c])
+		piece.Cols[c] = row.Vector{}
+	}
+	if t.Kind.KeepsLeft() {
+		v.Append(row.Value{})
+	}
+	if kind == row.KindString {
+		t.dicts[c] = &row.Dictionary{Strs: v.Strs}
 	}
 }
 
-// probe ends the build and returns the join of the table with each split.
-func (t *joinTable) probe(left []row.BatchStream) ([]row.BatchStream, error) {
+// gather returns some rows of a column. The result refers to buf and to rows.
+func (t *joinTable) gather(buf *row.Vector, column int, rows []uint32) row.Vector {
+	v := &t.rows.Cols[column]
+	if t.dicts[column] == nil {
+		buf.Gather(v, rows)
+		return *buf
+	}
+	buf.Nulls = row.GatherNulls(buf.Nulls, v.Nulls, rows)
+	return row.Vector{Kind: row.KindString, Dict: t.dicts[column], Codes: rows, Nulls: buf.Nulls}
+}
+
+// probe returns the join of the finished table with each split.
+func (t *joinTable) probe(left []row.BatchStream) []row.BatchStream {
 	if len(left) == 0 {
 		left = single(&chain{})
 	}
@@ -133,33 +134,61 @@ func (t *joinTable) probe(left []row.BatchStream) ([]row.BatchStream, error) {
 	for i, split := range left {
 		left[i] = &prober{BatchStream: split, t: t}
 	}
-	return left, t.index()
+	return left
 }
 
-// unmatched gives the right rows that found no match, beside nulls.
-type unmatched struct {
-	t    *joinTable
-	at   int
-	rows []uint32
-	out  row.Batch
+// testRight runs the probers of a join that tests its right rows, and returns those with the results.
+func (t *joinTable) testRight(probers []row.BatchStream) ([]row.BatchStream, error) {
+	const splitRows = 16 * row.BatchRows
+	if err := t.e.drain(probers, nil); err != nil { // they give no rows
+		return nil, err
+	}
+	var splits []row.BatchStream
+	for from := 0; from < t.count; from += splitRows {
+		splits = append(splits, &rightReader{t: t, at: from, end: min(from+splitRows, t.count)})
+	}
+	return splits, nil
 }
 
-func (u *unmatched) Next() (*row.Batch, error) {
-	t := u.t
-	for u.rows = u.rows[:0]; u.at < len(t.matched) && len(u.rows) < row.BatchRows; u.at++ {
-		if !t.matched[u.at].Load() {
-			u.rows = append(u.rows, uint32(u.at))
+// rightReader gives the right rows that are known only when all probing is done: those that found no
+// match, beside nulls, or those that the join tests.
+type rightReader struct {
+	t       *joinTable
+	at, end int
+	rows    []uint32
+	out     row.Batch
+	bufs    []row.Vector
+}
+
+func (r *rightReader) Next() (*row.Batch, error) {
+	t := r.t
+	for r.rows = r.rows[:0]; r.at < r.end && len(r.rows) < row.BatchRows; r.at++ {
+		if t.Kind == plan.RightMark || t.matched[r.at].Load() == (t.Kind == plan.RightSemi) {
+			r.rows = append(r.rows, uint32(r.at))
 		}
 	}
-	if len(u.rows) == 0 {
+	if len(r.rows) == 0 {
 		return nil, io.EOF
 	}
-	u.out.Len, u.out.Cols = len(u.rows), row.Sized(u.out.Cols, len(t.output.left)+len(t.output.right))
+	r.out.Len = len(r.rows)
+	r.out.Cols = r.out.Cols[:0]
+	r.bufs = row.Sized(r.bufs, len(t.layout))
 	for i, c := range t.output.left {
-		u.out.Cols[i].Fill(t.left.layout[c].Type.Kind(), row.Value{}, len(u.rows))
+		r.bufs[i].Fill(t.left.layout[c].Type.Kind(), row.Value{}, len(r.rows))
+		r.out.Cols = append(r.out.Cols, r.bufs[i])
 	}
-	for i, c := range t.output.right {
-		t.gather(&u.out.Cols[len(t.output.left)+i], c, u.rows)
+	for _, c := range t.output.right {
+		r.out.Cols = append(r.out.Cols, t.gather(&r.bufs[len(r.out.Cols)], c, r.rows))
 	}
-	return &u.out, nil
+	if t.Kind == plan.RightMark {
+		mark := &r.bufs[len(r.out.Cols)]
+		mark.Resize(row.KindBoolean, len(r.rows))
+		for i, at := range r.rows {
+			mark.Bits[i] = row.Bit(t.matched[at].Load())
+		}
+		r.out.Cols = append(r.out.Cols, *mark)
+	}
+	return &r.out, nil
 }
+
+func (r *rightReader) Close() error { return nil }

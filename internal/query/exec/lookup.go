@@ -28,7 +28,7 @@ func (l *lookup) Close() (err error) {
 
 // openLookup joins each left batch with a small table of just the right rows that it names.
 func (j *joinStage) openLookup(e env) ([]row.BatchStream, error) {
-	splits, err := j.left.open(e.forLeftOfJoin(j.keepsLeft()))
+	splits, err := j.left.open(e.forLeftOfJoin(j.Kind.KeepsLeft()))
 	input := &rowLimit{limit: e.InputRowLimit, code: yterrors.CodeQueryInputRowCountLimitExceeded}
 	for i, left := range splits {
 		below := e.plain()
@@ -56,17 +56,18 @@ func (j *joinStage) lookUp(e env, left *row.Batch) (_ []row.BatchStream, err err
 	}
 	table := j.newJoinTable(e, nil, e.lookup.account)
 	err = e.drain(single(concat(right)), func(_ int, b *row.Batch) error {
-		fits, err := table.add(b)
-		if err == nil && !fits {
+		if !table.add(b) {
 			return table.account.Exceeded()
 		}
-		return err
+		return nil
 	})
+	if err == nil {
+		err = table.finish()
+	}
 	if err != nil {
 		return nil, err
 	}
-	splits, err := table.probe(single(&slicer{all: left}))
-	return holding(splits, e.lookup), err
+	return holding(table.probe(single(&slicer{all: left})), e.lookup), nil
 }
 
 // rangesOf returns the sorted, distinct key ranges that a left batch names.

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"bytes"
 	"io"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -14,9 +15,9 @@ import (
 type prober struct {
 	row.BatchStream
 	t        *joinTable
-	finder   *keytable.Finder
+	searcher *keytable.Searcher
 	selector *expr.Selector
-	tail     *unmatched // set when the split has ended
+	tail     *rightReader // set when the split has ended
 
 	in *row.Batch
 	// candidates has, for each row of in, the next right row to pair it with. Rows before at have
@@ -26,8 +27,22 @@ type prober struct {
 	matched     []bool
 
 	pairs, spare pairs
-	gathered     row.Batch
-	out          row.Batch // refers to the memory of in and gathered
+	gathered     []row.Vector
+	out          row.Batch // refers to the memory of in, pairs and gathered
+}
+
+// leftHistory records which left rows have matched, while the right side is joined a piece at a time.
+type leftHistory struct {
+	matched   []bool
+	at        int  // the rows that this piece has seen
+	lastPiece bool // so a row that has no match now has none at all
+}
+
+// next returns the marks of the next n rows.
+func (h *leftHistory) next(n int) []bool {
+	h.at += n
+	h.matched = append(h.matched, make([]bool, max(0, h.at-len(h.matched)))...)
+	return h.matched[h.at-n : h.at]
 }
 
 // pairs is rows of the left batch, ascending, each with a row of the table.
@@ -64,41 +79,29 @@ func (p *prober) load() (err error) {
 	p.in, err = p.BatchStream.Next()
 	if err == io.EOF {
 		// The last split to end gives the unmatched right rows.
-		p.tail = (&unmatched{t: t})
-		if t.probing.Add(-1) > 0 {
-			p.tail.at = len(t.matched)
+		p.tail = &rightReader{t: t}
+		if t.probing.Add(-1) == 0 && t.Kind.KeepsRight() {
+			p.tail.end = t.count
 		}
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if p.finder == nil {
-		p.finder = t.keys.Finder(false)
+	if p.searcher == nil {
+		p.searcher = t.index.Searcher()
 		if t.on != nil {
 			p.selector = t.on.Selector(t.e.exprEnv())
 		}
 	}
-	keys := p.in.Cols[:len(t.keyKinds)]
-	if p.candidates, err = p.finder.Find(keys, p.in.Len); err != nil {
-		return err
+	p.at, p.settled = 0, 0
+	if t.history != nil {
+		p.matched = t.history.next(p.in.Len)
+	} else {
+		p.matched = row.Sized(p.matched, p.in.Len)
+		clear(p.matched)
 	}
-	for c := 0; c < len(keys) && !t.NullsEqual; c++ {
-		for i, null := range keys[c].Nulls {
-			if null {
-				p.candidates[i] = keytable.None
-			}
-		}
-	}
-	if t.first != nil {
-		for i, key := range p.candidates {
-			if key != keytable.None {
-				p.candidates[i] = t.first[key]
-			}
-		}
-	}
-	p.at, p.settled, p.matched = 0, 0, row.Sized(p.matched, p.in.Len)
-	clear(p.matched)
-	return nil
+	p.candidates, err = p.searcher.Find(p.in.Cols[:len(t.keyKinds)], p.in.Len)
+	return err
 }
 
 // step works through some candidates. It may return no batch, or an empty one.
@@ -106,7 +109,8 @@ func (p *prober) step() (*row.Batch, error) {
 	t := p.t
 	p.pair()
 	if t.on != nil && len(p.pairs.left) > 0 {
-		rows, err := p.selector.Select(p.assemble(t.onColumns))
+		tested := p.assemble(t.onColumns)
+		rows, err := p.selector.Select(tested, tested.Len)
 		if err != nil {
 			return nil, err
 		}
@@ -120,12 +124,13 @@ func (p *prober) step() (*row.Batch, error) {
 			return nil, err
 		}
 	}
+	final := t.history == nil || t.history.lastPiece
 	switch {
-	case t.testsOnly() && p.at < p.in.Len:
+	case t.Kind.TestsRight(), t.Kind.TestsLeft() && (p.at < p.in.Len || !final):
 		return nil, nil
-	case t.testsOnly():
+	case t.Kind.TestsLeft():
 		return p.verdicts(), nil
-	case t.keepsLeft():
+	case t.Kind.KeepsLeft() && final:
 		p.addUnmatched()
 	}
 	return p.assemble(t.output), nil
@@ -133,29 +138,44 @@ func (p *prober) step() (*row.Batch, error) {
 
 // pair takes the next batch of candidates.
 func (p *prober) pair() {
-	next := p.t.next
-	if next == nil {
-		p.pairs.resize(p.in.Len)
-		left, right, count := p.pairs.left, p.pairs.right, 0
-		for i, candidate := range p.candidates {
-			left[count], right[count] = uint32(i), candidate
-			if candidate != keytable.None {
-				count++
-			}
-		}
-		p.pairs.resize(count)
-		p.at = p.in.Len
+	t := p.t
+	if t.index.Next == nil || t.Kind.TestsLeft() && t.on == nil {
+		p.pairFirsts()
 		return
 	}
-	testsOnly := p.t.testsOnly()
-	for p.pairs.resize(0); p.at < p.in.Len && len(p.pairs.left) < row.BatchRows; {
-		if candidate := p.candidates[p.at]; candidate == keytable.None || testsOnly && p.matched[p.at] {
-			p.at++
-		} else {
-			p.pairs.add(uint32(p.at), candidate)
-			p.candidates[p.at] = next[candidate]
+	p.pairs.resize(row.BatchRows)
+	left, right, next, count := p.pairs.left, p.pairs.right, t.index.Next, 0
+	testsLeft, testsRight := t.Kind.TestsLeft(), t.Kind.TestsRight()
+	for ; p.at < p.in.Len; p.at++ {
+		if testsLeft && p.matched[p.at] {
+			continue
+		}
+		for candidate := p.candidates[p.at]; candidate != keytable.None; candidate = next[candidate] {
+			if count == len(left) {
+				p.candidates[p.at] = candidate
+				return
+			}
+			if !testsRight || !t.matched[candidate].Load() {
+				left[count], right[count] = uint32(p.at), candidate
+				count++
+			} else if t.on == nil {
+				break // whoever marked this row marks the rest of its key
+			}
 		}
 	}
+	p.pairs.resize(count)
+}
+
+// pairFirsts pairs each left row with its first candidate only.
+func (p *prober) pairFirsts() {
+	p.pairs.resize(p.in.Len)
+	left, right, count := p.pairs.left, p.pairs.right, uint64(0)
+	for i, candidate := range p.candidates {
+		left[count], right[count] = uint32(i), candidate
+		count += row.Bit(candidate != keytable.None)
+	}
+	p.pairs.resize(int(count))
+	p.at = p.in.Len
 }
 
 func (p *prober) noteMatches() error {
@@ -181,7 +201,7 @@ func (p *prober) addUnmatched() {
 	settle := func(end int) {
 		for ; p.settled < end; p.settled++ {
 			if !p.matched[p.settled] {
-				p.spare.add(uint32(p.settled), p.t.nullRow)
+				p.spare.add(uint32(p.settled), uint32(p.t.count))
 			}
 		}
 	}
@@ -196,49 +216,55 @@ func (p *prober) addUnmatched() {
 // verdicts returns the output of a semi, anti or mark join for the whole left batch.
 func (p *prober) verdicts() *row.Batch {
 	t := p.t
-	p.pairs.resize(0)
+	p.pairs.resize(p.in.Len)
+	left, wanted, count := p.pairs.left, t.Kind == plan.Semi, uint64(0)
 	for i, matched := range p.matched {
-		if t.Kind == plan.Mark || matched == (t.Kind == plan.Semi) {
-			p.pairs.left = append(p.pairs.left, uint32(i))
-		}
+		left[count] = uint32(i)
+		count += row.Bit(matched == wanted) | row.Bit(t.Kind == plan.Mark)
 	}
+	p.pairs.resize(int(count))
 	out := p.assemble(t.output)
-	if t.Kind != plan.Mark {
-		return out
+	if t.Kind == plan.Mark {
+		out.Cols = append(out.Cols, p.marks(&p.gathered[len(out.Cols)]))
 	}
-	p.gathered.Cols = row.Sized(p.gathered.Cols, len(out.Cols)+1)
-	mark := &p.gathered.Cols[len(out.Cols)]
-	mark.Reset(row.KindBoolean)
+	return out
+}
+
+func (p *prober) marks(buf *row.Vector) row.Vector {
+	buf.Resize(row.KindBoolean, p.in.Len)
 	for i, matched := range p.matched {
-		if !matched && !t.Exists && t.facts.hasRows && (t.facts.hasNullKey || p.in.Cols[0].IsNull(i)) {
-			mark.Append(row.Value{})
-		} else {
-			mark.Append(row.Boolean(matched))
+		buf.Bits[i] = row.Bit(matched)
+	}
+	if p.t.Exists || !p.t.facts.hasRows.Load() {
+		return *buf
+	}
+	hasNullKey := p.t.facts.hasNullKey.Load()
+	for i, matched := range p.matched {
+		if !matched && (hasNullKey || p.in.Cols[0].IsNull(i)) {
+			buf.Set(i, row.Value{})
 		}
 	}
-	out.Cols = append(out.Cols, *mark)
-	return out
+	return *buf
 }
 
 // assemble returns some columns of the current pairs.
 func (p *prober) assemble(columns pairColumns) *row.Batch {
-	width := len(columns.left) + len(columns.right)
-	p.gathered.Cols = row.Sized(p.gathered.Cols, width)
-	p.out.Len, p.out.Cols = len(p.pairs.left), row.Sized(p.out.Cols, width)
-	// When no left row can come twice, as many pairs as rows are the rows themselves.
-	whole := p.out.Len == p.in.Len && p.t.next == nil
+	for len(p.gathered) <= len(columns.left)+len(columns.right) {
+		p.gathered = append(p.gathered, row.Vector{})
+	}
+	p.out.Len = len(p.pairs.left)
+	p.out.Cols = p.out.Cols[:0]
+	whole := bytes.Equal(row.BytesOf(p.pairs.left), row.BytesOf(row.All(p.in.Len)))
 	for i, c := range columns.left {
 		if whole {
-			p.out.Cols[i] = p.in.Cols[c]
+			p.out.Cols = append(p.out.Cols, p.in.Cols[c])
 			continue
 		}
-		p.gathered.Cols[i].Gather(&p.in.Cols[c], p.pairs.left)
-		p.out.Cols[i] = p.gathered.Cols[i]
+		p.gathered[i].Gather(&p.in.Cols[c], p.pairs.left)
+		p.out.Cols = append(p.out.Cols, p.gathered[i])
 	}
-	for i, c := range columns.right {
-		i += len(columns.left)
-		p.t.gather(&p.gathered.Cols[i], c, p.pairs.right)
-		p.out.Cols[i] = p.gathered.Cols[i]
+	for _, c := range columns.right {
+		p.out.Cols = append(p.out.Cols, p.t.gather(&p.gathered[len(p.out.Cols)], c, p.pairs.right))
 	}
 	return &p.out
 }

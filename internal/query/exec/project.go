@@ -16,8 +16,13 @@ func compileProject(n *plan.Project, need columnSet) *stage {
 			layout, exprs = append(layout, b.Out), append(exprs, convert(b.Expr, b.Out.Type))
 		}
 	}
-	s := *compileAs(n.Input, exprs)
+	in := compileAs(n.Input, exprs)
+	s := *in
 	s.layout = layout
+	s.open = func(e env) ([]row.BatchStream, error) {
+		e.keys = filtersOn(e.keys, layout, exprs)
+		return in.open(e)
+	}
 	return &s
 }
 
@@ -105,86 +110,4 @@ func (p *projector) Close() error {
 	}
 	*p = projector{BatchStream: p.BatchStream}
 	return p.BatchStream.Close()
-}
-
-// filter returns a stage with the needed columns of the rows of in for which where is true.
-func filter(in *stage, where *expr.Expr, need columnSet) *stage {
-	if where == nil {
-		return in
-	}
-	if where.Volatile() {
-		in = serial(in)
-	}
-	layout, condition := need.among(in.layout), expr.CompileFilter(in.layout, where)
-	positions := positionsIn(in.layout, layout)
-	s := wrap(in, layout, func(r *run, split row.BatchStream) row.BatchStream {
-		return &filterer{BatchStream: split, run: r, positions: positions, condition: condition}
-	})
-	open := s.open
-	s.open = func(e env) ([]row.BatchStream, error) {
-		e.filtered = true
-		return open(e)
-	}
-	s.label = func() string { return "Filter " + where.String() }
-	return s
-}
-
-func positionsIn(layout, columns []*expr.Column) []int {
-	positions := make([]int, len(columns))
-	for i, c := range columns {
-		positions[i] = slices.Index(layout, c)
-	}
-	return positions
-}
-
-type filterer struct {
-	row.BatchStream
-	run       *run
-	positions []int
-	condition *expr.Filter
-	selector  *expr.Selector
-	whole     row.Batch // refers to the input's memory
-	part      row.Batch
-}
-
-func (f *filterer) Next() (*row.Batch, error) {
-	for {
-		b, err := f.BatchStream.Next()
-		if err != nil {
-			return nil, err
-		}
-		if f.selector == nil {
-			f.selector = f.condition.Selector(f.run.exprEnv())
-		}
-		rows, err := f.selector.Select(b)
-		if err == nil {
-			err = f.run.ctx.Err()
-		}
-		if err != nil {
-			return nil, err
-		}
-		if len(rows) == 0 {
-			continue
-		}
-		if len(f.positions) < len(b.Cols) {
-			f.whole.Len, f.whole.Cols = b.Len, row.Sized(f.whole.Cols, len(f.positions))
-			for i, position := range f.positions {
-				f.whole.Cols[i] = b.Cols[position]
-			}
-			b = &f.whole
-		}
-		if len(rows) == b.Len {
-			return b, nil
-		}
-		f.part.Gather(b, rows)
-		return &f.part, nil
-	}
-}
-
-func (f *filterer) Close() error {
-	if f.selector != nil {
-		f.selector.Release()
-	}
-	f.selector, f.whole, f.part = nil, row.Batch{}, row.Batch{}
-	return f.BatchStream.Close()
 }

@@ -67,8 +67,11 @@ func compileUnion(n *plan.UnionAll, need columnSet) *stage {
 	}
 	s.open = func(e env) ([]row.BatchStream, error) {
 		var all []row.BatchStream
-		for _, in := range s.inputs {
-			splits, err := in.open(e.plain())
+		for i, in := range s.inputs {
+			below := e.plain()
+			below.anyOrder = e.anyOrder
+			below.keys = filtersOn(e.keys, n.Out, n.Parts[i].Output)
+			splits, err := in.open(below)
 			if err != nil {
 				return nil, err
 			}

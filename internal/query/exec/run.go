@@ -95,16 +95,25 @@ type env struct {
 	hints
 }
 
-// hints pass down from a stage to a scan, through filters and projections only.
+// hints pass down from a stage towards the scans. A stage that does not know them to hold for its
+// input drops them.
 type hints struct {
 	limit    int64 // if positive, the reader will probably stop after this many rows
 	filtered bool  // a filter lies between that reader and here
+	anyOrder bool  // the reader takes all splits to their end, and does not mind which gives which rows
 	cutoff   *cutoff
 	lookup   *lookup
+	keys     []keyFilter
 }
 
 // plain returns e without hints.
 func (e env) plain() env { return env{run: e.run, scope: e.scope} }
+
+// forDrain returns e for an input that is given to [env.drain], and may lose the rows that these filters drop.
+func (e env) forDrain(keys []keyFilter) env {
+	e.hints = hints{anyOrder: true, keys: keys}
+	return e
+}
 
 // scope is a part of a run that can be stopped alone, when its reader has had enough.
 type scope struct {
@@ -147,50 +156,6 @@ func (e env) drain(splits []row.BatchStream, consume func(worker int, b *row.Bat
 		}
 		return nil
 	})
-}
-
-// drainSerially is drain for a consumer that takes one batch at a time. A worker that finds it busy
-// sets its rows aside and reads on, since waking a parked goroutine takes longer than a batch does.
-func (e env) drainSerially(splits []row.BatchStream, consume func(*row.Batch) error) error {
-	const maxAside = 1 << 20
-	var mu sync.Mutex
-	type aside struct {
-		rows row.Batch
-		size int64
-	}
-	flush := func(a *aside) error {
-		for pieces := (slicer{all: &a.rows}); ; {
-			b, err := pieces.Next()
-			if err == io.EOF {
-				a.rows.Len, a.size = 0, 0
-				return nil
-			}
-			if err := consume(b); err != nil {
-				return err
-			}
-		}
-	}
-	asides := make([]aside, min(e.Workers, len(splits)))
-	err := e.drain(splits, func(worker int, b *row.Batch) error {
-		a := &asides[worker]
-		size := b.Size() + int64(b.Len)
-		if a.size+size > maxAside {
-			mu.Lock()
-		} else if !mu.TryLock() {
-			appendOwned(&a.rows, b)
-			a.size += size
-			return nil
-		}
-		defer mu.Unlock()
-		if err := flush(a); err != nil {
-			return err
-		}
-		return consume(b)
-	})
-	for i := 0; i < len(asides) && err == nil; i++ {
-		err = flush(&asides[i])
-	}
-	return err
 }
 
 // rowLimit counts the rows of one or more streams against a limit. The zero value has none.

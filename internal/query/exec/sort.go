@@ -59,7 +59,7 @@ func listKeys(keys []plan.SortKey) string {
 }
 
 func (s *sortStage) open(e env) ([]row.BatchStream, error) {
-	splits, err := s.in.open(e.plain())
+	splits, err := s.in.open(e.forDrain(nil))
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"io"
+	"slices"
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -119,4 +120,16 @@ func appendOwned(dst, src *row.Batch) {
 		added := dst.Cols[c].Slice(from, dst.Len)
 		added.CopyStrings()
 	}
+}
+
+// withinBudget chains splits that each take a partition into memory, so that so few are read at once as leaves each
+// room. A partition is about a thirtieth of data that did not fit.
+func (e env) withinBudget(splits []row.BatchStream) []row.BatchStream {
+	const budgetPerSplit = 64 << 20
+	readers := int(max(1, min(int64(len(splits)), e.Budget.Limit()/budgetPerSplit)))
+	var chained []row.BatchStream
+	for run := range slices.Chunk(splits, (len(splits)+readers-1)/readers) {
+		chained = append(chained, concat(run))
+	}
+	return chained
 }

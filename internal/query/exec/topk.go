@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -57,6 +58,30 @@ func (c *cutoff) excludes(s scan.Stats) bool {
 		return false
 	}
 	return s.AllNulls || !best.IsNull() && !c.wants(best, *worst)
+}
+
+var everyInteger = row.IntSet{Span: math.MaxUint64, Null: true}
+
+// isInteger reports whether there is a cutoff, and its key is an integer.
+func (c *cutoff) isInteger() bool {
+	return c != nil && (c.column.Type.Kind() == row.KindInt64 || c.column.Type.Kind() == row.KindUint64)
+}
+
+// narrow makes best the integers that may still be wanted, if there is a cutoff and it knows.
+func (c *cutoff) narrow(best *row.IntSet) {
+	if !c.isInteger() {
+		return
+	}
+	worst := c.value.Load()
+	if worst == nil || worst.IsNull() {
+		return
+	}
+	op := expr.OpLe
+	if c.key.Descending {
+		op = expr.OpGe
+	}
+	*best = expr.CompareSet(op, *worst)
+	best.Null = !c.key.NullsLast
 }
 
 // candidates appends the positions of the values that might be wanted.
@@ -177,7 +202,7 @@ func (t *top) trim() {
 
 // openTop gives at least the first e.limit rows of the sort, whose first key is the given expression.
 func (s *sortStage) openTop(e env, first *expr.Expr) ([]row.BatchStream, error) {
-	below := e.plain()
+	below := e.forDrain(nil)
 	below.cutoff = &cutoff{column: first, key: s.keys[0], ties: len(s.keys) > 1}
 	splits, err := s.in.open(below)
 	if err != nil || len(splits) == 0 {

@@ -14,11 +14,14 @@ func (o *optimizer) pushJoin(n *plan.Join, conditions []*expr.Expr) plan.Node {
 			return o.push(test, conditions)
 		}
 	}
-	dropNullSide(n, conditions)
+	if n.Kind == plan.Single {
+		simplifySingle(n)
+	}
+	dropNullSides(n, conditions)
 	if reorderable(n) {
 		return o.reorder(n, conditions)
 	}
-	on := n.On.Conjuncts()
+	on := factored(n.On)
 	if n.Kind == plan.Inner {
 		on, conditions = append(on, conditions...), nil
 	}
@@ -35,6 +38,7 @@ func (o *optimizer) pushJoin(n *plan.Join, conditions []*expr.Expr) plan.Node {
 	}
 	n.Left, n.Right = o.push(n.Left, left), o.push(n.Right, right)
 	o.finishJoin(n, on)
+	o.dropRepeats(n)
 	return filtered(n, conditions)
 }
 
@@ -54,20 +58,91 @@ func markAsFilter(n *plan.Join, conditions *[]*expr.Expr) plan.Node {
 	return &plan.Project{Input: n, Add: []plan.Binding{{Out: n.Mark, Expr: mark}}}
 }
 
-// dropNullSide makes an outer join inner if a condition above would drop the rows it pads with nulls.
-func dropNullSide(n *plan.Join, conditions []*expr.Expr) {
-	side := n.Right
-	if n.Kind == plan.Right {
-		side = n.Left
-	} else if n.Kind != plan.Left {
-		return
+// simplifySingle makes a scalar subquery an ordinary join, which can be reordered, where it can.
+func simplifySingle(n *plan.Join) {
+	switch {
+	case keepsOrder(n):
+	case n.On == nil && len(n.LeftKeys) == 0:
+		if isOneRow(n.Left) {
+			return
+		}
+		if !isOneRow(n.Right) {
+			n.Right = &plan.Join{Kind: plan.Single, Left: &plan.Values{Rows: [][]*expr.Expr{nil}}, Right: n.Right}
+		}
+		n.Kind = plan.Inner
+	case uniqueOn(n.Right, fixedBy(n)):
+		n.Kind = plan.Left
 	}
-	for _, c := range conditions {
-		if c.Op.IsComparison() && c.Rules&expr.NullLeast == 0 &&
-			slices.ContainsFunc(side.Columns(), func(column *expr.Column) bool { return slices.Contains(c.Args, column) }) {
-			n.Kind = plan.Inner
+}
+
+// isOneRow reports whether n is sure to give exactly one row.
+func isOneRow(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Values:
+		return len(n.Rows) == 1
+	case *plan.Group:
+		return len(n.Keys) == 0 && n.Having == nil
+	case *plan.Project:
+		return isOneRow(n.Input)
+	case *plan.Join:
+		return n.Kind == plan.Single && isOneRow(n.Left)
+	}
+	return false
+}
+
+// fixedBy returns the expressions over the right input of a join to which a left row gives one value.
+func fixedBy(n *plan.Join) []*expr.Expr {
+	fixed, left := slices.Clone(n.RightKeys), n.Left.Columns()
+	for _, c := range n.On.Conjuncts() {
+		if !isEquation(c, false) && !isEquation(c, true) {
+			continue
+		}
+		for i, side := range c.Args {
+			if within(side, left) {
+				fixed = append(fixed, c.Args[1-i])
+			}
 		}
 	}
+	return fixed
+}
+
+// uniqueOn reports whether no two rows of n can agree in all of these columns.
+func uniqueOn(n plan.Node, columns []*expr.Column) bool {
+	switch n := n.(type) {
+	case *plan.Group:
+		return !slices.ContainsFunc(n.Keys, func(k plan.Binding) bool { return !slices.Contains(columns, k.Out) })
+	case *plan.Project:
+		return uniqueOn(n.Input, inline(columns, n.Add))
+	case *plan.Filter:
+		return uniqueOn(n.Input, columns)
+	}
+	return false
+}
+
+// dropNullSides stops an outer join from padding rows with nulls, if a condition above would drop them.
+func dropNullSides(n *plan.Join, conditions []*expr.Expr) {
+	if n.Kind != plan.Left && n.Kind != plan.Right && n.Kind != plan.Full {
+		return
+	}
+	padded := func(side plan.Node) bool {
+		columns := side.Columns()
+		return !slices.ContainsFunc(conditions, func(c *expr.Expr) bool { return rejectsNulls(c, columns) })
+	}
+	switch left, right := n.Kind.KeepsLeft() && padded(n.Right), n.Kind.KeepsRight() && padded(n.Left); {
+	case left && right:
+	case left:
+		n.Kind = plan.Left
+	case right:
+		n.Kind = plan.Right
+	default:
+		n.Kind = plan.Inner
+	}
+}
+
+// swapped gives the kind of a join once its inputs have changed places.
+var swapped = map[plan.JoinKind]plan.JoinKind{
+	plan.Inner: plan.Inner, plan.Left: plan.Right, plan.Right: plan.Left, plan.Full: plan.Full,
+	plan.Semi: plan.RightSemi, plan.Anti: plan.RightAnti, plan.Mark: plan.RightMark,
 }
 
 // finishJoin gives a join the conditions that are left for it, as keys where it can, and puts the
@@ -81,13 +156,36 @@ func (o *optimizer) finishJoin(n *plan.Join, on []*expr.Expr) {
 		}
 	}
 	n.On = expr.And(on...)
-	if n.Kind > plan.Full || n.Lookup != nil || keepsOrder(n.Left) {
+	kind, ok := swapped[n.Kind]
+	if !ok || n.Kind == plan.Mark && !n.Exists || n.Lookup != nil || keepsOrder(n.Left) {
 		return
 	}
-	if o.rows(n.Left) < o.rows(n.Right) {
-		n.Left, n.Right, n.LeftKeys, n.RightKeys = n.Right, n.Left, n.RightKeys, n.LeftKeys
-		n.Kind = [...]plan.JoinKind{plan.Inner: plan.Inner, plan.Left: plan.Right, plan.Right: plan.Left, plan.Full: plan.Full}[n.Kind]
+	if o.rows(n.Left) < o.rows(n.Right) && (len(n.LeftKeys) > 0 || !n.Kind.TestsLeft()) {
+		n.Kind = kind
+		n.Left, n.Right = n.Right, n.Left
+		n.LeftKeys, n.RightKeys = n.RightKeys, n.LeftKeys
 	}
+}
+
+// dropRepeats groups the right input of a join that only asks whether a key is there, if keys repeat much.
+func (o *optimizer) dropRepeats(n *plan.Join) {
+	const fewRows, repeats = 1 << 12, 4
+	if !n.Kind.TestsLeft() || n.On != nil {
+		return
+	}
+	if len(n.RightKeys) == 0 {
+		n.Right = &plan.Limit{Input: n.Right, Count: expr.Const(expr.Int64, row.Int64(1))}
+		return
+	}
+	if rows := o.rows(n.Right); rows < fewRows || rows < repeats*o.combinations(n.RightKeys, n.Right) {
+		return
+	}
+	g := &plan.Group{Input: n.Right}
+	for _, key := range n.RightKeys {
+		g.Keys = append(g.Keys, plan.Binding{Out: expr.NewColumn(key.String(), key.Type), Expr: key})
+	}
+	o.trace(g)
+	n.Right, n.RightKeys = g, g.Columns()
 }
 
 // isEquation reports whether a hash table can test c, under one rule for nulls.

@@ -21,8 +21,12 @@ func lowerGroups(n plan.Node) plan.Node {
 	}
 	having := g.Having.Conjuncts()
 	g.Having = nil
+	after := simplifyGroup(g)
 	if slices.ContainsFunc(g.Aggregates, isDistinct) {
 		n = lowerDistinct(g)
+	}
+	if after != nil {
+		n = &plan.Project{Input: n, Add: after}
 	}
 	return filtered(n, having)
 }
@@ -40,7 +44,6 @@ type distinctLowering struct {
 	inner, outer *plan.Group
 	turn         *expr.Column // nil if there is one input
 	turns        plan.Values
-	counts       []plan.Binding
 }
 
 func lowerDistinct(g *plan.Group) plan.Node {
@@ -49,31 +52,42 @@ func lowerDistinct(g *plan.Group) plan.Node {
 	for _, k := range g.Keys {
 		l.outer.Keys = append(l.outer.Keys, plan.Binding{Out: k.Out, Expr: l.addKey(k.Expr)})
 	}
-	if slices.ContainsFunc(g.Aggregates, func(a plan.Aggregate) bool { return !isDistinct(a) || !sameInput(a, g.Aggregates[0]) }) {
+	// An aggregate that minds the order of its rows cannot have them spread over inner groups.
+	apart := func(a plan.Aggregate) bool { return !isDistinct(a) && aggregate.NeedsOrder(g, a.Func) }
+	one := g.Aggregates[slices.IndexFunc(g.Aggregates, isDistinct)]
+	if slices.ContainsFunc(g.Aggregates, func(a plan.Aggregate) bool { return apart(a) || isDistinct(a) && !sameInput(a, one) }) {
 		l.turn = expr.NewColumn("turn", expr.Int64)
 		l.turns.Out = []*expr.Column{l.turn}
 		l.inner.Input = &plan.Join{Left: g.Input, Right: &l.turns}
 	}
 	var plainTurn *expr.Expr
+	if slices.ContainsFunc(g.Aggregates, apart) {
+		plainTurn = l.nextTurn()
+	} else if l.turn != nil {
+		plainTurn = equation(l.turn, expr.Const(expr.Int64, row.Int64(0)))
+	}
+	outer := make([]plan.Aggregate, len(g.Aggregates))
 	for i, a := range g.Aggregates {
 		switch first := slices.IndexFunc(g.Aggregates, func(b plan.Aggregate) bool { return isDistinct(b) && sameInput(a, b) }); {
 		case !isDistinct(a):
-			if plainTurn == nil {
-				plainTurn = l.nextTurn()
-			}
-			l.addPlain(a, plainTurn)
+			a.Distinct, a.Filter = false, expr.And(plainTurn, a.Filter)
+			var partial plan.Aggregate
+			partial, outer[i] = inTwoSteps(a)
+			l.inner.Aggregates = append(l.inner.Aggregates, partial)
 		case first == i:
-			l.addDistinct(a)
+			outer[i] = l.overKeys(a)
 		default:
-			a.Distinct, a.Args, a.Filter = false, l.outer.Aggregates[first].Args, l.outer.Aggregates[first].Filter
-			l.outer.Aggregates = append(l.outer.Aggregates, a)
+			a.Distinct = false
+			a.Args, a.Filter = outer[first].Args, outer[first].Filter
+			outer[i] = a
 		}
 	}
+	l.outer.Aggregates = outer
 	minds := func(a plan.Aggregate) bool { return isDistinct(a) && aggregate.Ordered(a.Func) }
 	if sort, sorted := g.Input.(*plan.Sort); sorted && slices.ContainsFunc(g.Aggregates, minds) {
 		l.keepOrder(sort.Keys)
 	}
-	return &plan.Project{Input: l.outer, Add: l.counts}
+	return l.outer
 }
 
 // keepOrder sorts the inner groups as their first rows were, since a group that spills gives them in any order.
@@ -102,7 +116,8 @@ func (l *distinctLowering) nextTurn() *expr.Expr {
 	return equation(l.turn, number)
 }
 
-func (l *distinctLowering) addDistinct(a plan.Aggregate) {
+// overKeys adds the inputs of a DISTINCT aggregate to the inner keys, and returns the plain aggregate of those.
+func (l *distinctLowering) overKeys(a plan.Aggregate) plan.Aggregate {
 	counted, args := expr.And(l.nextTurn(), a.Filter), slices.Clone(a.Args)
 	for i, arg := range args {
 		if i > 0 && arg.Invariant() {
@@ -119,19 +134,17 @@ func (l *distinctLowering) addDistinct(a plan.Aggregate) {
 	if counted != nil && (len(args) != 1 || a.Func == plan.ArrayAgg) {
 		a.Filter = l.addKey(counted)
 	}
-	l.outer.Aggregates = append(l.outer.Aggregates, a)
+	return a
 }
 
-// addPlain computes an ordinary aggregate in the inner group. Its rows all fall in one inner group
-// of each outer one, and in the others it is null or 0, so the outer takes the greatest.
-func (l *distinctLowering) addPlain(a plan.Aggregate, turn *expr.Expr) {
-	out, partial := a.Out, expr.NewColumn(a.Out.Name, a.Out.Type)
-	a.Out, a.Distinct, a.Filter = partial, false, expr.And(turn, a.Filter)
-	l.inner.Aggregates = append(l.inner.Aggregates, a)
-	if a.Func == plan.Count {
-		count, zero := expr.NewColumn(out.Name, out.Type), expr.Const(out.Type, row.FromBits(out.Type.Kind(), 0))
-		l.counts = append(l.counts, plan.Binding{Out: out, Expr: expr.New(expr.OpCoalesce, out.Type, 0, count, zero)})
-		out = count
+// inTwoSteps returns an aggregate that gives the states of a, and one that merges those into its result.
+func inTwoSteps(a plan.Aggregate) (partial, final plan.Aggregate) {
+	partial, final = a, a
+	partial.Out = expr.NewColumn(a.Out.Name, a.Out.Type)
+	partial.Saves = nil
+	for _, kind := range aggregate.New(&a).StateKinds() {
+		partial.Saves = append(partial.Saves, expr.NewColumn(a.Out.Name, expr.Plain(kind)))
 	}
-	l.outer.Aggregates = append(l.outer.Aggregates, plan.Aggregate{Out: out, Func: plan.Max, Args: []*expr.Expr{partial}})
+	final.Filter, final.Merges = nil, partial.Saves
+	return partial, final
 }

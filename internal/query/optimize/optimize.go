@@ -12,26 +12,35 @@ import (
 	"github.com/miniyt/miniyt/internal/query/plan"
 )
 
-// Query optimises a plan, changing its nodes. tableRows estimates the size of a table. It also
-// returns the common queries that are left in the plan, each after those that it reads.
-func Query(q plan.Query, tableRows func(table int) int64) (plan.Query, []*plan.Common) {
-	o := &optimizer{tableRows: tableRows, origins: map[*expr.Column]*plan.Scan{}, estimates: map[plan.Node]float64{}}
+// Query optimises a plan, changing its nodes. It also returns the common queries that are left in
+// the plan, each after those that it reads.
+func Query(q plan.Query, statistics Statistics) (plan.Query, []*plan.Common) {
+	o := &optimizer{
+		statistics: statistics,
+		origins:    map[*expr.Column]*plan.Scan{},
+		sources:    map[*expr.Column][]*expr.Expr{},
+		estimates:  map[plan.Node]float64{},
+		distincts:  map[*expr.Expr]float64{},
+	}
 	q = lowerTotals(q)
 	lowerSets(&q.Root)
 	q.Root = decorrelate.Plan(q.Root)
 	commons := sharedQueries(&q.Root)
 	for _, c := range commons {
 		c.Root = o.push(lowerGroups(c.Root), nil)
-		o.estimates[c.Root] = o.rows(c.Root)
 	}
 	q.Root = o.push(lowerGroups(q.Root), nil)
 	return q, commons
 }
 
 type optimizer struct {
-	tableRows func(table int) int64
-	origins   map[*expr.Column]*plan.Scan
-	estimates map[plan.Node]float64 // the rows of the common queries, and of the joins that have been reordered
+	statistics Statistics
+	origins    map[*expr.Column]*plan.Scan
+	sources    map[*expr.Column][]*expr.Expr // what the columns that no scan gives are made of
+
+	// What has been estimated so far.
+	estimates map[plan.Node]float64
+	distincts map[*expr.Expr]float64
 }
 
 // within reports whether e uses no column but these.
@@ -89,16 +98,14 @@ func inline(conditions []*expr.Expr, bindings []plan.Binding) []*expr.Expr {
 // push returns n, optimised, with only the rows for which the conditions, none volatile, hold.
 func (o *optimizer) push(n plan.Node, conditions []*expr.Expr) plan.Node {
 	var below []*expr.Expr
+	o.trace(n)
 	switch n := n.(type) {
 	case *plan.Scan:
-		for _, c := range n.Out {
-			o.origins[c] = n
-		}
 		n.Filter = expr.And(append([]*expr.Expr{n.Filter}, conditions...)...)
 		return n
 	case *plan.Filter:
 		if !n.Where.Volatile() {
-			return o.push(n.Input, append(n.Where.Conjuncts(), conditions...))
+			return o.push(n.Input, append(factored(n.Where), conditions...))
 		}
 	case *plan.Join:
 		return o.pushJoin(n, conditions)

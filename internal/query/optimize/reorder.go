@@ -23,19 +23,17 @@ type region struct {
 // class is expressions, each over one of the original relations, that the conditions make equal.
 type class struct {
 	members []*expr.Expr
-	// distinct guesses how many values they have: the size of the smallest table among them, as
-	// the others mostly hold foreign keys to it.
-	distinct float64
+	domain  float64 // as in keyPair
 }
 
 // relation is one of the inputs of a region, or a join of several.
 type relation struct {
 	node plan.Node
-	rows float64
 	keys []*expr.Expr // by class: a member that it offers, or nil. All its members are equal.
+	size
 }
 
-// reorder rebuilds a tree of inner joins, always making next the join with the fewest rows.
+// reorder rebuilds a tree of inner joins in the order that is estimated to be the cheapest.
 func (o *optimizer) reorder(n *plan.Join, conditions []*expr.Expr) plan.Node {
 	r := &region{optimizer: o}
 	r.collect(n)
@@ -46,22 +44,29 @@ func (o *optimizer) reorder(n *plan.Join, conditions []*expr.Expr) plan.Node {
 	}
 	take(&r.conditions, r.addEquation)
 	for i, rel := range r.relations {
+		local[i] = append(local[i], allImplied(r.conditions, rel.node.Columns())...)
 		rel.node = o.push(rel.node, append(local[i], r.assignKeys(rel)...))
-		rel.rows = o.rows(rel.node)
-		for c, key := range rel.keys {
-			if key != nil {
-				r.classes[c].distinct = min(r.classes[c].distinct, o.distinct(key, rel.node))
-			}
-		}
 	}
+	if len(r.relations) == 2 { // there is no order to choose, so spare the samples
+		return r.join(r.relations[0], r.relations[1]).node
+	}
+	for _, rel := range r.relations {
+		r.measure(rel)
+	}
+	r.joinConstants()
 	for len(r.relations) > 1 {
-		r.joinBestPair()
+		if len(r.relations) > maxSearched || !r.joinCheapestTree() {
+			r.joinSmallestPair()
+		}
 	}
 	return r.relations[0].node
 }
 
 func (r *region) collect(n plan.Node) {
 	j, ok := n.(*plan.Join)
+	if ok && j.Kind == plan.Single {
+		simplifySingle(j)
+	}
 	if !ok || !reorderable(j) {
 		r.relations = append(r.relations, &relation{node: n})
 		return
@@ -71,7 +76,7 @@ func (r *region) collect(n plan.Node) {
 	for i, key := range j.LeftKeys {
 		r.conditions = append(r.conditions, equation(key, j.RightKeys[i]))
 	}
-	r.conditions = append(r.conditions, j.On.Conjuncts()...)
+	r.conditions = append(r.conditions, factored(j.On)...)
 }
 
 func equation(a, b *expr.Expr) *expr.Expr { return expr.New(expr.OpEq, expr.Boolean, 0, a, b) }
@@ -94,7 +99,7 @@ func (r *region) addEquation(c *expr.Expr) bool {
 			members = append(members, side)
 		}
 	}
-	r.classes = append(r.classes, class{members: members, distinct: math.Inf(1)})
+	r.classes = append(r.classes, class{members: members, domain: math.Inf(1)})
 	return true
 }
 
@@ -117,36 +122,47 @@ func (r *region) assignKeys(rel *relation) (equations []*expr.Expr) {
 	return equations
 }
 
-// joinRows estimates the size of a join by its most selective key, and reports whether it has one.
-func (r *region) joinRows(a, b *relation) (rows float64, keyed bool) {
-	distinct := 1.0
-	for c, k := range r.classes {
-		if a.keys[c] != nil && b.keys[c] != nil {
-			distinct, keyed = max(distinct, k.distinct), true
+// joinConstants joins each relation of one row and no key, as a scalar subquery is, to the relation
+// that a condition compares it with. It would otherwise come last, and so would that condition.
+func (r *region) joinConstants() {
+	for _, constant := range slices.Clone(r.relations) {
+		if !isOneRow(constant.node) || slices.ContainsFunc(constant.keys, func(k *expr.Expr) bool { return k != nil }) {
+			continue
 		}
-	}
-	return max(1, a.rows*b.rows/distinct), keyed
-}
-
-func (r *region) joinBestPair() {
-	first, second, fewest, bestKeyed := 0, 1, math.Inf(1), false
-	for i, a := range r.relations {
-		for j := i + 1; j < len(r.relations); j++ {
-			if rows, keyed := r.joinRows(a, r.relations[j]); keyed && !bestKeyed || keyed == bestKeyed && rows < fewest {
-				first, second, fewest, bestKeyed = i, j, rows, keyed
+		for _, other := range r.relations {
+			both := slices.Concat(constant.node.Columns(), other.node.Columns())
+			compares := func(c *expr.Expr) bool { return within(c, both) }
+			if other != constant && slices.Contains(r.relations, constant) && slices.ContainsFunc(r.conditions, compares) {
+				r.joinMeasured(other, constant)
+				break
 			}
 		}
 	}
-	a, b := r.relations[first], r.relations[second]
+}
+
+// join replaces two relations with their join.
+func (r *region) join(a, b *relation) *relation {
 	join := &plan.Join{Left: a.node, Right: b.node}
 	for c, key := range b.keys {
 		if a.keys[c] == nil {
 			a.keys[c] = key
 		} else if key != nil {
-			join.LeftKeys, join.RightKeys = append(join.LeftKeys, a.keys[c]), append(join.RightKeys, key)
+			join.LeftKeys = append(join.LeftKeys, a.keys[c])
+			join.RightKeys = append(join.RightKeys, key)
 		}
 	}
 	r.finishJoin(join, takeFor(&r.conditions, join))
-	a.node, a.rows, r.estimates[join] = join, fewest, fewest
-	r.relations = slices.Delete(r.relations, second, second+1)
+	a.node = join
+	r.relations = slices.DeleteFunc(r.relations, func(rel *relation) bool { return rel == b })
+	return a
+}
+
+// joinMeasured is [region.join] for relations that have a size.
+func (r *region) joinMeasured(a, b *relation) *relation {
+	joined := r.joinSize(&a.size, &b.size)
+	rel := r.join(a, b)
+	joined.rows = max(1, joined.rows*selectivity(rel.node.(*plan.Join).On))
+	rel.size = joined
+	r.estimates[rel.node] = joined.rows
+	return rel
 }

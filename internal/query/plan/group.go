@@ -74,6 +74,18 @@ type Aggregate struct {
 	Distinct bool
 	Filter   *expr.Expr // if set, only the rows for which it is true count
 	Rules    expr.Rules // Checked makes an integer Sum fail on overflow
+
+	// The optimiser may compute an aggregate in two groups. That in the first gives the columns of its
+	// state, Saves, in place of Out. That in the second takes them in, as Merges, in place of Args.
+	Saves, Merges []*expr.Column
+}
+
+// Columns returns the columns that the aggregate gives.
+func (a *Aggregate) Columns() []*expr.Column {
+	if a.Saves != nil {
+		return a.Saves
+	}
+	return []*expr.Column{a.Out}
 }
 
 // Totals says whether a Group adds a row over all groups, and which it counts.

@@ -122,7 +122,30 @@ const (
 	Mark
 	// Single is Left, failing if a row has two matches: a scalar subquery.
 	Single
+
+	// The optimiser makes these of Semi, Anti and a Mark with Exists, by swapping the inputs, so
+	// that the smaller is hashed. They offer no column of Left.
+	RightSemi
+	RightAnti
+	RightMark
 )
+
+// TestsLeft reports whether the join only asks if a left row has a match.
+func (k JoinKind) TestsLeft() bool { return k == Semi || k == Anti || k == Mark }
+
+// TestsRight reports whether the join only asks if a right row has a match.
+func (k JoinKind) TestsRight() bool { return k == RightSemi || k == RightAnti || k == RightMark }
+
+// KeepsLeft reports whether a left row with no match is given, with nulls on the right.
+func (k JoinKind) KeepsLeft() bool { return k == Left || k == Full || k == Single }
+
+// KeepsRight reports whether a right row with no match is given, with nulls on the left.
+func (k JoinKind) KeepsRight() bool { return k == Right || k == Full }
+
+// NeedsOnlyMatchedLeft reports whether a left row with no match has no effect on the result.
+func (k JoinKind) NeedsOnlyMatchedLeft() bool {
+	return k == Inner || k == Semi || k == Right || k.TestsRight()
+}
 
 // Join pairs the rows whose keys are equal and for which On is true. The optimiser finds more
 // keys in On and in the filters above, so a front end may leave them all there.

@@ -51,6 +51,10 @@ func (n *Join) Columns() []*expr.Column {
 		return n.Left.Columns()
 	case Mark:
 		return append(slices.Clip(n.Left.Columns()), n.Mark)
+	case RightSemi, RightAnti:
+		return n.Right.Columns()
+	case RightMark:
+		return append(slices.Clip(n.Right.Columns()), n.Mark)
 	default:
 		return slices.Concat(n.Left.Columns(), n.Right.Columns())
 	}
@@ -60,7 +64,7 @@ func (n *Join) Columns() []*expr.Column {
 func (n *Group) Columns() []*expr.Column {
 	columns := withBindings(nil, n.Keys)
 	for _, a := range n.Aggregates {
-		columns = append(columns, a.Out)
+		columns = append(columns, a.Columns()...)
 	}
 	if n.Sets != nil {
 		columns = append(columns, n.Set)

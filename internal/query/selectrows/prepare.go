@@ -155,7 +155,7 @@ func (s *Statement) plan(r Request, given placeholders) (reusable bool, err erro
 	for _, table := range s.tables {
 		made.schemas = append(made.schemas, table.Schema())
 	}
-	made.program, err = exec.Prepare(made.block.result(), s.tables)
+	made.program, err = exec.Prepare(made.block.result(), exec.Sizes(s.tables))
 	s.prepared = made
 	return !q.FoldedPlaceholder, err
 }

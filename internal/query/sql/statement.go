@@ -50,7 +50,7 @@ func Plan(ctx context.Context, r Request) (s *Statement, err error) {
 	s = &Statement{explain: r.Parsed.Explain}
 	q := b.action(s, r.Parsed.Action)
 	s.tables = b.tables
-	s.program, err = exec.Prepare(q, b.tables)
+	s.program, err = exec.Prepare(q, exec.Samples(ctx, b.tables))
 	return s, err
 }
 

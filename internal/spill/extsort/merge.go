@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/minheap"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/spill"
 )
 
@@ -102,9 +103,11 @@ func (s *Sorter) merge(runs []run) (*merger, error) {
 
 func (m *merger) advance(r *runReader) (err error) {
 	if r.block == "" {
-		if r.block, err = m.file.Read(r.rest[0]); err != nil {
+		var block []byte
+		if block, err = m.file.Read(r.rest[0]); err != nil {
 			return err
 		}
+		r.block = row.Freeze(block)
 		r.rest = r.rest[1:]
 	}
 	r.current, r.block = cutRecord(r.block)

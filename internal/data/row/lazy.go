@@ -1,0 +1,73 @@
+package row
+
+// Lazy is a run of rows whose columns are decoded on demand, so that a filter spares the work of
+// the rows that it drops. Its methods take rows as ascending positions.
+type Lazy interface {
+	// Read returns the values of a column in some rows. The result is read-only, and may lie in buf.
+	Read(buf *Vector, column int, rows []uint32) (Vector, error)
+	// Packed returns the integers or dictionary codes of a column as they are stored, if they are.
+	Packed(column int) (_ Packed, ok bool, _ error)
+}
+
+// Read implements [Lazy].
+func (b *Batch) Read(buf *Vector, column int, rows []uint32) (Vector, error) {
+	if len(rows) == b.Len {
+		return b.Cols[column], nil
+	}
+	buf.Gather(&b.Cols[column], rows)
+	return *buf, nil
+}
+
+// Packed implements [Lazy].
+func (b *Batch) Packed(column int) (_ Packed, ok bool, _ error) {
+	v := &b.Cols[column]
+	switch {
+	case v.Kind.Fixed():
+		return PackedOf(v.Bits, v.Nulls), true, nil
+	case v.Dict != nil:
+		codes := PackedOf(v.Codes, v.Nulls)
+		codes.Dict = v.Dict
+		return codes, true, nil
+	}
+	return Packed{}, false, nil
+}
+
+var firstPositions = countTo(4 * BatchRows)
+
+// All returns the positions from 0 up to n, which are read-only.
+func All(n int) []uint32 {
+	if n > len(firstPositions) {
+		return countTo(n)
+	}
+	return firstPositions[:n:n]
+}
+
+func countTo(n int) []uint32 {
+	positions := make([]uint32, n)
+	for i := range positions {
+		positions[i] = uint32(i)
+	}
+	return positions
+}
+
+// Bit returns 1 for true and 0 for false. It compiles to no branch, which is what keeps the loops
+// that select rows fast on unpredictable data.
+func Bit(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// DropNulls removes from rows, in place, those that are marked in nulls, which may be empty.
+func DropNulls(rows []uint32, nulls []bool) []uint32 {
+	if len(nulls) == 0 {
+		return rows
+	}
+	count := uint64(0)
+	for _, at := range rows {
+		rows[count] = at
+		count += Bit(!nulls[at])
+	}
+	return rows[:count]
+}
