@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/tables/packed"
 )
 
 // A packed row is a run of cells. It holds no pointer and takes a cache line or two, which is what
@@ -23,7 +24,7 @@ func AppendValue(dst []byte, v row.Value) []byte {
 	case row.KindBoolean:
 		return append(dst, byte(v.Bits()))
 	case row.KindString, row.KindAny:
-		return AppendBytes(dst, v.Bytes())
+		return packed.AppendString(dst, v.Bytes())
 	default:
 		return binary.LittleEndian.AppendUint64(dst, v.Bits())
 	}
@@ -37,31 +38,10 @@ func CutValue(s string) (v row.Value, rest string) {
 	case row.KindBoolean:
 		return row.Boolean(s[1] != 0), s[2:]
 	case row.KindString, row.KindAny:
-		bytes, rest := CutBytes(s[1:])
+		bytes, rest := packed.CutString(s[1:])
 		return row.FromBytes(kind, bytes), rest
 	default:
 		return row.FromBits(kind, binary.LittleEndian.Uint64([]byte(s[1:9]))), s[9:]
-	}
-}
-
-// AppendBytes appends s after its length.
-func AppendBytes(dst []byte, s string) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(s))), s...)
-}
-
-// CutBytes decodes what AppendBytes wrote at the start of s.
-func CutBytes(s string) (bytes, rest string) {
-	size, s := CutUvarint(s)
-	return s[:size], s[size:]
-}
-
-// CutUvarint decodes the number at the start of s.
-func CutUvarint(s string) (n int, rest string) {
-	for i := 0; ; i++ {
-		n |= int(s[i]&0x7f) << (7 * i & 63)
-		if s[i] < 0x80 {
-			return n, s[i+1:]
-		}
 	}
 }
 
@@ -72,7 +52,7 @@ func AppendRow(dst []byte, columns []row.Vector, i int) []byte {
 		case v.IsNull(i):
 			dst = append(dst, byte(row.KindNull))
 		case v.Kind == row.KindString:
-			dst = AppendBytes(append(dst, byte(row.KindString)), v.Str(i))
+			dst = packed.AppendString(append(dst, byte(row.KindString)), v.Str(i))
 		case v.Kind == row.KindBoolean:
 			dst = append(dst, byte(row.KindBoolean), byte(v.Bits[i]))
 		case v.Kind.Fixed():
@@ -96,7 +76,7 @@ func Unpack(b *row.Batch, kinds []row.Kind, rows []string) {
 			case wide && cell == kind:
 				v.Bits[i], rows[i] = binary.LittleEndian.Uint64([]byte(s[1:9])), s[9:]
 			case kind == row.KindString && cell == kind:
-				v.Strs[i], rows[i] = CutBytes(s[1:])
+				v.Strs[i], rows[i] = packed.CutString(s[1:])
 			default:
 				var value row.Value
 				value, rows[i] = CutValue(s)

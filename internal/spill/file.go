@@ -3,7 +3,6 @@ package spill
 import (
 	"io/fs"
 	"sync"
-	"unsafe"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/vfs"
@@ -69,6 +68,3 @@ func (f *File) Close() error {
 	}
 	return f.file.Close()
 }
-
-// Freeze returns b as a string, without a copy. The bytes must not change while it is in use.
-func Freeze(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -141,7 +141,7 @@ func doubleBounds(values []float64) (low, high row.Value) {
 }
 
 func (s *sealer) strings(b *builder, kind row.Kind, info *column) {
-	bytes, spans := asString(b.bytes), b.numbers
+	bytes, spans := row.Freeze(b.bytes), b.numbers
 	if s.findDictionary(b) {
 		spans = s.entries
 		s.out.packed(s.codes, 0, uint64(len(spans)-1))
@@ -197,7 +197,7 @@ func shortBounds(low, high string) (least, most row.Value) {
 // pay: three times each on average. It gives up early if the first values hardly repeat at all.
 func (s *sealer) findDictionary(b *builder) bool {
 	const sample = 2048
-	limit, bytes := len(b.numbers)/3, asString(b.bytes)
+	limit, bytes := len(b.numbers)/3, row.Freeze(b.bytes)
 	if limit == 0 {
 		return false
 	}

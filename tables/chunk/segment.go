@@ -27,7 +27,7 @@ func (s *segment) parse(data []byte, count int) error {
 	if s.kind == row.KindString || s.kind == row.KindAny {
 		s.ends = d.packed()
 	}
-	s.bytes = asString(d.Rest())
+	s.bytes = row.Freeze(d.Rest())
 	d.require(!d.bad() && s.sound())
 	if !d.bad() && s.ends.Len > 0 && s.numbers.Len > 0 {
 		s.numbers.Dict = &row.Dictionary{Strs: make([]string, s.ends.Len)}

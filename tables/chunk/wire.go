@@ -92,7 +92,7 @@ func (d *decoder) count() int {
 
 func (d *decoder) take(n int) []byte { return d.Take(uint64(n)) }
 
-func (d *decoder) text() string { return asString(d.Bytes()) }
+func (d *decoder) text() string { return row.Freeze(d.Bytes()) }
 
 func (d *decoder) value() row.Value {
 	switch kind := row.Kind(d.Uint()); {
@@ -111,9 +111,6 @@ func (d *decoder) values(buf []row.Value) []row.Value {
 	}
 	return values
 }
-
-// asString views bytes that do not change while the string is in use.
-func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // aligned returns b, or a copy of it, at an address that suits every word.
 func aligned(b []byte) []byte {

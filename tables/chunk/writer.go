@@ -116,7 +116,7 @@ func (w *Writer) changeShape(others row.Row) error {
 	if !w.varied && w.rows > 0 {
 		w.varied = true
 		for range w.rows {
-			w.shapes.add(row.String(asString(w.shape)))
+			w.shapes.add(row.String(row.Freeze(w.shape)))
 		}
 		w.held += int64(w.rows * (len(w.shape) + cellCost))
 	}
@@ -135,11 +135,11 @@ func (w *Writer) changeShape(others row.Row) error {
 // addOthers adds cells of the current shape, and returns the bytes that they take.
 func (w *Writer) addOthers(others row.Row) (size int) {
 	for i, cell := range others {
-		w.builders[shapeAt(asString(w.shape), i)].add(cell.Value)
+		w.builders[shapeAt(row.Freeze(w.shape), i)].add(cell.Value)
 		size += len(cell.Value.Bytes())
 	}
 	if w.varied {
-		w.shapes.add(row.String(asString(w.shape)))
+		w.shapes.add(row.String(row.Freeze(w.shape)))
 		size += len(w.shape) + cellCost
 	}
 	return size
@@ -153,7 +153,7 @@ func (w *Writer) hasShape(others row.Row) bool {
 		return false
 	}
 	for i := range others {
-		if w.builders[shapeAt(asString(w.shape), i)].name != others[i].Name {
+		if w.builders[shapeAt(row.Freeze(w.shape), i)].name != others[i].Name {
 			return false
 		}
 	}

@@ -135,7 +135,7 @@ func cutBits(kind row.Kind, s string) (bits uint64, rest string) {
 	if kind == row.KindDouble {
 		return fixed64(s), s[8:]
 	}
-	bits, rest = cutUvarint(s)
+	bits, rest = CutUvarint(s)
 	if kind == row.KindInt64 {
 		bits = bits>>1 ^ -(bits & 1)
 	}
@@ -149,11 +149,12 @@ func AppendString[S string | []byte](dst []byte, s S) []byte {
 
 // CutString undoes [AppendString].
 func CutString(s string) (head, rest string) {
-	n, s := cutUvarint(s)
+	n, s := CutUvarint(s)
 	return s[:n], s[n:]
 }
 
-func cutUvarint(s string) (n uint64, rest string) {
+// CutUvarint decodes the number at the start of s.
+func CutUvarint(s string) (n uint64, rest string) {
 	for i, shift := 0, 0; ; i, shift = i+1, shift+7 {
 		n |= uint64(s[i]&0x7f) << (shift & 63)
 		if s[i] < 0x80 {

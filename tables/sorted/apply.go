@@ -130,7 +130,7 @@ func (h *Heap) keep(ts store.Timestamp, flags versionFlags, data []byte) *Versio
 	if cap(data) <= maxScratch {
 		h.scratch = data
 	}
-	return h.newVersion(ts, flags, borrow(data))
+	return h.newVersion(ts, flags, row.Freeze(data))
 }
 
 // merge returns what a written cell makes of the stored one.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"iter"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/tables/packed"
@@ -45,7 +46,7 @@ func (w Write) Content() (key, cells string) { return packed.CutString(w.data) }
 // All yields the writes in order. They are valid for as long as w is not reused.
 func (w Writes) All() iter.Seq[Write] {
 	return func(yield func(Write) bool) {
-		for rest := borrow(w); rest != ""; {
+		for rest := row.Freeze(w); rest != ""; {
 			write := Write{Op: Op(rest[0])}
 			write.data, rest = packed.CutString(rest[1:])
 			if !yield(write) {

@@ -94,7 +94,7 @@ func (h *Heap) Head(key string) *Version {
 }
 
 // HeadOf is [Heap.Head] for a key in a buffer.
-func (h *Heap) HeadOf(key []byte) *Version { return h.Head(borrow(key)) }
+func (h *Heap) HeadOf(key []byte) *Version { return h.Head(row.Freeze(key)) }
 
 // Retained returns the timestamp from which on all reads are right.
 func (h *Heap) Retained() store.Timestamp { return store.Timestamp(h.retained.Load()) }

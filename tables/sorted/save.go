@@ -78,7 +78,7 @@ func (h *Heap) loadChain(r *packed.Reader) (head *Version) {
 		if r.Err() != nil {
 			return nil
 		}
-		v := h.newVersion(store.Timestamp(ts), versionFlags(flags&^savedMore), borrow(data))
+		v := h.newVersion(store.Timestamp(ts), versionFlags(flags&^savedMore), row.Freeze(data))
 		h.count(v, 1)
 		if head == nil {
 			head = v

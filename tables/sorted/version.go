@@ -108,9 +108,6 @@ func (v *Version) lastByte() byte {
 	return data[len(data)-1]
 }
 
-// borrow views b as a string, for a call that keeps none of it.
-func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
 // Content returns the stored key and the packed cells of the value columns.
 func (v *Version) Content() (key, cells string) { return packed.CutString(v.data()) }
 

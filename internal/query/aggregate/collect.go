@@ -73,7 +73,7 @@ func (c *collector) Size() int64            { return 24*int64(cap(c.of)) + c.byt
 func (c *collector) Save(state []row.Vector, from, to int) {
 	state[0].Resize(row.KindString, to-from)
 	for i, cells := range c.of[from:to] {
-		state[0].Strs[i] = spill.Freeze(cells)
+		state[0].Strs[i] = row.Freeze(cells)
 		if cells == nil {
 			state[0].Set(i, row.Value{})
 		}
@@ -84,7 +84,7 @@ func (c *collector) Result(out *row.Vector, from, to int) (err error) {
 	out.Reset(c.result.Kind())
 	for _, cells := range c.of[from:to] {
 		var v row.Value
-		switch values := unpack(spill.Freeze(cells)); {
+		switch values := unpack(row.Freeze(cells)); {
 		case cells == nil:
 		case c.fn == plan.Median && c.result.IsDecimal():
 			v = decimalQuantile(values, c.fraction, c.result)
@@ -193,7 +193,7 @@ func unite(sets iter.Seq[row.Value], f plan.Func) (row.Value, error) {
 
 func encode(node any) (row.Value, error) {
 	data, err := yson.MarshalFormat(node, yson.FormatBinary)
-	return row.Any(spill.Freeze(data)), err
+	return row.Any(row.Freeze(data)), err
 }
 
 func sumDicts(values iter.Seq[row.Value]) (row.Value, error) {

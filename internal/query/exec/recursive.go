@@ -2,7 +2,6 @@ package exec
 
 import (
 	"errors"
-	"hash/maphash"
 	"io"
 	"maps"
 
@@ -88,7 +87,7 @@ func (r *recursion) start(s *stage, previous *spill.Partitions) error {
 	if previous != nil {
 		r.round.own(previous)
 	}
-	r.given = r.e.space().Account(recursionName).Partitions(kindsOf(r.node.Out), 0, maphash.MakeSeed())
+	r.given = r.e.space().Account(recursionName).Partitions(kindsOf(r.node.Out), 0, 0)
 	r.adder = nil
 	r.rows = &chain{}
 	rows, err := env{run: r.round, scope: r.e.scope}.openOrdered(s)

@@ -144,7 +144,7 @@ func (t *top) add(b *row.Batch) bool {
 	for i := range t.picked.Len {
 		start := len(keys)
 		keys = extsort.AppendKey(keys, t.keys, &t.picked, i)
-		t.sortKeys = append(t.sortKeys, spill.Freeze(keys[start:]))
+		t.sortKeys = append(t.sortKeys, row.Freeze(keys[start:]))
 	}
 	t.size += t.picked.Size() + int64(len(keys))
 	if t.rows.Len < t.k+t.k/2 && t.count() {

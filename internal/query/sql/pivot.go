@@ -207,7 +207,7 @@ func (b *binder) lookUp(pos ast.Pos, q *ast.Query, env environment) (rows [][]*e
 	if plan.Outer(query.Root) != nil || plan.VariesByRound(query.Root) {
 		b.failf(pos, "A PIVOT of rows that depend on an outer query must list its values with IN")
 	}
-	program, err := exec.Prepare(query, b.tables)
+	program, err := exec.Prepare(query, exec.Samples(b.ctx, b.tables))
 	if err != nil {
 		panic(refusal{err})
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/minheap"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/spill"
+	"github.com/miniyt/miniyt/tables/packed"
 )
 
 const (
@@ -33,7 +34,7 @@ func (s *Sorter) writeRun(c Cursor) (r run, err error) {
 			break
 		}
 		for i := 0; i < len(records) && err == nil; i++ {
-			block = spill.AppendBytes(spill.AppendBytes(block, records[i].Key), records[i].Payload)
+			block = packed.AppendString(packed.AppendString(block, records[i].Key), records[i].Payload)
 			if len(block) >= runBlock {
 				err = flush()
 			}

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/miniyt/miniyt/internal/base/parallel"
-	"github.com/miniyt/miniyt/internal/spill"
+	"github.com/miniyt/miniyt/tables/packed"
 )
 
 // entry stands for a record while it is sorted. It holds ten bytes of the key, enough for a tagged
@@ -123,14 +123,14 @@ func (r *radix) differing(a []entry, depth int) (heads uint64, newDepth int) {
 			}
 			return tails, depth
 		}
-		if key, _ := spill.CutBytes(a[0].record(r.pages)); len(key) <= depth {
+		if key, _ := packed.CutString(a[0].record(r.pages)); len(key) <= depth {
 			return 0, depth
 		}
 		for i, e := range a {
 			if i%parallelMin == parallelMin-1 && r.ctx.Err() != nil {
 				return 0, depth
 			}
-			key, _ := spill.CutBytes(e.record(r.pages))
+			key, _ := packed.CutString(e.record(r.pages))
 			a[i] = newEntry(key[min(depth, len(key)):], e.tail&addressMask)
 		}
 		depth += entryKeyBytes
@@ -239,10 +239,10 @@ func (r *radix) less(a, b entry, depth int) bool {
 	if a.head != b.head || (a.tail^b.tail)>>addressBits != 0 {
 		return a.head < b.head || a.tail < b.tail
 	}
-	x, _ := spill.CutBytes(a.record(r.pages))
+	x, _ := packed.CutString(a.record(r.pages))
 	if len(x) <= depth {
 		return false
 	}
-	y, _ := spill.CutBytes(b.record(r.pages))
+	y, _ := packed.CutString(b.record(r.pages))
 	return x < y
 }

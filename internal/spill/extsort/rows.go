@@ -7,6 +7,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/spill"
+	"github.com/miniyt/miniyt/tables/packed"
 )
 
 // SortColumn is one term of the order of rows. An absent column is null, and null is least.
@@ -101,7 +102,7 @@ func (s *rowSource) Next() (_ *row.Record, err error) {
 	}
 	payload, cells := s.records[s.next].Payload, s.record.Row[:0]
 	for payload != "" {
-		number, rest := spill.CutUvarint(payload)
+		number, rest := packed.CutUvarint(payload)
 		cell := row.Cell{Name: s.names[number]}
 		cell.Value, payload = spill.CutValue(rest)
 		cells = append(cells, cell)

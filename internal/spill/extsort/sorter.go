@@ -12,7 +12,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/spill"
+	"github.com/miniyt/miniyt/tables/packed"
 )
 
 // Config is the setting of a sort.
@@ -104,7 +106,7 @@ func (w *Writer) Add(key, payload []byte) error {
 		}
 		w.data = make([]byte, 0, max(size, w.s.pageSize))
 	}
-	w.data = spill.AppendBytes(spill.AppendBytes(w.data, spill.Freeze(key)), spill.Freeze(payload))
+	w.data = packed.AppendString(packed.AppendString(w.data, row.Freeze(key)), row.Freeze(payload))
 	w.records++
 	return nil
 }
@@ -113,7 +115,7 @@ func (w *Writer) flush() error {
 	if w.records == 0 {
 		return nil
 	}
-	s, p, size := w.s, page{spill.Freeze(w.data), w.records}, cap(w.data)+w.records*recordOverhead
+	s, p, size := w.s, page{row.Freeze(w.data), w.records}, cap(w.data)+w.records*recordOverhead
 	w.data, w.records = nil, 0
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -219,7 +221,7 @@ func (c *pageCursor) Next(dst []Record) ([]Record, error) {
 }
 
 func cutRecord(s string) (r Record, rest string) {
-	r.Key, s = spill.CutBytes(s)
-	r.Payload, rest = spill.CutBytes(s)
+	r.Key, s = packed.CutString(s)
+	r.Payload, rest = packed.CutString(s)
 	return r, rest
 }
