@@ -111,7 +111,7 @@ func TestLongSlidingFrames(t *testing.T) {
 	table := numbers(rows)
 	s := table.scan(0)
 	w := &plan.Window{Input: s, Order: []plan.SortKey{{Expr: s.Out[0]}}, Calls: []plan.WindowCall{{
-		Aggregate: aggregateOf(plan.Sum, expr.Int64, s.Out[0]), Frame: plan.Frame{Rows: true, End: plan.FrameBound{Offset: width}},
+		Aggregate: aggregateOf(plan.Sum, expr.Int64, s.Out[0]), Frame: plan.Frame{Unit: plan.Rows, End: plan.FrameBound{At: integer(width)}},
 	}}}
 	got, err := query(t.Context(), t, plan.Query{Root: w, Output: []*expr.Column{w.Calls[0].Out}}, Options{Tables: []scan.Table{table}})
 	if err != nil || len(got) != rows {

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -213,12 +212,7 @@ func (m model) window(n *plan.Window) (out []tuple) {
 			for _, c := range n.Calls {
 				var frame []tuple
 				for j, other := range rows {
-					distance := float64(j - i)
-					if !c.Frame.Rows {
-						distance = rangeDistance(n.Order, t, other)
-					}
-					if f := c.Frame; (f.Start.Unbounded || distance >= float64(f.Start.Offset)) &&
-						(f.End.Unbounded || distance <= float64(f.End.Offset)) {
+					if inFrame(c.Frame, n.Order, rows, i, j) {
 						frame = append(frame, other)
 					}
 				}
@@ -230,11 +224,28 @@ func (m model) window(n *plan.Window) (out []tuple) {
 	return out
 }
 
-// rangeDistance is how far other comes after t by the only order key.
-func rangeDistance(order []plan.SortKey, t, other tuple) float64 {
-	sign, x, y := compareBy(order, other, t), t.eval(order[0].Expr), other.eval(order[0].Expr)
-	if sign != 0 && (x.IsNull() || y.IsNull()) {
-		return math.Inf(sign)
+// inFrame reports whether row j is in the frame of row i.
+func inFrame(f plan.Frame, order []plan.SortKey, rows []tuple, i, j int) bool {
+	sign := compareBy(order, rows[j], rows[i])
+	distance := int64(j - i)
+	switch f.Unit {
+	case plan.Range:
+		distance = rows[j].eval(order[0].Expr).Int64() - rows[i].eval(order[0].Expr).Int64()
+		distance = max(distance, -distance) * int64(sign)
+	case plan.Groups:
+		between := slices.Clone(rows[min(i, j) : max(i, j)+1])
+		groups := slices.CompactFunc(between, func(a, b tuple) bool { return compareBy(order, a, b) == 0 })
+		distance = int64((len(groups) - 1) * sign)
 	}
-	return math.Copysign(float64(x.Int64()-y.Int64()), float64(sign))
+	offset := func(b plan.FrameBound) int64 {
+		if f.Unit == plan.Range {
+			b.At = b.At.Args[1]
+		}
+		if b.Preceding {
+			return -b.At.Value.Int64()
+		}
+		return b.At.Value.Int64()
+	}
+	excluded := [...]bool{plan.ExcludeRow: i == j, plan.ExcludeGroup: sign == 0, plan.ExcludeTies: sign == 0 && i != j}
+	return (f.Start.Unbounded || distance >= offset(f.Start)) && (f.End.Unbounded || distance <= offset(f.End)) && !excluded[f.Exclude]
 }

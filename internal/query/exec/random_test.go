@@ -174,11 +174,19 @@ func (p *planner) window(in plan.Node) plan.Node {
 	if p.IntN(2) == 0 {
 		w.Partition = []*expr.Expr{p.expr(in, p.anyType())}
 	}
-	frame := plan.Frame{Rows: p.IntN(2) == 0}
-	frame.Start = plan.FrameBound{Unbounded: p.IntN(3) == 0, Offset: p.Int64N(4) - 2}
-	frame.End = plan.FrameBound{Unbounded: p.IntN(4) == 0, Offset: p.Int64N(4) - 1}
-	if !frame.Rows {
+	frame := plan.Frame{Unit: oneOf(p, plan.Rows, plan.Range, plan.Groups), Exclude: plan.Exclusion(max(0, p.IntN(6)-2))}
+	if frame.Unit != plan.Rows {
 		w.Order, w.Order[0].Expr = w.Order[:1], expr.New(expr.OpCoalesce, expr.Int64, 0, p.expr(in, expr.Int64), integer(9))
+	}
+	for _, bound := range []*plan.FrameBound{&frame.Start, &frame.End} {
+		*bound = plan.FrameBound{Unbounded: p.IntN(3) == 0, Preceding: p.IntN(2) == 0, At: integer(p.Int64N(3))}
+		if frame.Unit == plan.Range {
+			op := expr.OpAdd
+			if bound.Preceding != w.Order[0].Descending {
+				op = expr.OpSub
+			}
+			bound.Key, bound.At = w.Order[0].Expr, expr.New(op, expr.Int64, 0, w.Order[0].Expr, bound.At)
+		}
 	}
 	w.Calls = []plan.WindowCall{{Aggregate: p.aggregate(in), Frame: frame}}
 	return w

@@ -96,6 +96,14 @@ func TestSpillingChangesNoResult(t *testing.T) {
 			return groupBy(a, a.Out[1:3], aggregateOf(plan.Sum, expr.Int64, id), aggregateOf(plan.ArgMax, expr.String, s, id),
 				aggregateOf(plan.Median, expr.Double, id), aggregateOf(plan.ArrayAgg, expr.Any, id), aggregateOf(plan.Count, expr.Int64))
 		},
+		"window": func(a, _ *plan.Scan) plan.Node {
+			id, s := a.Out[0], a.Out[2]
+			wide := plan.Frame{Unit: plan.Groups, Start: plan.FrameBound{Preceding: true, At: integer(5000)}, Exclude: plan.ExcludeRow}
+			return &plan.Window{Input: a, Calls: []plan.WindowCall{
+				{Aggregate: aggregateOf(plan.Max, expr.String, s), Frame: wide},
+				{Aggregate: aggregateOf(plan.Lead, expr.Int64, a.Out[1], id), IgnoreNulls: true},
+			}}
+		},
 		"count distinct": func(a, _ *plan.Scan) plan.Node {
 			count := aggregateOf(plan.Count, expr.Int64, a.Out[2])
 			count.Distinct = true

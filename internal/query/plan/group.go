@@ -126,20 +126,45 @@ type Window struct {
 // WindowCall is a function over a frame.
 type WindowCall struct {
 	Aggregate
-	Frame Frame
+	Frame       Frame
+	IgnoreNulls bool // Lag, Lead and NthValue pass over the rows whose first argument is null
 }
 
 // Frame is the rows of a partition that a window function sees. SQL's default is
 // Frame{Start: FrameBound{Unbounded: true}}.
 type Frame struct {
-	// Rows makes offsets count rows. Otherwise (RANGE) offset 0 takes in the row's peers, and any
-	// other is a distance from the value of the only, numeric, order key.
-	Rows       bool
+	Unit       FrameUnit
 	Start, End FrameBound
+	Exclude    Exclusion
 }
+
+// FrameUnit is what the bounds of a frame measure. Under all but Rows, a bound takes in a row's
+// peers: those that tie with it in the order.
+type FrameUnit uint8
+
+// The units of frames.
+const (
+	Range FrameUnit = iota // values of the only order key
+	Rows
+	Groups // of peers
+)
+
+// Exclusion is the rows that are taken out of a frame.
+type Exclusion uint8
+
+// The exclusions.
+const (
+	ExcludeNone Exclusion = iota
+	ExcludeRow
+	ExcludeGroup // the row and its peers
+	ExcludeTies  // the peers, but not the row
+)
 
 // FrameBound is one end of a frame. The zero value is the current row.
 type FrameBound struct {
 	Unbounded bool
-	Offset    int64 // negative for PRECEDING
+	Preceding bool // At lies before the row, not after it
+	// At is an int64 count of units, not null or negative. Under Range it is instead the value that
+	// Key has at the bound, or null if that is past all values. Key rises with the order key.
+	At, Key *expr.Expr
 }

@@ -88,7 +88,12 @@ func Exprs(n Node) []**expr.Expr {
 		p.addList(n.Partition)
 		p.addOrder(n.Order)
 		for i := range n.Calls {
-			p.addCall(&n.Calls[i].Aggregate)
+			call := &n.Calls[i]
+			p.addCall(&call.Aggregate)
+			for _, bound := range []*FrameBound{&call.Frame.Start, &call.Frame.End} {
+				p.add(&bound.At)
+				p.add(&bound.Key)
+			}
 		}
 	}
 	return p

@@ -196,16 +196,28 @@ func (k *block) aggregateCall(e *ast.Call, f plan.Func) *expr.Expr {
 	k.enter("another aggregate")
 	k.subqueries = nil
 	a := k.describe(e, f)
-	k.orderRows(e, a.Func)
+	order := k.orderRows(e, a.Func)
 	k.early = append(k.early, k.subqueries...)
 	k.clause, k.subqueries = clause, later
 	k.mayAggregate, k.mayWindow, k.mayUnnest = true, mayWindow, mayUnnest
 
-	if i := slices.IndexFunc(k.aggregates, func(known plan.Aggregate) bool { return sameCall(a, known) }); i >= 0 {
+	same := func(known plan.Aggregate) bool { return sameCall(a, known) && k.orderOf[known.Out] == order }
+	if i := slices.IndexFunc(k.aggregates, same); i >= 0 {
 		return valueOf(k.aggregates[i])
 	}
 	k.aggregates = append(k.aggregates, a)
+	k.setOrder(a.Out, order)
 	return valueOf(a)
+}
+
+func (b *binder) setOrder(result *expr.Column, order int) {
+	if order == 0 {
+		return
+	}
+	if b.orderOf == nil {
+		b.orderOf = map[*expr.Column]int{}
+	}
+	b.orderOf[result] = order
 }
 
 // ownerOf returns the query whose rows an aggregate takes: the innermost whose columns it uses.
@@ -234,14 +246,40 @@ func (k *block) ownerOf(e *ast.Call) *block {
 	return k
 }
 
-// orderRows binds the ORDER BY inside an aggregate. The rows are sorted once, before they are grouped.
-func (k *block) orderRows(e *ast.Call, f plan.Func) {
+// orderRows binds the ORDER BY inside an aggregate, and returns its position among those of the block.
+func (k *block) orderRows(e *ast.Call, f plan.Func) int {
 	keys := k.sortKeys(e.OrderBy)
 	if keys == nil || !aggregate.Ordered(f) && !f.HasTies() {
-		return
+		return 0
 	}
-	if k.aggregateOrder != nil && !sameOrder(keys, k.aggregateOrder) {
-		k.failf(e.Pos, "The aggregates of one SELECT cannot have different ORDER BY")
+	at := slices.IndexFunc(k.aggregateOrders, func(known []plan.SortKey) bool { return sameOrder(keys, known) })
+	if at >= 0 {
+		return at
 	}
-	k.aggregateOrder = keys
+	for range keys {
+		k.spend(e.Pos, &k.keys, maxColumns, "keys")
+	}
+	k.aggregateOrders = append(k.aggregateOrders, keys)
+	return len(k.aggregateOrders) - 1
+}
+
+// inAggregateOrder sorts rows before they are grouped. If the aggregates have several orders, each row
+// is repeated for each, and an aggregate takes only the copies that are in its own.
+func (k *block) inAggregateOrder(node plan.Node) plan.Node {
+	if len(k.aggregateOrders) < 2 {
+		return sorted(node, slices.Concat(k.aggregateOrders...))
+	}
+	turn := expr.NewColumn("order", expr.Int64)
+	isTurn := func(order int) *expr.Expr { return expr.New(expr.OpEq, expr.Boolean, 0, turn, integer(int64(order))) }
+	var keys []plan.SortKey
+	for order, own := range k.aggregateOrders {
+		for _, key := range own {
+			key.Expr = expr.New(expr.OpCase, key.Expr.Type, 0, isTurn(order), key.Expr)
+			keys = append(keys, key)
+		}
+	}
+	for i, a := range k.aggregates {
+		k.aggregates[i].Filter = expr.And(isTurn(k.orderOf[a.Out]), a.Filter)
+	}
+	return sorted(&plan.Series{Input: node, Count: integer(int64(len(k.aggregateOrders))), Out: turn}, keys)
 }

@@ -37,7 +37,7 @@ func (b *binder) asOf(pos ast.Pos, join *plan.Join, columns []column) relation {
 	w := &plan.Window{Input: union, Partition: slices.Clone(keys)}
 	w.Order = []plan.SortKey{{Expr: time, Descending: backwards}, {Expr: isLeft, Descending: strict}}
 	nearest := func(value *expr.Column) *expr.Column {
-		call := plan.WindowCall{Frame: plan.Frame{Rows: true, Start: plan.FrameBound{Unbounded: true}}}
+		call := plan.WindowCall{Frame: plan.Frame{Unit: plan.Rows, Start: plan.FrameBound{Unbounded: true}}}
 		call.Func, call.Out = plan.ArgMax, expr.NewColumn(value.Name, value.Type)
 		if backwards {
 			call.Func = plan.ArgMin

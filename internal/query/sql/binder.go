@@ -33,6 +33,8 @@ type binder struct {
 	// logical holds the type_v3 of the expressions that pass on a table's column unchanged. It tells
 	// what SQL's types do not, such as int32 from int64.
 	logical map[*expr.Expr]schema.ComplexType
+	// orderOf has, by its result, which of the orders of its block an aggregate has, if not the first.
+	orderOf map[*expr.Column]int
 	// numerals holds the parameters that are the text of a decimal.
 	numerals map[*expr.Expr]bool
 
@@ -123,12 +125,12 @@ type block struct {
 	clause                             string
 	mayAggregate, mayWindow, mayUnnest bool
 
-	keys           int // of GROUP BY and ORDER BY
-	groupBy        groupBy
-	aggregates     []plan.Aggregate
-	aggregateOrder []plan.SortKey // in which the aggregates take their rows
-	windowed       []*plan.Window
-	unnests        []*plan.ArrayJoin // of the select list, by depth; they have no input yet
+	keys            int // of GROUP BY and ORDER BY
+	groupBy         groupBy
+	aggregates      []plan.Aggregate
+	aggregateOrders [][]plan.SortKey // in which the aggregates take their rows
+	windowed        []*plan.Window
+	unnests         []*plan.ArrayJoin // of the select list, by depth; they have no input yet
 	// subqueries are the joins that the expressions so far need, which have no left side yet.
 	// Those in the arguments of aggregates are moved to early.
 	subqueries, early []*plan.Join

@@ -100,6 +100,7 @@ func (k *block) pivotColumns(pos ast.Pos, values []pivotValue, results []column,
 		copies := map[*expr.Column]*expr.Column{}
 		for _, a := range aggregates {
 			copies[a.Out] = expr.NewColumn(a.Out.Name, a.Out.Type)
+			k.setOrder(copies[a.Out], k.orderOf[a.Out])
 			a.Out, a.Args = copies[a.Out], slices.Clone(a.Args)
 			a.Filter = k.bounded(pos, expr.And(value.condition, a.Filter))
 			k.aggregates = append(k.aggregates, a)

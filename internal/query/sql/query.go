@@ -54,19 +54,8 @@ func (k *block) count(e ast.Expr, clause string, t expr.Type) *expr.Expr {
 		count = k.cast(e.Start(), count, t)
 	}
 	count = k.coerce(e.Start(), count, t, clause)
-	notNegative := func(args []row.Value) (row.Value, error) {
-		if row.Compare(args[0], row.FromBits(t.Kind(), 0)) < 0 {
-			return args[0], k.errorf(e.Start(), "%s cannot be negative", clause)
-		}
-		return args[0], nil
-	}
-	if count.Op != expr.OpConst {
-		return expr.Call(&expr.Function{Name: "not_negative", Eval: notNegative}, t, count)
-	}
-	if _, err := notNegative([]row.Value{count.Value}); err != nil && !count.Value.IsNull() {
-		panic(refusal{err})
-	}
-	return count
+	valid := func(v row.Value) bool { return v.IsNull() || row.Compare(v, row.FromBits(t.Kind(), 0)) >= 0 }
+	return k.checked(e.Start(), count, valid, clause+" cannot be negative")
 }
 
 // share returns the rows of node, and how many of them make a percentage.
@@ -79,10 +68,8 @@ func (k *block) share(pos ast.Pos, node plan.Node, percent *expr.Expr) (plan.Nod
 		counted.Input, sort.Input = sort.Input, counted
 		node = sort
 	}
+	percent = k.checked(pos, percent, func(v row.Value) bool { return v.Double() <= 100 }, "LIMIT cannot be over 100%")
 	part := func(args []row.Value) (row.Value, error) {
-		if !(args[1].Double() <= 100) {
-			return row.Value{}, k.errorf(pos, "LIMIT cannot be over 100%%")
-		}
 		return row.Int64(int64(args[1].Double() / 100 * float64(args[0].Int64()))), nil
 	}
 	return node, expr.Call(&expr.Function{Name: "percent", Eval: part}, expr.Int64, all.Out, percent)

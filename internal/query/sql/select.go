@@ -90,7 +90,7 @@ func (k *block) orderKey(key ast.Expr, result []column) *expr.Expr {
 func (k *block) aggregate(pos ast.Pos, sel *selection) {
 	later := k.subqueries
 	k.subqueries = k.early
-	input := sorted(k.attach(sel.node), k.aggregateOrder)
+	input := k.inAggregateOrder(k.attach(sel.node))
 	g := k.group(input, k.groupBy.keys, "in GROUP BY or inside an aggregate")
 	g.node.Aggregates = append(g.node.Aggregates, k.aggregates...)
 	if k.groupBy.sets != nil {

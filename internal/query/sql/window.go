@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniyt/miniyt/internal/data/decimal"
-	"github.com/miniyt/miniyt/internal/data/epoch"
-	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
@@ -33,7 +30,13 @@ func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
 	for _, key := range spec.Partition {
 		node.Partition = append(node.Partition, groupedBy(k.whole(key)))
 	}
-	call := plan.WindowCall{Aggregate: k.describe(e, f), Frame: k.frame(spec, node.Order)}
+	call := plan.WindowCall{Frame: k.frame(spec)}
+	if e.IgnoreNulls && (f == plan.Lag || f == plan.Lead || f == plan.NthValue) {
+		plain := *e
+		plain.IgnoreNulls, call.IgnoreNulls = false, true
+		e = &plain
+	}
+	call.Aggregate = k.describe(e, f)
 
 	if i := slices.IndexFunc(k.windowed, func(w *plan.Window) bool { return sameWindow(w, node) }); i >= 0 {
 		node = k.windowed[i]
@@ -41,7 +44,7 @@ func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
 		k.windowed = append(k.windowed, node)
 	}
 	for _, known := range node.Calls {
-		if known.Frame == call.Frame && sameCall(known.Aggregate, call.Aggregate) {
+		if sameFrame(known.Frame, call.Frame) && known.IgnoreNulls == call.IgnoreNulls && sameCall(known.Aggregate, call.Aggregate) {
 			return valueOf(known.Aggregate)
 		}
 	}
@@ -96,55 +99,6 @@ func (k *block) complete(w ast.Window, named []ast.NamedWindow) ast.Window {
 		name, named = base.Base, named[:i]
 	}
 	return w
-}
-
-func (k *block) frame(w ast.Window, order []plan.SortKey) plan.Frame {
-	f := w.Frame
-	if f == nil {
-		return plan.Frame{Start: plan.FrameBound{Unbounded: true}}
-	}
-	measured := expr.Int64
-	if !f.Rows && (f.From.Offset != nil || f.To.Offset != nil) {
-		if len(order) != 1 || !order[0].Expr.Type.IsNumber() && !order[0].Expr.Type.IsTemporal() {
-			k.failf(w.Pos, "RANGE with an offset needs ORDER BY one number, date, timestamp or interval")
-		}
-		if t := order[0].Expr.Type; t.IsDecimal() {
-			// Distances are measured in 64 bits.
-			order[0].Expr = k.cast(w.Pos, order[0].Expr, expr.Decimal(max(decimal.NarrowDigits, t.Scale()), t.Scale()))
-		}
-		measured = order[0].Expr.Type
-	}
-	frame := plan.Frame{Rows: f.Rows, Start: k.frameBound(f.From, measured), End: k.frameBound(f.To, measured)}
-	if f.From.Direction > f.To.Direction || frame.Start.Unbounded && f.From.Direction > 0 || frame.End.Unbounded && f.To.Direction < 0 {
-		k.failf(w.Pos, "The frame of a window cannot start after it ends")
-	}
-	return frame
-}
-
-// frameBound gives an offset in the unit of the type that it measures.
-func (k *block) frameBound(b ast.Bound, measured expr.Type) plan.FrameBound {
-	if b.Offset == nil {
-		return plan.FrameBound{Unbounded: b.Direction != 0}
-	}
-	offset := k.expr(b.Offset)
-	want, name, unit := expr.Int64, "integer", int64(1)
-	switch {
-	case measured.IsDecimal():
-		want, name = measured, "number with no more digits than the key"
-		if pairs := compareWithConstant(null(measured), offset); len(pairs) == 1 && measured.Kind() == row.KindInt64 {
-			offset = pairs[0][1]
-		} else {
-			offset = null(want)
-		}
-	case measured == expr.Date && offset.Type == expr.Interval:
-		want, name, unit = expr.Interval, "interval of whole days", epoch.Day
-	case measured == expr.Timestamp, measured == expr.Interval:
-		want, name = expr.Interval, "interval"
-	}
-	if !isConst(offset, want) || offset.Value.Int64() < 0 || offset.Value.Int64()%unit != 0 {
-		k.failf(b.Offset.Start(), "The offset of a frame must be a constant %s, not below zero", name)
-	}
-	return plan.FrameBound{Offset: int64(b.Direction) * offset.Value.Int64() / unit}
 }
 
 // typeWindowFunction checks and converts the arguments, and returns the type of the result.

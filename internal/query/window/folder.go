@@ -14,129 +14,162 @@ const fanout = 32
 // folder computes an aggregate over frames. A frame that only grows adds its new rows to the last
 // result. Any other is folded from a tree of saved states, in time logarithmic in its length.
 type folder struct {
-	call    *plan.Aggregate
-	reserve func(bytes int64) error
-	// levels[0] is the arguments of the rows that count, and each later level, made on demand, the
-	// states of runs of the one before.
-	levels [][]row.Vector
+	call   *plan.Aggregate
+	store  *Store
+	filter *Column
+	// levels[0] is the arguments, and each later level, made on demand, the states of runs of the one before.
+	levels [][]*Column
 	rows   int
-	// counted has the rows that count, or is nil if all do.
-	counted []uint32
 
 	accumulator aggregate.Accumulator // of one group
-	covered     span                  // by the accumulator, in levels[0]
-	seen        map[string]bool       // for DISTINCT: the arguments that it has taken
+	covered     frame                 // by the accumulator
 	value       row.Vector            // its result; empty if out of date
-	last        row.Value             // the latest result that has bytes
-	views       []row.Vector
-	zeros       [fanout]uint32
+	seen        map[string]bool       // for DISTINCT: the arguments that it has taken
+	seenBytes   int64
+	counted     int64 // the bytes in the store's account
+
+	views, subset []row.Vector
+	ids, kept     []uint32
+	key           []byte
 }
 
-func newFolder(call *plan.Aggregate, args []row.Vector, filter *row.Vector, rows int, reserve func(int64) error) *folder {
-	f := &folder{call: call, reserve: reserve, rows: rows, accumulator: aggregate.New(call), seen: map[string]bool{}}
-	if counted, all := aggregate.Counted(nil, call.Func, args, filter, rows); !all {
-		subset := make([]row.Vector, len(args))
-		for i := range args {
-			subset[i].Gather(&args[i], counted)
-		}
-		args, f.counted, f.rows = subset, counted, len(counted)
-	}
-	f.levels = [][]row.Vector{args}
-	f.accumulator.Resize(1)
+func newFolder(store *Store, call *Call, rows int) *folder {
+	f := &folder{call: &call.Aggregate, store: store, filter: call.Filter, levels: [][]*Column{call.Args}, rows: rows}
+	f.reset()
 	return f
 }
 
-func (f *folder) result(frame span) (_ row.Value, err error) {
-	if f.counted != nil {
-		frame.from, _ = slices.BinarySearch(f.counted, uint32(frame.from))
-		frame.to, _ = slices.BinarySearch(f.counted, uint32(frame.to))
+func (f *folder) reset() {
+	f.accumulator = aggregate.Emptied(f.accumulator, f.call)
+	f.accumulator.Resize(1)
+	f.seen, f.seenBytes = nil, 0
+	if f.call.Distinct {
+		f.seen = map[string]bool{}
 	}
-	if frame == f.covered && f.value.Len() > 0 {
-		return f.value.Value(0), nil
-	}
-	added := span{f.covered.to, frame.to}
-	if frame.from != f.covered.from || frame.to < f.covered.to {
-		f.accumulator.Resize(0)
-		f.accumulator.Resize(1)
-		clear(f.seen)
-		added = frame
-	}
-	switch {
-	case f.call.Distinct:
-		err = f.addDistinct(added)
-	case frame.from >= f.covered.to || added != frame:
-		err = f.add(0, added) // rows not seen before: a tree would not pay
-	default:
-		err = f.fold(0, added)
-	}
-	f.covered = frame
-	if err != nil {
-		return row.Value{}, err
-	}
-	return f.newResult()
 }
 
-// newResult takes the accumulator's result. It shares the memory of the last one if they are the same.
-func (f *folder) newResult() (row.Value, error) {
+func (f *folder) result(next frame) (row.Value, error) {
+	last := f.covered
+	if next == last && f.value.Len() > 0 {
+		return f.value.Value(0), nil
+	}
+	f.covered = next
+	whole := func(spans frame) bool { return spans == frame{spans[0]} }
+	grown := whole(next) && whole(last) && next[0].from == last[0].from && next[0].to >= last[0].to
+	if grown {
+		next[0].from = last[0].to
+	} else {
+		f.reset()
+	}
+	for _, s := range next {
+		var err error
+		if f.call.Distinct || s.from >= last[0].to && whole(next) {
+			err = f.feed(f.accumulator, 0, 0, s) // rows not seen before: a tree would not pay
+		} else {
+			err = f.fold(0, s)
+		}
+		if err != nil {
+			return row.Value{}, err
+		}
+	}
 	if err := f.accumulator.Result(&f.value, 0, 1); err != nil {
 		return row.Value{}, err
 	}
-	v := f.value.Value(0)
-	switch {
-	case v.Bytes() == "":
-		return v, nil
-	case v == f.last:
-		f.value.Set(0, f.last)
-		return f.last, nil
-	}
-	f.last = v
-	return v, f.reserve(v.Weight())
+	return f.value.Value(0), nil
 }
 
-func (f *folder) addDistinct(s span) error {
-	var key []byte
-	for i := s.from; i < s.to; i++ {
-		key = key[:0]
-		for c := range f.levels[0] {
-			key = row.AppendKey(key, f.levels[0][c].Value(i))
-		}
-		if !f.seen[string(key)] {
-			f.seen[string(key)] = true
-			if err := f.add(0, span{i, i + 1}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// feed gives items of a level to an accumulator.
-func feed(a aggregate.Accumulator, level int, ids []uint32, items []row.Vector) error {
-	if level == 0 {
-		return a.Update(ids, items)
-	}
-	return a.Merge(ids, items)
-}
-
-// add adds items of a level one by one.
-func (f *folder) add(level int, s span) error {
-	for ; s.from < s.to; s.from += fanout {
-		to := min(s.to, s.from+fanout)
+// feed gives items of a level, one by one, to a group of an accumulator.
+func (f *folder) feed(a aggregate.Accumulator, group uint32, level int, s span) error {
+	for s.len() > 0 && f.store.err == nil {
+		count := min(s.len(), row.BatchRows)
 		f.views = f.views[:0]
-		for c := range f.levels[level] {
-			f.views = append(f.views, f.levels[level][c].Slice(s.from, to))
+		for _, column := range f.levels[level] {
+			f.views = append(f.views, column.Slice(s.from, s.from+count))
+			count = f.views[0].Len()
 		}
-		if err := feed(f.accumulator, level, f.zeros[:to-s.from], f.views); err != nil {
+		var err error
+		if level == 0 {
+			count, err = f.update(a, group, span{s.from, s.from + count})
+		} else {
+			err = a.Merge(f.repeated(group, count), f.views)
+		}
+		if err == nil {
+			err = f.account()
+		}
+		if err != nil {
 			return err
 		}
+		s.from += count
 	}
+	return f.store.err
+}
+
+// update takes in those of the rows in f.views that count. It returns how many rows it has looked at.
+func (f *folder) update(a aggregate.Accumulator, group uint32, s span) (int, error) {
+	var filter *row.Vector
+	count := s.len()
+	if f.filter != nil {
+		filter = new(f.filter.Slice(s.from, s.to))
+		count = filter.Len()
+	}
+	kept, all := aggregate.Counted(f.kept, f.call.Func, f.views, filter, count)
+	if all && !f.call.Distinct {
+		return count, a.Update(f.repeated(group, count), f.views)
+	}
+	if all {
+		kept = append(kept, row.All(count)...)
+	}
+	if f.call.Distinct {
+		kept = slices.DeleteFunc(kept, f.isRepeat)
+	}
+	f.kept, f.subset = kept, row.Sized(f.subset, len(f.views))
+	for i := range f.views {
+		f.subset[i].Gather(&f.views[i], kept)
+	}
+	return count, a.Update(f.repeated(group, len(kept)), f.subset)
+}
+
+func (f *folder) repeated(group uint32, count int) []uint32 {
+	f.ids = row.Sized(f.ids, count)
+	for i := range f.ids {
+		f.ids[i] = group
+	}
+	return f.ids
+}
+
+// isRepeat reports whether the arguments of a row of f.views have been seen, and notes them.
+func (f *folder) isRepeat(i uint32) bool {
+	const entryBytes = 48
+	f.key = f.key[:0]
+	for c := range f.views {
+		f.key = row.AppendKey(f.key, f.views[c].Value(int(i)))
+	}
+	if f.seen[string(f.key)] {
+		return true
+	}
+	f.seen[string(f.key)] = true
+	f.seenBytes += int64(len(f.key)) + entryBytes
+	return false
+}
+
+// account counts the memory of the current frame's state, once it has grown by more than a little.
+func (f *folder) account() error {
+	const little = 64 << 10
+	size := f.accumulator.Size() + f.seenBytes
+	if size < f.counted+little {
+		return nil
+	}
+	if !f.store.states.Grow(size - f.counted) {
+		return f.store.states.Exceeded()
+	}
+	f.counted = size
 	return nil
 }
 
 // fold adds items of a level, in order, taking whole runs of them from the level above.
 func (f *folder) fold(level int, s span) error {
 	if s.len() < 3*fanout {
-		return f.add(level, s)
+		return f.feed(f.accumulator, 0, level, s)
 	}
 	if level+1 == len(f.levels) {
 		if err := f.addLevel(); err != nil {
@@ -144,31 +177,40 @@ func (f *folder) fold(level int, s span) error {
 		}
 	}
 	above := span{(s.from + fanout - 1) / fanout, s.to / fanout}
-	if err := f.add(level, span{s.from, above.from * fanout}); err != nil {
+	if err := f.feed(f.accumulator, 0, level, span{s.from, above.from * fanout}); err != nil {
 		return err
 	}
 	if err := f.fold(level+1, above); err != nil {
 		return err
 	}
-	return f.add(level, span{above.to * fanout, s.to})
+	return f.feed(f.accumulator, 0, level, span{above.to * fanout, s.to})
 }
 
+// addLevel saves the state of each whole run of the highest level.
 func (f *folder) addLevel() error {
-	level, items := len(f.levels)-1, f.rows
+	level, runs := len(f.levels)-1, f.rows/fanout
 	for range level {
-		items = (items + fanout - 1) / fanout
+		runs /= fanout
 	}
-	ids, runs := make([]uint32, items), (items+fanout-1)/fanout
-	for i := range ids {
-		ids[i] = uint32(i / fanout)
+	var columns []*Column
+	for _, kind := range f.accumulator.StateKinds() {
+		columns = append(columns, f.store.Column(kind))
 	}
-	a := aggregate.New(f.call)
-	a.Resize(runs)
-	if err := feed(a, level, ids, f.levels[level]); err != nil {
-		return err
+	states := make([]row.Vector, len(columns))
+	for run := 0; run < runs; {
+		a, groups := aggregate.New(f.call), 0
+		for ; run < runs && groups < row.BatchRows && a.Size() < row.BatchBytes; run++ {
+			a.Resize(groups + 1)
+			if err := f.feed(a, uint32(groups), level, span{run * fanout, (run + 1) * fanout}); err != nil {
+				return err
+			}
+			groups++
+		}
+		a.Save(states, 0, groups)
+		for i, column := range columns {
+			column.Append(&states[i])
+		}
 	}
-	states := make([]row.Vector, len(a.StateKinds()))
-	a.Save(states, 0, runs)
-	f.levels = append(f.levels, states)
-	return f.reserve(a.Size())
+	f.levels = append(f.levels, columns)
+	return f.store.err
 }

@@ -35,7 +35,7 @@ func TestWideValuesStayWithinTheBudget(t *testing.T) {
 				"select string_agg(s, '') from SHARED",
 				"select a.s < b.s from SHARED a join BUILT b using (id)",
 				"select lag(s) over () from BUILT",
-				"select string_agg(repeat('x', 1000), '') over (order by id) from [//tmp/ids]",
+				"select string_agg(repeat('x', 100000), '') over () from [//tmp/ids]",
 				"with w as (select * from BUILT limit 9000) select * from w union all select * from w",
 				"select " + strings.Repeat("upper(", 20) + "s" + strings.Repeat(")", 20) + " from BUILT",
 			}

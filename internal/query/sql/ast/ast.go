@@ -250,10 +250,11 @@ type NamedWindow struct {
 	Window *Window
 }
 
-// Frame is ROWS, or else RANGE, BETWEEN From AND To.
+// Frame is Unit BETWEEN From AND To [EXCLUDE Exclude].
 type Frame struct {
-	Rows     bool
+	Unit     string // "rows", "range" or "groups"
 	From, To Bound
+	Exclude  string // "", "current row", "group" or "ties"
 }
 
 // Bound is one end of a frame. Direction is -1 for PRECEDING, 1 for FOLLOWING and 0 for CURRENT
