@@ -20,15 +20,17 @@ type Client interface {
 	yt.Client
 	backed
 
-	// Query runs one statement of standard SQL over static, dynamic and catalog tables; see
-	// docs/sql.md. It is miniyt's own, so a dialled client needs `miniyt serve` at the other end.
+	// Query runs standard SQL over static, dynamic and catalog tables; see docs/sql.md. It is miniyt's
+	// own, so a dialled client needs `miniyt serve` at the other end. Of several statements, the last
+	// gives the result.
 	//
 	// The arguments are the values of the parameters ? or $1, in order, except that a [Named] gives
-	// those of :name, and a [QueryOptions] sets options. A statement that writes has finished when
-	// Query returns, and gives one row with the column rows_written.
+	// those of :name, a [QueryOptions] sets options, and a [yt.TabletTx] or a [yt.Tx] is the transaction
+	// to run in. A statement that writes rows has finished when Query returns, and gives those of its
+	// RETURNING, or else one row with the column rows_written.
 	Query(ctx context.Context, sql string, args ...any) (*QueryRows, error)
-	// Exec is Query for INSERT and CREATE TABLE: it returns how many rows were written. The rows of
-	// any other statement are computed and dropped.
+	// Exec is Query for statements that write: it returns how many rows were added, changed or deleted.
+	// The rows of the result are computed and dropped.
 	Exec(ctx context.Context, sql string, args ...any) (written int64, err error)
 
 	// Backup writes the whole instance, as of one commit, to w, with the files of the catalog's MANAGED

@@ -49,8 +49,13 @@ var layers = []string{
 	"internal/command/warehouse",
 
 	// Queries.
+	"internal/query/sqlfiles internal/client/sqltx",
 	"internal/query/sql internal/query/selectrows",
-	"internal/query/sql/ast internal/query/sql/sqlfn internal/query/exec internal/query/keyrange",
+	"internal/query/sql/sqlfn",
+	"internal/query/sql/typing",
+	"internal/query/sql/sqlval",
+	"internal/query/sql/sqltime internal/query/sql/sqljson",
+	"internal/query/sql/ast internal/query/exec internal/query/keyrange",
 	"internal/query/optimize internal/query/window",
 	"internal/query/decorrelate",
 	"internal/query/aggregate internal/query/keytable",

@@ -14,8 +14,11 @@ import (
 	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
+	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -25,9 +28,12 @@ type Named map[string]any
 
 // QueryOptions say how to run a statement. Pass them among the arguments of [Client.Query].
 type QueryOptions struct {
-	// ReadOnly refuses INSERT and CREATE TABLE.
+	// ReadOnly refuses every statement that writes.
 	ReadOnly bool
-	// Transaction, unless zero, is the master transaction to read and write in.
+	// Folder holds the tables that bare names mean. It is //home by default.
+	Folder ypath.Path
+	// Transaction, unless zero, is the master transaction to read and write in. It covers static tables
+	// alone. For one that covers all, pass a [yt.TabletTx] among the arguments.
 	Transaction yt.TxID
 	// Threads bounds the cores that the query uses. Zero means all.
 	Threads int
@@ -35,15 +41,39 @@ type QueryOptions struct {
 
 func (h *handle) Query(ctx context.Context, sql string, args ...any) (*QueryRows, error) {
 	cmd := &command.ExecuteSQL{Query: sql}
+	var joined yt.TabletTx
 	for i, arg := range args {
-		if err := addArgument(cmd, arg); err != nil {
+		if tx, ok := arg.(yt.TabletTx); ok && client.Behind(tx).Journal() != nil {
+			joined = tx
+		} else if err := addArgument(cmd, arg); err != nil {
 			return nil, errs.Generic("Cannot pass argument %d of the query: %w", i+1, err)
 		}
 	}
-	if err := client.Do(ctx, h, cmd); err != nil {
+	if joined != nil {
+		if cmd.TransactionOptions != nil {
+			return nil, errs.Generic("A query cannot be in both a master and a tablet transaction")
+		}
+		cmd.TransactionOptions = &yt.TransactionOptions{TransactionID: joined.ID()}
+	}
+	err := client.Do(ctx, h, cmd)
+	// A script that has failed may have written too.
+	if joined != nil && (cmd.Result.Parameters[command.SQLOwnWrites] == true || err != nil && hasEdited(ctx, h, cmd)) {
+		client.Behind(joined).Journal().Forget()
+	}
+	if err != nil {
 		return nil, err
 	}
 	return newQueryRows(cmd.Result)
+}
+
+// hasEdited asks whether SQL has written in the transaction of a command.
+func hasEdited(ctx context.Context, h *handle, failed *command.ExecuteSQL) bool {
+	cmd := &command.ExecuteSQL{Query: "SELECT 1", TransactionOptions: failed.TransactionOptions}
+	if client.Do(context.WithoutCancel(ctx), h, cmd) != nil {
+		return false
+	}
+	defer cmd.Result.Close()
+	return cmd.Result.Parameters[command.SQLOwnWrites] == true
 }
 
 func (h *handle) Exec(ctx context.Context, sql string, args ...any) (written int64, err error) {
@@ -51,15 +81,12 @@ func (h *handle) Exec(ctx context.Context, sql string, args ...any) (written int
 	if err != nil {
 		return 0, err
 	}
-	for rows.Next() {
-		if count, _ := rows.current.Row.Get("rows_written"); count.Kind() == row.KindInt64 {
-			written = count.Int64()
-		}
+	for rows.Next() { //nolint:revive // the rows are computed and dropped
 	}
 	if err := rows.Err(); err != nil {
 		return 0, err
 	}
-	return written, nil
+	return rows.Written(), nil
 }
 
 func addArgument(cmd *command.ExecuteSQL, arg any) error {
@@ -67,6 +94,10 @@ func addArgument(cmd *command.ExecuteSQL, arg any) error {
 	case QueryOptions:
 		// A later one cannot undo ReadOnly, so a wrapper can append its caller's arguments to its own.
 		cmd.ReadOnly, cmd.Threads = cmd.ReadOnly || arg.ReadOnly, cmp.Or(arg.Threads, cmd.Threads)
+		cmd.Folder = cmp.Or(string(arg.Folder), cmd.Folder)
+		if master.IsTablet(guid.GUID(arg.Transaction)) {
+			return errs.Generic("Transaction is for a master transaction: pass a tablet one itself")
+		}
 		if arg.Transaction != (yt.TxID{}) {
 			cmd.TransactionOptions = &yt.TransactionOptions{TransactionID: arg.Transaction}
 		}
@@ -74,6 +105,8 @@ func addArgument(cmd *command.ExecuteSQL, arg any) error {
 		if arg != nil {
 			return addArgument(cmd, *arg)
 		}
+	case yt.Tx:
+		return addArgument(cmd, QueryOptions{Transaction: arg.ID()})
 	case Named:
 		for name, given := range arg {
 			v, err := parameterOf(given)

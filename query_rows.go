@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 // QueryRows is the result of [Client.Query], which is computed as it is read. It holds the
@@ -19,6 +20,8 @@ type QueryRows struct {
 	scanner *rowcodec.SQLScanner
 	current *row.Record
 	err     error
+	written int64
+	folder  ypath.Path
 }
 
 func newQueryRows(result command.Rows) (*QueryRows, error) {
@@ -27,8 +30,22 @@ func newQueryRows(result command.Rows) (*QueryRows, error) {
 		return nil, errors.Join(err, result.Close())
 	}
 	columns := s.Normalize().Columns
-	return &QueryRows{stream: result.Stream, columns: columns, scanner: rowcodec.NewSQLScanner(columns)}, nil
+	r := &QueryRows{stream: result.Stream, columns: columns, scanner: rowcodec.NewSQLScanner(columns)}
+	if written, given := result.Parameters[command.SQLRowsWritten]; given {
+		if err := rowcodec.Convert(written, &r.written); err != nil {
+			return nil, errors.Join(err, result.Close())
+		}
+	}
+	folder, _ := result.Parameters[command.SQLFolder].(string)
+	r.folder = ypath.Path(folder)
+	return r, nil
 }
+
+// Written returns how many rows the statements have added, changed or deleted.
+func (r *QueryRows) Written() int64 { return r.written }
+
+// Folder returns the folder that USE has changed to, for the [QueryOptions] of later calls, or else "".
+func (r *QueryRows) Folder() ypath.Path { return r.folder }
 
 // Columns returns the names and types of the columns, in order. The caller must not change them.
 func (r *QueryRows) Columns() []schema.Column { return r.columns }

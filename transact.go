@@ -15,6 +15,7 @@ import (
 // loses a conflict it runs fn again, until ctx ends, so fn must have no effect outside the transaction.
 //
 // The transaction sees the tables as they were when it began, and through [Table.In] its own writes too.
+// Pass it among the arguments of [Client.Query] to run SQL in it, which sees them as well.
 // Only writes conflict. To guard a row that fn only reads, write it back or lock it with LockRows.
 func Transact(ctx context.Context, c yt.Client, fn func(tx yt.TabletTx) error) error {
 	const (

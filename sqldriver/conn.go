@@ -1,6 +1,7 @@
 package sqldriver
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -11,25 +12,25 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/client/sqltx"
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
 )
 
-// conn holds nothing but its transaction: clients are safe for concurrent use.
+// conn holds nothing but its transaction and its folder: clients are safe for concurrent use.
 type conn struct {
 	connector *connector
 	sole      bool // the connector is this connection's alone
 
-	tx         yt.Tx
+	held       sqltx.Holder
 	txReadOnly bool
+	folder     ypath.Path // of USE
 }
 
-func (c *conn) Close() (err error) {
-	if c.tx != nil {
-		err = c.Rollback()
-	}
+func (c *conn) Close() error {
+	err := c.held.Close()
 	if c.sole {
 		err = errors.Join(err, c.connector.Close())
 	}
@@ -62,11 +63,12 @@ func (c *conn) CheckNamedValue(v *driver.NamedValue) (err error) {
 }
 
 func (c *conn) arguments(values []driver.NamedValue) []any {
-	options, named := miniyt.QueryOptions{ReadOnly: c.connector.readOnly}, miniyt.Named{}
-	if c.tx != nil {
-		options.Transaction, options.ReadOnly = c.tx.ID(), options.ReadOnly || c.txReadOnly
-	}
+	options := miniyt.QueryOptions{ReadOnly: c.connector.readOnly || c.txReadOnly, Folder: cmp.Or(c.folder, c.connector.folder)}
+	named := miniyt.Named{}
 	args := []any{options, named}
+	if c.held.Tx != nil {
+		args = append(args, c.held.Tx)
+	}
 	for _, v := range values {
 		if v.Name == "" {
 			args = append(args, v.Value)
@@ -77,8 +79,19 @@ func (c *conn) arguments(values []driver.NamedValue) []any {
 	return args
 }
 
-func (c *conn) QueryContext(ctx context.Context, text string, values []driver.NamedValue) (driver.Rows, error) {
+func (c *conn) query(ctx context.Context, text string, values []driver.NamedValue) (*miniyt.QueryRows, error) {
+	if verb := ast.ControlOf(text); verb != "" {
+		return new(miniyt.QueryRows), c.control(ctx, verb)
+	}
 	result, err := c.connector.client.Query(ctx, text, c.arguments(values)...)
+	if err == nil {
+		c.folder = cmp.Or(result.Folder(), c.folder)
+	}
+	return result, err
+}
+
+func (c *conn) QueryContext(ctx context.Context, text string, values []driver.NamedValue) (driver.Rows, error) {
+	result, err := c.query(ctx, text, values)
 	if err != nil {
 		return nil, err
 	}
@@ -86,8 +99,13 @@ func (c *conn) QueryContext(ctx context.Context, text string, values []driver.Na
 }
 
 func (c *conn) ExecContext(ctx context.Context, text string, values []driver.NamedValue) (driver.Result, error) {
-	written, err := c.connector.client.Exec(ctx, text, c.arguments(values)...)
-	return driver.RowsAffected(written), err
+	result, err := c.query(ctx, text, values)
+	if err != nil {
+		return nil, err
+	}
+	for result.Next() { //nolint:revive // the rows are computed and dropped
+	}
+	return driver.RowsAffected(result.Written()), result.Err()
 }
 
 // Prepare checks only the syntax. The names are resolved on each run, against the tables as they are then.
@@ -100,25 +118,25 @@ func (c *conn) Prepare(text string) (driver.Stmt, error) {
 
 func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
 
-func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (_ driver.Tx, err error) {
+func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
 	if level := sql.IsolationLevel(options.Isolation); level > sql.LevelReadCommitted {
-		return nil, fmt.Errorf("sqldriver: a transaction reads what is committed, and cannot be %s", level)
+		return nil, fmt.Errorf("sqldriver: a transaction reads what is committed to static tables, and cannot be %s", level)
 	}
-	c.txReadOnly = options.ReadOnly
-	if c.tx, err = c.connector.client.BeginTx(ctx, nil); err != nil {
+	if err := c.control(ctx, ast.Begin); err != nil {
 		return nil, err
 	}
+	c.txReadOnly = options.ReadOnly
 	return c, nil
 }
 
-// Commit ends the transaction even if it fails, since database/sql forgets it.
-func (c *conn) Commit() error { return errors.Join(c.tx.Commit(), c.Rollback()) }
-
-func (c *conn) Rollback() error {
-	tx := c.tx
-	c.tx = nil
-	return tx.Abort()
+func (c *conn) control(ctx context.Context, verb string) error {
+	err := c.held.Control(ctx, c.connector.client, verb)
+	c.txReadOnly = c.txReadOnly && c.held.Tx != nil
+	return err
 }
+
+func (c *conn) Commit() error   { return c.control(context.Background(), ast.Commit) }
+func (c *conn) Rollback() error { return c.control(context.Background(), ast.Rollback) }
 
 type statement struct {
 	conn *conn

@@ -6,12 +6,13 @@
 //	sql.Open("miniyt", "dir:/var/lib/app")      // a durable instance
 //	sql.Open("miniyt", "http://127.0.0.1:8000") // miniyt serve, with the token that Dial finds
 //
-// A name may end with "?read_only=true". All the connections of a DB share one instance, which
-// closing the DB closes.
+// A name may end with options, as in "?read_only=true&folder=//home/app". The folder holds the tables
+// that bare names mean. All the connections of a DB share one instance, which closing the DB closes.
 //
 // Parameters are ?, $1, or :name with [sql.Named]. A date or a timestamp scans as a time.Time, an
 // interval as a time.Duration, a decimal as its exact text, and a list or a map as text YSON. A
-// transaction is a master transaction, which covers static tables and reads what is committed.
+// transaction reads its own writes and commits them all at once. If another has written one of its rows
+// meanwhile, Commit fails with yterrors.CodeTransactionLockConflict, and the transaction can be run again.
 package sqldriver
 
 import (
@@ -19,10 +20,12 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 func init() { sql.Register("miniyt", namedDriver{}) }
@@ -47,18 +50,15 @@ type connector struct {
 	client   miniyt.Client
 	owned    bool
 	readOnly bool
+	folder   ypath.Path
 }
 
 // connectorOf opens what a name says. Its errors never quote the name, which may hold a secret.
 func connectorOf(name string) (_ *connector, err error) {
 	c := &connector{owned: true}
-	place, option, hasOption := strings.Cut(name, "?")
-	if hasOption {
-		value, known := strings.CutPrefix(option, "read_only=")
-		c.readOnly, err = strconv.ParseBool(value)
-		if !known || err != nil {
-			return nil, errors.New("sqldriver: the only option of a name is read_only=true or read_only=false")
-		}
+	place, options, _ := strings.Cut(name, "?")
+	if !c.configure(options) {
+		return nil, errors.New("sqldriver: the options of a name are read_only=true or read_only=false, and folder=PATH")
 	}
 	switch dir, durable := strings.CutPrefix(place, "dir:"); {
 	case place == ":memory:":
@@ -74,6 +74,21 @@ func connectorOf(name string) (_ *connector, err error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// configure reports whether it knows all the options.
+func (c *connector) configure(query string) bool {
+	options, err := url.ParseQuery(query)
+	if options.Has("read_only") && err == nil {
+		c.readOnly, err = strconv.ParseBool(options.Get("read_only"))
+	}
+	c.folder = ypath.Path(options.Get("folder"))
+	for name, values := range options {
+		if name != "read_only" && name != "folder" || len(values) > 1 {
+			return false
+		}
+	}
+	return err == nil
 }
 
 func (c *connector) Connect(context.Context) (driver.Conn, error) { return &conn{connector: c}, nil }

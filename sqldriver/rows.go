@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
@@ -57,9 +58,26 @@ func (r *rows) value(column int, v row.Value) (driver.Value, error) {
 	value, err := r.columns[column].Untyped(v)
 	switch value.(type) {
 	case []any, map[string]any, *yson.ValueWithAttrs:
-		return yson.Marshal(value)
+		return yson.Marshal(withTexts(value))
 	}
 	return value, err
+}
+
+// withTexts spells the intervals in a list or a map, which YSON would give as counts with no unit.
+func withTexts(value any) any {
+	switch v := value.(type) {
+	case time.Duration:
+		return epoch.IntervalText(v.Microseconds())
+	case []any:
+		for i, item := range v {
+			v[i] = withTexts(item)
+		}
+	case map[string]any:
+		for name, member := range v {
+			v[name] = withTexts(member)
+		}
+	}
+	return value
 }
 
 func (r *rows) ColumnTypePrecisionScale(column int) (precision, scale int64, ok bool) {
@@ -71,6 +89,14 @@ func (r *rows) ColumnTypePrecisionScale(column int) (precision, scale int64, ok 
 func (r *rows) describe(column int) (string, reflect.Type) {
 	if rowcodec.IsDecimal(r.result.Columns()[column]) {
 		return "DECIMAL", reflect.TypeFor[string]()
+	}
+	switch typecheck.TagOf(r.result.Columns()[column].ComplexType) {
+	case typecheck.TagTime:
+		return "TIME", reflect.TypeFor[string]()
+	case typecheck.TagInterval:
+		return "INTERVAL MONTH", reflect.TypeFor[string]()
+	case typecheck.TagTimestampTZ:
+		return "TIMESTAMPTZ", reflect.TypeFor[time.Time]()
 	}
 	switch r.result.Columns()[column].Type {
 	case schema.TypeInt64:

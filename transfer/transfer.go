@@ -14,6 +14,8 @@ import (
 	"github.com/miniyt/miniyt/internal/codec/datafile"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/engine"
+	"github.com/miniyt/miniyt/internal/query/sql"
+	"github.com/miniyt/miniyt/internal/query/sqlfiles"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -70,8 +72,9 @@ func QueryFiles(options *FileOptions, dirs ...string) miniyt.Option {
 		if err != nil {
 			return errs.Generic("Cannot let queries read files: %w", err)
 		}
-		c.AddFileSource(func(ctx context.Context, name string) (scan.Table, error) {
-			return roots.Query(ctx, name, reading)
+		c.ReadableDirs = append(c.ReadableDirs, roots...)
+		c.AddFileSource(func(ctx context.Context, name sql.Name) (scan.Table, error) {
+			return roots.Query(ctx, name.File, sqlfiles.Options(reading, name))
 		})
 		return nil
 	})

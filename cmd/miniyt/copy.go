@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/transfer"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -36,7 +37,7 @@ func newCopyCommand() *cobra.Command {
 					}
 					return err
 				}
-				if to.data != "" && from.data != "" && realPath(to.data) == realPath(from.data) { // a directory opens only once
+				if to.data != "" && from.data != "" && vfs.RealPath(to.data) == vfs.RealPath(from.data) { // a directory opens only once
 					return write(reader)
 				}
 				return to.with(write)

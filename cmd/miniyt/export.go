@@ -2,10 +2,7 @@ package main
 
 import (
 	"cmp"
-	"compress/gzip"
-	"errors"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,14 +45,11 @@ func newExportCommand() *cobra.Command {
 }
 
 func (f *exportFlags) export(cmd *cobra.Command, path ypath.Path, name string) error {
-	named, compression := datafile.FormatOf(name)
-	if compression != "" && compression != ".gz" {
-		return usagef("%s cannot be written; .gz compresses", compression)
+	named, zipped, err := datafile.Output{Format: f.Format}.Named(name)
+	if err != nil {
+		return usagef("%v", err)
 	}
-	if strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".json") {
-		named = datafile.JSONArray
-	}
-	f.Format = cmp.Or(f.Format, named)
+	f.Format = named.Format
 	if f.Format == "" && name != "-" {
 		return usagef("the extension of %s names no format; pass --format", name)
 	}
@@ -67,15 +61,10 @@ func (f *exportFlags) export(cmd *cobra.Command, path ypath.Path, name string) e
 	f.Notice, f.Progress = console.notice, console.bar
 	return f.from.with(func(c miniyt.Client) error {
 		var rows int64
-		write := func(w io.Writer) (err error) {
-			if compression != "" {
-				zipper := gzip.NewWriter(w)
-				defer func() { err = errors.Join(err, zipper.Close()) }()
-				w = zipper
-			}
+		write := datafile.Zipped(zipped, func(w io.Writer) (err error) {
 			rows, err = transfer.Export(cmd.Context(), c, path, w, &f.ExportOptions)
 			return err
-		}
+		})
 		if name == "-" {
 			return write(console.endsProgress(cmd.OutOrStdout()))
 		}

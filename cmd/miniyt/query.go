@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/client/sqltx"
 	"github.com/miniyt/miniyt/internal/codec/datafile"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -19,7 +21,10 @@ import (
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sqlfiles"
 	"github.com/miniyt/miniyt/transfer"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 func init() { subcommands = append(subcommands, newQueryCommand) }
@@ -33,8 +38,10 @@ type querier struct {
 	files    transfer.FileOptions
 	output   datafile.Output
 	readOnly bool
+	folder   string
 
 	client  miniyt.Client
+	held    sqltx.Holder
 	out     io.Writer
 	console *console
 }
@@ -44,7 +51,7 @@ func newQueryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "query [SQL]",
 		Short: "Run SQL over files and tables",
-		Long: "Run SQL over stored tables, written [//path], and over CSV, TSV, JSON, JSON Lines, YSON and Parquet files,\n" +
+		Long: "Run SQL over stored tables, written by name or [//path], and over CSV, TSV, JSON, YSON, Parquet and Avro files,\n" +
 			"written 'name' and compressed or not. A name may be a folder or a pattern, and '-' is standard input.\n" +
 			"Statements are separated by semicolons.\n" +
 			"With no SQL it reads statements from standard input, which on a terminal is a shell.",
@@ -58,7 +65,8 @@ func newQueryCommand() *cobra.Command {
 	q.target.addFlags(cmd, "", false)
 	addChoice(cmd, &q.output.Format, "format", "json is an object to a line; the default is table on a terminal, or else csv", queryFormats...)
 	cmd.Flags().BoolVar(&q.output.Raw, "raw", false, rawUsage)
-	cmd.Flags().BoolVar(&q.readOnly, "read-only", false, "refuse INSERT and CREATE TABLE")
+	cmd.Flags().BoolVar(&q.readOnly, "read-only", false, "refuse every statement that writes")
+	cmd.Flags().StringVar(&q.folder, "folder", "//home", "`path` of the folder whose tables bare names mean")
 	cmd.Flags().Var(&q.target.memoryBudget, "memory-budget", "bound on the working memory of a query")
 	q.lake.declare(cmd)
 	for _, local := range []string{"memory-budget", "warehouse", "lake-root"} {
@@ -85,6 +93,7 @@ func (q *querier) run(cmd *cobra.Command, args []string) error {
 	q.output.Notice = q.console.notice
 	return q.target.with(func(c miniyt.Client) error {
 		q.client = c
+		defer q.held.Close()
 		switch {
 		case len(args) == 1:
 			return q.runScript(cmd.Context(), args[0])
@@ -99,15 +108,23 @@ func (q *querier) run(cmd *cobra.Command, args []string) error {
 	}, q.anyFile(), q.lake.option())
 }
 
-// anyFile lets queries read whatever the user can. Nothing serves this instance to others.
+// anyFile lets queries read and write whatever the user can. Nothing serves this instance to others.
 func (q *querier) anyFile() miniyt.Option {
 	return engine.OptionFunc(func(c *engine.Config) error {
-		c.AddFileSource(func(ctx context.Context, name string) (scan.Table, error) {
-			if name == "-" {
-				return datafile.QueryStream(ctx, os.Stdin, name, datafile.Options(q.files))
+		c.AddFileSource(func(ctx context.Context, name sql.Name) (scan.Table, error) {
+			options := sqlfiles.Options(datafile.Options(q.files), name)
+			if name.File == "-" {
+				return datafile.QueryStream(ctx, os.Stdin, name.File, options)
 			}
-			return datafile.Query(ctx, datafile.Host{}, name, datafile.Options(q.files))
+			return datafile.Query(ctx, datafile.Host{}, name.File, options)
 		})
+		c.SQLFiles = func(file *ast.File, columns *schema.Schema, rows row.Source) error {
+			write, err := sqlfiles.Writer(datafile.Output{Raw: q.output.Raw, Notice: q.output.Notice}, file, columns, rows)
+			if err != nil {
+				return err
+			}
+			return writeWhole(file.Name, true, write)
+		}
 		return nil
 	})
 }
@@ -128,6 +145,9 @@ func (q *querier) runScript(ctx context.Context, script string) error {
 			return err
 		}
 	}
+	if q.held.Tx != nil {
+		return errors.New("the script has BEGIN with no COMMIT, so its transaction was rolled back")
+	}
 	return nil
 }
 
@@ -147,13 +167,22 @@ func (q *querier) checkFileFlags(statements []string) error {
 func (q *querier) runStatement(ctx context.Context, text string) (rows int64, err error) {
 	q.console.begin()
 	defer q.console.end()
-	cmd := &command.ExecuteSQL{Query: text, ReadOnly: q.readOnly}
+	if verb := ast.ControlOf(text); verb != "" {
+		return 0, q.held.Control(ctx, q.client, verb)
+	}
+	cmd := &command.ExecuteSQL{Query: text, ReadOnly: q.readOnly, Folder: q.folder}
+	if q.held.Tx != nil {
+		cmd.TransactionOptions = &yt.TransactionOptions{TransactionID: q.held.Tx.ID()}
+	}
 	if err := client.Do(ctx, q.client, cmd); err != nil {
 		return 0, err
 	}
 	defer cmd.Result.Close()
+	if folder, changed := cmd.Result.Parameters[command.SQLFolder].(string); changed {
+		q.folder = folder
+	}
 	s, err := cmd.Result.Described()
-	if err != nil {
+	if err != nil || len(s.Columns) == 0 {
 		return 0, err
 	}
 	return q.output.Write(q.out, s, resultRows{cmd.Result.Stream})

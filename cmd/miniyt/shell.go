@@ -18,7 +18,7 @@ import (
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 )
 
-const shellHelp = `A semicolon ends a statement. Tables are written [//home/table], files 'name.csv'.
+const shellHelp = `A semicolon ends a statement. Tables are written by name or as [//home/table], files 'name.csv'.
   .format NAME   print as table, csv, tsv, json or yson
   .help          show this
   .quit          leave, as Ctrl-D does

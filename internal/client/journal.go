@@ -20,9 +20,10 @@ type Write struct {
 // Journal is what a tablet transaction has written. A cluster never shows a transaction its own
 // writes, so typed tables lay these over what they read. It is safe for concurrent use.
 type Journal struct {
-	mu      sync.Mutex // guards the fields below, and each log
-	logs    map[ypath.Path]*Log
-	aliases map[ypath.Path]ypath.Path
+	mu       sync.Mutex // guards the fields below, and each log
+	logs     map[ypath.Path]*Log
+	aliases  map[ypath.Path]ypath.Path
+	needless bool
 }
 
 // Log is the part of a journal that concerns one table.
@@ -52,6 +53,14 @@ func (j *Journal) Alias(path, table ypath.Path) {
 	}
 }
 
+// Forget says that the server shows the transaction its own writes from now on, so that none are to be
+// laid over what it reads.
+func (j *Journal) Forget() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.logs, j.needless = nil, true
+}
+
 // Read calls use with the log of a table, unless nothing has been written to it.
 func (j *Journal) Read(table ypath.Path, use func(*Log) error) error {
 	j.mu.Lock()
@@ -63,6 +72,9 @@ func (j *Journal) Read(table ypath.Path, use func(*Log) error) error {
 }
 
 func (j *Journal) addLocked(path ypath.Path, writes ...Write) {
+	if j.needless {
+		return
+	}
 	if table, known := j.aliases[path]; known {
 		path = table
 	}

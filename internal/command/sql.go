@@ -5,8 +5,18 @@ import (
 	"github.com/miniyt/miniyt/yt"
 )
 
-// ExecuteSQL runs one statement of standard SQL. The response parameter "schema" lists the columns
-// of its result.
+// The response parameters of [ExecuteSQL] besides "schema". Each is left out where it would say nothing.
+const (
+	// SQLRowsWritten counts the rows that all the statements have added, changed or deleted.
+	SQLRowsWritten = "rows_written"
+	// SQLFolder is the folder that USE has chosen.
+	SQLFolder = "folder"
+	// SQLOwnWrites says that all reads of the tablet transaction now show its own writes.
+	SQLOwnWrites = "own_writes"
+)
+
+// ExecuteSQL runs statements of standard SQL, in a master or a tablet transaction or in none. The response
+// parameter "schema" lists the columns of the result.
 type ExecuteSQL struct {
 	Call[Rows] `yson:"-"`
 	Query      string `yson:"query"`
@@ -15,6 +25,8 @@ type ExecuteSQL struct {
 	// text, and may say so: <type=decimal>"9.50".
 	Parameters      []row.Value `yson:"parameters,omitempty"`
 	NamedParameters row.Row     `yson:"named_parameters,omitempty"`
+	// Folder holds the tables that bare names mean. It is //home by default.
+	Folder string `yson:"folder,omitempty"`
 	// ReadOnly refuses a statement that writes.
 	ReadOnly bool `yson:"read_only,omitempty"`
 	// Threads bounds the cores that the statement uses. Zero means all.

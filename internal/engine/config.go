@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/nodes/sqltables"
 	"github.com/miniyt/miniyt/internal/store"
 )
 
@@ -25,7 +26,11 @@ type Config struct {
 	Clusters map[string]command.Driver
 	// SQLSources give Query more kinds of table than those in Cypress.
 	SQLSources []SQLSource
-	Lake       LakeOpener // nil without catalog data
+	// ReadableDirs and WritableDirs are those whose files every user may read or write through SQL.
+	ReadableDirs, WritableDirs []string
+	// SQLFiles, if set, writes the files of COPY.
+	SQLFiles sqltables.FileSink
+	Lake     LakeOpener // nil without catalog data
 }
 
 // Option changes a Config. Other packages can pass one on, but only this module can make one.

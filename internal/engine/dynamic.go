@@ -58,6 +58,6 @@ func (e *Engine) listQueueConsumerRegistrations(_ context.Context, cmd *command.
 }
 
 func (e *Engine) createQueueProducerSession(ctx context.Context, cmd *command.CreateQueueProducerSession) error {
-	update := e.updater(tree.Request{User: cmd.User}, cmd, func(*tree.Session) {})
+	update := e.updater(tree.Request{User: cmd.User}, cmd, func(*tree.Session) error { return nil })
 	return e.tables().CreateQueueProducerSession(ctx, cmd, update)
 }

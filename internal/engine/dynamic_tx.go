@@ -48,8 +48,26 @@ func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
 func (e *Engine) abortTabletTx(id guid.GUID) error {
 	if tx, err := e.tables().Find(id); err == nil {
 		tx.Abort()
+		e.abortCompanion(tx)
 	}
 	return nil
+}
+
+// abortCompanion ends the master transaction that SQL has started for a tablet one, if there is any.
+func (e *Engine) abortCompanion(tx *dynamic.Tx) {
+	if id := tx.Companion.Load(); id != nil {
+		// If this fails it has ended already, or its lease will end it.
+		_ = e.tree().Write(tree.Request{}, func(s *tree.Session) error { return s.AbortTransaction(*id) })
+	}
+}
+
+func (e *Engine) pingTabletTx(id guid.GUID) error {
+	tx, err := e.tables().Ping(id)
+	if err != nil || tx.Companion.Load() == nil {
+		return err
+	}
+	_, err = e.tree().Session(e.store.View(), tree.Request{Transaction: *tx.Companion.Load(), Ping: true})
+	return err
 }
 
 func (e *Engine) commitTabletTx(ctx context.Context, cmd *command.CommitTransaction, id guid.GUID) error {
@@ -61,13 +79,23 @@ func (e *Engine) commitTabletTx(ctx context.Context, cmd *command.CommitTransact
 		return err
 	}
 	var update dynamic.Updater
-	if cmd.MutatingOptions != nil || cmd.PrerequisiteOptions != nil || len(tx.Prerequisites()) > 0 {
+	companion := tx.Companion.Load()
+	if cmd.MutatingOptions != nil || cmd.PrerequisiteOptions != nil || len(tx.Prerequisites()) > 0 || companion != nil {
 		req := requestOf(cmd)
 		req.Transaction = guid.GUID{}
 		req.PrerequisiteTransactions = slices.Concat(req.PrerequisiteTransactions, tx.Prerequisites())
-		update = e.updater(req, cmd, func(s *tree.Session) { cmd.Result = committedAt(uint64(s.Writer().Timestamp())) })
+		update = e.updater(req, cmd, func(s *tree.Session) error {
+			cmd.Result = committedAt(uint64(s.Writer().Timestamp()))
+			if companion == nil {
+				return nil
+			}
+			return s.CommitTransaction(*companion)
+		})
 	}
 	ts, err := tx.Commit(ctx, update)
+	if err != nil {
+		e.abortCompanion(tx)
+	}
 	if update == nil {
 		cmd.Result = committedAt(uint64(ts))
 	}
@@ -75,12 +103,13 @@ func (e *Engine) commitTabletTx(ctx context.Context, cmd *command.CommitTransact
 }
 
 // updater puts the checks of req and the answer of cmd, which answer completes, into a commit of rows.
-func (e *Engine) updater(req tree.Request, cmd command.Command, answer func(*tree.Session)) dynamic.Updater {
+func (e *Engine) updater(req tree.Request, cmd command.Command, answer func(*tree.Session) error) dynamic.Updater {
 	return func(commit func(*store.Txn) error) error {
 		return e.writeAs(req, cmd, func(s *tree.Session) error {
-			err := commit(s.Writer())
-			answer(s)
-			return err
+			if err := commit(s.Writer()); err != nil {
+				return err
+			}
+			return answer(s)
 		})
 	}
 }

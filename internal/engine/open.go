@@ -32,6 +32,9 @@ func furnished() (*store.Store, error) {
 
 // Open starts an instance.
 func Open(config Config) (*Engine, error) {
+	if err := config.checkFileDirs(); err != nil {
+		return nil, err
+	}
 	s, err := openStore(config.Disk)
 	if err != nil {
 		return nil, err

@@ -2,15 +2,12 @@ package engine
 
 import (
 	"context"
-	"runtime"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/nodes/sqltables"
-	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/sql"
-	"github.com/miniyt/miniyt/internal/query/sql/ast"
 )
 
 func init() { handle((*Engine).executeSQL) }
@@ -19,60 +16,41 @@ func init() { handle((*Engine).executeSQL) }
 // asks of the driver, it asks as the user of cmd and in its transaction.
 type SQLSource func(d command.Driver, cmd *command.ExecuteSQL) sql.Source
 
-func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) (err error) {
+func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) error {
 	if err := errs.Required("query", cmd.Query); err != nil {
 		return err
 	}
-	parsed, err := ast.Parse(cmd.Query)
-	switch {
-	case err != nil:
-		return err
-	case cmd.Threads < 0:
+	if cmd.Threads < 0 {
 		return errs.Generic("Parameter /threads cannot be negative")
-	case cmd.ReadOnly && parsed.Writes():
-		return errs.Generic("The statement writes to a table, and the query is read-only")
-	}
-	tables, err := sqltables.NewSource(ctx, sqltables.Config{
-		Store: e.store, Tree: e.tree(), Budget: e.budget, Tables: e.tables(), Driver: command.DriverFunc(e.dispatch),
-		Caller: requestOf(cmd), Command: cmd,
-	})
-	if err != nil {
-		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	unwatch := context.AfterFunc(e.Life(), cancel) // Close stops a statement whose rows nobody has closed
 	release := func() {
 		unwatch()
 		cancel()
-		tables.Close()
 	}
-	defer func() {
-		if cmd.Result.Stream == nil {
-			release()
-		}
-	}()
-	request := sql.Request{
-		Text: cmd.Query, Parsed: parsed, Positional: cmd.Parameters, Named: cmd.NamedParameters,
-		Now: e.Clock().Now(), Sources: []sql.Source{tables}, Target: tables.Target(),
-		Options: exec.Options{Budget: e.budget, Scratch: e.store.Scratch(), Workers: min(cmd.Threads, runtime.GOMAXPROCS(0))},
+	config := &sqltables.Config{
+		Store: e.store, Tree: e.tree(), Budget: e.budget, Tables: e.tables(), Driver: command.DriverFunc(e.dispatch),
+		Sources: e.sqlSources, Files: e.config.SQLFiles,
 	}
-	for _, source := range e.config.SQLSources {
-		request.Sources = append(request.Sources, source(command.DriverFunc(e.dispatch), cmd))
-	}
-	planned, err := sql.Plan(ctx, request)
+	rows, err := sqltables.Run(ctx, config, requestOf(cmd), cmd)
 	if err != nil {
+		release()
 		return err
 	}
-	tables.Planned()
-	result, err := planned.Run(ctx, request.Options)
-	if err != nil {
-		return err
-	}
-	cmd.Result = command.Rows{Stream: sqlRows{result.Stream, release}, Parameters: map[string]any{"schema": result.Columns}}
+	rows.Stream = sqlRows{rows.Stream, release}
+	cmd.Result = rows
 	return nil
 }
 
-// sqlRows keeps the tables of a statement pinned until its rows are closed.
+func (e *Engine) sqlSources(cmd *command.ExecuteSQL) (sources []sql.Source) {
+	for _, source := range e.config.SQLSources {
+		sources = append(sources, source(command.DriverFunc(e.dispatch), cmd))
+	}
+	return sources
+}
+
+// sqlRows keeps the context of a statement alive until its rows are closed.
 type sqlRows struct {
 	row.Stream
 	release func()

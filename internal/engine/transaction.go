@@ -75,7 +75,7 @@ func (e *Engine) pingTransaction(_ context.Context, cmd *command.PingTransaction
 	case err != nil:
 		return err
 	case master.IsTablet(id):
-		return e.tables().Ping(id)
+		return e.pingTabletTx(id)
 	}
 	req.Transaction, req.Ping, req.PingAncestors = id, true, cmd.PingAncestors
 	_, err = e.tree().Session(e.store.View(), req)

@@ -27,6 +27,8 @@ type Function struct {
 	// Instance marks a function that was made for the types of one call. Its name and those types
 	// say all that it does, so two such calls can be equal.
 	Instance bool
+	// Variant is whatever else an instance was made for, such as the body of a lambda.
+	Variant string
 
 	// Eval is safe for concurrent use.
 	Eval EvalFunc
@@ -45,13 +47,13 @@ type Function struct {
 
 // functionIdentity is equal for functions that do the same to arguments of the same types.
 type functionIdentity struct {
-	function *Function
-	name     string
+	function      *Function
+	name, variant string
 }
 
 func (f *Function) identity() functionIdentity {
 	if f != nil && f.Instance {
-		return functionIdentity{name: f.Name}
+		return functionIdentity{name: f.Name, variant: f.Variant}
 	}
 	return functionIdentity{function: f}
 }

@@ -25,7 +25,10 @@ const (
 	plain meaning = iota
 	date
 	timestamp
+	timestampTZ
+	timeOfDay
 	interval
+	monthInterval
 	jsonText
 	exact
 	composite
@@ -45,8 +48,14 @@ var (
 	Date = Type{kind: row.KindInt64, meaning: date}
 	// Timestamp counts microseconds since 1970, in UTC.
 	Timestamp = Type{kind: row.KindInt64, meaning: timestamp}
+	// TimestampTZ counts as Timestamp does. It is an instant, where that may be the reading of any clock.
+	TimestampTZ = Type{kind: row.KindInt64, meaning: timestampTZ}
+	// Time counts microseconds since midnight.
+	Time = Type{kind: row.KindInt64, meaning: timeOfDay}
 	// Interval counts microseconds.
 	Interval = Type{kind: row.KindInt64, meaning: interval}
+	// MonthInterval counts months and microseconds, in a string that sorts by their total length.
+	MonthInterval = Type{kind: row.KindString, meaning: monthInterval}
 	// JSON is text that holds one JSON value.
 	JSON = Type{kind: row.KindString, meaning: jsonText}
 )
@@ -81,11 +90,14 @@ func (t Type) Kind() row.Kind { return t.kind }
 // IsPlain reports whether t is [Plain] of its kind.
 func (t Type) IsPlain() bool { return t.meaning == plain }
 
-// IsMoment reports whether t is Date or Timestamp.
-func (t Type) IsMoment() bool { return t == Date || t == Timestamp }
+// IsMoment reports whether t is Date, Timestamp or TimestampTZ.
+func (t Type) IsMoment() bool { return t == Date || t == Timestamp || t == TimestampTZ }
 
-// IsTemporal reports whether t is Date, Timestamp or Interval.
-func (t Type) IsTemporal() bool { return t.IsMoment() || t == Interval }
+// IsInterval reports whether t is Interval or MonthInterval.
+func (t Type) IsInterval() bool { return t == Interval || t == MonthInterval }
+
+// IsTemporal reports whether t is a moment, Time or Interval: one count of days or microseconds.
+func (t Type) IsTemporal() bool { return t.IsMoment() || t == Time || t == Interval }
 
 // IsInteger reports whether t is Int64 or Uint64.
 func (t Type) IsInteger() bool { return t == Int64 || t == Uint64 }
@@ -121,8 +133,14 @@ func (t Type) String() string {
 		return "date"
 	case timestamp:
 		return "timestamp"
+	case timestampTZ:
+		return "timestamptz"
+	case timeOfDay:
+		return "time"
 	case interval:
 		return "interval"
+	case monthInterval:
+		return "interval month"
 	case jsonText:
 		return "json"
 	case exact:

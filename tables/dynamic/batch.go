@@ -26,6 +26,7 @@ type Batch struct {
 	sorted  sorted.Change
 	ordered ordered.Change
 	locks   []rowLock
+	shown   ownWrites // as far as its transaction has read them
 
 	account            *account
 	own                account // for a batch that is a transaction of its own
@@ -52,6 +53,7 @@ func (b *Batch) Release() {
 		return
 	}
 	b.parser.reset()
+	b.shown = ownWrites{}
 	b.sorted, b.ordered = sorted.Change{Writes: b.sorted.Writes[:0]}, ordered.Change{Rows: b.ordered.Rows[:0]}
 	b.table, b.parser.layout, b.rows, b.locks = nil, nil, 0, nil
 	b.account, b.own.manager, b.charged, b.uncharged = nil, nil, 0, 0
@@ -116,6 +118,12 @@ func (b *Batch) write(cells row.Row, op sorted.Op, mode InsertMode) error {
 	if err := p.parse(cells); err != nil {
 		return err
 	}
+	return b.writeParsed(op, mode)
+}
+
+// writeParsed adds a write of the row that was just parsed.
+func (b *Batch) writeParsed(op sorted.Op, mode InsertMode) error {
+	p := &b.parser
 	weight, err := p.weight()
 	if err != nil {
 		return err

@@ -250,3 +250,20 @@ func (f *Format) Import(rows row.Source, ts store.Timestamp) (*Import, error) {
 	}
 	return heap, nil
 }
+
+// Rebuild replaces an unmounted sorted table by one of the same id and tablets, with another format and
+// rows that were imported at a timestamp. It fails if the table has been written since then. Earlier
+// timestamps can no longer be read.
+func (t *Table) Rebuild(txn *store.Txn, f *Format, rows *Import, at store.Timestamp) error {
+	if v := t.View(txn); v.lastWrite(0) > at {
+		return yterrors.Errorf(yterrors.CodeTransactionLockConflict, "Table %s was written while it was being altered", t.Path)
+	}
+	rows.sorted.Apply(at, &sorted.Change{Action: sorted.Compact, Retention: sorted.Retention{Horizon: txn.Timestamp()}})
+	spec := Spec{ID: t.ID, Path: t.Path, Format: f, Rows: rows}
+	for _, tablet := range t.Tablets {
+		spec.Pivots = append(spec.Pivots, tablet.PivotKey())
+	}
+	t.Drop(txn)
+	_, err := Create(txn, spec)
+	return err
+}

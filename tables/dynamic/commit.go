@@ -78,12 +78,12 @@ func (m *Manager) committed() {
 
 func (m *Manager) sequence(txn *store.Txn, mode Mode, tx *Tx, batches []*Batch) (store.Timestamp, error) {
 	oldest := m.oldestRead(txn.Now())
+	m.history.forget(oldest, txn.Now())
 	if tx != nil {
 		if err := tx.checkCanCommit(txn.Now()); err != nil {
 			return 0, err
 		}
 	}
-	m.history.forget(oldest, txn.Now())
 	for _, b := range batches {
 		t, err := b.current(txn)
 		if err == nil {

@@ -121,8 +121,9 @@ func (b *Batch) allLocks() iter.Seq[rowLock] {
 // lockHistory remembers the committed locks that left no version to be found by, for as long as a
 // transaction that began before them can commit. Only the store's sequencer uses it.
 type lockHistory struct {
-	byRow map[lockedRow][]pastLock // the last commit of each kind of lock
-	queue []queuedRow              // each of those rows once
+	byRow     map[lockedRow][]pastLock // the last commit of each kind of lock
+	queue     []queuedRow              // each of those rows once
+	forgotten store.Timestamp          // the last commit whose locks have been dropped
 }
 
 type lockedRow struct {
@@ -171,11 +172,12 @@ func (h *lockHistory) forget(oldest store.Timestamp, now time.Time) {
 		first.last = locks[len(locks)-1]
 		if stale(first.last) {
 			delete(h.byRow, first.lockedRow)
+			h.forgotten = max(h.forgotten, first.last.committed)
 		} else {
 			h.queue = append(h.queue, first)
 		}
 	}
-	*h = lockHistory{}
+	h.byRow, h.queue = nil, nil
 }
 
 // checkLocks fails if a commit after the start of tx took a lock that b conflicts with.

@@ -81,7 +81,7 @@ func (q *Lookup) Run(v *View, columns []string) error {
 		if err := v.checkState(index, false); err != nil {
 			return err
 		}
-		q.found = append(q.found, v.sorted.HeadOf(key).At(v.At))
+		q.found = append(q.found, v.find(row.Freeze(key), v.At))
 	}
 	return v.checkRetained(v.At)
 }

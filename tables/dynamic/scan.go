@@ -25,6 +25,8 @@ type piece struct {
 
 	tablet   int
 	from, to int64
+	own      bool  // the rows are those that a transaction has appended
+	shift    int64 // and this is what their indexes count from
 }
 
 // QuerySchema returns the columns that queries see. It is the same pointer until the table is altered.
@@ -108,6 +110,9 @@ func (v *View) appendPieces(pieces []piece, r scan.Range) ([]piece, error) {
 			}
 			info := v.ordered.Info(tablet, v.lastShown(tablet))
 			pieces = append(pieces, piece{tablet: tablet, from: max(from, info.Trimmed), to: min(to, info.Total)})
+			if p, ok := v.own.appended(tablet, info.Total, from, to); ok {
+				pieces = append(pieces, p)
+			}
 		}
 	}
 	return pieces, nil

@@ -26,6 +26,7 @@ type scanner struct {
 	pieces  []piece // the first is being read
 	size    int     // of the next batch
 	cursor  *sorted.Cursor
+	written *sorted.Version // the transaction's own write at which the cursor ends, if any
 	*scanBuffers
 }
 
@@ -86,22 +87,40 @@ func (s *scanner) Next() (*row.Batch, error) {
 	return &s.batch, nil
 }
 
-func (s *scanner) readKeys(p *piece) error {
-	versions := s.versions[:s.size-s.batch.Len]
+// nextVersions returns some of those that the view has in a piece, which may be nil or deleted.
+func (s *scanner) nextVersions(p *piece, buffer []*sorted.Version) []*sorted.Version {
 	if p.point {
-		versions = append(versions[:0], s.view.sorted.Head(p.lower))
-	} else {
-		if s.cursor == nil {
-			s.cursor = new(s.view.sorted.Range(p.lower, p.upper))
+		s.pieces = s.pieces[1:]
+		return append(buffer[:0], s.view.find(p.lower, p.at))
+	}
+	if s.cursor == nil {
+		upper := p.upper
+		if s.written = s.view.own.first(p.lower, upper); s.written != nil {
+			upper = s.written.Key()
 		}
-		versions = s.cursor.Next(versions)
+		s.cursor = new(s.view.sorted.Range(p.lower, upper))
 	}
-	if p.point || len(versions) == 0 {
-		s.pieces, s.cursor = s.pieces[1:], nil
+	versions := s.cursor.Next(buffer)
+	for i, head := range versions {
+		versions[i] = head.At(p.at)
 	}
+	if len(versions) > 0 {
+		return versions
+	}
+	s.cursor = nil
+	if s.written == nil {
+		s.pieces = s.pieces[1:]
+		return nil
+	}
+	p.lower = s.written.Key() + row.KeyEnd
+	return append(buffer[:0], s.written)
+}
+
+func (s *scanner) readKeys(p *piece) error {
+	versions := s.nextVersions(p, s.versions[:s.size-s.batch.Len])
 	shown := versions[:0]
-	for _, head := range versions {
-		if v := head.At(p.at); s.decoder.shows(v) {
+	for _, v := range versions {
+		if s.decoder.shows(v) {
 			shown = append(shown, v)
 		}
 	}
@@ -152,10 +171,14 @@ func (s *scanner) emitColumns(versions []*sorted.Version) {
 }
 
 func (s *scanner) readAppended(p *piece) {
-	first, rows := s.view.ordered.Rows(p.tablet, p.from, p.to)
+	heap := s.view.ordered
+	if p.own {
+		heap = s.view.own.ordered
+	}
+	first, rows := heap.Rows(p.tablet, p.from, p.to)
 	rows = rows[:min(len(rows), s.size-s.batch.Len)]
 	for i := range rows {
-		s.decoder.appended(p.tablet, first+int64(i), &rows[i])
+		s.decoder.appended(p.tablet, p.shift+first+int64(i), &rows[i])
 		s.emit()
 	}
 	p.from = first + int64(len(rows))

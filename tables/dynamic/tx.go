@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -56,6 +57,8 @@ type Tx struct {
 	began   time.Time
 
 	account account
+	// Companion is the master transaction that is to end with this one, if SQL has needed one.
+	Companion atomic.Pointer[guid.GUID]
 
 	// The manager's mu guards these.
 	deadline time.Time // of its lease
@@ -67,6 +70,7 @@ type Tx struct {
 	rows      int
 	violation error
 	finished  bool
+	edited    bool // [Tx.Edit] has written, which no cluster can do
 	watched   bool // a timer will end it when its lease runs out
 }
 
@@ -130,11 +134,8 @@ func errNoTx(id guid.GUID) error {
 // Find returns a live transaction, and renews its lease as any use does.
 func (m *Manager) Find(id guid.GUID) (*Tx, error) { return m.renew(id, true) }
 
-// Ping renews the lease of a live transaction.
-func (m *Manager) Ping(id guid.GUID) error {
-	_, err := m.renew(id, false)
-	return err
-}
+// Ping renews the lease of a live transaction, and returns it.
+func (m *Manager) Ping(id guid.GUID) (*Tx, error) { return m.renew(id, false) }
 
 func (m *Manager) renew(id guid.GUID, use bool) (*Tx, error) {
 	now := m.store.Clock().Now()
@@ -153,6 +154,9 @@ func (m *Manager) renew(id guid.GUID, use bool) (*Tx, error) {
 
 // ID returns the transaction's id.
 func (tx *Tx) ID() guid.GUID { return tx.id }
+
+// Timeout returns how long the transaction lives after each use.
+func (tx *Tx) Timeout() time.Duration { return tx.options.Timeout }
 
 // Prerequisites returns those of the transaction's options.
 func (tx *Tx) Prerequisites() []guid.GUID { return tx.options.Prerequisites }
@@ -177,10 +181,6 @@ func (tx *Tx) Write(t *Table, fill func(*Batch) error) error {
 	unfit, deferred := err.(violation) //nolint:errorlint // the mark is always outermost
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	if !tx.watched && b.charged > 0 && tx.account.large() {
-		tx.watched = true
-		tx.pin.manager.store.Clock().After(tx.options.Timeout, tx.watch)
-	}
 	switch {
 	case tx.finished:
 		err = errNoTx(tx.id)
@@ -194,21 +194,36 @@ func (tx *Tx) Write(t *Table, fill func(*Batch) error) error {
 		tx.violation = cmp.Or(tx.violation, err)
 	case err == nil:
 		tx.rows += b.rows
-		kept := tx.batchLocked(t.ID)
-		if kept == nil {
-			tx.batches = append(tx.batches, b)
-			return nil
-		}
-		if kept.table.Format != t.Format {
-			tx.violation = cmp.Or(tx.violation, errAltered(t))
-		} else {
-			kept.absorb(b)
-			b.charged = 0
-		}
+		tx.keepLocked(b)
+		return nil
 	}
+	tx.drop(b)
+	return err
+}
+
+// keepLocked takes over a batch for the commit.
+func (tx *Tx) keepLocked(b *Batch) {
+	if !tx.watched && b.charged > 0 && tx.account.large() {
+		tx.watched = true
+		tx.pin.manager.store.Clock().After(tx.options.Timeout, tx.watch)
+	}
+	kept := tx.batchLocked(b.table.ID)
+	switch {
+	case kept == nil:
+		tx.batches = append(tx.batches, b)
+		return
+	case kept.table.Format != b.table.Format:
+		tx.violation = cmp.Or(tx.violation, errAltered(b.table))
+	default:
+		kept.absorb(b)
+		b.charged = 0
+	}
+	tx.drop(b)
+}
+
+func (tx *Tx) drop(b *Batch) {
 	tx.account.refund(b.charged)
 	b.Release()
-	return err
 }
 
 // watch ends a transaction whose lease has run out. Any commit would, but queries may want its memory sooner.
@@ -285,7 +300,11 @@ func (tx *Tx) Commit(ctx context.Context, update Updater) (store.Timestamp, erro
 
 // checkCanCommit fails if the history that the transaction's conflict check needs may be gone.
 func (tx *Tx) checkCanCommit(now time.Time) error {
-	if tx.rows > 0 && now.Sub(tx.began) > maxTxDuration {
+	tooLong := tx.rows > 0 && now.Sub(tx.began) > maxTxDuration
+	if tx.edited {
+		tooLong = tx.pin.manager.history.forgotten > tx.start
+	}
+	if tooLong {
 		return errs.Generic("Transaction %v is too long: it must commit within %v of its start", tx.id, maxTxDuration)
 	}
 	tx.pin.manager.mu.Lock()

@@ -30,6 +30,7 @@ type View struct {
 	keptFrom store.Timestamp // Retained as of [Manager.Keep], which fixes what is flushed; else 0
 	sorted   *sorted.Heap
 	ordered  *ordered.Heap
+	own      *ownWrites // nil unless a transaction is shown its own
 }
 
 // Open returns a view of all that a snapshot has in a table.
@@ -57,7 +58,8 @@ func (t *Table) view(r store.Reader, visible store.Timestamp) (v View) {
 // Attach makes v show what r has in t, up to the last visible commit. Unlike [Table.View] it copies
 // no view, which would cost a tenth of a look-up.
 func (v *View) Attach(t *Table, r store.Reader, visible store.Timestamp) {
-	v.Table, v.At, v.visible, v.sorted, v.ordered = t, visible, visible, nil, nil
+	v.Table, v.At, v.visible = t, visible, visible
+	v.sorted, v.ordered, v.own = nil, nil, nil
 	if t.hasSortedHeap() {
 		v.sorted, _ = sortedHeaps.Get(r, t.ID)
 	} else {

@@ -1,5 +1,5 @@
 // Package datafile reads and writes the files in which people keep tables: CSV, TSV, JSON, JSON
-// Lines, YSON and Parquet.
+// Lines, YSON and Parquet. It also reads Avro.
 //
 // A text file is read twice. [Open] surveys all of it, to find each column's type and to cut the
 // file into blocks of whole records; a scan then decodes the blocks in parallel. So no type rests on
@@ -33,6 +33,7 @@ const (
 	JSONArray = "json-array"
 	YSON      = "yson"
 	Parquet   = "parquet"
+	Avro      = "avro"
 	Aligned   = "table"
 )
 
@@ -46,7 +47,7 @@ func FormatOf(name string) (format, compression string) {
 		}
 	}
 	switch extension := strings.TrimPrefix(filepath.Ext(name), "."); extension {
-	case CSV, TSV, JSON, YSON, Parquet:
+	case CSV, TSV, JSON, YSON, Parquet, Avro:
 		format = extension
 	case "jsonl", "ndjson":
 		format = JSON
@@ -56,6 +57,9 @@ func FormatOf(name string) (format, compression string) {
 	return format, compression
 }
 
+// HasTypes reports whether the files of a format declare the types of their columns.
+func HasTypes(format string) bool { return format == Parquet || format == Avro }
+
 // Table is the content of a file.
 type Table interface {
 	scan.Table
@@ -63,7 +67,7 @@ type Table interface {
 	Rows(ctx context.Context) row.Stream
 }
 
-var errOwnTypes = errors.New("a Parquet file has its own column types; change them with CAST in a query")
+var errOwnTypes = errors.New("a Parquet or Avro file has its own column types; change them with CAST in a query")
 
 // File is an open file, or all those of a folder or a pattern. It is safe for concurrent use.
 type File struct {
@@ -101,6 +105,9 @@ func (in *input) open(ctx context.Context, r io.Reader) (Table, error) {
 	if err := in.admit(format); err != nil {
 		return nil, err
 	}
+	if format == Avro {
+		return in.openAvro(ctx)
+	}
 	if format == Parquet {
 		file, err := in.openParquet(ctx)
 		if err != nil {
@@ -125,6 +132,8 @@ func (in *input) identify(ctx context.Context, r io.Reader) (string, error) {
 	switch {
 	case format != Parquet && sniff.FormatOf(head).Name == sniff.Parquet:
 		return "", fmt.Errorf("it is a Parquet file, not %s; rename it or name its format", format)
+	case format != Avro && sniff.FormatOf(head).Name == sniff.Avro:
+		return "", fmt.Errorf("it is an Avro file, not %s; rename it or name its format", format)
 	case in.Format == "" && (format == CSV || format == TSV) && !in.NoHeader && jsonObject().MatchString(head):
 		return "", fmt.Errorf("it is JSON, not %s; rename it or name its format", format)
 	}
@@ -150,8 +159,8 @@ func (in *input) survey(ctx context.Context, format string) (*survey, error) {
 
 // admit refuses the options that a format lacks, or only tells of them if other files may need them.
 func (in *input) admit(format string) error {
-	if !slices.Contains([]string{CSV, TSV, JSON, YSON, Parquet}, format) {
-		return fmt.Errorf("unknown format %q: expected csv, tsv, json, yson or parquet", format)
+	if !slices.Contains([]string{CSV, TSV, JSON, YSON, Parquet, Avro}, format) {
+		return fmt.Errorf("unknown format %q: expected csv, tsv, json, yson, parquet or avro", format)
 	}
 	for _, reason := range in.idle(format) {
 		if !in.shared {

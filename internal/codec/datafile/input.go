@@ -134,6 +134,8 @@ func (in *input) guessFormat() string {
 	switch text := strings.TrimLeft(strings.ToValidUTF8(head, ""), "\ufeff\x00 \t\r\n"); {
 	case sniff.FormatOf(head).Name == sniff.Parquet:
 		return Parquet
+	case sniff.FormatOf(head).Name == sniff.Avro:
+		return Avro
 	case ysonStart().MatchString(head):
 		return YSON
 	case jsonStart().MatchString(text):
@@ -198,7 +200,7 @@ func checkUTF8(text string, offset int64) error {
 		return nil
 	}
 	if strings.Contains(text, "\x00") {
-		return errors.New("it is a binary file of an unknown format; CSV, TSV, JSON, YSON and Parquet can be read")
+		return errors.New("it is a binary file of an unknown format; CSV, TSV, JSON, YSON, Parquet and Avro can be read")
 	}
 	i := 0
 	for {

@@ -54,7 +54,7 @@ type setBuilder struct {
 
 	format  string
 	surveys []*survey         // of text files
-	typedBy map[string]string // the first Parquet file that has values in each column
+	typedBy map[string]string // the first typed file that has values in each column
 }
 
 func (b *setBuilder) build(ctx context.Context, names []string) error {
@@ -76,7 +76,7 @@ func (b *setBuilder) build(ctx context.Context, names []string) error {
 			b.in.Progress(int64(i+1), int64(len(names)))
 		}
 	}
-	if b.format == Parquet {
+	if HasTypes(b.format) {
 		b.columns = field.Optional(b.columns)
 		b.schema = *field.Schema(b.columns)
 	} else if err := b.settleTexts(); err != nil {
@@ -85,7 +85,7 @@ func (b *setBuilder) build(ctx context.Context, names []string) error {
 	if err := b.addPartitions(b.in.Schema); err != nil {
 		return err
 	}
-	if b.format == Parquet {
+	if HasTypes(b.format) {
 		return b.in.checkOwnTypes(b.Schema())
 	}
 	return nil
@@ -118,8 +118,8 @@ func (b *setBuilder) addFile(ctx context.Context, name string) (err error) {
 	case format != b.format:
 		return mixedFormats(b.members[0].name, name)
 	}
-	if format == Parquet {
-		return b.addParquet(ctx, in, m)
+	if HasTypes(format) {
+		return b.addTyped(ctx, in, m)
 	}
 	s, err := in.survey(ctx, format)
 	if errors.Is(err, errEmpty) {
@@ -132,9 +132,9 @@ func (b *setBuilder) addFile(ctx context.Context, name string) (err error) {
 	return nil
 }
 
-// addParquet widens the columns to take those of a file, and closes it until it is read.
-func (b *setBuilder) addParquet(ctx context.Context, in *input, m *member) error {
-	file, err := in.openParquet(ctx)
+// addTyped widens the columns to take those of a file, and closes it until it is read.
+func (b *setBuilder) addTyped(ctx context.Context, in *input, m *member) error {
+	file, err := in.openTyped(ctx, b.format)
 	if err != nil {
 		return in.explain(err)
 	}
@@ -147,10 +147,10 @@ func (b *setBuilder) addParquet(ctx context.Context, in *input, m *member) error
 		}
 	}
 	m.rows = file.EstimateRows()
-	reopen, size, spooled := file.Reopener(), in.data.Size(), in.spool != nil
+	reopen, size, staysOpen := file.Reopener(), in.data.Size(), in.spool != nil || b.dir == nil
 	m.scan = func(ctx context.Context, req *scan.Request, constants row.Row) ([]row.BatchStream, func() error, error) {
 		data, release := io.ReaderAt(in.data), keepOpen
-		if !spooled {
+		if !staysOpen {
 			host, err := b.dir.Open(m.name)
 			if err != nil {
 				return nil, nil, notFound(m.name, err)
@@ -164,7 +164,7 @@ func (b *setBuilder) addParquet(ctx context.Context, in *input, m *member) error
 		splits, err := field.Scan(ctx, file, b.columns, constants, req)
 		return splits, release, err
 	}
-	if spooled {
+	if staysOpen {
 		return nil
 	}
 	return in.Close()

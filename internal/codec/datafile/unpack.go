@@ -40,14 +40,12 @@ func (in *input) refuseForeign() error {
 		format.Name = sniff.ORC
 	}
 	switch format.Name {
-	case "", sniff.Parquet:
+	case "", sniff.Parquet, sniff.Avro:
 		return nil
 	case sniff.Zip:
 		return fmt.Errorf("it is %s; save the sheet as CSV, or unpack it", format.Name)
 	case sniff.Workbook:
 		return fmt.Errorf("it is %s; save the sheet as CSV", format.Name)
-	case sniff.Avro:
-		return fmt.Errorf("it is %s, which is read only as part of a catalog table; %s", format.Name, convertIt)
 	}
 	if format.Archive {
 		return fmt.Errorf("it is %s, which cannot be read; unpack it first", format.Name)

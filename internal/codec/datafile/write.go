@@ -20,6 +20,10 @@ type Output struct {
 	Format string
 	// Raw leaves text that a spreadsheet would take for a formula as it is.
 	Raw bool
+	// Delimiter, NoHeader and Null change CSV and TSV. Null is the text of no value.
+	Delimiter byte
+	NoHeader  bool
+	Null      string
 	// Notice, if set, is told of the values that were changed for want of Raw.
 	Notice func(message string)
 }
@@ -34,7 +38,13 @@ func (o Output) Validate() error {
 	if err := o.checkFormat(); err != nil {
 		return err
 	}
-	if o.Raw && o.Format != CSV && o.Format != TSV {
+	if o.Format == CSV || o.Format == TSV {
+		return (&Options{Delimiter: o.Delimiter}).validate()
+	}
+	if o.Delimiter != 0 || o.NoHeader || o.Null != "" {
+		return fmt.Errorf("DELIMITER, HEADER and NULL are only for CSV and TSV, and the format is %s", o.Format)
+	}
+	if o.Raw {
 		return fmt.Errorf("--raw is only for writing CSV and TSV, and the format is %s", o.Format)
 	}
 	return nil
@@ -89,9 +99,9 @@ func (o Output) Write(out io.Writer, s *schema.Schema, src row.Source) (rows int
 func (o Output) newEncoder(w *bufio.Writer, s *schema.Schema) encoder {
 	switch o.Format {
 	case CSV:
-		return newDelimitedEncoder(w, s, ',', o)
+		return newDelimitedEncoder(w, s, cmp.Or(o.Delimiter, ','), o)
 	case TSV:
-		return newDelimitedEncoder(w, s, '\t', o)
+		return newDelimitedEncoder(w, s, cmp.Or(o.Delimiter, '\t'), o)
 	case Aligned:
 		return newAlignedEncoder(w, s)
 	case YSON:

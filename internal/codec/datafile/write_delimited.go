@@ -23,6 +23,9 @@ type delimitedEncoder struct {
 func newDelimitedEncoder(w *bufio.Writer, s *schema.Schema, delimiter byte, o Output) encoder {
 	e := &delimitedEncoder{w: w, columns: s.Columns, delimiter: delimiter, shapes: shapesOf(s), output: o}
 	e.guarded = make([]int, len(s.Columns))
+	if o.NoHeader {
+		return e
+	}
 	for i, c := range s.Columns {
 		e.appendText(c.Name, i)
 		e.line = append(e.line, delimiter)
@@ -38,9 +41,11 @@ func (e *delimitedEncoder) write(r row.Row) error {
 		switch {
 		case err != nil:
 			return fmt.Errorf("column %q: %w", e.columns[i].Name, err)
+		case v.IsNull():
+			e.line = append(e.line, e.output.Null...)
 		case !utf8.ValidString(text):
 			return fmt.Errorf("column %q: %w", e.columns[i].Name, errBinary)
-		case v.Kind() >= row.KindString && !e.shapes[i].decimal:
+		case v.Kind() >= row.KindString && !e.shapes[i].decimal, e.output.Delimiter != 0 && strings.IndexByte(text, e.delimiter) >= 0:
 			e.appendText(text, i)
 		default:
 			e.line = append(e.line, text...)
@@ -60,7 +65,8 @@ func (e *delimitedEncoder) appendText(text string, column int) {
 		text = "'" + text
 	}
 	// All the usual delimiters are quoted, since a spreadsheet may split on any, and so expose a formula.
-	if text != "" && text == trimSpaces(text) && !strings.ContainsAny(text, "\",;|\t\r\n") {
+	plain := !strings.ContainsAny(text, "\",;|\t\r\n") && strings.IndexByte(text, e.delimiter) < 0
+	if plain && text != "" && text != e.output.Null && text == trimSpaces(text) {
 		e.line = append(e.line, text...)
 		return
 	}

@@ -194,6 +194,8 @@ func (c *cell) decode(dst reflect.Value, v row.Value, from *column) (err error) 
 	case c.form == formNullable:
 		return c.decodeNullable(dst, v, from)
 	case c.form == formAny && !from.sql:
+	case v.Kind() == row.KindAny && c.takesParts(from):
+		return c.decodeParts(dst, v, from)
 	case from.isDecimal() && v.Kind() == row.KindString:
 		return c.decodeDecimal(dst, decimalText(v, from))
 	case from.unit() != 0 && isInteger(v):

@@ -13,6 +13,8 @@ type column struct {
 	decimal  schema.Decimal     // typ, if it is a decimal
 	required bool
 	sql      bool              // of a SQL result, where a decimal is its text
+	parts    []*column         // of a composite in a SQL result; a dict has one, which is a pair
+	members  []string          // the names of those of a struct
 	checker  *typecheck.Column // set if values are written
 
 	// find, if set, may know better. It is slow, so only a value that needs it calls it.

@@ -172,7 +172,9 @@ func (r *Result) column(c schema.Column, into *cell) *column {
 		return shown
 	}
 	own := *shown
-	own.sql = r.SQL != nil
+	if r.SQL != nil {
+		own = *sqlColumn(c.LogicalType())
+	}
 	if r.TypeOf != nil {
 		own.find = sync.OnceValues(func() (*column, error) {
 			t, err := r.TypeOf(c.Name)

@@ -16,9 +16,7 @@ type SQLColumn struct {
 
 // NewSQLColumn compiles a column of a SQL result.
 func NewSQLColumn(of schema.Column) SQLColumn {
-	c := SQLColumn{name: of.Name, column: *readColumn(of.LogicalType())}
-	c.sql = true
-	return c
+	return SQLColumn{name: of.Name, column: *sqlColumn(of.LogicalType())}
 }
 
 // Untyped returns a value as an empty interface holds it.
@@ -28,6 +26,10 @@ func (c *SQLColumn) Untyped(v row.Value) (any, error) {
 		return temporalValue(v.Int64(), &c.column), nil
 	case c.isDecimal() && v.Kind() == row.KindString:
 		return untypedDecimal(v.Bytes()), nil
+	case c.parts != nil:
+		var whole any
+		err := c.Scan(v, &whole)
+		return whole, err
 	}
 	return ToAny(v)
 }

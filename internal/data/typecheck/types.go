@@ -60,3 +60,21 @@ func Parts(t schema.ComplexType) (types []schema.ComplexType, names []string) {
 	}
 	return types, names
 }
+
+// The tags of the column types that stand for SQL's TIMESTAMPTZ, TIME and intervals with months.
+const (
+	TagTimestampTZ = "timestamptz"
+	TagTime        = "time"
+	TagInterval    = "interval"
+)
+
+// TagOf returns the outermost tag among the tags and optionals around a type, or "".
+func TagOf(t schema.ComplexType) string {
+	switch t := t.(type) {
+	case schema.Tagged:
+		return t.Tag
+	case schema.Optional:
+		return TagOf(t.Item)
+	}
+	return ""
+}

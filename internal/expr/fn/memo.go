@@ -36,8 +36,8 @@ func (m *memo[T]) get(key string, build func(string) (T, error)) (T, error) {
 	return value, nil
 }
 
-// lastOf returns build for one goroutine, which is free for as long as the key stays the same.
-func lastOf[K comparable, T any](build func(K) (T, error)) func(K) (T, error) {
+// LastOf returns build for one goroutine, which is free for as long as the key stays the same.
+func LastOf[K comparable, T any](build func(K) (T, error)) func(K) (T, error) {
 	var (
 		key   K
 		value T

@@ -57,7 +57,7 @@ func TestSlowFunctionsStopWithTheirContext(t *testing.T) {
 		args []string
 	}{
 		{Like, []string{long, "%" + strings.Repeat("a_", 5000) + "b%", ""}},
-		{ILike, []string{long, "%" + long[:10000] + "b%", ""}},
+		{ILike, []string{long, "%" + long[:10000] + "_b%", ""}},
 		{Lookup("regex_partial_match"), []string{heavy, long}},
 		{Lookup("regex_full_match"), []string{".*" + heavy, long}},
 		{Lookup("regex_extract"), []string{heavy, long, `\0`}},

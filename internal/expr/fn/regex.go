@@ -2,6 +2,8 @@ package fn
 
 import (
 	"context"
+	"errors"
+	"iter"
 	"slices"
 	"strings"
 
@@ -28,7 +30,7 @@ func withRegex(name string, arity int, result expr.Type, compile regexCompiler, 
 	return &expr.Function{
 		Name: name, Params: slices.Repeat([]expr.Type{expr.String}, arity), Result: result,
 		NewSlow: func(ctx context.Context) expr.EvalFunc {
-			current := lastOf(func(text string) (*pattern, error) { return compile(ctx, text) })
+			current := LastOf(func(text string) (*pattern, error) { return compile(ctx, text) })
 			return func(args []row.Value) (row.Value, error) {
 				p, err := current(args[0].Bytes())
 				if err != nil {
@@ -60,16 +62,63 @@ func replacer(count int) regexEval {
 		s, template := args[0].Bytes(), args[1].Bytes()
 		var out []byte
 		done := 0
+		result, whole := "", false // whole tells that the result is a part of s, which needs no copy
 		err := p.each(ctx, s, count, func(match []int) (err error) {
-			out, err = expand(append(out, s[done:match[0]]...), template, s, match)
+			if match[0] == 0 && match[1] == len(s) {
+				result, whole = onlyGroup(template, s, match)
+			}
+			if !whole {
+				out, err = expand(append(out, s[done:match[0]]...), template, s, match)
+			}
 			done = match[1]
 			return err
 		})
-		if err != nil || out == nil {
+		switch {
+		case whole:
+			return row.String(result), err
+		case err != nil || len(out) == 0:
 			return row.String(s[done:]), err
 		}
 		return row.String(string(out) + s[done:]), CheckLength(int64(len(out) + len(s) - done))
 	}
+}
+
+// onlyGroup returns the text of a group, if the template is nothing but its number.
+func onlyGroup(template, s string, match []int) (text string, ok bool) {
+	if len(template) != 2 || template[0] != '\\' || template[1] < '0' || template[1] > '9' {
+		return "", false
+	}
+	at := 2 * int(template[1]-'0')
+	if at >= len(match) || match[at] < 0 {
+		return "", false
+	}
+	return s[match[at]:match[at+1]], true
+}
+
+// RegexVisitor computes a result from a text and the matches in it. Each match has where it, and
+// each of its groups, starts and ends. The error of a search ends them, and replaces the result.
+type RegexVisitor func(args []row.Value, groups int, matches iter.Seq[[]int]) (row.Value, error)
+
+var errEnough = errors.New("no more matches are wanted")
+
+// OverMatches makes a function of a pattern, a text and whatever else visit takes. Its args start with the text.
+func OverMatches(name string, visit RegexVisitor) *expr.Function {
+	eval := func(ctx context.Context, p *pattern, args []row.Value) (row.Value, error) {
+		var searchErr error
+		v, err := visit(args, p.re.NumSubexp(), func(yield func([]int) bool) {
+			searchErr = p.each(ctx, args[0].Bytes(), -1, func(match []int) error {
+				if !yield(match) {
+					return errEnough
+				}
+				return nil
+			})
+		})
+		if searchErr != nil && searchErr != errEnough {
+			return v, searchErr
+		}
+		return v, err
+	}
+	return withRegex(name, 2, expr.Any, compilePattern, eval)
 }
 
 func regexExtract(ctx context.Context, p *pattern, args []row.Value) (row.Value, error) {

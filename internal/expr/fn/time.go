@@ -47,11 +47,20 @@ func moment(seconds int64, zone string) (time.Time, error) {
 	if zone == "UTC" {
 		return time.Unix(seconds, 0).UTC(), nil
 	}
-	location, err := zones.get(zone, time.LoadLocation)
+	location, err := Zone(zone)
 	if err != nil {
-		return time.Time{}, errs.Generic("Unknown time zone %.100q", zone)
+		return time.Time{}, err
 	}
 	return time.Unix(seconds, 0).In(location), nil
+}
+
+// Zone is [time.LoadLocation], remembered.
+func Zone(name string) (*time.Location, error) {
+	location, err := zones.get(name, time.LoadLocation)
+	if err != nil {
+		return nil, errs.Generic("Unknown time zone %.100q", name)
+	}
+	return location, nil
 }
 
 // Floor returns the start of the hour, day, week (from Monday), month, quarter or year of t, in its location.

@@ -118,7 +118,7 @@ func getter(t expr.Type, try bool) *expr.Function {
 	}
 	f := &expr.Function{Name: name, Params: []expr.Type{expr.Any, expr.String}, Result: t}
 	f.New = func() expr.EvalFunc {
-		current, n := lastOf(parsePath), navigator{reader: yson.NewReaderFromBytes(nil)}
+		current, n := LastOf(parsePath), navigator{reader: yson.NewReaderFromBytes(nil)}
 		return func(args []row.Value) (row.Value, error) {
 			steps, err := current(args[1].Bytes())
 			if err != nil {

@@ -1,4 +1,5 @@
-// Package sqltables gives SQL the tables of the tree: a [Source] reads them, and a [Target] changes them.
+// Package sqltables runs SQL on the tables of the tree. A [Source] reads them, a [Target] changes them, and
+// [Run] takes a script through its statements and transactions.
 package sqltables
 
 import (
@@ -6,52 +7,44 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/cypress/tree"
-	"github.com/miniyt/miniyt/internal/base/budget"
-	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/internal/query/sql"
-	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
-
-// Config is the instance and the caller of a statement.
-type Config struct {
-	Store  *store.Store
-	Tree   *tree.Tree
-	Budget *budget.Budget
-	Tables *table.Service
-	// Driver runs the commands that write.
-	Driver command.Driver
-
-	// Caller is the user, the transaction and the prerequisites of Command.
-	Caller  tree.Request
-	Command *command.ExecuteSQL
-}
 
 // Source opens the tables that a statement names by path, all from one snapshot, and keeps them
 // readable until it is closed.
 type Source struct {
-	config  Config
+	config  *Config
+	caller  tree.Request
 	lease   *blob.Lease   // of the chunks of static tables
 	read    *table.Reader // of the versions of dynamic ones
 	session *tree.Session
 }
 
-// NewSource takes the snapshot of a statement. The caller closes the source.
-func NewSource(ctx context.Context, config Config) (*Source, error) {
+// newSource takes the snapshot of a statement. Its dynamic tables are as a tablet transaction, which may
+// be nil, has left them. The caller closes the source.
+func newSource(ctx context.Context, config *Config, caller tree.Request, tx *dynamic.Tx) (*Source, error) {
+	var options table.ReadOptions
+	if tx != nil {
+		options = table.ReadOptions{Tx: optionsOf(tx.ID()), Own: true}
+	}
 	lease := config.Store.Lease()
-	read, err := config.Tables.BeginRead(ctx, config.Caller.User, table.ReadOptions{})
+	read, err := config.Tables.BeginRead(ctx, caller.User, options)
 	if err != nil {
 		lease.Close()
 		return nil, err
 	}
 	lease.Narrow()
-	c := &Source{config: config, lease: lease, read: read}
-	c.session, err = config.Tree.Session(read.Snapshot(), config.Caller)
+	c := &Source{config: config, caller: caller, lease: lease, read: read}
+	c.session, err = config.Tree.Session(read.Snapshot(), caller)
 	if err != nil {
 		c.Close()
 		return nil, err
@@ -59,11 +52,13 @@ func NewSource(ctx context.Context, config Config) (*Source, error) {
 	return c, nil
 }
 
-// Target returns the target of the statement, which finds tables in the same snapshot.
-func (c *Source) Target() *Target { return &Target{Config: c.config, session: c.session} }
-
-// Planned says that no more tables will be opened.
-func (c *Source) Planned() { c.read.Narrow() }
+// optionsOf returns the options that name a transaction, or nil for none.
+func optionsOf(tx guid.GUID) *yt.TransactionOptions {
+	if tx.IsZero() {
+		return nil
+	}
+	return &yt.TransactionOptions{TransactionID: yt.TxID(tx)}
+}
 
 // Close releases the tables. It may be called again.
 func (c *Source) Close() {
@@ -88,9 +83,25 @@ func (c *Source) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
 		return nil, err
 	}
 	if t.Dynamic {
-		return c.read.Query(t, *path)
+		return c.openDynamic(t, *path)
 	}
-	return c.openStatic(ctx, t, *path)
+	opened, err := c.openStatic(ctx, t, *path)
+	if err != nil || !name.Numbered {
+		return opened, err
+	}
+	return numberedTable{opened}, nil
+}
+
+func (c *Source) openDynamic(t table.Handle, path ypath.Rich) (scan.Table, error) {
+	opened, err := c.read.Query(t, path)
+	if err != nil {
+		return nil, err
+	}
+	d, err := definitionOf(t)
+	if d.Order != nil {
+		opened = sql.Reordered{Table: opened, Order: d.Order}
+	}
+	return opened, err
 }
 
 func (c *Source) openStatic(ctx context.Context, t table.Handle, path ypath.Rich) (scan.Table, error) {

@@ -2,189 +2,132 @@ package sqltables
 
 import (
 	"context"
+	"io"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/tables/static"
-	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// Target is the [sql.Target] of tables in the tree. It writes through the ordinary commands,
-// so it has their checks and their locks.
+// Target is the [sql.Target] of a statement. It finds tables in the snapshot of its source.
 type Target struct {
-	Config
-	session *tree.Session
+	*Source
+	// tx is the transaction that outlasts the statement, if that is a tablet one.
+	tx *dynamic.Tx
 }
 
-func writablePath(name sql.Name) (ypath.Path, error) {
-	if name.Path == "" || name.Path[0] == '<' {
-		return "", errs.Generic("Cannot write to %q: give the plain path of a table, as in [//path/to/table]", name)
+func resolve(s *tree.Session, path string, permission tree.Permission) (table.Handle, error) {
+	return table.Resolve(s, ypath.Rich{Path: ypath.Path(path)}, permission)
+}
+
+// inMaster readies the caller for a change of the tree. That of a tablet transaction goes into a master
+// one, which starts when it is first needed and commits with it.
+func (t *Target) inMaster() error {
+	if t.tx == nil || !t.caller.Transaction.IsZero() {
+		return nil
 	}
-	return ypath.Path(name.Path), nil
-}
-
-func (t *Target) resolve(name sql.Name) (table.Handle, error) {
-	path, err := writablePath(name)
-	if err != nil {
-		return table.Handle{}, err
-	}
-	return table.Resolve(t.session, ypath.Rich{Path: path}, tree.Write)
-}
-
-// Schema implements [sql.Target].
-func (t *Target) Schema(_ context.Context, name sql.Name) (*schema.Schema, error) {
-	found, err := t.resolve(name)
-	if err != nil {
-		return nil, err
-	}
-	return found.Schema, nil
-}
-
-// Insert implements [sql.Target].
-func (t *Target) Insert(ctx context.Context, name sql.Name, rows sql.Rows) error {
-	found, err := t.resolve(name)
-	if err != nil {
-		return err
-	}
-	path := ypath.Path(name.Path)
-	if found.Dynamic {
-		inserting := &command.InsertRows{Path: command.PathOf(path)}
-		if found.Schema.KeyCount() > 0 {
-			inserting.Update = new(true) // a row that exists keeps the columns that are not listed
-		}
-		return t.store(ctx, inserting, t.Command.TransactionOptions, rows)
-	}
-	appending := &command.WriteTable{Path: command.PathOf(ypath.Rich{Path: path, Append: new(true)})}
-	return t.store(ctx, appending, t.Command.TransactionOptions, rows)
-}
-
-// Create implements [sql.Target].
-func (t *Target) Create(
-	ctx context.Context, name sql.Name, existing ast.Existing, columns *schema.Schema, rows sql.Rows,
-) error {
-	path, err := writablePath(name)
-	if err != nil {
-		return err
-	}
-	return t.create(path, existing, func(tx guid.GUID) error {
-		cmd := &command.WriteTable{Path: command.PathOf(ypath.Rich{Path: path, Schema: columns})}
-		return t.store(ctx, cmd, &yt.TransactionOptions{TransactionID: yt.TxID(tx)}, rows)
-	})
-}
-
-func (t *Target) store(ctx context.Context, cmd command.Command, tx *yt.TransactionOptions, rows sql.Rows) error {
-	return rows(func(source row.BatchSource) error {
-		if _, static := cmd.(*command.WriteTable); static && t.Store.Scratch() == nil {
-			source = &limitedRows{BatchSource: source, limit: max(minWriteInMemory, t.Budget.Limit())}
-		}
-		*cmd.Request() = command.Envelope{User: t.Command.User, Rows: source}
-		command.SetGroup(cmd, tx)
-		return t.Driver.Do(ctx, cmd)
-	})
-}
-
-// create makes a table and fills it in a transaction of its own, so that nobody sees it half done. A
-// table that is replaced keeps its node, and with it the ACL, the owner and the account.
-func (t *Target) create(path ypath.Path, existing ast.Existing, fill func(tx guid.GUID) error) error {
-	var tx guid.GUID
-	err := t.Tree.Write(t.Caller, func(outer *tree.Session) error {
-		old, err := outer.Resolve(string(path))
-		exists := err == nil
-		if exists && existing == ast.Keep {
-			return nil
-		}
-		replacing := exists && existing == ast.Replace
-		if replacing {
-			if err := checkReplaceable(outer, old); err != nil {
-				return err
-			}
-		}
-		tx, err = outer.StartTransaction(tree.TransactionOptions{NoLease: true, Transient: true})
-		if err != nil || replacing {
-			return err
-		}
-		inner, err := outer.Under(tx)
-		if err == nil {
-			_, err = inner.Create(string(path), string(yt.NodeTable), nil)
-		}
+	var id guid.GUID
+	err := t.config.Tree.Write(t.caller, func(s *tree.Session) (err error) {
+		id, err = s.StartTransaction(tree.TransactionOptions{
+			Timeout: t.tx.Timeout(), Transient: true, Attributes: map[string]any{"title": "SQL"},
+		})
 		return err
 	})
-	if err != nil || tx == (guid.GUID{}) {
+	if err != nil {
 		return err
 	}
-	if err = fill(tx); err == nil {
-		err = t.Tree.Write(t.Caller, func(s *tree.Session) error { return s.CommitTransaction(tx) })
+	if !t.tx.Companion.CompareAndSwap(nil, &id) {
+		t.abort(id)
 	}
-	if err != nil {
-		// The transaction may have ended with its parent, and err says more than that would.
-		_ = t.Tree.Write(tree.Request{}, func(s *tree.Session) error { return s.AbortTransaction(tx) })
-	}
-	return err
+	t.caller.Transaction = *t.tx.Companion.Load()
+	return nil
 }
 
-// checkReplaceable refuses every node but a static table.
-func checkReplaceable(s *tree.Session, n *tree.Node) error {
-	t, isTable := tree.Content[static.Table](s, n)
-	switch {
-	case !isTable:
-		return yterrors.Errorf(yterrors.CodeAlreadyExists,
-			"Node %s already exists and has type %q", s.Path(n), n.Type())
-	case t.Dynamic:
-		return yterrors.Errorf(yterrors.CodeAlreadyExists,
-			"Table %s is dynamic, and CREATE OR REPLACE TABLE would make it static; use INSERT, or remove it first",
-			s.Path(n))
+// abort ends a master transaction. It may have ended with its parent, or the store may have stopped.
+func (t *Target) abort(id guid.GUID) {
+	_ = t.config.Tree.Write(tree.Request{}, func(s *tree.Session) error { return s.AbortTransaction(id) })
+}
+
+// write changes the tree in one commit.
+func (t *Target) write(change func(*tree.Session) error) error {
+	if err := t.inMaster(); err != nil {
+		return err
+	}
+	return t.config.Tree.Write(t.caller, change)
+}
+
+// outsideTransaction refuses what no transaction can undo.
+func (t *Target) outsideTransaction(what string) error {
+	if t.tx != nil || !t.caller.Transaction.IsZero() {
+		return errs.Generic("%s cannot be part of a transaction: run it by itself", what)
 	}
 	return nil
 }
 
-// An instance in memory keeps its static tables outside the budget. Lest a short text fill the
-// machine, one statement writes no more than the size of the budget, or else minWriteInMemory.
-const minWriteInMemory = 256 << 20
-
-// limitedRows fails once the rows of a query have passed a weight.
-type limitedRows struct {
-	row.BatchSource
-	weight, limit int64
-}
-
-func (r *limitedRows) Next() (*row.Record, error) {
-	record, err := r.BatchSource.Next()
+// Append implements [sql.Target].
+func (t *Target) Append(ctx context.Context, path string, rows sql.Rows) error {
+	found, err := resolve(t.session, path, tree.Write)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return record, r.weigh(record.Row.Weight())
+	if found.Dynamic {
+		return t.read.Edit(found, sql.Spelling(), func(e *dynamic.Edit) error {
+			return rows(func(source row.BatchSource) error { return eachRow(source, e.Append) })
+		})
+	}
+	if err := t.inMaster(); err != nil {
+		return err
+	}
+	return t.writeTable(ctx, ypath.Rich{Path: ypath.Path(path), Append: new(true)}, t.caller.Transaction, rows)
 }
 
-func (r *limitedRows) NextBatch() ([]string, *row.Batch, error) {
-	names, batch, err := r.BatchSource.NextBatch()
+func eachRow(source row.Source, use func(row.Row) error) error {
+	for {
+		record, err := source.Next()
+		if err == io.EOF {
+			return nil
+		}
+		if err == nil {
+			err = use(record.Row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// Edit implements [sql.Target].
+func (t *Target) Edit(path string, edit func(sql.Editor) error) error {
+	found, err := resolve(t.session, path, tree.Write)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	for c := 0; c < len(batch.Cols) && err == nil; c++ {
-		err = r.weigh(batch.Cols[c].Weight())
-	}
-	return names, batch, err
+	return t.read.Edit(found, sql.Spelling(), func(e *dynamic.Edit) error { return edit(e) })
 }
 
-func (r *limitedRows) weigh(weight int64) error {
-	r.weight += weight
-	if r.weight <= r.limit {
-		return nil
-	}
-	return yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
-		"The statement writes over %d bytes into memory: raise the memory budget, or open the instance on a directory",
-		r.limit).With("memory_limit", r.limit)
+// writeTable goes through the ordinary command, so it has its checks and its locks.
+func (t *Target) writeTable(ctx context.Context, path ypath.Rich, tx guid.GUID, rows sql.Rows) error {
+	return rows(func(source row.BatchSource) error {
+		cmd := &command.WriteTable{Path: command.PathOf(path)}
+		*cmd.Request() = command.Envelope{User: t.caller.User, Rows: t.limited(source)}
+		command.SetGroup(cmd, optionsOf(tx))
+		return t.config.Driver.Do(ctx, cmd)
+	})
 }
 
-// TypeOptions tells the writer how the values are spelled.
-func (*limitedRows) TypeOptions() typecheck.Options { return sql.Spelling() }
+// WriteFile implements [sql.Target].
+func (t *Target) WriteFile(file *ast.File, columns *schema.Schema, rows sql.Rows) error {
+	if t.config.Files == nil {
+		return errs.Generic("Cannot write %.256q: this instance lets queries write no file; "+
+			"use miniyt query with no --proxy, miniyt export, or transfer.WriteFiles", file.Name)
+	}
+	return rows(func(source row.BatchSource) error { return t.config.Files(file, columns, source) })
+}

@@ -4,7 +4,9 @@ import (
 	"runtime"
 
 	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/scan"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -20,6 +22,9 @@ func (r *Reader) Query(t Handle, path ypath.Rich) (scan.Table, error) {
 		}
 		return r.scannable(a)
 	}
+	if err := r.refuseOwn(table); err != nil {
+		return nil, err
+	}
 	chosen, err := r.tables.SelectColumns(t.Session, path, false)
 	if err != nil {
 		return nil, err
@@ -31,6 +36,21 @@ func (r *Reader) Query(t Handle, path ypath.Rich) (scan.Table, error) {
 	r.kept = append(r.kept, selection.Pin)
 	runtime.AddCleanup(r, (*dynamic.Pin).Release, selection.Pin)
 	return selection, nil
+}
+
+// Edit changes the rows of a dynamic table in the transaction of the read.
+func (r *Reader) Edit(t Handle, spelling typecheck.Options, fill func(*dynamic.Edit) error) error {
+	table, found := dynamic.Get(r.snapshot, t.Node.ID())
+	switch {
+	case !found:
+		return errTableSwitched(t.Session.Path(t.Node))
+	case r.own == nil:
+		return errs.Generic("Rows of dynamic table %s cannot be written in a master transaction: use BEGIN, or a tablet transaction",
+			table.Path)
+	}
+	var v dynamic.View
+	r.view(&v, table)
+	return r.own.Edit(&v, spelling, fill)
 }
 
 func isPlain(path ypath.Rich) bool {

@@ -27,6 +27,8 @@ type ReadOptions struct {
 	Tx               *yt.TransactionOptions
 	Timestamp, Since *yt.Timestamp
 	Versions         *yt.VersionedReadOptions
+	// Own shows a tablet transaction its own writes, as a cluster does not.
+	Own bool
 }
 
 // Reader is one command's read of dynamic tables, all from one snapshot.
@@ -37,6 +39,7 @@ type Reader struct {
 	snapshot  *store.Snapshot
 	pin       *dynamic.Pin
 	at, since store.Timestamp
+	own       *dynamic.Tx // whose writes are shown, if any
 	stamped   bool
 	past      bool           // at is the caller's own choice
 	opened    []guid.GUID    // the tables of a pinned read
@@ -59,7 +62,7 @@ func (sv *Service) BeginRead(ctx context.Context, user string, o ReadOptions) (*
 func (sv *Service) peek(ctx context.Context, user string, o ReadOptions) (r Reader, err error) {
 	r = Reader{ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
 	if id := TxID(o.Tx); !id.IsZero() {
-		r.at, err = r.tables.readsAt(id)
+		err = r.join(id, o.Own)
 	} else if o.Timestamp != nil && *o.Timestamp <= maxTimestamp {
 		r.at, r.past = store.Timestamp(*o.Timestamp), true
 	}
@@ -76,6 +79,23 @@ func (sv *Service) peek(ctx context.Context, user string, o ReadOptions) (r Read
 	}
 	r.snapshot = sv.config.Store.View()
 	return r, err
+}
+
+// join makes the read one of a transaction.
+func (r *Reader) join(id guid.GUID, own bool) error {
+	tx, err := r.tables.Find(id)
+	if err == nil {
+		r.at = tx.ReadsAt()
+		if own || tx.Edited() {
+			r.own = tx
+		}
+		return nil
+	}
+	if start, sticky := r.tables.sticky.Load(id); sticky {
+		r.at = start.(store.Timestamp)
+		return nil
+	}
+	return err
 }
 
 // Close lets the versions go. It may be called again.
@@ -105,6 +125,9 @@ func (r *Reader) view(v *dynamic.View, t *dynamic.Table) {
 	v.At = min(v.At, r.at)
 	v.Since = r.since
 	v.Stamped = r.stamped
+	if r.own != nil {
+		r.own.ShowOwn(v)
+	}
 	if r.pin == nil {
 		return
 	}
@@ -121,6 +144,9 @@ func (r *Reader) source(v *dynamic.View, t *dynamic.Table) (*dynamic.Replica, er
 	if !t.Replicated {
 		return nil, nil
 	}
+	if err := r.refuseOwn(t); err != nil {
+		return nil, err
+	}
 	log := *v
 	replica, err := r.tables.ReplicaToRead(r.ctx, r.snapshot, &log, r.at != dynamic.Latest)
 	if err != nil {
@@ -134,6 +160,15 @@ func (r *Reader) source(v *dynamic.View, t *dynamic.Table) (*dynamic.Replica, er
 	// The read is in the name of the replicated table, so its user needs a right to the replica too.
 	_, err = r.tables.accessPlain(r.snapshot, r.user, replica.Path, tree.Read)
 	return nil, err
+}
+
+// refuseOwn is for a read that cannot show the transaction's writes, and fails if there are any.
+func (r *Reader) refuseOwn(t *dynamic.Table) error {
+	if r.own == nil || t == nil || !r.own.HasWritten(t) {
+		return nil
+	}
+	return errs.Generic("The transaction has written to table %s, and cannot read that back through a replica, "+
+		"a rich path or an unmounted tablet", t.Path)
 }
 
 // Table returns a table for select_rows.
@@ -189,8 +224,9 @@ func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.Batc
 
 // LookupRows serves lookup_rows.
 func (sv *Service) LookupRows(ctx context.Context, cmd *command.LookupRows) error {
-	r, err := sv.peek(ctx, cmd.User,
-		ReadOptions{cmd.TransactionOptions, cmd.Timestamp, cmd.RetentionTimestamp, cmd.VersionedReadOptions})
+	r, err := sv.peek(ctx, cmd.User, ReadOptions{
+		Tx: cmd.TransactionOptions, Timestamp: cmd.Timestamp, Since: cmd.RetentionTimestamp, Versions: cmd.VersionedReadOptions,
+	})
 	if err != nil {
 		return err
 	}

@@ -44,18 +44,6 @@ func (sv *Service) writer(options *yt.TransactionOptions) (*dynamic.Tx, error) {
 	return nil, err
 }
 
-// readsAt returns the timestamp of the reads in a transaction.
-func (sv *Service) readsAt(id guid.GUID) (store.Timestamp, error) {
-	tx, err := sv.Find(id)
-	if err == nil {
-		return tx.ReadsAt(), nil
-	}
-	if start, sticky := sv.sticky.Load(id); sticky {
-		return start.(store.Timestamp), nil
-	}
-	return 0, err
-}
-
 // inTx runs work in the transaction that a command names, or else in one of its own. That one is
 // repeated if it loses a conflict and the work can be, so that it fails only for the work's own reasons.
 func (sv *Service) inTx(

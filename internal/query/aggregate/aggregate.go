@@ -44,6 +44,14 @@ func New(a *plan.Aggregate) Accumulator {
 		return newChooser(a)
 	case plan.VarSamp, plan.VarPop, plan.StddevSamp, plan.StddevPop:
 		return &moments{fn: a.Func}
+	case plan.BitAnd, plan.BitOr, plan.BitXor, plan.Product:
+		return newFolds(a.Func, kind)
+	case plan.Moments:
+		return &summaries{observe: observeValue, merge: mergeMoments}
+	case plan.Comoments:
+		return &summaries{observe: observePair, merge: mergeComoments}
+	case plan.Mode, plan.Entropy, plan.Histogram, plan.Commonest, plan.QuantileDisc, plan.Deviation, plan.Least, plan.Greatest:
+		return newTallies(a)
 	default:
 		return newCollector(a)
 	}

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"runtime"
@@ -62,6 +63,7 @@ func callsOf(f plan.Func, s *plan.Scan) (calls []plan.Aggregate) {
 			calls = append(calls, aggregateOf(f, result, d))
 		}
 	}
+	rare := expr.Call(fn.Of1("rare", func(n int64) bool { return n%50 == 0 }), expr.Boolean, id) // so its counts do not tie
 	switch f {
 	case plan.Count:
 		return []plan.Aggregate{aggregateOf(f, expr.Int64), aggregateOf(f, expr.Uint64, text)}
@@ -86,6 +88,27 @@ func callsOf(f plan.Func, s *plan.Scan) (calls []plan.Aggregate) {
 	case plan.ArrayAgg:
 		skipNulls := expr.Const(expr.Boolean, row.Boolean(true))
 		return []plan.Aggregate{aggregateOf(f, expr.Any, text), aggregateOf(f, expr.Any, text, skipNulls)}
+	case plan.BitAnd, plan.BitOr, plan.BitXor:
+		return []plan.Aggregate{aggregateOf(f, expr.Int64, numbers[0]), aggregateOf(f, expr.Uint64, numbers[1])}
+	case plan.Product:
+		nearOne := fn.Of1("near_one", func(d float64) float64 { return 1 + d/1e4 })
+		return []plan.Aggregate{aggregateOf(f, expr.Double, expr.Call(nearOne, expr.Double, numbers[2]))}
+	case plan.Moments:
+		return []plan.Aggregate{aggregateOf(f, expr.String, numbers[2])}
+	case plan.Comoments:
+		return []plan.Aggregate{aggregateOf(f, expr.String, numbers[2], numbers[2])}
+	case plan.Mode:
+		return []plan.Aggregate{aggregateOf(f, expr.Boolean, rare, rare)}
+	case plan.Entropy, plan.Deviation:
+		return []plan.Aggregate{aggregateOf(f, expr.Double, numbers[2], numbers[2])}
+	case plan.Histogram:
+		return []plan.Aggregate{aggregateOf(f, expr.Any, text, text)}
+	case plan.QuantileDisc:
+		return []plan.Aggregate{aggregateOf(f, expr.String, text, text, expr.Const(expr.Double, row.Double(0.3)))}
+	case plan.Commonest:
+		return []plan.Aggregate{aggregateOf(f, expr.Any, rare, rare, expr.Const(expr.Int64, row.Int64(2)))}
+	case plan.Least, plan.Greatest:
+		return []plan.Aggregate{aggregateOf(f, expr.Any, text, text, expr.Const(expr.Int64, row.Int64(3)))}
 	case plan.DictSum:
 		return []plan.Aggregate{aggregateOf(f, expr.Any, dict)}
 	case plan.SetUnion:
@@ -100,6 +123,17 @@ func callsOf(f plan.Func, s *plan.Scan) (calls []plan.Aggregate) {
 func nearlyEqual(a, b row.Value) bool {
 	if a.Kind() == row.KindDouble && b.Kind() == row.KindDouble {
 		return math.Abs(a.Double()-b.Double()) <= 1e-9*(1+math.Abs(a.Double()))
+	}
+	const summarySize = 48 // the doubles of Moments and Comoments
+	if a != b && len(a.Bytes()) == summarySize && len(b.Bytes()) == summarySize {
+		for i := 0; i < summarySize; i += 8 {
+			x := math.Float64frombits(binary.BigEndian.Uint64(a.YSON()[i:]))
+			y := math.Float64frombits(binary.BigEndian.Uint64(b.YSON()[i:]))
+			if math.Abs(x-y) > 1e-6*(1+math.Abs(x)) {
+				return false
+			}
+		}
+		return true
 	}
 	return a == b
 }
@@ -127,7 +161,7 @@ func TestEveryAggregateMergesAndSpills(t *testing.T) {
 				}
 				for i := range want {
 					if !slices.EqualFunc(got[i], want[i], nearlyEqual) {
-						t.Fatalf("%s: got %.200v, want %.200v", how, got[i], want[i])
+						t.Fatalf("%s: got %v, want %v", how, got[i], want[i])
 					}
 				}
 			}

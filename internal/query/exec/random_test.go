@@ -179,7 +179,7 @@ func (p *planner) window(in plan.Node) plan.Node {
 		w.Order, w.Order[0].Expr = w.Order[:1], expr.New(expr.OpCoalesce, expr.Int64, 0, p.expr(in, expr.Int64), integer(9))
 	}
 	for _, bound := range []*plan.FrameBound{&frame.Start, &frame.End} {
-		*bound = plan.FrameBound{Unbounded: p.IntN(3) == 0, Preceding: p.IntN(2) == 0, At: integer(p.Int64N(3))}
+		*bound = plan.FrameBound{Unbounded: p.IntN(3) == 0, Preceding: p.IntN(2) == 0, At: integer(p.IntN(3))}
 		if frame.Unit == plan.Range {
 			op := expr.OpAdd
 			if bound.Preceding != w.Order[0].Descending {

@@ -34,6 +34,23 @@ const (
 	SetUnion  // of sets in the form of fn.Singleton
 	SetSize   // uint64: the members of that union
 
+	BitAnd // of an integer, in its kind, as are the next two
+	BitOr
+	BitXor
+	Product   // of a double
+	Moments   // of a double: a string for aggregate.MomentsOf
+	Comoments // (y, x), two doubles, of which x is never null: a string for aggregate.ComomentsOf
+
+	// These take a key, which orders the rows and tells them apart, and then the value that stands for it.
+	Mode         // the first of the commonest values
+	Entropy      // double, in bits
+	Histogram    // a YSON list of pairs of a value and its count, by key
+	Commonest    // (key, value, constant n): a YSON list of values
+	QuantileDisc // (key, value, constant fraction), which counts from the top if it is negative
+	Deviation    // of doubles: the median distance from their median
+	Least        // (key, value, constant n): a YSON list of the values of the first n rows by key
+	Greatest
+
 	RowNumber // int64, as are the next three
 	Rank
 	DenseRank
@@ -50,6 +67,8 @@ const (
 var funcNames = [...]string{
 	"count", "sum", "avg", "min", "max", "first", "last", "argmin", "argmax", "var_samp", "var_pop", "stddev_samp",
 	"stddev_pop", "median", "string_agg", "array_agg", "dict_sum", "union of sets", "size of union",
+	"bit_and", "bit_or", "bit_xor", "product", "moments", "comoments",
+	"mode", "entropy", "histogram", "approx_top_k", "quantile_disc", "mad", "least n", "greatest n",
 	"row_number", "rank", "dense_rank", "ntile",
 	"percent_rank", "cume_dist", "lag", "lead", "first_value", "last_value", "nth_value",
 }
@@ -58,7 +77,9 @@ var funcNames = [...]string{
 func (f Func) String() string { return funcNames[f] }
 
 // HasTies reports whether an aggregate picks the first of the rows that are equally good.
-func (f Func) HasTies() bool { return f == ArgMin || f == ArgMax }
+func (f Func) HasTies() bool {
+	return slices.Contains([]Func{ArgMin, ArgMax, Mode, Commonest, Least, Greatest}, f)
+}
 
 // FuncOf returns the function whose [Func.String] is name.
 func FuncOf(name string) (Func, bool) {

@@ -6,6 +6,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 )
 
 // asOfSide is an input of an ASOF join, with its part of the condition.
@@ -54,7 +55,7 @@ func (b *binder) asOf(pos ast.Pos, join *plan.Join, columns []column) relation {
 		}
 	}
 	kept := isLeft
-	if unmatched := isNull(nearest(time)); join.Kind == plan.Anti {
+	if unmatched := typing.IsNull(nearest(time)); join.Kind == plan.Anti {
 		kept = expr.And(kept, unmatched)
 	} else if join.Kind != plan.Left {
 		kept = expr.And(kept, expr.Not(unmatched))
@@ -111,19 +112,19 @@ func (b *binder) divide(pos ast.Pos, on *expr.Expr, left, right *asOfSide) (ineq
 func (s *asOfSide) rows(left, right *asOfSide) plan.Query {
 	matchable := s.filter
 	for _, key := range s.keys {
-		matchable = expr.And(matchable, expr.Not(isNull(key)))
+		matchable = expr.And(matchable, expr.Not(typing.IsNull(key)))
 	}
 	time := s.time
 	if matchable != nil {
 		time = expr.New(expr.OpCase, time.Type, 0, matchable, time)
 	}
-	exprs := append([]*expr.Expr{boolean(s == left), time}, s.keys...)
+	exprs := append([]*expr.Expr{typing.Boolean(s == left), time}, s.keys...)
 	names := append([]string{"is_left", "time"}, slices.Repeat([]string{"key"}, len(s.keys))...)
 	for _, side := range []*asOfSide{left, right} {
 		for _, c := range side.columns {
 			names = append(names, c.Name)
 			if side != s {
-				c = null(c.Type)
+				c = typing.Null(c.Type)
 			}
 			exprs = append(exprs, c)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr/textpos"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -27,9 +28,11 @@ const (
 // operand would bury the rules.
 type binder struct {
 	Request
-	ctx    context.Context
-	tables []scan.Table
-	opened []Name // of the tables
+	ctx       context.Context
+	tables    []scan.Table
+	opened    []Name   // of the tables
+	views     []string // the paths of those being bound
+	namedUses int      // how many named parameters have been bound
 	// logical holds the type_v3 of the expressions that pass on a table's column unchanged. It tells
 	// what SQL's types do not, such as int32 from int64.
 	logical map[*expr.Expr]schema.ComplexType
@@ -50,6 +53,12 @@ func (b *binder) failf(pos ast.Pos, format string, args ...any) {
 
 func (b *binder) errorf(pos ast.Pos, format string, args ...any) error {
 	return textpos.Errorf(b.Text, int(pos), format, args...)
+}
+
+// at returns the rules of types, applied at a place in the text.
+func (b *binder) at(pos ast.Pos) typing.Site {
+	failf := func(format string, args ...any) { b.failf(pos, format, args...) }
+	return typing.Site{Failf: failf, Logical: b.logical, Numerals: b.numerals}
 }
 
 // check fails at pos if err is not nil.
@@ -121,9 +130,7 @@ type block struct {
 	aliases []ast.Item
 	windows []ast.NamedWindow
 
-	// clause names what is being bound. The flags say what may stand there.
-	clause                             string
-	mayAggregate, mayWindow, mayUnnest bool
+	place
 
 	keys            int // of GROUP BY and ORDER BY
 	groupBy         groupBy
@@ -134,8 +141,9 @@ type block struct {
 	// subqueries are the joins that the expressions so far need, which have no left side yet.
 	// Those in the arguments of aggregates are moved to early.
 	subqueries, early []*plan.Join
-	conjuncts         []ast.Expr // of the condition being bound
-	references        int        // how often a name has meant something of this block
+	conjuncts         []ast.Expr   // of the condition being bound
+	references        int          // how often a name has meant something of this block
+	lambda            *lambdaScope // of the innermost lambda being bound
 
 	// These are about the select item being bound.
 	listed ast.Expr
@@ -143,11 +151,14 @@ type block struct {
 	spread *expr.Expr // if it is unnest of a struct, that struct
 }
 
-// enter starts a clause that has no aggregates or windows.
-func (k *block) enter(clause string) {
-	k.clause = clause
-	k.mayAggregate, k.mayWindow, k.mayUnnest = false, false, false
+// place is the part of a query that is being bound. Its flags say what may stand there.
+type place struct {
+	clause                             string
+	mayAggregate, mayWindow, mayUnnest bool
 }
+
+// enter starts a clause that has no aggregates or windows.
+func (k *block) enter(clause string) { k.place = place{clause: clause} }
 
 // find returns the column that a name means in a scope, or nil. An exact match beats others.
 func (b *binder) find(scope []column, table, name ast.Ident) *column {
@@ -178,15 +189,51 @@ func (c *column) within(table ast.Ident) bool {
 	return table.Matches(c.table)
 }
 
+// reference binds a name as a column, or else as a member of one, or as the list that its brackets spell.
 func (k *block) reference(e *ast.Column) *expr.Expr {
+	if bound := k.resolve(e); bound != nil {
+		return bound
+	}
+	if e.List != nil {
+		return k.expr(e.List)
+	}
+	whole := &ast.Column{Pos: e.Pos, Name: e.Table}
+	if e.Table.Name != "" && k.resolve(whole) != nil {
+		return k.expr(ast.Member(e.Name.Pos, whole, e.Name.Name))
+	}
+	if row := k.wholeRow(e); row != nil {
+		return row
+	}
+	k.failf(e.Pos, "Unknown column %q%s", e.Name.Name, k.suggest(e))
+	return nil
+}
+
+// resolve returns what a name means, or nil.
+func (k *block) resolve(e *ast.Column) *expr.Expr {
+	if k.lambda != nil {
+		return k.inLambda(e)
+	}
 	for owner := k; owner != nil; owner = owner.outer {
 		if bound := owner.own(e); bound != nil {
 			owner.references++
 			return bound
 		}
 	}
-	k.failf(e.Pos, "Unknown column %q%s", e.Name.Name, k.suggest(e))
 	return nil
+}
+
+// wholeRow binds the name of a table as a struct of its columns. It gives nil for any other name.
+func (k *block) wholeRow(e *ast.Column) *expr.Expr {
+	row := &ast.Call{Pos: e.Pos, Name: "struct_pack"}
+	for _, c := range k.scope {
+		if e.Table.Name == "" && !c.system && e.Name.Matches(c.table) {
+			row.Args = append(row.Args, &ast.Column{Pos: e.Pos, Table: e.Name, Name: ast.Ident{Name: c.name, Quoted: true}})
+		}
+	}
+	if row.Args == nil {
+		return nil
+	}
+	return k.expr(row)
 }
 
 // own binds a name as a column of the block, or else as an alias. It returns nil if it is neither.

@@ -9,51 +9,37 @@ import (
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/yt/schema"
 )
+
+var keepNull = false
 
 // Spelling says how SQL holds the values that tables store in a form of their own: a struct has
 // the names of its members, and a decimal or a UUID is text.
 func Spelling() typecheck.Options {
-	return typecheck.Options{DecimalMode: typecheck.Text, UUIDMode: typecheck.TextYQL}
+	return typecheck.Options{DecimalMode: typecheck.Text, UUIDMode: typecheck.TextYQL, NullToEntity: &keepNull}
 }
-
-func shapeOf(c schema.Column) schema.ComplexType { return typecheck.ValueType(c.LogicalType()) }
 
 // typeOf returns the SQL type of a column.
 func typeOf(c schema.Column) expr.Type {
-	switch shape := shapeOf(c).(type) {
-	case schema.Decimal:
-		return expr.Decimal(shape.Precision, shape.Scale)
-	case schema.Type:
-		switch shape {
-		case schema.TypeDate, schema.TypeDate32:
-			return expr.Date
-		case schema.TypeDatetime, schema.TypeDatetime64, schema.TypeTimestamp, schema.TypeTimestamp64:
-			return expr.Timestamp
-		case schema.TypeInterval, schema.TypeInterval64:
-			return expr.Interval
-		case schema.TypeUint8, schema.TypeUint16, schema.TypeUint32:
-			return expr.Int64
-		case schema.TypeJSON:
-			return expr.JSON
-		case schema.TypeNull, schema.TypeVoid:
-			return expr.Any
-		}
-		return expr.Plain(typecheck.Kind(shape))
-	default:
-		return expr.Composite(shape)
+	if t := sqlval.TypeOf(c.LogicalType()); t != expr.Null {
+		return t
 	}
+	return expr.Any
 }
 
-func inSeconds(c schema.Column) bool {
-	t, _ := shapeOf(c).(schema.Type)
-	return epoch.Unit(t) == epoch.Second
-}
+// placeholder is the column that a table of nothing but its key has besides, since a sorted table needs one.
+const placeholder = "$empty"
 
-// isSystem reports whether a column is one that an ordered table fills in itself.
+// isSystem reports whether a column is one that "*" leaves out, and that a statement cannot write.
 func isSystem(name string) bool {
-	return name == "$tablet_index" || name == "$row_index" || name == "$timestamp" || name == "$cumulative_data_weight"
+	switch name {
+	case "$tablet_index", "$row_index", "$timestamp", "$cumulative_data_weight", RowNumber, placeholder:
+		return true
+	}
+	return false
 }
 
 // load returns the column that a scan gives, and its value in SQL.
@@ -61,18 +47,17 @@ func (b *binder) load(c schema.Column) (stored *expr.Column, value *expr.Expr) {
 	stored = expr.NewColumn(c.Name, typeOf(c))
 	value = stored
 	switch {
-	case inSeconds(c):
+	case sqlval.InSeconds(c.LogicalType()):
 		stored.Type = expr.Int64
-		value = fromSeconds(stored)
-	case stored.Type.IsComposite(), shapeOf(c) == schema.TypeUUID:
+		value = expr.New(expr.OpMul, expr.Timestamp, expr.Checked, stored, typing.Integer(epoch.Second))
+	case stored.Type == expr.Time, stored.Type == expr.MonthInterval:
+		stored.Type = expr.String
+		value = expr.Call(sqlval.Cast(expr.String, typeOf(c), false), typeOf(c), stored)
+	case stored.Type.IsComposite(), typecheck.ValueType(c.LogicalType()) == schema.TypeUUID:
 		value = presented(c, stored)
 	}
 	b.logical[value] = c.LogicalType()
 	return stored, value
-}
-
-func fromSeconds(e *expr.Expr) *expr.Expr {
-	return expr.New(expr.OpMul, expr.Timestamp, expr.Checked, e, integer(epoch.Second))
 }
 
 // presented returns the values of a column as [Spelling] has them.
@@ -103,21 +88,16 @@ func distinguish(columns []column) {
 	}
 }
 
-var storedTypes = map[expr.Type]schema.Type{
-	expr.Null: schema.TypeAny, expr.Int64: schema.TypeInt64, expr.Uint64: schema.TypeUint64, expr.Double: schema.TypeFloat64,
-	expr.Boolean: schema.TypeBoolean, expr.String: schema.TypeBytes, expr.JSON: schema.TypeJSON, expr.Any: schema.TypeAny,
-	expr.Date: schema.TypeDate32, expr.Timestamp: schema.TypeTimestamp64, expr.Interval: schema.TypeInterval64,
-}
-
 // columnOf returns the column, which takes null, that holds every value of a type.
 func columnOf(name string, t expr.Type) schema.Column {
-	switch {
-	case t.IsDecimal():
-		return schema.Column{Name: name, ComplexType: schema.Optional{Item: schema.Decimal{Precision: t.Precision(), Scale: t.Scale()}}}
-	case t.IsComposite():
-		return schema.Column{Name: name, ComplexType: typecheck.OrNull(t.Declared())}
+	if t == expr.Null {
+		t = expr.Any
 	}
-	return schema.Column{Name: name, Type: storedTypes[t]}
+	declared := sqlval.Declare(t)
+	if simple, ok := declared.(schema.Optional).Item.(schema.Type); ok {
+		return schema.Column{Name: name, Type: simple}
+	}
+	return schema.Column{Name: name, ComplexType: declared}
 }
 
 // present converts the columns of a query's result, in place, to their [Spelling], and describes them.
@@ -125,8 +105,8 @@ func (b *binder) present(columns []column) *schema.Schema {
 	s := &schema.Schema{Columns: make([]schema.Column, len(columns))}
 	for i, c := range columns {
 		s.Columns[i] = columnOf(c.name, c.expr.Type)
-		if c.expr.Type.IsDecimal() {
-			columns[i].expr = b.cast(c.pos, c.expr, expr.String)
+		if sqlval.SpeltAsText(c.expr.Type) {
+			columns[i].expr = b.at(c.pos).Cast(c.expr, expr.String)
 		}
 	}
 	return s
@@ -137,7 +117,7 @@ func (b *binder) present(columns []column) *schema.Schema {
 func asSpelt(s *schema.Schema) *schema.Schema {
 	spelt := &schema.Schema{Columns: slices.Clone(s.Columns)}
 	for i, c := range s.Columns {
-		switch shapeOf(c).(type) {
+		switch typecheck.ValueType(c.LogicalType()).(type) {
 		case schema.Type:
 		case schema.Decimal:
 			spelt.Columns[i] = schema.Column{Name: c.Name, Type: schema.TypeBytes}

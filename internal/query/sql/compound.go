@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 )
 
 func (b *binder) parts(bodies []ast.Body, env environment) []relation {
@@ -52,7 +53,7 @@ func (b *binder) combine(op ast.Operator, parts []relation) relation {
 // of a row matches only the nth.
 func compared(op ast.Operator, left, right plan.Query) plan.Node {
 	side := func(q plan.Query) (plan.Node, []*expr.Expr) {
-		keys := allGroupedBy(q.Output)
+		keys := typing.AllGroupedBy(q.Output)
 		if !op.All {
 			return q.Root, keys
 		}
@@ -76,7 +77,7 @@ func (b *binder) alignByName(parts []relation) {
 		for _, c := range part.columns {
 			if _, known := places[strings.ToLower(c.name)]; !known {
 				places[strings.ToLower(c.name)] = len(all)
-				all = append(all, column{name: c.name, pos: c.pos, expr: null(expr.Null)})
+				all = append(all, column{name: c.name, pos: c.pos, expr: typing.Null(expr.Null)})
 			}
 		}
 		if len(all) > maxColumns {

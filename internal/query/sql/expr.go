@@ -1,14 +1,17 @@
 package sql
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
+	"github.com/miniyt/miniyt/internal/query/sql/sqltime"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -28,7 +31,7 @@ func (k *block) condition(e ast.Expr) *expr.Expr {
 	if e == nil {
 		return nil
 	}
-	return k.coerce(e.Start(), k.whole(e), expr.Boolean, "The condition of "+k.clause)
+	return k.at(e.Start()).Condition(k.whole(e), "The condition of "+k.clause)
 }
 
 func (k *block) exprs(list []ast.Expr) []*expr.Expr {
@@ -53,7 +56,7 @@ func (k *block) expr(e ast.Expr) *expr.Expr {
 	defer func() { k.depth-- }()
 	switch e := e.(type) {
 	case *ast.Literal:
-		if exact := decimalOf(e.Digits); exact != nil {
+		if exact := typing.DecimalOf(e.Digits); exact != nil {
 			return exact
 		}
 		return expr.Const(expr.Plain(e.Value.Kind()), e.Value)
@@ -62,38 +65,77 @@ func (k *block) expr(e ast.Expr) *expr.Expr {
 	case *ast.Column:
 		return k.reference(e)
 	case *ast.Operation:
-		return fold(k.operation(e))
+		return typing.Fold(k.operation(e))
 	case *ast.Case:
-		return fold(k.caseExpr(e))
+		return typing.Fold(k.caseExpr(e))
 	case *ast.Cast:
 		return k.explicitCast(e)
 	case *ast.Interval:
-		months, micros := k.interval(e)
-		if months != nil {
-			k.failf(e.Pos, "An interval of months or years can only be added to or subtracted from a date or a timestamp")
-		}
-		return micros
+		return k.interval(e)
 	case *ast.Subquery:
 		return k.subquery(e)
 	case *ast.Call:
 		return k.call(e)
+	case *ast.Tuple:
+		return k.call(&ast.Call{Pos: e.Pos, Name: "row", Args: e.Items})
 	}
-	k.failf(e.Start(), "A list of values can only be compared, or stand before IN")
+	k.failf(e.Start(), "A lambda can only be the second argument of a function such as list_transform")
 	return nil
 }
 
 func (k *block) explicitCast(e *ast.Cast) *expr.Expr {
-	value, to := k.expr(e.Operand), k.castType(e)
-	if e.Try && sqlfn.Castable(value.Type, to) {
-		return fold(expr.Call(sqlfn.Cast(value.Type, to, true), to, value))
+	value, to := k.expr(e.Operand), k.typeNamed(e.Type)
+	if to == expr.Interval && typing.IsConst(value, expr.String) {
+		to = typing.IntervalType(to, value.Value.Bytes())
+	} else if to == expr.Interval && value.Type == expr.MonthInterval {
+		return value
 	}
-	return k.cast(e.Pos, value, to)
+	if e.Try && !sqlval.Castable(value.Type, to) {
+		return typing.Null(to)
+	}
+	if e.Try {
+		return typing.Fold(expr.Call(sqlval.Cast(value.Type, to, true), to, value))
+	}
+	return k.at(e.Pos).Cast(value, to)
+}
+
+func (k *block) interval(e *ast.Interval) *expr.Expr {
+	site, amount := k.at(e.Pos), k.expr(e.Amount)
+	if amount.Op == expr.OpConst && !amount.Value.IsNull() {
+		text := sqlval.Text(amount.Value, amount.Type) + " " + e.Unit
+		span, err := sqltime.ParseSpan(text)
+		site.Check(err)
+		return typing.Times(typing.Integer(1), span)
+	}
+	unit, known := sqltime.UnitOf(e.Unit)
+	if !known {
+		return site.Cast(site.Coerce(amount, expr.String, "An interval with no unit"), expr.Interval)
+	}
+	return sqlfn.Interval(site, amount, unit)
+}
+
+func (k *block) arithmetic(e *ast.Operation, op expr.Op) *expr.Expr {
+	site := k.at(e.Pos)
+	if len(e.Args) == 1 {
+		return site.Unary(e.Op, k.expr(e.Args[0]))
+	}
+	left, right := e.Args[0], e.Args[1]
+	if _, first := left.(*ast.Interval); first && op == expr.OpAdd {
+		left, right = right, left
+	}
+	if by, ok := right.(*ast.Interval); ok && (op == expr.OpAdd || op == expr.OpSub) {
+		unit, known := sqltime.UnitOf(by.Unit)
+		return site.Shift(op, k.expr(left), k.expr(by), known && unit.Micros%epoch.Day == 0)
+	}
+	return site.Calculate(op, k.expr(left), k.expr(right))
 }
 
 func (k *block) parameter(e *ast.Param) *expr.Expr {
 	v, given := k.Named.Get(e.Name)
 	if e.Name == "" {
 		v, given = k.Positional[e.Index], true
+	} else {
+		k.namedUses++
 	}
 	if !given {
 		k.failf(e.Pos, "No value was given for the parameter %q", e.Name)
@@ -113,7 +155,7 @@ func (k *block) parameter(e *ast.Param) *expr.Expr {
 	isCount := expr.Plain(typed.Value.Kind()).IsInteger() && (typed.Value.Kind() == row.KindInt64 || typed.Value.Int64() >= 0)
 	for _, t := range []expr.Type{expr.Date, expr.Timestamp, expr.Interval} {
 		if typed.Type == t.String() && isCount {
-			return bounded(expr.Const(t, row.Int64(typed.Value.Int64())))
+			return typing.Bounded(expr.Const(t, row.Int64(typed.Value.Int64())))
 		}
 	}
 	return expr.Const(expr.Any, v)
@@ -122,38 +164,64 @@ func (k *block) parameter(e *ast.Param) *expr.Expr {
 func (k *block) operation(e *ast.Operation) *expr.Expr {
 	switch op := expr.OpOf(e.Op); e.Op {
 	case "AND", "OR":
-		return expr.New(op, expr.Boolean, 0, k.operands(e, expr.Boolean)...)
+		return expr.New(op, expr.Boolean, 0, k.conditions(e)...)
 	case "NOT":
-		return expr.Not(k.operands(e, expr.Boolean)[0])
+		return expr.Not(k.conditions(e)[0])
 	case "IS NULL":
-		return isNull(k.expr(e.Args[0]))
+		return typing.IsNull(k.expr(e.Args[0]))
 	case "IS":
 		left, right := k.expr(e.Args[0]), k.expr(e.Args[1])
-		return expr.New(expr.OpCoalesce, expr.Boolean, 0, k.equal(e.Pos, left, right), expr.And(isNull(left), isNull(right)))
+		if typing.IsConst(right, expr.Boolean) && left.Type.IsNumber() {
+			left = k.at(e.Pos).Cast(left, expr.Boolean)
+		}
+		return expr.New(expr.OpCoalesce, expr.Boolean, 0, k.at(e.Pos).Equal(left, right), expr.And(typing.IsNull(left), typing.IsNull(right)))
 	case "=", "!=", "<", "<=", ">", ">=":
-		return k.compare(e.Pos, op, k.tuple(e.Args[0]), k.tuple(e.Args[1]))
+		return k.compare(e.Pos, op, e.Args[0], e.Args[1])
 	case "BETWEEN":
-		tested := k.tuple(e.Args[0])
-		return expr.And(k.compare(e.Pos, expr.OpGe, tested, k.tuple(e.Args[1])), k.compare(e.Pos, expr.OpLe, tested, k.tuple(e.Args[2])))
+		return k.between(e)
 	case "IN":
 		return k.inList(e)
 	case "LIKE", "ILIKE":
 		return k.like(e)
 	case "||":
-		return expr.Call(fn.Lookup("concat"), expr.String,
-			k.implicitCast(e.Pos, k.expr(e.Args[0]), expr.String), k.implicitCast(e.Pos, k.expr(e.Args[1]), expr.String))
+		return sqlfn.Concat(k.newCall(e.Pos, e.Op, k.exprs(e.Args)))
 	default:
 		return k.arithmetic(e, op)
 	}
 }
 
-func isNull(e *expr.Expr) *expr.Expr { return fold(expr.New(expr.OpIsNull, expr.Boolean, 0, e)) }
+// compare goes member by member if both sides are tuples, and so keeps the ranges of a key.
+func (k *block) compare(pos ast.Pos, op expr.Op, left, right ast.Expr) *expr.Expr {
+	if isTuple(left) != isTuple(right) {
+		return k.at(pos).Compare(op, []*expr.Expr{k.expr(left)}, []*expr.Expr{k.expr(right)})
+	}
+	return k.at(pos).Compare(op, k.tuple(left), k.tuple(right))
+}
+
+func isTuple(e ast.Expr) bool {
+	_, is := e.(*ast.Tuple)
+	return is
+}
+
+func (k *block) between(e *ast.Operation) *expr.Expr {
+	site, tested := k.at(e.Pos), k.tuple(e.Args[0])
+	return expr.And(site.Compare(expr.OpGe, tested, k.tuple(e.Args[1])), site.Compare(expr.OpLe, tested, k.tuple(e.Args[2])))
+}
+
+// conditions binds the operands of a logical operator.
+func (k *block) conditions(e *ast.Operation) []*expr.Expr {
+	args := k.exprs(e.Args)
+	for i, arg := range args {
+		args[i] = k.at(e.Args[i].Start()).Condition(arg, "An operand of "+e.Op)
+	}
+	return args
+}
 
 // operands binds the operands of an operator that takes one type.
 func (k *block) operands(e *ast.Operation, t expr.Type) []*expr.Expr {
 	args := k.exprs(e.Args)
 	for i, arg := range args {
-		args[i] = k.coerce(e.Args[i].Start(), arg, t, "An operand of "+e.Op)
+		args[i] = k.at(e.Args[i].Start()).Coerce(arg, t, "An operand of "+e.Op)
 	}
 	return args
 }
@@ -177,74 +245,23 @@ func (k *block) inList(e *ast.Operation) *expr.Expr {
 		if len(list[i]) != len(tested) {
 			k.failf(item.Start(), "Cannot compare %d values with %d", len(tested), len(list[i]))
 		}
-		if v := list[i][0]; isConst(v, expr.Any) && strings.HasPrefix(v.Value.Bytes(), "[") && !isYSON(tested[0].Type) {
+		if v := list[i][0]; typing.IsConst(v, expr.Any) && strings.HasPrefix(v.Value.Bytes(), "[") && !sqlval.IsYSON(tested[0].Type) {
 			k.failf(item.Start(), "IN takes this list as one value, which no %s equals: give each value its own parameter, or use list_contains(list, value)", tested[0].Type)
 		}
 	}
-	if set := k.inSet(e.Pos, tested, list); set != nil {
-		return set
-	}
-	tests := make([]*expr.Expr, len(list))
-	for i := range list {
-		tests[i] = k.compare(e.Pos, expr.OpEq, tested, list[i])
-	}
-	return expr.Or(tests...)
-}
-
-// inSet returns the test against a list as one look-up, or nil if only comparisons can do it.
-func (k *block) inSet(pos ast.Pos, tested []*expr.Expr, list [][]*expr.Expr) *expr.Expr {
-	all := slices.Concat(tested, slices.Concat(list...))
-	if slices.ContainsFunc(all[len(tested):], func(e *expr.Expr) bool { return e.Op != expr.OpConst }) {
-		return nil
-	}
-	for place := range tested {
-		var values []*expr.Expr
-		for i := place; i < len(all); i += len(tested) {
-			values = append(values, all[i])
-		}
-		if !k.hashable(pos, values...) {
-			return nil
-		}
-		for i, v := range values {
-			values[i] = k.asHeldBy(k.logical[tested[place]], v)
-			if pairs := compareWithConstant(tested[place], v); len(pairs) == 1 && tested[place].Type.IsDecimal() {
-				values[i] = pairs[0][1] // so that the column needs no cast
-			}
-		}
-		k.unify(pos, values)
-		for i, v := range values {
-			all[place+i*len(tested)] = v
-		}
-	}
-	return expr.In(0, all[:len(tested)], [][]*expr.Expr{all[len(tested):]})
-}
-
-// hashable reports whether values that are equal are the same once they have their common type.
-func (b *binder) hashable(pos ast.Pos, values ...*expr.Expr) bool {
-	t := b.commonType(pos, values...)
-	return t != expr.Null && !isYSON(t) && (t != expr.Int64 || !slices.ContainsFunc(values, mayPassInt64))
+	return k.at(e.Pos).In(tested, list)
 }
 
 func (k *block) caseExpr(e *ast.Case) *expr.Expr {
-	whens, results := k.exprs(e.Whens), append(k.exprs(e.Thens), null(expr.Null))
+	whens, results := k.exprs(e.Whens), append(k.exprs(e.Thens), typing.Null(expr.Null))
 	if e.Else != nil {
 		results[len(whens)] = k.expr(e.Else)
 	}
 	if e.Operand != nil {
 		operand := k.expr(e.Operand)
 		for i, when := range whens {
-			whens[i] = k.equal(e.Whens[i].Start(), operand, when)
+			whens[i] = k.at(e.Whens[i].Start()).Equal(operand, when)
 		}
 	}
-	return k.choice(e.Pos, whens, results)
-}
-
-// choice gives the result of the first true condition, or else the one result more.
-func (b *binder) choice(pos ast.Pos, conditions, results []*expr.Expr) *expr.Expr {
-	t := b.unify(pos, results)
-	var args []*expr.Expr
-	for i, condition := range conditions {
-		args = append(args, b.coerce(pos, condition, expr.Boolean, "A condition"), results[i])
-	}
-	return expr.New(expr.OpCase, t, 0, append(args, results[len(conditions)])...)
+	return k.at(e.Pos).Choice(whens, results)
 }

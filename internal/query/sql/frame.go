@@ -3,8 +3,10 @@ package sql
 import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/textpos"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
 )
 
 var (
@@ -66,12 +68,13 @@ func (k *block) frameBound(w ast.Window, b ast.Bound) plan.FrameBound {
 		}
 	}
 	pair := []*expr.Expr{key, k.whole(&ast.Operation{Pos: pos, Op: op, Args: []ast.Expr{order.Expr, b.Offset}})}
-	t := k.unify(pos, pair)
-	if isYSON(t) {
+	t := k.at(pos).Unify(pair)
+	if sqlval.IsYSON(t) {
 		k.failf(pos, "RANGE with an offset needs ORDER BY one number, date, timestamp or interval")
 	}
+	text := k.Text // which is another by the time that a row of a view fails
 	noEdge := &expr.Function{Name: "null_offset", Eval: func([]row.Value) (row.Value, error) {
-		return row.Value{}, k.errorf(pos, "The offset of a frame cannot be null")
+		return row.Value{}, textpos.Errorf(text, int(pos), "The offset of a frame cannot be null")
 	}}
 	bound.Key = pair[0]
 	bound.At = expr.New(expr.OpCoalesce, t, 0, pair[1], expr.Call(noEdge, t, pair[0]))
@@ -81,7 +84,7 @@ func (k *block) frameBound(w ast.Window, b ast.Bound) plan.FrameBound {
 func (k *block) frameOffset(pos ast.Pos, offset *expr.Expr) *expr.Expr {
 	const place = "The offset of a frame"
 	valid := func(v row.Value) bool { return !v.IsNull() && v.Int64() >= 0 }
-	return k.checked(pos, k.coerce(pos, offset, expr.Int64, place), valid, place+" cannot be null or negative")
+	return k.checked(pos, k.at(pos).Coerce(offset, expr.Int64, place), valid, place+" cannot be null or negative")
 }
 
 // checked returns e, which fails with a message where its value is not valid: now, if it is a constant.
@@ -92,9 +95,10 @@ func (b *binder) checked(pos ast.Pos, e *expr.Expr, valid func(row.Value) bool, 
 		}
 		return e
 	}
+	text := b.Text
 	check := func(args []row.Value) (row.Value, error) {
 		if !valid(args[0]) {
-			return row.Value{}, b.errorf(pos, "%s", message)
+			return row.Value{}, textpos.Errorf(text, int(pos), "%s", message)
 		}
 		return args[0], nil
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -18,18 +21,18 @@ func (b *binder) generator(g *ast.Generator, env environment) relation {
 	if g.Star || g.Distinct || g.Filter != nil || g.Over != nil || g.IgnoreNulls || g.OrderBy != nil {
 		b.failf(g.Pos, "%s is not an aggregate or window function", g.Name)
 	}
-	k := &block{binder: b, environment: env, clause: "FROM"}
+	k := &block{binder: b, environment: env, place: place{clause: "FROM"}}
 	var node plan.Node
 	var value, ordinal *expr.Expr
+	if g.Names != nil {
+		b.failf(g.Pos, "%.40s with named arguments is not supported in FROM", strings.ToUpper(g.Name))
+	}
 	switch g.Name {
 	case "range", "generate_series":
 		node, value, ordinal = k.series(g.Call)
 	case "unnest":
 		k.arity(g.Call, 1, 1)
-		join := &plan.ArrayJoin{Ordinal: expr.NewColumn("ordinality", expr.Int64)}
-		value = k.element(g.Call, join, k.whole(g.Args[0]))
-		join.Input = k.attach(plan.OneRow())
-		node, ordinal = join, join.Ordinal
+		node, value, ordinal = k.itemRows(g.Call, k.whole(g.Args[0]))
 	default:
 		b.failf(g.Pos, "%.40s is not supported in FROM", strings.ToUpper(g.Name))
 	}
@@ -47,6 +50,14 @@ func (b *binder) generator(g *ast.Generator, env environment) relation {
 	return r
 }
 
+// itemRows plans a row for each item of a list.
+func (k *block) itemRows(e *ast.Call, list *expr.Expr) (_ plan.Node, value, ordinal *expr.Expr) {
+	join := &plan.ArrayJoin{Ordinal: expr.NewColumn("ordinality", expr.Int64)}
+	value = k.element(e, join, list)
+	join.Input = k.attach(plan.OneRow())
+	return join, value, join.Ordinal
+}
+
 // series binds range, which stops before its end, or generate_series, which takes it in.
 func (k *block) series(e *ast.Call) (_ plan.Node, value, ordinal *expr.Expr) {
 	k.arity(e, 1, 3)
@@ -57,29 +68,33 @@ func (k *block) series(e *ast.Call) (_ plan.Node, value, ordinal *expr.Expr) {
 	types := []expr.Type{expr.Int64, expr.Int64, expr.Int64}
 	switch {
 	case len(args) == 1:
-		args = []*expr.Expr{integer(0), args[0], integer(1)}
+		args = []*expr.Expr{typing.Integer(0), args[0], typing.Integer(1)}
 	case len(args) == 2:
-		args = append(args, integer(1))
+		args = append(args, typing.Integer(1))
+	case args[2].Type == expr.MonthInterval: // its steps differ in length
+		return k.itemRows(e, sqlfn.Lookup(e.Name).Bind(k.newCall(e.Pos, e.Name, args)))
+	case args[0].Type == expr.TimestampTZ:
+		types = []expr.Type{expr.TimestampTZ, expr.TimestampTZ, expr.Interval}
 	case args[2].Type == expr.Interval || args[0].Type.IsMoment():
 		types = []expr.Type{expr.Timestamp, expr.Timestamp, expr.Interval}
 	}
 	for i, t := range types {
-		args[i] = k.coerce(e.Pos, args[i], t, "This argument of "+e.Name)
+		args[i] = k.at(e.Pos).Coerce(args[i], t, "This argument of "+e.Name)
 	}
 	length := &expr.Function{Name: "length_of_" + e.Name, Eval: func(args []row.Value) (row.Value, error) {
 		return seriesLength(args[0].Int64(), args[1].Int64(), args[2].Int64(), e.Name != "range")
 	}}
 	node := &plan.Series{Input: k.attach(plan.OneRow()), Out: expr.NewColumn(e.Name, expr.Int64)}
-	node.Count = fold(expr.Call(length, expr.Int64, args...))
+	node.Count = typing.Fold(expr.Call(length, expr.Int64, args...))
 	// The products may wrap, but the sums lie between the ends.
 	value = node.Out
-	if !expr.Equal(args[2], integer(1)) {
+	if !expr.Equal(args[2], typing.Integer(1)) {
 		value = expr.New(expr.OpMul, expr.Int64, 0, value, args[2])
 	}
-	if !expr.Equal(args[0], integer(0)) {
+	if !expr.Equal(args[0], typing.Integer(0)) {
 		value = expr.New(expr.OpAdd, types[0], 0, args[0], value)
 	}
-	return node, value, expr.New(expr.OpAdd, expr.Int64, 0, node.Out, integer(1))
+	return node, value, expr.New(expr.OpAdd, expr.Int64, 0, node.Out, typing.Integer(1))
 }
 
 func seriesLength(from, to, step int64, inclusive bool) (row.Value, error) {
@@ -100,11 +115,13 @@ func seriesLength(from, to, step int64, inclusive bool) (row.Value, error) {
 
 // element adds a list to those that a join takes apart, and returns its element.
 func (k *block) element(e *ast.Call, join *plan.ArrayJoin, list *expr.Expr) *expr.Expr {
-	declared, isList := list.Type.Declared().(schema.List)
-	if !isList && list.Type != expr.Any && list.Type != expr.Null {
+	shape := sqlval.ShapeOf(list.Type)
+	if shape.Form != sqlval.List && list.Type != expr.Any && list.Type != expr.Null {
 		k.failf(e.Pos, "Function %s takes a list, not %s", e.Name, list.Type)
 	}
-	list = k.cast(e.Pos, asHeld(list), expr.Any)
+	if list.Type == expr.Null {
+		list = typing.Null(expr.Any)
+	}
 	var out *expr.Column
 	for _, known := range join.Lists {
 		if expr.Equal(known.Expr, list) {
@@ -115,10 +132,12 @@ func (k *block) element(e *ast.Call, join *plan.ArrayJoin, list *expr.Expr) *exp
 		out = expr.NewColumn("unnest", expr.Any)
 		join.Lists = append(join.Lists, plan.Binding{Out: out, Expr: list})
 	}
-	if !isList {
+	if shape.Form != sqlval.List {
 		return out
 	}
-	return k.unnested(e.Pos, out, declared.Item)
+	item := shape.Parts[0]
+	load := func(args []row.Value) (row.Value, error) { return item.Load(args[0]) }
+	return expr.Call(&expr.Function{Name: "item", Instance: true, Eval: load}, item.Type, out)
 }
 
 // unnestCall binds unnest or generate_subscripts in a select list. Lists that stand side by side are

@@ -7,6 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 )
 
 // groupBy is the GROUP BY of a block.
@@ -107,7 +108,7 @@ func (k *block) groupingCall(e *ast.Call) *expr.Expr {
 		}
 	}
 	if g.sets == nil {
-		return integer(0)
+		return typing.Integer(0)
 	}
 	for i := 0; e.Args == nil && i < min(len(g.keys), bits); i++ {
 		positions = append(positions, i)
@@ -151,7 +152,7 @@ func (g *grouping) addKey(key *expr.Expr) {
 	g.logical[out] = g.logical[key]
 	binding := plan.Binding{Out: out, Expr: key}
 	g.keys = append(g.keys, binding)
-	if by := groupedBy(key); by != key {
+	if by := typing.GroupedBy(key); by != key {
 		binding = plan.Binding{Out: expr.NewColumn(out.Name, by.Type), Expr: by}
 		g.node.Aggregates = append(g.node.Aggregates, plan.Aggregate{Func: plan.First, Args: []*expr.Expr{key}, Out: out})
 	}
@@ -172,7 +173,7 @@ func (g *grouping) bySets(sets [][]int, set *expr.Column) {
 	g.node.Sets, g.node.Set = sets, set
 	for i, key := range g.keys {
 		if by := g.node.Keys[i].Out; by != key.Out { // an aggregate gives the value, also where the set lacks it
-			g.keys[i].Out = expr.New(expr.OpCase, key.Out.Type, 0, expr.Not(isNull(by)), key.Out)
+			g.keys[i].Out = expr.New(expr.OpCase, key.Out.Type, 0, expr.Not(typing.IsNull(by)), key.Out)
 		}
 	}
 }

@@ -16,13 +16,13 @@ var joinKinds = map[string]plan.JoinKind{
 func (b *binder) join(j *ast.Join, env environment) relation {
 	b.spend(j.Pos, &b.joins, maxJoins, "joins")
 	left := b.source(j.Left, env)
-	before := &block{binder: b, environment: env, scope: left.columns, clause: "FROM"}
+	before := &block{binder: b, environment: env, scope: left.columns, place: place{clause: "FROM"}}
 	right := b.source(j.Right, environment{with: env.with, outer: before})
 	node := &plan.Join{Kind: joinKinds[j.Kind], Left: left.node, Right: right.node}
 	if before.references > 0 && (node.Kind == plan.Right || node.Kind == plan.Full || j.AsOf || j.Positional) {
 		b.failf(j.Pos, "The right side of a RIGHT, FULL, ASOF or POSITIONAL join cannot use the columns of the left")
 	}
-	k := &block{binder: b, environment: env, scope: slices.Concat(left.columns, right.columns), clause: "ON"}
+	k := &block{binder: b, environment: env, scope: slices.Concat(left.columns, right.columns), place: place{clause: "ON"}}
 	r := relation{node: node, columns: k.scope}
 	switch {
 	case j.Positional:
@@ -103,13 +103,13 @@ func (b *binder) using(j *ast.Join, node *plan.Join, left, right []column) []col
 		if j.AsOf && i == len(names)-1 {
 			op = expr.OpGe
 		}
-		node.On = expr.And(node.On, b.compare(name.Pos, op, []*expr.Expr{l.expr}, []*expr.Expr{r.expr}))
+		node.On = expr.And(node.On, b.at(name.Pos).Compare(op, []*expr.Expr{l.expr}, []*expr.Expr{r.expr}))
 		value := l.expr
 		switch both := []*expr.Expr{l.expr, r.expr}; node.Kind {
 		case plan.Right:
 			value = r.expr
 		case plan.Full:
-			value = expr.New(expr.OpCoalesce, b.unify(name.Pos, both), 0, both...)
+			value = expr.New(expr.OpCoalesce, b.at(name.Pos).Unify(both), 0, both...)
 		}
 		l.merged, r.merged = true, true
 		merged = append(merged, column{name: l.name, expr: value})

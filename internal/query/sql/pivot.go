@@ -11,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 )
 
 // pivotValue is what a column of a pivot is for: the rows that meet a condition.
@@ -23,7 +24,7 @@ type pivotValue struct {
 func (b *binder) pivot(v *ast.Pivot, env environment) relation {
 	b.spend(v.Pos, &b.sources, maxSources, "tables and subqueries")
 	from := b.source(v.Source, env)
-	k := &block{binder: b, environment: env, scope: from.columns, clause: "PIVOT"}
+	k := &block{binder: b, environment: env, scope: from.columns, place: place{clause: "PIVOT"}}
 	var used []*expr.Expr
 	values := []pivotValue{{}}
 	for _, key := range v.On {
@@ -143,16 +144,16 @@ func (k *block) pivotValues(v *ast.Pivot, key ast.PivotKey, tested []*expr.Expr)
 		var names []string
 		var condition *expr.Expr
 		for i, c := range constants {
-			text, err := expr.EvalRow(k.cast(pos, c, expr.String), nil, nil, nil)
+			text, err := expr.EvalRow(k.at(pos).Cast(c, expr.String), nil, nil, nil)
 			k.check(pos, err)
 			if text.IsNull() {
-				names, condition = append(names, "NULL"), expr.And(condition, isNull(tested[i]))
+				names, condition = append(names, "NULL"), expr.And(condition, typing.IsNull(tested[i]))
 				continue
 			}
 			if c.Type == expr.String {
-				c = k.cast(pos, c, tested[i].Type)
+				c = k.at(pos).Cast(c, tested[i].Type)
 			}
-			names, condition = append(names, text.Bytes()), expr.And(condition, k.equal(pos, tested[i], c))
+			names, condition = append(names, text.Bytes()), expr.And(condition, k.at(pos).Equal(tested[i], c))
 		}
 		values = append(values, pivotValue{cmp.Or(alias, strings.Join(names, "_")), condition})
 	}
@@ -203,7 +204,7 @@ func valuesIn(v *ast.Pivot, key ast.PivotKey) *ast.Query {
 // lookUp runs a query whose rows, at most one more than a result has columns, the plan depends on.
 func (b *binder) lookUp(pos ast.Pos, q *ast.Query, env environment) (rows [][]*expr.Expr) {
 	r := b.query(q, env.detached())
-	r.node = &plan.Limit{Input: r.node, Count: integer(maxColumns + 1)}
+	r.node = &plan.Limit{Input: r.node, Count: typing.Integer(maxColumns + 1)}
 	query := r.plan()
 	if plan.Outer(query.Root) != nil || plan.VariesByRound(query.Root) {
 		b.failf(pos, "A PIVOT of rows that depend on an outer query must list its values with IN")

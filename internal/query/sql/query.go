@@ -7,6 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -51,9 +52,9 @@ func (k *block) count(e ast.Expr, clause string, t expr.Type) *expr.Expr {
 	k.enter(clause)
 	count := k.whole(e)
 	if count.Type.IsNumber() || count.Type == expr.String {
-		count = k.cast(e.Start(), count, t)
+		count = k.at(e.Start()).Cast(count, t)
 	}
-	count = k.coerce(e.Start(), count, t, clause)
+	count = k.at(e.Start()).Coerce(count, t, clause)
 	valid := func(v row.Value) bool { return v.IsNull() || row.Compare(v, row.FromBits(t.Kind(), 0)) >= 0 }
 	return k.checked(e.Start(), count, valid, clause+" cannot be negative")
 }
@@ -77,7 +78,7 @@ func (k *block) share(pos ast.Pos, node plan.Node, percent *expr.Expr) (plan.Nod
 
 // constant binds an expression that has no rows to draw on.
 func (b *binder) constant(e ast.Expr, clause string) *expr.Expr {
-	k := &block{binder: b, clause: clause}
+	k := &block{binder: b, place: place{clause: clause}}
 	bound := k.whole(e)
 	if k.subqueries != nil {
 		b.failf(e.Start(), "A subquery cannot stand in %s", clause)
@@ -100,7 +101,7 @@ func (b *binder) body(body ast.Body, orderBy []ast.Order, env environment) (r re
 	case *ast.Query:
 		r = b.query(body, env)
 	case *ast.Values:
-		r = b.values(body, env)
+		r = b.values(body, env, func(k *block, _ int, item ast.Expr) *expr.Expr { return k.whole(item) })
 	case *ast.Compound:
 		r = b.combine(body.Operator, b.parts(body.Parts, env))
 	}
@@ -123,7 +124,7 @@ func (b *binder) alike(lists [][]*expr.Expr, positions []ast.Pos, name func(i in
 		for i, list := range lists {
 			values[i] = list[c]
 		}
-		out := expr.NewColumn(name(c), b.unify(positions[len(lists)-1], values))
+		out := expr.NewColumn(name(c), b.at(positions[len(lists)-1]).Unify(values))
 		logical := b.logical[values[0]]
 		for i, list := range lists {
 			list[c] = values[i]
@@ -136,14 +137,15 @@ func (b *binder) alike(lists [][]*expr.Expr, positions []ast.Pos, name func(i in
 	return columns
 }
 
-func (b *binder) values(v *ast.Values, env environment) relation {
-	k := &block{binder: b, environment: env, clause: "VALUES"}
+// values plans VALUES, of which bind gives the item at a position in a row.
+func (b *binder) values(v *ast.Values, env environment, bind func(*block, int, ast.Expr) *expr.Expr) relation {
+	k := &block{binder: b, environment: env, place: place{clause: "VALUES"}}
 	rows, positions := make([][]*expr.Expr, len(v.Rows)), make([]ast.Pos, len(v.Rows))
 	constant := true
 	for i, tuple := range v.Rows {
 		positions[i] = tuple.Pos
-		for _, item := range tuple.Items {
-			value := k.whole(item)
+		for position, item := range tuple.Items {
+			value := bind(k, position, item)
 			rows[i] = append(rows[i], value)
 			constant = constant && !value.Contains(isColumn)
 		}
@@ -167,14 +169,14 @@ func inTurn(node plan.Node, lists [][]*expr.Expr) (plan.Node, []*expr.Expr) {
 	if len(lists) == 1 {
 		return node, lists[0]
 	}
-	series := &plan.Series{Input: node, Count: integer(int64(len(lists))), Out: expr.NewColumn("turn", expr.Int64)}
+	series := &plan.Series{Input: node, Count: typing.Integer(int64(len(lists))), Out: expr.NewColumn("turn", expr.Int64)}
 	var pick func(column, from, to int) *expr.Expr
 	pick = func(column, from, to int) *expr.Expr {
 		if to-from == 1 {
 			return lists[from][column]
 		}
 		middle := (from + to) / 2
-		early := expr.New(expr.OpLt, expr.Boolean, 0, series.Out, integer(int64(middle)))
+		early := expr.New(expr.OpLt, expr.Boolean, 0, series.Out, typing.Integer(int64(middle)))
 		return expr.New(expr.OpCase, lists[0][column].Type, 0, early, pick(column, from, middle), pick(column, middle, to))
 	}
 	picked := make([]*expr.Expr, len(lists[0]))

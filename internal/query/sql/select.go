@@ -5,6 +5,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 )
 
 // selection is a SELECT whose clauses after WHERE are bound over the rows of FROM, and not yet planned.
@@ -155,8 +156,8 @@ func (k *block) distinct(pos ast.Pos, node plan.Node, sel *selection) plan.Node 
 
 // firstOfEach keeps, of the rows that have the same keys, the first in an order.
 func firstOfEach(node plan.Node, keys []*expr.Expr, order []plan.SortKey) plan.Node {
-	node, number := plan.Numbered(node, allGroupedBy(keys), order)
-	return plan.Where(node, expr.New(expr.OpEq, expr.Boolean, 0, number, integer(1)))
+	node, number := plan.Numbered(node, typing.AllGroupedBy(keys), order)
+	return plan.Where(node, expr.New(expr.OpEq, expr.Boolean, 0, number, typing.Integer(1)))
 }
 
 func sorted(node plan.Node, keys []plan.SortKey) plan.Node {

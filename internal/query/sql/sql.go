@@ -10,14 +10,24 @@ import (
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
-// Name is a table as a query names it. Exactly one field is set.
+// Name is a table as a query names it. One of Path, File and Parts is set.
 type Name struct {
-	Path  string   // [//path] or `//path`
+	Path  string   // [//path] or `//path`, or a bare name that is of a node
 	File  string   // 'file.csv'
 	Parts []string // table, or database.table
+
+	// Numbered asks a static table for one more column, [RowNumber].
+	Numbered bool
+	// Reading is how to read File, if the statement says. Into has the columns that COPY reads it for.
+	Reading *ast.File
+	Into    *schema.Schema
 }
+
+// RowNumber is the column that counts the rows of a static table from 0.
+const RowNumber = "$row_number"
 
 // String returns the name for a message.
 func (n Name) String() string { return n.Path + n.File + strings.Join(n.Parts, ".") }
@@ -29,10 +39,19 @@ type Source interface {
 	Open(ctx context.Context, name Name) (scan.Table, error)
 }
 
+// Reordered is a table that has its columns in another order than that in which they were defined,
+// as one with a key does.
+type Reordered struct {
+	scan.Table
+	Order []string
+}
+
 // Request is what a statement is planned against.
 type Request struct {
 	Text   string
 	Parsed *ast.Statement
+	// Folder holds the tables that bare names mean.
+	Folder string
 	// Positional and Named are the parameters. One of type date, timestamp or interval is an
 	// integer with that attribute, as in <type=date>19782.
 	Positional []row.Value
@@ -41,7 +60,7 @@ type Request struct {
 	// Sources are asked in turn.
 	Sources []Source
 	Target  Target
-	// Options are for the queries that planning itself runs, to find the columns of a PIVOT.
+	// Options are also for the queries that planning itself runs, to find the columns of a PIVOT.
 	Options exec.Options
 }
 
@@ -53,6 +72,6 @@ func NameOf(t *ast.Table) (name Name) {
 	for _, part := range t.Parts {
 		name.Parts = append(name.Parts, part.Name)
 	}
-	name.File = t.File
+	name.File, name.Reading = t.File, t.Reading
 	return name
 }

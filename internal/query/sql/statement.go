@@ -5,30 +5,23 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/exec"
-	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // Statement is a planned statement.
 type Statement struct {
-	program *exec.Prepared
-	tables  []scan.Table
-	explain bool
-	// columns describes the rows of the program, whose values are spelt as [Spelling] says.
+	parsed  *ast.Statement
+	options exec.Options
+	program *exec.Prepared // nil if the statement has no rows to compute
+	// stored names the first columns of the program, which go to the target. The rest are the result.
+	stored []string
+	// columns describes the result, whose values are spelt as [Spelling] says. It is nil if there is none.
 	columns *schema.Schema
-	// write hands those rows to the target. It is nil in a query.
-	write func(context.Context, Rows) error
-}
-
-// Result is the answer of a statement. The caller closes it.
-type Result struct {
-	row.Stream
-	// Columns has the types of the columns, which say more than those of the stream.
-	Columns *schema.Schema
+	// write makes the change. It is nil in a query.
+	write func(context.Context, *feed) error
 }
 
 // Plan binds a statement to its tables and prepares it.
@@ -44,94 +37,104 @@ func Plan(ctx context.Context, r Request) (s *Statement, err error) {
 	}()
 	b := &binder{ctx: ctx, Request: r, logical: map[*expr.Expr]schema.ComplexType{}}
 	b.numerals = map[*expr.Expr]bool{}
-	if want, got := b.Parsed.Positional, len(b.Positional); want != got {
-		b.failf(0, "The query takes %d positional parameters, and %d were given", want, got)
+	s = &Statement{parsed: r.Parsed, options: r.Options}
+	rows := b.action(s, r.Parsed.Action)
+	if rows.node == nil {
+		return s, nil
 	}
-	s = &Statement{explain: r.Parsed.Explain}
-	q := b.action(s, r.Parsed.Action)
-	s.tables = b.tables
-	s.program, err = exec.Prepare(q, exec.Samples(ctx, b.tables))
+	s.options.Tables = b.tables
+	s.program, err = exec.Prepare(rows.plan(), exec.Samples(ctx, b.tables))
 	return s, err
 }
 
-// action fills in what a statement does with its rows, and returns the query that gives them.
-func (b *binder) action(s *Statement, action ast.Action) plan.Query {
-	var r relation
+// action fills in what a statement does, and returns the rows that it does that with, if any.
+func (b *binder) action(s *Statement, action ast.Action) relation {
 	switch a := action.(type) {
 	case *ast.Query:
-		r = b.result(a)
-		s.columns = b.present(r.columns)
+		return b.answer(s, b.query(a, environment{}))
+	case *ast.Describe:
+		return b.answer(s, b.describe(a))
+	case *ast.ShowTables:
+		return b.answer(s, b.showTables(a))
 	case *ast.Insert:
-		name := NameOf(a.Table)
-		into, err := b.Target.Schema(b.ctx, name)
-		if err != nil {
-			panic(refusal{err})
-		}
-		r = b.result(a.Query)
-		s.columns = b.store(r.columns, b.insertColumns(a, into, r.columns))
-		s.write = func(ctx context.Context, rows Rows) error { return b.Target.Insert(ctx, name, rows) }
-	case *ast.CreateTable:
-		r = b.result(a.Query)
-		s.columns = b.store(r.columns, b.createColumns(r.columns))
-		s.write = func(ctx context.Context, rows Rows) error {
-			return b.Target.Create(ctx, NameOf(a.Table), a.Existing, s.columns, rows)
-		}
+		return b.insert(s, a)
+	case *ast.Update:
+		return b.update(s, a)
+	case *ast.CopyTo:
+		return b.copyTo(s, a)
+	case *ast.Create:
+		return b.create(s, a)
+	case *ast.Alter:
+		return b.alter(s, a)
+	case *ast.Drop:
+		path := b.written(a.Table)
+		s.write = func(context.Context, *feed) error { return b.Target.Drop(path, a.View, a.IfExists) }
 	}
-	return r.plan()
+	return relation{}
 }
 
-// result binds the query of a statement, whose columns need names of their own.
-func (b *binder) result(q *ast.Query) relation {
-	r := b.query(q, environment{})
+// answer makes the rows of r the result.
+func (b *binder) answer(s *Statement, r relation) relation {
 	distinguish(r.columns)
+	s.columns = b.present(r.columns)
 	return r
 }
 
-// Run runs the statement. The options need no tables. A query gives its rows, a write their number,
-// and EXPLAIN the plan, a line to a row.
-func (s *Statement) Run(ctx context.Context, o exec.Options) (Result, error) {
+// Run runs the statement. A query gives its rows, a write their number or those of RETURNING, and
+// EXPLAIN the plan, a line to a row.
+func (s *Statement) Run(ctx context.Context) (Result, error) {
 	switch {
-	case s.explain:
-		var lines []row.Value
-		for line := range strings.Lines(s.program.Explain()) {
-			lines = append(lines, row.String(strings.TrimSuffix(line, "\n")))
+	case !s.parsed.Explain:
+		return s.run(ctx)
+	case s.program == nil:
+		return oneColumn("plan", schema.TypeBytes), nil
+	case s.parsed.Analyze:
+		s.program.Measure()
+		result, err := s.run(ctx)
+		if err == nil {
+			err = result.Discard()
 		}
-		return oneColumn("plan", schema.TypeBytes, lines...), nil
-	case s.write == nil:
-		rows, err := s.start(ctx, o)
-		return Result{rows, s.columns}, err
-	}
-	var counted countedRows
-	err := s.write(ctx, func(store func(row.BatchSource) error) error {
-		rows, err := s.start(ctx, o)
 		if err != nil {
-			return err
+			return Result{}, err
 		}
-		defer rows.Close()
-		counted.BatchSource = rows.(row.BatchSource)
-		return store(&counted)
-	})
-	return oneColumn("rows_written", schema.TypeInt64, row.Int64(counted.count)), err
+	}
+	var lines []row.Value
+	for line := range strings.Lines(s.program.Explain()) {
+		lines = append(lines, row.String(strings.TrimSuffix(line, "\n")))
+	}
+	return oneColumn("plan", schema.TypeBytes, lines...), nil
 }
 
-func (s *Statement) start(ctx context.Context, o exec.Options) (row.Stream, error) {
-	o.Tables = s.tables
-	batches, err := s.program.Run(ctx, o)
-	if err != nil {
-		return nil, err
+func (s *Statement) run(ctx context.Context) (Result, error) {
+	if s.write == nil && s.program == nil {
+		return NoResult(), nil
 	}
-	names := make([]string, len(s.columns.Columns))
-	for i, c := range s.columns.Columns {
-		names[i] = c.Name
+	if s.write == nil {
+		batches, err := s.program.Run(ctx, s.options)
+		return Result{Batches: batches, Columns: s.columns}, err
 	}
-	return row.Unbatch(batches, names, asSpelt(s.columns)), nil
+	f := &feed{Statement: s, ctx: ctx, returned: exec.NewHeld(s.options, "The result of RETURNING")}
+	err := s.write(ctx, f)
+	if err != nil || s.columns == nil {
+		_ = f.returned.Close() // nothing is to be read from it
+	}
+	result := Result{Batches: f.returned, Columns: s.columns}
+	switch {
+	case s.columns != nil:
+	case s.countsRows():
+		result = oneColumn("rows_written", schema.TypeInt64, row.Int64(f.count))
+	default:
+		result = NoResult()
+	}
+	if s.countsRows() {
+		result.Written = f.count
+	}
+	return result, err
 }
 
-func oneColumn(name string, t schema.Type, values ...row.Value) Result {
-	rows := make([]row.Row, len(values))
-	for i, v := range values {
-		rows[i] = row.Row{{Name: name, Value: v}}
+func (s *Statement) countsRows() bool {
+	if create, ok := s.parsed.Action.(*ast.Create); ok {
+		return create.Query != nil && create.View == ""
 	}
-	columns := &schema.Schema{Columns: []schema.Column{{Name: name, Type: t}}}
-	return Result{row.StreamOf(columns, rows...), columns}
+	return s.parsed.Effect() != ast.WritesNodes
 }

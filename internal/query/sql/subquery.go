@@ -7,6 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 )
 
 // subquery plans a query in an expression as a join, which [block.attach] later gives its left side.
@@ -35,6 +36,9 @@ func (k *block) rowOf(e *ast.Subquery, width int) []*expr.Expr {
 
 // inner plans a subquery of so many columns, or of any number if the width is 0.
 func (k *block) inner(q *ast.Query, width int) relation {
+	if k.lambda != nil {
+		k.failf(q.Pos, "A subquery cannot stand in a lambda")
+	}
 	k.spend(q.Pos, &k.joins, maxJoins, "joins and subqueries in expressions")
 	r := k.query(q, environment{with: k.with, outer: k})
 	if width == 0 {
@@ -61,34 +65,34 @@ func (k *block) quantified(e *ast.Subquery) *expr.Expr {
 	}
 	r := k.inner(e.Query, len(tested))
 	keys := []*expr.Expr{tested[0], r.columns[0].expr}
-	if len(tested) == 1 && plan.Outer(r.node) == nil && k.hashable(e.Pos, keys...) {
+	if len(tested) == 1 && plan.Outer(r.node) == nil && k.at(e.Pos).Hashable(keys...) {
 		if e.Op != "=" {
 			return k.againstExtremes(e, tested[0], r)
 		}
-		k.unify(e.Pos, keys)
+		k.at(e.Pos).Unify(keys)
 		join := &plan.Join{Kind: plan.Mark, Right: r.node, LeftKeys: keys[:1:1], RightKeys: keys[1:]}
 		join.Mark = expr.NewColumn("in", expr.Boolean)
 		k.subqueries = append(k.subqueries, join)
 		return join.Mark
 	}
-	matches := func(r relation) *expr.Expr { return k.compare(e.Pos, expr.OpOf(e.Op), tested, exprsOf(r.columns)) }
+	matches := func(r relation) *expr.Expr { return k.at(e.Pos).Compare(expr.OpOf(e.Op), tested, exprsOf(r.columns)) }
 	found := k.exists(r, matches(r))
 	if slices.Contains(k.conjuncts, ast.Expr(e)) {
 		return found // only true keeps a row, so null need not be told from false
 	}
 	r = k.inner(e.Query, len(tested))
-	return orUnknown(found, k.exists(r, isNull(matches(r))))
+	return orUnknown(found, k.exists(r, typing.IsNull(matches(r))))
 }
 
 // orUnknown is true where found is, and otherwise null or false.
 func orUnknown(found, unknown *expr.Expr) *expr.Expr {
-	return expr.New(expr.OpCase, expr.Boolean, 0, found, boolean(true), unknown, null(expr.Boolean), boolean(false))
+	return expr.New(expr.OpCase, expr.Boolean, 0, found, typing.Boolean(true), unknown, typing.Null(expr.Boolean), typing.Boolean(false))
 }
 
 // againstExtremes binds an inequality with ANY. If any value satisfies it, the least or the greatest does.
 func (k *block) againstExtremes(e *ast.Subquery, tested *expr.Expr, r relation) *expr.Expr {
 	pair := []*expr.Expr{tested, r.columns[0].expr}
-	t := k.unify(e.Pos, pair)
+	t := k.at(e.Pos).Unify(pair)
 	group := &plan.Group{Input: r.node}
 	over := func(f plan.Func, t expr.Type, args ...*expr.Expr) *expr.Expr {
 		a := plan.Aggregate{Func: f, Args: args, Out: expr.NewColumn(f.String(), t)}
@@ -100,8 +104,8 @@ func (k *block) againstExtremes(e *ast.Subquery, tested *expr.Expr, r relation) 
 	found := expr.Or(test(op, pair[0], over(plan.Min, t, pair[1])), test(op, pair[0], over(plan.Max, t, pair[1])))
 	rows, values := over(plan.Count, expr.Int64), over(plan.Count, expr.Int64, pair[1])
 	k.subqueries = append(k.subqueries, &plan.Join{Kind: plan.Single, Right: group})
-	someNull := expr.Or(isNull(tested), test(expr.OpLt, values, rows))
-	return orUnknown(found, expr.And(test(expr.OpGt, rows, integer(0)), someNull))
+	someNull := expr.Or(typing.IsNull(tested), test(expr.OpLt, values, rows))
+	return orUnknown(found, expr.And(test(expr.OpGt, rows, typing.Integer(0)), someNull))
 }
 
 func exprsOf(columns []column) []*expr.Expr {

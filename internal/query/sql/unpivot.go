@@ -9,13 +9,14 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 )
 
 // unpivot repeats each row once for each entry of ON.
 func (b *binder) unpivot(u *ast.Unpivot, env environment) relation {
 	b.spend(u.Pos, &b.sources, maxSources, "tables and subqueries")
 	from := b.source(u.Source, env)
-	k := &block{binder: b, environment: env, scope: from.columns, clause: "UNPIVOT"}
+	k := &block{binder: b, environment: env, scope: from.columns, place: place{clause: "UNPIVOT"}}
 	var lists [][]*expr.Expr
 	var positions []ast.Pos
 	for _, o := range k.expand(u.On) {
@@ -32,7 +33,7 @@ func (b *binder) unpivot(u *ast.Unpivot, env environment) relation {
 	r := b.computed(relation{node: node, columns: append(kept, columns...)})
 	for _, c := range r.columns[len(kept)+1:] {
 		if !u.IncludeNulls {
-			r.node = plan.Where(r.node, expr.Not(isNull(c.expr)))
+			r.node = plan.Where(r.node, expr.Not(typing.IsNull(c.expr)))
 		}
 	}
 	distinguish(r.columns)

@@ -8,36 +8,55 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 )
 
-func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
+func (k *block) windowCall(e *ast.Call, f *sqlfn.Entry) *expr.Expr {
 	if !k.mayWindow {
 		k.failf(e.Pos, "A window function cannot stand in %s; QUALIFY filters by one", k.clause)
 	}
-	k.spend(e.Pos, &k.windowCalls, maxColumns, "window functions")
-	defer func(clause string, mayUnnest bool) {
-		k.clause = clause
-		k.mayWindow, k.mayUnnest = true, mayUnnest
-	}(k.clause, k.mayUnnest)
-	k.clause = "another window function"
-	k.mayWindow, k.mayUnnest = false, false
+	defer func(before place) { k.place = before }(k.place)
+	k.place = place{clause: "another window function", mayAggregate: k.mayAggregate}
 
 	spec := k.complete(*e.Over, k.windows)
-	if e.OrderBy != nil {
+	if e.OrderBy != nil && e.OrderBy[0].Expr != append(e.Args, nil)[0] {
 		k.failf(e.Pos, "The ORDER BY of a window function stands in its OVER")
 	}
 	node := &plan.Window{Order: k.sortKeys(spec.OrderBy)}
 	for _, key := range spec.Partition {
-		node.Partition = append(node.Partition, groupedBy(k.whole(key)))
+		node.Partition = append(node.Partition, typing.GroupedBy(k.whole(key)))
 	}
 	call := plan.WindowCall{Frame: k.frame(spec)}
-	if e.IgnoreNulls && (f == plan.Lag || f == plan.Lead || f == plan.NthValue) {
-		plain := *e
-		plain.IgnoreNulls, call.IgnoreNulls = false, true
-		e = &plain
+	add := func(a plan.Aggregate) *expr.Expr {
+		call.Aggregate = a
+		return k.addWindowCall(e.Pos, node, call)
 	}
-	call.Aggregate = k.describe(e, f)
+	if f.Kind == sqlfn.Aggregate {
+		return k.bindAggregate(e, f, add)
+	}
+	if e.Star || e.Distinct || e.Filter != nil {
+		k.failf(e.Pos, "Function %s cannot take *, DISTINCT or FILTER", e.Name)
+	}
+	a := plan.Aggregate{Func: f.Func, Args: k.arguments(e)}
+	a.Out = expr.NewColumn(e.Name, k.typeWindowFunction(e, &a))
+	switch {
+	case !e.IgnoreNulls:
+	case a.Func == plan.FirstValue:
+		a.Func = plan.First
+	case a.Func == plan.LastValue:
+		a.Func = plan.Last
+	case a.Func == plan.Lag, a.Func == plan.Lead, a.Func == plan.NthValue:
+		call.IgnoreNulls = true
+	default:
+		k.failf(e.Pos, "Function %s cannot take IGNORE NULLS", e.Name)
+	}
+	return add(a)
+}
 
+// addWindowCall adds a call over a window to the block, unless it has the same, and returns its result.
+func (k *block) addWindowCall(pos ast.Pos, node *plan.Window, call plan.WindowCall) *expr.Expr {
+	k.spend(pos, &k.windowCalls, maxColumns, "window functions")
 	if i := slices.IndexFunc(k.windowed, func(w *plan.Window) bool { return sameWindow(w, node) }); i >= 0 {
 		node = k.windowed[i]
 	} else {
@@ -45,11 +64,11 @@ func (k *block) windowCall(e *ast.Call, f plan.Func) *expr.Expr {
 	}
 	for _, known := range node.Calls {
 		if sameFrame(known.Frame, call.Frame) && known.IgnoreNulls == call.IgnoreNulls && sameCall(known.Aggregate, call.Aggregate) {
-			return valueOf(known.Aggregate)
+			return known.Out
 		}
 	}
 	node.Calls = append(node.Calls, call)
-	return valueOf(call.Aggregate)
+	return call.Out
 }
 
 func (k *block) sortKeys(orderBy []ast.Order) (keys []plan.SortKey) {
@@ -60,7 +79,7 @@ func (k *block) sortKeys(orderBy []ast.Order) (keys []plan.SortKey) {
 }
 
 func (b *binder) sortKey(order ast.Order, e *expr.Expr) plan.SortKey {
-	return plan.SortKey{Expr: b.ordered(order.Expr.Start(), e), Descending: order.Descending, NullsLast: order.NullsLast}
+	return plan.SortKey{Expr: typing.Ordered(e), Descending: order.Descending, NullsLast: order.NullsLast}
 }
 
 func sameWindow(a, b *plan.Window) bool {
@@ -112,7 +131,7 @@ func (k *block) typeWindowFunction(e *ast.Call, a *plan.Aggregate) expr.Type {
 		return expr.Double
 	case plan.Ntile:
 		k.arity(e, 1, 1)
-		k.argument(e, a, 0, expr.Int64)
+		k.countArgument(e, a, 0)
 		return expr.Int64
 	case plan.Lag, plan.Lead:
 		k.arity(e, 1, 3)
@@ -122,12 +141,16 @@ func (k *block) typeWindowFunction(e *ast.Call, a *plan.Aggregate) expr.Type {
 		k.arity(e, 1, 1)
 	}
 	if len(a.Args) > 1 {
-		k.argument(e, a, 1, expr.Int64)
+		k.countArgument(e, a, 1)
 	}
 	if len(a.Args) > 2 {
 		values := []*expr.Expr{a.Args[0], a.Args[2]}
-		k.unify(e.Pos, values)
+		k.at(e.Pos).Unify(values)
 		a.Args[0], a.Args[2] = values[0], values[1]
 	}
 	return a.Args[0].Type
+}
+
+func (k *block) countArgument(e *ast.Call, a *plan.Aggregate, i int) {
+	a.Args[i] = k.at(e.Args[i].Start()).Coerce(a.Args[i], expr.Int64, "This argument of "+e.Name)
 }

@@ -155,7 +155,7 @@ func typeNulls(out []*expr.Column, step []column) (changed bool) {
 // converted returns the query of r, with its columns cast to the types of out.
 func (b *binder) converted(r relation, out []*expr.Column) plan.Query {
 	for i, c := range r.columns {
-		r.columns[i].expr = b.cast(c.pos, c.expr, out[i].Type)
+		r.columns[i].expr = b.at(c.pos).Cast(c.expr, out[i].Type)
 	}
 	return r.plan()
 }

@@ -1,131 +1,228 @@
 package sql
 
 import (
+	"context"
 	"slices"
-	"strconv"
+	"strings"
 
+	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
-	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-// createColumns returns the columns of CREATE TABLE AS. One that comes straight from a table keeps
-// its type, but takes null.
-func (b *binder) createColumns(columns []column) []schema.Column {
-	created := make([]schema.Column, len(columns))
-	for i, c := range columns {
-		created[i] = columnOf(c.name, c.expr.Type)
-		if logical := b.logical[c.expr]; logical != nil {
-			created[i] = schema.Column{Name: c.name, ComplexType: typecheck.OrNull(logical)}
-		}
-	}
-	return created
+// change is a table that a statement writes rows of.
+type change struct {
+	*binder
+	Definition
+	statement *Statement
+	path      string
+	alias     string
+	// writable has the columns that take values, in the order of their definition.
+	writable []schema.Column
 }
 
-// insertColumns returns the columns of the target that an INSERT fills, in order.
-func (b *binder) insertColumns(s *ast.Insert, into *schema.Schema, columns []column) []schema.Column {
-	writable := slices.DeleteFunc(slices.Clone(into.Columns), func(c schema.Column) bool {
-		return c.Expression != "" || isSystem(c.Name)
+// written returns the path of a table that is to be changed.
+func (b *binder) written(t *ast.Table) string {
+	name := NameOf(t)
+	path := name.Path
+	if name.Parts != nil {
+		path, _ = b.Target.Locate(b.Folder, t.Parts)
+	}
+	switch {
+	case path == "" && name.Parts != nil:
+		b.failf(t.Pos, "Cannot write to %q: SQL only reads the tables of the catalog", name)
+	case path == "" || path[0] == '<':
+		b.failf(t.Pos, "Cannot write to %q: give the name or the plain path of a table, as in [//path/to/table]", name)
+	}
+	return path
+}
+
+// must stops the statement with an error that needs no place in its text.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(refusal{err})
+	}
+	return v
+}
+
+func (b *binder) change(s *Statement, t *ast.Table) *change {
+	c := &change{binder: b, statement: s, path: b.written(t), alias: t.Alias.Name.Name}
+	if c.alias == "" {
+		c.alias = shortName(NameOf(t))
+	}
+	c.Definition = must(b.Target.Definition(c.path, true))
+	c.writable = slices.DeleteFunc(c.columns(), func(c schema.Column) bool { return c.Expression != "" || isSystem(c.Name) })
+	return c
+}
+
+// columns returns those of the table, in the order of their definition.
+func (d Definition) columns() []schema.Column {
+	return inOrder(slices.Clone(d.Schema.Columns), d.Order, func(c schema.Column) string { return c.Name })
+}
+
+// inOrder sorts items by the places of their names in a list. Those that it lacks come last.
+func inOrder[T any](items []T, order []string, name func(T) string) []T {
+	if order == nil {
+		return items
+	}
+	places := make(map[string]int, len(order))
+	for i, name := range order {
+		places[name] = i - len(order)
+	}
+	slices.SortStableFunc(items, func(a, b T) int { return places[name(a)] - places[name(b)] })
+	return items
+}
+
+// indexOf returns the position of the column that a name means, or -1. An exact match beats others.
+func indexOf(columns []schema.Column, name ast.Ident) int {
+	if i := slices.IndexFunc(columns, func(c schema.Column) bool { return c.Name == name.Name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(columns, func(c schema.Column) bool { return name.Matches(c.Name) })
+}
+
+// listed returns the columns that a statement names to write to.
+func (c *change) listed(names []ast.Ident) (columns []schema.Column) {
+	for _, name := range names {
+		i := indexOf(c.writable, name)
+		if i < 0 && c.Schema.IsStrict() {
+			c.failf(name.Pos, "The table has no column %q that can be written", name.Name)
+		}
+		target := schema.Column{Name: name.Name, Type: schema.TypeAny}
+		if i >= 0 {
+			target = c.writable[i]
+		}
+		if hasColumn(columns, target.Name) {
+			c.failf(name.Pos, "Column %q is listed twice", name.Name)
+		}
+		c.spend(name.Pos, &c.terms, maxTerms, "terms")
+		columns = append(columns, target)
+	}
+	return columns
+}
+
+func hasColumn(columns []schema.Column, name string) bool {
+	return slices.ContainsFunc(columns, func(c schema.Column) bool { return c.Name == name })
+}
+
+// key returns the columns that tell the rows of the table apart, but for computed ones.
+func (c *change) key() []schema.Column {
+	key := slices.Clone(c.Schema.Columns[:c.Schema.KeyCount()])
+	return slices.DeleteFunc(key, func(c schema.Column) bool { return c.Expression != "" })
+}
+
+// given binds what a statement gives a column, which may be DEFAULT.
+func (c *change) given(k *block, e ast.Expr, target schema.Column) *expr.Expr {
+	if ast.IsDefault(e) {
+		return c.defaultOf(e.Start(), c.Defaults[target.Name], target)
+	}
+	return c.assigned(e.Start(), k.whole(e), target)
+}
+
+// defaultOf binds the text of a column's default. With none, that is null.
+func (b *binder) defaultOf(pos ast.Pos, text string, target schema.Column) (value *expr.Expr) {
+	if text == "" {
+		return typing.Null(typeOf(target))
+	}
+	b.withinText(pos, "the default of column "+target.Name, text, func() {
+		value = b.assigned(0, b.constant(must(ast.ParseExpr(text)), "a default"), target)
 	})
-	targets := writable
-	if s.Columns != nil {
-		targets = nil
-		for _, name := range s.Columns {
-			targets = append(targets, b.insertColumn(name, into, writable, targets))
-		}
-	} else if len(into.Columns) == 0 {
-		for _, c := range columns {
-			t := c.expr.Type
-			if t.IsDecimal() {
-				t = expr.Any // a table with no schema has no decimals
-			}
-			targets = append(targets, columnOf(c.name, t))
-		}
-	}
-	if len(targets) != len(columns) {
-		b.failf(s.Query.Pos, "The query gives %d columns, and INSERT fills %d", len(columns), len(targets))
-	}
-	return targets
+	return value
 }
 
-func (b *binder) insertColumn(name ast.Ident, into *schema.Schema, writable, listed []schema.Column) schema.Column {
-	i := slices.IndexFunc(writable, func(c schema.Column) bool { return c.Name == name.Name })
-	if i < 0 {
-		i = slices.IndexFunc(writable, func(c schema.Column) bool { return name.Matches(c.Name) })
+// assigned converts a value to the SQL type of the column that it is written to.
+func (b *binder) assigned(pos ast.Pos, e *expr.Expr, target schema.Column) *expr.Expr {
+	site, t := b.at(pos), typeOf(target)
+	switch {
+	case t.IsComposite() && e.Type == expr.Any && (!typecheck.NeedsType(t.Declared()) || !sqlval.Castable(e.Type, t)):
+		return typing.Retag(e, t) // the writer checks each value
+	case !sqlval.Castable(e.Type, t):
+		site.Failf("The value for column %q must be %s, not %s", target.Name, t, e.Type)
 	}
-	target := schema.Column{Name: name.Name, Type: schema.TypeAny}
-	if i >= 0 {
-		target = writable[i]
-	} else if into.IsStrict() {
-		b.failf(name.Pos, "The table has no column %q that can be written", name.Name)
-	}
-	if slices.ContainsFunc(listed, func(c schema.Column) bool { return c.Name == target.Name }) {
-		b.failf(name.Pos, "Column %q is listed twice", name.Name)
-	}
-	return target
+	return site.ImplicitCast(e, t)
 }
 
-// store converts columns, in place, to the form in which the targets take them.
-func (b *binder) store(columns []column, targets []schema.Column) *schema.Schema {
+// spelt converts a value of a column's SQL type to its [Spelling].
+func (b *binder) spelt(e *expr.Expr, target schema.Column) *expr.Expr {
+	switch {
+	case sqlval.SpeltAsText(e.Type):
+		return b.at(0).Cast(e, expr.String)
+	case sqlval.InSeconds(target.LogicalType()):
+		return expr.Call(sqlval.WholeSeconds, expr.Int64, e)
+	}
+	return e
+}
+
+var (
+	inFloat     = fn.Of1("float", func(d float64) float64 { return float64(float32(d)) })
+	inLowerCase = fn.Of1("uuid", strings.ToLower)
+)
+
+// readBack returns what a column gives once a value of its SQL type has been written to it.
+func readBack(e *expr.Expr, target schema.Column) *expr.Expr {
+	switch t := typecheck.ValueType(target.LogicalType()); {
+	case sqlval.InSeconds(t):
+		seconds := expr.Call(sqlval.WholeSeconds, expr.Int64, e)
+		return expr.New(expr.OpMul, expr.Timestamp, expr.Checked, seconds, typing.Integer(epoch.Second))
+	case t == schema.TypeFloat32:
+		return expr.Call(inFloat, expr.Double, e)
+	case t == schema.TypeUUID:
+		return expr.Call(inLowerCase, expr.String, e)
+	}
+	return e
+}
+
+// stores adds to the columns that go to the target. Each takes the value of its name in a row.
+func (b *binder) stores(s *Statement, out *relation, targets []schema.Column, values []column) {
+	for _, target := range targets {
+		s.stored = append(s.stored, target.Name)
+		out.columns = append(out.columns, column{name: target.Name, expr: b.spelt(valueNamed(values, target.Name), target)})
+	}
+}
+
+// valueNamed returns the value of the column of exactly this name, or nil.
+func valueNamed(values []column, name string) *expr.Expr {
+	if i := slices.IndexFunc(values, func(c column) bool { return c.name == name }); i >= 0 {
+		return values[i].expr
+	}
+	return nil
+}
+
+// returning adds the result to the columns that go to the target. Its items see the values of a row.
+func (c *change) returning(out relation, items []ast.Item, env environment, values []column) relation {
+	if items == nil {
+		return out
+	}
+	k := &block{binder: c.binder, environment: env, place: place{clause: "RETURNING"}}
+	for _, value := range values {
+		if i := c.Schema.Index(value.name); i >= 0 {
+			value.expr = readBack(value.expr, c.Schema.Columns[i])
+		}
+		value.table = c.alias
+		k.scope = append(k.scope, value)
+	}
+	result := c.answer(c.statement, relation{columns: k.items(items)})
+	return relation{node: k.attach(out.node), columns: append(out.columns, result.columns...)}
+}
+
+func (b *binder) copyTo(s *Statement, a *ast.CopyTo) relation {
+	r := b.query(a.Query, environment{})
+	distinguish(r.columns)
+	columns := b.present(r.columns)
+	s.stored = namesOf(r.columns)
+	s.write = func(_ context.Context, f *feed) error { return b.Target.WriteFile(a.File, columns, f.rows) }
+	return r
+}
+
+func namesOf(columns []column) []string {
+	names := make([]string, len(columns))
 	for i, c := range columns {
-		target, t := targets[i], typeOf(targets[i])
-		if t.IsComposite() {
-			b.checkTimes(c, target)
-			c.expr = asHeld(c.expr)
-			t = expr.Any // the writer checks each value
-		}
-		switch from := c.expr.Type; {
-		case from == expr.String && (t.IsTemporal() || t.IsDecimal()), from == expr.Timestamp && t == expr.Date,
-			from.IsNumber() && t.IsNumber(), t == expr.JSON:
-			c.expr = b.cast(c.pos, c.expr, t)
-		default:
-			c.expr = b.coerce(c.pos, c.expr, t, "The value for column "+strconv.Quote(target.Name))
-		}
-		if t.IsDecimal() {
-			c.expr = b.cast(c.pos, c.expr, expr.String)
-		}
-		if inSeconds(target) {
-			c.expr = expr.Call(sqlfn.WholeSeconds, expr.Int64, c.expr)
-		}
-		columns[i] = c
+		names[i] = c.name
 	}
-	return &schema.Schema{Columns: targets}
-}
-
-// checkTimes refuses a composite value with a time that its target would take for another kind of count.
-func (b *binder) checkTimes(c column, target schema.Column) {
-	into := timesIn(shapeOf(target))
-	for place, t := range timesIn(c.expr.Type.Declared()) {
-		if into[place] != t {
-			b.failf(c.pos, "The value for column %q must be %s, not %s", target.Name, typeOf(target), c.expr.Type)
-		}
-	}
-}
-
-// timeCount says what the count of a time means.
-type timeCount struct {
-	expr.Type
-	unit int64
-}
-
-// timesIn returns the times that a declared type has, by their places in it.
-func timesIn(declared schema.ComplexType) map[string]timeCount {
-	declared = typecheck.ValueType(declared)
-	if unit := typecheck.TimeUnit(declared); unit != 0 {
-		return map[string]timeCount{"": {typeOf(schema.Column{ComplexType: declared}), unit}}
-	}
-	times := map[string]timeCount{}
-	parts, names := typecheck.Parts(declared)
-	for i, part := range parts {
-		step := strconv.Itoa(i)
-		if names != nil {
-			step = strconv.Quote(names[i])
-		}
-		for place, t := range timesIn(part) {
-			times[step+"/"+place] = t
-		}
-	}
-	return times
+	return names
 }

@@ -51,12 +51,12 @@ func TestSQLNeverOrdersADecimalParameterAsText(t *testing.T) {
 	})
 }
 
-func TestInsertKeepsTheColumnsThatItDoesNotList(t *testing.T) {
+func TestInsertOrReplaceKeepsTheColumnsThatItDoesNotList(t *testing.T) {
 	Run(t, func(t *testing.T, c miniyt.Client) {
 		const columns = "[{name=k; type=int64; sort_order=ascending}; {name=a; type=int64}; {name=b; type=int64}]"
 		mountFilled(t, c, "//tmp/t", columns, "[{k=1; a=1; b=1}]")
-		wantSQL(t, c, "insert into [//tmp/t] (k, a) values (1, 2), (2, 2)", "2")
-		wantSQL(t, c, "insert into [//tmp/t] (k) values (1), (3)", "!non-key column")
+		wantSQL(t, c, "insert or replace into [//tmp/t] (k, a) values (1, 2), (2, 2)", "2")
+		wantSQL(t, c, "insert into [//tmp/t] (k) values (3), (1)", "!Duplicate key [1]")
 		wantSQL(t, c, "select * from [//tmp/t] order by k", "1|2|1;2|2|null")
 	})
 }
@@ -80,10 +80,6 @@ func TestNestedTimesKeepTheirUnit(t *testing.T) {
 				t.Errorf("ReadRows gives a microsecond as %v", got)
 			}
 		}
-		for got, err := range miniyt.Query[waits[time.Duration]](ctx, c, "select * from [//tmp/t]") {
-			if err == nil {
-				t.Errorf("Query gives a microsecond as %v", got)
-			}
-		}
+		wantScanned(t, c, "select * from [//tmp/t]", waits[time.Duration]{[]time.Duration{time.Microsecond}})
 	})
 }

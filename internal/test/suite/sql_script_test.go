@@ -50,18 +50,30 @@ func sqlText(ctx context.Context, c miniyt.Client, sql string, args ...any) (str
 		}
 		printed := make([]string, len(values))
 		for i, v := range values {
-			switch v := v.(type) {
-			case nil:
-				printed[i] = "null"
-			case time.Time:
-				printed[i] = strings.TrimSuffix(v.Format(time.DateTime+".999999"), " 00:00:00")
-			default:
-				printed[i] = fmt.Sprint(v)
+			printed[i] = "null"
+			if v != nil {
+				printed[i] = fmt.Sprint(withTimesAsText(v))
 			}
 		}
 		rows = append(rows, strings.Join(printed, "|"))
 	}
 	return strings.Join(rows, ";"), nil
+}
+
+func withTimesAsText(value any) any {
+	switch v := value.(type) {
+	case time.Time:
+		return strings.TrimSuffix(v.Format(time.DateTime+".999999"), " 00:00:00")
+	case []any:
+		for i, item := range v {
+			v[i] = withTimesAsText(item)
+		}
+	case map[string]any:
+		for name, member := range v {
+			v[name] = withTimesAsText(member)
+		}
+	}
+	return value
 }
 
 func TestSQLScript(t *testing.T) {

@@ -159,7 +159,7 @@ func TestSQLOverDynamicTables(t *testing.T) {
 		makeSelectTables(t, c)
 		mountFilled(t, c, "//tmp/queue", "[{name=g; type=string}]", "[{g=b}; {g=a}]")
 		wantSQL(t, c, "create table [//tmp/copy] as select * from [//tmp/queue]", "2")
-		wantSQL(t, c, "insert into [//tmp/h] select g, k, 'new' from [//tmp/t] join [//tmp/copy] using (g)", "3")
+		wantSQL(t, c, "insert or replace into [//tmp/h] select g, k, 'new' from [//tmp/t] join [//tmp/copy] using (g)", "3")
 		wantSQL(t, c, "select n, note from [//tmp/h] where g = 'a'", "1|new;2|null;3|new")
 		wantSQL(t, c, "select [$row_index], * from [//tmp/queue] where g = 'a'", "1|a")
 		wantSQL(t, c, "select k from [//tmp/t] where doc = 2", "2;3")

@@ -111,7 +111,7 @@ func TestSQLOverNestedValues(t *testing.T) {
 			{"select sizes from [//tmp/n] order by sizes", "[-3];[64 1]"},
 			{"select min(sizes), max(sizes), max(sizes) > min(sizes) from [//tmp/n]", "[-3]|[64 1]|true"},
 			{"select x from (values (make_list(10)), (make_list(9.5, 1)), (make_list(9.5))) t(x) order by x", "[9.5];[9.5 1];[10]"},
-			{"select prices from [//tmp/n] order by prices", "!have no order"},
+			{"select prices from [//tmp/n] order by prices", "[];[9.5]"},
 			{"create table [//tmp/copy] as select * from [//tmp/n] union all select * from [//tmp/n]", "4"},
 			{"select sum(prices[1]), max(s['day']) from [//tmp/copy]", "19|2024-01-02"},
 		})

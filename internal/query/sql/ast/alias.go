@@ -43,20 +43,19 @@ var foreignWords = map[string]foreignWord{
 	"holdlock":      {role: modifiesTable},
 	"nolock":        {role: modifiesTable},
 	"export_state":  {role: modifiesValue},
-	"at":            {syntax: "AT (a time zone or a version)"},
+	"at":            {syntax: "AT (a version)"},
 	"cluster":       {syntax: "CLUSTER BY"},
 	"connect":       {syntax: "CONNECT BY"},
 	"distribute":    {syntax: "DISTRIBUTE BY"},
 	"indexed":       {syntax: "INDEXED BY"},
 	"into":          {syntax: "SELECT INTO"},
-	"similar":       {syntax: "SIMILAR TO"},
 	"sort":          {syntax: "SORT BY"},
 	"lateral":       {syntax: "This form of LATERAL"},
 	"pivot":         {syntax: "This form of PIVOT"},
 	"unpivot":       {syntax: "This form of UNPIVOT"},
 	"straight_join": {}, "apply": {}, "match_recognize": {},
 	"sample": {}, "tablesample": {}, "partition": {}, "prewhere": {}, "settings": {}, "format": {}, "option": {},
-	"minus": {}, "collate": {}, "div": {}, "mod": {}, "xor": {}, "glob": {}, "match": {}, "regexp": {}, "rlike": {},
+	"minus": {}, "collate": {}, "div": {}, "mod": {}, "xor": {}, "match": {}, "regexp": {}, "rlike": {},
 	"overlaps": {}, "for": {},
 }
 
@@ -79,7 +78,7 @@ func (p *parser) aliasName(alone role) Ident {
 		return p.anyName()
 	}
 	t := p.peek(0)
-	if !p.seesName() || p.seesFetch() || t.kind == word && isSign(t.text) {
+	if !p.seesName() || p.seesFetch() || p.seesReturning() || t.kind == word && isSign(t.text) {
 		return Ident{}
 	}
 	foreign, ok := foreignWords[t.key]

@@ -117,7 +117,9 @@ type Table struct {
 	Pos
 	Parts []Ident
 	File  string
-	Alias Alias
+	// Reading is set if a function such as read_csv names the file.
+	Reading *File
+	Alias   Alias
 }
 
 // Derived is a query in FROM or WITH.
@@ -125,6 +127,8 @@ type Derived struct {
 	Pos
 	Query *Query
 	Alias Alias
+	// OneColumn says that the query must give no more.
+	OneColumn bool
 }
 
 // Join joins two sources. Kind is "inner", "left", "right", "full", "semi" or "anti"; a cross join
@@ -175,6 +179,15 @@ type Param struct {
 type Column struct {
 	Pos
 	Table, Name Ident
+	// List is what a name in brackets means if no column has it. It is nil if that is no list.
+	List Expr
+}
+
+// Lambda is "lambda Params: Body", as the argument of a function.
+type Lambda struct {
+	Pos
+	Params []Ident
+	Body   Expr
 }
 
 // Tuple is two or more expressions in parentheses, or a row of VALUES.
@@ -202,9 +215,17 @@ type Case struct {
 type Cast struct {
 	Pos
 	Operand Expr
-	Type    Ident
-	Sizes   []int64 // in parentheses after the type
+	Type    *Type
 	Try     bool
+}
+
+// Type is a type as it is written. Name is in lower case, and is "list" for T[].
+type Type struct {
+	Pos
+	Name    string
+	Sizes   []int64  // in parentheses after the name
+	Parts   []*Type  // of a list, a map or a struct
+	Members []string // the names of those of a struct
 }
 
 // Interval is INTERVAL Amount [Unit].
@@ -228,6 +249,7 @@ type Call struct {
 	Pos
 	Name           string
 	Args           []Expr
+	Names          map[int]string // of the arguments that are written name := value
 	Star, Distinct bool
 	IgnoreNulls    bool
 	OrderBy        []Order // of the rows of an aggregate

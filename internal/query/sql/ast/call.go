@@ -1,6 +1,10 @@
 package ast
 
-import "github.com/miniyt/miniyt/internal/data/row"
+import (
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+)
 
 // call parses a word that a parenthesis follows. The standard's own spellings, such as
 // EXTRACT(year FROM d), become ordinary calls.
@@ -17,18 +21,25 @@ func (p *parser) call() Expr {
 		return parenthesised(p, func() Expr {
 			operand := p.expr()
 			p.need("as")
-			cast := p.castTo(c.Pos, operand)
-			cast.Try = c.Name == "try_cast"
-			return cast
+			return &Cast{Pos: c.Pos, Operand: operand, Type: p.typeName(), Try: c.Name == "try_cast"}
 		})
+	case "array":
+		return arrayOf(c.Pos, parenthesised(p, p.query))
 	}
-	c.Args = parenthesised(p, func() []Expr { return p.arguments(c) })
-	if c.Name == "percentile_cont" {
+	return p.finishCall(c)
+}
+
+// finishCall parses the parentheses of a call, and what follows them.
+func (p *parser) finishCall(c *Call) Expr {
+	p.need("(")
+	p.arguments(c)
+	p.need(")")
+	if p.sees("within", "group") || strings.HasPrefix(c.Name, "percentile_") {
 		p.withinGroup(c)
 	}
 	p.nullTreatment(c)
 	if p.take("filter", "(") {
-		p.need("where")
+		p.take("where")
 		c.Filter = p.expr()
 		p.need(")")
 	}
@@ -42,33 +53,63 @@ func (p *parser) call() Expr {
 	return c
 }
 
-func (p *parser) arguments(c *Call) []Expr {
-	c.Star = p.take("*")
+// arguments adds to those that a call has.
+func (p *parser) arguments(c *Call) {
+	c.Star = c.Args == nil && p.take("*")
 	if c.Star || p.sees(")") {
-		return nil
+		return
 	}
-	switch c.Name {
-	case "extract":
-		c.Name = "date_part"
-		field := &Literal{Pos: p.pos(), Value: row.String(p.name().Name)}
-		p.need("from")
-		return []Expr{field, p.expr()}
-	case "position":
-		c.Name = "strpos"
-		part := p.operand(levelOther)
-		p.need("in")
-		return []Expr{p.expr(), part}
-	case "trim":
-		return p.trimArguments(c)
+	if c.Args == nil && p.standardArguments(c) {
+		return
 	}
 	c.Distinct = !p.take("all") && p.take("distinct")
-	args := p.exprs()
-	if c.Name == "substring" && len(args) == 1 && p.take("from") {
-		args = append(args, separated(p, "for", p.expr)...)
+	for more := true; more; more = p.take(",") && !p.sees(")") {
+		p.argument(c)
+	}
+	switch {
+	case c.Name == "substring" && len(c.Args) == 1 && p.take("for"):
+		c.Args = append(c.Args, integer(c.Pos, 1), p.expr())
+	case c.Name == "overlay" && len(c.Args) == 1 && p.take("placing"):
+		c.Args = append(c.Args, p.expr())
+		p.need("from")
+		c.Args = append(c.Args, separated(p, "for", p.expr)...)
+	case c.Name == "substring" && len(c.Args) == 1 && p.take("from"):
+		c.Args = append(c.Args, separated(p, "for", p.expr)...)
 	}
 	c.OrderBy = p.orderBy()
 	p.nullTreatment(c)
-	return args
+}
+
+// standardArguments parses those of the functions that have keywords between them, and reports whether c is one.
+func (p *parser) standardArguments(c *Call) bool {
+	switch c.Name {
+	case "extract":
+		field := &Literal{Pos: p.pos(), Value: row.String(p.nameOrText())}
+		p.need("from")
+		c.Name, c.Args = "date_part", []Expr{field, p.expr()}
+	case "position":
+		part := p.operand(levelOther)
+		p.need("in")
+		c.Args = []Expr{p.expr(), part}
+	case "trim":
+		c.Args = p.trimArguments(c)
+	}
+	return c.Args != nil
+}
+
+func (p *parser) argument(c *Call) {
+	if p.seesLambda(c) {
+		c.Args = append(c.Args, p.lambda())
+		return
+	}
+	if key := p.peek(1).key; key == ":=" || key == "=>" {
+		if c.Names == nil {
+			c.Names = map[int]string{}
+		}
+		c.Names[len(c.Args)] = p.anyName().Name
+		p.next()
+	}
+	c.Args = append(c.Args, p.expr())
 }
 
 // nullTreatment parses IGNORE NULLS or RESPECT NULLS, which stand inside the parentheses or after them.
@@ -78,20 +119,22 @@ func (p *parser) nullTreatment(c *Call) {
 	}
 }
 
-// withinGroup turns percentile_cont(fraction) WITHIN GROUP (ORDER BY x) into quantile_cont(x, fraction).
+// withinGroup turns f(...) WITHIN GROUP (ORDER BY x) into the ordinary call that does the same.
 func (p *parser) withinGroup(c *Call) {
 	p.need("within")
 	p.need("group")
 	order := parenthesised(p, p.orderBy)
-	if len(order) != 1 || len(c.Args) != 1 {
-		p.failf("percentile_cont takes one fraction, and WITHIN GROUP (ORDER BY one key)")
-		return
+	kind, isPercentile := strings.CutPrefix(c.Name, "percentile_")
+	switch {
+	case c.Name == "mode" && len(order) == 1 && c.Args == nil:
+		c.Args, c.OrderBy = []Expr{order[0].Expr}, order
+	case !isPercentile:
+		c.OrderBy = order
+	case len(order) != 1 || len(c.Args) != 1:
+		p.failf("%s takes one fraction, and WITHIN GROUP (ORDER BY one key)", c.Name)
+	default:
+		c.Name, c.Args, c.OrderBy = "quantile_"+kind, []Expr{order[0].Expr, c.Args[0]}, order
 	}
-	fraction := c.Args[0]
-	if order[0].Descending {
-		fraction = operation(c.Pos, "-", &Literal{Pos: c.Pos, Value: row.Int64(1)}, fraction)
-	}
-	c.Name, c.Args = "quantile_cont", []Expr{order[0].Expr, fraction}
 }
 
 // trimArguments parses "s [, characters]" or "[BOTH | LEADING | TRAILING] [characters] FROM s".

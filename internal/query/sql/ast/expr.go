@@ -1,6 +1,7 @@
 package ast
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,8 @@ const (
 	levelOther
 	levelSum
 	levelProduct
+	levelPower
+	levelZone
 	levelSign
 )
 
@@ -41,15 +44,58 @@ func (p *parser) level() int {
 		return levelComparison
 	case "in", "between", "like", "ilike", "not in", "not between", "not like", "not ilike":
 		return levelIn
-	case "||", "&", "|", "<<", ">>":
+	case "similar", "not similar", "glob", "not glob":
+		return p.levelOfPattern()
+	case "||", "&", "|", "<<", ">>", "->", "->>", "&&", "@>", "<@", "^@", "~", "!~", "~~", "!~~", "~~*", "!~~*":
 		return levelOther
 	case "+", "-":
 		return levelSum
-	case "*", "/", "%":
+	case "*", "/", "%", "//":
 		return levelProduct
+	case "^", "**":
+		return levelPower
+	}
+	if p.sees("at", "time", "zone") {
+		return levelZone
 	}
 	return 0
 }
+
+// levelOfPattern tells SIMILAR TO and GLOB from aliases.
+func (p *parser) levelOfPattern() int {
+	if endsAlias(p.peek(1), takesMore) {
+		return 0
+	}
+	return levelIn
+}
+
+// operatorFunctions has the functions that operators stand for.
+var operatorFunctions = map[string]string{
+	"->": "json_extract", "->>": "json_extract_string", "&&": "list_has_any", "@>": "list_has_all",
+	"^@": "starts_with", "~": "regexp_full_match", "^": "pow", "**": "pow",
+}
+
+// binary returns what an operator between two operands stands for.
+func binary(pos Pos, op string, left, right Expr) Expr {
+	if name, ok := operatorFunctions[op]; ok {
+		return call(pos, name, left, right)
+	}
+	switch op {
+	case "!~", "!~~", "!~~*":
+		return operation(pos, "NOT", binary(pos, op[1:], left, right))
+	case "<@":
+		return binary(pos, "@>", right, left)
+	case "~~":
+		op = "LIKE"
+	case "~~*":
+		op = "ILIKE"
+	case "//":
+		op = "/"
+	}
+	return operation(pos, op, left, right)
+}
+
+func call(pos Pos, name string, args ...Expr) *Call { return &Call{Pos: pos, Name: name, Args: args} }
 
 func operation(pos Pos, op string, args ...Expr) *Operation {
 	return &Operation{Pos: pos, Op: op, Args: args}
@@ -74,9 +120,12 @@ func (p *parser) operand(least int) Expr {
 			left = p.test(left)
 		case levelComparison:
 			left = p.comparison(left)
+		case levelZone:
+			p.take("at", "time", "zone")
+			left = call(pos, "timezone", p.operand(level+1), left)
 		default:
 			p.next()
-			left = operation(pos, key, left, p.operand(level+1))
+			left = binary(pos, key, left, p.operand(level+1))
 		}
 	}
 	return left
@@ -89,12 +138,22 @@ func (p *parser) comparison(left Expr) Expr {
 		return operation(pos, op, left, p.operand(levelComparison+1))
 	}
 	all := p.next().key == "all"
-	e := &Subquery{Pos: pos, In: left, Op: op, Query: parenthesised(p, p.query)}
+	e := &Subquery{Pos: pos, In: left, Op: op, Query: p.candidates()}
 	if !all {
 		return e
 	}
 	e.Op = map[string]string{"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}[op]
 	return operation(pos, "NOT", e)
+}
+
+// candidates parses what ANY or ALL ranges over: a query, or the items of a list.
+func (p *parser) candidates() *Query {
+	if p.seesSubquery() {
+		return parenthesised(p, p.query)
+	}
+	pos := p.pos()
+	items := Item{Pos: pos, Expr: call(pos, "unnest", parenthesised(p, p.expr))}
+	return &Query{Pos: pos, Body: &Select{Pos: pos, Items: []Item{items}}}
 }
 
 func canonical(op string) string {
@@ -119,12 +178,19 @@ func (p *parser) test(left Expr) (e Expr) {
 		e = operation(pos, "IS", left, p.primary())
 	case is && p.take("distinct", "from"):
 		e, negated = operation(pos, "IS", left, p.operand(levelComparison)), !negated
+	case is && p.take("unknown"):
+		e = operation(pos, "IS NULL", left)
 	case is:
 		p.want("NULL, TRUE, FALSE or DISTINCT FROM")
 	case p.take("between"):
 		low := p.operand(levelOther)
 		p.need("and")
 		e = operation(pos, "BETWEEN", left, low, p.operand(levelOther))
+	case p.take("similar"):
+		p.need("to")
+		e = call(pos, "regexp_full_match", left, p.operand(levelOther))
+	case p.take("glob"):
+		e = call(pos, "glob", left, p.operand(levelOther))
 	case !p.take("in"):
 		like := operation(pos, strings.ToUpper(p.next().key), left, p.operand(levelOther))
 		e = like
@@ -133,8 +199,10 @@ func (p *parser) test(left Expr) (e Expr) {
 		}
 	case p.seesSubquery():
 		e = &Subquery{Pos: pos, In: left, Op: "=", Query: parenthesised(p, p.query)}
+	case p.sees("("):
+		e = operation(pos, "IN", append([]Expr{left}, parenthesised(p, p.exprList)...)...)
 	default:
-		e = operation(pos, "IN", append([]Expr{left}, parenthesised(p, p.exprs)...)...)
+		e = call(pos, "contains", p.operand(levelOther), left)
 	}
 	if negated {
 		return operation(pos, "NOT", e)
@@ -151,11 +219,14 @@ func (p *parser) prefixed() Expr {
 		return operation(pos, p.next().key, p.operand(levelSign))
 	}
 	e := p.primary()
-	for p.sees("::") || p.seesSubscript() {
+	for p.sees("::") || p.sees(".") || p.seesSubscript() {
 		p.descend()
-		if pos := p.pos(); p.take("::") {
-			e = p.castTo(pos, e)
-		} else {
+		switch pos := p.pos(); {
+		case p.take("::"):
+			e = &Cast{Pos: pos, Operand: e, Type: p.typeName()}
+		case p.take("."):
+			e = p.member(pos, e)
+		default:
 			e = p.subscript(e)
 		}
 	}
@@ -176,11 +247,20 @@ func (p *parser) primary() Expr {
 	case p.seesSubquery():
 		return &Subquery{Pos: pos, Query: parenthesised(p, p.query)}
 	case p.sees("("):
-		items := parenthesised(p, p.exprs)
-		if len(items) == 1 {
+		items := parenthesised(p, p.exprList)
+		if len(items) == 1 && p.err == nil && p.tokens[p.at-2].key != "," {
 			return items[0]
 		}
 		return &Tuple{Pos: pos, Items: items}
+	case p.sees("{"):
+		return p.structLiteral()
+	case p.take("map", "{"):
+		return p.mapLiteral(pos)
+	case p.seesArray():
+		p.next()
+		return inBrackets(p, false, p.list)
+	case p.seesBrackets() && (p.peek(1).key != "." || p.peek(3).key == "("):
+		return p.nameOrList()
 	case p.take("case"):
 		return p.caseExpr(pos)
 	case t.kind == word && p.peek(1).key == "(" && (p.seesName() || t.key == "left" || t.key == "right" || t.key == "cast"):
@@ -211,20 +291,26 @@ func (p *parser) parameter() Expr {
 	return e
 }
 
+// literalTypes are the types that a constant may follow, as in DATE '2024-02-29'.
+var literalTypes = strings.Fields(`date time timestamp timestamptz datetime json uuid decimal int integer bigint
+	double float varchar text bool boolean`)
+
 // named parses what starts with a name and is no call: a column, or a literal of a named type.
 func (p *parser) named() Expr {
 	pos, key, following := p.pos(), p.peek(0).key, p.peek(1)
+	constant := following.kind == literal || following.kind == parameter
+	if constant && slices.Contains(literalTypes, key) || p.sees(key, "with", "time") || p.sees(key, "without", "time") {
+		return &Cast{Pos: pos, Type: p.typeName(), Operand: p.primary()}
+	}
 	name := p.name()
-	switch constant := following.kind == literal || following.kind == parameter; {
-	case key == "current_date", key == "current_timestamp":
-		return &Call{Pos: pos, Name: key}
-	case constant && (key == "date" || key == "timestamp"):
-		return &Cast{Pos: pos, Type: name, Operand: p.primary()}
+	switch {
+	case key == "current_date", key == "current_timestamp", key == "current_time", key == "localtimestamp":
+		return call(pos, key)
 	case constant && key == "interval":
 		return p.interval(pos)
 	case key != "" && following.value.Kind() == row.KindString && following.start == int(pos)+len(name.Name):
 		p.failf("a string with the prefix %.20s is not supported", name.Name)
-	case p.take("."):
+	case p.peek(2).key != "(" && p.take("."):
 		return &Column{Pos: pos, Table: name, Name: p.anyName()}
 	}
 	return &Column{Pos: pos, Name: name}
@@ -232,10 +318,10 @@ func (p *parser) named() Expr {
 
 func (p *parser) interval(pos Pos) Expr {
 	e := &Interval{Pos: pos, Amount: p.primary()}
-	switch unit := strings.TrimSuffix(p.peek(0).key, "s"); unit {
-	case "year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond":
-		p.next()
-		e.Unit = unit
+	switch strings.TrimSuffix(p.peek(0).key, "s") {
+	case "millennium", "millennia", "century", "centurie", "decade", "year", "quarter", "month", "week", "day", "hour",
+		"minute", "second", "millisecond", "microsecond":
+		e.Unit = p.next().key
 	}
 	return e
 }
@@ -254,21 +340,4 @@ func (p *parser) caseExpr(pos Pos) Expr {
 	e.Else = p.clause("else")
 	p.need("end")
 	return e
-}
-
-// castTo parses the type of a cast.
-func (p *parser) castTo(pos Pos, operand Expr) *Cast {
-	e := &Cast{Pos: pos, Operand: operand, Type: p.name()}
-	p.take("precision")
-	if p.sees("(") {
-		e.Sizes = parenthesised(p, func() []int64 { return separated(p, ",", p.size) })
-	}
-	return e
-}
-
-func (p *parser) size() int64 {
-	if p.peek(0).value.Kind() != row.KindInt64 {
-		p.want("a size, such as 10")
-	}
-	return p.next().value.Int64()
 }

@@ -86,6 +86,8 @@ func (p *parser) source() Source {
 		return &Derived{Pos: pos, Query: &Query{Pos: pos, Body: p.values()}, Alias: p.tableAlias()}
 	case p.sees("("):
 		return p.renamed(parenthesised(p, p.joins))
+	case fileFunctions[p.peek(0).key] != "" && p.peek(1).key == "(":
+		return p.fileFunction()
 	case p.peek(0).kind == word && p.peek(1).key == "(":
 		return p.generator()
 	}

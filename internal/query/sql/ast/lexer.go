@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/expr/textpos"
 )
 
 type tokenKind uint8
@@ -31,12 +30,22 @@ type token struct {
 	span       int // of "(": how many tokens ahead its ")" is
 }
 
-var longSymbols = [...]string{"<=", ">=", "<>", "!=", "==", "||", "<<", ">>", "::"}
+// longSymbols has each symbol before those that it starts with.
+var longSymbols = [...]string{
+	"<=", ">=", "<>", "!=", "==", "||", "<<", ">>", "::", ":=", "=>", "->>", "->", "//", "**", "&&", "@>", "^@",
+	"!~~*", "!~~", "!~", "~~*", "~~",
+}
 
 const (
-	shortSymbols = "(),.;*+-/%~&|<>="
+	shortSymbols = "(),.;:*+-/%~&|<>=^{}"
 	digits       = "0123456789"
 )
+
+// failure is a syntax error. Its line and column are found only if it is reported.
+type failure struct {
+	at      int
+	message string
+}
 
 func isWordByte(c byte) bool {
 	return c == '_' || c >= 0x80 || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
@@ -61,12 +70,13 @@ func isBlank(r rune) bool {
 
 func digitCount(s string) int { return len(s) - len(strings.TrimLeft(s, digits)) }
 
-// tokenize splits text[from:to], which is the whole text or the inside of a subscript. The last
+// tokenize splits text[from:to], which is the whole text or the inside of brackets. The last
 // token is endOfText.
-func tokenize(text string, from, to int) ([]token, error) {
+func tokenize(text string, from, to int, subscript bool) ([]token, *failure) {
 	const usualTokenLength = 4
 	tokens := make([]token, 0, min((to-from)/usualTokenLength+4, 256))
-	var open []int // the parentheses not yet closed
+	var open []int // the parentheses and braces not yet closed
+	colons := -1   // the depth at which the next colon is a symbol, and starts no parameter
 	for rest := text[from:to]; ; {
 		rest = skipBlanks(rest)
 		start := to - len(rest)
@@ -74,19 +84,28 @@ func tokenize(text string, from, to int) ([]token, error) {
 			return append(tokens, token{start: start, end: start}), nil
 		}
 		t, length, problem := firstToken(rest)
-		if inSubscript := from > 0 && len(open) == 0; inSubscript && rest[0] == ':' && t.key != "::" {
-			t, length, problem = token{kind: symbol, key: ":"}, 1, ""
+		if t.kind == parameter && rest[0] == ':' && (len(open) == colons || subscript && len(open) == 0) {
+			t, length = token{kind: symbol, key: ":"}, 1
 		}
 		if problem != "" {
-			return nil, textpos.Errorf(text, start, "Syntax error: %s", problem)
+			return nil, &failure{start, problem}
 		}
 		t.start, t.end = start, start+length
-		if last := len(open) - 1; t.key == ")" && last >= 0 {
-			tokens[open[last]].span, open = len(tokens)-open[last], open[:last]
-		} else if t.key == "(" {
+		switch last := len(open) - 1; {
+		case t.key == "(", t.key == "{":
 			open = append(open, len(tokens))
+		case (t.key == ")" || t.key == "}") && last >= 0:
+			tokens[open[last]].span = len(tokens) - open[last]
+			open = open[:last]
 		}
 		tokens, rest = append(tokens, t), rest[length:]
+		switch {
+		case t.key == ":":
+			colons = -1
+		case t.key == "{", t.key == "," && len(open) > 0 && tokens[open[len(open)-1]].key == "{",
+			t.kind == word && len(tokens) > 1 && tokens[len(tokens)-2].key == "lambda" && !isReserved(t.key):
+			colons = len(open)
+		}
 	}
 }
 
@@ -110,12 +129,14 @@ func skipBlanks(s string) string {
 }
 
 func firstToken(s string) (t token, length int, problem string) {
-	for _, long := range longSymbols {
-		if strings.HasPrefix(s, long) {
+	for i := 0; i < len(longSymbols) && !isWordByte(s[0]); i++ {
+		if long := longSymbols[i]; strings.HasPrefix(s, long) {
 			return token{kind: symbol, key: long}, len(long), ""
 		}
 	}
 	switch c := s[0]; {
+	case strings.HasPrefix(s, "<@") && wordLength(s[2:]) == 0:
+		return token{kind: symbol, key: "<@"}, 2, ""
 	case digitCount(s) > 0, c == '.' && digitCount(s[1:]) > 0:
 		return number(s)
 	case isWordByte(c):
@@ -190,15 +211,19 @@ func quoted(s string) (t token, length int, problem string) {
 	return token{kind: quotedName, text: content}, end, ""
 }
 
-// bracketed reads [name]. Brackets nest, as they do in the ranges of a rich path.
+// bracketed reads a name, a list or a subscript. Brackets nest, as they do in the ranges of a rich path.
 func bracketed(s string) (t token, length int, problem string) {
 	depth := 0
-	for i := range len(s) {
+	for i := 0; i < len(s); i++ {
 		switch s[i] {
 		case '[':
 			depth++
 		case ']':
 			depth--
+		case '\'':
+			if !isWordByte(s[i-1]) { // or it is an apostrophe in a name
+				i += 1 + strings.IndexByte(s[i+1:], '\'')
+			}
 		}
 		if depth == 0 {
 			return token{kind: quotedName, text: s[1:i]}, i + 1, ""

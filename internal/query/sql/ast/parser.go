@@ -1,6 +1,7 @@
 package ast
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -27,32 +28,59 @@ type parser struct {
 	files     []string
 	columnsOf *Item // the select item being parsed, which takes a COLUMNS in it
 	setKeys   int   // in all the grouping sets that have been built
-	err       error
+	err       *failure
 }
 
-// Parse parses one statement, which may end with a semicolon.
-func Parse(text string) (*Statement, error) {
+// Parse parses one or more statements, which semicolons separate.
+func Parse(text string) (*Script, error) {
+	return parseAll(text, func(p *parser) *Script {
+		s := &Script{}
+		for more := true; more; {
+			s.Statements = append(s.Statements, p.statement())
+			more = false
+			for p.take(";") {
+				more = p.peek(0).kind != endOfText
+			}
+		}
+		s.Positional, s.Files = max(p.anonymous, p.numbered), p.files
+		return s
+	})
+}
+
+// ParseQuery parses the stored text of a view.
+func ParseQuery(text string) (*Query, error) { return parseStored(text, (*parser).query) }
+
+// ParseExpr parses the stored text of a default.
+func ParseExpr(text string) (Expr, error) { return parseStored(text, (*parser).expr) }
+
+func parseStored[T any](text string, parse func(*parser) T) (T, error) {
+	return parseAll(text, func(p *parser) (parsed T) {
+		p.storedText("a view or a default", func() { parsed = parse(p) })
+		return parsed
+	})
+}
+
+// parseAll fails unless parse takes the whole text.
+func parseAll[T any](text string, parse func(*parser) T) (none T, err error) {
 	if len(text) > MaxLength {
-		return nil, errs.Generic("Query is too long: %d bytes, the limit is %d", len(text), MaxLength)
+		return none, errs.Generic("Query is too long: %d bytes, the limit is %d", len(text), MaxLength)
 	}
-	tokens, err := tokenize(text, 0, len(text))
-	if err != nil {
-		return nil, err
+	p := &parser{text: text}
+	if p.tokens, p.err = tokenize(text, 0, len(text), false); p.err != nil {
+		return none, p.report()
 	}
-	p := &parser{text: text, tokens: tokens}
-	s := p.statement()
-	s.Files = p.files
-	if p.take(";") && p.peek(0).kind != endOfText {
-		p.failf("a query holds only one statement")
-	}
+	parsed := parse(p)
 	if p.peek(0).kind != endOfText {
 		p.want("the end of the query")
 	}
 	if p.err != nil {
-		return nil, p.err
+		return none, p.report()
 	}
-	s.Positional = max(p.anonymous, p.numbered)
-	return s, nil
+	return parsed, nil
+}
+
+func (p *parser) report() error {
+	return textpos.Errorf(p.text, p.err.at, "Syntax error: %s", p.err.message)
 }
 
 func (p *parser) peek(ahead int) *token { return &p.tokens[min(p.at+ahead, len(p.tokens)-1)] }
@@ -105,13 +133,13 @@ func (p *parser) want(what string) {
 
 func (p *parser) failf(format string, args ...any) {
 	if p.err == nil {
-		p.err = textpos.Errorf(p.text, p.peek(0).start, "Syntax error: "+format, args...)
+		p.err = &failure{p.peek(0).start, fmt.Sprintf(format, args...)}
 	}
 	p.at = len(p.tokens) - 1
 }
 
 // fail is failf for an error that has its place already.
-func (p *parser) fail(err error) {
+func (p *parser) fail(err *failure) {
 	if p.err == nil {
 		p.err = err
 	}
@@ -132,8 +160,8 @@ func isReserved(key string) bool {
 	switch key {
 	case "all", "and", "as", "asc", "between", "case", "cast", "cross", "desc", "distinct", "else", "end", "except",
 		"false", "from", "full", "group", "having", "ilike", "in", "inner", "intersect", "is", "join", "left", "like",
-		"limit", "natural", "not", "null", "offset", "on", "or", "order", "outer", "qualify", "right", "select", "then",
-		"true", "union", "using", "values", "when", "where", "window", "with":
+		"limit", "natural", "not", "null", "offset", "on", "or", "order", "outer", "qualify", "right", "select",
+		"then", "true", "union", "using", "values", "when", "where", "window", "with":
 		return true
 	}
 	return false

@@ -44,10 +44,7 @@ func (p *parser) query() *Query {
 	defer func(outer *Item) { p.columnsOf = outer }(p.columnsOf)
 	p.columnsOf = nil
 	q := &Query{Pos: p.pos()}
-	if p.take("with") {
-		q.Recursive = p.peek(1).key != "as" && p.take("recursive")
-		q.With = separated(p, ",", p.commonTable)
-	}
+	p.with(q)
 	q.Body = p.compound(false)
 	if p.take("order", "by", "all") || p.take("order", "by", "*") {
 		q.OrderBy = []Order{p.direction(nil)}
@@ -63,6 +60,13 @@ func (p *parser) query() *Query {
 		p.limit(q)
 	}
 	return q
+}
+
+func (p *parser) with(q *Query) {
+	if p.take("with") {
+		q.Recursive = p.peek(1).key != "as" && p.take("recursive")
+		q.With = separated(p, ",", p.commonTable)
+	}
 }
 
 func (p *parser) takeRows() bool { return p.take("rows") || p.take("row") }
@@ -193,7 +197,7 @@ func (p *parser) exprList() []Expr { return listed(p, p.expr) }
 
 func endsList(next *token) bool {
 	switch next.key {
-	case ")", ";", "from", "where", "group", "having", "window", "qualify", "order", "limit", "offset",
+	case ")", "}", ";", "from", "where", "group", "having", "window", "qualify", "order", "limit", "offset",
 		"union", "intersect", "except", "using":
 		return true
 	}

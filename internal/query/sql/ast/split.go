@@ -36,3 +36,18 @@ func skipped(text string) int {
 	}
 	return max(wordLength(text), 1)
 }
+
+// ControlOf returns the verb of a text that is just BEGIN, COMMIT or ROLLBACK, and "" for any other.
+func ControlOf(text string) string {
+	first := skipBlanks(text)
+	switch strings.ToLower(first[:wordLength(first)]) {
+	case "begin", "start", "commit", "end", "rollback", "abort":
+	default:
+		return ""
+	}
+	script, err := Parse(text)
+	if err != nil || len(script.Statements) > 1 {
+		return ""
+	}
+	return script.Statements[0].Action.(*Control).Verb
+}

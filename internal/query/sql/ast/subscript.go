@@ -1,9 +1,13 @@
 package ast
 
-import "github.com/miniyt/miniyt/internal/data/row"
+import (
+	"cmp"
 
-// Brackets quote a name, as in [//path], and also hold a subscript. The lexer takes them all for
-// names, and the parser reads again those that follow a value.
+	"github.com/miniyt/miniyt/internal/data/row"
+)
+
+// Brackets quote a name, as in [//path], and also hold a subscript or a list. The lexer takes them all
+// for names, and the parser reads again those that may be more.
 
 func (p *parser) seesBrackets() bool {
 	t := p.peek(0)
@@ -31,45 +35,64 @@ func isPhrase(s string) bool {
 	return s == ""
 }
 
-// subscript parses x[i] as array_extract(x, i), and x[from:to] as array_slice(x, from, to).
-func (p *parser) subscript(operand Expr) Expr {
+// inBrackets parses the inside of the brackets that come next, all of which parse must take.
+func inBrackets(p *parser, subscript bool, parse func(Pos) Expr) Expr {
+	pos, brackets := p.pos(), p.next()
 	if p.err != nil {
-		return operand
+		return &Literal{Pos: pos}
 	}
-	brackets := p.next()
-	c := &Call{Pos: Pos(brackets.start), Name: "array_extract", Args: []Expr{operand}}
-	inner, err := tokenize(p.text, brackets.start+1, brackets.end-1)
+	inner, err := tokenize(p.text, brackets.start+1, brackets.end-1, subscript)
 	if err != nil {
 		p.fail(err)
-		return c
+		return &Literal{Pos: pos}
 	}
 	outer, at := p.tokens, p.at
 	p.tokens, p.at = inner, 0
-	p.subscriptArguments(c)
+	e := parse(pos)
+	if !p.ended() {
+		p.want(`"]"`)
+	}
 	p.tokens, p.at = outer, at
 	if p.err != nil {
 		p.fail(p.err)
 	}
-	return c
+	return e
 }
 
-func (p *parser) subscriptArguments(c *Call) {
-	ended := func() bool { return p.peek(0).kind == endOfText }
-	if ended() {
-		p.failf("the subscript is empty")
-	}
-	var from, to Expr = &Literal{Pos: c.Pos, Value: row.Int64(1)}, &Literal{Pos: c.Pos, Value: row.Int64(-1)}
-	if !p.sees(":") {
-		from = p.expr()
-	}
-	c.Args = append(c.Args, from)
-	if p.take(":") {
-		if !ended() {
-			to = p.expr()
+func (p *parser) ended() bool { return p.peek(0).kind == endOfText }
+
+// subscript parses x[i] as array_extract(x, i), and x[from:to:step] as array_slice(x, from, to, step).
+func (p *parser) subscript(operand Expr) Expr {
+	return inBrackets(p, true, func(pos Pos) Expr {
+		if p.ended() {
+			p.failf("the subscript is empty")
 		}
-		c.Name, c.Args = "array_slice", append(c.Args, to)
-	}
-	if !ended() {
-		p.failf("a subscript is [position] or [from:to]")
-	}
+		from := p.sliceEnd()
+		if !p.take(":") {
+			return call(pos, "array_extract", operand, from)
+		}
+		to := p.sliceEnd()
+		first, last := integer(pos, 1), integer(pos, -1)
+		if !p.take(":") {
+			return call(pos, "array_slice", operand, cmp.Or(from, first), cmp.Or(to, last))
+		}
+		step := p.expr()
+		backwards := operation(pos, "<", step, integer(pos, 0))
+		from = cmp.Or[Expr](from, call(pos, "if", backwards, last, first))
+		to = cmp.Or[Expr](to, call(pos, "if", backwards, first, last))
+		return call(pos, "array_slice", operand, from, to, step)
+	})
 }
+
+// sliceEnd gives nil for an end that is left out, or written "-".
+func (p *parser) sliceEnd() Expr {
+	if p.sees("-", ":") {
+		p.next()
+	}
+	if p.ended() || p.sees(":") {
+		return nil
+	}
+	return p.expr()
+}
+
+func integer(pos Pos, n int64) Expr { return &Literal{Pos: pos, Value: row.Int64(n)} }

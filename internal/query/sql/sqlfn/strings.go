@@ -1,273 +1,202 @@
 package sqlfn
 
 import (
-	"context"
-	"math"
-	"math/big"
+	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
-	"github.com/miniyt/miniyt/internal/base/errs"
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 )
 
-// Positions and lengths count characters, and positions start at 1.
-func stringFunctions() []*expr.Function {
-	functions := []*expr.Function{
-		fn.Of1("length", length),
-		fn.Of1("octet_length", func(s string) int64 { return int64(len(s)) }),
-		fn.Of1("upper", func(s string) string { return fn.MapRunes(s, upper) }),
-		fn.Of2("substr", func(s string, from int64) string { return s[offset(s, start(s, from)):] }),
-		fn.Try3("substr", substring),
-		fn.Of2("left", left), fn.Of2("right", right),
-		fn.Of2("strpos", position),
-		fn.Of2("starts_with", strings.HasPrefix), fn.Of2("ends_with", strings.HasSuffix), fn.Of2("contains", fn.Contains),
-		fn.Try3("replace", replace), fn.Try2("repeat", repeat), fn.Of1("reverse", reverse),
-		fn.Try3("split_part", splitPart),
-		fn.Of1("ascii", firstRune), fn.Try1("chr", character),
-		joiner("concat", false), joiner("concat_ws", true),
-		patternSecond("regexp_matches", "regex_partial_match"),
-		patternSecond("regexp_extract", "regex_extract", row.String(`\0`)),
-		patternSecond("regexp_extract", "regex_extract"),
-	}
-	for name, trim := range map[string]func(s string, drops func(rune) bool) string{
-		"trim": strings.TrimFunc, "ltrim": strings.TrimLeftFunc, "rtrim": strings.TrimRightFunc,
-	} {
-		functions = append(functions,
-			fn.Of1(name, func(s string) string { return trim(s, isSpace) }),
-			fn.Of2(name, func(s, characters string) string { return trim(s, oneOf(characters)) }))
-	}
-	for name, before := range map[string]bool{"lpad": true, "rpad": false} {
-		functions = append(functions,
-			fn.Try2(name, func(s string, width int64) (string, error) { return pad(s, width, " ", before) }),
-			fn.Try3(name, func(s string, width int64, fill string) (string, error) { return pad(s, width, fill, before) }))
-	}
-	return functions
+func stringSection() section {
+	bytes := func(s string) int64 { return int64(len(s)) }
+	return section{title: "Strings", intro: "Positions and lengths count characters, and positions start at 1.", entries: []Entry{
+		define("length len char_length character_length", "s", "the characters of a string, or the items of a list or a map",
+			anyLength()),
+		define("strlen octet_length", "s", "the bytes", overloads(fn.Of1("strlen", bytes))),
+		define("bit_length", "s", "the bits", overloads(fn.Of1("bit_length", func(s string) int64 { return 8 * bytes(s) }))),
+		define("length_grapheme", "s", "the characters, each with its accents", overloads(fn.Of1("length_grapheme", clusters))),
+		define("lower lcase", "s", "lower case", shared("lower")),
+		define("upper ucase", "s", "upper case",
+			overloads(fn.Of1("upper", func(s string) string { return fn.MapRunes(s, upper) }))),
+		define("concat", "x, ...", "the texts of the arguments that are not null; `||` gives null if either is", concat),
+		define("concat_ws", "separator, x, ...", "the same, with a separator between them", joinTexts),
+		define("substring substr", "s, from [, count]", "a part; a negative position counts from the end", overloads(
+			fn.Cut2("substr", func(s string, from int64) string { return s[offset(s, start(s, from)):] }),
+			fn.Cut3("substr", substring))),
+		define("left", "s, n", "the first `n` characters, or all but the last `-n`", overloads(fn.Cut2("left", left))),
+		define("right", "s, n", "the last `n` characters, or all but the first `-n`", overloads(fn.Cut2("right", right))),
+		define("strpos instr position", "s, part", "the position of a part, or 0", overloads(fn.Of2("strpos", position))),
+		define("contains", "s, part", "whether a string has a part, a list an item, or a map a key", contains()),
+		define("starts_with prefix", "s, part", "whether it starts so, also written `s ^@ part`",
+			overloads(fn.Of2("starts_with", strings.HasPrefix))),
+		define("ends_with suffix", "s, part", "whether it ends so", overloads(fn.Of2("ends_with", strings.HasSuffix))),
+		define("trim", "s [, characters]", "`s` without spaces, or those characters, at either end",
+			trimmer("trim", strings.TrimFunc)),
+		define("ltrim", "s [, characters]", "the same at the start", trimmer("ltrim", strings.TrimLeftFunc)),
+		define("rtrim", "s [, characters]", "the same at the end", trimmer("rtrim", strings.TrimRightFunc)),
+		define("lpad", "s, width [, filler]", "`s` filled at the start, or cut, to a width", padder("lpad", true)),
+		define("rpad", "s, width [, filler]", "`s` filled at the end, or cut, to a width", padder("rpad", false)),
+		define("replace", "s, old, new", "`s` with every `old` replaced", overloads(fn.Try3("replace", replace))),
+		define("translate", "s, from, to", "`s` with each character of `from` replaced by the matching one of `to`",
+			overloads(fn.Try3("translate", translate))),
+		define("overlay", "s, new, from [, count]", "`s` with a part replaced", overlay),
+		define("repeat", "s, n", "a string or a list, `n` times over", repeater()),
+		define("reverse", "s", "the characters backwards", overloads(fn.Of1("reverse", reverse))),
+		define("split_part", "s, separator, n", "part `n`, or an empty string", overloads(fn.Cut3("split_part", splitPart))),
+		define("string_split str_split split string_to_array", "s, separator", "a list of the parts", split),
+		define("ascii", "s", "the code of the first character, or 0", overloads(fn.Of1("ascii", firstRune))),
+		define("unicode ord", "s", "the code of the first character, or -1", overloads(fn.Of1("unicode", firstCode))),
+		define("chr", "code", "the character of a code", overloads(fn.Try1("chr", character))),
+		define("strip_accents", "s", "`s` without accents", overloads(fn.Of1("strip_accents", stripAccents))),
+		define("nfc_normalize", "s", "Unicode's normal form C", overloads(fn.Of1("nfc_normalize", norm.NFC.String))),
+		define("printf", "format [, x, ...]", "a text laid out as in C: `printf('%5.2f', x)`", formatter(cutPrintf)),
+		define("format", "format [, x, ...]", "a text laid out as in Python: `format('{} {:,.2f}', a, x)`", formatter(cutBraces)),
+		define("levenshtein editdist3", "s, t", "the edits of one byte that turn one string into the other",
+			distance("levenshtein", levenshtein)),
+		define("damerau_levenshtein", "s, t", "the same, where a swap of neighbours is one edit",
+			distance("damerau_levenshtein", damerauLevenshtein)),
+		define("hamming mismatches", "s, t", "the bytes that differ in strings of one length", overloads(fn.Try2("hamming", hamming))),
+		define("jaccard", "s, t", "the share of their distinct bytes that both have", overloads(fn.Try2("jaccard", jaccard))),
+		define("jaro_similarity", "s, t", "Jaro's measure, from 0 to 1", distance("jaro_similarity", jaro)),
+		define("jaro_winkler_similarity", "s, t", "the same, raised for a common start",
+			distance("jaro_winkler_similarity", jaroWinkler)),
+	}}
 }
 
-func upper(r rune) rune {
-	if r == 'ß' {
-		return 'ẞ'
-	}
-	return unicode.ToUpper(r)
+func trimmer(name string, trim func(s string, drops func(rune) bool) string) binder {
+	return overloads(
+		fn.Cut1(name, func(s string) string { return trim(s, isSpace) }),
+		fn.Cut2(name, func(s, characters string) string { return trim(s, oneOf(characters)) }))
 }
 
-// isSpace takes in the no-break space and its kin, but not tabs or the ends of lines.
-func isSpace(r rune) bool { return r == ' ' || r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r) }
+func padder(name string, before bool) binder {
+	return overloads(
+		fn.Try2(name, func(s string, width int64) (string, error) { return pad(s, width, " ", before) }),
+		fn.Try3(name, func(s string, width int64, fill string) (string, error) { return pad(s, width, fill, before) }))
+}
 
-// oneOf returns the test for some characters, which takes constant time however many they are.
-func oneOf(characters string) func(rune) bool {
-	const few = 64
-	if len(characters) <= few {
-		return func(r rune) bool { return strings.ContainsRune(characters, r) }
+func repeater() binder {
+	ofText := overloads(fn.Try2("repeat", repeat))
+	return func(c *Call) *expr.Expr {
+		if c.Args[0].Type.IsComposite() {
+			return repeatList(c)
+		}
+		return ofText(c)
 	}
-	set := new(big.Int)
-	for _, r := range characters {
-		if set.Bit(int(r)) == 0 {
-			set.SetBit(set, int(r), 1)
+}
+
+func contains() binder {
+	inText := overloads(fn.Of2("contains", fn.Contains))
+	return func(c *Call) *expr.Expr {
+		switch whole := c.Args[0]; {
+		case sqlval.ShapeOf(whole.Type).Form == sqlval.Map:
+			return c.call("map_contains", c.Args...)
+		case whole.Type.IsComposite(), typing.IsConst(whole, expr.Any) && sqlval.IsContainer(whole.Value):
+			return listContains(c)
+		}
+		return inText(c)
+	}
+}
+
+func concat(c *Call) *expr.Expr {
+	isOther := func(arg *expr.Expr) bool { return !arg.Type.IsComposite() && arg.Type != expr.Null }
+	if !slices.ContainsFunc(c.Args, isOther) && c.CommonType(c.Args...).IsComposite() {
+		return concatLists(c)
+	}
+	c.Args = append([]*expr.Expr{typing.Text("")}, c.Args...)
+	return joinTexts(c)
+}
+
+func joinTexts(c *Call) *expr.Expr {
+	for i, arg := range c.Args {
+		c.Args[i] = c.ImplicitCast(arg, expr.String)
+	}
+	return c.applyToNulls(expr.String, func(args []row.Value) (row.Value, error) { return join(args[0], args[1:]) }, c.Args...)
+}
+
+// join skips nulls.
+func join(separator row.Value, texts []row.Value) (row.Value, error) {
+	if separator.IsNull() {
+		return separator, nil
+	}
+	parts, size := make([]string, 0, len(texts)), int64(0)
+	for _, v := range texts {
+		if !v.IsNull() {
+			parts = append(parts, v.Bytes())
+			size += v.Weight() + separator.Weight()
 		}
 	}
-	return func(r rune) bool { return set.Bit(int(r)) != 0 }
+	if err := fn.CheckLength(size); err != nil {
+		return row.Value{}, err
+	}
+	return row.String(strings.Join(parts, separator.Bytes())), nil
 }
 
-func length(s string) int64 { return int64(utf8.RuneCountInString(s)) }
+// Concat binds the operator ||, which joins two lists or two texts, and gives null if either is null.
+func Concat(c *Call) *expr.Expr {
+	a, b := c.Args[0], c.Args[1]
+	isList := func(e *expr.Expr) bool { return e.Type.IsComposite() || e.Type == expr.Null }
+	if isList(a) && isList(b) && c.CommonType(a, b).IsComposite() {
+		joined := concatLists(c)
+		return expr.New(expr.OpCase, joined.Type, 0, expr.Or(typing.IsNull(a), typing.IsNull(b)), typing.Null(joined.Type), joined)
+	}
+	return expr.Call(fn.Lookup("concat"), expr.String, c.ImplicitCast(a, expr.String), c.ImplicitCast(b, expr.String))
+}
 
-// offset returns the size in bytes of the first n characters of s, or of all there are.
-func offset(s string, n int64) int {
-	for at := range s {
-		n--
-		if n < 0 {
-			return at
+func overlay(c *Call) *expr.Expr {
+	return c.apply(expr.String, func(args []row.Value) (row.Value, error) {
+		s, kept := args[0].Bytes(), max(args[2].Int64(), 1)-1
+		rest := s[offset(s, kept):]
+		joined := s[:offset(s, kept)] + args[1].Bytes() + rest[offset(rest, args[3].Int64()):]
+		return row.String(joined), fn.CheckLength(int64(len(joined)))
+	}, c.arg(0, expr.String), c.arg(1, expr.String), c.arg(2, expr.Int64), c.argOr(3, c.call("length", c.Args[1])))
+}
+
+func split(c *Call) *expr.Expr {
+	list := listShape(expr.String)
+	return c.applyToNulls(list.Type, func(args []row.Value) (row.Value, error) {
+		switch {
+		case args[0].IsNull():
+			return args[0], nil
+		case args[1].IsNull(), args[0].Bytes() == "":
+			return list.Make(args[:1])
 		}
-	}
-	return len(s)
-}
-
-// start returns how many characters precede a position, which counts from the end if negative.
-func start(s string, position int64) int64 {
-	if position < 0 {
-		return length(s) + max(position, math.MinInt64/2)
-	}
-	return position - 1
-}
-
-func substring(s string, from, count int64) (string, error) {
-	if count < 0 {
-		return "", errs.Generic("The length of a substring cannot be negative: %d", count)
-	}
-	skipped := start(s, from)
-	s = s[offset(s, skipped):]
-	return s[:offset(s, count+min(skipped, 0))], nil
-}
-
-func left(s string, n int64) string {
-	if n < 0 {
-		n += length(s)
-	}
-	return s[:offset(s, n)]
-}
-
-func right(s string, n int64) string {
-	if n < 0 {
-		return s[offset(s, -max(n, -math.MaxInt64)):]
-	}
-	return s[offset(s, length(s)-n):]
-}
-
-func position(s, part string) int64 {
-	before, _, found := fn.Cut(s, part)
-	if !found {
-		return 0
-	}
-	return length(before) + 1
-}
-
-func replace(s, old, with string) (string, error) {
-	if old == "" {
-		return s, nil
-	}
-	before, rest, found := fn.Cut(s, old)
-	if !found {
-		return s, nil
-	}
-	var out strings.Builder
-	out.Grow(len(s))
-	out.WriteString(before)
-	for part := range fn.Split(rest, old) {
-		if err := fn.CheckLength(int64(out.Len() + len(with) + len(part))); err != nil {
-			return "", err
+		b := list.Builder()
+		for part := range fn.Split(args[0].Bytes(), args[1].Bytes()) {
+			if !b.Add(row.String(part)) {
+				break
+			}
 		}
-		out.WriteString(with)
-		out.WriteString(part)
-	}
-	return out.String(), nil
+		return b.Finish()
+	}, c.arg(0, expr.String), c.arg(1, expr.String))
 }
 
-func repeat(s string, count int64) (string, error) {
-	count = min(max(count, 0), fn.MaxStringLength+1)
-	if err := fn.CheckLength(int64(len(s)) * count); err != nil {
-		return "", err
-	}
-	return strings.Repeat(s, int(count)), nil
-}
-
-func pad(s string, width int64, fill string, before bool) (string, error) {
-	missing := min(max(width, 0), 2*fn.MaxStringLength) - length(s)
-	if missing <= 0 || fill == "" {
-		return s[:offset(s, width)], nil
-	}
-	padding, err := repeat(fill, missing/length(fill)+1)
-	if err != nil {
-		return "", err
-	}
-	padding = left(padding, missing)
-	if err := fn.CheckLength(int64(len(padding) + len(s))); err != nil {
-		return "", err
-	}
-	if before {
-		return padding + s, nil
-	}
-	return s + padding, nil
-}
-
-// reverse keeps together the characters that are written as one, so that an accent stays on its letter.
-func reverse(s string) string {
-	out := make([]byte, len(s))
-	for s != "" {
-		n := clusterLength(s)
-		copy(out[len(s)-n:], s[:n])
-		s = s[n:]
-	}
-	return string(out)
-}
-
-// clusterLength returns the bytes of the first character of s, with its marks and what is joined to it.
-func clusterLength(s string) int {
-	const zeroWidthJoiner, firstMark = 0x200d, 0x300
-	isFlagHalf := func(r rune) bool { return unicode.Is(unicode.Regional_Indicator, r) }
-	isSkinTone := func(r rune) bool { return r >= 0x1f3fb && r <= 0x1f3ff }
-	last, n := utf8.DecodeRuneInString(s)
-	for count := 1; n < len(s); count++ {
-		r, size := utf8.DecodeRuneInString(s[n:])
-		joins := r >= firstMark && (unicode.IsMark(r) || r == zeroWidthJoiner || last == zeroWidthJoiner ||
-			isSkinTone(r) || count == 1 && isFlagHalf(last) && isFlagHalf(r))
-		if !joins {
-			break
-		}
-		last, n = r, n+size
+func clusters(s string) (n int64) {
+	for ; s != ""; s = s[clusterLength(s):] {
+		n++
 	}
 	return n
 }
 
-func splitPart(s, separator string, n int64) (string, error) {
-	if n < 0 {
-		for range fn.Split(s, separator) {
-			n++
-		}
-		n++
+func firstCode(s string) int64 {
+	if s == "" {
+		return -1
 	}
-	for part := range fn.Split(s, separator) {
-		if n == 1 {
-			return part, nil
-		}
-		n--
-	}
-	return "", nil
+	return firstRune(s)
 }
 
-func firstRune(s string) int64 {
-	for _, r := range s {
-		return int64(r)
-	}
-	return 0
-}
-
-func character(code int64) (string, error) {
-	if code < 0 || code > unicode.MaxRune || !utf8.ValidRune(rune(code)) {
-		return "", errs.Generic("%d is not the code of a character", code)
-	}
-	return string(rune(code)), nil
-}
-
-// joiner makes concat or concat_ws, which skip nulls.
-func joiner(name string, separated bool) *expr.Function {
-	f := variadic(fn.New(name, expr.String, []expr.Type{expr.String}, func(args []row.Value) (row.Value, error) {
-		separator := row.String("")
-		if separated {
-			separator, args = args[0], args[1:]
-			if separator.IsNull() {
-				return separator, nil
-			}
+func stripAccents(s string) string {
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		if unicode.IsMark(r) {
+			return -1
 		}
-		parts, size := make([]string, 0, len(args)), int64(0)
-		for _, v := range args {
-			if !v.IsNull() {
-				parts, size = append(parts, v.Bytes()), size+v.Weight()+separator.Weight()
-			}
-		}
-		if err := fn.CheckLength(size); err != nil {
-			return row.Value{}, err
-		}
-		return row.String(strings.Join(parts, separator.Bytes())), nil
-	}))
-	f.TakesNulls = true
-	return f
-}
-
-// patternSecond makes a function of select_rows take the text before the pattern, as SQL's do, and
-// gives its last arguments fixed values.
-func patternSecond(name, original string, last ...row.Value) *expr.Function {
-	inner := fn.Lookup(original)
-	f := retyped(inner, inner.Result, inner.Params[len(last):]...)
-	f.Name, f.NewSlow = name, func(ctx context.Context) expr.EvalFunc {
-		eval, swapped := inner.NewSlow(ctx), []row.Value(nil)
-		return func(args []row.Value) (row.Value, error) {
-			swapped = append(append(append(swapped[:0], args[1], args[0]), args[2:]...), last...)
-			return eval(swapped)
-		}
-	}
-	return f
+		return r
+	}, norm.NFD.String(s)))
 }

@@ -2,207 +2,249 @@ package sqlfn
 
 import (
 	"math"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/epoch"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
+	"github.com/miniyt/miniyt/internal/query/sql/sqltime"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 )
 
-// maxYears bounds one step in time, so that from any timestamp it stays inside 64 bits of microseconds.
-const maxYears = 100_000
-
-func moment(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
-
-// WholeSeconds gives the seconds of a timestamp since 1970, rounded down.
-var WholeSeconds = fn.Of1("seconds", func(micros int64) int64 { return epoch.FloorDiv(micros, epoch.Second) })
-
-// Span is a length of time. Months have no length until they are added to a date.
-type Span struct{ Months, Micros int64 }
-
-func singular(unit string) string { return strings.TrimSuffix(strings.ToLower(unit), "s") }
-
-// unitOf returns the length of a unit, which may be plural.
-func unitOf(name string) (Span, error) {
-	switch singular(name) {
-	case "year":
-		return Span{Months: 12}, nil
-	case "quarter":
-		return Span{Months: 3}, nil
-	case "month":
-		return Span{Months: 1}, nil
-	case "week":
-		return Span{Micros: 7 * epoch.Day}, nil
-	case "day":
-		return Span{Micros: epoch.Day}, nil
-	case "hour":
-		return Span{Micros: epoch.Hour}, nil
-	case "minute":
-		return Span{Micros: 60 * epoch.Second}, nil
-	case "second":
-		return Span{Micros: epoch.Second}, nil
-	case "millisecond":
-		return Span{Micros: epoch.Second / 1000}, nil
-	case "microsecond":
-		return Span{Micros: 1}, nil
+func timeSection() section {
+	entries := []Entry{
+		define("now current_timestamp get_current_timestamp transaction_timestamp", "",
+			"the `TIMESTAMPTZ` at which the statement began", current(expr.TimestampTZ)),
+		define("current_date today", "", "its date", current(expr.Date)),
+		define("current_time localtime get_current_time current_localtime", "", "its `TIME`", current(expr.Time)),
+		define("localtimestamp current_localtimestamp", "", "the same moment as a `TIMESTAMP`", current(expr.Timestamp)),
+		define("ago", "interval", "`now() - interval`", func(c *Call) *expr.Expr {
+			return c.Calculate(expr.OpSub, c.call("now"), c.interval(0))
+		}),
+		define("date", "x", "`x` as a date", func(c *Call) *expr.Expr { return c.Cast(c.Args[0], expr.Date) }),
+		define("make_date", "year [, month, day]", "a date; one argument counts days since 1970", overloads(
+			retyped(fn.Try3("make_date", makeDate), expr.Date, expr.Int64, expr.Int64, expr.Int64),
+			retyped(fn.Of1("make_date", identity[int64]), expr.Date, expr.Int64))),
+		define("make_time", "hour, minute, seconds", "a time",
+			overloads(retyped(fn.Try3("make_time", makeTime), expr.Time, expr.Int64, expr.Int64, expr.Double))),
+		define("make_timestamp", "year [, month, day, hour, minute, seconds]",
+			"a timestamp; one argument counts microseconds since 1970", makeTimestamp),
+		define("make_timestamptz", "year [, month, day, hour, minute, seconds [, zone]]", "the same, as an instant", makeInstant),
+		define("make_timestamp_ms", "n", "the timestamp `n` milliseconds after 1970", fromMilliseconds),
+		define("to_timestamp", "seconds", "the `TIMESTAMPTZ` so long after 1970",
+			overloads(retyped(fn.Try1("to_timestamp", fromSeconds), expr.TimestampTZ, expr.Double))),
+		define("timezone", "zone, t", "`t AT TIME ZONE zone`", atTimeZone),
+		define("strftime", "t, format", "`t` as text: `strftime(t, '%Y-%m-%d %H:%M')`", strftime()),
+		define("strptime", "s, format", "the timestamp that a text spells, in a format or in one of a list of them", strptime(false)),
+		define("try_strptime", "s, format", "the same, or null if it spells none", strptime(true)),
+		define("date_trunc datetrunc", "unit, t", "the start of the unit in which `t` lies; a date stays a date", dateTrunc),
+		define("time_bucket", "width, t [, origin]", "`t` rounded down to a whole number of intervals from an origin, "+
+			"which is a Monday or a January; an interval as the origin moves it", timeBucket),
+		define("date_add", "t, interval", "`t + interval`", operator(expr.OpAdd)),
+		define("add_months", "t, n", "`t` moved by months, to the last day of a month that is too short", func(c *Call) *expr.Expr {
+			return c.Shift(expr.OpAdd, c.Args[0], typing.Times(c.arg(1, expr.Int64), sqltime.Span{Months: 1}), true)
+		}),
+		define("date_diff datediff", "unit, from, to", "how many starts of the unit are passed; weeks are whole sevens of days",
+			difference(sqltime.Boundaries)),
+		define("date_sub datesub", "unit, from, to", "how many whole units lie between", difference(sqltime.WholeUnits)),
+		define("age", "[later,] earlier", "the years, months, days and time between; `later` is today by default", age),
+		define("last_day", "t", "the last date of the month",
+			overloads(retyped(fn.Of1("last_day", sqltime.LastDay), expr.Date, expr.Timestamp))),
+		define("days_in_month", "t", "the days of that month", func(c *Call) *expr.Expr {
+			return c.field("day", c.call("last_day", c.Args...))
+		}),
+		define("dayname", "t", "such as `Monday`", nameOf("dayname", func(t time.Time) string { return t.Weekday().String() })),
+		define("monthname", "t", "such as `March`", nameOf("monthname", func(t time.Time) string { return t.Month().String() })),
 	}
-	return Span{}, errs.Generic("Unknown unit of time %.40q", name)
-}
-
-// ParseSpan reads amounts with their units, such as "1 year 2 days" or "1.5 hours", and then perhaps a clock.
-func ParseSpan(text string) (Span, error) {
-	var months, micros float64
-	fields := strings.Fields(text)
-	valid := len(fields) > 0
-	var clock int64
-	if last := len(fields) - 1; len(fields)%2 == 1 {
-		clock, valid = parseClock(fields[last])
-		fields = fields[:last]
-	}
-	for i := 0; valid && i < len(fields); i += 2 {
-		amount, err := strconv.ParseFloat(fields[i], 64)
-		unit, unitErr := unitOf(fields[i+1])
-		valid = err == nil && unitErr == nil
-		months, micros = months+amount*float64(unit.Months), micros+amount*float64(unit.Micros)
-	}
-	if valid && months == math.Trunc(months) && math.Abs(months) <= 12*maxYears && math.Abs(micros) <= 366*epoch.Day*maxYears {
-		return Span{Months: int64(months), Micros: int64(math.Round(micros)) + clock}, nil
-	}
-	return Span{}, errs.Generic("Cannot read %.100q as an interval, such as '1 month 2 days'", text)
-}
-
-// parseClock reads [-]hours:minutes[:seconds].
-func parseClock(text string) (micros int64, ok bool) {
-	parts := strings.Split(text, ":")
-	if len(parts) == 2 {
-		parts = append(parts, "0")
-	}
-	if len(parts) != 3 {
-		return 0, false
-	}
-	d, err := time.ParseDuration(parts[0] + "h" + parts[1] + "m" + parts[2] + "s")
-	return d.Microseconds(), err == nil
-}
-
-// addMonths keeps the day of the month, or takes the last day of a shorter month.
-func addMonths(micros, months int64) (int64, error) {
-	t := moment(micros)
-	if max(months, -months) > 12*maxYears || months == math.MinInt64 {
-		return 0, errs.Generic("The date is out of range after adding %d months", months)
-	}
-	moved := t.AddDate(0, int(months), 0)
-	if moved.Day() != t.Day() {
-		moved = moved.AddDate(0, 0, -moved.Day())
-	}
-	return moved.UnixMicro(), nil
-}
-
-func fields() map[string]func(time.Time) int {
-	return map[string]func(time.Time) int{
-		"year": time.Time.Year, "day": time.Time.Day, "doy": time.Time.YearDay,
-		"hour": time.Time.Hour, "minute": time.Time.Minute, "second": time.Time.Second,
-		"isodow":  fn.ISOWeekday,
-		"quarter": func(t time.Time) int { return (int(t.Month()) + 2) / 3 },
-		"month":   func(t time.Time) int { return int(t.Month()) },
-		"dow":     func(t time.Time) int { return int(t.Weekday()) },
-		"isoyear": func(t time.Time) int { year, _ := t.ISOWeek(); return year },
-		"week":    func(t time.Time) int { _, week := t.ISOWeek(); return week },
+	return section{
+		title: "Dates, times and intervals",
+		intro: "A unit is `microsecond`, `millisecond`, `second`, `minute`, `hour`, `day`, `week`, `month`, `quarter`, `year`,\n" +
+			"`decade`, `century` or `millennium`. It may be plural or short, as in `mins`.",
+		entries: slices.Concat(entries, fieldEntries(), intervalEntries()),
 	}
 }
 
-// IsField reports whether EXTRACT takes a field, which is then also a function.
-func IsField(name string) bool { return name == "epoch" || fields()[name] != nil }
-
-func timeFunctions() []*expr.Function {
-	timestamp, integer, text := expr.Timestamp, expr.Int64, expr.String
-	seconds := fn.Of1("epoch", func(micros int64) float64 { return float64(micros) / epoch.Second })
-	functions := []*expr.Function{
-		retyped(seconds, expr.Double, timestamp), retyped(seconds, expr.Double, expr.Interval),
-		retyped(fn.Of1("epoch_ms", func(micros int64) int64 { return epoch.FloorDiv(micros, epoch.Second/1000) }), integer, timestamp),
-		retyped(fn.Of1("dayname", func(micros int64) string { return moment(micros).Weekday().String() }), text, timestamp),
-		retyped(fn.Of1("monthname", func(micros int64) string { return moment(micros).Month().String() }), text, timestamp),
-		retyped(fn.Of1("last_day", lastDay), expr.Date, timestamp),
-		retyped(fn.Try2("time_bucket", bucket), timestamp, expr.Interval, timestamp),
-		retyped(fn.Try1("to_timestamp", fromSeconds), timestamp, expr.Double),
-		retyped(fn.Try3("make_date", makeDate), expr.Date, integer, integer, integer),
-		retyped(fn.Try2("add_months", addMonths), timestamp, timestamp, integer),
-		retyped(fn.Try2("date_trunc", truncate), timestamp, text, timestamp),
-		retyped(fn.Try3("date_diff", difference), integer, text, timestamp, timestamp),
-		retyped(fn.Try2("strftime", strftime), text, timestamp, text),
+func intervalEntries() (entries []Entry) {
+	for name := range strings.FieldsSeq(
+		"microseconds milliseconds seconds minutes hours days weeks months quarters years decades centuries millennia") {
+		unit, _ := sqltime.UnitOf(name) // these are units
+		entries = append(entries, define("to_"+name, "n", "an interval of `n` "+name, func(c *Call) *expr.Expr {
+			return Interval(c.Site, c.Args[0], unit)
+		}))
 	}
-	for name, field := range fields() {
-		f := fn.Of1(name, func(micros int64) int64 { return int64(field(moment(micros))) })
-		functions = append(functions, retyped(f, integer, timestamp))
-	}
-	// A field of an interval counts the whole units that the next greater one leaves.
-	greater := int64(math.MaxInt64)
-	for _, name := range []string{"day", "hour", "minute", "second"} {
-		unit, _ := unitOf(name) // these are units
-		whole := greater
-		f := fn.Of1(name, func(micros int64) int64 { return micros % whole / unit.Micros })
-		functions, greater = append(functions, retyped(f, integer, expr.Interval)), unit.Micros
-	}
-	return functions
+	return entries
 }
 
-func lastDay(micros int64) int64 {
-	t := moment(micros)
-	return time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC).Unix() / (epoch.Day / epoch.Second)
+// Interval returns the interval of so many units. Only a unit shorter than a month takes a fraction.
+func Interval(s typing.Site, amount *expr.Expr, unit sqltime.Span) *expr.Expr {
+	if amount.Type.IsNumber() && !amount.Type.IsInteger() && unit.Months == 0 {
+		return typing.Fold(s.Calculate(expr.OpMul, typing.Times(typing.Integer(1), unit), amount))
+	}
+	return typing.Times(s.Coerce(amount, expr.Int64, "The amount of an interval"), unit)
 }
 
-// bucket rounds a moment down to a whole number of widths from a Monday, DuckDB's and TimescaleDB's.
-func bucket(width, micros int64) (int64, error) {
-	const origin = 10959 * epoch.Day // 2000-01-03
-	if width <= 0 {
-		return 0, errs.Generic("The width of a bucket must be positive")
+func current(t expr.Type) binder {
+	return func(c *Call) *expr.Expr { return c.Cast(expr.Const(expr.TimestampTZ, row.Int64(c.Now.UnixMicro())), t) }
+}
+
+// moment returns argument i as a timestamp of either kind.
+func (c *Call) moment(i int) *expr.Expr {
+	if c.Args[i].Type == expr.TimestampTZ {
+		return c.Args[i]
 	}
-	return origin + epoch.FloorDiv(micros-origin, width)*width, nil
+	return c.arg(i, expr.Timestamp)
+}
+
+// interval returns argument i as an interval of either kind.
+func (c *Call) interval(i int) *expr.Expr {
+	if c.Args[i].Type == expr.MonthInterval {
+		return c.Args[i]
+	}
+	return c.arg(i, typing.IntervalType(expr.Interval, c.Args[i].Value.Bytes()))
+}
+
+// likeArg gives a timestamp that was computed from argument i the type of that, if it is a date.
+func (c *Call) likeArg(i int, computed *expr.Expr) *expr.Expr {
+	if c.Args[i].Type == expr.Date {
+		return c.Cast(typing.Bounded(computed), expr.Date)
+	}
+	return typing.Bounded(computed)
+}
+
+func nameOf(name string, of func(time.Time) string) binder {
+	f := fn.Cut1(name, func(micros int64) string { return of(sqltime.Moment(micros)) })
+	return overloads(retyped(f, expr.String, expr.Timestamp))
+}
+
+func makeDate(year, month, day int64) (int64, error) {
+	micros, ok := sqltime.Date(year, month, day)
+	if !ok {
+		return 0, errs.Generic("There is no date %d-%02d-%02d", year, month, day)
+	}
+	return micros / epoch.Day, nil
+}
+
+func makeTime(hour, minute int64, seconds float64) (int64, error) {
+	micros := hour*epoch.Hour + minute*sqltime.Minute + int64(math.Round(seconds*epoch.Second))
+	if hour < 0 || hour > 24 || minute < 0 || minute > 59 || !(seconds >= 0 && seconds <= 60) || micros > epoch.Day {
+		return 0, errs.Generic("There is no time %d:%02d:%02v", hour, minute, seconds)
+	}
+	return micros, nil
+}
+
+func makeTimestamp(c *Call) *expr.Expr {
+	switch len(c.Args) {
+	case 1:
+		return typing.Bounded(typing.Retag(c.arg(0, expr.Int64), expr.Timestamp))
+	case 6:
+		return c.Calculate(expr.OpAdd, c.call("make_date", c.Args[:3]...), c.call("make_time", c.Args[3:]...))
+	}
+	c.Failf("Function %s takes microseconds, or all six parts of a timestamp", c.Name)
+	return nil
+}
+
+func makeInstant(c *Call) *expr.Expr {
+	reading := c.call("make_timestamp", c.Args[:min(len(c.Args), 6)]...)
+	return c.call("timezone", c.argOr(6, typing.Text("UTC")), reading)
+}
+
+func fromMilliseconds(c *Call) *expr.Expr {
+	return c.call("make_timestamp", typing.Fold(c.Calculate(expr.OpMul, c.arg(0, expr.Int64), typing.Integer(1000))))
 }
 
 func fromSeconds(seconds float64) (int64, error) {
-	if micros := math.Round(seconds * epoch.Second); math.Abs(micros) <= 366*epoch.Day*maxYears {
+	if micros := math.Round(seconds * epoch.Second); math.Abs(micros) <= sqltime.MaxStep {
 		return int64(micros), nil
 	}
 	return 0, errs.Generic("%v seconds since 1970 is out of the range of a timestamp", seconds)
 }
 
-func makeDate(year, month, day int64) (int64, error) {
-	t := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
-	if year < 1 || year > 9999 || int64(t.Month()) != month || int64(t.Day()) != day {
-		return 0, errs.Generic("There is no date %d-%02d-%02d", year, month, day)
+// atTimeZone turns an instant into the reading of a zone's clocks, and a reading into an instant.
+func atTimeZone(c *Call) *expr.Expr {
+	if c.Args[1].Type == expr.String {
+		c.Args[1] = c.arg(1, expr.TimestampTZ)
 	}
-	return t.UnixMicro() / epoch.Day, nil
-}
-
-func truncate(name string, micros int64) (int64, error) {
-	unit, err := unitOf(name)
-	switch {
-	case err != nil:
-		return 0, err
-	case unit.Months == 0 && unit.Micros <= epoch.Day:
-		return epoch.FloorDiv(micros, unit.Micros) * unit.Micros, nil
+	t, result, move := c.moment(1), expr.TimestampTZ, sqltime.FromZone
+	if t.Type == expr.TimestampTZ {
+		result, move = expr.Timestamp, sqltime.InZone
 	}
-	return fn.Floor(moment(micros), singular(name)).UnixMicro(), nil
-}
-
-// difference counts the starts of a unit that lie after one moment, up to another. A week
-// has no agreed start, so it counts whole sevens of days.
-func difference(name string, from, to int64) (int64, error) {
-	unit, err := unitOf(name)
-	if err != nil {
-		return 0, err
-	}
-	if unit.Micros > epoch.Day {
-		return (epoch.FloorDiv(to, epoch.Day) - epoch.FloorDiv(from, epoch.Day)) / 7, nil
-	}
-	index := func(micros int64) int64 {
-		if t := moment(micros); unit.Months > 0 {
-			return epoch.FloorDiv(int64(t.Year())*12+int64(t.Month())-1, unit.Months)
+	return typing.Bounded(c.instance(&expr.Function{New: func() expr.EvalFunc {
+		zoneOf := fn.LastOf(sqltime.Zone)
+		return func(args []row.Value) (row.Value, error) {
+			zone, err := zoneOf(args[0].Bytes())
+			if err != nil {
+				return row.Value{}, err
+			}
+			return row.Int64(move(args[1].Int64(), zone)), nil
 		}
-		return epoch.FloorDiv(micros, unit.Micros)
+	}}, result, c.arg(0, expr.String), t))
+}
+
+func strftime() binder {
+	ofMoment := overloads(retyped(fn.Try2("strftime", sqltime.Format), expr.String, expr.Timestamp, expr.String))
+	return func(c *Call) *expr.Expr {
+		if c.Args[1].Type.IsMoment() {
+			slices.Reverse(c.Args)
+		}
+		if c.Args[0].Type == expr.TimestampTZ && typing.IsConst(c.Args[1], expr.String) {
+			c.Args[1] = typing.Text(strings.NewReplacer("%%", "%%", "%Z", "UTC").Replace(c.Args[1].Value.Bytes()))
+		}
+		return ofMoment(c)
 	}
-	return index(to) - index(from), nil
+}
+
+func strptime(try bool) binder {
+	return func(c *Call) *expr.Expr {
+		if c.Args[1].Type == expr.Null {
+			return typing.Null(expr.Timestamp)
+		}
+		layouts, result := c.layouts(1)
+		f := fn.Try1("", func(text string) (int64, error) {
+			for _, layout := range layouts {
+				if micros, ok := layout.Parse(text); ok {
+					return micros, nil
+				}
+			}
+			return 0, errs.Generic("Cannot read %.100q in the format %.100s", text, sqlval.Text(c.Args[1].Value, c.Args[1].Type))
+		})
+		if try {
+			f = Trying(f)
+		}
+		return c.instance(f, result, c.arg(0, expr.String))
+	}
+}
+
+// layouts reads argument i, a format or a list of them, and returns the type of what they spell.
+func (c *Call) layouts(i int) (layouts []sqltime.Layout, result expr.Type) {
+	list := listShape(expr.String)
+	if !c.Args[i].Type.IsComposite() {
+		c.Args[i] = c.call("list_value", c.arg(i, expr.String))
+	}
+	formats, err := list.Items(c.constant(i, list.Type, "format"))
+	c.Check(err)
+	result = expr.Timestamp
+	for _, format := range formats {
+		layout, err := sqltime.NewLayout(format.Bytes())
+		c.Check(err)
+		layouts = append(layouts, layout)
+		if layout.Zoned {
+			result = expr.TimestampTZ
+		}
+	}
+	return layouts, result
+}
+
+// Trying returns a function that gives null where f, which has an Eval, fails.
+func Trying(f *expr.Function) *expr.Function {
+	return &expr.Function{Name: "try_" + f.Name, Instance: true, Vector: f.Vector, Eval: func(args []row.Value) (row.Value, error) {
+		if v, err := f.Eval(args); err == nil {
+			return v, nil
+		}
+		return row.Value{}, nil
+	}}
 }

@@ -1,0 +1,73 @@
+package sql
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/internal/query/exec"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// Result is the answer of a statement. The caller closes its batches.
+type Result struct {
+	Batches row.BatchStream
+	Columns *schema.Schema
+	// Written is how many rows the statement has added, changed or deleted.
+	Written int64
+}
+
+// NoResult returns the result of a statement that has no columns to give.
+func NoResult() Result { return Result{Batches: &oneBatch{}, Columns: &schema.Schema{}} }
+
+func oneColumn(name string, t schema.Type, values ...row.Value) Result {
+	rows := &oneBatch{}
+	rows.Reset([]row.Column{{Name: name, Kind: typecheck.Kind(t)}})
+	for _, v := range values {
+		rows.AppendRow([]row.Value{v})
+	}
+	return Result{Batches: rows, Columns: &schema.Schema{Columns: []schema.Column{{Name: name, Type: t}}}}
+}
+
+// oneBatch is a [row.BatchStream].
+type oneBatch struct {
+	row.Batch
+	given bool
+}
+
+func (o *oneBatch) Next() (*row.Batch, error) {
+	if o.given || o.Len == 0 {
+		return nil, io.EOF
+	}
+	o.given = true
+	return &o.Batch, nil
+}
+
+func (*oneBatch) Close() error { return nil }
+
+// Rows returns the batches as rows. Closing those closes them.
+func (r Result) Rows() row.Stream {
+	return row.Unbatch(r.Batches, row.ColumnNames(r.Columns), asSpelt(r.Columns))
+}
+
+// Discard computes the rows and drops them.
+func (r Result) Discard() error { return cmp.Or(drain(r.Batches), r.Batches.Close()) }
+
+// Hold computes all the rows now, and returns a result that no longer needs its tables.
+func (r Result) Hold(o exec.Options) (Result, error) {
+	defer r.Batches.Close()
+	held := exec.NewHeld(o, "The result of a script")
+	for {
+		b, err := r.Batches.Next()
+		if err == io.EOF {
+			return Result{Batches: held, Columns: r.Columns, Written: r.Written}, nil
+		}
+		if err == nil {
+			err = held.Add(b)
+		}
+		if err != nil {
+			return Result{}, cmp.Or(err, held.Close())
+		}
+	}
+}
