@@ -165,9 +165,10 @@ func misreadInHive(from, to Table) string {
 func delimitersOf(s *Storage) [3]string {
 	delimiters := [3]string{s.FieldDelimiter, s.CollectionDelimiter, s.MapKeyDelimiter}
 	for i, d := range delimiters {
-		if d == "" {
+		switch d {
+		case "":
 			delimiters[i] = string(rune(i + 1))
-		} else if d == `\t` {
+		case `\t`:
 			delimiters[i] = "\t"
 		}
 	}

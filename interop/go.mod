@@ -2,9 +2,13 @@ module github.com/miniyt/miniyt/interop
 
 go 1.26.0
 
-require github.com/miniyt/miniyt v0.0.0
+require (
+	github.com/jmoiron/sqlx v1.4.0
+	github.com/miniyt/miniyt v0.0.0
+)
 
 require (
+	github.com/google/uuid v1.6.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
 )

@@ -1,4 +1,4 @@
-// Package sqldiff generates queries that mean the same to miniyt and to SQLite, so that a test can
+// Package sqldiff generates statements that mean the same to miniyt and to DuckDB, so that a test can
 // compare their answers.
 package sqldiff
 
@@ -9,8 +9,7 @@ import (
 	"strings"
 )
 
-// kind is the type of an expression. Expressions never mix kinds where SQLite would keep each
-// value's own, and doubles stay multiples of a small power of two, so that sums are exact.
+// kind is the type of an expression. Doubles stay multiples of a small power of two, so that sums are exact.
 type kind int
 
 const (
@@ -26,7 +25,7 @@ const (
 var Columns = []string{"i", "d", "s", "b", "j"}
 
 // Tables are the tables that queries use. The last is large, and is never joined.
-var Tables = []string{"//tmp/plain", "//tmp/sorted", "//tmp/dynamic", "//tmp/large"}
+var Tables = []string{"plain", "sorted", "dynamic", "large"}
 
 // Generator makes rows and queries from a seed.
 type Generator struct {
@@ -67,9 +66,11 @@ func (g *Generator) value(k kind) any {
 func (g *Generator) literal(k kind) string {
 	switch v := g.value(k).(type) {
 	case float64:
-		return fmt.Sprintf("(%.2f)", v)
+		return fmt.Sprintf("(%.2fe0)", v)
 	case string:
 		return "'" + v + "'"
+	case int64:
+		return fmt.Sprintf("(%d::BIGINT)", v)
 	default:
 		return fmt.Sprintf("(%v)", v)
 	}
@@ -95,24 +96,34 @@ func (s scope) with(other scope) scope {
 var forms = [kinds][]string{
 	integer: {
 		"$I + $I", "$I - $I", "$I * $I", "$I / $I", "$I % $I", "- $I", "abs($I)", "$I & $I", "length($S)", "instr($S, $S)",
-		"CAST($B AS INTEGER)", "sign($I)",
+		"CAST($B AS BIGINT)", "sign($I)::BIGINT", "strlen($S)", "len(string_split($S, 'b'))", "list_position([$I, $I], $I)::BIGINT",
+		"list_sum([$I, $I])::BIGINT", "greatest($I, $I)", "levenshtein($S, $S)", "(to_json({'n': $I}) ->> 'n')::BIGINT",
+		"day(DATE '2024-01-31' + INTERVAL ($I % 9) MONTH)", "hour(TIME '23:00' + INTERVAL ($I % 9) HOUR)",
+		"list_reduce([$I, $I], lambda x, y: x - y)",
 	},
 	double: {"$D + $D", "$D - $I", "$I * $D", "$D / 2", "$I / 4.0", "abs($D)", "round($D)", "CAST($I AS DOUBLE)"},
 	text: {
 		"$S || $S", "$S || $I", "upper($S)", "lower($S)", "substr($S, 2)", "substr($S, 0, 3)", "trim($S)", "rtrim($S, 'bc')",
-		"replace($S, 'a', 'xy')", "CAST($I AS TEXT)", "concat($S, $I)",
+		"replace($S, 'a', 'xy')", "CAST($I AS TEXT)", "concat($S, $I)", "md5($S)", "printf('%03d|%s', $I, $S)", "$S[2:3]",
+		"string_split($S, 'a')[2]", "list_value($T, $T)::TEXT", "{'a': $I, 'b': $S}::TEXT", "to_json([$S, $S])::TEXT",
+		"list_transform([$I, $I], lambda x: x + 1)::TEXT", "list_filter([$S, $S], lambda x: x > 'a')::TEXT",
+		"list_sort([$T, $T, $T])::TEXT", "regexp_replace($S, '[ab]', '_', 'g')", "lpad($S, 3, '*')",
+		"strftime(strptime('2024-02-' || ($I % 9 + 10), '%Y-%m-%d'), '%a %j')",
 	},
 	boolean: {
 		"$T = $T", "$T <> $T", "$T < $T", "$T >= $T", "$T = $c", "$T > $c", "$c >= $T", "$I <= $D", "$B AND $B", "$B OR $B",
 		"$B AND $B OR $B", "NOT $B", "$T IS NULL", "$T IS NOT NULL", "$T IS DISTINCT FROM $T", "$B IS NOT TRUE",
 		"$T BETWEEN $c AND $c", "$T NOT BETWEEN $T AND $T", "$T IN ($c, $c, $c)", "$T NOT IN ($c, NULL)", "$T IN ($T, $c)",
-		"($I, $S) < ($I, $S)", "($I, $T) = ($I, $c)", "$S LIKE 'a%'", "$S NOT LIKE '%_b%'", "$S LIKE 'a!_%' ESCAPE '!'",
+		"(ifnull($I, 0), ifnull($S, '')) < (1, 'b')", "(ifnull($I, 0), ifnull($T, $c)) = (0, $c)",
+		"$S LIKE 'a%'", "$S NOT LIKE '%_b%'", "$S LIKE 'a!_%' ESCAPE '!'",
+		"$S ILIKE 'a_%'", "$S SIMILAR TO 'a.*'", "list_contains([$T, $T], $T)", "[$I, $I] && [$I, $I]",
 	},
 }
 
 var commonForms = []string{
 	"coalesce($K, $K)", "nullif($K, $K)", "CASE WHEN $B THEN $K END", "CASE WHEN $B THEN $K WHEN $B THEN NULL ELSE $K END",
-	"CASE $T WHEN $c THEN $K ELSE $K END", "iif($B, $K, $K)",
+	"CASE $T WHEN $c THEN $K ELSE $K END", "if($B, $K, $K)", "([$K, $K])[($I % 3)::BIGINT]", "({'k': $K, 't': $T}).k",
+	"(MAP {1: $K, 2: $K})[$I % 3]",
 }
 
 func (g *Generator) kind() kind { return kind(g.IntN(int(kinds))) }
@@ -151,10 +162,15 @@ func (g *Generator) subquery(outer scope, k kind) string {
 	where := g.expr(inner, boolean, 1)
 	if g.chance(50) {
 		where += " AND " + g.equality(inner, outer)
+	} else if g.chance(40) {
+		where += " AND " + g.expr(inner, integer, 0) + " < " + g.expr(outer, integer, 1)
 	}
 	switch tested := g.kind(); {
 	case k == integer && g.chance(50):
 		return fmt.Sprintf("(SELECT count(*) FROM %s WHERE %s)", from, where)
+	case k != boolean && g.chance(30):
+		return fmt.Sprintf("(SELECT %s FROM %s WHERE %s ORDER BY %s DESC LIMIT 1)",
+			g.expr(inner.with(outer), k, 1), from, where, inner.ids[0])
 	case k != boolean:
 		return fmt.Sprintf("(SELECT max(%s) FROM %s WHERE %s)", pick(g, inner.operands[k]...), from, where)
 	case g.chance(40):

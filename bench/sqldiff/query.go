@@ -17,13 +17,13 @@ func (g *Generator) Query() (sql string, ordered bool) {
 	sql = g.selection(result, 1)
 	switch g.IntN(8) {
 	case 0:
-		sql += pick(g, " UNION ALL ", " UNION ", " INTERSECT ", " EXCEPT ") + g.selection(result, 0)
+		sql += pick(g, " UNION ALL ", " UNION ", " INTERSECT ", " EXCEPT ", " INTERSECT ALL ", " EXCEPT ALL ") + g.selection(result, 0)
 	case 1:
 		sql = fmt.Sprintf("WITH w AS (%s) SELECT * FROM w UNION ALL SELECT * FROM w WHERE c0 IS NOT NULL", sql)
 	}
 	ordered = g.chance(50)
 	if ordered {
-		sql += " ORDER BY " + strings.Join(positions, ", ") + pick(g, "", " LIMIT 5", " LIMIT 7 OFFSET 3")
+		sql += " ORDER BY " + pick(g, "ALL", strings.Join(positions, ", ")) + pick(g, "", " LIMIT 5", " LIMIT 7 OFFSET 3")
 	}
 	return sql, ordered
 }
@@ -33,7 +33,7 @@ func (g *Generator) alias() string {
 	return "t" + strconv.Itoa(g.aliases)
 }
 
-func (g *Generator) table(path string) (string, scope) {
+func (g *Generator) table(name string) (string, scope) {
 	alias := g.alias()
 	s := scope{ids: []string{alias + ".id"}}
 	s.operands[integer] = []string{alias + ".id"}
@@ -41,21 +41,19 @@ func (g *Generator) table(path string) (string, scope) {
 		k := kind(i) % kinds
 		s.operands[k] = append(s.operands[k], alias+"."+name)
 	}
-	return "[" + path + "] " + alias, s
+	return name + " " + alias, s
 }
 
 // source returns a small table, or a subquery with a column of each kind.
 func (g *Generator) source(nesting int) (string, scope) {
+	if g.chance(8) {
+		return g.generated()
+	}
 	if nesting == 0 || g.chance(80) {
 		return g.table(pick(g, Tables[:3]...))
 	}
-	var s scope
 	inner, alias := g.selection([]kind{integer, double, text, boolean}, nesting-1), g.alias()
-	for k := range s.operands {
-		s.operands[k] = []string{fmt.Sprintf("%s.c%d", alias, k)}
-		s.ids = append(s.ids, s.operands[k][0]) // rows that agree on all of them are interchangeable
-	}
-	return fmt.Sprintf("(%s ORDER BY 1, 2, 3, 4 LIMIT 40) %s", inner, alias), s
+	return fmt.Sprintf("(%s ORDER BY 1, 2, 3, 4 LIMIT 40) %s", inner, alias), columnsOf(alias)
 }
 
 func (g *Generator) from(nesting int) (string, scope) {
@@ -64,6 +62,10 @@ func (g *Generator) from(nesting int) (string, scope) {
 	}
 	from, s := g.source(nesting)
 	for range pick(g, 0, 0, 1, 1, 2) {
+		if g.chance(25) {
+			from, s = g.specialJoin(from, s)
+			continue
+		}
 		right, joined := g.source(nesting)
 		on := g.equality(s, joined)
 		s = s.with(joined)
@@ -101,12 +103,16 @@ func (g *Generator) selection(result []kind, nesting int) string {
 	return "SELECT " + pick(g, "", "", "", "DISTINCT ") + strings.Join(items, ", ") + " FROM " + from + tail
 }
 
-// aggregate returns an aggregate of kind k. Its argument has a column, since SQLite gives an
-// aggregate to the query whose columns it uses.
+// aggregate returns an aggregate of kind k. Its argument has a column, since an aggregate
+// belongs to the query whose columns it uses.
 func (g *Generator) aggregate(s scope, k kind, distinct string) string {
 	s.nesting = 0
 	function, argument := pick(g, "min", "max"), k
 	switch {
+	case k == integer && g.chance(10):
+		function = pick(g, "bit_or", "bit_and")
+	case k == double && g.chance(15):
+		function = "median"
 	case k == integer && g.chance(40):
 		function, argument = "count", g.kind()
 	case k <= double && g.chance(60):
@@ -133,9 +139,14 @@ func (g *Generator) group(s scope) (grouped scope, clauses string) {
 		grouped.operands[k] = append(grouped.operands[k], g.aggregate(s, k, pick(g, "", "", "DISTINCT ")))
 	}
 	grouped.operands[integer] = append(grouped.operands[integer], "count(*)")
+	value := pick(g, s.operands[g.kind()]...)
+	grouped.operands[text] = append(grouped.operands[text],
+		fmt.Sprintf(pick(g, "(max(%s, 2)::TEXT)", "(list(%[1]s ORDER BY %[1]s DESC)[1:3]::TEXT)", "(quantile_disc(%s, 0.25)::TEXT)"), value))
 	grouped.operands[boolean] = append(grouped.operands[boolean], "(avg("+pick(g, s.operands[integer]...)+") > 2.5)")
 	if grouped.ids != nil {
-		clauses = " GROUP BY " + strings.Join(grouped.ids, ", ")
+		keys := strings.Join(grouped.ids, ", ")
+		clauses = " GROUP BY " + fmt.Sprintf(pick(g, "%s", "%s", "ROLLUP (%s)", "CUBE (%s)", "GROUPING SETS ((%s), ())"), keys)
+		grouped.operands[integer] = append(grouped.operands[integer], "grouping("+keys+")")
 	}
 	if g.chance(30) {
 		clauses += " HAVING " + g.expr(grouped, boolean, 1)
@@ -150,7 +161,9 @@ func (g *Generator) windows(s scope) scope {
 	loose := pick(g, "", "PARTITION BY "+column()) + " ORDER BY " + column() + pick(g, "", " DESC")
 	strict := loose + ", " + strings.Join(s.ids, ", ")
 	frame := pick(g, "", " ROWS 2 PRECEDING", " ROWS BETWEEN 1 PRECEDING AND 3 FOLLOWING",
-		" ROWS BETWEEN 2 FOLLOWING AND 4 FOLLOWING", " ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING")
+		" ROWS BETWEEN 2 FOLLOWING AND 4 FOLLOWING", " ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
+		" ROWS BETWEEN 2 PRECEDING AND 2 FOLLOWING EXCLUDE CURRENT ROW")
+	groups := loose + " GROUPS BETWEEN 1 PRECEDING AND 1 FOLLOWING" + pick(g, "", " EXCLUDE GROUP", " EXCLUDE TIES")
 	ranged := "ORDER BY " + pick(g, s.operands[integer]...) + pick(g, "", " DESC") + " RANGE BETWEEN 2 PRECEDING AND 1 FOLLOWING"
 
 	windowed := scope{ids: s.ids}
@@ -158,7 +171,7 @@ func (g *Generator) windows(s scope) scope {
 		value := pick(g, s.operands[k]...)
 		windowed.operands[k] = []string{
 			value,
-			fmt.Sprintf("%s OVER (%s)", g.aggregate(s, k, ""), pick(g, "", loose, strict+frame, ranged)),
+			fmt.Sprintf("%s OVER (%s)", g.aggregate(s, k, ""), pick(g, "", loose, strict+frame, ranged, groups)),
 			fmt.Sprintf(pick(g, "lag(%s)", "lead(%s, 2)", "lag(%s, 3, "+g.literal(k)+")")+" OVER (%s)", value, strict),
 			fmt.Sprintf(pick(g, "first_value(%s)", "last_value(%s)", "nth_value(%s, 2)")+" OVER (%s)", value, strict+frame),
 		}

@@ -9,17 +9,19 @@ import (
 	"strings"
 	"testing"
 
-	_ "github.com/mattn/go-sqlite3"
+	_ "github.com/duckdb/duckdb-go/v2"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/sqldriver"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 var (
-	queries = flag.Int("queries", 400, "how many queries to compare")
+	queries = flag.Int("queries", 400, "how many statements to compare")
+	most    = flag.Int("wrong", 5, "after how many differences to stop")
 	seed    = flag.Uint64("seed", 1, "the seed of the data and the queries")
 )
 
@@ -30,50 +32,46 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func create(t *testing.T, c miniyt.Client, path string) {
-	s := schema.Schema{Columns: []schema.Column{{Name: "id", Type: schema.TypeInt64}}}
-	for i, typ := range []schema.Type{schema.TypeInt64, schema.TypeFloat64, schema.TypeString, schema.TypeBoolean, schema.TypeInt32} {
-		s = s.Append(schema.Column{Name: Columns[i], Type: typ})
-	}
-	if path != "//tmp/plain" {
-		s = s.SortedBy("id").WithUniqueKeys()
-	}
-	dynamic := path == "//tmp/dynamic"
-	_, err := c.CreateNode(t.Context(), ypath.Path(path), yt.NodeTable,
-		&yt.CreateNodeOptions{Attributes: map[string]any{"schema": s, "dynamic": dynamic}})
-	if check(t, err); dynamic {
-		check(t, c.MountTable(t.Context(), ypath.Path(path), nil))
-	}
-}
-
 func load(t *testing.T, g *Generator) (ours, theirs *sql.DB) {
 	c, err := miniyt.Open()
 	check(t, err)
-	theirs, err = sql.Open("sqlite3", ":memory:?_cslike=1")
-	check(t, err)
-	theirs.SetMaxOpenConns(1)
 	ours = sqldriver.OpenDB(c)
+	theirs, err = sql.Open("duckdb", "")
+	check(t, err)
 	t.Cleanup(func() { check(t, errors.Join(ours.Close(), theirs.Close(), c.Close())) })
-
-	for i, path := range Tables {
-		create(t, c, path)
-		_, err := theirs.Exec("CREATE TABLE [" + path + "] (id INTEGER, i INTEGER, d DOUBLE, s TEXT, b INTEGER, j INTEGER)")
-		check(t, err)
+	ours.SetMaxOpenConns(1)
+	theirs.SetMaxOpenConns(1)
+	_, err = theirs.Exec(`SET integer_division = true; SET ieee_floating_point_ops = false; SET threads = 1;
+		SET error_on_division_by_zero = false;
+		SET default_null_order = 'nulls_first_on_asc_last_on_desc'`)
+	check(t, err)
+	for i, name := range Tables {
 		count := []int{30, 20, 25, 2500}[i]
 		var values []any
 		for id := range count {
 			values = append(append(values, id), g.Row()...)
 		}
-		insert := "INSERT INTO [" + path + "] VALUES (?, ?, ?, ?, ?, ?)" + strings.Repeat(", (?, ?, ?, ?, ?, ?)", count-1)
+		key := map[string]string{"dynamic": "PRIMARY KEY"}[name]
 		for _, db := range []*sql.DB{ours, theirs} {
-			_, err := db.Exec(insert, values...)
+			_, err := db.Exec("CREATE TABLE " + name + " (id BIGINT " + key + ", i BIGINT, d DOUBLE, s TEXT, b BOOLEAN, j BIGINT)")
+			check(t, err)
+			if db == ours && name == "sorted" {
+				sortByID(t, c, ypath.Path("//home/sorted"))
+			}
+			_, err = db.Exec("INSERT INTO "+name+" VALUES (?, ?, ?, ?, ?, ?)"+strings.Repeat(", (?, ?, ?, ?, ?, ?)", count-1), values...)
 			check(t, err)
 		}
 	}
 	return ours, theirs
 }
 
-// answer prints the rows of a query, with true as 1, as SQLite has it.
+func sortByID(t *testing.T, c miniyt.Client, path ypath.Path) {
+	var s schema.Schema
+	check(t, c.GetNode(t.Context(), path.Attr("schema"), &s, nil))
+	check(t, c.AlterTable(t.Context(), path, &yt.AlterTableOptions{Schema: new(s.SortedBy("id").WithUniqueKeys())}))
+}
+
+// answer prints the rows of a statement, with integers of every width alike.
 func answer(db *sql.DB, query string, ordered bool) (lines []string, err error) {
 	rows, err := db.Query(query)
 	if err != nil {
@@ -87,15 +85,18 @@ func answer(db *sql.DB, query string, ordered bool) (lines []string, err error) 
 	}
 	for err == nil && rows.Next() {
 		err = rows.Scan(targets...)
-		for i, v := range values {
+		line := ""
+		for _, v := range values {
 			switch v := v.(type) {
-			case bool:
-				values[i] = map[bool]int64{true: 1}[v]
+			case string:
+				line += fmt.Sprintf("%q ", strings.ReplaceAll(v, "-0.0", "0.0"))
 			case float64:
-				values[i] = fmt.Sprint("double ", v+0) // adding zero drops the sign of one
+				line += fmt.Sprintf("double:%v ", v+0) // adding zero drops the sign of one
+			default:
+				line += fmt.Sprintf("%v ", v)
 			}
 		}
-		lines = append(lines, fmt.Sprintf("%#v", values))
+		lines = append(lines, line)
 	}
 	if !ordered {
 		slices.Sort(lines)
@@ -103,30 +104,81 @@ func answer(db *sql.DB, query string, ordered bool) (lines []string, err error) 
 	return lines, errors.Join(err, rows.Err())
 }
 
-func TestAnswersAreSQLites(t *testing.T) {
-	g := New(*seed)
-	ours, theirs := load(t, g)
-	wrong, empty := 0, 0
-	for n := 0; n < *queries && wrong < 5; n++ {
-		query, ordered := g.Query()
-		want, err := answer(theirs, query, ordered)
-		if err != nil {
-			t.Fatalf("SQLite refuses %s: %v", query, err)
+// comparison runs statements on both engines.
+type comparison struct {
+	*testing.T
+	ours, theirs                   *sql.DB
+	ran, wrong, empty, unsupported int
+}
+
+func (c *comparison) run(query string, ordered bool) {
+	want, refusal := answer(c.theirs, query, ordered)
+	duplicate := refusal != nil && strings.Contains(refusal.Error(), "Duplicate key")
+	if refusal != nil && !duplicate {
+		c.unsupported++
+		if testing.Verbose() {
+			c.Logf("DuckDB refuses: %.200v", refusal)
 		}
-		if len(want) == 0 {
-			empty++
-		}
-		if got, err := answer(ours, query, ordered); err != nil || !slices.Equal(got, want) {
-			same := 0
-			for same < min(len(got), len(want)) && got[same] == want[same] {
-				same++
-			}
-			wrong++
-			t.Errorf("query %d of seed %d: %s\n%d rows, want %d; error %+v; from row %d\n got: %.300s\nwant: %.300s",
-				n, *seed, query, len(got), len(want), err, same, fmt.Sprint(got[same:]), fmt.Sprint(want[same:]))
+		return
+	}
+	c.ran++
+	if len(want) == 0 {
+		c.empty++
+	}
+	got, err := answer(c.ours, query, ordered)
+	if duplicate && errors.Is(err, yterrors.CodeUniqueKeyViolation) || !duplicate && err == nil && slices.Equal(got, want) {
+		return
+	}
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	c.wrong++
+	c.Errorf("statement %d of seed %d: %s\n%d rows, want %d; error %v; from row %d\n got: %.300s\nwant: %.300s",
+		c.ran, *seed, query, len(got), len(want), err, same, fmt.Sprint(got[same:]), fmt.Sprint(want[same:]))
+}
+
+func (c *comparison) control(verb string) {
+	for _, db := range []*sql.DB{c.ours, c.theirs} {
+		_, err := db.Exec(verb)
+		check(c.T, err)
+	}
+}
+
+// transact makes a few changes, and reads them back before and after the transaction ends.
+func (c *comparison) transact(g *Generator) {
+	c.control("BEGIN")
+	for range 1 + g.IntN(4) {
+		change, table := g.Change()
+		// DuckDB ends a transaction at a duplicate key.
+		if !strings.HasPrefix(change, "INSERT INTO dynamic") || strings.Contains(change, "ON CONFLICT") {
+			c.run(change, false)
+			c.run("FROM "+table, false)
+			c.run(g.Query())
 		}
 	}
-	if t.Logf("%d of %d queries have no rows", empty, *queries); empty > *queries*2/5 {
+	c.control(pick(g, "COMMIT", "ROLLBACK"))
+	c.run("FROM plain UNION ALL FROM dynamic", false)
+}
+
+func TestAnswersAreDuckDBs(t *testing.T) {
+	g := New(*seed)
+	c := &comparison{T: t}
+	c.ours, c.theirs = load(t, g)
+	for c.ran < *queries && c.wrong < *most {
+		switch {
+		case g.chance(10):
+			change, table := g.Change()
+			c.run(change, false)
+			c.run("FROM "+table, false)
+		case g.chance(2):
+			c.transact(g)
+		default:
+			c.run(g.Query())
+		}
+	}
+	t.Logf("of %d statements, %d have no rows; DuckDB refused %d more", c.ran, c.empty, c.unsupported)
+	if c.empty > c.ran*2/5 || c.unsupported > c.ran/10 {
 		t.Error("too many to prove much")
 	}
 }

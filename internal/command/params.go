@@ -25,7 +25,7 @@ type InProcess interface {
 var synonyms = map[string]string{
 	"ping_ancestor_transactions": "ping_ancestors",
 	"include_runtime":            "include_scheduler",
-	"preserve_modification_time": "preserve_modifcation_time", //nolint:misspell // Upstream takes this spelling.
+	"preserve_modification_time": "preserve_modifcation_time",
 }
 
 // ParamsOf returns the parameters of cmd, in binary YSON.

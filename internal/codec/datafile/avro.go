@@ -26,7 +26,7 @@ func (in *input) openTyped(ctx context.Context, format string) (typedFile, error
 	if err != nil {
 		return nil, err
 	}
-	return avroFile{r.Fields()}, r.Close()
+	return avroFile{field.Alone(r.Fields())}, r.Close()
 }
 
 type avroFile struct{ columns []field.Field }

@@ -92,10 +92,11 @@ type run struct {
 func (r *run) Next() (*row.Batch, error) {
 	for ; len(r.parts) > 0; r.parts = r.parts[1:] {
 		batch, err := r.read(r.parts[0])
+		if err == nil {
+			return batch, nil
+		}
 		if err == io.EOF {
 			err = r.closeFile()
-		} else if err == nil {
-			return batch, nil
 		}
 		if err != nil {
 			return nil, cannotRead(r.parts[0].name, err)

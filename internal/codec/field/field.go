@@ -190,3 +190,18 @@ func Columns(fields []Field) []row.Column {
 	}
 	return columns
 }
+
+// Alone returns the columns of a table that holds just a file with these fields: they go by name, and have YT's types.
+func Alone(fields []Field) []Field {
+	return Rewrite(fields, func(f *Field) {
+		f.ID = 0
+		switch f.Type {
+		case UUID:
+			f.Type = schema.TypeUUID
+		case YSON:
+			f.Type = schema.TypeAny
+		case Time:
+			f.Type = schema.TypeString
+		}
+	})
+}

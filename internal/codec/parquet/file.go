@@ -126,19 +126,7 @@ func guard(err *error) {
 func (f *File) Fields() []field.Field { return f.fields }
 
 // Columns returns the columns of a table that holds just this file: they go by name, and have YT's types.
-func (f *File) Columns() []field.Field {
-	return field.Rewrite(f.fields, func(f *field.Field) {
-		f.ID = 0
-		switch f.Type {
-		case field.UUID:
-			f.Type = schema.TypeUUID
-		case field.YSON:
-			f.Type = schema.TypeAny
-		case field.Time:
-			f.Type = schema.TypeString
-		}
-	})
-}
+func (f *File) Columns() []field.Field { return field.Alone(f.fields) }
 
 // Schema implements [scan.Table].
 func (f *File) Schema() *schema.Schema { return field.Schema(f.Columns()) }

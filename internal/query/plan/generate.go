@@ -42,7 +42,7 @@ func (n *Recursive) Columns() []*expr.Column { return n.Out }
 // Inputs implements [Node].
 func (n *Recursive) Inputs() []*Node { return []*Node{&n.Base.Root, &n.Step.Root} }
 
-// Previous, in the Step of a recursion, gives the rows of the round before.
+// Previous gives the rows of the round before, in the Step of a recursion.
 type Previous struct {
 	Of  *Recursive
 	Out []*expr.Column // one for each of Of.Out

@@ -116,7 +116,7 @@ func (b *binder) setDefault(d *Definition, pos ast.Pos, column schema.Column, te
 func (b *binder) columnType(named *ast.Type) schema.ComplexType {
 	t := b.typeNamed(named)
 	switch {
-	case t != expr.String, slices.Contains([]string{"blob", "bytea", "binary", "varbinary"}, named.Name):
+	case t != expr.String, isBlob(named):
 		return sqlval.Declare(t)
 	case named.Name == "uuid":
 		return schema.Optional{Item: schema.TypeUUID}

@@ -85,6 +85,9 @@ func (k *block) expr(e ast.Expr) *expr.Expr {
 
 func (k *block) explicitCast(e *ast.Cast) *expr.Expr {
 	value, to := k.expr(e.Operand), k.typeNamed(e.Type)
+	if _, written := e.Operand.(*ast.Literal); written && isBlob(e.Type) && typing.IsConst(value, expr.String) {
+		return typing.Text(unescaped(value.Value.Bytes()))
+	}
 	if to == expr.Interval && typing.IsConst(value, expr.String) {
 		to = typing.IntervalType(to, value.Value.Bytes())
 	} else if to == expr.Interval && value.Type == expr.MonthInterval {

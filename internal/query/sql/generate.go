@@ -41,7 +41,7 @@ func (b *binder) generator(g *ast.Generator, env environment) relation {
 		r.columns = append(r.columns, column{name: "ordinality", expr: ordinal, pos: g.Pos})
 	}
 	r = b.renamed(b.computed(r), g.Alias, g.Name)
-	if alias := g.Alias.Name.Name; alias != "" && g.Alias.Columns == nil && !g.Ordinality {
+	if alias := g.Alias.Name.Name; alias != "" && g.Alias.Columns == nil {
 		hidden := r.columns[0]
 		hidden.system = true
 		r.columns[0].name = alias

@@ -80,8 +80,8 @@ func byPosition(left, right plan.Node) plan.Node {
 	return sorted(join, []plan.SortKey{{Expr: expr.New(expr.OpCoalesce, expr.Int64, 0, l, r)}})
 }
 
-// using joins on the columns that USING or NATURAL names, if any. Each pair becomes one column, and
-// these come first.
+// using joins on the columns that USING or NATURAL names, if any. Each pair becomes one column, in
+// the place of the left one.
 func (b *binder) using(j *ast.Join, node *plan.Join, left, right []column) []column {
 	names := j.Using
 	for _, c := range left {
@@ -93,7 +93,7 @@ func (b *binder) using(j *ast.Join, node *plan.Join, left, right []column) []col
 	if j.Natural && names == nil {
 		b.failf(j.Pos, "The sides of a NATURAL JOIN have no column in common: use CROSS JOIN")
 	}
-	var merged []column
+	merged := map[*column]column{}
 	for i, name := range names {
 		l, r := b.find(left, ast.Ident{}, name), b.find(right, ast.Ident{}, name)
 		if l == nil || r == nil {
@@ -112,7 +112,14 @@ func (b *binder) using(j *ast.Join, node *plan.Join, left, right []column) []col
 			value = expr.New(expr.OpCoalesce, b.at(name.Pos).Unify(both), 0, both...)
 		}
 		l.merged, r.merged = true, true
-		merged = append(merged, column{name: l.name, expr: value})
+		merged[l] = column{name: l.name, expr: value}
 	}
-	return slices.Concat(merged, left, right)
+	var columns []column
+	for i := range left {
+		if both, ok := merged[&left[i]]; ok {
+			columns = append(columns, both)
+		}
+		columns = append(columns, left[i])
+	}
+	return append(columns, right...)
 }

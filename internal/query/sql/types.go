@@ -1,6 +1,9 @@
 package sql
 
 import (
+	"encoding/hex"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/decimal"
@@ -13,7 +16,7 @@ import (
 var simpleTypes = func() map[string]expr.Type {
 	types := map[string]expr.Type{"interval month": expr.MonthInterval}
 	for t, names := range map[expr.Type]string{
-		expr.Int64:       "int64 bigint integer int smallint tinyint long int1 int2 int4 int8 int16 int32 mediumint signed",
+		expr.Int64:       "int64 bigint integer int smallint tinyint short long int1 int2 int4 int8 int16 int32 mediumint signed",
 		expr.Uint64:      "uint64 ubigint uinteger usmallint utinyint uint8 uint16 uint32",
 		expr.Double:      "double float real float4 float8",
 		expr.Boolean:     "boolean bool logical",
@@ -34,6 +37,21 @@ var simpleTypes = func() map[string]expr.Type {
 	}
 	return types
 }()
+
+// isBlob reports whether a type is one of the names that strings of any bytes have.
+func isBlob(named *ast.Type) bool {
+	return slices.Contains([]string{"blob", "bytea", "binary", "varbinary"}, named.Name)
+}
+
+var escapedByte = regexp.MustCompile(`\\x[[:xdigit:]]{2}`)
+
+// unescaped returns the bytes that a constant such as '\xFF'::BLOB spells.
+func unescaped(text string) string {
+	return escapedByte.ReplaceAllStringFunc(text, func(escape string) string {
+		b, _ := hex.DecodeString(escape[2:]) // the pattern has checked it
+		return string(b)
+	})
+}
 
 // typeNamed returns the type that a CAST or the definition of a column names.
 func (b *binder) typeNamed(named *ast.Type) expr.Type {

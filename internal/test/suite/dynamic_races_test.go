@@ -130,7 +130,7 @@ func TestSnapshotOfATableThatTurnsStatic(t *testing.T) {
 	Check(t, c.UnmountTable(ctx, events.Path(), nil))
 	tx, err := c.BeginTx(ctx, nil)
 	Check(t, err)
-	defer tx.Abort()
+	defer func() { Check(t, tx.Abort()) }()
 	_, err = tx.LockNode(ctx, events.Path(), yt.LockSnapshot, nil)
 	Check(t, err)
 	Check(t, c.AlterTable(ctx, events.Path(), &yt.AlterTableOptions{Dynamic: new(false)}))

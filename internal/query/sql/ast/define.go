@@ -146,7 +146,7 @@ func (p *parser) tableElement(s *Create) {
 }
 
 func (p *parser) columnDefinition() ColumnDefinition {
-	c := ColumnDefinition{Name: p.name()}
+	c := ColumnDefinition{Name: p.anyName()}
 	p.refuseConstraint()
 	c.Type = p.typeName()
 	for {

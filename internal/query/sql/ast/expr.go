@@ -46,7 +46,8 @@ func (p *parser) level() int {
 		return levelIn
 	case "similar", "not similar", "glob", "not glob":
 		return p.levelOfPattern()
-	case "||", "&", "|", "<<", ">>", "->", "->>", "&&", "@>", "<@", "^@", "~", "!~", "~~", "!~~", "~~*", "!~~*":
+	case "||", "&", "|", "<<", ">>", "->", "->>", "&&", "@>", "<@", "^@",
+		"~", "!~", "~*", "!~*", "~~", "!~~", "~~*", "!~~*":
 		return levelOther
 	case "+", "-":
 		return levelSum
@@ -72,7 +73,7 @@ func (p *parser) levelOfPattern() int {
 // operatorFunctions has the functions that operators stand for.
 var operatorFunctions = map[string]string{
 	"->": "json_extract", "->>": "json_extract_string", "&&": "list_has_any", "@>": "list_has_all",
-	"^@": "starts_with", "~": "regexp_full_match", "^": "pow", "**": "pow",
+	"^@": "starts_with", "~": "regexp_matches", "^": "pow", "**": "pow",
 }
 
 // binary returns what an operator between two operands stands for.
@@ -81,7 +82,9 @@ func binary(pos Pos, op string, left, right Expr) Expr {
 		return call(pos, name, left, right)
 	}
 	switch op {
-	case "!~", "!~~", "!~~*":
+	case "~*":
+		return call(pos, "regexp_matches", left, right, &Literal{Pos: pos, Value: row.String("i")})
+	case "!~", "!~*", "!~~", "!~~*":
 		return operation(pos, "NOT", binary(pos, op[1:], left, right))
 	case "<@":
 		return binary(pos, "@>", right, left)
@@ -293,7 +296,7 @@ func (p *parser) parameter() Expr {
 
 // literalTypes are the types that a constant may follow, as in DATE '2024-02-29'.
 var literalTypes = strings.Fields(`date time timestamp timestamptz datetime json uuid decimal int integer bigint
-	double float varchar text bool boolean`)
+	double float varchar text bool boolean blob timetz`)
 
 // named parses what starts with a name and is no call: a column, or a literal of a named type.
 func (p *parser) named() Expr {

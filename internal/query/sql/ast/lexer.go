@@ -33,7 +33,7 @@ type token struct {
 // longSymbols has each symbol before those that it starts with.
 var longSymbols = [...]string{
 	"<=", ">=", "<>", "!=", "==", "||", "<<", ">>", "::", ":=", "=>", "->>", "->", "//", "**", "&&", "@>", "^@",
-	"!~~*", "!~~", "!~", "~~*", "~~",
+	"!~~*", "!~~", "!~*", "!~", "~~*", "~~", "~*",
 }
 
 const (

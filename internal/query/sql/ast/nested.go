@@ -20,6 +20,9 @@ func (p *parser) nameOrList() Expr {
 		*p, list = before, nil
 		p.next()
 	}
+	if list != nil && p.literals > 0 {
+		return list
+	}
 	return &Column{Pos: pos, Name: Ident{Pos: pos, Name: text, Quoted: true}, List: list}
 }
 
@@ -31,6 +34,7 @@ func (p *parser) seesArray() bool {
 
 // list parses the inside of [a, b], or of [f(x) FOR x IN list IF condition].
 func (p *parser) list(pos Pos) Expr {
+	defer p.inLiteral()()
 	if p.ended() {
 		return call(pos, "list_value")
 	}
@@ -50,7 +54,14 @@ func (p *parser) list(pos Pos) Expr {
 	return call(pos, "list_transform", list, &Lambda{Pos: pos, Params: params, Body: items[0]})
 }
 
+// inLiteral starts a part of the text in which brackets are a list wherever they can be, and returns what ends it.
+func (p *parser) inLiteral() func() {
+	p.literals++
+	return func() { p.literals-- }
+}
+
 func (p *parser) structLiteral() Expr {
+	defer p.inLiteral()()
 	c := &Call{Pos: p.pos(), Name: "struct_pack", Names: map[int]string{}}
 	p.need("{")
 	c.Args = listed(p, func() Expr {
@@ -72,6 +83,7 @@ func (p *parser) nameOrText() string {
 
 // mapLiteral parses what follows "MAP {".
 func (p *parser) mapLiteral(pos Pos) Expr {
+	defer p.inLiteral()()
 	var keys, values []Expr
 	for more := true; more && !p.sees("}"); more = p.take(",") {
 		keys = append(keys, p.expr())
@@ -117,6 +129,7 @@ func (p *parser) seesLambda(c *Call) bool {
 }
 
 func (p *parser) lambda() Expr {
+	defer p.inLiteral()()
 	l := &Lambda{Pos: p.pos()}
 	if p.peek(1).key != "->" && p.take("lambda") {
 		l.Params = separated(p, ",", p.name)

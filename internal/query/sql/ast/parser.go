@@ -22,6 +22,7 @@ type parser struct {
 	text      string
 	tokens    []token
 	at        int
+	literals  int // how many lists, structs, maps and lambdas are open
 	depth     int
 	anonymous int // how many "?" there have been
 	numbered  int // the highest n of a "$n"

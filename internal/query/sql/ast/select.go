@@ -50,6 +50,13 @@ func (p *parser) selectList(s *Select) {
 }
 
 func (p *parser) item() Item {
+	if p.seesName() && p.peek(1).key == ":" {
+		alias := p.name()
+		p.next()
+		item := p.unaliasedItem()
+		item.Alias = alias
+		return item
+	}
 	item := p.unaliasedItem()
 	if item.Expr != nil {
 		p.itemAlias(&item)

@@ -68,13 +68,16 @@ func (p *parser) subscript(operand Expr) Expr {
 			p.failf("the subscript is empty")
 		}
 		from := p.sliceEnd()
-		if !p.take(":") {
-			return call(pos, "array_extract", operand, from)
-		}
-		to := p.sliceEnd()
+		var to Expr
 		first, last := integer(pos, 1), integer(pos, -1)
-		if !p.take(":") {
-			return call(pos, "array_slice", operand, cmp.Or(from, first), cmp.Or(to, last))
+		if !p.take("::") {
+			if !p.take(":") {
+				return call(pos, "array_extract", operand, from)
+			}
+			to = p.sliceEnd()
+			if !p.take(":") {
+				return call(pos, "array_slice", operand, cmp.Or(from, first), cmp.Or(to, last))
+			}
 		}
 		step := p.expr()
 		backwards := operation(pos, "<", step, integer(pos, 0))
@@ -89,7 +92,7 @@ func (p *parser) sliceEnd() Expr {
 	if p.sees("-", ":") {
 		p.next()
 	}
-	if p.ended() || p.sees(":") {
+	if p.ended() || p.sees(":") || p.sees("::") {
 		return nil
 	}
 	return p.expr()

@@ -25,8 +25,7 @@ func aggregateSection() section {
 				return c.Add(plan.Aggregate{Func: plan.Count, Distinct: true, Args: c.Args, Out: expr.NewColumn(c.Name, expr.Int64)})
 			}),
 			define("sum", "x", "the sum of numbers or intervals", sum),
-			define("fsum kahan_sum sumkahan", "x", "the sum, as a double", ofDoubles(plan.Sum)),
-			define("avg mean favg", "x", "the mean of numbers, intervals or moments", average),
+			define("avg mean", "x", "the mean of numbers, intervals or moments", average),
 			define("product", "x", "the product, as a double", ofDoubles(plan.Product)),
 			define("min", "x [, n]", "the least value, or a list of the `n` least", extremes(plan.Min, plan.ArgMin, plan.Least)),
 			define("max", "x [, n]", "the greatest value, or a list of the `n` greatest", extremes(plan.Max, plan.ArgMax, plan.Greatest)),

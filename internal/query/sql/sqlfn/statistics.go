@@ -92,7 +92,7 @@ func ofPairs(compute func(aggregate.Comoments) (float64, bool)) binder {
 }
 
 func skewness(m aggregate.Moments) (float64, bool) {
-	return math.Sqrt(m.N*(m.N-1)) / (m.N - 2) * (m.M3 / m.N) / math.Pow(m.M2/m.N, 1.5), m.N > 2
+	return math.Sqrt(m.N*(m.N-1)) / (m.N - 2) * (m.M3 / m.N) / math.Pow(m.M2/m.N, 1.5), m.N > 2 && m.M2 > 0
 }
 
 func kurtosis(m aggregate.Moments) (float64, bool) {

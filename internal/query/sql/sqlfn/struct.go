@@ -25,6 +25,8 @@ func structSection() section {
 		}),
 		define("struct_update", "struct, name := x, ...", "the struct with members replaced or added", updateStruct),
 		define("struct_concat", "struct, ...", "a struct with the members of all", concatStructs),
+		define("struct_contains struct_has", "tuple, x", "whether a member is `x`", overMembers("list_contains")),
+		define("struct_position struct_indexof", "tuple, x", "the position of the first that is", overMembers("list_position")),
 		define("struct_keys", "struct", "a list of the names", structKeys),
 		define("struct_values", "struct", "a tuple of the members", func(c *Call) *expr.Expr {
 			_, members := c.members(0)
@@ -120,4 +122,12 @@ func structKeys(c *Call) *expr.Expr {
 		keys[i] = row.String(name)
 	}
 	return c.apply(list.Type, func([]row.Value) (row.Value, error) { return list.Make(keys) }, c.Args[0])
+}
+
+// overMembers binds a function of a list and a value to the members of a tuple.
+func overMembers(name string) binder {
+	return func(c *Call) *expr.Expr {
+		_, members := c.members(0)
+		return c.unlessNull(c.Args[0], c.call(name, c.call("list_value", members...), c.Args[1]))
+	}
 }

@@ -1,0 +1,64 @@
+package transfer_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/avro"
+	"github.com/twmb/avro/ocf"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/test/suite"
+	"github.com/miniyt/miniyt/transfer"
+)
+
+func wantTexts(t *testing.T, c miniyt.Client, sql string, want ...string) {
+	t.Helper()
+	var got []string
+	for text, err := range miniyt.Query[string](t.Context(), c, sql) {
+		suite.Check(t, err)
+		got = append(got, text)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("%s gives %q, want %q", sql, got, want)
+	}
+}
+
+func TestCopyWritesWhatItReadsBack(t *testing.T) {
+	dir := t.TempDir()
+	c := suite.Open(t, transfer.QueryFiles(nil, dir), transfer.WriteFiles(dir))
+	const columns = " (code text, price decimal(5, 2), day date)"
+	_, err := c.Exec(t.Context(), "create table a"+columns+"; insert into a values ('1.50', 2, '2024-02-29'), ('NA', null, null), ('x:y', 0.5, null)")
+	suite.Check(t, err)
+	for _, file := range []string{"'a.csv'", "'a.txt' (format csv, header false, delimiter ':', null 'N')", "'a.json.gz'", "'a.parquet'"} {
+		wantTexts(t, c, "copy a to "+file+"; create or replace table b"+columns+"; copy b from "+file+"; select concat_ws(' ', code, price, day) from b",
+			"1.50 2.00 2024-02-29", "NA", "x:y 0.50")
+	}
+	if _, err := c.Exec(t.Context(), "copy a to '../out.csv'"); err == nil {
+		t.Error("COPY has left its directory")
+	}
+	if _, err := miniyt.Open(miniyt.Dir(filepath.Join(dir, "db")), transfer.WriteFiles(dir)); err == nil {
+		t.Error("COPY may write into the data directory")
+	}
+}
+
+func TestQueriesReadAvroFiles(t *testing.T) {
+	dir := t.TempDir()
+	s, err := avro.Parse(`{"type": "record", "name": "r", "fields": [{"name": "at", "type": {"type": "int", "logicalType": "time-millis"}}]}`)
+	suite.Check(t, err)
+	for _, folder := range []string{"day=1", "day=2"} {
+		suite.Check(t, os.Mkdir(filepath.Join(dir, folder), 0o777))
+		file, err := os.Create(filepath.Join(dir, folder, "part.avro"))
+		suite.Check(t, err)
+		w, err := ocf.NewWriter(file, s)
+		suite.Check(t, err)
+		suite.Check(t, errors.Join(w.Encode(map[string]any{"at": 90 * time.Second}), w.Close(), file.Close()))
+	}
+	c := suite.Open(t, transfer.QueryFiles(nil, dir))
+	wantTexts(t, c, "select day || ' ' || at from '*/*.avro'", "1 00:01:30", "2 00:01:30")
+	wantTexts(t, c, "from read_avro('day=1/part.avro')", "00:01:30")
+}
