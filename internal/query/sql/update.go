@@ -34,10 +34,10 @@ func (b *binder) update(s *Statement, a *ast.Update) relation {
 
 	out := relation{node: rows.node}
 	b.stores(s, &out, identity, before)
-	moves := slices.ContainsFunc(set, func(column schema.Column) bool { return column.SortOrder != "" })
-	if moves {
-		after = slices.DeleteFunc(after, func(value column) bool { return !hasColumn(c.writable, value.name) })
-	}
+	affected := c.affected(set)
+	moves := slices.ContainsFunc(affected, func(column schema.Column) bool { return column.SortOrder != "" })
+	stale := affected[len(set):]
+	after = slices.DeleteFunc(after, func(value column) bool { return hasColumn(stale, value.name) })
 	switch {
 	case c.Dynamic:
 		b.stores(s, &out, c.edits(len(identity), set, moves), after)

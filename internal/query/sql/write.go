@@ -199,10 +199,7 @@ func (c *change) returning(out relation, items []ast.Item, env environment, valu
 		return out
 	}
 	k := &block{binder: c.binder, environment: env, place: place{clause: "RETURNING"}}
-	for _, value := range values {
-		if i := c.Schema.Index(value.name); i >= 0 {
-			value.expr = readBack(value.expr, c.Schema.Columns[i])
-		}
+	for _, value := range c.asWritten(values) {
 		value.table = c.alias
 		k.scope = append(k.scope, value)
 	}

@@ -1,0 +1,40 @@
+package suite
+
+import (
+	"testing"
+
+	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+func createStatic(t *testing.T, c miniyt.Client, path ypath.Path, schema string) {
+	t.Helper()
+	options := &yt.CreateNodeOptions{Attributes: map[string]any{"schema": yson.RawValue(schema)}}
+	_, err := c.CreateNode(t.Context(), path, yt.NodeTable, options)
+	Check(t, err)
+}
+
+func TestSQLWritesFollowComputedColumns(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		createStatic(t, c, "//home/s", `[{name=ten; type=int64; sort_order=ascending; expression="k / 10"};
+			{name=k; type=int64}; {name=day; type=date}; {name=next; type=date; expression="day + 1u"}]`)
+		wantSQL(t, c, "insert into s values (1, '2024-02-28') returning *", "0|1|2024-02-28|2024-02-29")
+		wantSQL(t, c, "insert into s values (20, null) returning *", "2|20|null|null")
+		wantSQL(t, c, "update s set k = 50 where k = 1", "!cannot change its key")
+		wantSQL(t, c, "update s set day = day + 1 where k = 1 returning *", "0|1|2024-02-29|2024-03-01")
+		wantSQL(t, c, "from s", "0|1|2024-02-29|2024-03-01;2|20|null|null")
+
+		mountFilled(t, c, "//home/d", `[{name=h; type=uint64; sort_order=ascending; expression="farm_hash(k)"};
+			{name=k; type=int64; sort_order=ascending}; {name=v; type=int64}]`, "[]")
+		for _, write := range []string{
+			"insert into d values (null, 1)", "update d set k = 2",
+			"insert into d values (2, 5) on conflict do update set v = 7",
+		} {
+			returned, err := sqlText(t.Context(), c, write+" returning *")
+			Check(t, err)
+			wantSQL(t, c, "from d", returned)
+		}
+	})
+}
