@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -68,7 +69,9 @@ func (c *change) chosen(k *block, a *ast.Update, old relation, identity []schema
 	for _, column := range identity {
 		keys = append(keys, valueNamed(old.columns, column.Name))
 	}
-	return firstOfEach(node, keys, nil)
+	// Keys are told apart as they are stored: 1 and 1.0 are two, though they group together.
+	node, number := plan.Numbered(node, keys, nil)
+	return plan.Where(node, expr.New(expr.OpEq, expr.Boolean, 0, number, typing.Integer(1)))
 }
 
 // assignments returns a row with the values that SET gives, and the columns that it gives them to.

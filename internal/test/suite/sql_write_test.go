@@ -38,3 +38,11 @@ func TestSQLWritesFollowComputedColumns(t *testing.T) {
 		}
 	})
 }
+
+func TestUpdateFromTellsEqualKeysApart(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		mountFilled(t, c, "//home/d", "[{name=k; type=any; sort_order=ascending}; {name=v; type=int64}]",
+			"[{k=1}; {k=1u}; {k=1.0}]")
+		wantSQL(t, c, "update d set v = 2 from range(2)", "3")
+	})
+}
