@@ -290,7 +290,7 @@ func (k *block) suggest(e *ast.Column) string {
 	const mostListed = 20
 	var names []string
 	for _, c := range k.scope {
-		if c.within(e.Table) {
+		if c.within(e.Table) && c.name != RowNumber && c.name != placeholder {
 			names = append(names, c.name)
 		}
 	}

@@ -79,6 +79,9 @@ func (c *change) assignments(k *block, set []ast.Assignment, old []column) (valu
 	names := make([]ast.Ident, len(set))
 	for i, a := range set {
 		names[i] = a.Column
+		if !c.Schema.IsStrict() {
+			names[i] = asFound(a.Column, old)
+		}
 	}
 	values, targets = slices.Clone(old), c.listed(names)
 	for i, target := range targets {
@@ -89,6 +92,15 @@ func (c *change) assignments(k *block, set []ast.Assignment, old []column) (valu
 		values[at].expr = c.given(k, set[i].Value, target)
 	}
 	return values, targets
+}
+
+// asFound spells a name as the column that it means, if there is one. An exact match beats others.
+func asFound(name ast.Ident, found []column) ast.Ident {
+	i := slices.IndexFunc(found, func(c column) bool { return name.Matches(c.name) })
+	if i >= 0 && valueNamed(found, name.Name) == nil {
+		name.Name = found[i].name
+	}
+	return name
 }
 
 // edits sets how the statement changes a table with a key, and returns the columns that each row needs

@@ -90,7 +90,7 @@ func indexOf(columns []schema.Column, name ast.Ident) int {
 func (c *change) listed(names []ast.Ident) (columns []schema.Column) {
 	for _, name := range names {
 		i := indexOf(c.writable, name)
-		if i < 0 && c.Schema.IsStrict() {
+		if i < 0 && (c.Schema.IsStrict() || isSystem(name.Name) || indexOf(c.Schema.Columns, name) >= 0) {
 			c.failf(name.Pos, "The table has no column %q that can be written", name.Name)
 		}
 		target := schema.Column{Name: name.Name, Type: schema.TypeAny}

@@ -46,3 +46,12 @@ func TestUpdateFromTellsEqualKeysApart(t *testing.T) {
 		wantSQL(t, c, "update d set v = 2 from range(2)", "3")
 	})
 }
+
+func TestUpdateFindsTheColumnsOfASchemalessTable(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		createStatic(t, c, "//home/s", "<strict=%false>[]")
+		wantSQL(t, c, "insert into s (city) values ('Oslo'); update s set CITY = 'Rome'; from s", "Rome")
+		wantSQL(t, c, `update s set "City" = 'Bern'; select city, "City" from s`, "Rome|Bern")
+		wantSQL(t, c, "update s set [$row_number] = 0", "!no column")
+	})
+}
