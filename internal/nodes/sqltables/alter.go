@@ -65,6 +65,9 @@ func (t *Target) Redefine(ctx context.Context, path string, d sql.Definition, ro
 	case rows == nil:
 	case before.Dynamic:
 		err = rows(func(source row.BatchSource) (err error) {
+			if source, err = t.limitedRebuild(before, source); err != nil {
+				return err
+			}
 			alter, err = table.PlanRebuild(before, *d.Schema, t.read.Snapshot().Timestamp(), source)
 			return err
 		})

@@ -3,6 +3,7 @@ package sqltables
 import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -11,18 +12,34 @@ import (
 // machine, one statement writes no more than the size of the budget, or else minWriteInMemory.
 const minWriteInMemory = 256 << 20
 
+// rebuildGrowth is how many times its size a dynamic table may weigh after an ALTER, beside that.
+const rebuildGrowth = 4
+
 // limited returns the rows that may go to a static table.
 func (t *Target) limited(rows row.BatchSource) row.BatchSource {
 	if t.config.Store.Scratch() != nil {
 		return rows
 	}
-	return &limitedRows{BatchSource: rows, limit: max(minWriteInMemory, t.config.Budget.Limit())}
+	return &limitedRows{
+		BatchSource: rows, limit: max(minWriteInMemory, t.config.Budget.Limit()),
+		remedy: "raise the memory budget, or open the instance on a directory",
+	}
+}
+
+// limitedRebuild returns the rows that may replace those of a dynamic table. These are always in memory.
+func (t *Target) limitedRebuild(old table.Handle, rows row.BatchSource) (row.BatchSource, error) {
+	var size int64
+	_, err := old.Session.AsRoot().DecodeAttribute(old.Node, "data_weight", &size)
+	// A row weighs more than the bytes that it is packed into.
+	limit := rebuildGrowth*size + max(minWriteInMemory, t.config.Budget.Limit())
+	return &limitedRows{BatchSource: rows, limit: limit, remedy: "raise the memory budget"}, err
 }
 
 // limitedRows fails once the rows of a query have passed a weight.
 type limitedRows struct {
 	row.BatchSource
 	weight, limit int64
+	remedy        string
 }
 
 func (r *limitedRows) Next() (*row.Record, error) {
@@ -50,8 +67,7 @@ func (r *limitedRows) weigh(weight int64) error {
 		return nil
 	}
 	return yterrors.Errorf(yterrors.CodeMemoryLimitExceeded,
-		"The statement writes over %d bytes into memory: raise the memory budget, or open the instance on a directory",
-		r.limit).With("memory_limit", r.limit)
+		"The statement writes over %d bytes into memory: %s", r.limit, r.remedy).With("memory_limit", r.limit)
 }
 
 // TypeOptions tells the writer how the values are spelled.
