@@ -3,25 +3,24 @@ package sqltables
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/internal/query/sql"
+	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// Rename implements [sql.Target]. The node stays in its folder.
-func (t *Target) Rename(path, name string) error {
-	if found, err := resolve(t.session, path, tree.Write); err == nil && found.Dynamic {
-		if err := t.outsideTransaction("ALTER TABLE of a dynamic table"); err != nil {
-			return err
-		}
-	}
+// Rename implements [sql.Target]. The node stays in its folder. A link is itself renamed, as it is itself dropped.
+func (t *Target) Rename(path string, name ast.Ident) error {
+	path = strings.TrimSuffix(path, "&")
 	return t.write(func(s *tree.Session) error {
 		n, err := s.Resolve(path)
 		if err != nil {
@@ -30,15 +29,26 @@ func (t *Target) Rename(path, name string) error {
 		if !isTable(s, n) && !isView(s, n) {
 			return errs.Generic("%s is no table or view: it has type %q", path, n.Type())
 		}
+		if n, err = s.Resolve(path + "&"); err != nil {
+			return err
+		}
+		if content, ok := tree.Content[static.Table](s, n); ok && content.Dynamic {
+			if err := t.outsideTransaction("ALTER TABLE of a dynamic table"); err != nil {
+				return err
+			}
+		}
 		from := s.Path(n)
 		folder := parentOf(from)
-		to, yes := string(folder.ChildKey(name)), new(true)
+		to, yes := string(t.child(folder, name)), new(true)
+		if to == from { // only the case changes
+			to = string(folder.ChildKey(name.Name))
+		}
 		return table.Handle{Session: s, Node: n}.WhileUnmounted(func() (*tree.Node, error) {
 			options := &yt.MoveNodeOptions{
 				PreserveAccount: yes, PreserveOwner: yes, PreserveCreationTime: yes,
 				PreserveExpirationTime: yes, PreserveExpirationTimeout: yes,
 			}
-			if _, err := s.Move(from, to, options); err != nil {
+			if _, err := s.Move(from+"&", to, options); err != nil {
 				return nil, err
 			}
 			return s.Resolve(to)

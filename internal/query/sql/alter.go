@@ -25,7 +25,7 @@ func (b *binder) alter(s *Statement, a *ast.Alter) relation {
 		return relation{}
 	}
 	if a.Verb == ast.RenameTable {
-		s.write = func(context.Context, *feed) error { return b.Target.Rename(path, a.To.Name) }
+		s.write = func(context.Context, *feed) error { return b.Target.Rename(path, a.To) }
 		return relation{}
 	}
 	x := &alteration{change: b.change(s, a.Table), Alter: a}

@@ -34,7 +34,7 @@ type Target interface {
 	// Redefine gives a table a new definition and new rows. If those are nil, its own fit.
 	Redefine(ctx context.Context, path string, d Definition, rows Rows) error
 	CreateView(path string, existing ast.Existing, v View) error
-	Rename(path, to string) error
+	Rename(path string, to ast.Ident) error
 	Drop(path string, view, ifExists bool) error
 
 	// WriteFile writes rows to a file.

@@ -62,3 +62,14 @@ func TestAlterCannotFillTheMemory(t *testing.T) {
 	wantSQL(t, c, "alter table k add filler text default repeat('x', 100000)", "!bytes into memory")
 	wantSQL(t, c, "from k order by id limit 1", "0")
 }
+
+func TestRenameTakesTheNameThatIsWritten(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		wantSQL(t, c, "create table [//tmp/far] (id int primary key); create table Taken (id int)", "")
+		_, err := c.LinkNode(t.Context(), ypath.Path("//tmp/far"), ypath.Path("//home/near"), nil)
+		Check(t, err)
+		wantSQL(t, c, "alter table near rename to other; insert into other values (1); from [//tmp/far]", "1")
+		wantSQL(t, c, "alter table other rename to taken", "!already exists")
+		wantSQL(t, c, "alter table taken rename to TAKEN; show tables", "TAKEN;other")
+	})
+}
