@@ -33,6 +33,8 @@ const (
 	ownLease = time.Hour
 	// patience is for how long a statement that is its own transaction is repeated while it loses conflicts.
 	patience = time.Minute
+	// lockPatience is the same for a lock in its way. That may be another statement's, or a long transaction's.
+	lockPatience = time.Second
 )
 
 // Config is the instance that runs a script.
@@ -181,17 +183,30 @@ func (s *script) step(ctx context.Context, statement *ast.Statement) (sql.Result
 	if s.tx != nil || !s.caller.Transaction.IsZero() || statement.Effect() == ast.Reads {
 		return s.execute(ctx, statement, s.tx)
 	}
-	deadline := time.Now().Add(patience)
+	began := time.Now()
 	for pause := 50 * time.Microsecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		result, err := s.alone(ctx, statement)
 		// A file may be a stream, which cannot be read again.
-		if !errors.Is(err, yterrors.CodeTransactionLockConflict) || s.parsed.Files != nil || time.Now().After(deadline) {
+		if err == nil || s.parsed.Files != nil || time.Since(began) >= patienceWith(err) {
 			return result, err
 		}
 		if stopped := clock.Sleep(ctx, rand.N(pause)); stopped != nil {
 			return result, errors.Join(stopped, err)
 		}
 	}
+}
+
+// patienceWith returns for how long a statement that is its own transaction is repeated after an error.
+func patienceWith(err error) time.Duration {
+	switch {
+	case errors.Is(err, yterrors.CodeTransactionLockConflict):
+		return patience
+	case errors.Is(err, yterrors.CodeConcurrentTransactionLockConflict):
+		return lockPatience
+	case errors.Is(err, yterrors.CodeInvalidTabletState), errors.Is(err, yterrors.CodeTimestampOutOfRange):
+		return lockPatience // the table was altered meanwhile
+	}
+	return 0
 }
 
 func (s *script) use(ctx context.Context, a *ast.Use) error {

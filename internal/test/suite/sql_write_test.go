@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"fmt"
+	"sync"
 	"testing"
 
 	"github.com/miniyt/miniyt"
@@ -71,5 +73,27 @@ func TestRenameTakesTheNameThatIsWritten(t *testing.T) {
 		wantSQL(t, c, "alter table near rename to other; insert into other values (1); from [//tmp/far]", "1")
 		wantSQL(t, c, "alter table other rename to taken", "!already exists")
 		wantSQL(t, c, "alter table taken rename to TAKEN; show tables", "TAKEN;other")
+	})
+}
+
+func TestAStatementOutlastsAnotherInItsWay(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		wantSQL(t, c, "create table k (id int primary key); create table s (id int)", "")
+		for i := range 10 {
+			var wg sync.WaitGroup
+			for _, statement := range []string{
+				"create table if not exists t%d (id int)", "create table if not exists t%d (id int)",
+				"insert into k (id) values (%d)", "alter table k add c%d int",
+				"insert into s (id) values (%d)", "alter table s add c%d int default 1",
+			} {
+				wg.Go(func() {
+					if _, err := c.Exec(t.Context(), fmt.Sprintf(statement, i)); err != nil {
+						t.Errorf("%s: %v", statement, err)
+					}
+				})
+			}
+			wg.Wait()
+		}
+		wantSQL(t, c, "select (select count(*) from k), count(*) from s", "10|10")
 	})
 }
