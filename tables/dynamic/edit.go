@@ -34,6 +34,9 @@ const (
 // Edit has fill make writes to the table of v, which shows the transaction's own, and keeps them for the
 // commit. If fill fails, the transaction is as it was. From then on, [Tx.Edited] is true.
 func (tx *Tx) Edit(v *View, spelling typecheck.Options, fill func(*Edit) error) error {
+	if err := tx.CheckUnaltered(v.Table); err != nil {
+		return err
+	}
 	b, l := v.NewBatch(), v.Format.layout()
 	b.account = &tx.account
 	b.parser.start(l, len(l.columns), nil)

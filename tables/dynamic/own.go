@@ -26,6 +26,17 @@ func (tx *Tx) HasWritten(t *Table) bool {
 	return b != nil && len(b.sorted.Writes)+len(b.ordered.Rows) > 0
 }
 
+// CheckUnaltered fails if t has had another schema since the transaction wrote to it. It can then neither
+// show those writes nor commit them.
+func (tx *Tx) CheckUnaltered(t *Table) error {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if b := tx.batchLocked(t.ID); b != nil && b.table.Format != t.Format {
+		return errAltered(t)
+	}
+	return nil
+}
+
 // ShowOwn makes a view at the start of the transaction show the writes that it has made so far.
 func (tx *Tx) ShowOwn(v *View) {
 	tx.mu.Lock()

@@ -15,6 +15,11 @@ import (
 // Query returns a dynamic table for an SQL query, which sees every committed row.
 func (r *Reader) Query(t Handle, path ypath.Rich) (scan.Table, error) {
 	table, _ := dynamic.Get(r.snapshot, t.Node.ID())
+	if table != nil && r.own != nil {
+		if err := r.own.CheckUnaltered(table); err != nil {
+			return nil, err
+		}
+	}
 	if table != nil && isPlain(path) && servesReads(table) {
 		a, err := r.tables.accessPlain(r.snapshot, r.user, "#"+t.Node.ID().String(), tree.Read)
 		if err != nil {

@@ -97,3 +97,16 @@ func TestAStatementOutlastsAnotherInItsWay(t *testing.T) {
 		wantSQL(t, c, "select (select count(*) from k), count(*) from s", "10|10")
 	})
 }
+
+func TestATransactionNeverLosesSightOfItsWrites(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		wantSQL(t, c, "create table k (id int primary key)", "")
+		tx, err := c.BeginTabletTx(t.Context(), nil)
+		Check(t, err)
+		wantSQL(t, c, "insert into k values (1)", "1", tx)
+		wantSQL(t, c, "alter table k add n int", "")
+		wantSQL(t, c, "from k", "!changed after rows were written", tx)
+		wantSQL(t, c, "insert into k values (1, 1)", "!changed after rows were written", tx)
+		Check(t, tx.Abort())
+	})
+}
