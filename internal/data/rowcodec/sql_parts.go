@@ -3,7 +3,6 @@ package rowcodec
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/tags"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -126,33 +125,65 @@ func (c *cell) decodeMembers(dst reflect.Value, v row.Value, from *column) error
 	if err := yson.Unmarshal(v.YSON(), &cells); err != nil {
 		return err
 	}
-	if c.typ.Kind() == reflect.Map {
-		dst.Set(reflect.MakeMapWithSize(c.typ, len(cells)))
+	if c.typ.Kind() == reflect.Struct {
+		return c.decodeFields(dst, cells, from)
 	}
+	dst.Set(reflect.MakeMapWithSize(c.typ, len(cells)))
 	for i, name := range from.members {
 		value, _ := cells.Get(name)
-		if err := c.setMember(dst, name, value, from.parts[i]); err != nil {
+		if err := c.setEntry(dst, row.String(name), untyped, value, from.parts[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *cell) setMember(dst reflect.Value, name string, v row.Value, from *column) error {
-	if c.typ.Kind() == reflect.Map {
-		return c.setEntry(dst, row.String(name), untyped, v, from)
-	}
+func (c *cell) decodeFields(dst reflect.Value, cells row.Row, from *column) error {
 	fields := tags.Of(c.typ).Fields
-	i := slices.IndexFunc(fields, func(f tags.Field) bool { return f.Name == name })
-	if i < 0 {
-		i = slices.IndexFunc(fields, func(f tags.Field) bool { return strings.EqualFold(f.Name, strings.ReplaceAll(name, "_", "")) })
-	}
-	if i < 0 {
-		return nil
-	}
-	member, err := fields[i].Alloc(dst)
+	members, err := matchMembers(c.typ, fields, from.members)
 	if err != nil {
 		return err
 	}
-	return decodePart(member, v, from)
+	for i, at := range members {
+		if at < 0 {
+			continue
+		}
+		field, err := fields[i].Alloc(dst)
+		if err != nil {
+			return err
+		}
+		value, _ := cells.Get(from.members[at])
+		if err := decodePart(field, value, from.parts[at]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// matchMembers returns the position of the member that fills each field, or -1. The rules are those for columns.
+func matchMembers(t reflect.Type, fields []tags.Field, names []string) ([]int, error) {
+	members := make([]int, len(fields))
+	for i, f := range fields {
+		members[i] = slices.Index(names, f.Name)
+	}
+	unread := ""
+	for at, name := range names {
+		if slices.Contains(members, at) {
+			continue
+		}
+		i, loose := 0, loosen(name)
+		for i < len(fields) && (members[i] >= 0 || loosen(fields[i].Name) != loose) {
+			i++
+		}
+		if i < len(fields) {
+			members[i] = at
+		} else {
+			unread = name
+		}
+	}
+	if i := slices.Index(members, -1); i >= 0 && unread != "" {
+		return nil, violation("No member fills the field %q of %v, and no field takes the member %.100q",
+			fields[i].Name, t, unread)
+	}
+	return members, nil
 }

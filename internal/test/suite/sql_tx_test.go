@@ -156,6 +156,14 @@ func TestNestedResultsScanAsColumnsDo(t *testing.T) {
 		}
 		day := time.Date(2024, 2, 29, 0, 0, 0, 0, time.UTC)
 		wantScanned(t, c, "select [{'day': date '2024-02-29', 'spent': [1.25]}]", []visit{{day, []float64{1.25}}})
+		type user struct {
+			ID int64 `yson:"user_id"`
+		}
+		wantScanned(t, c, "select [{'UserId': 1, 'more': 2}]", []user{{1}})
+		wantScanned(t, c, "select [{'userid': 1, 'user_id': 2}]", []user{{2}})
+		for _, err := range miniyt.Query[[]user](t.Context(), c, "select [{'usr': 1}]") {
+			WantCode(t, err, yterrors.CodeSchemaViolation)
+		}
 		wantScanned(t, c, "select array_agg(1.50)", []string{"1.50"})
 		wantScanned(t, c, "select map {'a': interval 1 hour} m", struct{ M map[string]time.Duration }{map[string]time.Duration{"a": time.Hour}})
 	})
