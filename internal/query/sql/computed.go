@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -8,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 	"github.com/miniyt/miniyt/internal/expr/ytql"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -35,10 +37,15 @@ func (c *change) recomputed(target schema.Column, values []column) *expr.Expr {
 	checkers := make([]*typecheck.Column, len(inputs))
 	for i, at := range inputs {
 		input := c.Schema.Columns[at]
-		args[i] = c.spelt(valueNamed(values, input.Name), input)
+		args[i] = c.spelt(cmp.Or(valueNamed(values, input.Name), typing.Null(typeOf(input))), input)
 		checkers[i] = typecheck.CompileColumn(input)
 	}
 	stored, value := c.load(target)
+	isDecimal, checker := stored.Type.IsDecimal(), typecheck.CompileColumn(target)
+	if isDecimal {
+		stored = expr.NewColumn(target.Name, expr.String)
+		value = c.at(0).Cast(stored, typeOf(target))
+	}
 	compute := fn.New("computed", stored.Type, nil, func(args []row.Value) (_ row.Value, err error) {
 		cells := make([]row.Value, width)
 		for i, at := range inputs {
@@ -47,6 +54,9 @@ func (c *change) recomputed(target schema.Column, values []column) *expr.Expr {
 			}
 		}
 		v, err := program.Eval(cells)
+		if isDecimal && err == nil {
+			return checker.Present(v, Spelling())
+		}
 		if v.Kind() == row.KindUint64 && stored.Type.Kind() == row.KindInt64 {
 			v = row.Int64(v.Int64()) // as a scan gives a date or a uint32
 		}

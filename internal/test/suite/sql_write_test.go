@@ -28,6 +28,10 @@ func TestSQLWritesFollowComputedColumns(t *testing.T) {
 		wantSQL(t, c, "update s set day = day + 1 where k = 1 returning *", "0|1|2024-02-29|2024-03-01")
 		wantSQL(t, c, "from s", "0|1|2024-02-29|2024-03-01;2|20|null|null")
 
+		createStatic(t, c, "//home/p", `[{name=price; type_v3={type_name=decimal; precision=9; scale=2}};
+			{name=same; type_v3={type_name=decimal; precision=9; scale=2}; expression=price}]`)
+		wantSQL(t, c, "insert into p values (1.5) returning *", "1.5|1.5")
+
 		mountFilled(t, c, "//home/d", `[{name=h; type=uint64; sort_order=ascending; expression="farm_hash(k)"};
 			{name=k; type=int64; sort_order=ascending}; {name=v; type=int64}]`, "[]")
 		for _, write := range []string{
