@@ -3,9 +3,9 @@ package sql
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/epoch"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
@@ -158,23 +158,30 @@ func (b *binder) spelt(e *expr.Expr, target schema.Column) *expr.Expr {
 	return e
 }
 
-var (
-	inFloat     = fn.Of1("float", func(d float64) float64 { return float64(float32(d)) })
-	inLowerCase = fn.Of1("uuid", strings.ToLower)
-)
-
 // readBack returns what a column gives once a value of its SQL type has been written to it.
 func readBack(e *expr.Expr, target schema.Column) *expr.Expr {
 	switch t := typecheck.ValueType(target.LogicalType()); {
 	case sqlval.InSeconds(t):
 		seconds := expr.Call(sqlval.WholeSeconds, expr.Int64, e)
 		return expr.New(expr.OpMul, expr.Timestamp, expr.Checked, seconds, typing.Integer(epoch.Second))
-	case t == schema.TypeFloat32:
-		return expr.Call(inFloat, expr.Double, e)
-	case t == schema.TypeUUID:
-		return expr.Call(inLowerCase, expr.String, e)
+	case t == schema.TypeUUID, e.Type.IsComposite():
+		return respelt(e, typecheck.CompileColumn(target))
 	}
 	return e
+}
+
+// respelt takes a value to its stored form and back, which leaves it in one of its spellings.
+func respelt(e *expr.Expr, checker *typecheck.Column) *expr.Expr {
+	if !checker.NeedsPresent(Spelling()) {
+		return e
+	}
+	return expr.Call(fn.New("stored", e.Type, nil, func(args []row.Value) (row.Value, error) {
+		v, err := checker.Check(args[0], Spelling())
+		if err != nil {
+			return v, err
+		}
+		return checker.Present(v, Spelling())
+	}), e.Type, e)
 }
 
 // stores adds to the columns that go to the target. Each takes the value of its name in a row.

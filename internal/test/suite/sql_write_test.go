@@ -114,3 +114,31 @@ func TestATransactionNeverLosesSightOfItsWrites(t *testing.T) {
 		Check(t, tx.Abort())
 	})
 }
+
+func TestOnConflictFindsAKeyOfEveryType(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		const upper = "'AAAAAAAA-0000-0000-0000-000000000001'"
+		for _, key := range [][2]string{
+			{"float", "1.1"}, {"uuid", upper}, {"datetime", "'2024-01-01 10:00:00.5'"}, {"date", "'2024-01-01'"},
+			{"uint8", "7"}, {"uint64", "7"}, {"bool", "true"}, {"timestamp", "'2024-01-01 10:00:00.5'"},
+			{"datetime64", "'1960-01-01 10:00:00.5'"}, {"interval", "interval 1 hour"},
+			{"{type_name=optional; item=yson}", "1.5"}, {"{type_name=optional; item=yson}", "[1, 2]"},
+			{"{type_name=decimal; precision=9; scale=2}", "1.005"}, {"{type_name=list; item=date}", "['2024-01-01']"},
+			{"{type_name=list; item=uint8}", "[7]"}, {"{type_name=tuple; elements=[{type=uint8}; {type=utf8}]}", "(7, 'a')"},
+			{"{type_name=list; item=uuid}", "[" + upper + "]"}, {"{type_name=list; item=float}", "[1.1]"},
+			{"{type_name=list; item=datetime}", "[timestamp '2024-01-01 10:00:00']"},
+			{"{type_name=list; item={type_name=decimal; precision=9; scale=2}}", "[1.5]"},
+		} {
+			mountFilled(t, c, "//home/d",
+				"[{name=k; type_v3="+key[0]+"; sort_order=ascending}; {name=n; type=int64}]", "[]")
+			upsert := "insert into d values (" + key[1] + ", 1) on conflict do update set n = n + 1"
+			wantSQL(t, c, upsert+";"+upsert+"; select n from d", "2")
+			returned, err := sqlText(t.Context(), c, upsert+" returning *")
+			Check(t, err)
+			wantSQL(t, c, "from d", returned)
+		}
+		mountFilled(t, c, "//home/d", `[{name=h; type=uint64; sort_order=ascending; expression="farm_hash(k)"};
+			{name=k; type=date; sort_order=ascending}; {name=a; type=int64}; {name=b; type=int64}]`, "[{k=0u; a=1}]")
+		wantSQL(t, c, "insert or replace into d (k, b) values ('1970-01-01', 2); select a, b from d", "1|2")
+	})
+}
