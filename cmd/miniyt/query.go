@@ -53,7 +53,7 @@ func newQueryCommand() *cobra.Command {
 		Short: "Run SQL over files and tables",
 		Long: "Run SQL over stored tables, written by name or [//path], and over CSV, TSV, JSON, YSON, Parquet and Avro files,\n" +
 			"written 'name' and compressed or not. A name may be a folder or a pattern, and '-' is standard input.\n" +
-			"Statements are separated by semicolons.\n" +
+			"Statements are separated by semicolons. A script with CREATE makes the data directory if there is none.\n" +
 			"With no SQL it reads statements from standard input, which on a terminal is a shell.",
 		Example: `  miniyt query "SELECT city, count(*) AS n FROM 'people.csv' GROUP BY city"
   miniyt query --data db --format json "SELECT * FROM [//home/people] LIMIT 10"
@@ -91,21 +91,41 @@ func (q *querier) run(cmd *cobra.Command, args []string) error {
 	q.out = q.console.endsProgress(cmd.OutOrStdout())
 	q.files.Notice, q.files.Progress = q.console.notice, q.console.bar
 	q.output.Notice = q.console.notice
-	return q.target.with(func(c miniyt.Client) error {
-		q.client = c
-		defer q.held.Close()
-		switch {
-		case len(args) == 1:
-			return q.runScript(cmd.Context(), args[0])
-		case isTerminal(cmd.InOrStdin()):
-			return q.shell(cmd.Context())
-		}
-		script, err := io.ReadAll(cmd.InOrStdin())
+	var script string
+	interactive := len(args) == 0 && isTerminal(cmd.InOrStdin())
+	if len(args) == 1 {
+		script = args[0]
+	} else if !interactive {
+		text, err := io.ReadAll(cmd.InOrStdin())
 		if err != nil {
 			return err
 		}
-		return q.runScript(cmd.Context(), string(script))
+		script = string(text)
+	}
+	q.target.create = !q.readOnly && creates(script)
+	return q.target.with(func(c miniyt.Client) error {
+		q.client = c
+		defer q.held.Close()
+		if interactive {
+			return q.shell(cmd.Context())
+		}
+		return q.runScript(cmd.Context(), script)
 	}, q.anyFile(), q.lake.option())
+}
+
+// creates reports whether a script makes a table or a view, and so has a use for a new data directory.
+func creates(script string) bool {
+	statements, rest := ast.Split(script)
+	for _, text := range append(statements, rest) {
+		parsed, malformed := ast.Parse(text)
+		if malformed != nil || len(parsed.Statements) == 0 {
+			continue
+		}
+		if _, ok := parsed.Statements[0].Action.(*ast.Create); ok {
+			return true
+		}
+	}
+	return false
 }
 
 // anyFile lets queries read and write whatever the user can. Nothing serves this instance to others.
