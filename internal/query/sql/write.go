@@ -2,6 +2,7 @@ package sql
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/data/epoch"
@@ -144,8 +145,20 @@ func (b *binder) assigned(pos ast.Pos, e *expr.Expr, target schema.Column) *expr
 	case !sqlval.Castable(e.Type, t):
 		site.Failf("The value for column %q must be %s, not %s", target.Name, t, e.Type)
 	}
-	return site.ImplicitCast(e, t)
+	e = site.ImplicitCast(e, t)
+	if typecheck.ValueType(target.LogicalType()) == schema.TypeFloat32 {
+		return expr.Call(inFloat, expr.Double, e)
+	}
+	return e
 }
+
+// inFloat rounds as a comparison with a float column does. What is out of range is for the writer to judge.
+var inFloat = fn.Of1("float", func(d float64) float64 {
+	if math.Abs(d) > math.MaxFloat32 {
+		return d
+	}
+	return float64(float32(d))
+})
 
 // spelt converts a value of a column's SQL type to its [Spelling].
 func (b *binder) spelt(e *expr.Expr, target schema.Column) *expr.Expr {

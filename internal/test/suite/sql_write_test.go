@@ -142,3 +142,11 @@ func TestOnConflictFindsAKeyOfEveryType(t *testing.T) {
 		wantSQL(t, c, "insert or replace into d (k, b) values ('1970-01-01', 2); select a, b from d", "1|2")
 	})
 }
+
+func TestAFloatEqualsTheConstantThatItWasGiven(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		createStatic(t, c, "//home/s", "[{name=f; type=float}]")
+		wantSQL(t, c, "insert into s values (1.1), (null); update s set f = 2.2 where f = 1.1", "1")
+		wantSQL(t, c, "delete from s where f = 2.2", "1")
+	})
+}
