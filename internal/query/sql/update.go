@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -34,10 +35,10 @@ func (b *binder) update(s *Statement, a *ast.Update) relation {
 
 	out := relation{node: rows.node}
 	b.stores(s, &out, identity, before)
-	moves := slices.ContainsFunc(set, func(column schema.Column) bool { return column.SortOrder != "" })
-	if moves {
-		after = slices.DeleteFunc(after, func(value column) bool { return !hasColumn(c.writable, value.name) })
-	}
+	affected := c.affected(set)
+	moves := slices.ContainsFunc(affected, func(column schema.Column) bool { return column.SortOrder != "" })
+	stale := affected[len(set):]
+	after = slices.DeleteFunc(after, func(value column) bool { return hasColumn(stale, value.name) })
 	switch {
 	case c.Dynamic:
 		b.stores(s, &out, c.edits(len(identity), set, moves), after)
@@ -68,7 +69,9 @@ func (c *change) chosen(k *block, a *ast.Update, old relation, identity []schema
 	for _, column := range identity {
 		keys = append(keys, valueNamed(old.columns, column.Name))
 	}
-	return firstOfEach(node, keys, nil)
+	// Keys are told apart as they are stored: 1 and 1.0 are two, though they group together.
+	node, number := plan.Numbered(node, keys, nil)
+	return plan.Where(node, expr.New(expr.OpEq, expr.Boolean, 0, number, typing.Integer(1)))
 }
 
 // assignments returns a row with the values that SET gives, and the columns that it gives them to.
@@ -76,6 +79,9 @@ func (c *change) assignments(k *block, set []ast.Assignment, old []column) (valu
 	names := make([]ast.Ident, len(set))
 	for i, a := range set {
 		names[i] = a.Column
+		if !c.Schema.IsStrict() {
+			names[i] = asFound(a.Column, old)
+		}
 	}
 	values, targets = slices.Clone(old), c.listed(names)
 	for i, target := range targets {
@@ -86,6 +92,15 @@ func (c *change) assignments(k *block, set []ast.Assignment, old []column) (valu
 		values[at].expr = c.given(k, set[i].Value, target)
 	}
 	return values, targets
+}
+
+// asFound spells a name as the column that it means, if there is one. An exact match beats others.
+func asFound(name ast.Ident, found []column) ast.Ident {
+	i := slices.IndexFunc(found, func(c column) bool { return name.Matches(c.name) })
+	if i >= 0 && valueNamed(found, name.Name) == nil {
+		name.Name = found[i].name
+	}
+	return name
 }
 
 // edits sets how the statement changes a table with a key, and returns the columns that each row needs

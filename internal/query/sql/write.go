@@ -2,10 +2,11 @@ package sql
 
 import (
 	"context"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/epoch"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
@@ -90,7 +91,7 @@ func indexOf(columns []schema.Column, name ast.Ident) int {
 func (c *change) listed(names []ast.Ident) (columns []schema.Column) {
 	for _, name := range names {
 		i := indexOf(c.writable, name)
-		if i < 0 && c.Schema.IsStrict() {
+		if i < 0 && (c.Schema.IsStrict() || isSystem(name.Name) || indexOf(c.Schema.Columns, name) >= 0) {
 			c.failf(name.Pos, "The table has no column %q that can be written", name.Name)
 		}
 		target := schema.Column{Name: name.Name, Type: schema.TypeAny}
@@ -144,8 +145,20 @@ func (b *binder) assigned(pos ast.Pos, e *expr.Expr, target schema.Column) *expr
 	case !sqlval.Castable(e.Type, t):
 		site.Failf("The value for column %q must be %s, not %s", target.Name, t, e.Type)
 	}
-	return site.ImplicitCast(e, t)
+	e = site.ImplicitCast(e, t)
+	if typecheck.ValueType(target.LogicalType()) == schema.TypeFloat32 {
+		return expr.Call(inFloat, expr.Double, e)
+	}
+	return e
 }
+
+// inFloat rounds as a comparison with a float column does. What is out of range is for the writer to judge.
+var inFloat = fn.Of1("float", func(d float64) float64 {
+	if math.Abs(d) > math.MaxFloat32 {
+		return d
+	}
+	return float64(float32(d))
+})
 
 // spelt converts a value of a column's SQL type to its [Spelling].
 func (b *binder) spelt(e *expr.Expr, target schema.Column) *expr.Expr {
@@ -158,23 +171,30 @@ func (b *binder) spelt(e *expr.Expr, target schema.Column) *expr.Expr {
 	return e
 }
 
-var (
-	inFloat     = fn.Of1("float", func(d float64) float64 { return float64(float32(d)) })
-	inLowerCase = fn.Of1("uuid", strings.ToLower)
-)
-
 // readBack returns what a column gives once a value of its SQL type has been written to it.
 func readBack(e *expr.Expr, target schema.Column) *expr.Expr {
 	switch t := typecheck.ValueType(target.LogicalType()); {
 	case sqlval.InSeconds(t):
 		seconds := expr.Call(sqlval.WholeSeconds, expr.Int64, e)
 		return expr.New(expr.OpMul, expr.Timestamp, expr.Checked, seconds, typing.Integer(epoch.Second))
-	case t == schema.TypeFloat32:
-		return expr.Call(inFloat, expr.Double, e)
-	case t == schema.TypeUUID:
-		return expr.Call(inLowerCase, expr.String, e)
+	case t == schema.TypeUUID, e.Type.IsComposite():
+		return respelt(e, typecheck.CompileColumn(target))
 	}
 	return e
+}
+
+// respelt takes a value to its stored form and back, which leaves it in one of its spellings.
+func respelt(e *expr.Expr, checker *typecheck.Column) *expr.Expr {
+	if !checker.NeedsPresent(Spelling()) {
+		return e
+	}
+	return expr.Call(fn.New("stored", e.Type, nil, func(args []row.Value) (row.Value, error) {
+		v, err := checker.Check(args[0], Spelling())
+		if err != nil {
+			return v, err
+		}
+		return checker.Present(v, Spelling())
+	}), e.Type, e)
 }
 
 // stores adds to the columns that go to the target. Each takes the value of its name in a row.
@@ -199,10 +219,7 @@ func (c *change) returning(out relation, items []ast.Item, env environment, valu
 		return out
 	}
 	k := &block{binder: c.binder, environment: env, place: place{clause: "RETURNING"}}
-	for _, value := range values {
-		if i := c.Schema.Index(value.name); i >= 0 {
-			value.expr = readBack(value.expr, c.Schema.Columns[i])
-		}
+	for _, value := range c.asWritten(values) {
 		value.table = c.alias
 		k.scope = append(k.scope, value)
 	}
