@@ -85,7 +85,7 @@ func compileGroup(n *plan.Group, need columnSet) *stage {
 	keys, ordered := slices.Clone(exprs), false
 	g := &groupStage{out: slices.Clone(layout), keys: keys, keyKinds: kindsOf(keys), savedKinds: kindsOf(keys), states: []int{len(keys)}}
 	for i := range n.Aggregates {
-		if a := &n.Aggregates[i]; need[a.Columns()[0]] {
+		if a := &n.Aggregates[i]; len(need.among(a.Columns())) > 0 {
 			layout = append(layout, a.Columns()...)
 			g.calls = append(g.calls, newCall(a, &exprs))
 			g.savedKinds = append(g.savedKinds, aggregate.New(a).StateKinds()...)
@@ -99,6 +99,13 @@ func compileGroup(n *plan.Group, need columnSet) *stage {
 		g.in = serial(g.in)
 	}
 	label := func() string { return "Group by " + list(keys) + " " + listCalls(g.calls) }
+	if n.Unique && len(keys) > 0 {
+		s := wrap(g.in, layout, func(_ *run, split row.BatchStream) row.BatchStream {
+			return &finisher{BatchStream: split, groupStage: g}
+		})
+		s.label = label
+		return s
+	}
 	return &stage{layout: layout, open: g.open, inputs: []*stage{g.in}, label: label}
 }
 

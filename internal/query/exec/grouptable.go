@@ -213,3 +213,35 @@ func (r *groupReader) Next() (*row.Batch, error) {
 }
 
 func (r *groupReader) Close() error { return nil }
+
+// finisher gives the results of rows that are each the saved states of a whole group.
+type finisher struct {
+	row.BatchStream
+	*groupStage
+	accumulators []aggregate.Accumulator
+	states       []row.Vector
+	batch        row.Batch
+}
+
+func (f *finisher) Next() (*row.Batch, error) {
+	b, err := f.BatchStream.Next()
+	if err != nil {
+		return nil, err
+	}
+	f.accumulators = row.Sized(f.accumulators, len(f.calls))
+	f.batch.Len, f.batch.Cols = b.Len, row.Sized(f.batch.Cols, f.width)
+	keys := copy(f.batch.Cols, b.Cols[:len(f.keyKinds)])
+	for i, c := range f.calls {
+		a := aggregate.Emptied(f.accumulators[i], c.Aggregate)
+		f.accumulators[i] = a
+		a.Resize(b.Len)
+		f.states, _ = c.inputs(f.states, b)
+		if err := a.Merge(row.All(b.Len), f.states); err != nil {
+			return nil, err
+		}
+		if err := a.Result(&f.batch.Cols[keys+i], 0, b.Len); err != nil {
+			return nil, err
+		}
+	}
+	return &f.batch, nil
+}

@@ -27,6 +27,14 @@ type part struct {
 	residues []row.Value // every value that the program can give, if it is "... % n" for a small n
 }
 
+// stored undoes what a scan does to a value of an unsigned column.
+func (p *part) stored(v row.Value) row.Value {
+	if p.unsigned && v.Kind() == row.KindInt64 {
+		return row.Uint64(v.Bits())
+	}
+	return v
+}
+
 // NewKey returns the ascending start of the key of s, whose columns a scan gives as columns.
 func NewKey(s *schema.Schema, columns []*expr.Column) *Key {
 	length := 0
@@ -110,7 +118,7 @@ func (k *Key) Lookup(given []*expr.Expr) (prefixOf func([]row.Value) ([]row.Valu
 		key := make([]row.Value, len(places))
 		for i, place := range places {
 			if place >= 0 {
-				key[i] = values[place]
+				key[i] = k.parts[i].stored(values[place])
 			}
 		}
 		for i := 0; i < length && err == nil; i++ {

@@ -3,6 +3,7 @@ package optimize
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 )
 
@@ -66,4 +67,53 @@ func inPlace(n *plan.Reuse) plan.Node {
 		renamed.Add = append(renamed.Add, plan.Binding{Out: out, Expr: n.Of.Output[i]})
 	}
 	return renamed
+}
+
+// narrowCommons filters each common query by what holds for the rows that any of its readers keeps.
+func narrowCommons(root plan.Node, commons []*plan.Common) {
+	if len(commons) == 0 {
+		return
+	}
+	kept := map[*plan.Common][]*expr.Expr{} // for each reader; nil if it keeps all
+	noteReaders(root, nil, kept)
+	for _, c := range slices.Backward(commons) {
+		if !slices.Contains(kept[c], nil) {
+			c.Root = plan.Where(c.Root, expr.Or(kept[c]...))
+		}
+		noteReaders(c.Root, nil, kept)
+	}
+}
+
+// noteReaders finds the readers in a tree, whose rows matter only if they meet the conditions.
+func noteReaders(n plan.Node, conditions []*expr.Expr, kept map[*plan.Common][]*expr.Expr) {
+	switch n := n.(type) {
+	case *plan.Reuse:
+		var own *expr.Expr
+		if found := allImplied(conditions, n.Out); found != nil {
+			own = renamed(expr.And(found...), n.Out, n.Of.Output)
+		}
+		kept[n.Of] = append(kept[n.Of], own)
+		return
+	case *plan.Filter:
+		conditions = slices.Concat(conditions, n.Where.Conjuncts())
+	case *plan.Project:
+		conditions = inline(conditions, n.Add)
+	case *plan.Sort:
+	case *plan.Join:
+		if n.Kind == plan.Inner {
+			conditions = slices.Concat(conditions, n.On.Conjuncts())
+			break
+		}
+		if n.Kind.KeepsRight() {
+			conditions = nil
+		}
+		noteReaders(n.Left, conditions, kept)
+		noteReaders(n.Right, nil, kept)
+		return
+	default:
+		conditions = nil
+	}
+	for _, input := range n.Inputs() {
+		noteReaders(*input, conditions, kept)
+	}
 }

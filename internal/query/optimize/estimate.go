@@ -53,6 +53,9 @@ func (o *optimizer) estimate(n plan.Node) float64 {
 			return min(o.rows(n.Input), float64(n.Count.Value.Int64()))
 		}
 	case *plan.Group:
+		if n.Unique {
+			return o.rows(n.Input)
+		}
 		return o.combinations(keyExprs(n), n.Input)
 	case *plan.Join:
 		return o.joinRows(n)
@@ -216,15 +219,23 @@ func (o *optimizer) tracedDistinct(e *expr.Expr) float64 {
 
 // namedValues returns how many values a filter allows a column by listing them.
 func namedValues(column *expr.Column, filter *expr.Expr) float64 {
+	count := math.Inf(1)
 	for _, c := range filter.Conjuncts() {
-		if b, ok := c.AsBound(); ok && b.Op == expr.OpEq && b.Column == column {
+		b, isBound := c.AsBound()
+		switch {
+		case isBound && b.Op == expr.OpEq && b.Column == column:
 			return 1
-		}
-		if c.Op == expr.OpIn && c.Index == 1 && c.Args[0] == column {
-			return float64(len(c.Args) - 1)
+		case c.Op == expr.OpIn && c.Index == 1 && c.Args[0] == column:
+			count = min(count, float64(len(c.Args)-1))
+		case c.Op == expr.OpOr:
+			sum := 0.0
+			for _, branch := range c.Args {
+				sum += namedValues(column, branch)
+			}
+			count = min(count, sum)
 		}
 	}
-	return math.Inf(1)
+	return count
 }
 
 // trace records where the columns that n makes come from.

@@ -67,7 +67,7 @@ func simplifySingle(n *plan.Join) {
 			return
 		}
 		if !isOneRow(n.Right) {
-			n.Right = &plan.Join{Kind: plan.Single, Left: &plan.Values{Rows: [][]*expr.Expr{nil}}, Right: n.Right}
+			n.Right = &plan.Join{Kind: plan.Single, Left: plan.OneRow(), Right: n.Right}
 		}
 		n.Kind = plan.Inner
 	case uniqueOn(n.Right, fixedBy(n)):
@@ -137,6 +137,20 @@ func dropNullSides(n *plan.Join, conditions []*expr.Expr) {
 	default:
 		n.Kind = plan.Inner
 	}
+}
+
+// dropNullsBelow applies [dropNullSides] to a tree of joins, with the conditions of its inner joins too.
+func dropNullsBelow(n plan.Node, conditions []*expr.Expr) {
+	j, ok := n.(*plan.Join)
+	if !ok || j.Kind != plan.Inner && !j.Kind.KeepsRight() && j.Kind != plan.Left {
+		return
+	}
+	dropNullSides(j, conditions)
+	if j.Kind == plan.Inner {
+		conditions = slices.Concat(conditions, j.On.Conjuncts())
+	}
+	dropNullsBelow(j.Left, conditions)
+	dropNullsBelow(j.Right, conditions)
 }
 
 // swapped gives the kind of a join once its inputs have changed places.

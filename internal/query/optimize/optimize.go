@@ -26,11 +26,22 @@ func Query(q plan.Query, statistics Statistics) (plan.Query, []*plan.Common) {
 	lowerSets(&q.Root)
 	q.Root = decorrelate.Plan(q.Root)
 	commons := sharedQueries(&q.Root)
+	narrowCommons(q.Root, commons)
 	for _, c := range commons {
-		c.Root = o.push(lowerGroups(c.Root), nil)
+		c.Root = o.optimize(c.Root)
 	}
-	q.Root = o.push(lowerGroups(q.Root), nil)
+	q.Root = o.optimize(q.Root)
 	return q, commons
+}
+
+func (o *optimizer) optimize(root plan.Node) plan.Node {
+	root = o.push(lowerGroups(root), nil)
+	plan.Walk(&root, func(place *plan.Node) {
+		if g, ok := (*place).(*plan.Group); ok {
+			o.groupEarly(g)
+		}
+	})
+	return root
 }
 
 type optimizer struct {
@@ -120,6 +131,11 @@ func (o *optimizer) push(n plan.Node, conditions []*expr.Expr) plan.Node {
 		below = inline(take(&conditions, func(c *expr.Expr) bool {
 			return len(n.Keys) > 0 && within(inline([]*expr.Expr{c}, n.Keys)[0], n.Input.Columns())
 		}), n.Keys)
+		if len(n.Keys) > 0 {
+			for _, c := range conditions {
+				below = append(below, allImplied(inline([]*expr.Expr{c}, n.Keys), n.Input.Columns())...)
+			}
+		}
 	case *plan.Window:
 		below = take(&conditions, func(c *expr.Expr) bool { return within(c, n.Partition) })
 	case *plan.Sort:

@@ -36,6 +36,7 @@ type relation struct {
 // reorder rebuilds a tree of inner joins in the order that is estimated to be the cheapest.
 func (o *optimizer) reorder(n *plan.Join, conditions []*expr.Expr) plan.Node {
 	r := &region{optimizer: o}
+	dropNullsBelow(n, conditions)
 	r.collect(n)
 	r.conditions = append(r.conditions, conditions...)
 	local := make([][]*expr.Expr, len(r.relations))

@@ -3,7 +3,6 @@ package optimize
 import (
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 )
@@ -17,9 +16,7 @@ func simplifyGroup(g *plan.Group) []plan.Binding {
 func takeDependentKeys(g *plan.Group) (after []plan.Binding) {
 	var columns, outs []*expr.Column
 	for _, k := range g.Keys {
-		// Equal doubles can differ, as 0 and -0 do.
-		if kind := k.Expr.Type.Kind(); k.Expr.Op == expr.OpColumn && kind == k.Out.Type.Kind() &&
-			kind != row.KindDouble && kind != row.KindAny {
+		if k.Expr.Op == expr.OpColumn && k.Expr.Type.Kind() == k.Out.Type.Kind() && !isUngroupable(k.Expr) {
 			columns, outs = append(columns, k.Expr), append(outs, k.Out)
 		}
 	}

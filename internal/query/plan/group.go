@@ -133,6 +133,8 @@ type Group struct {
 	// keys null. An empty list gives exactly one row. Set is the int64 position of a row's list.
 	Sets [][]int
 	Set  *expr.Column
+	// Unique says that no two rows have the same keys, so that they need not be looked up.
+	Unique bool
 }
 
 // Window adds columns computed over the ordered partitions of its input. Calls with another

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/keyrange"
 	"github.com/miniyt/miniyt/internal/query/plan"
@@ -198,22 +197,7 @@ func (c *change) joinByKey(pos ast.Pos, rows relation) (old relation, _ *plan.Jo
 	}
 	isDecimal := func(e *expr.Expr) bool { return e.Type.IsDecimal() }
 	if lookup, length := key.Lookup(join.RightKeys); length > 0 && !slices.ContainsFunc(join.RightKeys, isDecimal) {
-		columns := c.key()
-		join.Lookup = func(values []row.Value) ([]row.Value, error) {
-			stored := make([]row.Value, len(values))
-			for i, v := range values {
-				stored[i] = inStoredKind(v, columns[i])
-			}
-			return lookup(stored)
-		}
+		join.Lookup = lookup
 	}
 	return old, join, found
-}
-
-// inStoredKind undoes what a scan does to an unsigned column, such as a date, that SQL reads as signed.
-func inStoredKind(v row.Value, column schema.Column) row.Value {
-	if v.Kind() == row.KindInt64 && typecheck.Kind(column.LogicalType()) == row.KindUint64 {
-		return row.FromBits(row.KindUint64, v.Bits())
-	}
-	return v
 }

@@ -1,0 +1,94 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/aggregate"
+	"github.com/miniyt/miniyt/internal/query/plan"
+)
+
+// groupEarly groups the rows that the aggregates of g take before they are joined, if that leaves far
+// fewer. g then merges the states, each as many times as the joins repeat it.
+func (o *optimizer) groupEarly(g *plan.Group) {
+	const fewRows, reduction = 1 << 14, 4
+	taken, movable := takenBy(g)
+	if !movable || !slices.ContainsFunc(g.Keys, func(k plan.Binding) bool { return k.Out.Type.Kind() == row.KindString }) {
+		return // integers group as fast here as they would there
+	}
+	var best *plan.Node
+	var bestKeys []*expr.Column
+	fewest, needed := 0.0, keyExprs(g)
+	for place := &g.Input; ; {
+		join, ok := (*place).(*plan.Join)
+		if !ok || join.Kind != plan.Inner || join.Lookup != nil || !within(taken, join.Left.Columns()) {
+			break
+		}
+		needed = append(slices.Concat(needed, join.LeftKeys), join.On)
+		place = &join.Left
+		keys := slices.DeleteFunc(slices.Clone(join.Left.Columns()), func(c *expr.Column) bool { return !anyUses(needed, c) })
+		if keys == nil || slices.ContainsFunc(keys, isUngroupable) || o.rows(join.Left) < fewRows {
+			continue
+		}
+		share := o.combinations(keys, join.Left) / o.rows(join.Left)
+		if share*reduction <= 1 && (best == nil || share <= 2*fewest) { // the earlier, the more joins gain
+			best, bestKeys, fewest = place, keys, share
+		}
+	}
+	if best == nil {
+		return
+	}
+	early := &plan.Group{Input: *best}
+	for _, key := range bestKeys {
+		early.Keys = append(early.Keys, plan.Binding{Out: key, Expr: key})
+	}
+	for i, a := range g.Aggregates {
+		var partial plan.Aggregate
+		partial, g.Aggregates[i] = inTwoSteps(a)
+		early.Aggregates = append(early.Aggregates, partial)
+	}
+	*best = early
+}
+
+// takenBy returns an expression that has in it all that the aggregates of g take, and whether they may
+// take it from rows that a join will drop.
+func takenBy(g *plan.Group) (all *expr.Expr, movable bool) {
+	all = expr.New(expr.OpCoalesce, expr.Any, 0)
+	for _, a := range g.Aggregates {
+		hasStrings := slices.ContainsFunc(aggregate.New(&a).StateKinds(), func(k row.Kind) bool { return !k.Fixed() })
+		if hasStrings && a.Func != plan.Sum && a.Func != plan.Avg || aggregate.Ordered(a.Func) || a.Func.HasTies() ||
+			a.Saves != nil || a.Merges != nil {
+			return nil, false
+		}
+		all.Args = append(all.Args, a.Args...)
+		if a.Filter != nil {
+			all.Args = append(all.Args, a.Filter)
+		}
+	}
+	return all, !slices.ContainsFunc(all.Args, func(e *expr.Expr) bool { return e.Contains(mayRefuse) })
+}
+
+// mayRefuse reports whether an operation may fail for another reason than an overflow.
+func mayRefuse(e *expr.Expr) bool {
+	switch e.Op {
+	case expr.OpCall:
+		return !e.Type.IsDecimal() || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !arg.Type.IsNumber() || arg.Type == expr.Double })
+	case expr.OpCast:
+		return !e.Args[0].Type.IsNumber() || e.Type.IsInteger()
+	case expr.OpDiv, expr.OpMod:
+		return e.Rules&expr.ZeroDivisorIsNull == 0
+	}
+	return e.Rules&expr.NaNFails != 0
+}
+
+func anyUses(exprs []*expr.Expr, column *expr.Column) bool {
+	return slices.ContainsFunc(exprs, func(e *expr.Expr) bool {
+		return e.Contains(func(n *expr.Expr) bool { return n == column })
+	})
+}
+
+// isUngroupable reports whether equal values of a column can differ, as 0 and -0 do.
+func isUngroupable(c *expr.Column) bool {
+	return c.Type.Kind() == row.KindDouble || c.Type.Kind() == row.KindAny
+}
