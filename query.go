@@ -81,7 +81,7 @@ func (h *handle) Exec(ctx context.Context, sql string, args ...any) (written int
 	if err != nil {
 		return 0, err
 	}
-	for rows.Next() { //nolint:revive // the rows are computed and dropped
+	for rows.Next() { // the rows are computed and dropped
 	}
 	if err := rows.Err(); err != nil {
 		return 0, err

@@ -103,7 +103,7 @@ func (c *conn) ExecContext(ctx context.Context, text string, values []driver.Nam
 	if err != nil {
 		return nil, err
 	}
-	for result.Next() { //nolint:revive // the rows are computed and dropped
+	for result.Next() { // the rows are computed and dropped
 	}
 	return driver.RowsAffected(result.Written()), result.Err()
 }

@@ -105,9 +105,9 @@ var forms = [kinds][]string{
 	text: {
 		"$S || $S", "$S || $I", "upper($S)", "lower($S)", "substr($S, 2)", "substr($S, 0, 3)", "trim($S)", "rtrim($S, 'bc')",
 		"replace($S, 'a', 'xy')", "CAST($I AS TEXT)", "concat($S, $I)", "md5($S)", "printf('%03d|%s', $I, $S)", "$S[2:3]",
-		"string_split($S, 'a')[2]", "list_value($T, $T)::TEXT", "{'a': $I, 'b': $S}::TEXT", "to_json([$S, $S])::TEXT",
+		"string_split($S, 'a')[2]", printed("list_value($T, $T)"), "{'a': $I, 'b': $S}::TEXT", "to_json([$S, $S])::TEXT",
 		"list_transform([$I, $I], lambda x: x + 1)::TEXT", "list_filter([$S, $S], lambda x: x > 'a')::TEXT",
-		"list_sort([$T, $T, $T])::TEXT", "regexp_replace($S, '[ab]', '_', 'g')", "lpad($S, 3, '*')",
+		printed("list_sort([$T, $T, $T])"), "regexp_replace($S, '[ab]', '_', 'g')", "lpad($S, 3, '*')",
 		"strftime(strptime('2024-02-' || ($I % 9 + 10), '%Y-%m-%d'), '%a %j')",
 	},
 	boolean: {
@@ -119,6 +119,10 @@ var forms = [kinds][]string{
 		"$S ILIKE 'a_%'", "$S SIMILAR TO 'a.*'", "list_contains([$T, $T], $T)", "[$I, $I] && [$I, $I]",
 	},
 }
+
+// printed returns a value as text, without the sign of a zero: the two zeros are equal, so an
+// engine may keep either.
+func printed(value string) string { return "replace(" + value + "::TEXT, '-0.0', '0.0')" }
 
 var commonForms = []string{
 	"coalesce($K, $K)", "nullif($K, $K)", "CASE WHEN $B THEN $K END", "CASE WHEN $B THEN $K WHEN $B THEN NULL ELSE $K END",

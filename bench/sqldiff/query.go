@@ -140,8 +140,8 @@ func (g *Generator) group(s scope) (grouped scope, clauses string) {
 	}
 	grouped.operands[integer] = append(grouped.operands[integer], "count(*)")
 	value := pick(g, s.operands[g.kind()]...)
-	grouped.operands[text] = append(grouped.operands[text],
-		fmt.Sprintf(pick(g, "(max(%s, 2)::TEXT)", "(list(%[1]s ORDER BY %[1]s DESC)[1:3]::TEXT)", "(quantile_disc(%s, 0.25)::TEXT)"), value))
+	call := pick(g, "max(%s, 2)", "list(%[1]s ORDER BY %[1]s DESC)[1:3]", "quantile_disc(%s, 0.25)")
+	grouped.operands[text] = append(grouped.operands[text], printed(fmt.Sprintf(call, value)))
 	grouped.operands[boolean] = append(grouped.operands[boolean], "(avg("+pick(g, s.operands[integer]...)+") > 2.5)")
 	if grouped.ids != nil {
 		keys := strings.Join(grouped.ids, ", ")

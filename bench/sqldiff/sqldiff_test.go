@@ -89,7 +89,7 @@ func answer(db *sql.DB, query string, ordered bool) (lines []string, err error) 
 		for _, v := range values {
 			switch v := v.(type) {
 			case string:
-				line += fmt.Sprintf("%q ", strings.ReplaceAll(v, "-0.0", "0.0"))
+				line += fmt.Sprintf("%q ", v)
 			case float64:
 				line += fmt.Sprintf("double:%v ", v+0) // adding zero drops the sign of one
 			default:

@@ -181,12 +181,12 @@ func regexpSplit(c *Call) *expr.Expr {
 var globToRegex = fn.Try1("glob", func(glob string) (string, error) {
 	out := []byte("(?s)")
 	for i := 0; i < len(glob); i++ {
-		switch c := glob[i]; {
-		case c == '*':
+		switch c := glob[i]; c {
+		case '*':
 			out = append(out, ".*"...)
-		case c == '?':
+		case '?':
 			out = append(out, '.')
-		case c == '[':
+		case '[':
 			set, negated := strings.CutPrefix(glob[i+1:], "!")
 			end := 1 + strings.IndexByte(set[min(1, len(set)):], ']') // the first may be a bracket
 			if end == 0 {

@@ -100,7 +100,7 @@ func (s Span) String() string {
 // UnitOf returns the length of a unit, whose name may be plural or short.
 func UnitOf(name string) (_ Span, ok bool) {
 	switch strings.ToLower(name) {
-	case "millennium", "millennia", "millenniums", "millenium", "mil", "mils":
+	case "millennium", "millennia", "millenniums", "millenium", "mil", "mils": //nolint:misspell // people type it
 		return Span{Months: 12000}, true
 	case "century", "centuries", "cent", "c":
 		return Span{Months: 1200}, true

@@ -108,10 +108,11 @@ func widenParts(t expr.Type, e *expr.Expr) (_ expr.Type, ok bool) {
 	a, b := sqlval.ShapeOf(t), sqlval.ShapeOf(e.Type)
 	names, parts := slices.Clone(a.Names), a.PartTypes()
 	byName := a.Form == sqlval.Struct && b.Form == sqlval.Struct
+	records := a.IsRecord() && b.IsRecord()
 	switch {
 	case a.Form == sqlval.Whole || b.Form == sqlval.Whole:
 		return expr.Any, true
-	case a.Form != b.Form && !(a.IsRecord() && b.IsRecord()), !byName && len(a.Parts) != len(b.Parts):
+	case a.Form != b.Form && !records, !byName && len(a.Parts) != len(b.Parts):
 		return t, false
 	case a.Form == sqlval.Tuple:
 		names = b.Names
