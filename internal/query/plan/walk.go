@@ -56,6 +56,10 @@ func (p *places) addOrder(keys []SortKey) {
 }
 
 func (p *places) addCall(a *Aggregate) {
+	if a.Merges != nil { // its arguments only give their types
+		p.addList(a.Merges)
+		return
+	}
 	p.addList(a.Args)
 	p.add(&a.Filter)
 }
