@@ -28,7 +28,7 @@ func (o *optimizer) groupEarly(g *plan.Group) {
 		needed = append(slices.Concat(needed, join.LeftKeys), join.On)
 		place = &join.Left
 		keys := slices.DeleteFunc(slices.Clone(join.Left.Columns()), func(c *expr.Column) bool { return !anyUses(needed, c) })
-		if keys == nil || slices.ContainsFunc(keys, isUngroupable) || o.rows(join.Left) < fewRows {
+		if len(keys) == 0 || slices.ContainsFunc(keys, isUngroupable) || o.rows(join.Left) < fewRows {
 			continue
 		}
 		share := o.combinations(keys, join.Left) / o.rows(join.Left)
