@@ -2,7 +2,6 @@ package expr
 
 import (
 	"context"
-	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/row"
 )
@@ -57,17 +56,3 @@ func (f *Function) identity() functionIdentity {
 	}
 	return functionIdentity{function: f}
 }
-
-// Registry finds the overloads of a function by name, ignoring case.
-type Registry map[string][]*Function
-
-// Add registers functions under their names.
-func (r Registry) Add(functions ...*Function) {
-	for _, f := range functions {
-		name := strings.ToLower(f.Name)
-		r[name] = append(r[name], f)
-	}
-}
-
-// Lookup returns the overloads of a name in the order they were added.
-func (r Registry) Lookup(name string) []*Function { return r[strings.ToLower(name)] }

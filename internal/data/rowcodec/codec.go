@@ -195,7 +195,7 @@ func (c *Codec) appendMap(dst row.Row, v reflect.Value) (row.Row, error) {
 	return cells, nil
 }
 
-// Row returns a value that [AppendRow] and [SetRecord] take for the row that pointer then points to.
+// Row returns a value that [AppendRow] and [Source] take for the row that pointer then points to.
 func (c *Codec) Row(pointer any) any { return &typedRow{c, pointer} }
 
 type typedRow struct {

@@ -23,12 +23,6 @@ func AppendRow(dst row.Row, v any) (row.Row, error) {
 	return record.Row, err
 }
 
-// SetRecord makes record hold v, reusing its cells. Besides a row, v may encode as a control record.
-func SetRecord(record *row.Record, v any) error {
-	*record = row.Record{Row: record.Row[:0]}
-	return appendAny(record, v)
-}
-
 func appendAny(record *row.Record, v any) (err error) {
 	switch v := v.(type) {
 	case nil:
@@ -129,7 +123,7 @@ func columnError(verb, name string, err error) error {
 	return errs.Generic("Cannot %s column %q: %w", verb, name, err).With("column", name)
 }
 
-// Source returns a source over Go values, each of which [SetRecord] takes.
+// Source returns a source over Go values, each a row or a control record.
 func Source(rows []any) row.Source { return SourceOf(rows) }
 
 // SourceOf is [Source] for rows of one type.

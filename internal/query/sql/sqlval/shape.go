@@ -148,6 +148,3 @@ func (s *Shape) Hold(v row.Value) row.Value {
 	}
 	return v
 }
-
-// HeldAsIs reports whether [Shape.Load] and [Shape.Hold] change nothing.
-func (s *Shape) HeldAsIs() bool { return !s.unsigned && !s.seconds && !SpeltAsText(s.Type) }
