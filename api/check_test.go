@@ -21,7 +21,7 @@ func Run[T any](name string, fn func(row T) error) {}
 `
 
 func TestListingTellsBreaksFromAdditions(t *testing.T) {
-	const same, addition, broken = "", "lacks these lines", "breaks what"
+	const same, addition, broken = "", "lacks these lines", "loses lines"
 	for _, c := range []struct{ old, new, want string }{
 		{"name string, fn func(row T)", "title string, f func(T)", same},
 		{"Size int", "Size int; hidden bool", same},
