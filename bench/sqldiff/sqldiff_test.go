@@ -41,8 +41,9 @@ func load(t *testing.T, g *Generator) (ours, theirs *sql.DB) {
 	t.Cleanup(func() { check(t, errors.Join(ours.Close(), theirs.Close(), c.Close())) })
 	ours.SetMaxOpenConns(1)
 	theirs.SetMaxOpenConns(1)
+	// DuckDB's row group pruner can give ORDER BY ... LIMIT 1 the wrong row of a table that has changed.
 	_, err = theirs.Exec(`SET integer_division = true; SET ieee_floating_point_ops = false; SET threads = 1;
-		SET error_on_division_by_zero = false;
+		SET error_on_division_by_zero = false; SET disabled_optimizers = 'row_group_pruner';
 		SET default_null_order = 'nulls_first_on_asc_last_on_desc'`)
 	check(t, err)
 	for i, name := range Tables {
