@@ -22,12 +22,16 @@ func (o *optimizer) groupEarly(g *plan.Group) {
 	fewest, needed := 0.0, keyExprs(g)
 	for place := &g.Input; ; {
 		join, ok := (*place).(*plan.Join)
-		if !ok || join.Kind != plan.Inner || join.Lookup != nil || !within(taken, join.Left.Columns()) {
+		if !ok || join.Kind != plan.Inner || join.Lookup != nil {
+			break
+		}
+		columns := join.Left.Columns()
+		if slices.ContainsFunc(taken, func(e *expr.Expr) bool { return !within(e, columns) }) {
 			break
 		}
 		needed = append(slices.Concat(needed, join.LeftKeys), join.On)
 		place = &join.Left
-		keys := slices.DeleteFunc(slices.Clone(join.Left.Columns()), func(c *expr.Column) bool { return !anyUses(needed, c) })
+		keys := slices.DeleteFunc(slices.Clone(columns), func(c *expr.Column) bool { return !anyUses(needed, c) })
 		if len(keys) == 0 || slices.ContainsFunc(keys, isUngroupable) || o.rows(join.Left) < fewRows {
 			continue
 		}
@@ -51,22 +55,21 @@ func (o *optimizer) groupEarly(g *plan.Group) {
 	*best = early
 }
 
-// takenBy returns an expression that has in it all that the aggregates of g take, and whether they may
-// take it from rows that a join will drop.
-func takenBy(g *plan.Group) (all *expr.Expr, movable bool) {
-	all = expr.New(expr.OpCoalesce, expr.Any, 0)
+// takenBy returns the arguments and filters of the aggregates of g, and whether they may be computed
+// for rows that a join will drop.
+func takenBy(g *plan.Group) (all []*expr.Expr, movable bool) {
 	for _, a := range g.Aggregates {
 		hasStrings := slices.ContainsFunc(aggregate.New(&a).StateKinds(), func(k row.Kind) bool { return !k.Fixed() })
 		if hasStrings && a.Func != plan.Sum && a.Func != plan.Avg || aggregate.Ordered(a.Func) || a.Func.HasTies() ||
 			a.Saves != nil || a.Merges != nil {
 			return nil, false
 		}
-		all.Args = append(all.Args, a.Args...)
+		all = append(all, a.Args...)
 		if a.Filter != nil {
-			all.Args = append(all.Args, a.Filter)
+			all = append(all, a.Filter)
 		}
 	}
-	return all, !slices.ContainsFunc(all.Args, func(e *expr.Expr) bool { return e.Contains(mayRefuse) })
+	return all, !slices.ContainsFunc(all, func(e *expr.Expr) bool { return e.Contains(mayRefuse) })
 }
 
 // mayRefuse reports whether an operation may fail for another reason than an overflow.

@@ -139,12 +139,17 @@ func (l *distinctLowering) overKeys(a plan.Aggregate) plan.Aggregate {
 
 // inTwoSteps returns an aggregate that gives the states of a, and one that merges those into its result.
 func inTwoSteps(a plan.Aggregate) (partial, final plan.Aggregate) {
-	partial, final = a, a
-	partial.Out = expr.NewColumn(a.Out.Name, a.Out.Type)
-	partial.Saves = nil
-	for _, kind := range aggregate.New(&a).StateKinds() {
-		partial.Saves = append(partial.Saves, expr.NewColumn(a.Out.Name, expr.Plain(kind)))
-	}
+	partial, final = saving(a), a
 	final.Filter, final.Merges = nil, partial.Saves
 	return partial, final
+}
+
+// saving returns an aggregate that gives the states of a in place of its result.
+func saving(a plan.Aggregate) plan.Aggregate {
+	var states []*expr.Column
+	for _, kind := range aggregate.New(&a).StateKinds() {
+		states = append(states, expr.NewColumn(a.Out.Name, expr.Plain(kind)))
+	}
+	a.Out, a.Saves = expr.NewColumn(a.Out.Name, a.Out.Type), states
+	return a
 }

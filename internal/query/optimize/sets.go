@@ -46,8 +46,7 @@ func cascade(g *plan.Group) plan.Node {
 		finest.Keys = append(finest.Keys, plan.Binding{Out: expr.NewColumn(key.Out.Name, key.Out.Type), Expr: key.Expr})
 	}
 	for _, a := range g.Aggregates {
-		partial, _ := inTwoSteps(a)
-		finest.Aggregates = append(finest.Aggregates, partial)
+		finest.Aggregates = append(finest.Aggregates, saving(a))
 	}
 	levels := []level{levelOf(finest, all)}
 	union := &plan.UnionAll{Out: g.Columns(), Parts: make([]plan.Query, len(g.Sets))}
@@ -61,9 +60,8 @@ func cascade(g *plan.Group) plan.Node {
 		from := coarsest(levels, set)
 		if len(from.keys) > len(set) {
 			merged := from.regroup(g, set)
-			for i := range merged.Aggregates {
-				partial, _ := inTwoSteps(merged.Aggregates[i])
-				merged.Aggregates[i] = partial
+			for i, a := range merged.Aggregates {
+				merged.Aggregates[i] = saving(a)
 			}
 			from = levelOf(merged, set)
 			levels = append(levels, from)
