@@ -153,9 +153,9 @@ func keepTrue(kept []uint32, condition *Evaluator, b *row.Batch, rows []uint32) 
 			return nil, err
 		}
 		v, tested := results[0], rows[from:]
-		for i, x := range v.Bits {
+		for i, x := range condition.applying(v.Bits, v.Nulls, len(v.Bits)) {
 			kept[count] = tested[i]
-			count += x & row.Bit(!v.IsNull(i))
+			count += x & 1
 		}
 		from += n
 	}

@@ -1,9 +1,11 @@
 package expr
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
@@ -12,13 +14,13 @@ func (ev *Evaluator) kernel(e *Expr, out *row.Vector, args []*row.Vector, n int)
 	out.Resize(e.Type.Kind(), n)
 	switch e.Op {
 	case OpAnd, OpOr:
-		logicKernel(out, args, row.Bit(e.Op == OpOr))
+		logicKernel(out, args, simd.Bit(e.Op == OpOr))
 	case OpCase, OpCoalesce:
-		chooseKernel(e.Op, out, args, n)
+		ev.chooseKernel(e.Op, out, args, n)
 	case OpIsNull:
 		clear(out.Bits)
 		for i, null := range args[0].Nulls {
-			out.Bits[i] = row.Bit(null)
+			out.Bits[i] = simd.Bit(null)
 		}
 	default:
 		if ev.strictKernel(e, out, args) {
@@ -81,9 +83,7 @@ func spreadNulls(out *row.Vector, args []*row.Vector) {
 			out.Nulls = append(out.Nulls, arg.Nulls...)
 			continue
 		}
-		for i, null := range arg.Nulls {
-			out.Nulls[i] = out.Nulls[i] || null
-		}
+		row.AddNulls(out.Nulls, arg.Nulls)
 	}
 	if len(out.Values) > 0 {
 		for i, null := range out.Nulls {
@@ -126,6 +126,9 @@ func arithmeticKernel(e *Expr, out []uint64, a, b *row.Vector) bool {
 		}
 		return numberKernel(e.Op, row.As[float64](out), x, y)
 	case row.KindInt64:
+		if e.Op <= OpMul && ExactKernel(e.Op, out, a.Bits, b.Bits) {
+			return true
+		}
 		return integerKernel(e, row.As[int64](out), a, b)
 	case row.KindUint64:
 		return integerKernel(e, out, a, b)
@@ -151,15 +154,30 @@ func integerKernel[T int64 | uint64](e *Expr, out []T, a, b *row.Vector) bool {
 	return true
 }
 
-// safe reports whether no row overflows. Most data is far from the limits, which one cheap pass shows.
+// ExactKernel adds, subtracts or multiplies signed integers, if their bounds show that no row overflows.
+func ExactKernel(op Op, out, a, b []uint64) bool {
+	x, y := magnitude(a[:len(out)]), magnitude(b[:len(out)])
+	switch {
+	case op == OpMul && x+y < 63:
+		simd.Apply(simd.Mul, out, a, b)
+	case op == OpAdd && max(x, y) < 62:
+		simd.Apply(simd.Add, out, a, b)
+	case op == OpSub && max(x, y) < 62:
+		simd.Apply(simd.Sub, out, a, b)
+	default:
+		return false
+	}
+	return true
+}
+
+// magnitude returns a power of two that no signed integer is further from 0 than.
+func magnitude(values []uint64) (power int) {
+	low, high := simd.Bounds(row.As[int64](values))
+	return bits.Len64(uint64(low^low>>63) | uint64(high^high>>63))
+}
+
+// safe reports whether no row overflows.
 func safe(op Op, a, b *row.Vector) bool {
-	var magnitude uint64
-	for i, x := range a.Bits {
-		magnitude |= (x + 1<<31) | (b.Bits[i] + 1<<31)
-	}
-	if a.Kind == row.KindInt64 && magnitude < 1<<32 {
-		return true
-	}
 	for i, x := range a.Bits {
 		if overflows(op, a.Kind, x, b.Bits[i]) {
 			return false
@@ -197,7 +215,8 @@ func compareKernel(op Op, out []uint64, a, b *row.Vector) bool {
 	mask := outcomes(op)
 	switch a.Kind {
 	case row.KindInt64:
-		return compareNumbers(mask, out, row.As[int64](a.Bits), row.As[int64](b.Bits))
+		compareIntegers(op, out, a.Bits, b.Bits)
+		return true
 	case row.KindUint64, row.KindBoolean:
 		return compareNumbers(mask, out, a.Bits, b.Bits)
 	case row.KindDouble:
@@ -205,7 +224,7 @@ func compareKernel(op Op, out []uint64, a, b *row.Vector) bool {
 	case row.KindString:
 		for i, x := range a.Strs {
 			if op <= OpNe {
-				out[i] = row.Bit((x == b.Strs[i]) == (op == OpEq))
+				out[i] = simd.Bit((x == b.Strs[i]) == (op == OpEq))
 			} else {
 				out[i] = mask >> uint(strings.Compare(x, b.Strs[i])+1) & 1
 			}
@@ -216,12 +235,27 @@ func compareKernel(op Op, out []uint64, a, b *row.Vector) bool {
 	}
 }
 
+func compareIntegers(op Op, out, a, b []uint64) {
+	switch op {
+	case OpEq:
+		simd.Apply(simd.Equal, out, a, b)
+	case OpNe:
+		simd.Apply(simd.NotEqual, out, a, b)
+	case OpLt:
+		simd.Apply(simd.Less, out, a, b)
+	case OpLe:
+		simd.Apply(simd.AtMost, out, a, b)
+	default:
+		compareIntegers(op.Mirror(), out, b, a)
+	}
+}
+
 // compareNumbers reports false if it meets NaN.
 func compareNumbers[T row.Number](mask uint64, out []uint64, a, b []T) bool {
 	a, b = a[:len(out)], b[:len(out)]
 	ordered := uint64(1)
 	for i := range out {
-		atLeast, atMost := row.Bit(a[i] >= b[i]), row.Bit(a[i] <= b[i])
+		atLeast, atMost := simd.Bit(a[i] >= b[i]), simd.Bit(a[i] <= b[i])
 		ordered &= atLeast | atMost
 		out[i] = mask >> ((1 + atLeast - atMost) & 3) & 1
 	}
@@ -235,7 +269,7 @@ func compareNulls(op Op, out []uint64, a, b *row.Vector) {
 	}
 	for i := range out {
 		if x, y := a.IsNull(i), b.IsNull(i); x || y {
-			out[i] = row.Bit(op.Holds(int(row.Bit(y)) - int(row.Bit(x))))
+			out[i] = simd.Bit(op.Holds(int(simd.Bit(y)) - int(simd.Bit(x))))
 		}
 	}
 }
@@ -253,7 +287,7 @@ func (ev *Evaluator) inKernel(e *Expr, out []uint64, args []*row.Vector) bool {
 	for _, tuple := range set.sorted {
 		if want := tuple[0].Bits(); tuple[0].Kind() == a.Kind {
 			for i, x := range a.Bits {
-				out[i] |= row.Bit(x == want)
+				out[i] |= simd.Bit(x == want)
 			}
 		}
 	}
@@ -267,45 +301,20 @@ func logicKernel(out *row.Vector, args []*row.Vector, decisive uint64) {
 	for _, arg := range args {
 		if len(arg.Nulls) == 0 {
 			for i, x := range arg.Bits {
-				decided[i] |= row.Bit(x == decisive)
+				decided[i] |= simd.Bit(x == decisive)
 			}
 			continue
 		}
 		for i, x := range arg.Bits {
-			decided[i] |= row.Bit(x == decisive) &^ row.Bit(arg.Nulls[i])
+			decided[i] |= simd.Bit(x == decisive) &^ simd.Bit(arg.Nulls[i])
 		}
 	}
 	spreadNulls(out, args)
-	for i := range out.Nulls {
-		out.Nulls[i] = out.Nulls[i] && decided[i] == 0
+	marks := row.BytesOf(out.Nulls)
+	for i := range marks {
+		marks[i] &^= byte(decided[i])
 	}
 	for i := range decided {
 		decided[i] ^= decisive ^ 1
-	}
-}
-
-// chooseKernel computes CASE or COALESCE. It lays the choices down from the last to the first, so
-// the first that applies is the one left.
-func chooseKernel(op Op, out *row.Vector, args []*row.Vector, n int) {
-	last := len(args) - 1
-	if kind := out.Kind; (op == OpCoalesce || last%2 == 0) && args[last].Kind == kind {
-		out.Reset(kind)
-		out.AppendVector(args[last])
-		args = args[:last]
-	} else {
-		out.Fill(kind, row.Value{}, n)
-	}
-	for i := len(args) - 1; i >= 0; i-- {
-		choice := args[i]
-		var when *row.Vector
-		if op == OpCase && i%2 == 1 {
-			i--
-			when = args[i]
-		}
-		for at := range n {
-			if when == nil && !choice.IsNull(at) || when != nil && !when.IsNull(at) && when.Bits[at] != 0 {
-				out.Set(at, choice.Value(at))
-			}
-		}
 	}
 }

@@ -126,6 +126,7 @@ type Evaluator struct {
 	args    []*row.Vector
 	tuple   []row.Value
 	codes   []uint32
+	applies []uint64
 }
 
 // currentRun is the context of whichever run has the evaluator, so that functions which keep

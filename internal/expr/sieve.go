@@ -35,6 +35,7 @@ func (s *Selector) HintHashes(position int, set *row.IntSet, seed uint64, shift 
 
 // addSieve adds a conjunct. Two ranges of one column, as in BETWEEN, make one sieve.
 func (s *Selector) addSieve(position int, set *row.IntSet) {
+	set = set.Plainest()
 	for _, earlier := range s.sieves {
 		if earlier.position == position && intersect(earlier.set, set) {
 			return

@@ -7,25 +7,25 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
-// Column is a growing copy of values. It holds no pointer, so the garbage collector passes over it,
+// column is a growing copy of values. It holds no pointer, so the garbage collector passes over it,
 // and keeps nothing of the batches that it saw. Its kind is a fixed one or string.
-type Column struct {
-	Nulls []bool   // empty, or as long as Words
-	Words []uint64 // the bits of each value, or where its bytes end
-	Bytes []byte
+type column struct {
+	nulls []bool   // empty, or as long as words
+	words []uint64 // the bits of each value, or where its bytes end
+	bytes []byte
 }
 
-// Append adds some rows of v.
-func (c *Column) Append(v *row.Vector, rows []uint32) {
-	from := len(c.Words)
-	c.Words = row.Roomy(c.Words, len(rows))[:from+len(rows)]
-	words := c.Words[from:][:len(rows)]
-	if len(v.Nulls)+len(c.Nulls) > 0 {
-		c.Nulls = append(c.Nulls, make([]bool, len(c.Words)-len(c.Nulls))...)
+// add copies some rows of v.
+func (c *column) add(v *row.Vector, rows []uint32) {
+	from := len(c.words)
+	c.words = row.Roomy(c.words, len(rows))[:from+len(rows)]
+	words := c.words[from:][:len(rows)]
+	if len(v.Nulls)+len(c.nulls) > 0 {
+		c.nulls = append(c.nulls, make([]bool, len(c.words)-len(c.nulls))...)
 	}
 	if len(v.Nulls) > 0 {
 		for i, at := range rows {
-			c.Nulls[from+i] = v.Nulls[at]
+			c.nulls[from+i] = v.Nulls[at]
 		}
 	}
 	if v.Kind.Fixed() {
@@ -34,7 +34,7 @@ func (c *Column) Append(v *row.Vector, rows []uint32) {
 		}
 		return
 	}
-	bytes := c.Bytes
+	bytes := c.bytes
 	for i, at := range rows {
 		if !v.IsNull(int(at)) {
 			s := v.Str(int(at))
@@ -42,70 +42,53 @@ func (c *Column) Append(v *row.Vector, rows []uint32) {
 		}
 		words[i] = uint64(len(bytes))
 	}
-	c.Bytes = bytes
+	c.bytes = bytes
 }
 
-// IsNull reports whether value i is null.
-func (c *Column) IsNull(i uint32) bool { return len(c.Nulls) > 0 && c.Nulls[i] }
-
-// Str returns value i of a column of strings.
-func (c *Column) Str(i uint32) string {
+// text returns value i of a column of strings.
+func (c *column) text(i uint32) string {
 	var start uint64
 	if i > 0 {
-		start = c.Words[i-1]
+		start = c.words[i-1]
 	}
-	return row.Freeze(c.Bytes[start:c.Words[i]])
+	return row.Freeze(c.bytes[start:c.words[i]])
 }
 
-// Size returns the bytes that the column takes.
-func (c *Column) Size() int64 { return int64(cap(c.Nulls) + 8*cap(c.Words) + cap(c.Bytes)) }
-
-// Truncate drops the values from n on. No string of theirs may be in use.
-func (c *Column) Truncate(n int) {
-	c.Words = c.Words[:n]
-	c.Nulls = c.Nulls[:min(n, len(c.Nulls))]
-	if n == 0 {
-		c.Bytes = c.Bytes[:0]
-	} else if len(c.Bytes) > 0 {
-		c.Bytes = c.Bytes[:c.Words[n-1]]
-	}
-}
-
-// Read fills out with the values from position from up to position to. Strings share the column's memory.
-func (c *Column) Read(out *row.Vector, kind row.Kind, from, to int) {
+// read fills out with the values from position from up to position to. Strings share the column's memory.
+func (c *column) read(out *row.Vector, kind row.Kind, from, to int) {
 	out.Resize(kind, to-from)
-	if len(c.Nulls) > 0 && slices.Contains(c.Nulls[from:to], true) {
-		out.Nulls = append(out.Nulls, c.Nulls[from:to]...)
+	if len(c.nulls) > 0 && slices.Contains(c.nulls[from:to], true) {
+		out.Nulls = append(out.Nulls, c.nulls[from:to]...)
 	}
-	copy(out.Bits, c.Words[from:to])
+	copy(out.Bits, c.words[from:to])
 	for i := range out.Strs {
-		out.Strs[i] = c.Str(uint32(from + i))
+		out.Strs[i] = c.text(uint32(from + i))
 	}
 }
 
-// encodedSize returns the length of what [Column.encode] appends.
-func (c *Column) encodedSize() int { return 16 + 8*len(c.Words) + padded(len(c.Nulls)+len(c.Bytes)) }
+// encodedSize returns the length of what [column.encode] appends.
+func (c *column) encodedSize() int { return 16 + 8*len(c.words) + padded(len(c.nulls)+len(c.bytes)) }
 
 func padded(size int) int { return (size + 7) &^ 7 }
 
 // encode appends the column. The form never outlives the process.
 //
 //	length of nulls (8) | length of bytes (8) | words | nulls | bytes | padding to 8
-func (c *Column) encode(dst []byte) []byte {
-	dst = binary.NativeEndian.AppendUint64(dst, uint64(len(c.Nulls)))
-	dst = binary.NativeEndian.AppendUint64(dst, uint64(len(c.Bytes)))
-	dst = append(dst, row.BytesOf(c.Words)...)
-	dst = append(dst, row.BytesOf(c.Nulls)...)
-	dst = append(dst, c.Bytes...)
+func (c *column) encode(dst []byte) []byte {
+	dst = binary.NativeEndian.AppendUint64(dst, uint64(len(c.nulls)))
+	dst = binary.NativeEndian.AppendUint64(dst, uint64(len(c.bytes)))
+	dst = append(dst, row.BytesOf(c.words)...)
+	dst = append(dst, row.BytesOf(c.nulls)...)
+	dst = append(dst, c.bytes...)
 	return append(dst, make([]byte, padded(len(dst))-len(dst))...)
 }
 
 // cutColumn views the column of so many rows at the start of aligned data.
-func cutColumn(data []byte, rows int) (c Column, rest []byte) {
+func cutColumn(data []byte, rows int) (c column, rest []byte) {
 	lengths := row.View[uint64](data[:16])
-	c.Words = row.View[uint64](data[16:][:8*rows])
+	c.words = row.View[uint64](data[16:][:8*rows])
 	tail := data[16+8*rows:]
-	c.Nulls = row.View[bool](tail[:lengths[0]])
-	c.Bytes = tail[lengths[0]:][:lengths[1]]
+	c.nulls = row.View[bool](tail[:lengths[0]])
+	c.bytes = tail[lengths[0]:][:lengths[1]]
 	return c, data[c.encodedSize():]
 }

@@ -74,14 +74,14 @@ type Writer struct {
 	hasher row.Hasher
 
 	pending [Fanout]pending
-	columns []row.Vector // of the batch being added, each of a kind that a Column takes
+	columns []row.Vector // of the batch being added, each of a kind that a column takes
 	encoded []byte
 }
 
 // pending is the rows of one part that are not yet in a block.
 type pending struct {
 	rows    int
-	columns []Column
+	columns []column
 	chosen  []uint32 // of the batch being added
 }
 
@@ -123,7 +123,7 @@ func (w *Writer) addTo(part int, rows []uint32) error {
 	to.rows += len(rows)
 	to.columns = row.Sized(to.columns, len(w.columns))
 	for c := range to.columns {
-		to.columns[c].Append(&w.columns[c], rows)
+		to.columns[c].add(&w.columns[c], rows)
 	}
 	if to.size() < blockBytes && to.rows < row.BatchRows {
 		return nil
@@ -178,7 +178,8 @@ const blockOverhead = int64(unsafe.Sizeof(block{}))
 func (p *pending) take(dst []byte) []byte {
 	for c := range p.columns {
 		dst = p.columns[c].encode(dst)
-		p.columns[c].Truncate(0)
+		kept := &p.columns[c]
+		*kept = column{kept.nulls[:0], kept.words[:0], kept.bytes[:0]}
 	}
 	p.rows = 0
 	return dst
@@ -222,13 +223,13 @@ func (r *partReader) Next() (*row.Batch, error) {
 	r.batch.Len = b.rows
 	r.batch.Cols = row.Sized(r.batch.Cols, len(r.p.kinds))
 	for c, kind := range r.p.kinds {
-		var column Column
-		column, b.data = cutColumn(b.data, b.rows)
+		var stored column
+		stored, b.data = cutColumn(b.data, b.rows)
 		if storable(kind) {
-			column.Read(&r.batch.Cols[c], kind, 0, b.rows)
+			stored.read(&r.batch.Cols[c], kind, 0, b.rows)
 			continue
 		}
-		column.Read(&r.cells, row.KindString, 0, b.rows)
+		stored.read(&r.cells, row.KindString, 0, b.rows)
 		unpackCells(&r.batch.Cols[c], kind, r.cells.Strs)
 	}
 	return &r.batch, nil

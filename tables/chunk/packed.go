@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
@@ -36,7 +37,7 @@ func (e *encoder) packed(numbers []uint64, base, span uint64) {
 	}
 }
 
-func narrow[T row.Word](out []T, numbers []uint64, base uint64) {
+func narrow[T simd.Word](out []T, numbers []uint64, base uint64) {
 	out = out[:len(numbers)]
 	for i, n := range numbers {
 		out[i] = T(n - base)

@@ -3,7 +3,8 @@ package row
 import (
 	"hash/maphash"
 	"math"
-	"math/bits"
+
+	"github.com/miniyt/miniyt/internal/base/simd"
 )
 
 // textSeed is one for the process. Each [Hasher] mixes its own seed in afterwards.
@@ -16,8 +17,8 @@ const nullWord = 0x2545f4914f6cdd1d
 type Hasher struct {
 	Seed uint64
 
-	hashes, words []uint64
-	entries       []entryHashes // by column
+	hashes, words, masked []uint64
+	entries               []entryHashes // by column
 }
 
 // entryHashes holds the hashes of the strings of a dictionary, once it has served as many rows.
@@ -27,33 +28,25 @@ type entryHashes struct {
 	hashes []uint64
 }
 
-// Hash returns a hash for each of n rows. The caller may change them; they last until the next call.
+// Hash returns a hash for each of n rows, of which only the top bits are good. The caller
+// may change them; they last until the next call.
 func (h *Hasher) Hash(columns []Vector, n int) []uint64 {
 	h.hashes = Sized(h.hashes, n)
 	hashes := h.hashes
-	fill(hashes, h.Seed)
+	Fill(hashes, h.Seed)
 	for c := range columns {
 		words, nulls := h.wordsOf(c, &columns[c])[:n], columns[c].Nulls
-		if len(nulls) == 0 {
-			for i, word := range words {
-				hashes[i] = mix(hashes[i], word)
+		if len(nulls) > 0 {
+			h.masked = Sized(h.masked, n)
+			masked := h.masked[:len(nulls)]
+			for i, word := range words[:len(nulls)] {
+				masked[i] = word ^ (word^nullWord)&-simd.Bit(nulls[i])
 			}
-			continue
+			words = masked
 		}
-		for i, word := range words {
-			if nulls[i] {
-				word = nullWord
-			}
-			hashes[i] = mix(hashes[i], word)
-		}
+		simd.Apply(simd.Mix, hashes, hashes, words)
 	}
 	return hashes
-}
-
-// mix multiplies twice. After one folded product, runs of integers still crowd together in the top bits.
-func mix(hash, word uint64) uint64 {
-	high, low := bits.Mul64(hash^word, 0xa0761d6478bd642f)
-	return (high ^ low) * 0x9e3779b97f4a7c15
 }
 
 // wordsOf returns a word for each value of column c.
@@ -73,7 +66,7 @@ func (h *Hasher) wordsOf(c int, v *Vector) []uint64 {
 			words[i] = wordOf(x)
 		}
 	case v.Dict != nil && h.hashEntries(c, v):
-		gather(words, h.entries[c].hashes, v.Codes)
+		Gather(words, h.entries[c].hashes, v.Codes)
 	default:
 		for i := range words {
 			words[i] = maphash.String(textSeed, v.Str(i))

@@ -1,6 +1,10 @@
 package row
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/miniyt/miniyt/internal/base/simd"
+)
 
 // IntSet is a set of integers: a range, which may wrap round, or some members of a short one.
 type IntSet struct {
@@ -21,6 +25,18 @@ func NewIntSet(low, span uint64) IntSet {
 func (s *IntSet) Add(x uint64) {
 	at := x - s.Low
 	s.Members[at/64] |= 1 << (at % 64)
+}
+
+// Plainest returns the same set, without members if it is the whole of its range.
+func (s *IntSet) Plainest() *IntSet {
+	count := 0
+	for _, marks := range s.Members {
+		count += bits.OnesCount64(marks)
+	}
+	if count == 0 || uint64(count-1) != s.Span {
+		return s
+	}
+	return &IntSet{Low: s.Low, Span: s.Span, Null: s.Null}
 }
 
 // Has reports whether x is in the set.
@@ -54,20 +70,25 @@ func (s *IntSet) Meets(low, high uint64) bool {
 // Keep returns those of the rows whose integers are in the set. It writes them to kept, which has
 // room for them all, and may be the memory of rows.
 func (s *IntSet) Keep(kept []uint32, p *Packed, rows []uint32) []uint32 {
+	if p.Width == 0 && len(p.Nulls) == 0 {
+		if !s.Has(p.Base) {
+			return kept[:0]
+		}
+		return append(kept[:0], rows...)
+	}
 	if p.Width == 0 || s.Null && len(p.Nulls) > 0 {
 		return s.keepOneByOne(kept, p, rows)
 	}
-	switch offset := p.Base - s.Low; p.Width {
+	set := simd.Set{Offset: p.Base - s.Low, Span: s.Span, Members: s.Members}
+	switch p.Width {
 	case 1:
-		kept = keep(kept, s, p.Data, offset, rows)
+		return simd.Keep(kept, set, p.Data, p.Nulls, rows)
 	case 2:
-		kept = keep(kept, s, View[uint16](p.Data), offset, rows)
+		return simd.Keep(kept, set, View[uint16](p.Data), p.Nulls, rows)
 	case 4:
-		kept = keep(kept, s, View[uint32](p.Data), offset, rows)
-	default:
-		kept = keep(kept, s, View[uint64](p.Data), offset, rows)
+		return simd.Keep(kept, set, View[uint32](p.Data), p.Nulls, rows)
 	}
-	return DropNulls(kept, p.Nulls)
+	return simd.Keep(kept, set, View[uint64](p.Data), p.Nulls, rows)
 }
 
 func (s *IntSet) keepOneByOne(kept []uint32, p *Packed, rows []uint32) []uint32 {
@@ -79,25 +100,4 @@ func (s *IntSet) keepOneByOne(kept []uint32, p *Packed, rows []uint32) []uint32 
 		}
 	}
 	return kept
-}
-
-// keep has no branch that depends on the data.
-func keep[T Word](kept []uint32, s *IntSet, values []T, offset uint64, rows []uint32) []uint32 {
-	kept = kept[:len(rows)]
-	span, members, count := s.Span, s.Members, uint64(0)
-	if members == nil {
-		for _, at := range rows {
-			kept[count] = at
-			count += Bit(uint64(values[at])+offset <= span)
-		}
-		return kept[:count]
-	}
-	outside := span + 1
-	for _, at := range rows {
-		place := uint64(values[at]) + offset
-		place -= (place - outside) & -Bit(place > outside) // min, for which the compiler would branch before a load
-		kept[count] = at
-		count += members[place/64] >> (place % 64) & 1
-	}
-	return kept[:count]
 }

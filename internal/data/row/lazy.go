@@ -49,25 +49,3 @@ func countTo(n int) []uint32 {
 	}
 	return positions
 }
-
-// Bit returns 1 for true and 0 for false. It compiles to no branch, which is what keeps the loops
-// that select rows fast on unpredictable data.
-func Bit(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// DropNulls removes from rows, in place, those that are marked in nulls, which may be empty.
-func DropNulls(rows []uint32, nulls []bool) []uint32 {
-	if len(nulls) == 0 {
-		return rows
-	}
-	count := uint64(0)
-	for _, at := range rows {
-		rows[count] = at
-		count += Bit(!nulls[at])
-	}
-	return rows[:count]
-}

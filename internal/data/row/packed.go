@@ -1,11 +1,10 @@
 package row
 
-import "unsafe"
+import (
+	"unsafe"
 
-// Word is an unsigned integer of a width that [Packed] allows.
-type Word interface {
-	uint8 | uint16 | uint32 | uint64
-}
+	"github.com/miniyt/miniyt/internal/base/simd"
+)
 
 // Packed is integers as a base plus offsets of 0, 1, 2, 4 or 8 bytes, in the host's order. The sum
 // wraps, so one form serves signed and unsigned numbers.
@@ -18,19 +17,19 @@ type Packed struct {
 }
 
 // PackedOf views integers as packed ones.
-func PackedOf[T Word](values []T, nulls []bool) Packed {
+func PackedOf[T simd.Word](values []T, nulls []bool) Packed {
 	data := BytesOf(values)
 	return Packed{Data: data, Width: int(unsafe.Sizeof(T(0))), Len: len(values), Nulls: nulls}
 }
 
 // BytesOf views values as their bytes.
-func BytesOf[T Word | bool](values []T) []byte {
+func BytesOf[T simd.Word | bool](values []T) []byte {
 	var item T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(item)))
 }
 
 // View undoes [BytesOf]. The bytes are aligned for T.
-func View[T Word | bool](b []byte) []T {
+func View[T simd.Word | bool](b []byte) []T {
 	var item T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(item)))
 }
@@ -64,7 +63,7 @@ func Unpack[T uint32 | uint64](buf []T, p *Packed, rows []uint32) []T {
 	out := Sized(buf, len(rows))
 	switch base := T(p.Base); p.Width {
 	case 0:
-		fill(out, base)
+		Fill(out, base)
 	case 1:
 		widen(out, p.Data, base, rows)
 	case 2:
@@ -77,21 +76,14 @@ func Unpack[T uint32 | uint64](buf []T, p *Packed, rows []uint32) []T {
 	return out
 }
 
-// widen is the inner loop of most scans, and is unrolled because the compiler does not vectorise it.
-func widen[T, S Word](out []T, in []S, base T, rows []uint32) {
-	if len(rows) < len(in) {
-		out = out[:len(rows)]
-		for i, at := range rows {
-			out[i] = base + T(in[at])
-		}
+func widen[T uint32 | uint64, S simd.Word](out []T, in []S, base T, rows []uint32) {
+	if len(rows) == len(in) {
+		simd.Widen(out, in, base)
 		return
 	}
-	for ; len(out) >= 8 && len(in) >= 8; out, in = out[8:], in[8:] {
-		out[0], out[1], out[2], out[3] = base+T(in[0]), base+T(in[1]), base+T(in[2]), base+T(in[3])
-		out[4], out[5], out[6], out[7] = base+T(in[4]), base+T(in[5]), base+T(in[6]), base+T(in[7])
-	}
-	for i, n := range in {
-		out[i] = base + T(n)
+	out = out[:len(rows)]
+	for i, at := range rows {
+		out[i] = base + T(in[at])
 	}
 }
 

@@ -2,6 +2,7 @@ package row
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -162,16 +163,17 @@ func (v *Vector) padNulls(n int) {
 // Fill makes v hold n copies of x.
 func (v *Vector) Fill(kind Kind, x Value, n int) {
 	v.Resize(kind, n)
-	fill(v.Bits, x.bits)
-	fill(v.Strs, x.str)
-	fill(v.Values, x)
+	Fill(v.Bits, x.bits)
+	Fill(v.Strs, x.str)
+	Fill(v.Values, x)
 	if x.kind == KindNull {
 		v.Nulls = Sized(v.Nulls, n)
-		fill(v.Nulls, true)
+		Fill(v.Nulls, true)
 	}
 }
 
-func fill[T any](s []T, x T) {
+// Fill sets every element of s to x.
+func Fill[T any](s []T, x T) {
 	if len(s) == 0 {
 		return
 	}
@@ -210,13 +212,13 @@ func (v *Vector) Gather(src *Vector, positions []uint32) {
 	v.Reset(src.Kind)
 	switch {
 	case src.Kind.Fixed():
-		v.Bits = gather(v.Bits, src.Bits, positions)
+		v.Bits = Gather(v.Bits, src.Bits, positions)
 	case src.Kind != KindString:
-		v.Values = gather(v.Values, src.Values, positions)
+		v.Values = Gather(v.Values, src.Values, positions)
 	case src.Dict == nil:
-		v.Strs = gather(v.Strs, src.Strs, positions)
+		v.Strs = Gather(v.Strs, src.Strs, positions)
 	default:
-		v.Codes, v.Dict = gather(v.Codes, src.Codes, positions), src.Dict
+		v.Codes, v.Dict = Gather(v.Codes, src.Codes, positions), src.Dict
 	}
 	v.Nulls = GatherNulls(v.Nulls, src.Nulls, positions)
 }
@@ -227,14 +229,26 @@ func GatherNulls(dst, src []bool, positions []uint32) []bool {
 	if len(src) == 0 {
 		return dst[:0]
 	}
-	dst = gather(dst, src, positions)
+	dst = Gather(dst, src, positions)
 	if bytes.IndexByte(BytesOf(dst), 1) < 0 {
 		return dst[:0]
 	}
 	return dst
 }
 
-func gather[T any](dst, src []T, positions []uint32) []T {
+// AddNulls sets the marks of to that are set in from, eight at a time.
+func AddNulls(to, from []bool) {
+	a, b := BytesOf(to), BytesOf(from)
+	for ; len(b) >= 8; a, b = a[8:], b[8:] {
+		binary.LittleEndian.PutUint64(a, binary.LittleEndian.Uint64(a)|binary.LittleEndian.Uint64(b))
+	}
+	for i, mark := range b {
+		a[i] |= mark
+	}
+}
+
+// Gather returns the elements of src at some positions, in the memory of dst.
+func Gather[T any](dst, src []T, positions []uint32) []T {
 	dst = Sized(dst, len(positions))
 	for i, at := range positions {
 		dst[i] = src[at]
@@ -279,7 +293,7 @@ func (v *Vector) Flat(buf *Vector) *Vector {
 		return v
 	}
 	buf.Reset(KindString)
-	buf.Strs = gather(buf.Strs, v.Dict.Strs, v.Codes)
+	buf.Strs = Gather(buf.Strs, v.Dict.Strs, v.Codes)
 	buf.Nulls = append(buf.Nulls, v.Nulls...)
 	return buf
 }

@@ -4,6 +4,8 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/base/recycle"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
@@ -27,6 +29,8 @@ type Accumulator interface {
 	Result(out *row.Vector, from, to int) error
 	// Size returns the bytes that the states take.
 	Size() int64
+	// Release drops all groups, and lets others use their memory.
+	Release()
 }
 
 // New returns an accumulator with no groups. It ignores Distinct and Filter.
@@ -36,7 +40,7 @@ func New(a *plan.Aggregate) Accumulator {
 	case plan.Count:
 		return &counts{kind: kind}
 	case plan.Sum, plan.Avg:
-		if t := a.Args[0].Type; t.IsDecimal() {
+		if t := a.Args[0].Type; t.IsDecimal() || t == expr.Int64 && a.Func == plan.Avg {
 			return &decimalSums{scale: t.Scale(), average: a.Func == plan.Avg}
 		}
 		return newSums(kind, a.Func == plan.Avg, a.Rules&expr.Checked != 0)
@@ -59,7 +63,7 @@ func New(a *plan.Aggregate) Accumulator {
 
 // Emptied returns an accumulator with no groups, in the memory of old if that is set and holds only numbers.
 func Emptied(old Accumulator, a *plan.Aggregate) Accumulator {
-	if old == nil || slices.ContainsFunc(old.StateKinds(), func(k row.Kind) bool { return !k.Fixed() }) {
+	if old == nil || !Flat(old) {
 		return New(a)
 	}
 	old.Resize(0)
@@ -70,7 +74,7 @@ func Emptied(old Accumulator, a *plan.Aggregate) Accumulator {
 func Args(a *plan.Aggregate) []*expr.Expr {
 	switch a.Func {
 	case plan.Avg, plan.VarSamp, plan.VarPop, plan.StddevSamp, plan.StddevPop, plan.Median:
-		if t := a.Args[0].Type; t != expr.Double && !t.IsDecimal() {
+		if t := a.Args[0].Type; t != expr.Double && !t.IsDecimal() && (t != expr.Int64 || a.Func != plan.Avg) {
 			return []*expr.Expr{expr.New(expr.OpCast, expr.Double, 0, a.Args[0])}
 		}
 	}
@@ -103,26 +107,42 @@ func Counted(buf []uint32, f plan.Func, args []row.Vector, filter *row.Vector, n
 		return buf[:0], true
 	}
 	if filter == nil {
-		return row.DropNulls(append(buf[:0], row.All(n)...), nulls), false
+		return simd.DropNulls(append(buf[:0], row.All(n)...), nulls), false
 	}
 	rows = row.Sized(buf, n)
 	count := uint64(0)
 	for i, passes := range filter.Bits[:n] {
 		rows[count] = uint32(i)
-		count += row.Bit(passes != 0)
+		count += simd.Bit(passes != 0)
 	}
-	return row.DropNulls(row.DropNulls(rows[:count], filter.Nulls), nulls), false
+	return simd.DropNulls(simd.DropNulls(rows[:count], filter.Nulls), nulls), false
 }
 
-// states is the slice of an accumulator, in which the zero value is an empty group.
+// states is the slice of an accumulator, in which the zero value is an empty group. S has no pointer in it.
 type states[S any] struct{ of []S }
 
 func (s *states[S]) Resize(n int) {
 	have := len(s.of)
-	s.of = row.Roomy(s.of, n-have)[:n]
-	if n > have {
-		clear(s.of[have:])
-	}
+	s.of = recycle.Extend(s.of, n-have)
+	clear(s.of[min(have, n):])
+}
+
+func (s *states[S]) Release() { recycle.Give(&s.of) }
+
+// boxes is [states] for an S that has pointers.
+type boxes[S any] struct{ of []S }
+
+func (b *boxes[S]) Resize(n int) {
+	have := len(b.of)
+	b.of = row.Roomy(b.of, n-have)[:n]
+	clear(b.of[min(have, n):])
+}
+
+func (b *boxes[S]) Release() { b.of = nil }
+
+// Flat reports whether the states of an accumulator are only numbers, and so do not grow with their rows.
+func Flat(a Accumulator) bool {
+	return !slices.ContainsFunc(a.StateKinds(), func(k row.Kind) bool { return !k.Fixed() })
 }
 
 // OrEmpty returns result, which an outer join leaves null where a group is missing, with what the

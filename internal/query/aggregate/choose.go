@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/query/plan"
 )
@@ -47,6 +48,10 @@ type extreme[T row.Number] struct {
 
 func (e *extremes[T]) Update(ids []uint32, args []row.Vector) error {
 	of, greatest, nulls, values := e.of, e.greatest, args[0].Nulls, row.As[T](args[0].Bits)
+	if len(of) == 1 && len(ids) > 2 && len(nulls) == 0 && e.kind == row.KindInt64 {
+		low, high := simd.Bounds(row.As[int64](args[0].Bits)[:len(ids)])
+		ids, values = ids[:2], []T{T(low), T(high)}
+	}
 	for i, id := range ids {
 		state, x := &of[id], values[i]
 		if state.set && (greatest && x <= state.value || !greatest && x >= state.value) || len(nulls) > 0 && nulls[i] {
@@ -89,7 +94,7 @@ func (e *extremes[T]) fill(out *row.Vector, from, to int) {
 
 // chooser keeps, of the rows of a group, the first with the best value in its last argument.
 type chooser struct {
-	states[choice]
+	boxes[choice]
 	kinds  []row.Kind // of the arguments, which are also the state
 	sign   int        // 1 if greater is better, -1 if less, 0 if the first stays
 	latest bool       // every value is better than those before it

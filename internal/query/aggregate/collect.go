@@ -18,7 +18,7 @@ import (
 
 // collector serves the aggregates that need all of a group's rows: it keeps their cells, packed.
 type collector struct {
-	states[[]byte]
+	boxes[[]byte]
 	fn       plan.Func
 	result   expr.Type
 	fraction float64 // of a quantile

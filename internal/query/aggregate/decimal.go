@@ -11,7 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 )
 
-// decimalSums computes sum and avg of decimals, in 128 bits whatever their length.
+// decimalSums computes sum and avg of decimals, and avg of integers, in 128 bits whatever their length.
 type decimalSums struct {
 	states[decimalSum]
 	scale   int
@@ -46,12 +46,10 @@ func (s *decimalSums) Update(ids []uint32, args []row.Vector) error {
 	}
 	// No table has rows enough for these to overflow.
 	narrow := row.As[int64](values.Bits)[:len(ids)]
-	if len(of) == 1 {
-		total := of[0].total
-		for _, x := range narrow {
-			total = total.Add(decimal.FromInt64(x))
+	if totals, ok := fewTotals(len(of), ids, narrow); ok {
+		for id := range of {
+			of[id].add(decimalSum{decimal.FromInt64(totals[id].Sum), uint64(totals[id].Count)})
 		}
-		of[0] = decimalSum{total, of[0].count + uint64(len(ids))}
 		return nil
 	}
 	for i, id := range ids {

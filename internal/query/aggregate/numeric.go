@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/query/plan"
 )
@@ -72,6 +73,11 @@ func newSums(kind row.Kind, average, checked bool) Accumulator {
 
 func (s *sums[T]) Update(ids []uint32, args []row.Vector) error {
 	of, values := s.of, row.As[T](args[0].Bits)[:len(ids)]
+	if s.kind == row.KindInt64 {
+		if totals, ok := fewTotals(len(of), ids, row.As[int64](args[0].Bits)); ok {
+			return s.addTotals(totals[:len(of)])
+		}
+	}
 	if len(of) == 1 {
 		total := of[0].total
 		for _, x := range values {
@@ -91,6 +97,32 @@ func (s *sums[T]) Update(ids []uint32, args []row.Vector) error {
 		}
 		state.total += x
 		state.count++
+	}
+	return nil
+}
+
+// fewTotals returns the exact total of each group, if the groups are so few that in a plain loop each
+// addition would wait for the one before.
+func fewTotals(groups int, ids []uint32, values []int64) (totals [simd.FewGroups]simd.Total, ok bool) {
+	const fewRows = 64
+	if groups > simd.FewGroups || len(ids) < fewRows {
+		return totals, false
+	}
+	low, high := simd.Bounds(values[:len(ids)])
+	if limit := math.MaxInt64 / int64(len(ids)); low < -limit || high > limit {
+		return totals, false
+	}
+	return simd.Totals(groups, ids, values), true
+}
+
+func (s *sums[T]) addTotals(totals []simd.Total) error {
+	for id, total := range totals {
+		state := &s.of[id]
+		if s.checked && wraps(state.total, T(total.Sum)) {
+			return errSumOverflow()
+		}
+		state.total += T(total.Sum)
+		state.count += uint64(total.Count)
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 // tallies serves the aggregates of a key and a value. It counts the rows of each distinct key or,
 // for Least and Greatest, keeps the best rows.
 type tallies struct {
-	states[tally]
+	boxes[tally]
 	fn     plan.Func
 	kind   row.Kind
 	option row.Value // the constant third argument
@@ -47,7 +47,7 @@ func (t *tallies) Resize(n int) {
 	if n == 0 {
 		t.bytes = 0
 	}
-	t.states.Resize(n)
+	t.boxes.Resize(n)
 }
 
 func (t *tallies) keep(group *tally, e entry) {

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/base/parallel"
@@ -63,9 +62,9 @@ func listCalls(calls []call) string {
 
 // groupStage groups its input, whose first columns are the keys.
 //
-// Each worker fills a table of its own. Small tables are then merged into one. A table that outgrows
-// the processor's cache, or that the budget refuses, is saved as rows of keys and states into
-// partitions and starts afresh. Each partition is then grouped in the same way.
+// Each worker fills a table of its own, and the tables are then merged. A table that the budget refuses,
+// or that grows large beside many others, is saved as rows of keys and states into partitions and starts
+// afresh. Each partition is then grouped in the same way.
 type groupStage struct {
 	in         *stage
 	out, keys  []*expr.Expr // the keys as the stage gives them, and as it computes them
@@ -114,7 +113,7 @@ func (g *groupStage) open(e env) ([]row.BatchStream, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.group(e.plain(), splits, 0, new(sync.Pool))
+	return g.group(e.plain(), splits, 0)
 }
 
 // maxSpillDepth bounds how often data is partitioned anew. Each time divides it by spill.Fanout,
@@ -126,7 +125,6 @@ type grouping struct {
 	*groupStage
 	e     env
 	depth int
-	spare *sync.Pool // of the groupMemory that earlier partitions have done with
 
 	maxGroups int // that a table takes before it is saved
 	parts     *spill.Partitions
@@ -134,36 +132,30 @@ type grouping struct {
 	refused   atomic.Bool // for want of memory
 }
 
-// cachedGroups is about the most groups whose table stays in the processor's cache.
-const cachedGroups = 1 << 18
+// Past mergedTables tables of over smallTable groups, partitioning them costs less than a merge may.
+const mergedTables, smallTable = 8, 1 << 17
 
-func (g *groupStage) group(e env, splits []row.BatchStream, depth int, spare *sync.Pool) ([]row.BatchStream, error) {
-	p := &grouping{groupStage: g, e: e, depth: depth, spare: spare, maxGroups: math.MaxInt}
+func (g *groupStage) group(e env, splits []row.BatchStream, depth int) ([]row.BatchStream, error) {
+	p := &grouping{groupStage: g, e: e, depth: depth, maxGroups: math.MaxInt}
 	p.parts = e.space().Account("Grouping").Partitions(g.savedKinds, len(g.keyKinds), rand.Uint64())
 	e.own(p.parts)
 	tables := make([]*groupTable, max(1, min(e.Workers, len(splits))))
 	for i := range tables {
 		tables[i] = p.newTable()
 	}
-	if len(tables) > 1 { // a single table keeps its groups in the order it met them
-		p.maxGroups = cachedGroups
+	if len(tables) > mergedTables {
+		p.maxGroups = smallTable
 	}
 	err := e.drain(splits, func(worker int, b *row.Batch) error { return tables[worker].add(b, depth > 0) })
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(tables, func(a, b *groupTable) int { return b.keys.Len() - a.keys.Len() })
-	if !p.saved.Load() && worthMerging(tables) {
-		p.maxGroups = math.MaxInt
-		for _, other := range tables[1:] {
-			if err := other.save(func(b *row.Batch) error { return tables[0].add(b, true) }); err != nil {
-				return nil, err
-			}
-			other.release()
-		}
-		if !p.saved.Load() {
-			return tables[0].results(), nil
-		}
+	if !p.saved.Load() && reserveMerge(tables) {
+		return p.mergedResults(tables)
+	}
+	if len(g.keyKinds) == 0 {
+		return nil, tables[0].account.Exceeded()
 	}
 	err = parallel.Each(e.Workers, len(tables), func(_, i int) error {
 		defer tables[i].release()
@@ -175,22 +167,27 @@ func (g *groupStage) group(e env, splits []row.BatchStream, depth int, spare *sy
 	return p.groupPartitions(), nil
 }
 
-// worthMerging reports whether one goroutine should merge the tables into the first and largest,
-// rather than all partition them, which takes some four times the work.
-func worthMerging(tables []*groupTable) bool {
-	const trivial = 32 << 10
-	others := 0
-	for _, t := range tables[1:] {
-		others += t.keys.Len()
+func (p *grouping) mergedResults(tables []*groupTable) (splits []row.BatchStream, err error) {
+	if first := tables[0]; len(p.keyKinds) == 0 {
+		_, err = first.finder.Find(nil, 1) // there is one group even if there are no rows
+		for _, a := range first.accumulators {
+			a.Resize(1)
+		}
 	}
-	return others <= max(trivial, 3*tables[0].keys.Len())
+	if err == nil {
+		err = p.merge(tables)
+	}
+	for _, t := range tables {
+		splits = append(splits, t.results()...)
+	}
+	return splits, err
 }
 
 func (p *grouping) groupPartitions() []row.BatchStream {
 	splits := make([]row.BatchStream, spill.Fanout)
 	for i := range splits {
 		splits[i] = lazily(func() ([]row.BatchStream, error) {
-			return p.group(p.e, single(p.parts.Read(i)), p.depth+1, p.spare)
+			return p.group(p.e, single(p.parts.Read(i)), p.depth+1)
 		})
 	}
 	if p.refused.Load() {

@@ -1,8 +1,7 @@
 package exec
 
 import (
-	"io"
-
+	"github.com/miniyt/miniyt/internal/base/recycle"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/query/aggregate"
 	"github.com/miniyt/miniyt/internal/query/keytable"
@@ -12,8 +11,12 @@ import (
 // groupTable is the groups that one worker has met.
 type groupTable struct {
 	*grouping
-	*groupMemory
-	finder  *keytable.Finder
+	keys         *keytable.Table
+	finder       *keytable.Finder
+	accumulators []aggregate.Accumulator
+	// moved marks the groups that have been merged into another table. It is empty if none can have been.
+	moved []bool
+
 	account *spill.Account
 	counted int64 // the bytes in the account
 	widest  int64 // of the input rows that came alone
@@ -24,40 +27,30 @@ type groupTable struct {
 	rows, kept []uint32
 }
 
-// groupMemory is the large part of a table, which serves one partition after another.
-type groupMemory struct {
-	keys         *keytable.Table
-	accumulators []aggregate.Accumulator
-}
-
 func (p *grouping) newTable() *groupTable {
-	t := &groupTable{grouping: p, account: p.e.account("Grouping")}
-	t.groupMemory, _ = p.spare.Get().(*groupMemory)
-	t.empty()
+	t := &groupTable{grouping: p, keys: keytable.New(p.e.ctx, p.keyKinds), account: p.e.account("Grouping")}
+	t.accumulators = make([]aggregate.Accumulator, len(t.calls))
+	t.begin()
 	return t
 }
 
-// empty drops the groups. It keeps their memory, unless that is short.
-func (t *groupTable) empty() {
-	if t.groupMemory == nil || t.refused.Load() {
-		t.groupMemory = &groupMemory{keytable.New(t.e.ctx, t.keyKinds), make([]aggregate.Accumulator, len(t.calls))}
-		t.account.Grow(-t.counted)
-		t.counted = 0
-	}
-	t.keys.Clear()
+func (t *groupTable) begin() {
 	t.finder = t.keys.Finder(true)
 	for i, c := range t.calls {
-		t.accumulators[i] = aggregate.Emptied(t.accumulators[i], c.Aggregate)
+		t.accumulators[i] = aggregate.New(c.Aggregate)
 	}
 }
 
-// release ends the use of the table.
+// release drops the groups, and gives back their memory.
 func (t *groupTable) release() {
-	if t.groupMemory != nil && !t.refused.Load() {
-		t.spare.Put(t.groupMemory)
+	t.finder.Release()
+	t.keys.Release()
+	for _, a := range t.accumulators {
+		a.Release()
 	}
-	t.groupMemory, t.finder, t.writer = nil, nil, nil
-	_ = t.account.Close()
+	recycle.Give(&t.moved)
+	t.account.Grow(-t.counted)
+	t.counted = 0
 }
 
 // Close implements [io.Closer].
@@ -113,10 +106,7 @@ func (t *groupTable) update(a aggregate.Accumulator, c *call, ids []uint32, b *r
 	if all {
 		return a.Update(ids, args)
 	}
-	t.kept, t.subset = row.Sized(t.kept, len(rows)), row.Sized(t.subset, len(args))
-	for i, at := range rows {
-		t.kept[i] = ids[at]
-	}
+	t.kept, t.subset = row.Gather(t.kept, ids, rows), row.Sized(t.subset, len(args))
 	for i := range args {
 		t.subset[i].Gather(&args[i], rows)
 	}
@@ -145,16 +135,14 @@ func (t *groupTable) save(consume func(*row.Batch) error) error {
 			return err
 		}
 	}
-	t.empty()
+	t.release()
+	t.begin()
 	return nil
 }
 
 // partition moves the groups to the partitions. Even in memory they are smaller there, so an
 // instance that cannot spill still gains by it.
 func (t *groupTable) partition() error {
-	if t.groupMemory == nil {
-		return nil // it has been merged into another
-	}
 	t.saved.Store(true)
 	if t.writer == nil {
 		t.writer = t.parts.Writer(false)
@@ -164,84 +152,4 @@ func (t *groupTable) partition() error {
 		return err
 	}
 	return t.writer.Flush()
-}
-
-// results returns the table's groups with their aggregates.
-func (t *groupTable) results() []row.BatchStream {
-	const splitGroups = 16 * row.BatchRows
-	count := t.keys.Len()
-	if len(t.keyKinds) == 0 && t.depth == 0 {
-		count = 1
-		for _, a := range t.accumulators {
-			a.Resize(1)
-		}
-	}
-	var splits []row.BatchStream
-	for from := 0; from < count; from += splitGroups {
-		splits = append(splits, &groupReader{t: t, from: from, end: min(count, from+splitGroups)})
-	}
-	return holding(splits, t)
-}
-
-type groupReader struct {
-	t         *groupTable
-	from, end int
-	out       row.Batch
-}
-
-func (r *groupReader) Next() (*row.Batch, error) {
-	if r.from == r.end {
-		return nil, io.EOF
-	}
-	t, from, to := r.t, r.from, min(r.end, r.from+r.t.batchGroups())
-	r.from = to
-	r.out.Len, r.out.Cols = to-from, row.Sized(r.out.Cols, t.width)
-	t.keys.Keys(r.out.Cols, from, to)
-	out := r.out.Cols[len(t.keyKinds):]
-	for i, a := range t.accumulators {
-		if saves := len(t.calls[i].Saves); saves > 0 {
-			a.Save(out[:saves], from, to)
-			out = out[saves:]
-			continue
-		}
-		if err := a.Result(&out[0], from, to); err != nil {
-			return nil, err
-		}
-		out = out[1:]
-	}
-	return &r.out, nil
-}
-
-func (r *groupReader) Close() error { return nil }
-
-// finisher gives the results of rows that are each the saved states of a whole group.
-type finisher struct {
-	row.BatchStream
-	*groupStage
-	accumulators []aggregate.Accumulator
-	states       []row.Vector
-	batch        row.Batch
-}
-
-func (f *finisher) Next() (*row.Batch, error) {
-	b, err := f.BatchStream.Next()
-	if err != nil {
-		return nil, err
-	}
-	f.accumulators = row.Sized(f.accumulators, len(f.calls))
-	f.batch.Len, f.batch.Cols = b.Len, row.Sized(f.batch.Cols, f.width)
-	keys := copy(f.batch.Cols, b.Cols[:len(f.keyKinds)])
-	for i, c := range f.calls {
-		a := aggregate.Emptied(f.accumulators[i], c.Aggregate)
-		f.accumulators[i] = a
-		a.Resize(b.Len)
-		f.states, _ = c.inputs(f.states, b)
-		if err := a.Merge(row.All(b.Len), f.states); err != nil {
-			return nil, err
-		}
-		if err := a.Result(&f.batch.Cols[keys+i], 0, b.Len); err != nil {
-			return nil, err
-		}
-	}
-	return &f.batch, nil
 }

@@ -212,7 +212,7 @@ func (p *joining) probe(table *joinTable) ([]row.BatchStream, error) {
 	if p.Kind.TestsRight() {
 		splits, err = table.testRight(splits)
 	}
-	return holding(splits, table.account), err
+	return holding(splits, table), err
 }
 
 func (p *joining) joinPartitions(right *spill.Partitions, seed uint64) ([]row.BatchStream, error) {

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/base/parallel"
+	"github.com/miniyt/miniyt/internal/base/recycle"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/query/keytable"
 	"github.com/miniyt/miniyt/internal/query/plan"
@@ -48,7 +50,10 @@ func (t *joinTable) add(b *row.Batch) (fits bool) {
 	if !t.account.Grow(size) {
 		return false
 	}
-	piece := new(row.Batch)
+	piece := &row.Batch{Cols: make([]row.Vector, len(b.Cols))}
+	for c := range piece.Cols {
+		piece.Cols[c].Bits = recycle.Take[uint64](len(b.Cols[c].Bits))
+	}
 	appendOwned(piece, b)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -100,10 +105,14 @@ func (t *joinTable) finish() (err error) {
 
 func (t *joinTable) joinColumn(c int) {
 	v, kind := &t.rows.Cols[c], t.right.layout[c].Type.Kind()
+	if kind.Fixed() {
+		v.Bits = recycle.Take[uint64](t.count + 1)
+	}
 	v.Resize(kind, t.count+1)
 	v.Reset(kind)
 	for _, piece := range t.pieces {
 		v.AppendVector(&piece.Cols[c])
+		recycle.Give(&piece.Cols[c].Bits)
 		piece.Cols[c] = row.Vector{}
 	}
 	if t.Kind.KeepsLeft() {
@@ -112,6 +121,15 @@ func (t *joinTable) joinColumn(c int) {
 	if kind == row.KindString {
 		t.dicts[c] = &row.Dictionary{Strs: v.Strs}
 	}
+}
+
+// Close gives back the memory of a finished table, which nobody reads any more.
+func (t *joinTable) Close() error {
+	t.index.Release()
+	for c := range t.rows.Cols {
+		recycle.Give(&t.rows.Cols[c].Bits)
+	}
+	return t.account.Close()
 }
 
 // gather returns some rows of a column. The result refers to buf and to rows.
@@ -184,7 +202,7 @@ func (r *rightReader) Next() (*row.Batch, error) {
 		mark := &r.bufs[len(r.out.Cols)]
 		mark.Resize(row.KindBoolean, len(r.rows))
 		for i, at := range r.rows {
-			mark.Bits[i] = row.Bit(t.matched[at].Load())
+			mark.Bits[i] = simd.Bit(t.matched[at].Load())
 		}
 		r.out.Cols = append(r.out.Cols, *mark)
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/keytable"
@@ -172,7 +173,7 @@ func (p *prober) pairFirsts() {
 	left, right, count := p.pairs.left, p.pairs.right, uint64(0)
 	for i, candidate := range p.candidates {
 		left[count], right[count] = uint32(i), candidate
-		count += row.Bit(candidate != keytable.None)
+		count += simd.Bit(candidate != keytable.None)
 	}
 	p.pairs.resize(int(count))
 	p.at = p.in.Len
@@ -220,7 +221,7 @@ func (p *prober) verdicts() *row.Batch {
 	left, wanted, count := p.pairs.left, t.Kind == plan.Semi, uint64(0)
 	for i, matched := range p.matched {
 		left[count] = uint32(i)
-		count += row.Bit(matched == wanted) | row.Bit(t.Kind == plan.Mark)
+		count += simd.Bit(matched == wanted) | simd.Bit(t.Kind == plan.Mark)
 	}
 	p.pairs.resize(int(count))
 	out := p.assemble(t.output)
@@ -233,7 +234,7 @@ func (p *prober) verdicts() *row.Batch {
 func (p *prober) marks(buf *row.Vector) row.Vector {
 	buf.Resize(row.KindBoolean, p.in.Len)
 	for i, matched := range p.matched {
-		buf.Bits[i] = row.Bit(matched)
+		buf.Bits[i] = simd.Bit(matched)
 	}
 	if p.t.Exists || !p.t.facts.hasRows.Load() {
 		return *buf
@@ -272,6 +273,9 @@ func (p *prober) assemble(columns pairColumns) *row.Batch {
 func (p *prober) Close() error {
 	if p.selector != nil {
 		p.selector.Release()
+	}
+	if p.searcher != nil {
+		p.searcher.Release()
 	}
 	*p = prober{BatchStream: p.BatchStream}
 	return p.BatchStream.Close()

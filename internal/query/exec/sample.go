@@ -111,6 +111,7 @@ func (s *sampler) Distinct(n *plan.Scan, column *expr.Column) float64 {
 func (s *sample) distinct(ctx context.Context, rows float64) float64 {
 	v := &s.Cols[0]
 	keys := keytable.New(ctx, []row.Kind{v.Kind})
+	defer keys.Release()
 	ids, err := keys.Finder(true).Find(s.Cols, s.Len)
 	if err != nil || s.whole && s.Len == s.reach {
 		return float64(keys.Len())

@@ -210,7 +210,7 @@ func (s *scanReader) begin() {
 		const rowsPerHash = 4 // below which the set would cost more than it can save
 		position := slices.Index(r.layout, f.column)
 		if f.set().Ints != nil {
-			s.selector.Hint(position, f.set().Ints)
+			s.selector.Hint(position, f.set().Ints.Plainest())
 		}
 		if !f.set().Exact() && r.e.Tables[r.Table].EstimateRows() >= rowsPerHash*int64(f.values.Len()) {
 			set := f.hashed()

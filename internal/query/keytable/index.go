@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/bits"
 
+	"github.com/miniyt/miniyt/internal/base/recycle"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
@@ -40,8 +42,18 @@ func NewIndex(ctx context.Context, rows *row.Batch, kinds []row.Kind, nullsEqual
 			return nil, err
 		}
 	}
-	x.first = make([]uint32, numbers+1)
+	x.first = recycle.Zeroed[uint32](numbers + 1)
 	return x, x.link(ctx, &keys)
+}
+
+// Release ends the use of the index, and lets others use its memory.
+func (x *Index) Release() {
+	recycle.Give(&x.first)
+	recycle.Give(&x.Next)
+	recycle.Give(&x.before)
+	if x.table != nil {
+		x.table.Release()
+	}
 }
 
 // prepareSet chooses between places and ranks, and returns how many numbers there are.
@@ -50,7 +62,7 @@ func (x *Index) prepareSet(rows int) int {
 	if set.Span <= uint64(max(4*rows, min(256*rows, 1<<17))) {
 		return int(set.Span) + 1
 	}
-	x.before = make([]uint32, len(set.Members))
+	x.before = recycle.Take[uint32](len(set.Members))
 	count := 0
 	for i, marks := range set.Members {
 		x.before[i] = uint32(count)
@@ -62,6 +74,7 @@ func (x *Index) prepareSet(rows int) int {
 // link puts each row in front of the later ones with its key.
 func (x *Index) link(ctx context.Context, keys *row.Batch) error {
 	s := x.searcher(true)
+	defer s.Release()
 	var part row.Batch
 	for to := keys.Len; to > 0; to -= row.BatchRows {
 		from := max(0, to-row.BatchRows)
@@ -80,8 +93,8 @@ func (x *Index) link(ctx context.Context, keys *row.Batch) error {
 			first := &x.first[numbers[i]]
 			if *first != 0 {
 				if x.Next == nil {
-					x.Next = make([]uint32, keys.Len)
-					fillNone(x.Next)
+					x.Next = recycle.Take[uint32](keys.Len)
+					row.Fill(x.Next, None)
 				}
 				x.Next[from+i] = *first - 1
 			}
@@ -109,6 +122,13 @@ func (x *Index) searcher(insert bool) *Searcher {
 	return s
 }
 
+// Release lets others use the searcher's memory.
+func (s *Searcher) Release() {
+	if s.finder != nil {
+		s.finder.Release()
+	}
+}
+
 // Find returns, for each of n keys, the first row that has it, or None. The caller may change the
 // slice, which is valid until the next call.
 func (s *Searcher) Find(columns []row.Vector, n int) ([]uint32, error) {
@@ -116,7 +136,7 @@ func (s *Searcher) Find(columns []row.Vector, n int) ([]uint32, error) {
 	first := s.x.first
 	last := uint32(len(first) - 1) // of no key
 	for i, id := range ids {
-		ids[i] = first[id-(id-last)&-uint32(row.Bit(id > last))] - 1
+		ids[i] = first[id-(id-last)&-uint32(simd.Bit(id > last))] - 1
 	}
 	return ids, err
 }
@@ -136,7 +156,7 @@ func (s *Searcher) numbers(columns []row.Vector, n int) (ids []uint32, err error
 	}
 	for c := range columns {
 		for i, null := range columns[c].Nulls {
-			ids[i] |= -uint32(row.Bit(null))
+			ids[i] |= -uint32(simd.Bit(null))
 		}
 	}
 	return ids, nil
@@ -146,7 +166,7 @@ func (s *Searcher) places(keys []uint64) []uint32 {
 	s.ids = row.Sized(s.ids, len(keys))
 	ids, low, span := s.ids[:len(keys)], s.x.Set.Ints.Low, s.x.Set.Ints.Span
 	for i, key := range keys {
-		ids[i] = uint32(key-low) | -uint32(row.Bit(key-low > span))
+		ids[i] = uint32(key-low) | -uint32(simd.Bit(key-low > span))
 	}
 	return ids
 }
@@ -156,7 +176,7 @@ func (s *Searcher) ranks(keys []uint64) []uint32 {
 	set, packed := s.x.Set.Ints, row.PackedOf(keys, nil)
 	s.hits = set.Keep(row.Sized(s.hits, len(keys)), &packed, row.All(len(keys)))
 	if len(s.hits) < len(keys) {
-		fillNone(s.ids)
+		row.Fill(s.ids, None)
 	}
 	ids, low, members, before := s.ids, set.Low, set.Members, s.x.before
 	for _, i := range s.hits {

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
@@ -23,11 +24,15 @@ func RangeOf(v *row.Vector) *row.IntSet {
 	if !v.Kind.Fixed() || v.Kind == row.KindDouble {
 		return nil
 	}
+	values := row.As[int64](v.Bits)
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
-	for i, x := range row.As[int64](v.Bits) {
-		if !v.IsNull(i) {
-			low = min(low, x)
-			high = max(high, x)
+	if len(v.Nulls) == 0 {
+		low, high = simd.Bounds(values)
+	}
+	for i, null := range v.Nulls {
+		if !null {
+			low = min(low, values[i])
+			high = max(high, values[i])
 		}
 	}
 	if low > high {

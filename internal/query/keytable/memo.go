@@ -1,8 +1,8 @@
 package keytable
 
 import (
-	"slices"
-
+	"github.com/miniyt/miniyt/internal/base/recycle"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
@@ -54,10 +54,8 @@ func (m *memo) prepare(columns []row.Vector, n int) bool {
 	}
 	m.rows += n
 	if len(m.ids) == 0 && combinations <= min(maxCombinations, 4*uint64(m.rows)) {
-		m.ids = row.Sized(m.ids, int(combinations))
-		for i := range m.ids {
-			m.ids[i] = notLooked
-		}
+		m.ids = recycle.Extend(m.ids, int(combinations))
+		row.Fill(m.ids, notLooked)
 	}
 	return len(m.ids) > 0
 }
@@ -69,15 +67,10 @@ func (d *digit) cover(v *row.Vector) (changed bool) {
 		*d = digit{dict: v.Dict, codes: uint64(min(len(v.Dict.Strs), maxCombinations)) + 1}
 		return changed
 	}
-	var farthest uint64
-	for _, x := range v.Bits {
-		farthest = max(farthest, x-d.low)
-	}
-	if d.codes > 0 && farthest < d.codes-1 {
+	low, high := simd.Bounds(row.As[int64](v.Bits))
+	if d.codes > 0 && uint64(high-low) < d.codes && d.has(low) && d.has(high) {
 		return false
 	}
-	integers := row.As[int64](v.Bits)
-	low, high := slices.Min(integers), slices.Max(integers)
 	if d.codes > 0 {
 		low = min(low, int64(d.low))
 		high = max(high, int64(d.low+d.codes-2))
@@ -87,6 +80,8 @@ func (d *digit) cover(v *row.Vector) (changed bool) {
 	*d = digit{low: uint64(low) - margin, codes: span + 2*margin + 2}
 	return true
 }
+
+func (d *digit) has(x int64) bool { return uint64(x)-d.low < d.codes-1 }
 
 // combine returns the combination of each row.
 func (m *memo) combine(columns []row.Vector, n int) []uint32 {

@@ -7,16 +7,19 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
+	"sync"
 
+	"github.com/miniyt/miniyt/internal/base/recycle"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/spill"
 )
 
 // None is the number of a key that is not in the table.
 const None = math.MaxUint32
 
 // Table numbers keys from 0 in the order it meets them. Null is a key like any other, and doubles
-// are equal as in [row.Compare]. It holds no pointer per key, and nothing of the batches it saw.
+// are equal as in [row.Compare]. It holds nothing of the batches it saw.
 // Many finders may search it at once while none inserts.
 type Table struct {
 	ctx   context.Context
@@ -24,58 +27,68 @@ type Table struct {
 	seed  uint64
 
 	count   int
-	columns []spill.Column // of the keys; a value of mixed kinds is held as row.AppendKeyValue writes it
+	slots   simd.Slots
+	columns []column // of the keys; a value of mixed kinds is held as row.AppendKeyValue writes it
+	// parts has, for each column of strings in a key of several, the table that numbers its values. The column
+	// holds those numbers. So a string is copied once, and hashed once for each dictionary that it comes in.
+	parts []*Table
 
-	// slots is an open-addressed index, whose length is a power of two. The low bits of a slot, as
-	// many as number the slots, hold a key's number plus one, or 0 if it is free. The others are
-	// those of the key's hash, and their top gives the first slot to try. So the index can grow
-	// without a look at the keys.
-	slots []uint64
-	shift uint // takes a hash to its first slot
+	mu         sync.Mutex
+	dictionary *row.Dictionary // of a part's keys; made on demand
 
 	hashMask uint64 // all ones, unless a test wants collisions
 }
 
 // New returns an empty table for keys of these kinds. Cancelling ctx interrupts its growth.
 func New(ctx context.Context, kinds []row.Kind) *Table {
-	return &Table{
-		ctx: ctx, kinds: kinds, seed: rand.Uint64(), columns: make([]spill.Column, len(kinds)), hashMask: math.MaxUint64,
+	t := &Table{ctx: ctx, kinds: kinds, seed: rand.Uint64(), hashMask: math.MaxUint64}
+	t.columns = make([]column, len(kinds))
+	t.parts = make([]*Table, len(kinds))
+	for c, kind := range kinds {
+		if len(kinds) > 1 && kind == row.KindString {
+			t.parts[c] = New(ctx, kinds[c:c+1])
+		}
 	}
+	return t
 }
 
 // Len returns the number of keys.
 func (t *Table) Len() int { return t.count }
 
-// Size returns the bytes that the table takes, or will while the next batch makes it double, so
+// Size returns the bytes that the table takes, or will while the next batch makes it grow, so
 // that its holder can refuse before the memory is taken.
 func (t *Table) Size() int64 {
+	const entryBytes = 16 // in a dictionary
 	size := 8 * int64(len(t.slots))
-	if t.slotsFor(row.BatchRows) > len(t.slots) {
+	if len(t.slots) > 0 && t.slotsFor(row.BatchRows) > len(t.slots) {
 		size *= 3
 	}
 	for c := range t.columns {
-		size += t.columns[c].Size()
+		size += t.columns[c].size()
+		if part := t.parts[c]; part != nil {
+			size += part.Size() + entryBytes*int64(part.count)
+		}
 	}
 	return size
 }
 
-// Clear empties the table, which needs new finders then. It keeps its memory, but for that of the
-// strings, which may still be in use.
-func (t *Table) Clear() {
-	t.count = 0
-	clear(t.slots)
+// Release empties the table, which needs new finders then, and lets others use its memory.
+func (t *Table) Release() {
+	t.count, t.dictionary = 0, nil
+	recycle.Give((*[]uint64)(&t.slots))
 	for c := range t.columns {
-		column := &t.columns[c]
-		column.Bytes = make([]byte, 0, len(column.Bytes))
-		column.Truncate(0)
+		t.columns[c].release()
+		if t.parts[c] != nil {
+			t.parts[c].Release()
+		}
 	}
 }
 
 // slotsFor returns the slots that the table needs to take n more keys. One that fits the cache is
 // kept emptier, since there a collision costs more than a miss.
 func (t *Table) slotsFor(n int) int {
-	const cached = 16 << 10
-	return 2*t.count + n + n/2 + 2*min(t.count, cached) + 1
+	const cached, fewest = 16 << 10, 7
+	return 2*t.count + n + n/2 + 2*min(t.count, cached) + fewest
 }
 
 // Reserve makes room in the index for n more keys.
@@ -84,139 +97,40 @@ func (t *Table) Reserve(n int) error {
 	if want <= len(t.slots) || len(t.kinds) == 0 {
 		return nil
 	}
-	width := uint(bits.Len(uint(want)))
-	slots, shift := make([]uint64, 1<<width), 64-width
-	mask, oldMask := uint64(len(slots)-1), uint64(len(t.slots)-1)
-	for i, slot := range t.slots {
-		if i%(64<<10) == 0 && t.ctx.Err() != nil {
-			return t.ctx.Err()
+	slots := simd.Slots(recycle.Zeroed[uint64](1 << bits.Len(uint(want))))
+	for some := range slices.Chunk(t.slots, 64<<10) {
+		if err := t.ctx.Err(); err != nil {
+			return err
 		}
-		if slot == 0 {
-			continue
-		}
-		at := slot >> (shift & 63)
-		for slots[at] != 0 {
-			at = (at + 1) & mask
-		}
-		slots[at] = slot&^mask | slot&oldMask
+		slots.Adopt(some, t.slots.Mask())
 	}
-	t.slots, t.shift = slots, shift
+	recycle.Give((*[]uint64)(&t.slots))
+	t.slots = slots
 	return nil
-}
-
-// findByHash gives each row the number of the first key with its hash. If there is none it gives
-// None, or, if insert is set, a new number; it appends the rows that got one to fresh.
-func (t *Table) findByHash(ids []uint32, hashes []uint64, insert bool, fresh []uint32) []uint32 {
-	slots, shift, mask := t.slots, t.shift&63, uint64(len(t.slots)-1)
-	ids = ids[:len(hashes)]
-	// Nothing in this loop branches on a load or waits for one, so the cache misses overlap.
-	missed := uint64(0)
-	for i, hash := range hashes {
-		slot := slots[hash>>shift]
-		differs := row.Bit((slot^hash)&^mask != 0) | row.Bit(slot == 0)
-		ids[i] = uint32(slot&mask-1) | uint32(-differs)
-		fresh[missed] = uint32(i)
-		missed += differs
-	}
-	added := 0
-	for _, i := range fresh[:missed] {
-		hash := hashes[i]
-		at := hash >> shift
-		for slots[at] != 0 && (slots[at]^hash)&^mask != 0 {
-			at = (at + 1) & mask
-		}
-		if slots[at] == 0 && insert {
-			fresh[added] = i
-			added++
-			slots[at] = hash&^mask | uint64(t.count+added)
-		}
-		ids[i] = uint32(slots[at]&mask) - 1
-	}
-	return fresh[:added]
 }
 
 // add stores the keys of some rows, which have their slots.
 func (t *Table) add(columns []row.Vector, rows []uint32) {
 	for c := range t.columns {
-		t.columns[c].Append(&columns[c], rows)
+		t.columns[c].add(&columns[c], rows)
 	}
 	t.count += len(rows)
 }
 
-// truncate drops the keys from number n on. They were the last to take slots, so no search passes over them.
-func (t *Table) truncate(n int) {
-	mask := uint64(len(t.slots) - 1)
-	for i, slot := range t.slots {
-		if slot&mask > uint64(n) {
-			t.slots[i] = 0
+// takeBack undoes the last add, whose rows had these hashes.
+func (t *Table) takeBack(hashes []uint64, rows []uint32) {
+	mask := t.slots.Mask()
+	for _, i := range slices.Backward(rows) {
+		at := t.slots.Home(hashes[i])
+		for t.slots[at]&mask != uint64(t.count) {
+			at = (at + 1) & mask
 		}
+		t.slots[at] = 0
+		t.count--
 	}
 	for c := range t.columns {
-		t.columns[c].Truncate(n)
+		t.columns[c].truncate(t.count)
 	}
-	t.count = n
-}
-
-// findOne returns the number of the key of row i, comparing it with every key that has its hash.
-func (t *Table) findOne(columns []row.Vector, i uint32, hash uint64, insert bool) uint32 {
-	mask := uint64(len(t.slots) - 1)
-	at := hash >> t.shift
-	for ; t.slots[at] != 0; at = (at + 1) & mask {
-		id := uint32(t.slots[at]&mask) - 1
-		if (t.slots[at]^hash)&^mask == 0 && t.holds(id, columns, int(i)) {
-			return id
-		}
-	}
-	if !insert {
-		return None
-	}
-	t.add(columns, []uint32{i})
-	t.slots[at] = hash&^mask | uint64(t.count)
-	return uint32(t.count - 1)
-}
-
-// holds reports whether a key is that of row i.
-func (t *Table) holds(id uint32, columns []row.Vector, i int) bool {
-	for c := range columns {
-		if !same(&t.columns[c], id, &columns[c], i) {
-			return false
-		}
-	}
-	return true
-}
-
-func same(keys *spill.Column, id uint32, v *row.Vector, i int) bool {
-	switch null := v.IsNull(i); {
-	case null || keys.IsNull(id):
-		return null == keys.IsNull(id)
-	case v.Kind.Fixed():
-		return keys.Words[id] == v.Bits[i]
-	}
-	return keys.Str(id) == v.Str(i)
-}
-
-// allSame is [same] for each row of a column that has a number.
-func allSame(keys *spill.Column, ids []uint32, v *row.Vector) bool {
-	if !v.Kind.Fixed() || len(v.Nulls) > 0 {
-		for i, id := range ids {
-			if id != None && !same(keys, id, v, i) {
-				return false
-			}
-		}
-		return true
-	}
-	words, bits, differs := keys.Words, v.Bits[:len(ids)], uint64(0)
-	for i, id := range ids {
-		found := -row.Bit(id != None)
-		differs |= (words[id&uint32(found)] ^ bits[i]) & found
-	}
-	if nulls := keys.Nulls; len(nulls) > 0 {
-		for _, id := range ids {
-			found := -row.Bit(id != None)
-			differs |= row.Bit(nulls[id&uint32(found)]) & found
-		}
-	}
-	return differs == 0
 }
 
 // isEncoded reports whether a table holds the values of a kind as strings that are not their bytes.
@@ -225,14 +139,38 @@ func isEncoded(kind row.Kind) bool { return kind == row.KindAny || kind == row.K
 // Keys fills one vector per column with the keys numbered from from up to to.
 func (t *Table) Keys(out []row.Vector, from, to int) {
 	for c, kind := range t.kinds {
-		if !isEncoded(kind) {
-			t.columns[c].Read(&out[c], kind, from, to)
-			continue
-		}
-		out[c].Reset(kind)
-		for id := from; id < to; id++ {
-			v, _ := row.CutKeyValue(t.columns[c].Str(uint32(id)))
-			out[c].Append(v)
+		keys := &t.columns[c]
+		switch {
+		case t.parts[c] != nil:
+			t.parts[c].coded(&out[c], keys.words[from:to])
+		case isEncoded(kind):
+			out[c].Reset(kind)
+			for _, word := range keys.words[from:to] {
+				v, _ := row.CutKeyValue(keys.text(word))
+				out[c].Append(v)
+			}
+		default:
+			keys.read(&out[c], kind, from, to)
 		}
 	}
+}
+
+// coded fills out with the strings of a part that have these numbers.
+func (t *Table) coded(out *row.Vector, numbers []uint64) {
+	out.Reset(row.KindString)
+	out.Dict = t.allStrings()
+	out.Codes = row.Sized(out.Codes, len(numbers))
+	simd.Widen(out.Codes, numbers, 0)
+	out.Nulls = row.GatherNulls(out.Nulls, t.columns[0].nulls, out.Codes)
+}
+
+func (t *Table) allStrings() *row.Dictionary {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.dictionary == nil || len(t.dictionary.Strs) < t.count {
+		var all row.Vector
+		t.columns[0].read(&all, row.KindString, 0, t.count)
+		t.dictionary = &row.Dictionary{Strs: all.Strs}
+	}
+	return t.dictionary
 }

@@ -59,7 +59,7 @@ func (o *optimizer) groupEarly(g *plan.Group) {
 // for rows that a join will drop.
 func takenBy(g *plan.Group) (all []*expr.Expr, movable bool) {
 	for _, a := range g.Aggregates {
-		hasStrings := slices.ContainsFunc(aggregate.New(&a).StateKinds(), func(k row.Kind) bool { return !k.Fixed() })
+		hasStrings := !aggregate.Flat(aggregate.New(&a))
 		if hasStrings && a.Func != plan.Sum && a.Func != plan.Avg || aggregate.Ordered(a.Func) || a.Func.HasTies() ||
 			a.Saves != nil || a.Merges != nil {
 			return nil, false

@@ -29,7 +29,7 @@ func TestWideValuesStayWithinTheBudget(t *testing.T) {
 			refused := []string{
 				"select id, max(s) from SHARED group by id",
 				"select distinct s from BUILT",
-				"select distinct id, s from SHARED",
+				"select distinct id, s from BUILT",
 				"select s from BUILT order by s limit 100",
 				"select s from BUILT order by s",
 				"select string_agg(s, '') from SHARED",

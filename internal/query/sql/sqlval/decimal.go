@@ -2,6 +2,7 @@ package sqlval
 
 import (
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
@@ -61,7 +62,7 @@ func narrowKernel(op expr.Op, out, left, right *row.Vector, result expr.Type) bo
 	if left.Kind != row.KindInt64 || right.Kind != row.KindInt64 {
 		return false
 	}
-	a, z := row.As[int64](left.Bits), row.As[int64](out.Bits)
+	a := row.As[int64](left.Bits)
 	b := row.As[int64](right.Bits)[:len(a)]
 	if out.Kind != row.KindInt64 {
 		if op != expr.OpMul {
@@ -74,32 +75,12 @@ func narrowKernel(op expr.Op, out, left, right *row.Vector, result expr.Type) bo
 		}
 		return true
 	}
-	// The operands of a narrow result are narrow, so a sum cannot wrap.
-	z = z[:len(a)]
-	var least, greatest, wrapped int64
-	switch op {
-	case expr.OpAdd:
-		for i, x := range a {
-			z[i] = x + b[i]
-			least, greatest = min(least, z[i]), max(greatest, z[i])
-		}
-	case expr.OpSub:
-		for i, x := range a {
-			z[i] = x - b[i]
-			least, greatest = min(least, z[i]), max(greatest, z[i])
-		}
-	case expr.OpMul:
-		for i, x := range a {
-			product := decimal.Product(x, b[i])
-			z[i] = int64(product.Low)
-			wrapped |= product.High ^ z[i]>>63
-			least, greatest = min(least, z[i]), max(greatest, z[i])
-		}
-	default:
+	if op == expr.OpMod || !expr.ExactKernel(op, out.Bits, left.Bits, right.Bits) {
 		return false
 	}
+	least, greatest := simd.Bounds(row.As[int64](out.Bits))
 	limit := int64(decimal.Pow10(result.Precision()).Low)
-	return wrapped == 0 && least > -limit && greatest < limit
+	return least > -limit && greatest < limit
 }
 
 // DigitsFunc computes the digits of one decimal from those of another, and reports whether they fit.

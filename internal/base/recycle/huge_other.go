@@ -1,0 +1,5 @@
+//go:build !linux
+
+package recycle
+
+func preferHugePages([]byte) {}

@@ -1,0 +1,371 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+
+// In every function AX counts the values, and CX is their number.
+
+DATA counting<>+0(SB)/8, $0x0706050403020100
+GLOBL counting<>(SB), RODATA|NOPTR, $8
+
+// AHEAD is how many bytes a loop over a table's values fetches in advance. The processor would stop at each page.
+#define AHEAD 2048
+
+// NEXT ends the body of a loop over whole registers.
+#define NEXT(loop) \
+	ADDQ $8, AX; \
+	CMPQ AX, CX; \
+	JB   loop
+
+// BY_WIDTH jumps by the width in bytes that is in DX.
+#define BY_WIDTH(one, two, four, eight) \
+	CMPQ DX, $2; \
+	JB   one;    \
+	JE   two;    \
+	CMPQ DX, $4; \
+	JE   four;   \
+	JMP  eight
+
+// KEEP is the loop of keepVectors for one width. K1 marks the values that have passed so far.
+// Members that fit in two registers are looked up there, since a gather takes several times as long.
+#define KEEP(load, width, loop, gather, test, nulls, store) \
+loop:                                \
+	PREFETCHT0 AHEAD(SI)(AX*width);  \
+	load       (SI)(AX*width), Z0;   \
+	VPADDQ     Z10, Z0, Z0;          \
+	VPCMPUQ    $2, Z11, Z0, K1;      \
+	TESTQ      R8, R8;               \
+	JZ         nulls;                \
+	VPSRLQ     $6, Z0, Z1;           \
+	CMPQ       R10, $1024;           \
+	JAE        gather;               \
+	VPERMI2Q   Z15, Z14, Z1;         \
+	JMP        test;                 \
+gather:                              \
+	KMOVB      K1, K2;               \
+	VPXORQ     Z2, Z2, Z2;           \
+	VPGATHERQQ (R8)(Z1*8), K2, Z2;   \
+	VMOVDQA64  Z2, Z1;               \
+test:                                \
+	VPRORVQ    Z0, Z1, Z1;           \
+	VPTESTMQ   Z9, Z1, K1, K1;       \
+nulls:                               \
+	TESTQ      R9, R9;               \
+	JZ         store;                \
+	PREFETCHT0 AHEAD(R9)(AX*1);      \
+	VMOVQ      (R9)(AX*1), X3;       \
+	VPTESTNMB  X3, X3, K1, K1;       \
+store:                               \
+	VPCOMPRESSD Y12, K1, Y0;         \
+	VMOVDQU    Y0, (DI)(BX*4);       \
+	KMOVB      K1, DX;               \
+	POPCNTL    DX, DX;               \
+	ADDQ       DX, BX;               \
+	VPADDD     Y13, Y12, Y12;        \
+	NEXT(loop);                      \
+	JMP        done
+
+TEXT ·keepVectors(SB), NOSPLIT, $0-72
+	MOVQ         kept+0(FP), DI
+	MOVQ         values+8(FP), SI
+	MOVQ         offset+32(FP), DX
+	VPBROADCASTQ DX, Z10
+	MOVQ         span+40(FP), R10
+	VPBROADCASTQ R10, Z11
+	MOVQ         members+48(FP), R8
+	MOVQ         nulls+56(FP), R9
+	VPMOVZXBD    counting<>(SB), Y12 // the positions of the values
+	MOVL         $8, DX
+	VPBROADCASTD DX, Y13
+	MOVL         $1, DX
+	VPBROADCASTQ DX, Z9
+	TESTQ        R8, R8
+	JZ           begin
+	CMPQ         R10, $1024
+	JAE          begin
+
+	// Load no more words of the members than there are.
+	MOVQ        R10, CX
+	SHRQ        $6, CX
+	MOVL        $2, DX
+	SHLL        CX, DX
+	DECL        DX
+	KMOVW       DX, K1
+	VMOVDQU64.Z (R8), K1, Z14
+	KSHIFTRW    $8, K1, K1
+	VMOVDQU64.Z 64(R8), K1, Z15
+
+begin:
+	XORL AX, AX
+	XORL BX, BX
+	MOVQ n+24(FP), CX
+	MOVQ width+16(FP), DX
+	BY_WIDTH(loop1, loop2, loop4, loop8)
+	KEEP(VPMOVZXBQ, 1, loop1, gather1, test1, nulls1, store1)
+	KEEP(VPMOVZXWQ, 2, loop2, gather2, test2, nulls2, store2)
+	KEEP(VPMOVZXDQ, 4, loop4, gather4, test4, nulls4, store4)
+	KEEP(VMOVDQU64, 8, loop8, gather8, test8, nulls8, store8)
+
+done:
+	MOVQ BX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+#define WIDEN(load, width, loop, narrow) \
+loop:                             \
+	PREFETCHT0 AHEAD(SI)(AX*width); \
+	load      (SI)(AX*width), Z0; \
+	VPADDQ    Z1, Z0, Z0;         \
+	CMPQ      BX, $8;             \
+	JNE       narrow;             \
+	VMOVDQU64 Z0, (DI)(AX*8);     \
+	NEXT(loop);                   \
+	JMP       done;               \
+narrow:                           \
+	VPMOVQD   Z0, (DI)(AX*4);     \
+	NEXT(loop);                   \
+	JMP       done
+
+TEXT ·widenVectors(SB), NOSPLIT, $0-48
+	MOVQ         out+0(FP), DI
+	MOVQ         outWidth+8(FP), BX
+	MOVQ         in+16(FP), SI
+	MOVQ         width+24(FP), DX
+	MOVQ         n+32(FP), CX
+	MOVQ         base+40(FP), AX
+	VPBROADCASTQ AX, Z1
+	XORL         AX, AX
+	BY_WIDTH(loop1, loop2, loop4, loop8)
+	WIDEN(VPMOVZXBQ, 1, loop1, narrow1)
+	WIDEN(VPMOVZXWQ, 2, loop2, narrow2)
+	WIDEN(VPMOVZXDQ, 4, loop4, narrow4)
+	WIDEN(VMOVDQU64, 8, loop8, narrow8)
+
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·boundsVectors(SB), NOSPLIT, $0-32
+	MOVQ      values+0(FP), SI
+	MOVQ      n+8(FP), CX
+	XORL      AX, AX
+	VMOVDQU64 (SI), Z1
+	VMOVDQA64 Z1, Z2
+
+loop:
+	VMOVDQU64 (SI)(AX*8), Z0
+	VPMINSQ   Z0, Z1, Z1
+	VPMAXSQ   Z0, Z2, Z2
+	NEXT(loop)
+	MOVQ      lows+16(FP), DI
+	VMOVDQU64 Z1, (DI)
+	MOVQ      highs+24(FP), DI
+	VMOVDQU64 Z2, (DI)
+	VZEROUPPER
+	RET
+
+// An operation finds its operands in Z0 and Z1, and leaves its result in Z0.
+#define OPERANDS(op, loop, other) \
+	CMPQ      DX, $op;        \
+	JNE       other;          \
+loop:                         \
+	VMOVDQU64 (SI)(AX*8), Z0; \
+	VMOVDQU64 (BX)(AX*8), Z1
+
+#define RESULT(loop, other) \
+	VMOVDQU64 Z0, (DI)(AX*8); \
+	NEXT(loop);               \
+other:
+
+#define COMPARE(predicate) \
+	VPCMPQ      $predicate, Z1, Z0, K1; \
+	VMOVDQA64.Z Z2, K1, Z0
+
+TEXT ·applyVectors(SB), NOSPLIT, $0-40
+	MOVQ         op+0(FP), DX
+	MOVQ         out+8(FP), DI
+	MOVQ         a+16(FP), SI
+	MOVQ         b+24(FP), BX
+	MOVQ         n+32(FP), CX
+	MOVL         $1, AX
+	VPBROADCASTQ AX, Z2
+	MOVQ         $const_mixFirst, AX
+	VPBROADCASTQ AX, Z3
+	MOVQ         $const_mixSecond, AX
+	VPBROADCASTQ AX, Z4
+	XORL         AX, AX
+
+	OPERANDS(const_Add, add, notAdd)
+	VPADDQ Z1, Z0, Z0
+	RESULT(add, notAdd)
+
+	OPERANDS(const_Sub, sub, notSub)
+	VPSUBQ Z1, Z0, Z0
+	RESULT(sub, notSub)
+
+	OPERANDS(const_Mul, mul, notMul)
+	VPMULLQ Z1, Z0, Z0
+	RESULT(mul, notMul)
+
+	OPERANDS(const_Equal, equal, notEqual)
+	COMPARE(0)
+	RESULT(equal, notEqual)
+
+	OPERANDS(const_NotEqual, differ, notDiffer)
+	COMPARE(4)
+	RESULT(differ, notDiffer)
+
+	OPERANDS(const_Less, less, notLess)
+	COMPARE(1)
+	RESULT(less, notLess)
+
+	OPERANDS(const_AtMost, atMost, notAtMost)
+	COMPARE(2)
+	RESULT(atMost, notAtMost)
+
+	OPERANDS(const_Mix, mix, notMix)
+	VPXORQ  Z1, Z0, Z0
+	VPMULLQ Z3, Z0, Z0
+	VPSRLQ  $32, Z0, Z1
+	VPXORQ  Z1, Z0, Z0
+	VPMULLQ Z4, Z0, Z0
+	RESULT(mix, notMix)
+
+	VZEROUPPER
+	RET
+
+TEXT ·blendVectors(SB), NOSPLIT, $0-32
+	MOVQ out+0(FP), DI
+	MOVQ when+8(FP), SI
+	MOVQ values+16(FP), BX
+	MOVQ n+24(FP), CX
+	XORL AX, AX
+
+loop:
+	VMOVDQU64 (SI)(AX*8), Z0
+	VPTESTMQ  Z0, Z0, K1
+	VMOVDQU64 (DI)(AX*8), Z1
+	VMOVDQU64 (BX)(AX*8), K1, Z1
+	VMOVDQU64 Z1, (DI)(AX*8)
+	NEXT(loop)
+	VZEROUPPER
+	RET
+
+#define GROUP_BEGIN(id, sum, count) \
+	VPBROADCASTD DX, id;          \
+	INCL         DX;              \
+	VPXORQ       sum, sum, sum;   \
+	VPXORQ       count, count, count
+
+#define GROUP_ADD(id, sum, count) \
+	VPCMPEQD id, Y0, K1;       \
+	VPADDQ   Z1, sum, K1, sum; \
+	VPADDQ   Z2, count, K1, count
+
+#define GROUP_END(at, sum, count) \
+	VMOVDQU64 sum, at(SI); \
+	VMOVDQU64 count, at(DI)
+
+TEXT ·totalsVectors(SB), NOSPLIT, $0-48
+	MOVQ         ids+0(FP), SI
+	MOVQ         values+8(FP), BX
+	MOVQ         n+16(FP), CX
+	MOVQ         first+24(FP), DX
+	MOVL         $1, AX
+	VPBROADCASTQ AX, Z2
+	XORL         AX, AX
+	GROUP_BEGIN(Y3, Z4, Z5)
+	GROUP_BEGIN(Y6, Z7, Z8)
+	GROUP_BEGIN(Y9, Z10, Z11)
+	GROUP_BEGIN(Y12, Z13, Z14)
+
+loop:
+	VMOVDQU   (SI)(AX*4), Y0
+	VMOVDQU64 (BX)(AX*8), Z1
+	GROUP_ADD(Y3, Z4, Z5)
+	GROUP_ADD(Y6, Z7, Z8)
+	GROUP_ADD(Y9, Z10, Z11)
+	GROUP_ADD(Y12, Z13, Z14)
+	NEXT(loop)
+	MOVQ      sums+32(FP), SI
+	MOVQ      counts+40(FP), DI
+	GROUP_END(0, Z4, Z5)
+	GROUP_END(64, Z7, Z8)
+	GROUP_END(128, Z10, Z11)
+	GROUP_END(192, Z13, Z14)
+	VZEROUPPER
+	RET
+
+// probeVectors branches on the data only where a bucket is full. It fetches the bucket of a later
+// hash while it works on this one, so that the cache misses overlap.
+TEXT ·probeVectors(SB), NOSPLIT, $8-80
+	MOVQ         slots+0(FP), DI
+	MOVQ         mask+8(FP), R8
+	MOVQ         shift+16(FP), R9
+	MOVQ         hashes+24(FP), SI
+	MOVQ         n+32(FP), CX
+	MOVQ         ids+40(FP), R10
+	MOVQ         fresh+48(FP), R11 // moves on past each new one
+	MOVQ         next+64(FP), R12
+	INCQ         R12               // the next number, as a slot holds it
+	MOVQ         R8, AX
+	NOTQ         AX
+	VPBROADCASTQ AX, Z3
+	XORL         AX, AX
+
+loop:
+	LEAQ       32(AX), DX
+	CMPQ       DX, CX
+	CMOVQCC    AX, DX
+	SHRXQ      R9, (SI)(DX*8), DX
+	PREFETCHT0 (DI)(DX*8)
+
+	VPBROADCASTQ (SI)(AX*8), Z0
+	SHRXQ        R9, (SI)(AX*8), BX
+	ANDQ         $-8, BX
+
+bucket:
+	VMOVDQU64 (DI)(BX*8), Z1
+	VPXORQ    Z1, Z0, Z2
+	VPTESTNMQ Z3, Z2, K1     // the slots that agree
+	VPTESTNMQ Z1, Z1, K2     // and the free ones, which come last
+	KORB      K1, K2, K1
+	KMOVB     K1, DX
+	TZCNTL    DX, DX
+	JCS       full
+	ADDQ      DX, BX
+	MOVQ      (DI)(BX*8), DX
+	CMPQ      insert+56(FP), $0
+	JE        answer
+
+	// A slot that is in use is not written, or the next load of its bucket would wait for that.
+	ANDNQ   (SI)(AX*8), R8, R13
+	ORQ     R12, R13
+	LEAQ    (DI)(BX*8), BX
+	MOVL    AX, (R11)
+	TESTQ   DX, DX
+	CMOVQNE SP, BX
+	CMOVQEQ R13, DX
+	MOVQ    R13, (BX)
+	MOVL    $0, R13
+	SETEQ   R13
+	ADDQ    R13, R12
+	LEAQ    (R11)(R13*4), R11
+
+answer:
+	ANDQ R8, DX
+	DECL DX
+	MOVL DX, (R10)(AX*4)
+	INCQ AX
+	CMPQ AX, CX
+	JB   loop
+	SUBQ fresh+48(FP), R11
+	SHRQ $2, R11
+	MOVQ R11, ret+72(FP)
+	VZEROUPPER
+	RET
+
+full:
+	ADDQ $8, BX
+	ANDQ R8, BX
+	JMP  bucket
