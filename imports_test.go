@@ -99,7 +99,7 @@ var layers = []string{
 	// Plumbing, and the API's vocabulary.
 	"internal/base/budget internal/base/clock internal/base/setting internal/base/textfile internal/base/vfs",
 	"internal/base/stream",
-	"internal/base/minheap internal/base/recycle internal/base/simd internal/base/parallel internal/base/ptr",
+	"internal/base/minheap internal/base/recent internal/base/recycle internal/base/simd internal/base/parallel internal/base/ptr",
 	"internal/base/errs",
 	"yt",
 	"yt/ypath",

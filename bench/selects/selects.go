@@ -12,6 +12,7 @@ import (
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/bench/harness"
+	"github.com/miniyt/miniyt/sqldriver"
 	"github.com/miniyt/miniyt/yt"
 )
 
@@ -32,6 +33,8 @@ func byKey(b *harness.B) {
 	rows := b.Size(200_000)
 	c, db := load(b, rows)
 	const from = "id, count, price, name FROM [//tmp/items] WHERE "
+	ours := sqldriver.OpenDB(c)
+	b.Cleanup(func() { _ = ours.Close() })
 	point := prepared(b, db, "SELECT "+from+"id = ?")
 	literal := func(key int64) string { return fmt.Sprintf("SELECT %sid = %d", from, key) }
 
@@ -51,6 +54,7 @@ func byKey(b *harness.B) {
 		{"Query, one key", 20_000, func(key int64) (int64, error) {
 			return sumOf(c.Query(context.Background(), "SELECT "+from+"id = ?", key))
 		}, point},
+		{"database/sql, one key, prepared", 50_000, prepared(b, ours, "SELECT "+from+"id = ?"), point},
 	} {
 		comparison, count := b.Compare(contest.name, "µs/query"), b.Size(contest.queries)
 		ours := measure(comparison, harness.Ours, contest.ours, count, rows)

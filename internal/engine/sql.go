@@ -12,6 +12,8 @@ import (
 
 func init() { handle((*Engine).executeSQL) }
 
+var sqlPlans = newService(func(*Engine) *sql.Cache { return &sql.Cache{} })
+
 // SQLSource makes the source of further tables, such as files, for one statement. What the source
 // asks of the driver, it asks as the user of cmd and in its transaction.
 type SQLSource func(d command.Driver, cmd *command.ExecuteSQL) sql.Source
@@ -31,7 +33,7 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) error 
 	}
 	config := &sqltables.Config{
 		Store: e.store, Tree: e.tree(), Budget: e.budget, Tables: e.tables(), Driver: command.DriverFunc(e.dispatch),
-		Sources: e.sqlSources, Files: e.config.SQLFiles,
+		Plans: sqlPlans.of(e), Sources: e.sqlSources, Files: e.config.SQLFiles,
 	}
 	rows, err := sqltables.Run(ctx, config, requestOf(cmd), cmd)
 	if err != nil {

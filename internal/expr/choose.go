@@ -23,7 +23,7 @@ func (ev *Evaluator) chooseKernel(op Op, out *row.Vector, args []*row.Vector, n 
 			i--
 			when, unless = args[i].Bits, args[i].Nulls
 		}
-		layDown(out, choice, ev.applying(when, unless, n))
+		ev.layDown(out, choice, ev.applying(when, unless, n))
 	}
 }
 
@@ -44,7 +44,7 @@ func (ev *Evaluator) applying(when []uint64, unless []bool, n int) []uint64 {
 }
 
 // layDown copies to out the rows of choice for which applies is 1.
-func layDown(out, choice *row.Vector, applies []uint64) {
+func (ev *Evaluator) layDown(out, choice *row.Vector, applies []uint64) {
 	switch {
 	case choice.Kind == out.Kind && out.Kind.Fixed():
 		simd.Blend(out.Bits, applies, choice.Bits)
@@ -62,14 +62,16 @@ func layDown(out, choice *row.Vector, applies []uint64) {
 		}
 		return
 	}
-	if len(out.Nulls) == 0 {
-		out.Nulls = append(out.Nulls, make([]bool, len(choice.Nulls))...)
+	switch {
+	case len(out.Nulls)+len(choice.Nulls) == 0:
+		return
+	case len(out.Nulls) == 0:
+		out.Nulls = append(out.Nulls, make([]bool, len(applies))...)
 	}
-	marks := row.BytesOf(out.Nulls)
-	for at := range marks {
-		marks[at] &^= byte(applies[at])
+	nulls := choice.Nulls
+	if len(nulls) == 0 {
+		ev.noNulls = row.Sized(ev.noNulls, len(applies))
+		nulls = ev.noNulls
 	}
-	for at, null := range row.BytesOf(choice.Nulls) {
-		marks[at] |= null & byte(applies[at])
-	}
+	simd.Blend(row.BytesOf(out.Nulls), applies, row.BytesOf(nulls))
 }

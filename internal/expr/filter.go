@@ -146,16 +146,16 @@ func (s *Selector) resizeSubset(p *Program, n int) {
 
 // keepTrue writes to kept those of the rows, which are all of b, for which a condition is true.
 func keepTrue(kept []uint32, condition *Evaluator, b *row.Batch, rows []uint32) ([]uint32, error) {
-	count := uint64(0)
+	count := 0
 	for from := 0; from < b.Len; {
 		results, n, err := condition.Eval(b, from)
 		if err != nil {
 			return nil, err
 		}
-		v, tested := results[0], rows[from:]
-		for i, x := range condition.applying(v.Bits, v.Nulls, len(v.Bits)) {
-			kept[count] = tested[i]
-			count += x & 1
+		condition.codes = row.True(condition.codes, results[0])
+		for _, at := range condition.codes {
+			kept[count] = rows[from+int(at)]
+			count++
 		}
 		from += n
 	}

@@ -274,13 +274,21 @@ func compareNulls(op Op, out []uint64, a, b *row.Vector) {
 	}
 }
 
-// inKernel tests one integer against a short list.
+// inKernel tests one integer or string against a list.
 func (ev *Evaluator) inKernel(e *Expr, out []uint64, args []*row.Vector) bool {
 	const short = 16
 	a := args[0]
 	set, err := ev.w.set(e)
-	if err != nil || len(args) > 1 || a.Kind != row.KindInt64 && a.Kind != row.KindUint64 ||
-		len(set.sorted) == 0 || len(set.sorted) > short || len(set.partial) > 0 || set.nullLeast && len(a.Nulls) > 0 {
+	switch {
+	case err != nil || len(args) > 1 || len(set.sorted) == 0 || len(set.partial) > 0 || set.nullLeast && len(a.Nulls) > 0:
+		return false
+	case a.Kind == row.KindString:
+		members := set.strings()
+		for i, text := range a.Strs {
+			out[i] = simd.Bit(members[text])
+		}
+		return true
+	case a.Kind != row.KindInt64 && a.Kind != row.KindUint64 || len(set.sorted) > short:
 		return false
 	}
 	clear(out)
@@ -296,17 +304,19 @@ func (ev *Evaluator) inKernel(e *Expr, out []uint64, args []*row.Vector) bool {
 
 // logicKernel computes AND, whose decisive value is 0, or OR, whose is 1.
 func logicKernel(out *row.Vector, args []*row.Vector, decisive uint64) {
+	if !slices.ContainsFunc(args, func(arg *row.Vector) bool { return len(arg.Nulls) > 0 }) {
+		row.Fill(out.Bits, decisive^1)
+		for _, arg := range args {
+			simd.Apply([...]simd.Op{simd.And, simd.Or}[decisive], out.Bits, out.Bits, arg.Bits)
+		}
+		return
+	}
 	decided := out.Bits
 	clear(decided)
 	for _, arg := range args {
-		if len(arg.Nulls) == 0 {
-			for i, x := range arg.Bits {
-				decided[i] |= simd.Bit(x == decisive)
-			}
-			continue
-		}
+		nulls := arg.Nulls
 		for i, x := range arg.Bits {
-			decided[i] |= simd.Bit(x == decisive) &^ simd.Bit(arg.Nulls[i])
+			decided[i] |= simd.Bit(x == decisive) &^ simd.Bit(len(nulls) > 0 && nulls[i])
 		}
 	}
 	spreadNulls(out, args)

@@ -127,6 +127,7 @@ type Evaluator struct {
 	tuple   []row.Value
 	codes   []uint32
 	applies []uint64
+	noNulls []bool // never set
 }
 
 // currentRun is the context of whichever run has the evaluator, so that functions which keep

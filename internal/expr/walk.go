@@ -222,6 +222,20 @@ type valueSet struct {
 	nullLeast bool
 	sorted    [][]row.Value
 	partial   [][]row.Value // the tuples that hold a null, under SQL's rules
+	texts     map[string]bool
+}
+
+// strings returns the strings in a set of single values.
+func (s *valueSet) strings() map[string]bool {
+	if s.texts == nil {
+		s.texts = make(map[string]bool, len(s.sorted))
+		for _, tuple := range s.sorted {
+			if tuple[0].Kind() == row.KindString {
+				s.texts[tuple[0].Bytes()] = true
+			}
+		}
+	}
+	return s.texts
 }
 
 func compareTuples(a, b []row.Value) int { return slices.CompareFunc(a, b, row.Compare) }

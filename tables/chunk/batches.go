@@ -70,6 +70,9 @@ func (s *batches) Advance(limit int) (row.Lazy, int, error) {
 	if s.columns == nil {
 		s.columns = make([]scanned, len(s.req.Columns))
 		s.stats = make([]scan.Stats, len(s.req.Columns))
+		for i := range s.columns {
+			s.columns[i].number = s.req.Columns[i].Place
+		}
 	}
 	for s.to == s.end {
 		if err := s.nextBlock(); err != nil {
@@ -198,6 +201,7 @@ func (s *batches) nextBlock() error {
 			info := &b.columns[c.number]
 			s.stats[i] = scan.Stats{Min: asKind(info.min, want.Kind), Max: asKind(info.max, want.Kind),
 				NoNulls: info.count-info.nulls == b.rows, AllNulls: info.nulls == info.count}
+			s.stats[i].Exact = to-from == b.rows && (info.min.Kind() == row.KindInt64 || info.min.Kind() == row.KindUint64)
 		}
 	}
 	if s.req.Skip != nil && s.req.Skip(s.stats) {

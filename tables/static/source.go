@@ -38,7 +38,9 @@ func (s *source) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream
 	stored := *req
 	stored.Columns = slices.Clone(req.Columns)
 	for i := range stored.Columns {
-		stored.Columns[i].Name = rows.storedName(stored.Columns[i].Name)
+		c := &stored.Columns[i]
+		c.Place = slices.IndexFunc(s.schema.Columns, func(declared schema.Column) bool { return declared.Name == c.Name })
+		c.Name = rows.storedName(c.Name)
 	}
 	total := rows.Rows()
 	splits := make([]row.BatchStream, max(1, min(int64(req.Splits), total/minSplit)))

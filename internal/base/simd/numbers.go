@@ -46,6 +46,8 @@ const (
 	NotEqual
 	Less
 	AtMost
+	And
+	Or
 	// Mix folds its second operand into the hash that is its first. Only the top bits of the result are good.
 	Mix
 )
@@ -90,6 +92,14 @@ func applyEach(op Op, out, a, b []uint64) {
 		for i := range out {
 			out[i] = Bit(int64(a[i]) <= int64(b[i]))
 		}
+	case And:
+		for i := range out {
+			out[i] = a[i] & b[i]
+		}
+	case Or:
+		for i := range out {
+			out[i] = a[i] | b[i]
+		}
 	case Mix:
 		for i := range out {
 			x := (a[i] ^ b[i]) * mixFirst
@@ -99,14 +109,14 @@ func applyEach(op Op, out, a, b []uint64) {
 }
 
 // Blend sets each of out to the same of values, where that of when is not 0.
-func Blend(out, when, values []uint64) {
+func Blend[T uint8 | uint64](out []T, when []uint64, values []T) {
 	when, values = when[:len(out)], values[:len(out)]
 	done := vectored(len(out))
 	if done > 0 {
-		blendVectors(&out[0], &when[0], &values[0], done)
+		blendVectors(start(out), &when[0], start(values), widthOf[T](), done)
 	}
 	for i := done; i < len(out); i++ {
-		out[i] ^= (out[i] ^ values[i]) & -Bit(when[i] != 0)
+		out[i] ^= (out[i] ^ values[i]) & T(-Bit(when[i] != 0))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -100,7 +101,9 @@ func TestApplyAndBlend(t *testing.T) {
 			results = append(results, out)
 		}
 		Blend(a, results[Less], b)
-		return append(results, a)
+		marks := numbers[uint8](r, 2*n)
+		Blend(marks[:n], results[Less], marks[n:])
+		return []any{results, a, marks}
 	})
 }
 
@@ -123,5 +126,41 @@ func TestProbe(t *testing.T) {
 			slots = longer
 		}
 		return results
+	})
+}
+
+func texts(r *rand.Rand, letters string) []string {
+	all := make([]string, r.IntN(20))
+	for i := range all {
+		text := make([]byte, r.IntN(1<<r.IntN(9)))
+		for j := range text {
+			text[j] = letters[r.IntN(len(letters))]
+		}
+		all[i] = string(text)
+	}
+	return all
+}
+
+func TestWide(t *testing.T) {
+	twins(t, func(r *rand.Rand) any {
+		all := texts(r, strings.Repeat("a", 100)+"\x80")
+		out := make([]uint64, len(all))
+		Wide(out, all)
+		return out
+	})
+}
+
+func TestMayContainMissesNothing(t *testing.T) {
+	twins(t, func(r *rand.Rand) any {
+		all, needle := texts(r, "ab\x00cd"), "a\x00bab"[:r.IntN(6)]
+		out := make([]uint64, len(all))
+		MayContain(out, all, needle)
+		for i, text := range all {
+			if enabled && len(needle) <= 3 && out[i] != Bit(strings.Contains(text, needle)) {
+				t.Fatalf("%q in %q: %d", needle, text, out[i])
+			}
+			out[i] &= Bit(strings.Contains(text, needle))
+		}
+		return out
 	})
 }

@@ -10,7 +10,7 @@ import (
 
 var enabled = cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasBMI2
 
-// In these, n is positive and, but for probeVectors, a multiple of lanes.
+// In these, n is positive and, where it counts integers that are not hashes, a multiple of lanes.
 
 //go:noescape
 func keepVectors(kept *uint32, values unsafe.Pointer, width, n int, offset, span uint64, members *uint64, nulls *bool) int
@@ -25,10 +25,16 @@ func boundsVectors(values *int64, n int, lows, highs *[lanes]int64)
 func applyVectors(op Op, out, a, b *uint64, n int)
 
 //go:noescape
-func blendVectors(out, when, values *uint64, n int)
+func blendVectors(out unsafe.Pointer, when *uint64, values unsafe.Pointer, width, n int)
 
 //go:noescape
 func totalsVectors(ids *uint32, values *int64, n, first int, sums, counts *[4][lanes]int64)
 
 //go:noescape
 func probeVectors(slots *uint64, mask uint64, shift uint, hashes *uint64, n int, ids, fresh *uint32, insert uint64, next int) int
+
+//go:noescape
+func mayContainVectors(out *uint64, texts *string, n int, needle *byte, length int)
+
+//go:noescape
+func wideVectors(out *uint64, texts *string, n int)

@@ -223,6 +223,14 @@ TEXT ·applyVectors(SB), NOSPLIT, $0-40
 	COMPARE(2)
 	RESULT(atMost, notAtMost)
 
+	OPERANDS(const_And, and, notAnd)
+	VPANDQ Z1, Z0, Z0
+	RESULT(and, notAnd)
+
+	OPERANDS(const_Or, or, notOr)
+	VPORQ Z1, Z0, Z0
+	RESULT(or, notOr)
+
 	OPERANDS(const_Mix, mix, notMix)
 	VPXORQ  Z1, Z0, Z0
 	VPMULLQ Z3, Z0, Z0
@@ -234,20 +242,33 @@ TEXT ·applyVectors(SB), NOSPLIT, $0-40
 	VZEROUPPER
 	RET
 
-TEXT ·blendVectors(SB), NOSPLIT, $0-32
+TEXT ·blendVectors(SB), NOSPLIT, $0-40
 	MOVQ out+0(FP), DI
 	MOVQ when+8(FP), SI
 	MOVQ values+16(FP), BX
-	MOVQ n+24(FP), CX
+	MOVQ n+32(FP), CX
 	XORL AX, AX
+	CMPQ width+24(FP), $1
+	JE   bytes
 
-loop:
+words:
 	VMOVDQU64 (SI)(AX*8), Z0
 	VPTESTMQ  Z0, Z0, K1
 	VMOVDQU64 (DI)(AX*8), Z1
 	VMOVDQU64 (BX)(AX*8), K1, Z1
 	VMOVDQU64 Z1, (DI)(AX*8)
-	NEXT(loop)
+	NEXT(words)
+	VZEROUPPER
+	RET
+
+bytes:
+	VMOVDQU64 (SI)(AX*8), Z0
+	VPTESTMQ  Z0, Z0, K1
+	VMOVQ     (DI)(AX*1), X1
+	VMOVQ     (BX)(AX*1), X2
+	VMOVDQU8  X2, K1, X1
+	VMOVQ     X1, (DI)(AX*1)
+	NEXT(bytes)
 	VZEROUPPER
 	RET
 
@@ -369,3 +390,88 @@ full:
 	ADDQ $8, BX
 	ANDQ R8, BX
 	JMP  bucket
+
+// FIRST marks in K1 the first DX bytes of a register, or all. A load under it reads no others.
+#define FIRST \
+	MOVL    $64, R11;      \
+	CMPQ    DX, R11;       \
+	CMOVQLT DX, R11;       \
+	BZHIQ   R11, R12, R11; \
+	KMOVQ   R11, K1
+
+// TEXT_BEGIN puts text AX at BX, with its length in DX, and fetches what follows it: mostly the next texts.
+#define TEXT_BEGIN \
+	MOVQ       (SI), BX;   \
+	MOVQ       8(SI), DX;  \
+	ADDQ       $16, SI;    \
+	KXORQ      K2, K2, K2; \
+	PREFETCHT0 AHEAD(BX);  \
+	PREFETCHT0 (AHEAD+64)(BX)
+
+// TEXT_END goes on in the text, or else answers whether K2 has a mark.
+#define TEXT_END(part, answer, text) \
+	ADDQ     $64, BX;        \
+	SUBQ     $64, DX;        \
+	JG       part;           \
+answer:                      \
+	XORL     DX, DX;         \
+	KORTESTQ K2, K2;         \
+	SETNE    DX;             \
+	MOVQ     DX, (DI)(AX*8); \
+	INCQ     AX;             \
+	CMPQ     AX, CX;         \
+	JB       text
+
+TEXT ·mayContainVectors(SB), NOSPLIT, $0-40
+	MOVQ         out+0(FP), DI
+	MOVQ         texts+8(FP), SI
+	MOVQ         n+16(FP), CX
+	MOVQ         needle+24(FP), BX
+	MOVQ         length+32(FP), R8
+	MOVQ         R8, R9
+	DECQ         R8                // where the needle's last byte is
+	SHRQ         $1, R9            // and its middle one
+	VPBROADCASTB (BX), Z1
+	VPBROADCASTB (BX)(R9*1), Z2
+	VPBROADCASTB (BX)(R8*1), Z3
+	MOVQ         $-1, R12
+	XORL         AX, AX
+
+text:
+	TEXT_BEGIN
+	SUBQ R8, DX // the places where the needle could start
+	JLE  answer
+
+part:
+	FIRST
+	VMOVDQU8.Z (BX), K1, Z4
+	VMOVDQU8.Z (BX)(R9*1), K1, Z5
+	VMOVDQU8.Z (BX)(R8*1), K1, Z6
+	VPCMPEQB   Z4, Z1, K1, K1
+	VPCMPEQB   Z5, Z2, K1, K1
+	VPCMPEQB   Z6, Z3, K1, K1
+	KORQ       K1, K2, K2
+	TEXT_END(part, answer, text)
+	VZEROUPPER
+	RET
+
+TEXT ·wideVectors(SB), NOSPLIT, $0-24
+	MOVQ out+0(FP), DI
+	MOVQ texts+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVQ $-1, R12
+	XORL AX, AX
+
+text:
+	TEXT_BEGIN
+	TESTQ DX, DX
+	JZ    answer
+
+part:
+	FIRST
+	VMOVDQU8.Z (BX), K1, Z0
+	VPMOVB2M   Z0, K1
+	KORQ       K1, K2, K2
+	TEXT_END(part, answer, text)
+	VZEROUPPER
+	RET

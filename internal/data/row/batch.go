@@ -33,6 +33,8 @@ type Column struct {
 	// Digits, if positive, says that the strings are decimals of so many digits, up to 18. A [Lazy]
 	// may then give the integers of their digits in their place.
 	Digits int
+	// Place is where a source may look for the column first, among those that it stores.
+	Place int
 }
 
 // Reset empties the batch and gives it these columns, keeping its memory.

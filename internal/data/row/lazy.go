@@ -1,5 +1,11 @@
 package row
 
+import (
+	"math"
+
+	"github.com/miniyt/miniyt/internal/base/simd"
+)
+
 // Lazy is a run of rows whose columns are decoded on demand, so that a filter spares the work of
 // the rows that it drops. Its methods take rows as ascending positions.
 type Lazy interface {
@@ -48,4 +54,18 @@ func countTo(n int) []uint32 {
 		positions[i] = uint32(i)
 	}
 	return positions
+}
+
+// Unmarked returns, in the memory of buf, the positions below n that are not marked. marks may be empty.
+func Unmarked(buf []uint32, marks []bool, n int) []uint32 {
+	if len(marks) == 0 {
+		return append(buf[:0], All(n)...)
+	}
+	return simd.Keep(Sized(buf, n), simd.Set{}, BytesOf(marks[:n]), nil, All(n))
+}
+
+// True returns, in the memory of buf, the positions where a vector of booleans is true.
+func True(buf []uint32, v *Vector) []uint32 {
+	one := simd.Set{Offset: math.MaxUint64}
+	return simd.Keep(Sized(buf, len(v.Bits)), one, v.Bits, v.Nulls, All(len(v.Bits)))
 }

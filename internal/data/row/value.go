@@ -127,3 +127,9 @@ func Compare(a, b Value) int {
 		return cmp.Compare(a.bits, b.bits)
 	}
 }
+
+// Clone returns v with its bytes in memory of their own.
+func (v Value) Clone() Value {
+	v.str = strings.Clone(v.str)
+	return v
+}

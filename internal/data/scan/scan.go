@@ -50,6 +50,8 @@ type Stats struct {
 	Min, Max row.Value
 	NoNulls  bool
 	AllNulls bool
+	// Exact says that the rows which would be read have both Min and Max.
+	Exact bool
 }
 
 // Range is the keys between two bounds.

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 )
@@ -49,8 +50,9 @@ func like(name string, ignoreCase bool) *expr.Function {
 		if err != nil || !m.linear() {
 			return ErrByRows
 		}
+		simd.MayContain(out.Bits, args[0].Strs, m.sought())
 		for i, s := range args[0].Strs {
-			out.Bits[i] = row.Boolean(!args[0].IsNull(i) && m.matches(s)).Bits()
+			out.Bits[i] = simd.Bit(out.Bits[i] != 0 && !args[0].IsNull(i) && m.matches(s))
 		}
 		return nil
 	}
@@ -164,6 +166,18 @@ func (m *likeMatcher) linear() bool {
 	return !slices.ContainsFunc(m.parts, func(part likePart) bool {
 		return len(part) > 1 && len(strings.Join(part, "_")) > shortPart
 	})
+}
+
+// sought returns the longest text that a match has somewhere in its middle, as it is spelt there.
+func (m *likeMatcher) sought() (longest string) {
+	for i := 1; i < len(m.parts)-1 && !m.ignoreCase; i++ {
+		for _, literal := range m.parts[i] {
+			if len(literal) > len(longest) {
+				longest = literal
+			}
+		}
+	}
+	return longest
 }
 
 func (m *likeMatcher) matches(s string) bool {

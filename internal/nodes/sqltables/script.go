@@ -43,6 +43,7 @@ type Config struct {
 	Tree   *tree.Tree
 	Budget *budget.Budget
 	Tables *table.Service
+	Plans  *sql.Cache
 	// Driver runs the commands that write.
 	Driver command.Driver
 	// Sources returns those of the tables that are not in the tree, for the user and the master transaction of cmd.
@@ -57,7 +58,7 @@ type FileSink func(file *ast.File, columns *schema.Schema, rows row.Source) erro
 // script is one execute_sql.
 type script struct {
 	*Config
-	parsed  *ast.Script
+	parsed  *sql.Script
 	cmd     *command.ExecuteSQL
 	caller  tree.Request // in its master transaction, if it has named one
 	options exec.Options
@@ -99,7 +100,7 @@ func Run(ctx context.Context, config *Config, caller tree.Request, cmd *command.
 
 // prepare parses the script, and refuses what it can before anything has run.
 func (s *script) prepare() (err error) {
-	if s.parsed, err = ast.Parse(s.cmd.Query); err != nil {
+	if s.parsed, err = s.Plans.Parse(s.cmd.Query); err != nil {
 		return err
 	}
 	if want, got := s.parsed.Positional, len(s.cmd.Parameters); want != got {
@@ -279,9 +280,9 @@ func (s *script) execute(ctx context.Context, statement *ast.Statement, tx *dyna
 	}
 	others := &command.ExecuteSQL{TransactionOptions: optionsOf(target.caller.Transaction)}
 	others.User = s.cmd.User
-	planned, err := sql.Plan(ctx, sql.Request{
-		Text: s.cmd.Query, Parsed: statement, Folder: s.folder, Positional: s.cmd.Parameters, Named: s.cmd.NamedParameters,
-		Now: s.Store.Clock().Now(), Sources: append([]sql.Source{target.Source}, s.Sources(others)...), Target: target,
+	planned, err := sql.Plan(ctx, &sql.Request{
+		Text: s.cmd.Query, Parsed: statement, Script: s.parsed, Folder: s.folder, Positional: s.cmd.Parameters, Named: s.cmd.NamedParameters,
+		Now: s.Store.Clock().Now, Sources: append([]sql.Source{target.Source}, s.Sources(others)...), Target: target,
 		Options: s.options,
 	})
 	if err != nil {

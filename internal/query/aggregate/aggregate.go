@@ -107,15 +107,9 @@ func Counted(buf []uint32, f plan.Func, args []row.Vector, filter *row.Vector, n
 		return buf[:0], true
 	}
 	if filter == nil {
-		return simd.DropNulls(append(buf[:0], row.All(n)...), nulls), false
+		return row.Unmarked(buf, nulls, n), false
 	}
-	rows = row.Sized(buf, n)
-	count := uint64(0)
-	for i, passes := range filter.Bits[:n] {
-		rows[count] = uint32(i)
-		count += simd.Bit(passes != 0)
-	}
-	return simd.DropNulls(simd.DropNulls(rows[:count], filter.Nulls), nulls), false
+	return simd.DropNulls(row.True(buf, filter), nulls), false
 }
 
 // states is the slice of an accumulator, in which the zero value is an empty group. S has no pointer in it.

@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"math"
-	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -103,14 +102,7 @@ type chooser struct {
 
 type choice struct{ value, by row.Value }
 
-// owned copies a string, lest one value keep a whole block of its table in memory.
-func owned(v row.Value) row.Value {
-	if v.Bytes() == "" {
-		return v
-	}
-	return row.FromBytes(v.Kind(), strings.Clone(v.Bytes()))
-}
-
+// Update copies the values that it keeps, lest one keep a whole block of its table in memory.
 func (c *chooser) Update(ids []uint32, args []row.Vector) error {
 	for i, id := range ids {
 		state, by := &c.of[id], args[len(c.kinds)-1].Value(i)
@@ -118,10 +110,10 @@ func (c *chooser) Update(ids []uint32, args []row.Vector) error {
 			continue
 		}
 		c.bytes += by.Weight() - state.by.Weight()
-		state.by = owned(by)
+		state.by = by.Clone()
 		value := state.by
 		if len(c.kinds) > 1 {
-			value = owned(args[0].Value(i))
+			value = args[0].Value(i).Clone()
 			c.bytes += value.Weight() - state.value.Weight()
 		}
 		state.value = value

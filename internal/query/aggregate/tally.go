@@ -52,11 +52,11 @@ func (t *tallies) Resize(n int) {
 
 func (t *tallies) keep(group *tally, e entry) {
 	shared := e.key == e.value
-	e.key = owned(e.key)
+	e.key = e.key.Clone()
 	if shared {
 		e.value = e.key
 	} else {
-		e.value = owned(e.value)
+		e.value = e.value.Clone()
 	}
 	group.entries = append(group.entries, e)
 	t.bytes += e.size()

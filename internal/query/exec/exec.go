@@ -26,7 +26,7 @@ type Prepared struct {
 	root *stage
 }
 
-// Prepare optimises and compiles a plan, whose nodes it takes over. See [Sizes] and [Samples].
+// Prepare optimises and compiles a plan, whose nodes it takes over. See [Sizes] and [Sampler].
 func Prepare(q plan.Query, statistics optimize.Statistics) (_ *Prepared, err error) {
 	defer parallel.Recover(&err)
 	q, commons := optimize.Query(q, statistics)

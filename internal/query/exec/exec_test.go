@@ -199,7 +199,7 @@ func TestJoinOrder(t *testing.T) {
 		Root:   &plan.Filter{Where: where, Input: &plan.Join{Left: &plan.Join{Left: small, Right: large}, Right: middle}},
 		Output: large.Out[2:3],
 	}
-	p, err := Prepare(q, Samples(t.Context(), []scan.Table{tables[0], tables[1], tables[2]}))
+	p, err := Prepare(q, NewSampler(t.Context(), []scan.Table{tables[0], tables[1], tables[2]}, nil, new(Distincts)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,7 +3,6 @@ package exec
 import (
 	"io"
 
-	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/query/aggregate"
 )
@@ -23,11 +22,10 @@ func (t *groupTable) results() []row.BatchStream {
 
 // staying returns, in buf, the positions of the groups from from up to to that have not moved.
 func (t *groupTable) staying(buf []uint32, from, to int) []uint32 {
-	rows := append(buf[:0], row.All(to-from)...)
 	if len(t.moved) == 0 {
-		return rows
+		return row.Unmarked(buf, nil, to-from)
 	}
-	return simd.DropNulls(rows, t.moved[from:to])
+	return row.Unmarked(buf, t.moved[from:to], to-from)
 }
 
 type groupReader struct {

@@ -230,7 +230,7 @@ func TestRandomPlans(t *testing.T) {
 			want = append(want, r.all(q.Output))
 		}
 		o := Options{Tables: []scan.Table{p.tables[0], p.tables[1], p.tables[2]}, Budget: budget.New(1 << 30)}
-		prepared, err := Prepare(q, Samples(t.Context(), o.Tables))
+		prepared, err := Prepare(q, NewSampler(t.Context(), o.Tables, nil, new(Distincts)))
 		if err != nil {
 			t.Fatalf("seed %d: %+v", seed, err)
 		}

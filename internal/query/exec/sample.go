@@ -7,11 +7,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/base/recent"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/keytable"
-	"github.com/miniyt/miniyt/internal/query/optimize"
 	"github.com/miniyt/miniyt/internal/query/plan"
 )
 
@@ -27,21 +27,37 @@ func (s Sizes) Passing(*plan.Scan) (rows float64, ok bool) { return 0, false }
 // Distinct implements [optimize.Statistics].
 func (s Sizes) Distinct(n *plan.Scan, _ *expr.Column) float64 { return s.Rows(n.Table) }
 
-// Samples returns statistics that read a few thousand rows of a table for each answer. A read that
+// Sampler is statistics that read a few thousand rows of a table for each answer. A read that
 // fails only leaves them without one: the query will meet the error again if it matters.
-func Samples(ctx context.Context, tables []scan.Table) optimize.Statistics {
-	return &sampler{Sizes: tables, ctx: ctx}
-}
-
-type sampler struct {
+type Sampler struct {
 	Sizes
-	ctx       context.Context
-	distincts map[tableColumn]float64
+	ctx    context.Context
+	params []row.Value
+	known  *Distincts
+
+	// Asked says that the plan depends on the sizes of the tables, and Tuned that it does on the parameters.
+	Asked, Tuned bool
 }
 
-type tableColumn struct {
-	table int
-	name  string
+// NewSampler returns statistics for one plan, whose first run has these parameters.
+func NewSampler(ctx context.Context, tables []scan.Table, params []row.Value, known *Distincts) *Sampler {
+	return &Sampler{Sizes: tables, ctx: ctx, params: params, known: known}
+}
+
+// Distincts remembers from one plan to the next how many values columns have. The zero value is ready.
+type Distincts struct {
+	counts recent.Map[tableColumn, distinctCount]
+}
+
+type tableColumn struct{ table, name string }
+
+// distinctCount holds while the table has about so many rows.
+type distinctCount struct{ values, rows float64 }
+
+// Rows implements [optimize.Statistics].
+func (s *Sampler) Rows(table int) float64 {
+	s.Asked = true
+	return s.Sizes.Rows(table)
 }
 
 const (
@@ -60,19 +76,20 @@ type sample struct {
 }
 
 // Passing implements [optimize.Statistics].
-func (s *sampler) Passing(n *plan.Scan) (rows float64, ok bool) {
-	if n.Filter.Volatile() || n.Filter.Contains(func(e *expr.Expr) bool { return e.Op == expr.OpParam }) {
+func (s *Sampler) Passing(n *plan.Scan) (rows float64, ok bool) {
+	if n.Filter.Volatile() {
 		return 0, false
 	}
 	layout := columnSet{}.with(n.Filter).among(n.Out)
 	var taken *sample
 	if n.Ranges != nil {
-		if ranges, err := n.Ranges(n.Filter, nil); err == nil && ranges != nil {
+		if ranges, err := n.Ranges(n.Filter, s.params); err == nil && ranges != nil {
 			taken = s.take(n, layout, ranges)
 		}
 	}
 	if taken == nil || !taken.whole {
 		taken = s.take(n, layout, nil)
+		s.Tuned = s.Tuned || n.Filter.Contains(func(e *expr.Expr) bool { return e.Op == expr.OpParam })
 	}
 	if taken == nil {
 		return 0, false
@@ -80,7 +97,7 @@ func (s *sampler) Passing(n *plan.Scan) (rows float64, ok bool) {
 	if taken.Len == 0 {
 		return 0, true
 	}
-	selector := expr.CompileFilter(layout, n.Filter).Selector(expr.Env{Context: s.ctx, RowBytes: row.BatchBytes})
+	selector := expr.CompileFilter(layout, n.Filter).Selector(expr.Env{Context: s.ctx, Params: s.params, RowBytes: row.BatchBytes})
 	passed, err := selector.Select(&taken.Batch, taken.Len)
 	total := s.Rows(n.Table)
 	if taken.whole {
@@ -90,19 +107,20 @@ func (s *sampler) Passing(n *plan.Scan) (rows float64, ok bool) {
 }
 
 // Distinct implements [optimize.Statistics].
-func (s *sampler) Distinct(n *plan.Scan, column *expr.Column) float64 {
-	key, rows := tableColumn{n.Table, n.Names[slices.Index(n.Out, column)]}, s.Rows(n.Table)
-	if count, known := s.distincts[key]; known {
-		return count
+func (s *Sampler) Distinct(n *plan.Scan, column *expr.Column) float64 {
+	const remembered, drift = 4096, 0.1
+	key, rows := tableColumn{n.Label, n.Names[slices.Index(n.Out, column)]}, s.Rows(n.Table)
+	count, known := s.known.counts.Get(key)
+	if known && math.Abs(rows-count.rows) <= drift*rows {
+		return min(count.values, rows)
 	}
-	if taken := s.take(n, []*expr.Column{column}, nil); taken != nil && taken.Len > 0 {
-		rows = taken.distinct(s.ctx, rows)
+	taken := s.take(n, []*expr.Column{column}, nil)
+	if taken == nil || taken.Len == 0 {
+		return rows
 	}
-	if s.distincts == nil {
-		s.distincts = map[tableColumn]float64{}
-	}
-	s.distincts[key] = rows
-	return rows
+	count = distinctCount{taken.distinct(s.ctx, rows), rows}
+	s.known.counts.Put(key, count, 1.0/remembered)
+	return count.values
 }
 
 // distinct estimates the values of the only column, in a table of so many rows. It takes the least of
@@ -144,7 +162,7 @@ func (s *sample) distinct(ctx context.Context, rows float64) float64 {
 }
 
 // take returns a sample of some columns in some key ranges, or nil if it cannot be read.
-func (s *sampler) take(n *plan.Scan, layout []*expr.Column, ranges []scan.Range) *sample {
+func (s *Sampler) take(n *plan.Scan, layout []*expr.Column, ranges []scan.Range) *sample {
 	if ranges != nil && len(ranges) == 0 {
 		return &sample{whole: true}
 	}

@@ -57,11 +57,12 @@ func (s *scanStage) label() string {
 // scanRun is one read of a table.
 type scanRun struct {
 	*scanStage
-	e       env
-	keys    []keyFilter
-	request scan.Request
-	input   *rowLimit
-	own     rowLimit
+	e        env
+	keys     []keyFilter
+	request  scan.Request
+	input    *rowLimit
+	own      rowLimit
+	extremes extremes
 
 	sources []row.BatchStream // the table's splits
 	taken   atomic.Int64      // how many of them have a reader
@@ -88,7 +89,7 @@ func (s *scanStage) open(e env) (_ []row.BatchStream, err error) {
 	if !s.Ordered && e.Workers > 1 && e.lookup == nil && (e.limit == 0 || e.filtered || s.Filter != nil) {
 		r.request.Splits = splitsPerWorker * e.Workers
 	}
-	if s.Filter != nil || e.cutoff != nil || r.keys != nil {
+	if s.Filter != nil || e.cutoff != nil || r.keys != nil || s.Extremes {
 		r.request.Skip = r.skip
 	}
 	if r.sources, err = e.Tables[s.Table].Scan(e.ctx, &r.request); err != nil {
@@ -239,7 +240,7 @@ func (s *scanReader) advance() (row.Lazy, int, error) {
 		}
 		s.source = int(r.taken.Add(1)) - 1
 	}
-	return nil, 0, io.EOF
+	return asLazy(r.extremes.take())
 }
 
 func (s *scanReader) advanceIn(source row.BatchStream) (row.Lazy, int, error) {

@@ -12,6 +12,9 @@ import (
 // This file decides, from their statistics, which blocks a scan need not read.
 
 func (r *scanRun) skip(block []scan.Stats) bool {
+	if r.Extremes {
+		return r.extremes.add(r.layout, block)
+	}
 	if c := r.e.cutoff; c != nil {
 		if i := slices.Index(r.layout, c.column); i >= 0 && c.excludes(block[i]) {
 			return true

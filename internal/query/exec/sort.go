@@ -15,6 +15,8 @@ type sortStage struct {
 	in    *stage
 	keys  []extsort.Key
 	kinds []row.Kind // of the output
+	// together is how many of the first keys keep rows in one split if they agree.
+	together int
 }
 
 // newSort sorts the rows of n, giving the values of exprs.
@@ -78,7 +80,7 @@ type sorting struct {
 }
 
 func (s *sortStage) newSorting(e env) *sorting {
-	sorter := extsort.New(e.ctx, extsort.Config{Space: e.space(), Workers: e.Workers})
+	sorter := extsort.New(e.ctx, extsort.Config{Space: e.space(), Workers: e.Workers, Together: s.together})
 	e.own(sorter)
 	return &sorting{sortStage: s, sorter: sorter, writers: make([]*extsort.Writer, e.Workers)}
 }

@@ -120,7 +120,7 @@ func encodeDictionary(v *row.Vector) {
 // query runs a plan to its end, and checks that it leaves nothing behind.
 func query(ctx context.Context, t *testing.T, q plan.Query, o Options) ([][]row.Value, error) {
 	t.Helper()
-	p, err := Prepare(q, Samples(t.Context(), o.Tables))
+	p, err := Prepare(q, NewSampler(t.Context(), o.Tables, nil, new(Distincts)))
 	if err != nil {
 		t.Fatalf("Prepare: %+v", err)
 	}

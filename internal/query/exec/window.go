@@ -11,8 +11,8 @@ import (
 	"github.com/miniyt/miniyt/internal/query/window"
 )
 
-// windowStage sorts its input by partition and order, and computes over whole partitions. Its
-// input starts with the columns that pass through.
+// windowStage sorts its input by partition and order, into splits of whole partitions, and computes over
+// those. Its input starts with the columns that pass through.
 type windowStage struct {
 	node             *plan.Window
 	exprs            []*expr.Expr // the columns of the input
@@ -46,22 +46,26 @@ func compileWindow(n *plan.Window, need columnSet) *stage {
 		in = compileAs(n.Input, w.exprs)
 	} else {
 		sort := newSort(n.Input, w.exprs, keys)
+		sort.together = len(n.Partition)
 		in = &stage{layout: w.exprs, open: sort.open, costly: true, inputs: []*stage{sort.in}}
 	}
+	if len(n.Partition) == 0 {
+		in = serial(in) // as one split
+	}
 	open := func(e env) ([]row.BatchStream, error) {
-		rows, err := e.plain().openOrdered(in)
-		if err != nil {
-			return nil, err
+		splits, err := in.open(e.plain())
+		for i, rows := range splits {
+			r := &windowReader{windowStage: w, e: e, in: &narrower{BatchStream: rows}}
+			r.giving, r.filling = r.newPartitions(), r.newPartitions()
+			e.own(r)
+			splits[i] = r
 		}
-		r := &windowReader{windowStage: w, e: e, in: &narrower{BatchStream: rows}}
-		r.giving, r.filling = r.newPartitions(), r.newPartitions()
-		e.own(r)
-		return single(r), nil
+		return splits, err
 	}
 	label := func() string {
 		return "Window " + listCalls(w.calls) + " partition by " + list(n.Partition) + " order by " + listKeys(n.Order)
 	}
-	return &stage{layout: layout, open: open, inputs: []*stage{in}, label: label}
+	return &stage{layout: layout, open: open, costly: true, inputs: []*stage{in}, label: label}
 }
 
 func (w *windowStage) addCall(c *plan.WindowCall) {

@@ -3,6 +3,7 @@ package optimize
 import (
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 )
 
@@ -33,10 +34,45 @@ func disjuncts(e *expr.Expr) (all []*expr.Expr) {
 	return all
 }
 
+// decided returns a condition, which may be nil, without the parts that compare constants. Those arise
+// when a condition moves into a branch of a UNION that tells its rows by a constant.
+func decided(e *expr.Expr) *expr.Expr {
+	if e == nil || e.Op != expr.OpAnd && e.Op != expr.OpOr {
+		return e
+	}
+	var open []*expr.Expr
+	for _, arg := range e.Args {
+		arg = decided(arg)
+		holds, known := outcome(arg)
+		if !known {
+			open = append(open, arg)
+		} else if holds == (e.Op == expr.OpOr) {
+			return arg
+		}
+	}
+	switch len(open) {
+	case 0:
+		return expr.Const(expr.Boolean, row.Boolean(e.Op == expr.OpAnd))
+	case 1:
+		return open[0]
+	}
+	return expr.New(e.Op, e.Type, e.Rules, open...)
+}
+
+// outcome reports whether a condition holds, if it is over constants alone.
+func outcome(e *expr.Expr) (holds, known bool) {
+	if slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Op != expr.OpConst }) ||
+		e.Op != expr.OpConst && !e.Op.IsComparison() {
+		return false, false
+	}
+	v, err := expr.EvalCheap(e, nil)
+	return v.Boolean(), err == nil
+}
+
 // factored returns the conjuncts of a condition, which may be nil. What every branch of an OR
 // repeats, such as the key of a join, becomes a conjunct of its own.
 func factored(condition *expr.Expr) (conjuncts []*expr.Expr) {
-	for _, c := range condition.Conjuncts() {
+	for _, c := range decided(condition).Conjuncts() {
 		if c.Op == expr.OpOr {
 			conjuncts = append(conjuncts, factor(c)...)
 		} else {

@@ -12,11 +12,18 @@ import (
 // groupEarly groups the rows that the aggregates of g take before they are joined, if that leaves far
 // fewer. g then merges the states, each as many times as the joins repeat it.
 func (o *optimizer) groupEarly(g *plan.Group) {
-	const fewRows, reduction = 1 << 14, 4
+	const fewRows = 1 << 14
 	taken, movable := takenBy(g)
-	if !movable || !slices.ContainsFunc(g.Keys, func(k plan.Binding) bool { return k.Out.Type.Kind() == row.KindString }) {
+	strings := 0
+	for _, k := range g.Keys {
+		if k.Out.Type.Kind() == row.KindString {
+			strings++
+		}
+	}
+	if !movable || strings == 0 {
 		return // integers group as fast here as they would there
 	}
+	reduction := 1 + 3/float64(strings) // each string makes a row dearer to group there
 	var best *plan.Node
 	var bestKeys []*expr.Column
 	fewest, needed := 0.0, keyExprs(g)
@@ -43,10 +50,7 @@ func (o *optimizer) groupEarly(g *plan.Group) {
 	if best == nil {
 		return
 	}
-	early := &plan.Group{Input: *best}
-	for _, key := range bestKeys {
-		early.Keys = append(early.Keys, plan.Binding{Out: key, Expr: key})
-	}
+	early := distinctRows(*best, bestKeys)
 	for i, a := range g.Aggregates {
 		var partial plan.Aggregate
 		partial, g.Aggregates[i] = inTwoSteps(a)
@@ -76,7 +80,8 @@ func takenBy(g *plan.Group) (all []*expr.Expr, movable bool) {
 func mayRefuse(e *expr.Expr) bool {
 	switch e.Op {
 	case expr.OpCall:
-		return !e.Type.IsDecimal() || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !arg.Type.IsNumber() || arg.Type == expr.Double })
+		converts := e.Type.IsDecimal() || e.Func.Name == expr.Double.String()
+		return !converts || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !arg.Type.IsNumber() || arg.Type == expr.Double })
 	case expr.OpCast:
 		return !e.Args[0].Type.IsNumber() || e.Type.IsInteger()
 	case expr.OpDiv, expr.OpMod:

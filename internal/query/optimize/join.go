@@ -37,6 +37,9 @@ func (o *optimizer) pushJoin(n *plan.Join, conditions []*expr.Expr) plan.Node {
 		left, right = takeFor(&conditions, n.Left), takeFor(&on, n.Right)
 	}
 	n.Left, n.Right = o.push(n.Left, left), o.push(n.Right, right)
+	if n.LeftAsSet && o.repeatsMuch(n.Left, n.Left.Columns()) && !slices.ContainsFunc(n.Left.Columns(), isUngroupable) {
+		n.Left = distinctRows(n.Left, n.Left.Columns())
+	}
 	o.finishJoin(n, on)
 	o.dropRepeats(n)
 	return filtered(n, conditions)
@@ -183,7 +186,6 @@ func (o *optimizer) finishJoin(n *plan.Join, on []*expr.Expr) {
 
 // dropRepeats groups the right input of a join that only asks whether a key is there, if keys repeat much.
 func (o *optimizer) dropRepeats(n *plan.Join) {
-	const fewRows, repeats = 1 << 12, 4
 	if !n.Kind.TestsLeft() || n.On != nil {
 		return
 	}
@@ -191,7 +193,7 @@ func (o *optimizer) dropRepeats(n *plan.Join) {
 		n.Right = &plan.Limit{Input: n.Right, Count: expr.Const(expr.Int64, row.Int64(1))}
 		return
 	}
-	if rows := o.rows(n.Right); rows < fewRows || rows < repeats*o.combinations(n.RightKeys, n.Right) {
+	if !o.repeatsMuch(n.Right, n.RightKeys) {
 		return
 	}
 	g := &plan.Group{Input: n.Right}
@@ -200,6 +202,21 @@ func (o *optimizer) dropRepeats(n *plan.Join) {
 	}
 	o.trace(g)
 	n.Right, n.RightKeys = g, g.Columns()
+}
+
+func (o *optimizer) repeatsMuch(n plan.Node, keys []*expr.Expr) bool {
+	const fewRows, repeats = 1 << 12, 4
+	rows := o.rows(n)
+	return rows >= fewRows && rows >= repeats*o.combinations(keys, n)
+}
+
+// distinctRows groups n by some of its columns, which keep their identities.
+func distinctRows(n plan.Node, columns []*expr.Column) *plan.Group {
+	g := &plan.Group{Input: n}
+	for _, c := range columns {
+		g.Keys = append(g.Keys, plan.Binding{Out: c, Expr: c})
+	}
+	return g
 }
 
 // isEquation reports whether a hash table can test c, under one rule for nulls.

@@ -39,6 +39,7 @@ func (o *optimizer) optimize(root plan.Node) plan.Node {
 	plan.Walk(&root, func(place *plan.Node) {
 		if g, ok := (*place).(*plan.Group); ok {
 			o.groupEarly(g)
+			markExtremes(g)
 		}
 	})
 	return root
@@ -124,7 +125,7 @@ func (o *optimizer) push(n plan.Node, conditions []*expr.Expr) plan.Node {
 		return o.pushUnion(n, conditions)
 	case *plan.Project:
 		if !slices.ContainsFunc(n.Add, func(b plan.Binding) bool { return b.Expr.Volatile() }) {
-			conditions = inline(conditions, n.Add)
+			conditions = factored(expr.And(inline(conditions, n.Add)...))
 			below = takeFor(&conditions, n.Input)
 		}
 	case *plan.Group:

@@ -83,3 +83,14 @@ func shiftedSum(a plan.Aggregate) (x *expr.Column, c *expr.Expr) {
 	}
 	return e.Args[0], e.Args[1]
 }
+
+// markExtremes tells the scan under g if g asks only for the least and greatest values of its columns.
+func markExtremes(g *plan.Group) {
+	s, ok := g.Input.(*plan.Scan)
+	if !ok || s.Filter != nil || len(g.Keys) > 0 {
+		return
+	}
+	s.Extremes = !slices.ContainsFunc(g.Aggregates, func(a plan.Aggregate) bool {
+		return a.Func != plan.Min && a.Func != plan.Max || a.Filter != nil || a.Merges != nil || a.Args[0].Op != expr.OpColumn
+	})
+}

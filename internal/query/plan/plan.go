@@ -42,6 +42,8 @@ type Scan struct {
 	// Ordered reads the table as one split, so that groups are met, and leave Group, in key order,
 	// and a Limit reads little more than it returns.
 	Ordered bool
+	// Extremes says that only the least and the greatest value of each column matter. There is no Filter then.
+	Extremes bool
 }
 
 // Values gives literal rows. SELECT without FROM reads one row of no columns.
@@ -158,9 +160,11 @@ type Join struct {
 	// LeftKeys and RightKeys have the same kinds, pair by pair.
 	LeftKeys, RightKeys []*expr.Expr
 	NullsEqual          bool // a null key matches a null key
-	On                  *expr.Expr
-	Mark                *expr.Column
-	Exists              bool
+	// LeftAsSet says that the rows which repeat in Left will be dropped later, and may as well be here.
+	LeftAsSet bool
+	On        *expr.Expr
+	Mark      *expr.Column
+	Exists    bool
 	// Lookup, if set, makes an Inner or Left join read only the parts of Right that it needs, and
 	// keep the order of Left. Right is then a Scan, perhaps under Filters and Projects. Lookup maps
 	// the values of LeftKeys to a new slice: a prefix, always of one length, of the table's key.

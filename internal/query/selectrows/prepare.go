@@ -3,8 +3,8 @@ package selectrows
 
 import (
 	"slices"
-	"sync"
 
+	"github.com/miniyt/miniyt/internal/base/recent"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr/ytql"
@@ -50,42 +50,18 @@ type prepared struct {
 
 // The bounds of a [Cache]. A larger query costs more to run than to plan.
 const (
-	cacheEntries   = 512
+	cacheEntries   = 256
 	maxCachedBytes = 4 << 10
 )
 
 // Cache keeps the plans of recent queries. The zero value is ready, and safe for concurrent use.
 type Cache struct {
-	mu sync.RWMutex // guards the maps
-	// A plan goes from recent to old when recent fills up, and back when it is used.
-	recent, old map[cacheKey]*prepared
+	plans recent.Map[cacheKey, *prepared]
 }
 
 type cacheKey struct {
 	text, shape string
 	settings    Settings
-}
-
-func (c *Cache) get(key cacheKey) *prepared {
-	c.mu.RLock()
-	p, old := c.recent[key], c.old
-	c.mu.RUnlock()
-	if p == nil {
-		p = old[key]
-		if p != nil {
-			c.put(key, p)
-		}
-	}
-	return p
-}
-
-func (c *Cache) put(key cacheKey, p *prepared) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.recent == nil || len(c.recent) == cacheEntries/2 {
-		c.old, c.recent = c.recent, map[cacheKey]*prepared{}
-	}
-	c.recent[key] = p
 }
 
 // Prepare opens the tables of a query, and finds or makes its plan.
@@ -98,7 +74,7 @@ func (c *Cache) Prepare(r Request) (s Statement, err error) {
 		return s, err
 	}
 	key := cacheKey{text, string(given.shape), r.Settings}
-	s.prepared = c.get(key)
+	s.prepared, _ = c.plans.Get(key)
 	if s.prepared != nil {
 		if s.tables, err = open(r, s.paths); err != nil {
 			return s, err
@@ -110,7 +86,7 @@ func (c *Cache) Prepare(r Request) (s Statement, err error) {
 			return s, err
 		}
 		if reusable && len(r.Text)+len(key.shape)+given.weight <= maxCachedBytes {
-			c.put(key, s.prepared)
+			c.plans.Put(key, s.prepared, 1.0/cacheEntries)
 		}
 	}
 	s.params, err = s.uses.Values(given.scalars)

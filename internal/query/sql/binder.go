@@ -4,10 +4,13 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/textpos"
+	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/internal/query/sql/typing"
@@ -29,6 +32,7 @@ const (
 type binder struct {
 	Request
 	ctx       context.Context
+	began     time.Time // zero until it is asked for
 	tables    []scan.Table
 	opened    []Name   // of the tables
 	views     []string // the paths of those being bound
@@ -41,8 +45,26 @@ type binder struct {
 	// numerals holds the parameters that are the text of a decimal.
 	numerals map[*expr.Expr]bool
 
+	// reuse gathers what the plan depends on. fleeting says that it depends on more, and so serves one run.
+	reuse    reuse
+	fleeting bool
+	params   []row.Value // of the slots of reuse
+
 	sources, joins, terms, windowCalls, depth int
 	size                                      expr.Meter
+}
+
+// now returns the time of the statement, which is then part of its plan.
+func (b *binder) now() time.Time {
+	if b.began.IsZero() {
+		b.began = b.Now()
+	}
+	b.fleeting = true
+	return b.began
+}
+
+func (b *binder) sampler() *exec.Sampler {
+	return exec.NewSampler(b.ctx, b.tables, b.params, &b.Script.cache.distincts)
 }
 
 type refusal struct{ error }

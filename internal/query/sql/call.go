@@ -43,7 +43,7 @@ func (b *binder) newCall(pos ast.Pos, name string, args []*expr.Expr) *sqlfn.Cal
 		return b.typeNamed(named)
 	}
 	return &sqlfn.Call{
-		Site: b.at(pos), Name: name, Args: args, Names: make([]string, len(args)), Now: b.Now, TypeNamed: typeNamed,
+		Site: b.at(pos), Name: name, Args: args, Names: make([]string, len(args)), Now: b.now, TypeNamed: typeNamed,
 	}
 }
 

@@ -60,7 +60,7 @@ func compared(op ast.Operator, left, right plan.Query) plan.Node {
 		node, number := plan.Numbered(q.Root, keys, nil)
 		return node, append(keys, number)
 	}
-	join := &plan.Join{Kind: plan.Semi, NullsEqual: true}
+	join := &plan.Join{Kind: plan.Semi, NullsEqual: true, LeftAsSet: !op.All}
 	if op.Op == "EXCEPT" {
 		join.Kind = plan.Anti
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/miniyt/miniyt/internal/query/sql/sqltime"
 	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
 	"github.com/miniyt/miniyt/internal/query/sql/typing"
-	"github.com/miniyt/miniyt/yt/yson"
 )
 
 // whole binds an expression that is no operand of another.
@@ -133,37 +132,6 @@ func (k *block) arithmetic(e *ast.Operation, op expr.Op) *expr.Expr {
 	return site.Calculate(op, k.expr(left), k.expr(right))
 }
 
-func (k *block) parameter(e *ast.Param) *expr.Expr {
-	v, given := k.Named.Get(e.Name)
-	if e.Name == "" {
-		v, given = k.Positional[e.Index], true
-	} else {
-		k.namedUses++
-	}
-	if !given {
-		k.failf(e.Pos, "No value was given for the parameter %q", e.Name)
-	}
-	var typed struct {
-		Type  string    `yson:"type,attr"`
-		Value row.Value `yson:",value"`
-	}
-	if v.Kind() != row.KindAny || yson.Unmarshal(v.YSON(), &typed) != nil {
-		return expr.Const(expr.Plain(v.Kind()), v)
-	}
-	if typed.Type == "decimal" && typed.Value.Kind() == row.KindString {
-		text := expr.Const(expr.String, typed.Value)
-		k.numerals[text] = true
-		return text
-	}
-	isCount := expr.Plain(typed.Value.Kind()).IsInteger() && (typed.Value.Kind() == row.KindInt64 || typed.Value.Int64() >= 0)
-	for _, t := range []expr.Type{expr.Date, expr.Timestamp, expr.Interval} {
-		if typed.Type == t.String() && isCount {
-			return typing.Bounded(expr.Const(t, row.Int64(typed.Value.Int64())))
-		}
-	}
-	return expr.Const(expr.Any, v)
-}
-
 func (k *block) operation(e *ast.Operation) *expr.Expr {
 	switch op := expr.OpOf(e.Op); e.Op {
 	case "AND", "OR":
@@ -198,7 +166,8 @@ func (k *block) compare(pos ast.Pos, op expr.Op, left, right ast.Expr) *expr.Exp
 	if isTuple(left) != isTuple(right) {
 		return k.at(pos).Compare(op, []*expr.Expr{k.expr(left)}, []*expr.Expr{k.expr(right)})
 	}
-	return k.at(pos).Compare(op, k.tuple(left), k.tuple(right))
+	first := k.tuple(left)
+	return k.at(pos).Compare(op, first, k.comparedWith(first, right))
 }
 
 func isTuple(e ast.Expr) bool {
@@ -208,7 +177,9 @@ func isTuple(e ast.Expr) bool {
 
 func (k *block) between(e *ast.Operation) *expr.Expr {
 	site, tested := k.at(e.Pos), k.tuple(e.Args[0])
-	return expr.And(site.Compare(expr.OpGe, tested, k.tuple(e.Args[1])), site.Compare(expr.OpLe, tested, k.tuple(e.Args[2])))
+	return expr.And(
+		site.Compare(expr.OpGe, tested, k.comparedWith(tested, e.Args[1])),
+		site.Compare(expr.OpLe, tested, k.comparedWith(tested, e.Args[2])))
 }
 
 // conditions binds the operands of a logical operator.

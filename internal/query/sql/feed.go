@@ -48,7 +48,7 @@ func (f *feed) Next() (*row.Batch, error) {
 		return nil, err
 	}
 	f.count += int64(b.Len)
-	if f.columns != nil && b.Len > 0 {
+	if f.answer != nil && b.Len > 0 {
 		err = f.returned.Add(&row.Batch{Cols: b.Cols[len(f.stored):], Len: b.Len})
 	}
 	f.view = row.Batch{Cols: b.Cols[:len(f.stored)], Len: b.Len}

@@ -209,11 +209,13 @@ func (b *binder) lookUp(pos ast.Pos, q *ast.Query, env environment) (rows [][]*e
 	if plan.Outer(query.Root) != nil || plan.VariesByRound(query.Root) {
 		b.failf(pos, "A PIVOT of rows that depend on an outer query must list its values with IN")
 	}
-	program, err := exec.Prepare(query, exec.Samples(b.ctx, b.tables))
+	program, err := exec.Prepare(query, b.sampler())
 	if err != nil {
 		panic(refusal{err})
 	}
+	b.fleeting = true
 	options := b.Options
+	options.Params = b.params
 	options.Tables = b.tables
 	batches, err := program.Run(b.ctx, options)
 	if err != nil {

@@ -13,13 +13,27 @@ import (
 // Result is the answer of a statement. The caller closes its batches.
 type Result struct {
 	Batches row.BatchStream
-	Columns *schema.Schema
+	*answer
 	// Written is how many rows the statement has added, changed or deleted.
 	Written int64
 }
 
+// answer is the columns of a result, which many may share.
+type answer struct {
+	// Columns describes values that are spelt as [Spelling] says.
+	Columns *schema.Schema
+	names   []string
+	spelt   *schema.Schema
+}
+
+func newAnswer(columns *schema.Schema) *answer {
+	return &answer{columns, row.ColumnNames(columns), asSpelt(columns)}
+}
+
+var noColumns = newAnswer(&schema.Schema{})
+
 // NoResult returns the result of a statement that has no columns to give.
-func NoResult() Result { return Result{Batches: &oneBatch{}, Columns: &schema.Schema{}} }
+func NoResult() Result { return Result{Batches: &oneBatch{}, answer: noColumns} }
 
 func oneColumn(name string, t schema.Type, values ...row.Value) Result {
 	rows := &oneBatch{}
@@ -27,7 +41,7 @@ func oneColumn(name string, t schema.Type, values ...row.Value) Result {
 	for _, v := range values {
 		rows.AppendRow([]row.Value{v})
 	}
-	return Result{Batches: rows, Columns: &schema.Schema{Columns: []schema.Column{{Name: name, Type: t}}}}
+	return Result{Batches: rows, answer: newAnswer(&schema.Schema{Columns: []schema.Column{{Name: name, Type: t}}})}
 }
 
 // oneBatch is a [row.BatchStream].
@@ -48,7 +62,7 @@ func (*oneBatch) Close() error { return nil }
 
 // Rows returns the batches as rows. Closing those closes them.
 func (r Result) Rows() row.Stream {
-	return row.Unbatch(r.Batches, row.ColumnNames(r.Columns), asSpelt(r.Columns))
+	return row.Unbatch(r.Batches, r.names, r.spelt)
 }
 
 // Discard computes the rows and drops them.
@@ -61,7 +75,7 @@ func (r Result) Hold(o exec.Options) (Result, error) {
 	for {
 		b, err := r.Batches.Next()
 		if err == io.EOF {
-			return Result{Batches: held, Columns: r.Columns, Written: r.Written}, nil
+			return Result{Batches: held, answer: r.answer, Written: r.Written}, nil
 		}
 		if err == nil {
 			err = held.Add(b)

@@ -50,13 +50,15 @@ type Reordered struct {
 type Request struct {
 	Text   string
 	Parsed *ast.Statement
+	// Script, which has the statement, keeps its plan for the next request.
+	Script *Script
 	// Folder holds the tables that bare names mean.
 	Folder string
 	// Positional and Named are the parameters. One of type date, timestamp or interval is an
 	// integer with that attribute, as in <type=date>19782.
 	Positional []row.Value
 	Named      row.Row
-	Now        time.Time
+	Now        func() time.Time
 	// Sources are asked in turn.
 	Sources []Source
 	Target  Target

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
@@ -18,14 +19,36 @@ type Statement struct {
 	program *exec.Prepared // nil if the statement has no rows to compute
 	// stored names the first columns of the program, which go to the target. The rest are the result.
 	stored []string
-	// columns describes the result, whose values are spelt as [Spelling] says. It is nil if there is none.
-	columns *schema.Schema
+	answer *answer // nil if the statement has no columns to give
 	// write makes the change. It is nil in a query.
 	write func(context.Context, *feed) error
+	// room spares a small query the allocation of its options' slices.
+	room struct {
+		params [2]row.Value
+		tables [1]scan.Table
+	}
 }
 
-// Plan binds a statement to its tables and prepares it.
-func Plan(ctx context.Context, r Request) (s *Statement, err error) {
+// Plan binds a statement to its tables and prepares it, unless its last plan still serves.
+func Plan(ctx context.Context, r *Request) (*Statement, error) {
+	last := r.Script.plans[r.Parsed]
+	if last != nil {
+		if s := last.Load().serve(ctx, r); s != nil {
+			return s, nil
+		}
+	}
+	b := &binder{ctx: ctx, Request: *r, logical: map[*expr.Expr]schema.ComplexType{}, fleeting: last == nil}
+	b.numerals = map[*expr.Expr]bool{}
+	s, kept, err := b.statement()
+	if kept != nil {
+		*b = binder{} // or the plan's functions could keep the snapshots of its tables
+		last.Store(kept)
+	}
+	return s, err
+}
+
+// statement plans the statement, and also returns what may serve its next run.
+func (b *binder) statement() (s *Statement, kept *reuse, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -35,16 +58,17 @@ func Plan(ctx context.Context, r Request) (s *Statement, err error) {
 			panic(cause)
 		}
 	}()
-	b := &binder{ctx: ctx, Request: r, logical: map[*expr.Expr]schema.ComplexType{}}
-	b.numerals = map[*expr.Expr]bool{}
-	s = &Statement{parsed: r.Parsed, options: r.Options}
-	rows := b.action(s, r.Parsed.Action)
+	s = &Statement{parsed: b.Parsed, options: b.Options}
+	rows := b.action(s, b.Parsed.Action)
 	if rows.node == nil {
-		return s, nil
+		return s, nil, nil
 	}
-	s.options.Tables = b.tables
-	s.program, err = exec.Prepare(rows.plan(), exec.Samples(ctx, b.tables))
-	return s, err
+	s.options.Tables, s.options.Params = b.tables, b.params
+	sampler := b.sampler()
+	if s.program, err = exec.Prepare(rows.plan(), sampler); err != nil {
+		return nil, nil, err
+	}
+	return s, b.keep(s, sampler), nil
 }
 
 // action fills in what a statement does, and returns the rows that it does that with, if any.
@@ -76,7 +100,7 @@ func (b *binder) action(s *Statement, action ast.Action) relation {
 // answer makes the rows of r the result.
 func (b *binder) answer(s *Statement, r relation) relation {
 	distinguish(r.columns)
-	s.columns = b.present(r.columns)
+	s.answer = newAnswer(b.present(r.columns))
 	return r
 }
 
@@ -111,16 +135,16 @@ func (s *Statement) run(ctx context.Context) (Result, error) {
 	}
 	if s.write == nil {
 		batches, err := s.program.Run(ctx, s.options)
-		return Result{Batches: batches, Columns: s.columns}, err
+		return Result{Batches: batches, answer: s.answer}, err
 	}
 	f := &feed{Statement: s, ctx: ctx, returned: exec.NewHeld(s.options, "The result of RETURNING")}
 	err := s.write(ctx, f)
-	if err != nil || s.columns == nil {
+	if err != nil || s.answer == nil {
 		_ = f.returned.Close() // nothing is to be read from it
 	}
-	result := Result{Batches: f.returned, Columns: s.columns}
+	result := Result{Batches: f.returned, answer: s.answer}
 	switch {
-	case s.columns != nil:
+	case s.answer != nil:
 	case s.countsRows():
 		result = oneColumn("rows_written", schema.TypeInt64, row.Int64(f.count))
 	default:

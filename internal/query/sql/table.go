@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -27,6 +28,7 @@ func (b *binder) table(t *ast.Table) relation {
 	if view == nil {
 		panic(refusal{err})
 	}
+	b.reuse.views = append(b.reuse.views, seenView{name.Path, view})
 	return b.renamed(b.view(t.Pos, name.Path, view), t.Alias, shortName(NameOf(t)))
 }
 
@@ -36,10 +38,30 @@ func (b *binder) locate(t *ast.Table) Name {
 	if name.Parts == nil {
 		return name
 	}
-	if path, exists := b.Target.Locate(b.Folder, t.Parts); exists {
+	path := b.pathOf(b.Folder, t.Parts)
+	b.reuse.names = append(b.reuse.names, locatedName{b.Folder, t.Parts, path})
+	if path != "" {
 		return Name{Path: path}
 	}
 	return name
+}
+
+// pathOf returns the path of the node that a bare name means in a folder, or "".
+func (r *Request) pathOf(folder string, name []ast.Ident) string {
+	if path, exists := r.Target.Locate(folder, name); exists {
+		return path
+	}
+	return ""
+}
+
+// openTable returns the table of the first source that knows its kind of name, or nil.
+func (r *Request) openTable(ctx context.Context, name Name) (scan.Table, error) {
+	for _, source := range r.Sources {
+		if table, err := source.Open(ctx, name); table != nil || err != nil {
+			return table, err
+		}
+	}
+	return nil, nil
 }
 
 // scan plans the reading of one of b.tables.
@@ -125,19 +147,17 @@ func (b *binder) open(pos ast.Pos, name Name) (int, error) {
 	if i := slices.IndexFunc(b.opened, same); i >= 0 {
 		return i, nil
 	}
-	for _, source := range b.Sources {
-		table, err := source.Open(b.ctx, name)
-		switch {
-		case err != nil && name.File != "":
-			return 0, err // it names the file, and a line in it
-		case err != nil && name.Parts != nil:
-			return 0, b.because(err, pos, "Cannot read table %s, which is not in %s%s", name, b.Folder, fileHint(name))
-		case err != nil:
-			return 0, b.because(err, pos, "Cannot read table %s", name)
-		case table != nil:
-			b.opened, b.tables = append(b.opened, name), append(b.tables, table)
-			return len(b.tables) - 1, nil
-		}
+	switch table, err := b.openTable(b.ctx, name); {
+	case err != nil && name.File != "":
+		return 0, err // it names the file, and a line in it
+	case err != nil && name.Parts != nil:
+		return 0, b.because(err, pos, "Cannot read table %s, which is not in %s%s", name, b.Folder, fileHint(name))
+	case err != nil:
+		return 0, b.because(err, pos, "Cannot read table %s", name)
+	case table != nil:
+		b.opened, b.tables = append(b.opened, name), append(b.tables, table)
+		b.fleeting = b.fleeting || name.File != ""
+		return len(b.tables) - 1, nil
 	}
 	if name.File != "" {
 		return 0, b.errorf(pos, "Unknown table %q: this instance lets queries read no such file; "+

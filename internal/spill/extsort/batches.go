@@ -30,6 +30,19 @@ func AppendKey(dst []byte, keys []Key, b *row.Batch, i int) []byte {
 	return dst
 }
 
+// keyPrefix returns the first values of a key that [AppendKey] has made.
+func keyPrefix(key string, values int) string {
+	rest := key
+	for range values {
+		if rest[0] == 0 || rest[0] == 0xff {
+			rest = rest[1:]
+		} else {
+			_, rest = row.CutKeyValue(rest)
+		}
+	}
+	return key[:len(key)-len(rest)]
+}
+
 // AddBatch adds the rows of b, ordered by keys. Only their first width columns are kept.
 func (w *Writer) AddBatch(b *row.Batch, keys []Key, width int) error {
 	for i := range b.Len {

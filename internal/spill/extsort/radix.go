@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/miniyt/miniyt/internal/base/parallel"
+	"github.com/miniyt/miniyt/internal/base/recycle"
 	"github.com/miniyt/miniyt/tables/packed"
 )
 
@@ -52,7 +53,7 @@ func (s *Sorter) sortPages() ([]entry, error) {
 	for i, p := range s.pages {
 		starts[i+1] = starts[i] + p.records
 	}
-	entries, workers := make([]entry, starts[len(s.pages)]), s.workers
+	entries, workers := recycle.Take[entry](starts[len(s.pages)]), s.workers
 	if len(entries) < parallelMin {
 		workers = 1
 	}
@@ -70,7 +71,9 @@ func (s *Sorter) sortPages() ([]entry, error) {
 		return nil, err
 	}
 	r := radix{ctx: s.ctx, pages: s.pages, workers: workers}
-	return entries, r.sortLarge(entries, make([]entry, len(entries)), entryKeyBytes)
+	spare := recycle.Take[entry](len(entries))
+	defer recycle.Give(&spare)
+	return entries, r.sortLarge(entries, spare, entryKeyBytes)
 }
 
 // radix is a most-significant-digit radix sort. In its methods, depth is how many bytes of the

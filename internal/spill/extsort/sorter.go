@@ -10,6 +10,8 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"sort"
+	"strings"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -21,6 +23,8 @@ import (
 type Config struct {
 	spill.Space
 	Workers int // 0 means one for each core
+	// Together is how many values at the start of keys, which [AppendKey] has made, keep records in one cursor if they agree.
+	Together int
 }
 
 // A page is a run of records: the key and then the payload, each after its length. A record starts
@@ -44,6 +48,7 @@ type Sorter struct {
 	ctx      context.Context
 	space    spill.Space
 	workers  int
+	together int
 	pageSize int
 	fanIn    int // the most runs to merge at once
 	account  *spill.Account
@@ -58,7 +63,7 @@ type Sorter struct {
 
 // New returns an empty sorter, which the caller closes. Cancelling ctx stops it.
 func New(ctx context.Context, c Config) *Sorter {
-	s := &Sorter{ctx: ctx, space: c.Space, workers: c.Workers, pageSize: maxPage, fanIn: maxFanIn}
+	s := &Sorter{ctx: ctx, space: c.Space, workers: c.Workers, together: c.Together, pageSize: maxPage, fanIn: maxFanIn}
 	s.account = c.Account("Sorting")
 	s.file = s.account.File()
 	if s.workers <= 0 {
@@ -177,10 +182,26 @@ func (s *Sorter) Sort() ([]Cursor, error) {
 	}
 	entries, err := s.sortPages()
 	var cursors []Cursor
-	for ; len(entries) > 0; entries = entries[min(len(entries), splitRecords):] {
-		cursors = append(cursors, &pageCursor{pages: s.pages, entries: entries[:min(len(entries), splitRecords)]})
+	for len(entries) > 0 && err == nil {
+		end := s.splitEnd(entries)
+		cursors = append(cursors, &pageCursor{pages: s.pages, entries: entries[:end]})
+		entries = entries[end:]
 	}
 	return cursors, err
+}
+
+// splitEnd returns how many of the sorted entries the next cursor takes.
+func (s *Sorter) splitEnd(entries []entry) int {
+	end := min(len(entries), splitRecords)
+	if s.together == 0 {
+		return end
+	}
+	keyAt := func(i int) string {
+		key, _ := packed.CutString(entries[i].record(s.pages))
+		return key
+	}
+	prefix := keyPrefix(keyAt(end-1), s.together)
+	return end + sort.Search(len(entries)-end, func(i int) bool { return !strings.HasPrefix(keyAt(end+i), prefix) })
 }
 
 // A cursor gives at once few enough records to stay in cache until they are decoded, and fewer if

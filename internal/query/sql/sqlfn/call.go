@@ -20,7 +20,7 @@ type Call struct {
 	// Names has the name that each argument was given, or that it has as a column, or "".
 	Names  []string
 	Lambda *Lambda
-	Now    time.Time
+	Now    func() time.Time
 	// Descending says that an aggregate has WITHIN GROUP (ORDER BY its first argument DESC).
 	Descending bool
 	// TypeNamed returns the type that a text names.

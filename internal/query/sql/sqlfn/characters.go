@@ -9,7 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 )
 
@@ -46,6 +48,22 @@ func length(s string) int64 {
 		ascii += 8
 	}
 	return int64(ascii + utf8.RuneCountInString(s[ascii:]))
+}
+
+func lengthOfText() *expr.Function {
+	f := fn.Of1("length", length)
+	f.Vector = func(out *row.Vector, args []*row.Vector) error {
+		simd.Wide(out.Bits, args[0].Strs)
+		for i, text := range args[0].Strs {
+			if out.Bits[i] == 0 {
+				out.Bits[i] = uint64(len(text))
+			} else {
+				out.Bits[i] = uint64(length(text))
+			}
+		}
+		return nil
+	}
+	return f
 }
 
 // offset returns the size in bytes of the first n characters of s, or of all there are.

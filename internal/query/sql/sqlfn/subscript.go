@@ -14,7 +14,7 @@ import (
 // This file has what applies to strings, lists, maps and values of type ANY alike.
 
 func anyLength() binder {
-	ofText := overloads(fn.Of1("length", length))
+	ofText := overloads(lengthOfText())
 	return func(c *Call) *expr.Expr {
 		whole := c.Args[0]
 		if !sqlval.IsYSON(whole.Type) {

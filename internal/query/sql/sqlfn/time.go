@@ -89,7 +89,9 @@ func Interval(s typing.Site, amount *expr.Expr, unit sqltime.Span) *expr.Expr {
 }
 
 func current(t expr.Type) binder {
-	return func(c *Call) *expr.Expr { return c.Cast(expr.Const(expr.TimestampTZ, row.Int64(c.Now.UnixMicro())), t) }
+	return func(c *Call) *expr.Expr {
+		return c.Cast(expr.Const(expr.TimestampTZ, row.Int64(c.Now().UnixMicro())), t)
+	}
 }
 
 // moment returns argument i as a timestamp of either kind.
