@@ -92,18 +92,10 @@ func (h *handle) Exec(ctx context.Context, sql string, args ...any) (written int
 func addArgument(cmd *command.ExecuteSQL, arg any) error {
 	switch arg := arg.(type) {
 	case QueryOptions:
-		// A later one cannot undo ReadOnly, so a wrapper can append its caller's arguments to its own.
-		cmd.ReadOnly, cmd.Threads = cmd.ReadOnly || arg.ReadOnly, cmp.Or(arg.Threads, cmd.Threads)
-		cmd.Folder = cmp.Or(string(arg.Folder), cmd.Folder)
-		if master.IsTablet(guid.GUID(arg.Transaction)) {
-			return errs.Generic("Transaction is for a master transaction: pass a tablet one itself")
-		}
-		if arg.Transaction != (yt.TxID{}) {
-			cmd.TransactionOptions = &yt.TransactionOptions{TransactionID: arg.Transaction}
-		}
+		return arg.applyTo(cmd)
 	case *QueryOptions:
 		if arg != nil {
-			return addArgument(cmd, *arg)
+			return arg.applyTo(cmd)
 		}
 	case yt.Tx:
 		return addArgument(cmd, QueryOptions{Transaction: arg.ID()})
@@ -124,8 +116,24 @@ func addArgument(cmd *command.ExecuteSQL, arg any) error {
 	return nil
 }
 
+func (o *QueryOptions) applyTo(cmd *command.ExecuteSQL) error {
+	// A later one cannot undo ReadOnly, so a wrapper can append its caller's arguments to its own.
+	cmd.ReadOnly, cmd.Threads = cmd.ReadOnly || o.ReadOnly, cmp.Or(o.Threads, cmd.Threads)
+	cmd.Folder = cmp.Or(string(o.Folder), cmd.Folder)
+	if master.IsTablet(guid.GUID(o.Transaction)) {
+		return errs.Generic("Transaction is for a master transaction: pass a tablet one itself")
+	}
+	if o.Transaction != (yt.TxID{}) {
+		cmd.TransactionOptions = &yt.TransactionOptions{TransactionID: o.Transaction}
+	}
+	return nil
+}
+
 // parameterOf gives a date, a timestamp, an interval or a decimal its type, as an attribute.
 func parameterOf(arg any) (row.Value, error) {
+	if rowcodec.IsPlain(arg) {
+		return rowcodec.ToWhole(arg)
+	}
 	value, err := plainParameter(arg, 0)
 	if err != nil {
 		return row.Value{}, err

@@ -29,8 +29,8 @@ func newQueryRows(result command.Rows) (*QueryRows, error) {
 	if err != nil {
 		return nil, errors.Join(err, result.Close())
 	}
-	columns := s.Normalize().Columns
-	r := &QueryRows{stream: result.Stream, columns: columns, scanner: rowcodec.NewSQLScanner(columns)}
+	scanner := rowcodec.NewSQLScanner(s)
+	r := &QueryRows{stream: result.Stream, columns: scanner.Columns(), scanner: scanner}
 	if written, given := result.Parameters[command.SQLRowsWritten]; given {
 		if err := rowcodec.Convert(written, &r.written); err != nil {
 			return nil, errors.Join(err, result.Close())
@@ -79,6 +79,8 @@ func (r *QueryRows) Close() error {
 	if stream == nil {
 		return nil
 	}
+	r.scanner.Release()
+	r.scanner = nil
 	return stream.Close()
 }
 

@@ -26,7 +26,8 @@ type conn struct {
 
 	held       sqltx.Holder
 	txReadOnly bool
-	folder     ypath.Path // of USE
+	folder     ypath.Path          // of USE
+	options    miniyt.QueryOptions // of the last statement
 }
 
 func (c *conn) Close() error {
@@ -44,8 +45,8 @@ func (c *conn) Ping(ctx context.Context) error {
 
 // CheckNamedValue applies the default conversion only where it keeps the value and its meaning.
 func (c *conn) CheckNamedValue(v *driver.NamedValue) (err error) {
-	if rowcodec.IsNumber(v.Value) {
-		return nil // Query must see its type, which its text would not tell
+	if rowcodec.IsPlain(v.Value) || rowcodec.IsNumber(v.Value) {
+		return nil // Query must see the type of a decimal, which its text would not tell
 	}
 	v.Value, err = rowcodec.Unwrap(v.Value)
 	switch v.Value.(type) {
@@ -63,9 +64,8 @@ func (c *conn) CheckNamedValue(v *driver.NamedValue) (err error) {
 }
 
 func (c *conn) arguments(values []driver.NamedValue) []any {
-	options := miniyt.QueryOptions{ReadOnly: c.connector.readOnly || c.txReadOnly, Folder: cmp.Or(c.folder, c.connector.folder)}
-	named := miniyt.Named{}
-	args := []any{options, named}
+	c.options = miniyt.QueryOptions{ReadOnly: c.connector.readOnly || c.txReadOnly, Folder: cmp.Or(c.folder, c.connector.folder)}
+	args := append(make([]any, 0, len(values)+2), &c.options)
 	if c.held.Tx != nil {
 		args = append(args, c.held.Tx)
 	}
@@ -73,7 +73,7 @@ func (c *conn) arguments(values []driver.NamedValue) []any {
 		if v.Name == "" {
 			args = append(args, v.Value)
 		} else {
-			named[v.Name] = v.Value
+			args = append(args, miniyt.Named{v.Name: v.Value})
 		}
 	}
 	return args
@@ -95,7 +95,7 @@ func (c *conn) QueryContext(ctx context.Context, text string, values []driver.Na
 	if err != nil {
 		return nil, err
 	}
-	return newRows(result), nil
+	return &rows{result: result}, nil
 }
 
 func (c *conn) ExecContext(ctx context.Context, text string, values []driver.NamedValue) (driver.Result, error) {

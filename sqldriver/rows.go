@@ -18,15 +18,7 @@ import (
 
 type rows struct {
 	result  *miniyt.QueryRows
-	columns []rowcodec.SQLColumn
-}
-
-func newRows(result *miniyt.QueryRows) *rows {
-	r := &rows{result: result}
-	for _, c := range result.Columns() {
-		r.columns = append(r.columns, rowcodec.NewSQLColumn(c))
-	}
-	return r
+	current rowcodec.RawRow
 }
 
 func (r *rows) Close() error { return r.result.Close() }
@@ -43,10 +35,9 @@ func (r *rows) Next(dest []driver.Value) error {
 	if !r.result.Next() {
 		return cmp.Or(r.result.Err(), io.EOF)
 	}
-	var cells row.Row
-	err := r.result.Scan(&cells)
+	err := r.result.Scan(&r.current)
 	for i := 0; i < len(dest) && err == nil; i++ {
-		dest[i], err = r.value(i, cells[i].Value)
+		dest[i], err = r.value(i, r.current.Cells[i].Value)
 	}
 	return err
 }
@@ -55,7 +46,7 @@ func (r *rows) value(column int, v row.Value) (driver.Value, error) {
 	if v.Kind() == row.KindString { // a decimal too
 		return v.Bytes(), nil
 	}
-	value, err := r.columns[column].Untyped(v)
+	value, err := r.current.Columns[column].Untyped(v)
 	switch value.(type) {
 	case []any, map[string]any, *yson.ValueWithAttrs:
 		return yson.Marshal(withTexts(value))

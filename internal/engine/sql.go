@@ -12,7 +12,12 @@ import (
 
 func init() { handle((*Engine).executeSQL) }
 
-var sqlPlans = newService(func(*Engine) *sql.Cache { return &sql.Cache{} })
+var sqlService = newService(func(e *Engine) *sqltables.Config {
+	return &sqltables.Config{
+		Store: e.store, Tree: e.tree(), Budget: e.budget, Tables: e.tables(), Driver: command.DriverFunc(e.dispatch),
+		Sources: e.sqlSources, Files: e.config.SQLFiles,
+	}
+})
 
 // SQLSource makes the source of further tables, such as files, for one statement. What the source
 // asks of the driver, it asks as the user of cmd and in its transaction.
@@ -25,22 +30,14 @@ func (e *Engine) executeSQL(ctx context.Context, cmd *command.ExecuteSQL) error 
 	if cmd.Threads < 0 {
 		return errs.Generic("Parameter /threads cannot be negative")
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	unwatch := context.AfterFunc(e.Life(), cancel) // Close stops a statement whose rows nobody has closed
-	release := func() {
-		unwatch()
-		cancel()
-	}
-	config := &sqltables.Config{
-		Store: e.store, Tree: e.tree(), Budget: e.budget, Tables: e.tables(), Driver: command.DriverFunc(e.dispatch),
-		Plans: sqlPlans.of(e), Sources: e.sqlSources, Files: e.config.SQLFiles,
-	}
-	rows, err := sqltables.Run(ctx, config, requestOf(cmd), cmd)
+	// Close stops a statement whose rows nobody has closed.
+	result := &sqlRows{ctx: livingContext{Context: ctx, life: e.Life()}}
+	rows, err := sqltables.Run(&result.ctx, sqlService.of(e), requestOf(cmd), cmd)
 	if err != nil {
-		release()
+		result.ctx.release()
 		return err
 	}
-	rows.Stream = sqlRows{rows.Stream, release}
+	result.Stream, rows.Stream = rows.Stream, result
 	cmd.Result = rows
 	return nil
 }
@@ -55,10 +52,10 @@ func (e *Engine) sqlSources(cmd *command.ExecuteSQL) (sources []sql.Source) {
 // sqlRows keeps the context of a statement alive until its rows are closed.
 type sqlRows struct {
 	row.Stream
-	release func()
+	ctx livingContext
 }
 
-func (r sqlRows) Close() error {
-	defer r.release()
+func (r *sqlRows) Close() error {
+	defer r.ctx.release()
 	return r.Stream.Close()
 }

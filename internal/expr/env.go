@@ -65,5 +65,8 @@ var ended = func() context.Context {
 // EvalCheap evaluates an invariant expression, and fails if that is costly. It is for shortcuts,
 // such as folding a constant, which can leave the work to a run that can be stopped.
 func EvalCheap(e *Expr, params []row.Value) (row.Value, error) {
+	if e.Op == OpParam {
+		return params[e.Index], nil
+	}
 	return Env{Context: ended, Params: params}.EvalRow(e, nil, nil)
 }

@@ -59,8 +59,9 @@ type Selector struct {
 	kept   []uint32
 	subset row.Batch
 	bufs   []row.Vector // of subset
-	values row.Vector   // of a sieve's column, where that is not packed
-	passed []uint32     // among values
+	lent   []row.Vector
+	values row.Vector // of a sieve's column, where that is not packed
+	passed []uint32   // among values
 }
 
 // check is a conjunct that is evaluated.
@@ -88,6 +89,13 @@ func (f *Filter) Selector(env Env) *Selector {
 	return s
 }
 
+// Vectors returns n vectors for the caller's use until [Selector.Release]. They are as the last run
+// of the filter has left them, so they bring their memory.
+func (s *Selector) Vectors(n int) []row.Vector {
+	s.lent = row.Sized(s.lent, n)
+	return s.lent
+}
+
 // Release gives the selector back for another run.
 func (s *Selector) Release() {
 	for _, c := range s.checks {
@@ -98,7 +106,7 @@ func (s *Selector) Release() {
 	clear(s.checks)
 	clear(s.sieves)
 	clear(s.subset.Cols)
-	*s = Selector{f: s.f, sieves: s.sieves[:0], checks: s.checks[:0], kept: s.kept, subset: s.subset}
+	*s = Selector{f: s.f, sieves: s.sieves[:0], checks: s.checks[:0], kept: s.kept, subset: s.subset, bufs: s.bufs, lent: s.lent}
 	s.f.pool.Put(s)
 }
 

@@ -3,6 +3,7 @@ package dynamic
 import (
 	"context"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -34,9 +35,15 @@ type scanBuffers struct {
 	decoder  decoder
 	batch    row.Batch
 	versions [scanBatchRows]*sorted.Version
+	used     int // of versions
 
 	keys, cells [scanBatchRows]string // what is left to decode of each version
 	vectors     []*row.Vector         // by place in the frame
+
+	// The last scan's selection, which the next is likely to want too.
+	selected       selection
+	selectedOf     *layout
+	selectedStamps bool
 }
 
 var scanPool = sync.Pool{New: func() any { return new(scanBuffers) }}
@@ -50,14 +57,18 @@ func (v *View) scanner(ctx context.Context, columns []row.Column, pieces []piece
 }
 
 func (s *scanner) start() {
-	names := make([]string, len(s.columns))
-	for i := range names {
-		names[i] = s.columns[i].Name
-	}
-	l := s.view.Format.layout()
-	selection, _ := l.selectColumns(names, s.view.Stamped)
 	s.scanBuffers = scanPool.Get().(*scanBuffers)
-	s.decoder.start(l, &selection, s.view.Since)
+	l := s.view.Format.layout()
+	same := func(name string, c row.Column) bool { return name == c.Name }
+	if s.selectedOf != l || s.selectedStamps != s.view.Stamped || !slices.EqualFunc(s.selected.names, s.columns, same) {
+		names := make([]string, len(s.columns))
+		for i := range names {
+			names[i] = s.columns[i].Name
+		}
+		s.selected, _ = l.selectColumns(names, s.view.Stamped)
+		s.selectedOf, s.selectedStamps = l, s.view.Stamped
+	}
+	s.decoder.start(l, &s.selected, s.view.Since)
 }
 
 // Next implements [row.BatchStream].
@@ -118,6 +129,7 @@ func (s *scanner) nextVersions(p *piece, buffer []*sorted.Version) []*sorted.Ver
 
 func (s *scanner) readKeys(p *piece) error {
 	versions := s.nextVersions(p, s.versions[:s.size-s.batch.Len])
+	s.used = max(s.used, len(versions))
 	shown := versions[:0]
 	for _, v := range versions {
 		if s.decoder.shows(v) {
@@ -197,7 +209,8 @@ func (s *scanner) emit() {
 // Close implements [row.BatchStream].
 func (s *scanner) Close() error {
 	if s.scanBuffers != nil {
-		clear(s.versions[:])
+		clear(s.versions[:s.used])
+		s.used = 0
 		scanPool.Put(s.scanBuffers)
 	}
 	s.pieces, s.scanBuffers = nil, nil

@@ -137,10 +137,16 @@ func AppendKey(dst []byte, key []row.Value) []byte {
 }
 
 // Below returns the bound just below the keys that start with prefix.
-func Below(prefix []row.Value) string { return string(AppendKey(nil, prefix)) }
+func Below(prefix []row.Value) string {
+	var room [64]byte
+	return string(AppendKey(room[:0], prefix))
+}
 
 // Above returns the bound just above the keys that start with prefix.
-func Above(prefix []row.Value) string { return string(row.AppendKey(nil, prefix...)) + row.KeyEnd }
+func Above(prefix []row.Value) string {
+	var room [64]byte
+	return string(append(row.AppendKey(room[:0], prefix...), row.KeyEnd...))
+}
 
 // count adds v to the statistics, or with sign -1 takes it out.
 func (h *Heap) count(v *Version, sign int64) {

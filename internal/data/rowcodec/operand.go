@@ -77,6 +77,15 @@ func Unwrap(given any) (any, error) {
 	return nil, errors.New("the value is wrapped too many times, or holds itself")
 }
 
+// IsPlain reports whether a value is of one of the commonest types, which stand for themselves.
+func IsPlain(given any) bool {
+	switch given.(type) {
+	case int, int64, float64, bool, string:
+		return true
+	}
+	return false
+}
+
 // IsNumber reports whether a value has a type that stands for a number and is written as text, as those
 // of the decimal libraries are.
 func IsNumber(given any) bool { return given != nil && cellOf(reflect.TypeOf(given)).value().number }

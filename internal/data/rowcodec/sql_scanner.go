@@ -3,8 +3,10 @@ package rowcodec
 import (
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/recent"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -14,6 +16,7 @@ import (
 type SQLScanner struct {
 	columns []schema.Column
 	cells   []SQLColumn
+	spare   *sync.Pool
 	current *row.Record
 
 	target  reflect.Type // of the last Scan
@@ -21,17 +24,54 @@ type SQLScanner struct {
 	scanner Scanner
 }
 
-// NewSQLScanner returns a scanner of rows that have these columns, in order.
-func NewSQLScanner(columns []schema.Column) *SQLScanner {
-	r := &SQLScanner{columns: columns}
-	for _, c := range columns {
-		r.cells = append(r.cells, NewSQLColumn(c))
+// sqlResult is what the scanners of results with one schema share.
+type sqlResult struct {
+	columns []schema.Column
+	cells   []SQLColumn
+	spare   sync.Pool // of scanners, which remember how they have last scanned
+}
+
+// sqlResults goes by the address of a schema, which is the same for each run of a kept plan.
+var sqlResults recent.Map[*schema.Schema, *sqlResult]
+
+// NewSQLScanner returns a scanner of rows that have the columns of s, in order. Nobody may change s.
+func NewSQLScanner(s *schema.Schema) *SQLScanner {
+	const rememberedColumns, fewestColumns = 2048, 8
+	shared, known := sqlResults.Get(s)
+	if !known {
+		shared = &sqlResult{columns: s.Normalize().Columns}
+		for _, c := range shared.columns {
+			shared.cells = append(shared.cells, NewSQLColumn(c))
+		}
+		sqlResults.Put(s, shared, float64(max(len(s.Columns), fewestColumns))/rememberedColumns)
 	}
-	return r
+	if r, ok := shared.spare.Get().(*SQLScanner); ok {
+		return r
+	}
+	return &SQLScanner{columns: shared.columns, cells: shared.cells, spare: &shared.spare}
+}
+
+// Columns returns the columns, normalised. Nobody may change them.
+func (r *SQLScanner) Columns() []schema.Column { return r.columns }
+
+// Release ends the use of the scanner.
+func (r *SQLScanner) Release() {
+	r.current = nil
+	r.spare.Put(r)
+}
+
+// RawRow is a target of [SQLScanner.Scan] that gets a row as it is, until the next one is read.
+type RawRow struct {
+	Cells   row.Row
+	Columns []SQLColumn
 }
 
 // Scan stores a row in what target points to: a struct, a map, a []any, or the value of the only column.
 func (r *SQLScanner) Scan(record *row.Record, target any) error {
+	if raw, ok := target.(*RawRow); ok {
+		*raw = RawRow{record.Row, r.cells}
+		return nil
+	}
 	t := reflect.TypeOf(target)
 	if t == nil || t.Kind() != reflect.Pointer || reflect.ValueOf(target).IsNil() {
 		return errs.Generic("Cannot scan into %T: need a non-nil pointer", target)

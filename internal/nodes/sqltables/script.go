@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"runtime"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/budget"
 	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/recent"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr/textpos"
@@ -43,13 +45,15 @@ type Config struct {
 	Tree   *tree.Tree
 	Budget *budget.Budget
 	Tables *table.Service
-	Plans  *sql.Cache
 	// Driver runs the commands that write.
 	Driver command.Driver
 	// Sources returns those of the tables that are not in the tree, for the user and the master transaction of cmd.
 	Sources func(cmd *command.ExecuteSQL) []sql.Source
 	// Files, if set, writes the file of a COPY.
 	Files FileSink
+
+	plans sql.Cache
+	names recent.Map[userPath, knownTable]
 }
 
 // FileSink writes rows to a file, which appears only when it is complete.
@@ -85,22 +89,31 @@ func Run(ctx context.Context, config *Config, caller tree.Request, cmd *command.
 		}
 		return command.Rows{}, err
 	}
-	parameters := map[string]any{"schema": result.Columns}
+	return command.Rows{Stream: result.Rows(), Parameters: s.parameters(result, joined)}, nil
+}
+
+// parameters returns those of the response, for a script that began in a tablet transaction or else nil.
+func (s *script) parameters(result sql.Result, joined *dynamic.Tx) map[string]any {
+	moved, edited := s.folder != cmp.Or(s.cmd.Folder, defaultFolder), joined != nil && joined.Edited()
+	if s.written == 0 && !moved && !edited {
+		return result.Described
+	}
+	parameters := maps.Clone(result.Described)
 	if s.written > 0 {
 		parameters[command.SQLRowsWritten] = s.written
 	}
-	if s.folder != cmp.Or(cmd.Folder, defaultFolder) {
+	if moved {
 		parameters[command.SQLFolder] = s.folder
 	}
-	if joined != nil && joined.Edited() {
+	if edited {
 		parameters[command.SQLOwnWrites] = true
 	}
-	return command.Rows{Stream: result.Rows(), Parameters: parameters}, nil
+	return parameters
 }
 
 // prepare parses the script, and refuses what it can before anything has run.
 func (s *script) prepare() (err error) {
-	if s.parsed, err = s.Plans.Parse(s.cmd.Query); err != nil {
+	if s.parsed, err = s.plans.Parse(s.cmd.Query); err != nil {
 		return err
 	}
 	if want, got := s.parsed.Positional, len(s.cmd.Parameters); want != got {
@@ -269,8 +282,8 @@ func (s *script) open(ctx context.Context, tx *dynamic.Tx) (*Target, error) {
 	if s.tx != nil && s.tx.Companion.Load() != nil {
 		caller.Transaction, caller.Ping = *s.tx.Companion.Load(), true
 	}
-	source, err := newSource(ctx, s.Config, caller, tx)
-	return &Target{Source: source, tx: s.tx}, err
+	target := &Target{Source: Source{config: s.Config, caller: caller}, tx: s.tx}
+	return target, target.begin(ctx, tx)
 }
 
 func (s *script) execute(ctx context.Context, statement *ast.Statement, tx *dynamic.Tx) (sql.Result, error) {
@@ -278,12 +291,10 @@ func (s *script) execute(ctx context.Context, statement *ast.Statement, tx *dyna
 	if err != nil {
 		return sql.Result{}, err
 	}
-	others := &command.ExecuteSQL{TransactionOptions: optionsOf(target.caller.Transaction)}
-	others.User = s.cmd.User
 	planned, err := sql.Plan(ctx, &sql.Request{
-		Text: s.cmd.Query, Parsed: statement, Script: s.parsed, Folder: s.folder, Positional: s.cmd.Parameters, Named: s.cmd.NamedParameters,
-		Now: s.Store.Clock().Now, Sources: append([]sql.Source{target.Source}, s.Sources(others)...), Target: target,
-		Options: s.options,
+		Text: s.cmd.Query, Parsed: statement, Script: s.parsed, Folder: s.folder,
+		Positional: s.cmd.Parameters, Named: s.cmd.NamedParameters,
+		Clock: s.Store.Clock(), Source: &target.Source, Target: target, Options: s.options,
 	})
 	if err != nil {
 		target.Close()
@@ -298,7 +309,7 @@ func (s *script) execute(ctx context.Context, statement *ast.Statement, tx *dyna
 		target.Close()
 		return result, err
 	}
-	result.Batches = pinned{result.Batches, target.Source}
+	result.Batches = &pinned{result.Batches, &target.Source}
 	return result, nil
 }
 
@@ -308,7 +319,7 @@ type pinned struct {
 	source *Source
 }
 
-func (p pinned) Close() error {
+func (p *pinned) Close() error {
 	defer p.source.Close()
 	return p.BatchStream.Close()
 }

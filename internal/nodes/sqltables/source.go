@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/nodes/table"
@@ -27,29 +28,34 @@ type Source struct {
 	lease   *blob.Lease   // of the chunks of static tables
 	read    *table.Reader // of the versions of dynamic ones
 	session *tree.Session
+	others  []sql.Source // of the tables that are not in the tree; made on first use
 }
 
-// newSource takes the snapshot of a statement. Its dynamic tables are as a tablet transaction, which may
-// be nil, has left them. The caller closes the source.
-func newSource(ctx context.Context, config *Config, caller tree.Request, tx *dynamic.Tx) (*Source, error) {
+// begin takes the snapshot of a statement. Its dynamic tables are as a tablet transaction, which may
+// be nil, has left them. After a success, the caller closes the source.
+func (c *Source) begin(ctx context.Context, tx *dynamic.Tx) (err error) {
 	var options table.ReadOptions
 	if tx != nil {
 		options = table.ReadOptions{Tx: optionsOf(tx.ID()), Own: true}
 	}
-	lease := config.Store.Lease()
-	read, err := config.Tables.BeginRead(ctx, caller.User, options)
-	if err != nil {
-		lease.Close()
-		return nil, err
+	c.lease = c.config.Store.Lease()
+	if c.read, err = c.config.Tables.BeginRead(ctx, c.caller.User, options); err != nil {
+		c.lease.Close()
+		return err
 	}
-	lease.Narrow()
-	c := &Source{config: config, caller: caller, lease: lease, read: read}
-	c.session, err = config.Tree.Session(read.Snapshot(), caller)
-	if err != nil {
+	c.lease.Narrow()
+	if c.session, err = c.config.Tree.Session(c.read.Snapshot(), c.caller); err != nil {
 		c.Close()
-		return nil, err
 	}
-	return c, nil
+	return err
+}
+
+// Version implements [sql.Target].
+func (c *Source) Version() sql.Version {
+	if !c.caller.Transaction.IsZero() {
+		return sql.Version{}
+	}
+	return sql.Version{User: c.session.User(), Number: c.read.Snapshot().Version() + 1}
 }
 
 // optionsOf returns the options that name a transaction, or nil for none.
@@ -69,7 +75,12 @@ func (c *Source) Close() {
 // Open implements [sql.Source].
 func (c *Source) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
 	if name.Path == "" {
-		return nil, nil
+		return c.openOther(ctx, name)
+	}
+	known, _ := c.config.names.Get(userPath{c.caller.User, name.Path})
+	if known.version.Number != 0 && known.version == c.Version() {
+		opened, err := c.read.QueryByID(known.id)
+		return reordered(opened, known.order), err
 	}
 	path, err := ypath.Parse(name.Path)
 	if err != nil {
@@ -83,7 +94,7 @@ func (c *Source) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
 		return nil, err
 	}
 	if t.Dynamic {
-		return c.openDynamic(t, *path)
+		return c.openDynamic(t, name.Path, *path)
 	}
 	opened, err := c.openStatic(ctx, t, *path)
 	if err != nil || !name.Numbered {
@@ -92,16 +103,47 @@ func (c *Source) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
 	return numberedTable{opened}, nil
 }
 
-func (c *Source) openDynamic(t table.Handle, path ypath.Rich) (scan.Table, error) {
-	opened, err := c.read.Query(t, path)
+func (c *Source) openOther(ctx context.Context, name sql.Name) (scan.Table, error) {
+	if c.others == nil {
+		cmd := &command.ExecuteSQL{TransactionOptions: optionsOf(c.caller.Transaction)}
+		cmd.User = c.caller.User
+		c.others = c.config.Sources(cmd)
+	}
+	for _, source := range c.others {
+		if opened, err := source.Open(ctx, name); opened != nil || err != nil {
+			return opened, err
+		}
+	}
+	return nil, nil
+}
+
+type userPath struct{ user, path string }
+
+// knownTable is the dynamic table that a path has meant, which can be read as it lies.
+type knownTable struct {
+	version sql.Version
+	id      string
+	order   []string
+}
+
+func (c *Source) openDynamic(t table.Handle, given string, path ypath.Rich) (scan.Table, error) {
+	const remembered = 512
+	d, err := definitionOf(t)
 	if err != nil {
 		return nil, err
 	}
-	d, err := definitionOf(t)
-	if d.Order != nil {
-		opened = sql.Reordered{Table: opened, Order: d.Order}
+	opened, id, err := c.read.Query(t, path)
+	if id != "" {
+		c.config.names.Put(userPath{c.caller.User, given}, knownTable{c.Version(), id, d.Order}, 1.0/remembered)
 	}
-	return opened, err
+	return reordered(opened, d.Order), err
+}
+
+func reordered(t scan.Table, order []string) scan.Table {
+	if t == nil || order == nil {
+		return t
+	}
+	return sql.Reordered{Table: t, Order: order}
 }
 
 func (c *Source) openStatic(ctx context.Context, t table.Handle, path ypath.Rich) (scan.Table, error) {

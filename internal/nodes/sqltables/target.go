@@ -19,7 +19,7 @@ import (
 
 // Target is the [sql.Target] of a statement. It finds tables in the snapshot of its source.
 type Target struct {
-	*Source
+	Source
 	// tx is the transaction that outlasts the statement, if that is a tablet one.
 	tx *dynamic.Tx
 }

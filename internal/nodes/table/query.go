@@ -12,20 +12,41 @@ import (
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
-// Query returns a dynamic table for an SQL query, which sees every committed row.
-func (r *Reader) Query(t Handle, path ypath.Rich) (scan.Table, error) {
+// Query returns a dynamic table for an SQL query, which sees every committed row. If the table is read
+// as it lies, it also returns what [Reader.QueryByID] takes while the metadata keeps its version.
+func (r *Reader) Query(t Handle, path ypath.Rich) (_ scan.Table, id string, _ error) {
 	table, _ := dynamic.Get(r.snapshot, t.Node.ID())
-	if table != nil && r.own != nil {
-		if err := r.own.CheckUnaltered(table); err != nil {
-			return nil, err
-		}
-	}
 	if table != nil && isPlain(path) && servesReads(table) {
-		a, err := r.tables.accessPlain(r.snapshot, r.user, "#"+t.Node.ID().String(), tree.Read)
-		if err != nil {
-			return nil, err
-		}
-		return r.scannable(a)
+		id = "#" + t.Node.ID().String()
+		opened, err := r.QueryByID(id)
+		return opened, id, err
+	}
+	opened, err := r.querySelection(t, table, path)
+	return opened, "", err
+}
+
+// QueryByID is [Reader.Query] for a table that it has returned before.
+func (r *Reader) QueryByID(id string) (scan.Table, error) {
+	a, err := r.tables.accessPlain(r.snapshot, r.user, id, tree.Read)
+	if err == nil {
+		err = r.checkUnaltered(a.table)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.scannable(a)
+}
+
+func (r *Reader) checkUnaltered(table *dynamic.Table) error {
+	if table == nil || r.own == nil {
+		return nil
+	}
+	return r.own.CheckUnaltered(table)
+}
+
+func (r *Reader) querySelection(t Handle, table *dynamic.Table, path ypath.Rich) (scan.Table, error) {
+	if err := r.checkUnaltered(table); err != nil {
+		return nil, err
 	}
 	if err := r.refuseOwn(table); err != nil {
 		return nil, err

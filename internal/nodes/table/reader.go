@@ -41,9 +41,10 @@ type Reader struct {
 	at, since store.Timestamp
 	own       *dynamic.Tx // whose writes are shown, if any
 	stamped   bool
-	past      bool           // at is the caller's own choice
-	opened    []guid.GUID    // the tables of a pinned read
-	kept      []*dynamic.Pin // of the tables that were opened by a rich path
+	past      bool            // at is the caller's own choice
+	opened    []guid.GUID     // the tables of a pinned read
+	kept      []*dynamic.Pin  // of the tables that were opened by a rich path
+	cleanup   runtime.Cleanup // releases pin if the reader is dropped
 
 	sawPlain, sawReplicated bool
 }
@@ -101,6 +102,7 @@ func (r *Reader) join(id guid.GUID, own bool) error {
 // Close lets the versions go. It may be called again.
 func (r *Reader) Close() {
 	if r.pin != nil {
+		r.cleanup.Stop()
 		r.pin.Release()
 	}
 	for _, pin := range r.kept {
@@ -115,7 +117,7 @@ func (r *Reader) Snapshot() *store.Snapshot { return r.snapshot }
 func (r *Reader) Narrow() {
 	r.pin.Narrow(r.opened)
 	if len(r.opened) > 0 {
-		runtime.AddCleanup(r, (*dynamic.Pin).Release, r.pin)
+		r.cleanup = runtime.AddCleanup(r, (*dynamic.Pin).Release, r.pin)
 	}
 }
 

@@ -49,7 +49,7 @@ type sifter struct {
 
 func (s *sifter) start() {
 	s.selector = s.condition.Selector(s.run.exprEnv())
-	vectors := make([]row.Vector, 2*len(s.positions))
+	vectors := s.selector.Vectors(2 * len(s.positions))
 	s.out.Cols, s.bufs = vectors[:len(s.positions):len(s.positions)], vectors[len(s.positions):]
 }
 

@@ -67,6 +67,7 @@ type scanRun struct {
 	sources []row.BatchStream // the table's splits
 	taken   atomic.Int64      // how many of them have a reader
 	readers []scanReader
+	one     [1]scanReader // spares a small query the allocation of readers
 }
 
 func (s *scanStage) open(e env) (_ []row.BatchStream, err error) {
@@ -136,7 +137,7 @@ func (r *scanRun) splits() []row.BatchStream {
 		count = min(count, r.e.Workers)
 	}
 	r.taken.Store(int64(count))
-	r.readers = make([]scanReader, count)
+	r.readers = row.Sized(r.one[:0], count)
 	splits := make([]row.BatchStream, count)
 	for i := range splits {
 		r.readers[i] = scanReader{scan: r, source: i}

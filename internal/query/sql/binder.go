@@ -57,7 +57,7 @@ type binder struct {
 // now returns the time of the statement, which is then part of its plan.
 func (b *binder) now() time.Time {
 	if b.began.IsZero() {
-		b.began = b.Now()
+		b.began = b.Clock.Now()
 	}
 	b.fleeting = true
 	return b.began

@@ -70,6 +70,8 @@ type reuse struct {
 	tables []seenTable
 	fixed  []fixedParameter
 	slots  []slot
+	// checked is the last version in which the names and the views were found the same.
+	checked *atomic.Pointer[Version]
 }
 
 // locatedName is a bare name, and the path that it had, or "" if none.
@@ -105,6 +107,7 @@ func orderOf(t scan.Table) []string {
 func (b *binder) keep(s *Statement, sampler *exec.Sampler) *reuse {
 	r := b.reuse
 	r.answer, r.program, r.folder = s.answer, s.program, b.Folder
+	r.checked = new(atomic.Pointer[Version])
 	size := b.terms
 	for i, table := range b.tables {
 		seen := seenTable{name: b.opened[i], schema: table.Schema(), order: orderOf(table), rows: -1}
@@ -143,7 +146,7 @@ func (r *reuse) serve(ctx context.Context, request *Request) *Statement {
 		s.options.Params = append(s.options.Params, v)
 	}
 	for i := range r.tables {
-		table, err := request.openTable(ctx, r.tables[i].name)
+		table, err := request.Source.Open(ctx, r.tables[i].name)
 		if err != nil || table == nil || !r.tables[i].isLike(table) {
 			return nil
 		}
@@ -158,6 +161,10 @@ func (r *reuse) meansTheSame(request *Request) bool {
 			return false
 		}
 	}
+	version := request.Target.Version()
+	if last := r.checked.Load(); last != nil && *last == version && version.Number != 0 {
+		return true
+	}
 	for _, name := range r.names {
 		if request.pathOf(name.folder, name.parts) != name.path {
 			return false
@@ -168,6 +175,7 @@ func (r *reuse) meansTheSame(request *Request) bool {
 			return false
 		}
 	}
+	r.checked.Store(new(version))
 	return true
 }
 

@@ -22,18 +22,23 @@ type Result struct {
 type answer struct {
 	// Columns describes values that are spelt as [Spelling] says.
 	Columns *schema.Schema
-	names   []string
-	spelt   *schema.Schema
+	// Described is the response parameters that say so. Nobody changes it.
+	Described map[string]any
+
+	names []string
+	spelt *schema.Schema
 }
 
 func newAnswer(columns *schema.Schema) *answer {
-	return &answer{columns, row.ColumnNames(columns), asSpelt(columns)}
+	return &answer{columns, map[string]any{"schema": columns}, row.ColumnNames(columns), asSpelt(columns)}
 }
 
 var noColumns = newAnswer(&schema.Schema{})
 
+var noRows = &oneBatch{}
+
 // NoResult returns the result of a statement that has no columns to give.
-func NoResult() Result { return Result{Batches: &oneBatch{}, answer: noColumns} }
+func NoResult() Result { return Result{Batches: noRows, answer: noColumns} }
 
 func oneColumn(name string, t schema.Type, values ...row.Value) Result {
 	rows := &oneBatch{}

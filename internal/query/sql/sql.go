@@ -4,8 +4,8 @@ package sql
 import (
 	"context"
 	"strings"
-	"time"
 
+	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/query/exec"
@@ -58,10 +58,9 @@ type Request struct {
 	// integer with that attribute, as in <type=date>19782.
 	Positional []row.Value
 	Named      row.Row
-	Now        func() time.Time
-	// Sources are asked in turn.
-	Sources []Source
-	Target  Target
+	Clock      *clock.Clock
+	Source     Source
+	Target     Target
 	// Options are also for the queries that planning itself runs, to find the columns of a PIVOT.
 	Options exec.Options
 }

@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"context"
 	"path"
 	"slices"
 	"strings"
@@ -52,16 +51,6 @@ func (r *Request) pathOf(folder string, name []ast.Ident) string {
 		return path
 	}
 	return ""
-}
-
-// openTable returns the table of the first source that knows its kind of name, or nil.
-func (r *Request) openTable(ctx context.Context, name Name) (scan.Table, error) {
-	for _, source := range r.Sources {
-		if table, err := source.Open(ctx, name); table != nil || err != nil {
-			return table, err
-		}
-	}
-	return nil, nil
 }
 
 // scan plans the reading of one of b.tables.
@@ -147,7 +136,7 @@ func (b *binder) open(pos ast.Pos, name Name) (int, error) {
 	if i := slices.IndexFunc(b.opened, same); i >= 0 {
 		return i, nil
 	}
-	switch table, err := b.openTable(b.ctx, name); {
+	switch table, err := b.Source.Open(b.ctx, name); {
 	case err != nil && name.File != "":
 		return 0, err // it names the file, and a line in it
 	case err != nil && name.Parts != nil:

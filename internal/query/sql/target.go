@@ -11,6 +11,8 @@ import (
 
 // Target is the tree, as one statement finds and changes its tables. Each change is whole or absent.
 type Target interface {
+	// Version returns that of all the names and views.
+	Version() Version
 	// Locate returns the path that a bare name has in a folder, and whether a node is there. The path
 	// is empty if the name is that of a table of the catalog.
 	Locate(folder string, name []ast.Ident) (path string, exists bool)
@@ -88,4 +90,10 @@ func drain(batches row.BatchStream) error {
 			return err
 		}
 	}
+}
+
+// Version says that names and views mean the same as they did with an equal one. The zero value says nothing.
+type Version struct {
+	User   string
+	Number uint64
 }

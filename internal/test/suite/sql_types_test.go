@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/miniyt/miniyt"
@@ -15,6 +16,10 @@ func runSteps(t *testing.T, c miniyt.Client, steps []scriptStep) {
 	for _, step := range steps {
 		got, err := sqlText(t.Context(), c, step.query)
 		step.check(t, got, err)
+		if lower := strings.ToLower(step.query); strings.HasPrefix(lower, "select") && !strings.Contains(lower, ";") {
+			got, err = sqlText(t.Context(), c, step.query) // from the plan that has been kept
+			step.check(t, got, err)
+		}
 	}
 }
 

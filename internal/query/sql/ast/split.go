@@ -1,6 +1,9 @@
 package ast
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Split returns the statements of a script that a semicolon ends, and the unfinished one after them.
 // Space and comments alone are no statement.
@@ -37,12 +40,13 @@ func skipped(text string) int {
 	return max(wordLength(text), 1)
 }
 
+var controlWords = []string{"begin", "start", "commit", "end", "rollback", "abort"}
+
 // ControlOf returns the verb of a text that is just BEGIN, COMMIT or ROLLBACK, and "" for any other.
 func ControlOf(text string) string {
 	first := skipBlanks(text)
-	switch strings.ToLower(first[:wordLength(first)]) {
-	case "begin", "start", "commit", "end", "rollback", "abort":
-	default:
+	word := first[:wordLength(first)]
+	if !slices.ContainsFunc(controlWords, func(control string) bool { return strings.EqualFold(word, control) }) {
 		return ""
 	}
 	script, err := Parse(text)
