@@ -93,7 +93,7 @@ var layers = []string{
 
 	// Values.
 	"internal/data/rowcodec",
-	"internal/data/typecheck internal/data/scan internal/data/structured",
+	"internal/data/typecheck internal/data/scan internal/data/ahead internal/data/structured",
 	"internal/data/row internal/data/decimal internal/data/epoch",
 
 	// Plumbing, and the API's vocabulary.

@@ -6,6 +6,7 @@ import (
 	"github.com/miniyt/miniyt/bench/codec"
 	"github.com/miniyt/miniyt/bench/cypress"
 	"github.com/miniyt/miniyt/bench/durable"
+	"github.com/miniyt/miniyt/bench/files"
 	"github.com/miniyt/miniyt/bench/harness"
 	"github.com/miniyt/miniyt/bench/operations"
 	"github.com/miniyt/miniyt/bench/selects"
@@ -24,6 +25,7 @@ func main() {
 		cypress.Workloads,
 		static.Workloads,
 		analytics.Workloads,
+		files.Workloads,
 		operations.Workloads,
 		analytics.OperationWorkloads,
 	)

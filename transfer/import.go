@@ -87,7 +87,7 @@ func importFile(ctx context.Context, c miniyt.Client, path ypath.Path, options *
 	if err != nil {
 		return 0, err
 	}
-	return file.EstimateRows(), nil // which is exact for a file
+	return stream.Count(), nil
 }
 
 type importer struct {

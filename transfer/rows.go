@@ -39,6 +39,30 @@ func (t *tally) Next() (*row.Record, error) {
 	return record, nil
 }
 
+// Batches serves [row.BatchesOf].
+func (t *tally) Batches() row.BatchSource {
+	if batches := row.BatchesOf(t.src); batches != nil {
+		return talliedBatches{t, batches}
+	}
+	return nil
+}
+
+type talliedBatches struct {
+	*tally
+	batches row.BatchSource
+}
+
+func (t talliedBatches) NextBatch() ([]string, *row.Batch, error) {
+	names, b, err := t.batches.NextBatch()
+	if err == nil {
+		t.rows += int64(b.Len)
+	}
+	if err == nil && t.report != nil {
+		t.report(t.rows)
+	}
+	return names, b, err
+}
+
 func countRows(ctx context.Context, c miniyt.Client, path ypath.Path) (int64, error) {
 	table, err := wholetable.Open(ctx, c, path)
 	if err != nil {

@@ -45,6 +45,9 @@ type leasedRows struct {
 // TypeOptions tells a writer that is fed from this stream how its values are spelled.
 func (r *leasedRows) TypeOptions() typecheck.Options { return typecheck.Stored() }
 
+// Batches serves [row.BatchesOf].
+func (r *leasedRows) Batches() row.BatchSource { return row.BatchesOf(r.Stream) }
+
 func (r *leasedRows) Close() error {
 	defer r.lease.Close()
 	return r.Stream.Close()

@@ -54,7 +54,7 @@ func (w *Writer) addPiece(b *row.Batch) bool {
 
 func (b *builder) addVector(v *row.Vector) {
 	n, from := v.Len(), len(b.kinds)
-	if len(v.Nulls) > 0 || len(v.Values) > 0 {
+	if len(v.Values) > 0 {
 		for i := range n {
 			b.add(v.Value(i))
 		}
@@ -62,17 +62,20 @@ func (b *builder) addVector(v *row.Vector) {
 	}
 	b.kinds, b.numbers = slices.Grow(b.kinds, n)[:from+n], slices.Grow(b.numbers, n)[:from+n]
 	kinds, numbers := b.kinds[from:], b.numbers[from:]
-	for i := range kinds {
-		kinds[i] = v.Kind
-	}
+	row.Fill(kinds, v.Kind)
 	copy(numbers, v.Bits)
-	if v.Kind != row.KindString {
-		return
+	if v.Kind == row.KindString {
+		bytes := b.bytes
+		for i := range numbers {
+			if s := v.Str(i); !v.IsNull(i) {
+				numbers[i], bytes = spanOf(len(bytes), s), append(bytes, s...)
+			}
+		}
+		b.bytes = bytes
 	}
-	bytes := b.bytes
-	for i := range numbers {
-		s := v.Str(i)
-		numbers[i], bytes = spanOf(len(bytes), s), append(bytes, s...)
+	for i, null := range v.Nulls {
+		if null {
+			kinds[i], numbers[i] = row.KindNull, nullSpan
+		}
 	}
-	b.bytes = bytes
 }

@@ -1,11 +1,14 @@
 package chunk
 
 import (
+	"bytes"
 	"hash/maphash"
 	"math"
 	"math/bits"
 	"strings"
+	"unsafe"
 
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
@@ -48,17 +51,19 @@ func cutSpan(bytes string, span uint64) string { return bytes[span>>32:][:span&(
 
 // sealer encodes segments. It keeps its memory from one to the next.
 type sealer struct {
-	out     encoder
-	entries []uint64 // the spans of a dictionary's strings
-	codes   []uint64
-	slots   []uint32 // a hash table of positions in entries, plus one
+	out, compressed encoder
+	entries         []uint64 // the spans of a dictionary's strings
+	codes           []uint64
+	slots           []uint32 // a hash table of positions in entries, plus one
 }
 
 // seal encodes the values of b into s.out, describes them in info, and spoils b.
 func (s *sealer) seal(b *builder, info *column) {
 	var counts [mixed]int
-	for _, kind := range b.kinds {
-		counts[kind]++
+	kinds := unsafe.Slice((*byte)(unsafe.SliceData(b.kinds)), len(b.kinds))
+	for kind, left := 0, len(kinds); left > 0; kind++ {
+		counts[kind] = bytes.Count(kinds, []byte{byte(kind)})
+		left -= counts[kind]
 	}
 	info.name, info.count, info.nulls = b.name, len(b.kinds), counts[row.KindNull]
 	info.weight = len(b.bytes) + counts[row.KindBoolean] + 8*(counts[row.KindInt64]+counts[row.KindUint64]+counts[row.KindDouble])
@@ -109,9 +114,14 @@ func (s *sealer) fixed(b *builder, kind row.Kind, info *column) {
 		flip = 1 << 63
 	}
 	low, high := uint64(math.MaxUint64), uint64(0)
-	for i, n := range b.numbers {
-		if b.kinds[i] != row.KindNull {
-			low, high = min(low, n^flip), max(high, n^flip)
+	if info.nulls == 0 && kind == row.KindInt64 {
+		least, greatest := simd.Bounds(row.As[int64](b.numbers))
+		low, high = uint64(least)^flip, uint64(greatest)^flip
+	} else {
+		for i, n := range b.numbers {
+			if b.kinds[i] != row.KindNull {
+				low, high = min(low, n^flip), max(high, n^flip)
+			}
 		}
 	}
 	info.min, info.max = row.FromBits(kind, low^flip), row.FromBits(kind, high^flip)

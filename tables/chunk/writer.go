@@ -2,11 +2,13 @@ package chunk
 
 import (
 	"encoding/binary"
+	"runtime"
 	"slices"
 
 	"github.com/klauspost/compress/s2"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/parallel"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -64,8 +66,7 @@ type Writer struct {
 	held     int64
 	lastKey  []row.Value
 
-	sealer     sealer
-	compressed []byte
+	sealers []sealer // one for each core in use
 }
 
 // NewWriter returns a writer of no rows yet.
@@ -178,17 +179,14 @@ func (w *Writer) flushBlock() error {
 	b := block{rows: w.rows, lastKey: w.lastKey, fixed: len(w.config.Columns), columns: make([]column, len(w.builders))}
 	w.chunk.Rows += int64(w.rows)
 	w.chunk.DataWeight += int64(w.rows)
-	for i := range w.builders {
-		if err := w.flushSegment(&w.builders[i], &b.columns[i]); err != nil {
-			return err
-		}
-		w.chunk.DataWeight += int64(b.columns[i].weight)
-	}
 	if w.varied {
 		b.shapes = new(column)
-		if err := w.flushSegment(&w.shapes, b.shapes); err != nil {
-			return err
-		}
+	}
+	if err := w.flushSegments(&b); err != nil {
+		return err
+	}
+	for i := range b.columns {
+		w.chunk.DataWeight += int64(b.columns[i].weight)
 	}
 	w.index.block(&b)
 	clear(w.others)
@@ -196,26 +194,65 @@ func (w *Writer) flushBlock() error {
 	return nil
 }
 
-func (w *Writer) flushSegment(b *builder, info *column) error {
-	w.sealer.seal(b, info)
+// flushSegments encodes the columns of a block, and then its shapes if it has any, and writes them in that order.
+func (w *Writer) flushSegments(b *block) error {
+	const bytesPerCore, mostCores = 256 << 10, 4
+	type job struct {
+		builder *builder
+		info    *column
+		plain   int // the size before compression
+	}
+	count := len(b.columns)
+	if b.shapes != nil {
+		count++
+	}
+	if count == 0 {
+		return nil
+	}
+	var jobs [mostCores]job
+	workers, next := min(runtime.GOMAXPROCS(0), mostCores, 1+int(w.held/bytesPerCore)), 0
+	w.sealers = row.Sized(w.sealers, workers)
+	return parallel.Ordered(workers, parallel.Steps{
+		Take: func(i int) (more bool, _ error) {
+			jobs[i] = job{builder: &w.shapes, info: b.shapes}
+			if next < len(b.columns) {
+				jobs[i] = job{builder: &w.builders[next], info: &b.columns[next]}
+			}
+			next++
+			return next < count, nil
+		},
+		Work: func(i int) error {
+			jobs[i].plain = w.encode(&w.sealers[i], jobs[i].builder, jobs[i].info)
+			return nil
+		},
+		Finish: func(i int) error {
+			data, info := &w.sealers[i].out, jobs[i].info
+			w.chunk.Uncompressed += int64(jobs[i].plain)
+			info.offset, info.size = w.size, len(*data)
+			data.align(8)
+			w.size += len(*data)
+			_, err := w.blob.Write(*data)
+			return err
+		},
+	})
+}
+
+// encode empties a builder into s.out, and returns the size of the segment before compression.
+func (w *Writer) encode(s *sealer, b *builder, info *column) int {
+	s.seal(b, info)
 	// A builder that is far larger than its share of this block would hold that memory for good.
 	b.reset()
 	if int64(cap(b.bytes)+cellCost*cap(b.numbers)) > 4*int64(info.weight+cellCost*info.count)+1024 {
 		*b = builder{name: b.name}
 	}
-	data := &w.sealer.out
-	w.chunk.Uncompressed += int64(len(*data))
-	if w.config.Compress && len(*data) >= minCompressed {
-		w.compressed = s2.Encode(w.compressed[:cap(w.compressed)], *data)
-		if len(w.compressed) < len(*data)-len(*data)/8 {
-			*data, info.compressed = append((*data)[:0], w.compressed...), true
+	plain := len(s.out)
+	if w.config.Compress && plain >= minCompressed {
+		s.compressed = s2.Encode(s.compressed[:cap(s.compressed)], s.out)
+		if len(s.compressed) < plain-plain/8 {
+			s.out, info.compressed = append(s.out[:0], s.compressed...), true
 		}
 	}
-	info.offset, info.size = w.size, len(*data)
-	data.align(8)
-	w.size += len(*data)
-	_, err := w.blob.Write(*data)
-	return err
+	return plain
 }
 
 func (w *Writer) flushChunk() (err error) {

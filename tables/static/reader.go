@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -43,6 +44,7 @@ type reader struct {
 	renames   map[string]string // by stored name
 	control   Control
 	rows      *chunk.Rows
+	batches   *row.Unbatched // if they are read in the place of rows
 
 	spans     []Span       // those not yet begun
 	pending   []row.Record // control records due before the next row
@@ -112,8 +114,26 @@ func (r *reader) Schema() *schema.Schema { return r.selection.Schema() }
 // TypeOptions tells a writer that is fed from this stream how its values are spelled.
 func (r *reader) TypeOptions() typecheck.Options { return typecheck.Stored() }
 
+// Batches serves [row.BatchesOf].
+func (r *reader) Batches() row.BatchSource {
+	s := r.Schema()
+	if r.control != (Control{}) || !s.IsStrict() || r.renames != nil {
+		return nil
+	}
+	request := &scan.Request{Splits: 1}
+	for _, c := range s.Columns {
+		request.Columns = append(request.Columns, row.Column{Name: c.Name, Kind: typecheck.Kind(c.LogicalType())})
+	}
+	splits, _ := r.selection.Source().Scan(r.ctx, request) // only a search for key ranges can fail
+	r.batches = row.Unbatch(splits[0], row.ColumnNames(s), s)
+	return r.batches
+}
+
 func (r *reader) Close() error {
 	r.err = io.EOF
+	if r.batches != nil {
+		return errors.Join(r.batches.Close(), r.rows.Close())
+	}
 	return r.rows.Close()
 }
 

@@ -164,3 +164,19 @@ func TestMayContainMissesNothing(t *testing.T) {
 		return out
 	})
 }
+
+func TestFindAll(t *testing.T) {
+	twins(t, func(r *rand.Rand) any {
+		text := strings.Repeat(strings.Join(texts(r, "ab\x00,\n"[:2+r.IntN(4)]), ","), 1+40*(r.IntN(50)/49))
+		return append(FindAll(nil, text, [4]byte{',', 0, '\n', 'b'}), 7)
+	})
+}
+
+func TestReadDigits(t *testing.T) {
+	twins(t, func(r *rand.Rand) any {
+		all := append(texts(r, "01234567899./:\xb1"), strings.Repeat("9", r.IntN(35)))
+		out := make([]Digits, len(all))
+		ReadDigits(out, all)
+		return out
+	})
+}

@@ -8,9 +8,10 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var enabled = cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasBMI2
+// Every processor with VBMI2 has the other parts of AVX-512 that the assembly uses, and keeps its clock under them.
+var enabled = cpu.X86.HasAVX512VBMI2 && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasBMI2
 
-// In these, n is positive and, where it counts integers that are not hashes, a multiple of lanes.
+// In these, n is positive. Where it counts integers that are not hashes, it is a multiple of lanes.
 
 //go:noescape
 func keepVectors(kept *uint32, values unsafe.Pointer, width, n int, offset, span uint64, members *uint64, nulls *bool) int
@@ -38,3 +39,9 @@ func mayContainVectors(out *uint64, texts *string, n int, needle *byte, length i
 
 //go:noescape
 func wideVectors(out *uint64, texts *string, n int)
+
+//go:noescape
+func findVectors(out *uint32, text *byte, n int, sought *[4]byte) int
+
+//go:noescape
+func digitsVectors(out *Digits, texts *string, n int)

@@ -3,10 +3,18 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// In every function AX counts the values, and CX is their number.
+// In a loop over integers, AX counts them and CX is their number.
 
+// counting is the bytes from 0 to 63.
 DATA counting<>+0(SB)/8, $0x0706050403020100
-GLOBL counting<>(SB), RODATA|NOPTR, $8
+DATA counting<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA counting<>+16(SB)/8, $0x1716151413121110
+DATA counting<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA counting<>+32(SB)/8, $0x2726252423222120
+DATA counting<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA counting<>+48(SB)/8, $0x3736353433323130
+DATA counting<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL counting<>(SB), RODATA|NOPTR, $64
 
 // AHEAD is how many bytes a loop over a table's values fetches in advance. The processor would stop at each page.
 #define AHEAD 2048
@@ -473,5 +481,106 @@ part:
 	VPMOVB2M   Z0, K1
 	KORQ       K1, K2, K2
 	TEXT_END(part, answer, text)
+	VZEROUPPER
+	RET
+
+TEXT ·findVectors(SB), NOSPLIT, $0-40
+	MOVQ         out+0(FP), DI
+	MOVQ         text+8(FP), BX
+	MOVQ         n+16(FP), DX
+	MOVQ         sought+24(FP), SI
+	VPBROADCASTB (SI), Z1
+	VPBROADCASTB 1(SI), Z2
+	VPBROADCASTB 2(SI), Z3
+	VPBROADCASTB 3(SI), Z4
+	VMOVDQU8     counting<>(SB), Z5
+	VPXORD       Z6, Z6, Z6        // where the part starts
+	MOVL         $64, AX
+	VPBROADCASTD AX, Z7
+	MOVQ         $-1, R12
+	XORL         AX, AX
+
+part:
+	FIRST
+	VMOVDQU8.Z    (BX), K1, Z0
+	VPCMPEQB      Z0, Z1, K1, K2
+	VPCMPEQB      Z0, Z2, K1, K3
+	VPCMPEQB      Z0, Z3, K1, K4
+	VPCMPEQB      Z0, Z4, K1, K5
+	KORQ          K2, K3, K2
+	KORQ          K4, K5, K4
+	KORQ          K2, K4, K2
+	VPCOMPRESSB.Z Z5, K2, Z0
+	KMOVQ         K2, CX
+	POPCNTQ       CX, CX
+	LEAQ          (DI)(AX*4), SI
+	ADDQ          CX, AX
+
+sixteen:
+	VPMOVZXBD X0, Z8
+	VPADDD    Z6, Z8, Z8
+	VMOVDQU32 Z8, (SI)
+	ADDQ      $64, SI
+	VALIGND   $4, Z0, Z0, Z0
+	SUBQ      $16, CX
+	JG        sixteen
+	VPADDD    Z7, Z6, Z6
+	ADDQ      $64, BX
+	SUBQ      $64, DX
+	JG        part
+	MOVQ      AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// digitsVectors packs the digits of a text at the end of a register, and adds up neighbours three times over.
+TEXT ·digitsVectors(SB), NOSPLIT, $0-24
+	MOVQ         out+0(FP), DI
+	MOVQ         texts+8(FP), SI
+	MOVQ         n+16(FP), CX
+	MOVL         $'0', AX
+	VPBROADCASTB AX, Y1
+	MOVL         $9, AX
+	VPBROADCASTB AX, Y2
+	MOVL         $(1<<8+10), AX
+	VPBROADCASTW AX, Y3
+	MOVL         $(1<<16+100), AX
+	VPBROADCASTD AX, Y4
+	MOVL         $(1<<16+10000), AX
+	VPBROADCASTD AX, Y5
+	MOVQ         $-1, R12
+	MOVQ         $0xffffffff00000000, R13
+	XORL         R10, R10
+
+text:
+	MOVQ    (SI), BX
+	MOVQ    8(SI), DX
+	CMPQ    DX, $const_MaxDigits
+	CMOVQHI R10, DX
+	BZHIQ   DX, R12, R8
+	KMOVD   R8, K1
+
+	VMOVDQU8.Z    (BX), K1, Y0
+	VPSUBB        Y1, Y0, Y0
+	VPCMPUB       $2, Y2, Y0, K1, K2
+	VPCOMPRESSB.Z Y0, K2, Y0
+	KMOVD         K2, R9
+	POPCNTL       R9, AX
+	SHRXQ         AX, R13, AX
+	KMOVD         AX, K2
+	VPEXPANDB.Z   Y0, K2, Y0
+	VPMADDUBSW    Y3, Y0, Y0
+	VPMADDWD      Y4, Y0, Y0
+	VPMOVDW       Y0, X0
+	VPMADDWD      X5, X0, X0
+	VMOVDQU       X0, Digits_Groups(DI)
+
+	XORL    R8, R9
+	TESTQ   DX, DX
+	CMOVLEQ R12, R9
+	MOVL    R9, Digits_Others(DI)
+	ADDQ    $16, SI
+	ADDQ    $Digits__size, DI
+	DECQ    CX
+	JNZ     text
 	VZEROUPPER
 	RET

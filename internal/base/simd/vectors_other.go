@@ -16,3 +16,5 @@ func totalsVectors(*uint32, *int64, int, int, *[4][lanes]int64, *[4][lanes]int64
 func probeVectors(*uint64, uint64, uint, *uint64, int, *uint32, *uint32, uint64, int) int { return 0 }
 func mayContainVectors(*uint64, *string, int, *byte, int)                                 {}
 func wideVectors(*uint64, *string, int)                                                   {}
+func findVectors(*uint32, *byte, int, *[4]byte) int                                       { return 0 }
+func digitsVectors(*Digits, *string, int)                                                 {}

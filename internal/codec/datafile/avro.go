@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/codec/avro"
 	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/data/scan"
 )
 
 // typedFile is what the survey of a file that declares its columns has found.
@@ -49,7 +50,7 @@ func (avroFile) Reopener() func(io.ReaderAt, int64) (field.File, error) {
 }
 
 // openAvro reads one file as a set of them is read.
-func (in *input) openAvro(ctx context.Context) (Table, error) {
+func (in *input) openAvro(ctx context.Context) (scan.Table, error) {
 	m := &member{name: in.name, has: map[string]bool{}}
 	b := &setBuilder{in: in, set: &set{members: []*member{m}}, format: Avro, typedBy: map[string]string{}}
 	if err := b.addTyped(ctx, in, m); err != nil {

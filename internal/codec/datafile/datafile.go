@@ -13,12 +13,14 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/codec/parquet"
 	"github.com/miniyt/miniyt/internal/codec/sniff"
+	"github.com/miniyt/miniyt/internal/data/ahead"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
@@ -60,19 +62,25 @@ func FormatOf(name string) (format, compression string) {
 // HasTypes reports whether the files of a format declare the types of their columns.
 func HasTypes(format string) bool { return format == Parquet || format == Avro }
 
-// Table is the content of a file.
-type Table interface {
-	scan.Table
-	// Rows returns all the rows in order, in stored form.
-	Rows(ctx context.Context) row.Stream
-}
-
 var errOwnTypes = errors.New("a Parquet or Avro file has its own column types; change them with CAST in a query")
 
 // File is an open file, or all those of a folder or a pattern. It is safe for concurrent use.
 type File struct {
-	Table
+	scan.Table
 	in *input
+}
+
+// Rows returns all the rows in order, in stored form. They are decoded ahead, on all cores.
+func (f *File) Rows(ctx context.Context) *row.Unbatched {
+	const splitRows, mostSplits = 4 * row.BatchRows, 1 << 16
+	s := f.Schema()
+	request := &scan.Request{Splits: int(min(1+f.EstimateRows()/splitRows, mostSplits))}
+	for _, c := range s.Columns {
+		request.Columns = append(request.Columns, row.Column{Name: c.Name, Kind: typecheck.Kind(c.LogicalType())})
+	}
+	splits, _ := f.Scan(ctx, request) // its own columns always convert
+	batches := ahead.Read(ctx, splits, ahead.Config{Workers: runtime.GOMAXPROCS(0)})
+	return row.Unbatch(batches, row.ColumnNames(s), s)
 }
 
 // Open surveys a file. The name serves for messages and for its extension. A regular file is read in
@@ -94,7 +102,7 @@ func (in *input) file(ctx context.Context, r io.Reader) (*File, error) {
 // Close closes the files that were opened by name, and removes the temporary ones.
 func (f *File) Close() error { return f.in.Close() }
 
-func (in *input) open(ctx context.Context, r io.Reader) (Table, error) {
+func (in *input) open(ctx context.Context, r io.Reader) (scan.Table, error) {
 	if err := in.validate(); err != nil {
 		return nil, err
 	}

@@ -3,43 +3,30 @@ package datafile
 import (
 	"cmp"
 	"context"
-	"errors"
-	"runtime"
 	"slices"
-	"sync"
+	"strings"
 
-	"github.com/miniyt/miniyt/internal/base/parallel"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
-// nextBlock loads the whole records that start at an offset, about blockSize of them.
-func (in *input) nextBlock(d dialect, w *window, start int64) (string, span, error) {
-	for size := int64(blockSize); size <= maxRecordSize; size *= 4 {
-		block := span{start, min(start+size, in.body.end)}
-		text, err := w.load(in, block)
-		if err != nil || block.end == in.body.end {
-			return text, block, err
-		}
-		if n := d.wholeRecords(text); n > 0 {
-			return text[:n], span{start, start + int64(n)}, nil
-		}
-	}
-	return "", span{}, problemAt(start, "a row is longer than %d MiB, or a quote is never closed; %s", maxRecordSize>>20, quoteAdvice)
-}
+const longRowAdvice = "a quote may never be closed; " + quoteAdvice
 
-// delimitedSurvey is the first pass over a delimited file. Workers take turns to cut off a block,
-// which is quick, and study their blocks in parallel.
+// delimitedSurvey is what the first pass over a delimited file, or over a block of it, has found.
 type delimitedSurvey struct {
-	in *input
-	*layout
-
-	mu       sync.Mutex // guards the rest
-	next     int64
-	blocks   []span
 	profiles []profile
 	rows     int64
 	empty    emptyRows
-	err      error // the one nearest the start of the file
+}
+
+// emptyRows counts the rows of nulls.
+type emptyRows struct{ rows, first int64 }
+
+func (e *emptyRows) add(other emptyRows) {
+	if e.rows == 0 {
+		e.first = other.first
+	}
+	e.rows += other.rows
 }
 
 func (in *input) surveyDelimited(ctx context.Context, usual byte) (*survey, error) {
@@ -48,110 +35,162 @@ func (in *input) surveyDelimited(ctx context.Context, usual byte) (*survey, erro
 		return nil, err
 	}
 	l.nullRow = max(l.width, min(len(l.names), 2))
-	s := &delimitedSurvey{in: in, layout: l, next: in.body.start, profiles: make([]profile, len(l.names))}
-	workers := int(min(int64(runtime.GOMAXPROCS(0)), (in.body.end-in.body.start)/blockSize+1))
-	err = parallel.Each(workers, workers, func(int, int) error { return s.work(ctx) })
-	if err = cmp.Or(err, s.err); err != nil {
+	whole := &delimitedSurvey{profiles: make([]profile, len(l.names))}
+	blocks, err := in.studyBlocks(ctx, func() student {
+		s := &delimitedStudent{in: in, layout: l, whole: whole, profiles: make([]profile, len(l.names))}
+		s.records.dialect = l.dialect
+		return s
+	}, longRowAdvice)
+	if err != nil {
 		return nil, err
 	}
-	if s.empty.rows > 0 {
-		in.notice(s.empty.first, "a row with no values is read as nulls, and the file has %d", s.empty.rows)
+	if whole.empty.rows > 0 {
+		in.notice(whole.empty.first, "a row with no values is read as nulls, and the file has %d", whole.empty.rows)
 	}
-	found := &survey{in: in, fields: map[string]*fieldProfile{}, blocks: s.blocks, rows: s.rows}
+	found := &survey{in: in, fields: map[string]*fieldProfile{}, blocks: blocks, rows: whole.rows}
 	for i, name := range l.names {
-		if l.named[i] || !s.profiles[i].empty() {
-			found.names, found.fields[name] = append(found.names, name), &fieldProfile{profile: s.profiles[i], position: i}
+		if l.named[i] || !whole.profiles[i].empty() {
+			found.names, found.fields[name] = append(found.names, name), &fieldProfile{profile: whole.profiles[i], position: i}
 		}
 	}
 	found.newDecoder = func(columns []*column) decoder {
-		return &delimitedDecoder{in: in, columns: columns, padded: l.padded, splitter: splitter{dialect: l.dialect}}
+		d := &delimitedDecoder{in: in, columns: columns, padded: l.padded}
+		d.records.dialect = l.dialect
+		return d
 	}
 	return found, nil
 }
 
-// emptyRows counts the rows of nulls.
-type emptyRows struct{ rows, first int64 }
-
-func (e *emptyRows) add(other emptyRows) {
-	if other.rows > 0 && (e.rows == 0 || other.first < e.first) {
-		e.first = other.first
-	}
-	e.rows += other.rows
+// recordRun is some records, to be gone through a column at a time.
+type recordRun struct {
+	splitter
+	starts  []int // where the cells of each are in all, and where those of the last end
+	offsets []int64
 }
 
-func (s *delimitedSurvey) work(ctx context.Context) error {
-	var w window
-	records, profiles := splitter{dialect: s.dialect}, make([]profile, len(s.names))
-	for ctx.Err() == nil {
-		text, block, ok := s.take(&w)
-		if !ok {
-			break
+func (r *recordRun) clear() {
+	r.all, r.starts, r.offsets = r.all[:0], append(r.starts[:0], 0), r.offsets[:0]
+}
+
+// add adds the next record, and reports whether there is one.
+func (r *recordRun) add() (bool, error) {
+	ok, err := r.next()
+	if ok {
+		r.starts, r.offsets = append(r.starts, len(r.all)), append(r.offsets, r.offset)
+	}
+	return ok, err
+}
+
+// cell returns a cell of record i. One that the record lacks is empty.
+func (r *recordRun) cell(i, field int) bounds {
+	if at := r.starts[i] + field; at < r.starts[i+1] {
+		return r.all[at]
+	}
+	return bounds{}
+}
+
+// column returns, in buf, the trimmed texts of a field. Those that stand for null are empty.
+func (r *recordRun) column(buf []string, field int, nulls []string) []string {
+	texts := row.Sized(buf, len(r.offsets))
+	for i := range texts {
+		b := r.cell(i, field)
+		text := r.text[b.start:b.end]
+		if b.doubled || text != "" && (text[0] == ' ' || text[len(text)-1] == ' ') {
+			text = r.trimmed(b)
 		}
-		clear(profiles)
-		records.reset(text, block.start)
-		var empty emptyRows
-		rows, err := s.study(&records, profiles, &empty)
-		s.report(rows, empty, profiles, err)
-		s.in.advance(block)
+		texts[i] = text
 	}
-	return ctx.Err()
+	blankOut(texts, nulls)
+	return texts
 }
 
-func (s *delimitedSurvey) take(w *window) (text string, block span, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.err != nil || s.next >= s.in.body.end {
-		return "", span{}, false
-	}
-	text, block, s.err = s.in.nextBlock(s.dialect, w, s.next)
-	s.blocks, s.next = append(s.blocks, block), block.end
-	return text, block, s.err == nil
-}
-
-func (s *delimitedSurvey) report(rows int64, empty emptyRows, profiles []profile, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.rows += rows
-	s.empty.add(empty)
-	for i := range profiles {
-		s.profiles[i].merge(&profiles[i])
-	}
-	known, _ := errors.AsType[*problem](s.err)
-	if found, ok := errors.AsType[*problem](err); s.err == nil || ok && known != nil && found.offset < known.offset {
-		s.err = err
+func blankOut(texts, nulls []string) {
+	for _, null := range nulls {
+		for i, text := range texts {
+			if text == null {
+				texts[i] = ""
+			}
+		}
 	}
 }
 
-func (s *delimitedSurvey) study(records *splitter, profiles []profile, empty *emptyRows) (rows int64, _ error) {
-	if err := checkUTF8(records.text, records.base); err != nil {
+type delimitedStudent struct {
+	in *input
+	*layout
+	whole *delimitedSurvey
+
+	profiles []profile
+	rows     int64
+	empty    emptyRows
+
+	records recordRun
+	texts   []string
+	digits  []simd.Digits
+}
+
+func (s *delimitedStudent) guess(text string) int {
+	at := strings.IndexAny(text, "\r\n")
+	if at >= 0 && strings.HasPrefix(text[at:], "\r\n") {
+		at++
+	}
+	return at + 1
+}
+
+func (s *delimitedStudent) study(e excerpt, limit int) (end int, err error) {
+	clear(s.profiles)
+	s.rows, s.empty = 0, emptyRows{}
+	s.records.begin(e, limit)
+	for more := true; more && err == nil; {
+		more, err = s.readRun()
+		s.studyRun()
+	}
+	end = s.records.pos
+	switch {
+	case err == errShort && end == 0:
 		return 0, err
+	case err == errShort, err == nil:
+		return end, checkUTF8(e.text[:end], e.base)
 	}
-	allowed, nulls := s.in.allowed(), s.in.Nulls
-	for ; ; rows++ {
-		if ok, err := records.next(); !ok || err != nil {
-			return rows, err
+	// A wrong encoding is the likelier cause.
+	return 0, cmp.Or(checkUTF8(e.text[:strings.LastIndexAny(e.text, "\r\n")+1], e.base), err)
+}
+
+// readRun reads so few records that they stay in the cache while their columns are studied.
+func (s *delimitedStudent) readRun() (more bool, _ error) {
+	const runRows = 256
+	r := &s.records
+	for r.clear(); len(r.offsets) < runRows; s.rows++ {
+		if ok, err := r.add(); !ok {
+			return false, err
 		}
-		if records.empty {
-			empty.add(emptyRows{1, records.offset})
+		if r.empty {
+			s.empty.add(emptyRows{1, r.offset})
 		}
-		fields := records.fields()
-		if fields != len(profiles) {
-			if err := s.checkWidth(records); err != nil {
-				return rows, err
+		if len(r.current) != len(s.profiles) {
+			if err := s.checkWidth(&r.splitter); err != nil {
+				return false, err
 			}
 		}
-		for i := range min(fields, len(profiles)) {
-			if p := &profiles[i]; p.plainlyText() {
-				p.misfits++
-			} else if text := records.textAt(i); text != "" && !slices.Contains(nulls, text) {
-				p.add(text, records.offset, allowed)
-			}
+	}
+	return true, nil
+}
+
+func (s *delimitedStudent) studyRun() {
+	allowed := s.in.allowed()
+	for i := range s.profiles {
+		p := &s.profiles[i]
+		if p.plainlyText() {
+			p.misfits += int64(len(s.records.offsets))
+			continue
 		}
+		s.texts = s.records.column(s.texts, i, s.in.Nulls)
+		s.digits = digitsOf(s.digits, s.texts)
+		p.addAll(s.texts, s.digits, s.records.offsets, allowed)
 	}
 }
 
-func (s *delimitedSurvey) checkWidth(r *splitter) error {
-	switch n := r.fields(); {
+func (s *delimitedStudent) checkWidth(r *splitter) error {
+	switch n := len(r.current); {
 	case n < s.width && !s.in.PadRows:
 		return problemAt(r.offset, "the row has %d of %d fields; pass --pad-rows to read the missing ones as null, or --footer N to leave out the last N lines",
 			n, s.width)
@@ -162,56 +201,65 @@ func (s *delimitedSurvey) checkWidth(r *splitter) error {
 	return nil
 }
 
+func (s *delimitedStudent) adopt() (ok bool, _ error) {
+	s.whole.rows += s.rows
+	s.whole.empty.add(s.empty)
+	for i := range s.profiles {
+		s.whole.profiles[i].merge(&s.profiles[i])
+	}
+	return true, nil
+}
+
 type delimitedDecoder struct {
 	in      *input
 	columns []*column
 	padded  bool
 	window  window
-	splitter
+	records recordRun
+	filler  filler
 }
 
 func (d *delimitedDecoder) start(block span) error {
 	text, err := d.window.load(d.in, block)
-	d.reset(text, block.start)
+	d.records.reset(text, block.start)
 	return err
 }
 
 func (d *delimitedDecoder) fill(b *row.Batch) error {
-	for ; b.Len < row.BatchRows; b.Len++ {
-		if ok, err := d.next(); err != nil {
+	r := &d.records
+	for r.clear(); len(r.offsets) < row.BatchRows; {
+		if ok, err := r.add(); err != nil {
 			return err
 		} else if !ok {
 			break
 		}
-		for i, c := range d.columns {
-			v, err := d.value(c)
-			if err != nil {
-				return problemAt(d.offset, "%v", err)
-			}
-			b.Cols[i].Append(v)
-		}
 	}
-	for i := range b.Cols {
-		b.Cols[i].CopyStrings() // out of the window
-	}
-	return nil
+	return d.filler.fill(b, d.columns, r.offsets, d)
 }
 
-func (d *delimitedDecoder) value(c *column) (row.Value, error) {
-	if c == nil {
-		return row.Value{}, nil
-	}
-	if c.field < d.fields() {
-		text := d.textAt(c.field)
-		null := slices.Contains(d.in.Nulls, text)
-		if !d.padded && c.text {
-			text = d.rawAt(c.field)
-		}
-		if !null && (text != "" || d.isQuoted(c.field)) {
-			return c.parse(text)
+// texts implements [cellSource].
+func (d *delimitedDecoder) texts(buf []string, _ int, c *column) []string {
+	texts := d.records.column(buf, c.field, d.in.Nulls)
+	for i := 0; i < len(texts) && c.text && !d.padded; i++ {
+		if b := d.records.cell(i, c.field); !b.quoted && texts[i] != "" {
+			texts[i] = d.records.text[b.start:b.end]
 		}
 	}
-	if c.check.Required {
+	return texts
+}
+
+// value implements [cellSource].
+func (d *delimitedDecoder) value(i, _ int, c *column) (row.Value, error) {
+	b := d.records.cell(i, c.field)
+	text := d.records.trimmed(b)
+	null := slices.Contains(d.in.Nulls, text)
+	if !d.padded && c.text {
+		text = d.records.raw(b)
+	}
+	switch {
+	case !null && (text != "" || b.quoted):
+		return c.parse(text)
+	case c.check.Required:
 		return c.store(row.Value{})
 	}
 	return row.Value{}, nil

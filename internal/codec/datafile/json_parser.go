@@ -1,37 +1,33 @@
 package datafile
 
 import (
-	"encoding/json"
-	"errors"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/codec/datafile/literal"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// errShort says that the text ends within a value.
-var errShort = errors.New("the text ends within a value")
-
 // jsonParser reads JSON as people leave it: with comments, trailing commas, NaN and Infinity. Its
 // strings share memory with the text.
 type jsonParser struct {
-	text   string
-	base   int64 // the offset of text in the input
-	pos    int
+	text string
+	base int64 // the offset of text in the input
+	pos  int
+	specials
 	nested *yson.Writer
-	cells  row.Row
-	words  []word   // one for each cell
-	word   word     // of the last value
-	keys   []string // of the objects that are open
+	// decoded holds the strings that had escapes. Its user empties it when it has done with them.
+	decoded []byte
+	word    word     // of the last value
+	keys    []string // of the objects that are open
 
-	surveyed bool              // the text is known to be sound
-	shapes   map[string]*shape // of the columns that have a composite type
+	surveyed bool // the text is known to be sound
 }
+
+// specials is the next positions of the bytes that a string has only in an escape, or not at all, and the least
+// of them. Each is stale once a string starts past it.
+type specials struct{ backslash, lf, cr, special int }
 
 // word has the digits that a value may not.
 type word struct {
@@ -112,32 +108,30 @@ func (p *jsonParser) items(closer byte, item func() error) error {
 // members calls value with the parser at the value of each key of the object that starts here.
 func (p *jsonParser) members(value func(key string) error) error {
 	return p.items('}', func() error {
-		if p.text[p.pos] != '"' {
-			return p.unexpected("a key in double quotes")
-		}
-		key, err := p.string()
+		key, err := p.key()
 		if err != nil {
 			return err
 		}
-		if c, err := p.peek(); err != nil {
-			return err
-		} else if c != ':' {
-			return p.unexpected("a colon")
-		}
-		p.pos++
 		return value(key)
 	})
 }
 
-// record reads the object that starts here. The row is valid until the next call.
-func (p *jsonParser) record() (row.Row, error) {
-	p.cells, p.words = p.cells[:0], p.words[:0]
-	err := p.members(func(key string) error {
-		v, err := p.value(p.shapes[key])
-		p.cells, p.words = append(p.cells, row.Cell{Name: key, Value: v}), append(p.words, p.word)
-		return err
-	})
-	return p.cells, err
+// key reads the key that starts here, and its colon.
+func (p *jsonParser) key() (string, error) {
+	if p.text[p.pos] != '"' {
+		return "", p.unexpected("a key in double quotes")
+	}
+	key, err := p.string()
+	if err != nil {
+		return "", err
+	}
+	if c, err := p.peek(); err != nil {
+		return "", err
+	} else if c != ':' {
+		return "", p.unexpected("a colon")
+	}
+	p.pos++
+	return key, nil
 }
 
 func (p *jsonParser) value(s *shape) (row.Value, error) {
@@ -222,88 +216,4 @@ func (p *jsonParser) transcodeObject(depth int, s *shape) error {
 		}
 	}
 	return nil
-}
-
-func (p *jsonParser) scalar() (row.Value, error) {
-	p.word.number = ""
-	if p.text[p.pos] == '"' {
-		s, err := p.string()
-		return row.String(s), err
-	}
-	n := strings.IndexAny(p.text[p.pos:], ",}] \t\r\n/")
-	if n < 0 {
-		return row.Value{}, errShort
-	}
-	v, ok := jsonWord(p.text[p.pos : p.pos+n])
-	if !ok {
-		return v, p.unexpected("a value")
-	}
-	if v.Kind().Fixed() && v.Kind() != row.KindBoolean {
-		p.word.number = p.text[p.pos : p.pos+n]
-	}
-	p.pos += n
-	return v, nil
-}
-
-func jsonWord(word string) (row.Value, bool) {
-	switch word {
-	case "null":
-		return row.Value{}, true
-	case "true", "false":
-		return row.Boolean(word == "true"), true
-	case "NaN":
-		return row.Double(math.NaN()), true
-	}
-	switch literal.Plain(word) {
-	case literal.Integer, literal.LongInteger:
-		n, ok := literal.Int(word, '.')
-		return row.Int64(n), ok
-	case literal.HugeInteger:
-		if n, err := strconv.ParseUint(word, 10, 64); err == nil {
-			return row.Uint64(n), true
-		}
-	case literal.Code:
-		if !strings.Contains(word, ".") {
-			return row.String(word), true // no number would keep its leading zeros
-		}
-	}
-	f, err := strconv.ParseFloat(word, 64)
-	return row.Double(f), err == nil && !strings.ContainsAny(word, "xX_")
-}
-
-func (p *jsonParser) string() (s string, _ error) {
-	escaped := false
-	for i := p.pos + 1; i < len(p.text); i++ {
-		switch p.text[i] {
-		case '\\':
-			escaped = true
-			i++
-		case '\n', '\r':
-			return "", problemAt(p.offset(), "this is not JSON: a string is not closed on its line")
-		case '"':
-			s = p.text[p.pos+1 : i]
-			if escaped {
-				var decoded string
-				if err := json.Unmarshal([]byte(p.text[p.pos:i+1]), &decoded); err != nil {
-					return "", problemAt(p.offset(), "this is not JSON: %v", err)
-				}
-				if halvesPair(s, decoded) {
-					return "", problemAt(p.offset(), "a string has half of a surrogate pair, which is no character")
-				}
-				s = decoded
-			}
-			p.pos = i + 1
-			return s, nil
-		}
-	}
-	return "", errShort
-}
-
-// halvesPair reports whether decoding has put U+FFFD for an escape that stands for no character.
-func halvesPair(escaped, decoded string) bool {
-	replaced := strings.Count(decoded, "\ufffd")
-	if replaced == 0 || !utf8.ValidString(escaped) { // the survey reports the latter
-		return false
-	}
-	return replaced > strings.Count(escaped, "\ufffd")+strings.Count(strings.ToLower(escaped), `\ufffd`)
 }

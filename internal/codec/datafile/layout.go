@@ -67,18 +67,32 @@ func (in *input) findLayout(usual byte) (*layout, error) {
 
 // sample returns the first records of the body, up to any that is malformed.
 func (in *input) sample(d dialect) (records []record, _ error) {
-	text, _, err := in.nextBlock(d, new(window), in.body.start)
-	if err != nil {
-		return nil, err
+	var w window
+	for size := int64(blockSize); ; size *= 4 {
+		e, err := in.excerpt(&w, in.body.start, size)
+		if err == nil {
+			records, err = sampleOf(d, e)
+		}
+		switch {
+		case err != errShort:
+			return records, err
+		case records != nil:
+			return records, nil
+		case size >= maxRecordSize:
+			return nil, problemAt(e.base, "a record is longer than %d MiB; %s", maxRecordSize>>20, longRowAdvice)
+		}
 	}
+}
+
+func sampleOf(d dialect, e excerpt) (records []record, _ error) {
 	s := splitter{dialect: d}
-	for s.reset(text, in.body.start); len(records) < sampleRecords; {
+	for s.begin(e, len(e.text)); len(records) < sampleRecords; {
 		if ok, err := s.next(); !ok || err != nil {
 			return records, err
 		}
-		r := record{span: span{s.offset, s.base + int64(min(s.pos, len(text)))}, cells: s.cells()}
+		r := record{span: span{s.offset, s.base + int64(s.pos)}, cells: s.cells()}
 		for i, c := range r.cells {
-			r.padded = r.padded || s.rawAt(i) != c.text
+			r.padded = r.padded || s.raw(s.current[i]) != c.text
 			r.filled += count(c.text != "")
 			r.typed += count(isTyped(c.text))
 		}

@@ -25,16 +25,16 @@ func (n *namedRows) Next() (*row.Record, error) {
 	if err != nil || record.Type != row.RecordRow {
 		return record, err
 	}
-	n.record.Row, err = n.presenter.present(record.Row)
-	return &n.record, err
+	n.record.Row = append(n.record.Row[:0], record.Row...)
+	return &n.record, n.presenter.present(n.record.Row)
 }
 
 // presenter gives values the named form. For a text file it also spells decimals and UUIDs, and makes
 // a dict with string keys a map.
 type presenter struct {
-	from, to typecheck.Options
-	checker  *typecheck.Checker
-	cells    row.Row
+	from, to  typecheck.Options
+	checker   *typecheck.Checker
+	respelled []bool // by column
 }
 
 func newPresenter(s *schema.Schema, src row.Source, binary bool) *presenter {
@@ -43,30 +43,33 @@ func newPresenter(s *schema.Schema, src row.Source, binary bool) *presenter {
 	if !binary {
 		p.to = spelling
 	}
+	isText := p.from.DecimalMode == typecheck.Text && p.from.UUIDMode != ""
+	for i := range p.checker.Len() {
+		column := p.checker.Column(i)
+		p.respelled = append(p.respelled, column.NeedsPresent(p.to) && (column.Composite || !isText))
+	}
 	return p
 }
 
-func (p *presenter) present(r row.Row) (_ row.Row, err error) {
-	p.cells = append(p.cells[:0], r...)
-	for i := range p.cells {
-		c, at := &p.cells[i], i
+// present changes the values of a row in place.
+func (p *presenter) present(r row.Row) (err error) {
+	for i := range r {
+		c, at := &r[i], i
 		if at >= p.checker.Len() || p.checker.Column(at).Name != c.Name {
 			at = p.checker.Index(c.Name)
 		}
 		switch {
-		case c.Value == row.Any("#"):
+		case c.Value.Kind() == row.KindAny && c.Value.Bytes() == "#":
 			c.Value = row.Value{}
-		case at < 0 || c.Value.IsNull():
-		case p.from.DecimalMode == typecheck.Text && p.from.UUIDMode != "" && !p.checker.Column(at).Composite: // it is text already
-		case p.checker.Column(at).NeedsPresent(p.to):
+		case at >= 0 && p.respelled[at] && !c.Value.IsNull():
 			column := p.checker.Column(at)
 			if c.Value, err = column.Check(c.Value, p.from); err != nil {
-				return nil, err
+				return err
 			}
 			if c.Value, err = column.Present(c.Value, p.to); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	return p.cells, nil
+	return nil
 }

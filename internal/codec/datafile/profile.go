@@ -1,9 +1,9 @@
 package datafile
 
 import (
-	"cmp"
 	"strings"
 
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/codec/datafile/literal"
 )
 
@@ -86,34 +86,90 @@ const giveUp = 32
 
 func (p *profile) plainlyText() bool { return p.misfits > p.fits+giveUp }
 
+// addAll is [profile.add] for texts with their digits and offsets. It passes over empty ones.
+func (p *profile) addAll(texts []string, digits []simd.Digits, offsets []int64, allowed readings) {
+	for i, text := range texts {
+		if text == "" {
+			continue
+		}
+		if p.plainlyText() {
+			p.misfits += int64(len(texts) - i)
+			return
+		}
+		switch found := p.quickReadings(text, &digits[i], offsets[i], allowed) & allowed; {
+		case found == 0:
+			p.add(text, offsets[i], allowed)
+		case p.excluded|found == ^readings(0):
+			p.fits++
+		default:
+			p.count(found, text, offsets[i])
+		}
+	}
+}
+
+// quickReadings takes a text that is spelled as programs do, and else returns 0.
+func (p *profile) quickReadings(text string, digits *simd.Digits, offset int64, allowed readings) readings {
+	n, isNumber := literal.QuickNumber(text, digits)
+	switch {
+	case isNumber && n.Scale == 0 && (n.Exact() || p.integers.Precise):
+		p.noteInteger(text)
+		return number
+	case isNumber && n.Scale > 0 && p.needsPoint(allowed):
+		p.withPoint.AddNumber(text, n)
+		p.noteFraction(text, offset)
+		return pointReal
+	case text == "true" || text == "false":
+		return boolean
+	}
+	_, hasClock, isTime := literal.QuickTime(text, digits)
+	if !isTime {
+		return 0
+	}
+	p.hasClock = p.hasClock || hasClock
+	return date
+}
+
+func (p *profile) noteInteger(text string) {
+	p.integers.Whole = max(p.integers.Whole, len(text))
+	if text[0] == '-' {
+		p.integers.marks = literal.Minus
+	}
+}
+
+// needsPoint reports whether the comma can no longer be the decimal mark.
+func (p *profile) needsPoint(allowed readings) bool {
+	return (p.excluded|^allowed)&commaNumber == commaNumber
+}
+
+func (p *profile) noteFraction(text string, offset int64) {
+	p.withPoint.marks |= literal.Fraction
+	p.noteScale(text, offset)
+}
+
 // add takes a value that is not null. Only the readings in allowed are considered.
 func (p *profile) add(text string, offset int64, allowed readings) {
-	if p.plainlyText() {
-		p.misfits++
-		return
-	}
 	var found readings
 	switch shape := literal.Plain(text); {
 	case shape == literal.Integer, shape == literal.LongInteger:
 		found = number
-		p.integers.Whole = max(p.integers.Whole, len(text))
-		if text[0] == '-' {
-			p.integers.marks = literal.Minus
-		}
+		p.noteInteger(text)
 		if shape == literal.LongInteger && !p.integers.Precise {
 			p.integers.Add(text)
 		}
-	case shape == literal.Real && (p.excluded|^allowed)&commaNumber == commaNumber:
+	case shape == literal.Real && p.needsPoint(allowed):
 		found = pointReal
-		p.withPoint.marks |= literal.Fraction
 		p.withPoint.Add(text)
-		p.noteScale(text, offset)
+		p.noteFraction(text, offset)
 	case shape == literal.Code:
 		p.hasCode = true
 	default:
 		found = p.readingsOf(text, offset, allowed)
 	}
-	found &= allowed
+	p.count(found&allowed, text, offset)
+}
+
+// count takes a value that has these readings.
+func (p *profile) count(found readings, text string, offset int64) {
 	switch {
 	case found != 0:
 		p.fits++
@@ -243,9 +299,17 @@ func (p *profile) numbersWith(mark byte) numbers {
 
 // allowed returns the readings that the options leave.
 func (o *Options) allowed() readings {
-	marks := map[byte]readings{'.': pointNumber, ',': commaNumber}
-	orders := map[string]readings{"dmy": dayFirst, "mdy": monthFirst}
-	return cmp.Or(marks[o.Decimal], number) | cmp.Or(orders[o.DateOrder], date) | boolean
+	allowed := number | date | boolean
+	if o.Decimal != 0 {
+		allowed &^= number &^ readingsWith(o.Decimal)
+	}
+	switch o.DateOrder {
+	case "dmy":
+		allowed &^= monthFirst
+	case "mdy":
+		allowed &^= dayFirst
+	}
+	return allowed
 }
 
 // isTyped reports whether a text is a number, a date or a boolean in some spelling.

@@ -11,12 +11,8 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-// recordSurvey is the first pass over a file whose records name their own columns: JSON or YSON.
-type recordSurvey struct {
-	survey
-	text  bool // strings may be dates, or stand for null
-	dates readings
-}
+// recordSurvey is the first pass over a file, or a block of one, whose records name their own columns: JSON or YSON.
+type recordSurvey struct{ survey }
 
 // fieldProfile sums up a column. A delimited file has only texts.
 type fieldProfile struct {
@@ -55,48 +51,69 @@ func (f fieldProfile) inPart(i int) *fieldProfile {
 	return &f
 }
 
-func (in *input) newRecordSurvey(text bool) *recordSurvey {
-	return &recordSurvey{survey: survey{in: in, fields: map[string]*fieldProfile{}}, text: text, dates: in.allowed() & date}
+func (in *input) newRecordSurvey() *recordSurvey {
+	return &recordSurvey{survey{in: in, fields: map[string]*fieldProfile{}}}
 }
 
-// add takes a record. In JSON, words are what the parser tells of each cell.
-func (s *recordSurvey) add(r row.Row, words []word, offset int64) error {
+// field returns the profile of a column, which a record at an offset has.
+func (s *recordSurvey) field(name string, offset int64) (*fieldProfile, error) {
+	f := s.fields[name]
+	if f != nil {
+		return f, nil
+	}
+	if len(s.names) == row.MaxCells {
+		return nil, tooManyColumns(offset)
+	}
+	name, f = strings.Clone(name), &fieldProfile{position: len(s.names)}
+	s.names, s.fields[name] = append(s.names, name), f
+	return f, nil
+}
+
+func tooManyColumns(offset int64) error {
+	return problemAt(offset, "there are over %d columns", row.MaxCells)
+}
+
+func repeatedKey(name string, offset int64) error {
+	return problemAt(offset, "the key %.40q is repeated in one record", name)
+}
+
+// add takes a record of YSON.
+func (s *recordSurvey) add(r row.Row, offset int64) error {
 	s.rows++
-	for i, c := range r {
-		f := s.fields[c.Name]
-		if f == nil {
-			if len(s.names) == row.MaxCells {
-				return problemAt(offset, "there are over %d columns", row.MaxCells)
-			}
-			name := strings.Clone(c.Name)
-			f = &fieldProfile{position: len(s.names)}
-			s.names, s.fields[name] = append(s.names, name), f
-		}
-		if f.lastRow == s.rows {
-			return problemAt(offset, "the key %.40q is repeated in one record", c.Name)
+	for _, c := range r {
+		f, err := s.field(c.Name, offset)
+		switch v := c.Value; {
+		case err != nil:
+			return err
+		case f.lastRow == s.rows:
+			return repeatedKey(c.Name, offset)
+		case v.Kind() == row.KindAny && strings.HasPrefix(v.Bytes(), "<"):
+			return problemAt(offset, "the value of %.40q has attributes, which a table's values cannot have", c.Name)
+		case v.Kind() != row.KindString || !slices.Contains(s.in.Nulls, v.Bytes()):
+			f.addValue(v, offset)
 		}
 		f.lastRow = s.rows
-		v := c.Value
-		if v.IsNull() || v.Kind() == row.KindString && slices.Contains(s.in.Nulls, v.Bytes()) {
-			continue
-		}
-		if v.Kind() == row.KindAny && strings.HasPrefix(v.Bytes(), "<") {
-			return problemAt(offset, "the value of %.40q has attributes, which a table's values cannot have", c.Name)
-		}
-		f.kinds |= 1 << v.Kind()
-		f.first[v.Kind()].keepFirst(v.Kind().String(), offset)
-		f.inexact = f.inexact || v.Kind() == row.KindInt64 && (v.Int64() > 1<<53 || v.Int64() < -1<<53)
-		f.negative = f.negative || v.Kind() == row.KindInt64 && v.Int64() < 0
-		if s.text && words[i].number != "" {
-			f.size.Add(words[i].number)
-		} else if s.text {
-			f.long.keepFirst(words[i].long, offset)
-		}
-		if v.Kind() == row.KindString && s.text && v.Bytes() != "" {
-			f.add(v.Bytes(), offset, s.dates)
-		}
 	}
 	return nil
+}
+
+// addKind notes that the column has a value of a kind.
+func (f *fieldProfile) addKind(kind row.Kind, offset int64) {
+	if f.kinds&(1<<kind) == 0 {
+		f.kinds |= 1 << kind
+		f.first[kind] = spot{kind.String(), offset}
+	}
+}
+
+func (f *fieldProfile) addValue(v row.Value, offset int64) {
+	if v.IsNull() {
+		return
+	}
+	f.addKind(v.Kind(), offset)
+	if v.Kind() == row.KindInt64 {
+		f.inexact = f.inexact || v.Int64() > 1<<53 || v.Int64() < -1<<53
+		f.negative = f.negative || v.Int64() < 0
+	}
 }
 
 var kindTypes = map[uint8]schema.Type{
@@ -148,26 +165,4 @@ func (in *input) explainAny(c *column, f *fieldProfile) {
 		in.notice(seen[1].offset, "column %q has the type any, since a value of type %s follows one of type %s; --null or --type may settle it",
 			c.Name, seen[1].text, seen[0].text)
 	}
-}
-
-// appendRecord adds a row. convert is given the position of a column's cell in it, or -1.
-func appendRecord(b *row.Batch, r row.Row, columns []*column, convert func(*column, row.Value, int) (row.Value, error)) (err error) {
-	for i, c := range columns {
-		var v row.Value
-		if c != nil {
-			at := c.field
-			if at >= len(r) || r[at].Name != c.Name {
-				at = slices.IndexFunc(r, func(cell row.Cell) bool { return cell.Name == c.Name })
-			}
-			if at >= 0 {
-				v = r[at].Value
-			}
-			if v, err = convert(c, v, at); err != nil {
-				return err
-			}
-		}
-		b.Cols[i].Append(v)
-	}
-	b.Len++
-	return nil
 }

@@ -43,15 +43,6 @@ func (s *set) EstimateRows() (rows int64) {
 	return rows
 }
 
-func (s *set) Rows(ctx context.Context) row.Stream {
-	names := make([]string, len(s.columns))
-	for i := range s.columns {
-		names[i] = s.columns[i].Name
-	}
-	splits, _ := s.Scan(ctx, &scan.Request{Columns: field.Columns(s.columns), Splits: 1}) // it opens nothing yet
-	return row.Unbatch(splits[0], names, s.Schema())
-}
-
 // minSplitRows is the least that is worth a goroutine.
 const minSplitRows = 10_000
 

@@ -3,7 +3,6 @@ package datafile
 import (
 	"strconv"
 
-	"github.com/miniyt/miniyt/internal/codec/datafile/literal"
 	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -106,19 +105,6 @@ func (s *shape) read(v row.Value, word string) row.Value {
 		}
 	}
 	return v
-}
-
-// spell turns a date or a time into text. It reports whether the result is a decimal's digits, which
-// JSON and CSV write as a number.
-func (s *shape) spell(v row.Value) (_ row.Value, digits bool) {
-	switch {
-	case s == nil || v.IsNull():
-	case s.unit != 0:
-		return row.String(epoch.Text(v.Int64(), s.unit)), false
-	case s.decimal:
-		return v, literal.Plain(v.Bytes()) != literal.NotNumber
-	}
-	return v, false
 }
 
 func shapesOf(s *schema.Schema) []*shape {

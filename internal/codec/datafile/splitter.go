@@ -1,10 +1,9 @@
 package datafile
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"strings"
-	"unsafe"
+
+	"github.com/miniyt/miniyt/internal/base/simd"
 )
 
 // dialect is the syntax of a delimited file.
@@ -22,125 +21,177 @@ type cell struct {
 	quoted bool
 }
 
+// bounds is where the text of a cell lies.
+type bounds struct {
+	start, end      uint32
+	quoted, doubled bool // it is in quotes, and has some written twice
+}
+
 // splitter cuts a text into records and cells. It skips blank lines.
 type splitter struct {
 	dialect
-	text string
-	base int64 // the offset of text in the input
-	pos  int
-	// The next LF, CR and quote, or len(text). Each is stale once pos has passed it.
-	lf, cr, quote int
+	excerpt
+	pos   int
+	limit int      // no record is read that starts from here on
+	marks []uint32 // the delimiters, line ends and quotes from pos on, and then the end of the text
+	room  []uint32 // of marks
 
 	offset int64 // of the current record
 	empty  bool  // it is a row of nulls
-	// A record with quotes is in quoted. Of one without, bounds has the position before each cell and
-	// after the last, so that a cell costs nothing until it is asked for.
-	quoted []cell
-	bounds []int
+	// all has the cells of the records since it was last emptied, and current those of the last.
+	all, current []bounds
 }
 
-func (s *splitter) reset(text string, base int64) {
-	s.text, s.base, s.pos, s.lf, s.cr, s.quote = text, base, 0, -1, -1, -1
-	if !s.quotes {
-		s.quote = len(text)
+// reset starts on a text that ends with a record.
+func (s *splitter) reset(text string, base int64) { s.begin(excerpt{text, base, true}, len(text)) }
+
+func (s *splitter) begin(e excerpt, limit int) {
+	quote := s.delimiter
+	if s.quotes {
+		quote = '"'
 	}
+	s.excerpt, s.pos, s.limit, s.all = e, 0, min(limit, len(e.text)), s.all[:0]
+	s.room = append(simd.FindAll(s.room, e.text, [4]byte{s.delimiter, '\n', '\r', quote}), uint32(len(e.text)))
+	s.marks = s.room
 }
 
-func (s *splitter) find(known *int, c byte) int {
-	if *known < s.pos {
-		*known = len(s.text)
-		if i := strings.IndexByte(s.text[s.pos:], c); i >= 0 {
-			*known = s.pos + i
-		}
-	}
-	return *known
-}
-
-// next moves to the next record, and reports whether there is one.
+// next moves to the next record, and reports whether there is one. After an error, pos is at its start.
 func (s *splitter) next() (bool, error) {
-	for s.pos < len(s.text) {
-		s.offset, s.quoted, s.bounds = s.base+int64(s.pos), s.quoted[:0], s.bounds[:0]
-		s.empty = false
-		start, end := s.pos, min(s.find(&s.lf, '\n'), s.find(&s.cr, '\r'))
-		if s.find(&s.quote, '"') < end {
-			return true, s.splitQuoted()
+	for s.pos < s.limit {
+		start, first := s.pos, len(s.all)
+		s.offset = s.base + int64(start)
+		end, err := s.split()
+		if err == nil {
+			s.pos, err = s.afterLine(end)
 		}
-		s.pos = s.after(end)
-		for i := start; i < end; i++ {
-			if c := s.text[i]; c != ' ' && c != s.delimiter {
-				s.splitBare(start, end)
-				return true, nil
-			}
+		if err != nil {
+			s.pos, s.all = start, s.all[:first]
+			return false, err
 		}
-		s.splitBare(start, end)
-		if s.nullRow > 0 && s.fields() >= s.nullRow {
-			s.empty = true
+		s.current = s.all[first:]
+		s.empty = s.isBlank(s.text[start:end])
+		if !s.empty || s.nullRow > 0 && len(s.current) >= s.nullRow {
 			return true, nil
 		}
+		s.all = s.all[:first]
 	}
 	return false, nil
 }
 
-// after returns the position that follows the line end at i.
-func (s *splitter) after(i int) int {
-	if i+1 < len(s.text) && s.text[i] == '\r' && s.text[i+1] == '\n' {
-		return i + 2
-	}
-	return i + 1
-}
-
-// splitBare looks for delimiters in eight bytes at a time: cells are too short for IndexByte to pay.
-func (s *splitter) splitBare(start, end int) {
-	const low7 = 0x7f7f7f7f7f7f7f7f
-	data, pattern := unsafe.Slice(unsafe.StringData(s.text), len(s.text)), uint64(s.delimiter)*0x0101010101010101
-	bounds, i := append(s.bounds, start-1), start
-	// The matches of 64 bytes are gathered in a mask first, which spares most mispredicted branches.
-	for ; i < end && i+64 <= len(data); i += 64 {
-		var mask uint64
-		run := (*[64]byte)(data[i:])
-		for j := 0; j < 64 && i+j < end; j += 8 {
-			x := binary.LittleEndian.Uint64(run[j&56:]) ^ pattern
-			zeros := ^((x&low7 + low7) | x | low7)
-			mask |= zeros >> 7 * 0x0102040810204080 >> 56 << (j & 56)
-		}
-		for mask &= 1<<uint(end-i) - 1; mask != 0; mask &= mask - 1 {
-			bounds = append(bounds, i+bits.TrailingZeros64(mask))
+func (d *dialect) isBlank(line string) bool {
+	for i := range len(line) {
+		if line[i] != ' ' && line[i] != d.delimiter {
+			return false
 		}
 	}
-	for ; i < end; i++ {
-		if data[i] == s.delimiter {
-			bounds = append(bounds, i)
+	return true
+}
+
+// afterLine returns the position that follows the line end at i, and passes its marks.
+func (s *splitter) afterLine(i int) (int, error) {
+	switch {
+	case !s.last && (i == len(s.text) || i+1 == len(s.text) && s.text[i] == '\r'): // its LF may follow
+		return 0, errShort
+	case i == len(s.text):
+		return i, nil
+	case strings.HasPrefix(s.text[i:], "\r\n"):
+		s.marks = s.marks[2:]
+		return i + 2, nil
+	}
+	s.marks = s.marks[1:]
+	return i + 1, nil
+}
+
+// split adds the cells of the record at pos, and returns where its line ends. That is the first of marks then.
+func (s *splitter) split() (end int, _ error) {
+	text, marks, all, delimiter := s.text, s.marks, s.all, s.delimiter
+	cell := bounds{start: uint32(s.pos)}
+	for m := 0; ; m++ {
+		at, c := marks[m], byte('\n')
+		if int(at) < len(text) {
+			c = text[at]
 		}
+		if c == '"' {
+			if !cell.quoted && s.skipSpaces(cell.start) == at {
+				quoted, passed, err := s.quotedCell(marks[m:])
+				if err != nil {
+					return 0, err
+				}
+				cell, m = quoted, m+passed
+			}
+			continue
+		}
+		if !cell.quoted {
+			cell.end = at
+		}
+		all = append(all, cell)
+		if c != delimiter {
+			s.marks, s.all = marks[m:], all
+			return int(at), nil
+		}
+		cell = bounds{start: at + 1}
 	}
-	s.bounds = append(bounds, end)
 }
 
-// fields returns the number of cells in the current record.
-func (s *splitter) fields() int { return max(len(s.quoted), len(s.bounds)-1) }
-
-// rawAt returns a cell, with the spaces around it unless it has quotes.
-func (s *splitter) rawAt(i int) string {
-	if len(s.bounds) == 0 {
-		return s.quoted[i].text
+func (s *splitter) skipSpaces(at uint32) uint32 {
+	for int(at) < len(s.text) && s.text[at] == ' ' && s.delimiter != ' ' {
+		at++
 	}
-	return s.text[s.bounds[i]+1 : s.bounds[i+1]]
+	return at
 }
 
-// textAt returns a cell with only the spaces that are within its quotes.
-func (s *splitter) textAt(i int) string {
-	if s.isQuoted(i) {
-		return s.quoted[i].text
+const quoteAdvice = "if quotes are plain text in this file, pass --no-quotes"
+
+// quotedCell reads the cell that the first of marks opens, and returns which of them closes it.
+func (s *splitter) quotedCell(marks []uint32) (cell bounds, closing int, _ error) {
+	text, open := s.text, marks[0]
+	cell = bounds{start: open + 1, quoted: true}
+	for closing = 1; closing < len(marks)-1; closing++ {
+		at := marks[closing]
+		if text[at] != '"' {
+			continue
+		}
+		if int(at)+1 < len(text) && text[at+1] == '"' {
+			cell.doubled = true
+			closing++
+			continue
+		}
+		cell.end = at
+		if after := s.skipSpaces(at + 1); int(after) < len(text) && !s.ends(text[after]) {
+			return cell, 0, problemAt(s.base+int64(open), "text follows the closing quote of %.40q; a quote within quotes is written twice, or %s",
+				s.raw(cell), quoteAdvice)
+		}
+		return cell, closing, nil
 	}
-	return trimSpaces(s.rawAt(i))
+	if !s.last {
+		return cell, 0, errShort
+	}
+	return cell, 0, problemAt(s.base+int64(open), "a quote is never closed; %s", quoteAdvice)
 }
 
-func (s *splitter) isQuoted(i int) bool { return i < len(s.quoted) && s.quoted[i].quoted }
+func (d *dialect) ends(c byte) bool { return c == d.delimiter || c == '\n' || c == '\r' }
+
+// raw returns a cell, with the spaces around it unless it has quotes.
+func (s *splitter) raw(b bounds) string {
+	if b.doubled {
+		return strings.ReplaceAll(s.text[b.start:b.end], `""`, `"`)
+	}
+	return s.text[b.start:b.end]
+}
+
+// trimmed returns a cell with only the spaces that are within its quotes.
+func (s *splitter) trimmed(b bounds) string {
+	if b.quoted {
+		return s.raw(b)
+	}
+	return trimSpaces(s.text[b.start:b.end])
+}
 
 // cells returns a copy of the current record.
 func (s *splitter) cells() []cell {
-	cells := make([]cell, s.fields())
-	for i := range cells {
-		cells[i] = cell{s.textAt(i), s.isQuoted(i)}
+	cells := make([]cell, len(s.current))
+	for i, b := range s.current {
+		cells[i] = cell{s.trimmed(b), b.quoted}
 	}
 	return cells
 }
@@ -153,111 +204,4 @@ func trimSpaces(s string) string {
 		s = s[:len(s)-1]
 	}
 	return s
-}
-
-func (s *splitter) skipSpaces() {
-	for s.pos < len(s.text) && s.text[s.pos] == ' ' && s.delimiter != ' ' {
-		s.pos++
-	}
-}
-
-func (d *dialect) ends(c byte) bool { return c == d.delimiter || c == '\n' || c == '\r' }
-
-func (s *splitter) splitQuoted() error {
-	for {
-		start := s.pos
-		s.skipSpaces()
-		if s.pos == len(s.text) || s.text[s.pos] != '"' {
-			for s.pos < len(s.text) && !s.ends(s.text[s.pos]) {
-				s.pos++
-			}
-			s.quoted = append(s.quoted, cell{text: s.text[start:s.pos]})
-		} else if err := s.quotedCell(); err != nil {
-			return err
-		}
-		if s.pos == len(s.text) || s.text[s.pos] != s.delimiter {
-			s.pos = s.after(s.pos)
-			return nil
-		}
-		s.pos++
-	}
-}
-
-const quoteAdvice = "if quotes are plain text in this file, pass --no-quotes"
-
-func (s *splitter) quotedCell() error {
-	open := s.pos
-	end, doubled := closingQuote(s.text, open)
-	if end < 0 {
-		return problemAt(s.base+int64(open), "a quote is never closed; %s", quoteAdvice)
-	}
-	text := s.text[open+1 : end]
-	if doubled {
-		text = strings.ReplaceAll(text, `""`, `"`)
-	}
-	s.quoted, s.pos = append(s.quoted, cell{text, true}), end+1
-	s.skipSpaces()
-	if s.pos < len(s.text) && !s.ends(s.text[s.pos]) {
-		return problemAt(s.base+int64(open), "text follows the closing quote of %.40q; a quote within quotes is written twice, or %s", text, quoteAdvice)
-	}
-	return nil
-}
-
-// closingQuote returns the position of the quote that closes the one at open, or -1.
-func closingQuote(text string, open int) (end int, doubled bool) {
-	for end = open; ; end, doubled = end+1, true {
-		i := strings.IndexByte(text[end+1:], '"')
-		if i < 0 {
-			return -1, doubled
-		}
-		end += 1 + i
-		if end+1 == len(text) || text[end+1] != '"' {
-			return end, doubled
-		}
-	}
-}
-
-// wholeRecords returns the length of the complete records at the start of text.
-func (d *dialect) wholeRecords(text string) int {
-	// Line ends count only outside quotes, so note where the last stretch with one ended.
-	whole := 0
-	text = strings.TrimSuffix(text, "\r") // its LF may follow
-	for pos := 0; ; {
-		open := len(text)
-		if d.quotes {
-			open = d.openingQuote(text, pos)
-		}
-		for i := open; i > pos; i-- {
-			if c := text[i-1]; c == '\n' || c == '\r' {
-				whole = i
-				break
-			}
-		}
-		if open == len(text) {
-			return whole
-		}
-		end, _ := closingQuote(text, open)
-		if end < 0 {
-			return whole
-		}
-		pos = end + 1
-	}
-}
-
-// openingQuote returns the first quote from pos on that starts a cell, or len(text).
-func (d *dialect) openingQuote(text string, pos int) int {
-	for ; ; pos++ {
-		i := strings.IndexByte(text[pos:], '"')
-		if i < 0 {
-			return len(text)
-		}
-		pos += i
-		before := pos
-		for before > 0 && text[before-1] == ' ' && d.delimiter != ' ' {
-			before--
-		}
-		if before == 0 || d.ends(text[before-1]) {
-			return pos
-		}
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"unsafe"
 
 	"github.com/miniyt/miniyt/internal/codec/field"
@@ -45,7 +46,7 @@ func (s *survey) table(columns []*column) *table {
 // decoder gives the rows of one block after another. One goroutine uses it at a time.
 type decoder interface {
 	start(block span) error
-	// fill appends rows to b until it is full or the block ends.
+	// fill gives the empty b the next rows of the block, if there are any.
 	fill(b *row.Batch) error
 }
 
@@ -83,20 +84,13 @@ func (t *table) splits(ctx context.Context, wanted []row.Column, most int) []row
 	for i, want := range wanted {
 		columns[i] = byName[want.Name]
 	}
+	readers := &sync.Pool{New: func() any { return &blockReader{decoder: t.newDecoder(columns)} }}
 	splits := make([]row.BatchStream, max(1, min(most, len(t.blocks))))
 	for i := range splits {
 		blocks := t.blocks[i*len(t.blocks)/len(splits) : (i+1)*len(t.blocks)/len(splits)]
-		splits[i] = &split{ctx: ctx, table: t, wanted: wanted, columns: columns, blocks: blocks}
+		splits[i] = &split{ctx: ctx, table: t, wanted: wanted, readers: readers, blocks: blocks}
 	}
 	return splits
-}
-
-func (t *table) Rows(ctx context.Context) row.Stream {
-	wanted, names := make([]row.Column, len(t.columns)), make([]string, len(t.columns))
-	for i, c := range t.columns {
-		wanted[i], names[i] = row.Column{Name: c.Name, Kind: c.check.Kind}, c.Name
-	}
-	return row.Unbatch(t.splits(ctx, wanted, 1)[0], names, t.Schema())
 }
 
 // split reads consecutive blocks.
@@ -104,39 +98,46 @@ type split struct {
 	ctx     context.Context
 	table   *table
 	wanted  []row.Column
-	columns []*column
-	blocks  []span // those not started
-	decoder decoder
-	batch   row.Batch
+	readers *sync.Pool
+	blocks  []span       // those not started
+	reader  *blockReader // nil until the first is
+}
+
+// blockReader has the memory of a split, which the next one takes over.
+type blockReader struct {
+	decoder
+	batch row.Batch
 }
 
 func (s *split) Next() (*row.Batch, error) {
-	for s.batch.Reset(s.wanted); ; s.blocks = s.blocks[1:] {
-		if err := s.ctx.Err(); err != nil {
-			return nil, err
-		}
-		if s.decoder != nil {
-			if err := s.decoder.fill(&s.batch); err != nil {
+	for ; s.ctx.Err() == nil; s.blocks = s.blocks[1:] {
+		if r := s.reader; r != nil {
+			r.batch.Reset(s.wanted)
+			if err := r.fill(&r.batch); err != nil {
 				return nil, s.table.in.explain(err)
+			} else if r.batch.Len > 0 {
+				return &r.batch, nil
 			}
 		}
-		switch {
-		case s.batch.Len > 0:
-			return &s.batch, nil
-		case len(s.blocks) == 0:
+		if len(s.blocks) == 0 {
 			return nil, io.EOF
-		case s.decoder == nil:
-			s.decoder = s.table.newDecoder(s.columns)
 		}
-		if err := s.decoder.start(s.blocks[0]); err != nil {
+		if s.reader == nil {
+			s.reader = s.readers.Get().(*blockReader)
+		}
+		if err := s.reader.start(s.blocks[0]); err != nil {
 			return nil, s.table.in.explain(err)
 		}
 		s.table.in.advance(s.blocks[0])
 	}
+	return nil, s.ctx.Err()
 }
 
 func (s *split) Close() error {
-	s.blocks, s.decoder, s.batch = nil, nil, row.Batch{}
+	if s.reader != nil {
+		s.readers.Put(s.reader)
+	}
+	s.blocks, s.reader = nil, nil
 	return nil
 }
 

@@ -1,15 +1,16 @@
 package datafile
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"strconv"
-	"strings"
 
+	"github.com/miniyt/miniyt/internal/base/parallel"
 	"github.com/miniyt/miniyt/internal/codec/parquet"
+	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -58,10 +59,23 @@ func (o Output) checkFormat() error {
 	return fmt.Errorf("unknown format %q: expected table, csv, tsv, json, json-array, yson or parquet", o.Format)
 }
 
-// encoder writes presented rows. Errors of the output stay in its bufio.Writer.
+// encoder spells presented rows. Each core has one, which gets runs of consecutive rows.
 type encoder interface {
-	write(r row.Row) error
-	finish()
+	// begin appends what comes before all rows, and end what follows them.
+	begin(dst []byte) []byte
+	end(dst []byte, rows int64) []byte
+	// append appends a row, which so many precede.
+	append(dst []byte, r row.Row, before int64) ([]byte, error)
+}
+
+// textRun is the rows that one core is spelling.
+type textRun struct {
+	encoder
+	presenter *presenter
+	before    int64
+	cells     row.Row
+	ends      []int // of each row, in cells
+	text      []byte
 }
 
 // Write writes the rows of src, which follow s and are spelled as [typecheck.OptionsOf] says, and counts them.
@@ -72,61 +86,116 @@ func (o Output) Write(out io.Writer, s *schema.Schema, src row.Source) (rows int
 	if o.Format == Parquet {
 		return parquet.Write(out, s, src)
 	}
-	w := bufio.NewWriterSize(out, 64<<10)
-	e, p := o.newEncoder(w, s), newPresenter(s, src, o.Format == YSON)
-	for {
+	runs, newEncoder := make([]textRun, runtime.GOMAXPROCS(0)), o.encoders(s)
+	if o.Format == Aligned {
+		runs = runs[:1] // the widths of its columns come from the first rows
+	}
+	err = parallel.Ordered(len(runs), parallel.Steps{
+		Take: func(i int) (more bool, err error) {
+			if runs[i].encoder == nil {
+				runs[i] = textRun{encoder: newEncoder(), presenter: newPresenter(s, src, o.Format == YSON)}
+			}
+			more, err = runs[i].read(src, rows)
+			rows += int64(len(runs[i].ends))
+			return more, err
+		},
+		Work: func(i int) error { return runs[i].spell() },
+		Finish: func(i int) error {
+			_, err := out.Write(runs[i].text)
+			return err
+		},
+	})
+	if err == nil {
+		_, err = out.Write(runs[0].end(nil, rows))
+	}
+	return rows, err
+}
+
+// read takes the next rows of src, and reports whether more may follow.
+func (r *textRun) read(src row.Source, before int64) (more bool, _ error) {
+	const runCells, runBytes = 8 << 10, 256 << 10
+	r.before, r.cells, r.ends = before, r.cells[:0], r.ends[:0]
+	for size := 0; len(r.cells)+len(r.ends) < runCells && size < runBytes; {
 		record, err := src.Next()
 		if err == io.EOF {
-			e.finish()
-			return rows, w.Flush()
+			return false, nil
 		} else if err != nil {
-			return rows, err
+			return false, err
 		}
 		if record.Type != row.RecordRow {
 			continue
 		}
-		rows++
-		r, err := p.present(record.Row)
+		r.cells = append(r.cells, record.Row...)
+		r.ends = append(r.ends, len(r.cells))
+		for i := range record.Row {
+			size += len(record.Row[i].Value.Bytes())
+		}
+	}
+	return true, nil
+}
+
+func (r *textRun) spell() error {
+	r.text = r.text[:0]
+	if r.before == 0 {
+		r.text = r.begin(r.text)
+	}
+	start := 0
+	for i, end := range r.ends {
+		cells, before := r.cells[start:end], r.before+int64(i)
+		err := r.presenter.present(cells)
 		if err == nil {
-			err = e.write(r)
+			r.text, err = r.append(r.text, cells, before)
 		}
 		if err != nil {
-			return rows, fmt.Errorf("cannot write row %d: %w", rows, err)
+			return fmt.Errorf("cannot write row %d: %w", before+1, err)
 		}
+		start = end
 	}
+	return nil
 }
 
-func (o Output) newEncoder(w *bufio.Writer, s *schema.Schema) encoder {
+// encoders returns what makes the encoders of one output.
+func (o Output) encoders(s *schema.Schema) func() encoder {
 	switch o.Format {
 	case CSV:
-		return newDelimitedEncoder(w, s, cmp.Or(o.Delimiter, ','), o)
+		return newDelimitedOutput(s, cmp.Or(o.Delimiter, ','), o).encoder
 	case TSV:
-		return newDelimitedEncoder(w, s, cmp.Or(o.Delimiter, '\t'), o)
+		return newDelimitedOutput(s, cmp.Or(o.Delimiter, '\t'), o).encoder
 	case Aligned:
-		return newAlignedEncoder(w, s)
+		return func() encoder { return newAlignedEncoder(s) }
 	case YSON:
-		return ysonEncoder{w, yson.NewWriterFormat(nil, yson.FormatText)}
+		return func() encoder { return ysonEncoder{yson.NewWriterFormat(nil, yson.FormatText)} }
 	}
-	return newJSONEncoder(w, s, o.Format == JSONArray)
+	return func() encoder { return newJSONEncoder(s, o.Format == JSONArray) }
 }
 
-// scalarText is [row.Text], but for doubles, which it spells as spreadsheets read them.
-func scalarText(v row.Value) string {
-	if size := math.Abs(v.Double()); v.Kind() != row.KindDouble || size == 0 || size >= 1e-6 && size < 1e15 {
-		return row.Text(v)
+// appendScalar is [row.AppendText], but for doubles, which it spells as spreadsheets read them.
+func appendScalar(dst []byte, v row.Value) []byte {
+	switch size := math.Abs(v.Double()); {
+	case v.Kind() != row.KindDouble || size == 0 || size >= 1e-6 && size < 1e15:
+		return row.AppendText(dst, v)
+	case math.IsInf(v.Double(), 1):
+		return append(dst, "Infinity"...)
+	case math.IsInf(v.Double(), -1):
+		return append(dst, "-Infinity"...)
 	}
-	return strings.Replace(strings.TrimPrefix(strconv.FormatFloat(v.Double(), 'e', -1, 64), "+"), "Inf", "Infinity", 1)
+	return strconv.AppendFloat(dst, v.Double(), 'e', -1, 64)
 }
 
-// cellText spells a value for a cell: a list or a map as JSON.
-func cellText(v row.Value, s *shape) (string, error) {
-	if v.Kind() != row.KindAny {
-		v, _ = s.spell(v)
-		return scalarText(v), nil
+func scalarText(v row.Value) string { return string(appendScalar(nil, v)) }
+
+// appendCell spells a value for a cell: a list or a map as JSON.
+func appendCell(dst []byte, v row.Value, s *shape) ([]byte, error) {
+	switch {
+	case v.Kind() == row.KindAny:
+		w := newJSONWriter()
+		w.Buf = dst
+		w.value(v, s)
+		return w.Buf, w.Err
+	case s.unit != 0 && !v.IsNull():
+		return epoch.AppendText(dst, v.Int64(), s.unit), nil
 	}
-	w := newJSONWriter()
-	w.value(v, s)
-	return string(w.Buf), w.Err
+	return appendScalar(dst, v), nil
 }
 
 // valueAt returns a column of a row, which is usually at its position in the schema.
@@ -138,18 +207,13 @@ func valueAt(r row.Row, i int, name string) row.Value {
 	return v
 }
 
-type ysonEncoder struct {
-	w    *bufio.Writer
-	line *yson.Writer
-}
+type ysonEncoder struct{ line *yson.Writer }
 
-func (e ysonEncoder) write(r row.Row) error {
+func (ysonEncoder) begin(dst []byte) []byte        { return dst }
+func (ysonEncoder) end(dst []byte, _ int64) []byte { return dst }
+
+func (e ysonEncoder) append(dst []byte, r row.Row, _ int64) ([]byte, error) {
 	e.line.Reset()
-	if err := cmp.Or(r.MarshalYSON(e.line), e.line.Err()); err != nil {
-		return err
-	}
-	_, err := e.w.Write(append(e.line.Buffer(), ";\n"...))
-	return err
+	err := cmp.Or(r.MarshalYSON(e.line), e.line.Err())
+	return append(append(dst, e.line.Buffer()...), ";\n"...), err
 }
-
-func (ysonEncoder) finish() {}

@@ -1,7 +1,6 @@
 package datafile
 
 import (
-	"bufio"
 	"fmt"
 	"strconv"
 	"strings"
@@ -25,7 +24,6 @@ const (
 
 // alignedEncoder writes a table for a person at a terminal.
 type alignedEncoder struct {
-	w       *bufio.Writer
 	columns []schema.Column
 	shapes  []*shape
 	widths  []int
@@ -34,8 +32,8 @@ type alignedEncoder struct {
 	held    [][]string // the header and the first rows; nil once they are written
 }
 
-func newAlignedEncoder(w *bufio.Writer, s *schema.Schema) encoder {
-	e := &alignedEncoder{w: w, columns: s.Columns, shapes: shapesOf(s), widths: make([]int, len(s.Columns))}
+func newAlignedEncoder(s *schema.Schema) encoder {
+	e := &alignedEncoder{columns: s.Columns, shapes: shapesOf(s), widths: make([]int, len(s.Columns))}
 	var header []string
 	for i, c := range s.Columns {
 		shape := e.shapes[i]
@@ -48,37 +46,37 @@ func newAlignedEncoder(w *bufio.Writer, s *schema.Schema) encoder {
 	return e
 }
 
-func (e *alignedEncoder) write(r row.Row) error {
+func (*alignedEncoder) begin(dst []byte) []byte { return dst }
+
+func (e *alignedEncoder) append(dst []byte, r row.Row, _ int64) ([]byte, error) {
 	cells := make([]string, len(e.columns))
 	for i := range cells {
 		v := valueAt(r, i, e.columns[i].Name)
 		if e.spans[i] && !v.IsNull() {
 			v = row.String(epoch.IntervalText(v.Int64()))
 		}
-		text, err := cellText(v, e.shapes[i])
+		text, err := appendCell(nil, v, e.shapes[i])
 		if err != nil { // binary strings within: YSON can show them
-			shown, err := yson.MarshalFormat(v, yson.FormatText)
-			text = string(shown)
-			if err != nil {
-				return err
+			if text, err = yson.MarshalFormat(v, yson.FormatText); err != nil {
+				return dst, err
 			}
 		}
-		cells[i] = printable(text)
+		cells[i] = printable(string(text))
 		if v.IsNull() {
 			cells[i] = "NULL"
 		}
 	}
 	if e.held == nil {
-		return e.line(cells)
+		return e.line(dst, cells), nil
 	}
 	e.held = append(e.held, cells)
 	if len(e.held) > alignedRows {
-		e.release()
+		dst = e.release(dst)
 	}
-	return nil
+	return dst, nil
 }
 
-func (e *alignedEncoder) release() {
+func (e *alignedEncoder) release(dst []byte) []byte {
 	rule := make([]string, len(e.widths))
 	for i := range rule {
 		for _, cells := range e.held {
@@ -87,12 +85,13 @@ func (e *alignedEncoder) release() {
 		rule[i] = strings.Repeat("-", e.widths[i])
 	}
 	for _, cells := range append([][]string{e.held[0], rule}, e.held[1:]...) {
-		_ = e.line(cells) // a later write or the flush reports it
+		dst = e.line(dst, cells)
 	}
 	e.held = nil
+	return dst
 }
 
-func (e *alignedEncoder) line(cells []string) error {
+func (e *alignedEncoder) line(dst []byte, cells []string) []byte {
 	padded := make([]string, len(cells))
 	for i, text := range cells {
 		padding := strings.Repeat(" ", max(0, e.widths[i]-displayWidth(text)))
@@ -101,14 +100,14 @@ func (e *alignedEncoder) line(cells []string) error {
 			padded[i] = padding + text
 		}
 	}
-	_, err := fmt.Fprintln(e.w, strings.TrimRight(strings.Join(padded, "  "), " "))
-	return err
+	return fmt.Appendln(dst, strings.TrimRight(strings.Join(padded, "  "), " "))
 }
 
-func (e *alignedEncoder) finish() {
-	if e.held != nil {
-		e.release()
+func (e *alignedEncoder) end(dst []byte, _ int64) []byte {
+	if e.held == nil {
+		return dst
 	}
+	return e.release(dst)
 }
 
 // printable escapes what a terminal would obey instead of showing.

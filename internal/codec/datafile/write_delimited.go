@@ -1,76 +1,120 @@
 package datafile
 
 import (
-	"bufio"
 	"fmt"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-type delimitedEncoder struct {
-	w         *bufio.Writer
+// delimitedOutput is what the encoders of a CSV or TSV file share.
+type delimitedOutput struct {
+	Output
 	columns   []schema.Column
-	delimiter byte
 	shapes    []*shape
-	output    Output
-	guarded   []int // how many values of each column got an apostrophe
-	line      []byte
+	delimiter byte
+	classes   [256]byteClass
+	guarded   []atomic.Int64 // how many values of each column got an apostrophe
 }
 
-func newDelimitedEncoder(w *bufio.Writer, s *schema.Schema, delimiter byte, o Output) encoder {
-	e := &delimitedEncoder{w: w, columns: s.Columns, delimiter: delimiter, shapes: shapesOf(s), output: o}
-	e.guarded = make([]int, len(s.Columns))
-	if o.NoHeader {
-		return e
+type byteClass uint8
+
+const (
+	needsQuotes byteClass = 1 << iota
+	isQuote
+	notASCII
+)
+
+func newDelimitedOutput(s *schema.Schema, delimiter byte, o Output) *delimitedOutput {
+	d := &delimitedOutput{Output: o, columns: s.Columns, shapes: shapesOf(s), delimiter: delimiter}
+	d.guarded = make([]atomic.Int64, len(s.Columns))
+	// All the usual delimiters are quoted, since a spreadsheet may split on any, and so expose a formula.
+	for _, c := range append([]byte(",;|\t\r\n"), delimiter) {
+		d.classes[c] = needsQuotes
 	}
-	for i, c := range s.Columns {
-		e.appendText(c.Name, i)
-		e.line = append(e.line, delimiter)
-	}
-	_ = e.endLine() // a later write or the flush reports it
-	return e
+	d.classes['"'] = needsQuotes | isQuote
+	row.Fill(d.classes[utf8.RuneSelf:], notASCII)
+	return d
 }
 
-func (e *delimitedEncoder) write(r row.Row) error {
-	for i := range e.columns {
-		v := valueAt(r, i, e.columns[i].Name)
-		text, err := cellText(v, e.shapes[i])
-		switch {
-		case err != nil:
-			return fmt.Errorf("column %q: %w", e.columns[i].Name, err)
-		case v.IsNull():
-			e.line = append(e.line, e.output.Null...)
-		case !utf8.ValidString(text):
-			return fmt.Errorf("column %q: %w", e.columns[i].Name, errBinary)
-		case v.Kind() >= row.KindString && !e.shapes[i].decimal, e.output.Delimiter != 0 && strings.IndexByte(text, e.delimiter) >= 0:
-			e.appendText(text, i)
-		default:
-			e.line = append(e.line, text...)
+func (d *delimitedOutput) encoder() encoder { return delimitedEncoder{d} }
+
+type delimitedEncoder struct{ *delimitedOutput }
+
+func (e delimitedEncoder) begin(dst []byte) []byte {
+	if e.NoHeader {
+		return dst
+	}
+	for i, c := range e.columns {
+		if i > 0 {
+			dst = append(dst, e.delimiter)
 		}
-		e.line = append(e.line, e.delimiter)
+		dst, _ = e.appendText(dst, c.Name, i) // a name is written whatever its bytes
+	}
+	return append(dst, '\n')
+}
+
+func (e delimitedEncoder) append(dst []byte, r row.Row, _ int64) (_ []byte, err error) {
+	start := len(dst)
+	for i := range e.columns {
+		if i > 0 {
+			dst = append(dst, e.delimiter)
+		}
+		if dst, err = e.appendValue(dst, valueAt(r, i, e.columns[i].Name), i); err != nil {
+			return dst, fmt.Errorf("column %q: %w", e.columns[i].Name, err)
+		}
 	}
 	// Some readers skip a blank line. Quotes keep the row for them, except where they would make it an empty string.
-	if len(e.line) == 1 && (e.shapes[0].kind != row.KindString || e.shapes[0].decimal) {
-		e.line = append([]byte(`""`), e.line...)
+	if len(dst) == start && len(e.columns) == 1 && (e.shapes[0].kind != row.KindString || e.shapes[0].decimal) {
+		dst = append(dst, `""`...)
 	}
-	return e.endLine()
+	return append(dst, '\n'), nil
 }
 
-func (e *delimitedEncoder) appendText(text string, column int) {
-	if !e.output.Raw && isFormula(text) {
-		e.guarded[column]++
+func (e delimitedEncoder) appendValue(dst []byte, v row.Value, column int) ([]byte, error) {
+	shape := e.shapes[column]
+	switch {
+	case v.IsNull():
+		return append(dst, e.Null...), nil
+	case v.Kind() == row.KindString && !shape.decimal:
+		return e.appendText(dst, v.Bytes(), column)
+	}
+	spelled, err := appendCell(dst, v, shape)
+	text := spelled[len(dst):]
+	if err == nil && (v.Kind() == row.KindAny || e.Delimiter != 0 && slices.Contains(text, e.delimiter)) {
+		return e.appendText(dst, string(text), column)
+	}
+	return spelled, err
+}
+
+func (e delimitedEncoder) appendText(dst []byte, text string, column int) (_ []byte, err error) {
+	if !e.Raw && isFormula(text) {
+		e.guarded[column].Add(1)
 		text = "'" + text
 	}
-	// All the usual delimiters are quoted, since a spreadsheet may split on any, and so expose a formula.
-	plain := !strings.ContainsAny(text, "\",;|\t\r\n") && strings.IndexByte(text, e.delimiter) < 0
-	if plain && text != "" && text != e.output.Null && text == trimSpaces(text) {
-		e.line = append(e.line, text...)
-		return
+	var found byteClass
+	for i := range len(text) {
+		found |= e.classes[text[i]]
 	}
-	e.line = append(append(append(e.line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+	if found&notASCII != 0 && !utf8.ValidString(text) {
+		err = errBinary
+	}
+	if found&needsQuotes == 0 && text != "" && text != e.Null && text[0] != ' ' && text[len(text)-1] != ' ' {
+		return append(dst, text...), err
+	}
+	dst = append(dst, '"')
+	for found&isQuote != 0 {
+		end := strings.IndexByte(text, '"') + 1
+		if end == 0 {
+			break
+		}
+		dst, text = append(append(dst, text[:end]...), '"'), text[end:]
+	}
+	return append(append(dst, text...), '"'), err
 }
 
 // harmless is a number, a telephone number or a handle. None can call a function or a program.
@@ -84,17 +128,12 @@ func isFormula(text string) bool {
 	return !harmless().MatchString(text)
 }
 
-func (e *delimitedEncoder) endLine() error {
-	_, err := e.w.Write(append(e.line[:max(0, len(e.line)-1)], '\n'))
-	e.line = e.line[:0]
-	return err
-}
-
-func (e *delimitedEncoder) finish() {
-	for i, n := range e.guarded {
-		if n > 0 && e.output.Notice != nil {
-			e.output.Notice(fmt.Sprintf("in column %q, an apostrophe was put before text that a spreadsheet would run as a formula "+
+func (e delimitedEncoder) end(dst []byte, _ int64) []byte {
+	for i := range e.guarded {
+		if n := e.guarded[i].Load(); n > 0 && e.Notice != nil {
+			e.Notice(fmt.Sprintf("in column %q, an apostrophe was put before text that a spreadsheet would run as a formula "+
 				"(values changed: %d); pass --raw to write it as it is", e.columns[i].Name, n))
 		}
 	}
+	return dst
 }

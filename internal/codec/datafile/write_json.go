@@ -1,12 +1,13 @@
 package datafile
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"math"
 
+	"github.com/miniyt/miniyt/internal/codec/datafile/literal"
 	"github.com/miniyt/miniyt/internal/codec/jsontext"
+	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -15,54 +16,70 @@ import (
 var errBinary = errors.New("a string is not UTF-8 text; the formats yson and parquet can hold it")
 
 type jsonEncoder struct {
-	w       *bufio.Writer
 	array   bool
-	started bool
 	out     jsonWriter
-	shapes  map[string]*shape // of the columns that need one
+	shapes  map[string]*shape
+	members []jsonMember // of the last row, which the next is mostly like
 }
 
-func newJSONEncoder(w *bufio.Writer, s *schema.Schema, array bool) encoder {
-	e := &jsonEncoder{w: w, array: array, out: newJSONWriter(), shapes: map[string]*shape{}}
+type jsonMember struct {
+	name, key string // the key is the name, quoted
+	shape     *shape
+}
+
+func newJSONEncoder(s *schema.Schema, array bool) encoder {
+	e := &jsonEncoder{array: array, out: newJSONWriter(), shapes: map[string]*shape{}}
 	for i, shape := range shapesOf(s) {
-		if shape.unit != 0 || shape.decimal || shape.kind == row.KindAny {
-			e.shapes[s.Columns[i].Name] = shape
-		}
+		e.shapes[s.Columns[i].Name] = shape
 	}
 	return e
 }
 
-func (e *jsonEncoder) write(r row.Row) error {
-	line := e.out.Buf[:0]
-	if e.array && e.started {
-		line = append(line, ",\n"...)
+func (*jsonEncoder) begin(dst []byte) []byte { return dst }
+
+func (e *jsonEncoder) append(dst []byte, r row.Row, before int64) ([]byte, error) {
+	if e.array && before > 0 {
+		dst = append(dst, ",\n"...)
 	} else if e.array {
-		line = append(line, "[\n"...)
+		dst = append(dst, "[\n"...)
 	}
-	e.started = true
-	e.out.Restart(line)
+	e.out.Restart(dst)
 	e.out.Open('{')
-	for _, c := range r {
-		e.out.Key(c.Name)
-		e.out.value(c.Value, e.shapes[c.Name])
+	for i := range r {
+		m := e.member(i, r[i].Name)
+		e.out.Word(m.key)
+		e.out.Colon()
+		e.out.value(r[i].Value, m.shape)
 		if e.out.Err != nil {
-			return fmt.Errorf("column %q: %w", c.Name, e.out.Err)
+			return dst, fmt.Errorf("column %q: %w", m.name, e.out.Err)
 		}
 	}
 	e.out.Close('}')
 	if !e.array {
 		e.out.Buf = append(e.out.Buf, '\n')
 	}
-	_, err := e.w.Write(e.out.Buf)
-	return err
+	return e.out.Buf, nil
 }
 
-func (e *jsonEncoder) finish() {
-	if e.array && e.started {
-		_, _ = e.w.WriteString("\n]\n")
-	} else if e.array {
-		_, _ = e.w.WriteString("[]\n")
+func (e *jsonEncoder) member(i int, name string) *jsonMember {
+	if i < len(e.members) && e.members[i].name == name {
+		return &e.members[i]
 	}
+	key := newJSONWriter()
+	key.Text(name)
+	e.out.Fail(key.Err)
+	e.members = append(e.members[:i], jsonMember{name, string(key.Buf), e.shapes[name]})
+	return &e.members[i]
+}
+
+func (e *jsonEncoder) end(dst []byte, rows int64) []byte {
+	switch {
+	case !e.array:
+		return dst
+	case rows == 0:
+		return append(dst, "[]\n"...)
+	}
+	return append(dst, "\n]\n"...)
 }
 
 // jsonWriter spells values as a text file has them.
@@ -74,18 +91,23 @@ func newJSONWriter() jsonWriter {
 
 // value writes a value. JSON has no NaN or infinity, so they become strings.
 func (w *jsonWriter) value(v row.Value, s *shape) {
-	v, digits := s.spell(v)
 	switch kind := v.Kind(); {
-	case digits:
-		w.Word(v.Bytes())
 	case kind == row.KindNull:
 		w.Word("null")
+	case s != nil && s.unit != 0:
+		w.Item()
+		w.Buf = append(epoch.AppendText(append(w.Buf, '"'), v.Int64(), s.unit), '"')
+	case s != nil && s.decimal && literal.Plain(v.Bytes()) != literal.NotNumber:
+		w.Word(v.Bytes())
 	case kind == row.KindAny:
 		w.node(yson.NewReaderFromBytes(v.YSON()), s)
-	case kind == row.KindString, kind == row.KindDouble && (math.IsNaN(v.Double()) || math.IsInf(v.Double(), 0)):
+	case kind == row.KindString:
+		w.Text(v.Bytes())
+	case kind == row.KindDouble && (math.IsNaN(v.Double()) || math.IsInf(v.Double(), 0)):
 		w.Text(scalarText(v))
 	default:
-		w.Word(scalarText(v))
+		w.Item()
+		w.Buf = appendScalar(w.Buf, v)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 // surveyYSON reads a list fragment, as one block: it may be binary, and cannot be cut without parsing.
 func (in *input) surveyYSON(ctx context.Context) (*survey, error) {
-	s, d := in.newRecordSurvey(false), &ysonDecoder{in: in}
+	s, d := in.newRecordSurvey(), &ysonDecoder{in: in}
 	if err := d.start(in.body); err != nil {
 		return nil, err
 	}
@@ -23,7 +23,7 @@ func (in *input) surveyYSON(ctx context.Context) (*survey, error) {
 		if err == io.EOF {
 			break
 		} else if err == nil {
-			err = cmp.Or(ctx.Err(), s.add(r, nil, d.reader.InputOffset()))
+			err = cmp.Or(ctx.Err(), s.add(r, d.reader.InputOffset()))
 		}
 		if err != nil {
 			return nil, err
@@ -63,12 +63,6 @@ func (d *ysonDecoder) next() (row.Row, error) {
 }
 
 func (d *ysonDecoder) fill(b *row.Batch) error {
-	convert := func(c *column, v row.Value, _ int) (row.Value, error) {
-		if v.Kind() == row.KindString && slices.Contains(d.in.Nulls, v.Bytes()) {
-			v = row.Value{}
-		}
-		return c.check.Check(v, typecheck.Options{IntegralToDouble: true})
-	}
 	for b.Len < row.BatchRows {
 		r, err := d.next()
 		if err == io.EOF {
@@ -76,9 +70,27 @@ func (d *ysonDecoder) fill(b *row.Batch) error {
 		} else if err != nil {
 			return err
 		}
-		if err := appendRecord(b, r, d.columns, convert); err != nil {
+		if err := d.appendRecord(b, r); err != nil {
 			return fmt.Errorf("row %d: %w", d.rows, err)
 		}
 	}
+	return nil
+}
+
+func (d *ysonDecoder) appendRecord(b *row.Batch, r row.Row) (err error) {
+	for i, c := range d.columns {
+		var v row.Value
+		if c != nil {
+			v = valueAt(r, c.field, c.Name)
+			if v.Kind() == row.KindString && slices.Contains(d.in.Nulls, v.Bytes()) {
+				v = row.Value{}
+			}
+			if v, err = c.check.Check(v, typecheck.Options{IntegralToDouble: true}); err != nil {
+				return err
+			}
+		}
+		b.Cols[i].Append(v)
+	}
+	b.Len++
 	return nil
 }

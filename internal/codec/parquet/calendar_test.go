@@ -28,7 +28,7 @@ func TestSparksLegacyCalendar(t *testing.T) {
 		w, err := NewWriter(&out, columns)
 		for pair := range strings.FieldsSeq(keys) {
 			key, value, _ := strings.Cut(pair, "=")
-			w.file.SetKeyValueMetadata("org.apache.spark."+key, value)
+			w.metadata["org.apache.spark."+key] = value
 		}
 		fieldtest.Write(t, w, err, [][]row.Value{{row.Int64(stored), row.Int64(stored*epoch.Day + epoch.Hour)}})
 		for i := range columns {

@@ -129,28 +129,34 @@ func decodeStrings(page encoding.Values, from int, out []string) {
 }
 
 func (n *node) decodeDecimals(page encoding.Values, from int, out []string) (err error) {
-	var scratch [8]byte
-	var unscaled func(i int) []byte
-	switch n.physical {
-	case format.Int32:
-		values := page.Int32()
-		unscaled = func(i int) []byte { return binary.BigEndian.AppendUint32(scratch[:0], uint32(values[i])) }
-	case format.Int64:
-		values := page.Int64()
-		unscaled = func(i int) []byte { return binary.BigEndian.AppendUint64(scratch[:0], uint64(values[i])) }
-	default:
-		data, start := byteArrays(page)
-		unscaled = func(i int) []byte { return data[start(i):start(i+1)] }
-	}
 	size := decimal.StoredSize(n.Precision)
 	stored := make([]byte, 0, size*len(out))
-	for i := range out {
-		if stored, err = n.AppendDecimal(stored, unscaled(from+i)); err != nil {
-			return err
+	switch n.physical {
+	case format.Int32:
+		stored, err = appendDecimals(stored, n, page.Int32()[from:][:len(out)])
+	case format.Int64:
+		stored, err = appendDecimals(stored, n, page.Int64()[from:][:len(out)])
+	default:
+		data, start := byteArrays(page)
+		for i := from; i < from+len(out) && err == nil; i++ {
+			stored, err = n.AppendDecimal(stored, data[start(i):start(i+1)])
 		}
+	}
+	for i := 0; i < len(out) && err == nil; i++ {
 		out[i] = unsafe.String(&stored[i*size], size) // nothing writes to these bytes again
 	}
-	return nil
+	return err
+}
+
+func appendDecimals[T int32 | int64](stored []byte, n *node, values []T) (_ []byte, err error) {
+	for _, x := range values {
+		if digits := decimal.FromInt64(int64(x)); n.Precision <= decimal.MaxDigits && digits.Fits(n.Precision) {
+			stored = digits.AppendStored(stored, n.Precision)
+		} else if stored, err = n.AppendDecimal(stored, binary.BigEndian.AppendUint64(nil, uint64(x))); err != nil {
+			return nil, err
+		}
+	}
+	return stored, nil
 }
 
 // stats returns what the footer says of a top-level leaf in one row group. A count of 0 nulls

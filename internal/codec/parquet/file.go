@@ -139,16 +139,6 @@ func (f *File) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, 
 	return field.Scan(ctx, f, f.Columns(), nil, req)
 }
 
-// Rows returns all the rows, in stored form. The stream is a [row.BatchSource].
-func (f *File) Rows(ctx context.Context) row.Stream {
-	names := make([]string, len(f.fields))
-	for i := range f.fields {
-		names[i] = f.fields[i].Name
-	}
-	splits, _ := f.Scan(ctx, &scan.Request{Columns: field.Columns(f.Columns()), Splits: 1}) // its own columns always convert
-	return row.Unbatch(splits[0], names, f.Schema())
-}
-
 // Read implements [field.File]. It returns at least one split, and cuts only between row groups.
 func (f *File) Read(ctx context.Context, columns []int, req *scan.Request) []row.BatchStream {
 	groups := len(f.footer.RowGroups)

@@ -37,7 +37,7 @@ func (w *Writer) noteOwnTypes(columns []field.Field) {
 	}
 	if len(own) > 0 {
 		text, _ := json.Marshal(own) // it has only strings
-		w.file.SetKeyValueMetadata(ownTypesKey, string(text))
+		w.metadata[ownTypesKey] = string(text)
 	}
 }
 

@@ -6,7 +6,9 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -19,6 +21,7 @@ type shredder struct {
 	rep        int // of a List or Map: the repetition level at which it goes on
 	parts      []*shredder
 	encode     encoder // of a leaf
+	physical   parquet.Kind
 }
 
 type encoder func(row.Value) (parquet.Value, error)
@@ -36,11 +39,11 @@ type unsized struct{ parquet.Type }
 
 func (unsized) Length() int { return 0 }
 
-// addStruct appends the shredders of members to parts, and returns their group.
-func (w *Writer) addStruct(members []field.Field, parts *[]*shredder, rep int) parquet.Node {
+// addStruct appends the shredders of members to parts, and returns their group. repeats tells which get dictionaries.
+func (w *Writer) addStruct(members []field.Field, parts *[]*shredder, rep int, repeats func(member int) bool) parquet.Node {
 	group := orderedGroup{Group: parquet.Group{}}
 	for i := range members {
-		part, n := w.add(&members[i], rep)
+		part, n := w.add(&members[i], rep, repeats(i))
 		*parts, group.Group[part.Name] = append(*parts, part), n
 		group.members = append(group.members, parquet.Group{part.Name: n}.Fields()[0])
 	}
@@ -48,40 +51,97 @@ func (w *Writer) addStruct(members []field.Field, parts *[]*shredder, rep int) p
 }
 
 // add makes the leaves of a field that lies in rep lists.
-func (w *Writer) add(f *field.Field, rep int) (*shredder, parquet.Node) {
-	s := &shredder{Field: f, first: len(w.leaves), rep: rep + 1}
+func (w *Writer) add(f *field.Field, rep int, repeats bool) (*shredder, parquet.Node) {
+	s := &shredder{Field: f, first: w.leaves, rep: rep + 1}
 	var n parquet.Node
 	switch f.Type {
 	case field.Struct:
-		n = w.addStruct(f.Parts, &s.parts, rep)
+		n = w.addStruct(f.Parts, &s.parts, rep, func(int) bool { return repeats })
 	case field.List:
-		item, element := w.add(f.Item(), rep+1)
+		item, element := w.add(f.Item(), rep+1, repeats)
 		s.parts, n = []*shredder{item}, parquet.List(element)
 	case field.Map:
-		pair, group := w.add(f.Item(), rep+1)
+		pair, group := w.add(f.Item(), rep+1, repeats)
 		s.parts, n = []*shredder{pair}, parquet.Map(group.Fields()[0], group.Fields()[1])
 	default:
 		n, s.encode = w.options.primitive(f)
 		kind := n.Type().Kind()
+		s.physical = kind
 		if kind != parquet.FixedLenByteArray {
 			n = parquet.Leaf(unsized{n.Type()})
 		}
-		if kind == parquet.ByteArray || kind == parquet.Int32 || kind == parquet.Int64 {
+		if repeats && (kind == parquet.ByteArray || kind == parquet.Int32 || kind == parquet.Int64) {
 			n = parquet.Encoded(n, &parquet.RLEDictionary)
+		} else {
+			n = parquet.Encoded(n, &parquet.Plain)
 		}
-		w.leaves = append(w.leaves, nil)
+		w.leaves++
 	}
-	s.end = len(w.leaves)
+	s.end = w.leaves
 	if f.Nullable {
 		n = parquet.Optional(n)
 	}
 	return s, parquet.FieldID(n, f.ID)
 }
 
+// shredAll adds the values of a column.
+func (g *groupWriter) shredAll(s *shredder, v *row.Vector) (err error) {
+	if g.shredPlain(s, v) {
+		return nil
+	}
+	for i := 0; i < v.Len() && err == nil; i++ {
+		err = g.shred(s, v.Value(i), 0, 0)
+	}
+	return err
+}
+
+// shredPlain is shredAll for the types that a file has just as a vector does. Its loops make each of the
+// library's values in place: passing them between functions takes twice as long.
+func (g *groupWriter) shredPlain(s *shredder, v *row.Vector) bool {
+	asIs := s.encode != nil && (s.Unit() <= epoch.Microsecond || s.Unit() == epoch.Day) && v.Kind == s.Kind()
+	if !asIs || s.Type == field.Decimal || v.Kind == row.KindAny || v.Kind == row.KindNull {
+		return false
+	}
+	out, def, leaf := row.Sized(g.leaves[s.first], v.Len()), int(simd.Bit(s.Nullable)), s.first
+	switch s.physical {
+	case parquet.Int32:
+		for i, x := range v.Bits {
+			out[i] = parquet.Int32Value(int32(x)).Level(0, def, leaf)
+		}
+	case parquet.Int64:
+		for i, x := range v.Bits {
+			out[i] = parquet.Int64Value(int64(x)).Level(0, def, leaf)
+		}
+	case parquet.Double:
+		for i, x := range row.As[float64](v.Bits) {
+			out[i] = parquet.DoubleValue(x).Level(0, def, leaf)
+		}
+	case parquet.Boolean:
+		both := [2]parquet.Value{parquet.BooleanValue(false).Level(0, def, leaf), parquet.BooleanValue(true).Level(0, def, leaf)}
+		for i, x := range v.Bits {
+			out[i] = both[x&1]
+		}
+	case parquet.ByteArray:
+		for i := range out {
+			out[i] = parquet.ByteArrayValue(row.String(v.Str(i)).YSON()).Level(0, def, leaf)
+		}
+	default:
+		return false
+	}
+	null := parquet.Value{}.Level(0, 0, leaf)
+	for i, isNull := range v.Nulls {
+		if isNull {
+			out[i] = null
+		}
+	}
+	g.leaves[leaf] = out
+	return true
+}
+
 // shred adds a value whose parent is defined to level def, and which starts at repetition level rep.
-func (w *Writer) shred(s *shredder, v row.Value, rep, def int) error {
+func (g *groupWriter) shred(s *shredder, v row.Value, rep, def int) error {
 	if s.Nullable && v.IsNull() {
-		w.absent(s, rep, def)
+		g.absent(s, rep, def)
 		return nil
 	}
 	if s.Nullable {
@@ -89,27 +149,27 @@ func (w *Writer) shred(s *shredder, v row.Value, rep, def int) error {
 	}
 	if s.encode != nil {
 		value, err := s.encode(v)
-		w.leaves[s.first] = append(w.leaves[s.first], value.Level(rep, def, s.first))
+		g.leaves[s.first] = append(g.leaves[s.first], value.Level(rep, def, s.first))
 		return err
 	}
 	items, err := s.Split(v)
 	if len(items) == 0 {
-		w.absent(s, rep, def)
+		g.absent(s, rep, def)
 	}
 	for i := 0; err == nil && i < len(items); i++ {
 		if s.Type == field.Struct {
-			err = w.shred(s.parts[i], items[i], rep, def)
+			err = g.shred(s.parts[i], items[i], rep, def)
 		} else {
-			err, rep = w.shred(s.parts[0], items[i], rep, def+1), s.rep
+			err, rep = g.shred(s.parts[0], items[i], rep, def+1), s.rep
 		}
 	}
 	return err
 }
 
 // absent gives each leaf of s an entry with no value.
-func (w *Writer) absent(s *shredder, rep, def int) {
+func (g *groupWriter) absent(s *shredder, rep, def int) {
 	for i := s.first; i < s.end; i++ {
-		w.leaves[i] = append(w.leaves[i], parquet.Value{}.Level(rep, def, i))
+		g.leaves[i] = append(g.leaves[i], parquet.Value{}.Level(rep, def, i))
 	}
 }
 
@@ -186,13 +246,10 @@ func (o Options) decimal(f *field.Field) (parquet.Node, encoder) {
 		physical = parquet.Int64Type
 	}
 	return parquet.Decimal(f.Scale, f.Precision, physical), func(v row.Value) (parquet.Value, error) {
-		unscaled, err := f.DecimalBytes(v)
-		if err != nil || fixed {
+		n := decimal.LoadNarrow(v.Bytes())
+		if fixed || !decimal.FromInt64(n).Fits(f.Precision) { // as NaN does not, which is an error
+			unscaled, err := f.DecimalBytes(v)
 			return parquet.FixedLenByteArrayValue(unscaled), err
-		}
-		n := int64(int8(unscaled[0]))
-		for _, b := range unscaled[1:] {
-			n = n<<8 | int64(b)
 		}
 		if f.Precision <= 9 {
 			return parquet.Int32Value(int32(n)), nil

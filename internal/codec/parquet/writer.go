@@ -4,33 +4,43 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/snappy"
 
 	"github.com/miniyt/miniyt/internal/codec/blocksum"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
-	"github.com/miniyt/miniyt/yt/schema"
 )
 
 const (
 	// A row group is the unit of both pruning and parallel reads, and is held in memory until it ends.
 	groupRows, groupWeight = 128 << 10, 32 << 20
 	// Rows are handed to the library a run at a time.
-	runRows, runWeight = 512, 1 << 20
+	runRows, runWeight = row.BatchRows, 1 << 20
 	dictionaryBytes    = 256 << 10 // beyond it, a column chunk goes on without a dictionary
 )
 
 // Writer writes a Parquet file, compressed with Snappy. After an error it must be dropped.
 type Writer struct {
-	options Options
-	out     sealer
-	file    *parquet.GenericWriter[any]
-	columns []*shredder
-	leaves  [][]parquet.Value // the current run
+	options  Options
+	out      sealer
+	fields   []field.Field
+	metadata map[string]string
+	columns  []row.Column
 
-	run, group struct{ rows, weight int64 }
+	// These are set by the first run, which shows what columns repeat their values.
+	file      *parquet.GenericWriter[any]
+	shredders []*shredder
+	leaves    int
+
+	// The rows of WriteRow that are not yet in the group, and that.
+	run       row.Batch
+	runWeight int64
+	group     *groupWriter
 }
 
 // Options choose the older spellings of types, which are all that Hive reads before version 4.
@@ -49,95 +59,128 @@ func (o Options) NewWriter(out io.Writer, columns []field.Field) (*Writer, error
 	if len(columns) == 0 {
 		return nil, errors.New("a Parquet file needs at least one column")
 	}
-	w := &Writer{options: o, out: sealer{out: out}}
-	root := w.addStruct(columns, &w.columns, 0)
-	// Hive 2 takes a count of nulls without the deprecated bounds for bounds of 0. It would misorder the
-	// bounds of strings, but passes over them as long as it cannot parse the writer's name, as here.
-	hive := o != Options{}
-	w.file = parquet.NewGenericWriter[any](&w.out, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy),
-		parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(dictionaryBytes), parquet.DataPageStatistics(false),
-		parquet.CreatedBy(application, "1.0.0", blocksum.Blank), parquet.DeprecatedDataPageStatistics(hive))
-	if hive { // without these, Hive shifts timestamps by its own zone, and takes old dates for Julian
-		w.file.SetKeyValueMetadata("writer.time.zone", "UTC")
-		w.file.SetKeyValueMetadata("writer.date.proleptic", "true")
+	w := &Writer{options: o, out: sealer{out: out}, fields: columns, metadata: map[string]string{}}
+	w.columns = field.Columns(columns)
+	w.run.Reset(w.columns)
+	if o != (Options{}) { // without these, Hive shifts timestamps by its own zone, and takes old dates for Julian
+		w.metadata["writer.time.zone"] = "UTC"
+		w.metadata["writer.date.proleptic"] = "true"
 	}
 	return w, nil
 }
 
+func (w *Writer) start(first *row.Batch) {
+	root := w.addStruct(w.fields, &w.shredders, 0, func(i int) bool { return w.fields[i].Composite() || repeats(&first.Cols[i]) })
+	// Hive 2 takes a count of nulls without the deprecated bounds for bounds of 0. It would misorder the
+	// bounds of strings, but passes over them as long as it cannot parse the writer's name, as here.
+	hive := w.options != Options{}
+	w.file = parquet.NewGenericWriter[any](&w.out, parquet.NewSchema("schema", root), parquet.Compression(&quickSnappy{}),
+		parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(dictionaryBytes), parquet.DataPageStatistics(false),
+		parquet.CreatedBy(application, "1.0.0", blocksum.Blank), parquet.DeprecatedDataPageStatistics(hive))
+	for _, key := range slices.Sorted(maps.Keys(w.metadata)) {
+		w.file.SetKeyValueMetadata(key, w.metadata[key])
+	}
+}
+
+// repeats reports whether a column may have few enough values for a dictionary, going by its first ones.
+func repeats(first *row.Vector) bool {
+	const fewest, rarest = 256, 30
+	seen, values := map[row.Value]bool{}, 0
+	for i := range first.Len() {
+		if v := first.Value(i); !v.IsNull() {
+			seen[v] = true
+			values++
+		}
+	}
+	return values < fewest || (values-len(seen))*rarest > values
+}
+
+// quickSnappy is the library's codec at half the effort, for files a few percent larger.
+type quickSnappy struct{ snappy.Codec }
+
+func (*quickSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+}
+
 // WriteRow adds a row of valid values in stored form, one for each column.
 func (w *Writer) WriteRow(values []row.Value) error {
-	for i, column := range w.columns {
-		if err := w.shred(column, values[i], 0, 0); err != nil {
-			return fmt.Errorf("column %s: %w", column.Name, err)
-		}
-		w.run.weight += values[i].Weight()
+	w.run.AppendRow(values)
+	for _, v := range values {
+		w.runWeight += v.Weight()
 	}
-	w.run.rows++
-	if w.run.rows < runRows && w.run.weight < runWeight {
+	if w.run.Len < runRows && w.runWeight < runWeight {
 		return nil
 	}
-	return w.endRun()
+	if err := w.endRun(); err != nil || !w.group.full() {
+		return err
+	}
+	return w.group.commit()
 }
 
 func (w *Writer) endRun() error {
-	for i, column := range w.file.ColumnWriters() {
-		if _, err := column.WriteRowValues(w.leaves[i]); err != nil {
-			return err
-		}
-		w.leaves[i] = w.leaves[i][:0]
+	if w.file == nil {
+		w.start(&w.run)
 	}
-	w.group.rows, w.group.weight = w.group.rows+w.run.rows, w.group.weight+w.run.weight
-	w.run.rows, w.run.weight = 0, 0
-	if w.group.rows < groupRows && w.group.weight < groupWeight {
-		return nil
+	if w.group == nil {
+		w.group = w.newGroup()
 	}
-	w.group.rows, w.group.weight = 0, 0
-	return w.file.Flush()
+	w.group.count(w.run.Len, w.runWeight)
+	err := w.group.add(&w.run)
+	w.run.Reset(w.columns)
+	w.runWeight = 0
+	return err
 }
 
 // Close writes the footer. It does not close the output.
 func (w *Writer) Close() error {
-	if w.run.rows > 0 {
-		if err := w.endRun(); err != nil {
-			return err
-		}
+	if err := w.endRun(); err != nil {
+		return err
 	}
-	if err := w.file.Flush(); err != nil {
+	if err := w.group.commit(); err != nil {
 		return err
 	}
 	return w.out.finish(w.file.Close)
 }
 
-// Write writes the rows of src as a whole file, and returns how many there were. They must follow
-// s, spelt as [typecheck.OptionsOf] says; a cell that s does not list is an error.
-func Write(out io.Writer, s *schema.Schema, src row.Source) (rows int64, err error) {
-	columns := field.Of(s)
-	w, err := NewWriter(out, columns)
-	if err != nil {
-		return 0, err
-	}
-	w.noteOwnTypes(columns)
-	plain := schema.Schema{Strict: new(true)} // without expressions, whose values a checker would drop
-	for _, c := range s.Columns {
-		plain.Columns = append(plain.Columns, schema.Column{Name: c.Name, ComplexType: c.LogicalType()}.Normalize())
-	}
-	checker, spelling, values := typecheck.Compile(&plain), typecheck.OptionsOf(src), make([]row.Value, len(columns))
-	for {
-		record, err := src.Next()
-		switch {
-		case err == io.EOF:
-			return rows, w.Close()
-		case err != nil:
-			return rows, err
-		case record.Type != row.RecordRow:
-			continue
+// groupWriter encodes one row group after another. Several may do so at once, but only one commits at a time.
+type groupWriter struct {
+	groupSize
+	out       *parquet.ConcurrentRowGroupWriter
+	shredders []*shredder
+	leaves    [][]parquet.Value
+}
+
+type groupSize struct{ rows, weight int64 }
+
+func (s *groupSize) count(rows int, weight int64) {
+	s.rows, s.weight = s.rows+int64(rows), s.weight+weight
+}
+
+func (s *groupSize) full() bool { return s.rows >= groupRows || s.weight >= groupWeight }
+
+func (w *Writer) newGroup() *groupWriter {
+	return &groupWriter{out: w.file.BeginRowGroup(), shredders: w.shredders, leaves: make([][]parquet.Value, w.leaves)}
+}
+
+// add encodes valid values in stored form.
+func (g *groupWriter) add(b *row.Batch) error {
+	for c := 0; c < len(g.shredders) && b.Len > 0; c++ {
+		s := g.shredders[c]
+		if err := g.shredAll(s, &b.Cols[c]); err != nil {
+			return fmt.Errorf("column %s: %w", s.Name, err)
 		}
-		if _, err = checker.Row(record.Row, spelling, values, nil); err == nil {
-			err = w.WriteRow(values)
-		}
-		rows++
-		if err != nil {
-			return rows, fmt.Errorf("row %d: %w", rows, err)
+		for i := s.first; i < s.end; i++ {
+			if _, err := g.out.ColumnWriters()[i].WriteRowValues(g.leaves[i]); err != nil {
+				return err
+			}
+			g.leaves[i] = g.leaves[i][:0]
 		}
 	}
+	return nil
+}
+
+func (g *groupWriter) commit() error {
+	g.groupSize = groupSize{}
+	_, err := g.out.Commit()
+	return err
 }

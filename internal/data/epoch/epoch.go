@@ -3,6 +3,7 @@
 package epoch
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 	"time"
@@ -47,13 +48,52 @@ func Time(n, unit int64) time.Time {
 	return time.Unix(n*(unit/Second), 0).UTC()
 }
 
-// Text prints that moment as SQL and spreadsheets do: a date if the unit is a day, else a date and a time.
-func Text(n, unit int64) string {
-	if unit == Day {
-		return Time(n, unit).Format(time.DateOnly)
+// Days returns those from the start of 1970 to a date of the years 0 to 9999, and whether there is such a date.
+func Days(year, month, day uint32) (days int64, ok bool) {
+	const cycleYears, daysTo1970 = 400, 719468 + 146097
+	if month-1 >= 12 || day == 0 {
+		return 0, false
 	}
-	return Time(n, unit).Format(time.DateTime + ".999999")
+	// Years that start in March end with the leap day.
+	since := func(year, month uint32) uint32 {
+		months := (year+cycleYears)*12 + month - 3
+		year = months / 12
+		return year*365 + year/4 - year/100 + year/400 + (153*(months%12)+2)/5
+	}
+	first := since(year, month)
+	return int64(first+day-1) - daysTo1970, day <= 28 || first+day <= since(year, month+1)
 }
+
+// Text prints that moment as SQL and spreadsheets do: a date if the unit is a day, else a date and a time.
+func Text(n, unit int64) string { return string(AppendText(make([]byte, 0, 32), n, unit)) }
+
+// AppendText appends what [Text] returns. It is several times quicker than a layout of package time.
+func AppendText(dst []byte, n, unit int64) []byte {
+	t := Time(n, unit)
+	year, month, day := t.Date()
+	if year >= 0 && year <= 9999 {
+		dst = appendPair(appendPair(dst, year/100), year%100)
+	} else {
+		dst = t.AppendFormat(dst, "2006")
+	}
+	dst = appendPair(append(dst, '-'), int(month))
+	dst = appendPair(append(dst, '-'), day)
+	if unit == Day {
+		return dst
+	}
+	hour, minute, second := t.Clock()
+	dst = appendPair(append(dst, ' '), hour)
+	dst = appendPair(append(dst, ':'), minute)
+	dst = appendPair(append(dst, ':'), second)
+	micros := t.Nanosecond() / 1000
+	if micros == 0 {
+		return dst
+	}
+	dst = appendPair(appendPair(appendPair(append(dst, '.'), micros/1e4), micros/100%100), micros%100)
+	return bytes.TrimRight(dst, "0")
+}
+
+func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
 
 // IntervalText prints days and a clock, as in "2 days 03:00:00.5". Each has the sign.
 func IntervalText(micros int64) string {

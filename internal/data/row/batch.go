@@ -67,6 +67,17 @@ func (b *Batch) AppendBatch(src *Batch) {
 	b.Len += src.Len
 }
 
+// AppendOwned adds the rows of src with copies of their strings, lest a few rows keep whole
+// blocks of a table in memory that no budget counts.
+func (b *Batch) AppendOwned(src *Batch) {
+	from := b.Len
+	b.AppendBatch(src)
+	for c := range b.Cols {
+		added := b.Cols[c].Slice(from, b.Len)
+		added.CopyStrings()
+	}
+}
+
 // Gather makes b hold the rows of src at the given positions.
 func (b *Batch) Gather(src *Batch, positions []uint32) {
 	b.Len, b.Cols = len(positions), Sized(b.Cols, len(src.Cols))
@@ -139,6 +150,18 @@ type BatchSource interface {
 	NextBatch() (names []string, b *Batch, err error)
 }
 
+// BatchesOf returns the rows of src by the batch if it can give them so, and else nil. A source that can do that
+// only at times, or wraps one that may, has a method Batches that answers. Read either it or src, and close src.
+func BatchesOf(src Source) BatchSource {
+	switch src := src.(type) {
+	case BatchSource:
+		return src
+	case interface{ Batches() BatchSource }:
+		return src.Batches()
+	}
+	return nil
+}
+
 // Unbatch returns the rows of src, with a cell for each name, nulls included. The schema may be nil.
 func Unbatch(src BatchStream, names []string, s *schema.Schema) *Unbatched {
 	return &Unbatched{src: src, names: names, schema: s}
@@ -152,14 +175,18 @@ type Unbatched struct {
 	batch  *Batch
 	next   int
 	record Record
+	rows   int64
 }
+
+// Count returns how many rows the batches so far have had.
+func (s *Unbatched) Count() int64 { return s.rows }
 
 // Next implements [Source].
 func (s *Unbatched) Next() (*Record, error) {
 	if s.batch == nil || s.next == s.batch.Len {
 		var err error
 		s.next = 0
-		if s.batch, err = s.src.Next(); err != nil {
+		if _, s.batch, err = s.NextBatch(); err != nil {
 			return nil, err
 		}
 	}
@@ -179,6 +206,9 @@ func (s *Unbatched) Next() (*Record, error) {
 // NextBatch implements [BatchSource].
 func (s *Unbatched) NextBatch() ([]string, *Batch, error) {
 	b, err := s.src.Next()
+	if err == nil {
+		s.rows += int64(b.Len)
+	}
 	return s.names, b, err
 }
 

@@ -53,3 +53,33 @@ func (d *Dictionary) longestString() int64 {
 	d.longest.Store(int64(longest))
 	return int64(longest)
 }
+
+// Narrower gives the batches of a stream in pieces of at most [BatchBytes], or of one row.
+// Whoever copies rows reads through one, and so can count each piece before it takes the next.
+type Narrower struct {
+	BatchStream
+	wide *Batch // has rows left, from at
+	at   int
+	view Batch
+}
+
+// Next implements [BatchStream].
+func (n *Narrower) Next() (*Batch, error) {
+	if n.wide == nil {
+		b, err := n.BatchStream.Next()
+		if err != nil {
+			return nil, err
+		}
+		n.wide, n.at = b, 0
+	}
+	b, from := n.wide, n.at
+	n.at += b.Narrow(from)
+	if n.at == b.Len {
+		n.wide = nil
+	}
+	if n.at-from == b.Len {
+		return b, nil
+	}
+	n.view.View(b, from, n.at)
+	return &n.view, nil
+}

@@ -75,7 +75,7 @@ func (p *Prepared) Run(ctx context.Context, o Options) (_ row.BatchStream, err e
 // result is the stream that a run gives to its caller.
 type result struct {
 	run
-	rows   narrower
+	rows   row.Narrower
 	output rowLimit
 	view   row.Batch
 	ended  error

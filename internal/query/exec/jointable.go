@@ -54,7 +54,7 @@ func (t *joinTable) add(b *row.Batch) (fits bool) {
 	for c := range piece.Cols {
 		piece.Cols[c].Bits = recycle.Take[uint64](len(b.Cols[c].Bits))
 	}
-	appendOwned(piece, b)
+	piece.AppendOwned(b)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.pieces = append(t.pieces, piece)

@@ -92,7 +92,7 @@ func (r *recursion) start(s *stage, previous *spill.Partitions) error {
 	r.rows = &chain{}
 	rows, err := env{run: r.round, scope: r.e.scope}.openOrdered(s)
 	if err == nil {
-		r.rows = &narrower{BatchStream: rows}
+		r.rows = &row.Narrower{BatchStream: rows}
 	}
 	return err
 }

@@ -137,7 +137,7 @@ func (e *env) interrupted() error {
 func (e env) drain(splits []row.BatchStream, consume func(worker int, b *row.Batch) error) error {
 	var failed atomic.Bool
 	return parallel.Each(e.Workers, len(splits), func(worker, i int) error {
-		split := narrower{BatchStream: splits[i]}
+		split := row.Narrower{BatchStream: splits[i]}
 		for !failed.Load() {
 			b, err := split.Next()
 			if err == io.EOF {

@@ -111,17 +111,6 @@ func (s *slicer) Next() (*row.Batch, error) {
 
 func (s *slicer) Close() error { return nil }
 
-// appendOwned adds the rows of src to dst with copies of their strings, lest a few rows keep whole
-// blocks of a table in memory that no budget counts.
-func appendOwned(dst, src *row.Batch) {
-	from := dst.Len
-	dst.AppendBatch(src)
-	for c := range dst.Cols {
-		added := dst.Cols[c].Slice(from, dst.Len)
-		added.CopyStrings()
-	}
-}
-
 // withinBudget chains splits that each take a partition into memory, so that so few are read at once as leaves each
 // room. A partition is about a thirtieth of data that did not fit.
 func (e env) withinBudget(splits []row.BatchStream) []row.BatchStream {

@@ -139,7 +139,7 @@ func (t *top) add(b *row.Batch) bool {
 		return true
 	}
 	t.picked.Gather(b, t.positions)
-	appendOwned(&t.rows, &t.picked)
+	t.rows.AppendOwned(&t.picked)
 	var keys []byte
 	for i := range t.picked.Len {
 		start := len(keys)

@@ -55,7 +55,7 @@ func compileWindow(n *plan.Window, need columnSet) *stage {
 	open := func(e env) ([]row.BatchStream, error) {
 		splits, err := in.open(e.plain())
 		for i, rows := range splits {
-			r := &windowReader{windowStage: w, e: e, in: &narrower{BatchStream: rows}}
+			r := &windowReader{windowStage: w, e: e, in: &row.Narrower{BatchStream: rows}}
 			r.giving, r.filling = r.newPartitions(), r.newPartitions()
 			e.own(r)
 			splits[i] = r

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/base/recycle"
 	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store/disk"
 )
@@ -39,7 +40,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 
 func (w *Writer) flush() error {
 	if w.lease == nil {
-		w.full, w.buf = append(w.full, w.buf), make([]byte, 0, copySize)
+		w.full, w.buf = append(w.full, w.buf), recycle.Take[byte](copySize)[:0]
 		return nil
 	}
 	if w.out == nil {
@@ -96,7 +97,11 @@ func (w *Writer) joined() []byte {
 	if len(w.full) == 0 && cap(w.buf)-len(w.buf) <= len(w.buf)/4 {
 		return w.buf
 	}
-	return bytes.Join(append(w.full, w.buf), nil)
+	whole := bytes.Join(append(w.full, w.buf), nil)
+	for i := 1; i < len(w.full); i++ { // the first has grown by append
+		recycle.Give(&w.full[i])
+	}
+	return whole
 }
 
 func (w *Writer) seal() error {

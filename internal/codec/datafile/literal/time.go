@@ -16,14 +16,11 @@ func Time(s string, dayFirst bool) (micros int64, hasClock, ok bool) {
 	}
 	c := cursor{rest: s}
 	year, month, day := c.date(dayFirst)
-	if c.failed || month < 1 || month > 12 || day < 1 {
+	days, exists := epoch.Days(uint32(year), uint32(month), uint32(day))
+	if c.failed || !exists {
 		return 0, false, false
 	}
-	date := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	if day > 28 && date.Day() != day {
-		return 0, false, false
-	}
-	micros, hasClock = date.UnixMicro(), c.rest != ""
+	micros, hasClock = days*epoch.Day, c.rest != ""
 	if hasClock {
 		micros += c.clock()
 		micros -= c.zone()
