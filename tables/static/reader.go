@@ -125,7 +125,7 @@ func (r *reader) Batches() row.BatchSource {
 		request.Columns = append(request.Columns, row.Column{Name: c.Name, Kind: typecheck.Kind(c.LogicalType())})
 	}
 	splits, _ := r.selection.Source().Scan(r.ctx, request) // only a search for key ranges can fail
-	r.batches = row.Unbatch(splits[0], row.ColumnNames(s), s)
+	r.batches = row.Unbatch(&row.Narrower{BatchStream: splits[0]}, row.ColumnNames(s), s)
 	return r.batches
 }
 

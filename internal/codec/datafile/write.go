@@ -74,7 +74,9 @@ type textRun struct {
 	presenter *presenter
 	before    int64
 	cells     row.Row
-	ends      []int // of each row, in cells
+	ends      []int     // of each row, in cells
+	batch     row.Batch // has the rows instead, if the source gives them so
+	names     []string
 	text      []byte
 }
 
@@ -87,6 +89,7 @@ func (o Output) Write(out io.Writer, s *schema.Schema, src row.Source) (rows int
 		return parquet.Write(out, s, src)
 	}
 	runs, newEncoder := make([]textRun, runtime.GOMAXPROCS(0)), o.encoders(s)
+	batches := row.BatchesOf(src)
 	if o.Format == Aligned {
 		runs = runs[:1] // the widths of its columns come from the first rows
 	}
@@ -95,8 +98,13 @@ func (o Output) Write(out io.Writer, s *schema.Schema, src row.Source) (rows int
 			if runs[i].encoder == nil {
 				runs[i] = textRun{encoder: newEncoder(), presenter: newPresenter(s, src, o.Format == YSON)}
 			}
-			more, err = runs[i].read(src, rows)
-			rows += int64(len(runs[i].ends))
+			runs[i].before = rows
+			if batches != nil {
+				more, err = runs[i].readBatch(batches)
+			} else {
+				more, err = runs[i].read(src)
+			}
+			rows += int64(runs[i].len())
 			return more, err
 		},
 		Work: func(i int) error { return runs[i].spell() },
@@ -112,9 +120,9 @@ func (o Output) Write(out io.Writer, s *schema.Schema, src row.Source) (rows int
 }
 
 // read takes the next rows of src, and reports whether more may follow.
-func (r *textRun) read(src row.Source, before int64) (more bool, _ error) {
+func (r *textRun) read(src row.Source) (more bool, _ error) {
 	const runCells, runBytes = 8 << 10, 256 << 10
-	r.before, r.cells, r.ends = before, r.cells[:0], r.ends[:0]
+	r.cells, r.ends = r.cells[:0], r.ends[:0]
 	for size := 0; len(r.cells)+len(r.ends) < runCells && size < runBytes; {
 		record, err := src.Next()
 		if err == io.EOF {
@@ -134,14 +142,43 @@ func (r *textRun) read(src row.Source, before int64) (more bool, _ error) {
 	return true, nil
 }
 
+func (r *textRun) readBatch(src row.BatchSource) (more bool, _ error) {
+	r.batch.Len = 0
+	names, b, err := src.NextBatch()
+	if err == io.EOF {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	r.names = names
+	r.batch.AppendBatch(b)
+	return true, nil
+}
+
+func (r *textRun) len() int { return len(r.ends) + r.batch.Len }
+
+// row returns row i, which the caller may change.
+func (r *textRun) row(i int) row.Row {
+	switch {
+	case r.batch.Len > 0:
+		r.cells = row.Sized(r.cells, len(r.names))
+		for c, name := range r.names {
+			r.cells[c].Name, r.cells[c].Value = name, r.batch.Cols[c].Value(i)
+		}
+		return r.cells
+	case i == 0:
+		return r.cells[:r.ends[0]]
+	}
+	return r.cells[r.ends[i-1]:r.ends[i]]
+}
+
 func (r *textRun) spell() error {
 	r.text = r.text[:0]
 	if r.before == 0 {
 		r.text = r.begin(r.text)
 	}
-	start := 0
-	for i, end := range r.ends {
-		cells, before := r.cells[start:end], r.before+int64(i)
+	for i := range r.len() {
+		cells, before := r.row(i), r.before+int64(i)
 		err := r.presenter.present(cells)
 		if err == nil {
 			r.text, err = r.append(r.text, cells, before)
@@ -149,7 +186,6 @@ func (r *textRun) spell() error {
 		if err != nil {
 			return fmt.Errorf("cannot write row %d: %w", before+1, err)
 		}
-		start = end
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ type File interface {
 	// Fields returns the columns.
 	Fields() []Field
 	// Read is as [scan.Table.Scan], for the columns at these positions, each in its own kind. The
-	// request gives only Skip and Splits.
+	// request gives only Skip and Splits, and may have Columns for their Digits.
 	Read(ctx context.Context, columns []int, req *scan.Request) []row.BatchStream
 }
 
@@ -23,6 +23,7 @@ func Scan(ctx context.Context, file File, table []Field, constants row.Row, req 
 	p := &projection{columns: make([]projected, len(req.Columns)), skip: req.Skip}
 	have := file.Fields()
 	var read []int
+	inner := &scan.Request{Splits: req.Splits}
 	for i, asked := range req.Columns {
 		c := &p.columns[i]
 		c.Column, c.source = asked, -1
@@ -44,9 +45,12 @@ func Scan(ctx context.Context, file File, table []Field, constants row.Row, req 
 			return nil, fmt.Errorf("column %w", err)
 		}
 		c.source, read = len(read), append(read, from)
+		if c.convert != nil {
+			c.Digits = 0
+		}
+		inner.Columns = append(inner.Columns, c.Column)
 		c.keepsStats = c.convert == nil || have[from].Kind() == row.KindInt64 && have[from].integer() && table[at].integer()
 	}
-	inner := &scan.Request{Splits: req.Splits}
 	if req.Skip != nil {
 		inner.Skip = p.skips
 	}
@@ -120,6 +124,9 @@ func (c *projected) vector(in *row.Batch, buf *row.Vector) (row.Vector, error) {
 		return buf.Slice(0, in.Len), nil
 	}
 	src := in.Cols[c.source]
+	if c.Digits > 0 && src.Kind == row.KindInt64 {
+		return src, nil
+	}
 	if c.convert == nil && (src.Kind == c.Kind || src.Kind == row.KindUint64 && c.Kind == row.KindInt64) {
 		src.Kind = c.Kind
 		return src, nil

@@ -3,6 +3,7 @@
 package jsontext
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 )
@@ -112,21 +113,32 @@ func (p *Printer) Text(s string) { p.Quoted(s, false) }
 
 // Quoted writes a string. With bytewise, each byte is the code point of its number.
 func (p *Printer) Quoted(s string, bytewise bool) {
-	if !bytewise && !utf8.ValidString(s) {
-		p.Fail(p.NotUTF8)
-	}
 	p.Item()
 	buf := append(p.Buf, '"')
-	written := 0
-	for i := range len(s) {
+	written, seen := 0, byte(0)
+	for i := 0; i < len(s); i++ {
+		for i+8 < len(s) && plainEight(s[i:]) {
+			i += 8
+		}
 		c := s[i]
+		seen |= c
 		if c >= ' ' && c != '"' && c != '\\' && (c < utf8.RuneSelf || !bytewise) {
 			continue
 		}
 		buf = p.appendSpecial(append(buf, s[written:i]...), c)
 		written = i + 1
 	}
+	if seen >= utf8.RuneSelf && !bytewise && !utf8.ValidString(s) {
+		p.Fail(p.NotUTF8)
+	}
 	p.Buf = append(append(buf, s[written:]...), '"')
+}
+
+// plainEight reports whether the first eight bytes are ASCII that needs no escape.
+func plainEight(s string) bool {
+	const each, high = 0x0101010101010101, 0x8080808080808080
+	x := binary.LittleEndian.Uint64([]byte(s[:8]))
+	return (x|(x-each*' ')|((x^each*'"')-each)|((x^each*'\\')-each))&high == 0
 }
 
 func (p *Printer) appendSpecial(buf []byte, c byte) []byte {

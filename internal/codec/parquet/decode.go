@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -20,7 +21,7 @@ import (
 // dictionary. The result is in the memory of buf, or of the page where that needs no change.
 func (n *node) decode(page encoding.Values, from, to int, kind row.Kind, buf *row.Vector) (row.Vector, error) {
 	unchanged := n.multiplier|n.divisor == 0 && !n.calendar.Julian()
-	if (n.physical == format.Int64 || n.physical == format.Double) && kind.Fixed() && unchanged {
+	if (n.physical == format.Int64 || n.physical == format.Double) && kind.Fixed() && unchanged && n.Type != field.Decimal {
 		data, _ := page.Data()
 		data = data[8*from : 8*to : len(data)]
 		return row.Vector{Kind: kind, Bits: unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(data))), to-from)}, nil
@@ -28,6 +29,8 @@ func (n *node) decode(page encoding.Values, from, to int, kind row.Kind, buf *ro
 	var err error
 	buf.Resize(kind, to-from)
 	switch {
+	case n.Type == field.Decimal && kind == row.KindInt64:
+		err = n.decodeDigits(page, from, buf)
 	case n.Type == field.Decimal:
 		err = n.decodeDecimals(page, from, buf.Strs)
 	case n.Type == field.FineTimestamp:
@@ -126,6 +129,18 @@ func decodeStrings(page encoding.Values, from int, out []string) {
 		size := start(from+i+1) - at
 		out[i], text, at = text[:size], text[size:], at+size
 	}
+}
+
+// decodeDigits gives decimals as the integers that the file has for them.
+func (n *node) decodeDigits(page encoding.Values, from int, buf *row.Vector) error {
+	if err := n.decodeNumbers(page, from, buf); err != nil || len(buf.Bits) == 0 {
+		return err
+	}
+	low, high := simd.Bounds(row.As[int64](buf.Bits))
+	if !decimal.FromInt64(low).Fits(n.Precision) || !decimal.FromInt64(high).Fits(n.Precision) {
+		return damaged("a value of column %q has more digits than its type", n.Name)
+	}
+	return nil
 }
 
 func (n *node) decodeDecimals(page encoding.Values, from int, out []string) (err error) {

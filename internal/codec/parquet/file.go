@@ -145,7 +145,7 @@ func (f *File) Read(ctx context.Context, columns []int, req *scan.Request) []row
 	splits := make([]row.BatchStream, max(1, min(req.Splits, groups)))
 	for i := range splits {
 		splits[i] = &split{
-			ctx: ctx, file: f, columns: columns, skip: req.Skip,
+			ctx: ctx, file: f, columns: columns, request: req,
 			group: i * groups / len(splits), end: (i + 1) * groups / len(splits),
 		}
 	}

@@ -59,7 +59,7 @@ func (l *leaf) fill() error {
 		l.page, l.at, l.next, l.whole = page{}, 0, 0, row.Vector{}
 		switch {
 		case h.Type == format.DictionaryPage && h.DictionaryPageHeader.Valid:
-			l.dictionary, err = l.pages.dictionaryPage(l.node, h, stored)
+			l.dictionary, err = l.pages.dictionaryPage(l.node, l.kind, h, stored)
 			l.strings = &row.Dictionary{Strs: l.dictionary.Strs}
 		case h.Type == format.DataPage && h.DataPageHeader.Valid:
 			l.page, err = l.pages.pageV1(l.node, h, stored)

@@ -27,7 +27,7 @@ type page struct {
 }
 
 // dictionaryPage returns the entries of a dictionary, in memory of their own.
-func (p *pages) dictionaryPage(n *node, h *format.PageHeader, stored []byte) (row.Vector, error) {
+func (p *pages) dictionaryPage(n *node, kind row.Kind, h *format.PageHeader, stored []byte) (row.Vector, error) {
 	count := int(h.DictionaryPageHeader.V.NumValues)
 	if count < 0 || count > maxPageValues {
 		return row.Vector{}, damaged("a dictionary claims %d values", count)
@@ -40,7 +40,7 @@ func (p *pages) dictionaryPage(n *node, h *format.PageHeader, stored []byte) (ro
 	if err != nil {
 		return row.Vector{}, err
 	}
-	return n.decode(values, 0, count, n.Kind(), new(row.Vector))
+	return n.decode(values, 0, count, kind, new(row.Vector))
 }
 
 // pageV1 decodes a page that is compressed whole, and whose levels follow their lengths.

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 )
@@ -14,7 +17,7 @@ type split struct {
 	ctx        context.Context
 	file       *File
 	columns    []int
-	skip       func([]scan.Stats) bool
+	request    *scan.Request
 	group, end int // the row groups still to start
 
 	readers []columnReader
@@ -100,18 +103,22 @@ func (s *split) startGroup() error {
 			if err := r.addLeaves(r.node); err != nil {
 				return err
 			}
+			storedAsInteger := r.Type == field.Decimal && (r.physical == format.Int32 || r.physical == format.Int64)
+			if storedAsInteger && s.request.Columns != nil && s.request.Columns[i].Digits > 0 {
+				r.leaves[0].kind = row.KindInt64
+			}
 		}
 	}
 	footer := &s.file.footer.RowGroups[s.group]
 	s.group++
-	if s.skip != nil {
+	if s.request.Skip != nil {
 		stats := make([]scan.Stats, len(s.readers))
 		for i := range s.readers {
 			if r := &s.readers[i]; !r.Composite() {
 				stats[i] = r.stats(&footer.Columns[r.first].MetaData)
 			}
 		}
-		if s.skip(stats) {
+		if s.request.Skip(stats) {
 			return nil
 		}
 	}

@@ -30,7 +30,7 @@ type BatchStream interface {
 type Column struct {
 	Name string
 	Kind Kind
-	// Digits, if positive, says that the strings are decimals of so many digits, up to 18. A [Lazy]
+	// Digits, if positive, says that the strings are decimals of so many digits, up to 18. A source
 	// may then give the integers of their digits in their place.
 	Digits int
 	// Place is where a source may look for the column first, among those that it stores.
