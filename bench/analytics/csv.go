@@ -38,7 +38,7 @@ func csvBesideDuckDB(b *harness.B) {
 	text := fmt.Sprintf("SELECT category, count(*) AS n, sum(amount) AS total FROM '%s' GROUP BY category ORDER BY category", strings.ReplaceAll(file, "'", "''"))
 	peak := watchHeap()
 	defer peak()
-	measure(b, "query/group a 1 GB CSV file", query{name: "csv", text: text}, []engine{duck, ours}).Want(duck.name, 2)
+	measure(b, "query/group a 1 GB CSV file", query{name: "csv", text: text}, []engine{duck, ours}).Want(duck.name, 1.2)
 	memory := b.Compare("query/group a 1 GB CSV file: peak heap", "MiB")
 	memory.Record(harness.Ours, float64(peak())/(1<<20))
 	memory.Record("the budget", csvBudget>>20)

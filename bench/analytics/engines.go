@@ -1,4 +1,4 @@
-// Package analytics measures Query beside DuckDB and SQLite, on the same rows and the same SQL, and
+// Package analytics measures queries over files, and the sort operation, beside DuckDB, on the same rows and the same SQL, and
 // checks that the answers agree. It needs cgo.
 package analytics
 
@@ -14,14 +14,11 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
-	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
-	_ "github.com/mattn/go-sqlite3" // registers the driver
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/bench/harness"
-	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
@@ -51,7 +48,7 @@ func pathOf(table string) ypath.Path { return ypath.Path("//tmp").Child(table) }
 func newTable[T any](name string, rows iter.Seq[T]) table {
 	t := table{name: name}
 	for field := range reflect.TypeFor[T]().Fields() {
-		sqlType := map[string]string{"int64": "BIGINT", "float64": "DOUBLE", "string": "VARCHAR", "bool": "BOOLEAN", "Date": "DATE"}
+		sqlType := map[string]string{"int64": "BIGINT", "float64": "DOUBLE", "string": "VARCHAR", "bool": "BOOLEAN"}
 		t.columns = append(t.columns, field.Tag.Get("yson")+" "+sqlType[field.Type.Name()])
 	}
 	t.write = func(c miniyt.Client) error { return miniyt.WriteRows(context.Background(), c, pathOf(name), rows) }
@@ -61,9 +58,6 @@ func newTable[T any](name string, rows iter.Seq[T]) table {
 			fields := reflect.ValueOf(r)
 			for i := range values {
 				values[i] = fields.Field(i).Interface()
-				if day, ok := values[i].(schema.Date); ok {
-					values[i] = time.Unix(0, 0).UTC().AddDate(0, 0, int(day))
-				}
 			}
 			if !yield(values) {
 				return
@@ -75,19 +69,6 @@ func newTable[T any](name string, rows iter.Seq[T]) table {
 
 func (t table) createSQL() string {
 	return fmt.Sprintf("CREATE TABLE %s (%s)", t.name, strings.Join(t.columns, ", "))
-}
-
-// openOurs loads static tables into an in-memory instance. Its budget is ample, as DuckDB's is.
-func openOurs(b *harness.B, tables []table) engine {
-	c, err := miniyt.Open(miniyt.MemoryBudget(8 << 30))
-	b.Check(err)
-	b.Cleanup(func() { _ = c.Close() })
-	for _, t := range tables {
-		b.Check(t.write(c))
-	}
-	ctx := context.Background()
-	query := func(text string) ([]record, error) { return queryOurs(c, text) }
-	return engine{harness.Ours, query, func(table string) error { return c.RemoveNode(ctx, pathOf(table), nil) }}
 }
 
 func queryOurs(c miniyt.Client, text string) (records []record, _ error) {
@@ -178,24 +159,4 @@ func appendToDuckDB(db *sql.DB, t table) error {
 		}
 		return errors.Join(err, appender.Close())
 	})
-}
-
-func openSQLite(b *harness.B, tables []table) engine {
-	e, db := openPeer(b, "SQLite", "sqlite3", ":memory:", "PRAGMA temp_store = MEMORY", "BEGIN")
-	for _, t := range tables {
-		execute(b, db, t.createSQL())
-		insert, err := db.Prepare(fmt.Sprintf("INSERT INTO %s VALUES (?%s)", t.name, strings.Repeat(", ?", len(t.columns)-1)))
-		b.Check(err)
-		args := make([]any, len(t.columns))
-		for values := range t.values {
-			for i, v := range values {
-				args[i] = v
-			}
-			_, err := insert.Exec(args...)
-			b.Check(err)
-		}
-		b.Check(insert.Close())
-	}
-	execute(b, db, "COMMIT")
-	return e
 }

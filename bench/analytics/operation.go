@@ -19,7 +19,7 @@ func sortOperation(b *harness.B) {
 		page  = "SELECT id, note FROM {result} LIMIT 20 OFFSET 1000"
 	)
 	rows := b.Size(10_000_000)
-	tables := factTables(rows)[:1]
+	tables := []table{newTable("facts", facts(rows))}
 	c, err := miniyt.Open(miniyt.MemoryBudget(8 << 30)) // ample, as DuckDB's is
 	b.Check(err)
 	b.Cleanup(func() { _ = c.Close() })

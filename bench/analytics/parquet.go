@@ -20,7 +20,7 @@ var parquetQueries = []query{
 
 // parquet has both engines read the same files: one that DuckDB wrote, then one that miniyt wrote.
 func parquet(b *harness.B) {
-	dir, ctx := b.TempDir(), context.Background()
+	dir := b.TempDir()
 	c, err := miniyt.Open(lake.Enable(lake.Roots(dir)))
 	b.Check(err)
 	b.Cleanup(func() { _ = c.Close() })
@@ -32,19 +32,11 @@ func parquet(b *harness.B) {
 		'cat-' || hash(i * 3) %% 100 AS category, (hash(i * 5) %% 100000)::BIGINT AS item FROM range(%d) r(i)) TO %s`, b.Size(10_000_000), theirs))
 	ours := quoted(rewrite(b, c, theirs, filepath.Join(dir, "copy")))
 
-	engines := []engine{duck, {name: harness.Ours, query: func(text string) (records []record, _ error) {
-		for r, err := range miniyt.Query[record](ctx, c, text) {
-			if err != nil {
-				return nil, err
-			}
-			records = append(records, r)
-		}
-		return records, nil
-	}}}
+	engines := []engine{duck, {name: harness.Ours, query: func(text string) ([]record, error) { return queryOurs(c, text) }}}
 	for _, file := range [][2]string{{"DuckDB's file", theirs}, {"miniyt's file", ours}} {
 		for _, q := range parquetQueries {
 			q.text = strings.Replace(q.text, "{facts}", file[1], 1)
-			measure(b, "parquet/"+file[0]+": "+q.name, q, engines).Want(duck.name, 2)
+			measure(b, "parquet/"+file[0]+": "+q.name, q, engines).Want(duck.name, 1.2)
 		}
 	}
 }

@@ -29,6 +29,8 @@ type item struct {
 // query reads the rows from a key on, and returns the sum of their counts.
 type query func(key int64) (int64, error)
 
+const preparedPoint = "database/sql, one key, prepared"
+
 func byKey(b *harness.B) {
 	rows := b.Size(200_000)
 	c, db := load(b, rows)
@@ -54,10 +56,13 @@ func byKey(b *harness.B) {
 		{"Query, one key", 20_000, func(key int64) (int64, error) {
 			return sumOf(c.Query(context.Background(), "SELECT "+from+"id = ?", key))
 		}, point},
-		{"database/sql, one key, prepared", 50_000, prepared(b, ours, "SELECT "+from+"id = ?"), point},
+		{preparedPoint, 50_000, prepared(b, ours, "SELECT "+from+"id = ?"), point},
 	} {
 		comparison, count := b.Compare(contest.name, "µs/query"), b.Size(contest.queries)
 		ours := measure(comparison, harness.Ours, contest.ours, count, rows)
+		if contest.name == preparedPoint {
+			comparison.Want("sqlite", 1.5)
+		}
 		if theirs := measure(comparison, "sqlite", contest.theirs, count, rows); ours != theirs {
 			b.Fatalf("%s: the counts add up to %d, and SQLite's to %d", contest.name, ours, theirs)
 		}

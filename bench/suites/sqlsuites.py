@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times miniyt against DuckDB on TPC-H, TPC-DS or ClickBench, and checks every answer.
+"""Times miniyt against DuckDB on TPC-H, TPC-DS, ClickBench or our own reports, and checks every answer.
 
 Needs Python 3.11 to 3.14 and, the first time, PyPI. DuckDB, the generators and the query texts
 are installed under the cache folder; the texts belong to others and must not be committed.
@@ -21,7 +21,7 @@ from pathlib import Path
 
 from sqlbench import cache
 
-SCALES = {"tpch": 1.0, "tpcds": 1.0, "clickbench": 5e6}
+SCALES = {"tpch": 1.0, "tpcds": 1.0, "clickbench": 5e6, "reports": 1.0}
 
 
 def main() -> int:
@@ -44,6 +44,7 @@ def main() -> int:
         metavar="DIR",
         help="folder for packages and data, about 6 GB for all suites (%(default)s)",
     )
+    parser.add_argument("--memory", default="8GiB", help="each engine's limit, as in 1GiB (%(default)s)")
     parser.add_argument("--goal", type=float, default=1.0, help="highest geometric mean that passes (%(default)s)")
     parser.add_argument("--no-reload", action="store_true", help="keep the tables that an earlier binary loaded")
     parser.add_argument("--answers-only", action="store_true", help="fail only for an answer that is not correct")
@@ -62,7 +63,7 @@ def main() -> int:
         parser.error(f"{args.suite} has q1 to q{len(suite.queries)}, and no {unknown[0]}")
     queries = {name: suite.queries[name] for name in wanted or suite.queries}
     score = measure.Score()
-    with measure.engines(args.binary.resolve(), suite.data, reload=not args.no_reload) as pair:
+    with measure.engines(args.binary.resolve(), suite.data, args.memory, reload=not args.no_reload) as pair:
         pair.run(queries, score, explain=bool(wanted))
     code = score.finish(args.goal)
     return int(bool(score.incorrect)) if args.answers_only else code

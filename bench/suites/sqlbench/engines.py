@@ -15,7 +15,6 @@ import duckdb
 from . import answers
 
 THREADS = 2
-MEMORY = "8GiB"
 CAP = 10.0  # Seconds that miniyt has for a timed query.
 PATIENCE = 60.0  # Seconds for a query that only checks, and for DuckDB.
 
@@ -29,8 +28,8 @@ class Run(NamedTuple):
     rows: answers.Rows
 
 
-def connect(file: Path | str = ":memory:", read_only: bool = False) -> duckdb.DuckDBPyConnection:
-    config: dict[str, Any] = {"threads": THREADS, "memory_limit": MEMORY, "autoinstall_known_extensions": False}
+def connect(file: Path | str = ":memory:", read_only: bool = False, memory: str = "8GiB") -> duckdb.DuckDBPyConnection:
+    config: dict[str, Any] = {"threads": THREADS, "memory_limit": memory, "autoinstall_known_extensions": False}
     db = duckdb.connect(file, read_only=read_only, config=config)
     db.execute("SET enable_progress_bar = false")
     return db
@@ -62,8 +61,8 @@ class Duck:
             for file in files:
                 db.execute(f"CREATE TABLE {file.stem} AS FROM {quoted(file)}")
 
-    def __init__(self, folder: Path) -> None:
-        self.db = connect(folder / "db", read_only=True)
+    def __init__(self, folder: Path, memory: str) -> None:
+        self.db = connect(folder / "db", read_only=True, memory=memory)
         self.db.execute(answers.DIALECT + "; SET error_on_division_by_zero = false")
 
     def query(self, sql: str) -> Run:
@@ -94,8 +93,8 @@ class Miniyt:
         for file in files:
             command(binary, "import", "--data", folder, file, f"//home/{file.stem}")
 
-    def __init__(self, binary: Path, folder: Path) -> None:
-        self.binary, self.folder = binary, folder
+    def __init__(self, binary: Path, folder: Path, memory: str) -> None:
+        self.binary, self.folder, self.memory = binary, folder, memory
         self.running: tuple[subprocess.Popen[bytes], http.client.HTTPConnection] | None = None
 
     def start(self) -> tuple[subprocess.Popen[bytes], http.client.HTTPConnection]:
@@ -108,7 +107,7 @@ class Miniyt:
                 "--data",
                 self.folder,
                 "--memory-budget",
-                MEMORY,
+                self.memory,
                 "--log-level",
                 "error",
             ],

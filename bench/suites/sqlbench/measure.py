@@ -138,7 +138,7 @@ class Pair:
 
 
 @contextlib.contextmanager
-def engines(binary: Path, data: Path, reload: bool = True) -> Iterator[Pair]:
+def engines(binary: Path, data: Path, memory: str, reload: bool = True) -> Iterator[Pair]:
     """Loads a folder's Parquet files into both engines, beside the folder. Each new binary loads them again."""
     files = sorted(data.glob("*.parquet"))
     theirs, ours = data.with_name("duckdb"), data.with_name("miniyt")
@@ -154,5 +154,5 @@ def engines(binary: Path, data: Path, reload: bool = True) -> Iterator[Pair]:
         f"ratio {seconds / duck_seconds:.2f}",
         flush=True,
     )
-    with contextlib.closing(Miniyt(binary, ours)) as miniyt, contextlib.closing(Duck(theirs)) as duck:
+    with contextlib.closing(Miniyt(binary, ours, memory)) as miniyt, contextlib.closing(Duck(theirs, memory)) as duck:
         yield Pair(miniyt, duck)

@@ -1,4 +1,4 @@
-"""The public suites. Their texts are read from installed packages, and their data is generated."""
+"""The suites. The texts of the public ones are read from installed packages, and all data is generated."""
 
 import os
 import platform
@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import cache, generate
+from . import cache, generate, reports
 
 BENCHBOX = Path(sysconfig.get_path("purelib")) / "benchbox"
 
@@ -80,4 +80,15 @@ def clickbench(root: Path, scale: float) -> Suite:
     return Suite(data, queries)
 
 
-SUITES: dict[str, Callable[[Path, float], Suite]] = {"tpch": tpch, "tpcds": tpcds, "clickbench": clickbench}
+def shop(root: Path, scale: float) -> Suite:
+    data = root / f"reports-{scale:g}/parquet"
+    cache.once(data, lambda out: reports.shop(out, scale))
+    return Suite(data, numbered(reports.texts()))
+
+
+SUITES: dict[str, Callable[[Path, float], Suite]] = {
+    "tpch": tpch,
+    "tpcds": tpcds,
+    "clickbench": clickbench,
+    "reports": shop,
+}
