@@ -91,6 +91,11 @@ func appendEscaped[T string | []byte](dst []byte, s T) []byte {
 }
 
 func invert(b []byte) {
+	// From the end, where a number has just been written as one word.
+	for ; len(b) >= 8; b = b[:len(b)-8] {
+		word := b[len(b)-8:]
+		binary.LittleEndian.PutUint64(word, ^binary.LittleEndian.Uint64(word))
+	}
 	for i := range b {
 		b[i] = ^b[i]
 	}

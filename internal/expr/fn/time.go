@@ -95,12 +95,11 @@ func formatSeconds(seconds int64, format, zone string) (string, error) {
 	return strftime(t, format), nil
 }
 
-// layouts spells the directives of strftime that Go's time package has.
+// layouts spells directives of strftime as Go's time package does. The commonest are faster without it.
 var layouts = [...]string{
 	'a': "Mon", 'A': "Monday", 'b': "Jan", 'h': "Jan", 'B': "January", 'c': "Mon Jan _2 15:04:05 2006",
-	'd': "02", 'D': "01/02/06", 'e': "_2", 'F': "2006-01-02", 'H': "15", 'I': "03", 'j': "002", 'm': "01",
-	'M': "04", 'p': "PM", 'P': "pm", 'r': "03:04:05 PM", 'R': "15:04", 'S': "05", 'T': "15:04:05",
-	'x': "01/02/06", 'X': "15:04:05", 'y': "06", 'Y': "2006", 'z': "-0700", 'Z': "MST",
+	'D': "01/02/06", 'e': "_2", 'F': "2006-01-02", 'I': "03", 'j': "002", 'p': "PM", 'P': "pm", 'r': "03:04:05 PM",
+	'R': "15:04", 'T': "15:04:05", 'x': "01/02/06", 'X': "15:04:05", 'y': "06", 'z': "-0700", 'Z': "MST",
 }
 
 // strftime formats t as C's strftime does in the C locale, with %f for microseconds.
@@ -121,10 +120,37 @@ func strftime(t time.Time, format string) string {
 	return string(out)
 }
 
+// appendPadded appends n with zeros before its digits, up to a width.
+func appendPadded(out []byte, n, width int) []byte {
+	if n < 0 {
+		out, n = append(out, '-'), -n
+	}
+	for limit := 10; width > 1; limit, width = limit*10, width-1 {
+		if n < limit {
+			out = append(out, '0')
+		}
+	}
+	return strconv.AppendInt(out, int64(n), 10)
+}
+
 // AppendDirective appends what a letter stands for in C's strftime, or returns nil if it is none.
 func AppendDirective(out []byte, t time.Time, directive byte) []byte {
 	if int(directive) < len(layouts) && layouts[directive] != "" {
 		return t.AppendFormat(out, layouts[directive])
+	}
+	switch directive {
+	case 'Y':
+		return appendPadded(out, t.Year(), 4)
+	case 'm':
+		return appendPadded(out, int(t.Month()), 2)
+	case 'd':
+		return appendPadded(out, t.Day(), 2)
+	case 'H':
+		return appendPadded(out, t.Hour(), 2)
+	case 'M':
+		return appendPadded(out, t.Minute(), 2)
+	case 'S':
+		return appendPadded(out, t.Second(), 2)
 	}
 	isoYear, isoWeek := t.ISOWeek()
 	switch directive {

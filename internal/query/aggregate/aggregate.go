@@ -56,6 +56,8 @@ func New(a *plan.Aggregate) Accumulator {
 		return &summaries{observe: observePair, merge: mergeComoments}
 	case plan.Mode, plan.Entropy, plan.Histogram, plan.Commonest, plan.QuantileDisc, plan.Deviation, plan.Least, plan.Greatest:
 		return newTallies(a)
+	case plan.Median:
+		return newQuantiles(a)
 	default:
 		return newCollector(a)
 	}

@@ -2,8 +2,6 @@ package aggregate
 
 import (
 	"iter"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -19,18 +17,13 @@ import (
 // collector serves the aggregates that need all of a group's rows: it keeps their cells, packed.
 type collector struct {
 	boxes[[]byte]
-	fn       plan.Func
-	result   expr.Type
-	fraction float64 // of a quantile
-	bytes    int64
+	fn     plan.Func
+	result expr.Type
+	bytes  int64
 }
 
 func newCollector(a *plan.Aggregate) *collector {
-	c := &collector{fn: a.Func, result: a.Out.Type, fraction: 0.5}
-	if a.Func == plan.Median && len(a.Args) > 1 {
-		c.fraction = a.Args[1].Value.Double()
-	}
-	return c
+	return &collector{fn: a.Func, result: a.Out.Type}
 }
 
 func (c *collector) set(id uint32, cells []byte) {
@@ -86,10 +79,6 @@ func (c *collector) Result(out *row.Vector, from, to int) (err error) {
 		var v row.Value
 		switch values := unpack(row.Freeze(cells)); {
 		case cells == nil:
-		case c.fn == plan.Median && c.result.IsDecimal():
-			v = decimalQuantile(values, c.fraction, c.result)
-		case c.fn == plan.Median:
-			v = quantile(values, c.fraction)
 		case c.fn == plan.StringAgg:
 			v = join(values)
 		case c.fn == plan.ArrayAgg:
@@ -117,57 +106,6 @@ func unpack(cells string) iter.Seq[row.Value] {
 			}
 		}
 	}
-}
-
-// quantile interpolates between the two values around a fraction. It takes linear time, since nothing can interrupt it.
-func quantile(values iter.Seq[row.Value], fraction float64) row.Value {
-	var numbers []float64
-	count := 0
-	for v := range values {
-		count++
-		if !math.IsNaN(v.Double()) {
-			numbers = append(numbers, v.Double())
-		}
-	}
-	position := fraction * float64(count-1)
-	above := int(math.Ceil(position))
-	if above >= len(numbers) { // NaN sorts last
-		return row.Double(math.NaN())
-	}
-	high, short := nthLeast(numbers, above), float64(above)-position
-	if short == 0 {
-		return row.Double(high)
-	}
-	low := slices.Max(numbers[:above])
-	if low == high {
-		return row.Double(high)
-	}
-	return row.Double(low*short + high*(1-short))
-}
-
-// nthLeast returns what a[n] would be if a were sorted, and leaves nothing greater before it.
-func nthLeast(a []float64, n int) float64 {
-	for low, high := 0, len(a)-1; low < high; {
-		pivot, i, j := a[low+rand.IntN(high-low+1)], low, high
-		for i <= j {
-			for a[i] < pivot {
-				i++
-			}
-			for a[j] > pivot {
-				j--
-			}
-			if i <= j {
-				a[i], a[j], i, j = a[j], a[i], i+1, j-1
-			}
-		}
-		if j < n {
-			low = i
-		}
-		if n < i {
-			high = j
-		}
-	}
-	return a[n]
 }
 
 // join concatenates separators and strings, all but the first separator.

@@ -1,10 +1,6 @@
 package aggregate
 
 import (
-	"iter"
-	"math"
-	"slices"
-
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -105,17 +101,4 @@ func (s *decimalSums) Result(out *row.Vector, from, to int) error {
 		}
 	}
 	return nil
-}
-
-// decimalQuantile interpolates between the two values around a fraction, and keeps the type t.
-func decimalQuantile(values iter.Seq[row.Value], fraction float64, t expr.Type) row.Value {
-	var numbers []decimal.Int
-	for v := range values {
-		numbers = append(numbers, expr.Digits(v))
-	}
-	slices.SortFunc(numbers, decimal.Int.Compare)
-	position := fraction * float64(len(numbers)-1)
-	below, part := math.Modf(position)
-	low, high := numbers[int(below)], numbers[int(math.Ceil(position))]
-	return expr.DecimalValue(decimal.Between(low, high, part), t)
 }

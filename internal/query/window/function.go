@@ -71,18 +71,20 @@ func (c *Cursor) candidates(call *Call) *candidates {
 	return v
 }
 
-// among returns the positions of the candidates that are in some rows.
-func (v *candidates) among(f frame) frame {
+// among returns the positions of the candidates that are in some rows, which are that part of a frame.
+func (v *candidates) among(part int, s span) span {
 	if v.rows == nil {
-		return f
+		return s
 	}
+	return v.search(&v.hints[part], s)
+}
+
+func (v *candidates) search(hint *span, s span) span {
 	first := func(from, hint int) int {
 		return search(span{0, v.rows.Len()}, hint, func(i int) bool { return v.rows.Value(i).Int64() >= int64(from) })
 	}
-	for i, s := range f {
-		v.hints[i] = span{first(s.from, v.hints[i].from), first(s.to, v.hints[i].to)}
-	}
-	return v.hints
+	*hint = span{first(s.from, hint.from), first(s.to, hint.to)}
+	return *hint
 }
 
 func (v *candidates) value(i int) row.Value {
@@ -104,8 +106,8 @@ func (c *Cursor) neighbour(call *Call, values *candidates) row.Value {
 	if call.Func == plan.Lag {
 		offset = -offset
 	}
-	sides := values.among(frame{{c.partition.from, c.row}, {c.row + 1, c.partition.to}})
-	switch before, after := sides[0], sides[1]; {
+	before, after := values.among(0, span{c.partition.from, c.row}), values.among(1, span{c.row + 1, c.partition.to})
+	switch {
 	case offset == 0:
 		return call.Args[0].Value(c.row)
 	case offset < 0 && -offset <= before.len():
@@ -119,7 +121,9 @@ func (c *Cursor) neighbour(call *Call, values *candidates) row.Value {
 }
 
 func (c *Cursor) nth(call *Call, values *candidates, f frame) row.Value {
-	f = values.among(f)
+	for i := range f {
+		f[i] = values.among(i, f[i])
+	}
 	n := 1
 	switch call.Func {
 	case plan.LastValue:

@@ -47,12 +47,20 @@ func (e entry) record(pages []page) string {
 	return pages[e.tail&addressMask>>pageBits].data[e.tail&(maxPage-1):]
 }
 
+func (e entry) key(pages []page) string {
+	key, _ := packed.CutString(e.record(pages))
+	return key
+}
+
 // sortPages returns the entries of all records in memory, in order.
 func (s *Sorter) sortPages() ([]entry, error) {
 	starts := make([]int, len(s.pages)+1)
+	var keys variety
 	for i, p := range s.pages {
 		starts[i+1] = starts[i] + p.records
+		keys.join(&p.keys)
 	}
+	places := keys.places()
 	entries, workers := recycle.Take[entry](starts[len(s.pages)]), s.workers
 	if len(entries) < parallelMin {
 		workers = 1
@@ -63,17 +71,17 @@ func (s *Sorter) sortPages() ([]entry, error) {
 			address := uint64(p<<pageBits + len(data) - len(rest))
 			var record Record
 			record, rest = cutRecord(rest)
-			entries[i] = newEntry(record.Key, address)
+			entries[i] = places.entry(record.Key, address)
 		}
 		return s.ctx.Err()
 	})
 	if err != nil {
 		return nil, err
 	}
-	r := radix{ctx: s.ctx, pages: s.pages, workers: workers}
+	r := radix{ctx: s.ctx, pages: s.pages, workers: workers, longest: keys.longest}
 	spare := recycle.Take[entry](len(entries))
 	defer recycle.Give(&spare)
-	return entries, r.sortLarge(entries, spare, entryKeyBytes)
+	return entries, r.sortLarge(entries, spare, places[entryKeyBytes-1]+1)
 }
 
 // radix is a most-significant-digit radix sort. In its methods, depth is how many bytes of the
@@ -82,6 +90,7 @@ type radix struct {
 	ctx     context.Context
 	pages   []page
 	workers int
+	longest int // of the keys
 }
 
 // digit is the bits of a head that one pass sorts by.
@@ -126,14 +135,14 @@ func (r *radix) differing(a []entry, depth int) (heads uint64, newDepth int) {
 			}
 			return tails, depth
 		}
-		if key, _ := packed.CutString(a[0].record(r.pages)); len(key) <= depth {
+		if r.endsBy(a[0], depth) {
 			return 0, depth
 		}
 		for i, e := range a {
 			if i%parallelMin == parallelMin-1 && r.ctx.Err() != nil {
 				return 0, depth
 			}
-			key, _ := packed.CutString(e.record(r.pages))
+			key := e.key(r.pages)
 			a[i] = newEntry(key[min(depth, len(key)):], e.tail&addressMask)
 		}
 		depth += entryKeyBytes
@@ -242,10 +251,10 @@ func (r *radix) less(a, b entry, depth int) bool {
 	if a.head != b.head || (a.tail^b.tail)>>addressBits != 0 {
 		return a.head < b.head || a.tail < b.tail
 	}
-	x, _ := packed.CutString(a.record(r.pages))
-	if len(x) <= depth {
-		return false
-	}
-	y, _ := packed.CutString(b.record(r.pages))
-	return x < y
+	return !r.endsBy(a, depth) && a.key(r.pages) < b.key(r.pages)
+}
+
+// endsBy reports whether the key of an entry has no bytes after depth. Reading a key misses the cache.
+func (r *radix) endsBy(e entry, depth int) bool {
+	return r.longest <= depth || len(e.key(r.pages)) <= depth
 }

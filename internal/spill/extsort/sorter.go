@@ -40,6 +40,7 @@ const (
 type page struct {
 	data    string
 	records int
+	keys    variety
 }
 
 // Sorter sorts records by the bytes of their keys. No key may be a proper prefix of another.
@@ -120,7 +121,7 @@ func (w *Writer) flush() error {
 	if w.records == 0 {
 		return nil
 	}
-	s, p, size := w.s, page{row.Freeze(w.data), w.records}, cap(w.data)+w.records*recordOverhead
+	s, p, size := w.s, page{row.Freeze(w.data), w.records, varietyOf(row.Freeze(w.data))}, cap(w.data)+w.records*recordOverhead
 	w.data, w.records = nil, 0
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -196,12 +197,8 @@ func (s *Sorter) splitEnd(entries []entry) int {
 	if s.together == 0 {
 		return end
 	}
-	keyAt := func(i int) string {
-		key, _ := packed.CutString(entries[i].record(s.pages))
-		return key
-	}
-	prefix := keyPrefix(keyAt(end-1), s.together)
-	return end + sort.Search(len(entries)-end, func(i int) bool { return !strings.HasPrefix(keyAt(end+i), prefix) })
+	prefix := keyPrefix(entries[end-1].key(s.pages), s.together)
+	return end + sort.Search(len(entries)-end, func(i int) bool { return !strings.HasPrefix(entries[end+i].key(s.pages), prefix) })
 }
 
 // A cursor gives at once few enough records to stay in cache until they are decoded, and fewer if

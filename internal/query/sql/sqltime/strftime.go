@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr/fn"
 )
 
@@ -18,12 +19,13 @@ func Format(micros int64, format string) (string, error) {
 	}
 	t, out := Moment(micros), make([]byte, 0, 2*len(format))
 	for rest := format; ; {
-		literal, after, found := strings.Cut(rest, "%")
-		out = append(out, literal...)
-		if !found {
-			return string(out), nil
+		for ; rest != "" && rest[0] != '%'; rest = rest[1:] {
+			out = append(out, rest[0])
 		}
-		size := 1
+		if rest == "" {
+			return row.Freeze(out), nil
+		}
+		after, size := rest[1:], 1
 		if strings.HasPrefix(after, "-") {
 			size = 2
 		}
