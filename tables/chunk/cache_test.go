@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"runtime"
+	"slices"
 	"testing"
 	"weak"
 
@@ -25,4 +26,24 @@ func TestCacheDoesNotKeepDeletedChunksAlive(t *testing.T) {
 	if live.segment.Load() != nil || !b.Reserve(b.Limit()) {
 		t.Fatal("Close has not given everything back")
 	}
+}
+
+func TestCacheKeepsPartOfALongScanUntilOtherDataIsWantedMore(t *testing.T) {
+	c := NewCache(budget.New(200_000)) // room for 100 segments
+	hits := func(table []slot) (n int) {
+		for i := range table {
+			if c.get(&table[i]) != nil {
+				n++
+			} else {
+				c.keep(&table[i], new(segment), 1000)
+			}
+		}
+		return n
+	}
+	large, small := make([]slot, 150), make([]slot, 50)
+	got := []int{hits(large), hits(large), hits(large), hits(small), hits(small), hits(small)}
+	if want := []int{0, 100, 100, 0, 0, 50}; !slices.Equal(got, want) {
+		t.Errorf("the scans hit %v times, want %v", got, want)
+	}
+	runtime.KeepAlive(large)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
-	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/base/recycle"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 )
@@ -28,10 +28,6 @@ type file struct {
 	// The memory of a small chunk.
 	spareBlocks []block
 	segments    []segment
-
-	// Room for turning decimals into integers.
-	texts   row.Vector
-	numbers []uint64
 }
 
 func (f *file) small() bool { return f.chunk.Blob.Size() < minKept }
@@ -54,7 +50,7 @@ func (f *file) open(c *chunklist.Chunk) (err error) {
 func (f *file) readIndex(buf []block) ([]block, error) {
 	meta := newDecoder(f.chunk.Meta)
 	offset, keys := meta.indexAt(), meta.count()
-	data, err := f.read(offset, int(f.chunk.Blob.Size())-offset)
+	data, err := f.read(offset, int(f.chunk.Blob.Size())-offset, nil)
 	if err = cmp.Or(meta.err(), err); err != nil {
 		return nil, err
 	}
@@ -64,12 +60,12 @@ func (f *file) readIndex(buf []block) ([]block, error) {
 	return parseIndex(buf, data, f.chunk.Rows, keys)
 }
 
-func (f *file) read(offset, size int) (data []byte, err error) {
+func (f *file) read(offset, size int, buf []byte) (data []byte, err error) {
 	if f.reader == nil {
 		f.reader, err = f.chunk.Blob.Open()
 	}
 	if err == nil {
-		data, err = f.reader.Slice(int64(offset), size, nil)
+		data, err = f.reader.Slice(int64(offset), size, buf)
 	}
 	if err != nil {
 		return nil, errs.Generic("Error reading chunk %v: %w", f.chunk.ID, err)
@@ -79,17 +75,17 @@ func (f *file) read(offset, size int) (data []byte, err error) {
 
 // load returns the segment of a column of the open chunk.
 func (f *file) load(c *column) (*segment, error) {
-	if s := c.stored.get(); s != nil {
+	if s := f.cache.get(&c.stored); s != nil {
 		return s, nil
 	}
 	if f.small() {
 		f.segments = append(f.segments, segment{})
 		s := &f.segments[len(f.segments)-1]
-		_, err := f.decode(s, c)
+		_, err := f.decode(s, c, nil)
 		return s, err
 	}
 	s := new(segment)
-	data, err := f.decode(s, c)
+	data, err := f.decode(s, c, nil)
 	switch {
 	case err != nil:
 		return nil, err
@@ -104,15 +100,21 @@ func (f *file) load(c *column) (*segment, error) {
 // lends reports whether the segment of a column is read in place, from a blob in memory.
 func (f *file) lends(c *column) bool { return f.chunk.Blob.InMemory() && !c.compressed }
 
-// decode reads the segment of a column into s, and returns the bytes that s refers to.
-func (f *file) decode(s *segment, c *column) ([]byte, error) {
-	data, err := f.read(c.offset, c.size)
+// decode reads the segment of a column into s, and returns the bytes that s refers to. They lie in buf
+// if it has room, unless the blob lends them.
+func (f *file) decode(s *segment, c *column, buf []byte) ([]byte, error) {
+	var room []byte
+	if !f.chunk.Blob.InMemory() {
+		room = recycle.Take[byte](blob.ReadRoom(c.size))
+		defer recycle.Give(&room)
+	}
+	data, err := f.read(c.offset, c.size, room)
 	switch {
 	case err != nil || f.lends(c):
 	case c.compressed:
-		data, err = inflate(data, c)
-	case len(data) < 256<<10:
-		data = bytes.Clone(data) // the read's buffer is rounded to whole checksum blocks
+		data, err = inflate(buf, data, c)
+	default:
+		data = append(buf[:0], data...)
 	}
 	if err != nil {
 		return nil, err
@@ -121,11 +123,11 @@ func (f *file) decode(s *segment, c *column) ([]byte, error) {
 }
 
 // inflate decompresses the segment of a column, unless it claims more than its values can take.
-func inflate(data []byte, c *column) ([]byte, error) {
+func inflate(buf, data []byte, c *column) ([]byte, error) {
 	const perValue, perSegment = 1 + 8 + 8, 64
 	size, err := s2.DecodedLen(data)
 	if err == nil && size-c.weight <= perValue*c.count+perSegment {
-		data, err = s2.Decode(nil, data)
+		data, err = s2.Decode(buf, data)
 		if err == nil {
 			return data, nil
 		}

@@ -1,9 +1,10 @@
 package chunk
 
 import (
-	"math"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/base/recycle"
+	"github.com/miniyt/miniyt/internal/base/simd"
 	"github.com/miniyt/miniyt/internal/data/decimal"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
@@ -12,23 +13,25 @@ import (
 // place of the stored strings. It returns the stored segment if a value is no number of so many
 // digits, as NaN is not.
 func (f *file) loadDigits(c *column, digits int) (*segment, error) {
-	if s := c.digits.get(); s != nil {
+	if s := f.cache.get(&c.digits); s != nil {
 		return s, nil
 	}
 	if f.small() || !hasDigits(c.min, digits) || !hasDigits(c.max, digits) {
 		return f.load(c)
 	}
-	stored := c.stored.get()
+	stored := f.cache.get(&c.stored)
 	if stored == nil {
+		room := recycle.Take[byte](16 * c.count)
+		defer recycle.Give(&room)
 		stored = new(segment)
-		if _, err := f.decode(stored, c); err != nil {
+		if _, err := f.decode(stored, c, room); err != nil {
 			return nil, err
 		}
 	}
-	if stored.kind != row.KindString {
-		return stored, nil
+	s := digitsOf(stored, decimal.StoredSize(digits))
+	if s == nil {
+		return f.load(c)
 	}
-	s := f.digitsOf(stored)
 	f.cache.keep(&c.digits, s, s.size(s.numbers.Data)+int64(len(s.tags)))
 	return s, nil
 }
@@ -37,24 +40,47 @@ func hasDigits(bound row.Value, digits int) bool {
 	return len(bound.Bytes()) == decimal.StoredSize(digits) && decimal.Load(bound.Bytes()).Fits(digits)
 }
 
-func (f *file) digitsOf(stored *segment) *segment {
-	nulls := slices.Clone(stored.numbers.Nulls)
-	f.numbers = row.Sized(f.numbers, stored.count)
-	low, high := int64(math.MaxInt64), int64(math.MinInt64)
-	for from := 0; from < stored.count; from += row.BatchRows {
-		to := min(from+row.BatchRows, stored.count)
-		part := stored.vector(&f.texts, row.KindString, from, to, row.All(to-from))
-		for i := range to - from {
-			n := decimal.LoadNarrow(part.Str(i)) // 0 for a null
-			f.numbers[from+i] = uint64(n)
-			low = min(low, n)
-			high = max(high, n)
-		}
+// digitsOf returns nil unless the values are strings of so many bytes. The result shares no memory with stored.
+func digitsOf(stored *segment, size int) *segment {
+	if stored.kind != row.KindString {
+		return nil
 	}
+	room := recycle.Take[uint64](2 * stored.count)
+	defer recycle.Give(&room)
+	numbers := room[:stored.count]
+	nulls := slices.Clone(stored.numbers.Nulls)
+	if dict := stored.numbers.Dict; dict != nil {
+		entries := room[stored.count:][:len(dict.Strs)]
+		for i, text := range dict.Strs {
+			entries[i] = uint64(decimal.LoadNarrow(text)) // 0 for a null
+		}
+		numbers = row.Unpack(numbers, &stored.numbers, row.All(stored.count))
+		for i, code := range numbers {
+			numbers[i] = entries[code]
+		}
+	} else if !loadEach(numbers, stored.bytes, nulls, size) {
+		return nil
+	}
+	low, high := simd.Bounds(row.As[int64](numbers))
 	var e encoder
-	e.packed(f.numbers, uint64(low), uint64(high-low))
+	e.packed(numbers, uint64(low), uint64(high-low))
 	d := newDecoder(aligned(e))
 	s := &segment{kind: row.KindInt64, count: stored.count, tags: row.BytesOf(nulls), numbers: d.packed()}
 	s.numbers.Nulls = nulls
 	return s
+}
+
+// loadEach reads decimals of a size that lie end to end, and reports whether there was one for each value.
+func loadEach(numbers []uint64, stored string, nulls []bool, size int) bool {
+	for i := range numbers {
+		switch {
+		case len(nulls) > 0 && nulls[i]:
+			numbers[i] = 0
+		case len(stored) < size:
+			return false
+		default:
+			numbers[i], stored = uint64(decimal.LoadNarrow(stored[:size])), stored[size:]
+		}
+	}
+	return stored == ""
 }

@@ -61,16 +61,17 @@ func (d *decoder) packed() row.Packed {
 
 // allBelow reports whether every number is less than limit.
 func allBelow(p *row.Packed, limit int) bool {
-	var highest uint64
-	switch p.Width {
-	case 1:
-		highest = uint64(slices.Max(p.Data))
-	case 2:
-		highest = uint64(slices.Max(row.View[uint16](p.Data)))
-	case 4, 8:
-		return false // no dictionary is so large
+	if p.Width > 2 || p.Base >= uint64(limit) { // no dictionary is so large
+		return false
 	}
-	return p.Base < uint64(limit) && highest < uint64(limit)-p.Base
+	var room [512]uint64
+	for from := 0; from < p.Len; from += len(room) {
+		part := p.Slice(from, min(from+len(room), p.Len))
+		if _, highest := simd.Bounds(row.As[int64](row.Unpack(room[:0], &part, row.All(part.Len)))); highest >= int64(limit) {
+			return false
+		}
+	}
+	return true
 }
 
 // ascendsWithin reports whether the numbers are in order, and at most limit.

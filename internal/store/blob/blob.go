@@ -88,6 +88,9 @@ type Reader struct {
 	file vfs.File // nil for a blob in memory
 }
 
+// ReadRoom returns the capacity of a buffer into which [Reader.Slice] can read any n bytes.
+func ReadRoom(n int) int { return int(blockCount(int64(n))+1) * (blockSize + sumSize) }
+
 // Slice returns the n bytes at off, which the caller must not change. A blob in memory lends its
 // own bytes; one on disk reads into buf if that has room. So buf is nil, a buffer of the caller's,
 // or an earlier result of this Reader.
