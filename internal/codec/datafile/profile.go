@@ -88,14 +88,21 @@ func (p *profile) plainlyText() bool { return p.misfits > p.fits+giveUp }
 
 // addAll is [profile.add] for texts with their digits and offsets. It passes over empty ones.
 func (p *profile) addAll(texts []string, digits []simd.Digits, offsets []int64, allowed readings) {
-	for i, text := range texts {
-		if text == "" {
+	for i := 0; i < len(texts); i++ {
+		if texts[i] == "" {
 			continue
 		}
 		if p.plainlyText() {
 			p.misfits += int64(len(texts) - i)
 			return
 		}
+		if found := number & allowed; found != 0 && p.excluded|found == ^readings(0) {
+			i += p.addNaturals(texts[i:], digits[i:])
+			if i == len(texts) {
+				return
+			}
+		}
+		text := texts[i]
 		switch found := p.quickReadings(text, &digits[i], offsets[i], allowed) & allowed; {
 		case found == 0:
 			p.add(text, offsets[i], allowed)
@@ -105,6 +112,28 @@ func (p *profile) addAll(texts []string, digits []simd.Digits, offsets []int64, 
 			p.count(found, text, offsets[i])
 		}
 	}
+}
+
+// addNaturals takes the first texts that are empty or only digits, in a column of numbers, and returns how many.
+func (p *profile) addNaturals(texts []string, digits []simd.Digits) (taken int) {
+	const exact, most, mostLeading = 15, 19, 922 // the digits of a double and an int64, and the first three of the greatest
+	limit, longest := exact, p.integers.Whole
+	if p.integers.Precise {
+		limit = most
+	}
+	for ; taken < len(texts); taken++ {
+		text, d := texts[taken], &digits[taken]
+		if text == "" {
+			continue
+		}
+		if d.Others != 0 || len(text) > limit || d.Groups[1] >= mostLeading || text[0] == '0' && len(text) > 1 {
+			break
+		}
+		longest = max(longest, len(text))
+		p.fits++
+	}
+	p.integers.Whole = longest
+	return taken
 }
 
 // quickReadings takes a text that is spelled as programs do, and else returns 0.
