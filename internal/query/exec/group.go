@@ -155,7 +155,10 @@ func (g *groupStage) group(e env, splits []row.BatchStream, depth int) ([]row.Ba
 		return p.mergedResults(tables)
 	}
 	if len(g.keyKinds) == 0 {
-		return nil, tables[0].account.Exceeded()
+		if err := mergeInTurn(tables); err != nil {
+			return nil, err
+		}
+		return p.mergedResults(tables[:1])
 	}
 	err = parallel.Each(e.Workers, len(tables), func(_, i int) error {
 		defer tables[i].release()

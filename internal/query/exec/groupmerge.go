@@ -32,6 +32,18 @@ func reserveMerge(tables []*groupTable) bool {
 	return fits
 }
 
+// mergeInTurn empties the later tables into the first, and so needs room to copy only one of them.
+// It serves a grouping with no keys, which cannot be partitioned.
+func mergeInTurn(tables []*groupTable) error {
+	add := func(b *row.Batch) error { return tables[0].add(b, true) }
+	for _, t := range tables[1:] {
+		if err := t.save(add); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // merge leaves each group in the first table that has it.
 func (p *grouping) merge(tables []*groupTable) error {
 	type share struct {
