@@ -76,7 +76,10 @@ func Give[T any](items *[]T) {
 	if bytes < smallest {
 		return
 	}
-	shelf, _ := shelfFor(bytes)
+	shelf, size := shelfFor(bytes)
+	if size-bytes >= sizeOf[T]() {
+		return // append has moved it, to memory that is smaller than its shelf promises
+	}
 	s, pointer := &shelves[shelf], weak.Make((*byte)(unsafe.Pointer(memory)))
 	s.mu.Lock()
 	defer s.mu.Unlock()
