@@ -70,12 +70,12 @@ func (f *filler) readPlain(v *row.Vector, c *column) []uint32 {
 	f.rest = f.rest[:0]
 	for i, text := range f.texts {
 		ok := false
-		switch {
-		case kind == row.KindString:
+		switch kind {
+		case row.KindString:
 			v.Strs[i], ok = text, text != ""
-		case kind == row.KindBoolean:
+		case row.KindBoolean:
 			v.Bits[i], ok = simd.Bit(len(text) == len("true")), text == "true" || text == "false"
-		case kind == row.KindInt64 || kind == row.KindDouble:
+		case row.KindInt64, row.KindDouble:
 			v.Bits[i], ok = c.plainBits(text, &f.digits[i])
 		}
 		if !ok || c.declared && !c.check.Fits(v.Value(i)) {
