@@ -87,9 +87,6 @@ func (k *Key) Ranges(filter *expr.Expr, params []row.Value) []scan.Range {
 	if filter == nil || len(k.columns) == 0 {
 		return nil
 	}
-	if key := k.point(filter, params); key != nil {
-		return []scan.Range{scan.Point(key)}
-	}
 	keys := (&inference{key: k, params: params}).where(filter, true)
 	if keys == all {
 		return nil
@@ -102,32 +99,6 @@ func (k *Key) Ranges(filter *expr.Expr, params []row.Value) []scan.Range {
 		}
 	}
 	return nil
-}
-
-// point returns the one key that a filter allows, if it says plainly what each column equals, and else nil.
-// Reads by key are the commonest, and the general inference would cost them more than the read does.
-func (k *Key) point(filter *expr.Expr, params []row.Value) []row.Value {
-	conjuncts := []*expr.Expr{filter}
-	if filter.Op == expr.OpAnd {
-		conjuncts = filter.Args
-	}
-	if len(conjuncts) != len(k.columns) || k.lastInput >= 0 {
-		return nil
-	}
-	key := make([]row.Value, len(k.columns))
-	for _, c := range conjuncts {
-		b, ok := c.AsBound()
-		at := slices.Index(k.columns, b.Column)
-		if !ok || at < 0 || b.Op != expr.OpEq || b.Value.Op != expr.OpParam || k.parts[at].unsigned {
-			return nil
-		}
-		v := params[b.Value.Index]
-		if v.Kind() != b.Column.Type.Kind() || v.Kind() == row.KindDouble || v.Kind() == row.KindAny || !key[at].IsNull() {
-			return nil
-		}
-		key[at] = v
-	}
-	return key
 }
 
 // Lookup returns how to make a prefix of the key from the values of the given expressions, of which
