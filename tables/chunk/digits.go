@@ -54,7 +54,10 @@ func digitsOf(stored *segment, size int) *segment {
 		for i, text := range dict.Strs {
 			entries[i] = uint64(decimal.LoadNarrow(text)) // 0 for a null
 		}
-		numbers = row.Unpack(numbers, &stored.numbers, row.All(stored.count))
+		for from := 0; from < stored.count; from += row.BatchRows {
+			codes := stored.numbers.Slice(from, min(from+row.BatchRows, stored.count))
+			row.Unpack(numbers[from:from], &codes, row.All(codes.Len))
+		}
 		for i, code := range numbers {
 			numbers[i] = entries[code]
 		}

@@ -38,7 +38,7 @@ func (b *Batch) Packed(column int) (_ Packed, ok bool, _ error) {
 	return Packed{}, false, nil
 }
 
-var firstPositions = countTo(32 << 10) // as many as a block of a chunk has rows
+var firstPositions = countTo(4 * BatchRows)
 
 // All returns the positions from 0 up to n, which are read-only.
 func All(n int) []uint32 {
