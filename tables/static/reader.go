@@ -120,10 +120,7 @@ func (r *reader) Batches() row.BatchSource {
 	if r.control != (Control{}) || !s.IsStrict() || r.renames != nil {
 		return nil
 	}
-	request := &scan.Request{Splits: 1}
-	for _, c := range s.Columns {
-		request.Columns = append(request.Columns, row.Column{Name: c.Name, Kind: typecheck.Kind(c.LogicalType())})
-	}
+	request := &scan.Request{Columns: typecheck.Columns(s), Splits: 1}
 	splits, _ := r.selection.Source().Scan(r.ctx, request) // only a search for key ranges can fail
 	r.batches = row.Unbatch(&row.Narrower{BatchStream: splits[0]}, row.ColumnNames(s), s)
 	return r.batches

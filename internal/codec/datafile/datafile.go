@@ -74,10 +74,7 @@ type File struct {
 func (f *File) Rows(ctx context.Context) *row.Unbatched {
 	const splitRows, mostSplits = 4 * row.BatchRows, 1 << 16
 	s := f.Schema()
-	request := &scan.Request{Splits: int(min(1+f.EstimateRows()/splitRows, mostSplits))}
-	for _, c := range s.Columns {
-		request.Columns = append(request.Columns, row.Column{Name: c.Name, Kind: typecheck.Kind(c.LogicalType())})
-	}
+	request := &scan.Request{Columns: typecheck.Columns(s), Splits: int(min(1+f.EstimateRows()/splitRows, mostSplits))}
 	splits, _ := f.Scan(ctx, request) // its own columns always convert
 	batches := ahead.Read(ctx, splits, ahead.Config{Workers: runtime.GOMAXPROCS(0)})
 	return row.Unbatch(batches, row.ColumnNames(s), s)

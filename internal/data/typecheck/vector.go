@@ -68,3 +68,11 @@ func allUTF8(texts []string) bool {
 	}
 	return true
 }
+
+// Columns returns those of a batch that holds all of a schema in stored form.
+func Columns(s *schema.Schema) (columns []row.Column) {
+	for _, c := range s.Columns {
+		columns = append(columns, row.Column{Name: c.Name, Kind: Kind(c.LogicalType())})
+	}
+	return columns
+}
