@@ -123,12 +123,15 @@ func errLongRecord() error {
 	return errs.Generic("Memory limit exceeded: a record is longer than %d bytes", MaxRecordSize)
 }
 
+// maxRead bounds one read, because the meter is told of what a read brought only before the next.
+const maxRead = 256 << 10
+
 func (b *boundedReader) Read(p []byte) (n int, err error) {
 	if b.err == nil {
 		b.err = b.check()
 	}
 	if b.err == nil {
-		n, b.err = b.in.Read(p[:min(len(p), b.limit+1-b.used)])
+		n, b.err = b.in.Read(p[:min(len(p), maxRead, b.limit+1-b.used)])
 		b.used += n
 	}
 	return n, b.err
