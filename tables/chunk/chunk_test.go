@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/miniyt/miniyt/internal/base/budget"
+	"github.com/miniyt/miniyt/internal/base/cache"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -89,7 +90,7 @@ func TestEveryReadAgreesWithTheWrittenRows(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			rows := randomRows(r)
 			list, memory := write(t, r, rows), budget.New(16<<10)
-			cache := chunk.NewCache(memory)
+			cache := cache.New(memory)
 			from := r.IntN(len(rows))
 			to := from + r.IntN(len(rows)-from+1)
 			checkRows(t, list, cache, rows, chunk.Span{To: int64(len(rows))})

@@ -75,7 +75,7 @@ func (f *file) read(offset, size int, buf []byte) (data []byte, err error) {
 
 // load returns the segment of a column of the open chunk.
 func (f *file) load(c *column) (*segment, error) {
-	if s := f.cache.get(&c.stored); s != nil {
+	if s := c.stored.Get(f.cache); s != nil {
 		return s, nil
 	}
 	if f.small() {
@@ -90,9 +90,9 @@ func (f *file) load(c *column) (*segment, error) {
 	case err != nil:
 		return nil, err
 	case f.lends(c):
-		c.stored.segment.Store(s)
+		c.stored.Set(s)
 	default:
-		f.cache.keep(&c.stored, s, s.size(data))
+		c.stored.KeepWeakly(f.cache, s, s.size(data))
 	}
 	return s, nil
 }

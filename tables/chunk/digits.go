@@ -13,13 +13,13 @@ import (
 // place of the stored strings. It returns the stored segment if a value is no number of so many
 // digits, as NaN is not.
 func (f *file) loadDigits(c *column, digits int) (*segment, error) {
-	if s := f.cache.get(&c.digits); s != nil {
+	if s := c.digits.Get(f.cache); s != nil {
 		return s, nil
 	}
 	if f.small() || !hasDigits(c.min, digits) || !hasDigits(c.max, digits) {
 		return f.load(c)
 	}
-	stored := f.cache.get(&c.stored)
+	stored := c.stored.Get(f.cache)
 	if stored == nil {
 		room := recycle.Take[byte](16 * c.count)
 		defer recycle.Give(&room)
@@ -32,7 +32,7 @@ func (f *file) loadDigits(c *column, digits int) (*segment, error) {
 	if s == nil {
 		return f.load(c)
 	}
-	f.cache.keep(&c.digits, s, s.size(s.numbers.Data)+int64(len(s.tags)))
+	c.digits.KeepWeakly(f.cache, s, s.size(s.numbers.Data)+int64(len(s.tags)))
 	return s, nil
 }
 
