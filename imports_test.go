@@ -69,7 +69,7 @@ var layers = []string{
 	"cypress/tree tables/queue",
 	"tables/dynamic",
 	"tables/sorted tables/ordered tables/static",
-	"tables/chunk tx/master",
+	"tables/chunk tables/run tx/master",
 
 	// State.
 	"internal/store",
@@ -97,6 +97,7 @@ var layers = []string{
 	"internal/data/row internal/data/decimal internal/data/epoch",
 
 	// Plumbing, and the API's vocabulary.
+	"internal/base/cache",
 	"internal/base/budget internal/base/clock internal/base/setting internal/base/textfile internal/base/vfs",
 	"internal/base/stream",
 	"internal/base/minheap internal/base/recent internal/base/recycle internal/base/simd internal/base/parallel internal/base/ptr",

@@ -48,14 +48,28 @@ func Dir(path string) Option {
 // minMemoryBudget leaves room for a few blocks of a table in each of a few workers.
 const minMemoryBudget = 1 << 20
 
-// MemoryBudget bounds, in bytes, the block cache and the working memory of writers, queries and
-// operations together. Data stored in memory is outside it. The default is 1 GiB, the least 1 MiB.
+// MemoryBudget bounds, in bytes, the block cache, the rows on their way to the disk, and the working memory of
+// writers, queries and operations together. The default is 1 GiB, the least 1 MiB. The data of an instance with no
+// directory is outside it: see [DataCap].
 func MemoryBudget(bytes int64) Option {
 	return engine.OptionFunc(func(c *engine.Config) error {
 		if bytes < minMemoryBudget {
 			return errs.Generic("A memory budget of %d bytes is below the least, 1 MiB", bytes)
 		}
 		c.MemoryBudget = bytes
+		return nil
+	})
+}
+
+// DataCap bounds, in bytes, the rows and files of an instance that has no directory, and of each fork. At the
+// cap, a write that adds data fails with CodeMemoryLimitExceeded, and one that removes data still works. The
+// default is no cap, and the least 1 MiB.
+func DataCap(bytes int64) Option {
+	return engine.OptionFunc(func(c *engine.Config) error {
+		if bytes < minMemoryBudget {
+			return errs.Generic("A data cap of %d bytes is below the least, 1 MiB", bytes)
+		}
+		c.DataCap = bytes
 		return nil
 	})
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -16,12 +18,12 @@ func init() {
 	handle((*Engine).checkIntegrity)
 }
 
-// Check verifies the store and the invariants of the tree.
+// Check verifies the store, the invariants of the tree, and the runs of dynamic tables.
 func (e *Engine) Check() error {
 	if err := e.store.Check(); err != nil {
 		return err
 	}
-	if err := e.tree().Check(); err != nil {
+	if err := cmp.Or(e.tree().Check(), dynamic.CheckRuns(e.store)); err != nil {
 		return errs.Generic("Integrity check failed: %w", err)
 	}
 	return nil

@@ -18,6 +18,8 @@ const (
 type Config struct {
 	Disk         store.Options // in memory if its Dir is empty
 	MemoryBudget int64         // in bytes; 0 means budget.Default
+	DataCap      int64         // in bytes, of an instance in memory; 0 means none
+	FlushBytes   int64         // of memtables, for tests; 0 means a share of the budget
 	ShellJobs    bool
 	// AnswerLifetime and KeptOperations bound the answers to mutation ids and the finished operations.
 	AnswerLifetime time.Duration // 0 means DefaultAnswerLifetime

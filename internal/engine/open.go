@@ -83,6 +83,9 @@ func (e *Engine) run(s *store.Store) error {
 	e.store, e.services = s, make([]serviceSlot, serviceCount)
 	e.budget = budget.New(cmp.Or(e.config.MemoryBudget, budget.Default))
 	e.closed.Store(false)
+	if e.config.DataCap != 0 && !s.Durable() {
+		s.SetCap(e.config.DataCap)
+	}
 	if err := e.resume(); err != nil {
 		return errors.Join(err, e.Close())
 	}
@@ -138,3 +141,6 @@ func (e *Engine) Closed() bool { return e.closed.Load() }
 
 // Stopped returns the failure of the disk that has stopped writes, or nil.
 func (e *Engine) Stopped() error { return e.store.Stopped() }
+
+// MemtableBytes returns about how much memory the rows of dynamic tables take.
+func (e *Engine) MemtableBytes() int64 { return e.store.MemtableBytes() }

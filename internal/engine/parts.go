@@ -29,6 +29,7 @@ func init() {
 			Tree:            e.tree(),
 			Budget:          e.budget,
 			OnDisk:          e.config.Disk.Dir != "",
+			FlushBytes:      e.config.FlushBytes,
 			Clusters:        e.config.Clusters,
 			HoldMount:       e.holdAt(StageMount),
 			HoldReplication: e.holdAt(StageReplication),

@@ -118,7 +118,7 @@ func restoreBlob(dir *blob.Dir, number uint64, stream io.Reader) error {
 	}
 	lease := dir.Lease()
 	defer lease.Close()
-	w := lease.Create()
+	w := lease.CreateFile()
 	if _, err := io.CopyN(w, stream, size); err != nil {
 		return err
 	}

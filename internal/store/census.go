@@ -2,12 +2,12 @@ package store
 
 import "reflect"
 
-// Holding describes a collection or a kind of heap in one state, for the tests that hold the stored
+// Holding describes a collection or a kind of memtable in one state, for the tests that hold the stored
 // format still.
 type Holding struct {
 	Name        string
 	Count       int
-	Key, Record reflect.Type // nil for heaps, which have codecs of their own
+	Key, Record reflect.Type // nil for memtables, which have codecs of their own
 }
 
 // Census describes all that is declared.
@@ -23,6 +23,6 @@ func (c *Collection[K, V]) holding(r Reader) Holding {
 	return Holding{c.name, c.Len(r), reflect.TypeFor[K](), reflect.TypeFor[V]()}
 }
 
-func (h *Heaps[H, C]) holding(r Reader) Holding {
-	return Holding{Name: h.Name(), Count: h.slots.Len(r)}
+func (m *Memtables[M, C]) holding(r Reader) Holding {
+	return Holding{Name: m.Name(), Count: m.slots.Len(r)}
 }

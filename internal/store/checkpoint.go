@@ -23,25 +23,34 @@ const (
 	closeDivisor = 32
 )
 
-// checkpointPolicy asks for a checkpoint once the journal has grown by the size of the last one.
-// So a byte is rewritten a bounded number of times, and disk use and replay follow the state's size.
+// checkpointPolicy asks for a checkpoint once the journal has grown by more than one would take. So a byte
+// is rewritten a bounded number of times, and disk use and replay follow the state's size. Memtables count
+// twice: one that is still filling up will be flushed, and the checkpoint after that need not hold it.
 type checkpointPolicy struct {
 	minimum int64 // the least debt that is worth a checkpoint
 	size    int64 // of the last checkpoint
+	records int64 // about how much of that was no memtable
 	debt    int64 // journal bytes since
-	dropped bool  // a heap has been deleted since, which frees much and adds little debt
+	dropped bool  // a memtable has been deleted since, which frees much and adds little debt
 	running bool
 }
 
-func (p *checkpointPolicy) threshold() int64 { return max(p.minimum, p.size) }
+func (p *checkpointPolicy) threshold(memtables int64) int64 {
+	return max(p.minimum, p.records+2*memtables)
+}
 
-func (p *checkpointPolicy) dueAtClose() bool {
-	return p.debt >= p.threshold()/closeDivisor || p.dropped && p.size >= p.minimum/closeDivisor
+func (p *checkpointPolicy) dueAtClose(memtables int64) bool {
+	return p.debt >= p.threshold(memtables)/closeDivisor || p.dropped && p.size >= p.minimum/closeDivisor
+}
+
+// wrote notes the size of a checkpoint, and that of its memtables in memory.
+func (p *checkpointPolicy) wrote(size, memtables int64) {
+	p.size, p.records = size, max(size-memtables, 0)
 }
 
 func (s *Store) checkpointIfDueLocked() {
 	p := &s.log.policy
-	if p.running || s.closed || p.debt < p.threshold() {
+	if p.running || s.closed || p.debt < p.threshold(s.MemtableBytes()) {
 		return
 	}
 	p.running = true
@@ -86,6 +95,7 @@ func (s *Store) checkpoint() error {
 	}
 	s.mu.Lock()
 	at, ceiling := s.freezeLocked(), g.ceiling
+	memtables := s.MemtableBytes()
 	g.policy.debt, g.policy.dropped = 0, false
 	s.mu.Unlock()
 	if err := g.journal.Wait(at.position); err != nil {
@@ -96,7 +106,7 @@ func (s *Store) checkpoint() error {
 		return err
 	}
 	s.mu.Lock()
-	g.policy.size = size
+	g.policy.wrote(size, memtables)
 	s.mu.Unlock()
 	return g.removeBefore(at.position)
 }

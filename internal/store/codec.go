@@ -26,9 +26,9 @@ import (
 type editOp uint8
 
 const (
-	opPut    editOp = 0 // for a heap, what Save wrote follows the entry
+	opPut    editOp = 0 // for a memtable, what Save wrote follows the entry
 	opDelete editOp = 1
-	opShare  editOp = 2 // value is the id of the source heap
+	opShare  editOp = 2 // value is the id of the source memtable
 	opChange editOp = 3
 	opNode   editOp = 4 // a node of a chunk list; has no name
 )
@@ -74,7 +74,7 @@ func (e *encoder) writeNode(node []byte) error {
 	return e.end()
 }
 
-// writeSnapshot writes all of a snapshot whose heaps are frozen.
+// writeSnapshot writes all of a snapshot whose memtables are frozen.
 func writeSnapshot(w io.Writer, at *Snapshot, ceiling Timestamp, lists *chunklist.Encoder) (err error) {
 	defer parallel.Recover(&err) // checkpoints and backups have goroutines of their own
 	e := &encoder{out: bufio.NewWriterSize(w, disk.BlockSize), lists: lists}
@@ -174,7 +174,8 @@ func (l *loader) loadEntry(length uint64) error {
 // finish returns the store, as of the ceiling: readers may have been given any timestamp below it.
 func (l *loader) finish() *Store {
 	s := l.store
-	s.head = &Snapshot{state: l.txn.seal(), timestamp: s.last}
+	s.memtableBytes.Store(l.txn.growth)
+	s.head = &Snapshot{store: s, state: l.txn.seal(), timestamp: s.last}
 	s.visible.Store(s.head)
 	l.txn.end()
 	return s

@@ -7,7 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/store/disk"
 )
 
-// declaration is a collection or a kind of heap. Its name identifies it on disk, for good.
+// declaration is a collection or a kind of memtable. Its name identifies it on disk, for good.
 type declaration interface {
 	Name() string
 
@@ -55,10 +55,11 @@ func NewCollection[K, V any](name string, compare func(a, b K) int) *Collection[
 // Put stores a record under key.
 func (c *Collection[K, V]) Put(t *Txn, key K, value V) {
 	old, replaced := c.edit(t).set(entry[K, V]{key, value})
-	if t.store.log == nil {
+	if t.store.log != nil {
+		t.edits = append(t.edits, edit{c.index, opPut, key, value})
+	} else if t.store.cap == nil {
 		return
 	}
-	t.edits = append(t.edits, edit{c.index, opPut, key, value})
 	c.noteLists(&t.retained, value)
 	if replaced {
 		c.noteLists(&t.released, old.value)
@@ -67,7 +68,7 @@ func (c *Collection[K, V]) Put(t *Txn, key K, value V) {
 
 // Delete removes the record under key, if there is one.
 func (c *Collection[K, V]) Delete(t *Txn, key K) {
-	if old, found := c.remove(t, key); found && t.store.log != nil {
+	if old, found := c.remove(t, key); found && (t.store.log != nil || t.store.cap != nil) {
 		c.noteLists(&t.released, old)
 	}
 }
@@ -78,7 +79,7 @@ func (c *Collection[K, V]) copyAll(t *Txn, r Reader) {
 	}
 }
 
-// sortedMap is the copy-on-write map beneath collections and heaps.
+// sortedMap is the copy-on-write map beneath collections and memtables.
 type sortedMap[K, V any] struct {
 	name  string
 	index int

@@ -60,7 +60,7 @@ func TestCrashAmongConcurrentWriters(t *testing.T) {
 	}
 }
 
-// numberedCommit changes a collection and a heap, which must come back in step.
+// numberedCommit changes a collection and a memtable, which must come back in step.
 func numberedCommit(txn *Txn) int64 {
 	number := testWords.Len(txn) + 1
 	if number == 1 {

@@ -23,7 +23,7 @@ import (
 func powerLoss(m *vfs.Mem) *vfs.Mem { return m.Crash(rand.New(rand.NewPCG(1, 1)), 0) }
 func copyOf(m *vfs.Mem) *vfs.Mem    { return m.Crash(rand.New(rand.NewPCG(1, 1)), 1) }
 
-// files returns the content of a data directory.
+// files returns the content of a data directory, but for its reserve, which has none.
 func files(t *testing.T, fsys vfs.FS) map[string]string {
 	t.Helper()
 	all := map[string]string{}
@@ -31,7 +31,7 @@ func files(t *testing.T, fsys vfs.FS) map[string]string {
 		names, err := fsys.List(dir)
 		check(t, err)
 		for _, name := range names {
-			if data, err := vfs.ReadFile(fsys, path.Join(dir, name)); err == nil {
+			if data, err := vfs.ReadFile(fsys, path.Join(dir, name)); err == nil && name != reserveName {
 				all[path.Join(dir, name)] = string(data)
 			}
 		}

@@ -34,6 +34,7 @@ type commitLog struct {
 	journal *journal.Journal
 	blobs   *blob.Dir
 	scratch vfs.Scratch
+	reserve reserve
 
 	background sync.WaitGroup // the checkpoint and the early syncs under way
 	// files keeps checkpoints, which delete files, apart from each other and from Check and Close.
@@ -54,7 +55,7 @@ type commitLog struct {
 // logLocked queues the commit of t. If it fails, nothing has changed.
 func (s *Store) logLocked(t *Txn) error {
 	g := s.log
-	if len(t.edits) == 0 && len(t.heapChanges) == 0 && s.last <= g.ceiling {
+	if len(t.edits) == 0 && len(t.memtableChanges) == 0 && s.last <= g.ceiling {
 		return nil
 	}
 	ceiling := g.ceiling
@@ -62,6 +63,9 @@ func (s *Store) logLocked(t *Txn) error {
 		ceiling = s.last + ceilingStep
 	}
 	if err := g.encode(t, ceiling); err != nil {
+		return errs.Generic("Cannot store the commit: %w", err)
+	}
+	if err := g.secureRoom(t); err != nil {
 		return errs.Generic("Cannot store the commit: %w", err)
 	}
 	position, err := g.journal.Append(g.record.Bytes())
@@ -79,15 +83,25 @@ func (s *Store) logLocked(t *Txn) error {
 		g.ledger.Release(l, position)
 	}
 	g.policy.debt += int64(g.record.Len()) + recordOverhead
-	if g.record.Len() >= largeRecord && len(t.heapChanges) > 0 {
+	if g.record.Len() >= largeRecord && len(t.memtableChanges) > 0 {
 		// Applying the changes takes longer than syncing them, and need not come first.
 		g.background.Go(func() { _ = g.journal.Wait(position) }) // the committer waits too, and reports
 	}
 	if g.record.Cap() > maxKeptBuffer {
 		g.record, g.encoder = bytes.Buffer{}, encoder{}
 	}
-	s.checkpointIfDueLocked()
 	return nil
+}
+
+// secureRoom fails unless the journal will have room for the record of t.
+func (g *commitLog) secureRoom(t *Txn) error {
+	records := g.journal.Unwritten() + int64(g.record.Len()) + recordOverhead
+	err := g.reserve.cover(records, t.removes())
+	if vfs.IsFull(err) {
+		g.blobs.Evict()
+		err = g.reserve.cover(records, t.removes())
+	}
+	return err
 }
 
 func (g *commitLog) encode(t *Txn, ceiling Timestamp) error {
@@ -104,19 +118,20 @@ func (g *commitLog) encode(t *Txn, ceiling Timestamp) error {
 			return fmt.Errorf("%s: %w", declared[ed.index].Name(), err)
 		}
 	}
-	for _, c := range t.heapChanges {
-		if err := c.heaps.writeChange(e, c.id, c.change); err != nil {
+	for _, c := range t.memtableChanges {
+		if err := c.memtables.writeChange(e, c.id, c.change); err != nil {
 			return err
 		}
 	}
 	return e.out.Flush()
 }
 
-// makeRoom frees, on a full disk, the space of what can fail alone, so that the journal need not.
-func (g *commitLog) makeRoom() {
+// makeRoom frees, on a full disk, the space of what can fail alone and some of the reserve, so that the journal need not.
+func (g *commitLog) makeRoom(bytes int64) {
 	g.blobs.Evict()
 	g.saving.Lock() // a checkpoint under way is about to fail, or to end
 	defer g.saving.Unlock()
+	g.reserve.release(bytes)
 }
 
 func (g *commitLog) errStopped(cause error) error {

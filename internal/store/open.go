@@ -110,6 +110,7 @@ func (g *commitLog) release() (err error) {
 	if g.journal != nil {
 		err = g.journal.Close()
 	}
+	err = errors.Join(err, g.reserve.close())
 	if g.blobs != nil {
 		err = errors.Join(err, g.blobs.Close())
 	}
@@ -141,9 +142,11 @@ func (g *commitLog) open() (s *Store, err error) {
 		return nil, err
 	}
 	g.journal.MakeRoom = g.makeRoom
+	g.reserve = reserve{fs: g.fs, path: filepath.Join(g.dir, reserveName), floor: min(max(g.policy.minimum/16, 16<<10), 1<<20)}
 	s = r.store
 	g.blobs, g.ledger, g.ceiling, s.log = r.blobs, r.ledger, s.last, g
-	g.policy.size, g.policy.debt = r.checkpointSize, r.journalSize
+	g.policy.debt = r.journalSize
+	g.policy.wrote(r.checkpointSize, s.MemtableBytes())
 	g.scratch = vfs.NewScratch(g.fs, filepath.Join(g.dir, scratchDir))
 	return s, g.tidy(r.journal.After)
 }
@@ -182,7 +185,7 @@ func (s *Store) closeLog() error {
 	g := s.log
 	g.background.Wait()
 	s.mu.Lock()
-	due := g.policy.dueAtClose()
+	due := g.policy.dueAtClose(s.MemtableBytes())
 	s.mu.Unlock()
 	var err error
 	if due && g.journal.Err() == nil {
@@ -212,6 +215,9 @@ func (s *Store) Scratch() vfs.Scratch {
 func (s *Store) Lease() *blob.Lease {
 	if s.log != nil {
 		return s.log.blobs.Lease()
+	}
+	if s.cap != nil {
+		return s.inherited.Inherit().Metered(s.CheckCap)
 	}
 	return s.inherited.Inherit()
 }

@@ -2,7 +2,7 @@
 // durability and forks.
 //
 // Metadata lives in collections ([NewCollection]): copy-on-write maps of immutable records. Bulk
-// data that changes in place lives in heaps ([NewHeaps]). Both are declared once, in package-level
+// data that changes in place lives in memtables ([NewMemtables]). Both are declared once, in package-level
 // variables, and are read through a [Snapshot] or changed through a [Txn].
 package store
 
@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/base/cache"
 	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/store/blob"
@@ -23,19 +24,22 @@ import (
 //  1. Commits take effect on head one at a time, under mu, in timestamp order.
 //  2. visible is head as of the last synced commit. Readers see nothing else.
 //  3. Update returns only when all that its function could have seen is visible.
-//  4. A published state never changes, and neither does a heap of another generation.
+//  4. A published state never changes, and neither does a memtable of another generation.
 type Store struct {
-	clock     clock.Clock
-	log       *commitLog  // nil in memory
-	inherited *blob.Lease // in a fork of a durable store, keeps the files that they share
-	visible   atomic.Pointer[Snapshot]
-	closing   sync.Once
+	clock         clock.Clock
+	log           *commitLog  // nil in memory
+	inherited     *blob.Lease // in a fork of a durable store, keeps the files that they share
+	visible       atomic.Pointer[Snapshot]
+	closing       sync.Once
+	cap           *dataCap     // nil if there is none
+	memtableBytes atomic.Int64 // the sizes of the memtables of head; it changes under mu
+	blocks        atomic.Pointer[cache.Cache]
 
 	mu         sync.Mutex // the sequencer; guards the fields below; never held during a sync
 	head       *Snapshot
 	position   uint64    // of head in the log
 	last       Timestamp // the greatest ever handed out
-	generation uint64    // of the heaps that this store alone may change
+	generation uint64    // of the memtables that this store alone may change
 	closed     bool
 	txn        Txn // reused, since there is one writer at a time
 }
@@ -47,13 +51,26 @@ var serial atomic.Uint64
 func New() *Store { return resume(&Snapshot{state: &state{version: serial.Add(1)}}, 0) }
 
 func resume(at *Snapshot, last Timestamp) *Store {
-	s := &Store{head: at, last: last, generation: serial.Add(1)}
-	s.visible.Store(at)
+	s := &Store{last: last, generation: serial.Add(1)}
+	s.head = &Snapshot{store: s, state: at.state, timestamp: at.timestamp}
+	s.visible.Store(s.head)
 	return s
 }
 
 // Clock returns the instance's clock.
 func (s *Store) Clock() *clock.Clock { return &s.clock }
+
+// Durable reports whether the store has a directory.
+func (s *Store) Durable() bool { return s.log != nil }
+
+// MemtableBytes returns about how much memory the memtables take.
+func (s *Store) MemtableBytes() int64 { return s.memtableBytes.Load() }
+
+// SetCache names the cache through which those who have only a [Reader] read blobs.
+func (s *Store) SetCache(c *cache.Cache) { s.blocks.Store(c) }
+
+// Cache returns that of [Store.SetCache], or nil.
+func (s *Store) Cache() *cache.Cache { return s.blocks.Load() }
 
 // View returns the visible state. It never waits.
 func (s *Store) View() *Snapshot { return s.visible.Load() }
@@ -102,17 +119,27 @@ func (s *Store) sequence(fn func(*Txn) error) (commit, error) {
 
 func (s *Store) commitLocked(t *Txn) error {
 	ts := t.Timestamp()
+	if s.cap != nil {
+		if err := s.admitLocked(t); err != nil {
+			return err
+		}
+	}
 	if s.log != nil {
 		if err := s.logLocked(t); err != nil {
 			return err
 		}
 	}
-	for _, c := range t.heapChanges {
-		c.heaps.apply(t, c.id, c.change)
+	for _, c := range t.memtableChanges {
+		c.memtables.apply(t, c.id, c.change)
 	}
-	s.head = &Snapshot{state: t.seal(), timestamp: ts}
+	if t.growth != 0 {
+		s.memtableBytes.Add(t.growth)
+	}
+	s.head = &Snapshot{store: s, state: t.seal(), timestamp: ts}
 	if s.log == nil {
 		s.visible.Store(s.head)
+	} else {
+		s.checkpointIfDueLocked()
 	}
 	return nil
 }
@@ -146,7 +173,7 @@ func (s *Store) Stopped() error {
 	return s.log.journal.Failure()
 }
 
-// Still runs fn while no commit takes effect on any heap. It must be short, and may call only View of the store.
+// Still runs fn while no commit takes effect on any memtable. It must be short, and may call only View of the store.
 func (s *Store) Still(fn func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -191,6 +218,7 @@ func (s *Store) forkHead() (*Store, commit, error) {
 	at, lease := s.freezeLocked(), s.Lease()
 	fork := resume(at.snapshot, s.last)
 	fork.inherited = lease.Inherit()
+	fork.memtableBytes.Store(s.MemtableBytes())
 	s.mu.Unlock()
 	lease.Close()
 	// The second term matters inside testing/synctest, where time starts again from 2000.
@@ -198,7 +226,7 @@ func (s *Store) forkHead() (*Store, commit, error) {
 	return fork, at, nil
 }
 
-// freezeLocked returns head, and makes later commits clone a heap before they change it.
+// freezeLocked returns head, and makes later commits clone a memtable before they change it.
 func (s *Store) freezeLocked() commit {
 	s.generation = serial.Add(1)
 	return commit{snapshot: s.head, position: s.position}

@@ -15,6 +15,7 @@ import (
 type counter struct{ total int64 }
 
 func (c *counter) Apply(_ Timestamp, delta int64) { c.total += delta }
+func (c *counter) Size() int64                    { return 8 }
 func (c *counter) Clone() *counter                { return &counter{c.total} }
 func (c *counter) Save(w *bufio.Writer) error {
 	_, err := w.Write(binary.AppendVarint(nil, c.total))
@@ -23,7 +24,7 @@ func (c *counter) Save(w *bufio.Writer) error {
 
 var (
 	testWords    = NewCollection[string, int]("test.words", cmp.Compare[string])
-	testCounters = NewHeaps("test.counters", HeapCodec[*counter, int64]{
+	testCounters = NewMemtables("test.counters", MemtableCodec[*counter, int64]{
 		Compare: func(live, restored *counter) error {
 			if *live != *restored {
 				return errors.New("the total comes back changed")
@@ -99,7 +100,7 @@ func TestLoopDoesNotSeeItsEdits(t *testing.T) {
 	wantWords(t, s.View(), map[string]int{"aa": 1, "bb": 2})
 }
 
-func TestForksAndSharedHeapsAreIndependent(t *testing.T) {
+func TestForksAndSharedMemtablesAreIndependent(t *testing.T) {
 	parent := New()
 	mustUpdate(t, parent, func(txn *Txn) { testCounters.Put(txn, counterA, &counter{1}) })
 	fork, err := parent.Fork()

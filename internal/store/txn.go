@@ -16,15 +16,18 @@ type Txn struct {
 	timestamp Timestamp
 	now       time.Time
 
-	heapChanges []heapChange
-	hooks       []func()
+	memtableChanges []memtableChange
+	hooks           []func()
+	growth          int64 // of the memtables that were put, shared and deleted
 
-	// For the log; not kept in memory-only stores.
+	adds, frees bool
+
+	// For the log, and the lists for a cap too; not kept otherwise.
 	edits              []edit
 	retained, released []chunklist.List // of the records put, and of those replaced or deleted
 }
 
-// edit is one change to a collection or to the set of heaps.
+// edit is one change to a collection or to the set of memtables.
 type edit struct {
 	index      int // of the declaration
 	op         editOp
@@ -35,12 +38,18 @@ func (t *Txn) begin(s *Store) { t.store, t.state = s, s.head.state }
 
 func (t *Txn) end() {
 	clear(t.owned)
-	clear(t.heapChanges)
-	*t = Txn{owned: t.owned, heapChanges: t.heapChanges[:0]}
+	clear(t.memtableChanges)
+	*t = Txn{owned: t.owned, memtableChanges: t.memtableChanges[:0]}
 }
 
 func (t *Txn) edited() bool  { return t.state.version == 0 }
-func (t *Txn) changed() bool { return t.edited() || len(t.heapChanges) > 0 || t.timestamp != 0 }
+func (t *Txn) changed() bool { return t.edited() || len(t.memtableChanges) > 0 || t.timestamp != 0 }
+
+// removes reports whether the commit is one that a full disk should not refuse.
+func (t *Txn) removes() bool {
+	isDelete := func(e edit) bool { return e.op == opDelete }
+	return !t.adds && (t.frees || len(t.edits) == 0 || slices.ContainsFunc(t.edits, isDelete))
+}
 
 // seal returns the state to publish.
 func (t *Txn) seal() *state {
@@ -52,6 +61,9 @@ func (t *Txn) seal() *state {
 
 // Version implements [Reader].
 func (t *Txn) Version() uint64 { return t.state.version }
+
+// Store implements [Reader].
+func (t *Txn) Store() *Store { return t.store }
 
 func (t *Txn) tree(index int, stable bool) any {
 	if stable && index < len(t.owned) {
@@ -101,6 +113,12 @@ func (t *Txn) tick() Timestamp {
 	return s.last
 }
 
+// Adds says that the commit puts rows in a memtable, which a store at its cap refuses.
+func (t *Txn) Adds() { t.adds = true }
+
+// Frees says that the commit removes data, and so may use the room that a full disk has kept for that.
+func (t *Txn) Frees() { t.frees = true }
+
 // OnVisible has Update call fn once the commit is visible, outside the sequencer. Hooks of
 // different commits may run in any order.
 func (t *Txn) OnVisible(fn func()) { t.hooks = append(t.hooks, fn) }
@@ -112,14 +130,15 @@ func (t *Txn) Try(fn func() error) error {
 		saved = &state{trees: slices.Clone(t.state.trees)}
 		clear(t.owned)
 	}
-	edits, heapChanges, hooks := len(t.edits), len(t.heapChanges), len(t.hooks)
+	edits, memtableChanges, hooks := len(t.edits), len(t.memtableChanges), len(t.hooks)
 	retained, released := len(t.retained), len(t.released)
+	growth := t.growth
 	err := fn()
 	if err != nil {
-		t.state = saved
+		t.state, t.growth = saved, growth
 		clear(t.owned)
-		clear(t.heapChanges[heapChanges:])
-		t.edits, t.heapChanges, t.hooks = t.edits[:edits], t.heapChanges[:heapChanges], t.hooks[:hooks]
+		clear(t.memtableChanges[memtableChanges:])
+		t.edits, t.memtableChanges, t.hooks = t.edits[:edits], t.memtableChanges[:memtableChanges], t.hooks[:hooks]
 		t.retained, t.released = t.retained[:retained], t.released[:released]
 	}
 	return err

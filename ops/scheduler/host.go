@@ -55,7 +55,9 @@ type Target struct {
 	Node *tree.Node
 	Old  *static.Table
 	// Load, set for a dynamic table only, takes the rows before the last commit.
-	Load func(row.Source) error
+	Load func(context.Context, row.Source) error
+	// Close, set with Load, ends what that has begun, after the commit or instead of it.
+	Close func()
 	// Commit gives the table the chunks, or the rows that were loaded.
 	Commit func(*tree.Session, static.Upload, chunklist.List) error
 }

@@ -192,6 +192,7 @@ func (op *operation) finish() {
 		r.enter(op.now(), verdict)
 	}
 	if r.state() == yt.StateCompleting {
+		defer op.closeOutputs()
 		if err := op.assemble(); err != nil {
 			fail(err)
 		}

@@ -105,7 +105,15 @@ func (op *operation) arrange(out *output) (err error) {
 	}
 	rows := op.tableOf(out.Schema, out.chunks).Open(context.Background(), static.Control{})
 	defer rows.Close()
-	return out.Load(rows)
+	return out.Load(context.Background(), rows)
+}
+
+func (op *operation) closeOutputs() {
+	for _, out := range op.outputs {
+		if out.Close != nil {
+			out.Close()
+		}
+	}
 }
 
 func (op *operation) commitOutputs(s *tree.Session) error {

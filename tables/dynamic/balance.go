@@ -76,7 +76,11 @@ func (t *Table) Balance(txn *store.Txn, config BalancerConfig, keep bool) ([]gui
 	for _, step := range slices.Backward(v.planBalance(config)) {
 		old := t.Tablets[step.first]
 		action := Action{Expiration: store.TimestampAt(txn.Now().Add(actionLifetime))}
-		fresh := next.replace(txn, step.first, step.end, v.slice(step.first, step.end, step.count))
+		pivots, err := v.slice(step.first, step.end, step.count)
+		if err != nil {
+			return nil, err
+		}
+		fresh := next.replace(txn, step.first, step.end, pivots)
 		for i := range fresh {
 			fresh[i].State, fresh[i].Cell, fresh[i].Flushed = old.State, old.Cell, txn.Timestamp()
 			action.Tablets = append(action.Tablets, fresh[i].ID)

@@ -26,7 +26,11 @@ type Batch struct {
 	sorted  sorted.Change
 	ordered ordered.Change
 	locks   []rowLock
-	shown   ownWrites // as far as its transaction has read them
+	basedOn struct {
+		table  *Table
+		layers *layers
+	} // as they were when the bases of sorted were found
+	shown ownWrites // as far as its transaction has read them
 
 	account            *account
 	own                account // for a batch that is a transaction of its own
@@ -54,6 +58,7 @@ func (b *Batch) Release() {
 	}
 	b.parser.reset()
 	b.shown = ownWrites{}
+	b.basedOn.table, b.basedOn.layers = nil, nil
 	b.sorted, b.ordered = sorted.Change{Writes: b.sorted.Writes[:0]}, ordered.Change{Rows: b.ordered.Rows[:0]}
 	b.table, b.parser.layout, b.rows, b.locks = nil, nil, 0, nil
 	b.account, b.own.manager, b.charged, b.uncharged = nil, nil, 0, 0
@@ -77,6 +82,19 @@ func ignoreEOF(err error) error {
 
 func errTooManyRows() error {
 	return yterrors.Errorf(yterrors.CodeTooManyRowsInTransaction, "Transaction affects too many rows").With("limit", maxTxRows)
+}
+
+// size returns the bytes of the encoded writes.
+func (b *Batch) size() int { return len(b.sorted.Writes) + len(b.ordered.Rows) }
+
+// onlyDeletes reports whether the batch adds no row.
+func (b *Batch) onlyDeletes() bool {
+	for w := range b.sorted.Writes.All() {
+		if w.Op != sorted.Delete {
+			return false
+		}
+	}
+	return len(b.ordered.Rows) == 0
 }
 
 // Len returns the number of rows and keys in the batch.

@@ -1,190 +1,29 @@
 package dynamic
 
 import (
-	"math"
-	"strings"
+	"cmp"
+	"context"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/store"
-	"github.com/miniyt/miniyt/tables/ordered"
-	"github.com/miniyt/miniyt/tables/packed"
 	"github.com/miniyt/miniyt/tables/sorted"
 	"github.com/miniyt/miniyt/yt"
-	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// The columns and values of upstream's "unversioned_update" rows, each of which is a write or a
-// deletion. Operations write them, and replicas receive them.
-const (
-	changeTypeColumn = "$change_type"
-	valuePrefix      = "$value:"
-	flagsPrefix      = "$flags:"
+// Bulk is an operation's write to a sorted table: load it, commit it and close it.
+//
+// A small one is a commit like any other. A large one, or one that replaces rows in runs, is written as a run
+// beforehand. That builds on the table as it is, so the table takes no other rows until the Bulk is closed.
+type Bulk struct {
+	manager *Manager
+	batch   *Batch
+	replace bool
 
-	changeWrite, changeDelete  = 0, 1
-	flagMissing, flagAggregate = 1, 2
-)
-
-// UpdateSchema returns the schema of the rows that [Batch.Load] takes as changes.
-func (t *Table) UpdateSchema() schema.Schema { return UpdateSchema(t.Schema()) }
-
-// UpdateSchema is [Table.UpdateSchema] for any sorted schema.
-func UpdateSchema(rows *schema.Schema) schema.Schema {
-	keys := rows.KeyCount()
-	s := schema.Schema{UniqueKeys: true, Columns: rows.Columns[:keys]}
-	columns := []schema.Column{{Name: changeTypeColumn, Type: schema.TypeUint64, Required: true}}
-	for _, c := range rows.Columns[keys:] {
-		value := schema.Column{Name: valuePrefix + c.Name, ComplexType: c.LogicalType()}
-		if c.Required {
-			value.ComplexType = schema.Optional{Item: value.ComplexType}
-		}
-		columns = append(columns, value, schema.Column{Name: flagsPrefix + c.Name, Type: schema.TypeUint64})
-	}
-	return s.Append(columns...).Normalize()
-}
-
-// Load adds any number of rows that come from a table or a job: whole rows, or changes of a sorted
-// table in the schema of [Table.UpdateSchema].
-func (b *Batch) Load(rows row.Source, changes bool) error {
-	l := b.table.Format.layout()
-	b.parser.start(l, len(l.columns), rows)
-	b.parser.internal = true
-	flags := make([]uint64, len(l.columns))
-	return unmarked(eachRow(rows, math.MaxInt, nil, func(cells row.Row) error {
-		switch {
-		case l.keys == 0:
-			return b.append(cells, 0)
-		case changes:
-			return b.change(cells, flags)
-		default:
-			return b.write(cells, sorted.Put, InsertMode{})
-		}
-	}))
-}
-
-func (b *Batch) change(cells row.Row, flags []uint64) error {
-	p := &b.parser
-	changeType, err := p.parseChange(cells, flags)
-	if err != nil {
-		return err
-	}
-	if changeType == changeDelete {
-		err := p.finish(p.keys)
-		b.add(sorted.Delete, nil)
-		return err
-	}
-	if err := p.finish(len(p.columns)); err != nil {
-		return err
-	}
-	b.cells = b.cells[:0]
-	for _, c := range p.stored {
-		f := flags[c.index]
-		if f&flagMissing != 0 && c.Required {
-			return yterrors.Errorf(yterrors.CodeSchemaViolation, "Flags for required column %q cannot have \"missing\" bit set", c.Name)
-		}
-		b.cells = packed.AppendCell(b.cells, c.cell(p.values[c.index], f&flagMissing != 0, f&flagAggregate != 0))
-	}
-	b.add(sorted.Update, b.cells)
-	_, err = p.weight()
-	return err
-}
-
-// parseChange takes the key and the values of a change, and sets flags by schema index.
-func (p *parser) parseChange(cells row.Row, flags []uint64) (changeType uint64, err error) {
-	p.reset()
-	clear(flags)
-	given, _ := cells.Get(changeTypeColumn)
-	changeType, err = smallNumber(changeTypeColumn, given, changeDelete)
-	if err != nil || given.IsNull() {
-		return 0, yterrors.Errorf(yterrors.CodeSchemaViolation, "Column %q must be 0u (write) or 1u (delete)", changeTypeColumn)
-	}
-	for _, cell := range cells {
-		name, isValue := strings.CutPrefix(cell.Name, valuePrefix)
-		flagged, isFlags := strings.CutPrefix(cell.Name, flagsPrefix)
-		switch {
-		case cell.Name == changeTypeColumn, (isValue || isFlags) && cell.Value.IsNull():
-		case (isValue || isFlags) && changeType == changeDelete:
-			err = yterrors.Errorf(yterrors.CodeSchemaViolation, "Column %.256q must be null in a deletion", cell.Name)
-		case isFlags:
-			var c *column
-			if c, err = p.find(flagged); err == nil {
-				flags[c.index], err = smallNumber(cell.Name, cell.Value, flagMissing|flagAggregate)
-			}
-		default:
-			err = p.set(name, cell.Value)
-		}
-		if err != nil {
-			return 0, err
-		}
-	}
-	return changeType, nil
-}
-
-func smallNumber(name string, v row.Value, most uint64) (uint64, error) {
-	if (v.Kind() != row.KindUint64 && v.Kind() != row.KindInt64) || v.Bits() > most {
-		return 0, yterrors.Errorf(yterrors.CodeSchemaViolation, "Column %.256q must be an integer from 0 to %d", name, most)
-	}
-	return v.Bits(), nil
-}
-
-// asChanges undoes [Batch.Load] of changes, for the writes to a sorted table or the rows appended to
-// an ordered one. The rows are spelt with default options, as any cluster reads them.
-func (l *layout) asChanges(encoded []byte) row.Source {
-	var rows []row.Row
-	if l.keys > 0 {
-		for w := range sorted.Writes(encoded).All() {
-			rows = append(rows, l.writeAsChange(w))
-		}
-		return row.StreamOf(nil, rows...)
-	}
-	for a := range ordered.Appends(encoded).All() {
-		cells, rest := row.Row{{Name: TabletIndexColumn, Value: row.Int64(int64(a.Tablet))}}, a.Cells
-		for _, c := range l.stored {
-			var v row.Value
-			v, rest = packed.CutValue(rest)
-			if !v.IsNull() && !strings.HasPrefix(c.Name, "$") {
-				cells = append(cells, row.Cell{Name: c.Name, Value: c.present(v)})
-			}
-		}
-		rows = append(rows, cells)
-	}
-	return row.StreamOf(nil, rows...)
-}
-
-// present spells a stored value, which has passed the column's check, with default options.
-func (c *column) present(v row.Value) row.Value {
-	v, _ = c.check.Present(v, typecheck.Options{})
-	return v
-}
-
-func (l *layout) writeAsChange(w sorted.Write) row.Row {
-	key, rest := w.Content()
-	cells := row.Row{{Name: changeTypeColumn, Value: row.Uint64(changeWrite)}}
-	for _, c := range l.columns[:l.keys] {
-		var v row.Value
-		v, key = row.CutKeyValue(key)
-		if c.computed == nil {
-			cells = append(cells, row.Cell{Name: c.Name, Value: c.present(v)})
-		}
-	}
-	if w.Op == sorted.Delete {
-		cells[0].Value = row.Uint64(changeDelete)
-		return cells
-	}
-	for _, c := range l.stored {
-		var cell packed.Cell
-		cell, rest = packed.CutCell(rest)
-		switch cell.Flags {
-		case packed.Absent:
-			cells = append(cells, row.Cell{Name: flagsPrefix + c.Name, Value: row.Uint64(flagMissing)})
-		case packed.Folded:
-			cells, cell.Value = append(cells, row.Cell{Name: flagsPrefix + c.Name, Value: row.Uint64(flagAggregate)}), cell.Delta
-		}
-		cells = append(cells, row.Cell{Name: valuePrefix + c.Name, Value: c.present(cell.Value)})
-	}
-	return cells
+	fence   *fence   // nil unless the rows are staged
+	staging *staging // at the timestamp Latest
+	old     sorted.Layers
 }
 
 // CheckBulkInsert says why an operation cannot write to the table, if it cannot.
@@ -200,70 +39,139 @@ func (t *Table) CheckBulkInsert() error {
 	return nil
 }
 
-// BulkInsert makes txn write what [Batch.Load] put into b, flushed, after deleting all rows if
-// replace is set. The batch must not be released until txn has committed.
-func (m *Manager) BulkInsert(txn *store.Txn, b *Batch, replace bool) error {
-	t, err := b.current(txn)
+// NewBulk returns a write that first deletes all rows if replace is set.
+func (m *Manager) NewBulk(t *Table, replace bool) *Bulk {
+	return &Bulk{manager: m, batch: t.NewBatch(), replace: replace}
+}
+
+// Load takes rows with distinct keys, as [Batch.Load] does. It needs no lock.
+func (b *Bulk) Load(ctx context.Context, rows row.Source, changes bool) error {
+	m := b.manager
+	now, _ := sortedRows(m.store.View(), b.batch.table.ID)
+	// Memtables that are flushed meanwhile would make a small replacement a large one.
+	if b.replace && (now.Deep() || m.overfull(1)) {
+		if err := b.begin(ctx); err != nil {
+			return err
+		}
+	}
+	err := b.batch.load(rows, changes, func() error {
+		if !m.store.Durable() || b.batch.size() < m.pieceBytes() {
+			return nil
+		}
+		return b.stage(ctx)
+	})
+	if err != nil || b.fence == nil {
+		return cmp.Or(err, m.findBases(m.store.View(), b.batch))
+	}
+	if err := b.stage(ctx); err != nil {
+		return err
+	}
+	return b.staging.finish(ctx)
+}
+
+// begin stops the other writers, and puts all that they have written in runs.
+func (b *Bulk) begin(ctx context.Context) (err error) {
+	m, t := b.manager, b.batch.table
+	if b.fence, err = m.raiseFence(ctx, t); err != nil {
+		return err
+	}
+	b.staging = t.newStaging(m.store.Lease())
+	if err := m.writeOut(ctx, t.ID); err != nil {
+		return err
+	}
+	snapshot := m.store.View()
+	if _, err := b.batch.current(snapshot); err != nil {
+		return err
+	}
+	b.old, _ = sortedRows(snapshot, t.ID)
+	if !b.replace {
+		return nil
+	}
+	return b.old.EachLive("", row.KeyEnd, func(v *sorted.Version) error {
+		b.delete(v.Key())
+		if b.staging.size() < m.flushBytes {
+			return nil
+		}
+		return b.staging.writeOut(ctx)
+	})
+}
+
+func (b *Bulk) delete(key string) {
+	var deletion sorted.Change
+	deletion.Writes.Add(sorted.Delete, []byte(key), nil)
+	b.staging.sorted.Apply(Latest, &deletion)
+}
+
+// stage moves the rows of the batch to a run.
+func (b *Bulk) stage(ctx context.Context) (err error) {
+	if b.fence == nil {
+		if err := b.begin(ctx); err != nil {
+			return err
+		}
+	}
+	change := &b.batch.sorted
+	if b.replace {
+		for w := range change.Writes.All() {
+			if key, _ := w.Content(); w.Op == sorted.Update {
+				b.delete(key) // so that it nulls the cells that it leaves out
+			}
+		}
+	} else if change.Bases, err = b.old.AppendBases(nil, change.Writes, b.staging.sorted, Latest); err != nil {
+		return err
+	}
+	b.staging.take(b.batch, Latest)
+	return b.staging.writeOut(ctx)
+}
+
+// Commit makes txn write the rows, flushed.
+func (b *Bulk) Commit(txn *store.Txn) error {
+	m := b.manager
+	t, err := b.batch.current(txn)
 	if err != nil {
 		return err
 	}
-	if err := t.CheckBulkInsert(); err != nil {
+	if err := cmp.Or(t.CheckBulkInsert(), m.checkFence(t, b.fence)); err != nil {
 		return err
-	}
-	if replace {
-		sortedHeaps.Change(txn, t.ID, &sorted.Change{Action: sorted.Clear, Upper: row.KeyEnd})
 	}
 	next := t.edit(txn)
 	for i := range next.Tablets {
 		next.Tablets[i].Flushed = txn.Timestamp()
 	}
-	txn.OnVisible(m.ScheduleMaintenance)
-	return m.stage(txn, t, b, m.oldestRead(txn.Now()))
+	txn.OnVisible(m.committed)
+	if b.fence != nil {
+		added := sorted.Merged{Runs: b.staging.stamped(txn.Timestamp())}
+		editLayers(txn, t.ID, func(l *layers) { l.add(added, txn.Timestamp()) })
+		txn.OnVisible(m.compactAllDue)
+		return nil
+	}
+	if b.replace {
+		if err := clearRows(txn, t, b.batch); err != nil {
+			return err
+		}
+	}
+	return m.stage(txn, t, b.batch, m.oldestRead(txn.Now()))
 }
 
-// Import is the heap of a table that is yet to be created.
-type Import struct {
-	sorted  *sorted.Heap
-	ordered *ordered.Heap
+// clearRows deletes all the rows of a table, ahead of the writes of a batch.
+func clearRows(txn *store.Txn, t *Table, b *Batch) error {
+	change := &sorted.Change{Action: sorted.Clear, Upper: row.KeyEnd}
+	sortedMemtables.Change(txn, t.ID, change)
+	rows, _ := sortedRows(txn, t.ID)
+	if !rows.Deep() {
+		return nil
+	}
+	// A memtable has been flushed since the batch was loaded.
+	return rows.Under().EachLive("", row.KeyEnd, func(v *sorted.Version) error {
+		change.Writes.Add(sorted.Delete, []byte(v.Key()), nil)
+		return nil
+	})
 }
 
-func (t *Table) emptyHeap() *Import {
-	if t.hasSortedHeap() {
-		return &Import{sorted: sorted.New()}
+// Close lets the other writers go on, and frees what was not committed.
+func (b *Bulk) Close() {
+	if b.fence != nil {
+		b.manager.lowerFence(b.fence)
+		b.staging.lease.Close()
+		b.fence = nil
 	}
-	return &Import{ordered: ordered.New(1)}
-}
-
-// Import reads the rows of a static table, and gives them a timestamp. It needs no lock.
-func (f *Format) Import(rows row.Source, ts store.Timestamp) (*Import, error) {
-	t := &Table{Format: f, Tablets: make([]Tablet, 1)}
-	b, heap := t.NewBatch(), t.emptyHeap()
-	defer b.Release()
-	if err := b.Load(rows, false); err != nil {
-		return nil, err
-	}
-	if heap.sorted != nil {
-		heap.sorted.Apply(ts, &b.sorted)
-	} else {
-		heap.ordered.Apply(ts, &b.ordered)
-		heap.ordered.Apply(ts, &ordered.Change{Action: ordered.Flush})
-	}
-	return heap, nil
-}
-
-// Rebuild replaces an unmounted sorted table by one of the same id and tablets, with another format and
-// rows that were imported at a timestamp. It fails if the table has been written since then. Earlier
-// timestamps can no longer be read.
-func (t *Table) Rebuild(txn *store.Txn, f *Format, rows *Import, at store.Timestamp) error {
-	if v := t.View(txn); v.lastWrite(0) > at {
-		return yterrors.Errorf(yterrors.CodeTransactionLockConflict, "Table %s was written while it was being altered", t.Path)
-	}
-	rows.sorted.Apply(at, &sorted.Change{Action: sorted.Compact, Retention: sorted.Retention{Horizon: txn.Timestamp()}})
-	spec := Spec{ID: t.ID, Path: t.Path, Format: f, Rows: rows}
-	for _, tablet := range t.Tablets {
-		spec.Pivots = append(spec.Pivots, tablet.PivotKey())
-	}
-	t.Drop(txn)
-	_, err := Create(txn, spec)
-	return err
 }

@@ -2,10 +2,12 @@ package dynamic
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -31,6 +33,9 @@ func (m *Manager) Write(ctx context.Context, t *Table, mode Mode, fill func(*Bat
 	}
 	b.self[0] = b
 	_, err := m.commit(ctx, nil, mode, nil, b.self[:])
+	if err != nil && errors.Is(err, yterrors.CodeTransactionLockConflict) && m.fenceOf(t.ID) != nil {
+		_, err = m.commit(ctx, nil, mode, nil, b.self[:]) // the fence has only just been raised
+	}
 	return err
 }
 
@@ -42,13 +47,13 @@ func (m *Manager) commit(ctx context.Context, update Updater, mode Mode, tx *Tx,
 			return 0, err
 		}
 	}
-	if update == nil {
-		err = m.store.Update(func(txn *store.Txn) (err error) {
-			ts, err = m.sequence(txn, mode, tx, batches)
-			return err
-		})
-	} else {
-		ts, err = m.sequenceWith(update, mode, tx, batches)
+	if err := m.prepare(ctx, tx, batches); err != nil {
+		return 0, err
+	}
+	ts, err = m.apply(update, mode, tx, batches)
+	if err != nil && vfs.IsFull(err) && m.store.Stopped() == nil { // so nothing has changed
+		m.awaitCompactions(maxCompactions) // they take room while they last
+		ts, err = m.apply(update, mode, tx, batches)
 	}
 	if err != nil {
 		return 0, err
@@ -60,7 +65,60 @@ func (m *Manager) commit(ctx context.Context, update Updater, mode Mode, tx *Tx,
 	return ts, err
 }
 
-// sequenceWith is apart from commit so that the common path keeps its closure on the stack.
+// prepare does the waiting and the reading from the disk that a commit needs, which must not hold up the sequencer.
+func (m *Manager) prepare(ctx context.Context, tx *Tx, batches []*Batch) error {
+	for _, b := range batches {
+		if err := m.awaitFence(ctx, b.table); err != nil {
+			return err
+		}
+		if m.overfull(stallFactor) && (m.overfull(2*stallFactor) || !b.onlyDeletes()) {
+			if err := m.checkRoom(); err != nil {
+				return err
+			}
+		}
+		snapshot := m.store.View()
+		rows, under := sortedRows(snapshot, b.table.ID)
+		if under == nil || rows.Active == nil {
+			continue
+		}
+		// These only spare the sequencer some work. It repeats what has failed, and reports that.
+		_ = m.findBases(snapshot, b)
+		if tx != nil && under.LastWrite > tx.start {
+			warmLocks(&rows, tx.start, b)
+		}
+	}
+	return nil
+}
+
+// findBases gives the updates of b the rows that they build on, unless they have those already.
+func (m *Manager) findBases(r store.Reader, b *Batch) (err error) {
+	t, _ := Get(r, b.table.ID)
+	rows, under := sortedRows(r, b.table.ID)
+	if rows.Active == nil || b.basedOn.table == t && b.basedOn.layers == under {
+		return nil
+	}
+	b.basedOn.table, b.sorted.Bases = nil, nil
+	if rows.Deep() {
+		b.sorted.Bases, err = rows.Under().AppendBases(nil, b.sorted.Writes, rows.Active, Latest)
+	}
+	if err == nil {
+		b.basedOn.table, b.basedOn.layers = t, under
+	}
+	return err
+}
+
+func (m *Manager) apply(update Updater, mode Mode, tx *Tx, batches []*Batch) (ts store.Timestamp, err error) {
+	if update != nil {
+		return m.sequenceWith(update, mode, tx, batches)
+	}
+	err = m.store.Update(func(txn *store.Txn) (err error) {
+		ts, err = m.sequence(txn, mode, tx, batches)
+		return err
+	})
+	return ts, err
+}
+
+// sequenceWith is apart from apply so that the common path keeps its closure on the stack.
 func (m *Manager) sequenceWith(update Updater, mode Mode, tx *Tx, batches []*Batch) (ts store.Timestamp, err error) {
 	err = update(func(txn *store.Txn) (err error) {
 		ts, err = m.sequence(txn, mode, tx, batches)
@@ -74,6 +132,7 @@ func (m *Manager) committed() {
 	if m.host != nil {
 		m.host.Committed()
 	}
+	m.relieve()
 }
 
 func (m *Manager) sequence(txn *store.Txn, mode Mode, tx *Tx, batches []*Batch) (store.Timestamp, error) {
@@ -88,6 +147,9 @@ func (m *Manager) sequence(txn *store.Txn, mode Mode, tx *Tx, batches []*Batch) 
 		t, err := b.current(txn)
 		if err == nil {
 			err = t.admit(b, mode)
+		}
+		if err == nil {
+			err = m.checkFence(t, nil)
 		}
 		if err == nil && t.Settings.MaxTabletWeight != nil {
 			err = t.checkRoom(txn, b)
@@ -187,15 +249,26 @@ func (t *Table) checkWritable(b *Batch) error {
 
 // stage queues the changes of b for the commit.
 func (m *Manager) stage(txn *store.Txn, t *Table, b *Batch, oldest store.Timestamp) error {
+	if b.size() == 0 {
+		return nil
+	}
+	if b.onlyDeletes() {
+		txn.Frees()
+	} else {
+		txn.Adds()
+	}
 	switch {
-	case len(b.sorted.Writes)+len(b.ordered.Rows) == 0:
 	case t.Replicated:
 		return m.stageReplicated(txn, t, b, oldest)
 	case t.Sorted():
 		b.sorted.Retention = m.retention(txn, t, oldest)
-		sortedHeaps.Change(txn, t.ID, &b.sorted)
+		sortedMemtables.Change(txn, t.ID, &b.sorted)
+		if b.sorted.Retention.Covers {
+			return m.findBases(txn, b)
+		}
+		b.sorted.Bases = nil
 	default:
-		orderedHeaps.Change(txn, t.ID, &b.ordered)
+		orderedMemtables.Change(txn, t.ID, &b.ordered)
 		m.WakeOnCommit(txn, t.ID)
 	}
 	return nil

@@ -3,6 +3,7 @@ package dynamic
 import (
 	"context"
 	"maps"
+	"math"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -137,8 +138,12 @@ func (m *Manager) deliverSome(ctx context.Context, id guid.GUID, goal store.Time
 		return false, nil
 	}
 	v, _ := Open(snapshot, r.Table)
-	position, entries := v.ordered.Rows(0, r.Position, min(v.RowsUpTo(0, goal), r.Position+deliveriesPerNote))
-	for _, entry := range entries {
+	entries, err := v.appended(0, r.Position, math.MaxInt64, deliveriesPerNote)
+	position := entries.first
+	for _, entry := range entries.rows {
+		if entry.Timestamp > goal {
+			break
+		}
 		d := Delivery{Replica: id, Position: position, Rows: v.Format.layout().asChanges([]byte(entry.Cells))}
 		if r.PreserveTimestamps || r.sync() {
 			d.Timestamp = entry.Timestamp

@@ -1,6 +1,7 @@
 package dynamic
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -119,7 +120,8 @@ func (e *Edit) existed(key string) (bool, error) {
 	if e.view.Replicated {
 		return false, errs.Generic("Replicated table %s holds no rows to check a key against: use INSERT OR REPLACE", e.view.Path)
 	}
-	return e.view.find(key, e.view.At).Live(), e.view.checkRetained(e.view.At)
+	found, err := e.view.find(key, e.view.At)
+	return found.Live(), cmp.Or(err, e.view.checkRetained(e.view.At))
 }
 
 // put writes the row that was just parsed.

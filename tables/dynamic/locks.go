@@ -182,20 +182,24 @@ func (h *lockHistory) forget(oldest store.Timestamp, now time.Time) {
 
 // checkLocks fails if a commit after the start of tx took a lock that b conflicts with.
 func (h *lockHistory) checkLocks(r store.Reader, tx *Tx, t *Table, b *Batch) error {
-	heap, _ := sortedHeaps.Get(r, t.ID)
-	if heap != nil && heap.Stats().LastWrite <= tx.start {
-		heap = nil
-	}
-	if heap == nil && len(h.queue) == 0 {
+	rows, _ := sortedRows(r, t.ID)
+	written := rows.Stats().LastWrite > tx.start
+	if !written && len(h.queue) == 0 {
 		return nil
 	}
-	if heap != nil && b.rows > 0 && !heap.Readable(tx.start) {
+	if written && b.rows > 0 && !rows.Readable(tx.start) {
 		// Its user had no right to the table at the time, so nothing was kept for it.
 		return yterrors.Errorf(yterrors.CodeTransactionLockConflict,
 			"Table %s has changed since transaction %v began, and no longer knows in which rows", t.Path, tx.id)
 	}
+	if !written {
+		rows = sorted.Layers{}
+	}
 	for lock := range b.allLocks() {
-		for earlier := range h.since(tx.start, t, heap, lock.key) {
+		for earlier, err := range h.since(tx.start, t, &rows, lock.key) {
+			if err != nil {
+				return err
+			}
 			if groups := lock.conflicts(earlier.rowLock); groups != 0 {
 				return conflictError(tx, t, earlier, groups)
 			}
@@ -204,22 +208,31 @@ func (h *lockHistory) checkLocks(r store.Reader, tx *Tx, t *Table, b *Batch) err
 	return nil
 }
 
-// since yields the locks on a key that were committed after start. The heap may be nil.
-func (h *lockHistory) since(start store.Timestamp, t *Table, heap *sorted.Heap, key string) iter.Seq[pastLock] {
-	return func(yield func(pastLock) bool) {
-		var v *sorted.Version
-		if heap != nil {
-			v = heap.Head(key)
+// warmLocks brings into the cache what [lockHistory.checkLocks] will read of the runs.
+func warmLocks(rows *sorted.Layers, start store.Timestamp, b *Batch) {
+	for lock := range b.allLocks() {
+		for range rows.Under().Since(lock.key, start) {
+			break
 		}
-		for ; v != nil && v.Timestamp() > start; v = v.Older() {
+	}
+}
+
+// since yields the locks on a key that were committed after start, or else an error.
+func (h *lockHistory) since(start store.Timestamp, t *Table, rows *sorted.Layers, key string) iter.Seq2[pastLock, error] {
+	return func(yield func(pastLock, error) bool) {
+		for v, err := range rows.Since(key, start) {
+			if err != nil {
+				yield(pastLock{}, err)
+				return
+			}
 			_, cells := v.Content()
 			lock := t.Format.layout().writeLock(key, cells, v.Deleted(), v.SharedWrite())
-			if !yield(pastLock{rowLock: lock, committed: v.Timestamp()}) {
+			if !yield(pastLock{rowLock: lock, committed: v.Timestamp()}, nil) {
 				return
 			}
 		}
 		for _, past := range slices.Backward(h.byRow[lockedRow{t.ID, key}]) {
-			if past.committed <= start || !yield(past) {
+			if past.committed <= start || !yield(past, nil) {
 				return
 			}
 		}

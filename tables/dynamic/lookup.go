@@ -70,6 +70,9 @@ func (q *Lookup) Run(v *View, columns []string) error {
 		return err
 	}
 	q.schema, q.found = selection.schema, q.found[:0]
+	if q.history != nil {
+		q.schema = nil
+	}
 	q.decoder.start(l, selection, v.Since)
 	for rest := q.keys; len(rest) > 0; {
 		var key []byte
@@ -81,9 +84,20 @@ func (q *Lookup) Run(v *View, columns []string) error {
 		if err := v.checkState(index, false); err != nil {
 			return err
 		}
-		q.found = append(q.found, v.find(row.Freeze(key), v.At))
+		found, err := q.find(v, row.Freeze(key))
+		if err != nil {
+			return err
+		}
+		q.found = append(q.found, found)
 	}
 	return v.checkRetained(v.At)
+}
+
+func (q *Lookup) find(v *View, key string) (*sorted.Version, error) {
+	if q.history == nil {
+		return v.find(key, v.At)
+	}
+	return v.findWith((*sorted.Layers).History, key, v.At)
 }
 
 // Next implements [row.Source].

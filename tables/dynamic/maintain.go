@@ -31,6 +31,9 @@ func (m *Manager) maintain() {
 	m.dismissCouriers()
 	m.oldestRead(m.store.Clock().Now())
 	for id, t := range tables.All(m.store.View()) {
+		if !t.hasSortedMemtable() {
+			_ = m.repackOrdered(m.ctx, id) // the next maintenance tries again
+		}
 		if t.State() == yt.TabletUnmounted {
 			continue
 		}
@@ -57,7 +60,7 @@ func (m *Manager) change(id guid.GUID, fn func(*store.Txn, *Table)) error {
 // flush counts all rows as being in chunks, and drops the chunks that have expired.
 func flush(txn *store.Txn, t *Table) {
 	v := t.view(txn, Latest)
-	if !t.hasSortedHeap() {
+	if !t.hasSortedMemtable() {
 		trimExpired(txn, t)
 	}
 	var next *Table
@@ -69,17 +72,17 @@ func flush(txn *store.Txn, t *Table) {
 			next = t.edit(txn)
 		}
 		next.Tablets[i].Flushed = txn.Timestamp()
-		if v.ordered != nil {
-			orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Flush, Tablet: i})
+		if !v.keyed() {
+			orderedMemtables.Change(txn, t.ID, &ordered.Change{Action: ordered.Flush, Tablet: i})
 		}
 	}
 }
 
 // mayShrink reports whether time alone may let the table free something.
 func (v *View) mayShrink() bool {
-	if v.sorted != nil {
+	if v.keyed() {
 		stats := v.sorted.Stats()
-		return !stats.Settled() || (v.Settings.MinVersions == 0 && stats.Keys > 0)
+		return !stats.Settled() || v.sorted.MayRepeatKeys() || (v.Settings.MinVersions == 0 && stats.Keys > 0)
 	}
 	for i := range v.Tablets {
 		if info := v.ordered.Info(i, Latest); info.Stored < info.Total && (v.Replicated || v.Settings.MinVersions == 0) {
@@ -90,28 +93,38 @@ func (v *View) mayShrink() bool {
 }
 
 func (m *Manager) compact(txn *store.Txn, t *Table, lower, upper string) {
+	if rows, _ := sortedRows(txn, t.ID); rows.Deep() {
+		txn.OnVisible(func() { m.compactSoon(t.ID) })
+		return
+	}
 	oldest := m.oldestRead(txn.Now())
 	r := m.retention(txn, t, oldest)
 	if r.MinVersions == 0 {
 		// Current values may expire. Which do must not depend on readers, whom a replay does not have.
 		r = t.Settings.retention(t.Format.layout(), txn.Now(), oldest)
 	}
-	sortedHeaps.Change(txn, t.ID, &sorted.Change{Action: sorted.Compact, Lower: lower, Upper: upper, Retention: r})
+	sortedMemtables.Change(txn, t.ID, &sorted.Change{Action: sorted.Compact, Lower: lower, Upper: upper, Retention: r})
 }
 
 // compactInSteps compacts a sorted table without holding writers up for long.
 func (m *Manager) compactInSteps(id guid.GUID) error {
 	v, found := Open(m.store.View(), id)
-	if !found || v.sorted == nil || !v.mayShrink() {
+	if !found || !v.keyed() || !v.mayShrink() {
+		return nil
+	}
+	if v.sorted.Deep() {
+		if worthRewriting(&v.sorted, m.store.Clock().Now()) {
+			m.compactSoon(id)
+		}
 		return nil
 	}
 	for lower, upper := "", ""; lower != row.KeyEnd; lower = upper {
-		upper = v.sorted.KeyAt(v.sorted.Rank(lower) + compactionStep)
+		upper = v.sorted.Active.KeyAt(v.sorted.Active.Rank(lower) + compactionStep)
 		if v.tidy(lower, upper) {
 			continue
 		}
 		err := m.change(id, func(txn *store.Txn, t *Table) {
-			if t.hasSortedHeap() && t.State() != yt.TabletUnmounted {
+			if t.hasSortedMemtable() && t.State() != yt.TabletUnmounted {
 				m.compact(txn, t, lower, upper)
 			}
 		})
@@ -124,7 +137,7 @@ func (m *Manager) compactInSteps(id guid.GUID) error {
 
 // tidy reports whether a compaction would leave a range of keys as it is.
 func (v *View) tidy(lower, upper string) bool {
-	for head := range v.sorted.Chains(lower, upper) {
+	for head := range v.sorted.Active.Chains(lower, upper) {
 		if head.Deleted() || head.Older() != nil || v.Settings.MinVersions == 0 {
 			return false
 		}
@@ -132,7 +145,7 @@ func (v *View) tidy(lower, upper string) bool {
 	return true
 }
 
-// trimExpired drops the whole chunks of an ordered heap that its table's settings let go.
+// trimExpired drops the whole chunks of an ordered memtable that its table's settings let go.
 func trimExpired(txn *store.Txn, t *Table) {
 	if t.Replicated {
 		trimLog(txn, t)
@@ -145,12 +158,12 @@ func trimExpired(txn *store.Txn, t *Table) {
 	if t.Settings.MaxVersions != 0 {
 		ttl = max(ttl, t.Settings.MaxTTL)
 	}
-	heap, _ := orderedHeaps.Get(txn, t.ID)
+	memtable, _ := orderedMemtables.Get(txn, t.ID)
 	for i := range t.Tablets {
-		info := heap.Info(i, Latest)
-		expired := min(heap.Info(i, sorted.OlderThan(ttl, txn.Now())).Total, info.Total-t.Settings.RowCountToKeep)
-		if count := heap.ChunkBoundary(i, expired); count > info.Trimmed {
-			orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: i, Count: count})
+		info := memtable.Info(i, Latest)
+		expired := min(memtable.Info(i, sorted.OlderThan(ttl, txn.Now())).Total, info.Total-t.Settings.RowCountToKeep)
+		if count := memtable.ChunkBoundary(i, expired); count > info.Trimmed {
+			changeOrdered(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: i, Count: count})
 		}
 	}
 }

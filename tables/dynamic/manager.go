@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/miniyt/miniyt/internal/base/budget"
 	"github.com/miniyt/miniyt/internal/store"
@@ -13,7 +14,7 @@ import (
 // Manager holds what the dynamic tables of one store do not keep across a restart or a fork:
 // transactions, readers' pins and timers. It is safe for concurrent use.
 //
-// Lock order: a courier's turn, then the store's sequencer, then mu. Tx.mu is held alone.
+// Lock order: a courier's turn, writing, then the store's sequencer, then mu. Tx.mu is held alone.
 type Manager struct {
 	store *store.Store
 	host  Host
@@ -22,6 +23,13 @@ type Manager struct {
 
 	allowance *budget.Budget // for the writes of open transactions, before they draw on memory
 	memory    *budget.Budget
+
+	flushBytes int64          // the size of all memtables from which they are flushed
+	charged    atomic.Int64   // what memory knows of them
+	writing    sync.Mutex     // held while memtables are written out
+	background sync.WaitGroup // flushes and compactions
+	fences     sync.Map       // the id of a table to its *fence
+	fenced     atomic.Int32   // how many
 
 	history     lockHistory // the sequencer guards it
 	maintenance atomic.Bool // its timer is set
@@ -33,6 +41,10 @@ type Manager struct {
 	txs       map[guid.GUID]*Tx
 	waiters   map[guid.GUID]chan struct{} // closed when the table next changes
 	couriers  map[guid.GUID]*courier      // by replica
+
+	round            *round        // the last to have started, or nil
+	compactions      []*compaction // oldest first
+	compactionFailed time.Time
 }
 
 // Host is the cluster around the tables.
@@ -53,12 +65,19 @@ type Host interface {
 // Large transactions are charged to memory.
 func NewManager(s *store.Store, host Host, memory *budget.Budget) *Manager {
 	m := &Manager{store: s, host: host, allowance: budget.New(writeAllowance), memory: memory}
+	m.flushBytes = max(min(memory.Limit()/flushShare, maxFlushBytes), 1)
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	return m
 }
 
-// Close ends the waits of readers and the deliveries to replicas.
-func (m *Manager) Close() { m.stop() }
+// Close ends the waits of readers, the deliveries to replicas and the compactions, and flushes large memtables.
+func (m *Manager) Close() {
+	m.mu.Lock()
+	m.stop()
+	m.mu.Unlock()
+	m.background.Wait()
+	m.flushAtClose()
+}
 
 // Changed returns a channel that is closed once rows are appended to an ordered table or its tablets
 // change. Get it before reading, so that nothing can slip in between. That of a removed table is closed.

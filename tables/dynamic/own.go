@@ -1,6 +1,7 @@
 package dynamic
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/store"
@@ -11,9 +12,9 @@ import (
 // ownWrites is a transaction's writes to one table, in a form that can be read. A copy of it keeps
 // showing them as they were.
 type ownWrites struct {
-	sorted  *sorted.Heap // has only the keys that were written
-	ordered *ordered.Heap
-	at      store.Timestamp // of the last that were applied; it means nothing outside these heaps
+	sorted  *sorted.Memtable // has only the keys that were written
+	ordered *ordered.Memtable
+	at      store.Timestamp // of the last that were applied; it means nothing outside these memtables
 	tablets int             // of ordered
 	applied int             // how many bytes of the batch's writes
 }
@@ -38,12 +39,12 @@ func (tx *Tx) CheckUnaltered(t *Table) error {
 }
 
 // ShowOwn makes a view at the start of the transaction show the writes that it has made so far.
-func (tx *Tx) ShowOwn(v *View) {
+func (tx *Tx) ShowOwn(v *View) error {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	b := tx.batchLocked(v.ID)
-	if b == nil || v.Replicated || b.table.Format != v.Format || len(b.table.Tablets) != len(v.Tablets) && v.ordered != nil {
-		return
+	if b == nil || v.Replicated || b.table.Format != v.Format || len(b.table.Tablets) != len(v.Tablets) && !v.keyed() {
+		return nil
 	}
 	own := &b.shown
 	if own.at == 0 {
@@ -54,7 +55,13 @@ func (tx *Tx) ShowOwn(v *View) {
 		if own.sorted == nil {
 			own.sorted = sorted.New()
 		}
-		own.sorted.Overlay(v.sorted, v.At, own.at, writes)
+		bases, err := retrying(v, func(now *View) (sorted.Bases, error) {
+			return now.sorted.AppendBases(nil, writes, own.sorted, v.At)
+		})
+		if err != nil {
+			return err
+		}
+		own.sorted.Apply(own.at, &sorted.Change{Writes: writes, Bases: bases})
 		own.applied += len(writes)
 	} else if rows := b.ordered.Rows[min(own.applied, len(b.ordered.Rows)):]; len(rows) > 0 {
 		if own.ordered == nil {
@@ -65,16 +72,41 @@ func (tx *Tx) ShowOwn(v *View) {
 		own.applied += len(rows)
 	}
 	v.own = new(*own)
+	return nil
 }
 
 // find returns the version of a stored key that the view shows, or nil.
-func (v *View) find(key string, at store.Timestamp) *sorted.Version {
-	if v.own != nil && v.own.sorted != nil {
-		if written := v.own.sorted.Head(key).At(v.own.at); written != nil {
-			return written
-		}
+func (v *View) find(key string, at store.Timestamp) (*sorted.Version, error) {
+	if found := v.own.find(key); found != nil {
+		return found, nil
 	}
-	return v.sorted.Head(key).At(at)
+	found, err := v.sorted.Find(key, at)
+	if err != nil {
+		return v.findWith((*sorted.Layers).Find, key, at)
+	}
+	return found, nil
+}
+
+// findWith is [View.find] with a choice of how the layers are searched.
+func (v *View) findWith(
+	search func(*sorted.Layers, string, store.Timestamp) (*sorted.Version, error), key string, at store.Timestamp,
+) (*sorted.Version, error) {
+	if found := v.own.find(key); found != nil {
+		return found, nil
+	}
+	copied := *v // so that v can stay on its caller's stack
+	return retrying(&copied, func(now *View) (*sorted.Version, error) {
+		found, err := search(&now.sorted, key, at)
+		return found, cmp.Or(err, now.checkRetained(at))
+	})
+}
+
+// find returns what was written to a key, or nil. w may be nil.
+func (w *ownWrites) find(key string) *sorted.Version {
+	if w == nil || w.sorted == nil {
+		return nil
+	}
+	return w.sorted.Head(key).At(w.at)
 }
 
 // first returns what was written to the least key of a range that has a write, or nil. w may be nil.

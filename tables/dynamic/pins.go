@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/yt/guid"
 )
 
@@ -14,6 +15,7 @@ type Pin struct {
 	timestamp store.Timestamp   // the oldest that it reads at; Latest keeps nothing
 	later     []store.Timestamp // any others
 	user      string            // it keeps only the tables that this user may use; "" is root
+	lease     *blob.Lease       // of the runs; a transaction has none, as each of its reads takes a snapshot
 	tx        *Tx               // if the pin lapses with a transaction's lease
 
 	// The manager's mu guards these.
@@ -24,7 +26,8 @@ type Pin struct {
 
 // Pin returns the visible snapshot, and a user's pin at ts or at the snapshot, whichever is older.
 func (m *Manager) Pin(ts store.Timestamp, user string) (*store.Snapshot, *Pin) {
-	p := &Pin{user: user}
+	p := &Pin{user: user, lease: m.store.Lease()}
+	defer p.lease.Narrow()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// Under mu, so that whoever has taken a later snapshot for a horizon finds the pin.
@@ -34,11 +37,13 @@ func (m *Manager) Pin(ts store.Timestamp, user string) (*store.Snapshot, *Pin) {
 }
 
 // Keep lets a long read of v go on while the table changes, until the pin is released. The caller holds the
-// store's sequencer, so that nothing is freed between the view's making and its pin.
-func (m *Manager) Keep(v *View) *Pin {
-	p, oldest := &Pin{narrow: true, tables: []guid.GUID{v.ID}}, Latest
-	if v.sorted == nil {
-		v.ordered = v.ordered.Clone()
+// store's sequencer, so that nothing is freed between the view's making and its pin. The pin takes over the
+// lease, which is older than the view.
+func (m *Manager) Keep(v *View, lease *blob.Lease) *Pin {
+	p, oldest := &Pin{narrow: true, tables: []guid.GUID{v.ID}, lease: lease}, Latest
+	defer lease.Narrow()
+	if !v.keyed() {
+		v.ordered.Memtable = v.ordered.Clone()
 	} else {
 		v.keptFrom = v.Retained()
 		for i := range v.Tablets {
@@ -68,6 +73,7 @@ func (p *Pin) Narrow(tables []guid.GUID) {
 
 // Release ends the pin. It may be called again.
 func (p *Pin) Release() {
+	defer p.lease.Close()
 	p.manager.mu.Lock()
 	defer p.manager.mu.Unlock()
 	p.releaseLocked()

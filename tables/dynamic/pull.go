@@ -2,6 +2,7 @@ package dynamic
 
 import (
 	"io"
+	"math"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -11,24 +12,29 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-// Appended is a stream of consecutive rows of each tablet of an ordered table. It holds them all.
+// Appended is a stream of consecutive rows of each tablet of an ordered table.
 type Appended struct {
 	// Start is the index of the first row, or where it would be.
 	Start int64
 
-	runs    []run
+	stretches []stretch
+	// more returns the stretch after those, or one with no rows. It is nil if they are all.
+	more    func() (stretch, error)
 	decoder decoder
 	record  row.Record
 }
 
-type run struct {
+type stretch struct {
 	tablet int
 	first  int64
 	rows   []ordered.Row
 }
 
-// Empty reports whether no row is left in the stream.
-func (a *Appended) Empty() bool { return len(a.runs) == 0 }
+// stretchRows bounds what one read takes from a run.
+const stretchRows = 1024
+
+// Empty reports whether no row is left of a [View.Pull].
+func (a *Appended) Empty() bool { return len(a.stretches) == 0 }
 
 // Pull returns the rows of a tablet from offset, or from the first that is not trimmed, with the
 // columns that queries see. It stops at either limit, but not before the first row.
@@ -49,29 +55,37 @@ func (v *View) Pull(tablet int, offset, maxRows, maxWeight int64) (*Appended, er
 	}
 	a := &Appended{Start: max(offset, info.Trimmed)}
 	a.decoder.start(l, all, 0)
-	a.collect(v.ordered, tablet, a.Start, a.Start+min(maxRows, info.Total-a.Start), maxWeight)
+	if err := a.collect(v, tablet, a.Start+min(maxRows, info.Total-a.Start), maxWeight); err != nil {
+		return nil, err
+	}
 	if !a.Empty() {
-		a.Start = a.runs[0].first
+		a.Start = a.stretches[0].first
 	}
 	return a, nil
 }
 
-func (a *Appended) collect(heap *ordered.Heap, tablet int, from, to, maxWeight int64) {
-	for from < to {
-		first, rows := heap.Rows(tablet, from, to)
-		for i := range rows {
-			maxWeight -= 1 + packed.Weight(rows[i].Cells)
+func (a *Appended) collect(v *View, tablet int, to, maxWeight int64) error {
+	for from := a.Start; from < to; {
+		next, err := v.appended(tablet, from, to, stretchRows)
+		if err != nil || len(next.rows) == 0 {
+			return err
+		}
+		for i := range next.rows {
+			maxWeight -= 1 + packed.Weight(next.rows[i].Cells)
 			if maxWeight < 0 && (i > 0 || !a.Empty()) {
-				rows, to = rows[:i], 0
+				next.rows, to = next.rows[:i], 0
 				break
 			}
 		}
-		if len(rows) > 0 {
-			a.runs = append(a.runs, run{tablet, first, rows})
+		if len(next.rows) > 0 {
+			a.stretches = append(a.stretches, next)
 		}
-		from = first + int64(len(rows))
+		from = next.end()
 	}
+	return nil
 }
+
+func (s stretch) end() int64 { return s.first + int64(len(s.rows)) }
 
 // Export returns the rows that an ordered table would have as a static one: those of its chunks, even
 // if trimmed.
@@ -84,23 +98,39 @@ func (v *View) Export() (*Appended, error) {
 	}
 	a, l := &Appended{}, v.Format.layout()
 	a.decoder.start(l, &l.whole, 0)
-	for i := range v.Tablets {
-		info := v.ordered.Info(i, v.visible)
-		a.collect(v.ordered, i, info.Stored, info.Total, 1<<62)
+	var last stretch
+	a.more = func() (_ stretch, err error) {
+		for last.tablet < len(v.Tablets) {
+			last, err = v.appended(last.tablet, last.end(), math.MaxInt64, stretchRows)
+			if err != nil || len(last.rows) > 0 {
+				return last, err
+			}
+			last = stretch{tablet: last.tablet + 1}
+		}
+		return last, nil
 	}
 	return a, v.RequireUnmounted("switch mode from dynamic to static")
 }
 
 // Next implements [row.Source].
 func (a *Appended) Next() (*row.Record, error) {
+	if a.Empty() && a.more != nil {
+		next, err := a.more()
+		if err != nil {
+			return nil, err
+		}
+		if len(next.rows) > 0 {
+			a.stretches = append(a.stretches, next)
+		}
+	}
 	if a.Empty() {
 		return nil, io.EOF
 	}
-	r := &a.runs[0]
+	r := &a.stretches[0]
 	a.decoder.appended(r.tablet, r.first, &r.rows[0])
 	r.first, r.rows = r.first+1, r.rows[1:]
 	if len(r.rows) == 0 {
-		a.runs = a.runs[1:]
+		a.stretches = a.stretches[1:]
 	}
 	return a.decoder.fill(&a.record), nil
 }

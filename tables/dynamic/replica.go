@@ -3,6 +3,7 @@ package dynamic
 import (
 	"context"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -83,8 +84,11 @@ func (m *Manager) AddReplica(txn *store.Txn, t *Table, r Replica) (guid.GUID, er
 			return other.ID, yterrors.Errorf(yterrors.CodeTableReplicaAlreadyExists, "Replica table %s at cluster %q already exists", r.Path, r.Cluster)
 		}
 	}
-	log, _ := orderedHeaps.Get(txn, t.ID)
-	r.ID, r.Table, r.Position = txn.NewID(TypeReplica), t.ID, log.Info(0, r.Start).Total
+	position, err := orderedRows(txn, t.ID).TotalAt(0, r.Start)
+	if err != nil {
+		return guid.GUID{}, err
+	}
+	r.ID, r.Table, r.Position = txn.NewID(TypeReplica), t.ID, position
 	next := t.edit(txn)
 	next.Replicas = append(next.Replicas, r.ID)
 	return r.ID, m.PutReplica(txn, r)
@@ -108,23 +112,28 @@ func (r *Replica) Remove(txn *store.Txn) {
 
 // trimLog drops the rows of the log that every replica has and that are old enough.
 func trimLog(txn *store.Txn, t *Table) {
-	log, _ := orderedHeaps.Get(txn, t.ID)
+	log, _ := orderedMemtables.Get(txn, t.ID)
 	info := log.Info(0, sorted.OlderThan(t.Settings.ReplicationLogTTL, txn.Now()))
 	count := info.Total
 	for _, r := range t.ReplicaList(txn) {
 		count = min(count, r.Position)
 	}
 	if count > info.Trimmed {
-		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Count: count})
+		changeOrdered(txn, t.ID, &ordered.Change{Action: ordered.Trim, Count: count})
 	}
 }
 
-// Pending returns the timestamp of the oldest commit up to v.At that a replica of v lacks, if any.
+// Pending returns the timestamp of the oldest commit up to v.At that a replica of v lacks, if any. If the log
+// cannot be read, it takes the replica to lack all.
 func (v *View) Pending(r *Replica) (store.Timestamp, bool) {
-	if _, rows := v.ordered.Rows(0, r.Position, v.RowsUpTo(0, v.At)); len(rows) > 0 {
-		return rows[0].Timestamp, true
+	next, err := v.appended(0, r.Position, math.MaxInt64, 1)
+	switch {
+	case err != nil:
+		return 1, true
+	case len(next.rows) == 0 || next.rows[0].Timestamp > v.At:
+		return 0, false
 	}
-	return 0, false
+	return next.rows[0].Timestamp, true
 }
 
 // InSync returns the replicas that have every commit up to v.At.
@@ -153,18 +162,23 @@ func (v *View) InSyncFor(r store.Reader, keys row.Source) ([]*Replica, error) {
 
 // lagsIn reports whether a replica lacks a commit to one of the tablets, which share one log.
 func (v *View) lagsIn(r *Replica, tablets []bool) bool {
-	for next, end := r.Position, v.RowsUpTo(0, v.At); next < end; {
-		first, commits := v.ordered.Rows(0, next, end)
-		for _, commit := range commits {
+	for position := r.Position; ; {
+		commits, err := v.appended(0, position, math.MaxInt64, stretchRows)
+		if err != nil || len(commits.rows) == 0 {
+			return err != nil
+		}
+		for _, commit := range commits.rows {
+			if commit.Timestamp > v.At {
+				return false
+			}
 			for write := range sorted.Writes(commit.Cells).All() {
 				if key, _ := write.Content(); tablets[v.tabletOf(key)] {
 					return true
 				}
 			}
 		}
-		next = first + int64(len(commits))
+		position = commits.end()
 	}
-	return false
 }
 
 // ReplicaToRead returns a replica that can answer a read of v, which r gave: a sync one, or for a

@@ -43,6 +43,9 @@ func (m *Manager) Receive(t *Table, d Delivery) error {
 	if err := b.Load(d.Rows, true); err != nil {
 		return err
 	}
+	if err := m.prepare(m.ctx, nil, []*Batch{b}); err != nil {
+		return err
+	}
 	err := m.store.Update(func(txn *store.Txn) error { return m.receive(txn, b, d, m.oldestRead(txn.Now())) })
 	m.committed()
 	return err
@@ -94,7 +97,7 @@ func (m *Manager) stageReplicated(txn *store.Txn, t *Table, b *Batch, oldest sto
 			`Table %s has no synchronous replicas and "require_sync_replica" option is set`, t.Path)
 	}
 	encoded := slices.Concat([]byte(b.sorted.Writes), b.ordered.Rows)
-	log, _ := orderedHeaps.Get(txn, t.ID)
+	log, _ := orderedMemtables.Get(txn, t.ID)
 	position := log.Info(0, Latest).Total
 	for _, r := range list {
 		if !r.sync() {
@@ -107,7 +110,7 @@ func (m *Manager) stageReplicated(txn *store.Txn, t *Table, b *Batch, oldest sto
 	}
 	entry := &ordered.Change{}
 	entry.Rows.Add(0, int64(len(encoded)), encoded)
-	orderedHeaps.Change(txn, t.ID, entry)
+	orderedMemtables.Change(txn, t.ID, entry)
 	m.WakeOnCommit(txn, t.ID)
 	return nil
 }

@@ -118,7 +118,7 @@ func (v *View) reshardOrdered(txn *store.Txn, first, end int, r Resharding) erro
 		return errs.Generic(`"trimmed_row_counts" has invalid size: expected %d, got %d`, max(added, 0), len(counts))
 	}
 	if added >= 0 {
-		orderedHeaps.Change(txn, v.ID, &ordered.Change{Action: ordered.Grow, Tablet: end - 1, Count: int64(added)})
+		orderedMemtables.Change(txn, v.ID, &ordered.Change{Action: ordered.Grow, Tablet: end - 1, Count: int64(added)})
 		return v.startAt(txn, end, counts)
 	}
 	for i := end + added; i < end; i++ {
@@ -126,7 +126,7 @@ func (v *View) reshardOrdered(txn *store.Txn, first, end int, r Resharding) erro
 			return errs.Generic("Some chunks of tablet %v are not fully trimmed; such a tablet cannot participate in resharding", v.Tablets[i].ID)
 		}
 	}
-	orderedHeaps.Change(txn, v.ID, &ordered.Change{Action: ordered.Absorb, Tablet: end + added - 1, Count: int64(-added)})
+	orderedMemtables.Change(txn, v.ID, &ordered.Change{Action: ordered.Absorb, Tablet: end + added - 1, Count: int64(-added)})
 	return nil
 }
 
@@ -137,7 +137,7 @@ func (t *Table) startAt(txn *store.Txn, first int, counts []int64) error {
 		if count < 0 || count > maxRowIndex {
 			return errs.Generic("Trimmed row count %d is out of range [0, 2^62]", count)
 		}
-		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: first + i, Count: count})
+		orderedMemtables.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: first + i, Count: count})
 	}
 	return nil
 }
@@ -150,9 +150,9 @@ func (v *View) pickPivots(first, end int, r Resharding) (pivots []string, err er
 			return nil, err
 		}
 	case keys == nil && r.Slicing:
-		return v.slice(first, end, *r.Count), nil
+		return v.slice(first, end, *r.Count)
 	case keys == nil:
-		return v.slice(first, end, min(*r.Count, int(v.size(first, end)/chunkSize))), nil
+		return v.slice(first, end, min(*r.Count, int(v.size(first, end)/chunkSize)))
 	}
 	for i, key := range keys {
 		if err := v.Format.layout().checkPivot(key); err != nil {
@@ -218,30 +218,36 @@ func (v *View) size(first, end int) (bytes int64) {
 }
 
 // slice returns the pivots that cut a range of tablets into at most n parts of equal weight.
-func (v *View) slice(first, end, n int) []string {
+func (v *View) slice(first, end, n int) ([]string, error) {
+	const mostRead = 4 << 20 // of runs, under the sequencer; past it, their indexes tell equal counts
 	pivots := []string{v.Tablets[first].Pivot}
-	if n < 2 || v.sorted == nil {
-		return pivots
+	if n < 2 || !v.keyed() {
+		return pivots, nil
 	}
 	lower, _ := v.bounds(first)
 	_, upper := v.bounds(end - 1)
-	var total, seen int64
-	for head := range v.sorted.Chains(lower, upper) {
-		total += liveSize(head)
+	if v.sorted.Under().Stats().Bytes > mostRead {
+		return append(pivots, v.sorted.Cuts(lower, upper, n)...), nil
 	}
-	for head := range v.sorted.Chains(lower, upper) {
-		if head.Live() && seen*int64(n) >= total*int64(len(pivots)) {
+	var total, seen int64
+	err := v.sorted.EachLive(lower, upper, func(head *sorted.Version) error {
+		total += liveSize(head)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = v.sorted.EachLive(lower, upper, func(head *sorted.Version) error {
+		if seen*int64(n) >= total*int64(len(pivots)) {
 			pivots = append(pivots, strings.Clone(head.Key()))
 		}
 		seen += liveSize(head)
-	}
-	return pivots
+		return nil
+	})
+	return pivots, err
 }
 
 func liveSize(v *sorted.Version) int64 {
-	if v.Deleted() {
-		return 0
-	}
 	key, cells := v.Content()
 	return int64(1 + len(key) + len(cells))
 }

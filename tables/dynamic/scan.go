@@ -39,7 +39,7 @@ func (v *View) QuerySchema() *schema.Schema {
 
 // EstimateRows is the method of [scan.Table].
 func (v *View) EstimateRows() (rows int64) {
-	if v.sorted != nil {
+	if v.keyed() {
 		return v.sorted.Stats().Keys
 	}
 	for i := range v.Tablets {
@@ -66,7 +66,7 @@ func (v *View) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, 
 			return nil, err
 		}
 	}
-	if v.sorted != nil && len(pieces) == 1 && (req.Limit <= 0 || req.Limit > minSplitRows) {
+	if v.keyed() && len(pieces) == 1 && (req.Limit <= 0 || req.Limit > minSplitRows) {
 		if parts := v.split(pieces[0], req.Splits); len(parts) > 1 {
 			splits := make([]row.BatchStream, len(parts))
 			for i := range parts {
@@ -91,14 +91,14 @@ func storedRange(r scan.Range) (lower, upper string) {
 
 func (v *View) appendPieces(pieces []piece, r scan.Range) ([]piece, error) {
 	lower, upper := storedRange(r)
-	if v.sorted != nil && v.Chunks {
+	if v.keyed() && v.Chunks {
 		for i := v.tabletOf(lower); i <= v.tabletOf(upper); i++ {
 			start, end := v.bounds(i)
 			pieces = append(pieces, piece{lower: max(lower, start), upper: min(upper, end), at: min(v.At, v.lastShown(i))})
 		}
 		return pieces, nil
 	}
-	if v.sorted != nil {
+	if v.keyed() {
 		whole := len(r.Lower.Prefix) == v.Format.layout().keys
 		p := piece{lower: lower, upper: upper, point: whole && upper == lower+row.KeyEnd, at: v.At}
 		return append(pieces, p), v.checkRange(lower, upper)
@@ -154,14 +154,13 @@ func (v *View) split(p piece, n int) []piece {
 	if n < 2 || p.point || v.EstimateRows() < 2*minSplitRows {
 		return nil
 	}
-	first := v.sorted.Rank(p.lower)
-	keys := v.sorted.Rank(p.upper) - first
-	n = min(n, keys/minSplitRows)
+	n = min(n, v.sorted.Count(p.lower, p.upper)/minSplitRows)
+	if n < 2 {
+		return nil
+	}
 	var parts []piece
-	for i := 1; i < n; i++ {
-		if cut := v.sorted.KeyAt(first + keys*i/n); cut > p.lower && cut < p.upper {
-			parts, p.lower = append(parts, piece{lower: p.lower, upper: cut, at: p.at}), cut
-		}
+	for _, cut := range v.sorted.Cuts(p.lower, p.upper, n) {
+		parts, p.lower = append(parts, piece{lower: p.lower, upper: cut, at: p.at}), cut
 	}
 	return append(parts, p)
 }
@@ -200,9 +199,8 @@ func Intersection(ranges []scan.Range) (common scan.Range) {
 
 // EstimateRange is [View.EstimateRows] for a range. It counts deleted keys, and those that v hides.
 func (v *View) EstimateRange(r scan.Range) (rows int64) {
-	if v.sorted != nil {
-		lower, upper := storedRange(r)
-		return int64(max(v.sorted.Rank(upper)-v.sorted.Rank(lower), 0))
+	if v.keyed() {
+		return int64(v.sorted.Count(storedRange(r)))
 	}
 	pieces, _ := v.appendPieces(nil, r) // a scan reports the tablets that cannot be read
 	for _, p := range pieces {

@@ -7,13 +7,14 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/tables/ordered"
 	"github.com/miniyt/miniyt/tables/packed"
 	"github.com/miniyt/miniyt/tables/sorted"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 const (
-	// scanBatchRows keeps a batch of rows, which lie all over the heap, within the cache.
+	// scanBatchRows keeps a batch of rows, which lie all over memory, within the cache.
 	scanBatchRows = 256
 	// minColumnRows is from how many rows on it pays to decode them by column.
 	minColumnRows = 4
@@ -24,9 +25,9 @@ type scanner struct {
 	ctx     context.Context
 	view    *View
 	columns []row.Column
-	pieces  []piece // the first is being read
-	size    int     // of the next batch
-	cursor  *sorted.Cursor
+	pieces  []piece         // the first is being read
+	size    int             // of the next batch
+	begun   bool            // rows has been started on it
 	written *sorted.Version // the transaction's own write at which the cursor ends, if any
 	*scanBuffers
 }
@@ -34,6 +35,7 @@ type scanner struct {
 type scanBuffers struct {
 	decoder  decoder
 	batch    row.Batch
+	rows     sorted.Scanner
 	versions [scanBatchRows]*sorted.Version
 	used     int // of versions
 
@@ -82,10 +84,10 @@ func (s *scanner) Next() (*row.Batch, error) {
 	s.batch.Reset(s.columns)
 	for len(s.pieces) > 0 && s.batch.Len < (s.size+1)/2 {
 		err := s.ctx.Err()
-		if err == nil && s.view.sorted != nil {
+		if err == nil && s.view.keyed() {
 			err = s.readKeys(&s.pieces[0])
 		} else if err == nil {
-			s.readAppended(&s.pieces[0])
+			err = s.readAppended(&s.pieces[0])
 		}
 		if err != nil {
 			return nil, yterrors.Convert(err)
@@ -99,37 +101,38 @@ func (s *scanner) Next() (*row.Batch, error) {
 }
 
 // nextVersions returns some of those that the view has in a piece, which may be nil or deleted.
-func (s *scanner) nextVersions(p *piece, buffer []*sorted.Version) []*sorted.Version {
+func (s *scanner) nextVersions(p *piece, buffer []*sorted.Version) ([]*sorted.Version, error) {
 	if p.point {
 		s.pieces = s.pieces[1:]
-		return append(buffer[:0], s.view.find(p.lower, p.at))
+		found, err := s.view.find(p.lower, p.at)
+		return append(buffer[:0], found), err
 	}
-	if s.cursor == nil {
+	if !s.begun {
 		upper := p.upper
 		if s.written = s.view.own.first(p.lower, upper); s.written != nil {
 			upper = s.written.Key()
 		}
-		s.cursor = new(s.view.sorted.Range(p.lower, upper))
+		s.rows.Start(&s.view.sorted, p.lower, upper, p.at)
+		s.begun = true
 	}
-	versions := s.cursor.Next(buffer)
-	for i, head := range versions {
-		versions[i] = head.At(p.at)
+	if versions, err := s.rows.Next(buffer); len(versions) > 0 || err != nil {
+		return versions, err
 	}
-	if len(versions) > 0 {
-		return versions
-	}
-	s.cursor = nil
+	s.begun = false
 	if s.written == nil {
 		s.pieces = s.pieces[1:]
-		return nil
+		return nil, nil
 	}
 	p.lower = s.written.Key() + row.KeyEnd
-	return append(buffer[:0], s.written)
+	return append(buffer[:0], s.written), nil
 }
 
 func (s *scanner) readKeys(p *piece) error {
-	versions := s.nextVersions(p, s.versions[:s.size-s.batch.Len])
+	versions, err := s.nextVersions(p, s.versions[:s.size-s.batch.Len])
 	s.used = max(s.used, len(versions))
+	if err != nil {
+		return err
+	}
 	shown := versions[:0]
 	for _, v := range versions {
 		if s.decoder.shows(v) {
@@ -182,13 +185,12 @@ func (s *scanner) emitColumns(versions []*sorted.Version) {
 	s.batch.Len += len(versions)
 }
 
-func (s *scanner) readAppended(p *piece) {
-	heap := s.view.ordered
+func (s *scanner) readAppended(p *piece) error {
+	source := s.view.ordered
 	if p.own {
-		heap = s.view.own.ordered
+		source = ordered.Rows{Memtable: s.view.own.ordered}
 	}
-	first, rows := heap.Rows(p.tablet, p.from, p.to)
-	rows = rows[:min(len(rows), s.size-s.batch.Len)]
+	first, rows, err := source.Read(p.tablet, p.from, p.to, s.size-s.batch.Len)
 	for i := range rows {
 		s.decoder.appended(p.tablet, p.shift+first+int64(i), &rows[i])
 		s.emit()
@@ -197,6 +199,7 @@ func (s *scanner) readAppended(p *piece) {
 	if p.from >= p.to {
 		s.pieces = s.pieces[1:]
 	}
+	return err
 }
 
 func (s *scanner) emit() {
@@ -211,6 +214,7 @@ func (s *scanner) Close() error {
 	if s.scanBuffers != nil {
 		clear(s.versions[:s.used])
 		s.used = 0
+		s.rows.Close()
 		scanPool.Put(s.scanBuffers)
 	}
 	s.pieces, s.scanBuffers = nil, nil

@@ -67,14 +67,14 @@ func (s Settings) retention(l *layout, now time.Time, visible store.Timestamp) s
 
 const maxDefaultHistory = 64 << 20
 
-// minTTL returns the lifetime of a sorted table's old versions. A cluster keeps them on disk, and here they are
-// in memory, so the default gives way while they outweigh both the table's rows and maxDefaultHistory.
+// minTTL returns the lifetime of a sorted table's old versions. A cluster keeps them on disk. A memtable
+// cannot, so the default gives way while they outweigh both the table's rows and maxDefaultHistory.
 func (t *Table) minTTL(r store.Reader) int64 {
 	if t.Settings.MinTTLGiven || t.Settings.MinTTL != defaultTTL {
 		return t.Settings.MinTTL
 	}
-	heap, _ := sortedHeaps.Get(r, t.ID)
-	newest, older := heap.Stats().Sizes()
+	memtable, _ := sortedMemtables.Get(r, t.ID)
+	newest, older := memtable.Stats().Sizes()
 	switch limit := max(newest, maxDefaultHistory); {
 	case older > 2*limit:
 		return 0
@@ -97,6 +97,12 @@ func (m *Manager) retention(txn *store.Txn, t *Table, oldest store.Timestamp) so
 	}
 	if min(oldest, expired) < r.Horizon {
 		r.Readers = &tableReaders{m, t.ID, expired}
+	}
+	if under, found := layersOf.Get(txn, t.ID); found {
+		r.Covers = !under.Frozen.IsZero() || under.Runs.Stats().Chunks > 0
+	}
+	if r.Covers && max(r.MinVersions, r.MaxVersions) > 1 {
+		return sorted.Retention{Covers: true} // only a merge sees all the versions that these count
 	}
 	return r
 }

@@ -173,6 +173,11 @@ func (m *Manager) FinishMount(id guid.GUID) error {
 func (m *Manager) Resume() error {
 	m.ScheduleMaintenance()
 	m.ResumeReplication()
+	m.chargeMemtables()
+	if m.overfull(1) {
+		m.startRound(false)
+	}
+	m.compactAllDue()
 	for id := range heldMounts.All(m.store.View()) {
 		if err := m.FinishMount(id); err != nil {
 			return err
@@ -188,19 +193,23 @@ func (m *Manager) stopWrites(txn *store.Txn, t *Table, index int, drop bool) {
 	switch {
 	case t.Replicated:
 	case !t.Sorted() && drop:
-		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Rollback, Tablet: index, Timestamp: flushed})
+		changeOrdered(txn, t.ID, &ordered.Change{Action: ordered.Rollback, Tablet: index, Timestamp: flushed})
 	case !t.Sorted():
-		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Flush, Tablet: index})
+		orderedMemtables.Change(txn, t.ID, &ordered.Change{Action: ordered.Flush, Tablet: index})
 	case drop:
 		// Freeing versions implies a flush. A replay frees at another pace, so all that may be freed counts.
-		heap, _ := sortedHeaps.Get(txn, t.ID)
-		flushed = max(flushed, heap.Retained())
-		if heap.Sweeping() {
+		// So does what has left the active memtable.
+		rows, _ := sortedRows(txn, t.ID)
+		flushed = max(flushed, rows.Retained(), rows.Under().Stats().LastWrite)
+		if rows.Active.Sweeping() {
 			flushed = max(flushed, m.retention(txn, t, Latest).Horizon)
 		}
 		lower, upper := t.bounds(index)
-		sortedHeaps.Change(txn, t.ID, &sorted.Change{Action: sorted.Rollback, Lower: lower, Upper: upper, Timestamp: flushed})
+		sortedMemtables.Change(txn, t.ID, &sorted.Change{Action: sorted.Rollback, Lower: lower, Upper: upper, Timestamp: flushed})
 	case t.Settings.MergeRowsOnFlush:
+		if under, _ := layersOf.Get(txn, t.ID); under.size() > smallTable {
+			return // a flush must not rewrite it all
+		}
 		lower, upper := t.bounds(index)
 		m.compact(txn, t, lower, upper)
 	}
@@ -221,7 +230,7 @@ func (m *Manager) configure(txn *store.Txn, t *Table, settings Settings) error {
 	}
 	forced := settings.ForcedCompaction != 0 && settings.ForcedCompaction != t.Settings.ForcedCompaction
 	t.Settings = settings
-	if !t.hasSortedHeap() {
+	if !t.hasSortedMemtable() {
 		trimExpired(txn, t)
 	} else if forced {
 		m.compact(txn, t, "", row.KeyEnd)
@@ -247,13 +256,14 @@ func (t *Table) Trim(txn *store.Txn, index int, count int64) error {
 	if err := t.checkState(index, false); err != nil {
 		return err
 	}
-	heap, _ := orderedHeaps.Get(txn, t.ID)
-	info := heap.Info(index, Latest)
+	memtable, _ := orderedMemtables.Get(txn, t.ID)
+	info := memtable.Info(index, Latest)
 	if count > info.Total {
 		return errs.Generic("Cannot trim tablet %v at row %d since it only has %d row(s)", t.Tablets[index].ID, count, info.Total)
 	}
 	if count > info.Trimmed {
-		orderedHeaps.Change(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: index, Count: count})
+		txn.Frees()
+		changeOrdered(txn, t.ID, &ordered.Change{Action: ordered.Trim, Tablet: index, Count: count})
 	}
 	return nil
 }

@@ -1,8 +1,8 @@
 // Package dynamic implements dynamic tables over a store: their tablets, their transactions and
 // their replicas. It knows a table by its id, and nothing of where it sits in the tree.
 //
-// A [Table] is an immutable record, and its rows are in a heap with the same id. A [View] reads
-// them at a timestamp. Rows to write are encoded into a [Batch] outside the store's sequencer, and a
+// A [Table] is an immutable record, and its rows are in a memtable with the same id. In a durable store they
+// move on from there to runs. A [View] reads them at a timestamp. Rows to write are encoded into a [Batch] outside the store's sequencer, and a
 // [Manager] commits batches, alone or as a [Tx].
 //
 // This package is miniyt's own, and may change in any release.
@@ -29,16 +29,18 @@ const (
 	TypeTablet  store.ObjectType = 702
 	TypeReplica store.ObjectType = 709
 	TypeAction  store.ObjectType = 710
+
+	typeMemtable store.ObjectType = 703 // upstream's dynamic store
 )
 
 var (
 	tables      = store.NewCollection[guid.GUID, *Table]("dynamic.tables", guid.GUID.Compare)
 	tabletOwner = store.NewCollection[guid.GUID, guid.GUID]("dynamic.tablets", guid.GUID.Compare)
 
-	sortedHeaps = store.NewHeaps("dynamic.sorted", store.HeapCodec[*sorted.Heap, *sorted.Change]{
+	sortedMemtables = store.NewMemtables("dynamic.sorted", store.MemtableCodec[*sorted.Memtable, *sorted.Change]{
 		Load: sorted.Load, AppendChange: sorted.AppendChange, ParseChange: sorted.ParseChange, Compare: sorted.Compare,
 	})
-	orderedHeaps = store.NewHeaps("dynamic.ordered", store.HeapCodec[*ordered.Heap, *ordered.Change]{
+	orderedMemtables = store.NewMemtables("dynamic.ordered", store.MemtableCodec[*ordered.Memtable, *ordered.Change]{
 		Load: ordered.Load, AppendChange: ordered.AppendChange, ParseChange: ordered.ParseChange, Compare: ordered.Compare,
 	})
 )
@@ -51,7 +53,7 @@ type Table struct {
 	Tablets  []Tablet  `yson:"tablets"`
 	Settings Settings  `yson:"settings"` // as of the last mount or remount
 
-	// A replicated table holds no rows. Its heap is a log of one tablet, with a row for each commit.
+	// A replicated table holds no rows. Its memtable is a log of one tablet, with a row for each commit.
 	Replicated bool        `yson:"replicated,omitempty"`
 	Replicas   []guid.GUID `yson:"replicas,omitempty"`
 	// Upstream is the replica that this table holds the rows of. Nothing else may write them.
@@ -100,13 +102,9 @@ func Create(txn *store.Txn, spec Spec) (*Table, error) {
 	t.Tablets = []Tablet{t.newTablet(txn, "")}
 	rows := spec.Rows
 	if rows == nil {
-		rows = t.emptyHeap()
+		rows = &Import{staging: t.newStaging(nil)}
 	}
-	if rows.sorted != nil {
-		sortedHeaps.Put(txn, t.ID, rows.sorted)
-	} else {
-		orderedHeaps.Put(txn, t.ID, rows.ordered)
-	}
+	rows.put(txn, t.ID)
 	tables.Put(txn, t.ID, t)
 	return t.shape(txn, spec)
 }
@@ -149,8 +147,8 @@ func (t *Table) Sorted() bool { return t.Format.layout().keys > 0 }
 // Schema returns the table's schema.
 func (t *Table) Schema() *schema.Schema { return &t.Format.Schema }
 
-// hasSortedHeap reports which kind of heap the table has.
-func (t *Table) hasSortedHeap() bool { return t.Sorted() && !t.Replicated }
+// hasSortedMemtable reports which kind of memtable the table has.
+func (t *Table) hasSortedMemtable() bool { return t.Sorted() && !t.Replicated }
 
 // edit stores and returns a copy of t, which the caller may change until txn ends.
 func (t *Table) edit(txn *store.Txn) *Table {
@@ -176,8 +174,7 @@ func (t *Table) Drop(txn *store.Txn) {
 	}
 	received.Delete(txn, t.ID)
 	heldMounts.Delete(txn, t.ID)
-	sortedHeaps.Delete(txn, t.ID)
-	orderedHeaps.Delete(txn, t.ID)
+	dropRows(txn, t.ID)
 	tables.Delete(txn, t.ID)
 }
 
@@ -201,8 +198,7 @@ func (t *Table) Copy(txn *store.Txn, id guid.GUID, path string, move bool) error
 	if progress, found := received.Get(txn, t.ID); found {
 		received.Put(txn, id, progress)
 	}
-	sortedHeaps.Share(txn, id, t.ID)
-	orderedHeaps.Share(txn, id, t.ID)
+	shareRows(txn, id, t.ID)
 	tables.Put(txn, id, &c)
 	return nil
 }

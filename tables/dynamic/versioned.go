@@ -12,9 +12,9 @@ import (
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// ShowHistory makes the look-up return every version of its rows, or those that config keeps.
+// ShowHistory makes the look-up return every version of its rows, or those that config keeps. Call it before Run.
 func (q *Lookup) ShowHistory(config *yt.RetentionConfig, now time.Time) error {
-	q.history, q.schema = &sorted.Retention{}, nil
+	q.history = &sorted.Retention{}
 	if config == nil {
 		return nil
 	}

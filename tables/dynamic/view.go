@@ -2,9 +2,12 @@ package dynamic
 
 import (
 	"cmp"
+	"errors"
+	"slices"
 
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/tables/ordered"
 	"github.com/miniyt/miniyt/tables/sorted"
 	"github.com/miniyt/miniyt/yt"
@@ -28,9 +31,10 @@ type View struct {
 
 	visible  store.Timestamp
 	keptFrom store.Timestamp // Retained as of [Manager.Keep], which fixes what is flushed; else 0
-	sorted   *sorted.Heap
-	ordered  *ordered.Heap
-	own      *ownWrites // nil unless a transaction is shown its own
+	store    *store.Store
+	sorted   sorted.Layers // in use if the table has a sorted memtable
+	ordered  ordered.Rows  // or else this
+	own      *ownWrites    // nil unless a transaction is shown its own
 }
 
 // Open returns a view of all that a snapshot has in a table.
@@ -59,21 +63,43 @@ func (t *Table) view(r store.Reader, visible store.Timestamp) (v View) {
 // no view, which would cost a tenth of a look-up.
 func (v *View) Attach(t *Table, r store.Reader, visible store.Timestamp) {
 	v.Table, v.At, v.visible = t, visible, visible
-	v.sorted, v.ordered, v.own = nil, nil, nil
-	if t.hasSortedHeap() {
-		v.sorted, _ = sortedHeaps.Get(r, t.ID)
+	v.store, v.sorted, v.ordered, v.own = r.Store(), sorted.Layers{}, ordered.Rows{}, nil
+	if t.hasSortedMemtable() {
+		v.sorted, _ = sortedRows(r, t.ID)
 	} else {
-		v.ordered, _ = orderedHeaps.Get(r, t.ID)
+		v.ordered = orderedRows(r, t.ID)
+	}
+}
+
+// keyed reports whether the rows are in v.sorted.
+func (v *View) keyed() bool { return v.sorted.Active != nil }
+
+// renewed returns the view as of the last commit. It serves a read that no [Pin] guards, once a run that
+// the read needs has been replaced and deleted.
+func (v *View) renewed() (*View, error) {
+	now, found := Open(v.store.View(), v.ID)
+	sameTablet := func(a, b Tablet) bool { return a.ID == b.ID }
+	if !found || now.keyed() != v.keyed() || !v.keyed() && !slices.EqualFunc(now.Tablets, v.Tablets, sameTablet) {
+		return nil, yterrors.Errorf(yterrors.CodeNoSuchTablet, "No such tablet: table %s was removed or resharded", v.Path)
+	}
+	return &now, nil
+}
+
+// retrying runs a short read, and repeats it on a renewed view if it must.
+func retrying[T any](v *View, read func(*View) (T, error)) (T, error) {
+	for {
+		result, err := read(v)
+		if !errors.Is(err, blob.ErrGone) {
+			return result, err
+		}
+		if v, err = v.renewed(); err != nil {
+			return result, err
+		}
 	}
 }
 
 // Retained returns the timestamp from which on all can be read.
-func (v *View) Retained() store.Timestamp {
-	if v.sorted == nil {
-		return 1
-	}
-	return max(v.sorted.Retained(), 1)
-}
+func (v *View) Retained() store.Timestamp { return max(v.sorted.Retained(), 1) }
 
 // checkRetained is called after reading at ts, and fails if versions may have been missed.
 func (v *View) checkRetained(ts store.Timestamp) error {
@@ -105,14 +131,14 @@ func (v *View) Unflushed() store.Timestamp {
 }
 
 func (v *View) lastWrite(index int) store.Timestamp {
-	if v.sorted != nil {
+	if v.keyed() {
 		return v.sorted.Stats().LastWrite
 	}
-	return v.ordered.Info(v.heapIndex(index), Latest).LastWrite
+	return v.ordered.Info(v.memtableIndex(index), Latest).LastWrite
 }
 
-// heapIndex returns the tablet of the ordered heap that serves a tablet of the table.
-func (t *Table) heapIndex(index int) int {
+// memtableIndex returns the tablet of the ordered memtable that serves a tablet of the table.
+func (t *Table) memtableIndex(index int) int {
 	if t.Replicated {
 		return 0
 	}
@@ -121,7 +147,7 @@ func (t *Table) heapIndex(index int) int {
 
 // TabletStats describes a tablet.
 type TabletStats struct {
-	Rows, Bytes int64 // in memory; in a sorted table, versions and an estimate
+	Rows, Bytes int64 // that are kept; in a sorted table, versions and an estimate
 
 	// The row indexes of an ordered table.
 	Trimmed, Flushed, Total int64
@@ -129,7 +155,7 @@ type TabletStats struct {
 
 // Stats describes a tablet, at a cost that does not depend on its size.
 func (v *View) Stats(index int) TabletStats {
-	if v.sorted == nil {
+	if !v.keyed() {
 		info := v.ordered.Info(index, v.visible)
 		return TabletStats{
 			Rows: info.Total - info.Stored, Bytes: info.Weight,
@@ -140,30 +166,22 @@ func (v *View) Stats(index int) TabletStats {
 	if len(v.Tablets) == 1 || all.Keys == 0 {
 		return TabletStats{Rows: all.Versions, Bytes: all.Bytes}
 	}
-	lower, upper := v.bounds(index)
-	share := float64(v.sorted.Rank(upper)-v.sorted.Rank(lower)) / float64(all.Keys)
+	share := float64(v.sorted.Count(v.bounds(index))) / float64(all.Keys)
 	return TabletStats{Rows: int64(share*float64(all.Versions) + 0.5), Bytes: int64(share * float64(all.Bytes))}
 }
 
-// FlushedRows counts the rows, or versions, that count as being in chunks. It may read them all.
+// FlushedRows counts the rows, or versions, that count as being in chunks. It may read all that is in memory.
 func (v *View) FlushedRows() (count int64) {
-	if v.sorted != nil && v.Unflushed() > v.sorted.Stats().LastWrite {
+	if v.keyed() && v.Unflushed() > v.sorted.Stats().LastWrite {
 		return v.sorted.Stats().Versions
 	}
 	for i := range v.Tablets {
-		if v.sorted != nil && v.sorted.Stats().FirstWrite > v.flushed(i) {
-			continue
-		}
-		if v.sorted == nil {
+		if v.keyed() {
+			lower, upper := v.bounds(i)
+			count += v.sorted.CountVersions(lower, upper, v.flushed(i))
+		} else {
 			info := v.ordered.Info(i, v.flushed(i))
 			count += info.Total - info.Stored
-			continue
-		}
-		flushed := v.flushed(i)
-		for head := range v.sorted.Chains(v.bounds(i)) {
-			for version := head.At(flushed); version != nil; version = version.Older() {
-				count++
-			}
 		}
 	}
 	return count
@@ -175,27 +193,38 @@ func (v *View) Info(index int) (yt.TabletInfo, error) {
 		return yt.TabletInfo{}, err
 	}
 	info := yt.TabletInfo{BarrierTimestamp: yt.Timestamp(v.visible), LastWriteTimestamp: yt.Timestamp(min(v.lastWrite(index), v.visible))}
-	if v.ordered != nil {
-		rows := v.ordered.Info(v.heapIndex(index), v.visible)
+	if !v.keyed() {
+		rows := v.ordered.Info(v.memtableIndex(index), v.visible)
 		info.TotalRowCount, info.TrimmedRowCount = rows.Total, rows.Trimmed
 	}
 	return info, v.checkState(index, false)
 }
 
 // RowsUpTo returns how many rows of an ordered table's tablet were committed up to ts.
-func (v *View) RowsUpTo(index int, ts store.Timestamp) int64 {
-	return v.ordered.Info(index, min(ts, v.visible)).Total
+func (v *View) RowsUpTo(index int, ts store.Timestamp) (int64, error) {
+	ts = min(ts, v.visible)
+	return retrying(v, func(v *View) (int64, error) { return v.ordered.TotalAt(index, ts) })
 }
 
-// StoredRow returns the commit timestamp and the running weight of a row of an ordered table.
-func (v *View) StoredRow(tablet int, index int64) (ordered.Row, bool) {
-	if v.ordered == nil || v.Replicated || index < 0 || index >= v.RowsUpTo(tablet, Latest) {
-		return ordered.Row{}, false
+// appended is [ordered.Rows.Read] for the rows that are visible.
+func (v *View) appended(tablet int, from, to int64, most int) (stretch, error) {
+	to = min(to, v.ordered.Info(tablet, v.visible).Total)
+	return retrying(v, func(v *View) (stretch, error) {
+		first, rows, err := v.ordered.Read(tablet, from, to, most)
+		return stretch{tablet, first, rows}, err
+	})
+}
+
+// StoredRow returns the commit timestamp and the running weight of a row of an ordered table, or nil if it has none.
+func (v *View) StoredRow(tablet int, index int64) (*ordered.Row, error) {
+	if v.keyed() || v.Replicated || index < 0 {
+		return nil, nil
 	}
-	if _, rows := v.ordered.Rows(tablet, index, index+1); len(rows) > 0 {
-		return rows[0], true
+	found, err := v.appended(tablet, index, index+1, 1)
+	if len(found.rows) == 0 {
+		return nil, err
 	}
-	return ordered.Row{}, false
+	return &found.rows[0], nil
 }
 
 // checkRange checks that every tablet that a range of stored keys touches can be read.
@@ -216,7 +245,7 @@ func (v *View) checkRange(lower, upper string) error {
 func (v *View) ChunkCount() (count int) {
 	for i := range v.Tablets {
 		stats := v.Stats(i)
-		if (v.sorted != nil && stats.Rows > 0 && v.sorted.Stats().FirstWrite <= v.flushed(i)) || stats.Flushed > stats.Total-stats.Rows {
+		if (v.keyed() && stats.Rows > 0 && v.sorted.Stats().FirstWrite <= v.flushed(i)) || stats.Flushed > stats.Total-stats.Rows {
 			count++
 		}
 	}

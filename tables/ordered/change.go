@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/tables/packed"
+	"github.com/miniyt/miniyt/yt/guid"
 )
 
 // Appends is a list of rows to append, encoded as the journal keeps them. Each is three varints and
@@ -71,14 +72,17 @@ const (
 	Rollback Action = 3 // drop the rows of Tablet that are newer than Timestamp
 	Grow     Action = 4 // put Count empty tablets after Tablet
 	Absorb   Action = 5 // move the rows of the next Count tablets to the end of Tablet, and drop them
+	Store    Action = 6 // read the rows of Moves from Run
 )
 
-// Change is one change to a heap.
+// Change is one change to a memtable.
 type Change struct {
 	Action Action
 	Tablet int
 	Count  int64
 	Rows   Appends
+	Run    guid.GUID
+	Moves  []Move
 	// Timestamp, if not zero, replaces the commit's: a replica keeps those of its source.
 	Timestamp store.Timestamp
 }
@@ -88,7 +92,16 @@ func AppendChange(dst []byte, c *Change) []byte {
 	for _, n := range [...]uint64{uint64(c.Action), uint64(c.Tablet), uint64(c.Count), uint64(c.Timestamp)} {
 		dst = binary.AppendUvarint(dst, n)
 	}
-	return packed.AppendString(dst, []byte(c.Rows))
+	dst = packed.AppendString(dst, []byte(c.Rows))
+	if c.Action == Store {
+		dst = disk.AppendID(dst, c.Run)
+	}
+	for _, m := range c.Moves {
+		for _, n := range [...]int64{int64(m.Tablet), m.First, m.Count, m.At} {
+			dst = binary.AppendUvarint(dst, uint64(n))
+		}
+	}
+	return dst
 }
 
 // ParseChange undoes [AppendChange].
@@ -97,6 +110,11 @@ func ParseChange(data []byte) (*Change, error) {
 	c := &Change{Action: Action(f.Uint()), Tablet: int(f.Uint()), Count: int64(f.Uint())}
 	c.Timestamp = store.Timestamp(f.Uint())
 	c.Rows = bytes.Clone(f.Bytes())
+	if c.Action == Store {
+		for c.Run = f.ID(); f.Len() > 0; {
+			c.Moves = append(c.Moves, Move{int(f.Uint()), int64(f.Uint()), int64(f.Uint()), int64(f.Uint())})
+		}
+	}
 	if c.Action == Grow && uint64(c.Count) > maxGrowth {
 		f.Fail(fmt.Errorf("it adds %d tablets", c.Count))
 	}
@@ -110,72 +128,100 @@ func ParseChange(data []byte) (*Change, error) {
 // maxGrowth is well above the tablets that a table may have.
 const maxGrowth = 1 << 16
 
-// Apply implements [store.Heap]. It keeps no reference to c.
-func (h *Heap) Apply(ts store.Timestamp, c *Change) {
+// Apply implements [store.Memtable]. It keeps no reference to c.
+func (m *Memtable) Apply(ts store.Timestamp, c *Change) {
 	if c.Timestamp != 0 {
 		ts = c.Timestamp
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	t := h.tablet(c.Tablet)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t := m.tablet(c.Tablet)
 	switch c.Action {
 	case Write:
+		var added int64
 		for a := range c.Rows.All() {
-			h.tablet(a.Tablet).append(ts, a)
+			added += m.tablet(a.Tablet).append(ts, a)
 		}
+		m.size.Add(added)
 	case Trim:
-		t.trim(c.Count)
+		m.size.Add(-t.trim(c.Count))
+	case Store:
+		for _, move := range c.Moves {
+			m.tablet(move.Tablet).move(move, c.Run)
+		}
+		m.measure()
 	case Flush:
 		t.open = false
 	case Rollback:
 		t.rollback(ts)
+		m.measure()
 	case Grow:
-		h.tablets = slices.Insert(h.tablets, c.Tablet+1, make([]tablet, c.Count)...)
+		m.tablets = slices.Insert(m.tablets, c.Tablet+1, make([]tablet, c.Count)...)
 	case Absorb:
 		end := c.Tablet + 1 + int(c.Count)
-		for _, other := range h.tablets[c.Tablet+1 : end] {
+		for _, other := range m.tablets[c.Tablet+1 : end] {
 			t.absorb(other)
 		}
-		h.tablets = slices.Delete(h.tablets, c.Tablet+1, end)
+		m.tablets = slices.Delete(m.tablets, c.Tablet+1, end)
 	}
 }
 
-func (t *tablet) append(ts store.Timestamp, a Append) {
+// append returns the memory that the row takes.
+func (t *tablet) append(ts store.Timestamp, a Append) (size int64) {
 	if !t.open {
-		t.chunks, t.open = append(t.chunks, chunk{first: t.total}), true
+		t.chunks = append(t.chunks, chunkOf(t.total, nil))
 	}
 	t.total++
 	t.weight += a.Weight
 	t.lastWrite = max(t.lastWrite, ts)
-	c := &t.chunks[len(t.chunks)-1]
-	c.rows = append(c.rows, Row{t.lastWrite, t.weight, a.Cells})
-	t.open = len(c.rows) < chunkRows && t.weight-c.rows[0].Weight+a.Weight < chunkWeight
+	c, r := &t.chunks[len(t.chunks)-1], Row{t.lastWrite, t.weight, a.Cells}
+	c.rows = append(c.rows, r)
+	c.include(r)
+	t.size += r.size()
+	t.open = c.count < chunkRows && t.weight-c.rows[0].Weight+a.Weight < chunkWeight
+	return r.size()
 }
 
-func (t *tablet) trim(count int64) {
+// trim returns the memory that it has freed.
+func (t *tablet) trim(count int64) (freed int64) {
 	t.trimmed, t.total = max(t.trimmed, count), max(t.total, count)
 	for len(t.chunks) > 0 && t.chunks[0].end() <= t.trimmed {
+		freed += t.chunks[0].size
 		t.chunks[0] = chunk{}
 		t.chunks = t.chunks[1:]
 	}
 	t.open = t.open && len(t.chunks) > 0
+	t.size -= freed
+	return freed
 }
 
+// rollback finds a chunk in a run wholly on one side of ts, since a flush ends its chunk.
 func (t *tablet) rollback(ts store.Timestamp) {
 	t.total, t.open = max(t.totalAt(ts), t.trimmed), false
 	t.chunks = slices.DeleteFunc(t.chunks, func(c chunk) bool { return c.first >= t.total })
 	if len(t.chunks) > 0 {
 		c := &t.chunks[len(t.chunks)-1]
-		c.rows = slices.Clip(c.rows[:t.total-c.first])
-		t.weight = c.rows[len(c.rows)-1].Weight
+		if c.rows != nil {
+			*c = chunkOf(c.first, slices.Clip(c.rows[:t.total-c.first]))
+		}
+		c.count = t.total - c.first
+		t.weight = c.after
+	}
+	t.size = 0
+	for i := range t.chunks {
+		t.size += t.chunks[i].size
 	}
 	t.trim(t.trimmed)
 }
 
 func (t *tablet) absorb(other tablet) {
 	for _, c := range other.chunks {
-		t.chunks = append(t.chunks, chunk{t.total, c.rows})
-		t.total += int64(len(c.rows))
+		c.first = t.total
+		t.chunks = append(t.chunks, c)
+		t.total += c.count
 	}
-	t.open, t.weight, t.lastWrite = false, t.weight+other.weight, max(t.lastWrite, other.lastWrite)
+	t.open = false
+	t.weight += other.weight
+	t.size += other.size
+	t.lastWrite = max(t.lastWrite, other.lastWrite)
 }

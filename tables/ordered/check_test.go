@@ -3,19 +3,19 @@ package ordered
 import "testing"
 
 func TestCompareFindsOtherRows(t *testing.T) {
-	heapOf := func(rows ...string) *Heap {
-		h, c := New(1), &Change{}
+	memtableOf := func(rows ...string) *Memtable {
+		m, c := New(1), &Change{}
 		for _, cells := range rows {
 			c.Rows.Add(0, 1, []byte(cells))
 		}
-		h.Apply(1, c)
-		return h
+		m.Apply(1, c)
+		return m
 	}
-	if err := Compare(heapOf("a", "b"), heapOf("a", "b")); err != nil {
+	if err := Compare(memtableOf("a", "b"), memtableOf("a", "b")); err != nil {
 		t.Fatal(err)
 	}
-	for _, other := range []*Heap{heapOf("a"), heapOf("a", "c"), New(2)} {
-		if Compare(heapOf("a", "b"), other) == nil {
+	for _, other := range []*Memtable{memtableOf("a"), memtableOf("a", "c"), New(2)} {
+		if Compare(memtableOf("a", "b"), other) == nil {
 			t.Errorf("%+v passes for the same rows", other.tablets)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// Writer writes the numbers and strings of a saved heap. The bufio.Writer keeps the first error.
+// Writer writes the numbers and strings of a saved memtable. The bufio.Writer keeps the first error.
 type Writer struct{ *bufio.Writer }
 
 // Uint writes numbers.

@@ -91,7 +91,11 @@ func (a Advance) Check(consumer *dynamic.View) error {
 // Write adds the consumer's new row to a batch of its table.
 func (a Advance) Write(consumer *dynamic.Table, b *dynamic.Batch) error {
 	cells := append(offsetKey(a.Queue, a.Partition), row.Cell{Name: "offset", Value: row.Uint64(uint64(a.New))})
-	if known := a.meta(); len(known) > 0 && consumer.Schema().Index("meta") >= 0 {
+	known, err := a.meta()
+	if err != nil {
+		return err
+	}
+	if len(known) > 0 && consumer.Schema().Index("meta") >= 0 {
 		meta, err := rowcodec.ToValue(known)
 		if err != nil {
 			return err
@@ -102,17 +106,20 @@ func (a Advance) Write(consumer *dynamic.Table, b *dynamic.Batch) error {
 }
 
 // meta returns what the queue's own columns say about the last row read.
-func (a Advance) meta() map[string]any {
+func (a Advance) meta() (map[string]any, error) {
 	if a.Rows == nil {
-		return nil
+		return nil, nil
 	}
-	last, found := a.Rows.StoredRow(a.Partition, a.New-1)
+	last, err := a.Rows.StoredRow(a.Partition, a.New-1)
+	if last == nil {
+		return nil, err
+	}
 	known := map[string]any{}
-	if found && a.Rows.Schema().Index(dynamic.WeightColumn) >= 0 {
+	if a.Rows.Schema().Index(dynamic.WeightColumn) >= 0 {
 		known["cumulative_data_weight"] = last.Weight
 	}
-	if found && a.Rows.Schema().Index(dynamic.TimestampColumn) >= 0 {
+	if a.Rows.Schema().Index(dynamic.TimestampColumn) >= 0 {
 		known["offset_timestamp"] = uint64(last.Timestamp)
 	}
-	return known
+	return known, nil
 }

@@ -34,8 +34,15 @@ func (a AutoTrim) Trim(txn *store.Txn, t *dynamic.Table, ref Ref, consumers []dy
 			}
 			count = min(count, offset)
 		}
-		old := rows.RowsUpTo(partition, sorted.OlderThan(a.RetainedLifetime, txn.Now()))
-		if young, found := rows.StoredRow(partition, old); found && old < count {
+		old, err := rows.RowsUpTo(partition, sorted.OlderThan(a.RetainedLifetime, txn.Now()))
+		if err != nil {
+			return 0, err
+		}
+		young, err := rows.StoredRow(partition, old)
+		if err != nil {
+			return 0, err
+		}
+		if young != nil && old < count {
 			wait := a.timeLeft(young.Timestamp, txn.Now())
 			count, again = old, min(cmp.Or(again, wait), wait)
 		}

@@ -6,33 +6,35 @@ import (
 	"github.com/miniyt/miniyt/tables/packed"
 )
 
-// Apply implements [store.Heap]. It keeps no reference to c.
-func (h *Heap) Apply(ts store.Timestamp, c *Change) {
+// Apply implements [store.Memtable]. It keeps no reference to c.
+func (m *Memtable) Apply(ts store.Timestamp, c *Change) {
 	if c.Timestamp != 0 {
 		ts = c.Timestamp
 	}
 	switch c.Action {
 	case Compact:
-		h.compact(c)
+		m.compact(c)
 	case Rollback:
-		h.rollback(c.Lower, c.Upper, ts)
+		m.rollback(c.Lower, c.Upper, ts)
 	case Clear:
-		h.clear(c.Lower, c.Upper, ts)
+		m.clear(c.Lower, c.Upper, ts)
 	}
 	if len(c.Writes) > 0 || c.Action == Clear {
-		h.write(ts, c.Writes)
-		h.stats.LastWrite = max(h.stats.LastWrite, ts)
+		m.bases = c.Bases.byKey()
+		m.write(ts, c.Writes)
+		m.bases = nil
+		m.stats.LastWrite = max(m.stats.LastWrite, ts)
 	}
 	if c.Action == Sweep {
-		h.sweep(c.Retention)
+		m.sweep(c.Retention)
 	}
-	h.publishStats()
+	m.publishStats()
 }
 
 // writeGroup is how many writes wait for their memory together.
 const writeGroup = 16
 
-func (h *Heap) write(ts store.Timestamp, writes Writes) {
+func (m *Memtable) write(ts store.Timestamp, writes Writes) {
 	var (
 		group [writeGroup]Write
 		n     int
@@ -40,58 +42,58 @@ func (h *Heap) write(ts store.Timestamp, writes Writes) {
 	for w := range writes.All() {
 		group[n], n = w, n+1
 		if n == writeGroup {
-			h.writeGroup(ts, group[:])
+			m.writeGroup(ts, group[:])
 			n = 0
 		}
 	}
-	h.writeGroup(ts, group[:n])
+	m.writeGroup(ts, group[:n])
 }
 
-func (h *Heap) writeGroup(ts store.Timestamp, group []Write) {
+func (m *Memtable) writeGroup(ts store.Timestamp, group []Write) {
 	var hashes [writeGroup]uint32
 	for i, w := range group {
 		key, _ := w.Content()
-		hashes[i] = h.byHash.hash(key)
+		hashes[i] = m.byHash.hash(key)
 	}
-	h.byHash.warm(hashes[:len(group)])
-	added := h.added[:0]
+	m.byHash.warm(hashes[:len(group)])
+	added := m.added[:0]
 	for i, w := range group {
 		key, _ := w.Content()
-		s, head := h.find(key, hashes[i])
+		s, head := m.find(key, hashes[i])
 		if head != nil {
-			h.supersede(s, head, ts, w)
+			m.supersede(s, head, ts, w)
 			continue
 		}
-		v := h.next(nil, ts, w)
-		h.count(v, 1)
+		v := m.next(m.bases[key], ts, w)
+		m.count(v, 1)
 		if v.Deleted() {
-			h.sweeper.earn(v)
+			m.sweeper.earn(v)
 		}
-		added = append(added, h.addKey(v, hashes[i]))
+		added = append(added, m.addKey(v, hashes[i]))
 	}
 	if len(added) > 0 {
-		h.order(added)
+		m.order(added)
 		clear(added)
-		h.added = added
+		m.added = added
 	}
 }
 
 // supersede puts a write on top of head. Writes of one commit to one key form one version.
-func (h *Heap) supersede(s slot, head *Version, ts store.Timestamp, w Write) {
+func (m *Memtable) supersede(s slot, head *Version, ts store.Timestamp, w Write) {
 	ts = max(ts, head.timestamp)
-	v, older := h.next(head, ts, w), head
+	v, older := m.next(head, ts, w), head
 	if ts == head.timestamp {
 		older = head.Older()
-		h.count(head, -1)
+		m.count(head, -1)
 	}
 	v.older.Store(older)
-	h.count(v, 1)
-	h.setHead(s, v)
-	h.sweeper.earn(head)
+	m.count(v, 1)
+	m.setHead(s, v)
+	m.sweeper.earn(head)
 }
 
 // next returns the version that w makes of head, which may be nil.
-func (h *Heap) next(head *Version, ts store.Timestamp, w Write) *Version {
+func (m *Memtable) next(head *Version, ts store.Timestamp, w Write) *Version {
 	var flags versionFlags
 	again := head != nil && head.timestamp == ts
 	if w.Op&SharedWrite != 0 && (!again || head.SharedWrite()) {
@@ -99,16 +101,16 @@ func (h *Heap) next(head *Version, ts store.Timestamp, w Write) *Version {
 	}
 	switch w.Op &^ SharedWrite {
 	case Delete:
-		return h.newVersion(ts, flagDeleted, w.data)
+		return m.newVersion(ts, flagDeleted, w.data)
 	case Put:
-		return h.newVersion(ts, flags, w.data)
+		return m.newVersion(ts, flags, w.data)
 	}
 	key, cells := w.Content()
 	var old string
 	if head != nil {
 		_, old = head.Content()
 	}
-	data := packed.AppendString(h.scratch[:0], key)
+	data := packed.AppendString(m.scratch[:0], key)
 	for cells != "" || old != "" {
 		var cell, base packed.Cell
 		cell, cells = packed.CutCell(cells)
@@ -121,16 +123,16 @@ func (h *Heap) next(head *Version, ts store.Timestamp, w Write) *Version {
 		}
 		data = packed.AppendCell(data, merge(base, cell))
 	}
-	return h.keep(ts, flags, data)
+	return m.keep(ts, flags, data)
 }
 
 // keep makes a version of data, which was built in the scratch buffer.
-func (h *Heap) keep(ts store.Timestamp, flags versionFlags, data []byte) *Version {
+func (m *Memtable) keep(ts store.Timestamp, flags versionFlags, data []byte) *Version {
 	const maxScratch = 64 << 10
 	if cap(data) <= maxScratch {
-		h.scratch = data
+		m.scratch = data
 	}
-	return h.newVersion(ts, flags, row.Freeze(data))
+	return m.newVersion(ts, flags, row.Freeze(data))
 }
 
 // merge returns what a written cell makes of the stored one.
@@ -158,36 +160,36 @@ func Delta(fold Fold, v row.Value) packed.Cell {
 }
 
 // edit calls fn for each key of a range. It may replace the key's chain, or remove the key.
-func (h *Heap) edit(lower, upper string, fn func(s slot, head *Version)) {
-	for v := range h.Chains(lower, upper) {
-		fn(h.find(v.Key(), h.byHash.hash(v.Key())))
+func (m *Memtable) edit(lower, upper string, fn func(s slot, head *Version)) {
+	for v := range m.Chains(lower, upper) {
+		fn(m.find(v.Key(), m.byHash.hash(v.Key())))
 	}
 }
 
-func (h *Heap) clear(lower, upper string, ts store.Timestamp) {
-	h.edit(lower, upper, func(s slot, head *Version) {
+func (m *Memtable) clear(lower, upper string, ts store.Timestamp) {
+	m.edit(lower, upper, func(s slot, head *Version) {
 		if head.Live() {
-			h.supersede(s, head, ts, Write{Delete, string(packed.AppendString(nil, head.Key()))})
+			m.supersede(s, head, ts, Write{Delete, string(packed.AppendString(nil, head.Key()))})
 		}
 	})
 }
 
-func (h *Heap) rollback(lower, upper string, ts store.Timestamp) {
-	ts = max(ts, h.Retained())
-	h.edit(lower, upper, func(s slot, head *Version) {
+func (m *Memtable) rollback(lower, upper string, ts store.Timestamp) {
+	ts = max(ts, m.Retained())
+	m.edit(lower, upper, func(s slot, head *Version) {
 		kept := head.At(ts)
-		h.uncount(head, kept)
+		m.uncount(head, kept)
 		if kept == nil {
-			h.removeKey(s, head.Key())
+			m.removeKey(s, head.Key())
 		} else if kept != head {
-			h.setHead(s, kept)
+			m.setHead(s, kept)
 		}
 	})
 }
 
 // uncount takes the versions from v down to, and without, end out of the statistics.
-func (h *Heap) uncount(v, end *Version) {
+func (m *Memtable) uncount(v, end *Version) {
 	for ; v != end; v = v.Older() {
-		h.count(v, -1)
+		m.count(v, -1)
 	}
 }

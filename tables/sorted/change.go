@@ -67,11 +67,12 @@ const (
 	Clear    Action = 3 // delete every row
 )
 
-// Change is one commit's change to a heap.
+// Change is one commit's change to a memtable.
 type Change struct {
 	Action       Action
 	Lower, Upper string
 	Writes       Writes
+	Bases        Bases
 	// Timestamp, if not zero, replaces the commit's: a replica keeps those of its source.
 	Timestamp store.Timestamp
 	Retention Retention
@@ -87,10 +88,13 @@ func AppendChange(dst []byte, c *Change) []byte {
 		dst = binary.AppendUvarint(dst, n)
 	}
 	dst = packed.AppendString(packed.AppendString(packed.AppendString(dst, c.Lower), c.Upper), []byte(c.Writes))
-	if l := r.Lifetimes; l.Cell != 0 {
+	if l := r.Lifetimes; l.Cell != 0 || r.Covers {
 		for _, n := range [...]uint64{uint64(l.Cell), uint64(l.Now), uint64(l.Newest)} {
 			dst = binary.AppendUvarint(dst, n)
 		}
+	}
+	if r.Covers {
+		dst = packed.AppendString(dst, []byte(c.Bases))
 	}
 	return dst
 }
@@ -110,6 +114,9 @@ func ParseChange(data []byte) (*Change, error) {
 		c.Retention.Lifetimes = Lifetimes{
 			Cell: int(r.Uint()), Now: store.Timestamp(r.Uint()), Newest: store.Timestamp(r.Uint()),
 		}
+	}
+	if r.Len() > 0 {
+		c.Retention.Covers, c.Bases = true, bytes.Clone(r.Bytes())
 	}
 	return c, r.Err()
 }

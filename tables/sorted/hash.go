@@ -47,8 +47,8 @@ func nextProbe(i int) int {
 }
 
 // find returns the slot of a key and its newest version, which is nil if there is none.
-func (h *Heap) find(key string, hash uint32) (slot, *Version) {
-	pages := h.byHash.list()
+func (m *Memtable) find(key string, hash uint32) (slot, *Version) {
+	pages := m.byHash.list()
 	if len(pages) == 0 {
 		return 0, nil
 	}
@@ -59,7 +59,7 @@ func (h *Heap) find(key string, hash uint32) (slot, *Version) {
 			return 0, nil
 		}
 		if uint32(entry>>32) == hash {
-			if v := h.slots.head(slot(entry)); v != nil && v.Key() == key {
+			if v := m.slots.head(slot(entry)); v != nil && v.Key() == key {
 				return slot(entry), v
 			}
 		}

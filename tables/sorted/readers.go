@@ -7,7 +7,7 @@ import (
 	"github.com/miniyt/miniyt/tables/packed"
 )
 
-// Readers knows who reads a heap below its horizon. Each of them keeps one version of a key, and not all
+// Readers knows who reads a memtable below its horizon. Each of them keeps one version of a key, and not all
 // that were written since.
 type Readers interface {
 	// Timestamps returns theirs, in any order. The caller may change the slice.
@@ -15,16 +15,13 @@ type Readers interface {
 }
 
 // Readable reports whether a read at ts is right.
-func (h *Heap) Readable(ts store.Timestamp) bool {
-	if ts >= h.Retained() {
-		return true
-	}
-	_, found := slices.BinarySearch(h.heldAt(), ts)
-	return found
+func (m *Memtable) Readable(ts store.Timestamp) bool {
+	// Invariant 4 needs retained to be read first.
+	return ts >= m.Retained() || Past{m.Retained(), m.heldAt()}.Readable(ts)
 }
 
-func (h *Heap) heldAt() []store.Timestamp {
-	if held := h.held.Load(); held != nil {
+func (m *Memtable) heldAt() []store.Timestamp {
+	if held := m.held.Load(); held != nil {
 		return *held
 	}
 	return nil
@@ -37,27 +34,27 @@ func below(list []store.Timestamp, ts store.Timestamp) []store.Timestamp {
 }
 
 // retain announces that what r allows is about to go, and returns the readers below its horizon, ascending.
-func (h *Heap) retain(r Retention) (readers []store.Timestamp) {
+func (m *Memtable) retain(r Retention) (readers []store.Timestamp) {
 	if r.Readers != nil {
 		readers = slices.DeleteFunc(r.Readers.Timestamps(), func(ts store.Timestamp) bool {
-			return ts >= r.Horizon || !h.Readable(ts) // it has come too late
+			return ts >= r.Horizon || !m.Readable(ts) // it has come too late
 		})
 		slices.Sort(readers)
 		readers = slices.Compact(readers)
 	}
-	old := h.heldAt()
+	old := m.heldAt()
 	if len(readers)+len(old) > 0 {
 		// A horizon falls when a lifetime is raised. What is held above it stays as it is.
 		untouched := old[len(below(old, r.Horizon)):]
-		h.held.Store(new(slices.Concat(readers, untouched)))
+		m.held.Store(new(slices.Concat(readers, untouched)))
 	}
-	h.retained.Store(uint64(max(h.Retained(), r.Horizon)))
+	m.retained.Store(uint64(max(m.Retained(), r.Horizon)))
 	return readers
 }
 
 // thin leaves after last only the versions that readers, who are all older than last, need: the one that each
 // sees, and those by which it finds a conflict if it is a transaction. It returns how many it has left.
-func (h *Heap) thin(s slot, head, last *Version, readers []store.Timestamp) int {
+func (m *Memtable) thin(s slot, head, last *Version, readers []store.Timestamp) int {
 	var (
 		locks   lockWitness
 		needed  = make([]*Version, 0, 8)
@@ -80,17 +77,17 @@ func (h *Heap) thin(s slot, head, last *Version, readers []store.Timestamp) int 
 		readers = older
 	}
 	if changed {
-		h.cut(s, head, last, h.hold(needed))
+		m.cut(s, head, last, m.hold(needed))
 	}
 	return len(needed)
 }
 
 // hold returns a chain of held copies. The originals stay linked as they are, for whoever is walking them.
-func (h *Heap) hold(versions []*Version) (chain *Version) {
+func (m *Memtable) hold(versions []*Version) (chain *Version) {
 	for _, v := range slices.Backward(versions) {
-		c := h.copyOf(v, v.flags|flagHeld)
+		c := m.copyOf(v, v.flags|flagHeld)
 		c.older.Store(chain)
-		h.count(c, 1)
+		m.count(c, 1)
 		chain = c
 	}
 	return chain

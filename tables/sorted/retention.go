@@ -13,6 +13,8 @@ type Retention struct {
 	MinVersions int             // so many always stay
 	MaxVersions int             // so many stay until they expire
 	Lifetimes   Lifetimes       // of single rows, which [Retention.ForRow] puts in the place of Expiry
+	// Covers says that layers lie beneath, whose rows would show again if a deletion or a row were dropped.
+	Covers bool
 	// Readers, if set, is asked before anything is freed. The journal does not keep it: a replay has none.
 	Readers Readers
 }
@@ -23,35 +25,35 @@ func (r Retention) Keeps(number int, ts store.Timestamp) bool {
 }
 
 // sweeper paces the freeing of old versions by the writes that make them, so that no commit pays
-// for much more than its own garbage, and garbage stays a fraction of the heap.
+// for much more than its own garbage, and garbage stays a fraction of the memtable.
 type sweeper struct {
 	page   int   // the next to look at
 	credit int   // in versions to visit; negative after a long chain
-	waste  int64 // bytes superseded, up to sweepThreshold
+	waste  int64 // bytes superseded, up to SweepThreshold
 }
 
 const (
-	// sweepThreshold stands for upstream's dynamic store, which keeps all history until it is
+	// SweepThreshold stands for upstream's dynamic store, which keeps all history until it is
 	// flushed: a small table is never swept.
-	sweepThreshold = 1 << 20
+	SweepThreshold = 1 << 20
 	sweepRate      = 4 // versions visited for each one superseded
 	bytesPerVisit  = 1 << 10
 )
 
 func (s *sweeper) earn(superseded *Version) {
 	size := len(superseded.data()) + int(headerSize)
-	if s.waste < sweepThreshold {
+	if s.waste < SweepThreshold {
 		s.waste += int64(size)
 		return
 	}
 	s.credit += sweepRate + size/bytesPerVisit
 }
 
-// Sweeping reports whether writes have begun to free old versions. It is for the heap's writer.
-func (h *Heap) Sweeping() bool { return h.sweeper.waste >= sweepThreshold }
+// Sweeping reports whether writes have begun to free old versions. It is for the memtable's writer.
+func (m *Memtable) Sweeping() bool { return m.sweeper.waste >= SweepThreshold }
 
-func (h *Heap) sweep(r Retention) {
-	s, pages := &h.sweeper, h.slots.pageCount()
+func (m *Memtable) sweep(r Retention) {
+	s, pages := &m.sweeper, m.slots.pageCount()
 	var (
 		readers []store.Timestamp
 		begun   bool
@@ -62,25 +64,25 @@ func (h *Heap) sweep(r Retention) {
 		}
 		s.page = (s.page + 1) % pages
 		s.credit--
-		if due := h.slots.list()[s.page].Load().due; due == 0 || due > r.Horizon {
+		if due := m.slots.list()[s.page].Load().due; due == 0 || due > r.Horizon {
 			continue
 		}
 		if !begun {
-			readers, begun = h.retain(r), true
+			readers, begun = m.retain(r), true
 			s.credit -= len(readers)
 		}
-		s.credit -= h.sweepPage(s.page, r, readers)
+		s.credit -= m.sweepPage(s.page, r, readers)
 	}
 	s.credit = min(s.credit, 0)
 }
 
 // sweepPage trims the chains of a page, and returns how many versions it visited.
-func (h *Heap) sweepPage(index int, r Retention, readers []store.Timestamp) (visited int) {
-	page := h.slots.own(index, h.generation)
+func (m *Memtable) sweepPage(index int, r Retention, readers []store.Timestamp) (visited int) {
+	page := m.slots.own(index, m.generation)
 	var due store.Timestamp
 	for i := range page.heads {
 		if head := page.heads[i].Load(); head != nil {
-			next, n := h.trim(slot(index*slotsPerPage+i), head, r, readers)
+			next, n := m.trim(slot(index*slotsPerPage+i), head, r, readers)
 			due, visited = earliest(due, next), visited+n
 		}
 	}
@@ -88,28 +90,28 @@ func (h *Heap) sweepPage(index int, r Retention, readers []store.Timestamp) (vis
 	return visited
 }
 
-func (h *Heap) compact(c *Change) {
+func (m *Memtable) compact(c *Change) {
 	r := c.Retention
-	readers := h.retain(r)
-	h.edit(c.Lower, c.Upper, func(s slot, head *Version) {
-		h.trim(s, head, r, readers)
+	readers := m.retain(r)
+	m.edit(c.Lower, c.Upper, func(s slot, head *Version) {
+		m.trim(s, head, r, readers)
 		// Sweeps differ between a run and its replay, so they must leave the newest values alone.
-		head = h.slots.head(s)
-		if r.MinVersions == 0 && head.Live() && head.timestamp <= r.Horizon && head.Older() == nil {
-			h.expire(s, head, r.ForRow(head))
+		head = m.slots.head(s)
+		if r.MinVersions == 0 && !r.Covers && head.Live() && head.timestamp <= r.Horizon && head.Older() == nil {
+			m.expire(s, head, r.ForRow(head))
 		}
 	})
 }
 
 // drop removes a key with all its versions.
-func (h *Heap) drop(s slot, head *Version) {
-	h.uncount(head, nil)
-	h.removeKey(s, head.Key())
+func (m *Memtable) drop(s slot, head *Version) {
+	m.uncount(head, nil)
+	m.removeKey(s, head.Key())
 }
 
 // trim frees what r and the readers below its horizon allow of one chain. It returns the horizon at
 // which more may go, or 0, and how many versions it visited.
-func (h *Heap) trim(s slot, head *Version, r Retention, readers []store.Timestamp) (due store.Timestamp, visited int) {
+func (m *Memtable) trim(s slot, head *Version, r Retention, readers []store.Timestamp) (due store.Timestamp, visited int) {
 	// last is the version that a read at the horizon sees.
 	last, number := head, 0
 	for last.timestamp > r.Horizon {
@@ -129,11 +131,11 @@ func (h *Heap) trim(s slot, head *Version, r Retention, readers []store.Timestam
 	switch {
 	case len(readers) > 0:
 		// A deletion stays too, for their conflict checks. They may end at any time, so more is due at once.
-		return last.timestamp, number + 1 + h.thin(s, head, last, readers)
-	case last == head && head.Deleted():
-		h.drop(s, head)
+		return last.timestamp, number + 1 + m.thin(s, head, last, readers)
+	case last == head && head.Deleted() && !r.Covers:
+		m.drop(s, head)
 	case last.Older() != nil:
-		h.cut(s, head, last, nil)
+		m.cut(s, head, last, nil)
 	}
 	return due, number + 1
 }
@@ -170,54 +172,59 @@ func lastKept(head, needed *Version, r Retention) *Version {
 }
 
 // cut replaces what follows last in a chain with rest, which is counted already. The versions that a
-// frozen heap shares are copied.
-func (h *Heap) cut(s slot, head, last, rest *Version) {
-	h.uncount(last.Older(), nil)
-	if last.generation == h.generation {
+// frozen memtable shares are copied.
+func (m *Memtable) cut(s slot, head, last, rest *Version) {
+	m.uncount(last.Older(), nil)
+	if last.generation == m.generation {
 		last.older.Store(rest)
 		return
 	}
 	// A chain's own versions come before its shared ones.
 	var own *Version
 	shared := head
-	for shared.generation == h.generation {
+	for shared.generation == m.generation {
 		own, shared = shared, shared.Older()
 	}
-	first := h.copyOf(shared, shared.flags)
+	first := m.copyOf(shared, shared.flags)
 	tail := first
 	for shared != last {
 		shared = shared.Older()
-		tail.older.Store(h.copyOf(shared, shared.flags))
+		tail.older.Store(m.copyOf(shared, shared.flags))
 		tail = tail.Older()
 	}
 	tail.older.Store(rest)
 	if own != nil {
 		own.older.Store(first)
 	} else {
-		h.setHead(s, first)
+		m.setHead(s, first)
 	}
 }
 
 // expire drops the values of an only version that have outlived their time.
-func (h *Heap) expire(s slot, head *Version, r Retention) {
+func (m *Memtable) expire(s slot, head *Version, r Retention) {
 	if !r.Keeps(0, head.timestamp) {
-		h.drop(s, head)
+		m.drop(s, head)
 		return
 	}
-	key, cells := head.Content()
-	data, changed := packed.AppendString(h.scratch[:0], key), false
+	if data, changed := unexpired(m.scratch[:0], head, r); changed {
+		v := m.keep(head.timestamp, head.flags, data)
+		m.count(head, -1)
+		m.count(v, 1)
+		m.setHead(s, v)
+	}
+}
+
+// unexpired appends the data of v without the inherited values that have outlived their time.
+func unexpired(dst []byte, v *Version, r Retention) (data []byte, changed bool) {
+	key, cells := v.Content()
+	data = packed.AppendString(dst, key)
 	for cells != "" {
 		var c packed.Cell
 		c, cells = packed.CutCell(cells)
-		if c.Flags&packed.Inherited != 0 && !r.Keeps(0, head.WrittenAt(c)) {
+		if c.Flags&packed.Inherited != 0 && !r.Keeps(0, v.WrittenAt(c)) {
 			c, changed = packed.Cell{Flags: packed.Absent}, true
 		}
 		data = packed.AppendCell(data, c)
 	}
-	if changed {
-		v := h.keep(head.timestamp, head.flags, data)
-		h.count(head, -1)
-		h.count(v, 1)
-		h.setHead(s, v)
-	}
+	return data, changed
 }

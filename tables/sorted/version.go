@@ -9,7 +9,7 @@ import (
 )
 
 // Version is the whole of a row as one commit left it, or its deletion. Only its link to the
-// older versions ever changes, and only in the heap of its own generation.
+// older versions ever changes, and only in the memtable of its own generation.
 //
 // Its data (the key after its length, then the packed cells) follows it in the same allocation,
 // which saves a cache miss on every read, and an object and 16 bytes on every row.
@@ -32,6 +32,9 @@ const (
 // flagHeld marks a version that stays only for some reader. Those between it and the next newer one may
 // be gone, so it is no part of the row's history, and is not saved.
 const flagHeld versionFlags = 4
+
+// flagOldest marks, in a run, a version whose history has been freed. Any older one of its key is only held.
+const flagOldest versionFlags = 8
 
 type inline[Data any] struct {
 	Version
@@ -70,8 +73,8 @@ func allocate(size int) *Version {
 	}
 }
 
-// newVersion copies data, which is never empty, into a version that h owns.
-func (h *Heap) newVersion(ts store.Timestamp, flags versionFlags, data string) *Version {
+// newVersion copies data, which is never empty, into a version that m owns.
+func (m *Memtable) newVersion(ts store.Timestamp, flags versionFlags, data string) *Version {
 	var v *Version
 	if len(data) > maxInlineSize {
 		v = &(&boxed{data: string([]byte(data))}).Version
@@ -80,17 +83,17 @@ func (h *Heap) newVersion(ts store.Timestamp, flags versionFlags, data string) *
 		v.size = uint8(len(data))
 		copy(unsafe.Slice(v.tail(), len(data)), data)
 	}
-	v.timestamp, v.generation, v.flags = ts, h.generation, flags
+	v.timestamp, v.generation, v.flags = ts, m.generation, flags
 	return v
 }
 
-// copyOf returns a version like v that h owns, with nothing older. Large data is shared.
-func (h *Heap) copyOf(v *Version, flags versionFlags) *Version {
+// copyOf returns a version like v that m owns, with nothing older. Large data is shared.
+func (m *Memtable) copyOf(v *Version, flags versionFlags) *Version {
 	if v.size != 0 {
-		return h.newVersion(v.timestamp, flags, v.data())
+		return m.newVersion(v.timestamp, flags, v.data())
 	}
 	c := &(&boxed{data: v.data()}).Version
-	c.timestamp, c.generation, c.flags = v.timestamp, h.generation, flags
+	c.timestamp, c.generation, c.flags = v.timestamp, m.generation, flags
 	return c
 }
 
@@ -126,7 +129,7 @@ func (v *Version) Deleted() bool { return v.flags&flagDeleted != 0 }
 // SharedWrite reports whether the commit took shared write locks, not exclusive ones.
 func (v *Version) SharedWrite() bool { return v.flags&flagSharedWrite != 0 }
 
-// Older returns the next version that the heap still has, or nil.
+// Older returns the next version that the memtable still has, or nil.
 func (v *Version) Older() *Version { return v.older.Load() }
 
 // Previous returns the version that v replaced, or nil if the row's history ends at v.

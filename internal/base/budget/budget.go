@@ -43,3 +43,11 @@ func (b *Budget) Reserve(n int64) bool {
 
 // Release gives back n reserved bytes.
 func (b *Budget) Release(n int64) { b.used.Add(-n) }
+
+// Charge takes n bytes that are in use already, whether or not they fit. A negative n gives bytes back.
+func (b *Budget) Charge(n int64) {
+	over := b.used.Add(n) - b.limit
+	if reclaim := b.reclaim.Load(); n > 0 && over > 0 && reclaim != nil {
+		(*reclaim)(over)
+	}
+}

@@ -74,11 +74,13 @@ func (t *Target) Redefine(ctx context.Context, path string, d sql.Definition, ro
 	switch {
 	case rows == nil:
 	case before.Dynamic:
+		lease := t.config.Store.Lease()
+		defer lease.Close()
 		err = rows(func(source row.BatchSource) (err error) {
 			if source, err = t.limitedRebuild(before, source); err != nil {
 				return err
 			}
-			alter, err = table.PlanRebuild(before, *d.Schema, t.read.Snapshot().Timestamp(), source)
+			alter, err = table.PlanRebuild(ctx, lease, before, *d.Schema, t.read.Snapshot().Timestamp(), source)
 			return err
 		})
 	default:

@@ -26,8 +26,11 @@ func (t *Target) limited(rows row.BatchSource) row.BatchSource {
 	}
 }
 
-// limitedRebuild returns the rows that may replace those of a dynamic table. These are always in memory.
+// limitedRebuild returns the rows that may replace those of a dynamic table.
 func (t *Target) limitedRebuild(old table.Handle, rows row.BatchSource) (row.BatchSource, error) {
+	if t.config.Store.Durable() {
+		return rows, nil
+	}
 	var size int64
 	_, err := old.Session.AsRoot().DecodeAttribute(old.Node, "data_weight", &size)
 	// A row weighs more than the bytes that it is packed into.

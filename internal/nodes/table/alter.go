@@ -79,7 +79,7 @@ func (sv *Service) planSwitch(
 	if t.Dynamic {
 		finish, err = sv.planStatic(ctx, lease, new(before.View(t.Session.Reader())), o)
 	} else {
-		finish, err = sv.planDynamic(ctx, t, o)
+		finish, err = sv.planDynamic(ctx, lease, t, o)
 	}
 	return func(now Handle) error {
 		if after, _ := dynamic.Get(now.Session.Reader(), now.Node.ID()); now.Table != t.Table || after != before {
@@ -101,7 +101,9 @@ func outsideTransaction(t Handle) error {
 	return nil
 }
 
-func (sv *Service) planDynamic(ctx context.Context, t Handle, o *yt.AlterTableOptions) (_ alteration, err error) {
+func (sv *Service) planDynamic(
+	ctx context.Context, lease *blob.Lease, t Handle, o *yt.AlterTableOptions,
+) (_ alteration, err error) {
 	altered := t.Table
 	if o.Schema != nil {
 		if altered, err = t.Alter(dynamicSchema(*o.Schema)); err != nil {
@@ -118,7 +120,7 @@ func (sv *Service) planDynamic(ctx context.Context, t Handle, o *yt.AlterTableOp
 	}
 	rows := selection.Open(ctx, static.Control{})
 	defer func() { err = cmp.Or(err, rows.Close()) }()
-	imported, err := format.Import(rows, sv.config.Store.View().Timestamp())
+	imported, err := sv.Import(ctx, lease, format, rows, sv.config.Store.View().Timestamp())
 	return func(t Handle) error {
 		spec := dynamic.Spec{
 			ID: t.Node.ID(), Path: t.Session.Path(t.Node), Format: format, Rows: imported,

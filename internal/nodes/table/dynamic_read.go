@@ -97,10 +97,11 @@ func (sv *Service) copyRows(r Read, lease *blob.Lease) (*static.Selection, error
 // pinChunks returns the rows that count as a table's chunks, and the pin that keeps them. They are the
 // flushed rows, or all if fresh is set or the table enables dynamic store read.
 func (sv *Service) pinChunks(t Handle, path ypath.Rich, fresh bool) (view dynamic.View, pin *dynamic.Pin, err error) {
+	lease := sv.config.Store.Lease()
 	keep := func(r store.Reader) {
 		view, err = chunkView(r, t, path, fresh)
 		if err == nil {
-			pin = sv.Keep(&view)
+			pin = sv.Keep(&view, lease)
 		}
 	}
 	// No commit may free versions between the view and its pin. A write session has the sequencer already.
@@ -108,6 +109,9 @@ func (sv *Service) pinChunks(t Handle, path ypath.Rich, fresh bool) (view dynami
 		keep(t.Session.Reader())
 	} else {
 		sv.config.Store.Still(func() { keep(sv.config.Store.View()) })
+	}
+	if err != nil {
+		lease.Close()
 	}
 	return view, pin, err
 }

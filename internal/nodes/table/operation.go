@@ -1,7 +1,10 @@
 package table
 
 import (
+	"context"
+
 	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/nodes"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -50,7 +53,8 @@ func dynamicTarget(t Handle, path ypath.Rich) (*scheduler.Target, error) {
 	}
 	return &scheduler.Target{
 		Upload: static.Upload{Schema: insert.Schema, Strong: true, Append: path.IsAppend()}, Node: t.Node, Old: t.Table,
-		Load:   insert.load,
-		Commit: func(s *tree.Session, _ static.Upload, _ chunklist.List) error { return insert.commit(s) },
+		Load:   func(ctx context.Context, rows row.Source) error { return insert.Load(ctx, rows, insert.changes) },
+		Close:  insert.Close,
+		Commit: func(s *tree.Session, _ static.Upload, _ chunklist.List) error { return insert.Commit(s.Writer()) },
 	}, t.Session.Lock(t.Node, tree.LockRequest{Mode: mode})
 }

@@ -75,7 +75,9 @@ func (r *Reader) Edit(t Handle, spelling typecheck.Options, fill func(*dynamic.E
 			table.Path)
 	}
 	var v dynamic.View
-	r.view(&v, table)
+	if err := r.view(&v, table); err != nil {
+		return err
+	}
 	return r.own.Edit(&v, spelling, fill)
 }
 

@@ -122,29 +122,31 @@ func (r *Reader) Narrow() {
 }
 
 // view makes v read t.
-func (r *Reader) view(v *dynamic.View, t *dynamic.Table) {
+func (r *Reader) view(v *dynamic.View, t *dynamic.Table) error {
 	v.Attach(t, r.snapshot, r.snapshot.Timestamp())
 	v.At = min(v.At, r.at)
 	v.Since = r.since
 	v.Stamped = r.stamped
 	if r.own != nil {
-		r.own.ShowOwn(v)
+		if err := r.own.ShowOwn(v); err != nil {
+			return err
+		}
 	}
 	if r.pin == nil {
-		return
+		return nil
 	}
 	r.opened = append(r.opened, t.ID)
 	if r.past {
 		r.tables.NoteRead(t.ID, v.At)
 	}
+	return nil
 }
 
 // source makes v the view that serves reads of t: its own or that of a replica here. If only another
 // cluster can serve them, it returns that replica.
 func (r *Reader) source(v *dynamic.View, t *dynamic.Table) (*dynamic.Replica, error) {
-	r.view(v, t)
-	if !t.Replicated {
-		return nil, nil
+	if err := r.view(v, t); err != nil || !t.Replicated {
+		return nil, err
 	}
 	if err := r.refuseOwn(t); err != nil {
 		return nil, err
@@ -158,7 +160,9 @@ func (r *Reader) source(v *dynamic.View, t *dynamic.Table) (*dynamic.Replica, er
 	if local == nil {
 		return replica, err
 	}
-	r.view(v, local)
+	if err := r.view(v, local); err != nil {
+		return nil, err
+	}
 	// The read is in the name of the replicated table, so its user needs a right to the replica too.
 	_, err = r.tables.accessPlain(r.snapshot, r.user, replica.Path, tree.Read)
 	return nil, err
@@ -251,12 +255,14 @@ func (sv *Service) LookupRows(ctx context.Context, cmd *command.LookupRows) erro
 	if err != nil {
 		return err
 	}
+	if cmd.Versioned {
+		if err := lookup.ShowHistory(cmd.RetentionConfig, sv.config.Store.Clock().Now()); err != nil {
+			return err
+		}
+	}
 	err = lookup.Run(&v, cmd.Columns)
 	if err != nil && r.at == dynamic.Latest && errors.Is(err, yterrors.CodeTimestampOutOfRange) {
 		err = r.runPinned(lookup, v.Table, cmd.Columns)
-	}
-	if err == nil && cmd.Versioned {
-		err = lookup.ShowHistory(cmd.RetentionConfig, sv.config.Store.Clock().Now())
 	}
 	if err == nil {
 		cmd.Result.Stream = lookup
@@ -273,6 +279,8 @@ func (r *Reader) runPinned(lookup *dynamic.Lookup, t *dynamic.Table, columns []s
 		return yterrors.Errorf(yterrors.CodeNoSuchTablet, "No such tablet: table %s was removed", t.Path)
 	}
 	var v dynamic.View
-	r.view(&v, now)
+	if err := r.view(&v, now); err != nil {
+		return err
+	}
 	return lookup.Run(&v, columns)
 }

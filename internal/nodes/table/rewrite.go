@@ -1,11 +1,14 @@
 package table
 
 import (
+	"context"
+
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -45,7 +48,9 @@ func (t Handle) WhileUnmounted(change func() (*tree.Node, error)) (err error) {
 
 // PlanRebuild takes in all the rows that a sorted dynamic table is to have under another schema, as of a
 // timestamp. It returns what then replaces the old ones, in a write and with the table unmounted.
-func PlanRebuild(t Handle, next schema.Schema, at store.Timestamp, rows row.Source) (func(Handle) error, error) {
+func PlanRebuild(
+	ctx context.Context, lease *blob.Lease, t Handle, next schema.Schema, at store.Timestamp, rows row.Source,
+) (func(Handle) error, error) {
 	before, _ := dynamic.Get(t.Session.Reader(), t.Node.ID())
 	if !before.Sorted() || before.Replicated || !before.Upstream.IsZero() {
 		return nil, errs.Generic("Table %s is a queue or is replicated, so it can only gain a column that takes null", before.Path)
@@ -54,13 +59,13 @@ func PlanRebuild(t Handle, next schema.Schema, at store.Timestamp, rows row.Sour
 	if err != nil {
 		return nil, err
 	}
-	imported, err := format.Import(rows, at)
+	imported, err := serviceOf(t.Session).Import(ctx, lease, format, rows, at)
 	return func(t Handle) error {
 		now, found := dynamic.Get(t.Session.Reader(), t.Node.ID())
 		if !found || now.Format != before.Format {
 			return errAlteredMeanwhile(t)
 		}
-		if err := now.Rebuild(t.Session.Writer(), format, imported, at); err != nil {
+		if err := now.Rebuild(t.Session.Writer(), format, imported); err != nil {
 			return err
 		}
 		return t.Session.SetContent(t.Node, dynamicContent(format))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/budget"
+	"github.com/miniyt/miniyt/internal/base/cache"
 	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/nodes"
 	"github.com/miniyt/miniyt/internal/store"
@@ -21,11 +22,13 @@ import (
 
 // Config is the instance that a [Service] serves.
 type Config struct {
-	Store    *store.Store
-	Tree     *tree.Tree
-	Budget   *budget.Budget
-	OnDisk   bool
-	Clusters nodes.Clusters
+	Store  *store.Store
+	Tree   *tree.Tree
+	Budget *budget.Budget
+	OnDisk bool
+	// FlushBytes, if not 0, is the size from which memtables go to the disk, in place of a share of the budget.
+	FlushBytes int64
+	Clusters   nodes.Clusters
 
 	HoldMount, HoldReplication Hold
 }
@@ -58,8 +61,12 @@ type Service struct {
 
 // NewService returns a service, which runs nothing until it has work. The caller closes it.
 func NewService(config Config) *Service {
-	sv := &Service{config: config, blocks: chunk.NewCache(config.Budget), seed: maphash.MakeSeed()}
+	sv := &Service{config: config, blocks: cache.New(config.Budget), seed: maphash.MakeSeed()}
+	config.Store.SetCache(sv.blocks)
 	sv.Manager = dynamic.NewManager(config.Store, sv, config.Budget)
+	if config.FlushBytes != 0 {
+		sv.SetFlushBytes(config.FlushBytes)
+	}
 	return sv
 }
 

@@ -48,7 +48,7 @@ type identity struct {
 
 // Number implements Catalog.
 func (s *Set) Number(b Blob) uint64 {
-	if b.Size() <= MaxInline {
+	if b.file == nil && b.Size() <= MaxInline {
 		return 0
 	}
 	id := identity{file: b.file, size: b.Size()}

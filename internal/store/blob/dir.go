@@ -30,6 +30,7 @@ type Dir struct {
 	last    uint64     // the highest file number in use
 	files   map[uint64]*file
 	unnamed map[*file]struct{} // files waiting for deletion
+	shared  map[*file]struct{} // files with a shared handle
 	leases  map[*Lease]struct{}
 	closed  bool
 }
@@ -39,7 +40,8 @@ type Dir struct {
 func NewDir(fsys vfs.FS, path string, failed func(error)) *Dir {
 	return &Dir{
 		fs: fsys, path: path, failed: failed,
-		files: map[uint64]*file{}, unnamed: map[*file]struct{}{}, leases: map[*Lease]struct{}{},
+		files: map[uint64]*file{}, unnamed: map[*file]struct{}{}, shared: map[*file]struct{}{},
+		leases: map[*Lease]struct{}{},
 	}
 }
 
@@ -157,6 +159,7 @@ func (d *Dir) takeGarbage() (garbage []*file) {
 		if f.dropped <= visible && !d.keptLocked(f) {
 			delete(d.unnamed, f)
 			delete(d.files, f.number)
+			f.unshareLocked()
 			garbage = append(garbage, f)
 		}
 	}
@@ -181,6 +184,9 @@ func (d *Dir) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.closed = true
+	for f := range d.shared {
+		f.unshareLocked()
+	}
 	var newest uint64
 	for l := range d.leases {
 		if l.readOnly {
@@ -204,6 +210,7 @@ func (d *Dir) releaseHeldLocked() {
 	}
 	for _, f := range d.files {
 		if f.held != nil {
+			f.unshareLocked()
 			_ = f.held.Close() // it was only read
 			f.held = nil
 		}

@@ -17,7 +17,8 @@ type file struct {
 	number uint64
 	size   int64 // of the data; fixed once its Writer has finished
 
-	evicted atomic.Bool // it has been emptied while it was being written
+	evicted atomic.Bool              // it has been emptied while it was being written
+	shared  atomic.Pointer[vfs.File] // open for ReadRaw; it changes under dir.mu
 
 	// Guarded by dir.mu.
 	refs    int      // chunks in the head state that name it

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/miniyt/miniyt/internal/base/vfs"
@@ -21,6 +22,9 @@ type Lease struct {
 	since uint64 // a commit that was visible at its start
 	// readOnly makes its writers keep their blobs in memory: it belongs to a fork.
 	readOnly bool
+	// meter, if set, may refuse the bytes that its writers have kept in memory. Only then may dir be nil.
+	meter func(bytes int64) error
+	kept  atomic.Int64
 
 	// Guarded by dir.mu.
 	newest uint64             // files with a higher number are of no interest to it
@@ -30,15 +34,41 @@ type Lease struct {
 // Create returns a writer of a new blob.
 func (l *Lease) Create() *Writer {
 	if l == nil || l.readOnly {
-		return &Writer{}
+		return &Writer{metered: l}
 	}
 	return &Writer{lease: l}
+}
+
+// Metered returns l, which makes no files and may be nil, with a check of all that its writers have written.
+func (l *Lease) Metered(check func(bytes int64) error) *Lease {
+	if l == nil {
+		l = &Lease{readOnly: true}
+	}
+	l.meter = check
+	return l
+}
+
+// keep counts bytes that a writer keeps in memory.
+func (l *Lease) keep(bytes int) error {
+	if l == nil || l.meter == nil {
+		return nil
+	}
+	return l.meter(l.kept.Add(int64(bytes)))
+}
+
+func (l *Lease) keepsFiles() bool { return l != nil && l.dir != nil }
+
+// CreateFile is [Lease.Create] for a blob that gets a file however small it is, and so takes no memory.
+func (l *Lease) CreateFile() *Writer {
+	w := l.Create()
+	w.neverInline = true
+	return w
 }
 
 // Inherit returns a lease on the files that l keeps and that exist now, for a fork: its writers
 // make no files, and it outlasts the closing of the directory.
 func (l *Lease) Inherit() *Lease {
-	if l == nil {
+	if !l.keepsFiles() {
 		return nil
 	}
 	d := l.dir
@@ -52,7 +82,7 @@ func (l *Lease) Inherit() *Lease {
 // Narrow says that the holder will read no newer state, so files made from now on need not wait for
 // it. Without that, a reader that is never closed would keep all that is ever written.
 func (l *Lease) Narrow() {
-	if l != nil {
+	if l.keepsFiles() {
 		l.dir.mu.Lock()
 		defer l.dir.mu.Unlock()
 		l.newest = min(l.newest, l.dir.last)
@@ -70,7 +100,7 @@ func (d *Dir) Lease() *Lease {
 
 // Close ends the lease and deletes the files that only it kept. It may be called again.
 func (l *Lease) Close() {
-	if l == nil {
+	if !l.keepsFiles() {
 		return
 	}
 	d := l.dir

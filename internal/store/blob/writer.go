@@ -15,14 +15,21 @@ var errFinished = errors.New("blob: the writer is finished")
 
 // Writer makes one blob, for one goroutine. An unfinished one is cleaned up by its Lease.
 type Writer struct {
-	lease *Lease   // nil if the blob stays in memory
-	buf   []byte   // bytes not yet flushed, at most copySize
-	full  [][]byte // flushed buffers of a blob in memory
-	file  *file
-	out   vfs.File
-	sums  []byte
-	err   error
+	lease   *Lease   // nil if the blob stays in memory
+	metered *Lease   // counts it then, if it has a meter
+	buf     []byte   // bytes not yet flushed, at most copySize
+	full    [][]byte // flushed buffers of a blob in memory
+	file    *file
+	out     vfs.File
+	sums    []byte
+	err     error
+
+	neverInline bool
 }
+
+// syncStep is how much of a large file is written between syncs. The journal's syncs wait for the same
+// disk, and would stall behind one sync of the whole file.
+const syncStep = 4 * copySize
 
 // Write appends p to the blob.
 func (w *Writer) Write(p []byte) (int, error) {
@@ -41,7 +48,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 func (w *Writer) flush() error {
 	if w.lease == nil {
 		w.full, w.buf = append(w.full, w.buf), recycle.Take[byte](copySize)[:0]
-		return nil
+		return w.metered.keep(copySize)
 	}
 	if w.out == nil {
 		var err error
@@ -58,6 +65,9 @@ func (w *Writer) flush() error {
 	_, err := w.out.WriteAt(w.buf, disk.HeaderSize+w.file.size)
 	w.file.size += int64(len(w.buf))
 	w.buf = w.buf[:0]
+	if err == nil && w.neverInline && w.file.size%syncStep == 0 {
+		err = w.out.Sync()
+	}
 	return err
 }
 
@@ -69,8 +79,8 @@ func (w *Writer) Finish() (Blob, error) {
 	switch {
 	case err != nil:
 		return Blob{}, err
-	case w.lease == nil || w.out == nil && len(w.buf) <= MaxInline:
-		return FromBytes(w.joined()), nil
+	case w.lease == nil || w.out == nil && len(w.buf) <= MaxInline && !w.neverInline:
+		return FromBytes(w.joined()), w.metered.keep(len(w.buf))
 	}
 	if err := w.abandonOn(w.seal()); err != nil {
 		return Blob{}, err

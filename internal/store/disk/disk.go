@@ -12,7 +12,7 @@ import (
 )
 
 // Version is the format that this release writes, and the newest that it reads.
-const Version = 1
+const Version = 2
 
 // HeaderSize is the length of the header that starts every file:
 //
@@ -77,7 +77,7 @@ func (k Kind) ParseHeader(file string, data []byte) (uint64, error) {
 	if len(data) < HeaderSize || string(data[:8]) != k.Magic {
 		return 0, Corrupt(file, 0, "no "+k.Magic+" header")
 	}
-	if v := binary.LittleEndian.Uint32(data[8:]); v > Version {
+	if v := VersionOf(data); v > Version {
 		return 0, fmt.Errorf("%s was %w: it has format version %d at offset 8, and this one reads up to %d",
 			file, ErrNewer, v, Version)
 	}
@@ -86,6 +86,9 @@ func (k Kind) ParseHeader(file string, data []byte) (uint64, error) {
 	}
 	return binary.LittleEndian.Uint64(data[12:]), nil
 }
+
+// VersionOf returns the format version in a header.
+func VersionOf(header []byte) uint32 { return binary.LittleEndian.Uint32(header[8:]) }
 
 // CheckHeader checks that data starts with the header of the file of this number.
 func (k Kind) CheckHeader(file string, data []byte, number uint64) error {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/base/vfs"
+	"github.com/miniyt/miniyt/internal/store/disk"
 )
 
 const (
@@ -27,14 +28,15 @@ var errClosed = errors.New("the journal is closed")
 // After any failure it takes no more. A retried sync can succeed without having written anything,
 // and a record after a partial one would be lost at recovery.
 type Journal struct {
-	// MakeRoom, if set before the first Append, is called when the disk is full, before a last try.
-	MakeRoom func()
+	// MakeRoom, if set before the first Append, is called when the disk has no room for so many bytes, before a last try.
+	MakeRoom func(bytes int64)
 
-	fs     vfs.FS
-	dir    string
-	synced atomic.Uint64  // the last durable position
-	tail   *segment       // belongs to whoever set busy
-	drain  sync.WaitGroup // the goroutine, if any
+	fs        vfs.FS
+	dir       string
+	synced    atomic.Uint64  // the last durable position
+	unwritten atomic.Int64   // the bytes of the records after it
+	tail      *segment       // belongs to whoever set busy
+	drain     sync.WaitGroup // the goroutine, if any
 
 	mu      sync.Mutex // guards the fields below; never held during I/O
 	last    uint64     // the position of the last record appended
@@ -69,8 +71,12 @@ func (j *Journal) Append(payload []byte) (position uint64, err error) {
 	}
 	j.last++
 	j.pending.records = appendRecord(j.pending.records, j.last, payload)
+	j.unwritten.Add(int64(recordHeaderSize + len(payload)))
 	return j.last, nil
 }
+
+// Unwritten returns the bytes of the records that are not yet durable.
+func (j *Journal) Unwritten() int64 { return j.unwritten.Load() }
 
 // Wait returns once every record up to position is durable. After an error, those that were not
 // durable before may or may not be.
@@ -144,13 +150,14 @@ func (j *Journal) write(g *group) error {
 			return err
 		}
 		j.synced.Store(g.last)
+		j.unwritten.Add(-int64(len(g.records)))
 	}
 	if j.tail.first > g.last || !g.rotate && j.tail.end < maxSegment {
 		return nil
 	}
 	next, err := startSegment(j.fs, j.dir, g.last+1)
 	if vfs.IsFull(err) {
-		j.makeRoom()
+		j.makeRoom(disk.HeaderSize)
 		next, err = startSegment(j.fs, j.dir, g.last+1)
 	}
 	if err != nil {
@@ -161,9 +168,9 @@ func (j *Journal) write(g *group) error {
 	return old.file.Close()
 }
 
-func (j *Journal) makeRoom() {
+func (j *Journal) makeRoom(bytes int64) {
 	if j.MakeRoom != nil {
-		j.MakeRoom()
+		j.MakeRoom(bytes)
 	}
 }
 

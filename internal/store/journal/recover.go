@@ -26,6 +26,7 @@ type Recovery struct {
 	last     uint64 // the position of the last record read
 	tail     segment
 	unproven []byte // the end of tail, for which no record vouches
+	outdated bool   // tail is of an older format version
 }
 
 // firstNeeded returns the index of the segment that holds what follows position.
@@ -80,6 +81,7 @@ func (r *Recovery) readSegment(first uint64) error {
 		return err
 	}
 	r.last, r.unproven = first-1, nil
+	r.outdated = disk.VersionOf(data) < disk.Version
 	r.tail = segment{first: first, end: disk.HeaderSize, sealed: true}
 	for !r.done() {
 		rec, ok := parseRecord(data, int(r.tail.end))
@@ -143,6 +145,17 @@ func (r *Recovery) Resume() (*Journal, error) {
 		return nil, errors.Join(err, f.Close())
 	}
 	tail.file, tail.size = f, tail.end
+	if r.outdated {
+		// The release that wrote it refuses a directory with a newer segment, and so misreads no new record.
+		if err := f.Close(); err != nil {
+			return nil, err
+		}
+		next, err := startSegment(r.FS, r.Dir, r.last+1)
+		if err != nil {
+			return nil, err
+		}
+		tail = *next
+	}
 	j := &Journal{fs: r.FS, dir: r.Dir, tail: &tail, last: r.last, pending: newGroup(nil)}
 	j.synced.Store(r.last)
 	return j, nil

@@ -50,11 +50,11 @@ func startSegment(fsys vfs.FS, dir string, first uint64) (*segment, error) {
 }
 
 // write appends records and syncs them.
-func (s *segment) write(records []byte, makeRoom func()) error {
+func (s *segment) write(records []byte, makeRoom func(int64)) error {
 	stampRecords(records, s.end)
 	_, err := s.file.WriteAt(records, s.end)
 	if vfs.IsFull(err) { // unlike a sync, a write can be repeated
-		makeRoom()
+		makeRoom(int64(len(records)))
 		_, err = s.file.WriteAt(records, s.end)
 	}
 	if err != nil {

@@ -39,8 +39,12 @@ func dynamicSteps(rng *rand.Rand) []step {
 		}
 	}
 	return append(append(prepare(sortedPath, key, sum), prepare(orderedPath, sum)...),
-		add("none"), add("b"),
+		add("none"), add("b"), add("none"), add("a"), // enough runs to be merged
 		func(ctx context.Context, c yt.Client) error { return c.TrimRows(ctx, orderedPath, 0, 1, nil) },
+		func(ctx context.Context, c yt.Client) error {
+			return c.SetNode(ctx, sortedPath.Attr("forced_compaction_revision"), 1, nil)
+		},
+		func(ctx context.Context, c yt.Client) error { return c.RemountTable(ctx, sortedPath, nil) },
 	)
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/internal/test/ytcase"
+	"github.com/miniyt/miniyt/yt"
 )
 
 // A released fixture is never written again: raise disk.Version instead, and add a new one.
@@ -46,7 +47,7 @@ func TestEveryFixtureOpens(t *testing.T) {
 	}
 }
 
-func TestFixtureHoldsEveryCollectionAndHeap(t *testing.T) {
+func TestFixtureHoldsEveryCollectionAndMemtable(t *testing.T) {
 	s, err := store.Open(store.Options{Dir: copyOfData(t, fixtureOf(disk.Version))})
 	check(t, err)
 	defer func() { check(t, s.Close()) }()
@@ -63,11 +64,11 @@ func copyOfData(t *testing.T, fixture string) string {
 	return dir
 }
 
-func openClient(t *testing.T, where store.Options) (miniyt.Client, *engine.Engine) {
-	c, err := miniyt.Open(engine.OptionFunc(func(config *engine.Config) error {
+func openClient(t *testing.T, where store.Options, options ...miniyt.Option) (miniyt.Client, *engine.Engine) {
+	c, err := miniyt.Open(append(options, engine.OptionFunc(func(config *engine.Config) error {
 		config.Disk = where
 		return nil
-	}))
+	}))...)
 	check(t, err)
 	t.Cleanup(func() { check(t, c.Close()) })
 	return c, client.DriverOf(c).(*engine.Engine)
@@ -113,12 +114,13 @@ func writeFixture(t *testing.T, fixture string) {
 	check(t, err)
 	check(t, e.Close())
 	for pass, checkpointBytes := range []int64{1, noCheckpoint} {
-		c, e := openClient(t, store.Options{Dir: dataDir, FS: image, CheckpointBytes: checkpointBytes})
+		c, e := openClient(t, store.Options{Dir: dataDir, FS: image, CheckpointBytes: checkpointBytes}, suite.FlushFrom(16<<10))
 		control := fake.Attach(e)
 		control.Hold(engine.StageMount, "//home/"+passes[pass]+"/held")
 		control.Hold(engine.StageOperation, "//home/"+passes[pass]+"/interrupted")
 		runFeatures(t, c, fixture, "write", pass)
 		if checkpointBytes == noCheckpoint {
+			writeOverRuns(t, c)
 			image = image.Crash(w.rng(), 1)
 		}
 		check(t, c.Close())
@@ -136,6 +138,13 @@ func writeFixture(t *testing.T, fixture string) {
 	text, err := json.MarshalIndent(saved, "", "\t")
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(fixture, stateFile), append(text, '\n'), 0o644))
+}
+
+// writeOverRuns journals a flush of a queue, and an update of a row that the workload has left in a run.
+func writeOverRuns(t *testing.T, c miniyt.Client) {
+	check(t, c.InsertRows(t.Context(), orderedPath, slices.Repeat([]any{map[string]any{"n": 1}}, 1000), nil))
+	delta := []any{map[string]any{"k": "b", "n": 1}}
+	check(t, c.InsertRows(t.Context(), sortedPath, delta, &yt.InsertRowsOptions{Aggregate: new(true)}))
 }
 
 func saveData(t *testing.T, image vfs.FS, fixture string) {

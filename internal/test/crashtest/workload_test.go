@@ -110,8 +110,9 @@ func dump(e *engine.Engine) (state, error) {
 	return s, nil
 }
 
+// open returns an instance that flushes after every commit of rows.
 func open(fsys vfs.FS, checkpointBytes int64) (*engine.Engine, error) {
-	return engine.Open(engine.Config{Disk: store.Options{Dir: dataDir, FS: fsys, CheckpointBytes: checkpointBytes}})
+	return engine.Open(engine.Config{Disk: store.Options{Dir: dataDir, FS: fsys, CheckpointBytes: checkpointBytes}, FlushBytes: 1})
 }
 
 // progress is what a run has been told so far.
@@ -189,7 +190,7 @@ func (w workload) recovers(image *vfs.Mem, owed promise) error {
 	if ts, err := c.GenerateTimestamp(ctx, nil); err != nil || ts <= owed.timestamp {
 		return errors.Join(err, fmt.Errorf("timestamp %d was given after %d", ts, owed.timestamp))
 	}
-	if err := removeEverything(ctx, c); err != nil {
+	if err := errors.Join(removeEverything(ctx, c), e.Close()); err != nil { // which waits for any compaction
 		return err
 	}
 	if left, err := image.List(dataDir + "/blobs"); err != nil || len(left) > 0 {

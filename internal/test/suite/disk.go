@@ -16,7 +16,7 @@ import (
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-func init() { Ways = append(Ways, Way{"disk", openOnDisk}) }
+func init() { Ways = append(Ways, Way{"disk", openOnDisk}, Way{"runs", openOnRuns}) }
 
 func engineOf(c miniyt.Client) *engine.Engine { return client.DriverOf(c).(*engine.Engine) }
 
@@ -27,6 +27,20 @@ func openOnDisk(t *testing.T, options ...miniyt.Option) miniyt.Client {
 	r := &restarter{engine: engineOf(c), tabletTxs: map[string]bool{}}
 	r.engine.Intercept(r.intercept)
 	return c
+}
+
+// openOnRuns returns a durable instance that moves the rows of every commit to a run, before the commit returns.
+func openOnRuns(t *testing.T, options ...miniyt.Option) miniyt.Client {
+	t.Helper()
+	return openOnDisk(t, append(slices.Clip(options), FlushFrom(1))...)
+}
+
+// FlushFrom sets the size from which memtables are flushed.
+func FlushFrom(bytes int64) miniyt.Option {
+	return engine.OptionFunc(func(c *engine.Config) error {
+		c.FlushBytes = bytes
+		return nil
+	})
 }
 
 // restarter reopens an instance after its 1st, 2nd, 4th, 8th... change, or at the first moment

@@ -21,14 +21,16 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// racing runs test in memory, and on a simulated disk that takes a checkpoint whenever it can.
+// racing runs test in memory, and on a simulated disk that takes a checkpoint whenever it can, with and
+// without a flush every few rows.
 func racing(t *testing.T, test func(*testing.T, yt.Client)) {
 	t.Parallel()
-	for name, disk := range map[string]store.Options{"memory": {}, "checkpoints": {Dir: "db", FS: vfs.NewMem(), CheckpointBytes: 1}} {
+	disk := func() store.Options { return store.Options{Dir: "db", FS: vfs.NewMem(), CheckpointBytes: 1} }
+	for name, config := range map[string]engine.Config{"memory": {}, "checkpoints": {Disk: disk()}, "runs": {Disk: disk(), FlushBytes: 500}} {
 		t.Run(name, func(t *testing.T) {
-			e, err := engine.Open(engine.Config{Disk: disk})
+			e, err := engine.Open(config)
 			Check(t, err)
-			t.Cleanup(func() { Check(t, e.Close()) })
+			t.Cleanup(func() { Check(t, errors.Join(e.Check(), e.Close())) })
 			test(t, client.New(e, ""))
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt"
+	"github.com/miniyt/miniyt/internal/base/budget"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/ops"
 	"github.com/miniyt/miniyt/tables/dynamic"
@@ -134,7 +135,7 @@ func TestNobodyWaitsForARemovedQueue(t *testing.T) {
 	s := store.New()
 	defer s.Close()
 	select {
-	case <-dynamic.NewManager(s, nil, nil).Changed(guid.New()):
+	case <-dynamic.NewManager(s, nil, budget.New(budget.Default)).Changed(guid.New()):
 	default:
 		t.Fatal("the channel of a table that is gone is open, and nothing will close or forget it")
 	}

@@ -63,7 +63,7 @@ func TestUpdateFindsTheColumnsOfASchemalessTable(t *testing.T) {
 }
 
 func TestAlterCannotFillTheMemory(t *testing.T) {
-	c := Open(t, miniyt.Dir(t.TempDir()), miniyt.MemoryBudget(16<<20))
+	c := Open(t, miniyt.MemoryBudget(16<<20))
 	wantSQL(t, c, "create table k (id int primary key); insert into k from range(10000)", "10000")
 	wantSQL(t, c, "alter table k add filler text default repeat('x', 100000)", "!bytes into memory")
 	wantSQL(t, c, "from k order by id limit 1", "0")

@@ -55,10 +55,12 @@ func TestReadersKeepOnlyTheirOwnVersions(t *testing.T) {
 		between, err := c.GenerateTimestamp(ctx, nil)
 		Check(t, err)
 		churn(t, table, 100)
-		wantVersions(t, c, 10)
 		wantYield(t, table.In(tx).All(ctx), blobRow{0, "first"})
-		_, err = c.LookupRows(ctx, hotPath, []any{map[string]any{"id": 0}}, &yt.LookupRowsOptions{Timestamp: &between})
-		WantCode(t, err, yterrors.CodeTimestampOutOfRange)
+		if !strings.HasSuffix(t.Name(), "/runs") { // on the disk, all that is after the oldest read stays
+			wantVersions(t, c, 10)
+			_, err = c.LookupRows(ctx, hotPath, []any{map[string]any{"id": 0}}, &yt.LookupRowsOptions{Timestamp: &between})
+			WantCode(t, err, yterrors.CodeTimestampOutOfRange)
+		}
 		Check(t, table.In(tx).Put(ctx, blobRow{0, "late"}))
 		WantCode(t, tx.Commit(), yterrors.CodeTransactionLockConflict)
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/miniyt/miniyt"
@@ -21,6 +22,9 @@ const lossyWay = "lossy"
 // waysFor adds the slow lossy way to a sample of the cases, and to all if MINIYT_LOSSY is 1. It
 // cannot serve a case with its own mutation ids, or its own formats, which need a table's schema.
 func waysFor(c *ytcase.Case) []suite.Way {
+	if strings.Contains(c.Name, "loses unflushed rows") { // where every commit goes to a run, none is lost
+		return slices.DeleteFunc(slices.Clone(suite.Ways), func(w suite.Way) bool { return w.Name == "runs" })
+	}
 	wanted := os.Getenv("MINIYT_LOSSY") == "1" || c.Mentions("reshard_table") || c.Mentions("producer")
 	if !wanted || c.Mentions("mutation_id") || c.Mentions("put_format") {
 		return suite.Ways

@@ -32,9 +32,9 @@ func put(w *Writes, key []byte, values ...row.Value) {
 
 type testRow [2]row.Value
 
-func contentAt(h *Heap, ts store.Timestamp) map[string]testRow {
+func contentAt(m *Memtable, ts store.Timestamp) map[string]testRow {
 	rows := map[string]testRow{}
-	for head := range h.Chains("", row.KeyEnd) {
+	for head := range m.Chains("", row.KeyEnd) {
 		if v := head.At(ts); v.Live() {
 			var r testRow
 			key, cells := v.Content()
@@ -46,22 +46,22 @@ func contentAt(h *Heap, ts store.Timestamp) map[string]testRow {
 }
 
 // checkIndexes verifies that both indexes and the statistics agree.
-func checkIndexes(t *testing.T, h *Heap) {
+func checkIndexes(t *testing.T, m *Memtable) {
 	t.Helper()
-	if err := h.Check(); err != nil {
+	if err := m.Check(); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func reload(t *testing.T, h *Heap) *Heap {
+func reload(t *testing.T, m *Memtable) *Memtable {
 	t.Helper()
 	var file bytes.Buffer
 	w := bufio.NewWriter(&file)
-	if err := h.Save(w); err != nil || w.Flush() != nil {
+	if err := m.Save(w); err != nil || w.Flush() != nil {
 		t.Fatal(err)
 	}
 	if _, err := Load(bufio.NewReader(bytes.NewReader(file.Bytes()[:file.Len()-1]))); err == nil {
-		t.Fatal("a heap that was cut short loaded")
+		t.Fatal("a memtable that was cut short loaded")
 	}
 	loaded, err := Load(bufio.NewReader(&file))
 	if err != nil {
@@ -91,9 +91,9 @@ func randomWrites(random *rand.Rand, model map[string]testRow) (w Writes) {
 	return w
 }
 
-func TestHeapFollowsModelThroughClonesAndSweeps(t *testing.T) {
-	random, h := rand.New(rand.NewPCG(1, 2)), New()
-	model, frozen := map[string]testRow{}, map[*Heap]store.Timestamp{}
+func TestMemtableFollowsModelThroughClonesAndSweeps(t *testing.T) {
+	random, m := rand.New(rand.NewPCG(1, 2)), New()
+	model, frozen := map[string]testRow{}, map[*Memtable]store.Timestamp{}
 	history := map[store.Timestamp]map[string]testRow{}
 	for ts := store.Timestamp(11); ts < 300; ts++ {
 		change, err := ParseChange(AppendChange(nil, &Change{
@@ -102,24 +102,24 @@ func TestHeapFollowsModelThroughClonesAndSweeps(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		h.Apply(ts, change)
+		m.Apply(ts, change)
 		history[ts] = maps.Clone(model)
 		if ts%37 == 0 {
-			frozen[h], h = ts, h.Clone()
+			frozen[m], m = ts, m.Clone()
 		} else if ts%101 == 0 {
-			frozen[h], h = ts, reload(t, h)
+			frozen[m], m = ts, reload(t, m)
 		}
 	}
-	frozen[h] = 299
-	for heap, last := range frozen {
-		checkIndexes(t, heap)
-		for _, ts := range []store.Timestamp{max(heap.Retained(), 11), last - 3, last} {
-			if !maps.Equal(contentAt(heap, ts), history[ts]) {
-				t.Errorf("the heap frozen at %d differs from the model at %d", last, ts)
+	frozen[m] = 299
+	for memtable, last := range frozen {
+		checkIndexes(t, memtable)
+		for _, ts := range []store.Timestamp{max(memtable.Retained(), 11), last - 3, last} {
+			if !maps.Equal(contentAt(memtable, ts), history[ts]) {
+				t.Errorf("the memtable frozen at %d differs from the model at %d", last, ts)
 			}
 		}
 	}
-	if s := h.Stats(); h.Retained() == 0 || s.Versions > 3*s.Keys {
+	if s := m.Stats(); m.Retained() == 0 || s.Versions > 3*s.Keys {
 		t.Errorf("sweeps left %+v", s)
 	}
 }
@@ -137,34 +137,34 @@ func TestCompactionKeepsWhatRetentionSays(t *testing.T) {
 		{"max versions until expiry", Retention{Horizon: 9, Expiry: 3, MinVersions: 1, MaxVersions: 4}, []store.Timestamp{5, 4}},
 		{"expired", Retention{Horizon: 9, Expiry: 5, MaxVersions: 1}, nil},
 	} {
-		h := New()
+		m := New()
 		for ts := range store.Timestamp(5) {
 			var w Writes
 			put(&w, testKey(0), row.Int64(1))
-			h.Apply(ts+1, &Change{Writes: w})
+			m.Apply(ts+1, &Change{Writes: w})
 		}
-		h.Apply(10, &Change{Action: Compact, Upper: row.KeyEnd, Retention: tc.retention})
+		m.Apply(10, &Change{Action: Compact, Upper: row.KeyEnd, Retention: tc.retention})
 		var got []store.Timestamp
-		for v := h.HeadOf(testKey(0)); v != nil; v = v.Older() {
+		for v := m.HeadOf(testKey(0)); v != nil; v = v.Older() {
 			got = append(got, v.Timestamp())
 		}
 		if !slices.Equal(got, tc.want) {
 			t.Errorf("%s: kept %v, want %v", tc.name, got, tc.want)
 		}
-		checkIndexes(t, h)
+		checkIndexes(t, m)
 	}
 }
 
 func TestReadersRunBesideTheWriter(t *testing.T) {
 	const keys = 6000
-	h := New()
+	m := New()
 	var (
 		written atomic.Int64
 		readers sync.WaitGroup
 	)
 	readers.Go(func() {
 		for n := 0; n < keys; n = int(written.Load()) {
-			if n > 0 && !h.HeadOf(testKey(rand.IntN(n))).Live() {
+			if n > 0 && !m.HeadOf(testKey(rand.IntN(n))).Live() {
 				t.Error("a written key was not found")
 				return
 			}
@@ -172,7 +172,7 @@ func TestReadersRunBesideTheWriter(t *testing.T) {
 	})
 	readers.Go(func() {
 		for n := 0; n < keys; n = int(written.Load()) {
-			if got := len(contentAt(h, store.Timestamp(n))); got != n {
+			if got := len(contentAt(m, store.Timestamp(n))); got != n {
 				t.Errorf("a scan at %d gave %d rows", n, got)
 				return
 			}
@@ -181,7 +181,7 @@ func TestReadersRunBesideTheWriter(t *testing.T) {
 	for n := range keys {
 		var w Writes
 		put(&w, testKey(n), row.Int64(1))
-		h.Apply(store.Timestamp(n+1), &Change{Writes: w})
+		m.Apply(store.Timestamp(n+1), &Change{Writes: w})
 		written.Add(1)
 	}
 	readers.Wait()
@@ -199,11 +199,11 @@ func TestLoadOfADeepTree(t *testing.T) {
 	for n := range 2 * fanout * fanout {
 		put(&w, testKey(n), row.Int64(int64(n)))
 	}
-	h := New()
-	h.Apply(1, &Change{Writes: w})
-	loaded := reload(t, h)
-	if checkIndexes(t, loaded); !maps.Equal(contentAt(loaded, 1), contentAt(h, 1)) {
-		t.Error("the loaded heap has other rows")
+	m := New()
+	m.Apply(1, &Change{Writes: w})
+	loaded := reload(t, m)
+	if checkIndexes(t, loaded); !maps.Equal(contentAt(loaded, 1), contentAt(m, 1)) {
+		t.Error("the loaded memtable has other rows")
 	}
 }
 

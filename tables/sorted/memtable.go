@@ -1,6 +1,6 @@
-// Package sorted holds the rows of a sorted dynamic table: a chain of versions for each key, found
-// by a hash index for point reads and by a B-tree for ranges. It knows keys and cells as bytes, and
-// nothing of schemas or tablets.
+// Package sorted holds the rows of a sorted dynamic table, in [Layers]: a memtable over immutable runs.
+// A memtable has a chain of versions for each key, found by a hash index for point reads and by a B-tree
+// for ranges. The package knows keys and cells as bytes, and nothing of schemas or tablets.
 //
 // This package is miniyt's own, and may change in any release.
 package sorted
@@ -15,19 +15,19 @@ import (
 	"github.com/miniyt/miniyt/internal/store"
 )
 
-// Heap is a [store.Heap]: one goroutine applies changes while any number read.
+// Memtable is a [store.Memtable]: one goroutine applies changes while any number read.
 //
 // Invariants:
 //  1. Timestamps fall strictly along a chain, and each version holds its whole row.
 //  2. A key is in both indexes exactly while its slot has a version.
-//  3. Pages, nodes and versions of another generation are shared with a frozen heap, and never change.
+//  3. Pages, nodes and versions of another generation are shared with a frozen memtable, and never change.
 //  4. retained rises, and held shrinks, before anything is freed. So a read at ts was right if, after
 //     it, ts is still Readable.
 //  5. Held versions end their chains, and lie below retained.
 //
-// [Heap.Check] verifies them.
-type Heap struct {
-	generation uint32 // one above that of the heap it was cloned from
+// [Memtable.Check] verifies them.
+type Memtable struct {
+	generation uint32 // one above that of the memtable it was cloned from
 	slots      slotTable
 	byHash     hashIndex
 	retained   atomic.Uint64
@@ -38,15 +38,16 @@ type Heap struct {
 
 	orderMu   sync.RWMutex // guards the two below; taken for a batch of keys at a time
 	byOrder   tree
-	unordered []item // keys on their way into byOrder, which even a frozen heap moves there
+	unordered []item // keys on their way into byOrder, which even a frozen memtable moves there
 
 	sweeper sweeper // the fields from here on are the writer's alone
 	stats   Stats
 	scratch []byte
-	added   []item // reused by each group of writes
+	added   []item              // reused by each group of writes
+	bases   map[string]*Version // of the change that is being applied
 }
 
-// Stats describes a heap as of its last change.
+// Stats describes a memtable as of its last change.
 type Stats struct {
 	Keys      int64 // those of deleted rows included
 	Versions  int64 // deletions included
@@ -54,11 +55,11 @@ type Stats struct {
 	Bytes     int64 // of the data of all versions
 	HeadBytes int64 // of the data of each key's newest version
 
-	// The timestamps of the first and the last write, as far as the heap knows.
+	// The timestamps of the first and the last write, as far as the memtable knows.
 	FirstWrite, LastWrite store.Timestamp
 }
 
-// Settled reports whether the heap holds nothing but one version of each live row.
+// Settled reports whether the memtable holds nothing but one version of each live row.
 func (s Stats) Settled() bool { return s.Versions == s.Keys && s.Deletions == 0 }
 
 // Sizes returns about how much memory the newest versions take, and how much all the others.
@@ -67,56 +68,63 @@ func (s Stats) Sizes() (newest, older int64) {
 	return s.HeadBytes + s.Keys*header, s.Bytes - s.HeadBytes + (s.Versions-s.Keys)*header
 }
 
-// New returns an empty heap.
-func New() *Heap {
-	return &Heap{byHash: hashIndex{seed: maphash.MakeSeed()}}
+// Size implements [store.Memtable].
+func (m *Memtable) Size() int64 {
+	const perVersion, perKey = 40, 56 // a header and rounding; a slot and a place in each index
+	s := m.Stats()
+	return s.Bytes + s.Versions*perVersion + s.Keys*perKey
 }
 
-// Clone implements [store.Heap]. It copies the lists of pages, about a byte for every eight rows.
-func (h *Heap) Clone() *Heap {
-	c := &Heap{generation: h.generation + 1, byHash: hashIndex{seed: h.byHash.seed}, sweeper: h.sweeper}
-	h.slots.cloneInto(&c.slots)
-	c.byHash.resize(h.byHash.list(), len(h.byHash.list()), 0)
-	c.retained.Store(h.retained.Load())
-	c.held.Store(h.held.Load())
-	c.stats, c.published = h.stats, h.stats
-	h.orderMu.Lock()
-	defer h.orderMu.Unlock()
-	h.settleLocked()
-	c.byOrder = h.byOrder
+// New returns an empty memtable.
+func New() *Memtable {
+	return &Memtable{byHash: hashIndex{seed: maphash.MakeSeed()}}
+}
+
+// Clone implements [store.Memtable]. It copies the lists of pages, about a byte for every eight rows.
+func (m *Memtable) Clone() *Memtable {
+	c := &Memtable{generation: m.generation + 1, byHash: hashIndex{seed: m.byHash.seed}, sweeper: m.sweeper}
+	m.slots.cloneInto(&c.slots)
+	c.byHash.resize(m.byHash.list(), len(m.byHash.list()), 0)
+	c.retained.Store(m.retained.Load())
+	c.held.Store(m.held.Load())
+	c.stats, c.published = m.stats, m.stats
+	m.orderMu.Lock()
+	defer m.orderMu.Unlock()
+	m.settleLocked()
+	c.byOrder = m.byOrder
 	return c
 }
 
 // Head returns the newest version of a stored key, or nil.
-func (h *Heap) Head(key string) *Version {
-	_, v := h.find(key, h.byHash.hash(key))
+func (m *Memtable) Head(key string) *Version {
+	_, v := m.find(key, m.byHash.hash(key))
 	return v
 }
 
-// HeadOf is [Heap.Head] for a key in a buffer.
-func (h *Heap) HeadOf(key []byte) *Version { return h.Head(row.Freeze(key)) }
+// HeadOf is [Memtable.Head] for a key in a buffer.
+func (m *Memtable) HeadOf(key []byte) *Version { return m.Head(row.Freeze(key)) }
 
 // Retained returns the timestamp from which on all reads are right.
-func (h *Heap) Retained() store.Timestamp { return store.Timestamp(h.retained.Load()) }
+func (m *Memtable) Retained() store.Timestamp { return store.Timestamp(m.retained.Load()) }
 
-// Stats returns the heap's statistics.
-func (h *Heap) Stats() Stats {
-	h.statsMu.Lock()
-	defer h.statsMu.Unlock()
-	return h.published
+// Stats returns the memtable's statistics.
+func (m *Memtable) Stats() Stats {
+	m.statsMu.Lock()
+	defer m.statsMu.Unlock()
+	return m.published
 }
 
-func (h *Heap) publishStats() {
-	h.stats.Keys = int64(h.slots.count - len(h.slots.free))
-	h.statsMu.Lock()
-	defer h.statsMu.Unlock()
-	h.published = h.stats
+func (m *Memtable) publishStats() {
+	m.stats.Keys = int64(m.slots.count - len(m.slots.free))
+	m.statsMu.Lock()
+	defer m.statsMu.Unlock()
+	m.published = m.stats
 }
 
 // Chains yields the newest version of each key from lower up to, and without, upper.
-func (h *Heap) Chains(lower, upper string) iter.Seq[*Version] {
+func (m *Memtable) Chains(lower, upper string) iter.Seq[*Version] {
 	return func(yield func(*Version) bool) {
-		cursor, buffer := h.Range(lower, upper), make([]*Version, 256)
+		cursor, buffer := m.Range(lower, upper), make([]*Version, 256)
 		for batch := cursor.Next(buffer); len(batch) > 0; batch = cursor.Next(buffer) {
 			for _, v := range batch {
 				if !yield(v) {
@@ -149,25 +157,25 @@ func Above(prefix []row.Value) string {
 }
 
 // count adds v to the statistics, or with sign -1 takes it out.
-func (h *Heap) count(v *Version, sign int64) {
-	h.stats.FirstWrite = earliest(h.stats.FirstWrite, v.timestamp)
-	h.stats.Versions += sign
-	h.stats.Bytes += sign * int64(len(v.data()))
+func (m *Memtable) count(v *Version, sign int64) {
+	m.stats.FirstWrite = earliest(m.stats.FirstWrite, v.timestamp)
+	m.stats.Versions += sign
+	m.stats.Bytes += sign * int64(len(v.data()))
 	if v.Deleted() {
-		h.stats.Deletions += sign
+		m.stats.Deletions += sign
 	}
 }
 
 // setHead makes v the newest version of a slot, and notes when the chain will have something to free.
-func (h *Heap) setHead(s slot, v *Version) {
-	page := h.slots.own(int(s/slotsPerPage), h.generation)
+func (m *Memtable) setHead(s slot, v *Version) {
+	page := m.slots.own(int(s/slotsPerPage), m.generation)
 	if old := page.heads[s%slotsPerPage].Swap(v); old != nil {
-		h.stats.HeadBytes -= int64(len(old.data()))
+		m.stats.HeadBytes -= int64(len(old.data()))
 	}
 	if v == nil {
 		return
 	}
-	h.stats.HeadBytes += int64(len(v.data()))
+	m.stats.HeadBytes += int64(len(v.data()))
 	if v.Deleted() || v.Older() != nil {
 		page.due = earliest(page.due, v.timestamp)
 	}
@@ -182,21 +190,21 @@ func earliest(a, b store.Timestamp) store.Timestamp {
 }
 
 // addKey gives the key of v a slot. The caller puts the result into the B-tree.
-func (h *Heap) addKey(v *Version, hash uint32) item {
-	s := h.slots.take(h.generation)
-	h.setHead(s, v)
-	h.byHash.insert(hash, s, h.generation)
+func (m *Memtable) addKey(v *Version, hash uint32) item {
+	s := m.slots.take(m.generation)
+	m.setHead(s, v)
+	m.byHash.insert(hash, s, m.generation)
 	return newItem(v.Key(), s)
 }
 
-func (h *Heap) removeKey(s slot, key string) {
-	h.orderMu.Lock()
-	h.settleLocked()
-	h.byOrder.remove(newOrderKey(key), h.generation)
-	h.orderMu.Unlock()
-	h.byHash.remove(h.byHash.hash(key), s, h.generation)
-	h.setHead(s, nil)
-	h.slots.free = append(h.slots.free, s)
+func (m *Memtable) removeKey(s slot, key string) {
+	m.orderMu.Lock()
+	m.settleLocked()
+	m.byOrder.remove(newOrderKey(key), m.generation)
+	m.orderMu.Unlock()
+	m.byHash.remove(m.byHash.hash(key), s, m.generation)
+	m.setHead(s, nil)
+	m.slots.free = append(m.slots.free, s)
 }
 
 // Unpadded returns the stored form of a key that [row.AppendKey] encoded.

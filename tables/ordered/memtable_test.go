@@ -10,13 +10,13 @@ import (
 	"github.com/miniyt/miniyt/internal/store"
 )
 
-func apply(t *testing.T, h *Heap, ts store.Timestamp, c Change) {
+func apply(t *testing.T, m *Memtable, ts store.Timestamp, c Change) {
 	t.Helper()
 	parsed, err := ParseChange(AppendChange(nil, &c))
 	if err != nil {
 		t.Fatal(err)
 	}
-	h.Apply(ts, parsed)
+	m.Apply(ts, parsed)
 }
 
 // letters returns a change that appends a row for each letter.
@@ -27,12 +27,15 @@ func letters(tablet int, s string) (c Change) {
 	return c
 }
 
-func wantRows(t *testing.T, h *Heap, tablet int, want string) {
+func wantRows(t *testing.T, m *Memtable, tablet int, want string) {
 	t.Helper()
 	var got strings.Builder
-	info := h.Info(tablet, math.MaxUint64)
+	info := m.Info(tablet, math.MaxUint64)
 	for from := info.Trimmed; from < info.Total; {
-		first, rows := h.Rows(tablet, from, info.Total)
+		first, rows, err := Rows{Memtable: m}.Read(tablet, from, info.Total, 1000)
+		if err != nil {
+			t.Fatal(err)
+		}
 		for _, r := range rows {
 			got.WriteString(r.Cells)
 		}
@@ -44,37 +47,37 @@ func wantRows(t *testing.T, h *Heap, tablet int, want string) {
 }
 
 func TestClonesShareNothingThatChanges(t *testing.T) {
-	h := New(2)
-	apply(t, h, 1, letters(0, "abc"))
-	apply(t, h, 2, letters(1, "xy"))
-	left, right := h.Clone(), h.Clone()
+	m := New(2)
+	apply(t, m, 1, letters(0, "abc"))
+	apply(t, m, 2, letters(1, "xy"))
+	left, right := m.Clone(), m.Clone()
 	apply(t, left, 3, letters(0, "d"))
 	apply(t, right, 3, letters(0, "e"))
 	apply(t, left, 4, Change{Action: Absorb, Count: 1})
 	apply(t, left, 5, letters(0, "lost"))
 	apply(t, left, 6, Change{Action: Rollback, Timestamp: 4})
 	apply(t, right, 4, Change{Action: Trim, Count: 2})
-	wantRows(t, h, 0, "abc")
+	wantRows(t, m, 0, "abc")
 	wantRows(t, left, 0, "abcdxy")
 	wantRows(t, right, 0, "ce")
 }
 
 func TestTrimFreesWholeChunksAndSurvivesSaving(t *testing.T) {
-	h := New(1)
-	apply(t, h, 1, letters(0, strings.Repeat("a", 2*chunkRows)+"bcd"))
-	apply(t, h, 2, Change{Action: Trim, Count: 2*chunkRows + 1})
+	m := New(1)
+	apply(t, m, 1, letters(0, strings.Repeat("a", 2*chunkRows)+"bcd"))
+	apply(t, m, 2, Change{Action: Trim, Count: 2*chunkRows + 1})
 	var file bytes.Buffer
 	w := bufio.NewWriter(&file)
-	if err := h.Save(w); err != nil || w.Flush() != nil || file.Len() > 100 {
+	if err := m.Save(w); err != nil || w.Flush() != nil || file.Len() > 100 {
 		t.Fatalf("saved %d bytes: %v", file.Len(), err)
 	}
-	h, err := Load(bufio.NewReader(&file))
+	m, err := Load(bufio.NewReader(&file))
 	if err != nil {
 		t.Fatal(err)
 	}
-	apply(t, h, 3, letters(0, "e"))
-	wantRows(t, h, 0, "cde")
-	if info := h.Info(0, 2); info.Stored != 2*chunkRows || info.Total != 2*chunkRows+3 {
+	apply(t, m, 3, letters(0, "e"))
+	wantRows(t, m, 0, "cde")
+	if info := m.Info(0, 2); info.Stored != 2*chunkRows || info.Total != 2*chunkRows+3 {
 		t.Errorf("as of the trim, the tablet is %+v", info)
 	}
 }

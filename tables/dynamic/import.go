@@ -1,0 +1,91 @@
+package dynamic
+
+import (
+	"context"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/tables/ordered"
+	"github.com/miniyt/miniyt/tables/sorted"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Import is the rows of a table that is yet to be created.
+type Import struct {
+	*staging
+	at store.Timestamp
+}
+
+// Import reads the rows of a static table, and gives them a timestamp. It needs no lock. The lease must last
+// until the table is created.
+func (m *Manager) Import(ctx context.Context, lease *blob.Lease, f *Format, rows row.Source, ts store.Timestamp) (*Import, error) {
+	t := &Table{Format: f, Tablets: make([]Tablet, 1)}
+	b, s := t.NewBatch(), t.newStaging(lease)
+	defer b.Release()
+	err := b.load(rows, false, func() error {
+		if b.size() < m.pieceBytes() {
+			return nil
+		}
+		s.take(b, ts)
+		if !m.store.Durable() {
+			return m.store.CheckCap(s.size())
+		}
+		return s.writeOut(ctx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.take(b, ts)
+	if s.ordered != nil {
+		s.ordered.Apply(ts, &ordered.Change{Action: ordered.Flush})
+	}
+	if s.runs.Stats().Chunks > 0 {
+		err = s.finish(ctx)
+	}
+	return &Import{s, ts}, err
+}
+
+func (s *staging) size() int64 {
+	if s.sorted != nil {
+		return s.sorted.Size()
+	}
+	return s.ordered.Size()
+}
+
+// put makes the rows those of a table.
+func (rows *Import) put(txn *store.Txn, id guid.GUID) {
+	runs := rows.runs
+	if rows.sorted != nil {
+		sortedMemtables.Put(txn, id, rows.sorted)
+		runs = rows.stamped(rows.at)
+	} else {
+		orderedMemtables.Put(txn, id, rows.ordered)
+	}
+	if runs.Stats().Chunks > 0 {
+		layersOf.Put(txn, id, &layers{Runs: runs, LastWrite: rows.at})
+	}
+}
+
+// Rebuild replaces an unmounted sorted table by one of the same id and tablets, with another format and
+// imported rows. It fails if the table has been written since their timestamp. Earlier timestamps can no
+// longer be read.
+func (t *Table) Rebuild(txn *store.Txn, f *Format, rows *Import) error {
+	if v := t.View(txn); v.lastWrite(0) > rows.at {
+		return yterrors.Errorf(yterrors.CodeTransactionLockConflict, "Table %s was written while it was being altered", t.Path)
+	}
+	rows.sorted.Apply(rows.at, &sorted.Change{Action: sorted.Compact, Retention: sorted.Retention{Horizon: txn.Timestamp()}})
+	spec := Spec{ID: t.ID, Path: t.Path, Format: f, Rows: rows}
+	for _, tablet := range t.Tablets {
+		spec.Pivots = append(spec.Pivots, tablet.PivotKey())
+	}
+	t.Drop(txn)
+	if _, err := Create(txn, spec); err != nil {
+		return err
+	}
+	if _, found := layersOf.Get(txn, t.ID); found {
+		editLayers(txn, t.ID, func(l *layers) { l.Past.Retained = txn.Timestamp() })
+	}
+	return nil
+}
