@@ -28,6 +28,7 @@ type serveFlags struct {
 	listen, data   string
 	shellJobs      bool
 	memoryBudget   byteSize
+	dataCap        byteSize
 	keepAnswers    time.Duration
 	keepOperations int
 	testing        bool
@@ -55,6 +56,7 @@ func newServeCommand() *cobra.Command {
   miniyt serve --listen 127.0.0.1:0 --testing --seed testdata/cypress`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			f.respectContainer(cmd.Flags())
 			return f.serve(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
@@ -63,7 +65,8 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8000", "`address` to serve on; port 0 picks a free one; any but loopback needs --tokens")
 	flags.StringVar(&f.data, "data", "", "keep the data in this `directory` instead of in memory")
 	flags.BoolVar(&f.shellJobs, "shell-jobs", false, "let operations run shell commands, as the user of this process")
-	flags.Var(&f.memoryBudget, "memory-budget", "bound on caches and on the working memory of writers, queries and operations")
+	flags.Var(&f.memoryBudget, "memory-budget", "bound on caches and on the working memory of writers, queries and operations; at most a third of a container's limit unless it is given")
+	flags.Var(&f.dataCap, "data-cap", "bound on the data that is kept in memory without --data; a third of a container's limit unless it is given")
 	flags.DurationVar(&f.keepAnswers, "keep-answers", engine.DefaultAnswerLifetime, "how long a retry with a mutation id gets the first answer; keep it well above the time that clients retry for")
 	flags.IntVar(&f.keepOperations, "keep-operations", engine.DefaultKeptOperations, "how many finished operations are kept")
 	f.lake.declare(cmd)
@@ -156,6 +159,9 @@ func (f *serveFlags) openOptions() []miniyt.Option {
 	}
 	if f.data != "" {
 		options = append(options, miniyt.Dir(f.data))
+	}
+	if f.dataCap != 0 {
+		options = append(options, miniyt.DataCap(int64(f.dataCap)))
 	}
 	if len(f.fileRoots) > 0 {
 		options = append(options, transfer.QueryFiles(nil, f.fileRoots...))
