@@ -23,10 +23,12 @@ type gauge struct {
 var gauges = []gauge{
 	{"heap", true, 4 << 20, func(u child.Usage) int64 { return u.Heap }},
 	{"goroutines", false, 4, func(u child.Usage) int64 { return u.Goroutines }},
-	{"descriptors", false, 4, func(u child.Usage) int64 { return u.Descriptors }},
+	// Runs come and go, and each that is read has a descriptor.
+	{"descriptors", false, 12, func(u child.Usage) int64 { return u.Descriptors }},
 	// It rises to 16 MiB, or to the size of a checkpoint, and then starts afresh.
 	{"journal", true, 16 << 20, func(u child.Usage) int64 { return u.Journal }},
-	{"other files", true, 4 << 20, func(u child.Usage) int64 { return u.Disk }},
+	// The files of a sorted table double between compactions.
+	{"other files", true, 32 << 20, func(u child.Usage) int64 { return u.Disk }},
 }
 
 // trend is the medians of a gauge in each third of the stretch.

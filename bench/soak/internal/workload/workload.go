@@ -62,6 +62,7 @@ var All = []Workload{
 	{Name: "locks", Prepare: prepareLocks, Join: joinLocks},
 	{Name: "transfers", Prepare: prepareBank, Join: joinBank},
 	{Name: "rows", Join: joinRows},
+	{Name: "large", Join: joinLarge},
 	{Name: "queues", Prepare: prepareQueues, Join: joinQueues, Finish: finishQueues},
 	{Name: "queries", Prepare: prepareQueries, Join: joinQueries},
 	{Name: "tables", Join: joinTables},
