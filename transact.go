@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/base/clock"
+	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -28,6 +29,9 @@ func Transact(ctx context.Context, c yt.Client, fn func(tx yt.TabletTx) error) e
 		if !lost {
 			return err
 		}
+		if attempt == 1 {
+			ctx = client.Ahead(ctx) // or a row that many write would take one commit for each sync
+		}
 		if attempt < eagerAttempts {
 			continue
 		}
@@ -46,6 +50,9 @@ func attemptTx(ctx context.Context, c yt.Client, fn func(yt.TabletTx) error) (lo
 	}
 	defer func() { _ = tx.Abort() }() // after a commit it does nothing; otherwise the lease ends it
 	if err := fn(tx); err != nil {
+		if stopped := tx.Abort(); stopped != nil && client.Behind(c).InProcess() {
+			err = errors.Join(err, stopped) // the disk may have lost what fn has read
+		}
 		return false, err
 	}
 	err = tx.Commit()

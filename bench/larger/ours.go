@@ -25,6 +25,15 @@ type compositeRow struct {
 	Text  string `yson:"text"`
 }
 
+type integerKey struct {
+	ID int64 `yson:"id"`
+}
+
+type compositeKey struct {
+	Owner string `yson:"owner"`
+	ID    int64  `yson:"id"`
+}
+
 // ours is a typed table, with what differs between the two kinds of row.
 type ours[T any] struct {
 	client miniyt.Client
@@ -32,7 +41,9 @@ type ours[T any] struct {
 	rowOf  func(record) T
 	back   func(T) record
 	keyOf  func(key) []any
-	group  func(*miniyt.Table[T], key) iter.Seq2[T, error]
+	// namedKey is a key for DeleteRows, which takes many at once.
+	namedKey func(key) any
+	group    func(*miniyt.Table[T], key) iter.Seq2[T, error]
 }
 
 var ctx = context.Background()
@@ -40,18 +51,20 @@ var ctx = context.Background()
 func openOurs(dir string, s shape) (store, error) {
 	if s.Composite {
 		return open(dir, ours[compositeRow]{
-			rowOf: func(r record) compositeRow { return compositeRow{r.Owner, r.ID, r.Count, r.Text} },
-			back:  func(r compositeRow) record { return record{key{r.Owner, r.ID}, r.Count, r.Text} },
-			keyOf: func(k key) []any { return []any{k.Owner, k.ID} },
+			rowOf:    func(r record) compositeRow { return compositeRow{r.Owner, r.ID, r.Count, r.Text} },
+			back:     func(r compositeRow) record { return record{key{r.Owner, r.ID}, r.Count, r.Text} },
+			keyOf:    func(k key) []any { return []any{k.Owner, k.ID} },
+			namedKey: func(k key) any { return &compositeKey{k.Owner, k.ID} },
 			group: func(t *miniyt.Table[compositeRow], k key) iter.Seq2[compositeRow, error] {
 				return t.Prefix(ctx, k.Owner)
 			},
 		})
 	}
 	return open(dir, ours[integerRow]{
-		rowOf: func(r record) integerRow { return integerRow{r.ID, r.Count, r.Text} },
-		back:  func(r integerRow) record { return record{key{ID: r.ID}, r.Count, r.Text} },
-		keyOf: func(k key) []any { return []any{k.ID} },
+		rowOf:    func(r record) integerRow { return integerRow{r.ID, r.Count, r.Text} },
+		back:     func(r integerRow) record { return record{key{ID: r.ID}, r.Count, r.Text} },
+		keyOf:    func(k key) []any { return []any{k.ID} },
+		namedKey: func(k key) any { return &integerKey{k.ID} },
 		group: func(t *miniyt.Table[integerRow], k key) iter.Seq2[integerRow, error] {
 			return t.Range(ctx, miniyt.Key{k.ID}, miniyt.Key{k.ID + groupRows})
 		},
@@ -107,13 +120,11 @@ func (s *ours[T]) increment(k key) error {
 }
 
 func (s *ours[T]) remove(keys []key) error {
-	return miniyt.Transact(ctx, s.client, func(tx yt.TabletTx) (err error) {
-		table := s.table.In(tx)
-		for i := 0; i < len(keys) && err == nil; i++ {
-			err = table.Delete(ctx, s.keyOf(keys[i])...)
-		}
-		return err
-	})
+	named := make([]any, len(keys))
+	for i, k := range keys {
+		named[i] = s.namedKey(k)
+	}
+	return s.client.DeleteRows(ctx, s.table.Path(), named, nil)
 }
 
 func (s *ours[T]) close() error { return s.client.Close() }

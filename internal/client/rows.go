@@ -17,7 +17,7 @@ func (c *Calls) send(ctx context.Context, cmd command.Command, rows []any) error
 	return c.do(ctx, cmd)
 }
 
-// reused is a command and its input. Those of the two hottest calls are kept for the next, since fresh
+// reused is a command and its input. Those of the hottest calls are kept for the next, since fresh
 // memory costs a tenth of the call, and a driver has finished with both when it returns.
 type reused[C any] struct {
 	cmd  C
@@ -26,6 +26,7 @@ type reused[C any] struct {
 
 var (
 	inserts = sync.Pool{New: func() any { return new(reused[command.InsertRows]) }}
+	deletes = sync.Pool{New: func() any { return new(reused[command.DeleteRows]) }}
 	lookups = sync.Pool{New: func() any { return new(reused[command.LookupRows]) }}
 )
 
@@ -51,9 +52,15 @@ func (c *Calls) InsertRows(ctx context.Context, path ypath.Path, rows []any, opt
 
 // DeleteRows implements [yt.TabletClient].
 func (c *Calls) DeleteRows(ctx context.Context, path ypath.Path, keys []any, options *yt.DeleteRowsOptions) error {
-	cmd := &command.DeleteRows{Path: command.PathOf(path), DeleteRowsOptions: ptr.Value(options)}
-	cmd.Rows = rowcodec.Source(keys)
-	return c.write(ctx, cmd, path, Write{Delete: true})
+	r := deletes.Get().(*reused[command.DeleteRows])
+	r.rows.Reset(keys)
+	r.cmd.Envelope = command.Envelope{Rows: &r.rows}
+	r.cmd.Path, r.cmd.DeleteRowsOptions = samePath(r.cmd.Path, path), ptr.Value(options)
+	err := c.write(ctx, &r.cmd, path, Write{Delete: true})
+	r.cmd.Rows = nil
+	r.rows.Reset(nil)
+	deletes.Put(r)
+	return err
 }
 
 // LockRows implements [yt.TabletClient].

@@ -18,6 +18,17 @@ func (c *Calls) SelectRows(ctx context.Context, query string, options *yt.Select
 	return newReader(cmd.Result), nil
 }
 
+// SelectFirst is [Calls.SelectRows] for the first page of a range, in this process. If the page has so many
+// rows, it also returns a transaction that reads the same snapshot, for the caller to abort.
+func (c *Calls) SelectFirst(ctx context.Context, query string, options *yt.SelectRowsOptions, rows int) (yt.TableReader, yt.TabletTx, error) {
+	cmd := &command.SelectRows{Query: query, SelectRowsOptions: *options, Sequel: &command.Sequel{Rows: rows}}
+	page, err := c.read(ctx, cmd)
+	if cmd.Sequel.Tx == (yt.TxID{}) || err != nil {
+		return page, nil, err
+	}
+	return page, c.newTabletTx(ctx, cmd.Sequel.Tx, nil), nil
+}
+
 // ExplainQuery implements [yt.SelectClient].
 func (c *Calls) ExplainQuery(ctx context.Context, query string, options *yt.SelectRowsOptions) (yson.RawValue, error) {
 	cmd := &command.ExplainQuery{Query: query, SelectRowsOptions: ptr.Value(options)}

@@ -12,6 +12,15 @@ type SelectRows struct {
 	// EnableStatistics asks for counts of rows in the response parameters.
 	EnableStatistics bool `yson:"enable_statistics,omitempty"`
 	yt.SelectRowsOptions
+
+	// Sequel, if set, lets a reader in this process go on from the same snapshot.
+	Sequel *Sequel `yson:"-"`
+}
+
+// Sequel asks for a transaction that reads at the timestamp of a query, if that has returned enough rows.
+type Sequel struct {
+	Rows int
+	Tx   yt.TxID // the answer; zero if there were fewer rows
 }
 
 // ExplainQuery asks how [SelectRows] would run a query.

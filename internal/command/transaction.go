@@ -28,6 +28,9 @@ type StartTransaction struct {
 	// Local says that the caller keeps the transaction alive. It does not cross the wire, so to an
 	// instance it means that the transaction is of no use once this process has gone.
 	Local bool `yson:"-"`
+	// Ahead lets the look-ups of a tablet transaction see commits that are still being synced. The caller
+	// lets nothing of them out until the transaction has ended without an error.
+	Ahead bool `yson:"-"`
 }
 
 // PingTransaction renews the lease of the transaction that its options name.

@@ -28,6 +28,7 @@ func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
 		Prerequisites: master.GUIDs(cmd.PrerequisiteTransactionIDs),
 		User:          cmd.User,
 		Snapshot:      cmd.Snapshot,
+		Ahead:         cmd.Ahead,
 	}
 	caller := tree.Request{User: cmd.User, PrerequisiteTransactions: options.Prerequisites}
 	if _, err := e.tree().Session(e.store.View(), caller); err != nil {
@@ -46,11 +47,13 @@ func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
 
 // abortTabletTx succeeds for a finished or unknown transaction too, as a cluster does.
 func (e *Engine) abortTabletTx(id guid.GUID) error {
-	if tx, err := e.tables().Find(id); err == nil {
-		tx.Abort()
-		e.abortCompanion(tx)
+	tx, unknown := e.tables().Find(id)
+	if unknown != nil {
+		return nil
 	}
-	return nil
+	defer e.abortCompanion(tx)
+	defer tx.Abort()
+	return tx.AwaitStart()
 }
 
 // abortCompanion ends the master transaction that SQL has started for a tablet one, if there is any.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -10,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/internal/query/exec"
 	"github.com/miniyt/miniyt/internal/query/selectrows"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -26,7 +28,7 @@ func init() {
 
 // prepareSelect calls use with the query, while its tables are pinned at one timestamp.
 func (e *Engine) prepareSelect(
-	ctx context.Context, user, query string, o *yt.SelectRowsOptions, use func(selectrows.Statement) error,
+	ctx context.Context, user, query string, o *yt.SelectRowsOptions, use func(selectrows.Statement, *table.Reader) error,
 ) error {
 	if err := errs.Required("query", query); err != nil {
 		return err
@@ -54,7 +56,7 @@ func (e *Engine) prepareSelect(
 	if err != nil {
 		return err
 	}
-	return use(statement)
+	return use(statement, read)
 }
 
 func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error {
@@ -67,7 +69,7 @@ func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error 
 	if options.InputRowLimit <= 0 || options.OutputRowLimit <= 0 {
 		return errs.Generic("Parameters /input_row_limit and /output_row_limit must be positive")
 	}
-	return e.prepareSelect(ctx, cmd.User, cmd.Query, &cmd.SelectRowsOptions, func(s selectrows.Statement) error {
+	return e.prepareSelect(ctx, cmd.User, cmd.Query, &cmd.SelectRowsOptions, func(s selectrows.Statement, tables *table.Reader) error {
 		var read *atomic.Int64
 		if cmd.EnableStatistics {
 			read = new(atomic.Int64)
@@ -76,6 +78,13 @@ func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error 
 		result, err := s.Run(ctx, options)
 		if err != nil {
 			return err
+		}
+		if cmd.Sequel != nil && result.Rows >= int64(cmd.Sequel.Rows) {
+			tx, err := e.tables().Start(dynamic.TxOptions{User: cmd.User, Snapshot: true, At: tables.Snapshot().Timestamp()})
+			if err != nil {
+				return errors.Join(err, result.Close())
+			}
+			cmd.Sequel.Tx = yt.TxID(tx.ID())
 		}
 		cmd.Result.Stream = result
 		if read != nil {
@@ -86,7 +95,7 @@ func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error 
 }
 
 func (e *Engine) explainQuery(ctx context.Context, cmd *command.ExplainQuery) error {
-	return e.prepareSelect(ctx, cmd.User, cmd.Query, &cmd.SelectRowsOptions, func(s selectrows.Statement) (err error) {
+	return e.prepareSelect(ctx, cmd.User, cmd.Query, &cmd.SelectRowsOptions, func(s selectrows.Statement, _ *table.Reader) (err error) {
 		cmd.Result, err = yson.Marshal(s.Explain())
 		return err
 	})

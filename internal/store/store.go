@@ -180,6 +180,26 @@ func (s *Store) Still(fn func()) {
 	fn()
 }
 
+// Ahead is [Store.Still], and gives fn the last commit whose rows the memtables of the visible state have.
+// That commit may not be synced yet, so nothing drawn from it may leave before [Store.Await].
+func (s *Store) Ahead(fn func(Timestamp)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := s.View()
+	if at.state == s.head.state {
+		at = s.head
+	}
+	fn(at.timestamp)
+}
+
+// Await returns once the commits up to ts are visible.
+func (s *Store) Await(ts Timestamp) error {
+	if s.View().timestamp >= ts {
+		return nil
+	}
+	return s.Update(func(*Txn) error { return nil })
+}
+
 // NewTimestamp returns a timestamp above every earlier one. A read at it is repeatable.
 func (s *Store) NewTimestamp() (ts Timestamp, err error) {
 	err = s.Update(func(t *Txn) error {

@@ -86,6 +86,11 @@ type TxOptions struct {
 	User string
 	// Snapshot says that it is there to keep its start timestamp readable, so pings are use enough.
 	Snapshot bool
+	// At, if set, is its start timestamp, which a pin of the caller holds.
+	At store.Timestamp
+	// Ahead starts it after the commits that only wait for their sync, so that it need not lose to them.
+	// Its look-ups show those commits; its other reads and its end wait for them.
+	Ahead bool
 }
 
 // Start begins a transaction.
@@ -103,16 +108,25 @@ func (m *Manager) Start(options TxOptions) (_ *Tx, err error) {
 	tx.pin.tx, tx.pin.user = tx, options.User
 	tx.account.open(m)
 	m.ScheduleMaintenance()
+	if options.Ahead {
+		m.store.Ahead(func(ts store.Timestamp) { m.register(tx, ts) })
+	} else {
+		m.register(tx, options.At)
+	}
+	return tx, nil
+}
+
+// register starts tx at a timestamp, or for 0 at the last visible commit.
+func (m *Manager) register(tx *Tx, start store.Timestamp) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	tx.start = m.store.View().Timestamp()
+	tx.start = cmp.Or(start, m.store.View().Timestamp())
 	m.addLocked(&tx.pin, tx.ReadsAt())
-	tx.renewLocked(now)
+	tx.renewLocked(tx.began)
 	if m.txs == nil {
 		m.txs = map[guid.GUID]*Tx{}
 	}
 	m.txs[tx.id] = tx
-	return tx, nil
 }
 
 func (tx *Tx) renewLocked(now time.Time) {
@@ -168,6 +182,12 @@ func (tx *Tx) ReadsAt() store.Timestamp {
 	}
 	return tx.start
 }
+
+// Start returns the last commit before the transaction.
+func (tx *Tx) Start() store.Timestamp { return tx.start }
+
+// AwaitStart returns once all that the transaction can read is synced and visible.
+func (tx *Tx) AwaitStart() error { return tx.pin.manager.store.Await(tx.start) }
 
 // Write has fill make a batch for t, and keeps it for the commit. If fill fails the transaction is
 // as it was, except that a value unfit for its column is reported by the commit instead.
@@ -288,12 +308,20 @@ func (tx *Tx) Commit(ctx context.Context, update Updater) (store.Timestamp, erro
 		return 0, errNoTx(tx.id)
 	}
 	defer tx.release(batches)
+	ts, err := tx.commit(ctx, update, batches)
+	if lost := tx.AwaitStart(); lost != nil && err == nil {
+		return 0, lost
+	}
+	return ts, err
+}
+
+func (tx *Tx) commit(ctx context.Context, update Updater, batches []*Batch) (store.Timestamp, error) {
 	if tx.violation != nil {
 		return 0, tx.violation
 	}
 	m := tx.pin.manager
 	if len(batches) == 0 && update == nil {
-		return m.store.View().Timestamp(), nil
+		return max(m.store.View().Timestamp(), tx.start), nil
 	}
 	return m.commit(ctx, update, tx.options.Mode, tx, batches)
 }

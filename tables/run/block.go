@@ -52,6 +52,15 @@ func (b *block) key(i int) string {
 	return key
 }
 
+// warm reads the start of every record, so that the processor waits for them together and not in turn.
+func (b *block) warm() (touched byte) {
+	const maxRecords = 64 // smaller ones share their lines
+	for i := 0; i < b.count; i += 1 + b.count/maxRecords {
+		touched += b.data[b.start(i)]
+	}
+	return touched
+}
+
 // search returns the first record from low up to high whose key is not below key, or high.
 func (b *block) search(key string, low, high int) int {
 	for low < high {

@@ -32,6 +32,8 @@ type Cursor struct {
 
 	window *window // nil until the cache misses
 	ahead  int     // grows while the cursor goes on reading
+
+	touched byte // keeps the compiler from dropping reads that only warm the cache
 }
 
 // Cursor returns a cursor that is at no record yet, and that the caller closes. It adds what it reads to a
@@ -83,6 +85,7 @@ func (c *Cursor) seekWithin(key string) bool {
 	if !c.enterBlock(c.partition.find(key)) {
 		return false
 	}
+	c.touched += c.block.warm()
 	c.at = c.block.search(key, 0, c.block.count-1)
 	return true
 }

@@ -3,6 +3,7 @@ package sorted
 import (
 	"context"
 	"encoding/binary"
+	"runtime"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -31,7 +32,7 @@ type Merged struct {
 
 // Run does the merge.
 func (m *Merge) Run(ctx context.Context, lease *blob.Lease) (Merged, error) {
-	const keysPerCheck = 1024
+	const keysPerCheck = 128
 	w := &runWriter{Merge: m, out: run.NewWriter(lease, true)}
 	w.start(&m.Layers, "", row.KeyEnd)
 	defer w.close()
@@ -39,6 +40,7 @@ func (m *Merge) Run(ctx context.Context, lease *blob.Lease) (Merged, error) {
 		key, err := w.next()
 		if err == nil && count%keysPerCheck == 0 {
 			err = ctx.Err()
+			runtime.Gosched() // or a commit that is back from its sync waits out the merge's time slice
 		}
 		if err == nil && key == row.KeyEnd {
 			return w.finish()

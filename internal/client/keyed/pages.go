@@ -29,6 +29,8 @@ type Pages struct {
 	client  yt.SelectClient
 	at      *yt.Timestamp // nil if client is a transaction
 	held    yt.TabletTx   // keeps the snapshot's versions from being freed; may be nil
+	first   *client.Calls // in this process, until the first page has chosen the snapshot
+	brief   bool          // the snapshot is needed only if the first page is full
 	columns []string      // nil for all
 
 	rest           Range          // what the next query asks for
@@ -41,6 +43,16 @@ type Pages struct {
 // Read starts to read a range.
 func (t *Table) Read(ctx context.Context, c yt.Client, r Range) (*Pages, error) {
 	p := t.newPages(ctx, c, r)
+	p.brief = true
+	return p.open(c)
+}
+
+// ReadAll starts to read the whole table, and keeps the snapshot for [Pages.CountAll].
+func (t *Table) ReadAll(ctx context.Context, c yt.Client) (*Pages, error) {
+	return t.newPages(ctx, c, Range{}).open(c)
+}
+
+func (p *Pages) open(c yt.Client) (*Pages, error) {
 	err := p.takeSnapshot(c)
 	if err == nil {
 		err = p.start()
@@ -64,9 +76,8 @@ func (p *Pages) takeSnapshot(c yt.Client) (err error) {
 	}
 	calls := client.Behind(c)
 	if calls.InProcess() {
-		p.held, _, err = calls.BeginSnapshot(p.ctx)
-		p.client = p.held
-		return err
+		p.first = calls
+		return nil
 	}
 	var at yt.Timestamp
 	if p.table.retention < clusterRetention {
@@ -97,7 +108,7 @@ func (p *Pages) turn() (err error) {
 	}
 	for {
 		p.count = 0
-		p.page, err = p.client.SelectRows(p.ctx, query, &yt.SelectRowsOptions{
+		err = p.ask(query, &yt.SelectRowsOptions{
 			Timestamp:         p.at,
 			PlaceholderValues: map[string]any{"from": boxed(p.rest.From), "to": boxed(p.rest.To), "limit": p.limit},
 		})
@@ -107,6 +118,22 @@ func (p *Pages) turn() (err error) {
 		p.limit /= 2
 		p.longest = p.limit
 	}
+}
+
+func (p *Pages) ask(query string, options *yt.SelectRowsOptions) (err error) {
+	if p.first == nil {
+		p.page, err = p.client.SelectRows(p.ctx, query, options)
+		return err
+	}
+	rows := 0
+	if p.brief {
+		rows = p.limit
+	}
+	p.page, p.held, err = p.first.SelectFirst(p.ctx, query, options, rows)
+	if p.held != nil {
+		p.client, p.first = p.held, nil
+	}
+	return err
 }
 
 func boxed(values []row.Value) []any {

@@ -32,7 +32,7 @@ func (t *Table) dynamicRows(ctx context.Context) (row.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	pages, err := table.Read(ctx, t.client, keyed.Range{})
+	pages, err := table.ReadAll(ctx, t.client)
 	if err != nil {
 		return nil, err
 	}

@@ -143,7 +143,7 @@ func (sv *Service) viewIn(ctx context.Context, tx *dynamic.Tx, user string, t *d
 		return nil, err
 	}
 	if tx != nil {
-		r.at = tx.ReadsAt()
+		r.at, r.ahead = tx.ReadsAt(), tx.Start()
 	}
 	now, found := dynamic.Get(r.snapshot, t.ID)
 	if !found {

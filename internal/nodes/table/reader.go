@@ -29,6 +29,8 @@ type ReadOptions struct {
 	Versions         *yt.VersionedReadOptions
 	// Own shows a tablet transaction its own writes, as a cluster does not.
 	Own bool
+
+	ahead bool // see [dynamic.TxOptions.Ahead]
 }
 
 // Reader is one command's read of dynamic tables, all from one snapshot.
@@ -39,7 +41,8 @@ type Reader struct {
 	snapshot  *store.Snapshot
 	pin       *dynamic.Pin
 	at, since store.Timestamp
-	own       *dynamic.Tx // whose writes are shown, if any
+	ahead     store.Timestamp // the commits up to this count as visible
+	own       *dynamic.Tx     // whose writes are shown, if any
 	stamped   bool
 	past      bool            // at is the caller's own choice
 	opened    []guid.GUID     // the tables of a pinned read
@@ -63,7 +66,7 @@ func (sv *Service) BeginRead(ctx context.Context, user string, o ReadOptions) (*
 func (sv *Service) peek(ctx context.Context, user string, o ReadOptions) (r Reader, err error) {
 	r = Reader{ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
 	if id := TxID(o.Tx); !id.IsZero() {
-		err = r.join(id, o.Own)
+		err = r.join(id, o)
 	} else if o.Timestamp != nil && *o.Timestamp <= maxTimestamp {
 		r.at, r.past = store.Timestamp(*o.Timestamp), true
 	}
@@ -83,13 +86,17 @@ func (sv *Service) peek(ctx context.Context, user string, o ReadOptions) (r Read
 }
 
 // join makes the read one of a transaction.
-func (r *Reader) join(id guid.GUID, own bool) error {
+func (r *Reader) join(id guid.GUID, o ReadOptions) error {
 	tx, err := r.tables.Find(id)
 	if err == nil {
 		r.at = tx.ReadsAt()
-		if own || tx.Edited() {
+		if o.Own || tx.Edited() {
 			r.own = tx
 		}
+		if !o.ahead {
+			return tx.AwaitStart()
+		}
+		r.ahead = tx.Start()
 		return nil
 	}
 	if start, sticky := r.tables.sticky.Load(id); sticky {
@@ -123,7 +130,7 @@ func (r *Reader) Narrow() {
 
 // view makes v read t.
 func (r *Reader) view(v *dynamic.View, t *dynamic.Table) error {
-	v.Attach(t, r.snapshot, r.snapshot.Timestamp())
+	v.Attach(t, r.snapshot, max(r.snapshot.Timestamp(), r.ahead))
 	v.At = min(v.At, r.at)
 	v.Since = r.since
 	v.Stamped = r.stamped
@@ -149,6 +156,9 @@ func (r *Reader) source(v *dynamic.View, t *dynamic.Table) (*dynamic.Replica, er
 		return nil, err
 	}
 	if err := r.refuseOwn(t); err != nil {
+		return nil, err
+	}
+	if err := r.tables.config.Store.Await(r.ahead); err != nil { // a replica gets only what is visible
 		return nil, err
 	}
 	log := *v
@@ -232,6 +242,7 @@ func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.Batc
 func (sv *Service) LookupRows(ctx context.Context, cmd *command.LookupRows) error {
 	r, err := sv.peek(ctx, cmd.User, ReadOptions{
 		Tx: cmd.TransactionOptions, Timestamp: cmd.Timestamp, Since: cmd.RetentionTimestamp, Versions: cmd.VersionedReadOptions,
+		ahead: true,
 	})
 	if err != nil {
 		return err
