@@ -76,6 +76,9 @@ func (m *Manager) prepare(ctx context.Context, tx *Tx, batches []*Batch) error {
 				return err
 			}
 		}
+		if !m.store.Durable() { // it has runs only if it is a fork, and no writer there waits for a sync
+			continue
+		}
 		snapshot := m.store.View()
 		rows, under := sortedRows(snapshot, b.table.ID)
 		if under == nil || rows.Active == nil {

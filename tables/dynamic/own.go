@@ -94,8 +94,7 @@ func (v *View) findWith(
 	if found := v.own.find(key); found != nil {
 		return found, nil
 	}
-	copied := *v // so that v can stay on its caller's stack
-	return retrying(&copied, func(now *View) (*sorted.Version, error) {
+	return retrying(v, func(now *View) (*sorted.Version, error) {
 		found, err := search(&now.sorted, key, at)
 		return found, cmp.Or(err, now.checkRetained(at))
 	})

@@ -87,12 +87,13 @@ func (v *View) renewed() (*View, error) {
 
 // retrying runs a short read, and repeats it on a renewed view if it must.
 func retrying[T any](v *View, read func(*View) (T, error)) (T, error) {
+	now := new(*v) // so that v can stay on its caller's stack
 	for {
-		result, err := read(v)
+		result, err := read(now)
 		if !errors.Is(err, blob.ErrGone) {
 			return result, err
 		}
-		if v, err = v.renewed(); err != nil {
+		if now, err = now.renewed(); err != nil {
 			return result, err
 		}
 	}
