@@ -6,8 +6,8 @@ import "slices"
 // since a node of another generation is replaced rather than changed.
 //
 // In a large table an insertion is mostly a wait for a leaf that is not in the cache. A general B-tree
-// waits for one line after another, and takes three times as long as this, which fetches the leaves of
-// many keys at once.
+// waits for one line after another, and this fetches the leaves of many keys at once. On tidwall/btree,
+// loading a table in memory takes half as long again, and a fifth more memory.
 //
 // Invariants:
 //  1. Every leaf has height branches above it, and no node is empty.

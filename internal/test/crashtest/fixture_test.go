@@ -1,6 +1,7 @@
 package crashtest
 
 import (
+	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/internal/test/ytcase"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 // A released fixture is never written again: raise disk.Version instead, and add a new one.
@@ -43,8 +45,16 @@ func TestEveryFixtureOpens(t *testing.T) {
 		writeFixture(t, fixtureOf(disk.Version))
 	}
 	for version := 1; version <= disk.Version; version++ {
-		t.Run(fmt.Sprint("v", version), func(t *testing.T) { openFixture(t, fixtureOf(version)) })
+		t.Run(fmt.Sprint("v", version), func(t *testing.T) { openFixture(t, fixtureOf(version), copyOfData(t, fixtureOf(version))) })
 	}
+}
+
+func TestABackupOfVersion1IsRestored(t *testing.T) {
+	backup, err := os.ReadFile(filepath.Join(fixtureOf(1), "backup"))
+	check(t, err)
+	dir := t.TempDir()
+	check(t, store.Restore(store.Options{Dir: dir}, bytes.NewReader(backup)))
+	openFixture(t, fixtureOf(1), dir)
 }
 
 func TestFixtureHoldsEveryCollectionAndMemtable(t *testing.T) {
@@ -64,11 +74,15 @@ func copyOfData(t *testing.T, fixture string) string {
 	return dir
 }
 
-func openClient(t *testing.T, where store.Options, options ...miniyt.Option) (miniyt.Client, *engine.Engine) {
-	c, err := miniyt.Open(append(options, engine.OptionFunc(func(config *engine.Config) error {
+func onDisk(where store.Options) miniyt.Option {
+	return engine.OptionFunc(func(config *engine.Config) error {
 		config.Disk = where
 		return nil
-	}))...)
+	})
+}
+
+func openClient(t *testing.T, where store.Options, options ...miniyt.Option) (miniyt.Client, *engine.Engine) {
+	c, err := miniyt.Open(append(options, onDisk(where))...)
 	check(t, err)
 	t.Cleanup(func() { check(t, c.Close()) })
 	return c, client.DriverOf(c).(*engine.Engine)
@@ -86,13 +100,13 @@ func runFeatures(t *testing.T, c miniyt.Client, fixture, name string, pass int) 
 	check(t, cases[at].Run(t.Context(), &ytcase.Cluster{URL: suite.Serve(t, c), Transport: transport}))
 }
 
-func openFixture(t *testing.T, fixture string) {
+func openFixture(t *testing.T, fixture, dir string) {
 	var want state
 	text, err := os.ReadFile(filepath.Join(fixture, stateFile))
 	check(t, err)
 	check(t, json.Unmarshal(text, &want))
 
-	c, e := openClient(t, store.Options{Dir: copyOfData(t, fixture)})
+	c, e := openClient(t, store.Options{Dir: dir})
 	check(t, e.Check())
 	got, err := dump(e)
 	check(t, err)
@@ -121,6 +135,7 @@ func writeFixture(t *testing.T, fixture string) {
 		runFeatures(t, c, fixture, "write", pass)
 		if checkpointBytes == noCheckpoint {
 			writeOverRuns(t, c)
+			pingAll(t, c)
 			image = image.Crash(w.rng(), 1)
 		}
 		check(t, c.Close())
@@ -138,6 +153,15 @@ func writeFixture(t *testing.T, fixture string) {
 	text, err := json.MarshalIndent(saved, "", "\t")
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(fixture, stateFile), append(text, '\n'), 0o644))
+}
+
+// pingAll claims the transactions that have seen a restart. Otherwise they would end an hour after the fixture is written.
+func pingAll(t *testing.T, c miniyt.Client) {
+	var ids []yt.TxID
+	check(t, c.ListNode(t.Context(), ypath.Path("//sys/transactions"), &ids, nil))
+	for _, id := range ids {
+		check(t, c.PingTx(t.Context(), id, nil))
+	}
 }
 
 // writeOverRuns journals a flush of a queue, and an update of a row that the workload has left in a run.
