@@ -20,6 +20,8 @@ import (
 type Batch struct {
 	// RequireSync refuses a replicated table that has replicas, but no sync one.
 	RequireSync bool
+	// Frees says that the rows let other data go, so that a full store should take them.
+	Frees bool
 
 	table   *Table
 	rows    int
@@ -46,7 +48,7 @@ var batches = sync.Pool{New: func() any { return new(Batch) }}
 // NewBatch returns an empty batch.
 func (t *Table) NewBatch() *Batch {
 	b := batches.Get().(*Batch)
-	b.table, b.RequireSync = t, true
+	b.table, b.RequireSync, b.Frees = t, true, false
 	return b
 }
 
@@ -71,6 +73,7 @@ func (b *Batch) absorb(other *Batch) {
 	b.ordered.Rows = append(b.ordered.Rows, other.ordered.Rows...)
 	b.locks = append(b.locks, other.locks...)
 	b.rows, b.RequireSync = b.rows+other.rows, b.RequireSync || other.RequireSync
+	b.Frees = b.Frees && other.Frees
 }
 
 func ignoreEOF(err error) error {
@@ -87,8 +90,11 @@ func errTooManyRows() error {
 // size returns the bytes of the encoded writes.
 func (b *Batch) size() int { return len(b.sorted.Writes) + len(b.ordered.Rows) }
 
-// onlyDeletes reports whether the batch adds no row.
-func (b *Batch) onlyDeletes() bool {
+// frees reports whether the batch adds no row, or none but those that free others.
+func (b *Batch) frees() bool {
+	if b.Frees {
+		return true
+	}
 	for w := range b.sorted.Writes.All() {
 		if w.Op != sorted.Delete {
 			return false

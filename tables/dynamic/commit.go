@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
-	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -47,13 +46,10 @@ func (m *Manager) commit(ctx context.Context, update Updater, mode Mode, tx *Tx,
 			return 0, err
 		}
 	}
-	if err := m.prepare(ctx, tx, batches); err != nil {
-		return 0, err
-	}
-	ts, err = m.apply(update, mode, tx, batches)
-	if err != nil && vfs.IsFull(err) && m.store.Stopped() == nil { // so nothing has changed
-		m.awaitCompactions(maxCompactions) // they take room while they last
-		ts, err = m.apply(update, mode, tx, batches)
+	ts, err = m.attempt(ctx, update, mode, tx, batches)
+	if err != nil && m.lacksRoom(err) {
+		m.reclaim()
+		ts, err = m.attempt(ctx, update, mode, tx, batches)
 	}
 	if err != nil {
 		return 0, err
@@ -71,7 +67,7 @@ func (m *Manager) prepare(ctx context.Context, tx *Tx, batches []*Batch) error {
 		if err := m.awaitFence(ctx, b.table); err != nil {
 			return err
 		}
-		if m.overfull(stallFactor) && (m.overfull(2*stallFactor) || !b.onlyDeletes()) {
+		if m.overfull(stallFactor) && (m.overfull(2*stallFactor) || !b.frees()) {
 			if err := m.checkRoom(); err != nil {
 				return err
 			}
@@ -110,7 +106,10 @@ func (m *Manager) findBases(r store.Reader, b *Batch) (err error) {
 	return err
 }
 
-func (m *Manager) apply(update Updater, mode Mode, tx *Tx, batches []*Batch) (ts store.Timestamp, err error) {
+func (m *Manager) attempt(ctx context.Context, update Updater, mode Mode, tx *Tx, batches []*Batch) (ts store.Timestamp, err error) {
+	if err := m.prepare(ctx, tx, batches); err != nil {
+		return 0, err
+	}
 	if update != nil {
 		return m.sequenceWith(update, mode, tx, batches)
 	}
@@ -121,7 +120,7 @@ func (m *Manager) apply(update Updater, mode Mode, tx *Tx, batches []*Batch) (ts
 	return ts, err
 }
 
-// sequenceWith is apart from apply so that the common path keeps its closure on the stack.
+// sequenceWith is apart from attempt so that the common path keeps its closure on the stack.
 func (m *Manager) sequenceWith(update Updater, mode Mode, tx *Tx, batches []*Batch) (ts store.Timestamp, err error) {
 	err = update(func(txn *store.Txn) (err error) {
 		ts, err = m.sequence(txn, mode, tx, batches)
@@ -255,7 +254,7 @@ func (m *Manager) stage(txn *store.Txn, t *Table, b *Batch, oldest store.Timesta
 	if b.size() == 0 {
 		return nil
 	}
-	if b.onlyDeletes() {
+	if b.frees() {
 		txn.Frees()
 	} else {
 		txn.Adds()

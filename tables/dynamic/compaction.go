@@ -81,7 +81,7 @@ func worthMerging(runs []*sorted.Run) []*sorted.Run {
 func (m *Manager) compactIfDue(id guid.GUID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(m.compactions) >= maxCompactions || !m.store.Durable() || time.Since(m.compactionFailed) < compactionPause {
+	if len(m.compactions) >= maxCompactions || !m.store.Durable() || time.Since(m.failures[id].at) < compactionPause {
 		return
 	}
 	free, all := m.freeRunsLocked(id)
@@ -120,17 +120,35 @@ func (m *Manager) awaitCompactions(most int) bool {
 
 func (m *Manager) runCompaction(ctx context.Context, c *compaction) error {
 	err := m.merge(ctx, c)
-	m.mu.Lock()
-	m.compactions = slices.DeleteFunc(m.compactions, func(other *compaction) bool { return other == c })
-	if err != nil {
-		m.compactionFailed = time.Now()
-	}
-	m.mu.Unlock()
-	close(c.done)
+	m.endCompaction(c, err)
 	if err == nil {
 		m.compactAllDue()
 	}
 	return err
+}
+
+type failure struct {
+	err error
+	at  time.Time
+}
+
+func (m *Manager) endCompaction(c *compaction, err error) {
+	defer close(c.done)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.compactions = slices.DeleteFunc(m.compactions, func(other *compaction) bool { return other == c })
+	if err == nil {
+		delete(m.failures, c.table)
+	} else {
+		m.failures[c.table] = failure{err, time.Now()}
+	}
+}
+
+// CompactionError returns why the last compaction of a table has failed, or nil.
+func (m *Manager) CompactionError(id guid.GUID) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.failures[id].err
 }
 
 func (m *Manager) merge(ctx context.Context, c *compaction) (err error) {

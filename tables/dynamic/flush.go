@@ -11,8 +11,8 @@ import (
 	"github.com/miniyt/miniyt/yt/guid"
 )
 
-// This file moves the rows of a table from memory to a run. No client can tell: what counts as flushed for
-// read_table is [Tablet.Flushed], whatever is where.
+// This file moves the rows of a table from memory to a run. What counts as flushed for read_table is
+// [Tablet.Flushed], whatever is where. Only a forced unmount shows the difference.
 
 // writeOut moves to runs all that the memtables of a table have when it is called.
 func (m *Manager) writeOut(ctx context.Context, id guid.GUID) error {

@@ -14,7 +14,7 @@ import (
 // Manager holds what the dynamic tables of one store do not keep across a restart or a fork:
 // transactions, readers' pins and timers. It is safe for concurrent use.
 //
-// Lock order: a courier's turn, writing, then the store's sequencer, then mu. Tx.mu is held alone.
+// Lock order: a courier's turn, reclaiming, writing, then the store's sequencer, then mu. Tx.mu is held alone.
 type Manager struct {
 	store *store.Store
 	host  Host
@@ -24,9 +24,11 @@ type Manager struct {
 	allowance *budget.Budget // for the writes of open transactions, before they draw on memory
 	memory    *budget.Budget
 
-	flushBytes int64          // the size of all memtables from which they are flushed
-	charged    atomic.Int64   // what memory knows of them
-	writing    sync.Mutex     // held while memtables are written out
+	flushBytes int64        // the size of all memtables from which they are flushed
+	charged    atomic.Int64 // what memory knows of them
+	writing    sync.Mutex   // held while memtables are written out
+	reclaiming sync.Mutex   // guards reclaimed; taken before writing
+	reclaimed  time.Time
 	background sync.WaitGroup // flushes and compactions
 	fences     sync.Map       // the id of a table to its *fence
 	fenced     atomic.Int32   // how many
@@ -42,9 +44,9 @@ type Manager struct {
 	waiters   map[guid.GUID]chan struct{} // closed when the table next changes
 	couriers  map[guid.GUID]*courier      // by replica
 
-	round            *round        // the last to have started, or nil
-	compactions      []*compaction // oldest first
-	compactionFailed time.Time
+	round       *round                // the last to have started, or nil
+	compactions []*compaction         // oldest first
+	failures    map[guid.GUID]failure // of the last compaction of each table that has had one
 }
 
 // Host is the cluster around the tables.
@@ -65,6 +67,7 @@ type Host interface {
 // Large transactions are charged to memory.
 func NewManager(s *store.Store, host Host, memory *budget.Budget) *Manager {
 	m := &Manager{store: s, host: host, allowance: budget.New(writeAllowance), memory: memory}
+	m.failures = map[guid.GUID]failure{}
 	m.flushBytes = max(min(memory.Limit()/flushShare, maxFlushBytes), 1)
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	return m

@@ -2,6 +2,7 @@ package dynamic
 
 import (
 	"context"
+	"slices"
 
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/blob"
@@ -61,12 +62,23 @@ func (s *staging) merge(ctx context.Context, rows sorted.Layers) (chunklist.List
 }
 
 // finish leaves all the rows in runs, and those of a sorted table in one.
-func (s *staging) finish(ctx context.Context) (err error) {
-	if err := s.writeOut(ctx); err != nil || s.sorted == nil || s.runs.Stats().Chunks < 2 {
+func (s *staging) finish(ctx context.Context) error {
+	const fanIn = 32 // a merge takes memory for each of its runs
+	if err := s.writeOut(ctx); err != nil {
 		return err
 	}
-	s.runs, err = s.merge(ctx, sorted.Layers{Disk: &sorted.Disk{Runs: sorted.OpenRuns(s.runs)}})
-	return err
+	for s.sorted != nil && s.runs.Stats().Chunks > 1 {
+		var fewer chunklist.List
+		for group := range slices.Chunk(sorted.OpenRuns(s.runs), fanIn) {
+			merged, err := s.merge(ctx, sorted.Layers{Disk: &sorted.Disk{Runs: group}})
+			if err != nil {
+				return err
+			}
+			fewer = fewer.Concat(merged)
+		}
+		s.runs = fewer
+	}
+	return nil
 }
 
 // stamped returns the runs of a sorted table, with their versions at ts.

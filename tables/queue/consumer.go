@@ -102,6 +102,7 @@ func (a Advance) Write(consumer *dynamic.Table, b *dynamic.Batch) error {
 		}
 		cells = append(cells, row.Cell{Name: "meta", Value: meta})
 	}
+	b.Frees = true // the queue may then be trimmed
 	return b.Insert(row.StreamOf(nil, cells), dynamic.InsertMode{})
 }
 

@@ -112,7 +112,7 @@ func dynamicGetters() map[string]dynamicGetter {
 		"tablet_statistics": func(_ *tree.Session, v *dynamic.View) any {
 			return describeStats(totalStats(v), len(v.Tablets))
 		},
-		"tablet_error_count":  func(*tree.Session, *dynamic.View) any { return 0 },
+		"tablet_error_count":  tabletErrorCount,
 		"preload_state":       func(*tree.Session, *dynamic.View) any { return "complete" },
 		"retained_timestamp":  func(_ *tree.Session, v *dynamic.View) any { return uint64(v.Retained()) },
 		"unflushed_timestamp": func(_ *tree.Session, v *dynamic.View) any { return uint64(v.Unflushed()) },
@@ -129,6 +129,13 @@ func dynamicGetters() map[string]dynamicGetter {
 			return eachTablet(v, func(i int) []row.Value { return v.Tablets[i].PivotKey() })
 		},
 	}
+}
+
+func tabletErrorCount(s *tree.Session, v *dynamic.View) any {
+	if serviceOf(s).CompactionError(v.ID) != nil {
+		return 1
+	}
+	return 0
 }
 
 // withDynamicAttributes adds the attributes of dynamic tables to those of static ones.

@@ -178,6 +178,9 @@ func (sv *Service) GetTabletErrors(_ context.Context, cmd *command.GetTabletErro
 	}
 	found := map[string][]*yterrors.Error{}
 	cmd.Result = yt.TabletErrors{TabletErrors: map[string][]*yterrors.Error{}, ReplicationErrors: found}
+	if err := sv.CompactionError(v.ID); err != nil { // the tablets share their runs
+		cmd.Result.TabletErrors[v.Tablets[0].ID.String()] = []*yterrors.Error{yterrors.Convert(err)}
+	}
 	for _, id := range v.Replicas {
 		if err := sv.ReplicationError(id); err != nil && len(found) >= ptr.Or(cmd.Limit, math.MaxInt) {
 			cmd.Result.Incomplete = true

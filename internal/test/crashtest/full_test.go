@@ -8,6 +8,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/base/vfs"
@@ -74,11 +75,7 @@ func TestFullDiskRefusesRowsUntilDataIsRemoved(t *testing.T) {
 	fill := func(path ypath.Path, most int64) (count int64, _ error) {
 		table, err := miniyt.EnsureTable[textRow](ctx, c, path)
 		for ; err == nil && count < most; count++ {
-			var text []byte
-			for range 1 + random.IntN(2000) {
-				text = fmt.Appendf(text, "%016x", random.Uint64())
-			}
-			if err = table.Put(ctx, textRow{count, string(text)}); err != nil {
+			if err = table.Put(ctx, textRow{count, noise(random, 1+random.IntN(2000))}); err != nil {
 				break
 			}
 		}
@@ -99,4 +96,35 @@ func TestFullDiskRefusesRowsUntilDataIsRemoved(t *testing.T) {
 			t.Errorf("the table has %d of the %d rows that were acknowledged: %v", count, kept, err)
 		}
 	}
+}
+
+func TestDeletedRowsMakeRoomOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	ctx, random, disk := t.Context(), rand.New(rand.NewPCG(1, 1)), &smallDisk{Mem: vfs.NewMem(), size: 12 << 20}
+	c, e := openClient(t, store.Options{Dir: dataDir, FS: disk, CheckpointBytes: 1 << 20}, miniyt.MemoryBudget(2<<20))
+	table, err := miniyt.EnsureTable[textRow](ctx, c, "//tmp/t")
+	for id := int64(0); err == nil; id++ {
+		err = table.Put(ctx, textRow{id, noise(random, 500)})
+	}
+	_, err = c.Exec(ctx, "DELETE FROM [//tmp/t]")
+	check(t, err)
+	e.Clock().Advance(time.Minute)
+	for id := range int64(100) {
+		check(t, table.Put(ctx, textRow{id, noise(random, 500)}))
+	}
+	check(t, errors.Join(e.Reopen(), e.Check()))
+	for count, err := range miniyt.Query[int64](ctx, c, "SELECT count(*) FROM [//tmp/t]") {
+		if err != nil || count != 100 {
+			t.Errorf("the table has %d rows: %v", count, err)
+		}
+	}
+}
+
+// noise returns text that hardly compresses.
+func noise(random *rand.Rand, words int) string {
+	var text []byte
+	for range words {
+		text = fmt.Appendf(text, "%016x", random.Uint64())
+	}
+	return string(text)
 }
