@@ -68,7 +68,7 @@ var layers = []string{
 	"ops/flow ops/shell",
 	"cypress/tree tables/queue",
 	"tables/dynamic",
-	"tables/sorted tables/ordered tables/static",
+	"tables/sorted tables/ordered tables/static tables/index",
 	"tables/chunk tables/run tx/master",
 
 	// State.

@@ -64,6 +64,7 @@ const (
 	NodeGroup                        NodeType = "group"
 	NodeAccount                      NodeType = "account"
 	NodeTableReplica                 NodeType = "table_replica"
+	NodeSecondaryIndex               NodeType = "secondary_index"
 	NodeTabletCell                   NodeType = "tablet_cell"
 	NodeTabletCellBundle             NodeType = "tablet_cell_bundle"
 	NodeSchedulerPool                NodeType = "scheduler_pool"
@@ -195,6 +196,9 @@ type CopyNodeOptions struct {
 	PreserveExpirationTime    *bool `yson:"preserve_expiration_time,omitempty"`
 	PreserveExpirationTimeout *bool `yson:"preserve_expiration_timeout,omitempty"`
 
+	// AllowSecondaryIndexAbandonment allows tables that have or hold a secondary index. The new ones have none.
+	AllowSecondaryIndexAbandonment bool `yson:"allow_secondary_index_abandonment,omitempty"`
+
 	*TransactionOptions
 	*MutatingOptions
 	*PrerequisiteOptions
@@ -212,6 +216,9 @@ type MoveNodeOptions struct {
 	PreserveModificationTime  *bool `yson:"preserve_modification_time,omitempty"`
 	PreserveExpirationTime    *bool `yson:"preserve_expiration_time,omitempty"`
 	PreserveExpirationTimeout *bool `yson:"preserve_expiration_timeout,omitempty"`
+
+	// AllowSecondaryIndexAbandonment allows tables that have or hold a secondary index. The new ones have none.
+	AllowSecondaryIndexAbandonment bool `yson:"allow_secondary_index_abandonment,omitempty"`
 
 	*TransactionOptions
 	*MutatingOptions

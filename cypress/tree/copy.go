@@ -14,7 +14,14 @@ type cloning struct {
 	account, owner, acl               bool
 	creationTime, modificationTime    bool
 	expirationTime, expirationTimeout bool
-	move                              bool
+	Copying
+}
+
+// Copying is what the type of a node is told of its copy or move.
+type Copying struct {
+	Move bool
+	// AbandonIndexes allows a table that is tied to another by a secondary index. Its copy is not.
+	AbandonIndexes bool
 }
 
 // Copy is the copy command.
@@ -24,6 +31,7 @@ func (s *Session) Copy(src, dst string, options *yt.CopyNodeOptions) (guid.GUID,
 		account: ptr.Value(o.PreserveAccount), owner: ptr.Value(o.PreserveOwner), acl: ptr.Value(o.PreserveACL),
 		creationTime: ptr.Value(o.PreserveCreationTime), modificationTime: ptr.Value(o.PreserveModificationTime),
 		expirationTime: ptr.Value(o.PreserveExpirationTime), expirationTimeout: ptr.Value(o.PreserveExpirationTimeout),
+		Copying: Copying{AbandonIndexes: o.AllowSecondaryIndexAbandonment},
 	})
 }
 
@@ -31,7 +39,8 @@ func (s *Session) Copy(src, dst string, options *yt.CopyNodeOptions) (guid.GUID,
 func (s *Session) Move(src, dst string, options *yt.MoveNodeOptions) (guid.GUID, error) {
 	o := ptr.Value(options)
 	return s.transfer(src, dst, placement{recursive: o.Recursive, force: o.Force}, cloning{
-		move: true, acl: true, account: ptr.Value(o.PreserveAccount), owner: ptr.Value(o.PreserveOwner),
+		Copying: Copying{Move: true, AbandonIndexes: o.AllowSecondaryIndexAbandonment},
+		acl:     true, account: ptr.Value(o.PreserveAccount), owner: ptr.Value(o.PreserveOwner),
 		creationTime: ptr.Or(o.PreserveCreationTime, true), modificationTime: ptr.Value(o.PreserveModificationTime),
 		expirationTime: ptr.Value(o.PreserveExpirationTime), expirationTimeout: ptr.Value(o.PreserveExpirationTimeout),
 	})
@@ -58,7 +67,7 @@ func (s *Session) transfer(srcPath, dstPath string, p placement, c cloning) (gui
 		return guid.GUID{}, err
 	}
 	n, err := builder.clone(src, parent, key, c)
-	if err == nil && c.move {
+	if err == nil && c.Move {
 		err = s.removeNode(src)
 	}
 	if err != nil {
@@ -77,7 +86,7 @@ func (s *Session) checkTransfer(src *Node, at site, c cloning) error {
 			return errs.Generic("Cannot copy or move a node to its descendant")
 		}
 	}
-	if c.acl && !c.move {
+	if c.acl && !c.Move {
 		if err := s.Authorize(at.parent, Administer); err != nil {
 			return err
 		}
@@ -99,7 +108,7 @@ func (s *Session) clone(src, parent *Node, key string, c cloning) (*Node, error)
 		return nil, err
 	}
 	if v.Content != nil {
-		value, err := src.Kind.hooks.clone(s, src, n, v.Content.value, c.move)
+		value, err := src.Kind.hooks.clone(s, src, n, v.Content.value, c.Copying)
 		if err != nil {
 			return nil, err
 		}

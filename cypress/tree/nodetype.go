@@ -24,7 +24,7 @@ type NodeType[C any] struct {
 	Inherits   Storage
 
 	// Copy refuses a copy or move, or returns the content of dst. By default content is shared.
-	Copy func(s *Session, src, dst *Node, c *C, move bool) (*C, error)
+	Copy func(s *Session, src, dst *Node, c *C, how Copying) (*C, error)
 	// Append joins two contents for [Session.AppendContent], and again at each commit. It must be associative.
 	Append func(s *Session, into, delta *C) (*C, error)
 	// Destroy is called when n is gone for good.
@@ -116,7 +116,7 @@ func (a Attribute[C]) compile() attribute {
 type hooks interface {
 	newContent() any
 	create(s *Session, n *Node, attrs Attributes) (any, error)
-	clone(s *Session, src, dst *Node, c any, move bool) (any, error)
+	clone(s *Session, src, dst *Node, c any, how Copying) (any, error)
 	join(s *Session, into, delta any) (any, error)
 	destroy(s *Session, n *Node)
 	usage(c any) Usage
@@ -133,11 +133,11 @@ func (t typedHooks[C]) create(s *Session, n *Node, attrs Attributes) (any, error
 	return t.Create(s, n, attrs)
 }
 
-func (t typedHooks[C]) clone(s *Session, src, dst *Node, c any, move bool) (any, error) {
+func (t typedHooks[C]) clone(s *Session, src, dst *Node, c any, how Copying) (any, error) {
 	if t.Copy == nil {
 		return c, nil
 	}
-	return t.Copy(s, src, dst, typed[C](c), move)
+	return t.Copy(s, src, dst, typed[C](c), how)
 }
 
 func (t typedHooks[C]) join(s *Session, into, delta any) (any, error) {

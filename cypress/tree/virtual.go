@@ -89,6 +89,12 @@ func RegisterMap(name string, m *VirtualMap) {
 	virtualMaps[name] = m
 }
 
+// RegisterObjects is [RegisterMap] for objects that no map lists, so that only their ids reach them.
+func RegisterObjects(m *VirtualMap) {
+	m.foreign = true
+	virtualMaps["#"+m.Creates] = m
+}
+
 func (s *Session) serves(m *VirtualMap) bool { return m != nil && (!m.foreign || s.tree.host != nil) }
 
 func (s *Session) findVirtual(m *VirtualMap, key string) target {

@@ -22,6 +22,9 @@ type LockRows struct {
 	Path        Path        `yson:"path"`
 	Locks       *[]string   `yson:"locks"`
 	LockType    yt.LockType `yson:"lock_type,omitempty"`
+	// Guard is miniyt's own, and a cluster passes over it. It says that the locks are weak ones on rows that were
+	// read, and lets them be taken in a table that the transaction could not write.
+	Guard bool `yson:"guard,omitempty"`
 	yt.LockRowsOptions
 }
 

@@ -45,7 +45,7 @@ func (e *Engine) prepareSelect(
 	}
 	defer read.Close()
 	statement, err := planCache.of(e).Prepare(selectrows.Request{
-		Text: query, Placeholders: o.PlaceholderValues, Open: read.Table,
+		Text: query, Placeholders: o.PlaceholderValues, Tables: read,
 		Settings: selectrows.Settings{
 			AllowFullScan:         ptr.Or(o.AllowFullScan, true),
 			AllowJoinWithoutIndex: ptr.Value(o.AllowJoinWithoutIndex),

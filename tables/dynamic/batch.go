@@ -28,11 +28,13 @@ type Batch struct {
 	sorted  sorted.Change
 	ordered ordered.Change
 	locks   []rowLock
+	guards  []rowLock
 	basedOn struct {
 		table  *Table
 		layers *layers
 	} // as they were when the bases of sorted were found
-	shown ownWrites // as far as its transaction has read them
+	derived *derivation // nil unless the table has indexes
+	shown   ownWrites   // as far as its transaction has read them
 
 	account            *account
 	own                account // for a batch that is a transaction of its own
@@ -55,6 +57,8 @@ func (t *Table) NewBatch() *Batch {
 // Release lets the batch's memory be used again.
 func (b *Batch) Release() {
 	const maxPooled = 1 << 20
+	b.derived.release()
+	b.derived = nil
 	if cap(b.sorted.Writes)+cap(b.ordered.Rows)+cap(b.cells) > maxPooled {
 		return
 	}
@@ -62,7 +66,7 @@ func (b *Batch) Release() {
 	b.shown = ownWrites{}
 	b.basedOn.table, b.basedOn.layers = nil, nil
 	b.sorted, b.ordered = sorted.Change{Writes: b.sorted.Writes[:0]}, ordered.Change{Rows: b.ordered.Rows[:0]}
-	b.table, b.parser.layout, b.rows, b.locks = nil, nil, 0, nil
+	b.table, b.parser.layout, b.rows, b.locks, b.guards = nil, nil, 0, nil, nil
 	b.account, b.own.manager, b.charged, b.uncharged = nil, nil, 0, 0
 	batches.Put(b)
 }
@@ -72,6 +76,7 @@ func (b *Batch) absorb(other *Batch) {
 	b.sorted.Writes = append(b.sorted.Writes, other.sorted.Writes...)
 	b.ordered.Rows = append(b.ordered.Rows, other.ordered.Rows...)
 	b.locks = append(b.locks, other.locks...)
+	b.guards = append(b.guards, other.guards...)
 	b.rows, b.RequireSync = b.rows+other.rows, b.RequireSync || other.RequireSync
 	b.Frees = b.Frees && other.Frees
 }
@@ -330,5 +335,14 @@ func (b *Batch) Lock(keys row.Source, groups []string, lock yt.LockType) error {
 		key := sorted.AppendKey(nil, b.parser.values)
 		b.locks = append(b.locks, rowLock{key: string(key), mask: mask, mode: mode})
 		b.rows++
+	})
+}
+
+// Guard adds weak shared locks of keys. Those hold nothing, so unlike [Batch.Lock] it suits a table that takes
+// no writes, and does not count towards the rows of a transaction.
+func (b *Batch) Guard(keys row.Source) error {
+	return b.eachKey(keys, func() {
+		key := sorted.AppendKey(nil, b.parser.values)
+		b.guards = append(b.guards, rowLock{key: string(key), mask: mainLock, mode: sharedWeak})
 	})
 }

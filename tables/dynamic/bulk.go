@@ -33,6 +33,8 @@ func (t *Table) CheckBulkInsert() error {
 		return yterrors.Errorf(yterrors.CodeTableMustBeSorted, "Only sorted dynamic table can be updated by an operation, and %s is ordered", t.Path)
 	case t.Replicated || !t.Upstream.IsZero():
 		return errs.Generic("An operation cannot write to replicated table or replica %s", t.Path)
+	case len(t.Indexes) > 0:
+		return errs.Generic("An operation cannot write to table %s, since its secondary indexes would miss the rows", t.Path)
 	case state != yt.TabletMounted && state != yt.TabletFrozen:
 		return t.stateError("Output table %s tablet state %q does not allow to write into it", t.Path, state)
 	}

@@ -72,10 +72,15 @@ func (m *Manager) prepare(ctx context.Context, tx *Tx, batches []*Batch) error {
 				return err
 			}
 		}
+		snapshot := m.store.View()
+		if len(b.table.Indexes) > 0 {
+			if t, err := b.current(snapshot); err == nil {
+				_ = b.deriveLatest(snapshot, t, snapshot.Timestamp()) // the sequencer repeats what has failed
+			}
+		}
 		if !m.store.Durable() { // it has runs only if it is a fork, and no writer there waits for a sync
 			continue
 		}
-		snapshot := m.store.View()
 		rows, under := sortedRows(snapshot, b.table.ID)
 		if under == nil || rows.Active == nil {
 			continue
@@ -145,24 +150,9 @@ func (m *Manager) sequence(txn *store.Txn, mode Mode, tx *Tx, batches []*Batch) 
 			return 0, err
 		}
 	}
+	c := sequenced{txn, mode, tx, oldest}
 	for _, b := range batches {
-		t, err := b.current(txn)
-		if err == nil {
-			err = t.admit(b, mode)
-		}
-		if err == nil {
-			err = m.checkFence(t, nil)
-		}
-		if err == nil && t.Settings.MaxTabletWeight != nil {
-			err = t.checkRoom(txn, b)
-		}
-		if err == nil && tx != nil && mode.atomic() {
-			err = m.history.checkLocks(txn, tx, t, b)
-		}
-		if err == nil {
-			err = m.stage(txn, t, b, oldest)
-		}
-		if err != nil {
+		if err := m.sequenceBatch(&c, b); err != nil {
 			return 0, err
 		}
 	}
@@ -171,6 +161,37 @@ func (m *Manager) sequence(txn *store.Txn, mode Mode, tx *Tx, batches []*Batch) 
 		m.remember(txn, b)
 	}
 	return txn.Timestamp(), nil
+}
+
+// sequenced is a commit that has the sequencer.
+type sequenced struct {
+	txn    *store.Txn
+	mode   Mode
+	tx     *Tx // may be nil
+	oldest store.Timestamp
+}
+
+func (m *Manager) sequenceBatch(c *sequenced, b *Batch) error {
+	t, err := b.current(c.txn)
+	if err == nil {
+		err = t.admit(b, c.mode)
+	}
+	if err == nil {
+		err = m.checkFence(t, nil)
+	}
+	if err == nil && t.Settings.MaxTabletWeight != nil {
+		err = t.checkRoom(c.txn, b)
+	}
+	if err == nil && c.tx != nil && c.mode.atomic() {
+		err = m.history.checkLocks(c.txn, c.tx, t, b)
+	}
+	if err == nil {
+		err = m.stage(c.txn, t, b, c.oldest)
+	}
+	if err == nil && len(t.Indexes) > 0 && b.size() > 0 {
+		err = m.sequenceIndexes(c, t, b)
+	}
+	return err
 }
 
 func errAltered(t *Table) error {

@@ -45,6 +45,9 @@ func (tx *Tx) Edit(v *View, spelling typecheck.Options, fill func(*Edit) error) 
 	e := &Edit{batch: b, view: v, tablet: v.anyMounted(), keys: map[string]keyState{}}
 	err := unmarked(fill(e))
 	if err == nil {
+		err = tx.checkUnique(e)
+	}
+	if err == nil {
 		err = e.finish(tx.options.Mode)
 	}
 	tx.mu.Lock()
@@ -121,7 +124,7 @@ func (e *Edit) existed(key string) (bool, error) {
 		return false, errs.Generic("Replicated table %s holds no rows to check a key against: use INSERT OR REPLACE", e.view.Path)
 	}
 	found, err := e.view.find(key, e.view.At)
-	return found.Live(), cmp.Or(err, e.view.checkRetained(e.view.At))
+	return found.Live() && !e.view.expired(found), cmp.Or(err, e.view.checkRetained(e.view.At))
 }
 
 // put writes the row that was just parsed.

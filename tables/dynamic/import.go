@@ -54,8 +54,8 @@ func (s *staging) size() int64 {
 	return s.ordered.Size()
 }
 
-// put makes the rows those of a table.
-func (rows *Import) put(txn *store.Txn, id guid.GUID) {
+// Fill makes the rows those of a table that txn has created in their format.
+func (rows *Import) Fill(txn *store.Txn, id guid.GUID) {
 	runs := rows.runs
 	if rows.sorted != nil {
 		sortedMemtables.Put(txn, id, rows.sorted)
@@ -70,7 +70,7 @@ func (rows *Import) put(txn *store.Txn, id guid.GUID) {
 
 // Rebuild replaces an unmounted sorted table by one of the same id and tablets, with another format and
 // imported rows. It fails if the table has been written since their timestamp. Earlier timestamps can no
-// longer be read.
+// longer be read. The table keeps its indexes, so the columns that they use must have kept their values.
 func (t *Table) Rebuild(txn *store.Txn, f *Format, rows *Import) error {
 	if v := t.View(txn); v.lastWrite(0) > rows.at {
 		return yterrors.Errorf(yterrors.CodeTransactionLockConflict, "Table %s was written while it was being altered", t.Path)
@@ -80,12 +80,17 @@ func (t *Table) Rebuild(txn *store.Txn, f *Format, rows *Import) error {
 	for _, tablet := range t.Tablets {
 		spec.Pivots = append(spec.Pivots, tablet.PivotKey())
 	}
-	t.Drop(txn)
-	if _, err := Create(txn, spec); err != nil {
+	untied := *t
+	untied.Indexes = nil
+	untied.Drop(txn)
+	next, err := Create(txn, spec)
+	if err != nil {
 		return err
 	}
+	next = next.edit(txn)
+	next.Indexes = t.Indexes
 	if _, found := layersOf.Get(txn, t.ID); found {
 		editLayers(txn, t.ID, func(l *layers) { l.Past.Retained = txn.Timestamp() })
 	}
-	return nil
+	return next.checkTies(txn)
 }

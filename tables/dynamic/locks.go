@@ -118,6 +118,16 @@ func (b *Batch) allLocks() iter.Seq[rowLock] {
 	}
 }
 
+// checkedLocks yields the locks that a batch takes, and its guards.
+func (b *Batch) checkedLocks(yield func(rowLock) bool) {
+	for _, guard := range b.guards {
+		if !yield(guard) {
+			return
+		}
+	}
+	b.allLocks()(yield)
+}
+
 // lockHistory remembers the committed locks that left no version to be found by, for as long as a
 // transaction that began before them can commit. Only the store's sequencer uses it.
 type lockHistory struct {
@@ -187,7 +197,7 @@ func (h *lockHistory) checkLocks(r store.Reader, tx *Tx, t *Table, b *Batch) err
 	if !written && len(h.queue) == 0 {
 		return nil
 	}
-	if written && b.rows > 0 && !rows.Readable(tx.start) {
+	if written && b.rows+len(b.guards) > 0 && !rows.Readable(tx.start) {
 		// Its user had no right to the table at the time, so nothing was kept for it.
 		return yterrors.Errorf(yterrors.CodeTransactionLockConflict,
 			"Table %s has changed since transaction %v began, and no longer knows in which rows", t.Path, tx.id)
@@ -195,7 +205,7 @@ func (h *lockHistory) checkLocks(r store.Reader, tx *Tx, t *Table, b *Batch) err
 	if !written {
 		rows = sorted.Layers{}
 	}
-	for lock := range b.allLocks() {
+	for lock := range b.checkedLocks {
 		for earlier, err := range h.since(tx.start, t, &rows, lock.key) {
 			if err != nil {
 				return err
@@ -210,7 +220,7 @@ func (h *lockHistory) checkLocks(r store.Reader, tx *Tx, t *Table, b *Batch) err
 
 // warmLocks brings into the cache what [lockHistory.checkLocks] will read of the runs.
 func warmLocks(rows *sorted.Layers, start store.Timestamp, b *Batch) {
-	for lock := range b.allLocks() {
+	for lock := range b.checkedLocks {
 		for range rows.Under().Since(lock.key, start) {
 			break
 		}
@@ -241,23 +251,28 @@ func (h *lockHistory) since(start store.Timestamp, t *Table, rows *sorted.Layers
 
 func conflictError(tx *Tx, t *Table, winner pastLock, groups lockMask) error {
 	l := t.Format.layout()
-	key := make([]any, l.keys)
-	for i, rest := 0, winner.key; i < l.keys; i++ {
-		var v row.Value
-		v, rest = row.CutKeyValue(rest)
-		key[i] = plainValue(v)
-	}
 	cause := "write"
 	if winner.mode == sharedStrong {
 		cause = "read"
 	}
 	return yterrors.Errorf(yterrors.CodeTransactionLockConflict, "Row lock conflict due to concurrent %s", cause).
-		With("key", key).
+		With("key", l.plainKey(winner.key)).
 		With("lock", l.locks[min(bits.TrailingZeros32(uint32(groups)), len(l.locks)-1)]).
 		With("table_path", t.Path).
 		With("tablet_id", t.Tablets[t.tabletOf(winner.key)].ID.String()).
 		With("loser_transaction_id", tx.id.String()).
 		With("winner_transaction_commit_timestamp", uint64(winner.committed))
+}
+
+// plainKey returns the values of a stored key, for an error.
+func (l *layout) plainKey(stored string) []any {
+	key := make([]any, l.keys)
+	for i := range key {
+		var v row.Value
+		v, stored = row.CutKeyValue(stored)
+		key[i] = plainValue(v)
+	}
+	return key
 }
 
 // plainValue returns a key's value as Go data that shares no memory with it.

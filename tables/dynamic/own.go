@@ -42,15 +42,29 @@ func (tx *Tx) CheckUnaltered(t *Table) error {
 func (tx *Tx) ShowOwn(v *View) error {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
+	if x, holds := GetIndex(v.reader, v.IndexOf); holds {
+		indexed, _ := Get(v.reader, x.Table)
+		err := tx.showLocked(v.sibling(indexed))
+		if own := tx.shownIndexes[v.ID]; own != nil {
+			v.own = new(*own)
+		}
+		if v.own != nil || err != nil {
+			return err
+		}
+	}
+	return tx.showLocked(v)
+}
+
+// firstOwnStamp is above every commit.
+const firstOwnStamp = Latest / 2
+
+func (tx *Tx) showLocked(v *View) error {
 	b := tx.batchLocked(v.ID)
 	if b == nil || v.Replicated || b.table.Format != v.Format || len(b.table.Tablets) != len(v.Tablets) && !v.keyed() {
 		return nil
 	}
 	own := &b.shown
-	if own.at == 0 {
-		own.at = Latest / 2 // above every commit
-	}
-	own.at++
+	own.at = max(own.at, firstOwnStamp) + 1
 	if writes := b.sorted.Writes[min(own.applied, len(b.sorted.Writes)):]; len(writes) > 0 {
 		if own.sorted == nil {
 			own.sorted = sorted.New()
@@ -58,6 +72,9 @@ func (tx *Tx) ShowOwn(v *View) error {
 		bases, err := retrying(v, func(now *View) (sorted.Bases, error) {
 			return now.sorted.AppendBases(nil, writes, own.sorted, v.At)
 		})
+		if err == nil && len(v.Indexes) > 0 {
+			err = tx.showIndexesLocked(v, writes)
+		}
 		if err != nil {
 			return err
 		}

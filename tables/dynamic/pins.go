@@ -42,6 +42,7 @@ func (m *Manager) Pin(ts store.Timestamp, user string) (*store.Snapshot, *Pin) {
 func (m *Manager) Keep(v *View, lease *blob.Lease) *Pin {
 	p, oldest := &Pin{narrow: true, tables: []guid.GUID{v.ID}, lease: lease}, Latest
 	defer lease.Narrow()
+	v.reader = nil // which would keep the memtables of all tables
 	if !v.keyed() {
 		v.ordered.Memtable = v.ordered.Clone()
 	} else {

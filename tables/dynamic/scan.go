@@ -1,6 +1,7 @@
 package dynamic
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -65,6 +66,10 @@ func (v *View) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, 
 		if pieces, err = v.appendPieces(pieces, r); err != nil {
 			return nil, err
 		}
+	}
+	if req.Reverse {
+		step := int(min(cmp.Or(max(req.Limit, 0), scanBatchRows), scanBatchRows))
+		return []row.BatchStream{&reversed{ctx: ctx, view: v, columns: req.Columns, pieces: pieces, step: step}}, nil
 	}
 	if v.keyed() && len(pieces) == 1 && (req.Limit <= 0 || req.Limit > minSplitRows) {
 		if parts := v.split(pieces[0], req.Splits); len(parts) > 1 {

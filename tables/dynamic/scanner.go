@@ -135,7 +135,7 @@ func (s *scanner) readKeys(p *piece) error {
 	}
 	shown := versions[:0]
 	for _, v := range versions {
-		if s.decoder.shows(v) {
+		if s.decoder.shows(v) && !s.view.expired(v) {
 			shown = append(shown, v)
 		}
 	}

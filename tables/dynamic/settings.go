@@ -26,6 +26,8 @@ type Settings struct {
 	ForcedCompaction uint64 `yson:"forced_compaction_revision"`
 	// MaxTabletWeight, if set, is the data weight at which a tablet of an ordered table takes no more rows.
 	MaxTabletWeight *int64 `yson:"max_ordered_tablet_data_weight,omitempty"`
+	// ExpiresAt is miniyt's own. It names the column that has the moment from which SQL does not show a row.
+	ExpiresAt string `yson:"miniyt_expires_at,omitempty"`
 
 	// MinTTLGiven is no attribute: it says that MinTTL was asked for, even if it equals the default.
 	MinTTLGiven bool `yson:"min_data_ttl_given,omitempty" attribute:"-"`

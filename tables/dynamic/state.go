@@ -137,7 +137,8 @@ func (m *Manager) Transit(txn *store.Txn, t *Table, span Span, how Transition, p
 			return t.stateError("Cannot %s table %s: tablet %v is in %q state", how.name, t.Path, tablet.ID, tablet.State)
 		}
 		if tablet.State == yt.TabletMounted {
-			m.stopWrites(txn, t, i, how.name == forceUnmount)
+			// A table and its index would drop different commits.
+			m.stopWrites(txn, t, i, how.name == forceUnmount && !t.Tied())
 		}
 		tablet.State, tablet.Goal, tablet.Flushed, changed = how.to, "", txn.Timestamp(), true
 		if place != nil && place.Held {
@@ -230,6 +231,9 @@ func (m *Manager) configure(txn *store.Txn, t *Table, settings Settings) error {
 	}
 	forced := settings.ForcedCompaction != 0 && settings.ForcedCompaction != t.Settings.ForcedCompaction
 	t.Settings = settings
+	if err := t.checkIndexSettings(); err != nil {
+		return err
+	}
 	if !t.hasSortedMemtable() {
 		trimExpired(txn, t)
 	} else if forced {

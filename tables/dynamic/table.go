@@ -58,6 +58,10 @@ type Table struct {
 	Replicas   []guid.GUID `yson:"replicas,omitempty"`
 	// Upstream is the replica that this table holds the rows of. Nothing else may write them.
 	Upstream guid.GUID `yson:"upstream,omitzero"`
+
+	// A table has secondary indexes, or holds the rows of one, or neither.
+	Indexes []guid.GUID `yson:"indexes,omitempty"`
+	IndexOf guid.GUID   `yson:"index_of,omitzero"`
 }
 
 // Tablet is a range of keys of a sorted table, or a partition of an ordered one.
@@ -104,7 +108,7 @@ func Create(txn *store.Txn, spec Spec) (*Table, error) {
 	if rows == nil {
 		rows = &Import{staging: t.newStaging(nil)}
 	}
-	rows.put(txn, t.ID)
+	rows.Fill(txn, t.ID)
 	tables.Put(txn, t.ID, t)
 	return t.shape(txn, spec)
 }
@@ -164,8 +168,9 @@ func (t *Table) newTablet(txn *store.Txn, pivot string) Tablet {
 	return Tablet{ID: id, State: yt.TabletUnmounted, Pivot: pivot}
 }
 
-// Drop removes the table with its rows and replicas.
+// Drop removes the table with its rows and replicas, and unties it from indexes.
 func (t *Table) Drop(txn *store.Txn) {
+	t.untie(txn)
 	for _, tablet := range t.Tablets {
 		tabletOwner.Delete(txn, tablet.ID)
 	}
@@ -192,6 +197,7 @@ func (t *Table) Copy(txn *store.Txn, id guid.GUID, path string, move bool) error
 	}
 	c := *t
 	c.ID, c.Path, c.Replicas, c.Tablets = id, path, nil, make([]Tablet, len(t.Tablets))
+	c.Indexes, c.IndexOf = nil, guid.GUID{}
 	for i, tablet := range t.Tablets {
 		c.Tablets[i] = c.newTablet(txn, tablet.Pivot)
 	}
@@ -211,8 +217,10 @@ func (t *Table) Alter(txn *store.Txn, s schema.Schema, upstream guid.GUID) (_ *T
 	}
 	next := t.edit(txn)
 	next.Upstream = upstream
-	next.Format, err = newFormat(s, t.Format.Stored)
-	return next, err
+	if next.Format, err = newFormat(s, t.Format.Stored); err != nil {
+		return nil, err
+	}
+	return next, next.checkTies(txn)
 }
 
 // PivotKey returns the key prefix at which a tablet starts.

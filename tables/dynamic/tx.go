@@ -64,14 +64,15 @@ type Tx struct {
 	deadline time.Time // of its lease
 	used     time.Time // when it last read or wrote
 
-	mu        sync.Mutex           // guards the fields below
-	batches   []*Batch             // one for each table
-	byTable   map[guid.GUID]*Batch // the same, once they are too many to search
-	rows      int
-	violation error
-	finished  bool
-	edited    bool // [Tx.Edit] has written, which no cluster can do
-	watched   bool // a timer will end it when its lease runs out
+	mu           sync.Mutex               // guards the fields below
+	batches      []*Batch                 // one for each table
+	byTable      map[guid.GUID]*Batch     // the same, once they are too many to search
+	shownIndexes map[guid.GUID]*ownWrites // by holder
+	rows         int
+	violation    error
+	finished     bool
+	edited       bool // [Tx.Edit] has written, which no cluster can do
+	watched      bool // a timer will end it when its lease runs out
 }
 
 // TxOptions describe a transaction.

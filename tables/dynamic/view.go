@@ -32,6 +32,8 @@ type View struct {
 	visible  store.Timestamp
 	keptFrom store.Timestamp // Retained as of [Manager.Keep], which fixes what is flushed; else 0
 	store    *store.Store
+	reader   store.Reader // of the table's indexes
+	expiry   expiry
 	sorted   sorted.Layers // in use if the table has a sorted memtable
 	ordered  ordered.Rows  // or else this
 	own      *ownWrites    // nil unless a transaction is shown its own
@@ -63,7 +65,8 @@ func (t *Table) view(r store.Reader, visible store.Timestamp) (v View) {
 // no view, which would cost a tenth of a look-up.
 func (v *View) Attach(t *Table, r store.Reader, visible store.Timestamp) {
 	v.Table, v.At, v.visible = t, visible, visible
-	v.store, v.sorted, v.ordered, v.own = r.Store(), sorted.Layers{}, ordered.Rows{}, nil
+	v.store, v.expiry = r.Store(), expiry{}
+	v.reader, v.sorted, v.ordered, v.own = r, sorted.Layers{}, ordered.Rows{}, nil
 	if t.hasSortedMemtable() {
 		v.sorted, _ = sortedRows(r, t.ID)
 	} else {

@@ -68,6 +68,23 @@ func (c *Cursor) Seek(key string) bool {
 	return c.start() && c.enterPartition(max(c.top.find(key), 1)) && c.seekWithin(key)
 }
 
+// Before returns the greatest key below key that ends a block or starts the run, or "". It reads only indexes.
+func (c *Cursor) Before(key string) string {
+	if !c.start() {
+		return ""
+	}
+	at := c.top.find(key)
+	if at == 0 {
+		return ""
+	}
+	if c.enterPartition(at) {
+		if block := c.partition.find(key); block > 0 {
+			return c.partition.key(block - 1)
+		}
+	}
+	return c.top.key(at - 1)
+}
+
 // Find moves to the first record of a key, if the run has one.
 func (c *Cursor) Find(key Key) bool {
 	if !c.start() {

@@ -101,3 +101,21 @@ func (l *Layers) CountVersions(lower, upper string, ts store.Timestamp) (count i
 	}
 	return count
 }
+
+// Before returns a bound below upper, or "" if no layer has many keys there. From it up to upper, a memtable has
+// about n keys at most, and a run about a block.
+func (l *Layers) Before(upper string, n int) (lower string, _ error) {
+	for m := range l.memtables {
+		if key := m.KeyAt(m.Rank(upper) - n); key < upper { // keys may have come and gone between the two
+			lower = max(lower, key)
+		}
+	}
+	for _, r := range l.runs() {
+		cursor := r.reader.Cursor(l.Cache)
+		lower = max(lower, cursor.Before(upper))
+		if err := cursor.Err(); err != nil {
+			return "", err
+		}
+	}
+	return lower, nil
+}

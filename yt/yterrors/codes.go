@@ -115,6 +115,7 @@ const (
 	CodeUpstreamReplicaMismatch           ErrorCode = 1718
 	CodeRequestThrottled                  ErrorCode = 1725
 	CodeNoInSyncReplicas                  ErrorCode = 1736
+	CodeUniqueIndexConflict               ErrorCode = 1741
 )
 
 // Codes of queues.

@@ -22,7 +22,7 @@ type Table interface {
 	Scan(ctx context.Context, req *Request) ([]row.BatchStream, error)
 }
 
-// Request says what to read. Only Columns and Ranges bind the source; the rest saves it work.
+// Request says what to read. Only Columns, Ranges and Reverse bind the source; the rest saves it work.
 type Request struct {
 	// Columns are the columns of each batch; there may be none. One that the table lacks is null.
 	// Any column may be asked for as [row.KindAny], and a uint64 one (a date, say) as int64.
@@ -41,7 +41,13 @@ type Request struct {
 	// Limit, if positive, is how many rows the caller expects to stop after: a size for the first
 	// batch. The stream still goes on if asked.
 	Limit int64
+	// Reverse asks for one split, from the last row to the first. It binds a table that is [Reversible], and is
+	// not set for any other.
+	Reverse bool
 }
+
+// Reversible is a table that may honour [Request.Reverse].
+type Reversible interface{ CanReverse() bool }
 
 // Stats describes the values of a column in a block. The zero value says nothing.
 type Stats struct {

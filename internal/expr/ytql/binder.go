@@ -4,6 +4,7 @@ package ytql
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -26,6 +27,8 @@ type Binder struct {
 	Aliases map[string]syntax.Expr
 	// ScopeNote, if set, tells whoever names a column outside Scope why it is not there.
 	ScopeNote string
+	// Unfolded, if set, is a list column that list_contains and IN test by the item that an index has for it.
+	Unfolded Unfolding
 	// Params gathers the uses of placeholders.
 	Params Params
 
@@ -41,6 +44,9 @@ type Binder struct {
 	keys       Scope
 	aggregates []Aggregate
 }
+
+// Unfolding is a column of lists, and one that has an item of each.
+type Unfolding struct{ List, Item *expr.Column }
 
 // NewBinder returns a binder. With canonicalNulls a comparison with null is null, as in SQL.
 func NewBinder(canonicalNulls bool) *Binder {
@@ -153,12 +159,18 @@ func (b *Binder) term(e syntax.Expr) term {
 	case *syntax.Index:
 		return b.index(e)
 	case *syntax.Call:
+		if strings.EqualFold(e.Name, "list_contains") && len(e.Args) == 2 && b.namesUnfolded(e.Args[0]) {
+			return b.byItem(&syntax.Binary{Op: "=", Left: e.Args[0], Right: e.Args[1]})
+		}
 		return b.call(e)
 	case *syntax.Unary:
 		return b.unary(e)
 	case *syntax.Binary:
 		return b.binary(e)
 	case *syntax.In:
+		if b.namesUnfolded(e.Operand) {
+			return b.byItem(e)
+		}
 		return b.in(e)
 	case *syntax.Between:
 		return b.between(e)

@@ -1,6 +1,7 @@
 package ytql
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -176,4 +177,29 @@ func (b *Binder) part(f *expr.Function, logical schema.ComplexType, args ...*exp
 	e := expr.Call(f, typeOf(logical), args...)
 	b.logical[e] = logical
 	return fixed(e)
+}
+
+func (b *Binder) namesUnfolded(e syntax.Expr) bool {
+	ref, isReference := e.(*syntax.Reference)
+	if !isReference || b.Unfolded.List == nil {
+		return false
+	}
+	i := b.Scope.Find(*ref)
+	return i >= 0 && b.Scope[i].Expr == b.Unfolded.List
+}
+
+// byItem binds a test in which the unfolded column stands for its item.
+func (b *Binder) byItem(test syntax.Expr) term {
+	defer func(scope Scope) { b.Scope = scope }(b.Scope)
+	b.Scope = b.Scope.With(map[*expr.Column]*expr.Column{b.Unfolded.List: b.Unfolded.Item})
+	return b.term(test)
+}
+
+// With returns the same names for some other columns.
+func (s Scope) With(instead map[*expr.Column]*expr.Column) Scope {
+	s = slices.Clone(s)
+	for i := range s {
+		s[i].Expr = cmp.Or(instead[s[i].Expr], s[i].Expr)
+	}
+	return s
 }

@@ -39,21 +39,34 @@ func (t *Target) Rename(path string, name ast.Ident) error {
 		}
 		from := s.Path(n)
 		folder := parentOf(from)
-		to, yes := string(t.child(folder, name)), new(true)
+		to := string(t.child(folder, name))
 		if to == from { // only the case changes
 			to = string(folder.ChildKey(name.Name))
 		}
+		if holdsIndex(s, n) {
+			return errs.Generic("%s holds an index, and is renamed with its table", from)
+		}
+		indexes := indexesOf(s, n)
 		return table.Handle{Session: s, Node: n}.WhileUnmounted(func() (*tree.Node, error) {
-			options := &yt.MoveNodeOptions{
-				PreserveAccount: yes, PreserveOwner: yes, PreserveCreationTime: yes,
-				PreserveExpirationTime: yes, PreserveExpirationTimeout: yes,
-			}
-			if _, err := s.Move(from+"&", to, options); err != nil {
+			moved, err := move(s, from, to)
+			if err != nil {
 				return nil, err
 			}
-			return s.Resolve(to)
+			return moved, followRename(s, to, indexes)
 		})
 	})
+}
+
+func move(s *tree.Session, from, to string) (*tree.Node, error) {
+	yes := new(true)
+	options := &yt.MoveNodeOptions{
+		PreserveAccount: yes, PreserveOwner: yes, PreserveCreationTime: yes,
+		PreserveExpirationTime: yes, PreserveExpirationTimeout: yes, AllowSecondaryIndexAbandonment: true,
+	}
+	if _, err := s.Move(from+"&", to, options); err != nil {
+		return nil, err
+	}
+	return s.Resolve(to)
 }
 
 // Redefine implements [sql.Target].
@@ -64,6 +77,9 @@ func (t *Target) Redefine(ctx context.Context, path string, d sql.Definition, ro
 	}
 	if err := checkColumnRules(before, d.Schema); err != nil {
 		return err
+	}
+	if holdsIndex(t.session, before.Node) {
+		return errs.Generic("%s holds an index, and cannot be altered by itself", path)
 	}
 	if before.Dynamic {
 		if err := t.outsideTransaction("ALTER TABLE of a dynamic table"); err != nil {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
 	"github.com/miniyt/miniyt/tables/static"
@@ -124,7 +124,14 @@ func (t *Target) createKeyed(path string, existing ast.Existing, d sql.Definitio
 		if err := setDefinition(s, node, d); err != nil {
 			return err
 		}
-		return table.Handle{Session: s, Node: node}.Mount()
+		made, err := resolve(s, path, tree.Write)
+		for i := 0; i < len(d.Indexes) && err == nil; i++ {
+			err = addIndex(made, d.Indexes[i], nil)
+		}
+		if err != nil {
+			return err
+		}
+		return made.Mount()
 	})
 }
 
@@ -163,6 +170,12 @@ func (t *Target) Drop(path string, view, ifExists bool) error {
 			return errs.Generic("%s is a view: use DROP VIEW", path)
 		case !view && !isTable(s, n):
 			return errs.Generic("%s is no table: it has type %q", path, n.Type())
+		}
+		if n, err = s.Resolve(strings.TrimSuffix(path, "&") + "&"); err != nil { // a link goes alone
+			return err
+		}
+		if err := dropIndexes(s, n); err != nil {
+			return err
 		}
 		return s.Remove(path, nil)
 	})

@@ -92,7 +92,7 @@ func (t *Target) List(folder string) ([]string, error) {
 	slices.Sort(keys)
 	return slices.DeleteFunc(keys, func(key string) bool {
 		n, err := t.session.Resolve(string(ypath.Path(folder).ChildKey(key)))
-		return err != nil || !isTable(t.session, n) && !isView(t.session, n)
+		return err != nil || !isTable(t.session, n) && !isView(t.session, n) || holdsIndex(t.session, n)
 	}), err
 }
 
@@ -139,6 +139,9 @@ func (t *Target) Definition(path string, toWrite bool) (sql.Definition, error) {
 func definitionOf(t table.Handle) (d sql.Definition, err error) {
 	_, err = t.Session.DecodeAttribute(t.Node, definitionAttribute, &d)
 	d.Schema, d.Dynamic = t.Schema, t.Dynamic
+	for _, held := range indexesOf(t.Session, t.Node) {
+		d.Indexes = append(d.Indexes, held.Index)
+	}
 	return d, err
 }
 

@@ -224,7 +224,7 @@ func patienceWith(err error) time.Duration {
 }
 
 func (s *script) use(ctx context.Context, a *ast.Use) error {
-	target, err := s.open(ctx, s.tx)
+	target, err := s.open(ctx, s.tx, a)
 	if err != nil {
 		return err
 	}
@@ -277,17 +277,18 @@ func (s *script) alone(ctx context.Context, statement *ast.Statement) (sql.Resul
 }
 
 // open takes the snapshot of a statement that reads and writes dynamic tables in tx, which may be nil.
-func (s *script) open(ctx context.Context, tx *dynamic.Tx) (*Target, error) {
+func (s *script) open(ctx context.Context, tx *dynamic.Tx, action ast.Action) (*Target, error) {
 	caller := s.caller
 	if s.tx != nil && s.tx.Companion.Load() != nil {
 		caller.Transaction, caller.Ping = *s.tx.Companion.Load(), true
 	}
 	target := &Target{Source: Source{config: s.Config, caller: caller}, tx: s.tx}
-	return target, target.begin(ctx, tx)
+	_, rewrites := action.(*ast.Alter) // the rows that have expired are still in indexes
+	return target, target.begin(ctx, tx, rewrites)
 }
 
 func (s *script) execute(ctx context.Context, statement *ast.Statement, tx *dynamic.Tx) (sql.Result, error) {
-	target, err := s.open(ctx, tx)
+	target, err := s.open(ctx, tx, statement.Action)
 	if err != nil {
 		return sql.Result{}, err
 	}

@@ -33,10 +33,10 @@ type Source struct {
 
 // begin takes the snapshot of a statement. Its dynamic tables are as a tablet transaction, which may
 // be nil, has left them. After a success, the caller closes the source.
-func (c *Source) begin(ctx context.Context, tx *dynamic.Tx) (err error) {
-	var options table.ReadOptions
+func (c *Source) begin(ctx context.Context, tx *dynamic.Tx, withExpired bool) (err error) {
+	options := table.ReadOptions{Live: !withExpired}
 	if tx != nil {
-		options = table.ReadOptions{Tx: optionsOf(tx.ID()), Own: true}
+		options.Tx, options.Own = optionsOf(tx.ID()), true
 	}
 	c.lease = c.config.Store.Lease()
 	if c.read, err = c.config.Tables.BeginRead(ctx, c.caller.User, options); err != nil {

@@ -118,6 +118,8 @@ func dynamicGetters() map[string]dynamicGetter {
 		"unflushed_timestamp": func(_ *tree.Session, v *dynamic.View) any { return uint64(v.Unflushed()) },
 		"upstream_replica_id": func(_ *tree.Session, v *dynamic.View) any { return v.Upstream },
 		"replicas":            describeReplicas,
+		"secondary_indices":   describeIndexes,
+		"index_to":            describeIndexed,
 		"tablets": func(s *tree.Session, v *dynamic.View) any {
 			withPivots := seesPivots(s, v.Table)
 			return eachTablet(v, func(i int) map[string]any { return describeTablet(v, i, withPivots) })

@@ -104,14 +104,18 @@ func mountNew(s *tree.Session, n *tree.Node, attrs tree.Attributes) error {
 	return serviceOf(s).Transit(s.Writer(), t, dynamic.Span{}, dynamic.Mount, place)
 }
 
-func copyTable(s *tree.Session, src, dst *tree.Node, content *static.Table, move bool) (*static.Table, error) {
+func copyTable(s *tree.Session, src, dst *tree.Node, content *static.Table, how tree.Copying) (*static.Table, error) {
 	t, found := dynamic.Get(s.Reader(), src.ID())
 	if !content.Dynamic {
 		return content, nil
 	} else if !found {
 		return nil, errTableSwitched(s.Path(src))
 	}
-	return dynamicContent(t.Format), t.Copy(s.Writer(), dst.ID(), s.Path(dst), move)
+	if t.Tied() && !how.AbandonIndexes {
+		return nil, errs.Generic("Cannot copy table %s, which has or holds a secondary index: "+
+			"remove the index first, or set allow_secondary_index_abandonment", s.Path(src))
+	}
+	return dynamicContent(t.Format), t.Copy(s.Writer(), dst.ID(), s.Path(dst), how.Move)
 }
 
 // errTableSwitched is for a snapshot lock that still sees a table as dynamic. Tablets have no snapshots.

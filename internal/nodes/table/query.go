@@ -61,7 +61,7 @@ func (r *Reader) querySelection(t Handle, table *dynamic.Table, path ypath.Rich)
 	}
 	r.kept = append(r.kept, selection.Pin)
 	runtime.AddCleanup(r, (*dynamic.Pin).Release, selection.Pin)
-	return selection, nil
+	return selection, r.hideExpired(&selection.View)
 }
 
 // Edit changes the rows of a dynamic table in the transaction of the read.

@@ -9,13 +9,11 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
-	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -29,6 +27,8 @@ type ReadOptions struct {
 	Versions         *yt.VersionedReadOptions
 	// Own shows a tablet transaction its own writes, as a cluster does not.
 	Own bool
+	// Live hides the rows that have expired.
+	Live bool
 
 	ahead bool // see [dynamic.TxOptions.Ahead]
 }
@@ -44,6 +44,7 @@ type Reader struct {
 	ahead     store.Timestamp // the commits up to this count as visible
 	own       *dynamic.Tx     // whose writes are shown, if any
 	stamped   bool
+	live      bool
 	past      bool            // at is the caller's own choice
 	opened    []guid.GUID     // the tables of a pinned read
 	kept      []*dynamic.Pin  // of the tables that were opened by a rich path
@@ -64,7 +65,7 @@ func (sv *Service) BeginRead(ctx context.Context, user string, o ReadOptions) (*
 
 // peek starts a read that holds nothing, and so takes no lock.
 func (sv *Service) peek(ctx context.Context, user string, o ReadOptions) (r Reader, err error) {
-	r = Reader{ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
+	r = Reader{live: o.Live, ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
 	if id := TxID(o.Tx); !id.IsZero() {
 		err = r.join(id, o)
 	} else if o.Timestamp != nil && *o.Timestamp <= maxTimestamp {
@@ -134,6 +135,9 @@ func (r *Reader) view(v *dynamic.View, t *dynamic.Table) error {
 	v.At = min(v.At, r.at)
 	v.Since = r.since
 	v.Stamped = r.stamped
+	if err := r.hideExpired(v); err != nil {
+		return err
+	}
 	if r.own != nil {
 		if err := r.own.ShowOwn(v); err != nil {
 			return err
@@ -143,10 +147,20 @@ func (r *Reader) view(v *dynamic.View, t *dynamic.Table) error {
 		return nil
 	}
 	r.opened = append(r.opened, t.ID)
+	for _, holder := range t.IndexList(r.snapshot) {
+		r.opened = append(r.opened, holder.ID)
+	}
 	if r.past {
 		r.tables.NoteRead(t.ID, v.At)
 	}
 	return nil
+}
+
+func (r *Reader) hideExpired(v *dynamic.View) error {
+	if !r.live {
+		return nil
+	}
+	return v.HideExpired(r.tables.config.Store.Clock())
 }
 
 // source makes v the view that serves reads of t: its own or that of a replica here. If only another
@@ -210,32 +224,6 @@ func (r *Reader) scannable(a *tableAccess) (_ scan.Table, err error) {
 		return nil, err
 	}
 	return s, nil
-}
-
-// dynamicSource is a [scan.Table].
-type dynamicSource struct {
-	dynamic.View
-	read   *Reader
-	access *tableAccess
-	remote *dynamic.Replica
-}
-
-func (s *dynamicSource) Schema() *schema.Schema { return s.QuerySchema() }
-
-func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
-	if s.access.restricted {
-		names := make([]string, len(req.Columns))
-		for i, c := range req.Columns {
-			names[i] = c.Name
-		}
-		if err := s.read.tables.authorizeColumns(s.read.snapshot, s.access, names); err != nil {
-			return nil, err
-		}
-	}
-	if s.remote != nil {
-		return []row.BatchStream{s.scanRemote(ctx, req)}, nil
-	}
-	return s.View.Scan(ctx, req)
 }
 
 // LookupRows serves lookup_rows.

@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -70,4 +71,27 @@ func PlanRebuild(
 		}
 		return t.Session.SetContent(t.Node, dynamicContent(format))
 	}, err
+}
+
+// BuildIndex makes the rows of an index over some columns, and has commit store them while the table takes no writes.
+func (t Handle) BuildIndex(ctx context.Context, columns []string, unique bool, commit func(*dynamic.Import) error) error {
+	table, found := dynamic.Get(t.Session.Reader(), t.Node.ID())
+	if !found {
+		return errTableSwitched(t.Session.Path(t.Node))
+	}
+	if err := authorizeWholeRows(t.Session, table); err != nil {
+		return err
+	}
+	layout, d, err := index.Over(table.Schema(), columns, unique)
+	if err != nil {
+		return err
+	}
+	format, err := dynamic.NewFormat(layout)
+	if err != nil {
+		return err
+	}
+	sv := serviceOf(t.Session)
+	lease := sv.config.Store.Lease()
+	defer lease.Close()
+	return sv.BuildIndex(ctx, lease, table, format, d, commit)
 }

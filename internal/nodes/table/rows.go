@@ -20,11 +20,16 @@ type rowWrite struct {
 	atomicity   *yt.Atomicity
 	durability  *yt.Durability
 	requireSync *bool
+	guard       bool // it changes nothing, so the right to read is enough
 }
 
 // writeRows has fill make a batch, and gives it to the transaction or commits it.
 func (sv *Service) writeRows(ctx context.Context, w rowWrite, fill func(*dynamic.Batch) error) error {
-	a, err := sv.access(sv.config.Store.View(), w.user, w.path, tree.Write)
+	permission := tree.Write
+	if w.guard {
+		permission = tree.Read
+	}
+	a, err := sv.access(sv.config.Store.View(), w.user, w.path, permission)
 	if err != nil {
 		return err
 	}
@@ -33,7 +38,8 @@ func (sv *Service) writeRows(ctx context.Context, w rowWrite, fill func(*dynamic
 		return err
 	}
 	fillBatch := func(b *dynamic.Batch) error {
-		b.RequireSync = ptr.Or(w.requireSync, true)
+		b.RequireSync = ptr.Or(w.requireSync, !w.guard)
+		b.Frees = w.guard
 		return fill(b)
 	}
 	if tx != nil {
@@ -45,14 +51,14 @@ func (sv *Service) writeRows(ctx context.Context, w rowWrite, fill func(*dynamic
 
 // InsertRows serves insert_rows.
 func (sv *Service) InsertRows(ctx context.Context, cmd *command.InsertRows) error {
-	w := rowWrite{cmd.User, cmd.Path, cmd.TransactionOptions, cmd.Atomicity, cmd.Durability, cmd.RequireSyncReplica}
+	w := rowWrite{cmd.User, cmd.Path, cmd.TransactionOptions, cmd.Atomicity, cmd.Durability, cmd.RequireSyncReplica, false}
 	mode := dynamic.InsertMode{Update: ptr.Value(cmd.Update), Aggregate: ptr.Value(cmd.Aggregate), Lock: cmd.LockType}
 	return sv.writeRows(ctx, w, func(b *dynamic.Batch) error { return b.Insert(cmd.Rows, mode) })
 }
 
 // DeleteRows serves delete_rows.
 func (sv *Service) DeleteRows(ctx context.Context, cmd *command.DeleteRows) error {
-	w := rowWrite{cmd.User, cmd.Path, cmd.TransactionOptions, cmd.Atomicity, cmd.Durability, cmd.RequireSyncReplica}
+	w := rowWrite{cmd.User, cmd.Path, cmd.TransactionOptions, cmd.Atomicity, cmd.Durability, cmd.RequireSyncReplica, false}
 	return sv.writeRows(ctx, w, func(b *dynamic.Batch) error { return b.Delete(cmd.Rows) })
 }
 
@@ -65,8 +71,11 @@ func (sv *Service) LockRows(ctx context.Context, cmd *command.LockRows) (err err
 	if err != nil {
 		return err
 	}
-	w := rowWrite{user: cmd.User, path: cmd.Path, tx: cmd.TransactionOptions}
+	w := rowWrite{user: cmd.User, path: cmd.Path, tx: cmd.TransactionOptions, guard: cmd.Guard}
 	return sv.writeRows(ctx, w, func(b *dynamic.Batch) error {
+		if cmd.Guard {
+			return b.Guard(cmd.Rows)
+		}
 		return b.Lock(cmd.Rows, locks, cmp.Or(cmd.LockType, yt.LockTypeSharedStrong))
 	})
 }

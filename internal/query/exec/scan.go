@@ -51,6 +51,14 @@ func (s *scanStage) label() string {
 	if s.Filter != nil {
 		text += " where " + s.Filter.String()
 	}
+	if s.Reverse {
+		text += " backwards"
+	}
+	for _, x := range s.Indexes {
+		if s.Filter != nil && s.Filter.Contains(func(e *expr.Expr) bool { return e == x.First }) {
+			text += ", may use index " + x.Name
+		}
+	}
 	return text
 }
 
@@ -71,7 +79,7 @@ type scanRun struct {
 }
 
 func (s *scanStage) open(e env) (_ []row.BatchStream, err error) {
-	r := &scanRun{scanStage: s, e: e, request: scan.Request{Columns: s.columns, Splits: 1, Limit: e.limit}}
+	r := &scanRun{scanStage: s, e: e, request: scan.Request{Columns: s.columns, Splits: 1, Limit: e.limit, Reverse: s.Reverse}}
 	r.own.limit, r.own.code = e.InputRowLimit, yterrors.CodeQueryInputRowCountLimitExceeded
 	r.input = &r.own
 	if e.InputRowLimit == 0 { // or the limit would depend on the plan
@@ -80,7 +88,7 @@ func (s *scanStage) open(e env) (_ []row.BatchStream, err error) {
 	if e.lookup != nil {
 		r.request.Ranges, r.input = e.lookup.ranges, e.lookup.input
 	} else if s.Ranges != nil {
-		if r.request.Ranges, err = s.Ranges(r.rangeFilter(), e.Params); err != nil {
+		if r.request.Ranges, err = r.ranges(); err != nil {
 			return nil, err
 		}
 	}
@@ -104,6 +112,22 @@ func (s *scanStage) open(e env) (_ []row.BatchStream, err error) {
 	return r.splits(), nil
 }
 
+func (r *scanRun) ranges() ([]scan.Range, error) {
+	condition := r.rangeFilter()
+	ranges, err := r.Ranges(condition, r.e.Params)
+	var choices []scan.Choice
+	for _, x := range r.Indexes {
+		if found := x.Ranges(condition, r.e.Params); found != nil {
+			choices = append(choices, scan.Choice{Index: x.Index, Ranges: found})
+		}
+	}
+	if choices == nil || err != nil {
+		return ranges, err
+	}
+	table, _ := scan.As[scan.Indexed](r.e.Tables[r.Table])
+	return table.Narrow(r.e.ctx, ranges, choices)
+}
+
 // rangeFilter returns the scan's condition, with the keys of the joins above where they are so few
 // that seeking each is cheaper than reading the table.
 func (r *scanRun) rangeFilter() *expr.Expr {
@@ -111,7 +135,7 @@ func (r *scanRun) rangeFilter() *expr.Expr {
 	condition, table := r.Filter, r.e.Tables[r.Table]
 	for _, f := range r.keys {
 		n, name := f.values.Len(), r.columns[slices.Index(r.layout, f.column)].Name
-		if n > maxKeys || int64(n)*rowsPerSeek > table.EstimateRows() || !startsKey(table, name) {
+		if n > maxKeys || int64(n)*rowsPerSeek > table.EstimateRows() || !startsKey(table, name) && !r.startsIndex(f.column) {
 			continue
 		}
 		keys := make([][]*expr.Expr, n)
@@ -121,6 +145,10 @@ func (r *scanRun) rangeFilter() *expr.Expr {
 		condition = expr.And(condition, expr.In(0, []*expr.Expr{f.column}, keys))
 	}
 	return condition
+}
+
+func (s *scanStage) startsIndex(column *expr.Column) bool {
+	return slices.ContainsFunc(s.Indexes, func(x plan.Index) bool { return x.First == column })
 }
 
 func startsKey(table scan.Table, name string) bool {

@@ -42,8 +42,20 @@ type Scan struct {
 	// Ordered reads the table as one split, so that groups are met, and leave Group, in key order,
 	// and a Limit reads little more than it returns.
 	Ordered bool
+	// Reverse makes an Ordered scan of a [scan.Reversible] table start at its end.
+	Reverse bool
+	// Indexes are those of a [scan.Indexed] table that may narrow its ranges.
+	Indexes []Index
 	// Extremes says that only the least and the greatest value of each column matter. There is no Filter then.
 	Extremes bool
+}
+
+// Index is a secondary index, as one scan can use it.
+type Index struct {
+	scan.Index
+	First *expr.Column // the column that its key starts with
+	// Ranges is as [Scan.Ranges], for the key of the index.
+	Ranges func(filter *expr.Expr, params []row.Value) []scan.Range
 }
 
 // Values gives literal rows. SELECT without FROM reads one row of no columns.

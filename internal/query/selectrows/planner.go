@@ -26,6 +26,9 @@ type planner struct {
 	paths    []string
 	tables   []scan.Table
 	joins    int
+	source   Tables
+	ties     []tie
+	reverses bool
 }
 
 // block is one SELECT as planned so far.
@@ -36,6 +39,9 @@ type block struct {
 	// The table in FROM, if it is no subquery.
 	scan *plan.Scan
 	key  *keyrange.Key
+	// Under WITH INDEX those two are the index's, and these lead from columns of the table to its own.
+	indexed  map[*expr.Column]*expr.Column
+	unfolded ytql.Unfolding
 
 	where *expr.Expr
 	// sources holds, for each key of GROUP BY, the expression that it stands for.
@@ -48,6 +54,9 @@ type block struct {
 // pathsOf lists the tables that a query names, each once.
 func pathsOf(q *syntax.Query, paths []string) []string {
 	tables := []syntax.Table{q.From}
+	if q.Index != "" {
+		tables = append(tables, syntax.Table{Path: q.Index})
+	}
 	for _, join := range q.Joins {
 		if join.Lists == nil {
 			tables = append(tables, join.Table)
@@ -87,7 +96,7 @@ func (p *planner) query(q *syntax.Query) *block {
 			p.join(b, join)
 		}
 	}
-	b.where = p.Predicate(q.Where, "WHERE-clause")
+	b.where = p.where(b, q)
 	b.node = plan.Where(b.node, b.where)
 
 	group := p.beginGroup(b, q)
@@ -102,11 +111,14 @@ func (p *planner) query(q *syntax.Query) *block {
 
 func (p *planner) from(b *block, q *syntax.Query) {
 	switch {
-	case q.Index != "":
-		p.Failf("Table %s is not a secondary index of %s: it has none", q.Index, q.From.Path)
+	case q.From.Subqueries != nil && q.Index != "":
+		p.Failf("WITH INDEX needs a table, not a subquery")
 	case q.From.Subqueries != nil:
 		p.subqueries(b, q.From)
-	case p.room():
+	case !p.room():
+	case q.Index != "":
+		p.withIndex(b, q)
+	default:
 		b.scan, b.key, p.Scope = p.table(q.From)
 		b.node = b.scan
 	}
@@ -188,7 +200,11 @@ func (p *planner) arrange(b *block, q *syntax.Query, order []plan.SortKey) {
 		p.Failf("HAVING with LIMIT is not allowed without an ORDER BY other than the primary key's")
 	}
 	// Whether the key's order will do is, past this point, only a matter of speed.
-	inKeyOrder := ordered || q.Limit != nil && q.Joins == nil && q.GroupBy == nil && b.followsKey(order, b.where.Conjuncts())
+	simple := q.Limit != nil && q.Joins == nil && q.GroupBy == nil
+	inKeyOrder := ordered || simple && b.followsKey(order, b.where.Conjuncts())
+	if !inKeyOrder && simple && b.followsKey(flipped(order), b.where.Conjuncts()) && canReverse(p.tables[b.scan.Table]) {
+		inKeyOrder, b.scan.Reverse, p.reverses = true, true, true
+	}
 	if ordered && b.reordered && b.key != nil && q.GroupBy == nil {
 		order = nil
 		for _, column := range b.key.Columns() {
@@ -211,6 +227,19 @@ func (p *planner) arrange(b *block, q *syntax.Query, order []plan.SortKey) {
 	}
 }
 
+func flipped(order []plan.SortKey) []plan.SortKey {
+	order = slices.Clone(order)
+	for i := range order {
+		order[i].Descending = !order[i].Descending
+	}
+	return order
+}
+
+func canReverse(t scan.Table) bool {
+	r, ok := t.(scan.Reversible)
+	return ok && r.CanReverse()
+}
+
 // followsKey reports whether rows in key order are in the given order, skipping the key columns
 // that one of the conditions sets to a single value.
 func (b *block) followsKey(order []plan.SortKey, conditions []*expr.Expr) bool {
@@ -221,7 +250,7 @@ func (b *block) followsKey(order []plan.SortKey, conditions []*expr.Expr) bool {
 		switch {
 		case len(order) == 0:
 			return true
-		case !order[0].Descending && (order[0].Expr == column || b.sources[order[0].Expr] == column):
+		case !order[0].Descending && (order[0].Expr == column || b.sources[order[0].Expr] == column || b.indexed[order[0].Expr] == column):
 			order = order[1:]
 		case !slices.ContainsFunc(conditions, func(c *expr.Expr) bool {
 			return c.Op == expr.OpEq && c.Args[0] == column && c.Args[1].Invariant()

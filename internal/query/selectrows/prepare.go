@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/internal/query/exec"
+	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -26,8 +27,15 @@ type Request struct {
 	Text         string
 	Placeholders any // a map or a struct; may be nil
 	Settings     Settings
-	// Open returns the dynamic table at a path. Its schema has the key that the query can use.
-	Open func(path string) (scan.Table, error)
+	Tables       Tables
+}
+
+// Tables is the dynamic tables that a query can read.
+type Tables interface {
+	// Table returns the one at a path. Its schema has the key that the query can use.
+	Table(path string) (scan.Table, error)
+	// Tie returns the definition of the index that one holds for another, or the zero value.
+	Tie(table, holder scan.Table) index.Definition
 }
 
 // Statement is a query with its tables and parameters, ready to run.
@@ -39,13 +47,15 @@ type Statement struct {
 
 // prepared is what all runs of a query share. It is immutable.
 type prepared struct {
-	paths   []string
-	schemas []*schema.Schema // of the tables, when the plan was made
-	uses    ytql.Params
-	program *exec.Prepared
-	block   *block
-	names   []string
-	result  *schema.Schema
+	paths    []string
+	schemas  []*schema.Schema // of the tables, when the plan was made
+	ties     []tie
+	reverses bool // some table is read backwards
+	uses     ytql.Params
+	program  *exec.Prepared
+	block    *block
+	names    []string
+	result   *schema.Schema
 }
 
 // The bounds of a [Cache]. A larger query costs more to run than to plan.
@@ -80,7 +90,7 @@ func (c *Cache) Prepare(r Request) (s Statement, err error) {
 			return s, err
 		}
 	}
-	if s.prepared == nil || !s.uses.Fit(given.scalars) || !slices.EqualFunc(s.schemas, s.tables, sameSchema) {
+	if s.prepared == nil || !s.uses.Fit(given.scalars) || !s.fits(r.Tables) {
 		reusable, err := s.plan(r, given)
 		if err != nil {
 			return s, err
@@ -93,12 +103,19 @@ func (c *Cache) Prepare(r Request) (s Statement, err error) {
 	return s, err
 }
 
+// fits reports whether the plan suits the tables as they are now.
+func (s *Statement) fits(source Tables) bool {
+	changed := func(t tie) bool { return source.Tie(s.tables[t.table], s.tables[t.holder]) != t.Definition }
+	fixed := func(t scan.Table) bool { return s.reverses && !canReverse(t) }
+	return slices.EqualFunc(s.schemas, s.tables, sameSchema) && !slices.ContainsFunc(s.ties, changed) && !slices.ContainsFunc(s.tables, fixed)
+}
+
 func sameSchema(s *schema.Schema, t scan.Table) bool { return s == t.Schema() || s.Equal(*t.Schema()) }
 
 func open(r Request, paths []string) (tables []scan.Table, err error) {
 	tables = make([]scan.Table, len(paths))
 	for i, path := range paths {
-		if tables[i], err = r.Open(path); err != nil {
+		if tables[i], err = r.Tables.Table(path); err != nil {
 			return nil, err
 		}
 	}
@@ -119,11 +136,12 @@ func (s *Statement) plan(r Request, given placeholders) (reusable bool, err erro
 			return false, err
 		}
 	}
-	p := &planner{Binder: ytql.NewBinder(r.Settings.CanonicalNulls), settings: r.Settings, paths: made.paths, tables: s.tables}
+	p := &planner{Binder: ytql.NewBinder(r.Settings.CanonicalNulls), settings: r.Settings, paths: made.paths, tables: s.tables, source: r.Tables}
 	made.block = p.query(q)
 	if p.Err() != nil {
 		return false, p.Err()
 	}
+	made.ties, made.reverses = p.ties, p.reverses
 	made.uses, made.result = p.Params, p.Schema(made.block.items)
 	for _, item := range made.block.items {
 		made.names = append(made.names, item.Name)

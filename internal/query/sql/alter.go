@@ -53,8 +53,8 @@ func (b *binder) alter(s *Statement, a *ast.Alter) relation {
 func (x *alteration) redefine() (rewrites bool) {
 	columns, given := x.next.Schema.Columns, x.Column
 	if x.Verb == ast.AddColumn {
-		if given.Key {
-			x.failf(given.Name.Pos, "ADD COLUMN with PRIMARY KEY is not supported")
+		if given.Key || given.Unique {
+			x.failf(given.Name.Pos, "ADD COLUMN with PRIMARY KEY or UNIQUE is not supported")
 		}
 		x.at = len(columns)
 		x.next.Schema.Columns = append(columns, x.newColumn(&x.next, columns, given))
@@ -63,6 +63,9 @@ func (x *alteration) redefine() (rewrites bool) {
 	c := &columns[x.at]
 	if c.SortOrder != "" && (x.Verb == ast.DropColumn || x.Verb == ast.SetType) {
 		x.failf(given.Name.Pos, "Column %q is part of the key", c.Name)
+	}
+	if i := slices.IndexFunc(x.Indexes, func(i Index) bool { return slices.Contains(i.Columns, c.Name) }); i >= 0 && x.Verb != ast.SetDefault {
+		x.failf(given.Name.Pos, "Column %q is used by index %s: drop that first", c.Name, x.Indexes[i].Name)
 	}
 	switch x.Verb {
 	case ast.SetDefault:

@@ -87,10 +87,11 @@ type seenView struct {
 }
 
 type seenTable struct {
-	name   Name
-	schema *schema.Schema
-	order  []string
-	rows   int64 // negative if the plan does not depend on them
+	name    Name
+	schema  *schema.Schema
+	order   []string
+	indexes []scan.Index
+	rows    int64 // negative if the plan does not depend on them
 }
 
 type fixedParameter struct {
@@ -110,7 +111,7 @@ func (b *binder) keep(s *Statement, sampler *exec.Sampler) *reuse {
 	r.checked = new(atomic.Pointer[Version])
 	size := b.terms
 	for i, table := range b.tables {
-		seen := seenTable{name: b.opened[i], schema: table.Schema(), order: orderOf(table), rows: -1}
+		seen := seenTable{name: b.opened[i], schema: table.Schema(), order: orderOf(table), indexes: indexesOf(table), rows: -1}
 		if sampler.Asked {
 			seen.rows = table.EstimateRows()
 		}
@@ -183,6 +184,9 @@ func (r *reuse) meansTheSame(request *Request) bool {
 func (t *seenTable) isLike(table scan.Table) bool {
 	const few = 64
 	if s := table.Schema(); s != t.schema && !reflect.DeepEqual(s, t.schema) || !slices.Equal(orderOf(table), t.order) {
+		return false
+	}
+	if !slices.Equal(indexesOf(table), t.indexes) {
 		return false
 	}
 	if t.rows < 0 {

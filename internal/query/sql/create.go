@@ -79,6 +79,9 @@ func (b *binder) defined(a *ast.Create) Definition {
 	if !slices.Equal(order, row.ColumnNames(d.Schema)[:len(order)]) {
 		d.Order = order
 	}
+	for _, names := range a.Unique {
+		d.Indexes = append(d.Indexes, b.index(d, names[0].Pos, names, true))
+	}
 	return d
 }
 
@@ -132,4 +135,21 @@ func withNulls(c schema.Column, takes bool) schema.Column {
 	}
 	c.Type, c.Required, c.ComplexType = "", false, t
 	return c
+}
+
+// index returns an index of a table, with a name that suits a constraint.
+func (b *binder) index(d Definition, pos ast.Pos, columns []ast.Ident, unique bool) Index {
+	if !d.Keyed() {
+		b.failf(pos, "An index or a UNIQUE constraint needs a table with a PRIMARY KEY")
+	}
+	x := Index{Unique: unique}
+	for _, name := range columns {
+		i := indexOf(d.Schema.Columns, name)
+		if i < 0 {
+			b.failf(name.Pos, "The table has no column %q", name.Name)
+		}
+		x.Columns = append(x.Columns, d.Schema.Columns[i].Name)
+	}
+	x.Name = strings.Join(x.Columns, "_") + "_key"
+	return x
 }

@@ -46,6 +46,9 @@ type Reordered struct {
 	Order []string
 }
 
+// Unwrap is as [scan.As] asks.
+func (r Reordered) Unwrap() scan.Table { return r.Table }
+
 // Request is what a statement is planned against.
 type Request struct {
 	Text   string

@@ -90,6 +90,17 @@ func (b *binder) action(s *Statement, action ast.Action) relation {
 		return b.create(s, a)
 	case *ast.Alter:
 		return b.alter(s, a)
+	case *ast.CreateIndex:
+		c := b.change(s, a.Table)
+		x := b.index(c.Definition, a.Pos, a.Columns, a.Unique)
+		x.Name = a.Name.Name
+		s.write = func(ctx context.Context, _ *feed) error { return b.Target.CreateIndex(ctx, c.path, x, a.IfNotExists) }
+	case *ast.DropIndex:
+		var path string
+		if a.Table != nil {
+			path = b.written(a.Table)
+		}
+		s.write = func(context.Context, *feed) error { return b.Target.DropIndex(b.Folder, path, a.Name, a.IfExists) }
 	case *ast.Drop:
 		path := b.written(a.Table)
 		s.write = func(context.Context, *feed) error { return b.Target.Drop(path, a.View, a.IfExists) }

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -67,10 +68,33 @@ func (b *binder) scan(table int, name Name) relation {
 	node.Ranges = func(filter *expr.Expr, params []row.Value) ([]scan.Range, error) {
 		return key.Ranges(filter, params), nil
 	}
+	for _, x := range indexesOf(b.tables[table]) {
+		node.Indexes = append(node.Indexes, planIndex(x, node))
+	}
 	if reordered, ok := b.tables[table].(Reordered); ok {
 		inOrder(r.columns, reordered.Order, func(c column) string { return c.name })
 	}
 	return r
+}
+
+func indexesOf(t scan.Table) []scan.Index {
+	if indexed, ok := scan.As[scan.Indexed](t); ok {
+		return indexed.Indexes()
+	}
+	return nil
+}
+
+func planIndex(x scan.Index, table *plan.Scan) plan.Index {
+	planned, columns := plan.Index{Index: x}, make([]*expr.Column, x.Schema.KeyCount())
+	for i, c := range x.Schema.Columns[:len(columns)] {
+		columns[i] = expr.NewColumn(c.Name, typeOf(c)) // the index computes it, and no condition can name it
+		if c.Expression == "" {
+			columns[i] = table.Out[slices.Index(table.Names, c.Name)]
+			planned.First = cmp.Or(planned.First, columns[i])
+		}
+	}
+	planned.Ranges = keyrange.NewKey(x.Schema, columns).Ranges
+	return planned
 }
 
 // view plans a stored query. It reads with the rights of the caller, and sees no WITH query of theirs.

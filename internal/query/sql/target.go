@@ -38,6 +38,9 @@ type Target interface {
 	CreateView(path string, existing ast.Existing, v View) error
 	Rename(path string, to ast.Ident) error
 	Drop(path string, view, ifExists bool) error
+	CreateIndex(ctx context.Context, path string, x Index, ifNotExists bool) error
+	// DropIndex removes an index of the table at a path, or for "" of whichever table of the folder has it.
+	DropIndex(folder, path string, name ast.Ident, ifExists bool) error
 
 	// WriteFile writes rows to a file.
 	WriteFile(file *ast.File, columns *schema.Schema, rows Rows) error
@@ -51,6 +54,15 @@ type Definition struct {
 	Order []string `yson:"order,omitempty"`
 	// Defaults has the text of the default of each column that has one.
 	Defaults map[string]string `yson:"defaults,omitempty"`
+	// Indexes are those to create with the table. Those of one that exists list every column that they use.
+	Indexes []Index `yson:"-"`
+}
+
+// Index is a secondary index.
+type Index struct {
+	Name    string
+	Columns []string
+	Unique  bool
 }
 
 // Keyed reports whether the table is a sorted dynamic one, so that it has a primary key.

@@ -13,6 +13,7 @@ func (p *parser) query() *Query {
 	q.From = p.from()
 	if p.accept("with index") {
 		q.Index = p.name("the path of an index table")
+		p.tableAlias() // nothing can name its columns
 	}
 	for p.is("left") || p.is("join") || p.is("array") {
 		q.Joins = append(q.Joins, p.join())

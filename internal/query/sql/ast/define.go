@@ -19,16 +19,36 @@ type Create struct {
 	Query    *Query
 	Columns  []ColumnDefinition
 	Key      []Ident
+	Unique   [][]Ident // the columns of each UNIQUE constraint
 	// View, if it is not empty, is the text of Query.
 	View string
 }
 
 // ColumnDefinition is a column of CREATE TABLE or ADD COLUMN.
 type ColumnDefinition struct {
-	Name         Ident
-	Type         *Type
-	NotNull, Key bool
-	Default      string // as written
+	Name                 Ident
+	Type                 *Type
+	NotNull, Key, Unique bool
+	Default              string // as written
+}
+
+// CreateIndex is CREATE [UNIQUE] INDEX.
+type CreateIndex struct {
+	Pos
+	Effect
+	Name                Ident
+	Table               *Table
+	Columns             []Ident
+	Unique, IfNotExists bool
+}
+
+// DropIndex removes an index of a table of the folder, or of Table if that is set.
+type DropIndex struct {
+	Pos
+	Effect
+	Name     Ident
+	Table    *Table
+	IfExists bool
 }
 
 // Drop removes a table or a view.
@@ -69,6 +89,9 @@ const (
 )
 
 func (p *parser) create(pos Pos) Action {
+	if unique := p.take("unique", "index"); unique || p.take("index") {
+		return p.createIndex(pos, unique)
+	}
 	s := &Create{Pos: pos, Effect: WritesNodes}
 	if p.take("or", "replace") {
 		s.Existing = Replace
@@ -96,6 +119,38 @@ func (p *parser) create(pos Pos) Action {
 	} else {
 		s.Query = p.query()
 	}
+	return s
+}
+
+func (p *parser) createIndex(pos Pos, unique bool) *CreateIndex {
+	s := &CreateIndex{Pos: pos, Effect: WritesNodes, Unique: unique, IfNotExists: p.take("if", "not", "exists")}
+	s.Name = p.name()
+	p.need("on")
+	s.Table = p.tableName()
+	p.refuseAny("CREATE INDEX ... ", "using")
+	p.need("(")
+	for more := true; more; more = p.take(",") {
+		if p.sees("(") || p.peek(1).key == "(" {
+			p.failf("an index of an expression is not supported")
+		}
+		s.Columns = append(s.Columns, p.anyName())
+		p.refuseConstraint()
+		if !p.take("asc") {
+			p.take("desc") // an index never orders a result
+		}
+	}
+	p.need(")")
+	p.refuseAny("CREATE INDEX ... ", "where", "include", "with", "nulls")
+	return s
+}
+
+func (p *parser) dropIndex(pos Pos) *DropIndex {
+	s := &DropIndex{Pos: pos, Effect: WritesNodes, IfExists: p.take("if", "exists")}
+	s.Name = p.name()
+	if p.take("on") {
+		s.Table = p.tableName()
+	}
+	p.takeBehaviour()
 	return s
 }
 
@@ -127,8 +182,13 @@ func (p *parser) tableElement(s *Create) {
 	if p.take("constraint") {
 		p.name()
 	}
-	if p.sees("foreign", "key") || p.sees("unique", "(") || p.sees("check", "(") {
+	if p.sees("foreign", "key") || p.sees("check", "(") {
 		p.refuseConstraint()
+	}
+	if p.sees("unique", "(") {
+		p.need("unique")
+		s.Unique = append(s.Unique, p.names())
+		return
 	}
 	if p.take("primary", "key") {
 		key = p.names()
@@ -137,6 +197,8 @@ func (p *parser) tableElement(s *Create) {
 		s.Columns = append(s.Columns, c)
 		if c.Key {
 			key = []Ident{c.Name}
+		} else if c.Unique {
+			s.Unique = append(s.Unique, []Ident{c.Name})
 		}
 	}
 	if key != nil && s.Key != nil {
@@ -158,6 +220,8 @@ func (p *parser) columnDefinition() ColumnDefinition {
 		case p.take("null"):
 		case p.take("primary", "key"):
 			c.Key = true
+		case p.take("unique"):
+			c.Unique = true
 		case p.take("default"):
 			c.Default = p.defaultText()
 		default:
@@ -185,7 +249,10 @@ func (p *parser) refuseConstraint() {
 	}
 }
 
-func (p *parser) drop(pos Pos) *Drop {
+func (p *parser) drop(pos Pos) Action {
+	if p.take("index") {
+		return p.dropIndex(pos)
+	}
 	s := &Drop{Pos: pos, Effect: WritesNodes, View: p.object("DROP ")}
 	s.IfExists = p.take("if", "exists")
 	s.Table = p.tableName()

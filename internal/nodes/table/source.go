@@ -1,0 +1,57 @@
+package table
+
+import (
+	"context"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/index"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// dynamicSource is a [scan.Table].
+type dynamicSource struct {
+	dynamic.View
+	read   *Reader
+	access *tableAccess
+	remote *dynamic.Replica
+}
+
+func (s *dynamicSource) Schema() *schema.Schema { return s.QuerySchema() }
+
+func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
+	if s.access.restricted {
+		names := make([]string, len(req.Columns))
+		for i, c := range req.Columns {
+			names[i] = c.Name
+		}
+		if err := s.read.tables.authorizeColumns(s.read.snapshot, s.access, names); err != nil {
+			return nil, err
+		}
+	}
+	if s.remote != nil {
+		return []row.BatchStream{s.scanRemote(ctx, req)}, nil
+	}
+	return s.View.Scan(ctx, req)
+}
+
+// CanReverse implements [scan.Reversible].
+func (s *dynamicSource) CanReverse() bool { return s.remote == nil }
+
+// Indexes implements [scan.Indexed].
+func (s *dynamicSource) Indexes() []scan.Index { return s.ScanIndexes() }
+
+// Narrow implements [scan.Indexed].
+func (s *dynamicSource) Narrow(ctx context.Context, ranges []scan.Range, choices []scan.Choice) ([]scan.Range, error) {
+	return s.View.Narrow(ctx, s.read.own, ranges, choices)
+}
+
+// Tie returns the definition of the index that one table of a read holds for another, or the zero value if it holds none.
+func (r *Reader) Tie(table, holder scan.Table) index.Definition {
+	x, found := dynamic.GetIndex(r.snapshot, holder.(*dynamicSource).IndexOf)
+	if !found || x.Table != table.(*dynamicSource).ID {
+		return index.Definition{}
+	}
+	return x.Definition
+}
