@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"time"
 
-	"github.com/miniyt/miniyt/internal/base/clock"
+	"github.com/miniyt/miniyt/internal/client/keyed"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -18,6 +16,8 @@ type Message[T any] struct {
 	// Offset is the row's index in its partition. Advance a consumer to Offset+1 once it is handled.
 	Offset int64
 	Value  T
+	// Partition is the index of its tablet.
+	Partition int
 }
 
 // Follow yields the rows of a partition of an ordered table from an offset, or from the first that is
@@ -25,8 +25,8 @@ type Message[T any] struct {
 //
 // Miniyt wakes it when a row comes. A real cluster cannot, and is asked five times a second.
 func (t *Table[T]) Follow(ctx context.Context, partition int, offset int64) iter.Seq2[Message[T], error] {
-	return follow[T](ctx, &t.codec, &offset, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
-		return t.client.PullQueue(ctx, t.Path(), partition, options)
+	return follow[T](ctx, &t.codec, partition, &offset, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
+		return t.session.Client.PullQueue(ctx, t.Path(), partition, options)
 	})
 }
 
@@ -34,8 +34,8 @@ func (t *Table[T]) Follow(ctx context.Context, partition int, offset int64) iter
 // consumer over the rows that it yields: call AdvanceQueueConsumer in the transaction that does the
 // work, and each row counts exactly once. It does move the consumer past rows that have been trimmed.
 func (t *Table[T]) Consume(ctx context.Context, consumer ypath.Path, partition int) iter.Seq2[Message[T], error] {
-	messages := follow[T](ctx, &t.codec, nil, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
-		return t.client.PullQueueConsumer(ctx, consumer, t.Path(), partition, (*yt.PullQueueConsumerOptions)(options))
+	messages := follow[T](ctx, &t.codec, partition, nil, func(options *yt.PullQueueOptions) (yt.TableReader, error) {
+		return t.session.Client.PullQueueConsumer(ctx, consumer, t.Path(), partition, (*yt.PullQueueConsumerOptions)(options))
 	})
 	return func(yield func(Message[T], error) bool) {
 		next, err := t.storedOffset(ctx, consumer, partition)
@@ -62,7 +62,7 @@ func (t *Table[T]) Consume(ctx context.Context, consumer ypath.Path, partition i
 // storedOffset returns the offset of a consumer, which is 0 until it is first advanced.
 func (t *Table[T]) storedOffset(ctx context.Context, consumer ypath.Path, partition int) (offset int64, err error) {
 	var cluster string
-	err = t.client.GetNode(ctx, ypath.Path("//sys/@cluster_name"), &cluster, nil)
+	err = t.session.Client.GetNode(ctx, ypath.Path("//sys/@cluster_name"), &cluster, nil)
 	if errors.Is(err, yterrors.CodeAuthorizationError) || errors.Is(err, yterrors.CodeResolveError) {
 		return 0, nil // a guess is safe, since the cluster checks it before it moves the consumer
 	}
@@ -70,7 +70,7 @@ func (t *Table[T]) storedOffset(ctx context.Context, consumer ypath.Path, partit
 		return 0, err
 	}
 	key := map[string]any{"queue_cluster": cluster, "queue_path": t.table.Home, "partition_index": partition}
-	reader, err := t.client.LookupRows(ctx, consumer, []any{key}, &yt.LookupRowsOptions{Columns: []string{"offset"}})
+	reader, err := t.session.Client.LookupRows(ctx, consumer, []any{key}, &yt.LookupRowsOptions{Columns: []string{"offset"}})
 	if err != nil {
 		return 0, err
 	}
@@ -88,7 +88,7 @@ func (t *Table[T]) storedOffset(ctx context.Context, consumer ypath.Path, partit
 // expects it. One that stands elsewhere, or that this user may only read, is left alone.
 func (t *Table[T]) skipTrimmed(ctx context.Context, consumer ypath.Path, partition int, from, to int64) error {
 	options := &yt.AdvanceQueueConsumerOptions{OldOffset: &from}
-	err := t.client.AdvanceQueueConsumer(ctx, consumer, t.Path(), partition, to, options)
+	err := t.session.Client.AdvanceQueueConsumer(ctx, consumer, t.Path(), partition, to, options)
 	if errors.Is(err, yterrors.CodeConsumerOffsetConflict) || errors.Is(err, yterrors.CodeTransactionLockConflict) ||
 		errors.Is(err, yterrors.CodeAuthorizationError) {
 		return nil
@@ -98,43 +98,21 @@ func (t *Table[T]) skipTrimmed(ctx context.Context, consumer ypath.Path, partiti
 
 type pullFunc func(*yt.PullQueueOptions) (yt.TableReader, error)
 
-func follow[T any](ctx context.Context, codec *tableCodec, offset *int64, pull pullFunc) iter.Seq2[Message[T], error] {
-	const (
-		wait         = 20 * time.Second
-		pollInterval = 200 * time.Millisecond
-	)
+func follow[T any](ctx context.Context, codec *tableCodec, partition int, offset *int64, pull pullFunc) iter.Seq2[Message[T], error] {
 	return func(yield func(Message[T], error) bool) {
-		options := &yt.PullQueueOptions{Offset: offset, WaitTimeout: yson.Duration(wait)}
-		for {
-			asked, before := time.Now(), options.Offset
-			more, err := pullOnce(pull, codec, options, yield)
-			if idle := pollInterval - time.Since(asked); more && options.Offset == before && idle > 0 {
-				err = clock.Sleep(ctx, idle)
-			}
-			if err != nil {
-				yield(Message[T]{}, err)
-			}
-			if err != nil || !more {
-				return
-			}
+		follower := keyed.Follower{Pull: pull, Offset: offset}
+		var (
+			value T
+			err   error
+		)
+		for more := true; more; {
+			more, err = follower.Next(ctx, func(rows keyed.Rows, offset int64) (bool, error) {
+				err := codec.decode(rows, &value)
+				return err == nil && yield(Message[T]{Partition: partition, Offset: offset, Value: value}, nil), err
+			})
+		}
+		if err != nil {
+			yield(Message[T]{}, err)
 		}
 	}
-}
-
-// pullOnce yields the rows of one pull, and moves the offset in options past them.
-func pullOnce[T any](pull pullFunc, codec *tableCodec, options *yt.PullQueueOptions, yield func(Message[T], error) bool) (more bool, err error) {
-	reader, err := pull(options)
-	if err != nil {
-		return false, err
-	}
-	var position struct {
-		Offset int64 `yson:"$row_index"`
-	}
-	return each(decodedRows{reader, codec}, func(value T) (bool, error) {
-		if err := reader.Scan(&position); err != nil {
-			return false, err
-		}
-		options.Offset = new(position.Offset + 1)
-		return yield(Message[T]{position.Offset, value}, nil), nil
-	})
 }

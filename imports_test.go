@@ -34,7 +34,7 @@ var layers = []string{
 	"tx",
 	"catalog/internal/folders catalog/internal/hivetype catalog/internal/stored",
 	"internal/fake",
-	"internal/fake/fixture internal/client/wholetable",
+	"internal/fake/fixture internal/client/wholetable internal/client/migrate internal/client/runner",
 	"internal/client/keyed internal/client/lineage",
 
 	// The two sides of the command seam.

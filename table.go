@@ -2,15 +2,16 @@ package miniyt
 
 import (
 	"context"
+	"reflect"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
-	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/client/keyed"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Table is a dynamic table whose rows are values of the struct T. Its fields are columns, named by
@@ -21,10 +22,7 @@ import (
 // concurrent use.
 type Table[T any] struct {
 	*tableInfo
-	client  yt.Client
-	rows    yt.TabletClient // client, or tx
-	tx      yt.TabletTx     // nil outside a transaction
-	journal *client.Journal // of tx
+	session keyed.Session
 }
 
 // tableInfo is what the handles of a table in all transactions share.
@@ -43,10 +41,14 @@ func OpenTable[T any](ctx context.Context, c yt.Client, path ypath.Path) (*Table
 	if err != nil {
 		return nil, err
 	}
-	codec, err := newTableCodec[T](path, table.Schema)
+	codec, err := newTableCodec[T](table.Schema)
 	if err != nil {
 		return nil, err
 	}
+	if name := codec.values.Lacking(); name != "" {
+		return nil, yterrors.Errorf(yterrors.CodeIncompatibleSchemas, "Table %s does not match the struct: it has no column %q", path, name)
+	}
+	codec.findIndexedZeros(reflect.TypeFor[T](), table)
 	if err := codec.findNullKeys(ctx, c, path); err != nil {
 		return nil, err
 	}
@@ -60,7 +62,7 @@ func OpenTable[T any](ctx context.Context, c yt.Client, path ypath.Path) (*Table
 			info.key = append(info.key, column)
 		}
 	}
-	return &Table[T]{tableInfo: info, client: c, rows: c}, nil
+	return &Table[T]{tableInfo: info, session: keyed.Session{Client: c}}, nil
 }
 
 // Path returns the path of the table.
@@ -71,34 +73,7 @@ func (t *Table[T]) Path() ypath.Path { return t.table.Path }
 // Get and the ranges see the table as it was when the transaction began, with the rows that it has
 // written and deleted since, through this handle or any other.
 func (t *Table[T]) In(tx yt.TabletTx) *Table[T] {
-	return &Table[T]{tableInfo: t.tableInfo, client: t.client, rows: tx, tx: tx, journal: t.table.Join(tx)}
-}
-
-// Put writes rows: all of them or none, and at most 100,000. The columns that T lacks keep their values.
-func (t *Table[T]) Put(ctx context.Context, rows ...T) error {
-	r := t.request()
-	defer t.release(r)
-	cells, boxed := r.cells[:], r.rows[:]
-	if len(rows) != 1 {
-		cells, boxed = make([]row.Row, len(rows)), make([]any, len(rows))
-		memory := make(row.Row, len(rows)*len(t.codec.written))
-		for i := range cells {
-			cells[i], memory = memory[:0:len(t.codec.written)], memory[len(t.codec.written):]
-		}
-	}
-	exact := false
-	for i := range rows {
-		r.value = rows[i] // a pointer to a copy lets the caller's rows stay on its stack
-		if err := t.codec.encode(&cells[i], &r.value); err != nil {
-			return errs.Generic("Cannot write row %d to table %s: %w", i, t.Path(), err).With("row_index", int64(i))
-		}
-		boxed[i] = &cells[i]
-		exact = exact || t.codec.hasUntypedNull(cells[i])
-	}
-	if exact {
-		boxed[0] = client.Exact(cells[0])
-	}
-	return t.rows.InsertRows(ctx, t.Path(), boxed, &t.put)
+	return &Table[T]{tableInfo: t.tableInfo, session: t.table.Join(t.session.Client, tx)}
 }
 
 // request is the reusable memory of a call that names one row.
@@ -121,56 +96,76 @@ func (t *Table[T]) release(r *request[T]) {
 	t.requests.Put(r)
 }
 
-// keyRequest returns a request for a key, for the caller to release.
-func (t *Table[T]) keyRequest(key []any) (*request[T], error) {
-	if len(key) != len(t.key) {
-		names := row.ColumnNames(&schema.Schema{Columns: t.key})
-		return nil, errs.Generic("The key of table %s is %q, but %d values were given", t.Path(), names, len(key))
-	}
+// keyRequest returns a request for a key in some columns, for the caller to release.
+func (t *Table[T]) keyRequest(columns []schema.Column, key []any) (_ *request[T], err error) {
 	r := t.request()
-	cells := r.cells[0][:0]
-	for i := range t.key {
-		value, err := t.codec.keyValue(&t.key[i], key[i], false)
+	r.cells[0], err = t.nameKey(r.cells[0][:0], columns, key)
+	r.rows[0] = &r.cells[0]
+	return r, err
+}
+
+// nameKey appends a cell for each value of a key.
+func (t *tableInfo) nameKey(cells row.Row, columns []schema.Column, key []any) (row.Row, error) {
+	if len(key) != len(columns) {
+		names := row.ColumnNames(&schema.Schema{Columns: columns})
+		return nil, errs.Generic("The key of table %s is %q, but %d values were given", t.table.Path, names, len(key))
+	}
+	for i := range columns {
+		value, err := t.codec.keyValue(&columns[i], key[i], false)
 		if err != nil {
 			return nil, err
 		}
-		cells = append(cells, row.Cell{Name: t.key[i].Name, Value: value})
+		cells = append(cells, row.Cell{Name: columns[i].Name, Value: value})
 	}
-	r.cells[0], r.rows[0] = cells, &r.cells[0]
-	return r, nil
+	return cells, nil
 }
 
 // Get returns the row that has a key, which is a value for each key column.
 func (t *Table[T]) Get(ctx context.Context, key ...any) (value T, found bool, err error) {
-	r, err := t.keyRequest(key)
+	r, err := t.keyRequest(t.key, key)
 	if err != nil {
 		return value, false, err
 	}
 	defer t.release(r)
-	var reader keyed.Rows
-	reader, err = t.rows.LookupRows(ctx, t.Path(), r.rows[:], nil)
-	if err == nil && t.tx != nil {
-		reader, err = t.table.AmendLookup(t.journal, r.cells[0], reader)
-	}
+	reader, err := t.table.Lookup(ctx, &t.session, r.rows[:])
 	if err != nil {
 		return value, false, err
 	}
-	defer func() { _ = reader.Close() }() // Err has reported whatever matters
-	for reader.Next() {
-		if err := t.codec.decode(reader, &r.value); err != nil {
-			return value, false, err
-		}
-		value, found = r.value, true
-	}
-	return value, found, reader.Err()
+	return t.first(reader, r)
 }
 
-// Delete deletes the row that has a key, if there is one.
-func (t *Table[T]) Delete(ctx context.Context, key ...any) error {
-	r, err := t.keyRequest(key)
-	if err != nil {
-		return err
+// first returns the first of some rows, and closes them.
+func (t *Table[T]) first(reader keyed.Rows, r *request[T]) (value T, found bool, _ error) {
+	defer func() { _ = reader.Close() }() // Err has reported whatever matters
+	if !reader.Next() {
+		return value, false, reader.Err()
 	}
-	defer t.release(r)
-	return t.rows.DeleteRows(ctx, t.Path(), r.rows[:], nil)
+	if err := t.codec.decode(reader, &r.value); err != nil {
+		return value, false, err
+	}
+	return r.value, true, nil
+}
+
+// GetMany returns the rows that have some keys, in the order of the keys. It leaves out those that have no row.
+func (t *Table[T]) GetMany(ctx context.Context, keys ...Key) (rows []T, err error) {
+	named := make([]any, len(keys))
+	for i, key := range keys {
+		cells, err := t.nameKey(nil, t.key, key)
+		if err != nil {
+			return nil, err
+		}
+		named[i] = &cells
+	}
+	reader, err := t.table.Lookup(ctx, &t.session, named)
+	if err != nil {
+		return nil, err
+	}
+	_, err = each(decodedRows{reader, &t.codec}, func(value T) (bool, error) {
+		rows = append(rows, value)
+		return true, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rows, nil
 }

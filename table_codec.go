@@ -14,10 +14,10 @@ import (
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
+	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // tableCodec converts between Go values and the rows and keys of one table. Every value that a
@@ -28,16 +28,14 @@ type tableCodec struct {
 	computed []string // those that it must not
 	untyped  []string // those of written whose type is any
 	nullKeys []string // the key columns that have null for a zero; see [tableCodec.findNullKeys]
+	zeros    row.Row  // what to write in place of null; see [tableCodec.findIndexedZeros]
 }
 
-func newTableCodec[T any](path ypath.Path, s schema.Schema) (c tableCodec, err error) {
+func newTableCodec[T any](s schema.Schema) (c tableCodec, err error) {
 	if err := rowcodec.CheckWritten(reflect.TypeFor[T]()); err != nil {
 		return c, err
 	}
 	c.values = rowcodec.NewCodec(reflect.TypeFor[T](), &s)
-	if name := c.values.Lacking(); name != "" {
-		return c, yterrors.Errorf(yterrors.CodeIncompatibleSchemas, "Table %s does not match the struct: it has no column %q", path, name)
-	}
 	for _, column := range s.Columns {
 		switch {
 		case !holdsColumn(indirect(reflect.TypeFor[T]()), column.Name):
@@ -84,8 +82,50 @@ func (c *tableCodec) encode(cells *row.Row, value any) error {
 			r[i].Value = row.Value{}
 		}
 	}
+	for i := 0; i < len(r) && c.zeros != nil; i++ {
+		if r[i].Value.IsNull() {
+			r[i].Value, _ = c.zeros.Get(r[i].Name)
+		}
+	}
 	*cells = r
 	return nil
+}
+
+// room returns memory for the cells of so many rows.
+func (c *tableCodec) room(rows int) []row.Row {
+	cells, memory := make([]row.Row, rows), make(row.Row, rows*len(c.written))
+	for i := range cells {
+		cells[i], memory = memory[:0:len(c.written)], memory[len(c.written):]
+	}
+	return cells
+}
+
+// findIndexedZeros notes the optional columns of indexes whose fields cannot be null. Null reads as zero in
+// them, and a look-up of zero would miss it. In a unique index, null is what lets many rows have no value.
+func (c *tableCodec) findIndexedZeros(t reflect.Type, table *keyed.Table) {
+	for _, x := range table.Indexes {
+		if x.Named && x.Kind == index.FullSync && x.Name != index.ExpiryName {
+			c.zeros = append(c.zeros, zerosOf(t, &table.Schema, x.Schema.KeyColumns())...)
+		}
+	}
+}
+
+// zerosOf returns the zeros of those fields of t that cannot be null, though their value columns can.
+func zerosOf(t reflect.Type, s *schema.Schema, columns []string) (zeros row.Row) {
+	if t = indirect(t); t.Kind() != reflect.Struct {
+		return nil
+	}
+	for _, f := range tags.Of(t).Fields {
+		i := s.Index(f.Name)
+		if i < s.KeyCount() || s.Columns[i].Required || !slices.Contains(columns, f.Name) || f.Type.Kind() == reflect.Slice {
+			continue
+		}
+		zero, err := rowcodec.Operand(reflect.Zero(f.Type).Interface(), s.Columns[i], false)
+		if err == nil && !zero.IsNull() {
+			zeros = append(zeros, row.Cell{Name: f.Name, Value: zero})
+		}
+	}
+	return zeros
 }
 
 func (c *tableCodec) hasUntypedNull(cells row.Row) bool {

@@ -97,6 +97,8 @@ type StartTabletTxOptions struct {
 	Durability *Durability
 	// Timeout is how long the transaction lives without a ping.
 	Timeout *yson.Duration
+	// PrerequisiteTransactionIDs are master transactions that must still be alive at the commit.
+	PrerequisiteTransactionIDs []TxID
 }
 
 // InsertRowsOptions are the options of InsertRows.

@@ -5,6 +5,7 @@ package client
 import (
 	"context"
 
+	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/base/seal"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/yt"
@@ -46,6 +47,22 @@ func (c *Calls) InProcess() bool {
 	return local
 }
 
+// Clock returns that of the instance in this process, so that moving it forward runs what is due, or else a new one.
+func (c *Calls) Clock() *clock.Clock {
+	if local, ok := c.driver.(clocked); ok {
+		return local.Clock()
+	}
+	return new(clock.Clock)
+}
+
+// Life returns a context that ends when the instance or the connection is closed.
+func (c *Calls) Life() context.Context {
+	if driver, closes := c.driver.(interface{ Life() context.Context }); closes {
+		return driver.Life()
+	}
+	return context.Background()
+}
+
 // Outside returns a client of the same user that is in no transaction.
 func (c *Calls) Outside() *Client { return New(c.driver, c.user) }
 
@@ -72,6 +89,9 @@ func (c *Calls) within(id yt.TxID) Calls {
 
 func (c *Calls) do(ctx context.Context, cmd command.Command) error {
 	cmd.Request().User = c.user
+	if c.written.Guarding() && command.InfoOf(cmd).Volatile {
+		c.written.wrote.Store(true)
+	}
 	if c.tx != nil {
 		tx := c.tx
 		if asked := command.Group[yt.TransactionOptions](cmd); asked.Ping || asked.PingAncestors {

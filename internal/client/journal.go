@@ -1,9 +1,11 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -20,10 +22,20 @@ type Write struct {
 // Journal is what a tablet transaction has written. A cluster never shows a transaction its own
 // writes, so typed tables lay these over what they read. It is safe for concurrent use.
 type Journal struct {
+	guarding bool // set before the transaction is shared
+	wrote    atomic.Bool
+
 	mu       sync.Mutex // guards the fields below, and each log
 	logs     map[ypath.Path]*Log
-	aliases  map[ypath.Path]ypath.Path
+	tables   map[ypath.Path]described
 	needless bool
+	reads    map[ypath.Path][]row.Row // the keys to guard
+	freers   []Freer
+}
+
+type described struct {
+	home ypath.Path
+	key  []string
 }
 
 // Log is the part of a journal that concerns one table.
@@ -33,21 +45,32 @@ type Log struct {
 	Indexes map[any]any
 }
 
+// IndexOf returns what a reader keeps in a log, after making it if need be.
+func IndexOf[T any](log *Log, reader any, fresh func() T) T {
+	kept, known := log.Indexes[reader].(T)
+	if !known {
+		if log.Indexes == nil {
+			log.Indexes = map[any]any{}
+		}
+		kept = fresh()
+		log.Indexes[reader] = kept
+	}
+	return kept
+}
+
 // Journal returns the writes of a tablet transaction.
 func (c *Calls) Journal() *Journal { return c.written }
 
-// Alias files the writes to a path, such as a link, under the table's own.
-func (j *Journal) Alias(path, table ypath.Path) {
-	if path == table {
-		return
-	}
+// Describe tells which columns name a row of the table at a path, and files the writes to that path, which may be
+// a link, under the table's own.
+func (j *Journal) Describe(path, table ypath.Path, key []string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.aliases == nil {
-		j.aliases = map[ypath.Path]ypath.Path{}
+	if j.tables == nil {
+		j.tables = map[ypath.Path]described{}
 	}
-	j.aliases[path] = table
-	if earlier := j.logs[path]; earlier != nil {
+	j.tables[path] = described{table, key}
+	if earlier := j.logs[path]; earlier != nil && path != table {
 		delete(j.logs, path)
 		j.addLocked(table, earlier.Writes...)
 	}
@@ -59,6 +82,7 @@ func (j *Journal) Forget() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.logs, j.needless = nil, true
+	j.wrote.Store(true)
 }
 
 // Read calls use with the log of a table, unless nothing has been written to it.
@@ -75,9 +99,7 @@ func (j *Journal) addLocked(path ypath.Path, writes ...Write) {
 	if j.needless {
 		return
 	}
-	if table, known := j.aliases[path]; known {
-		path = table
-	}
+	path = cmp.Or(j.tables[path].home, path)
 	log := j.logs[path]
 	if log == nil {
 		if j.logs == nil {

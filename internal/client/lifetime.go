@@ -56,13 +56,7 @@ func (c *Calls) own(ctx context.Context, id yt.TxID, timeout *yson.Duration) *li
 // keep starts the pings, and has the end of ctx call done.
 func (l *lifetime) keep(ctx context.Context, timeout *yson.Duration, done func()) {
 	lease := min(time.Duration(ptr.Or(timeout, yson.Duration(master.DefaultTimeout))), master.MaxTimeout)
-	// The clock of an instance in this process, so that moving it forward runs the pings on the way.
-	var c *clock.Clock
-	if local, ok := l.client.driver.(clocked); ok {
-		c = local.Clock()
-	} else {
-		c = new(clock.Clock)
-	}
+	c := l.client.Clock()
 	l.schedule(c, lease, c.Now())
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -120,12 +114,8 @@ func (l *lifetime) ID() yt.TxID { return l.id }
 
 // Finished implements [yt.Tx].
 func (l *lifetime) Finished() <-chan struct{} {
-	driver, closes := l.client.driver.(interface{ Life() context.Context })
-	if !closes {
-		return l.finished
-	}
 	// Nothing pings once the driver is closed. It is watched only from here, to spare other transactions the cost.
-	life := driver.Life()
+	life := l.client.Life()
 	if life.Err() != nil {
 		l.end()
 	}

@@ -77,7 +77,7 @@ func (c *Calls) LookupRows(ctx context.Context, path ypath.Path, keys []any, opt
 	r.cmd.Envelope = command.Envelope{Rows: &r.rows}
 	r.cmd.Path = samePath(r.cmd.Path, path)
 	r.cmd.LookupRowsOptions = ptr.Value(options)
-	err := c.do(ctx, &r.cmd)
+	err := c.lookUp(ctx, &r.cmd, path)
 	result := r.cmd.Result
 	r.rows.Reset(nil)
 	r.cmd.Result = command.Rows{}
@@ -86,6 +86,19 @@ func (c *Calls) LookupRows(ctx context.Context, path ypath.Path, keys []any, opt
 		return nil, err
 	}
 	return newReader(result), nil
+}
+
+func (c *Calls) lookUp(ctx context.Context, cmd *command.LookupRows, path ypath.Path) error {
+	if !c.written.Guarding() {
+		return c.do(ctx, cmd)
+	}
+	kept := &keptRows{Source: cmd.Rows}
+	cmd.Rows = kept
+	if err := c.do(ctx, cmd); err != nil {
+		return err
+	}
+	c.written.Guard(path, kept.rows...)
+	return nil
 }
 
 // TrimRows implements [yt.MountClient].

@@ -26,12 +26,6 @@ func (c *Calls) BeginTabletTx(ctx context.Context, options *yt.StartTabletTxOpti
 	return c.newTabletTx(ctx, id, ptr.Value(options).Timeout), nil
 }
 
-type aheadKey struct{}
-
-// Ahead returns a context in which tablet transactions start with [command.StartTransaction.Ahead]. Unlike an
-// option it is hidden from users, and unlike a method it passes through their wrappers.
-func Ahead(ctx context.Context) context.Context { return context.WithValue(ctx, aheadKey{}, true) }
-
 func (c *Calls) newTabletTx(ctx context.Context, id yt.TxID, timeout *yson.Duration) *tabletTx {
 	tx := &tabletTx{Calls: c.within(id), lifetime: c.own(ctx, id, timeout)}
 	tx.written = &tx.journal
@@ -56,7 +50,8 @@ func (c *Calls) StartTabletTx(ctx context.Context, options *yt.StartTabletTxOpti
 	o := ptr.Value(options)
 	cmd := &command.StartTransaction{
 		Type: command.TabletTransaction, Sticky: true, Atomicity: string(ptr.Value(o.Atomicity)), Durability: string(ptr.Value(o.Durability)),
-		StartTxOptions: yt.StartTxOptions{Timeout: o.Timeout}, Ahead: ctx.Value(aheadKey{}) != nil,
+		StartTxOptions: yt.StartTxOptions{Timeout: o.Timeout, PrerequisiteTransactionIDs: o.PrerequisiteTransactionIDs},
+		Ahead:          ctx.Value(aheadKey{}) != nil,
 	}
 	err := c.do(ctx, cmd)
 	return cmd.Result.TransactionID, err

@@ -156,38 +156,33 @@ func stored(column *typecheck.Column, v row.Value) (row.Value, error) {
 type changes struct {
 	*layout
 	byKey    btree.Map[string, *change]
-	indexed  int  // how many of the log's writes are in byKey
-	unplaced bool // a row was appended to whichever tablet the cluster picks
+	written  []row.Row // each row of the writes to a sorted table, in order
+	indexed  int       // how many of the log's writes are in byKey
+	unplaced bool      // a row was appended to whichever tablet the cluster picks
 }
 
 // withChanges calls use with the changes that a transaction has made to the table, if it has made any.
 // They are indexed only here, so a transaction that never reads what it wrote pays next to nothing.
 func (t *Table) withChanges(journal *client.Journal, use func(*changes) error) error {
 	return journal.Read(t.Home, func(log *client.Log) error {
-		c, known := log.Indexes[t].(*changes)
-		if !known {
-			l, err := t.layout()
-			if err != nil {
-				return err
-			}
-			c = &changes{layout: l}
+		l, err := t.layout()
+		if err != nil {
+			return err
 		}
+		c := client.IndexOf(log, t, func() *changes { return &changes{layout: l} })
 		delete(log.Indexes, t) // a failure leaves it half made
 		for _, w := range log.Writes[c.indexed:] {
-			if err := t.index(c, w); err != nil {
+			if err := t.addWrite(c, w); err != nil {
 				return errs.Generic("The transaction has written a row that table %s cannot hold: %w", t.Path, err)
 			}
 		}
 		c.indexed = len(log.Writes)
-		if log.Indexes == nil {
-			log.Indexes = map[any]any{}
-		}
 		log.Indexes[t] = c
 		return use(c)
 	})
 }
 
-func (t *Table) index(c *changes, w client.Write) error {
+func (t *Table) addWrite(c *changes, w client.Write) error {
 	for _, cells := range w.Rows {
 		values, given, err := c.parse(cells)
 		if err != nil {
@@ -199,6 +194,7 @@ func (t *Table) index(c *changes, w client.Write) error {
 		}
 		key := c.encodeKey(values)
 		earlier, _ := c.byKey.Get(key)
+		c.written = append(c.written, cells)
 		c.byKey.Set(key, c.then(earlier, w, values, given))
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -65,7 +64,7 @@ func (p *Pages) open(c yt.Client) (*Pages, error) {
 }
 
 func (t *Table) newPages(ctx context.Context, c yt.SelectClient, r Range) *Pages {
-	return &Pages{ctx: ctx, table: t, client: c, rest: r, limit: firstPageRows, longest: lastPageRows}
+	return &Pages{ctx: ctx, table: t, client: c, rest: r, limit: cmp.Or(min(r.Expected, firstPageRows), firstPageRows), longest: lastPageRows}
 }
 
 // takeSnapshot makes a dialled client read at a timestamp, which any proxy can serve. A tablet
@@ -102,15 +101,14 @@ func (p *Pages) start() error {
 
 // turn asks for the next page.
 func (p *Pages) turn() (err error) {
-	query := p.table.query(shape{len(p.rest.From), len(p.rest.To), p.rest.After, p.rest.Through})
+	query := p.table.query(shapeOf(p.rest))
 	if p.columns != nil {
 		query = quoteNames(p.columns) + strings.TrimPrefix(query, "*")
 	}
 	for {
 		p.count = 0
 		err = p.ask(query, &yt.SelectRowsOptions{
-			Timestamp:         p.at,
-			PlaceholderValues: map[string]any{"from": boxed(p.rest.From), "to": boxed(p.rest.To), "limit": p.limit},
+			Timestamp: p.at, InputRowLimit: unlimited, PlaceholderValues: p.rest.placeholders(p.limit),
 		})
 		if p.limit == 1 || !errors.Is(err, yterrors.CodeMemoryLimitExceeded) {
 			return err
@@ -134,6 +132,23 @@ func (p *Pages) ask(query string, options *yt.SelectRowsOptions) (err error) {
 		p.client, p.first = p.held, nil
 	}
 	return err
+}
+
+// unlimited is an input row limit for the queries that a cluster may answer by reading their whole range.
+var unlimited = new(math.MaxInt)
+
+func (r Range) placeholders(limit int) map[string]any {
+	return map[string]any{"from": boxed(r.From), "to": boxed(r.To), "limit": limit}
+}
+
+// Beyond returns what is left of the range after a key.
+func (r Range) Beyond(key []row.Value) Range {
+	if r.Reverse {
+		r.To, r.Through = key, false
+	} else {
+		r.From, r.After = key, true
+	}
+	return r
 }
 
 func boxed(values []row.Value) []any {
@@ -169,8 +184,8 @@ func (p *Pages) resumeAfterRow() error {
 	if err := p.page.Scan(&cells); err != nil {
 		return err
 	}
-	p.rest.From, p.rest.After = p.table.keyOf(cells), true
-	if !p.table.Sorted() || len(cells) <= len(p.table.Schema.Columns) {
+	p.rest = p.rest.Beyond(p.table.KeyOf(cells))
+	if !p.table.Sorted() || p.table.index != nil || len(cells) <= len(p.table.Schema.Columns) {
 		return nil
 	}
 	// The table has gained columns. If its key has, the next page would skip the rows that share this prefix.
@@ -182,7 +197,8 @@ func (p *Pages) resumeAfterRow() error {
 	return err
 }
 
-func (t *Table) keyOf(cells row.Row) []row.Value {
+// KeyOf returns the values of a row in the columns of [Table.Order].
+func (t *Table) KeyOf(cells row.Row) []row.Value {
 	key := make([]row.Value, len(t.Order))
 	for i := range key {
 		key[i], _ = cells.Get(t.Order[i].Name)
@@ -209,64 +225,4 @@ func (p *Pages) Close() (err error) {
 }
 
 // CountAll has the cluster count the rows of the whole table in the snapshot, with no pages or bounds.
-func (p *Pages) CountAll() (int64, error) {
-	query := "sum(1) AS total FROM " + syntax.QuoteName(string(p.table.Path)) + " GROUP BY 1"
-	result, err := p.client.SelectRows(p.ctx, query, &yt.SelectRowsOptions{Timestamp: p.at, InputRowLimit: new(math.MaxInt)})
-	if err != nil {
-		return 0, err
-	}
-	defer result.Close()
-	var counted struct {
-		Total int64 `yson:"total"`
-	}
-	if result.Next() { // an empty table has no group
-		err = result.Scan(&counted)
-	}
-	return counted.Total, cmp.Or(err, result.Err())
-}
-
-// shape is what the text of a page's query depends on.
-type shape struct {
-	from, to       int // the lengths of the bounds
-	after, through bool
-}
-
-func (t *Table) query(s shape) string {
-	if text, known := t.queries.Load(s); known {
-		return text.(string)
-	}
-	lower, upper := " >= {from}", " < {to}"
-	if s.after {
-		lower = " > {from}"
-	}
-	if s.through {
-		upper = " <= {to}"
-	}
-	var conditions []string
-	if s.from > 0 {
-		conditions = append(conditions, t.tuple(s.from)+lower)
-	}
-	if s.to > 0 {
-		conditions = append(conditions, t.tuple(s.to)+upper)
-	}
-	text := "* FROM " + syntax.QuoteName(string(t.Path))
-	if conditions != nil {
-		text += " WHERE " + strings.Join(conditions, " AND ")
-	}
-	text += " LIMIT {limit}"
-	t.queries.Store(s, text)
-	return text
-}
-
-// tuple spells the first n columns of the key.
-func (t *Table) tuple(n int) string {
-	return "(" + quoteNames(t.orderNames()[:n]) + ")"
-}
-
-func quoteNames(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = syntax.QuoteName(name)
-	}
-	return strings.Join(quoted, ", ")
-}
+func (p *Pages) CountAll() (int64, error) { return p.table.count(p.ctx, p.client, p.at, Range{}) }

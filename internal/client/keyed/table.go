@@ -12,6 +12,7 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -27,6 +28,14 @@ type Table struct {
 	// indexes of a tablet and of a row.
 	Order []schema.Column
 
+	// Expiry is nil unless rows expire.
+	Expiry *Expiry
+	// Indexes are those that the table had.
+	Indexes []IndexInfo
+
+	index     *Index   // set if this is the table in the order of an index
+	byName    sync.Map // the name of an index to its *Table
+	named     []string // the key columns that are not computed
 	tablets   int
 	retention time.Duration
 	queries   sync.Map // shape to the text of its query
@@ -37,18 +46,19 @@ type Table struct {
 const clusterRetention = 30 * time.Minute
 
 // Open describes the dynamic table at path.
-func Open(ctx context.Context, c yt.CypressClient, path ypath.Path) (*Table, error) {
+func Open(ctx context.Context, c yt.CypressClient, path ypath.Path) (_ *Table, err error) {
 	var node struct {
 		Dynamic   bool           `yson:"dynamic,attr"`
 		Home      ypath.Path     `yson:"path,attr"`
 		Schema    schema.Schema  `yson:"schema,attr"`
 		Tablets   int            `yson:"tablet_count,attr"`
 		Retention *yson.Duration `yson:"min_data_ttl,attr"`
+		ExpiresAt string         `yson:"miniyt_expires_at,attr"`
 		Config    struct {
 			Retention *yson.Duration `yson:"min_data_ttl"`
 		} `yson:"mount_config,attr"`
 	}
-	names := []string{"dynamic", "path", "schema", "tablet_count", "min_data_ttl", "mount_config"}
+	names := []string{"dynamic", "path", "schema", "tablet_count", "min_data_ttl", "mount_config", index.ExpiryAttribute}
 	if err := c.GetNode(ctx, path, &node, &yt.GetNodeOptions{Attributes: names}); err != nil {
 		return nil, err
 	}
@@ -59,11 +69,22 @@ func Open(ctx context.Context, c yt.CypressClient, path ypath.Path) (*Table, err
 	const unset = yson.Duration(clusterRetention)
 	t.retention = time.Duration(min(ptr.Or(node.Retention, unset), ptr.Or(node.Config.Retention, unset)))
 	t.Order = t.Schema.Columns[:t.Schema.KeyCount()]
+	for _, c := range t.Order {
+		if c.Expression == "" {
+			t.named = append(t.named, c.Name)
+		}
+	}
 	if !t.Sorted() {
 		t.Order = []schema.Column{indexColumn(dynamic.TabletIndexColumn), indexColumn(dynamic.RowIndexColumn)}
 	}
 	t.layout = sync.OnceValues(t.compile)
-	return t, nil
+	if node.ExpiresAt != "" {
+		if t.Expiry, err = newExpiry(c, t, node.ExpiresAt); err != nil {
+			return nil, err
+		}
+	}
+	t.Indexes, err = ListIndexes(ctx, c, path)
+	return t, err
 }
 
 func indexColumn(name string) schema.Column {
@@ -73,12 +94,26 @@ func indexColumn(name string) schema.Column {
 // Sorted reports whether the table has key columns.
 func (t *Table) Sorted() bool { return t.Schema.KeyCount() > 0 }
 
+// OriginAttribute has, on a queue that a migration has made, the id of the first queue that had its rows.
+const OriginAttribute = "miniyt_origin"
+
+// Partitions returns the indexes of the tablets.
+func (t *Table) Partitions() []int {
+	indexes := make([]int, t.tablets)
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return indexes
+}
+
 // Range is the keys between two bounds, each of which has values for the first columns of
 // [Table.Order]. An empty bound is no limit. The zero value is the whole table.
 type Range struct {
 	From, To []row.Value
 	After    bool // leaves out the keys that start with From
 	Through  bool // takes in the keys that start with To
+	Reverse  bool // reads from the last key to the first
+	Expected int  // about how many rows will be read, or 0 for all
 }
 
 // CheckBound refuses a bound of more values than the table has key columns.

@@ -1,0 +1,252 @@
+// Package migrate takes a dynamic table to the state that a program wants, with only the commands of a real cluster.
+//
+// It reads the table's state, takes one step, and reads again. So it finishes what a crashed start has left, and
+// several starts can run at once. The steps that replace or remove something are taken under a lease.
+package migrate
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/base/clock"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/client"
+	"github.com/miniyt/miniyt/internal/client/keyed"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
+	"github.com/miniyt/miniyt/tables/index"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
+)
+
+// Plan is what a program wants of a table.
+type Plan struct {
+	Path      ypath.Path
+	Want      *rowcodec.Wanted
+	Retention *time.Duration
+	Changes   []Change // in the order in which they are made
+	Indexes   []Index
+	// DroppedIndexes are names.
+	DroppedIndexes []string
+	// ExpiresAt, unless it is nil, names a column, or is empty for none.
+	ExpiresAt *string
+	// Zeros returns what the program reads for null in some columns, where that is not null itself.
+	Zeros func(s *schema.Schema, columns []string) row.Row
+}
+
+// Index is a secondary index.
+type Index struct {
+	Name    string
+	Columns []string
+	Unique  bool
+}
+
+// localRetention is short because old versions take memory. It is safe only in miniyt, whose
+// transactions and ranges keep the versions that they read for as long as they need them.
+const localRetention = 5 * time.Second
+
+// state is what a step is chosen by. The tags are attributes of the table.
+type state struct {
+	ID        yt.NodeID     `yson:"id,attr"`
+	Parent    yt.NodeID     `yson:"parent_id,attr"`
+	Key       string        `yson:"key,attr"`
+	Home      ypath.Path    `yson:"path,attr"`
+	Dynamic   bool          `yson:"dynamic,attr"`
+	Schema    schema.Schema `yson:"schema,attr"`
+	State     string        `yson:"tablet_state,attr"`
+	Retention *int64        `yson:"min_data_ttl,attr"`
+	Done      []string      `yson:"miniyt_migrations,attr"`
+	ExpiresAt string        `yson:"miniyt_expires_at,attr"`
+
+	indexes []keyed.IndexInfo
+}
+
+// doneAttribute lists the names of the conversions that the rows have been through.
+const doneAttribute = "miniyt_migrations"
+
+func readState(ctx context.Context, c yt.Client, path ypath.Path) (s state, err error) {
+	err = c.GetNode(ctx, path, &s, &yt.GetNodeOptions{Attributes: []string{
+		"id", "parent_id", "key", "path", "dynamic", "schema", "tablet_state", "min_data_ttl", doneAttribute, index.ExpiryAttribute,
+	}})
+	if err != nil {
+		return s, err
+	}
+	if !s.Dynamic {
+		return s, errs.Generic("Node %s is not a dynamic table", path)
+	}
+	s.Schema = s.Schema.Normalize()
+	s.indexes, err = keyed.ListIndexes(ctx, c, path)
+	return s, err
+}
+
+type migration struct {
+	Plan
+	client yt.Client
+	lease  yt.Tx // nil until a step needs it
+	state  state
+}
+
+// step changes the table.
+type step func(context.Context) error
+
+// Run returns once the table is mounted, as the plan wants it.
+func Run(ctx context.Context, c yt.Client, plan Plan) error {
+	if err := plan.complete(); err != nil {
+		return err
+	}
+	m := &migration{Plan: plan, client: c}
+	defer m.release()
+	maxSteps := 50 + 10*(len(plan.Indexes)+len(plan.Changes)+len(plan.DroppedIndexes))
+	for steps := 1; steps <= maxSteps; steps++ {
+		next, err := m.next(ctx)
+		if next == nil {
+			return err
+		}
+		if err := next(ctx); err != nil && (!lostRace(err) || steps == maxSteps) {
+			return err
+		}
+	}
+	return yterrors.Errorf(yterrors.CodeInvalidTabletState, "Table %s does not stay mounted", m.Path)
+}
+
+// lostRace reports whether a step has failed because another start changed the table first.
+func lostRace(err error) bool {
+	return errors.Is(err, yterrors.CodeInvalidTabletState) || errors.Is(err, yterrors.CodeTabletNotMounted)
+}
+
+// next returns the step that the table needs first, or nil if it needs none.
+func (m *migration) next(ctx context.Context) (next step, err error) {
+	m.state, err = readState(ctx, m.client, m.Path)
+	if errors.Is(err, yterrors.CodeResolveError) {
+		return m.create, nil
+	}
+	if err == nil && m.state.State == yt.TabletTransient {
+		return func(ctx context.Context) error {
+			_, err := m.settle(ctx, m.Path)
+			return err
+		}, nil
+	}
+	choices := []func(context.Context) (step, error){
+		m.recoverStep, m.rewriteStep, m.untieStep, m.columnStep, m.tieStep, m.settingStep, m.mountStep, m.buildStep,
+	}
+	for i := 0; i < len(choices) && next == nil && err == nil; i++ {
+		next, err = choices[i](ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return next, nil
+}
+
+// leased returns a step that runs only under the lease. Until then it is the taking of that, after which the
+// step is chosen again.
+func (m *migration) leased(s step) step {
+	if m.lease != nil {
+		return s
+	}
+	// The lock is on the folder, since a migration replaces the table's node.
+	return func(ctx context.Context) (err error) {
+		m.lease, err = client.Lease(ctx, m.client, m.state.Parent.YPath(), "migration of "+m.state.Key, "Migration of "+string(m.state.Home))
+		return err
+	}
+}
+
+func (m *migration) release() {
+	if m.lease != nil {
+		_ = m.lease.Abort() // otherwise it runs out
+	}
+}
+
+// fenced returns the options of a command that must not outlast the lease.
+func (m *migration) fenced() *yt.PrerequisiteOptions {
+	return &yt.PrerequisiteOptions{TransactionIDs: []yt.TxID{m.lease.ID()}}
+}
+
+func (m *migration) remove(path ypath.Path) step {
+	return m.leased(func(ctx context.Context) error {
+		return m.client.RemoveNode(ctx, path, &yt.RemoveNodeOptions{Force: true, PrerequisiteOptions: m.fenced()})
+	})
+}
+
+// unmounted returns a step that runs only once the table is unmounted. Until then it is the unmounting.
+func (m *migration) unmounted(s step) step {
+	if m.state.State == yt.TabletUnmounted {
+		return s
+	}
+	return func(ctx context.Context) error { return m.client.UnmountTable(ctx, m.Path, nil) }
+}
+
+func (m *migration) create(ctx context.Context) error {
+	s := m.Want.Schema.Normalize()
+	s.UniqueKeys = s.KeyCount() > 0
+	if err := m.Want.CheckNew(s.Columns); err != nil {
+		return err
+	}
+	attributes := map[string]any{"dynamic": true, "schema": s, "enable_dynamic_store_read": true}
+	if s.UniqueKeys && client.Behind(m.client).InProcess() {
+		attributes["min_data_ttl"] = localRetention.Milliseconds()
+	}
+	if names := m.conversionNames(); names != nil {
+		attributes[doneAttribute] = names
+	}
+	_, err := m.client.CreateNode(ctx, m.Path, yt.NodeTable, &yt.CreateNodeOptions{Recursive: true, IgnoreExisting: true, Attributes: attributes})
+	return err
+}
+
+func (m *migration) settingStep(context.Context) (step, error) {
+	switch {
+	case m.Retention != nil && (m.state.Retention == nil || *m.state.Retention != m.Retention.Milliseconds()):
+		return func(ctx context.Context) error {
+			if err := m.client.SetNode(ctx, m.Path.Attr("min_data_ttl"), m.Retention.Milliseconds(), nil); err != nil {
+				return err
+			}
+			return m.client.RemountTable(ctx, m.Path, nil)
+		}, nil
+	case m.ExpiresAt != nil && *m.ExpiresAt != m.state.ExpiresAt:
+		return m.leased(m.unmounted(func(ctx context.Context) error { // the mount puts it into force
+			return m.client.SetNode(ctx, m.Path.Attr(index.ExpiryAttribute), *m.ExpiresAt, nil)
+		})), nil
+	}
+	return nil, nil
+}
+
+// mountStep mounts the indexes first, since a write to the table needs them.
+func (m *migration) mountStep(context.Context) (step, error) {
+	var paths []ypath.Path
+	for _, x := range m.state.indexes {
+		if x.Named && x.State != yt.TabletMounted && x.State != yt.TabletFrozen {
+			paths = append(paths, x.Holder)
+		}
+	}
+	if m.state.State != yt.TabletMounted && m.state.State != yt.TabletFrozen {
+		paths = append(paths, m.Path)
+	}
+	if paths == nil {
+		return nil, nil
+	}
+	return func(ctx context.Context) error { return m.mount(ctx, paths[0]) }, nil
+}
+
+func (m *migration) mount(ctx context.Context, path ypath.Path) error {
+	if err := m.client.MountTable(ctx, path, nil); err != nil {
+		return err
+	}
+	_, err := m.settle(ctx, path)
+	return err
+}
+
+// settle waits until the tablets of a table are not on their way anywhere, and returns their state.
+func (m *migration) settle(ctx context.Context, path ypath.Path) (state string, err error) {
+	const longestPause = 500 * time.Millisecond
+	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
+		if err := m.client.GetNode(ctx, path.Attr("tablet_state"), &state, nil); err != nil || state != yt.TabletTransient {
+			return state, err
+		}
+		if err := clock.Sleep(ctx, pause); err != nil {
+			return "", err
+		}
+	}
+}
