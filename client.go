@@ -35,7 +35,7 @@ type Client interface {
 
 	// Backup writes the whole instance, as of one commit, to w, with the files of the catalog's MANAGED
 	// tables and of its warehouse. Other commands go on meanwhile.
-	// [Restore] makes a data directory of it. Like the next two methods it needs a superuser, and
+	// [Restore] makes a data directory of it. Like the next three methods it needs a superuser, and
 	// works on a dialled `miniyt serve` too, but not on a real cluster.
 	Backup(ctx context.Context, w io.Writer) error
 	// BackupToDir is Backup and Restore in one: dir, on the caller's machine, can then be opened
@@ -45,6 +45,8 @@ type Client interface {
 	// It reads every file of the catalog that a backup would hold.
 	// Other commands go on meanwhile. It needs memory for a second copy of the state.
 	CheckIntegrity(ctx context.Context) error
+	// Stats reports sizes, the cache, compactions and stalls. It is quick.
+	Stats(ctx context.Context) (Stats, error)
 
 	// Catalog returns the table catalog, as this client's user sees it.
 	Catalog() *catalog.Catalog

@@ -41,7 +41,7 @@ func Index(name string, columns ...string) TableOption {
 
 // Unique is an [Index] in which no two rows have the same values: such a write fails with [ErrDuplicate], and so
 // does EnsureTable if the table already has two. As in SQL, it leaves out the rows that have a null in one of its
-// columns: a nil pointer, or a zero that omitempty has left out.
+// columns, so a value that may be missing needs a pointer or a type such as sql.NullString.
 func Unique(name string, columns ...string) TableOption {
 	return tableOption(func(p *migrate.Plan) {
 		p.Indexes = append(p.Indexes, migrate.Index{Name: name, Columns: columns, Unique: true})

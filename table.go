@@ -2,7 +2,6 @@ package miniyt
 
 import (
 	"context"
-	"reflect"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -48,7 +47,6 @@ func OpenTable[T any](ctx context.Context, c yt.Client, path ypath.Path) (*Table
 	if name := codec.values.Lacking(); name != "" {
 		return nil, yterrors.Errorf(yterrors.CodeIncompatibleSchemas, "Table %s does not match the struct: it has no column %q", path, name)
 	}
-	codec.findIndexedZeros(reflect.TypeFor[T](), table)
 	if err := codec.findNullKeys(ctx, c, path); err != nil {
 		return nil, err
 	}

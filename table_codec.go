@@ -14,7 +14,6 @@ import (
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
-	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -28,7 +27,6 @@ type tableCodec struct {
 	computed []string // those that it must not
 	untyped  []string // those of written whose type is any
 	nullKeys []string // the key columns that have null for a zero; see [tableCodec.findNullKeys]
-	zeros    row.Row  // what to write in place of null; see [tableCodec.findIndexedZeros]
 }
 
 func newTableCodec[T any](s schema.Schema) (c tableCodec, err error) {
@@ -82,11 +80,6 @@ func (c *tableCodec) encode(cells *row.Row, value any) error {
 			r[i].Value = row.Value{}
 		}
 	}
-	for i := 0; i < len(r) && c.zeros != nil; i++ {
-		if r[i].Value.IsNull() {
-			r[i].Value, _ = c.zeros.Get(r[i].Name)
-		}
-	}
 	*cells = r
 	return nil
 }
@@ -100,17 +93,8 @@ func (c *tableCodec) room(rows int) []row.Row {
 	return cells
 }
 
-// findIndexedZeros notes the optional columns of indexes whose fields cannot be null. Null reads as zero in
-// them, and a look-up of zero would miss it. In a unique index, null is what lets many rows have no value.
-func (c *tableCodec) findIndexedZeros(t reflect.Type, table *keyed.Table) {
-	for _, x := range table.Indexes {
-		if x.Named && x.Kind == index.FullSync && x.Name != index.ExpiryName {
-			c.zeros = append(c.zeros, zerosOf(t, &table.Schema, x.Schema.KeyColumns())...)
-		}
-	}
-}
-
-// zerosOf returns the zeros of those fields of t that cannot be null, though their value columns can.
+// zerosOf returns the zeros of those fields of t that cannot be null, though their value columns can. Null
+// reads as zero in them, and a look-up of zero in an index would miss it.
 func zerosOf(t reflect.Type, s *schema.Schema, columns []string) (zeros row.Row) {
 	if t = indirect(t); t.Kind() != reflect.Struct {
 		return nil

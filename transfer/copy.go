@@ -57,6 +57,9 @@ func Copy(ctx context.Context, from miniyt.Client, source ypath.Path, to miniyt.
 		c.stage, s.bringsACL = s, c.ACL
 		return c.copyNode(ctx, "")
 	})
+	if err == nil {
+		err = c.stage.buildIndexes(ctx)
+	}
 	if err != nil {
 		return Copied{}, err
 	}

@@ -4,14 +4,20 @@ import (
 	"context"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/client/keyed"
 	"github.com/miniyt/miniyt/internal/client/wholetable"
 	"github.com/miniyt/miniyt/internal/codec/datafile"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 func (c *copier) copyTable(ctx context.Context, n *node) error {
+	held, err := c.readAttributes(ctx, c.from, c.source+n.suffix, index.NameAttribute, "index_to")
+	if err != nil || len(held) == 2 && n.suffix != "" { // an index, which its table's copy builds anew
+		return err
+	}
 	table, err := wholetable.Open(ctx, c.from, c.source+n.suffix)
 	if err != nil {
 		return err
@@ -86,9 +92,27 @@ func (c *copier) addDynamicSettings(ctx context.Context, n *node, table *wholeta
 	for i := range tablets {
 		trimmed[i] = tablets[i].Trimmed
 	}
+	// Its offsets stay the same, so a runner is not to take it for a new queue.
+	if found, err = c.readAttributes(ctx, c.from, path, "id", keyed.OriginAttribute); err != nil {
+		return err
+	}
+	if n.create[keyed.OriginAttribute] = found["id"]; found[keyed.OriginAttribute] != nil {
+		n.create[keyed.OriginAttribute] = found[keyed.OriginAttribute]
+	}
 	n.firstOffsets = trimmed
 	n.create["tablet_count"], n.create["trimmed_row_counts"] = len(tablets), trimmed
 	return nil
+}
+
+// namedIndexes returns those of a table that the typed layer or SQL has made.
+func (c *copier) namedIndexes(ctx context.Context, n *node) (named []keyed.IndexInfo, _ error) {
+	all, err := keyed.ListIndexes(ctx, c.from, c.source+n.suffix)
+	for _, x := range all {
+		if x.Named {
+			named = append(named, x)
+		}
+	}
+	return named, err
 }
 
 func (c *copier) copyDynamic(ctx context.Context, n *node, table *wholetable.Table) error {
@@ -101,7 +125,11 @@ func (c *copier) copyDynamic(ctx context.Context, n *node, table *wholetable.Tab
 	if err := c.create(ctx, n); err != nil {
 		return err
 	}
-	if err := c.stage.mount(ctx, n.suffix, table.State); err != nil {
+	indexes, err := c.namedIndexes(ctx, n)
+	if err != nil {
+		return err
+	}
+	if err := c.stage.mount(ctx, n.suffix, table.State, indexes); err != nil {
 		return err
 	}
 	rows, err := c.checkedRows(ctx, n, table)

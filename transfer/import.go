@@ -186,7 +186,7 @@ func importDynamic(ctx context.Context, st *stage, s schema.Schema, rows row.Sou
 	if _, err := st.c.CreateNode(ctx, st.root, yt.NodeTable, options); err != nil {
 		return err
 	}
-	if err := st.mount(ctx, "", yt.TabletMounted); err != nil {
+	if err := st.mount(ctx, "", yt.TabletMounted, nil); err != nil {
 		return err
 	}
 	generated := generatedColumns(s, true)

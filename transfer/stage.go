@@ -10,6 +10,8 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/client/keyed"
+	"github.com/miniyt/miniyt/internal/client/migrate"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -30,8 +32,9 @@ type stage struct {
 
 // mount is a dynamic table in a stage, and the state it is to have at the destination.
 type mount struct {
-	suffix ypath.Path // below the root
-	state  string
+	suffix  ypath.Path // below the root
+	state   string
+	indexes []keyed.IndexInfo // of its source, to be built anew
 }
 
 const (
@@ -123,11 +126,31 @@ func (s *stage) publish(ctx context.Context, how placement) error {
 		return err
 	}
 	for _, m := range s.mounts {
-		if m.state == yt.TabletUnmounted {
+		if m.state == yt.TabletUnmounted || m.indexes != nil {
 			continue
 		}
 		if err := setTabletState(ctx, s.c, s.destination+m.suffix, m.state); err != nil {
 			return errs.Generic("Table %s has all its rows, but is not mounted: %w", s.destination+m.suffix, err)
+		}
+	}
+	return nil
+}
+
+// buildIndexes follows the move, which no table with an index could make.
+func (s *stage) buildIndexes(ctx context.Context) error {
+	for _, m := range s.mounts {
+		if m.indexes == nil {
+			continue
+		}
+		path := s.destination + m.suffix
+		err := migrate.BuildLike(ctx, s.c, path, m.indexes)
+		if err == nil && m.state == yt.TabletFrozen {
+			err = s.c.FreezeTable(ctx, path, nil)
+		} else if err == nil {
+			err = setTabletState(ctx, s.c, path, m.state)
+		}
+		if err != nil {
+			return errs.Generic("Table %s has all its rows, but not its indexes: %w", path, err)
 		}
 	}
 	return nil
@@ -173,8 +196,8 @@ func listAll(ctx context.Context, c yt.CypressClient, path ypath.Path) (names []
 }
 
 // mount readies a table of the stage for writing.
-func (s *stage) mount(ctx context.Context, suffix ypath.Path, finalState string) error {
-	s.mounts = append(s.mounts, mount{suffix, finalState})
+func (s *stage) mount(ctx context.Context, suffix ypath.Path, finalState string, indexes []keyed.IndexInfo) error {
+	s.mounts = append(s.mounts, mount{suffix, finalState, indexes})
 	return setTabletState(ctx, s.c, s.root+suffix, yt.TabletMounted)
 }
 

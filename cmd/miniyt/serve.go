@@ -106,7 +106,7 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) (err e
 	); err != nil {
 		return err
 	}
-	c, err := miniyt.Open(f.openOptions()...)
+	c, err := miniyt.Open(append(f.openOptions(), miniyt.Logger(log))...)
 	if err != nil {
 		return err
 	}

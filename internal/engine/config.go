@@ -32,7 +32,9 @@ type Config struct {
 	ReadableDirs, WritableDirs []string
 	// SQLFiles, if set, writes the files of COPY.
 	SQLFiles sqltables.FileSink
-	Lake     LakeOpener // nil without catalog data
+	// Interceptors see every command.
+	Interceptors []command.Interceptor
+	Lake         LakeOpener // nil without catalog data
 }
 
 // Option changes a Config. Other packages can pass one on, but only this module can make one.

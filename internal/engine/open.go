@@ -73,6 +73,9 @@ func (e *Engine) Fork() (*Engine, error) {
 func start(config Config, s *store.Store) (*Engine, error) {
 	e := &Engine{config: config}
 	e.attachLake()
+	for _, i := range config.Interceptors {
+		e.Intercept(i)
+	}
 	if err := e.run(s); err != nil {
 		return nil, err
 	}
@@ -141,6 +144,3 @@ func (e *Engine) Closed() bool { return e.closed.Load() }
 
 // Stopped returns the failure of the disk that has stopped writes, or nil.
 func (e *Engine) Stopped() error { return e.store.Stopped() }
-
-// MemtableBytes returns about how much memory the rows of dynamic tables take.
-func (e *Engine) MemtableBytes() int64 { return e.store.MemtableBytes() }

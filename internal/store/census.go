@@ -1,6 +1,11 @@
 package store
 
-import "reflect"
+import (
+	"path/filepath"
+	"reflect"
+
+	"github.com/miniyt/miniyt/internal/base/vfs"
+)
 
 // Holding describes a collection or a kind of memtable in one state, for the tests that hold the stored
 // format still.
@@ -25,4 +30,34 @@ func (c *Collection[K, V]) holding(r Reader) Holding {
 
 func (m *Memtables[M, C]) holding(r Reader) Holding {
 	return Holding{Name: m.Name(), Count: m.slots.Len(r)}
+}
+
+// DiskBytes returns the size of the journal, the checkpoints and the blobs.
+func (s *Store) DiskBytes() (total int64, _ error) {
+	if s.log == nil {
+		return 0, nil
+	}
+	for _, dir := range []string{s.log.dir, filepath.Join(s.log.dir, blobsDir)} {
+		names, err := s.log.fs.List(dir)
+		if err != nil {
+			return 0, err
+		}
+		for _, name := range names {
+			if filepath.Ext(name) != "" {
+				total += sizeOf(s.log.fs, filepath.Join(dir, name))
+			}
+		}
+	}
+	return total, nil
+}
+
+// sizeOf returns 0 for a file that has gone.
+func sizeOf(fsys vfs.FS, name string) int64 {
+	f, err := fsys.Open(name)
+	if err != nil {
+		return 0
+	}
+	defer f.Close()
+	size, _ := f.Size()
+	return size
 }

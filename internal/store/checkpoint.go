@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"path/filepath"
+	"time"
 
 	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
@@ -55,7 +57,13 @@ func (s *Store) checkpointIfDueLocked() {
 	}
 	p.running = true
 	s.log.background.Go(func() {
+		began := time.Now()
 		err := s.Checkpoint()
+		if err != nil {
+			s.Logger().Error("checkpoint failed", slog.String("error", err.Error()))
+		} else {
+			s.Logger().Debug("checkpoint", slog.Duration("took", time.Since(began)))
+		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		p.running = false

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"log/slog"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -35,6 +36,7 @@ type commitLog struct {
 	blobs   *blob.Dir
 	scratch vfs.Scratch
 	reserve reserve
+	logger  *slog.Logger // may be nil
 
 	background sync.WaitGroup // the checkpoint and the early syncs under way
 	// files keeps checkpoints, which delete files, apart from each other and from Check and Close.

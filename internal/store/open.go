@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"path/filepath"
 	"regexp"
 	"sync"
@@ -30,12 +31,14 @@ type Options struct {
 	CheckpointBytes int64
 	// Initial, if not nil, is what a new store holds. It has no chunk lists, and nothing changes it.
 	Initial *Snapshot
+	// Logger, unless it is nil, is told of background work.
+	Logger *slog.Logger
 }
 
 // Open returns the durable store in a directory, which it makes if need be. A store that is damaged
 // or too new is refused untouched.
 func Open(o Options) (*Store, error) {
-	g := &commitLog{fs: o.FS, dir: o.Dir, policy: checkpointPolicy{minimum: o.CheckpointBytes}}
+	g := &commitLog{fs: o.FS, dir: o.Dir, logger: o.Logger, policy: checkpointPolicy{minimum: o.CheckpointBytes}}
 	if g.policy.minimum == 0 {
 		g.policy.minimum = defaultCheckpointBytes
 	}

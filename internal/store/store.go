@@ -8,6 +8,7 @@ package store
 
 import (
 	"cmp"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -62,6 +63,14 @@ func (s *Store) Clock() *clock.Clock { return &s.clock }
 
 // Durable reports whether the store has a directory.
 func (s *Store) Durable() bool { return s.log != nil }
+
+// Logger returns where the background work of the store and of its users tells of itself.
+func (s *Store) Logger() *slog.Logger {
+	if s.log == nil || s.log.logger == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return s.log.logger
+}
 
 // MemtableBytes returns about how much memory the memtables take.
 func (s *Store) MemtableBytes() int64 { return s.memtableBytes.Load() }

@@ -119,7 +119,9 @@ func (m *Manager) awaitCompactions(most int) bool {
 }
 
 func (m *Manager) runCompaction(ctx context.Context, c *compaction) error {
+	began := time.Now()
 	err := m.merge(ctx, c)
+	m.report("compaction", c.table, began, err)
 	m.endCompaction(c, err)
 	if err == nil {
 		m.compactAllDue()
@@ -169,6 +171,10 @@ func (m *Manager) merge(ctx context.Context, c *compaction) (err error) {
 	if err != nil {
 		return err
 	}
+	m.count(func(a *Activity) {
+		a.Compactions++
+		a.CompactedBytes += merged.Runs.Stats().Uncompressed
+	})
 	return m.change(c.table, func(txn *store.Txn, _ *Table) { c.commit(txn, merged) })
 }
 

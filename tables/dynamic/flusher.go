@@ -65,6 +65,7 @@ func (m *Manager) relieve() {
 
 // awaitRoom returns when memtables are small enough, or a round has failed or has found nothing more to do.
 func (m *Manager) awaitRoom(r *round) {
+	defer m.stalled(time.Now())
 	for range 2 { // the first round may have begun before the caller's commit
 		<-r.done
 		if r.err != nil || !m.overfull(stallFactor) {
@@ -79,6 +80,7 @@ func (m *Manager) checkRoom() error {
 	if !m.overfull(stallFactor) {
 		return nil
 	}
+	defer m.stalled(time.Now())
 	r := m.startRound(true)
 	<-r.done
 	if r.err != nil && m.overfull(stallFactor) {
@@ -136,13 +138,16 @@ func (m *Manager) flushDownTo(ctx context.Context, left int64) (err error) {
 			m.compactIfDue(id)
 			m.awaitCompactions(1)
 		}
+		began := time.Now()
 		err := m.writeOut(ctx, id)
 		if vfs.IsFull(err) && m.awaitCompactions(maxCompactions) { // they take room while they last
 			err = m.writeOut(ctx, id)
 		}
+		m.report("flush", id, began, err)
 		if err != nil {
 			return err
 		}
+		m.count(func(a *Activity) { a.Flushes++ })
 		m.compactIfDue(id)
 	}
 	return nil

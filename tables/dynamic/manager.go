@@ -44,6 +44,8 @@ type Manager struct {
 	waiters   map[guid.GUID]chan struct{} // closed when the table next changes
 	couriers  map[guid.GUID]*courier      // by replica
 
+	activity    Activity
+	warned      time.Time             // of a stall
 	round       *round                // the last to have started, or nil
 	compactions []*compaction         // oldest first
 	failures    map[guid.GUID]failure // of the last compaction of each table that has had one

@@ -157,6 +157,13 @@ func (c *Cache) evictLocked(bytes, until int64) bool {
 	return true
 }
 
+// Usage returns the bytes that the cache holds, and how many blocks it has been offered.
+func (c *Cache) Usage() (bytes, misses int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.size, c.misses.Load() / 2
+}
+
 // Close empties the cache for good.
 func (c *Cache) Close() {
 	c.mu.Lock()

@@ -20,6 +20,9 @@ func (m *migration) mismatch(format string, args ...any) error {
 // wider returns a schema with the new columns and the wider types of the struct, or why it cannot hold its rows.
 // Lock groups, aggregates and hints about storage are the table's own business.
 func (m *migration) wider(have schema.Schema) (next schema.Schema, err error) {
+	if m.Want == nil {
+		return have, nil
+	}
 	want := m.Want.Schema
 	if !slices.Equal(have.KeyColumns(), want.KeyColumns()) {
 		return next, m.mismatch("its key is %q, not %q", have.KeyColumns(), want.KeyColumns())

@@ -25,7 +25,7 @@ import (
 // Plan is what a program wants of a table.
 type Plan struct {
 	Path      ypath.Path
-	Want      *rowcodec.Wanted
+	Want      *rowcodec.Wanted // nil leaves the columns as they are
 	Retention *time.Duration
 	Changes   []Change // in the order in which they are made
 	Indexes   []Index
@@ -97,6 +97,19 @@ func Run(ctx context.Context, c yt.Client, plan Plan) error {
 	if err := plan.complete(); err != nil {
 		return err
 	}
+	return run(ctx, c, plan)
+}
+
+// BuildLike gives a table that exists the named indexes of another with the same columns, and mounts it.
+func BuildLike(ctx context.Context, c yt.Client, path ypath.Path, like []keyed.IndexInfo) error {
+	plan := Plan{Path: path, Zeros: func(*schema.Schema, []string) row.Row { return nil }}
+	for _, x := range like {
+		plan.Indexes = append(plan.Indexes, Index{x.Name, x.Schema.KeyColumns(), x.Kind == index.Unique})
+	}
+	return run(ctx, c, plan)
+}
+
+func run(ctx context.Context, c yt.Client, plan Plan) error {
 	m := &migration{Plan: plan, client: c}
 	defer m.release()
 	maxSteps := 50 + 10*(len(plan.Indexes)+len(plan.Changes)+len(plan.DroppedIndexes))
@@ -120,7 +133,7 @@ func lostRace(err error) bool {
 // next returns the step that the table needs first, or nil if it needs none.
 func (m *migration) next(ctx context.Context) (next step, err error) {
 	m.state, err = readState(ctx, m.client, m.Path)
-	if errors.Is(err, yterrors.CodeResolveError) {
+	if errors.Is(err, yterrors.CodeResolveError) && m.Want != nil {
 		return m.create, nil
 	}
 	if err == nil && m.state.State == yt.TabletTransient {

@@ -41,12 +41,16 @@ type Gate struct {
 
 // New returns a gate that asks driver about tokens, users and the health of the disk.
 func New(driver command.Driver, config Config) *Gate {
-	return &Gate{
+	g := &Gate{
 		driver: driver,
 		config: config,
 		tokens: hashTokens(config.Tokens),
 		bodies: budget.New(4 * min(config.MaxBodySize, math.MaxInt64/8)),
 	}
+	if instance, ok := driver.(local); ok {
+		instance.Intercept(g.metrics.countLocal)
+	}
+	return g
 }
 
 // Caller is what a request says of itself, unchecked.

@@ -69,8 +69,38 @@ func (g *Gate) Metrics() string {
 	} else {
 		p.sample("", "", 0)
 	}
+	if instance, ok := g.driver.(local); ok {
+		stats, _ := instance.Stats() // only the size of the disk can be missing
+		p.instance(stats)
+	}
 	g.metrics.writeCommands(&p)
 	return p.text.String()
+}
+
+func (p *metricsPage) instance(s command.Stats) {
+	for _, m := range []struct {
+		name, help string
+		value      any
+	}{
+		{"memory_budget_bytes", "The memory budget.", s.MemoryBudget},
+		{"memory_used_bytes", "The part of the budget that is taken.", s.MemoryUsed},
+		{"memtable_bytes", "Rows of dynamic tables in memory.", s.MemtableBytes},
+		{"cache_bytes", "Blocks kept from the disk.", s.CacheBytes},
+		{"cache_misses_total", "Blocks read from the disk.", s.CacheMisses},
+		{"disk_bytes", "The journal, checkpoints and files of tables.", s.DiskBytes},
+		{"runs", "Files of dynamic tables.", s.Runs},
+		{"flushes_total", "Writes of rows from memory to a run.", s.Flushes},
+		{"compactions_total", "Merges of runs.", s.Compactions},
+		{"stalls_total", "Commits that have waited for a flush.", s.Stalls},
+		{"stall_seconds_total", "The waits of those commits.", s.StallTime.Seconds()},
+	} {
+		kind := "gauge"
+		if strings.HasSuffix(m.name, "_total") {
+			kind = "counter"
+		}
+		p.family("miniyt_"+m.name, kind, m.help)
+		p.sample("", "", m.value)
+	}
 }
 
 func (m *metrics) writeCommands(p *metricsPage) {

@@ -45,12 +45,9 @@ func codeOf(err error) yterrors.ErrorCode {
 	return yterrors.Convert(err).Code
 }
 
-// stoppable is the driver of an instance in this process.
-type stoppable interface{ Stopped() error }
-
 // WritesStopped reports whether a failure of the disk has stopped writes. The first to notice logs it.
 func (g *Gate) WritesStopped() bool {
-	instance, ok := g.driver.(stoppable)
+	instance, ok := g.driver.(local)
 	if !ok {
 		return false
 	}
@@ -60,4 +57,22 @@ func (g *Gate) WritesStopped() bool {
 		g.config.Logger.Error("writes are stopped until a restart", "error", cause.Error())
 	}
 	return cause != nil
+}
+
+// local is the driver of an instance in this process.
+type local interface {
+	Intercept(command.Interceptor)
+	Stopped() error
+	Stats() (command.Stats, error)
+}
+
+// countLocal counts the commands that have come through no proxy.
+func (m *metrics) countLocal(ctx context.Context, cmd command.Command, next command.Driver) error {
+	if cmd.Request().Proxied {
+		return next.Do(ctx, cmd)
+	}
+	start := time.Now()
+	err := next.Do(ctx, cmd)
+	m.record(command.InfoOf(cmd), codeOf(err), time.Since(start))
+	return err
 }

@@ -78,7 +78,7 @@ func TestATableOfManyBudgetsFollowsTheModel(t *testing.T) {
 	change(table, model, 60)
 	wantModel(t, table.In(tx), before)
 	Check(t, tx.Abort())
-	if held := engineOf(c).MemtableBytes(); held > budget/2 {
+	if held := statsOf(t, c).MemtableBytes; held > budget/2 {
 		t.Errorf("memtables take %d bytes", held)
 	}
 	Check(t, engineOf(c).Reopen())
@@ -151,7 +151,7 @@ func TestLargeRowSetsGoStraightToRuns(t *testing.T) {
 	wantSQL(t, c, "alter table k add n bigint default 7; select count(*), sum(n) from k", "10000|70000")
 
 	Check(t, c.AlterTable(ctx, ypath.Path("//home/s"), &yt.AlterTableOptions{Dynamic: new(true)}))
-	if held := engineOf(c).MemtableBytes(); held > 200<<10 {
+	if held := statsOf(t, c).MemtableBytes; held > 200<<10 {
 		t.Errorf("memtables take %d bytes", held)
 	}
 	Check(t, c.AlterTable(ctx, ypath.Path("//home/s"), &yt.AlterTableOptions{Dynamic: new(false)}))
@@ -180,4 +180,10 @@ func TestDataCapRefusesMoreAndAllowsLess(t *testing.T) {
 	Check(t, table.Delete(ctx, 0))
 	Check(t, c.RemoveNode(ctx, hotPath, nil))
 	wantSQL(t, c, "create table s as from range(1000)", "1000")
+}
+
+func statsOf(t *testing.T, c miniyt.Client) miniyt.Stats {
+	stats, err := c.Stats(t.Context())
+	Check(t, err)
+	return stats
 }
