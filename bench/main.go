@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/bench/harness"
 	"github.com/miniyt/miniyt/bench/operations"
 	"github.com/miniyt/miniyt/bench/selects"
+	"github.com/miniyt/miniyt/bench/service"
 	"github.com/miniyt/miniyt/bench/sorted"
 	"github.com/miniyt/miniyt/bench/startup"
 	"github.com/miniyt/miniyt/bench/static"
@@ -22,6 +23,7 @@ func main() {
 		sorted.Workloads,
 		selects.Workloads,
 		durable.Workloads,
+		service.Workloads,
 		cypress.Workloads,
 		static.Workloads,
 		analytics.Workloads,

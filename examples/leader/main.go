@@ -1,4 +1,4 @@
-// Command leader elects a leader among three workers with an exclusive lock, and hands the lead on
+// Command leader elects a leader among three workers, and hands the lead on
 // each time the leader steps down. Give it the address of a cluster to run it against that.
 package main
 
@@ -9,15 +9,12 @@ import (
 	"io"
 	"log"
 	"os"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yson"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 const (
@@ -45,10 +42,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 	defer c.Close()
 
-	for _, path := range []ypath.Path{lockPath, termPath} {
-		if _, err := c.CreateNode(ctx, path, yt.NodeInt64, &yt.CreateNodeOptions{Recursive: true, IgnoreExisting: true}); err != nil {
-			return err
-		}
+	if _, err := c.CreateNode(ctx, termPath, yt.NodeInt64, &yt.CreateNodeOptions{Recursive: true, IgnoreExisting: true}); err != nil {
+		return err
 	}
 	workers, ctx := errgroup.WithContext(ctx)
 	for _, name := range []string{"north", "south", "west"} {
@@ -59,33 +54,13 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 
 // serveOneTerm waits to become the leader, does a leader's work and steps down.
 func serveOneTerm(ctx context.Context, c yt.Client, name string, out io.Writer) error {
-	// The transaction pings itself. If this process dies, the lock is free within the timeout. A
-	// leader that goes on for long selects on lease.Finished() to learn that it has lost the lead.
-	lease, err := c.BeginTx(ctx, &yt.StartTxOptions{
-		Timeout:    new(yson.Duration(5 * time.Second)),
-		Attributes: map[string]any{"title": name}, // rivals find it in winner_transaction
-	})
+	// The lease pings itself, and ends soon if this process dies. A leader that goes on for long
+	// selects on lease.Finished() to learn that it has lost the lead.
+	lease, err := miniyt.Elect(ctx, c, lockPath)
 	if err != nil {
 		return err
 	}
-	if err := campaign(ctx, lease); err != nil {
-		return errors.Join(err, lease.Abort())
-	}
 	return errors.Join(lead(ctx, c, lease.ID(), name, out), lease.Abort())
-}
-
-func campaign(ctx context.Context, lease yt.Tx) error {
-	for {
-		_, err := lease.LockNode(ctx, lockPath, yt.LockExclusive, nil)
-		if !errors.Is(err, yterrors.CodeConcurrentTransactionLockConflict) {
-			return err
-		}
-		select {
-		case <-time.After(10 * time.Millisecond):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }
 
 // lead counts a term. The prerequisite fences the write: a leader that has lost its lease, and does not
