@@ -154,30 +154,33 @@ func (t *Table[T]) checkUnique(ctx context.Context, rows []row.Row) error {
 // Update reads the row of a key, lets change alter it, and writes it back, in one transaction. It fails with
 // [ErrNotFound] if there is no such row, and with the error of change, which may be called again after a conflict.
 func (t *Table[T]) Update(ctx context.Context, change func(*T) error, key ...any) error {
-	return t.atomically(ctx, func(t *Table[T]) error {
-		value, found, err := t.Get(ctx, key...)
-		if err != nil {
-			return err
-		}
-		if !found {
-			return errs.Generic("Table %s has no row with key %.400v: %w", t.Path(), key, ErrNotFound)
-		}
-		before, err := t.encoded([]T{value})
-		if err != nil {
-			return err
-		}
-		if err := change(&value); err != nil {
-			return err
-		}
-		after, err := t.encoded([]T{value})
-		if err != nil {
-			return err
-		}
-		if !slices.Equal(t.table.NamedKey(before[0]), t.table.NamedKey(after[0])) {
-			return errs.Generic("Update cannot change the key of a row of table %s: delete it and insert another", t.Path())
-		}
-		return t.write(ctx, after, make([]any, 1), &t.put)
-	})
+	return t.atomically(ctx, func(t *Table[T]) error { return t.update(ctx, change, key) })
+}
+
+func (t *Table[T]) update(ctx context.Context, change func(*T) error, key Key) error {
+	value, found, err := t.Get(ctx, key...)
+	if err != nil {
+		return err
+	}
+	if !found {
+		return errs.Generic("Table %s has no row with key %.400v: %w", t.Path(), slices.Clone(key), ErrNotFound)
+	}
+	before, after := t.request(), t.request()
+	defer t.release(before)
+	defer t.release(after)
+	if err := t.encode(before.cells[:], before, []T{value}); err != nil {
+		return err
+	}
+	if err := change(&value); err != nil {
+		return err
+	}
+	if err := t.encode(after.cells[:], after, []T{value}); err != nil {
+		return err
+	}
+	if !t.table.SameKey(before.cells[0], after.cells[0]) {
+		return errs.Generic("Update cannot change the key of a row of table %s: delete it and insert another", t.Path())
+	}
+	return t.write(ctx, after.cells[:], after.rows[:], &t.put)
 }
 
 // Delete deletes the row that has a key, if there is one.

@@ -41,10 +41,20 @@ func (t *Table) compile() (*layout, error) {
 	return l, nil
 }
 
-// parse returns the stored values of a row or a key, by column, and which of them it gave. It skips
-// the columns that the table has gained since it was opened.
-func (l *layout) parse(cells row.Row) (values []row.Value, given []bool, err error) {
-	values, given = make([]row.Value, l.checker.Len()), make([]bool, l.checker.Len())
+// parsed is the stored values of a row or a key, by column, and which of them it gave.
+type parsed struct {
+	values []row.Value
+	given  []bool
+}
+
+// parse replaces p with a row or a key. It skips the columns that the table has gained since it was opened.
+func (l *layout) parse(p *parsed, cells row.Row) (err error) {
+	if p.values == nil {
+		*p = parsed{make([]row.Value, l.checker.Len()), make([]bool, l.checker.Len())}
+	}
+	values, given := p.values, p.given
+	clear(values)
+	clear(given)
 	for _, cell := range cells {
 		i := l.checker.Index(cell.Name)
 		if i < 0 {
@@ -53,7 +63,7 @@ func (l *layout) parse(cells row.Row) (values []row.Value, given []bool, err err
 		given[i] = true
 		values[i], err = l.checker.Column(i).Check(cell.Value, typecheck.Sent())
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
 	for i, program := range l.computed {
@@ -62,14 +72,15 @@ func (l *layout) parse(cells row.Row) (values []row.Value, given []bool, err err
 		}
 		values[i], err = program.Eval(values)
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
-	return values, given, nil
+	return nil
 }
 
 func (l *layout) encodeKey(values []row.Value) string {
-	return string(row.AppendKey(nil, values[:len(l.computed)]...))
+	var room [64]byte
+	return string(row.AppendKey(room[:0], values[:len(l.computed)]...))
 }
 
 // change is the effect on one row of all a transaction's writes so far. It never changes once made.
@@ -92,7 +103,8 @@ const (
 )
 
 // then returns the change that c and one more write make together.
-func (l *layout) then(c *change, w client.Write, values []row.Value, given []bool) *change {
+func (l *layout) then(c *change, w client.Write, p *parsed) *change {
+	values, given := p.values, p.given
 	next := &change{deleted: w.Delete, cells: make([]cellChange, len(values))}
 	if c != nil {
 		copy(next.cells, c.cells)
@@ -155,6 +167,7 @@ func stored(column *typecheck.Column, v row.Value) (row.Value, error) {
 // changes indexes a transaction's writes to a table by key. The journal's mutex guards it.
 type changes struct {
 	*layout
+	scratch  parsed
 	byKey    btree.Map[string, *change]
 	written  []row.Row // each row of the writes to a sorted table, in order
 	indexed  int       // how many of the log's writes are in byKey
@@ -170,32 +183,31 @@ func (t *Table) withChanges(journal *client.Journal, use func(*changes) error) e
 			return err
 		}
 		c := client.IndexOf(log, t, func() *changes { return &changes{layout: l} })
-		delete(log.Indexes, t) // a failure leaves it half made
 		for _, w := range log.Writes[c.indexed:] {
 			if err := t.addWrite(c, w); err != nil {
+				delete(log.Indexes, t) // it is half made
 				return errs.Generic("The transaction has written a row that table %s cannot hold: %w", t.Path, err)
 			}
 		}
 		c.indexed = len(log.Writes)
-		log.Indexes[t] = c
 		return use(c)
 	})
 }
 
 func (t *Table) addWrite(c *changes, w client.Write) error {
 	for _, cells := range w.Rows {
-		values, given, err := c.parse(cells)
-		if err != nil {
+		if err := c.parse(&c.scratch, cells); err != nil {
 			return err
 		}
+		values := c.scratch.values
 		if !t.Sorted() {
-			c.byKey.Set(t.placeAppended(c, values), c.then(nil, w, values, given))
+			c.byKey.Set(t.placeAppended(c, values), c.then(nil, w, &c.scratch))
 			continue
 		}
 		key := c.encodeKey(values)
 		earlier, _ := c.byKey.Get(key)
 		c.written = append(c.written, cells)
-		c.byKey.Set(key, c.then(earlier, w, values, given))
+		c.byKey.Set(key, c.then(earlier, w, &c.scratch))
 	}
 	return nil
 }

@@ -127,6 +127,18 @@ func (t *Table) NamedKey(cells row.Row) (key row.Row) {
 	return key
 }
 
+// SameKey reports whether two rows have one key in [Table.Order], as far as it is not computed.
+func (t *Table) SameKey(a, b row.Row) bool {
+	for _, c := range t.Order {
+		x, _ := a.Get(c.Name)
+		y, _ := b.Get(c.Name)
+		if x != y && c.Expression == "" {
+			return false
+		}
+	}
+	return true
+}
+
 // KeysOf returns the keys of rows, as LookupRows and DeleteRows take them.
 func (t *Table) KeysOf(rows []row.Row) []any {
 	keys := make([]any, len(rows))

@@ -151,9 +151,7 @@ func (t *Table) lookupUnique(ctx context.Context, s *Session, key row.Row) (Rows
 	if err != nil {
 		return nil, err
 	}
-	same := &chosen{Rows: rows, choose: func(cells row.Row) (bool, error) {
-		return slices.Equal(t.KeyOf(cells), t.KeyOf(entries[0])), nil
-	}}
+	same := &chosen{Rows: rows, choose: func(cells row.Row) (bool, error) { return t.SameKey(cells, entries[0]), nil }}
 	if !same.Next() {
 		return nil, cmp.Or(same.Err(), same.Close())
 	}

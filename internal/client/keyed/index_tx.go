@@ -67,7 +67,9 @@ func (t *Table) catchUp(ctx context.Context, s *Session, l *layout, own *indexCh
 		return err
 	}
 	for _, key := range keys {
-		values, _, _ := l.parse(*key.(*row.Row)) // the look-up has parsed it
+		var p parsed
+		_ = l.parse(&p, *key.(*row.Row)) // the look-up has parsed it
+		values := p.values
 		own.byIndex.Delete(own.places[l.encodeKey(values)])
 		delete(own.places, l.encodeKey(values))
 	}

@@ -14,45 +14,49 @@ import (
 func (t *Table) amend(journal *client.Journal, keys []any, found Rows) (Rows, error) {
 	var (
 		l       *layout
-		encoded []string
-		own     map[string]*change
+		own     []keyedChange
+		changed bool
 	)
 	err := t.withChanges(journal, func(c *changes) error {
-		l, own = c.layout, map[string]*change{}
-		for _, key := range keys {
-			values, _, err := c.parse(*key.(*row.Row))
-			if err != nil {
+		l, own = c.layout, make([]keyedChange, len(keys))
+		for i, key := range keys {
+			if err := c.parse(&c.scratch, *key.(*row.Row)); err != nil {
 				return err
 			}
-			encoded = append(encoded, c.encodeKey(values))
-			if written, changed := c.byKey.Get(encoded[len(encoded)-1]); changed {
-				own[encoded[len(encoded)-1]] = written
-			}
+			own[i].key = c.encodeKey(c.scratch.values)
+			own[i].change, _ = c.byKey.Get(own[i].key)
+			changed = changed || own[i].change != nil
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, errors.Join(err, found.Close())
 	}
-	if len(own) == 0 {
+	if !changed {
 		return found, nil
 	}
 	held, err := Collect(found, len(keys))
 	if err != nil {
 		return nil, err
 	}
-	return t.applyAll(l, encoded, held, own)
+	return t.applyAll(l, held, own)
 }
 
-// applyAll returns the rows of some keys, given those that the table holds and the changes to them.
-func (t *Table) applyAll(l *layout, keys []string, held []row.Row, own map[string]*change) (_ Rows, err error) {
-	byKey := map[string]row.Row{}
-	for _, cells := range held {
-		byKey[l.encodeKey(t.KeyOf(cells))] = cells
-	}
+// keyedChange is an encoded key and the change to its row, or nil.
+type keyedChange struct {
+	key    string
+	change *change
+}
+
+// applyAll returns the rows of some keys, given those that the table holds, which are in the same order.
+func (t *Table) applyAll(l *layout, held []row.Row, own []keyedChange) (_ Rows, err error) {
 	result := &listed{scanner: rowcodec.NewScanner(&l.schema)}
-	for _, key := range keys {
-		cells, written := byKey[key], own[key]
+	for _, k := range own {
+		var cells row.Row
+		if len(held) > 0 && l.encodeKey(t.KeyOf(held[0])) == k.key {
+			cells, held = held[0], held[1:]
+		}
+		written := k.change
 		switch {
 		case written == nil && cells == nil, written != nil && written.deleted:
 			continue
