@@ -191,6 +191,12 @@ func (b *builder) finish(ctx context.Context) error {
 		}
 	}
 	if whole {
+		if err := b.markFilled(ctx, b.Holder); err != nil {
+			return err
+		}
+		if err := b.client.RemountTable(ctx, b.Holder, nil); err != nil {
+			return err
+		}
 		if err := b.client.SetNode(ctx, b.Object.Attr(correspondence), index.Bijective, nil); err != nil {
 			return err
 		}

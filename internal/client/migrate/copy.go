@@ -88,6 +88,15 @@ func (m *migration) copyRows(ctx context.Context, r *rewrite, staging ypath.Path
 	return m.checkOffsets(ctx, staging, old.Partitions())
 }
 
+// markFilled makes a table, from its next mount or remount, refuse the snapshots in which it still lacked rows.
+func (m *migration) markFilled(ctx context.Context, path ypath.Path) error {
+	now, err := m.client.GenerateTimestamp(ctx, nil)
+	if err != nil {
+		return err
+	}
+	return m.client.SetNode(ctx, path.Attr(dynamic.ValidFromAttribute), uint64(now), nil)
+}
+
 func (m *migration) checkCount(ctx context.Context, staging ypath.Path, written int64) error {
 	held, err := keyed.CountRows(ctx, m.client, "FROM "+syntax.QuoteName(string(staging)), &yt.SelectRowsOptions{})
 	if err == nil && held != written {

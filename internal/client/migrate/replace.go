@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/client/keyed"
+	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -90,6 +91,9 @@ func (m *migration) fill(ctx context.Context, r *rewrite, staging ypath.Path) er
 	if err := m.copyRows(ctx, r, staging); err != nil {
 		return err
 	}
+	if err := m.markFilled(ctx, staging); err != nil {
+		return err
+	}
 	if err := m.client.UnmountTable(ctx, staging, nil); err != nil {
 		return err
 	}
@@ -167,6 +171,7 @@ func (m *migration) stagingAttributes(ctx context.Context, r *rewrite) (map[stri
 	index.DropDefaultACL(attributes)
 	attributes["dynamic"], attributes["schema"], attributes[stagingAttribute] = true, r.schema, m.state.ID.String()
 	delete(attributes, "sql_columns") // which speaks of the old columns
+	delete(attributes, dynamic.ValidFromAttribute)
 	if r.conversion != nil {
 		attributes[doneAttribute] = append(m.state.Done, r.conversion.Name)
 	}
