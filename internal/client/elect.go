@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -14,18 +15,18 @@ import (
 // leaseTimeout is for how long a holder that has died keeps its lock.
 const leaseTimeout = 10 * time.Second
 
-// Lease waits for a lock on a node: an exclusive one, or if key is not empty one that conflicts only with those of
-// the same key. It returns the transaction that holds the lock until it, or ctx, ends.
+// leaderKey is that of an election. An exclusive lock would keep migrations and new tables out of a folder.
+const leaderKey = "leader"
+
+// Lease waits for a lock on a node that conflicts only with those of the same key; the empty one is an election's.
+// It returns the transaction that holds the lock until it, or ctx, ends.
 func Lease(ctx context.Context, c yt.Client, node ypath.YPath, key, title string) (yt.Tx, error) {
 	tx, err := c.BeginTx(ctx, &yt.StartTxOptions{Timeout: new(yson.Duration(leaseTimeout)), Attributes: map[string]any{"title": title}})
 	if err != nil {
 		return nil, err
 	}
-	mode, options := yt.LockExclusive, &yt.LockNodeOptions{Waitable: true}
-	if key != "" {
-		mode, options.AttributeKey = yt.LockShared, &key
-	}
-	lock, err := tx.LockNode(ctx, node, mode, options)
+	options := &yt.LockNodeOptions{Waitable: true, AttributeKey: new(cmp.Or(key, leaderKey))}
+	lock, err := tx.LockNode(ctx, node, yt.LockShared, options)
 	if err == nil {
 		err = awaitLock(ctx, c, ypath.Path("#"+lock.LockID.String()))
 	}
