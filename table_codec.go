@@ -27,6 +27,7 @@ type tableCodec struct {
 	computed []string // those that it must not
 	untyped  []string // those of written whose type is any
 	nullKeys []string // the key columns that have null for a zero; see [tableCodec.findNullKeys]
+	blank    row.Row  // the cells of a value that has no field set
 }
 
 func newTableCodec[T any](s schema.Schema) (c tableCodec, err error) {
@@ -46,6 +47,7 @@ func newTableCodec[T any](s schema.Schema) (c tableCodec, err error) {
 			}
 		}
 	}
+	_ = c.encode(&c.blank, new(T)) // it stays empty if the table cannot hold such a value
 	return c, nil
 }
 
@@ -123,7 +125,7 @@ func (c *tableCodec) hasUntypedNull(cells row.Row) bool {
 
 // decode stores the current row in what target points to.
 func (c *tableCodec) decode(rows keyed.Rows, target any) error {
-	return c.values.Scan(rows.Scan, target)
+	return c.values.ScanWhole(rows.Scan, target)
 }
 
 // keyValue returns a value that a caller has given for a key column, or for a bound of its order.

@@ -3,6 +3,7 @@ package miniyt
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -65,6 +66,9 @@ func (t *Table[T]) write(ctx context.Context, cells []row.Row, boxed []any, opti
 	}
 	if slices.ContainsFunc(cells, t.codec.hasUntypedNull) {
 		boxed[0] = client.Exact(cells[0])
+	}
+	if err := t.table.Expiry.CheckTimes(cells, t.codec.blank); err != nil {
+		return err
 	}
 	t.table.Expiry.Wake()
 	for {
@@ -163,7 +167,7 @@ func (t *Table[T]) update(ctx context.Context, change func(*T) error, key Key) e
 		return err
 	}
 	if !found {
-		return errs.Generic("Table %s has no row with key %.400v: %w", t.Path(), slices.Clone(key), ErrNotFound)
+		return errs.Generic("Table %s has no row with key %.400s: %w", t.Path(), fmt.Sprint(slices.Clone(key)), ErrNotFound)
 	}
 	before, after := t.request(), t.request()
 	defer t.release(before)

@@ -3,7 +3,9 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"log"
 	"testing"
 	"time"
 
@@ -12,7 +14,9 @@ import (
 )
 
 func Example() {
-	main()
+	if err := run(context.Background(), nil); err != nil {
+		log.Fatal(err)
+	}
 	// Output:
 	// tea and a cup: <nil>
 	// a cup and tea: tea: sold out

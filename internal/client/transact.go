@@ -48,9 +48,9 @@ func attemptTx(ctx context.Context, c yt.Client, options *yt.StartTabletTxOption
 	calls.written.guarding = true
 	if err := fn(tx); err != nil {
 		if stopped := tx.Abort(); stopped != nil && calls.InProcess() {
-			err = errors.Join(err, stopped) // the disk may have lost what fn has read
+			return false, errors.Join(err, stopped) // the disk may have lost what fn has read
 		}
-		return false, err
+		return outdated(err), err
 	}
 	if err := calls.lockReads(ctx); err != nil {
 		return false, err
@@ -60,6 +60,11 @@ func attemptTx(ctx context.Context, c yt.Client, options *yt.StartTabletTxOption
 		return calls.written.freeValues(ctx), Duplicate(err)
 	}
 	return err != nil && errors.Is(err, yterrors.CodeTransactionLockConflict), err
+}
+
+// outdated reports whether a read has met a table or an index that a migration made after the transaction began.
+func outdated(err error) bool {
+	return errors.Is(err, yterrors.CodeTimestampOutOfRange) && errors.Is(err, yterrors.CodeTransactionLockConflict)
 }
 
 // Duplicate gives the error of a unique index the code of a duplicate key too.

@@ -82,7 +82,7 @@ func (v *View) usable(choice scan.Choice) *View {
 	x, _ := GetIndex(v.reader, t.IndexOf)
 	holder := v.sibling(t)
 	switch state := t.State(); {
-	case x.Since > v.At || !holder.sorted.Readable(v.At), state != yt.TabletMounted && state != yt.TabletFrozen:
+	case x.Since > v.At || !holder.sorted.Readable(v.At) || holder.CheckValid() != nil, state != yt.TabletMounted && state != yt.TabletFrozen:
 		return nil
 	case choice.SkipsNulls && slices.ContainsFunc(choice.Ranges, t.Format.layout().mayHaveNull):
 		return nil

@@ -28,10 +28,16 @@ type Settings struct {
 	MaxTabletWeight *int64 `yson:"max_ordered_tablet_data_weight,omitempty"`
 	// ExpiresAt is miniyt's own. It names the column that has the moment from which SQL does not show a row.
 	ExpiresAt string `yson:"miniyt_expires_at,omitempty"`
+	// ValidFrom is miniyt's own too. Before this timestamp the table was still being filled, so it cannot be read there.
+	// Like the others, it takes effect at a mount or a remount.
+	ValidFrom uint64 `yson:"miniyt_valid_from,omitempty"`
 
 	// MinTTLGiven is no attribute: it says that MinTTL was asked for, even if it equals the default.
 	MinTTLGiven bool `yson:"min_data_ttl_given,omitempty" attribute:"-"`
 }
+
+// ValidFromAttribute is the name of [Settings.ValidFrom].
+const ValidFromAttribute = "miniyt_valid_from"
 
 const (
 	minute     = 60_000

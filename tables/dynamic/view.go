@@ -105,6 +105,16 @@ func retrying[T any](v *View, read func(*View) (T, error)) (T, error) {
 // Retained returns the timestamp from which on all can be read.
 func (v *View) Retained() store.Timestamp { return max(v.sorted.Retained(), 1) }
 
+// CheckValid fails if the view is of a moment before [Settings.ValidFrom]. A timestamp of the future, which only
+// another cluster can have given, does not count.
+func (v *View) CheckValid() error {
+	if from := store.Timestamp(v.Settings.ValidFrom); v.At >= from || from > v.visible {
+		return nil
+	}
+	return yterrors.Errorf(yterrors.CodeTimestampOutOfRange, "Table %s was made anew after this read began: %w", v.Path,
+		yterrors.Errorf(yterrors.CodeTransactionLockConflict, "Start the read, or its transaction, again"))
+}
+
 // checkRetained is called after reading at ts, and fails if versions may have been missed.
 func (v *View) checkRetained(ts store.Timestamp) error {
 	if !v.sorted.Readable(ts) {

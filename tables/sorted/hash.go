@@ -79,10 +79,18 @@ func (x *hashIndex) warm(hashes []uint32) {
 	}
 }
 
+// start gives an empty index its pages. It publishes the list last, since readers take every entry for a page.
+func (x *hashIndex) start(depth int, generation uint32) {
+	pages := make([]atomic.Pointer[hashPage], 1<<depth)
+	for i := range pages {
+		pages[i].Store(&hashPage{generation: generation, depth: uint8(depth)})
+	}
+	x.pages.Store(&pages)
+}
+
 func (x *hashIndex) insert(hash uint32, s slot, generation uint32) {
 	if len(x.list()) == 0 {
-		x.resize(nil, 1, 0)
-		x.list()[0].Store(&hashPage{generation: generation})
+		x.start(0, generation)
 	}
 	x.own(hash, generation).add(uint64(hash)<<32 | uint64(s))
 }
@@ -161,11 +169,7 @@ func (x *hashIndex) fill(batch *hashBatch, count int, generation uint32) {
 	if count == 0 {
 		return
 	}
-	depth := bits.Len(uint(count / maxPageLoad))
-	x.resize(nil, 1<<depth, 0)
-	for i := range x.list() {
-		x.list()[i].Store(&hashPage{generation: generation, depth: uint8(depth)})
-	}
+	x.start(bits.Len(uint(count/maxPageLoad)), generation)
 	for _, group := range batch {
 		for _, entry := range group {
 			x.own(uint32(entry>>32), generation).add(entry)

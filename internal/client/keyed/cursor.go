@@ -20,7 +20,7 @@ var ErrBadCursor = errors.New("miniyt: not a cursor of this range")
 // maxCursorSize is far above any URL.
 const maxCursorSize = 1 << 20
 
-// A cursor is a list in binary YSON, in base64: a checksum of the order and the prefix, and then the values of
+// A cursor is a list in binary YSON, in base64: a checksum of the table, the order and the prefix, and then the values of
 // the last key that follow the prefix. So whatever a client makes of it stays within the prefix.
 
 // Cursor returns the place after a row, in the range of a prefix.
@@ -31,7 +31,7 @@ func (t *Table) Cursor(prefix Range, last row.Row) string {
 }
 
 func (t *Table) signature(prefix Range) row.Value {
-	text := fmt.Sprint(t.orderNames(), prefix.Reverse, t.encodeBound(prefix.From, false))
+	text := fmt.Sprint(t.Home, t.orderNames(), prefix.Reverse, t.encodeBound(prefix.From, false))
 	return row.Uint64(uint64(crc32.ChecksumIEEE([]byte(text))))
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/data/epoch"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -69,6 +70,26 @@ func (e *Expiry) choose(ctx context.Context, rows Rows, expired bool) Rows {
 		}
 		return deadline.Covers(value) == expired, nil
 	}}
+}
+
+// CheckTimes refuses a row whose time is not after the start of 1970, since it would never expire. The zero time is
+// meant that way, and so is what blank has, which is a row with no field set.
+func (e *Expiry) CheckTimes(rows []row.Row, blank row.Row) error {
+	if e == nil {
+		return nil
+	}
+	unset, _ := blank.Get(e.column)
+	for _, cells := range rows {
+		value, _ := cells.Get(e.column)
+		if value.Kind() != row.KindInt64 && value.Kind() != row.KindUint64 || value.Int64() > 0 || value == unset {
+			continue
+		}
+		if moment := epoch.Time(value.Int64(), e.unit); !moment.IsZero() {
+			return errs.Generic("A row of table %s cannot expire at %s: give a time after the start of 1970, or the zero time for never",
+				e.table.Path, moment.Format(time.DateTime))
+		}
+	}
+	return nil
 }
 
 // FreeValues implements [client.Freer].

@@ -12,6 +12,7 @@ type BatchScanner struct {
 	Scanner
 	mapped *plan    // the struct that fields are of
 	fields []*field // by column; nil where the struct has none
+	met    int      // how many of them are not nil
 	record row.Record
 }
 
@@ -29,7 +30,7 @@ func (s *BatchScanner) ScanAt(names []string, b *row.Batch, at int, target any) 
 			return err
 		}
 		if p.shape == shapeStruct {
-			if done, err := s.scanColumns(p, names, b, at, dst); done {
+			if done, err := s.scanColumns(p, names, b, at, dst); done && (s.met == len(p.fields) || wantedOf(target) == nil) {
 				return err
 			}
 		}
@@ -44,11 +45,12 @@ func (s *BatchScanner) ScanAt(names []string, b *row.Batch, at int, target any) 
 // scanColumns gives up at a composite value, whose members need their names.
 func (s *BatchScanner) scanColumns(p *plan, names []string, b *row.Batch, at int, dst reflect.Value) (done bool, err error) {
 	if s.mapped != p {
-		s.mapped, s.fields = p, row.Sized(s.fields, len(names))
+		s.mapped, s.fields, s.met = p, row.Sized(s.fields, len(names)), 0
 		for i, name := range names {
 			s.fields[i] = nil
 			if at, known := p.index[name]; known {
 				s.fields[i] = &p.fields[at]
+				s.met++
 			}
 		}
 	}

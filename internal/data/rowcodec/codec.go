@@ -219,6 +219,7 @@ func (c *Codec) For(t reflect.Type) *Codec {
 type planned struct {
 	plan    *plan
 	pointer any
+	wanted  *schema.Schema // if set, a row must have each of these columns that has a field
 }
 
 var plannedTargets = sync.Pool{New: func() any { return new(planned) }}
@@ -228,8 +229,17 @@ func (c *Codec) Scan(scan func(target any) error, pointer any) error {
 	if c.plain {
 		return scan(pointer)
 	}
+	return scanPlanned(scan, planned{plan: c.plan, pointer: pointer})
+}
+
+// ScanWhole is [Codec.Scan] for the rows of the codec's table. It fails if a field's column has since gone.
+func (c *Codec) ScanWhole(scan func(target any) error, pointer any) error {
+	return scanPlanned(scan, planned{c.plan, pointer, c.schema})
+}
+
+func scanPlanned(scan func(target any) error, p planned) error {
 	target := plannedTargets.Get().(*planned)
-	*target = planned{c.plan, pointer}
+	*target = p
 	err := scan(target)
 	*target = planned{}
 	plannedTargets.Put(target)

@@ -49,7 +49,14 @@ func (s *Scanner) Scan(record *row.Record, target any) error {
 	if record.Type == row.RecordMissing && p.shape != shapeRaw {
 		return nil
 	}
-	return s.scan(p, record, dst)
+	return s.scan(p, record, dst, wantedOf(target))
+}
+
+func wantedOf(target any) *schema.Schema {
+	if t, ok := target.(*planned); ok {
+		return t.wanted
+	}
+	return nil
 }
 
 // zero returns the value that target points to, zeroed, and its plan.
@@ -75,11 +82,11 @@ func (s *Scanner) zero(target any) (*plan, reflect.Value, error) {
 	return p, dst, nil
 }
 
-func (s *Scanner) scan(p *plan, record *row.Record, dst reflect.Value) error {
+func (s *Scanner) scan(p *plan, record *row.Record, dst reflect.Value, wanted *schema.Schema) error {
 	switch p.shape {
 	case shapePointer:
 		dst.Set(reflect.New(dst.Type().Elem()))
-		return s.scan(p.elem, record, dst.Elem())
+		return s.scan(p.elem, record, dst.Elem(), wanted)
 	case shapeRow:
 		*dst.Addr().Interface().(*row.Row) = append(make(row.Row, 0, len(record.Row)), record.Row...)
 		return nil
@@ -89,7 +96,7 @@ func (s *Scanner) scan(p *plan, record *row.Record, dst reflect.Value) error {
 	case err != nil:
 		return err
 	case p.shape == shapeStruct:
-		return p.scanFields(cells, dst)
+		return p.scanFields(cells, dst, wanted)
 	case p.shape == shapeGenericMap,
 		p.shape == shapeEmptyInterface && record.Type == row.RecordRow && len(record.Attrs) == 0:
 		return scanMap(cells, dst)
@@ -121,9 +128,9 @@ func hasAny(cells row.Row) bool {
 	return false
 }
 
-func (p *plan) scanFields(cells row.Row, dst reflect.Value) error {
+func (p *plan) scanFields(cells row.Row, dst reflect.Value, wanted *schema.Schema) error {
 	next := 0 // cells mostly come in the order of the fields, which saves looking them up
-	base := baseOf(dst)
+	base, met := baseOf(dst), 0
 	for c := range cells {
 		cell, i := &cells[c], next
 		if i == len(p.fields) || p.fields[i].Name != cell.Name {
@@ -133,11 +140,24 @@ func (p *plan) scanFields(cells row.Row, dst reflect.Value) error {
 				continue
 			}
 		}
-		next = i + 1
+		next, met = i+1, met+1
 		if f := &p.fields[i]; f.direct.takes(cell.Value.Kind()) {
 			f.direct.set(base, &cell.Value)
 		} else if err := f.set(dst, cell.Value); err != nil {
 			return err
+		}
+	}
+	if wanted == nil || met == len(p.fields) {
+		return nil
+	}
+	return p.checkPresent(cells, wanted)
+}
+
+func (p *plan) checkPresent(cells row.Row, wanted *schema.Schema) error {
+	for i := range p.fields {
+		name := p.fields[i].Name
+		if _, found := cells.Get(name); !found && wanted.Index(name) >= 0 {
+			return errs.Generic("Column %q has been renamed or dropped since the table was opened", name)
 		}
 	}
 	return nil

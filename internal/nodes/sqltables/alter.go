@@ -20,6 +20,9 @@ import (
 
 // Rename implements [sql.Target]. The node stays in its folder. A link is itself renamed, as it is itself dropped.
 func (t *Target) Rename(path string, name ast.Ident) error {
+	if strings.HasPrefix(name.Name, "//") {
+		return errs.Generic("RENAME TO takes a name, and %s is a path: to change the folder, move the node", name.Name)
+	}
 	path = strings.TrimSuffix(path, "&")
 	return t.write(func(s *tree.Session) error {
 		n, err := s.Resolve(path)

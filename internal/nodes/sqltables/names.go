@@ -133,6 +133,9 @@ func (t *Target) Definition(path string, toWrite bool) (sql.Definition, error) {
 	if err != nil {
 		return sql.Definition{}, err
 	}
+	if toWrite && holdsIndex(t.session, found.Node) {
+		return sql.Definition{}, errs.Generic("%s holds an index: change the table that it belongs to, or use DROP INDEX", path)
+	}
 	return definitionOf(found)
 }
 

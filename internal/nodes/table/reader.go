@@ -135,6 +135,9 @@ func (r *Reader) view(v *dynamic.View, t *dynamic.Table) error {
 	v.At = min(v.At, r.at)
 	v.Since = r.since
 	v.Stamped = r.stamped
+	if err := v.CheckValid(); err != nil {
+		return err
+	}
 	if err := r.hideExpired(v); err != nil {
 		return err
 	}

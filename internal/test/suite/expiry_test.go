@@ -2,6 +2,7 @@ package suite
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,4 +70,16 @@ func TestExpiredRowsAreGoneAtOnce(t *testing.T) {
 			wantSQL(t, c, "SELECT count(*) FROM [//home/logins.by_token]", "3")
 		}
 	}
+}
+
+func TestATimeThatWouldNeverComeIsRefused(t *testing.T) {
+	ctx := t.Context()
+	table := ensured[login](t, Open(t), "//home/logins", miniyt.ExpiresAt("until"))
+	for _, until := range []time.Time{time.Unix(0, 0), time.Unix(-5, 0)} {
+		if err := table.Put(ctx, login{ID: 1, Until: until}); err == nil || !strings.Contains(err.Error(), "cannot expire at 19") {
+			t.Errorf("%v: %v", until, err)
+		}
+	}
+	Check(t, table.Put(ctx, login{ID: 1}, login{ID: 2, Until: time.Unix(1, 0)}))
+	wantRowsOf(t, "All", table.All(ctx), []login{{ID: 1}})
 }
