@@ -187,6 +187,29 @@ func TestReadersRunBesideTheWriter(t *testing.T) {
 	readers.Wait()
 }
 
+func TestAReaderMayMeetTheFirstWrite(t *testing.T) {
+	var (
+		current atomic.Pointer[Memtable]
+		reader  sync.WaitGroup
+	)
+	current.Store(New())
+	reader.Go(func() {
+		for m := current.Load(); m != nil; m = current.Load() {
+			if m.Head("absent") != nil {
+				t.Error("a key was found that nobody has written")
+			}
+		}
+	})
+	for range 3000 {
+		var w Writes
+		put(&w, testKey(0), row.Int64(1))
+		current.Store(New())
+		current.Load().Apply(1, &Change{Writes: w})
+	}
+	current.Store(nil)
+	reader.Wait()
+}
+
 func TestDictSum(t *testing.T) {
 	got := DictSum.Apply(row.Any("{a=1;b={c=2;d=1};e=5}"), row.Any("{a=2;b={c=-2;d=-1};f={g=1}}"))
 	if want := DictSum.Apply(row.Any("{}"), row.Any("{a=3;e=5;f={g=1}}")); got != want {
