@@ -15,10 +15,11 @@ import (
 //
 // Any number of processes may run one name: one of them works, and another takes over when it stops. The queue is
 // trimmed as soon as all its registered consumers have passed. If it is removed and made anew, the consumer starts
-// at the beginning of the new one.
+// at the beginning of the new one. If resharding may have moved messages that it has handled, Process fails with
+// CodeConsumerOffsetConflict.
 //
 // A message that fails is tried again, as [Attempts] says. After that Process returns an error, and leaves the
-// consumer at that message, unless it was given [OnFailure].
+// consumer at that message, unless it was given [OnFailure]. An outage or an unmounted table is waited out instead.
 func (t *Table[T]) Process(ctx context.Context, name string, handle func(tx yt.TabletTx, m Message[T]) error, options ...ProcessOption) error {
 	const defaultAttempts = 5
 	settings := processSettings{attempts: defaultAttempts}

@@ -28,7 +28,7 @@ func (a AutoTrim) Trim(txn *store.Txn, t *dynamic.Table, ref Ref, consumers []dy
 		}
 		count := rows.Stats(partition).Total - a.RetainedRows
 		for i := range consumers {
-			offset, err := Offset(&consumers[i], ref, partition)
+			offset, err := passed(consumers[i], &rows, ref, partition)
 			if err != nil {
 				return 0, err
 			}

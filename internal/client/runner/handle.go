@@ -62,11 +62,8 @@ func (t *term[T]) attempt(ctx context.Context, messages []message[T], call func(
 	var failure error
 	err = client.Transact(ctx, t.Client, client.Fenced(t.lease), func(tx yt.TabletTx) error {
 		most = max(most/2, 1) // after a conflict, since a long transaction might never win
-		done, failure = 0, nil
-		for began := time.Now(); done == 0 || done < most && time.Since(began) < batchTime; done++ {
-			if failure = call(tx, &messages[done]); failure != nil {
-				return failure
-			}
+		if done, failure = t.callSome(tx, messages[:most], call); failure != nil {
+			return failure
 		}
 		options := &yt.AdvanceQueueConsumerOptions{OldOffset: &t.offsets[partition]}
 		return tx.AdvanceQueueConsumer(ctx, t.consumer, t.queue.Home, partition, messages[done-1].Offset+1, options)
@@ -75,10 +72,35 @@ func (t *term[T]) attempt(ctx context.Context, messages []message[T], call func(
 	case err == nil:
 		t.offsets[partition], t.caughtUp = messages[done-1].Offset+1, false
 		return done, nil, nil
-	case ctx.Err() != nil || t.deposed() || failure == nil && passes(err):
+	case ctx.Err() != nil || t.deposed() || isOutage(err) || failure == nil && passes(err):
 		return 0, nil, errors.Join(errChanged, err)
 	}
 	return done, &fault{err, failure == nil}, nil
+}
+
+// errShared undoes a transaction in which a message needed to be alone.
+var errShared = errors.New("the message needs a transaction of its own")
+
+// callSome calls for at least one message, and returns for how many it has succeeded.
+func (t *term[T]) callSome(tx yt.TabletTx, messages []message[T], call func(yt.TabletTx, *message[T]) error) (done int, _ error) {
+	batch, began := &batchTx{TabletTx: tx}, time.Now()
+	for {
+		err := call(batch, &messages[done])
+		if batch.read.Load() {
+			t.singly = true
+			if done > 0 {
+				return done, errShared // even if the handler has ignored that its read was refused
+			}
+		}
+		if err != nil {
+			return done, err
+		}
+		done++
+		if t.singly || done == len(messages) || time.Since(began) >= batchTime {
+			return done, nil
+		}
+		batch.shared.Store(true)
+	}
 }
 
 func (t *term[T]) deposed() bool {

@@ -71,14 +71,25 @@ type fatal struct{ error }
 // errChanged ends a term whose queue, consumer or lease is no longer as it was.
 var errChanged = errors.New("the runner must start again")
 
-// passes reports whether an error comes of a change to the queue, of another runner or of the network.
+// isOutage reports whether an error says that the cluster cannot serve a table for now, which no message is to
+// blame for. A timeout does not: it may be that of a slow handler.
+func isOutage(err error) bool {
+	return isAny(err,
+		yterrors.CodeNoSuchTablet, yterrors.CodeTabletNotMounted, yterrors.CodeAllWritesDisabled, yterrors.CodeRowIsBlocked,
+		yterrors.CodeNoSyncReplicas, yterrors.CodeNoInSyncReplicas, yterrors.CodeNoSuchTransaction,
+		yterrors.CodeTransportError, yterrors.CodeUnavailable, yterrors.CodePeerBanned, yterrors.CodeProxyBanned,
+		yterrors.CodeRPCRequestQueueSizeLimitExceeded, yterrors.CodeRequestQueueSizeLimitExceeded, yterrors.CodeRequestThrottled)
+}
+
+// passes reports whether an error of the runner's own comes of an outage, of a change to the queue or of another runner.
 func passes(err error) bool {
-	return slices.ContainsFunc([]error{
-		errChanged, yterrors.CodeResolveError, yterrors.CodeNoSuchTablet, yterrors.CodeTabletNotMounted, yterrors.CodeInvalidTabletState,
-		yterrors.CodeConsumerOffsetConflict, yterrors.CodePrerequisiteCheckFailed, yterrors.CodeNoSuchTransaction,
-		yterrors.CodeConcurrentTransactionLockConflict,
-		yterrors.CodeTransportError, yterrors.CodeUnavailable, yterrors.CodeTimeout, yterrors.CodeRPCRequestQueueSizeLimitExceeded,
-	}, func(cause error) bool { return errors.Is(err, cause) })
+	return isOutage(err) || isAny(err,
+		errChanged, yterrors.CodeResolveError, yterrors.CodeInvalidTabletState, yterrors.CodeConsumerOffsetConflict,
+		yterrors.CodePrerequisiteCheckFailed, yterrors.CodeConcurrentTransactionLockConflict, yterrors.CodeTimeout)
+}
+
+func isAny(err error, causes ...error) bool {
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // lead waits to be the leader, and serves one term.
@@ -88,7 +99,7 @@ func lead[T any](ctx context.Context, c *Config[T]) error {
 		return err
 	}
 	consumer := index.PathOf(q.Home, c.Name)
-	if err := register(ctx, c.Client, q.Home, consumer); err != nil {
+	if err := prepare(ctx, c.Client, q.Home, consumer); err != nil {
 		return err
 	}
 	lease, err := client.Lease(ctx, c.Client, consumer, "runner", "Runner of "+string(consumer))

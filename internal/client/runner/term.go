@@ -2,10 +2,12 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/client/keyed"
+	queues "github.com/miniyt/miniyt/tables/queue"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -24,8 +26,10 @@ type term[T any] struct {
 	consumer ypath.Path
 	queue    queue
 
-	offsets, trimmed []int64 // by partition
-	caughtUp         bool    // there is nothing to trim
+	offsets, trimmed []int64             // by partition
+	marks            map[int]queues.Mark // by partition
+	caughtUp         bool                // there is nothing to trim
+	singly           bool                // the handler reads in a way that rules batches out
 }
 
 // pulled is some messages of one partition, or an error.
@@ -41,7 +45,7 @@ type message[T any] struct {
 }
 
 func (t *term[T]) serve(ctx context.Context) (err error) {
-	if t.offsets, err = t.claim(ctx); err != nil {
+	if err := t.claim(ctx); err != nil {
 		return err
 	}
 	t.trimmed = make([]int64, len(t.offsets))
@@ -92,6 +96,10 @@ func (t *term[T]) pull(ctx context.Context, partition int, offset int64, decode 
 		if batch.err == nil && batch.messages == nil {
 			continue
 		}
+		// After resharding, the rows may be another partition's, and an error may be that this one is gone.
+		if err := t.queue.checkTablet(ctx, t.Client, partition); err != nil {
+			batch.err = err
+		}
 		select {
 		case out <- batch:
 		case <-ctx.Done():
@@ -108,7 +116,7 @@ func (t *term[T]) review(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if now.ID != t.queue.ID || now.Partitions != t.queue.Partitions {
+	if now.ID != t.queue.ID || !slices.EqualFunc(now.Tablets, t.queue.Tablets, sameTablet) {
 		return errChanged
 	}
 	t.queue.Trimming = now.Trimming

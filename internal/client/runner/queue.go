@@ -1,0 +1,60 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/client/keyed"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// queue is the attributes of one that a runner depends on.
+type queue struct {
+	ID       yt.NodeID  `yson:"id,attr"`
+	Home     ypath.Path `yson:"path,attr"`
+	Sorted   bool       `yson:"sorted,attr"`
+	Tablets  []tablet   `yson:"tablets,attr"`
+	Origin   string     `yson:"miniyt_origin,attr"`
+	Trimming struct {
+		Enable bool `yson:"enable"`
+	} `yson:"auto_trim_config,attr"`
+}
+
+// tablet is a partition. Resharding gives it a new id, even if it keeps its rows.
+type tablet struct {
+	ID      guid.GUID `yson:"tablet_id"`
+	Trimmed int64     `yson:"trimmed_row_count"`
+}
+
+func sameTablet(a, b tablet) bool { return a.ID == b.ID }
+
+func describe(ctx context.Context, c yt.Client, path ypath.Path) (q queue, err error) {
+	names := []string{"id", "path", "sorted", "tablets", keyed.OriginAttribute, "auto_trim_config"}
+	if err := c.GetNode(ctx, path, &q, &yt.GetNodeOptions{Attributes: names}); err != nil {
+		return q, err
+	}
+	if q.Sorted || len(q.Tablets) == 0 {
+		return q, errs.Generic("Table %s is not a queue: it has a key, or is not dynamic", path)
+	}
+	return q, nil
+}
+
+// identity stays the same through migrations, which keep offsets.
+func (q *queue) identity() string { return cmp.Or(q.Origin, q.ID.String()) }
+
+// checkTablet fails if a partition has been resharded since the queue was described.
+func (q *queue) checkTablet(ctx context.Context, c yt.Client, partition int) error {
+	var now guid.GUID
+	path := q.ID.YPath().Attr("tablets").Child(strconv.Itoa(partition)).Child("tablet_id")
+	if err := c.GetNode(ctx, path, &now, nil); err != nil {
+		return err
+	}
+	if now != q.Tablets[partition].ID {
+		return errChanged
+	}
+	return nil
+}
