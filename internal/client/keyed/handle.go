@@ -17,8 +17,17 @@ type Session struct {
 	Journal *client.Journal // of Tx
 }
 
+// Wrapper is a transaction whose own methods are for the user's calls alone.
+type Wrapper interface {
+	// ForTypedTables returns the transaction beneath.
+	ForTypedTables() yt.TabletTx
+}
+
 // Join returns the session of a transaction that is to use the table.
 func (t *Table) Join(c yt.Client, tx yt.TabletTx) Session {
+	if wrapper, ok := tx.(Wrapper); ok {
+		tx = wrapper.ForTypedTables()
+	}
 	journal := client.Behind(tx).Journal()
 	journal.Describe(t.Path, t.Home, t.named)
 	if t.Expiry != nil {

@@ -2,11 +2,9 @@ package runner
 
 import (
 	"context"
-	"math"
 	"sync/atomic"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
-	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -19,6 +17,9 @@ type batchTx struct {
 	read   atomic.Bool // the handler has asked for a read that misses the transaction's writes
 }
 
+// ForTypedTables implements [keyed.Wrapper].
+func (tx *batchTx) ForTypedTables() yt.TabletTx { return tx.TabletTx }
+
 func (tx *batchTx) beginRead() error {
 	tx.read.Store(true)
 	if tx.shared.Load() {
@@ -29,20 +30,16 @@ func (tx *batchTx) beginRead() error {
 
 // LookupRows implements [yt.TabletClient].
 func (tx *batchTx) LookupRows(ctx context.Context, path ypath.Path, keys []any, options *yt.LookupRowsOptions) (yt.TableReader, error) {
-	if !isTypedLookup(keys) {
-		if err := tx.beginRead(); err != nil {
-			return nil, err
-		}
+	if err := tx.beginRead(); err != nil {
+		return nil, err
 	}
 	return tx.TabletTx.LookupRows(ctx, path, keys, options)
 }
 
 // SelectRows implements [yt.SelectClient].
 func (tx *batchTx) SelectRows(ctx context.Context, query string, options *yt.SelectRowsOptions) (yt.TableReader, error) {
-	if !isTypedRange(options) {
-		if err := tx.beginRead(); err != nil {
-			return nil, err
-		}
+	if err := tx.beginRead(); err != nil {
+		return nil, err
 	}
 	return tx.TabletTx.SelectRows(ctx, query, options)
 }
@@ -65,25 +62,4 @@ func (tx *batchTx) AdvanceQueueConsumer(
 		return err
 	}
 	return tx.TabletTx.AdvanceQueueConsumer(ctx, consumer, queue, partition, offset, options)
-}
-
-// isTypedLookup knows a typed table by the type of its keys, which no user can name.
-func isTypedLookup(keys []any) bool {
-	if len(keys) == 0 {
-		return true
-	}
-	_, typed := keys[0].(*row.Row)
-	return typed
-}
-
-// isTypedRange knows a typed table by the options with which keyed.Pages asks for a page.
-func isTypedRange(options *yt.SelectRowsOptions) bool {
-	if options == nil || options.InputRowLimit == nil || *options.InputRowLimit != math.MaxInt {
-		return false
-	}
-	values, _ := options.PlaceholderValues.(map[string]any)
-	_, hasFrom := values["from"].([]any)
-	_, hasTo := values["to"].([]any)
-	_, hasLimit := values["limit"].(int)
-	return hasFrom && hasTo && hasLimit
 }
