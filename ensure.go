@@ -35,6 +35,9 @@ func Retention(d time.Duration) TableOption {
 
 // Index gives a table a secondary index over some columns, for [Table.By] and for SQL. It is built over the rows
 // that exist, and again if its columns change.
+//
+// The column of a field that cannot be null becomes required. If it was not, as when the field was added later, the
+// table is copied with zero for null, and programs that lack the field are refused from then on.
 func Index(name string, columns ...string) TableOption {
 	return tableOption(func(p *migrate.Plan) { p.Indexes = append(p.Indexes, migrate.Index{Name: name, Columns: columns}) })
 }

@@ -8,11 +8,13 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-// Renamed gives a column another name, if the table still has it. Like [Dropped] and [Migrate], it copies the table,
-// which meanwhile serves reads and takes no writes. Such options apply in their order, so list the oldest first.
+// Renamed gives a column another name, once. From then on [EnsureTable] refuses a struct that has only the old name.
+//
+// Like [Dropped] and [Migrate], it copies the table, which meanwhile serves reads and takes no writes. Such options
+// apply in their order, so list the oldest first.
 func Renamed(from, to string) TableOption { return change{From: from, To: to, renames: true} }
 
-// Dropped removes a column and its values, if the table still has it.
+// Dropped removes a column and its values, once: a column that gets the name later stays.
 func Dropped(column string) TableOption { return change{From: column} }
 
 type change struct {
@@ -32,7 +34,8 @@ func (c change) apply(p *migrate.Plan) error {
 // remembers the name, so this happens once, and never to a table that was created with the option. The columns
 // that Old lacks are kept.
 //
-// If convert fails, or gives two rows one key, the table stays as it was. After a crash convert sees the rows again.
+// If convert fails, or gives two rows one key or one value of a [Unique] index, the table stays as it was. After a
+// crash convert sees the rows again. If it changes what a column means, change its name too, to keep older programs out.
 func Migrate[Old, New any](name string, convert func(Old) (New, error)) TableOption {
 	return conversion[Old, New]{name, convert}
 }

@@ -39,7 +39,6 @@ type builder struct {
 	keyed.IndexInfo
 	table, holder *keyed.Table
 	mapping       *index.Mapping
-	zeros         row.Row // to write in place of null
 }
 
 func (m *migration) build(ctx context.Context, x Index, have keyed.IndexInfo) (err error) {
@@ -55,8 +54,6 @@ func (m *migration) build(ctx context.Context, x Index, have keyed.IndexInfo) (e
 	}
 	if x.Unique {
 		b.table.Expiry.FreeValues(ctx)
-	} else if x.Name != index.ExpiryName {
-		b.zeros = m.Zeros(&b.table.Schema, x.Columns)
 	}
 	err = b.run(ctx)
 	if errors.Is(err, yterrors.CodeUniqueKeyViolation) || errors.Is(err, yterrors.CodeKeyCannotBeNan) {
@@ -115,12 +112,8 @@ func (b *builder) page(ctx context.Context, r keyed.Range) (last row.Row, err er
 }
 
 func (b *builder) write(ctx context.Context, tx yt.TabletTx, rows []row.Row) error {
-	var entries, zeroed []row.Row
+	var entries []row.Row
 	for _, cells := range rows {
-		if filled := b.withZeros(cells); filled != nil {
-			zeroed = append(zeroed, filled) // the cluster indexes it
-			continue
-		}
 		entry, err := keyed.Entry(b.mapping, &b.table.Schema, cells)
 		if err != nil {
 			return err
@@ -134,9 +127,6 @@ func (b *builder) write(ctx context.Context, tx yt.TabletTx, rows []row.Row) err
 			return err
 		}
 	}
-	if err := tx.InsertRows(ctx, b.table.Path, exact(zeroed), nil); err != nil {
-		return err
-	}
 	return tx.InsertRows(ctx, b.Holder, exact(entries), nil)
 }
 
@@ -146,16 +136,6 @@ func exact(rows []row.Row) []any {
 		boxed[i] = client.Exact(cells)
 	}
 	return boxed
-}
-
-// withZeros returns a row with zeros in place of its nulls, or nil if it needs none.
-func (b *builder) withZeros(cells row.Row) (filled row.Row) {
-	for i, cell := range cells {
-		if zero, has := b.zeros.Get(cell.Name); has && cell.Value.IsNull() {
-			cells[i].Value, filled = zero, cells
-		}
-	}
-	return filled
 }
 
 // checkOwners fails if a key of a unique index is, or is about to be, that of two rows.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -39,7 +41,7 @@ func (m *migration) wider(have schema.Schema) (next schema.Schema, err error) {
 			added = append(added, retyped(c, typecheck.OrNull(c.LogicalType()))) // the old rows have no value for it
 		}
 	}
-	return next.Append(added...), m.Want.CheckNew(added)
+	return m.withoutNulls(next.Append(added...)), m.Want.CheckNew(added)
 }
 
 func (m *migration) widen(c *schema.Column) error {
@@ -52,6 +54,8 @@ func (m *migration) widen(c *schema.Column) error {
 	case c.Expression != "":
 		return m.mismatch("column %q is computed; use OpenTable", c.Name)
 	case m.Want.Fits(*c):
+		return nil
+	case m.neverNull(*c) && m.Want.Fits(retyped(*c, typecheck.OrNull(c.LogicalType()))): // omitempty, and an index requires it
 		return nil
 	}
 	from, to := c.LogicalType(), m.Want.Schema.Columns[i].LogicalType()
@@ -107,7 +111,12 @@ func (m *migration) columnStep(context.Context) (step, error) {
 	if err != nil || next.Equal(m.state.Schema) {
 		return nil, err
 	}
+	for _, x := range m.state.indexes {
+		if _, err := index.Compile(x.Definition, &next, &x.Schema); err != nil {
+			return nil, errs.Generic("Cannot change the columns of table %s under its index %q: declare that, or drop it: %w", m.Path, x.Name, err)
+		}
+	}
 	return m.unmounted(func(ctx context.Context) error {
-		return m.client.AlterTable(ctx, m.Path, &yt.AlterTableOptions{Schema: &next})
+		return replacedMeanwhile(m.client.AlterTable(ctx, m.state.ID.YPath(), &yt.AlterTableOptions{Schema: &next}))
 	}), nil
 }

@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -44,7 +45,12 @@ func (c *copier) add(ctx context.Context, cells row.Row) error {
 func (c *copier) flush(ctx context.Context) error {
 	rows := c.rows
 	c.rows, c.weight = nil, 0
-	return c.client.InsertRows(ctx, c.path, rows, nil)
+	err := c.client.InsertRows(ctx, c.path, rows, nil)
+	if errors.Is(err, yterrors.CodeUniqueIndexConflict) {
+		return errs.Generic("Two rows would have one value in a unique index (old rows have the zero of a new field, "+
+			"unless that is a pointer): %w", client.Duplicate(err))
+	}
+	return err
 }
 
 // copyRows rewrites every row of the frozen table into another, and checks that none is lost.
@@ -62,6 +68,10 @@ func (m *migration) copyRows(ctx context.Context, r *rewrite, staging ypath.Path
 		return err
 	}
 	defer rows.Close()
+	var zeros row.Row
+	if r.last {
+		zeros = m.indexedZeros(r.schema)
+	}
 	c := &copier{client: m.client, path: staging}
 	for rows.Next() {
 		var cells row.Row
@@ -75,7 +85,7 @@ func (m *migration) copyRows(ctx context.Context, r *rewrite, staging ypath.Path
 		if tablet, inQueue := cells.Get(dynamic.TabletIndexColumn); inQueue {
 			next = append(next, row.Cell{Name: dynamic.TabletIndexColumn, Value: tablet})
 		}
-		if err := c.add(ctx, next); err != nil {
+		if err := c.add(ctx, withZeros(next, zeros)); err != nil {
 			return err
 		}
 	}

@@ -106,40 +106,46 @@ func (m *migration) tie(ctx context.Context, x Index) error {
 	if err != nil {
 		return errs.Generic("Table %s cannot have index %q: %w", m.Path, x.Name, err)
 	}
-	holder, err := m.createHolder(ctx, x.Name, layout)
+	holder, err := m.createHolder(ctx, m.state.Home, x.Name, layout)
 	if err != nil {
 		return err
 	}
-	if err := m.client.UnmountTable(ctx, m.Path, nil); err != nil {
+	if err := m.unmount(ctx, m.state.ID.YPath()); err != nil {
 		return err
 	}
-	if _, err := m.settle(ctx, m.Path); err != nil {
-		return err
-	}
-	attributes := map[string]any{
-		"table_path": m.state.Home, "index_table_path": holder, "kind": d.Kind, correspondence: index.Invalid,
-	}
+	d.Correspondence = index.Invalid
+	return m.createTie(ctx, m.state.Home, holder, d)
+}
+
+func (m *migration) createTie(ctx context.Context, table, holder ypath.Path, d index.Definition) error {
+	attributes := map[string]any{"table_path": table, "index_table_path": holder, "kind": d.Kind, correspondence: d.Correspondence}
 	if d.Predicate != "" {
 		attributes["predicate"] = d.Predicate
 	}
-	_, err = m.client.CreateObject(ctx, yt.NodeSecondaryIndex, &yt.CreateObjectOptions{Attributes: attributes})
-	if err != nil && !lostRace(err) {
-		return errors.Join(err, m.mount(ctx, m.Path)) // as on a cluster that lets few make indexes
-	}
+	_, err := m.client.CreateObject(ctx, yt.NodeSecondaryIndex, &yt.CreateObjectOptions{Attributes: attributes})
 	return err
 }
 
 const correspondence = "table_to_index_correspondence"
 
-// createHolder replaces one that a crash or a copy has left untied, and no other node.
-func (m *migration) createHolder(ctx context.Context, name string, layout schema.Schema) (ypath.Path, error) {
-	path := index.PathOf(m.state.Home, name)
-	var old struct {
+// isLeftOver reports whether the node at a path is the table of an index with some name, and is tied to none.
+func (m *migration) isLeftOver(ctx context.Context, path ypath.Path, name string) (bool, error) {
+	var node struct {
 		Name string `yson:"miniyt_index,attr"`
 		Tie  any    `yson:"index_to,attr"`
 	}
-	err := m.client.GetNode(ctx, path, &old, &yt.GetNodeOptions{Attributes: []string{index.NameAttribute, "index_to"}})
-	if err != nil && !errors.Is(err, yterrors.CodeResolveError) {
+	err := m.client.GetNode(ctx, path, &node, &yt.GetNodeOptions{Attributes: []string{index.NameAttribute, "index_to"}})
+	if errors.Is(err, yterrors.CodeResolveError) {
+		return false, nil
+	}
+	return node.Name == name && node.Tie == nil, err
+}
+
+// createHolder replaces one that a crash or a copy has left untied, and no other node.
+func (m *migration) createHolder(ctx context.Context, table ypath.Path, name string, layout schema.Schema) (ypath.Path, error) {
+	path := index.PathOf(table, name)
+	leftOver, err := m.isLeftOver(ctx, path, name)
+	if err != nil {
 		return "", err
 	}
 	inherited, err := m.readAttributes(ctx, index.Inherited...)
@@ -147,7 +153,7 @@ func (m *migration) createHolder(ctx context.Context, name string, layout schema
 		return "", err
 	}
 	_, err = m.client.CreateNode(ctx, path, yt.NodeTable, &yt.CreateNodeOptions{
-		Force: old.Name == name && old.Tie == nil, Attributes: index.Attributes(name, layout, inherited), PrerequisiteOptions: m.fenced(),
+		Force: leftOver, Attributes: index.Attributes(name, layout, inherited), PrerequisiteOptions: m.fenced(),
 	})
 	return path, err
 }

@@ -5,11 +5,11 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
-	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/client/keyed"
@@ -39,9 +39,9 @@ type Plan struct {
 
 // Index is a secondary index.
 type Index struct {
-	Name    string
-	Columns []string
-	Unique  bool
+	Name    string   `yson:"name"`
+	Columns []string `yson:"columns"`
+	Unique  bool     `yson:"unique"`
 }
 
 // localRetention is short because old versions take memory. It is safe only in miniyt, whose
@@ -60,6 +60,8 @@ type state struct {
 	Retention *int64        `yson:"min_data_ttl,attr"`
 	Done      []string      `yson:"miniyt_migrations,attr"`
 	ExpiresAt string        `yson:"miniyt_expires_at,attr"`
+	Former    []former      `yson:"miniyt_former_columns,attr"`
+	Untied    []Index       `yson:"miniyt_untied_indexes,attr"`
 
 	indexes []keyed.IndexInfo
 }
@@ -69,7 +71,8 @@ const doneAttribute = "miniyt_migrations"
 
 func readState(ctx context.Context, c yt.Client, path ypath.Path) (s state, err error) {
 	err = c.GetNode(ctx, path, &s, &yt.GetNodeOptions{Attributes: []string{
-		"id", "parent_id", "key", "path", "dynamic", "schema", "tablet_state", "min_data_ttl", doneAttribute, index.ExpiryAttribute,
+		"id", "parent_id", "key", "path", "dynamic", "schema", "tablet_state", "min_data_ttl",
+		doneAttribute, index.ExpiryAttribute, formerAttribute, untiedAttribute,
 	}})
 	if err != nil {
 		return s, err
@@ -87,6 +90,8 @@ type migration struct {
 	client yt.Client
 	lease  yt.Tx // nil until a step needs it
 	state  state
+	// disturbed says that this start may have unmounted or frozen the table.
+	disturbed bool
 }
 
 // step changes the table.
@@ -109,12 +114,32 @@ func BuildLike(ctx context.Context, c yt.Client, path ypath.Path, like []keyed.I
 	return run(ctx, c, plan)
 }
 
-func run(ctx context.Context, c yt.Client, plan Plan) error {
+func run(ctx context.Context, c yt.Client, plan Plan) (err error) {
 	m := &migration{Plan: plan, client: c}
 	defer m.release()
-	maxSteps := 50 + 10*(len(plan.Indexes)+len(plan.Changes)+len(plan.DroppedIndexes))
+	finished := false
+	defer func() { // a conversion may panic
+		if finished || !m.disturbed {
+			return
+		}
+		if down := m.restore(ctx); down != nil {
+			err = errors.Join(err, down)
+		}
+	}()
+	err = m.follow(ctx,
+		m.recoverStep, m.retieStep, m.rewriteStep, m.recordStep, m.untieStep, m.columnStep, m.tieStep, m.settingStep, m.mountStep, m.buildStep)
+	finished = err == nil
+	return err
+}
+
+// choice returns a step that the table needs, or nil.
+type choice func(context.Context) (step, error)
+
+// follow takes steps until the table needs none.
+func (m *migration) follow(ctx context.Context, choices ...choice) error {
+	maxSteps := 50 + 10*(len(m.Indexes)+1)*(len(m.Changes)+1) + 10*len(m.DroppedIndexes)
 	for steps := 1; steps <= maxSteps; steps++ {
-		next, err := m.next(ctx)
+		next, err := m.next(ctx, choices)
 		if next == nil {
 			return err
 		}
@@ -130,8 +155,16 @@ func lostRace(err error) bool {
 	return errors.Is(err, yterrors.CodeInvalidTabletState) || errors.Is(err, yterrors.CodeTabletNotMounted)
 }
 
+// replacedMeanwhile makes a lost race of the error of a command whose node, named by its id, has gone.
+func replacedMeanwhile(err error) error {
+	if errors.Is(err, yterrors.CodeResolveError) {
+		return yterrors.Errorf(yterrors.CodeInvalidTabletState, "The table has been replaced: %w", err)
+	}
+	return err
+}
+
 // next returns the step that the table needs first, or nil if it needs none.
-func (m *migration) next(ctx context.Context) (next step, err error) {
+func (m *migration) next(ctx context.Context, choices []choice) (next step, err error) {
 	m.state, err = readState(ctx, m.client, m.Path)
 	if errors.Is(err, yterrors.CodeResolveError) && m.Want != nil {
 		return m.create, nil
@@ -141,9 +174,6 @@ func (m *migration) next(ctx context.Context) (next step, err error) {
 			_, err := m.settle(ctx, m.Path)
 			return err
 		}, nil
-	}
-	choices := []func(context.Context) (step, error){
-		m.recoverStep, m.rewriteStep, m.untieStep, m.columnStep, m.tieStep, m.settingStep, m.mountStep, m.buildStep,
 	}
 	for i := 0; i < len(choices) && next == nil && err == nil; i++ {
 		next, err = choices[i](ctx)
@@ -160,11 +190,20 @@ func (m *migration) leased(s step) step {
 	if m.lease != nil {
 		return s
 	}
+	return m.takeLease
+}
+
+// takeLease stops waiting when ctx ends. The lease outlasts ctx, so that a cancelled start can undo its work.
+func (m *migration) takeLease(ctx context.Context) (err error) {
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, cancel)
+	defer stop()
 	// The lock is on the folder, since a migration replaces the table's node.
-	return func(ctx context.Context) (err error) {
-		m.lease, err = client.Lease(ctx, m.client, m.state.Parent.YPath(), "migration of "+m.state.Key, "Migration of "+string(m.state.Home))
-		return err
+	m.lease, err = client.Lease(lasting, m.client, m.state.Parent.YPath(), "migration of "+m.state.Key, "Migration of "+string(m.state.Home))
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
+	return nil
 }
 
 func (m *migration) release() {
@@ -189,11 +228,11 @@ func (m *migration) unmounted(s step) step {
 	if m.state.State == yt.TabletUnmounted {
 		return s
 	}
-	return func(ctx context.Context) error { return m.client.UnmountTable(ctx, m.Path, nil) }
+	return func(ctx context.Context) error { return m.unmount(ctx, m.state.ID.YPath()) }
 }
 
 func (m *migration) create(ctx context.Context) error {
-	s := m.Want.Schema.Normalize()
+	s := m.withoutNulls(m.Want.Schema.Normalize())
 	s.UniqueKeys = s.KeyCount() > 0
 	if err := m.Want.CheckNew(s.Columns); err != nil {
 		return err
@@ -204,6 +243,9 @@ func (m *migration) create(ctx context.Context) error {
 	}
 	if names := m.conversionNames(); names != nil {
 		attributes[doneAttribute] = names
+	}
+	if gone := withFormer(nil, m.Changes); gone != nil {
+		attributes[formerAttribute] = gone
 	}
 	_, err := m.client.CreateNode(ctx, m.Path, yt.NodeTable, &yt.CreateNodeOptions{Recursive: true, IgnoreExisting: true, Attributes: attributes})
 	return err
@@ -224,42 +266,4 @@ func (m *migration) settingStep(context.Context) (step, error) {
 		})), nil
 	}
 	return nil, nil
-}
-
-// mountStep mounts the indexes first, since a write to the table needs them.
-func (m *migration) mountStep(context.Context) (step, error) {
-	var paths []ypath.Path
-	for _, x := range m.state.indexes {
-		if x.Named && x.State != yt.TabletMounted && x.State != yt.TabletFrozen {
-			paths = append(paths, x.Holder)
-		}
-	}
-	if m.state.State != yt.TabletMounted && m.state.State != yt.TabletFrozen {
-		paths = append(paths, m.Path)
-	}
-	if paths == nil {
-		return nil, nil
-	}
-	return func(ctx context.Context) error { return m.mount(ctx, paths[0]) }, nil
-}
-
-func (m *migration) mount(ctx context.Context, path ypath.Path) error {
-	if err := m.client.MountTable(ctx, path, nil); err != nil {
-		return err
-	}
-	_, err := m.settle(ctx, path)
-	return err
-}
-
-// settle waits until the tablets of a table are not on their way anywhere, and returns their state.
-func (m *migration) settle(ctx context.Context, path ypath.Path) (state string, err error) {
-	const longestPause = 500 * time.Millisecond
-	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
-		if err := m.client.GetNode(ctx, path.Attr("tablet_state"), &state, nil); err != nil || state != yt.TabletTransient {
-			return state, err
-		}
-		if err := clock.Sleep(ctx, pause); err != nil {
-			return "", err
-		}
-	}
 }

@@ -67,9 +67,18 @@ func (p *Plan) checkChanges() error {
 			return errs.Generic("Column %q of table %s gets its name after it has lost it: list the changes from the oldest", c.To, p.Path)
 		case c.Conversion == nil && (c.From == "" || c.From == c.To):
 			return errs.Generic("A column of table %s is renamed or dropped, but has no name or keeps it", p.Path)
+		case c.To != "" && !p.usesColumn(c.To, p.Changes[i+1:]):
+			return errs.Generic("Column %q of table %s is renamed to %q, which neither the struct nor a later change has", c.From, p.Path, c.To)
 		}
 	}
 	return nil
+}
+
+// usesColumn reports whether the struct has a column, or one of some changes takes it.
+func (p *Plan) usesColumn(name string, changes []Change) bool {
+	return p.Want.Schema.Index(name) >= 0 || slices.ContainsFunc(changes, func(c Change) bool {
+		return c.From == name || c.Conversion != nil && c.Conversion.Old.Schema.Index(name) >= 0
+	})
 }
 
 func (p *Plan) checkNames() error {

@@ -51,6 +51,9 @@ func (m *migration) undo(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := m.removeStagedIndexes(ctx); err != nil {
+		return err
+	}
 	return m.remove(m.stagingPath())(ctx)
 }
 
@@ -62,27 +65,29 @@ func (m *migration) replace(ctx context.Context, r *rewrite) error {
 	if err != nil {
 		return err
 	}
+	m.disturbed = true
 	id, err := m.client.CreateNode(ctx, m.stagingPath(), yt.NodeTable, &yt.CreateNodeOptions{Attributes: attributes, PrerequisiteOptions: m.fenced()})
 	if err != nil {
 		return err
 	}
 	if err = m.fill(ctx, r, id.YPath()); err == nil {
-		err = m.swap(ctx, id.YPath())
+		err = m.swap(ctx, r, id.YPath())
 	}
-	if err == nil {
-		return nil
+	if err != nil {
+		return errs.Generic("Cannot migrate table %s: %w", m.Path, err)
 	}
-	select {
-	case <-m.lease.Finished(): // another start may be at work, and if not, the next one undoes this
-	default:
-		_ = m.undo(ctx) // after a swap whose answer was lost it finds no table, and does nothing
-	}
-	return errs.Generic("Cannot migrate table %s: %w", m.Path, err)
+	return nil
 }
 
 func (m *migration) fill(ctx context.Context, r *rewrite, staging ypath.Path) error {
 	old := m.state.ID.YPath()
-	if err := cmp.Or(m.mount(ctx, staging), m.client.FreezeTable(ctx, old, nil)); err != nil {
+	if err := m.stageIndexes(ctx, r); err != nil {
+		return err
+	}
+	if err := m.mount(ctx, staging); err != nil {
+		return err
+	}
+	if err := m.client.FreezeTable(ctx, old, nil); err != nil {
 		return err
 	}
 	if _, err := m.settle(ctx, old); err != nil {
@@ -91,18 +96,22 @@ func (m *migration) fill(ctx context.Context, r *rewrite, staging ypath.Path) er
 	if err := m.copyRows(ctx, r, staging); err != nil {
 		return err
 	}
-	if err := m.markFilled(ctx, staging); err != nil {
+	if err := m.seal(ctx, staging); err != nil {
 		return err
 	}
-	if err := m.client.UnmountTable(ctx, staging, nil); err != nil {
-		return err
-	}
-	_, err := m.settle(ctx, staging)
-	return err
+	return m.sealIndexes(ctx, staging)
 }
 
-// swap also removes the indexes, which are then built anew.
-func (m *migration) swap(ctx context.Context, staging ypath.Path) error {
+// seal unmounts a table that has got its last row.
+func (m *migration) seal(ctx context.Context, path ypath.Path) error {
+	if err := m.markFilled(ctx, path); err != nil {
+		return err
+	}
+	return m.unmount(ctx, path)
+}
+
+// swap puts the copy and its indexes in the places of the table and its own, in one commit.
+func (m *migration) swap(ctx context.Context, r *rewrite, staging ypath.Path) error {
 	tx, err := m.client.BeginTx(ctx, &yt.StartTxOptions{PrerequisiteTransactionIDs: []yt.TxID{m.lease.ID()}})
 	if err != nil {
 		return err
@@ -122,6 +131,9 @@ func (m *migration) swap(ctx context.Context, staging ypath.Path) error {
 		if err := tx.RemoveNode(ctx, x.Holder, nil); err != nil {
 			return err
 		}
+	}
+	if err := m.moveIndexes(ctx, tx, r.indexes); err != nil {
+		return err
 	}
 	yes := new(true)
 	options := &yt.MoveNodeOptions{Force: true, PreserveAccount: yes, PreserveOwner: yes, PreserveExpirationTime: yes, PreserveExpirationTimeout: yes}
@@ -172,6 +184,12 @@ func (m *migration) stagingAttributes(ctx context.Context, r *rewrite) (map[stri
 	attributes["dynamic"], attributes["schema"], attributes[stagingAttribute] = true, r.schema, m.state.ID.String()
 	delete(attributes, "sql_columns") // which speaks of the old columns
 	delete(attributes, dynamic.ValidFromAttribute)
+	if len(r.former) > 0 {
+		attributes[formerAttribute] = r.former
+	}
+	if len(r.indexes) > 0 {
+		attributes[untiedAttribute] = r.indexes
+	}
 	if r.conversion != nil {
 		attributes[doneAttribute] = append(m.state.Done, r.conversion.Name)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
@@ -22,9 +23,16 @@ type rewrite struct {
 	// sources has, for each column that is carried over, the old ones that it takes its value from.
 	sources    map[string][]string
 	conversion *Conversion // gives the other columns; may be nil
+	former     []former    // the table's history after it
+	// last says that no conversion is due after it.
+	last    bool
+	indexes []Index
 }
 
 func (m *migration) rewriteStep(context.Context) (step, error) {
+	if err := m.checkFormerNames(); err != nil {
+		return nil, err
+	}
 	r, err := m.nextRewrite()
 	if r == nil || err != nil {
 		return nil, err
@@ -32,6 +40,10 @@ func (m *migration) rewriteStep(context.Context) (step, error) {
 	if err := m.checkIndexesAreKnown(); err != nil {
 		return nil, err
 	}
+	if r.last {
+		r.schema = m.withoutNulls(r.schema)
+	}
+	r.indexes = m.indexesAfter(r)
 	return m.leased(func(ctx context.Context) error { return m.replace(ctx, r) }), nil
 }
 
@@ -42,25 +54,40 @@ func (m *migration) nextRewrite() (*rewrite, error) {
 	for _, c := range have.Columns {
 		r.sources[c.Name] = []string{c.Name}
 	}
-	for _, c := range m.Changes {
+	for i, c := range m.Changes {
+		r.former = withFormer(m.state.Former, m.Changes[:i])
 		switch {
+		case m.isDone(c):
 		case c.Conversion == nil:
 			if err := r.rename(c.From, c.To); err != nil {
 				return nil, errs.Generic("Cannot migrate table %s: %w", m.Path, err)
 			}
-		case slices.Contains(m.state.Done, c.Conversion.Name):
 		case !r.schema.Equal(have):
 			return r, nil
 		default:
+			r.last = !slices.ContainsFunc(m.Changes[i+1:], m.isDueConversion)
 			return r, m.planConversion(r, c.Conversion)
 		}
 	}
 	next, err := m.wider(r.schema)
-	if err != nil || r.schema.Equal(have) && typecheck.CheckUpdate(have, next, typecheck.UpdateOptions{Dynamic: true}) == nil {
+	if err != nil || r.schema.Equal(have) && m.changesInPlace(next) {
 		return nil, err
 	}
 	r.schema = next
+	r.former = withFormer(m.state.Former, m.Changes)
+	r.last = true
 	return r, nil
+}
+
+// changesInPlace reports whether the table can get a schema, and the plan's indexes, without a copy. A unique index
+// is never built again in place, since duplicates could be written meanwhile.
+func (m *migration) changesInPlace(next schema.Schema) bool {
+	for _, x := range m.Indexes {
+		if have, found := m.existing(x.Name); found && x.Unique && have.Kind == index.Unique && !isOver(have, &next, x) {
+			return false
+		}
+	}
+	return typecheck.CheckUpdate(m.state.Schema, next, typecheck.UpdateOptions{Dynamic: true}) == nil
 }
 
 // rename drops the column if to is empty. If that exists too, as after an older program has run, the two are merged.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -168,6 +169,197 @@ func TestAMigratedQueueKeepsItsOffsets(t *testing.T) {
 	})
 }
 
+type subscriber struct {
+	ID    int64  `yson:"id,key"`
+	Email string `yson:"email"`
+}
+
+type faxSubscriber struct {
+	ID    int64  `yson:"id,key"`
+	Email string `yson:"email"`
+	Fax   string `yson:"fax"`
+}
+
+const subscribersPath ypath.Path = "//home/subscribers"
+
+var uniqueEmail = miniyt.Unique("by_email", "email")
+
+func wantRefused[T any](t *testing.T, c miniyt.Client, want string, options ...miniyt.TableOption) {
+	t.Helper()
+	if _, err := miniyt.EnsureTable[T](t.Context(), c, subscribersPath, options...); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}
+
+// afterEachChange calls do after each change of the starts that are given the context which it returns.
+func afterEachChange(ctx context.Context, c miniyt.Client, do func()) context.Context {
+	type watched struct{}
+	engineOf(c).Intercept(func(ctx context.Context, cmd command.Command, next command.Driver) error {
+		err := next.Do(ctx, cmd)
+		if ctx.Value(watched{}) != nil && command.InfoOf(cmd).Volatile {
+			do()
+		}
+		return err
+	})
+	return context.WithValue(ctx, watched{}, true)
+}
+
+func TestNoStepOfAMigrationLetsADuplicateIn(t *testing.T) {
+	type narrow struct {
+		ID   int32  `yson:"id,key"`
+		Mail string `yson:"mail"`
+	}
+	type wide struct {
+		ID   int64  `yson:"id,key"`
+		Mail string `yson:"mail"`
+	}
+	ctx, c := t.Context(), Open(t)
+	Check(t, ensured[narrow](t, c, subscribersPath, miniyt.Unique("by_email", "mail")).Put(ctx, narrow{1, "taken"}))
+	watched := afterEachChange(ctx, c, func() {
+		for _, column := range []string{"mail", "email"} {
+			if c.InsertRows(ctx, subscribersPath, []any{map[string]any{"id": 2, column: "taken"}}, nil) == nil {
+				t.Errorf("a second row has the same %s", column)
+			}
+		}
+	})
+	_, err := miniyt.EnsureTable[wide](watched, c, subscribersPath, miniyt.Unique("by_email", "mail"))
+	Check(t, err)
+	table, err := miniyt.EnsureTable[subscriber](watched, c, subscribersPath, uniqueEmail,
+		miniyt.Migrate("first", func(w wide) (wide, error) { return w, nil }),
+		miniyt.Renamed("mail", "email"),
+		miniyt.Migrate("second", func(s subscriber) (subscriber, error) { return s, nil }))
+	Check(t, err)
+	wantYield(t, table.By("by_email").All(ctx), subscriber{1, "taken"})
+}
+
+func TestAFailedMigrationLeavesTheTableInService(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		ctx, table := t.Context(), ensured[subscriber](t, c, subscribersPath, uniqueEmail)
+		rows := []subscriber{{1, "A"}, {2, "a"}}
+		Check(t, table.Put(ctx, rows...))
+		wantWhole := func() {
+			t.Helper()
+			wantYield(t, table.By("by_email").All(ctx), rows...)
+			Check(t, table.Put(ctx, rows...))
+			wantChildren(t, c, "subscribers", "subscribers.by_email")
+		}
+		_, err := miniyt.EnsureTable[subscriber](ctx, c, subscribersPath, uniqueEmail,
+			miniyt.Migrate("m", func(s subscriber) (subscriber, error) { return subscriber{s.ID, strings.ToLower(s.Email)}, nil }))
+		if !errors.Is(err, miniyt.ErrDuplicate) {
+			t.Errorf("a migration that makes duplicates: %v", err)
+		}
+		wantWhole()
+
+		func() {
+			defer func() { _ = recover() }()
+			wantRefused[subscriber](t, c, "a panic", uniqueEmail, miniyt.Migrate("m", func(subscriber) (subscriber, error) { panic("bug") }))
+		}()
+		wantWhole()
+
+		wantRefused[faxSubscriber](t, c, "unless that is a pointer", uniqueEmail, miniyt.Unique("by_fax", "fax"))
+		wantWhole()
+	})
+}
+
+func TestAMigrationCancelledAtAnyStepLeavesTheTableInService(t *testing.T) {
+	start := Open(t)
+	Check(t, ensured[faxSubscriber](t, start, subscribersPath, uniqueEmail).Put(t.Context(), faxSubscriber{1, "taken", ""}))
+	same := miniyt.Migrate("m", func(s faxSubscriber) (faxSubscriber, error) { return s, nil })
+	for changes, cancelled := int64(1), true; cancelled; changes++ {
+		c := forkOf(t, start)
+		ctx, cancel := context.WithCancel(t.Context())
+		var made atomic.Int64
+		ctx = afterEachChange(ctx, c, func() {
+			if made.Add(1) == changes {
+				cancel()
+			}
+		})
+		_, _ = miniyt.EnsureTable[faxSubscriber](ctx, c, subscribersPath, uniqueEmail, same) // it may finish first
+		cancelled = ctx.Err() != nil
+		cancel()
+
+		table, err := miniyt.OpenTable[faxSubscriber](t.Context(), c, subscribersPath)
+		Check(t, err)
+		Check(t, table.Put(t.Context(), faxSubscriber{2, "free", ""}))
+		if err := table.Put(t.Context(), faxSubscriber{3, "taken", ""}); !errors.Is(err, miniyt.ErrDuplicate) {
+			t.Errorf("cancelled after %d changes, a duplicate gives %v", changes, err)
+		}
+		wantChildren(t, c, "subscribers", "subscribers.by_email")
+	}
+}
+
+func TestAMigrationUnderAnUndeclaredIndexIsRefused(t *testing.T) {
+	type narrow struct {
+		ID    int32  `yson:"id,key"`
+		Email string `yson:"email"`
+	}
+	c := Open(t)
+	table := ensured[narrow](t, c, subscribersPath, uniqueEmail)
+	wantRefused[subscriber](t, c, "declare that, or drop it")
+	Check(t, table.Put(t.Context(), narrow{1, "a"}))
+}
+
+func TestAMigrationDropsAColumnOnce(t *testing.T) {
+	for name, first := range map[string]func(c miniyt.Client){
+		"with the column":    func(c miniyt.Client) { ensured[faxSubscriber](t, c, subscribersPath) },
+		"without the column": func(c miniyt.Client) { ensured[subscriber](t, c, subscribersPath) },
+		"with no table":      func(miniyt.Client) {},
+	} {
+		ctx, c, row := t.Context(), Open(t), faxSubscriber{1, "a", "new"}
+		first(c)
+		ensured[subscriber](t, c, subscribersPath, miniyt.Dropped("fax"))
+		Check(t, ensured[faxSubscriber](t, c, subscribersPath).Put(ctx, row))
+		ensured[subscriber](t, c, subscribersPath, miniyt.Dropped("fax"))
+		wantRowsOf(t, name, ensured[faxSubscriber](t, c, subscribersPath).All(ctx), []faxSubscriber{row})
+	}
+}
+
+func TestAProgramFromBeforeARenamingMigrationIsRefused(t *testing.T) {
+	type before struct {
+		ID   int64   `yson:"id,key"`
+		Mail *string `yson:"mail"`
+	}
+	type reusing struct {
+		ID    int64  `yson:"id,key"`
+		Email string `yson:"email"`
+		Mail  bool   `yson:"mail"`
+	}
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		ctx, renamed := t.Context(), miniyt.Renamed("mail", "email")
+		Check(t, ensured[before](t, c, subscribersPath).Put(ctx, before{1, new("a")}))
+		wantRefused[subscriber](t, c, `renamed to "emial", which neither`, miniyt.Renamed("mail", "emial"))
+		ensured[subscriber](t, c, subscribersPath, renamed)
+		wantRefused[before](t, c, `"mail" has been renamed to "email"`)
+
+		Check(t, ensured[reusing](t, c, subscribersPath).Put(ctx, reusing{2, "b", true}))
+		wantYield(t, ensured[subscriber](t, c, subscribersPath, renamed).All(ctx), subscriber{1, "a"}, subscriber{2, "b"})
+		wantSQL(t, c, "SELECT count(mail) FROM subscribers", "1")
+	})
+}
+
+func TestAnIndexOverANewFieldHasNoNulls(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		ctx, old := t.Context(), ensured[subscriber](t, c, subscribersPath)
+		Check(t, old.Put(ctx, subscriber{1, "a"}))
+		table := ensured[faxSubscriber](t, c, subscribersPath, miniyt.Index("by_fax", "fax"))
+		if err := old.Put(ctx, subscriber{2, "b"}); err == nil {
+			t.Error("an older program wrote a row with no fax")
+		}
+		wantRefused[subscriber](t, c, `required column "fax"`)
+		wantYield(t, table.By("by_fax").Prefix(ctx, ""), faxSubscriber{1, "a", ""})
+	})
+}
+
+func TestAMigrationDoesNotWaitForTheLeaderOfItsFolder(t *testing.T) {
+	Run(t, func(t *testing.T, c miniyt.Client) {
+		lease, err := miniyt.Elect(t.Context(), c, "//home")
+		Check(t, err)
+		ensured[faxSubscriber](t, c, subscribersPath, uniqueEmail)
+		ensured[subscriber](t, c, subscribersPath, uniqueEmail, miniyt.Dropped("fax"))
+		Check(t, lease.Abort())
+	})
+}
+
 // Writers go on while indexes come and go and the table is rewritten, and the process dies at a random step.
 func TestIndexesEqualTheirTableThroughWritersCrashesAndMigrations(t *testing.T) {
 	t.Parallel()
@@ -187,20 +379,22 @@ func TestIndexesEqualTheirTableThroughWritersCrashesAndMigrations(t *testing.T) 
 		return next.Do(ctx, cmd)
 	})
 	for round := range 12 {
-		_, err := c.Exec(ctx, "ALTER TABLE citizens ADD COLUMN IF NOT EXISTS junk int; DROP INDEX IF EXISTS by_city")
+		junk := fmt.Sprint("junk", round)
+		_, err := c.Exec(ctx, "ALTER TABLE citizens ADD COLUMN "+junk+" int; DROP INDEX IF EXISTS by_city")
 		Check(t, err)
 		var stop atomic.Bool
 		var writers sync.WaitGroup
 		for w, model := range acknowledged {
 			writers.Go(func() { writeCitizens(t, table, model, w, uint64(round), &stop) })
 		}
-		options := append([]miniyt.TableOption{miniyt.Dropped("junk")}[:round%2], citizenIndexes...)
-		changesLeft.Store(random.Int64N(40))
+		options := append([]miniyt.TableOption{miniyt.Dropped(junk)}[:round%2], citizenIndexes...)
+		changesLeft.Store(random.Int64N(60))
 		_, _ = miniyt.EnsureTable[citizen](context.WithValue(ctx, migrating{}, true), c, citizensPath, options...) // it may die
 		stop.Store(true)
 		writers.Wait()
 
 		Check(t, engineOf(c).Reopen())
+		engineOf(c).Clock().Advance(time.Minute) // past the lease
 		all := citizenModel{}
 		for _, model := range acknowledged {
 			maps.Copy(all, model)
