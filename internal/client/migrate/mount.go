@@ -18,12 +18,9 @@ const restoreTimeout = 30 * time.Second
 func (m *migration) restore(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restoreTimeout)
 	defer cancel()
-	if m.lease != nil {
-		select {
-		case <-m.lease.Finished(): // another start may be at work
-			m.lease = nil
-		default:
-		}
+	if m.lease != nil && m.client.PingTx(ctx, m.lease.ID(), nil) != nil { // another start may be at work
+		m.release()
+		m.lease = nil
 	}
 	m.Want = nil // so that a table which has gone is not created
 	if err := m.follow(ctx, m.recoverStep, m.retieStep, m.mountStep); err != nil {
@@ -64,6 +61,26 @@ func (m *migration) unmount(ctx context.Context, path ypath.Path) error {
 	}
 	_, err := m.settle(ctx, path)
 	return replacedMeanwhile(err)
+}
+
+// freeze never opens an unmounted table to writes, so that none gets in between two copies.
+func (m *migration) freeze(ctx context.Context) (err error) {
+	table := m.state.ID.YPath()
+	switch m.state.State {
+	case yt.TabletUnmounted:
+		err = m.client.MountTable(ctx, table, &yt.MountTableOptions{Freeze: true})
+	case yt.TabletMounted, yt.TabletFrozen:
+		err = m.client.FreezeTable(ctx, table, nil)
+	default: // its tablets differ
+		if err = m.mount(ctx, table); err == nil {
+			err = m.client.FreezeTable(ctx, table, nil)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	_, err = m.settle(ctx, table)
+	return err
 }
 
 // settle waits until the tablets of a table are not on their way anywhere, and returns their state.

@@ -58,9 +58,6 @@ func (m *migration) undo(ctx context.Context) error {
 }
 
 func (m *migration) replace(ctx context.Context, r *rewrite) error {
-	if mount, _ := m.mountStep(ctx); mount != nil { // it cannot fail
-		return mount(ctx)
-	}
 	attributes, err := m.stagingAttributes(ctx, r)
 	if err != nil {
 		return err
@@ -80,17 +77,13 @@ func (m *migration) replace(ctx context.Context, r *rewrite) error {
 }
 
 func (m *migration) fill(ctx context.Context, r *rewrite, staging ypath.Path) error {
-	old := m.state.ID.YPath()
 	if err := m.stageIndexes(ctx, r); err != nil {
 		return err
 	}
 	if err := m.mount(ctx, staging); err != nil {
 		return err
 	}
-	if err := m.client.FreezeTable(ctx, old, nil); err != nil {
-		return err
-	}
-	if _, err := m.settle(ctx, old); err != nil {
+	if err := m.freeze(ctx); err != nil {
 		return err
 	}
 	if err := m.copyRows(ctx, r, staging); err != nil {
