@@ -18,6 +18,8 @@ const (
 	// An index is used if it finds at most one row in indexGain, and no more keys than are cheap to hold.
 	indexGain      = 4
 	maxIndexedKeys = 64 << 10
+	// estimateSlack allows for an estimate being off by a block in each run. Reading the keys tells for sure.
+	estimateSlack = 4 << 10
 )
 
 // ScanIndexes lists the indexes that can tell a scan which rows to read.
@@ -45,7 +47,7 @@ func (v *View) Narrow(ctx context.Context, tx *Tx, ranges []scan.Range, choices 
 	var (
 		best   *View
 		chosen scan.Choice
-		fewest = most + 1
+		fewest = most + estimateSlack
 	)
 	for _, choice := range choices {
 		if holder := v.usable(choice); holder != nil {
