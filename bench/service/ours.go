@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -35,6 +36,7 @@ type ours struct {
 	products *miniyt.Table[product]
 	orders   *miniyt.Table[order]
 	events   *miniyt.Table[event]
+	handled  int64
 }
 
 var ctx = context.Background()
@@ -82,15 +84,26 @@ func (s *ours) order(number, buyer, item int64) error {
 	})
 }
 
-func (s *ours) process(messages int) error {
+func (s *ours) enqueue(messages int) (err error) {
+	for batch := range slices.Chunk(make([]event, messages), 1000) {
+		err = errors.Join(err, s.events.Put(ctx, batch...))
+	}
+	return err
+}
+
+func (s *ours) process(messages int, sell bool, seen func()) error {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
+	s.handled += int64(messages)
 	last, done := make(chan struct{}), make(chan error, 1)
 	reach := sync.OnceFunc(func() { close(last) })
 	go func() {
 		done <- s.events.Process(running, "sales", func(tx yt.TabletTx, m miniyt.Message[event]) error {
-			if m.Offset == int64(messages-1) {
+			if seen(); m.Offset == s.handled-1 {
 				reach()
+			}
+			if !sell {
+				return nil
 			}
 			return s.products.In(tx).Update(ctx, func(p *product) error { p.Sales++; return nil }, m.Value.Product)
 		})
@@ -100,9 +113,20 @@ func (s *ours) process(messages int) error {
 	case err := <-done:
 		return err
 	}
-	for { // until the last commit
-		if total, err := s.sales(); err != nil || total == int64(messages) {
-			return errors.Join(err, s.client.TrimRows(ctx, s.events.Path(), 0, total, nil))
+	err := s.awaitCommit()
+	stop()
+	<-done
+	return errors.Join(err, s.client.TrimRows(ctx, s.events.Path(), 0, s.handled, nil))
+}
+
+// awaitCommit waits until the consumer has passed the last message.
+func (s *ours) awaitCommit() error {
+	const query = "SELECT coalesce(max([offset]), 0) AS n FROM [//home/events.sales]"
+	for {
+		for offset, err := range miniyt.Query[int64](ctx, s.client, query) {
+			if err != nil || offset == s.handled {
+				return err
+			}
 		}
 		time.Sleep(100 * time.Microsecond)
 	}

@@ -35,8 +35,11 @@ type shop interface {
 	byEmail(string) (user, error)
 	// order reads a user, lowers the stock of a product, inserts an order and appends a message.
 	order(number, user, product int64) error
-	// process adds each of so many messages to the sales of its product, exactly once, and deletes them.
-	process(messages int) error
+	// enqueue appends so many messages.
+	enqueue(messages int) error
+	// process hands each of so many messages to a function, exactly once, and deletes them. With sell, it also adds
+	// each to the sales of its product.
+	process(messages int, sell bool, seen func()) error
 	// sales returns their sum.
 	sales() (int64, error)
 }
@@ -59,12 +62,21 @@ func run(b *harness.B) {
 		m.accesses(s, 1, 1, writes)
 		m.accesses(s, 16, 0.5, writes)
 		orders := int(m.orders.Load())
-		c := b.Compare("Process, for each message", "µs/message")
-		c.Once(m.contender, orders, func() error { return s.process(orders) })
-		c.Want("SQLite", 0.5)
+		m.process(s, "that updates a row", orders, true)
 		if total, err := s.sales(); err != nil || total != int64(orders) {
 			b.Fatalf("%s has counted %d of %d orders: %v", m.contender, total, orders, err)
 		}
+		b.Check(s.enqueue(users))
+		m.process(s, "that only counts", users, false)
+	}
+}
+
+func (m *measurer) process(s shop, handler string, messages int, sell bool) {
+	c, seen := m.b.Compare("Process, with a handler "+handler, "µs/message"), 0
+	c.Once(m.contender, messages, func() error { return s.process(messages, sell, func() { seen++ }) })
+	c.Want("SQLite", 0.5)
+	if seen != messages {
+		m.b.Fatalf("%s has handled %d of %d messages", m.contender, seen, messages)
 	}
 }
 

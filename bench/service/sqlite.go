@@ -101,13 +101,25 @@ func (s *sqlite) order(number, buyer, item int64) error {
 	})
 }
 
-func (s *sqlite) process(messages int) (err error) {
+func (s *sqlite) enqueue(messages int) error {
+	return s.transact(func(tx *sql.Tx) (err error) {
+		add := tx.Stmt(s.append)
+		for range messages {
+			err = errors.Join(err, exec(add, 0))
+		}
+		return err
+	})
+}
+
+func (s *sqlite) process(messages int, sell bool, seen func()) (err error) {
 	for left := messages; left > 0 && err == nil; {
 		err = s.transact(func(tx *sql.Tx) error {
 			items, last, err := s.next(tx)
-			sell := tx.Stmt(s.sell)
+			update := tx.Stmt(s.sell)
 			for _, item := range items {
-				err = errors.Join(err, exec(sell, item))
+				if seen(); sell {
+					err = errors.Join(err, exec(update, item))
+				}
 			}
 			left -= len(items)
 			return errors.Join(err, exec(tx.Stmt(s.trim), last))
