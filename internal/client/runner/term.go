@@ -85,15 +85,15 @@ func (t *term[T]) pull(ctx context.Context, partition int, offset int64, decode 
 	follower := keyed.Follower{Offset: &offset, MaxRows: batchRows, Pull: func(o *yt.PullQueueOptions) (yt.TableReader, error) {
 		return t.Client.PullQueue(ctx, t.queue.ID.YPath(), partition, o)
 	}}
-	for {
-		var batch pulled[T]
+	for expected := 0; ; {
+		batch := pulled[T]{messages: make([]message[T], 0, expected)}
 		_, batch.err = follower.Next(ctx, func(rows keyed.Rows, offset int64) (bool, error) {
 			batch.messages = append(batch.messages, message[T]{Message: Message[T]{Partition: partition, Offset: offset}})
 			m := &batch.messages[len(batch.messages)-1]
 			m.err = decode(rows, &m.Value)
 			return true, nil
 		})
-		if batch.err == nil && batch.messages == nil {
+		if expected = len(batch.messages); batch.err == nil && expected == 0 {
 			continue
 		}
 		// After resharding, the rows may be another partition's, and an error may be that this one is gone.
