@@ -115,7 +115,9 @@ func (s *ours) process(messages int, sell bool, seen func()) error {
 	}
 	err := s.awaitCommit()
 	stop()
-	<-done
+	if ended := <-done; !errors.Is(ended, context.Canceled) {
+		return ended
+	}
 	return errors.Join(err, s.client.TrimRows(ctx, s.events.Path(), 0, s.handled, nil))
 }
 

@@ -45,7 +45,7 @@ func writtenSince(r store.Reader, b *Batch, ts store.Timestamp) bool {
 	}
 	for w := range b.sorted.Writes.All() {
 		key, _ := w.Content()
-		for range rows.Since(key, ts) {
+		for range rows.Since(key, ts) { //nolint:errcheck // after an error it may have been, too
 			return true
 		}
 	}

@@ -221,7 +221,7 @@ func (h *lockHistory) checkLocks(r store.Reader, tx *Tx, t *Table, b *Batch) err
 // warmLocks brings into the cache what [lockHistory.checkLocks] will read of the runs.
 func warmLocks(rows *sorted.Layers, start store.Timestamp, b *Batch) {
 	for lock := range b.checkedLocks {
-		for range rows.Under().Since(lock.key, start) {
+		for range rows.Under().Since(lock.key, start) { //nolint:errcheck // the check itself reports it
 			break
 		}
 	}

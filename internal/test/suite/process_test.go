@@ -360,7 +360,9 @@ func TestProcessShowsEveryReadTheEarlierMessages(t *testing.T) {
 			}()
 			b.await(name, count)
 			stop()
-			<-done
+			if err := <-done; !errors.Is(err, context.Canceled) {
+				t.Error(err)
+			}
 		}
 	})
 }
