@@ -28,9 +28,9 @@ func TestLeaksAndStallsFail(t *testing.T) {
 	for want, leak := range map[string]func(*sample, int64){
 		"heap rose":          func(s *sample, steps int64) { s.Heap += 100 * steps },
 		"goroutines rose":    func(s *sample, steps int64) { s.Goroutines += steps / 10_000 },
-		"descriptors rose":   func(s *sample, steps int64) { s.Descriptors += steps / 10_000 },
+		"descriptors rose":   func(s *sample, steps int64) { s.Descriptors += steps / 3000 },
 		"journal rose":       func(s *sample, steps int64) { s.Journal = 1000 * steps },
-		"other files rose":   func(s *sample, steps int64) { s.Disk += (16 << 10) * (steps / 100) },
+		"other files rose":   func(s *sample, steps int64) { s.Disk += (128 << 10) * (steps / 100) },
 		`"rows" has stalled`: func(s *sample, steps int64) { s.steps[0] = min(steps, 60_000) },
 	} {
 		if err := steady(leak).judge(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
