@@ -109,3 +109,12 @@ func TestACursorServesOneTable(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestATableIsNotRenamedToAPath(t *testing.T) {
+	c := Open(t)
+	filledContacts(t, c, 1)
+	if _, err := c.Exec(t.Context(), "ALTER TABLE contacts RENAME TO `//home/others`"); err == nil || !strings.Contains(err.Error(), "is a path") {
+		t.Errorf("got %v", err)
+	}
+	wantChildren(t, c, "contacts")
+}
