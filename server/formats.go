@@ -6,7 +6,10 @@ import (
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	_ "github.com/miniyt/miniyt/internal/codec/arrow" // registers its format, as the other two do
 	"github.com/miniyt/miniyt/internal/codec/format"
+	_ "github.com/miniyt/miniyt/internal/codec/protobuf"
+	_ "github.com/miniyt/miniyt/internal/codec/yaml"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/yt/yson"

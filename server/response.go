@@ -53,7 +53,7 @@ func (c *call) writeRows(f *format.Format, rows row.Stream) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := row.Copy(sink, rows); err != nil {
+	if err := sink.Copy(rows); err != nil {
 		return err
 	}
 	return sink.Close()

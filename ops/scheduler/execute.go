@@ -206,9 +206,9 @@ func (b *switchboard) read(stream int, r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	rows.BindOutput(stream)
-	rows.BindSchema(b.task.ports[stream].Schema())
 	for table := stream; ; {
+		rows.BindOutput(table)
+		rows.BindSchema(b.task.ports[table].Schema())
 		record, err := rows.Next()
 		switch {
 		case err == io.EOF:

@@ -87,6 +87,9 @@ type markedRows struct {
 	ended bool
 }
 
+// Batches serves [row.BatchesOf]. Whoever writes batches marks their end by itself.
+func (m *markedRows) Batches() row.BatchSource { return row.BatchesOf(m.Stream) }
+
 func (m *markedRows) Next() (*row.Record, error) {
 	record, err := m.Stream.Next()
 	if err != io.EOF || m.ended {

@@ -1,5 +1,5 @@
 // Package datafile reads and writes the files in which people keep tables: CSV, TSV, JSON, JSON
-// Lines, YSON and Parquet. It also reads Avro.
+// Lines, YSON and Parquet. It also reads Avro and Arrow.
 //
 // A text file is read twice. [Open] surveys all of it, to find each column's type and to cut the
 // file into blocks of whole records; a scan then decodes the blocks in parallel. So no type rests on
@@ -36,6 +36,7 @@ const (
 	YSON      = "yson"
 	Parquet   = "parquet"
 	Avro      = "avro"
+	Arrow     = "arrow"
 	Aligned   = "table"
 )
 
@@ -49,8 +50,10 @@ func FormatOf(name string) (format, compression string) {
 		}
 	}
 	switch extension := strings.TrimPrefix(filepath.Ext(name), "."); extension {
-	case CSV, TSV, JSON, YSON, Parquet, Avro:
+	case CSV, TSV, JSON, YSON, Parquet, Avro, Arrow:
 		format = extension
+	case "arrows", "feather":
+		format = Arrow
 	case "jsonl", "ndjson":
 		format = JSON
 	case "tab":
@@ -59,10 +62,13 @@ func FormatOf(name string) (format, compression string) {
 	return format, compression
 }
 
-// HasTypes reports whether the files of a format declare the types of their columns.
-func HasTypes(format string) bool { return format == Parquet || format == Avro }
+// typedFormats are those that declare the types of their columns, by their names in package sniff.
+var typedFormats = map[string]string{sniff.Parquet: Parquet, sniff.Avro: Avro, sniff.Arrow: Arrow}
 
-var errOwnTypes = errors.New("a Parquet or Avro file has its own column types; change them with CAST in a query")
+// HasTypes reports whether the files of a format declare the types of their columns.
+func HasTypes(format string) bool { return format == Parquet || format == Avro || format == Arrow }
+
+var errOwnTypes = errors.New("a Parquet, Avro or Arrow file has its own column types; change them with CAST in a query")
 
 // File is an open file, or all those of a folder or a pattern. It is safe for concurrent use.
 type File struct {
@@ -110,8 +116,8 @@ func (in *input) open(ctx context.Context, r io.Reader) (scan.Table, error) {
 	if err := in.admit(format); err != nil {
 		return nil, err
 	}
-	if format == Avro {
-		return in.openAvro(ctx)
+	if format == Avro || format == Arrow {
+		return in.openSequential(ctx, format)
 	}
 	if format == Parquet {
 		file, err := in.openParquet(ctx)
@@ -134,11 +140,9 @@ func (in *input) identify(ctx context.Context, r io.Reader) (string, error) {
 		return "", err
 	}
 	format, head := cmp.Or(in.knownFormat(in.name), in.guessFormat()), in.head(1<<10)
-	switch {
-	case format != Parquet && sniff.FormatOf(head).Name == sniff.Parquet:
-		return "", fmt.Errorf("it is a Parquet file, not %s; rename it or name its format", format)
-	case format != Avro && sniff.FormatOf(head).Name == sniff.Avro:
-		return "", fmt.Errorf("it is an Avro file, not %s; rename it or name its format", format)
+	switch seen := sniff.FormatOf(head).Name; {
+	case typedFormats[seen] != "" && typedFormats[seen] != format:
+		return "", fmt.Errorf("it is %s, not %s; rename it or name its format", seen, format)
 	case in.Format == "" && (format == CSV || format == TSV) && !in.NoHeader && jsonObject().MatchString(head):
 		return "", fmt.Errorf("it is JSON, not %s; rename it or name its format", format)
 	}
@@ -164,8 +168,8 @@ func (in *input) survey(ctx context.Context, format string) (*survey, error) {
 
 // admit refuses the options that a format lacks, or only tells of them if other files may need them.
 func (in *input) admit(format string) error {
-	if !slices.Contains([]string{CSV, TSV, JSON, YSON, Parquet, Avro}, format) {
-		return fmt.Errorf("unknown format %q: expected csv, tsv, json, yson, parquet or avro", format)
+	if !slices.Contains([]string{CSV, TSV, JSON, YSON, Parquet, Avro, Arrow}, format) {
+		return fmt.Errorf("unknown format %q: expected csv, tsv, json, yson, parquet, avro or arrow", format)
 	}
 	for _, reason := range in.idle(format) {
 		if !in.shared {

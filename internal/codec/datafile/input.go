@@ -131,11 +131,10 @@ var (
 // guessFormat names the format of a file whose extension does not.
 func (in *input) guessFormat() string {
 	head := in.head(1 << 10)
+	typed := typedFormats[sniff.FormatOf(head).Name]
 	switch text := strings.TrimLeft(strings.ToValidUTF8(head, ""), "\ufeff\x00 \t\r\n"); {
-	case sniff.FormatOf(head).Name == sniff.Parquet:
-		return Parquet
-	case sniff.FormatOf(head).Name == sniff.Avro:
-		return Avro
+	case typed != "":
+		return typed
 	case ysonStart().MatchString(head):
 		return YSON
 	case jsonStart().MatchString(text):
@@ -200,7 +199,7 @@ func checkUTF8(text string, offset int64) error {
 		return nil
 	}
 	if strings.Contains(text, "\x00") {
-		return errors.New("it is a binary file of an unknown format; CSV, TSV, JSON, YSON, Parquet and Avro can be read")
+		return errors.New("it is a binary file of an unknown format; CSV, TSV, JSON, YSON, Parquet, Avro and Arrow can be read")
 	}
 	i := 0
 	for {

@@ -132,7 +132,7 @@ func TestRefusalsNameTheLineAndTheFlag(t *testing.T) {
 		{name: "a.csv", text: `{"a":1,"b":2}`, refusal: "it is JSON"},
 		{name: "a.csv", text: "PAR1\x15\x00", refusal: "it is a Parquet file"},
 		{name: "a", text: "Obj\x01\x04\"", refusal: "Avro"},
-		{name: "a", text: "ARROW1\x00\x00\xff", refusal: "Feather"},
+		{name: "a", text: "ARROW1\x00\x00\xff", refusal: "cut short"},
 		{name: "a", text: "ORC\x0a\xff\x03ORC\x17", refusal: "an ORC file"},
 		{name: "a.csv.xz", text: "\xfd7zXZ\x00\x00", refusal: "xz, which"},
 		{name: "a", text: "a\x01\x02\x03\x00\xff", refusal: "binary file"},

@@ -40,7 +40,7 @@ func (in *input) refuseForeign() error {
 		format.Name = sniff.ORC
 	}
 	switch format.Name {
-	case "", sniff.Parquet, sniff.Avro:
+	case "", sniff.Parquet, sniff.Avro, sniff.Arrow:
 		return nil
 	case sniff.Zip:
 		return fmt.Errorf("it is %s; save the sheet as CSV, or unpack it", format.Name)

@@ -64,7 +64,7 @@ func (c *cursor) next() yson.Event {
 
 func (c *cursor) expect(want yson.Event) bool {
 	if got := c.next(); got != want {
-		c.fail(unrepresentable("Value does not match its type: expected %s, got %s", want, got))
+		c.fail(Unrepresentable("Value does not match its type: expected %s, got %s", want, got))
 	}
 	return c.err == nil
 }
@@ -107,7 +107,7 @@ func (c *cursor) variant(n int) (int, bool) {
 	c.beginList()
 	index := c.scalar()
 	if index.Kind() != row.KindInt64 || index.Uint64() >= uint64(n) {
-		c.fail(unrepresentable("Variant has no such alternative"))
+		c.fail(Unrepresentable("Variant has no such alternative"))
 	}
 	return int(index.Int64()), c.err == nil
 }

@@ -72,7 +72,7 @@ func (e *escaper) appendValue(dst []byte, c row.Cell) ([]byte, error) {
 	case v.Kind().Fixed():
 		return row.AppendText(dst, v), nil
 	}
-	return dst, unrepresentable("Values of type %q are not supported by the chosen format (column %q)", c.Value.Kind(), c.Name)
+	return dst, Unrepresentable("Values of type %q are not supported by the chosen format (column %q)", c.Value.Kind(), c.Name)
 }
 
 // isMissing reports whether v is null, or the entity that a column of type any may hold for it.
@@ -155,13 +155,14 @@ func (r *lineReader) next() (line string, ended bool, err error) {
 	}
 }
 
-// nameChecker finds a column that a row names twice, quickly if rows keep to the same names.
-type nameChecker struct {
+// NameChecker finds a column that a row names twice, quickly if rows keep to the same names.
+type NameChecker struct {
 	checked []string // the distinct names of the last row that was searched
 	seen    map[string]struct{}
 }
 
-func (n *nameChecker) check(cells row.Row) error {
+// Check refuses a row that names a column twice.
+func (n *NameChecker) Check(cells row.Row) error {
 	same := len(cells) <= len(n.checked)
 	for i := 0; same && i < len(cells); i++ {
 		same = cells[i].Name == n.checked[i]

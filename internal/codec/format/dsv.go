@@ -93,7 +93,7 @@ func defaultDSV() *dsvOptions {
 	return &dsvOptions{dsvSyntax: defaultDSVSyntax(), TableIndexColumn: "@table_index"}
 }
 
-func (o *dsvOptions) check() error {
+func (o *dsvOptions) Check() error {
 	if o.TableIndexColumn == "" {
 		return errs.Generic(`"table_index_column" must not be empty`)
 	}
@@ -106,11 +106,11 @@ type dsvEncoder struct {
 	indexed row.Row
 }
 
-func (o *dsvOptions) newEncoder([]*schema.Schema) (encoder, error) {
+func (o *dsvOptions) NewEncoder([]*schema.Schema) (Encoder, error) {
 	return &dsvEncoder{dsvOptions: o}, nil
 }
 
-func (e *dsvEncoder) encode(dst []byte, record *row.Record, table int) ([]byte, error) {
+func (e *dsvEncoder) Encode(dst []byte, record *row.Record, table int) ([]byte, error) {
 	if record.Type != row.RecordRow {
 		return dst, nil
 	}
@@ -124,7 +124,7 @@ func (e *dsvEncoder) encode(dst []byte, record *row.Record, table int) ([]byte, 
 }
 
 // appendNode writes a scalar, a map of scalars as one line, or a list of those as a line each.
-func (o *dsvOptions) appendNode(dst []byte, node yson.RawValue) ([]byte, error) {
+func (o *dsvOptions) AppendNode(dst []byte, node yson.RawValue) ([]byte, error) {
 	var items []yson.RawValue
 	if yson.Unmarshal(node, &items) != nil || items == nil {
 		return o.appendFlatNode(dst, node)
@@ -149,7 +149,7 @@ func (o *dsvOptions) appendFlatNode(dst []byte, node yson.RawValue) ([]byte, err
 	}
 	var cells row.Row
 	if !strings.HasPrefix(v.Bytes(), "{") || yson.Unmarshal(node, &cells) != nil {
-		return nil, unrepresentable("Entities, attributes and embedded lists are not supported by DSV")
+		return nil, Unrepresentable("Entities, attributes and embedded lists are not supported by DSV")
 	}
 	return o.appendFields(dst, cells, o.SkipUnsupportedTypes)
 }
@@ -157,15 +157,15 @@ func (o *dsvOptions) appendFlatNode(dst []byte, node yson.RawValue) ([]byte, err
 type dsvDecoder struct {
 	*dsvOptions
 	in     *lineReader
-	names  nameChecker
+	names  NameChecker
 	record row.Record
 }
 
-func (o *dsvOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
+func (o *dsvOptions) NewDecoder(in io.Reader, _ *Target) (Decoder, error) {
 	return &dsvDecoder{dsvOptions: o, in: o.lines(in, o.RecordSeparator)}, nil
 }
 
-func (d *dsvDecoder) decode() (*row.Record, error) {
+func (d *dsvDecoder) Decode() (*row.Record, error) {
 	line, _, err := d.in.next()
 	if err == nil {
 		d.record.Row, err = d.parseFields(d.record.Row[:0], line)
@@ -173,5 +173,5 @@ func (d *dsvDecoder) decode() (*row.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &d.record, d.names.check(d.record.Row)
+	return &d.record, d.names.Check(d.record.Row)
 }

@@ -1,5 +1,5 @@
 // Package format reads and writes the formats in which structured and tabular data cross the wire
-// and reach jobs.
+// and reach jobs. Those that need a large library are in packages of their own, which call [Register].
 package format
 
 import (
@@ -9,7 +9,6 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/structured"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
-	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -17,51 +16,8 @@ import (
 // Format is a format with its options. It is immutable.
 type Format struct {
 	name    string
-	options options
+	options Options
 	types   typecheck.Options
-}
-
-// options is the attributes of one format. What else it implements says what the format can do.
-type options interface {
-	// check validates the options once they are decoded, and prepares what follows from them.
-	check() error
-	newEncoder(tables []*schema.Schema) (encoder, error)
-}
-
-type tableInput interface {
-	newDecoder(in io.Reader, to *target) (decoder, error)
-}
-
-type nodeInput interface {
-	readNode(in io.Reader) (yson.RawValue, error)
-}
-
-type nodeOutput interface {
-	appendNode(dst []byte, node yson.RawValue) ([]byte, error)
-}
-
-func defaults(name string) (options, error) {
-	switch name {
-	case "yson":
-		return &ysonOptions{Format: "binary"}, nil
-	case "json":
-		return defaultJSON(), nil
-	case "dsv":
-		return defaultDSV(), nil
-	case "schemaful_dsv":
-		return defaultSchemafulDSV(), nil
-	case "yamr":
-		return defaultYAMR(), nil
-	case "yamred_dsv":
-		return defaultYAMRedDSV(), nil
-	case "web_json":
-		return defaultWebJSON(), nil
-	case "skiff":
-		return &skiffOptions{}, nil
-	case "protobuf", "arrow", "yaml", "blob":
-		return nil, errs.Generic("Format %q is not supported by miniyt", name)
-	}
-	return nil, errs.Generic("Invalid format name %q", name)
 }
 
 // Parse returns the format that a node such as <format=text>yson describes.
@@ -81,19 +37,21 @@ func Parse(spec yson.RawValue) (*Format, error) {
 	if err := f.configure(node.Attrs); err != nil {
 		return nil, errs.Generic("Failed to parse config for %s format: %w", node.Name, err)
 	}
-	if node.Name == "skiff" {
-		// Composites are positional on the wire, but named inside YSON fields: take both.
-		f.types = typecheck.Options{}
+	if s, ok := options.(speller); ok {
+		f.types = s.Spelling(f.types)
 	}
 	return f, nil
 }
 
 // textOptions may hold "true" as text. To every other option that string is a boolean.
-var textOptions = []string{"key", "subkey", "value", "line_prefix", "missing_value_sentinel", "table_index_column"}
+var textOptions = []string{
+	"key", "subkey", "value", "line_prefix", "missing_value_sentinel", "table_index_column",
+	"data_column_name", "part_index_column_name",
+}
 
 func (f *Format) configure(attrs map[string]yson.RawValue) error {
 	if len(attrs) == 0 {
-		return f.options.check()
+		return f.options.Check()
 	}
 	for name, raw := range attrs {
 		var value any
@@ -119,7 +77,7 @@ func (f *Format) configure(attrs map[string]yson.RawValue) error {
 	if err := yson.Unmarshal(data, f.options); err != nil {
 		return err
 	}
-	return f.options.check()
+	return f.options.Check()
 }
 
 // Name returns the format's name, such as "yson".
@@ -131,7 +89,7 @@ func (f *Format) ReadNode(r io.Reader) (yson.RawValue, error) {
 	if !ok {
 		return nil, errs.Generic("Unsupported input format %q for structured data", f.name)
 	}
-	node, err := input.readNode(newBoundedReader(r, structured.MaxSize, structured.ErrTooLong))
+	node, err := input.ReadNode(newBoundedReader(r, structured.MaxSize, structured.ErrTooLong))
 	if err != nil {
 		return nil, f.parseError(err)
 	}
@@ -154,7 +112,7 @@ func (f *Format) WriteNode(w io.Writer, node yson.RawValue) error {
 	if len(node) == 0 {
 		node = yson.RawValue("#")
 	}
-	data, err := f.options.(nodeOutput).appendNode(nil, node)
+	data, err := f.options.(nodeOutput).AppendNode(nil, node)
 	if err == nil {
 		_, err = w.Write(data)
 	}
@@ -165,8 +123,8 @@ func (f *Format) parseError(err error) *yterrors.Error {
 	return errs.Generic("Error occurred while parsing %s: %w", f.name, err)
 }
 
-// unrepresentable reports data that a format cannot express.
-func unrepresentable(format string, args ...any) error {
+// Unrepresentable reports data that a format cannot express.
+func Unrepresentable(format string, args ...any) error {
 	return yterrors.Errorf(yterrors.CodeFormatCannotRepresentRow, format, args...)
 }
 

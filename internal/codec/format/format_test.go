@@ -115,8 +115,8 @@ func checkBothWays(t *testing.T, samples ...sample) {
 func TestInvalidFormats(t *testing.T) {
 	for spec, phrase := range map[string]string{
 		"morse":                                    `Invalid format name "morse"`,
-		"protobuf":                                 `"protobuf" is not supported`,
-		"arrow":                                    `"arrow" is not supported`,
+		"protobuf":                                 `"protobuf" is not linked`,
+		"arrow":                                    `"arrow" is not linked`,
 		"[yson]":                                   "from a string",
 		"<format=fancy>yson":                       `"fancy"`,
 		"<time_mode=late>json":                     `"late"`,

@@ -45,7 +45,7 @@ func defaultJSON() *jsonOptions {
 	}
 }
 
-func (o *jsonOptions) check() error {
+func (o *jsonOptions) Check() error {
 	if o.SupportInfinity && o.StringifyNaNAndInfinity {
 		return errs.Generic(`"support_infinity" and "stringify_nan_and_infinity" cannot be specified simultaneously`)
 	}
@@ -61,7 +61,7 @@ func (o *jsonOptions) check() error {
 
 func (*jsonOptions) presents() bool { return true }
 
-func (o *jsonOptions) readNode(in io.Reader) (yson.RawValue, error) {
+func (o *jsonOptions) ReadNode(in io.Reader) (yson.RawValue, error) {
 	d := newJSONDecoder(o, in)
 	d.parser.maxItems = structured.MaxValues
 	node, err := d.next()
@@ -77,7 +77,7 @@ func (o *jsonOptions) readNode(in io.Reader) (yson.RawValue, error) {
 	return node, d.relocate(checkNode(node))
 }
 
-func (o *jsonOptions) appendNode(dst []byte, node yson.RawValue) ([]byte, error) {
+func (o *jsonOptions) AppendNode(dst []byte, node yson.RawValue) ([]byte, error) {
 	w := newJSONWriter(o)
 	w.Buf = dst
 	w.rawNode(node)
@@ -87,7 +87,7 @@ func (o *jsonOptions) appendNode(dst []byte, node yson.RawValue) ([]byte, error)
 	return w.Buf, w.Err
 }
 
-func (o *jsonOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
+func (o *jsonOptions) NewDecoder(in io.Reader, _ *Target) (Decoder, error) {
 	return newJSONDecoder(o, in), nil
 }
 
@@ -96,11 +96,11 @@ type jsonEncoder struct {
 	kept row.Record
 }
 
-func (o *jsonOptions) newEncoder([]*schema.Schema) (encoder, error) {
+func (o *jsonOptions) NewEncoder([]*schema.Schema) (Encoder, error) {
 	return &jsonEncoder{jsonWriter: newJSONWriter(o)}, nil
 }
 
-func (e *jsonEncoder) encode(dst []byte, record *row.Record, _ int) ([]byte, error) {
+func (e *jsonEncoder) Encode(dst []byte, record *row.Record, _ int) ([]byte, error) {
 	if e.SkipNullValues {
 		record = withoutNulls(&e.kept, record)
 	}

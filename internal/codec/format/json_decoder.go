@@ -26,7 +26,7 @@ func newJSONDecoder(o *jsonOptions, in io.Reader) *jsonDecoder {
 	}
 }
 
-func (d *jsonDecoder) decode() (*row.Record, error) {
+func (d *jsonDecoder) Decode() (*row.Record, error) {
 	node, err := d.next()
 	if err != nil {
 		return nil, err

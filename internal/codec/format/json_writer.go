@@ -26,7 +26,7 @@ func newJSONWriter(o *jsonOptions) *jsonWriter {
 	return &jsonWriter{Printer: jsontext.Printer{Style: style}, jsonOptions: o, in: yson.NewReaderFromBytes(nil)}
 }
 
-var errNotUTF8 = unrepresentable("Invalid UTF-8 string in JSON")
+var errNotUTF8 = Unrepresentable("Invalid UTF-8 string in JSON")
 
 func (w *jsonWriter) userKey(key string) {
 	if strings.HasPrefix(key, "$") {
@@ -184,7 +184,7 @@ func (w *jsonWriter) double(v row.Value) {
 	case w.StringifyNaNAndInfinity:
 		w.stringified(v)
 	default:
-		w.Fail(unrepresentable(`Unexpected NaN or infinity encountered during JSON writing; ` +
+		w.Fail(Unrepresentable(`Unexpected NaN or infinity encountered during JSON writing; ` +
 			`consider using either "support_infinity" or "stringify_nan_and_infinity" config options`))
 	}
 }

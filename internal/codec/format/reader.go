@@ -16,25 +16,30 @@ const MaxRecordSize = 256 << 20
 // readSize is how much input a decoder asks for at once.
 const readSize = 32 << 10
 
-// decoder parses one format. It gives io.EOF only between records.
-type decoder interface {
-	decode() (*row.Record, error)
+// Decoder parses one format.
+type Decoder interface {
+	// Decode returns the next record. It gives io.EOF only between records.
+	Decode() (*row.Record, error)
 }
 
 // Reader is a [row.Source] of the rows and control records that a user or a job sent.
 type Reader struct {
 	format  *Format
 	in      *boundedReader
-	target  target
-	decoder decoder
+	target  Target
+	decoder Decoder
 	rows    int64
 	err     error
 }
 
-// target is the table that rows are meant for. It is settled by the first record.
-type target struct {
-	index  int
-	schema *schema.Schema
+// Target is where a decoder's rows go.
+type Target struct {
+	// Index and Schema are those of the table. They are set before the first record is read, and
+	// change only after a table index record.
+	Index  int
+	Schema *schema.Schema
+	// Hold accounts for the memory that a decoder is about to take beyond its input.
+	Hold func(bytes int) error
 }
 
 // NewReader returns a reader of tabular data.
@@ -44,19 +49,20 @@ func (f *Format) NewReader(in io.Reader) (*Reader, error) {
 		return nil, errs.Generic("Unsupported input format %q", f.name)
 	}
 	r := &Reader{format: f, in: newBoundedReader(in, MaxRecordSize, errLongRecord)}
+	r.target.Hold = r.in.hold
 	var err error
-	if r.decoder, err = input.newDecoder(r.in, &r.target); err != nil {
+	if r.decoder, err = input.NewDecoder(r.in, &r.target); err != nil {
 		return nil, err
 	}
 	r.in.grower, _ = r.decoder.(grower)
 	return r, nil
 }
 
-// BindSchema gives the schema of the table that the rows are meant for, before the first is read.
-func (r *Reader) BindSchema(s *schema.Schema) { r.target.schema = s }
+// BindSchema gives the schema of the table that the next rows are meant for.
+func (r *Reader) BindSchema(s *schema.Schema) { r.target.Schema = s }
 
-// BindOutput says which of a job's outputs the stream is, before the first row is read.
-func (r *Reader) BindOutput(index int) { r.target.index = index }
+// BindOutput says which of a job's outputs the next rows are meant for.
+func (r *Reader) BindOutput(index int) { r.target.Index = index }
 
 // Next implements [row.Source]. The first error ends the stream.
 func (r *Reader) Next() (*row.Record, error) {
@@ -64,7 +70,7 @@ func (r *Reader) Next() (*row.Record, error) {
 		return nil, r.err
 	}
 	r.in.used = 0
-	record, err := r.decoder.decode()
+	record, err := r.decoder.Decode()
 	if err == nil {
 		err = record.CheckInput()
 	}
@@ -142,6 +148,10 @@ func (b *boundedReader) check() error {
 	if b.grower != nil {
 		size = max(size, b.grower.decoded())
 	}
+	return b.hold(size)
+}
+
+func (b *boundedReader) hold(size int) error {
 	if size > b.limit {
 		return b.tooLong()
 	}

@@ -37,7 +37,7 @@ func defaultSchemafulDSV() *schemafulOptions {
 	}
 }
 
-func (o *schemafulOptions) check() (err error) {
+func (o *schemafulOptions) Check() (err error) {
 	if len(o.Columns) == 0 {
 		return errs.Generic(`Missing "columns" attribute in schemaful DSV format`)
 	}
@@ -54,7 +54,7 @@ type schemafulEncoder struct {
 	fields  []row.Value
 }
 
-func (o *schemafulOptions) newEncoder([]*schema.Schema) (encoder, error) {
+func (o *schemafulOptions) NewEncoder([]*schema.Schema) (Encoder, error) {
 	return &schemafulEncoder{schemafulOptions: o, fields: make([]row.Value, len(o.Columns))}, nil
 }
 
@@ -73,9 +73,9 @@ func (e *schemafulEncoder) start(dst []byte) []byte {
 	return append(dst[:len(dst)-1], byte(e.RecordSeparator))
 }
 
-func (e *schemafulEncoder) finish(dst []byte) []byte { return e.start(dst) }
+func (e *schemafulEncoder) Finish(dst []byte) ([]byte, error) { return e.start(dst), nil }
 
-func (e *schemafulEncoder) encode(dst []byte, record *row.Record, table int) (_ []byte, err error) {
+func (e *schemafulEncoder) Encode(dst []byte, record *row.Record, table int) (_ []byte, err error) {
 	dst = e.start(dst)
 	if record.Type > row.RecordMissing {
 		return dst, nil
@@ -83,7 +83,7 @@ func (e *schemafulEncoder) encode(dst []byte, record *row.Record, table int) (_ 
 	gather(e.fields, e.index, record.Row)
 	if at := slices.IndexFunc(e.fields, isMissing); at >= 0 && e.MissingValueMode != missingSentinel {
 		if e.MissingValueMode == missingFails {
-			err = unrepresentable("Column %q is in schema but missing", e.Columns[at])
+			err = Unrepresentable("Column %q is in schema but missing", e.Columns[at])
 		}
 		return dst, err
 	}
@@ -108,14 +108,14 @@ type schemafulDecoder struct {
 	record row.Record
 }
 
-func (o *schemafulOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
+func (o *schemafulOptions) NewDecoder(in io.Reader, _ *Target) (Decoder, error) {
 	if o.EnableColumnNamesHeader {
 		return nil, errs.Generic(`Parameter "enable_column_names_header" must not be specified in schemaful DSV parser`)
 	}
 	return &schemafulDecoder{schemafulOptions: o, in: o.lines(in, o.RecordSeparator)}, nil
 }
 
-func (d *schemafulDecoder) decode() (*row.Record, error) {
+func (d *schemafulDecoder) Decode() (*row.Record, error) {
 	if held := d.tables.release(); held != nil {
 		return held, nil
 	}

@@ -111,7 +111,10 @@ type skiffLayout struct {
 	hasOther      bool
 }
 
-func (o *skiffOptions) check() error {
+// Spelling takes both forms of composites, which are positional on the wire but named inside YSON fields.
+func (*skiffOptions) Spelling(typecheck.Options) typecheck.Options { return typecheck.Options{} }
+
+func (o *skiffOptions) Check() error {
 	if len(o.Tables) == 0 {
 		return errs.Generic(`Missing required parameter "table_skiff_schemas"`)
 	}

@@ -12,31 +12,30 @@ import (
 // skiffDecoder reads the rows of one table: each output of a job has a stream of its own.
 type skiffDecoder struct {
 	*skiffOptions
-	target *target
+	target *Target
 	table  *skiffTable // matched at the first row
 	in     *binaryReader
 
 	record row.Record
-	names  nameChecker
+	names  NameChecker
 	out    *yson.Writer // gathers a composite value
-	nodes  *yson.Reader // reads a yson32
-	values row.Decoder
-	built  int // bytes of the record's finished composite values
+	nodes  NodeParser   // reads a yson32
+	built  int          // bytes of the record's finished composite values
 }
 
-func (o *skiffOptions) newDecoder(in io.Reader, to *target) (decoder, error) {
+func (o *skiffOptions) NewDecoder(in io.Reader, to *Target) (Decoder, error) {
 	return &skiffDecoder{
 		skiffOptions: o, target: to, in: newBinaryReader(in),
-		out: yson.NewWriterFormat(nil, yson.FormatBinary), nodes: yson.NewReaderFromBytes(nil),
+		out: yson.NewWriterFormat(nil, yson.FormatBinary),
 	}, nil
 }
 
 func (d *skiffDecoder) matchTarget() error {
-	index := d.target.index
+	index := d.target.Index
 	if index < 0 || index >= len(d.layouts) {
 		return errs.Generic("Skiff format config does not describe table #%d", index)
 	}
-	table, err := skiffMatcher{schema: d.schemaOf(index, d.target.schema), parsing: true}.table(d.layouts[index])
+	table, err := skiffMatcher{schema: d.schemaOf(index, d.target.Schema), parsing: true}.table(d.layouts[index])
 	if err != nil {
 		return errs.Generic("Cannot create Skiff parser for table #%d: %w", index, err)
 	}
@@ -44,7 +43,7 @@ func (d *skiffDecoder) matchTarget() error {
 	return nil
 }
 
-func (d *skiffDecoder) decode() (*row.Record, error) {
+func (d *skiffDecoder) Decode() (*row.Record, error) {
 	if err := d.in.beginRecord(); err != nil {
 		return nil, err
 	}
@@ -68,7 +67,7 @@ func (d *skiffDecoder) decode() (*row.Record, error) {
 	if d.in.err != nil {
 		return nil, d.in.err
 	}
-	return &d.record, d.names.check(d.record.Row)
+	return &d.record, d.names.Check(d.record.Row)
 }
 
 // decoded implements [grower].
@@ -99,17 +98,9 @@ func (d *skiffDecoder) sparse(columns []skiffColumn) {
 }
 
 func (d *skiffDecoder) other() {
-	d.nodes.Reset(row.Any(d.in.string32()).YSON())
-	other, err := d.values.Record(d.nodes)
+	cells, err := d.nodes.Cells(skiffOtherColumns, d.in.string32())
 	d.in.fail(err)
-	if err != nil {
-		return
-	}
-	if other.Type != row.RecordRow || len(other.Attrs) > 0 {
-		d.in.fail(errs.Generic("Value of %q must be a map without attributes", skiffOtherColumns))
-	}
-	d.in.fail(d.nodes.CheckFinish())
-	d.record.Row = append(d.record.Row, other.Row...)
+	d.record.Row = append(d.record.Row, cells...)
 }
 
 func (d *skiffDecoder) cell(c *skiffColumn) {
@@ -161,10 +152,8 @@ func (d *skiffDecoder) scalar(t *skiffType) row.Value {
 	case row.KindString:
 		return row.String(d.in.string32())
 	case row.KindAny:
-		d.nodes.Reset(row.Any(d.in.string32()).YSON())
-		v, err := d.values.Value(d.nodes)
+		v, err := d.nodes.Value(d.in.string32())
 		d.in.fail(err)
-		d.in.fail(d.nodes.CheckFinish())
 		return v
 	}
 	return row.FromBits(t.kind, d.in.unsigned(t.size))

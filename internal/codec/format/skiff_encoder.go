@@ -40,7 +40,7 @@ type skiffEncoder struct {
 	yson   *yson.Writer
 }
 
-func (o *skiffOptions) newEncoder(schemas []*schema.Schema) (encoder, error) {
+func (o *skiffOptions) NewEncoder(schemas []*schema.Schema) (Encoder, error) {
 	e := &skiffEncoder{yson: yson.NewWriterFormat(nil, yson.FormatBinary)}
 	for i, layout := range o.layouts {
 		s := o.schemaOf(i, ofTable(schemas, i))
@@ -57,7 +57,7 @@ func (o *skiffOptions) newEncoder(schemas []*schema.Schema) (encoder, error) {
 	return e, nil
 }
 
-func (e *skiffEncoder) encode(dst []byte, record *row.Record, table int) ([]byte, error) {
+func (e *skiffEncoder) Encode(dst []byte, record *row.Record, table int) ([]byte, error) {
 	switch record.Type {
 	case row.RecordTableIndex:
 		e.rowIndex.sent, e.rangeIndex.sent = false, false
@@ -99,7 +99,7 @@ func (e *skiffEncoder) arrange(t *skiffOutput, cells row.Row) error {
 		case t.hasOther:
 			e.other.Row = append(e.other.Row, c)
 		default:
-			return unrepresentable("Column %q is not described by Skiff schema and there is no %q column", c.Name, skiffOtherColumns)
+			return Unrepresentable("Column %q is not described by Skiff schema and there is no %q column", c.Name, skiffOtherColumns)
 		}
 	}
 	return nil

@@ -32,7 +32,7 @@ func defaultWebJSON() *webJSONOptions {
 	}
 }
 
-func (o *webJSONOptions) check() (err error) {
+func (o *webJSONOptions) Check() (err error) {
 	if min(o.MaxSelectedColumnCount, o.MaxAllColumnNamesCount, o.FieldWeightLimit, o.StringWeightLimit) < 0 {
 		return errs.Generic("A count or a limit is negative")
 	}
@@ -52,12 +52,12 @@ func structuredWebJSON() *jsonOptions {
 	return o
 }
 
-func (*webJSONOptions) readNode(in io.Reader) (yson.RawValue, error) {
-	return structuredWebJSON().readNode(in)
+func (*webJSONOptions) ReadNode(in io.Reader) (yson.RawValue, error) {
+	return structuredWebJSON().ReadNode(in)
 }
 
-func (*webJSONOptions) appendNode(dst []byte, node yson.RawValue) ([]byte, error) {
-	return structuredWebJSON().appendNode(dst, node)
+func (*webJSONOptions) AppendNode(dst []byte, node yson.RawValue) ([]byte, error) {
+	return structuredWebJSON().AppendNode(dst, node)
 }
 
 type webJSONEncoder struct {
@@ -69,7 +69,7 @@ type webJSONEncoder struct {
 	incompleteShown, incompleteMet bool
 }
 
-func (o *webJSONOptions) newEncoder(tables []*schema.Schema) (encoder, error) {
+func (o *webJSONOptions) NewEncoder(tables []*schema.Schema) (Encoder, error) {
 	values := defaultJSON()
 	values.Stringify, values.AnnotateWithTypes = true, true
 	e := &webJSONEncoder{webJSONOptions: o, out: newJSONWriter(values), shown: map[string]struct{}{}, met: map[string]struct{}{}}
@@ -89,7 +89,7 @@ func (e *webJSONEncoder) resume(dst []byte) {
 	}
 }
 
-func (e *webJSONEncoder) encode(dst []byte, record *row.Record, table int) ([]byte, error) {
+func (e *webJSONEncoder) Encode(dst []byte, record *row.Record, table int) ([]byte, error) {
 	if record.Type != row.RecordRow {
 		return dst, nil
 	}
@@ -138,7 +138,7 @@ func addUpTo(set map[string]struct{}, name string, limit int) bool {
 	return ok
 }
 
-func (e *webJSONEncoder) finish(dst []byte) []byte {
+func (e *webJSONEncoder) Finish(dst []byte) ([]byte, error) {
 	e.resume(dst)
 	out := e.out
 	out.Close(']')
@@ -156,5 +156,5 @@ func (e *webJSONEncoder) finish(dst []byte) []byte {
 		e.yql.registry()
 	}
 	out.Close('}')
-	return out.Buf
+	return out.Buf, nil
 }

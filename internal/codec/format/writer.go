@@ -12,15 +12,25 @@ import (
 // flushSize is how much output a Writer holds back. An error in less comes before any output.
 const flushSize = 64 << 10
 
-// encoder renders one format.
-type encoder interface {
-	// encode appends a record. The table is that of the last table index record.
-	encode(dst []byte, record *row.Record, table int) ([]byte, error)
+// Encoder renders one format.
+type Encoder interface {
+	// Encode appends a record. The table is that of the last table index record.
+	Encode(dst []byte, record *row.Record, table int) ([]byte, error)
 }
 
 // finisher is an encoder that has something to say after the last record.
 type finisher interface {
-	finish(dst []byte) []byte
+	Finish(dst []byte) ([]byte, error)
+}
+
+// sourced is an encoder that needs to know which table its rows come from, even if its stream does not say.
+type sourced interface {
+	SetSource(table int)
+}
+
+// batchEncoder is an encoder that takes rows by the batch too, with the columns of the table's schema.
+type batchEncoder interface {
+	EncodeBatch(dst []byte, b *row.Batch) ([]byte, error)
 }
 
 // presenting is a format that shows values as the type options say, not in their stored form.
@@ -31,7 +41,7 @@ type presenting interface {
 // Writer is a [row.Sink] of values in their stored form. The first error ends the stream.
 type Writer struct {
 	out        io.Writer
-	encoder    encoder
+	encoder    Encoder
 	presenters []*typecheck.Presenter // by table index
 	table      int                    // of the last table index record
 	source     int                    // the table that the rows come from
@@ -43,7 +53,7 @@ type Writer struct {
 // NewWriter returns a writer of tabular data. The schemas are those of the tables that the rows come
 // from, by table index; any may be nil or left out.
 func (f *Format) NewWriter(out io.Writer, tables ...*schema.Schema) (*Writer, error) {
-	encoder, err := f.options.newEncoder(tables)
+	encoder, err := f.options.NewEncoder(tables)
 	if err != nil {
 		return nil, err
 	}
@@ -71,13 +81,44 @@ func (f *Format) NewRowsetWriter(out io.Writer, s *schema.Schema) (*Writer, erro
 }
 
 // SetSource says which table the next rows come from, where no table index record may say so.
-func (w *Writer) SetSource(table int) { w.source = table }
+func (w *Writer) SetSource(table int) {
+	w.source = table
+	if e, ok := w.encoder.(sourced); ok {
+		e.SetSource(table)
+	}
+}
+
+// Copy writes all the records of a stream, by the batch if both the stream and the format can.
+func (w *Writer) Copy(src row.Source) error {
+	encoder, ok := w.encoder.(batchEncoder)
+	if !ok {
+		return row.Copy(w, src)
+	}
+	batches := row.BatchesOf(src)
+	if batches == nil {
+		return row.Copy(w, src)
+	}
+	for w.flushIfFull() == nil {
+		_, b, err := batches.NextBatch()
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		w.buf, w.err = encoder.EncodeBatch(w.buf, b)
+	}
+	return w.err
+}
 
 // Write implements [row.Sink].
 func (w *Writer) Write(record *row.Record) error {
 	if w.err == nil {
 		w.err = w.write(record)
 	}
+	return w.flushIfFull()
+}
+
+func (w *Writer) flushIfFull() error {
 	if w.err == nil && len(w.buf) < flushSize {
 		return nil
 	}
@@ -86,7 +127,8 @@ func (w *Writer) Write(record *row.Record) error {
 
 func (w *Writer) write(record *row.Record) (err error) {
 	if record.Type == row.RecordTableIndex {
-		w.table, w.source = int(record.Index), int(record.Index)
+		w.table = int(record.Index)
+		w.SetSource(w.table)
 	}
 	if p := ofTable(w.presenters, w.source); p != nil {
 		w.presented = *record
@@ -95,7 +137,7 @@ func (w *Writer) write(record *row.Record) (err error) {
 		}
 		record = &w.presented
 	}
-	w.buf, err = w.encoder.encode(w.buf, record, w.table)
+	w.buf, err = w.encoder.Encode(w.buf, record, w.table)
 	return err
 }
 
@@ -119,7 +161,7 @@ func (w *Writer) Flush() error {
 // Close ends the stream and flushes it. It leaves the underlying writer open.
 func (w *Writer) Close() error {
 	if f, ok := w.encoder.(finisher); ok && w.err == nil {
-		w.buf = f.finish(w.buf)
+		w.buf, w.err = f.Finish(w.buf)
 	}
 	if err := w.Flush(); err != nil {
 		return err

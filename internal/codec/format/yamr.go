@@ -28,7 +28,7 @@ func defaultYAMR() *yamrOptions {
 	}
 }
 
-func (o *yamrOptions) check() error {
+func (o *yamrOptions) Check() error {
 	if o.Key == o.Value || o.HasSubkey && (o.Subkey == o.Key || o.Subkey == o.Value) {
 		return errs.Generic(`"key", "subkey" and "value" must name different columns`)
 	}
@@ -39,7 +39,7 @@ func (o *yamrOptions) check() error {
 	return o.prepare(&o.escaping, o.FieldSeparator, o.RecordSeparator)
 }
 
-func (o *yamrOptions) newEncoder([]*schema.Schema) (encoder, error) {
+func (o *yamrOptions) NewEncoder([]*schema.Schema) (Encoder, error) {
 	return &yamrEncoder{yamrFrame: &o.yamrFrame, split: o.split}, nil
 }
 
@@ -48,9 +48,9 @@ func (o *yamrOptions) split(fields *yamrFields[[]byte], cells row.Row) error {
 		switch v, _ := cells.Get(name); {
 		case i == yamrSubkey && (!o.HasSubkey || v.IsNull()):
 		case v.IsNull():
-			return unrepresentable("Missing column %q in YAMR record", name)
+			return Unrepresentable("Missing column %q in YAMR record", name)
 		case v.Kind() != row.KindString:
-			return unrepresentable("Wrong type %q of column %q in YAMR record", v.Kind(), name)
+			return Unrepresentable("Wrong type %q of column %q in YAMR record", v.Kind(), name)
 		default:
 			fields[i] = o.escapers[i].append(fields[i], v.Bytes())
 		}
@@ -58,7 +58,7 @@ func (o *yamrOptions) split(fields *yamrFields[[]byte], cells row.Row) error {
 	return nil
 }
 
-func (o *yamrOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
+func (o *yamrOptions) NewDecoder(in io.Reader, _ *Target) (Decoder, error) {
 	return o.decoder(in, o.join), nil
 }
 

@@ -8,15 +8,6 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
-// In lenval form, these stand in place of a key's length.
-const (
-	lenvalTableIndex = -1 // and 4 bytes
-	lenvalKeySwitch  = -2
-	lenvalRangeIndex = -3 // and 4 bytes
-	lenvalRowIndex   = -4 // and 8 bytes
-	lenvalEnd        = -5 // and the number of rows in 8 bytes
-)
-
 // yamrFrame lays out a key, a subkey and a value, whatever they hold. Fields are escaped before
 // they reach it, and still escaped when they leave it.
 type yamrFrame struct {
@@ -53,7 +44,7 @@ type yamrEncoder struct {
 	rows   uint64
 }
 
-func (e *yamrEncoder) encode(dst []byte, record *row.Record, _ int) ([]byte, error) {
+func (e *yamrEncoder) Encode(dst []byte, record *row.Record, _ int) ([]byte, error) {
 	if record.Type != row.RecordRow {
 		return e.control(dst, record)
 	}
@@ -87,26 +78,17 @@ func (e *yamrEncoder) control(dst []byte, record *row.Record) ([]byte, error) {
 	case t == row.RecordTableIndex && !e.Lenval:
 		return append(strconv.AppendInt(dst, record.Index, 10), byte(e.recordSeparator)), nil
 	case !e.Lenval:
-		return dst, unrepresentable("Control attribute %q is not supported in text YAMR format", record.Control().Name)
-	case t == row.RecordTableIndex:
-		return appendMarker(dst, lenvalTableIndex, uint64(record.Index), 4), nil
-	case t == row.RecordRangeIndex:
-		return appendMarker(dst, lenvalRangeIndex, uint64(record.Index), 4), nil
-	case t == row.RecordRowIndex:
-		return appendMarker(dst, lenvalRowIndex, uint64(record.Index), 8), nil
+		return dst, Unrepresentable("Control attribute %q is not supported in text YAMR format", record.Control().Name)
 	}
-	return appendMarker(dst, lenvalKeySwitch, 0, 0), nil
+	return AppendLenvalControl(dst, record), nil
 }
 
-func (e *yamrEncoder) finish(dst []byte) []byte {
+func (e *yamrEncoder) Finish(dst []byte) ([]byte, error) {
 	if e.EnableEOM {
-		return appendMarker(dst, lenvalEnd, e.rows, 8)
+		dst = AppendLenvalControl(dst, &row.Record{Type: row.RecordEndOfStream})
+		return appendUnsigned(dst, e.rows, 8), nil
 	}
-	return dst
-}
-
-func appendMarker(dst []byte, marker int64, n uint64, size int) []byte {
-	return appendUnsigned(appendUnsigned(dst, uint64(marker), 4), n, size)
+	return dst, nil
 }
 
 type yamrDecoder struct {
@@ -119,14 +101,14 @@ type yamrDecoder struct {
 	record row.Record
 }
 
-func (f *yamrFrame) decoder(in io.Reader, join func(row.Row, yamrFields[string]) (row.Row, error)) decoder {
+func (f *yamrFrame) decoder(in io.Reader, join func(row.Row, yamrFields[string]) (row.Row, error)) Decoder {
 	if f.Lenval {
 		return &yamrDecoder{yamrFrame: f, join: join, binary: newBinaryReader(in)}
 	}
 	return &yamrDecoder{yamrFrame: f, join: join, lines: f.text.lines(in, f.recordSeparator)}
 }
 
-func (d *yamrDecoder) decode() (*row.Record, error) {
+func (d *yamrDecoder) Decode() (*row.Record, error) {
 	d.record = row.Record{Row: d.record.Row[:0]}
 	read := d.readLine
 	if d.Lenval {
@@ -171,19 +153,11 @@ func (d *yamrDecoder) readLenval() (fields yamrFields[string], err error) {
 	} else if err != nil {
 		return fields, err
 	}
-	switch length := in.signed(4); length {
-	case lenvalTableIndex:
-		d.record.Type, d.record.Index = row.RecordTableIndex, in.signed(4)
-	case lenvalRangeIndex:
-		d.record.Type, d.record.Index = row.RecordRangeIndex, in.signed(4)
-	case lenvalRowIndex:
-		d.record.Type, d.record.Index = row.RecordRowIndex, in.signed(8)
-	case lenvalKeySwitch:
-		d.record.Type = row.RecordKeySwitch
-	case lenvalEnd:
+	fields[yamrKey] = in.lenval(&d.record)
+	switch d.record.Type {
+	case row.RecordEndOfStream:
 		return fields, d.readEnd()
-	default:
-		fields[yamrKey] = in.bytes(uint64(uint32(length)))
+	case row.RecordRow:
 		if d.HasSubkey {
 			fields[yamrSubkey] = in.string32()
 		}

@@ -25,7 +25,7 @@ func defaultYAMRedDSV() *yamredOptions {
 	return &yamredOptions{dsvSyntax: defaultDSVSyntax(), KeysSeparator: ' '}
 }
 
-func (o *yamredOptions) check() (err error) {
+func (o *yamredOptions) Check() (err error) {
 	if o.KeyColumnNames == nil {
 		return errs.Generic(`Missing required parameter "key_column_names"`)
 	}
@@ -46,7 +46,7 @@ func (o *yamredOptions) keyNames() [2][]string {
 	return [2][]string{o.KeyColumnNames}
 }
 
-func (o *yamredOptions) newEncoder([]*schema.Schema) (encoder, error) {
+func (o *yamredOptions) NewEncoder([]*schema.Schema) (Encoder, error) {
 	var rest row.Row
 	split := func(fields *yamrFields[[]byte], cells row.Row) (err error) {
 		for i, names := range o.keyNames() {
@@ -72,7 +72,7 @@ func (o *yamredOptions) appendKey(dst []byte, names []string, cells row.Row) (_ 
 	for i, name := range names {
 		v, _ := cells.Get(name)
 		if isMissing(v) {
-			return dst, unrepresentable("Key column %q is missing", name)
+			return dst, Unrepresentable("Key column %q is missing", name)
 		}
 		if i > 0 {
 			dst = append(dst, byte(o.KeysSeparator))
@@ -84,8 +84,8 @@ func (o *yamredOptions) appendKey(dst []byte, names []string, cells row.Row) (_ 
 	return dst, err
 }
 
-func (o *yamredOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
-	var checker nameChecker
+func (o *yamredOptions) NewDecoder(in io.Reader, _ *Target) (Decoder, error) {
+	var checker NameChecker
 	return o.decoder(in, func(cells row.Row, fields yamrFields[string]) (_ row.Row, err error) {
 		for i, names := range o.keyNames() {
 			if cells, err = o.parseKey(cells, names, fields[i]); err != nil {
@@ -95,7 +95,7 @@ func (o *yamredOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
 		if cells, err = o.parseFields(cells, fields[yamrValue]); err != nil {
 			return nil, err
 		}
-		return cells, checker.check(cells)
+		return cells, checker.Check(cells)
 	}), nil
 }
 

@@ -15,7 +15,7 @@ type ysonOptions struct {
 	SkipNullValues bool   `yson:"skip_null_values"`
 }
 
-func (o *ysonOptions) check() error { return checkEnum("format", o.Format, "binary", "text", "pretty") }
+func (o *ysonOptions) Check() error { return checkEnum("format", o.Format, "binary", "text", "pretty") }
 
 func (*ysonOptions) presents() bool { return true }
 
@@ -30,7 +30,7 @@ func (o *ysonOptions) newWriter(kind yson.StreamKind) *yson.Writer {
 	return yson.NewWriterConfig(nil, config)
 }
 
-func (*ysonOptions) readNode(in io.Reader) (yson.RawValue, error) {
+func (*ysonOptions) ReadNode(in io.Reader) (yson.RawValue, error) {
 	node, err := io.ReadAll(in)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func checkNode(node []byte) error {
 	return yson.Valid(node)
 }
 
-func (o *ysonOptions) appendNode(dst []byte, node yson.RawValue) ([]byte, error) {
+func (o *ysonOptions) AppendNode(dst []byte, node yson.RawValue) ([]byte, error) {
 	w := o.newWriter(yson.StreamNode)
 	w.RawNode(node)
 	return append(dst, w.Buffer()...), w.Finish()
@@ -57,17 +57,17 @@ type ysonDecoder struct {
 	records row.Decoder
 }
 
-func (*ysonOptions) newDecoder(in io.Reader, _ *target) (decoder, error) {
+func (*ysonOptions) NewDecoder(in io.Reader, _ *Target) (Decoder, error) {
 	return &ysonDecoder{in: yson.NewReaderKind(in, yson.StreamListFragment)}, nil
 }
 
 // decoded implements [grower].
 func (d *ysonDecoder) decoded() int { return d.records.Size() }
 
-func (d *ysonDecoder) decode() (*row.Record, error) { return d.records.Record(d.in) }
+func (d *ysonDecoder) Decode() (*row.Record, error) { return d.records.Record(d.in) }
 
 // Next implements [row.Source].
-func (d *ysonDecoder) Next() (*row.Record, error) { return d.decode() }
+func (d *ysonDecoder) Next() (*row.Record, error) { return d.Decode() }
 
 type ysonEncoder struct {
 	out       *yson.Writer
@@ -75,11 +75,11 @@ type ysonEncoder struct {
 	kept      row.Record
 }
 
-func (o *ysonOptions) newEncoder([]*schema.Schema) (encoder, error) {
+func (o *ysonOptions) NewEncoder([]*schema.Schema) (Encoder, error) {
 	return &ysonEncoder{out: o.newWriter(yson.StreamListFragment), skipNulls: o.SkipNullValues}, nil
 }
 
-func (e *ysonEncoder) encode(dst []byte, record *row.Record, _ int) ([]byte, error) {
+func (e *ysonEncoder) Encode(dst []byte, record *row.Record, _ int) ([]byte, error) {
 	if e.skipNulls {
 		record = withoutNulls(&e.kept, record)
 	}

@@ -60,6 +60,7 @@ type Format struct {
 const (
 	Parquet  = "a Parquet file"
 	Avro     = "an Avro file"
+	Arrow    = "an Arrow file"
 	ORC      = "an ORC file"
 	Zip      = "a workbook or a ZIP archive"
 	Workbook = "a workbook of an old format"
@@ -76,9 +77,9 @@ var formats = []Format{
 	{Name: Workbook, magic: "\xd0\xcf\x11\xe0"},
 	{Name: "a SequenceFile", magic: "SEQ\x06"},
 	{Name: "an RCFILE", magic: "RCF\x01"},
-	{Name: "an Arrow or Feather file", magic: "ARROW1\x00", Unsure: true},
-	{Name: "a Feather file", magic: "FEA1\x00", Unsure: true},
-	{Name: "an Arrow stream", magic: "\xff\xff\xff\xff"},
+	{Name: Arrow, magic: "ARROW1\x00", Unsure: true},
+	{Name: "a Feather file of version 1", magic: "FEA1\x00", Unsure: true},
+	{Name: Arrow, magic: "\xff\xff\xff\xff"},
 	{Name: "an SQLite database", magic: "SQLite format 3\x00"},
 	{Name: "a DuckDB database", magic: "????????DUCK?\x00"},
 	{Name: "an HDF5 file", magic: "\x89HDF"},
