@@ -2,6 +2,7 @@ package flow
 
 import (
 	"io"
+	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/budget"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -87,11 +88,21 @@ func (s *tableSink) Close() {
 // Copied is the spelling of the rows that [Reader.CopyTo] writes: nothing in them is converted.
 func Copied() typecheck.Options { return typecheck.Options{Integral: new(false)} }
 
-// CopyTo writes the rows for a table with this schema. A composite value keeps its stored form where
-// that table knows its type, and else names its members, which would be lost.
-func (r *Reader) CopyTo(write func(row.Row) error, to *schema.Schema) error {
+// Target is where [Reader.CopyTo] writes, and the schema of the table there.
+type Target struct {
+	Write  func(row.Row) error
+	Schema *schema.Schema
+}
+
+// CopyTo writes the rows to one target, or to one for each input. A composite value keeps its stored form
+// where the target knows its type, and else names its members, which would be lost.
+func (r *Reader) CopyTo(targets ...Target) error {
+	if len(targets) == 1 {
+		targets = slices.Repeat(targets, len(r.Schemas))
+	}
 	presenters := make([]*typecheck.Presenter, len(r.Schemas))
 	for i, from := range r.Schemas {
+		to := targets[i].Schema
 		var untyped schema.Schema
 		for _, c := range from.Columns {
 			if at := to.Index(c.Name); at < 0 || !typecheck.CompileColumn(to.Columns[at]).Composite {
@@ -112,7 +123,7 @@ func (r *Reader) CopyTo(write func(row.Row) error, to *schema.Schema) error {
 			cells, err = p.Cells(&row.Record{Row: cells})
 		}
 		if err == nil {
-			err = write(cells)
+			err = targets[entry.Table].Write(cells)
 		}
 		if err != nil {
 			return err

@@ -109,10 +109,11 @@ func (p rowPacking) pack(ctx context.Context, s Slice, w *extsort.Writer) error 
 	}
 	defer in.Close()
 	sink, record := p.rows.Sink(w), new(row.Record)
-	return in.CopyTo(func(cells row.Row) error {
+	write := func(cells row.Row) error {
 		record.Row = cells
 		return sink.Write(record)
-	}, p.to)
+	}
+	return in.CopyTo(Target{write, p.to})
 }
 
 func (p rowPacking) unpack(ctx context.Context, cursors []extsort.Cursor, w *static.Writer) error {

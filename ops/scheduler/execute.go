@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/parallel"
@@ -71,12 +72,20 @@ func (j *job) readerMemory() int64 {
 func (j *job) runner() (func(*flow.Reader, []flow.Sink) error, typecheck.Options) {
 	switch t := j.unit.task; {
 	case t.user == nil:
-		return func(in *flow.Reader, out []flow.Sink) error { return in.CopyTo(out[0].WriteRow, t.ports[0].Schema()) }, flow.Copied()
+		return j.runCopy, flow.Copied()
 	case t.user.Func != nil:
 		return j.runFunc, typecheck.Options{}
 	default:
 		return j.runShell, t.user.OutputFormat.TypeOptions()
 	}
+}
+
+func (j *job) runCopy(in *flow.Reader, sinks []flow.Sink) error {
+	targets := make([]flow.Target, len(sinks))
+	for i, sink := range sinks {
+		targets[i] = flow.Target{Write: sink.WriteRow, Schema: j.unit.task.ports[i].Schema()}
+	}
+	return in.CopyTo(targets...)
 }
 
 func (j *job) stderrWriter() io.Writer {
@@ -119,6 +128,7 @@ func (j *job) runShell(in *flow.Reader, sinks []flow.Sink) (err error) {
 	command := shell.Job{Command: t.user.Command, Env: t.user.Environment, Files: t.files, MustConsume: t.user.CheckInputConsumed}
 	command.Started = func(signal func(os.Signal) error) {
 		j.signal = signal
+		j.prepareMillis.Store(j.op.now().Sub(time.Time(j.start.StartTime)).Milliseconds())
 		close(j.spawned)
 	}
 	if j.unit.slice != nil {
@@ -130,6 +140,10 @@ func (j *job) runShell(in *flow.Reader, sinks []flow.Sink) (err error) {
 		stderr.Descriptors, first = []int{1, 2}, 4
 	}
 	command.Outputs = []shell.Output{stderr}
+	if !t.user.YAMRDescriptors {
+		read := func(r io.Reader) error { return j.custom.Read(r, t.user.MaxStatistics) }
+		command.Outputs = append(command.Outputs, shell.Output{Descriptors: []int{shell.StatisticsDescriptor}, Read: read})
+	}
 	outputs := &switchboard{task: t, sinks: sinks, locks: make([]sync.Mutex, len(sinks))}
 	for k := range sinks {
 		descriptors := []int{first + 3*k}
@@ -160,6 +174,7 @@ func (j *job) variables(firstDescriptor int) (map[string]string, error) {
 		"YT_JOB_INDEX": strconv.Itoa(j.start.Index), "YT_TASK_JOB_INDEX": strconv.Itoa(j.taskIndex),
 		"YT_JOB_COOKIE": strconv.Itoa(j.unit.cookie), "YT_START_ROW_INDEX": strconv.FormatInt(j.unit.firstRow, 10),
 		"YT_FIRST_OUTPUT_TABLE_FD": strconv.Itoa(firstDescriptor),
+		"YT_NODE_HOST":             nodeHost, "YT_POOL_TREE": j.op.poolTree(),
 	}
 	secrets, err := vaultVariables(j.op.spec.Vault)
 	maps.Copy(all, secrets)

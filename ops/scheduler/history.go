@@ -2,12 +2,14 @@ package scheduler
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/ops/flow"
+	"github.com/miniyt/miniyt/ops/jobstats"
 	"github.com/miniyt/miniyt/ops/spec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -45,6 +47,9 @@ type record struct {
 	Suspension *yterrors.Error    `yson:"suspension,omitempty"`
 	Counter    yt.TotalJobCounter `yson:"counter"`
 	Error      *yterrors.Error    `yson:"error,omitempty"`
+	// Statistics are set at the end. Until then live, which only a copy for readers has, gives them.
+	Statistics jobstats.Totals `yson:"statistics,omitzero"`
+	live       *operation
 
 	// Inputs and Feeds, by task name, let the input of a job be read again.
 	Inputs []inputRecord         `yson:"inputs,omitempty"`
@@ -97,6 +102,9 @@ type jobRecord struct {
 	Progress   float64         `yson:"progress"`
 	Input      totals          `yson:"input"`
 	Outputs    []totals        `yson:"outputs,omitempty"`
+	Custom     jobstats.Set    `yson:"custom_statistics,omitempty"`
+	// PrepareMillis is how long it took to start the job's process.
+	PrepareMillis int64 `yson:"prepare_ms,omitempty"`
 	// Parts are what the job read of the operation's inputs.
 	Parts []partRecord `yson:"parts,omitempty"`
 
@@ -116,6 +124,11 @@ type totals struct {
 	Weight       int64 `yson:"weight"`
 	Uncompressed int64 `yson:"uncompressed,omitempty"`
 	Compressed   int64 `yson:"compressed,omitempty"`
+}
+
+func (t totals) scaled(share float64) totals {
+	of := func(n int64) int64 { return int64(math.Round(share * float64(n))) }
+	return totals{of(t.Rows), of(t.Weight), of(t.Uncompressed), of(t.Compressed)}
 }
 
 // partRecord is a span of an input.
@@ -159,7 +172,11 @@ func register(t *store.Txn, r record) error {
 // archive stores a finished operation with its jobs, and drops what is past the bounds.
 func archive(t *store.Txn, r record, jobs []*jobRecord, kept int) {
 	size := int64(recordCost + len(r.Spec.Provided) + len(r.Spec.Full))
+	for _, g := range r.Statistics.Groups {
+		size += g.Set.Size()
+	}
 	for _, j := range jobs {
+		size += j.Custom.Size()
 		r.Jobs = append(r.Jobs, j.ID)
 		jobRecords.Put(t, j.ID, j)
 		size += recordCost + 32*int64(len(j.Parts)) + j.Stderr.Stats().Uncompressed + j.FailContext.Stats().Uncompressed

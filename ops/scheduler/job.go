@@ -8,11 +8,13 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/ops/flow"
+	"github.com/miniyt/miniyt/ops/jobstats"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -30,6 +32,8 @@ type job struct {
 
 	stderr, context capture
 	stderrParts     *stderrParts // nil without a stderr table
+	custom          jobstats.Report
+	prepareMillis   atomic.Int64
 	reader          atomic.Pointer[flow.Reader]
 	spawned         chan struct{} // closed once the job has a process, and so signal
 	signal          func(os.Signal) error
@@ -75,6 +79,7 @@ func (j *job) stopLocked(state yt.JobState, cause *yterrors.Error) {
 // record describes the job as it runs.
 func (j *job) record() *jobRecord {
 	r, slice := j.start, j.unit.slice
+	r.Custom, r.PrepareMillis = j.custom.Set(), j.prepareMillis.Load()
 	r.Input = totals{Rows: slice.Rows(), Weight: slice.Weight()}
 	if in := j.reader.Load(); in != nil && r.Input.Rows > 0 {
 		r.Progress = float64(in.Progress()) / float64(r.Input.Rows)
@@ -89,6 +94,9 @@ func (j *job) record() *jobRecord {
 		for i := 0; i < len(p.Spans) && !j.unit.task.shuffled; i++ {
 			r.Parts = append(r.Parts, partRecord{p.Input, p.Spans[i].Range, p.Spans[i].From, p.Spans[i].To})
 		}
+	}
+	if j.unit.task.feed.Sample != nil { // only the rows that were read count
+		r.Input = r.Input.scaled(r.Progress)
 	}
 	return &r
 }
@@ -140,6 +148,7 @@ func (j *job) end(written []flow.Written, err error) {
 	if saveErr != nil {
 		op.stopLocked(yt.StateFailing, errs.Generic("Error saving the stderr of job %v: %w", r.ID, saveErr))
 	}
+	op.count(&op.statistics, r, time.Time(r.FinishTime))
 	op.accountLocked(j.unit, r, written)
 	close(j.done)
 	op.freeSlots++

@@ -11,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/parallel"
 	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/ops/jobstats"
 	"github.com/miniyt/miniyt/ops/spec"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -42,7 +43,9 @@ type operation struct {
 	ended   []*jobRecord // those that are kept
 	kept    [2]keptJobs  // of the jobs that did not fail, and of those that did
 	started int
-	changed sync.Cond // a job has ended, or there is a verdict
+	// statistics are those of all the jobs that have ended.
+	statistics jobstats.Counter
+	changed    sync.Cond // a job has ended, or there is a verdict
 }
 
 func (op *operation) now() time.Time { return op.config.Store.Clock().Now() }
@@ -181,6 +184,7 @@ var finalStates = map[yt.OperationState]yt.OperationState{
 func (op *operation) finish() {
 	op.mu.Lock()
 	r, jobs := op.snapshotLocked(), slices.Clone(op.ended)
+	r.Statistics = op.statistics.Totals()
 	op.mu.Unlock()
 	slices.SortFunc(jobs, func(a, b *jobRecord) int { return a.Index - b.Index })
 	fail := func(err error) {

@@ -32,7 +32,7 @@ type task struct {
 	// shuffled says that the slices are of intermediate rows, and not of the operation's inputs.
 	shuffled bool
 
-	// A task runs the user's job, or else work, or else copies its input to its one port.
+	// A task runs the user's job, or else work, or else copies its inputs to its one port, or to one each.
 	user  *spec.UserJob
 	files []shell.File
 	work  func(flow.Env, flow.Slice) (chunklist.List, error)

@@ -1,15 +1,11 @@
 package scheduler
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/ops/spec"
-	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -130,109 +126,4 @@ func (op *operation) planStretches(t *task, stretches []flow.Stretch, direct *ou
 		}
 	}
 	return p, nil
-}
-
-// mapReduce plans the three phases of a map_reduce: map, combine and reduce.
-type mapReduce struct {
-	*operation
-	shuffle           *flow.Shuffle
-	combiner, reducer *task
-	partitions        map[int]flow.Slice // sorted runs, in the order of the map jobs
-}
-
-func (op *operation) planMapReduce() (p phase, err error) {
-	s, m := op.spec, &mapReduce{operation: op, partitions: map[int]flow.Slice{}}
-	mapper := &task{name: "partition", jobType: "partition", schemas: op.schemas}
-	if s.Mapper != nil {
-		if mapper, err = op.userTask("partition_map", s.Mapper, s.MapIO, nil); err != nil {
-			return p, err
-		}
-	}
-	mapper.feed.Query, mapper.feed.Sample = s.InputQuery, s.MapIO.Sample
-	if err := m.planShuffle(&mapper.feed); err != nil {
-		return p, err
-	}
-	mapper.ports = append([]port{{Destination: m.shuffle}}, ports(s.MapIO, op.outputs[:s.MapperOutputs]...)...)
-	if m.reducer, err = m.shuffledTask("partition_reduce", s.Reducer, s.IO, ports(s.IO, op.outputs[s.MapperOutputs:]...)); err != nil {
-		return p, err
-	}
-	if s.Combiner != nil {
-		io := s.SortIO
-		io.Control.KeySwitch = io.Control.KeySwitch || s.IO.Control.KeySwitch
-		run := flow.Table{Rows: m.shuffle.Rows, Limits: io.Writer, Intermediate: true}
-		if m.combiner, err = m.shuffledTask("reduce_combiner", s.Combiner, io, []port{{Destination: run}}); err != nil {
-			return p, err
-		}
-	}
-	p.units, err = op.addUnits(mapper, op.cutInOrder(op.inputs, op.jobsOver(op.inputs))...)
-	p.next = func() (phase, error) { return m.combine(p.units) }
-	return p, err
-}
-
-// planShuffle settles the intermediate schema: the mapper's declared one, or with no mapper that of
-// the inputs if they agree, or none.
-func (m *mapReduce) planShuffle(feed *flow.Feed) error {
-	schemas, err := feed.Schemas(m.schemas)
-	if err != nil {
-		return err
-	}
-	s, rows := m.spec, *static.Weak().Schema
-	if s.Mapper != nil && s.Mapper.StreamSchema != nil {
-		rows = stripped(s.Mapper.StreamSchema)
-	} else if common, agree := commonSchema(schemas); agree && s.Mapper == nil {
-		rows = common
-	}
-	m.shuffle = &flow.Shuffle{ReduceBy: len(s.ReduceBy), Limits: s.MapIO.Writer}
-	if m.shuffle.Rows, err = static.ValidateSchema(rows.WithKey(s.SortBy...)); err != nil {
-		return err
-	}
-	m.shuffle.Count = int(m.jobCount(m.inputs.Weight(), s.PartitionCount, 0))
-	m.shuffle.Pivots, err = flow.ParsePivots(m.shuffle.Rows, s.PivotKeys)
-	return err
-}
-
-func (m *mapReduce) shuffledTask(jobType string, user *spec.UserJob, io spec.IO, to []port) (*task, error) {
-	t, err := m.userTask(jobType, user, io, to)
-	t.shuffled, t.schemas = true, []*schema.Schema{m.shuffle.Rows}
-	t.feed.SortBy, t.feed.GroupBy = m.spec.SortBy, m.spec.ReduceBy
-	t.feed.Control = flow.Control{KeySwitch: io.Control.KeySwitch, EndOfStream: io.Control.EndOfStream}
-	return t, err
-}
-
-// combine gathers the partitions, and runs the combiner over each run of those that are large.
-func (m *mapReduce) combine(mapped []*unit) (p phase, err error) {
-	for _, u := range mapped {
-		all := m.tableOf(m.shuffle.Rows, u.written[0].Chunks)
-		for _, partition := range u.written[0].Partitions {
-			m.partitions[partition.Index] = append(m.partitions[partition.Index], all.With(static.Span{Span: partition.Rows}))
-		}
-	}
-	replaced := map[*unit]*flow.Part{}
-	for _, runs := range m.ordered() {
-		if m.combiner == nil || !m.spec.ForceCombiners && runs.Weight() <= m.spec.DataWeightPerSortJob {
-			continue
-		}
-		for i := range runs {
-			units, err := m.addUnits(m.combiner, flow.Slice{runs[i]})
-			if err != nil {
-				return p, err
-			}
-			p.units, replaced[units[0]] = append(p.units, units[0]), &runs[i]
-		}
-	}
-	p.next = func() (reduce phase, err error) {
-		for u, run := range replaced {
-			*run = m.tableOf(m.shuffle.Rows, u.written[0].Chunks)
-		}
-		reduce.units, err = m.addUnits(m.reducer, slices.DeleteFunc(m.ordered(), func(s flow.Slice) bool { return s.Rows() == 0 })...)
-		return reduce, err
-	}
-	return p, nil
-}
-
-func (m *mapReduce) ordered() (all []flow.Slice) {
-	for _, index := range slices.Sorted(maps.Keys(m.partitions)) {
-		all = append(all, m.partitions[index])
-	}
-	return all
 }

@@ -75,7 +75,7 @@ var operationAttributes = shown[*record]{
 	"runtime_parameters": func(r *record) any { return r.Runtime },
 	"weight":             func(r *record) any { weight, _ := r.Runtime.Share(); return weight },
 	"progress":           (*record).progress,
-	"brief_progress":     (*record).progress,
+	"brief_progress":     func(r *record) any { return r.briefProgress() },
 	"has_failed_jobs":    func(r *record) any { return r.Counter.Failed > 0 },
 	"result":             (*record).result,
 	"events":             func(r *record) any { return r.Events },
@@ -84,6 +84,12 @@ var operationAttributes = shown[*record]{
 }
 
 func (r *record) progress() any {
+	progress, totals := r.briefProgress(), r.statistics()
+	progress["job_statistics"], progress["job_statistics_v2"] = totals.ByState(), totals.Tagged()
+	return progress
+}
+
+func (r *record) briefProgress() Attributes {
 	return Attributes{"jobs": r.Counter, "total_job_counter": r.Counter, "state": r.state(), "build_time": r.Events[len(r.Events)-1].Time}
 }
 
@@ -95,10 +101,11 @@ func (r *record) result() any {
 }
 
 func (r *record) alerts() any {
-	if r.Suspension == nil {
-		return Attributes{}
+	alerts := statisticsAlerts(r.statistics())
+	if r.Suspension != nil {
+		alerts["operation_suspended"] = r.Suspension
 	}
-	return Attributes{"operation_suspended": r.Suspension}
+	return alerts
 }
 
 // errorFor returns an error of an operation or its job as a user may see it. It can quote rows and stderr,
@@ -125,7 +132,9 @@ func (s *Scheduler) current(stored *record) (*record, *operation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if op := s.findLocked(stored.ID); op != nil {
-		return new(op.snapshotLocked()), op
+		r := op.snapshotLocked()
+		r.live = op
+		return &r, op
 	}
 	// It has finished since the reader's snapshot.
 	if latest, found := records.Get(s.config.Store.View(), stored.ID); found && latest.state().IsFinished() {

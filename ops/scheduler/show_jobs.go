@@ -3,7 +3,6 @@ package scheduler
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,8 +16,11 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// address stands for the node that runs every job.
-const address = "localhost:9012"
+// These stand for the node that runs every job.
+const (
+	nodeHost = "localhost"
+	address  = nodeHost + ":9012"
+)
 
 // jobView is a job and its operation at one moment.
 type jobView struct {
@@ -62,7 +64,7 @@ var jobAttributes = shown[jobView]{
 	"has_spec":          func(jobView) any { return true },
 	"error":             func(v jobView) any { return when(v.Error != nil, v.Error) },
 	"brief_statistics":  jobView.briefStatistics,
-	"statistics":        jobView.statistics,
+	"statistics":        func(v jobView) any { return v.statistics(v.duration()).Tree() },
 	"events":            jobView.events,
 	"input_paths":       func(v jobView) any { return when(len(v.Parts) > 0, v.inputPaths()) },
 	"core_infos":        func(jobView) any { return []any{} }, // core dumps are not collected
@@ -96,28 +98,6 @@ func (v jobView) briefStatistics() any {
 
 func (t totals) named() map[string]int64 {
 	return map[string]int64{"row_count": t.Rows, "data_weight": t.Weight, "uncompressed_data_size": t.Uncompressed, "compressed_data_size": t.Compressed}
-}
-
-func summary(value int64) Attributes {
-	return Attributes{"sum": value, "count": 1, "min": value, "max": value, "last": value}
-}
-
-func (v jobView) statistics() any {
-	summaries := func(t totals) Attributes {
-		all := Attributes{}
-		for name, value := range t.named() {
-			all[name] = summary(value)
-		}
-		return all
-	}
-	outputs := Attributes{}
-	for i, t := range v.Outputs {
-		outputs[strconv.Itoa(i)] = summaries(t)
-	}
-	return Attributes{
-		"data": Attributes{"input": summaries(v.Input), "output": outputs},
-		"time": Attributes{"total": summary(v.duration().Milliseconds())},
-	}
 }
 
 func (v jobView) duration() time.Duration {

@@ -18,13 +18,9 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-const (
-	// statisticsDescriptor is where the clients' libraries write a job's own statistics.
-	statisticsDescriptor = 5
-	// strayDelay is how long pipes may stay open after the command has exited, before whoever holds
-	// them is sought outside its group.
-	strayDelay = 200 * time.Millisecond
-)
+// strayDelay is how long pipes may stay open after the command has exited, before whoever holds
+// them is sought outside its group.
+const strayDelay = 200 * time.Millisecond
 
 // process is one run of a job.
 type process struct {
@@ -61,7 +57,7 @@ func (p *process) connect() error {
 	if err != nil {
 		return err
 	}
-	p.give(null, 0, 1, 2, statisticsDescriptor)
+	p.give(null, 0, 1, 2, StatisticsDescriptor)
 	for _, output := range p.job.Outputs {
 		r, w, err := os.Pipe()
 		if err != nil {

@@ -25,6 +25,9 @@ type Job struct {
 	Started func(signal func(os.Signal) error)
 }
 
+// StatisticsDescriptor is where the clients' libraries write a job's own statistics. It is always open.
+const StatisticsDescriptor = 5
+
 // File is a file of a job's directory.
 type File struct {
 	Name       string // relative, and inside the directory

@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/codec/format"
 	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/ops/gojob"
+	"github.com/miniyt/miniyt/ops/jobstats"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -27,11 +28,11 @@ type UserJob struct {
 	Files        []ypath.Rich
 	// TableIndex is enable_input_table_index, or nil.
 	TableIndex *bool
-	// StreamSchema is that of the rows that a mapper sends to the reducers, or nil.
-	StreamSchema *schema.Schema
+	streams    []*schema.Schema
 
 	TimeLimit     time.Duration
 	MaxStderrSize int
+	MaxStatistics int // the names of its custom ones
 
 	CheckInputConsumed, YAMRDescriptors, StdoutToStderr bool
 
@@ -84,7 +85,8 @@ func (r *reader) userJob(parent *section, name string) *UserJob {
 	input, _ := s.format("input_format", both)
 	job.InputFormat = string(input)
 	_, job.OutputFormat = s.format("output_format", both)
-	job.StreamSchema = s.streamSchema()
+	job.streams = s.outputStreams()
+	job.MaxStatistics = int(s.bounded(128, 1, jobstats.MaxNames, "custom_statistics_count_limit"))
 	return job
 }
 
@@ -98,19 +100,6 @@ func (s *section) format(name string, fallback yson.RawValue) (yson.RawValue, *f
 		s.fail("Error reading parameter %s/%s: %w", s.path, name, err)
 	}
 	return raw, f
-}
-
-func (s *section) streamSchema() *schema.Schema {
-	streams := optional[[]struct {
-		Schema *schema.Schema `yson:"schema"`
-	}](s, "output_streams")
-	if len(streams) > 1 {
-		s.fail("miniyt does not support more than one stream in %s/output_streams", s.path)
-	}
-	if len(streams) == 0 {
-		return nil
-	}
-	return streams[0].Schema
 }
 
 func (s *section) io(name string) (io IO) {

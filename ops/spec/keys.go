@@ -43,7 +43,7 @@ var acceptedCommon = strings.Fields(`
 
 var unsupportedCommon = setting.List(`
 	additional_security_tags atomicity=full enable_dynamic_store_read omit_inaccessible_columns=false
-	input_schema input_query_options/use_system_columns=false enable_table_index_if_has_trivial_mapper=false
+	input_schema input_query_options/use_system_columns=false
 	max_primary_data_weight_per_job max_compressed_data_size_per_job max_input_data_weight
 	suspend_operation_after_materialization=false suspend_on_job_failure=false core_table_path
 	issue_temporary_token=false require_specified_pools_existence=false job_testing_options
@@ -59,7 +59,7 @@ var acceptedInJob = strings.Fields(`
 	user_job_resource_overdraft_memory_multiplier job_proxy_memory_digest job_proxy_resource_overdraft_memory_multiplier
 	use_porto_memory_tracking use_smaps_memory_tracker include_memory_mapped_files
 	tmpfs_path tmpfs_size tmpfs_volumes copy_files layer_paths system_layer_path docker_image make_rootfs_writable
-	disk_request disk_space_limit inode_limit network_project monitoring profilers custom_statistics_count_limit
+	disk_request disk_space_limit inode_limit network_project monitoring profilers
 	interruption_signal signal_root_process_only force_core_dump fail_job_on_core_dump set_container_cpu_limit
 	job_speculation_timeout enable_porto rpc_proxy_worker_thread_pool_size`)
 

@@ -64,7 +64,7 @@ func TestConflictingKeysAreRefused(t *testing.T) {
 	for typ, keys := range map[yt.OperationType]string{
 		yt.OperationMap:       mapKeys + `mapper={command=cat}; batch_row_count=2; sampling={sampling_rate=0.5}`,
 		yt.OperationReduce:    mapKeys + `reducer={command=cat}; reduce_by=[k]; batch_row_count=2`,
-		yt.OperationMapReduce: `input_table_paths=["//a"; "//b"]; reduce_by=[k]; reducer={command=cat; enable_input_table_index=%true}`,
+		yt.OperationMapReduce: `input_table_paths=["//a"; "//b"]; reduce_by=[k]; reducer={command=cat; enable_input_table_index=%true}; reduce_combiner={command=cat}`,
 	} {
 		if problem(typ, keys) == nil {
 			t.Errorf("%s took %s", typ, keys)

@@ -60,6 +60,10 @@ type Spec struct {
 	DataWeightPerSortJob     int64
 	MapperOutputs            int
 	ForceCombiners           bool
+	// Streams are the schemas that a mapper declares for its intermediate streams; any may be nil.
+	// With no mapper, StreamPerInput makes a stream of each input. Otherwise there is one.
+	Streams        []*schema.Schema
+	StreamPerInput bool
 
 	MergeMode, SchemaInference    string
 	CombineChunks, ForceTransform bool

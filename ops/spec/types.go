@@ -190,10 +190,7 @@ func (r *reader) mapReduce() {
 	s.InputQuery = optional[string](r.section, "input_query")
 	s.MapIO, s.SortIO, s.IO = r.sampledIO("map_job_io"), r.io("sort_job_io"), r.io("reduce_job_io")
 	r.refuse(unsampledShuffle)
-	if s.Mapper == nil && len(s.Inputs) > 1 && (ptr.Value(s.Reducer.TableIndex) || s.IO.Control.TableIndex) {
-		r.fail(`miniyt does not support "enable_input_table_index" or "enable_table_index" for the reducer of several inputs; ` +
-			"add a mapper that puts the index in a column")
-	}
+	r.intermediateStreams()
 }
 
 // copying reads what the operations without user code share.

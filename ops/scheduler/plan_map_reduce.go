@@ -1,0 +1,182 @@
+package scheduler
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/ops/flow"
+	"github.com/miniyt/miniyt/ops/spec"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// mapReduce plans the three phases of a map_reduce: map, combine and reduce.
+type mapReduce struct {
+	*operation
+	streams           []*schema.Schema // the intermediate ones
+	shuffles          []port           // by stream
+	combiner, reducer *task
+	partitions        map[int]flow.Slice // sorted runs, by stream and then in the order of the map jobs
+}
+
+func (op *operation) planMapReduce() (p phase, err error) {
+	s, m := op.spec, &mapReduce{operation: op, partitions: map[int]flow.Slice{}}
+	mapper := &task{name: "partition", jobType: "partition", schemas: op.schemas}
+	if s.Mapper != nil {
+		if mapper, err = op.userTask("partition_map", s.Mapper, s.MapIO, nil); err != nil {
+			return p, err
+		}
+	}
+	mapper.feed.Query, mapper.feed.Sample = s.InputQuery, s.MapIO.Sample
+	if err := m.planStreams(&mapper.feed); err != nil {
+		return p, err
+	}
+	mapper.ports = slices.Concat(m.shuffles, ports(s.MapIO, op.outputs[:s.MapperOutputs]...))
+	if m.reducer, err = m.shuffledTask("partition_reduce", s.Reducer, s.IO, ports(s.IO, op.outputs[s.MapperOutputs:]...)); err != nil {
+		return p, err
+	}
+	if s.Combiner != nil {
+		io := s.SortIO
+		io.Control.KeySwitch = io.Control.KeySwitch || s.IO.Control.KeySwitch
+		run := flow.Table{Rows: m.streams[0], Limits: io.Writer, Intermediate: true}
+		if m.combiner, err = m.shuffledTask("reduce_combiner", s.Combiner, io, []port{{Destination: run}}); err != nil {
+			return p, err
+		}
+	}
+	p.units, err = op.addUnits(mapper, op.cutInOrder(op.inputs, op.jobsOver(op.inputs))...)
+	p.next = func() (phase, error) { return m.combine(p.units) }
+	return p, err
+}
+
+// planStreams makes a shuffle for each intermediate stream. All put a key in the same partition.
+func (m *mapReduce) planStreams(feed *flow.Feed) error {
+	inputs, err := feed.Schemas(m.schemas)
+	if err != nil {
+		return err
+	}
+	s := m.spec
+	for _, rows := range m.streamSchemas(inputs) {
+		m.streams = append(m.streams, new(rows.WithKey(s.SortBy...)))
+	}
+	if err := unifyKeys(m.streams, len(s.SortBy)); err != nil {
+		return err
+	}
+	for i, rows := range m.streams {
+		if m.streams[i], err = static.ValidateSchema(*rows); err != nil {
+			return err
+		}
+	}
+	pivots, err := flow.ParsePivots(m.streams[0], s.PivotKeys)
+	count := int(m.jobCount(m.inputs.Weight(), s.PartitionCount, 0))
+	for _, rows := range m.streams {
+		shuffle := &flow.Shuffle{Rows: rows, ReduceBy: len(s.ReduceBy), Count: count, Pivots: pivots, Limits: s.MapIO.Writer}
+		m.shuffles = append(m.shuffles, port{Destination: shuffle})
+	}
+	return err
+}
+
+// streamSchemas returns those that the mapper declares. With no mapper they are those of the inputs, or
+// if these share a stream the one that they agree on. Any other stream has none.
+func (m *mapReduce) streamSchemas(inputs []*schema.Schema) (all []schema.Schema) {
+	none, declared := *static.Weak().Schema, m.spec.Streams
+	if m.spec.StreamPerInput {
+		declared = inputs
+	}
+	for _, s := range declared {
+		if s == nil {
+			s = &none
+		}
+		all = append(all, stripped(s))
+	}
+	if all != nil {
+		return all
+	}
+	if common, agree := commonSchema(inputs); agree && m.spec.Mapper == nil {
+		return []schema.Schema{common}
+	}
+	return []schema.Schema{none}
+}
+
+// unifyKeys gives a composite key column one type in all streams, or equal keys would differ in their bytes.
+func unifyKeys(streams []*schema.Schema, keys int) error {
+	for k := range keys {
+		widest, composite := streams[0].Columns[k].LogicalType(), false
+		for _, s := range streams {
+			composite = composite || typecheck.CompileColumn(s.Columns[k]).Composite
+			if own := s.Columns[k].LogicalType(); typecheck.TypeFit(own, widest) != typecheck.FitsAlways {
+				widest = own
+			}
+		}
+		if !composite {
+			continue
+		}
+		for _, s := range streams {
+			c := &s.Columns[k]
+			if typecheck.TypeFit(c.LogicalType(), widest) != typecheck.FitsAlways {
+				return errs.Generic("Key column %q has incompatible types in the input tables: %v and %v", c.Name, c.LogicalType(), widest)
+			}
+			*c = schema.Column{Name: c.Name, ComplexType: widest, SortOrder: c.SortOrder}
+		}
+	}
+	return nil
+}
+
+func (m *mapReduce) shuffledTask(jobType string, user *spec.UserJob, io spec.IO, to []port) (*task, error) {
+	t, err := m.userTask(jobType, user, io, to)
+	t.shuffled, t.schemas = true, m.streams
+	t.feed.SortBy, t.feed.GroupBy = m.spec.SortBy, m.spec.ReduceBy
+	t.feed.Control = flow.Control{
+		KeySwitch: io.Control.KeySwitch, EndOfStream: io.Control.EndOfStream,
+		TableIndex: ptr.Or(user.TableIndex, io.Control.TableIndex || len(m.streams) > 1),
+	}
+	return t, err
+}
+
+// gather sorts what the map jobs wrote into partitions.
+func (m *mapReduce) gather(mapped []*unit) {
+	for stream, rows := range m.streams {
+		for _, u := range mapped {
+			all := m.tableOf(rows, u.written[stream].Chunks)
+			all.Input = stream
+			for _, partition := range u.written[stream].Partitions {
+				m.partitions[partition.Index] = append(m.partitions[partition.Index], all.With(static.Span{Span: partition.Rows}))
+			}
+		}
+	}
+}
+
+// combine gathers the partitions, and runs the combiner over each run of those that are large.
+func (m *mapReduce) combine(mapped []*unit) (p phase, err error) {
+	m.gather(mapped)
+	replaced := map[*unit]*flow.Part{}
+	for _, runs := range m.ordered() {
+		if m.combiner == nil || !m.spec.ForceCombiners && runs.Weight() <= m.spec.DataWeightPerSortJob {
+			continue
+		}
+		for i := range runs {
+			units, err := m.addUnits(m.combiner, flow.Slice{runs[i]})
+			if err != nil {
+				return p, err
+			}
+			p.units, replaced[units[0]] = append(p.units, units[0]), &runs[i]
+		}
+	}
+	p.next = func() (reduce phase, err error) {
+		for u, run := range replaced {
+			*run = m.tableOf(m.streams[0], u.written[0].Chunks)
+		}
+		reduce.units, err = m.addUnits(m.reducer, slices.DeleteFunc(m.ordered(), func(s flow.Slice) bool { return s.Rows() == 0 })...)
+		return reduce, err
+	}
+	return p, nil
+}
+
+func (m *mapReduce) ordered() (all []flow.Slice) {
+	for _, index := range slices.Sorted(maps.Keys(m.partitions)) {
+		all = append(all, m.partitions[index])
+	}
+	return all
+}
