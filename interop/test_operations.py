@@ -164,3 +164,77 @@ def test_sampling(client: yt.wrapper.YtClient) -> None:
     assert sample == list(client.read_table("//tmp/numbers", table_reader=reader))
     client.run_map("cat", "//tmp/numbers", "//tmp/sample", format="json", spec={"job_io": {"table_reader": reader}})
     assert 130 < client.row_count("//tmp/sample") < 270
+
+
+def counting(row):
+    yt.wrapper.write_statistics({"words": {"seen": len(row["text"].split())}})
+    yield row
+
+
+def test_statistics_of_a_python_job(client):
+    client.write_table("//tmp/in", LINES)
+    statistics = client.run_map(counting, "//tmp/in", "//tmp/out").get_job_statistics()
+    assert statistics["custom"]["words"]["seen"]["$"] == {"completed": {"map": {"count": 2, "sum": 7, "min": 3, "max": 4}}}
+    assert statistics["data"]["output"]["0"]["row_count"]["$"]["completed"]["map"]["sum"] == 2
+
+
+def test_sample_rows_from_table(client):
+    client.write_table("//tmp/in", [{"n": n} for n in range(5000)])
+    client.sample_rows_from_table("//tmp/in", "//tmp/out", 200)
+    numbers = {row["n"] for row in client.read_table("//tmp/out")}
+    assert len(numbers) == 200
+    assert max(numbers) > 1000
+
+
+@yt.wrapper.yt_dataclass
+class Line:
+    text: str
+
+
+@yt.wrapper.yt_dataclass
+class Position:
+    word: str
+    position: int
+
+
+@yt.wrapper.yt_dataclass
+class Mention:
+    word: str
+    line: str
+
+
+class SplitTwoWays(yt.wrapper.TypedJob):
+    def get_intermediate_stream_count(self):
+        return 2
+
+    def prepare_operation(self, context, preparer):
+        preparer.input(0, type=Line).output(0, type=Position).output(1, type=Mention)
+
+    def __call__(self, row):
+        for position, word in enumerate(row.text.split()):
+            yield yt.wrapper.OutputRow(Position(word, position), table_index=0)
+            yield yt.wrapper.OutputRow(Mention(word, row.text), table_index=1)
+
+
+class Describe(yt.wrapper.TypedJob):
+    def prepare_operation(self, context, preparer):
+        preparer.input(0, type=Position).input(1, type=Mention).output(0, type=Line)
+
+    def __call__(self, rows):
+        rows = list(rows)
+        positions = sum(row.position for row in rows if isinstance(row, Position))
+        lines = {row.line for row in rows if isinstance(row, Mention)}
+        yield Line(f"{rows[0].word} {positions} {len(lines)}")
+
+
+def test_typed_jobs_with_two_intermediate_streams(client):
+    client.write_table_structured("//tmp/in", Line, [Line(**line) for line in LINES])
+    client.run_map_reduce(SplitTwoWays(), Describe(), "//tmp/in", "//tmp/out", reduce_by=["word"], spec={"partition_count": 3})
+    assert sorted(row["text"] for row in client.read_table("//tmp/out")) == ["on 5 2", "rain 2 1", "snow 2 1", "sun 0 1"]
+
+
+def test_a_typed_reducer_takes_its_inputs_as_streams(client):
+    client.write_table_structured("//tmp/positions", Position, [Position("b", 4), Position("a", 1), Position("a", 2)])
+    client.write_table_structured("//tmp/mentions", Mention, [Mention("a", "a line")])
+    client.run_map_reduce(None, Describe(), ["//tmp/positions", "//tmp/mentions"], "//tmp/out", reduce_by=["word"])
+    assert sorted(row["text"] for row in client.read_table("//tmp/out")) == ["a 3 1", "b 4 0"]

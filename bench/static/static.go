@@ -26,6 +26,7 @@ var Workloads = []harness.Workload{
 	}},
 	{Name: "static/appends", Run: appends},
 	{Name: "static/budget", Run: pastBudget},
+	{Name: "static/arrow", Run: readAsArrow},
 }
 
 const (

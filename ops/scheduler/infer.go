@@ -26,6 +26,8 @@ type inference struct {
 	anyKey bool
 	// inherit says that the output is one input's rows in their order, and so may have its whole schema.
 	inherit bool
+	// unique says that the output is one input's rows, each once, merged by its unique key.
+	unique bool
 }
 
 func (op *operation) inference(feed *flow.Feed, key []schema.SortColumn) (in inference, err error) {
@@ -34,14 +36,21 @@ func (op *operation) inference(feed *flow.Feed, key []schema.SortColumn) (in inf
 	for _, p := range op.inputs {
 		in.strong = append(in.strong, p.Table.Strong)
 	}
-	if op.spec.MergeMode == spec.MergeOrdered && len(op.inputs) == 1 && feed.Query == "" {
-		spans := op.inputs[0].Spans
-		in.inherit = true
-		for i := 1; i < len(spans); i++ {
-			in.inherit = in.inherit && spans[i-1].To <= spans[i].From
-		}
+	if len(op.inputs) == 1 && feed.Query == "" && ascending(op.inputs[0].Spans) {
+		only := in.schemas[0]
+		in.inherit = op.spec.MergeMode == spec.MergeOrdered
+		in.unique = op.spec.MergeMode == spec.MergeSorted && only.UniqueKeys && slices.Equal(only.SortColumns(), key)
 	}
 	return in, err
+}
+
+func ascending(spans []static.Span) bool {
+	for i := 1; i < len(spans); i++ {
+		if spans[i-1].To > spans[i].From {
+			return false
+		}
+	}
+	return true
 }
 
 // stripped keeps of a schema the names and types of its columns.
@@ -162,6 +171,10 @@ func (in inference) fromInput(out *output) (err error) {
 		common = *static.Weak().Schema
 	case !agree:
 		return yterrors.Errorf(yterrors.CodeIncompatibleSchemas, "Cannot infer output schema from input in strong schema mode, tables have incompatible schemas")
+	}
+	if in.unique && out.Strong && !out.Append {
+		common = common.WithKey(key...)
+		common.UniqueKeys = true
 	}
 	out.Schema, err = withKey(common, key)
 	return err

@@ -4,9 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/ptr"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/ops/spec"
 	"github.com/miniyt/miniyt/tables/static"
@@ -59,15 +57,11 @@ func (m *mapReduce) planStreams(feed *flow.Feed) error {
 	}
 	s := m.spec
 	for _, rows := range m.streamSchemas(inputs) {
-		m.streams = append(m.streams, new(rows.WithKey(s.SortBy...)))
-	}
-	if err := unifyKeys(m.streams, len(s.SortBy)); err != nil {
-		return err
-	}
-	for i, rows := range m.streams {
-		if m.streams[i], err = static.ValidateSchema(*rows); err != nil {
+		keyed, err := static.ValidateSchema(rows.WithKey(s.SortBy...))
+		if err != nil {
 			return err
 		}
+		m.streams = append(m.streams, keyed)
 	}
 	pivots, err := flow.ParsePivots(m.streams[0], s.PivotKeys)
 	count := int(m.jobCount(m.inputs.Weight(), s.PartitionCount, 0))
@@ -98,30 +92,6 @@ func (m *mapReduce) streamSchemas(inputs []*schema.Schema) (all []schema.Schema)
 		return []schema.Schema{common}
 	}
 	return []schema.Schema{none}
-}
-
-// unifyKeys gives a composite key column one type in all streams, or equal keys would differ in their bytes.
-func unifyKeys(streams []*schema.Schema, keys int) error {
-	for k := range keys {
-		widest, composite := streams[0].Columns[k].LogicalType(), false
-		for _, s := range streams {
-			composite = composite || typecheck.CompileColumn(s.Columns[k]).Composite
-			if own := s.Columns[k].LogicalType(); typecheck.TypeFit(own, widest) != typecheck.FitsAlways {
-				widest = own
-			}
-		}
-		if !composite {
-			continue
-		}
-		for _, s := range streams {
-			c := &s.Columns[k]
-			if typecheck.TypeFit(c.LogicalType(), widest) != typecheck.FitsAlways {
-				return errs.Generic("Key column %q has incompatible types in the input tables: %v and %v", c.Name, c.LogicalType(), widest)
-			}
-			*c = schema.Column{Name: c.Name, ComplexType: widest, SortOrder: c.SortOrder}
-		}
-	}
-	return nil
 }
 
 func (m *mapReduce) shuffledTask(jobType string, user *spec.UserJob, io spec.IO, to []port) (*task, error) {

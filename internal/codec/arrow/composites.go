@@ -20,9 +20,13 @@ func (r *room) gather(keys []string, span func(i int) (from, to int64), item fun
 		begin, end = w.BeginMap, w.EndMap
 	}
 	return func(i int) (row.Value, error) {
+		from, to := span(i)
+		if from < 0 || to < from {
+			return row.Value{}, fmt.Errorf("a list has the offsets %d and %d", from, to)
+		}
 		w.Reset()
 		begin()
-		for n, to := span(i); n < to; n++ {
+		for n := from; n < to; n++ {
 			before, length := r.used, len(w.Buffer())
 			v, err := item(i, int(n))
 			if err != nil {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -169,7 +168,7 @@ func readBytes(in io.Reader, n int) (data []byte, _ error) {
 	return slices.Clip(data), nil
 }
 
-// batches gives the valid batches of any number of streams.
+// batches gives the batches of any number of streams.
 type batches struct {
 	source *messages
 	stream *ipc.Reader // nil between streams
@@ -184,8 +183,7 @@ func (b *batches) next() (arrow.RecordBatch, error) {
 			}
 		}
 		if b.stream.Next() {
-			batch := b.stream.RecordBatch()
-			return batch, array.ValidateRecordFull(batch)
+			return b.stream.RecordBatch(), nil
 		}
 		if err := b.source.err; err != nil && err != io.EOF {
 			return nil, err

@@ -51,6 +51,9 @@ func (r *room) getter(from arrow.Field, a arrow.Array, to *field.Field) (getter,
 	if to == nil {
 		to = untyped
 	}
+	if err := validateLeaf(a); err != nil {
+		return nil, err
+	}
 	get, err := r.notNull(from, a, to)
 	if err != nil || a.NullN() == 0 || a.DataType().ID() == arrow.NULL {
 		return get, err
@@ -61,6 +64,16 @@ func (r *room) getter(from arrow.Field, a arrow.Array, to *field.Field) (getter,
 		}
 		return get(i)
 	}, nil
+}
+
+// validateLeaf passes over an array that is of nulls or may contain one, since the library refuses
+// those that it has itself read. Their offsets and codes are checked as they are used.
+func validateLeaf(a arrow.Array) error {
+	switch a.DataType().(type) {
+	case *arrow.NullType, *arrow.DictionaryType, arrow.NestedType:
+		return nil
+	}
+	return array.ValidateFull(a)
 }
 
 func (r *room) notNull(from arrow.Field, a arrow.Array, to *field.Field) (getter, error) {

@@ -92,19 +92,19 @@ func (a *algorithm) split(payload []byte) (size uint64, data []byte, err error) 
 	return binary.LittleEndian.Uint64(payload), payload[8:], nil
 }
 
+// appendPayload compresses even the nothing of an end block, which some readers hand to their decoder.
 func (a *algorithm) appendPayload(dst, src []byte) ([]byte, error) {
 	if !a.selfSized {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(len(src)))
-		if len(src) == 0 {
-			return dst, nil
-		}
 	}
 	return a.encode(dst, src)
 }
 
 // EncodeAll is safe for concurrent use and starts no goroutine.
 var zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(writtenBlockSize))
+	// A frame of one segment always declares its size, as readers that pass frames on need.
+	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(writtenBlockSize),
+		zstd.WithSingleSegment(true), zstd.WithZeroFrames(true))
 })
 
 func encodeZstd(dst, src []byte) ([]byte, error) {

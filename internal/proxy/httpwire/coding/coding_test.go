@@ -69,11 +69,11 @@ func block(id uint16, size uint64, payload string) []byte {
 }
 
 func TestEndBlocks(t *testing.T) {
+	const emptyFrame = "\x28\xb5\x2f\xfd\x20\x00\x01\x00\x00"
 	zeros := strings.Repeat("\x00", 8)
-	if got, want := encode(t, "z-zstd_3", nil), "\x0c\x5b\x08"+zeros[1:]+zeros; string(got) != want {
+	if got, want := encode(t, "z-zstd_3", nil), "\x0c\x5b\x11"+zeros[1:]+zeros+emptyFrame; string(got) != want {
 		t.Errorf("the empty stream is %x, want %x", got, want)
 	}
-	const emptyFrame = "\x28\xb5\x2f\xfd\x20\x00\x01\x00\x00"
 	for _, end := range [][]byte{block(23308, 8, zeros), block(23308, 17, zeros+emptyFrame), block(6051, 0, "")} {
 		if got, err := decode("z-zstd_3", end); err != nil || len(got) > 0 {
 			t.Errorf("%x decoded to %q, %v", end, got, err)
