@@ -170,7 +170,9 @@ def test_a_job_gets_a_stream_for_each_table(client):
     create(client, "//tmp/b", s="utf8")
     client.write_table("//tmp/a", [{"n": 1}, {"n": 2}])
     client.write_table("//tmp/b", [{"s": "x"}])
-    op = client.run_map("tee /dev/stderr", ["//tmp/a", "//tmp/b"], "//tmp/out", format="arrow", job_count=1, ordered=True)
+    op = client.run_map(
+        "tee /dev/stderr", ["//tmp/a", "//tmp/b"], "//tmp/out", format="arrow", job_count=1, ordered=True
+    )
     assert list(client.read_table("//tmp/out")) == [{"n": 1}, {"n": 2}, {"s": "x"}]
     (job,) = client.list_jobs(op.id)["jobs"]
     seen = streams(client.get_job_stderr(op.id, job["id"]).read())

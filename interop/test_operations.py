@@ -174,7 +174,9 @@ def counting(row):
 def test_statistics_of_a_python_job(client):
     client.write_table("//tmp/in", LINES)
     statistics = client.run_map(counting, "//tmp/in", "//tmp/out").get_job_statistics()
-    assert statistics["custom"]["words"]["seen"]["$"] == {"completed": {"map": {"count": 2, "sum": 7, "min": 3, "max": 4}}}
+    assert statistics["custom"]["words"]["seen"]["$"] == {
+        "completed": {"map": {"count": 2, "sum": 7, "min": 3, "max": 4}}
+    }
     assert statistics["data"]["output"]["0"]["row_count"]["$"]["completed"]["map"]["sum"] == 2
 
 
@@ -229,8 +231,15 @@ class Describe(yt.wrapper.TypedJob):
 
 def test_typed_jobs_with_two_intermediate_streams(client):
     client.write_table_structured("//tmp/in", Line, [Line(**line) for line in LINES])
-    client.run_map_reduce(SplitTwoWays(), Describe(), "//tmp/in", "//tmp/out", reduce_by=["word"], spec={"partition_count": 3})
-    assert sorted(row["text"] for row in client.read_table("//tmp/out")) == ["on 5 2", "rain 2 1", "snow 2 1", "sun 0 1"]
+    client.run_map_reduce(
+        SplitTwoWays(), Describe(), "//tmp/in", "//tmp/out", reduce_by=["word"], spec={"partition_count": 3}
+    )
+    assert sorted(row["text"] for row in client.read_table("//tmp/out")) == [
+        "on 5 2",
+        "rain 2 1",
+        "snow 2 1",
+        "sun 0 1",
+    ]
 
 
 def test_a_typed_reducer_takes_its_inputs_as_streams(client):

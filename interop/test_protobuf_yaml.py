@@ -68,7 +68,10 @@ COLUMNS = [
 FLAGS = "options { [NYT.default_field_flags]: SERIALIZATION_YT }"
 DESCRIPTIONS = {
     "tables": {"tables": [{"columns": COLUMNS}], "enumerations": {"Size": {"SMALL": 0, "HUGE": -2}}},
-    "descriptors": {"file_descriptor_set_text": f"file {{ {FILE.replace('FLAGS', FLAGS)} }}", "type_names": ["shop.Row"]},
+    "descriptors": {
+        "file_descriptor_set_text": f"file {{ {FILE.replace('FLAGS', FLAGS)} }}",
+        "type_names": ["shop.Row"],
+    },
 }
 
 

@@ -56,7 +56,8 @@ func (j *Job) OperationID() yt.OperationID { return j.call.Operation }
 // Cookie numbers the job within its task, from 0. A restart keeps it.
 func (j *Job) Cookie() int { return j.call.Cookie }
 
-// TableIndex returns which input the latest row comes from. In a map_reduce only the mapper knows.
+// TableIndex returns which input the latest row comes from. For the reducer of a map_reduce
+// that is the intermediate stream.
 func (j *Job) TableIndex() int { return j.entry.Table }
 
 // RowIndex returns the index of the latest row in its input table.

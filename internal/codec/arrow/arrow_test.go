@@ -209,8 +209,15 @@ func TestFiles(t *testing.T) {
 		}
 	}
 	data := written(t, true, array.NewNull(1))
+	clear(data[8:24]) // only the footer's copy of the schema counts
+	if _, values, err := readFile(t, data); err != nil || len(values) != 1 {
+		t.Errorf("got %v, %v", values, err)
+	}
 	_, _, err := readFile(t, data[:len(data)-1])
 	formattest.Refused(t, err, "cut short")
+	clear(data[bytes.LastIndex(data[:len(data)/2], []byte("\xff\xff\xff\xff")):][:8])
+	_, _, err = readFile(t, data)
+	formattest.Refused(t, err, "is missing")
 	_, _, err = readFile(t, append(written(t, false, array.NewNull(1)), encoded(t, "arrow")...))
 	formattest.Refused(t, err, "different schemas")
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
-// gather returns a getter of lists, or with keys of maps. Value i has item(i, n) for each n in its span.
-func (r *room) gather(keys []string, span func(i int) (from, to int64), item func(i, n int) (row.Value, error)) getter {
+// gather returns a getter of lists, or with keys of maps. Value i has item(i, n) for each n in its span of the items.
+func (r *room) gather(keys []string, items int, span func(i int) (from, to int64), item func(i, n int) (row.Value, error)) getter {
 	const perItem = 4
 	w := yson.NewWriterFormat(nil, yson.FormatBinary)
 	begin, end := w.BeginList, w.EndList
@@ -21,8 +21,8 @@ func (r *room) gather(keys []string, span func(i int) (from, to int64), item fun
 	}
 	return func(i int) (row.Value, error) {
 		from, to := span(i)
-		if from < 0 || to < from {
-			return row.Value{}, fmt.Errorf("a list has the offsets %d and %d", from, to)
+		if from < 0 || to < from || to > int64(items) {
+			return row.Value{}, fmt.Errorf("a list has the offsets %d and %d, among %d items", from, to, items)
 		}
 		w.Reset()
 		begin()
@@ -49,11 +49,11 @@ func (r *room) gather(keys []string, span func(i int) (from, to int64), item fun
 // record returns a getter of a list or map that has a value from each of the members.
 func (r *room) record(keys []string, members ...getter) getter {
 	span := func(int) (from, to int64) { return 0, int64(len(members)) }
-	return r.gather(keys, span, func(i, n int) (row.Value, error) { return members[n](i) })
+	return r.gather(keys, len(members), span, func(i, n int) (row.Value, error) { return members[n](i) })
 }
 
 func (r *room) items(a array.ListLike, get getter) getter {
-	return r.gather(nil, a.ValueOffsets, func(_, n int) (row.Value, error) { return get(n) })
+	return r.gather(nil, a.ListValues().Len(), a.ValueOffsets, func(_, n int) (row.Value, error) { return get(n) })
 }
 
 func (r *room) lists(a array.ListLike, to *field.Field) (getter, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -75,12 +76,16 @@ func readColumn(ctx context.Context, data io.ReaderAt, size int64, column int) e
 // Open starts to read a file as the columns that [Survey] gave, or if those are nil with the usual types.
 func Open(data io.ReaderAt, size int64, fields []field.Field) (_ *File, err error) {
 	defer guard(&err)
-	next, err := messagesOf(io.NewSectionReader(data, 0, size))
-	if err != nil {
-		return nil, err
+	whole := io.NewSectionReader(data, 0, size)
+	source := &messages{next: func() io.Reader { return whole }, limit: maxFileBatch, hold: func(int) error { return nil }}
+	head := make([]byte, len(ipc.Magic))
+	_, _ = whole.ReadAt(head, 0) // the next read meets any error again
+	if source.listed = bytes.Equal(head, ipc.Magic); source.listed {
+		if source.next, err = messagesOf(whole); err != nil {
+			return nil, err
+		}
 	}
-	f := &File{fields: fields}
-	f.batches.source = &messages{next: next, limit: maxFileBatch, hold: func(int) error { return nil }}
+	f := &File{fields: fields, batches: batches{source: source}}
 	if err := f.batches.open(); err == io.EOF {
 		return nil, errors.New("it has no Arrow schema")
 	} else if err != nil {
@@ -93,38 +98,44 @@ func Open(data io.ReaderAt, size int64, fields []field.Field) (_ *File, err erro
 	return f, err
 }
 
-// messagesOf returns where each message lies, in the order of a stream. A file's footer lists them:
+// messagesOf returns where each message of a file lies, in the order of a stream. Its footer lists them:
 //
-//	"ARROW1" | zeros | schema | messages in any order | footer | its size, u32 LE | "ARROW1"
+//	"ARROW1" | messages in any order | footer | its size, u32 LE | "ARROW1"
 func messagesOf(data *io.SectionReader) (next func() io.Reader, _ error) {
-	const blockSize, mostPadding = 24, 64
-	from := func(offset int64) io.Reader { return io.NewSectionReader(data, offset, data.Size()-offset) }
-	head, _ := readBytes(from(0), int(min(mostPadding+8, data.Size()))) // the next read fails too
-	if !bytes.HasPrefix(head, ipc.Magic) {
-		return func() io.Reader { return data }, nil
-	}
+	const blockSize = 24
 	footer, err := readFooter(data)
 	if err != nil {
 		return nil, err
 	}
-	afterPadding := len(head) - len(bytes.TrimLeft(head[len(ipc.Magic):], "\x00"))
-	offsets := []int64{int64(afterPadding &^ 7)}
+	all := []io.Reader{bytes.NewReader(schemaMessage(footer))}
 	blocks := slices.Concat(footer.vector(footerDictionaries, blockSize), footer.vector(footerBatches, blockSize))
 	for block := range slices.Chunk(blocks, blockSize) {
-		offset := binary.LittleEndian.Uint64(block)
-		if offset >= uint64(data.Size()) {
+		offset := int64(binary.LittleEndian.Uint64(block))
+		if offset < 0 || offset >= data.Size() {
 			return nil, errors.New("its footer points outside of it")
 		}
-		offsets = append(offsets, int64(offset))
+		all = append(all, io.NewSectionReader(data, offset, data.Size()-offset))
 	}
 	return func() io.Reader {
-		if len(offsets) == 0 {
-			return from(data.Size())
+		if len(all) == 0 {
+			return bytes.NewReader(nil)
 		}
-		first := offsets[0]
-		offsets = offsets[1:]
-		return from(first)
+		first := all[0]
+		all = all[1:]
+		return first
 	}, nil
+}
+
+// schemaMessage makes a message of the footer's copy of the schema. The one at the start of a file
+// will not do: writers pad before it as they like, and polars leaves out its size.
+func schemaMessage(footer table) []byte {
+	b := flatbuffers.NewBuilder(len(footer.Bytes))
+	start := b.CreateByteVector(footer.Bytes) - flatbuffers.SizeUOffsetT // a builder counts from the end
+	b.StartObject(messageHeader + 1)
+	b.PrependUOffsetTSlot(messageHeader, start-footer.child(footerSchema).Pos, 0)
+	b.PrependByteSlot(messageKind, byte(ipc.MessageSchema), 0)
+	b.FinishSizePrefixed(b.EndObject())
+	return b.FinishedBytes()
 }
 
 func readFooter(data *io.SectionReader) (table, error) {

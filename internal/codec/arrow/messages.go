@@ -42,6 +42,8 @@ type messages struct {
 	next  func() io.Reader // where the next message is
 	limit int              // on a batch with its dictionaries, unpacked
 	hold  func(bytes int) error
+	// listed says that next follows a file's footer, which points to no end marker.
+	listed bool
 
 	inStream     bool
 	pending      *ipc.Message // the schema that starts the next stream
@@ -75,6 +77,9 @@ func (m *messages) peek() *ipc.Message {
 func (m *messages) read(in io.Reader) (_ *ipc.Message, err error) {
 	defer guard(&err)
 	size, err := readSize(in)
+	if size == 0 && err == nil && m.listed {
+		return nil, errors.New("a batch that the footer lists is missing")
+	}
 	if size == 0 || err != nil {
 		return nil, err
 	}
@@ -118,8 +123,8 @@ func (m *messages) account(h header, body []byte) error {
 	if !ok {
 		return m.tooLarge()
 	}
-	if h.rows < 0 || h.rows > maxFreeRows+8*int64(size) {
-		return fmt.Errorf("an Arrow batch of %d bytes claims %d rows", size, h.rows)
+	if h.longest > maxFreeRows+8*uint64(size) {
+		return fmt.Errorf("an Arrow batch of %d bytes claims %d values", size, h.longest)
 	}
 	total := m.held + size
 	if h.kind == ipc.MessageDictionaryBatch {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
@@ -18,7 +19,7 @@ import (
 const (
 	maxMetadata = 16 << 20           // in bytes, and again when its shared parts are repeated
 	maxDepth    = 2 * field.MaxDepth // of fields; a map takes two levels
-	maxFreeRows = 1 << 24            // rows beyond one for each bit of the batch, as nulls take none
+	maxFreeRows = 1 << 24            // values of an array beyond one for each bit of the batch, as nulls take none
 )
 
 // The positions of fields in the tables of Arrow's Message.fbs, Schema.fbs and File.fbs.
@@ -28,9 +29,10 @@ const (
 	fieldName, fieldKind, fieldType, fieldChildren, fieldPairs   = 0, 2, 3, 5, 6
 	pairKey, pairValue                                           = 0, 1
 	timestampZone                                                = 1
-	batchRows, batchBuffers, batchCompression, batchViewCounts   = 0, 2, 3, 4
+	batchRows, batchNodes, batchBuffers                          = 0, 1, 2
+	batchCompression, batchViewCounts                            = 3, 4
 	dictionaryID, dictionaryBatch, dictionaryIsDelta             = 0, 1, 2
-	footerDictionaries, footerBatches                            = 2, 3
+	footerSchema, footerDictionaries, footerBatches              = 1, 2, 3
 )
 
 // Values of fieldKind.
@@ -87,7 +89,7 @@ type header struct {
 	kind     ipc.MessageType
 	bodySize int64
 
-	rows       int64
+	longest    uint64 // the most values in the batch, or in any array of it
 	buffers    []byte // an offset and a length for each
 	compressed bool
 	dictionary int64
@@ -119,7 +121,11 @@ func checkMessage(metadata []byte) (header, error) {
 const bufferSize = 16
 
 func (h *header) readBatch(batch table) error {
-	h.rows, h.buffers = batch.int64(batchRows), batch.vector(batchBuffers, bufferSize)
+	const nodeSize = 16 // a length and a count of nulls
+	h.longest, h.buffers = uint64(batch.int64(batchRows)), batch.vector(batchBuffers, bufferSize)
+	for node := range slices.Chunk(batch.vector(batchNodes, nodeSize), nodeSize) {
+		h.longest = max(h.longest, binary.LittleEndian.Uint64(node))
+	}
 	h.compressed = batch.offset(batchCompression) != 0
 	for counts := batch.vector(batchViewCounts, 8); len(counts) > 0; counts = counts[8:] {
 		if binary.LittleEndian.Uint64(counts) > uint64(len(h.buffers)/bufferSize) {
