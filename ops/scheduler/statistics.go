@@ -11,20 +11,20 @@ import (
 )
 
 // statistics returns those of a job that has run for so long.
-func (r *jobRecord) statistics(duration time.Duration) jobstats.Set {
+func (j *jobRecord) statistics(duration time.Duration) jobstats.Set {
 	all := jobstats.Set{}
-	maps.Copy(all, r.Custom)
+	maps.Copy(all, j.Custom)
 	total := duration.Milliseconds()
-	prepare := min(total, r.PrepareMillis)
+	prepare := min(total, j.PrepareMillis)
 	all.Add(jobstats.Name("time", "total"), total)
 	all.Add(jobstats.Name("time", "prepare"), prepare)
 	all.Add(jobstats.Name("time", "exec"), total-prepare)
-	for name, value := range r.Input.named() {
+	for name, value := range j.Input.named() {
 		all.Add(jobstats.Name("data", "input", name), value)
 	}
-	all.Add(jobstats.Name("data", "input", "unmerged_row_count"), r.Input.Rows)
-	all.Add(jobstats.Name("data", "input", "unmerged_data_weight"), r.Input.Weight)
-	for i, output := range r.Outputs {
+	all.Add(jobstats.Name("data", "input", "unmerged_row_count"), j.Input.Rows)
+	all.Add(jobstats.Name("data", "input", "unmerged_data_weight"), j.Input.Weight)
+	for i, output := range j.Outputs {
 		for name, value := range output.named() {
 			all.Add(jobstats.Name("data", "output", strconv.Itoa(i), name), value)
 		}

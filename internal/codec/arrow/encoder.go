@@ -138,10 +138,13 @@ func (e *encoder) row(cells row.Row) error {
 	return e.flushIfFull()
 }
 
-func (e *encoder) EncodeBatch(dst []byte, b *row.Batch) ([]byte, error) {
+func (e *encoder) EncodeBatch(dst []byte, names []string, b *row.Batch) ([]byte, error) {
 	e.out.dst = dst
 	if err := e.begin(); err != nil {
 		return dst, err
+	}
+	if !slices.EqualFunc(e.open.columns, names, func(c *column, name string) bool { return c.field.Name == name }) {
+		return dst, format.Unrepresentable("The rows do not have the columns of their schema, and Arrow needs the type of every column")
 	}
 	e.rows += b.Len
 	e.weight = 0

@@ -28,9 +28,9 @@ type sourced interface {
 	SetSource(table int)
 }
 
-// batchEncoder is an encoder that takes rows by the batch too, with the columns of the table's schema.
+// batchEncoder is an encoder that takes rows by the batch too.
 type batchEncoder interface {
-	EncodeBatch(dst []byte, b *row.Batch) ([]byte, error)
+	EncodeBatch(dst []byte, names []string, b *row.Batch) ([]byte, error)
 }
 
 // presenting is a format that shows values as the type options say, not in their stored form.
@@ -99,13 +99,13 @@ func (w *Writer) Copy(src row.Source) error {
 		return row.Copy(w, src)
 	}
 	for w.flushIfFull() == nil {
-		_, b, err := batches.NextBatch()
+		names, b, err := batches.NextBatch()
 		if err == io.EOF {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		w.buf, w.err = encoder.EncodeBatch(w.buf, b)
+		w.buf, w.err = encoder.EncodeBatch(w.buf, names, b)
 	}
 	return w.err
 }
