@@ -189,7 +189,7 @@ def test_sample_rows_from_table(client):
 
 
 @yt.wrapper.yt_dataclass
-class Line:
+class Sentence:
     text: str
 
 
@@ -210,7 +210,7 @@ class SplitTwoWays(yt.wrapper.TypedJob):
         return 2
 
     def prepare_operation(self, context, preparer):
-        preparer.input(0, type=Line).output(0, type=Position).output(1, type=Mention)
+        preparer.input(0, type=Sentence).output(0, type=Position).output(1, type=Mention)
 
     def __call__(self, row):
         for position, word in enumerate(row.text.split()):
@@ -220,17 +220,17 @@ class SplitTwoWays(yt.wrapper.TypedJob):
 
 class Describe(yt.wrapper.TypedJob):
     def prepare_operation(self, context, preparer):
-        preparer.input(0, type=Position).input(1, type=Mention).output(0, type=Line)
+        preparer.input(0, type=Position).input(1, type=Mention).output(0, type=Sentence)
 
     def __call__(self, rows):
         rows = list(rows)
         positions = sum(row.position for row in rows if isinstance(row, Position))
         lines = {row.line for row in rows if isinstance(row, Mention)}
-        yield Line(f"{rows[0].word} {positions} {len(lines)}")
+        yield Sentence(f"{rows[0].word} {positions} {len(lines)}")
 
 
 def test_typed_jobs_with_two_intermediate_streams(client):
-    client.write_table_structured("//tmp/in", Line, [Line(**line) for line in LINES])
+    client.write_table_structured("//tmp/in", Sentence, [Sentence(**line) for line in LINES])
     client.run_map_reduce(
         SplitTwoWays(), Describe(), "//tmp/in", "//tmp/out", reduce_by=["word"], spec={"partition_count": 3}
     )
