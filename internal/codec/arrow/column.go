@@ -247,7 +247,7 @@ func (c *column) appendVector(v *row.Vector, n int) error {
 		c.appendStrings(v, n)
 		return nil
 	}
-	c.bits = append(c.bits, v.Bits...)
+	c.bits = append(row.Roomy(c.bits, n), v.Bits...)
 	// The slot of a null holds anything, which may be left from another user's table.
 	bits := c.bits[c.length-n:]
 	for i, null := range v.Nulls {
@@ -259,10 +259,11 @@ func (c *column) appendVector(v *row.Vector, n int) error {
 }
 
 func (c *column) appendStrings(v *row.Vector, n int) {
-	bytes, ends := c.bytes, c.ends
+	bytes, ends := c.bytes, row.Roomy(c.ends, n)
 	for i := range n {
 		if len(v.Nulls) == 0 || !v.Nulls[i] {
-			bytes = append(bytes, v.Str(i)...)
+			s := v.Str(i)
+			bytes = append(row.Roomy(bytes, len(s)), s...)
 		}
 		ends = append(ends, int32(len(bytes)))
 	}

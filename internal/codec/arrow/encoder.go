@@ -16,7 +16,7 @@ import (
 // A batch is written when it has so many rows, or about so many bytes.
 const (
 	batchRowsWritten  = 64 << 10
-	batchBytesWritten = 1 << 20
+	batchBytesWritten = 256 << 10
 )
 
 // encoder writes a stream for each run of rows from one table.
@@ -50,7 +50,7 @@ type index struct {
 type appender struct{ dst []byte }
 
 func (a *appender) Write(p []byte) (int, error) {
-	a.dst = append(a.dst, p...)
+	a.dst = append(row.Roomy(a.dst, len(p)), p...)
 	return len(p), nil
 }
 
