@@ -14,7 +14,7 @@ const module = "github.com/miniyt/miniyt"
 // layers gives every package its place, from the top down. A package may import only those on lower lines.
 var layers = []string{
 	// Front doors.
-	"cmd/miniyt examples/* internal/test/suite internal/test/ytcase internal/test/crashtest internal/test/fieldtest",
+	"cmd/miniyt examples/* internal/test/suite internal/test/ytcase internal/test/crashtest internal/test/fieldtest internal/test/formattest",
 	"yttest",
 	"server sqldriver transfer catalog/lake",
 	"server/internal/edap server/internal/explorer",
@@ -65,7 +65,7 @@ var layers = []string{
 	"ops/scheduler",
 	"ops/spec",
 	"ops/gojob",
-	"ops/flow ops/shell",
+	"ops/flow ops/shell ops/jobstats",
 	"cypress/tree tables/queue",
 	"tables/dynamic",
 	"tables/sorted tables/ordered tables/static",
@@ -86,7 +86,9 @@ var layers = []string{
 	"internal/expr internal/expr/textpos",
 
 	// Bytes to rows and back.
-	"internal/codec/datafile internal/codec/format",
+	"internal/codec/datafile",
+	"internal/codec/arrow internal/codec/protobuf internal/codec/yaml",
+	"internal/codec/format",
 	"internal/codec/parquet internal/codec/avro internal/codec/hivetext",
 	"internal/codec/field internal/codec/datafile/literal internal/codec/jsontext internal/codec/sniff",
 	"internal/codec/compress internal/codec/blocksum",
@@ -135,6 +137,28 @@ func TestImportsPointDown(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestTheRootLinksNoLibraryOfFormats(t *testing.T) {
+	seen := map[string]bool{}
+	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
+		pkg, err := build.ImportDir(queue[0], 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, path := range pkg.Imports {
+			rest, ours := strings.CutPrefix(path, module)
+			if ours && !seen[path] {
+				seen[path] = true
+				queue = append(queue, "."+rest)
+			}
+			for _, library := range []string{"arrow", "protobuf", "yaml", "parquet", "avro"} {
+				if strings.Contains(path, library) {
+					t.Errorf("the root reaches %s through %s", path, queue[0])
+				}
+			}
+		}
 	}
 }
 
