@@ -1,0 +1,181 @@
+package yql
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/plan"
+	"github.com/miniyt/miniyt/internal/query/yql/syntax"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+func (b *binder) from(n syntax.Node) relation {
+	switch n := n.(type) {
+	case *syntax.Join:
+		return b.join(n)
+	case *syntax.Source:
+		return b.source(n)
+	}
+	return relation{node: plan.OneRow()}
+}
+
+func (b *binder) source(s *syntax.Source) relation {
+	r := b.rowsOf(s.Table).computed()
+	if s.Columns != nil {
+		r = b.renamed(s, r, s.Columns)
+	}
+	label := s.Alias
+	if name, isLiteral := s.Table.Path.(*syntax.Literal); isLiteral {
+		label = cmp.Or(label, name.Value.Bytes())
+	}
+	for i := range r.columns {
+		r.columns[i].table = label
+	}
+	if s.Flatten != nil {
+		r = b.flatten(s, r, label)
+	}
+	return r
+}
+
+// rowsOf plans a table, a query or a function that gives rows.
+func (b *binder) rowsOf(t *syntax.Table) relation {
+	b.checkCluster(t)
+	if q, isQuery := syntax.Resolved(t.Path).(*syntax.Query); isQuery {
+		return b.query(q)
+	}
+	call, isCall := t.Path.(*syntax.Call)
+	if !isCall {
+		return b.table(t, b.pathOf(t.Path))
+	}
+	f, named := call.Callee.(*syntax.Function)
+	if !named {
+		b.at(call).Unsupported("A call in FROM")
+	}
+	var paths []string
+	switch name := strings.ToLower(f.Name); {
+	case name == "as_table" && len(call.Args) == 1:
+		return b.asTable(call.Args[0].Expr)
+	case name == "concat":
+		for _, arg := range call.Args {
+			paths = append(paths, b.pathOf(arg.Expr))
+		}
+	case name == "range" && len(call.Args) >= 1 && len(call.Args) <= 3:
+		paths = b.tablesIn(call)
+	default:
+		b.at(call).Unsupported(f.Name + " with these arguments in FROM")
+	}
+	return b.concatenated(call, paths)
+}
+
+// tablesIn returns the paths of RANGE(folder [, first [, last]]).
+func (b *binder) tablesIn(call *syntax.Call) (paths []string) {
+	folder := b.pathOf(call.Args[0].Expr)
+	var bounds [2]string
+	for i, arg := range call.Args[1:] {
+		bounds[i] = b.evaluate(arg.Expr, yqlval.String, "A bound of RANGE").Bytes()
+	}
+	names, err := b.Host.List(folder)
+	b.because(err, call, "Cannot list %s", folder)
+	for _, name := range names {
+		if name >= bounds[0] && (bounds[1] == "" || name <= bounds[1]) {
+			paths = append(paths, childPath(folder, name))
+		}
+	}
+	return paths
+}
+
+// pathColumn carries the path of each row through a union. No name can spell it, since none is empty.
+const pathColumn = ""
+
+func (b *binder) concatenated(at syntax.Node, paths []string) relation {
+	if paths == nil {
+		b.failf(at, "The list of tables is empty")
+	}
+	parts := make([]relation, len(paths))
+	for i, path := range paths {
+		parts[i] = b.table(at, path)
+		parts[i].columns = slices.Insert(parts[i].columns, 0, column{name: pathColumn, value: parts[i].path})
+	}
+	r := b.union(at, parts)
+	r.path, r.columns = r.columns[0].value, r.columns[1:]
+	return r
+}
+
+// asTable plans a row for each struct of a list.
+func (b *binder) asTable(n syntax.Node) relation {
+	k := b.newBlock(nil)
+	list := k.whole(n)
+	t, isList := yqlval.Bare(list.Type).(schema.List)
+	if _, ofStructs := t.Item.(schema.Struct); !isList || !ofStructs {
+		b.failf(n, "AS_TABLE takes a list of structs, not %.200s", yqlval.NameOf(list.Type))
+	}
+	node, item := itemsOf(k.steps.over(plan.OneRow()), list, t.Item)
+	members, names := yqlval.Members(item)
+	r := relation{node: node}
+	for i, member := range members {
+		r.columns = append(r.columns, column{name: names[i], value: member})
+	}
+	b.checkNames(n, r.columns)
+	return r
+}
+
+// itemsOf repeats each row of node for each item of a list.
+func itemsOf(node plan.Node, list value, item yqlval.Type) (plan.Node, value) {
+	out := expr.NewColumn("item", expr.Any)
+	return &plan.ArrayJoin{Input: node, Lists: []plan.Binding{{Out: out, Expr: list.Expr}}}, yqlval.Unpacked(out, item)
+}
+
+// flatten applies FLATTEN BY. An item replaces its column, unless it has an alias.
+func (b *binder) flatten(s *syntax.Source, r relation, label string) relation {
+	k := b.newBlock(&r)
+	r.columns = slices.Clone(r.columns)
+	for _, item := range s.Flatten {
+		b.spend(item.Expr, &b.joins, maxJoins, "joins, windows and subqueries in expressions")
+		container := k.whole(item.Expr)
+		flat := column{table: label, name: item.Name}
+		r.node, flat.value = b.flattened(item.Expr, k.steps.over(r.node), container, s.FlattenKind)
+		_, name, isColumn := columnName(item.Expr, r.columns)
+		switch {
+		case isColumn && (item.Name == "" || item.Name == name):
+			flat.name = name
+			r.columns[r.index(name)] = flat
+		case item.Name == "":
+			b.failf(item.Expr, "An expression in FLATTEN BY needs AS and a name")
+		default:
+			r.columns = append(r.columns, flat)
+		}
+	}
+	b.checkNames(s, r.columns)
+	return r.computed()
+}
+
+func (b *binder) flattened(at syntax.Node, node plan.Node, container value, kind string) (plan.Node, value) {
+	t := container.Type
+	if kind == "list" || kind == "dict" {
+		t = yqlval.Bare(t)
+	}
+	switch t := t.(type) {
+	case schema.Optional:
+		if kind == "" || kind == "optional" {
+			return plan.Where(node, yqlval.IsSet(container).Expr), yqlval.Inside(container)
+		}
+	case schema.List:
+		if kind == "" || kind == "list" {
+			return itemsOf(node, container, t.Item)
+		}
+	case schema.Dict:
+		if kind == "" || kind == "dict" {
+			return itemsOf(node, container, yqlval.TupleOf(t.Key, t.Value))
+		}
+	}
+	if kind != "optional" {
+		b.failf(at, "Cannot flatten %.200s", yqlval.NameOf(container.Type))
+	}
+	return node, container
+}
+
+func text(s string) value { return yqlval.Const(yqlval.String, row.String(s)) }

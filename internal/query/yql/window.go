@@ -1,0 +1,94 @@
+package yql
+
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/plan"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
+	"github.com/miniyt/miniyt/internal/query/yql/syntax"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlfn"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
+)
+
+func (k block) windowCall(call *syntax.Call, name string, entry *yqlfn.Entry) value {
+	w := call.Over
+	if k.windows == nil {
+		k.failf(call, "A window function cannot stand here")
+	}
+	if w.Name != "" {
+		if w = k.windows[w.Name]; w == nil {
+			k.failf(call.Over, "Unknown window %.100q", call.Over.Name)
+		}
+	}
+	k.windows, k.results = nil, nil
+	node := &plan.Window{Order: k.sortKeys(w.OrderBy)}
+	for _, key := range w.Partition {
+		node.Partition = append(node.Partition, k.at(key).Key(k.whole(key), "A key of PARTITION BY"))
+	}
+	frame := k.frame(w)
+	c := k.boundedArguments(call, name)
+	c.HasRows = w.Frame == nil || w.Frame[0].Direction <= 0 && w.Frame[1].Direction >= 0
+	c.Add = func(a plan.Aggregate) *expr.Expr {
+		if call.IgnoreNulls {
+			a.Func = k.ignoringNulls(call, a.Func)
+		}
+		k.addWindowCall(call, node, plan.WindowCall{Aggregate: distinctly(call, a), Frame: frame})
+		return a.Out
+	}
+	return entry.Bind(c)
+}
+
+func (k block) ignoringNulls(call *syntax.Call, f plan.Func) plan.Func {
+	if f == plan.FirstValue {
+		return plan.First
+	}
+	if f != plan.LastValue {
+		k.at(call).Unsupported("IGNORE NULLS with this function")
+	}
+	return plan.Last
+}
+
+// addWindowCall adds a call to the last step, if that is the same window, or else to a new one.
+func (k block) addWindowCall(at syntax.Node, node *plan.Window, call plan.WindowCall) {
+	sameKey := func(a, b plan.SortKey) bool { return a.Descending == b.Descending && expr.Equal(a.Expr, b.Expr) }
+	if n := len(*k.steps); n > 0 {
+		last, ok := (*k.steps)[n-1].(*plan.Window)
+		if ok && slices.EqualFunc(last.Partition, node.Partition, expr.Equal) && slices.EqualFunc(last.Order, node.Order, sameKey) {
+			last.Calls = append(last.Calls, call)
+			return
+		}
+	}
+	k.spend(at, &k.joins, maxJoins, "joins, windows and subqueries in expressions")
+	node.Calls = []plan.WindowCall{call}
+	*k.steps = append(*k.steps, node)
+}
+
+// frame is by default the rows up to the current one, without its peers, or else the whole partition if that has no order.
+func (k block) frame(w *syntax.Window) plan.Frame {
+	frame := plan.Frame{Unit: plan.Rows, Start: plan.FrameBound{Unbounded: true}}
+	switch {
+	case w.Frame == nil && w.OrderBy == nil:
+		frame.End.Unbounded = true
+		return frame
+	case w.Frame == nil && k.ansiCurrentRow:
+		frame.Unit = plan.Range
+		return frame
+	case w.Frame == nil:
+		return frame
+	}
+	from, to := w.Frame[0], w.Frame[1]
+	frame.Start, frame.End = k.frameBound(from), k.frameBound(to)
+	if from.Direction > to.Direction || frame.Start.Unbounded && from.Direction > 0 || frame.End.Unbounded && to.Direction < 0 {
+		k.failf(w, "The frame of a window cannot start after it ends")
+	}
+	return frame
+}
+
+func (k block) frameBound(b syntax.Bound) plan.FrameBound {
+	if b.Offset == nil {
+		return plan.FrameBound{Unbounded: b.Direction != 0}
+	}
+	offset := k.evaluate(b.Offset, yqlval.Uint32, "The offset of a frame")
+	return plan.FrameBound{Preceding: b.Direction < 0, At: typing.Integer(offset.Int64())}
+}

@@ -1,0 +1,246 @@
+package yqlfn
+
+import (
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/query/plan"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
+	"github.com/miniyt/miniyt/internal/query/yql/syntax"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+func (s section) ofKind(kind Kind) section {
+	for names, entry := range s {
+		entry.Kind = kind
+		s[names] = entry
+	}
+	return s
+}
+
+func aggregates() section {
+	return section{
+		"COUNT": takes(0, 1, func(c *Call) value { return c.add(plan.Count, yqlval.Uint64, c.Args...) }),
+		"COUNT_IF": takes(1, 1, func(c *Call) value {
+			return c.where(c.Args[0]).add(plan.Count, yqlval.Uint64)
+		}),
+		"CountDistinctEstimate, HyperLogLog, HLL": takes(1, 2, func(c *Call) value {
+			return c.distinct().add(plan.Count, yqlval.Uint64, c.Args[0])
+		}),
+		"SUM":    takes(1, 1, sum),
+		"SUM_IF": takes(2, 2, func(c *Call) value { return sum(c.where(c.Args[1])) }),
+		"AVG":    takes(1, 1, average),
+		"AVG_IF": takes(2, 2, func(c *Call) value { return average(c.where(c.Args[1])) }),
+		"MIN":    takes(1, 1, ordered(plan.Min, plan.ArgMin)),
+		"MAX":    takes(1, 1, ordered(plan.Max, plan.ArgMax)),
+		"MIN_BY": takes(2, 2, by(plan.ArgMin)),
+		"MAX_BY": takes(2, 2, by(plan.ArgMax)),
+		"SOME":   takes(1, 1, func(c *Call) value { return c.add(plan.First, c.resultOf(c.Args[0].Type), c.Args[0]) }),
+
+		"AGGREGATE_LIST, AGG_LIST":                   takes(1, 2, aggregateList),
+		"AGGREGATE_LIST_DISTINCT, AGG_LIST_DISTINCT": takes(1, 2, func(c *Call) value { return aggregateList(c.distinct()) }),
+
+		"BOOL_AND": takes(1, 1, ofBooleans(plan.Min, expr.OpAnd)),
+		"BOOL_OR":  takes(1, 1, ofBooleans(plan.Max, expr.OpOr)),
+		"BIT_AND":  takes(1, 1, ofBits(plan.BitAnd)),
+		"BIT_OR":   takes(1, 1, ofBits(plan.BitOr)),
+		"BIT_XOR":  takes(1, 1, ofBits(plan.BitXor)),
+
+		"STDDEV, STDDEV_SAMPLE, STDDEV_SAMP":  takes(1, 1, spread(plan.StddevSamp)),
+		"STDDEV_POPULATION, STDDEV_POP":       takes(1, 1, spread(plan.StddevPop)),
+		"VARIANCE, VARIANCE_SAMPLE, VAR_SAMP": takes(1, 1, spread(plan.VarSamp)),
+		"VARIANCE_POPULATION, VAR_POP":        takes(1, 1, spread(plan.VarPop)),
+		"MEDIAN":                              takes(1, 2, percentile),
+		"PERCENTILE":                          takes(2, 2, percentile),
+	}.ofKind(Aggregate)
+}
+
+func (c *Call) add(f plan.Func, result yqlval.Type, args ...value) value {
+	return value{Expr: c.Add(plan.Aggregate{Func: f, Args: yqlval.Exprs(args...), Out: yqlval.Column(c.Name, result).Expr}), Type: result}
+}
+
+// changed returns the call with a change to each aggregate that it asks for.
+func (c *Call) changed(change func(*plan.Aggregate)) *Call {
+	other := *c
+	other.Add = func(a plan.Aggregate) *expr.Expr {
+		change(&a)
+		return c.Add(a)
+	}
+	return &other
+}
+
+// where returns the call over the rows for which a condition is true.
+func (c *Call) where(condition value) *Call {
+	filter := c.Condition(condition, "The condition of "+c.Name).Expr
+	other := c.changed(func(a *plan.Aggregate) { a.Filter = expr.And(filter, a.Filter) })
+	other.HasRows = false
+	return other
+}
+
+func (c *Call) distinct() *Call { return c.changed(func(a *plan.Aggregate) { a.Distinct = true }) }
+
+// resultOf returns t, made optional if the aggregate may meet no value.
+func (c *Call) resultOf(t yqlval.Type) yqlval.Type {
+	if c.HasRows {
+		return yqlval.OrNullIf(t, c.Args...)
+	}
+	return yqlval.OrNull(t)
+}
+
+func sum(c *Call) value {
+	x := c.Args[0]
+	t := yqlval.Bare(x.Type)
+	switch {
+	case t == yqlval.Null:
+		c.add(plan.Count, yqlval.Uint64)
+		return x
+	case yqlval.IsDecimal(t):
+		return sumDecimals(c, t.(schema.Decimal))
+	case yqlval.IsInteger(t):
+		t = yqlval.Widest(t)
+	case !yqlval.IsFloating(t) && !yqlval.IsInterval(t):
+		c.refuse(x)
+	}
+	total := c.add(plan.Sum, c.resultOf(t), x)
+	if t == yqlval.Float {
+		return yqlval.Narrowed(total)
+	}
+	return total
+}
+
+// sumDecimals goes through SQL's decimals, which the engine can add.
+func sumDecimals(c *Call, t schema.Decimal) value {
+	x := c.SQL().Cast(c.Cast(c.Args[0], yqlval.String).Expr, expr.Decimal(t.Precision, t.Scale))
+	text := value{Expr: c.SQL().Cast(c.sql("sum", nil, x), expr.String), Type: yqlval.OrNull(yqlval.String)}
+	t.Precision = syntax.MaxDecimalDigits
+	total := c.Cast(text, t)
+	fits := yqlval.Junction(expr.OpOr, yqlval.IsNull(text), yqlval.IsSet(total))
+	return c.ensured(total, fits, many, "The sum has too many digits").As(c.resultOf(t))
+}
+
+func (c *Call) double() value {
+	x := c.Args[0]
+	if t := yqlval.Bare(x.Type); !yqlval.IsNumber(t) && t != yqlval.Bool {
+		c.Unsupported(c.Name + " of " + yqlval.NameOf(t))
+	}
+	return c.Cast(x, yqlval.Double)
+}
+
+func average(c *Call) value { return c.add(plan.Avg, c.resultOf(yqlval.Double), c.double()) }
+
+func spread(f plan.Func) func(*Call) value {
+	return func(c *Call) value {
+		// Over one value, the spread of a sample is 0/0.
+		result, count := c.add(f, c.resultOf(yqlval.Double), c.double()), c.add(plan.Count, yqlval.Uint64, c.Args[0])
+		zero := yqlval.Const(yqlval.Double, row.Double(0))
+		undefined := yqlval.Junction(expr.OpAnd, yqlval.IsNull(result), c.Compare(expr.OpGt, count, zero))
+		return yqlval.Operate(expr.OpCase, result.Type, undefined, c.Calculate(expr.OpDiv, zero, zero), result)
+	}
+}
+
+func percentile(c *Call) value {
+	fraction := yqlval.Const(yqlval.Double, row.Double(0.5))
+	if len(c.Args) == 2 {
+		fraction = c.arg(1, yqlval.Double)
+	}
+	if d := fraction.Expr.Value.Double(); !fraction.IsConst() || !(d >= 0 && d <= 1) {
+		c.Failf("The fraction of %s must be a constant from 0 to 1", c.Name)
+	}
+	t := yqlval.Bare(c.Args[0].Type)
+	return c.Cast(c.add(plan.Median, c.resultOf(yqlval.Double), c.double(), fraction), t).As(c.resultOf(t))
+}
+
+func ordered(plain, byKey plan.Func) func(*Call) value {
+	return func(c *Call) value {
+		x := c.Args[0]
+		if key := c.Key(x, "The argument of "+c.Name); key != x.Expr {
+			return c.add(byKey, c.resultOf(x.Type), x, value{Expr: key})
+		}
+		return c.add(plain, c.resultOf(x.Type), x)
+	}
+}
+
+func by(f plan.Func) func(*Call) value {
+	return func(c *Call) value {
+		return c.add(f, c.resultOf(c.Args[0].Type), c.Args[0], value{Expr: c.Key(c.Args[1], "The key of "+c.Name)})
+	}
+}
+
+func aggregateList(c *Call) value {
+	x := c.Args[0]
+	item := yqlval.Inside(x)
+	t := yqlval.ListOf(item.Type)
+	held := c.where(yqlval.IsSet(x)).Add(plan.Aggregate{
+		Func: plan.ArrayAgg, Args: yqlval.Exprs(item), Out: expr.NewColumn(c.Name, sqlval.ListOf(item.Expr.Type)),
+	})
+	list := yqlval.Operate(expr.OpCoalesce, t, value{Expr: typing.Retag(held, expr.Any)}, empty(t))
+	if len(c.Args) == 1 {
+		return list
+	}
+	if !c.Args[1].IsConst() {
+		c.Failf("The limit of %s must be a constant", c.Name)
+	}
+	if c.Args[1].Expr.Value.Bits() == 0 {
+		return list
+	}
+	return listTake(c.with(list, c.Args[1]))
+}
+
+// ofBooleans follows the logic of three values: a null counts, unless another value decides.
+func ofBooleans(f plan.Func, op expr.Op) func(*Call) value {
+	return func(c *Call) value {
+		x := c.arg(0, yqlval.Bool)
+		known := c.add(f, c.resultOf(yqlval.Bool), x)
+		if !yqlval.MayBeNull(x.Type) {
+			return known
+		}
+		nulls := c.where(yqlval.IsNull(x)).add(plan.Count, yqlval.Uint64)
+		hasNulls := c.Compare(expr.OpGt, nulls, yqlval.Const(yqlval.Uint64, row.Uint64(0)))
+		return yqlval.Junction(op, known, yqlval.NullIf(hasNulls, known))
+	}
+}
+
+func ofBits(f plan.Func) func(*Call) value {
+	return func(c *Call) value {
+		x := c.Args[0]
+		if !yqlval.IsInteger(yqlval.Bare(x.Type)) {
+			c.refuse(x)
+		}
+		return c.add(f, c.resultOf(x.Type), x)
+	}
+}
+
+func windows() section {
+	numbering := func(f plan.Func) Entry {
+		return takes(0, 0, func(c *Call) value { return yqlval.BitCast(c.add(f, yqlval.Int64), yqlval.Uint64) })
+	}
+	share := func(f plan.Func) Entry {
+		return takes(0, 0, func(c *Call) value { return c.add(f, yqlval.Double) })
+	}
+	ofRow := func(f plan.Func, least, most int) Entry {
+		return takes(least, most, func(c *Call) value {
+			if len(c.Args) == 2 {
+				c.Args[1] = c.offset(1)
+			}
+			return c.add(f, yqlval.OrNull(c.Args[0].Type), c.Args...)
+		})
+	}
+	return section{
+		"ROW_NUMBER": numbering(plan.RowNumber), "RANK": numbering(plan.Rank), "DENSE_RANK": numbering(plan.DenseRank),
+		"PERCENT_RANK": share(plan.PercentRank),
+		"NTILE": takes(1, 1, func(c *Call) value {
+			return yqlval.BitCast(c.add(plan.Ntile, yqlval.Int64, c.offset(0)), yqlval.Uint64)
+		}),
+		"LAG": ofRow(plan.Lag, 1, 2), "LEAD": ofRow(plan.Lead, 1, 2), "NTH_VALUE": ofRow(plan.NthValue, 2, 2),
+		"FIRST_VALUE": ofRow(plan.FirstValue, 1, 1), "LAST_VALUE": ofRow(plan.LastValue, 1, 1),
+	}.ofKind(Window)
+}
+
+func (c *Call) offset(i int) value {
+	n := c.arg(i, yqlval.Int64)
+	if !n.IsConst() {
+		c.Failf("This argument of %s must be a constant", c.Name)
+	}
+	return n
+}

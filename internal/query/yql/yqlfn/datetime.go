@@ -1,0 +1,169 @@
+package yqlfn
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/miniyt/miniyt/internal/data/epoch"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
+	"github.com/miniyt/miniyt/internal/query/sql/sqltime"
+	"github.com/miniyt/miniyt/internal/query/sql/typing"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
+)
+
+var timeUnits = map[string]int64{
+	"Days": epoch.Day, "Hours": epoch.Hour, "Minutes": epoch.Hour / 60, "Seconds": epoch.Second, "Milliseconds": 1000, "Microseconds": 1,
+}
+
+func dateTimeModule() section {
+	s := section{
+		"DateTime::Split":         making(yqlval.Moment),
+		"DateTime::MakeDate":      making(yqlval.Date),
+		"DateTime::MakeDatetime":  making(yqlval.Datetime),
+		"DateTime::MakeTimestamp": making(yqlval.Timestamp),
+		"DateTime::Format":        ofFormat(format),
+		"DateTime::Parse":         ofFormat(parse),
+		"DateTime::ParseIso8601": typed(yqlval.OrNull(yqlval.Moment), pure(func(args []row.Value) row.Value {
+			micros, ok := sqltime.ParseMoment(args[0].Bytes())
+			if !ok {
+				return row.Value{}
+			}
+			return yqlval.FromMicros(micros, yqlval.Moment)
+		}), mapped(yqlval.String)),
+		"DateTime::GetMonthName":     ofMoment(yqlval.String, func(t time.Time) row.Value { return row.String(t.Month().String()) }),
+		"DateTime::GetDayOfWeekName": ofMoment(yqlval.String, func(t time.Time) row.Value { return row.String(t.Weekday().String()) }),
+	}
+	s.addFields()
+	for name, unit := range timeUnits {
+		s["DateTime::IntervalFrom"+name] = counting(yqlval.Int64, unit, yqlval.Interval)
+		s["DateTime::To"+name] = takes(1, 1, inUnits(unit))
+	}
+	s["DateTime::FromSeconds"] = counting(yqlval.Uint32, epoch.Second, yqlval.Timestamp)
+	s["DateTime::FromMilliseconds"] = counting(yqlval.Uint64, 1000, yqlval.Timestamp)
+	s["DateTime::FromMicroseconds"] = counting(yqlval.Uint64, 1, yqlval.Timestamp)
+	for _, name := range []string{"Year", "Quarter", "Month", "Week", "Day"} {
+		unit, _ := sqltime.UnitOf(strings.ToLower(name)) // it knows these
+		s["DateTime::StartOf"+name] = ofMoment(yqlval.OrNull(yqlval.Moment), func(t time.Time) row.Value {
+			return yqlval.FromMicros(sqltime.Truncate(unit, t.UnixMicro()), yqlval.Moment)
+		})
+	}
+	for name, months := range map[string]int64{"Years": 12, "Quarters": 3, "Months": 1} {
+		s["DateTime::Shift"+name] = typed(yqlval.OrNull(yqlval.Moment), pure(func(args []row.Value) row.Value {
+			micros, err := sqltime.AddMonths(args[0].Int64(), months*args[1].Int64())
+			if err != nil {
+				return row.Value{}
+			}
+			return yqlval.FromMicros(micros, yqlval.Moment)
+		}), mapped(yqlval.Moment), exact(yqlval.Int32))
+	}
+	return s
+}
+
+func (s section) addFields() {
+	add := func(name string, t yqlval.Type, get func(time.Time) int) {
+		s["DateTime::Get"+name] = ofMoment(t, func(t time.Time) row.Value { return position(get(t)) })
+	}
+	add("Year", yqlval.Uint16, time.Time.Year)
+	add("DayOfYear", yqlval.Uint16, time.Time.YearDay)
+	add("Month", yqlval.Uint8, func(t time.Time) int { return int(t.Month()) })
+	add("DayOfMonth", yqlval.Uint8, time.Time.Day)
+	add("DayOfWeek", yqlval.Uint8, fn.ISOWeekday)
+	add("Hour", yqlval.Uint8, time.Time.Hour)
+	add("Minute", yqlval.Uint8, time.Time.Minute)
+	add("Second", yqlval.Uint8, time.Time.Second)
+	add("MillisecondOfSecond", yqlval.Uint32, func(t time.Time) int { return t.Nanosecond() / 1e6 })
+	add("MicrosecondOfSecond", yqlval.Uint32, func(t time.Time) int { return t.Nanosecond() / 1e3 })
+	add("WeekOfYearIso8601", yqlval.Uint8, func(t time.Time) int {
+		_, week := t.ISOWeek()
+		return week
+	})
+}
+
+func ofMoment(result yqlval.Type, f func(time.Time) row.Value) Entry {
+	return typed(result, pure(func(args []row.Value) row.Value { return f(sqltime.Moment(args[0].Int64())) }), mapped(yqlval.Moment))
+}
+
+func making(t yqlval.Type) Entry {
+	return ofMoment(t, func(moment time.Time) row.Value { return yqlval.FromMicros(moment.UnixMicro(), t) })
+}
+
+// counting makes a value of time from a count of some unit, or null if that is out of range.
+func counting(count yqlval.Type, unit int64, result yqlval.Type) Entry {
+	return typed(yqlval.OrNull(result), pure(func(args []row.Value) row.Value {
+		const most = 1 << 62
+		n, fits := yqlval.FitInteger(args[0], yqlval.Int64)
+		if !fits || n.Int64() > most/unit || n.Int64() < -most/unit {
+			return row.Value{}
+		}
+		return yqlval.FromMicros(n.Int64()*unit, result)
+	}), mapped(count))
+}
+
+// inUnits counts the whole units of an interval, or those from 1970 to a moment.
+func inUnits(unit int64) func(*Call) value {
+	return func(c *Call) value {
+		from, result := yqlval.Interval, yqlval.Int64
+		switch interval := yqlval.IsInterval(yqlval.Bare(c.Args[0].Type)); {
+		case !interval && unit == epoch.Second:
+			from, result = yqlval.Moment, yqlval.Uint32
+		case !interval && unit < epoch.Second:
+			from, result = yqlval.Moment, yqlval.Uint64
+		case unit > epoch.Second:
+			result = yqlval.Int32
+		}
+		return c.apply(result, pure(func(args []row.Value) row.Value {
+			return row.FromBits(yqlval.Carrier(result).Kind(), uint64(args[0].Int64()/unit))
+		}), c.arg(0, from))
+	}
+}
+
+var directive = regexp.MustCompile(`(?s)%.?`)
+
+// ofFormat makes a function of a format, whose result is a function of one value.
+func ofFormat(bind func(c *Call, layout string) value) Entry {
+	return takes(1, 1, func(c *Call) value {
+		layout := c.text(0)
+		for _, d := range directive.FindAllString(layout, -1) {
+			if !strings.Contains(" %% %Y %m %d %H %M %S %b %B %z %Z ", " "+d+" ") || d == "%" {
+				c.Unsupported("The directive " + d + " of " + c.Name)
+			}
+		}
+		inner := takes(1, 1, func(c *Call) value { return bind(c, layout) })
+		return yqlval.Function(func(args ...value) value { return inner.Bind(c.with(args...)) })
+	})
+}
+
+func format(c *Call, layout string) value {
+	return c.apply(yqlval.String, func(args []row.Value) (row.Value, error) {
+		t := sqltime.Moment(args[0].Int64())
+		return built(directive.ReplaceAllStringFunc(layout, func(d string) string {
+			switch {
+			case d == "%Z":
+				return "GMT"
+			case d == "%z":
+				return "+0000"
+			case d == "%S" && t.Nanosecond() != 0:
+				return t.Format("05.000000")
+			}
+			text, _ := sqltime.Format(args[0].Int64(), d) // the directive was checked
+			return text
+		}))
+	}, c.arg(0, yqlval.Moment), yqlval.Const(yqlval.String, row.String(layout)))
+}
+
+// parse lets the seconds have a fraction.
+func parse(c *Call, layout string) value {
+	if strings.Contains(layout, "%Z") || strings.Contains(layout, "%z") {
+		c.Unsupported("A time zone in " + c.Name)
+	}
+	text := c.arg(0, yqlval.String).Expr
+	parsed := c.sql("try_strptime", nil, text, typing.Text(layout))
+	if fractional := strings.Replace(layout, "%S", "%S.%f", 1); fractional != layout {
+		parsed = expr.New(expr.OpCoalesce, parsed.Type, 0, parsed, c.sql("try_strptime", nil, text, typing.Text(fractional)))
+	}
+	micros := value{Expr: typing.Retag(parsed, expr.Int64), Type: yqlval.OrNull(yqlval.Int64)}
+	return c.Cast(micros, yqlval.Moment)
+}

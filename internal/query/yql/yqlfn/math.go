@@ -1,0 +1,43 @@
+package yqlfn
+
+import (
+	"math"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
+)
+
+func mathModule() section {
+	number := mapped(yqlval.Double)
+	s := section{
+		"Math::Pi": typed(yqlval.Double, pure(func([]row.Value) row.Value { return row.Double(math.Pi) })),
+		"Math::E":  typed(yqlval.Double, pure(func([]row.Value) row.Value { return row.Double(math.E) })),
+		"Math::Round": typed(yqlval.Double, pure(func(args []row.Value) row.Value {
+			unit := math.Pow(10, float64(args[1].Int64()))
+			if args[1].Int64() < 0 { // a power of ten is exact only above 1
+				unit = math.Pow(10, -float64(args[1].Int64()))
+				return row.Double(math.Round(args[0].Double()*unit) / unit)
+			}
+			return row.Double(math.Round(args[0].Double()/unit) * unit)
+		}), number, named("Precision", yqlval.Int32)),
+	}
+	for name, f := range map[string]func(float64) float64{
+		"Abs": math.Abs, "Fabs": math.Abs, "Ceil": math.Ceil, "Floor": math.Floor, "Trunc": math.Trunc, "Rint": math.RoundToEven,
+		"Sqrt": math.Sqrt, "Cbrt": math.Cbrt, "Exp": math.Exp, "Exp2": math.Exp2, "Log": math.Log, "Log2": math.Log2,
+		"Log10": math.Log10, "Sin": math.Sin, "Cos": math.Cos, "Tan": math.Tan, "Asin": math.Asin, "Acos": math.Acos,
+		"Atan": math.Atan, "Sinh": math.Sinh, "Cosh": math.Cosh, "Tanh": math.Tanh,
+	} {
+		s["Math::"+name] = typed(yqlval.Double, pure(func(args []row.Value) row.Value { return row.Double(f(args[0].Double())) }), number)
+	}
+	for name, f := range map[string]func(a, b float64) float64{"Pow": math.Pow, "Atan2": math.Atan2, "Fmod": math.Mod, "Hypot": math.Hypot} {
+		eval := pure(func(args []row.Value) row.Value { return row.Double(f(args[0].Double(), args[1].Double())) })
+		s["Math::"+name] = typed(yqlval.Double, eval, number, number)
+	}
+	for name, f := range map[string]func(float64) bool{
+		"IsNaN": math.IsNaN, "IsInf": func(d float64) bool { return math.IsInf(d, 0) },
+		"IsFinite": func(d float64) bool { return !math.IsInf(d, 0) && !math.IsNaN(d) },
+	} {
+		s["Math::"+name] = typed(yqlval.Bool, pure(func(args []row.Value) row.Value { return row.Boolean(f(args[0].Double())) }), number)
+	}
+	return s
+}

@@ -1,0 +1,279 @@
+package yqlfn
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/expr"
+	"github.com/miniyt/miniyt/internal/expr/fn"
+	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+var entity = row.Any("#")
+
+func ysonModule() section {
+	s := section{
+		"Yson::Parse":     takes(1, 1, parsing(yqlval.YSON)),
+		"Yson::ParseJson": takes(1, 1, parsing(yqlval.JSON)),
+		"Yson::Serialize": takes(1, 1, func(c *Call) value { return c.node(c.Args[0]) }),
+		"Yson::SerializeJson": takes(1, 1, func(c *Call) value {
+			return value{Expr: c.SQL().Cast(c.node(c.Args[0]).Expr, expr.JSON), Type: yqlval.OrNull(yqlval.JSON)}
+		}),
+		"Yson::From":      takes(1, 1, from),
+		"Yson::Lookup":    takes(2, 2, func(c *Call) value { return lookUp(c, c.Args[0], c.Args[1]) }),
+		"Yson::YPath":     takes(2, 2, follow),
+		"Yson::Contains":  takes(2, 2, contains),
+		"Yson::ConvertTo": takes(2, 2, func(c *Call) value { return c.convertTo(c.Args[0], c.Args[1].Type) }),
+		"Yson::IsEntity": takes(1, 1, func(c *Call) value {
+			return c.apply(yqlval.Bool, pure(func(args []row.Value) row.Value { return row.Boolean(args[0] == entity) }), c.node(c.Args[0]))
+		}),
+	}
+	dictOf := func(item yqlval.Type) yqlval.Type { return schema.Dict{Key: yqlval.String, Value: item} }
+	scalars := map[string]yqlval.Type{
+		"Bool": yqlval.Bool, "Int64": yqlval.Int64, "Uint64": yqlval.Uint64, "Double": yqlval.Double, "String": yqlval.String,
+	}
+	targets := map[string]yqlval.Type{"List": yqlval.ListOf(yqlval.YSON), "Dict": dictOf(yqlval.YSON)}
+	for name, t := range scalars {
+		targets[name] = t
+		s["Yson::ConvertTo"+name+"List"] = converting(yqlval.ListOf(t))
+		s["Yson::ConvertTo"+name+"Dict"] = converting(dictOf(t))
+	}
+	for name, t := range targets {
+		s["Yson::ConvertTo"+name] = converting(t)
+		s["Yson::Lookup"+name] = takes(2, 2, func(c *Call) value { return c.convertTo(lookUp(c, c.Args[0], c.Args[1]), t) })
+		s["Yson::YPath"+name] = takes(2, 2, func(c *Call) value { return c.convertTo(follow(c), t) })
+	}
+	return s
+}
+
+func converting(t yqlval.Type) Entry {
+	return takes(1, 1, func(c *Call) value { return c.convertTo(c.Args[0], t) })
+}
+
+// node returns a document, of Yson or of Json, as Yson.
+func (c *Call) node(v value) value {
+	switch yqlval.Bare(v.Type) {
+	case yqlval.Null:
+		return null(yqlval.YSON)
+	case yqlval.JSON:
+		convert := sqlval.Cast(expr.JSON, expr.Any, false).Eval
+		return c.as("Yson::ParseJson").apply(yqlval.YSON, func(args []row.Value) (row.Value, error) {
+			parsed, err := convert(args)
+			return orEntity(parsed), err
+		}, v)
+	case yqlval.YSON:
+	default:
+		c.refuse(v)
+	}
+	return v
+}
+
+func orEntity(v row.Value) row.Value {
+	if v.IsNull() {
+		return entity
+	}
+	return v
+}
+
+func parsing(t yqlval.Type) func(*Call) value {
+	return func(c *Call) value {
+		text := c.Args[0]
+		if !yqlval.IsText(yqlval.Bare(text.Type)) {
+			return c.node(text)
+		}
+		parsed := c.Cast(c.arg(0, yqlval.String), t)
+		if !c.LenientYSON {
+			valid := yqlval.Junction(expr.OpOr, yqlval.IsNull(text), yqlval.IsSet(parsed))
+			parsed = c.ensured(parsed, valid, many, "Cannot parse the text as "+yqlval.NameOf(t))
+		}
+		return c.node(parsed)
+	}
+}
+
+// mismatch is what a function gives for a node of another type than it takes.
+func (c *Call) mismatch(node row.Value, wanted string) (row.Value, error) {
+	if c.LenientYSON || node == entity {
+		return row.Value{}, nil
+	}
+	return row.Value{}, errs.Generic("Cannot parse %s from %.100s; PRAGMA yson.DisableStrict gives null for it", wanted, fn.YSONText(node))
+}
+
+// child returns a member of a map or an item of a list, or null. It reports whether the node has children at all.
+func child(node row.Value, key string) (_ row.Value, isContainer bool) {
+	if members, isMap := sqlval.Members(node); isMap {
+		if member, found := members.Get(key); found {
+			return orEntity(member), true
+		}
+		return row.Value{}, true
+	}
+	items, isList := row.AppendItems(nil, node)
+	at, err := strconv.Atoi(key)
+	if at < 0 {
+		at += len(items)
+	}
+	if err != nil || at < 0 || at >= len(items) {
+		return row.Value{}, isList
+	}
+	return orEntity(items[at]), true
+}
+
+func lookUp(c *Call, node, key value) value {
+	if yqlval.IsInteger(yqlval.Bare(key.Type)) {
+		key = c.Cast(key, yqlval.String)
+	}
+	return c.as("Yson::Lookup").apply(yqlval.OrNull(yqlval.YSON), func(args []row.Value) (row.Value, error) {
+		found, isContainer := child(args[0], args[1].Bytes())
+		if !isContainer {
+			return c.mismatch(args[0], "a map or a list")
+		}
+		return found, nil
+	}, c.node(node), c.with(key).arg(0, yqlval.String))
+}
+
+func contains(c *Call) value {
+	return yqlval.NullIf(yqlval.IsNull(c.Args[0]), yqlval.IsSet(lookUp(c, c.Args[0], c.Args[1])))
+}
+
+func follow(c *Call) value {
+	return c.as("Yson::YPath").apply(yqlval.OrNull(yqlval.YSON), func(args []row.Value) (row.Value, error) {
+		node, path := args[0], args[1].Bytes()
+		if strings.ContainsAny(path, `@\`) || path != "" && path[0] != '/' {
+			return row.Value{}, errs.Generic("The path %.100q is not supported: write plain keys, each after a slash", path)
+		}
+		for _, key := range strings.Split(path, "/")[1:] {
+			node, _ = child(node, key)
+		}
+		return node, nil
+	}, c.node(c.Args[0]), c.arg(1, yqlval.String))
+}
+
+// convertTo gives null for an entity, or an empty list or dict.
+func (c *Call) convertTo(node value, t yqlval.Type) value {
+	result, read := yqlval.OrNull(t), c.reader(t)
+	converted := c.as("Yson::ConvertTo").apply(result, func(args []row.Value) (row.Value, error) { return read(args[0]) }, c.node(node))
+	switch t.(type) {
+	case schema.List, schema.Dict:
+		return yqlval.NullIf(yqlval.IsNull(node), c.Coalesce(converted, empty(t))).As(yqlval.OrNullIf(t, node))
+	}
+	return converted
+}
+
+type reader func(node row.Value) (row.Value, error)
+
+// reader returns the conversion of a node to a type. It gives null for a node that does not fit, if it does not fail.
+func (c *Call) reader(t yqlval.Type) reader {
+	t = yqlval.Bare(t)
+	parts, names := yqlval.PartsOf(t)
+	readers := make([]reader, len(parts))
+	for i, part := range parts {
+		readers[i] = c.reader(part)
+	}
+	if dict, isDict := t.(schema.Dict); isDict && !yqlval.IsText(dict.Key) {
+		c.Unsupported(c.Name + " to " + yqlval.NameOf(t))
+	}
+	switch t.(type) {
+	case schema.List, schema.Dict, schema.Struct:
+		return func(node row.Value) (row.Value, error) { return c.readParts(node, t, parts, names, readers) }
+	}
+	if !yqlval.IsNumber(t) && !yqlval.IsText(t) && t != yqlval.Bool && t != yqlval.YSON {
+		c.Unsupported(c.Name + " to " + yqlval.NameOf(t))
+	}
+	return func(node row.Value) (row.Value, error) {
+		if v, fits := readScalar(node, t); fits {
+			return v, nil
+		}
+		return c.mismatch(node, yqlval.NameOf(t))
+	}
+}
+
+func readScalar(node row.Value, t yqlval.Type) (_ row.Value, fits bool) {
+	if t == yqlval.YSON {
+		return node, true
+	}
+	node = fn.Bare(node)
+	isInteger := node.Kind() == row.KindInt64 || node.Kind() == row.KindUint64
+	switch {
+	case yqlval.IsInteger(t) && isInteger:
+		return yqlval.FitInteger(node, t)
+	case t == yqlval.Double:
+		return row.Double(yqlval.ToDouble(node)), isInteger || node.Kind() == row.KindDouble
+	case t == yqlval.Float:
+		return row.Double(float64(float32(yqlval.ToDouble(node)))), isInteger || node.Kind() == row.KindDouble
+	}
+	return node, node.Kind() == yqlval.Carrier(t).Kind()
+}
+
+// readParts converts a node to a list, a dict or a struct.
+func (c *Call) readParts(node row.Value, t yqlval.Type, parts []yqlval.Type, names []string, readers []reader) (row.Value, error) {
+	cells, fits := sqlval.Members(node)
+	_, isList := t.(schema.List)
+	if isList {
+		var items []row.Value
+		items, fits = row.AppendItems(nil, node)
+		cells = make(row.Row, len(items))
+		for i, item := range items {
+			cells[i].Value = item
+		}
+	}
+	if !fits {
+		return c.mismatch(node, yqlval.NameOf(t))
+	}
+	if names != nil {
+		return c.readStruct(cells, parts, names, readers)
+	}
+	var items []row.Value
+	last := len(parts) - 1
+	for _, cell := range cells {
+		item, err := readers[last](orEntity(cell.Value))
+		if err == nil && item.IsNull() && !yqlval.MayBeNull(parts[last]) {
+			continue
+		}
+		if err == nil && !isList {
+			item, err = yqlval.Pack([]row.Value{row.String(cell.Name), item})
+		}
+		if err != nil {
+			return item, err
+		}
+		items = append(items, item)
+	}
+	return yqlval.Pack(items)
+}
+
+func (c *Call) readStruct(cells row.Row, parts []yqlval.Type, names []string, readers []reader) (_ row.Value, err error) {
+	members := make([]row.Value, len(parts))
+	for i, name := range names {
+		given, _ := cells.Get(name)
+		if members[i], err = readers[i](orEntity(given)); err != nil {
+			return row.Value{}, err
+		}
+		if members[i].IsNull() && !yqlval.MayBeNull(parts[i]) {
+			return c.mismatch(row.String(name), "a struct with no such member")
+		}
+	}
+	return yqlval.Pack(members)
+}
+
+// from makes a node of a value that is held as one: anything but a struct, a dict or a nested optional.
+func from(c *Call) value {
+	var check func(t yqlval.Type)
+	check = func(t yqlval.Type) {
+		t = yqlval.Bare(t)
+		switch t.(type) {
+		case schema.List, schema.Tuple:
+			parts, _ := yqlval.PartsOf(t)
+			for _, part := range parts {
+				check(part)
+			}
+			return
+		}
+		if !yqlval.IsNumber(t) && !yqlval.IsText(t) && t != yqlval.Bool && t != yqlval.YSON && t != yqlval.Null && t != yqlval.Void {
+			c.Unsupported("Yson::From of " + yqlval.NameOf(t))
+		}
+	}
+	check(c.Args[0].Type)
+	return yqlval.ApplyToNulls(c.Name, yqlval.YSON, pure(func(args []row.Value) row.Value { return orEntity(args[0]) }), c.Args[0])
+}
