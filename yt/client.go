@@ -19,6 +19,7 @@ type Client interface {
 	TxClient
 	DynamicTableClient
 	OperationClient
+	QueryTrackerClient
 	AdminClient
 	ClusterClient
 }

@@ -75,6 +75,7 @@ func Furnish(st *store.Store) error {
 		f.subjects()
 		f.objects()
 		f.directories()
+		f.queryObjects()
 		return f.err
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+
+	"github.com/miniyt/miniyt/internal/tracker"
 )
 
 // Stage is a step that takes time on a cluster, and none here unless a test asks.
@@ -22,6 +24,8 @@ type Mischief interface {
 	Gate(stage Stage, paths ...string) *Gate
 	// Roll returns a number below n, and always 0 unless the instance is hostile.
 	Roll(n int) int
+	// Answer returns what stands in for the run of a query of the tracker, or nil.
+	Answer(engine, text string) tracker.Runner
 }
 
 var mischiefService = newService(func(*Engine) *atomic.Pointer[Mischief] { return new(atomic.Pointer[Mischief]) })
@@ -45,8 +49,9 @@ var startHooks []func(*Engine)
 
 type noMischief struct{}
 
-func (noMischief) Gate(Stage, ...string) *Gate { return nil }
-func (noMischief) Roll(int) int                { return 0 }
+func (noMischief) Gate(Stage, ...string) *Gate       { return nil }
+func (noMischief) Answer(_, _ string) tracker.Runner { return nil }
+func (noMischief) Roll(int) int                      { return 0 }
 
 // Gate holds work back until it is opened. The zero value is closed, and a nil gate is open. It is
 // safe for concurrent use.

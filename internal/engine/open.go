@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/clock"
 	"github.com/miniyt/miniyt/internal/base/parallel"
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/tracker"
 	"github.com/miniyt/miniyt/ops/scheduler"
 	"github.com/miniyt/miniyt/tables/dynamic"
 )
@@ -109,6 +110,9 @@ func (e *Engine) resume() (err error) {
 		}
 	}
 	if err := e.startLake(); err != nil {
+		return err
+	}
+	if err := tracker.Recover(e.store); err != nil {
 		return err
 	}
 	return scheduler.Recover(e.store, e.keptOperations())

@@ -26,6 +26,7 @@ type Control struct {
 	mu           sync.Mutex // guards the fields below and the rules and holds; never held during a command
 	rules        []*Rule
 	holds        []*Hold
+	answers      []*answered
 	log          []Call
 	transactions map[yt.TxID]*transaction
 	abandoned    []Transaction // aborted only after Scope ended

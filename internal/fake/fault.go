@@ -171,6 +171,11 @@ func (c *Control) Unused() []string {
 			unused = append(unused, fmt.Sprintf("the fault for %v never fired", r.Fault))
 		}
 	}
+	for _, a := range c.answers {
+		if !a.used {
+			unused = append(unused, fmt.Sprintf("no query took the answer for %q", a.Contains))
+		}
+	}
 	for _, h := range c.holds {
 		if !h.reached {
 			unused = append(unused, fmt.Sprintf("no %s reached the hold on %s", h.stage, cmp.Or(h.path, "any path")))

@@ -44,6 +44,7 @@ func NewService(e *engine.Engine) (*Service, error) {
 	route(s, "POST /testing/holds", serveHold)
 	route(s, "POST /testing/release", serveRelease)
 	route(s, "POST /testing/lose_locks", serveLoseLocks)
+	route(s, "POST /testing/query_answers", serveQueryAnswer)
 	route(s, "POST /testing/dump", serveDump)
 	route(s, "GET /testing/report", serveReport)
 	return s, nil

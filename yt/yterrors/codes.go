@@ -117,6 +117,12 @@ const (
 	CodeNoInSyncReplicas                  ErrorCode = 1736
 )
 
+// Codes of the query tracker.
+const (
+	CodeQueryNotFound       ErrorCode = 3901
+	CodeQueryResultNotFound ErrorCode = 3902
+)
+
 // Codes of queues.
 const (
 	CodeConsumerOffsetConflict    ErrorCode = 3100
