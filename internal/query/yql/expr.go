@@ -134,7 +134,7 @@ func (k block) apply(l *syntax.Lambda, args []value) value {
 	for i, param := range l.Params {
 		params[param] = args[i]
 	}
-	k.params = params
+	k.params, k.windows = params, nil
 	return k.expr(l.Body)
 }
 

@@ -124,21 +124,12 @@ func (b *binder) schemaOf(at syntax.Node, columns []column) *schema.Schema {
 		if t == yqlval.YSON {
 			t = yqlval.OrNull(t) // no column of that type is required
 		}
-		b.checkStorable(at, t)
+		if !yqlval.IsStorable(t) {
+			b.failf(at, "A value of type %.200s cannot be a result or be stored", yqlval.NameOf(t))
+		}
 		s.Columns = append(s.Columns, schema.Column{Name: c.name, ComplexType: t}.Normalize())
 	}
 	return s
-}
-
-func (b *binder) checkStorable(at syntax.Node, t yqlval.Type) {
-	if t == yqlval.Callable || t == yqlval.Moment || t == yqlval.Description {
-		hint := map[bool]string{true: ": use DateTime::MakeDate or its kin"}[t == yqlval.Moment]
-		b.failf(at, "A value of type %s cannot be a result or be stored%s", yqlval.NameOf(t), hint)
-	}
-	parts, _ := yqlval.PartsOf(t)
-	for _, part := range parts {
-		b.checkStorable(at, part)
-	}
 }
 
 // execute runs a plan, and hands its rows to use.

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/yql/syntax"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlfn"
 )
 
 func (b *binder) selection(s *syntax.Select, orderBy []syntax.Order) relation {
@@ -22,37 +24,43 @@ func (b *binder) selection(s *syntax.Select, orderBy []syntax.Order) relation {
 	}
 	k.windows = s.Windows
 	r := relation{columns: k.items(s, keys)}
-	if s.Distinct {
-		r.node = k.steps.over(k.groups.over(node))
-		return b.ordered(b.distinct(s, r), orderBy)
-	}
 	k.results = r.columns
 	order := k.sortKeys(orderBy)
-	r.node = sorted(k.steps.over(k.groups.over(node)), order)
+	r.node = k.steps.over(k.groups.over(node))
+	if s.Distinct {
+		r = b.distinctInOrder(s, r, order)
+	}
+	r.node = sorted(r.node, order)
 	return r
 }
 
 func (k block) items(s *syntax.Select, keys []column) (columns []column) {
-	hasStar := slices.ContainsFunc(s.Items, func(item syntax.Item) bool {
-		_, is := item.Expr.(*syntax.Star)
-		return is
-	})
-	if s.Without != nil && !hasStar {
-		k.failf(s, "WITHOUT needs * among the items")
-	}
+	hasStar := false
 	merged := map[*value]bool{}
 	for i, item := range s.Items {
 		star, isStar := item.Expr.(*syntax.Star)
 		if !isStar {
-			columns = append(columns, column{value: k.whole(item.Expr), name: k.nameOf(item, i, hasStar)})
+			columns = append(columns, column{value: k.whole(item.Expr), name: k.nameOf(item, i)})
 			continue
 		}
+		if star.Table == "" && len(s.Items) > 1 {
+			k.failf(star, "Unable to use plain '*' with other projection items: name the table, as in t.*")
+		}
+		hasStar = true
 		for _, c := range k.starColumns(s, star, keys) {
-			if !merged[c.merged] {
+			other := slices.IndexFunc(columns, func(c column) bool { return c.name == otherColumn })
+			switch {
+			case merged[c.merged]:
+			case c.name == otherColumn && other >= 0 && star.Table != "":
+				columns[other].value = yqlfn.MergeDicts(k.newCall(star, otherColumn, columns[other].value, c.value))
+			default:
 				columns = append(columns, column{value: c.value, name: c.name})
 			}
 			merged[c.merged] = c.merged != nil
 		}
+	}
+	if s.Without != nil && !hasStar {
+		k.failf(s, "WITHOUT needs * among the items")
 	}
 	if hasStar {
 		k.sortByName(columns)
@@ -62,12 +70,12 @@ func (k block) items(s *syntax.Select, keys []column) (columns []column) {
 }
 
 // nameOf returns the name of the select item at a position.
-func (k block) nameOf(item syntax.Item, position int, besideStar bool) string {
+func (k block) nameOf(item syntax.Item, position int) string {
 	table, name, isColumn := columnName(item.Expr, k.from.columns)
 	switch {
 	case item.Name != "":
 		return item.Name
-	case isColumn && table != "" && k.from.joined && !besideStar:
+	case isColumn && table != "" && k.from.joined:
 		return table + "." + name
 	case isColumn:
 		return name
@@ -120,6 +128,24 @@ func (b *binder) distinct(at syntax.Node, r relation) relation {
 		result.columns = append(result.columns, column{name: c.name, value: g.outs[position].As(c.Type)})
 	}
 	result.node = g.over(r.node)
+	return result
+}
+
+// distinctInOrder also rewrites sort keys, which may use only what is selected, for the rows that stay.
+func (b *binder) distinctInOrder(at syntax.Node, r relation, order []plan.SortKey) relation {
+	result := b.distinct(at, r)
+	for i, key := range order {
+		order[i].Expr = key.Expr.Replace(func(e *expr.Expr) *expr.Expr {
+			selected := slices.IndexFunc(r.columns, func(c column) bool { return expr.Equal(c.Expr, e) })
+			if selected >= 0 && e.Op != expr.OpConst {
+				return result.columns[selected].Expr
+			}
+			if e.Op == expr.OpColumn {
+				b.failf(at, "With DISTINCT, ORDER BY can use only what is selected, and %.100q is not", e.Name)
+			}
+			return nil
+		})
+	}
 	return result
 }
 

@@ -72,7 +72,23 @@ func (k block) standardIn(n *syntax.In, tested value) value {
 		items, _ := yqlval.Members(collection)
 		return site.In(tested, items)
 	}
+	if items, known := constantItems(k.bounded(n, collection)); known {
+		return site.In(tested, items)
+	}
 	return yqlfn.In(k.newCall(n, "IN"), tested, collection)
+}
+
+// constantItems returns the items of a list that no row changes, so that they can be hashed and can bound a key.
+func constantItems(list value) (items []value, known bool) {
+	t, isList := list.Type.(schema.List)
+	if !isList || !list.Expr.Invariant() || !yqlval.IsInteger(t.Item) && !yqlval.IsText(t.Item) {
+		return nil, false
+	}
+	v, err := expr.EvalCheap(list.Expr, nil)
+	for _, item := range yqlval.Items(v) {
+		items = append(items, yqlval.Const(t.Item, item))
+	}
+	return items, err == nil
 }
 
 func (k block) inQuery(n *syntax.In, tested value, q *syntax.Query) value {

@@ -2,9 +2,12 @@ package yql_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +19,7 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func parsed[T any](t testing.TB, text string) (v T) {
@@ -233,4 +237,58 @@ func FuzzScript(f *testing.F) {
 			t.Fatalf("%+v", err)
 		}
 	})
+}
+
+// Both languages have the same engine, so on many rows, in many batches, they must agree where their rules do.
+func TestAgreesWithSQLOnALargeTable(t *testing.T) {
+	c := withTables(t)
+	_, err := c.Exec(t.Context(), `CREATE TABLE [//tmp/big] AS
+		SELECT i AS id, nullif(i * 7919 % 101, 0) AS k, 's' || (i % 13) AS s, [i % 3, i % 5] AS l FROM range(30000) AS r(i)`)
+	suite.Check(t, err)
+	for _, text := range []string{
+		"SELECT id, s FROM `//tmp/big` WHERE k IN (3, 5) AND id % 2 = 0",
+		"SELECT k, SUM(id) AS n, MIN(s) AS s FROM `//tmp/big` GROUP BY k ORDER BY k",
+		"SELECT l, MAX(id) AS n FROM `//tmp/big` GROUP BY l ORDER BY n",
+		"SELECT a.s AS s, SUM(b.k) AS n FROM `//tmp/big` AS a LEFT JOIN `//tmp/big` AS b ON a.k = b.id GROUP BY a.s ORDER BY s",
+		"SELECT id FROM `//tmp/big` WHERE id IN (SELECT k * 250 FROM `//tmp/big`) ORDER BY id DESC",
+		"SELECT id, SUM(k) OVER (PARTITION BY s ORDER BY id) AS n FROM `//tmp/big` ORDER BY id DESC LIMIT 50",
+	} {
+		var want []map[string]any
+		for r, err := range miniyt.Query[map[string]any](t.Context(), c, text) {
+			suite.Check(t, err)
+			want = append(want, r)
+		}
+		got, err := run(t.Context(), c, text, nil)
+		if err != nil || len(want) == 0 || !reflect.DeepEqual(got[0], want) {
+			t.Errorf("%s\ngives %.300s, %v\nwant %.300s", text, fmt.Sprint(got), err, fmt.Sprint(want))
+		}
+	}
+}
+
+// Any function, on any arguments, gives a value of its type or a refusal.
+func TestFunctionsTakeOddArguments(t *testing.T) {
+	c := withTables(t)
+	pool := []string{
+		"NULL", "[]", "{}", "()", "id", "age", "name", "city", "tags", "-1", "0u", "1.5", "true", `"%Y"`, `""`, "[NULL]", "[age]",
+		"(id, city)", "<|a: age|>", `{name: age}`, "'[1]'y", "'{}'j", `Date("2024-01-01")`, `Interval("P1D")`, `Decimal("1", 3, 1)`,
+		"($x) -> ($x)", "Just(age)", "TypeOf(1)", "Yson::Options()", "Int32?",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	operators := []string{"+", "*", "/", "||", "??", "=", "<", "IN", "<<", "IS DISTINCT FROM"}
+	for _, name := range append(yqlfn.Names(), operators...) {
+		for range 3 {
+			args := make([]string, 1+random.IntN(3)/2+random.IntN(6)/5)
+			for i := range args {
+				args[i] = pool[random.IntN(len(pool))]
+			}
+			call := name + "(" + strings.Join(args, ", ") + ")"
+			if slices.Contains(operators, name) {
+				call = args[0] + " " + name + " " + pool[random.IntN(len(pool))]
+			}
+			_, err := run(t.Context(), c, "INSERT INTO t WITH TRUNCATE SELECT "+call+" AS v FROM people", nil)
+			if strings.Contains(fmt.Sprintf("%+v", err), "Internal error") || errors.Is(err, yterrors.CodeSchemaViolation) {
+				t.Errorf("%s: %.300v", call, err)
+			}
+		}
+	}
 }

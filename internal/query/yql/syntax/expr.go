@@ -207,7 +207,7 @@ func (p *parser) call(callee Node) *Call {
 		position := 0
 		call.Args = until(p, ")", func() Item {
 			position++
-			if takesType && position > firstType {
+			if takesType && (position == firstType+1 || firstType == 0) {
 				return Item{Expr: &TypeName{Pos: p.pos(), Type: p.typeName()}}
 			}
 			return p.item()

@@ -4,8 +4,6 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
-	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/internal/query/yql/syntax"
 	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -40,6 +38,11 @@ func aggregates() section {
 
 		"AGGREGATE_LIST, AGG_LIST":                   takes(1, 2, aggregateList),
 		"AGGREGATE_LIST_DISTINCT, AGG_LIST_DISTINCT": takes(1, 2, func(c *Call) value { return aggregateList(c.distinct()) }),
+
+		"TOP":       takes(2, 2, top(plan.Greatest)),
+		"BOTTOM":    takes(2, 2, top(plan.Least)),
+		"TOP_BY":    takes(3, 3, top(plan.Greatest)),
+		"BOTTOM_BY": takes(3, 3, top(plan.Least)),
 
 		"BOOL_AND": takes(1, 1, ofBooleans(plan.Min, expr.OpAnd)),
 		"BOOL_OR":  takes(1, 1, ofBooleans(plan.Max, expr.OpOr)),
@@ -167,14 +170,31 @@ func by(f plan.Func) func(*Call) value {
 	}
 }
 
+// gather asks for an aggregate that makes a list, which is empty over no rows.
+func (c *Call) gather(f plan.Func, item yqlval.Type, args ...value) value {
+	t := yqlval.ListOf(item)
+	return yqlval.Operate(expr.OpCoalesce, t, c.add(f, t, args...), empty(t))
+}
+
+// top takes a value, perhaps the key to order it by, and a count.
+func top(f plan.Func) func(*Call) value {
+	const most = 1_000_000
+	return func(c *Call) value {
+		x, key, count := c.Args[0], c.Args[len(c.Args)-2], c.offset(len(c.Args)-1)
+		if n := count.Expr.Value.Int64(); n < 1 || n > most {
+			c.Failf("The count of %s must be from 1 to %d", c.Name, most)
+		}
+		if len(c.Args) == 2 {
+			x = yqlval.Inside(x)
+		}
+		return c.gather(f, x.Type, value{Expr: c.Key(key, "The key of "+c.Name)}, x, count)
+	}
+}
+
 func aggregateList(c *Call) value {
 	x := c.Args[0]
 	item := yqlval.Inside(x)
-	t := yqlval.ListOf(item.Type)
-	held := c.where(yqlval.IsSet(x)).Add(plan.Aggregate{
-		Func: plan.ArrayAgg, Args: yqlval.Exprs(item), Out: expr.NewColumn(c.Name, sqlval.ListOf(item.Expr.Type)),
-	})
-	list := yqlval.Operate(expr.OpCoalesce, t, value{Expr: typing.Retag(held, expr.Any)}, empty(t))
+	list := c.where(yqlval.IsSet(x)).gather(plan.ArrayAgg, item.Type, item)
 	if len(c.Args) == 1 {
 		return list
 	}

@@ -72,3 +72,11 @@ func dictLookup(c *Call) value {
 		return yqlval.Wrap(dict.Value, items[0])
 	})
 }
+
+// MergeDicts returns the entries of all the arguments, which are dicts or null. Of two with one key, the first stays.
+func MergeDicts(c *Call) value {
+	for i, arg := range c.Args {
+		c.Args[i] = c.with(arg).pairs()
+	}
+	return toDict(c.with(flatten(c.with(asList(c)))))
+}

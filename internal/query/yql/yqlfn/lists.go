@@ -6,8 +6,6 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
-	"github.com/miniyt/miniyt/internal/query/sql/sqlfn"
-	"github.com/miniyt/miniyt/internal/query/sql/sqlval"
 	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -45,13 +43,10 @@ func lists() section {
 		"ListExtract": takes(2, 2, func(c *Call) value {
 			return c.mapped(func(item value) value { return Member(c, item, c.text(1)) })
 		}),
-		"ListHas": takes(2, 2, func(c *Call) value { return c.Coalesce(c.hasItems(c.matching()), truth(false)) }),
-		"ListIndexOf": takes(2, 2, func(c *Call) value {
-			tests := c.mapped(func(item value) value { return c.Compare(expr.OpEq, item, c.Args[1]) })
-			return c.overItems(yqlval.OrNull(yqlval.Uint64), tests, func(items, _ []row.Value) (row.Value, error) {
-				return position(slices.Index(items, row.Boolean(true))), nil
-			})
-		}),
+		"ListHas":       takes(2, 2, func(c *Call) value { return yqlval.IsSet(indexOf(c)) }),
+		"ListIndexOf":   takes(2, 2, indexOf),
+		"ListCollect":   takes(1, 1, (*Call).list),
+		"ListZip":       takes(1, 8, zip),
 		"ListEnumerate": takes(1, 1, enumerate),
 		"ListFromRange": takes(2, 3, fromRange),
 		"ListConcat":    takes(1, 2, listConcat),
@@ -198,58 +193,38 @@ func flattenOrNull(c *Call, lists value) value {
 	})
 }
 
-// asSQL returns a list with the type that SQL's functions of lists need.
-func asSQL(list value) *expr.Expr {
-	return typing.Retag(list.Expr, sqlval.ListOf(yqlval.Carrier(itemOf(list))))
+// indexOf finds the second argument, which may be null, among the items.
+func indexOf(c *Call) value {
+	tests := c.mapped(func(item value) value { return c.NotDistinct(item, c.Args[1]) })
+	return c.overItems(yqlval.OrNull(yqlval.Uint64), tests, func(items, _ []row.Value) (row.Value, error) {
+		return position(slices.Index(items, row.Boolean(true))), nil
+	})
 }
 
-// each binds a function of SQL whose lambda is f, and also returns the type that f gives.
-func (c *Call) each(function string, f func(item value) value) (_ *expr.Expr, given yqlval.Type) {
-	list := c.list()
-	lambda := &sqlfn.Lambda{Params: 1, Bind: func(params []*expr.Column) (*expr.Expr, []*expr.Expr) {
-		body := f(value{Expr: params[0], Type: itemOf(list)})
-		if !new(expr.Meter).Add(body.Expr) {
-			c.Failf("The query is too complex: a lambda repeats its operands too often")
+// zip is as long as the shortest list.
+func zip(c *Call) value {
+	var items []yqlval.Type
+	for i, arg := range c.Args {
+		c.Args[i] = c.with(arg).list()
+		items = append(items, itemOf(c.Args[i]))
+	}
+	return c.apply(yqlval.ListOf(yqlval.TupleOf(items...)), func(args []row.Value) (_ row.Value, err error) {
+		lists := make([][]row.Value, len(args))
+		for i, arg := range args {
+			lists[i] = yqlval.Items(arg)
 		}
-		given = body.Type
-		return body.Expr, nil
-	}}
-	return typing.Retag(c.sql(function, lambda, asSQL(list), typing.Null(expr.Null)), expr.Any), given
-}
-
-func (c *Call) mapped(f func(item value) value) value {
-	if itemOf(c.list()) == yqlval.Void {
-		return c.list()
-	}
-	result, item := c.each("list_transform", f)
-	return value{Expr: result, Type: yqlval.OrNullIf(yqlval.ListOf(item), c.list())}
-}
-
-func (c *Call) filtered(keep func(item value) value) value {
-	if itemOf(c.list()) == yqlval.Void {
-		return c.list()
-	}
-	result, _ := c.each("list_filter", keep)
-	return value{Expr: result, Type: c.list().Type}
-}
-
-// lambda calls the second argument.
-func (c *Call) lambda(item value) value {
-	if c.Args[1].Call == nil {
-		c.Failf("The second argument of %s must be a lambda, such as ($x) -> ($x + 1)", c.Name)
-	}
-	return c.Args[1].Call(item)
-}
-
-func listMap(c *Call) value { return c.mapped(c.lambda) }
-
-func listFilter(c *Call) value {
-	return c.filtered(func(item value) value { return c.Condition(c.lambda(item), "The lambda of "+c.Name) })
-}
-
-// matching returns the items that equal the second argument.
-func (c *Call) matching() value {
-	return c.filtered(func(item value) value { return c.Compare(expr.OpEq, item, c.Args[1]) })
+		shortest := slices.MinFunc(lists, func(a, b []row.Value) int { return len(a) - len(b) })
+		zipped, tuple := make([]row.Value, len(shortest)), make([]row.Value, len(lists))
+		for at := range zipped {
+			for i, list := range lists {
+				tuple[i] = list[at]
+			}
+			if zipped[at], err = yqlval.Pack(tuple); err != nil {
+				return row.Value{}, err
+			}
+		}
+		return yqlval.Pack(zipped)
+	}, c.Args...)
 }
 
 // In tests a value against the items of a list or the keys of a dict, with the standard's rules for null.

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
@@ -48,10 +50,53 @@ func ofPattern(count int, bind func(c *Call, re *regexp.Regexp) value) Entry {
 			for i := range c.Args {
 				c.Args[i] = c.arg(i, yqlval.String)
 			}
-			return bind(c, re)
+			if !isASCII(pattern) {
+				return bind(c, re)
+			}
+			// As on a cluster, such a pattern takes each byte for a character.
+			for i, arg := range c.Args {
+				c.Args[i] = yqlval.Apply("bytes as characters", arg.Type, pure(widened), arg)
+			}
+			result := bind(c, re)
+			return yqlval.Apply("characters as bytes", result.Type, narrowed, result)
 		})
 		return yqlval.Function(func(args ...value) value { return inner.Bind(c.with(args...)) })
 	})
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+func widened(args []row.Value) row.Value {
+	if isASCII(args[0].Bytes()) {
+		return args[0]
+	}
+	var wide []byte
+	for _, b := range []byte(args[0].Bytes()) {
+		wide = utf8.AppendRune(wide, rune(b))
+	}
+	return row.String(string(wide))
+}
+
+// narrowed undoes widened in a string, or in the items of a list.
+func narrowed(args []row.Value) (row.Value, error) {
+	v := args[0]
+	switch {
+	case isASCII(v.Bytes()):
+		return v, nil
+	case v.Kind() == row.KindAny:
+		items := yqlval.Items(v)
+		for i := range items {
+			items[i], _ = narrowed(items[i : i+1]) // a string cannot fail
+		}
+		return yqlval.Pack(items)
+	}
+	var narrow []byte
+	for _, r := range v.Bytes() {
+		narrow = append(narrow, byte(r))
+	}
+	return row.String(string(narrow)), nil
 }
 
 // test makes a match that is false for null.

@@ -32,9 +32,21 @@ func texts() section {
 			s, sought := args[0].Bytes(), args[1].Bytes()
 			return position(strings.LastIndex(s[:min(min(countOr(args[2], len(s)), len(s))+len(sought), len(s))], sought))
 		}), text, text, offset),
+		"ToBytes":    takes(1, 1, toBytes),
 		"StartsWith": testOf(strings.HasPrefix, text, text),
 		"EndsWith":   testOf(strings.HasSuffix, text, text),
 	}
+}
+
+func toBytes(c *Call) value {
+	v := c.Args[0]
+	switch t := yqlval.Bare(v.Type); {
+	case t == yqlval.YSON:
+		return c.apply(yqlval.String, pure(func(args []row.Value) row.Value { return row.String(fn.YSONText(args[0])) }), v)
+	case !yqlval.IsText(t) && t != yqlval.JSON:
+		c.Unsupported("ToBytes of " + yqlval.NameOf(t))
+	}
+	return c.Cast(v, yqlval.String)
 }
 
 func part[T any](all []T, from, count row.Value) []T {

@@ -17,9 +17,10 @@ var entity = row.Any("#")
 
 func ysonModule() section {
 	s := section{
-		"Yson::Parse":     takes(1, 1, parsing(yqlval.YSON)),
-		"Yson::ParseJson": takes(1, 1, parsing(yqlval.JSON)),
-		"Yson::Serialize": takes(1, 1, func(c *Call) value { return c.node(c.Args[0]) }),
+		"Yson::Parse":                          takes(1, 1, parsing(yqlval.YSON)),
+		"Yson::ParseJson":                      takes(1, 1, parsing(yqlval.JSON)),
+		"Yson::GetLength":                      takes(1, 1, length),
+		"Yson::Serialize, Yson::SerializeText": takes(1, 1, func(c *Call) value { return c.node(c.Args[0]) }),
 		"Yson::SerializeJson": takes(1, 1, func(c *Call) value {
 			return value{Expr: c.SQL().Cast(c.node(c.Args[0]).Expr, expr.JSON), Type: yqlval.OrNull(yqlval.JSON)}
 		}),
@@ -47,7 +48,45 @@ func ysonModule() section {
 		s["Yson::Lookup"+name] = takes(2, 2, func(c *Call) value { return c.convertTo(lookUp(c, c.Args[0], c.Args[1]), t) })
 		s["Yson::YPath"+name] = takes(2, 2, func(c *Call) value { return c.convertTo(follow(c), t) })
 	}
+	for name, entry := range s {
+		s[name] = withOptions(entry)
+	}
+	s["Yson::Options"] = Entry{most: 2, takesNames: true, bind: ysonOptions}
 	return s
+}
+
+func ysonOptions(c *Call) value {
+	args := c.matched([]param{named("AutoConvert", yqlval.Bool), named("Strict", yqlval.Bool)})
+	if args[0].Expr.Op != expr.OpConst || args[1].Expr.Op != expr.OpConst || args[0].Expr.Value.Boolean() {
+		c.Unsupported("Yson::Options with AutoConvert, or with no constants,")
+	}
+	return yqlval.Const(yqlval.YSONOptions, row.Boolean(args[1].Expr.Value.Boolean()))
+}
+
+// withOptions lets a function take Yson::Options last.
+func withOptions(e Entry) Entry {
+	return takes(e.least, e.most+1, func(c *Call) value {
+		if last := c.Args[len(c.Args)-1]; last.Type == yqlval.YSONOptions && last.IsConst() {
+			c = c.with(c.Args[:len(c.Args)-1]...)
+			c.LenientYSON = !last.Expr.Value.Boolean()
+		}
+		return e.Bind(c)
+	})
+}
+
+// step is [Call.as] for a step that may be strict or not.
+func (c *Call) step(name string) *Call { return c.as(name + " " + strconv.FormatBool(c.LenientYSON)) }
+
+func length(c *Call) value {
+	return c.step(c.Name).apply(yqlval.OrNull(yqlval.Uint64), func(args []row.Value) (row.Value, error) {
+		if members, isMap := sqlval.Members(args[0]); isMap {
+			return position(len(members)), nil
+		}
+		if items, isList := row.AppendItems(nil, args[0]); isList {
+			return position(len(items)), nil
+		}
+		return c.mismatch(args[0], "a map or a list")
+	}, c.node(c.Args[0]))
 }
 
 func converting(t yqlval.Type) Entry {
@@ -125,7 +164,7 @@ func lookUp(c *Call, node, key value) value {
 	if yqlval.IsInteger(yqlval.Bare(key.Type)) {
 		key = c.Cast(key, yqlval.String)
 	}
-	return c.as("Yson::Lookup").apply(yqlval.OrNull(yqlval.YSON), func(args []row.Value) (row.Value, error) {
+	return c.step("Yson::Lookup").apply(yqlval.OrNull(yqlval.YSON), func(args []row.Value) (row.Value, error) {
 		found, isContainer := child(args[0], args[1].Bytes())
 		if !isContainer {
 			return c.mismatch(args[0], "a map or a list")
@@ -154,126 +193,10 @@ func follow(c *Call) value {
 // convertTo gives null for an entity, or an empty list or dict.
 func (c *Call) convertTo(node value, t yqlval.Type) value {
 	result, read := yqlval.OrNull(t), c.reader(t)
-	converted := c.as("Yson::ConvertTo").apply(result, func(args []row.Value) (row.Value, error) { return read(args[0]) }, c.node(node))
+	converted := c.step("Yson::ConvertTo").apply(result, func(args []row.Value) (row.Value, error) { return read(args[0]) }, c.node(node))
 	switch t.(type) {
 	case schema.List, schema.Dict:
 		return yqlval.NullIf(yqlval.IsNull(node), c.Coalesce(converted, empty(t))).As(yqlval.OrNullIf(t, node))
 	}
 	return converted
-}
-
-type reader func(node row.Value) (row.Value, error)
-
-// reader returns the conversion of a node to a type. It gives null for a node that does not fit, if it does not fail.
-func (c *Call) reader(t yqlval.Type) reader {
-	t = yqlval.Bare(t)
-	parts, names := yqlval.PartsOf(t)
-	readers := make([]reader, len(parts))
-	for i, part := range parts {
-		readers[i] = c.reader(part)
-	}
-	if dict, isDict := t.(schema.Dict); isDict && !yqlval.IsText(dict.Key) {
-		c.Unsupported(c.Name + " to " + yqlval.NameOf(t))
-	}
-	switch t.(type) {
-	case schema.List, schema.Dict, schema.Struct:
-		return func(node row.Value) (row.Value, error) { return c.readParts(node, t, parts, names, readers) }
-	}
-	if !yqlval.IsNumber(t) && !yqlval.IsText(t) && t != yqlval.Bool && t != yqlval.YSON {
-		c.Unsupported(c.Name + " to " + yqlval.NameOf(t))
-	}
-	return func(node row.Value) (row.Value, error) {
-		if v, fits := readScalar(node, t); fits {
-			return v, nil
-		}
-		return c.mismatch(node, yqlval.NameOf(t))
-	}
-}
-
-func readScalar(node row.Value, t yqlval.Type) (_ row.Value, fits bool) {
-	if t == yqlval.YSON {
-		return node, true
-	}
-	node = fn.Bare(node)
-	isInteger := node.Kind() == row.KindInt64 || node.Kind() == row.KindUint64
-	switch {
-	case yqlval.IsInteger(t) && isInteger:
-		return yqlval.FitInteger(node, t)
-	case t == yqlval.Double:
-		return row.Double(yqlval.ToDouble(node)), isInteger || node.Kind() == row.KindDouble
-	case t == yqlval.Float:
-		return row.Double(float64(float32(yqlval.ToDouble(node)))), isInteger || node.Kind() == row.KindDouble
-	}
-	return node, node.Kind() == yqlval.Carrier(t).Kind()
-}
-
-// readParts converts a node to a list, a dict or a struct.
-func (c *Call) readParts(node row.Value, t yqlval.Type, parts []yqlval.Type, names []string, readers []reader) (row.Value, error) {
-	cells, fits := sqlval.Members(node)
-	_, isList := t.(schema.List)
-	if isList {
-		var items []row.Value
-		items, fits = row.AppendItems(nil, node)
-		cells = make(row.Row, len(items))
-		for i, item := range items {
-			cells[i].Value = item
-		}
-	}
-	if !fits {
-		return c.mismatch(node, yqlval.NameOf(t))
-	}
-	if names != nil {
-		return c.readStruct(cells, parts, names, readers)
-	}
-	var items []row.Value
-	last := len(parts) - 1
-	for _, cell := range cells {
-		item, err := readers[last](orEntity(cell.Value))
-		if err == nil && item.IsNull() && !yqlval.MayBeNull(parts[last]) {
-			continue
-		}
-		if err == nil && !isList {
-			item, err = yqlval.Pack([]row.Value{row.String(cell.Name), item})
-		}
-		if err != nil {
-			return item, err
-		}
-		items = append(items, item)
-	}
-	return yqlval.Pack(items)
-}
-
-func (c *Call) readStruct(cells row.Row, parts []yqlval.Type, names []string, readers []reader) (_ row.Value, err error) {
-	members := make([]row.Value, len(parts))
-	for i, name := range names {
-		given, _ := cells.Get(name)
-		if members[i], err = readers[i](orEntity(given)); err != nil {
-			return row.Value{}, err
-		}
-		if members[i].IsNull() && !yqlval.MayBeNull(parts[i]) {
-			return c.mismatch(row.String(name), "a struct with no such member")
-		}
-	}
-	return yqlval.Pack(members)
-}
-
-// from makes a node of a value that is held as one: anything but a struct, a dict or a nested optional.
-func from(c *Call) value {
-	var check func(t yqlval.Type)
-	check = func(t yqlval.Type) {
-		t = yqlval.Bare(t)
-		switch t.(type) {
-		case schema.List, schema.Tuple:
-			parts, _ := yqlval.PartsOf(t)
-			for _, part := range parts {
-				check(part)
-			}
-			return
-		}
-		if !yqlval.IsNumber(t) && !yqlval.IsText(t) && t != yqlval.Bool && t != yqlval.YSON && t != yqlval.Null && t != yqlval.Void {
-			c.Unsupported("Yson::From of " + yqlval.NameOf(t))
-		}
-	}
-	check(c.Args[0].Type)
-	return yqlval.ApplyToNulls(c.Name, yqlval.YSON, pure(func(args []row.Value) row.Value { return orEntity(args[0]) }), c.Args[0])
 }

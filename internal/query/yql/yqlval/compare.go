@@ -53,15 +53,6 @@ func (s Site) Comparable(left, right Value) (_, _ Value) {
 	return s.Convert(left, OrNullIf(t, left), "This value"), s.Convert(right, OrNullIf(t, right), "This value")
 }
 
-// IsComparable reports whether values of t can be told to be equal.
-func IsComparable(t Type) bool {
-	if t == YSON || t == JSON || t == Callable || t == Moment {
-		return false
-	}
-	parts, _ := PartsOf(t)
-	return !slices.ContainsFunc(parts, func(part Type) bool { return !IsComparable(part) })
-}
-
 func (s Site) compareRecords(op expr.Op, left, right Value) Value {
 	a, b := s.pairedMembers(left, right)
 	equality := op == expr.OpEq || op == expr.OpNe

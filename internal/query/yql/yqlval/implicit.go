@@ -194,8 +194,8 @@ func (s Site) Coalesce(left, right Value) Value {
 		return left
 	}
 	inside := Inside(left)
-	if t := OrNullIf(inside.Type, right); IsInteger(inside.Type) && right.IsConst() && Convertible(right, t) || inside.Type == Utf8 && Convertible(right, t) {
-		right = s.Convert(right, t, "This value")
+	if t := OrNullIf(inside.Type, right); right.IsConst() && right.Type != Double && Convertible(right, t) {
+		right = s.Convert(right, t, "This value") // a constant gives way
 	}
 	both, t := s.Unify(inside, right)
 	if MayBeNull(inside.Type) {

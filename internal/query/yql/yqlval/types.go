@@ -8,6 +8,7 @@ package yqlval
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -42,12 +43,18 @@ const (
 	Datetime  = schema.TypeDatetime
 	Timestamp = schema.TypeTimestamp
 	Interval  = schema.TypeInterval
+)
 
-	// Callable is the type of a lambda, Description that of a type, held as its name, and Moment that of the
-	// parts of a time, held as a Timestamp. No table can store these.
+// The types that no table can store.
+const (
+	// Callable is that of a lambda.
+	Callable schema.Type = "Callable"
+	// Description is that of a type, held as its name.
 	Description schema.Type = "Type"
-	Callable    schema.Type = "Callable"
-	Moment      schema.Type = "Resource<'DateTime2.TM'>"
+	// YSONOptions is that of Yson::Options, held as the Bool Strict.
+	YSONOptions schema.Type = "Resource<'Yson2.Options'>"
+	// Moment is that of the parts of a time, held as a Timestamp.
+	Moment schema.Type = "Resource<'DateTime2.TM'>"
 )
 
 // Same reports whether two types are one.
@@ -151,7 +158,7 @@ func Carrier(t Type) expr.Type {
 			return expr.Uint64
 		case Description:
 			return expr.String
-		case Null, Void, Callable:
+		case Null, Void, Callable, YSONOptions:
 			return expr.Any
 		}
 		return expr.Plain(typecheck.Kind(bare))
@@ -192,6 +199,21 @@ func NameOf(t Type) string {
 	name := t.String()
 	return strings.ToUpper(name[:1]) + name[1:]
 }
+
+// has reports whether t, or a part of it, is one of some primitive types.
+func has(t Type, primitives ...schema.Type) bool {
+	if primitive, ok := t.(schema.Type); ok {
+		return slices.Contains(primitives, primitive)
+	}
+	parts, _ := PartsOf(t)
+	return slices.ContainsFunc(parts, func(part Type) bool { return has(part, primitives...) })
+}
+
+// IsStorable reports whether a column can have type t.
+func IsStorable(t Type) bool { return !has(t, Callable, Description, YSONOptions, Moment) }
+
+// IsComparable reports whether values of t can be told to be equal.
+func IsComparable(t Type) bool { return IsStorable(t) && !has(t, YSON, JSON) }
 
 // ranked has the numbers in the order in which one gives way to another.
 var ranked = []schema.Type{Uint8, schema.TypeInt8, Uint16, schema.TypeInt16, Uint32, Int32, Uint64, Int64, Float, Double}
