@@ -53,6 +53,10 @@ class Cluster:
         """Makes commands go wrong, as in inject(command="insert_rows", code=1700, times=2)."""
         self.control("faults", fault)
 
+    def answer_queries(self, **answer: Any) -> None:
+        """Gives queries of the tracker an outcome, as in answer_queries(engine="chyt", results=[[{"n": 1}]])."""
+        self.control("query_answers", answer)
+
     def report(self) -> Any:
         """Returns the calls so far, the open transactions, and the faults that have not fired."""
         return self.control("report")

@@ -79,7 +79,7 @@ func init() {
 	declare[GetQuery](Info{Name: "get_query", Only: V4, NoEffect: stage})
 	declare[ListQueries](Info{Name: "list_queries", Only: V4, NoEffect: stage})
 	declare[GetQueryResult](Info{Name: "get_query_result", Only: V4, NoEffect: stage})
-	declare[ReadQueryResult](Info{Name: "read_query_result", Only: V4, Heavy: true, NoEffect: stage})
+	declare[ReadQueryResult](Info{Name: "read_query_result", Only: V4, Heavy: true, Streams: true, NoEffect: stage})
 	declare[AlterQuery](Info{Name: "alter_query", Only: V4, Volatile: true, NoEffect: stage})
 	declare[GetQueryTrackerInfo](Info{Name: "get_query_tracker_info", Only: V4, NoEffect: []string{"stage", "settings"}})
 }

@@ -51,9 +51,7 @@ type resultKey struct {
 var (
 	records = store.NewCollection[guid.GUID, record]("tracker.queries", guid.GUID.Compare)
 	byStart = store.NewCollection[int64, guid.GUID]("tracker.by_start", cmp.Compare[int64])
-	// unfinished has the start of each pending query, so that Recover need not look at the others.
-	unfinished = store.NewCollection[guid.GUID, int64]("tracker.unfinished", guid.GUID.Compare)
-	results    = store.NewCollection[resultKey, result]("tracker.results", func(a, b resultKey) int {
+	results = store.NewCollection[resultKey, result]("tracker.results", func(a, b resultKey) int {
 		return cmp.Or(a.Query.Compare(b.Query), cmp.Compare(a.Index, b.Index))
 	})
 )
@@ -76,9 +74,6 @@ func add(w *store.Txn, r *record) {
 	}
 	records.Put(w, r.ID, *r)
 	byStart.Put(w, r.Started, r.ID)
-	if r.State == yt.QueryStatePending {
-		unfinished.Put(w, r.ID, r.Started)
-	}
 	trim(w, r.ID)
 }
 
@@ -92,7 +87,6 @@ func finish(w *store.Txn, r record, state yt.QueryState, cause *yterrors.Error, 
 		r.ResultBytes += int64(len(one.Rows))
 	}
 	records.Put(w, r.ID, r)
-	unfinished.Delete(w, r.ID)
 	trim(w, r.ID)
 }
 
@@ -116,13 +110,21 @@ func trim(w *store.Txn, spared guid.GUID) {
 
 // Recover fails the queries that had not finished when a store was closed or forked.
 func Recover(s *store.Store) error {
-	if unfinished.Len(s.View()) == 0 {
+	if records.Len(s.View()) == 0 { // most instances, whose Open must stay cheap
+		return nil
+	}
+	var unfinished []record
+	for _, r := range records.All(s.View()) {
+		if r.State == yt.QueryStatePending {
+			unfinished = append(unfinished, r)
+		}
+	}
+	if unfinished == nil {
 		return nil
 	}
 	return s.Update(func(w *store.Txn) error {
-		for id := range unfinished.All(w) {
-			r, _ := records.Get(w, id)
-			finish(w, r, yt.QueryStateFailed, failure(id, errInterrupted), nil)
+		for _, r := range unfinished {
+			finish(w, r, yt.QueryStateFailed, failure(r.ID, errInterrupted), nil)
 		}
 		return nil
 	})

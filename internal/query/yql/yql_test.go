@@ -183,19 +183,21 @@ func TestLimits(t *testing.T) {
 		return strings.Repeat(open, n) + inner + strings.Repeat(end, n)
 	}
 	for text, want := range map[string]string{
-		"SELECT " + nested("(", "1", ")", 300):                                                                          "levels of nesting",
-		"SELECT " + nested("- ", "1", "", 300):                                                                          "levels of nesting",
-		"SELECT 1" + strings.Repeat(" + 1", 1000):                                                                       "levels of nesting",
-		"SELECT 1" + strings.Repeat(" ", 1<<20):                                                                         "too long",
-		"$a = 1;" + strings.Repeat("$a = $a + $a;", 60) + "SELECT $a":                                                   "terms",
-		"$f = ($x) -> ($x + $x); SELECT " + nested("$f(", "id", ")", 60) + " FROM people":                               "too complex",
-		"SELECT " + nested("ABS(", "id", ")", 60) + " FROM people":                                                      "too complex",
-		"$f = ($g) -> ($g($g)); SELECT $f($f)":                                                                          "levels of nesting",
-		"$t = SELECT 1 AS a;" + strings.Repeat("$t = SELECT (a, a) AS a FROM $t;", 60) + "SELECT * FROM $t":             "type is too complex",
-		"$t = SELECT 1;" + strings.Repeat("$t = SELECT * FROM $t UNION ALL SELECT * FROM $t;", 60) + "SELECT * FROM $t": "tables and subqueries",
-		"SELECT 1 FROM people GROUP BY CUBE(id" + strings.Repeat(", id", 60) + ")":                                      "grouping sets",
-		"SELECT ListLength(ListFromRange(0l, 1000000000000))":                                                           "too long",
-		`SELECT String::LeftPad("", 2000000000)`:                                                                        "too long",
+		"SELECT " + nested("(", "1", ")", 300):                                            "levels of nesting",
+		"SELECT " + nested("- ", "1", "", 300):                                            "levels of nesting",
+		"SELECT 1" + strings.Repeat(" + 1", 1000):                                         "levels of nesting",
+		"SELECT 1" + strings.Repeat(" ", 1<<20):                                           "too long",
+		"$a = 1;" + strings.Repeat("$a = $a + $a;", 60) + "SELECT $a":                     "terms",
+		"$f = ($x) -> ($x + $x); SELECT " + nested("$f(", "id", ")", 60) + " FROM people": "too complex",
+		"SELECT " + nested("ABS(", "id", ")", 60) + " FROM people":                        "too complex",
+		"DEFINE ACTION $a() AS END DEFINE;" + strings.Repeat("DEFINE ACTION $a() AS DO $a(); DO $a(); END DEFINE;", 60) + "DO $a()": "expand to over",
+		"DEFINE ACTION $a($b) AS DO $b($b); END DEFINE; DO $a($a)":                                                                  "levels of nesting",
+		"$f = ($g) -> ($g($g)); SELECT $f($f)":                                                                                      "levels of nesting",
+		"$t = SELECT 1 AS a;" + strings.Repeat("$t = SELECT (a, a) AS a FROM $t;", 60) + "SELECT * FROM $t":                         "type is too complex",
+		"$t = SELECT 1;" + strings.Repeat("$t = SELECT * FROM $t UNION ALL SELECT * FROM $t;", 60) + "SELECT * FROM $t":             "tables and subqueries",
+		"SELECT 1 FROM people GROUP BY CUBE(id" + strings.Repeat(", id", 60) + ")":                                                  "grouping sets",
+		"SELECT ListLength(ListFromRange(0l, 1000000000000))":                                                                       "too long",
+		`SELECT String::LeftPad("", 2000000000)`:                                                                                    "too long",
 	} {
 		wantOutcome(t, c, text, "error "+want)
 	}

@@ -19,6 +19,7 @@ type parser struct {
 	text      string
 	tokens    []token
 	at, depth int
+	expansion int // what templates have cost so far
 	// names has the named expressions and parameters in scope, and hidden what the open lambdas have replaced.
 	names  map[string]Node
 	hidden []Item

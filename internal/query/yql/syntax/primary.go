@@ -53,6 +53,9 @@ func (p *parser) primary() Node {
 }
 
 func (p *parser) variable() Node {
+	if p.seesTemplate("subquery") && p.peek(1).key == "(" {
+		return p.subqueryCall()
+	}
 	t := p.next()
 	definition := p.names[t.value]
 	if definition == nil || t.value == "$_" {

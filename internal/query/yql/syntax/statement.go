@@ -7,8 +7,12 @@ import (
 
 func (p *parser) statements() (list []Node) {
 	for p.peek(0).kind != endOfText {
-		switch {
+		switch pos := p.pos(); {
 		case p.sees(";"):
+		case p.take("define"):
+			p.defineTemplate(pos)
+		case p.take("do"):
+			list = append(list, p.do()...)
 		case p.peek(0).kind == variable:
 			p.definition()
 		default:
@@ -22,7 +26,7 @@ func (p *parser) statements() (list []Node) {
 }
 
 func (p *parser) statement() Node {
-	p.refuse("define action", "define subquery", "evaluate", "do", "process", "reduce", "declare", "import", "export",
+	p.refuse("evaluate", "process", "reduce", "declare", "import", "export",
 		"upsert", "replace", "update", "delete", "create", "alter", "discard", "rollback", "explain", "with", "if", "for")
 	switch pos := p.pos(); {
 	case p.take("pragma"):
