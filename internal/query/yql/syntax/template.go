@@ -1,6 +1,9 @@
 package syntax
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // maxExpansion bounds the tokens and names that the calls of templates go through.
 const maxExpansion = 1 << 20
@@ -9,10 +12,10 @@ const maxExpansion = 1 << 20
 // can stand wherever a named expression can.
 type template struct {
 	Pos
-	kind       string // "action" or "subquery"
-	params     []string
-	start, end int             // the tokens of the body
-	names      map[string]Node // those in scope at the definition
+	kind   string // "action" or "subquery"
+	params []string
+	body   []token
+	names  map[string]Node // those in scope at the definition
 }
 
 // defineTemplate parses what follows DEFINE.
@@ -31,9 +34,9 @@ func (p *parser) defineTemplate(pos Pos) {
 		return param
 	})
 	p.need("as")
-	t.start = p.at
+	start, end := p.at, p.at
 	for open := 1; open > 0; {
-		t.end = p.at
+		end = p.at
 		switch {
 		case p.take("end", "define"):
 			open--
@@ -43,7 +46,8 @@ func (p *parser) defineTemplate(pos Pos) {
 			p.want("END DEFINE")
 		}
 	}
-	p.spend(pos, len(p.names))
+	t.body = append(slices.Clone(p.tokens[start:end]), token{pos: p.tokens[end].pos})
+	p.spend(pos, len(t.body)+len(p.names))
 	t.names = maps.Clone(p.names)
 	p.define(name, t)
 }
@@ -71,10 +75,8 @@ func (p *parser) expand() []Node {
 	if len(args) != len(t.params) {
 		p.failAt(pos, "The %s takes %d arguments, not %d", t.kind, len(t.params), len(args))
 	}
-	p.spend(pos, 1+t.end-t.start+len(t.names))
-	body := &parser{text: p.text, names: maps.Clone(t.names), depth: p.depth, expansion: p.expansion}
-	body.tokens = append(body.tokens, p.tokens[t.start:t.end]...)
-	body.tokens = append(body.tokens, token{pos: p.tokens[t.end].pos})
+	p.spend(pos, len(t.body)+len(t.names))
+	body := &parser{text: p.text, tokens: t.body, names: maps.Clone(t.names), depth: p.depth, expansion: p.expansion}
 	for i, param := range t.params {
 		body.define(param, Resolved(args[i]))
 	}
