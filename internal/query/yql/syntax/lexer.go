@@ -52,8 +52,11 @@ func (p *parser) skipSpace(at int) int {
 		case strings.HasPrefix(rest, "--!ansi_lexer"), strings.HasPrefix(rest, "--!syntax_pg"), strings.HasPrefix(rest, "--!syntax_v0"):
 			p.unsupported(Pos(at), strings.Fields(rest)[0])
 		case strings.HasPrefix(rest, "--"):
-			line, _, _ := strings.Cut(rest, "\n")
-			at += len(line)
+			length := strings.IndexAny(rest, "\r\n")
+			if length < 0 {
+				return len(p.text)
+			}
+			at += length
 		case strings.HasPrefix(rest, "/*"):
 			length := strings.Index(rest[2:], "*/")
 			if length < 0 {
