@@ -62,7 +62,7 @@ func allows(s *tree.Session, author string, objects []string, permission yt.Perm
 		if _, err := s.AsRoot().DecodeAttribute(n, "principal_acl", &acl); err != nil {
 			return false
 		}
-		verdict, err := s.AsRoot().CheckPermissionByACL(s.User(), string(permission), acl, true)
+		verdict, err := s.AsRoot().CheckPermissionByACL(s.User(), permission, acl, true)
 		return err == nil && verdict.Action == yt.ActionAllow
 	})
 }

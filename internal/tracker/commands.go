@@ -78,6 +78,7 @@ func newRecord(cmd *command.StartQuery) (r record, err error) {
 
 // Start is the command start_query.
 func (t *Tracker) Start(ctx context.Context, cmd *command.StartQuery) error {
+	t.resettle()
 	r, err := newRecord(cmd)
 	if err != nil {
 		return err
@@ -133,10 +134,11 @@ func (t *Tracker) Abort(ctx context.Context, cmd *command.AbortQuery) error {
 
 // Get is the command get_query.
 func (t *Tracker) Get(_ context.Context, cmd *command.GetQuery) error {
+	t.resettle()
 	return t.tree.Read(caller(cmd), func(s *tree.Session) error {
 		r, err := find(s, cmd.QueryID, yt.PermissionUse)
 		if err == nil {
-			cmd.Result, err = encode(t.show(r, cmd.Attributes))
+			cmd.Result, err = encode(show(t.current(r), cmd.Attributes))
 		}
 		return err
 	})

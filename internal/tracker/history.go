@@ -141,9 +141,9 @@ func failure(id guid.GUID, cause error) *yterrors.Error {
 func timeOf(micros int64) yson.Time { return yson.Time(time.UnixMicro(micros).UTC()) }
 
 // show returns the attributes of a query: all, or those of a list that is not nil.
-func (t *Tracker) show(r record, wanted []string) map[string]any {
+func show(r record, wanted []string) map[string]any {
 	shown := map[string]any{
-		"id": r.ID, "engine": r.Engine, "query": r.Text, "user": r.User, "state": t.stateOf(r), "start_time": timeOf(r.Started),
+		"id": r.ID, "engine": r.Engine, "query": r.Text, "user": r.User, "state": r.State, "start_time": timeOf(r.Started),
 		"files": yson.RawValue(r.Files), "settings": yson.RawValue(r.Settings), "annotations": yson.RawValue(r.Annotations),
 		"progress": map[string]any{}, "access_control_objects": append([]string{}, r.SharedBy...), "is_indexed": !r.Unlisted,
 	}

@@ -46,13 +46,14 @@ func (t *Tracker) List(ctx context.Context, cmd *command.ListQueries) error {
 				return err
 			}
 			r, _ := records.Get(s.Reader(), id)
-			if !inPeriod(r.Started, cmd, future) || !isListed(s, r) || !t.matches(r, cmd) {
+			r = t.current(r)
+			if !inPeriod(r.Started, cmd, future) || !isListed(s, r) || !matches(r, cmd) {
 				continue
 			}
 			if incomplete = len(page) == limit; incomplete {
 				break
 			}
-			page = append(page, t.show(r, cmd.Attributes))
+			page = append(page, show(r, cmd.Attributes))
 		}
 		if cmd.SortOrder == "ascending" && !future || cmd.SortOrder == "descending" && future {
 			slices.Reverse(page)
@@ -80,9 +81,8 @@ func isListed(s *tree.Session, r record) bool {
 	return !r.Unlisted && allows(s, r.User, objects, yt.PermissionUse)
 }
 
-func (t *Tracker) matches(r record, cmd *command.ListQueries) bool {
-	state := t.stateOf(r)
-	if ptr.Or(cmd.UserFilter, r.User) != r.User || ptr.Or(cmd.EngineFilter, r.Engine) != r.Engine || ptr.Or(cmd.StateFilter, state) != state {
+func matches(r record, cmd *command.ListQueries) bool {
+	if ptr.Or(cmd.UserFilter, r.User) != r.User || ptr.Or(cmd.EngineFilter, r.Engine) != r.Engine || ptr.Or(cmd.StateFilter, r.State) != r.State {
 		return false
 	}
 	var annotations map[string]any

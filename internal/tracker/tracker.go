@@ -4,6 +4,7 @@ package tracker
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 
@@ -46,9 +47,11 @@ type Tracker struct {
 	turns  chan struct{} // holds a token for each running query
 	wg     sync.WaitGroup
 
-	mu     sync.Mutex // guards the fields below, and run.started
-	runs   map[guid.GUID]*run
-	closed bool
+	mu   sync.Mutex // guards the fields below, and run.started
+	runs map[guid.GUID]*run
+	// unsettled has the queries that have failed, and that the store still calls pending.
+	unsettled map[guid.GUID]ending
+	closed    bool
 }
 
 // run is the goroutine of a query.
@@ -60,7 +63,10 @@ type run struct {
 
 // New returns a tracker that has no goroutine until a query starts.
 func New(t *tree.Tree, runner Runner) *Tracker {
-	return &Tracker{tree: t, runner: runner, turns: make(chan struct{}, maxRunning), runs: map[guid.GUID]*run{}}
+	return &Tracker{
+		tree: t, runner: runner, turns: make(chan struct{}, maxRunning),
+		runs: map[guid.GUID]*run{}, unsettled: map[guid.GUID]ending{},
+	}
 }
 
 // Close stops every query, and waits for them. [Recover] fails them later.
@@ -104,14 +110,19 @@ func (t *Tracker) forget(id guid.GUID, r *run) {
 	close(r.done)
 }
 
-func (t *Tracker) stateOf(r record) yt.QueryState {
+// current returns a stored query with what only the tracker knows of it.
+func (t *Tracker) current(r record) record {
+	if r.State != yt.QueryStatePending {
+		return r
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// A query with no run has ended since the record was read.
-	if current := t.runs[r.ID]; r.State == yt.QueryStatePending && (current == nil || current.started) {
-		return yt.QueryStateRunning
+	if end, failed := t.unsettled[r.ID]; failed {
+		r.State, r.Error, r.Finished = yt.QueryStateFailed, failure(r.ID, end.cause), r.Started
+	} else if own := t.runs[r.ID]; own == nil || own.started { // with no run, it has ended since r was read
+		r.State = yt.QueryStateRunning
 	}
-	return r.State
+	return r
 }
 
 func (t *Tracker) execute(ctx context.Context, r record, current *run) {
@@ -129,11 +140,38 @@ func (t *Tracker) execute(ctx context.Context, r record, current *run) {
 	if err == nil {
 		err = t.settle(r.ID, j, nil)
 	}
-	if err != nil {
-		if ctx.Err() != nil {
-			err = errInterrupted
+	if err == nil {
+		return
+	}
+	if ctx.Err() != nil {
+		err = errInterrupted
+	}
+	j.results = nil
+	if t.settle(r.ID, j, err) != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.unsettled[r.ID] = ending{j, err}
+	}
+}
+
+// ending is the failure of a query.
+type ending struct {
+	job   *Job
+	cause error
+}
+
+// resettle tries again to store the failures that the disk has refused, which also frees their locks.
+func (t *Tracker) resettle() {
+	t.mu.Lock()
+	unsettled := maps.Clone(t.unsettled)
+	t.mu.Unlock()
+	for id, end := range unsettled {
+		if t.settle(id, end.job, end.cause) != nil {
+			return
 		}
-		_ = t.settle(r.ID, j, err) // if the store has stopped, Recover will do it
+		t.mu.Lock()
+		delete(t.unsettled, id)
+		t.mu.Unlock()
 	}
 }
 
@@ -160,6 +198,7 @@ func (t *Tracker) settle(id guid.GUID, j *Job, cause error) error {
 		case cause == nil:
 			finish(s.Writer(), r, yt.QueryStateCompleted, nil, j.results)
 		default:
+			s.Writer().Frees() // so that a full disk does not keep its locks
 			finish(s.Writer(), r, yt.QueryStateFailed, failure(id, cause), nil)
 		}
 		return err

@@ -294,3 +294,21 @@ func TestFunctionsTakeOddArguments(t *testing.T) {
 		}
 	}
 }
+
+func TestAbortStopsAScriptAndFreesItsLocks(t *testing.T) {
+	c := withTables(t)
+	id, err := c.StartQuery(t.Context(), yt.QueryEngineYQL, "INSERT INTO `//tmp/cities` WITH TRUNCATE SELECT 1 AS n;"+
+		"$n = SELECT n FROM (SELECT ListFromRange(0, 100000) AS n) FLATTEN BY n;"+
+		"SELECT MAX(a.n * b.n % (c.n + 1)) FROM $n AS a CROSS JOIN $n AS b CROSS JOIN $n AS c", nil)
+	suite.Check(t, err)
+	suite.Check(t, c.AbortQuery(t.Context(), id, nil))
+	wantOutcome(t, c, "INSERT INTO cities (size) VALUES (1); COMMIT; SELECT COUNT(size) AS n FROM cities", "[{n=4u}]")
+}
+
+func BenchmarkShortScript(b *testing.B) {
+	c := withTables(b)
+	for b.Loop() {
+		_, err := run(b.Context(), c, "SELECT city, COUNT(*) FROM people GROUP BY city", nil)
+		suite.Check(b, err)
+	}
+}
