@@ -185,6 +185,7 @@ func (k block) boundedArguments(call *syntax.Call, name string) *yqlfn.Call {
 	}
 	if call.Distinct && len(c.Args) > 0 {
 		c.Key(c.Args[0], "The argument of DISTINCT")
+		c.Args[0] = yqlval.Canonical(c.Args[0])
 	}
 	return c
 }

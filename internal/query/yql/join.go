@@ -30,9 +30,10 @@ func (b *binder) join(j *syntax.Join) relation {
 	node := &plan.Join{Kind: joinKinds[j.Kind]}
 	var hashed [2][]*expr.Expr
 	for _, key := range keys {
-		left, right := b.at(key.at).Comparable(key.sides[0], key.sides[1])
-		pair := [2]*expr.Expr{typing.Ordered(left.Expr), typing.Ordered(right.Expr)}
-		node.On = expr.And(node.On, b.at(key.at).SQL().Equal(pair[0], pair[1]))
+		site := b.at(key.at)
+		left, right := site.Comparable(key.sides[0], key.sides[1])
+		pair := [2]*expr.Expr{site.Matchable(left), site.Matchable(right)}
+		node.On = expr.And(node.On, site.SQL().Equal(pair[0], pair[1]))
 		hashed[0], hashed[1] = append(hashed[0], pair[0]), append(hashed[1], pair[1])
 	}
 	first, _ := j.Left.(*syntax.Source)

@@ -4,7 +4,6 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
-	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/internal/query/yql/syntax"
 	"github.com/miniyt/miniyt/internal/query/yql/yqlfn"
 	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
@@ -106,10 +105,10 @@ func (k block) inQuery(n *syntax.In, tested value, q *syntax.Query) value {
 		node = plan.Where(node, yqlval.Junction(expr.OpOr, yqlval.IsNull(item), yqlval.IsSet(cast)).Expr)
 		item = cast
 	}
-	found := yqlval.Column("in", yqlval.OrNullIf(yqlval.Bool, tested, item))
+	found := yqlval.Column("in", yqlval.OrNull(yqlval.Bool))
 	*k.steps = append(*k.steps, &plan.Join{
 		Kind: plan.Mark, Mark: found.Expr, Right: node,
-		LeftKeys: []*expr.Expr{typing.Ordered(tested.Expr)}, RightKeys: []*expr.Expr{typing.Ordered(item.Expr)},
+		LeftKeys: []*expr.Expr{site.Matchable(tested)}, RightKeys: []*expr.Expr{site.Matchable(item)},
 	})
 	return found
 }

@@ -34,10 +34,13 @@ func (s Site) Compare(op expr.Op, left, right Value) Value {
 		return Operate(op, result, decimalOrder(left, right), Const(Int64, row.Int64(0)))
 	}
 	left, right = s.Comparable(left, right)
+	if parts, _ := PartsOf(Bare(left.Type)); slices.ContainsFunc(parts, MayBeNull) {
+		s.Unsupported("A comparison of lists or dicts of optional items")
+	}
 	if IsFloating(Bare(left.Type)) {
 		return Value{Expr: typing.Fold(expr.Call(floatComparisons[op], expr.Boolean, left.Expr, right.Expr)), Type: result}
 	}
-	return Value{Expr: s.SQL().Compare(op, Exprs(left), Exprs(right)), Type: result}
+	return Value{Expr: s.SQL().Compare(op, Exprs(Canonical(left)), Exprs(Canonical(right))), Type: result}
 }
 
 // Comparable returns two values in one type, except that integers keep their signs.
@@ -118,7 +121,7 @@ func (s Site) Key(v Value, place string) *expr.Expr {
 	if !IsComparable(v.Type) {
 		s.Failf("%s must be of a type that can be compared, not %.200s", place, NameOf(v.Type))
 	}
-	return typing.Ordered(v.Expr)
+	return typing.Ordered(Canonical(v).Expr)
 }
 
 // In tests a value against a list of others, with the standard's rules for null.
