@@ -41,7 +41,7 @@ var layers = []string{
 	"internal/client internal/engine internal/proxy/remote internal/proxy/gate",
 	"internal/proxy/httpwire",
 	"internal/proxy/httpwire/coding",
-	"internal/nodes/sqltables",
+	"internal/nodes/sqltables internal/tracker",
 	"internal/nodes/table",
 	"internal/nodes/file",
 	"internal/nodes",
@@ -50,7 +50,10 @@ var layers = []string{
 
 	// Queries.
 	"internal/query/sqlfiles internal/client/sqltx",
-	"internal/query/sql internal/query/selectrows",
+	"internal/query/sql internal/query/selectrows internal/query/yql",
+	"internal/query/yql/yqlfn",
+	"internal/query/yql/yqlval",
+	"internal/query/yql/syntax",
 	"internal/query/sql/sqlfn",
 	"internal/query/sql/typing",
 	"internal/query/sql/sqlval",
