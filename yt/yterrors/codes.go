@@ -118,6 +118,12 @@ const (
 	CodeUniqueIndexConflict               ErrorCode = 1741
 )
 
+// Codes of the query tracker.
+const (
+	CodeQueryNotFound       ErrorCode = 3901
+	CodeQueryResultNotFound ErrorCode = 3902
+)
+
 // Codes of queues.
 const (
 	CodeConsumerOffsetConflict    ErrorCode = 3100
