@@ -71,6 +71,7 @@ func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request, version ht
 	caller := callerOf(r)
 	caller.RequestID = guid.New().String()
 	w.Header()[httpwire.RequestID] = []string{caller.RequestID}
+	w.Header()[httpwire.TraceID] = []string{traceID(r.Header.Get("Traceparent")).String()}
 	w.Header()[httpwire.Proxy] = []string{r.Host}
 
 	c := &call{server: s, w: w, r: r, body: s.newBody(w, r), info: version.Find(name), version: version}
@@ -95,6 +96,9 @@ func (c *call) refuseUnknown(caller gate.Caller, name string) error {
 		return err
 	}
 	c.admitted = true
+	if err := command.Refusal(name); err != nil {
+		return err
+	}
 	return refuse(http.StatusNotFound, yterrors.CodeGeneric,
 		"Command %.100q is not registered in API v%d", name, c.version)
 }

@@ -16,9 +16,13 @@ type Client interface {
 	CypressClient
 	FileClient
 	TableClient
+	JournalClient
+	DistributedWriteClient
 	TxClient
 	DynamicTableClient
+	TableBackupClient
 	OperationClient
 	AdminClient
+	UpkeepClient
 	ClusterClient
 }

@@ -12,6 +12,7 @@ type OperationClient interface {
 	sealed
 	LowLevelSchedulerClient
 	JobClient
+	OperationSpecClient
 }
 
 // OperationStartClient starts operations. A transaction is one too.

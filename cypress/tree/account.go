@@ -118,6 +118,10 @@ func (s *Session) decodeAccount(v yson.RawValue) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.accountNamed(name)
+}
+
+func (s *Session) accountNamed(name string) (*Node, error) {
 	n := s.named(rootAccountID, name)
 	if n == nil {
 		return nil, yterrors.Errorf(yterrors.CodeNoSuchAccount, "No such account %.256q", name)

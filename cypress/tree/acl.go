@@ -180,6 +180,8 @@ func (entry shownACE) parse() (ace, error) {
 		return e, errs.Generic(`ACE specifying columns may contain only "read" permission; found %q`, e.Permissions)
 	case e.Vital != nil && e.Permissions != RegisterQueueConsumer:
 		return e, errs.Generic(`ACE specifying vitality may contain only "register_queue_consumer" permission`)
+	case e.Vital == nil && e.Permissions&RegisterQueueConsumer != 0:
+		return e, errs.Generic(`Permission "register_queue_consumer" requires vitality to be specified`)
 	}
 	return e, nil
 }

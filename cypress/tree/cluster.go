@@ -132,13 +132,20 @@ func (s *Session) poolTree(n *Node) *Node {
 
 func (s *Session) poolIn(tree *Node, name yson.RawValue) (*Node, error) {
 	text, err := decodeAs[string](name)
-	if err != nil || text == rootPoolName {
-		return tree, err
+	if err != nil {
+		return nil, err
 	}
-	if pool := s.named(tree.Self, text); pool != nil {
+	return s.poolNamed(tree, text)
+}
+
+func (s *Session) poolNamed(tree *Node, name string) (*Node, error) {
+	if name == rootPoolName {
+		return tree, nil
+	}
+	if pool := s.named(tree.Self, name); pool != nil {
 		return pool, nil
 	}
-	return nil, missingf("Pool tree %q does not contain pool %.256q", tree.Key, text)
+	return nil, missingf("Pool tree %q does not contain pool %.256q", tree.Key, name)
 }
 
 // takeParent takes the attribute that names the object, of this type, under which a new one goes.

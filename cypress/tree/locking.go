@@ -70,7 +70,11 @@ func (s *Session) checkLock(n *Node, req LockRequest) error {
 	}
 	for _, txID := range s.lineage {
 		if b := s.branch(txID, n.Self); b != nil && b.Mode == Snapshot {
-			return refuse(yterrors.CodeSameTransactionLockConflict, "%q lock is already taken by same or parent transaction %v", Snapshot, txID)
+			holder := "parent"
+			if txID == s.Transaction() {
+				holder = "same"
+			}
+			return refuse(yterrors.CodeSameTransactionLockConflict, "%q lock is already taken by %s transaction %v", Snapshot, holder, txID)
 		}
 	}
 	rival := s.rival(n, req)
@@ -192,7 +196,7 @@ func parseLockRequest(mode yt.LockMode, o *yt.LockNodeOptions) (LockRequest, err
 // lockable resolves the subject of a lock or unlock command.
 func (s *Session) lockable(path string, need Permission) (*Node, error) {
 	if len(s.lineage) == 0 {
-		return nil, errs.Generic("Operation cannot be performed outside of a transaction")
+		return nil, errs.Generic("A valid master transaction is required: a lock cannot be taken or released outside of a transaction")
 	}
 	n, err := s.Resolve(path)
 	if err != nil {

@@ -28,8 +28,10 @@ func (q question) concerns(e ace) bool {
 	switch {
 	case q.column != nil:
 		return slices.Contains(e.Columns, *q.column)
-	case len(e.Columns) > 0 || e.Vital != nil && q.vital != nil && *e.Vital != *q.vital:
+	case len(e.Columns) > 0:
 		return false
+	case e.Vital != nil && !*e.Vital && ptr.Value(q.vital):
+		return false // an entry for vital consumers covers the others too, but not the reverse
 	default:
 		return e.Permissions&q.need != 0 || e.Permissions&FullRead != 0 && q.need&Read != 0 && !e.Deny
 	}

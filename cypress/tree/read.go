@@ -49,6 +49,9 @@ func (s *Session) startReading(path string, keys, paths []string, maxSize *int64
 
 // Get is the get command. The caller must not change the binary YSON that it returns.
 func (s *Session) Get(path string, options *yt.GetNodeOptions) (value yson.RawValue, err error) {
+	if err := checkCell(path); err != nil {
+		return nil, err
+	}
 	o := ptr.Value(options)
 	r, t, err := s.startReading(path, o.Attributes, o.AttributePaths, o.MaxSize)
 	switch {

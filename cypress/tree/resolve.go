@@ -3,6 +3,7 @@ package tree
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"strconv"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -125,6 +126,18 @@ func (s *Session) resolve(path string, final linkPolicy) (*Node, error) {
 		return nil, errResolving(path, s.errNoChild(t))
 	}
 	return t.node, nil
+}
+
+// checkCell refuses a path from an id of another cell, which a cluster would not know where to send.
+func checkCell(path string) error {
+	if !strings.HasPrefix(path, "#") {
+		return nil
+	}
+	p, err := parsePath(path)
+	if tag := store.CellTagOf(p.root); err == nil && tag != store.CellTag && !p.root.IsZero() {
+		return errs.Generic("Unknown cell tag %d", tag).With("path", path)
+	}
+	return nil
 }
 
 func errResolving(path string, err error) error {

@@ -16,6 +16,7 @@ type Storage uint8
 const (
 	FileStorage Storage = iota + 1
 	TableStorage
+	JournalStorage // that of a file, less the codec of compression
 )
 
 const (
@@ -62,6 +63,9 @@ func (st Storage) attributes() []attribute {
 		{name: "media", get: defaultMedia, check: checkMedia},
 		{name: attrReplicationFactor, get: constant(3), check: checkReplicationFactor},
 		{name: "vital", get: constant(true), check: checkFlag},
+	}
+	if st == JournalStorage {
+		set = set[1:]
 	}
 	if st == TableStorage {
 		set = append(set,
@@ -148,10 +152,18 @@ func checkBundle(s *Session, _ *Node, v yson.RawValue) (any, error) {
 
 func checkReplicationFactor(_ *Session, _ *Node, v yson.RawValue) (any, error) {
 	factor, err := decodeAs[int64](v)
-	if err == nil && (factor < 1 || factor > maxReplicationFactor) {
-		err = errs.Generic("Replication factor %d is out of range [1,%d]", factor, maxReplicationFactor)
+	if err != nil {
+		return nil, err
 	}
-	return factor, err
+	return factor, CheckReplicationFactor(factor)
+}
+
+// CheckReplicationFactor refuses a factor that a cluster does.
+func CheckReplicationFactor(factor int64) error {
+	if factor < 1 || factor > maxReplicationFactor {
+		return errs.Generic("Replication factor %d is out of range [1,%d]", factor, maxReplicationFactor)
+	}
+	return nil
 }
 
 type mediumPolicy struct {

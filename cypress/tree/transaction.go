@@ -72,6 +72,15 @@ func (s *Session) authorizeTransaction(id guid.GUID) error {
 	return s.Authorize(s.node(schemaID(master.TypeTopmost)), Write)
 }
 
+// cleanups is filled during package initialisation, and only read afterwards.
+var cleanups []func(*store.Txn, guid.GUID)
+
+// RegisterCleanup has a function run in each commit that ends a transaction, to drop what another package
+// keeps for it. Call it during package initialisation.
+func RegisterCleanup(cleanup func(w *store.Txn, transaction guid.GUID)) {
+	cleanups = append(cleanups, cleanup)
+}
+
 // participant ends the branches and locks of transactions.
 type participant struct{ tree *Tree }
 
@@ -101,6 +110,9 @@ func (p participant) Finish(w *store.Txn, t *master.Transaction, commit bool) er
 		parent.dropBranch(t.ID, n)
 	}
 	parent.afterRelease(held)
+	for _, cleanup := range cleanups {
+		cleanup(w, t.ID)
+	}
 	return nil
 }
 

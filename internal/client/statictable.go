@@ -17,10 +17,15 @@ func (c *Calls) WriteTable(ctx context.Context, path ypath.YPath, options *yt.Wr
 	if _, err := cmd.Path.Rich(); err != nil {
 		return nil, err
 	}
+	return c.rowWriter(ctx, cmd), nil
+}
+
+// rowWriter returns a writer whose rows are the input of cmd.
+func (c *Calls) rowWriter(ctx context.Context, cmd command.Command) *tableWriter {
 	return &tableWriter{ctx: ctx, filling: new(rowBatch), send: func(ctx context.Context, rows row.Source) error {
-		cmd.Rows = rows
+		cmd.Request().Rows = rows
 		return c.do(ctx, cmd)
-	}}, nil
+	}}
 }
 
 // ReadTable implements [yt.TableClient].

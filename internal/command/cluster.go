@@ -20,7 +20,7 @@ type ParseYPath struct {
 // GetSupportedFeatures lists the types and codecs that a cluster knows.
 type GetSupportedFeatures struct {
 	Call[struct {
-		Features map[string][]string `yson:"features"`
+		Features map[string]any `yson:"features"`
 	}] `yson:"-"`
 }
 

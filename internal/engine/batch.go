@@ -63,12 +63,16 @@ func (e *Engine) batchOrder(n int) []int {
 func batchable(batch *command.ExecuteBatch, part command.BatchPart) (*command.Info, error) {
 	info := batch.FindPart(part)
 	if info == nil {
-		return nil, errs.Generic("Unknown command %.100q", part.Command)
+		return nil, cmp.Or[error](command.Refusal(part.Command), errs.Generic("Unknown command %.100q", part.Command))
 	}
-	streams := info.Output != command.Structured || info.Input == command.Binary || info.Input == command.Tabular
+	const unfit = "Command %q cannot be part of a batch, since it "
 	switch {
-	case (info.Heavy || streams) && !heavyInBatch[info.Name]:
-		return nil, errs.Generic("Command %q cannot be part of a batch, since it is heavy or takes or gives a stream", part.Command)
+	case info.Output != command.Structured:
+		return nil, errs.Generic(unfit+"has inappropriate output type %q", part.Command, info.Output)
+	case info.Input == command.Binary:
+		return nil, errs.Generic(unfit+"has inappropriate input type %q", part.Command, info.Input)
+	case (info.Heavy || info.Input == command.Tabular) && !heavyInBatch[info.Name]:
+		return nil, errs.Generic(unfit+"is heavy", part.Command)
 	case info.Input != command.Null && len(part.Input) == 0:
 		return nil, errs.Generic("Command %q requires input", part.Command)
 	}

@@ -32,10 +32,17 @@ const primitiveTypes = `null int64 uint64 double bool string yson int8 uint8 int
 	date datetime timestamp interval void float json uuid date32 datetime64 timestamp64 interval64`
 
 func (*Engine) getSupportedFeatures(_ context.Context, cmd *command.GetSupportedFeatures) error {
-	cmd.Result.Features = map[string][]string{
+	cmd.Result.Features = map[string]any{
 		"primitive_types":    strings.Fields(primitiveTypes),
 		"compression_codecs": tree.CompressionCodecs(),
 		"erasure_codecs":     tree.ErasureCodecs(),
+		"node_flavors":       []string{"data", "exec", "tablet", "chaos"},
+
+		"operation_statistics_descriptions":           map[string]any{},
+		"structured_web_json":                         false,
+		"user_tokens_metadata":                        false,
+		"query_memory_limit_in_tablet_nodes":          false,
+		"require_password_in_authentication_commands": true,
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -11,6 +12,7 @@ import (
 	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 func init() {
@@ -77,10 +79,16 @@ func (e *Engine) multisetAttributes(_ context.Context, cmd *command.MultisetAttr
 
 func (e *Engine) get(_ context.Context, cmd *command.Get) error {
 	options := yt.GetNodeOptions{Attributes: cmd.Filter.Keys, AttributePaths: cmd.Filter.Paths, MaxSize: cmd.MaxSize}
-	return e.read(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
+	err := e.read(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
 		cmd.Result.Value, err = s.Get(path, &options)
 		return err
 	}))
+	if errors.Is(err, yterrors.CodeNoSuchTransaction) {
+		// With no code of its own, so that nobody takes the node for missing.
+		path, _ := cmd.Path.Plain()
+		return errs.Generic("Error resolving path %s: %w", path, err)
+	}
+	return err
 }
 
 func (e *Engine) list(_ context.Context, cmd *command.List) error {

@@ -35,6 +35,14 @@ func init() {
 	handleTablets((*table.Service).RegisterQueueConsumer)
 	handleTablets((*table.Service).UnregisterQueueConsumer)
 	handleTablets((*table.Service).AlterTableReplica)
+	handleTablets(func(sv *table.Service, s *tree.Session, cmd *command.EnableTableReplica) error {
+		return sv.AlterTableReplica(s, command.SwitchReplica(cmd.ReplicaID, true))
+	})
+	handleTablets(func(sv *table.Service, s *tree.Session, cmd *command.DisableTableReplica) error {
+		return sv.AlterTableReplica(s, command.SwitchReplica(cmd.ReplicaID, false))
+	})
+	handleTablets((*table.Service).CreateTableBackup)
+	handleTablets((*table.Service).RestoreTableBackup)
 
 	handle((*Engine).listQueueConsumerRegistrations)
 	handle((*Engine).createQueueProducerSession)

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/store"
@@ -49,5 +51,12 @@ func (e *Engine) writeAs(req tree.Request, cmd command.Command, fn func(*tree.Se
 			return err
 		}
 		return fn(s)
+	})
+}
+
+// handleWrite registers a command that is one change to the tree.
+func handleWrite[C command.Command](change func(*tree.Session, C) error) {
+	handle(func(e *Engine, _ context.Context, cmd C) error {
+		return e.write(cmd, func(s *tree.Session) error { return change(s, cmd) })
 	})
 }

@@ -34,3 +34,9 @@ func TypeOf(id guid.GUID) ObjectType {
 	_, lo := id.Halves()
 	return ObjectType(lo >> 32)
 }
+
+// CellTagOf returns the tag of the cell that made id.
+func CellTagOf(id guid.GUID) uint16 {
+	_, lo := id.Halves()
+	return uint16(lo >> 48)
+}

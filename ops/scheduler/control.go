@@ -68,7 +68,7 @@ func (s *Scheduler) manage(session *tree.Session, ref Ref, change func(*operatio
 
 func (op *operation) wrongStateLocked(complaint string) error {
 	state := op.record.state()
-	return yterrors.Errorf(yterrors.CodeInvalidOperationState, "Operation %v %s; its state is %q", op.id, complaint, state).With("state", string(state))
+	return yterrors.Errorf(yterrors.CodeInvalidOperationState, "Operation is in %q state: %v %s", state, op.id, complaint).With("state", string(state))
 }
 
 func await(ctx context.Context, done <-chan struct{}) error {

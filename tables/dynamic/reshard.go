@@ -122,7 +122,7 @@ func (v *View) reshardOrdered(txn *store.Txn, first, end int, r Resharding) erro
 		return v.startAt(txn, end, counts)
 	}
 	for i := end + added; i < end; i++ {
-		if info := v.ordered.Info(i, Latest); info.Trimmed > info.Stored {
+		if info := v.ordered.Info(i, Latest); info.Trimmed > info.Stored || v.Tablets[i].KeepsTrimmed {
 			return errs.Generic("Some chunks of tablet %v are not fully trimmed; such a tablet cannot participate in resharding", v.Tablets[i].ID)
 		}
 	}

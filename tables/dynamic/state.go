@@ -136,6 +136,7 @@ func (m *Manager) Transit(txn *store.Txn, t *Table, span Span, how Transition, p
 		if !slices.Contains(how.from, tablet.State) {
 			return t.stateError("Cannot %s table %s: tablet %v is in %q state", how.name, t.Path, tablet.ID, tablet.State)
 		}
+		tablet.KeepsTrimmed = how.name == Unmount.name && t.trimmedUnflushed(txn, i)
 		if tablet.State == yt.TabletMounted {
 			m.stopWrites(txn, t, i, how.name == forceUnmount)
 		}

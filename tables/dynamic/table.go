@@ -58,6 +58,7 @@ type Table struct {
 	Replicas   []guid.GUID `yson:"replicas,omitempty"`
 	// Upstream is the replica that this table holds the rows of. Nothing else may write them.
 	Upstream guid.GUID `yson:"upstream,omitzero"`
+	Backup   *Backup   `yson:"backup,omitempty"` // nil in an ordinary table
 }
 
 // Tablet is a range of keys of a sorted table, or a partition of an ordered one.
@@ -70,6 +71,8 @@ type Tablet struct {
 	Pivot string `yson:"pivot,omitempty"`
 	// Flushed is the last commit that a mounted tablet counts as being in chunks.
 	Flushed store.Timestamp `yson:"flushed,omitempty"`
+	// KeepsTrimmed says that its unmount flushed trimmed rows, which a cluster drops only from a mounted tablet.
+	KeepsTrimmed bool `yson:"keeps_trimmed,omitempty"`
 }
 
 // Spec describes a table to create. At most one of Pivots and TabletCount is set.
@@ -187,7 +190,7 @@ func (t *Table) Copy(txn *store.Txn, id guid.GUID, path string, move bool) error
 		if err := t.RequireUnmounted("move table"); err != nil {
 			return err
 		}
-	case t.has(yt.TabletMounted) || t.has(mounting):
+	case t.Backup == nil && (t.has(yt.TabletMounted) || t.has(mounting)):
 		return t.stateError("Cannot copy table %s since not all of its tablets are frozen or unmounted", t.Path)
 	}
 	c := *t

@@ -48,22 +48,51 @@ func checkSchema(t *dynamic.Table, want schema.Schema, role string) error {
 	return nil
 }
 
-func offsetKey(queue Ref, partition int) row.Row {
-	return stateKey(queue, "partition_index", row.Uint64(uint64(partition)))
+// NameColumn is the first key of a table that holds several consumers, and the attribute of a path that picks one.
+const NameColumn = "queue_consumer_name"
+
+// Consumer is a consumer's table, with its name there if it has one.
+type Consumer struct {
+	*dynamic.View
+	Name string
 }
 
-// Offset returns the first row of a partition that a consumer has not read.
-func Offset(consumer *dynamic.View, queue Ref, partition int) (int64, error) {
-	if err := checkSchema(consumer.Table, ConsumerSchema(), "consumer"); err != nil {
-		return 0, err
+func (c Consumer) check() error {
+	shared := c.Schema().Index(NameColumn) >= 0
+	switch {
+	case shared && c.Name == "":
+		return errs.Generic("Table %s holds several consumers: give its path the attribute %q", c.Path, NameColumn)
+	case !shared && c.Name != "":
+		return errs.Generic("Table %s holds one consumer, so its path cannot have the attribute %q", c.Path, NameColumn)
 	}
-	stored, err := consumer.Get(row.StreamOf(nil, offsetKey(queue, partition)))
+	return checkSchema(c.Table, ConsumerSchema(), "consumer")
+}
+
+func offsetKey(consumerName string, queue Ref, partition int) row.Row {
+	key := stateKey(queue, "partition_index", row.Uint64(uint64(partition)))
+	if consumerName != "" {
+		key = append(key, row.Cell{Name: NameColumn, Value: row.String(consumerName)})
+	}
+	return key
+}
+
+func (c Consumer) state(queue Ref, partition int) (row.Row, error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	return c.Get(row.StreamOf(nil, offsetKey(c.Name, queue, partition)))
+}
+
+// Offset returns the first row of a partition that the consumer has not read.
+func (c Consumer) Offset(queue Ref, partition int) (int64, error) {
+	stored, err := c.state(queue, partition)
 	offset, _ := stored.Get("offset")
 	return offset.Int64(), err
 }
 
 // Advance moves the offset of a consumer in one partition.
 type Advance struct {
+	Name      string // of the consumer within its table
 	Queue     Ref
 	Rows      *dynamic.View // of the queue, if it is on this cluster
 	Partition int
@@ -72,14 +101,15 @@ type Advance struct {
 }
 
 // Check fails unless the consumer, as v shows it, can be advanced.
-func (a Advance) Check(consumer *dynamic.View) error {
+func (a Advance) Check(v *dynamic.View) error {
+	consumer := Consumer{v, a.Name}
 	if a.Partition < 0 || a.New < 0 {
 		return errs.Generic("The partition index and the new offset of a consumer cannot be negative")
 	}
 	if a.Old == nil {
-		return checkSchema(consumer.Table, ConsumerSchema(), "consumer")
+		return consumer.check()
 	}
-	current, err := Offset(consumer, a.Queue, a.Partition)
+	current, err := consumer.Offset(a.Queue, a.Partition)
 	if err == nil && current != *a.Old {
 		err = yterrors.Errorf(yterrors.CodeConsumerOffsetConflict,
 			"Offset conflict at partition %d of consumer %s: expected offset %d, found offset %d", a.Partition, consumer.Path, *a.Old, current).
@@ -90,7 +120,7 @@ func (a Advance) Check(consumer *dynamic.View) error {
 
 // Write adds the consumer's new row to a batch of its table.
 func (a Advance) Write(consumer *dynamic.Table, b *dynamic.Batch) error {
-	cells := append(offsetKey(a.Queue, a.Partition), row.Cell{Name: "offset", Value: row.Uint64(uint64(a.New))})
+	cells := append(offsetKey(a.Name, a.Queue, a.Partition), row.Cell{Name: "offset", Value: row.Uint64(uint64(a.New))})
 	known, err := a.meta()
 	if err != nil {
 		return err

@@ -9,16 +9,28 @@ import (
 	"iter"
 
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt/yson"
 )
 
 // Ref names a queue or a consumer, on this cluster or another.
 type Ref struct {
 	Cluster string `yson:"cluster"`
 	Path    string `yson:"path"`
+	// Name is that of one consumer among those that share a table.
+	Name string `yson:"name,omitempty"`
+}
+
+// String returns the rich path that the attributes of queues show.
+func (r Ref) String() string {
+	if r.Name == "" {
+		return r.Cluster + ":" + r.Path
+	}
+	prefix, _ := yson.Marshal(r.Name) // a string always encodes
+	return "<" + NameColumn + "=" + string(prefix) + ">" + r.Cluster + ":" + r.Path
 }
 
 func (r Ref) compare(other Ref) int {
-	return cmp.Or(cmp.Compare(r.Cluster, other.Cluster), cmp.Compare(r.Path, other.Path))
+	return cmp.Or(cmp.Compare(r.Cluster, other.Cluster), cmp.Compare(r.Path, other.Path), cmp.Compare(r.Name, other.Name))
 }
 
 // Pair is a queue and one of its consumers.

@@ -20,7 +20,7 @@ type AutoTrim struct {
 
 // Trim drops the rows of a queue that all its vital consumers have read. It returns when to try again
 // if only their age keeps some, or 0.
-func (a AutoTrim) Trim(txn *store.Txn, t *dynamic.Table, ref Ref, consumers []dynamic.View) (again time.Duration, err error) {
+func (a AutoTrim) Trim(txn *store.Txn, t *dynamic.Table, ref Ref, consumers []Consumer) (again time.Duration, err error) {
 	rows := t.View(txn)
 	for partition, tablet := range t.Tablets {
 		if tablet.State != yt.TabletMounted && tablet.State != yt.TabletFrozen {
@@ -28,7 +28,7 @@ func (a AutoTrim) Trim(txn *store.Txn, t *dynamic.Table, ref Ref, consumers []dy
 		}
 		count := rows.Stats(partition).Total - a.RetainedRows
 		for i := range consumers {
-			offset, err := Offset(&consumers[i], ref, partition)
+			offset, err := consumers[i].Offset(ref, partition)
 			if err != nil {
 				return 0, err
 			}

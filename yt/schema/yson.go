@@ -11,20 +11,20 @@ func invalid(format string, args ...any) error {
 	return yterrors.Errorf(yterrors.CodeInvalidSchemaValue, format, args...)
 }
 
-// wireColumn is a Column as YSON has it.
+// wireColumn is a Column as YSON has it. A cluster gives the keys in alphabetical order.
 type wireColumn struct {
-	Name              string            `yson:"name"`
-	Type              Type              `yson:"type,omitempty"`
-	Required          *bool             `yson:"required,omitempty"`
-	TypeV3            any               `yson:"type_v3,omitempty"`
-	SortOrder         SortOrder         `yson:"sort_order,omitempty"`
-	Lock              *string           `yson:"lock,omitempty"`
-	Expression        string            `yson:"expression,omitempty"`
-	Materialized      *bool             `yson:"materialized,omitempty"`
 	Aggregate         AggregateFunction `yson:"aggregate,omitempty"`
+	Expression        string            `yson:"expression,omitempty"`
 	Group             *string           `yson:"group,omitempty"`
+	Lock              *string           `yson:"lock,omitempty"`
+	Materialized      *bool             `yson:"materialized,omitempty"`
 	MaxInlineHunkSize int64             `yson:"max_inline_hunk_size,omitempty"`
+	Name              string            `yson:"name"`
+	Required          *bool             `yson:"required,omitempty"`
+	SortOrder         SortOrder         `yson:"sort_order,omitempty"`
 	StableName        string            `yson:"stable_name,omitempty"`
+	Type              Type              `yson:"type,omitempty"`
+	TypeV3            any               `yson:"type_v3,omitempty"`
 }
 
 // MarshalYSON writes the fields that are set, with ComplexType as type_v3.

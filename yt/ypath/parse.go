@@ -119,22 +119,16 @@ func (p *parser) parse() Path {
 	}
 	path := p.take(end)
 	if p.accept('{') {
-		p.selector("columns", p.list('}', p.column))
+		p.attrs["columns"] = p.list('}', p.column)
 	}
 	if p.accept('[') {
-		p.selector("ranges", p.ranges())
+		p.attrs["ranges"] = p.ranges()
 	}
 	p.peek()
 	if p.rest != "" {
 		p.fail(fmt.Errorf("unexpected %.32q after the path", p.rest))
 	}
 	return Path(path)
-}
-
-func (p *parser) selector(name string, value []any) {
-	if _, set := p.attrs[name]; !set {
-		p.attrs[name] = value
-	}
 }
 
 // prefix reads the attributes in angle brackets.

@@ -184,7 +184,8 @@ func checkColumnUpdate(old, next schema.Column) error {
 	from, to := old.LogicalType(), next.LogicalType()
 	switch {
 	case TypeFit(from, to) != FitsAlways:
-		return errs.Generic("Type mismatch for column %q: %v cannot become %v", old.Name, from, to)
+		cause := errs.Generic(`Type of "" field is modified in non backward compatible manner`)
+		return errs.Generic("Type mismatch for column %q: %v cannot become %v: %w", old.Name, from, to, cause)
 	case isKey(old) && isAny(to) && !isAny(from):
 		return errs.Generic("Type mismatch for column %q: altering a key column type to \"any\" is forbidden", old.Name)
 	case isKey(next) && next.SortOrder != old.SortOrder:

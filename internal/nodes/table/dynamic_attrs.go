@@ -118,6 +118,11 @@ func dynamicGetters() map[string]dynamicGetter {
 		"unflushed_timestamp": func(_ *tree.Session, v *dynamic.View) any { return uint64(v.Unflushed()) },
 		"upstream_replica_id": func(_ *tree.Session, v *dynamic.View) any { return v.Upstream },
 		"replicas":            describeReplicas,
+
+		"backup_state": backupState, "tablet_backup_state": backupState, "backup_checkpoint_timestamp": backupCheckpoint,
+		"queue_status": queueStatus, "queue_partitions": queuePartitions,
+		"queue_consumer_status": consumerStatus, "queue_consumer_partitions": consumerPartitions,
+
 		"tablets": func(s *tree.Session, v *dynamic.View) any {
 			withPivots := seesPivots(s, v.Table)
 			return eachTablet(v, func(i int) map[string]any { return describeTablet(v, i, withPivots) })
@@ -133,7 +138,10 @@ func dynamicGetters() map[string]dynamicGetter {
 
 // withDynamicAttributes adds the attributes of dynamic tables to those of static ones.
 func withDynamicAttributes(all []tableAttribute) []tableAttribute {
-	opaque := []string{"tablets", "pivot_keys", "tablet_statistics", "replicas"}
+	opaque := []string{
+		"tablets", "pivot_keys", "tablet_statistics", "replicas",
+		"queue_status", "queue_partitions", "queue_consumer_status", "queue_consumer_partitions",
+	}
 	for name, get := range dynamicGetters() {
 		i := slices.IndexFunc(all, func(a tableAttribute) bool { return a.Name == name })
 		if i < 0 {

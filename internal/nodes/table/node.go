@@ -45,6 +45,9 @@ func createTable(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.
 	if err != nil {
 		return nil, err
 	}
+	if err := checkNewColumns(static.Weak().Schema, given); err != nil {
+		return nil, err
+	}
 	if dynamic {
 		return createDynamic(s, n, given, attrs)
 	}

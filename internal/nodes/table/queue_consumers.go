@@ -11,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/nodes"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/queue"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -31,11 +32,22 @@ func queueRef(s *tree.Session, given command.Path) (queue.Ref, error) {
 	return ref, nil
 }
 
+// consumerRef is queueRef with the name that picks a consumer among several in one table.
+func consumerRef(s *tree.Session, given command.Path) (queue.Ref, error) {
+	ref, err := queueRef(s, given)
+	if err != nil {
+		return ref, err
+	}
+	rich, _ := given.Rich() // queueRef has parsed it
+	ref.Name, err = static.PathAttribute[string](rich, queue.NameColumn)
+	return ref, err
+}
+
 func isLocal(s *tree.Session, ref queue.Ref) bool { return ref.Cluster == nodes.ClusterName(s) }
 
 func queuePair(s *tree.Session, given command.Subscription) (pair queue.Pair, err error) {
 	if pair.Queue, err = queueRef(s, given.QueuePath); err == nil {
-		pair.Consumer, err = queueRef(s, given.ConsumerPath)
+		pair.Consumer, err = consumerRef(s, given.ConsumerPath)
 	}
 	return pair, err
 }
@@ -66,6 +78,20 @@ func (sv *Service) RegisterQueueConsumer(s *tree.Session, cmd *command.RegisterQ
 	if err != nil {
 		return err
 	}
+	if err := authorizeRegistration(s, pair, vital); err != nil {
+		return err
+	}
+	queue.Registrations.Put(s.Writer(), pair, queue.Registration{
+		Vital: vital, Partitions: slices.Clone(cmd.Partitions),
+	})
+	s.Writer().OnVisible(sv.Committed)
+	return nil
+}
+
+func authorizeRegistration(s *tree.Session, pair queue.Pair, vital bool) error {
+	if !isLocal(s, pair.Queue) && s.Superuser() {
+		return nil // nobody else's right can be checked here
+	}
 	if _, err := findQueue(s, pair.Queue); err != nil {
 		return err
 	}
@@ -77,10 +103,6 @@ func (sv *Service) RegisterQueueConsumer(s *tree.Session, cmd *command.RegisterQ
 			`Access denied for user %q: "register_queue_consumer" permission for node %s with vital=%t is not allowed`,
 			s.User(), pair.Queue.Path, vital)
 	}
-	queue.Registrations.Put(s.Writer(), pair, queue.Registration{
-		Vital: vital, Partitions: slices.Clone(cmd.Partitions),
-	})
-	s.Writer().OnVisible(sv.Committed)
 	return err
 }
 
@@ -116,10 +138,14 @@ func (sv *Service) ListQueueConsumerRegistrations(
 		want.Queue, err = queueRef(s, cmd.QueuePath)
 	}
 	if cmd.ConsumerPath.Given != nil && err == nil {
-		want.Consumer, err = queueRef(s, cmd.ConsumerPath)
+		want.Consumer, err = consumerRef(s, cmd.ConsumerPath)
 	}
 	rich := func(ref queue.Ref) ypath.Rich {
-		return ypath.Rich{Path: ypath.Path(ref.Path), Attributes: map[string]any{"cluster": ref.Cluster}}
+		attributes := map[string]any{"cluster": ref.Cluster}
+		if ref.Name != "" {
+			attributes[queue.NameColumn] = ref.Name
+		}
+		return ypath.Rich{Path: ypath.Path(ref.Path), Attributes: attributes}
 	}
 	for pair, r := range queue.Registrations.All(s.Reader()) {
 		if cmp.Or(want.Queue, pair.Queue) != pair.Queue || cmp.Or(want.Consumer, pair.Consumer) != pair.Consumer {
@@ -164,7 +190,7 @@ func (sv *Service) AdvanceQueueConsumer(ctx context.Context, cmd *command.Advanc
 	advance := queue.Advance{Old: cmd.OldOffset}
 	err := sv.config.Tree.Read(tree.Request{User: cmd.User}, func(s *tree.Session) error {
 		pair, err := queuePair(s, cmd.Subscription)
-		advance.Queue = pair.Queue
+		advance.Queue, advance.Name = pair.Queue, pair.Consumer.Name
 		advance.Partition = errs.Need("partition_index", cmd.Partition, &err)
 		advance.New = errs.Need("new_offset", cmd.NewOffset, &err)
 		if err == nil {

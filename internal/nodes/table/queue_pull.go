@@ -45,7 +45,11 @@ func (sv *Service) PullQueue(ctx context.Context, cmd *command.PullQueue) error 
 // PullQueueConsumer serves pull_queue_consumer.
 func (sv *Service) PullQueueConsumer(ctx context.Context, cmd *command.PullQueueConsumer) error {
 	return sv.pull(ctx, &cmd.Call, cmd.Pull, func(s *tree.Session, ref queue.Ref) (from pullSource, err error) {
-		consumer, err := registeredConsumer(s, ref, cmd.ConsumerPath)
+		named, err := consumerRef(s, cmd.ConsumerPath)
+		if err != nil {
+			return from, err
+		}
+		consumer, err := registeredConsumer(s, ref, named)
 		if err == nil {
 			from.queue, err = findQueue(s, ref)
 		}
@@ -57,18 +61,14 @@ func (sv *Service) PullQueueConsumer(ctx context.Context, cmd *command.PullQueue
 		}
 		v, err := sv.viewIn(ctx, nil, cmd.User, consumer)
 		if err == nil {
-			from.offset, err = queue.Offset(v, ref, *cmd.Partition)
+			from.offset, err = queue.Consumer{View: v, Name: named.Name}.Offset(ref, *cmd.Partition)
 		}
 		return from, err
 	})
 }
 
 // registeredConsumer returns a consumer that the user may read, and that is registered for a queue.
-func registeredConsumer(s *tree.Session, of queue.Ref, path command.Path) (*dynamic.Table, error) {
-	ref, err := queueRef(s, path)
-	if err != nil {
-		return nil, err
-	}
+func registeredConsumer(s *tree.Session, of, ref queue.Ref) (*dynamic.Table, error) {
 	consumer, err := findLocal(s, ref, tree.Read)
 	_, registered := queue.Registrations.Get(s.Reader(), queue.Pair{Queue: of, Consumer: ref})
 	if err == nil && !registered {

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/cypress/tree"
-	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/queue"
 )
 
@@ -39,20 +38,20 @@ func (sv *Service) trimQueues() {
 // trimQueue also returns when more rows will be old enough to go, or 0.
 func trimQueue(s *tree.Session, ref queue.Ref, consumers []queue.Ref) (again time.Duration, err error) {
 	t, node, err := findDynamic(s, ref.Path, tree.Write)
-	if err != nil || t.Sorted() || t.Replicated {
+	if err != nil || !isLocal(s, ref) || t.Sorted() || t.Replicated {
 		return 0, err
 	}
 	var config queue.AutoTrim
 	if _, err := s.DecodeAttribute(node, "auto_trim_config", &config); err != nil || !config.Enable {
 		return 0, err
 	}
-	views := make([]dynamic.View, len(consumers))
+	views := make([]queue.Consumer, len(consumers))
 	for i, consumer := range consumers {
 		state, _, err := findDynamic(s, consumer.Path, tree.Read)
 		if err != nil || !isLocal(s, consumer) || state.Replicated {
 			return 0, err
 		}
-		views[i] = state.View(s.Reader())
+		views[i] = queue.Consumer{View: new(state.View(s.Reader())), Name: consumer.Name}
 	}
 	return config.Trim(s.Writer(), t, ref, views)
 }

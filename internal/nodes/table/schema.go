@@ -3,9 +3,11 @@ package table
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"strings"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/static"
@@ -41,6 +43,17 @@ func chooseSchema(s *tree.Session, given *schema.Schema, id guid.GUID) (*schema.
 		return t.Schema, nil
 	}
 	return nil, yterrors.Errorf(yterrors.CodeResolveError, "No such schema %v", id)
+}
+
+// checkNewColumns refuses a name that starts with "@". It is no part of the validation of every schema,
+// since a stored table may have such a column.
+func checkNewColumns(old, given *schema.Schema) error {
+	for _, c := range ptr.Value(given).Columns {
+		if strings.HasPrefix(c.Name, "@") && old.Index(c.Name) < 0 {
+			return yterrors.Errorf(yterrors.CodeInvalidSchemaValue, `Column name %.256q cannot start with prefix "@"`, c.Name)
+		}
+	}
+	return nil
 }
 
 func modifies(modification string) bool { return modification != "" && modification != "none" }

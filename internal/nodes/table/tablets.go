@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"strings"
@@ -78,7 +79,7 @@ func (sv *Service) MountTable(s *tree.Session, cmd *command.MountTable) error {
 	}
 	return changeTablets(s, cmd.Tablets, func(c tabletChange) (err error) {
 		place := &dynamic.Placement{Path: c.Path(c.node)}
-		if err := c.lock(); err != nil {
+		if err := cmp.Or(c.table.RequireNoBackup("mount"), c.lock()); err != nil {
 			return err
 		}
 		if place.Settings, err = c.settings(); err != nil {
@@ -192,7 +193,7 @@ func (sv *Service) ReshardTable(s *tree.Session, cmd *command.ReshardTable) (err
 		return err
 	}
 	return changeTablets(s, cmd.Tablets, func(c tabletChange) error {
-		if err := c.lock(); err != nil {
+		if err := cmp.Or(c.table.RequireNoBackup("reshard"), c.lock()); err != nil {
 			return err
 		}
 		_, err := c.table.Reshard(c.Writer(), c.span, r)
@@ -206,6 +207,9 @@ func (sv *Service) ReshardTableAutomatic(s *tree.Session, cmd *command.ReshardTa
 		return errs.Generic("Tablet indices cannot be specified for automatic reshard")
 	}
 	return changeTablets(s, cmd.Tablets, func(c tabletChange) error {
+		if err := c.table.RequireNoBackup("reshard"); err != nil {
+			return err
+		}
 		var config dynamic.BalancerConfig
 		if _, err := c.DecodeAttribute(c.node, "tablet_balancer_config", &config); err != nil {
 			return err

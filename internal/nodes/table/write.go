@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"github.com/miniyt/miniyt/cypress/tree"
@@ -34,7 +35,13 @@ type tableUpload struct {
 
 func planTableUpload(s *tree.Session, path ypath.Rich) (u tableUpload, err error) {
 	t, err := Resolve(s, path, tree.Write)
+	if errors.Is(err, yterrors.CodeResolveError) {
+		return u, errs.Generic("Error getting basic attributes of user objects: %w", err)
+	}
 	if err != nil {
+		return u, err
+	}
+	if err := checkNewColumns(t.Schema, path.Schema); err != nil {
 		return u, err
 	}
 	if t.Dynamic {

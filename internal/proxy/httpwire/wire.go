@@ -16,6 +16,7 @@ const (
 	OutputFormat       = "X-Yt-Output-Format"
 	UserName           = "X-Yt-User-Name"
 	RequestID          = "X-Yt-Request-Id"
+	TraceID            = "X-Yt-Trace-Id"
 	Proxy              = "X-Yt-Proxy"
 	ResponseParameters = "X-Yt-Response-Parameters"
 	Error              = "X-Yt-Error"
