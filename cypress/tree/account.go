@@ -54,7 +54,8 @@ func init() {
 			usage("committed_resource_usage", func(l ledger) tally { return l.Own.Committed }),
 			usage("recursive_resource_usage", func(l ledger) tally { return l.Recursive.All }),
 			usage("recursive_committed_resource_usage", func(l ledger) tally { return l.Recursive.Committed }),
-			{Name: "allow_children_limit_overcommit", Stored: true, Default: false, Check: checkFlag},
+			{Name: "violated_resource_limits", Get: violatedLimits},
+			{Name: attrOvercommit, Stored: true, Default: false, Check: checkOvercommit},
 			{Name: "life_stage", Get: func(_ *Session, _ *Node, c *account) any {
 				if c.Removing {
 					return lifeStageRemovalStarted
@@ -66,7 +67,8 @@ func init() {
 	}).compile()
 	k.shape = shapeMap
 	registerObject(k, objectTraits{
-		place: placeAccount, leave: closeAccount, scope: func(*Session, *Node) guid.GUID { return rootAccountID },
+		place: placeAccount, leave: closeAccount, checkName: checkAccountName,
+		scope: func(*Session, *Node) guid.GUID { return rootAccountID },
 	}, attribute{name: attrParentName, needs: Administer, get: parentName, set: moveAccount})
 
 	virtualMaps["accounts"] = &VirtualMap{
@@ -150,13 +152,21 @@ func moveAccount(s *Session, n *Node, v yson.RawValue) error {
 	if builtin(n.Self) {
 		return errs.Generic("Cannot move a built-in %s", s.describe(n))
 	}
+	if err := s.checkFits(n, contentOf[account](s, n).Limits, parent); err != nil {
+		return err
+	}
 	moved := s.ledger(n.Self).Recursive
 	s.chargeAncestors(n.Parent, moved.negated())
 	s.chargeAncestors(parent.Self, moved)
-	return s.reparent(n, parent)
+	left := n.Parent
+	if err := s.reparent(n, parent); err != nil {
+		return err
+	}
+	s.retireAccount(left)
+	return nil
 }
 
-func setLimits(s *Session, _ *Node, old *account, v yson.RawValue) (_ *account, err error) {
+func setLimits(s *Session, n *Node, old *account, v yson.RawValue) (_ *account, err error) {
 	c := *old
 	if c.Limits, err = decodeAs[limits](v); err != nil {
 		return nil, err
@@ -176,7 +186,7 @@ func setLimits(s *Session, _ *Node, old *account, v yson.RawValue) (_ *account, 
 	if least < 0 {
 		return nil, errs.Generic("Resource limits cannot be negative")
 	}
-	return &c, nil
+	return &c, s.checkLimits(n, c.Limits)
 }
 
 func closeAccount(s *Session, n *Node) (deferred bool, err error) {

@@ -42,6 +42,9 @@ func (s *Session) transfer(srcPath, dstPath string, p placement, c cloning) (gui
 	if err != nil {
 		return guid.GUID{}, err
 	}
+	if c.move && (src.Kind.name == typeAccount || src.Kind.name == typePool) {
+		return src.Self, s.moveObject(src, dstPath, p)
+	}
 	at, err := s.findSite(dstPath, p)
 	if err != nil {
 		return guid.GUID{}, err

@@ -23,6 +23,8 @@ type objectTraits struct {
 	place func(s *Session, attrs Attributes) (parent *Node, err error)
 	// scope returns the id within which names under this parent are unique. By default, the parent's.
 	scope func(s *Session, parent *Node) guid.GUID
+	// checkName refuses a name that other types of object may have.
+	checkName func(name string) error
 	// leave refuses a removal, or does what it entails. If it defers the removal, it is called again later.
 	leave func(s *Session, n *Node) (deferred bool, err error)
 }
@@ -100,6 +102,13 @@ func (s *Session) checkName(scope guid.GUID, name string) error {
 	}
 }
 
+func (s *Session) checkObjectName(k *kind, scope guid.GUID, name string) error {
+	if err := s.checkName(scope, name); err != nil || k.object.checkName == nil {
+		return err
+	}
+	return k.object.checkName(name)
+}
+
 // IsObjectType reports whether create makes things of this type without a path.
 func IsObjectType(typ string) bool { return objectKind(typ) != nil || creatorOf(typ) != nil }
 
@@ -158,7 +167,7 @@ func (s *Session) createObject(k *kind, id guid.GUID, attrs Attributes, ignoreEx
 	if err := s.authorizeObjectUnder(k, parent); err != nil {
 		return guid.GUID{}, err
 	}
-	if err := s.checkName(scope, name); err != nil {
+	if err := s.checkObjectName(k, scope, name); err != nil {
 		return guid.GUID{}, err
 	}
 	n := s.attach(parent, name, id, Node{Kind: kindRef{k}})
@@ -188,7 +197,7 @@ func renameObject(s *Session, n *Node, v yson.RawValue) error {
 	}
 	parent := s.node(n.Parent)
 	scope := s.scopeOf(n.Kind.kind, parent)
-	if err := s.checkName(scope, name); err != nil {
+	if err := s.checkObjectName(n.Kind.kind, scope, name); err != nil {
 		return err
 	}
 	names.Delete(s.w, nameKey{scope, n.Key})

@@ -65,7 +65,7 @@ func init() {
 		}, shared...),
 	}
 	scope := func(*Session, *Node) guid.GUID { return subjectScope }
-	registerObject(user.compile(), objectTraits{home: "users", homeType: "user_map", scope: scope, leave: dismiss})
+	registerObject(user.compile(), objectTraits{home: "users", homeType: "user_map", scope: scope, leave: dismiss}, userSettings()...)
 	registerObject(group.compile(), objectTraits{home: "groups", homeType: "group_map", scope: scope, leave: dismiss})
 }
 

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -88,20 +89,30 @@ func plain(value any) (any, error) {
 // moveAmounts takes amounts, by attribute, from one object and its ancestors, and gives them to another
 // and its ancestors. The ancestors that they share keep theirs.
 func (s *Session) moveAmounts(from, to *Node, amounts map[string]any) error {
-	for _, side := range []struct {
-		own, other *Node
-		sign       int64
-	}{{from, to, -1}, {to, from, 1}} {
-		for n := side.own; !s.encloses(n, side.other); n = s.node(n.Parent) {
-			if err := s.Authorize(n, Write); err != nil {
-				return err
-			}
-			if err := s.addToAttributes(n, amounts, side.sign); err != nil {
-				return errs.Generic("Failed to transfer resources from %s to %s: %w", s.describe(from), s.describe(to), err)
-			}
+	// In this order no child has more than its parent at any step.
+	givers, takers := s.branchOf(from, to), s.branchOf(to, from)
+	slices.Reverse(takers)
+	for i, n := range slices.Concat(givers, takers) {
+		sign := int64(1)
+		if i < len(givers) {
+			sign = -1
+		}
+		if err := s.Authorize(n, Write); err != nil {
+			return err
+		}
+		if err := s.addToAttributes(n, amounts, sign); err != nil {
+			return errs.Generic("Failed to transfer resources from %s to %s: %w", s.describe(from), s.describe(to), err)
 		}
 	}
 	return nil
+}
+
+// branchOf returns n and its ancestors, nearest first, less those that enclose other.
+func (s *Session) branchOf(n, other *Node) (branch []*Node) {
+	for ; !s.encloses(n, other); n = s.node(n.Parent) {
+		branch = append(branch, n)
+	}
+	return branch
 }
 
 // encloses reports whether n is inner or one of its ancestors.

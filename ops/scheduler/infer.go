@@ -26,6 +26,8 @@ type inference struct {
 	anyKey bool
 	// inherit says that the output is one input's rows in their order, and so may have its whole schema.
 	inherit bool
+	// inOrder is inherit but for an input query, and distinct says that no row of one input comes twice.
+	inOrder, distinct bool
 }
 
 func (op *operation) inference(feed *flow.Feed, key []schema.SortColumn) (in inference, err error) {
@@ -34,14 +36,29 @@ func (op *operation) inference(feed *flow.Feed, key []schema.SortColumn) (in inf
 	for _, p := range op.inputs {
 		in.strong = append(in.strong, p.Table.Strong)
 	}
-	if op.spec.MergeMode == spec.MergeOrdered && len(op.inputs) == 1 && feed.Query == "" {
-		spans := op.inputs[0].Spans
-		in.inherit = true
-		for i := 1; i < len(spans); i++ {
-			in.inherit = in.inherit && spans[i-1].To <= spans[i].From
+	once := len(op.inputs) == 1 && ascending(op.inputs[0].Spans)
+	in.inOrder = once && op.spec.MergeMode == spec.MergeOrdered
+	in.distinct = once && feed.Query == ""
+	in.inherit = in.inOrder && in.distinct
+	return in, err
+}
+
+func ascending(spans []static.Span) bool {
+	for i := 1; i < len(spans); i++ {
+		if spans[i-1].To > spans[i].From {
+			return false
 		}
 	}
-	return in, err
+	return true
+}
+
+// staysUnique reports whether a key holds all the columns that make the rows of the input unique.
+func (in inference) staysUnique(key []schema.SortColumn) bool {
+	if !in.distinct || !in.schemas[0].UniqueKeys {
+		return false
+	}
+	keyed := schema.Schema{}.WithKey(key...)
+	return !slices.ContainsFunc(in.schemas[0].KeyColumns(), func(name string) bool { return keyed.Index(name) < 0 })
 }
 
 // stripped keeps of a schema the names and types of its columns.
@@ -98,7 +115,7 @@ func (in inference) keepWeak(out *output) (err error) {
 
 // checkUnsorted refuses a sorted output for rows that the operation does not order.
 func (in inference) checkUnsorted(out *output) error {
-	if out.Schema.KeyCount() > 0 && !in.inherit {
+	if out.Schema.KeyCount() > 0 && !in.inOrder {
 		return errs.Generic("Cannot write rows in no order, or those of several tables, into sorted table %s: use a sort or a sorted merge", out.path.Path)
 	}
 	return nil
@@ -164,5 +181,8 @@ func (in inference) fromInput(out *output) (err error) {
 		return yterrors.Errorf(yterrors.CodeIncompatibleSchemas, "Cannot infer output schema from input in strong schema mode, tables have incompatible schemas")
 	}
 	out.Schema, err = withKey(common, key)
+	if err == nil && out.Strong && !out.Append && in.staysUnique(key) {
+		out.Schema.UniqueKeys = true
+	}
 	return err
 }

@@ -59,7 +59,7 @@ var spellings = map[string]string{
 	`"//t[#-1:k,(a,#,1u),:()]"`:         `<ranges=[{lower_limit={row_index=-1;};upper_limit={key=[k;];};};{exact={key=[a;#;1u;];};};{upper_limit={key=[];};};];>//t`,
 	`" <append=true;x=\">\"> #1-2-3-4"`: `<append=%true;x=">";>#1-2-3-4`,
 	`<columns=[a]>"//t{b}"`:             `<columns=[a;];>//t`,
-	`"<columns=[a]>//t{b}"`:             `<columns=[a;];>//t`,
+	`"<columns=[a]>//t{b}"`:             `<columns=[b;];>//t`,
 	`<lower_limit={key_bound=[">";[1]]}>"//t"`:            `<ranges=[{lower_limit={key_bound=[">";[1;];];};};];>//t`,
 	`<sorted_by=[a;{name=b;sort_order=descending}]>"//t"`: `<sorted_by=[a;{name=b;sort_order=descending;};];>//t`,
 	`<ranges=[]>"far://t"`:                                `<cluster=far;ranges=[];>//t`,

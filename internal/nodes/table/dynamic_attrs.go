@@ -73,11 +73,21 @@ func describeTablet(v *dynamic.View, index int, withPivot bool) map[string]any {
 }
 
 func describeStats(stats dynamic.TabletStats, tablets int) map[string]any {
+	chunks := min(stats.Rows, int64(tablets))
 	return map[string]any{
 		"unmerged_row_count": stats.Rows, "uncompressed_data_size": stats.Bytes, "compressed_data_size": stats.Bytes,
-		"memory_size": stats.Bytes, "chunk_count": min(stats.Rows, int64(tablets)), "tablet_count": tablets,
+		"memory_size": stats.Bytes, "chunk_count": chunks, "tablet_count": tablets,
+		"disk_space": stats.Bytes, "store_count": chunks, "overlapping_store_count": min(chunks, 1), "partition_count": tablets,
 		"preload_pending_store_count": 0, "preload_failed_store_count": 0,
 	}
+}
+
+func tabletsByMemoryMode(s *tree.Session, v *dynamic.View) map[string]int {
+	counts, mode := map[string]int{"none": 0, "compressed": 0, "uncompressed": 0}, "none"
+	node, _ := s.NodeByID(v.ID)
+	_, _ = s.DecodeAttribute(node, "in_memory_mode", &mode) // it is checked when it is set
+	counts[mode] = len(v.Tablets)
+	return counts
 }
 
 func totalStats(v *dynamic.View) (total dynamic.TabletStats) {
@@ -109,8 +119,10 @@ func dynamicGetters() map[string]dynamicGetter {
 		"tablet_count":          func(_ *tree.Session, v *dynamic.View) any { return len(v.Tablets) },
 		"tablet_state":          func(_ *tree.Session, v *dynamic.View) any { return v.State() },
 		"expected_tablet_state": func(_ *tree.Session, v *dynamic.View) any { return v.ExpectedState() },
-		"tablet_statistics": func(_ *tree.Session, v *dynamic.View) any {
-			return describeStats(totalStats(v), len(v.Tablets))
+		"tablet_statistics": func(s *tree.Session, v *dynamic.View) any {
+			statistics := describeStats(totalStats(v), len(v.Tablets))
+			statistics["tablet_count_per_memory_mode"] = tabletsByMemoryMode(s, v)
+			return statistics
 		},
 		"tablet_error_count":  func(*tree.Session, *dynamic.View) any { return 0 },
 		"preload_state":       func(*tree.Session, *dynamic.View) any { return "complete" },

@@ -71,7 +71,9 @@ func tableAttributes() []tree.Attribute[static.Table] {
 			Name: name, Get: func(_ *tree.Session, _ *tree.Node, t *static.Table) any { return get(t) },
 		}
 	}
-	return append(nodes.ChunkAttributes(func(t *static.Table) chunklist.List { return t.Chunks }),
+	chunksOf := func(t *static.Table) chunklist.List { return t.Chunks }
+	return append(nodes.ChunkAttributes(chunksOf),
+		nodes.ChunkStatistics("optimize_for_statistics", "optimize_for", chunksOf),
 		computed("row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
 		computed("chunk_row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
 		computed("data_weight", func(t *static.Table) any { return t.Chunks.Stats().DataWeight }),

@@ -22,6 +22,11 @@ func refOf(s *tree.Session, v *dynamic.View) (queue.Ref, *tree.Node) {
 	return queue.Ref{Cluster: nodes.ClusterName(s), Path: s.Path(node)}, node
 }
 
+func isSet(s *tree.Session, node *tree.Node, flag string) (set bool) {
+	_, _ = s.DecodeAttribute(node, flag, &set) // a value that is no boolean sets nothing
+	return set
+}
+
 // registrations lists the pairs that pass a test.
 func registrations(s *tree.Session, passes func(queue.Pair) bool) (pairs []queue.Pair, shown []description) {
 	for pair, r := range queue.Registrations.All(s.Reader()) {
@@ -58,7 +63,10 @@ func queueStatus(s *tree.Session, v *dynamic.View) any {
 	if v.Sorted() {
 		return nil
 	}
-	ref, _ := refOf(s, v)
+	ref, node := refOf(s, v)
+	if isSet(s, node, "queue_agent_banned") {
+		return failure(errs.Generic(`Queue is banned by "queue_agent_banned" attribute`))
+	}
 	_, shown := registrations(s, func(pair queue.Pair) bool { return pair.Queue == ref })
 	_, written := describePartitions(s, v, (*queue.Partition).Describe)
 	return description{
@@ -87,8 +95,7 @@ type consumption struct {
 // consumptionOf returns nil for a table that is no consumer. It leaves out the named consumers in the table.
 func consumptionOf(s *tree.Session, v *dynamic.View) *consumption {
 	ref, node := refOf(s, v)
-	var marked bool
-	if _, err := s.DecodeAttribute(node, "treat_as_queue_consumer", &marked); err != nil || !marked || !v.Sorted() {
+	if !v.Sorted() || !isSet(s, node, "treat_as_queue_consumer") {
 		return nil
 	}
 	pairs, shown := registrations(s, func(pair queue.Pair) bool { return pair.Consumer == ref })

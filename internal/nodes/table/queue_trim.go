@@ -38,7 +38,7 @@ func (sv *Service) trimQueues() {
 // trimQueue also returns when more rows will be old enough to go, or 0.
 func trimQueue(s *tree.Session, ref queue.Ref, consumers []queue.Ref) (again time.Duration, err error) {
 	t, node, err := findDynamic(s, ref.Path, tree.Write)
-	if err != nil || !isLocal(s, ref) || t.Sorted() || t.Replicated {
+	if err != nil || !isLocal(s, ref) || t.Sorted() || t.Replicated || isSet(s, node, "queue_agent_banned") {
 		return 0, err
 	}
 	var config queue.AutoTrim

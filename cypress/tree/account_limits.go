@@ -1,0 +1,111 @@
+package tree
+
+import (
+	"regexp"
+
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+const attrOvercommit = "allow_children_limit_overcommit"
+
+var accountNamePattern = regexp.MustCompile(`^[-_.:A-Za-z0-9]{1,100}$`)
+
+func checkAccountName(name string) error {
+	if !accountNamePattern.MatchString(name) {
+		return errs.Generic("Invalid account name %.256q: it must match %s", name, accountNamePattern)
+	}
+	return nil
+}
+
+// amounts returns each limit by its name.
+func (l limits) amounts() map[string]int64 {
+	all := map[string]int64{
+		"node_count": l.NodeCount, "chunk_count": l.ChunkCount, "tablet_count": l.TabletCount,
+		"tablet_static_memory": l.TabletStaticMemory,
+	}
+	for medium, space := range l.DiskSpacePerMedium {
+		all["disk_space_per_medium/"+medium] = space
+	}
+	return all
+}
+
+// family is an account's limits and those of its children, with a change that is not yet made.
+type family struct {
+	name       string
+	limits     limits
+	overcommit bool
+	children   map[string]limits
+}
+
+func (s *Session) familyOf(n *Node) family {
+	f := family{name: n.Key, limits: contentOf[account](s, n).Limits, children: map[string]limits{}}
+	_, _ = s.DecodeAttribute(n, attrOvercommit, &f.overcommit) // it is checked when it is set
+	for name, id := range s.children(n) {
+		f.children[name] = contentOf[account](s, s.node(id)).Limits
+	}
+	return f
+}
+
+// check refuses a child that has more than its parent, and children that together do without overcommit.
+func (f family) check() error {
+	own, given := f.limits.amounts(), map[string]int64{}
+	for _, child := range sortedKeys(f.children) {
+		amounts := f.children[child].amounts()
+		for _, name := range sortedKeys(amounts) {
+			switch amount := amounts[name]; {
+			case amount > own[name]:
+				return errs.Generic("The limit %q of account %q cannot be above that of its parent %q", name, child, f.name)
+			case !f.overcommit && amount > own[name]-given[name]:
+				return errs.Generic("The children of account %q would overcommit its limit %q; consider setting %q",
+					f.name, name, attrOvercommit)
+			default:
+				given[name] += amount
+			}
+		}
+	}
+	return nil
+}
+
+// checkFits checks that an account with these limits may be under a parent. The root has no limits.
+func (s *Session) checkFits(n *Node, l limits, parent *Node) error {
+	if parent == nil || parent.Self == rootAccountID {
+		return nil
+	}
+	f := s.familyOf(parent)
+	f.children[n.Key] = l
+	return f.check()
+}
+
+// checkLimits checks new limits of an account against its parent and its children.
+func (s *Session) checkLimits(n *Node, l limits) error {
+	if n.Self == rootAccountID {
+		return nil
+	}
+	f := s.familyOf(n)
+	f.limits = l
+	if err := f.check(); err != nil {
+		return err
+	}
+	return s.checkFits(n, l, s.node(n.Parent))
+}
+
+func checkOvercommit(s *Session, n *Node, v yson.RawValue) (any, error) {
+	allowed, err := decodeFlag(v)
+	if err != nil || n.Self == rootAccountID {
+		return allowed, err
+	}
+	f := s.familyOf(n)
+	f.overcommit = allowed
+	return allowed, f.check()
+}
+
+func violatedLimits(s *Session, n *Node, c *account) any {
+	used := s.ledger(n.Self).Recursive.All
+	disk := used.Content.DiskSpace > c.Limits.DiskSpace
+	return map[string]any{
+		"node_count": used.Nodes > c.Limits.NodeCount, "chunk_count": used.Content.ChunkCount > c.Limits.ChunkCount,
+		"disk_space": disk, "disk_space_per_medium": map[string]bool{defaultName: disk},
+		"tablet_count": false, "tablet_static_memory": false,
+	}
+}

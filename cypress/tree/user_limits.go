@@ -1,0 +1,44 @@
+package tree
+
+import (
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+const defaultRequestLimit = 100
+
+// userSettings returns a user's limits on requests, which are stored and throttle nothing, and the
+// lists of what the user may use.
+func userSettings() []attribute {
+	limit := map[string]any{"default": defaultRequestLimit, "per_cell": map[string]any{}}
+	all := map[string]any{"read_request_rate": limit, "write_request_rate": limit, "request_queue_size": limit}
+	return []attribute{
+		clusterSetting("read_request_rate_limit", defaultRequestLimit, checkCount),
+		clusterSetting("write_request_rate_limit", defaultRequestLimit, checkCount),
+		clusterSetting("request_queue_size_limit", defaultRequestLimit, checkCount),
+		clusterSetting("request_limits", all, checkMap),
+		usableObjects("usable_tablet_cell_bundles", typeBundle),
+		usableObjects("usable_network_projects", typeNetworkProject),
+	}
+}
+
+func checkCount(_ *Session, _ *Node, v yson.RawValue) (any, error) {
+	count, err := decodeAs[int64](v)
+	if err == nil && count < 0 {
+		err = errs.Generic("A limit cannot be negative")
+	}
+	return count, err
+}
+
+func usableObjects(name, typ string) attribute {
+	return attribute{name: name, opaque: true, get: func(s *Session, user *Node) any {
+		p, _ := s.principal(user.Key)
+		usable := []string{}
+		for key, id := range s.children(s.node(homeID(kinds[typ].code))) {
+			if s.decide(s.node(id), question{user: p, need: Use}).allowed {
+				usable = append(usable, key)
+			}
+		}
+		return usable
+	}}
+}
