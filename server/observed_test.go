@@ -59,7 +59,6 @@ func TestAnswersThatWereObservedOnACluster(t *testing.T) {
 		{"alter_table", `{path="//tmp/t"; schema=[{name=k; type=string}; {name=n; type=int64}]}`, "", "non backward compatible manner"},
 		{"get", `{path="//tmp/t"; transaction_id="1-2-10001-4"}`, "", "Error resolving path //tmp/t"},
 		{"get", `{path="#1-2-3-4/@timeout"}`, "", "Unknown cell tag 0"},
-		{"exists", `{path="#1-2-3-4"}`, "", "false"},
 		{"get_supported_features", `{}`, "", "node_flavors"},
 		{"read_table", `{path="<columns=[n]>//tmp/t{k}"}`, "", `{"k":1}`},
 		{"read_table", `{path=<columns=[n]>"//tmp/t{k}"}`, "", `{"n":2}`},

@@ -22,6 +22,8 @@ type NodeType[C any] struct {
 	Create     func(s *Session, n *Node, attrs Attributes) (*C, error)
 	Attributes []Attribute[C]
 	Inherits   Storage
+	// CheckStorage refuses a change of where and how safely the chunks of n are kept.
+	CheckStorage func(s *Session, n *Node) error
 
 	// Copy refuses a copy or move, or returns the content of dst. By default content is shared.
 	Copy func(s *Session, src, dst *Node, c *C, move bool) (*C, error)
@@ -81,7 +83,7 @@ func (t *NodeType[C]) compile() *kind {
 	}
 	return &kind{
 		name: t.Name, code: t.Code, as: t.As, hooks: typedHooks[C]{t}, storage: t.Inherits,
-		layers: [][]attribute{own, t.Inherits.attributes(), nodeAttributes(), commonAttributes()},
+		layers: [][]attribute{own, guardPlacement(t.Inherits.attributes(), t.CheckStorage), nodeAttributes(), commonAttributes()},
 	}
 }
 

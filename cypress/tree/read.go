@@ -231,6 +231,9 @@ func (r reading) list(keys iter.Seq[string], attributes func(key string) map[str
 
 // Exists is the exists command.
 func (s *Session) Exists(path string) (bool, error) {
+	if err := checkCell(path); err != nil {
+		return false, err
+	}
 	t, err := s.locate(path, followLink)
 	switch {
 	case isMissing(err):

@@ -81,6 +81,22 @@ func (st Storage) attributes() []attribute {
 	return set
 }
 
+// guardPlacement makes the attributes that place chunks ask guard, if there is one, before they change.
+func guardPlacement(set []attribute, guard func(*Session, *Node) error) []attribute {
+	for i, a := range set {
+		if guard == nil || !slices.Contains([]string{attrPrimaryMedium, "media", attrReplicationFactor, "vital"}, a.name) {
+			continue
+		}
+		set[i].check = func(s *Session, n *Node, v yson.RawValue) (any, error) {
+			if err := guard(s, n); err != nil {
+				return nil, err
+			}
+			return a.check(s, n, v)
+		}
+	}
+	return set
+}
+
 // inheritableAttributes are the storage attributes as a map or list has them: absent until set.
 func inheritableAttributes() []attribute {
 	set := TableStorage.attributes()

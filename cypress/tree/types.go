@@ -37,7 +37,7 @@ func init() {
 	composite := [][]attribute{countAttribute(), inheritableAttributes(), nodeAttributes(), commonAttributes()}
 	register(&kind{name: typeMap, code: codeMap, shape: shapeMap, layers: composite})
 	register(&kind{name: "list_node", code: 304, shape: shapeList, layers: composite})
-	register(&kind{name: typeSys, code: 410, shape: shapeMap, layers: composite, private: true})
+	register(&kind{name: typeSys, code: 410, shape: shapeMap, layers: append(composite, sysNodeAttributes()), private: true})
 
 	registerShaped(shapeDocument, &NodeType[held]{
 		Name: typeDocument, Code: 421,

@@ -29,7 +29,7 @@ var unsupported = map[string]setting.Unsupported{
 
 var (
 	unsupportedInRead  = setting.List(`node_count_limit result_size_limit`)
-	unsupportedInQuery = setting.List(`merge_versioned_rows=true expression_builder_version=1`)
+	unsupportedInQuery = setting.List(`expression_builder_version=1`)
 )
 
 // Unsupported returns the parameters that [Info.DecodeParams] refuses.

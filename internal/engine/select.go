@@ -39,6 +39,7 @@ func (e *Engine) prepareSelect(
 	}
 	read, err := e.tables().BeginRead(ctx, user, table.ReadOptions{
 		Tx: o.TransactionOptions, Timestamp: o.Timestamp, Since: o.RetentionTimestamp, Versions: o.VersionedReadOptions,
+		Unmerged: !ptr.Or(o.MergeVersionedRows, true),
 	})
 	if err != nil {
 		return err

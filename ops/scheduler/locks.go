@@ -220,6 +220,9 @@ func (op *operation) lockOutput(s *tree.Session, path ypath.Rich, node *tree.Nod
 	if out.rowLimit, err = static.PathAttribute[*int64](path, "row_count_limit"); err != nil {
 		return nil, err
 	}
+	if out.rowLimit != nil && *out.rowLimit < 0 {
+		return nil, errs.Generic("Row count limit should be non-negative")
+	}
 	if out.Target, err = op.config.Host.Target(s, path); err != nil {
 		return nil, err
 	}

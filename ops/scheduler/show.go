@@ -74,7 +74,7 @@ var operationAttributes = shown[*record]{
 	"unrecognized_spec":  func(r *record) any { return r.Spec.Unrecognized },
 	"runtime_parameters": func(r *record) any { return r.Runtime },
 	"weight":             func(r *record) any { weight, _ := r.Runtime.Share(); return weight },
-	"progress":           (*record).progress,
+	"progress":           (*record).detailedProgress,
 	"brief_progress":     (*record).progress,
 	"has_failed_jobs":    func(r *record) any { return r.Counter.Failed > 0 },
 	"result":             (*record).result,

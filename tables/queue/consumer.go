@@ -61,9 +61,9 @@ func (c Consumer) check() error {
 	shared := c.Schema().Index(NameColumn) >= 0
 	switch {
 	case shared && c.Name == "":
-		return errs.Generic("Table %s holds several consumers: give its path the attribute %q", c.Path, NameColumn)
+		return errs.Generic("Queue consumer name is required for multi-consumer schema: give %s the attribute %q", c.Path, NameColumn)
 	case !shared && c.Name != "":
-		return errs.Generic("Table %s holds one consumer, so its path cannot have the attribute %q", c.Path, NameColumn)
+		return errs.Generic("Queue consumer name is not supported for consumer schema: %s has no column %q", c.Path, NameColumn)
 	}
 	return checkSchema(c.Table, ConsumerSchema(), "consumer")
 }

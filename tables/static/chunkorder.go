@@ -42,11 +42,9 @@ func (o ChunkOrder) Apply(table *schema.Schema) (*schema.Schema, error) {
 		}
 		chunks = table.WithKey(o.key...)
 	}
-	if o.unique != nil {
-		if table.UniqueKeys && !*o.unique {
-			return nil, yterrors.Errorf(yterrors.CodeSchemaViolation, "The table has unique keys, and chunk_unique_keys is false")
-		}
-		chunks.UniqueKeys = *o.unique
+	chunks.UniqueKeys = o.unique != nil && *o.unique
+	if table.UniqueKeys && !chunks.UniqueKeys {
+		return nil, yterrors.Errorf(yterrors.CodeSchemaViolation, "The table has unique keys, so chunk_unique_keys must be true")
 	}
 	return ValidateSchema(chunks)
 }

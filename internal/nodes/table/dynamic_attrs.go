@@ -82,6 +82,19 @@ func describeStats(stats dynamic.TabletStats, tablets int) map[string]any {
 	}
 }
 
+func tabletsByState(_ *tree.Session, v *dynamic.View) any {
+	counts := map[string]int{}
+	for _, state := range []string{
+		yt.TabletMounted, yt.TabletFrozen, yt.TabletUnmounted, "mounting", "frozen_mounting", "unmounting", "freezing", "unfreezing",
+	} {
+		counts[state] = 0
+	}
+	for _, tablet := range v.Tablets {
+		counts[tablet.State]++
+	}
+	return counts
+}
+
 func tabletsByMemoryMode(s *tree.Session, v *dynamic.View) map[string]int {
 	counts, mode := map[string]int{"none": 0, "compressed": 0, "uncompressed": 0}, "none"
 	node, _ := s.NodeByID(v.ID)
@@ -131,7 +144,8 @@ func dynamicGetters() map[string]dynamicGetter {
 		"upstream_replica_id": func(_ *tree.Session, v *dynamic.View) any { return v.Upstream },
 		"replicas":            describeReplicas,
 
-		"backup_state": backupState, "tablet_backup_state": backupState, "backup_checkpoint_timestamp": backupCheckpoint,
+		"tablet_count_by_state": tabletsByState,
+		"backup_state":          backupState, "tablet_backup_state": backupState, "backup_checkpoint_timestamp": backupCheckpoint,
 		"queue_status": queueStatus, "queue_partitions": queuePartitions,
 		"queue_consumer_status": consumerStatus, "queue_consumer_partitions": consumerPartitions,
 

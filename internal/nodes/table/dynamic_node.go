@@ -20,7 +20,7 @@ func init() {
 	tree.Register(&tree.NodeType[static.Table]{
 		Name: string(yt.NodeReplicatedTable), Code: replicatedTableObjectType, Inherits: tree.TableStorage,
 		Create: createTable, Attributes: withDynamicAttributes(tableAttributes()), Copy: copyTable,
-		Destroy: destroyTable,
+		Destroy: destroyTable, CheckStorage: checkStorageChange,
 	})
 	registerQueueTable(yt.NodeQueueConsumer, "treat_as_queue_consumer", queue.ConsumerSchema)
 	registerQueueTable(yt.NodeQueueProducer, "treat_as_queue_producer", queue.ProducerSchema)
@@ -124,4 +124,12 @@ func destroyTable(s *tree.Session, n *tree.Node, _ *static.Table) {
 		t.Drop(s.Writer())
 		serviceOf(s).WakeOnCommit(s.Writer(), t.ID)
 	}
+}
+
+func checkStorageChange(s *tree.Session, n *tree.Node) error {
+	t, found := dynamic.Get(s.Reader(), n.ID())
+	if !found || t.MountedBy(s.Writer()) { // a new consumer's attributes are set after its mount
+		return nil
+	}
+	return t.RequireUnmounted("change storage parameters")
 }

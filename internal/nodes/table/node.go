@@ -17,10 +17,11 @@ const tableObjectType = 401
 func init() {
 	tree.Register(&tree.NodeType[static.Table]{
 		Name: "table", Code: tableObjectType, Inherits: tree.TableStorage,
-		Create:     createTable,
-		Attributes: withDynamicAttributes(tableAttributes()),
-		Copy:       copyTable,
-		Destroy:    destroyTable,
+		Create:       createTable,
+		CheckStorage: checkStorageChange,
+		Attributes:   withDynamicAttributes(tableAttributes()),
+		Copy:         copyTable,
+		Destroy:      destroyTable,
 		Append: func(_ *tree.Session, into, added *static.Table) (*static.Table, error) {
 			return into.Append(added)
 		},

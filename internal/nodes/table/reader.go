@@ -29,6 +29,8 @@ type ReadOptions struct {
 	Versions         *yt.VersionedReadOptions
 	// Own shows a tablet transaction its own writes, as a cluster does not.
 	Own bool
+	// Unmerged makes a scan give a row for each store that has its key.
+	Unmerged bool
 
 	ahead bool // see [dynamic.TxOptions.Ahead]
 }
@@ -44,6 +46,7 @@ type Reader struct {
 	ahead     store.Timestamp // the commits up to this count as visible
 	own       *dynamic.Tx     // whose writes are shown, if any
 	stamped   bool
+	unmerged  bool
 	past      bool            // at is the caller's own choice
 	opened    []guid.GUID     // the tables of a pinned read
 	kept      []*dynamic.Pin  // of the tables that were opened by a rich path
@@ -65,6 +68,7 @@ func (sv *Service) BeginRead(ctx context.Context, user string, o ReadOptions) (*
 // peek starts a read that holds nothing, and so takes no lock.
 func (sv *Service) peek(ctx context.Context, user string, o ReadOptions) (r Reader, err error) {
 	r = Reader{ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
+	r.unmerged = o.Unmerged
 	if id := TxID(o.Tx); !id.IsZero() {
 		err = r.join(id, o)
 	} else if o.Timestamp != nil && *o.Timestamp <= maxTimestamp {
@@ -231,6 +235,12 @@ func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.Batc
 		if err := s.read.tables.authorizeColumns(s.read.snapshot, s.access, names); err != nil {
 			return nil, err
 		}
+	}
+	if s.read.unmerged {
+		if s.remote != nil || s.read.own != nil {
+			return nil, errs.Generic(`"merge_versioned_rows" cannot be false for a replica on another cluster, or after SQL has written`)
+		}
+		return s.ScanUnmerged(ctx, req)
 	}
 	if s.remote != nil {
 		return []row.BatchStream{s.scanRemote(ctx, req)}, nil

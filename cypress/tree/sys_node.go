@@ -1,0 +1,25 @@
+package tree
+
+import "github.com/miniyt/miniyt/internal/store"
+
+// sysNodeAttributes returns what //sys says about the master, which here is one cell that is always up.
+func sysNodeAttributes() []attribute {
+	const codeMasterCell = 601
+	cellID := wellKnown(codeMasterCell, 0)
+	return []attribute{
+		{name: "cell_tag", get: constant(uint64(store.CellTag))},
+		{name: "cell_id", get: constant(cellID)},
+		{name: "primary_cell_id", get: constant(cellID)},
+		{name: "registered_master_cell_tags", get: constant([]uint64{})},
+		{name: "hydra_read_only", get: constant(false)},
+		{name: "chunk_replicator_enabled", get: constant(true)},
+		{name: "current_commit_revision", opaque: true, get: currentCommitRevision},
+	}
+}
+
+func currentCommitRevision(s *Session, _ *Node) any {
+	if s.w != nil {
+		return uint64(s.w.Timestamp())
+	}
+	return uint64(s.tree.store.View().Timestamp())
+}

@@ -1,0 +1,148 @@
+package dynamic
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/tables/packed"
+	"github.com/miniyt/miniyt/tables/sorted"
+	"github.com/miniyt/miniyt/yt/schema"
+)
+
+// ScanUnmerged is [View.Scan] for merge_versioned_rows=%false, where a key has a row for each store that
+// holds it. A tablet counts as two stores, as on a cluster after a compaction: what is flushed, and the rest.
+func (v *View) ScanUnmerged(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
+	if !v.keyed() {
+		return v.Scan(ctx, req)
+	}
+	ranges := req.Ranges
+	if ranges == nil {
+		ranges = []scan.Range{{}}
+	}
+	u := &unmerged{ctx: ctx, view: v}
+	for _, r := range ranges {
+		var err error
+		if u.pieces, err = v.appendPieces(u.pieces, r); err != nil {
+			return nil, err
+		}
+	}
+	names := make([]string, len(req.Columns))
+	for i, c := range req.Columns {
+		names[i] = c.Name
+	}
+	selected, _ := v.Format.layout().selectColumns(names, v.Stamped)
+	u.decoder.start(v.Format.layout(), &selected, v.Since)
+	return []row.BatchStream{row.Batches(u, req.Columns)}, nil
+}
+
+// unmerged is a [row.Stream] that reads one key at a time.
+type unmerged struct {
+	ctx     context.Context
+	view    *View
+	pieces  []piece // the first is being read
+	begun   bool    // keys has been started on it
+	keys    sorted.Scanner
+	decoder decoder
+	ready   []*row.Record
+}
+
+func (u *unmerged) Next() (*row.Record, error) {
+	for len(u.ready) == 0 {
+		if len(u.pieces) == 0 {
+			return nil, io.EOF
+		}
+		if err := u.ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := u.advance(); err != nil {
+			return nil, err
+		}
+	}
+	record := u.ready[0]
+	u.ready = u.ready[1:]
+	return record, nil
+}
+
+func (u *unmerged) advance() error {
+	if p := u.pieces[0]; !u.begun {
+		u.keys.Start(&u.view.sorted, p.lower, p.upper, p.at)
+		u.begun = true
+	}
+	found, err := u.keys.Next(make([]*sorted.Version, 1))
+	switch {
+	case err != nil:
+		return err
+	case len(found) == 0:
+		u.pieces, u.begun = u.pieces[1:], false
+	case found[0] != nil:
+		if err := u.split(found[0]); err != nil {
+			return err
+		}
+	}
+	return u.view.checkRetained(u.view.At)
+}
+
+// split readies the rows of the key whose newest version is last.
+func (u *unmerged) split(last *sorted.Version) error {
+	v, d := u.view, &u.decoder
+	flushed := min(v.flushed(v.tabletOf(last.Key())), v.At)
+	old, err := v.find(last.Key(), flushed)
+	if err != nil {
+		return err
+	}
+	d.since = v.Since
+	if d.shows(old) {
+		d.version(old)
+		u.ready = append(u.ready, d.fill(&row.Record{}))
+	}
+	d.since = max(v.Since, flushed+1)
+	if d.shows(last) {
+		history, err := v.findWith((*sorted.Layers).History, last.Key(), v.At)
+		if err != nil {
+			return err
+		}
+		d.version(last)
+		for position, c := range d.layout.stored[:d.cells] {
+			if c.fold != 0 {
+				d.frame[d.layout.frameCells()+position] = foldSince(history, position, c.fold, d.since)
+			}
+		}
+		u.ready = append(u.ready, d.fill(&row.Record{}))
+	}
+	return v.checkRetained(flushed)
+}
+
+// foldSince returns what an aggregate cell would hold if its row had begun at a timestamp.
+func foldSince(v *sorted.Version, position int, fold sorted.Fold, since store.Timestamp) (state row.Value) {
+	var deltas []row.Value
+	for ; v.Live() && v.Timestamp() >= since; v = v.Previous() {
+		var c packed.Cell
+		_, cells := v.Content()
+		for range position + 1 {
+			c, cells = packed.CutCell(cells)
+		}
+		if c.Flags&(packed.Absent|packed.Inherited) != 0 {
+			continue
+		}
+		if c.Flags&packed.Folded == 0 {
+			state = c.Value
+			break
+		}
+		deltas = append(deltas, c.Delta)
+	}
+	for _, delta := range slices.Backward(deltas) {
+		state = fold.Apply(state, delta)
+	}
+	return state
+}
+
+func (*unmerged) Schema() *schema.Schema { return nil }
+
+func (u *unmerged) Close() error {
+	u.keys.Close()
+	return nil
+}
