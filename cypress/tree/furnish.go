@@ -219,5 +219,4 @@ func (f *furnishing) directories() {
 	} {
 		f.create("//sys/"+key, typeMap, attrs{attrOpaque: true})
 	}
-	f.create("//sys/scheduler/orchid/scheduler/default_pool_tree", "string_node", attrs{"value": defaultName})
 }

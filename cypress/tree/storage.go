@@ -70,7 +70,10 @@ func (st Storage) attributes() []attribute {
 	if st == TableStorage {
 		set = append(set,
 			enumAttribute("optimize_for", "lookup", "scan"),
-			attribute{name: attrBundle, get: constant(defaultName), check: checkBundle},
+			enumAttribute("chunk_merger_mode", "none", "shallow", "deep", "auto"),
+			attribute{name: "enable_striped_erasure", get: constant(false), check: checkFlag},
+			attribute{name: "enable_skynet_sharing", get: constant(false), check: checkFlag},
+			attribute{name: attrBundle, get: constant(defaultName), check: checkBundle, unversioned: true},
 			enumAttribute("atomicity", "full", "none"),
 			enumAttribute("commit_ordering", "weak", "strong"),
 			enumAttribute("in_memory_mode", "none", "compressed", "uncompressed"))

@@ -114,8 +114,9 @@ const forceUnmount = "forcibly unmount"
 type Placement struct {
 	Path     string
 	Settings Settings
-	Cells    []guid.GUID // one for all the tablets, or one for each
-	Held     bool        // the tablets stay "mounting" until [Manager.FinishMount]
+	Cells    []guid.GUID // one for all the tablets, unless OneEach
+	OneEach  bool
+	Held     bool // the tablets stay "mounting" until [Manager.FinishMount]
 }
 
 // Transit takes tablets to another state. The placement is nil unless they are being mounted.
@@ -124,7 +125,7 @@ func (m *Manager) Transit(txn *store.Txn, t *Table, span Span, how Transition, p
 	if err != nil {
 		return err
 	}
-	if place != nil && len(place.Cells) != 1 && len(place.Cells) != end-first {
+	if place != nil && place.OneEach && len(place.Cells) != end-first {
 		return errs.Generic(`"target_cell_ids" must contain one cell for each of the %d tablets`, end-first)
 	}
 	next, changed := t.edit(txn), false

@@ -192,6 +192,8 @@ func checkColumnUpdate(old, next schema.Column) error {
 		return errs.Generic("Sort order mismatch for column %q: old %q, new %q", old.Name, old.SortOrder, next.SortOrder)
 	case next.Expression != old.Expression:
 		return errs.Generic("Expression mismatch for column %q: old %q, new %q", old.Name, old.Expression, next.Expression)
+	case old.Expression != "" && isMaterialized(old) != isMaterialized(next):
+		return errs.Generic("Materialization mode mismatch for column %q: old %v, new %v", old.Name, isMaterialized(old), isMaterialized(next))
 	case old.Aggregate != "" && next.Aggregate != old.Aggregate:
 		return errs.Generic("Aggregate mode mismatch for column %q: old %q, new %q", old.Name, old.Aggregate, next.Aggregate)
 	case isKey(old) && next.Lock != old.Lock:
@@ -201,6 +203,8 @@ func checkColumnUpdate(old, next schema.Column) error {
 	}
 	return nil
 }
+
+func isMaterialized(c schema.Column) bool { return c.Materialized == nil || *c.Materialized }
 
 func isComposite(t schema.ComplexType) bool { return Kind(t) == row.KindAny && !isAny(t) }
 

@@ -35,7 +35,7 @@ func findTablet(s *tree.Session, id guid.GUID) *tree.Virtual {
 		return nil
 	}
 	attributes := describeTablet(new(t.View(s.Reader())), index, seesPivots(s, t))
-	attributes["table_id"], attributes["table_path"] = t.ID, t.Path
+	attributes["table_id"], attributes["table_path"], attributes["owner_path"] = t.ID, t.Path, t.Path
 	return &tree.Virtual{ID: id, Type: "tablet", Attributes: attributes}
 }
 

@@ -78,7 +78,7 @@ func (sv *Service) MountTable(s *tree.Session, cmd *command.MountTable) error {
 		how = dynamic.MountFrozen
 	}
 	return changeTablets(s, cmd.Tablets, func(c tabletChange) (err error) {
-		place := &dynamic.Placement{Path: c.Path(c.node)}
+		place := &dynamic.Placement{Path: c.Path(c.node), OneEach: len(cmd.TargetCellIDs) > 0}
 		if err := cmp.Or(c.table.RequireNoBackup("mount"), c.lock()); err != nil {
 			return err
 		}
