@@ -66,6 +66,8 @@ func registerTabletObjects() {
 	registerObject(cellType.compile(), objectTraits{home: "tablet_cells", homeType: "tablet_cell_map", unnamed: true},
 		attribute{name: "health", get: constant(healthGood)},
 		attribute{name: "status", get: constant(map[string]any{"health": healthGood, "decommissioned": false})},
+		attribute{name: "tablet_ids", opaque: true, get: func(s *Session, n *Node) any { return s.tabletsOn(n) }},
+		attribute{name: "tablet_count", opaque: true, get: func(s *Session, n *Node) any { return len(s.tabletsOn(n)) }},
 		attribute{name: "peers", get: constant([]any{map[string]any{"address": "localhost", "state": "leading"}})})
 }
 
@@ -87,6 +89,20 @@ func (s *Session) cellsOf(bundle *Node) []guid.GUID {
 	var ids []guid.GUID
 	for _, id := range s.children(s.node(homeID(codeCell))) {
 		if contentOf[cell](s, s.node(id)).Bundle == bundle.Self {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// tabletsOn returns the ids of the tablets that are mounted on a cell.
+func (s *Session) tabletsOn(cell *Node) []string {
+	ids, tablets := []string{}, virtualMaps["tablets"]
+	if !s.serves(tablets) {
+		return ids
+	}
+	for id := range tablets.Keys(s) {
+		if tablet := tablets.Find(s, id); tablet != nil && tablet.Attributes["cell_id"] == cell.Self {
 			ids = append(ids, id)
 		}
 	}

@@ -84,10 +84,15 @@ func (st Storage) attributes() []attribute {
 	return set
 }
 
-// guardPlacement makes the attributes that place chunks ask guard, if there is one, before they change.
+// guardPlacement keeps the attributes that place chunks out of transactions, and makes them ask guard,
+// if there is one, before they change.
 func guardPlacement(set []attribute, guard func(*Session, *Node) error) []attribute {
 	for i, a := range set {
-		if guard == nil || !slices.Contains([]string{attrPrimaryMedium, "media", attrReplicationFactor, "vital"}, a.name) {
+		if !slices.Contains([]string{attrPrimaryMedium, "media", attrReplicationFactor, "vital"}, a.name) {
+			continue
+		}
+		set[i].unversioned = true
+		if guard == nil {
 			continue
 		}
 		set[i].check = func(s *Session, n *Node, v yson.RawValue) (any, error) {

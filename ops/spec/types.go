@@ -177,6 +177,9 @@ func (r *reader) mapReduce() {
 	if len(s.SortBy) == 0 {
 		r.fail(`At least one of the "sort_by" or "reduce_by" fields should be specified`)
 	}
+	for i := range min(len(s.ReduceBy), len(s.SortBy)) {
+		s.ReduceBy[i].SortOrder = s.SortBy[i].SortOrder // here reduce_by only names columns
+	}
 	s.PivotKeys = optional[[][]any](r.section, "pivot_keys")
 	r.checkReduceBy()
 	s.JobCount = r.bounded(0, 1, math.MaxInt64, "map_job_count", "partition_job_count")
@@ -190,6 +193,9 @@ func (r *reader) mapReduce() {
 	s.InputQuery = optional[string](r.section, "input_query")
 	s.MapIO, s.SortIO, s.IO = r.sampledIO("map_job_io"), r.io("sort_job_io"), r.io("reduce_job_io")
 	r.refuse(unsampledShuffle)
+	if s.IO.Control.RowIndex {
+		r.fail(`"row_index" control attribute is not supported by "reduce" jobs in map-reduce operation`)
+	}
 	if s.Mapper == nil && len(s.Inputs) > 1 && (ptr.Value(s.Reducer.TableIndex) || s.IO.Control.TableIndex) {
 		r.fail(`miniyt does not support "enable_input_table_index" or "enable_table_index" for the reducer of several inputs; ` +
 			"add a mapper that puts the index in a column")
