@@ -43,7 +43,7 @@ var layers = []string{
 	"internal/proxy/httpwire/coding",
 	"internal/nodes/sqltables",
 	"internal/nodes/table",
-	"internal/nodes/file",
+	"internal/nodes/file internal/nodes/journal",
 	"internal/nodes",
 	"internal/command",
 	"internal/command/warehouse",
