@@ -16,10 +16,14 @@ type Client interface {
 	CypressClient
 	FileClient
 	TableClient
+	JournalClient
+	DistributedWriteClient
 	TxClient
 	DynamicTableClient
+	TableBackupClient
 	OperationClient
 	QueryTrackerClient
 	AdminClient
+	UpkeepClient
 	ClusterClient
 }

@@ -16,6 +16,7 @@ type Storage uint8
 const (
 	FileStorage Storage = iota + 1
 	TableStorage
+	JournalStorage // that of a file, less the codec of compression
 )
 
 const (
@@ -63,16 +64,43 @@ func (st Storage) attributes() []attribute {
 		{name: attrReplicationFactor, get: constant(3), check: checkReplicationFactor},
 		{name: "vital", get: constant(true), check: checkFlag},
 	}
+	if st == JournalStorage {
+		set = set[1:]
+	}
 	if st == TableStorage {
 		set = append(set,
 			enumAttribute("optimize_for", "lookup", "scan"),
-			attribute{name: attrBundle, get: constant(defaultName), check: checkBundle},
+			enumAttribute("chunk_merger_mode", "none", "shallow", "deep", "auto"),
+			attribute{name: "enable_striped_erasure", get: constant(false), check: checkFlag},
+			attribute{name: "enable_skynet_sharing", get: constant(false), check: checkFlag},
+			attribute{name: attrBundle, get: constant(defaultName), check: checkBundle, unversioned: true},
 			enumAttribute("atomicity", "full", "none"),
 			enumAttribute("commit_ordering", "weak", "strong"),
 			enumAttribute("in_memory_mode", "none", "compressed", "uncompressed"))
 	}
 	for i := range set {
 		set[i].stored = true
+	}
+	return set
+}
+
+// guardPlacement keeps the attributes that place chunks out of transactions, and makes them ask guard,
+// if there is one, before they change.
+func guardPlacement(set []attribute, guard func(*Session, *Node) error) []attribute {
+	for i, a := range set {
+		if !slices.Contains([]string{attrPrimaryMedium, "media", attrReplicationFactor, "vital"}, a.name) {
+			continue
+		}
+		set[i].unversioned = true
+		if guard == nil {
+			continue
+		}
+		set[i].check = func(s *Session, n *Node, v yson.RawValue) (any, error) {
+			if err := guard(s, n); err != nil {
+				return nil, err
+			}
+			return a.check(s, n, v)
+		}
 	}
 	return set
 }
@@ -148,10 +176,18 @@ func checkBundle(s *Session, _ *Node, v yson.RawValue) (any, error) {
 
 func checkReplicationFactor(_ *Session, _ *Node, v yson.RawValue) (any, error) {
 	factor, err := decodeAs[int64](v)
-	if err == nil && (factor < 1 || factor > maxReplicationFactor) {
-		err = errs.Generic("Replication factor %d is out of range [1,%d]", factor, maxReplicationFactor)
+	if err != nil {
+		return nil, err
 	}
-	return factor, err
+	return factor, CheckReplicationFactor(factor)
+}
+
+// CheckReplicationFactor refuses a factor that a cluster does.
+func CheckReplicationFactor(factor int64) error {
+	if factor < 1 || factor > maxReplicationFactor {
+		return errs.Generic("Replication factor %d is out of range [1,%d]", factor, maxReplicationFactor)
+	}
+	return nil
 }
 
 type mediumPolicy struct {

@@ -26,8 +26,8 @@ type inference struct {
 	anyKey bool
 	// inherit says that the output is one input's rows in their order, and so may have its whole schema.
 	inherit bool
-	// unique says that the output is one input's rows, each once, merged by its unique key.
-	unique bool
+	// inOrder is inherit but for an input query, and distinct says that no row of one input comes twice.
+	inOrder, distinct bool
 }
 
 func (op *operation) inference(feed *flow.Feed, key []schema.SortColumn) (in inference, err error) {
@@ -36,11 +36,10 @@ func (op *operation) inference(feed *flow.Feed, key []schema.SortColumn) (in inf
 	for _, p := range op.inputs {
 		in.strong = append(in.strong, p.Table.Strong)
 	}
-	if len(op.inputs) == 1 && feed.Query == "" && ascending(op.inputs[0].Spans) {
-		only := in.schemas[0]
-		in.inherit = op.spec.MergeMode == spec.MergeOrdered
-		in.unique = op.spec.MergeMode == spec.MergeSorted && only.UniqueKeys && slices.Equal(only.SortColumns(), key)
-	}
+	once := len(op.inputs) == 1 && ascending(op.inputs[0].Spans)
+	in.inOrder = once && op.spec.MergeMode == spec.MergeOrdered
+	in.distinct = once && feed.Query == ""
+	in.inherit = in.inOrder && in.distinct
 	return in, err
 }
 
@@ -51,6 +50,15 @@ func ascending(spans []static.Span) bool {
 		}
 	}
 	return true
+}
+
+// staysUnique reports whether a key holds all the columns that make the rows of the input unique.
+func (in inference) staysUnique(key []schema.SortColumn) bool {
+	if !in.distinct || !in.schemas[0].UniqueKeys {
+		return false
+	}
+	keyed := schema.Schema{}.WithKey(key...)
+	return !slices.ContainsFunc(in.schemas[0].KeyColumns(), func(name string) bool { return keyed.Index(name) < 0 })
 }
 
 // stripped keeps of a schema the names and types of its columns.
@@ -107,7 +115,7 @@ func (in inference) keepWeak(out *output) (err error) {
 
 // checkUnsorted refuses a sorted output for rows that the operation does not order.
 func (in inference) checkUnsorted(out *output) error {
-	if out.Schema.KeyCount() > 0 && !in.inherit {
+	if out.Schema.KeyCount() > 0 && !in.inOrder {
 		return errs.Generic("Cannot write rows in no order, or those of several tables, into sorted table %s: use a sort or a sorted merge", out.path.Path)
 	}
 	return nil
@@ -172,10 +180,9 @@ func (in inference) fromInput(out *output) (err error) {
 	case !agree:
 		return yterrors.Errorf(yterrors.CodeIncompatibleSchemas, "Cannot infer output schema from input in strong schema mode, tables have incompatible schemas")
 	}
-	if in.unique && out.Strong && !out.Append {
-		common = common.WithKey(key...)
-		common.UniqueKeys = true
-	}
 	out.Schema, err = withKey(common, key)
+	if err == nil && out.Strong && !out.Append && in.staysUnique(key) {
+		out.Schema.UniqueKeys = true
+	}
 	return err
 }

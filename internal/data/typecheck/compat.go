@@ -184,13 +184,16 @@ func checkColumnUpdate(old, next schema.Column) error {
 	from, to := old.LogicalType(), next.LogicalType()
 	switch {
 	case TypeFit(from, to) != FitsAlways:
-		return errs.Generic("Type mismatch for column %q: %v cannot become %v", old.Name, from, to)
+		cause := errs.Generic(`Type of "" field is modified in non backward compatible manner`)
+		return errs.Generic("Type mismatch for column %q: %v cannot become %v: %w", old.Name, from, to, cause)
 	case isKey(old) && isAny(to) && !isAny(from):
 		return errs.Generic("Type mismatch for column %q: altering a key column type to \"any\" is forbidden", old.Name)
 	case isKey(next) && next.SortOrder != old.SortOrder:
 		return errs.Generic("Sort order mismatch for column %q: old %q, new %q", old.Name, old.SortOrder, next.SortOrder)
 	case next.Expression != old.Expression:
 		return errs.Generic("Expression mismatch for column %q: old %q, new %q", old.Name, old.Expression, next.Expression)
+	case old.Expression != "" && isMaterialized(old) != isMaterialized(next):
+		return errs.Generic("Materialization mode mismatch for column %q: old %v, new %v", old.Name, isMaterialized(old), isMaterialized(next))
 	case old.Aggregate != "" && next.Aggregate != old.Aggregate:
 		return errs.Generic("Aggregate mode mismatch for column %q: old %q, new %q", old.Name, old.Aggregate, next.Aggregate)
 	case isKey(old) && next.Lock != old.Lock:
@@ -200,6 +203,8 @@ func checkColumnUpdate(old, next schema.Column) error {
 	}
 	return nil
 }
+
+func isMaterialized(c schema.Column) bool { return c.Materialized == nil || *c.Materialized }
 
 func isComposite(t schema.ComplexType) bool { return Kind(t) == row.KindAny && !isAny(t) }
 

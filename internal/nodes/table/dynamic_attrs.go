@@ -35,7 +35,7 @@ func findTablet(s *tree.Session, id guid.GUID) *tree.Virtual {
 		return nil
 	}
 	attributes := describeTablet(new(t.View(s.Reader())), index, seesPivots(s, t))
-	attributes["table_id"], attributes["table_path"] = t.ID, t.Path
+	attributes["table_id"], attributes["table_path"], attributes["owner_path"] = t.ID, t.Path, t.Path
 	return &tree.Virtual{ID: id, Type: "tablet", Attributes: attributes}
 }
 
@@ -73,11 +73,34 @@ func describeTablet(v *dynamic.View, index int, withPivot bool) map[string]any {
 }
 
 func describeStats(stats dynamic.TabletStats, tablets int) map[string]any {
+	chunks := min(stats.Rows, int64(tablets))
 	return map[string]any{
 		"unmerged_row_count": stats.Rows, "uncompressed_data_size": stats.Bytes, "compressed_data_size": stats.Bytes,
-		"memory_size": stats.Bytes, "chunk_count": min(stats.Rows, int64(tablets)), "tablet_count": tablets,
+		"memory_size": stats.Bytes, "chunk_count": chunks, "tablet_count": tablets,
+		"disk_space": stats.Bytes, "store_count": chunks, "overlapping_store_count": min(chunks, 1), "partition_count": tablets,
 		"preload_pending_store_count": 0, "preload_failed_store_count": 0,
 	}
+}
+
+func tabletsByState(_ *tree.Session, v *dynamic.View) any {
+	counts := map[string]int{}
+	for _, state := range []string{
+		yt.TabletMounted, yt.TabletFrozen, yt.TabletUnmounted, "mounting", "frozen_mounting", "unmounting", "freezing", "unfreezing",
+	} {
+		counts[state] = 0
+	}
+	for _, tablet := range v.Tablets {
+		counts[tablet.State]++
+	}
+	return counts
+}
+
+func tabletsByMemoryMode(s *tree.Session, v *dynamic.View) map[string]int {
+	counts, mode := map[string]int{"none": 0, "compressed": 0, "uncompressed": 0}, "none"
+	node, _ := s.NodeByID(v.ID)
+	_, _ = s.DecodeAttribute(node, "in_memory_mode", &mode) // it is checked when it is set
+	counts[mode] = len(v.Tablets)
+	return counts
 }
 
 func totalStats(v *dynamic.View) (total dynamic.TabletStats) {
@@ -109,8 +132,10 @@ func dynamicGetters() map[string]dynamicGetter {
 		"tablet_count":          func(_ *tree.Session, v *dynamic.View) any { return len(v.Tablets) },
 		"tablet_state":          func(_ *tree.Session, v *dynamic.View) any { return v.State() },
 		"expected_tablet_state": func(_ *tree.Session, v *dynamic.View) any { return v.ExpectedState() },
-		"tablet_statistics": func(_ *tree.Session, v *dynamic.View) any {
-			return describeStats(totalStats(v), len(v.Tablets))
+		"tablet_statistics": func(s *tree.Session, v *dynamic.View) any {
+			statistics := describeStats(totalStats(v), len(v.Tablets))
+			statistics["tablet_count_per_memory_mode"] = tabletsByMemoryMode(s, v)
+			return statistics
 		},
 		"tablet_error_count":  tabletErrorCount,
 		"preload_state":       func(*tree.Session, *dynamic.View) any { return "complete" },
@@ -120,6 +145,12 @@ func dynamicGetters() map[string]dynamicGetter {
 		"replicas":            describeReplicas,
 		"secondary_indices":   describeIndexes,
 		"index_to":            describeIndexed,
+
+		"tablet_count_by_state": tabletsByState,
+		"backup_state":          backupState, "tablet_backup_state": backupState, "backup_checkpoint_timestamp": backupCheckpoint,
+		"queue_status": queueStatus, "queue_partitions": queuePartitions,
+		"queue_consumer_status": consumerStatus, "queue_consumer_partitions": consumerPartitions,
+
 		"tablets": func(s *tree.Session, v *dynamic.View) any {
 			withPivots := seesPivots(s, v.Table)
 			return eachTablet(v, func(i int) map[string]any { return describeTablet(v, i, withPivots) })
@@ -142,7 +173,10 @@ func tabletErrorCount(s *tree.Session, v *dynamic.View) any {
 
 // withDynamicAttributes adds the attributes of dynamic tables to those of static ones.
 func withDynamicAttributes(all []tableAttribute) []tableAttribute {
-	opaque := []string{"tablets", "pivot_keys", "tablet_statistics", "replicas"}
+	opaque := []string{
+		"tablets", "pivot_keys", "tablet_statistics", "replicas",
+		"queue_status", "queue_partitions", "queue_consumer_status", "queue_consumer_partitions",
+	}
 	for name, get := range dynamicGetters() {
 		i := slices.IndexFunc(all, func(a tableAttribute) bool { return a.Name == name })
 		if i < 0 {

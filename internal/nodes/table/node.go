@@ -17,10 +17,11 @@ const tableObjectType = 401
 func init() {
 	tree.Register(&tree.NodeType[static.Table]{
 		Name: "table", Code: tableObjectType, Inherits: tree.TableStorage,
-		Create:     createTable,
-		Attributes: withDynamicAttributes(tableAttributes()),
-		Copy:       copyTable,
-		Destroy:    destroyTable,
+		Create:       createTable,
+		CheckStorage: checkStorageChange,
+		Attributes:   withDynamicAttributes(tableAttributes()),
+		Copy:         copyTable,
+		Destroy:      destroyTable,
 		Append: func(_ *tree.Session, into, added *static.Table) (*static.Table, error) {
 			return into.Append(added)
 		},
@@ -43,6 +44,9 @@ func createTable(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.
 	}
 	given, err := chooseSchema(s, given, id)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkNewColumns(static.Weak().Schema, given); err != nil {
 		return nil, err
 	}
 	if dynamic {
@@ -68,7 +72,9 @@ func tableAttributes() []tree.Attribute[static.Table] {
 			Name: name, Get: func(_ *tree.Session, _ *tree.Node, t *static.Table) any { return get(t) },
 		}
 	}
-	return append(nodes.ChunkAttributes(func(t *static.Table) chunklist.List { return t.Chunks }),
+	chunksOf := func(t *static.Table) chunklist.List { return t.Chunks }
+	return append(nodes.ChunkAttributes(chunksOf),
+		nodes.ChunkStatistics("optimize_for_statistics", "optimize_for", chunksOf),
 		computed("row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
 		computed("chunk_row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
 		computed("data_weight", func(t *static.Table) any { return t.Chunks.Stats().DataWeight }),
