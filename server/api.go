@@ -9,6 +9,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/codec/format"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/proxy/door"
 	"github.com/miniyt/miniyt/internal/proxy/gate"
 	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/internal/proxy/httpwire/coding"
@@ -116,6 +117,7 @@ func (c *call) Do(ctx context.Context, cmd command.Command) error {
 	switch cmd := cmd.(type) {
 	case *command.DiscoverProxies:
 		cmd.Address = c.r.Host
+		cmd.RPCAddress = func() (string, error) { return door.Open(c.server).RPCAddress(c.r) }
 	case *command.ExecuteBatch:
 		cmd.Dialect = c.version
 	}

@@ -34,7 +34,7 @@ func tokenOf(r *http.Request) string {
 func (s *Server) checkCaller(w http.ResponseWriter, r *http.Request) error {
 	// A request with no TCP address came through a Unix socket or from this process.
 	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok {
-		if err := s.checkAddress(local); err != nil {
+		if err := s.gate.CheckAddress(local); err != nil {
 			return err
 		}
 		// A page can point its own name at loopback, and then counts as the same origin.
@@ -51,13 +51,6 @@ func (s *Server) checkCaller(w http.ResponseWriter, r *http.Request) error {
 	}
 	if site := r.Header.Get("Sec-Fetch-Site"); (site == "cross-site" || site == "same-site") && !s.followsLinkToPage(r) {
 		return forbid("Pages of other sites may not call this server")
-	}
-	return nil
-}
-
-func (s *Server) checkAddress(local *net.TCPAddr) error {
-	if !s.gate.NeedsTokens() && !local.IP.IsLoopback() {
-		return forbid("A server without tokens answers on loopback only, not on %v", local)
 	}
 	return nil
 }

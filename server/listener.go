@@ -38,7 +38,7 @@ func (s *Server) Listen(address string) (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkAddress(addr); err != nil {
+	if err := s.gate.CheckAddress(addr); err != nil {
 		return nil, err
 	}
 	socket, err := net.ListenTCP("tcp", addr)

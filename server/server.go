@@ -21,6 +21,7 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/proxy/door"
 	"github.com/miniyt/miniyt/internal/proxy/gate"
 	"github.com/miniyt/miniyt/server/internal/explorer"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -74,9 +75,13 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
+// backDoor lets package rpc share the gate, and adds nothing to the API.
+type backDoor = door.Key
+
 // Server is the HTTP face of one client. It is safe for concurrent use, and holds nothing that
 // needs closing.
 type Server struct {
+	backDoor
 	client miniyt.Client
 	driver command.Driver
 	config Config
@@ -97,6 +102,11 @@ func New(c miniyt.Client, config Config) *Server {
 		MaxRequests:   config.MaxRequests,
 		MaxBodySize:   config.MaxBodySize,
 		MaxUploadSize: config.MaxUploadSize,
+	})
+	s.backDoor = door.NewKey(&door.House{
+		Driver: s.driver, Gate: s.gate, TLS: config.TLS, Logger: config.Logger,
+		MaxConns: connsPerSlot * config.MaxRequests, StallTimeout: config.StallTimeout,
+		MaxBodySize: config.MaxBodySize, MaxUploadSize: config.MaxUploadSize,
 	})
 	s.handlePage("GET "+explorer.Prefix, http.HandlerFunc(explorer.Serve))
 	s.handlePage("GET /{$}", http.RedirectHandler(explorer.Prefix, http.StatusFound))

@@ -2,7 +2,7 @@
 //
 //	c := yttest.New(t, yttest.Document("//home/app", `{limit=10}`))
 //
-// A [Cluster] is a [miniyt.Client], and [Cluster.Addr] serves it over HTTP to any other client.
+// A [Cluster] is a [miniyt.Client], and [Cluster.Addr] and [Cluster.RPCAddr] serve it to any other client.
 // Beyond what a real cluster offers, it moves time ([Cluster.Advance]), fails on demand
 // ([Cluster.Inject]), holds mounts and operations back, plays a large cluster ([Hostile]) and compares
 // a subtree with a golden file. A test that fails is shown its calls.
@@ -19,7 +19,9 @@ import (
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/internal/fake"
+	"github.com/miniyt/miniyt/internal/proxy/door"
 	"github.com/miniyt/miniyt/server"
+	"github.com/miniyt/miniyt/server/rpc"
 )
 
 // Cluster is the cluster of one test, whose clean-up closes it. It is safe for concurrent use, but
@@ -31,8 +33,13 @@ type Cluster struct {
 	control *fake.Control
 	tokens  map[string]string
 
+	server func() *server.Server // makes it on first use
+
 	mu       sync.Mutex // guards listener
 	listener *server.Listener
+
+	rpcMu sync.Mutex // guards proxy; a request to listener takes it
+	proxy *rpc.Listener
 }
 
 // New starts a cluster with the standard tree and the given fixtures.
@@ -44,6 +51,7 @@ func New(t testing.TB, options ...Option) *Cluster {
 		t.Fatalf("yttest: %+v", err)
 	}
 	c := &Cluster{Client: instance, t: t, control: fake.Attach(engineOf(instance)), tokens: s.tokens}
+	c.server = sync.OnceValue(c.newServer)
 	c.control.Scope = t.Context()
 	t.Cleanup(c.finish)
 	if s.hostile {
@@ -88,11 +96,38 @@ func (c *Cluster) Addr() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.listener == nil {
-		listener, err := server.New(c.Client, server.Config{Tokens: c.tokens}).Listen("127.0.0.1:0")
+		listener, err := c.server().Listen("127.0.0.1:0")
 		c.check(err)
 		c.listener = listener
 	}
 	return c.listener.Addr()
+}
+
+// RPCAddr returns the host and port of the cluster's RPC proxy. It starts on first use, or when a client
+// asks [Cluster.Addr] for it. It cannot be used inside a testing/synctest bubble.
+func (c *Cluster) RPCAddr() string {
+	c.t.Helper()
+	proxy, err := c.startRPC()
+	c.check(err)
+	return proxy.Addr()
+}
+
+func (c *Cluster) startRPC() (_ *rpc.Listener, err error) {
+	c.rpcMu.Lock()
+	defer c.rpcMu.Unlock()
+	if c.proxy == nil {
+		c.proxy, err = rpc.Listen(c.server(), "127.0.0.1:0")
+	}
+	return c.proxy, err
+}
+
+func (c *Cluster) newServer() *server.Server {
+	srv := server.New(c.Client, server.Config{Tokens: c.tokens})
+	door.Open(srv).StartRPC = func() error {
+		_, err := c.startRPC()
+		return err
+	}
+	return srv
 }
 
 // Setenv points YT_PROXY at the cluster until the test ends, and hides the developer's own token.
@@ -127,6 +162,13 @@ func (c *Cluster) finish() {
 	defer c.mu.Unlock()
 	if c.listener != nil {
 		if err := c.listener.Close(); err != nil {
+			c.t.Errorf("yttest: %v", err)
+		}
+	}
+	c.rpcMu.Lock()
+	defer c.rpcMu.Unlock()
+	if c.proxy != nil {
+		if err := c.proxy.Close(); err != nil {
 			c.t.Errorf("yttest: %v", err)
 		}
 	}

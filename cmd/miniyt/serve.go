@@ -13,12 +13,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/internal/base/budget"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/server"
+	"github.com/miniyt/miniyt/server/rpc"
 	"github.com/miniyt/miniyt/transfer"
 )
 
@@ -26,6 +28,7 @@ func init() { subcommands = append(subcommands, newServeCommand) }
 
 type serveFlags struct {
 	listen, data   string
+	rpcListen      string
 	shellJobs      bool
 	memoryBudget   byteSize
 	dataCap        byteSize
@@ -51,7 +54,8 @@ func newServeCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve an instance over the HTTP protocol of YTsaurus",
 		Long: "Serve an instance over the HTTP protocol of YTsaurus, until interrupted.\n" +
-			"The first line of the standard output is its URL, printed once it accepts requests.",
+			"The first line of the standard output is its URL, printed once it accepts requests.\n" +
+			"With --rpc-listen, the second line is rpc://HOST:PORT.",
 		Example: `  miniyt serve --data db
   miniyt serve --listen 127.0.0.1:0 --testing --seed testdata/cypress`,
 		Args: cobra.NoArgs,
@@ -63,6 +67,7 @@ func newServeCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8000", "`address` to serve on; port 0 picks a free one; any but loopback needs --tokens")
+	flags.StringVar(&f.rpcListen, "rpc-listen", "", "also serve the RPC protocol on this `address`, under the same rules")
 	flags.StringVar(&f.data, "data", "", "keep the data in this `directory` instead of in memory")
 	flags.BoolVar(&f.shellJobs, "shell-jobs", false, "let operations run shell commands, as the user of this process")
 	flags.Var(&f.memoryBudget, "memory-budget", "bound on caches and on the working memory of writers, queries and operations; at most a third of a container's limit unless it is given")
@@ -75,7 +80,7 @@ func newServeCommand() *cobra.Command {
 	flags.BoolVar(&f.testing, "testing", false, "offer reset, faults and time under /testing/")
 	flags.StringVar(&f.tokens, "tokens", "", "`file` of \"USER TOKEN\" lines; with it, every request needs a token")
 	flags.StringVar(&f.accessKeys, "access-keys", "", "`file` of \"USER KEY_ID SECRET\" lines; with it, the catalog's REST routes need a signature or a token")
-	flags.StringVar(&f.tlsCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
+	flags.StringVar(&f.tlsCert, "tls-cert", "", "serve HTTPS, and RPC over TLS, with the certificate chain in this PEM `file`")
 	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM `file` with the key of --tls-cert")
 	flags.StringSliceVar(&f.origins, "allow-origin", nil, "web `origin` whose pages may call the server; may be repeated")
 	flags.StringSliceVar(&f.hosts, "allow-host", nil, "host `name` by which loopback is reached, as behind a reverse proxy; may be repeated")
@@ -136,16 +141,35 @@ func (f *serveFlags) temporaryWarehouses() string {
 }
 
 func (f *serveFlags) listenUntilDone(ctx context.Context, srv *server.Server, stdout io.Writer, log *slog.Logger) error {
+	// The proxy starts first, so that no client can discover an empty list.
+	var proxy *rpc.Listener
+	if f.rpcListen != "" {
+		var err error
+		if proxy, err = rpc.Listen(srv, f.rpcListen); err != nil {
+			return fmt.Errorf("--rpc-listen: %w", err)
+		}
+		defer proxy.Close()
+	}
 	listener, err := srv.Listen(f.listen)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(stdout, listener.URL())
+	addresses := listener.URL() + "\n"
+	if proxy != nil {
+		addresses += "rpc://" + proxy.Addr() + "\n"
+	}
+	// One write, since a reader may close the pipe after the first line.
+	fmt.Fprint(stdout, addresses)
 	<-ctx.Done()
 
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.shutdownTimeout)
 	defer cancel()
-	err = listener.Shutdown(grace)
+	var stopping errgroup.Group
+	stopping.Go(func() error { return listener.Shutdown(grace) })
+	if proxy != nil {
+		stopping.Go(func() error { return proxy.Shutdown(grace) })
+	}
+	err = stopping.Wait()
 	if errors.Is(err, context.DeadlineExceeded) {
 		log.Warn("cut off the requests still under way", "after", f.shutdownTimeout)
 		return nil

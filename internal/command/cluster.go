@@ -7,6 +7,9 @@ type GenerateTimestamp struct {
 	Call[struct {
 		Timestamp yt.Timestamp `yson:"timestamp"`
 	}] `yson:"-"`
+
+	// Count, if above 1, asks for so many timestamps in a row, of which the answer is the first.
+	Count int `yson:"-"`
 }
 
 // ParseYPath turns the inline syntax of a path into attributes.

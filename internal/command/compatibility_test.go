@@ -69,6 +69,9 @@ func commandTables() string {
 
 func namesCell(info *command.Info) string {
 	cell := codeList(append([]string{info.Name}, info.Aliases...))
+	if info.Only == command.RPC {
+		return cell + " (RPC only)"
+	}
 	if info.Only != 0 {
 		return fmt.Sprintf("%s (v%d only)", cell, info.Only)
 	}

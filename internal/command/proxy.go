@@ -21,6 +21,8 @@ type DiscoverProxies struct {
 	NetworkName string `yson:"network_name,omitempty"`
 
 	Address string `yson:"-"` // by which the request came, if over HTTP
+	// RPCAddress returns that of the RPC proxy, or "" if there is none. It may be nil.
+	RPCAddress func() (string, error) `yson:"-"`
 }
 
 func init() {

@@ -7,6 +7,9 @@ type InsertRows struct {
 	Call[Empty] `yson:"-"`
 	Path        Path `yson:"path"`
 	yt.InsertRowsOptions
+
+	// Sparse stands for "update" if the table is sorted, for a caller who cannot know whether it is.
+	Sparse bool `yson:"-"`
 }
 
 // DeleteRows deletes the rows that have the keys of its input.

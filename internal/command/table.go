@@ -25,6 +25,8 @@ type Version int
 const (
 	V3 Version = 3
 	V4 Version = 4
+	// RPC is the protocol of that name, for the commands that HTTP lacks.
+	RPC Version = -1
 )
 
 // Info describes a command.
@@ -102,7 +104,7 @@ func declare[C any, P interface {
 		info.Output = Structured
 	}
 	byType[reflect.TypeFor[P]()] = &info
-	for _, v := range []Version{V3, V4} {
+	for _, v := range []Version{V3, V4, RPC} {
 		for _, name := range info.Names(v) {
 			byName[versionedName{v, name}] = &info
 		}

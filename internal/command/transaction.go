@@ -15,6 +15,8 @@ type StartTransaction struct {
 	Call[struct {
 		TransactionID  yt.TxID      `yson:"transaction_id"`
 		StartTimestamp yt.Timestamp `yson:"start_timestamp,omitempty"` // with Snapshot
+		// Began is the start timestamp of any transaction. The answer kept for a retry lacks it.
+		Began yt.Timestamp `yson:"-"`
 	}] `yson:"-"`
 	Type       string `yson:"type,omitempty"` // empty is MasterTransaction
 	Sticky     bool   `yson:"sticky,omitempty"`

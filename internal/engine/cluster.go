@@ -16,7 +16,7 @@ func init() {
 }
 
 func (e *Engine) generateTimestamp(_ context.Context, cmd *command.GenerateTimestamp) error {
-	ts, err := e.store.NewTimestamp()
+	ts, err := e.store.NewTimestamps(cmd.Count)
 	cmd.Result.Timestamp = yt.Timestamp(ts)
 	return err
 }

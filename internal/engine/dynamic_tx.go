@@ -39,6 +39,7 @@ func (e *Engine) startTabletTx(cmd *command.StartTransaction) error {
 		return err
 	}
 	cmd.Result.TransactionID = yt.TxID(tx.ID())
+	cmd.Result.Began = yt.Timestamp(tx.Start())
 	if cmd.Snapshot && tx.ReadsAt() != dynamic.Latest {
 		cmd.Result.StartTimestamp = yt.Timestamp(tx.ReadsAt())
 	}

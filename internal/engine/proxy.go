@@ -23,7 +23,16 @@ func (*Engine) discoverProxies(_ context.Context, cmd *command.DiscoverProxies) 
 		if cmd.Address != "" {
 			cmd.Result.Proxies = []string{cmd.Address}
 		}
-	case "", "rpc", "grpc": // not served
+	case "", "rpc":
+		if cmd.RPCAddress == nil {
+			return nil
+		}
+		address, err := cmd.RPCAddress()
+		if address != "" {
+			cmd.Result.Proxies = []string{address}
+		}
+		return err
+	case "grpc": // not served
 	default:
 		return errs.Generic("Error reading parameter /type: %q is not a proxy type", cmd.Type)
 	}

@@ -74,6 +74,7 @@ func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error 
 		if cmd.EnableStatistics {
 			read = new(atomic.Int64)
 			s.CountReads(read)
+			options.OutputCut = new(bool)
 		}
 		result, err := s.Run(ctx, options)
 		if err != nil {
@@ -88,7 +89,10 @@ func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error 
 		}
 		cmd.Result.Stream = result
 		if read != nil {
-			cmd.Result.Parameters = map[string]any{"rows_read": read.Load(), "rows_written": result.Rows}
+			cmd.Result.Parameters = map[string]any{
+				"rows_read": read.Load(), "rows_written": result.Rows,
+				"incomplete_input": options.Truncate && read.Load() > options.InputRowLimit, "incomplete_output": *options.OutputCut,
+			}
 		}
 		return nil
 	})

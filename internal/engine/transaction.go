@@ -49,6 +49,7 @@ func (e *Engine) startTransaction(_ context.Context, cmd *command.StartTransacti
 			e.tables().MakeSticky(s.Writer(), id)
 		}
 		cmd.Result.TransactionID = yt.TxID(id)
+		cmd.Result.Began = yt.Timestamp(s.Writer().Timestamp())
 		return err
 	})
 }

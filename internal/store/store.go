@@ -201,9 +201,14 @@ func (s *Store) Await(ts Timestamp) error {
 }
 
 // NewTimestamp returns a timestamp above every earlier one. A read at it is repeatable.
-func (s *Store) NewTimestamp() (ts Timestamp, err error) {
+func (s *Store) NewTimestamp() (Timestamp, error) { return s.NewTimestamps(1) }
+
+// NewTimestamps is [Store.NewTimestamp] for count timestamps in a row, and returns the first.
+func (s *Store) NewTimestamps(count int) (ts Timestamp, err error) {
 	err = s.Update(func(t *Txn) error {
-		ts = t.Timestamp()
+		ts = t.tick()
+		s.last += Timestamp(max(count, 1) - 1)
+		t.timestamp = s.last
 		return nil
 	})
 	return ts, err

@@ -169,6 +169,9 @@ func (m *Manager) renew(id guid.GUID, use bool) (*Tx, error) {
 // ID returns the transaction's id.
 func (tx *Tx) ID() guid.GUID { return tx.id }
 
+// Mode returns the guarantees that the transaction was started with.
+func (tx *Tx) Mode() Mode { return tx.options.Mode }
+
 // Timeout returns how long the transaction lives after each use.
 func (tx *Tx) Timeout() time.Duration { return tx.options.Timeout }
 

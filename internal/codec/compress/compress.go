@@ -13,6 +13,7 @@ import (
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 )
@@ -66,6 +67,15 @@ func DecodeBrotli(dst, src []byte) error {
 // DecodeGzip unpacks gzip members.
 func DecodeGzip(dst, src []byte) error {
 	in, err := gzip.NewReader(bytes.NewReader(src))
+	if err != nil {
+		return err
+	}
+	return readWhole(dst, in)
+}
+
+// DecodeZlib unpacks a zlib stream.
+func DecodeZlib(dst, src []byte) error {
+	in, err := zlib.NewReader(bytes.NewReader(src))
 	if err != nil {
 		return err
 	}

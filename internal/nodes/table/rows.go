@@ -47,6 +47,13 @@ func (sv *Service) writeRows(ctx context.Context, w rowWrite, fill func(*dynamic
 func (sv *Service) InsertRows(ctx context.Context, cmd *command.InsertRows) error {
 	w := rowWrite{cmd.User, cmd.Path, cmd.TransactionOptions, cmd.Atomicity, cmd.Durability, cmd.RequireSyncReplica}
 	mode := dynamic.InsertMode{Update: ptr.Value(cmd.Update), Aggregate: ptr.Value(cmd.Aggregate), Lock: cmd.LockType}
+	if cmd.Sparse {
+		a, err := sv.access(sv.config.Store.View(), cmd.User, cmd.Path, tree.Write)
+		if err != nil {
+			return err
+		}
+		mode.Update = a.table.Sorted()
+	}
 	return sv.writeRows(ctx, w, func(b *dynamic.Batch) error { return b.Insert(cmd.Rows, mode) })
 }
 

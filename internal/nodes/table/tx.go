@@ -28,6 +28,13 @@ func (sv *Service) MakeSticky(txn *store.Txn, id guid.GUID) {
 	})
 }
 
+// StickyStart returns the start timestamp of a sticky master transaction, and zero for any other.
+func (sv *Service) StickyStart(id guid.GUID) store.Timestamp {
+	value, _ := sv.sticky.Load(id)
+	start, _ := value.(store.Timestamp)
+	return start
+}
+
 // writer returns the transaction that a write names, or nil if it names none.
 func (sv *Service) writer(options *yt.TransactionOptions) (*dynamic.Tx, error) {
 	id := TxID(options)

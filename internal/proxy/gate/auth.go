@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -33,6 +34,14 @@ func hashTokens(tokens map[string]string) map[tokenHash]string {
 
 // NeedsTokens reports whether callers must prove who they are.
 func (g *Gate) NeedsTokens() bool { return len(g.tokens) > 0 }
+
+// CheckAddress refuses to serve on an address other than loopback unless callers need tokens.
+func (g *Gate) CheckAddress(local *net.TCPAddr) error {
+	if !g.NeedsTokens() && !local.IP.IsLoopback() {
+		return refuse(Forbidden, yterrors.CodeGeneric, "A server without tokens answers on loopback only, not on %v", local)
+	}
+	return nil
+}
 
 // authenticating makes a command run as its caller's user.
 func (g *Gate) authenticating(caller Caller) command.Interceptor {

@@ -32,6 +32,16 @@ func (in *Input) Streamed(decoded io.Reader) io.Reader {
 	return &limitedReader{input: in, src: decoded, limit: in.gate.config.MaxUploadSize}
 }
 
+// Hold counts more bytes that the request is about to keep in memory, for a protocol that knows the sizes.
+func (in *Input) Hold(size int64) error {
+	if limit := in.gate.config.MaxBodySize; size > limit-in.reserved {
+		in.refused = refuse(TooLarge, yterrors.CodeGeneric, "The message is over the limit of %d bytes", limit)
+	} else {
+		in.reserve(in.reserved + size)
+	}
+	return in.refused
+}
+
 // reserve raises the request's share of the allowance to total, or refuses the request.
 func (in *Input) reserve(total int64) {
 	bodies := in.gate.bodies

@@ -50,6 +50,8 @@ type Options struct {
 	// is no limit. Going past one is an error, unless Truncate ends the rows there instead.
 	InputRowLimit, OutputRowLimit int64
 	Truncate                      bool
+	// OutputCut, if not nil, is set once rows past OutputRowLimit have been met.
+	OutputCut *bool
 }
 
 // Run starts the query, and does whatever must be done before the first row can be known. The
@@ -97,7 +99,11 @@ func (r *result) next() (_ *row.Batch, err error) {
 	if err := r.ctx.Err(); err != nil {
 		return nil, err
 	}
-	return r.output.next(&r.rows, &r.view, r.Truncate)
+	b, err := r.output.next(&r.rows, &r.view, r.Truncate)
+	if r.OutputCut != nil {
+		*r.OutputCut = r.output.seen.Load() > r.output.limit
+	}
+	return b, err
 }
 
 // fail ends the run with err, which may be io.EOF, and returns the error for the caller.

@@ -1,0 +1,297 @@
+package rpc
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/internal/proxy/gate"
+	"github.com/miniyt/miniyt/internal/proxy/rpcwire"
+	"github.com/miniyt/miniyt/internal/proxy/rpcwire/pb"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/ypath"
+)
+
+// The types of a row's modification.
+const (
+	writeRow     = 0
+	deleteRow    = 1
+	writeAndLock = 3
+)
+
+func modifyRows(c *call) error {
+	m, err := c.parseModification(c.body, c.attachments)
+	if err != nil {
+		return err
+	}
+	return c.submit(rpcwire.GUID(m.request.TransactionId), m)
+}
+
+func batchModifyRows(c *call) error {
+	var batch pb.BatchModifyRequest
+	if err := rpcwire.Unmarshal(c.body, &batch); err != nil {
+		return err
+	}
+	var all []*modification
+	parts := c.attachments
+	for _, count := range batch.PartCounts {
+		if count < 0 || count >= int64(len(parts)) {
+			return rpcwire.Malformed("A batch has fewer attachments than it counts")
+		}
+		m, err := c.parseModification(parts[0], parts[1:1+count])
+		if err != nil {
+			return err
+		}
+		all = append(all, m)
+		parts = parts[1+count:]
+	}
+	if len(parts) > 0 {
+		return rpcwire.Malformed("A batch has more attachments than it counts")
+	}
+	return c.submit(rpcwire.GUID(batch.TransactionId), all...)
+}
+
+func (c *call) submit(tx guid.GUID, all ...*modification) error {
+	if tx.IsZero() {
+		return errs.MissingParameter("transaction_id")
+	}
+	return c.inTurn(tx, func() error {
+		for i, m := range all {
+			m.tx = &yt.TransactionOptions{TransactionID: yt.TxID(tx)}
+			m.begun = i > 0
+			if err := c.order.submit(c, m); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// modification is one request to modify rows. It becomes a command for each run of rows that are treated alike.
+type modification struct {
+	request *pb.ModifyRequest
+	rows    *rpcwire.RowReader
+	size    int64
+	caller  gate.Caller
+	tx      *yt.TransactionOptions
+	begun   bool           // a part of it has been applied
+	schema  *schema.Schema // once locks or aggregate flags have needed it
+}
+
+func (c *call) parseModification(body []byte, attachments [][]byte) (m *modification, err error) {
+	m = &modification{request: new(pb.ModifyRequest), size: int64(len(body)), caller: c.caller}
+	for _, attachment := range attachments {
+		m.size += int64(len(attachment))
+	}
+	r := m.request
+	if err := rpcwire.Unmarshal(body, r); err != nil {
+		return nil, err
+	}
+	if m.rows, err = newRowReader(r.Rowset, attachments); err != nil {
+		return nil, err
+	}
+	locks := cmp.Or(len(r.WideLocks), len(r.NarrowLocks), len(r.ReadLocks))
+	switch count := m.rows.Len(); {
+	case len(r.Types) != count || locks != 0 && locks != count:
+		return nil, errs.Generic("Row count mismatch: %d rows, %d types of modification and %d locks", count, len(r.Types), locks)
+	case r.GetAllowMissingKeyColumns():
+		return nil, errs.Generic(`miniyt does not support the parameter "allow_missing_key_columns"`)
+	case !rpcwire.GUID(r.UpstreamReplicaId).IsZero():
+		return nil, errs.Generic(`miniyt does not support the parameter "upstream_replica_id"`)
+	}
+	return m, nil
+}
+
+// run is rows in a row that have one treatment.
+type run struct {
+	start rpcwire.Place
+	count int
+	treatment
+}
+
+// treatment is what is done with a row.
+type treatment struct {
+	typ     int32
+	locks   lockMask
+	flagged []string // the columns with the aggregate flag
+	columns []string // all that the row has; nil unless it is special
+}
+
+// special reports whether the row needs more than a plain write or deletion.
+func (t *treatment) special() bool {
+	return t.typ == writeAndLock || t.typ == writeRow && (len(t.flagged) > 0 || t.locks != lockMask{})
+}
+
+// fits reports whether a row of the treatment next, which has no columns yet, can join a run of t.
+func (t *treatment) fits(next *treatment, cells row.Row) bool {
+	if t.typ != next.typ || t.locks != next.locks || !slices.Equal(t.flagged, next.flagged) {
+		return false
+	}
+	return !t.special() || slices.EqualFunc(t.columns, cells, func(name string, c row.Cell) bool { return name == c.Name })
+}
+
+// apply runs the commands of the request as its own sender, whose call may be over, within the call c.
+func (m *modification) apply(c *call) error {
+	var current run
+	for i := 0; ; i++ {
+		place := m.rows.Place()
+		record, err := m.rows.Next()
+		if err == io.EOF {
+			return m.applyRun(c, current)
+		}
+		if err != nil {
+			return err
+		}
+		next := treatment{typ: m.request.Types[i], flagged: m.rows.Flagged()}
+		if next.locks, err = locksOf(m.request, i); err != nil {
+			return err
+		}
+		if current.count > 0 && current.fits(&next, record.Row) {
+			current.count++
+			continue
+		}
+		if err := m.applyRun(c, current); err != nil {
+			return err
+		}
+		next.flagged = slices.Clone(next.flagged)
+		if next.special() {
+			for _, cell := range record.Row {
+				next.columns = append(next.columns, cell.Name)
+			}
+		}
+		current = run{place, 1, next}
+	}
+}
+
+func (m *modification) applyRun(c *call, r run) error {
+	switch {
+	case r.count == 0:
+		return nil
+	case r.special():
+		return m.applySpecial(c, r)
+	case r.typ == writeRow:
+		return m.insert(c, r.without(nil), yt.InsertRowsOptions{})
+	case r.typ == deleteRow:
+		cmd := &command.DeleteRows{Path: m.path()}
+		cmd.Rows = r.without(nil).open()
+		cmd.TransactionOptions, cmd.RequireSyncReplica = m.tx, m.request.RequireSyncReplica
+		return m.write(c, cmd)
+	}
+	return errs.Generic("miniyt does not support the type of row modification %d", r.typ)
+}
+
+func (m *modification) applySpecial(c *call, r run) error {
+	if m.schema == nil {
+		info := &command.GetTableMountInfo{Path: m.path()}
+		if err := c.doAs(m.caller, info); err != nil {
+			return err
+		}
+		m.schema = info.Result.Schema
+	}
+	var values, folded, replaced []string
+	for _, name := range r.columns {
+		i := m.schema.Index(name)
+		if i >= 0 && i < m.schema.KeyCount() {
+			continue
+		}
+		values = append(values, name)
+		switch {
+		case i < 0 || m.schema.Columns[i].Aggregate == "":
+		case slices.Contains(r.flagged, name):
+			folded = append(folded, name)
+		default:
+			replaced = append(replaced, name)
+		}
+	}
+	if len(values) == 0 && (r.typ == writeAndLock || r.locks != lockMask{}) {
+		// One client sends no locks at all for an exclusive one.
+		return m.lock(c, r.without(nil), cmp.Or(r.locks, lockMask{exclusiveLock}))
+	}
+	options := yt.InsertRowsOptions{}
+	if slices.Contains(r.locks[:], sharedWriteLock) {
+		options.LockType = yt.LockTypeSharedWrite
+	}
+	// A command has one flag for all values, so a row that has both kinds is written twice.
+	if len(folded) == 0 || len(replaced) > 0 {
+		if err := m.insert(c, r.without(folded), options); err != nil {
+			return err
+		}
+	}
+	if len(folded) > 0 {
+		options.Aggregate = new(true)
+		if err := m.insert(c, r.without(replaced), options); err != nil {
+			return err
+		}
+	}
+	return m.lock(c, r.without(values), r.locks.beyond(m.schema, values))
+}
+
+// insert keeps the columns that a row leaves out.
+func (m *modification) insert(c *call, rows runRows, options yt.InsertRowsOptions) error {
+	cmd := &command.InsertRows{Path: m.path(), InsertRowsOptions: options, Sparse: true}
+	cmd.Rows = rows.open()
+	cmd.TransactionOptions, cmd.RequireSyncReplica = m.tx, m.request.RequireSyncReplica
+	return m.write(c, cmd)
+}
+
+func (m *modification) lock(c *call, keys runRows, mask lockMask) error {
+	requests, err := mask.requests(m.schema)
+	if err != nil {
+		return err
+	}
+	for _, request := range requests {
+		cmd := &command.LockRows{Path: m.path(), Locks: &request.groups, LockType: request.typ}
+		cmd.Rows = keys.open()
+		cmd.TransactionOptions = m.tx
+		if err := m.write(c, cmd); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *modification) write(c *call, cmd command.Command) error {
+	err := c.doAs(m.caller, cmd)
+	m.begun = m.begun || err == nil
+	return err
+}
+
+func (m *modification) path() command.Path { return command.PathOf(ypath.Path(m.request.GetPath())) }
+
+func (r run) without(columns []string) runRows {
+	return runRows{start: r.start, left: r.count, dropped: columns}
+}
+
+// runRows is a [row.Source] of the rows of a run, less some columns.
+type runRows struct {
+	start   rpcwire.Place
+	rows    *rpcwire.RowReader
+	left    int
+	dropped []string
+}
+
+// open returns a source that reads from the start, and may be called again.
+func (r runRows) open() *runRows {
+	r.rows = r.start.Reader()
+	return &r
+}
+
+func (*runRows) TypeOptions() typecheck.Options { return rpcwire.StoredForm() }
+
+func (r *runRows) Next() (*row.Record, error) {
+	if r.left == 0 {
+		return nil, io.EOF
+	}
+	r.left--
+	record, err := r.rows.Next()
+	if err == nil && len(r.dropped) > 0 {
+		record.Row = slices.DeleteFunc(record.Row, func(c row.Cell) bool { return slices.Contains(r.dropped, c.Name) })
+	}
+	return record, err
+}
