@@ -1,5 +1,6 @@
 """Fixtures of the interop tests, on top of the ones that users copy."""
 
+import os
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,27 @@ import yt.wrapper
 
 from miniyt_pytest import Cluster, miniyt, miniyt_flags, yt_client  # noqa: F401
 
+OVER_RPC = os.environ.get("MINIYT_BACKEND") == "rpc"
+
+# What the client or its driver refuses or does otherwise, before any request is sent.
+HTTP_ONLY = {
+    "test_access_control": "get_user_name and impersonation exist only over HTTP",
+    "test_a_consumer_reads_what_a_producer_pushed": "the driver demands an offset",
+    "test_python_client": "the driver refuses to abort a transaction whose commit has failed",
+    "test_time_spares_a_transaction_that_pings": "the driver pings every transaction that it starts",
+}
+
+
+def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
+    """Over RPC, keeps the tests that use the Python client and do not choose a backend themselves."""
+    if not OVER_RPC:
+        return
+    items[:] = [item for item in items if {"client", "yt_client", "miniyt"} & set(item.fixturenames)]
+    items[:] = [item for item in items if "cli" not in item.fixturenames and not item.path.match("test_rpc*")]
+    for item in items:
+        if reason := HTTP_ONLY.get(item.originalname):
+            item.add_marker(pytest.mark.skip(reason))
+
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
@@ -16,7 +38,7 @@ def private_home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("HOME", str(tmp_path))
 
 
-@pytest.fixture(params=["v3", "v4"])
+@pytest.fixture(params=["v4"] if OVER_RPC else ["v3", "v4"])
 def api_version(request: pytest.FixtureRequest) -> str:
     return str(request.param)
 
@@ -26,6 +48,15 @@ def client(miniyt: Cluster, api_version: str) -> yt.wrapper.YtClient:  # noqa: F
     """The Python client, once on each API version. It does not retry, so a fault shows at once."""
     no_retries = {"enable": False}
     return miniyt.client(api_version=api_version, proxy={"retries": no_retries}, dynamic_table_retries=no_retries)
+
+
+@pytest.fixture
+def rpc(miniyt: Cluster) -> yt.wrapper.YtClient:  # noqa: F811
+    """The Python client over the C++ driver of RPC, with no retries."""
+    off = {"enable": False}
+    return miniyt.client(
+        backend="rpc", proxy={"retries": off}, dynamic_table_retries=off, read_retries=off, write_retries=off
+    )
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ Copy this file next to your tests and name it in conftest.py:
 
     pytest_plugins = ["miniyt_pytest"]
 
-It runs the `miniyt` binary from PATH, or the one that MINIYT_BINARY names.
+It runs the `miniyt` binary from PATH, or the one that MINIYT_BINARY names. With MINIYT_BACKEND=rpc the
+clients speak RPC, for which they need the package ytsaurus-rpc-driver.
 """
 
 import json
@@ -20,15 +21,26 @@ from typing import Any
 import pytest
 import yt.wrapper
 
+RPC_CONFIG = {
+    "backend": "rpc",
+    "enable_passing_request_id_to_driver": False,  # the driver on PyPI is older than the client
+    "apply_remote_patch_at_start": False,
+    "driver_address_resolver_config": {"enable_ipv4": True, "localhost_fqdn": "localhost"},
+}
+
 
 @dataclass(frozen=True)
 class Cluster:
     """A running `miniyt serve`."""
 
     url: str
+    rpc_address: str = ""
 
     def client(self, **config: Any) -> yt.wrapper.YtClient:
         """Returns an official client of the cluster. The arguments go into its config."""
+        if config.get("backend", os.environ.get("MINIYT_BACKEND")) == "rpc":
+            driver = {"connection_type": "rpc", "proxy_addresses": [self.rpc_address]}
+            config = {**RPC_CONFIG, **config, "driver_config": driver | config.get("driver_config", {})}
         return yt.wrapper.YtClient(proxy=self.url, token="any", config=config)
 
     def control(self, route: str, body: dict[str, Any] | None = None) -> Any:
@@ -60,14 +72,15 @@ class Cluster:
 
 @contextmanager
 def serve(*flags: str) -> Iterator[Cluster]:
-    """Runs `miniyt serve` on a free loopback port, with more flags if given."""
-    command = [os.environ.get("MINIYT_BINARY", "miniyt"), "serve", "--listen", "127.0.0.1:0", *flags]
+    """Runs `miniyt serve` on free loopback ports, with more flags if given."""
+    ports = ["--listen", "127.0.0.1:0", "--rpc-listen", "127.0.0.1:0"]
+    command = [os.environ.get("MINIYT_BINARY", "miniyt"), "serve", *ports, *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            url = process.stdout.readline().strip() if process.stdout else ""
+            url, rpc_url = (process.stdout.readline().strip() if process.stdout else "" for _ in range(2))
             if not url:
                 raise RuntimeError(f"miniyt exited with status {process.wait()} before it listened")
-            yield Cluster(url)
+            yield Cluster(url, rpc_url.removeprefix("rpc://"))
         finally:
             process.terminate()
 

@@ -1,12 +1,14 @@
 package rpc
 
 import (
+	"cmp"
 	"io"
 	"maps"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/proxy/rpcwire"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -94,17 +96,22 @@ func getColumnarStatistics(c *call, cmd *command.GetTableColumnarStatistics) err
 		if err != nil {
 			return err
 		}
-		tables[i] = map[string]any{
-			"column_data_weights":       inOrder(s.ColumnDataWeights, path.Columns),
-			"timestamp_total_weight":    s.TimestampTotalWeight,
-			"legacy_chunks_data_weight": s.LegacyChunksDataWeight,
-			"chunk_row_count":           s.ChunkRowCount,
-			"legacy_chunk_row_count":    0,
+		var least, greatest []row.Value
+		if err := cmp.Or(
+			rowcodec.Convert(inOrder(s.ColumnMinValues, path.Columns), &least),
+			rowcodec.Convert(inOrder(s.ColumnMaxValues, path.Columns), &greatest),
+		); err != nil {
+			return err
 		}
-		if s.ColumnNonNullValueCounts != nil {
-			tables[i]["column_min_values"] = inOrder(s.ColumnMinValues, path.Columns)
-			tables[i]["column_max_values"] = inOrder(s.ColumnMaxValues, path.Columns)
-			tables[i]["column_non_null_value_counts"] = inOrder(s.ColumnNonNullValueCounts, path.Columns)
+		tables[i] = map[string]any{
+			"column_data_weights":          inOrder(s.ColumnDataWeights, path.Columns),
+			"column_non_null_value_counts": inOrder(s.ColumnNonNullValueCounts, path.Columns),
+			"column_min_values":            rpcwire.CompactBounds(least, false),
+			"column_max_values":            rpcwire.CompactBounds(greatest, true),
+			"timestamp_total_weight":       s.TimestampTotalWeight,
+			"legacy_chunks_data_weight":    s.LegacyChunksDataWeight,
+			"chunk_row_count":              s.ChunkRowCount,
+			"legacy_chunk_row_count":       0,
 		}
 	}
 	return c.answerWith(tables)

@@ -52,11 +52,15 @@ func TableSchema(s *schema.Schema) *pb.TableSchema {
 }
 
 func columnSchema(c schema.Column) *pb.TableSchema_Column {
-	logical, _ := yson.MarshalFormat(c.ComplexType, yson.FormatBinary) // every type has a YSON form
+	var spelt struct {
+		Type yson.RawValue `yson:"type_v3"`
+	}
+	node, _ := c.MarshalYSON() // a valid column has a YSON form
+	_ = yson.Unmarshal(node, &spelt)
 	m := &pb.TableSchema_Column{
 		Name:              &c.Name,
 		Type:              new(int32(min(typeOfColumn(c), typeAny))),
-		TypeV3:            logical,
+		TypeV3:            spelt.Type,
 		Required:          &c.Required,
 		Lock:              unlessZero(c.Lock),
 		Expression:        unlessZero(c.Expression),

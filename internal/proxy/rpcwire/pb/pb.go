@@ -12,6 +12,8 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 )
 
+// compiledAPI holds wire.proto, for other languages to check, and then api.proto.
+//
 //go:embed api.binpb
 var compiledAPI []byte
 
@@ -21,7 +23,7 @@ var API = sync.OnceValue(func() protoreflect.FileDescriptor {
 	if err := proto.Unmarshal(compiledAPI, &set); err != nil {
 		panic(err)
 	}
-	file, err := protodesc.NewFile(set.File[0], protoregistry.GlobalFiles)
+	file, err := protodesc.NewFile(set.File[1], protoregistry.GlobalFiles)
 	if err != nil {
 		panic(err)
 	}
