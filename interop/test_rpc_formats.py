@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 import yt.wrapper as yt
 import yt.yson as yson
+from yt.wrapper.driver import make_request
 
 from miniyt_pytest import Cluster
 
@@ -35,7 +36,7 @@ ROWS = {
         {"i": 0, "u": yson.YsonUint64(0), "d": -3.0, "b": False, "s": None},
         {"i": 7, "u": yson.YsonUint64(8), "d": 1024.25, "b": False, "s": ""},
     ],
-    "records": [{"key": "a b", "subkey": "", "value": "x=y"}, {"key": "k", "subkey": "s", "value": "back\\slash"}],
+    "records": [{"key": "a b", "subkey": "", "value": "x=y"}, {"key": "k\r", "subkey": "s", "value": "back\\slash\0"}],
     "composites": [
         {
             "list": [1, None],
@@ -76,6 +77,7 @@ BOTH_WAYS = [
     ("records", "dsv"),
     ("records", "<columns=[value;key;subkey]>schemaful_dsv"),
     ("records", "<has_subkey=%true>yamr"),
+    ("records", "<has_subkey=%true;enable_escaping=%true>yamr"),
     ("records", "<has_subkey=%true;lenval=%true>yamr"),
     ("records", "<key_column_names=[subkey];subkey_column_names=[value];has_subkey=%true>yamred_dsv"),
 ]
@@ -97,13 +99,14 @@ def create(client: yt.YtClient, table: str, path: str) -> str:
 
 
 def read(client: yt.YtClient, path: str, spec: str, **options: Any) -> bytes:
-    return bytes(client.read_table(path, format=yt.create_format(spec), raw=True, **options).read())
+    params = {"path": path, "output_format": yson.loads(spec.encode()), **options}
+    return bytes(make_request("read_table", params, return_content=False, client=client).read())
 
 
 @pytest.fixture
 def http(miniyt: Cluster) -> yt.YtClient:
-    """A client that passes on the server's bytes, which it would otherwise parse to retry a read."""
-    return miniyt.client(backend="http", read_retries={"enable": False}, write_retries={"enable": False})
+    """A client that passes on the bytes that it is given, which it would otherwise parse to retry a write."""
+    return miniyt.client(backend="http", write_retries={"enable": False})
 
 
 @pytest.mark.parametrize(("table", "spec"), BOTH_WAYS + OUTPUT_ONLY)

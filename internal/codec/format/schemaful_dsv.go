@@ -44,7 +44,7 @@ func (o *schemafulOptions) check() (err error) {
 	if o.index, err = indexNames("columns", o.Columns); err != nil {
 		return err
 	}
-	o.values = o.escaper(o.RecordSeparator, o.FieldSeparator, 0)
+	o.values = o.escaper(o.RecordSeparator, o.FieldSeparator)
 	return checkEnum("missing_value_mode", o.MissingValueMode, missingFails, missingSkipsRow, missingSentinel)
 }
 

@@ -33,9 +33,9 @@ func (o *yamrOptions) check() error {
 		return errs.Generic(`"key", "subkey" and "value" must name different columns`)
 	}
 	o.EnableEscaping = o.EnableEscaping && !o.Lenval
-	keys := o.escaper(o.FieldSeparator, o.RecordSeparator)
+	keys := o.escaper(o.FieldSeparator, o.RecordSeparator, 0, '\r')
 	o.names = yamrFields[string]{o.Key, o.Subkey, o.Value}
-	o.escapers = [3]*escaper{keys, keys, o.escaper(o.RecordSeparator)}
+	o.escapers = [3]*escaper{keys, keys, o.escaper(o.RecordSeparator, 0, '\r')}
 	return o.prepare(&o.escaping, o.FieldSeparator, o.RecordSeparator)
 }
 
