@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/bench/files"
 	"github.com/miniyt/miniyt/bench/harness"
 	"github.com/miniyt/miniyt/bench/operations"
+	"github.com/miniyt/miniyt/bench/proxy"
 	"github.com/miniyt/miniyt/bench/selects"
 	"github.com/miniyt/miniyt/bench/sorted"
 	"github.com/miniyt/miniyt/bench/startup"
@@ -24,6 +25,7 @@ func main() {
 		durable.Workloads,
 		cypress.Workloads,
 		static.Workloads,
+		proxy.Workloads,
 		analytics.Workloads,
 		files.Workloads,
 		operations.Workloads,

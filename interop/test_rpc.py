@@ -103,13 +103,15 @@ def test_updates_aggregates_and_composites(rpc: yt.YtClient, miniyt: Cluster) ->
 @pytest.mark.parametrize("columns", [None, ["free", "k"]])
 def test_versions_are_those_of_http(rpc: yt.YtClient, miniyt: Cluster, columns: list[str] | None) -> None:
     path = mounted(rpc, MIXED)
-    rpc.insert_rows(path, [{"k": 1, "sum": 1, "free": "a", "point": {"x": 1, "y": "a"}}])
+    rpc.insert_rows(path, [{"k": 1, "sum": 1, "free": "a"}])
     rpc.delete_rows(path, [{"k": 1}])
     rpc.insert_rows(path, [{"k": 1, "sum": 10, "free": [1]}], update=True, aggregate=True)
     options = {"versioned": True, "keep_missing_rows": True, "column_names": columns}
     ours, theirs = (list(c.lookup_rows(path, [{"k": 1}, {"k": 2}], **options)) for c in (miniyt.client(), rpc))
     assert len(theirs[0].attributes["write_timestamps"]) == 2
     assert yson.dumps(theirs, sort_keys=True) == yson.dumps(ours, sort_keys=True)
+    rpc.insert_rows(path, [{"k": 1, "point": {"x": 1, "y": "a"}}])
+    assert list(next(rpc.lookup_rows(path, [{"k": 1}], versioned=True))["point"][0]) == [1, "a"]
 
 
 @pytest.mark.parametrize(("column", "conflicts"), [("sum", True), ("free", False)])

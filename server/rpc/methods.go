@@ -74,7 +74,9 @@ var adapters = map[protoreflect.Name]adapter{
 	"WriteTable":            {prepare: step(receiveTable)},
 	"WriteFile":             {prepare: step(receiveFile)},
 	"GetColumnarStatistics": {run: step(getColumnarStatistics)},
-	"CheckPermissionByAcl":  {run: step(checkPermissionByACL)},
+
+	"ListJobs":             {run: step(listJobs)},
+	"CheckPermissionByAcl": {run: step(checkPermissionByACL)},
 }
 
 // lacking are the methods of a cluster that miniyt refuses by name. Code 103 would make a client give up the proxy.

@@ -21,7 +21,11 @@ type VersionedWriter struct {
 
 // NewVersionedWriter returns a writer of rows of a schema whose key columns come first.
 func NewVersionedWriter(s *schema.Schema) *VersionedWriter {
-	return &VersionedWriter{NewLayout(s).NewWriter(), typecheck.Compile(s), s.KeyCount()}
+	layout := NewLayout(s)
+	for id, typ := range layout.types {
+		layout.types[id] = min(typ, typeAny) // the C++ client refuses a composite version
+	}
+	return &VersionedWriter{layout.NewWriter(), typecheck.Compile(s), s.KeyCount()}
 }
 
 // Descriptor returns the descriptor of the rowset.
