@@ -149,6 +149,13 @@ def test_a_transaction_reads_at_its_start(rpc: yt.YtClient, miniyt: Cluster) -> 
         assert list(rpc.select_rows(f"sum from [{path}]")) == [{"sum": 1}]
 
 
+def test_a_bad_row_fails_the_write_with_its_cause(rpc: yt.YtClient) -> None:
+    path = mounted(rpc, MIXED)
+    with fails_with(307):
+        rpc.insert_rows(path, [{"k": 1, "sum": 1}, {"k": 2, "sum": "text"}])
+    assert list(rpc.select_rows(f"* from [{path}]")) == []
+
+
 def test_a_computed_key_and_an_index_of_tablets(rpc: yt.YtClient) -> None:
     hashed = {"name": "h", "type": "uint64", "sort_order": "ascending", "expression": "farm_hash(k)"}
     path = mounted(rpc, [hashed, KEY, {"name": "v", "type": "string"}])
@@ -167,6 +174,11 @@ def test_a_queue_keeps_the_order_of_writes(miniyt: Cluster, batch: int) -> None:
         for n in range(100):
             client.insert_rows(queue, [{"n": n}])
     assert [row["n"] for row in client.pull_queue(queue, 0, 0)] == list(range(100))
+    client.freeze_table(queue, sync=True)
+    assert list(client.read_table(queue + "[#1:#3]", control_attributes={"enable_row_index": True})) == list(
+        miniyt.client().read_table(queue + "[#1:#3]", control_attributes={"enable_row_index": True})
+    )
+    client.unfreeze_table(queue, sync=True)
     client.trim_rows(queue, 0, 10)
     tablet = client.get_tablet_infos(queue, [0])["tablets"][0]
     assert (tablet["total_row_count"], tablet["trimmed_row_count"]) == (100, 10)

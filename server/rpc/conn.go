@@ -19,6 +19,8 @@ const (
 	bufferSize = 16 << 10
 	// packetTimeout is the longest silence inside a packet.
 	packetTimeout = 30 * time.Second
+	// ackDelay is how long an ack may wait to share a write with the response. Clients allow seconds.
+	ackDelay = 5 * time.Millisecond
 )
 
 // conn is one connection. Its own goroutine reads it, and its calls write to it.
@@ -40,8 +42,9 @@ type conn struct {
 	early     []earlyPayload
 	lastTurn  chan struct{} // see [call.inTurn]
 
-	writing sync.Mutex // guards out
+	writing sync.Mutex // guards the fields below
 	out     *bufio.Writer
+	flusher *time.Timer // set while an ack may be waiting in out
 
 	mu    sync.Mutex // guards calls
 	calls map[guid.GUID]*call
@@ -156,12 +159,28 @@ func (c *conn) skip() error {
 	return c.acknowledge()
 }
 
-// acknowledge runs on the reading goroutine, so acks come before the work and in order, as Java demands.
+// acknowledge runs on the reading goroutine, so acks do not wait for the work and are in order, as Java demands.
 func (c *conn) acknowledge() error {
 	if !c.packet.WantsAck {
 		return nil
 	}
-	return c.write(rpcwire.Packet{Type: rpcwire.Ack, ID: c.packet.ID})
+	head := rpcwire.Packet{Type: rpcwire.Ack, ID: c.packet.ID}.Head(nil)
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if c.flusher == nil {
+		c.flusher = time.AfterFunc(ackDelay, c.flushAcks)
+	}
+	_, err := c.out.Write(head)
+	return err
+}
+
+func (c *conn) flushAcks() {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.flusher = nil
+	if c.out.Flush() != nil {
+		c.close()
+	}
 }
 
 // send writes a message. It keeps none of the parts.

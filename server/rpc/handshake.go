@@ -50,6 +50,7 @@ func (c *conn) startTLS() error {
 	if err := c.skip(); err != nil {
 		return err
 	}
+	c.flushAcks()
 	secure := tls.Server(bufferedSocket{c.socket.Conn, c.in}, c.listener.house.TLS)
 	ctx, cancel := context.WithTimeout(c.ctx, c.socket.readTimeout)
 	defer cancel()

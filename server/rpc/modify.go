@@ -7,8 +7,6 @@ import (
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
-	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/proxy/gate"
 	"github.com/miniyt/miniyt/internal/proxy/rpcwire"
 	"github.com/miniyt/miniyt/internal/proxy/rpcwire/pb"
@@ -62,9 +60,8 @@ func (c *call) submit(tx guid.GUID, all ...*modification) error {
 		return errs.MissingParameter("transaction_id")
 	}
 	return c.inTurn(tx, func() error {
-		for i, m := range all {
+		for _, m := range all {
 			m.tx = &yt.TransactionOptions{TransactionID: yt.TxID(tx)}
-			m.begun = i > 0
 			if err := c.order.submit(c, m); err != nil {
 				return err
 			}
@@ -80,7 +77,6 @@ type modification struct {
 	size    int64
 	caller  gate.Caller
 	tx      *yt.TransactionOptions
-	begun   bool           // a part of it has been applied
 	schema  *schema.Schema // once locks or aggregate flags have needed it
 }
 
@@ -106,34 +102,6 @@ func (c *call) parseModification(body []byte, attachments [][]byte) (m *modifica
 		return nil, errs.Generic(`miniyt does not support the parameter "upstream_replica_id"`)
 	}
 	return m, nil
-}
-
-// run is rows in a row that have one treatment.
-type run struct {
-	start rpcwire.Place
-	count int
-	treatment
-}
-
-// treatment is what is done with a row.
-type treatment struct {
-	typ     int32
-	locks   lockMask
-	flagged []string // the columns with the aggregate flag
-	columns []string // all that the row has; nil unless it is special
-}
-
-// special reports whether the row needs more than a plain write or deletion.
-func (t *treatment) special() bool {
-	return t.typ == writeAndLock || t.typ == writeRow && (len(t.flagged) > 0 || t.locks != lockMask{})
-}
-
-// fits reports whether a row of the treatment next, which has no columns yet, can join a run of t.
-func (t *treatment) fits(next *treatment, cells row.Row) bool {
-	if t.typ != next.typ || t.locks != next.locks || !slices.Equal(t.flagged, next.flagged) {
-		return false
-	}
-	return !t.special() || slices.EqualFunc(t.columns, cells, func(name string, c row.Cell) bool { return name == c.Name })
 }
 
 // apply runs the commands of the request as its own sender, whose call may be over, within the call c.
@@ -181,7 +149,7 @@ func (m *modification) applyRun(c *call, r run) error {
 		cmd := &command.DeleteRows{Path: m.path()}
 		cmd.Rows = r.without(nil).open()
 		cmd.TransactionOptions, cmd.RequireSyncReplica = m.tx, m.request.RequireSyncReplica
-		return m.write(c, cmd)
+		return c.doAs(m.caller, cmd)
 	}
 	return errs.Generic("miniyt does not support the type of row modification %d", r.typ)
 }
@@ -237,7 +205,7 @@ func (m *modification) insert(c *call, rows runRows, options yt.InsertRowsOption
 	cmd := &command.InsertRows{Path: m.path(), InsertRowsOptions: options, Sparse: true}
 	cmd.Rows = rows.open()
 	cmd.TransactionOptions, cmd.RequireSyncReplica = m.tx, m.request.RequireSyncReplica
-	return m.write(c, cmd)
+	return c.doAs(m.caller, cmd)
 }
 
 func (m *modification) lock(c *call, keys runRows, mask lockMask) error {
@@ -249,49 +217,11 @@ func (m *modification) lock(c *call, keys runRows, mask lockMask) error {
 		cmd := &command.LockRows{Path: m.path(), Locks: &request.groups, LockType: request.typ}
 		cmd.Rows = keys.open()
 		cmd.TransactionOptions = m.tx
-		if err := m.write(c, cmd); err != nil {
+		if err := c.doAs(m.caller, cmd); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m *modification) write(c *call, cmd command.Command) error {
-	err := c.doAs(m.caller, cmd)
-	m.begun = m.begun || err == nil
-	return err
-}
-
 func (m *modification) path() command.Path { return command.PathOf(ypath.Path(m.request.GetPath())) }
-
-func (r run) without(columns []string) runRows {
-	return runRows{start: r.start, left: r.count, dropped: columns}
-}
-
-// runRows is a [row.Source] of the rows of a run, less some columns.
-type runRows struct {
-	start   rpcwire.Place
-	rows    *rpcwire.RowReader
-	left    int
-	dropped []string
-}
-
-// open returns a source that reads from the start, and may be called again.
-func (r runRows) open() *runRows {
-	r.rows = r.start.Reader()
-	return &r
-}
-
-func (*runRows) TypeOptions() typecheck.Options { return rpcwire.StoredForm() }
-
-func (r *runRows) Next() (*row.Record, error) {
-	if r.left == 0 {
-		return nil, io.EOF
-	}
-	r.left--
-	record, err := r.rows.Next()
-	if err == nil && len(r.dropped) > 0 {
-		record.Row = slices.DeleteFunc(record.Row, func(c row.Cell) bool { return slices.Contains(r.dropped, c.Name) })
-	}
-	return record, err
-}

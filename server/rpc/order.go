@@ -18,6 +18,8 @@ const (
 	orderLifetime = 2 * time.Minute
 	// earlyOverhead is about what a request that waits takes besides its rows.
 	earlyOverhead = 1 << 10
+	// maxFailures bounds the causes that are kept. Past it a commit learns only that its transaction is gone.
+	maxFailures = 1 << 14
 )
 
 // orders keeps the writes of each transaction in the order that their sender meant. Clients send them without
@@ -39,7 +41,7 @@ type order struct {
 	// Only the call whose turn it is uses these.
 	next   map[int64]int64 // by source
 	early  map[number]earlyRequest
-	failed error // of a request that has had its answer, or has been applied in part
+	failed error // why the transaction has been aborted
 }
 
 type number struct{ source, sequence int64 }
@@ -107,9 +109,10 @@ func (l *Listener) leaveOrder(o *order, done chan struct{}) {
 	defer all.mu.Unlock()
 	defer close(done)
 	o.users--
-	switch blank := o.next == nil && o.early == nil && o.failed == nil; {
+	remembers := o.next != nil || o.early != nil || o.failed != nil && len(all.byID) <= maxFailures
+	switch {
 	case o.users > 0:
-	case blank:
+	case !remembers:
 		delete(all.byID, o.id)
 		if o.expiry != nil {
 			o.expiry.Stop()
@@ -204,21 +207,21 @@ func (o *order) submit(c *call, m *modification) error {
 		if !waiting {
 			return nil
 		}
-		if err := request.apply(c); err != nil {
-			return o.doom(c, err)
+		if err := o.apply(c, request.modification); err != nil {
+			return err
 		}
 		delete(o.early, n)
 		request.input.Release()
 	}
 }
 
-// apply leaves the transaction as it was if the request fails, or else dooms it.
+// apply dooms the transaction if the request fails. A part of it may have been applied, and a cluster would
+// report the error at the commit, so a client need not wait for it.
 func (o *order) apply(c *call, m *modification) error {
-	err := m.apply(c)
-	if err != nil && m.begun {
+	if err := m.apply(c); err != nil {
 		return o.doom(c, err)
 	}
-	return err
+	return nil
 }
 
 func (o *order) keep(c *call, n number, m *modification) error {

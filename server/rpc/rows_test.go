@@ -44,6 +44,10 @@ func TestATransactionThatHasLostAWriteCommitsByNoDoor(t *testing.T) {
 			suite.Check(p.t, p.modifyAs(1, tx, "{k=1;absent=1}"))
 			wantText(p.t, p.modifyAs(0, tx, "{k=0;a=0}"), "absent")
 		}, yterrors.CodeSchemaViolation},
+		"a write fails": {func(p peer, tx string) {
+			suite.Check(p.t, p.modify(writes(p.t, tx, "{k=0;a=0}")))
+			wantText(p.t, p.modify(writes(p.t, tx, "{k=1;absent=1}")), "absent")
+		}, yterrors.CodeSchemaViolation},
 		"the second half fails": {func(p peer, tx string) {
 			request, rows := writes(p.t, tx, "{k=0};{k=1;absent=1}")
 			request.Types[0] = 1

@@ -22,7 +22,7 @@ func takePivotKeys(c *call, _ *command.ReshardTable) error {
 	if err != nil {
 		return err
 	}
-	if rows.Len() == 0 && c.params["tablet_count"] != nil { // Java attaches a rowset in any case
+	if rows.Len() == 0 && c.params["tablet_count"] != nil {
 		return nil
 	}
 	rows.Positional = true

@@ -186,7 +186,11 @@ func (r *PacketReader) Skip() error {
 
 // read takes memory as the bytes arrive, since a size costs its sender nothing.
 func (r *PacketReader) read(size int, memory Memory) ([]byte, error) {
-	const first, growth = 128 << 10, 8
+	const growth = 8
+	first := int64(512 << 10)
+	if memory == nil { // nobody answers for it yet
+		first = 4 << 10
+	}
 	data := []byte{}
 	for len(data) < size {
 		have := len(data)
