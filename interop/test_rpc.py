@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 import yt.wrapper as yt
 import yt.yson as yson
-from yt.wrapper.driver import make_formatted_request, make_request
+from yt.wrapper.driver import get_command_list, make_formatted_request, make_request
 
 from miniyt_pytest import RPC_CONFIG, Cluster, serve
 
@@ -264,3 +264,26 @@ def test_operations_and_jobs(rpc: yt.YtClient, miniyt: Cluster) -> None:
 def test_a_method_that_miniyt_lacks_is_named(rpc: yt.YtClient) -> None:
     with pytest.raises(yt.YtError, match='does not support the method "ExternalizeNode"'):
         rpc.externalize("//tmp", 1)
+
+
+def test_the_query_tracker(rpc: yt.YtClient, miniyt: Cluster) -> None:
+    if "start_query" not in get_command_list(client=miniyt.client()):
+        with pytest.raises(yt.YtError, match='does not support the method "StartQuery"'):
+            rpc.start_query("ql", "1")
+        return
+    path = mounted(rpc, MIXED)
+    rpc.insert_rows(path, [{"k": k, "point": {"x": k, "y": "a"}} for k in range(3)])
+    good, bad = (rpc.start_query("ql", f"k, point from [{p}] limit 5", annotations={"n": 1}) for p in (path, "//none"))
+    while {rpc.get_query(query)["state"] for query in (good, bad)} != {"completed", "failed"}:
+        time.sleep(0.01)
+    assert rpc.get_query(bad, attributes=["error"])["error"]["code"] != 0
+    result = rpc.get_query_result(good)
+    assert ([c["name"] for c in result["schema"]], result["data_statistics"]["row_count"]) == (["k", "point"], 3)
+    rows = rpc.read_query_result(good, format="yson", raw=False)
+    assert list(rows) == [{"k": k, "point": {"x": k, "y": "a"}} for k in range(3)]
+    rpc.alter_query(good, annotations={"n": 2})
+    (listed,) = rpc.list_queries(state="completed")["queries"]
+    assert (listed["id"], listed["engine"], listed["annotations"]) == (good, "ql", {"n": 2})
+    with pytest.raises(yt.YtError):
+        rpc.abort_query(good)
+    assert "supported_features" in rpc.get_query_tracker_info()

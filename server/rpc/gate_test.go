@@ -193,10 +193,11 @@ func TestACertificateMakesTLSRequired(t *testing.T) {
 	mode, err := p.Greet(1)
 	suite.Check(t, err)
 	equal(t, mode, 2)
-	start, err := p.Read()
+	start := rpcwire.Packet{Type: rpcwire.StartTLS, ID: rpcwire.StartTLSID}
+	suite.Check(t, p.Write(start))
+	theirs, err := p.Read()
 	suite.Check(t, err)
-	equal(t, start.Packet, rpcwire.Packet{Type: rpcwire.StartTLS, ID: rpcwire.StartTLSID})
-	suite.Check(t, p.Write(start.Packet))
+	equal(t, theirs.Packet, start)
 	roots := web.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
 	p.Use(tls.Client(p.Socket, &tls.Config{RootCAs: roots, ServerName: "127.0.0.1"}))
 	equal(t, p.get("//tmp/@type"), "map_node")

@@ -36,13 +36,14 @@ func (c *conn) greet(theirs *pb.Handshake) error {
 		return errNeedsTLS
 	}
 	c.greeted = true
-	return c.write(rpcwire.Packet{Type: rpcwire.StartTLS, ID: rpcwire.StartTLSID})
+	return nil
 }
 
 var errNeedsTLS = errs.Generic("This proxy requires TLS, and the client has not turned it on")
 
 func (c *conn) lacksTLS() bool { return c.listener.house.TLS != nil && !c.encrypted }
 
+// startTLS answers the client's packet of that type. The C++ client loses one that comes before it has sent its own.
 func (c *conn) startTLS() error {
 	if !c.greeted || c.encrypted {
 		return rpcwire.Malformed("TLS cannot start here")
@@ -50,7 +51,9 @@ func (c *conn) startTLS() error {
 	if err := c.skip(); err != nil {
 		return err
 	}
-	c.flushAcks()
+	if err := c.write(rpcwire.Packet{Type: rpcwire.StartTLS, ID: rpcwire.StartTLSID}); err != nil {
+		return err
+	}
 	secure := tls.Server(bufferedSocket{c.socket.Conn, c.in}, c.listener.house.TLS)
 	ctx, cancel := context.WithTimeout(c.ctx, c.socket.readTimeout)
 	defer cancel()
