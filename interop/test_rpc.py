@@ -9,7 +9,8 @@ from typing import Any
 import pytest
 import yt.wrapper as yt
 import yt.yson as yson
-from yt.wrapper.driver import get_command_list, make_formatted_request, make_request
+from yt.wrapper.driver import make_formatted_request, make_request
+from yt.wrapper.http_helpers import get_http_api_commands
 
 from miniyt_pytest import RPC_CONFIG, Cluster, serve
 
@@ -266,8 +267,26 @@ def test_a_method_that_miniyt_lacks_is_named(rpc: yt.YtClient) -> None:
         rpc.externalize("//tmp", 1)
 
 
+def test_table_backups(rpc: yt.YtClient, miniyt: Cluster) -> None:
+    def manifest(source: str, destination: str) -> dict[str, Any]:
+        table = {"source_path": source, "destination_path": destination, "ordered_mode": "at_most"}
+        return {"clusters": {rpc.get("//sys/@cluster_name"): [table]}}
+
+    if "create_table_backup" not in get_http_api_commands(client=miniyt.client()):
+        with pytest.raises(yt.YtError, match='does not support the method "CreateTableBackup"'):
+            rpc.create_table_backup(manifest("//tmp/t", "//tmp/backup"))
+        return
+    rpc.create("table", "//tmp/t", attributes={"dynamic": True, "schema": MIXED, "enable_dynamic_store_read": True})
+    rpc.mount_table("//tmp/t", sync=True)
+    rpc.insert_rows("//tmp/t", [{"k": 1}])
+    rpc.create_table_backup(manifest("//tmp/t", "//tmp/backup"))
+    rpc.restore_table_backup(manifest("//tmp/backup", "//tmp/restored"), mount=True)
+    assert list(rpc.select_rows("k from [//tmp/restored]")) == [{"k": 1}]
+    assert any("at_most" in call["parameters"] for call in miniyt.report()["calls"])
+
+
 def test_the_query_tracker(rpc: yt.YtClient, miniyt: Cluster) -> None:
-    if "start_query" not in get_command_list(client=miniyt.client()):
+    if "start_query" not in get_http_api_commands(client=miniyt.client()):
         with pytest.raises(yt.YtError, match='does not support the method "StartQuery"'):
             rpc.start_query("ql", "1")
         return

@@ -50,7 +50,7 @@ func TestAMethodIsRefusedByNameWhileItsCommandIsAbsent(t *testing.T) {
 		if absent != (err != nil) || absent && !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: %v", name, err)
 		}
-		if absent && !strings.Contains(m.command, "quer") {
+		if absent && !strings.Contains(m.command, "quer") && !strings.Contains(m.command, "backup") {
 			t.Errorf("%s names the command %s, which does not exist", name, m.command)
 		}
 	}
