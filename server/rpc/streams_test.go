@@ -103,7 +103,7 @@ func TestAnyValuesAreUnpackedUnlessTheReaderDeclines(t *testing.T) {
 		suite.Check(t, err)
 		_, rows, err := call.ReadBlock()
 		suite.Check(t, err)
-		equal(t, fmt.Sprint(rows), fmt.Sprint(want))
+		equal(t, string(rows), string(want))
 	}
 }
 
@@ -120,5 +120,5 @@ func TestAPartitionIsReadByItsCookie(t *testing.T) {
 	equal(t, len(blocks[0]), 0)
 	_, rows, err := rpcwire.SplitBlock(blocks[1])
 	suite.Check(t, err)
-	equal(t, fmt.Sprint(rows), fmt.Sprint(words(1, 1, head(0, 3, 0, 0), 5)))
+	equal(t, string(rows), string(words(1, 1, head(0, 3, 0, 0), 5)))
 }
