@@ -22,11 +22,11 @@ HTTP_ONLY = {
 
 
 def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
-    """Over RPC, keeps the tests that use the Python client and do not choose a backend themselves."""
+    """Over RPC, keeps only the tests that the backend of the Python client can change."""
     if not OVER_RPC:
         return
-    items[:] = [item for item in items if {"client", "yt_client", "miniyt"} & set(item.fixturenames)]
-    items[:] = [item for item in items if "cli" not in item.fixturenames and not item.path.match("test_rpc*")]
+    others = ("test_catalog", "test_explorer", "test_javascript", "test_lake", "test_rpc", "test_yson")
+    items[:] = [item for item in items if not item.path.name.startswith(others) and "cli" not in item.fixturenames]
     for item in items:
         if reason := HTTP_ONLY.get(item.originalname):
             item.add_marker(pytest.mark.skip(reason))

@@ -68,7 +68,7 @@ func keysFirst(all *schema.Schema, names []string) *schema.Schema {
 	}
 	chosen := new(schema.Schema)
 	for _, name := range slices.Concat(all.KeyColumns(), names) {
-		if i := all.Index(name); i >= 0 && slices.Contains(names, name) && chosen.Index(name) < 0 {
+		if i := all.Index(name); i >= 0 && chosen.Index(name) < 0 && slices.Contains(names, name) {
 			column := all.Columns[i]
 			column.Expression = "" // it may name a column that is left out
 			chosen.Columns = append(chosen.Columns, column)

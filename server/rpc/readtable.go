@@ -18,18 +18,19 @@ import (
 
 // tableReading is how a client wants the rows of a table.
 type tableReading struct {
-	control yt.ControlAttributes
-	format  *format.Format // nil for wire rows
-	unpack  bool
+	format *format.Format // nil for wire rows
+	unpack bool
 }
 
-func parseReading(params command.Params) (r tableReading, err error) {
+// openTable runs a command that reads a table, once it has filled in its control attributes.
+func (c *call) openTable(cmd command.Command, control *yt.ControlAttributes) (r tableReading, err error) {
+	params := c.params
 	var rowsAs, unlessArrow string
 	r.unpack = true
 	if err := cmp.Or(
-		params.Get("enable_table_index", &r.control.EnableTableIndex),
-		params.Get("enable_row_index", &r.control.EnableRowIndex),
-		params.Get("enable_range_index", &r.control.EnableRangeIndex),
+		params.Get("enable_table_index", &control.EnableTableIndex),
+		params.Get("enable_row_index", &control.EnableRowIndex),
+		params.Get("enable_range_index", &control.EnableRangeIndex),
 		params.Get("enable_any_unpacking", &r.unpack),
 		params.Get("rows_as", &rowsAs),
 		params.Get("rows_as_unless_arrow", &unlessArrow),
@@ -45,7 +46,10 @@ func parseReading(params command.Params) (r tableReading, err error) {
 	case "format":
 		r.format, err = parseFormat(params, "output_format")
 	}
-	return r, err
+	if err != nil {
+		return r, err
+	}
+	return r, c.execute(cmd)
 }
 
 func parseFormat(params command.Params, name string) (*format.Format, error) {
@@ -60,12 +64,9 @@ func parseFormat(params command.Params, name string) (*format.Format, error) {
 }
 
 func readTable(c *call, cmd *command.ReadTable) error {
-	reading, err := parseReading(c.params)
+	cmd.ControlAttributes = new(yt.ControlAttributes)
+	reading, err := c.openTable(cmd, cmd.ControlAttributes)
 	if err != nil {
-		return err
-	}
-	cmd.ControlAttributes = &reading.control
-	if err := c.execute(cmd); err != nil {
 		return err
 	}
 	defer cmd.Result.Close()
@@ -82,12 +83,9 @@ func readTable(c *call, cmd *command.ReadTable) error {
 }
 
 func readTablePartition(c *call, cmd *command.ReadTablePartition) error {
-	reading, err := parseReading(c.params)
+	cmd.ControlAttributes = new(yt.ControlAttributes)
+	reading, err := c.openTable(cmd, cmd.ControlAttributes)
 	if err != nil {
-		return err
-	}
-	cmd.ControlAttributes = &reading.control
-	if err := c.execute(cmd); err != nil {
 		return err
 	}
 	defer cmd.Result.Close()
