@@ -14,8 +14,9 @@ const module = "github.com/miniyt/miniyt"
 // layers gives every package its place, from the top down. A package may import only those on lower lines.
 var layers = []string{
 	// Front doors.
-	"cmd/miniyt examples/* internal/test/suite internal/test/ytcase internal/test/crashtest internal/test/fieldtest",
+	"cmd/miniyt examples/* internal/test/suite internal/test/ytcase internal/test/crashtest internal/test/fieldtest internal/test/rpctest",
 	"yttest",
+	"server/rpc",
 	"server sqldriver transfer catalog/lake",
 	"server/internal/edap server/internal/explorer",
 
@@ -38,9 +39,10 @@ var layers = []string{
 	"internal/client/keyed internal/client/lineage",
 
 	// The two sides of the command seam.
+	"internal/proxy/door",
 	"internal/client internal/engine internal/proxy/remote internal/proxy/gate",
-	"internal/proxy/httpwire",
-	"internal/proxy/httpwire/coding",
+	"internal/proxy/httpwire internal/proxy/rpcwire",
+	"internal/proxy/httpwire/coding internal/proxy/rpcwire/pb",
 	"internal/nodes/sqltables",
 	"internal/nodes/table",
 	"internal/nodes/file",
