@@ -58,7 +58,7 @@ func (h *yqlHost) release() {
 
 func (h *yqlHost) snapshot(ctx context.Context) (*Target, error) {
 	t := &Target{Source: Source{config: h.config, caller: h.caller}}
-	if err := t.begin(ctx, nil); err != nil {
+	if err := t.begin(ctx, nil, false); err != nil {
 		return nil, err
 	}
 	return t, nil

@@ -68,7 +68,6 @@ func (sv *Service) BeginRead(ctx context.Context, user string, o ReadOptions) (*
 
 // peek starts a read that holds nothing, and so takes no lock.
 func (sv *Service) peek(ctx context.Context, user string, o ReadOptions) (r Reader, err error) {
-	r = Reader{live: o.Live, ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
 	r = Reader{ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
 	r.live, r.unmerged = o.Live, o.Unmerged
 	if id := TxID(o.Tx); !id.IsZero() {
@@ -232,38 +231,6 @@ func (r *Reader) scannable(a *tableAccess) (_ scan.Table, err error) {
 		return nil, err
 	}
 	return s, nil
-}
-
-// dynamicSource is a [scan.Table].
-type dynamicSource struct {
-	dynamic.View
-	read   *Reader
-	access *tableAccess
-	remote *dynamic.Replica
-}
-
-func (s *dynamicSource) Schema() *schema.Schema { return s.QuerySchema() }
-
-func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
-	if s.access.restricted {
-		names := make([]string, len(req.Columns))
-		for i, c := range req.Columns {
-			names[i] = c.Name
-		}
-		if err := s.read.tables.authorizeColumns(s.read.snapshot, s.access, names); err != nil {
-			return nil, err
-		}
-	}
-	if s.read.unmerged {
-		if s.remote != nil || s.read.own != nil {
-			return nil, errs.Generic(`"merge_versioned_rows" cannot be false for a replica on another cluster, or after SQL has written`)
-		}
-		return s.ScanUnmerged(ctx, req)
-	}
-	if s.remote != nil {
-		return []row.BatchStream{s.scanRemote(ctx, req)}, nil
-	}
-	return s.View.Scan(ctx, req)
 }
 
 // LookupRows serves lookup_rows.
