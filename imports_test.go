@@ -41,8 +41,8 @@ var layers = []string{
 	// The two sides of the command seam.
 	"internal/proxy/door",
 	"internal/client internal/engine internal/proxy/remote internal/proxy/gate",
-	"internal/proxy/httpwire",
-	"internal/proxy/httpwire/coding",
+	"internal/proxy/httpwire internal/proxy/rpcwire",
+	"internal/proxy/httpwire/coding internal/proxy/rpcwire/pb",
 	"internal/nodes/sqltables internal/tracker",
 	"internal/nodes/table",
 	"internal/nodes/file internal/nodes/journal",

@@ -197,10 +197,6 @@ func (r *reader) mapReduce() {
 	if s.IO.Control.RowIndex {
 		r.fail(`"row_index" control attribute is not supported by "reduce" jobs in map-reduce operation`)
 	}
-	if s.Mapper == nil && len(s.Inputs) > 1 && (ptr.Value(s.Reducer.TableIndex) || s.IO.Control.TableIndex) {
-		r.fail(`miniyt does not support "enable_input_table_index" or "enable_table_index" for the reducer of several inputs; ` +
-			"add a mapper that puts the index in a column")
-	}
 }
 
 // copying reads what the operations without user code share.
