@@ -2,10 +2,12 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/client/keyed"
+	queues "github.com/miniyt/miniyt/tables/queue"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -24,8 +26,10 @@ type term[T any] struct {
 	consumer ypath.Path
 	queue    queue
 
-	offsets, trimmed []int64 // by partition
-	caughtUp         bool    // there is nothing to trim
+	offsets, trimmed []int64             // by partition
+	marks            map[int]queues.Mark // by partition
+	caughtUp         bool                // there is nothing to trim
+	singly           bool                // the handler reads in a way that rules batches out
 }
 
 // pulled is some messages of one partition, or an error.
@@ -41,7 +45,7 @@ type message[T any] struct {
 }
 
 func (t *term[T]) serve(ctx context.Context) (err error) {
-	if t.offsets, err = t.claim(ctx); err != nil {
+	if err := t.claim(ctx); err != nil {
 		return err
 	}
 	t.trimmed = make([]int64, len(t.offsets))
@@ -81,16 +85,20 @@ func (t *term[T]) pull(ctx context.Context, partition int, offset int64, decode 
 	follower := keyed.Follower{Offset: &offset, MaxRows: batchRows, Pull: func(o *yt.PullQueueOptions) (yt.TableReader, error) {
 		return t.Client.PullQueue(ctx, t.queue.ID.YPath(), partition, o)
 	}}
-	for {
-		var batch pulled[T]
+	for expected := 0; ; {
+		batch := pulled[T]{messages: make([]message[T], 0, expected)}
 		_, batch.err = follower.Next(ctx, func(rows keyed.Rows, offset int64) (bool, error) {
 			batch.messages = append(batch.messages, message[T]{Message: Message[T]{Partition: partition, Offset: offset}})
 			m := &batch.messages[len(batch.messages)-1]
 			m.err = decode(rows, &m.Value)
 			return true, nil
 		})
-		if batch.err == nil && batch.messages == nil {
+		if expected = len(batch.messages); batch.err == nil && expected == 0 {
 			continue
+		}
+		// After resharding, the rows may be another partition's, and an error may be that this one is gone.
+		if err := t.queue.checkTablet(ctx, t.Client, partition); err != nil {
+			batch.err = err
 		}
 		select {
 		case out <- batch:
@@ -108,7 +116,7 @@ func (t *term[T]) review(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if now.ID != t.queue.ID || now.Partitions != t.queue.Partitions {
+	if now.ID != t.queue.ID || !slices.EqualFunc(now.Tablets, t.queue.Tablets, sameTablet) {
 		return errChanged
 	}
 	t.queue.Trimming = now.Trimming
