@@ -14,8 +14,9 @@ const module = "github.com/miniyt/miniyt"
 // layers gives every package its place, from the top down. A package may import only those on lower lines.
 var layers = []string{
 	// Front doors.
-	"cmd/miniyt examples/* internal/test/suite internal/test/ytcase internal/test/crashtest internal/test/fieldtest",
+	"cmd/miniyt examples/* internal/test/suite internal/test/ytcase internal/test/crashtest internal/test/fieldtest internal/test/formattest internal/test/rpctest",
 	"yttest",
+	"server/rpc",
 	"server sqldriver transfer catalog/lake",
 	"server/internal/edap server/internal/explorer",
 
@@ -38,19 +39,23 @@ var layers = []string{
 	"internal/client/keyed internal/client/lineage",
 
 	// The two sides of the command seam.
+	"internal/proxy/door",
 	"internal/client internal/engine internal/proxy/remote internal/proxy/gate",
-	"internal/proxy/httpwire",
-	"internal/proxy/httpwire/coding",
-	"internal/nodes/sqltables",
+	"internal/proxy/httpwire internal/proxy/rpcwire",
+	"internal/proxy/httpwire/coding internal/proxy/rpcwire/pb",
+	"internal/nodes/sqltables internal/tracker",
 	"internal/nodes/table",
-	"internal/nodes/file",
+	"internal/nodes/file internal/nodes/journal",
 	"internal/nodes",
 	"internal/command",
 	"internal/command/warehouse",
 
 	// Queries.
 	"internal/query/sqlfiles internal/client/sqltx",
-	"internal/query/sql internal/query/selectrows",
+	"internal/query/sql internal/query/selectrows internal/query/yql",
+	"internal/query/yql/yqlfn",
+	"internal/query/yql/yqlval",
+	"internal/query/yql/syntax",
 	"internal/query/sql/sqlfn",
 	"internal/query/sql/typing",
 	"internal/query/sql/sqlval",
@@ -65,7 +70,7 @@ var layers = []string{
 	"ops/scheduler",
 	"ops/spec",
 	"ops/gojob",
-	"ops/flow ops/shell",
+	"ops/flow ops/shell ops/jobstats",
 	"cypress/tree tables/queue",
 	"tables/dynamic",
 	"tables/sorted tables/ordered tables/static tables/index",
@@ -86,7 +91,9 @@ var layers = []string{
 	"internal/expr internal/expr/textpos",
 
 	// Bytes to rows and back.
-	"internal/codec/datafile internal/codec/format",
+	"internal/codec/datafile",
+	"internal/codec/arrow internal/codec/protobuf internal/codec/yaml",
+	"internal/codec/format",
 	"internal/codec/parquet internal/codec/avro internal/codec/hivetext",
 	"internal/codec/field internal/codec/datafile/literal internal/codec/jsontext internal/codec/sniff",
 	"internal/codec/compress internal/codec/blocksum",
@@ -135,6 +142,28 @@ func TestImportsPointDown(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestTheRootLinksNoLibraryOfFormats(t *testing.T) {
+	seen := map[string]bool{}
+	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
+		pkg, err := build.ImportDir(queue[0], 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, path := range pkg.Imports {
+			rest, ours := strings.CutPrefix(path, module)
+			if ours && !seen[path] {
+				seen[path] = true
+				queue = append(queue, "."+rest)
+			}
+			for _, library := range []string{"arrow", "protobuf", "yaml", "parquet", "avro"} {
+				if strings.Contains(path, library) {
+					t.Errorf("the root reaches %s through %s", path, queue[0])
+				}
+			}
+		}
 	}
 }
 

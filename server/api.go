@@ -9,6 +9,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/codec/format"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/proxy/door"
 	"github.com/miniyt/miniyt/internal/proxy/gate"
 	"github.com/miniyt/miniyt/internal/proxy/httpwire"
 	"github.com/miniyt/miniyt/internal/proxy/httpwire/coding"
@@ -71,6 +72,7 @@ func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request, version ht
 	caller := callerOf(r)
 	caller.RequestID = guid.New().String()
 	w.Header()[httpwire.RequestID] = []string{caller.RequestID}
+	w.Header()[httpwire.TraceID] = []string{traceID(r.Header.Get("Traceparent")).String()}
 	w.Header()[httpwire.Proxy] = []string{r.Host}
 
 	c := &call{server: s, w: w, r: r, body: s.newBody(w, r), info: version.Find(name), version: version}
@@ -95,6 +97,9 @@ func (c *call) refuseUnknown(caller gate.Caller, name string) error {
 		return err
 	}
 	c.admitted = true
+	if err := command.Refusal(name); err != nil {
+		return err
+	}
 	return refuse(http.StatusNotFound, yterrors.CodeGeneric,
 		"Command %.100q is not registered in API v%d", name, c.version)
 }
@@ -116,6 +121,7 @@ func (c *call) Do(ctx context.Context, cmd command.Command) error {
 	switch cmd := cmd.(type) {
 	case *command.DiscoverProxies:
 		cmd.Address = c.r.Host
+		cmd.RPCAddress = func() (string, error) { return door.Open(c.server).RPCAddress(c.r) }
 	case *command.ExecuteBatch:
 		cmd.Dialect = c.version
 	}

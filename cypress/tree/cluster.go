@@ -15,6 +15,8 @@ const (
 	typePool      = "scheduler_pool"
 	typeNamespace = "access_control_object_namespace"
 
+	typeNetworkProject = "network_project"
+
 	codeCell   = 700
 	healthGood = "good"
 )
@@ -28,7 +30,8 @@ func init() {
 	registerObject(&kind{name: typeSchema, code: codeSchemaFlag, private: true}, objectTraits{home: "schemas", homeType: "schema_map"})
 	registerObject(&kind{name: typeMedium, code: 408}, objectTraits{home: "media", homeType: "medium_map"},
 		clusterSetting("priority", 0, checkAs[int64]), clusterSetting("transient", false, checkFlag), clusterSetting("config", map[string]any{}, checkMap))
-	registerObject(&kind{name: "network_project", code: 503}, objectTraits{home: "network_projects", homeType: "network_project_map"})
+	registerObject(&kind{name: typeNetworkProject, code: 503}, objectTraits{home: "network_projects", homeType: "network_project_map"},
+		clusterSetting("project_id", uint32(0), checkAs[uint32]))
 	registerObject(&kind{name: "rack", code: 800}, objectTraits{home: "racks", homeType: "rack_map"})
 	registerObject(&kind{name: "data_center", code: 802}, objectTraits{home: "data_centers", homeType: "data_center_map"})
 	registerTabletObjects()
@@ -49,7 +52,7 @@ func registerTabletObjects() {
 	options := map[string]any{"changelog_account": "sys", "snapshot_account": "sys", "peer_count": 1}
 	registerObject(&kind{name: typeBundle, code: 706},
 		objectTraits{home: "tablet_cell_bundles", homeType: "tablet_cell_bundle_map", leave: checkBundleUnused},
-		clusterSetting("options", options, checkMap), clusterSetting("dynamic_options", map[string]any{}, checkMap),
+		clusterSetting("options", options, checkBundleOptions), clusterSetting("dynamic_options", map[string]any{}, checkMap),
 		clusterSetting("tablet_balancer_config", map[string]any{}, checkMap), clusterSetting(attrLimits, map[string]any{}, checkMap),
 		attribute{name: "health", get: constant(healthGood)},
 		attribute{name: "tablet_cell_ids", opaque: true, get: func(s *Session, n *Node) any { return s.cellsOf(n) }},
@@ -63,6 +66,8 @@ func registerTabletObjects() {
 	registerObject(cellType.compile(), objectTraits{home: "tablet_cells", homeType: "tablet_cell_map", unnamed: true},
 		attribute{name: "health", get: constant(healthGood)},
 		attribute{name: "status", get: constant(map[string]any{"health": healthGood, "decommissioned": false})},
+		attribute{name: "tablet_ids", opaque: true, get: func(s *Session, n *Node) any { return s.tabletsOn(n) }},
+		attribute{name: "tablet_count", opaque: true, get: func(s *Session, n *Node) any { return len(s.tabletsOn(n)) }},
 		attribute{name: "peers", get: constant([]any{map[string]any{"address": "localhost", "state": "leading"}})})
 }
 
@@ -84,6 +89,20 @@ func (s *Session) cellsOf(bundle *Node) []guid.GUID {
 	var ids []guid.GUID
 	for _, id := range s.children(s.node(homeID(codeCell))) {
 		if contentOf[cell](s, s.node(id)).Bundle == bundle.Self {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// tabletsOn returns the ids of the tablets that are mounted on a cell.
+func (s *Session) tabletsOn(cell *Node) []string {
+	ids, tablets := []string{}, virtualMaps["tablets"]
+	if !s.serves(tablets) {
+		return ids
+	}
+	for id := range tablets.Keys(s) {
+		if tablet := tablets.Find(s, id); tablet != nil && tablet.Attributes["cell_id"] == cell.Self {
 			ids = append(ids, id)
 		}
 	}
@@ -132,13 +151,20 @@ func (s *Session) poolTree(n *Node) *Node {
 
 func (s *Session) poolIn(tree *Node, name yson.RawValue) (*Node, error) {
 	text, err := decodeAs[string](name)
-	if err != nil || text == rootPoolName {
-		return tree, err
+	if err != nil {
+		return nil, err
 	}
-	if pool := s.named(tree.Self, text); pool != nil {
+	return s.poolNamed(tree, text)
+}
+
+func (s *Session) poolNamed(tree *Node, name string) (*Node, error) {
+	if name == rootPoolName {
+		return tree, nil
+	}
+	if pool := s.named(tree.Self, name); pool != nil {
 		return pool, nil
 	}
-	return nil, missingf("Pool tree %q does not contain pool %.256q", tree.Key, text)
+	return nil, missingf("Pool tree %q does not contain pool %.256q", tree.Key, name)
 }
 
 // takeParent takes the attribute that names the object, of this type, under which a new one goes.

@@ -7,6 +7,9 @@ type GenerateTimestamp struct {
 	Call[struct {
 		Timestamp yt.Timestamp `yson:"timestamp"`
 	}] `yson:"-"`
+
+	// Count, if above 1, asks for so many timestamps in a row, of which the answer is the first.
+	Count int `yson:"-"`
 }
 
 // ParseYPath turns the inline syntax of a path into attributes.
@@ -20,7 +23,7 @@ type ParseYPath struct {
 // GetSupportedFeatures lists the types and codecs that a cluster knows.
 type GetSupportedFeatures struct {
 	Call[struct {
-		Features map[string][]string `yson:"features"`
+		Features map[string]any `yson:"features"`
 	}] `yson:"-"`
 }
 

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
@@ -28,19 +27,17 @@ func (m Mark) Covers(partition int, table yt.NodeID, tablet guid.GUID) bool {
 
 // passed returns how many rows of a partition a consumer is known to have read. Its offset alone does not tell,
 // since that may be of an earlier queue at this path, or of a partition that resharding has removed.
-func passed(consumer dynamic.View, rows *dynamic.View, queue Ref, partition int) (int64, error) {
-	if err := checkSchema(consumer.Table, ConsumerSchema(), "consumer"); err != nil {
-		return 0, err
-	}
-	mark, err := readMark(&consumer, queue, partition)
+func passed(consumer Consumer, rows *dynamic.View, queue Ref, partition int) (int64, error) {
+	mark, err := readMark(consumer, queue, partition)
 	if err != nil {
 		return 0, err
 	}
 	if mark != nil && !mark.Covers(partition, yt.NodeID(rows.ID), rows.Tablets[partition].ID) {
 		return 0, nil
 	}
+	consumer.View = new(*consumer.View)
 	consumer.Stamped = true
-	stored, err := consumer.Get(row.StreamOf(nil, offsetKey(queue, partition)))
+	stored, err := consumer.state(queue, partition)
 	if stored == nil {
 		return 0, err
 	}
@@ -55,9 +52,9 @@ func passed(consumer dynamic.View, rows *dynamic.View, queue Ref, partition int)
 }
 
 // readMark returns nil if there is none.
-func readMark(consumer *dynamic.View, queue Ref, partition int) (*Mark, error) {
+func readMark(consumer Consumer, queue Ref, partition int) (*Mark, error) {
 	queue.Cluster = MarkCluster
-	stored, err := consumer.Get(row.StreamOf(nil, offsetKey(queue, partition)))
+	stored, err := consumer.state(queue, partition)
 	if stored == nil {
 		return nil, err
 	}

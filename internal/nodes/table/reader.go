@@ -29,6 +29,8 @@ type ReadOptions struct {
 	Own bool
 	// Live hides the rows that have expired.
 	Live bool
+	// Unmerged makes a scan give a row for each store that has its key.
+	Unmerged bool
 
 	ahead bool // see [dynamic.TxOptions.Ahead]
 }
@@ -45,6 +47,7 @@ type Reader struct {
 	own       *dynamic.Tx     // whose writes are shown, if any
 	stamped   bool
 	live      bool
+	unmerged  bool
 	past      bool            // at is the caller's own choice
 	opened    []guid.GUID     // the tables of a pinned read
 	kept      []*dynamic.Pin  // of the tables that were opened by a rich path
@@ -65,7 +68,8 @@ func (sv *Service) BeginRead(ctx context.Context, user string, o ReadOptions) (*
 
 // peek starts a read that holds nothing, and so takes no lock.
 func (sv *Service) peek(ctx context.Context, user string, o ReadOptions) (r Reader, err error) {
-	r = Reader{live: o.Live, ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
+	r = Reader{ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
+	r.live, r.unmerged = o.Live, o.Unmerged
 	if id := TxID(o.Tx); !id.IsZero() {
 		err = r.join(id, o)
 	} else if o.Timestamp != nil && *o.Timestamp <= maxTimestamp {

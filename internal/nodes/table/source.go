@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/tables/dynamic"
@@ -30,6 +31,12 @@ func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.Batc
 			return nil, err
 		}
 	}
+	if s.read.unmerged {
+		if s.remote != nil || s.read.own != nil {
+			return nil, errs.Generic(`"merge_versioned_rows" cannot be false for a replica on another cluster, or after SQL has written`)
+		}
+		return s.ScanUnmerged(ctx, req)
+	}
 	if s.remote != nil {
 		return []row.BatchStream{s.scanRemote(ctx, req)}, nil
 	}
@@ -37,7 +44,7 @@ func (s *dynamicSource) Scan(ctx context.Context, req *scan.Request) ([]row.Batc
 }
 
 // CanReverse implements [scan.Reversible].
-func (s *dynamicSource) CanReverse() bool { return s.remote == nil }
+func (s *dynamicSource) CanReverse() bool { return s.remote == nil && !s.read.unmerged }
 
 // Indexes implements [scan.Indexed].
 func (s *dynamicSource) Indexes() []scan.Index { return s.ScanIndexes() }
