@@ -10,7 +10,6 @@ import pytest
 import yt.wrapper as yt
 import yt.yson as yson
 from yt.wrapper.driver import make_formatted_request, make_request
-from yt.wrapper.http_helpers import get_http_api_commands
 
 from miniyt_pytest import RPC_CONFIG, Cluster, serve
 
@@ -272,10 +271,6 @@ def test_table_backups(rpc: yt.YtClient, miniyt: Cluster) -> None:
         table = {"source_path": source, "destination_path": destination, "ordered_mode": "at_most"}
         return {"clusters": {rpc.get("//sys/@cluster_name"): [table]}}
 
-    if "create_table_backup" not in get_http_api_commands(client=miniyt.client()):
-        with pytest.raises(yt.YtError, match='does not support the method "CreateTableBackup"'):
-            rpc.create_table_backup(manifest("//tmp/t", "//tmp/backup"))
-        return
     rpc.create("table", "//tmp/t", attributes={"dynamic": True, "schema": MIXED, "enable_dynamic_store_read": True})
     rpc.mount_table("//tmp/t", sync=True)
     rpc.insert_rows("//tmp/t", [{"k": 1}])
@@ -285,11 +280,7 @@ def test_table_backups(rpc: yt.YtClient, miniyt: Cluster) -> None:
     assert any("at_most" in call["parameters"] for call in miniyt.report()["calls"])
 
 
-def test_the_query_tracker(rpc: yt.YtClient, miniyt: Cluster) -> None:
-    if "start_query" not in get_http_api_commands(client=miniyt.client()):
-        with pytest.raises(yt.YtError, match='does not support the method "StartQuery"'):
-            rpc.start_query("ql", "1")
-        return
+def test_the_query_tracker(rpc: yt.YtClient) -> None:
     path = mounted(rpc, MIXED)
     rpc.insert_rows(path, [{"k": k, "point": {"x": k, "y": "a"}} for k in range(3)])
     good, bad = (rpc.start_query("ql", f"k, point from [{p}] limit 5", annotations={"n": 1}) for p in (path, "//none"))
@@ -306,3 +297,34 @@ def test_the_query_tracker(rpc: yt.YtClient, miniyt: Cluster) -> None:
     with pytest.raises(yt.YtError):
         rpc.abort_query(good)
     assert "supported_features" in rpc.get_query_tracker_info()
+
+
+def test_yql(rpc: yt.YtClient) -> None:
+    rpc.write_table("//tmp/words", [{"word": word} for word in "abab"])
+    text = "PRAGMA yt.InferSchema; SELECT word, COUNT(*) AS n FROM `//tmp/words` GROUP BY word ORDER BY word"
+    query = rpc.start_query("yql", text)
+    while rpc.get_query(query)["state"] in {"pending", "running"}:
+        time.sleep(0.01)
+    rows = rpc.read_query_result(query, format="yson", raw=False)
+    assert list(rows) == [{"word": "a", "n": 2}, {"word": "b", "n": 2}]
+
+
+def test_a_write_keeps_an_index(rpc: yt.YtClient) -> None:
+    city = {"name": "city", "type": "string"}
+    index = [{**city, "sort_order": "ascending"}, KEY, {"name": "$empty", "type": "int64"}]
+    for path, schema in ("//tmp/t", [KEY, city]), ("//tmp/by_city", index):
+        rpc.create("table", path, attributes={"dynamic": True, "schema": schema})
+    link = {"table_path": "//tmp/t", "index_table_path": "//tmp/by_city", "kind": "full_sync"}
+    rpc.create("secondary_index", attributes={**link, "table_to_index_correspondence": "bijective"})
+    for path in "//tmp/t", "//tmp/by_city":
+        rpc.mount_table(path, sync=True)
+    rpc.insert_rows("//tmp/t", [{"k": k, "city": "Oslo"} for k in range(3)])
+    rpc.insert_rows("//tmp/t", [{"k": 1, "city": "Bern"}])
+    rpc.delete_rows("//tmp/t", [{"k": 2}])
+    assert [(row["city"], row["k"]) for row in rpc.select_rows("* from [//tmp/by_city] limit 9")] == [("Bern", 1), ("Oslo", 0)]
+
+
+def test_liveness(rpc: yt.YtClient) -> None:
+    make_request("check_cluster_liveness", {"check_cypress_root": True}, client=rpc)
+    with pytest.raises(yt.YtError, match="no_such_bundle"):
+        make_request("check_cluster_liveness", {"check_tablet_cell_bundle": "no_such_bundle"}, client=rpc)

@@ -140,25 +140,16 @@ def test_json_differs_only_in_digits_and_blank_lines(http: yt.YtClient, rpc: yt.
         assert json.loads(read(http, "//tmp/t", spec)) == json.loads(read(rpc, "//tmp/t", spec)) == {"d": 0.1}
 
 
-def read_or_skip(http: yt.YtClient, path: str, spec: str) -> bytes:
-    try:
-        return read(http, path, spec)
-    except yt.YtError as error:
-        if "not support" not in str(error):
-            raise
-        pytest.skip("miniyt lacks the format")
-
-
 def test_protobuf(http: yt.YtClient, rpc: yt.YtClient) -> None:
     fields = {"i": "sint64", "u": "fixed64", "d": "double", "b": "bool", "s": "string"}
     columns = [f"{{name={name};field_number={n};proto_type={typ}}}" for n, (name, typ) in enumerate(fields.items(), 1)]
     spec = "<tables=[{columns=[" + ";".join(columns) + "]}]>protobuf"
     http.write_table(create(http, "scalars", "//tmp/t"), ROWS["scalars"])
-    assert read_or_skip(http, "//tmp/t", spec) == read(rpc, "//tmp/t", spec)
+    assert read(http, "//tmp/t", spec) == read(rpc, "//tmp/t", spec)
 
 
 def test_arrow_by_value(http: yt.YtClient, rpc: yt.YtClient) -> None:
     http.write_table(create(http, "scalars", "//tmp/t"), ROWS["scalars"])
-    both = read_or_skip(http, "//tmp/t", "arrow"), read(rpc, "//tmp/t", "arrow")
+    both = read(http, "//tmp/t", "arrow"), read(rpc, "//tmp/t", "arrow")
     ours, theirs = (pyarrow.ipc.open_stream(data).read_all() for data in both)
     assert ours.to_pylist() == theirs.to_pylist()

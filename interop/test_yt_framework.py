@@ -15,6 +15,7 @@ from yt_framework.yt.clients.operation_specs import (
     ReduceSubmitSpec,
     VanillaSubmitSpec,
 )
+from yt_framework.yt.clients.yql import yql_requests as yql
 from yt_framework.yt.factory import create_yt_client
 
 from miniyt_pytest import Cluster
@@ -98,3 +99,33 @@ def test_a_map_reduce_adds_up(framework: Any, job: dict[str, Any]) -> None:
 def test_a_vanilla_task_reports_its_end(framework: Any, job: dict[str, Any], command: str, completes: bool) -> None:
     spec = VanillaSubmitSpec(command=command, task_name="probe", **job)
     assert framework.wait_for_operation(framework.run_vanilla_submit(spec)) is completes
+
+
+IN, OUT, LANDS = "//home/shop/sales", "//home/shop/out", "//home/shop/lands"
+OSLO, BERN = SALES[::2], SALES[1:2]
+
+
+@pytest.mark.parametrize(
+    ("method", "asked", "expected"),
+    [
+        ("filter_table", yql.FilterTableRequest(IN, OUT, "sum > 3"), SALES[1:]),
+        ("select_columns", yql.SelectColumnsRequest(IN, OUT, ["sum"]), [{"sum": 3}, {"sum": 5}, {"sum": 4}]),
+        ("group_by_aggregate", yql.GroupByAggregateRequest(IN, OUT, "city", {"sum": ("sum", "sum")}), TOTALS),
+        ("union_tables", yql.UnionTablesRequest((IN, IN), OUT), SALES + SALES),
+        ("distinct", yql.DistinctRequest(IN, OUT, ["city"]), [{"city": "Oslo"}, {"city": "Bern"}]),
+        ("sort_table", yql.SortTableRequest(IN, OUT, "sum"), OSLO + BERN),
+        ("limit_table", yql.LimitTableRequest(IN, OUT, 2), SALES[:2]),
+        (
+            "join_tables",
+            yql.JoinTablesRequest(IN, LANDS, OUT, "city", select_columns=["a.sum AS sum", "b.land AS land"]),
+            [{"sum": 3, "land": "NO"}, {"sum": 4, "land": "NO"}, {"sum": 5, "land": None}],
+        ),
+    ],
+)
+def test_yql_requests(framework: Any, method: str, asked: object, expected: list[dict[str, Any]]) -> None:
+    framework.write_table(LANDS, [{"city": "Oslo", "land": "NO"}])
+    getattr(framework, f"{method}_request")(asked)
+    rows = table.read_table(framework, OUT, LOG)
+    if method != "sort_table":
+        rows, expected = (sorted(side, key=lambda row: str(sorted(row.items()))) for side in (rows, expected))
+    assert rows == expected

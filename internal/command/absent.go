@@ -26,6 +26,7 @@ var absent = []struct{ reason, names string }{
 	{"it has no Flow pipelines", `
 		get_pipeline_spec set_pipeline_spec remove_pipeline_spec get_pipeline_dynamic_spec set_pipeline_dynamic_spec
 		remove_pipeline_dynamic_spec start_pipeline stop_pipeline pause_pipeline get_pipeline_state get_flow_view flow_execute`},
+	{"its YQL has no DECLARE", `get_query_declared_parameters_info`},
 	{"it has no shuffle service", `start_shuffle write_shuffle_data read_shuffle_data`},
 	{"only tables are written in fragments; use write_file and concatenate", `
 		start_distributed_write_file_session ping_distributed_write_file_session finish_distributed_write_file_session

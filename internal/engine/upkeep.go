@@ -33,6 +33,9 @@ func (e *Engine) checkClusterLiveness(_ context.Context, cmd *command.CheckClust
 	if cmd.CheckClusterLivenessOptions == (yt.CheckClusterLivenessOptions{}) {
 		return errs.Generic("No liveness check methods specified")
 	}
+	if e.Stopped() != nil { // the cause names files, which not every caller may know
+		return errs.Generic("Writes are stopped after a disk failure")
+	}
 	return e.read(cmd, func(s *tree.Session) (err error) {
 		if cmd.CheckTabletCellBundle != nil {
 			_, err = resolveBundle(s, *cmd.CheckTabletCellBundle)

@@ -37,13 +37,6 @@ func nameOwnAddress(c *call, cmd *command.DiscoverProxies) error {
 	return nil
 }
 
-func checkLiveness(c *call) error {
-	if c.conn.listener.house.Gate.WritesStopped() {
-		return errs.Generic("Writes are stopped after a disk failure")
-	}
-	return nil
-}
-
 func countTimestamps(c *call, cmd *command.GenerateTimestamp) error {
 	if err := c.params.Get("count", &cmd.Count); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +20,7 @@ import (
 type method struct {
 	protoreflect.MethodDescriptor
 	adapter
-	command string
-	info    *command.Info // nil if there is no command of that name
+	info *command.Info // nil if the adapter serves it
 }
 
 // adapter holds the steps in which a method differs from its command. Each is optional.
@@ -42,10 +42,9 @@ func step[C command.Command](fn func(*call, C) error) func(*call, command.Comman
 }
 
 var adapters = map[protoreflect.Name]adapter{
-	"Discover":             {serve: discover, public: true},
-	"DiscoverProxies":      {prepare: step(nameOwnAddress), public: true},
-	"CheckClusterLiveness": {serve: checkLiveness},
-	"GenerateTimestamps":   {prepare: step(countTimestamps)},
+	"Discover":           {serve: discover, public: true},
+	"DiscoverProxies":    {prepare: step(nameOwnAddress), public: true},
+	"GenerateTimestamps": {prepare: step(countTimestamps)},
 
 	"StartTransaction":  {run: step(startTransaction)},
 	"AttachTransaction": {run: step(attachTransaction)},
@@ -111,10 +110,8 @@ func methodsOf(s protoreflect.ServiceDescriptor) map[string]*method {
 	for i := range s.Methods().Len() {
 		declared := s.Methods().Get(i)
 		m := &method{MethodDescriptor: declared, adapter: adapters[declared.Name()]}
-		m.command = proto.GetExtension(declared.Options(), pb.E_Command).(string)
-		if m.info = command.Find(command.V4, m.command); m.info == nil {
-			m.info = command.Find(command.RPC, m.command)
-		}
+		name := proto.GetExtension(declared.Options(), pb.E_Command).(string)
+		m.info = cmp.Or(command.Find(command.V4, name), command.Find(command.RPC, name))
 		if m.serve == nil {
 			m.serve = (*call).translate
 		}
@@ -135,11 +132,10 @@ func findMethod(header *pb.RequestHeader) (*method, error) {
 		return nil, rpcwire.Malformed("The client speaks version %d of the protocol, and the server %d", version, s.version)
 	}
 	name := header.GetMethod()
-	m := s.methods[name]
-	switch {
-	case m != nil && (m.command == "" || m.info != nil):
+	if m := s.methods[name]; m != nil {
 		return m, nil
-	case m != nil || slices.Contains(lacking, name):
+	}
+	if slices.Contains(lacking, name) {
 		return nil, errs.Generic("miniyt does not support the method %q", name)
 	}
 	return nil, yterrors.Errorf(yterrors.CodeNoSuchMethod, "Unknown method %.100q", name)

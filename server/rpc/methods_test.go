@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/miniyt/miniyt/internal/proxy/rpcwire"
-	"github.com/miniyt/miniyt/internal/proxy/rpcwire/pb"
 )
 
 // ownKeys are the fields that this package reads, and no command does.
@@ -23,7 +22,7 @@ func TestEveryFieldOfARequestIsKnownToItsCommand(t *testing.T) {
 		for _, key := range rpcwire.Keys(m.Input()) {
 			known := m.info.Takes(key) || m.info.Unsupported().Has(key) || slices.Contains(m.info.NoEffect, key)
 			if !known && !slices.Contains(ownKeys, key) {
-				t.Errorf("%s has the field %s, which %s does not take", name, key, m.command)
+				t.Errorf("%s has the field %s, which %s does not take", name, key, m.info.Name)
 			}
 		}
 	}
@@ -43,15 +42,10 @@ func TestEveryAdapterHasAMethodAndNoLackingOneHas(t *testing.T) {
 	}
 }
 
-func TestAMethodIsRefusedByNameWhileItsCommandIsAbsent(t *testing.T) {
+func TestEveryMethodHasACommandOrServesItself(t *testing.T) {
 	for name, m := range services()["ApiService"].methods {
-		_, err := findMethod(&pb.RequestHeader{Service: new("ApiService"), Method: &name})
-		absent := m.command != "" && m.info == nil
-		if absent != (err != nil) || absent && !strings.Contains(err.Error(), name) {
-			t.Errorf("%s: %v", name, err)
-		}
-		if absent && !strings.Contains(m.command, "quer") && !strings.Contains(m.command, "backup") {
-			t.Errorf("%s names the command %s, which does not exist", name, m.command)
+		if m.info == nil && adapters[m.Name()].serve == nil {
+			t.Errorf("%s names no command that exists", name)
 		}
 	}
 }
