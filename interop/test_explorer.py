@@ -7,6 +7,7 @@ import urllib.request
 from urllib.parse import urlencode
 
 import pytest
+import yt.wrapper
 from playwright.sync_api import expect, sync_playwright
 
 from miniyt_pytest import serve
@@ -37,7 +38,7 @@ def page(browser, miniyt, request):
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
     page.on("request", lambda r: r.url.startswith(miniyt.url) or faults.append(r.url))
-    page.visit = lambda name, **parameters: page.goto(f"{miniyt.url}/ui/#{name}?{urlencode(parameters)}")
+    page.visit = lambda name, /, **parameters: page.goto(f"{miniyt.url}/ui/#{name}?{urlencode(parameters)}")
     yield page
     if directory := os.environ.get("MINIYT_SCREENSHOTS"):
         page.screenshot(path=f"{directory}/{request.node.name}.png")
@@ -62,8 +63,8 @@ def run_query(page, sql):
     page.keyboard.press("Control+Enter")
 
 
-def choose_view(page, name):
-    page.get_by_label("View").click()
+def choose(page, label, name):
+    page.get_by_label(label, exact=True).click()
     page.keyboard.type(name)
     page.keyboard.press("Enter")
 
@@ -143,6 +144,7 @@ def test_failed_operation_shows_stderr(page, yt_client):
     page.get_by_role("link", name=operation.id).click()
     page.get_by_role("button", name="Show stderr").click()
     expect(page.get_by_text("<b>no luck</b>", exact=True)).to_be_visible()
+    expect(cell(page, "1 failed")).to_be_visible()
 
 
 def test_jobs_follow_a_failing_operation(page, yt_client, tmp_path):
@@ -187,7 +189,7 @@ def test_times_and_decimals_show_as_the_command_prints_them(page, yt_client):
     expect(page.locator("td")).to_have_text(shown)
     run_query(page, "SELECT price, moment FROM [//home/t] WHERE price < 0")
     expect(page.locator("td")).to_have_count(2)
-    choose_view(page, "Bars")
+    choose(page, "View", "Bars")
     expect(page.locator("svg")).to_have_attribute("aria-label", "price by moment")
     expect(page.locator("svg rect title")).to_have_text("1969-12-31 23:59:59.999999: -12.30")
 
@@ -200,7 +202,7 @@ def test_columns_keep_their_order(page, yt_client):
     page.visit("query")
     run_query(page, """SELECT 'north' AS region, 5 AS "2024", 4 AS "2023" """)
     expect(page.locator("th")).to_have_text(["region", "2024", "2023"])
-    choose_view(page, "Line")
+    choose(page, "View", "Line")
     expect(page.locator("svg")).to_have_attribute("aria-label", "2023 by region")
 
 
@@ -213,16 +215,55 @@ def test_long_text_is_cut_between_characters(page, yt_client):
     expect(page.locator("pre")).to_have_text("a" + "é" * 32_767)
 
 
-def test_catalog_shows_old_versions(page, miniyt):
-    for method, path, column in ("POST", "", "first"), ("PUT", "/visits", "second"):
-        columns = [{"name": column, "type": "STRING", "nullable": True}]
-        body = json.dumps({"tableName": "visits", "tableType": "MAPPING", "columns": columns}).encode()
-        url = f"{miniyt.url}/v1/database/default/table{path}"
-        urllib.request.urlopen(urllib.request.Request(url, body, method=method))
+def define(miniyt, method, **table):
+    url = f"{miniyt.url}/v1/database/default/table{'/visits' if method == 'PUT' else ''}"
+    body = json.dumps({"tableName": "visits", "tableType": "MAPPING", **table}).encode()
+    urllib.request.urlopen(urllib.request.Request(url, body, method=method))
+
+
+def column(name, typ="STRING", **more):
+    return {"name": name, "type": typ, "nullable": True, **more}
+
+
+def test_catalog_shows_and_compares_versions(page, miniyt):
+    define(miniyt, "POST", columns=[column("first"), column("n", "INT"), column("same")])
+    columns = [column("n", "DECIMAL", precision=9, scale=0), column("same"), column("second")]
+    define(miniyt, "PUT", columns=columns, properties={"team": "web"})
     page.visit("catalog")
     for name in "default", "visits", "Versions", "version 0":
         page.get_by_role("link", name=name).click()
     expect(cell(page, "first")).to_be_visible()
+    for name in "Versions", "what changed":
+        page.get_by_role("link", name=name).click()
+    changes = [
+        "column first", "STRING", "none", "column n", "INT", "DECIMAL(9,0)",
+        "column second", "none", "STRING", "properties.team", "none", "web",
+    ]  # fmt: skip
+    expect(page.locator("td")).to_have_text(changes)
+    type_into(page, "From version", "1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("the same definition")).to_be_visible()
+
+
+def test_a_jump_among_versions_skips_none(page, miniyt):
+    for version in range(121):
+        define(miniyt, "PUT" if version else "POST", columns=[column(f"c{version}")])
+    page.visit("catalog", db="default", name="visits", tab="Versions")
+    type_into(page, "First item", "51")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("to 121 of 121")).to_be_visible()
+    expect(page.locator("tbody tr")).to_have_count(71)
+
+
+def test_a_partition_shows_its_parameter(page, miniyt):
+    storage = {"format": "PARQUET", "dataLakeType": "ICEBERG", "locationId": "main"}
+    partitions = [{"name": "id", "type": "BIGINT", "function": "bucket", "functionParameter": 16}]
+    define(miniyt, "POST", tableType="MANAGED", storage=storage, columns=[column("url")], partitions=partitions)
+    page.visit("catalog", db="default", name="visits")
+    expect(cell(page, "bucket(16)")).to_be_visible()
+    page.get_by_role("link", name="query its rows").click()
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_text("0 rows in")).to_be_visible()
 
 
 def test_query_only_reads_and_draws_a_chart(page, yt_client):
@@ -240,7 +281,7 @@ def test_query_only_reads_and_draws_a_chart(page, yt_client):
     expect(page.get_by_text("The first 1,000 rows")).to_be_visible()
     run("SELECT city, sum(amount) AS revenue\nFROM [//home/sales]\nGROUP BY city\nORDER BY revenue DESC")
     expect(cell(page, "Oslo")).to_be_visible()
-    choose_view(page, "Bars")
+    choose(page, "View", "Bars")
     expect(page.locator("svg rect")).to_have_count(len({i * i % 13 % 7 for i in range(13)}))
 
 
@@ -273,3 +314,172 @@ def test_tokens_and_acls_hold(browser, tmp_path):
             expect(page.get_by_text("closed to you are not shown: pay.")).to_be_visible()
             expect(page.locator("td")).to_have_text(["1"])
         page.close()
+        stranger = browser.new_context(http_credentials={"username": "", "password": "wrong"}).new_page()
+        stranger.goto(address)
+        expect(stranger.locator("body")).to_contain_text("give any name, with one of this server's tokens")
+        stranger.close()
+
+
+def test_the_links_of_the_python_client_lead_to_their_subjects(page, yt_client):
+    write_sales(yt_client, 3)
+    operation = yt_client.run_map("cat", "//home/sales", "//home/out", format="json")
+    page.goto(operation.url)
+    expect(page).to_have_title(f"Operation {operation.id} · miniyt")
+    expect(cell(page, "1 completed")).to_be_visible()
+    query = yt_client.run_query("yql", "SELECT 6 * 7 AS answer; SELECT 'two' AS word")
+    page.goto(yt.wrapper.query_commands.get_query_url(query.id, client=yt_client))
+    expect(cell(page, "42")).to_be_visible()
+    page.get_by_role("link", name="Result 2").click()
+    expect(cell(page, "two")).to_be_visible()
+    page.get_by_role("link", name="Tracker").click()
+    yt_client.start_query("yql", "SELECT * FROM `//none`")
+    expect(cell(page, "failed")).to_be_visible()
+
+
+def test_a_queue_has_counts_tablets_and_its_newest_rows(page, yt_client):
+    attributes = {"dynamic": True, "tablet_count": 2, "schema": [{"name": "text", "type": "string"}]}
+    yt_client.create("table", "//home/q", attributes=attributes)
+    yt_client.mount_table("//home/q", sync=True)
+    yt_client.insert_rows("//home/q", [{"$tablet_index": 1, "text": f"m{i}"} for i in range(12_345)])
+    yt_client.insert_rows("//home/q", [{"$tablet_index": 0, "text": "alone"}])
+    yt_client.trim_rows("//home/q", 1, 45)
+    page.visit("tree", path="//home/q")
+    expect(page.get_by_text("12,301 rows in all")).to_be_visible()
+    expect(cell(page, "alone")).to_be_visible()
+    choose(page, "Tablet", "1")
+    expect(page.locator("tbody tr").first).to_contain_text("m45")
+    yt_client.insert_rows("//home/q", [{"$tablet_index": 1, "text": "latest"}])
+    page.get_by_role("button", name="Newest").click()
+    expect(page.get_by_text("to 12,301 of 12,301")).to_be_visible()
+    page.reload()
+    expect(page.locator("tbody tr").last).to_contain_text("latest")
+
+
+def test_a_query_outlives_reload_and_back(page):
+    page.visit("query")
+    run_query(page, "SELECT 'one' AS a")
+    expect(cell(page, "one")).to_be_visible()
+    run_query(page, "SELECT 'two' AS a")
+    expect(cell(page, "two")).to_be_visible()
+    page.go_back()
+    expect(cell(page, "one")).to_be_visible()
+    expect(page.get_by_label("SQL")).to_have_value("SELECT 'one' AS a")
+    type_into(page, "SQL", "SELECT 'unfinished")
+    page.reload()
+    expect(page.get_by_label("SQL")).to_have_value("SELECT 'unfinished")
+    for name in "Tree", "Query":
+        page.get_by_role("link", name=name).click()
+        expect(page.get_by_role("link", name=name)).to_have_attribute("aria-current", "page")
+    expect(page.get_by_label("SQL")).to_have_value("SELECT 'unfinished")
+
+
+def test_a_query_shows_its_plan(page, yt_client):
+    write_sales(yt_client, 3)
+    page.visit("query", sql="SELECT city, count(*) FROM [//home/sales] WHERE amount > 1 GROUP BY city")
+    page.get_by_role("button", name="Plan").click()
+    expect(page.locator("pre")).to_contain_text("Scan //home/sales")
+
+
+def test_back_returns_to_the_page_and_the_filter(page, yt_client):
+    yt_client.set("//home/many", {f"n{i:04}": i for i in range(5000)})
+    page.visit("tree", path="//home/many")
+    type_into(page, "First item", "9999")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("to 5,000 of 5,000")).to_be_visible()
+    type_into(page, "Filter by name", "n1")
+    expect(page.get_by_text("to 100 of 1,000")).to_be_visible()
+    page.get_by_role("button", name="Next").click()
+    page.get_by_role("link", name="n1150").click()
+    expect(page.locator("pre")).to_have_text("1150")
+    page.go_back()
+    expect(page.get_by_text("to 200 of 1,000")).to_be_visible()
+    expect(page.get_by_label("Filter by name")).to_have_value("n1")
+
+
+def test_locks_and_transactions_name_their_nodes(page, yt_client):
+    page.visit("transactions")
+    expect(page.get_by_text("Nothing here.")).to_have_count(2)
+    with yt_client.Transaction(attributes={"title": "late"}) as tx:
+        yt_client.create("document", "//home/draft")
+        expect(cell(page, "late")).to_be_visible()
+        page.get_by_role("link", name=tx.transaction_id).first.click()
+        expect(page.get_by_text("transaction · late")).to_be_visible()
+        expect(page.get_by_role("link", name="//home/draft")).to_be_visible()
+        page.get_by_role("link", name="Attributes").click()
+        page.get_by_label("Show staged_node_ids").click()
+        page.get_by_role("link", name="//home/draft").click()
+        expect(page.get_by_text("document · owned by root")).to_be_visible()
+        page.visit("tree", path="//home", tab="Locks")
+        expect(cell(page, "//home")).to_be_visible()
+
+
+def test_paths_as_people_type_them(page, yt_client):
+    money = {"type_name": "decimal", "precision": 10, "scale": 2}
+    types = {"price": {"type_name": "optional", "item": money}, "all": {"type_name": "list", "item": money}}
+    yt_client.create("table", "//home/t", attributes={"schema": [{"name": n, "type_v3": t} for n, t in types.items()]})
+    yt_client.create("document", "//home/doc", attributes={"value": {"a": {"b": "deep"}}})
+    yt_client.link("//home/t", "//home/current")
+    yt_client.link("//home/gone", "//home/broken", force=True)
+    page.visit("tree", path="//home/current", tab="Schema")
+    expect(cell(page, "decimal(10,2)")).to_be_visible()
+    expect(cell(page, "list<decimal(10,2)>")).to_be_visible()
+    shown = {
+        "//home/current": "A link to //home/t",
+        "//home/broken": "A broken link to //home/gone",
+        "//home/t/@schema": "strict=true",
+        "//home/t/@": "schema_mode",
+        " //home/ ": "link to //home/t",
+        "//home/doc/a/b": "deep",
+        "//sys/accounts": f"{len(yt_client.list('//sys/accounts'))} items",
+        "//": "map_node",
+        "home": 'A path starts with "//"',
+    }
+    for path, text in shown.items():
+        type_into(page, "Go to a path", path)
+        page.keyboard.press("Enter")
+        expect(page.locator("main")).to_contain_text(text)
+
+
+def test_a_long_stderr_shows_its_end(page, yt_client):
+    write_sales(yt_client, 1)
+    command = "yes é | head -n 1500000 >&2; echo the cause >&2"
+    page.goto(yt_client.run_map(command, "//home/sales", "//home/out", format="json").url)
+    page.get_by_role("button", name="Show stderr").click()
+    expect(page.get_by_text("The last 64.0 KiB of 4.3 MiB.")).to_be_visible()
+    assert page.locator("pre").inner_text().split()[-3:] == ["é", "the", "cause"]
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Download all").click()
+    assert os.path.getsize(saved.value.path()) == 4_500_010
+
+
+def test_charts_on_a_phone(page):
+    page.set_viewport_size({"width": 380, "height": 760})
+    page.visit("query")
+    run_query(page, "SELECT * FROM (VALUES (3, 2023, 'Rio de Janeiro'), (5, 2024, NULL)) t(n, year, city)")
+    choose(page, "View", "Bars")
+    expect(page.locator("svg")).to_have_attribute("aria-label", "year by city")
+    choose(page, "Values", "n")
+    expect(page.locator("svg rect title")).to_have_text(["Rio de Janeiro: 3", "null: 5"])
+    assert page.locator("svg text", has_text="Rio de Janeiro").bounding_box()["height"] >= 12
+    choose(page, "Labels", "year")
+    expect(page.locator("svg")).to_have_attribute("aria-label", "n by year")
+    run_query(page, "SELECT 7 AS n, 'Oslo' AS city")
+    expect(page.locator("svg")).to_have_attribute("aria-label", "n by city")
+    choose(page, "View", "Line")
+    expect(page.locator("svg circle")).to_be_visible()
+
+
+def test_indexes_and_storage(page, miniyt):
+    sql = "CREATE TABLE [//home/users] (id int PRIMARY KEY, email text UNIQUE)"
+    headers = {"Content-Type": "application/json"}
+    body = json.dumps({"query": sql, "output_format": "json"}).encode()
+    urllib.request.urlopen(urllib.request.Request(f"{miniyt.url}/api/v4/execute_sql", body, headers)).read()
+    page.visit("tree", path="//home/users", tab="Storage")
+    expect(cell(page, "mounted")).to_be_visible()
+    for name in "Indexes", "//home/users.email_key":
+        page.get_by_role("link", name=name).click()
+    expect(page).to_have_title("//home/users.email_key · miniyt")
+    page.get_by_role("link", name="Indexes").click()
+    expect(page.get_by_text("This table is an index of //home/users.")).to_be_visible()
+    page.locator("header").get_by_role("link", name="Storage").click()
+    expect(page.get_by_text("of 1.0 GiB")).to_be_visible()

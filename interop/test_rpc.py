@@ -321,10 +321,5 @@ def test_a_write_keeps_an_index(rpc: yt.YtClient) -> None:
     rpc.insert_rows("//tmp/t", [{"k": k, "city": "Oslo"} for k in range(3)])
     rpc.insert_rows("//tmp/t", [{"k": 1, "city": "Bern"}])
     rpc.delete_rows("//tmp/t", [{"k": 2}])
-    assert [(row["city"], row["k"]) for row in rpc.select_rows("* from [//tmp/by_city] limit 9")] == [("Bern", 1), ("Oslo", 0)]
-
-
-def test_liveness(rpc: yt.YtClient) -> None:
-    make_request("check_cluster_liveness", {"check_cypress_root": True}, client=rpc)
-    with pytest.raises(yt.YtError, match="no_such_bundle"):
-        make_request("check_cluster_liveness", {"check_tablet_cell_bundle": "no_such_bundle"}, client=rpc)
+    rows = rpc.select_rows("* from [//tmp/by_city] limit 9")
+    assert [(row["city"], row["k"]) for row in rows] == [("Bern", 1), ("Oslo", 0)]

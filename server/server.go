@@ -109,7 +109,8 @@ func New(c miniyt.Client, config Config) *Server {
 		MaxBodySize: config.MaxBodySize, MaxUploadSize: config.MaxUploadSize,
 	})
 	s.handlePage("GET "+explorer.Prefix, http.HandlerFunc(explorer.Serve))
-	s.handlePage("GET /{$}", http.RedirectHandler(explorer.Prefix, http.StatusFound))
+	s.handlePage("GET /{$}", http.HandlerFunc(explorer.Enter))
+	s.handlePage(explorer.QueryPattern, http.HandlerFunc(explorer.EnterQuery))
 	return s
 }
 
@@ -210,10 +211,11 @@ func ClientOf(r *http.Request) miniyt.Client {
 func (s *Server) authenticated(h http.Handler, prompt bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		user, err := s.gate.Authenticate(r.Context(), callerOf(r))
+		if err != nil && prompt && r.ContentLength == 0 {
+			s.askForToken(w, r, err)
+			return
+		}
 		if err != nil {
-			if prompt {
-				w.Header().Set("WWW-Authenticate", `Basic realm="miniyt: any name, and a token as the password"`)
-			}
 			s.turnAway(w, r, err)
 			return
 		}
@@ -223,6 +225,16 @@ func (s *Server) authenticated(h http.Handler, prompt bool) http.Handler {
 		r.Body = io.NopCloser(body.held())
 		h.ServeHTTP(w, r)
 	})
+}
+
+// askForToken has a browser ask for a password. It shows the text if its user gives up.
+func (s *Server) askForToken(w http.ResponseWriter, r *http.Request, err error) {
+	s.gate.TurnedAway(r.Context(), r.RemoteAddr, err)
+	w.Header().Set("WWW-Authenticate", `Basic realm="miniyt: any name, and a token as the password"`)
+	const advice = "Reload this page, and give any name, with one of this server's tokens as the password."
+	status, tree := classify(err)
+	s.limitWriting(w)
+	http.Error(w, tree.Message+"\n\n"+advice, status)
 }
 
 // turnAway refuses a request without reading its body.

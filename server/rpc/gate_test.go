@@ -233,3 +233,9 @@ func TestHostileModeShufflesAList(t *testing.T) {
 	}
 	equal(t, len(orders) > 1, true)
 }
+
+func TestLivenessChecksWhatItIsAskedTo(t *testing.T) {
+	_, p := connect(t, rpctest.Go)
+	p.do("CheckClusterLiveness", "{check_cypress_root=%true}")
+	wantText(t, p.fails("CheckClusterLiveness", "{check_cypress_root=%true;check_tablet_cell_bundle=absent}"), "absent")
+}

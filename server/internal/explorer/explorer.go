@@ -5,6 +5,7 @@ package explorer
 import (
 	"embed"
 	"net/http"
+	"net/url"
 	"path"
 	"strings"
 )
@@ -27,4 +28,17 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
 	}
 	http.ServeFileFS(w, r, files, path.Join("files", strings.TrimPrefix(r.URL.Path, Prefix)))
+}
+
+// Enter leads from the server's root to the explorer. The query may name an operation, as in the Python client's links.
+func Enter(w http.ResponseWriter, r *http.Request) {
+	http.Redirect(w, r, (&url.URL{Path: Prefix, RawQuery: r.URL.RawQuery}).String(), http.StatusFound)
+}
+
+// QueryPattern is the route of the Python client's links to tracked queries, which [EnterQuery] serves.
+const QueryPattern = "GET /queries/{id}"
+
+// EnterQuery leads to the page of a tracked query.
+func EnterQuery(w http.ResponseWriter, r *http.Request) {
+	http.Redirect(w, r, Prefix+"#tracker?id="+url.QueryEscape(r.PathValue("id")), http.StatusFound)
 }

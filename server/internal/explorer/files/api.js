@@ -1,7 +1,7 @@
 // Calls of the HTTP API. Strings in parameters and answers are bytes; see values.js.
 
 import {columnsIn, typedRow} from './types.js';
-import {Attributed, decode, decodeInOrder, fromBytes, wholeCharacters} from './values.js';
+import {Attributed, decode, decodeInOrder, fromBytes} from './values.js';
 
 const exact = {annotate_with_types: true, stringify: true, stringify_nan_and_infinity: true};
 const readable = {...exact, decimal_mode: 'text', uuid_mode: 'text_yql', string_length_limit: 2000};
@@ -17,10 +17,12 @@ export function leavePage() {
 }
 
 /** Joins the messages of a tree of errors, with the innermost last. */
-export function errorText(error, indent = '') {
-    const inner = (error.inner_errors ?? []).map((e) => '\n' + errorText(e, indent + '  '));
-    return indent + fromBytes(error.message ?? '') + inner.join('');
+export function errorBytes(error, indent = '') {
+    const inner = (error.inner_errors ?? []).map((e) => '\n' + errorBytes(e, indent + '  '));
+    return indent + (error.message ?? '') + inner.join('');
 }
+
+export const errorText = (error) => fromBytes(errorBytes(error));
 
 // location.origin has no credentials, which fetch refuses in a URL.
 const request = (path, init) => fetch(location.origin + path, {signal: page.signal, ...init});
@@ -40,25 +42,31 @@ export async function call(command, parameters) {
     return decode(await (await send(command, {...parameters, output_format: json(exact)})).json());
 }
 
+// A look must not keep a node from expiring.
+const quietly = {suppress_access_tracking: true, suppress_expiration_timeout_renewal: true};
+
 /** Reads a node, or the named attributes at a path that ends in "/@". */
 export async function get(path, attributes) {
-    const quietly = {suppress_access_tracking: true, suppress_expiration_timeout_renewal: true};
     return (await call('get', {path, attributes, ...quietly})).value;
+}
+
+/** Runs a `get` for each set of parameters, in one request. One that fails gives undefined. */
+export async function getEach(all) {
+    const requests = all.map((parameters) => ({command: 'get', parameters: {...parameters, ...quietly}}));
+    return (await call('execute_batch', {requests})).results.map((result) => result.output?.value);
 }
 
 /** Lists a node as objects of the named attributes and `name`, by name. */
 export async function list(path, attributes) {
-    const {value} = await call('list', {path, attributes, suppress_expiration_timeout_renewal: true});
+    const {value} = await call('list', {path, attributes, ...quietly});
     return (value instanceof Attributed ? value.value : value)
         .map((item) => (item instanceof Attributed ? {...item.attributes, name: item.value} : {name: item}))
         .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-/** Runs a command with a binary answer, which may end in the middle of a character if it is `cut`. */
-export async function text(command, parameters, cut) {
-    const answer = new Uint8Array(await (await send(command, parameters)).arrayBuffer());
-    const bytes = Array.from(answer, (b) => String.fromCharCode(b)).join('');
-    return fromBytes(cut ? wholeCharacters(bytes) : bytes);
+/** Runs a command with a binary answer. */
+export async function bytes(command, parameters) {
+    return new Uint8Array(await (await send(command, parameters)).arrayBuffer());
 }
 
 /**

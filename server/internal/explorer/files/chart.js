@@ -1,63 +1,116 @@
-// A chart of one numeric column against another column.
+// A chart of one numeric column against another column. It is drawn at the size that it is seen, so its text stays readable.
 
 import {Numeric, fromBytes, show} from './values.js';
-import {columnsOf, h, muted} from './widgets.js';
+import {columnsOf, h} from './widgets.js';
 
-const frame = {width: 1000, height: 320, left: 64, top: 28, right: 990, bottom: 292};
-const maxLabel = 26; // characters, as many as a timestamp has
 const characterWidth = 7;
+const maxLabel = 26; // characters, as many as a timestamp has
+const barPitch = 24;
+const titleHeight = 28;
 const compact = new Intl.NumberFormat('en-US', {notation: 'compact', maximumSignificantDigits: 4});
 
 function svg(tag, attributes, ...children) {
     const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
     for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-    element.append(...children);
+    element.append(...children.flat().filter(Boolean));
     return element;
 }
 
-/** Returns round values that cover zero and every one of `values`. */
-function ticksFor(values) {
+const text = (x, y, anchor, content) => svg('text', {x, y, 'text-anchor': anchor}, content);
+const hint = (point) => svg('title', {}, `${point.label}: ${point.value}`);
+const hasValue = (point) => point.value instanceof Numeric && Number.isFinite(+point.value);
+
+/** Returns about `steps` round values that cover zero and every point, and the share of their span at which a value lies. */
+function scaleFor(points, steps) {
+    const values = points.filter(hasValue).map((point) => +point.value);
     const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
-    const rough = (high - low || 1) / 5;
+    const rough = high / steps - low / steps || 1;
     const step = [1, 2, 5, 10].map((m) => m * 10 ** Math.floor(Math.log10(rough))).find((s) => s >= rough);
     const first = Math.floor(low / step);
-    return Array.from({length: Math.max(2, Math.ceil(high / step) - first + 1)}, (_, i) => (first + i) * step);
+    const ticks = Array.from({length: Math.max(2, Math.ceil(high / step) - first + 1)}, (_, i) => (first + i) * step);
+    return {ticks, share: (value) => (value - ticks[0]) / (ticks.at(-1) - ticks[0])};
 }
 
-function shorten(label) {
+function shorten(label, length) {
     const characters = [...label];
-    return characters.length > maxLabel ? characters.slice(0, maxLabel - 1).join('') + '…' : label;
+    return characters.length > length ? characters.slice(0, length - 1).join('') + '…' : label;
 }
 
-/** Returns as many of the points' labels as fit side by side, evenly spread. */
-function labels(points, slot) {
-    const widest = Math.max(...points.map((p) => shorten(p.label).length + 2)) * characterWidth;
-    const fits = (p) => p.x + widest / 2 <= frame.width + characterWidth && p.x - widest / 2 >= -characterWidth;
-    return points.filter(fits).filter((_, i) => i % Math.ceil(widest / slot) === 0)
-        .map((p) => svg('text', {x: p.x, y: frame.bottom + 18, 'text-anchor': 'middle'}, shorten(p.label)));
+const widestLabel = (points, length) => Math.max(...points.map((point) => shorten(point.label, length).length)) * characterWidth;
+
+/** Bars lie flat, one under another, so every label has room. */
+function bars(points, width) {
+    const length = Math.min(maxLabel, Math.floor((width * 0.45) / characterWidth));
+    const left = widestLabel(points, length) + 16;
+    const right = width - 24;
+    const top = titleHeight + 16;
+    const height = top + points.length * barPitch;
+    const {ticks, share} = scaleFor(points, Math.max(2, Math.floor((right - left) / 120)));
+    const x = (value) => left + share(value) * (right - left);
+    const grid = ticks.flatMap((tick) => [
+        svg('line', {x1: x(tick), x2: x(tick), y1: top, y2: height}),
+        text(x(tick), top - 6, 'middle', compact.format(tick)),
+    ]);
+    const marks = points.flatMap((point, i) => {
+        const y = top + i * barPitch;
+        const label = text(left - 8, y + 16, 'end', shorten(point.label, length));
+        if (!hasValue(point)) return label;
+        const place = {x: x(Math.min(0, point.value)), width: Math.abs(x(point.value) - x(0)), y: y + 4, height: barPitch - 8};
+        return [label, svg('rect', place, hint(point))];
+    });
+    return {height, parts: [...grid, ...marks]};
 }
 
-/** Draws the last numeric column as "bars" or a "line", against the first of the others. */
-export function chart(rows, kind) {
+/** A line has a dot for each value, a gap for each null, and as many labels as fit side by side. */
+function line(points, width) {
+    const [left, height, bottom] = [56, 320, 292];
+    const slot = (width - left) / points.length;
+    const {ticks, share} = scaleFor(points, 5);
+    const x = (i) => left + slot * (i + 0.5);
+    const y = (value) => bottom - share(value) * (bottom - titleHeight);
+    const grid = ticks.flatMap((tick) => [
+        svg('line', {x1: left, x2: width, y1: y(tick), y2: y(tick)}),
+        text(left - 8, y(tick) + 4, 'end', compact.format(tick)),
+    ]);
+    const joined = (i) => i > 0 && hasValue(points[i - 1]);
+    const path = points.map((point, i) => (hasValue(point) ? `${joined(i) ? 'L' : 'M'}${x(i)},${y(point.value)}` : ''));
+    const dots = points.map((point, i) => hasValue(point) && svg('circle', {cx: x(i), cy: y(point.value), r: slot > 8 ? 3 : 1}, hint(point)));
+    const room = widestLabel(points, maxLabel) + 2 * characterWidth;
+    const labels = points
+        .map((point, i) => ({...point, x: x(i)}))
+        .filter((point) => point.x >= room / 2 - characterWidth && point.x <= width - room / 2 + characterWidth)
+        .filter((_, i) => i % Math.ceil(room / slot) === 0)
+        .map((point) => text(point.x, bottom + 18, 'middle', shorten(point.label, maxLabel)));
+    return {height, parts: [...grid, svg('path', {d: path.join('')}), ...dots, ...labels]};
+}
+
+/**
+ * Returns the columns that may be drawn, and the choice of them: the `asked` one if it is possible. Otherwise the last
+ * numeric column is drawn against the first that is not numeric, or the first of the others, or else the row's number.
+ */
+export function axesFor(rows, asked) {
     const columns = columnsOf(rows);
-    const measure = columns.findLast((name) => rows.some((row) => row.get(name) instanceof Numeric));
-    if (measure === undefined) return h('p', {}, muted('A chart needs a numeric column.'));
-    const across = columns.find((name) => name !== measure);
-    const labelOf = (row, i) => (across === undefined ? String(i + 1) : show(row.get(across)));
-    const slot = (frame.right - frame.left) / rows.length;
-    const all = rows.map((row, i) => ({x: frame.left + slot * (i + 0.5), label: labelOf(row, i), value: row.get(measure)}));
-    const points = all.filter((p) => p.value instanceof Numeric && Number.isFinite(+p.value));
-    const ticks = ticksFor(points.map((p) => +p.value));
-    const y = (value) => frame.bottom - ((value - ticks[0]) / (ticks.at(-1) - ticks[0])) * (frame.bottom - frame.top);
-    const bar = (p) => svg('rect', {x: p.x - slot * 0.35, width: slot * 0.7, y: y(Math.max(0, p.value)), height: Math.abs(y(p.value) - y(0))},
-        svg('title', {}, `${p.label}: ${p.value}`));
+    const numeric = columns.filter((name) => rows.some((row) => row.get(name) instanceof Numeric));
+    const measure = numeric.includes(asked.measure) ? asked.measure : numeric.at(-1);
+    const others = columns.filter((name) => name !== measure);
+    const across = others.includes(asked.across) ? asked.across : others.find((name) => !numeric.includes(name)) ?? others[0];
+    return {numeric, others, measure, across};
+}
+
+/** Draws rows as "Bars" or as a "Line". */
+export function chart(rows, kind, {measure, across}) {
+    const labelOf = (value) => (value === null || value === undefined ? 'null' : show(value));
+    const points = rows.map((row, i) => ({label: across === undefined ? String(i + 1) : labelOf(row.get(across)), value: row.get(measure)}));
     const title = `${fromBytes(measure)} by ${fromBytes(across ?? 'row')}`;
-    return svg('svg', {class: 'chart', viewBox: `0 0 ${frame.width} ${frame.height}`, role: 'img', 'aria-label': title},
-        svg('text', {x: frame.left, y: 14}, title),
-        ...ticks.flatMap((tick) => [
-            svg('line', {x1: frame.left, x2: frame.right, y1: y(tick), y2: y(tick)}),
-            svg('text', {x: frame.left - 8, y: y(tick) + 4, 'text-anchor': 'end'}, compact.format(tick)),
-        ]),
-        ...(kind === 'bars' ? points.map(bar) : [svg('polyline', {points: points.map((p) => `${p.x},${y(p.value)}`).join(' ')})]),
-        ...labels(all, slot));
+    const box = h('div', {});
+    let drawnAt = 0;
+    const draw = () => {
+        const width = box.clientWidth;
+        if (width === 0 || width === drawnAt) return;
+        drawnAt = width;
+        const {height, parts} = (kind === 'Bars' ? bars : line)(points, width);
+        box.replaceChildren(svg('svg', {class: 'chart', width, height, role: 'img', 'aria-label': title}, text(0, 14, 'start', title), parts));
+    };
+    new ResizeObserver(() => requestAnimationFrame(draw)).observe(box);
+    return box;
 }

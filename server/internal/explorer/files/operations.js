@@ -1,39 +1,23 @@
 // Operations, their progress, and the stderr of their jobs.
 
 import * as api from './api.js';
-import {show} from './values.js';
-import {count, counted, fill, h, later, link, muted, pagedList, state, table, tabs, time, valueCell} from './widgets.js';
+import {pagedList} from './paging.js';
+import {show, textOf} from './values.js';
+import {
+    block, blockLength, count, counted, download, errorBlock, h, later, link, muted, note, refreshed, size, state, table, tabs, time, valueCell,
+} from './widgets.js';
 
-const refreshMs = 1000;
 const maxJobs = 1000;
 const defaultStderrLimit = 5 * 1024 * 1024;
 const finished = (operation) => ['completed', 'failed', 'aborted'].includes(operation.state);
 
-/**
- * Shows what `render` makes of the `data` that `load` gives, and again every second for as long as
- * it says `live`. What has not changed is left alone, with its focus and its selection.
- */
-function refreshed(load, render) {
-    const box = h('div', {});
-    let shown;
-    const refresh = async () => {
-        const loading = load();
-        const {data, live} = await loading.catch(() => ({})); // fill shows the error
-        const text = JSON.stringify(data ?? null);
-        if (text !== shown) await fill(box, async () => render((await loading).data));
-        shown = text;
-        if (live) setTimeout(() => box.isConnected && refresh(), refreshMs);
-    };
-    refresh();
-    return box;
-}
-
+// The total counts neither failed jobs nor those that an end of the operation has spared, so it is not shown.
 function progress(operation) {
     const jobs = operation.brief_progress?.jobs;
     if (!jobs) return '';
-    const failed = Number(jobs.failed) > 0 ? `, ${count(jobs.failed)} failed` : '';
-    const bar = h('progress', {max: Number(jobs.total) || 1, value: Number(jobs.completed)});
-    return h('span', {}, bar, `${count(jobs.completed)} of ${count(jobs.total)} jobs${failed}`);
+    const states = ['completed', 'running', 'pending', 'failed', 'aborted'].filter((name) => jobs[name] > 0);
+    const bar = !finished(operation) && h('progress', {max: Number(jobs.total) || 1, value: Number(jobs.completed)});
+    return [bar, states.map((name) => `${count(jobs[name])} ${name}`).join(', ') || 'none'];
 }
 
 const operationsTable = (operations) => table(operations, [
@@ -42,7 +26,7 @@ const operationsTable = (operations) => table(operations, [
     ['Type', (o) => o.type],
     ['User', (o) => valueCell(o.authenticated_user)],
     ['State', (o) => state(o.suspended ? 'suspended' : o.state)],
-    ['Progress', progress],
+    ['Jobs', progress],
     ['Started (UTC)', (o) => time(o.start_time)],
 ]);
 
@@ -51,53 +35,46 @@ export function operationsPage(parameters) {
 }
 
 function listPage(before) {
-    const load = async () => {
-        const data = await api.call('list_operations', {cursor_time: before});
-        return {data, live: !data.operations.every(finished)};
-    };
+    const load = () => api.call('list_operations', {cursor_time: before});
     return [h('h1', {}, 'Operations'), refreshed(load, ({operations, incomplete}) => [
         operationsTable(operations),
         incomplete && h('p', {}, link('Older', 'operations', {before: operations.at(-1).start_time})),
     ])];
 }
 
-function operationPage(parameters) {
-    const id = {operation_id: parameters.id};
-    const load = async () => {
-        const operation = await api.call('get_operation', id);
-        return {data: operation, live: !finished(operation)};
-    };
-    const status = refreshed(load, (operation) => {
+function operationPage({id, tab}) {
+    const which = {operation_id: id};
+    const load = () => api.call('get_operation', which);
+    const render = (operation) => {
         const error = operation.result?.error;
-        return [operationsTable([operation]), Number(error?.code) > 0 && h('pre', {className: 'error'}, api.errorText(error))];
-    });
-    return [h('h1', {}, 'Operation'), status, ...tabs('operations', parameters, {
-        Jobs: () => jobsView(id),
-        Spec: async () => h('pre', {}, show((await api.call('get_operation', id)).spec, '')),
+        return [operationsTable([operation]), Number(error?.code) > 0 && errorBlock(api.errorText(error))];
+    };
+    return [h('h1', {}, 'Operation ', id), refreshed(load, render, finished), ...tabs('operations', {id}, tab, {
+        Jobs: () => jobsView(which),
+        Spec: async () => block(show((await load()).spec, '')),
     })];
 }
 
-function jobsView(id) {
-    const place = {offset: 0};
+function jobsView(which) {
     const revealed = new Set();
     const load = async () => {
         // In this order, the jobs of a finished operation are in their last state.
-        const operation = await api.call('get_operation', {...id, attributes: ['state', 'spec']});
+        const operation = await api.call('get_operation', {...which, attributes: ['state', 'spec']});
         const attributes = ['id', 'type', 'task_name', 'state', 'error', 'stderr_size'];
-        const {jobs} = await api.call('list_jobs', {...id, attributes, limit: maxJobs + 1});
-        return {data: {jobs, spec: operation.spec}, live: !finished(operation)};
+        const {jobs} = await api.call('list_jobs', {...which, attributes, limit: maxJobs + 1});
+        return {...operation, jobs};
     };
     return refreshed(load, ({jobs, spec}) => [
-        jobs.length > maxJobs && h('p', {}, muted(`The first ${count(maxJobs)} jobs.`)),
-        pagedList(jobs.slice(0, maxJobs), (page) => jobsTable(page, (job) => stderrCell(id, job, spec, revealed)), place),
-    ]);
+        jobs.length > maxJobs && note(`The first ${count(maxJobs)} jobs.`),
+        pagedList(jobs.slice(0, maxJobs), (page) => jobsTable(page, (job) => stderrCell(which, job, spec, revealed))),
+    ], finished);
 }
 
 const jobsTable = (jobs, stderr) => table(jobs, [
     ['Job', (job) => job.id],
     ['Type', (job) => job.type],
     ['State', (job) => state(job.state)],
-    ['Error', (job) => job.error && api.errorText(job.error)],
+    ['Error', (job) => job.error && valueCell(api.errorBytes(job.error))],
     ['Stderr', stderr],
 ]);
 
@@ -106,15 +83,22 @@ function stderrLimit(job, spec = {}) {
     return Number((section ?? (job.type.endsWith('reduce') ? spec.reducer : spec.mapper))?.max_stderr_size ?? defaultStderrLimit);
 }
 
+/** Shows the end of a long stderr, where the cause of a failure usually is. */
+async function stderrView(which, job, limit) {
+    const bytes = await api.bytes('get_job_stderr', {...which, job_id: job.id});
+    const cutEnd = bytes.length >= limit;
+    const cutStart = bytes.length > blockLength;
+    return [
+        cutStart && h('p', {}, muted(`The last ${size(blockLength)} of ${size(bytes.length)}. `), download(bytes, `stderr-${job.id}.txt`)),
+        h('pre', {className: 'log'}, textOf(bytes.subarray(-blockLength), {cutStart, cutEnd})),
+        cutEnd && muted(`Cut at ${counted(bytes.length, 'byte')}, the job's max_stderr_size.`),
+    ];
+}
+
 /** `revealed` holds the ids of the jobs whose stderr the visitor has asked for. */
-function stderrCell(id, job, spec, revealed) {
-    const size = Number(job.stderr_size ?? 0);
-    if (size === 0 && job.state !== 'running') return muted('none kept');
-    const cut = size >= stderrLimit(job, spec);
-    const stderr = () => later(async () => [
-        h('pre', {}, await api.text('get_job_stderr', {...id, job_id: job.id}, cut)),
-        cut && muted(`Cut at ${counted(size, 'byte')}, the job's max_stderr_size.`),
-    ]);
+function stderrCell(which, job, spec, revealed) {
+    if (Number(job.stderr_size ?? 0) === 0 && job.state !== 'running') return muted('none kept');
+    const stderr = () => later(() => stderrView(which, job, stderrLimit(job, spec)));
     const reveal = ({target}) => {
         revealed.add(job.id);
         target.replaceWith(stderr());

@@ -1,41 +1,64 @@
-// Read-only SQL, shown as a table or a chart.
+// Read-only SQL, with its result or its plan.
 
+import {advance, current} from './address.js';
 import * as api from './api.js';
-import {chart} from './chart.js';
-import {toBytes} from './values.js';
-import {counted, fill, h, href, muted, pagedList, rowsTable} from './widgets.js';
+import {maxRows, resultView} from './result.js';
+import {show, toBytes} from './values.js';
+import {block, counted, fill, h, muted} from './widgets.js';
 
-const maxRows = 1000;
+/** The latest answers, by their text. Back shows one again: only the visitor starts a query, since it may be costly. */
+const answers = new Map();
+const keptAnswers = 10;
 
-export function queryPage(parameters) {
+// A draft is what has been typed since the address had a text, which is its key. It lasts as long as the browser's tab.
+const draftKey = () => 'draft ' + (current().parameters.sql ?? '');
+const latestKey = 'latest';
+
+export function queryPage({sql, plan}) {
     const result = h('div', {});
     const editor = h('textarea', {
         rows: 5,
-        value: parameters.sql ?? '',
+        value: (sql === undefined ? sessionStorage.getItem(latestKey) : sessionStorage.getItem(draftKey()) ?? sql) ?? '',
         spellcheck: false,
         ariaLabel: 'SQL',
         placeholder: 'SELECT city, count(*) AS n FROM [//home/people] GROUP BY city',
     });
+    editor.addEventListener('input', () => {
+        sessionStorage.setItem(draftKey(), editor.value);
+        sessionStorage.setItem(latestKey, editor.value);
+    });
     editor.addEventListener('keydown', (event) => {
         if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) run();
     });
-    // A link only fills the editor: following one must not start a costly query.
-    function run() {
+    function run(plan) {
         api.leavePage();
-        history.replaceState(null, '', href('query', {sql: editor.value}));
+        sessionStorage.removeItem(draftKey());
+        sessionStorage.setItem(latestKey, editor.value);
+        advance({sql: editor.value, plan, from: undefined});
         result.replaceChildren(muted('Running…'));
-        fill(result, () => execute(editor.value));
+        fill(result, async () => answerView(await execute(statement(editor.value, plan)), plan));
     }
-    const bar = h('div', {className: 'bar'}, h('button', {className: 'primary', onclick: run}, 'Run'), muted('Ctrl+Enter. Queries here only read.'));
-    return [h('h1', {}, 'Query'), editor, bar, result];
+    const earlier = answers.get(statement(sql, plan));
+    if (earlier) fill(result, () => answerView(earlier, plan));
+    return [h('h1', {}, 'Query'), editor, h('div', {className: 'bar'},
+        h('button', {className: 'primary', onclick: () => run()}, 'Run'),
+        h('button', {onclick: () => run('yes')}, 'Plan'),
+        muted('Ctrl+Enter runs it. Queries here only read.')), result];
 }
 
+const statement = (sql, plan) => (plan ? 'EXPLAIN\n' + sql : sql);
+
 async function execute(sql) {
+    answers.delete(sql);
     const start = performance.now();
     const {rows, more} = await api.rows('execute_sql', {query: toBytes(sql), read_only: true}, maxRows);
-    const took = `${more ? 'The first ' : ''}${counted(rows.length, 'row')} in ${Math.round(performance.now() - start)} ms`;
-    const views = {Table: () => pagedList(rows, rowsTable), Bars: () => chart(rows, 'bars'), Line: () => chart(rows, 'line')};
-    const box = h('div', {}, views.Table());
-    const choose = (event) => box.replaceChildren(views[event.target.value]());
-    return [h('div', {className: 'bar'}, h('select', {ariaLabel: 'View', onchange: choose}, Object.keys(views).map((v) => h('option', {}, v))), muted(took)), box];
+    const took = Math.round(performance.now() - start);
+    const remark = `${more ? 'The first ' : ''}${counted(rows.length, 'row')} in ${took} ms, at ${new Date().toLocaleTimeString()}`;
+    answers.set(sql, {rows, remark});
+    if (answers.size > keptAnswers) answers.delete(answers.keys().next().value);
+    return {rows, remark};
+}
+
+function answerView({rows, remark}, plan) {
+    return plan ? block(rows.map((row) => show(row.get('plan'))).join('\n')) : resultView(rows, remark);
 }

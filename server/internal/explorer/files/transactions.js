@@ -1,48 +1,56 @@
 // Live master transactions and their locks.
 
 import * as api from './api.js';
+import {pagedList} from './paging.js';
 import {fromBytes} from './values.js';
-import {h, link, pagedList, state, table, time, valueCell} from './widgets.js';
+import {h, link, refreshed, state, table, time, valueCell} from './widgets.js';
 
-const objectLink = (id) => (id && id !== '0-0-0-0' ? link(id, 'tree', {path: '#' + id, tab: 'Attributes'}) : '');
+const lockAttributes = ['id', 'node_id', 'mode', 'child_key', 'attribute_key', 'state', 'transaction_id'];
+const allLocks = () => api.list('//sys/locks', lockAttributes);
 
-/** Shows locks, with the path of each one's node where it is known. */
-export function locksTable(locks) {
-    return table(locks, [
-        ['Lock', (l) => objectLink(l.id)],
-        ['Node', (l) => (l.path ? link(fromBytes(l.path), 'tree', {path: '#' + l.node_id}) : objectLink(l.node_id))],
-        ['Mode', (l) => l.mode],
-        ['Key', (l) => valueCell(l.child_key ?? (l.attribute_key && '@' + l.attribute_key))],
-        ['State', (l) => state(l.state)],
-        ['Transaction', (l) => objectLink(l.transaction_id)],
-    ]);
+/** Links to an object by its id, which may be that of none. */
+export const objectLink = (id, label = id) => (id && id !== '0-0-0-0' ? link(label, 'tree', {path: '#' + id}) : '');
+
+/** Links to the nodes of some locks. Each is named by the path that its transaction sees, which others may not. */
+export async function nodeLinks(locks) {
+    const paths = await api.getEach(locks.map((l) => ({path: `#${l.node_id}&/@path`, transaction_id: l.transaction_id})));
+    return locks.map((l, i) => objectLink(l.node_id, fromBytes(paths[i] ?? l.node_id)));
 }
 
-async function withPaths(locks) {
-    const requests = locks.map((l) => ({
-        command: 'get',
-        parameters: {path: `#${l.node_id}&/@path`, transaction_id: l.transaction_id, suppress_expiration_timeout_renewal: true},
-    }));
-    const {results} = await api.call('execute_batch', {requests});
-    return locksTable(locks.map((l, i) => ({...l, path: results[i].output?.value})));
+/** Shows locks, a page at a time. */
+export function locksView(locks) {
+    return pagedList(locks, async (page) => {
+        const nodes = await nodeLinks(page);
+        return table(page.map((l, i) => ({...l, node: nodes[i]})), [
+            ['Node', (l) => l.node],
+            ['Mode', (l) => l.mode],
+            ['Key', (l) => valueCell(l.child_key ?? (l.attribute_key && '@' + l.attribute_key))],
+            ['State', (l) => state(l.state)],
+            ['Transaction', (l) => objectLink(l.transaction_id)],
+            ['Lock', (l) => objectLink(l.id)],
+        ]);
+    }, {key: 'locks'});
 }
 
-export async function transactionsPage() {
-    const [transactions, locks] = await Promise.all([
-        api.list('//sys/transactions', ['title', 'owner', 'parent_id', 'start_time', 'last_ping_time']),
-        api.list('//sys/locks', ['id', 'node_id', 'mode', 'child_key', 'attribute_key', 'state', 'transaction_id']),
+/** Shows the locks of one transaction. */
+export function transactionLocks(id) {
+    return refreshed(async () => (await allLocks()).filter((l) => l.transaction_id === id), locksView);
+}
+
+export function transactionsPage() {
+    const load = () => api.list('//sys/transactions', ['title', 'owner', 'parent_id', 'start_time', 'last_ping_time']);
+    const render = (page) => table(page, [
+        ['Transaction', (t) => objectLink(t.name)],
+        ['Title', (t) => valueCell(t.title)],
+        ['Owner', (t) => valueCell(t.owner)],
+        ['Parent', (t) => objectLink(t.parent_id)],
+        ['Started (UTC)', (t) => time(t.start_time)],
+        ['Last ping', (t) => time(t.last_ping_time)],
     ]);
     return [
         h('h1', {}, 'Transactions'),
-        pagedList(transactions, (page) => table(page, [
-            ['Transaction', (t) => objectLink(t.name)],
-            ['Title', (t) => valueCell(t.title)],
-            ['Owner', (t) => valueCell(t.owner)],
-            ['Parent', (t) => objectLink(t.parent_id)],
-            ['Started (UTC)', (t) => time(t.start_time)],
-            ['Last ping', (t) => time(t.last_ping_time)],
-        ])),
+        refreshed(load, (transactions) => pagedList(transactions, render)),
         h('h2', {}, 'Locks'),
-        pagedList(locks, withPaths),
+        refreshed(allLocks, locksView),
     ];
 }

@@ -1,135 +1,139 @@
-// The Cypress tree: a node's children, rows or content, and its attributes.
+// The Cypress tree: a node's children, value or content, and its attributes.
 
+import {href, remember} from './address.js';
 import * as api from './api.js';
-import {locksTable} from './transactions.js';
-import {columnsIn} from './types.js';
-import {escapeKey, fromBytes, show, stepText, toBytes} from './values.js';
-import {counted, h, link, muted, pagedList, pager, pageSize, rowsTable, table, tabs, time, valueCell} from './widgets.js';
+import {pagedList} from './paging.js';
+import {tableViews} from './tables.js';
+import {locksView, nodeLinks, objectLink, transactionLocks} from './transactions.js';
+import {escapeKey, fromBytes, show, stepText, textOf, toBytes} from './values.js';
+import {block, blockLength, counted, fill, h, link, muted, note, pathLink, size, table, tabs, time, valueCell} from './widgets.js';
 
-const previewBytes = 64 * 1024;
+/** Splits a path, as people type it, into its root and its steps, each with its slash. */
+function stepsOf(typed) {
+    const [root, ...steps] = typed.trim().match(/^#[^/]*|^\/|\/(?:\\.|[^/])*/g) ?? [];
+    if (!/^(#.+|\/)$/.test(root) || (typed.trim() !== root + steps.join(''))) throw new Error('A path starts with "//", as in //home, or with "#" and an id.');
+    while (steps.at(-1) === '/') steps.pop();
+    return [root, ...steps];
+}
 
 export async function treePage(parameters) {
-    const path = parameters.path ?? '/';
-    const node = await api.get(toBytes(path) + '/@');
-    // By id, a path needs no quoting in a query, and every page of rows is of the same table.
-    const self = toBytes(node.type.endsWith('table') ? '#' + node.id : path);
-    const views = {
-        ...contentViews(node, self, path),
-        Attributes: () => table(Object.keys(node).sort(), [['Name', fromBytes], ['Value', (name) => attributeCell(node, self, name)]]),
-    };
-    if (Number(node.lock_count) > 0) views.Locks = async () => locksTable(await api.get(self + '/@locks'));
-    return [h('h1', {}, breadcrumbs(path)), muted(summary(node)), ...tabs('tree', {...parameters, path}, views)];
+    const steps = stepsOf(parameters.path || '/');
+    const wantsAttributes = steps.at(-1) === '/@';
+    if (wantsAttributes) steps.pop();
+    const path = steps.join('');
+    const heading = h('div', {className: 'heading'}, h('h1', {}, breadcrumbs(steps)), pathField());
+    const valueView = async () => block(show(await api.get(toBytes(path)), ''));
+    if (steps.some((step) => step.startsWith('/@'))) return [heading, valueView()];
+
+    const own = await api.get(toBytes(path.endsWith('&') ? path : path + '&') + '/@');
+    if (own.type === undefined) return [heading, valueView()]; // a part of a document
+    const target = own.type === 'link' && h('p', {}, own.broken ? 'A broken link to ' : 'A link to ', pathLink(own.target_path));
+    const follows = target && !own.broken && !path.endsWith('&');
+    const node = follows ? await api.get(toBytes(path) + '/@') : own;
+    const self = '#' + node.id + '&';
+    if (node.count === null) node.count = await api.get(self + '/@count');
+
+    const views = {...contentViews(node, path, parameters.filter, valueView), Attributes: () => attributesView(node, self)};
+    if (Number(node.lock_count) > 0) {
+        views.Locks = async () => locksView((await api.get(self + '/@locks')).map((lock) => ({...lock, node_id: node.id})));
+    }
+    return [heading, target, muted(summary(node)), ...tabs('tree', {path}, wantsAttributes ? 'Attributes' : parameters.tab, views)];
 }
 
-function contentViews(node, self, path) {
-    if (node.type.endsWith('table')) return {Rows: () => rowsView(node, self), Schema: () => schemaView(self)};
-    if (node.type === 'file') return {Content: () => fileView(node, self)};
-    if (node.count !== undefined && node.type !== 'list_node') return {Children: () => childrenView(path)};
-    return {Value: async () => h('pre', {}, show(await api.get(self), ''))};
+function contentViews(node, path, filter, valueView) {
+    if (node.type.endsWith('table')) return tableViews(node);
+    if (node.type === 'file') return {Content: () => fileView(node)};
+    if (node.type.endsWith('transaction')) return {Locks: () => transactionLocks(node.id)};
+    if (node.count !== undefined && node.type !== 'list_node') return {Children: () => childrenView(path, filter)};
+    return node.type === 'document' || node.type.endsWith('_node') ? {Value: valueView} : {};
 }
 
-function breadcrumbs(path) {
-    const [root, ...steps] = path.match(/^#[^/]*|^\/|\/(?:\\.|[^/])*/g) ?? [path];
+function breadcrumbs([root, ...steps]) {
     let prefix = root;
-    return [link(root, 'tree', {path: root}), ...steps.flatMap((step) => [muted('/'), link(stepText(step.slice(1)), 'tree', {path: (prefix += step)})])];
+    const crumb = (step) => [muted('/'), link(stepText(step.slice(1)), 'tree', {path: (prefix += step)})];
+    return [link(root, 'tree', {path: root}), steps.map(crumb)];
+}
+
+function pathField() {
+    const onkeydown = (event) => {
+        if (event.key === 'Enter') location.hash = href('tree', {path: event.target.value});
+    };
+    return h('input', {placeholder: 'Go to a path', ariaLabel: 'Go to a path', spellcheck: false, onkeydown});
 }
 
 function summary(node) {
     return [
         node.dynamic ? `dynamic ${node.type}, ${node.tablet_state}` : node.type,
         node.count !== undefined && counted(node.count, 'item'),
-        node.row_count !== undefined && counted(node.row_count, 'row'),
+        node.row_count && counted(node.row_count, 'row'),
         node.type === 'file' && counted(node.uncompressed_data_size, 'byte'),
+        node.title && show(node.title),
         node.owner && `owned by ${fromBytes(node.owner)}`,
     ].filter(Boolean).join(' · ');
 }
 
+function typeCell(child) {
+    if (child.type === 'link') return ['link to ', pathLink(child.target_path)];
+    return child.dynamic ? 'dynamic table' : child.type ?? muted('not readable');
+}
+
 // Only names are listed, and the attributes of one page fetched, so a huge directory stays quick.
-async function childrenView(path) {
+async function childrenView(path, filter = '') {
     const children = await api.list(toBytes(path));
     const pathOf = (child) => `${path}/${escapeKey(child.name)}`;
     const render = async (page) => {
-        const attributes = ['type', 'dynamic', 'row_count', 'count', 'owner', 'modification_time'];
-        const requests = page.map((child) => ({
-            command: 'get',
-            parameters: {path: toBytes(pathOf(child)) + '&/@', attributes, suppress_expiration_timeout_renewal: true},
-        }));
-        const {results} = await api.call('execute_batch', {requests});
-        return table(page.map((child, i) => ({...results[i].output?.value, ...child})), [
+        const attributes = ['type', 'dynamic', 'row_count', 'count', 'owner', 'modification_time', 'target_path'];
+        const found = await api.getEach(page.map((child) => ({path: toBytes(pathOf(child)) + '&/@', attributes})));
+        return table(page.map((child, i) => ({...found[i], ...child})), [
             ['Name', (child) => link(fromBytes(child.name), 'tree', {path: pathOf(child)})],
-            ['Type', (child) => (child.dynamic ? 'dynamic table' : child.type ?? muted('not readable'))],
+            ['Type', typeCell],
             ['Rows or items', (child) => child.row_count ?? child.count],
             ['Owner', (child) => valueCell(child.owner)],
             ['Modified (UTC)', (child) => time(child.modification_time)],
         ]);
     };
-    const box = h('div', {}, pagedList(children, render));
-    const filter = (event) => {
-        const part = toBytes(event.target.value);
-        box.replaceChildren(pagedList(children.filter((child) => child.name.includes(part)), render));
+    const box = h('div', {});
+    const draw = (part) => fill(box, () => pagedList(children.filter((child) => child.name.includes(part)), render));
+    const oninput = ({target}) => {
+        remember({filter: target.value, from: undefined});
+        draw(toBytes(target.value));
     };
-    return [h('input', {type: 'search', className: 'bar', placeholder: 'Filter by name', ariaLabel: 'Filter by name', oninput: filter}), box];
+    await draw(toBytes(filter));
+    return [h('input', {type: 'search', className: 'bar', value: filter, placeholder: 'Filter by name', ariaLabel: 'Filter by name', oninput}), box];
 }
 
-async function closedColumns(self, names) {
-    const {login} = await api.rest('/auth/whoami');
-    const {columns = []} = await api.call('check_permission', {user: toBytes(login), permission: 'read', path: self, columns: names});
-    return names.filter((_, i) => columns[i]?.action === 'deny');
+async function fileView(node) {
+    const cutEnd = Number(node.uncompressed_data_size) > blockLength;
+    const bytes = await api.bytes('read_file', {path: '#' + node.id, length: blockLength});
+    return [h('pre', {}, textOf(bytes, {cutEnd})), cutEnd && note(`The first ${size(blockLength)}.`)];
 }
 
-const quoted = (name) => '`' + name.replace(/[`\\]/g, '\\$&') + '`';
-
-async function rowsView(node, self) {
-    const schema = await api.get(self + '/@schema');
-    const names = columnsIn(schema).map((column) => column.name);
-    const closed = await closedColumns(self, names);
-    const note = closed.length > 0 && h('p', {}, muted(`Columns that are closed to you are not shown: ${closed.map(fromBytes).join(', ')}.`));
-    const selected = note ? names.filter((name) => !closed.includes(name)).map(quoted).join(', ') : '*';
-    if (node.dynamic && selected === '') return note;
-    return [note, pager(async (offset) => {
-        const ranges = [{lower_limit: {row_index: offset}, upper_limit: {row_index: offset + pageSize + 1}}];
-        const query = `${selected} FROM [${self}] OFFSET ${offset} LIMIT ${pageSize + 1}`;
-        const [command, parameters] = node.dynamic
-            ? ['select_rows', {query, input_row_limit: Number.MAX_SAFE_INTEGER}]
-            : ['read_table', {path: {$value: self, $attributes: {ranges}}, omit_inaccessible_columns: true}];
-        const {rows, more} = await api.rows(command, parameters, pageSize, schema);
-        return {content: rowsTable(rows), shown: rows.length, more, total: node.row_count};
-    })];
-}
-
-async function schemaView(self) {
-    const schema = await api.get(self + '/@schema');
-    const typeOf = (column) => {
-        const type = column.type_v3.item ?? column.type_v3;
-        if (column.type === 'any') return column.type_v3;
-        return type.type_name === 'decimal' ? `decimal(${type.precision},${type.scale})` : column.type;
-    };
-    return [
-        table(columnsIn(schema), [
-            ['Name', (c) => valueCell(c.name)],
-            ['Type', (c) => valueCell(typeOf(c))],
-            ['Required', (c) => (c.required ? 'yes' : '')],
-            ['Key order', (c) => c.sort_order],
-            ['Expression', (c) => valueCell(c.expression)],
-            ['Aggregate', (c) => c.aggregate],
-            ['Lock', (c) => valueCell(c.lock)],
-        ]),
-        h('p', {}, muted(show(schema.attributes ?? {}))),
-    ];
-}
-
-async function fileView(node, self) {
-    const cut = Number(node.uncompressed_data_size) > previewBytes;
-    const content = await api.text('read_file', {path: self, length: previewBytes}, cut);
-    return [h('pre', {}, content), cut && muted(`The first ${counted(previewBytes, 'byte')}.`)];
+function attributesView(node, self) {
+    return table(Object.keys(node).sort(), [['Name', fromBytes], ['Value', (name) => attributeCell(node, self, name)]]);
 }
 
 // An opaque attribute comes as an entity, since it may be costly to compute.
 function attributeCell(node, self, name) {
-    if (node[name] !== null) return h('span', {}, valueCell(node[name]));
-    const reveal = async ({target}) => {
-        const shown = await api.get(`${self}/@${escapeKey(name)}`).then(valueCell, (error) => error.message);
-        target.replaceWith(shown);
-    };
-    return h('button', {onclick: reveal, ariaLabel: 'Show ' + fromBytes(name)}, 'Show');
+    const box = h('div', {});
+    if (node[name] !== null) {
+        fill(box, () => attributeValue(node, name, node[name]));
+        return box;
+    }
+    const onclick = () => fill(box, async () => attributeValue(node, name, await api.get(`${self}/@${escapeKey(name)}`)));
+    box.append(h('button', {onclick, ariaLabel: 'Show ' + fromBytes(name)}, 'Show'));
+    return box;
+}
+
+/** Shows the ids among the system's attributes as links, and the nodes of a transaction by their paths. */
+function attributeValue(node, name, value) {
+    const lines = (links) => links.map((item) => h('div', {}, item));
+    const ids = () => (Array.isArray(value) ? value : Object.values(value).flat());
+    const options = {key: name};
+    if (node.user_attribute_keys?.includes(name)) return valueCell(value);
+    if (['parent_id', 'node_id', 'transaction_id'].includes(name)) return objectLink(value) || value;
+    if (name.endsWith('_node_ids') && ids().length > 0) {
+        return pagedList(ids().map((id) => ({node_id: id, transaction_id: node.id})), async (page) => lines(await nodeLinks(page)), options);
+    }
+    if (/(lock|transaction)_ids$/.test(name) && ids().length > 0) return pagedList(ids(), (page) => lines(page.map((id) => objectLink(id))), options);
+    return valueCell(value);
 }

@@ -45,6 +45,16 @@ const spellings = new Map(Object.entries({
 /** Returns the columns of a schema, which may have attributes. */
 export const columnsIn = (schema) => (schema instanceof Attributed ? schema.value : schema ?? []);
 
+/** Spells a type_v3, as in "list<decimal(10,2)>". */
+export function typeText(type) {
+    if (typeof type === 'string') return type;
+    if (type.type_name === 'decimal') return `decimal(${type.precision},${type.scale})`;
+    const member = (m) => (m.name === undefined ? '' : `${m.name}: `) + typeText(m.type);
+    const parts = (type.members ?? type.elements)?.map(member) ?? [type.key, type.value, type.item].filter(Boolean).map(typeText);
+    if (type.tag !== undefined) parts.push(type.tag);
+    return parts.length > 0 ? `${type.type_name}<${parts.join(', ')}>` : type.type_name;
+}
+
 /** Spells the values of a row, which is a Map, and puts the declared columns first, in their order. */
 export function typedRow(row, columns) {
     const declared = columns.filter((c) => row.has(c.name)).map((c) => [c.name, typed(row.get(c.name), c.type_v3 ?? c.type)]);

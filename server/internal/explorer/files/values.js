@@ -87,7 +87,14 @@ export function decodeInOrder(line) {
 const partOfCharacter = /(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})$/;
 
 /** Drops the start of a character from the end of bytes that were cut. */
-export const wholeCharacters = (bytes) => bytes.replace(partOfCharacter, '');
+const wholeCharacters = (bytes) => bytes.replace(partOfCharacter, '');
+
+/** Reads an array of bytes as text, less the part of a character at an end that was cut. */
+export function textOf(array, {cutStart, cutEnd}) {
+    let bytes = Array.from(array, (b) => String.fromCharCode(b)).join('');
+    if (cutStart) bytes = bytes.replace(/^[\x80-\xbf]{1,3}/, '');
+    return fromBytes(cutEnd ? wholeCharacters(bytes) : bytes);
+}
 
 function decodeScalar({$type, $value, $incomplete}, gather) {
     if ($incomplete) return wholeCharacters($value) + toBytes('…');

@@ -1,39 +1,53 @@
 // The pieces that pages are made of. Strings only ever become text nodes.
 
+import {href} from './address.js';
 import {Numeric, fromBytes, isComposite, show} from './values.js';
 
-export const pageSize = 100;
+const refreshMs = 1000;
+/** A browser takes seconds to lay out megabytes of text, so a block and a cell show only this many characters. */
+export const blockLength = 64 * 1024;
+const cellLength = 10_000;
 
 /** Makes an element. A property is set, not parsed, and a child that is no node is text. */
 export function h(tag, properties, ...children) {
     const element = Object.assign(document.createElement(tag), properties);
-    element.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
+    element.append(...children.flat(Infinity).filter((child) => child !== null && child !== undefined && child !== false));
     return element;
 }
 
-/** Returns the address of a page. */
-export const href = (page, parameters) => `#${page}?${new URLSearchParams(parameters)}`;
 export const link = (label, page, parameters) => h('a', {href: href(page, parameters)}, label);
+export const pathLink = (bytes) => link(fromBytes(bytes), 'tree', {path: fromBytes(bytes)});
 export const muted = (...text) => h('span', {className: 'muted'}, text);
+export const note = (...text) => h('p', {}, muted(text));
 export const state = (name) => h('span', {className: 'state-' + name}, name);
 export const count = (n) => Number(n).toLocaleString('en-US');
 export const time = (iso) => iso?.slice(0, 19).replace('T', ' ');
 export const counted = (n, noun) => `${count(n)} ${noun}${Number(n) === 1 ? '' : 's'}`;
 
-/** Shows what `load` gives, or its error, in `box`. A later call overrides an earlier, slower one. */
+/** Spells a number of bytes. */
+export function size(bytes) {
+    const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+    return power === 0 ? counted(bytes, 'byte') : `${(bytes / 1024 ** power).toFixed(1)} ${'KMGT'[power - 1]}iB`;
+}
+
+/**
+ * Shows what `load` gives, or its error, in `box`. That may be an array with promises in it. A later call
+ * overrides an earlier, slower one, and `load` gets a function that says whether it is still the latest.
+ */
 export async function fill(box, load) {
     const turn = (box.turn = Symbol());
     box.ariaBusy = 'true';
     let content;
     try {
-        content = await load();
+        content = await Promise.all([await load(() => box.turn === turn)].flat());
     } catch (error) {
-        content = error.name === 'AbortError' ? null : h('pre', {className: 'error', role: 'alert'}, error.message);
+        content = error.name === 'AbortError' ? null : errorBlock(error.message);
     }
-    if (box.turn === turn) {
-        box.replaceChildren(h('div', {}, content));
-        box.ariaBusy = 'false';
-    }
+    if (box.turn !== turn) return;
+    const focused = box.contains(document.activeElement) && document.activeElement.name;
+    box.replaceChildren(h('div', {}, content));
+    if (focused) box.querySelector(`[name="${CSS.escape(focused)}"]`)?.focus();
+    box.ariaBusy = 'false';
 }
 
 /** Returns a box that fills itself. */
@@ -43,9 +57,56 @@ export function later(load) {
     return box;
 }
 
+/**
+ * Shows what `render` makes of the data that `load` gives, and again every second until `settled(data)`.
+ * If the data has not changed, the page is left alone, with its selection.
+ */
+export function refreshed(load, render, settled = () => false) {
+    const box = h('div', {}, muted('Loading…'));
+    let shown;
+    const refresh = async () => {
+        const loading = load();
+        const data = await loading.catch(() => null); // fill shows the error
+        const text = JSON.stringify(data);
+        const typing = box.contains(document.activeElement) && document.activeElement.tagName === 'INPUT';
+        if (text !== shown && !typing) {
+            await fill(box, async () => render(await loading));
+            shown = text;
+        }
+        if (typing || data === null || !settled(data)) setTimeout(() => box.isConnected && refresh(), refreshMs);
+    };
+    refresh();
+    return box;
+}
+
+/** Makes a button that saves text or bytes as a file. */
+export function download(content, name) {
+    const save = () => {
+        const address = URL.createObjectURL(new Blob([content]));
+        h('a', {href: address, download: name}).click();
+        URL.revokeObjectURL(address);
+    };
+    return h('button', {onclick: save}, 'Download all');
+}
+
+function clipped(text, length) {
+    if (text.length <= length) return text;
+    return [text.slice(0, length).replace(/[\ud800-\udbff]$/, '') + '… ', download(text, 'value.txt')];
+}
+
+export const block = (text) => h('pre', {}, clipped(text, blockLength));
+export const errorBlock = (text) => h('pre', {className: 'error', role: 'alert'}, clipped(text, blockLength));
+
+/** Makes a labelled list to choose from. `options` holds pairs of a value and its text. */
+export function choice(label, options, chosen, choose) {
+    const items = options.map(([value, text]) => h('option', {value, selected: String(value) === String(chosen)}, text));
+    const onchange = (event) => choose(options[event.target.selectedIndex][0]);
+    return h('span', {}, muted(label, ' '), h('select', {name: label, ariaLabel: label, onchange}, items));
+}
+
 /** Makes a table. `columns` holds pairs of a heading and the function that gives an item's cell. */
 export function table(items, columns) {
-    if (items.length === 0) return h('p', {}, muted('Nothing here.'));
+    if (items.length === 0) return note('Nothing here.');
     const cells = items.map((item) => columns.map(([, cell]) => cell(item)));
     const align = columns.map((_, i) => ({className: cells.some((row) => row[i] instanceof Numeric) ? 'number' : ''}));
     return h('div', {className: 'scroll'}, h('table', {},
@@ -53,11 +114,18 @@ export function table(items, columns) {
         h('tbody', {}, cells.map((row) => h('tr', {}, row.map((cell, i) => h('td', align[i], cell)))))));
 }
 
+/** Makes a table of pairs of a name and its value, less those that have none. */
+export function facts(pairs) {
+    const known = pairs.filter(([, value]) => value !== undefined && value !== false);
+    const rows = known.map(([name, value]) => h('tr', {}, h('th', {scope: 'row'}, name), h('td', {}, value)));
+    return h('div', {className: 'scroll facts'}, h('table', {}, h('tbody', {}, rows)));
+}
+
 /** Shows a YSON value in a cell. */
 export function valueCell(value) {
     if (value === null || value === undefined) return value === null ? muted('null') : '';
-    if (isComposite(value)) return h('code', {}, show(value, ''));
-    return value instanceof Numeric ? value : show(value);
+    if (isComposite(value)) return h('code', {}, clipped(show(value, ''), cellLength));
+    return value instanceof Numeric ? value : clipped(show(value), cellLength);
 }
 
 export const columnsOf = (rows) => [...new Set(rows.flatMap((row) => [...row.keys()]))];
@@ -68,38 +136,9 @@ export function rowsTable(rows) {
     return table(rows, columnsOf(rows).map((name) => [fromBytes(name), cell(name)]));
 }
 
-/**
- * Pages through items. `load(offset)` gives {content, shown, more}, and `total` if it is known.
- * A pager that is given the `place` of an earlier one starts where that was.
- */
-export function pager(load, place = {offset: 0}) {
-    const box = h('div', {});
-    const go = (offset) => fill(box, async () => {
-        place.offset = offset;
-        const {content, shown, more, total} = await load(offset);
-        if (offset === 0 && !more) return content;
-        const jump = (event) => go(Math.max(0, Math.trunc(event.target.value) - 1));
-        return [h('div', {className: 'bar'},
-            h('button', {disabled: offset === 0, onclick: () => go(Math.max(0, offset - pageSize))}, 'Previous'),
-            h('button', {disabled: !more, onclick: () => go(offset + pageSize)}, 'Next'),
-            h('input', {type: 'number', min: 1, value: offset + 1, ariaLabel: 'First item', onchange: jump}),
-            muted(`to ${count(offset + shown)}`, total === undefined ? '' : ` of ${count(total)}`)), content];
-    });
-    go(place.offset);
-    return box;
-}
-
-/** Pages through an array. `render` shows one page of it, and may take its time. */
-export function pagedList(items, render, place) {
-    return pager(async (offset) => {
-        const page = items.slice(offset, offset + pageSize);
-        return {content: await render(page), shown: page.length, more: offset + pageSize < items.length, total: items.length};
-    }, place);
-}
-
-/** Makes a row of tabs over the chosen one's content. `views` maps each label to its loader. */
-export function tabs(page, parameters, views) {
-    const chosen = Object.hasOwn(views, parameters.tab) ? parameters.tab : Object.keys(views)[0];
-    const tab = (label) => h('a', {href: href(page, {...parameters, tab: label}), ariaCurrent: label === chosen ? 'page' : null}, label);
+/** Makes a row of tabs over the chosen one's content. `subject` is the parameters that all tabs share. */
+export function tabs(page, subject, asked, views) {
+    const chosen = Object.hasOwn(views, asked) ? asked : Object.keys(views)[0];
+    const tab = (label) => h('a', {href: href(page, {...subject, tab: label}), ariaCurrent: label === chosen ? 'page' : null}, label);
     return [h('nav', {}, Object.keys(views).map(tab)), later(views[chosen])];
 }
