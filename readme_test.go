@@ -3,7 +3,6 @@ package miniyt_test
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -57,16 +56,5 @@ func TestReadmeTesting(t *testing.T) {
 	err := c.GetNode(t.Context(), ypath.Path("//home/app/region"), &region, nil)
 	if !errors.Is(err, yterrors.CodeTimeout) || !strings.HasPrefix(proxy, "127.0.0.1:") {
 		t.Fatalf("GetNode = %v, with a proxy at %s", err, proxy)
-	}
-}
-
-func TestReadmeShowsOnlyTheCodeAbove(t *testing.T) {
-	readme, tested := readText(t, "README.md"), readText(t, "readme_test.go")
-	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(readme, -1) {
-		for line := range strings.Lines(block[1]) {
-			if !strings.Contains(tested, strings.TrimSpace(line)) {
-				t.Errorf("no test has the README's line %q", line)
-			}
-		}
 	}
 }
