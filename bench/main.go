@@ -5,6 +5,7 @@ import (
 	"github.com/miniyt/miniyt/bench/analytics"
 	"github.com/miniyt/miniyt/bench/codec"
 	"github.com/miniyt/miniyt/bench/cypress"
+	"github.com/miniyt/miniyt/bench/doors"
 	"github.com/miniyt/miniyt/bench/durable"
 	"github.com/miniyt/miniyt/bench/files"
 	"github.com/miniyt/miniyt/bench/harness"
@@ -28,6 +29,7 @@ func main() {
 		cypress.Workloads,
 		static.Workloads,
 		proxy.Workloads,
+		doors.Workloads,
 		analytics.Workloads,
 		files.Workloads,
 		operations.Workloads,
