@@ -196,6 +196,9 @@ type CopyNodeOptions struct {
 	PreserveExpirationTime    *bool `yson:"preserve_expiration_time,omitempty"`
 	PreserveExpirationTimeout *bool `yson:"preserve_expiration_timeout,omitempty"`
 
+	// PessimisticQuotaCheck, unless false, needs room for all the data that goes to another account.
+	PessimisticQuotaCheck *bool `yson:"pessimistic_quota_check,omitempty"`
+
 	// AllowSecondaryIndexAbandonment allows tables that have or hold a secondary index. The new ones have none.
 	AllowSecondaryIndexAbandonment bool `yson:"allow_secondary_index_abandonment,omitempty"`
 
@@ -216,6 +219,9 @@ type MoveNodeOptions struct {
 	PreserveModificationTime  *bool `yson:"preserve_modification_time,omitempty"`
 	PreserveExpirationTime    *bool `yson:"preserve_expiration_time,omitempty"`
 	PreserveExpirationTimeout *bool `yson:"preserve_expiration_timeout,omitempty"`
+
+	// PessimisticQuotaCheck, unless false, needs room for all the data that goes to another account.
+	PessimisticQuotaCheck *bool `yson:"pessimistic_quota_check,omitempty"`
 
 	// AllowSecondaryIndexAbandonment allows tables that have or hold a secondary index. The new ones have none.
 	AllowSecondaryIndexAbandonment bool `yson:"allow_secondary_index_abandonment,omitempty"`

@@ -16,6 +16,7 @@ const (
 	accountTreePath = "//sys/account_tree"
 	attrLimits      = "resource_limits"
 	attrParentName  = "parent_name"
+	maxAccountDepth = 10
 )
 
 // account is the content of an account.
@@ -24,7 +25,7 @@ type account struct {
 	Removing bool   `yson:"removing,omitempty"` // it takes no new node, and goes with its last one
 }
 
-// limits are stored and read back; only the number of nodes is enforced.
+// limits are those of an account. Those of tablets and of memory are not enforced.
 type limits struct {
 	NodeCount          int64            `yson:"node_count"`
 	ChunkCount         int64            `yson:"chunk_count"`
@@ -42,21 +43,12 @@ type masterMemory struct {
 }
 
 func init() {
-	type attr = Attribute[account]
-	usage := func(name string, of func(ledger) tally) attr {
-		return attr{Name: name, Get: func(s *Session, n *Node, _ *account) any { return of(s.ledger(n.Self)).show() }}
-	}
 	k := (&NodeType[account]{
 		Name: typeAccount, Code: codeAccount,
-		Attributes: []attr{
-			{Name: attrLimits, Get: func(_ *Session, _ *Node, c *account) any { return c.Limits }, Set: setLimits},
-			usage("resource_usage", func(l ledger) tally { return l.Own.All }),
-			usage("committed_resource_usage", func(l ledger) tally { return l.Own.Committed }),
-			usage("recursive_resource_usage", func(l ledger) tally { return l.Recursive.All }),
-			usage("recursive_committed_resource_usage", func(l ledger) tally { return l.Recursive.Committed }),
-			{Name: "violated_resource_limits", Get: violatedLimits},
+		Attributes: []Attribute[account]{
+			{Name: attrLimits, Get: showLimits, Set: setLimits},
 			{Name: attrOvercommit, Stored: true, Default: false, Check: checkOvercommit},
-			{Name: "life_stage", Get: func(_ *Session, _ *Node, c *account) any {
+			{Name: attrLifeStage, Get: func(_ *Session, _ *Node, c *account) any {
 				if c.Removing {
 					return lifeStageRemovalStarted
 				}
@@ -66,10 +58,11 @@ func init() {
 		Destroy: func(s *Session, n *Node, _ *account) { ledgers.Delete(s.w, n.Self) },
 	}).compile()
 	k.shape = shapeMap
+	own := append(usageAttributes(), attribute{name: attrParentName, needs: Administer, get: parentName, set: moveAccount})
 	registerObject(k, objectTraits{
-		place: placeAccount, leave: closeAccount, checkName: checkAccountName,
+		place: placeAccount, leave: closeAccount, checkName: checkAccountName, maxDepth: maxAccountDepth,
 		scope: func(*Session, *Node) guid.GUID { return rootAccountID },
-	}, attribute{name: attrParentName, needs: Administer, get: parentName, set: moveAccount})
+	}, own...)
 
 	virtualMaps["accounts"] = &VirtualMap{
 		Keys: func(s *Session) iter.Seq[string] { return slices.Values(s.accountNames()) },
@@ -80,6 +73,15 @@ func init() {
 			return nil
 		},
 	}
+}
+
+func accountOf(n *Node) *account { return typed[account](n.Trunk.Content.value) }
+
+func showLimits(_ *Session, n *Node, c *account) any {
+	if n.Self == rootAccountID {
+		return nil
+	}
+	return c.Limits
 }
 
 func parentName(s *Session, n *Node) any {
@@ -132,7 +134,7 @@ func (s *Session) accountNamed(name string) (*Node, error) {
 }
 
 func (s *Session) checkOpen(n *Node) error {
-	if typed[account](n.Trunk.Content.value).Removing {
+	if accountOf(n).Removing {
 		return errs.Generic("Account %q cannot be used since it is in %q life stage", n.Key, lifeStageRemovalStarted)
 	}
 	return nil
@@ -167,12 +169,15 @@ func moveAccount(s *Session, n *Node, v yson.RawValue) error {
 }
 
 func setLimits(s *Session, n *Node, old *account, v yson.RawValue) (_ *account, err error) {
+	if n.Self == rootAccountID {
+		return nil, errs.Generic("The root account has no limits")
+	}
 	c := *old
 	if c.Limits, err = decodeAs[limits](v); err != nil {
 		return nil, err
 	}
 	l := &c.Limits
-	least := min(l.NodeCount, l.ChunkCount, l.TabletCount, l.TabletStaticMemory)
+	least := min(l.NodeCount, l.ChunkCount, l.TabletCount, l.TabletStaticMemory, l.MasterMemory.Total, l.MasterMemory.ChunkHost)
 	if len(l.DiskSpacePerMedium) == 0 && l.DiskSpace != old.Limits.DiskSpace && l.DiskSpace != 0 {
 		l.DiskSpacePerMedium = map[string]int64{defaultName: l.DiskSpace} // the form from before media
 	}
@@ -213,32 +218,10 @@ func setAccount(s *Session, n *Node, v yson.RawValue) error {
 	if err != nil || account.Self == n.Account {
 		return err
 	}
-	if err := s.admit(account.Self); err != nil {
+	if err := s.admit(account.Self, oneNode); err != nil {
 		return err
 	}
 	s.editNode(n.Self, func(n *Node) { n.Account = account.Self })
 	s.retireAccount(n.Account)
-	return nil
-}
-
-// admit checks that the user may put one more node in an account, and that its limits allow it.
-func (s *Session) admit(id guid.GUID) error {
-	n := s.node(id)
-	if id == rootAccountID {
-		return errs.Generic("Root account cannot be used")
-	}
-	if err := s.checkOpen(n); err != nil {
-		return err
-	}
-	if err := s.Authorize(n, Use); err != nil {
-		return err
-	}
-	for ; n.Self != rootAccountID; n = s.node(n.Parent) {
-		limit := typed[account](n.Trunk.Content.value).Limits.NodeCount
-		if used := s.ledger(n.Self).Recursive.Committed.Nodes; used >= limit {
-			return yterrors.Errorf(yterrors.CodeAccountLimitExceeded, "Account %q is over Cypress node count limit", n.Key).
-				With("usage", used).With("increase", int64(1)).With("limit", limit)
-		}
-	}
 	return nil
 }

@@ -79,9 +79,6 @@ func (s *Session) checkFits(n *Node, l limits, parent *Node) error {
 
 // checkLimits checks new limits of an account against its parent and its children.
 func (s *Session) checkLimits(n *Node, l limits) error {
-	if n.Self == rootAccountID {
-		return nil
-	}
 	f := s.familyOf(n)
 	f.limits = l
 	if err := f.check(); err != nil {
@@ -98,14 +95,4 @@ func checkOvercommit(s *Session, n *Node, v yson.RawValue) (any, error) {
 	f := s.familyOf(n)
 	f.overcommit = allowed
 	return allowed, f.check()
-}
-
-func violatedLimits(s *Session, n *Node, c *account) any {
-	used := s.ledger(n.Self).Recursive.All
-	disk := used.Content.DiskSpace > c.Limits.DiskSpace
-	return map[string]any{
-		"node_count": used.Nodes > c.Limits.NodeCount, "chunk_count": used.Content.ChunkCount > c.Limits.ChunkCount,
-		"disk_space": disk, "disk_space_per_medium": map[string]bool{defaultName: disk},
-		"tablet_count": false, "tablet_static_memory": false,
-	}
 }

@@ -95,6 +95,22 @@ func (s *Session) content(n *Node) any {
 	return nil
 }
 
+// updateMode says how the nearest branch of n has changed its content.
+func updateMode(s *Session, n *Node) any {
+	for _, txID := range s.lineage {
+		switch b := s.branch(txID, n.Self); {
+		case b == nil:
+		case b.Delta != nil:
+			return "append"
+		case b.Mode != Snapshot && b.Changes.Content != nil:
+			return "overwrite"
+		default:
+			return "none"
+		}
+	}
+	return "none"
+}
+
 // Contents yields the content of type C of every node and branch, whoever may see it.
 func Contents[C any](s *Session) iter.Seq[*C] {
 	return func(yield func(*C) bool) {
@@ -159,6 +175,9 @@ func (s *Session) SetContent(n *Node, c any) error {
 	if err := s.Lock(n, LockRequest{Mode: Exclusive}); err != nil {
 		return err
 	}
+	if err := s.admitContent(n, c); err != nil {
+		return err
+	}
 	s.putContent(n, c, nil)
 	s.stampContent(n)
 	return nil
@@ -168,6 +187,9 @@ func (s *Session) SetContent(n *Node, c any) error {
 // of their commits.
 func (s *Session) AppendContent(n *Node, delta any) error {
 	if err := s.Lock(n, LockRequest{Mode: Shared}); err != nil {
+		return err
+	}
+	if err := s.admitContent(n, delta); err != nil {
 		return err
 	}
 	if err := s.appendContent(n, delta); err != nil {

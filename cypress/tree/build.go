@@ -49,12 +49,18 @@ func (s *Session) spawnWith(parent *Node, key string, k *kind, value any, attrs 
 		seed.Account = account.Self
 		delete(attrs, attrAccount)
 	}
-	if attrs[attrACL] != nil || attrs[attrInheritACL] != nil {
-		if err := s.Authorize(s.birth.base, Administer); err != nil {
-			return nil, err
-		}
+	if err := s.authorizeACL(s.birth.base, attrs); err != nil {
+		return nil, err
 	}
-	return s.spawn(parent, key, seed)
+	return s.spawn(parent, key, seed, oneNode)
+}
+
+// authorizeACL lets only an administrator of the parent give a new node or object an ACL.
+func (s *Session) authorizeACL(parent *Node, attrs Attributes) error {
+	if attrs[attrACL] == nil && attrs[attrInheritACL] == nil {
+		return nil
+	}
+	return s.Authorize(parent, Administer)
 }
 
 // furnish gives a new node or object the content that k makes for it, and then its other attributes.
@@ -70,11 +76,12 @@ func (s *Session) furnish(n *Node, k *kind, attrs Attributes) error {
 }
 
 // applyAttributes sets the attributes of a new node. Its ACL and owner go last, since the checks of the
-// others are made by what the creator may do under the parent.
+// others are made by what the creator may do under the parent. So do its media, which must include its
+// primary one.
 func (s *Session) applyAttributes(n *Node, attrs Attributes) error {
 	var early, late []string
 	for _, name := range sortedKeys(attrs) {
-		if strings.HasSuffix(name, attrACL) || name == "owner" {
+		if strings.HasSuffix(name, attrACL) || name == "owner" || name == attrMedia {
 			late = append(late, name)
 		} else {
 			early = append(early, name)
@@ -89,12 +96,12 @@ func (s *Session) applyAttributes(n *Node, attrs Attributes) error {
 }
 
 // spawn completes seed, which has at least a kind and an account, and adds it to the tree. In a list,
-// key is the index of an item to replace, or a gap.
-func (s *Session) spawn(parent *Node, key string, seed Node) (*Node, error) {
+// key is the index of an item to replace, or a gap. The account must have room for the increase.
+func (s *Session) spawn(parent *Node, key string, seed Node, increase resources) (*Node, error) {
 	if parent.Depth >= maxDepth {
 		return nil, errTooDeep()
 	}
-	if err := s.admit(seed.Account); err != nil {
+	if err := s.admit(seed.Account, increase); err != nil {
 		return nil, err
 	}
 	key, err := s.makeRoom(parent, key)

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -51,7 +50,7 @@ func checkMap(s *Session, n *Node, v yson.RawValue) (any, error) {
 func registerTabletObjects() {
 	options := map[string]any{"changelog_account": "sys", "snapshot_account": "sys", "peer_count": 1}
 	registerObject(&kind{name: typeBundle, code: 706},
-		objectTraits{home: "tablet_cell_bundles", homeType: "tablet_cell_bundle_map", leave: checkBundleUnused},
+		objectTraits{home: "tablet_cell_bundles", homeType: "tablet_cell_bundle_map", leave: closeBundle}, bundleLifeStage(),
 		clusterSetting("options", options, checkBundleOptions), clusterSetting("dynamic_options", map[string]any{}, checkMap),
 		clusterSetting("tablet_balancer_config", map[string]any{}, checkMap), clusterSetting(attrLimits, map[string]any{}, checkMap),
 		attribute{name: "health", get: constant(healthGood)},
@@ -78,7 +77,7 @@ func createCell(s *Session, _ *Node, attrs Attributes) (*cell, error) {
 			return nil, err
 		}
 	}
-	bundle, err := s.namedObject(typeBundle, name)
+	bundle, err := s.openBundle(name)
 	if err != nil {
 		return nil, err
 	}
@@ -117,13 +116,6 @@ func (s *Session) CellID(bundle string) guid.GUID {
 		}
 	}
 	return guid.GUID{}
-}
-
-func checkBundleUnused(s *Session, n *Node) (deferred bool, err error) {
-	if cells := s.cellsOf(n); len(cells) > 0 {
-		return false, errs.Generic("Cannot remove tablet cell bundle %q since it has %d active cell(s)", n.Key, len(cells))
-	}
-	return false, nil
 }
 
 func registerPools() {

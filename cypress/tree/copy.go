@@ -14,6 +14,7 @@ type cloning struct {
 	account, owner, acl               bool
 	creationTime, modificationTime    bool
 	expirationTime, expirationTimeout bool
+	pessimistic                       bool // another account must have room for all the data
 	Copying
 }
 
@@ -31,7 +32,7 @@ func (s *Session) Copy(src, dst string, options *yt.CopyNodeOptions) (guid.GUID,
 		account: ptr.Value(o.PreserveAccount), owner: ptr.Value(o.PreserveOwner), acl: ptr.Value(o.PreserveACL),
 		creationTime: ptr.Value(o.PreserveCreationTime), modificationTime: ptr.Value(o.PreserveModificationTime),
 		expirationTime: ptr.Value(o.PreserveExpirationTime), expirationTimeout: ptr.Value(o.PreserveExpirationTimeout),
-		Copying: Copying{AbandonIndexes: o.AllowSecondaryIndexAbandonment},
+		pessimistic: ptr.Or(o.PessimisticQuotaCheck, true), Copying: Copying{AbandonIndexes: o.AllowSecondaryIndexAbandonment},
 	})
 }
 
@@ -39,8 +40,8 @@ func (s *Session) Copy(src, dst string, options *yt.CopyNodeOptions) (guid.GUID,
 func (s *Session) Move(src, dst string, options *yt.MoveNodeOptions) (guid.GUID, error) {
 	o := ptr.Value(options)
 	return s.transfer(src, dst, placement{recursive: o.Recursive, force: o.Force}, cloning{
-		Copying: Copying{Move: true, AbandonIndexes: o.AllowSecondaryIndexAbandonment},
-		acl:     true, account: ptr.Value(o.PreserveAccount), owner: ptr.Value(o.PreserveOwner),
+		Copying: Copying{Move: true, AbandonIndexes: o.AllowSecondaryIndexAbandonment}, pessimistic: ptr.Or(o.PessimisticQuotaCheck, true),
+		acl: true, account: ptr.Value(o.PreserveAccount), owner: ptr.Value(o.PreserveOwner),
 		creationTime: ptr.Or(o.PreserveCreationTime, true), modificationTime: ptr.Value(o.PreserveModificationTime),
 		expirationTime: ptr.Value(o.PreserveExpirationTime), expirationTimeout: ptr.Value(o.PreserveExpirationTimeout),
 	})
@@ -65,7 +66,7 @@ func (s *Session) transfer(srcPath, dstPath string, p placement, c cloning) (gui
 		return guid.GUID{}, err
 	}
 	s.Touch(src)
-	builder, parent, key, err := s.prepare(at)
+	builder, parent, key, err := s.prepare(at, nil)
 	if err != nil {
 		return guid.GUID{}, err
 	}
@@ -105,8 +106,12 @@ func (s *Session) clone(src, parent *Node, key string, c cloning) (*Node, error)
 	if src.Kind.private || src.Kind.object != nil {
 		return nil, errs.Generic("Nodes of type %q cannot be copied or moved", src.Kind.name)
 	}
+	if err := s.checkBundleOf(src); err != nil {
+		return nil, err
+	}
 	v := s.version(src)
-	n, err := s.spawn(parent, key, c.seed(s, src, parent, v))
+	seed := c.seed(s, src, parent, v)
+	n, err := s.spawn(parent, key, seed, c.increase(s, src, seed.Account))
 	if err != nil {
 		return nil, err
 	}
@@ -153,4 +158,16 @@ func (c cloning) seed(s *Session, src, parent *Node, v version) Node {
 		seed.Trunk.Modified = v.Modified
 	}
 	return seed
+}
+
+// increase returns what an account needs room for, to take the copy of src.
+func (c cloning) increase(s *Session, src *Node, account guid.GUID) resources {
+	switch {
+	case account == src.Account && c.Move:
+		return resources{}
+	case account != src.Account && c.pessimistic:
+		return *s.nodeResources(src)
+	default:
+		return oneNode
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -84,8 +85,8 @@ func (s *Session) freeSite(path string, t target, recursive bool) (site, error) 
 }
 
 // prepare clears a site and makes the maps on the way to it. It returns the session to build with, and
-// the parent and key of the new node.
-func (s *Session) prepare(at site) (builder *Session, parent *Node, key string, err error) {
+// the parent and key of the new node. The maps take the account, if it is not nil.
+func (s *Session) prepare(at site, account yson.RawValue) (builder *Session, parent *Node, key string, err error) {
 	if err := s.Authorize(at.parent, Write|ModifyChildren); err != nil {
 		return nil, nil, "", err
 	}
@@ -97,7 +98,11 @@ func (s *Session) prepare(at site) (builder *Session, parent *Node, key string, 
 	builder, parent = s.building(at.parent), at.parent
 	last := len(at.steps) - 1
 	for _, st := range at.steps[:last] {
-		if parent, err = builder.build(parent, st.key, kinds[typeMap], Attributes{}); err != nil {
+		attrs := Attributes{}
+		if account != nil {
+			attrs[attrAccount] = account
+		}
+		if parent, err = builder.build(parent, st.key, kinds[typeMap], attrs); err != nil {
 			return nil, nil, "", err
 		}
 	}
@@ -129,7 +134,7 @@ func (s *Session) Create(path, typ string, options *yt.CreateNodeOptions) (guid.
 		}
 		return at.old.Self, nil
 	}
-	builder, parent, key, err := s.prepare(at)
+	builder, parent, key, err := s.prepare(at, attrs[attrAccount])
 	if err != nil {
 		return guid.GUID{}, err
 	}

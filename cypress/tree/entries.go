@@ -185,6 +185,9 @@ func (s *Session) sweep() {
 		last := len(*s.orphans) - 1
 		n := s.node((*s.orphans)[last])
 		*s.orphans = (*s.orphans)[:last]
+		if n.removedBundle() && n.Refs > 0 && !s.bundleInUse(n) {
+			s.dropObject(n)
+		}
 		if n != nil && n.Refs == 0 && !s.hasLocks(n.Self, slotExclusive, slotSnapshot) {
 			s.destroy(n)
 			destroyed = append(destroyed, n.Self)

@@ -95,6 +95,7 @@ func (s *Session) replaceNode(old, n *Node) {
 	}
 	s.recharge(old, n)
 	s.reschedule(old, n)
+	s.releaseBundle(old, n)
 }
 
 // attributeList holds user attributes and stored system ones, sorted by name. In a branch an empty

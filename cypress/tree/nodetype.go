@@ -81,6 +81,9 @@ func (t *NodeType[C]) compile() *kind {
 	for i, a := range t.Attributes {
 		own[i] = a.compile()
 	}
+	if t.Inherits != 0 {
+		own = append(own, attribute{name: "update_mode", get: updateMode})
+	}
 	return &kind{
 		name: t.Name, code: t.Code, as: t.As, hooks: typedHooks[C]{t}, storage: t.Inherits,
 		layers: [][]attribute{own, guardPlacement(t.Inherits.attributes(), t.CheckStorage), nodeAttributes(), commonAttributes()},

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -17,7 +18,8 @@ import (
 type objectTraits struct {
 	home     string // the key in //sys of the map that holds the objects, if one is theirs alone
 	homeType string
-	unnamed  bool // the key is the id
+	unnamed  bool  // the key is the id
+	maxDepth int32 // if not 0, it is less than the tree's
 
 	// place takes from the attributes of a new object where it goes. By default, that is the home.
 	place func(s *Session, attrs Attributes) (parent *Node, err error)
@@ -161,11 +163,16 @@ func (s *Session) createObject(k *kind, id guid.GUID, attrs Attributes, ignoreEx
 		}
 	}
 	scope := s.scopeOf(k, parent)
-	if old := s.named(scope, name); old != nil && old.Kind.kind == k && ignoreExisting {
+	if old := s.named(scope, name); old != nil && old.Kind.kind == k && old.Parent == parent.Self && ignoreExisting {
 		return old.Self, nil
 	}
 	if err := s.authorizeObjectUnder(k, parent); err != nil {
 		return guid.GUID{}, err
+	}
+	if parent.Kind.object != nil {
+		if err := s.authorizeACL(parent, attrs); err != nil {
+			return guid.GUID{}, err
+		}
 	}
 	if err := s.checkObjectName(k, scope, name); err != nil {
 		return guid.GUID{}, err
@@ -177,14 +184,31 @@ func (s *Session) createObject(k *kind, id guid.GUID, attrs Attributes, ignoreEx
 
 // authorizeObjectUnder checks that the user may put an object under a parent, and that it fits there.
 func (s *Session) authorizeObjectUnder(k *kind, parent *Node) error {
-	switch {
-	case parent.Depth >= maxDepth:
-		return errTooDeep()
-	case parent.Kind.object != nil && parent.Self != rootAccountID:
-		return s.Authorize(parent, Write|ModifyChildren)
-	default:
-		return s.Authorize(s.node(schemaID(k.code)), Create)
+	if err := k.object.checkDepth(parent.Depth + 1); err != nil {
+		return err
 	}
+	if parent.Kind.object == nil || parent.Self == rootAccountID {
+		if err := s.Authorize(s.node(schemaID(k.code)), Create); err != nil {
+			return err
+		}
+	}
+	return s.authorizeChildren(parent)
+}
+
+// authorizeChildren checks that the user may add an object to a parent or take one from it. A map in //sys
+// has no say in that.
+func (s *Session) authorizeChildren(parent *Node) error {
+	if parent.Kind.object == nil {
+		return nil
+	}
+	return s.Authorize(parent, Write|ModifyChildren)
+}
+
+func (t *objectTraits) checkDepth(depth int32) error {
+	if limit := cmp.Or(t.maxDepth, maxDepth); depth > limit {
+		return errs.Generic("Object tree height limit exceeded").With("limit", int64(limit))
+	}
+	return nil
 }
 
 func renameObject(s *Session, n *Node, v yson.RawValue) error {
@@ -228,6 +252,9 @@ func (s *Session) reparent(n, parent *Node) error {
 	if err := s.authorizeObjectUnder(n.Kind.kind, parent); err != nil {
 		return err
 	}
+	if err := s.authorizeRemoval(n); err != nil {
+		return err
+	}
 	for above := parent; above != nil; above = s.node(above.Parent) {
 		if above.Self == n.Self {
 			return errs.Generic("Cannot move %s under itself", s.describe(n))
@@ -236,8 +263,8 @@ func (s *Session) reparent(n, parent *Node) error {
 	s.relocate(n, parent, n.Key)
 	return s.walk(n, func(below *Node) error {
 		depth := s.node(s.current(below).Parent).Depth + 1
-		if depth > maxDepth {
-			return errTooDeep()
+		if err := n.Kind.object.checkDepth(depth); err != nil {
+			return err
 		}
 		s.editNode(below.Self, func(n *Node) { n.Depth = depth })
 		return nil
@@ -248,10 +275,10 @@ func (s *Session) removeObject(n *Node) error {
 	if builtin(n.Self) {
 		return s.errBuiltin(n)
 	}
-	if err := s.Authorize(n, Remove); err != nil {
+	if err := s.authorizeRemoval(n); err != nil {
 		return err
 	}
-	trunk := s.within(nil)
+	trunk := s.AsRoot().within(nil)
 	for _, id := range trunk.children(n) {
 		if err := trunk.removeObject(s.node(id)); err != nil {
 			return err

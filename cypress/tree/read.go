@@ -121,6 +121,10 @@ func (r reading) renderMap(n *Node, attrs map[string]any) any {
 			maps.Copy(marked, attrs)
 			return withAttributes(children, marked)
 		}
+		if n.Kind.shape == shapeVirtual && child.node != nil { // an account, whose children are listed beside it
+			children[key] = withAttributes(nil, r.childAttributes(n, key))
+			continue
+		}
 		children[key] = r.renderChild(child)
 	}
 	return withAttributes(children, attrs)

@@ -53,10 +53,14 @@ func (s *Session) removeTarget(t target, recursive bool) error {
 // those first.
 func (s *Session) authorizeRemoval(n *Node) error {
 	err := s.authorizeSubtree(n, Remove)
-	if parent, _ := s.parent(n); err == nil && parent != nil && n.Kind.object == nil {
+	switch parent, _ := s.parent(n); {
+	case err != nil || parent == nil:
+		return err
+	case n.Kind.object != nil:
+		return s.authorizeChildren(parent)
+	default:
 		return s.Authorize(parent, Write|ModifyChildren)
 	}
-	return err
 }
 
 func (s *Session) removeChildren(n *Node) error {

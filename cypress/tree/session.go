@@ -44,6 +44,7 @@ type Session struct {
 
 	orphans *[]guid.GUID // nodes that may have lost their last reference; see sweep
 	birth   birth        // set in a session that is building new nodes
+	counted *census      // see [Session.census]
 }
 
 // Session checks a request and returns its session. To write, pass a [*store.Txn].

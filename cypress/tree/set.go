@@ -68,7 +68,7 @@ func (s *Session) setNew(path string, t target, value any, recursive bool) error
 	if err != nil {
 		return err
 	}
-	builder, parent, key, err := s.prepare(at)
+	builder, parent, key, err := s.prepare(at, nil)
 	if err == nil {
 		err = builder.grow(parent, key, value)
 	}

@@ -42,11 +42,6 @@ func CompressionCodecs() []string {
 	return names
 }
 
-// ErasureCodecs returns the names of the erasure codecs that a cluster knows.
-func ErasureCodecs() []string {
-	return []string{"none", "reed_solomon_6_3", "reed_solomon_3_3", "isa_reed_solomon_6_3", "lrc_12_2_2", "jerasure_lrc_12_2_2", "isa_lrc_12_2_2"}
-}
-
 // attributes returns the set with the defaults of a file or table.
 func (st Storage) attributes() []attribute {
 	if st == 0 {
@@ -59,9 +54,9 @@ func (st Storage) attributes() []attribute {
 	set := []attribute{
 		{name: "compression_codec", get: constant(codec), check: oneOf(CompressionCodecs)},
 		{name: "erasure_codec", get: constant("none"), check: oneOf(ErasureCodecs)},
-		{name: attrPrimaryMedium, get: constant(defaultName), check: namesObject(typeMedium)},
-		{name: "media", get: defaultMedia, check: checkMedia},
-		{name: attrReplicationFactor, get: constant(3), check: checkReplicationFactor},
+		{name: attrPrimaryMedium, get: constant(defaultName), check: checkPrimaryMedium},
+		{name: attrMedia, get: defaultMedia, check: checkMedia},
+		{name: attrReplicationFactor, get: constant(defaultReplicationFactor), check: checkReplicationFactor},
 		{name: "vital", get: constant(true), check: checkFlag},
 	}
 	if st == JournalStorage {
@@ -88,7 +83,7 @@ func (st Storage) attributes() []attribute {
 // if there is one, before they change.
 func guardPlacement(set []attribute, guard func(*Session, *Node) error) []attribute {
 	for i, a := range set {
-		if !slices.Contains([]string{attrPrimaryMedium, "media", attrReplicationFactor, "vital"}, a.name) {
+		if !slices.Contains([]string{attrPrimaryMedium, attrMedia, attrReplicationFactor, "vital"}, a.name) {
 			continue
 		}
 		set[i].unversioned = true
@@ -110,6 +105,9 @@ func inheritableAttributes() []attribute {
 	set := TableStorage.attributes()
 	for i := range set {
 		set[i].get, set[i].removable = nil, true
+		if slices.Contains([]string{attrPrimaryMedium, attrMedia, attrReplicationFactor}, set[i].name) {
+			set[i].unversioned = true
+		}
 	}
 	return set
 }
@@ -150,66 +148,3 @@ func oneOf(values func() []string) checker {
 func checkFlag(_ *Session, _ *Node, v yson.RawValue) (any, error) { return decodeFlag(v) }
 
 func checkAs[T any](_ *Session, _ *Node, v yson.RawValue) (any, error) { return decodeAs[T](v) }
-
-// namesObject checks that a value is the name of an object of this type.
-func namesObject(typ string) checker {
-	return func(s *Session, _ *Node, v yson.RawValue) (any, error) {
-		name, err := decodeAs[string](v)
-		if err == nil {
-			_, err = s.namedObject(typ, name)
-		}
-		return name, err
-	}
-}
-
-func checkBundle(s *Session, _ *Node, v yson.RawValue) (any, error) {
-	name, err := decodeAs[string](v)
-	if err != nil {
-		return nil, err
-	}
-	bundle, err := s.namedObject(typeBundle, name)
-	if err != nil {
-		return nil, err
-	}
-	return name, s.Authorize(bundle, Use)
-}
-
-func checkReplicationFactor(_ *Session, _ *Node, v yson.RawValue) (any, error) {
-	factor, err := decodeAs[int64](v)
-	if err != nil {
-		return nil, err
-	}
-	return factor, CheckReplicationFactor(factor)
-}
-
-// CheckReplicationFactor refuses a factor that a cluster does.
-func CheckReplicationFactor(factor int64) error {
-	if factor < 1 || factor > maxReplicationFactor {
-		return errs.Generic("Replication factor %d is out of range [1,%d]", factor, maxReplicationFactor)
-	}
-	return nil
-}
-
-type mediumPolicy struct {
-	ReplicationFactor int64 `yson:"replication_factor"`
-	DataPartsOnly     bool  `yson:"data_parts_only"`
-}
-
-func defaultMedia(s *Session, n *Node) any {
-	raw, _ := s.Attribute(n, attrReplicationFactor)
-	factor, _ := decodeAs[int64](raw)
-	return map[string]mediumPolicy{s.stringAttribute(n, attrPrimaryMedium): {ReplicationFactor: factor}}
-}
-
-func checkMedia(s *Session, _ *Node, v yson.RawValue) (any, error) {
-	media, err := decodeAs[map[string]mediumPolicy](v)
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range sortedKeys(media) {
-		if _, err := s.namedObject(typeMedium, name); err != nil {
-			return nil, err
-		}
-	}
-	return media, nil
-}

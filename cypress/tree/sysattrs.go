@@ -54,7 +54,7 @@ func identityAttributes() []attribute {
 		{name: "ref_counter", get: func(s *Session, n *Node) any {
 			return int(n.Refs) + s.lockCount(n, slotSnapshot)
 		}},
-		{name: "life_stage", get: constant(lifeStageCommitted)},
+		{name: attrLifeStage, get: constant(lifeStageCommitted)},
 		{name: "native_cell_tag", get: constant(uint64(store.CellTag))},
 		{name: "foreign", get: constant(false)},
 		{name: "creation_time", get: func(_ *Session, n *Node) any { return microsTime(n.Created) }},
@@ -136,8 +136,8 @@ func placeAttributes() []attribute {
 			return nil
 		}},
 		{name: attrAccount, unversioned: true, get: func(s *Session, n *Node) any { return s.accountName(n) }, set: setAccount},
-		{name: "resource_usage", get: func(s *Session, n *Node) any { return s.usageOf(n).show() }},
-		{name: "recursive_resource_usage", opaque: true, get: func(s *Session, n *Node) any { return s.subtreeUsage(n).show() }},
+		{name: "resource_usage", get: func(s *Session, n *Node) any { return s.nodeResources(n).show() }},
+		{name: "recursive_resource_usage", opaque: true, get: func(s *Session, n *Node) any { return s.subtreeResources(n).show() }},
 		{
 			name: attrAnnotation, opaque: true, removable: true, stored: true, alwaysComputed: true, check: checkAnnotation,
 			get: func(s *Session, n *Node) any {

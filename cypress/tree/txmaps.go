@@ -4,7 +4,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/store"
@@ -99,7 +98,7 @@ func (s *Session) showTransaction(id guid.GUID) *Virtual {
 
 func (s *Session) transactionAttributes(t *master.Transaction) map[string]any {
 	byCell := func(ids func() []guid.GUID) func() any {
-		return func() any { return map[string][]guid.GUID{strconv.Itoa(store.CellTag): ids()} }
+		return func() any { return map[string][]guid.GUID{cellName: ids()} }
 	}
 	branched := func() []guid.GUID { return s.branchedNodes(t.ID) }
 	staged := func() []guid.GUID {
@@ -115,6 +114,7 @@ func (s *Session) transactionAttributes(t *master.Transaction) map[string]any {
 		"lock_ids":                     byCell(func() []guid.GUID { return txLocks.Of(s.r, t.ID) }),
 		"locked_node_ids":              byCell(branched),
 		"branched_node_ids":            byCell(branched),
+		"resource_usage":               func() any { return s.transactionResources(t.ID) },
 		"staged_node_ids":              byCell(staged),
 		"staged_object_ids":            byCell(func() []guid.GUID { return nil }),
 	}

@@ -25,17 +25,6 @@ func (t tally) plus(u tally, sign int64) tally {
 	}}
 }
 
-func (t tally) show() map[string]any {
-	perMedium := map[string]int64{}
-	if t.Content.DiskSpace != 0 {
-		perMedium[defaultName] = t.Content.DiskSpace
-	}
-	return map[string]any{
-		"node_count": t.Nodes, "chunk_count": t.Content.ChunkCount, "tablet_count": 0,
-		"disk_space": t.Content.DiskSpace, "disk_space_per_medium": perMedium, "tablet_static_memory": 0, "master_memory": 0,
-	}
-}
-
 // charge is the usage of trunk records, and the part of it that is committed.
 type charge struct {
 	All       tally `yson:"all"`
@@ -50,7 +39,8 @@ func (c charge) negated() charge {
 	return charge{tally{}.plus(c.All, -1), tally{}.plus(c.Committed, -1)}
 }
 
-// ledger is the usage of an account, alone and with those below it. The root account has none.
+// ledger is the sum over the trunk records of an account, alone and with those below it. The root account
+// has none. What an account shows comes from a [census].
 type ledger struct {
 	Own       charge `yson:"own"`
 	Recursive charge `yson:"recursive"`
@@ -68,16 +58,6 @@ func tallyOf(c *content) tally {
 		return tally{Nodes: 1}
 	}
 	return tally{1, c.kind.hooks.usage(c.value)}
-}
-
-func (s *Session) usageOf(n *Node) tally { return tallyOf(s.version(n).Content) }
-
-func (s *Session) subtreeUsage(top *Node) (total tally) {
-	_ = s.walk(top, func(n *Node) error { // the visitor never fails
-		total = total.plus(s.usageOf(n), 1)
-		return nil
-	})
-	return total
 }
 
 // charge returns the account of a trunk record, which may be nil, and what the record takes from it.

@@ -73,8 +73,11 @@ const codeVirtualMap = 404
 
 func init() {
 	count := attribute{name: "count", opaque: true, get: func(s *Session, n *Node) any { return len(slices.Collect(s.keys(n))) }}
-	layers := [][]attribute{{count}, nodeAttributes(), commonAttributes()}
-	for _, typ := range virtualNodes {
+	for key, typ := range virtualNodes {
+		layers := [][]attribute{{count}, nodeAttributes(), commonAttributes()}
+		if key == "accounts" {
+			layers = append(layers, totalAttributes())
+		}
 		register(&kind{name: typ, code: codeVirtualMap, shape: shapeVirtual, private: true, sealed: true, layers: layers})
 	}
 }

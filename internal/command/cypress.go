@@ -140,7 +140,7 @@ type Link struct {
 
 func init() {
 	anyMaster := []string{"read_from"}
-	oneCell := []string{"pessimistic_quota_check", "enable_cross_cell_copying"}
+	oneCell := []string{"enable_cross_cell_copying"}
 	declare[Create](Info{Name: "create", Volatile: true, Unwrap: "node_id"})
 	declare[Remove](Info{Name: "remove", Volatile: true})
 	declare[Set](Info{Name: "set", Input: Structured, Volatile: true})

@@ -79,31 +79,36 @@ func (e *Engine) multisetAttributes(_ context.Context, cmd *command.MultisetAttr
 
 func (e *Engine) get(_ context.Context, cmd *command.Get) error {
 	options := yt.GetNodeOptions{Attributes: cmd.Filter.Keys, AttributePaths: cmd.Filter.Paths, MaxSize: cmd.MaxSize}
-	err := e.read(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
+	return e.readPath(cmd, cmd.Path, func(s *tree.Session, path string) (err error) {
 		cmd.Result.Value, err = s.Get(path, &options)
 		return err
-	}))
+	})
+}
+
+// readPath is read for a command of the tree itself. A cluster meets a dead transaction while it resolves
+// the path, so that error has both codes.
+func (e *Engine) readPath(cmd command.Command, path command.Path, fn func(s *tree.Session, path string) error) error {
+	err := e.read(cmd, atPath(path, fn))
 	if errors.Is(err, yterrors.CodeNoSuchTransaction) {
-		// With no code of its own, so that nobody takes the node for missing.
-		path, _ := cmd.Path.Plain()
-		return errs.Generic("Error resolving path %s: %w", path, err)
+		plain, _ := path.Plain()
+		return yterrors.Errorf(yterrors.CodeResolveError, "Error resolving path %s: %w", plain, err)
 	}
 	return err
 }
 
 func (e *Engine) list(_ context.Context, cmd *command.List) error {
 	options := yt.ListNodeOptions{Attributes: cmd.Filter.Keys, AttributePaths: cmd.Filter.Paths, MaxSize: cmd.MaxSize}
-	return e.read(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
+	return e.readPath(cmd, cmd.Path, func(s *tree.Session, path string) (err error) {
 		cmd.Result.Value, err = s.List(path, &options)
 		return err
-	}))
+	})
 }
 
 func (e *Engine) exists(_ context.Context, cmd *command.Exists) error {
-	return e.read(cmd, atPath(cmd.Path, func(s *tree.Session, path string) (err error) {
+	return e.readPath(cmd, cmd.Path, func(s *tree.Session, path string) (err error) {
 		cmd.Result.Value, err = s.Exists(path)
 		return err
-	}))
+	})
 }
 
 func (e *Engine) copy(_ context.Context, cmd *command.Copy) error {

@@ -1,0 +1,206 @@
+package tree
+
+import (
+	"strconv"
+
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+// resources are usage as a cluster shows it: disk space counts every replica.
+type resources struct {
+	nodes, chunks int64
+	space         map[string]int64 // by medium
+}
+
+// The master's memory is estimated from the counts, at these sizes in bytes.
+const (
+	nodeMemory  = 400
+	chunkMemory = 200
+)
+
+var cellName = strconv.Itoa(store.CellTag)
+
+func (r *resources) addSpace(medium string, size int64) {
+	if r.space == nil {
+		r.space = map[string]int64{}
+	}
+	r.space[medium] += size
+}
+
+func (r *resources) add(other resources) {
+	r.nodes += other.nodes
+	r.chunks += other.chunks
+	for medium, size := range other.space {
+		r.addSpace(medium, size)
+	}
+}
+
+func (r *resources) memory() int64 { return r.nodes*nodeMemory + r.chunks*chunkMemory }
+
+// show returns the form in which a node or a transaction shows its usage.
+func (r *resources) show() map[string]any {
+	perMedium, total := map[string]int64{}, int64(0)
+	for medium, size := range r.space {
+		perMedium[medium] = size
+		total += size
+	}
+	return map[string]any{
+		"node_count": r.nodes, "chunk_count": r.chunks, "tablet_count": 0, "tablet_static_memory": 0,
+		"disk_space": total, "disk_space_per_medium": perMedium, "master_memory": r.memory(),
+		"detailed_master_memory": map[string]int64{
+			"nodes": r.nodes * nodeMemory, "chunks": r.chunks * chunkMemory, "attributes": 0, "tablets": 0, "schemas": 0,
+		},
+	}
+}
+
+// showRich returns the form in which an account shows its usage.
+func (r *resources) showRich() map[string]any {
+	shown := r.show()
+	shown["master_memory"] = masterMemory{r.memory(), r.memory(), map[string]int64{cellName: r.memory()}}
+	return shown
+}
+
+// resourcesOf returns what n takes with this content, which may be nil.
+func (s *Session) resourcesOf(n *Node, c *content) resources {
+	used := tallyOf(c).Content
+	r := resources{nodes: 1, chunks: used.ChunkCount}
+	if used.DiskSpace > 0 {
+		l := s.layoutOf(n)
+		for medium := range l.media {
+			r.addSpace(medium, l.space(medium, used.DiskSpace))
+		}
+	}
+	return r
+}
+
+func (s *Session) nodeResources(n *Node) *resources {
+	return new(s.resourcesOf(n, s.version(n).Content))
+}
+
+func (s *Session) subtreeResources(top *Node) *resources {
+	total := &resources{}
+	_ = s.walk(top, func(n *Node) error { // the visitor never fails
+		total.add(*s.nodeResources(n))
+		return nil
+	})
+	return total
+}
+
+// transactionResources returns, by account, the branches of a transaction and what it has written in them.
+func (s *Session) transactionResources(txID guid.GUID) map[string]any {
+	used := map[string]*resources{}
+	for _, id := range s.branchedNodes(txID) {
+		n, b := s.node(id), s.branch(txID, id)
+		written := b.Delta
+		if written == nil && b.Mode != Snapshot {
+			written = b.Changes.Content
+		}
+		name := s.accountName(n)
+		if used[name] == nil {
+			used[name] = &resources{}
+		}
+		used[name].add(s.resourcesOf(n, written))
+	}
+	shown := map[string]any{}
+	for name, r := range used {
+		shown[name] = r.show()
+	}
+	return shown
+}
+
+// holding is the chunks of a node, or of a branch of it.
+type holding struct {
+	node      *Node
+	content   *content
+	committed bool
+}
+
+// census counts what accounts hold. An account pays once for a chunk that its nodes share, so no running
+// sum can give this. Its passes over the branches and over the nodes are each made once, and on demand.
+type census struct {
+	s        *Session
+	branches map[guid.GUID]int64     // by account
+	holdings map[guid.GUID][]holding // by account
+	hasTrunk bool                    // holdings include those of trunk records
+}
+
+// census returns the census of the session's state. A session that only reads keeps it.
+func (s *Session) census() *census {
+	if s.counted != nil {
+		return s.counted
+	}
+	c := &census{s: s.within(nil), branches: map[guid.GUID]int64{}, holdings: map[guid.GUID][]holding{}}
+	for key, b := range branches.Glance(s.r, branchKey{}) {
+		n := s.node(key.Node)
+		c.branches[n.Account]++
+		c.hold(holding{node: n, content: b.Changes.Content})
+	}
+	if s.w == nil {
+		s.counted = c
+	}
+	return c
+}
+
+func (c *census) hold(h holding) {
+	if tallyOf(h.content).Content.ChunkCount > 0 {
+		c.holdings[h.node.Account] = append(c.holdings[h.node.Account], h)
+	}
+}
+
+// own returns the usage of an account without those below it. As on a cluster, a node is committed from
+// its creation, and each branch of it is one more that is not.
+func (c *census) own(account guid.GUID, committed bool) resources {
+	recorded := c.s.ledger(account).Own.All
+	if recorded.Content.ChunkCount > 0 && !c.hasTrunk {
+		c.hasTrunk = true
+		for _, n := range nodes.Glance(c.s.r, guid.GUID{}) {
+			c.hold(holding{n, n.Trunk.Content, !n.Staged})
+		}
+	}
+	r := c.chunksOf(account, committed)
+	r.nodes = recorded.Nodes
+	if !committed {
+		r.nodes += c.branches[account]
+	}
+	return r
+}
+
+// chunksOf counts each chunk once, and on each medium with as many replicas as any of its nodes asks for.
+func (c *census) chunksOf(account guid.GUID, committed bool) (r resources) {
+	type replicas struct {
+		chunk  guid.GUID
+		medium string
+	}
+	chunks, spaces := map[guid.GUID]bool{}, map[replicas]int64{}
+	for _, h := range c.holdings[account] {
+		if committed && !h.committed {
+			continue
+		}
+		l := c.s.layoutOf(h.node)
+		for _, list := range h.content.chunkLists() {
+			chunklist.Distinct([]chunklist.List{*list}, func(chunk *chunklist.Chunk) {
+				chunks[chunk.ID] = true
+				for medium := range l.media {
+					key := replicas{chunk.ID, medium}
+					spaces[key] = max(spaces[key], l.space(medium, chunk.Blob.Size()))
+				}
+			})
+		}
+	}
+	r.chunks = int64(len(chunks))
+	for key, size := range spaces {
+		r.addSpace(key.medium, size)
+	}
+	return r
+}
+
+// recursive returns the usage of an account and of those below it.
+func (c *census) recursive(account *Node, committed bool) (total resources) {
+	_ = c.s.walk(account, func(n *Node) error { // the visitor never fails
+		total.add(c.own(n.Self, committed))
+		return nil
+	})
+	return total
+}
