@@ -12,6 +12,10 @@ func (t *Tree) accessOf(n *Node) *accessStats {
 	return &accessStats{}
 }
 
+func lastAccess(s *Session, n *Node) any {
+	return microsTime(max(n.Created, s.tree.accessOf(n).last.Load()))
+}
+
 // Touch counts an access to n, and restarts its expiration timeout.
 func (t *Tree) Touch(n *Node) {
 	t.count(n)
@@ -38,15 +42,16 @@ func (t *Tree) renew(n *Node) {
 	}
 }
 
-// Touch is [Tree.Touch], less what the request suppresses. It passes over a nil node.
+// Touch is [Tree.Touch], less what the request suppresses. It passes over a nil node, and one that the
+// command has made.
 func (s *Session) Touch(n *Node) {
-	if n != nil && !s.skipAccess {
+	if n != nil && !s.skipAccess && !s.Newborn(n) {
 		s.tree.count(n)
 	}
 	s.renew(n)
 }
 
-// renew is Touch for a request that is no access: exists, and those to attributes.
+// renew is Touch for a request that is no access: exists, and those that read attributes.
 func (s *Session) renew(n *Node) {
 	if !s.skipRenewal {
 		s.tree.renew(n)

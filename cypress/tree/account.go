@@ -58,7 +58,8 @@ func init() {
 		Destroy: func(s *Session, n *Node, _ *account) { ledgers.Delete(s.w, n.Self) },
 	}).compile()
 	k.shape = shapeMap
-	own := append(usageAttributes(), attribute{name: attrParentName, needs: Administer, get: parentName, set: moveAccount})
+	parent := attribute{name: attrParentName, needs: Administer, get: parentName, set: moveAccount}
+	own := slices.Concat(usageAttributes(), ownershipAttributes(), []attribute{parent})
 	registerObject(k, objectTraits{
 		place: placeAccount, leave: closeAccount, checkName: checkAccountName, maxDepth: maxAccountDepth,
 		scope: func(*Session, *Node) guid.GUID { return rootAccountID },
@@ -217,6 +218,11 @@ func setAccount(s *Session, n *Node, v yson.RawValue) error {
 	account, err := s.decodeAccount(v)
 	if err != nil || account.Self == n.Account {
 		return err
+	}
+	if guard := n.Kind.guard; guard != nil {
+		if err := guard(s, n); err != nil {
+			return err
+		}
 	}
 	if err := s.admit(account.Self, oneNode); err != nil {
 		return err

@@ -199,13 +199,13 @@ func (s *Session) aclParent(n *Node) *Node {
 	return s.node(schemaID(n.Kind.code))
 }
 
+// effectiveACL returns the entries that apply to n itself.
 func (s *Session) effectiveACL(n *Node) []ace {
 	var acl []ace
 	for distance := 0; n != nil; n, distance = s.aclParent(n), distance+1 {
 		for _, e := range n.ACL {
-			var ok bool
-			e.Mode, ok = e.Mode.below(distance)
-			if ok {
+			if e.Mode.reaches(distance) {
+				e.Mode, _ = e.Mode.below(distance)
 				acl = append(acl, e)
 			}
 		}

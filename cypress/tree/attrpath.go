@@ -230,7 +230,7 @@ func (s *Session) MultisetAttributes(path string, input yson.RawValue) error {
 	case !t.onAttribute():
 		return errResolving(path, s.errNoChild(t))
 	}
-	s.renew(t.node)
+	s.Touch(t.node)
 	plain := func(key string) (yson.RawValue, bool) {
 		raw, err := encode(values[key])
 		return raw, err == nil && len(t.rest) == 1 && t.rest[0].allAttributes() && ypath.Escape(key) == key

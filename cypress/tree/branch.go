@@ -140,7 +140,7 @@ func (s *Session) ContentRevision(n *Node) uint64 { return s.version(n).ContentR
 // layer returns the transaction whose branch takes the session's writes to n, or the null id for the
 // trunk. A node under construction is hidden from others, so it is written in place.
 func (s *Session) layer(n *Node) guid.GUID {
-	if n.Kind.object != nil || s.newborn(n) {
+	if n.Kind.object != nil || s.Newborn(n) {
 		return guid.GUID{}
 	}
 	return s.Transaction()
@@ -180,6 +180,7 @@ func (s *Session) SetContent(n *Node, c any) error {
 	}
 	s.putContent(n, c, nil)
 	s.stampContent(n)
+	s.Touch(n)
 	return nil
 }
 
@@ -196,6 +197,7 @@ func (s *Session) AppendContent(n *Node, delta any) error {
 		return err
 	}
 	s.stampContent(n)
+	s.Touch(n)
 	return nil
 }
 

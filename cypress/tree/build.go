@@ -16,7 +16,8 @@ type birth struct {
 	base  *Node     // the node that existed, under which they go
 }
 
-func (s *Session) newborn(n *Node) bool {
+// Newborn reports whether the session's command is making n.
+func (s *Session) Newborn(n *Node) bool {
 	return s.birth.base != nil && n.Self.Compare(s.birth.since) > 0
 }
 
@@ -33,7 +34,9 @@ func (s *Session) build(parent *Node, key string, k *kind, attrs Attributes) (*N
 	if err != nil {
 		return nil, err
 	}
-	s.inherit(parent, k.actual(), attrs)
+	if k.actual().storage != 0 {
+		s.inherit(parent, k.actual(), attrs)
+	}
 	return n, s.furnish(n, k, attrs)
 }
 
@@ -50,6 +53,9 @@ func (s *Session) spawnWith(parent *Node, key string, k *kind, value any, attrs 
 		delete(attrs, attrAccount)
 	}
 	if err := s.authorizeACL(s.birth.base, attrs); err != nil {
+		return nil, err
+	}
+	if err := s.takeCellAttributes(k, attrs); err != nil {
 		return nil, err
 	}
 	return s.spawn(parent, key, seed, oneNode)
@@ -101,6 +107,9 @@ func (s *Session) spawn(parent *Node, key string, seed Node, increase resources)
 	if parent.Depth >= maxDepth {
 		return nil, errTooDeep()
 	}
+	if err := s.authorizeType(seed.Kind.kind); err != nil {
+		return nil, err
+	}
 	if err := s.admit(seed.Account, increase); err != nil {
 		return nil, err
 	}
@@ -114,6 +123,21 @@ func (s *Session) spawn(parent *Node, key string, seed Node, increase resources)
 		_, err = s.addLock(n, lock{Request: LockRequest{Mode: Exclusive}, Implicit: true}, false)
 	}
 	return n, err
+}
+
+// authorizeType checks that the user may create nodes of a kind. A store of format version 1 has no schemas
+// for them.
+func (s *Session) authorizeType(k *kind) error {
+	switch {
+	case s.user.superuser:
+		return nil
+	case k.shape == shapeVirtual:
+		return yterrors.Errorf(yterrors.CodeAuthorizationError, "Access denied: only superusers can create nodes of type %q", k.name)
+	}
+	if schema := s.node(schemaID(k.code)); schema != nil {
+		return s.Authorize(schema, Create)
+	}
+	return nil
 }
 
 // attach stores a new record, with defaults for what seed leaves out, as a child of parent.

@@ -13,12 +13,6 @@ import (
 
 const attrLifeStage = "life_stage"
 
-func bundleLifeStage() attribute {
-	return clusterSetting(attrLifeStage, lifeStageCommitted, func(*Session, *Node, yson.RawValue) (any, error) {
-		return nil, errReadOnly(attrLifeStage)
-	})
-}
-
 func (n *Node) removedBundle() bool {
 	if n == nil || n.Kind.name != typeBundle {
 		return false

@@ -49,13 +49,14 @@ func checkMap(s *Session, n *Node, v yson.RawValue) (any, error) {
 
 func registerTabletObjects() {
 	options := map[string]any{"changelog_account": "sys", "snapshot_account": "sys", "peer_count": 1}
-	registerObject(&kind{name: typeBundle, code: 706},
-		objectTraits{home: "tablet_cell_bundles", homeType: "tablet_cell_bundle_map", leave: closeBundle}, bundleLifeStage(),
+	own := append(ownershipAttributes(), readOnly(attrLifeStage, constant(lifeStageCommitted)),
 		clusterSetting("options", options, checkBundleOptions), clusterSetting("dynamic_options", map[string]any{}, checkMap),
 		clusterSetting("tablet_balancer_config", map[string]any{}, checkMap), clusterSetting(attrLimits, map[string]any{}, checkMap),
 		attribute{name: "health", get: constant(healthGood)},
 		attribute{name: "tablet_cell_ids", opaque: true, get: func(s *Session, n *Node) any { return s.cellsOf(n) }},
 		attribute{name: "tablet_cell_count", get: func(s *Session, n *Node) any { return len(s.cellsOf(n)) }})
+	registerObject(&kind{name: typeBundle, code: 706},
+		objectTraits{home: "tablet_cell_bundles", homeType: "tablet_cell_bundle_map", leave: closeBundle}, own...)
 
 	bundleName := func(s *Session, _ *Node, c *cell) any { return s.node(c.Bundle).Key }
 	cellType := &NodeType[cell]{

@@ -44,6 +44,9 @@ func (s *Session) findSite(path string, p placement) (site, error) {
 		return site{}, errs.Generic("Cannot create a node at %s", path)
 	case !t.whole():
 		return s.freeSite(path, t, p.recursive)
+	}
+	s.Touch(t.node)
+	switch {
 	case p.lockExisting:
 		return site{old: t.node}, s.lockExisting(t.node)
 	case p.ignoreExisting:
@@ -81,6 +84,7 @@ func (s *Session) freeSite(path string, t target, recursive bool) (site, error) 
 			return site{}, errResolving(path, s.errNoChild(t))
 		}
 	}
+	s.Touch(t.node)
 	return site{parent: t.node, steps: t.rest}, nil
 }
 

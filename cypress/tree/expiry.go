@@ -80,19 +80,24 @@ func (s *Session) reschedule(old, n *Node) {
 		expiring.Delete(s.w, id)
 	}
 	e := &s.tree.expiry
-	s.w.OnVisible(func() { e.restart(id) })
+	stayIdle := s.skipRenewal && oldTimeout != nil
+	s.w.OnVisible(func() { e.restart(id, stayIdle) })
 }
 
 // restart sets the timer of a node from the visible state, so the order of its calls does not matter.
-func (e *expiry) restart(id guid.GUID) {
+// With stayIdle a timeout goes on from the last request.
+func (e *expiry) restart(id guid.GUID, stayIdle bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if c := e.nodes[id]; c != nil {
-		c.timer.Stop()
+	c := &countdown{renewed: e.tree.store.Clock().Now()}
+	if old := e.nodes[id]; old != nil {
+		old.timer.Stop()
+		if stayIdle {
+			c.renewed = old.renewed
+		}
 	}
 	delete(e.nodes, id)
 	n, _ := nodes.Get(e.tree.store.View(), id)
-	c := &countdown{renewed: e.tree.store.Clock().Now()}
 	if deadline, ok := n.deadline(c.renewed); ok {
 		if e.nodes == nil {
 			e.nodes, e.blocked = map[guid.GUID]*countdown{}, map[guid.GUID]map[guid.GUID]bool{}
@@ -114,6 +119,17 @@ func (e *expiry) renew(id guid.GUID) {
 	if c := e.nodes[id]; c != nil {
 		c.renewed = e.tree.store.Clock().Now()
 	}
+}
+
+// touchTime returns when the timeout of a node was last restarted, or nil if it has none.
+func touchTime(s *Session, n *Node) any {
+	e := &s.tree.expiry
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if _, timeout := n.expiration(); timeout != nil && e.nodes[n.Self] != nil {
+		return yson.Time(e.nodes[n.Self].renewed)
+	}
+	return nil
 }
 
 // block has a node try again when a lock goes. It and blocking run under the sequencer, so no release is missed.
@@ -213,6 +229,7 @@ func expirationAttributes() []attribute {
 	return []attribute{
 		{name: attrExpirationTime, stored: true, removable: true, check: expirationCheck(parseInstant)},
 		{name: attrExpirationTimeout, stored: true, removable: true, check: expirationCheck(parseTimeout)},
+		{name: "touch_time", opaque: true, optional: true, get: touchTime},
 		{name: "effective_expiration", opaque: true, get: func(s *Session, n *Node) any {
 			return map[string]any{
 				"time":    leastAbove[string](s, n, attrExpirationTime),

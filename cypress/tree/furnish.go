@@ -61,6 +61,10 @@ var (
 		{"operations_client", "superusers"},
 		{"tablet_balancer", "superusers"},
 		{"queue_agent", "superusers"},
+		{"tablet_cell_changelogger", "superusers"},
+		{"tablet_cell_snapshotter", "superusers"},
+		{"table_mount_informer", "superusers"},
+		{"alien_cell_synchronizer", "superusers"},
 	}
 )
 
@@ -120,12 +124,16 @@ func (f *furnishing) skeleton() {
 			system(sys, k.object.home, k.object.homeType, homeID(k.code))
 		}
 	}
-	for _, k := range objects {
-		if !k.private {
+	for _, k := range kinds {
+		switch {
+		case k.private || k.as != "" || k.shape == shapeVirtual:
+		case k.object != nil:
 			f.schema(k.name, k.code, allow(adminsID, Write|Use|Administer|Create|Remove))
+		default:
+			f.schema(k.name, k.code, allow(everyoneID, Create))
 		}
 	}
-	f.schema("transaction", master.TypeTopmost, allow(usersID, Write|Create))
+	f.schema("transaction", master.TypeTopmost, allow(usersID, Write), allow(everyoneID, Create))
 }
 
 func newAccount(acl []ace) Node {
@@ -138,9 +146,9 @@ func newAccount(acl []ace) Node {
 	return n
 }
 
-func (f *furnishing) schema(name string, code store.ObjectType, entry ace) {
-	home := f.node(homeID(codeSchemaFlag))
-	f.attach(home, name, schemaID(code), Node{Kind: kindRef{kinds[typeSchema]}, NoInherit: true, ACL: []ace{allow(everyoneID, Read), entry}})
+func (f *furnishing) schema(name string, code store.ObjectType, entries ...ace) {
+	home, acl := f.node(homeID(codeSchemaFlag)), append([]ace{allow(everyoneID, Read)}, entries...)
+	f.attach(home, name, schemaID(code), Node{Kind: kindRef{kinds[typeSchema]}, NoInherit: true, ACL: acl})
 	names.Put(f.w, nameKey{home.Self, name}, schemaID(code))
 }
 

@@ -16,7 +16,7 @@ import (
 // transaction it only checks that nobody holds a lock in conflict with it. An exclusive lock may bring
 // in what others have appended, so read the content that a change builds on after taking it.
 func (s *Session) Lock(n *Node, req LockRequest) error {
-	if n.Kind.object != nil || s.newborn(n) {
+	if n.Kind.object != nil || s.Newborn(n) {
 		return nil
 	}
 	if !s.covered(n, req) {
@@ -205,7 +205,7 @@ func (s *Session) lockable(path string, need Permission) (*Node, error) {
 	if n.Kind.object != nil {
 		return nil, errNoMethod("Lock", s.describe(n))
 	}
-	s.renew(n)
+	s.Touch(n)
 	return n, s.Authorize(n, need)
 }
 

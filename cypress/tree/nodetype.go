@@ -22,7 +22,7 @@ type NodeType[C any] struct {
 	Create     func(s *Session, n *Node, attrs Attributes) (*C, error)
 	Attributes []Attribute[C]
 	Inherits   Storage
-	// CheckStorage refuses a change of where and how safely the chunks of n are kept.
+	// CheckStorage refuses a change of where, how safely and in whose account the chunks of n are kept.
 	CheckStorage func(s *Session, n *Node) error
 
 	// Copy refuses a copy or move, or returns the content of dst. By default content is shared.
@@ -82,10 +82,10 @@ func (t *NodeType[C]) compile() *kind {
 		own[i] = a.compile()
 	}
 	if t.Inherits != 0 {
-		own = append(own, attribute{name: "update_mode", get: updateMode})
+		own = append(own, attribute{name: "update_mode", get: updateMode}, readOnly(attrExternal, constant(false)))
 	}
 	return &kind{
-		name: t.Name, code: t.Code, as: t.As, hooks: typedHooks[C]{t}, storage: t.Inherits,
+		name: t.Name, code: t.Code, as: t.As, hooks: typedHooks[C]{t}, storage: t.Inherits, guard: t.CheckStorage,
 		layers: [][]attribute{own, guardPlacement(t.Inherits.attributes(), t.CheckStorage), nodeAttributes(), commonAttributes()},
 	}
 }
@@ -192,10 +192,12 @@ type kind struct {
 	hooks   hooks         // nil if the nodes have no content
 	layers  [][]attribute // system attributes; an earlier layer hides a later one
 	storage Storage
-	object  *objectTraits // set for the types that are created without a path
-	private bool          // no command creates or copies such a node
-	sealed  bool          // no command adds a child to it by path
-	foreign bool          // registered by another package
+	guard   func(*Session, *Node) error // see [NodeType.CheckStorage]
+	lists   string                      // for a virtual map, its key in virtualMaps
+	object  *objectTraits               // set for the types that are created without a path
+	private bool                        // no command creates or copies such a node
+	sealed  bool                        // no command adds a child to it by path
+	foreign bool                        // registered by another package
 }
 
 // kinds is filled during package initialisation, and only read afterwards.

@@ -44,7 +44,7 @@ func (s *Session) decide(n *Node, q question) verdict {
 	}
 	var granted verdict
 	open := q.column != nil
-	owns := n.Owner == q.user.id
+	owns := q.user.is(n.Owner)
 	for bearer, distance := n, 0; bearer != nil; bearer, distance = s.aclParent(bearer), distance+1 {
 		for _, e := range bearer.ACL {
 			if !e.Mode.reaches(distance) || !q.concerns(e) {

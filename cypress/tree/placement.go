@@ -96,7 +96,7 @@ func (s *Session) storeValue(n *Node, name string, value any) error {
 // useMedium checks that a medium exists, and that the user may move a node to it.
 func (s *Session) useMedium(n *Node, name string) error {
 	medium, err := s.namedObject(typeMedium, name)
-	if err != nil || s.newborn(n) {
+	if err != nil || s.Newborn(n) {
 		return err
 	}
 	return s.Authorize(medium, Use)
@@ -173,11 +173,12 @@ func checkMedia(s *Session, n *Node, v yson.RawValue) (any, error) {
 // ErasureParts is how an erasure codec cuts a chunk.
 type ErasureParts struct {
 	Data, Total int64
+	Repairable  int64 // so many may be lost, whichever they are
 }
 
 var erasureParts = map[string]ErasureParts{
-	"reed_solomon_6_3": {6, 9}, "isa_reed_solomon_6_3": {6, 9}, "reed_solomon_3_3": {3, 6}, "isa_reed_solomon_3_3": {3, 6},
-	"lrc_12_2_2": {12, 16}, "jerasure_lrc_12_2_2": {12, 16}, "isa_lrc_12_2_2": {12, 16},
+	"reed_solomon_6_3": {6, 9, 3}, "isa_reed_solomon_6_3": {6, 9, 3}, "reed_solomon_3_3": {3, 6, 3}, "isa_reed_solomon_3_3": {3, 6, 3},
+	"lrc_12_2_2": {12, 16, 3}, "jerasure_lrc_12_2_2": {12, 16, 3}, "isa_lrc_12_2_2": {12, 16, 3},
 }
 
 // PartsOf returns the parts of an erasure codec. It reports false for "none".

@@ -28,7 +28,7 @@ func (s *Session) Remove(path string, options *yt.RemoveNodeOptions) error {
 func (s *Session) removeTarget(t target, recursive bool) error {
 	switch {
 	case t.onAttribute():
-		s.renew(t.node)
+		s.Touch(t.node)
 		return removeAttribute(s.attributed(t), t.rest)
 	case t.virtual != nil && t.whole() && t.virtual.Remove != nil:
 		return t.virtual.Remove()
@@ -43,6 +43,7 @@ func (s *Session) removeTarget(t target, recursive bool) error {
 	case t.inValue():
 		return s.editDocument(t, func(old any) (any, error) { return removeValue(old, t.rest, recursive) })
 	case t.rest[0].asterisk && t.node.Kind.hasEntries():
+		s.Touch(t.node)
 		return s.removeChildren(t.node)
 	default:
 		return s.errNoChild(t)

@@ -97,13 +97,18 @@ func (s *Session) findObject(id guid.GUID) target {
 func (s *Session) findChild(n *Node, key string) target {
 	switch n.Kind.shape {
 	case shapeMap:
-		return target{node: s.child(n, key)}
+		if child := s.child(n, key); child != nil || !n.Kind.sealed {
+			return target{node: child}
+		}
+		if aliased := s.named(subjectScope, key); aliased != nil && aliased.Parent == n.Self {
+			return target{node: aliased}
+		}
 	case shapeList:
 		if index, err := listIndex(key, s.version(n).Children); err == nil {
 			return target{node: s.child(n, itemKey(index))}
 		}
 	case shapeVirtual:
-		return s.findVirtual(virtualMaps[n.Key], key)
+		return s.findVirtual(virtualMaps[n.Kind.lists], key)
 	default:
 	}
 	return target{}

@@ -25,7 +25,7 @@ func (s *Session) Set(path string, input yson.RawValue, options *yt.SetNodeOptio
 	switch {
 	case err != nil:
 	case t.onAttribute():
-		s.renew(t.node)
+		s.Touch(t.node)
 		err = setAttribute(s.attributed(t), t.rest, value)
 	case t.virtual != nil:
 		err = errNoMethod("Set", t.virtual.Type)
@@ -52,7 +52,6 @@ func (s *Session) editDocument(t target, edit func(any) (any, error)) error {
 	if err := s.Authorize(t.node, Write); err != nil {
 		return err
 	}
-	s.Touch(t.node)
 	raw, err := editRaw(contentOf[held](s, t.node).Value, edit)
 	if err != nil {
 		return err
@@ -90,7 +89,6 @@ func (s *Session) update(n *Node, value any, force bool) error {
 	if err := s.Authorize(n, Write); err != nil {
 		return err
 	}
-	s.Touch(n)
 	wanted := strings.TrimSuffix(n.Kind.name, "_node")
 	if n.Kind.shape == shapeMap {
 		wanted = "map"
@@ -100,6 +98,7 @@ func (s *Session) update(n *Node, value any, force bool) error {
 		return err
 	}
 	if composite {
+		s.Touch(n)
 		err = s.replaceChildren(n, plain)
 	} else {
 		err = s.setScalar(n, plain)

@@ -42,6 +42,8 @@ func CompressionCodecs() []string {
 	return names
 }
 
+func profilingModes() []string { return []string{"disabled", "path", "tag", "path_letters"} }
+
 // attributes returns the set with the defaults of a file or table.
 func (st Storage) attributes() []attribute {
 	if st == 0 {
@@ -64,6 +66,9 @@ func (st Storage) attributes() []attribute {
 	}
 	if st == TableStorage {
 		set = append(set,
+			attribute{name: "hunk_erasure_codec", get: constant("none"), check: oneOf(ErasureCodecs)},
+			attribute{name: "profiling_mode", removable: true, check: oneOf(profilingModes)},
+			attribute{name: "profiling_tag", removable: true, check: checkAs[string]},
 			enumAttribute("optimize_for", "lookup", "scan"),
 			enumAttribute("chunk_merger_mode", "none", "shallow", "deep", "auto"),
 			attribute{name: "enable_striped_erasure", get: constant(false), check: checkFlag},
@@ -112,9 +117,9 @@ func inheritableAttributes() []attribute {
 	return set
 }
 
-// inherit adds to attrs, for a new child of parent, the nearest value of each storage attribute.
+// inherit adds to attrs, for a node of kind k under parent, the nearest value of each storage attribute.
 func (s *Session) inherit(parent *Node, k *kind, attrs Attributes) {
-	for n := parent; k.storage != 0 && n != nil; n = s.node(n.Parent) {
+	for n := parent; n != nil; n = s.node(n.Parent) {
 		for _, stored := range s.storedAttributes(n) {
 			if _, given := attrs[stored.Name]; !given && k.inherits(stored.Name) {
 				attrs[stored.Name] = stored.Value
@@ -123,7 +128,14 @@ func (s *Session) inherit(parent *Node, k *kind, attrs Attributes) {
 	}
 }
 
-// inherits looks in the layer that [NodeType.compile] fills with the storage attributes.
+// effectiveInheritable returns what a map or list hands down to a new table.
+func effectiveInheritable(s *Session, n *Node) any {
+	attrs := Attributes{}
+	s.inherit(n, n.Kind.kind, attrs)
+	return attrs
+}
+
+// inherits looks in the second layer, where chunk owners, maps and lists have their storage attributes.
 func (k *kind) inherits(name string) bool {
 	return slices.ContainsFunc(k.layers[1], func(a attribute) bool { return a.name == name })
 }

@@ -183,10 +183,17 @@ func (s *Session) authenticate(name string) (*principal, error) {
 		return rootPrincipal, nil
 	}
 	p, err := s.principal(name)
-	if err == nil && p.banned {
+	switch {
+	case err != nil:
+		return nil, err
+	case p.id == ownerID:
+		return nil, yterrors.Errorf(yterrors.CodeAuthenticationError, "Cannot authenticate as %q", name)
+	case p.banned:
 		return nil, yterrors.Errorf(yterrors.CodeUserBanned, "User %q is banned", name)
 	}
-	return p, err
+	n := s.node(p.id)
+	s.tree.count(n)
+	return p, s.checkQueue(n)
 }
 
 // Superuser reports whether the acting user passes every ACL.

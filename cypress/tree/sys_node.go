@@ -4,9 +4,10 @@ import "github.com/miniyt/miniyt/internal/store"
 
 // sysNodeAttributes returns what //sys says about the master, which here is one cell that is always up.
 func sysNodeAttributes() []attribute {
-	const codeMasterCell = 601
+	const codeMasterCell, maxClusterNameLength = 601, 128
 	cellID := wellKnown(codeMasterCell, 0)
 	return []attribute{
+		{name: "cluster_name", stored: true, removable: true, check: checkText(maxClusterNameLength)},
 		{name: "cell_tag", get: constant(uint64(store.CellTag))},
 		{name: "cell_id", get: constant(cellID)},
 		{name: "primary_cell_id", get: constant(cellID)},

@@ -2,11 +2,14 @@ package tree
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -51,13 +54,16 @@ func identityAttributes() []attribute {
 		{name: "id", get: func(_ *Session, n *Node) any { return n.Self }},
 		{name: "type", get: func(_ *Session, n *Node) any { return n.Kind.name }},
 		{name: "builtin", get: func(_ *Session, n *Node) any { return builtin(n.Self) }},
-		{name: "ref_counter", get: func(s *Session, n *Node) any {
-			return int(n.Refs) + s.lockCount(n, slotSnapshot)
-		}},
+		{name: "ref_counter", get: refCounter},
+		{name: "ephemeral_ref_counter", get: constant(0)},
+		{name: "weak_ref_counter", get: constant(0)},
 		{name: attrLifeStage, get: constant(lifeStageCommitted)},
 		{name: "native_cell_tag", get: constant(uint64(store.CellTag))},
 		{name: "foreign", get: constant(false)},
 		{name: "creation_time", get: func(_ *Session, n *Node) any { return microsTime(n.Created) }},
+		{name: "estimated_creation_time", opaque: true, get: func(_ *Session, n *Node) any {
+			return map[string]any{"min": microsTime(n.Created), "max": microsTime(n.Created)}
+		}},
 		{name: "modification_time", get: func(s *Session, n *Node) any { return microsTime(s.version(n).Modified) }},
 		{name: "revision", get: func(s *Session, n *Node) any { return s.Revision(n) }},
 		{name: "attribute_revision", get: func(s *Session, n *Node) any { return s.version(n).AttributeRevision }},
@@ -70,6 +76,26 @@ func identityAttributes() []attribute {
 		}},
 		{name: "path", opaque: true, get: func(s *Session, n *Node) any { return s.Path(n) }},
 	}
+}
+
+// refCounter counts the entries of n, its branches, and the transaction that has created it.
+func refCounter(s *Session, n *Node) any {
+	holders := map[guid.GUID]bool{}
+	for key := range s.locksIn(n.Self, slotExclusive, slotSnapshot) {
+		holders[key.Tx] = true
+	}
+	count := int(n.Refs) + len(holders)
+	if n.Staged {
+		count++
+	}
+	return count
+}
+
+// readOnly returns an attribute that nobody can set, and whose stored value, if there is one, hides get.
+// Data of format version 1 may have a user attribute of that name.
+func readOnly(name string, get func(*Session, *Node) any) attribute {
+	refuse := func(*Session, *Node, yson.RawValue) (any, error) { return nil, errReadOnly(name) }
+	return attribute{name: name, stored: true, get: get, check: refuse}
 }
 
 func securityAttributes() []attribute {
@@ -136,6 +162,8 @@ func placeAttributes() []attribute {
 			return nil
 		}},
 		{name: attrAccount, unversioned: true, get: func(s *Session, n *Node) any { return s.accountName(n) }, set: setAccount},
+		readOnly("account_id", func(_ *Session, n *Node) any { return n.Account }),
+		readOnly("reachable", func(s *Session, n *Node) any { return s.attached(n) }),
 		{name: "resource_usage", get: func(s *Session, n *Node) any { return s.nodeResources(n).show() }},
 		{name: "recursive_resource_usage", opaque: true, get: func(s *Session, n *Node) any { return s.subtreeResources(n).show() }},
 		{
@@ -147,6 +175,12 @@ func placeAttributes() []attribute {
 				return entity
 			},
 		},
+		{name: "immediate_annotation", opaque: true, get: func(s *Session, n *Node) any {
+			if own := s.storedAttribute(n, attrAnnotation); own != nil {
+				return own
+			}
+			return entity
+		}},
 		{name: "annotation_path", opaque: true, get: func(s *Session, n *Node) any {
 			if bearer := s.annotated(n); bearer != nil {
 				return s.Path(bearer)
@@ -166,20 +200,28 @@ func (s *Session) annotated(n *Node) *Node {
 	return nil
 }
 
-func checkAnnotation(_ *Session, _ *Node, v yson.RawValue) (any, error) {
+func checkAnnotation(s *Session, n *Node, v yson.RawValue) (any, error) {
 	if string(v) == string(entity) {
 		return v, nil
 	}
-	text, err := decodeAs[string](v)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(text) > maxAnnotationLength:
-		return nil, errs.Generic("Annotation is too long: actual %d, limit %d", len(text), maxAnnotationLength)
-	case slices.ContainsFunc([]byte(text), func(c byte) bool { return c > 127 }):
-		return nil, errs.Generic("Only ASCII alphanumeric, white-space and punctuation characters are allowed in annotations")
+	return checkText(maxAnnotationLength)(s, n, v)
+}
+
+// checkText admits a string of printable ASCII and white space.
+func checkText(limit int) checker {
+	foreign := func(c rune) bool { return c > unicode.MaxASCII || !unicode.IsPrint(c) && !unicode.IsSpace(c) }
+	return func(_ *Session, _ *Node, v yson.RawValue) (any, error) {
+		text, err := decodeAs[string](v)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(text) > limit:
+			return nil, errs.Generic("The text is too long: actual %d, limit %d", len(text), limit)
+		case strings.ContainsFunc(text, foreign):
+			return nil, errs.Generic("Only ASCII alphanumeric, white-space and punctuation characters are allowed")
+		}
+		return text, nil
 	}
-	return text, nil
 }
 
 func stateAttributes() []attribute {
@@ -196,7 +238,7 @@ func stateAttributes() []attribute {
 				return err
 			},
 		},
-		{name: "access_time", get: func(s *Session, n *Node) any { return microsTime(max(n.Created, s.tree.accessOf(n).last.Load())) }},
+		{name: "access_time", get: lastAccess},
 		{name: "access_counter", get: func(s *Session, n *Node) any { return s.tree.accessOf(n).count.Load() }},
 		{name: "locks", opaque: true, get: func(s *Session, n *Node) any {
 			var shown []map[string]any

@@ -39,6 +39,11 @@ func (s *Session) StartTransaction(o TransactionOptions) (guid.GUID, error) {
 	})
 }
 
+// AuthorizeStart checks that the user may start transactions.
+func (s *Session) AuthorizeStart() error {
+	return s.Authorize(s.node(schemaID(master.TypeTopmost)), Create)
+}
+
 // Reclaim aborts the transactions that have lost their holders, in a store that a new process has opened.
 func (t *Tree) Reclaim() { t.txs.Reclaim() }
 

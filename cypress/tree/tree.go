@@ -41,7 +41,7 @@ func New(st *store.Store, host any) *Tree {
 // the host is ready for hooks.
 func (t *Tree) Resume() error {
 	for id := range expiring.All(t.store.View()) {
-		t.expiry.restart(id)
+		t.expiry.restart(id, false)
 	}
 	return t.txs.Resume()
 }

@@ -107,7 +107,7 @@ func (s *Session) transactionAttributes(t *master.Transaction) map[string]any {
 	attrs := map[string]any{
 		"parent_id": t.Parent, "depth": t.Depth, "owner": t.Owner, "state": "active", "timeout": yson.Duration(t.Timeout),
 		"start_time": microsTime(t.Started), "last_ping_time": yson.Time(s.tree.txs.LastPing(t)),
-		"native_cell_tag": uint64(store.CellTag), "ref_counter": 1, "user_attribute_keys": nil, "user_attributes": nil,
+		"native_cell_tag": uint64(store.CellTag), "ref_counter": 1, "cypress_transaction": true, "user_attribute_keys": nil, "user_attributes": nil,
 		"prerequisite_transaction_ids": t.Prerequisites,
 		"nested_transaction_ids":       master.Nested(s.r, t.ID),
 		"dependent_transaction_ids":    master.Dependents(s.r, t.ID),

@@ -34,7 +34,8 @@ func init() {
 	registerScalar("boolean", 305, false)
 	registerScalar("uint64", 306, uint64(0))
 
-	composite := [][]attribute{countAttribute(), inheritableAttributes(), nodeAttributes(), commonAttributes()}
+	effective := attribute{name: "effective_inheritable_attributes", opaque: true, get: effectiveInheritable}
+	composite := [][]attribute{append(countAttribute(), effective), inheritableAttributes(), nodeAttributes(), commonAttributes()}
 	register(&kind{name: typeMap, code: codeMap, shape: shapeMap, layers: composite})
 	register(&kind{name: "list_node", code: 304, shape: shapeList, layers: composite})
 	register(&kind{name: typeSys, code: 410, shape: shapeMap, layers: append(composite, sysNodeAttributes()), private: true})

@@ -3,23 +3,40 @@ package tree
 import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/yt/yson"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-const defaultRequestLimit = 100
+const (
+	defaultRequestLimit = 100
+	attrQueueLimit      = "request_queue_size_limit"
+)
 
-// userSettings returns a user's limits on requests, which are stored and throttle nothing, and the
-// lists of what the user may use.
+// userSettings returns a user's limits on requests, which throttle nothing, and the lists of what the
+// user may use.
 func userSettings() []attribute {
 	limit := map[string]any{"default": defaultRequestLimit, "per_cell": map[string]any{}}
 	all := map[string]any{"read_request_rate": limit, "write_request_rate": limit, "request_queue_size": limit}
 	return []attribute{
 		clusterSetting("read_request_rate_limit", defaultRequestLimit, checkCount),
 		clusterSetting("write_request_rate_limit", defaultRequestLimit, checkCount),
-		clusterSetting("request_queue_size_limit", defaultRequestLimit, checkCount),
+		clusterSetting(attrQueueLimit, defaultRequestLimit, checkCount),
 		clusterSetting("request_limits", all, checkMap),
+		{name: "last_seen_time", get: lastAccess},
 		usableObjects("usable_tablet_cell_bundles", typeBundle),
 		usableObjects("usable_network_projects", typeNetworkProject),
 	}
+}
+
+// checkQueue refuses every request of a user whose queue has no room at all.
+func (s *Session) checkQueue(user *Node) error {
+	raw := s.storedAttribute(user, attrQueueLimit)
+	if raw == nil {
+		return nil
+	}
+	if limit, _ := decodeAs[int64](raw); limit == 0 { // it is checked when it is set
+		return yterrors.Errorf(yterrors.CodeRequestQueueSizeLimitExceeded, "User %q has exceeded its request queue size limit", user.Key)
+	}
+	return nil
 }
 
 func checkCount(_ *Session, _ *Node, v yson.RawValue) (any, error) {

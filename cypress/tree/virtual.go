@@ -67,6 +67,14 @@ var virtualNodes = map[string]string{
 	"accounts": "account_map", "transactions": "transaction_map", "topmost_transactions": "topmost_transaction_map",
 	"locks": "lock_map", "tablets": "tablet_map", "operations": "operation_map", "table_replicas": "table_replica_map",
 	"chunks": "chunk_map", "tablet_actions": "tablet_action_map",
+
+	// Nothing in one process puts an entry in these.
+	"lost_chunks": "lost_chunk_map", "lost_vital_chunks": "lost_vital_chunk_map",
+	"underreplicated_chunks": "underreplicated_chunk_map", "overreplicated_chunks": "overreplicated_chunk_map",
+	"unexpected_overreplicated_chunks":       "unexpected_overreplicated_chunk_map",
+	"replica_temporarily_unavailable_chunks": "replica_temporarily_unavailable_chunk_map",
+	"data_missing_chunks":                    "data_missing_chunk_map", "parity_missing_chunks": "parity_missing_chunk_map",
+	"quorum_missing_chunks": "quorum_missing_chunk_map", "unsafely_placed_chunks": "unsafely_placed_chunk_map",
 }
 
 const codeVirtualMap = 404
@@ -78,7 +86,7 @@ func init() {
 		if key == "accounts" {
 			layers = append(layers, totalAttributes())
 		}
-		register(&kind{name: typ, code: codeVirtualMap, shape: shapeVirtual, private: true, sealed: true, layers: layers})
+		register(&kind{name: typ, code: codeVirtualMap, shape: shapeVirtual, lists: key, sealed: true, layers: layers})
 	}
 }
 

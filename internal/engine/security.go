@@ -46,11 +46,12 @@ func (e *Engine) checkPermission(_ context.Context, cmd *command.CheckPermission
 }
 
 func (e *Engine) checkPermissionByACL(_ context.Context, cmd *command.CheckPermissionByACL) error {
-	if err := cmp.Or(errs.Required("user", cmd.Subject), errs.Required("permission", cmd.Permission)); err != nil {
+	if err := errs.Required("permission", cmd.Permission); err != nil {
 		return err
 	}
 	return e.read(cmd, func(s *tree.Session) (err error) {
-		cmd.Result.CheckPermissionResult, err = s.CheckPermissionByACL(cmd.Subject, cmd.Permission, cmd.ACL, cmd.IgnoreMissingSubjects)
+		user := cmp.Or(cmd.Subject, s.User())
+		cmd.Result.CheckPermissionResult, err = s.CheckPermissionByACL(user, cmd.Permission, cmd.ACL, cmd.IgnoreMissingSubjects)
 		return err
 	})
 }

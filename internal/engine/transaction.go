@@ -44,6 +44,9 @@ func (e *Engine) startTransaction(_ context.Context, cmd *command.StartTransacti
 		Attributes: cmd.Attributes, Prerequisites: master.GUIDs(cmd.PrerequisiteTransactionIDs), Local: cmd.Local,
 	}
 	return e.write(cmd, func(s *tree.Session) error {
+		if err := s.AuthorizeStart(); err != nil {
+			return err
+		}
 		id, err := s.StartTransaction(options)
 		if err == nil && cmd.Sticky {
 			e.tables().MakeSticky(s.Writer(), id)

@@ -32,6 +32,7 @@ func init() {
 	}
 	tree.Register(&tree.NodeType[Content]{
 		Name: string(yt.NodeJournal), Code: 423, Inherits: tree.JournalStorage, Create: create,
+		CheckStorage: checkStorageChange,
 		Attributes: append(nodes.ChunkAttributes(func(j *Content) chunklist.List { return j.Chunks }),
 			computed("quorum_row_count", func(j *Content) any { return j.Chunks.Stats().Rows }),
 			// Rows show only when their write has ended.
@@ -55,28 +56,39 @@ func create(_ *tree.Session, _ *tree.Node, attrs tree.Attributes) (*Content, err
 	if err := errors.Join(factorErr, readErr, writeErr, erasureErr); err != nil {
 		return nil, err
 	}
-	return j, j.checkQuorums(erasure != "none")
+	return j, j.checkQuorums(erasure)
 }
 
-func (j *Content) checkQuorums(erasure bool) error {
+func (j *Content) checkQuorums(codec string) error {
 	if err := tree.CheckReplicationFactor(j.ReplicationFactor); err != nil {
 		return err
+	}
+	// The quorums of an erasure journal count parts, not replicas.
+	parts, erasure := tree.PartsOf(codec)
+	most, unsafeSum := j.ReplicationFactor, j.ReplicationFactor
+	if erasure {
+		most, unsafeSum = parts.Total, 2*parts.Total-parts.Repairable-1
 	}
 	switch {
 	case j.ReadQuorum < 1 || j.WriteQuorum < 1:
 		return errs.Generic(`"read_quorum" and "write_quorum" must be positive`)
 	case erasure && j.ReplicationFactor != 1:
 		return errs.Generic(`"replication_factor" must be 1 for erasure journals`)
-	case erasure:
-		return nil // its quorums count parts, not replicas
-	case j.ReadQuorum > j.ReplicationFactor:
-		return errs.Generic(`"read_quorum" cannot be greater than "replication_factor"`)
-	case j.WriteQuorum > j.ReplicationFactor:
-		return errs.Generic(`"write_quorum" cannot be greater than "replication_factor"`)
-	case j.ReadQuorum+j.WriteQuorum <= j.ReplicationFactor:
-		return errs.Generic("Read/write quorums are not safe: read_quorum + write_quorum <= replication_factor")
+	case j.ReadQuorum > most:
+		return errs.Generic(`"read_quorum" cannot be greater than %d, the number of replicas or parts`, most)
+	case j.WriteQuorum > most:
+		return errs.Generic(`"write_quorum" cannot be greater than %d, the number of replicas or parts`, most)
+	case j.ReadQuorum+j.WriteQuorum <= unsafeSum:
+		return errs.Generic("Read/write quorums are not safe: read_quorum + write_quorum <= %d", unsafeSum)
 	}
 	return nil
+}
+
+func checkStorageChange(s *tree.Session, n *tree.Node) error {
+	if s.Newborn(n) {
+		return nil
+	}
+	return errs.Generic("Changing storage settings for journal nodes is forbidden")
 }
 
 // handle is a journal as a transaction sees it.
