@@ -178,6 +178,8 @@ func (entry shownACE) parse() (ace, error) {
 		return e, errs.Generic(`ACE specifying columns must name at least one`)
 	case len(e.Columns) > 0 && e.Permissions != Read:
 		return e, errs.Generic(`ACE specifying columns may contain only "read" permission; found %q`, e.Permissions)
+	case e.Deny && e.Permissions&FullRead != 0:
+		return e, errs.Generic(`ACE with "full_read" permission may have only "allow" action`)
 	case e.Vital != nil && e.Permissions != RegisterQueueConsumer:
 		return e, errs.Generic(`ACE specifying vitality may contain only "register_queue_consumer" permission`)
 	case e.Vital == nil && e.Permissions&RegisterQueueConsumer != 0:

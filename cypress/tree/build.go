@@ -87,7 +87,7 @@ func (s *Session) furnish(n *Node, k *kind, attrs Attributes) error {
 func (s *Session) applyAttributes(n *Node, attrs Attributes) error {
 	var early, late []string
 	for _, name := range sortedKeys(attrs) {
-		if strings.HasSuffix(name, attrACL) || name == "owner" || name == attrMedia {
+		if strings.HasSuffix(name, attrACL) || name == attrOwner || name == attrMedia {
 			late = append(late, name)
 		} else {
 			early = append(early, name)

@@ -186,17 +186,3 @@ func movePool(s *Session, n *Node, v yson.RawValue) error {
 	}
 	return s.reparent(n, parent)
 }
-
-func registerAccessControlObjects() {
-	registerObject(&kind{name: typeNamespace, code: 308, shape: shapeMap},
-		objectTraits{home: "access_control_object_namespaces", homeType: "access_control_object_namespace_map"})
-	registerObject(&kind{name: "access_control_object", code: 307},
-		objectTraits{place: func(s *Session, attrs Attributes) (*Node, error) {
-			return s.takeParent(attrs, "namespace", typeNamespace)
-		}},
-		attribute{name: "namespace", get: parentName},
-		clusterSetting("principal_acl", []any{}, func(s *Session, _ *Node, v yson.RawValue) (any, error) {
-			acl, err := s.parseACL(v, false)
-			return s.showACL(acl), err
-		}))
-}

@@ -126,7 +126,7 @@ func (f *furnishing) skeleton() {
 	}
 	for _, k := range kinds {
 		switch {
-		case k.private || k.as != "" || k.shape == shapeVirtual:
+		case k.private || k.as != "" || k.lists != "":
 		case k.object != nil:
 			f.schema(k.name, k.code, allow(adminsID, Write|Use|Administer|Create|Remove))
 		default:

@@ -231,7 +231,7 @@ func renameObject(s *Session, n *Node, v yson.RawValue) error {
 	case typeBundle:
 		return s.replaceName(attrBundle, n.Key, name)
 	case typeMedium:
-		return s.replaceName(attrPrimaryMedium, n.Key, name)
+		return s.renameMedium(n.Key, name)
 	case typeUser:
 		return s.eachToken(n.Key, func(token *Node) error { return s.within(nil).SetAttribute(token, attrTokenUser, name) })
 	}

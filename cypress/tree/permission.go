@@ -165,7 +165,7 @@ func (s *Session) newQuestion(user, permission string) (q question, err error) {
 // CheckPermission is the check_permission command.
 func (s *Session) CheckPermission(user, permission, path string, options *yt.CheckPermissionOptions) (response yt.CheckPermissionResponse, err error) {
 	o := ptr.Value(options)
-	n, err := s.Resolve(path)
+	n, err := s.judgedAt(path)
 	if err != nil {
 		return response, err
 	}
@@ -189,6 +189,14 @@ func (s *Session) CheckPermission(user, permission, path string, options *yt.Che
 		response.Columns = append(response.Columns, s.showVerdict(v))
 	}
 	return response, nil
+}
+
+// judgedAt returns the node whose entries decide access to a path.
+func (s *Session) judgedAt(path string) (*Node, error) {
+	if t, err := s.locate(path, followLink); err == nil && t.whole() && t.virtual != nil && t.virtual.judged != nil {
+		return t.virtual.judged, nil
+	}
+	return s.Resolve(path)
 }
 
 // CheckPermissionByACL is the check_permission_by_acl command.

@@ -74,6 +74,7 @@ func (s *Session) settle(n *Node, r replication) error {
 	if err := r.check(); err != nil {
 		return err
 	}
+	s.noteReplicas(r.media)
 	if s.storedAttribute(n, attrMedia) != nil {
 		if err := s.storeValue(n, attrMedia, r.media); err != nil {
 			return err
@@ -93,10 +94,10 @@ func (s *Session) storeValue(n *Node, name string, value any) error {
 	return s.storeAttribute(n, name, raw)
 }
 
-// useMedium checks that a medium exists, and that the user may move a node to it.
-func (s *Session) useMedium(n *Node, name string) error {
+// useMedium checks that a medium exists, and that the user may use it.
+func (s *Session) useMedium(name string) error {
 	medium, err := s.namedObject(typeMedium, name)
-	if err != nil || s.Newborn(n) {
+	if err != nil {
 		return err
 	}
 	return s.Authorize(medium, Use)
@@ -111,7 +112,7 @@ func checkPrimaryMedium(s *Session, n *Node, v yson.RawValue) (any, error) {
 	if name == r.primary {
 		return name, nil
 	}
-	if err := s.useMedium(n, name); err != nil {
+	if err := s.useMedium(name); err != nil {
 		return nil, err
 	}
 	// To name a medium that has no replicas is to move those of the old primary one.
@@ -158,7 +159,7 @@ func checkMedia(s *Session, n *Node, v yson.RawValue) (any, error) {
 	}
 	maps.DeleteFunc(media, func(_ string, policy mediumPolicy) bool { return policy.ReplicationFactor == 0 })
 	for _, name := range sortedKeys(media) {
-		if err := s.useMedium(n, name); err != nil {
+		if err := s.useMedium(name); err != nil {
 			return nil, err
 		}
 		if err := CheckReplicationFactor(media[name].ReplicationFactor); err != nil {

@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"cmp"
+
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -38,16 +40,40 @@ func (s *Session) checkQuota(n *Node, increase resources) error {
 		// The ledger counts a shared chunk many times, so this is no less than the census would find.
 		most := resources{chunks: recorded.Content.ChunkCount}
 		for medium := range increase.space {
-			most.addSpace(medium, recorded.Content.DiskSpace*maxReplicationFactor)
+			most.addSpace(medium, recorded.Content.DiskSpace*cmp.Or(s.tree.replicas, maxReplicationFactor))
 		}
 		if checkData(n, most, increase) == nil {
 			continue
 		}
-		if err := checkData(n, s.census().recursive(n, true), increase); err != nil {
+		c := s.census()
+		used := c.recursive(n, true)
+		s.learnReplicas(c)
+		if err := checkData(n, used, increase); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// learnReplicas finds the greatest replication factor, once, so that later writes can do without a census.
+func (s *Session) learnReplicas(c *census) {
+	if s.tree.replicas != 0 || !c.hasTrunk {
+		return
+	}
+	s.tree.replicas = defaultReplicationFactor // erasure takes less than that
+	for _, held := range c.holdings {
+		for _, h := range held {
+			s.noteReplicas(s.layoutOf(h.node).media)
+		}
+	}
+}
+
+func (s *Session) noteReplicas(media map[string]mediumPolicy) {
+	for _, policy := range media {
+		if s.tree.replicas != 0 {
+			s.tree.replicas = max(s.tree.replicas, policy.ReplicationFactor)
+		}
+	}
 }
 
 // checkData checks chunks and disk space. Unlike on a cluster, an account has no limit of either until it
@@ -78,6 +104,9 @@ func (s *Session) admitContent(n *Node, value any) error {
 	last := newContent(n, value).lastChunk()
 	if last == nil || last == s.version(n).Content.lastChunk() {
 		return nil
+	}
+	if s.tree.replicas != 0 {
+		s.noteReplicas(s.layoutOf(n).media)
 	}
 	increase := resources{chunks: 1}
 	increase.addSpace(s.stringAttribute(n, attrPrimaryMedium), 1)

@@ -161,7 +161,7 @@ func (s *Session) entries(n *Node) iter.Seq2[string, target] {
 
 func (s *Session) keys(n *Node) iter.Seq[string] {
 	if n.Kind.shape == shapeVirtual {
-		return s.virtualKeys(virtualMaps[n.Kind.lists])
+		return s.virtualKeys(childrenOf(n))
 	}
 	return func(yield func(string) bool) {
 		for key := range s.children(n) {

@@ -108,7 +108,7 @@ func (s *Session) findChild(n *Node, key string) target {
 			return target{node: s.child(n, itemKey(index))}
 		}
 	case shapeVirtual:
-		return s.findVirtual(virtualMaps[n.Kind.lists], key)
+		return s.findVirtual(childrenOf(n), key)
 	default:
 	}
 	return target{}

@@ -124,20 +124,29 @@ type census struct {
 	branches map[guid.GUID]int64     // by account
 	holdings map[guid.GUID][]holding // by account
 	hasTrunk bool                    // holdings include those of trunk records
+	counted  map[censusKey]resources // what chunksOf has found
 }
 
-// census returns the census of the session's state. A session that only reads keeps it.
+type censusKey struct {
+	account   guid.GUID
+	committed bool
+}
+
+// census returns the census of the session's state. A session that only reads keeps it. So does one that
+// builds nodes: as on a cluster, the chunks of a copy count once it is complete.
 func (s *Session) census() *census {
 	if s.counted != nil {
 		return s.counted
 	}
-	c := &census{s: s.within(nil), branches: map[guid.GUID]int64{}, holdings: map[guid.GUID][]holding{}}
+	c := &census{
+		s: s.within(nil), branches: map[guid.GUID]int64{}, holdings: map[guid.GUID][]holding{}, counted: map[censusKey]resources{},
+	}
 	for key, b := range branches.Glance(s.r, branchKey{}) {
 		n := s.node(key.Node)
 		c.branches[n.Account]++
 		c.hold(holding{node: n, content: b.Changes.Content})
 	}
-	if s.w == nil {
+	if s.w == nil || s.birth.base != nil {
 		s.counted = c
 	}
 	return c
@@ -159,8 +168,12 @@ func (c *census) own(account guid.GUID, committed bool) resources {
 			c.hold(holding{n, n.Trunk.Content, !n.Staged})
 		}
 	}
-	r := c.chunksOf(account, committed)
-	r.nodes = recorded.Nodes
+	key := censusKey{account, committed}
+	if _, done := c.counted[key]; !done {
+		c.counted[key] = c.chunksOf(account, committed)
+	}
+	r := resources{nodes: recorded.Nodes}
+	r.add(c.counted[key])
 	if !committed {
 		r.nodes += c.branches[account]
 	}

@@ -18,6 +18,7 @@ import (
 const (
 	attrACL        = "acl"
 	attrInheritACL = "inherit_acl"
+	attrOwner      = "owner"
 	attrAccount    = "account"
 	attrOpaque     = "opaque"
 	attrName       = "name"
@@ -119,7 +120,7 @@ func securityAttributes() []attribute {
 			},
 		},
 		{name: "effective_acl", opaque: true, get: func(s *Session, n *Node) any { return s.showACL(s.effectiveACL(n)) }},
-		{name: "owner", unversioned: true, get: func(s *Session, n *Node) any { return s.owner(n).Key }, set: setOwner},
+		{name: attrOwner, unversioned: true, get: func(s *Session, n *Node) any { return s.owner(n).Key }, set: setOwner},
 	}
 }
 
@@ -132,19 +133,25 @@ func decodeFlag(v yson.RawValue) (bool, error) {
 }
 
 func setOwner(s *Session, n *Node, v yson.RawValue) error {
-	name, err := decodeAs[string](v)
+	owner, err := s.newOwner(v)
 	if err != nil {
 		return err
-	}
-	owner, err := s.subject(name)
-	if err != nil {
-		return err
-	}
-	if owner.Self != s.user.id && !s.user.superuser {
-		return yterrors.Errorf(yterrors.CodeAuthorizationError, "Access denied: can only set owner to self")
 	}
 	s.editNode(n.Self, func(n *Node) { n.Owner = owner.Self })
 	return nil
+}
+
+// newOwner returns the subject that a value names, if the user may make it an owner.
+func (s *Session) newOwner(v yson.RawValue) (*Node, error) {
+	name, err := decodeAs[string](v)
+	if err != nil {
+		return nil, err
+	}
+	owner, err := s.subject(name)
+	if err == nil && owner.Self != s.user.id && !s.user.superuser {
+		return nil, yterrors.Errorf(yterrors.CodeAuthorizationError, "Access denied: can only set owner to self")
+	}
+	return owner, err
 }
 
 func placeAttributes() []attribute {

@@ -26,6 +26,10 @@ type Tree struct {
 	txs    *master.Manager
 	expiry expiry
 	access sync.Map // node id to *accessStats
+
+	// replicas is no less than the replication factor of any chunk, or 0 if that is not known. The store's
+	// sequencer guards it.
+	replicas int64
 }
 
 // New returns the tree of a store that [Furnish] has filled. Hooks of node types reach host through

@@ -56,7 +56,8 @@ type Virtual struct {
 	Set    func(name string, v yson.RawValue) error
 	Remove func() error
 
-	node *Node // set instead of the rest if the entry is a node
+	node   *Node // set instead of the rest if the entry is a node
+	judged *Node // if set, check_permission answers by its ACL
 }
 
 // virtualMaps is filled during package initialisation, and only read afterwards.
