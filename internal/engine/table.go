@@ -26,6 +26,9 @@ func init() {
 }
 
 func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
+	if err := takeReaderTracking(cmd); err != nil {
+		return err
+	}
 	path, err := cmd.Path.Rich()
 	if err != nil {
 		return err
