@@ -178,6 +178,8 @@ func (entry shownACE) parse() (ace, error) {
 		return e, errs.Generic(`ACE specifying columns must name at least one`)
 	case len(e.Columns) > 0 && e.Permissions != Read:
 		return e, errs.Generic(`ACE specifying columns may contain only "read" permission; found %q`, e.Permissions)
+	case e.Deny && e.Permissions&FullRead != 0:
+		return e, errs.Generic(`ACE with "full_read" permission may have only "allow" action`)
 	case e.Vital != nil && e.Permissions != RegisterQueueConsumer:
 		return e, errs.Generic(`ACE specifying vitality may contain only "register_queue_consumer" permission`)
 	case e.Vital == nil && e.Permissions&RegisterQueueConsumer != 0:
@@ -199,13 +201,13 @@ func (s *Session) aclParent(n *Node) *Node {
 	return s.node(schemaID(n.Kind.code))
 }
 
+// effectiveACL returns the entries that apply to n itself.
 func (s *Session) effectiveACL(n *Node) []ace {
 	var acl []ace
 	for distance := 0; n != nil; n, distance = s.aclParent(n), distance+1 {
 		for _, e := range n.ACL {
-			var ok bool
-			e.Mode, ok = e.Mode.below(distance)
-			if ok {
+			if e.Mode.reaches(distance) {
+				e.Mode, _ = e.Mode.below(distance)
 				acl = append(acl, e)
 			}
 		}

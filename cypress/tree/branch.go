@@ -95,6 +95,22 @@ func (s *Session) content(n *Node) any {
 	return nil
 }
 
+// updateMode says how the nearest branch of n has changed its content.
+func updateMode(s *Session, n *Node) any {
+	for _, txID := range s.lineage {
+		switch b := s.branch(txID, n.Self); {
+		case b == nil:
+		case b.Delta != nil:
+			return "append"
+		case b.Mode != Snapshot && b.Changes.Content != nil:
+			return "overwrite"
+		default:
+			return "none"
+		}
+	}
+	return "none"
+}
+
 // Contents yields the content of type C of every node and branch, whoever may see it.
 func Contents[C any](s *Session) iter.Seq[*C] {
 	return func(yield func(*C) bool) {
@@ -124,7 +140,7 @@ func (s *Session) ContentRevision(n *Node) uint64 { return s.version(n).ContentR
 // layer returns the transaction whose branch takes the session's writes to n, or the null id for the
 // trunk. A node under construction is hidden from others, so it is written in place.
 func (s *Session) layer(n *Node) guid.GUID {
-	if n.Kind.object != nil || s.newborn(n) {
+	if n.Kind.object != nil || s.Newborn(n) {
 		return guid.GUID{}
 	}
 	return s.Transaction()
@@ -159,8 +175,12 @@ func (s *Session) SetContent(n *Node, c any) error {
 	if err := s.Lock(n, LockRequest{Mode: Exclusive}); err != nil {
 		return err
 	}
+	if err := s.admitContent(n, c); err != nil {
+		return err
+	}
 	s.putContent(n, c, nil)
 	s.stampContent(n)
+	s.Touch(n)
 	return nil
 }
 
@@ -170,10 +190,14 @@ func (s *Session) AppendContent(n *Node, delta any) error {
 	if err := s.Lock(n, LockRequest{Mode: Shared}); err != nil {
 		return err
 	}
+	if err := s.admitContent(n, delta); err != nil {
+		return err
+	}
 	if err := s.appendContent(n, delta); err != nil {
 		return err
 	}
 	s.stampContent(n)
+	s.Touch(n)
 	return nil
 }
 

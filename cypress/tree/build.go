@@ -16,7 +16,8 @@ type birth struct {
 	base  *Node     // the node that existed, under which they go
 }
 
-func (s *Session) newborn(n *Node) bool {
+// Newborn reports whether the session's command is making n.
+func (s *Session) Newborn(n *Node) bool {
 	return s.birth.base != nil && n.Self.Compare(s.birth.since) > 0
 }
 
@@ -33,7 +34,9 @@ func (s *Session) build(parent *Node, key string, k *kind, attrs Attributes) (*N
 	if err != nil {
 		return nil, err
 	}
-	s.inherit(parent, k.actual(), attrs)
+	if k.actual().storage != 0 {
+		s.inherit(parent, k.actual(), attrs)
+	}
 	return n, s.furnish(n, k, attrs)
 }
 
@@ -49,12 +52,21 @@ func (s *Session) spawnWith(parent *Node, key string, k *kind, value any, attrs 
 		seed.Account = account.Self
 		delete(attrs, attrAccount)
 	}
-	if attrs[attrACL] != nil || attrs[attrInheritACL] != nil {
-		if err := s.Authorize(s.birth.base, Administer); err != nil {
-			return nil, err
-		}
+	if err := s.authorizeACL(s.birth.base, attrs); err != nil {
+		return nil, err
 	}
-	return s.spawn(parent, key, seed)
+	if err := s.takeCellAttributes(k, attrs); err != nil {
+		return nil, err
+	}
+	return s.spawn(parent, key, seed, oneNode)
+}
+
+// authorizeACL lets only an administrator of the parent give a new node or object an ACL.
+func (s *Session) authorizeACL(parent *Node, attrs Attributes) error {
+	if attrs[attrACL] == nil && attrs[attrInheritACL] == nil {
+		return nil
+	}
+	return s.Authorize(parent, Administer)
 }
 
 // furnish gives a new node or object the content that k makes for it, and then its other attributes.
@@ -70,11 +82,12 @@ func (s *Session) furnish(n *Node, k *kind, attrs Attributes) error {
 }
 
 // applyAttributes sets the attributes of a new node. Its ACL and owner go last, since the checks of the
-// others are made by what the creator may do under the parent.
+// others are made by what the creator may do under the parent. So do its media, which must include its
+// primary one.
 func (s *Session) applyAttributes(n *Node, attrs Attributes) error {
 	var early, late []string
 	for _, name := range sortedKeys(attrs) {
-		if strings.HasSuffix(name, attrACL) || name == "owner" {
+		if strings.HasSuffix(name, attrACL) || name == attrOwner || name == attrMedia {
 			late = append(late, name)
 		} else {
 			early = append(early, name)
@@ -89,12 +102,15 @@ func (s *Session) applyAttributes(n *Node, attrs Attributes) error {
 }
 
 // spawn completes seed, which has at least a kind and an account, and adds it to the tree. In a list,
-// key is the index of an item to replace, or a gap.
-func (s *Session) spawn(parent *Node, key string, seed Node) (*Node, error) {
+// key is the index of an item to replace, or a gap. The account must have room for the increase.
+func (s *Session) spawn(parent *Node, key string, seed Node, increase resources) (*Node, error) {
 	if parent.Depth >= maxDepth {
 		return nil, errTooDeep()
 	}
-	if err := s.admit(seed.Account); err != nil {
+	if err := s.authorizeType(seed.Kind.kind); err != nil {
+		return nil, err
+	}
+	if err := s.admit(seed.Account, increase); err != nil {
 		return nil, err
 	}
 	key, err := s.makeRoom(parent, key)
@@ -107,6 +123,21 @@ func (s *Session) spawn(parent *Node, key string, seed Node) (*Node, error) {
 		_, err = s.addLock(n, lock{Request: LockRequest{Mode: Exclusive}, Implicit: true}, false)
 	}
 	return n, err
+}
+
+// authorizeType checks that the user may create nodes of a kind. A store of format version 1 has no schemas
+// for them.
+func (s *Session) authorizeType(k *kind) error {
+	switch {
+	case s.user.superuser:
+		return nil
+	case k.shape == shapeVirtual:
+		return yterrors.Errorf(yterrors.CodeAuthorizationError, "Access denied: only superusers can create nodes of type %q", k.name)
+	}
+	if schema := s.node(schemaID(k.code)); schema != nil {
+		return s.Authorize(schema, Create)
+	}
+	return nil
 }
 
 // attach stores a new record, with defaults for what seed leaves out, as a child of parent.

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -50,13 +49,14 @@ func checkMap(s *Session, n *Node, v yson.RawValue) (any, error) {
 
 func registerTabletObjects() {
 	options := map[string]any{"changelog_account": "sys", "snapshot_account": "sys", "peer_count": 1}
-	registerObject(&kind{name: typeBundle, code: 706},
-		objectTraits{home: "tablet_cell_bundles", homeType: "tablet_cell_bundle_map", leave: checkBundleUnused},
+	own := append(ownershipAttributes(), readOnly(attrLifeStage, constant(lifeStageCommitted)),
 		clusterSetting("options", options, checkBundleOptions), clusterSetting("dynamic_options", map[string]any{}, checkMap),
 		clusterSetting("tablet_balancer_config", map[string]any{}, checkMap), clusterSetting(attrLimits, map[string]any{}, checkMap),
 		attribute{name: "health", get: constant(healthGood)},
 		attribute{name: "tablet_cell_ids", opaque: true, get: func(s *Session, n *Node) any { return s.cellsOf(n) }},
 		attribute{name: "tablet_cell_count", get: func(s *Session, n *Node) any { return len(s.cellsOf(n)) }})
+	registerObject(&kind{name: typeBundle, code: 706},
+		objectTraits{home: "tablet_cell_bundles", homeType: "tablet_cell_bundle_map", leave: closeBundle}, own...)
 
 	bundleName := func(s *Session, _ *Node, c *cell) any { return s.node(c.Bundle).Key }
 	cellType := &NodeType[cell]{
@@ -78,7 +78,7 @@ func createCell(s *Session, _ *Node, attrs Attributes) (*cell, error) {
 			return nil, err
 		}
 	}
-	bundle, err := s.namedObject(typeBundle, name)
+	bundle, err := s.openBundle(name)
 	if err != nil {
 		return nil, err
 	}
@@ -117,13 +117,6 @@ func (s *Session) CellID(bundle string) guid.GUID {
 		}
 	}
 	return guid.GUID{}
-}
-
-func checkBundleUnused(s *Session, n *Node) (deferred bool, err error) {
-	if cells := s.cellsOf(n); len(cells) > 0 {
-		return false, errs.Generic("Cannot remove tablet cell bundle %q since it has %d active cell(s)", n.Key, len(cells))
-	}
-	return false, nil
 }
 
 func registerPools() {
@@ -192,18 +185,4 @@ func movePool(s *Session, n *Node, v yson.RawValue) error {
 		return err
 	}
 	return s.reparent(n, parent)
-}
-
-func registerAccessControlObjects() {
-	registerObject(&kind{name: typeNamespace, code: 308, shape: shapeMap},
-		objectTraits{home: "access_control_object_namespaces", homeType: "access_control_object_namespace_map"})
-	registerObject(&kind{name: "access_control_object", code: 307},
-		objectTraits{place: func(s *Session, attrs Attributes) (*Node, error) {
-			return s.takeParent(attrs, "namespace", typeNamespace)
-		}},
-		attribute{name: "namespace", get: parentName},
-		clusterSetting("principal_acl", []any{}, func(s *Session, _ *Node, v yson.RawValue) (any, error) {
-			acl, err := s.parseACL(v, false)
-			return s.showACL(acl), err
-		}))
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -43,6 +44,9 @@ func (s *Session) findSite(path string, p placement) (site, error) {
 		return site{}, errs.Generic("Cannot create a node at %s", path)
 	case !t.whole():
 		return s.freeSite(path, t, p.recursive)
+	}
+	s.Touch(t.node)
+	switch {
 	case p.lockExisting:
 		return site{old: t.node}, s.lockExisting(t.node)
 	case p.ignoreExisting:
@@ -80,12 +84,13 @@ func (s *Session) freeSite(path string, t target, recursive bool) (site, error) 
 			return site{}, errResolving(path, s.errNoChild(t))
 		}
 	}
+	s.Touch(t.node)
 	return site{parent: t.node, steps: t.rest}, nil
 }
 
 // prepare clears a site and makes the maps on the way to it. It returns the session to build with, and
-// the parent and key of the new node.
-func (s *Session) prepare(at site) (builder *Session, parent *Node, key string, err error) {
+// the parent and key of the new node. The maps take the account, if it is not nil.
+func (s *Session) prepare(at site, account yson.RawValue) (builder *Session, parent *Node, key string, err error) {
 	if err := s.Authorize(at.parent, Write|ModifyChildren); err != nil {
 		return nil, nil, "", err
 	}
@@ -97,7 +102,11 @@ func (s *Session) prepare(at site) (builder *Session, parent *Node, key string, 
 	builder, parent = s.building(at.parent), at.parent
 	last := len(at.steps) - 1
 	for _, st := range at.steps[:last] {
-		if parent, err = builder.build(parent, st.key, kinds[typeMap], Attributes{}); err != nil {
+		attrs := Attributes{}
+		if account != nil {
+			attrs[attrAccount] = account
+		}
+		if parent, err = builder.build(parent, st.key, kinds[typeMap], attrs); err != nil {
 			return nil, nil, "", err
 		}
 	}
@@ -129,7 +138,7 @@ func (s *Session) Create(path, typ string, options *yt.CreateNodeOptions) (guid.
 		}
 		return at.old.Self, nil
 	}
-	builder, parent, key, err := s.prepare(at)
+	builder, parent, key, err := s.prepare(at, attrs[attrAccount])
 	if err != nil {
 		return guid.GUID{}, err
 	}

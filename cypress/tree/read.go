@@ -121,6 +121,10 @@ func (r reading) renderMap(n *Node, attrs map[string]any) any {
 			maps.Copy(marked, attrs)
 			return withAttributes(children, marked)
 		}
+		if n.Kind.shape == shapeVirtual && child.node != nil { // an account, whose children are listed beside it
+			children[key] = withAttributes(nil, r.childAttributes(n, key))
+			continue
+		}
 		children[key] = r.renderChild(child)
 	}
 	return withAttributes(children, attrs)
@@ -157,7 +161,7 @@ func (s *Session) entries(n *Node) iter.Seq2[string, target] {
 
 func (s *Session) keys(n *Node) iter.Seq[string] {
 	if n.Kind.shape == shapeVirtual {
-		return s.virtualKeys(virtualMaps[n.Key])
+		return s.virtualKeys(childrenOf(n))
 	}
 	return func(yield func(string) bool) {
 		for key := range s.children(n) {

@@ -42,10 +42,7 @@ func CompressionCodecs() []string {
 	return names
 }
 
-// ErasureCodecs returns the names of the erasure codecs that a cluster knows.
-func ErasureCodecs() []string {
-	return []string{"none", "reed_solomon_6_3", "reed_solomon_3_3", "isa_reed_solomon_6_3", "lrc_12_2_2", "jerasure_lrc_12_2_2", "isa_lrc_12_2_2"}
-}
+func profilingModes() []string { return []string{"disabled", "path", "tag", "path_letters"} }
 
 // attributes returns the set with the defaults of a file or table.
 func (st Storage) attributes() []attribute {
@@ -59,9 +56,9 @@ func (st Storage) attributes() []attribute {
 	set := []attribute{
 		{name: "compression_codec", get: constant(codec), check: oneOf(CompressionCodecs)},
 		{name: "erasure_codec", get: constant("none"), check: oneOf(ErasureCodecs)},
-		{name: attrPrimaryMedium, get: constant(defaultName), check: namesObject(typeMedium)},
-		{name: "media", get: defaultMedia, check: checkMedia},
-		{name: attrReplicationFactor, get: constant(3), check: checkReplicationFactor},
+		{name: attrPrimaryMedium, get: constant(defaultName), check: checkPrimaryMedium},
+		{name: attrMedia, get: defaultMedia, check: checkMedia},
+		{name: attrReplicationFactor, get: constant(defaultReplicationFactor), check: checkReplicationFactor},
 		{name: "vital", get: constant(true), check: checkFlag},
 	}
 	if st == JournalStorage {
@@ -69,6 +66,9 @@ func (st Storage) attributes() []attribute {
 	}
 	if st == TableStorage {
 		set = append(set,
+			attribute{name: "hunk_erasure_codec", get: constant("none"), check: oneOf(ErasureCodecs)},
+			attribute{name: "profiling_mode", removable: true, check: oneOf(profilingModes)},
+			attribute{name: "profiling_tag", removable: true, check: checkAs[string]},
 			enumAttribute("optimize_for", "lookup", "scan"),
 			enumAttribute("chunk_merger_mode", "none", "shallow", "deep", "auto"),
 			attribute{name: "enable_striped_erasure", get: constant(false), check: checkFlag},
@@ -88,7 +88,7 @@ func (st Storage) attributes() []attribute {
 // if there is one, before they change.
 func guardPlacement(set []attribute, guard func(*Session, *Node) error) []attribute {
 	for i, a := range set {
-		if !slices.Contains([]string{attrPrimaryMedium, "media", attrReplicationFactor, "vital"}, a.name) {
+		if !slices.Contains([]string{attrPrimaryMedium, attrMedia, attrReplicationFactor, "vital"}, a.name) {
 			continue
 		}
 		set[i].unversioned = true
@@ -110,13 +110,16 @@ func inheritableAttributes() []attribute {
 	set := TableStorage.attributes()
 	for i := range set {
 		set[i].get, set[i].removable = nil, true
+		if slices.Contains([]string{attrPrimaryMedium, attrMedia, attrReplicationFactor}, set[i].name) {
+			set[i].unversioned = true
+		}
 	}
 	return set
 }
 
-// inherit adds to attrs, for a new child of parent, the nearest value of each storage attribute.
+// inherit adds to attrs, for a node of kind k under parent, the nearest value of each storage attribute.
 func (s *Session) inherit(parent *Node, k *kind, attrs Attributes) {
-	for n := parent; k.storage != 0 && n != nil; n = s.node(n.Parent) {
+	for n := parent; n != nil; n = s.node(n.Parent) {
 		for _, stored := range s.storedAttributes(n) {
 			if _, given := attrs[stored.Name]; !given && k.inherits(stored.Name) {
 				attrs[stored.Name] = stored.Value
@@ -125,7 +128,14 @@ func (s *Session) inherit(parent *Node, k *kind, attrs Attributes) {
 	}
 }
 
-// inherits looks in the layer that [NodeType.compile] fills with the storage attributes.
+// effectiveInheritable returns what a map or list hands down to a new table.
+func effectiveInheritable(s *Session, n *Node) any {
+	attrs := Attributes{}
+	s.inherit(n, n.Kind.kind, attrs)
+	return attrs
+}
+
+// inherits looks in the second layer, where chunk owners, maps and lists have their storage attributes.
 func (k *kind) inherits(name string) bool {
 	return slices.ContainsFunc(k.layers[1], func(a attribute) bool { return a.name == name })
 }
@@ -150,66 +160,3 @@ func oneOf(values func() []string) checker {
 func checkFlag(_ *Session, _ *Node, v yson.RawValue) (any, error) { return decodeFlag(v) }
 
 func checkAs[T any](_ *Session, _ *Node, v yson.RawValue) (any, error) { return decodeAs[T](v) }
-
-// namesObject checks that a value is the name of an object of this type.
-func namesObject(typ string) checker {
-	return func(s *Session, _ *Node, v yson.RawValue) (any, error) {
-		name, err := decodeAs[string](v)
-		if err == nil {
-			_, err = s.namedObject(typ, name)
-		}
-		return name, err
-	}
-}
-
-func checkBundle(s *Session, _ *Node, v yson.RawValue) (any, error) {
-	name, err := decodeAs[string](v)
-	if err != nil {
-		return nil, err
-	}
-	bundle, err := s.namedObject(typeBundle, name)
-	if err != nil {
-		return nil, err
-	}
-	return name, s.Authorize(bundle, Use)
-}
-
-func checkReplicationFactor(_ *Session, _ *Node, v yson.RawValue) (any, error) {
-	factor, err := decodeAs[int64](v)
-	if err != nil {
-		return nil, err
-	}
-	return factor, CheckReplicationFactor(factor)
-}
-
-// CheckReplicationFactor refuses a factor that a cluster does.
-func CheckReplicationFactor(factor int64) error {
-	if factor < 1 || factor > maxReplicationFactor {
-		return errs.Generic("Replication factor %d is out of range [1,%d]", factor, maxReplicationFactor)
-	}
-	return nil
-}
-
-type mediumPolicy struct {
-	ReplicationFactor int64 `yson:"replication_factor"`
-	DataPartsOnly     bool  `yson:"data_parts_only"`
-}
-
-func defaultMedia(s *Session, n *Node) any {
-	raw, _ := s.Attribute(n, attrReplicationFactor)
-	factor, _ := decodeAs[int64](raw)
-	return map[string]mediumPolicy{s.stringAttribute(n, attrPrimaryMedium): {ReplicationFactor: factor}}
-}
-
-func checkMedia(s *Session, _ *Node, v yson.RawValue) (any, error) {
-	media, err := decodeAs[map[string]mediumPolicy](v)
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range sortedKeys(media) {
-		if _, err := s.namedObject(typeMedium, name); err != nil {
-			return nil, err
-		}
-	}
-	return media, nil
-}

@@ -26,6 +26,10 @@ type Tree struct {
 	txs    *master.Manager
 	expiry expiry
 	access sync.Map // node id to *accessStats
+
+	// replicas is no less than the replication factor of any chunk, or 0 if that is not known. The store's
+	// sequencer guards it.
+	replicas int64
 }
 
 // New returns the tree of a store that [Furnish] has filled. Hooks of node types reach host through
@@ -41,7 +45,7 @@ func New(st *store.Store, host any) *Tree {
 // the host is ready for hooks.
 func (t *Tree) Resume() error {
 	for id := range expiring.All(t.store.View()) {
-		t.expiry.restart(id)
+		t.expiry.restart(id, false)
 	}
 	return t.txs.Resume()
 }

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/store"
@@ -99,7 +98,7 @@ func (s *Session) showTransaction(id guid.GUID) *Virtual {
 
 func (s *Session) transactionAttributes(t *master.Transaction) map[string]any {
 	byCell := func(ids func() []guid.GUID) func() any {
-		return func() any { return map[string][]guid.GUID{strconv.Itoa(store.CellTag): ids()} }
+		return func() any { return map[string][]guid.GUID{cellName: ids()} }
 	}
 	branched := func() []guid.GUID { return s.branchedNodes(t.ID) }
 	staged := func() []guid.GUID {
@@ -108,13 +107,14 @@ func (s *Session) transactionAttributes(t *master.Transaction) map[string]any {
 	attrs := map[string]any{
 		"parent_id": t.Parent, "depth": t.Depth, "owner": t.Owner, "state": "active", "timeout": yson.Duration(t.Timeout),
 		"start_time": microsTime(t.Started), "last_ping_time": yson.Time(s.tree.txs.LastPing(t)),
-		"native_cell_tag": uint64(store.CellTag), "ref_counter": 1, "user_attribute_keys": nil, "user_attributes": nil,
+		"native_cell_tag": uint64(store.CellTag), "ref_counter": 1, "cypress_transaction": true, "user_attribute_keys": nil, "user_attributes": nil,
 		"prerequisite_transaction_ids": t.Prerequisites,
 		"nested_transaction_ids":       master.Nested(s.r, t.ID),
 		"dependent_transaction_ids":    master.Dependents(s.r, t.ID),
 		"lock_ids":                     byCell(func() []guid.GUID { return txLocks.Of(s.r, t.ID) }),
 		"locked_node_ids":              byCell(branched),
 		"branched_node_ids":            byCell(branched),
+		"resource_usage":               func() any { return s.transactionResources(t.ID) },
 		"staged_node_ids":              byCell(staged),
 		"staged_object_ids":            byCell(func() []guid.GUID { return nil }),
 	}

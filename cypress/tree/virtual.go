@@ -56,7 +56,8 @@ type Virtual struct {
 	Set    func(name string, v yson.RawValue) error
 	Remove func() error
 
-	node *Node // set instead of the rest if the entry is a node
+	node   *Node // set instead of the rest if the entry is a node
+	judged *Node // if set, check_permission answers by its ACL
 }
 
 // virtualMaps is filled during package initialisation, and only read afterwards.
@@ -67,15 +68,26 @@ var virtualNodes = map[string]string{
 	"accounts": "account_map", "transactions": "transaction_map", "topmost_transactions": "topmost_transaction_map",
 	"locks": "lock_map", "tablets": "tablet_map", "operations": "operation_map", "table_replicas": "table_replica_map",
 	"chunks": "chunk_map", "tablet_actions": "tablet_action_map",
+
+	// Nothing in one process puts an entry in these.
+	"lost_chunks": "lost_chunk_map", "lost_vital_chunks": "lost_vital_chunk_map",
+	"underreplicated_chunks": "underreplicated_chunk_map", "overreplicated_chunks": "overreplicated_chunk_map",
+	"unexpected_overreplicated_chunks":       "unexpected_overreplicated_chunk_map",
+	"replica_temporarily_unavailable_chunks": "replica_temporarily_unavailable_chunk_map",
+	"data_missing_chunks":                    "data_missing_chunk_map", "parity_missing_chunks": "parity_missing_chunk_map",
+	"quorum_missing_chunks": "quorum_missing_chunk_map", "unsafely_placed_chunks": "unsafely_placed_chunk_map",
 }
 
 const codeVirtualMap = 404
 
 func init() {
 	count := attribute{name: "count", opaque: true, get: func(s *Session, n *Node) any { return len(slices.Collect(s.keys(n))) }}
-	layers := [][]attribute{{count}, nodeAttributes(), commonAttributes()}
-	for _, typ := range virtualNodes {
-		register(&kind{name: typ, code: codeVirtualMap, shape: shapeVirtual, private: true, sealed: true, layers: layers})
+	for key, typ := range virtualNodes {
+		layers := [][]attribute{{count}, nodeAttributes(), commonAttributes()}
+		if key == "accounts" {
+			layers = append(layers, totalAttributes())
+		}
+		register(&kind{name: typ, code: codeVirtualMap, shape: shapeVirtual, lists: key, sealed: true, layers: layers})
 	}
 }
 
