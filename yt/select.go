@@ -41,10 +41,11 @@ type SelectRowsOptions struct {
 	Timestamp *Timestamp `yson:"timestamp,omitempty"`
 	// RetentionTimestamp hides the values written before it.
 	RetentionTimestamp *Timestamp `yson:"retention_timestamp,omitempty"`
-	// MergeVersionedRows, if false, gives a key one row for its flushed writes and one for the rest. Nil means true.
+	// MergeVersionedRows, if false, gives a key a row for each chunk that has it, and one for the rest. Nil means true.
 	MergeVersionedRows *bool `yson:"merge_versioned_rows,omitempty"`
 	// VersionedReadOptions can add the column "$timestamp:NAME" for each value column.
 	VersionedReadOptions *VersionedReadOptions `yson:"versioned_read_options,omitempty"`
 
 	*TransactionOptions
+	*AccessTrackingOptions
 }

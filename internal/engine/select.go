@@ -39,7 +39,7 @@ func (e *Engine) prepareSelect(
 	}
 	read, err := e.tables().BeginRead(ctx, user, table.ReadOptions{
 		Tx: o.TransactionOptions, Timestamp: o.Timestamp, Since: o.RetentionTimestamp, Versions: o.VersionedReadOptions,
-		Unmerged: !ptr.Or(o.MergeVersionedRows, true),
+		Unmerged: !ptr.Or(o.MergeVersionedRows, true), Untracked: ptr.Value(o.AccessTrackingOptions).SuppressAccessTracking,
 	})
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -19,6 +20,21 @@ type BalancerConfig struct {
 	MaxTabletSize      int64 `yson:"max_tablet_size"`
 	DesiredTabletCount int64 `yson:"desired_tablet_count"`
 	MinTabletCount     int   `yson:"min_tablet_count"`
+}
+
+// Validate refuses sizes that are out of order.
+func (c BalancerConfig) Validate() error {
+	if min(c.MinTabletSize, c.DesiredTabletSize, c.MaxTabletSize, c.DesiredTabletCount, int64(c.MinTabletCount)) < 0 {
+		return errs.Generic("The sizes and counts of tablets cannot be negative")
+	}
+	var below int64
+	for _, size := range []int64{c.MinTabletSize, c.DesiredTabletSize, c.MaxTabletSize} {
+		if size != 0 && size <= below {
+			return errs.Generic(`"min_tablet_size", "desired_tablet_size" and "max_tablet_size" must increase`)
+		}
+		below = max(below, size)
+	}
+	return nil
 }
 
 // sizes returns the bounds for the tablets of a table of total bytes.
@@ -80,9 +96,15 @@ func (t *Table) Balance(txn *store.Txn, config BalancerConfig, keep bool) ([]gui
 		if err != nil {
 			return nil, err
 		}
+		for i := step.first; i < step.end; i++ {
+			if t.Tablets[i].State == yt.TabletMounted {
+				v.seal(txn, next, i)
+			}
+		}
 		fresh := next.replace(txn, step.first, step.end, pivots)
 		for i := range fresh {
 			fresh[i].State, fresh[i].Cell, fresh[i].Flushed = old.State, old.Cell, txn.Timestamp()
+			fresh[i].Mounted = txn.Timestamp()
 			action.Tablets = append(action.Tablets, fresh[i].ID)
 		}
 		if keep {

@@ -3,10 +3,12 @@ package dynamic
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/tables/sorted"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -125,8 +127,8 @@ func (b *Bulk) stage(ctx context.Context) (err error) {
 	return b.staging.writeOut(ctx)
 }
 
-// Commit makes txn write the rows, flushed.
-func (b *Bulk) Commit(txn *store.Txn) error {
+// Commit makes txn write the rows, flushed. They came from the chunks of source.
+func (b *Bulk) Commit(txn *store.Txn, source chunklist.List) error {
 	m := b.manager
 	t, err := b.batch.current(txn)
 	if err != nil {
@@ -135,9 +137,8 @@ func (b *Bulk) Commit(txn *store.Txn) error {
 	if err := cmp.Or(t.CheckBulkInsert(), m.checkFence(t, b.fence)); err != nil {
 		return err
 	}
-	next := t.edit(txn)
-	for i := range next.Tablets {
-		next.Tablets[i].Flushed = txn.Timestamp()
+	if err := b.markFlushed(txn, t, source); err != nil {
+		return err
 	}
 	txn.OnVisible(m.committed)
 	if b.fence != nil {
@@ -152,6 +153,24 @@ func (b *Bulk) Commit(txn *store.Txn) error {
 		}
 	}
 	return m.stage(txn, t, b.batch, m.oldestRead(txn.Now()))
+}
+
+// markFlushed flushes the tablets, and gives them their parts of the new chunks.
+func (b *Bulk) markFlushed(txn *store.Txn, t *Table, source chunklist.List) error {
+	added, err := adopt(source, t.Format.layout().keys, txn.Timestamp())
+	if err != nil {
+		return err
+	}
+	v, next := t.View(txn), t.edit(txn)
+	for i := range next.Tablets {
+		var kept []Chunk
+		if !b.replace {
+			kept = v.sealed(txn, i)
+		}
+		next.Tablets[i].setChunks(txn, slices.Concat(kept, t.within(i, added)))
+		next.Tablets[i].Flushed = txn.Timestamp()
+	}
+	return nil
 }
 
 // clearRows deletes all the rows of a table, ahead of the writes of a batch.

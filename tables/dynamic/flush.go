@@ -7,7 +7,6 @@ import (
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/tables/sorted"
-	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 )
 
@@ -78,7 +77,7 @@ func (m *Manager) writeFrozen(ctx context.Context, id guid.GUID) error {
 func (m *Manager) newMerge(t *Table, inputs sorted.Layers, covers bool) *sorted.Merge {
 	now := m.store.Clock().Now()
 	merge := &sorted.Merge{Layers: inputs, Now: store.TimestampAt(now)}
-	if inputs.Stats().Bytes >= sorted.SweepThreshold && t.State() != yt.TabletUnmounted {
+	if inputs.Stats().Bytes >= sorted.SweepThreshold && !t.atRest() {
 		merge.Retention = m.storedRetention(t, now)
 	}
 	merge.Retention.Covers = covers

@@ -6,6 +6,7 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/tables/ordered"
 	"github.com/miniyt/miniyt/tables/sorted"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -15,17 +16,34 @@ import (
 // Import is the rows of a table that is yet to be created.
 type Import struct {
 	*staging
-	at store.Timestamp
+	at     store.Timestamp
+	chunks []Chunk // of a sorted table
 }
 
 // Import reads the rows of a static table, and gives them a timestamp. It needs no lock. The lease must last
 // until the table is created.
 func (m *Manager) Import(ctx context.Context, lease *blob.Lease, f *Format, rows row.Source, ts store.Timestamp) (*Import, error) {
+	return m.ImportChunks(ctx, lease, f, rows, ts, chunklist.List{})
+}
+
+// ImportChunks is [Manager.Import] for all the rows of some chunks, which the table then counts as its own. So a
+// trim frees the same rows of an ordered table as on a cluster.
+func (m *Manager) ImportChunks(
+	ctx context.Context, lease *blob.Lease, f *Format, rows row.Source, ts store.Timestamp, source chunklist.List,
+) (*Import, error) {
 	t := &Table{Format: f, Tablets: make([]Tablet, 1)}
 	b, s := t.NewBatch(), t.newStaging(lease)
 	defer b.Release()
+	var endedChunks, inChunk int64
 	err := b.load(rows, false, func() error {
-		if b.size() < m.pieceBytes() {
+		inChunk++
+		loaded := int64(b.size())
+		if s.ordered != nil && endedChunks < source.Stats().Chunks && inChunk == source.At(endedChunks).Rows {
+			s.take(b, ts)
+			s.ordered.Apply(ts, &ordered.Change{Action: ordered.Flush})
+			endedChunks, inChunk, loaded = endedChunks+1, 0, s.size()
+		}
+		if loaded < int64(m.pieceBytes()) {
 			return nil
 		}
 		s.take(b, ts)
@@ -44,7 +62,11 @@ func (m *Manager) Import(ctx context.Context, lease *blob.Lease, f *Format, rows
 	if s.runs.Stats().Chunks > 0 {
 		err = s.finish(ctx)
 	}
-	return &Import{s, ts}, err
+	imported := &Import{staging: s, at: ts}
+	if err == nil && t.Sorted() {
+		imported.chunks, err = adopt(source, f.layout().keys, ts)
+	}
+	return imported, err
 }
 
 func (s *staging) size() int64 {

@@ -1,8 +1,10 @@
 package dynamic
 
 import (
+	"slices"
 	"time"
 
+	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tables/ordered"
@@ -21,6 +23,7 @@ const (
 // ScheduleMaintenance makes sure that a flush and a compaction will come. The timer sets itself again
 // only while some table has something left to free.
 func (m *Manager) ScheduleMaintenance() {
+	m.scheduleHurry()
 	if !m.maintenance.Load() && !m.maintenance.Swap(true) {
 		m.store.Clock().After(maintenancePeriod, m.maintain)
 	}
@@ -34,11 +37,11 @@ func (m *Manager) maintain() {
 		if !t.hasSortedMemtable() {
 			_ = m.repackOrdered(m.ctx, id) // the next maintenance tries again
 		}
-		if t.State() == yt.TabletUnmounted {
+		if t.atRest() {
 			continue
 		}
 		// An update fails only if the store is closed or broken, and then nothing is left to do.
-		if m.change(id, flush) != nil || m.compactInSteps(id) != nil {
+		if m.change(id, flush) != nil || m.compactTable(id, ptr.Or(t.Settings.MinCompacted, minMerged)) != nil {
 			return
 		}
 		if v, found := Open(m.store.View(), id); found && v.mayShrink() {
@@ -65,12 +68,13 @@ func flush(txn *store.Txn, t *Table) {
 	}
 	var next *Table
 	for i, tablet := range t.Tablets {
-		if tablet.State != yt.TabletMounted || v.lastWrite(i) <= tablet.Flushed {
+		if tablet.State != yt.TabletMounted || !t.Settings.rotates() || v.lastWrite(i) <= tablet.Flushed {
 			continue
 		}
 		if next == nil {
 			next = t.edit(txn)
 		}
+		v.seal(txn, next, i)
 		next.Tablets[i].Flushed = txn.Timestamp()
 		if !v.keyed() {
 			orderedMemtables.Change(txn, t.ID, &ordered.Change{Action: ordered.Flush, Tablet: i})
@@ -104,6 +108,25 @@ func (m *Manager) compact(txn *store.Txn, t *Table, lower, upper string) {
 		r = t.Settings.retention(t.Format.layout(), txn.Now(), oldest)
 	}
 	sortedMemtables.Change(txn, t.ID, &sorted.Change{Action: sorted.Compact, Lower: lower, Upper: upper, Retention: r})
+}
+
+// compactTable frees what a sorted table can, and merges the chunks of the tablets that have at least so many.
+func (m *Manager) compactTable(id guid.GUID, least int) error {
+	t, found := Get(m.store.View(), id)
+	if !found || !t.hasSortedMemtable() || !t.Settings.compacts() {
+		return nil
+	}
+	if err := m.compactInSteps(id); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(t.Tablets, func(tablet Tablet) bool { return len(tablet.Chunks) >= least }) {
+		return nil
+	}
+	return m.change(id, func(txn *store.Txn, t *Table) {
+		if t.hasSortedMemtable() {
+			t.edit(txn).compactChunks(txn, least)
+		}
+	})
 }
 
 // compactInSteps compacts a sorted table without holding writers up for long.

@@ -35,6 +35,8 @@ type Manager struct {
 
 	history     lockHistory // the sequencer guards it
 	maintenance atomic.Bool // its timer is set
+	anyHurried  atomic.Bool // some table has been listed in hurriedTables
+	hurrying    atomic.Bool // their timer is set
 
 	mu        sync.Mutex // guards the fields below, and those of pins that say so
 	pins      []*Pin

@@ -1,6 +1,7 @@
 package dynamic
 
 import (
+	"math"
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -71,4 +72,52 @@ func rowIndexRange(r ypath.Range) (keys scan.Range, err error) {
 	}
 	upper := prefix(r.Upper)
 	return scan.Range{Lower: scan.Bound{Prefix: prefix(r.Lower)}, Upper: scan.Bound{Prefix: upper, Exclusive: upper != nil}}, nil
+}
+
+// WithoutChunkIndexes turns the limits by chunk index on an ordered table into limits by tablet and row index.
+// Chunks are numbered through all the tablets, without those that a trim has freed.
+func (v *View) WithoutChunkIndexes(ranges []ypath.Range) ([]ypath.Range, error) {
+	byChunk := func(l *ypath.ReadLimit) bool { return l.ChunkIndex != nil }
+	usesChunks := func(r ypath.Range) bool { return slices.ContainsFunc(LimitsOf(r), byChunk) }
+	if v.Sorted() || !slices.ContainsFunc(ranges, usesChunks) {
+		return ranges, nil
+	}
+	starts := v.chunkStarts()
+	start := func(index int64) *ypath.ReadLimit { return starts[max(min(index, int64(len(starts)-1)), 0)] }
+	ranges = slices.Clone(ranges)
+	for i, r := range ranges {
+		for _, l := range LimitsOf(r) {
+			if byChunk(l) && (l.TabletIndex != nil || l.RowIndex != nil || l.Key != nil || l.KeyBound != nil || l.Offset != nil) {
+				return nil, errs.Generic("A limit on an ordered dynamic table cannot have both a chunk index and another selector")
+			}
+		}
+		if r.Exact != nil && byChunk(r.Exact) {
+			index := min(*r.Exact.ChunkIndex, int64(len(starts)))
+			ranges[i] = ypath.Range{Lower: start(index), Upper: start(index + 1)}
+		}
+		if r.Lower != nil && byChunk(r.Lower) {
+			ranges[i].Lower = start(*r.Lower.ChunkIndex)
+		}
+		if r.Upper != nil && byChunk(r.Upper) {
+			ranges[i].Upper = start(*r.Upper.ChunkIndex)
+		}
+	}
+	return ranges, nil
+}
+
+// chunkStarts returns where each chunk of an ordered table starts, and last where the table ends.
+func (v *View) chunkStarts() (starts []*ypath.ReadLimit) {
+	at := func(tablet int, index int64) *ypath.ReadLimit {
+		return &ypath.ReadLimit{TabletIndex: new(int64(tablet)), RowIndex: &index}
+	}
+	for i := range v.Tablets {
+		var end int64
+		for _, c := range v.TabletChunks(i) {
+			starts, end = append(starts, at(i, c.First)), c.End
+		}
+		for range v.DynamicStores(i) { // the first has all the rows that are not flushed
+			starts, end = append(starts, at(i, end)), math.MaxInt64
+		}
+	}
+	return append(starts, at(len(v.Tablets), 0))
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/tables/sorted"
-	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -40,7 +39,7 @@ func (m *Manager) reclaim() {
 	for id, t := range tables.All(snapshot) {
 		rows, _ := sortedRows(snapshot, id)
 		switch {
-		case rows.Active == nil || t.State() == yt.TabletUnmounted:
+		case rows.Active == nil || t.atRest():
 		case !rows.Deep() || !m.store.Durable():
 			_ = m.compactInSteps(id)
 		case rows.Stats().Deletions > 0:

@@ -101,6 +101,9 @@ func (t *Table) Reshard(txn *store.Txn, span Span, r Resharding) (*Table, error)
 
 // replace puts new unmounted tablets in the place of a range, in a table that txn is editing.
 func (t *Table) replace(txn *store.Txn, first, end int, pivots []string) []Tablet {
+	before := *t
+	before.Tablets = slices.Clone(t.Tablets)
+	old := before.View(txn)
 	for _, tablet := range t.Tablets[first:end] {
 		tabletOwner.Delete(txn, tablet.ID)
 	}
@@ -109,6 +112,11 @@ func (t *Table) replace(txn *store.Txn, first, end int, pivots []string) []Table
 		fresh[i] = t.newTablet(txn, pivot)
 	}
 	t.Tablets = slices.Replace(t.Tablets, first, end, fresh...)
+	for i := first; i < first+len(fresh) && old.keyed(); i++ {
+		lower, upper := t.bounds(i)
+		chunks := old.chunksOf(old.tabletOf(lower), old.tabletOf(upper)+1)
+		t.Tablets[i].setChunks(txn, t.within(i, chunks))
+	}
 	return t.Tablets[first : first+len(fresh)]
 }
 
@@ -152,7 +160,7 @@ func (v *View) pickPivots(first, end int, r Resharding) (pivots []string, err er
 	case keys == nil && r.Slicing:
 		return v.slice(first, end, *r.Count)
 	case keys == nil:
-		return v.slice(first, end, min(*r.Count, int(v.size(first, end)/chunkSize)))
+		return v.cutBetweenChunks(first, end, *r.Count)
 	}
 	for i, key := range keys {
 		if err := v.Format.layout().checkPivot(key); err != nil {
@@ -207,6 +215,22 @@ func uniformKeys(c *column, n int) ([][]row.Value, error) {
 		keys = append(keys, []row.Value{row.FromBits(c.check.Kind, low+offset.Div(offset, big.NewInt(int64(n))).Uint64())})
 	}
 	return keys, nil
+}
+
+// cutBetweenChunks returns the pivots of at most n tablets. Where a cluster would have more chunks than are
+// recorded, it cuts by size.
+func (v *View) cutBetweenChunks(first, end, n int) ([]string, error) {
+	cuts := v.chunkCuts(first, end)
+	if bySize := int(v.size(first, end) / chunkSize); bySize > len(cuts) {
+		return v.slice(first, end, min(n, bySize))
+	}
+	groups := len(cuts) + 1
+	n = min(n, groups)
+	pivots := []string{v.Tablets[first].Pivot}
+	for i := 1; i < n; i++ {
+		pivots = append(pivots, cuts[i*groups/n-1])
+	}
+	return pivots, nil
 }
 
 // size estimates the bytes of a range of tablets.

@@ -26,6 +26,13 @@ type Settings struct {
 	ForcedCompaction uint64 `yson:"forced_compaction_revision"`
 	// MaxTabletWeight, if set, is the data weight at which a tablet of an ordered table takes no more rows.
 	MaxTabletWeight *int64 `yson:"max_ordered_tablet_data_weight,omitempty"`
+	// The next six say when to flush and compact. Nil is upstream's default.
+	Rotation         *bool  `yson:"enable_store_rotation,omitempty"`
+	FlushPeriod      *int64 `yson:"dynamic_store_auto_flush_period,omitempty"`
+	MaxStoreRows     *int64 `yson:"max_dynamic_store_row_count,omitempty"`
+	Compaction       *bool  `yson:"enable_compaction_and_partitioning,omitempty"`
+	CompactionPeriod *int64 `yson:"auto_compaction_period,omitempty"`
+	MinCompacted     *int   `yson:"min_compaction_store_count,omitempty"`
 	// ExpiresAt is miniyt's own. It names the column that has the moment from which SQL does not show a row.
 	ExpiresAt string `yson:"miniyt_expires_at,omitempty"`
 	// ValidFrom is miniyt's own too. Before this timestamp the table was still being filled, so it cannot be read there.
@@ -54,11 +61,15 @@ func DefaultSettings() Settings {
 
 func (s Settings) validate() error {
 	if min(int64(s.MinVersions), int64(s.MaxVersions), s.MinTTL, s.MaxTTL, s.RowCountToKeep, s.ReplicationLogTTL,
-		ptr.Value(s.MaxTabletWeight)) < 0 {
+		ptr.Value(s.MaxTabletWeight), ptr.Value(s.FlushPeriod), ptr.Value(s.CompactionPeriod)) < 0 {
 		return errs.Generic("Error parsing table mount configuration: counts and lifetimes cannot be negative")
 	}
 	return nil
 }
+
+func (s Settings) rotates() bool { return ptr.Or(s.Rotation, true) }
+
+func (s Settings) compacts() bool { return ptr.Or(s.Compaction, true) }
 
 // retention says what the settings let go of rows in a layout now, when only readers with pins read below visible.
 func (s Settings) retention(l *layout, now time.Time, visible store.Timestamp) sorted.Retention {

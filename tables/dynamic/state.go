@@ -128,7 +128,7 @@ func (m *Manager) Transit(txn *store.Txn, t *Table, span Span, how Transition, p
 	if place != nil && place.OneEach && len(place.Cells) != end-first {
 		return errs.Generic(`"target_cell_ids" must contain one cell for each of the %d tablets`, end-first)
 	}
-	next, changed := t.edit(txn), false
+	v, next, changed := t.View(txn), t.edit(txn), false
 	for i := first; i < end; i++ {
 		tablet := &next.Tablets[i]
 		if tablet.goal() == how.to {
@@ -140,7 +140,11 @@ func (m *Manager) Transit(txn *store.Txn, t *Table, span Span, how Transition, p
 		tablet.KeepsTrimmed = how.name == Unmount.name && t.trimmedUnflushed(txn, i)
 		if tablet.State == yt.TabletMounted {
 			// A table and its index would drop different commits.
-			m.stopWrites(txn, t, i, how.name == forceUnmount && !t.Tied())
+			drop := how.name == forceUnmount && !t.Tied()
+			m.stopWrites(txn, t, i, drop)
+			if !drop {
+				v.seal(txn, next, i)
+			}
 		}
 		tablet.State, tablet.Goal, tablet.Flushed, changed = how.to, "", txn.Timestamp(), true
 		if place != nil && place.Held {
@@ -149,8 +153,9 @@ func (m *Manager) Transit(txn *store.Txn, t *Table, span Span, how Transition, p
 		}
 		if place != nil {
 			tablet.Cell = place.Cells[(i-first)%len(place.Cells)]
+			tablet.Mounted = txn.Timestamp()
 		} else if how.to == yt.TabletUnmounted {
-			tablet.Cell = guid.GUID{}
+			tablet.Cell, tablet.Mounted = guid.GUID{}, 0
 		}
 	}
 	m.WakeOnCommit(txn, t.ID)
@@ -174,6 +179,7 @@ func (m *Manager) FinishMount(id guid.GUID) error {
 
 // Resume sets going what the tables of a reopened or forked store were in the middle of.
 func (m *Manager) Resume() error {
+	m.anyHurried.Store(hurriedTables.Len(m.store.View()) > 0)
 	m.ScheduleMaintenance()
 	m.ResumeReplication()
 	m.chargeMemtables()
@@ -231,8 +237,12 @@ func (m *Manager) configure(txn *store.Txn, t *Table, settings Settings) error {
 	if err := settings.validate(); err != nil {
 		return err
 	}
+	if !settings.compacts() {
+		settings.ForcedCompaction = t.Settings.ForcedCompaction // the request waits until they are enabled
+	}
 	forced := settings.ForcedCompaction != 0 && settings.ForcedCompaction != t.Settings.ForcedCompaction
 	t.Settings = settings
+	m.listIfHurried(txn, t)
 	if err := t.checkIndexSettings(); err != nil {
 		return err
 	}
@@ -240,6 +250,7 @@ func (m *Manager) configure(txn *store.Txn, t *Table, settings Settings) error {
 		trimExpired(txn, t)
 	} else if forced {
 		m.compact(txn, t, "", row.KeyEnd)
+		t.compactChunks(txn, 1)
 	}
 	txn.OnVisible(m.ScheduleMaintenance)
 	if !t.Upstream.IsZero() || t.Replicated {

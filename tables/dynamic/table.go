@@ -63,6 +63,8 @@ type Table struct {
 	Indexes []guid.GUID `yson:"indexes,omitempty"`
 	IndexOf guid.GUID   `yson:"index_of,omitzero"`
 	Backup  *Backup     `yson:"backup,omitempty"` // nil in an ordinary table
+	// SnapshotAt, if set, says that this is what another table was at that moment, kept for a snapshot lock.
+	SnapshotAt store.Timestamp `yson:"snapshot_at,omitempty"`
 }
 
 // Tablet is a range of keys of a sorted table, or a partition of an ordered one.
@@ -77,6 +79,12 @@ type Tablet struct {
 	Flushed store.Timestamp `yson:"flushed,omitempty"`
 	// KeepsTrimmed says that its unmount flushed trimmed rows, which a cluster drops only from a mounted tablet.
 	KeepsTrimmed bool `yson:"keeps_trimmed,omitempty"`
+	// Chunks are those of a sorted tablet, oldest first. The list is never changed in place.
+	Chunks []Chunk `yson:"chunks,omitempty"`
+	// Surveyed says that an empty list means no chunks, and not that nobody has looked.
+	Surveyed bool `yson:"surveyed,omitempty"`
+	// Mounted is when a tablet that is in use was mounted.
+	Mounted store.Timestamp `yson:"mounted,omitempty"`
 }
 
 // Spec describes a table to create. At most one of Pivots and TabletCount is set.
@@ -110,6 +118,9 @@ func Create(txn *store.Txn, spec Spec) (*Table, error) {
 	rows := spec.Rows
 	if rows == nil {
 		rows = &Import{staging: t.newStaging(nil)}
+	}
+	if len(rows.chunks) > 0 {
+		t.Tablets[0].setChunks(txn, rows.chunks)
 	}
 	rows.Fill(txn, t.ID)
 	tables.Put(txn, t.ID, t)
@@ -182,6 +193,7 @@ func (t *Table) Drop(txn *store.Txn) {
 	}
 	received.Delete(txn, t.ID)
 	heldMounts.Delete(txn, t.ID)
+	hurriedTables.Delete(txn, t.ID)
 	dropRows(txn, t.ID)
 	tables.Delete(txn, t.ID)
 }
@@ -198,17 +210,26 @@ func (t *Table) Copy(txn *store.Txn, id guid.GUID, path string, move bool) error
 	case t.Backup == nil && (t.has(yt.TabletMounted) || t.has(mounting)):
 		return t.stateError("Cannot copy table %s since not all of its tablets are frozen or unmounted", t.Path)
 	}
-	c := *t
+	c, source := *t, t.View(txn)
 	c.ID, c.Path, c.Replicas, c.Tablets = id, path, nil, make([]Tablet, len(t.Tablets))
 	c.Indexes, c.IndexOf = nil, guid.GUID{}
 	for i, tablet := range t.Tablets {
 		c.Tablets[i] = c.newTablet(txn, tablet.Pivot)
+		c.Tablets[i].Chunks, c.Tablets[i].Surveyed = tablet.Chunks, tablet.Surveyed
+		if tablet.State == yt.TabletMounted { // as only the source of a backup is
+			source.seal(txn, &c, i)
+		}
 	}
 	if progress, found := received.Get(txn, t.ID); found {
 		received.Put(txn, id, progress)
 	}
 	shareRows(txn, id, t.ID)
 	tables.Put(txn, id, &c)
+	for i, tablet := range t.Tablets {
+		if tablet.State == yt.TabletMounted && t.hasRowIndexes() {
+			orderedMemtables.Change(txn, id, &ordered.Change{Action: ordered.Flush, Tablet: i})
+		}
+	}
 	return nil
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // ScanUnmerged is [View.Scan] for merge_versioned_rows=%false, where a key has a row for each store that
-// holds it. A tablet counts as two stores, as on a cluster after a compaction: what is flushed, and the rest.
+// holds it. The stores of a tablet are its chunks, and what it has not flushed.
 func (v *View) ScanUnmerged(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
 	if !v.keyed() {
 		return v.Scan(ctx, req)
@@ -88,32 +88,48 @@ func (u *unmerged) advance() error {
 
 // split readies the rows of the key whose newest version is last.
 func (u *unmerged) split(last *sorted.Version) error {
+	since := store.Timestamp(0)
+	for _, end := range u.view.storeEnds(last.Key()) {
+		if err := u.addStore(last.Key(), since, end); err != nil {
+			return err
+		}
+		since = end + 1
+	}
+	return nil
+}
+
+// storeEnds returns the last timestamp of each store that may have a key, in order. Those whose versions
+// are no longer apart count as one.
+func (v *View) storeEnds(key string) []store.Timestamp {
+	index := v.tabletOf(key)
+	ends := []store.Timestamp{min(v.flushed(index), v.At), v.At}
+	for _, c := range v.Tablets[index].Chunks {
+		if c.Lower <= key && key < c.Upper && c.Upto < v.At && c.Upto >= v.Retained() {
+			ends = append(ends, c.Upto)
+		}
+	}
+	slices.Sort(ends)
+	return slices.Compact(ends)
+}
+
+// addStore readies the row that a key has in the store of the versions from since to end, if it has one.
+func (u *unmerged) addStore(key string, since, end store.Timestamp) error {
 	v, d := u.view, &u.decoder
-	flushed := min(v.flushed(v.tabletOf(last.Key())), v.At)
-	old, err := v.find(last.Key(), flushed)
+	history, err := v.findWith((*sorted.Layers).History, key, end)
 	if err != nil {
 		return err
 	}
-	d.since = v.Since
-	if d.shows(old) {
-		d.version(old)
-		u.ready = append(u.ready, d.fill(&row.Record{}))
-	}
-	d.since = max(v.Since, flushed+1)
-	if d.shows(last) {
-		history, err := v.findWith((*sorted.Layers).History, last.Key(), v.At)
-		if err != nil {
-			return err
-		}
-		d.version(last)
+	d.since = max(v.Since, since)
+	if d.shows(history) {
+		d.version(history)
 		for position, c := range d.layout.stored[:d.cells] {
-			if c.fold != 0 {
+			if c.fold != 0 && since > 0 {
 				d.frame[d.layout.frameCells()+position] = foldSince(history, position, c.fold, d.since)
 			}
 		}
 		u.ready = append(u.ready, d.fill(&row.Record{}))
 	}
-	return v.checkRetained(flushed)
+	return v.checkRetained(end)
 }
 
 // foldSince returns what an aggregate cell would hold if its row had begun at a timestamp.

@@ -144,6 +144,9 @@ func (v *View) Unflushed() store.Timestamp {
 	return min(oldest, Latest-1) + 1
 }
 
+// LastCommit returns the timestamp of the last write to a tablet, or in a sorted table to any.
+func (v *View) LastCommit(index int) store.Timestamp { return min(v.lastWrite(index), v.visible) }
+
 func (v *View) lastWrite(index int) store.Timestamp {
 	if v.keyed() {
 		return v.sorted.Stats().LastWrite
@@ -206,7 +209,7 @@ func (v *View) Info(index int) (yt.TabletInfo, error) {
 	if err := v.checkIndex(int64(index)); err != nil {
 		return yt.TabletInfo{}, err
 	}
-	info := yt.TabletInfo{BarrierTimestamp: yt.Timestamp(v.visible), LastWriteTimestamp: yt.Timestamp(min(v.lastWrite(index), v.visible))}
+	info := yt.TabletInfo{BarrierTimestamp: yt.Timestamp(v.visible), LastWriteTimestamp: yt.Timestamp(v.LastCommit(index))}
 	if !v.keyed() {
 		rows := v.ordered.Info(v.memtableIndex(index), v.visible)
 		info.TotalRowCount, info.TrimmedRowCount = rows.Total, rows.Trimmed
@@ -253,15 +256,4 @@ func (v *View) checkRange(lower, upper string) error {
 		}
 	}
 	return nil
-}
-
-// ChunkCount counts a chunk for each tablet that has flushed rows, judging a sorted one by its size.
-func (v *View) ChunkCount() (count int) {
-	for i := range v.Tablets {
-		stats := v.Stats(i)
-		if (v.keyed() && stats.Rows > 0 && v.sorted.Stats().FirstWrite <= v.flushed(i)) || stats.Flushed > stats.Total-stats.Rows {
-			count++
-		}
-	}
-	return count
 }

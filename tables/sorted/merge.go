@@ -71,7 +71,7 @@ type runWriter struct {
 
 func (w *runWriter) finish() (Merged, error) {
 	var merged Merged
-	if w.freed {
+	if w.freed || w.Expire { // as on a cluster, a compaction closes the past even if it frees nothing
 		merged.Past.Retained = w.Retention.Horizon
 	}
 	for m := range w.memtables {

@@ -86,7 +86,26 @@ func (sv *Service) accessPlain(
 	if a := sv.cached(at, user, path, permission); a != nil {
 		return a, nil
 	}
-	s, err := sv.config.Tree.Session(at, tree.Request{User: user})
+	return sv.resolveAccess(at, tree.Request{User: user}, path, permission)
+}
+
+// accessToQuery is [Service.accessPlain] for select_rows. Unlike a look-up it can afford to count every access.
+func (sv *Service) accessToQuery(at *store.Snapshot, user, path string, tracked bool) (*tableAccess, error) {
+	a := sv.cached(at, user, path, tree.Read)
+	if a == nil {
+		return sv.resolveAccess(at, tree.Request{User: user, SuppressAccessTracking: !tracked}, path, tree.Read)
+	}
+	if tracked && !a.expires {
+		sv.config.Tree.Touch(a.node)
+	}
+	return a, nil
+}
+
+func (sv *Service) resolveAccess(
+	at *store.Snapshot, req tree.Request, path string, permission tree.Permission,
+) (*tableAccess, error) {
+	user := req.User
+	s, err := sv.config.Tree.Session(at, req)
 	if err != nil {
 		return nil, err
 	}

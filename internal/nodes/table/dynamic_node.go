@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/miniyt/miniyt/cypress/tree"
@@ -20,7 +21,8 @@ func init() {
 	tree.Register(&tree.NodeType[static.Table]{
 		Name: string(yt.NodeReplicatedTable), Code: replicatedTableObjectType, Inherits: tree.TableStorage,
 		Create: createTable, Attributes: withDynamicAttributes(tableAttributes()), Copy: copyTable,
-		Destroy: destroyTable, CheckStorage: checkStorageChange,
+		Destroy: destroyTable, Snapshot: snapshotTable, Release: releaseTable,
+		CheckStorage: checkStorageChange,
 	})
 	registerQueueTable(yt.NodeQueueConsumer, "treat_as_queue_consumer", queue.ConsumerSchema)
 	registerQueueTable(yt.NodeQueueProducer, "treat_as_queue_producer", queue.ProducerSchema)
@@ -121,6 +123,23 @@ func copyTable(s *tree.Session, src, dst *tree.Node, content *static.Table, how 
 // errTableSwitched is for a snapshot lock that still sees a table as dynamic. Tablets have no snapshots.
 func errTableSwitched(path string) error {
 	return errs.Generic("Table %s is no longer dynamic", path)
+}
+
+// snapshotTable keeps the rows of a dynamic table for a snapshot lock, since its content does not hold them.
+func snapshotTable(s *tree.Session, n *tree.Node, content *static.Table) *static.Table {
+	t, found := dynamic.Get(s.Reader(), cmp.Or(content.Snapshot, n.ID()))
+	if !content.Dynamic || !found {
+		return content
+	}
+	kept := *content
+	kept.Snapshot = t.TakeSnapshot(s.Writer())
+	return &kept
+}
+
+func releaseTable(s *tree.Session, content *static.Table) {
+	if !content.Snapshot.IsZero() {
+		dynamic.DropSnapshot(s.Writer(), content.Snapshot)
+	}
 }
 
 func destroyTable(s *tree.Session, n *tree.Node, _ *static.Table) {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/blob"
@@ -22,8 +24,9 @@ func (sv *Service) pinRows(r Read, fresh bool) (*dynamic.Selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	ranges, err := dynamic.KeyRanges(view.Schema(), r.Path.Ranges)
-	if err != nil {
+	given, chunksErr := view.WithoutChunkIndexes(r.Path.Ranges)
+	ranges, err := dynamic.KeyRanges(view.Schema(), given)
+	if err := cmp.Or(chunksErr, err); err != nil {
 		pin.Release()
 		return nil, err
 	}
@@ -117,21 +120,27 @@ func (sv *Service) pinChunks(t Handle, path ypath.Rich, fresh bool) (view dynami
 }
 
 func chunkView(r store.Reader, t Handle, path ypath.Rich, fresh bool) (v dynamic.View, err error) {
-	table, found := dynamic.Get(r, t.Node.ID())
+	at, atErr := static.PathAttribute[uint64](path, "timestamp")
+	since, sinceErr := static.PathAttribute[uint64](path, "retention_timestamp")
+	if err := cmp.Or(atErr, sinceErr); err != nil {
+		return v, err
+	}
+	if at > maxTimestamp {
+		at = 0
+	}
+	table, found := t.readAt(r, store.Timestamp(at), fresh)
 	if !found {
 		return v, errTableSwitched(string(path.Path))
 	}
 	v = table.View(r)
 	v.Chunks = true
 	v.Fresh = fresh || table.Settings.StoreRead
-	at, atErr := static.PathAttribute[uint64](path, "timestamp")
-	since, sinceErr := static.PathAttribute[uint64](path, "retention_timestamp")
-	if err := cmp.Or(atErr, sinceErr); err != nil {
-		return v, err
-	}
 	v.Since = store.Timestamp(since)
-	if at == 0 || at > maxTimestamp {
+	if at == 0 {
 		return v, nil
+	}
+	if since > at {
+		return v, errRetentionAfterRead()
 	}
 	allFlushed := v.State() == yt.TabletUnmounted || v.State() == yt.TabletFrozen
 	if !v.Fresh && !allFlushed && store.Timestamp(at) >= v.Unflushed() {
@@ -141,4 +150,33 @@ func chunkView(r store.Reader, t Handle, path ypath.Rich, fresh bool) (v dynamic
 	}
 	v.At = min(v.At, store.Timestamp(at))
 	return v, nil
+}
+
+// readAt returns the record that has the chunks of the table, which under a snapshot lock are those of its
+// moment. The stores that were not flushed then go on taking rows, which a later timestamp asks for.
+func (t Handle) readAt(r store.Reader, at store.Timestamp, fresh bool) (*dynamic.Table, bool) {
+	live, isLive := dynamic.Get(r, t.Node.ID())
+	if t.Snapshot.IsZero() {
+		return live, isLive
+	}
+	kept, found := dynamic.Get(r, t.Snapshot)
+	if found && isLive && at > kept.SnapshotAt && (fresh || kept.Settings.StoreRead) && live.Format == kept.Format {
+		return live, true
+	}
+	return kept, found
+}
+
+// CheckSampling refuses the settings of a reader that would sample a sorted dynamic table by blocks, since
+// the versions of a row lie in several.
+func (r Read) CheckSampling(config any) error {
+	if config == nil || !r.of.Dynamic || r.of.Schema.KeyCount() == 0 {
+		return nil
+	}
+	var settings struct {
+		Mode string `yson:"sampling_mode"`
+	}
+	if err := rowcodec.Convert(config, &settings); err != nil || settings.Mode != "block" {
+		return err
+	}
+	return errs.Generic("Block sampling is not supported for sorted dynamic tables")
 }

@@ -165,7 +165,9 @@ func (sv *Service) GetInSyncReplicas(_ context.Context, cmd *command.GetInSyncRe
 		return err
 	}
 	for _, r := range current {
-		cmd.Result = append(cmd.Result, yt.NodeID(r.ID))
+		if ts <= maxTimestamp || r.Mode == yt.SyncMode { // an async one may lack the last commit at any moment
+			cmd.Result = append(cmd.Result, yt.NodeID(r.ID))
+		}
 	}
 	return nil
 }

@@ -3,8 +3,6 @@ package table
 import (
 	"cmp"
 	"context"
-	"reflect"
-	"strings"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -100,35 +98,6 @@ func (sv *Service) MountTable(s *tree.Session, cmd *command.MountTable) error {
 
 func (c tabletChange) settings() (dynamic.Settings, error) {
 	return readSettings(func(name string) (yson.RawValue, bool) { return c.Attribute(c.node, name) })
-}
-
-// readSettings reads the attributes that a mount puts into force. Those in @mount_config win.
-func readSettings(attribute func(name string) (yson.RawValue, bool)) (dynamic.Settings, error) {
-	settings := dynamic.DefaultSettings()
-	var config map[string]yson.RawValue
-	if raw, found := attribute("mount_config"); found && yson.Unmarshal(raw, &config) != nil {
-		return settings, errs.Generic(`Attribute "mount_config" must be a map`)
-	}
-	for field, value := range reflect.ValueOf(&settings).Elem().Fields() {
-		if field.Tag.Get("attribute") == "-" {
-			continue
-		}
-		name, _, _ := strings.Cut(field.Tag.Get("yson"), ",")
-		raw, found := config[name]
-		if !found {
-			raw, found = attribute(name)
-		}
-		if !found {
-			continue
-		}
-		if name == "min_data_ttl" {
-			settings.MinTTLGiven = true
-		}
-		if err := yson.Unmarshal(raw, value.Addr().Interface()); err != nil {
-			return settings, errs.Generic("Error parsing table mount configuration: attribute %q: %w", name, err)
-		}
-	}
-	return settings, nil
 }
 
 func (c tabletChange) cells(o *yt.MountTableOptions) ([]guid.GUID, error) {

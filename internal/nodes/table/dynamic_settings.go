@@ -1,0 +1,249 @@
+package table
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/tables/queue"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// mountConfig finds the settings that a mount puts into force. Those in @mount_config win over attributes.
+type mountConfig struct {
+	nested    map[string]yson.RawValue
+	attribute func(name string) (yson.RawValue, bool)
+}
+
+func newMountConfig(attribute func(name string) (yson.RawValue, bool)) (mountConfig, error) {
+	c := mountConfig{attribute: attribute}
+	if raw, found := attribute("mount_config"); found && yson.Unmarshal(raw, &c.nested) != nil {
+		return c, errs.Generic(`Attribute "mount_config" must be a map`)
+	}
+	return c, nil
+}
+
+func (c mountConfig) find(name string) (yson.RawValue, bool) {
+	if raw, found := c.nested[name]; found {
+		return raw, true
+	}
+	return c.attribute(name)
+}
+
+// decode fills the fields of a struct whose settings are given.
+func (c mountConfig) decode(target any) error {
+	for name, value := range settingsOf(target) {
+		raw, found := c.find(name)
+		if !found {
+			continue
+		}
+		if err := yson.Unmarshal(raw, value.Addr().Interface()); err != nil {
+			return errs.Generic("Error parsing table mount configuration: attribute %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// settingsOf returns the fields of a struct by the names of their attributes.
+func settingsOf(target any) map[string]reflect.Value {
+	fields := map[string]reflect.Value{}
+	for field, value := range reflect.ValueOf(target).Elem().Fields() {
+		if field.Tag.Get("attribute") != "-" {
+			name, _, _ := strings.Cut(field.Tag.Get("yson"), ",")
+			fields[name] = value
+		}
+	}
+	return fields
+}
+
+// tuning is the settings that a cluster checks at a mount, and that only tune its storage.
+type tuning struct {
+	MaxStoreRows     int64  `yson:"max_dynamic_store_row_count"`
+	MaxStoreValues   int64  `yson:"max_dynamic_store_value_count"`
+	MaxStorePool     int64  `yson:"max_dynamic_store_pool_size"`
+	MinPartition     int64  `yson:"min_partition_data_size"`
+	DesiredPartition int64  `yson:"desired_partition_data_size"`
+	MaxPartition     int64  `yson:"max_partition_data_size"`
+	MinCompacted     int64  `yson:"min_compaction_store_count"`
+	MaxCompacted     int64  `yson:"max_compaction_store_count"`
+	HashTable        bool   `yson:"enable_lookup_hash_table"`
+	MemoryMode       string `yson:"in_memory_mode"`
+
+	// These ask for a compaction of some chunks, which here is one of all.
+	ForcedStores uint64 `yson:"forced_store_compaction_revision"`
+	ForcedViews  uint64 `yson:"forced_chunk_view_compaction_revision"`
+}
+
+func defaultTuning() tuning {
+	return tuning{
+		MaxStoreRows: 1_000_000, MaxStoreValues: 1_000_000_000, MaxStorePool: 1 << 30,
+		MinPartition: 96 << 20, DesiredPartition: 256 << 20, MaxPartition: 320 << 20, MinCompacted: 3, MaxCompacted: 5,
+	}
+}
+
+func (t tuning) validate() error {
+	var broken string
+	switch {
+	case min(t.MaxStoreRows, t.MaxStoreValues, t.MaxStorePool, t.MinPartition, t.MinCompacted-1) <= 0:
+		broken = `the sizes of stores and partitions must be positive, and "min_compaction_store_count" at least 2`
+	case t.MaxStoreRows > t.MaxStoreValues:
+		broken = `"max_dynamic_store_row_count" must be at most "max_dynamic_store_value_count"`
+	case t.MinPartition >= t.DesiredPartition || t.DesiredPartition >= t.MaxPartition:
+		broken = `"desired_partition_data_size" must be between "min_partition_data_size" and "max_partition_data_size"`
+	case t.MaxCompacted < t.MinCompacted:
+		broken = `"max_compaction_store_count" must be at least "min_compaction_store_count"`
+	case t.HashTable && t.MemoryMode != "uncompressed":
+		broken = `"enable_lookup_hash_table" needs the "in_memory_mode" "uncompressed"`
+	default:
+		return nil
+	}
+	return errs.Generic("Error parsing table mount configuration: %s", broken)
+}
+
+// readSettings reads the attributes that a mount puts into force.
+func readSettings(attribute func(name string) (yson.RawValue, bool)) (dynamic.Settings, error) {
+	settings, tuned := dynamic.DefaultSettings(), defaultTuning()
+	config, err := newMountConfig(attribute)
+	if err := cmp.Or(err, config.decode(&settings), config.decode(&tuned)); err != nil {
+		return settings, err
+	}
+	_, settings.MinTTLGiven = config.find("min_data_ttl")
+	settings.ForcedCompaction = max(settings.ForcedCompaction, tuned.ForcedStores, tuned.ForcedViews)
+	return settings, tuned.validate()
+}
+
+// effectiveMountConfig shows @mount_config with the settings that are attributes of their own.
+func effectiveMountConfig(s *tree.Session, n *tree.Node, _ *static.Table) any {
+	config, _ := newMountConfig(func(name string) (yson.RawValue, bool) { return s.Attribute(n, name) }) // it is checked when it is set
+	shown := map[string]yson.RawValue{}
+	for _, known := range []any{&dynamic.Settings{}, &tuning{}} {
+		for name := range settingsOf(known) {
+			if raw, found := config.find(name); found && !slices.Contains(systemSettings, name) {
+				shown[name] = raw
+			}
+		}
+	}
+	maps.Copy(shown, config.nested)
+	return shown
+}
+
+var (
+	forcedRevisions = []string{
+		"forced_compaction_revision", "forced_store_compaction_revision", "forced_chunk_view_compaction_revision",
+		"forced_hunk_compaction_revision",
+	}
+	// systemSettings are never in @mount_config on a cluster.
+	systemSettings = append([]string{"atomicity", "in_memory_mode", "enable_dynamic_store_read"}, forcedRevisions...)
+)
+
+func checkAs[T any](_ *tree.Session, _ *tree.Node, raw yson.RawValue) (any, error) {
+	var value T
+	return raw, yson.Unmarshal(raw, &value)
+}
+
+func checkBalancerConfig(_ *tree.Session, _ *tree.Node, raw yson.RawValue) (any, error) {
+	var config dynamic.BalancerConfig
+	shown := defaultBalancerConfig()
+	var given map[string]yson.RawValue
+	if err := cmp.Or(yson.Unmarshal(raw, &config), yson.Unmarshal(raw, &given)); err != nil {
+		return nil, err
+	}
+	for name, value := range given {
+		shown[name] = value
+	}
+	return shown, config.Validate()
+}
+
+func defaultBalancerConfig() map[string]any {
+	return map[string]any{"enable_auto_reshard": true, "enable_auto_tablet_move": true, "enable_verbose_logging": false}
+}
+
+// ofDynamic returns a stored attribute that has a default only in a dynamic table.
+func ofDynamic(name string, value any, check func(*tree.Session, *tree.Node, yson.RawValue) (any, error)) tableAttribute {
+	return tableAttribute{
+		Name: name, Stored: true, Removable: true, Check: check,
+		Get: func(_ *tree.Session, _ *tree.Node, t *static.Table) any {
+			if !t.Dynamic {
+				return nil
+			}
+			return value
+		},
+	}
+}
+
+func settingAttributes() []tableAttribute {
+	ordering := unmountedSetting("commit_ordering", "weak", "strong")
+	ordering.Get = func(_ *tree.Session, _ *tree.Node, t *static.Table) any {
+		if t.Dynamic && t.Schema.KeyCount() > 0 {
+			return nil
+		}
+		return "weak"
+	}
+	all := []tableAttribute{
+		ordering,
+		unmountedSetting("atomicity", string(yt.AtomicityFull), string(yt.AtomicityNone)),
+		unmountedSetting("in_memory_mode", "none", "compressed", "uncompressed"),
+		unmountedSetting("enable_dynamic_store_read", false, true),
+		ofDynamic("mount_config", map[string]any{}, checkAs[map[string]yson.RawValue]),
+		{Name: "effective_mount_config", Opaque: true, Get: effectiveMountConfig},
+		ofDynamic("tablet_balancer_config", defaultBalancerConfig(), checkBalancerConfig),
+		ofDynamic("enable_detailed_profiling", false, checkAs[bool]),
+		ofDynamic("enable_consistent_chunk_replica_placement", false, checkAs[bool]),
+		{Name: "auto_trim_config", Stored: true, Removable: true, Check: checkAutoTrim},
+	}
+	for _, name := range forcedRevisions {
+		all = append(all, tableAttribute{Name: name, Stored: true, Removable: true, Check: currentRevision})
+	}
+	return all
+}
+
+// unmountedSetting declares an attribute that changes only while the table is unmounted. Its default is
+// the first of its values.
+func unmountedSetting[T comparable](name string, values ...T) tableAttribute {
+	check := func(s *tree.Session, n *tree.Node, raw yson.RawValue) (any, error) {
+		var value T
+		if err := yson.Unmarshal(raw, &value); err != nil || !slices.Contains(values, value) {
+			return nil, errs.Generic("Error parsing value of %q: it must be one of %v", name, values)
+		}
+		t, found := dynamic.Get(s.Reader(), n.ID())
+		switch {
+		case !found:
+			return value, nil
+		case name == "in_memory_mode" && t.Replicated && value != values[0]:
+			return nil, errs.Generic("In-memory mode cannot be set for a replicated table")
+		case name == "commit_ordering" && t.Sorted():
+			return nil, errs.Generic("Commit ordering cannot be set for a sorted table")
+		case t.MountedBy(s.Writer()): // a new consumer, whose attributes are set after its mount
+			return value, nil
+		}
+		return value, t.RequireUnmounted("change " + name)
+	}
+	return tableAttribute{
+		Name: name, Stored: true, Default: values[0], Check: check, Removable: name == "enable_dynamic_store_read",
+	}
+}
+
+// currentRevision stores the revision of the change, whatever was set, so that every setting counts.
+func currentRevision(s *tree.Session, _ *tree.Node, _ yson.RawValue) (any, error) {
+	return uint64(s.Writer().Timestamp()), nil
+}
+
+func checkAutoTrim(s *tree.Session, _ *tree.Node, raw yson.RawValue) (any, error) {
+	var config queue.AutoTrim
+	if err := yson.Unmarshal(raw, &config); err != nil {
+		return nil, err
+	}
+	if config.RetainedRows < 0 || config.RetainedLifetime < 0 || config.RetainedLifetime%1000 != 0 {
+		return nil, errs.Generic(
+			`"retained_rows" cannot be negative, and "retained_lifetime_duration" must be a whole number of seconds`)
+	}
+	s.Writer().OnVisible(serviceOf(s).Committed)
+	return raw, nil
+}

@@ -1,0 +1,135 @@
+package table
+
+import (
+	"cmp"
+	"iter"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+func init() {
+	tablets := func(s *tree.Session) iter.Seq2[guid.GUID, guid.GUID] { return dynamic.TabletOwners(s.Reader()) }
+	actions := func(s *tree.Session) iter.Seq2[guid.GUID, dynamic.Action] {
+		return dynamic.Actions(s.Reader(), s.Now())
+	}
+	tree.RegisterMap("tablets", tree.MapByID(tablets, findTablet, dynamic.TypeTablet))
+	tree.RegisterMap("tablet_actions", tree.MapByID(actions, findTabletAction, dynamic.TypeAction))
+}
+
+func findTablet(s *tree.Session, id guid.GUID) *tree.Virtual {
+	t, index, found := dynamic.FindTablet(s.Reader(), id)
+	if !found {
+		return nil
+	}
+	v, tablet := new(t.View(s.Reader())), t.Tablets[index]
+	attributes := describeTablet(s, v, index, seesPivots(s, t))
+	attributes["expected_state"], attributes["in_memory_mode"] = cmp.Or(tablet.Goal, tablet.State), memoryMode(s, v)
+	attributes["last_write_timestamp"], attributes["backup_state"] = uint64(v.LastCommit(index)), backupState(s, v)
+	attributes["retained_timestamp"], attributes["unflushed_timestamp"] = uint64(v.Retained()), uint64(v.Unflushed())
+	if !tablet.Cell.IsZero() {
+		attributes["mount_revision"] = uint64(tablet.Mounted)
+	}
+	path := pathOf(s, t.ID)
+	attributes["table_id"], attributes["table_path"], attributes["owner_path"] = t.ID, path, path
+	return &tree.Virtual{ID: id, Type: "tablet", Attributes: attributes}
+}
+
+// seesPivots reports whether the user may see the pivot keys of a table, which may be the keys of rows.
+func seesPivots(s *tree.Session, t *dynamic.Table) bool {
+	node, found := s.NodeByID(t.ID)
+	return found && s.Authorize(node, tree.Read) == nil && seesKey(s, node, t.Schema())
+}
+
+func findTabletAction(s *tree.Session, id guid.GUID) *tree.Virtual {
+	for kept, action := range dynamic.Actions(s.Reader(), s.Now()) {
+		if kept == id {
+			return &tree.Virtual{ID: id, Type: "tablet_action", Attributes: map[string]any{
+				"kind": "reshard", "state": "completed", "tablet_ids": action.Tablets,
+			}}
+		}
+	}
+	return nil
+}
+
+// describeTablet returns an entry of @tablets.
+func describeTablet(s *tree.Session, v *dynamic.View, index int, withPivot bool) map[string]any {
+	tablet, stats := v.Tablets[index], v.Stats(index)
+	d := map[string]any{
+		"index": index, "tablet_id": tablet.ID, "state": tablet.State,
+		"statistics":            statisticsOf(v, index, index+1, memoryMode(s, v)).show(),
+		"last_commit_timestamp": uint64(v.LastCommit(index)),
+		"error_count":           0, "replication_error_count": 0,
+	}
+	if index == 0 { // the tablets share their runs
+		d["error_count"] = tabletErrorCount(s, v)
+	}
+	if !tablet.Cell.IsZero() {
+		d["cell_id"], d["cell_leader_address"] = tablet.Cell, "localhost"
+		d["mount_time"] = yson.Time(tablet.Mounted.Time())
+	}
+	if !v.Sorted() {
+		d["trimmed_row_count"], d["flushed_row_count"] = stats.Trimmed, stats.Flushed
+	} else if withPivot {
+		d["pivot_key"] = tablet.PivotKey()
+	}
+	return d
+}
+
+func memoryMode(s *tree.Session, v *dynamic.View) string {
+	mode := "none"
+	node, _ := s.NodeByID(v.ID)
+	_, _ = s.DecodeAttribute(node, "in_memory_mode", &mode) // it is checked when it is set
+	return mode
+}
+
+// tabletStatistics sums up some tablets.
+type tabletStatistics struct {
+	tablets                                int
+	rows, bytes, onDisk, inMemory          int64
+	chunks, stores, overlapping, preloaded int
+	mode                                   string
+}
+
+func statisticsOf(v *dynamic.View, first, end int, mode string) tabletStatistics {
+	sum := tabletStatistics{tablets: end - first, mode: mode}
+	for i := first; i < end; i++ {
+		stats, chunks, state := v.Stats(i), len(v.TabletChunks(i)), v.Tablets[i].State
+		sum.rows += stats.Rows
+		sum.bytes += stats.Bytes
+		sum.chunks += chunks + v.DynamicStores(i)
+		if chunks > 0 {
+			sum.onDisk += stats.Bytes
+		}
+		if state == yt.TabletUnmounted {
+			continue
+		}
+		if mode != "none" && chunks > 0 {
+			sum.inMemory += stats.Bytes
+			sum.preloaded += chunks
+		}
+		stores, overlapping := chunks, v.OverlappingChunks(i)
+		if state == yt.TabletMounted { // it has one more that takes the writes
+			stores, overlapping = stores+1, overlapping+1
+		}
+		sum.stores += stores
+		sum.overlapping = max(sum.overlapping, overlapping)
+	}
+	return sum
+}
+
+func (t tabletStatistics) show() map[string]any {
+	byMode := map[string]int{"none": 0, "compressed": 0, "uncompressed": 0}
+	byMode[t.mode] = t.tablets
+	return map[string]any{
+		"unmerged_row_count": t.rows, "uncompressed_data_size": t.bytes, "compressed_data_size": t.bytes,
+		"hunk_uncompressed_data_size": 0, "hunk_compressed_data_size": 0,
+		"memory_size": t.inMemory, "disk_space": t.onDisk, "disk_space_per_medium": map[string]int64{"default": t.onDisk},
+		"chunk_count": t.chunks, "store_count": t.stores, "overlapping_store_count": t.overlapping,
+		"tablet_count": t.tablets, "partition_count": t.tablets, "tablet_count_per_memory_mode": byMode,
+		"preload_pending_store_count": 0, "preload_completed_store_count": t.preloaded, "preload_failed_store_count": 0,
+	}
+}
