@@ -76,6 +76,7 @@ func flush(txn *store.Txn, t *Table) {
 		}
 		v.seal(txn, next, i)
 		next.Tablets[i].Flushed = txn.Timestamp()
+		v.markFlushedRows(&next.Tablets[i], i)
 		if !v.keyed() {
 			orderedMemtables.Change(txn, t.ID, &ordered.Change{Action: ordered.Flush, Tablet: i})
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // outlineStep is how many rows of a sorted table an outline keeps one key for, at least.
@@ -45,7 +46,7 @@ type mark struct {
 // columns of the table. A row of a sorted table comes once, however many ranges it is in.
 func (s *Selection) Outline(ctx context.Context, visit func(*row.Batch) error) (*Outline, error) {
 	o := &Outline{ctx: ctx, view: &s.View, ranges: s.distinct()}
-	columns := AnyColumns(s.withPlace(row.ColumnNames(s.View.Schema())))
+	columns := AnyColumns(s.withPlace(row.ColumnNames(s.View.shownSchema())))
 	for i := range o.ranges {
 		err := s.View.eachBatch(ctx, o.ranges[i:i+1], columns, func(batch *row.Batch) error {
 			o.add(i, batch)
@@ -67,9 +68,17 @@ func (s *Selection) Outline(ctx context.Context, visit func(*row.Batch) error) (
 	return o, nil
 }
 
+// shownSchema returns the table's own columns, with their timestamps if the view has them.
+func (v *View) shownSchema() *schema.Schema {
+	if v.Stamped {
+		return v.StampedSchema()
+	}
+	return v.Schema()
+}
+
 // add takes the next batch, which is of the range with this index.
 func (o *Outline) add(ofRange int, batch *row.Batch) {
-	width := len(o.view.Schema().Columns)
+	width := len(o.view.shownSchema().Columns)
 	if !o.view.Sorted() {
 		o.Runs.add(ofRange, o.rows, &batch.Cols[width], &batch.Cols[width+1])
 	} else if len(o.marks) == 0 || o.rows-o.marks[len(o.marks)-1].index >= outlineStep {

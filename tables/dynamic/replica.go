@@ -29,6 +29,8 @@ type Replica struct {
 	Mode               yt.TableReplicaMode `yson:"mode"`
 	Atomicity          yt.Atomicity        `yson:"atomicity"`
 	PreserveTimestamps bool                `yson:"preserve_timestamps"`
+	// Untracked keeps the tracker from switching Mode.
+	Untracked bool `yson:"untracked,omitempty"`
 	// Start is the timestamp up to which the replica needs no changes.
 	Start store.Timestamp `yson:"start"`
 	// Position is the first row of the log that the replica is not known to have.
@@ -79,19 +81,45 @@ func (m *Manager) AddReplica(txn *store.Txn, t *Table, r Replica) (guid.GUID, er
 	if err := t.RequireReplicated(); err != nil {
 		return guid.GUID{}, err
 	}
-	for _, other := range t.ReplicaList(txn) {
-		if other.Cluster == r.Cluster && other.Path == r.Path {
-			return other.ID, yterrors.Errorf(yterrors.CodeTableReplicaAlreadyExists, "Replica table %s at cluster %q already exists", r.Path, r.Cluster)
-		}
+	if other, err := t.CheckSiteFree(txn, &r); err != nil {
+		return other, err
 	}
 	position, err := orderedRows(txn, t.ID).TotalAt(0, r.Start)
 	if err != nil {
 		return guid.GUID{}, err
 	}
-	r.ID, r.Table, r.Position = txn.NewID(TypeReplica), t.ID, position
+	r.ID, r.Table, r.Position = txn.NewID(TypeReplica), t.ID, max(position, r.Position)
 	next := t.edit(txn)
 	next.Replicas = append(next.Replicas, r.ID)
 	return r.ID, m.PutReplica(txn, r)
+}
+
+// CheckSiteFree fails, with its id, if another replica of t is where r is.
+func (t *Table) CheckSiteFree(reader store.Reader, r *Replica) (guid.GUID, error) {
+	for _, other := range t.ReplicaList(reader) {
+		if other.ID != r.ID && other.Cluster == r.Cluster && other.Path == r.Path {
+			return other.ID, yterrors.Errorf(yterrors.CodeTableReplicaAlreadyExists, "Replica table %s at cluster %q already exists", r.Path, r.Cluster)
+		}
+	}
+	return guid.GUID{}, nil
+}
+
+// SetReplicaModes switches, in one commit, those of some replicas that still exist and are tracked.
+func (m *Manager) SetReplicaModes(modes map[guid.GUID]yt.TableReplicaMode) error {
+	return m.store.Update(func(txn *store.Txn) error {
+		for id, mode := range modes {
+			old, found := replicas.Get(txn, id)
+			if !found || old.Untracked {
+				continue
+			}
+			r := *old
+			r.Mode = mode
+			if err := m.PutReplica(txn, r); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // PutReplica stores a changed replica.
@@ -134,6 +162,14 @@ func (v *View) Pending(r *Replica) (store.Timestamp, bool) {
 		return 0, false
 	}
 	return next.rows[0].Timestamp, true
+}
+
+// ReplicatedUpTo returns the timestamp up to which a replica has every commit.
+func (v *View) ReplicatedUpTo(r *Replica) store.Timestamp {
+	if oldest, lags := v.Pending(r); lags {
+		return oldest - 1
+	}
+	return v.visible
 }
 
 // InSync returns the replicas that have every commit up to v.At.

@@ -25,7 +25,8 @@ type Resharding struct {
 	Pivots           [][]row.Value
 	Count            *int
 	Uniform, Slicing bool
-	TrimmedRowCounts []int64
+	// These are the row indexes and cumulative data weights that the added tablets of an ordered table start from.
+	TrimmedRowCounts, Weights []int64
 }
 
 func (r Resharding) validate(t *Table, span Span) error {
@@ -46,8 +47,8 @@ func (r Resharding) validate(t *Table, span Span) error {
 		return errs.Generic("Tablet indices cannot be specified for uniform reshard")
 	case !t.Sorted() && (r.Pivots != nil || r.Uniform || r.Slicing):
 		return errs.Generic(`Table %s is ordered; must provide only "tablet_count"`, t.Path)
-	case !t.hasRowIndexes() && len(r.TrimmedRowCounts) > 0:
-		return errs.Generic(`"trimmed_row_counts" can be specified only for an ordered table that is not replicated`)
+	case !t.hasRowIndexes() && len(r.TrimmedRowCounts)+len(r.Weights) > 0:
+		return errs.Generic(`"trimmed_row_counts" and "cumulative_data_weights" are only for an ordered table that is not replicated`)
 	}
 	return nil
 }
@@ -125,9 +126,12 @@ func (v *View) reshardOrdered(txn *store.Txn, first, end int, r Resharding) erro
 	if len(counts) > 0 && len(counts) != max(added, 0) {
 		return errs.Generic(`"trimmed_row_counts" has invalid size: expected %d, got %d`, max(added, 0), len(counts))
 	}
+	if len(r.Weights) > 0 && len(r.Weights) != max(added, 0) {
+		return errs.Generic(`"cumulative_data_weights" has invalid size: expected %d, got %d`, max(added, 0), len(r.Weights))
+	}
 	if added >= 0 {
 		orderedMemtables.Change(txn, v.ID, &ordered.Change{Action: ordered.Grow, Tablet: end - 1, Count: int64(added)})
-		return v.startAt(txn, end, counts)
+		return v.startAt(txn, end, counts, r.Weights)
 	}
 	for i := end + added; i < end; i++ {
 		if info := v.ordered.Info(i, Latest); info.Trimmed > info.Stored || v.Tablets[i].KeepsTrimmed {
@@ -138,9 +142,15 @@ func (v *View) reshardOrdered(txn *store.Txn, first, end int, r Resharding) erro
 	return nil
 }
 
-// startAt makes empty tablets, from first on, number their rows from counts.
-func (t *Table) startAt(txn *store.Txn, first int, counts []int64) error {
+// startAt makes empty tablets, from first on, number their rows from counts and weigh them from weights.
+func (t *Table) startAt(txn *store.Txn, first int, counts, weights []int64) error {
 	const maxRowIndex = 1 << 62
+	for i, weight := range weights {
+		if weight < 0 || weight > maxRowIndex {
+			return errs.Generic("Cumulative data weight %d is out of range [0, 2^62]", weight)
+		}
+		orderedMemtables.Change(txn, t.ID, &ordered.Change{Action: ordered.Weigh, Tablet: first + i, Count: weight})
+	}
 	for i, count := range counts {
 		if count < 0 || count > maxRowIndex {
 			return errs.Generic("Trimmed row count %d is out of range [0, 2^62]", count)
@@ -158,7 +168,10 @@ func (v *View) pickPivots(first, end int, r Resharding) (pivots []string, err er
 			return nil, err
 		}
 	case keys == nil && r.Slicing:
-		return v.slice(first, end, *r.Count)
+		if pivots, err = v.slice(first, end, *r.Count); err == nil && len(pivots) < *r.Count {
+			err = errs.Generic("Table %s has too few rows to be sliced into %d tablets", v.Path, *r.Count)
+		}
+		return pivots, err
 	case keys == nil:
 		return v.cutBetweenChunks(first, end, *r.Count)
 	}
@@ -254,18 +267,22 @@ func (v *View) slice(first, end, n int) ([]string, error) {
 		return append(pivots, v.sorted.Cuts(lower, upper, n)...), nil
 	}
 	var total, seen int64
+	var left int
 	err := v.sorted.EachLive(lower, upper, func(head *sorted.Version) error {
 		total += liveSize(head)
+		left++
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	err = v.sorted.EachLive(lower, upper, func(head *sorted.Version) error {
-		if seen*int64(n) >= total*int64(len(pivots)) {
+		// Where a few rows outweigh the rest, the last ones get a tablet each.
+		if seen > 0 && (seen*int64(n) >= total*int64(len(pivots)) || left <= n-len(pivots)) {
 			pivots = append(pivots, strings.Clone(head.Key()))
 		}
 		seen += liveSize(head)
+		left--
 		return nil
 	})
 	return pivots, err

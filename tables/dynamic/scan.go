@@ -38,6 +38,9 @@ func (v *View) QuerySchema() *schema.Schema {
 	return v.Format.layout().query
 }
 
+// StampedSchema returns the columns of a sorted table, and then the timestamp of each value.
+func (t *Table) StampedSchema() *schema.Schema { return t.Format.layout().stamped }
+
 // EstimateRows is the method of [scan.Table].
 func (v *View) EstimateRows() (rows int64) {
 	if v.keyed() {

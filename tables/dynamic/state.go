@@ -147,6 +147,7 @@ func (m *Manager) Transit(txn *store.Txn, t *Table, span Span, how Transition, p
 			}
 		}
 		tablet.State, tablet.Goal, tablet.Flushed, changed = how.to, "", txn.Timestamp(), true
+		v.markFlushedRows(tablet, i)
 		if place != nil && place.Held {
 			tablet.State, tablet.Goal = mounting, how.to
 			heldMounts.Put(txn, t.ID, struct{}{})
@@ -201,6 +202,9 @@ func (m *Manager) stopWrites(txn *store.Txn, t *Table, index int, drop bool) {
 	flushed := t.Tablets[index].Flushed
 	switch {
 	case t.Replicated:
+	case !t.Sorted() && drop && t.Tablets[index].FlushedRows != nil:
+		count := *t.Tablets[index].FlushedRows
+		changeOrdered(txn, t.ID, &ordered.Change{Action: ordered.Discard, Tablet: index, Timestamp: flushed, Count: count})
 	case !t.Sorted() && drop:
 		changeOrdered(txn, t.ID, &ordered.Change{Action: ordered.Rollback, Tablet: index, Timestamp: flushed})
 	case !t.Sorted():

@@ -54,8 +54,9 @@ type Table struct {
 	Settings Settings  `yson:"settings"` // as of the last mount or remount
 
 	// A replicated table holds no rows. Its memtable is a log of one tablet, with a row for each commit.
-	Replicated bool        `yson:"replicated,omitempty"`
-	Replicas   []guid.GUID `yson:"replicas,omitempty"`
+	Replicated  bool        `yson:"replicated,omitempty"`
+	Replicas    []guid.GUID `yson:"replicas,omitempty"`
+	Collocation guid.GUID   `yson:"collocation,omitzero"`
 	// Upstream is the replica that this table holds the rows of. Nothing else may write them.
 	Upstream guid.GUID `yson:"upstream,omitzero"`
 
@@ -83,6 +84,8 @@ type Tablet struct {
 	Chunks []Chunk `yson:"chunks,omitempty"`
 	// Surveyed says that an empty list means no chunks, and not that nobody has looked.
 	Surveyed bool `yson:"surveyed,omitempty"`
+	// FlushedRows is the row count that a mounted ordered tablet had at Flushed. Older data lacks it.
+	FlushedRows *int64 `yson:"flushed_rows,omitempty"`
 	// Mounted is when a tablet that is in use was mounted.
 	Mounted store.Timestamp `yson:"mounted,omitempty"`
 }
@@ -96,8 +99,10 @@ type Spec struct {
 	TabletCount *int
 	// TrimmedRowCounts are the first row indexes of an ordered table's tablets.
 	TrimmedRowCounts []int64
-	Replicated       bool
-	Upstream         guid.GUID
+	// Weights are the cumulative data weights that they start from.
+	Weights    []int64
+	Replicated bool
+	Upstream   guid.GUID
 	// Rows, if set, are those of a static table that becomes dynamic.
 	Rows *Import
 }
@@ -134,10 +139,13 @@ func (t *Table) shape(txn *store.Txn, spec Spec) (_ *Table, err error) {
 			return nil, err
 		}
 	}
-	if n := len(spec.TrimmedRowCounts); n > 0 && (!t.hasRowIndexes() || n != len(t.Tablets)) {
-		return nil, errs.Generic(`"trimmed_row_counts" must have an entry for each tablet of an ordered table`)
+	if n := len(spec.TrimmedRowCounts); n > 0 && (!t.hasRowIndexes() || spec.TabletCount == nil || n != len(t.Tablets)) {
+		return nil, errs.Generic(`"trimmed_row_counts" must have an entry for each of the "tablet_count" tablets of an ordered table`)
 	}
-	return t, t.startAt(txn, 0, spec.TrimmedRowCounts)
+	if n := len(spec.Weights); n > 0 && (!t.hasRowIndexes() || spec.TabletCount == nil || n != len(t.Tablets)) {
+		return nil, errs.Generic(`"cumulative_data_weights" must have an entry for each of the "tablet_count" tablets of an ordered table`)
+	}
+	return t, t.startAt(txn, 0, spec.TrimmedRowCounts, spec.Weights)
 }
 
 // Get returns a table.
@@ -145,6 +153,17 @@ func Get(r store.Reader, id guid.GUID) (*Table, bool) { return tables.Get(r, id)
 
 // Exist reports whether there is any table.
 func Exist(r store.Reader) bool { return tables.Len(r) > 0 }
+
+// IDs yields the id of every table.
+func IDs(r store.Reader) iter.Seq[guid.GUID] {
+	return func(yield func(guid.GUID) bool) {
+		for id, t := range tables.All(r) {
+			if t.SnapshotAt == 0 && !yield(id) {
+				return
+			}
+		}
+	}
+}
 
 // TabletOwners yields the id of every tablet with that of its table.
 func TabletOwners(r store.Reader) iter.Seq2[guid.GUID, guid.GUID] { return tabletOwner.All(r) }
@@ -184,6 +203,7 @@ func (t *Table) newTablet(txn *store.Txn, pivot string) Tablet {
 
 // Drop removes the table with its rows and replicas, and unties it from indexes.
 func (t *Table) Drop(txn *store.Txn) {
+	t.LeaveCollocation(txn)
 	t.untie(txn)
 	for _, tablet := range t.Tablets {
 		tabletOwner.Delete(txn, tablet.ID)
@@ -212,7 +232,7 @@ func (t *Table) Copy(txn *store.Txn, id guid.GUID, path string, move bool) error
 	}
 	c, source := *t, t.View(txn)
 	c.ID, c.Path, c.Replicas, c.Tablets = id, path, nil, make([]Tablet, len(t.Tablets))
-	c.Indexes, c.IndexOf = nil, guid.GUID{}
+	c.Indexes, c.IndexOf, c.Collocation = nil, guid.GUID{}, guid.GUID{}
 	for i, tablet := range t.Tablets {
 		c.Tablets[i] = c.newTablet(txn, tablet.Pivot)
 		c.Tablets[i].Chunks, c.Tablets[i].Surveyed = tablet.Chunks, tablet.Surveyed

@@ -15,3 +15,12 @@ func (t *Table) trimmedUnflushed(r store.Reader, index int) bool {
 	info := orderedRows(r, t.ID).Info(index, Latest)
 	return info.Trimmed == info.Total && info.LastWrite > tablet.Flushed
 }
+
+// markFlushedRows notes the row count of an ordered tablet that has just been flushed or mounted, for a forced
+// unmount to go back to. A trim may free the rows that would tell.
+func (v *View) markFlushedRows(tablet *Tablet, index int) {
+	tablet.FlushedRows = nil
+	if v.hasRowIndexes() && tablet.goal() == yt.TabletMounted {
+		tablet.FlushedRows = new(v.ordered.Info(index, Latest).Total)
+	}
+}

@@ -73,6 +73,8 @@ const (
 	Grow     Action = 4 // put Count empty tablets after Tablet
 	Absorb   Action = 5 // move the rows of the next Count tablets to the end of Tablet, and drop them
 	Store    Action = 6 // read the rows of Moves from Run
+	Weigh    Action = 7 // make the running weight of the empty Tablet start from Count
+	Discard  Action = 8 // Rollback that also takes back a trim of the rows that it drops; Count rows stay
 )
 
 // Change is one change to a memtable.
@@ -155,6 +157,11 @@ func (m *Memtable) Apply(ts store.Timestamp, c *Change) {
 	case Rollback:
 		t.rollback(ts)
 		m.measure()
+	case Discard:
+		t.discard(ts, c.Count)
+		m.measure()
+	case Weigh:
+		t.weight = c.Count
 	case Grow:
 		m.tablets = slices.Insert(m.tablets, c.Tablet+1, make([]tablet, c.Count)...)
 	case Absorb:
@@ -212,6 +219,14 @@ func (t *tablet) rollback(ts store.Timestamp) {
 		t.size += t.chunks[i].size
 	}
 	t.trim(t.trimmed)
+}
+
+func (t *tablet) discard(ts store.Timestamp, flushed int64) {
+	t.rollback(ts)
+	if flushed < t.trimmed && t.total == t.trimmed {
+		t.chunks, t.size = nil, 0
+		t.trimmed, t.total = flushed, flushed
+	}
 }
 
 func (t *tablet) absorb(other tablet) {

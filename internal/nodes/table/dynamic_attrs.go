@@ -63,7 +63,7 @@ func dynamicGetters() map[string]dynamicGetter {
 	return map[string]dynamicGetter{
 		"row_count":       func(*tree.Session, *dynamic.View) any { return nil },
 		"chunk_row_count": func(_ *tree.Session, v *dynamic.View) any { return v.FlushedRows() },
-		"chunk_count":     func(_ *tree.Session, v *dynamic.View) any { return statisticsOf(v, 0, len(v.Tablets), "none").chunks },
+		"chunk_count":     func(s *tree.Session, v *dynamic.View) any { return statisticsOf(s, v, 0, len(v.Tablets)).chunks },
 		"chunk_ids":       dynamicChunkIDs,
 		"data_weight":     size, "uncompressed_data_size": size, "compressed_data_size": size,
 
@@ -72,7 +72,7 @@ func dynamicGetters() map[string]dynamicGetter {
 		"expected_tablet_state": func(_ *tree.Session, v *dynamic.View) any { return v.ExpectedState() },
 		"actual_tablet_state":   func(_ *tree.Session, v *dynamic.View) any { return v.State() },
 		"tablet_statistics": func(s *tree.Session, v *dynamic.View) any {
-			return statisticsOf(v, 0, len(v.Tablets), memoryMode(s, v)).show()
+			return statisticsOf(s, v, 0, len(v.Tablets)).show()
 		},
 		"tablet_count_by_expected_state": tabletsByExpectedState,
 		"remount_needed_tablet_count":    remountNeeded,

@@ -53,7 +53,7 @@ func createDynamic(s *tree.Session, n *tree.Node, given *schema.Schema, attrs tr
 	var pivots any
 	for name, target := range map[string]any{
 		"pivot_keys": &pivots, "tablet_count": &spec.TabletCount, "trimmed_row_counts": &spec.TrimmedRowCounts,
-		"upstream_replica_id": &spec.Upstream,
+		"upstream_replica_id": &spec.Upstream, "cumulative_data_weights": &spec.Weights,
 	} {
 		_, takeErr := attrs.Take(name, target)
 		err = errors.Join(err, takeErr)

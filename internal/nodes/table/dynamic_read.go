@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -24,6 +25,7 @@ func (sv *Service) pinRows(r Read, fresh bool) (*dynamic.Selection, error) {
 	if err != nil {
 		return nil, err
 	}
+	view.Stamped = r.stamped
 	given, chunksErr := view.WithoutChunkIndexes(r.Path.Ranges)
 	ranges, err := dynamic.KeyRanges(view.Schema(), given)
 	if err := cmp.Or(chunksErr, err); err != nil {
@@ -179,4 +181,42 @@ func (r Read) CheckSampling(config any) error {
 		return err
 	}
 	return errs.Generic("Block sampling is not supported for sorted dynamic tables")
+}
+
+// addTimestamps gives the table the columns "$timestamp:NAME", if a path asks for them.
+func (t *Handle) addTimestamps(path ypath.Rich) (added bool, err error) {
+	options, err := static.PathAttribute[*yt.VersionedReadOptions](path, "versioned_read_options")
+	if err != nil {
+		return false, err
+	}
+	if stamped, err := wantsTimestamps(options); !stamped {
+		return false, err
+	}
+	table, found := t.readAt(t.Session.Reader(), 0, false)
+	if !t.Dynamic || !found || !table.Sorted() {
+		return false, errs.Generic(`The read mode "latest_timestamp" is only for a sorted dynamic table`)
+	}
+	content := *t.Table
+	content.Schema = table.StampedSchema()
+	t.Table = &content
+	return true, nil
+}
+
+// sourceColumns returns the columns that the user must be allowed to read.
+func (r Read) sourceColumns() []string {
+	if r.stamped {
+		return dynamic.SourceColumns(r.SchemaColumns())
+	}
+	return r.SchemaColumns()
+}
+
+// deniedColumns returns the selected columns that the user may not read, with their timestamps.
+func (r Read) deniedColumns() []string {
+	denied := r.of.Session.DeniedColumns(r.of.Node, r.sourceColumns())
+	if !r.stamped {
+		return denied
+	}
+	return slices.DeleteFunc(slices.Clone(r.SchemaColumns()), func(name string) bool {
+		return !slices.Contains(denied, dynamic.SourceColumns([]string{name})[0])
+	})
 }

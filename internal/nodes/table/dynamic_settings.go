@@ -2,7 +2,6 @@ package table
 
 import (
 	"cmp"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ type mountConfig struct {
 
 func newMountConfig(attribute func(name string) (yson.RawValue, bool)) (mountConfig, error) {
 	c := mountConfig{attribute: attribute}
-	if raw, found := attribute("mount_config"); found && yson.Unmarshal(raw, &c.nested) != nil {
+	if raw, found := attribute(mountConfigAttribute); found && yson.Unmarshal(raw, &c.nested) != nil {
 		return c, errs.Generic(`Attribute "mount_config" must be a map`)
 	}
 	return c, nil
@@ -119,29 +118,10 @@ func readSettings(attribute func(name string) (yson.RawValue, bool)) (dynamic.Se
 	return settings, tuned.validate()
 }
 
-// effectiveMountConfig shows @mount_config with the settings that are attributes of their own.
-func effectiveMountConfig(s *tree.Session, n *tree.Node, _ *static.Table) any {
-	config, _ := newMountConfig(func(name string) (yson.RawValue, bool) { return s.Attribute(n, name) }) // it is checked when it is set
-	shown := map[string]yson.RawValue{}
-	for _, known := range []any{&dynamic.Settings{}, &tuning{}} {
-		for name := range settingsOf(known) {
-			if raw, found := config.find(name); found && !slices.Contains(systemSettings, name) {
-				shown[name] = raw
-			}
-		}
-	}
-	maps.Copy(shown, config.nested)
-	return shown
+var forcedRevisions = []string{
+	"forced_compaction_revision", "forced_store_compaction_revision", "forced_chunk_view_compaction_revision",
+	"forced_hunk_compaction_revision",
 }
-
-var (
-	forcedRevisions = []string{
-		"forced_compaction_revision", "forced_store_compaction_revision", "forced_chunk_view_compaction_revision",
-		"forced_hunk_compaction_revision",
-	}
-	// systemSettings are never in @mount_config on a cluster.
-	systemSettings = append([]string{"atomicity", "in_memory_mode", "enable_dynamic_store_read"}, forcedRevisions...)
-)
 
 func checkAs[T any](_ *tree.Session, _ *tree.Node, raw yson.RawValue) (any, error) {
 	var value T
@@ -191,7 +171,8 @@ func settingAttributes() []tableAttribute {
 		unmountedSetting("atomicity", string(yt.AtomicityFull), string(yt.AtomicityNone)),
 		unmountedSetting("in_memory_mode", "none", "compressed", "uncompressed"),
 		unmountedSetting("enable_dynamic_store_read", false, true),
-		ofDynamic("mount_config", map[string]any{}, checkAs[map[string]yson.RawValue]),
+		{Name: mountConfigAttribute, Stored: true, Show: showMountConfig, Check: spreadMountConfig},
+		trackerOptionsAttribute(),
 		{Name: "effective_mount_config", Opaque: true, Get: effectiveMountConfig},
 		ofDynamic("tablet_balancer_config", defaultBalancerConfig(), checkBalancerConfig),
 		ofDynamic("enable_detailed_profiling", false, checkAs[bool]),
@@ -201,7 +182,7 @@ func settingAttributes() []tableAttribute {
 	for _, name := range forcedRevisions {
 		all = append(all, tableAttribute{Name: name, Stored: true, Removable: true, Check: currentRevision})
 	}
-	return all
+	return append(all, collocationAttributes()...)
 }
 
 // unmountedSetting declares an attribute that changes only while the table is unmounted. Its default is

@@ -34,9 +34,7 @@ func createIndex(s *tree.Session, attrs tree.Attributes, _ bool) (id guid.GUID, 
 		_, takeErr := attrs.Take(name, target)
 		err = errors.Join(err, takeErr)
 	}
-	for name := range attrs {
-		err = errors.Join(err, errs.Generic("miniyt does not support the attribute %.64q of a secondary index", name))
-	}
+	err = cmp.Or(err, refuseOthers(attrs, "a secondary index"))
 	if err := cmp.Or(err, errs.Required("table_path", tablePath), errs.Required("index_table_path", holderPath)); err != nil {
 		return id, err
 	}

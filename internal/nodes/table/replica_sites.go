@@ -64,6 +64,14 @@ func (sv *Service) askReplica(ctx context.Context, replica *dynamic.Replica, cmd
 // first checks that the table there is bound to the replica: a user who can add replicas must not be
 // able to read other tables through them.
 func (sv *Service) readRemote(ctx context.Context, replica *dynamic.Replica, cmd command.Command) error {
+	if err := sv.checkBound(ctx, replica); err != nil {
+		return err
+	}
+	return sv.askReplica(ctx, replica, cmd)
+}
+
+// checkBound fails unless the table on a replica's cluster is there, and is bound to the replica.
+func (sv *Service) checkBound(ctx context.Context, replica *dynamic.Replica) error {
 	get := &command.Get{
 		Reading: command.Reading{Path: command.PathOf(ypath.Path(replica.Path).Attr("upstream_replica_id"))},
 	}
@@ -74,7 +82,7 @@ func (sv *Service) readRemote(ctx context.Context, replica *dynamic.Replica, cmd
 	if err := yson.Unmarshal(get.Result.Value, &bound); err != nil || bound != yt.NodeID(replica.ID) {
 		return errNotBound(replica)
 	}
-	return sv.askReplica(ctx, replica, cmd)
+	return nil
 }
 
 // timestamp returns the parameter that makes another cluster read as r does.

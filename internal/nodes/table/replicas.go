@@ -17,6 +17,7 @@ import (
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -30,20 +31,20 @@ func init() {
 func createReplica(s *tree.Session, attrs tree.Attributes, ignoreExisting bool) (id guid.GUID, err error) {
 	r := dynamic.Replica{Mode: yt.AsyncMode, Atomicity: yt.AtomicityFull, PreserveTimestamps: true}
 	var tablePath string
+	var startRows []int64
+	tracked := true
 	for name, target := range map[string]any{
 		"table_path": &tablePath, "cluster_name": &r.Cluster, "replica_path": &r.Path, "mode": &r.Mode,
 		"enabled":   &r.Enabled,
 		"atomicity": &r.Atomicity, "preserve_timestamps": &r.PreserveTimestamps,
 		"start_replication_timestamp":     &r.Start,
-		"enable_replicated_table_tracker": new(bool), // nothing switches the modes of replicas here
+		"enable_replicated_table_tracker": &tracked, "start_replication_row_indexes": &startRows,
 	} {
 		_, takeErr := attrs.Take(name, target)
 		err = errors.Join(err, takeErr)
 	}
-	for name := range attrs {
-		err = errors.Join(err, errs.Generic("miniyt does not support the attribute %.64q of a table replica", name))
-	}
-	err = cmp.Or(err, errs.Required("table_path", tablePath),
+	r.Untracked = !tracked
+	err = cmp.Or(err, refuseOthers(attrs, "a table replica"), errs.Required("table_path", tablePath),
 		errs.Required("cluster_name", r.Cluster), errs.Required("replica_path", r.Path))
 	if err != nil {
 		return id, err
@@ -56,6 +57,12 @@ func createReplica(s *tree.Session, attrs tree.Attributes, ignoreExisting bool) 
 	if err := cmp.Or(authorizeWholeRows(s, t), checkReplicaSite(s, r)); err != nil {
 		return id, err
 	}
+	if startRows != nil && t.Replicated {
+		if r.Position, err = new(t.View(s.Reader())).LogPosition(startRows); err != nil {
+			return id, err
+		}
+	}
+	s.Writer().OnVisible(serviceOf(s).scheduleTracker)
 	id, err = serviceOf(s).AddReplica(s.Writer(), t, r)
 	if ignoreExisting && errors.Is(err, yterrors.CodeTableReplicaAlreadyExists) {
 		return id, nil
@@ -89,33 +96,71 @@ func findReplica(s *tree.Session, id guid.GUID) *tree.Virtual {
 		return nil
 	}
 	t, _ := dynamic.Get(s.Reader(), r.Table)
-	attributes := describeReplica(s, new(t.View(s.Reader())), r)
-	attributes["table_path"], attributes["table_id"] = t.Path, t.ID
-	return &tree.Virtual{ID: id, Type: string(yt.NodeTableReplica), Attributes: attributes, Remove: func() error {
-		_, err := replicaToChange(s, id)
-		r.Remove(s.Writer())
-		return err
-	}}
+	v := new(t.View(s.Reader()))
+	attributes := describeReplica(s, v, r)
+	attributes["table_path"], attributes["table_id"] = pathOf(s, t.ID), t.ID
+	attributes["enable_replicated_table_tracker"] = !r.Untracked
+	attributes["tablets"] = func() any { return describeReplicaTablets(s, v, r) }
+	return &tree.Virtual{
+		ID: id, Type: string(yt.NodeTableReplica), Attributes: attributes,
+		Set: func(name string, value yson.RawValue) error {
+			alter := &command.AlterTableReplica{ReplicaID: new(yt.NodeID(id))}
+			if name != "enable_replicated_table_tracker" || value == nil {
+				return errs.Generic("Attribute %.64q of a table replica cannot be changed: use alter_table_replica", name)
+			}
+			if err := yson.Unmarshal(value, &alter.EnableReplicatedTableTracker); err != nil {
+				return err
+			}
+			return serviceOf(s).AlterTableReplica(s, alter)
+		},
+		Remove: func() error {
+			_, err := replicaToChange(s, id)
+			r.Remove(s.Writer())
+			return err
+		},
+	}
+}
+
+func replicationLag(s *tree.Session, v *dynamic.View, r *dynamic.Replica) time.Duration {
+	if oldest, lags := v.Pending(r); lags {
+		return max(s.Now().Sub(oldest.Time()), time.Millisecond)
+	}
+	return 0
 }
 
 func describeReplica(s *tree.Session, v *dynamic.View, r *dynamic.Replica) map[string]any {
 	state := "disabled"
 	var errorCount int
-	var lag time.Duration
 	if r.Enabled {
 		state = "enabled"
 	}
 	if serviceOf(s).ReplicationError(r.ID) != nil {
 		errorCount = 1
 	}
-	if oldest, lags := v.Pending(r); lags {
-		lag = max(s.Now().Sub(oldest.Time()), time.Millisecond)
-	}
 	return map[string]any{
 		"state": state, "mode": r.Mode, "cluster_name": r.Cluster, "replica_path": r.Path, "atomicity": r.Atomicity,
 		"preserve_timestamps": r.PreserveTimestamps, "start_replication_timestamp": uint64(r.Start),
-		"replication_lag_time": lag.Milliseconds(), "error_count": errorCount,
+		"replication_lag_time": replicationLag(s, v, r).Milliseconds(), "error_count": errorCount,
+		"replicated_table_tracker_enabled": !r.Untracked,
 	}
+}
+
+// describeReplicaTablets returns @tablets of a replica. The row indexes are left out once they are unknown.
+func describeReplicaTablets(s *tree.Session, v *dynamic.View, r *dynamic.Replica) any {
+	whole := describeReplica(s, v, r)
+	rows, unknown := v.ReplicatedRows(r)
+	return eachTablet(v, func(i int) map[string]any {
+		stats := v.Stats(i)
+		d := map[string]any{
+			"tablet_id": v.Tablets[i].ID, "state": whole["state"], "replication_lag_time": whole["replication_lag_time"],
+			"has_error": whole["error_count"] != 0, "current_replication_timestamp": uint64(v.ReplicatedUpTo(r)),
+			"trimmed_row_count": stats.Trimmed, "flushed_row_count": stats.Flushed,
+		}
+		if unknown == nil {
+			d["committed_replication_row_index"], d["current_replication_row_index"] = rows[i], rows[i]
+		}
+		return d
+	})
 }
 
 func describeReplicas(s *tree.Session, v *dynamic.View) any {
@@ -144,6 +189,17 @@ func (sv *Service) AlterTableReplica(s *tree.Session, cmd *command.AlterTableRep
 	r.Mode = ptr.Or(cmd.Mode, r.Mode)
 	r.Atomicity = ptr.Or(cmd.Atomicity, r.Atomicity)
 	r.PreserveTimestamps = ptr.Or(cmd.PreserveTimestamps, r.PreserveTimestamps)
+	r.Untracked = !ptr.Or(cmd.EnableReplicatedTableTracker, !r.Untracked)
+	r.Path = ptr.Or(cmd.ReplicaPath, r.Path)
+	t, _ := dynamic.Get(s.Reader(), r.Table)
+	if _, err := t.CheckSiteFree(s.Reader(), &r); err != nil {
+		return err
+	}
+	if r.Path != old.Path { // as for a new replica
+		if err := cmp.Or(errs.Required("replica_path", r.Path), authorizeWholeRows(s, t)); err != nil {
+			return err
+		}
+	}
 	return sv.PutReplica(s.Writer(), r)
 }
 

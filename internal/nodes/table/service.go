@@ -54,9 +54,10 @@ type Service struct {
 	seed  maphash.Seed
 	cache [128]atomic.Pointer[tableAccess] // by the hash of path, user and permission
 
-	sticky      sync.Map    // the id of a sticky master transaction to its start timestamp
-	trimPending atomic.Bool // a pass over the queues is due
-	trimWake    atomic.Pointer[clock.Timer]
+	sticky         sync.Map    // the id of a sticky master transaction to its start timestamp
+	trimPending    atomic.Bool // a pass over the queues is due
+	trackerPending atomic.Bool // a pass over the tracked tables is due
+	trimWake       atomic.Pointer[clock.Timer]
 }
 
 // NewService returns a service, which runs nothing until it has work. The caller closes it.

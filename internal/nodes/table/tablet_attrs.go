@@ -16,6 +16,7 @@ func init() {
 	actions := func(s *tree.Session) iter.Seq2[guid.GUID, dynamic.Action] {
 		return dynamic.Actions(s.Reader(), s.Now())
 	}
+	tree.RegisterHoldings(&tree.Holdings{Nodes: func(s *tree.Session) iter.Seq[guid.GUID] { return dynamic.IDs(s.Reader()) }, Of: dynamicUsage})
 	tree.RegisterMap("tablets", tree.MapByID(tablets, findTablet, dynamic.TypeTablet))
 	tree.RegisterMap("tablet_actions", tree.MapByID(actions, findTabletAction, dynamic.TypeAction))
 }
@@ -60,7 +61,7 @@ func describeTablet(s *tree.Session, v *dynamic.View, index int, withPivot bool)
 	tablet, stats := v.Tablets[index], v.Stats(index)
 	d := map[string]any{
 		"index": index, "tablet_id": tablet.ID, "state": tablet.State,
-		"statistics":            statisticsOf(v, index, index+1, memoryMode(s, v)).show(),
+		"statistics":            statisticsOf(s, v, index, index+1).show(),
 		"last_commit_timestamp": uint64(v.LastCommit(index)),
 		"error_count":           0, "replication_error_count": 0,
 	}
@@ -79,11 +80,26 @@ func describeTablet(s *tree.Session, v *dynamic.View, index int, withPivot bool)
 	return d
 }
 
+// storageSetting returns an attribute that every table has.
+func storageSetting[T any](s *tree.Session, v *dynamic.View, name string) (value T) {
+	if node, found := s.NodeByID(v.ID); found {
+		_, _ = s.DecodeAttribute(node, name, &value) // it is checked when it is set
+	}
+	return value
+}
+
 func memoryMode(s *tree.Session, v *dynamic.View) string {
-	mode := "none"
-	node, _ := s.NodeByID(v.ID)
-	_, _ = s.DecodeAttribute(node, "in_memory_mode", &mode) // it is checked when it is set
-	return mode
+	return cmp.Or(storageSetting[string](s, v, "in_memory_mode"), "none")
+}
+
+// dynamicUsage returns what the tablets of a node, if it has any, take from its account.
+func dynamicUsage(s *tree.Session, n *tree.Node) tree.Usage {
+	t, found := dynamic.Get(s.Reader(), n.ID())
+	if !found {
+		return tree.Usage{}
+	}
+	sum := statisticsOf(s, new(t.View(s.Reader())), 0, len(t.Tablets))
+	return tree.Usage{DiskSpace: sum.onDisk, ChunkCount: int64(sum.chunks - sum.unflushed), Tablets: int64(sum.tablets), StaticMemory: sum.inMemory}
 }
 
 // tabletStatistics sums up some tablets.
@@ -91,23 +107,26 @@ type tabletStatistics struct {
 	tablets                                int
 	rows, bytes, onDisk, inMemory          int64
 	chunks, stores, overlapping, preloaded int
-	mode                                   string
+	unflushed                              int // the dynamic stores among chunks
+	mode, medium                           string
 }
 
-func statisticsOf(v *dynamic.View, first, end int, mode string) tabletStatistics {
-	sum := tabletStatistics{tablets: end - first, mode: mode}
+func statisticsOf(s *tree.Session, v *dynamic.View, first, end int) tabletStatistics {
+	sum := tabletStatistics{tablets: end - first, mode: memoryMode(s, v), medium: storageSetting[string](s, v, "primary_medium")}
+	copies := storageSetting[int64](s, v, "replication_factor")
 	for i := first; i < end; i++ {
 		stats, chunks, state := v.Stats(i), len(v.TabletChunks(i)), v.Tablets[i].State
 		sum.rows += stats.Rows
 		sum.bytes += stats.Bytes
 		sum.chunks += chunks + v.DynamicStores(i)
+		sum.unflushed += v.DynamicStores(i)
 		if chunks > 0 {
-			sum.onDisk += stats.Bytes
+			sum.onDisk += stats.Bytes * copies
 		}
 		if state == yt.TabletUnmounted {
 			continue
 		}
-		if mode != "none" && chunks > 0 {
+		if sum.mode != "none" && chunks > 0 {
 			sum.inMemory += stats.Bytes
 			sum.preloaded += chunks
 		}
@@ -127,7 +146,7 @@ func (t tabletStatistics) show() map[string]any {
 	return map[string]any{
 		"unmerged_row_count": t.rows, "uncompressed_data_size": t.bytes, "compressed_data_size": t.bytes,
 		"hunk_uncompressed_data_size": 0, "hunk_compressed_data_size": 0,
-		"memory_size": t.inMemory, "disk_space": t.onDisk, "disk_space_per_medium": map[string]int64{"default": t.onDisk},
+		"memory_size": t.inMemory, "disk_space": t.onDisk, "disk_space_per_medium": map[string]int64{t.medium: t.onDisk},
 		"chunk_count": t.chunks, "store_count": t.stores, "overlapping_store_count": t.overlapping,
 		"tablet_count": t.tablets, "partition_count": t.tablets, "tablet_count_per_memory_mode": byMode,
 		"preload_pending_store_count": 0, "preload_completed_store_count": t.preloaded, "preload_failed_store_count": 0,

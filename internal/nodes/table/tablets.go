@@ -156,7 +156,7 @@ func pivotKeys(given any) (keys [][]row.Value, err error) {
 func (sv *Service) ReshardTable(s *tree.Session, cmd *command.ReshardTable) (err error) {
 	r := dynamic.Resharding{
 		Count: cmd.TabletCount, Uniform: cmd.Uniform, Slicing: cmd.EnableSlicing,
-		TrimmedRowCounts: cmd.TrimmedRowCounts,
+		TrimmedRowCounts: cmd.TrimmedRowCounts, Weights: cmd.CumulativeDataWeights,
 	}
 	if r.Pivots, err = pivotKeys(cmd.PivotKeys); err != nil {
 		return err
