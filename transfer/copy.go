@@ -146,9 +146,8 @@ var settings = map[yt.NodeType][]string{
 }
 
 func (c *copier) create(ctx context.Context, n *node) error {
-	options := &yt.CreateNodeOptions{Attributes: n.create, Force: n.kind == yt.NodeLink} // its target may come later
-	_, err := c.stage.c.CreateNode(ctx, c.stage.root+n.suffix, n.kind, options)
-	return err
+	options := yt.CreateNodeOptions{Attributes: n.create, Force: n.kind == yt.NodeLink} // its target may come later
+	return createNode(ctx, c.stage.c, c.stage.root+n.suffix, n.kind, options)
 }
 
 func (c *copier) report(n *node, rows, bytes int64) {

@@ -182,8 +182,8 @@ func (im *importer) importStatic(ctx context.Context, s schema.Schema, rows row.
 }
 
 func importDynamic(ctx context.Context, st *stage, s schema.Schema, rows row.Source) error {
-	options := &yt.CreateNodeOptions{Attributes: map[string]any{"schema": s, "dynamic": true}}
-	if _, err := st.c.CreateNode(ctx, st.root, yt.NodeTable, options); err != nil {
+	options := yt.CreateNodeOptions{Attributes: map[string]any{"schema": s, "dynamic": true}}
+	if err := createNode(ctx, st.c, st.root, yt.NodeTable, options); err != nil {
 		return err
 	}
 	if err := st.mount(ctx, "", yt.TabletMounted, nil); err != nil {

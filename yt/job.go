@@ -107,7 +107,7 @@ type GetJobStderrOptions struct{}
 
 // AbortJobOptions are the options of AbortJob.
 type AbortJobOptions struct {
-	// InterruptTimeout is how long a cluster lets the job wind up. miniyt kills it at once.
+	// InterruptTimeout is how long a job that has an interruption_signal may take to wind up. Any other is killed at once.
 	InterruptTimeout *yson.Duration `yson:"interrupt_timeout,omitempty"`
 }
 

@@ -84,7 +84,7 @@ func init() {
 	declare[GetJobFailContext](Info{Name: "get_job_fail_context", Heavy: true})
 	declare[GetJobInput](Info{Name: "get_job_input", Heavy: true})
 	declare[GetJobInputPaths](Info{Name: "get_job_input_paths", Heavy: true})
-	declare[AbortJob](Info{Name: "abort_job", Volatile: true, NoEffect: []string{"interrupt_timeout"}})
+	declare[AbortJob](Info{Name: "abort_job", Volatile: true})
 	declare[AbandonJob](Info{Name: "abandon_job", Volatile: true})
 	declare[DumpJobContext](Info{Name: "dump_job_context", Volatile: true})
 	declare[SignalJob](Info{Name: "signal_job", Volatile: true})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"time"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -176,7 +177,7 @@ func handleJobs() {
 		return err
 	})
 	schedule(func(s scheduling, cmd *command.AbortJob) error {
-		return s.AbortJob(s.ctx, s.session, guid.GUID(cmd.JobID))
+		return s.AbortJob(s.ctx, s.session, guid.GUID(cmd.JobID), time.Duration(ptr.Value(cmd.InterruptTimeout)))
 	})
 	schedule(func(s scheduling, cmd *command.AbandonJob) error {
 		return s.AbandonJob(s.ctx, s.session, guid.GUID(cmd.JobID))

@@ -6,6 +6,8 @@
 package flow
 
 import (
+	"slices"
+
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/tables/static"
@@ -44,12 +46,20 @@ func (s Slice) Rows() (rows int64) {
 	return rows
 }
 
-// Weight returns the data weight of the rows, with all their columns.
+// Weight returns the data weight of the rows.
 func (s Slice) Weight() (weight int64) {
 	for _, p := range s {
 		weight += p.Weight()
 	}
 	return weight
+}
+
+// Primary returns the parts that are not foreign.
+func (s Slice) Primary() Slice {
+	if end := slices.IndexFunc(s, func(p Part) bool { return p.Foreign }); end >= 0 {
+		return s[:end]
+	}
+	return s
 }
 
 // add appends a part, unless it has no rows.

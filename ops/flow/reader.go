@@ -6,10 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/codec/format"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -35,35 +33,14 @@ type Feed struct {
 	// FirstPrimary is the input whose place the primary rows take among the foreign ones.
 	FirstPrimary int    `yson:"first_primary,omitempty"`
 	Query        string `yson:"query,omitempty"`
+	// QuerySchema, if set, is what the query takes the rows for, in place of the inputs' schemas.
+	QuerySchema *schema.Schema `yson:"query_schema,omitempty"`
 	// Sample, if set, thins out the primary rows.
 	Sample *static.Sample `yson:"sample,omitempty"`
 
 	// Format, a YSON node, and Control are for a job that reads bytes.
 	Format  string  `yson:"format,omitempty"`
 	Control Control `yson:"control"`
-}
-
-// Schemas returns the schemas of the rows that jobs get from inputs with these schemas.
-func (f *Feed) Schemas(inputs []*schema.Schema) ([]*schema.Schema, error) {
-	_, schemas, err := f.compile(inputs)
-	return schemas, err
-}
-
-func (f *Feed) compile(inputs []*schema.Schema) (queries []*ytql.InputQuery, schemas []*schema.Schema, err error) {
-	if f.Query == "" {
-		return nil, inputs, nil
-	}
-	for i, s := range inputs {
-		if !s.IsStrict() {
-			return nil, nil, errs.Generic("An input query needs a strict schema, and input table %d has none", i)
-		}
-		query, err := ytql.CompileInputQuery(f.Query, s)
-		if err != nil {
-			return nil, nil, errs.Generic("Error parsing input query: %w", err)
-		}
-		queries, schemas = append(queries, query), append(schemas, query.Schema())
-	}
-	return queries, schemas, nil
 }
 
 // Reader gives the rows of a slice. One goroutine uses it, but any may call [Reader.Progress].
@@ -74,7 +51,7 @@ type Reader struct {
 	ctx       context.Context
 	feed      *Feed
 	rows      cursor
-	queries   []*ytql.InputQuery
+	query     *query
 	projected Entry
 	group     []row.Value
 	count     int64
@@ -84,15 +61,12 @@ type Reader struct {
 // Open returns a reader of a slice of inputs with these schemas. The caller closes it.
 func (f *Feed) Open(ctx context.Context, s Slice, inputs []*schema.Schema) (r *Reader, err error) {
 	r = &Reader{ctx: ctx, feed: f, rows: f.cursor(ctx, s)}
-	r.queries, r.Schemas, err = f.compile(inputs)
+	r.query, r.Schemas, err = f.compile(inputs)
 	return r, err
 }
 
 func (f *Feed) cursor(ctx context.Context, s Slice) cursor {
-	primaries := slices.IndexFunc(s, func(p Part) bool { return p.Foreign })
-	if primaries < 0 {
-		primaries = len(s)
-	}
+	primaries := len(s.Primary())
 	var primary cursor
 	switch spans := spanCursors(ctx, s[:primaries], f.SortBy); {
 	case len(spans) == 1:
@@ -131,8 +105,8 @@ func (r *Reader) Next() (*Entry, error) {
 			if entry.KeySwitch || r.group == nil {
 				r.group = append(r.group[:0], entry.key...)
 			}
-		case r.queries != nil:
-			cells, keep, err := r.queries[entry.Table].Apply(r.ctx, r.projected.Row[:0], entry.Row)
+		case r.query != nil:
+			cells, keep, err := r.query.apply(r.ctx, r.projected.Row[:0], entry.Row)
 			if err == nil && !keep {
 				continue
 			}

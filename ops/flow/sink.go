@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -39,6 +40,8 @@ type Destination interface {
 type Table struct {
 	Rows   *schema.Schema
 	Limits static.Limits
+	// Settings are noted in the chunks.
+	Settings chunk.Settings
 	// Intermediate asks for chunks that can be merged many at a time.
 	Intermediate bool
 }
@@ -52,6 +55,7 @@ func (t Table) Open(env Env, spelling typecheck.Options) Sink {
 		// A writer with no budget makes the smallest blocks, and a merge holds one of each input.
 		env.Storage.Budget = budget.New(0)
 	}
+	env.Storage.Settings = t.Settings
 	return &tableSink{table: t, storage: env.Storage, spelling: spelling}
 }
 

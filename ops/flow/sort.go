@@ -41,13 +41,14 @@ type packing interface {
 	unpack(context.Context, []extsort.Cursor, *static.Writer) error
 }
 
-// Sort returns the rows of a slice as the chunks of a sorted table. It uses all cores, and spills
-// what the budget has no room for.
-func Sort(env Env, s Slice, inputs []*schema.Schema, to Table) (chunks chunklist.List, err error) {
+// Sort returns the rows of a slice, or a sample of them, as the chunks of a sorted table. It uses all
+// cores, and spills what the budget has no room for.
+func Sort(env Env, s Slice, inputs []*schema.Schema, sample *static.Sample, to Table) (chunks chunklist.List, err error) {
+	env.Storage.Settings = to.Settings
 	workers := int(min(int64(runtime.GOMAXPROCS(0)), 1+s.Rows()/minSortRows))
 	sorter := extsort.New(env.Context, extsort.Config{Space: env.Space, Workers: workers})
 	defer func() { _ = sorter.Close() }() // it only removes scratch files
-	p, shares := packingOf(inputs, to.Rows), s.InOrder(int64(workers))
+	p, shares := packingOf(inputs, sample, to.Rows), s.InOrder(int64(workers))
 	if err := parallel.Each(workers, len(shares), func(_, i int) error { return p.pack(env.Context, shares[i], sorter.Writer()) }); err != nil {
 		return chunks, err
 	}
@@ -74,9 +75,9 @@ func Sort(env Env, s Slice, inputs []*schema.Schema, to Table) (chunks chunklist
 }
 
 // packingOf packs by column if the inputs have just the output's columns, and a key of scalars.
-func packingOf(inputs []*schema.Schema, to *schema.Schema) packing {
+func packingOf(inputs []*schema.Schema, sample *static.Sample, to *schema.Schema) packing {
 	var p columnPacking
-	fits := true
+	fits := sample == nil
 	for i, c := range to.Columns {
 		kind, descending := typecheck.Kind(c.LogicalType()), c.SortOrder == schema.SortDescending
 		p.columns, p.names, p.kinds = append(p.columns, row.Column{Name: c.Name, Kind: kind}), append(p.names, c.Name), append(p.kinds, kind)
@@ -93,17 +94,18 @@ func packingOf(inputs []*schema.Schema, to *schema.Schema) packing {
 	if fits {
 		return p
 	}
-	return rowPacking{extsort.NewRows(Order(to.SortColumns()).sortColumns()), inputs, to}
+	return rowPacking{extsort.NewRows(Order(to.SortColumns()).sortColumns()), inputs, sample, to}
 }
 
 type rowPacking struct {
 	rows   *extsort.Rows
 	inputs []*schema.Schema
+	sample *static.Sample
 	to     *schema.Schema
 }
 
 func (p rowPacking) pack(ctx context.Context, s Slice, w *extsort.Writer) error {
-	in, err := new(Feed).Open(ctx, s, p.inputs)
+	in, err := (&Feed{Sample: p.sample}).Open(ctx, s, p.inputs)
 	if err != nil {
 		return err
 	}

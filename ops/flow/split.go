@@ -13,7 +13,7 @@ import (
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
-// InOrder lower the rows into consecutive slices of about the same weight: exactly count of them, or
+// InOrder cuts the rows into consecutive slices of about the same weight: exactly count of them, or
 // one for each row if there are fewer.
 func (s Slice) InOrder(count int64) []Slice {
 	rows, weight := s.Rows(), s.Weight()
@@ -65,7 +65,7 @@ func (s Slice) InBatches(count, batch int64) (all []Slice) {
 	return all
 }
 
-// ByKey lower sorted parts into slices of about the given weight, in key order. Rows that agree in
+// ByKey cuts sorted parts into slices of about the given weight, in key order. Rows that agree in
 // their first columns stay together.
 func (s Slice) ByKey(ctx context.Context, columns int, weight int64) ([]Slice, error) {
 	if s.Weight() <= weight {
@@ -118,7 +118,7 @@ func (p Pivots) rangeOf(order Order, key []row.Value) int {
 	return i
 }
 
-// ByPivots lower sorted parts at the pivots, and leaves out the empty ranges.
+// ByPivots cuts sorted parts at the pivots, and leaves out the empty ranges.
 func (s Slice) ByPivots(cache *chunk.Cache, pivots Pivots) (all []Slice, err error) {
 	var from scan.Bound
 	for _, to := range append(slices.Clip(pivots), scan.Bound{Exclusive: true}) {

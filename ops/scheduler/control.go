@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -186,16 +187,38 @@ func (s *Scheduler) withJob(session *tree.Session, id guid.GUID, permission yt.P
 	return nil, notRunning(id)
 }
 
-// AbortJob kills a job so that its work runs again, and waits for its end.
-func (s *Scheduler) AbortJob(ctx context.Context, session *tree.Session, id guid.GUID) error {
-	j, err := s.withJob(session, id, yt.PermissionManage, func(j *job) error {
+// AbortJob kills a job so that its work runs again, and waits for its end. Given some grace, a job that
+// has an interruption signal is sent that, and is killed only if it still runs by then.
+func (s *Scheduler) AbortJob(ctx context.Context, session *tree.Session, id guid.GUID, grace time.Duration) error {
+	abort := func(j *job) {
 		j.stopLocked(yt.JobAborted, errs.Generic("Job aborted by user request").With("abort_reason", "user_request"))
+	}
+	var signal string
+	j, err := s.withJob(session, id, yt.PermissionManage, func(j *job) error {
+		if user := j.unit.task.user; grace > 0 && user != nil && user.Func == nil {
+			signal = user.InterruptionSignal
+		}
+		if signal == "" {
+			abort(j)
+		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return await(ctx, j.done)
+	if signal == "" {
+		return await(ctx, j.done)
+	}
+	if err := s.SignalJob(ctx, session, id, signal); err != nil {
+		return err
+	}
+	timer := s.config.Store.Clock().After(grace, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		abort(j)
+	})
+	context.AfterFunc(j.ctx, func() { timer.Stop() })
+	return nil
 }
 
 // AbandonJob kills a user job so that its work counts as done, and waits for its end.

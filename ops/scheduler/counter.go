@@ -1,15 +1,95 @@
 package scheduler
 
-// detailedProgress is the progress with its counts of jobs as a cluster has them there: those of
-// completed and aborted jobs are broken down by reason.
-func (r *record) detailedProgress() any {
-	c := r.Counter
-	jobs := Attributes{
-		"total": c.Total, "pending": c.Pending, "running": c.Running, "failed": c.Failed, "lost": c.Lost,
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/yt"
+)
+
+// taskRecord is the progress of a task.
+type taskRecord struct {
+	Name    string             `yson:"name"`
+	Type    string             `yson:"type"`
+	User    bool               `yson:"user,omitempty"`
+	Counter yt.TotalJobCounter `yson:"counter"`
+	Input   totals             `yson:"input"` // of its completed jobs
+}
+
+// countEnded counts a job. A lost one has completed, and its work is to be done again.
+func countEnded(c *yt.TotalJobCounter, state yt.JobState, lost bool) {
+	switch state {
+	case yt.JobCompleted:
+		c.Completed++
+	case yt.JobAborted:
+		c.Aborted++
+	default:
+		c.Failed++
+	}
+	if lost {
+		c.Lost++
+	}
+}
+
+// workLocked returns the progress of the tasks, in the order of their start. Those of one name count as one.
+func (op *operation) workLocked() []taskRecord {
+	all := make([]taskRecord, len(op.record.Tasks))
+	of := func(t *task) *taskRecord { return &all[slices.Index(op.record.Tasks, t.name)] }
+	for _, t := range op.tasks {
+		r := of(t)
+		r.Name, r.Type, r.User, r.Input = t.name, t.jobType, t.user != nil, r.Input.plus(t.read)
+		r.Counter.Completed += t.counter.Completed
+		r.Counter.Aborted += t.counter.Aborted
+		r.Counter.Failed += t.counter.Failed
+		r.Counter.Lost += t.counter.Lost
+	}
+	for _, j := range op.running {
+		of(j.unit.task).Counter.Running++
+	}
+	for i := 0; i < len(op.queue) && op.verdict == ""; i++ {
+		of(op.queue[i].task).Counter.Pending++
+	}
+	return all
+}
+
+// work is gathered on demand while the operation is live, as statistics are.
+func (r *record) work() []taskRecord {
+	if r.live == nil {
+		return r.Work
+	}
+	r.live.mu.Lock()
+	defer r.live.mu.Unlock()
+	return r.live.workLocked()
+}
+
+// detailedCounter has the counts of completed and aborted jobs broken down by reason, as a cluster does.
+func detailedCounter(c yt.TotalJobCounter) Attributes {
+	return Attributes{
+		"total": c.Pending + c.Running + c.Completed, "pending": c.Pending, "running": c.Running, "failed": c.Failed, "lost": c.Lost,
 		"completed": Attributes{"total": c.Completed, "non-interrupted": c.Completed, "interrupted": Attributes{}},
 		"aborted":   Attributes{"total": c.Aborted, "scheduled": Attributes{"other": c.Aborted}, "non_scheduled": Attributes{}},
 	}
-	progress := r.progress().(Attributes)
+}
+
+// detailedProgress is the attribute progress.
+func (r *record) detailedProgress() any {
+	progress, jobs := r.progress().(Attributes), detailedCounter(r.Counter)
 	progress["jobs"], progress["total_job_counter"] = jobs, jobs
+
+	tasks, vertices, order := []Attributes{}, Attributes{}, []string{}
+	for _, t := range r.work() {
+		counter := detailedCounter(t.Counter)
+		tasks = append(tasks, Attributes{
+			"task_name": t.Name, "job_type": t.Type, "has_user_job": t.User, "job_counter": counter,
+			"input_row_count": t.Input.Rows, "input_data_weight": t.Input.Weight, "completed": t.Counter.Pending+t.Counter.Running == 0,
+		})
+		vertices[t.Name] = Attributes{"job_type": t.Type, "job_counter": counter}
+		order = append(order, t.Name)
+	}
+	progress["tasks"] = tasks
+	progress["data_flow_graph"] = Attributes{"vertices": vertices, "topological_ordering": order}
+
+	estimate := r.Estimate.named()
+	estimate["chunk_count"], estimate["unavailable_chunk_count"] = r.Estimate.Chunks, 0
+	progress["estimated_input_statistics"] = estimate
 	return progress
 }

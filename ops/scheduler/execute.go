@@ -131,8 +131,17 @@ func (j *job) runShell(in *flow.Reader, sinks []flow.Sink) (err error) {
 		j.prepareMillis.Store(j.op.now().Sub(time.Time(j.start.StartTime)).Milliseconds())
 		close(j.spawned)
 	}
+	sent, received := new(counting), make([]counting, len(sinks))
+	command.GoodExit = t.user.RestartExitCode
+	command.Ended = func(ended shell.Outcome) {
+		j.again = ended.ExitCode > 0 && ended.ExitCode == command.GoodExit
+		j.process.Store(new(processStatistics(ended, sent, received)))
+	}
 	if j.unit.slice != nil {
-		command.Input = func(stdin io.Writer) error { return in.Encode(io.MultiWriter(tail{&j.context}, stdin)) }
+		command.Input = func(stdin io.Writer) error {
+			sent.Writer = stdin
+			return in.Encode(io.MultiWriter(tail{&j.context}, sent))
+		}
 	}
 	stderr := shell.Output{Descriptors: []int{2}, Read: func(r io.Reader) error { return copySmall(j.stderrWriter(), r) }}
 	first := 1
@@ -153,7 +162,10 @@ func (j *job) runShell(in *flow.Reader, sinks []flow.Sink) (err error) {
 				descriptors = append(descriptors, 1)
 			}
 		}
-		command.Outputs = append(command.Outputs, shell.Output{Descriptors: descriptors, Read: func(r io.Reader) error { return outputs.read(k, r) }})
+		command.Outputs = append(command.Outputs, shell.Output{Descriptors: descriptors, Read: func(r io.Reader) error {
+			received[k].Reader = r
+			return outputs.read(k, &received[k])
+		}})
 	}
 	if command.Verbatim, err = j.variables(first); err != nil {
 		return err
@@ -175,6 +187,13 @@ func (j *job) variables(firstDescriptor int) (map[string]string, error) {
 		"YT_JOB_COOKIE": strconv.Itoa(j.unit.cookie), "YT_START_ROW_INDEX": strconv.FormatInt(j.unit.firstRow, 10),
 		"YT_FIRST_OUTPUT_TABLE_FD": strconv.Itoa(firstDescriptor),
 		"YT_NODE_HOST":             nodeHost, "YT_POOL_TREE": j.op.poolTree(),
+	}
+	ports, err := shell.FreePorts(j.ctx, j.unit.task.user.PortCount)
+	if err != nil {
+		return nil, err
+	}
+	for i, port := range ports {
+		all["YT_PORT_"+strconv.Itoa(i)] = strconv.Itoa(port)
 	}
 	secrets, err := vaultVariables(j.op.spec.Vault)
 	maps.Copy(all, secrets)

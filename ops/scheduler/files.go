@@ -67,7 +67,7 @@ func (op *operation) userFile(locked source) (f shell.File, err error) {
 }
 
 func (op *operation) tableAsFile(locked source) (write func(io.Writer) error, err error) {
-	rows, err := op.selectRows(locked)
+	rows, err := op.selectRows(locked, SelectOptions{OmitInaccessible: op.spec.OmitInaccessible})
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/ops/jobstats"
 	"github.com/miniyt/miniyt/ops/spec"
+	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
@@ -56,6 +57,9 @@ type record struct {
 	Feeds  map[string]*flow.Feed `yson:"feeds,omitempty"`
 	Tasks  []string              `yson:"tasks,omitempty"`
 	Jobs   []guid.GUID           `yson:"jobs,omitempty"` // the stored ones, oldest first
+	// Estimate is the size of the inputs. Work is set at the end, as Statistics are.
+	Estimate totals       `yson:"estimate,omitzero"`
+	Work     []taskRecord `yson:"work,omitempty"`
 }
 
 type event struct {
@@ -70,6 +74,8 @@ type inputRecord struct {
 	// The table still has the same rows for as long as it has LastChunk at this count.
 	Chunks    int64     `yson:"chunks"`
 	LastChunk guid.GUID `yson:"last_chunk"`
+	// Omitted are the columns that were closed to the user.
+	Omitted []string `yson:"omitted,omitempty"`
 }
 
 func (r *record) state() yt.OperationState { return r.Events[len(r.Events)-1].State }
@@ -103,6 +109,8 @@ type jobRecord struct {
 	Input      totals          `yson:"input"`
 	Outputs    []totals        `yson:"outputs,omitempty"`
 	Custom     jobstats.Set    `yson:"custom_statistics,omitempty"`
+	// Process are the statistics that only a shell job has.
+	Process jobstats.Set `yson:"process_statistics,omitempty"`
 	// PrepareMillis is how long it took to start the job's process.
 	PrepareMillis int64 `yson:"prepare_ms,omitempty"`
 	// Parts are what the job read of the operation's inputs.
@@ -124,11 +132,25 @@ type totals struct {
 	Weight       int64 `yson:"weight"`
 	Uncompressed int64 `yson:"uncompressed,omitempty"`
 	Compressed   int64 `yson:"compressed,omitempty"`
+	Chunks       int64 `yson:"chunks,omitempty"`
+}
+
+func (t totals) plus(u totals) totals {
+	return totals{t.Rows + u.Rows, t.Weight + u.Weight, t.Uncompressed + u.Uncompressed, t.Compressed + u.Compressed, t.Chunks + u.Chunks}
+}
+
+// totalsOf estimates the size of some rows.
+func totalsOf(rows *static.Selection) totals {
+	touched, _ := rows.Chunks()
+	all := touched.Stats()
+	t := totals{Uncompressed: all.Uncompressed, Compressed: all.Compressed}.scaled(float64(rows.Weight()) / float64(max(all.DataWeight, 1)))
+	t.Rows, t.Weight, t.Chunks = rows.Rows(), rows.Weight(), all.Chunks
+	return t
 }
 
 func (t totals) scaled(share float64) totals {
 	of := func(n int64) int64 { return int64(math.Round(share * float64(n))) }
-	return totals{of(t.Rows), of(t.Weight), of(t.Uncompressed), of(t.Compressed)}
+	return totals{of(t.Rows), of(t.Weight), of(t.Uncompressed), of(t.Compressed), t.Chunks}
 }
 
 // partRecord is a span of an input.
@@ -176,7 +198,7 @@ func archive(t *store.Txn, r record, jobs []*jobRecord, kept int) {
 		size += g.Set.Size()
 	}
 	for _, j := range jobs {
-		size += j.Custom.Size()
+		size += j.Custom.Size() + j.Process.Size()
 		r.Jobs = append(r.Jobs, j.ID)
 		jobRecords.Put(t, j.ID, j)
 		size += recordCost + 32*int64(len(j.Parts)) + j.Stderr.Stats().Uncompressed + j.FailContext.Stats().Uncompressed

@@ -29,9 +29,8 @@ type Config struct {
 
 // Host is what operations need from the layer that puts tables and files in the tree.
 type Host interface {
-	// Select returns the rows of a table that a path names and the user may read. Those of a dynamic
-	// table are a copy, which the lease keeps, or memory if it is nil.
-	Select(*tree.Session, ypath.Rich, *blob.Lease) (*static.Selection, error)
+	// Select returns the rows of a table that a path names and the user may read.
+	Select(*tree.Session, ypath.Rich, SelectOptions) (*static.Selection, error)
 	// Target checks and locks an output table.
 	Target(*tree.Session, ypath.Rich) (*Target, error)
 	// Storage returns where writers put chunks under a lease.
@@ -48,12 +47,24 @@ type Host interface {
 	Roll(n int) int
 }
 
+// SelectOptions are those of [Host.Select].
+type SelectOptions struct {
+	// Lease keeps the copy that is made of a dynamic table. Without one, the copy is in memory.
+	Lease *blob.Lease
+	// OmitInaccessible leaves out the columns that the user may not read, which are otherwise an error.
+	OmitInaccessible bool
+	// Query is an input query. Rows whose keys it cannot take may be left out.
+	Query string
+}
+
 // Target is a locked output table.
 type Target struct {
 	// Upload is what the path asks for. An operation that infers its schema changes it.
 	static.Upload
-	Node *tree.Node
-	Old  *static.Table
+	// Settings are noted in the chunks that are written for it.
+	Settings chunk.Settings
+	Node     *tree.Node
+	Old      *static.Table
 	// Load, set for a dynamic table only, takes the rows before the last commit.
 	Load func(context.Context, row.Source) error
 	// Close, set with Load, ends what that has begun, after the commit or instead of it.

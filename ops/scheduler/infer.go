@@ -34,7 +34,7 @@ func (op *operation) inference(feed *flow.Feed, key []schema.SortColumn) (in inf
 	in = inference{mode: op.spec.SchemaInference, key: key, anyKey: op.spec.Type == yt.OperationSort}
 	in.schemas, err = feed.Schemas(op.schemas)
 	for _, p := range op.inputs {
-		in.strong = append(in.strong, p.Table.Strong)
+		in.strong = append(in.strong, p.Table.Strong || feed.Query != "")
 	}
 	once := len(op.inputs) == 1 && ascending(op.inputs[0].Spans)
 	in.inOrder = once && op.spec.MergeMode == spec.MergeOrdered

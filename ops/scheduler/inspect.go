@@ -1,6 +1,10 @@
 package scheduler
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -20,7 +24,7 @@ func (s *Scheduler) CheckPermission(session *tree.Session, ref Ref, user string,
 	return yt.CheckPermissionResult{Action: verdict.Action}, err
 }
 
-// JobSpec answers get_job_spec. On a cluster that is an internal message; this has its outline.
+// JobSpec answers get_job_spec. On a cluster that is an internal message; this has the parts that a spec sets.
 func (s *Scheduler) JobSpec(session *tree.Session, id guid.GUID, options yt.GetJobSpecOptions) (Attributes, error) {
 	v, err := s.readableJob(session, nil, id)
 	if err != nil {
@@ -29,6 +33,9 @@ func (s *Scheduler) JobSpec(session *tree.Session, id guid.GUID, options yt.GetJ
 	details := Attributes{"operation_id": v.Operation, "task_name": v.Task}
 	if !options.OmitInputTableSpecs {
 		details["input_table_specs"] = tableSpecs(v.inputPaths())
+	}
+	if user := v.userJobSpec(); user != nil {
+		details["user_job_spec"] = user
 	}
 	if !options.OmitOutputTableSpecs {
 		outputs, err := v.outputPaths()
@@ -65,4 +72,31 @@ func (v jobView) outputPaths() ([]any, error) {
 		return []any{given.One}, nil
 	}
 	return append(given.Many, given.Tasks[v.Task].Many...), nil
+}
+
+// userJobSpec returns the command of a user job and its surroundings, or nil for another job.
+func (v jobView) userJobSpec() Attributes {
+	var full map[string]any
+	_ = yson.Unmarshal(v.operation.Spec.Full, &full) // it is our own encoding
+	key := map[string]string{
+		"map": "mapper", "ordered_map": "mapper", "partition_map": "mapper", "reduce_combiner": "reduce_combiner",
+		"sorted_reduce": "reducer", "join_reduce": "reducer", "partition_reduce": "reducer",
+	}[v.Type]
+	if tasks, vanilla := full["tasks"].(map[string]any); vanilla && v.Type == string(yt.OperationVanilla) {
+		full, key = tasks, v.Task
+	}
+	given, found := full[key].(map[string]any)
+	if !found {
+		return nil
+	}
+	variables, _ := given["environment"].(map[string]any)
+	environment := []string{}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		environment = append(environment, fmt.Sprint(name, "=", variables[name]))
+	}
+	user := Attributes{"shell_command": given["command"], "environment": environment}
+	for _, name := range []string{"memory_limit", "max_stderr_size", "port_count", "check_input_fully_consumed", "use_yamr_descriptors"} {
+		user[name] = given[name]
+	}
+	return user
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/ops/flow"
@@ -35,6 +36,8 @@ type job struct {
 	custom          jobstats.Report
 	prepareMillis   atomic.Int64
 	reader          atomic.Pointer[flow.Reader]
+	process         atomic.Pointer[jobstats.Set]
+	again           bool          // its exit code asks for another run; the job's goroutine has it
 	spawned         chan struct{} // closed once the job has a process, and so signal
 	signal          func(os.Signal) error
 
@@ -80,17 +83,16 @@ func (j *job) stopLocked(state yt.JobState, cause *yterrors.Error) {
 func (j *job) record() *jobRecord {
 	r, slice := j.start, j.unit.slice
 	r.Custom, r.PrepareMillis = j.custom.Set(), j.prepareMillis.Load()
-	r.Input = totals{Rows: slice.Rows(), Weight: slice.Weight()}
-	if in := j.reader.Load(); in != nil && r.Input.Rows > 0 {
-		r.Progress = float64(in.Progress()) / float64(r.Input.Rows)
+	r.Process = ptr.Value(j.process.Load())
+	if in := j.reader.Load(); in != nil && slice.Rows() > 0 {
+		r.Progress = float64(in.Progress()) / float64(slice.Rows())
 	}
 	for _, p := range slice {
-		chunks, _ := p.Chunks()
-		if all := chunks.Stats(); all.Rows > 0 {
-			share := float64(p.Rows()) / float64(all.Rows)
-			r.Input.Uncompressed += int64(share * float64(all.Uncompressed))
-			r.Input.Compressed += int64(share * float64(all.Compressed))
+		read := p
+		if !j.unit.task.shuffled {
+			read = j.op.weighed[p.Input].With(p.Spans...)
 		}
+		r.Input = r.Input.plus(totalsOf(read.Selection))
 		for i := 0; i < len(p.Spans) && !j.unit.task.shuffled; i++ {
 			r.Parts = append(r.Parts, partRecord{p.Input, p.Spans[i].Range, p.Spans[i].From, p.Spans[i].To})
 		}
@@ -130,7 +132,7 @@ func (j *job) end(written []flow.Written, err error) {
 		}
 		for _, w := range written {
 			all := w.Chunks.Stats()
-			r.Outputs = append(r.Outputs, totals{all.Rows, all.DataWeight, all.Uncompressed, all.Compressed})
+			r.Outputs = append(r.Outputs, totals{all.Rows, all.DataWeight, all.Uncompressed, all.Compressed, all.Chunks})
 		}
 	}
 	stderrRows, saveErr := j.save(r, keep)
@@ -149,7 +151,7 @@ func (j *job) end(written []flow.Written, err error) {
 		op.stopLocked(yt.StateFailing, errs.Generic("Error saving the stderr of job %v: %w", r.ID, saveErr))
 	}
 	op.count(&op.statistics, r, time.Time(r.FinishTime))
-	op.accountLocked(j.unit, r, written)
+	op.accountLocked(j, r, written)
 	close(j.done)
 	op.freeSlots++
 	op.dispatchLocked()
@@ -173,7 +175,7 @@ func (j *job) settle(r *jobRecord, err error) (keep bool) {
 		j.stopLocked(yt.JobFailed, yterrors.Errorf(yterrors.CodeUserJobFailed, "User job failed: %w", err))
 	case err != nil:
 		j.stopLocked(yt.JobFailed, yterrors.Convert(err))
-	case !j.unit.redone && !op.spec.FailOnJobRestart && op.config.Host.Roll(3) == 1:
+	case !j.unit.redone && !op.forbidsRestart(j.unit.task) && op.config.Host.Roll(3) == 1:
 		j.unit.redone = true
 		j.stopLocked(yt.JobAborted, errs.Generic("Job aborted by a hostile test instance"))
 	default:
@@ -220,22 +222,30 @@ func (op *operation) storeBytes(data []byte) (list chunklist.List, err error) {
 }
 
 // accountLocked takes the output of a completed job, or has its unit run again, or ends the operation.
-func (op *operation) accountLocked(u *unit, r *jobRecord, written []flow.Written) {
-	counter := &op.record.Counter
-	switch r.State {
-	case yt.JobCompleted:
-		counter.Completed++
+func (op *operation) accountLocked(j *job, r *jobRecord, written []flow.Written) {
+	u, completed := j.unit, r.State == yt.JobCompleted
+	lost := completed && u.task.user != nil && u.task.user.RestartCompleted
+	for _, counter := range []*yt.TotalJobCounter{&op.record.Counter, &u.task.counter} {
+		countEnded(counter, r.State, lost)
+	}
+	if completed {
+		u.task.read = u.task.read.plus(r.Input)
+		if lost || j.again {
+			op.queue = append(op.queue, u)
+		}
 		op.takeLocked(u, written)
 		return
-	case yt.JobAborted:
-		counter.Aborted++
-	default:
-		counter.Failed++
 	}
 	op.queue = slices.Insert(op.queue, 0, u)
 	if cause := op.failureLocked(u, r); cause != nil {
 		op.stopLocked(yt.StateFailing, cause.With("job_id", r.ID.String()))
+	} else if r.State == yt.JobFailed && op.spec.SuspendOnFailure && op.verdict == "" {
+		op.record.Suspension = errs.Generic("Job %v failed, and the spec has suspend_on_job_failure", r.ID)
 	}
+}
+
+func (op *operation) forbidsRestart(t *task) bool {
+	return op.spec.FailOnJobRestart || t.user != nil && t.user.FailOnRestart
 }
 
 // failureLocked returns why a job that did not complete fails the operation, or nil.
@@ -244,7 +254,7 @@ func (op *operation) failureLocked(u *unit, r *jobRecord) *yterrors.Error {
 	switch {
 	case failed && (u.task.user == nil || slices.ContainsFunc(fatalCodes, func(code yterrors.ErrorCode) bool { return errors.Is(r.Error, code) })):
 		return errs.Generic("Job failed with fatal error: %w", r.Error)
-	case op.spec.FailOnJobRestart:
+	case op.forbidsRestart(u.task):
 		return yterrors.Errorf(yterrors.CodeOperationFailedOnJobRestart,
 			`Job %s; failing operation since "fail_on_job_restart" spec option is set: %w`, r.State, r.Error)
 	case failed && op.record.Counter.Failed >= limit:
@@ -260,9 +270,6 @@ func (op *operation) takeLocked(u *unit, written []flow.Written) {
 		for i, w := range written {
 			u.written[i].Chunks = u.written[i].Chunks.Concat(w.Chunks)
 		}
-	}
-	if user := u.task.user; user != nil && user.RestartCompleted {
-		op.queue = append(op.queue, u)
 	}
 	for i, w := range written {
 		if out := u.task.ports[i].table; out != nil && out.rowLimit != nil {

@@ -35,6 +35,8 @@ type tables struct {
 	// The rows and schemas of the sources, once they are selected.
 	inputs  flow.Slice
 	schemas []*schema.Schema
+	// weighed are the inputs with the weight of only the columns that jobs read.
+	weighed flow.Slice
 }
 
 // source is a table or file under a snapshot lock.

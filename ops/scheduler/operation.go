@@ -38,6 +38,7 @@ type operation struct {
 	record  record
 	verdict yt.OperationState // completing, failing or aborting; the first one stands
 	plan    []*unit           // every unit so far, in the order of the outputs' rows
+	tasks   []*task           // those that have had a unit to run
 	queue   []*unit
 	running []*job
 	ended   []*jobRecord // those that are kept
@@ -142,6 +143,9 @@ func (op *operation) runPhase(units []*unit, first bool) bool {
 	if first {
 		op.record.enter(op.now(), yt.StateMaterializing, yt.StateRunning)
 	}
+	if first && op.spec.SuspendAtStart {
+		op.record.Suspension = errs.Generic("Operation is suspended, since the spec has suspend_operation_after_materialization")
+	}
 	op.plan = append(op.plan, units...)
 	for _, u := range units {
 		if u.written == nil {
@@ -184,7 +188,7 @@ var finalStates = map[yt.OperationState]yt.OperationState{
 func (op *operation) finish() {
 	op.mu.Lock()
 	r, jobs := op.snapshotLocked(), slices.Clone(op.ended)
-	r.Statistics = op.statistics.Totals()
+	r.Statistics, r.Work = op.statistics.Totals(), op.workLocked()
 	op.mu.Unlock()
 	slices.SortFunc(jobs, func(a, b *jobRecord) int { return a.Index - b.Index })
 	fail := func(err error) {

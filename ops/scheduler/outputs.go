@@ -38,7 +38,7 @@ type port struct {
 func ports(io spec.IO, outputs ...*output) []port {
 	all := make([]port, len(outputs))
 	for i, out := range outputs {
-		all[i] = port{flow.Table{Rows: out.Schema, Limits: io.Writer}, out}
+		all[i] = port{flow.Table{Rows: out.Schema, Limits: io.Writer, Settings: out.Settings}, out}
 	}
 	return all
 }

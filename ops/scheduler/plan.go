@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"maps"
+	"math"
 	"runtime"
 	"slices"
 
@@ -21,6 +22,8 @@ const (
 	defaultJobWeight = 256 << 20
 	// minJobWeight is the least that is worth a job of its own, to keep one more core busy.
 	minJobWeight = 4 << 20
+	// nodeMemory is the most that a job may ask for. Nodes of a cluster seldom have more.
+	nodeMemory = 512 << 30
 )
 
 // task is jobs that do the same to different slices.
@@ -37,9 +40,14 @@ type task struct {
 	files []shell.File
 	work  func(flow.Env, flow.Slice) (chunklist.List, error)
 
-	units   int
-	rows    int64 // in the slices of its units
-	started int   // jobs; guarded by Scheduler.mu
+	units int
+	rows  int64 // in the slices of its units
+
+	// Guarded by Scheduler.mu.
+	noted   bool               // the operation lists it
+	started int                // jobs
+	counter yt.TotalJobCounter // of those that have ended
+	read    totals             // by those that have completed
 }
 
 // unit is the work of one job, however often that runs.
@@ -64,6 +72,12 @@ type phase struct {
 func (op *operation) prepare() (phase, error) {
 	if op.lockErr != nil {
 		return phase{}, op.lockErr
+	}
+	for _, user := range op.spec.UserJobs() {
+		if user.MemoryLimit > nodeMemory {
+			return phase{}, errs.Generic("No online node can satisfy the resource demand: %s asks for %d bytes of memory, and the limit is %d",
+				user.Name, user.MemoryLimit, int64(nodeMemory))
+		}
 	}
 	if op.spec.Type == yt.OperationRemoteCopy { // its inputs may be files, or elsewhere
 		return op.planRemoteCopy()
@@ -94,9 +108,10 @@ func (op *operation) read(locked source, fn func(*tree.Session) error) error {
 	return op.config.Tree.Read(tree.Request{User: op.user, Transaction: locked.tx}, fn)
 }
 
-func (op *operation) selectRows(locked source) (p flow.Part, err error) {
+func (op *operation) selectRows(locked source, o SelectOptions) (p flow.Part, err error) {
+	o.Lease = op.lease
 	err = op.read(locked, func(s *tree.Session) (err error) {
-		p.Selection, err = op.config.Host.Select(s, locked.locked(), op.lease)
+		p.Selection, err = op.config.Host.Select(s, locked.locked(), o)
 		return err
 	})
 	return p, err
@@ -104,8 +119,12 @@ func (op *operation) selectRows(locked source) (p flow.Part, err error) {
 
 func (op *operation) selectInputs() error {
 	var seen []inputRecord
+	options := SelectOptions{OmitInaccessible: op.spec.OmitInaccessible}
+	if op.spec.InputSchema == nil {
+		options.Query = op.spec.InputQuery
+	}
 	for i, locked := range op.sources {
-		p, err := op.selectRows(locked)
+		p, err := op.selectRows(locked, options)
 		if err != nil {
 			return errs.Generic("Error reading input table %s: %w", locked.path.Path, err)
 		}
@@ -114,22 +133,52 @@ func (op *operation) selectInputs() error {
 			return errs.Generic("Foreign tables are not supported in %q operation", op.spec.Type)
 		}
 		op.inputs, op.schemas = append(op.inputs, p), append(op.schemas, p.Schema())
-		input := inputRecord{Path: locked.path, Node: locked.node.ID(), Chunks: p.Table.Chunks.Stats().Chunks}
+		input := inputRecord{Path: locked.path, Node: locked.node.ID(), Chunks: p.Table.Chunks.Stats().Chunks, Omitted: p.Omitted()}
 		if input.Chunks > 0 {
 			input.LastChunk = p.Table.Chunks.At(input.Chunks - 1).ID
 		}
 		seen = append(seen, input)
 	}
+	estimate, err := op.weighInputs()
 	op.mu.Lock()
 	defer op.mu.Unlock()
-	op.record.Inputs = seen
-	return nil
+	op.record.Inputs, op.record.Estimate = seen, estimate
+	return err
+}
+
+// inputFeed returns how the first jobs read the inputs.
+func (op *operation) inputFeed(io spec.IO) flow.Feed {
+	return flow.Feed{Query: op.spec.InputQuery, QuerySchema: op.spec.InputSchema, Sample: io.Sample}
+}
+
+// weighInputs finds the weight of the columns that are read, and returns the size that jobs are planned by.
+func (op *operation) weighInputs() (all totals, err error) {
+	feed := op.inputFeed(spec.IO{})
+	columns, err := feed.QueryColumns(op.schemas)
+	if err != nil {
+		return all, err
+	}
+	op.weighed = slices.Clone(op.inputs)
+	for i, p := range op.inputs {
+		if op.weighed[i].Selection, err = p.Weighed(columns); err != nil {
+			return all, err
+		}
+		if op.spec.WeighColumns {
+			op.inputs[i] = op.weighed[i]
+		}
+		all = all.plus(totalsOf(op.inputs[i].Selection))
+	}
+	if limit := op.spec.MaxInputWeight; limit > 0 && all.Weight > limit {
+		return all, errs.Generic("Total input data weight exceeds the limit: %d > %d", all.Weight, limit).With("max_input_data_weight", limit)
+	}
+	return all, nil
 }
 
 // userTask returns the task of a user's job over the operation's inputs.
 func (op *operation) userTask(jobType string, user *spec.UserJob, io spec.IO, to []port) (t *task, err error) {
 	t = &task{name: jobType, jobType: jobType, schemas: op.schemas, ports: to, user: user}
-	t.feed = flow.Feed{Format: user.InputFormat, Control: io.Control, Sample: io.Sample}
+	t.feed = op.inputFeed(io)
+	t.feed.Format, t.feed.Control = user.InputFormat, io.Control
 	t.feed.Control.TableIndex = io.Control.TableIndex || len(op.inputs) > 1
 	if user.TableIndex != nil {
 		t.feed.Control.TableIndex = *user.TableIndex
@@ -140,6 +189,10 @@ func (op *operation) userTask(jobType string, user *spec.UserJob, io spec.IO, to
 
 // noteTaskLocked shows a task in the record, of which copies may be in use.
 func (op *operation) noteTaskLocked(t *task) {
+	if t.noted {
+		return
+	}
+	t.noted, op.tasks = true, append(op.tasks, t)
 	r := &op.record
 	if slices.Contains(r.Tasks, t.name) {
 		return
@@ -160,6 +213,9 @@ func (op *operation) addUnits(t *task, all ...flow.Slice) (units []*unit, err er
 			return nil, errs.Generic("Maximum allowed data weight per job exceeds the limit: %d > %d", weight, limit).
 				With("data_weight", weight).With("max_data_weight_per_job", limit)
 		}
+		if weight, limit := slice.Primary().Weight(), op.spec.MaxPrimaryWeightPerJob; limit > 0 && weight > limit && t.work == nil {
+			return nil, errs.Generic("Maximum allowed primary data weight per job exceeds the limit: %d > %d", weight, limit)
+		}
 		units = append(units, &unit{task: t, cookie: t.units, slice: slice, firstRow: t.rows})
 		t.units, t.rows = t.units+1, t.rows+slice.Rows()
 	}
@@ -176,7 +232,8 @@ func teleported(to *output, chunks chunklist.List) *unit {
 func (op *operation) jobCount(weight, count, perJob int64) int64 {
 	needed := func(each int64) int64 { return (weight-1)/each + 1 }
 	if count == 0 {
-		count = needed(min(cmp.Or(perJob, defaultJobWeight), op.spec.MaxDataWeightPerJob/2+1))
+		most := min(op.spec.MaxDataWeightPerJob, cmp.Or(op.spec.MaxPrimaryWeightPerJob, math.MaxInt64))
+		count = needed(min(cmp.Or(perJob, defaultJobWeight), most/2+1))
 		if perJob == 0 {
 			count = max(count, min(int64(runtime.GOMAXPROCS(0)), weight/minJobWeight)) + int64(op.config.Host.Roll(4))
 		}
@@ -206,10 +263,7 @@ func (op *operation) planMap() (p phase, err error) {
 	if err != nil {
 		return p, err
 	}
-	t.feed.Query = op.spec.InputQuery
-	if _, err = t.feed.Schemas(op.schemas); err == nil {
-		p.units, err = op.addUnits(t, op.cutInOrder(op.inputs, op.jobsOver(op.inputs))...)
-	}
+	p.units, err = op.addUnits(t, op.cutInOrder(op.inputs, op.jobsOver(op.inputs))...)
 	return p, err
 }
 

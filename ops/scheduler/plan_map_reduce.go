@@ -22,13 +22,12 @@ type mapReduce struct {
 
 func (op *operation) planMapReduce() (p phase, err error) {
 	s, m := op.spec, &mapReduce{operation: op, partitions: map[int]flow.Slice{}}
-	mapper := &task{name: "partition", jobType: "partition", schemas: op.schemas}
+	mapper := &task{name: "partition", jobType: "partition", schemas: op.schemas, feed: op.inputFeed(s.MapIO)}
 	if s.Mapper != nil {
 		if mapper, err = op.userTask("partition_map", s.Mapper, s.MapIO, nil); err != nil {
 			return p, err
 		}
 	}
-	mapper.feed.Query, mapper.feed.Sample = s.InputQuery, s.MapIO.Sample
 	if err := m.planStreams(&mapper.feed); err != nil {
 		return p, err
 	}
@@ -97,7 +96,7 @@ func (m *mapReduce) streamSchemas(inputs []*schema.Schema) (all []schema.Schema)
 func (m *mapReduce) shuffledTask(jobType string, user *spec.UserJob, io spec.IO, to []port) (*task, error) {
 	t, err := m.userTask(jobType, user, io, to)
 	t.shuffled, t.schemas = true, m.streams
-	t.feed.SortBy, t.feed.GroupBy = m.spec.SortBy, m.spec.ReduceBy
+	t.feed = flow.Feed{Format: user.InputFormat, SortBy: m.spec.SortBy, GroupBy: m.spec.ReduceBy}
 	t.feed.Control = flow.Control{
 		KeySwitch: io.Control.KeySwitch, EndOfStream: io.Control.EndOfStream,
 		TableIndex: ptr.Or(user.TableIndex, io.Control.TableIndex || len(m.streams) > 1),

@@ -14,8 +14,8 @@ import (
 
 // copyTask infers the schema of the one output, and returns the task that writes the inputs' rows to it.
 func (op *operation) copyTask(jobType string, key []schema.SortColumn) (*task, error) {
-	feed := flow.Feed{SortBy: key, Query: op.spec.InputQuery, Sample: op.spec.IO.Sample}
-	t := &task{name: jobType, jobType: jobType, schemas: op.schemas, feed: feed}
+	t := &task{name: jobType, jobType: jobType, schemas: op.schemas, feed: op.inputFeed(op.spec.IO)}
+	t.feed.SortBy = key
 	in, err := op.inference(&t.feed, key)
 	if err == nil {
 		err = in.apply(op.outputs[0])
@@ -29,9 +29,9 @@ func (op *operation) planSort() (p phase, err error) {
 	if err != nil {
 		return p, err
 	}
-	t.feed.SortBy = nil
+	t.feed = flow.Feed{}
 	t.work = func(env flow.Env, rows flow.Slice) (chunklist.List, error) {
-		return flow.Sort(env, rows, op.schemas, t.ports[0].Destination.(flow.Table))
+		return flow.Sort(env, rows, op.schemas, op.spec.MapIO.Sample, t.ports[0].Destination.(flow.Table))
 	}
 	p.units, err = op.addUnits(t, op.inputs.InOrder(1)...)
 	return p, err

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/ops/spec"
@@ -26,6 +27,30 @@ func (op *operation) checkSorted(p flow.Part, by []schema.SortColumn) error {
 		"Input table %s is sorted by columns %v that are not compatible with the requested columns %v", path, key, by)
 }
 
+// checkKeyTypes refuses inputs whose keys could never be equal. A column of type any agrees with all.
+func (op *operation) checkKeyTypes() error {
+	if !op.spec.CheckKeyTypes {
+		return nil
+	}
+	for _, key := range op.spec.ReduceBy {
+		var first schema.ComplexType
+		for _, s := range op.schemas {
+			at := s.Index(key.Name)
+			if at < 0 || at >= s.KeyCount() || typecheck.Kind(s.Columns[at].LogicalType()) == row.KindAny {
+				continue
+			}
+			own := s.Columns[at].LogicalType()
+			if first == nil {
+				first = own
+			}
+			if typecheck.Kind(own) != typecheck.Kind(first) {
+				return errs.Generic("Key columns have different types in input tables: %q is %v and %v", key.Name, first, own)
+			}
+		}
+	}
+	return nil
+}
+
 func (op *operation) planReduce() (p phase, err error) {
 	s := op.spec
 	var primary, foreign flow.Slice
@@ -38,6 +63,9 @@ func (op *operation) planReduce() (p phase, err error) {
 		if err != nil {
 			return p, err
 		}
+	}
+	if err := op.checkKeyTypes(); err != nil {
+		return p, err
 	}
 	t, err := op.userTask("sorted_reduce", s.Reducer, s.IO, ports(s.IO, op.outputs...))
 	if err != nil {

@@ -69,7 +69,7 @@ func (op *operation) linkTable(i int) (chunks chunklist.List, linked bool, err e
 	if op.sources == nil {
 		return chunks, false, nil
 	}
-	rows, err := op.selectRows(op.sources[i])
+	rows, err := op.selectRows(op.sources[i], SelectOptions{})
 	if err != nil {
 		return chunks, false, err
 	}
@@ -109,6 +109,7 @@ func (op *operation) fetchTable(env flow.Env, cluster Cluster, path ypath.Rich) 
 		return chunks, err
 	}
 	defer rows.Close()
+	env.Storage.Settings = op.outputs[0].Settings
 	w, err := static.NewWriter(env.Storage, op.outputs[0].Schema, static.WidestLimits())
 	if err != nil {
 		return chunks, err

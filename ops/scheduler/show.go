@@ -102,6 +102,9 @@ func (r *record) result() any {
 
 func (r *record) alerts() any {
 	alerts := statisticsAlerts(r.statistics())
+	if slices.ContainsFunc(r.Inputs, func(input inputRecord) bool { return input.Omitted != nil }) {
+		alerts["omitted_inaccessible_columns_in_input_tables"] = errs.Generic("Some columns of the input tables are closed to the user, and were left out")
+	}
 	if r.Suspension != nil {
 		alerts["operation_suspended"] = r.Suspension
 	}

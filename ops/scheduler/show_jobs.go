@@ -81,7 +81,7 @@ func (v jobView) attributes(session *tree.Session, names []string) Attributes {
 func (v jobView) briefStatistics() any {
 	var out totals
 	for _, t := range v.Outputs {
-		out = totals{out.Rows + t.Rows, out.Weight + t.Weight, out.Uncompressed + t.Uncompressed, out.Compressed + t.Compressed}
+		out = out.plus(t)
 	}
 	values := Attributes{}
 	for side, t := range map[string]totals{"input": v.Input, "output": out} {

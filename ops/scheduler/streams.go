@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -101,9 +102,12 @@ func (s *Scheduler) jobInput(session *tree.Session, v jobView) (in jobInput, err
 	}
 	tables := make(flow.Slice, len(v.operation.Inputs))
 	for i, input := range v.operation.Inputs {
-		rows, err := s.config.Host.Select(session, pathOf(input.Node, input.Path), nil)
+		rows, err := s.config.Host.Select(session, pathOf(input.Node, input.Path), SelectOptions{OmitInaccessible: input.Omitted != nil})
 		if err == nil && !input.heldBy(rows.Table.Chunks) {
 			err = errs.Generic("The table has been rewritten, or is dynamic")
+		}
+		if err == nil && !slices.Equal(rows.Omitted(), input.Omitted) {
+			err = errs.Generic("The columns that are closed to you are not those that the job went without")
 		}
 		if err != nil {
 			return in, errs.Generic("The chunks of input table %s are no longer available: %w", input.Path.Path, err)

@@ -32,6 +32,8 @@ type process struct {
 	theirs []*os.File // the same, each once
 	ours   []*os.File // the other end of each output, and then of the input
 
+	outcome Outcome
+
 	mu  sync.Mutex // guards pid
 	pid int        // also that of the group; 0 once it has ended
 }
@@ -105,7 +107,7 @@ func (p *process) run(parent context.Context) error {
 	}
 	p.pid = child.Pid
 	p.runner.tell("+", child.Pid)
-	if p.job.MustConsume && p.job.Input != nil {
+	if p.job.Input != nil {
 		closeAll(p.theirs[:len(p.theirs)-1]) // the input stays open, to show what is left in it
 	} else {
 		closeAll(p.theirs)
@@ -122,6 +124,9 @@ func (p *process) run(parent context.Context) error {
 	exit = cmp.Or(exit, p.checkConsumed())
 	closeAll(p.theirs)
 	streams.Wait()
+	if p.job.Ended != nil {
+		p.job.Ended(p.outcome)
+	}
 	// A command that dies by itself often cuts its output short, and its exit says more.
 	if cause := context.Cause(ctx); cause != nil && !errors.Is(exit, yterrors.CodeNonZeroExitCode) {
 		return cause
@@ -168,11 +173,12 @@ func (p *process) wait(child *os.Process) error {
 	if err != nil {
 		return err
 	}
+	p.outcome = Outcome{ExitCode: state.ExitCode(), User: state.UserTime(), System: state.SystemTime()}
 	switch status := state.Sys().(syscall.WaitStatus); {
 	case status.Signaled():
 		signal := int64(status.Signal())
 		return yterrors.Errorf(yterrors.CodeSignal, "Process terminated by signal %d", signal).With("signal", signal)
-	case status.ExitStatus() != 0:
+	case status.ExitStatus() != 0 && status.ExitStatus() != p.job.GoodExit:
 		code := int64(status.ExitStatus())
 		return yterrors.Errorf(yterrors.CodeNonZeroExitCode, "Process exited with code %d", code).With("exit_code", code)
 	}
@@ -180,10 +186,12 @@ func (p *process) wait(child *os.Process) error {
 }
 
 func (p *process) checkConsumed() error {
-	if p.job.MustConsume && p.job.Input != nil {
-		if n, _ := p.files[0].Read(make([]byte, 1)); n > 0 {
-			return errs.Generic("Input stream was not fully consumed by user process")
-		}
+	if p.job.Input != nil {
+		n, _ := p.files[0].Read(make([]byte, 1))
+		p.outcome.Unread = n > 0
+	}
+	if p.job.MustConsume && p.outcome.Unread {
+		return errs.Generic("Input stream was not fully consumed by user process")
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ package shell
 import (
 	"io"
 	"os"
+	"time"
 )
 
 // Job is a command with its surroundings.
@@ -21,8 +22,21 @@ type Job struct {
 	Input       func(io.Writer) error
 	MustConsume bool
 	Outputs     []Output
+	// GoodExit, unless it is 0, is an exit code that is no failure.
+	GoodExit int
 	// Started is given the way to signal the job's processes, which is good until Run returns.
 	Started func(signal func(os.Signal) error)
+	// Ended, if set, is told of a command that has run.
+	Ended func(Outcome)
+}
+
+// Outcome describes a command that has ended.
+type Outcome struct {
+	ExitCode int // -1 after a signal
+	// Unread says that it left some of its input.
+	Unread bool
+	// User and System are its processor time, with that of the children that it waited for.
+	User, System time.Duration
 }
 
 // StatisticsDescriptor is where the clients' libraries write a job's own statistics. It is always open.

@@ -15,6 +15,8 @@ import (
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
+const maxPorts = 50
+
 // UserJob is a mapper, reducer, combiner or vanilla task.
 type UserJob struct {
 	Name    string // its key in the spec
@@ -32,7 +34,11 @@ type UserJob struct {
 
 	TimeLimit     time.Duration
 	MaxStderrSize int
-	MaxStatistics int // the names of its custom ones
+	MemoryLimit   int64 // it is not enforced
+	PortCount     int
+	// InterruptionSignal names what asks a job to wind up, or is empty.
+	InterruptionSignal string
+	MaxStatistics      int // the names of its custom ones
 
 	CheckInputConsumed, YAMRDescriptors, StdoutToStderr bool
 
@@ -40,6 +46,8 @@ type UserJob struct {
 	Count            int64
 	Outputs          []ypath.Rich
 	RestartCompleted bool
+	FailOnRestart    bool
+	RestartExitCode  int // a job that exits with it completes, and runs again; 0 is none
 	IO               IO
 }
 
@@ -71,8 +79,11 @@ func (r *reader) userJob(parent *section, name string) *UserJob {
 		YAMRDescriptors:    read(s, "use_yamr_descriptors", false),
 		StdoutToStderr:     read(s, "redirect_stdout_to_stderr", false),
 	}
-	// These two have no effect, but are checked and shown as on a cluster.
-	s.bounded(512<<20, 1, math.MaxInt64, "memory_limit")
+	job.MemoryLimit = s.bounded(512<<20, 1, math.MaxInt64, "memory_limit")
+	job.PortCount = int(s.bounded(0, 0, maxPorts, "port_count"))
+	job.InterruptionSignal = optional[string](s, "interruption_signal")
+	s.check("port_count", job.Func == nil || job.PortCount == 0, "no ports for a Go function, which has no environment")
+	// This has no effect, but is checked and shown as on a cluster.
 	s.check("cpu_limit", read(s, "cpu_limit", 1.0) >= 0, "a number that is not negative")
 	s.check("command", job.Command != "", "a command that is not empty")
 	s.check("file_paths", job.Func == nil || len(job.Files) == 0, "no files for a Go function, which has no directory")

@@ -16,7 +16,7 @@ var acceptedCommon = strings.Fields(`
 	unavailable_chunk_strategy unavailable_chunk_tactics chunk_availability_policy slice_erasure_chunks_by_parts
 	scheduling_tag_filter scheduling_tag tentative_pool_trees use_default_tentative_pool_trees max_share_ratio is_gang
 	auto_merge enable_job_splitting job_splitter force_job_size_adjuster force_allow_job_interruption
-	use_columnar_statistics input_table_columnar_statistics user_file_columnar_statistics
+	user_file_columnar_statistics
 	input_query_filter_options adjust_dynamic_table_data_slices lock_output_dynamic_tables
 	locality_timeout min_locality_input_data_weight sort_locality_timeout simple_sort_locality_timeout
 	simple_merge_locality_timeout partition_locality_timeout merge_locality_timeout map_locality_timeout
@@ -31,7 +31,7 @@ var acceptedCommon = strings.Fields(`
 	ban_nodes_with_failed_jobs ignore_job_failures_at_banned_nodes fail_on_all_nodes_banned
 	suspend_operation_if_account_limit_exceeded bypass_hunk_remote_copy_prohibition
 	use_new_sorted_pool consider_only_primary_size slice_foreign_chunks foreign_table_lookup_keys_threshold
-	validate_key_column_types partition_job_count data_size_per_partition_job data_weight_per_partition_job
+	partition_job_count data_size_per_partition_job data_weight_per_partition_job
 	partition_data_size partition_data_weight map_selectivity_factor samples_per_partition max_partition_factor
 	partition_size_factor use_new_partitions_heuristic enable_partitioned_data_balancing
 	data_size_per_sorted_merge_job data_weight_per_sorted_merge_job data_size_per_reduce_job data_weight_per_reduce_job
@@ -42,10 +42,8 @@ var acceptedCommon = strings.Fields(`
 	erasure_chunk_repair_delay repair_erasure_chunks use_remote_master_caches`)
 
 var unsupportedCommon = setting.List(`
-	additional_security_tags atomicity=full enable_dynamic_store_read omit_inaccessible_columns=false
-	input_schema input_query_options/use_system_columns=false
-	max_primary_data_weight_per_job max_compressed_data_size_per_job max_input_data_weight
-	suspend_operation_after_materialization=false suspend_on_job_failure=false core_table_path
+	additional_security_tags atomicity=full enable_dynamic_store_read
+	input_query_options/use_system_columns=false max_compressed_data_size_per_job core_table_path
 	issue_temporary_token=false require_specified_pools_existence=false job_testing_options
 	force_copy_system_attributes=false restrict_destination_ypath_attributes=false`)
 
@@ -60,20 +58,19 @@ var acceptedInJob = strings.Fields(`
 	use_porto_memory_tracking use_smaps_memory_tracker include_memory_mapped_files
 	tmpfs_path tmpfs_size tmpfs_volumes copy_files layer_paths system_layer_path docker_image make_rootfs_writable
 	disk_request disk_space_limit inode_limit network_project monitoring profilers
-	interruption_signal signal_root_process_only force_core_dump fail_job_on_core_dump set_container_cpu_limit
+	signal_root_process_only force_core_dump fail_job_on_core_dump set_container_cpu_limit
 	job_speculation_timeout enable_porto rpc_proxy_worker_thread_pool_size`)
 
 var unsupportedInJob = setting.List(`
-	port_count=0 restart_exit_code enable_rpc_proxy_in_job_proxy=false fail_on_job_restart=false
-	sidecars gang_options collective_options`)
+	enable_rpc_proxy_in_job_proxy=false sidecars gang_options collective_options`)
 
 var acceptedInIO = strings.Fields(`
 	error_file_writer buffer_row_count pipe_capacity pipe_io_pool_size dynamic_table_writer block_cache testing_options`)
 
 // unsampled refuses sampling in the operations whose jobs copy rows in bulk.
 var unsampled = setting.List(`
-	sampling/sampling_rate job_io/table_reader/sampling_rate=1 partition_job_io/table_reader/sampling_rate=1
-	sort_job_io/table_reader/sampling_rate=1 merge_job_io/table_reader/sampling_rate=1`)
+	sampling/sampling_rate job_io/table_reader/sampling_rate=1`)
 
-// unsampledShuffle refuses sampling after the mappers of a map_reduce.
-var unsampledShuffle = setting.List(`sort_job_io/table_reader/sampling_rate=1 reduce_job_io/table_reader/sampling_rate=1`)
+// unsampledShuffle refuses sampling after the first phase of a map_reduce or a sort.
+var unsampledShuffle = setting.List(`
+	sort_job_io/table_reader/sampling_rate=1 reduce_job_io/table_reader/sampling_rate=1 merge_job_io/table_reader/sampling_rate=1`)

@@ -36,15 +36,24 @@ type Spec struct {
 	TimeLimit         time.Duration
 	MaxStderrCount    int
 	StderrTable       *ypath.Rich
+	// SuspendAtStart and SuspendOnFailure suspend the operation before its first job, and when one fails.
+	SuspendAtStart, SuspendOnFailure bool
 	// Vault is the secure vault, which nothing else in a Spec holds. It is nil if there is none.
 	Vault map[string]any
 
-	Inputs, Outputs     []ypath.Rich
-	InputQuery          string
-	JobCount            int64
-	DataWeightPerJob    int64
-	MaxDataWeightPerJob int64
-	MaxJobCount         int64
+	Inputs, Outputs  []ypath.Rich
+	InputQuery       string
+	InputSchema      *schema.Schema // for InputQuery, or nil
+	OmitInaccessible bool
+	// WeighColumns makes the sizes of jobs count only the columns that are read.
+	WeighColumns bool
+	// CheckKeyTypes refuses sorted inputs that disagree on the type of a key column.
+	CheckKeyTypes                          bool
+	MaxInputWeight, MaxPrimaryWeightPerJob int64
+	JobCount                               int64
+	DataWeightPerJob                       int64
+	MaxDataWeightPerJob                    int64
+	MaxJobCount                            int64
 	// BatchRowCount divides the row count of every job over the inputs, but for the last.
 	BatchRowCount int64
 	// IO is that of the jobs that write the outputs. MapIO and SortIO serve a map_reduce before them.
@@ -142,6 +151,14 @@ func (r *reader) common(user string) {
 	s.FailOnJobRestart = read(r.section, "fail_on_job_restart", false)
 	s.TimeLimit = r.duration("time_limit")
 	s.MaxDataWeightPerJob = r.bounded(200<<30, 1, math.MaxInt64, "max_data_weight_per_job", "max_data_size_per_job")
+	s.MaxPrimaryWeightPerJob = r.bounded(0, 1, math.MaxInt64, "max_primary_data_weight_per_job")
+	s.SuspendAtStart = read(r.section, "suspend_operation_after_materialization", false)
+	s.SuspendOnFailure = read(r.section, "suspend_on_job_failure", false)
+	s.OmitInaccessible = read(r.section, "omit_inaccessible_columns", false)
+	s.WeighColumns = read(r.section, "use_columnar_statistics", false)
+	if r.has("input_table_columnar_statistics") {
+		s.WeighColumns = read(r.child("input_table_columnar_statistics", "mode"), "enabled", s.WeighColumns)
+	}
 	s.Alias = optional[string](r.section, "alias")
 	r.check("alias", !r.has("alias") || strings.HasPrefix(s.Alias, "*"), `an operation alias that starts with "*"`)
 	if r.has("stderr_table_path") {

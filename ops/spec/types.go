@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/base/setting"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -63,6 +64,19 @@ func (r *reader) batching() {
 	r.check("batch_row_count", s.IO.Sample == nil && s.MapIO.Sample == nil, "no sampling beside it")
 }
 
+func (r *reader) inputQuery() {
+	s := r.spec
+	s.InputQuery = optional[string](r.section, "input_query")
+	if !r.has("input_schema") {
+		return
+	}
+	r.check("input_schema", s.InputQuery != "", `an "input_query" beside it`)
+	var err error
+	if s.InputSchema, err = static.ValidateSchema(optional[schema.Schema](r.section, "input_schema")); err != nil {
+		r.fail("Error reading parameter /input_schema: %w", err)
+	}
+}
+
 func (r *reader) sizes() {
 	r.spec.JobCount = r.bounded(0, 1, math.MaxInt64, "job_count")
 	r.spec.DataWeightPerJob = r.bounded(0, 1, math.MaxInt64, "data_weight_per_job", "data_size_per_job")
@@ -96,7 +110,8 @@ func (r *reader) mapOperation() {
 	r.inputs()
 	r.sizes()
 	s.Outputs, s.Mapper = r.paths("output_table_paths"), r.userJob(r.section, "mapper")
-	s.Ordered, s.InputQuery = read(r.section, "ordered", false), optional[string](r.section, "input_query")
+	s.Ordered = read(r.section, "ordered", false)
+	r.inputQuery()
 }
 
 func (r *reader) reduce() {
@@ -106,6 +121,7 @@ func (r *reader) reduce() {
 	s.Outputs, s.Reducer = r.paths("output_table_paths"), r.userJob(r.section, "reducer")
 	s.ReduceBy, s.SortBy, s.JoinBy = r.columns("reduce_by"), r.columns("sort_by"), r.columns("join_by")
 	s.PivotKeys = optional[[][]any](r.section, "pivot_keys")
+	s.CheckKeyTypes = read(r.section, "validate_key_column_types", true)
 	guaranteed := read(r.section, "enable_key_guarantee", s.Type == yt.OperationReduce)
 	if !guaranteed {
 		s.ReduceBy = firstGiven(s.ReduceBy, s.JoinBy)
@@ -190,7 +206,8 @@ func (r *reader) mapReduce() {
 	r.check("force_reduce_combiners", !s.ForceCombiners || s.Combiner != nil, `a "reduce_combiner" beside it`)
 	s.MapperOutputs = int(r.bounded(0, 0, int64(len(s.Outputs)), "mapper_output_table_count"))
 	r.check("mapper_output_table_count", s.MapperOutputs == 0 || s.Mapper != nil, `a "mapper" beside it`)
-	s.InputQuery = optional[string](r.section, "input_query")
+	r.inputQuery()
+	s.MaxInputWeight = r.bounded(0, 1, math.MaxInt64, "max_input_data_weight")
 	s.MapIO, s.SortIO, s.IO = r.sampledIO("map_job_io"), r.io("sort_job_io"), r.io("reduce_job_io")
 	r.refuse(unsampledShuffle)
 	r.intermediateStreams()
@@ -208,7 +225,10 @@ func (r *reader) copying() {
 func (r *reader) sort() {
 	r.inputs()
 	r.copying()
-	r.refuse(unsampled)
+	r.refuse(setting.List("job_io/table_reader/sampling_rate=1"))
+	r.refuse(unsampledShuffle)
+	r.spec.MapIO = r.sampledIO("partition_job_io")
+	r.spec.MaxInputWeight = r.bounded(0, 1, math.MaxInt64, "max_input_data_weight")
 	r.require("sort_by")
 	r.spec.Outputs, r.spec.SortBy = r.onePath("output_table_path"), r.columns("sort_by")
 	r.check("sort_by", len(r.spec.SortBy) > 0, "at least one column")
@@ -225,7 +245,7 @@ func (r *reader) merge() {
 	s.Outputs, s.SortBy = r.onePath("output_table_path"), r.columns("merge_by")
 	s.MergeMode = r.oneOf("mode", MergeUnordered, MergeOrdered, MergeSorted)
 	s.CombineChunks, s.ForceTransform = read(r.section, "combine_chunks", false), read(r.section, "force_transform", false)
-	s.InputQuery = optional[string](r.section, "input_query")
+	r.inputQuery()
 	r.check("input_query", s.InputQuery == "" || s.MergeMode != MergeSorted, "an unordered or ordered merge")
 }
 
@@ -277,6 +297,8 @@ func (r *reader) vanilla() {
 		task := tasks.children[name]
 		job.Count, job.Outputs = task.bounded(1, 1, MaxJobs, "job_count"), task.paths("output_table_paths")
 		job.RestartCompleted, job.IO = read(task, "restart_completed_jobs", false), task.io("job_io")
+		job.RestartExitCode = int(task.bounded(0, 1, math.MaxUint8, "restart_exit_code"))
+		job.FailOnRestart = read(task, "fail_on_job_restart", false)
 		r.check("tasks", name != "", "no empty task name")
 		r.spec.Tasks, jobs = append(r.spec.Tasks, job), jobs+job.Count
 	}

@@ -20,9 +20,15 @@ type Meta struct {
 	Unique bool
 	// First and Last are the keys of the first and last row.
 	First, Last []row.Value
+	// Settings are zero in a chunk whose writer noted none.
+	Settings Settings
 
 	indexAt int
 }
+
+// Settings are the attributes optimize_for, compression_codec and erasure_codec that a chunk was written
+// under. They are only shown.
+type Settings struct{ Layout, Compression, Erasure string }
 
 func (m *Meta) encode() []byte {
 	var e encoder
@@ -36,6 +42,11 @@ func (m *Meta) encode() []byte {
 	e.flag(m.Unique)
 	e.values(m.First...)
 	e.values(m.Last...)
+	if m.Settings != (Settings{}) {
+		e.text(m.Settings.Layout)
+		e.text(m.Settings.Compression)
+		e.text(m.Settings.Erasure)
+	}
 	return e
 }
 
@@ -58,6 +69,9 @@ func MetaOf(c *chunklist.Chunk) (Meta, error) {
 		}
 	}
 	m.Unique, m.First, m.Last = d.flag(), d.values(nil), d.values(nil)
+	if d.Len() > 0 {
+		m.Settings = Settings{d.text(), d.text(), d.text()}
+	}
 	d.require(len(m.First) == len(m.Key) && len(m.Last) == len(m.Key))
 	return m, d.err()
 }

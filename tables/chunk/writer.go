@@ -36,6 +36,8 @@ type Config struct {
 	// Key and Unique describe the order of the rows, which the caller has checked.
 	Key    []schema.SortColumn
 	Unique bool
+	// Settings are noted in each chunk.
+	Settings Settings
 	// BlockBytes bounds the rows held in memory, and ChunkBytes the weight of a chunk. Each may be
 	// passed by one row.
 	BlockBytes, ChunkBytes int64
@@ -87,7 +89,8 @@ func (w *Writer) Append(values []row.Value, others row.Row) error {
 	}
 	if w.blob == nil {
 		w.blob = w.config.Lease.Create()
-		w.meta = Meta{Key: w.config.Key, Unique: w.config.Unique, First: slices.Clone(values[:len(w.config.Key)])}
+		w.meta = Meta{Key: w.config.Key, Unique: w.config.Unique, Settings: w.config.Settings}
+		w.meta.First = slices.Clone(values[:len(w.config.Key)])
 	}
 	size := 0
 	for i, v := range values {

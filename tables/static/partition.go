@@ -47,7 +47,7 @@ func (p Partition) CommonKey() int {
 }
 
 // PartitionInOrder cuts the rows of the inputs, one after another, into partitions of at least the
-// given weight, but for the last.
+// given weight, but for the last. As on a cluster, a chunk that is no heavier stays whole.
 func PartitionInOrder(inputs []*Selection, weight int64) []Partition {
 	var all []Partition
 	var room int64 // in the last partition
@@ -61,7 +61,7 @@ func PartitionInOrder(inputs []*Selection, weight int64) []Partition {
 				all, room = append(all, empty), weight
 			}
 			last := all[len(all)-1]
-			last[i], rest = rest.Take(room)
+			last[i], rest = rest.takeChunks(room, weight)
 			room -= last[i].Weight()
 		}
 	}

@@ -1,6 +1,8 @@
 package static
 
 import (
+	"maps"
+	"math"
 	"slices"
 	"sort"
 
@@ -32,6 +34,7 @@ type Selection struct {
 	wanted  map[string]bool // nil means all
 	omitted []string
 	outline Outline // in place of the chunks, or nil
+	unread  float64 // the share of the values' weight that does not count
 }
 
 // Select applies the attributes rename_columns, columns and ranges of a path, in that order.
@@ -113,6 +116,9 @@ func (s *Selection) Without(columns []string) *Selection {
 	return &rest
 }
 
+// Omitted returns the columns that [Selection.Without] has left out.
+func (s *Selection) Omitted() []string { return s.omitted }
+
 // Schema returns the schema of the selected columns. Its key ends at the first that is left out.
 func (s *Selection) Schema() *schema.Schema {
 	if s.wanted == nil && s.omitted == nil && s.renamed == s.Table.Schema {
@@ -141,8 +147,8 @@ func (s *Selection) Rows() (rows int64) {
 	return rows
 }
 
-// Weight returns the data weight of the selected rows with all their columns. Within a chunk it
-// takes rows to weigh the same.
+// Weight returns the data weight of the selected rows, with all their columns unless the selection comes
+// from [Selection.Weighed]. Within a chunk it takes rows to weigh the same.
 func (s *Selection) Weight() (weight int64) {
 	for _, span := range s.Spans {
 		weight += s.weightBefore(span.To) - s.weightBefore(span.From)
@@ -150,7 +156,13 @@ func (s *Selection) Weight() (weight int64) {
 	return weight
 }
 
+// weightBefore counts at least 1 for a row, whatever its columns.
 func (s *Selection) weightBefore(index int64) int64 {
+	whole := s.wholeWeightBefore(index)
+	return whole - int64(math.Round(s.unread*float64(whole-index)))
+}
+
+func (s *Selection) wholeWeightBefore(index int64) int64 {
 	if s.outline != nil {
 		return s.outline.WeightBefore(index)
 	}
@@ -230,4 +242,41 @@ func (s *Selection) Statistics(names []string) ([]chunk.ColumnStats, error) {
 		stats[i] = *byStored[s.storedName(name)]
 	}
 	return stats, nil
+}
+
+// Weighed returns the same rows with the weight of only the named columns, or if that is nil of those
+// that the path selects. It takes a column to have the same share of every chunk.
+func (s *Selection) Weighed(names []string) (*Selection, error) {
+	if names == nil && s.wanted == nil || s.outline != nil {
+		return s, nil
+	}
+	if names == nil {
+		names = slices.Collect(maps.Keys(s.wanted))
+	}
+	stats, err := s.Statistics(names)
+	touched, _ := s.Chunks()
+	values := touched.Stats().DataWeight - touched.Stats().Rows
+	unread := values
+	for _, column := range stats {
+		unread -= column.Weight
+	}
+	weighed := *s
+	weighed.unread = float64(unread) / float64(max(values, 1))
+	return &weighed, err
+}
+
+// takeChunks is [Selection.Take] that cuts only a chunk which is heavier than limit.
+func (s *Selection) takeChunks(weight, limit int64) (head, rest *Selection) {
+	head, rest = s.Take(weight)
+	if s.outline != nil || len(rest.Spans) == 0 {
+		return head, rest
+	}
+	cut, next := head.Spans[len(head.Spans)-1].To, rest.Spans[0]
+	before, c := chunk.At(s.Table.Chunks, s.Table.Chunks.SeekRow(cut-1))
+	end := before.Rows + c.Rows
+	if next.From != cut || s.weightBefore(end)-s.weightBefore(before.Rows) > limit {
+		return head, rest
+	}
+	taken := head.Rows() + min(end, next.To) - cut
+	return s.Slice(0, taken), s.Slice(taken, s.Rows())
 }

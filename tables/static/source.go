@@ -31,7 +31,7 @@ func (s *source) Schema() *schema.Schema {
 func (s *source) EstimateRows() int64 { return s.selection.Rows() }
 
 func (s *source) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
-	rows, err := s.narrow(req.Ranges)
+	rows, err := s.selection.WithinKeys(req.Ranges)
 	if err != nil {
 		return nil, err
 	}
@@ -55,16 +55,15 @@ func (s *source) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream
 	return splits, nil
 }
 
-// narrow returns the selected rows that may lie in the key ranges.
-func (s *source) narrow(ranges []scan.Range) (*Selection, error) {
-	all := s.selection
+// WithinKeys returns the selected rows that may lie in a query's key ranges. Nil stands for all keys.
+func (s *Selection) WithinKeys(ranges []scan.Range) (*Selection, error) {
 	if ranges == nil {
-		return all, nil
+		return s, nil
 	}
-	spans, err := all.Table.keySpans(all.cache, ranges)
-	rows := *all
+	spans, err := s.Table.keySpans(s.cache, ranges)
+	rows := *s
 	rows.Spans = nil
-	for _, own := range all.Spans {
+	for _, own := range s.Spans {
 		for _, span := range spans {
 			span.From, span.To = max(span.From, own.From), min(span.To, own.To)
 			if span.From < span.To {

@@ -25,6 +25,8 @@ type Storage struct {
 	Budget *budget.Budget
 	OnDisk bool
 	NewID  func() guid.GUID
+	// Settings are those of the table that the chunks are for.
+	Settings chunk.Settings
 }
 
 // Limits are the settings of table_writer that have an effect. Nil means the default.
@@ -70,7 +72,7 @@ type Writer struct {
 // NewWriter returns a writer of rows that follow a valid schema. The caller closes it.
 func NewWriter(to Storage, s *schema.Schema, limits Limits) (*Writer, error) {
 	w := &Writer{schema: s, checker: typecheck.Compile(s), key: orderOf(s), budget: to.Budget, values: make([]row.Value, len(s.Columns))}
-	config := chunk.Config{Lease: to.Lease, Key: w.key, Unique: s.UniqueKeys, Compress: to.OnDisk, NewID: to.NewID}
+	config := chunk.Config{Lease: to.Lease, Key: w.key, Unique: s.UniqueKeys, Compress: to.OnDisk, NewID: to.NewID, Settings: to.Settings}
 	var errs [4]error
 	w.rowLimit, errs[0] = setting("max_row_weight", limits.MaxRowWeight, 16<<20, 5<<20, 128<<20)
 	w.keyLimit, errs[1] = setting("max_key_weight", limits.MaxKeyWeight, 16<<10, 1, 256<<10)

@@ -22,7 +22,7 @@ type wireColumn struct {
 	Name              string            `yson:"name"`
 	Required          *bool             `yson:"required,omitempty"`
 	SortOrder         SortOrder         `yson:"sort_order,omitempty"`
-	StableName        string            `yson:"stable_name,omitempty"`
+	StableName        *string           `yson:"stable_name,omitempty"`
 	Type              Type              `yson:"type,omitempty"`
 	TypeV3            any               `yson:"type_v3,omitempty"`
 }
@@ -31,7 +31,7 @@ type wireColumn struct {
 func (c Column) MarshalYSON() ([]byte, error) {
 	w := wireColumn{
 		Name: c.Name, Type: c.Type, TypeV3: typeToYSON(c.ComplexType), SortOrder: c.SortOrder,
-		Expression: c.Expression, Aggregate: c.Aggregate, MaxInlineHunkSize: c.MaxInlineHunkSize, StableName: c.StableName,
+		Expression: c.Expression, Aggregate: c.Aggregate, MaxInlineHunkSize: c.MaxInlineHunkSize,
 		Materialized: c.Materialized,
 	}
 	// Beside a ComplexType that takes no null, a false Required was merely left unset.
@@ -40,6 +40,9 @@ func (c Column) MarshalYSON() ([]byte, error) {
 	}
 	if c.Lock != "" {
 		w.Lock = &c.Lock
+	}
+	if c.StableName != "" {
+		w.StableName = &c.StableName
 	}
 	if c.Group != "" {
 		w.Group = &c.Group
@@ -55,7 +58,7 @@ func (c *Column) UnmarshalYSON(data []byte) error {
 	}
 	*c = Column{
 		Name: w.Name, Type: w.Type, Required: w.Required != nil && *w.Required, SortOrder: w.SortOrder,
-		Expression: w.Expression, Aggregate: w.Aggregate, MaxInlineHunkSize: w.MaxInlineHunkSize, StableName: w.StableName,
+		Expression: w.Expression, Aggregate: w.Aggregate, MaxInlineHunkSize: w.MaxInlineHunkSize,
 		Materialized: w.Materialized,
 	}
 	if w.Lock != nil {
@@ -68,6 +71,12 @@ func (c *Column) UnmarshalYSON(data []byte) error {
 		c.Group = *w.Group
 		if c.Group == "" {
 			return invalid("Group of column %q must either be unset or have a non-empty name", c.Name)
+		}
+	}
+	if w.StableName != nil {
+		c.StableName = *w.StableName
+		if c.StableName == "" {
+			return invalid("Stable name of column %q cannot be empty", c.Name)
 		}
 	}
 	if w.TypeV3 == nil {

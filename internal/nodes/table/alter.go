@@ -49,9 +49,6 @@ func (a *Alter) Apply(t Handle) error {
 	if err := t.authorizeSchema(a.Options.Schema); err != nil {
 		return err
 	}
-	if err := checkNewColumns(t.Schema, a.Options.Schema); err != nil {
-		return err
-	}
 	if d, found := dynamic.Get(t.Session.Reader(), t.Node.ID()); found && d.Backup != nil {
 		return d.RequireNoBackup("alter")
 	}

@@ -133,7 +133,7 @@ func WriteSessionTransaction(s *tree.Session, session yt.DistributedWriteSession
 // Fragment is one write_table_fragment under way.
 type Fragment struct {
 	claim  claim
-	plan   static.Upload
+	plan   tableUpload
 	chunks chunklist.List
 }
 
@@ -144,11 +144,12 @@ func PlanFragment(s *tree.Session, cookie yt.WriteFragmentCookie) (*Fragment, er
 		return nil, err
 	}
 	_, u, err := resumeWrite(s.AsRoot(), c)
-	return &Fragment{claim: c, plan: u.Upload}, err
+	return &Fragment{claim: c, plan: u}, err
 }
 
 // Write stores the rows as chunks.
 func (f *Fragment) Write(ctx context.Context, to static.Storage, limits static.Limits, rows row.Source) error {
+	to.Settings = f.plan.noted
 	w, err := static.NewWriter(to, f.plan.Schema, limits)
 	if err != nil {
 		return err

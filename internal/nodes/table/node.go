@@ -5,6 +5,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/nodes"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -46,7 +47,7 @@ func createTable(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.
 	if err != nil {
 		return nil, err
 	}
-	if err := checkNewColumns(static.Weak().Schema, given); err != nil {
+	if err := checkCreatedColumns(given); err != nil {
 		return nil, err
 	}
 	if dynamic {
@@ -74,13 +75,19 @@ func tableAttributes() []tree.Attribute[static.Table] {
 	}
 	chunksOf := func(t *static.Table) chunklist.List { return t.Chunks }
 	return append(nodes.ChunkAttributes(chunksOf),
-		nodes.ChunkStatistics("optimize_for_statistics", "optimize_for", chunksOf),
+		nodes.ChunkTotals("optimize_for_statistics", func(of chunk.Settings) string { return of.Layout }, chunksOf),
+		nodes.ChunkTotals("chunk_format_statistics", nodes.ChunkFormat, chunksOf),
+		nodes.ChunkTotals("table_chunk_format_statistics", nodes.TableChunkFormat, chunksOf),
 		computed("row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
 		computed("chunk_row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
 		computed("data_weight", func(t *static.Table) any { return t.Chunks.Stats().DataWeight }),
 		computed("dynamic", func(t *static.Table) any { return t.Dynamic }),
 		computed("schema", func(t *static.Table) any { return t.Schema }),
 		computed("schema_id", func(t *static.Table) any { return schemaID(t.Schema) }),
+		tableAttribute{Name: "schema_duplicate_count", Opaque: true, Get: func(s *tree.Session, _ *tree.Node, t *static.Table) any {
+			_, count := findSchema(s, schemaID(t.Schema))
+			return count
+		}},
 		computed("schema_mode", schemaMode),
 		computed("sorted", func(t *static.Table) any { return t.Schema.KeyCount() > 0 }),
 		computed("key_columns", func(t *static.Table) any { return t.Schema.KeyColumns() }),

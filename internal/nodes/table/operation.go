@@ -5,22 +5,44 @@ import (
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/scan"
+	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/nodes"
-	"github.com/miniyt/miniyt/internal/store/blob"
+	"github.com/miniyt/miniyt/internal/query/keyrange"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/ops/scheduler"
 	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
 
 // Select implements [scheduler.Host].
-func (sv *Service) Select(s *tree.Session, path ypath.Rich, lease *blob.Lease) (*static.Selection, error) {
-	r, err := sv.SelectColumns(s, path, false)
-	if err != nil || !r.of.Dynamic {
-		return r.Selection, err
+func (sv *Service) Select(s *tree.Session, path ypath.Rich, o scheduler.SelectOptions) (*static.Selection, error) {
+	r, err := sv.SelectColumns(s, path, o.OmitInaccessible)
+	if err != nil {
+		return nil, err
 	}
-	copied, err := sv.copyRows(r, lease)
-	return copied, nodes.WithPath(err, path)
+	rows := r.Selection
+	if r.of.Dynamic {
+		if rows, err = sv.copyRows(r, o.Lease); err != nil {
+			return nil, nodes.WithPath(err, path)
+		}
+		rows = rows.Without(r.Omitted)
+	}
+	if o.Query == "" {
+		return rows, nil
+	}
+	return rows.WithinKeys(keysOfQuery(o.Query, rows.Schema()))
+}
+
+// keysOfQuery returns the key ranges outside of which an input query takes no row, or nil.
+func keysOfQuery(text string, of *schema.Schema) []scan.Range {
+	query, err := ytql.CompileInputQuery(text, of)
+	if err != nil {
+		return nil // it may name the columns of other inputs
+	}
+	where, columns := query.Filter()
+	return keyrange.NewKey(of, columns).Ranges(where, nil)
 }
 
 // Target implements [scheduler.Host].
@@ -39,7 +61,7 @@ func (sv *Service) Target(s *tree.Session, path ypath.Rich) (*scheduler.Target, 
 	commit := func(s *tree.Session, final static.Upload, chunks chunklist.List) error {
 		return tableUpload{Upload: final, path: u.path, node: u.node}.attach(s, chunks)
 	}
-	return &scheduler.Target{Upload: u.Upload, Node: t.Node, Old: t.Table, Commit: commit}, u.lock(s)
+	return &scheduler.Target{Upload: u.Upload, Settings: u.noted, Node: t.Node, Old: t.Table, Commit: commit}, u.lock(s)
 }
 
 func dynamicTarget(t Handle, path ypath.Rich) (*scheduler.Target, error) {

@@ -40,7 +40,10 @@ func (sv *Service) PartitionTables(ctx context.Context, reads []Read, cmd *comma
 			}
 			defer pin.Release()
 		}
-		inputs[i] = tables[i].Selection
+		var err error
+		if inputs[i], err = tables[i].Weighed(nil); err != nil {
+			return err
+		}
 	}
 	partitions, err := inputs.Split(ctx, &cmd.PartitionTablesOptions)
 	if err != nil {
@@ -113,11 +116,8 @@ func describePartition(p static.Partition, reads []partitioned, withCookie bool)
 	var cookie []cookieTable
 	answer.AggregateStatistics = yt.PartitionStatistics{DataWeight: p.Weight(), RowCount: p.Rows()}
 	for i, share := range p {
-		if len(share.Spans) == 0 {
-			continue
-		}
 		path, t := reads[i].Path, reads[i].of
-		path.Ranges = nil
+		path.Ranges = []ypath.Range{}
 		for _, span := range share.Spans {
 			rows, err := reads[i].rangeOf(span)
 			if err != nil {
@@ -132,6 +132,9 @@ func describePartition(p static.Partition, reads []partitioned, withCookie bool)
 			answer.AggregateStatistics.ChunkCount += touched.Stats().Chunks
 		}
 		answer.TableRanges = append(answer.TableRanges, path)
+		if len(share.Spans) == 0 {
+			continue
+		}
 		path.Path, path.TransactionID = ypath.Path("#"+t.Node.ID().String()), t.Session.Transaction()
 		cookie = append(cookie, cookieTable{i, path, t.Session.ContentRevision(t.Node)})
 	}

@@ -17,7 +17,14 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-const schemaObjectType = 1300
+const (
+	schemaObjectType = 1300
+	schemaTypeName   = "master_table_schema"
+)
+
+func init() {
+	tree.RegisterObjects(&tree.VirtualMap{Codes: []store.ObjectType{schemaObjectType}, Creates: schemaTypeName, Find: schemaObject})
+}
 
 // schemaID derives the id from the schema, so that equal schemas share one and nothing is stored.
 func schemaID(s *schema.Schema) guid.GUID {
@@ -27,29 +34,48 @@ func schemaID(s *schema.Schema) guid.GUID {
 		store.CellTag<<48|schemaObjectType<<32|uint64(binary.BigEndian.Uint32(sum[8:])))
 }
 
-// chooseSchema returns the schema that a command gives by value, by id or both ways, or nil. As on a
-// cluster, an id is good for as long as some table has that schema.
+// findSchema returns the schema with an id, and how many tables have it. As on a cluster, an id is
+// good for as long as one does.
+func findSchema(s *tree.Session, id guid.GUID) (found *schema.Schema, count int) {
+	for t := range tree.Contents[static.Table](s) {
+		if t.Schema == found || schemaID(t.Schema) == id {
+			found = t.Schema
+			count++
+		}
+	}
+	return found, count
+}
+
+// schemaObject returns what the id of a schema stands for in a path.
+func schemaObject(s *tree.Session, key string) *tree.Virtual {
+	id, _ := guid.ParseString(key) // only an id leads here
+	found, count := findSchema(s, id)
+	if found == nil {
+		return nil
+	}
+	return &tree.Virtual{ID: id, Type: schemaTypeName, Value: found, Attributes: map[string]any{"value": found, "ref_counter": count}}
+}
+
+// chooseSchema returns the schema that a command gives by value, by id or both ways, or nil.
 func chooseSchema(s *tree.Session, given *schema.Schema, id guid.GUID) (*schema.Schema, error) {
 	if id.IsZero() {
 		return given, nil
 	}
-	for t := range tree.Contents[static.Table](s) {
-		if schemaID(t.Schema) != id {
-			continue
-		}
-		if given != nil && !given.Equal(*t.Schema) {
-			return nil, errs.Generic(`Both "schema" and "schema_id" specified and they refer to different schemas`)
-		}
-		return t.Schema, nil
+	found, _ := findSchema(s, id)
+	switch {
+	case found == nil:
+		return nil, yterrors.Errorf(yterrors.CodeResolveError, "No such schema %v", id)
+	case given != nil && !given.Equal(*found):
+		return nil, errs.Generic(`Both "schema" and "schema_id" specified and they refer to different schemas`)
 	}
-	return nil, yterrors.Errorf(yterrors.CodeResolveError, "No such schema %v", id)
+	return found, nil
 }
 
-// checkNewColumns refuses a name that starts with "@". It is no part of the validation of every schema,
-// since a stored table may have such a column.
-func checkNewColumns(old, given *schema.Schema) error {
+// checkCreatedColumns refuses a name that starts with "@", as a cluster has been seen to do in create.
+// Upstream's validation of schemas has no such rule, so no other command does.
+func checkCreatedColumns(given *schema.Schema) error {
 	for _, c := range ptr.Value(given).Columns {
-		if strings.HasPrefix(c.Name, "@") && old.Index(c.Name) < 0 {
+		if strings.HasPrefix(c.Name, "@") {
 			return yterrors.Errorf(yterrors.CodeInvalidSchemaValue, `Column name %.256q cannot start with prefix "@"`, c.Name)
 		}
 	}

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"github.com/miniyt/miniyt/internal/nodes"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -31,6 +33,7 @@ type tableUpload struct {
 	path     ypath.Rich
 	node     *tree.Node
 	settings nodes.StorageSettings
+	noted    chunk.Settings // in its chunks
 }
 
 func planTableUpload(s *tree.Session, path ypath.Rich) (u tableUpload, err error) {
@@ -41,9 +44,6 @@ func planTableUpload(s *tree.Session, path ypath.Rich) (u tableUpload, err error
 	if err != nil {
 		return u, err
 	}
-	if err := checkNewColumns(t.Schema, path.Schema); err != nil {
-		return u, err
-	}
 	if t.Dynamic {
 		return u, errs.Generic(`"write_table" API is not supported for dynamic tables; use "insert_rows" instead`)
 	}
@@ -52,6 +52,11 @@ func planTableUpload(s *tree.Session, path ypath.Rich) (u tableUpload, err error
 	}
 	if u.settings, err = nodes.SettingsOf(path, path.OptimizeFor); err != nil {
 		return u, err
+	}
+	now := nodes.NodeSettings(t.Session, t.Node)
+	u.noted = chunk.Settings{
+		Layout: cmp.Or(path.OptimizeFor, now.Layout), Compression: cmp.Or(path.Compression, now.Compression),
+		Erasure: cmp.Or(path.Erasure, now.Erasure),
 	}
 	u.path, u.node = path, t.Node
 	u.Upload, err = t.PlanUpload(path)
@@ -120,6 +125,7 @@ func (w *Write) Open(storage static.Storage, order static.ChunkOrder, limits sta
 	if err != nil {
 		return err
 	}
+	storage.Settings = w.noted
 	w.writer, err = static.NewWriter(storage, chunkSchema, limits)
 	return err
 }

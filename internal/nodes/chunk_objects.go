@@ -1,0 +1,119 @@
+package nodes
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/store"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/tables/chunk"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+func init() {
+	tree.RegisterObjects(&tree.VirtualMap{Codes: []store.ObjectType{chunkObjectType}, Creates: "chunk", Find: findChunk})
+}
+
+// NodeSettings returns those under which a node writes chunks now.
+func NodeSettings(s *tree.Session, n *tree.Node) (now chunk.Settings) {
+	// They are checked when they are set.
+	_, _ = s.DecodeAttribute(n, "optimize_for", &now.Layout)
+	_, _ = s.DecodeAttribute(n, "compression_codec", &now.Compression)
+	_, _ = s.DecodeAttribute(n, "erasure_codec", &now.Erasure)
+	return now
+}
+
+// settingsOf returns those of a chunk. One that has none counts under those of its node.
+func settingsOf(c *chunklist.Chunk, ofNode chunk.Settings) chunk.Settings {
+	meta, err := chunk.MetaOf(c)
+	if err != nil {
+		return ofNode
+	}
+	return cmp.Or(meta.Settings, ofNode)
+}
+
+// TableChunkFormat returns a cluster's name for the layout of a table's chunk.
+func TableChunkFormat(of chunk.Settings) string {
+	if of.Layout == "scan" {
+		return "unversioned_columnar"
+	}
+	return "unversioned_schemaless_horizontal"
+}
+
+// ChunkFormat is [TableChunkFormat] as the attribute chunk_format spells it.
+func ChunkFormat(of chunk.Settings) string { return "table_" + TableChunkFormat(of) }
+
+// ChunkTotals returns an attribute that sums up chunks by a setting of their storage.
+func ChunkTotals[C any](name string, setting func(chunk.Settings) string, listOf func(*C) chunklist.List) tree.Attribute[C] {
+	return tree.Attribute[C]{Name: name, Opaque: true, Get: func(s *tree.Session, n *tree.Node, content *C) any {
+		now, groups := NodeSettings(s, n), map[string]map[string]int64{}
+		for _, c := range listOf(content).From(0) {
+			key := setting(settingsOf(c, now))
+			if groups[key] == nil {
+				groups[key] = map[string]int64{}
+			}
+			group := groups[key]
+			group["chunk_count"]++
+			group["data_weight"] += c.DataWeight
+			group["uncompressed_data_size"] += c.Uncompressed
+			group["compressed_data_size"] += c.Blob.Size()
+		}
+		return groups
+	}}
+}
+
+// findChunk searches the lists of all nodes, since nothing indexes chunks by id.
+func findChunk(s *tree.Session, key string) *tree.Virtual {
+	id, _ := guid.ParseString(key) // only an id leads here
+	var found *chunklist.Chunk
+	var owners []*tree.Node
+	for n, list := range s.ChunkLists() {
+		for _, c := range list.From(0) {
+			if c.ID == id && !slices.Contains(owners, n) {
+				found, owners = c, append(owners, n)
+			}
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	return &tree.Virtual{ID: id, Type: "chunk", Attributes: describeChunk(s, found, owners)}
+}
+
+func describeChunk(s *tree.Session, c *chunklist.Chunk, owners []*tree.Node) map[string]any {
+	settings := settingsOf(c, NodeSettings(s, owners[0]))
+	paths := make([]string, len(owners))
+	for i, n := range owners {
+		paths[i] = s.Path(n)
+	}
+	all := map[string]any{
+		"chunk_type": owners[0].Type(), "confirmed": true, "sealed": true, "available": true, "owning_nodes": paths,
+		"uncompressed_data_size": c.Uncompressed, "compressed_data_size": c.Blob.Size(), "disk_space": c.Blob.Size(),
+		"meta_size": len(c.Meta), "compression_codec": settings.Compression, "erasure_codec": settings.Erasure,
+	}
+	if owners[0].Type() == string(yt.NodeFile) {
+		all["chunk_format"] = "file_default"
+		return all
+	}
+	all["row_count"], all["data_weight"] = c.Rows, c.DataWeight
+	meta, err := chunk.MetaOf(c)
+	if err != nil || owners[0].Type() != string(yt.NodeTable) {
+		return all
+	}
+	all["chunk_format"], all["table_chunk_format"] = ChunkFormat(settings), TableChunkFormat(settings)
+	all["sorted"] = len(meta.Key) > 0
+	if len(meta.Key) > 0 && slices.ContainsFunc(owners, func(n *tree.Node) bool { return readsWholly(s, n) }) {
+		all["min_key"], all["max_key"] = meta.First, meta.Last
+	}
+	return all
+}
+
+// readsWholly reports whether the user may read every column of a table. A chunk's key may be any of them.
+func readsWholly(s *tree.Session, n *tree.Node) bool {
+	t, found := tree.Content[static.Table](s, n)
+	return found && s.Authorize(n, tree.Read) == nil && len(s.DeniedColumns(n, row.ColumnNames(t.Schema))) == 0
+}
