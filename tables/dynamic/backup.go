@@ -26,11 +26,11 @@ func (t *Table) BackUp(txn *store.Txn, clone func() error) error {
 
 func (t *Table) checkBackupSource() error {
 	switch {
-	case t.Replicated || !t.Upstream.IsZero():
-		return errs.Generic("miniyt does not support backups of replicated tables and their replicas, such as %s", t.Path)
+	case t.Tied():
+		return errs.Generic("miniyt does not back up table %s, which has or holds a secondary index: remove the index first", t.Path)
 	case t.has(mounting):
 		return t.stateError("Cannot backup table %s since some of its tablets are in transient state", t.Path)
-	case t.has(yt.TabletMounted) && !t.Settings.StoreRead:
+	case t.has(yt.TabletMounted) && !t.Settings.StoreRead && !t.Replicated:
 		return errs.Generic("Cannot backup table %s since it is mounted without \"enable_dynamic_store_read\"", t.Path)
 	}
 	return t.RequireNoBackup("backup")

@@ -186,6 +186,8 @@ type ChunkInfo struct {
 
 	// The rest is for an ordered table: the index of the first row, and the one after the last.
 	First, End int64
+
+	lower, upper string // of the keys of a sorted one
 }
 
 // TabletChunks lists the chunks of a tablet.
@@ -193,7 +195,7 @@ func (v *View) TabletChunks(index int) (list []ChunkInfo) {
 	if v.keyed() {
 		for _, c := range v.recorded(index) {
 			if v.sorted.Count(c.Lower, c.Upper) > 0 { // or else a compaction has left nothing of it
-				list = append(list, ChunkInfo{ID: c.ID, Earliest: c.After + 1, Latest: c.Upto})
+				list = append(list, ChunkInfo{ID: c.ID, Earliest: max(c.After+1, v.sorted.Stats().FirstWrite), Latest: c.Upto, lower: c.Lower, upper: c.Upper})
 			}
 		}
 		return list
@@ -203,6 +205,14 @@ func (v *View) TabletChunks(index int) (list []ChunkInfo) {
 		list = append(list, ChunkInfo{ID: id, Earliest: c.Earliest, Latest: c.Latest, First: c.First, End: c.End})
 	}
 	return list
+}
+
+// ChunkRows counts the rows of a chunk, which in a sorted table are versions.
+func (v *View) ChunkRows(c ChunkInfo) int64 {
+	if !v.keyed() {
+		return c.End - c.First
+	}
+	return v.sorted.CountVersions(c.lower, c.upper, c.Latest) - v.sorted.CountVersions(c.lower, c.upper, c.Earliest-1)
 }
 
 // OverlappingChunks returns the most chunks of a sorted tablet that may have one key.

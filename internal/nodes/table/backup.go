@@ -21,7 +21,7 @@ type manifestEntry struct {
 }
 
 // CreateTableBackup serves create_table_backup. It is one commit, so all copies are of one moment.
-func (*Service) CreateTableBackup(s *tree.Session, cmd *command.CreateTableBackup) error {
+func (sv *Service) CreateTableBackup(s *tree.Session, cmd *command.CreateTableBackup) error {
 	entries, err := resolveManifest(s, cmd.Manifest)
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func (*Service) CreateTableBackup(s *tree.Session, cmd *command.CreateTableBacku
 			return err
 		}
 	}
-	return nil
+	return sv.cloneReplicas(s, entries, false)
 }
 
 // RestoreTableBackup serves restore_table_backup.
@@ -43,15 +43,31 @@ func (sv *Service) RestoreTableBackup(s *tree.Session, cmd *command.RestoreTable
 	}
 	options := &yt.CopyNodeOptions{Force: cmd.Force, PreserveAccount: &cmd.PreserveAccount}
 	for _, entry := range entries {
-		err := entry.source.Restore(s.Writer(), func() error { return entry.clone(s, options) })
-		if err == nil && cmd.Mount {
-			err = sv.mountAs(s, entry.destination, entry.source.Backup.States)
+		if err := entry.source.Restore(s.Writer(), func() error { return entry.clone(s, options) }); err != nil {
+			return err
 		}
-		if err != nil {
+	}
+	if err := sv.cloneReplicas(s, entries, cmd.EnableReplicas); err != nil || !cmd.Mount {
+		return err
+	}
+	for _, entry := range entries {
+		if err := sv.mountAs(s, entry.destination, entry.source.Backup.States); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (sv *Service) cloneReplicas(s *tree.Session, entries []manifestEntry, enabled bool) error {
+	all := make([]dynamic.Cloned, len(entries))
+	for i, entry := range entries {
+		node, err := s.Resolve(entry.destination)
+		if err != nil {
+			return err
+		}
+		all[i] = dynamic.Cloned{Source: entry.source, Copy: node.ID()}
+	}
+	return sv.CloneReplicas(s.Writer(), all, enabled)
 }
 
 func (e manifestEntry) clone(s *tree.Session, options *yt.CopyNodeOptions) error {

@@ -10,7 +10,6 @@ import (
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
-	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
@@ -113,16 +112,6 @@ func ofSorted(get dynamicGetter) dynamicGetter {
 		}
 		return get(s, v)
 	}
-}
-
-func dynamicChunkIDs(_ *tree.Session, v *dynamic.View) any {
-	ids := []guid.GUID{}
-	for i := range v.Tablets {
-		for _, c := range v.TabletChunks(i) {
-			ids = append(ids, c.ID)
-		}
-	}
-	return ids
 }
 
 // flushLag returns the milliseconds from the last flush to the last commit.

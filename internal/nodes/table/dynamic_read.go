@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
@@ -21,7 +22,7 @@ import (
 // pinRows returns the rows of a dynamic table that r has the path and the columns of. The caller releases
 // their pin.
 func (sv *Service) pinRows(r Read, fresh bool) (*dynamic.Selection, error) {
-	view, pin, err := sv.pinChunks(r.of, r.Path, fresh)
+	view, pin, err := sv.pinChunks(r, fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +102,11 @@ func (sv *Service) copyRows(r Read, lease *blob.Lease) (*static.Selection, error
 
 // pinChunks returns the rows that count as a table's chunks, and the pin that keeps them. They are the
 // flushed rows, or all if fresh is set or the table enables dynamic store read.
-func (sv *Service) pinChunks(t Handle, path ypath.Rich, fresh bool) (view dynamic.View, pin *dynamic.Pin, err error) {
+func (sv *Service) pinChunks(read Read, fresh bool) (view dynamic.View, pin *dynamic.Pin, err error) {
+	t := read.of
 	lease := sv.config.Store.Lease()
 	keep := func(r store.Reader) {
-		view, err = chunkView(r, t, path, fresh)
+		view, err = chunkView(r, read, fresh)
 		if err == nil {
 			pin = sv.Keep(&view, lease)
 		}
@@ -121,7 +123,8 @@ func (sv *Service) pinChunks(t Handle, path ypath.Rich, fresh bool) (view dynami
 	return view, pin, err
 }
 
-func chunkView(r store.Reader, t Handle, path ypath.Rich, fresh bool) (v dynamic.View, err error) {
+func chunkView(r store.Reader, read Read, fresh bool) (v dynamic.View, err error) {
+	t, path := read.of, read.Path
 	at, atErr := static.PathAttribute[uint64](path, "timestamp")
 	since, sinceErr := static.PathAttribute[uint64](path, "retention_timestamp")
 	if err := cmp.Or(atErr, sinceErr); err != nil {
@@ -136,7 +139,10 @@ func chunkView(r store.Reader, t Handle, path ypath.Rich, fresh bool) (v dynamic
 	}
 	v = table.View(r)
 	v.Chunks = true
-	v.Fresh = fresh || table.Settings.StoreRead
+	v.Fresh = fresh || ptr.Or(read.storeRead, table.Settings.StoreRead)
+	if ptr.Value(read.storeRead) && !table.Settings.StoreRead && table.State() == yt.TabletMounted {
+		return v, errs.Generic("Dynamic store read for table %s is disabled", v.Path)
+	}
 	v.Since = store.Timestamp(since)
 	if at == 0 {
 		return v, nil

@@ -197,6 +197,8 @@ func unmountedSetting[T comparable](name string, values ...T) tableAttribute {
 		switch {
 		case !found:
 			return value, nil
+		case name == "enable_dynamic_store_read" && t.Backup != nil:
+			return nil, t.RequireNoBackup("change " + name + " of")
 		case name == "in_memory_mode" && t.Replicated && value != values[0]:
 			return nil, errs.Generic("In-memory mode cannot be set for a replicated table")
 		case name == "commit_ordering" && t.Sorted():

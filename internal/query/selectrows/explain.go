@@ -14,6 +14,7 @@ type Explanation struct {
 	Query           struct {
 		Where         string       `yson:"where_expression"`
 		IsOrderedScan bool         `yson:"is_ordered_scan"`
+		ScanOrder     string       `yson:"scan_order"`
 		Joins         [][]JoinInfo `yson:"joins"`
 		// Ranges are half-open, as upstream prints them: the keys that start with 1 are [1] to [1, <Max>].
 		Ranges [][2]string `yson:"ranges"`
@@ -40,6 +41,7 @@ func describeJoin(prefix, equations int) JoinInfo {
 // Explain says how the statement would run, without reading a row.
 func (s Statement) Explain() Explanation {
 	e := Explanation{UDFRegistryPath: "//sys/udfs", Plan: s.program.Explain()}
+	e.Query.ScanOrder = "unordered"
 	b := s.block
 	if b.where != nil {
 		e.Query.Where = b.where.Replace(func(n *expr.Expr) *expr.Expr {
@@ -56,6 +58,9 @@ func (s Statement) Explain() Explanation {
 		return e
 	}
 	e.Query.IsOrderedScan = b.scan.Ordered
+	if b.scan.Ordered {
+		e.Query.ScanOrder = "ordered"
+	}
 	ranges := b.key.Ranges(b.where, s.params)
 	if ranges == nil {
 		ranges = []scan.Range{{}}

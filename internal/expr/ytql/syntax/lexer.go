@@ -44,7 +44,7 @@ var keywords = [...]string{
 }
 
 // keywordPairs are reserved only together, so that a column may be named "order" or "index".
-var keywordPairs = [...]string{"group by", "order by", "with totals", "with index", "union all"}
+var keywordPairs = [...]string{"group by", "order by", "with totals", "with index", "with hint", "union all"}
 
 var symbols = [...]string{
 	"<=", ">=", "!=", "<>", "<<", ">>", "||",

@@ -1,6 +1,11 @@
 package syntax
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/yt/yson"
+)
 
 func (p *parser) query() *Query {
 	p.enter()
@@ -63,7 +68,22 @@ func (p *parser) from() Table {
 
 func (p *parser) table() Table {
 	path := p.name("a table path such as [//tmp/t]")
-	return Table{Path: path, Alias: p.tableAlias()}
+	table := Table{Path: path, Alias: p.tableAlias()}
+	if p.accept("with hint") {
+		p.hint()
+	}
+	return table
+}
+
+// hint skips a map that says how a cluster is to read a table, which changes no result.
+func (p *parser) hint() {
+	var settings map[string]yson.RawValue
+	t := p.token
+	if t.kind != tokenLiteral || t.value.Kind() != row.KindString || yson.Unmarshal([]byte(t.value.Bytes()), &settings) != nil {
+		p.unexpected(`a string with a YSON map, such as "{push_down_group_by=%true}"`)
+		return
+	}
+	p.advance()
 }
 
 func (p *parser) tableAlias() string {

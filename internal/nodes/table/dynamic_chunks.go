@@ -1,0 +1,65 @@
+package table
+
+import (
+	"slices"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/nodes"
+	"github.com/miniyt/miniyt/tables/dynamic"
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+func init() { nodes.FindOtherChunk = findDynamicChunk }
+
+func dynamicChunkIDs(_ *tree.Session, v *dynamic.View) any {
+	ids := []guid.GUID{}
+	for i := range v.Tablets {
+		for _, c := range v.TabletChunks(i) {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids
+}
+
+// findDynamicChunk searches all dynamic tables, since nothing indexes chunks by id.
+func findDynamicChunk(s *tree.Session, id guid.GUID) *tree.Virtual {
+	var attributes map[string]any
+	var owners []string
+	for tableID := range dynamic.IDs(s.Reader()) {
+		t, _ := dynamic.Get(s.Reader(), tableID)
+		node, found := s.NodeByID(tableID)
+		if !found {
+			continue
+		}
+		v := new(t.View(s.Reader()))
+		for i := range v.Tablets {
+			chunks := v.TabletChunks(i)
+			if at := slices.IndexFunc(chunks, func(c dynamic.ChunkInfo) bool { return c.ID == id }); at >= 0 {
+				attributes, owners = describeDynamicChunk(s, node, v, chunks[at]), append(owners, s.Path(node))
+				break
+			}
+		}
+	}
+	if attributes == nil {
+		return nil
+	}
+	attributes["owning_nodes"] = owners
+	return &tree.Virtual{ID: id, Type: "chunk", Attributes: attributes}
+}
+
+// describeDynamicChunk gives a chunk the settings that its table has now.
+func describeDynamicChunk(s *tree.Session, node *tree.Node, v *dynamic.View, c dynamic.ChunkInfo) map[string]any {
+	settings := nodes.NodeSettings(s, node)
+	format := nodes.ChunkFormat(settings)
+	if v.Sorted() && settings.Layout == "scan" {
+		format = "table_versioned_columnar"
+	} else if v.Sorted() {
+		format = "table_versioned_simple"
+	}
+	return map[string]any{
+		"chunk_type": "table", "confirmed": true, "sealed": true, "available": true, "sorted": v.Sorted(),
+		"compression_codec": settings.Compression, "erasure_codec": settings.Erasure, "chunk_format": format,
+		"min_timestamp": uint64(c.Earliest), "max_timestamp": uint64(c.Latest),
+		"row_count": func() any { return v.ChunkRows(c) },
+	}
+}
