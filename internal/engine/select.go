@@ -100,7 +100,9 @@ func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error 
 }
 
 func (e *Engine) explainQuery(ctx context.Context, cmd *command.ExplainQuery) error {
-	return e.prepareSelect(ctx, cmd.User, cmd.Query, &cmd.SelectRowsOptions, func(s selectrows.Statement, _ *table.Reader) (err error) {
+	options := cmd.SelectRowsOptions
+	options.AllowJoinWithoutIndex = new(true) // a cluster checks that only when it runs the query
+	return e.prepareSelect(ctx, cmd.User, cmd.Query, &options, func(s selectrows.Statement, _ *table.Reader) (err error) {
 		cmd.Result, err = yson.Marshal(s.Explain())
 		return err
 	})

@@ -166,6 +166,9 @@ func (b *Bulk) markFlushed(txn *store.Txn, t *Table, source chunklist.List) erro
 		var kept []Chunk
 		if !b.replace {
 			kept = v.sealed(txn, i)
+			if limit := t.Settings.MaxOverlapping; limit != nil && !t.Settings.compacts() && v.OverlappingChunks(i)+1 >= *limit {
+				return errs.Generic("Cannot write to output table %s since overlapping store count limit is exceeded", t.Path)
+			}
 		}
 		next.Tablets[i].setChunks(txn, slices.Concat(kept, t.within(i, added)))
 		next.Tablets[i].Flushed = txn.Timestamp()

@@ -165,20 +165,6 @@ func adopt(list chunklist.List, keys int, ts store.Timestamp) ([]Chunk, error) {
 	return chunks, nil
 }
 
-// chunkCuts returns the keys at which a range of tablets can be cut without cutting a chunk.
-func (v *View) chunkCuts(first, end int) (cuts []string) {
-	chunks := v.chunksOf(first, end)
-	slices.SortFunc(chunks, func(a, b Chunk) int { return strings.Compare(a.Lower, b.Lower) })
-	reached := ""
-	for i, c := range chunks {
-		if i > 0 && c.Lower >= reached {
-			cuts = append(cuts, c.Lower)
-		}
-		reached = max(reached, c.Upper)
-	}
-	return cuts
-}
-
 // ChunkInfo describes a chunk of a tablet.
 type ChunkInfo struct {
 	ID               guid.GUID

@@ -14,6 +14,7 @@ import (
 	"github.com/miniyt/miniyt/tables/sorted"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
@@ -31,6 +32,8 @@ type Replica struct {
 	PreserveTimestamps bool                `yson:"preserve_timestamps"`
 	// Untracked keeps the tracker from switching Mode.
 	Untracked bool `yson:"untracked,omitempty"`
+	// Attributes are its user's own.
+	Attributes map[string]yson.RawValue `yson:"attributes,omitempty"`
 	// Start is the timestamp up to which the replica needs no changes.
 	Start store.Timestamp `yson:"start"`
 	// Position is the first row of the log that the replica is not known to have.

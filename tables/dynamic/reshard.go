@@ -45,6 +45,8 @@ func (r Resharding) validate(t *Table, span Span) error {
 		return errTooManyTablets()
 	case r.Uniform && span != Span{}:
 		return errs.Generic("Tablet indices cannot be specified for uniform reshard")
+	case t.Replicated && t.Sorted() && r.Pivots == nil && !r.Uniform:
+		return errs.Generic("Pivot keys must be provided to reshard a replicated table")
 	case !t.Sorted() && (r.Pivots != nil || r.Uniform || r.Slicing):
 		return errs.Generic(`Table %s is ordered; must provide only "tablet_count"`, t.Path)
 	case !t.hasRowIndexes() && len(r.TrimmedRowCounts)+len(r.Weights) > 0:
@@ -173,7 +175,7 @@ func (v *View) pickPivots(first, end int, r Resharding) (pivots []string, err er
 		}
 		return pivots, err
 	case keys == nil:
-		return v.cutBetweenChunks(first, end, *r.Count)
+		return v.slice(first, end, min(*r.Count, int(v.size(first, end)/chunkSize)))
 	}
 	for i, key := range keys {
 		if err := v.Format.layout().checkPivot(key); err != nil {
@@ -228,22 +230,6 @@ func uniformKeys(c *column, n int) ([][]row.Value, error) {
 		keys = append(keys, []row.Value{row.FromBits(c.check.Kind, low+offset.Div(offset, big.NewInt(int64(n))).Uint64())})
 	}
 	return keys, nil
-}
-
-// cutBetweenChunks returns the pivots of at most n tablets. Where a cluster would have more chunks than are
-// recorded, it cuts by size.
-func (v *View) cutBetweenChunks(first, end, n int) ([]string, error) {
-	cuts := v.chunkCuts(first, end)
-	if bySize := int(v.size(first, end) / chunkSize); bySize > len(cuts) {
-		return v.slice(first, end, min(n, bySize))
-	}
-	groups := len(cuts) + 1
-	n = min(n, groups)
-	pivots := []string{v.Tablets[first].Pivot}
-	for i := 1; i < n; i++ {
-		pivots = append(pivots, cuts[i*groups/n-1])
-	}
-	return pivots, nil
 }
 
 // size estimates the bytes of a range of tablets.

@@ -33,6 +33,8 @@ type Settings struct {
 	Compaction       *bool  `yson:"enable_compaction_and_partitioning,omitempty"`
 	CompactionPeriod *int64 `yson:"auto_compaction_period,omitempty"`
 	MinCompacted     *int   `yson:"min_compaction_store_count,omitempty"`
+	// MaxOverlapping, if set, bounds the stores that operations may pile on a key while compactions are off.
+	MaxOverlapping *int `yson:"max_overlapping_store_count,omitempty"`
 	// ExpiresAt is miniyt's own. It names the column that has the moment from which SQL does not show a row.
 	ExpiresAt string `yson:"miniyt_expires_at,omitempty"`
 	// ValidFrom is miniyt's own too. Before this timestamp the table was still being filled, so it cannot be read there.

@@ -3,6 +3,7 @@ package table
 import (
 	"hash/maphash"
 	"sync/atomic"
+	"time"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -15,7 +16,7 @@ import (
 )
 
 // tableAccess says that a user has a permission on the dynamic table at a path. It holds for as long as
-// the metadata has the same version. It never changes, and keeps no rows alive.
+// the metadata has the same version. Only counted changes. It keeps no rows alive.
 type tableAccess struct {
 	version    uint64
 	user, path string
@@ -25,6 +26,20 @@ type tableAccess struct {
 	node       *tree.Node
 	expires    bool // the node has an expiration timeout, which every access renews
 	restricted bool // the user may not read some column
+
+	counted atomic.Bool // a look-up has moved @access_time within accessPeriod
+}
+
+// accessPeriod is how often look-ups move @access_time. A cluster learns of them as rarely, by heartbeats.
+const accessPeriod = time.Second
+
+// countLookup costs one load, except once in a period.
+func (sv *Service) countLookup(a *tableAccess) {
+	if a.counted.Load() || a.counted.Swap(true) {
+		return
+	}
+	sv.config.Tree.Touch(a.node)
+	sv.config.Store.Clock().After(accessPeriod, func() { a.counted.Store(false) })
 }
 
 // findDynamic returns the dynamic table at a plain path, on which the user has a permission.

@@ -6,6 +6,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -16,7 +17,8 @@ type bulkInsert struct {
 	Schema *schema.Schema
 
 	*dynamic.Bulk
-	changes bool
+	changes   bool
+	atomicity yt.Atomicity
 }
 
 // planBulkInsert checks an output path. The operation must not run under a user's transaction.
@@ -30,7 +32,7 @@ func planBulkInsert(t Handle, path ypath.Rich) (*bulkInsert, error) {
 		return nil, err
 	}
 	b := &bulkInsert{
-		Schema: table.Schema(), changes: modification == "unversioned_update",
+		Schema: table.Schema(), changes: modification == "unversioned_update", atomicity: table.Settings.Atomicity,
 		Bulk: serviceOf(t.Session).NewBulk(table, !path.IsAppend()),
 	}
 	switch {

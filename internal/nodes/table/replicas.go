@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/miniyt/miniyt/cypress/tree"
@@ -49,12 +51,12 @@ func createReplica(s *tree.Session, attrs tree.Attributes, ignoreExisting bool) 
 	if err != nil {
 		return id, err
 	}
-	t, _, err := findDynamic(s, tablePath, tree.Write)
+	t, node, err := findDynamic(s, tablePath, tree.Write)
 	if err != nil {
 		return id, err
 	}
 	// A replica gets every column, under an ACL of its own.
-	if err := cmp.Or(authorizeWholeRows(s, t), checkReplicaSite(s, r)); err != nil {
+	if err := cmp.Or(authorizeWholeRows(s, t), checkReplicaSite(s, r), lockExclusively(s, node)); err != nil {
 		return id, err
 	}
 	if startRows != nil && t.Replicated {
@@ -90,35 +92,90 @@ func replicaToChange(s *tree.Session, id guid.GUID) (*dynamic.Replica, error) {
 	return nil, yterrors.Errorf(yterrors.CodeResolveError, "No such object %v", id)
 }
 
+// lockExclusively fails if another master transaction holds a table.
+func lockExclusively(s *tree.Session, n *tree.Node) error {
+	return s.Lock(n, tree.LockRequest{Mode: tree.Exclusive})
+}
+
 func findReplica(s *tree.Session, id guid.GUID) *tree.Virtual {
 	r, found := dynamic.GetReplica(s.Reader(), id)
 	if !found {
 		return nil
 	}
 	t, _ := dynamic.Get(s.Reader(), r.Table)
+	node, found := s.NodeByID(r.Table)
+	if !found {
+		return nil
+	}
 	v := new(t.View(s.Reader()))
 	attributes := describeReplica(s, v, r)
 	attributes["table_path"], attributes["table_id"] = pathOf(s, t.ID), t.ID
 	attributes["enable_replicated_table_tracker"] = !r.Untracked
 	attributes["tablets"] = func() any { return describeReplicaTablets(s, v, r) }
+	attributes["effective_acl"] = func() any {
+		acl, _ := s.Attribute(node, "effective_acl")
+		return acl
+	}
+	system := slices.Collect(maps.Keys(attributes))
+	for name, value := range r.Attributes {
+		attributes[name] = value
+	}
 	return &tree.Virtual{
 		ID: id, Type: string(yt.NodeTableReplica), Attributes: attributes,
+		AuthorizeRead: func() error { return s.Authorize(node, tree.Read) },
 		Set: func(name string, value yson.RawValue) error {
-			alter := &command.AlterTableReplica{ReplicaID: new(yt.NodeID(id))}
-			if name != "enable_replicated_table_tracker" || value == nil {
-				return errs.Generic("Attribute %.64q of a table replica cannot be changed: use alter_table_replica", name)
-			}
-			if err := yson.Unmarshal(value, &alter.EnableReplicatedTableTracker); err != nil {
-				return err
-			}
-			return serviceOf(s).AlterTableReplica(s, alter)
+			return setReplicaAttribute(s, id, name, value, slices.Contains(system, name))
 		},
 		Remove: func() error {
-			_, err := replicaToChange(s, id)
+			if err := cmp.Or(s.Authorize(node, tree.Write), lockExclusively(s, node)); err != nil {
+				return err
+			}
 			r.Remove(s.Writer())
-			return err
+			return nil
 		},
 	}
+}
+
+// setReplicaAttribute removes the attribute if the value is nil.
+func setReplicaAttribute(s *tree.Session, id guid.GUID, name string, value yson.RawValue, system bool) error {
+	old, err := replicaToChange(s, id)
+	if err != nil {
+		return err
+	}
+	r := *old
+	r.Attributes = map[string]yson.RawValue{}
+	maps.Copy(r.Attributes, old.Attributes)
+	switch {
+	case name == "enable_replicated_table_tracker" && value != nil:
+		var tracked bool
+		err = yson.Unmarshal(value, &tracked)
+		r.Untracked = !tracked
+	case system:
+		err = errs.Generic("Builtin attribute %q cannot be set: use alter_table_replica", name)
+	case value == nil:
+		delete(r.Attributes, name)
+	default:
+		r.Attributes[name] = slices.Clone(value)
+	}
+	if err != nil {
+		return err
+	}
+	return serviceOf(s).PutReplica(s.Writer(), r)
+}
+
+// authorizeSyncReplicas fails if the user may not write a sync replica, on this cluster, of a table. The commit
+// finds whatever else is wrong with them.
+func (sv *Service) authorizeSyncReplicas(user string, t *dynamic.Table) error {
+	snapshot := sv.config.Store.View()
+	for _, r := range t.ReplicaList(snapshot) {
+		if r.Mode != yt.SyncMode || sv.config.Clusters[r.Cluster] != nil {
+			continue
+		}
+		if _, err := sv.accessPlain(snapshot, user, r.Path, tree.Write); errors.Is(err, yterrors.CodeAuthorizationError) {
+			return err
+		}
+	}
+	return nil
 }
 
 func replicationLag(s *tree.Session, v *dynamic.View, r *dynamic.Replica) time.Duration {

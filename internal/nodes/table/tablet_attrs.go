@@ -3,8 +3,10 @@ package table
 import (
 	"cmp"
 	"iter"
+	"time"
 
 	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -16,7 +18,10 @@ func init() {
 	actions := func(s *tree.Session) iter.Seq2[guid.GUID, dynamic.Action] {
 		return dynamic.Actions(s.Reader(), s.Now())
 	}
-	tree.RegisterHoldings(&tree.Holdings{Nodes: func(s *tree.Session) iter.Seq[guid.GUID] { return dynamic.IDs(s.Reader()) }, Of: dynamicUsage})
+	tree.RegisterHoldings(&tree.Holdings{
+		Nodes: func(s *tree.Session) iter.Seq[guid.GUID] { return dynamic.IDs(s.Reader()) },
+		Of:    dynamicUsage, Written: lastWritten,
+	})
 	tree.RegisterMap("tablets", tree.MapByID(tablets, findTablet, dynamic.TypeTablet))
 	tree.RegisterMap("tablet_actions", tree.MapByID(actions, findTabletAction, dynamic.TypeAction))
 }
@@ -90,6 +95,20 @@ func storageSetting[T any](s *tree.Session, v *dynamic.View, name string) (value
 
 func memoryMode(s *tree.Session, v *dynamic.View) string {
 	return cmp.Or(storageSetting[string](s, v, "in_memory_mode"), "none")
+}
+
+// lastWritten returns the second of the last commit to a dynamic table, or the zero time.
+func lastWritten(s *tree.Session, n *tree.Node) time.Time {
+	t, found := dynamic.Get(s.Reader(), n.ID())
+	if !found {
+		return time.Time{}
+	}
+	v := t.View(s.Reader())
+	var last store.Timestamp
+	for i := range v.Tablets {
+		last = max(last, v.LastCommit(i))
+	}
+	return last.Time()
 }
 
 // dynamicUsage returns what the tablets of a node, if it has any, take from its account.

@@ -39,7 +39,7 @@ func changeTablets(s *tree.Session, chosen command.Tablets, change func(tabletCh
 
 // lock fails if a master transaction holds the table.
 func (c tabletChange) lock() error {
-	return c.Lock(c.node, tree.LockRequest{Mode: tree.Exclusive})
+	return lockExclusively(c.Session, c.node)
 }
 
 func (sv *Service) transit(s *tree.Session, chosen command.Tablets, how dynamic.Transition) error {
