@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/internal/nodes/table"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -23,7 +24,7 @@ func (e *Engine) Check() error {
 	if err := e.store.Check(); err != nil {
 		return err
 	}
-	if err := cmp.Or(e.tree().Check(), dynamic.CheckRuns(e.store)); err != nil {
+	if err := cmp.Or(e.tree().Check(), dynamic.CheckRuns(e.store), e.tree().Read(tree.Request{}, table.CheckSnapshots)); err != nil {
 		return errs.Generic("Integrity check failed: %w", err)
 	}
 	return nil

@@ -29,5 +29,15 @@ func DropSnapshot(txn *store.Txn, id guid.GUID) {
 	tables.Delete(txn, id)
 }
 
+// CountSnapshots returns how many are kept.
+func CountSnapshots(r store.Reader) (count int) {
+	for _, t := range tables.All(r) {
+		if t.SnapshotAt != 0 {
+			count++
+		}
+	}
+	return count
+}
+
 // atRest reports whether time must change nothing in the table.
 func (t *Table) atRest() bool { return t.SnapshotAt != 0 || t.State() == yt.TabletUnmounted }

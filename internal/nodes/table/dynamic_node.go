@@ -142,6 +142,20 @@ func releaseTable(s *tree.Session, content *static.Table) {
 	}
 }
 
+// CheckSnapshots verifies that the rows kept for snapshot locks are those that some lock holds.
+func CheckSnapshots(s *tree.Session) error {
+	held := 0
+	for content := range tree.Contents[static.Table](s) {
+		if !content.Snapshot.IsZero() {
+			held++
+		}
+	}
+	if kept := dynamic.CountSnapshots(s.Reader()); kept != held {
+		return errs.Generic("%d snapshots of dynamic tables are kept, and locks hold %d", kept, held)
+	}
+	return nil
+}
+
 func destroyTable(s *tree.Session, n *tree.Node, _ *static.Table) {
 	if t, found := dynamic.Get(s.Reader(), n.ID()); found {
 		t.Drop(s.Writer())
