@@ -34,6 +34,10 @@ func (m *Manager) ImportChunks(
 	t := &Table{Format: f, Tablets: make([]Tablet, 1)}
 	b, s := t.NewBatch(), t.newStaging(lease)
 	defer b.Release()
+	piece := int64(m.pieceBytes())
+	if s.ordered != nil {
+		piece = max(piece, ordered.ChunkWeight) // writing rows out ends their chunk
+	}
 	var endedChunks, inChunk int64
 	err := b.load(rows, false, func() error {
 		inChunk++
@@ -43,7 +47,7 @@ func (m *Manager) ImportChunks(
 			s.ordered.Apply(ts, &ordered.Change{Action: ordered.Flush})
 			endedChunks, inChunk, loaded = endedChunks+1, 0, s.size()
 		}
-		if loaded < int64(m.pieceBytes()) {
+		if loaded < piece {
 			return nil
 		}
 		s.take(b, ts)

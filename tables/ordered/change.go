@@ -185,7 +185,7 @@ func (t *tablet) append(ts store.Timestamp, a Append) (size int64) {
 	c.rows = append(c.rows, r)
 	c.include(r)
 	t.size += r.size()
-	t.open = c.count < chunkRows && t.weight-c.rows[0].Weight+a.Weight < chunkWeight
+	t.open = c.count < chunkRows && t.weight-c.rows[0].Weight+a.Weight < ChunkWeight
 	return r.size()
 }
 

@@ -22,8 +22,9 @@ type Row struct {
 
 // A chunk is the unit in which trimmed rows are freed. It ends at a flush, or at these sizes.
 const (
-	chunkRows   = 4096
-	chunkWeight = 1 << 20
+	chunkRows = 4096
+	// ChunkWeight is in bytes of data weight.
+	ChunkWeight = 1 << 20
 )
 
 type chunk struct {
