@@ -43,4 +43,6 @@ type RestoreTableBackupOptions struct {
 	PreserveAccount bool `yson:"preserve_account,omitempty"`
 	// Mount gives each tablet the state that it had at the backup. Without it the tables are unmounted.
 	Mount bool `yson:"mount,omitempty"`
+	// EnableReplicas enables the replicas of restored replicated tables, which are otherwise disabled.
+	EnableReplicas bool `yson:"enable_replicas,omitempty"`
 }

@@ -105,12 +105,14 @@ type ReshardTableOptions struct {
 	TabletCount *int `yson:"tablet_count,omitempty"`
 	// Uniform splits the range of the first key column, an integer, into equal parts.
 	Uniform bool `yson:"uniform,omitempty"`
-	// EnableSlicing splits the data into equal parts, however small.
+	// EnableSlicing splits the data into equal parts, however small. It fails if there are fewer rows than tablets.
 	EnableSlicing bool `yson:"enable_slicing,omitempty"`
 	// SlicingAccuracy bounds how unequal they may be on a cluster. Miniyt splits at the nearest row.
 	SlicingAccuracy *float64 `yson:"slicing_accuracy,omitempty"`
 	// TrimmedRowCounts are the first row indexes of the tablets that an ordered table gains.
 	TrimmedRowCounts []int64 `yson:"trimmed_row_counts,omitempty"`
+	// CumulativeDataWeights are the values that "$cumulative_data_weight" counts from in those tablets.
+	CumulativeDataWeights []int64 `yson:"cumulative_data_weights,omitempty"`
 
 	*TabletRangeOptions `yson:"-"`
 	*MutatingOptions
@@ -181,6 +183,10 @@ type AlterTableReplicaOptions struct {
 	PreserveTimestamps *bool `yson:"preserve_timestamps,omitempty"`
 	// Atomicity is that of the replica's table, for an async replica that does not preserve timestamps.
 	Atomicity *Atomicity `yson:"atomicity,omitempty"`
+	// EnableReplicatedTableTracker, the default, lets the tracker of the table switch the mode of this replica.
+	EnableReplicatedTableTracker *bool `yson:"enable_replicated_table_tracker,omitempty"`
+	// ReplicaPath says where the replica's table has moved.
+	ReplicaPath *string `yson:"replica_path,omitempty"`
 }
 
 // GetInSyncReplicasOptions are the options of GetInSyncReplicas.

@@ -44,7 +44,7 @@ type masterMemory struct {
 func init() {
 	type attr = Attribute[account]
 	usage := func(name string, of func(ledger) tally) attr {
-		return attr{Name: name, Get: func(s *Session, n *Node, _ *account) any { return of(s.ledger(n.Self)).show() }}
+		return attr{Name: name, Get: func(s *Session, n *Node, _ *account) any { return of(s.shownLedger(n.Self)).show() }}
 	}
 	k := (&NodeType[account]{
 		Name: typeAccount, Code: codeAccount,
@@ -212,6 +212,11 @@ func setAccount(s *Session, n *Node, v yson.RawValue) error {
 	account, err := s.decodeAccount(v)
 	if err != nil || account.Self == n.Account {
 		return err
+	}
+	if n.Kind.hooks != nil {
+		if err := n.Kind.hooks.checkStorage(s, n); err != nil {
+			return err
+		}
 	}
 	if err := s.admit(account.Self); err != nil {
 		return err

@@ -101,11 +101,12 @@ func checkOvercommit(s *Session, n *Node, v yson.RawValue) (any, error) {
 }
 
 func violatedLimits(s *Session, n *Node, c *account) any {
-	used := s.ledger(n.Self).Recursive.All
+	used := s.shownLedger(n.Self).Recursive.All
 	disk := used.Content.DiskSpace > c.Limits.DiskSpace
 	return map[string]any{
 		"node_count": used.Nodes > c.Limits.NodeCount, "chunk_count": used.Content.ChunkCount > c.Limits.ChunkCount,
 		"disk_space": disk, "disk_space_per_medium": map[string]bool{defaultName: disk},
-		"tablet_count": false, "tablet_static_memory": false,
+		"tablet_count":         used.Content.Tablets > c.Limits.TabletCount,
+		"tablet_static_memory": used.Content.StaticMemory > c.Limits.TabletStaticMemory,
 	}
 }

@@ -233,6 +233,9 @@ func (s *Session) ensureBranch(n *Node, mode LockMode) {
 		b = *old
 	case mode == Snapshot && !n.Kind.sealed:
 		b.Changes = s.version(n)
+		if n.Kind.hooks != nil {
+			b.Changes.Content = n.Kind.hooks.snapshot(s, n, b.Changes.Content)
+		}
 	}
 	b.Mode = mode
 	branches.Put(s.w, branchKey{s.Transaction(), n.Self}, &b)
@@ -240,6 +243,9 @@ func (s *Session) ensureBranch(n *Node, mode LockMode) {
 
 // dropBranch deletes the branch of a transaction on n, with all that it refers to.
 func (s *Session) dropBranch(txID guid.GUID, n *Node) {
+	if b := s.branch(txID, n.Self); b != nil && b.Mode == Snapshot && n.Kind.hooks != nil {
+		n.Kind.hooks.release(s, b.Changes.Content)
+	}
 	s.dropEntries(txID, n)
 	branches.Delete(s.w, branchKey{txID, n.Self})
 	s.orphan(n.Self)

@@ -68,6 +68,7 @@ func registerTabletObjects() {
 		attribute{name: "status", get: constant(map[string]any{"health": healthGood, "decommissioned": false})},
 		attribute{name: "tablet_ids", opaque: true, get: func(s *Session, n *Node) any { return s.tabletsOn(n) }},
 		attribute{name: "tablet_count", opaque: true, get: func(s *Session, n *Node) any { return len(s.tabletsOn(n)) }},
+		attribute{name: "total_statistics", opaque: true, get: func(s *Session, n *Node) any { return s.cellStatistics(n) }},
 		attribute{name: "peers", get: constant([]any{map[string]any{"address": "localhost", "state": "leading"}})})
 }
 
@@ -107,6 +108,32 @@ func (s *Session) tabletsOn(cell *Node) []string {
 		}
 	}
 	return ids
+}
+
+// cellStatistics adds up the statistics of the tablets that are mounted on a cell.
+func (s *Session) cellStatistics(cell *Node) map[string]any {
+	total := map[string]any{"tablet_count": int64(0)}
+	for _, id := range s.tabletsOn(cell) {
+		raw, _ := encode(virtualMaps["tablets"].Find(s, id).Attributes["statistics"]) // it has only maps and integers
+		statistics, _ := decodeAs[map[string]any](raw)
+		addCounts(total, statistics)
+	}
+	return total
+}
+
+func addCounts(total, added map[string]any) {
+	for name, value := range added {
+		switch value := value.(type) {
+		case int64:
+			sum, _ := total[name].(int64)
+			total[name] = sum + value
+		case map[string]any:
+			if total[name] == nil {
+				total[name] = map[string]any{}
+			}
+			addCounts(total[name].(map[string]any), value)
+		}
+	}
 }
 
 // CellID returns the first tablet cell of a bundle, or the null id if there is none.

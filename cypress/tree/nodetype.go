@@ -31,6 +31,9 @@ type NodeType[C any] struct {
 	Append func(s *Session, into, delta *C) (*C, error)
 	// Destroy is called when n is gone for good.
 	Destroy func(s *Session, n *Node, c *C)
+	// Snapshot returns the content that a new snapshot lock sees, and Release is called with that when the lock ends.
+	Snapshot func(s *Session, n *Node, c *C) *C
+	Release  func(s *Session, c *C)
 	// Usage returns what a content takes from its account.
 	Usage func(c *C) Usage
 }
@@ -50,6 +53,8 @@ type Attribute[C any] struct {
 
 	Stored  bool
 	Default any // of a Stored attribute; nil is absent
+	// Show, if set, returns what is read in place of the value of a Stored attribute, which may be nil.
+	Show func(s *Session, n *Node, stored yson.RawValue) any
 	// Check validates a value of a Stored attribute and returns its normal form.
 	Check func(s *Session, n *Node, v yson.RawValue) (any, error)
 }
@@ -93,6 +98,9 @@ func (a Attribute[C]) compile() attribute {
 		stored: a.Stored, check: a.Check, optional: true,
 	}
 	switch {
+	case a.Show != nil:
+		compiled.alwaysComputed = true
+		compiled.get = func(s *Session, n *Node) any { return a.Show(s, n, s.storedAttribute(n, a.Name)) }
 	case a.Get != nil:
 		compiled.get = func(s *Session, n *Node) any { return a.Get(s, n, contentOf[C](s, n)) }
 	case a.Default != nil:
@@ -121,6 +129,9 @@ type hooks interface {
 	clone(s *Session, src, dst *Node, c any, how Copying) (any, error)
 	join(s *Session, into, delta any) (any, error)
 	destroy(s *Session, n *Node)
+	snapshot(s *Session, n *Node, c *content) *content
+	release(s *Session, c *content)
+	checkStorage(s *Session, n *Node) error
 	usage(c any) Usage
 }
 
@@ -153,6 +164,26 @@ func (t typedHooks[C]) destroy(s *Session, n *Node) {
 	if t.Destroy != nil {
 		t.Destroy(s, n, typed[C](n.Trunk.Content.value))
 	}
+}
+
+func (t typedHooks[C]) snapshot(s *Session, n *Node, c *content) *content {
+	if t.Snapshot == nil || c == nil {
+		return c
+	}
+	return newContent(n, t.Snapshot(s, n, typed[C](c.value)))
+}
+
+func (t typedHooks[C]) release(s *Session, c *content) {
+	if t.Release != nil && c != nil {
+		t.Release(s, typed[C](c.value))
+	}
+}
+
+func (t typedHooks[C]) checkStorage(s *Session, n *Node) error {
+	if t.CheckStorage == nil {
+		return nil
+	}
+	return t.CheckStorage(s, n)
 }
 
 func (t typedHooks[C]) usage(c any) Usage {

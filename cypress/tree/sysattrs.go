@@ -58,7 +58,7 @@ func identityAttributes() []attribute {
 		{name: "native_cell_tag", get: constant(uint64(store.CellTag))},
 		{name: "foreign", get: constant(false)},
 		{name: "creation_time", get: func(_ *Session, n *Node) any { return microsTime(n.Created) }},
-		{name: "modification_time", get: func(s *Session, n *Node) any { return microsTime(s.version(n).Modified) }},
+		{name: "modification_time", get: func(s *Session, n *Node) any { return microsTime(s.modifiedAt(n)) }},
 		{name: "revision", get: func(s *Session, n *Node) any { return s.Revision(n) }},
 		{name: "attribute_revision", get: func(s *Session, n *Node) any { return s.version(n).AttributeRevision }},
 		{name: "content_revision", get: func(s *Session, n *Node) any { return s.ContentRevision(n) }},

@@ -10,6 +10,9 @@ import (
 type Usage struct {
 	DiskSpace  int64 `yson:"disk_space,omitempty"`
 	ChunkCount int64 `yson:"chunk_count,omitempty"`
+	// These two come only from [Holdings].
+	Tablets      int64 `yson:"-"`
+	StaticMemory int64 `yson:"-"`
 }
 
 // tally is the usage of some nodes.
@@ -22,6 +25,8 @@ func (t tally) plus(u tally, sign int64) tally {
 	return tally{t.Nodes + sign*u.Nodes, Usage{
 		t.Content.DiskSpace + sign*u.Content.DiskSpace,
 		t.Content.ChunkCount + sign*u.Content.ChunkCount,
+		t.Content.Tablets + sign*u.Content.Tablets,
+		t.Content.StaticMemory + sign*u.Content.StaticMemory,
 	}}
 }
 
@@ -31,8 +36,8 @@ func (t tally) show() map[string]any {
 		perMedium[defaultName] = t.Content.DiskSpace
 	}
 	return map[string]any{
-		"node_count": t.Nodes, "chunk_count": t.Content.ChunkCount, "tablet_count": 0,
-		"disk_space": t.Content.DiskSpace, "disk_space_per_medium": perMedium, "tablet_static_memory": 0, "master_memory": 0,
+		"node_count": t.Nodes, "chunk_count": t.Content.ChunkCount, "tablet_count": t.Content.Tablets,
+		"disk_space": t.Content.DiskSpace, "disk_space_per_medium": perMedium, "tablet_static_memory": t.Content.StaticMemory, "master_memory": 0,
 	}
 }
 
@@ -70,7 +75,7 @@ func tallyOf(c *content) tally {
 	return tally{1, c.kind.hooks.usage(c.value)}
 }
 
-func (s *Session) usageOf(n *Node) tally { return tallyOf(s.version(n).Content) }
+func (s *Session) usageOf(n *Node) tally { return tallyOf(s.version(n).Content).plus(s.heldBy(n), 1) }
 
 func (s *Session) subtreeUsage(top *Node) (total tally) {
 	_ = s.walk(top, func(n *Node) error { // the visitor never fails

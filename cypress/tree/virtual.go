@@ -43,7 +43,7 @@ func MapByID[R any](all func(*Session) iter.Seq2[guid.GUID, R], find func(*Sessi
 	}}
 }
 
-// Virtual is an entry of a [VirtualMap], as one session sees it. Anyone may read it.
+// Virtual is an entry of a [VirtualMap], as one session sees it.
 type Virtual struct {
 	ID   guid.GUID
 	Type string
@@ -55,6 +55,8 @@ type Virtual struct {
 	// check permissions themselves.
 	Set    func(name string, v yson.RawValue) error
 	Remove func() error
+	// AuthorizeRead, if set, refuses those who may not read the attributes.
+	AuthorizeRead func() error
 
 	node *Node // set instead of the rest if the entry is a node
 }
@@ -121,7 +123,13 @@ func (s *Session) virtualKeys(m *VirtualMap) iter.Seq[string] {
 // virtualObject is the attributes of a [Virtual].
 type virtualObject struct{ *Virtual }
 
-func (virtualObject) authorizeRead() error         { return nil }
+func (o virtualObject) authorizeRead() error {
+	if o.AuthorizeRead == nil {
+		return nil
+	}
+	return o.AuthorizeRead()
+}
+
 func (virtualObject) authorizeChange(string) error { return nil }
 
 func (o virtualObject) identity() map[string]any {

@@ -21,5 +21,5 @@ func init() {
 		Name: "create_table_backup", Volatile: true,
 		NoEffect: []string{"checkpoint_timestamp_delay", "checkpoint_check_period", "checkpoint_check_timeout"},
 	})
-	declare[RestoreTableBackup](Info{Name: "restore_table_backup", Volatile: true, NoEffect: []string{"enable_replicas"}})
+	declare[RestoreTableBackup](Info{Name: "restore_table_backup", Volatile: true})
 }

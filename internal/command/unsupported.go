@@ -5,7 +5,6 @@ import "github.com/miniyt/miniyt/internal/base/setting"
 // unsupported holds, by command, the parameters of a cluster that can change a result and are refused.
 var unsupported = map[string]setting.Unsupported{
 	"alter_table":                   setting.List(`constrained_schema constraints replication_progress clip_timestamp`),
-	"alter_table_replica":           setting.List(`replica_path`),
 	"check_permission_by_acl":       setting.InACL,
 	"delete_rows":                   setting.List(`sequence_number`),
 	"explain_query":                 unsupportedInQuery,
@@ -21,7 +20,6 @@ var unsupported = map[string]setting.Unsupported{
 	"list_user_tokens":  setting.List(`with_metadata=false`),
 	"partition_tables":  setting.List(`compressed_data_size_per_partition`),
 	"read_blob_table":   setting.List(`table_reader/sampling_rate=1`),
-	"reshard_table":     setting.List(`cumulative_data_weights`),
 	"select_rows":       unsupportedInQuery,
 	"set_user_password": setting.List(`password_is_temporary=false`),
 	"start_transaction": setting.List(`start_timestamp transaction_id_override`),

@@ -44,6 +44,9 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 		if err != nil {
 			return nil, err
 		}
+		if err := r.CheckSampling(cmd.TableReader); err != nil {
+			return nil, err
+		}
 		o, err := e.tables().Open(ctx, r, control)
 		if err != nil {
 			return nil, err

@@ -66,6 +66,9 @@ func ChunkTotals[C any](name string, setting func(chunk.Settings) string, listOf
 	}}
 }
 
+// FindOtherChunk finds a chunk that no node's content lists, or returns nil. The package of tables sets it.
+var FindOtherChunk = func(*tree.Session, guid.GUID) *tree.Virtual { return nil }
+
 // findChunk searches the lists of all nodes, since nothing indexes chunks by id.
 func findChunk(s *tree.Session, key string) *tree.Virtual {
 	id, _ := guid.ParseString(key) // only an id leads here
@@ -79,7 +82,7 @@ func findChunk(s *tree.Session, key string) *tree.Virtual {
 		}
 	}
 	if found == nil {
-		return nil
+		return FindOtherChunk(s, id)
 	}
 	return &tree.Virtual{ID: id, Type: "chunk", Attributes: describeChunk(s, found, owners)}
 }

@@ -19,8 +19,8 @@ import (
 // or delivered: chunk_format, enable_striped_erasure, auto_merge, bypass_artifact_cache, copy_file,
 // read_via_exec_node and access_method.
 var unsupportedInPath = setting.List(`
-	clusters input_query output_timestamp security_tags partially_sorted=false
-	versioned_read_options/read_mode=default versioned_write_options/write_mode=default
+	clusters input_query output_timestamp security_tags
+	versioned_write_options/write_mode=default
 	chunk_sort_columns chunk_unique_keys chunk_key_column_count`)
 
 // CheckPath refuses the attributes of a path to a table or a file that would be ignored.

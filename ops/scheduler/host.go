@@ -12,6 +12,7 @@ import (
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -53,6 +54,8 @@ type SelectOptions struct {
 	Lease *blob.Lease
 	// OmitInaccessible leaves out the columns that the user may not read, which are otherwise an error.
 	OmitInaccessible bool
+	// StoreRead, if set, says whether the rows that a dynamic table has not flushed are read.
+	StoreRead *bool
 	// Query is an input query. Rows whose keys it cannot take may be left out.
 	Query string
 }
@@ -67,6 +70,8 @@ type Target struct {
 	Old      *static.Table
 	// Load, set for a dynamic table only, takes the rows before the last commit.
 	Load func(context.Context, row.Source) error
+	// Atomicity is set with Load.
+	Atomicity yt.Atomicity
 	// Close, set with Load, ends what that has begun, after the commit or instead of it.
 	Close func()
 	// Commit gives the table the chunks, or the rows that were loaded.

@@ -231,6 +231,8 @@ func (op *operation) lockOutput(s *tree.Session, path ypath.Rich, node *tree.Nod
 	switch {
 	case out.Old.Dynamic && !op.userTx.IsZero():
 		return nil, errs.Generic("Operations with output to dynamic tables cannot be run under user transaction")
+	case out.Old.Dynamic && out.Atomicity != op.spec.Atomicity:
+		return nil, errs.Generic("Output table atomicity %q does not match spec atomicity %.64q", out.Atomicity, op.spec.Atomicity)
 	case out.Old.Dynamic && (op.spec.Type == yt.OperationErase || op.spec.Type == yt.OperationRemoteCopy):
 		return nil, errs.Generic("Operation %q cannot write to a dynamic table", op.spec.Type)
 	case !out.Old.Dynamic && (op.spec.Type == yt.OperationSort || op.spec.MergeMode == spec.MergeSorted):

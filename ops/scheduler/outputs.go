@@ -97,13 +97,34 @@ func (op *operation) arrange(out *output) (err error) {
 	if count := out.chunks.Stats().Chunks; count > chunklist.MaxChunks {
 		return errs.Generic("Too many chunks in one table: %d, and the limit is %d", count, chunklist.MaxChunks)
 	}
+	if partly, _ := static.PathAttribute[bool](out.path, "partially_sorted"); partly && out.Load != nil {
+		return op.loadOverlapping(out)
+	}
 	if out.chunks, err = out.Arrange(out.chunks); err != nil {
 		return errs.Generic("Output table is not sorted: job outputs have overlapping key ranges: %w", err)
 	}
 	if out.Load == nil {
 		return nil
 	}
-	rows := op.tableOf(out.Schema, out.chunks).Open(context.Background(), static.Control{})
+	return op.load(out, out.chunks)
+}
+
+// loadOverlapping gives a dynamic table chunks whose ranges of keys may overlap. A key must still come once.
+func (op *operation) loadOverlapping(out *output) error {
+	rows := flow.Slice{op.tableOf(out.Schema, out.chunks)}
+	to := flow.Table{Rows: out.Schema, Limits: static.WidestLimits()}
+	sorted, err := flow.Sort(op.env(context.Background()), rows, []*schema.Schema{out.Schema}, nil, to)
+	if err == nil {
+		sorted, err = out.Arrange(sorted)
+	}
+	if err != nil {
+		return err
+	}
+	return op.load(out, sorted)
+}
+
+func (op *operation) load(out *output, chunks chunklist.List) error {
+	rows := op.tableOf(out.Schema, chunks).Open(context.Background(), static.Control{})
 	defer rows.Close()
 	return out.Load(context.Background(), rows)
 }

@@ -42,7 +42,7 @@ var acceptedCommon = strings.Fields(`
 	erasure_chunk_repair_delay repair_erasure_chunks use_remote_master_caches`)
 
 var unsupportedCommon = setting.List(`
-	additional_security_tags atomicity=full enable_dynamic_store_read
+	additional_security_tags
 	input_query_options/use_system_columns=false max_compressed_data_size_per_job core_table_path
 	issue_temporary_token=false require_specified_pools_existence=false job_testing_options
 	force_copy_system_attributes=false restrict_destination_ypath_attributes=false`)

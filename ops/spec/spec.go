@@ -45,6 +45,9 @@ type Spec struct {
 	InputQuery       string
 	InputSchema      *schema.Schema // for InputQuery, or nil
 	OmitInaccessible bool
+	Atomicity        yt.Atomicity // that of the dynamic tables among the outputs
+	// StoreRead, if false, leaves out the rows that dynamic tables have not flushed.
+	StoreRead *bool
 	// WeighColumns makes the sizes of jobs count only the columns that are read.
 	WeighColumns bool
 	// CheckKeyTypes refuses sorted inputs that disagree on the type of a key column.
@@ -154,6 +157,8 @@ func (r *reader) common(user string) {
 	s.MaxPrimaryWeightPerJob = r.bounded(0, 1, math.MaxInt64, "max_primary_data_weight_per_job")
 	s.SuspendAtStart = read(r.section, "suspend_operation_after_materialization", false)
 	s.SuspendOnFailure = read(r.section, "suspend_on_job_failure", false)
+	s.StoreRead = read[*bool](r.section, "enable_dynamic_store_read", nil)
+	s.Atomicity = read(r.section, "atomicity", yt.AtomicityFull)
 	s.OmitInaccessible = read(r.section, "omit_inaccessible_columns", false)
 	s.WeighColumns = read(r.section, "use_columnar_statistics", false)
 	if r.has("input_table_columnar_statistics") {

@@ -17,6 +17,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
 	"github.com/miniyt/miniyt/tables/chunk"
+	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
@@ -29,6 +30,8 @@ type Table struct {
 	// Dynamic says that the rows are in tablets. Such a table has no chunks.
 	Dynamic bool           `yson:"dynamic,omitempty"`
 	Chunks  chunklist.List `yson:"-"`
+	// Snapshot names the rows that a snapshot lock keeps of a dynamic table.
+	Snapshot guid.GUID `yson:"snapshot,omitzero"`
 }
 
 // ChunkLists implements [chunklist.Holder].

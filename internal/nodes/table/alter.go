@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/blob"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/static"
@@ -123,7 +124,7 @@ func (sv *Service) planDynamic(
 	}
 	rows := selection.Open(ctx, static.Control{})
 	defer func() { err = cmp.Or(err, rows.Close()) }()
-	imported, err := sv.Import(ctx, lease, format, rows, sv.config.Store.View().Timestamp())
+	imported, err := sv.ImportChunks(ctx, lease, format, rows, sv.writtenAt(t), altered.Chunks)
 	return func(t Handle) error {
 		spec := dynamic.Spec{
 			ID: t.Node.ID(), Path: t.Session.Path(t.Node), Format: format, Rows: imported,
@@ -134,6 +135,14 @@ func (sv *Service) planDynamic(
 		}
 		return t.Session.SetContent(t.Node, dynamicContent(format))
 	}, err
+}
+
+// writtenAt returns when a static table was last written, which is the timestamp that its rows keep.
+func (sv *Service) writtenAt(t Handle) store.Timestamp {
+	var revision uint64
+	_, _ = t.Session.DecodeAttribute(t.Node, "content_revision", &revision) // every node has one
+	now := sv.config.Store.View().Timestamp()
+	return min(cmp.Or(store.Timestamp(revision), now), now)
 }
 
 func (sv *Service) planStatic(

@@ -23,6 +23,8 @@ func init() {
 		Attributes:   withDynamicAttributes(tableAttributes()),
 		Copy:         copyTable,
 		Destroy:      destroyTable,
+		Snapshot:     snapshotTable,
+		Release:      releaseTable,
 		Append: func(_ *tree.Session, into, added *static.Table) (*static.Table, error) {
 			return into.Append(added)
 		},
@@ -31,6 +33,9 @@ func init() {
 }
 
 func createTable(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.Table, error) {
+	if err := gatherMountConfig(attrs); err != nil {
+		return nil, err
+	}
 	var given *schema.Schema
 	var dynamic bool
 	if _, err := attrs.Take("schema", &given); err != nil {
@@ -53,7 +58,7 @@ func createTable(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.
 	if dynamic {
 		return createDynamic(s, n, given, attrs)
 	}
-	for _, name := range []string{"pivot_keys", "tablet_count", "trimmed_row_counts", "upstream_replica_id"} {
+	for _, name := range []string{"pivot_keys", "tablet_count", "trimmed_row_counts", "cumulative_data_weights", "upstream_replica_id"} {
 		if _, found := attrs[name]; found {
 			return nil, errs.Generic("Attribute %q can only be set for a dynamic table", name)
 		}

@@ -23,6 +23,7 @@ func (sv *Service) Select(s *tree.Session, path ypath.Rich, o scheduler.SelectOp
 		return nil, err
 	}
 	rows := r.Selection
+	r.storeRead = o.StoreRead
 	if r.of.Dynamic {
 		if rows, err = sv.copyRows(r, o.Lease); err != nil {
 			return nil, nodes.WithPath(err, path)
@@ -75,8 +76,10 @@ func dynamicTarget(t Handle, path ypath.Rich) (*scheduler.Target, error) {
 	}
 	return &scheduler.Target{
 		Upload: static.Upload{Schema: insert.Schema, Strong: true, Append: path.IsAppend()}, Node: t.Node, Old: t.Table,
-		Load:   func(ctx context.Context, rows row.Source) error { return insert.Load(ctx, rows, insert.changes) },
-		Close:  insert.Close,
-		Commit: func(s *tree.Session, _ static.Upload, _ chunklist.List) error { return insert.Commit(s.Writer()) },
+		Load:  func(ctx context.Context, rows row.Source) error { return insert.Load(ctx, rows, insert.changes) },
+		Close: insert.Close, Atomicity: insert.atomicity,
+		Commit: func(s *tree.Session, _ static.Upload, chunks chunklist.List) error {
+			return insert.Commit(s.Writer(), chunks)
+		},
 	}, t.Session.Lock(t.Node, tree.LockRequest{Mode: mode})
 }

@@ -15,9 +15,11 @@ import (
 // its session, for as long as a lease that was taken before the session.
 type Read struct {
 	*static.Selection
-	Path    ypath.Rich
-	Omitted []string // the columns that the user may not read
-	of      Handle
+	Path      ypath.Rich
+	Omitted   []string // the columns that the user may not read
+	storeRead *bool    // an operation's enable_dynamic_store_read
+	of        Handle
+	stamped   bool // of has a column for the timestamp of each value
 }
 
 // SelectColumns resolves a path, and selects no rows yet if the table is dynamic. Columns that the user
@@ -31,6 +33,9 @@ func (sv *Service) SelectColumns(s *tree.Session, path ypath.Rich, omit bool) (r
 		return r, err
 	}
 	r.Path = path
+	if r.stamped, err = t.addTimestamps(path); err != nil {
+		return r, nodes.WithPath(err, path)
+	}
 	if t.Dynamic {
 		path.Ranges = []ypath.Range{}
 	}
@@ -40,9 +45,9 @@ func (sv *Service) SelectColumns(s *tree.Session, path ypath.Rich, omit bool) (r
 	r.of = t
 	t.Session.Touch(t.Node)
 	if !omit {
-		return r, t.Session.AuthorizeColumns(t.Node, r.SchemaColumns())
+		return r, t.Session.AuthorizeColumns(t.Node, r.sourceColumns())
 	}
-	r.Omitted = t.Session.DeniedColumns(t.Node, r.SchemaColumns())
+	r.Omitted = r.deniedColumns()
 	r.Selection = r.Without(r.Omitted)
 	return r, nil
 }

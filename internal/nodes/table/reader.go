@@ -31,6 +31,8 @@ type ReadOptions struct {
 	Live bool
 	// Unmerged makes a scan give a row for each store that has its key.
 	Unmerged bool
+	// Untracked keeps @access_time and @access_counter.
+	Untracked bool
 
 	ahead bool // see [dynamic.TxOptions.Ahead]
 }
@@ -48,6 +50,7 @@ type Reader struct {
 	stamped   bool
 	live      bool
 	unmerged  bool
+	untracked bool
 	past      bool            // at is the caller's own choice
 	opened    []guid.GUID     // the tables of a pinned read
 	kept      []*dynamic.Pin  // of the tables that were opened by a rich path
@@ -69,25 +72,35 @@ func (sv *Service) BeginRead(ctx context.Context, user string, o ReadOptions) (*
 // peek starts a read that holds nothing, and so takes no lock.
 func (sv *Service) peek(ctx context.Context, user string, o ReadOptions) (r Reader, err error) {
 	r = Reader{ctx: ctx, tables: sv, user: user, at: dynamic.Latest, since: store.Timestamp(ptr.Value(o.Since))}
-	r.live, r.unmerged = o.Live, o.Unmerged
+	r.live, r.unmerged, r.untracked = o.Live, o.Unmerged, o.Untracked
 	if id := TxID(o.Tx); !id.IsZero() {
 		err = r.join(id, o)
 	} else if o.Timestamp != nil && *o.Timestamp <= maxTimestamp {
 		r.at, r.past = store.Timestamp(*o.Timestamp), true
 	}
-	switch mode := ptr.Value(o.Versions).ReadMode; {
+	switch {
 	case err != nil:
 	case r.at == 0:
 		err = errs.Generic("Invalid read timestamp 0")
 	case r.since > r.at:
-		err = errs.Generic("Retention timestamp cannot be greater than read timestamp")
-	case mode == "latest_timestamp":
-		r.stamped = true
-	case mode != "" && mode != "default":
-		err = errs.Generic("Error parsing EVersionedIOMode value %.64q", mode)
+		err = errRetentionAfterRead()
+	case o.Versions != nil:
+		r.stamped, err = wantsTimestamps(o.Versions)
 	}
 	r.snapshot = sv.config.Store.View()
 	return r, err
+}
+
+func wantsTimestamps(o *yt.VersionedReadOptions) (bool, error) {
+	mode := ptr.Value(o).ReadMode
+	if mode != "" && mode != "default" && mode != "latest_timestamp" {
+		return false, errs.Generic("Error parsing EVersionedIOMode value %.64q", mode)
+	}
+	return mode == "latest_timestamp", nil
+}
+
+func errRetentionAfterRead() error {
+	return errs.Generic("Retention timestamp cannot be greater than read timestamp")
 }
 
 // join makes the read one of a transaction.
@@ -210,7 +223,7 @@ func (r *Reader) refuseOwn(t *dynamic.Table) error {
 
 // Table returns a table for select_rows.
 func (r *Reader) Table(path string) (scan.Table, error) {
-	a, err := r.tables.accessPlain(r.snapshot, r.user, path, tree.Read)
+	a, err := r.tables.accessToQuery(r.snapshot, r.user, path, !r.untracked)
 	if err != nil {
 		return nil, err
 	}
@@ -246,6 +259,7 @@ func (sv *Service) LookupRows(ctx context.Context, cmd *command.LookupRows) erro
 	if err != nil {
 		return err
 	}
+	sv.countLookup(a)
 	if err := r.tables.authorizeColumns(r.snapshot, a, cmd.Columns); err != nil {
 		return err
 	}

@@ -33,6 +33,11 @@ func (sv *Service) writeRows(ctx context.Context, w rowWrite, fill func(*dynamic
 	if err != nil {
 		return err
 	}
+	if a.table.Replicated && !w.guard {
+		if err := sv.authorizeSyncReplicas(w.user, a.table); err != nil {
+			return err
+		}
+	}
 	tx, err := sv.writer(w.tx)
 	if err != nil {
 		return err

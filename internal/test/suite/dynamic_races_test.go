@@ -127,6 +127,7 @@ func TestSwitchToStaticOvertakenByAWrite(t *testing.T) {
 func TestSnapshotOfATableThatTurnsStatic(t *testing.T) {
 	c := Open(t)
 	ctx, events := t.Context(), ensured[event](t, c, "//tmp/q")
+	Check(t, events.Put(ctx, event{"kept"}))
 	Check(t, c.UnmountTable(ctx, events.Path(), nil))
 	tx, err := c.BeginTx(ctx, nil)
 	Check(t, err)
@@ -134,8 +135,7 @@ func TestSnapshotOfATableThatTurnsStatic(t *testing.T) {
 	_, err = tx.LockNode(ctx, events.Path(), yt.LockSnapshot, nil)
 	Check(t, err)
 	Check(t, c.AlterTable(ctx, events.Path(), &yt.AlterTableOptions{Dynamic: new(false)}))
-	_, err = tx.ReadTable(ctx, events.Path(), nil)
-	wantText(t, err, "no longer dynamic")
+	wantYield(t, miniyt.ReadRows[event](ctx, tx, events.Path()), event{"kept"})
 	_, err = tx.CopyNode(ctx, events.Path(), ypath.Path("//tmp/copy"), nil)
 	wantText(t, err, "no longer dynamic")
 }
