@@ -65,6 +65,7 @@ func (s *Session) violations(c *census, n *Node) limits {
 	l, used := accountOf(n).Limits, c.recursive(n, false)
 	found := limits{
 		NodeCount: over(used.nodes, l.NodeCount), ChunkCount: over(used.chunks, l.ChunkCount),
+		TabletCount: over(used.tablets, l.TabletCount), TabletStaticMemory: over(used.staticMemory, l.TabletStaticMemory),
 		DiskSpacePerMedium: map[string]int64{},
 	}
 	for medium := range s.children(s.node(homeID(kinds[typeMedium].code))) {
@@ -87,7 +88,7 @@ func violatedLimits(s *Session, n *Node) any {
 	return map[string]any{
 		"node_count": found.NodeCount > 0, "chunk_count": found.ChunkCount > 0,
 		"disk_space": found.DiskSpace > 0, "disk_space_per_medium": perMedium,
-		"tablet_count": false, "tablet_static_memory": false,
+		"tablet_count": found.TabletCount > 0, "tablet_static_memory": found.TabletStaticMemory > 0,
 		"master_memory": map[string]any{
 			"total": found.MasterMemory.Total > 0, "chunk_host": found.MasterMemory.ChunkHost > 0, "per_cell": map[string]bool{},
 		},
@@ -108,7 +109,8 @@ func countViolations(s *Session, top *Node) any {
 		}
 	}
 	return map[string]any{
-		"node_count": total.NodeCount, "chunk_count": total.ChunkCount, "tablet_count": 0, "tablet_static_memory": 0,
+		"node_count": total.NodeCount, "chunk_count": total.ChunkCount,
+		"tablet_count": total.TabletCount, "tablet_static_memory": total.TabletStaticMemory,
 		"disk_space_per_medium": total.DiskSpacePerMedium, "master_memory": total.MasterMemory,
 	}
 }

@@ -65,7 +65,7 @@ func identityAttributes() []attribute {
 		{name: "estimated_creation_time", opaque: true, get: func(_ *Session, n *Node) any {
 			return map[string]any{"min": microsTime(n.Created), "max": microsTime(n.Created)}
 		}},
-		{name: "modification_time", get: func(s *Session, n *Node) any { return microsTime(s.version(n).Modified) }},
+		{name: "modification_time", get: func(s *Session, n *Node) any { return microsTime(s.modifiedAt(n)) }},
 		{name: "revision", get: func(s *Session, n *Node) any { return s.Revision(n) }},
 		{name: "attribute_revision", get: func(s *Session, n *Node) any { return s.version(n).AttributeRevision }},
 		{name: "content_revision", get: func(s *Session, n *Node) any { return s.ContentRevision(n) }},

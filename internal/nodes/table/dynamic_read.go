@@ -3,8 +3,12 @@ package table
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/blob"
@@ -18,12 +22,14 @@ import (
 // pinRows returns the rows of a dynamic table that r has the path and the columns of. The caller releases
 // their pin.
 func (sv *Service) pinRows(r Read, fresh bool) (*dynamic.Selection, error) {
-	view, pin, err := sv.pinChunks(r.of, r.Path, fresh)
+	view, pin, err := sv.pinChunks(r, fresh)
 	if err != nil {
 		return nil, err
 	}
-	ranges, err := dynamic.KeyRanges(view.Schema(), r.Path.Ranges)
-	if err != nil {
+	view.Stamped = r.stamped
+	given, chunksErr := view.WithoutChunkIndexes(r.Path.Ranges)
+	ranges, err := dynamic.KeyRanges(view.Schema(), given)
+	if err := cmp.Or(chunksErr, err); err != nil {
 		pin.Release()
 		return nil, err
 	}
@@ -96,10 +102,11 @@ func (sv *Service) copyRows(r Read, lease *blob.Lease) (*static.Selection, error
 
 // pinChunks returns the rows that count as a table's chunks, and the pin that keeps them. They are the
 // flushed rows, or all if fresh is set or the table enables dynamic store read.
-func (sv *Service) pinChunks(t Handle, path ypath.Rich, fresh bool) (view dynamic.View, pin *dynamic.Pin, err error) {
+func (sv *Service) pinChunks(read Read, fresh bool) (view dynamic.View, pin *dynamic.Pin, err error) {
+	t := read.of
 	lease := sv.config.Store.Lease()
 	keep := func(r store.Reader) {
-		view, err = chunkView(r, t, path, fresh)
+		view, err = chunkView(r, read, fresh)
 		if err == nil {
 			pin = sv.Keep(&view, lease)
 		}
@@ -116,22 +123,32 @@ func (sv *Service) pinChunks(t Handle, path ypath.Rich, fresh bool) (view dynami
 	return view, pin, err
 }
 
-func chunkView(r store.Reader, t Handle, path ypath.Rich, fresh bool) (v dynamic.View, err error) {
-	table, found := dynamic.Get(r, t.Node.ID())
-	if !found {
-		return v, errTableSwitched(string(path.Path))
-	}
-	v = table.View(r)
-	v.Chunks = true
-	v.Fresh = fresh || table.Settings.StoreRead
+func chunkView(r store.Reader, read Read, fresh bool) (v dynamic.View, err error) {
+	t, path := read.of, read.Path
 	at, atErr := static.PathAttribute[uint64](path, "timestamp")
 	since, sinceErr := static.PathAttribute[uint64](path, "retention_timestamp")
 	if err := cmp.Or(atErr, sinceErr); err != nil {
 		return v, err
 	}
+	if at > maxTimestamp {
+		at = 0
+	}
+	table, found := t.readAt(r, store.Timestamp(at), fresh)
+	if !found {
+		return v, errTableSwitched(string(path.Path))
+	}
+	v = table.View(r)
+	v.Chunks = true
+	v.Fresh = fresh || ptr.Or(read.storeRead, table.Settings.StoreRead)
+	if ptr.Value(read.storeRead) && !table.Settings.StoreRead && table.State() == yt.TabletMounted {
+		return v, errs.Generic("Dynamic store read for table %s is disabled", v.Path)
+	}
 	v.Since = store.Timestamp(since)
-	if at == 0 || at > maxTimestamp {
+	if at == 0 {
 		return v, nil
+	}
+	if since > at {
+		return v, errRetentionAfterRead()
 	}
 	allFlushed := v.State() == yt.TabletUnmounted || v.State() == yt.TabletFrozen
 	if !v.Fresh && !allFlushed && store.Timestamp(at) >= v.Unflushed() {
@@ -141,4 +158,71 @@ func chunkView(r store.Reader, t Handle, path ypath.Rich, fresh bool) (v dynamic
 	}
 	v.At = min(v.At, store.Timestamp(at))
 	return v, nil
+}
+
+// readAt returns the record that has the chunks of the table, which under a snapshot lock are those of its
+// moment. The stores that were not flushed then go on taking rows, which a later timestamp asks for.
+func (t Handle) readAt(r store.Reader, at store.Timestamp, fresh bool) (*dynamic.Table, bool) {
+	live, isLive := dynamic.Get(r, t.Node.ID())
+	if t.Snapshot.IsZero() {
+		return live, isLive
+	}
+	kept, found := dynamic.Get(r, t.Snapshot)
+	if found && isLive && at > kept.SnapshotAt && (fresh || kept.Settings.StoreRead) && live.Format == kept.Format {
+		return live, true
+	}
+	return kept, found
+}
+
+// CheckSampling refuses the settings of a reader that would sample a sorted dynamic table by blocks, since
+// the versions of a row lie in several.
+func (r Read) CheckSampling(config any) error {
+	if config == nil || !r.of.Dynamic || r.of.Schema.KeyCount() == 0 {
+		return nil
+	}
+	var settings struct {
+		Mode string `yson:"sampling_mode"`
+	}
+	if err := rowcodec.Convert(config, &settings); err != nil || settings.Mode != "block" {
+		return err
+	}
+	return errs.Generic("Block sampling is not supported for sorted dynamic tables")
+}
+
+// addTimestamps gives the table the columns "$timestamp:NAME", if a path asks for them.
+func (t *Handle) addTimestamps(path ypath.Rich) (added bool, err error) {
+	options, err := static.PathAttribute[*yt.VersionedReadOptions](path, "versioned_read_options")
+	if err != nil {
+		return false, err
+	}
+	if stamped, err := wantsTimestamps(options); !stamped {
+		return false, err
+	}
+	table, found := t.readAt(t.Session.Reader(), 0, false)
+	if !t.Dynamic || !found || !table.Sorted() {
+		return false, errs.Generic(`The read mode "latest_timestamp" is only for a sorted dynamic table`)
+	}
+	content := *t.Table
+	content.Schema = table.StampedSchema()
+	t.Table = &content
+	return true, nil
+}
+
+// sourceColumns returns the columns that the user must be allowed to read.
+func (r Read) sourceColumns() []string {
+	if r.stamped {
+		return dynamic.SourceColumns(r.SchemaColumns())
+	}
+	return r.SchemaColumns()
+}
+
+// deniedColumns returns the selected columns that the user may not read, with their timestamps.
+func (r Read) deniedColumns() []string {
+	denied := r.of.Session.DeniedColumns(r.of.Node, r.sourceColumns())
+	if !r.stamped {
+		return denied
+	}
+	return slices.DeleteFunc(slices.Clone(r.SchemaColumns()), func(name string) bool {
+		return !slices.Contains(denied, dynamic.SourceColumns([]string{name})[0])
+	})
 }

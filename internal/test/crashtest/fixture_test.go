@@ -21,6 +21,7 @@ import (
 	"github.com/miniyt/miniyt/internal/store/disk"
 	"github.com/miniyt/miniyt/internal/test/suite"
 	"github.com/miniyt/miniyt/internal/test/ytcase"
+	"github.com/miniyt/miniyt/tx/master"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -61,6 +62,11 @@ func TestFixtureHoldsEveryCollectionAndMemtable(t *testing.T) {
 	s, err := store.Open(store.Options{Dir: copyOfData(t, fixtureOf(disk.Version))})
 	check(t, err)
 	defer func() { check(t, s.Close()) }()
+	for id := range master.All(s.View()) {
+		if tx, _ := master.Find(s.View(), id); tx.Unclaimed != 0 {
+			t.Errorf("transaction %v would end an hour after the fixture was written", id)
+		}
+	}
 	for _, held := range store.Census(s.View()) {
 		if held.Count == 0 {
 			t.Errorf("the fixture has nothing in %s; add it to %s, and run with -update", held.Name, featuresFile)
@@ -136,6 +142,7 @@ func writeFixture(t *testing.T, fixture string) {
 		if checkpointBytes == noCheckpoint {
 			writeOverRuns(t, c)
 			pingAll(t, c)
+			e.Clock().Advance(0) // a timer records each claim
 			image = image.Crash(w.rng(), 1)
 		}
 		check(t, c.Close())

@@ -1,0 +1,54 @@
+package tree
+
+import (
+	"iter"
+	"time"
+
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+// Holdings tells what nodes take from their accounts outside their content, as dynamic tables do. It changes
+// with no write to the tree, so no ledger has it, and it is added up whenever usage is shown.
+type Holdings struct {
+	Nodes func(s *Session) iter.Seq[guid.GUID]
+	Of    func(s *Session, n *Node) Usage
+	// Written returns when they last changed, or the zero time.
+	Written func(s *Session, n *Node) time.Time
+}
+
+var holdings *Holdings
+
+// RegisterHoldings sets those of every tree that has a host. Call it during package initialisation.
+func RegisterHoldings(h *Holdings) { holdings = h }
+
+func (s *Session) heldBy(n *Node) resources {
+	if holdings == nil || s.tree.host == nil {
+		return resources{}
+	}
+	return s.placed(n, holdings.Of(s, n))
+}
+
+// heldByAccounts returns the holdings of all nodes, by account.
+func (s *Session) heldByAccounts() map[guid.GUID]resources {
+	all := map[guid.GUID]resources{}
+	if holdings == nil || s.tree.host == nil {
+		return all
+	}
+	for id := range holdings.Nodes(s) {
+		if n := s.node(id); n != nil {
+			sum := all[n.Account]
+			sum.add(s.heldBy(n))
+			all[n.Account] = sum
+		}
+	}
+	return all
+}
+
+// modifiedAt returns the microsecond of the last change to a node or to its holdings.
+func (s *Session) modifiedAt(n *Node) int64 {
+	modified := s.version(n).Modified
+	if holdings == nil || s.tree.host == nil {
+		return modified
+	}
+	return max(modified, holdings.Written(s, n).UnixMicro())
+}
