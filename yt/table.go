@@ -47,8 +47,8 @@ type TableWriter interface {
 
 // WriteTableOptions are the options of [TableClient.WriteTable].
 type WriteTableOptions struct {
-	// TableWriter is a map of settings. In miniyt max_row_weight, max_key_weight and
-	// desired_chunk_size have an effect.
+	// TableWriter is a map of settings. In miniyt max_row_weight, max_key_weight,
+	// desired_chunk_size and block_size have an effect.
 	TableWriter any `yson:"table_writer,omitempty"`
 
 	*TransactionOptions

@@ -7,8 +7,9 @@ import (
 
 // WriteTable replaces or extends the rows of a static table.
 type WriteTable struct {
-	Call[Empty] `yson:"-"`
-	Path        Path `yson:"path"`
+	Call[Empty]      `yson:"-"`
+	Path             Path   `yson:"path"`
+	MaxRowBufferSize *int64 `yson:"max_row_buffer_size,omitempty"`
 	yt.WriteTableOptions
 }
 
@@ -59,7 +60,6 @@ type ReadTablePartition struct {
 func init() {
 	declare[WriteTable](Info{
 		Name: "write_table", Aliases: []string{"write"}, Input: Tabular, Volatile: true, Heavy: true, Streams: true,
-		NoEffect: []string{"max_row_buffer_size"},
 	})
 	declare[ReadTable](Info{
 		Name: "read_table", Aliases: []string{"read"}, Heavy: true, Streams: true, NoEffect: []string{"unordered"},

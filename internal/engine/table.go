@@ -30,7 +30,7 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 	if err != nil {
 		return err
 	}
-	sample, err := readerSample(cmd.TableReader)
+	sample, byBlock, err := readerSample(cmd.TableReader)
 	if err != nil {
 		return err
 	}
@@ -41,6 +41,13 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 	}
 	cmd.Result.Stream, err = e.openRows(cmd, func(s *tree.Session) (row.Stream, error) {
 		r, err := e.tables().SelectColumns(s, path, cmd.OmitInaccessibleColumns)
+		if err != nil {
+			return nil, err
+		}
+		if byBlock && !r.Table.Dynamic {
+			r.Selection, err = r.SampleBlocks(sample)
+			sample, control.Asked = nil, asked
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -96,25 +103,27 @@ func (e *Engine) readBlobTable(ctx context.Context, cmd *command.ReadBlobTable) 
 	return err
 }
 
-// readerSample returns the sample that the parameter table_reader asks for, or nil.
-func readerSample(config any) (*static.Sample, error) {
+// readerSample returns the sample that the parameter table_reader asks for, or nil, and whether it is of whole blocks.
+func readerSample(config any) (sample *static.Sample, byBlock bool, err error) {
 	if config == nil {
-		return nil, nil
+		return nil, false, nil
 	}
 	var settings command.Params
 	var rate *float64
 	var seed *uint64
-	err := rowcodec.Convert(config, &settings)
+	mode := "row"
+	err = rowcodec.Convert(config, &settings)
 	if err == nil {
-		err = settings.Get("sampling_rate", &rate)
+		err = cmp.Or(settings.Get("sampling_rate", &rate), settings.Get("sampling_seed", &seed), settings.Get("sampling_mode", &mode))
 	}
-	if err == nil {
-		err = settings.Get("sampling_seed", &seed)
+	if err == nil && mode != "row" && mode != "block" {
+		err = errs.Generic(`"sampling_mode" must be "row" or "block"`)
 	}
 	if err != nil {
-		return nil, errs.BadParameter("table_reader", err)
+		return nil, false, errs.BadParameter("table_reader", err)
 	}
-	return static.NewSample(rate, seed)
+	sample, err = static.NewSample(rate, seed)
+	return sample, sample != nil && mode == "block", err
 }
 
 func writerLimits(config any) (limits static.Limits, err error) {
@@ -167,6 +176,7 @@ func (e *Engine) writeTable(ctx context.Context, cmd *command.WriteTable) error 
 	if err != nil {
 		return err
 	}
+	limits.RowBuffer = cmd.MaxRowBufferSize
 	var w *table.Write
 	err = e.read(cmd, func(s *tree.Session) (err error) {
 		w, err = table.PlanWrite(s, path)

@@ -105,6 +105,9 @@ func describeChunk(s *tree.Session, c *chunklist.Chunk, owners []*tree.Node) map
 		return all
 	}
 	all["chunk_format"], all["table_chunk_format"] = ChunkFormat(settings), TableChunkFormat(settings)
+	if meta.MaxBlock > 0 {
+		all["max_block_size"] = meta.MaxBlock
+	}
 	all["sorted"] = len(meta.Key) > 0
 	if len(meta.Key) > 0 && slices.ContainsFunc(owners, func(n *tree.Node) bool { return readsWholly(s, n) }) {
 		all["min_key"], all["max_key"] = meta.First, meta.Last

@@ -86,6 +86,9 @@ type sampled struct {
 }
 
 func (s sampled) next() (*Entry, error) {
+	if s.sample.Rate == 0 {
+		return nil, io.EOF
+	}
 	for {
 		entry, err := s.cursor.next()
 		if err != nil || s.sample.Keeps(int64(entry.Table)<<32+entry.Tablet, entry.Index) {

@@ -13,6 +13,9 @@ type taskRecord struct {
 	User    bool               `yson:"user,omitempty"`
 	Counter yt.TotalJobCounter `yson:"counter"`
 	Input   totals             `yson:"input"` // of its completed jobs
+	// After is the task that its rows come from, if they are not the inputs'. Output went to tables.
+	After  string `yson:"after,omitempty"`
+	Output totals `yson:"output"`
 }
 
 // countEnded counts a job. A lost one has completed, and its work is to be done again.
@@ -37,6 +40,7 @@ func (op *operation) workLocked() []taskRecord {
 	for _, t := range op.tasks {
 		r := of(t)
 		r.Name, r.Type, r.User, r.Input = t.name, t.jobType, t.user != nil, r.Input.plus(t.read)
+		r.After, r.Output = t.after, r.Output.plus(t.wrote)
 		r.Counter.Completed += t.counter.Completed
 		r.Counter.Aborted += t.counter.Aborted
 		r.Counter.Failed += t.counter.Failed
@@ -63,9 +67,10 @@ func (r *record) work() []taskRecord {
 
 // detailedCounter has the counts of completed and aborted jobs broken down by reason, as a cluster does.
 func detailedCounter(c yt.TotalJobCounter) Attributes {
+	interrupted := Attributes{"preemption": 0, "user_request": 0, "job_split": 0, "unknown": 0} // no job is
 	return Attributes{
 		"total": c.Pending + c.Running + c.Completed, "pending": c.Pending, "running": c.Running, "failed": c.Failed, "lost": c.Lost,
-		"completed": Attributes{"total": c.Completed, "non-interrupted": c.Completed, "interrupted": Attributes{}},
+		"completed": Attributes{"total": c.Completed, "non-interrupted": c.Completed, "interrupted": interrupted},
 		"aborted":   Attributes{"total": c.Aborted, "scheduled": Attributes{"other": c.Aborted}, "non_scheduled": Attributes{}},
 	}
 }
@@ -75,21 +80,17 @@ func (r *record) detailedProgress() any {
 	progress, jobs := r.progress().(Attributes), detailedCounter(r.Counter)
 	progress["jobs"], progress["total_job_counter"] = jobs, jobs
 
-	tasks, vertices, order := []Attributes{}, Attributes{}, []string{}
-	for _, t := range r.work() {
-		counter := detailedCounter(t.Counter)
+	work, tasks := r.work(), []Attributes{}
+	for _, t := range work {
 		tasks = append(tasks, Attributes{
-			"task_name": t.Name, "job_type": t.Type, "has_user_job": t.User, "job_counter": counter,
+			"task_name": t.Name, "job_type": t.Type, "has_user_job": t.User, "job_counter": detailedCounter(t.Counter),
 			"input_row_count": t.Input.Rows, "input_data_weight": t.Input.Weight, "completed": t.Counter.Pending+t.Counter.Running == 0,
 		})
-		vertices[t.Name] = Attributes{"job_type": t.Type, "job_counter": counter}
-		order = append(order, t.Name)
 	}
-	progress["tasks"] = tasks
-	progress["data_flow_graph"] = Attributes{"vertices": vertices, "topological_ordering": order}
+	progress["tasks"], progress["data_flow"], progress["data_flow_graph"] = tasks, dataFlow(work), dataFlowGraph(work)
 
-	estimate := r.Estimate.named()
-	estimate["chunk_count"], estimate["unavailable_chunk_count"] = r.Estimate.Chunks, 0
+	estimate := r.Estimate.withChunks()
+	estimate["unavailable_chunk_count"] = 0
 	progress["estimated_input_statistics"] = estimate
 	return progress
 }

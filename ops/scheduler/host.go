@@ -63,8 +63,10 @@ type Target struct {
 	static.Upload
 	// Settings are noted in the chunks that are written for it.
 	Settings chunk.Settings
-	Node     *tree.Node
-	Old      *static.Table
+	// BlockSize, if set, is the one that the table asks its writers for.
+	BlockSize *int64
+	Node      *tree.Node
+	Old       *static.Table
 	// Load, set for a dynamic table only, takes the rows before the last commit.
 	Load func(context.Context, row.Source) error
 	// Close, set with Load, ends what that has begun, after the commit or instead of it.

@@ -230,6 +230,11 @@ func (op *operation) accountLocked(j *job, r *jobRecord, written []flow.Written)
 	}
 	if completed {
 		u.task.read = u.task.read.plus(r.Input)
+		for i, output := range r.Outputs {
+			if u.task.ports[i].table != nil {
+				u.task.wrote = u.task.wrote.plus(output)
+			}
+		}
 		if lost || j.again {
 			op.queue = append(op.queue, u)
 		}

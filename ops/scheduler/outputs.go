@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -38,7 +39,9 @@ type port struct {
 func ports(io spec.IO, outputs ...*output) []port {
 	all := make([]port, len(outputs))
 	for i, out := range outputs {
-		all[i] = port{flow.Table{Rows: out.Schema, Limits: io.Writer, Settings: out.Settings}, out}
+		limits := io.Writer
+		limits.BlockSize = cmp.Or(out.BlockSize, limits.BlockSize)
+		all[i] = port{flow.Table{Rows: out.Schema, Limits: limits, Settings: out.Settings}, out}
 	}
 	return all
 }

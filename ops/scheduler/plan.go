@@ -34,6 +34,8 @@ type task struct {
 	ports         []port
 	// shuffled says that the slices are of intermediate rows, and not of the operation's inputs.
 	shuffled bool
+	// after names the task that they then come from.
+	after string
 
 	// A task runs the user's job, or else work, or else copies its inputs to its one port, or to one each.
 	user  *spec.UserJob
@@ -48,6 +50,7 @@ type task struct {
 	started int                // jobs
 	counter yt.TotalJobCounter // of those that have ended
 	read    totals             // by those that have completed
+	wrote   totals             // by those, to output tables
 }
 
 // unit is the work of one job, however often that runs.

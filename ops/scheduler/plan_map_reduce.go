@@ -17,7 +17,9 @@ type mapReduce struct {
 	streams           []*schema.Schema // the intermediate ones
 	shuffles          []port           // by stream
 	combiner, reducer *task
-	partitions        map[int]flow.Slice // sorted runs, by stream and then in the order of the map jobs
+	// large is the reducer of the partitions that a cluster would sort in several jobs, and then merge.
+	large      *task
+	partitions map[int]flow.Slice // sorted runs, by stream and then in the order of the map jobs
 }
 
 func (op *operation) planMapReduce() (p phase, err error) {
@@ -28,6 +30,7 @@ func (op *operation) planMapReduce() (p phase, err error) {
 			return p, err
 		}
 	}
+	mapper.name += "(0)" // a cluster numbers the levels of partitioning
 	if err := m.planStreams(&mapper.feed); err != nil {
 		return p, err
 	}
@@ -42,6 +45,12 @@ func (op *operation) planMapReduce() (p phase, err error) {
 		if m.combiner, err = m.shuffledTask("reduce_combiner", s.Combiner, io, []port{{Destination: run}}); err != nil {
 			return p, err
 		}
+	}
+	m.reducer.after = mapper.name
+	m.large = new(*m.reducer)
+	m.large.name, m.large.jobType = "sorted_reduce", "sorted_reduce"
+	if m.combiner != nil {
+		m.combiner.after, m.large.after = mapper.name, m.combiner.name
 	}
 	p.units, err = op.addUnits(mapper, op.cutInOrder(op.inputs, op.jobsOver(op.inputs))...)
 	p.next = func() (phase, error) { return m.combine(p.units) }
@@ -120,9 +129,13 @@ func (m *mapReduce) gather(mapped []*unit) {
 // combine gathers the partitions, and runs the combiner over each run of those that are large.
 func (m *mapReduce) combine(mapped []*unit) (p phase, err error) {
 	m.gather(mapped)
-	replaced := map[*unit]*flow.Part{}
-	for _, runs := range m.ordered() {
-		if m.combiner == nil || !m.spec.ForceCombiners && runs.Weight() <= m.spec.DataWeightPerSortJob {
+	replaced, partitions := map[*unit]*flow.Part{}, m.ordered()
+	reducers := slices.Repeat([]*task{m.reducer}, len(partitions))
+	for at, runs := range partitions {
+		if m.spec.ForceCombiners || runs.Weight() > m.spec.DataWeightPerSortJob {
+			reducers[at] = m.large
+		}
+		if m.combiner == nil || reducers[at] != m.large {
 			continue
 		}
 		for i := range runs {
@@ -137,8 +150,17 @@ func (m *mapReduce) combine(mapped []*unit) (p phase, err error) {
 		for u, run := range replaced {
 			*run = m.tableOf(m.streams[0], u.written[0].Chunks)
 		}
-		reduce.units, err = m.addUnits(m.reducer, slices.DeleteFunc(m.ordered(), func(s flow.Slice) bool { return s.Rows() == 0 })...)
-		return reduce, err
+		for at, runs := range partitions {
+			if runs.Rows() == 0 {
+				continue
+			}
+			units, err := m.addUnits(reducers[at], runs)
+			if err != nil {
+				return reduce, err
+			}
+			reduce.units = append(reduce.units, units...)
+		}
+		return reduce, nil
 	}
 	return p, nil
 }

@@ -128,8 +128,10 @@ func (r *reader) reduce() {
 	}
 	s.SortBy = firstGiven(s.SortBy, s.ReduceBy)
 	r.markForeign()
+	r.check("input_query", !r.has("input_query"), "none in a reduce")
 	foreign := 0
 	for _, path := range s.Inputs {
+		r.check("pivot_keys", len(s.PivotKeys) == 0 || !ptr.Value(path.Teleport), "no teleport table beside them")
 		if ptr.Value(path.Foreign) {
 			foreign++
 			r.check("input_table_paths", !ptr.Value(path.Teleport), "no foreign table to be a teleport one")

@@ -22,6 +22,8 @@ type Meta struct {
 	First, Last []row.Value
 	// Settings are zero in a chunk whose writer noted none.
 	Settings Settings
+	// MaxBlock is the size of the largest block before compression. It is kept with the settings.
+	MaxBlock int
 
 	indexAt int
 }
@@ -46,6 +48,7 @@ func (m *Meta) encode() []byte {
 		e.text(m.Settings.Layout)
 		e.text(m.Settings.Compression)
 		e.text(m.Settings.Erasure)
+		e.number(m.MaxBlock)
 	}
 	return e
 }
@@ -71,6 +74,7 @@ func MetaOf(c *chunklist.Chunk) (Meta, error) {
 	m.Unique, m.First, m.Last = d.flag(), d.values(nil), d.values(nil)
 	if d.Len() > 0 {
 		m.Settings = Settings{d.text(), d.text(), d.text()}
+		m.MaxBlock = d.number()
 	}
 	d.require(len(m.First) == len(m.Key) && len(m.Last) == len(m.Key))
 	return m, d.err()

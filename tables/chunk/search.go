@@ -131,3 +131,16 @@ func (s *ColumnStats) AddValues(values *row.Vector) {
 	}
 	s.add(&all)
 }
+
+// Blocks returns the rows of each block of a chunk, counted from its start.
+func Blocks(c *chunklist.Chunk) (spans []Span, err error) {
+	var f file
+	defer func() { err = errors.Join(err, f.close()) }()
+	if err := f.open(c); err != nil {
+		return nil, err
+	}
+	for _, b := range f.blocks {
+		spans = append(spans, Span{From: int64(b.first), To: int64(b.first + b.rows)})
+	}
+	return spans, nil
+}

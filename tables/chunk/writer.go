@@ -185,9 +185,11 @@ func (w *Writer) flushBlock() error {
 	if w.varied {
 		b.shapes = new(column)
 	}
+	before := w.chunk.Uncompressed
 	if err := w.flushSegments(&b); err != nil {
 		return err
 	}
+	w.meta.MaxBlock = max(w.meta.MaxBlock, int(w.chunk.Uncompressed-before))
 	for i := range b.columns {
 		w.chunk.DataWeight += int64(b.columns[i].weight)
 	}

@@ -55,6 +55,9 @@ type reader struct {
 }
 
 func (r *reader) project(stored string) (name string, wanted bool) {
+	if slices.Contains(r.selection.renamed.Deleted, stored) {
+		return stored, false
+	}
 	name, renamed := r.renames[stored]
 	if !renamed {
 		name = stored
@@ -138,7 +141,7 @@ func (r *reader) Close() error {
 func (s *Selection) storedName(name string) string {
 	i := s.renamed.Index(name)
 	switch hidden := i < 0 && slices.ContainsFunc(s.renamed.Columns, func(c schema.Column) bool { return c.StableName == name }); {
-	case hidden || !s.has(name):
+	case hidden || !s.has(name), i < 0 && slices.Contains(s.renamed.Deleted, name):
 		return strings.Repeat("-", typecheck.MaxNameLength+1)
 	case i >= 0:
 		return typecheck.StoredName(s.renamed.Columns[i])

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/tables/chunk"
 )
 
 // Sample keeps each row with some probability. The choice depends only on the seed and the row's place,
@@ -40,4 +41,28 @@ func scramble(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
+}
+
+// SampleBlocks returns the selected rows of those blocks that a sample keeps.
+func (s *Selection) SampleBlocks(sample *Sample) (*Selection, error) {
+	kept := *s
+	kept.Spans = nil
+	for _, span := range s.Spans {
+		for before, c := range s.Table.Chunks.From(s.Table.Chunks.SeekRow(span.From)) {
+			if before.Rows >= span.To {
+				break
+			}
+			blocks, err := chunk.Blocks(c)
+			if err != nil {
+				return nil, err
+			}
+			for _, b := range blocks {
+				rows := chunk.Span{From: max(span.From, before.Rows+b.From), To: min(span.To, before.Rows+b.To)}
+				if rows.From < rows.To && sample.Keeps(0, before.Rows+b.From) {
+					kept.Spans = append(kept.Spans, Span{rows, span.Range})
+				}
+			}
+		}
+	}
+	return &kept, nil
 }

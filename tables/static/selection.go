@@ -80,8 +80,11 @@ func rename(s *schema.Schema, names map[string]string) (*schema.Schema, error) {
 		}
 		renamed.Columns[i].Name, renamed.Columns[i].StableName = to, typecheck.StoredName(s.Columns[i])
 	}
-	for _, to := range names {
-		if i := renamed.Index(to); to == "" || (schema.Schema{Columns: renamed.Columns[i+1:]}).Index(to) >= 0 {
+	for from, to := range names {
+		if err := typecheck.ValidateName(to); err != nil && to != from {
+			return nil, yterrors.Errorf(yterrors.CodeInvalidColumnRenaming, "Error renaming column %q: %w", from, err)
+		}
+		if i := renamed.Index(to); (schema.Schema{Columns: renamed.Columns[i+1:]}).Index(to) >= 0 {
 			return nil, duplicateName(to)
 		}
 	}
@@ -89,7 +92,7 @@ func rename(s *schema.Schema, names map[string]string) (*schema.Schema, error) {
 }
 
 func duplicateName(name string) error {
-	return yterrors.Errorf(yterrors.CodeInvalidColumnRenaming, "Renaming gives an empty or duplicate column name %q", name)
+	return yterrors.Errorf(yterrors.CodeInvalidColumnRenaming, "Renaming gives a duplicate column name %q", name)
 }
 
 func (s *Selection) has(name string) bool {

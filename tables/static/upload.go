@@ -96,21 +96,22 @@ func (t *Table) PlanConcatenation(sources []*Table, appending bool) (Upload, err
 		return Upload{Schema: t.Schema, Strong: true, Append: appending}, nil
 	}
 	weak := Upload{Schema: &schemaless, Append: appending}
-	if appending || len(sources) == 0 {
-		return weak, nil
-	}
-	common := canonical(sources[0].Schema)
-	for _, source := range sources {
-		if !source.Strong || !common.Equal(canonical(source.Schema)) {
-			return weak, nil
+	if !appending && len(sources) > 0 {
+		common := canonical(sources[0].Schema)
+		differs := func(source *Table) bool { return !source.Strong || !common.Equal(canonical(source.Schema)) }
+		if !slices.ContainsFunc(sources, differs) {
+			return Upload{Schema: &common, Strong: true}, nil
 		}
 	}
-	return Upload{Schema: &common, Strong: true}, nil
+	if i := slices.IndexFunc(sources, func(source *Table) bool { return len(source.Schema.Deleted) > 0 }); i >= 0 {
+		return weak, errs.Generic("Source %d has deleted columns, which a destination without its schema would show", i)
+	}
+	return weak, nil
 }
 
 // canonical keeps of a schema only the names and types of its columns, ordered by name.
 func canonical(s *schema.Schema) schema.Schema {
-	bare := schema.Schema{Strict: s.Strict}
+	bare := schema.Schema{Strict: s.Strict, Deleted: s.Deleted}
 	for _, c := range s.Columns {
 		bare.Columns = append(bare.Columns, schema.Column{Name: c.Name, StableName: c.StableName, ComplexType: c.ComplexType})
 	}

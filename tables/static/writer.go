@@ -8,6 +8,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/base/budget"
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/store/blob"
@@ -34,6 +35,9 @@ type Limits struct {
 	MaxRowWeight     *int64 `yson:"max_row_weight"`
 	MaxKeyWeight     *int64 `yson:"max_key_weight"`
 	DesiredChunkSize *int64 `yson:"desired_chunk_size"`
+	BlockSize        *int64 `yson:"block_size"`
+	// RowBuffer is max_row_buffer_size. A cluster ends a chunk only between two such buffers of rows.
+	RowBuffer *int64 `yson:"-"`
 }
 
 // WidestLimits admit every row that any table can hold, for the writer of a copy.
@@ -73,10 +77,11 @@ type Writer struct {
 func NewWriter(to Storage, s *schema.Schema, limits Limits) (*Writer, error) {
 	w := &Writer{schema: s, checker: typecheck.Compile(s), key: orderOf(s), budget: to.Budget, values: make([]row.Value, len(s.Columns))}
 	config := chunk.Config{Lease: to.Lease, Key: w.key, Unique: s.UniqueKeys, Compress: to.OnDisk, NewID: to.NewID, Settings: to.Settings}
-	var errs [4]error
+	var errs [5]error
 	w.rowLimit, errs[0] = setting("max_row_weight", limits.MaxRowWeight, 16<<20, 5<<20, 128<<20)
 	w.keyLimit, errs[1] = setting("max_key_weight", limits.MaxKeyWeight, 16<<10, 1, 256<<10)
 	config.ChunkBytes, errs[2] = setting("desired_chunk_size", limits.DesiredChunkSize, 128<<20, 1, 1<<62)
+	_, errs[4] = setting("block_size", limits.BlockSize, 0, 1, 1<<62)
 	w.computed, errs[3] = compileComputed(s)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
@@ -85,8 +90,21 @@ func NewWriter(to Storage, s *schema.Schema, limits Limits) (*Writer, error) {
 		config.Columns = append(config.Columns, typecheck.StoredName(c))
 	}
 	config.BlockBytes = w.reserve()
+	limits.cut(&config)
 	w.out = chunk.NewWriter(config)
 	return w, nil
+}
+
+// cut applies the settings that ask for small blocks or chunks.
+func (l Limits) cut(config *chunk.Config) {
+	const defaultRowBuffer = 1 << 20
+	if l.RowBuffer != nil && l.DesiredChunkSize != nil {
+		config.BlockBytes = min(config.BlockBytes, max(*l.RowBuffer, config.ChunkBytes))
+	}
+	if l.BlockSize != nil {
+		config.BlockBytes = min(config.BlockBytes, *l.BlockSize)
+		config.ChunkBytes = max(config.ChunkBytes, ptr.Or(l.RowBuffer, defaultRowBuffer))
+	}
 }
 
 func setting(name string, given *int64, fallback, least, most int64) (int64, error) {

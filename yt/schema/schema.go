@@ -88,6 +88,8 @@ type Schema struct {
 	// UniqueKeys forbids two rows with one key.
 	UniqueKeys bool     `yson:"unique_keys,attr"`
 	Columns    []Column `yson:",value"`
+	// Deleted are the stable names of the columns that were removed while the table had rows.
+	Deleted []string `yson:"-"`
 }
 
 // IsStrict reports whether rows may hold only the listed columns.
@@ -138,7 +140,7 @@ func (s Schema) SortColumns() []SortColumn {
 
 // Copy returns a schema that can be edited without changing s.
 func (s Schema) Copy() Schema {
-	s.Columns = slices.Clone(s.Columns)
+	s.Columns, s.Deleted = slices.Clone(s.Columns), slices.Clone(s.Deleted)
 	if s.Strict != nil {
 		s.Strict = new(*s.Strict)
 	}
@@ -151,13 +153,13 @@ func (s Schema) Normalize() Schema {
 	for i, c := range s.Columns {
 		columns[i] = c.Normalize()
 	}
-	return Schema{Strict: new(s.IsStrict()), UniqueKeys: s.UniqueKeys, Columns: columns}
+	return Schema{Strict: new(s.IsStrict()), UniqueKeys: s.UniqueKeys, Columns: columns, Deleted: slices.Clone(s.Deleted)}
 }
 
 // Equal reports whether two schemas mean the same, however they are spelled.
 func (s Schema) Equal(other Schema) bool {
 	return s.IsStrict() == other.IsStrict() && s.UniqueKeys == other.UniqueKeys &&
-		slices.EqualFunc(s.Columns, other.Columns, Column.Equal)
+		slices.EqualFunc(s.Columns, other.Columns, Column.Equal) && slices.Equal(s.Deleted, other.Deleted)
 }
 
 // WithUniqueKeys returns s with UniqueKeys set.

@@ -96,6 +96,63 @@ func (c *Column) UnmarshalYSON(data []byte) error {
 	return nil
 }
 
+// wireSchema is a Schema as YSON has it, with its deleted columns among the others.
+type wireSchema[C any] struct {
+	Strict     *bool `yson:"strict,attr,omitempty"`
+	UniqueKeys bool  `yson:"unique_keys,attr"`
+	Columns    []C   `yson:",value"`
+}
+
+type deletedColumn struct {
+	Deleted    bool   `yson:"deleted"`
+	StableName string `yson:"stable_name"`
+}
+
+// listedColumn is a column or a deleted one.
+type listedColumn struct {
+	column  Column
+	deleted deletedColumn
+}
+
+func (c *listedColumn) UnmarshalYSON(data []byte) error {
+	if err := c.column.UnmarshalYSON(data); err != nil || c.column.LogicalType() != nil {
+		return err
+	}
+	return yson.Unmarshal(data, &c.deleted)
+}
+
+// MarshalYSON writes the columns and then the deleted ones, with the flags as attributes.
+func (s Schema) MarshalYSON() ([]byte, error) {
+	w := wireSchema[any]{Strict: s.Strict, UniqueKeys: s.UniqueKeys}
+	for _, c := range s.Columns {
+		w.Columns = append(w.Columns, c)
+	}
+	for _, name := range s.Deleted {
+		w.Columns = append(w.Columns, deletedColumn{true, name})
+	}
+	return yson.MarshalFormat(w, yson.FormatBinary)
+}
+
+// UnmarshalYSON reads a list of columns, in which {stable_name=NAME; deleted=%true} is a deleted one.
+func (s *Schema) UnmarshalYSON(data []byte) error {
+	var w wireSchema[listedColumn]
+	if err := yson.Unmarshal(data, &w); err != nil {
+		return err
+	}
+	*s = Schema{Strict: w.Strict, UniqueKeys: w.UniqueKeys}
+	if w.Columns != nil {
+		s.Columns = make([]Column, 0, len(w.Columns))
+	}
+	for _, c := range w.Columns {
+		if c.deleted.Deleted {
+			s.Deleted = append(s.Deleted, c.deleted.StableName)
+		} else {
+			s.Columns = append(s.Columns, c.column)
+		}
+	}
+	return nil
+}
+
 // MarshalYSON writes the column's name if it ascends, and else a map of name and sort_order.
 func (c SortColumn) MarshalYSON() ([]byte, error) {
 	if c.SortOrder == SortDescending {

@@ -123,6 +123,9 @@ func checkUpdate(old, next schema.Schema, dynamic bool) error {
 	if err := checkOldColumns(old, next); err != nil {
 		return err
 	}
+	if name, lost := lostDeletion(old, next); lost {
+		return errs.Generic("Deleted column %q must remain in the deleted column list", name)
+	}
 	before := byStoredName(old)
 	for _, c := range next.Columns {
 		switch _, existed := before[StoredName(c)]; {
@@ -136,6 +139,16 @@ func checkUpdate(old, next schema.Schema, dynamic bool) error {
 		}
 	}
 	return nil
+}
+
+// lostDeletion returns a deleted column of old that next does not hide. Chunks may still have its values.
+func lostDeletion(old, next schema.Schema) (name string, lost bool) {
+	for _, name := range old.Deleted {
+		if !slices.Contains(next.Deleted, name) {
+			return name, true
+		}
+	}
+	return "", false
 }
 
 func byStoredName(s schema.Schema) map[string]int {
@@ -152,6 +165,12 @@ func checkOldColumns(old, next schema.Schema) error {
 	keptKeys := 0
 	for i, c := range old.Columns {
 		j, kept := after[StoredName(c)]
+		if slices.Contains(next.Deleted, StoredName(c)) {
+			if isKey(c) {
+				return errs.Generic("Key column %q may not be deleted", c.Name)
+			}
+			continue
+		}
 		if !kept {
 			if old.IsStrict() {
 				return errs.Generic("Cannot remove column %q from a strict schema", c.Name)
@@ -247,6 +266,9 @@ func byName(s schema.Schema) map[string]*schema.Column {
 func checkCoverage(in, out schema.Schema) error {
 	if out.IsStrict() && !in.IsStrict() {
 		return errs.Generic("Incompatible strictness: input schema is not strict while output schema is")
+	}
+	if name, lost := lostDeletion(in, out); lost {
+		return errs.Generic("Deleted column %q of input schema is not deleted in output schema", name)
 	}
 	outputs := byName(out)
 	for _, c := range in.Columns {

@@ -38,7 +38,7 @@ func ValidateSchema(s schema.Schema) (schema.Schema, error) {
 func validateColumns(s schema.Schema) error {
 	keys := s.KeyCount()
 	switch {
-	case len(s.Columns) >= maxColumns:
+	case len(s.Columns)+len(s.Deleted) >= maxColumns:
 		return errs.Generic("Table schema is too complex: it has %d columns, limit %d", len(s.Columns), maxColumns-1)
 	case keys > maxKeyColumns:
 		return errs.Generic("Too many key columns: %d, limit %d", keys, maxKeyColumns)
@@ -62,12 +62,24 @@ func validateColumns(s schema.Schema) error {
 			return errs.Generic("Error validating schema of column %.256q: %w", c.Name, err)
 		}
 	}
+	for _, name := range s.Deleted {
+		switch err := ValidateName(name); {
+		case err != nil:
+			return errs.Generic("Error validating a deleted column: %w", err)
+		case stored[name]:
+			return yterrors.Errorf(yterrors.CodeDuplicateColumnInSchema, "Duplicate column stable name %q in table schema", name)
+		case !s.IsStrict():
+			return errs.Generic("Deleted column %q needs a strict schema", name)
+		}
+		stored[name] = true
+	}
 	return nil
 }
 
 func isKey(c schema.Column) bool { return c.SortOrder != schema.SortNone }
 
-func validateName(name string) error {
+// ValidateName refuses what cannot name an ordinary column.
+func ValidateName(name string) error {
 	switch {
 	case name == "":
 		return errs.Generic("Column name cannot be empty")
@@ -101,7 +113,7 @@ func validateNames(c schema.Column, inSorted bool) error {
 	system, known := systemColumns[c.Name]
 	switch {
 	case !known:
-		return cmp.Or(validateName(c.Name), validateName(StoredName(c)))
+		return cmp.Or(ValidateName(c.Name), ValidateName(StoredName(c)))
 	case inSorted && !system.sorted:
 		return errs.Generic("Column %q cannot appear in a sorted table", c.Name)
 	case !inSorted && system.sorted:

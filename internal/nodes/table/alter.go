@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -191,6 +192,12 @@ func alterDynamic(t Handle, o *yt.AlterTableOptions) error {
 	}
 	if err := typecheck.CheckUpdate(*table.Schema(), next, typecheck.UpdateOptions{Dynamic: true}); err != nil {
 		return err
+	}
+	for _, c := range table.Schema().Columns {
+		if slices.Contains(next.Deleted, typecheck.StoredName(c)) {
+			return errs.Generic("miniyt does not support deleting column %q of a dynamic table: "+
+				"use ALTER TABLE ... DROP COLUMN in SQL, or delete it before the table is made dynamic", c.Name)
+		}
 	}
 	table, err := table.Alter(t.Session.Writer(), next, ptr.Or(o.UpstreamReplicaID, table.Upstream))
 	if err != nil {

@@ -149,7 +149,7 @@ func PlanFragment(s *tree.Session, cookie yt.WriteFragmentCookie) (*Fragment, er
 
 // Write stores the rows as chunks.
 func (f *Fragment) Write(ctx context.Context, to static.Storage, limits static.Limits, rows row.Source) error {
-	to.Settings = f.plan.noted
+	to.Settings, limits.BlockSize = f.plan.noted, cmp.Or(f.plan.blockSize, limits.BlockSize)
 	w, err := static.NewWriter(to, f.plan.Schema, limits)
 	if err != nil {
 		return err

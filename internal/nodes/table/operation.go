@@ -61,7 +61,9 @@ func (sv *Service) Target(s *tree.Session, path ypath.Rich) (*scheduler.Target, 
 	commit := func(s *tree.Session, final static.Upload, chunks chunklist.List) error {
 		return tableUpload{Upload: final, path: u.path, node: u.node}.attach(s, chunks)
 	}
-	return &scheduler.Target{Upload: u.Upload, Settings: u.noted, Node: t.Node, Old: t.Table, Commit: commit}, u.lock(s)
+	return &scheduler.Target{
+		Upload: u.Upload, Settings: u.noted, BlockSize: u.blockSize, Node: t.Node, Old: t.Table, Commit: commit,
+	}, u.lock(s)
 }
 
 func dynamicTarget(t Handle, path ypath.Rich) (*scheduler.Target, error) {

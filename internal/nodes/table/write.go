@@ -30,10 +30,11 @@ func (sv *Service) Storage(lease *blob.Lease) static.Storage {
 // write chunks under its schema, attach.
 type tableUpload struct {
 	static.Upload
-	path     ypath.Rich
-	node     *tree.Node
-	settings nodes.StorageSettings
-	noted    chunk.Settings // in its chunks
+	path      ypath.Rich
+	node      *tree.Node
+	settings  nodes.StorageSettings
+	noted     chunk.Settings // in its chunks
+	blockSize *int64         // that of the table's chunk_writer
 }
 
 func planTableUpload(s *tree.Session, path ypath.Rich) (u tableUpload, err error) {
@@ -58,6 +59,11 @@ func planTableUpload(s *tree.Session, path ypath.Rich) (u tableUpload, err error
 		Layout: cmp.Or(path.OptimizeFor, now.Layout), Compression: cmp.Or(path.Compression, now.Compression),
 		Erasure: cmp.Or(path.Erasure, now.Erasure),
 	}
+	var writer static.Limits
+	if _, err := t.Session.DecodeAttribute(t.Node, "chunk_writer", &writer); err != nil {
+		return u, errs.Generic(`Error parsing attribute "chunk_writer" of table %s: %w`, path.Path, err)
+	}
+	u.blockSize = writer.BlockSize
 	u.path, u.node = path, t.Node
 	u.Upload, err = t.PlanUpload(path)
 	if err == nil && u.Append {
@@ -125,7 +131,7 @@ func (w *Write) Open(storage static.Storage, order static.ChunkOrder, limits sta
 	if err != nil {
 		return err
 	}
-	storage.Settings = w.noted
+	storage.Settings, limits.BlockSize = w.noted, cmp.Or(w.blockSize, limits.BlockSize)
 	w.writer, err = static.NewWriter(storage, chunkSchema, limits)
 	return err
 }
