@@ -88,7 +88,7 @@ func packingOf(inputs []*schema.Schema, sample *static.Sample, to *schema.Schema
 		for _, from := range inputs {
 			at := from.Index(c.Name)
 			fits = fits && from.IsStrict() && len(from.Columns) == len(to.Columns) && at >= 0 &&
-				reflect.DeepEqual(from.Columns[at].LogicalType(), c.LogicalType())
+				from.Columns[at].Expression == c.Expression && reflect.DeepEqual(from.Columns[at].LogicalType(), c.LogicalType())
 		}
 	}
 	if fits {
@@ -111,8 +111,18 @@ func (p rowPacking) pack(ctx context.Context, s Slice, w *extsort.Writer) error 
 	}
 	defer in.Close()
 	sink, record := p.rows.Sink(w), new(row.Record)
-	write := func(cells row.Row) error {
+	completer, err := static.NewCompleter(p.to)
+	if err != nil {
+		return err
+	}
+	write := func(cells row.Row) (err error) {
 		record.Row = cells
+		if completer != nil {
+			record.Row, err = completer.Complete(cells, Copied())
+		}
+		if err != nil {
+			return err
+		}
 		return sink.Write(record)
 	}
 	return in.CopyTo(Target{write, p.to})

@@ -90,9 +90,16 @@ func (s Slice) TeleportInOrder(eligible func(Part) bool) []Stretch {
 	return s.stretches(s.pieces(eligible))
 }
 
+// Grouping says that rows go to reducers. Then a chunk overlaps another if they share one key, and
+// overlaps the foreign rows within its join keys.
+type Grouping struct {
+	Foreign Slice
+	JoinBy  Order
+}
+
 // TeleportByKey returns sorted parts in key order, with those whole chunks of eligible parts unread
-// that overlap no other rows. If apart is set, sharing one key counts as an overlap.
-func (s Slice) TeleportByKey(cache *chunk.Cache, order Order, apart bool, eligible func(Part) bool) (_ []Stretch, err error) {
+// that overlap no other rows. The grouping is nil for a merge.
+func (s Slice) TeleportByKey(cache *chunk.Cache, order Order, reduce *Grouping, eligible func(Part) bool) (_ []Stretch, err error) {
 	if !slices.ContainsFunc(s, eligible) {
 		return []Stretch{{Rows: s}}, nil
 	}
@@ -101,10 +108,20 @@ func (s Slice) TeleportByKey(cache *chunk.Cache, order Order, apart bool, eligib
 		if pieces[i].first, pieces[i].last, err = s[p.part].bounds(cache, p.span); err != nil {
 			return nil, err
 		}
+		if p.whole == nil || reduce == nil {
+			continue
+		}
+		joined, err := Slice{s[p.part].With(p.span)}.Join(cache, reduce.Foreign, reduce.JoinBy)
+		if err != nil {
+			return nil, err
+		}
+		if len(joined) > 1 {
+			pieces[i].whole = nil
+		}
 	}
 	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Or(order.compare(a.first, b.first), order.compare(a.last, b.last)) })
 	for reach, i := 0, 1; i < len(pieces); i++ { // reach is the piece so far that ends last
-		if c := order.compare(pieces[reach].last, pieces[i].first); c > 0 || c == 0 && apart {
+		if c := order.compare(pieces[reach].last, pieces[i].first); c > 0 || c == 0 && reduce != nil {
 			pieces[reach].whole, pieces[i].whole = nil, nil
 		}
 		if order.compare(pieces[reach].last, pieces[i].last) <= 0 {

@@ -210,22 +210,27 @@ func vaultVariables(vault map[string]any) (map[string]string, error) {
 	}
 	all := map[string]string{"YT_SECURE_VAULT": string(text)}
 	for key, value := range vault {
-		if text, scalar := scalarText(value); scalar {
+		if text, fits := variableText(value); fits {
 			all["YT_SECURE_VAULT_"+key] = text
 		}
 	}
 	return all, nil
 }
 
-// scalarText spells a value that a variable can hold.
-func scalarText(value any) (text string, scalar bool) {
+// variableText spells a value as a cluster does: a flag is 0 or 1, and a list or a map is YSON.
+func variableText(value any) (text string, fits bool) {
 	switch v := yson.ValueOf(value).(type) {
+	case nil:
+		return "", false
 	case string:
 		return v, !strings.Contains(v, "\x00")
-	case int64, uint64, float64, bool:
+	case bool:
+		return map[bool]string{false: "0", true: "1"}[v], true
+	case int64, uint64, float64:
 		return fmt.Sprint(v), true
 	}
-	return "", false
+	composite, err := yson.Marshal(value)
+	return string(composite), err == nil
 }
 
 // switchboard takes the output streams of a process to its sinks. Any stream may switch to any table.

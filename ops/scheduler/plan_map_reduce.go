@@ -71,6 +71,9 @@ func (m *mapReduce) planStreams(feed *flow.Feed) error {
 		}
 		m.streams = append(m.streams, keyed)
 	}
+	if err := checkKeyTypes(m.streams, s.SortBy); err != nil {
+		return err
+	}
 	pivots, err := flow.ParsePivots(m.streams[0], s.PivotKeys)
 	count := int(m.jobCount(m.inputs.Weight(), s.PartitionCount, 0))
 	for _, rows := range m.streams {

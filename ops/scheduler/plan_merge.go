@@ -29,12 +29,43 @@ func (op *operation) planSort() (p phase, err error) {
 	if err != nil {
 		return p, err
 	}
+	to := t.ports[0].Destination.(flow.Table)
+	for _, in := range op.schemas {
+		if err := static.CheckComputed(in, to.Rows); err != nil {
+			return p, err
+		}
+	}
+	pivots, err := flow.ParsePivots(to.Rows, op.spec.PivotKeys)
+	if err != nil {
+		return p, err
+	}
 	t.feed = flow.Feed{}
 	t.work = func(env flow.Env, rows flow.Slice) (chunklist.List, error) {
-		return flow.Sort(env, rows, op.schemas, op.spec.MapIO.Sample, t.ports[0].Destination.(flow.Table))
+		return flow.Sort(env, rows, op.schemas, op.spec.MapIO.Sample, to)
 	}
 	p.units, err = op.addUnits(t, op.inputs.InOrder(1)...)
+	if len(pivots) > 0 && len(p.units) > 0 {
+		p.next = op.cutSorted(p.units[0], pivots)
+	}
 	return p, err
+}
+
+// cutSorted turns the unit of a sort into a first phase, and returns the second: a job copies each range between pivots.
+func (op *operation) cutSorted(sorted *unit, pivots flow.Pivots) func() (phase, error) {
+	first := sorted.task
+	rows := first.ports[0].Schema()
+	first.name, first.jobType = "partition(0)", "partition"
+	final := &task{
+		name: "final_sort", jobType: "final_sort", schemas: []*schema.Schema{rows}, ports: first.ports, shuffled: true, after: first.name,
+	}
+	first.ports = []port{{Destination: first.ports[0].Destination}}
+	return func() (p phase, err error) {
+		ranges, err := flow.Slice{op.tableOf(rows, sorted.written[0].Chunks)}.ByPivots(op.config.Cache, pivots)
+		if err == nil {
+			p.units, err = op.addUnits(final, ranges...)
+		}
+		return p, err
+	}
 }
 
 // planErase merges in order the rows that the path does not select.
@@ -71,7 +102,7 @@ func (op *operation) planMerge() (p phase, err error) {
 			return op.cutInOrder(rows, max(1, int64(float64(rows.Weight())/float64(max(total, 1))*float64(count)))), nil
 		})
 	}
-	stretches, err := op.inputs.TeleportByKey(op.config.Cache, key, false, eligible)
+	stretches, err := op.inputs.TeleportByKey(op.config.Cache, key, nil, eligible)
 	if err != nil {
 		return p, err
 	}

@@ -28,13 +28,10 @@ func (op *operation) checkSorted(p flow.Part, by []schema.SortColumn) error {
 }
 
 // checkKeyTypes refuses inputs whose keys could never be equal. A column of type any agrees with all.
-func (op *operation) checkKeyTypes() error {
-	if !op.spec.CheckKeyTypes {
-		return nil
-	}
-	for _, key := range op.spec.ReduceBy {
+func checkKeyTypes(inputs []*schema.Schema, by []schema.SortColumn) error {
+	for _, key := range by {
 		var first schema.ComplexType
-		for _, s := range op.schemas {
+		for _, s := range inputs {
 			at := s.Index(key.Name)
 			if at < 0 || at >= s.KeyCount() || typecheck.Kind(s.Columns[at].LogicalType()) == row.KindAny {
 				continue
@@ -64,7 +61,7 @@ func (op *operation) planReduce() (p phase, err error) {
 			return p, err
 		}
 	}
-	if err := op.checkKeyTypes(); err != nil {
+	if err := checkKeyTypes(op.schemas, s.ReduceBy); err != nil && s.CheckKeyTypes {
 		return p, err
 	}
 	t, err := op.userTask("sorted_reduce", s.Reducer, s.IO, ports(s.IO, op.outputs...))
@@ -82,7 +79,7 @@ func (op *operation) planReduce() (p phase, err error) {
 	if err != nil {
 		return p, err
 	}
-	stretches, err := primary.TeleportByKey(op.config.Cache, s.ReduceBy, true, func(input flow.Part) bool {
+	stretches, err := primary.TeleportByKey(op.config.Cache, s.ReduceBy, &flow.Grouping{Foreign: foreign, JoinBy: s.JoinBy}, func(input flow.Part) bool {
 		return direct != nil && s.IO.Sample == nil && ptr.Value(op.sources[input.Input].path.Teleport) && takesChunks(direct, input)
 	})
 	if err != nil {

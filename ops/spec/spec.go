@@ -136,7 +136,7 @@ func (r *reader) vault() {
 	}
 	delete(r.given, "secure_vault")
 	for name := range r.spec.Vault {
-		r.check("secure_vault", variableName().MatchString(name), "keys that can name environment variables")
+		r.check("secure_vault", len(name) <= 1<<16 && variableName().MatchString(name), "keys that can name environment variables")
 	}
 }
 

@@ -175,8 +175,14 @@ func (r *reader) checkReduceBy() {
 	if !HasPrefix(r.spec.SortBy, r.spec.ReduceBy) {
 		r.fail("Reduce key columns are not a prefix of sort key columns")
 	}
+	r.checkPivots(r.spec.ReduceBy)
+}
+
+func (r *reader) checkPivots(by []schema.SortColumn) {
 	for _, key := range r.spec.PivotKeys {
-		r.check("pivot_keys", len(key) <= len(r.spec.ReduceBy), "no pivot key to be longer than reduce_by")
+		if len(key) > len(by) {
+			r.fail("Pivot key cannot be longer than the key that it cuts by, which has %d columns", len(by))
+		}
 	}
 	r.check("pivot_keys", len(r.spec.PivotKeys) < MaxJobs, "fewer keys than an operation may have jobs")
 }
@@ -234,7 +240,10 @@ func (r *reader) sort() {
 	r.require("sort_by")
 	r.spec.Outputs, r.spec.SortBy = r.onePath("output_table_path"), r.columns("sort_by")
 	r.check("sort_by", len(r.spec.SortBy) > 0, "at least one column")
-	r.accepted = append(r.accepted, "partition_count", "pivot_keys", "data_weight_per_sort_job", "data_size_per_sort_job")
+	r.accepted = append(r.accepted, "partition_count", "data_weight_per_sort_job", "data_size_per_sort_job")
+	r.check("input_query", !r.has("input_query"), "none in a sort")
+	r.spec.PivotKeys = optional[[][]any](r.section, "pivot_keys")
+	r.checkPivots(r.spec.SortBy)
 	if r.has("merge_job_io") {
 		r.spec.IO = r.io("merge_job_io")
 	}

@@ -196,15 +196,8 @@ func (w *Writer) atRow(err error) error {
 
 // add completes, weighs and stores the checked row.
 func (w *Writer) add() error {
-	for _, c := range w.computed {
-		column := w.checker.Column(c.index)
-		v, err := c.program.Eval(w.values)
-		if err != nil {
-			return errs.Generic("Error computing column %q: %w", column.Name, err)
-		}
-		if w.values[c.index], err = column.Check(v, typecheck.Stored()); err != nil {
-			return err
-		}
+	if err := compute(w.computed, w.checker, w.values); err != nil {
+		return err
 	}
 	if len(w.key) > 0 {
 		if err := w.checkKey(w.values[:len(w.key)]); err != nil {

@@ -38,20 +38,26 @@ func (s *dsvSyntax) prepare() {
 	s.keys = s.escaper(append(special, s.KeyValueSeparator)...)
 }
 
-// appendFields appends the prefix and the cells that are not null, with no record separator.
-func (s *dsvSyntax) appendFields(dst []byte, cells row.Row, skipUnsupported bool) (_ []byte, err error) {
+// appendFields appends the prefix and the cells that are not null, with no record separator. A list or a map
+// is refused, unless it is to be skipped. Then, as on a cluster, plain DSV leaves an empty field.
+func (s *dsvSyntax) appendFields(dst []byte, cells row.Row, skipUnsupported, leaveField bool) (_ []byte, err error) {
 	separate := s.LinePrefix != nil
 	if separate {
 		dst = append(dst, *s.LinePrefix...)
 	}
 	for _, c := range cells {
-		if isMissing(c.Value) || skipUnsupported && c.Value.Kind() == row.KindAny {
+		skipped := skipUnsupported && c.Value.Kind() == row.KindAny
+		if isMissing(c.Value) || skipped && !leaveField {
 			continue
 		}
 		if separate {
 			dst = append(dst, byte(s.FieldSeparator))
 		}
-		dst, separate = append(s.keys.append(dst, c.Name), byte(s.KeyValueSeparator)), true
+		separate = true
+		if skipped {
+			continue
+		}
+		dst = append(s.keys.append(dst, c.Name), byte(s.KeyValueSeparator))
 		if dst, err = s.values.appendValue(dst, c); err != nil {
 			break
 		}
@@ -119,7 +125,7 @@ func (e *dsvEncoder) Encode(dst []byte, record *row.Record, table int) ([]byte, 
 		e.indexed = append(append(e.indexed[:0], cells...), row.Cell{Name: e.TableIndexColumn, Value: row.Int64(int64(table))})
 		cells = e.indexed
 	}
-	dst, err := e.appendFields(dst, cells, e.SkipUnsupportedTypes)
+	dst, err := e.appendFields(dst, cells, e.SkipUnsupportedTypes, true)
 	return append(dst, byte(e.RecordSeparator)), err
 }
 
@@ -151,7 +157,7 @@ func (o *dsvOptions) appendFlatNode(dst []byte, node yson.RawValue) ([]byte, err
 	if !strings.HasPrefix(v.Bytes(), "{") || yson.Unmarshal(node, &cells) != nil {
 		return nil, Unrepresentable("Entities, attributes and embedded lists are not supported by DSV")
 	}
-	return o.appendFields(dst, cells, o.SkipUnsupportedTypes)
+	return o.appendFields(dst, cells, o.SkipUnsupportedTypes, false)
 }
 
 type dsvDecoder struct {

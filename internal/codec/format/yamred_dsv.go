@@ -58,7 +58,7 @@ func (o *yamredOptions) NewEncoder([]*schema.Schema) (Encoder, error) {
 			_, keyed := o.keyed[c.Name]
 			return keyed
 		})
-		fields[yamrValue], err = o.appendFields(fields[yamrValue], rest, o.SkipUnsupportedTypesInValue)
+		fields[yamrValue], err = o.appendFields(fields[yamrValue], rest, o.SkipUnsupportedTypesInValue, false)
 		return err
 	}
 	return &yamrEncoder{yamrFrame: &o.yamrFrame, split: split}, nil

@@ -50,6 +50,9 @@ func createTable(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.
 	if err := checkCreatedColumns(given); err != nil {
 		return nil, err
 	}
+	if err := deduceLayout(s, n, attrs); err != nil {
+		return nil, err
+	}
 	if dynamic {
 		return createDynamic(s, n, given, attrs)
 	}
@@ -78,6 +81,9 @@ func tableAttributes() []tree.Attribute[static.Table] {
 		nodes.ChunkTotals("optimize_for_statistics", func(of chunk.Settings) string { return of.Layout }, chunksOf),
 		nodes.ChunkTotals("chunk_format_statistics", nodes.ChunkFormat, chunksOf),
 		nodes.ChunkTotals("table_chunk_format_statistics", nodes.TableChunkFormat, chunksOf),
+		tableAttribute{Name: "chunk_format", Stored: true, Removable: true, Check: checkChunkFormat},
+		trunkStatistics("snapshot_statistics", func(t *static.Table) chunklist.Stats { return t.Chunks.Stats() }),
+		trunkStatistics("delta_statistics", func(*static.Table) chunklist.Stats { return chunklist.Stats{} }),
 		computed("row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
 		computed("chunk_row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
 		computed("data_weight", func(t *static.Table) any { return t.Chunks.Stats().DataWeight }),

@@ -1,0 +1,71 @@
+package table
+
+import (
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/tables/static"
+	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
+)
+
+// layouts gives the optimize_for of each chunk_format that a table may have.
+var layouts = map[string]string{
+	"table_unversioned_schemaful": "lookup", "table_unversioned_schemaless_horizontal": "lookup", "table_unversioned_columnar": "scan",
+	"table_versioned_simple": "lookup", "table_versioned_indexed": "lookup", "table_versioned_slim": "lookup", "table_versioned_columnar": "scan",
+}
+
+func checkChunkFormat(_ *tree.Session, _ *tree.Node, raw yson.RawValue) (any, error) {
+	var format string
+	if err := yson.Unmarshal(raw, &format); err != nil || layouts[format] == "" {
+		return nil, errs.Generic("Error parsing EChunkFormat value %.64q: it is not a format of tables", format)
+	}
+	return format, nil
+}
+
+// deduceLayout gives a new table the optimize_for of its chunk_format. One that is only inherited gives way.
+func deduceLayout(s *tree.Session, n *tree.Node, attrs tree.Attributes) (err error) {
+	if attrs["chunk_format"] == nil {
+		return nil
+	}
+	format, err := checkChunkFormat(s, n, attrs["chunk_format"])
+	if err != nil {
+		return err
+	}
+	layout := layouts[format.(string)]
+	given := layout
+	if _, err := attrs.Take("optimize_for", &given); err != nil {
+		return err
+	}
+	if given != layout && given != inheritedLayout(s, n) {
+		return errs.Generic("%q is not a valid chunk format for optimize_for %.64q", format, given)
+	}
+	attrs["optimize_for"], err = yson.MarshalFormat(layout, yson.FormatBinary)
+	return err
+}
+
+func inheritedLayout(s *tree.Session, n *tree.Node) (layout string) {
+	for found := true; found && layout == ""; {
+		var parent guid.GUID
+		_, _ = s.DecodeAttribute(n, "parent_id", &parent) // the root has none
+		if n, found = s.NodeByID(parent); found {
+			_, _ = s.DecodeAttribute(n, "optimize_for", &layout) // it is checked when it is set
+		}
+	}
+	return layout
+}
+
+// trunkStatistics returns an attribute that sums up some chunks of a static table. Only outside a transaction is it
+// known that all of them are the table's snapshot, and none its delta.
+func trunkStatistics(name string, of func(*static.Table) chunklist.Stats) tableAttribute {
+	return tableAttribute{Name: name, Opaque: true, Get: func(s *tree.Session, _ *tree.Node, t *static.Table) any {
+		if t.Dynamic || !s.Transaction().IsZero() {
+			return nil
+		}
+		all := of(t)
+		return map[string]int64{
+			"chunk_count": all.Chunks, "row_count": all.Rows, "data_weight": all.DataWeight,
+			"uncompressed_data_size": all.Uncompressed, "compressed_data_size": all.Compressed,
+		}
+	}}
+}
