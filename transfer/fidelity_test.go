@@ -32,3 +32,16 @@ func TestExportRefusesToRenameColumns(t *testing.T) {
 		t.Errorf("exported %q", &out)
 	}
 }
+
+func TestImportKeepsNamesThatCreateRefuses(t *testing.T) {
+	const file = `{"@timestamp":"2025-01-02","id":1}` + "\n"
+	suite.Run(t, func(t *testing.T, c miniyt.Client) {
+		for path, key := range map[ypath.Path][]string{"//tmp/static": nil, "//tmp/dynamic": {"@timestamp"}} {
+			_, err := transfer.Import(t.Context(), c, strings.NewReader(file), path, &transfer.ImportOptions{Key: key})
+			suite.Check(t, err)
+			if got := exported(t, c, path, "json"); got != file {
+				t.Errorf("%s holds %q", path, got)
+			}
+		}
+	})
+}

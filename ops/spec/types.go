@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/ptr"
-	"github.com/miniyt/miniyt/internal/base/setting"
+	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -219,8 +219,23 @@ func (r *reader) mapReduce() {
 	s.MapIO, s.SortIO, s.IO = r.sampledIO("map_job_io"), r.io("sort_job_io"), r.io("reduce_job_io")
 	r.refuse(unsampledShuffle)
 	r.intermediateStreams()
-	if s.IO.Control.RowIndex {
-		r.fail(`"row_index" control attribute is not supported by "reduce" jobs in map-reduce operation`)
+	r.checkShuffled("reduce", s.IO.Control)
+	r.checkShuffled("reduce_combiner", s.SortIO.Control)
+	if read(r.section, "disable_sorted_input_in_reducer", false) {
+		r.check("disable_sorted_input_in_reducer", len(s.SortBy) == len(s.ReduceBy), `a "sort_by" equal to "reduce_by"`)
+	}
+}
+
+// checkShuffled refuses the control attributes that a row loses when it is shuffled.
+func (r *reader) checkShuffled(jobs string, control flow.Control) {
+	const message = "%q control attribute is not supported by %q jobs in map-reduce operation"
+	switch {
+	case control.RowIndex:
+		r.fail(message, "row_index", jobs)
+	case control.RangeIndex:
+		r.fail(message, "range_index", jobs)
+	case control.TabletIndex:
+		r.fail(message, "tablet_index", jobs)
 	}
 }
 
@@ -233,9 +248,9 @@ func (r *reader) copying() {
 func (r *reader) sort() {
 	r.inputs()
 	r.copying()
-	r.refuse(setting.List("job_io/table_reader/sampling_rate=1"))
+	r.refuse(unsampled)
 	r.refuse(unsampledShuffle)
-	r.spec.MapIO = r.sampledIO("partition_job_io")
+	r.spec.MapIO = r.io("partition_job_io")
 	r.spec.MaxInputWeight = r.bounded(0, 1, math.MaxInt64, "max_input_data_weight")
 	r.require("sort_by")
 	r.spec.Outputs, r.spec.SortBy = r.onePath("output_table_path"), r.columns("sort_by")

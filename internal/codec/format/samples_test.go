@@ -76,7 +76,7 @@ func TestDSV(t *testing.T) {
 	checkWrites(t,
 		sample{"dsv", "", "<row_index=1>#;{n=#;a=-4;b=5u;c=10.;d=%true;e=1.5}", "a=-4\tb=5\tc=10.\td=true\te=1.5\n"},
 		sample{"<enable_table_index=%true>dsv", "", "{a=1};<table_index=2>#;{}", "a=1\t@table_index=0\n@table_index=2\n"},
-		sample{"<skip_unsupported_types=%true>dsv", "", "{a=[];b=1}", "b=1\n"},
+		sample{"<skip_unsupported_types=%true>dsv", "", "{a=[];b=1}", "\tb=1\n"},
 		sample{"dsv", "", "{a={}}", "!not supported"},
 	)
 	checkReads(t,
