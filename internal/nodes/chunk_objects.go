@@ -12,6 +12,7 @@ import (
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/yson"
 )
 
 func init() {
@@ -70,11 +71,11 @@ func ChunkTotals[C any](name string, setting func(chunk.Settings) string, listOf
 func findChunk(s *tree.Session, key string) *tree.Virtual {
 	id, _ := guid.ParseString(key) // only an id leads here
 	var found *chunklist.Chunk
-	var owners []*tree.Node
-	for n, list := range s.ChunkLists() {
+	var owners []tree.Holder
+	for h, list := range s.ChunkLists() {
 		for _, c := range list.From(0) {
-			if c.ID == id && !slices.Contains(owners, n) {
-				found, owners = c, append(owners, n)
+			if c.ID == id && !slices.Contains(owners, h) {
+				found, owners = c, append(owners, h)
 			}
 		}
 	}
@@ -84,24 +85,22 @@ func findChunk(s *tree.Session, key string) *tree.Virtual {
 	return &tree.Virtual{ID: id, Type: "chunk", Attributes: describeChunk(s, found, owners)}
 }
 
-func describeChunk(s *tree.Session, c *chunklist.Chunk, owners []*tree.Node) map[string]any {
-	settings := settingsOf(c, NodeSettings(s, owners[0]))
-	paths := make([]string, len(owners))
-	for i, n := range owners {
-		paths[i] = s.Path(n)
-	}
+func describeChunk(s *tree.Session, c *chunklist.Chunk, owners []tree.Holder) map[string]any {
+	first := owners[0].Node
+	settings := settingsOf(c, NodeSettings(s, first))
 	all := map[string]any{
-		"chunk_type": owners[0].Type(), "confirmed": true, "sealed": true, "available": true, "owning_nodes": paths,
+		"chunk_type": first.Type(), "confirmed": true, "sealed": true, "available": true, "owning_nodes": ownerPaths(s, owners),
 		"uncompressed_data_size": c.Uncompressed, "compressed_data_size": c.Blob.Size(), "disk_space": c.Blob.Size(),
 		"meta_size": len(c.Meta), "compression_codec": settings.Compression, "erasure_codec": settings.Erasure,
 	}
-	if owners[0].Type() == string(yt.NodeFile) {
+	all["media"], all["vital"] = replication(s, owners)
+	if first.Type() == string(yt.NodeFile) {
 		all["chunk_format"] = "file_default"
 		return all
 	}
 	all["row_count"], all["data_weight"] = c.Rows, c.DataWeight
 	meta, err := chunk.MetaOf(c)
-	if err != nil || owners[0].Type() != string(yt.NodeTable) {
+	if err != nil || first.Type() != string(yt.NodeTable) {
 		return all
 	}
 	all["chunk_format"], all["table_chunk_format"] = ChunkFormat(settings), TableChunkFormat(settings)
@@ -109,10 +108,42 @@ func describeChunk(s *tree.Session, c *chunklist.Chunk, owners []*tree.Node) map
 		all["max_block_size"] = meta.MaxBlock
 	}
 	all["sorted"] = len(meta.Key) > 0
-	if len(meta.Key) > 0 && slices.ContainsFunc(owners, func(n *tree.Node) bool { return readsWholly(s, n) }) {
+	if len(meta.Key) > 0 && slices.ContainsFunc(owners, func(h tree.Holder) bool { return readsWholly(s, h.Node) }) {
 		all["min_key"], all["max_key"] = meta.First, meta.Last
 	}
 	return all
+}
+
+// ownerPaths returns the path of each owner, which names its transaction if it has one.
+func ownerPaths(s *tree.Session, owners []tree.Holder) []any {
+	paths := make([]any, len(owners))
+	for i, h := range owners {
+		paths[i] = s.PathOf(h)
+		if !h.Tx.IsZero() {
+			paths[i] = &yson.ValueWithAttrs{Attrs: map[string]any{"transaction_id": h.Tx}, Value: paths[i]}
+		}
+	}
+	return paths
+}
+
+// replication returns the most that any owner of a chunk asks for.
+func replication(s *tree.Session, owners []tree.Holder) (media map[string]any, vital bool) {
+	factors := map[string]int64{}
+	for _, h := range owners {
+		var medium string
+		var factor int64
+		var needed bool
+		// They are checked when they are set.
+		_, _ = s.DecodeAttribute(h.Node, "primary_medium", &medium)
+		_, _ = s.DecodeAttribute(h.Node, "replication_factor", &factor)
+		_, _ = s.DecodeAttribute(h.Node, "vital", &needed)
+		factors[medium], vital = max(factors[medium], factor), vital || needed
+	}
+	media = map[string]any{}
+	for medium, factor := range factors {
+		media[medium] = map[string]any{"replication_factor": factor, "data_parts_only": false}
+	}
+	return media, vital
 }
 
 // readsWholly reports whether the user may read every column of a table. A chunk's key may be any of them.

@@ -44,14 +44,31 @@ func (op *operation) planSort() (p phase, err error) {
 		return flow.Sort(env, rows, op.schemas, op.spec.MapIO.Sample, to)
 	}
 	p.units, err = op.addUnits(t, op.inputs.InOrder(1)...)
-	if len(pivots) > 0 && len(p.units) > 0 {
-		p.next = op.cutSorted(p.units[0], pivots)
+	switch count := op.sortPartitions(); {
+	case len(p.units) == 0:
+	case len(pivots) > 0:
+		p.next = op.cutSorted(p.units[0], func(rows flow.Slice) ([]flow.Slice, error) { return rows.ByPivots(op.config.Cache, pivots) })
+	case count > 1:
+		p.next = op.cutSorted(p.units[0], func(rows flow.Slice) ([]flow.Slice, error) {
+			return rows.ByKey(op.ctx, len(op.spec.SortBy), (rows.Weight()-1)/count+1)
+		})
 	}
 	return p, err
 }
 
-// cutSorted turns the unit of a sort into a first phase, and returns the second: a job copies each range between pivots.
-func (op *operation) cutSorted(sorted *unit, pivots flow.Pivots) func() (phase, error) {
+// sortPartitions returns how many key ranges the spec of a sort asks for.
+func (op *operation) sortPartitions() int64 {
+	// A cluster cuts no finer than its samples, so a tiny weight does not make a job of each row.
+	const mostByWeight = 16
+	count := op.spec.PartitionCount
+	if each := op.spec.DataWeightPerSortJob; each > 0 {
+		count = max(count, min(mostByWeight, (op.inputs.Weight()-1)/each+1))
+	}
+	return min(count, spec.MaxJobs)
+}
+
+// cutSorted turns the unit of a sort into a first phase, and returns the second: a job copies each range of keys.
+func (op *operation) cutSorted(sorted *unit, cut func(flow.Slice) ([]flow.Slice, error)) func() (phase, error) {
 	first := sorted.task
 	rows := first.ports[0].Schema()
 	first.name, first.jobType = "partition(0)", "partition"
@@ -60,7 +77,7 @@ func (op *operation) cutSorted(sorted *unit, pivots flow.Pivots) func() (phase, 
 	}
 	first.ports = []port{{Destination: first.ports[0].Destination}}
 	return func() (p phase, err error) {
-		ranges, err := flow.Slice{op.tableOf(rows, sorted.written[0].Chunks)}.ByPivots(op.config.Cache, pivots)
+		ranges, err := cut(flow.Slice{op.tableOf(rows, sorted.written[0].Chunks)})
 		if err == nil {
 			p.units, err = op.addUnits(final, ranges...)
 		}
