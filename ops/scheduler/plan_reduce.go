@@ -135,9 +135,13 @@ func (op *operation) reduceCutter(primary, foreign flow.Slice) (cutter, error) {
 }
 
 func (op *operation) planStretches(t *task, stretches []flow.Stretch, direct *output, cut cutter) (p phase, err error) {
+	enough := countTeleported(stretches, direct)
 	for _, stretch := range stretches {
 		if stretch.Rows == nil {
 			p.units = append(p.units, teleported(direct, stretch.Chunks))
+			continue
+		}
+		if enough {
 			continue
 		}
 		all, err := cut(stretch.Rows)
@@ -151,4 +155,18 @@ func (op *operation) planStretches(t *task, stretches []flow.Stretch, direct *ou
 		}
 	}
 	return p, nil
+}
+
+// countTeleported counts linked chunks towards the row_count_limit of their output, and reports whether they reach it.
+func countTeleported(stretches []flow.Stretch, to *output) (enough bool) {
+	if to == nil || to.rowLimit == nil {
+		return false
+	}
+	for _, stretch := range stretches {
+		if stretch.Rows == nil {
+			to.rows += stretch.Chunks.Stats().Rows
+			enough = to.rows >= *to.rowLimit
+		}
+	}
+	return enough
 }
