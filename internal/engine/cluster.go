@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
+	"github.com/miniyt/miniyt/ops/jobstats"
 	"github.com/miniyt/miniyt/yt"
 )
 
@@ -38,7 +39,7 @@ func (*Engine) getSupportedFeatures(_ context.Context, cmd *command.GetSupported
 		"erasure_codecs":     tree.ErasureCodecs(),
 		"node_flavors":       []string{"data", "exec", "tablet", "chaos"},
 
-		"operation_statistics_descriptions":           map[string]any{},
+		"operation_statistics_descriptions":           jobstats.Descriptions(),
 		"structured_web_json":                         false,
 		"user_tokens_metadata":                        false,
 		"query_memory_limit_in_tablet_nodes":          false,

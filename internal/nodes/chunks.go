@@ -7,6 +7,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/yt/guid"
 )
 
@@ -42,31 +43,14 @@ func ChunkAttributes[C any](listOf func(*C) chunklist.List) []tree.Attribute[C] 
 		total("compression_ratio", func(s chunklist.Stats) any {
 			return float64(s.Compressed) / float64(max(s.Uncompressed, 1))
 		}),
-		ChunkStatistics("compression_statistics", "compression_codec", listOf),
-		ChunkStatistics("erasure_statistics", "erasure_codec", listOf),
+		ChunkTotals("compression_statistics", func(of chunk.Settings) string { return of.Compression }, listOf),
+		ChunkTotals("erasure_statistics", func(of chunk.Settings) string { return of.Erasure }, listOf),
 		{Name: "chunk_ids", Opaque: true, Get: func(_ *tree.Session, _ *tree.Node, c *C) any {
 			ids := []guid.GUID{}
-			for _, chunk := range listOf(c).From(0) {
-				ids = append(ids, chunk.ID)
+			for _, each := range listOf(c).From(0) {
+				ids = append(ids, each.ID)
 			}
 			return ids
 		}},
 	}
-}
-
-// ChunkStatistics returns an attribute that sums up chunks by a setting of their storage. A chunk keeps
-// none of its own, so all count under the one that their node has now.
-func ChunkStatistics[C any](name, setting string, listOf func(*C) chunklist.List) tree.Attribute[C] {
-	return tree.Attribute[C]{Name: name, Opaque: true, Get: func(s *tree.Session, n *tree.Node, c *C) any {
-		var value string
-		_, _ = s.DecodeAttribute(n, setting, &value) // it is checked when it is set
-		all := listOf(c).Stats()
-		if all.Chunks == 0 {
-			return map[string]any{}
-		}
-		return map[string]any{value: map[string]int64{
-			"chunk_count": all.Chunks, "data_weight": all.DataWeight,
-			"uncompressed_data_size": all.Uncompressed, "compressed_data_size": all.Compressed,
-		}}
-	}}
 }

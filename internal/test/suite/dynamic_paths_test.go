@@ -83,6 +83,9 @@ func TestPartitionsOfDynamicAndStaticTablesAgree(t *testing.T) {
 	for _, selector := range twinSelectors {
 		for _, mode := range []yt.PartitionMode{yt.PartitionModeOrdered, yt.PartitionModeSorted} {
 			got, want := partitions("//tmp/dynamic"+selector, mode), partitions("//tmp/static"+selector, mode)
+			if selector == "{id}" || selector == "{value}" { // only a static table is weighed by column
+				got, want = [][]counter{slices.Concat(got...)}, [][]counter{slices.Concat(want...)}
+			}
 			if !reflect.DeepEqual(got, want) {
 				t.Errorf("%q, %s: %d partitions differ from the %d of a static table", selector, mode, len(got), len(want))
 			}
