@@ -66,8 +66,10 @@ type Target struct {
 	static.Upload
 	// Settings are noted in the chunks that are written for it.
 	Settings chunk.Settings
-	Node     *tree.Node
-	Old      *static.Table
+	// BlockSize, if set, is the one that the table asks its writers for.
+	BlockSize *int64
+	Node      *tree.Node
+	Old       *static.Table
 	// Load, set for a dynamic table only, takes the rows before the last commit.
 	Load func(context.Context, row.Source) error
 	// Atomicity is set with Load.

@@ -28,13 +28,10 @@ func (op *operation) checkSorted(p flow.Part, by []schema.SortColumn) error {
 }
 
 // checkKeyTypes refuses inputs whose keys could never be equal. A column of type any agrees with all.
-func (op *operation) checkKeyTypes() error {
-	if !op.spec.CheckKeyTypes {
-		return nil
-	}
-	for _, key := range op.spec.ReduceBy {
+func checkKeyTypes(inputs []*schema.Schema, by []schema.SortColumn) error {
+	for _, key := range by {
 		var first schema.ComplexType
-		for _, s := range op.schemas {
+		for _, s := range inputs {
 			at := s.Index(key.Name)
 			if at < 0 || at >= s.KeyCount() || typecheck.Kind(s.Columns[at].LogicalType()) == row.KindAny {
 				continue
@@ -64,7 +61,7 @@ func (op *operation) planReduce() (p phase, err error) {
 			return p, err
 		}
 	}
-	if err := op.checkKeyTypes(); err != nil {
+	if err := checkKeyTypes(op.schemas, s.ReduceBy); err != nil && s.CheckKeyTypes {
 		return p, err
 	}
 	t, err := op.userTask("sorted_reduce", s.Reducer, s.IO, ports(s.IO, op.outputs...))
@@ -82,7 +79,7 @@ func (op *operation) planReduce() (p phase, err error) {
 	if err != nil {
 		return p, err
 	}
-	stretches, err := primary.TeleportByKey(op.config.Cache, s.ReduceBy, true, func(input flow.Part) bool {
+	stretches, err := primary.TeleportByKey(op.config.Cache, s.ReduceBy, &flow.Grouping{Foreign: foreign, JoinBy: s.JoinBy}, func(input flow.Part) bool {
 		return direct != nil && s.IO.Sample == nil && ptr.Value(op.sources[input.Input].path.Teleport) && takesChunks(direct, input)
 	})
 	if err != nil {
@@ -138,9 +135,13 @@ func (op *operation) reduceCutter(primary, foreign flow.Slice) (cutter, error) {
 }
 
 func (op *operation) planStretches(t *task, stretches []flow.Stretch, direct *output, cut cutter) (p phase, err error) {
+	enough := countTeleported(stretches, direct)
 	for _, stretch := range stretches {
 		if stretch.Rows == nil {
 			p.units = append(p.units, teleported(direct, stretch.Chunks))
+			continue
+		}
+		if enough {
 			continue
 		}
 		all, err := cut(stretch.Rows)
@@ -154,4 +155,18 @@ func (op *operation) planStretches(t *task, stretches []flow.Stretch, direct *ou
 		}
 	}
 	return p, nil
+}
+
+// countTeleported counts linked chunks towards the row_count_limit of their output, and reports whether they reach it.
+func countTeleported(stretches []flow.Stretch, to *output) (enough bool) {
+	if to == nil || to.rowLimit == nil {
+		return false
+	}
+	for _, stretch := range stretches {
+		if stretch.Rows == nil {
+			to.rows += stretch.Chunks.Stats().Rows
+			enough = to.rows >= *to.rowLimit
+		}
+	}
+	return enough
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/ptr"
-	"github.com/miniyt/miniyt/internal/base/setting"
+	"github.com/miniyt/miniyt/ops/flow"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -128,8 +128,10 @@ func (r *reader) reduce() {
 	}
 	s.SortBy = firstGiven(s.SortBy, s.ReduceBy)
 	r.markForeign()
+	r.check("input_query", !r.has("input_query"), "none in a reduce")
 	foreign := 0
 	for _, path := range s.Inputs {
+		r.check("pivot_keys", len(s.PivotKeys) == 0 || !ptr.Value(path.Teleport), "no teleport table beside them")
 		if ptr.Value(path.Foreign) {
 			foreign++
 			r.check("input_table_paths", !ptr.Value(path.Teleport), "no foreign table to be a teleport one")
@@ -173,8 +175,14 @@ func (r *reader) checkReduceBy() {
 	if !HasPrefix(r.spec.SortBy, r.spec.ReduceBy) {
 		r.fail("Reduce key columns are not a prefix of sort key columns")
 	}
+	r.checkPivots(r.spec.ReduceBy)
+}
+
+func (r *reader) checkPivots(by []schema.SortColumn) {
 	for _, key := range r.spec.PivotKeys {
-		r.check("pivot_keys", len(key) <= len(r.spec.ReduceBy), "no pivot key to be longer than reduce_by")
+		if len(key) > len(by) {
+			r.fail("Pivot key cannot be longer than the key that it cuts by, which has %d columns", len(by))
+		}
 	}
 	r.check("pivot_keys", len(r.spec.PivotKeys) < MaxJobs, "fewer keys than an operation may have jobs")
 }
@@ -211,8 +219,23 @@ func (r *reader) mapReduce() {
 	s.MapIO, s.SortIO, s.IO = r.sampledIO("map_job_io"), r.io("sort_job_io"), r.io("reduce_job_io")
 	r.refuse(unsampledShuffle)
 	r.intermediateStreams()
-	if s.IO.Control.RowIndex {
-		r.fail(`"row_index" control attribute is not supported by "reduce" jobs in map-reduce operation`)
+	r.checkShuffled("reduce", s.IO.Control)
+	r.checkShuffled("reduce_combiner", s.SortIO.Control)
+	if read(r.section, "disable_sorted_input_in_reducer", false) {
+		r.check("disable_sorted_input_in_reducer", len(s.SortBy) == len(s.ReduceBy), `a "sort_by" equal to "reduce_by"`)
+	}
+}
+
+// checkShuffled refuses the control attributes that a row loses when it is shuffled.
+func (r *reader) checkShuffled(jobs string, control flow.Control) {
+	const message = "%q control attribute is not supported by %q jobs in map-reduce operation"
+	switch {
+	case control.RowIndex:
+		r.fail(message, "row_index", jobs)
+	case control.RangeIndex:
+		r.fail(message, "range_index", jobs)
+	case control.TabletIndex:
+		r.fail(message, "tablet_index", jobs)
 	}
 }
 
@@ -225,14 +248,18 @@ func (r *reader) copying() {
 func (r *reader) sort() {
 	r.inputs()
 	r.copying()
-	r.refuse(setting.List("job_io/table_reader/sampling_rate=1"))
+	r.refuse(unsampled)
 	r.refuse(unsampledShuffle)
-	r.spec.MapIO = r.sampledIO("partition_job_io")
+	r.spec.MapIO = r.io("partition_job_io")
 	r.spec.MaxInputWeight = r.bounded(0, 1, math.MaxInt64, "max_input_data_weight")
 	r.require("sort_by")
 	r.spec.Outputs, r.spec.SortBy = r.onePath("output_table_path"), r.columns("sort_by")
 	r.check("sort_by", len(r.spec.SortBy) > 0, "at least one column")
-	r.accepted = append(r.accepted, "partition_count", "pivot_keys", "data_weight_per_sort_job", "data_size_per_sort_job")
+	r.spec.PartitionCount = r.bounded(0, 1, math.MaxInt64, "partition_count")
+	r.spec.DataWeightPerSortJob = r.bounded(0, 1, math.MaxInt64, "data_weight_per_sort_job", "data_size_per_sort_job")
+	r.check("input_query", !r.has("input_query"), "none in a sort")
+	r.spec.PivotKeys = optional[[][]any](r.section, "pivot_keys")
+	r.checkPivots(r.spec.SortBy)
 	if r.has("merge_job_io") {
 		r.spec.IO = r.io("merge_job_io")
 	}

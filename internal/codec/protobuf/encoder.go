@@ -1,6 +1,7 @@
 package protobuf
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -19,6 +20,7 @@ type encoder struct {
 	source  int
 	layouts map[[2]int]*layout // by the table that describes the message, and the one that the rows come from
 
+	sorted row.Row
 	others row.Record
 	node   *yson.Writer
 }
@@ -49,7 +51,7 @@ func (e *encoder) Encode(dst []byte, record *row.Record, table int) ([]byte, err
 		return dst, err
 	}
 	e.others.Row = e.others.Row[:0]
-	for _, cell := range record.Row {
+	for _, cell := range e.inOrder(l, record.Row) {
 		if err := e.cell(l, cell); err != nil {
 			return dst, format.Unrepresentable("Error writing value of field %q: %w", cell.Name, err)
 		}
@@ -60,6 +62,23 @@ func (e *encoder) Encode(dst []byte, record *row.Record, table int) ([]byte, err
 	message := l.root.take()
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(message)))
 	return append(dst, message...), nil
+}
+
+// inOrder returns the cells of a row in the order of its schema. A row with none has whatever order its writer's
+// map had, so its cells go by the numbers of their fields, and equal rows give equal bytes.
+func (e *encoder) inOrder(l *layout, cells row.Row) row.Row {
+	if len(l.schema.Columns) > 0 {
+		return cells
+	}
+	number := func(cell row.Cell) protowire.Number {
+		if c := l.columns[cell.Name]; c.field != nil {
+			return c.Number
+		}
+		return 0
+	}
+	e.sorted = append(e.sorted[:0], cells...)
+	slices.SortStableFunc(e.sorted, func(a, b row.Cell) int { return cmp.Compare(number(a), number(b)) })
+	return e.sorted
 }
 
 func (e *encoder) cell(l *layout, cell row.Cell) (err error) {

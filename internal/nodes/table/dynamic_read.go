@@ -8,7 +8,6 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/data/row"
-	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/internal/store/blob"
@@ -172,21 +171,6 @@ func (t Handle) readAt(r store.Reader, at store.Timestamp, fresh bool) (*dynamic
 		return live, true
 	}
 	return kept, found
-}
-
-// CheckSampling refuses the settings of a reader that would sample a sorted dynamic table by blocks, since
-// the versions of a row lie in several.
-func (r Read) CheckSampling(config any) error {
-	if config == nil || !r.of.Dynamic || r.of.Schema.KeyCount() == 0 {
-		return nil
-	}
-	var settings struct {
-		Mode string `yson:"sampling_mode"`
-	}
-	if err := rowcodec.Convert(config, &settings); err != nil || settings.Mode != "block" {
-		return err
-	}
-	return errs.Generic("Block sampling is not supported for sorted dynamic tables")
 }
 
 // addTimestamps gives the table the columns "$timestamp:NAME", if a path asks for them.

@@ -118,13 +118,14 @@ func dynamicUsage(s *tree.Session, n *tree.Node) tree.Usage {
 		return tree.Usage{}
 	}
 	sum := statisticsOf(s, new(t.View(s.Reader())), 0, len(t.Tablets))
-	return tree.Usage{DiskSpace: sum.onDisk, ChunkCount: int64(sum.chunks - sum.unflushed), Tablets: int64(sum.tablets), StaticMemory: sum.inMemory}
+	return tree.Usage{DiskSpace: sum.flushed, ChunkCount: int64(sum.chunks - sum.unflushed), Tablets: int64(sum.tablets), StaticMemory: sum.inMemory}
 }
 
 // tabletStatistics sums up some tablets.
 type tabletStatistics struct {
 	tablets                                int
 	rows, bytes, onDisk, inMemory          int64
+	flushed                                int64 // one replica of onDisk
 	chunks, stores, overlapping, preloaded int
 	unflushed                              int // the dynamic stores among chunks
 	mode, medium                           string
@@ -140,6 +141,7 @@ func statisticsOf(s *tree.Session, v *dynamic.View, first, end int) tabletStatis
 		sum.chunks += chunks + v.DynamicStores(i)
 		sum.unflushed += v.DynamicStores(i)
 		if chunks > 0 {
+			sum.flushed += stats.Bytes
 			sum.onDisk += stats.Bytes * copies
 		}
 		if state == yt.TabletUnmounted {
