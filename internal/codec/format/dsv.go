@@ -25,7 +25,7 @@ type dsvSyntax struct {
 func defaultDSVSyntax() dsvSyntax {
 	return dsvSyntax{
 		escaping:        escaping{EnableEscaping: true, EscapingSymbol: '\\'},
-		RecordSeparator: '\n', FieldSeparator: '\t', KeyValueSeparator: '=',
+		RecordSeparator: '\n', FieldSeparator: '\t', KeyValueSeparator: '=', EscapeCarriageReturn: true,
 	}
 }
 
