@@ -62,6 +62,7 @@ const (
 	Avro     = "an Avro file"
 	Arrow    = "an Arrow file"
 	ORC      = "an ORC file"
+	RCFile   = "an RCFILE"
 	Zip      = "a workbook or a ZIP archive"
 	Workbook = "a workbook of an old format"
 )
@@ -76,7 +77,7 @@ var formats = []Format{
 	{Name: Zip, magic: "PK\x03\x04"},
 	{Name: Workbook, magic: "\xd0\xcf\x11\xe0"},
 	{Name: "a SequenceFile", magic: "SEQ\x06"},
-	{Name: "an RCFILE", magic: "RCF\x01"},
+	{Name: RCFile, magic: "RCF\x01"},
 	{Name: Arrow, magic: "ARROW1\x00", Unsure: true},
 	{Name: "a Feather file of version 1", magic: "FEA1\x00", Unsure: true},
 	{Name: Arrow, magic: "\xff\xff\xff\xff"},
