@@ -1,5 +1,5 @@
 // Package datafile reads and writes the files in which people keep tables: CSV, TSV, JSON, JSON
-// Lines, YSON and Parquet. It also reads Avro and Arrow.
+// Lines, YSON and Parquet. It also reads ORC, Avro and Arrow.
 //
 // A text file is read twice. [Open] surveys all of it, to find each column's type and to cut the
 // file into blocks of whole records; a scan then decodes the blocks in parallel. So no type rests on
@@ -18,7 +18,6 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
-	"github.com/miniyt/miniyt/internal/codec/parquet"
 	"github.com/miniyt/miniyt/internal/codec/sniff"
 	"github.com/miniyt/miniyt/internal/data/ahead"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -35,6 +34,7 @@ const (
 	JSONArray = "json-array"
 	YSON      = "yson"
 	Parquet   = "parquet"
+	ORC       = "orc"
 	Avro      = "avro"
 	Arrow     = "arrow"
 	Aligned   = "table"
@@ -50,7 +50,7 @@ func FormatOf(name string) (format, compression string) {
 		}
 	}
 	switch extension := strings.TrimPrefix(filepath.Ext(name), "."); extension {
-	case CSV, TSV, JSON, YSON, Parquet, Avro, Arrow:
+	case CSV, TSV, JSON, YSON, Parquet, ORC, Avro, Arrow:
 		format = extension
 	case "arrows", "feather":
 		format = Arrow
@@ -63,12 +63,14 @@ func FormatOf(name string) (format, compression string) {
 }
 
 // typedFormats are those that declare the types of their columns, by their names in package sniff.
-var typedFormats = map[string]string{sniff.Parquet: Parquet, sniff.Avro: Avro, sniff.Arrow: Arrow}
+var typedFormats = map[string]string{sniff.Parquet: Parquet, sniff.ORC: ORC, sniff.Avro: Avro, sniff.Arrow: Arrow}
 
 // HasTypes reports whether the files of a format declare the types of their columns.
-func HasTypes(format string) bool { return format == Parquet || format == Avro || format == Arrow }
+func HasTypes(format string) bool {
+	return slices.Contains([]string{Parquet, ORC, Avro, Arrow}, format)
+}
 
-var errOwnTypes = errors.New("a Parquet, Avro or Arrow file has its own column types; change them with CAST in a query")
+var errOwnTypes = errors.New("a Parquet, ORC, Avro or Arrow file has its own column types; change them with CAST in a query")
 
 // File is an open file, or all those of a folder or a pattern. It is safe for concurrent use.
 type File struct {
@@ -119,8 +121,8 @@ func (in *input) open(ctx context.Context, r io.Reader) (scan.Table, error) {
 	if format == Avro || format == Arrow {
 		return in.openSequential(ctx, format)
 	}
-	if format == Parquet {
-		file, err := in.openParquet(ctx)
+	if HasTypes(format) {
+		file, err := in.openColumnar(ctx, format)
 		if err != nil {
 			return nil, err
 		}
@@ -140,7 +142,7 @@ func (in *input) identify(ctx context.Context, r io.Reader) (string, error) {
 		return "", err
 	}
 	format, head := cmp.Or(in.knownFormat(in.name), in.guessFormat()), in.head(1<<10)
-	switch seen := sniff.FormatOf(head).Name; {
+	switch seen := in.sniffed().Name; {
 	case typedFormats[seen] != "" && typedFormats[seen] != format:
 		return "", fmt.Errorf("it is %s, not %s; rename it or name its format", seen, format)
 	case in.Format == "" && (format == CSV || format == TSV) && !in.NoHeader && jsonObject().MatchString(head):
@@ -168,8 +170,8 @@ func (in *input) survey(ctx context.Context, format string) (*survey, error) {
 
 // admit refuses the options that a format lacks, or only tells of them if other files may need them.
 func (in *input) admit(format string) error {
-	if !slices.Contains([]string{CSV, TSV, JSON, YSON, Parquet, Avro, Arrow}, format) {
-		return fmt.Errorf("unknown format %q: expected csv, tsv, json, yson, parquet, avro or arrow", format)
+	if !slices.Contains([]string{CSV, TSV, JSON, YSON, Parquet, ORC, Avro, Arrow}, format) {
+		return fmt.Errorf("unknown format %q: expected csv, tsv, json, yson, parquet, orc, avro or arrow", format)
 	}
 	for _, reason := range in.idle(format) {
 		if !in.shared {
@@ -179,10 +181,6 @@ func (in *input) admit(format string) error {
 		}
 	}
 	return nil
-}
-
-func (in *input) openParquet(ctx context.Context) (*parquet.File, error) {
-	return parquet.Survey(ctx, in.data, in.data.Size(), in.note)
 }
 
 // checkOwnTypes takes for Parquet only a strict schema, that of the table to be written, if the types of the file go into it.

@@ -131,7 +131,7 @@ var (
 // guessFormat names the format of a file whose extension does not.
 func (in *input) guessFormat() string {
 	head := in.head(1 << 10)
-	typed := typedFormats[sniff.FormatOf(head).Name]
+	typed := typedFormats[in.sniffed().Name]
 	switch text := strings.TrimLeft(strings.ToValidUTF8(head, ""), "\ufeff\x00 \t\r\n"); {
 	case typed != "":
 		return typed
@@ -199,7 +199,7 @@ func checkUTF8(text string, offset int64) error {
 		return nil
 	}
 	if strings.Contains(text, "\x00") {
-		return errors.New("it is a binary file of an unknown format; CSV, TSV, JSON, YSON, Parquet, Avro and Arrow can be read")
+		return errors.New("it is a binary file of an unknown format; CSV, TSV, JSON, YSON, Parquet, ORC, Avro and Arrow can be read")
 	}
 	i := 0
 	for {

@@ -7,6 +7,8 @@ import (
 	"github.com/miniyt/miniyt/internal/codec/arrow"
 	"github.com/miniyt/miniyt/internal/codec/avro"
 	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/codec/orc"
+	"github.com/miniyt/miniyt/internal/codec/parquet"
 	"github.com/miniyt/miniyt/internal/data/scan"
 )
 
@@ -20,10 +22,23 @@ type typedFile interface {
 	Reopener() func(io.ReaderAt, int64) (field.File, error)
 }
 
+// columnarFile is a typed file that can be scanned many times, and in parts.
+type columnarFile interface {
+	typedFile
+	scan.Table
+}
+
+func (in *input) openColumnar(ctx context.Context, format string) (columnarFile, error) {
+	if format == ORC {
+		return orc.Survey(ctx, in.data, in.data.Size(), in.note)
+	}
+	return parquet.Survey(ctx, in.data, in.data.Size(), in.note)
+}
+
 func (in *input) openTyped(ctx context.Context, format string) (typedFile, error) {
 	switch format {
-	case Parquet:
-		return in.openParquet(ctx)
+	case Parquet, ORC:
+		return in.openColumnar(ctx, format)
 	case Arrow:
 		columns, err := arrow.Survey(ctx, in.data, in.data.Size(), in.note)
 		open := func(data io.ReaderAt, size int64) (field.RowReader, error) { return arrow.Open(data, size, columns) }

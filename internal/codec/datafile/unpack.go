@@ -30,18 +30,26 @@ func (in *input) unpack(ctx context.Context, r io.Reader) error {
 	return in.refuseForeign()
 }
 
-// refuseForeign names the formats that would otherwise be refused as text in a wrong encoding, or pass for CSV.
-func (in *input) refuseForeign() error {
-	const convertIt = "convert it to Parquet, CSV or JSON"
+// sniffed returns the format that the content shows.
+func (in *input) sniffed() sniff.Format {
 	head := in.head(sniff.HeadSize)
 	format := sniff.FormatOf(head)
 	// Text may start with these letters too, but does not end with them before one more byte.
-	if strings.HasPrefix(head, "ORC") && strings.HasPrefix(in.peek(span{in.body.end - 5, in.body.end}), "\x03ORC") {
+	if strings.HasPrefix(head, "ORC") && strings.HasPrefix(in.peek(span{in.data.Size() - 5, in.data.Size()}), "\x03ORC") {
 		format.Name = sniff.ORC
 	}
+	return format
+}
+
+// refuseForeign names the formats that would otherwise be refused as text in a wrong encoding, or pass for CSV.
+func (in *input) refuseForeign() error {
+	const convertIt = "convert it to Parquet, CSV or JSON"
+	format := in.sniffed()
 	switch format.Name {
-	case "", sniff.Parquet, sniff.Avro, sniff.Arrow:
+	case "", sniff.Parquet, sniff.ORC, sniff.Avro, sniff.Arrow:
 		return nil
+	case sniff.RCFile:
+		return fmt.Errorf("it is %s, which does not name its columns; declare them in a table of the catalog", format.Name)
 	case sniff.Zip:
 		return fmt.Errorf("it is %s; save the sheet as CSV, or unpack it", format.Name)
 	case sniff.Workbook:

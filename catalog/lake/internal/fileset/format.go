@@ -8,7 +8,9 @@ import (
 	"github.com/miniyt/miniyt/internal/codec/avro"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/codec/hivetext"
+	"github.com/miniyt/miniyt/internal/codec/orc"
 	"github.com/miniyt/miniyt/internal/codec/parquet"
+	"github.com/miniyt/miniyt/internal/codec/rcfile"
 )
 
 // Format is a file format.
@@ -37,6 +39,42 @@ func (parquetFormat) Open(_ string, in io.ReaderAt, size int64) (field.File, err
 
 func (f parquetFormat) NewWriter(out storage.Output, columns []field.Field) (field.RowWriter, error) {
 	return f.options.NewWriter(out, columns)
+}
+
+// ORC returns that format.
+func ORC() Format { return orcFormat{} }
+
+type orcFormat struct{}
+
+func (orcFormat) Extension() string { return ".orc" }
+func (orcFormat) Splittable() bool  { return true }
+
+func (orcFormat) Open(_ string, in io.ReaderAt, size int64) (field.File, error) {
+	return orc.Open(in, size)
+}
+
+func (orcFormat) NewWriter(out storage.Output, columns []field.Field) (field.RowWriter, error) {
+	return orc.NewWriter(out, columns)
+}
+
+// ErrRCFileIsReadOnly refuses a write to a table in that format.
+var ErrRCFileIsReadOnly = errors.New("RCFILE data can be read, but not written")
+
+// RCFile returns that format. Its files do not name their columns, so those are the layout's.
+func RCFile(layout *rcfile.Layout) Format { return rcFormat{layout} }
+
+type rcFormat struct{ layout *rcfile.Layout }
+
+func (rcFormat) Extension() string { return ".rc" }
+func (rcFormat) Splittable() bool  { return false }
+
+func (f rcFormat) Open(_ string, in io.ReaderAt, size int64) (field.File, error) {
+	r, err := f.layout.NewReader(in, size)
+	return field.Sequential(r), err
+}
+
+func (rcFormat) NewWriter(storage.Output, []field.Field) (field.RowWriter, error) {
+	return nil, ErrRCFileIsReadOnly
 }
 
 // Avro returns that format, which writes with the spellings of [avro.NewWriter].

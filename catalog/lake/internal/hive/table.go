@@ -16,6 +16,7 @@ import (
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/codec/hivetext"
 	"github.com/miniyt/miniyt/internal/codec/parquet"
+	"github.com/miniyt/miniyt/internal/codec/rcfile"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
 
@@ -35,6 +36,11 @@ var fileFormats = map[catalog.Format]func(*Table) (fileset.Format, error){
 		return fileset.Relabel(fileset.Parquet(options), t.label), nil
 	},
 	catalog.Avro: func(t *Table) (fileset.Format, error) { return fileset.Relabel(fileset.Avro(), t.label), nil },
+	catalog.ORC:  func(t *Table) (fileset.Format, error) { return fileset.Relabel(fileset.ORC(), t.label), nil },
+	catalog.RCFile: func(t *Table) (fileset.Format, error) {
+		layout, err := rcfile.NewLayout(t.Columns, t.Properties)
+		return fileset.RCFile(layout), err
+	},
 	catalog.TextFile: func(t *Table) (fileset.Format, error) {
 		delimiters := [3]string{t.Storage.FieldDelimiter, t.Storage.CollectionDelimiter, t.Storage.MapKeyDelimiter}
 		dialect, err := hivetext.NewDialect(t.Columns, delimiters, t.Properties)
@@ -42,7 +48,7 @@ var fileFormats = map[catalog.Format]func(*Table) (fileset.Format, error){
 	},
 }
 
-// Supports reports whether files of this format can be read and written.
+// Supports reports whether files of this format can be read.
 func Supports(format catalog.Format) bool { return fileFormats[format] != nil }
 
 // Files implements [tableformat.Table].
@@ -60,6 +66,9 @@ func (t *Table) Files(dir storage.Dir, at tableformat.AsOf) ([]field.Field, []fi
 
 // Append implements [tableformat.Table].
 func (t *Table) Append(dir storage.Dir) (tableformat.Append, error) {
+	if t.Storage.Format == catalog.RCFile {
+		return nil, fileset.ErrRCFileIsReadOnly
+	}
 	format, err := fileFormats[t.Storage.Format](t)
 	return appender{table: t, dir: dir, format: format}, err
 }
@@ -91,10 +100,11 @@ func (t *Table) is(property string) bool { return strings.EqualFold(t.Properties
 // label gives the columns of another program's file the table's names, where they go by position, and
 // refuses a file whose values would all be taken for missing.
 func (t *Table) label(name string, columns []field.Field) ([]field.Field, error) {
-	if fileset.Own(name) {
+	isORC := t.Storage.Format == catalog.ORC
+	if fileset.Own(name) || isORC && len(columns) == 0 { // Spark 2 writes no columns where it has no rows
 		return columns, nil
 	}
-	if unnamed(columns) || t.is("parquet.column.index.access") {
+	if unnamed(columns) || isORC && t.is("orc.force.positional.evolution") || !isORC && t.is("parquet.column.index.access") {
 		return t.byPosition(columns), nil
 	}
 	inFile := func(f field.Field) bool { return field.Find(columns, &f) >= 0 }
