@@ -27,7 +27,7 @@ var layers = []string{
 	"catalog/lake/internal/tableformat",
 	"catalog/lake/internal/fileset",
 	"catalog/lake/internal/disk catalog/lake/internal/register",
-	"catalog/lake/internal/storage",
+	"catalog/lake/internal/storage catalog/lake/internal/deletion",
 
 	// The client, and the faces of the five parts.
 	".",

@@ -2,6 +2,7 @@ package field
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -16,6 +17,16 @@ type File interface {
 	// request gives only Skip and Splits, and may have Columns for their Digits.
 	Read(ctx context.Context, columns []int, req *scan.Request) []row.BatchStream
 }
+
+// Positioned is a stream of a [File] that knows where in the file it is. Rows can be deleted by position
+// only from a file whose streams are such.
+type Positioned interface {
+	// Position returns how many rows of the file precede the last batch, those skipped and those of other splits too.
+	Position() int64
+}
+
+// PositionColumn is a column that [Scan] adds on request: the position of each row in its file, as an int64.
+const PositionColumn = "\x00position"
 
 // Scan reads a file as a table that has other columns, which match the file's as in [Find]. One
 // that the file lacks has the value that constants gives for its name, else its default.
@@ -83,6 +94,9 @@ type projected struct {
 func (p *projection) skips(block []scan.Stats) bool {
 	stats := make([]scan.Stats, len(p.columns))
 	for i, c := range p.columns {
+		if c.Name == PositionColumn {
+			continue
+		}
 		if c.source < 0 {
 			stats[i] = Exactly(c.constant)
 		} else if c.keepsStats {
@@ -108,12 +122,31 @@ func (s *projectedStream) Next() (*row.Batch, error) {
 		s.buffers, s.batch.Cols = make([]row.Vector, len(s.columns)), make([]row.Vector, len(s.columns))
 	}
 	for i := range s.columns {
-		if s.batch.Cols[i], err = s.columns[i].vector(in, &s.buffers[i]); err != nil {
+		if s.columns[i].Name == PositionColumn {
+			s.batch.Cols[i], err = s.positions(in.Len, &s.buffers[i])
+		} else {
+			s.batch.Cols[i], err = s.columns[i].vector(in, &s.buffers[i])
+		}
+		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", s.columns[i].Name, err)
 		}
 	}
 	s.batch.Len = in.Len
 	return &s.batch, nil
+}
+
+// positions returns those of the n rows of the last batch.
+func (s *projectedStream) positions(n int, buf *row.Vector) (row.Vector, error) {
+	stream, ok := s.BatchStream.(Positioned)
+	if !ok {
+		return row.Vector{}, errors.New("the file's format does not tell the positions of rows")
+	}
+	buf.Kind, buf.Bits = row.KindInt64, row.Sized(buf.Bits, n)
+	first := uint64(stream.Position())
+	for i := range buf.Bits {
+		buf.Bits[i] = first + uint64(i)
+	}
+	return *buf, nil
 }
 
 func (c *projected) vector(in *row.Batch, buf *row.Vector) (row.Vector, error) {

@@ -50,6 +50,7 @@ type rowBatches struct {
 	kinds   []row.Column
 	values  []row.Value
 	batch   row.Batch
+	before  int64 // the rows of earlier batches
 	err     error
 }
 
@@ -57,6 +58,7 @@ func (s *rowBatches) Next() (*row.Batch, error) {
 	if err := s.ctx.Err(); err != nil {
 		return nil, err
 	}
+	s.before += int64(s.batch.Len)
 	s.batch.Reset(s.kinds)
 	for weight := int64(0); s.err == nil && s.batch.Len < row.BatchRows && weight < batchWeight; {
 		if s.err = s.rows.ReadRow(s.columns, s.values); s.err == nil {
@@ -71,5 +73,8 @@ func (s *rowBatches) Next() (*row.Batch, error) {
 	}
 	return &s.batch, nil
 }
+
+// Position implements [Positioned].
+func (s *rowBatches) Position() int64 { return s.before }
 
 func (*rowBatches) Close() error { return nil }

@@ -22,6 +22,7 @@ type split struct {
 
 	readers []columnReader
 	left    int64 // rows of the current group
+	through int64 // rows of the file, to the end of the current group
 	batch   row.Batch
 }
 
@@ -78,6 +79,9 @@ func (s *split) Next() (_ *row.Batch, err error) {
 	return &s.batch, nil
 }
 
+// Position implements [field.Positioned].
+func (s *split) Position() int64 { return s.through - s.left - int64(s.batch.Len) }
+
 func (r *columnReader) read(rows int) (row.Vector, error) {
 	if !r.Composite() {
 		return r.leaves[0].vector(rows)
@@ -96,6 +100,9 @@ func (r *columnReader) read(rows int) (row.Vector, error) {
 // startGroup moves to the next row group, unless the request skips it.
 func (s *split) startGroup() error {
 	if s.readers == nil {
+		for _, earlier := range s.file.footer.RowGroups[:s.group] {
+			s.through += earlier.NumRows
+		}
 		s.readers, s.batch.Cols = make([]columnReader, len(s.columns)), make([]row.Vector, len(s.columns))
 		for i, c := range s.columns {
 			r := &s.readers[i]
@@ -111,6 +118,7 @@ func (s *split) startGroup() error {
 	}
 	footer := &s.file.footer.RowGroups[s.group]
 	s.group++
+	s.through += footer.NumRows
 	if s.request.Skip != nil {
 		stats := make([]scan.Stats, len(s.readers))
 		for i := range s.readers {

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/field"
@@ -33,8 +36,21 @@ type File struct {
 	Name   string // in the table's folder
 	Format Format
 	Size   int64
-	Rows   int64 // 0 if only reading it would tell
+	Rows   int64 // 0 if only reading it would tell. Deleted rows count.
+
+	// Stats, if set, returns what is known of a column, in the column's own type. A scan passes over a
+	// file that they rule out. Bounds need not be tight, but a NaN counts as the greatest value.
+	Stats func(column string) scan.Stats
+	// Deleted, if set, returns the positions of the rows that are no longer the table's, counted from 0.
+	// Each scan that opens the file calls it once, perhaps beside others, and does not change the result.
+	Deleted func(context.Context) (*roaring64.Bitmap, error)
+	// Filters, if set, returns the tests that the other rows must pass. It is called as Deleted is.
+	Filters func(context.Context) ([]Filter, error)
 }
+
+// FileColumn is a column that a scan adds on request: the position of each row's file among [Table.Files], as an
+// int64. With [field.PositionColumn] it identifies a row.
+const FileColumn = "\x00file"
 
 // Table is a [scan.Table] of files, which it opens only while it reads them. Every column may be
 // null, whatever is declared, since a file may be older than the column.
@@ -66,9 +82,9 @@ const minSplitBytes = 256 << 10
 func (t *Table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
 	var files []*openFile
 	var total int64
-	columns := field.Optional(t.Columns)
-	for _, f := range t.Files {
-		o := &openFile{File: f, ctx: ctx, folder: t.Folder, columns: columns, req: req}
+	columns := append(field.Optional(t.Columns), field.Field{Name: FileColumn, Type: schema.TypeInt64})
+	for i, f := range t.Files {
+		o := &openFile{File: f, number: i, ctx: ctx, folder: t.Folder, columns: columns, req: req}
 		if !o.skipped() {
 			files = append(files, o)
 			total += f.Size
@@ -100,6 +116,7 @@ func (t *Table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream,
 // openFile is a file that the first of its parts opens and the last closes.
 type openFile struct {
 	File
+	number  int // among the table's
 	ctx     context.Context
 	folder  storage.Folder
 	columns []field.Field
@@ -115,18 +132,35 @@ type openFile struct {
 }
 
 func (o *openFile) skipped() bool {
-	if o.req.Skip == nil || len(o.Constants)+len(o.Bounds) == 0 {
+	if o.req.Skip == nil || len(o.Constants)+len(o.Bounds) == 0 && o.Stats == nil {
 		return false
 	}
 	stats := make([]scan.Stats, len(o.req.Columns))
 	for i, c := range o.req.Columns {
-		if v, ok := o.Constants.Get(c.Name); ok {
-			stats[i] = field.Exactly(v)
-		} else {
-			stats[i] = o.Bounds[c.Name]
-		}
+		stats[i] = o.stats(c.Name)
 	}
 	return o.req.Skip(stats)
+}
+
+// stats returns what a file and its partition together tell of a column.
+func (f *File) stats(column string) scan.Stats {
+	if v, ok := f.Constants.Get(column); ok {
+		return field.Exactly(v)
+	}
+	known := f.Bounds[column]
+	if f.Stats == nil {
+		return known
+	}
+	own := f.Stats(column)
+	if !own.Min.IsNull() && row.Compare(own.Min, known.Min) > 0 {
+		known.Min = own.Min
+	}
+	if !own.Max.IsNull() && (known.Max.IsNull() || row.Compare(own.Max, known.Max) < 0) {
+		known.Max = own.Max
+	}
+	known.NoNulls = known.NoNulls || own.NoNulls
+	known.AllNulls = known.AllNulls || own.AllNulls
+	return known
 }
 
 func (o *openFile) open() error {
@@ -147,7 +181,12 @@ func (o *openFile) open() error {
 	}
 	req := *o.req
 	req.Splits = o.parts
-	o.streams, err = field.Scan(o.ctx, file, o.columns, o.Constants, &req)
+	constants := append(slices.Clip(o.Constants), row.Cell{Name: FileColumn, Value: row.Int64(int64(o.number))})
+	live, err := o.liveRows()
+	if err != nil {
+		return err
+	}
+	o.streams, err = live.scan(o.ctx, file, o.columns, constants, &req)
 	return err
 }
 
