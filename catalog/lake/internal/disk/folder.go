@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -29,6 +30,9 @@ var folderLocks [64]sync.RWMutex
 
 // URI returns the folder's address.
 func (f Folder) URI() string { return f.uri }
+
+// WithContext returns the folder as it is, since no call of a file system can be cut short.
+func (f Folder) WithContext(context.Context) storage.Folder { return f }
 
 // Lock returns the folder's lock.
 func (f Folder) Lock() *sync.RWMutex {

@@ -1,8 +1,9 @@
-// Package storage is what the lake needs of a place that keeps files. Package disk is the host's file
-// system as such a place. Names have slashes, and never lead out of their folder.
+// Package storage is what the lake needs of a place that keeps files. Packages disk and s3 are such
+// places. Names have slashes, and never lead out of their folder.
 package storage
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,10 +13,15 @@ import (
 // ErrForeign reports a change that a fork may not make.
 var ErrForeign = errors.New("a fork cannot change the files of its parent")
 
+// ErrUncertain reports a write that may or may not have been made, as when no answer to it came.
+var ErrUncertain = errors.New("it is not known whether the write was made")
+
 // Folder is the place of one table's files, which need not exist yet.
 type Folder interface {
 	// URI returns its address.
 	URI() string
+	// WithContext returns the folder with calls that end with ctx, as do those of what it opens.
+	WithContext(ctx context.Context) Folder
 	// ReadOnly reports whether it is that of a fork's parent.
 	ReadOnly() bool
 	// Lock returns the lock that orders this process's commits to it with its listings and its erasure.
@@ -36,11 +42,17 @@ type Folder interface {
 }
 
 // Dir is an open folder.
+//
+// In object storage each call is a request or several, and a directory exists only while it has files.
+// Once a request has failed for good, so does every later call, and the View around them. So nothing
+// is removed, or taken for absent, on the strength of an answer that never came.
 type Dir interface {
 	io.Closer
 	// Has reports whether anything has this name.
 	Has(name string) bool
-	// List returns the entries of a directory, by name.
+	// Stat describes a file or a directory. It costs nothing for the file that a walk is visiting.
+	Stat(name string) (fs.FileInfo, error)
+	// List returns the entries of a directory, by name. The Info of a file has its size and its time.
 	List(dir string) ([]fs.DirEntry, error)
 	// Walk visits each file beneath a directory that is not [Hidden] or empty, in order of names.
 	Walk(dir string, visit func(name string, size int64) error) error
@@ -56,7 +68,8 @@ type Dir interface {
 	// SyncDir makes the names in a directory durable.
 	SyncDir(dir string) error
 	// Link gives a file a second name at once, or fails with [fs.ErrExist] if that is taken, by
-	// whatever process. It is the conditional write that a table's log commits by.
+	// whatever process. It is the conditional write that a table's log commits by. After
+	// [ErrUncertain] the name may be there.
 	Link(from, to string) error
 	// Rename puts a file in the place of any other, at once.
 	Rename(from, to string) error
