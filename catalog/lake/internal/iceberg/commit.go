@@ -1,13 +1,11 @@
 package iceberg
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
-	"math/rand/v2"
 	"path"
 	"slices"
 	"strconv"
@@ -17,99 +15,66 @@ import (
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
-	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/codec/blocksum"
 )
 
 // maxAttempts bounds the races for the next version that a commit may lose to other processes.
 const maxAttempts = 100
 
-// Commit adds the staged files as a snapshot, and returns its id. With no files it only brings the
-// schema and the spec of existing metadata into line. The caller holds the folder's lock.
-func (a *appender) Commit(stage storage.Stage, files []fileset.Written, now time.Time) (snapshotID int64, err error) {
-	if len(files) > 0 {
-		snapshotID, err = 1+rand.Int64N(math.MaxInt64), stage.Move()
-	}
-	for attempt := 1; err == nil; attempt++ {
-		c := &commit{snapshotID: snapshotID, files: files, id: uuid.NewString()}
-		if stage != nil {
-			c.id = stage.ID() + "-" + strconv.Itoa(attempt) // so that what a crash leaves can be told by its name
+// errUnchanged is what a change returns if it has nothing to commit.
+var errUnchanged = errors.New("nothing has changed")
+
+// commit is one attempt at a commit of miniyt's own, planned on the newest metadata.
+type commit struct {
+	*appender
+	*attempt
+	files []fileset.Written
+}
+
+// commit writes the next version: the newest, with the table's definition and with what change does
+// to it. If another writer is first, the files that change wrote are removed, and it runs again on
+// that writer's version. visible says that the version stands, even if there is an error. The caller
+// holds the folder's lock.
+//
+// id is that of the stage, or "". The files of the commit have it in their names, by which
+// [Table.Collect] finds what a crash leaves.
+func (t *Table) commit(dir storage.Dir, id string, now time.Time, change func(*commit) error) (visible bool, _ error) {
+	return race(dir, id, func(try *attempt) error {
+		plan, err := t.plan(dir)
+		if err != nil {
+			return err
 		}
-		if c.appender, err = a.table.plan(a.dir); err != nil {
-			break
+		try.begin(plan.base, now)
+		c := &commit{appender: plan, attempt: try}
+		if err := c.redefine(); err != nil {
+			return err
 		}
-		if !sameJSON(c.definition, a.definition) {
-			err = errors.New("another writer changed the Iceberg schema or partitions meanwhile")
-			break
+		if err := change(c); err != nil {
+			return err
 		}
-		err = c.run(now)
-		if err == nil || c.visible {
-			return snapshotID, err
-		}
-		c.remove(c.written...)
-		if errors.Is(err, fs.ErrExist) && attempt < maxAttempts {
-			err = nil
-		}
-	}
-	for _, f := range files {
-		a.remove(f.Name)
-	}
-	return 0, err
+		return try.publish(plan.kept)
+	})
 }
 
 // Redefine implements [tableformat.Log].
 func (t *Table) Redefine(dir storage.Dir, now time.Time) error {
-	a, err := t.plan(dir)
-	if err == nil {
-		_, err = a.Commit(nil, nil, now)
-	}
+	_, err := t.commit(dir, "", now, func(c *commit) error {
+		if c.base.file == "" || sameJSON(c.definition, c.base.definition) {
+			return errUnchanged
+		}
+		return nil
+	})
 	if errors.Is(err, errForeign) {
 		return nil
 	}
 	return err
 }
 
-// remove frees the space of files that no metadata names, so a failure harms nothing.
-func (a *appender) remove(names ...string) {
-	for _, name := range names {
-		_ = a.dir.Remove(name)
-	}
-}
-
-// commit is one attempt to write the version after base.
-type commit struct {
-	*appender
-	id         string
-	snapshotID int64
-	files      []fileset.Written
-	written    []string
-	visible    bool
-}
-
-type object = map[string]any
-
-func (c *commit) run(now time.Time) error {
-	m := c.base
-	if c.snapshotID == 0 && (m.file == "" || sameJSON(c.definition, m.definition)) {
-		return nil
-	}
-	at := max(now.UnixMilli(), m.LastUpdated)
-	if err := c.redefine(at); err != nil {
-		return err
-	}
-	if c.snapshotID != 0 {
-		if err := c.addSnapshot(at); err != nil {
-			return err
-		}
-	}
-	return c.publish()
-}
-
 // redefine puts the table's definition into the document.
-func (c *commit) redefine(at int64) error {
+func (c *commit) redefine() error {
 	m := c.base
 	if m.file == "" {
-		m.Location, m.document = c.table.URI, map[string]json.RawMessage{}
+		m.FormatVersion, m.Location, m.document = 2, c.table.URI, map[string]json.RawMessage{}
 		m.set(object{
 			"format-version": 2, "table-uuid": uuid.NewString(), "location": m.Location, "last-sequence-number": 0,
 			"sort-orders": []object{{"order-id": 0, "fields": []object{}}}, "default-sort-order-id": 0,
@@ -121,7 +86,7 @@ func (c *commit) redefine(at int64) error {
 		lastPartitionID = max(lastPartitionID, f.FieldID)
 	}
 	m.set(object{
-		"last-updated-ms": at, "last-column-id": c.lastColumnID, "last-partition-id": lastPartitionID,
+		"last-column-id": c.lastColumnID, "last-partition-id": lastPartitionID,
 		"current-schema-id": c.schema.ID, "default-spec-id": c.defaultSpec,
 	})
 	err := setIn(m.document, string(toJSON(c.definition)), "properties", definitionProperty)
@@ -134,131 +99,115 @@ func (c *commit) redefine(at int64) error {
 	return err
 }
 
-func (c *commit) addSnapshot(at int64) error {
+// addSnapshot adds a snapshot, and makes it the head of the branch main.
+func (c *commit) addSnapshot(s Snapshot) error {
 	m := c.base
-	s := Snapshot{ID: c.snapshotID, Sequence: m.LastSequence + 1, Time: at, SchemaID: c.schema.ID}
-	parent, err := m.pick(tableformat.AsOf{})
-	if err != nil {
-		return err
+	switch {
+	case m.FormatVersion == 1:
+		return errors.New("rows cannot be written to a table of Iceberg format version 1; upgrade it to 2")
+	case m.FormatVersion > 2 && (s.FirstRowID == nil || s.AddedRows == nil):
+		return fmt.Errorf("rows cannot be written to a table of Iceberg format version %d", m.FormatVersion)
+	case m.FormatVersion > 2:
+		m.set(object{"next-row-id": *s.FirstRowID + *s.AddedRows})
 	}
-	if parent != nil {
-		s.ParentID = parent.ID
-	}
-	if s.ManifestList, err = c.writeManifestList(s, parent); err != nil {
-		return err
-	}
-	s.Summary = c.summary(parent)
-	m.set(object{"last-sequence-number": s.Sequence, "current-snapshot-id": s.ID})
+	m.Snapshots = append(m.Snapshots, s)
+	m.set(object{"last-sequence-number": s.Sequence})
 	return errors.Join(
-		setIn(m.document, s.ID, "refs", "main", "snapshot-id"), setIn(m.document, "branch", "refs", "main", "type"),
-		m.add("snapshots", s), m.add("snapshot-log", logEntry{s.ID, at}))
+		setIn(m.document, s.ID, "refs", mainBranch, "snapshot-id"), setIn(m.document, "branch", "refs", mainBranch, "type"),
+		m.add("snapshots", s), m.advance(s.ID, c.at))
 }
 
-func (c *commit) totals() (rows, size int64) {
-	for _, f := range c.files {
-		rows, size = rows+f.Rows, size+f.Size
-	}
-	return rows, size
+// attempt is one try at the next version of the metadata.
+type attempt struct {
+	id      string // unique, and fit for a file name
+	at      int64  // the time of the version, in milliseconds
+	into    storage.Dir
+	next    *metadata // the newest version, which is edited into the next
+	written []string
+	visible bool
 }
 
-func (c *commit) summary(parent *Snapshot) map[string]string {
-	rows, size := c.totals()
-	summary := map[string]string{"operation": "append", engineName: "miniyt"}
-	for name, added := range map[string]int64{"records": rows, "files-size": size, "data-files": int64(len(c.files))} {
-		summary["added-"+name] = strconv.FormatInt(added, 10)
-		if parent == nil {
-			summary["total-"+name] = summary["added-"+name]
-		} else if before, err := strconv.ParseInt(parent.Summary["total-"+name], 10, 64); err == nil {
-			summary["total-"+name] = strconv.FormatInt(before+added, 10)
+// race runs try until it does not lose the race for the next version.
+func race(dir storage.Dir, id string, try func(*attempt) error) (visible bool, _ error) {
+	id = cmp.Or(id, uuid.NewString())
+	for n := 1; ; n++ {
+		a := &attempt{id: id + "-" + strconv.Itoa(n), into: dir}
+		err := try(a)
+		if a.visible {
+			return true, err
+		}
+		for _, name := range a.written {
+			_ = dir.Remove(name) // no metadata names it, so a failure harms nothing
+		}
+		if errors.Is(err, errUnchanged) {
+			return false, nil
+		}
+		if !errors.Is(err, fs.ErrExist) || n == maxAttempts {
+			return false, err
 		}
 	}
-	return summary
+}
+
+func (a *attempt) begin(newest *metadata, now time.Time) {
+	a.next, a.at = newest, max(now.UnixMilli(), newest.LastUpdated)
 }
 
 // write creates a file beside the metadata, and returns its URI.
-func (c *commit) write(name string, data []byte) (string, error) {
+func (a *attempt) write(name string, data []byte) (string, error) {
 	name = path.Join(metadataDir, name)
-	c.written = append(c.written, name)
-	return c.uri(name), c.dir.WriteNew(name, data)
+	a.written = append(a.written, name)
+	return a.uri(name), a.into.WriteNew(name, data)
 }
 
-func (c *commit) uri(name string) string { return c.base.Location + "/" + name }
+func (a *attempt) uri(name string) string { return a.next.Location + "/" + name }
 
-// publish creates the next version. A link, unlike a rename, fails if another writer was first.
-func (c *commit) publish() error {
-	version := c.base.version + 1
-	c.base.set(object{checksumKey: path.Base(versionFile(version)) + " " + blocksum.Blank})
-	data := toJSON(c.base.document)
+// seal returns the text of the next version, whose log names the kept versions before it.
+func (a *attempt) seal(kept int) ([]byte, error) {
+	m := a.next
+	if m.file != "" {
+		before := object{"metadata-file": a.uri(m.file), "timestamp-ms": m.LastUpdated}
+		if err := cmp.Or(m.add("metadata-log", before), m.keepLast("metadata-log", kept)); err != nil {
+			return nil, err
+		}
+	}
+	m.set(object{"last-updated-ms": a.at, checksumKey: path.Base(versionFile(m.version+1)) + " " + blocksum.Blank})
+	data := toJSON(m.document)
 	if len(data) > maxMetadata {
-		return fmt.Errorf("the Iceberg metadata would grow past %d MiB; expire snapshots", maxMetadata>>20)
+		return nil, fmt.Errorf("the Iceberg metadata would grow past %d MiB; expire snapshots", maxMetadata>>20)
 	}
 	blocksum.Stamp(data)
-	draft := "." + c.id
-	if _, err := c.write(draft, data); err != nil {
+	return data, nil
+}
+
+// publish creates the next version. A link, unlike a rename, fails if another writer was first.
+func (a *attempt) publish(kept int) error {
+	dir, version := a.into, a.next.version+1
+	data, err := a.seal(kept)
+	if err != nil {
+		return err
+	}
+	draft := "." + a.id
+	if _, err := a.write(draft, data); err != nil {
 		return err
 	}
 	draft = path.Join(metadataDir, draft)
-	if err := c.dir.SyncDir(metadataDir); err != nil {
+	if err := dir.SyncDir(metadataDir); err != nil {
 		return err
 	}
-	if c.base.file != "" && !c.dir.Has(c.base.file) {
+	if a.next.file != "" && !dir.Has(a.next.file) {
 		return fs.ErrExist // so many writers were first that the next version may be gone too
 	}
-	if err := c.dir.Link(draft, versionFile(version)); err != nil {
+	if err := dir.Link(draft, versionFile(version)); err != nil {
 		return err
 	}
-	c.visible = true
-	err := errors.Join(c.dir.Remove(draft), c.dir.WriteNew(draft, []byte(strconv.Itoa(version))))
+	a.visible = true
+	err = errors.Join(dir.Remove(draft), dir.WriteNew(draft, []byte(strconv.Itoa(version))))
 	if err == nil {
-		err = c.dir.Rename(draft, hintFile)
+		err = dir.Rename(draft, hintFile)
 	}
-	if err = errors.Join(err, c.dir.SyncDir(metadataDir)); err != nil {
+	if err = errors.Join(err, dir.SyncDir(metadataDir)); err != nil {
 		return fmt.Errorf("the rows are committed as version %d, but: %w", version, err)
 	}
-	removeVersions(c.dir, version-c.kept-1)
+	removeVersions(dir, version-kept-1)
 	return nil
 }
-
-// setIn sets a key of an object of the document, or of one that lies deeper, and keeps the other keys.
-func setIn(document map[string]json.RawMessage, value any, keys ...string) error {
-	if len(keys) > 1 {
-		inner := map[string]json.RawMessage{}
-		if known := document[keys[0]]; isSet(known) {
-			if err := json.Unmarshal(known, &inner); err != nil {
-				return err
-			}
-		}
-		if err := setIn(inner, value, keys[1:]...); err != nil {
-			return err
-		}
-		value = inner
-	}
-	document[keys[0]] = toJSON(value)
-	return nil
-}
-
-func (m *metadata) set(values object) {
-	for key, value := range values {
-		m.document[key] = toJSON(value)
-	}
-}
-
-// add appends an item to a list of the document.
-func (m *metadata) add(key string, item any) error {
-	var items []json.RawMessage
-	if known := m.document[key]; known != nil {
-		if err := json.Unmarshal(known, &items); err != nil {
-			return err
-		}
-	}
-	m.document[key] = toJSON(append(items, toJSON(item)))
-	return nil
-}
-
-// toJSON encodes a value of this package, none of which can fail.
-func toJSON(v any) json.RawMessage {
-	data, _ := json.Marshal(v)
-	return data
-}
-
-func sameJSON(a, b any) bool { return bytes.Equal(toJSON(a), toJSON(b)) }

@@ -1,4 +1,4 @@
-// Package iceberg keeps the metadata of Iceberg tables: it reads versions 1 and 2, and appends to 2.
+// Package iceberg keeps the metadata of Iceberg tables: it reads versions 1 to 3, and appends to 2.
 //
 // The catalog's definition says which columns a table has. In a table that it made, each commit
 // applies the changes of the definition to the metadata, and keeps those of other writers. A table
@@ -46,6 +46,7 @@ const (
 	metadataDir   = "metadata"
 	ownerProperty = "miniyt.table-id"
 	maxMetadata   = 256 << 20
+	newestFormat  = 3
 	// checksumKey holds the name of its file and a [blocksum] seal. Other writers pass over it.
 	checksumKey = "miniyt-checksum"
 
@@ -76,6 +77,7 @@ type metadata struct {
 	Refs             map[string]ref    `json:"refs"`
 	SortOrders       []sortOrder       `json:"sort-orders"`
 	DefaultSortOrder int               `json:"default-sort-order-id"`
+	NextRowID        int64             `json:"next-row-id"` // version 3
 
 	document   map[string]json.RawMessage
 	file       string // empty before the first commit
@@ -85,7 +87,12 @@ type metadata struct {
 }
 
 type ref struct {
-	SnapshotID int64 `json:"snapshot-id"`
+	SnapshotID int64  `json:"snapshot-id"`
+	Type       string `json:"type"` // branch or tag
+	// How long expiry keeps the ref and the snapshots of a branch, if not as the table's properties say.
+	MaxRefAge      *int64 `json:"max-ref-age-ms,omitempty"`
+	MaxSnapshotAge *int64 `json:"max-snapshot-age-ms,omitempty"`
+	MinSnapshots   *int   `json:"min-snapshots-to-keep,omitempty"`
 }
 
 type sortOrder struct {
@@ -114,6 +121,10 @@ type Snapshot struct {
 	ManifestList string            `json:"manifest-list"`
 	Summary      map[string]string `json:"summary"`
 	SchemaID     int               `json:"schema-id"`
+	// From version 3, its rows have the ids from FirstRowID on.
+	FirstRowID *int64 `json:"first-row-id,omitempty"`
+	AddedRows  *int64 `json:"added-rows,omitempty"`
+	KeyID      string `json:"key-id,omitempty"` // of an encrypted manifest list
 }
 
 type logEntry struct {
@@ -167,7 +178,7 @@ func (m *metadata) decode(data []byte) error {
 			return fmt.Errorf("it is damaged: %w", err)
 		}
 	}
-	if m.FormatVersion > 2 {
+	if m.FormatVersion > newestFormat {
 		return fmt.Errorf("Iceberg format version %d cannot be read", m.FormatVersion)
 	}
 	if err != nil {
@@ -179,7 +190,7 @@ func (m *metadata) decode(data []byte) error {
 // check finds the damage that shows without a checksum, and would pass for another table.
 func (m *metadata) check() error {
 	needed := []string{"format-version", "location", "last-column-id"}
-	if m.FormatVersion == 2 {
+	if m.FormatVersion >= 2 {
 		needed = append(needed, "last-sequence-number", "current-schema-id", "partition-specs", "default-spec-id")
 	}
 	for _, key := range needed {
@@ -187,7 +198,7 @@ func (m *metadata) check() error {
 			return fmt.Errorf("it is damaged: it has no %s", key)
 		}
 	}
-	main, named := m.Refs["main"]
+	main, named := m.Refs[mainBranch]
 	switch {
 	case m.schema() == nil:
 		return errors.New("it has no current schema")
