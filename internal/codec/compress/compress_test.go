@@ -2,8 +2,10 @@ package compress
 
 import (
 	"bytes"
+	"compress/flate"
 	"compress/gzip"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/andybalholm/brotli"
@@ -26,6 +28,7 @@ func TestABlockMustHaveItsStatedSize(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	flateWriter, _ := flate.NewWriter(&packed, flate.BestSpeed) // only a wrong level fails
 	lz4Block := make([]byte, lz4.CompressBlockBound(len(plain)))
 	lz4Size, err := lz4.CompressBlock(plain, lz4Block, nil)
 	if err != nil {
@@ -39,6 +42,7 @@ func TestABlockMustHaveItsStatedSize(t *testing.T) {
 		{"zstd", DecodeZstd, pack(zstdWriter)},
 		{"brotli", DecodeBrotli, pack(brotli.NewWriter(&packed))},
 		{"gzip", DecodeGzip, pack(gzip.NewWriter(&packed))},
+		{"deflate", Unpacker(UnpackDeflate).Decode, pack(flateWriter)},
 		{"snappy", DecodeSnappy, snappy.Encode(nil, plain)},
 		{"lz4", DecodeLZ4, lz4Block[:lz4Size]},
 	} {
@@ -55,4 +59,33 @@ func TestABlockMustHaveItsStatedSize(t *testing.T) {
 			t.Errorf("%s: half a block passes", c.name)
 		}
 	}
+}
+
+// lzoBlock has literals, a long match that overlaps itself, a far match, a match of two bytes, and the end.
+var lzoBlock = "\x14abc" + "\x20" + strings.Repeat("\x00", 64) + "\x41\x08\x00" + "\x12\x95\x00!" + "\x04\x00" + "\x11\x00\x00"
+
+func TestLZO(t *testing.T) {
+	want := strings.Repeat("abc", 6000)[:3+2+31+64*255+0x41] + "abca!a!"
+	got := make([]byte, len(want))
+	if err := Unpacker(UnpackLZO).Decode(got, []byte(lzoBlock)); err != nil || string(got) != want {
+		t.Errorf("the block ends with %q: %v", got[len(got)-10:], err)
+	}
+	for cut := 1; cut < len(lzoBlock); cut++ {
+		if _, err := UnpackLZO(got, []byte(lzoBlock[:cut])); err == nil {
+			t.Errorf("%d bytes of the block pass", cut)
+		}
+	}
+	if _, err := UnpackLZO(got[1:], []byte(lzoBlock)); err == nil {
+		t.Error("the block fits in too little room")
+	}
+}
+
+func FuzzLZO(f *testing.F) {
+	f.Add([]byte(lzoBlock))
+	dst := make([]byte, 1<<16)
+	f.Fuzz(func(t *testing.T, block []byte) {
+		if size, err := UnpackLZO(dst, block); err == nil && size > len(dst) {
+			t.Fatalf("%d bytes", size)
+		}
+	})
 }
