@@ -1,6 +1,7 @@
 package rcfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,7 +17,7 @@ type decoder func(dst, src []byte) error
 var decoders = map[string]decoder{
 	"DefaultCodec":   compress.DecodeZlib,
 	"DeflateCodec":   compress.DecodeZlib,
-	"GzipCodec":      compress.DecodeGzip,
+	"GzipCodec":      decodeGzip,
 	"BZip2Codec":     compress.DecodeBzip2,
 	"ZStandardCodec": compress.DecodeZstd,
 	"SnappyCodec":    framed(compress.UnpackSnappy),
@@ -32,6 +33,15 @@ func decoderOf(class string) (decoder, error) {
 }
 
 func simpleName(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
+
+// decodeGzip passes over the spare header that Hadoop writes first where it has no native library.
+func decodeGzip(dst, src []byte) error {
+	const headerSize = 10
+	if len(src) > headerSize && src[3] == 0 && bytes.HasPrefix(src[headerSize:], []byte("\x1f\x8b")) { // no DEFLATE starts so
+		src = src[headerSize:]
+	}
+	return compress.DecodeGzip(dst, src)
+}
 
 var errFrame = errors.New("its frames do not add up")
 
