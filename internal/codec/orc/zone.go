@@ -1,8 +1,10 @@
 package orc
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -21,6 +23,20 @@ type zone struct {
 	from, to, last int64
 }
 
+// javaZones are the names that only Java has.
+var javaZones = map[string]string{
+	"ACT": "Australia/Darwin", "AET": "Australia/Sydney", "AGT": "America/Argentina/Buenos_Aires", "ART": "Africa/Cairo",
+	"AST": "America/Anchorage", "BET": "America/Sao_Paulo", "BST": "Asia/Dhaka", "CAT": "Africa/Harare",
+	"CNT": "America/St_Johns", "CST": "America/Chicago", "CTT": "Asia/Shanghai", "EAT": "Africa/Addis_Ababa",
+	"ECT": "Europe/Paris", "IET": "America/Indiana/Indianapolis", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo",
+	"MIT": "Pacific/Apia", "NET": "Asia/Yerevan", "NST": "Pacific/Auckland", "PLT": "Asia/Karachi",
+	"PNT": "America/Phoenix", "PRT": "America/Puerto_Rico", "PST": "America/Los_Angeles", "SST": "Pacific/Guadalcanal",
+	"VST": "Asia/Ho_Chi_Minh",
+}
+
+// zoneName leaves out the other files among a host's zones, such as localtime, and other spellings of their paths.
+var zoneName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Z][\w+-]*(/[A-Z][\w+-]*)*)?$`) })
+
 // locations has those that have been loaded, by name.
 var locations sync.Map
 
@@ -36,9 +52,8 @@ func loadZone(name string, java bool) (*zone, error) {
 		z.location = time.FixedZone(name, offset)
 		return z, nil
 	}
-	location, err := time.LoadLocation(name)
-	// Some names of files among a host's zones, such as localtime, stand for the zone of that host.
-	if err != nil || name == "Local" || name != "" && (name[0] < 'A' || name[0] > 'Z' || strings.Contains(name, "/.") || strings.Contains(name, "//")) {
+	location, err := time.LoadLocation(cmp.Or(javaZones[name], name))
+	if err != nil || name == "Local" || !zoneName().MatchString(name) {
 		return nil, fmt.Errorf("the ORC file was written in the time zone %.64q, which is not known", name)
 	}
 	locations.Store(name, location)
