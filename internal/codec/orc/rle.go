@@ -52,12 +52,15 @@ func (r *runs[T]) read(n int) ([]T, error) {
 
 // nextRun decodes one in the memory of buf, which has room for maxRun values.
 func (r *runs[T]) nextRun(buf []T) ([]T, error) {
-	data, err := r.in.peek(maxRunBytes)
-	if err != nil {
-		return nil, err
-	}
-	if len(data) == 0 {
-		return nil, errShortStream
+	data := r.in.buf[r.in.at:]
+	if len(data) < maxRunBytes { // runs may be short, so even a call of peek for each would show
+		var err error
+		if data, err = r.in.peek(maxRunBytes); err != nil {
+			return nil, err
+		}
+		if len(data) == 0 {
+			return nil, errShortStream
+		}
 	}
 	values, size := r.decode(buf, data)
 	if size == 0 {

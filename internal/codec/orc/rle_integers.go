@@ -3,8 +3,6 @@ package orc
 import (
 	"encoding/binary"
 	"slices"
-
-	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // signedness says whether a stream's integers are in zigzag form. They are decoded to two's complement.
@@ -101,13 +99,17 @@ func (s signedness) runV2(buf []uint64, data []byte) ([]uint64, int) {
 }
 
 func (s signedness) shortRepeat(buf []uint64, data []byte) ([]uint64, int) {
-	buf = buf[:minRepeat+int(data[0]&7)]
-	at := unpackBits(buf[:1], data, 1, 8*int(1+data[0]>>3))
-	if s {
-		buf[0] = unzigzag(buf[0])
+	size := 1 + int(data[0]>>3)
+	if size >= len(data) {
+		return nil, 0
 	}
-	row.Fill(buf, buf[0])
-	return buf, at
+	n := binary.BigEndian.Uint64(data[1:1+slack]) >> (64 - 8*size)
+	if s {
+		n = unzigzag(n)
+	}
+	// Filling the longest such run costs less than a loop whose end cannot be predicted.
+	*(*[10]uint64)(buf[:10]) = [10]uint64{n, n, n, n, n, n, n, n, n, n}
+	return buf[:minRepeat+int(data[0]&7)], 1 + size
 }
 
 // deltaRun has a first value, a first step, and the sizes of further steps in the same direction, unless all are equal.
