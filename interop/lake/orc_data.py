@@ -5,7 +5,7 @@ import decimal
 import random
 from typing import Any
 
-import pyarrow as pa
+import pyarrow as pa  # type: ignore[import-untyped]
 
 MOMENT = pa.timestamp("us", "UTC")
 SCHEMA = pa.schema(
@@ -26,7 +26,10 @@ SCHEMA = pa.schema(
         ("seen", MOMENT),
         ("tags", pa.list_(pa.string())),
         ("rates", pa.map_(pa.string(), pa.decimal128(18, 4))),
-        ("visit", pa.struct([("seen", MOMENT), ("stops", pa.list_(pa.struct([("n", pa.int32()), ("day", pa.date32())])))])),
+        (
+            "visit",
+            pa.struct([("seen", MOMENT), ("stops", pa.list_(pa.struct([("n", pa.int32()), ("day", pa.date32())])))]),
+        ),
     ]
 )
 EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
@@ -73,7 +76,7 @@ def random_table(rows: int, seed: int = 1) -> pa.Table:
 
 
 def runs_table(rows: int) -> pa.Table:
-    """Returns numbers in each kind of run, and strings with and without a dictionary. Go's tests repeat the formulas."""
+    """Returns numbers in each kind of run, nulls, repeated strings and lists. Go's tests repeat the formulas."""
     ids = range(rows)
     return pa.table(
         {

@@ -5,9 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.orc
-
+import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow.orc  # type: ignore[import-untyped]
 from orc_data import plain, random_table, runs_table
 from orc_spark import HADOOP_CODECS, Writer, only_file
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow.parquet as pq  # type: ignore[import-untyped]
 from pyspark.sql import DataFrame, SparkSession
 
 SERDES = {
@@ -26,7 +26,7 @@ class Writer:
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
-            "spark.driver.extraJavaOptions": f"-Duser.timezone=UTC -XX:TieredStopAtLevel=1 -Dderby.system.home={folder}",
+            "spark.driver.extraJavaOptions": f"-Duser.timezone=UTC -Dderby.system.home={folder}",
             "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
             "spark.hadoop.hive.exec.scratchdir": str(folder / "scratch"),
             "spark.sql.warehouse.dir": str(folder / "hive"),
@@ -38,7 +38,9 @@ class Writer:
             "spark.sql.catalog.ice.type": "hadoop",
             "spark.sql.catalog.ice.warehouse": str(folder / "ice"),
         }
-        self.spark = SparkSession.builder.master("local[1]").config(map=dict(settings)).enableHiveSupport().getOrCreate()
+        self.spark = (
+            SparkSession.builder.master("local[1]").config(map=dict(settings)).enableHiveSupport().getOrCreate()
+        )
 
     def name(self) -> str:
         self.count += 1
@@ -52,7 +54,7 @@ class Writer:
 
     def set_zone(self, zone: str) -> None:
         """Sets the JVM's time zone, which ORC takes for the writer's, and the session's."""
-        zones = self.spark.sparkContext._jvm.java.util.TimeZone  # type: ignore[union-attr]
+        zones = self.spark.sparkContext._jvm.java.util.TimeZone
         zones.setDefault(zones.getTimeZone(zone))
         self.spark.conf.set("spark.sql.session.timeZone", zone)
 

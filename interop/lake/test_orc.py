@@ -153,7 +153,14 @@ def test_a_table_of_hives_orc_with_unnamed_columns(lake, writer):
 
 @pytest.mark.parametrize(
     ("cells", "codec"),
-    [("binary", None), ("binary", "snappy"), ("binary", "lz4"), ("binary", "gzip"), ("text", "zlib"), ("text", "bzip2")],
+    [
+        ("binary", None),
+        ("binary", "snappy"),
+        ("binary", "lz4"),
+        ("binary", "gzip"),
+        ("text", "zlib"),
+        ("text", "bzip2"),
+    ],
 )
 def test_a_table_of_hives_rcfile(lake, writer, cells, codec):
     writer.spark.conf.set("hive.io.rcfile.record.interval", "7000")

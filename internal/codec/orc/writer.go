@@ -17,6 +17,8 @@ const (
 	// stripeWeight is the memory at which a stripe ends. Stripes are small, as they have no row index.
 	stripeWeight = 16 << 20
 	writtenChunk = 256 << 10
+	// maxWritten bounds the weight of a value. A reader may count six times as much, for a list of decimals.
+	maxWritten = 20 << 20
 	// ownWriter is far from the numbers that the ORC project has given out, so readers take it for an unknown writer.
 	ownWriter = 1000
 )
@@ -69,8 +71,8 @@ func (w *Writer) WriteRow(values []row.Value) error {
 		if err := b.add(values[i]); err != nil {
 			return fmt.Errorf("column %s: %w", b.Name, err)
 		}
-		if w.weight-before > maxValue/itemBytes*entryWeight { // so that it can be read, whatever its shape
-			return fmt.Errorf("column %s: a value of an ORC file may take at most %d MiB", b.Name, maxValue/itemBytes*entryWeight>>20)
+		if w.weight-before > maxWritten {
+			return fmt.Errorf("column %s: a value of an ORC file may take at most %d MiB", b.Name, maxWritten>>20)
 		}
 	}
 	if w.weight < stripeWeight {
