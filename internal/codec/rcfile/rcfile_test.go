@@ -189,3 +189,17 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestTextFollowsTheTablesProperties(t *testing.T) {
+	columns := []field.Field{{Name: "list", Type: field.List, Parts: fieldtest.Mixed[:1]}}
+	properties := map[string]string{serdeProperty: textSerde, "collection.delim": ",", "serialization.null.format": "-"}
+	file, err := open(oneColumn("", slices.Clone, "1,-", "-"), columns, properties)
+	if err != nil {
+		t.Fatal(err)
+	}
+	fieldtest.Expect(t, file, field.Optional(columns), [][]row.Value{{field.Join(row.Int64(1), row.Value{})}, {{}}})
+	for name, phrase := range map[string]string{"mapkey.delim": "digit", "quoteChar": "quoteChar", "skip.header.line.count": "TEXTFILE"} {
+		_, err := NewLayout(columns, map[string]string{serdeProperty: textSerde, name: "2"})
+		wantError(t, err, phrase)
+	}
+}
