@@ -93,8 +93,8 @@ var layers = []string{
 	// Bytes to rows and back.
 	"internal/codec/datafile",
 	"internal/codec/arrow internal/codec/protobuf internal/codec/yaml",
-	"internal/codec/format",
-	"internal/codec/parquet internal/codec/avro internal/codec/hivetext",
+	"internal/codec/format internal/codec/rcfile",
+	"internal/codec/parquet internal/codec/orc internal/codec/avro internal/codec/hivetext",
 	"internal/codec/field internal/codec/datafile/literal internal/codec/jsontext internal/codec/sniff",
 	"internal/codec/compress internal/codec/blocksum",
 
@@ -158,7 +158,7 @@ func TestTheRootLinksNoLibraryOfFormats(t *testing.T) {
 				seen[path] = true
 				queue = append(queue, "."+rest)
 			}
-			for _, library := range []string{"arrow", "protobuf", "yaml", "parquet", "avro"} {
+			for _, library := range []string{"arrow", "protobuf", "yaml", "parquet", "avro", "codec/orc", "rcfile"} {
 				if strings.Contains(path, library) {
 					t.Errorf("the root reaches %s through %s", path, queue[0])
 				}

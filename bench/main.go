@@ -8,6 +8,7 @@ import (
 	"github.com/miniyt/miniyt/bench/durable"
 	"github.com/miniyt/miniyt/bench/files"
 	"github.com/miniyt/miniyt/bench/harness"
+	"github.com/miniyt/miniyt/bench/lake"
 	"github.com/miniyt/miniyt/bench/operations"
 	"github.com/miniyt/miniyt/bench/proxy"
 	"github.com/miniyt/miniyt/bench/selects"
@@ -30,6 +31,7 @@ func main() {
 		proxy.Workloads,
 		analytics.Workloads,
 		files.Workloads,
+		lake.Workloads,
 		operations.Workloads,
 		analytics.OperationWorkloads,
 	)

@@ -72,7 +72,7 @@ func (c *Catalog) checkData(ctx context.Context, node ypath.Path, old, next *rec
 // revivedColumn names a new column, or a part of one, that an earlier version had, where files match
 // columns by name. It returns "" if there is none.
 func (c *Catalog) revivedColumn(ctx context.Context, node ypath.Path, from, to Table) (string, error) {
-	if from.lakeType() == Iceberg || from.Storage.Format == TextFile {
+	if from.lakeType() == Iceberg || from.Storage.Format == TextFile || from.Storage.Format == RCFile {
 		return "", nil
 	}
 	added := columnPaths(to)
@@ -159,7 +159,7 @@ func misreadInHive(from, to Table) string {
 			return "property " + p[0]
 		}
 	}
-	return misreadFields(fieldsOf(from.Columns), fieldsOf(to.Columns), text)
+	return misreadFields(fieldsOf(from.Columns), fieldsOf(to.Columns), text || from.Storage.Format == RCFile)
 }
 
 func delimitersOf(s *Storage) [3]string {

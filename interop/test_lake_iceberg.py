@@ -132,7 +132,7 @@ def test_we_follow_pyicebergs_renames_and_overwrites(lake):
 
 @pytest.mark.parametrize(
     ("change", "phrase"),
-    [({"content": 1}, "delete files"), ({"file_format": "ORC"}, "ORC files"), ({"file_path": "s3://b/x"}, "outside")],
+    [({"content": 1}, "delete files"), ({"file_format": "CSV"}, "CSV files"), ({"file_path": "s3://b/x"}, "outside")],
 )
 def test_files_that_we_cannot_read_are_named(lake, change, phrase):
     table = their_table(lake)

@@ -1,7 +1,7 @@
 // Package transfer moves data in and out of an instance or a cluster: [Import] and [Export] between a
 // file and a table, [Copy] between two clients, and [QueryFiles] to query files where they lie.
 //
-// The formats are CSV, TSV, JSON, JSON Lines, YSON and Parquet, and Avro can be read. Import, Export and Copy use only the
+// The formats are CSV, TSV, JSON, JSON Lines, YSON and Parquet, and ORC and Avro can be read. Import, Export and Copy use only the
 // commands of a real cluster.
 package transfer
 
@@ -26,7 +26,7 @@ import (
 // and DateOrder are for JSON too, as is Decimal beside a Schema, and Nulls for all but Parquet.
 // [Import] refuses an option that the file's format lacks.
 type FileOptions struct {
-	// Format is "csv", "tsv", "json" (an array or JSON Lines), "yson", "parquet" or "avro". By default the
+	// Format is "csv", "tsv", "json" (an array or JSON Lines), "yson", "parquet", "orc" or "avro". By default the
 	// file's extension tells, or else its content. Gzip, Zstandard, bzip2 and LZ4 are always recognised.
 	Format string
 	// Encoding is a name such as "windows-1252". UTF-8 and UTF-16 need none.

@@ -52,7 +52,7 @@ func addCount(cmd *cobra.Command, name, usage string, least int, set func(int)) 
 // addFileFlags declares the flags that say how to read a file. formatFlag names that of its format.
 func addFileFlags(cmd *cobra.Command, o *transfer.FileOptions, formatFlag string) {
 	flags := cmd.Flags()
-	addChoice(cmd, &o.Format, formatFlag, "format of the file, if its name does not tell", "csv", "tsv", "json", "jsonl", "yson", "parquet", "avro", "arrow")
+	addChoice(cmd, &o.Format, formatFlag, "format of the file, if its name does not tell", "csv", "tsv", "json", "jsonl", "yson", "parquet", "orc", "avro", "arrow")
 	flags.StringVar(&o.Encoding, "encoding", "", "`name` of the encoding, such as windows-1252, unless it is UTF-8 or UTF-16")
 	flags.Func("delimiter", "`character` between fields, or tab; by default whichever of , ; | and tab fits", func(value string) error {
 		if value == "tab" || value == `\t` {

@@ -19,7 +19,7 @@ func newImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import FILE PATH",
 		Short: "Make a table of a file",
-		Long: "Make a table of a CSV, TSV, JSON, JSON Lines, YSON, Parquet, Avro or Arrow file, compressed or not.\n" +
+		Long: "Make a table of a CSV, TSV, JSON, JSON Lines, YSON, Parquet, ORC, Avro or Arrow file, compressed or not.\n" +
 			"FILE may be a folder or a quoted pattern, and - is standard input.\n" +
 			"The types of the columns are inferred from all the rows. If the import fails, nothing has changed.",
 		Example: `  miniyt import --data db people.csv //home/people

@@ -51,7 +51,7 @@ func newQueryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "query [SQL]",
 		Short: "Run SQL over files and tables",
-		Long: "Run SQL over stored tables, written by name or [//path], and over CSV, TSV, JSON, YSON, Parquet, Avro and Arrow files,\n" +
+		Long: "Run SQL over stored tables, written by name or [//path], and over CSV, TSV, JSON, YSON, Parquet, ORC, Avro and Arrow files,\n" +
 			"written 'name' and compressed or not. A name may be a folder or a pattern, and '-' is standard input.\n" +
 			"Statements are separated by semicolons. A script with CREATE makes the data directory if there is none.\n" +
 			"With no SQL it reads statements from standard input, which on a terminal is a shell.",

@@ -34,7 +34,7 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 	defer guard(&err)
 	var magic [4]byte
 	if n, _ := r.ReadAt(magic[:], 0); string(magic[:3]) == "ORC" {
-		return nil, errors.New("it is an ORC file, which cannot be read")
+		return nil, errors.New("it is an ORC file, not Parquet")
 	} else if n < len(magic) || string(magic[:3]) != "PAR" {
 		return nil, errors.New("it is not a Parquet file")
 	}

@@ -182,7 +182,7 @@ func (b *binder) open(pos ast.Pos, name Name) (int, error) {
 
 // fileHint advises on a file's name that lacks its quotes, and so reads as database.table.
 func fileHint(name Name) string {
-	extensions := []string{".csv", ".tsv", ".json", ".jsonl", ".yson", ".parquet", ".avro", ".arrow", ".arrows", ".feather", ".gz"}
+	extensions := []string{".csv", ".tsv", ".json", ".jsonl", ".yson", ".parquet", ".orc", ".avro", ".arrow", ".arrows", ".feather", ".gz"}
 	if len(name.Parts) > 0 && slices.Contains(extensions, path.Ext(name.String())) {
 		return "; a file takes single quotes"
 	}

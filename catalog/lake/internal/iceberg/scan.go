@@ -49,6 +49,7 @@ func (t *Table) Files(dir storage.Dir, at tableformat.AsOf) ([]field.Field, []fi
 	label := newLabeller(m).label
 	l.formats = map[string]fileset.Format{
 		"PARQUET": fileset.Relabel(fileset.Parquet(parquet.Options{}), label),
+		"ORC":     fileset.Relabel(fileset.ORC(), label),
 		"AVRO":    fileset.Relabel(fileset.Avro(), label),
 	}
 	if l.columns, _, err = t.columns(m); err != nil {

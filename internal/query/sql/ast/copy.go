@@ -58,7 +58,7 @@ func SelectFrom(t *Table, columns []Ident) *Query {
 // fileFunctions has the format that each function in FROM reads.
 var fileFunctions = map[string]string{
 	"read_csv": "csv", "read_csv_auto": "csv", "read_json": "json", "read_json_auto": "json", "read_ndjson": "json",
-	"read_parquet": "parquet", "parquet_scan": "parquet", "read_avro": "avro", "read_arrow": "arrow",
+	"read_parquet": "parquet", "parquet_scan": "parquet", "read_orc": "orc", "read_avro": "avro", "read_arrow": "arrow",
 }
 
 // fileFunction parses a call such as read_csv('name', header = false).
