@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/bench/durable"
 	"github.com/miniyt/miniyt/bench/files"
 	"github.com/miniyt/miniyt/bench/harness"
+	"github.com/miniyt/miniyt/bench/lake"
 	"github.com/miniyt/miniyt/bench/operations"
 	"github.com/miniyt/miniyt/bench/proxy"
 	"github.com/miniyt/miniyt/bench/selects"
@@ -32,6 +33,7 @@ func main() {
 		doors.Workloads,
 		analytics.Workloads,
 		files.Workloads,
+		lake.Workloads,
 		operations.Workloads,
 		analytics.OperationWorkloads,
 	)
