@@ -261,6 +261,32 @@ def test_operations_and_jobs(rpc: yt.YtClient, miniyt: Cluster) -> None:
     assert listed["state_counts"] == {"completed": 1, "aborted": 1}
 
 
+def test_a_job_that_wrote_no_standard_error(rpc: yt.YtClient) -> None:
+    rpc.write_table("//tmp/in", [{"n": 1}])
+    done = rpc.run_map("cat", "//tmp/in", "//tmp/out", format="json")
+    (job,) = rpc.list_jobs(done.id)["jobs"]
+    assert rpc.get_job_stderr(done.id, job["id"]).read() == b""
+
+
+def test_transfers_racks_and_journals(rpc: yt.YtClient, miniyt: Cluster) -> None:
+    for name in "ab":
+        rpc.create("account", attributes={"name": name, "resource_limits": {"node_count": 10}})
+        rpc.create("scheduler_pool", attributes={"name": name, "pool_tree": "default", "max_operation_count": 20})
+    rpc.transfer_account_resources("a", "b", {"node_count": 3})
+    assert rpc.get("//sys/accounts/b/@resource_limits/node_count") == 13
+    rpc.transfer_pool_resources("a", "b", "default", {"max_operation_count": 3})
+    assert rpc.get("//sys/pools/b/@max_operation_count") == 23
+    assert rpc.balance_tablet_cells("default") == []
+    for kind in "rack", "data_center":
+        assert rpc.get(f"#{rpc.create(kind, attributes={'name': 'x'})}/@type") == kind
+
+    rpc.create("journal", "//tmp/j")
+    params = {"path": "//tmp/j", "input_format": "yson"}
+    make_request("write_journal", params, data=b"{payload=a};{payload=b};", client=miniyt.client(backend="http"))
+    make_request("truncate_journal", {"path": "//tmp/j", "row_count": 1}, client=rpc)
+    assert rpc.get("//tmp/j/@quorum_row_count") == 1
+
+
 def test_a_method_that_miniyt_lacks_is_named(rpc: yt.YtClient) -> None:
     with pytest.raises(yt.YtError, match='does not support the method "ExternalizeNode"'):
         rpc.externalize("//tmp", 1)

@@ -11,7 +11,14 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
 ROOT = Path(__file__).parent.parent
 
 # What was added to the protocol after the driver was built.
-NEWER_METHODS = {"GetCurrentUser", "ListOperationEvents", "ReadTablePartition", "DiscoverProxies"}
+NEWER_METHODS = {
+    "CheckOperationPermission",
+    "DiscoverProxies",
+    "GetCurrentUser",
+    "ListOperationEvents",
+    "PatchOperationSpec",
+    "ReadTablePartition",
+}
 NEWER_FIELDS = {
     "LinkRequest.attributes",
     "LookupRequest.versions",
@@ -22,7 +29,65 @@ NEWER_FIELDS = {
     "JobStderrRequest.offset",
     "JobStderr.end_offset",
     "JobStderr.total_size",
+    "AlterReplicaRequest.replica_path",
+    "AlterRequest.clip_timestamp",
+    "AlterRequest.constrained_schema",
+    "AlterRequest.constraints",
+    "Column.materialized",
+    "ColumnarRequest.enable_read_size_estimation",
+    "CommitRequest.max_allowed_commit_timestamp",
+    "Job.events",
+    "Job.statistics",
+    "JobStderrRequest.type",
+    "ListJobsRequest.collective_id",
+    "ListJobsRequest.continuation_token",
+    "ListJobsRequest.filter_of_attributes",
+    "ListJobsRequest.from_time",
+    "ListJobsRequest.monitoring_descriptor",
+    "ListJobsRequest.operation_incarnation",
+    "ListJobsRequest.to_time",
+    "ListJobsRequest.with_interruption_info",
+    "ListQueriesRequest.search_by_token_prefix",
+    "ListQueriesRequest.sort_order",
+    "ListQueriesRequest.tutorial_filter",
+    "ListQueriesRequest.use_full_text_search",
+    "LookupRequest.allow_missing_key_columns",
+    "OpenSessionRequest.mutating",
+    "Part.allow_missing_key_columns",
+    "Part.versions",
+    "PartitionRequest.compressed_data_size_per_partition",
+    "PushRequest.require_sync_replica",
+    "Query.is_indexed",
+    "SelectRequest.expression_builder_version",
+    "SuspendRequest.reason",
+    "TrackerInfo.clusters",
+    "TrackerInfo.engines_info",
+    "TrackerInfo.query_tracker_stage",
+    "VersionedLookupRequest.allow_missing_key_columns",
     "RequestHeader.credentials",  # an extension
+}
+NEWER_VALUES = {"ListJobsRequest.sort_field has no task_name"}
+# The fields of requests that cannot change a result in one process, which miniyt leaves undeclared.
+IGNORED = {
+    *("master_read_options", "tablet_read_options", "multiplexing_band", "replica_consistency", "use_lookup_cache"),
+    *("suppress_transaction_coordinator_sync", "suppress_upstream_sync", "enable_cross_cell_copying"),
+    *("clock_cluster_tag", "replicate_to_master_cell_tags", "auto_abort", "ping_period", "enable_partial_result"),
+    *("range_expansion_limit", "verbose_logging", "enable_code_cache", "max_subqueries", "udf_registry_path"),
+    *("memory_limit_per_node", "execution_pool", "new_range_inference", "execution_backend", "slicing_accuracy"),
+    *("fetcher", "fetcher_config", "fetcher_mode", "fetch_chunk_spec_config", "chunk_slice_fetcher_config"),
+    *("enable_early_finish", "enable_key_guarantee", "cached_sync_replicas_timeout", "ignore_major_timestamp"),
+    *("checkpoint_timestamp_delay", "checkpoint_check_period", "checkpoint_check_timeout"),
+    *("use_native_tablet_node_api", "data_weight_per_row_hint", "maximum_cypress_progress_age", "job_spec_source"),
+    *("include_archive", "include_cypress", "include_controller_agent", "archive_fetching_timeout"),
+    *("running_jobs_lookbehind_period", "omit_node_directory", "logical_type", "deleted_columns"),
+    *("TReqStartTransaction.ping", "TReqStartTransaction.ping_ancestors", "TReqCreateObject.sync"),
+    *("TReqAttachTransaction.ping", "TReqAttachTransaction.ping_ancestors", "TReqReshardTable.rowset_descriptor"),
+    *("TReqReadFile.config", "TReqWriteFile.config"),
+    *("TReqBalanceTabletCells.movable_tables", "TReqBalanceTabletCells.keep_actions"),
+    # Their commands have no such parameters, over HTTP either.
+    *("TReqGetNode.options", "TReqMultisetAttributesNode.force", "TReqSelectRows.suppressable_access_tracking_options"),
+    *("TReqConcatenateNodes.mutating_options", "TReqAlterTableReplica.mutating_options"),
+    *("TReqTruncateJournal.mutating_options", "TReqBalanceTabletCells.mutating_options"),
 }
 ALIASES = {"PullConsumer": "PullQueueConsumer", "AdvanceConsumer": "AdvanceQueueConsumer"}
 OUTSIDE_METHODS = {
@@ -94,6 +159,9 @@ def differences(ours: DescriptorProto, theirs: DescriptorProto, sent: bool, with
         required = field.label == Field.LABEL_REQUIRED
         if sent and required and (number not in mine or mine[number].label != Field.LABEL_REQUIRED):
             found.append(f"{ours.name} must require {field.name}")
+        dropped = not sent and number not in mine and ours.name != "RequestHeader"
+        if dropped and not IGNORED & {field.name, f"{theirs.name}.{field.name}"}:
+            found.append(f"{ours.name} drops {field.name} in silence")
     for number, field in mine.items():
         name, other = f"{ours.name}.{field.name}", known.get(number)
         if other is None:
@@ -122,7 +190,7 @@ def test_numbers_types_and_required_fields() -> None:
             found += differences(OURS.messages[method.output_type], THEIRS.top["TRsp" + name], sent=True)
     for ours, theirs in OUTSIDE_METHODS.items():
         found += differences(OURS.top[ours], THEIRS.top[theirs], sent=ours != "RequestHeader")
-    assert found == []
+    assert set(found) - NEWER_VALUES == set()
 
 
 def test_every_method_is_served_or_refused_by_name() -> None:

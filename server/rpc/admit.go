@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -13,8 +14,11 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// maxStrangersBody bounds the body of the methods that need no token.
-const maxStrangersBody = 4 << 10
+// The limits of the methods that need no token.
+const (
+	maxStrangersBody = 4 << 10
+	maxPublicCalls   = 4 // on one connection
+)
 
 // receiveRequest reads the rest of a request and starts its call. Nothing of a stranger's is kept but the header.
 func (c *conn) receiveRequest(header *pb.RequestHeader) error {
@@ -36,7 +40,7 @@ func (c *conn) receiveRequest(header *pb.RequestHeader) error {
 	}
 	if err != nil || refusal != nil {
 		call.input.Release()
-		l.leave()
+		l.leave(call.places)
 		if refusal != nil {
 			call.turnAway(refusal)
 		}
@@ -69,14 +73,37 @@ func (c *call) admit() (err error) {
 		return err
 	}
 	c.caller.RequestID = c.id.String()
+	c.places = &c.conn.public
 	if !c.method.public {
 		if err := c.authenticate(); err != nil {
 			return err
 		}
 		c.conn.trusted = true
+		c.places = c.conn.listener.house.Gate
 	}
-	return c.conn.listener.enter()
+	return c.conn.listener.enter(c.places)
 }
+
+// places bound the calls that are under way.
+type places interface {
+	Enter() error
+	Leave()
+}
+
+// publicPlaces are those of one connection for the methods that need no token. In the gate's places, a stranger's
+// slow calls would shut everybody out, and a busy proxy would fail the checks by which clients choose it.
+type publicPlaces struct{ taken atomic.Int32 }
+
+func (p *publicPlaces) Enter() error {
+	if p.taken.Add(1) > maxPublicCalls {
+		p.Leave()
+		return yterrors.Errorf(yterrors.CodeRPCRequestQueueSizeLimitExceeded,
+			"Too many concurrent calls of discovery on one connection: the limit is %d", maxPublicCalls)
+	}
+	return nil
+}
+
+func (p *publicPlaces) Leave() { p.taken.Add(-1) }
 
 func checkHeader(header *pb.RequestHeader) error {
 	if format := cmp.Or(header.GetRequestFormat(), header.GetResponseFormat()); format != 0 {

@@ -23,6 +23,7 @@ type call struct {
 	header *pb.RequestHeader
 	id     guid.GUID
 	method *method
+	places places // of which it holds one
 	caller gate.Caller
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -42,7 +43,7 @@ type call struct {
 }
 
 func (c *call) run() {
-	defer c.conn.listener.leave()
+	defer c.conn.listener.leave(c.places)
 	defer c.input.Release()
 	defer c.cancel(nil)
 	err := c.serve()

@@ -30,6 +30,7 @@ type conn struct {
 	close    context.CancelFunc
 	peer     string
 	local    string
+	public   publicPlaces
 
 	// Only the reading goroutine uses these.
 	socket    *pacedSocket

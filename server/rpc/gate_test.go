@@ -138,6 +138,23 @@ func TestLimitsAndMetricsAreSharedWithHTTP(t *testing.T) {
 	awaitMetric(srv, "miniyt_request_body_bytes 0")
 }
 
+func TestDiscoveryTakesNoPlaceFromOtherCalls(t *testing.T) {
+	_, proxy := listen(t, server.Config{MaxRequests: 1, Tokens: map[string]string{"secret": "root"}})
+	stranger := dial(t, proxy.Addr(), rpctest.Java)
+	header := rpcwire.Header(rpcwire.TagRequest, stranger.New("Discover").Header)
+	stalled := append(rpcwire.Packet{}.Head([][]byte{header, []byte("never sent")}), header...)
+	_, err := stranger.Socket.Write(stalled)
+	suite.Check(t, err)
+
+	p := dial(t, proxy.Addr(), rpctest.Java)
+	for range 4 {
+		suite.Check(t, p.New("Discover").Start("{reply_delay=5000}"))
+	}
+	wantText(t, p.fails("Discover", "{}"), "on one connection")
+	p.Token = "secret"
+	equal(t, p.get("//tmp/@type"), "map_node")
+}
+
 func TestABadPacketEndsOnlyItsConnection(t *testing.T) {
 	srv, proxy := listen(t, server.Config{MaxBodySize: 1 << 20})
 	other := dial(t, proxy.Addr(), rpctest.Go)

@@ -101,27 +101,31 @@ func (l *Listener) countConns(change int) int {
 }
 
 // enter takes a place among the calls under way. Unless it fails, the caller must leave.
-func (l *Listener) enter() error {
+func (l *Listener) enter(p places) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.stopping {
 		return yterrors.Errorf(yterrors.CodeUnavailable, "The proxy is shutting down")
 	}
-	if err := l.house.Gate.Enter(); err != nil {
+	if err := p.Enter(); err != nil {
 		return err
 	}
 	l.calls.Add(1)
 	return nil
 }
 
-func (l *Listener) leave() {
-	l.house.Gate.Leave()
+func (l *Listener) leave(p places) {
+	p.Leave()
 	l.calls.Done()
 }
 
 // start runs a call on a goroutine of its own. Those are used again, since growing a new stack takes longer
 // than a look-up does. The gate's limit on requests bounds their number.
 func (l *Listener) start(c *call) {
+	if c.method.public { // it is outside that limit
+		l.running.Go(c.run)
+		return
+	}
 	select {
 	case l.idle <- c:
 	default:

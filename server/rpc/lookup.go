@@ -19,6 +19,7 @@ type lookupRequest interface {
 	GetPath() string
 	GetColumns() []string
 	GetKeepMissingRows() bool
+	GetAllowMissingKeyColumns() bool
 	GetRowset() *pb.RowsetDescriptor
 }
 
@@ -31,10 +32,24 @@ func newLookup(r lookupRequest, timestamp, retention *uint64) *command.LookupRow
 	return cmd
 }
 
+func setReadMode(cmd *command.LookupRows, versions *pb.LookupRequest_Versions) error {
+	switch mode := versions.GetReadMode(); mode {
+	case 0:
+	case 1:
+		cmd.VersionedReadOptions = &yt.VersionedReadOptions{ReadMode: "latest_timestamp"}
+	default:
+		return errs.Generic("miniyt does not support the read mode %d", mode)
+	}
+	return nil
+}
+
 // lookup attaches the rows of some keys to the answer, and returns their descriptor.
-func (c *call) lookup(cmd *command.LookupRows, keys *pb.RowsetDescriptor, attachments [][]byte) (descriptor []byte, err error) {
+func (c *call) lookup(cmd *command.LookupRows, r lookupRequest, keys [][]byte) (descriptor []byte, err error) {
 	err = c.through(cmd, func() (err error) {
-		if cmd.Rows, err = newRowReader(keys, attachments); err != nil {
+		if r.GetAllowMissingKeyColumns() {
+			return rpcwire.Unsupported("allow_missing_key_columns")
+		}
+		if cmd.Rows, err = newRowReader(r.GetRowset(), keys); err != nil {
 			return err
 		}
 		if err := c.execute(cmd); err != nil {
@@ -83,14 +98,10 @@ func lookupRows(c *call) error {
 		return err
 	}
 	cmd := newLookup(r, r.Timestamp, r.RetentionTimestamp)
-	switch mode := r.GetVersions().GetReadMode(); mode {
-	case 0:
-	case 1:
-		cmd.VersionedReadOptions = &yt.VersionedReadOptions{ReadMode: "latest_timestamp"}
-	default:
-		return errs.Generic("miniyt does not support the read mode %d", mode)
+	if err := setReadMode(cmd, r.Versions); err != nil {
+		return err
 	}
-	descriptor, err := c.lookup(cmd, r.Rowset, c.attachments)
+	descriptor, err := c.lookup(cmd, r, c.attachments)
 	c.answer = &pb.LookupAnswer{Rowset: descriptor}
 	return err
 }
@@ -110,7 +121,7 @@ func versionedLookupRows(c *call) error {
 			MaxDataTTL:      new(yson.Duration(durationOf(kept.GetMaxDataTtl()))),
 		}
 	}
-	descriptor, err := c.lookup(cmd, r.Rowset, c.attachments)
+	descriptor, err := c.lookup(cmd, r, c.attachments)
 	c.answer = &pb.LookupAnswer{Rowset: descriptor}
 	return err
 }
@@ -126,8 +137,12 @@ func multiLookup(c *call) error {
 		if count < 0 || count > len(keys) {
 			return rpcwire.Malformed("A look-up has fewer attachments than it counts")
 		}
+		cmd := newLookup(part, r.Timestamp, r.RetentionTimestamp)
+		if err := setReadMode(cmd, part.Versions); err != nil {
+			return err
+		}
 		before := len(c.attached)
-		descriptor, err := c.lookup(newLookup(part, r.Timestamp, r.RetentionTimestamp), part.Rowset, keys[:count])
+		descriptor, err := c.lookup(cmd, part, keys[:count])
 		if err != nil {
 			return err
 		}

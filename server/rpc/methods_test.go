@@ -9,7 +9,7 @@ import (
 )
 
 // ownKeys are the fields that this package reads, and no command does.
-var ownKeys = strings.Fields(`input rowset filter_of_attributes legacy_filter count additional_participant_cell_ids
+var ownKeys = strings.Fields(`input rowset filter_of_attributes legacy_filter count
 	enable_table_index enable_row_index enable_range_index enable_any_unpacking rows_as rows_as_unless_arrow
 	input_format output_format`)
 

@@ -11,7 +11,6 @@ import (
 	"github.com/miniyt/miniyt/internal/proxy/rpcwire"
 	"github.com/miniyt/miniyt/internal/proxy/rpcwire/pb"
 	"github.com/miniyt/miniyt/yt"
-	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -24,11 +23,11 @@ const (
 )
 
 func modifyRows(c *call) error {
-	m, err := c.parseModification(c.body, c.attachments)
-	if err != nil {
+	request := new(pb.ModifyRequest)
+	if err := rpcwire.Unmarshal(c.body, request); err != nil {
 		return err
 	}
-	return c.submit(rpcwire.GUID(m.request.TransactionId), m)
+	return c.modify(request.TransactionId, func() error { return c.submit(request, len(c.body), c.attachments) })
 }
 
 func batchModifyRows(c *call) error {
@@ -36,38 +35,68 @@ func batchModifyRows(c *call) error {
 	if err := rpcwire.Unmarshal(c.body, &batch); err != nil {
 		return err
 	}
-	var all []*modification
+	return c.modify(batch.TransactionId, func() error { return c.submitBatch(batch.PartCounts) })
+}
+
+// modify runs work in its transaction's turn, and dooms the transaction if that fails. A part of the rows may have
+// been applied, and a cluster would report the error at the commit, so a client need not wait for it.
+func (c *call) modify(id *pb.Guid, work func() error) error {
+	tx := rpcwire.GUID(id)
+	if tx.IsZero() {
+		return errs.MissingParameter("transaction_id")
+	}
+	return c.inTurn(tx, func() error {
+		if c.order.failed != nil {
+			return c.order.failed
+		}
+		if err := work(); err != nil {
+			return c.order.doom(c, err)
+		}
+		return nil
+	})
+}
+
+func (c *call) submitBatch(counts []int64) error {
 	parts := c.attachments
-	for _, count := range batch.PartCounts {
+	for _, count := range counts {
 		if count < 0 || count >= int64(len(parts)) {
 			return rpcwire.Malformed("A batch has fewer attachments than it counts")
 		}
-		m, err := c.parseModification(parts[0], parts[1:1+count])
-		if err != nil {
+		request := new(pb.ModifyRequest)
+		if err := rpcwire.Unmarshal(parts[0], request); err != nil {
 			return err
 		}
-		all = append(all, m)
+		if err := c.submit(request, len(parts[0]), parts[1:1+count]); err != nil {
+			return err
+		}
 		parts = parts[1+count:]
 	}
 	if len(parts) > 0 {
 		return rpcwire.Malformed("A batch has more attachments than it counts")
 	}
-	return c.submit(rpcwire.GUID(batch.TransactionId), all...)
+	return nil
 }
 
-func (c *call) submit(tx guid.GUID, all ...*modification) error {
-	if tx.IsZero() {
-		return errs.MissingParameter("transaction_id")
+// submit checks a request, whose message had size bytes, and hands it to the order of the call.
+func (c *call) submit(r *pb.ModifyRequest, size int, attachments [][]byte) error {
+	rows, err := newRowReader(r.Rowset, attachments)
+	if err != nil {
+		return err
 	}
-	return c.inTurn(tx, func() error {
-		for _, m := range all {
-			m.tx = &yt.TransactionOptions{TransactionID: yt.TxID(tx)}
-			if err := c.order.submit(c, m); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	locks := cmp.Or(len(r.WideLocks), len(r.NarrowLocks), len(r.ReadLocks))
+	switch count := rows.Len(); {
+	case len(r.Types) != count || locks != 0 && locks != count:
+		return errs.Generic("Row count mismatch: %d rows, %d types of modification and %d locks", count, len(r.Types), locks)
+	case r.GetAllowMissingKeyColumns():
+		return rpcwire.Unsupported("allow_missing_key_columns")
+	case !rpcwire.GUID(r.UpstreamReplicaId).IsZero():
+		return rpcwire.Unsupported("upstream_replica_id")
+	}
+	for _, attachment := range attachments {
+		size += len(attachment)
+	}
+	tx := &yt.TransactionOptions{TransactionID: yt.TxID(c.order.id)}
+	return c.order.submit(c, &modification{request: r, rows: rows, size: int64(size), caller: c.caller, tx: tx})
 }
 
 // modification is one request to modify rows. It becomes a command for each run of rows that are treated alike.
@@ -78,30 +107,6 @@ type modification struct {
 	caller  gate.Caller
 	tx      *yt.TransactionOptions
 	schema  *schema.Schema // once locks or aggregate flags have needed it
-}
-
-func (c *call) parseModification(body []byte, attachments [][]byte) (m *modification, err error) {
-	m = &modification{request: new(pb.ModifyRequest), size: int64(len(body)), caller: c.caller}
-	for _, attachment := range attachments {
-		m.size += int64(len(attachment))
-	}
-	r := m.request
-	if err := rpcwire.Unmarshal(body, r); err != nil {
-		return nil, err
-	}
-	if m.rows, err = newRowReader(r.Rowset, attachments); err != nil {
-		return nil, err
-	}
-	locks := cmp.Or(len(r.WideLocks), len(r.NarrowLocks), len(r.ReadLocks))
-	switch count := m.rows.Len(); {
-	case len(r.Types) != count || locks != 0 && locks != count:
-		return nil, errs.Generic("Row count mismatch: %d rows, %d types of modification and %d locks", count, len(r.Types), locks)
-	case r.GetAllowMissingKeyColumns():
-		return nil, errs.Generic(`miniyt does not support the parameter "allow_missing_key_columns"`)
-	case !rpcwire.GUID(r.UpstreamReplicaId).IsZero():
-		return nil, errs.Generic(`miniyt does not support the parameter "upstream_replica_id"`)
-	}
-	return m, nil
 }
 
 // apply runs the commands of the request as its own sender, whose call may be over, within the call c.

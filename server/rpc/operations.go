@@ -19,7 +19,9 @@ func listJobs(c *call, cmd *command.ListJobs) error {
 		return err
 	}
 	for _, job := range jobs {
-		job["controller_state"] = job["state"]
+		if state, asked := job["state"]; asked {
+			job["controller_state"] = state
+		}
 	}
 	var err error
 	if page["jobs"], err = yson.MarshalFormat(jobs, yson.FormatBinary); err != nil {

@@ -182,11 +182,8 @@ func (o *order) checkWhole(c *call) error {
 
 // submit applies a request, and those that have waited for it. One that is early is kept.
 func (o *order) submit(c *call, m *modification) error {
-	if o.failed != nil {
-		return o.failed
-	}
 	if m.request.SequenceNumber == nil {
-		return o.apply(c, m)
+		return m.apply(c)
 	}
 	n := number{m.request.GetSourceId(), m.request.GetSequenceNumber()}
 	if _, repeated := o.early[n]; repeated || n.sequence < o.next[n.source] {
@@ -195,7 +192,7 @@ func (o *order) submit(c *call, m *modification) error {
 	if n.sequence > o.next[n.source] {
 		return o.keep(c, n, m)
 	}
-	if err := o.apply(c, m); err != nil {
+	if err := m.apply(c); err != nil {
 		return err
 	}
 	if o.next == nil {
@@ -207,7 +204,7 @@ func (o *order) submit(c *call, m *modification) error {
 		if !waiting {
 			return nil
 		}
-		if err := o.apply(c, request.modification); err != nil {
+		if err := request.apply(c); err != nil {
 			return err
 		}
 		delete(o.early, n)
@@ -215,16 +212,11 @@ func (o *order) submit(c *call, m *modification) error {
 	}
 }
 
-// apply dooms the transaction if the request fails. A part of it may have been applied, and a cluster would
-// report the error at the commit, so a client need not wait for it.
-func (o *order) apply(c *call, m *modification) error {
-	if err := m.apply(c); err != nil {
-		return o.doom(c, err)
-	}
-	return nil
-}
-
+// keep makes sure of the transaction first, lest rows that nothing will take hold the memory of all requests.
 func (o *order) keep(c *call, n number, m *modification) error {
+	if err := c.do(&command.AttachTransaction{TransactionID: yt.TxID(o.id)}); err != nil {
+		return err
+	}
 	input := c.conn.listener.house.Gate.NewInput()
 	if err := input.Hold(m.size + earlyOverhead); err != nil {
 		return err

@@ -26,9 +26,9 @@ func TestWritesAreAppliedByTheirNumbers(t *testing.T) {
 	for _, n := range []int64{2, 1, 0, 3} {
 		suite.Check(t, p.modifyAs(n, tx, fmt.Sprintf("{a=%d}", n)))
 	}
-	wantText(t, p.modifyAs(1, tx, "{a=9}"), "twice")
 	suite.Check(t, p.commit(tx))
 	equal(t, p.selectAll("a"), "{a=0};{a=1};{a=2};{a=3}")
+	suite.WantCode(t, p.modifyAs(5, tx, "{a=5}"), yterrors.CodeNoSuchTransaction)
 }
 
 func TestATransactionThatHasLostAWriteCommitsByNoDoor(t *testing.T) {
@@ -48,6 +48,19 @@ func TestATransactionThatHasLostAWriteCommitsByNoDoor(t *testing.T) {
 			suite.Check(p.t, p.modify(writes(p.t, tx, "{k=0;a=0}")))
 			wantText(p.t, p.modify(writes(p.t, tx, "{k=1;absent=1}")), "absent")
 		}, yterrors.CodeSchemaViolation},
+		"a number is used twice": {func(p peer, tx string) {
+			suite.Check(p.t, p.modifyAs(0, tx, "{k=0;a=0}"))
+			wantText(p.t, p.modifyAs(0, tx, "{k=1;a=1}"), "twice")
+		}, rpcwire.CodeProtocolError},
+		"a request is cut short": {func(p peer, tx string) {
+			suite.Check(p.t, p.modify(writes(p.t, tx, "{k=0;a=0}")))
+			request, _ := writes(p.t, tx, "{k=1;a=1}")
+			wantText(p.t, p.modify(request, words(1)), "cut short")
+		}, rpcwire.CodeProtocolError},
+		"a batch lacks a part": {func(p peer, tx string) {
+			suite.Check(p.t, p.modify(writes(p.t, tx, "{k=0;a=0}")))
+			wantText(p.t, p.fails("BatchModifyRows", `{transaction_id="`+tx+`";part_counts=[1]}`), "fewer")
+		}, rpcwire.CodeProtocolError},
 		"the second half fails": {func(p peer, tx string) {
 			request, rows := writes(p.t, tx, "{k=0};{k=1;absent=1}")
 			request.Types[0] = 1

@@ -61,9 +61,6 @@ func abortTransaction(c *call, cmd *command.AbortTransaction) error {
 }
 
 func commitTransaction(c *call, cmd *command.CommitTransaction) error {
-	if c.params["additional_participant_cell_ids"] != nil {
-		return errs.Generic(`miniyt does not support the parameter "additional_participant_cell_ids"`)
-	}
 	if err := c.order.checkWhole(c); err != nil {
 		return err
 	}

@@ -201,6 +201,9 @@ func (c *call) attachRows(rows row.Source, w rowsetWriter) ([]byte, error) {
 }
 
 func (c *call) attach(data []byte) {
+	if len(data) == 0 { // the C++ client aborts its process if a job's output has no attachment
+		c.attached = append(c.attached, []byte{})
+	}
 	c.attached = slices.AppendSeq(c.attached, slices.Chunk(data, maxAttachment))
 }
 

@@ -81,7 +81,7 @@ func Keys(m protoreflect.MessageDescriptor) (keys []string) {
 	for i := range m.Fields().Len() {
 		if field := m.Fields().Get(i); isInline(field) {
 			keys = append(keys, Keys(field.Message())...)
-		} else {
+		} else if formOf(field) != pb.Form_REFUSED {
 			keys = append(keys, string(field.Name()))
 		}
 	}

@@ -67,6 +67,7 @@ func columnSchema(c schema.Column) *pb.TableSchema_Column {
 		Aggregate:         unlessZero(string(c.Aggregate)),
 		Group:             unlessZero(c.Group),
 		MaxInlineHunkSize: unlessZero(c.MaxInlineHunkSize),
+		Materialized:      c.Materialized,
 		StableName:        unlessZero(c.StableName),
 	}
 	switch c.SortOrder {

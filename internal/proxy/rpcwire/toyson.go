@@ -50,6 +50,12 @@ func writeKeys(w *yson.Writer, m protoreflect.Message) error {
 		if !isGiven(m, field) {
 			continue
 		}
+		if formOf(field) == pb.Form_REFUSED {
+			if field.HasDefault() && m.Get(field).Equal(field.Default()) {
+				continue
+			}
+			return Unsupported(string(field.Name()))
+		}
 		if isInline(field) {
 			if err := writeKeys(w, m.Get(field).Message()); err != nil {
 				return err
@@ -62,6 +68,11 @@ func writeKeys(w *yson.Writer, m protoreflect.Message) error {
 		}
 	}
 	return nil
+}
+
+// Unsupported refuses a field that can change a result, and that no command takes.
+func Unsupported(field string) error {
+	return errs.Generic("miniyt does not support the parameter %q", field)
 }
 
 func isGiven(m protoreflect.Message, field protoreflect.FieldDescriptor) bool {

@@ -97,6 +97,7 @@ const (
 	Form_ENTRIES  Form = 5 // the items are the keys and values of a map
 	Form_SCHEMA   Form = 6 // the bytes are a TableSchema
 	Form_ANY_ID   Form = 7 // the zero id is a value, where elsewhere it means "not given"
+	Form_REFUSED  Form = 8 // no command takes it, so any value but a declared default is an error
 )
 
 // Enum value maps for Form.
@@ -110,6 +111,7 @@ var (
 		5: "ENTRIES",
 		6: "SCHEMA",
 		7: "ANY_ID",
+		8: "REFUSED",
 	}
 	Form_value = map[string]int32{
 		"PLAIN":    0,
@@ -120,6 +122,7 @@ var (
 		"ENTRIES":  5,
 		"SCHEMA":   6,
 		"ANY_ID":   7,
+		"REFUSED":  8,
 	}
 )
 
@@ -1013,16 +1016,17 @@ func (x *WriteTableMeta) GetSchema() *TableSchema {
 }
 
 type LookupRequest struct {
-	state              protoimpl.MessageState  `protogen:"open.v1"`
-	Path               *string                 `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
-	Columns            []string                `protobuf:"bytes,2,rep,name=columns" json:"columns,omitempty"`
-	Timestamp          *uint64                 `protobuf:"varint,3,opt,name=timestamp" json:"timestamp,omitempty"`
-	KeepMissingRows    *bool                   `protobuf:"varint,4,opt,name=keep_missing_rows,json=keepMissingRows,def=1" json:"keep_missing_rows,omitempty"`
-	RetentionTimestamp *uint64                 `protobuf:"varint,10,opt,name=retention_timestamp,json=retentionTimestamp" json:"retention_timestamp,omitempty"`
-	Versions           *LookupRequest_Versions `protobuf:"bytes,12,opt,name=versions" json:"versions,omitempty"`
-	Rowset             *RowsetDescriptor       `protobuf:"bytes,200,opt,name=rowset" json:"rowset,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	state                  protoimpl.MessageState  `protogen:"open.v1"`
+	Path                   *string                 `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
+	Columns                []string                `protobuf:"bytes,2,rep,name=columns" json:"columns,omitempty"`
+	Timestamp              *uint64                 `protobuf:"varint,3,opt,name=timestamp" json:"timestamp,omitempty"`
+	KeepMissingRows        *bool                   `protobuf:"varint,4,opt,name=keep_missing_rows,json=keepMissingRows,def=1" json:"keep_missing_rows,omitempty"`
+	RetentionTimestamp     *uint64                 `protobuf:"varint,10,opt,name=retention_timestamp,json=retentionTimestamp" json:"retention_timestamp,omitempty"`
+	Versions               *LookupRequest_Versions `protobuf:"bytes,12,opt,name=versions" json:"versions,omitempty"`
+	AllowMissingKeyColumns *bool                   `protobuf:"varint,14,opt,name=allow_missing_key_columns,json=allowMissingKeyColumns" json:"allow_missing_key_columns,omitempty"`
+	Rowset                 *RowsetDescriptor       `protobuf:"bytes,200,opt,name=rowset" json:"rowset,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
 }
 
 // Default values for LookupRequest fields.
@@ -1102,6 +1106,13 @@ func (x *LookupRequest) GetVersions() *LookupRequest_Versions {
 	return nil
 }
 
+func (x *LookupRequest) GetAllowMissingKeyColumns() bool {
+	if x != nil && x.AllowMissingKeyColumns != nil {
+		return *x.AllowMissingKeyColumns
+	}
+	return false
+}
+
 func (x *LookupRequest) GetRowset() *RowsetDescriptor {
 	if x != nil {
 		return x.Rowset
@@ -1110,15 +1121,16 @@ func (x *LookupRequest) GetRowset() *RowsetDescriptor {
 }
 
 type VersionedLookupRequest struct {
-	state           protoimpl.MessageState            `protogen:"open.v1"`
-	Path            *string                           `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
-	Columns         []string                          `protobuf:"bytes,2,rep,name=columns" json:"columns,omitempty"`
-	Timestamp       *uint64                           `protobuf:"varint,3,opt,name=timestamp" json:"timestamp,omitempty"`
-	KeepMissingRows *bool                             `protobuf:"varint,4,opt,name=keep_missing_rows,json=keepMissingRows,def=1" json:"keep_missing_rows,omitempty"`
-	Retention       *VersionedLookupRequest_Retention `protobuf:"bytes,6,opt,name=retention" json:"retention,omitempty"`
-	Rowset          *RowsetDescriptor                 `protobuf:"bytes,200,opt,name=rowset" json:"rowset,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	state                  protoimpl.MessageState            `protogen:"open.v1"`
+	Path                   *string                           `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
+	Columns                []string                          `protobuf:"bytes,2,rep,name=columns" json:"columns,omitempty"`
+	Timestamp              *uint64                           `protobuf:"varint,3,opt,name=timestamp" json:"timestamp,omitempty"`
+	KeepMissingRows        *bool                             `protobuf:"varint,4,opt,name=keep_missing_rows,json=keepMissingRows,def=1" json:"keep_missing_rows,omitempty"`
+	Retention              *VersionedLookupRequest_Retention `protobuf:"bytes,6,opt,name=retention" json:"retention,omitempty"`
+	AllowMissingKeyColumns *bool                             `protobuf:"varint,12,opt,name=allow_missing_key_columns,json=allowMissingKeyColumns" json:"allow_missing_key_columns,omitempty"`
+	Rowset                 *RowsetDescriptor                 `protobuf:"bytes,200,opt,name=rowset" json:"rowset,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
 }
 
 // Default values for VersionedLookupRequest fields.
@@ -1189,6 +1201,13 @@ func (x *VersionedLookupRequest) GetRetention() *VersionedLookupRequest_Retentio
 		return x.Retention
 	}
 	return nil
+}
+
+func (x *VersionedLookupRequest) GetAllowMissingKeyColumns() bool {
+	if x != nil && x.AllowMissingKeyColumns != nil {
+		return *x.AllowMissingKeyColumns
+	}
+	return false
 }
 
 func (x *VersionedLookupRequest) GetRowset() *RowsetDescriptor {
@@ -1647,6 +1666,7 @@ type TableSchema_Column struct {
 	MaxInlineHunkSize *int64                 `protobuf:"varint,10,opt,name=max_inline_hunk_size,json=maxInlineHunkSize" json:"max_inline_hunk_size,omitempty"`
 	TypeV3            []byte                 `protobuf:"bytes,11,opt,name=type_v3,json=typeV3" json:"type_v3,omitempty"`
 	StableName        *string                `protobuf:"bytes,12,opt,name=stable_name,json=stableName" json:"stable_name,omitempty"`
+	Materialized      *bool                  `protobuf:"varint,13,opt,name=materialized" json:"materialized,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
@@ -1756,6 +1776,13 @@ func (x *TableSchema_Column) GetStableName() string {
 		return *x.StableName
 	}
 	return ""
+}
+
+func (x *TableSchema_Column) GetMaterialized() bool {
+	if x != nil && x.Materialized != nil {
+		return *x.Materialized
+	}
+	return false
 }
 
 type RowsetDescriptor_Entry struct {
@@ -1983,14 +2010,16 @@ func (x *VersionedLookupRequest_Retention) GetMaxDataTtl() uint64 {
 }
 
 type MultiLookupRequest_Part struct {
-	state           protoimpl.MessageState `protogen:"open.v1"`
-	Path            *string                `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
-	Columns         []string               `protobuf:"bytes,2,rep,name=columns" json:"columns,omitempty"`
-	KeepMissingRows *bool                  `protobuf:"varint,3,opt,name=keep_missing_rows,json=keepMissingRows,def=1" json:"keep_missing_rows,omitempty"`
-	Rowset          *RowsetDescriptor      `protobuf:"bytes,6,opt,name=rowset" json:"rowset,omitempty"`
-	AttachmentCount *int32                 `protobuf:"varint,7,opt,name=attachment_count,json=attachmentCount" json:"attachment_count,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	state                  protoimpl.MessageState  `protogen:"open.v1"`
+	Path                   *string                 `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
+	Columns                []string                `protobuf:"bytes,2,rep,name=columns" json:"columns,omitempty"`
+	KeepMissingRows        *bool                   `protobuf:"varint,3,opt,name=keep_missing_rows,json=keepMissingRows,def=1" json:"keep_missing_rows,omitempty"`
+	Rowset                 *RowsetDescriptor       `protobuf:"bytes,6,opt,name=rowset" json:"rowset,omitempty"`
+	AttachmentCount        *int32                  `protobuf:"varint,7,opt,name=attachment_count,json=attachmentCount" json:"attachment_count,omitempty"`
+	Versions               *LookupRequest_Versions `protobuf:"bytes,8,opt,name=versions" json:"versions,omitempty"`
+	AllowMissingKeyColumns *bool                   `protobuf:"varint,10,opt,name=allow_missing_key_columns,json=allowMissingKeyColumns" json:"allow_missing_key_columns,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
 }
 
 // Default values for MultiLookupRequest_Part fields.
@@ -2061,6 +2090,20 @@ func (x *MultiLookupRequest_Part) GetAttachmentCount() int32 {
 		return *x.AttachmentCount
 	}
 	return 0
+}
+
+func (x *MultiLookupRequest_Part) GetVersions() *LookupRequest_Versions {
+	if x != nil {
+		return x.Versions
+	}
+	return nil
+}
+
+func (x *MultiLookupRequest_Part) GetAllowMissingKeyColumns() bool {
+	if x != nil && x.AllowMissingKeyColumns != nil {
+		return *x.AllowMissingKeyColumns
+	}
+	return false
 }
 
 type MultiLookupAnswer_Part struct {
@@ -2269,12 +2312,12 @@ const file_miniyt_rpc_wire_proto_rawDesc = "" +
 	"\x06method\x18\x03 \x02(\tR\x06method\x12#\n" +
 	"\rread_position\x18\x05 \x02(\x03R\freadPosition\"$\n" +
 	"\fBodyEnvelope\x12\x14\n" +
-	"\x05codec\x18\x01 \x01(\x05R\x05codec\"\xc7\x03\n" +
+	"\x05codec\x18\x01 \x01(\x05R\x05codec\"\xeb\x03\n" +
 	"\vTableSchema\x128\n" +
 	"\acolumns\x18\x01 \x03(\v2\x1e.miniyt.rpc.TableSchema.ColumnR\acolumns\x12\x1c\n" +
 	"\x06strict\x18\x02 \x01(\b:\x04trueR\x06strict\x12\x1f\n" +
 	"\vunique_keys\x18\x03 \x01(\bR\n" +
-	"uniqueKeys\x1a\xbe\x02\n" +
+	"uniqueKeys\x1a\xe2\x02\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x02(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\x05R\x04type\x12\x12\n" +
@@ -2291,7 +2334,8 @@ const file_miniyt_rpc_wire_proto_rawDesc = "" +
 	" \x01(\x03R\x11maxInlineHunkSize\x12\x17\n" +
 	"\atype_v3\x18\v \x01(\fR\x06typeV3\x12\x1f\n" +
 	"\vstable_name\x18\f \x01(\tR\n" +
-	"stableName\"\xfe\x01\n" +
+	"stableName\x12\"\n" +
+	"\fmaterialized\x18\r \x01(\bR\fmaterialized\"\xfe\x01\n" +
 	"\x10RowsetDescriptor\x12\x1b\n" +
 	"\aversion\x18\x01 \x01(\x05:\x011R\aversion\x12\x15\n" +
 	"\x04kind\x18\x02 \x01(\x05:\x011R\x04kind\x12<\n" +
@@ -2316,7 +2360,7 @@ const file_miniyt_rpc_wire_proto_rawDesc = "" +
 	"statistics\x12/\n" +
 	"\x06schema\x18\x05 \x02(\v2\x17.miniyt.rpc.TableSchemaR\x06schema\"A\n" +
 	"\x0eWriteTableMeta\x12/\n" +
-	"\x06schema\x18\x01 \x02(\v2\x17.miniyt.rpc.TableSchemaR\x06schema\"\xde\x02\n" +
+	"\x06schema\x18\x01 \x02(\v2\x17.miniyt.rpc.TableSchemaR\x06schema\"\x99\x03\n" +
 	"\rLookupRequest\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
 	"\acolumns\x18\x02 \x03(\tR\acolumns\x12\x1c\n" +
@@ -2324,16 +2368,18 @@ const file_miniyt_rpc_wire_proto_rawDesc = "" +
 	"\x11keep_missing_rows\x18\x04 \x01(\b:\x04trueR\x0fkeepMissingRows\x12/\n" +
 	"\x13retention_timestamp\x18\n" +
 	" \x01(\x04R\x12retentionTimestamp\x12>\n" +
-	"\bversions\x18\f \x01(\v2\".miniyt.rpc.LookupRequest.VersionsR\bversions\x125\n" +
+	"\bversions\x18\f \x01(\v2\".miniyt.rpc.LookupRequest.VersionsR\bversions\x129\n" +
+	"\x19allow_missing_key_columns\x18\x0e \x01(\bR\x16allowMissingKeyColumns\x125\n" +
 	"\x06rowset\x18\xc8\x01 \x01(\v2\x1c.miniyt.rpc.RowsetDescriptorR\x06rowset\x1a'\n" +
 	"\bVersions\x12\x1b\n" +
-	"\tread_mode\x18\x01 \x01(\x05R\breadMode\"\xe1\x03\n" +
+	"\tread_mode\x18\x01 \x01(\x05R\breadMode\"\x9c\x04\n" +
 	"\x16VersionedLookupRequest\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
 	"\acolumns\x18\x02 \x03(\tR\acolumns\x12\x1c\n" +
 	"\ttimestamp\x18\x03 \x01(\x04R\ttimestamp\x120\n" +
 	"\x11keep_missing_rows\x18\x04 \x01(\b:\x04trueR\x0fkeepMissingRows\x12J\n" +
-	"\tretention\x18\x06 \x01(\v2,.miniyt.rpc.VersionedLookupRequest.RetentionR\tretention\x125\n" +
+	"\tretention\x18\x06 \x01(\v2,.miniyt.rpc.VersionedLookupRequest.RetentionR\tretention\x129\n" +
+	"\x19allow_missing_key_columns\x18\f \x01(\bR\x16allowMissingKeyColumns\x125\n" +
 	"\x06rowset\x18\xc8\x01 \x01(\v2\x1c.miniyt.rpc.RowsetDescriptorR\x06rowset\x1a\xc5\x01\n" +
 	"\tRetention\x12-\n" +
 	"\x11min_data_versions\x18\x01 \x01(\x04:\x011R\x0fminDataVersions\x12-\n" +
@@ -2345,17 +2391,20 @@ const file_miniyt_rpc_wire_proto_rawDesc = "" +
 	"1800000000R\n" +
 	"maxDataTtl\"'\n" +
 	"\fLookupAnswer\x12\x17\n" +
-	"\x06rowset\x18\xc8\x01 \x02(\fR\x06rowset\"\xe8\x02\n" +
+	"\x06rowset\x18\xc8\x01 \x02(\fR\x06rowset\"\xe3\x03\n" +
 	"\x12MultiLookupRequest\x129\n" +
 	"\x05parts\x18\x01 \x03(\v2#.miniyt.rpc.MultiLookupRequest.PartR\x05parts\x12\x1c\n" +
 	"\ttimestamp\x18\x02 \x01(\x04R\ttimestamp\x12/\n" +
-	"\x13retention_timestamp\x18\x05 \x01(\x04R\x12retentionTimestamp\x1a\xc7\x01\n" +
+	"\x13retention_timestamp\x18\x05 \x01(\x04R\x12retentionTimestamp\x1a\xc2\x02\n" +
 	"\x04Part\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
 	"\acolumns\x18\x02 \x03(\tR\acolumns\x120\n" +
 	"\x11keep_missing_rows\x18\x03 \x01(\b:\x04trueR\x0fkeepMissingRows\x124\n" +
 	"\x06rowset\x18\x06 \x01(\v2\x1c.miniyt.rpc.RowsetDescriptorR\x06rowset\x12)\n" +
-	"\x10attachment_count\x18\a \x01(\x05R\x0fattachmentCount\"\x98\x01\n" +
+	"\x10attachment_count\x18\a \x01(\x05R\x0fattachmentCount\x12>\n" +
+	"\bversions\x18\b \x01(\v2\".miniyt.rpc.LookupRequest.VersionsR\bversions\x129\n" +
+	"\x19allow_missing_key_columns\x18\n" +
+	" \x01(\bR\x16allowMissingKeyColumns\"\x98\x01\n" +
 	"\x11MultiLookupAnswer\x128\n" +
 	"\x05parts\x18\x01 \x03(\v2\".miniyt.rpc.MultiLookupAnswer.PartR\x05parts\x1aI\n" +
 	"\x04Part\x12\x16\n" +
@@ -2388,7 +2437,7 @@ const file_miniyt_rpc_wire_proto_rawDesc = "" +
 	"\x03MAP\x10\x00\x12\n" +
 	"\n" +
 	"\x06INLINE\x10\x01\x12\b\n" +
-	"\x04BARE\x10\x02*b\n" +
+	"\x04BARE\x10\x02*o\n" +
 	"\x04Form\x12\t\n" +
 	"\x05PLAIN\x10\x00\x12\b\n" +
 	"\x04YSON\x10\x01\x12\b\n" +
@@ -2399,7 +2448,8 @@ const file_miniyt_rpc_wire_proto_rawDesc = "" +
 	"\n" +
 	"\x06SCHEMA\x10\x06\x12\n" +
 	"\n" +
-	"\x06ANY_ID\x10\a:J\n" +
+	"\x06ANY_ID\x10\a\x12\v\n" +
+	"\aREFUSED\x10\b:J\n" +
 	"\x05shape\x12\x1f.google.protobuf.MessageOptions\x18\xc7\xec\x04 \x01(\x0e2\x11.miniyt.rpc.ShapeR\x05shape:E\n" +
 	"\x04form\x12\x1d.google.protobuf.FieldOptions\x18\xc7\xec\x04 \x01(\x0e2\x10.miniyt.rpc.FormR\x04form::\n" +
 	"\acommand\x12\x1e.google.protobuf.MethodOptions\x18\xc7\xec\x04 \x01(\tR\acommandB4Z2github.com/miniyt/miniyt/internal/proxy/rpcwire/pb"
@@ -2483,16 +2533,17 @@ var file_miniyt_rpc_wire_proto_depIdxs = []int32{
 	11, // 24: miniyt.rpc.ModifyRequest.rowset:type_name -> miniyt.rpc.RowsetDescriptor
 	2,  // 25: miniyt.rpc.BatchModifyRequest.transaction_id:type_name -> miniyt.rpc.Guid
 	11, // 26: miniyt.rpc.MultiLookupRequest.Part.rowset:type_name -> miniyt.rpc.RowsetDescriptor
-	32, // 27: miniyt.rpc.shape:extendee -> google.protobuf.MessageOptions
-	33, // 28: miniyt.rpc.form:extendee -> google.protobuf.FieldOptions
-	34, // 29: miniyt.rpc.command:extendee -> google.protobuf.MethodOptions
-	0,  // 30: miniyt.rpc.shape:type_name -> miniyt.rpc.Shape
-	1,  // 31: miniyt.rpc.form:type_name -> miniyt.rpc.Form
-	32, // [32:32] is the sub-list for method output_type
-	32, // [32:32] is the sub-list for method input_type
-	30, // [30:32] is the sub-list for extension type_name
-	27, // [27:30] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	27, // 27: miniyt.rpc.MultiLookupRequest.Part.versions:type_name -> miniyt.rpc.LookupRequest.Versions
+	32, // 28: miniyt.rpc.shape:extendee -> google.protobuf.MessageOptions
+	33, // 29: miniyt.rpc.form:extendee -> google.protobuf.FieldOptions
+	34, // 30: miniyt.rpc.command:extendee -> google.protobuf.MethodOptions
+	0,  // 31: miniyt.rpc.shape:type_name -> miniyt.rpc.Shape
+	1,  // 32: miniyt.rpc.form:type_name -> miniyt.rpc.Form
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	31, // [31:33] is the sub-list for extension type_name
+	28, // [28:31] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_miniyt_rpc_wire_proto_init() }
