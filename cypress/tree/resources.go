@@ -10,8 +10,9 @@ import (
 
 // resources are usage as a cluster shows it: disk space counts every replica.
 type resources struct {
-	nodes, chunks int64
-	space         map[string]int64 // by medium
+	nodes, chunks         int64
+	tablets, staticMemory int64
+	space                 map[string]int64 // by medium
 }
 
 // The master's memory is estimated from the counts, at these sizes in bytes.
@@ -32,6 +33,8 @@ func (r *resources) addSpace(medium string, size int64) {
 func (r *resources) add(other resources) {
 	r.nodes += other.nodes
 	r.chunks += other.chunks
+	r.tablets += other.tablets
+	r.staticMemory += other.staticMemory
 	for medium, size := range other.space {
 		r.addSpace(medium, size)
 	}
@@ -47,7 +50,7 @@ func (r *resources) show() map[string]any {
 		total += size
 	}
 	return map[string]any{
-		"node_count": r.nodes, "chunk_count": r.chunks, "tablet_count": 0, "tablet_static_memory": 0,
+		"node_count": r.nodes, "chunk_count": r.chunks, "tablet_count": r.tablets, "tablet_static_memory": r.staticMemory,
 		"disk_space": total, "disk_space_per_medium": perMedium, "master_memory": r.memory(),
 		"detailed_master_memory": map[string]int64{
 			"nodes": r.nodes * nodeMemory, "chunks": r.chunks * chunkMemory, "attributes": 0, "tablets": 0, "schemas": 0,
@@ -64,8 +67,14 @@ func (r *resources) showRich() map[string]any {
 
 // resourcesOf returns what n takes with this content, which may be nil.
 func (s *Session) resourcesOf(n *Node, c *content) resources {
-	used := tallyOf(c).Content
-	r := resources{nodes: 1, chunks: used.ChunkCount}
+	r := s.placed(n, tallyOf(c).Content)
+	r.nodes = 1
+	return r
+}
+
+// placed returns what some usage takes on the media of n.
+func (s *Session) placed(n *Node, used Usage) resources {
+	r := resources{chunks: used.ChunkCount, tablets: used.Tablets, staticMemory: used.StaticMemory}
 	if used.DiskSpace > 0 {
 		l := s.layoutOf(n)
 		for medium := range l.media {
@@ -76,7 +85,9 @@ func (s *Session) resourcesOf(n *Node, c *content) resources {
 }
 
 func (s *Session) nodeResources(n *Node) *resources {
-	return new(s.resourcesOf(n, s.version(n).Content))
+	r := s.resourcesOf(n, s.version(n).Content)
+	r.add(s.heldBy(n))
+	return &r
 }
 
 func (s *Session) subtreeResources(top *Node) *resources {
@@ -123,6 +134,7 @@ type census struct {
 	s        *Session
 	branches map[guid.GUID]int64     // by account
 	holdings map[guid.GUID][]holding // by account
+	outside  map[guid.GUID]resources // what [Holdings] add, by account
 	hasTrunk bool                    // holdings include those of trunk records
 	counted  map[censusKey]resources // what chunksOf has found
 }
@@ -174,6 +186,10 @@ func (c *census) own(account guid.GUID, committed bool) resources {
 	}
 	r := resources{nodes: recorded.Nodes}
 	r.add(c.counted[key])
+	if c.outside == nil {
+		c.outside = c.s.heldByAccounts()
+	}
+	r.add(c.outside[account])
 	if !committed {
 		r.nodes += c.branches[account]
 	}

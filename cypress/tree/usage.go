@@ -10,6 +10,9 @@ import (
 type Usage struct {
 	DiskSpace  int64 `yson:"disk_space,omitempty"`
 	ChunkCount int64 `yson:"chunk_count,omitempty"`
+	// These two come only from [Holdings].
+	Tablets      int64 `yson:"-"`
+	StaticMemory int64 `yson:"-"`
 }
 
 // tally is the usage of some nodes.
@@ -20,8 +23,8 @@ type tally struct {
 
 func (t tally) plus(u tally, sign int64) tally {
 	return tally{t.Nodes + sign*u.Nodes, Usage{
-		t.Content.DiskSpace + sign*u.Content.DiskSpace,
-		t.Content.ChunkCount + sign*u.Content.ChunkCount,
+		DiskSpace:  t.Content.DiskSpace + sign*u.Content.DiskSpace,
+		ChunkCount: t.Content.ChunkCount + sign*u.Content.ChunkCount,
 	}}
 }
 

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/miniyt/miniyt/cypress/tree"
@@ -20,7 +21,8 @@ func init() {
 	tree.Register(&tree.NodeType[static.Table]{
 		Name: string(yt.NodeReplicatedTable), Code: replicatedTableObjectType, Inherits: tree.TableStorage,
 		Create: createTable, Attributes: withDynamicAttributes(tableAttributes()), Copy: copyTable,
-		Destroy: destroyTable, CheckStorage: checkStorageChange,
+		Destroy: destroyTable, Snapshot: snapshotTable, Release: releaseTable,
+		CheckStorage: checkStorageChange,
 	})
 	registerQueueTable(yt.NodeQueueConsumer, "treat_as_queue_consumer", queue.ConsumerSchema)
 	registerQueueTable(yt.NodeQueueProducer, "treat_as_queue_producer", queue.ProducerSchema)
@@ -51,7 +53,7 @@ func createDynamic(s *tree.Session, n *tree.Node, given *schema.Schema, attrs tr
 	var pivots any
 	for name, target := range map[string]any{
 		"pivot_keys": &pivots, "tablet_count": &spec.TabletCount, "trimmed_row_counts": &spec.TrimmedRowCounts,
-		"upstream_replica_id": &spec.Upstream,
+		"upstream_replica_id": &spec.Upstream, "cumulative_data_weights": &spec.Weights,
 	} {
 		_, takeErr := attrs.Take(name, target)
 		err = errors.Join(err, takeErr)
@@ -121,6 +123,37 @@ func copyTable(s *tree.Session, src, dst *tree.Node, content *static.Table, how 
 // errTableSwitched is for a snapshot lock that still sees a table as dynamic. Tablets have no snapshots.
 func errTableSwitched(path string) error {
 	return errs.Generic("Table %s is no longer dynamic", path)
+}
+
+// snapshotTable keeps the rows of a dynamic table for a snapshot lock, since its content does not hold them.
+func snapshotTable(s *tree.Session, n *tree.Node, content *static.Table) *static.Table {
+	t, found := dynamic.Get(s.Reader(), cmp.Or(content.Snapshot, n.ID()))
+	if !content.Dynamic || !found {
+		return content
+	}
+	kept := *content
+	kept.Snapshot = t.TakeSnapshot(s.Writer())
+	return &kept
+}
+
+func releaseTable(s *tree.Session, content *static.Table) {
+	if !content.Snapshot.IsZero() {
+		dynamic.DropSnapshot(s.Writer(), content.Snapshot)
+	}
+}
+
+// CheckSnapshots verifies that the rows kept for snapshot locks are those that some lock holds.
+func CheckSnapshots(s *tree.Session) error {
+	held := 0
+	for content := range tree.Contents[static.Table](s) {
+		if !content.Snapshot.IsZero() {
+			held++
+		}
+	}
+	if kept := dynamic.CountSnapshots(s.Reader()); kept != held {
+		return errs.Generic("%d snapshots of dynamic tables are kept, and locks hold %d", kept, held)
+	}
+	return nil
 }
 
 func destroyTable(s *tree.Session, n *tree.Node, _ *static.Table) {

@@ -5,6 +5,7 @@ import (
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/nodes"
 	"github.com/miniyt/miniyt/internal/store/chunklist"
+	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
@@ -22,6 +23,8 @@ func init() {
 		Attributes:   withDynamicAttributes(tableAttributes()),
 		Copy:         copyTable,
 		Destroy:      destroyTable,
+		Snapshot:     snapshotTable,
+		Release:      releaseTable,
 		Append: func(_ *tree.Session, into, added *static.Table) (*static.Table, error) {
 			return into.Append(added)
 		},
@@ -30,6 +33,9 @@ func init() {
 }
 
 func createTable(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.Table, error) {
+	if err := gatherMountConfig(attrs); err != nil {
+		return nil, err
+	}
 	var given *schema.Schema
 	var dynamic bool
 	if _, err := attrs.Take("schema", &given); err != nil {
@@ -46,13 +52,13 @@ func createTable(s *tree.Session, n *tree.Node, attrs tree.Attributes) (*static.
 	if err != nil {
 		return nil, err
 	}
-	if err := checkNewColumns(static.Weak().Schema, given); err != nil {
+	if err := checkCreatedColumns(given); err != nil {
 		return nil, err
 	}
 	if dynamic {
 		return createDynamic(s, n, given, attrs)
 	}
-	for _, name := range []string{"pivot_keys", "tablet_count", "trimmed_row_counts", "upstream_replica_id"} {
+	for _, name := range []string{"pivot_keys", "tablet_count", "trimmed_row_counts", "cumulative_data_weights", "upstream_replica_id"} {
 		if _, found := attrs[name]; found {
 			return nil, errs.Generic("Attribute %q can only be set for a dynamic table", name)
 		}
@@ -74,13 +80,19 @@ func tableAttributes() []tree.Attribute[static.Table] {
 	}
 	chunksOf := func(t *static.Table) chunklist.List { return t.Chunks }
 	return append(nodes.ChunkAttributes(chunksOf),
-		nodes.ChunkStatistics("optimize_for_statistics", "optimize_for", chunksOf),
+		nodes.ChunkTotals("optimize_for_statistics", func(of chunk.Settings) string { return of.Layout }, chunksOf),
+		nodes.ChunkTotals("chunk_format_statistics", nodes.ChunkFormat, chunksOf),
+		nodes.ChunkTotals("table_chunk_format_statistics", nodes.TableChunkFormat, chunksOf),
 		computed("row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
 		computed("chunk_row_count", func(t *static.Table) any { return t.Chunks.Stats().Rows }),
 		computed("data_weight", func(t *static.Table) any { return t.Chunks.Stats().DataWeight }),
 		computed("dynamic", func(t *static.Table) any { return t.Dynamic }),
 		computed("schema", func(t *static.Table) any { return t.Schema }),
 		computed("schema_id", func(t *static.Table) any { return schemaID(t.Schema) }),
+		tableAttribute{Name: "schema_duplicate_count", Opaque: true, Get: func(s *tree.Session, _ *tree.Node, t *static.Table) any {
+			_, count := findSchema(s, schemaID(t.Schema))
+			return count
+		}},
 		computed("schema_mode", schemaMode),
 		computed("sorted", func(t *static.Table) any { return t.Schema.KeyCount() > 0 }),
 		computed("key_columns", func(t *static.Table) any { return t.Schema.KeyColumns() }),
