@@ -212,6 +212,8 @@ def test_replicas(rpc: yt.YtClient, miniyt: Cluster) -> None:
     rpc.create("table", "//tmp/t", attributes={"dynamic": True, "schema": MIXED})
     rpc.alter_table("//tmp/t", upstream_replica_id=replica)
     rpc.alter_table_replica(replica, enabled=True, mode="sync")
+    make_request("alter_table_replica", {"replica_id": replica, "enable_replicated_table_tracker": False}, client=rpc)
+    assert not rpc.get(f"#{replica}/@enable_replicated_table_tracker")
     for path in "//tmp/t", "//tmp/r":
         rpc.mount_table(path, sync=True)
     rpc.insert_rows("//tmp/r", [{"k": 1, "point": {"x": 1, "y": "a"}}])

@@ -85,7 +85,7 @@ IGNORED = {
     *("TReqReadFile.config", "TReqWriteFile.config"),
     *("TReqBalanceTabletCells.movable_tables", "TReqBalanceTabletCells.keep_actions"),
     # Their commands have no such parameters, over HTTP either.
-    *("TReqGetNode.options", "TReqMultisetAttributesNode.force", "TReqSelectRows.suppressable_access_tracking_options"),
+    *("TReqGetNode.options", "TReqMultisetAttributesNode.force"),
     *("TReqConcatenateNodes.mutating_options", "TReqAlterTableReplica.mutating_options"),
     *("TReqTruncateJournal.mutating_options", "TReqBalanceTabletCells.mutating_options"),
 }

@@ -14,7 +14,6 @@ func TestFieldsThatCannotBeHonouredAreRefusedByName(t *testing.T) {
 	_, p := connect(t, rpctest.Go)
 	for method, fields := range map[string][]string{
 		"AlterTable":            {"clip_timestamp=5", "constrained_schema=x", "constraints=x"},
-		"AlterTableReplica":     {"replica_path=x", "enable_replicated_table_tracker=%false"},
 		"CommitTransaction":     {"max_allowed_commit_timestamp=5"},
 		"GetColumnarStatistics": {"enable_read_size_estimation=%true"},
 		"GetJobStderr":          {"type=gpu_check_stderr"},
