@@ -18,6 +18,14 @@ HTTP_ONLY = {
     "test_a_consumer_reads_what_a_producer_pushed": "the driver demands an offset",
     "test_python_client": "the driver refuses to abort a transaction whose commit has failed",
     "test_time_spares_a_transaction_that_pings": "the driver pings every transaction that it starts",
+    "test_scalars_go_out_and_come_back": "the driver's own Arrow lacks json",
+    "test_composites_are_yson_or_arrow_types": "the driver's own Arrow lacks nested types",
+    "test_every_layout_of_a_stream_is_read": "the driver's own Arrow lacks views",
+    "test_units_and_scales_are_converted_or_refused": "the driver's own Arrow lacks timestamps",
+    "test_upload_of_nested_types_and_dump_of_no_rows": "the driver's own Arrow lacks decimals",
+    "test_a_distributed_write_shows_at_its_finish": "the driver lacks distributed writes",
+    "test_a_running_operation_is_inspected_and_patched": "the driver lacks patch_operation_spec",
+    "test_a_node_goes_into_maintenance_and_out": "the RPC proxy refuses the methods of maintenance",
 }
 
 
