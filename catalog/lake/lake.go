@@ -18,6 +18,7 @@ import (
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake/internal/service"
+	"github.com/miniyt/miniyt/catalog/lake/internal/space"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/engine"
@@ -26,42 +27,43 @@ import (
 
 // Enable lets the catalog of an instance have data.
 func Enable(options ...Option) miniyt.Option {
-	var s settings
+	var s space.Config
 	for _, o := range options {
 		if o != nil {
 			o.apply(&s)
 		}
 	}
 	return engine.OptionFunc(func(c *engine.Config) error {
-		c.Lake = func(host engine.LakeHost) (engine.Lake, error) { return service.Open(host, s.warehouse, s.roots) }
+		c.Lake = func(host engine.LakeHost) (engine.Lake, error) {
+			config := s
+			config.FS = c.Disk.FS
+			return service.Open(host, config)
+		}
 		return nil
 	})
 }
 
 // Option is a setting of [Enable].
 type Option interface {
-	apply(*settings)
+	apply(*space.Config)
 }
 
-type optionFunc func(*settings)
+type optionFunc func(*space.Config)
 
-func (f optionFunc) apply(s *settings) { f(s) }
+func (f optionFunc) apply(s *space.Config) { f(s) }
 
-type settings struct {
-	warehouse string
-	roots     []string
-}
-
-// Warehouse names the directory of the tables that have no registered location. It is made if need
-// be, and stays after Close. The default, which "" also means, is "warehouse" in the directory of a
-// durable instance, and for one in memory a temporary directory that Close removes.
-func Warehouse(dir string) Option { return optionFunc(func(s *settings) { s.warehouse = dir }) }
+// Warehouse names the directory of the tables that have no registered location, or a folder in object
+// storage such as "s3://bucket/prefix". It is made if need be, and stays after Close. The default,
+// which "" also means, is "warehouse" in the directory of a durable instance, and for one in memory a
+// temporary directory that Close removes.
+func Warehouse(dir string) Option { return optionFunc(func(s *space.Config) { s.Warehouse = dir }) }
 
 // Roots allows registered locations, and the Parquet files that queries name, to lie in these
-// directories. Any user of the instance may then read those files, unless a table or a location that
-// holds them is closed to that user. No others are ever reached.
+// directories, or in folders of object storage such as "s3://bucket/prefix". Any user of the instance
+// may then read those files, unless a table or a location that holds them is closed to that user. No
+// others are ever reached.
 func Roots(dirs ...string) Option {
-	return optionFunc(func(s *settings) { s.roots = append(s.roots, dirs...) })
+	return optionFunc(func(s *space.Config) { s.Roots = append(s.Roots, dirs...) })
 }
 
 // do runs a command, and gives its error back the catalog's code that the wire has made an attribute.

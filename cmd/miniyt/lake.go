@@ -15,8 +15,8 @@ type lakeFlags struct {
 
 func (f *lakeFlags) declare(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.warehouse, "warehouse", "", "keep the files of catalog tables in this `directory` (default: under --data, else temporary)")
-	flags.StringArrayVar(&f.roots, "lake-root", nil, "`directory` whose files catalog locations and queries may reach; may be repeated")
+	flags.StringVar(&f.warehouse, "warehouse", "", "keep the files of catalog tables in this `directory`, or in s3://BUCKET/PREFIX (default: under --data, else temporary)")
+	flags.StringArrayVar(&f.roots, "lake-root", nil, "`directory`, or s3://BUCKET/PREFIX, whose files catalog locations and queries may reach; may be repeated")
 }
 
 // declareLocal is declare for a command that has --proxy, whose server has directories of its own.

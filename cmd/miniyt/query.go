@@ -136,6 +136,9 @@ func (q *querier) anyFile() miniyt.Option {
 			if name.File == "-" {
 				return datafile.QueryStream(ctx, os.Stdin, name.File, options)
 			}
+			if datafile.IsURL(name.File) {
+				return nil, nil // the lake reads it, or says why not
+			}
 			return datafile.Query(ctx, datafile.Host{}, name.File, options)
 		})
 		c.SQLFiles = func(file *ast.File, columns *schema.Schema, rows row.Source) error {

@@ -1,13 +1,16 @@
 package main
 
-import "github.com/miniyt/miniyt/internal/base/vfs"
+import (
+	"github.com/miniyt/miniyt/internal/base/vfs"
+	"github.com/miniyt/miniyt/internal/codec/datafile"
+)
 
 // keepOutside refuses roots through which a query could read a private file or directory, and so
-// get past tokens and ACLs. An empty name is none.
+// get past tokens and ACLs. An empty name is none, nor is an address in object storage.
 func keepOutside(flag string, roots []string, private ...string) error {
 	for _, root := range roots {
 		for _, name := range private {
-			if name == "" {
+			if name == "" || datafile.IsURL(name) || datafile.IsURL(root) {
 				continue
 			}
 			if vfs.Within(root, name) {

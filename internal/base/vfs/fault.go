@@ -14,6 +14,7 @@ const (
 	OpOpen     Op = "open"
 	OpRemove   Op = "remove"
 	OpRename   Op = "rename"
+	OpLink     Op = "link"
 	OpMkdir    Op = "mkdir"
 	OpList     Op = "list"
 	OpSyncDir  Op = "syncdir"
@@ -81,6 +82,10 @@ func (h hookFS) Remove(name string) error {
 
 func (h hookFS) Rename(from, to string) error {
 	return h.hook.run(OpRename, to, func() error { return h.fs.Rename(from, to) })
+}
+
+func (h hookFS) Link(from, to string) error {
+	return h.hook.run(OpLink, to, func() error { return h.fs.Link(from, to) })
 }
 
 func (h hookFS) Mkdir(name string) error {

@@ -30,11 +30,34 @@ type memNode struct {
 	data, syncedData       []byte
 	dirty                  []span // the parts of data that the next sync will write
 	entries, syncedEntries map[string]*memNode
+	moves                  map[string]*move // the unsynced entries that a move has changed
+}
+
+// move is a rename from one directory to another. File systems log its two entries together, so a
+// crash keeps both changes or neither, unless only one of the directories was synced.
+type move struct{ _ byte } // its address is its identity
+
+// fates decides what survives one crash.
+type fates struct {
+	survives func() bool
+	moves    map[*move]bool
+}
+
+func (f fates) of(m *move) bool {
+	if m == nil {
+		return f.survives()
+	}
+	if _, known := f.moves[m]; !known {
+		f.moves[m] = f.survives()
+	}
+	return f.moves[m]
 }
 
 type span struct{ from, to int }
 
-func newMemDir() *memNode { return &memNode{entries: map[string]*memNode{}} }
+func newMemDir() *memNode {
+	return &memNode{entries: map[string]*memNode{}, moves: map[string]*move{}}
+}
 
 // NewMem returns an empty file system.
 func NewMem() *Mem { return &Mem{root: newMemDir(), locked: map[*memNode]bool{}} }
@@ -45,13 +68,13 @@ func (m *Mem) Crash(rng *rand.Rand, keep float64) *Mem {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	left := NewMem()
-	left.root = m.root.crash(func() bool { return rng.Float64() < keep })
+	left.root = m.root.crash(fates{func() bool { return rng.Float64() < keep }, map[*move]bool{}})
 	return left
 }
 
-func (n *memNode) crash(survives func() bool) *memNode {
+func (n *memNode) crash(f fates) *memNode {
 	if n.entries == nil {
-		data := n.crashData(survives)
+		data := n.crashData(f.survives)
 		return &memNode{data: data, syncedData: slices.Clone(data)}
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(n.entries)), maps.Keys(n.syncedEntries))
@@ -59,11 +82,11 @@ func (n *memNode) crash(survives func() bool) *memNode {
 	dir := newMemDir()
 	for _, name := range slices.Compact(names) {
 		child := n.syncedEntries[name]
-		if child != n.entries[name] && survives() {
+		if child != n.entries[name] && f.of(n.moves[name]) {
 			child = n.entries[name]
 		}
 		if child != nil {
-			dir.entries[name] = child.crash(survives)
+			dir.entries[name] = child.crash(f)
 		}
 	}
 	dir.syncedEntries = maps.Clone(dir.entries)
@@ -177,6 +200,25 @@ func (m *Mem) Rename(from, to string) error {
 		}
 		delete(dir.entries, base)
 		target.entries[filepath.Base(to)] = n
+		if target != dir {
+			dir.moves[base] = new(move)
+			target.moves[filepath.Base(to)] = dir.moves[base]
+		}
+		return nil
+	})
+}
+
+// Link implements FS.
+func (m *Mem) Link(from, to string) error {
+	return m.inParent("link", to, func(dir *memNode, base string) error {
+		n := m.findLocked(filepath.Clean(from))
+		switch {
+		case n == nil || n.entries != nil:
+			return fs.ErrNotExist
+		case dir.entries[base] != nil:
+			return fs.ErrExist
+		}
+		dir.entries[base] = n
 		return nil
 	})
 }
@@ -200,7 +242,10 @@ func (m *Mem) List(dir string) (names []string, err error) {
 
 // SyncDir implements FS.
 func (m *Mem) SyncDir(dir string) error {
-	return m.inDir("sync", dir, func(n *memNode) { n.syncedEntries = maps.Clone(n.entries) })
+	return m.inDir("sync", dir, func(n *memNode) {
+		n.syncedEntries = maps.Clone(n.entries)
+		clear(n.moves)
+	})
 }
 
 // Lock implements FS.

@@ -30,6 +30,9 @@ func (OS) Remove(name string) error { return os.Remove(name) }
 // Rename implements FS.
 func (OS) Rename(from, to string) error { return rename(from, to) }
 
+// Link implements FS.
+func (OS) Link(from, to string) error { return os.Link(from, to) }
+
 // Mkdir implements FS.
 func (OS) Mkdir(name string) error { return os.Mkdir(name, dirMode) }
 

@@ -1,6 +1,6 @@
-// Package vfs is the file system under the store. Besides the real one it has a version in memory
-// that can lose power, and a wrapper that fails chosen calls, so tests reach every I/O step of the
-// store. Users' files, the lake and shell jobs do not go through it.
+// Package vfs is the file system under the store and the lake. Besides the real one it has a version in
+// memory that can lose power, and a wrapper that fails chosen calls, so tests reach every I/O step of
+// both. Users' files and shell jobs do not go through it.
 package vfs
 
 import (
@@ -30,6 +30,8 @@ type FS interface {
 	OpenWrite(name string) (File, error)
 	Remove(name string) error
 	Rename(from, to string) error
+	// Link gives a file a second name. It fails with fs.ErrExist if that is taken.
+	Link(from, to string) error
 	// Mkdir makes one directory. It fails with fs.ErrExist if the name is taken.
 	Mkdir(name string) error
 	// List returns the names in a directory, sorted.

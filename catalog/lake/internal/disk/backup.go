@@ -4,9 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -30,8 +28,8 @@ func restoredPath(f warehouse.Folder) string {
 	return path.Join(".locations", hex.EncodeToString(sum[:8]))
 }
 
-// locateRestored returns the place where a restore has put a folder, if that is not its usual one.
-func (s *Space) locateRestored(f warehouse.Folder) (Folder, bool) {
+// Restored returns the place where a restore has put a folder, if that is not its usual one.
+func (s *Space) Restored(f warehouse.Folder) (Folder, bool) {
 	if s.dataDir == "" || f.Root == "" && s.areas[0].path == s.restored.path || !filepath.IsLocal(f.Path) {
 		return Folder{}, false
 	}
@@ -41,28 +39,6 @@ func (s *Space) locateRestored(f warehouse.Folder) (Folder, bool) {
 		return Folder{}, false
 	}
 	return Folder{uri: uriOf(host), area: &s.restored, location: ".", path: name}, true
-}
-
-// WalkAll is [Dir.Walk] of the whole folder with its hidden and empty files, less the appends under way.
-func (d *Dir) WalkAll(visit func(name string, size int64) error) error {
-	return fs.WalkDir(d.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && strings.HasPrefix(entry.Name(), stagePrefix):
-			return fs.SkipDir
-		case entry.IsDir():
-			return nil
-		}
-		info, err := d.Stat(name)
-		if err != nil {
-			return err
-		}
-		if !info.Mode().IsRegular() {
-			return fmt.Errorf("%s is not a regular file", name)
-		}
-		return visit(name, info.Size())
-	})
 }
 
 const pinsPrefix = ".miniyt-backup-"

@@ -3,17 +3,14 @@ package disk
 import (
 	"context"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io/fs"
 	"os"
 	"path"
-	"runtime"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/internal/base/vfs"
 )
 
 // Folder implements [storage.Folder].
@@ -27,6 +24,9 @@ type Folder struct {
 // folderLocks order the commits to a folder with its listings and its erasure. They belong to the
 // process, so that they also hold between an instance and its forks. Nobody takes two.
 var folderLocks [64]sync.RWMutex
+
+// Unreachable returns a folder that has an address, and cannot be opened.
+func Unreachable(uri string) Folder { return Folder{uri: uri} }
 
 // URI returns the folder's address.
 func (f Folder) URI() string { return f.uri }
@@ -46,10 +46,12 @@ func (f Folder) ReadOnly() bool { return f.area.readOnly }
 func (f Folder) InWarehouse() bool { return f.area.private }
 
 // Open opens the folder. It fails with [fs.ErrNotExist] if there is none.
-func (f Folder) Open() (storage.Dir, error) { return f.OpenLocal() }
+func (f Folder) Open() (storage.Dir, error) { return f.open() }
 
-// OpenLocal is [Folder.Open] for a caller that needs the host's own files.
-func (f Folder) OpenLocal() (*Dir, error) { return f.descend(false, f.location, f.path) }
+func (f Folder) open() (*Dir, error) { return f.descend(false, f.location, f.path) }
+
+// OpenHost opens a root that [Space.Loose] gave, for a caller that needs the host's own files.
+func (f Folder) OpenHost() (*os.Root, error) { return os.OpenRoot(f.area.path) }
 
 // Make opens the folder for writing, and creates it if need be.
 func (f Folder) Make() (storage.Dir, error) {
@@ -66,15 +68,16 @@ func (f Folder) Make() (storage.Dir, error) {
 
 // descend opens each of the names inside the one before it.
 func (f Folder) descend(create bool, names ...string) (*Dir, error) {
-	root, err := os.OpenRoot(f.area.path)
-	d := &Dir{Root: root, durable: f.area.temp == nil}
+	tree, err := vfs.OpenTree(f.area.fs, f.area.path)
+	d := &Dir{tree: tree, area: f.area, path: "."}
 	for i := 0; err == nil && i < len(names); i++ {
-		outer := d.Root
+		outer := d.tree
 		if create {
 			err = d.makeAll(names[i])
 		}
 		if err == nil {
-			d.Root, err = outer.OpenRoot(names[i])
+			d.tree, err = outer.Sub(names[i])
+			d.path = path.Join(d.path, names[i])
 		}
 		_ = outer.Close() // it was only a way in
 	}
@@ -86,7 +89,7 @@ func (f Folder) descend(create bool, names ...string) (*Dir, error) {
 
 // OpenFile opens a regular file of the folder for reading, and returns its size.
 func (f Folder) OpenFile(name string) (storage.File, int64, error) {
-	d, err := f.OpenLocal()
+	d, err := f.open()
 	if err != nil {
 		return nil, 0, err
 	}
@@ -114,125 +117,4 @@ func (f Folder) Erase(keep []string) error {
 		return nil
 	}
 	return err
-}
-
-// Dir implements [storage.Dir].
-type Dir struct {
-	*os.Root
-	durable bool // changes are synced
-}
-
-func (d *Dir) erase(name string, keep []string) error {
-	if !slices.ContainsFunc(keep, func(k string) bool { return strings.HasPrefix(k+"/", name+"/") }) {
-		if err := d.RemoveAll(name); err != nil {
-			return err
-		}
-		return d.SyncDir(path.Dir(name))
-	}
-	if info, err := d.Lstat(name); err != nil || !info.IsDir() || slices.Contains(keep, name) {
-		return err
-	}
-	entries, err := d.List(name)
-	for i := 0; err == nil && i < len(entries); i++ {
-		err = d.erase(path.Join(name, entries[i].Name()), keep)
-	}
-	return err
-}
-
-// List returns the entries of a directory, by name.
-func (d *Dir) List(name string) ([]fs.DirEntry, error) { return fs.ReadDir(d.FS(), name) }
-
-// OpenRegular opens a file for reading, unless it is of a kind that could block, and returns its size.
-func (d *Dir) OpenRegular(name string) (storage.File, int64, error) {
-	info, err := d.Stat(name)
-	if err == nil && !info.Mode().IsRegular() {
-		err = fmt.Errorf("%s is not a regular file", name)
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	file, err := d.Open(name)
-	return file, info.Size(), err
-}
-
-// Has reports whether anything has this name, even a link that leads nowhere.
-func (d *Dir) Has(name string) bool {
-	_, err := d.Lstat(name)
-	return err == nil
-}
-
-// Walk calls visit for each file beneath a directory that is not hidden or empty, in order of names.
-// It follows links to files of the folder, and fails on any other link.
-func (d *Dir) Walk(dir string, visit func(name string, size int64) error) error {
-	entries, err := d.List(dir)
-	for i := 0; err == nil && i < len(entries); i++ {
-		var info fs.FileInfo
-		switch name := path.Join(dir, entries[i].Name()); {
-		case storage.Hidden(entries[i].Name()):
-		case entries[i].IsDir():
-			err = d.Walk(name, visit)
-		default:
-			info, err = d.Stat(name)
-			if err == nil && !info.Mode().IsRegular() {
-				err = fmt.Errorf("%s is not a regular file", name)
-			} else if err == nil && info.Size() > 0 {
-				err = visit(name, info.Size())
-			}
-		}
-	}
-	return err
-}
-
-// makeAll makes a directory and its missing parents, durably.
-func (d *Dir) makeAll(name string) error {
-	if info, err := d.Stat(name); err == nil && info.IsDir() {
-		return nil
-	} else if name == "." {
-		return err
-	}
-	if err := d.makeAll(path.Dir(name)); err != nil {
-		return err
-	}
-	if err := d.MkdirAll(name, 0o777); err != nil {
-		return err
-	}
-	return d.SyncDir(path.Dir(name))
-}
-
-// SyncDir makes the entries of a directory durable. Windows has no call for that.
-func (d *Dir) SyncDir(name string) error {
-	if !d.durable || runtime.GOOS == "windows" {
-		return nil
-	}
-	dir, err := d.Open(name)
-	if err != nil {
-		return err
-	}
-	return d.finish(dir)
-}
-
-// finish syncs and closes a file of the folder.
-func (d *Dir) finish(file *os.File) (err error) {
-	if d.durable {
-		err = file.Sync()
-	}
-	return errors.Join(err, file.Close())
-}
-
-// createNew opens a file for writing and reading, which must not exist.
-func (d *Dir) createNew(name string) (*os.File, error) {
-	return d.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
-}
-
-// WriteNew creates a file and syncs it, but not its directory.
-func (d *Dir) WriteNew(name string, data []byte) error {
-	if err := d.makeAll(path.Dir(name)); err != nil {
-		return err
-	}
-	file, err := d.createNew(name)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, d.finish(file))
 }

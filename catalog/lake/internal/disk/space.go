@@ -3,7 +3,6 @@
 package disk
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -11,8 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/internal/store"
@@ -21,7 +20,7 @@ import (
 // ErrOutside reports a place that the instance has not been given.
 var ErrOutside = errors.New("it is not inside a directory that lake.Roots or --lake-root allows")
 
-// Space is the directories that one instance may use. It is immutable.
+// Space is the directories that one instance may use. It does not change once it is in use.
 type Space struct {
 	areas   []area // the warehouse, the allowed roots, then the warehouses of forks, its own last
 	dataDir string // of the instance itself, which no table may overlap
@@ -30,47 +29,30 @@ type Space struct {
 	restored area
 }
 
-// area is one such directory.
-type area struct {
-	path     string
-	private  bool // a warehouse, whose files are reached only through their tables
-	readOnly bool
-	temp     *tempDir // nil unless it goes with its last user
-}
-
-// tempDir counts the instances that use a temporary warehouse: its own, and that one's forks.
-type tempDir struct {
-	mu    sync.Mutex // guards users, and making or removing the directory
-	users int
-}
-
-// temporaryArea names a warehouse, which is made on the first write.
-func temporaryArea() (area, error) {
-	path, err := filepath.Abs(filepath.Join(os.TempDir(), warehouse.TempPrefix+rand.Text()))
-	return area{path: path, private: true, temp: &tempDir{users: 1}}, err
-}
+// Elsewhere stands for a warehouse that is not on the disk. No folder is then meant to lie in the space's own.
+const Elsewhere = "\x00"
 
 // NewSpace returns the space of an instance. With no warehouse given, it lies in dataDir, or is
 // temporary if that is empty too.
 func NewSpace(warehouseDir, dataDir string, roots []string) (_ *Space, err error) {
-	s := &Space{areas: []area{{private: true}}}
+	s := &Space{areas: make([]area, 1)}
 	if dataDir != "" {
-		if s.dataDir, err = filepath.Abs(dataDir); err != nil {
+		if s.restored, err = newArea(filepath.Join(dataDir, store.WarehouseDir), true); err != nil {
 			return nil, err
 		}
-		s.restored = area{path: filepath.Join(s.dataDir, store.WarehouseDir), private: true}
+		s.dataDir = filepath.Dir(s.restored.path)
 	}
 	switch {
-	case warehouseDir != "":
-		s.areas[0].path, err = filepath.Abs(warehouseDir)
-	case dataDir != "":
-		s.areas[0] = s.restored
-	default:
+	case warehouseDir == Elsewhere || warehouseDir == "" && dataDir == "":
 		s.areas[0], err = temporaryArea()
+	case warehouseDir != "":
+		s.areas[0], err = newArea(warehouseDir, true)
+	default:
+		s.areas[0] = s.restored
 	}
 	for i := 0; err == nil && i < len(roots); i++ {
 		var root area
-		if root.path, err = filepath.Abs(roots[i]); err == nil {
+		if root, err = newArea(roots[i], false); err == nil {
 			s.areas = append(s.areas, root)
 		}
 		if info, statErr := os.Stat(roots[i]); statErr != nil || !info.IsDir() {
@@ -78,6 +60,14 @@ func NewSpace(warehouseDir, dataDir string, roots []string) (_ *Space, err error
 		}
 	}
 	return s, err
+}
+
+// UseFS says which file system the data directory lies in, and so the warehouse in that. Call it first.
+func (s *Space) UseFS(fsys vfs.FS) {
+	s.restored.fs = fsys
+	if s.areas[0].path == s.restored.path {
+		s.areas[0].fs = fsys
+	}
 }
 
 // Fork returns a space that only reads what s has, and has a temporary warehouse of its own.
@@ -115,19 +105,6 @@ func (s *Space) Close() (err error) {
 	return err
 }
 
-// make creates the directory of a warehouse, unless it has gone for good.
-func (a *area) make() error {
-	if a.temp == nil {
-		return vfs.MkdirAll(vfs.OS{}, a.path)
-	}
-	a.temp.mu.Lock()
-	defer a.temp.mu.Unlock()
-	if a.temp.users == 0 {
-		return os.ErrClosed
-	}
-	return os.MkdirAll(a.path, 0o700)
-}
-
 // Site describes the space to the catalog.
 func (s *Space) Site() warehouse.Site {
 	site := warehouse.Site{URI: uriOf(s.areas[0].path)}
@@ -139,15 +116,8 @@ func (s *Space) Site() warehouse.Site {
 
 func uriOf(path string) string { return "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/") }
 
-// HostPath returns the path that a file URI, or a plain absolute path, stands for. As in Hadoop, a
-// URI has no escapes.
-func HostPath(uri string) (string, bool) {
-	path := strings.TrimPrefix(strings.TrimPrefix(uri, "file://"), "file:")
-	if bare := strings.TrimPrefix(path, "/"); filepath.VolumeName(bare) != "" {
-		path = bare
-	}
-	return filepath.Clean(path), filepath.IsAbs(path)
-}
+// HostPath is [storage.HostPath].
+func HostPath(uri string) (string, bool) { return storage.HostPath(uri) }
 
 // Below returns the way from dir down to path, with slashes, if there is one.
 func Below(dir, path string) (string, bool) {
@@ -166,7 +136,7 @@ func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 	if s.IsWarehouse(f.Root) && strings.HasPrefix(filepath.Clean(f.Path), ".") { // no database has such a name
 		return folder, fmt.Errorf("%s cannot be used: %w", folder.uri, ErrOutside)
 	}
-	if restored, ok := s.locateRestored(f); ok {
+	if restored, ok := s.Restored(f); ok {
 		return restored, nil
 	}
 	location, local := s.areas[0].path, true
@@ -174,7 +144,7 @@ func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 		location, local = HostPath(f.Root)
 	}
 	if !local {
-		return folder, fmt.Errorf("%s is not on this machine, so %w", folder.uri, ErrOutside)
+		return folder, fmt.Errorf("%s cannot be used: it is neither on this machine nor in object storage, so %w", folder.uri, ErrOutside)
 	}
 	// A warehouse wins over a root that holds it.
 	i := slices.IndexFunc(s.areas, func(a area) bool { return a.private && a.path == location })

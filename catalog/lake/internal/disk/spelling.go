@@ -17,7 +17,7 @@ func (s *stage) checkFolders() error {
 			return err
 		}
 		for folder := path.Dir(target); !checked[folder]; folder = path.Dir(folder) {
-			if err := checkSpelling(s.dir.FS(), folder); err != nil {
+			if err := checkSpelling(s.dir.tree, folder); err != nil {
 				return err
 			}
 			checked[folder] = true
@@ -26,17 +26,22 @@ func (s *stage) checkFolders() error {
 	return nil
 }
 
+type lister interface {
+	Stat(name string) (fs.FileInfo, error)
+	ReadDir(name string) ([]fs.DirEntry, error)
+}
+
 // checkSpelling refuses a partition's folder that the file system has under another name, as it may
 // if it ignores case, the composition of accents, or dots and spaces at the end of a name.
-func checkSpelling(files fs.FS, folder string) error {
+func checkSpelling(files lister, folder string) error {
 	parent, name := path.Dir(folder), path.Base(folder)
 	if len(name) == utf8.RuneCountInString(name) {
 		// Keys are in lower case, so this saves the listing wherever case counts.
-		if _, err := fs.Stat(files, path.Join(parent, strings.ToUpper(name))); err != nil {
+		if _, err := files.Stat(path.Join(parent, strings.ToUpper(name))); err != nil {
 			return nil
 		}
 	}
-	entries, err := fs.ReadDir(files, parent)
+	entries, err := files.ReadDir(parent)
 	if err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name }) {
 		return err
 	}

@@ -8,15 +8,15 @@ import (
 )
 
 // caseBlind finds a name in any case, as the usual file systems of macOS and Windows do.
-type caseBlind struct{ files fstest.MapFS }
+type caseBlind struct{ fstest.MapFS }
 
-func (c caseBlind) Open(name string) (fs.File, error) {
-	for known := range c.files {
+func (c caseBlind) Stat(name string) (fs.FileInfo, error) {
+	for known := range c.MapFS {
 		if strings.EqualFold(known, name) {
 			name = known
 		}
 	}
-	return c.files.Open(name)
+	return c.MapFS.Stat(name)
 }
 
 func TestPartitionsThatTheFileSystemWouldMergeAreRefused(t *testing.T) {

@@ -1,16 +1,13 @@
 package disk
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"path"
 	"strconv"
 	"strings"
-
-	"github.com/google/uuid"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 )
@@ -22,7 +19,6 @@ import (
 //
 // The files are then moved to their targets, by the append itself or by the next reader.
 const (
-	stagePrefix  = "_append-"
 	openSuffix   = ".open"
 	sealedSuffix = ".sealed"
 	targetsFile  = "targets"
@@ -37,37 +33,32 @@ type stage struct {
 
 // Stage starts an append.
 func (d *Dir) Stage() (storage.Stage, error) {
-	s := &stage{dir: d, id: uuid.Must(uuid.NewV7()).String()}
-	return s, d.Mkdir(s.name(openSuffix), 0o777)
+	s := &stage{dir: d, id: storage.NewStageID()}
+	return s, d.tree.Mkdir(s.name(openSuffix))
 }
 
 func (s *stage) ID() string { return s.id }
 
-func (s *stage) name(suffix string) string { return stagePrefix + s.id + suffix }
+func (s *stage) name(suffix string) string { return storage.StagePrefix + s.id + suffix }
 
 func staged(stage string, i int) string { return path.Join(stage, strconv.Itoa(i)) }
 
 func (s *stage) Create(target string) (storage.Output, error) {
-	file, err := s.dir.createNew(staged(s.name(openSuffix), len(s.targets)))
 	s.targets = append(s.targets, target)
-	return output{file, s.dir}, err
+	return s.dir.create(staged(s.name(openSuffix), len(s.targets)-1))
 }
 
-type output struct {
-	*os.File
-	dir *Dir
+// Discard leaves a stage whose commit is not yet durable, since that makes the next recovery look.
+func (s *stage) Discard() error {
+	return s.dir.afterLink(func() error { return s.dir.tree.RemoveAll(s.name(openSuffix)) })
 }
-
-func (o output) Finish() error { return o.dir.finish(o.File) }
-
-func (s *stage) Discard() error { return s.dir.RemoveAll(s.name(openSuffix)) }
 
 func (s *stage) Commit() error {
 	if err := s.checkFolders(); err != nil {
 		return err
 	}
 	if len(s.targets) <= 1 { // one rename is atomic as it is
-		return s.Move()
+		return s.move()
 	}
 	if err := s.seal(); err != nil {
 		return err
@@ -79,6 +70,14 @@ func (s *stage) Commit() error {
 }
 
 func (s *stage) Move() error {
+	// The stage must outlast a power loss if its files do, since only it tells a recovery to look for them.
+	if err := s.dir.SyncDir("."); err != nil {
+		return err
+	}
+	return s.move()
+}
+
+func (s *stage) move() error {
 	if err := s.prepare(); err != nil {
 		return err
 	}
@@ -100,14 +99,10 @@ func (s *stage) prepare() error {
 
 func (s *stage) seal() error {
 	open := s.name(openSuffix)
-	targets := make([][]byte, len(s.targets)) // as bytes, which JSON keeps whatever they are
-	for i, target := range s.targets {
-		targets[i] = []byte(target)
-	}
-	list, err := json.Marshal(targets)
+	var err error
 	for _, step := range []func() error{
 		s.prepare,
-		func() error { return s.dir.WriteNew(path.Join(open, targetsFile), list) },
+		func() error { return s.dir.WriteNew(path.Join(open, targetsFile), storage.EncodeTargets(s.targets)) },
 		func() error { return s.dir.SyncDir(open) },
 		func() error { return s.dir.Rename(open, s.name(sealedSuffix)) },
 	} {
@@ -123,7 +118,7 @@ func (d *Dir) move(stage string, targets []string) error {
 	parents := map[string]bool{}
 	for i, target := range targets {
 		parents[path.Dir(target)] = true
-		if _, err := d.Lstat(staged(stage, i)); errors.Is(err, fs.ErrNotExist) {
+		if _, err := d.tree.Lstat(staged(stage, i)); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err := errors.Join(d.makeAll(path.Dir(target)), d.Rename(staged(stage, i), target)); err != nil {
@@ -142,28 +137,33 @@ func (d *Dir) complete(stage string) error {
 	if err := d.SyncDir("."); err != nil { // the seal, before anything that depends on it
 		return err
 	}
-	var list [][]byte
-	data, err := d.ReadFile(path.Join(stage, targetsFile))
-	if err == nil {
-		err = json.Unmarshal(data, &list)
-	}
+	targets, err := d.readTargets(stage)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) { // without a list, only its removal was left
 		return err
-	}
-	targets := make([]string, len(list))
-	for i, target := range list {
-		targets[i] = string(target)
 	}
 	if err := d.move(stage, targets); err != nil {
 		return err
 	}
-	return d.RemoveAll(stage)
+	return d.tree.RemoveAll(stage)
+}
+
+func (d *Dir) readTargets(stage string) ([]string, error) {
+	file, _, err := d.OpenRegular(path.Join(stage, targetsFile))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	list, err := io.ReadAll(file)
+	if err != nil {
+		return nil, err
+	}
+	return storage.DecodeTargets(list)
 }
 
 func (d *Dir) stages(suffix string) (names []string, err error) {
 	entries, err := d.List(".")
 	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), stagePrefix) && strings.HasSuffix(e.Name(), suffix) {
+		if strings.HasPrefix(e.Name(), storage.StagePrefix) && strings.HasSuffix(e.Name(), suffix) {
 			names = append(names, e.Name())
 		}
 	}
@@ -187,7 +187,7 @@ func (d *Dir) completeAll() error {
 
 // Recover settles the appends that a crash cut short. None may be under way.
 func (f Folder) Recover(collect func(dir storage.Dir, id string) error) error {
-	d, err := f.OpenLocal()
+	d, err := f.open()
 	if err != nil {
 		return err
 	}
@@ -196,12 +196,19 @@ func (f Folder) Recover(collect func(dir storage.Dir, id string) error) error {
 	defer f.Lock().Unlock()
 	open, err := d.stages(openSuffix)
 	for _, name := range open {
-		id := strings.TrimSuffix(strings.TrimPrefix(name, stagePrefix), openSuffix)
-		parsed, _ := uuid.Parse(id)
-		if collect != nil && parsed.String() == id { // a shorter text could be in any name
+		id := strings.TrimSuffix(strings.TrimPrefix(name, storage.StagePrefix), openSuffix)
+		if collect != nil && storage.IsStageID(id) {
 			err = errors.Join(err, collect(d, id))
 		}
-		err = errors.Join(err, d.RemoveAll(name))
+	}
+	// What a killed append put in place may not be durable yet, and readers are about to rely on it.
+	if len(open) > 0 {
+		if failure := d.syncAll("."); failure != nil {
+			return errors.Join(err, failure)
+		}
+	}
+	for _, name := range open {
+		err = errors.Join(err, d.tree.RemoveAll(name))
 	}
 	return errors.Join(err, d.completeAll())
 }
@@ -220,7 +227,7 @@ func (f Folder) View(fn func(storage.Dir) error) error {
 	}
 	f.Lock().Lock()
 	defer f.Lock().Unlock()
-	d, err := f.OpenLocal()
+	d, err := f.open()
 	if err != nil {
 		return err
 	}
@@ -232,7 +239,7 @@ func (f Folder) View(fn func(storage.Dir) error) error {
 }
 
 func (f Folder) view(fn func(storage.Dir) error) (incomplete bool, err error) {
-	d, err := f.OpenLocal()
+	d, err := f.open()
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	} else if err != nil {

@@ -40,6 +40,8 @@ type Entry struct {
 	Vouched bool `yson:"vouched,omitempty"`
 	// Senior says that Definer could read and write all the tables whose folders this one overlapped.
 	Senior bool `yson:"senior,omitempty"`
+	// KeyHolder is the last user who defined the table in this folder, and could read its credentials.
+	KeyHolder string `yson:"key_holder,omitempty"`
 	// Columns are all that the table has had, since its files may hold any of them.
 	Columns []string `yson:"columns"`
 	// Shape is a digest of the last definition that came from a user who may read every column.

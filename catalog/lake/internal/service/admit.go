@@ -87,6 +87,7 @@ func (s *Service) admit(ctx context.Context, t *table, definer string) register.
 	if definer != "" {
 		e = s.endorse(ctx, t, e, definer, fresh)
 	}
+	_, _ = s.keysOf(ctx, e) // so that they are remembered; a use of the table reports a failure
 	if fresh {
 		return s.register.Add(e)
 	}
@@ -114,6 +115,9 @@ func (s *Service) endorse(ctx context.Context, t *table, e register.Entry, defin
 	c := caller{Service: s, user: definer}
 	e.Columns = union(e.Columns, t.columnNames())
 	e.Vouched = e.Vouched || c.mayUseLocation(ctx, t) == nil
+	if c.holdsKeys(ctx, e) {
+		e.KeyHolder = definer
+	}
 	if c.mayReadAll(ctx, t.node, e.Columns) == nil {
 		e.Shape = t.digest()
 	}

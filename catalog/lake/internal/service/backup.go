@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"strings"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
+	"github.com/miniyt/miniyt/catalog/lake/internal/space"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/engine"
 	"github.com/miniyt/miniyt/internal/store"
@@ -33,7 +35,7 @@ func (s *Service) Backup(ctx context.Context, moment func() error) (engine.LakeB
 	}
 	s.register.SetComplete(ctx)
 	for _, t := range tables {
-		if err := s.mustBeWhole(t); err != nil {
+		if err := s.mustBeWhole(ctx, t); err != nil {
 			return engine.LakeBackup{}, explain(err, "back up", t.name())
 		}
 	}
@@ -42,7 +44,7 @@ func (s *Service) Backup(ctx context.Context, moment func() error) (engine.LakeB
 	}
 	b := &backup{Service: s, names: map[string]bool{}}
 	for _, e := range s.register.Select(func(*register.Entry) bool { return true }) {
-		if err := b.add(e); err != nil {
+		if err := b.add(ctx, e); err != nil {
 			b.pins.Close()
 			return engine.LakeBackup{}, fmt.Errorf("Cannot back up the files of %s: %w", e.Node, err)
 		}
@@ -60,14 +62,17 @@ func (s *Service) owned(e register.Entry) bool {
 }
 
 // mustBeWhole fails if a table has lost files that are the instance's to keep.
-func (s *Service) mustBeWhole(t *table) (err error) {
+func (s *Service) mustBeWhole(ctx context.Context, t *table) (err error) {
 	if !s.owned(t.entry) || !s.tally(t).Seen {
 		return nil
 	}
-	if t.folder, err = s.space.Locate(t.Folder); err != nil {
+	if t.folder, err = s.reach(ctx, t.entry); err != nil {
 		return err
 	}
 	if err := s.verify(t); err != nil || t.log() == nil || s.prepare(t) != nil {
+		return err
+	}
+	if err := s.connect(ctx, t); err != nil {
 		return err
 	}
 	return t.folder.View(func(dir storage.Dir) error {
@@ -87,15 +92,18 @@ func (s *Service) mustBeWhole(t *table) (err error) {
 
 type backup struct {
 	*Service
-	pins  disk.Pins
+	pins  space.Pins
 	names map[string]bool // folders may overlap
 	files []store.BackupFile
 }
 
-func (b *backup) add(e register.Entry) error {
-	folder, err := b.space.Locate(e.Folder)
-	if err != nil || !b.owned(e) {
+func (b *backup) add(ctx context.Context, e register.Entry) error {
+	if _, err := b.space.Locate(e.Folder); err != nil || !b.owned(e) {
 		return nil // mustBeWhole has refused if it had files
+	}
+	folder, err := b.reach(ctx, e)
+	if err != nil {
+		return err
 	}
 	return folder.View(func(dir storage.Dir) error {
 		return dir.WalkAll(func(name string, size int64) error {
@@ -104,8 +112,14 @@ func (b *backup) add(e register.Entry) error {
 				return nil
 			}
 			b.names[restored] = true
-			b.files = append(b.files, store.BackupFile{Name: restored, Size: size, Open: b.pins.Pin(folder, name)})
-			return nil
+			open, err := b.pins.Pin(folder, name, fleeting(name))
+			b.files = append(b.files, store.BackupFile{Name: restored, Size: size, Open: open})
+			return err
 		})
 	})
+}
+
+// fleeting reports whether a mere append may replace or remove a file of this name.
+func fleeting(name string) bool {
+	return strings.HasSuffix(name, ".metadata.json") || path.Base(name) == "version-hint.text"
 }

@@ -67,5 +67,5 @@ func (t *table) discreet(err error) error {
 			return harmless
 		}
 	}
-	return yterrors.Errorf(yterrors.Convert(err).Code, "The files of %s cannot be read; a user who may read every column is told why", t.node)
+	return yterrors.Errorf(codeOf(err), "The files of %s cannot be read; a user who may read every column is told why", t.node)
 }

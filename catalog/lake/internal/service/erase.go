@@ -1,31 +1,38 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
-	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/catalog/lake/internal/s3"
+	"github.com/miniyt/miniyt/catalog/lake/internal/space"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // sweep erases the folders of deleted MANAGED tables. A record in the catalog's trash only asks for
 // that: the folder is the one in the register, and goes only if the table's node has gone.
 func (s *Service) sweep(ctx context.Context) error {
-	ctx = context.WithoutCancel(ctx) // a table that could not be looked up must not pass for a live one
-	asked, failure := s.folders.Discarded(ctx, s.root)
+	lasting := context.WithoutCancel(ctx) // a table that could not be looked up must not pass for a live one
+	asked, failure := s.folders.Discarded(lasting, s.root)
 	for _, id := range asked {
-		err := s.eraseTable(ctx, id)
+		err := s.remote.whyStuck(id)
 		if err == nil {
-			err = s.folders.Forget(ctx, s.root, id)
+			err = s.eraseTable(lasting, id, func(e register.Entry, keep []string) error { return s.eraseEntry(ctx, e, keep) })
+		}
+		if err == nil {
+			s.remote.forget(id)
+			err = s.folders.Forget(lasting, s.root, id)
 		}
 		failure = errors.Join(failure, err) // one stuck folder does not hold up the rest
 	}
 	return failure
 }
 
-func (s *Service) eraseTable(ctx context.Context, id string) error {
+func (s *Service) eraseTable(ctx context.Context, id string, erase func(e register.Entry, keep []string) error) error {
 	ofTable := func(e *register.Entry) bool { return e.Table == id && e.Managed }
 	unseen := func(e register.Entry) bool { return !e.Left && s.gone(ctx, e) }
 	if slices.ContainsFunc(s.register.Select(ofTable), unseen) {
@@ -41,7 +48,7 @@ func (s *Service) eraseTable(ctx context.Context, id string) error {
 			s.register.Edit(e.Order, func(e *register.Entry) { e.Left = true })
 		}
 		if keep, whole := s.spared(ctx, e); e.Vouched && !whole {
-			if err := s.erase(e.Folder, keep); err != nil {
+			if err := erase(e, keep); err != nil {
 				return err
 			}
 		}
@@ -70,13 +77,17 @@ func (s *Service) spared(ctx context.Context, e register.Entry) (keep []string, 
 	return keep, false
 }
 
-func (s *Service) erase(f warehouse.Folder, keep []string) error {
-	folder, err := s.space.Locate(f)
+func (s *Service) eraseEntry(ctx context.Context, e register.Entry, keep []string) error {
+	folder, err := s.space.LocateFor(ctx, e.Folder, s3.User{Keys: s.remote.lastKeys(e)})
 	if err != nil || folder.ReadOnly() {
 		return nil // the files are not this instance's to erase
 	}
 	s.history.record(erasedMark(folder))
-	return folder.Erase(keep)
+	err = folder.Erase(keep)
+	if err != nil && space.Remote(folder) {
+		s.remote.setStuck(e.Table, stuckErasure{err, s.host.Now()})
+	}
+	return err
 }
 
 // tidy drops the entry of a table that has left, if it guards nothing, and reports whether it did. In a
@@ -85,7 +96,7 @@ func (s *Service) tidy(e register.Entry) bool {
 	if !e.Left || e.Managed {
 		return false
 	}
-	folder, err := s.space.Locate(e.Folder)
+	folder, err := s.space.LocateFor(context.Background(), e.Folder, s3.User{Keys: s.remote.lastKeys(e)})
 	if err == nil && folder.InWarehouse() && !s.wasGuest(e) {
 		if has, err := hasData(folder); has || err != nil {
 			return false
@@ -108,16 +119,28 @@ func (s *Service) wasGuest(e register.Entry) bool {
 
 // makeFresh makes sure that no deleted table's files are left in a folder.
 func (s *Service) makeFresh(ctx context.Context, f warehouse.Folder) error {
-	failure := s.Settle(ctx)
-	if failure == nil {
-		return nil
-	}
 	if err := s.load(ctx); err != nil {
 		return err
 	}
-	doomed := func(e register.Entry) bool { return e.Left && e.Managed }
-	if !slices.ContainsFunc(s.register.Overlapping(s.space.Key(f)), doomed) {
+	key := s.space.Key(f)
+	if s.isRemote(f) {
+		s.remote.retryOld(s.host.Now())
+	}
+	for _, e := range s.doomed(key) {
+		s.remote.retry(e.Table)
+	}
+	failure := s.Settle(ctx)
+	doomed := s.doomed(key)
+	for _, e := range doomed {
+		failure = cmp.Or(s.remote.whyStuck(e.Table), failure) // another caller's attempt may have come first
+	}
+	if failure == nil || len(doomed) == 0 {
 		return nil
 	}
-	return errs.Generic("The folder holds files of a deleted table, which cannot be erased: %w", failure)
+	return yterrors.Errorf(codeOf(failure), "The folder holds files of a deleted table, which cannot be erased: %w", failure)
+}
+
+// doomed returns the deleted tables whose files overlap the folder with this key, and are yet to be erased.
+func (s *Service) doomed(key string) []register.Entry {
+	return slices.DeleteFunc(s.register.Overlapping(key), func(e register.Entry) bool { return !e.Left || !e.Managed })
 }

@@ -2,14 +2,16 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/internal/folders"
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
+	"github.com/miniyt/miniyt/catalog/lake/internal/s3"
+	"github.com/miniyt/miniyt/catalog/lake/internal/space"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/command"
@@ -22,10 +24,11 @@ import (
 // Lock order: a table's node in Cypress, commits, settling, a folder's lock, then the register's.
 type Service struct {
 	host    engine.LakeHost
-	space   *disk.Space
+	space   *space.Space
 	root    *client.Client
 	folders folders.Records
 	changes changes
+	remote  remoteState
 
 	history   *history
 	ancestors []ancestor
@@ -40,9 +43,13 @@ type Service struct {
 	settling sync.Mutex
 }
 
+// maxReadMemory bounds what the files that are being read from object storage hold, if the budget allows so much.
+const maxReadMemory = 256 << 20
+
 // Open starts the lake of an instance. In a durable one it first settles what a crash left.
-func Open(host engine.LakeHost, warehouse string, roots []string) (engine.Lake, error) {
-	space, err := disk.NewSpace(warehouse, host.Dir, roots)
+func Open(host engine.LakeHost, config space.Config) (engine.Lake, error) {
+	config.DataDir, config.ReadMemory = host.Dir, min(maxReadMemory, host.MemoryBudget/8)
+	space, err := space.New(config)
 	if err != nil {
 		return nil, errs.Generic("Cannot open the lake: %w", err)
 	}
@@ -56,7 +63,7 @@ func Open(host engine.LakeHost, warehouse string, roots []string) (engine.Lake, 
 	return s, nil
 }
 
-func newService(host engine.LakeHost, space *disk.Space) *Service {
+func newService(host engine.LakeHost, space *space.Space) *Service {
 	return &Service{
 		host: host, space: space, root: client.New(host.Driver, ""),
 		folders: folders.Of(catalog.DefaultRoot), history: new(history),
@@ -84,7 +91,7 @@ func (s *Service) Close() {
 // Settle implements [engine.Lake].
 func (s *Service) Settle(ctx context.Context) error {
 	// This runs after every commit, so the usual answer takes one cheap read and no wait.
-	if asked, _ := s.folders.Discarded(ctx, s.root); len(asked) == 0 && len(s.ended()) == 0 {
+	if asked, _ := s.folders.Discarded(ctx, s.root); s.remote.allStuck(asked) && len(s.ended()) == 0 {
 		return nil
 	}
 	if err := s.load(ctx); err != nil {
@@ -128,28 +135,41 @@ func (s *Service) inspect(ctx context.Context, cmd *command.InspectLake) error {
 	if cmd.Folder == nil {
 		return nil
 	}
-	folder, err := s.space.Locate(*cmd.Folder)
-	if err != nil {
+	if _, err := s.space.Locate(*cmd.Folder); err != nil {
 		return nil // nothing can have been written there
 	}
-	if err := s.makeFresh(ctx, *cmd.Folder); err != nil {
+	if err := cmp.Or(s.load(ctx), s.makeFresh(ctx, *cmd.Folder)); err != nil {
 		return err
 	}
-	cmd.Result.HasData, err = hasData(folder)
-	if err != nil && !s.host.Superuser(cmd.User) {
-		return errs.Generic("The folder %s cannot be listed", folder.URI()) // the cause may name a partition
+	folder, err := s.reach(ctx, s.occupant(*cmd.Folder))
+	if err == nil {
+		cmd.Result.HasData, err = hasData(folder)
 	}
-	return err
+	switch {
+	case err == nil:
+		return nil
+	case s.host.Superuser(cmd.User):
+		return yterrors.Errorf(codeOf(err), "The folder %s cannot be listed: %w", folder.URI(), err)
+	}
+	return yterrors.Errorf(codeOf(err), "The folder %s cannot be listed", folder.URI()) // the cause may name a partition
 }
 
 // CodeAttribute carries the catalog's code of an error over the wire.
 const CodeAttribute = "catalog_code"
 
+// codeOf tells a failure of object storage, which may pass, from the rest.
+func codeOf(err error) yterrors.ErrorCode {
+	if errors.Is(err, s3.ErrUnavailable) {
+		return yterrors.CodeUnavailable
+	}
+	return yterrors.Convert(err).Code
+}
+
 func explain(err error, action, table string) error {
 	if err == nil {
 		return nil
 	}
-	code := yterrors.Convert(err).Code
+	code := codeOf(err)
 	var known *catalog.Error
 	switch {
 	case errors.Is(err, catalog.ErrTableNotFound), errors.Is(err, catalog.ErrDatabaseNotFound):

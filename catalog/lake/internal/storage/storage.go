@@ -110,3 +110,13 @@ type Output interface {
 
 // Hidden reports whether readers pass over a file or folder of this name.
 func Hidden(name string) bool { return name[0] == '_' || name[0] == '.' }
+
+// UnlessEmpty returns a visitor for a walk that passes over empty files.
+func UnlessEmpty(visit func(name string, size int64) error) func(string, int64) error {
+	return func(name string, size int64) error {
+		if size == 0 {
+			return nil
+		}
+		return visit(name, size)
+	}
+}
