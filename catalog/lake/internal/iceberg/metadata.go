@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/blocksum"
 	"github.com/miniyt/miniyt/internal/codec/field"
@@ -209,11 +208,8 @@ func (t *Table) resolve(m *metadata, uri string) (string, error) {
 	if name, ok := strings.CutPrefix(uri, strings.TrimSuffix(m.Location, "/")+"/"); ok && m.Location != "" {
 		return name, nil
 	}
-	folder, _ := disk.HostPath(t.URI)
-	if file, local := disk.HostPath(uri); local {
-		if name, ok := disk.Below(folder, file); ok {
-			return name, nil
-		}
+	if name, ok := storage.NameIn(t.URI, uri); ok {
+		return name, nil
 	}
 	return "", fmt.Errorf("%.256q is outside the table's folder", uri)
 }
