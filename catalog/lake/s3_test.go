@@ -345,6 +345,13 @@ func TestATablesKeysServeOnlyItsFolder(t *testing.T) {
 	server.SetAccessKey("ADASKEY")
 	check(t, ada.Catalog().DeleteTable(ctx, "ada", "t"))
 	wantKeys(t, server, "", 0)
+
+	// The instance's keys cannot see that the default folder is taken.
+	server.Put("root/taken/theirs.parquet", []byte("x"))
+	table.Name, table.Storage.RelativePath = "taken", ""
+	check(t, ada.Catalog().CreateTable(ctx, "ada", table))
+	check(t, ada.Catalog().DeleteTable(ctx, "ada", "taken"))
+	wantKeys(t, server, "root/taken/", 1)
 	check(t, c.Close())
 	shown := fmt.Sprintf("%+v %#v %s", errors.Join(refusals...), settingsOf(server), &log)
 	for _, secret := range []string{"ADASKEY", "adas-", s3test.AccessKey, s3test.SecretKey} {

@@ -42,6 +42,8 @@ type Entry struct {
 	Senior bool `yson:"senior,omitempty"`
 	// KeyHolder is the last user who defined the table in this folder, and could read its credentials.
 	KeyHolder string `yson:"key_holder,omitempty"`
+	// Unchecked says that the table may have taken a folder with the files of others unasked, so it is never erased.
+	Unchecked bool `yson:"unchecked,omitempty"`
 	// Columns are all that the table has had, since its files may hold any of them.
 	Columns []string `yson:"columns"`
 	// Shape is a digest of the last definition that came from a user who may read every column.

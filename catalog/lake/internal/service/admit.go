@@ -115,8 +115,10 @@ func (s *Service) endorse(ctx context.Context, t *table, e register.Entry, defin
 	c := caller{Service: s, user: definer}
 	e.Columns = union(e.Columns, t.columnNames())
 	e.Vouched = e.Vouched || c.mayUseLocation(ctx, t) == nil
-	if c.holdsKeys(ctx, e) {
+	if s.isRemote(e.Folder) && c.holdsKeys(ctx, e) {
+		first := e.KeyHolder == ""
 		e.KeyHolder = definer
+		e.Unchecked = e.Unchecked || first && s.tookBlindly(ctx, t, e)
 	}
 	if c.mayReadAll(ctx, t.node, e.Columns) == nil {
 		e.Shape = t.digest()

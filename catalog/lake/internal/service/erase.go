@@ -24,7 +24,6 @@ func (s *Service) sweep(ctx context.Context) error {
 			err = s.eraseTable(lasting, id, func(e register.Entry, keep []string) error { return s.eraseEntry(ctx, e, keep) })
 		}
 		if err == nil {
-			s.remote.forget(id)
 			err = s.folders.Forget(lasting, s.root, id)
 		}
 		failure = errors.Join(failure, err) // one stuck folder does not hold up the rest
@@ -47,7 +46,7 @@ func (s *Service) eraseTable(ctx context.Context, id string, erase func(e regist
 		if !e.Left {
 			s.register.Edit(e.Order, func(e *register.Entry) { e.Left = true })
 		}
-		if keep, whole := s.spared(ctx, e); e.Vouched && !whole {
+		if keep, whole := s.spared(ctx, e); e.Vouched && !e.Unchecked && !whole {
 			if err := erase(e, keep); err != nil {
 				return err
 			}
@@ -103,6 +102,7 @@ func (s *Service) tidy(e register.Entry) bool {
 		}
 	}
 	s.register.Remove(e.Order)
+	s.remote.setKeys(e, s3.Keys{})
 	return true
 }
 

@@ -81,3 +81,20 @@ func parseKeys(p catalog.AuthProperties) (s3.Keys, error) {
 	}
 	return keys, nil
 }
+
+// tookBlindly reports whether a MANAGED table may have been given, by default, a folder that has files.
+// The catalog avoids such a folder, but looks with the instance's keys, which may not be let in.
+func (s *Service) tookBlindly(ctx context.Context, t *table, e register.Entry) bool {
+	folder, err := s.space.LocateFor(ctx, e.Folder, s3.User{})
+	if err != nil || !e.Managed || e.Files.Seen || folder.InWarehouse() || !strings.HasPrefix(t.Table.Storage.RelativePath, t.Table.Name) {
+		return false
+	}
+	if _, err := hasData(folder); err == nil {
+		return false
+	}
+	if folder, err = s.reach(ctx, e); err != nil {
+		return true
+	}
+	has, err := hasData(folder)
+	return has || err != nil
+}

@@ -24,7 +24,12 @@ type remoteState struct {
 	// storage tries again, or else a server that is down would hold up every commit of the instance.
 	stuck map[string]stuckErasure
 	// keys are those that tables last had, for the erasure that follows when the catalog has dropped them.
-	keys map[string]map[warehouse.Folder]s3.Keys
+	keys map[stay]s3.Keys
+}
+
+type stay struct {
+	table  string
+	folder warehouse.Folder
 }
 
 type stuckErasure struct {
@@ -85,23 +90,17 @@ func (r *remoteState) retryOld(now time.Time) {
 func (r *remoteState) setKeys(e register.Entry, keys s3.Keys) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	byFolder := r.keys[e.Table]
-	if byFolder != nil || keys != (s3.Keys{}) {
-		set(&byFolder, e.Folder, keys)
-		set(&r.keys, e.Table, byFolder)
+	if keys == (s3.Keys{}) {
+		delete(r.keys, stay{e.Table, e.Folder})
+	} else {
+		set(&r.keys, stay{e.Table, e.Folder}, keys)
 	}
 }
 
 func (r *remoteState) lastKeys(e register.Entry) s3.Keys {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.keys[e.Table][e.Folder]
-}
-
-func (r *remoteState) forget(table string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.keys, table)
+	return r.keys[stay{e.Table, e.Folder}]
 }
 
 // reach returns the folder of an entry, with the keys of its table, and with requests that end with ctx.
