@@ -208,7 +208,13 @@ func TestPowerLossAtEveryStep(t *testing.T) {
 		l.liveOn(t, mem, func(op vfs.Op, name string) error {
 			mu.Lock()
 			defer mu.Unlock()
-			if changesLake(op, name) || op == vfs.OpSync {
+			samples := 0
+			if op == vfs.OpSyncDir && path.Base(name) == "metadata" {
+				samples = 6 // the most changes wait for this step
+			} else if changesLake(op, name) || op == vfs.OpSync {
+				samples = 1
+			}
+			for range samples {
 				keep := []float64{0, 0.5, 0.5, 0.9}[rng.IntN(4)]
 				crashes = append(crashes, crash{fmt.Sprint(op, " ", name), mem.Crash(rng, keep), l.copy()})
 			}
