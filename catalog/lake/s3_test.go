@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -185,6 +186,11 @@ func TestForksAndBackupsOfObjectStorage(t *testing.T) {
 	if after := server.Keys(""); !slices.Equal(before, after) {
 		t.Errorf("the objects were %q, and are %q", before, after)
 	}
+
+	key := server.Keys("wh/default/ice/data/")[0]
+	data := server.Get(key)
+	wantError(t, c.Backup(ctx, hookedWriter{io.Discard, sync.OnceFunc(func() { server.Put(key, slices.Repeat(data, 2)) })}), "was replaced")
+	server.Put(key, data)
 }
 
 func TestAnInstanceOutlastsItsObjectStorage(t *testing.T) {

@@ -62,7 +62,8 @@ def test_pyiceberg_reads_ours(lake: Lake, s3: S3) -> None:
     table = StaticTable.from_metadata(s3.uri("warehouse/default/t"), s3.iceberg_properties())
     assert by_id(table.scan().to_arrow()) == lake.read("t") == by_id(ROWS)
     assert by_id(table.scan(snapshot_id=first["snapshot_id"]).to_arrow()) == by_id(ROWS[:20])
-    assert not [key for key in s3.keys() if "_append-" in key or "/." in key]
+    keys = s3.keys()
+    assert not [key for key in keys if "_append-" in key or "/." in key]
     lake.send("DELETE", "/v1/database/default/table/t")
     assert s3.keys() == []
 

@@ -116,17 +116,14 @@ func (s *Space) Site() warehouse.Site {
 
 func uriOf(path string) string { return "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/") }
 
-// HostPath is [storage.HostPath].
-func HostPath(uri string) (string, bool) { return storage.HostPath(uri) }
-
-// Below returns the way from dir down to path, with slashes, if there is one.
-func Below(dir, path string) (string, bool) {
+// below returns the way from dir down to path, with slashes, if there is one.
+func below(dir, path string) (string, bool) {
 	rel, err := filepath.Rel(dir, path)
 	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
 }
 
 func holds(dir, path string) bool {
-	_, ok := Below(dir, path)
+	_, ok := below(dir, path)
 	return dir != "" && ok
 }
 
@@ -141,7 +138,7 @@ func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 	}
 	location, local := s.areas[0].path, true
 	if f.Root != "" {
-		location, local = HostPath(f.Root)
+		location, local = storage.HostPath(f.Root)
 	}
 	if !local {
 		return folder, fmt.Errorf("%s cannot be used: it is neither on this machine nor in object storage, so %w", folder.uri, ErrOutside)
@@ -156,13 +153,13 @@ func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 		return folder, fmt.Errorf("%s cannot be used: %w", folder.uri, ErrOutside)
 	}
 	folder.area = &s.areas[i]
-	folder.location, _ = Below(folder.area.path, location)
+	folder.location, _ = below(folder.area.path, location)
 	return folder, nil
 }
 
 // OutOfReach reports whether a folder that the space may not use is on this machine, and not empty.
 func (s *Space) OutOfReach(f warehouse.Folder) bool {
-	root, local := HostPath(f.Root)
+	root, local := storage.HostPath(f.Root)
 	if _, err := s.Locate(f); err == nil || !local {
 		return false
 	}
@@ -172,7 +169,7 @@ func (s *Space) OutOfReach(f warehouse.Folder) bool {
 
 // IsWarehouse reports whether the root of a folder is a warehouse, and not a registered location.
 func (s *Space) IsWarehouse(root string) bool {
-	path, _ := HostPath(root)
+	path, _ := storage.HostPath(root)
 	return root == "" || slices.ContainsFunc(s.areas, func(a area) bool { return a.private && a.path == path })
 }
 
@@ -180,7 +177,7 @@ func (s *Space) IsWarehouse(root string) bool {
 func (s *Space) address(f warehouse.Folder) string {
 	root, local := s.areas[0].path, true
 	if f.Root != "" {
-		root, local = HostPath(f.Root)
+		root, local = storage.HostPath(f.Root)
 	}
 	if !local {
 		root = f.Root
@@ -217,7 +214,7 @@ func (s *Space) Loose(path string) (root Folder, rel string, err error) {
 		return root, "", err
 	}
 	for i, a := range s.areas {
-		if rel, ok := Below(a.path, path); ok && !a.private {
+		if rel, ok := below(a.path, path); ok && !a.private {
 			return Folder{uri: uriOf(a.path), area: &s.areas[i], location: ".", path: "."}, rel, nil
 		}
 	}

@@ -216,17 +216,10 @@ func (f Folder) Recover(collect func(dir storage.Dir, id string) error) error {
 // View calls fn on the open folder, in which every append is whole and no commit is under way. It
 // does nothing if there is no folder.
 func (f Folder) View(fn func(storage.Dir) error) error {
-	f.Lock().RLock()
-	incomplete, err := f.view(fn)
-	f.Lock().RUnlock()
-	if !incomplete {
-		return err
-	}
-	if f.ReadOnly() {
-		return fmt.Errorf("an append is not yet complete, and %w", storage.ErrForeign)
-	}
-	f.Lock().Lock()
-	defer f.Lock().Unlock()
+	return storage.ViewWhole(f, func() (bool, error) { return f.view(fn) }, func() error { return f.completeAndView(fn) })
+}
+
+func (f Folder) completeAndView(fn func(storage.Dir) error) error {
 	d, err := f.open()
 	if err != nil {
 		return err

@@ -112,7 +112,7 @@ func (b *backup) add(ctx context.Context, e register.Entry) error {
 				return nil
 			}
 			b.names[restored] = true
-			open, err := b.pins.Pin(folder, name, fleeting(name))
+			open, err := b.pins.Pin(folder, name, size, fleeting(name))
 			b.files = append(b.files, store.BackupFile{Name: restored, Size: size, Open: open})
 			return err
 		})
@@ -121,5 +121,6 @@ func (b *backup) add(ctx context.Context, e register.Entry) error {
 
 // fleeting reports whether a mere append may replace or remove a file of this name.
 func fleeting(name string) bool {
-	return strings.HasSuffix(name, ".metadata.json") || path.Base(name) == "version-hint.text"
+	base := path.Base(name)
+	return strings.HasSuffix(base, ".metadata.json") || base == "version-hint.text" || base == "_last_checkpoint"
 }

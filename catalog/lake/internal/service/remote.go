@@ -110,6 +110,12 @@ func (s *Service) reach(ctx context.Context, e register.Entry) (space.Folder, er
 	return folder, errors.Join(err, refusal)
 }
 
+// locate returns the folder of a table with the keys that it last had, and asks neither Cypress nor a server.
+func (s *Service) locate(t *table) (space.Folder, error) {
+	keys := s.remote.lastKeys(register.Entry{Table: t.ID, Folder: t.Folder})
+	return s.space.LocateFor(context.Background(), t.Folder, s3.User{Table: t.ID, Keys: keys})
+}
+
 // occupant returns the entry of the MANAGED table that lies in a folder, or else one of no table.
 func (s *Service) occupant(f warehouse.Folder) register.Entry {
 	for _, e := range s.register.Overlapping(s.space.Key(f)) {

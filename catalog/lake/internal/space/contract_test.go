@@ -112,7 +112,7 @@ func TestListings(t *testing.T) {
 		}
 		check(t, errors.Join(dir.WriteNew("empty", nil), dir.SyncDir(".")))
 		p.wantFiles(t, "a/x y+%=1 ab=1 b/c/d=1")
-		defer stageOf(t, dir, "staged").Discard()
+		stageOf(t, dir, "staged")
 		var all []string
 		check(t, dir.WalkAll(func(name string, _ int64) error {
 			info, err := dir.Stat(name)

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"github.com/google/uuid"
 )
@@ -39,4 +40,21 @@ func DecodeTargets(data []byte) ([]string, error) {
 		targets[i] = string(target)
 	}
 	return targets, nil
+}
+
+// ViewWhole takes the locks for [Folder.View]. It calls look, which declines if a committed append has
+// files that are not yet in place, and then completeAndLook.
+func ViewWhole(f Folder, look func() (incomplete bool, err error), completeAndLook func() error) error {
+	f.Lock().RLock()
+	incomplete, err := look()
+	f.Lock().RUnlock()
+	if !incomplete {
+		return err
+	}
+	if f.ReadOnly() {
+		return fmt.Errorf("an append is not yet complete, and %w", ErrForeign)
+	}
+	f.Lock().Lock()
+	defer f.Lock().Unlock()
+	return completeAndLook()
 }
