@@ -149,7 +149,7 @@ func (s *Service) prepare(t *table) (err error) {
 	if t.fields, err = fieldsOf(&t.Table); err != nil {
 		return err
 	}
-	folder, outside := s.space.Locate(t.Folder)
+	folder, outside := s.locate(t)
 	t.folder = folder
 	t.format, err = t.describe()
 	return cmp.Or(err, outside)
