@@ -3,7 +3,6 @@
 package disk
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -11,8 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/base/vfs"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/internal/store"
@@ -21,7 +20,7 @@ import (
 // ErrOutside reports a place that the instance has not been given.
 var ErrOutside = errors.New("it is not inside a directory that lake.Roots or --lake-root allows")
 
-// Space is the directories that one instance may use. It is immutable.
+// Space is the directories that one instance may use. It does not change once it is in use.
 type Space struct {
 	areas   []area // the warehouse, the allowed roots, then the warehouses of forks, its own last
 	dataDir string // of the instance itself, which no table may overlap
@@ -30,47 +29,30 @@ type Space struct {
 	restored area
 }
 
-// area is one such directory.
-type area struct {
-	path     string
-	private  bool // a warehouse, whose files are reached only through their tables
-	readOnly bool
-	temp     *tempDir // nil unless it goes with its last user
-}
-
-// tempDir counts the instances that use a temporary warehouse: its own, and that one's forks.
-type tempDir struct {
-	mu    sync.Mutex // guards users, and making or removing the directory
-	users int
-}
-
-// temporaryArea names a warehouse, which is made on the first write.
-func temporaryArea() (area, error) {
-	path, err := filepath.Abs(filepath.Join(os.TempDir(), warehouse.TempPrefix+rand.Text()))
-	return area{path: path, private: true, temp: &tempDir{users: 1}}, err
-}
+// Elsewhere stands for a warehouse that is not on the disk. No folder is then meant to lie in the space's own.
+const Elsewhere = "\x00"
 
 // NewSpace returns the space of an instance. With no warehouse given, it lies in dataDir, or is
 // temporary if that is empty too.
 func NewSpace(warehouseDir, dataDir string, roots []string) (_ *Space, err error) {
-	s := &Space{areas: []area{{private: true}}}
+	s := &Space{areas: make([]area, 1)}
 	if dataDir != "" {
-		if s.dataDir, err = filepath.Abs(dataDir); err != nil {
+		if s.restored, err = newArea(filepath.Join(dataDir, store.WarehouseDir), true); err != nil {
 			return nil, err
 		}
-		s.restored = area{path: filepath.Join(s.dataDir, store.WarehouseDir), private: true}
+		s.dataDir = filepath.Dir(s.restored.path)
 	}
 	switch {
-	case warehouseDir != "":
-		s.areas[0].path, err = filepath.Abs(warehouseDir)
-	case dataDir != "":
-		s.areas[0] = s.restored
-	default:
+	case warehouseDir == Elsewhere || warehouseDir == "" && dataDir == "":
 		s.areas[0], err = temporaryArea()
+	case warehouseDir != "":
+		s.areas[0], err = newArea(warehouseDir, true)
+	default:
+		s.areas[0] = s.restored
 	}
 	for i := 0; err == nil && i < len(roots); i++ {
 		var root area
-		if root.path, err = filepath.Abs(roots[i]); err == nil {
+		if root, err = newArea(roots[i], false); err == nil {
 			s.areas = append(s.areas, root)
 		}
 		if info, statErr := os.Stat(roots[i]); statErr != nil || !info.IsDir() {
@@ -78,6 +60,14 @@ func NewSpace(warehouseDir, dataDir string, roots []string) (_ *Space, err error
 		}
 	}
 	return s, err
+}
+
+// UseFS says which file system the data directory lies in, and so the warehouse in that. Call it first.
+func (s *Space) UseFS(fsys vfs.FS) {
+	s.restored.fs = fsys
+	if s.areas[0].path == s.restored.path {
+		s.areas[0].fs = fsys
+	}
 }
 
 // Fork returns a space that only reads what s has, and has a temporary warehouse of its own.
@@ -115,19 +105,6 @@ func (s *Space) Close() (err error) {
 	return err
 }
 
-// make creates the directory of a warehouse, unless it has gone for good.
-func (a *area) make() error {
-	if a.temp == nil {
-		return vfs.MkdirAll(vfs.OS{}, a.path)
-	}
-	a.temp.mu.Lock()
-	defer a.temp.mu.Unlock()
-	if a.temp.users == 0 {
-		return os.ErrClosed
-	}
-	return os.MkdirAll(a.path, 0o700)
-}
-
 // Site describes the space to the catalog.
 func (s *Space) Site() warehouse.Site {
 	site := warehouse.Site{URI: uriOf(s.areas[0].path)}
@@ -139,24 +116,14 @@ func (s *Space) Site() warehouse.Site {
 
 func uriOf(path string) string { return "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/") }
 
-// HostPath returns the path that a file URI, or a plain absolute path, stands for. As in Hadoop, a
-// URI has no escapes.
-func HostPath(uri string) (string, bool) {
-	path := strings.TrimPrefix(strings.TrimPrefix(uri, "file://"), "file:")
-	if bare := strings.TrimPrefix(path, "/"); filepath.VolumeName(bare) != "" {
-		path = bare
-	}
-	return filepath.Clean(path), filepath.IsAbs(path)
-}
-
-// Below returns the way from dir down to path, with slashes, if there is one.
-func Below(dir, path string) (string, bool) {
+// below returns the way from dir down to path, with slashes, if there is one.
+func below(dir, path string) (string, bool) {
 	rel, err := filepath.Rel(dir, path)
 	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
 }
 
 func holds(dir, path string) bool {
-	_, ok := Below(dir, path)
+	_, ok := below(dir, path)
 	return dir != "" && ok
 }
 
@@ -166,15 +133,15 @@ func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 	if s.IsWarehouse(f.Root) && strings.HasPrefix(filepath.Clean(f.Path), ".") { // no database has such a name
 		return folder, fmt.Errorf("%s cannot be used: %w", folder.uri, ErrOutside)
 	}
-	if restored, ok := s.locateRestored(f); ok {
+	if restored, ok := s.Restored(f); ok {
 		return restored, nil
 	}
 	location, local := s.areas[0].path, true
 	if f.Root != "" {
-		location, local = HostPath(f.Root)
+		location, local = storage.HostPath(f.Root)
 	}
 	if !local {
-		return folder, fmt.Errorf("%s is not on this machine, so %w", folder.uri, ErrOutside)
+		return folder, fmt.Errorf("%s cannot be used: it is neither on this machine nor in object storage, so %w", folder.uri, ErrOutside)
 	}
 	// A warehouse wins over a root that holds it.
 	i := slices.IndexFunc(s.areas, func(a area) bool { return a.private && a.path == location })
@@ -186,13 +153,13 @@ func (s *Space) Locate(f warehouse.Folder) (Folder, error) {
 		return folder, fmt.Errorf("%s cannot be used: %w", folder.uri, ErrOutside)
 	}
 	folder.area = &s.areas[i]
-	folder.location, _ = Below(folder.area.path, location)
+	folder.location, _ = below(folder.area.path, location)
 	return folder, nil
 }
 
 // OutOfReach reports whether a folder that the space may not use is on this machine, and not empty.
 func (s *Space) OutOfReach(f warehouse.Folder) bool {
-	root, local := HostPath(f.Root)
+	root, local := storage.HostPath(f.Root)
 	if _, err := s.Locate(f); err == nil || !local {
 		return false
 	}
@@ -202,7 +169,7 @@ func (s *Space) OutOfReach(f warehouse.Folder) bool {
 
 // IsWarehouse reports whether the root of a folder is a warehouse, and not a registered location.
 func (s *Space) IsWarehouse(root string) bool {
-	path, _ := HostPath(root)
+	path, _ := storage.HostPath(root)
 	return root == "" || slices.ContainsFunc(s.areas, func(a area) bool { return a.private && a.path == path })
 }
 
@@ -210,7 +177,7 @@ func (s *Space) IsWarehouse(root string) bool {
 func (s *Space) address(f warehouse.Folder) string {
 	root, local := s.areas[0].path, true
 	if f.Root != "" {
-		root, local = HostPath(f.Root)
+		root, local = storage.HostPath(f.Root)
 	}
 	if !local {
 		root = f.Root
@@ -247,7 +214,7 @@ func (s *Space) Loose(path string) (root Folder, rel string, err error) {
 		return root, "", err
 	}
 	for i, a := range s.areas {
-		if rel, ok := Below(a.path, path); ok && !a.private {
+		if rel, ok := below(a.path, path); ok && !a.private {
 			return Folder{uri: uriOf(a.path), area: &s.areas[i], location: ".", path: "."}, rel, nil
 		}
 	}
