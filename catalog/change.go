@@ -41,6 +41,8 @@ func (c *Catalog) CreateTable(ctx context.Context, database string, table Table)
 type UpdateTableOptions struct {
 	// IfVersion makes the update fail with [ErrVersionConflict] unless the table is at this version.
 	IfVersion *int
+	// Database, if not empty, moves the table there. Its files stay where they are.
+	Database string
 }
 
 // UpdateTable replaces the definition of a table and adds a version; another name renames it. What
@@ -49,6 +51,7 @@ type UpdateTableOptions struct {
 // MANAGED table has data its format, folder and Hive partitions are fixed.
 func (c *Catalog) UpdateTable(ctx context.Context, database, name string, table Table, options *UpdateTableOptions) error {
 	var next *record
+	home := strings.ToLower(cmp.Or(ptr.Value(options).Database, database))
 	err := c.changeTable(ctx, database, name, func(c *Catalog, tx yt.Tx, node ypath.Path, old *record) (err error) {
 		if next, err = old.successor(table); err != nil {
 			return err
@@ -56,12 +59,16 @@ func (c *Catalog) UpdateTable(ctx context.Context, database, name string, table 
 		if want := ptr.Value(options).IfVersion; want != nil && *want != old.Table.Version {
 			return fail(ErrVersionConflict, "the table is at version %d, not %d", old.Table.Version, *want)
 		}
-		database := strings.ToLower(database)
-		target := c.databases().Child(database).Child(next.Table.Name)
+		if home != strings.ToLower(database) {
+			if _, err := c.GetDatabase(ctx, home); err != nil {
+				return err
+			}
+		}
+		target := c.databases().Child(home).Child(next.Table.Name)
 		return firstError(
 			// First, as in a creation: a taken name is a conflict even if its folder is taken too.
 			func() error { return rename(ctx, tx, node, target, next.Table.Name) },
-			func() error { return c.replace(ctx, tx, database, old, next) },
+			func() error { return c.replace(ctx, tx, home, old, next) },
 			func() error { return c.addVersion(ctx, target, next) },
 			// Last, so that a lack of rights is the first reason given.
 			func() error { return c.checkData(ctx, target, old, next) },
@@ -70,7 +77,7 @@ func (c *Catalog) UpdateTable(ctx context.Context, database, name string, table 
 	if err != nil || next.Table.lakeType() != Iceberg {
 		return err
 	}
-	return afterChange(c.files.Redefine(ctx, database, next.Table.Name))
+	return afterChange(c.files.Redefine(ctx, home, next.Table.Name))
 }
 
 // successor returns the version that follows r, still in r's folder.
@@ -148,12 +155,7 @@ func (c *Catalog) DeleteTable(ctx context.Context, database, name string) error 
 	var deleted *record
 	err := c.changeTable(ctx, database, name, func(c *Catalog, tx yt.Tx, node ypath.Path, r *record) error {
 		deleted = r
-		err := firstError(
-			func() error { return tx.RemoveNode(ctx, node, &yt.RemoveNodeOptions{Recursive: true}) },
-			func() error { return c.writeSecrets(ctx, r.ID, nil) },
-			func() error { return c.vacate(ctx, tx, r) },
-		)
-		if err != nil || r.Table.Type != Managed {
+		if err := c.remove(ctx, tx, node, r); err != nil || r.Table.Type != Managed {
 			return err
 		}
 		return c.folders.Discard(ctx, tx, r.Folder, r.ID)
@@ -162,6 +164,21 @@ func (c *Catalog) DeleteTable(ctx context.Context, database, name string) error 
 		return err
 	}
 	return afterChange(c.files.Sweep(ctx, deleted.Folder))
+}
+
+// DetachTable is [Catalog.DeleteTable], but leaves the files even of a MANAGED table.
+func (c *Catalog) DetachTable(ctx context.Context, database, name string) error {
+	return c.changeTable(ctx, database, name, func(c *Catalog, tx yt.Tx, node ypath.Path, r *record) error {
+		return c.remove(ctx, tx, node, r)
+	})
+}
+
+func (c *Catalog) remove(ctx context.Context, tx yt.Tx, node ypath.Path, r *record) error {
+	return firstError(
+		func() error { return tx.RemoveNode(ctx, node, &yt.RemoveNodeOptions{Recursive: true}) },
+		func() error { return c.writeSecrets(ctx, r.ID, nil) },
+		func() error { return c.vacate(ctx, tx, r) },
+	)
 }
 
 // afterChange reports that the files failed to follow a change, without denying the change.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 	"github.com/miniyt/miniyt/yt/yson"
@@ -44,8 +45,7 @@ func paginate[T any](all []T, p Paging) (Page[T], error) {
 	return page, nil
 }
 
-// summaryAttribute is where a database, a table and a version each keep what a listing shows.
-const summaryAttribute = "summary"
+const summaryAttribute = stored.SummaryAttribute
 
 // summary is the value of that attribute.
 type summary[T any] struct {

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 )
 
-const maxDescription = 1024
+const maxDescription = stored.MaxDescription
 
 var (
 	objectNamePattern = regexp.MustCompile(`^[A-Za-z0-9_]{1,32}$`)

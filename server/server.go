@@ -152,6 +152,10 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 		s.serveCatalog(w, r)
 		return
 	}
+	if isIcebergRoute(r) {
+		s.serveIceberg(w, r)
+		return
+	}
 	switch path {
 	case "/api":
 		writeJSON(w, []string{"v3", "v4"})
@@ -232,6 +236,10 @@ func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, err error) {
 		w.Header().Set("Connection", "close")
 	}
 	s.limitWriting(w)
+	if isIcebergRoute(r) {
+		writeIcebergError(w, err)
+		return
+	}
 	writeError(w, err)
 }
 

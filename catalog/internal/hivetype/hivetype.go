@@ -17,7 +17,7 @@ import (
 const (
 	MaxPrecision     = 38
 	DefaultPrecision = 10
-	maxDepth         = 15 // each level takes two of the 32 that a YT schema may nest
+	MaxDepth         = 15 // each level takes two of the 32 that a YT schema may nest
 )
 
 var types = map[string]schema.Type{
@@ -138,8 +138,8 @@ func (p *parser) anyType(depth int) (field.Field, error) {
 
 func (p *parser) complex(name string, depth int) (field.Field, error) {
 	t := field.Field{Type: types[name]}
-	if depth > maxDepth {
-		return t, fmt.Errorf("types nest deeper than %d", maxDepth)
+	if depth > MaxDepth {
+		return t, fmt.Errorf("types nest deeper than %d", MaxDepth)
 	}
 	if !p.take("<") {
 		return t, p.expected(`"<"`)

@@ -26,6 +26,12 @@ type Record[T any] struct {
 // Attribute holds the current record.
 const Attribute = "definition"
 
+// SummaryAttribute is where a database, a table and a version each keep what a listing shows.
+const SummaryAttribute = "summary"
+
+// MaxDescription is the most characters that a description has.
+const MaxDescription = 1024
+
 // Databases returns the node that has a child for each database, which has one for each table.
 func Databases(root ypath.Path) ypath.Path { return root.Child("databases") }
 

@@ -2,7 +2,6 @@ package iceberg
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,26 +32,21 @@ type commit struct {
 
 // commit writes the next version: the newest, with the table's definition and with what change does
 // to it. If another writer is first, the files that change wrote are removed, and it runs again on
-// that writer's version. visible says that the version stands, even if there is an error. The caller
+// that writer's version. visible says that the version may stand, even if there is an error. The caller
 // holds the folder's lock.
 //
 // id is that of the stage, or "". The files of the commit have it in their names, by which
 // [Table.Collect] finds what a crash leaves.
 func (t *Table) commit(dir storage.Dir, id string, now time.Time, change func(*commit) error) (visible bool, _ error) {
 	return race(dir, id, func(try *attempt) error {
-		plan, err := t.plan(dir)
+		c, err := t.begin(dir, try, now)
 		if err != nil {
-			return err
-		}
-		try.begin(plan.base, now)
-		c := &commit{appender: plan, attempt: try}
-		if err := c.redefine(); err != nil {
 			return err
 		}
 		if err := change(c); err != nil {
 			return err
 		}
-		return try.publish(plan.kept)
+		return try.publish(c.kept)
 	})
 }
 
@@ -64,38 +58,62 @@ func (t *Table) Redefine(dir storage.Dir, now time.Time) error {
 		}
 		return nil
 	})
-	if errors.Is(err, errForeign) {
+	if errors.Is(err, errForeign) || errors.Is(err, ErrBehind) {
 		return nil
 	}
 	return err
 }
 
-// redefine puts the table's definition into the document.
-func (c *commit) redefine() error {
-	m := c.base
-	if m.file == "" {
-		m.FormatVersion, m.Location, m.document = 2, c.table.URI, map[string]json.RawMessage{}
-		m.set(object{
-			"format-version": 2, "table-uuid": uuid.NewString(), "location": m.Location, "last-sequence-number": 0,
-			"sort-orders": []object{{"order-id": 0, "fields": []object{}}}, "default-sort-order-id": 0,
-			"properties": object{ownerProperty: c.table.ID},
-		})
+// begin plans an attempt, and puts the table's definition into its document.
+func (t *Table) begin(dir storage.Dir, try *attempt, now time.Time) (*commit, error) {
+	plan, err := t.plan(dir)
+	if err != nil {
+		return nil, err
 	}
+	if plan.base.file == "" {
+		plan.base = t.firstMetadata()
+	}
+	m := plan.base
+	try.tie, try.next, try.at = t.Tie, m, max(now.UnixMilli(), m.LastUpdated)
+	c := &commit{appender: plan, attempt: try}
+	if err := c.redefine(); err != nil {
+		return nil, err
+	}
+	if m.file == "" { // a fork may go on seeing it so
+		m.text = toJSON(m.document)
+	}
+	return c, nil
+}
+
+func (t *Table) firstMetadata() *metadata {
+	m := blank(usualFormat)
+	m.Location, m.Properties[ownerProperty] = t.URI, t.ID
+	// The UUID is the same before the metadata is written, as a fork may never write it.
+	m.set(object{"table-uuid": uuid.NewSHA1(uuid.NameSpaceOID, []byte(t.ID)).String(), "location": t.URI})
+	return m
+}
+
+func (c *commit) redefine() (err error) {
+	m := c.base
 	lastPartitionID := max(m.LastPartitionID, firstPartitionID-1)
 	for _, f := range c.spec.Fields {
 		lastPartitionID = max(lastPartitionID, f.FieldID)
 	}
 	m.set(object{
-		"last-column-id": c.lastColumnID, "last-partition-id": lastPartitionID,
-		"current-schema-id": c.schema.ID, "default-spec-id": c.defaultSpec,
+		"last-updated-ms": c.at, "last-column-id": c.lastColumnID, "last-partition-id": lastPartitionID,
+		schemas.current: c.schema.ID, specs.current: c.defaultSpec,
 	})
-	err := setIn(m.document, string(toJSON(c.definition)), "properties", definitionProperty)
+	m.setDefinition(c.definition)
 	if !slices.ContainsFunc(m.Schemas, func(s tableSchema) bool { return s.ID == c.schema.ID }) {
-		err = errors.Join(err, m.add("schemas", c.schema))
+		err = m.add(schemas.list, c.schema)
 	}
 	if !slices.ContainsFunc(m.Specs, func(s spec) bool { return s.ID == c.spec.ID }) {
-		err = errors.Join(err, m.add("partition-specs", c.spec))
+		err = errors.Join(err, m.add(specs.list, c.spec))
 	}
+	if m.file == "" {
+		err = errors.Join(err, m.fillDefaults())
+	}
+	m.conform()
 	return err
 }
 
@@ -122,6 +140,7 @@ type attempt struct {
 	id      string // unique, and fit for a file name
 	at      int64  // the time of the version, in milliseconds
 	into    storage.Dir
+	tie     *Tie
 	next    *metadata // the newest version, which is edited into the next
 	written []string
 	visible bool
@@ -146,10 +165,6 @@ func race(dir storage.Dir, id string, try func(*attempt) error) (visible bool, _
 			return false, err
 		}
 	}
-}
-
-func (a *attempt) begin(newest *metadata, now time.Time) {
-	a.next, a.at = newest, max(now.UnixMilli(), newest.LastUpdated)
 }
 
 // write creates a file beside the metadata, and returns its URI.
@@ -197,7 +212,11 @@ func (a *attempt) publish(kept int) error {
 	if a.next.file != "" && !dir.Has(a.next.file) {
 		return fs.ErrExist // so many writers were first that the next version may be gone too
 	}
+	if m := a.next; a.tie != nil && a.tie.Replaced != nil && m.text != nil {
+		a.tie.Replaced(&Pin{file: m.file, version: m.version, text: m.text})
+	}
 	if err := dir.Link(draft, versionFile(version)); err != nil {
+		a.visible = errors.Is(err, storage.ErrUncertain) // so its files must stay
 		return err
 	}
 	a.visible = true
@@ -206,7 +225,7 @@ func (a *attempt) publish(kept int) error {
 		err = dir.Rename(draft, hintFile)
 	}
 	if err = errors.Join(err, dir.SyncDir(metadataDir)); err != nil {
-		return fmt.Errorf("the rows are committed as version %d, but: %w", version, err)
+		return fmt.Errorf("the change is committed as version %d, but: %w", version, err)
 	}
 	removeVersions(dir, version-kept-1)
 	return nil

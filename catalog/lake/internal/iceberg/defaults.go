@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/codec/hivetext"
@@ -40,6 +41,10 @@ func valueOfJSON(f *field.Field, t *dataType, data json.RawMessage) (row.Value, 
 	}
 	if f.Type == schema.TypeBytes && t.name == "string" {
 		return row.String(text), nil
+	}
+	if f.Type == schema.TypeInt64 && t.name == "time" {
+		at, err := time.Parse(time.DateTime, "1970-01-01 "+text)
+		return row.Int64(at.UnixMicro()), err
 	}
 	v, ok := hivetext.Parse(f, text)
 	if !ok || t.nested != nil {

@@ -109,10 +109,7 @@ func (m *metadata) removeRef(name string) error {
 
 // removeSnapshots removes snapshots, with the refs and the statistics that name them. It erases no file.
 func (m *metadata) removeSnapshots(ids ...int64) (err error) {
-	gone := map[int64]bool{}
-	for _, id := range ids {
-		gone[id] = true
-	}
+	gone := setOf(ids...)
 	m.Snapshots = slices.DeleteFunc(slices.Clone(m.Snapshots), func(s Snapshot) bool { return gone[s.ID] })
 	for _, key := range []string{"snapshots", "statistics", "partition-statistics"} {
 		err = errors.Join(err, m.drop(key, "snapshot-id", gone))

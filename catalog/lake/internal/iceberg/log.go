@@ -41,7 +41,7 @@ func (t *Table) Snapshots(dir storage.Dir) ([]tableformat.Snapshot, int64, error
 // Verify implements [tableformat.Log].
 func (t *Table) Verify(dir storage.Dir) error {
 	newest := *t
-	newest.MetadataURI = ""
+	newest.MetadataURI, newest.Tie = "", nil
 	_, files, err := newest.Files(dir, tableformat.AsOf{})
 	if err != nil {
 		return err
@@ -63,7 +63,9 @@ func (t *Table) Collect(dir storage.Dir, id string) error {
 	if err != nil {
 		return err
 	}
-	_, files, err := t.Files(dir, tableformat.AsOf{})
+	untied := *t // so that a definition that is behind will do
+	untied.Tie = nil
+	_, files, err := untied.Files(dir, tableformat.AsOf{})
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,8 @@
 //
 // The catalog's definition says which columns a table has. In a table that it made, each commit
 // applies the changes of the definition to the metadata, and keeps those of other writers. A table
-// made by others is only read, and its columns are found by name.
+// made by others is only read, and its columns are found by name. A commit of a REST client goes the
+// other way: it edits the metadata, and the definition follows.
 package iceberg
 
 import (
@@ -12,11 +13,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/blocksum"
 	"github.com/miniyt/miniyt/internal/codec/field"
@@ -34,6 +35,8 @@ type Table struct {
 	MetadataURI string
 	// LossAccepted says to go on with the newest metadata that is left.
 	LossAccepted bool
+	// Tie may be nil in a table that is only looked at.
+	Tie *Tie
 }
 
 // Partition is a transform of a column.
@@ -80,7 +83,9 @@ type metadata struct {
 	NextRowID        int64             `json:"next-row-id"` // version 3
 
 	document   map[string]json.RawMessage
+	text       []byte // as it was read
 	file       string // empty before the first commit
+	unwritten  bool   // it is pinned from before the first commit
 	version    int
 	sortedKeys bool       // as only miniyt writes them
 	definition definition // empty in a table that another catalog made
@@ -134,6 +139,13 @@ type logEntry struct {
 
 // load returns the current metadata, which is empty if there is none.
 func (t *Table) load(dir storage.Dir) (*metadata, error) {
+	if pin := t.pinned(); pin != nil {
+		m := &metadata{file: cmp.Or(pin.file, versionFile(1)), version: pin.version, unwritten: pin.file == ""}
+		if err := m.decode(pin.text); err != nil {
+			return nil, err
+		}
+		return m, t.readDefinition(dir, m)
+	}
 	v, err := t.current(dir)
 	if err != nil || v.newest == "" {
 		return &metadata{}, err
@@ -143,13 +155,24 @@ func (t *Table) load(dir storage.Dir) (*metadata, error) {
 		return nil, err
 	}
 	m.version = v.number
-	if err := v.checkLineage(dir, m, !t.foreign(m)); err != nil {
+	if err := t.readDefinition(dir, m); err != nil {
 		return nil, err
 	}
+	return m, v.checkLineage(dir, m, !t.foreign(m))
+}
+
+func (t *Table) pinned() *Pin {
+	if t.Tie == nil || t.Tie.Pinned == nil || t.MetadataURI != "" {
+		return nil
+	}
+	return t.Tie.Pinned()
+}
+
+func (t *Table) readDefinition(dir storage.Dir, m *metadata) (err error) {
 	if !t.foreign(m) {
 		m.definition, err = lastDefinition(dir, m)
 	}
-	return m, err
+	return err
 }
 
 func readMetadata(dir storage.Dir, name string) (*metadata, error) {
@@ -171,6 +194,7 @@ func (m *metadata) decode(data []byte) error {
 	if len(data) > maxMetadata {
 		return fmt.Errorf("it is larger than %d MiB", maxMetadata>>20)
 	}
+	m.text = data
 	m.sortedKeys = bytes.HasPrefix(data, []byte(`{"current-schema-id":`))
 	err := cmp.Or(json.Unmarshal(data, m), json.Unmarshal(data, &m.document))
 	if err == nil && bytes.HasPrefix(m.document[checksumKey], []byte(`"`+path.Base(m.file)+" ")) {
@@ -217,12 +241,12 @@ func (m *metadata) hasSnapshot() bool { return m.CurrentSnapshot != 0 && m.Curre
 // resolve returns the name in the table's folder of a file that metadata names. The folder may have
 // moved since.
 func (t *Table) resolve(m *metadata, uri string) (string, error) {
-	if name, ok := strings.CutPrefix(uri, strings.TrimSuffix(m.Location, "/")+"/"); ok && m.Location != "" {
+	name, ok := strings.CutPrefix(uri, strings.TrimSuffix(m.Location, "/")+"/")
+	if ok && m.Location != "" && fs.ValidPath(name) {
 		return name, nil
 	}
-	folder, _ := disk.HostPath(t.URI)
-	if file, local := disk.HostPath(uri); local {
-		if name, ok := disk.Below(folder, file); ok {
+	for _, folder := range []string{m.Location, t.URI} {
+		if name, ok := storage.NameIn(folder, uri); ok {
 			return name, nil
 		}
 	}

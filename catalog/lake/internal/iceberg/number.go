@@ -20,6 +20,15 @@ type definition struct {
 	Spec   []specField `json:"spec"`
 	// FieldIDs are the ids of the columns, by their ids in the catalog.
 	FieldIDs map[int]int `json:"field-ids"`
+	// Properties are those that the catalog shares with the metadata.
+	Properties map[string]string `json:"properties,omitempty"`
+	// Version and Shape tell this definition from the catalog's earlier and later ones.
+	Version int    `json:"version,omitempty"`
+	Shape   string `json:"shape,omitempty"`
+	// Shared says that clients of the REST catalog have given out ids of fields.
+	Shared bool `json:"shared,omitempty"`
+	// Since is the version of the metadata with which the table was registered, or 0.
+	Since int `json:"since,omitempty"`
 }
 
 // lastDefinition returns an empty definition if none is known, under which every field goes by name.
@@ -48,6 +57,9 @@ func lastDefinition(dir storage.Dir, m *metadata) (definition, error) {
 
 // columns returns the table's columns with their ids and defaults, and the highest id then in use.
 func (t *Table) columns(m *metadata) ([]field.Field, int, error) {
+	if t.behind(m) && m.definition.Shape != t.shape() {
+		return nil, 0, ErrBehind
+	}
 	n := numberer{m: m, foreign: t.foreign(m), last: m.LastColumnID, used: map[int]bool{}}
 	for _, s := range m.Schemas {
 		eachMember(s.Fields, func(known member) {
@@ -107,7 +119,7 @@ func (n *numberer) counterparts(f *field.Field, defined, current []member) (was,
 	if f.ID != 0 { // a column, which may have been renamed
 		was = withID(defined, n.m.definition.FieldIDs[f.ID])
 	}
-	if was.ID != 0 && !was.Type.promotes(typeOf(stored(*f))) {
+	if was.ID != 0 && !was.Type.promotes(typeOf(narrowed(stored(*f), &was.Type))) {
 		return was, is, fmt.Errorf("Iceberg does not let %s change its type to %v", f.Name, f)
 	}
 	is = withID(current, was.ID)
@@ -115,7 +127,7 @@ func (n *numberer) counterparts(f *field.Field, defined, current []member) (was,
 		return was, is, nil
 	}
 	// A field takes over one to which another writer has given its name.
-	if named := withName(current, f.Name); withID(defined, named.ID).Name != named.Name {
+	if named := withName(current, f.Name); named.Name != "" && !knownAs(withID(defined, named.ID), named) {
 		return member{}, named, nil
 	}
 	if n.foreign || was.ID != 0 {
@@ -124,9 +136,16 @@ func (n *numberer) counterparts(f *field.Field, defined, current []member) (was,
 	return was, is, nil
 }
 
+// knownAs reports whether a field was defined, and under the name that it now has in the schema.
+func knownAs(defined, current member) bool {
+	return defined.ID != 0 && standsFor(defined.Name, current)
+}
+
 // newID returns the catalog's id of a new field, unless it has none or another writer may have used it.
 func (n *numberer) newID(id int) int {
-	if id == 0 || n.used[id] || id <= n.counted && n.counted < firstNestedID {
+	if n.m.definition.Shared { // clients may have removed the schemas that tell which ids are used
+		id = n.last + 1
+	} else if id == 0 || n.used[id] || id <= n.counted && n.counted < firstNestedID {
 		id = max(n.last+1, firstNestedID)
 	}
 	n.last = max(n.last, id)

@@ -2,9 +2,14 @@ package iceberg
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
+	"github.com/miniyt/miniyt/catalog/internal/hivetype"
 	"github.com/miniyt/miniyt/internal/base/ptr"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -27,6 +32,30 @@ type member struct {
 	// InitialDefault is its value in files that lack it, and WriteDefault in new rows that do.
 	InitialDefault json.RawMessage `json:"initial-default,omitempty"`
 	WriteDefault   json.RawMessage `json:"write-default,omitempty"`
+
+	rest item // the keys that are not known here
+}
+
+// plainMember is a member without its methods.
+type plainMember member
+
+func (m *member) UnmarshalJSON(data []byte) error {
+	if err := cmp.Or(json.Unmarshal(data, (*plainMember)(m)), json.Unmarshal(data, &m.rest)); err != nil {
+		return err
+	}
+	maps.DeleteFunc(m.rest, func(key string, _ json.RawMessage) bool { return slices.Contains(memberKeys, strings.ToLower(key)) })
+	return nil
+}
+
+var memberKeys = []string{"id", "name", "required", "type", "doc", "initial-default", "write-default"}
+
+func (m member) MarshalJSON() ([]byte, error) {
+	known, err := json.Marshal(plainMember(m))
+	if err != nil || len(m.rest) == 0 {
+		return known, err
+	}
+	known[len(known)-1] = ','
+	return append(known, toJSON(m.rest)[1:]...), nil
 }
 
 // eachMember visits members and all their parts.
@@ -108,7 +137,32 @@ func typeOf(f field.Field) *dataType {
 	case field.Decimal:
 		return &dataType{name: fmt.Sprintf("decimal(%d, %d)", f.Precision, f.Scale)}
 	}
-	return &dataType{name: primitiveNames[f.Type]}
+	return &dataType{name: cmp.Or(string(f.Subtype), primitiveNames[f.Type])}
+}
+
+// subtypes gives the types that the catalog lacks those of its own that have the same values.
+var subtypes = map[field.Subtype]schema.Type{
+	field.Zoned: schema.TypeTimestamp64, field.Nanos: schema.TypeTimestamp64, field.ZonedNanos: schema.TypeTimestamp64,
+	field.TimeOfDay: schema.TypeInt64, field.UUIDBytes: schema.TypeBytes,
+}
+
+// primitive returns the field that holds the values of a type with no parts, if there is one.
+func (t *dataType) primitive() (f field.Field, ok bool) {
+	for ours, name := range primitiveNames {
+		if name == t.name {
+			return field.Field{Type: ours}, true
+		}
+	}
+	subtype := field.Subtype(t.name)
+	if subtype.Length() > 0 {
+		return field.Field{Type: schema.TypeBytes, Subtype: subtype}, true
+	}
+	if ours, known := subtypes[subtype]; known {
+		return field.Field{Type: ours, Subtype: subtype}, true
+	}
+	_, err := fmt.Sscanf(strings.ReplaceAll(t.name, " ", ""), "decimal(%d,%d)", &f.Precision, &f.Scale)
+	f.Type = field.Decimal
+	return f, err == nil && f.Precision >= 1 && f.Precision <= hivetype.MaxPrecision && f.Scale >= 0 && f.Scale <= f.Precision
 }
 
 // parts returns the parts of a type as members, under the names that the catalog gives them.

@@ -21,6 +21,15 @@ const hintFile = metadataDir + "/version-hint.text"
 // File systems number their metadata vN, and metastores N-UUID.
 var metadataName = regexp.MustCompile(`^(?:v(\d+)|(\d+)-[^.]*)(?:\.gz)?\.metadata\.json(?:\.gz)?$`)
 
+func versionOf(file string) (version int, numbered bool) {
+	match := metadataName.FindStringSubmatch(path.Base(file))
+	if match == nil {
+		return 0, false
+	}
+	version, _ = strconv.Atoi(match[1] + match[2])
+	return version, true
+}
+
 func versionFile(version int) string {
 	return fmt.Sprintf("%s/v%d.metadata.json", metadataDir, version)
 }
@@ -42,12 +51,9 @@ func listVersions(dir storage.Dir) (versions, error) {
 	}
 	var rival string
 	for _, e := range entries {
-		match := metadataName.FindStringSubmatch(e.Name())
-		if match == nil {
-			continue
-		}
 		file := path.Join(metadataDir, e.Name())
-		switch n, _ := strconv.Atoi(match[1] + match[2]); {
+		switch n, numbered := versionOf(file); {
+		case !numbered:
 		case v.newest == "":
 			v.newest, v.number = file, n
 		case n > v.number:
@@ -103,6 +109,9 @@ func (v versions) checkLineage(dir storage.Dir, m *metadata, own bool) error {
 	for _, file := range v.older {
 		if own && strings.HasPrefix(path.Base(file), "v") {
 			continue // each was the base of the next
+		}
+		if version, _ := versionOf(file); version < m.definition.Since {
+			continue // whoever registered the table has chosen among these
 		}
 		switch id, updated := readOrigin(dir, file); {
 		case id != "" && m.UUID != "" && !strings.EqualFold(id, m.UUID):

@@ -27,6 +27,8 @@ type change struct {
 	user    string
 	digest  string // of the definition
 	removed string // or else the id of the node
+	// closed says that columns of the removed table were closed to its definer, who so must not inherit its files.
+	closed bool
 }
 
 // changes wait until their transactions end.
@@ -47,6 +49,29 @@ func tableNode(path command.Path, suffix string) (ypath.Path, bool) {
 
 // Watch implements [engine.Lake].
 func (s *Service) Watch(ctx context.Context, cmd command.Command, next command.Driver) error {
+	if set, ok := cmd.(*command.Set); ok {
+		if err := s.vetVersion(ctx, set); err != nil {
+			return err
+		}
+	}
+	return s.watch(ctx, cmd, next)
+}
+
+// vetVersion refuses a new definition of a table that is behind its metadata.
+func (s *Service) vetVersion(ctx context.Context, set *command.Set) error {
+	node, ok := tableNode(set.Path, "/@"+stored.Attribute)
+	if !ok {
+		return nil
+	}
+	old, err := readTable(ctx, s.as(set, set.TransactionOptions).client(""), node)
+	if err != nil {
+		return nil // the table is new
+	}
+	return s.refuseBehind(old)
+}
+
+// watch is Watch for the lake's own commands too.
+func (s *Service) watch(ctx context.Context, cmd command.Command, next command.Driver) error {
 	var seen change
 	var err error
 	switch cmd := cmd.(type) {
@@ -58,6 +83,7 @@ func (s *Service) Watch(ctx context.Context, cmd command.Command, next command.D
 		if node, ok := tableNode(cmd.Path, ""); ok {
 			seen.node = node
 			_ = s.as(cmd, cmd.TransactionOptions).client("").GetNode(ctx, node.Attr("id"), &seen.removed, nil) // the command reports it
+			seen.closed = s.closedToDefiner(ctx, seen.removed)
 		}
 	}
 	if err != nil {
@@ -74,6 +100,18 @@ func (s *Service) Watch(ctx context.Context, cmd command.Command, next command.D
 		_ = s.Settle(context.WithoutCancel(ctx)) // the change stands, and the next use of a table tries again
 	}
 	return nil
+}
+
+func (s *Service) closedToDefiner(ctx context.Context, nodeID string) bool {
+	if s.load(ctx) != nil {
+		return false
+	}
+	e, known := s.register.OfNode(nodeID)
+	if !known || e.Definer == "" {
+		return false
+	}
+	closed, _ := caller{Service: s, user: e.Definer}.check(ctx, e.Node, yt.PermissionRead, e.Columns)
+	return len(closed) > 0
 }
 
 func (s *Service) as(cmd command.Command, tx *yt.TransactionOptions) caller {
@@ -133,7 +171,12 @@ func (s *Service) followChanges(ctx context.Context) {
 	}
 	for _, c := range ended {
 		if e, ok := s.register.OfNode(c.removed); ok && s.gone(ctx, e) {
-			s.tidy(s.register.Edit(e.Order, func(e *register.Entry) { e.Left = true }))
+			s.tidy(s.register.Edit(e.Order, func(e *register.Entry) {
+				e.Left = true
+				if c.closed {
+					e.Definer = ""
+				}
+			}))
 		}
 	}
 	s.changes.mu.Lock()
