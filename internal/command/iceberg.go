@@ -53,6 +53,7 @@ const (
 	IcebergUnprocessable  IcebergFault = "UnprocessableEntityException"
 	IcebergCommitUnknown  IcebergFault = "CommitStateUnknownException"
 	IcebergServiceFailure IcebergFault = "ServiceFailureException"
+	IcebergUnavailable    IcebergFault = "ServiceUnavailableException"
 	IcebergUnsupported    IcebergFault = "UnsupportedOperationException"
 )
 

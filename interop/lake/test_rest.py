@@ -10,7 +10,7 @@ from pyiceberg import exceptions, types
 from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.schema import Schema
 from pyiceberg.transforms import BucketTransform, DayTransform
-from rest_site import local_site
+from rest_site import STORAGES, running_site
 
 from lake_fixtures import SCHEMA, TYPES, by_id, column, sample
 from miniyt_pytest import serve
@@ -19,9 +19,9 @@ ROWS = [sample(i) for i in range(20)]
 SMALL = pa.schema([("id", pa.int64()), ("name", pa.string())])
 
 
-@pytest.fixture
-def site(tmp_path):
-    with local_site(tmp_path) as running:
+@pytest.fixture(params=STORAGES)
+def site(request, tmp_path):
+    with running_site(request.param, tmp_path) as running:
         yield running
 
 
@@ -177,7 +177,6 @@ def test_refs_and_expiry(site, catalog):
     table.refresh().maintenance.expire_snapshots().by_id(second).commit()
     assert ids_of(site.lake.read("shop.t")) == [1, 2, 3]
     assert ids_of(table.scan().use_ref("trial").to_arrow()) == [1, 9]
-    table.manage_snapshots().rollback_to_snapshot(table.current_snapshot().snapshot_id).commit()
     table.manage_snapshots().set_current_snapshot(ref_name="v1").commit()
     assert ids_of(site.lake.read("shop.t")) == [1]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from pyspark.sql import SparkSession
-from rest_site import local_site
+from rest_site import STORAGES, running_site
 
 from lake_fixtures import TYPES, by_id, column, sample
 
@@ -15,7 +15,7 @@ ROWS = [sample(i) for i in range(10)]
 
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
-    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "AWS_EC2_METADATA_DISABLED": "true"}
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     jars = sorted(Path(os.environ["MINIYT_SPARK_JARS"]).glob("iceberg-*.jar"))
     settings = {
         "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
@@ -31,9 +31,9 @@ def session(tmp_path_factory):
     started.stop()
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    with local_site(tmp_path_factory.mktemp("site")) as running:
+@pytest.fixture(scope="module", params=STORAGES)
+def site(request, tmp_path_factory):
+    with running_site(request.param, tmp_path_factory.mktemp("site")) as running:
         yield running
 
 

@@ -183,6 +183,7 @@ var statuses = map[command.IcebergFault]int{
 	command.IcebergExists:        http.StatusConflict,
 	command.IcebergNotEmpty:      http.StatusConflict,
 	command.IcebergCommitFailed:  http.StatusConflict,
+	command.IcebergUnavailable:   http.StatusServiceUnavailable,
 	command.IcebergUnprocessable: http.StatusUnprocessableEntity,
 }
 

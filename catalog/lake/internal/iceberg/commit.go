@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -227,6 +228,8 @@ func (a *attempt) publish(kept int) error {
 	if err = errors.Join(err, dir.SyncDir(metadataDir)); err != nil {
 		return fmt.Errorf("the change is committed as version %d, but: %w", version, err)
 	}
-	removeVersions(dir, version-kept-1)
+	if !strings.EqualFold(a.next.Properties["write.metadata.delete-after-commit.enabled"], "false") {
+		removeVersions(dir, version-kept-1)
+	}
 	return nil
 }

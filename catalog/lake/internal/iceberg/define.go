@@ -4,12 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/field"
 )
@@ -37,7 +37,7 @@ type Pin struct {
 }
 
 // ErrBehind reports that the metadata follows a later version of the definition than the one given.
-var ErrBehind = errors.New("the definition of the table has changed meanwhile")
+var ErrBehind error = &catalog.Error{Code: catalog.ErrVersionConflict, Detail: "the definition of the table has changed meanwhile"}
 
 // commentProperty is the description of a table.
 const commentProperty = "comment"
@@ -108,6 +108,15 @@ func (t *Table) pending(m *metadata) bool {
 func (t *Table) Behind(dir storage.Dir) (bool, error) {
 	m, err := t.load(dir)
 	return err == nil && t.behind(m), err
+}
+
+// Fits says why the definition cannot be written to metadata that clients of the REST catalog use.
+func (t *Table) Fits(dir storage.Dir) error {
+	m, err := t.load(dir)
+	if err == nil && m.definition.Shared && t.MetadataURI == "" {
+		_, err = t.plan(dir)
+	}
+	return err
 }
 
 // define returns the definition of the table, less its spec, given its columns as they are written.

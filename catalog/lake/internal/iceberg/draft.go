@@ -226,7 +226,7 @@ func (d *Draft) Publish(t *Table, dir storage.Dir) (*Loaded, error) {
 // CheckVacant refuses a new table a folder that has more than the files of a staged one.
 func (t *Table) CheckVacant(dir storage.Dir) error {
 	if err := checkEmpty(dir); err != nil {
-		return invalid("a table cannot be created in %s, which holds other files", t.URI)
+		return invalid("a table cannot be created in %s: %w", t.URI, err)
 	}
 	return nil
 }

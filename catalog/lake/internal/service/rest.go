@@ -11,6 +11,7 @@ import (
 
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
+	"github.com/miniyt/miniyt/catalog/lake/internal/s3"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -78,12 +79,14 @@ func badRequest(format string, args ...any) error {
 	return failWith(command.IcebergBadRequest, format, args...)
 }
 
-// faults gives the type of any other error, and its code. The first cause that matches counts.
+// faults gives the type of any other error. The first cause that matches counts.
 var faults = []struct {
 	cause error
 	kind  command.IcebergFault
 }{
 	{iceberg.ErrUnsettled, command.IcebergCommitUnknown},
+	{s3.ErrUnavailable, command.IcebergUnavailable},
+	{yterrors.CodeUnavailable, command.IcebergUnavailable},
 	{iceberg.ErrOutdated, command.IcebergCommitFailed},
 	{iceberg.ErrInvalid, command.IcebergBadRequest},
 	{catalog.ErrBadRequest, command.IcebergBadRequest},

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"reflect"
 
-	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake/internal/iceberg"
+	"github.com/miniyt/miniyt/catalog/lake/internal/register"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/yt"
 )
@@ -43,6 +43,9 @@ func (c caller) updateTable(ctx context.Context, r *request) (any, error) {
 		loaded, err = in.publish(ctx, t, draft)
 		return err
 	})
+	if errors.Is(err, iceberg.ErrUnsettled) {
+		_, _ = c.loadTable(context.WithoutCancel(ctx), r) // which has the definition catch up, if it can
+	}
 	if err == nil && commit.Empty() {
 		return c.loadTable(ctx, r)
 	}
@@ -106,70 +109,11 @@ func (c caller) publish(ctx context.Context, t *table, draft *iceberg.Draft) (lo
 		if err := c.prepare(next); err != nil {
 			return nil, err
 		}
+		c.register.Edit(t.entry.Order, func(e *register.Entry) { e.Awaited = next.Table.Version })
 	}
 	err = c.alone(t, func(dir storage.Dir) (err error) {
 		loaded, err = draft.Publish(next.iceberg(), dir)
 		return err
 	})
 	return loaded, err
-}
-
-// behind reports whether a commit has reached the metadata of a table, and not this definition.
-func (s *Service) behind(t *table) (behind bool, err error) {
-	if !t.isIceberg() {
-		return false, nil
-	}
-	if err := s.prepare(t); err != nil {
-		return false, err
-	}
-	err = t.folder.View(func(dir storage.Dir) (err error) {
-		behind, err = t.iceberg().Behind(dir)
-		return err
-	})
-	return behind, err
-}
-
-// catchUp waits for a commit that is between the metadata and the definition of a table, and completes
-// one that has stopped there. It writes nothing that the caller chose.
-func (s *Service) catchUp(ctx context.Context, stale *table) error {
-	if behind, err := s.behind(stale); !behind {
-		return err
-	}
-	root := caller{Service: s}
-	database, name := SplitName(stale.name())
-	return root.transact(ctx, func(in caller) error {
-		if _, err := in.lockIceberg(ctx, database, name); err != nil {
-			return err
-		}
-		t, err := root.openWhole(ctx, database, name, yt.PermissionRead)
-		if err != nil {
-			return err
-		}
-		if behind, err := s.behind(t); !behind {
-			return err
-		}
-		if !s.writable(ctx, t) {
-			return iceberg.ErrBehind
-		}
-		draft, err := s.edit(t)
-		if err == nil {
-			_, err = in.publish(ctx, t, draft)
-		}
-		return err
-	})
-}
-
-// overtaken reports whether a use of t failed because its definition was behind, and that is so no more.
-func (c caller) overtaken(ctx context.Context, t *table, err error) bool {
-	return errors.Is(err, iceberg.ErrBehind) && !t.tentative && c.catchUp(ctx, t) == nil
-}
-
-// refuseBehind keeps an update from taking the version that a commit has already given another definition.
-func (s *Service) refuseBehind(t *table) error {
-	if behind, _ := s.behind(t); !behind { // metadata that cannot be read may be what the update is to mend
-		return nil
-	}
-	return &catalog.Error{
-		Code: catalog.ErrVersionConflict, Detail: "a commit has yet to reach the definition of the table; read the table, which completes it",
-	}
 }

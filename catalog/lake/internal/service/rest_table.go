@@ -182,6 +182,8 @@ func (c caller) dropTable(ctx context.Context, r *request) (any, error) {
 		switch {
 		case r.Purge && dropped.Table.Type != catalog.Managed:
 			return badRequest("the files of an EXTERNAL table are never erased; drop it without purgeRequested")
+		case r.Purge && strings.EqualFold(dropped.Table.Properties["gc.enabled"], "false"):
+			return badRequest("the property gc.enabled is false, so the files are not erased; drop the table without purgeRequested")
 		case r.Purge:
 			return in.catalog().DeleteTable(ctx, r.Namespace, r.Table)
 		}

@@ -49,28 +49,30 @@ func tableNode(path command.Path, suffix string) (ypath.Path, bool) {
 
 // Watch implements [engine.Lake].
 func (s *Service) Watch(ctx context.Context, cmd command.Command, next command.Driver) error {
-	if set, ok := cmd.(*command.Set); ok {
-		if err := s.vetVersion(ctx, set); err != nil {
+	return s.watch(ctx, cmd, command.Interceptor(s.keepInStep).Before(next))
+}
+
+// keepInStep vets the update of a table against its Iceberg metadata.
+func (s *Service) keepInStep(ctx context.Context, cmd command.Command, next command.Driver) error {
+	set, _ := cmd.(*command.Set)
+	if set == nil {
+		return next.Do(ctx, cmd)
+	}
+	node, defines := tableNode(set.Path, "/@"+stored.Attribute)
+	if !defines {
+		return next.Do(ctx, cmd)
+	}
+	given := &table{node: node}
+	old, err := readTable(ctx, s.as(set, set.TransactionOptions).client(set.User), node)
+	if err == nil && yson.Unmarshal(set.Value, &given.Record) == nil {
+		if err := s.vetUpdate(ctx, old, given); err != nil {
 			return err
 		}
 	}
-	return s.watch(ctx, cmd, next)
+	return next.Do(ctx, cmd)
 }
 
-// vetVersion refuses a new definition of a table that is behind its metadata.
-func (s *Service) vetVersion(ctx context.Context, set *command.Set) error {
-	node, ok := tableNode(set.Path, "/@"+stored.Attribute)
-	if !ok {
-		return nil
-	}
-	old, err := readTable(ctx, s.as(set, set.TransactionOptions).client(""), node)
-	if err != nil {
-		return nil // the table is new
-	}
-	return s.refuseBehind(old)
-}
-
-// watch is Watch for the lake's own commands too.
+// watch stands before the lake's own commands too.
 func (s *Service) watch(ctx context.Context, cmd command.Command, next command.Driver) error {
 	var seen change
 	var err error
