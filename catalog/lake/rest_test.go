@@ -59,7 +59,7 @@ func TestRESTRoutes(t *testing.T) {
 			{"POST " + shop + "/tables", creation("A"), 409, "AlreadyExistsException"},
 			{"POST " + shop + "/tables", creation("b", `"properties":{"format-version":"1"}`), 200, `"partition-spec":[]`},
 			{"HEAD " + shop + "/tables/a", "", 204, ""},
-			{"POST " + shop + "/tables/a/metrics", "{}", 204, ""},
+			{"POST " + shop + "/tables/staged/metrics", "{}", 204, ""},
 			{"POST " + shop + "/tables/a", updates(), 200, "v1.metadata.json"},
 			{"POST " + shop + "/tables/c", updates(), 404, "NoSuchTableException"},
 			{"GET " + shop + "%1Fa/tables/files", "", 404, "NoSuchTableException"},

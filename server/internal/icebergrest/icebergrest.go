@@ -29,14 +29,15 @@ type route struct {
 }
 
 const (
-	configPath     = "/v1/config"
 	namespacesPath = "/v1/{prefix}/namespaces"
 	namespacePath  = namespacesPath + "/{namespace}"
 	tablePath      = namespacePath + "/tables/{table}"
 )
 
+var configRoute = route{endpoint: "GET /v1/config", operation: "getConfig"}
+
 var routes = []route{
-	{endpoint: "GET " + configPath, operation: "getConfig"},
+	configRoute,
 	{endpoint: "GET " + namespacesPath, operation: "listNamespaces"},
 	{endpoint: "POST " + namespacesPath, operation: "createNamespace", changes: true},
 	{endpoint: "GET " + namespacePath, operation: "loadNamespaceMetadata"},
@@ -50,7 +51,8 @@ var routes = []route{
 	{endpoint: "HEAD " + tablePath, operation: "tableExists"},
 	{endpoint: "POST " + tablePath, operation: "updateTable", changes: true},
 	{endpoint: "DELETE " + tablePath, operation: "dropTable", changes: true},
-	{endpoint: "POST " + tablePath + "/metrics", operation: "tableExists"}, // reports are not kept
+	// Reports are not kept. Spark sends one for a staged table too, so they take only what the config takes.
+	{endpoint: "POST " + tablePath + "/metrics", operation: "getConfig", silent: true},
 	{endpoint: "POST /v1/{prefix}/tables/rename", operation: "renameTable", changes: true},
 }
 
@@ -140,7 +142,7 @@ func (e *Exchange) Fill(query url.Values, body io.Reader) (err error) {
 // Answer writes the result of the command.
 func (e *Exchange) Answer(w http.ResponseWriter) {
 	switch {
-	case e.route.operation == "getConfig":
+	case e.route == configRoute:
 		writeJSON(w, http.StatusOK, config())
 	case e.route.silent || e.answer.Body == "":
 		w.WriteHeader(http.StatusNoContent)
@@ -154,7 +156,7 @@ func (e *Exchange) Answer(w http.ResponseWriter) {
 func config() any {
 	var endpoints []string
 	for _, r := range routes {
-		if r.operation != "getConfig" {
+		if r != configRoute {
 			endpoints = append(endpoints, r.endpoint)
 		}
 	}

@@ -26,7 +26,8 @@ func outlined(t *table, o *iceberg.Outline) catalog.Table {
 		column := columnOf(c.Field)
 		if i, known := positions[c.CatalogID]; known {
 			old := t.Table.Columns[i]
-			if c.HasType(t.fields[i]) && !(isText(old.Type) && isTransformed(o, c.Name)) {
+			needsString := isText(old.Type) && isTransformed(o, c.Name)
+			if c.HasType(t.fields[i]) && !needsString {
 				column = old
 			}
 			column.ID = strconv.Itoa(c.CatalogID)
