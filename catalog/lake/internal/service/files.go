@@ -20,6 +20,9 @@ func (c caller) files(ctx context.Context, name string, at tableformat.AsOf) (*v
 		return nil, err
 	}
 	set, err := c.list(ctx, t, at)
+	if c.overtaken(ctx, t, err) {
+		return c.files(ctx, name, at)
+	}
 	if errors.Is(err, tableformat.ErrNoSnapshot) {
 		return nil, yterrors.Errorf(yterrors.CodeResolveError, "%v", tableformat.ErrNoSnapshot)
 	}

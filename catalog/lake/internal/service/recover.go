@@ -32,6 +32,7 @@ func (s *Service) recover(ctx context.Context) error {
 	_ = s.sweep(hurried)
 	for _, t := range tables {
 		s.recoverTable(t)
+		s.recoverDefinition(hurried, t)
 	}
 	return nil
 }

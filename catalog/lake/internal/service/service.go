@@ -115,6 +115,10 @@ func (s *Service) Do(ctx context.Context, cmd command.Command) error {
 		return explain(c.listPartitions(ctx, cmd), "list the partitions of", cmd.Table)
 	case *command.ListLakeSnapshots:
 		return explain(c.listSnapshots(ctx, cmd), "list the snapshots of", cmd.Table)
+	case *command.ReadIcebergCatalog:
+		return c.serveIceberg(ctx, readOperations, &cmd.IcebergRequest, &cmd.Result)
+	case *command.ChangeIcebergCatalog:
+		return c.serveIceberg(ctx, changeOperations, &cmd.IcebergRequest, &cmd.Result)
 	case *command.InspectLake:
 		return s.inspect(ctx, cmd)
 	case *command.SettleLake:

@@ -110,7 +110,10 @@ func (c caller) open(ctx context.Context, name string, use yt.Permission) (*tabl
 	if err := c.prepare(t); err != nil {
 		return nil, err
 	}
-	return t, c.authorize(ctx, t, use)
+	if err := c.authorize(ctx, t, use); err != nil {
+		return t, err
+	}
+	return t, c.connect(ctx, t)
 }
 
 // entered returns a table with its entry in the register.
@@ -149,5 +152,8 @@ func (s *Service) prepare(t *table) (err error) {
 	folder, outside := s.space.Locate(t.Folder)
 	t.folder = folder
 	t.format, err = t.describe()
+	if outside == nil {
+		s.tie(t)
+	}
 	return cmp.Or(err, outside)
 }
