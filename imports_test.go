@@ -18,7 +18,7 @@ var layers = []string{
 	"yttest",
 	"server/rpc",
 	"server sqldriver transfer catalog/lake",
-	"server/internal/edap server/internal/explorer",
+	"server/internal/edap server/internal/icebergrest server/internal/explorer",
 
 	// The lake.
 	"catalog/lake/internal/service",

@@ -152,5 +152,8 @@ func (s *Service) prepare(t *table) (err error) {
 	folder, outside := s.locate(t)
 	t.folder = folder
 	t.format, err = t.describe()
+	if outside == nil {
+		s.tie(t)
+	}
 	return cmp.Or(err, outside)
 }

@@ -27,6 +27,8 @@ type change struct {
 	user    string
 	digest  string // of the definition
 	removed string // or else the id of the node
+	// closed says that columns of the removed table were closed to its definer, who so must not inherit its files.
+	closed bool
 }
 
 // changes wait until their transactions end.
@@ -47,6 +49,31 @@ func tableNode(path command.Path, suffix string) (ypath.Path, bool) {
 
 // Watch implements [engine.Lake].
 func (s *Service) Watch(ctx context.Context, cmd command.Command, next command.Driver) error {
+	return s.watch(ctx, cmd, command.Interceptor(s.keepInStep).Before(next))
+}
+
+// keepInStep vets the update of a table against its Iceberg metadata.
+func (s *Service) keepInStep(ctx context.Context, cmd command.Command, next command.Driver) error {
+	set, _ := cmd.(*command.Set)
+	if set == nil {
+		return next.Do(ctx, cmd)
+	}
+	node, defines := tableNode(set.Path, "/@"+stored.Attribute)
+	if !defines {
+		return next.Do(ctx, cmd)
+	}
+	given := &table{node: node}
+	old, err := readTable(ctx, s.as(set, set.TransactionOptions).client(set.User), node)
+	if err == nil && yson.Unmarshal(set.Value, &given.Record) == nil {
+		if err := s.vetUpdate(ctx, old, given); err != nil {
+			return err
+		}
+	}
+	return next.Do(ctx, cmd)
+}
+
+// watch stands before the lake's own commands too.
+func (s *Service) watch(ctx context.Context, cmd command.Command, next command.Driver) error {
 	var seen change
 	var err error
 	switch cmd := cmd.(type) {
@@ -58,6 +85,7 @@ func (s *Service) Watch(ctx context.Context, cmd command.Command, next command.D
 		if node, ok := tableNode(cmd.Path, ""); ok {
 			seen.node = node
 			_ = s.as(cmd, cmd.TransactionOptions).client("").GetNode(ctx, node.Attr("id"), &seen.removed, nil) // the command reports it
+			seen.closed = s.closedToDefiner(ctx, seen.removed)
 		}
 	}
 	if err != nil {
@@ -74,6 +102,18 @@ func (s *Service) Watch(ctx context.Context, cmd command.Command, next command.D
 		_ = s.Settle(context.WithoutCancel(ctx)) // the change stands, and the next use of a table tries again
 	}
 	return nil
+}
+
+func (s *Service) closedToDefiner(ctx context.Context, nodeID string) bool {
+	if s.load(ctx) != nil {
+		return false
+	}
+	e, known := s.register.OfNode(nodeID)
+	if !known || e.Definer == "" {
+		return false
+	}
+	closed, _ := caller{Service: s, user: e.Definer}.check(ctx, e.Node, yt.PermissionRead, e.Columns)
+	return len(closed) > 0
 }
 
 func (s *Service) as(cmd command.Command, tx *yt.TransactionOptions) caller {
@@ -133,7 +173,12 @@ func (s *Service) followChanges(ctx context.Context) {
 	}
 	for _, c := range ended {
 		if e, ok := s.register.OfNode(c.removed); ok && s.gone(ctx, e) {
-			s.tidy(s.register.Edit(e.Order, func(e *register.Entry) { e.Left = true }))
+			s.tidy(s.register.Edit(e.Order, func(e *register.Entry) {
+				e.Left = true
+				if c.closed {
+					e.Definer = ""
+				}
+			}))
 		}
 	}
 	s.changes.mu.Lock()
