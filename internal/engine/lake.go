@@ -18,7 +18,7 @@ import (
 type Lake interface {
 	// Do runs the commands that name a lake.
 	command.Driver
-	// Source opens the catalog's tables and Parquet files for one statement.
+	// Source opens the catalog's tables and Parquet files for one statement. It is also a [sql.Lake], and is closed after use.
 	Source(cmd *command.ExecuteSQL) sql.Source
 	// Watch stands before the commands that can define or delete a table.
 	Watch(ctx context.Context, cmd command.Command, next command.Driver) error
@@ -71,6 +71,9 @@ func init() {
 	handle(needsLake[*command.ReadLakeTable])
 	handle(needsLake[*command.ListLakePartitions])
 	handle(needsLake[*command.ListLakeSnapshots])
+	handle(needsLake[*command.CompactLakeTable])
+	handle(needsLake[*command.ExpireLakeSnapshots])
+	handle(needsLake[*command.RemoveLakeOrphans])
 	handle((*Engine).inspectLake)
 	handle(mayUseLake[*command.SettleLake])
 }

@@ -26,6 +26,7 @@ type Positioned interface {
 }
 
 // PositionColumn is a column that [Scan] adds on request: the position of each row in its file, as an int64.
+// It counts from the value that the constants have for it, or from 0.
 const PositionColumn = "\x00position"
 
 // Scan reads a file as a table that has other columns, which match the file's as in [Find]. One
@@ -39,10 +40,13 @@ func Scan(ctx context.Context, file File, table []Field, constants row.Row, req 
 		c := &p.columns[i]
 		c.Column, c.source = asked, -1
 		at := Index(table, asked.Name)
+		constant, fixed := constants.Get(asked.Name)
+		if asked.Name == PositionColumn {
+			p.firstPosition = constant.Int64()
+		}
 		if at < 0 {
 			continue
 		}
-		constant, fixed := constants.Get(asked.Name)
 		from := Find(have, &table[at])
 		c.constant = table[at].Default
 		if fixed {
@@ -80,6 +84,8 @@ func Exactly(v row.Value) scan.Stats {
 type projection struct {
 	columns []projected
 	skip    func([]scan.Stats) bool
+
+	firstPosition int64
 }
 
 // projected is a requested column.
@@ -142,7 +148,7 @@ func (s *projectedStream) positions(n int, buf *row.Vector) (row.Vector, error) 
 		return row.Vector{}, errors.New("the file's format does not tell the positions of rows")
 	}
 	buf.Kind, buf.Bits = row.KindInt64, row.Sized(buf.Bits, n)
-	first := uint64(stream.Position())
+	first := uint64(s.firstPosition + stream.Position())
 	for i := range buf.Bits {
 		buf.Bits[i] = first + uint64(i)
 	}

@@ -55,6 +55,13 @@ func (t *Target) inCatalog(name []ast.Ident) bool {
 	return exists
 }
 
+// HasDatabase implements [sql.Target].
+func (t *Target) HasDatabase(name ast.Ident) bool {
+	database := strings.ToLower(name.Name)
+	exists, _ := t.session.Exists(string(catalogDatabases.ChildKey(database))) // a path that is malformed is of none
+	return exists || database == "default"
+}
+
 // child returns the path of the child of a folder that a name means. An exact match beats one in another case.
 func (t *Target) child(folder ypath.Path, name ast.Ident) ypath.Path {
 	exact := folder.ChildKey(name.Name)

@@ -70,6 +70,11 @@ func optionsOf(tx guid.GUID) *yt.TransactionOptions {
 func (c *Source) Close() {
 	c.read.Close()
 	c.lease.Close()
+	for _, source := range c.others {
+		if holder, ok := source.(interface{ Close() }); ok {
+			holder.Close()
+		}
+	}
 }
 
 // Open implements [sql.Source].
@@ -103,13 +108,17 @@ func (c *Source) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
 	return numberedTable{opened}, nil
 }
 
-func (c *Source) openOther(ctx context.Context, name sql.Name) (scan.Table, error) {
+func (c *Source) otherSources() []sql.Source {
 	if c.others == nil {
 		cmd := &command.ExecuteSQL{TransactionOptions: optionsOf(c.caller.Transaction)}
 		cmd.User = c.caller.User
 		c.others = c.config.Sources(cmd)
 	}
-	for _, source := range c.others {
+	return c.others
+}
+
+func (c *Source) openOther(ctx context.Context, name sql.Name) (scan.Table, error) {
+	for _, source := range c.otherSources() {
 		if opened, err := source.Open(ctx, name); opened != nil || err != nil {
 			return opened, err
 		}

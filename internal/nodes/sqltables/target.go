@@ -72,6 +72,19 @@ func (t *Target) outsideTransaction(what string) error {
 	return nil
 }
 
+// Lake implements [sql.Target].
+func (t *Target) Lake() (sql.Lake, error) {
+	if err := t.outsideTransaction("A change to a table of the catalog is committed at once, so it"); err != nil {
+		return nil, err
+	}
+	for _, source := range t.otherSources() {
+		if lake, ok := source.(sql.Lake); ok {
+			return lake, nil
+		}
+	}
+	return nil, errs.Generic("The instance keeps no data for its catalog: open it with lake.Enable")
+}
+
 // Append implements [sql.Target].
 func (t *Target) Append(ctx context.Context, path string, rows sql.Rows) error {
 	found, err := resolve(t.session, path, tree.Write)

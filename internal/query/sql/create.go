@@ -14,6 +14,9 @@ import (
 )
 
 func (b *binder) create(s *Statement, a *ast.Create) relation {
+	if a.View == "" && (a.Storage != nil || b.namesLake(a.Table) || b.namesDatabase(a.Table)) {
+		return b.createInLake(s, a)
+	}
 	path := b.written(a.Table)
 	if a.Query == nil {
 		d := b.defined(a)

@@ -14,7 +14,7 @@ import (
 )
 
 func (b *binder) insert(s *Statement, a *ast.Insert) relation {
-	c := b.change(s, a.Table)
+	c := b.rowChange(s, a.Table)
 	env := b.define(&a.With, environment{})
 	given, listed := c.inserted(a, env)
 	targets := slices.Clone(c.writable)
@@ -55,7 +55,7 @@ func (b *binder) insert(s *Statement, a *ast.Insert) relation {
 		if c.Keyed() {
 			return f.edit(b.Target, c.path, apply)
 		}
-		return b.Target.Append(ctx, c.path, f.rows)
+		return c.writer.Append(ctx, c.path, f.rows)
 	}
 	out := relation{node: rows.node}
 	b.stores(s, &out, targets, rows.columns)

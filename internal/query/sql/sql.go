@@ -19,14 +19,14 @@ type Name struct {
 	File  string   // 'file.csv'
 	Parts []string // table, or database.table
 
-	// Numbered asks a static table for one more column, [RowNumber].
+	// Numbered asks a table that is not dynamic for one more column, [RowNumber].
 	Numbered bool
 	// Reading is how to read File, if the statement says. Into has the columns that COPY reads it for.
 	Reading *ast.File
 	Into    *schema.Schema
 }
 
-// RowNumber is the column that counts the rows of a static table from 0.
+// RowNumber is the column that numbers the rows of a table, in their order. A static one has no gaps.
 const RowNumber = "$row_number"
 
 // String returns the name for a message.

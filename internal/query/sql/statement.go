@@ -102,10 +102,24 @@ func (b *binder) action(s *Statement, action ast.Action) relation {
 		}
 		s.write = func(context.Context, *feed) error { return b.Target.DropIndex(b.Folder, path, a.Name, a.IfExists) }
 	case *ast.Drop:
-		path := b.written(a.Table)
-		s.write = func(context.Context, *feed) error { return b.Target.Drop(path, a.View, a.IfExists) }
+		b.drop(s, a)
+	case *ast.Database:
+		lake := must(b.Target.Lake())
+		s.write = func(ctx context.Context, _ *feed) error { return lake.Database(ctx, a) }
+	case *ast.CallProcedure:
+		b.callProcedure(s, a.Call)
 	}
 	return relation{}
+}
+
+func (b *binder) drop(s *Statement, a *ast.Drop) {
+	if !a.View && b.namesLake(a.Table) {
+		lake, name := must(b.Target.Lake()), b.lakeName(a.Table)
+		s.write = func(ctx context.Context, _ *feed) error { return lake.Drop(ctx, name, a.IfExists) }
+		return
+	}
+	path := b.written(a.Table)
+	s.write = func(context.Context, *feed) error { return b.Target.Drop(path, a.View, a.IfExists) }
 }
 
 // answer makes the rows of r the result.

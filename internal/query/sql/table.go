@@ -62,7 +62,7 @@ func (b *binder) scan(table int, name Name) relation {
 	for _, c := range s.Columns {
 		stored, value := b.load(c)
 		node.Names, node.Out = append(node.Names, c.Name), append(node.Out, stored)
-		r.columns = append(r.columns, column{name: c.Name, expr: value, system: name.Path != "" && isSystem(c.Name)})
+		r.columns = append(r.columns, column{name: c.Name, expr: value, system: (name.Path != "" || name.Numbered) && isSystem(c.Name)})
 	}
 	key := keyrange.NewKey(s, node.Out)
 	node.Ranges = func(filter *expr.Expr, params []row.Value) ([]scan.Range, error) {

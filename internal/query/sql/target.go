@@ -23,13 +23,14 @@ type Target interface {
 	// Definition returns that of a table, which is to be written or else only described.
 	Definition(path string, toWrite bool) (Definition, error)
 
-	// Append adds rows to a table that is not [Definition.Keyed].
-	Append(ctx context.Context, path string, rows Rows) error
-	// Edit changes the rows of a table that is.
+	// HasDatabase reports whether the catalog has one of this name.
+	HasDatabase(name ast.Ident) bool
+	// Lake returns what changes the tables of the catalog, or says why this statement cannot.
+	Lake() (Lake, error)
+
+	RowWriter
+	// Edit changes the rows of a table that is [Definition.Keyed].
 	Edit(path string, edit func(Editor) error) error
-	// Patch changes the rows of a static table. Each of rows has a [RowNumber], in ascending order, and
-	// then new values. With none, that row is deleted.
-	Patch(ctx context.Context, path string, rows Rows) error
 
 	// Create makes a table. It has no rows if those are nil.
 	Create(ctx context.Context, path string, existing ast.Existing, d Definition, rows Rows) error
@@ -44,6 +45,15 @@ type Target interface {
 
 	// WriteFile writes rows to a file.
 	WriteFile(file *ast.File, columns *schema.Schema, rows Rows) error
+}
+
+// RowWriter changes the rows of the tables that have no key.
+type RowWriter interface {
+	// Append adds rows.
+	Append(ctx context.Context, table string, rows Rows) error
+	// Patch changes the rows of a table that is not dynamic. Each of rows has a [RowNumber], in ascending
+	// order, and then new values. With none, that row is deleted.
+	Patch(ctx context.Context, table string, rows Rows) error
 }
 
 // Definition describes a table.

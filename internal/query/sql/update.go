@@ -14,12 +14,13 @@ import (
 
 // update plans an UPDATE or a DELETE.
 func (b *binder) update(s *Statement, a *ast.Update) relation {
-	c := b.change(s, a.Table)
+	c := b.rowChange(s, a.Table)
 	if c.Dynamic && !c.Keyed() {
 		b.failf(a.Table.Pos, "Table %s is a queue, whose rows can only be added and trimmed", c.path)
 	}
 	env := b.define(&a.With, environment{})
-	name := Name{Path: c.path, Numbered: !c.Dynamic}
+	name := c.name
+	name.Numbered = !c.Dynamic
 	old := b.renamed(b.scan(must(b.open(a.Table.Pos, name)), name), ast.Alias{}, c.alias)
 	identity := c.key()
 	if name.Numbered {
@@ -46,7 +47,7 @@ func (b *binder) update(s *Statement, a *ast.Update) relation {
 		b.failf(a.Pos, "Static table %s is sorted, so UPDATE cannot change its key", c.path)
 	default:
 		b.stores(s, &out, set, after)
-		s.write = func(ctx context.Context, f *feed) error { return b.Target.Patch(ctx, c.path, f.rows) }
+		s.write = func(ctx context.Context, f *feed) error { return c.writer.Patch(ctx, c.path, f.rows) }
 	}
 	out = c.returning(out, a.Returning, env, after)
 	if name.Numbered {

@@ -21,7 +21,9 @@ type change struct {
 	*binder
 	Definition
 	statement *Statement
-	path      string
+	path      string // or the name of a table of the catalog
+	name      Name
+	writer    RowWriter
 	alias     string
 	// writable has the columns that take values, in the order of their definition.
 	writable []schema.Column
@@ -36,7 +38,7 @@ func (b *binder) written(t *ast.Table) string {
 	}
 	switch {
 	case path == "" && name.Parts != nil:
-		b.failf(t.Pos, "Cannot write to %q: SQL only reads the tables of the catalog", name)
+		b.failf(t.Pos, "%q is a table of the catalog, and takes no such statement: change its definition through the catalog", name)
 	case path == "" || path[0] == '<':
 		b.failf(t.Pos, "Cannot write to %q: give the name or the plain path of a table, as in [//path/to/table]", name)
 	}
@@ -52,11 +54,15 @@ func must[T any](v T, err error) T {
 }
 
 func (b *binder) change(s *Statement, t *ast.Table) *change {
-	c := &change{binder: b, statement: s, path: b.written(t), alias: t.Alias.Name.Name}
+	path := b.written(t)
+	return newChange(b, s, t, path, must(b.Target.Definition(path, true)))
+}
+
+func newChange(b *binder, s *Statement, t *ast.Table, path string, d Definition) *change {
+	c := &change{binder: b, Definition: d, statement: s, path: path, name: Name{Path: path}, writer: b.Target, alias: t.Alias.Name.Name}
 	if c.alias == "" {
 		c.alias = shortName(NameOf(t))
 	}
-	c.Definition = must(b.Target.Definition(c.path, true))
 	c.writable = slices.DeleteFunc(c.columns(), func(c schema.Column) bool { return c.Expression != "" || isSystem(c.Name) })
 	return c
 }

@@ -13,8 +13,7 @@ import (
 
 // Filter is a test of the rows of a file.
 type Filter struct {
-	// Columns are what it reads. The table need not have them. One that has the name of a column of the
-	// table is that column, and others have names that no column can have.
+	// Columns are what it reads. They match those of a file by id, and have names that no column can have.
 	Columns []field.Field
 	// Keep returns those of the rows that pass, in the memory of rows. It is safe for concurrent use.
 	Keep func(columns []row.Vector, rows []uint32) ([]uint32, error)
@@ -104,7 +103,7 @@ func (s *liveStream) choose(in *row.Batch) (err error) {
 		if s.dead == nil {
 			s.dead = s.deleted.Iterator()
 		}
-		first := in.Cols[s.asked].Bits[0]
+		_, first := Locate(in.Cols[s.asked].Bits[0])
 		s.dead.AdvanceIfNeeded(first)
 		for s.dead.HasNext() && s.dead.PeekNext() < first+uint64(in.Len) {
 			at := int(s.dead.Next() - first)

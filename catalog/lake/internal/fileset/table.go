@@ -48,16 +48,82 @@ type File struct {
 	Filters func(context.Context) ([]Filter, error)
 }
 
-// FileColumn is a column that a scan adds on request: the position of each row's file among [Table.Files], as an
-// int64. With [field.PositionColumn] it identifies a row.
-const FileColumn = "\x00file"
+// Group is files that are listed only if a scan cannot rule them all out.
+type Group struct {
+	Rows int64
+	// Stats is as that of a [File], and Files lists them in a new slice.
+	Stats func(column string) scan.Stats
+	Files func(context.Context) ([]File, error)
+}
+
+// Source is what a table needs of its [storage.Folder].
+type Source interface {
+	URI() string
+	OpenFile(name string) (storage.File, int64, error)
+}
+
+// In a scan of a table that has no groups, [field.PositionColumn] numbers the rows of the whole table, with gaps.
+const positionBits = 40
+
+// Locate takes such a number to the row's file, among [Table.Files], and to its position there.
+func Locate(number uint64) (file int, position uint64) {
+	return int(number >> positionBits), number & (1<<positionBits - 1)
+}
 
 // Table is a [scan.Table] of files, which it opens only while it reads them. Every column may be
 // null, whatever is declared, since a file may be older than the column.
 type Table struct {
-	Folder  storage.Folder
+	Folder  Source
 	Columns []field.Field
 	Files   []File
+	Groups  []Group // of further files
+}
+
+// List moves the files of the groups to Files.
+func (t *Table) List(ctx context.Context) (err error) {
+	t.Files, err = t.listed(ctx, &scan.Request{})
+	t.Groups = nil
+	return err
+}
+
+// Exclude drops the files whose partitions say that no row has this value in a column.
+func (t *Table) Exclude(cell row.Cell) {
+	excluded := func(f File) bool { return f.Excludes != nil && f.Excludes(cell) }
+	t.Files = slices.DeleteFunc(t.Files, excluded)
+	for i, g := range t.Groups {
+		t.Groups[i].Files = func(ctx context.Context) ([]File, error) {
+			files, err := g.Files(ctx)
+			return slices.DeleteFunc(files, excluded), err
+		}
+	}
+}
+
+// listed returns the files, less the groups that a request rules out.
+func (t *Table) listed(ctx context.Context, req *scan.Request) ([]File, error) {
+	files := slices.Clip(t.Files)
+	for _, g := range t.Groups {
+		if skips(req, g.Stats) {
+			continue
+		}
+		more, err := g.Files(ctx)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, more...)
+	}
+	return files, nil
+}
+
+// skips reports whether statistics rule out all the rows that they describe.
+func skips(req *scan.Request, of func(column string) scan.Stats) bool {
+	if req.Skip == nil {
+		return false
+	}
+	stats := make([]scan.Stats, len(req.Columns))
+	for i, c := range req.Columns {
+		stats[i] = of(c.Name)
+	}
+	return req.Skip(stats)
 }
 
 // Schema implements [scan.Table].
@@ -66,6 +132,9 @@ func (t *Table) Schema() *schema.Schema { return field.Schema(field.Optional(t.C
 // EstimateRows implements [scan.Table].
 func (t *Table) EstimateRows() (rows int64) {
 	const bytesPerValue = 4
+	for _, g := range t.Groups {
+		rows += g.Rows
+	}
 	for _, f := range t.Files {
 		rows += f.Rows
 		if f.Rows == 0 {
@@ -80,10 +149,14 @@ const minSplitBytes = 256 << 10
 
 // Scan implements [scan.Table]. It cuts large files into parts, and joins small ones into runs.
 func (t *Table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream, error) {
+	listed, err := t.listed(ctx, req)
+	if err != nil {
+		return nil, err
+	}
 	var files []*openFile
 	var total int64
-	columns := append(field.Optional(t.Columns), field.Field{Name: FileColumn, Type: schema.TypeInt64})
-	for i, f := range t.Files {
+	columns := field.Optional(t.Columns)
+	for i, f := range listed {
 		o := &openFile{File: f, number: i, ctx: ctx, folder: t.Folder, columns: columns, req: req}
 		if !o.skipped() {
 			files = append(files, o)
@@ -118,7 +191,7 @@ type openFile struct {
 	File
 	number  int // among the table's
 	ctx     context.Context
-	folder  storage.Folder
+	folder  Source
 	columns []field.Field
 	req     *scan.Request
 	parts   int
@@ -132,14 +205,8 @@ type openFile struct {
 }
 
 func (o *openFile) skipped() bool {
-	if o.req.Skip == nil || len(o.Constants)+len(o.Bounds) == 0 && o.Stats == nil {
-		return false
-	}
-	stats := make([]scan.Stats, len(o.req.Columns))
-	for i, c := range o.req.Columns {
-		stats[i] = o.stats(c.Name)
-	}
-	return o.req.Skip(stats)
+	described := len(o.Constants)+len(o.Bounds) > 0 || o.Stats != nil
+	return described && skips(o.req, o.stats)
 }
 
 // stats returns what a file and its partition together tell of a column.
@@ -147,11 +214,14 @@ func (f *File) stats(column string) scan.Stats {
 	if v, ok := f.Constants.Get(column); ok {
 		return field.Exactly(v)
 	}
-	known := f.Bounds[column]
 	if f.Stats == nil {
-		return known
+		return f.Bounds[column]
 	}
-	own := f.Stats(column)
+	return Both(f.Bounds[column], f.Stats(column))
+}
+
+// Both returns what two descriptions of the same values say together.
+func Both(known, own scan.Stats) scan.Stats {
 	if !own.Min.IsNull() && row.Compare(own.Min, known.Min) > 0 {
 		known.Min = own.Min
 	}
@@ -181,7 +251,7 @@ func (o *openFile) open() error {
 	}
 	req := *o.req
 	req.Splits = o.parts
-	constants := append(slices.Clip(o.Constants), row.Cell{Name: FileColumn, Value: row.Int64(int64(o.number))})
+	constants := append(slices.Clip(o.Constants), row.Cell{Name: field.PositionColumn, Value: row.Int64(int64(o.number) << positionBits)})
 	live, err := o.liveRows()
 	if err != nil {
 		return err

@@ -24,6 +24,8 @@ type Layout struct {
 	// Columns are those that a file holds: the first of a row.
 	Columns []field.Field
 	Format  Format
+	// Measured asks for the [Written.Columns] of each file.
+	Measured bool
 }
 
 // Written is a finished file.
@@ -32,6 +34,7 @@ type Written struct {
 	Tuple      []row.Value
 	Rows, Size int64
 	Sum        uint32 // its [Checksum]
+	Columns    []Measure
 }
 
 // Checksum sums a whole file. Not every byte of every format is under a checksum of its own.
@@ -150,6 +153,9 @@ func (w *Writer) create(b *bucket) (err error) {
 		return err
 	}
 	w.files++
+	if w.layout.Measured {
+		b.Columns = make([]Measure, len(w.layout.Columns))
+	}
 	w.open = append(w.open, b)
 	b.writer, err = w.layout.Format.NewWriter(b.file, w.layout.Columns)
 	return err
@@ -174,6 +180,9 @@ func (w *Writer) write(b *bucket, values []row.Value) error {
 		err = b.writer.WriteRow(values)
 	}
 	b.Rows++
+	for i := range b.Columns {
+		b.Columns[i].Add(values[i])
+	}
 	return err
 }
 
@@ -188,6 +197,9 @@ func (w *Writer) finish(b *bucket) (err error) {
 	if b.Sum, err = Checksum(io.NewSectionReader(b.file, 0, b.Size)); err != nil {
 		return err
 	}
+	for i := range b.Columns {
+		b.Columns[i].detach()
+	}
 	file := b.file
 	w.written = append(w.written, b.Written)
 	w.open = slices.DeleteFunc(w.open, func(o *bucket) bool { return o == b })
@@ -195,7 +207,7 @@ func (w *Writer) finish(b *bucket) (err error) {
 	return file.Finish()
 }
 
-// Finish ends every file, and returns them.
+// Finish ends every file, and returns all that have been written. Later rows go to new files.
 func (w *Writer) Finish() (_ []Written, err error) {
 	for len(w.open) > 0 && err == nil {
 		err = w.finish(w.open[0])
@@ -207,6 +219,8 @@ func (w *Writer) Finish() (_ []Written, err error) {
 			}
 		}
 	}
+	w.buckets = nil
+	clear(w.byKey)
 	return w.written, err
 }
 

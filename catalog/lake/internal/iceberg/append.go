@@ -4,12 +4,12 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"strconv"
 	"time"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
-	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
+	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/internal/data/row"
 )
 
 // Commit adds the staged files as a snapshot, and returns its id. The caller holds the folder's lock.
@@ -17,6 +17,16 @@ func (a *appender) Commit(stage storage.Stage, files []fileset.Written, now time
 	if len(files) == 0 {
 		return 0, a.table.Redefine(a.dir, now)
 	}
+	return a.commitSnapshot(stage, files, now, func(s *revision) error {
+		s.operation = "append"
+		s.added = a.dataEntries(s, files)
+		return nil
+	})
+}
+
+// commitSnapshot moves the files of a stage into place, and commits the snapshot that fill describes. fill
+// runs again whenever another writer is first.
+func (a *appender) commitSnapshot(stage storage.Stage, staged []fileset.Written, now time.Time, fill func(*revision) error) (int64, error) {
 	snapshotID, visible := 1+rand.Int64N(math.MaxInt64), false
 	err := stage.Move()
 	if err == nil {
@@ -24,53 +34,45 @@ func (a *appender) Commit(stage storage.Stage, files []fileset.Written, now time
 			if !sameJSON(c.definition, a.definition) {
 				return errors.New("another writer changed the Iceberg schema or partitions meanwhile")
 			}
-			c.files = files
-			return c.appendFiles(snapshotID)
+			s, err := c.newRevision(snapshotID)
+			if err == nil {
+				err = fill(s)
+			}
+			if err != nil {
+				return err
+			}
+			return s.finish()
 		})
 	}
 	if visible {
 		return snapshotID, err
 	}
-	for _, f := range files {
-		_ = a.dir.Remove(f.Name) // no metadata names it, so a failure harms nothing
+	if !errors.Is(err, storage.ErrUncertain) {
+		for _, f := range staged {
+			_ = a.dir.Remove(f.Name) // no metadata names it, so a failure harms nothing
+		}
 	}
 	return 0, err
 }
 
-func (c *commit) appendFiles(snapshotID int64) error {
-	m := c.base
-	s := Snapshot{ID: snapshotID, Sequence: m.LastSequence + 1, Time: c.at, SchemaID: c.schema.ID}
-	parent, err := m.pick(tableformat.AsOf{})
-	if err != nil {
-		return err
+// dataEntries returns those of new data files. They are of the commit's own spec, which has the same fields as a's.
+func (a *appender) dataEntries(s *revision, files []fileset.Written) []*entry {
+	entries := make([]*entry, len(files))
+	partition := s.partitionOf(s.spec.ID)
+	for i, f := range files {
+		entries[i] = s.newEntry(contentData, f, s.spec.ID, record{partition, f.Tuple}, metricsOf(a.columns, a.metrics, f))
 	}
-	if parent != nil {
-		s.ParentID = parent.ID
-	}
-	if s.ManifestList, err = c.writeManifestList(s, parent); err != nil {
-		return err
-	}
-	s.Summary = c.summary(parent)
-	return c.addSnapshot(s)
+	return entries
 }
 
-func (c *commit) totals() (rows, size int64) {
-	for _, f := range c.files {
-		rows, size = rows+f.Rows, size+f.Size
+// newEntry returns that of a new Parquet file. It has the members that are given, and those that every entry has.
+func (s *revision) newEntry(content int64, f fileset.Written, spec int, tuple record, members map[int]row.Value) *entry {
+	uri := s.uri(f.Name)
+	members[idContent], members[idFilePath], members[idFileFormat] = row.Int64(content), row.String(uri), row.String("PARQUET")
+	members[idRecordCount], members[idFileSize] = row.Int64(f.Rows), row.Int64(f.Size)
+	members[idPartition] = field.Join(tuple.values...)
+	return &entry{
+		record: newRecord(dataFileFields(tuple.fields), members), uri: uri, tuple: tuple, partition: partitionKey{spec, members[idPartition]},
+		snapshot: s.snapshot.ID, sequence: s.snapshot.Sequence, fileSequence: s.snapshot.Sequence,
 	}
-	return rows, size
-}
-
-func (c *commit) summary(parent *Snapshot) map[string]string {
-	rows, size := c.totals()
-	summary := map[string]string{"operation": "append", engineName: "miniyt"}
-	for name, added := range map[string]int64{"records": rows, "files-size": size, "data-files": int64(len(c.files))} {
-		summary["added-"+name] = strconv.FormatInt(added, 10)
-		if parent == nil {
-			summary["total-"+name] = summary["added-"+name]
-		} else if before, err := strconv.ParseInt(parent.Summary["total-"+name], 10, 64); err == nil {
-			summary["total-"+name] = strconv.FormatInt(before+added, 10)
-		}
-	}
-	return summary
 }

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -37,10 +38,29 @@ type appender struct {
 	kept         int           // versions of the metadata
 	sources      []int         // the column of each field of the spec
 	tuple        []field.Field // the result of each
+	metrics      []metricsMode // of each column
 }
 
 // Append plans an append to the table as it now is.
-func (t *Table) Append(dir storage.Dir) (tableformat.Append, error) { return t.plan(dir) }
+func (t *Table) Append(dir storage.Dir) (tableformat.Append, error) { return t.planRows(dir) }
+
+// planRows is plan for a commit that changes rows. It refuses now what would else fail after they are written.
+func (t *Table) planRows(dir storage.Dir) (*appender, error) {
+	a, err := t.plan(dir)
+	if err != nil {
+		return nil, err
+	}
+	if a.base.file != "" && a.base.FormatVersion != 2 {
+		return nil, fmt.Errorf("rows cannot be written to a table of Iceberg format version %d, only to one of version 2", a.base.FormatVersion)
+	}
+	a.metrics, err = a.planMetrics()
+	return a, err
+}
+
+// property returns one of the table's: that of the catalog, or else that of the metadata.
+func (a *appender) property(name string) string {
+	return cmp.Or(a.table.Properties[name], a.base.Properties[name])
+}
 
 func (t *Table) plan(dir storage.Dir) (*appender, error) {
 	m, err := t.load(dir)
@@ -166,7 +186,7 @@ func (a *appender) partitionName(p Partition) string {
 func (a *appender) Layout() fileset.Layout {
 	tuple := make([]row.Value, len(a.sources))
 	return fileset.Layout{
-		Columns: a.columns, Format: fileset.Parquet(parquet.Options{}), Folder: a.folder,
+		Columns: a.columns, Format: fileset.Parquet(parquet.Options{}), Folder: a.folder, Measured: true,
 		Tuple: func(values []row.Value) (_ []row.Value, err error) {
 			for i, source := range a.sources {
 				if tuple[i], err = a.spec.Fields[i].Transform.apply(&a.columns[source], values[source]); err != nil {

@@ -1,11 +1,15 @@
 package iceberg
 
 import (
+	"context"
 	"fmt"
+	"math"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/hive"
@@ -36,52 +40,69 @@ func (m *metadata) pick(at tableformat.AsOf) (*Snapshot, error) {
 	return nil, tableformat.ErrNoSnapshot
 }
 
-// Files returns the table's columns, with their ids, and the data files of a snapshot, oldest first.
+// Files returns the table's columns, with their ids, and the data files of a snapshot, oldest first. Their
+// deletes can be read while dir is open.
 func (t *Table) Files(dir storage.Dir, at tableformat.AsOf) ([]field.Field, []fileset.File, error) {
+	r, err := t.Read(dir, at, tableformat.Means{Folder: openDir{dir, t.URI}, Memory: math.MaxInt64})
+	if err != nil {
+		return nil, nil, err
+	}
+	set := r.Rows()
+	err = set.List(context.Background())
+	return set.Columns, set.Files, err
+}
+
+// reading is one snapshot of a table. It reads each manifest when a scan first needs it.
+type reading struct {
+	*contents
+	columns []field.Field
+	label   fileset.Label
+	loaded  memo // the delete files that several data files share
+
+	mu         sync.Mutex // guards the rest
+	partitions map[partitionKey]*fileset.Partition
+}
+
+// Read implements [tableformat.Editable].
+func (t *Table) Read(dir storage.Dir, at tableformat.AsOf, means tableformat.Means) (tableformat.Reading, error) {
 	m, err := t.load(dir)
 	if err == nil && m.file == "" {
 		err = checkEmpty(dir)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	l := &lister{Table: t, dir: dir, m: m, partitions: map[partitionKey]*fileset.Partition{}}
-	label := newLabeller(m).label
-	l.formats = map[string]fileset.Format{
-		"PARQUET": fileset.Relabel(fileset.Parquet(parquet.Options{}), label),
-		"AVRO":    fileset.Relabel(fileset.Avro(), label),
+	r := &reading{label: newLabeller(m).label, partitions: map[partitionKey]*fileset.Partition{}}
+	r.loaded.limit = means.Memory
+	if r.columns, _, err = t.columns(m); err != nil {
+		return nil, err
 	}
-	if l.columns, _, err = t.columns(m); err != nil {
-		return nil, nil, err
+	var snapshot *Snapshot
+	if !means.Empty {
+		if snapshot, err = m.pick(at); err != nil {
+			return nil, err
+		}
 	}
-	snapshot, err := m.pick(at)
-	if snapshot == nil {
-		return l.columns, nil, err
+	if r.contents, err = t.contentsOf(means.Folder, m, snapshot); err != nil {
+		return nil, err
 	}
-	var manifests [][]fileset.File
-	err = t.readRecords(dir, m, snapshot.ManifestList, func(manifest record) error {
-		files, err := l.list(manifest)
-		manifests = append(manifests, files)
-		return err
-	})
-	slices.Reverse(manifests) // writers put the newest first
-	files := slices.Concat(manifests...)
-	if err == nil && !t.foreign(m) {
-		err = checkTotal(snapshot, files)
-	}
-	return l.columns, files, err
+	return r, nil
 }
 
-// checkTotal finds the loss of a part of a manifest that has no checksum.
-func checkTotal(s *Snapshot, files []fileset.File) error {
-	var rows int64
-	for _, f := range files {
-		rows += f.Rows
+// SnapshotID implements [tableformat.Reading].
+func (r *reading) SnapshotID() int64 { return r.snapshotID }
+
+// Rows implements [tableformat.Reading].
+func (r *reading) Rows() *fileset.Table {
+	set := &fileset.Table{Folder: r.source, Columns: r.columns}
+	for _, mf := range r.oldestFirst(contentData) {
+		set.Groups = append(set.Groups, fileset.Group{
+			Rows:  mf.rows(),
+			Stats: func(column string) scan.Stats { return r.manifestStats(mf, column) },
+			Files: func(ctx context.Context) ([]fileset.File, error) { return r.list(ctx, mf) },
+		})
 	}
-	if total, err := strconv.ParseInt(s.Summary[totalRecords], 10, 64); err == nil && rows < total {
-		return fmt.Errorf("the manifests of snapshot %d are damaged: they list %d of its %d rows", s.ID, rows, total)
-	}
-	return nil
+	return set
 }
 
 // checkEmpty refuses to read a folder of other files as an empty table. A first append that was cut
@@ -95,76 +116,91 @@ func checkEmpty(dir storage.Dir) error {
 	})
 }
 
-type lister struct {
-	*Table
-	dir        storage.Dir
-	m          *metadata
-	columns    []field.Field
-	formats    map[string]fileset.Format
-	partitions map[partitionKey]*fileset.Partition
+// fileFormats are those that data files and delete files can have, by their names in manifests.
+var fileFormats = map[string]fileset.Format{
+	"PARQUET": fileset.Parquet(parquet.Options{}),
+	"AVRO":    fileset.Avro(),
 }
 
-type partitionKey struct {
-	spec  int
-	tuple row.Value
-}
-
-func (l *lister) list(manifest record) (files []fileset.File, err error) {
-	specID := int(manifest.int(idSpec))
-	err = l.readRecords(l.dir, l.m, manifest.string(idManifestPath), func(entry record) error {
-		data, err := entry.record(idDataFile)
-		if err != nil || entry.int(idStatus) == statusDeleted {
-			return err
-		}
-		uri, format := data.string(idFilePath), strings.ToUpper(data.string(idFileFormat))
-		f := fileset.File{Format: l.formats[format], Size: min(max(data.int(idFileSize), 0), 1<<40), Rows: data.int(idRecordCount)}
-		switch {
-		case data.int(idContent) != 0:
-			return fmt.Errorf("Iceberg delete files, such as %s, cannot be read", path.Base(uri))
-		case f.Format == nil:
-			return fmt.Errorf("%.16s files, such as %s, cannot be read", format, path.Base(uri))
-		}
-		if f.Name, err = l.resolve(l.m, uri); err != nil {
-			return err
-		}
-		_, tuple := data.get(idPartition)
-		key := partitionKey{specID, tuple}
-		if l.partitions[key] == nil {
-			l.partitions[key], err = l.partition(specID, data)
-		}
-		f.Partition = l.partitions[key]
-		files = append(files, f)
-		return err
-	})
-	return files, err
-}
-
-// partition returns what the partition of a data file says of its rows.
-func (l *lister) partition(specID int, data record) (*fileset.Partition, error) {
-	p := &fileset.Partition{Bounds: map[string]scan.Stats{}}
-	tuple, err := data.record(idPartition)
-	if err != nil {
-		return p, err
+// fileOf returns the file of an entry, whose columns label gives their ids.
+func (c *contents) fileOf(e *entry, label fileset.Label) (f fileset.File, err error) {
+	format := fileFormats[e.format()]
+	if format == nil {
+		return f, fmt.Errorf("%.16s files, such as %s, cannot be read", e.format(), path.Base(e.uri))
 	}
-	for _, sf := range l.m.specFields(specID) {
-		result, v := tuple.get(sf.FieldID)
+	f = fileset.File{Partition: &fileset.Partition{}, Format: fileset.Relabel(format, label), Size: e.size(), Rows: e.rows()}
+	f.Name, err = c.nameOf(e)
+	return f, err
+}
+
+// nameOf returns the name of a file that is to be read.
+func (c *contents) nameOf(e *entry) (string, error) {
+	if e.string(idFileKey) != "" {
+		return "", encrypted(e.uri)
+	}
+	return c.table.resolve(c.m, e.uri)
+}
+
+func encrypted(uri string) error {
+	return fmt.Errorf("encrypted Iceberg files, such as %s, cannot be read", path.Base(uri))
+}
+
+// list returns the data files of a manifest.
+func (r *reading) list(ctx context.Context, mf *manifest) ([]fileset.File, error) {
+	entries, err := mf.entries()
+	if err != nil {
+		return nil, err
+	}
+	deletes, err := r.deletes()
+	if err != nil {
+		return nil, err
+	}
+	files := make([]fileset.File, len(entries))
+	for i, e := range entries {
+		f := &files[i]
+		if *f, err = r.fileOf(e, r.label); err != nil {
+			return nil, err
+		}
+		f.Partition = r.partitionOf(e)
+		f.Stats = func(column string) scan.Stats { return r.fileStats(e, column) }
+		if byPosition := deletes.byPosition(e); len(byPosition) > 0 {
+			f.Deleted = func(ctx context.Context) (*roaring64.Bitmap, error) { return r.positions(ctx, e, byPosition) }
+		}
+		if byEquality := deletes.byEquality(e); len(byEquality) > 0 {
+			f.Filters = func(ctx context.Context) ([]fileset.Filter, error) { return r.filters(ctx, e, byEquality) }
+		}
+	}
+	return files, ctx.Err()
+}
+
+// partitionOf returns what the partition of a data file says of its rows.
+func (r *reading) partitionOf(e *entry) *fileset.Partition {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if p := r.partitions[e.partition]; p != nil {
+		return p
+	}
+	p := &fileset.Partition{Bounds: map[string]scan.Stats{}}
+	for _, sf := range r.m.specFields(e.partition.spec) {
+		result, v := e.tuple.get(sf.FieldID)
 		if result == &field.Missing || sf.FieldID == 0 {
 			continue
 		}
 		text := sf.Transform.text(result, v)
 		p.Values, p.Path = append(p.Values, row.Cell{Name: sf.Name, Value: text}), path.Join(p.Path, folderName(sf.Name, text))
-		c := slices.IndexFunc(l.columns, func(f field.Field) bool { return f.ID == sf.SourceID })
-		if c >= 0 && (sf.Transform.Name == "identity" || l.transformsAlike(l.columns[c])) {
-			describe(p, sf.Transform, &field.Optional(l.columns[c : c+1])[0], result, v)
+		c := slices.IndexFunc(r.columns, func(f field.Field) bool { return f.ID == sf.SourceID })
+		if c >= 0 && (sf.Transform.Name == "identity" || r.transformsAlike(r.columns[c])) {
+			describe(p, sf.Transform, &field.Optional(r.columns[c : c+1])[0], result, v)
 		}
 	}
-	return p, nil
+	r.partitions[e.partition] = p
+	return p
 }
 
 // transformsAlike reports whether a column's values hash and round as those of its field in the
 // schema do. They do not if the catalog has a uuid as a STRING, say.
-func (l *lister) transformsAlike(column field.Field) bool {
-	theirs := &dataType{name: strings.TrimSuffix(withID(l.m.fields(), column.ID).Type.name, "tz")}
+func (r *reading) transformsAlike(column field.Field) bool {
+	theirs := &dataType{name: strings.TrimSuffix(withID(r.m.fields(), column.ID).Type.name, "tz")}
 	ours := typeOf(stored(column))
 	return theirs.promotes(ours) || ours.promotes(theirs)
 }

@@ -1,16 +1,121 @@
 package iceberg
 
 import (
-	"cmp"
 	"fmt"
 	"math/bits"
-	"path"
 	"slices"
 	"strconv"
 
-	"github.com/miniyt/miniyt/internal/codec/field"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
+
+// revision is a snapshot that a commit is making: its parent's files, less some, and some more.
+type revision struct {
+	*commit
+	snapshot Snapshot
+	parent   *Snapshot // or nil
+	before   *contents // of the parent
+
+	operation string
+	added     []*entry
+	removed   map[fileKey]*entry
+	written   int // how many manifests
+}
+
+func (c *commit) newRevision(id int64) (_ *revision, err error) {
+	s := &revision{commit: c, snapshot: Snapshot{ID: id, Sequence: c.base.LastSequence + 1, Time: c.at, SchemaID: c.schema.ID}}
+	if s.parent, err = c.base.pick(tableformat.AsOf{}); err != nil {
+		return nil, err
+	}
+	if s.parent != nil {
+		s.snapshot.ParentID = s.parent.ID
+	}
+	s.before, err = c.table.contentsOf(openDir{c.dir, c.table.URI}, c.base, s.parent)
+	return s, err
+}
+
+// finish writes the manifests and their list, and adds the snapshot to the metadata.
+func (s *revision) finish() (err error) {
+	var list [][]row.Value
+	for _, content := range []int64{contentData, contentDeletes} {
+		manifests, err := s.manifestsOf(content)
+		if err != nil {
+			return err
+		}
+		list = append(list, manifests...)
+	}
+	header := map[string]string{
+		"snapshot-id": fmt.Sprint(s.snapshot.ID), "sequence-number": fmt.Sprint(s.snapshot.Sequence), "parent-snapshot-id": "null",
+	}
+	if s.parent != nil {
+		header["parent-snapshot-id"] = fmt.Sprint(s.parent.ID)
+	}
+	data, err := encodeRecords("manifest_file", manifestListFields(), header, list)
+	if err != nil {
+		return err
+	}
+	if s.snapshot.ManifestList, err = s.write(fmt.Sprintf("snap-%d-%s.avro", s.snapshot.ID, s.id), data); err != nil {
+		return err
+	}
+	s.snapshot.Summary = s.summary()
+	return s.addSnapshot(s.snapshot)
+}
+
+// manifestsOf returns the records in the list of the manifests of one content, newest first.
+func (s *revision) manifestsOf(content int64) (list [][]row.Value, _ error) {
+	// A manifest that only tells what an earlier snapshot removed has had its use.
+	older := slices.DeleteFunc(slices.Clone(s.before.manifests), func(mf *manifest) bool {
+		return mf.content() != content || mf.has(idAddedFiles) && mf.has(idExistingFiles) && mf.files() == 0
+	})
+	for _, added := range s.addedBySpec(content) {
+		spec := added[0].partition.spec
+		merged := s.mergeCount(older, spec, len(added))
+		own, err := s.writeManifest(content, spec, older[:merged], added)
+		if err != nil {
+			return nil, err
+		}
+		list, older = append(list, own), older[merged:]
+	}
+	for _, mf := range older {
+		kept, err := s.carry(mf)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, kept)
+	}
+	return list, nil
+}
+
+func (s *revision) addedBySpec(content int64) (groups [][]*entry) {
+	for _, e := range s.added {
+		if min(e.content(), contentDeletes) != content {
+			continue
+		}
+		at := slices.IndexFunc(groups, func(group []*entry) bool { return group[0].partition.spec == e.partition.spec })
+		if at < 0 {
+			at, groups = len(groups), append(groups, nil)
+		}
+		groups[at] = append(groups[at], e)
+	}
+	return groups
+}
+
+// carry returns the record of one of the parent's manifests, which it writes again if that has a removed file.
+func (s *revision) carry(mf *manifest) ([]row.Value, error) {
+	if len(s.removed) > 0 {
+		entries, err := mf.entries()
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(entries, s.removes) {
+			return s.writeManifest(mf.content(), mf.spec(), []*manifest{mf}, nil)
+		}
+	}
+	return mf.as(manifestListFields())
+}
+
+func (s *revision) removes(e *entry) bool { return s.removed[e.key()] != nil }
 
 // Every snapshot has a list of all its manifests, so the list must stay short. A commit's manifest
 // takes in the newest ones when, with it, there are mergeWidth of about one size: an entry is then
@@ -24,30 +129,23 @@ const (
 // tier returns the size of a manifest in powers of mergeWidth.
 func tier(files int64) int { return (bits.Len64(uint64(files)) - 1) / mergeBits }
 
-func filesOf(manifest record) int64 {
-	return manifest.int(idAddedFiles) + manifest.int(idExistingFiles)
-}
-
-// mergeable reports whether a manifest is like the commit's own. Other writers give theirs bounds of
-// the partitions, and statistics that a merge would drop.
-func (c *commit) mergeable(manifest record) bool {
-	_, bounds := manifest.get(idPartitionBounds)
-	return bounds.IsNull() && manifest.int(idManifestContent) == 0 && manifest.int(idSpec) == int64(c.spec.ID)
-}
-
-// mergeCount returns how many of the first manifests the commit's own takes in.
-func (c *commit) mergeCount(manifests []record, parent *Snapshot) (count int) {
-	limit := slices.IndexFunc(manifests, func(m record) bool { return !c.mergeable(m) })
-	if limit < 0 {
-		limit = len(manifests)
+// mergeCount returns how many of the first manifests a new one of a spec takes in.
+func (s *revision) mergeCount(manifests []*manifest, spec, added int) (count int) {
+	leading := func(holds func(*manifest) bool) (n int) {
+		for n < len(manifests) && manifests[n].spec() == spec && holds(manifests[n]) {
+			n++
+		}
+		return n
 	}
-	if parent != nil && parent.Summary[engineName] == "" {
-		return limit // their records may have names that Java cannot read
+	if s.parent != nil && s.parent.Summary[engineName] == "" {
+		// Those of miniyt's first release have no bounds, and records with names that Java cannot read.
+		count = leading(func(mf *manifest) bool { return !mf.has(idPartitionBounds) })
 	}
-	for files := int64(len(c.files)); files < fullFiles; {
+	limit := leading(func(*manifest) bool { return true })
+	for files := int64(added); files < fullFiles; {
 		end, total := count, files
-		for ; end < limit && tier(filesOf(manifests[end])) <= tier(files); end++ {
-			total += filesOf(manifests[end])
+		for ; end < limit && tier(manifests[end].files()) <= tier(files); end++ {
+			total += manifests[end].files()
 		}
 		if end-count+1 < mergeWidth {
 			break
@@ -57,111 +155,48 @@ func (c *commit) mergeCount(manifests []record, parent *Snapshot) (count int) {
 	return count
 }
 
-// manifest is one that is being made.
-type manifest struct {
-	entries                   [][]row.Value
-	existingRows, minSequence int64
-}
-
-// keep adds the files of an older manifest, with the snapshot and the sequence numbers that they had.
-func (c *commit) keep(into *manifest, old record) error {
-	fields := manifestFields(c.tuple)
-	return c.table.readRecords(c.dir, c.base, old.string(idManifestPath), func(entry record) error {
-		if entry.int(idStatus) == statusDeleted {
-			return nil
+// summary counts what the snapshot adds and removes, under the names that Iceberg gives the counts.
+func (s *revision) summary() map[string]string {
+	added, removed := map[string]int64{}, map[string]int64{}
+	for _, e := range s.added {
+		e.count(added)
+	}
+	for _, e := range s.removed {
+		e.count(removed)
+	}
+	summary := map[string]string{"operation": s.operation, engineName: "miniyt"}
+	for name, taken := range map[string]string{
+		"records": "deleted-", "data-files": "deleted-", "files-size": "removed-",
+		"delete-files": "removed-", "position-deletes": "removed-", "equality-deletes": "removed-",
+	} {
+		if added[name] != 0 {
+			summary["added-"+name] = strconv.FormatInt(added[name], 10)
 		}
-		values, err := entry.as(fields)
-		if err != nil {
-			return err
+		if removed[name] != 0 {
+			summary[taken+name] = strconv.FormatInt(removed[name], 10)
 		}
-		kept := record{fields, values}
-		data, err := kept.record(idDataFile)
-		own := func(id, inherited int) row.Value {
-			_, v := kept.get(id)
-			return cmp.Or(v, row.Int64(old.int(inherited)))
+		before := "0"
+		if s.parent != nil {
+			before = s.parent.Summary["total-"+name]
 		}
-		_, file := kept.get(idDataFile)
-		sequence := own(idSequence, idManifestSequence)
-		into.entries = append(into.entries, []row.Value{
-			row.Int64(statusExisting), own(idSnapshot, idAddedSnapshot), sequence, own(idFileSequence, idManifestSequence), file,
-		})
-		into.existingRows += data.int(idRecordCount)
-		into.minSequence = min(into.minSequence, sequence.Int64())
-		return err
-	})
-}
-
-// writeManifest writes the commit's files after those of the merged manifests, and returns its record in the list.
-func (c *commit) writeManifest(s Snapshot, merged []record) ([]row.Value, error) {
-	m := &manifest{minSequence: s.Sequence}
-	for _, old := range slices.Backward(merged) {
-		if err := c.keep(m, old); err != nil {
-			return nil, err
+		if total, err := strconv.ParseInt(before, 10, 64); err == nil {
+			summary["total-"+name] = strconv.FormatInt(total+added[name]-removed[name], 10)
 		}
 	}
-	existing := len(m.entries)
-	none, zero := row.Value{}, row.Int64(0)
-	for _, f := range c.files {
-		file := field.Join(zero, row.String(c.uri(f.Name)), row.String("PARQUET"), field.Join(f.Tuple...),
-			row.Int64(f.Rows), row.Int64(f.Size))
-		m.entries = append(m.entries, []row.Value{row.Int64(statusAdded), row.Int64(s.ID), none, none, file})
-	}
-	data, err := encodeRecords("manifest_entry", manifestFields(c.tuple), map[string]string{
-		"schema": string(toJSON(c.schema)), "schema-id": strconv.Itoa(c.schema.ID), "content": "data",
-		"partition-spec": string(toJSON(c.spec.Fields)), "partition-spec-id": strconv.Itoa(c.spec.ID),
-	}, m.entries)
-	if err != nil {
-		return nil, err
-	}
-	uri, err := c.write(c.id+"-m0.avro", data)
-	rows, _ := c.totals()
-	return []row.Value{
-		row.String(uri), row.Int64(int64(len(data))), row.Int64(int64(c.spec.ID)), zero,
-		row.Int64(s.Sequence), row.Int64(m.minSequence), row.Int64(s.ID),
-		row.Int64(int64(len(c.files))), row.Int64(int64(existing)), zero, row.Int64(rows), row.Int64(m.existingRows), zero, none,
-	}, err
+	return summary
 }
 
-// manifestsOf returns the manifests of a snapshot, which may be nil, with the fields that a commit writes.
-func (c *commit) manifestsOf(s *Snapshot) (manifests []record, err error) {
-	if s == nil {
-		return nil, nil
+func (e *entry) count(into map[string]int64) {
+	into["files-size"] += e.size()
+	switch e.content() {
+	case contentData:
+		into["data-files"]++
+		into["records"] += e.rows()
+	case contentPositions:
+		into["delete-files"]++
+		into["position-deletes"] += e.rows()
+	default:
+		into["delete-files"]++
+		into["equality-deletes"] += e.rows()
 	}
-	fields := manifestListFields()
-	err = c.table.readRecords(c.dir, c.base, s.ManifestList, func(r record) error {
-		values, err := r.as(fields)
-		manifests = append(manifests, record{fields, values})
-		return err
-	})
-	if err == nil && len(manifests) == 0 && cmp.Or(s.Summary[totalRecords], "0") != "0" {
-		err = fmt.Errorf("%s is damaged: it lists no manifest", path.Base(s.ManifestList))
-	}
-	return manifests, err
-}
-
-func (c *commit) writeManifestList(s Snapshot, parent *Snapshot) (string, error) {
-	older, err := c.manifestsOf(parent)
-	if err != nil {
-		return "", err
-	}
-	merged := c.mergeCount(older, parent)
-	own, err := c.writeManifest(s, older[:merged])
-	if err != nil {
-		return "", err
-	}
-	manifests := [][]row.Value{own}
-	for _, m := range older[merged:] {
-		manifests = append(manifests, m.values)
-	}
-	header := map[string]string{
-		"snapshot-id": fmt.Sprint(s.ID), "sequence-number": fmt.Sprint(s.Sequence), "parent-snapshot-id": "null",
-	}
-	if parent != nil {
-		header["parent-snapshot-id"] = fmt.Sprint(parent.ID)
-	}
-	data, err := encodeRecords("manifest_file", manifestListFields(), header, manifests)
-	if err != nil {
-		return "", err
-	}
-	return c.write(fmt.Sprintf("snap-%d-%s.avro", s.ID, c.id), data)
 }

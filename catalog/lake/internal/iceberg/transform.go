@@ -51,7 +51,7 @@ func (t *Transform) UnmarshalText(text []byte) (err error) {
 // result returns the field of the transform's values.
 func (t Transform) result(source field.Field) field.Field {
 	switch t.Name {
-	case "identity", "truncate":
+	case "identity", "truncate", "void":
 	case "day":
 		source = field.Field{Type: schema.TypeDate32}
 	default:

@@ -23,7 +23,7 @@ import (
 // maxWaiting bounds the rows that an append holds back to make larger files, if the budget allows so much.
 const maxWaiting = 128 << 20
 
-func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err error) {
+func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) error {
 	t, err := c.open(ctx, cmd.Table, yt.PermissionWrite)
 	if err != nil {
 		return err
@@ -32,79 +32,99 @@ func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) (err e
 	if err != nil {
 		return err
 	}
+	cmd.Result, _, err = c.change(ctx, cmd.Table, t, t.planAppend, func(w *fileset.Writer) error { return copyRows(ctx, w, in, cmd.Rows) })
+	return err
+}
+
+// planner plans a commit whose files go to a stage.
+type planner func(storage.Dir, storage.Stage) (tableformat.Append, error)
+
+func (t *table) planAppend(dir storage.Dir, _ storage.Stage) (tableformat.Append, error) {
+	return t.format.Append(dir)
+}
+
+// change makes one commit to a table, which adds the rows that fill writes. It also returns their files.
+func (c caller) change(
+	ctx context.Context, name string, t *table, plan planner, fill func(*fileset.Writer) error,
+) (done command.LakeCommit, files []fileset.Written, _ error) {
 	dir, err := t.folder.Make()
 	if err != nil {
-		return err
+		return done, nil, err
 	}
 	defer dir.Close()
-	plan, err := t.plan(dir)
-	if err != nil {
-		return err
-	}
 	stage, err := dir.Stage()
 	if err != nil {
-		return err
+		return done, nil, err
 	}
 	defer func() { _ = stage.Discard() }() // readers pass over what resists, and a restart removes it
-	w := fileset.NewWriter(plan.Layout(), stage, min(maxWaiting, c.host.MemoryBudget/4))
-	defer w.Close()
-	if cmd.Result.Rows, err = copyRows(ctx, w, in, cmd.Rows); err != nil {
-		return err
-	}
-	files, err := w.Finish()
+	planned, err := t.locked(plan, dir, stage)
 	if err != nil {
-		return err
+		return done, nil, err
 	}
-	cmd.Result.Files = len(files)
-	return c.fenced(ctx, cmd.Table, t, func() (err error) {
+	w := fileset.NewWriter(planned.Layout(), stage, min(maxWaiting, c.host.MemoryBudget/4))
+	defer w.Close()
+	if err := fill(w); err != nil {
+		return done, nil, err
+	}
+	if files, err = w.Finish(); err != nil {
+		return done, nil, err
+	}
+	for _, f := range files {
+		done.Rows += f.Rows
+	}
+	done.Files = len(files)
+	err = c.fenced(ctx, name, t, func() (err error) {
 		if err := c.beforeAppend(t, dir); err != nil {
 			return err
 		}
 		for _, f := range files {
 			c.history.record(fileMark(f.Name))
 		}
-		cmd.Result.SnapshotID, err = plan.Commit(stage, files, c.host.Now())
-		if cmd.Result.SnapshotID != 0 {
-			c.history.record(snapshotMark(cmd.Result.SnapshotID))
+		done.SnapshotID, err = planned.Commit(stage, files, c.host.Now())
+		if done.SnapshotID != 0 {
+			c.history.record(snapshotMark(done.SnapshotID))
 		}
-		if err == nil && len(files) > 0 {
+		if err == nil && (len(files) > 0 || done.SnapshotID != 0) {
 			c.afterAppend(t, dir, files)
 		}
 		return err
 	})
+	return done, files, err
 }
 
-func (t *table) plan(dir storage.Dir) (tableformat.Append, error) {
-	t.folder.Lock().RLock() // a first commit under way looks like a folder of other files
+// locked plans while no commit is under way, since a first one looks like a folder of other files.
+func (t *table) locked(plan planner, dir storage.Dir, stage storage.Stage) (tableformat.Append, error) {
+	t.folder.Lock().RLock()
 	defer t.folder.Lock().RUnlock()
-	return t.format.Append(dir)
+	return plan(dir, stage)
 }
 
-func copyRows(ctx context.Context, w *fileset.Writer, in *input, src row.Source) (rows int64, _ error) {
+func copyRows(ctx context.Context, w *fileset.Writer, in *input, src row.Source) error {
 	typecheck.Bind(src, in.schema)
-	for {
+	for rows := 0; ; rows++ {
 		record, err := src.Next()
 		if err == nil && rows%row.BatchRows == 0 {
 			err = ctx.Err()
 		}
 		if err == io.EOF {
-			return rows, nil
+			return nil
 		} else if err != nil {
-			return rows, err
+			return err
 		}
 		if record.Type != row.RecordRow {
-			return rows, errors.New("the input holds a control record where a row must be")
+			return errors.New("the input holds a control record where a row must be")
 		}
-		rows++
 		values, err := in.convert(record.Row)
 		if err != nil {
-			return rows, fmt.Errorf("row %d: %w", rows, err)
+			return fmt.Errorf("row %d: %w", rows+1, err)
 		}
 		if err := w.WriteRow(values); err != nil {
-			return rows, err
+			return err
 		}
 	}
 }
+
+var errRedefined = &catalog.Error{Code: catalog.ErrVersionConflict, Detail: "the table changed while the rows were written, and none was added"}
 
 // fenced runs commit while nobody can change or delete the table, provided that its files would
 // still be written as they were under t.
@@ -122,7 +142,7 @@ func (c caller) fenced(ctx context.Context, name string, t *table, commit func()
 			return err
 		}
 		if !reflect.DeepEqual(now.shape(), t.shape()) {
-			return &catalog.Error{Code: catalog.ErrVersionConflict, Detail: "the table changed while the rows were written, and none was added"}
+			return errRedefined
 		}
 		c.commits.RLock()
 		defer c.commits.RUnlock()

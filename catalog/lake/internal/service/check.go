@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
@@ -44,6 +45,7 @@ func (s *Service) checkTable(ctx context.Context, t *table) error {
 		return nil // it has no rows that a read could give
 	}
 	set, err := caller{Service: s}.list(ctx, t, tableformat.AsOf{})
+	defer t.release()
 	if err != nil {
 		return err
 	}
@@ -72,12 +74,29 @@ func drain(split row.BatchStream) error {
 	}
 }
 
+// hasExpired reports whether a table's log has lost a snapshot.
+func (t *table) hasExpired(dir storage.Dir) (bool, error) {
+	if t.log() == nil {
+		return false, nil
+	}
+	all, _, err := t.log().Snapshots(dir)
+	known := map[int64]bool{0: true}
+	for _, s := range all {
+		known[s.ID] = true
+	}
+	return slices.ContainsFunc(all, func(s tableformat.Snapshot) bool { return !known[s.ParentID] }), err
+}
+
 // checkSums compares the appended files with the tally, if that has the checksum of each.
 func (s *Service) checkSums(t *table) error {
 	var names []string
 	var want register.Tally
 	err := t.folder.View(func(dir storage.Dir) error {
 		want = s.tally(t)
+		if expired, err := t.hasExpired(dir); expired || err != nil {
+			want = register.Tally{} // it counts files that have since been erased
+			return err
+		}
 		return dir.Walk(".", func(name string, _ int64) error {
 			if fileset.Own(name) && !s.hidden(fileMark(name)) {
 				names = append(names, name)

@@ -24,14 +24,22 @@ func (c caller) read(ctx context.Context, cmd *command.ReadLakeTable) error {
 	if err != nil {
 		return err
 	}
-	columns := set.Columns
+	if err = set.stream(ctx, cmd); err != nil {
+		set.table.release()
+	}
+	return err
+}
+
+// stream answers a read with rows that release the table when they are closed.
+func (v *view) stream(ctx context.Context, cmd *command.ReadLakeTable) (err error) {
+	columns := v.Columns
 	if len(cmd.Columns) > 0 {
 		if columns, err = pick(columns, cmd.Columns); err != nil {
 			return err
 		}
 	}
-	s := &selection{width: len(columns), columns: field.Columns(columns)}
-	if err := s.restrict(set.Table, cmd.Where); err != nil {
+	s := &selection{width: len(columns), columns: field.Columns(columns), lease: v.table.leased}
+	if err := s.restrict(v.Table, cmd.Where); err != nil {
 		return err
 	}
 	names := make([]string, len(columns))
@@ -44,7 +52,7 @@ func (c caller) read(ctx context.Context, cmd *command.ReadLakeTable) error {
 	} else if cmd.Result.Stream, err = newPlainRows(row.Unbatch(s, names, nil), field.Optional(columns)); err != nil {
 		return err
 	}
-	s.splits, err = set.Scan(ctx, &scan.Request{Columns: s.columns, Splits: 1, Skip: s.skip})
+	s.splits, err = v.Scan(ctx, &scan.Request{Columns: s.columns, Splits: 1, Skip: s.skip})
 	return err
 }
 
@@ -54,6 +62,7 @@ type selection struct {
 	width   int
 	values  []row.Value
 	splits  []row.BatchStream
+	lease   leased
 
 	positions []uint32
 	batch     row.Batch
@@ -78,9 +87,7 @@ func (s *selection) restrict(set *fileset.Table, where row.Row) error {
 	}
 	s.columns = append(s.columns, field.Columns(compared)...)
 	for i, name := range names {
-		set.Files = slices.DeleteFunc(set.Files, func(f fileset.File) bool {
-			return f.Excludes != nil && f.Excludes(row.Cell{Name: name, Value: s.values[i]})
-		})
+		set.Exclude(row.Cell{Name: name, Value: s.values[i]})
 	}
 	return nil
 }
@@ -137,6 +144,7 @@ func (s *selection) Close() (err error) {
 		err = errors.Join(err, split.Close())
 	}
 	s.splits = nil
+	s.lease.release()
 	return err
 }
 
@@ -178,6 +186,10 @@ func (c caller) listPartitions(ctx context.Context, cmd *command.ListLakePartiti
 	set, err := c.files(ctx, cmd.Table, tableformat.AsOf{})
 	if err != nil {
 		return err
+	}
+	defer set.table.release()
+	if err := set.List(ctx); err != nil {
+		return set.table.discreet(err)
 	}
 	for _, p := range set.table.Table.Partitions {
 		if err := set.mayRead(p.Name); err != nil {

@@ -139,14 +139,18 @@ func (s *Service) afterAppend(t *table, dir storage.Dir, files []fileset.Written
 		e.Files = t.current(e.Files)
 		e.Files.Version = max(e.Files.Version, version)
 		e.Files.Seen, e.Files.Unsaved = true, false
-		e.Files.Summed += int64(len(files))
-		for _, f := range files {
-			e.Files.Sum += f.Sum
-		}
+		addSums(&e.Files, files)
 		for i := 0; i < len(files) && t.log() == nil; i++ {
 			count(&e.Files, files[i].Name, files[i].Size)
 		}
 	})
+}
+
+func addSums(tally *register.Tally, files []fileset.Written) {
+	tally.Summed += int64(len(files))
+	for _, f := range files {
+		tally.Sum += f.Sum
+	}
 }
 
 func hasData(folder storage.Folder) (has bool, err error) {

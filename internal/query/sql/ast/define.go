@@ -22,6 +22,8 @@ type Create struct {
 	Unique   [][]Ident // the columns of each UNIQUE constraint
 	// View, if it is not empty, is the text of Query.
 	View string
+	// Storage is nil if the statement has none of its clauses.
+	Storage *Storage
 }
 
 // ColumnDefinition is a column of CREATE TABLE or ADD COLUMN.
@@ -92,6 +94,9 @@ func (p *parser) create(pos Pos) Action {
 	if unique := p.take("unique", "index"); unique || p.take("index") {
 		return p.createIndex(pos, unique)
 	}
+	if p.take("database") {
+		return p.database(pos, false)
+	}
 	s := &Create{Pos: pos, Effect: WritesNodes}
 	if p.take("or", "replace") {
 		s.Existing = Replace
@@ -101,17 +106,20 @@ func (p *parser) create(pos Pos) Action {
 		s.Existing = Keep
 	}
 	s.Table = p.tableName()
-	if p.sees("(") && !view && p.peek(p.peek(0).span+1).key != "as" {
+	if p.sees("(") && !view && !p.seesColumnNames() {
 		p.need("(")
 		for more := true; more; more = p.take(",") && !p.sees(")") {
 			p.tableElement(s)
 		}
 		p.need(")")
-		p.refuseAny("CREATE TABLE ... ", "with", "without", "strict", "partition", "partitioned", "using", "engine")
+		s.Storage = p.storage()
 		return s
 	}
 	if p.sees("(") {
 		s.Table.Alias.Columns = p.names()
+	}
+	if !view {
+		s.Storage = p.storage()
 	}
 	p.need("as")
 	if view {
@@ -120,6 +128,12 @@ func (p *parser) create(pos Pos) Action {
 		s.Query = p.query()
 	}
 	return s
+}
+
+// seesColumnNames reports whether the parentheses that come next name the columns of a query.
+func (p *parser) seesColumnNames() bool {
+	afterFirst := p.peek(2).key
+	return p.peek(p.peek(0).span+1).key == "as" || (afterFirst == "," || afterFirst == ")") && p.peek(p.peek(0).span+1).kind == word
 }
 
 func (p *parser) createIndex(pos Pos, unique bool) *CreateIndex {
@@ -252,6 +266,9 @@ func (p *parser) refuseConstraint() {
 func (p *parser) drop(pos Pos) Action {
 	if p.take("index") {
 		return p.dropIndex(pos)
+	}
+	if p.take("database") {
+		return p.database(pos, true)
 	}
 	s := &Drop{Pos: pos, Effect: WritesNodes, View: p.object("DROP ")}
 	s.IfExists = p.take("if", "exists")

@@ -89,7 +89,7 @@ type Describe struct {
 }
 
 // foreignStatements are the first words of the statements that other dialects have.
-var foreignStatements = strings.Fields(`analyze attach call checkpoint comment deallocate detach execute export grant
+var foreignStatements = strings.Fields(`analyze attach checkpoint comment deallocate detach execute export grant
 	import install load merge pragma prepare reindex release replace reset revoke savepoint set summarize vacuum`)
 
 func (p *parser) statement() *Statement {
@@ -119,6 +119,8 @@ func (p *parser) command(pos Pos) Action {
 		return p.alter(pos)
 	case p.take("drop"):
 		return p.drop(pos)
+	case p.take("call"):
+		return p.callProcedure(pos)
 	case p.take("use"):
 		return &Use{Pos: pos, Folder: p.tableName()}
 	case p.take("show", "tables"):
