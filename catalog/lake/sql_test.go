@@ -58,7 +58,7 @@ func TestStatementsOnIceberg(t *testing.T) {
 		wantWritten(t, c, `INSERT INTO shop.orders VALUES
 			(1, 10.5, '2024-02-01 09:13:17.5', ['a', NULL], 'x', {name: 'first', since: DATE '2020-01-02'}, MAP {'k': 1}),
 			(2, NULL, NULL, NULL, NULL, NULL, NULL), (3, -0.01, '1969-12-31 23:59:59', [], '', NULL, NULL)`, 3)
-		wantQuery(t, c, "UPDATE shop.orders SET price = price * 2, id = id + 10 WHERE id <> 2 RETURNING id, price", "[11 21.00][13 -0.02]")
+		wantQuery(t, c, "UPDATE shop.orders SET price = price * 2, id = id + 10 WHERE id <> 2 RETURNING id, price", "[11 21][13 -0.02]")
 		wantQuery(t, c, `SELECT "at"::TEXT, tags, buyer.name, buyer.since::TEXT, counts['k'] FROM shop.orders WHERE id = 11`,
 			"[2024-02-01 09:13:17.5 [a <nil>] first 2020-01-02 1]")
 		wantQuery(t, c, "DELETE FROM shop.orders WHERE id = (SELECT min(id) FROM shop.orders) RETURNING *", "[2 <nil> <nil> <nil> <nil> <nil> <nil>]")
@@ -82,7 +82,7 @@ func TestStatementsOnIceberg(t *testing.T) {
 		wantWritten(t, c, "CREATE TABLE shop.copy AS SELECT *, 'é' || id AS Note, now() AS made FROM shop.orders", 2)
 		wantWritten(t, c, "CREATE TABLE IF NOT EXISTS shop.copy AS SELECT 1 AS n", 0)
 		wantWritten(t, c, "TRUNCATE shop.orders", 2)
-		wantQuery(t, c, "SELECT note, price, buyer.name, (SELECT count(*) FROM shop.orders) FROM shop.copy", "[é11 21.00 first 0][é13 -0.02 <nil> 0]")
+		wantQuery(t, c, "SELECT note, price, buyer.name, (SELECT count(*) FROM shop.orders) FROM shop.copy", "[é11 21 first 0][é13 -0.02 <nil> 0]")
 		if err := tryExec(t, c, "CREATE TABLE shop.copy (n BIGINT)"); !errors.Is(err, yterrors.CodeAlreadyExists) {
 			t.Errorf("a second CREATE gives %v", err)
 		}

@@ -122,12 +122,13 @@ func (r *reading) readKeys(ctx context.Context, set *equalitySet, columns []fiel
 	return newest, size, nil
 }
 
-// appendKey appends the key of a row. Nulls are equal, and a member of a struct that is null is null.
+// appendKey appends the key of a row. Nulls are equal. As in Java, a struct that is null differs from one of nulls.
 func appendKey(key []byte, columns []field.Field, vectors []row.Vector, at int) []byte {
 	var room [1]row.Value
 	for i := range columns {
 		v := vectors[i].Value(at)
 		for f := &columns[i]; f.Composite() && !v.IsNull(); f = &f.Parts[0] {
+			key = row.AppendKey(key, row.Boolean(true))
 			room[0] = row.Value{}
 			row.AppendItems(room[:0], v)
 			v = room[0]

@@ -120,6 +120,7 @@ func checkEmpty(dir storage.Dir) error {
 var fileFormats = map[string]fileset.Format{
 	"PARQUET": fileset.Parquet(parquet.Options{}),
 	"AVRO":    fileset.Avro(),
+	"ORC":     fileset.ORC(),
 }
 
 // fileOf returns the file of an entry, whose columns label gives their ids.

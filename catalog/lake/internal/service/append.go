@@ -129,6 +129,16 @@ var errRedefined = &catalog.Error{Code: catalog.ErrVersionConflict, Detail: "the
 // fenced runs commit while nobody can change or delete the table, provided that its files would
 // still be written as they were under t.
 func (c caller) fenced(ctx context.Context, name string, t *table, commit func() error) error {
+	locked := func() error {
+		c.commits.RLock()
+		defer c.commits.RUnlock()
+		t.folder.Lock().Lock()
+		defer t.folder.Lock().Unlock()
+		return commit()
+	}
+	if t.tentative { // the transaction that is making the table has its node
+		return locked()
+	}
 	return stored.Patiently(ctx, func() error {
 		// A caller that gives up must not take the lock away from a commit under way.
 		tx, err := c.client(c.user).BeginTx(context.WithoutCancel(ctx), nil)
@@ -144,11 +154,7 @@ func (c caller) fenced(ctx context.Context, name string, t *table, commit func()
 		if !reflect.DeepEqual(now.shape(), t.shape()) {
 			return errRedefined
 		}
-		c.commits.RLock()
-		defer c.commits.RUnlock()
-		t.folder.Lock().Lock()
-		defer t.folder.Lock().Unlock()
-		return commit()
+		return locked()
 	})
 }
 
