@@ -106,7 +106,7 @@ func TestNothingOutsideTheLocationIsReached(t *testing.T) {
 		check(t, c.Catalog().CreateLocation(ctx, catalog.Location{ID: id, URI: uri}))
 	}
 	for _, place := range [][3]string{
-		{"out", "t", "lake.Roots"}, {"cloud", "t", "not on this machine"}, {"own", "t", "cannot be used"}, {"link", "t", "escapes"}, {"in", "sibling", "escapes"},
+		{"out", "t", "lake.Roots"}, {"cloud", "t", "lake.Roots"}, {"own", "t", "cannot be used"}, {"link", "t", "escapes"}, {"in", "sibling", "escapes"},
 	} {
 		table := external(place[0], place[0], place[1])
 		table.Type = catalog.Managed

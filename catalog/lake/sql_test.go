@@ -118,7 +118,7 @@ func TestRefusedStatements(t *testing.T) {
 		"CREATE OR REPLACE TABLE t AS SELECT 2 AS n":                            "OR REPLACE",
 		"CREATE TABLE plain (n BIGINT) USING iceberg":                           "would hide",
 		"CREATE TABLE [//tmp/u] (n BIGINT) USING iceberg":                       "database.table",
-		"CREATE TABLE none.u (n BIGINT) USING iceberg":                          "Database not found",
+		"CREATE TABLE none.u (n BIGINT) USING iceberg":                          "DatabaseNotFound",
 		"CREATE TABLE u (n BIGINT) USING delta":                                 "USING delta",
 		"CREATE TABLE u (n BIGINT) USING iceberg LOCATION 'x'":                  "LOCATION",
 		"CREATE TABLE u (n BIGINT PRIMARY KEY) USING iceberg":                   "PRIMARY KEY",

@@ -39,6 +39,8 @@ type Field struct {
 	Nullable bool
 	// Precision and Scale are those of a Decimal. The Precision of a utf8 is its most characters, or 0.
 	Precision, Scale int
+	// Subtype, if any, is how a file is to be marked. It changes no value.
+	Subtype Subtype
 	// Parts are the element of a List, the key and the value of a Map, or the members of a Struct.
 	Parts []Field
 	// Default is its value in a file that lacks it.

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
@@ -99,7 +100,7 @@ func (g *groupWriter) shredAll(s *shredder, v *row.Vector) (err error) {
 // library's values in place: passing them between functions takes twice as long.
 func (g *groupWriter) shredPlain(s *shredder, v *row.Vector) bool {
 	asIs := s.encode != nil && (s.Unit() <= epoch.Microsecond || s.Unit() == epoch.Day) && v.Kind == s.Kind()
-	if !asIs || s.Type == field.Decimal || v.Kind == row.KindAny || v.Kind == row.KindNull {
+	if !asIs || s.Subtype != "" && s.Subtype != field.Zoned || s.Type == field.Decimal || v.Kind == row.KindAny || v.Kind == row.KindNull {
 		return false
 	}
 	out, def, leaf := row.Sized(g.leaves[s.first], v.Len()), int(simd.Bit(s.Nullable)), s.first
@@ -144,6 +145,9 @@ func (g *groupWriter) shred(s *shredder, v row.Value, rep, def int) error {
 		g.absent(s, rep, def)
 		return nil
 	}
+	if v.IsNull() && s.ID != 0 { // Iceberg may require a part that the catalog does not
+		return fmt.Errorf("%s cannot be null", s.Name)
+	}
 	if s.Nullable {
 		def++
 	}
@@ -180,6 +184,8 @@ func encodeBytes(v row.Value) (parquet.Value, error) { return parquet.ByteArrayV
 // primitive returns the Parquet type of a leaf, and the encoder of its values.
 func (o Options) primitive(f *field.Field) (parquet.Node, encoder) {
 	switch unit := f.Unit(); {
+	case f.Subtype != "":
+		return subtype(f)
 	case unit == epoch.Day:
 		return parquet.Date(), encodeInt32
 	case unit != 0 && o.Int96Timestamps:

@@ -47,10 +47,8 @@ func (a *appender) commitSnapshot(stage storage.Stage, staged []fileset.Written,
 	if visible {
 		return snapshotID, err
 	}
-	if !errors.Is(err, storage.ErrUncertain) {
-		for _, f := range staged {
-			_ = a.dir.Remove(f.Name) // no metadata names it, so a failure harms nothing
-		}
+	for _, f := range staged {
+		_ = a.dir.Remove(f.Name) // no metadata names it, so a failure harms nothing
 	}
 	return 0, err
 }

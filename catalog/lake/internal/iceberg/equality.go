@@ -71,8 +71,6 @@ func keyField(members []member) (f field.Field, err error) {
 		f.Type, f.Parts = field.Struct, []field.Field{inner}
 	case m.Type.name == "uuid":
 		f.Type = schema.TypeBytes
-	case m.Type.name == "time":
-		f.Type = typeLong
 	case f.Type == typeOpaque:
 		return f, fmt.Errorf("deletes by %s, of type %.64s, cannot be read", m.Name, toJSON(m.Type))
 	}

@@ -38,7 +38,7 @@ func (s *revision) writeManifest(content int64, spec int, merged []*manifest, ad
 	w := &manifestWriter{partition: s.partitionOf(spec), minSequence: s.snapshot.Sequence}
 	w.dataFile = dataFileFields(w.partition)
 	for _, f := range w.partition {
-		if f.Type == typeOpaque {
+		if f.Type == typeOpaque || f.Subtype.Binary() {
 			return nil, fmt.Errorf("the Iceberg partition field %s has a type or a transform that cannot be written", f.Name)
 		}
 	}

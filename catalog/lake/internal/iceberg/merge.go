@@ -55,7 +55,7 @@ func mergeMembers(was, theirs, ours []member) (merged []member, err error) {
 		if withID(ours, m.ID).ID != 0 {
 			continue
 		}
-		if dropped := withID(was, m.ID); dropped.Name == m.Name {
+		if dropped := withID(was, m.ID); knownAs(dropped, m) {
 			continue
 		} else if dropped.ID != 0 {
 			return nil, conflict("%s is named %s", dropped.Name, m.Name)
@@ -73,16 +73,19 @@ func mergeMembers(was, theirs, ours []member) (merged []member, err error) {
 		}
 		slices.SortStableFunc(merged, func(a, b member) int { return cmp.Compare(position[a.ID], position[b.ID]) })
 	}
-	return merged, checkNames(merged)
+	return merged, checkNames(merged, theirs)
 }
 
-func checkNames(members []member) error {
-	seen := map[string]bool{}
+// checkNames lets names differ only in case if another writer has given them.
+func checkNames(members, theirs []member) error {
+	count := map[string]int{}
 	for _, m := range members {
-		if seen[strings.ToLower(m.Name)] {
+		count[strings.ToLower(m.Name)]++
+	}
+	for _, m := range members {
+		if count[strings.ToLower(m.Name)] > 1 && withID(theirs, m.ID).Name != m.Name {
 			return conflict("it has another field named %s", m.Name)
 		}
-		seen[strings.ToLower(m.Name)] = true
 	}
 	return nil
 }
@@ -90,8 +93,11 @@ func checkNames(members []member) error {
 // mergeMember takes a zero was for a field that the catalog takes over from another writer.
 func mergeMember(was, theirs, ours member) (merged member, err error) {
 	merged, agreed := theirs, true
-	if was.ID != 0 {
-		merged.Name, agreed = choose(was.Name, theirs.Name, ours.Name, func(a, b string) bool { return a == b })
+	if was.ID != 0 && ours.Name != was.Name {
+		merged.Name, agreed = ours.Name, standsFor(was.Name, theirs) || ours.Name == theirs.Name
+	}
+	if ours.Doc != was.Doc {
+		merged.Doc = ours.Doc
 	}
 	if !agreed {
 		return merged, conflict("%s is named %s", ours.Name, theirs.Name)

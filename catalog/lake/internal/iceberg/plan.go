@@ -78,9 +78,7 @@ func (t *Table) plan(dir storage.Dir) (*appender, error) {
 	if a.columns, a.lastColumnID, err = t.columns(m); err != nil {
 		return nil, err
 	}
-	for i := range a.columns {
-		a.columns[i] = stored(a.columns[i])
-	}
+	a.columns = m.asWritten(a.columns)
 	if a.kept, err = t.keptVersions(); err != nil {
 		return nil, err
 	}
@@ -88,22 +86,15 @@ func (t *Table) plan(dir storage.Dir) (*appender, error) {
 		return nil, err
 	}
 	a.planSpec()
-	if err := a.planDefaultSpec(); err != nil {
+	if err := errors.Join(checkTuple(a.tuple), a.planDefaultSpec()); err != nil {
 		return nil, err
 	}
 	return a, nil
 }
 
 func (a *appender) planSchema() (err error) {
-	ours := tableSchema{Type: "struct", Fields: membersOf(a.columns)}
-	for _, name := range a.table.PrimaryKey {
-		ours.IdentifierIDs = append(ours.IdentifierIDs, a.columns[field.Index(a.columns, name)].ID)
-	}
-	a.definition = definition{Schema: ours, FieldIDs: map[int]int{}}
-	for i, column := range a.table.Columns {
-		a.definition.FieldIDs[column.ID] = a.columns[i].ID
-	}
-	theirs := a.base.schema()
+	a.definition = a.table.define(a.columns, a.base)
+	ours, theirs := a.definition.Schema, a.base.schema()
 	if theirs == nil {
 		a.schema = ours
 		return nil
@@ -129,11 +120,7 @@ func (a *appender) planSpec() {
 	for _, p := range a.table.Partitions {
 		source := field.Index(a.columns, p.Column)
 		f := specField{SourceID: a.columns[source].ID, Name: a.partitionName(p), Transform: p.Transform}
-		for _, known := range a.base.Specs { // the same transform keeps its id
-			if i := slices.IndexFunc(known.Fields, f.sameTransform); i >= 0 {
-				f.FieldID = known.Fields[i].FieldID
-			}
-		}
+		f = a.base.knownField(f, a.columns)
 		if f.FieldID == 0 {
 			last++
 			f.FieldID = last

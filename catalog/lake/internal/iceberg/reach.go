@@ -125,11 +125,16 @@ func (a *appender) mayErase() error {
 	return nil
 }
 
+// loadNewest returns the newest metadata, whichever the table or a fork reads.
+func (t *Table) loadNewest(dir storage.Dir) (*metadata, error) {
+	newest := *t
+	newest.MetadataURI, newest.Tie = "", nil
+	return newest.load(dir)
+}
+
 // Verify implements [tableformat.Log].
 func (t *Table) Verify(dir storage.Dir) error {
-	newest := *t
-	newest.MetadataURI = ""
-	m, err := newest.load(dir)
+	m, err := t.loadNewest(dir)
 	if err != nil {
 		return err
 	}
@@ -152,7 +157,7 @@ func (t *Table) Verify(dir storage.Dir) error {
 // Collect removes what the commit of this id left when it was killed. Each file that a commit writes,
 // but for the numbered metadata, has the id in its name.
 func (t *Table) Collect(dir storage.Dir, id string) error {
-	m, err := t.load(dir)
+	m, err := t.loadNewest(dir)
 	if err != nil {
 		return err
 	}

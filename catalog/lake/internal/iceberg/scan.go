@@ -77,11 +77,9 @@ func (t *Table) Read(dir storage.Dir, at tableformat.AsOf, means tableformat.Mea
 	if r.columns, _, err = t.columns(m); err != nil {
 		return nil, err
 	}
-	var snapshot *Snapshot
-	if !means.Empty {
-		if snapshot, err = m.pick(at); err != nil {
-			return nil, err
-		}
+	snapshot, err := m.pick(at)
+	if err != nil {
+		return nil, err
 	}
 	if r.contents, err = t.contentsOf(means.Folder, m, snapshot); err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/yt/schema"
@@ -18,21 +17,14 @@ const (
 	typeOpaque schema.Type = "a type that miniyt lacks"
 )
 
-// nativeField returns a nullable field of a primitive type. Those that the catalog lacks are opaque.
+// nativeField returns a nullable field of a primitive type. It is opaque if the values that are read of it are
+// not those that its bounds and partitions have, or do not sort as they do for every writer.
 func nativeField(m member) field.Field {
-	f := field.Field{ID: m.ID, Name: m.Name, Type: typeOpaque, Nullable: true}
-	for t, name := range primitiveNames {
-		if name == strings.TrimSuffix(m.Type.name, "tz") {
-			f.Type = t
-		}
+	f, known := m.Type.primitive()
+	if !known || slices.Contains([]field.Subtype{field.Nanos, field.ZonedNanos, field.UUIDBytes}, f.Subtype) {
+		f = field.Field{Type: typeOpaque}
 	}
-	n, _ := fmt.Sscanf(m.Type.name, "decimal(%d,%d)", &f.Precision, &f.Scale)
-	if n == 2 && f.Precision >= 1 && f.Precision <= field.MaxPrecision && f.Scale >= 0 && f.Scale <= f.Precision {
-		f.Type = field.Decimal
-	}
-	if strings.HasPrefix(m.Type.name, "fixed") {
-		f.Type = schema.TypeBytes
-	}
+	f.ID, f.Name, f.Nullable = m.ID, m.Name, true
 	return f
 }
 
@@ -68,7 +60,7 @@ func (m *metadata) resultOf(sf specField) field.Field {
 		source = nativeField(path[len(path)-1])
 	}
 	result := sf.Transform.result(source)
-	if !slices.Contains([]string{"identity", "bucket", "truncate", "year", "month", "day", "hour", "void"}, sf.Transform.Name) {
+	if !sf.Transform.known() {
 		result.Type = typeOpaque
 	}
 	result.ID, result.Name = sf.FieldID, avroName(sf.Name)

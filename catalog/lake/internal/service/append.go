@@ -172,7 +172,7 @@ func (c caller) redefine(ctx context.Context, name string) error {
 	}
 	c.user = "" // it writes nothing that the caller chose
 	t, err := c.open(ctx, name, yt.PermissionWrite)
-	if err != nil || t.log() == nil || t.folder.ReadOnly() || !t.entry.Vouched {
+	if err != nil || t.log() == nil || !c.writable(ctx, t) {
 		return nil // the table is out of reach
 	}
 	c.commits.RLock()

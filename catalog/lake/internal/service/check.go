@@ -38,11 +38,14 @@ func (s *Service) checkTable(ctx context.Context, t *table) error {
 	if !s.owned(t.entry) || !s.tally(t).Seen {
 		return nil
 	}
-	if err := s.mustBeWhole(t); err != nil && !errors.Is(err, errParentMoved) {
+	if err := s.mustBeWhole(ctx, t); err != nil && !errors.Is(err, errParentMoved) {
 		return err
 	}
 	if s.prepare(t) != nil {
 		return nil // it has no rows that a read could give
+	}
+	if err := s.connect(ctx, t); err != nil {
+		return err
 	}
 	set, err := caller{Service: s}.list(ctx, t, tableformat.AsOf{})
 	defer t.release()

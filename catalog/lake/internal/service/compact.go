@@ -74,7 +74,7 @@ func (c caller) compactOnce(ctx context.Context, name string) (done command.Lake
 		return done, nil
 	}
 	v := &view{Table: set, reader: c, table: t}
-	commit, err := c.edit(ctx, name, v, func(edit tableformat.Edit, w *fileset.Writer) error {
+	commit, err := c.editRows(ctx, name, v, func(edit tableformat.Edit, w *fileset.Writer) error {
 		err := edit.Whole()
 		for i := 0; err == nil && i < len(groups); i++ {
 			err = v.rewrite(ctx, edit, w, groups[i])

@@ -10,10 +10,9 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog"
+	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
-	"github.com/miniyt/miniyt/internal/client"
 	"github.com/miniyt/miniyt/internal/codec/field"
-	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/internal/query/sql"
 	"github.com/miniyt/miniyt/internal/query/sql/ast"
@@ -21,42 +20,26 @@ import (
 	"github.com/miniyt/miniyt/yt/schema"
 )
 
-// watched returns a client whose changes of the catalog the lake follows, as it does those of any user.
-func (c caller) watched() *client.Client {
-	return client.New(command.DriverFunc(func(ctx context.Context, cmd command.Command) error {
-		switch cmd.(type) {
-		case *command.Set, *command.Remove:
-			return c.Watch(ctx, cmd, c.host.Driver)
-		}
-		err := c.host.Driver.Do(ctx, cmd)
-		if _, commits := cmd.(*command.CommitTransaction); commits && err == nil {
-			_ = c.Settle(context.WithoutCancel(ctx)) // the commit stands, and the next use of a table tries again
-		}
-		return err
-	}), c.user)
-}
-
-// catalog returns the catalog as the caller has it.
-func (c caller) catalog() *catalog.Catalog {
-	cypress := c.watched()
-	files := command.LakeFiles(func(ctx context.Context, cmd command.Command) error { return client.Do(ctx, cypress, cmd) })
-	return catalog.New(cypress, warehouse.WithFiles(files))
+// alter changes the catalog as the caller, in a transaction of its own.
+func (c caller) alter(ctx context.Context, change func(*catalog.Catalog) error) error {
+	return c.transact(ctx, func(in caller) error { return change(in.catalog(warehouse.WithFiles(placer{caller: in}))) })
 }
 
 // Database implements [sql.Lake].
 func (c caller) Database(ctx context.Context, a *ast.Database) error {
 	if a.Drop {
-		err := unless(a.Lenient, catalog.ErrDatabaseNotFound, c.catalog().DeleteDatabase(ctx, a.Name.Name))
-		return explainOf(err, "drop database", a.Name.Name)
+		err := c.alter(ctx, func(cat *catalog.Catalog) error { return cat.DeleteDatabase(ctx, a.Name.Name) })
+		return explainOf(unless(a.Lenient, catalog.ErrDatabaseNotFound, err), "drop database", a.Name.Name)
 	}
-	err := unless(a.Lenient, catalog.ErrDatabaseAlreadyExist, c.catalog().CreateDatabase(ctx, catalog.Database{Name: a.Name.Name}))
-	return explainOf(err, "create database", a.Name.Name)
+	err := c.alter(ctx, func(cat *catalog.Catalog) error { return cat.CreateDatabase(ctx, catalog.Database{Name: a.Name.Name}) })
+	return explainOf(unless(a.Lenient, catalog.ErrDatabaseAlreadyExist, err), "create database", a.Name.Name)
 }
 
 // Drop implements [sql.Lake].
 func (c caller) Drop(ctx context.Context, table string, ifExists bool) error {
 	database, name := SplitName(table)
-	return explain(unless(ifExists, catalog.ErrTableNotFound, c.catalog().DeleteTable(ctx, database, name)), "drop", table)
+	err := c.alter(ctx, func(cat *catalog.Catalog) error { return cat.DeleteTable(ctx, database, name) })
+	return explain(unless(ifExists, catalog.ErrTableNotFound, err), "drop", table)
 }
 
 // unless drops an error of one code, if the statement allows for that.
@@ -74,7 +57,7 @@ func (c caller) Create(ctx context.Context, table string, ifNotExists bool, colu
 	switch {
 	case err != nil:
 	case rows == nil:
-		err = c.catalog().CreateTable(ctx, database, definition)
+		err = c.alter(ctx, func(cat *catalog.Catalog) error { return cat.CreateTable(ctx, database, definition) })
 	default:
 		err = c.createFilled(ctx, database, definition, columns, rows)
 	}
@@ -130,29 +113,31 @@ func definitionOf(name string, columns *schema.Schema, clauses ast.Storage) (t c
 // createFilled makes a table in a transaction, which it commits once the files are in place. So nobody sees the table
 // without its rows, also after a crash. Until then an entry of the register with no node holds the folder.
 func (c caller) createFilled(ctx context.Context, database string, definition catalog.Table, columns *schema.Schema, rows sql.Rows) error {
-	tx, err := c.watched().BeginTx(ctx, nil)
-	if err != nil {
+	name := database + "." + definition.Name
+	var held register.Entry
+	var files []fileset.Written
+	err := c.transact(ctx, func(in caller) error {
+		if held.Order != 0 {
+			return errors.New("its query met another transaction's lock") // and cannot be run again
+		}
+		if err := in.catalog(warehouse.WithFiles(placer{caller: in})).CreateTable(ctx, database, definition); err != nil {
+			return err
+		}
+		t, err := in.open(ctx, name, yt.PermissionWrite)
+		if err != nil {
+			return err
+		}
+		held = c.register.Add(register.Entry{
+			Node: t.node, Table: t.ID, Folder: t.Folder, Managed: true, Left: true, Vouched: true, Definer: c.user,
+		})
+		files, err = in.insert(ctx, name, t, columns, rows)
 		return err
-	}
-	defer func() { _ = tx.Abort() }() // after a commit there is nothing left to abort
-	if err := c.catalog().In(tx).CreateTable(ctx, database, definition); err != nil {
-		return err
-	}
-	inside, name := c, database+"."+definition.Name
-	inside.tx = &yt.TransactionOptions{TransactionID: tx.ID()}
-	t, err := inside.open(ctx, name, yt.PermissionWrite)
-	if err != nil {
-		return err
-	}
-	held := c.register.Add(register.Entry{
-		Node: t.node, Table: t.ID, Folder: t.Folder, Managed: true, Left: true, Vouched: true, Definer: c.user,
 	})
-	files, err := inside.insert(ctx, name, t, columns, rows)
-	if err == nil {
-		err = tx.Commit()
+	if err != nil && held.Order != 0 {
+		_ = c.endCreation(context.WithoutCancel(ctx), held) // the next start tries again
 	}
 	if err != nil {
-		return errors.Join(err, c.endCreation(context.WithoutCancel(ctx), held))
+		return err
 	}
 	c.register.Remove(held.Order)
 	if t, err := c.open(ctx, name, yt.PermissionWrite); err == nil { // or it has been dropped already
@@ -166,7 +151,8 @@ func (c caller) createFilled(ctx context.Context, database string, definition ca
 func (s *Service) endCreation(ctx context.Context, held register.Entry) error {
 	s.settling.Lock()
 	defer s.settling.Unlock()
-	tables, err := s.admitAll(ctx)
+	lasting := context.WithoutCancel(ctx) // a table that could not be looked up must not pass for one that is not there
+	tables, err := s.admitAll(lasting)
 	switch {
 	case err != nil:
 		return err
@@ -174,7 +160,7 @@ func (s *Service) endCreation(ctx context.Context, held register.Entry) error {
 		s.register.Remove(held.Order)
 		return nil
 	}
-	return s.eraseTable(ctx, held.Table)
+	return s.eraseTable(lasting, held.Table, func(e register.Entry, keep []string) error { return s.eraseEntry(ctx, e, keep) })
 }
 
 // endCreations settles those that a crash cut short.

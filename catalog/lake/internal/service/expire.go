@@ -25,7 +25,7 @@ func (c caller) expire(ctx context.Context, cmd *command.ExpireLakeSnapshots) (e
 	if cmd.RetainLast < 0 {
 		return errors.New("retain_last cannot be negative")
 	}
-	// A fork may read any snapshot that was there when it began, and finds the last of those through the later ones.
+	// A fork may read any snapshot that was there when it began.
 	inUse := func(id int64) bool { return c.leases.held(id) || c.history.hasForks() }
 	policy := tableformat.Retention{Since: cmd.OlderThan, Last: cmd.RetainLast, InUse: inUse}
 	cmd.Result.RemovedFiles, err = c.clean(ctx, cmd.Table, false, func(format tableformat.Editable, dir storage.Dir) (unused []string, err error) {

@@ -20,8 +20,8 @@ import (
 
 var errNotEditable = errors.New("rows can only be added to it: UPDATE, DELETE and maintenance need an Iceberg table")
 
-// edit is [caller.change] of the snapshot that a view has, whose files are listed.
-func (c caller) edit(ctx context.Context, name string, v *view, fill func(tableformat.Edit, *fileset.Writer) error) (command.LakeCommit, error) {
+// editRows is [caller.change] of the snapshot that a view has, whose files are listed.
+func (c caller) editRows(ctx context.Context, name string, v *view, fill func(tableformat.Edit, *fileset.Writer) error) (command.LakeCommit, error) {
 	var edit tableformat.Edit
 	plan := func(dir storage.Dir, stage storage.Stage) (_ tableformat.Append, err error) {
 		if v.table.reading == nil { // it had no folder, and so no rows to take out

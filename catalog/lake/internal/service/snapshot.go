@@ -52,50 +52,19 @@ func (l *leased) release() {
 	}
 }
 
-// fillLeased gives set the files of a snapshot, as this instance sees the table.
+// fillLeased gives set the files of a snapshot.
 func (s *Service) fillLeased(set *fileset.Table, t *table, format tableformat.Editable, dir storage.Dir, at tableformat.AsOf) error {
 	means := tableformat.Means{Folder: t.folder, Memory: max(minDeletesMemory, s.host.MemoryBudget/4)}
 	reading, err := format.Read(dir, at, means)
 	if err != nil {
 		return err
 	}
-	own, err := s.lastSeen(t, dir, reading.SnapshotID())
-	switch {
-	case err != nil || own == reading.SnapshotID():
-	case at.ID != 0:
-		err = tableformat.ErrNoSnapshot
-	default:
-		means.Empty = own == 0
-		reading, err = format.Read(dir, tableformat.AsOf{ID: own}, means)
-	}
-	if err != nil {
-		return err
-	}
 	*set = *reading.Rows()
-	t.leased = leased{reading, s.leases.take(own)}
+	t.leased = leased{reading, s.leases.take(reading.SnapshotID())}
 	return nil
 }
 
 const minDeletesMemory = 16 << 20
-
-// lastSeen returns the newest of a snapshot and its forebears that holds nothing which is hidden from a fork, or 0.
-func (s *Service) lastSeen(t *table, dir storage.Dir, id int64) (int64, error) {
-	if len(s.ancestors) == 0 {
-		return id, nil
-	}
-	all, _, err := t.log().Snapshots(dir)
-	seen := id
-	for i := len(all) - 1; i >= 0; i-- {
-		if all[i].ID != id {
-			continue
-		}
-		if s.hidden(snapshotMark(id)) {
-			seen = all[i].ParentID
-		}
-		id = all[i].ParentID
-	}
-	return seen, err
-}
 
 func (h *history) hasForks() bool {
 	h.mu.Lock()

@@ -147,7 +147,7 @@ func (s *statement) Patch(ctx context.Context, table string, rows sql.Rows) erro
 		err = errRedefined
 	}
 	if err == nil {
-		_, err = s.edit(ctx, table, v, func(edit tableformat.Edit, w *fileset.Writer) error {
+		_, err = s.editRows(ctx, table, v, func(edit tableformat.Edit, w *fileset.Writer) error {
 			return rows(func(changes row.BatchSource) error {
 				return (&patcher{view: v, edit: edit, writer: w, changes: changes}).run(ctx)
 			})

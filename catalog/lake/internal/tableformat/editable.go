@@ -28,8 +28,6 @@ type Means struct {
 	Folder fileset.Source
 	// Memory bounds the deletes that are held for several files, in bytes.
 	Memory int64
-	// Empty asks for the table as it was before its first snapshot.
-	Empty bool
 }
 
 // Reading is one snapshot of a table.
