@@ -2,6 +2,9 @@ package lake_test
 
 import (
 	"archive/zip"
+	"bytes"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/twmb/avro/ocf"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/catalog"
@@ -126,4 +131,49 @@ func TestVersion3IsOnlyRead(t *testing.T) {
 	adopt(t, c, folder)
 	wantError(t, tryExec(t, c, "DELETE FROM t"), "format version 3")
 	wantSparkRows(t, c, "", rows)
+}
+
+// unpack writes an Avro file again without compression, so that a changed byte is a changed value.
+func unpack(t *testing.T, name string) []byte {
+	packed, err := os.ReadFile(name)
+	check(t, err)
+	in, err := ocf.NewReader(bytes.NewReader(packed))
+	check(t, err)
+	var plain bytes.Buffer
+	out, err := ocf.NewWriter(&plain, in.Schema())
+	check(t, err)
+	var record map[string]any
+	for err := in.Decode(&record); err != io.EOF; err = in.Decode(&record) {
+		check(t, err)
+		check(t, out.Encode(record))
+	}
+	check(t, out.Close())
+	return plain.Bytes()
+}
+
+// FuzzIcebergManifests changes some bytes of a manifest or a manifest list, counting from its end, and then reads
+// and changes the table.
+func FuzzIcebergManifests(f *testing.F) {
+	for i := range uint16(6) {
+		f.Add(uint8(i), 30+40*i, []byte{byte(2 * i)})
+	}
+	f.Fuzz(func(t *testing.T, file uint8, at uint16, patch []byte) {
+		c := suite.Open(t, lake.Enable())
+		folder, _ := sparkTable(t, c, []string{"positions", "vectors", "equality"}[file%3], catalog.Managed)
+		adopt(t, c, folder)
+		names, err := filepath.Glob(folder + "/metadata/*.avro")
+		check(t, err)
+		name := names[int(file/3)%len(names)]
+		data := unpack(t, name)
+		copy(data[len(data)-1-int(at)%len(data):], patch)
+		put(t, name, string(data))
+		for _, sql := range []string{
+			"SELECT count(*) FROM t WHERE id > 3 AND price < 9 AND score > 1 AND city < 'P' AND \"at\" > '2020-01-01'",
+			"UPDATE t SET id = 0 WHERE id % 2 = 0", "CALL rewrite_data_files('t')", "CALL expire_snapshots('t', now())",
+		} {
+			if text := fmt.Sprintf("%+v", tryExec(t, c, sql)); strings.Contains(text, "Internal error") {
+				t.Fatal(text)
+			}
+		}
+	})
 }

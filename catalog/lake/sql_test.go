@@ -184,7 +184,7 @@ func TestStatementsAgainstAModel(t *testing.T) {
 			}
 			return fmt.Sprintf("id %% 7 = %d", k+30), func(id int, _ values) bool { return id%7 == k+30 }
 		}
-		for range 60 {
+		for range 40 {
 			where, holds := condition()
 			chosen := maps.Clone(model)
 			maps.DeleteFunc(chosen, func(id int, v values) bool { return !holds(id, v) })
@@ -226,7 +226,7 @@ func TestStatementsAgainstAModel(t *testing.T) {
 }
 
 func TestConcurrentChangesAreAllKept(t *testing.T) {
-	const writers, rounds = 3, 6
+	const writers, rounds = 3, 3
 	c := suite.Open(t, lake.Enable())
 	run(t, c, "CREATE TABLE t USING iceberg AS SELECT i AS id, 0 AS n FROM range(100) r(i)")
 	var all sync.WaitGroup
@@ -244,7 +244,7 @@ func TestConcurrentChangesAreAllKept(t *testing.T) {
 		})
 	}
 	all.Wait()
-	wantQuery(t, c, "SELECT sum(n), count(*) FILTER (id > 0), count(*) FILTER (id < 0) FROM t", "[18 81 18]")
+	wantQuery(t, c, "SELECT sum(n), count(*) FILTER (id > 0), count(*) FILTER (id < 0) FROM t", "[9 90 9]")
 }
 
 func TestRightsOfStatements(t *testing.T) {

@@ -155,6 +155,11 @@ func TestRewritesKeepColumnsOfOtherWriters(t *testing.T) {
 	wantError(t, tryExec(t, c, "UPDATE t SET n = 0"), "theirs, whose values would be lost")
 	wantError(t, tryExec(t, c, "CALL rewrite_data_files('t')"), "theirs, whose values would be lost")
 	wantWritten(t, c, "DELETE FROM t WHERE n = 1", 1)
+
+	folder := create(t, c, define("narrow", "iceberg", "n INT", "f FLOAT"))
+	run(t, c, "INSERT INTO narrow VALUES (1, 0.5)")
+	icebergFolder{t, folder}.alter("1 n int", "2 f double")
+	wantError(t, tryExec(t, c, "UPDATE narrow SET n = 0"), "would be cut")
 }
 
 // TestPruning takes away the files that a query must not need.
@@ -215,4 +220,14 @@ func TestBoundsOutlastPromotions(t *testing.T) {
 	wantQuery(t, c, query, "[2]")
 	wantQuery(t, c, "CALL rewrite_data_files('t')", "[2 1]")
 	wantQuery(t, c, query, "[2]")
+}
+
+func TestMetricsModes(t *testing.T) {
+	c := suite.Open(t, lake.Enable())
+	run(t, c, `CREATE TABLE t TBLPROPERTIES ('write.metadata.metrics.default' = 'none', 'write.metadata.metrics.column.b' = 'full')
+		AS SELECT 1 AS a, 1 AS b`)
+	check(t, os.RemoveAll(folderOf(t, c, "t")+"/data"))
+	wantQuery(t, c, "SELECT count(*) FROM t WHERE b > 1", "[0]")
+	wantError(t, tryExec(t, c, "SELECT count(*) FROM t WHERE a > 1"), "no such file")
+	wantError(t, tryExec(t, c, "CREATE TABLE u TBLPROPERTIES ('write.metadata.metrics.default' = 'some') AS SELECT 1 AS a"), "truncate(N)")
 }

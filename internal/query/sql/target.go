@@ -52,7 +52,7 @@ type RowWriter interface {
 	// Append adds rows.
 	Append(ctx context.Context, table string, rows Rows) error
 	// Patch changes the rows of a table that is not dynamic. Each of rows has a [RowNumber], in ascending
-	// order, and then new values. With none, that row is deleted.
+	// order, and then new values. With none, that row is deleted, and a [Lake] takes them in any order.
 	Patch(ctx context.Context, table string, rows Rows) error
 }
 

@@ -50,7 +50,7 @@ func (b *binder) update(s *Statement, a *ast.Update) relation {
 		s.write = func(ctx context.Context, f *feed) error { return c.writer.Patch(ctx, c.path, f.rows) }
 	}
 	out = c.returning(out, a.Returning, env, after)
-	if name.Numbered {
+	if deletesInLake := name.Parts != nil && set == nil; name.Numbered && !deletesInLake {
 		out.node = sorted(out.node, []plan.SortKey{{Expr: out.columns[0].expr}})
 	}
 	return out

@@ -47,11 +47,16 @@ func (r *reading) Edit(dir storage.Dir, stage storage.Stage) (_ tableformat.Edit
 
 // Whole implements [tableformat.Edit].
 func (e *edit) Whole() (err error) {
-	defined := map[int]bool{}
-	eachMember(membersOf(e.read.columns), func(m member) { defined[m.ID] = true })
+	read, written := map[int]bool{}, map[int]*dataType{}
+	eachMember(membersOf(e.read.columns), func(m member) { read[m.ID] = true })
+	eachMember(membersOf(e.columns), func(m member) { written[m.ID] = &m.Type })
 	eachMember(e.schema.Fields, func(m member) {
-		if !defined[m.ID] && err == nil {
+		switch {
+		case err != nil:
+		case !read[m.ID] || written[m.ID] == nil:
 			err = conflict("it has the field %s, whose values would be lost", m.Name)
+		case !m.Type.promotes(written[m.ID]):
+			err = conflict("%s has the wider type %.64s, whose values would be cut", m.Name, toJSON(m.Type))
 		}
 	})
 	return err

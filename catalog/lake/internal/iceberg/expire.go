@@ -2,7 +2,9 @@ package iceberg
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math"
 	"slices"
@@ -55,8 +57,11 @@ func (c *commit) onlyIn(expired, kept []Snapshot) (unused []string, _ error) {
 		return nil, err
 	}
 	needed := maps.Clone(all.names)
-	if err := all.addSnapshots(expired); err != nil {
-		return nil, err
+	for i := range expired {
+		// One that has lost a manifest can still expire. What that listed is left as orphans.
+		if err := all.addSnapshots(expired[i : i+1]); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
 	for key, name := range all.names {
 		if needed[key] == "" {

@@ -100,6 +100,10 @@ func (t *Table) Orphans(dir storage.Dir, before time.Time) (orphans []string, _ 
 	if err := a.mayErase(); err != nil {
 		return nil, err
 	}
+	// A killed process may have left metadata that a power loss would take back.
+	if err := dir.SyncDir(metadataDir); err != nil {
+		return nil, err
+	}
 	used, err := t.reachOf(dir, a.base, a.base.Snapshots)
 	if err != nil {
 		return nil, err

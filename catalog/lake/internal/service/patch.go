@@ -37,7 +37,7 @@ func (c caller) editRows(ctx context.Context, name string, v *view, fill func(ta
 	return done, err
 }
 
-// patcher applies the rows of [sql.RowWriter.Patch], a file at a time. It reads the columns that an update leaves
+// patcher applies the rows of [sql.RowWriter.Patch]. It reads the columns that an update leaves
 // alone, so the statement needs no right to them.
 type patcher struct {
 	*view
@@ -70,15 +70,35 @@ func (p *patcher) run(ctx context.Context) error {
 	if err := p.advance(); err != nil || p.file < 0 {
 		return err
 	}
-	if len(p.change) > 0 {
-		if err := p.prepareUpdate(); err != nil {
+	if len(p.change) == 0 {
+		return p.deleteAll(ctx)
+	}
+	if err := p.prepareUpdate(); err != nil {
+		return err
+	}
+	for p.file >= 0 {
+		if err := p.updateFile(ctx); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// deleteAll gathers the positions first, which take about a bit for each row of the table at most.
+func (p *patcher) deleteAll(ctx context.Context) error {
+	byFile := make([]*roaring64.Bitmap, len(p.Files))
 	for p.file >= 0 {
-		file, positions := p.file, roaring64.New()
-		if err := p.patchFile(ctx, positions); err != nil {
+		if byFile[p.file] == nil {
+			byFile[p.file] = roaring64.New()
+		}
+		byFile[p.file].Add(p.position)
+		if err := p.advance(); err != nil {
 			return err
+		}
+	}
+	for file, positions := range byFile {
+		if positions == nil {
+			continue
 		}
 		if err := p.edit.Delete(ctx, file, positions); err != nil {
 			return p.table.discreet(err)
@@ -101,21 +121,9 @@ func (p *patcher) prepareUpdate() error {
 	return err
 }
 
-// patchFile takes the changes of the next file, and adds the positions of their rows.
-func (p *patcher) patchFile(ctx context.Context, positions *roaring64.Bitmap) error {
-	file := p.file
-	take := func() error {
-		positions.Add(p.position)
-		return p.advance()
-	}
-	if p.in == nil {
-		for p.file == file {
-			if err := take(); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+// updateFile takes the changes of the next file: it deletes their rows, and writes them again with the new values.
+func (p *patcher) updateFile(ctx context.Context) error {
+	file, positions := p.file, roaring64.New()
 	old, err := p.openRows(ctx, p.Files[file:file+1])
 	if err != nil {
 		return err
@@ -129,11 +137,12 @@ func (p *patcher) patchFile(ctx context.Context, positions *roaring64.Bitmap) er
 		if err := p.writeUpdated(values); err != nil {
 			return err
 		}
-		if err := take(); err != nil {
+		positions.Add(p.position)
+		if err := p.advance(); err != nil {
 			return err
 		}
 	}
-	return nil
+	return p.table.discreet(p.edit.Delete(ctx, file, positions))
 }
 
 func (p *patcher) writeUpdated(values []row.Value) error {
