@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
+from iceberg_fixtures import delete_equal, session
 from pyiceberg.table import StaticTable
 
-from iceberg_fixtures import delete_equal, session
 from lake_fixtures import TYPES, by_id, column, lake, sample  # noqa: F401
 
 ROWS = [sample(i) for i in range(60)]
