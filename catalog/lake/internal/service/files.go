@@ -55,6 +55,9 @@ func (s *Service) fill(set *fileset.Table, t *table, dir storage.Dir, at tablefo
 			return err
 		}
 	}
+	if editable, ok := t.format.(tableformat.Editable); ok {
+		return s.fillLeased(set, t, editable, dir, at)
+	}
 	if set.Columns, set.Files, err = t.format.Files(dir, at); err != nil {
 		return err
 	}

@@ -54,6 +54,7 @@ type table struct {
 	folder storage.Folder
 	fields []field.Field // with the Hive partitions last
 	format tableformat.Table
+	leased
 
 	entry     register.Entry
 	tentative bool     // the definition is as a transaction sees it
