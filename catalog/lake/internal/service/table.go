@@ -110,7 +110,10 @@ func (c caller) open(ctx context.Context, name string, use yt.Permission) (*tabl
 	if err := c.prepare(t); err != nil {
 		return nil, err
 	}
-	return t, c.authorize(ctx, t, use)
+	if err := c.authorize(ctx, t, use); err != nil {
+		return t, err
+	}
+	return t, c.checkForeign(ctx, t, use)
 }
 
 // entered returns a table with its entry in the register.

@@ -1,0 +1,84 @@
+package service
+
+import (
+	"context"
+	"path"
+
+	"github.com/miniyt/miniyt/catalog"
+	"github.com/miniyt/miniyt/catalog/lake/internal/delta"
+	"github.com/miniyt/miniyt/catalog/lake/internal/foreign"
+	"github.com/miniyt/miniyt/catalog/lake/internal/hive"
+	"github.com/miniyt/miniyt/catalog/lake/internal/hudi"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
+	"github.com/miniyt/miniyt/yt"
+)
+
+func (t *table) asDelta() *delta.Table { return &delta.Table{Folder: t.folder, Columns: t.fields} }
+
+func (t *table) asHudi() (tableformat.Table, error) {
+	mergeOnRead := t.Table.Storage.HudiTableType == "MOR"
+	if mergeOnRead && t.Table.Storage.HudiQueryTableType != "RO" {
+		return nil, hudi.ErrMergeOnRead
+	}
+	return &hudi.Table{Columns: t.fields, ReadOptimized: mergeOnRead}, nil
+}
+
+// withoutFolder says why a table that has no folder cannot be read, or is nil if it is merely empty.
+func (t *table) withoutFolder() error {
+	switch t.Table.Storage.DataLakeType {
+	case catalog.DeltaLake:
+		return delta.ErrNoLog
+	case catalog.Hudi:
+		return hudi.ErrNoTimeline
+	}
+	return nil
+}
+
+// snapshotID returns the id of the snapshot that a caller names by a number, or 0 for the current one.
+func (c caller) snapshotID(ctx context.Context, name string, number *int64) int64 {
+	if number == nil {
+		return 0
+	}
+	if *number == 0 {
+		// If there is no such table, opening it says so.
+		if t, err := c.definition(ctx, name); err == nil && t.Table.Storage != nil && t.Table.Storage.DataLakeType == catalog.DeltaLake {
+			return delta.FirstSnapshot
+		}
+	}
+	return *number
+}
+
+// checkForeign keeps a write out of a Delta Lake or Hudi table before it makes a folder, and refuses a
+// plain table that is a part of such a table, as one partition is.
+func (s *Service) checkForeign(ctx context.Context, t *table, use yt.Permission) error {
+	switch kept := t.Table.Storage; {
+	case kept.DataLakeType == catalog.DeltaLake, kept.DataLakeType == catalog.Hudi:
+		if use == yt.PermissionWrite {
+			return foreign.ErrReadOnly
+		}
+	case kept.DataLakeType == "" && kept.Format == catalog.Parquet && t.Table.Type == catalog.External:
+		return s.checkNoLogAbove(ctx, t)
+	}
+	return nil
+}
+
+// checkNoLogAbove looks as far up as the table's location.
+func (s *Service) checkNoLogAbove(ctx context.Context, t *table) error {
+	for above := t.Folder; above.Path != path.Dir(above.Path); {
+		above.Path = path.Dir(above.Path)
+		folder, err := s.space.Locate(above)
+		if err != nil {
+			return nil // it is out of reach
+		}
+		dir, err := folder.WithContext(ctx).Open()
+		if err != nil {
+			continue // a read of the table's own folder reports what matters
+		}
+		err = hive.CheckNoLog(dir, ".", "a folder above the table's")
+		_ = dir.Close() // it was only read
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

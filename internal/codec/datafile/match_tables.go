@@ -1,0 +1,38 @@
+package datafile
+
+import (
+	"path"
+	"strings"
+)
+
+// remedies end the refusal of a table's files, by the table's layout.
+var remedies = map[string]string{
+	"a Delta Lake": "; read it as an EXTERNAL table of the catalog, with dataLakeType deltalake",
+	"a Hudi":       "; read it as an EXTERNAL table of the catalog, with dataLakeType hudi",
+	"an Iceberg":   "; read it as an EXTERNAL table of the catalog, with dataLakeType iceberg",
+}
+
+// noteEnclosingTables finds the tables that a match reached without listing their folders, as that of one
+// partition does.
+func (m *matcher) noteEnclosingTables(names []string) {
+	seen := map[string]bool{}
+	for _, name := range names {
+		if !strings.EqualFold(path.Ext(name), ".parquet") {
+			continue
+		}
+		for folder := path.Dir(name); !seen[folder] && !holdsNoData(folder); folder = path.Dir(folder) {
+			seen[folder] = true
+			for _, log := range []string{"_delta_log", ".hoodie"} {
+				if m.isFolder(path.Join(folder, log)) {
+					m.noteTable(folder, log)
+				}
+			}
+		}
+	}
+}
+
+// holdsNoData reports whether a folder is one in which a table keeps something other than its rows.
+func holdsNoData(folder string) bool {
+	base := path.Base(folder)
+	return base == "_delta_log" || base == "_change_data" || base == ".hoodie"
+}
