@@ -46,7 +46,7 @@ const (
 	columnN       = `{"name":"n","type":"long"}`
 )
 
-func newDeltaLog(t *testing.T, c miniyt.Client, columns ...string) deltaLog {
+func newDeltaLog(t testing.TB, c miniyt.Client, columns ...string) deltaLog {
 	table := define("t", "PARQUET", columns...)
 	table.Type, table.Storage.DataLakeType = catalog.External, catalog.DeltaLake
 	return deltaLog(create(t, c, table))
@@ -204,6 +204,16 @@ func TestDeltaPrunesFiles(t *testing.T) {
 	}
 }
 
+func TestDeltaBinaryPartitionOfEitherWriter(t *testing.T) {
+	c := suite.Open(t, lake.Enable())
+	l := newDeltaLog(t, c, "n BIGINT", "b BYTES")
+	writeNumbers(t, l.file("a.parquet"), 1)
+	writeNumbers(t, l.file("b.parquet"), 2)
+	l.commit(t, 0, plainProtocol, deltaMetadata(columnN+`,{"name":"b","type":"binary"}`, `,"partitionColumns":["b"]`),
+		deltaAdd("a.parquet", `,"partitionValues":{"b":"AB"}`), deltaAdd("b.parquet", `,"partitionValues":{"b":"\\u0041\\u0042"}`))
+	wantScan(t, c, "t", nil, "[b:AB n:1][b:AB n:2]")
+}
+
 func TestDeltaColumnsFollowRenames(t *testing.T) {
 	c := suite.Open(t, lake.Enable())
 	l := newDeltaLog(t, c, "order_no BIGINT", "n BIGINT")
@@ -244,6 +254,25 @@ func TestDeltaDamage(t *testing.T) {
 	for _, name := range []string{"vectors", "sidecars", "parquet_sidecars"} {
 		// Without its last commit, a table is as it was before.
 		wantRightOrError(t, unpackTables(t, "delta", name), name, func(file string) bool { return !strings.HasSuffix(file, "03.json") })
+	}
+}
+
+// BenchmarkDeltaLog plans a query of 10,000 files, all of which their statistics rule out.
+func BenchmarkDeltaLog(b *testing.B) {
+	c, err := miniyt.Open(lake.Enable())
+	check(b, err)
+	defer c.Close()
+	l := newDeltaLog(b, c, "n BIGINT")
+	actions := []string{plainProtocol, deltaMetadata(columnN, "")}
+	for i := range 10_000 {
+		stats := fmt.Sprintf(`{"numRecords":1,"minValues":{"n":%d},"maxValues":{"n":%[1]d},"nullCount":{"n":0}}`, i)
+		actions = append(actions, deltaAdd(fmt.Sprintf("part-%d.parquet", i), `,"stats":`+quoteJSON(stats)))
+	}
+	check(b, os.MkdirAll(l.file("_delta_log"), 0o777))
+	check(b, os.WriteFile(l.file("_delta_log/00000000000000000000.json"), []byte(strings.Join(actions, "\n")), 0o666))
+	for b.Loop() {
+		_, err := sorted(miniyt.Query[[]any](b.Context(), c, "SELECT n FROM t WHERE n < 0"))
+		check(b, err)
 	}
 }
 

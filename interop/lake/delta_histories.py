@@ -133,7 +133,7 @@ def partition_types(spark: SparkSession, folder: Path) -> History:
         "l": "id * 9000000000",
         "f": "cast(id / 10 AS float)",
         "d": "double(id) * 1e21",
-        "c": "cast(id * 0.00000012 AS decimal(20,8))",
+        "c": "cast(id * 0.00000123 AS decimal(20,8))",
         "s": "if(id = 0, ' a/b=%20+ü:', 'null')",
         "y": "cast('bin' AS binary)",
         "day": "date_add(date'1969-12-31', int(id))",
@@ -150,7 +150,10 @@ def random_by_spark(spark: SparkSession, folder: Path, seed: int, steps: int = 1
     """Random changes to a table with random features."""
     r = random.Random(seed)
     table = Table(spark, folder, VALUES, r.choice([[], ["city"], ["city", "name"]]))
-    properties = {"delta.columnMapping.mode": r.choice(["name", "id"]), "delta.checkpointInterval": str(r.randint(2, 5))}
+    properties = {
+        "delta.columnMapping.mode": r.choice(["name", "id"]),
+        "delta.checkpointInterval": str(r.randint(2, 5)),
+    }
     table.create(range(30), VECTORS | properties | {"delta.checkpointPolicy": r.choice(["classic", "v2"])})
     for step in range(1, steps + 1):
         table.remember()

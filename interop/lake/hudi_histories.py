@@ -1,5 +1,6 @@
 """Hudi tables that Spark writes, each with what Spark reads of it."""
 
+import os
 import random
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -15,6 +16,7 @@ VALUES = {name: value.replace(", null)", ")") for name, value in WITH_NULL_ITEMS
 PLAIN = {name: VALUES[name] for name in ("id", "n", "city")}
 CLUSTER = {"hoodie.clustering.inline": "true", "hoodie.clustering.inline.max.commits": "1"}
 ARCHIVE = {"hoodie.keep.min.commits": "2", "hoodie.keep.max.commits": "3", "hoodie.cleaner.commits.retained": "1"}
+KEEP = {"hoodie.clean.automatic": "false"}
 
 
 def hudi_session() -> AbstractContextManager[SparkSession]:
@@ -25,6 +27,12 @@ def hudi_session() -> AbstractContextManager[SparkSession]:
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.hudi.catalog.HoodieCatalog",
     }
     return session("hudi-spark*.jar", settings)
+
+
+def table_versions() -> list[int]:
+    """Returns those that the installed release of Hudi writes."""
+    release = next(Path(os.environ["MINIYT_SPARK_JARS"]).glob("hudi-spark*.jar")).stem.rpartition("-")[2]
+    return [version for version, first in {6: "0.14", 8: "1.0", 9: "1.1"}.items() if release >= first]
 
 
 class Table:
@@ -64,7 +72,11 @@ class Table:
         self.past[int(self.last_commit().name[:17])] = self.read()
 
     def history(self) -> History:
-        storage = {"dataLakeType": "hudi", "hudiTableType": "MOR" if self.merges() else "COW", "hudiQueryTableType": "RO"}
+        storage = {
+            "dataLakeType": "hudi",
+            "hudiTableType": "MOR" if self.merges() else "COW",
+            "hudiQueryTableType": "RO",
+        }
         partitions = [name.split(":")[0] for name in self.options[WRITE + "partitionpath.field"].split(",") if name]
         return History(self.folder, storage, self.read(), partitions, self.past)
 
@@ -89,7 +101,10 @@ def replaced(spark: SparkSession, folder: Path, version: int) -> History:
 def archived(spark: SparkSession, folder: Path, version: int) -> History:
     """Files whose commits are archived, partition columns that the files lack, and a schema that grew."""
     options = {WRITE + "partitionpath.field": "city,day", WRITE + "drop.partition.columns": "true"}
-    hive_style = {WRITE + "hive_style_partitioning": str(version == 6).lower(), WRITE + "partitionpath.urlencode": "true"}
+    hive_style = {
+        WRITE + "hive_style_partitioning": str(version == 6).lower(),
+        WRITE + "partitionpath.urlencode": "true",
+    }
     table = Table(spark, folder, version, ARCHIVE | options | hive_style)
     values = PLAIN | {"city": "element_at(array('a/b c', null, 'Rome'), int(id % 3 + 1))", "day": "date'2024-02-29'"}
     values |= {"ratio": "cast(id / 4 AS float)", "code": "int(id)", "p": "struct(cast(id / 4 AS float) AS x)"}
@@ -138,7 +153,7 @@ def random_by_spark(spark: SparkSession, folder: Path, version: int, seed: int, 
     r = random.Random(seed)
     flags = [WRITE + "hive_style_partitioning", WRITE + "drop.partition.columns", "hoodie.metadata.enable"]
     cleans = r.randrange(2) == 0
-    options = {flag: r.choice(["true", "false"]) for flag in flags} | (ARCHIVE if cleans else {})
+    options = {flag: r.choice(["true", "false"]) for flag in flags} | (ARCHIVE if cleans else KEEP)
     table = Table(spark, folder, version, options)
     table.write("upsert", range(20), VALUES)
     for step in range(steps):

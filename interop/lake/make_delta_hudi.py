@@ -49,7 +49,7 @@ def main(target: Path) -> None:
             tables = [
                 write(spark, root / f"{write.__name__}_{version}", version)
                 for write in hudi_histories.BY_SPARK
-                for version in (6, 8)
+                for version in hudi_histories.table_versions()
             ]
         pack(tables, target / "hudi.tar.gz")
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import pytest
 from histories import compare, place
-from hudi_histories import BY_SPARK, hudi_session, random_by_spark
+from hudi_histories import BY_SPARK, hudi_session, random_by_spark, table_versions
 from pyspark.sql import SparkSession
 
 from lake_fixtures import Lake, lake  # noqa: F401
 
-each_version = pytest.mark.parametrize("version", [6, 8])
+each_version = pytest.mark.parametrize("version", table_versions())
 
 
 @pytest.fixture(scope="module")

@@ -22,6 +22,9 @@ func (m *matcher) noteEnclosingTables(names []string) {
 		}
 		for folder := path.Dir(name); !seen[folder] && !holdsNoData(folder); folder = path.Dir(folder) {
 			seen[folder] = true
+			if m.visited[[2]string{folder, "**"}] { // its listing has told
+				continue
+			}
 			for _, log := range []string{"_delta_log", ".hoodie"} {
 				if m.isFolder(path.Join(folder, log)) {
 					m.noteTable(folder, log)

@@ -16,8 +16,8 @@ import (
 // Table implements [tableformat.Table] and [tableformat.Log].
 type Table struct {
 	foreign.ReadOnly
-	// Folder is where deletion vectors are read from, after Files has returned.
-	Folder storage.Folder
+	// Folder returns the table's folder. Deletion vectors are read from it after Files has returned.
+	Folder func() storage.Folder
 	// Columns are the catalog's, partitions included.
 	Columns []field.Field
 }
@@ -32,7 +32,7 @@ func (t *Table) Verify(dir storage.Dir) error { return foreign.Verify(t, dir) }
 
 // Files implements [tableformat.Table].
 func (t *Table) Files(dir storage.Dir, at tableformat.AsOf) ([]field.Field, []fileset.File, error) {
-	log, err := listLog(dir, t.Folder.URI())
+	log, err := listLog(dir, t.Folder().URI())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -72,13 +72,13 @@ func (t *Table) describe(s *snapshot, bindings []foreign.Binding) ([]fileset.Fil
 		f := &files[i]
 		f.Format, f.Size = format, min(max(add.Size, 0), 1<<40)
 		f.Rows, f.Stats = countRows(add.Stats), stats.of(add.Stats)
-		if f.Name, err = resolve(t.Folder.URI(), ".", add.Path); err != nil {
+		if f.Name, err = resolve(t.Folder().URI(), ".", add.Path); err != nil {
 			return nil, err
 		}
 		if f.Partition, err = partitions.of(add); err != nil {
 			return nil, fmt.Errorf("%s: %w", f.Name, err)
 		}
-		if f.Deleted, err = add.Vector.loader(t.Folder); err != nil {
+		if f.Deleted, err = add.Vector.loader(t.Folder()); err != nil {
 			return nil, fmt.Errorf("the deletion vector of %s: %w", f.Name, err)
 		}
 	}

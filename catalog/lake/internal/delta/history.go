@@ -2,6 +2,7 @@ package delta
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"time"
@@ -23,7 +24,7 @@ func idOf(version int64) int64 {
 
 // Snapshots implements [tableformat.Log]. It gives the versions that can still be replayed.
 func (t *Table) Snapshots(dir storage.Dir) (all []tableformat.Snapshot, current int64, err error) {
-	log, err := listLog(dir, t.Folder.URI())
+	log, err := listLog(dir, t.Folder().URI())
 	if err != nil {
 		return nil, 0, err
 	}
@@ -98,7 +99,7 @@ func (l *log) describe(s *tableformat.Snapshot, version int64, commit io.Reader)
 		return err
 	}
 	if operation, ok := info.Operation.(string); ok {
-		s.Summary["operation"] = operation
+		s.Summary["operation"] = fmt.Sprintf("%.64s", operation)
 	}
 	const yearTenThousand = 253402300800000
 	for _, stamp := range []any{info.InCommitTimestamp, info.Timestamp} {

@@ -1,12 +1,15 @@
 package delta
 
 import (
+	"encoding/hex"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/foreign"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // partitioner gives files their partitions, from the log: the names of folders mean nothing.
@@ -42,6 +45,9 @@ func (p *partitioner) of(f *dataFile) (*fileset.Partition, error) {
 	values := make([]string, len(p.keys))
 	for i, key := range p.keys {
 		values[i] = f.partitionValue(key.Source.Stored.Name)
+		if key.Source.Stored.Type == schema.TypeBytes {
+			values[i] = unescapeBinary(values[i])
+		}
 	}
 	id := fmt.Sprintf("%q", values)
 	if known := p.known[id]; known != nil {
@@ -60,6 +66,17 @@ func (p *partitioner) of(f *dataFile) (*fileset.Partition, error) {
 	}
 	p.known[id] = partition
 	return partition, nil
+}
+
+var escapedBytes = regexp.MustCompile(`^(\\u00[0-9a-fA-F]{2})+$`)
+
+// unescapeBinary reads the spelling of deltalake, which escapes each byte. Spark writes the bytes themselves.
+func unescapeBinary(text string) string {
+	if !escapedBytes.MatchString(text) {
+		return text
+	}
+	data, _ := hex.DecodeString(strings.ReplaceAll(text, `\u00`, ""))
+	return string(data)
 }
 
 // partitionValue is empty for null, which some writers leave out.

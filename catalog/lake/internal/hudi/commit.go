@@ -46,16 +46,20 @@ type writeStat struct {
 }
 
 // schemaTexts lets the commits that have one schema share its text.
-type schemaTexts map[string]string
-
-func (known schemaTexts) share(text string) string {
-	if _, ok := known[text]; !ok {
-		known[text] = text
-	}
-	return known[text]
+type schemaTexts struct {
+	texts map[string]string
+	bytes int
 }
 
-func (c *commit) parse(data []byte, known schemaTexts) error {
+func (known *schemaTexts) share(text string) string {
+	if _, ok := known.texts[text]; !ok {
+		known.texts[text] = text
+		known.bytes += len(text)
+	}
+	return known.texts[text]
+}
+
+func (c *commit) parse(data []byte, known *schemaTexts) error {
 	content, err := decodeCommit(data)
 	if err != nil {
 		return err
@@ -63,7 +67,7 @@ func (c *commit) parse(data []byte, known schemaTexts) error {
 	if content.Writes == nil && content.Replaced == nil {
 		return errors.New("it has no partitionToWriteStats")
 	}
-	c.operation = content.Operation
+	c.operation = fmt.Sprintf("%.64s", content.Operation)
 	c.avroSchema, c.internalSchema = known.share(content.Extra["schema"]), known.share(content.Extra["latest_schema"])
 	for partition, ids := range content.Replaced {
 		for _, id := range ids {

@@ -2,6 +2,7 @@ package hudi
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -52,8 +53,19 @@ type listing struct {
 	partitions map[string]bool
 }
 
-// list takes hidden names too, since that of the partition of nulls may start with an underscore.
-func list(dir storage.Dir) (listing, error) {
+// list starts again if a writer removes a file meanwhile, as it does with its temporary ones.
+func list(dir storage.Dir) (found listing, err error) {
+	const maxTries = 5
+	for range maxTries {
+		if found, err = listOnce(dir); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return found, err
+}
+
+// listOnce takes hidden names too, since that of the partition of nulls may start with an underscore.
+func listOnce(dir storage.Dir) (listing, error) {
 	found := listing{files: map[string]baseFile{}, partitions: map[string]bool{}}
 	err := dir.WalkAll(func(name string, size int64) error {
 		if strings.Contains("/"+name, "/"+metaDir+"/") {
@@ -110,7 +122,7 @@ func (l *timeline) currentFiles(dir storage.Dir, past []*commit) ([]baseFile, er
 	for i, f := range files {
 		listed, ok := found.files[f.name]
 		if !ok {
-			return nil, fmt.Errorf("Hudi's commit %s wrote %.256q: %w", f.instant, f.name, fs.ErrNotExist)
+			return nil, fmt.Errorf("%.256q, which Hudi's commit %s wrote, was lost or cleaned away: %w", f.name, f.instant, fs.ErrNotExist)
 		}
 		if path.Ext(f.name) != ".parquet" {
 			return nil, fmt.Errorf("Hudi base files such as %s cannot be read, only those in Parquet", f.name)

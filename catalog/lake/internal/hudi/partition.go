@@ -76,7 +76,8 @@ func (p properties) split(folder string, keys []string) []string {
 	if folder == "." || len(keys) == 0 {
 		return nil
 	}
-	hiveStyle := p.is("hoodie.datasource.write.hive_style_partitioning")
+	const styleKey = "hoodie.datasource.write.hive_style_partitioning"
+	hiveStyle := p.is(styleKey) || p[styleKey] == "" && strings.HasPrefix(folder, keys[0]+"=")
 	values := strings.Split(folder, "/")
 	if len(values) > len(keys) {
 		values = rejoin(values, keys, hiveStyle)

@@ -17,7 +17,7 @@ import (
 const (
 	propertiesFile = metaDir + "/hoodie.properties"
 	maxProperties  = 16 << 20
-	lastVersion    = 8
+	lastVersion    = 9
 	// ownFolderVersion is the first in which the timeline has a folder of its own.
 	ownFolderVersion = 8
 )
@@ -96,6 +96,8 @@ func (p properties) check() error {
 		return fmt.Errorf("Hudi table version %.16s cannot be read, only those up to %d", p["hoodie.table.version"], lastVersion)
 	case !strings.EqualFold(format, "PARQUET"):
 		return fmt.Errorf("Hudi base files in %.16s cannot be read", format)
+	case !strings.EqualFold(cmp.Or(p["hoodie.table.format"], "native"), "native"):
+		return fmt.Errorf("a Hudi table that keeps its state in the format %.64q cannot be read", p["hoodie.table.format"])
 	case p["hoodie.bootstrap.base.path"] != "":
 		return errors.New("a bootstrapped Hudi table, whose data lies in another folder, cannot be read")
 	}

@@ -53,7 +53,7 @@ func lastWithSchema(commits []*commit) *commit {
 func (t *Table) columnsAfter(c *commit, l *timeline, h *history) (columns []foreign.Column, err error) {
 	switch {
 	case c == nil:
-		return foreign.ByName(t.Columns), checkNoHistory(l)
+		return foreign.ByName(t.Columns), l.checkPlainColumns()
 	case h != nil:
 		columns, err = h.at(c.instant)
 	default:
@@ -80,9 +80,9 @@ func (t *Table) columnsAfter(c *commit, l *timeline, h *history) (columns []fore
 	return columns, nil
 }
 
-// checkNoHistory refuses to go by names in a table whose columns may have been renamed.
-func checkNoHistory(l *timeline) error {
-	if slices.ContainsFunc(l.commits, func(c *commit) bool { return c.internalSchema != "" }) {
+// checkPlainColumns refuses to go by the names in files where columns may have been renamed or left out.
+func (l *timeline) checkPlainColumns() error {
+	if slices.ContainsFunc(l.commits, func(c *commit) bool { return c.internalSchema != "" || l.properties.dropsKeys() }) {
 		return errors.New("the active Hudi timeline has no commit that gives the table's schema")
 	}
 	return nil

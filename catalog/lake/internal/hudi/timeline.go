@@ -76,7 +76,7 @@ func (l *timeline) readCommits(dir storage.Dir) error {
 		names[i] = c.name
 	}
 	writes := 0
-	known := schemaTexts{}
+	known := &schemaTexts{texts: map[string]string{}}
 	return foreign.ReadEach(dir, names, maxCommit, func(i int, in io.Reader) error {
 		data, err := io.ReadAll(in)
 		if err != nil {
@@ -88,6 +88,9 @@ func (l *timeline) readCommits(dir storage.Dir) error {
 		writes += len(l.commits[i].writes) + len(l.commits[i].replaced)
 		if writes > maxListed {
 			return errTooManyFiles
+		}
+		if known.bytes > maxHistory {
+			return fmt.Errorf("the schemas of the timeline are past the limit of %d bytes", maxHistory)
 		}
 		return nil
 	})

@@ -9,11 +9,15 @@ import (
 	"github.com/miniyt/miniyt/catalog/lake/internal/foreign"
 	"github.com/miniyt/miniyt/catalog/lake/internal/hive"
 	"github.com/miniyt/miniyt/catalog/lake/internal/hudi"
+	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/yt"
 )
 
-func (t *table) asDelta() *delta.Table { return &delta.Table{Folder: t.folder, Columns: t.fields} }
+func (t *table) asDelta() *delta.Table {
+	// A folder in object storage gets its keys after the table is described.
+	return &delta.Table{Folder: func() storage.Folder { return t.folder }, Columns: t.fields}
+}
 
 func (t *table) asHudi() (tableformat.Table, error) {
 	mergeOnRead := t.Table.Storage.HudiTableType == "MOR"
