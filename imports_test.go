@@ -22,7 +22,8 @@ var layers = []string{
 
 	// The lake.
 	"catalog/lake/internal/service",
-	"catalog/lake/internal/iceberg",
+	"catalog/lake/internal/iceberg catalog/lake/internal/delta catalog/lake/internal/hudi",
+	"catalog/lake/internal/foreign",
 	"catalog/lake/internal/hive",
 	"catalog/lake/internal/tableformat",
 	"catalog/lake/internal/fileset",

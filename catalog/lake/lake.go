@@ -103,7 +103,7 @@ func Partitions(ctx context.Context, c miniyt.Client, table string) (partitions 
 	return partitions, err
 }
 
-// Snapshot is one state of the data of an Iceberg table.
+// Snapshot is one state of the data of an Iceberg, Delta Lake or Hudi table.
 type Snapshot struct {
 	ID       int64
 	ParentID int64 // 0 for the first
@@ -113,7 +113,7 @@ type Snapshot struct {
 	Summary map[string]string
 }
 
-// Snapshots lists the snapshots of an Iceberg table, oldest first.
+// Snapshots lists the snapshots of an Iceberg, Delta Lake or Hudi table, oldest first.
 func Snapshots(ctx context.Context, c miniyt.Client, table string) (snapshots []Snapshot, err error) {
 	cmd := &command.ListLakeSnapshots{Table: table}
 	err = do(ctx, c, cmd)

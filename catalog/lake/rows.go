@@ -130,14 +130,18 @@ type ScanOptions struct {
 	// Where keeps the rows whose columns equal these values; nil stands for null. Partitions, buckets
 	// and row groups that cannot match are not read. For other conditions, use Query.
 	Where map[string]any
-	// SnapshotID, or else AsOf, reads an Iceberg table's data as it was, under its present columns.
+	// SnapshotID, or else AsOf, reads an Iceberg, Delta Lake or Hudi table's data as it was, under its
+	// present columns. The id of a version of Delta Lake is its number, and -1 for version 0.
 	SnapshotID int64
 	AsOf       time.Time
 }
 
 func read(ctx context.Context, c miniyt.Client, cmd *command.ReadLakeTable, options *ScanOptions) (err error) {
 	if options != nil {
-		cmd.Columns, cmd.SnapshotID, cmd.AsOf = options.Columns, options.SnapshotID, options.AsOf
+		cmd.Columns, cmd.AsOf = options.Columns, options.AsOf
+		if options.SnapshotID != 0 {
+			cmd.SnapshotID = &options.SnapshotID
+		}
 		if cmd.Where, err = rowcodec.AppendRow(nil, options.Where); err != nil {
 			return err
 		}

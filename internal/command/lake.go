@@ -33,7 +33,7 @@ type ReadLakeTable struct {
 	Columns    []string `yson:"columns,omitempty"`
 	// Where keeps the rows that have these values.
 	Where      row.Row   `yson:"where,omitempty"`
-	SnapshotID int64     `yson:"snapshot_id,omitempty"`
+	SnapshotID *int64    `yson:"snapshot_id,omitempty"`
 	AsOf       time.Time `yson:"as_of,omitzero"`
 	// YTTypes asks for rows that follow the response parameter "schema". Otherwise decimals and
 	// moments are text, and a map with string keys is a map.

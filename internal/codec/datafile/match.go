@@ -50,11 +50,12 @@ func match(ctx context.Context, dir Dir, name string, folder bool, note func(str
 }
 
 func (m *matcher) refuseTables(names []string) error {
+	m.noteEnclosingTables(names)
 	for _, name := range names {
 		for folder := name; folder != path.Dir(folder); {
 			folder = path.Dir(folder)
 			if layout := m.tables[folder]; layout != "" {
-				return fmt.Errorf("%s belongs to %s table, whose files may hold rows that were deleted or replaced", name, layout)
+				return fmt.Errorf("%s belongs to %s table, whose files may hold rows that were deleted or replaced%s", name, layout, remedies[layout])
 			}
 		}
 	}

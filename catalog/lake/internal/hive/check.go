@@ -1,6 +1,7 @@
 package hive
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,14 +11,10 @@ import (
 
 // checkPlain refuses a folder in which a log, and not the listing, says which files count.
 func checkPlain(dir storage.Dir) error {
-	for _, other := range [][2]string{
-		{"_delta_log", "a Delta Lake table"}, {".hoodie", "a Hudi table"}, {"_spark_metadata", "the log of a Spark stream"},
-	} {
-		if dir.Has(other[0]) {
-			return fmt.Errorf("the folder holds %s (%s), which cannot be read or written", other[1], other[0])
-		}
+	if dir.Has("_spark_metadata") {
+		return errors.New("the folder holds the log of a Spark stream (_spark_metadata), which cannot be read or written")
 	}
-	return nil
+	return CheckNoLog(dir, ".", "the folder")
 }
 
 var acidFolder = regexp.MustCompile(`^(base_-?\d+|(delete_)?delta_\d+_\d+(_\d+)?)(_v\d+)?$`)

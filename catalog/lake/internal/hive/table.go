@@ -55,6 +55,9 @@ func (t *Table) Files(dir storage.Dir, at tableformat.AsOf) ([]field.Field, []fi
 		return nil, nil, err
 	}
 	files, err := listFiles(dir, t.Keys, format)
+	if err == nil && t.Storage.Format == catalog.Parquet {
+		err = checkNoTablesWithin(dir, files)
+	}
 	return slices.Concat(t.Columns, t.Keys), files, err
 }
 

@@ -42,6 +42,9 @@ func (c caller) list(ctx context.Context, t *table, at tableformat.AsOf) (*files
 	if err == nil && !found && at != (tableformat.AsOf{}) {
 		err = tableformat.ErrNoSnapshot
 	}
+	if err == nil && !found {
+		err = t.withoutFolder()
+	}
 	return set, err
 }
 

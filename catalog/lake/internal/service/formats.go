@@ -21,9 +21,9 @@ func (t *table) describe() (tableformat.Table, error) {
 	case catalog.Iceberg:
 		return t.asIceberg(), nil
 	case catalog.Hudi:
-		return nil, errors.New("Hudi data cannot be read or written")
+		return t.asHudi()
 	case catalog.DeltaLake:
-		return nil, errors.New("Delta Lake data cannot be read or written")
+		return t.asDelta(), nil
 	}
 	if !hive.Supports(t.Table.Storage.Format) {
 		return nil, fmt.Errorf("%s data cannot be read or written", t.Table.Storage.Format)

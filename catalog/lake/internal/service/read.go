@@ -20,7 +20,7 @@ import (
 )
 
 func (c caller) read(ctx context.Context, cmd *command.ReadLakeTable) error {
-	set, err := c.files(ctx, cmd.Table, tableformat.AsOf{ID: cmd.SnapshotID, Time: cmd.AsOf})
+	set, err := c.files(ctx, cmd.Table, tableformat.AsOf{ID: c.snapshotID(ctx, cmd.Table, cmd.SnapshotID), Time: cmd.AsOf})
 	if err != nil {
 		return err
 	}
@@ -219,7 +219,7 @@ func (c caller) listSnapshots(ctx context.Context, cmd *command.ListLakeSnapshot
 		return err
 	}
 	if t.log() == nil {
-		return errors.New("only an Iceberg table has snapshots")
+		return errors.New("only an Iceberg, Delta Lake or Hudi table has snapshots")
 	}
 	cmd.Result = []command.LakeSnapshot{}
 	return c.viewFolder(t, func(dir storage.Dir) error {

@@ -27,7 +27,9 @@ func (c caller) Open(ctx context.Context, name sql.Name) (scan.Table, error) {
 	}
 	var at tableformat.AsOf
 	table, snapshot, pinned := strings.Cut(name.String(), "@")
-	at.ID, _ = strconv.ParseInt(snapshot, 10, 64)
+	if id, err := strconv.ParseInt(snapshot, 10, 64); err == nil {
+		at.ID = c.snapshotID(ctx, table, &id)
+	}
 	if pinned && at.ID == 0 {
 		return nil, explain(errors.New("the id of a snapshot must follow the @"), "read", name.String())
 	}
