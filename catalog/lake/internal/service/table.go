@@ -114,7 +114,10 @@ func (c caller) open(ctx context.Context, name string, use yt.Permission) (*tabl
 	if err := c.authorize(ctx, t, use); err != nil {
 		return t, err
 	}
-	return t, c.connect(ctx, t)
+	if err := c.connect(ctx, t); err != nil {
+		return t, err
+	}
+	return t, c.checkForeign(ctx, t, use)
 }
 
 // entered returns a table with its entry in the register.
