@@ -78,7 +78,7 @@ func (s *statement) Open(ctx context.Context, name sql.Name) (scan.Table, error)
 	var at tableformat.AsOf
 	table, snapshot, pinned := strings.Cut(name.String(), "@")
 	if id, err := strconv.ParseInt(snapshot, 10, 64); err == nil {
-		at.ID = c.snapshotID(ctx, table, &id)
+		at.ID = s.snapshotID(ctx, table, &id)
 	}
 	if pinned && at.ID == 0 {
 		return nil, explain(errors.New("the id of a snapshot must follow the @"), "read", name.String())
