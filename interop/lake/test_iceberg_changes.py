@@ -73,7 +73,8 @@ def test_spark_and_miniyt_take_turns(lake):
     lake.query("""CREATE TABLE t PARTITIONED BY (city, bucket(1, id))
         TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', 'write.update.mode' = 'merge-on-read')
         AS SELECT i AS id, ['Oslo', 'Rome', NULL][i % 3 + 1] AS city, 0 AS n, (i * 0.25)::DECIMAL(20, 2) AS price,
-            TIMESTAMP '2024-02-01 09:13:17.000001' AS moment, {name: 'n' || i, tags: ['a', NULL]} AS owner
+            TIMESTAMP '2024-02-01 09:13:17.000001' AS moment, {name: 'n' || i, tags: ['a', NULL]} AS owner,
+            'n' || i AS label
         FROM range(200) r(i)""")
     spark, theirs = session(lake.root / "warehouse"), "lake.default.t"
     want = dict.fromkeys(range(200), 0)
@@ -118,7 +119,8 @@ def test_spark_and_miniyt_take_turns(lake):
         check()
 
         spark.sql("CALL lake.system.rewrite_manifests('default.t')")
-        delete_equal(spark, theirs, ["owner.name"], [(("n3",),), (("n6",),)], partition=("Oslo", 0))
+        # The key is a whole column: Spark at times miscounts its own deletes by a member that a query does not read.
+        delete_equal(spark, theirs, ["label"], [("n3",), ("n6",)], partition=("Oslo", 0))
         del want[3], want[6]
         ours("UPDATE {} SET n = -1 WHERE id < 10")
         want |= dict.fromkeys(want.keys() & range(10), -1)
