@@ -14,11 +14,11 @@ const module = "github.com/miniyt/miniyt"
 // layers gives every package its place, from the top down. A package may import only those on lower lines.
 var layers = []string{
 	// Front doors.
-	"cmd/miniyt examples/* internal/test/suite internal/test/ytcase internal/test/crashtest internal/test/fieldtest internal/test/formattest internal/test/rpctest",
+	"cmd/miniyt examples/* internal/test/suite internal/test/ytcase internal/test/crashtest internal/test/fieldtest internal/test/formattest internal/test/rpctest internal/test/s3test",
 	"yttest",
 	"server/rpc",
 	"server sqldriver transfer catalog/lake",
-	"server/internal/edap server/internal/explorer",
+	"server/internal/edap server/internal/icebergrest server/internal/explorer",
 
 	// The lake.
 	"catalog/lake/internal/service",
@@ -26,8 +26,9 @@ var layers = []string{
 	"catalog/lake/internal/hive",
 	"catalog/lake/internal/tableformat",
 	"catalog/lake/internal/fileset",
-	"catalog/lake/internal/disk catalog/lake/internal/register",
-	"catalog/lake/internal/storage catalog/lake/internal/deletion",
+	"catalog/lake/internal/space",
+	"catalog/lake/internal/disk catalog/lake/internal/s3 catalog/lake/internal/register",
+	"catalog/lake/internal/deletion catalog/lake/internal/storage",
 
 	// The client, and the faces of the five parts.
 	".",
@@ -94,6 +95,7 @@ var layers = []string{
 	"internal/codec/datafile",
 	"internal/codec/arrow internal/codec/protobuf internal/codec/yaml",
 	"internal/codec/format",
+	"internal/codec/orc internal/codec/rcfile",
 	"internal/codec/parquet internal/codec/avro internal/codec/hivetext",
 	"internal/codec/field internal/codec/datafile/literal internal/codec/jsontext internal/codec/sniff",
 	"internal/codec/compress internal/codec/blocksum",
@@ -158,7 +160,7 @@ func TestTheRootLinksNoLibraryOfFormats(t *testing.T) {
 				seen[path] = true
 				queue = append(queue, "."+rest)
 			}
-			for _, library := range []string{"arrow", "protobuf", "yaml", "parquet", "avro"} {
+			for _, library := range []string{"arrow", "protobuf", "yaml", "parquet", "avro", "minio"} {
 				if strings.Contains(path, library) {
 					t.Errorf("the root reaches %s through %s", path, queue[0])
 				}

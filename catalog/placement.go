@@ -9,6 +9,7 @@ import (
 	"github.com/miniyt/miniyt/catalog/internal/folders"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // maxSuffix bounds the search for a free default path, which finds none inside a MANAGED folder.
@@ -82,7 +83,11 @@ func (c *Catalog) unused(ctx context.Context, f warehouse.Folder) (bool, error) 
 		return doomed, err
 	}
 	// A folder that cannot be listed is no reason to refuse a definition: its first use reports that.
-	has, _ := c.files.HasData(ctx, f)
+	// But one whose server is down may be listed by then.
+	has, err := c.files.HasData(ctx, f)
+	if errors.Is(err, yterrors.CodeUnavailable) {
+		return false, err
+	}
 	return !has, nil
 }
 

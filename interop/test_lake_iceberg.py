@@ -132,7 +132,12 @@ def test_we_follow_pyicebergs_renames_and_overwrites(lake):
 
 @pytest.mark.parametrize(
     ("change", "phrase"),
-    [({"content": 1}, "delete files"), ({"file_format": "ORC"}, "ORC files"), ({"file_path": "s3://b/x"}, "outside")],
+    [
+        ({"content": 3}, "content 3"),
+        ({"file_format": "LANCE"}, "LANCE files"),
+        ({"key_metadata": b"key"}, "encrypted"),
+        ({"file_path": "s3://b/x"}, "outside"),
+    ],
 )
 def test_files_that_we_cannot_read_are_named(lake, change, phrase):
     table = their_table(lake)

@@ -26,8 +26,9 @@ type Engine struct {
 	budget   *budget.Budget
 	services []serviceSlot // by the index of each declared service
 
-	front  atomic.Pointer[command.Driver] // the interceptors, if any, ending in dispatch
-	closed atomic.Bool
+	front     atomic.Pointer[command.Driver] // the interceptors, if any, ending in dispatch
+	closed    atomic.Bool
+	reclaimed bool // the transactions of the last process have been ended; a Reopen is not a new process
 
 	mu      sync.Mutex // guards closers and changes of front
 	closers []closer   // of the services made so far, oldest first

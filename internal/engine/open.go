@@ -40,11 +40,7 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := start(config, s)
-	if err == nil && config.Disk.Dir != "" {
-		e.tree().Reclaim()
-	}
-	return e, err
+	return start(config, s)
 }
 
 func openStore(disk store.Options) (*store.Store, error) {
@@ -111,6 +107,10 @@ func (e *Engine) resume() (err error) {
 		if err := e.tables().Resume(); err != nil {
 			return err
 		}
+	}
+	if e.config.Disk.Dir != "" && !e.reclaimed { // before the lake, which may need the locks of the last process
+		e.tree().Reclaim()
+		e.reclaimed = true
 	}
 	if err := e.startLake(); err != nil {
 		return err

@@ -69,7 +69,11 @@ func (s *speller) typeOf(f *field.Field) any {
 func (s *speller) mapType(f *field.Field) object {
 	key, value := &f.Parts[0], &f.Parts[1]
 	if key.Type != schema.TypeString {
-		return object{"type": "array", "logicalType": "map", "items": s.typeOf(f.Item())}
+		pair := s.record(f.Item())
+		if !s.hive {
+			pair["name"] = fmt.Sprintf("k%d_v%d", key.ID, value.ID)
+		}
+		return object{"type": "array", "logicalType": "map", "items": pair}
 	}
 	o := object{"type": "map", "values": s.typeOf(value)}
 	return s.withID(s.withID(o, "key-id", key), "value-id", value)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -27,7 +28,7 @@ type input struct {
 	body   span         // the part of data that holds the table
 	spool  *os.File     // behind data, if that had to be rewritten
 	done   atomic.Int64 // bytes surveyed plus bytes scanned
-	host   *os.File     // if it was opened by name
+	host   fs.File      // if it was opened by name
 
 	rounded []string // the columns that are declared doubles, and have numbers with more digits
 
@@ -92,7 +93,11 @@ func (in *input) replace(ctx context.Context, r io.Reader) error {
 
 // inPlace returns the rest of a regular file, or nil for any other stream.
 func inPlace(r io.Reader) *io.SectionReader {
-	file, ok := r.(*os.File)
+	file, ok := r.(interface {
+		fs.File
+		io.ReaderAt
+		io.Seeker
+	})
 	if !ok {
 		return nil
 	}

@@ -161,7 +161,10 @@ func (m *matcher) list(folder string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return file.ReadDir(-1)
+	if folder, ok := file.(fs.ReadDirFile); ok {
+		return folder.ReadDir(-1)
+	}
+	return nil, syscall.ENOTDIR
 }
 
 // take goes on from a name that matches a part of the pattern.

@@ -155,7 +155,7 @@ func (b *setBuilder) addTyped(ctx context.Context, in *input, m *member) error {
 			if err != nil {
 				return nil, nil, notFound(m.name, err)
 			}
-			data, release = host, host.Close
+			data, release = host.(io.ReaderAt), host.Close
 		}
 		file, err := reopen(data, size)
 		if err != nil {

@@ -12,17 +12,26 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// Dir is a directory of the host in which names are looked up. An [os.Root] is one.
+// Dir is a directory in which names are looked up. Its regular files are [io.ReaderAt]s, and its
+// folders [fs.ReadDirFile]s.
 type Dir interface {
-	Open(name string) (*os.File, error)
+	Open(name string) (fs.File, error)
 	Stat(name string) (fs.FileInfo, error)
+}
+
+// Opened turns the result of opening a file of the host into that of [Dir.Open].
+func Opened(file *os.File, err error) (fs.File, error) {
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
 }
 
 // Host is the [Dir] that reaches whatever the process can, pipes and devices included.
 type Host struct{}
 
 // Open implements [Dir].
-func (Host) Open(name string) (*os.File, error) { return os.Open(name) }
+func (Host) Open(name string) (fs.File, error) { return Opened(os.Open(name)) }
 
 // Stat implements [Dir].
 func (Host) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
@@ -30,11 +39,11 @@ func (Host) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 // confined is a [Dir] out of which neither ".." nor a symbolic link leads.
 type confined string
 
-func (dir confined) Open(name string) (*os.File, error) {
+func (dir confined) Open(name string) (fs.File, error) {
 	if _, err := dir.Stat(name); err != nil {
 		return nil, err
 	}
-	return os.OpenInRoot(string(dir), name)
+	return Opened(os.OpenInRoot(string(dir), name))
 }
 
 func (dir confined) Stat(name string) (fs.FileInfo, error) {
@@ -96,9 +105,12 @@ func Within(dirs ...string) (Roots, error) {
 	return roots, nil
 }
 
-// Query is [Query] in the first root that has the name. It gives nil for Parquet files that no root
-// has, since the catalog's source may.
+// Query is [Query] in the first root that has the name. It gives nil for a URL, and for Parquet files
+// that no root has, since the catalog's source may have them.
 func (roots Roots) Query(ctx context.Context, name string, o Options) (scan.Table, error) {
+	if IsURL(name) {
+		return nil, nil
+	}
 	err := notFound(name, errors.New("it is outside the directories that queries may read"))
 	for _, root := range roots {
 		local := name

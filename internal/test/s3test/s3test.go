@@ -135,15 +135,25 @@ func Only(nth int, fault Interceptor) Interceptor {
 	}
 }
 
-// CutAt returns an [Interceptor] that passes one request to fault, and fails all that follow. The
-// objects then stay as if the client had been killed there.
-func CutAt(nth int, fault Interceptor) Interceptor {
+// CutAtWrite returns an [Interceptor] that drops the nth request that changes anything, and fails all
+// the requests that follow. The objects then stay as if the client had been killed there.
+func CutAtWrite(nth int) Interceptor {
+	var mu sync.Mutex
+	var writes int
 	return func(n int, w http.ResponseWriter, r *http.Request, serve http.Handler) {
-		if n > nth {
+		mu.Lock()
+		defer mu.Unlock()
+		if writes == nth {
 			Fail(n, w, r, serve)
-		} else {
-			Only(nth, fault)(n, w, r, serve)
+			return
 		}
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			writes++
+		}
+		if writes == nth {
+			Drop(n, w, r, serve)
+		}
+		serve.ServeHTTP(w, r)
 	}
 }
 

@@ -34,6 +34,9 @@ var routes = map[string]route{
 	"GET /v1/database/{db}/table/{table}":    getTable,
 	"PUT /v1/database/{db}/table/{table}":    updateTable,
 	"DELETE /v1/database/{db}/table/{table}": deleteTable,
+	"GET /v1/location":                       listLocations,
+	"POST /v1/location":                      createLocation,
+	"DELETE /v1/location/{location}":         deleteLocation,
 }
 
 type catalogKey struct{}
@@ -83,6 +86,8 @@ var statuses = map[catalog.Code]int{
 	catalog.ErrAccessDenied:         http.StatusForbidden,
 	catalog.ErrDatabaseNotFound:     http.StatusNotFound,
 	catalog.ErrTableNotFound:        http.StatusNotFound,
+	catalog.ErrLocationNotFound:     http.StatusNotFound,
+	catalog.ErrLocationAlreadyExist: http.StatusConflict,
 	catalog.ErrDatabaseAlreadyExist: http.StatusConflict,
 	catalog.ErrTableAlreadyExist:    http.StatusConflict,
 	catalog.ErrDatabaseNotEmpty:     http.StatusConflict,

@@ -67,6 +67,13 @@ func TestRoutes(t *testing.T) {
 		{"PUT /v1/database/shop", `{"description": "closed"}`, 204, ""},
 		{"GET /v1/database/shop", "", 200, `"description":"closed"`},
 		{"DELETE /v1/database/shop", "", 204, ""},
+		{"GET /v1/location", "", 200, `{"locations":[]}`},
+		{"POST /v1/location", `{"locationId": "a/b", "locationUri": "S3://bucket/x/"}`, 204, ""},
+		{"POST /v1/location", `{"locationId": "a/b", "locationUri": "s3://bucket/y"}`, 409, "LocationAlreadyExist"},
+		{"POST /v1/location", `{"locationId": "c", "locationUri": "x"}`, 400, "absolute path"},
+		{"GET /v1/location", "", 200, `{"locations":[{"locationId":"a/b","locationUri":"s3://bucket/x"}]}`},
+		{"DELETE /v1/location/a%2Fb", "", 204, ""},
+		{"DELETE /v1/location/a%2Fb", "", 404, "LocationNotFound"},
 		{"PATCH /v1/database", "", 404, `"requestId":"id-1"`},
 	} {
 		method, target, _ := strings.Cut(step.request, " ")

@@ -114,7 +114,7 @@ func (d *Dir) makeAll(name string) error {
 	}
 	if !exists {
 		d.area.synced.forget(whole)
-		if err := d.tree.Mkdir(name); err != nil && !d.hasDir(name) {
+		if err := d.mkdir(name); err != nil {
 			return err
 		}
 	}
@@ -125,9 +125,16 @@ func (d *Dir) makeAll(name string) error {
 	return nil
 }
 
-func (d *Dir) hasDir(name string) bool {
-	info, err := d.Stat(name)
-	return err == nil && info.IsDir()
+// mkdir succeeds also if another has just made the directory.
+func (d *Dir) mkdir(name string) error {
+	err := d.tree.Mkdir(name)
+	if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if info, statErr := d.Stat(name); statErr != nil || info.IsDir() {
+		return statErr
+	}
+	return err
 }
 
 // SyncDir makes the entries of a directory durable.

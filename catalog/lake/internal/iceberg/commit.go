@@ -13,7 +13,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/codec/blocksum"
 )
@@ -28,7 +27,6 @@ var errUnchanged = errors.New("nothing has changed")
 type commit struct {
 	*appender
 	*attempt
-	files []fileset.Written
 }
 
 // commit writes the next version: the newest, with the table's definition and with what change does

@@ -46,6 +46,8 @@ type Entry struct {
 	Columns []string `yson:"columns"`
 	// Shape is a digest of the last definition that came from a user who may read every column.
 	Shape string `yson:"shape"`
+	// Awaited is the last version of the definition that an Iceberg commit was about to make.
+	Awaited int `yson:"awaited,omitempty"`
 
 	Files Tally `yson:"files"`
 }

@@ -144,7 +144,8 @@ func (d *dir) List(name string) (entries []fs.DirEntry, err error) {
 		return nil
 	})
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries, err
+	// Some servers list the object that marks a directory beside the directory.
+	return slices.CompactFunc(entries, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() && a.IsDir() == b.IsDir() }), err
 }
 
 // walk visits the files beneath a directory, but for those that have a skipped part in their way from it.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
 )
 
 const (
@@ -52,7 +53,8 @@ func New(config Config, memory int64) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Region = cmp.Or(config.Region, "us-east-1") // with none, the library would ask the server
+	// With no region, the library would ask the server.
+	config.Region = cmp.Or(config.Region, s3utils.GetRegionFromURL(*endpoint), "us-east-1")
 	config.Attempts = cmp.Or(config.Attempts, DefaultAttempts)
 	s := &Store{config: config, endpoint: endpoint, cache: newCache(memory), partSize: 16 << 20, firstPause: 100 * time.Millisecond}
 	s.transport = &http.Transport{

@@ -83,7 +83,7 @@ func (s *Service) mustBeWhole(ctx context.Context, t *table) (err error) {
 		if !t.folder.ReadOnly() {
 			return nil
 		}
-		if _, _, moved, _ := s.ownSnapshots(t, dir); moved {
+		if _, _, moved, _ := s.ownSnapshots(t, dir); moved || s.pinned(t.folder.URI()) != nil {
 			return errParentMoved
 		}
 		return nil

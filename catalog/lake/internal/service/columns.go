@@ -50,13 +50,7 @@ var columnTypes = map[schema.Type]catalog.ColumnType{
 // ColumnsFor returns the columns of a catalog table that can hold the rows of a YT table.
 func ColumnsFor(s *schema.Schema) (columns []catalog.Column) {
 	for _, f := range field.Of(s) {
-		c := catalog.Column{Name: f.Name, Type: columnTypes[f.Type], Nullable: f.Nullable}
-		if f.Type == field.Decimal {
-			c.Precision, c.Scale = &f.Precision, &f.Scale
-		} else if f.Composite() {
-			c.ComplexTypeDetail = spell(f)
-		}
-		columns = append(columns, c)
+		columns = append(columns, columnOf(f))
 	}
 	return columns
 }

@@ -20,6 +20,9 @@ func (c caller) files(ctx context.Context, name string, at tableformat.AsOf) (*v
 		return nil, err
 	}
 	set, err := c.list(ctx, t, at)
+	if c.overtaken(ctx, t, err) {
+		return c.files(ctx, name, at)
+	}
 	if errors.Is(err, tableformat.ErrNoSnapshot) {
 		return nil, yterrors.Errorf(yterrors.CodeResolveError, "%v", tableformat.ErrNoSnapshot)
 	}
@@ -51,6 +54,9 @@ func (s *Service) fill(set *fileset.Table, t *table, dir storage.Dir, at tablefo
 		if err := s.recount(t, dir); err != nil {
 			return err
 		}
+	}
+	if editable, ok := t.format.(tableformat.Editable); ok {
+		return s.fillLeased(set, t, editable, dir, at)
 	}
 	if set.Columns, set.Files, err = t.format.Files(dir, at); err != nil {
 		return err

@@ -17,10 +17,12 @@ import (
 
 // history holds the marks of one instance.
 type history struct {
-	mu    sync.Mutex // guards the rest
-	forks int
-	last  int
-	marks map[string]int // numbered from 1
+	mu     sync.Mutex // guards the rest
+	forks  int
+	last   int
+	marks  map[string]int         // numbered from 1
+	joined int                    // the last mark before the newest fork
+	pins   map[string][]markedPin // by the URI of a folder
 }
 
 // ancestor is the history of an instance that this one descends from, and where they parted.
@@ -47,8 +49,9 @@ func (h *history) join() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.forks == 0 {
-		h.marks = map[string]int{}
+		h.marks, h.pins = map[string]int{}, map[string][]markedPin{}
 	}
+	h.joined = h.last
 	h.forks++
 	return h.last
 }
@@ -58,7 +61,7 @@ func (h *history) leave() {
 	defer h.mu.Unlock()
 	h.forks--
 	if h.forks == 0 {
-		h.marks = nil
+		h.marks, h.pins = nil, nil
 	}
 }
 

@@ -29,9 +29,11 @@ func (s *Service) recover(ctx context.Context) error {
 	tables, _ := s.admitAll(ctx)
 	hurried, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
+	s.endCreations(hurried)
 	_ = s.sweep(hurried)
 	for _, t := range tables {
 		s.recoverTable(t)
+		s.recoverDefinition(hurried, t)
 	}
 	return nil
 }

@@ -29,6 +29,7 @@ type Service struct {
 	folders folders.Records
 	changes changes
 	remote  remoteState
+	leases  leases
 
 	history   *history
 	ancestors []ancestor
@@ -115,6 +116,16 @@ func (s *Service) Do(ctx context.Context, cmd command.Command) error {
 		return explain(c.listPartitions(ctx, cmd), "list the partitions of", cmd.Table)
 	case *command.ListLakeSnapshots:
 		return explain(c.listSnapshots(ctx, cmd), "list the snapshots of", cmd.Table)
+	case *command.ReadIcebergCatalog:
+		return c.serveIceberg(ctx, readOperations, &cmd.IcebergRequest, &cmd.Result)
+	case *command.ChangeIcebergCatalog:
+		return c.serveIceberg(ctx, changeOperations, &cmd.IcebergRequest, &cmd.Result)
+	case *command.CompactLakeTable:
+		return explain(c.compact(ctx, cmd), "compact", cmd.Table)
+	case *command.ExpireLakeSnapshots:
+		return explain(c.expire(ctx, cmd), "expire the snapshots of", cmd.Table)
+	case *command.RemoveLakeOrphans:
+		return explain(c.removeOrphans(ctx, cmd), "remove the orphans of", cmd.Table)
 	case *command.InspectLake:
 		return s.inspect(ctx, cmd)
 	case *command.SettleLake:
@@ -165,7 +176,9 @@ func codeOf(err error) yterrors.ErrorCode {
 	return yterrors.Convert(err).Code
 }
 
-func explain(err error, action, table string) error {
+func explain(err error, action, table string) error { return explainOf(err, action+" table", table) }
+
+func explainOf(err error, action, name string) error {
 	if err == nil {
 		return nil
 	}
@@ -174,10 +187,12 @@ func explain(err error, action, table string) error {
 	switch {
 	case errors.Is(err, catalog.ErrTableNotFound), errors.Is(err, catalog.ErrDatabaseNotFound):
 		code = yterrors.CodeResolveError
+	case errors.Is(err, catalog.ErrTableAlreadyExist), errors.Is(err, catalog.ErrDatabaseAlreadyExist):
+		code = yterrors.CodeAlreadyExists
 	case errors.Is(err, yterrors.CodeAuthorizationError):
 		known = &catalog.Error{Code: catalog.ErrAccessDenied}
 	}
-	explained := yterrors.Errorf(code, "Cannot %s table %.128q: %w", action, table, err)
+	explained := yterrors.Errorf(code, "Cannot %s %.128q: %w", action, name, err)
 	if known != nil || errors.As(err, &known) {
 		return explained.With(CodeAttribute, string(known.Code))
 	}

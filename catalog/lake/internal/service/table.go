@@ -54,6 +54,7 @@ type table struct {
 	folder storage.Folder
 	fields []field.Field // with the Hive partitions last
 	format tableformat.Table
+	leased
 
 	entry     register.Entry
 	tentative bool     // the definition is as a transaction sees it
@@ -110,7 +111,10 @@ func (c caller) open(ctx context.Context, name string, use yt.Permission) (*tabl
 	if err := c.prepare(t); err != nil {
 		return nil, err
 	}
-	return t, c.authorize(ctx, t, use)
+	if err := c.authorize(ctx, t, use); err != nil {
+		return t, err
+	}
+	return t, c.connect(ctx, t)
 }
 
 // entered returns a table with its entry in the register.
@@ -149,5 +153,8 @@ func (s *Service) prepare(t *table) (err error) {
 	folder, outside := s.space.Locate(t.Folder)
 	t.folder = folder
 	t.format, err = t.describe()
+	if outside == nil {
+		s.tie(t)
+	}
 	return cmp.Or(err, outside)
 }

@@ -1,0 +1,6 @@
+package datafile
+
+var urlStart = lazyRegexp(`^[A-Za-z][A-Za-z0-9+.-]+://`)
+
+// IsURL reports whether a name is an address such as "s3://bucket/a.parquet", and not a path of the host.
+func IsURL(name string) bool { return urlStart().MatchString(name) }
