@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command growth runs each main path of miniyt at its usual size and at ten times that, and fails if
-// time or memory grows faster than the job needs. docs/growth.md has the method.
+// time or memory grows faster than the job needs. README.md has the method.
 package main
 
 import (

@@ -31,7 +31,7 @@ type step struct {
 	name string
 	need need
 	cost
-	// known marks a step that is quadratic, as docs/growth.md says. It is shown, and does not fail.
+	// known marks a step that is quadratic, as docs/costs.md says. It is shown, and does not fail.
 	known bool
 }
 

@@ -1,6 +1,6 @@
 // Command soak runs many clients against a durable server that it starts on loopback, cuts their
 // connections and kills the server. It fails if an invariant breaks, if a workload stalls, or if the
-// server's heap, goroutines, descriptors or disk do not level off. See docs/soak.md.
+// server's heap, goroutines, descriptors or disk do not level off. See README.md.
 package main
 
 import (
