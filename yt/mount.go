@@ -147,6 +147,18 @@ type TabletInfo struct {
 	BarrierTimestamp   Timestamp         `yson:"barrier_timestamp"`
 	LastWriteTimestamp Timestamp         `yson:"last_write_timestamp"`
 	TabletErrors       []*yterrors.Error `yson:"tablet_errors,omitzero"`
+	// ReplicaInfos is only for a replicated table.
+	ReplicaInfos []TabletReplicaInfo `yson:"replica_infos,omitzero"`
+}
+
+// TabletReplicaInfo tells how much of the log of a tablet a replica has.
+type TabletReplicaInfo struct {
+	ReplicaID NodeID           `yson:"replica_id"`
+	Mode      TableReplicaMode `yson:"mode"`
+	// LastReplicationTimestamp is a timestamp up to which the replica has every commit.
+	LastReplicationTimestamp     Timestamp `yson:"last_replication_timestamp"`
+	CurrentReplicationRowIndex   int64     `yson:"current_replication_row_index"`
+	CommittedReplicationRowIndex int64     `yson:"committed_replication_row_index"`
 }
 
 // GetTabletErrorsOptions are the options of GetTabletErrors.

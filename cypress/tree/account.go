@@ -23,9 +23,11 @@ const (
 type account struct {
 	Limits   limits `yson:"limits"`
 	Removing bool   `yson:"removing,omitempty"` // it takes no new node, and goes with its last one
+	// Given names those of [optionalLimits] that were in the last value that was set, and so hold even at 0.
+	Given []string `yson:"given,omitempty"`
 }
 
-// limits are those of an account. Those of tablets and of memory are not enforced.
+// limits are those of an account. That of the master's memory is not enforced.
 type limits struct {
 	NodeCount          int64            `yson:"node_count"`
 	ChunkCount         int64            `yson:"chunk_count"`
@@ -58,6 +60,7 @@ func init() {
 		Destroy: func(s *Session, n *Node, _ *account) { ledgers.Delete(s.w, n.Self) },
 	}).compile()
 	k.shape = shapeMap
+	k.attribute(attrLimits).toEdit = limitsToEdit
 	parent := attribute{name: attrParentName, needs: Administer, get: parentName, set: moveAccount}
 	own := slices.Concat(usageAttributes(), ownershipAttributes(), []attribute{parent})
 	registerObject(k, objectTraits{
@@ -177,6 +180,7 @@ func setLimits(s *Session, n *Node, old *account, v yson.RawValue) (_ *account, 
 	if c.Limits, err = decodeAs[limits](v); err != nil {
 		return nil, err
 	}
+	c.Given = givenLimits(v)
 	l := &c.Limits
 	least := min(l.NodeCount, l.ChunkCount, l.TabletCount, l.TabletStaticMemory, l.MasterMemory.Total, l.MasterMemory.ChunkHost)
 	if len(l.DiskSpacePerMedium) == 0 && l.DiskSpace != old.Limits.DiskSpace && l.DiskSpace != 0 {

@@ -2,12 +2,45 @@ package tree
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/yt/yson"
 )
 
 const attrOvercommit = "allow_children_limit_overcommit"
+
+const (
+	limitChunks       = "chunk_count"
+	limitTablets      = "tablet_count"
+	limitStaticMemory = "tablet_static_memory"
+)
+
+// optionalLimits show as 0, and stop nothing, until they are given.
+var optionalLimits = []string{limitChunks, limitTablets, limitStaticMemory}
+
+// isGiven reports whether one of those, which has this amount, holds for an account.
+func isGiven(n *Node, name string, amount int64) bool {
+	return amount > 0 && !builtin(n.Self) || slices.Contains(accountOf(n).Given, name)
+}
+
+func givenLimits(v yson.RawValue) []string {
+	all, _ := decodeAs[map[string]any](v) // it has been decoded as limits
+	return slices.DeleteFunc(slices.Clone(optionalLimits), func(name string) bool { return all[name] == nil })
+}
+
+// limitsToEdit leaves out the zeros that were never given, so that setting one limit does not give the others.
+func limitsToEdit(_ *Session, n *Node) any {
+	l := accountOf(n).Limits
+	raw, _ := encode(l) // it has only maps and integers
+	all, _ := decodeAs[map[string]any](raw)
+	for _, name := range optionalLimits {
+		if amount := l.amounts()[name]; amount == 0 && !isGiven(n, name, amount) {
+			delete(all, name)
+		}
+	}
+	return all
+}
 
 var accountNamePattern = regexp.MustCompile(`^[-_.:A-Za-z0-9]{1,100}$`)
 
@@ -21,8 +54,8 @@ func checkAccountName(name string) error {
 // amounts returns each limit by its name.
 func (l limits) amounts() map[string]int64 {
 	all := map[string]int64{
-		"node_count": l.NodeCount, "chunk_count": l.ChunkCount, "tablet_count": l.TabletCount,
-		"tablet_static_memory": l.TabletStaticMemory,
+		"node_count": l.NodeCount, limitChunks: l.ChunkCount, limitTablets: l.TabletCount,
+		limitStaticMemory: l.TabletStaticMemory,
 	}
 	for medium, space := range l.DiskSpacePerMedium {
 		all["disk_space_per_medium/"+medium] = space

@@ -26,9 +26,10 @@ type attribute struct {
 	optional                  bool       // if it is opaque, its value must still be computed to know that it is there
 	alwaysComputed            bool       // it is stored, but get decides what is read
 
-	get   func(s *Session, n *Node) any // nil means absent
-	set   func(s *Session, n *Node, v yson.RawValue) error
-	check func(s *Session, n *Node, v yson.RawValue) (any, error)
+	get    func(s *Session, n *Node) any // nil means absent
+	toEdit func(s *Session, n *Node) any // if set, what a change of a part starts from
+	set    func(s *Session, n *Node, v yson.RawValue) error
+	check  func(s *Session, n *Node, v yson.RawValue) (any, error)
 }
 
 func constant(value any) func(*Session, *Node) any { return func(*Session, *Node) any { return value } }
@@ -281,6 +282,9 @@ func (o nodeObject) resettable(system bool) []string {
 
 func (o nodeObject) authorizeChange(name string) error {
 	if a := o.n.Kind.attribute(name); a != nil && a.needs != 0 {
+		if other := a.needs &^ Write; other != 0 && other != a.needs && o.s.Authorize(o.n, other) == nil {
+			return nil // even if writing is denied
+		}
 		return o.s.Authorize(o.n, a.needs)
 	}
 	return o.s.Authorize(o.n, Write)

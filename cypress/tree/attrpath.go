@@ -155,7 +155,7 @@ func editAttribute(o attributed, name string, edit func(any) (any, error)) error
 	if err := o.authorizeChange(name); err != nil {
 		return err
 	}
-	raw, err := readAttribute(o, name)
+	raw, err := readToEdit(o, name)
 	if err == nil {
 		raw, err = editRaw(raw, edit)
 	}
@@ -163,6 +163,15 @@ func editAttribute(o attributed, name string, edit func(any) (any, error)) error
 		return err
 	}
 	return o.change(name, raw)
+}
+
+func readToEdit(o attributed, name string) (yson.RawValue, error) {
+	if node, isNode := o.(nodeObject); isNode {
+		if a := node.n.Kind.attribute(name); a != nil && a.toEdit != nil {
+			return encode(a.toEdit(node.s, node.s.current(node.n)))
+		}
+	}
+	return readAttribute(o, name)
 }
 
 // replaceAttributes sets values, and removes the other user attributes and, if asked, system ones.

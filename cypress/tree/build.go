@@ -78,7 +78,10 @@ func (s *Session) furnish(n *Node, k *kind, attrs Attributes) error {
 		}
 		s.putContent(n, value, nil)
 	}
-	return s.applyAttributes(n, attrs)
+	if err := s.applyAttributes(n, attrs); err != nil {
+		return err
+	}
+	return s.admitTablets(n)
 }
 
 // applyAttributes sets the attributes of a new node. Its ACL and owner go last, since the checks of the

@@ -42,7 +42,7 @@ func (s *Session) openBundle(name string) (*Node, error) {
 	return bundle, err
 }
 
-func checkBundle(s *Session, _ *Node, v yson.RawValue) (any, error) {
+func checkBundle(s *Session, n *Node, v yson.RawValue) (any, error) {
 	name, err := decodeAs[string](v)
 	if err != nil {
 		return nil, err
@@ -50,6 +50,14 @@ func checkBundle(s *Session, _ *Node, v yson.RawValue) (any, error) {
 	bundle, err := s.openBundle(name)
 	if err != nil {
 		return nil, err
+	}
+	if s.birth.base != nil { // a new node needs the bundle only once it is mounted
+		return name, nil
+	}
+	if s.hasHoldings(n) && s.bundleOf(n) != bundle {
+		if err := s.checkBundleLimit(bundle, tabletLimit, s.heldBy(n).tablets); err != nil {
+			return nil, err
+		}
 	}
 	return name, s.Authorize(bundle, Use)
 }

@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"cmp"
+
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -11,7 +13,12 @@ type bundleOptions struct {
 	SnapshotAccount  string `yson:"snapshot_account"`
 	PeerCount        int64  `yson:"peer_count"`
 	IndependentPeers bool   `yson:"independent_peers"`
+
+	ChangelogACL yson.RawValue `yson:"changelog_acl"`
+	SnapshotACL  yson.RawValue `yson:"snapshot_acl"`
 }
+
+const maxPeers = 10
 
 func parseBundleOptions(v yson.RawValue) (bundleOptions, error) {
 	options := bundleOptions{PeerCount: 1}
@@ -24,19 +31,34 @@ func checkBundleOptions(s *Session, n *Node, v yson.RawValue) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []string{options.ChangelogAccount, options.SnapshotAccount} {
-		if name == "" {
-			return nil, errs.Generic(`The options of a bundle need "changelog_account" and "snapshot_account"`)
+	old := s.optionsOf(n)
+	err = cmp.Or(s.checkBundleAccount(old.ChangelogAccount, options.ChangelogAccount),
+		s.checkBundleAccount(old.SnapshotAccount, options.SnapshotAccount))
+	if err != nil {
+		return nil, err
+	}
+	for _, acl := range []yson.RawValue{options.ChangelogACL, options.SnapshotACL} {
+		if acl == nil {
+			continue
 		}
-		if _, err := s.accountNamed(name); err != nil {
+		if _, err := s.parseACL(acl, false); err != nil {
 			return nil, err
 		}
 	}
-	stored, _ := s.Attribute(n, "options")
-	old, _ := parseBundleOptions(stored) // what does not parse has the defaults
 	samePeers := old.PeerCount == options.PeerCount && old.IndependentPeers == options.IndependentPeers
 	if !samePeers && len(s.cellsOf(n)) > 0 {
 		return nil, errs.Generic("Cannot change the peers of tablet cell bundle %q since it has cells", n.Key)
 	}
 	return checkMap(s, n, v)
+}
+
+func (s *Session) checkBundleAccount(old, name string) error {
+	if name == "" {
+		return errs.Generic(`The options of a bundle need "changelog_account" and "snapshot_account"`)
+	}
+	account, err := s.accountNamed(name)
+	if err != nil || name == old {
+		return err
+	}
+	return s.Authorize(account, Use)
 }

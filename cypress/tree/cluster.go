@@ -50,11 +50,14 @@ func checkMap(s *Session, n *Node, v yson.RawValue) (any, error) {
 func registerTabletObjects() {
 	options := map[string]any{"changelog_account": "sys", "snapshot_account": "sys", "peer_count": 1}
 	own := append(ownershipAttributes(), readOnly(attrLifeStage, constant(lifeStageCommitted)),
-		clusterSetting("options", options, checkBundleOptions), clusterSetting("dynamic_options", map[string]any{}, checkMap),
-		clusterSetting("tablet_balancer_config", map[string]any{}, checkMap), clusterSetting(attrLimits, map[string]any{}, checkMap),
+		attribute{name: attrOptions, stored: true, needs: Write | Use, get: constant(options), check: checkBundleOptions},
+		attribute{name: "tablet_balancer_config", stored: true, needs: Write | Use, get: constant(map[string]any{}), check: checkMap},
+		attribute{name: "bundle_controller_target_config", stored: true, removable: true, needs: Write | Manage, check: checkMap},
+		clusterSetting(attrDynamicOptions, map[string]any{}, checkMap), clusterSetting(attrLimits, map[string]any{}, checkMap),
 		attribute{name: "health", get: constant(healthGood)},
 		attribute{name: "tablet_cell_ids", opaque: true, get: func(s *Session, n *Node) any { return s.cellsOf(n) }},
 		attribute{name: "tablet_cell_count", get: func(s *Session, n *Node) any { return len(s.cellsOf(n)) }})
+	own = append(own, bundleUsageAttributes()...)
 	registerObject(&kind{name: typeBundle, code: 706},
 		objectTraits{home: "tablet_cell_bundles", homeType: "tablet_cell_bundle_map", leave: closeBundle}, own...)
 
@@ -65,11 +68,13 @@ func registerTabletObjects() {
 	}
 	registerObject(cellType.compile(), objectTraits{home: "tablet_cells", homeType: "tablet_cell_map", unnamed: true},
 		attribute{name: "health", get: constant(healthGood)},
+		attribute{name: "local_health", get: constant(healthGood)},
+		attribute{name: "tablet_cell_life_stage", get: constant("running")},
 		attribute{name: "status", get: constant(map[string]any{"health": healthGood, "decommissioned": false})},
 		attribute{name: "tablet_ids", opaque: true, get: func(s *Session, n *Node) any { return s.tabletsOn(n) }},
 		attribute{name: "tablet_count", opaque: true, get: func(s *Session, n *Node) any { return len(s.tabletsOn(n)) }},
 		attribute{name: "total_statistics", opaque: true, get: func(s *Session, n *Node) any { return s.cellStatistics(n) }},
-		attribute{name: "peers", get: constant([]any{map[string]any{"address": "localhost", "state": "leading"}})})
+		attribute{name: "peers", get: cellPeers})
 }
 
 func createCell(s *Session, _ *Node, attrs Attributes) (*cell, error) {
@@ -134,16 +139,6 @@ func addCounts(total, added map[string]any) {
 			addCounts(total[name].(map[string]any), value)
 		}
 	}
-}
-
-// CellID returns the first tablet cell of a bundle, or the null id if there is none.
-func (s *Session) CellID(bundle string) guid.GUID {
-	if n, err := s.namedObject(typeBundle, bundle); err == nil {
-		for _, id := range s.cellsOf(n) {
-			return id
-		}
-	}
-	return guid.GUID{}
 }
 
 func registerPools() {

@@ -122,6 +122,9 @@ func (s *Session) clone(src, parent *Node, key string, c cloning) (*Node, error)
 		}
 		s.putContent(n, value, nil)
 	}
+	if err := s.admitTablets(n); err != nil {
+		return nil, err
+	}
 	for key, id := range s.children(src) {
 		if src.Kind.shape == shapeList {
 			key = "end"

@@ -11,6 +11,7 @@ import (
 // with no write to the tree, so no ledger has it, and it is added up whenever usage is shown.
 type Holdings struct {
 	Nodes func(s *Session) iter.Seq[guid.GUID]
+	Has   func(s *Session, n *Node) bool
 	Of    func(s *Session, n *Node) Usage
 	// Written returns when they last changed, or the zero time.
 	Written func(s *Session, n *Node) time.Time

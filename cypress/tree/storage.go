@@ -22,6 +22,7 @@ const (
 const (
 	attrPrimaryMedium     = "primary_medium"
 	attrReplicationFactor = "replication_factor"
+	attrInMemoryMode      = "in_memory_mode"
 	attrBundle            = "tablet_cell_bundle"
 	defaultName           = "default" // of the first medium, bundle, pool tree and account
 
@@ -76,7 +77,7 @@ func (st Storage) attributes() []attribute {
 			attribute{name: attrBundle, get: constant(defaultName), check: checkBundle, unversioned: true},
 			enumAttribute("atomicity", "full", "none"),
 			enumAttribute("commit_ordering", "weak", "strong"),
-			enumAttribute("in_memory_mode", "none", "compressed", "uncompressed"))
+			enumAttribute(attrInMemoryMode, "none", "compressed", "uncompressed"))
 	}
 	for i := range set {
 		set[i].stored = true

@@ -22,6 +22,7 @@ type Bulk struct {
 	manager *Manager
 	batch   *Batch
 	replace bool
+	dated   *datedWrites // nil unless the rows bring their timestamps
 
 	fence   *fence   // nil unless the rows are staged
 	staging *staging // at the timestamp Latest
@@ -33,8 +34,8 @@ func (t *Table) CheckBulkInsert() error {
 	switch state := t.State(); {
 	case !t.Sorted():
 		return yterrors.Errorf(yterrors.CodeTableMustBeSorted, "Only sorted dynamic table can be updated by an operation, and %s is ordered", t.Path)
-	case t.Replicated || !t.Upstream.IsZero():
-		return errs.Generic("An operation cannot write to replicated table or replica %s", t.Path)
+	case t.Replicated:
+		return errs.Generic("An operation cannot write to replicated table %s", t.Path)
 	case len(t.Indexes) > 0:
 		return errs.Generic("An operation cannot write to table %s, since its secondary indexes would miss the rows", t.Path)
 	case state != yt.TabletMounted && state != yt.TabletFrozen:
@@ -141,6 +142,9 @@ func (b *Bulk) Commit(txn *store.Txn, source chunklist.List) error {
 		return err
 	}
 	txn.OnVisible(m.committed)
+	if b.dated != nil {
+		return b.dated.commit(txn, t, b.replace)
+	}
 	if b.fence != nil {
 		added := sorted.Merged{Runs: b.staging.stamped(txn.Timestamp())}
 		editLayers(txn, t.ID, func(l *layers) { l.add(added, txn.Timestamp()) })
@@ -161,7 +165,12 @@ func (b *Bulk) markFlushed(txn *store.Txn, t *Table, source chunklist.List) erro
 	if err != nil {
 		return err
 	}
+	after := b.dated.earliest(txn) - 1
+	for i := range added {
+		added[i].After = after
+	}
 	v, next := t.View(txn), t.edit(txn)
+	next.BulkAt = txn.Timestamp()
 	for i := range next.Tablets {
 		var kept []Chunk
 		if !b.replace {

@@ -87,10 +87,10 @@ func (b *Batch) change(cells row.Row, flags []uint64) error {
 	b.cells = b.cells[:0]
 	for _, c := range p.stored {
 		f := flags[c.index]
-		if f&flagMissing != 0 && c.Required {
+		if f&flagMissing != 0 && !c.deleted() && c.Required {
 			return yterrors.Errorf(yterrors.CodeSchemaViolation, "Flags for required column %q cannot have \"missing\" bit set", c.Name)
 		}
-		b.cells = packed.AppendCell(b.cells, c.cell(p.values[c.index], f&flagMissing != 0, f&flagAggregate != 0))
+		b.cells = packed.AppendCell(b.cells, c.cell(c.in(p.values), f&flagMissing != 0, f&flagAggregate != 0))
 	}
 	b.add(sorted.Update, b.cells)
 	_, err = p.weight()
@@ -150,7 +150,7 @@ func (l *layout) asChanges(encoded []byte) row.Source {
 		for _, c := range l.stored {
 			var v row.Value
 			v, rest = packed.CutValue(rest)
-			if !v.IsNull() && !strings.HasPrefix(c.Name, "$") {
+			if !v.IsNull() && !c.deleted() && !strings.HasPrefix(c.Name, "$") {
 				cells = append(cells, row.Cell{Name: c.Name, Value: c.present(v)})
 			}
 		}
@@ -182,6 +182,9 @@ func (l *layout) writeAsChange(w sorted.Write) row.Row {
 	for _, c := range l.stored {
 		var cell packed.Cell
 		cell, rest = packed.CutCell(rest)
+		if c.deleted() {
+			continue
+		}
 		switch cell.Flags {
 		case packed.Absent:
 			cells = append(cells, row.Cell{Name: flagsPrefix + c.Name, Value: row.Uint64(flagMissing)})

@@ -41,11 +41,11 @@ type Chunk struct {
 	Upper string `yson:"upper"`
 }
 
-// derivedChunkID makes an id for a chunk that has no record.
+// derivedChunkID makes an id for a chunk that has no record. The same facts give the same id.
 func derivedChunkID(facts ...uint64) guid.GUID {
 	hash := fnv.New64a()
 	_ = binary.Write(hash, binary.LittleEndian, facts) // a hash takes any bytes
-	return store.MakeID(hash.Sum64(), typeChunk)
+	return guid.FromHalves(hash.Sum64(), store.CellTag<<48|uint64(typeChunk)<<32)
 }
 
 // recorded returns the chunks of a sorted tablet. Flushed rows that no record speaks for make one.

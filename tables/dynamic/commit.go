@@ -182,6 +182,9 @@ func (m *Manager) sequenceBatch(c *sequenced, b *Batch) error {
 	if err == nil && t.Settings.MaxTabletWeight != nil {
 		err = t.checkRoom(c.txn, b)
 	}
+	if err == nil && t.Settings.MaxRowWeight != nil {
+		err = t.checkRowWeights(c.txn, b)
+	}
 	if err == nil && c.tx != nil && c.mode.atomic() {
 		err = m.history.checkLocks(c.txn, c.tx, t, b)
 	}
@@ -240,6 +243,29 @@ func (t *Table) checkRoom(r store.Reader, b *Batch) error {
 			return yterrors.Errorf(yterrors.CodeRequestThrottled,
 				"Size of tablet %d of table %s exceeds the limit max_ordered_tablet_data_weight, all writes disabled", a.Tablet, t.Path).
 				With("data_weight", weight).With("data_weight_limit", limit)
+		}
+	}
+	return nil
+}
+
+// checkRowWeights refuses to write a row that has outgrown [Settings.MaxRowWeight]. A cluster that may
+// rotate its store does that instead.
+func (t *Table) checkRowWeights(r store.Reader, b *Batch) error {
+	if t.Settings.rotates() || !t.hasSortedMemtable() {
+		return nil
+	}
+	rows, _ := sortedRows(r, t.ID)
+	for w := range b.sorted.Writes.All() {
+		key, _ := w.Content()
+		var weight int64
+		for v, err := range rows.Since(key, t.Tablets[t.tabletOf(key)].Flushed) {
+			if err != nil {
+				return err
+			}
+			if weight += liveSize(v); weight >= *t.Settings.MaxRowWeight {
+				return yterrors.Errorf(yterrors.CodeAllWritesDisabled,
+					"Active store of table %s is overflown: a row has reached max_dynamic_store_row_data_weight", t.Path)
+			}
 		}
 	}
 	return nil

@@ -170,6 +170,7 @@ func (m *Manager) send(ctx context.Context, r *Replica, d Delivery) error {
 		return err
 	}
 	if target != nil {
+		d.unbound = target.Upstream != r.ID
 		return m.Receive(target, d)
 	}
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)

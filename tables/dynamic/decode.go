@@ -156,7 +156,7 @@ func (d *decoder) appended(tablet int, index int64, r *ordered.Row) {
 // record makes record the selected values of a version.
 func (d *decoder) record(record *row.Record, v *sorted.Version) *row.Record {
 	l := d.layout
-	if d.selection != &l.whole || d.since != 0 {
+	if d.selection != &l.whole || d.since != 0 || l.gaps {
 		d.version(v)
 		return d.fill(record)
 	}

@@ -25,7 +25,7 @@ const (
 
 // Upstream's limits.
 const (
-	maxKeyColumns  = 32
+	maxKeyColumns  = 128
 	maxLocks       = 32
 	maxRowValues   = 1024
 	maxValueSize   = 16 << 20
@@ -57,6 +57,7 @@ type layout struct {
 	stored  []*column // by storage position
 	locks   []string  // the names of the lock groups, the main one first
 	folds   bool      // some column is an aggregate
+	gaps    bool      // some stored column is deleted
 	ttl     *column   // nil if rows have no lifetimes of their own
 
 	// The schemas that queries see: plain, and with the timestamp of each value.
@@ -73,6 +74,18 @@ type column struct {
 	lock     lockMask
 	fold     sorted.Fold
 	computed *ytql.Program
+}
+
+// deleted reports whether the column has left the schema. It keeps its position in stored rows, where
+// nothing reads it, and new rows have null there.
+func (c *column) deleted() bool { return c.Column == nil }
+
+// in returns the column's value among those of a row, which are in the order of the schema.
+func (c *column) in(values []row.Value) row.Value {
+	if c.deleted() {
+		return row.Value{}
+	}
+	return values[c.index]
 }
 
 var folds = map[schema.AggregateFunction]sorted.Fold{
@@ -193,6 +206,11 @@ func (f *Format) compile() {
 			l.stored[c.position] = c
 		} else if c.Expression != "" && l.err == nil {
 			c.computed, l.err = ytql.CompileColumn(c.Expression, s)
+		}
+	}
+	for position, c := range l.stored {
+		if c == nil {
+			l.stored[position], l.gaps = &column{position: position}, true
 		}
 	}
 	if i, known := l.index[typecheck.TTLColumn]; known {

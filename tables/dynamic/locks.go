@@ -192,6 +192,10 @@ func (h *lockHistory) forget(oldest store.Timestamp, now time.Time) {
 
 // checkLocks fails if a commit after the start of tx took a lock that b conflicts with.
 func (h *lockHistory) checkLocks(r store.Reader, tx *Tx, t *Table, b *Batch) error {
+	if t.BulkAt > tx.start && b.rows+len(b.guards) > 0 {
+		return yterrors.Errorf(yterrors.CodeTransactionLockConflict,
+			"Table %s has been written by an operation since transaction %v began", t.Path, tx.id)
+	}
 	rows, _ := sortedRows(r, t.ID)
 	written := rows.Stats().LastWrite > tx.start
 	if !written && len(h.queue) == 0 {

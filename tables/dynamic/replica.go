@@ -32,6 +32,10 @@ type Replica struct {
 	PreserveTimestamps bool                `yson:"preserve_timestamps"`
 	// Untracked keeps the tracker from switching Mode.
 	Untracked bool `yson:"untracked,omitempty"`
+	// Owner is the user who chose Path, and whose right it takes to feed a table that is not bound to the replica.
+	Owner string `yson:"owner,omitempty"`
+	// WasDisabled, in a backup, says that a restoration leaves the replica disabled.
+	WasDisabled bool `yson:"was_disabled,omitempty"`
 	// Attributes are its user's own.
 	Attributes map[string]yson.RawValue `yson:"attributes,omitempty"`
 	// Start is the timestamp up to which the replica needs no changes.
@@ -61,12 +65,32 @@ func (t *Table) ReplicaList(r store.Reader) []*Replica {
 
 func (r *Replica) sync() bool { return r.Mode == yt.SyncMode }
 
+// MayFeedUnbound reports whether the replica may write t as any client does, if its owner has the right.
+func (r *Replica) MayFeedUnbound(t *Table) bool {
+	return !r.sync() && !r.PreserveTimestamps && r.Owner != "" && t.Upstream.IsZero() && !t.Replicated && !t.Tied()
+}
+
+// CopyReplicas gives the copy of a replicated table a disabled copy of each of its replicas.
+func (t *Table) CopyReplicas(txn *store.Txn, id guid.GUID, owner string) {
+	if len(t.Replicas) == 0 {
+		return
+	}
+	copied, _ := Get(txn, id)
+	copied = copied.edit(txn)
+	for _, old := range t.ReplicaList(txn) {
+		r := *old
+		r.ID, r.Table, r.Enabled, r.Owner = txn.NewID(TypeReplica), id, false, owner
+		replicas.Put(txn, r.ID, &r)
+		copied.Replicas = append(copied.Replicas, r.ID)
+	}
+}
+
 func (r *Replica) validate() error {
 	switch {
 	case r.Mode != yt.SyncMode && r.Mode != yt.AsyncMode:
 		return errs.Generic("Error parsing ETableReplicaMode value %.64q", r.Mode)
-	case r.PreserveTimestamps && r.Atomicity == yt.AtomicityNone:
-		return errs.Generic(`Cannot set atomicity "none" with "preserve_timestamps"`)
+	case !r.PreserveTimestamps && r.Atomicity == yt.AtomicityNone:
+		return errs.Generic(`Cannot set atomicity "none" without "preserve_timestamps"`)
 	}
 	return Mode{Atomicity: r.Atomicity}.validate()
 }
@@ -150,6 +174,7 @@ func trimLog(txn *store.Txn, t *Table) {
 		count = min(count, r.Position)
 	}
 	if count > info.Trimmed {
+		new(t.View(txn)).noteLogStart(txn, count)
 		changeOrdered(txn, t.ID, &ordered.Change{Action: ordered.Trim, Count: count})
 	}
 }
@@ -183,7 +208,8 @@ func (v *View) InSync(r store.Reader) []*Replica {
 	})
 }
 
-// InSyncFor returns the replicas that have every commit up to v.At to the tablets that hold some keys.
+// InSyncFor returns the enabled replicas that have every commit up to v.At to the tablets that hold some keys.
+// With no keys it returns all.
 func (v *View) InSyncFor(r store.Reader, keys row.Source) ([]*Replica, error) {
 	q, err := v.NewLookup(keys, false)
 	if err != nil {
@@ -196,7 +222,9 @@ func (v *View) InSyncFor(r store.Reader, keys row.Source) ([]*Replica, error) {
 		key, rest = packed.CutBytes(rest)
 		asked[v.tabletOf(string(key))] = true
 	}
-	return slices.DeleteFunc(v.ReplicaList(r), func(replica *Replica) bool { return v.lagsIn(replica, asked) }), nil
+	return slices.DeleteFunc(v.ReplicaList(r), func(replica *Replica) bool {
+		return len(q.keys) > 0 && (!replica.Enabled || v.lagsIn(replica, asked))
+	}), nil
 }
 
 // lagsIn reports whether a replica lacks a commit to one of the tablets, which share one log.

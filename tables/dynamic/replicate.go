@@ -1,6 +1,7 @@
 package dynamic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,6 +23,8 @@ type Delivery struct {
 	// Timestamp is that of the commit, or 0 if the replica gives its own.
 	Timestamp store.Timestamp
 	Rows      row.Source
+
+	unbound bool // the table, of this cluster, is not bound to the replica
 }
 
 // progress is how far a replica's table has got. It is stored in the commit of the rows, which is
@@ -56,6 +59,9 @@ func (m *Manager) receive(txn *store.Txn, b *Batch, d Delivery, oldest store.Tim
 	if err != nil {
 		return err
 	}
+	if d.unbound {
+		return m.receiveUnbound(txn, t, b, d, oldest)
+	}
 	last, _ := received.Get(txn, t.ID)
 	switch {
 	case t.Upstream != d.Replica || d.Replica.IsZero():
@@ -68,7 +74,7 @@ func (m *Manager) receive(txn *store.Txn, b *Batch, d Delivery, oldest store.Tim
 	case last.Replica == d.Replica && d.Position < last.Next:
 		return nil
 	}
-	if err := t.checkWritable(b); err != nil {
+	if err := cmp.Or(t.checkWritable(b), m.checkFence(t, nil)); err != nil {
 		return err
 	}
 	if d.Timestamp != 0 && d.Timestamp != txn.Timestamp() {
@@ -76,6 +82,24 @@ func (m *Manager) receive(txn *store.Txn, b *Batch, d Delivery, oldest store.Tim
 		b.sorted.Timestamp, b.ordered.Timestamp = d.Timestamp, d.Timestamp
 	}
 	received.Put(txn, t.ID, progress{d.Replica, d.Position + 1})
+	return m.stage(txn, t, b, oldest)
+}
+
+// receiveUnbound writes a table that many replicas may feed, so it is the replica that counts the delivery.
+func (m *Manager) receiveUnbound(txn *store.Txn, t *Table, b *Batch, d Delivery, oldest store.Timestamp) error {
+	r, found := replicas.Get(txn, d.Replica)
+	if !found || d.Position < r.Position {
+		return nil
+	}
+	if !r.MayFeedUnbound(t) {
+		return yterrors.Errorf(yterrors.CodeUpstreamReplicaMismatch, "Table %s is not bound to replica %v", t.Path, r.ID)
+	}
+	if err := cmp.Or(t.checkWritable(b), m.checkFence(t, nil)); err != nil {
+		return err
+	}
+	next := *r
+	next.Position = d.Position + 1
+	replicas.Put(txn, r.ID, &next)
 	return m.stage(txn, t, b, oldest)
 }
 

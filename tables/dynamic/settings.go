@@ -26,6 +26,8 @@ type Settings struct {
 	ForcedCompaction uint64 `yson:"forced_compaction_revision"`
 	// MaxTabletWeight, if set, is the data weight at which a tablet of an ordered table takes no more rows.
 	MaxTabletWeight *int64 `yson:"max_ordered_tablet_data_weight,omitempty"`
+	// MaxRowWeight, if set, is what the unflushed versions of a row may weigh while stores do not rotate.
+	MaxRowWeight *int64 `yson:"max_dynamic_store_row_data_weight,omitempty"`
 	// The next six say when to flush and compact. Nil is upstream's default.
 	Rotation         *bool  `yson:"enable_store_rotation,omitempty"`
 	FlushPeriod      *int64 `yson:"dynamic_store_auto_flush_period,omitempty"`

@@ -114,7 +114,7 @@ const forceUnmount = "forcibly unmount"
 type Placement struct {
 	Path     string
 	Settings Settings
-	Cells    []guid.GUID // one for all the tablets, unless OneEach
+	Cells    []guid.GUID // the tablets take them in turn
 	OneEach  bool
 	Held     bool // the tablets stay "mounting" until [Manager.FinishMount]
 }
@@ -160,6 +160,9 @@ func (m *Manager) Transit(txn *store.Txn, t *Table, span Span, how Transition, p
 		}
 	}
 	m.WakeOnCommit(txn, t.ID)
+	if how.name == Unfreeze.name && !t.hasSortedMemtable() { // the freeze has ended its chunks
+		trimExpired(txn, next)
+	}
 	if place == nil || !changed {
 		return nil
 	}
@@ -202,6 +205,7 @@ func (m *Manager) stopWrites(txn *store.Txn, t *Table, index int, drop bool) {
 	flushed := t.Tablets[index].Flushed
 	switch {
 	case t.Replicated:
+		orderedMemtables.Change(txn, t.ID, &ordered.Change{Action: ordered.Flush})
 	case !t.Sorted() && drop && t.Tablets[index].FlushedRows != nil:
 		count := *t.Tablets[index].FlushedRows
 		changeOrdered(txn, t.ID, &ordered.Change{Action: ordered.Discard, Tablet: index, Timestamp: flushed, Count: count})

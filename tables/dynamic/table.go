@@ -64,6 +64,8 @@ type Table struct {
 	Indexes []guid.GUID `yson:"indexes,omitempty"`
 	IndexOf guid.GUID   `yson:"index_of,omitzero"`
 	Backup  *Backup     `yson:"backup,omitempty"` // nil in an ordinary table
+	// BulkAt is when an operation last wrote to the table, which conflicts with every transaction that began before.
+	BulkAt store.Timestamp `yson:"bulk_at,omitempty"`
 	// SnapshotAt, if set, says that this is what another table was at that moment, kept for a snapshot lock.
 	SnapshotAt store.Timestamp `yson:"snapshot_at,omitempty"`
 }
@@ -212,6 +214,7 @@ func (t *Table) Drop(txn *store.Txn) {
 		replicas.Delete(txn, id)
 	}
 	received.Delete(txn, t.ID)
+	logStarts.Delete(txn, t.ID)
 	heldMounts.Delete(txn, t.ID)
 	hurriedTables.Delete(txn, t.ID)
 	dropRows(txn, t.ID)
@@ -242,6 +245,9 @@ func (t *Table) Copy(txn *store.Txn, id guid.GUID, path string, move bool) error
 	}
 	if progress, found := received.Get(txn, t.ID); found {
 		received.Put(txn, id, progress)
+	}
+	if start, found := logStarts.Get(txn, t.ID); found {
+		logStarts.Put(txn, id, start)
 	}
 	shareRows(txn, id, t.ID)
 	tables.Put(txn, id, &c)

@@ -113,8 +113,11 @@ const (
 	CodeTableMustBeSorted                 ErrorCode = 1716
 	CodeTooManyRowsInTransaction          ErrorCode = 1717
 	CodeUpstreamReplicaMismatch           ErrorCode = 1718
+	CodeBundleResourceLimitExceeded       ErrorCode = 1720
 	CodeRequestThrottled                  ErrorCode = 1725
+	CodeBackupCheckpointRejected          ErrorCode = 1733
 	CodeNoInSyncReplicas                  ErrorCode = 1736
+	CodeBundleIsBanned                    ErrorCode = 1739
 	CodeUniqueIndexConflict               ErrorCode = 1741
 )
 

@@ -128,6 +128,14 @@ func (sv *Service) resolveAccess(
 	if a.table, a.node, err = findDynamic(s, path, permission); err != nil {
 		return nil, err
 	}
+	if err := s.CheckBundleServes(a.node); err != nil {
+		return nil, err
+	}
+	if permission == tree.Write { // a flush and a new limit both change the version
+		if err := s.CheckRoomForRows(a.node); err != nil {
+			return nil, err
+		}
+	}
 	s.Touch(a.node)
 	_, a.expires = s.Attribute(a.node, "expiration_timeout")
 	a.restricted = permission == tree.Read && len(s.DeniedColumns(a.node, row.ColumnNames(a.table.Schema()))) > 0

@@ -2,8 +2,13 @@ package table
 
 import (
 	"cmp"
+	"context"
+	"maps"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/base/ptr"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
@@ -18,6 +23,8 @@ type bulkInsert struct {
 
 	*dynamic.Bulk
 	changes   bool
+	dated     bool            // the rows bring their timestamps
+	at        store.Timestamp // of those that do not, or 0
 	atomicity yt.Atomicity
 }
 
@@ -44,5 +51,43 @@ func planBulkInsert(t Handle, path ypath.Rich) (*bulkInsert, error) {
 	case modifies(modification):
 		return nil, errs.Generic("miniyt does not support the schema modification %.64q", modification)
 	}
-	return b, nil
+	return b, b.takeTimestamps(table, path)
+}
+
+// withoutTimestamps returns a path without the attributes that only a dynamic output may have.
+func withoutTimestamps(path ypath.Rich) ypath.Rich {
+	path.Attributes = maps.Clone(path.Attributes)
+	delete(path.Attributes, "output_timestamp")
+	delete(path.Attributes, "versioned_write_options")
+	return path
+}
+
+func (b *bulkInsert) takeTimestamps(table *dynamic.Table, path ypath.Rich) error {
+	at, atErr := static.PathAttribute[*uint64](path, "output_timestamp")
+	options, optionsErr := static.PathAttribute[struct {
+		Mode string `yson:"write_mode"`
+	}](path, "versioned_write_options")
+	stamped, modeErr := wantsTimestamps(&yt.VersionedReadOptions{ReadMode: options.Mode})
+	if err := cmp.Or(atErr, optionsErr, modeErr); err != nil {
+		return err
+	}
+	if at != nil && (*at == 0 || *at > maxTimestamp) {
+		return errs.Generic(`Attribute "output_timestamp" of table %s is out of range [1, %d]`, path.Path, uint64(maxTimestamp))
+	}
+	b.dated, b.at = stamped || at != nil, store.Timestamp(ptr.Value(at))
+	if b.dated && b.changes {
+		return errs.Generic(`Cannot set "output_timestamp" or "versioned_write_options" `+
+			`for dynamic table %s with a schema modification`, path.Path)
+	}
+	if stamped {
+		b.Schema = table.StampedSchema()
+	}
+	return nil
+}
+
+func (b *bulkInsert) load(ctx context.Context, rows row.Source) error {
+	if b.dated {
+		return b.LoadDated(rows, b.at)
+	}
+	return b.Load(ctx, rows, b.changes)
 }

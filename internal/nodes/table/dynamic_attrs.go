@@ -93,8 +93,8 @@ func dynamicGetters() map[string]dynamicGetter {
 		"queue_consumer_status": consumerStatus, "queue_consumer_partitions": consumerPartitions,
 
 		"tablets": func(s *tree.Session, v *dynamic.View) any {
-			withPivots := seesPivots(s, v.Table)
-			return eachTablet(v, func(i int) map[string]any { return describeTablet(s, v, i, withPivots) })
+			withPivots, log := seesPivots(s, v.Table), serviceOf(s).progressOf(v)
+			return eachTablet(v, func(i int) map[string]any { return describeTablet(s, log, i, withPivots) })
 		},
 		"pivot_keys": func(s *tree.Session, v *dynamic.View) any {
 			if !v.Sorted() || !seesPivots(s, v.Table) {
@@ -156,7 +156,11 @@ func withDynamicAttributes(all []tableAttribute) []tableAttribute {
 		}
 		ofStatic := all[i].Get
 		all[i].Get = func(s *tree.Session, n *tree.Node, content *static.Table) any {
-			if t, found := dynamic.Get(s.Reader(), n.ID()); found && content.Dynamic {
+			id := n.ID()
+			if name == "retained_timestamp" || name == "unflushed_timestamp" { // they bound a read under a snapshot lock
+				id = cmp.Or(content.Snapshot, id)
+			}
+			if t, found := dynamic.Get(s.Reader(), id); found && content.Dynamic {
 				return get(s, new(t.View(s.Reader())))
 			} else if ofStatic != nil {
 				return ofStatic(s, n, content)

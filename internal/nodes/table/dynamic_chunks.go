@@ -35,7 +35,7 @@ func findDynamicChunk(s *tree.Session, id guid.GUID) *tree.Virtual {
 		for i := range v.Tablets {
 			chunks := v.TabletChunks(i)
 			if at := slices.IndexFunc(chunks, func(c dynamic.ChunkInfo) bool { return c.ID == id }); at >= 0 {
-				attributes, owners = describeDynamicChunk(s, node, v, chunks[at]), append(owners, s.Path(node))
+				attributes, owners = describeDynamicChunk(s, node, v, i, chunks[at]), append(owners, s.Path(node))
 				break
 			}
 		}
@@ -48,7 +48,7 @@ func findDynamicChunk(s *tree.Session, id guid.GUID) *tree.Virtual {
 }
 
 // describeDynamicChunk gives a chunk the settings that its table has now.
-func describeDynamicChunk(s *tree.Session, node *tree.Node, v *dynamic.View, c dynamic.ChunkInfo) map[string]any {
+func describeDynamicChunk(s *tree.Session, node *tree.Node, v *dynamic.View, tablet int, c dynamic.ChunkInfo) map[string]any {
 	settings := nodes.NodeSettings(s, node)
 	format := nodes.ChunkFormat(settings)
 	if v.Sorted() && settings.Layout == "scan" {
@@ -56,7 +56,13 @@ func describeDynamicChunk(s *tree.Session, node *tree.Node, v *dynamic.View, c d
 	} else if v.Sorted() {
 		format = "table_versioned_simple"
 	}
+	_, _ = s.DecodeAttribute(node, "chunk_format", &format) // it is checked when it is set
+	size := func() any {                                    // the chunk's share of its tablet
+		stats := v.Stats(tablet)
+		return int64(float64(stats.Bytes) * float64(v.ChunkRows(c)) / float64(max(stats.Rows, 1)))
+	}
 	return map[string]any{
+		"data_weight": size, "uncompressed_data_size": size, "compressed_data_size": size, "disk_space": size,
 		"chunk_type": "table", "confirmed": true, "sealed": true, "available": true, "sorted": v.Sorted(),
 		"compression_codec": settings.Compression, "erasure_codec": settings.Erasure, "chunk_format": format,
 		"min_timestamp": uint64(c.Earliest), "max_timestamp": uint64(c.Latest),

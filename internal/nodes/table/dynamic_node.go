@@ -10,7 +10,6 @@ import (
 	"github.com/miniyt/miniyt/tables/queue"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
-	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/yson"
 )
@@ -102,7 +101,10 @@ func mountNew(s *tree.Session, n *tree.Node, attrs tree.Attributes) error {
 		return err
 	}
 	t, _ := dynamic.Get(s.Reader(), n.ID())
-	place := &dynamic.Placement{Path: t.Path, Settings: settings, Cells: []guid.GUID{s.CellID(bundle)}}
+	place := &dynamic.Placement{Path: t.Path, Settings: settings, Cells: s.CellIDs(bundle)}
+	if len(place.Cells) == 0 {
+		return errs.Generic("No healthy tablet cells in bundle %q", bundle)
+	}
 	return serviceOf(s).Transit(s.Writer(), t, dynamic.Span{}, dynamic.Mount, place)
 }
 
@@ -117,7 +119,11 @@ func copyTable(s *tree.Session, src, dst *tree.Node, content *static.Table, how 
 		return nil, errs.Generic("Cannot copy table %s, which has or holds a secondary index: "+
 			"remove the index first, or set allow_secondary_index_abandonment", s.Path(src))
 	}
-	return dynamicContent(t.Format), t.Copy(s.Writer(), dst.ID(), s.Path(dst), how.Move)
+	if err := t.Copy(s.Writer(), dst.ID(), s.Path(dst), how.Move); err != nil {
+		return nil, err
+	}
+	t.CopyReplicas(s.Writer(), dst.ID(), s.User())
+	return dynamicContent(t.Format), nil
 }
 
 // errTableSwitched is for a snapshot lock that still sees a table as dynamic. Tablets have no snapshots.

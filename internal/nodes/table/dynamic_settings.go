@@ -160,9 +160,12 @@ func ofDynamic(name string, value any, check func(*tree.Session, *tree.Node, yso
 
 func settingAttributes() []tableAttribute {
 	ordering := unmountedSetting("commit_ordering", "weak", "strong")
-	ordering.Get = func(_ *tree.Session, _ *tree.Node, t *static.Table) any {
+	ordering.Get = func(_ *tree.Session, n *tree.Node, t *static.Table) any {
 		if t.Dynamic && t.Schema.KeyCount() > 0 {
 			return nil
+		}
+		if n.Type() == string(yt.NodeReplicatedTable) {
+			return "strong"
 		}
 		return "weak"
 	}
@@ -199,8 +202,6 @@ func unmountedSetting[T comparable](name string, values ...T) tableAttribute {
 			return value, nil
 		case name == "enable_dynamic_store_read" && t.Backup != nil:
 			return nil, t.RequireNoBackup("change " + name + " of")
-		case name == "in_memory_mode" && t.Replicated && value != values[0]:
-			return nil, errs.Generic("In-memory mode cannot be set for a replicated table")
 		case name == "commit_ordering" && t.Sorted():
 			return nil, errs.Generic("Commit ordering cannot be set for a sorted table")
 		case t.MountedBy(s.Writer()): // a new consumer, whose attributes are set after its mount

@@ -29,10 +29,19 @@ func (sv *Service) LocalReplica(r store.Reader, replica *dynamic.Replica) (*dyna
 		return nil, err
 	}
 	t, _, err := findDynamic(s, replica.Path, tree.Write)
-	if err == nil && t.Upstream != replica.ID {
+	if err != nil || t.Upstream == replica.ID {
+		return t, err
+	}
+	if !replica.MayFeedUnbound(t) {
 		return nil, errNotBound(replica)
 	}
-	return t, err
+	if s, err = sv.config.Tree.Session(r, tree.Request{User: replica.Owner}); err != nil {
+		return nil, err
+	}
+	if t, _, err = findDynamic(s, replica.Path, tree.Write); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
 func errNotBound(r *dynamic.Replica) error {

@@ -31,7 +31,7 @@ func init() {
 }
 
 func createReplica(s *tree.Session, attrs tree.Attributes, ignoreExisting bool) (id guid.GUID, err error) {
-	r := dynamic.Replica{Mode: yt.AsyncMode, Atomicity: yt.AtomicityFull, PreserveTimestamps: true}
+	r := dynamic.Replica{Mode: yt.AsyncMode, Atomicity: yt.AtomicityFull, PreserveTimestamps: true, Owner: s.User()}
 	var tablePath string
 	var startRows []int64
 	tracked := true
@@ -56,7 +56,7 @@ func createReplica(s *tree.Session, attrs tree.Attributes, ignoreExisting bool) 
 		return id, err
 	}
 	// A replica gets every column, under an ACL of its own.
-	if err := cmp.Or(authorizeWholeRows(s, t), checkReplicaSite(s, r), lockExclusively(s, node)); err != nil {
+	if err := cmp.Or(t.RequireNoBackup("add a replica to"), authorizeWholeRows(s, t), checkReplicaSite(s, r), lockExclusively(s, node)); err != nil {
 		return id, err
 	}
 	if startRows != nil && t.Replicated {
@@ -73,7 +73,7 @@ func createReplica(s *tree.Session, attrs tree.Attributes, ignoreExisting bool) 
 }
 
 // checkReplicaSite refuses an unknown cluster. It needs no check of permissions there: a table takes a
-// replica's rows only once its own writer has bound it to the replica's id.
+// replica's rows only once its own writer has bound it to the replica's id, or from an owner who may write it.
 func checkReplicaSite(s *tree.Session, r dynamic.Replica) error {
 	if r.Cluster == nodes.ClusterName(s) {
 		return nil
@@ -107,11 +107,11 @@ func findReplica(s *tree.Session, id guid.GUID) *tree.Virtual {
 	if !found {
 		return nil
 	}
-	v := new(t.View(s.Reader()))
-	attributes := describeReplica(s, v, r)
+	log := serviceOf(s).progressOf(new(t.View(s.Reader())))
+	attributes := describeReplica(s, log, r)
 	attributes["table_path"], attributes["table_id"] = pathOf(s, t.ID), t.ID
 	attributes["enable_replicated_table_tracker"] = !r.Untracked
-	attributes["tablets"] = func() any { return describeReplicaTablets(s, v, r) }
+	attributes["tablets"] = func() any { return describeReplicaTablets(s, log, r) }
 	attributes["effective_acl"] = func() any {
 		acl, _ := s.Attribute(node, "effective_acl")
 		return acl
@@ -185,36 +185,35 @@ func replicationLag(s *tree.Session, v *dynamic.View, r *dynamic.Replica) time.D
 	return 0
 }
 
-func describeReplica(s *tree.Session, v *dynamic.View, r *dynamic.Replica) map[string]any {
+func describeReplica(s *tree.Session, log logProgress, r *dynamic.Replica) map[string]any {
 	state := "disabled"
-	var errorCount int
 	if r.Enabled {
 		state = "enabled"
-	}
-	if serviceOf(s).ReplicationError(r.ID) != nil {
-		errorCount = 1
 	}
 	return map[string]any{
 		"state": state, "mode": r.Mode, "cluster_name": r.Cluster, "replica_path": r.Path, "atomicity": r.Atomicity,
 		"preserve_timestamps": r.PreserveTimestamps, "start_replication_timestamp": uint64(r.Start),
-		"replication_lag_time": replicationLag(s, v, r).Milliseconds(), "error_count": errorCount,
+		"replication_lag_time": replicationLag(s, log.View, r).Milliseconds(), "error_count": len(log.failing(r)),
 		"replicated_table_tracker_enabled": !r.Untracked,
 	}
 }
 
-// describeReplicaTablets returns @tablets of a replica. The row indexes are left out once they are unknown.
-func describeReplicaTablets(s *tree.Session, v *dynamic.View, r *dynamic.Replica) any {
-	whole := describeReplica(s, v, r)
-	rows, unknown := v.ReplicatedRows(r)
-	return eachTablet(v, func(i int) map[string]any {
-		stats := v.Stats(i)
+// describeReplicaTablets returns @tablets of a replica. The row indexes are left out if they are unknown.
+func describeReplicaTablets(s *tree.Session, log logProgress, r *dynamic.Replica) any {
+	whole, failing := describeReplica(s, log, r), log.failing(r)
+	mark, known := log.mark(r)
+	return eachTablet(log.View, func(i int) map[string]any {
 		d := map[string]any{
-			"tablet_id": v.Tablets[i].ID, "state": whole["state"], "replication_lag_time": whole["replication_lag_time"],
-			"has_error": whole["error_count"] != 0, "current_replication_timestamp": uint64(v.ReplicatedUpTo(r)),
-			"trimmed_row_count": stats.Trimmed, "flushed_row_count": stats.Flushed,
+			"tablet_id": log.Tablets[i].ID, "state": whole["state"], "replication_lag_time": whole["replication_lag_time"],
+			"has_error": slices.Contains(failing, i),
 		}
-		if unknown == nil {
-			d["committed_replication_row_index"], d["current_replication_row_index"] = rows[i], rows[i]
+		if log.Tablets[i].State == yt.TabletUnmounted {
+			d["state"] = "none"
+		}
+		if known {
+			d["committed_replication_row_index"], d["current_replication_row_index"] = mark.Rows[i], mark.Rows[i]
+			d["trimmed_row_count"], d["flushed_row_count"] = log.counts().Trimmed[i], log.counts().Flushed[i]
+			d["current_replication_timestamp"] = uint64(max(mark.Last, 1))
 		}
 		return d
 	})
@@ -224,9 +223,9 @@ func describeReplicas(s *tree.Session, v *dynamic.View) any {
 	if !v.Replicated {
 		return nil
 	}
-	all := map[string]any{}
+	all, log := map[string]any{}, serviceOf(s).progressOf(v)
 	for _, r := range v.ReplicaList(s.Reader()) {
-		all[r.ID.String()] = describeReplica(s, v, r)
+		all[r.ID.String()] = describeReplica(s, log, r)
 	}
 	return all
 }
@@ -249,10 +248,14 @@ func (sv *Service) AlterTableReplica(s *tree.Session, cmd *command.AlterTableRep
 	r.Untracked = !ptr.Or(cmd.EnableReplicatedTableTracker, !r.Untracked)
 	r.Path = ptr.Or(cmd.ReplicaPath, r.Path)
 	t, _ := dynamic.Get(s.Reader(), r.Table)
+	if err := t.RequireNoBackup("alter a replica of"); err != nil {
+		return err
+	}
 	if _, err := t.CheckSiteFree(s.Reader(), &r); err != nil {
 		return err
 	}
 	if r.Path != old.Path { // as for a new replica
+		r.Owner = s.User()
 		if err := cmp.Or(errs.Required("replica_path", r.Path), authorizeWholeRows(s, t)); err != nil {
 			return err
 		}
@@ -273,7 +276,7 @@ func (sv *Service) GetInSyncReplicas(_ context.Context, cmd *command.GetInSyncRe
 	var current []*dynamic.Replica
 	v.At = min(v.At, store.Timestamp(ts))
 	if cmd.AllKeys {
-		current = v.InSync(snapshot)
+		current = slices.DeleteFunc(v.InSync(snapshot), func(r *dynamic.Replica) bool { return !r.Enabled })
 	} else if current, err = v.InSyncFor(snapshot, cmd.Rows); err != nil {
 		return err
 	}
@@ -287,7 +290,7 @@ func (sv *Service) GetInSyncReplicas(_ context.Context, cmd *command.GetInSyncRe
 
 // GetTabletErrors serves get_tablet_errors.
 func (sv *Service) GetTabletErrors(_ context.Context, cmd *command.GetTabletErrors) error {
-	v, _, err := sv.readDynamic(cmd.User, cmd.Path)
+	v, snapshot, err := sv.readDynamic(cmd.User, cmd.Path)
 	if err != nil {
 		return err
 	}
@@ -296,11 +299,20 @@ func (sv *Service) GetTabletErrors(_ context.Context, cmd *command.GetTabletErro
 	if err := sv.CompactionError(v.ID); err != nil { // the tablets share their runs
 		cmd.Result.TabletErrors[v.Tablets[0].ID.String()] = []*yterrors.Error{yterrors.Convert(err)}
 	}
-	for _, id := range v.Replicas {
-		if err := sv.ReplicationError(id); err != nil && len(found) >= ptr.Or(cmd.Limit, math.MaxInt) {
-			cmd.Result.Incomplete = true
-		} else if err != nil {
-			found[id.String()] = []*yterrors.Error{yterrors.Convert(err)}
+	log, room := sv.progressOf(&v), ptr.Or(cmd.Limit, math.MaxInt)
+	for _, r := range v.ReplicaList(snapshot) {
+		cause := sv.ReplicationError(r.ID)
+		if cause == nil {
+			continue
+		}
+		for _, i := range log.failing(r) {
+			if room <= 0 {
+				cmd.Result.Incomplete = true
+				return nil
+			}
+			room--
+			described := errs.Generic("Error replicating rows: %w", cause).With("tablet_id", v.Tablets[i].ID.String())
+			found[r.ID.String()] = append(found[r.ID.String()], described)
 		}
 	}
 	return nil

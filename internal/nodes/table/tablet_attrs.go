@@ -20,7 +20,11 @@ func init() {
 	}
 	tree.RegisterHoldings(&tree.Holdings{
 		Nodes: func(s *tree.Session) iter.Seq[guid.GUID] { return dynamic.IDs(s.Reader()) },
-		Of:    dynamicUsage, Written: lastWritten,
+		Has: func(s *tree.Session, n *tree.Node) bool {
+			_, found := dynamic.Get(s.Reader(), n.ID())
+			return found
+		},
+		Of: dynamicUsage, Written: lastWritten,
 	})
 	tree.RegisterMap("tablets", tree.MapByID(tablets, findTablet, dynamic.TypeTablet))
 	tree.RegisterMap("tablet_actions", tree.MapByID(actions, findTabletAction, dynamic.TypeAction))
@@ -32,13 +36,10 @@ func findTablet(s *tree.Session, id guid.GUID) *tree.Virtual {
 		return nil
 	}
 	v, tablet := new(t.View(s.Reader())), t.Tablets[index]
-	attributes := describeTablet(s, v, index, seesPivots(s, t))
+	attributes := describeTablet(s, serviceOf(s).progressOf(v), index, seesPivots(s, t))
 	attributes["expected_state"], attributes["in_memory_mode"] = cmp.Or(tablet.Goal, tablet.State), memoryMode(s, v)
 	attributes["last_write_timestamp"], attributes["backup_state"] = uint64(v.LastCommit(index)), backupState(s, v)
 	attributes["retained_timestamp"], attributes["unflushed_timestamp"] = uint64(v.Retained()), uint64(v.Unflushed())
-	if !tablet.Cell.IsZero() {
-		attributes["mount_revision"] = uint64(tablet.Mounted)
-	}
 	path := pathOf(s, t.ID)
 	attributes["table_id"], attributes["table_path"], attributes["owner_path"] = t.ID, path, path
 	return &tree.Virtual{ID: id, Type: "tablet", Attributes: attributes}
@@ -62,24 +63,28 @@ func findTabletAction(s *tree.Session, id guid.GUID) *tree.Virtual {
 }
 
 // describeTablet returns an entry of @tablets.
-func describeTablet(s *tree.Session, v *dynamic.View, index int, withPivot bool) map[string]any {
+func describeTablet(s *tree.Session, log logProgress, index int, withPivot bool) map[string]any {
+	v := log.View
 	tablet, stats := v.Tablets[index], v.Stats(index)
 	d := map[string]any{
 		"index": index, "tablet_id": tablet.ID, "state": tablet.State,
 		"statistics":            statisticsOf(s, v, index, index+1).show(),
 		"last_commit_timestamp": uint64(v.LastCommit(index)),
-		"error_count":           0, "replication_error_count": 0,
+		"error_count":           0, "replication_error_count": log.errorCount(v.ReplicaList(s.Reader()), index),
 	}
 	if index == 0 { // the tablets share their runs
 		d["error_count"] = tabletErrorCount(s, v)
 	}
 	if !tablet.Cell.IsZero() {
 		d["cell_id"], d["cell_leader_address"] = tablet.Cell, "localhost"
-		d["mount_time"] = yson.Time(tablet.Mounted.Time())
+		d["mount_time"], d["mount_revision"] = yson.Time(tablet.Mounted.Time()), uint64(tablet.Mounted)
 	}
-	if !v.Sorted() {
+	if counts := log.counts(); counts != nil {
+		d["trimmed_row_count"], d["flushed_row_count"] = counts.Trimmed[index], counts.Flushed[index]
+	} else if !v.Sorted() && !v.Replicated {
 		d["trimmed_row_count"], d["flushed_row_count"] = stats.Trimmed, stats.Flushed
-	} else if withPivot {
+	}
+	if v.Sorted() && withPivot {
 		d["pivot_key"] = tablet.PivotKey()
 	}
 	return d

@@ -34,6 +34,9 @@ func changeTablets(s *tree.Session, chosen command.Tablets, change func(tabletCh
 	if err != nil {
 		return err
 	}
+	if err := s.AuthorizeBundle(node, tree.Use); err != nil {
+		return err
+	}
 	return change(tabletChange{s, node, table, dynamic.Span{First: chosen.First, Last: chosen.Last}})
 }
 
@@ -54,6 +57,10 @@ func (sv *Service) transit(s *tree.Session, chosen command.Tablets, how dynamic.
 // UnmountTable serves unmount_table.
 func (sv *Service) UnmountTable(s *tree.Session, cmd *command.UnmountTable) error {
 	if cmd.Force {
+		err := changeTablets(s, cmd.Tablets, func(c tabletChange) error { return s.AuthorizeBundle(c.node, tree.Administer) })
+		if err != nil {
+			return err
+		}
 		return sv.transit(s, cmd.Tablets, dynamic.ForceUnmount)
 	}
 	return sv.transit(s, cmd.Tablets, dynamic.Unmount)
@@ -77,7 +84,7 @@ func (sv *Service) MountTable(s *tree.Session, cmd *command.MountTable) error {
 	}
 	return changeTablets(s, cmd.Tablets, func(c tabletChange) (err error) {
 		place := &dynamic.Placement{Path: c.Path(c.node), OneEach: len(cmd.TargetCellIDs) > 0}
-		if err := cmp.Or(c.table.RequireNoBackup("mount"), c.lock()); err != nil {
+		if err := cmp.Or(c.table.RequireNoBackup("mount"), c.checkMountable(), c.lock()); err != nil {
 			return err
 		}
 		if place.Settings, err = c.settings(); err != nil {
@@ -92,8 +99,20 @@ func (sv *Service) MountTable(s *tree.Session, cmd *command.MountTable) error {
 			c.Writer().OnVisible(func() { then(func() { _ = sv.FinishMount(c.table.ID) }) })
 		}
 		c.Writer().OnVisible(sv.Committed)
-		return sv.Transit(c.Writer(), c.table, c.span, how, place)
+		return c.withinMemoryLimit(func() error { return sv.Transit(c.Writer(), c.table, c.span, how, place) })
 	})
+}
+
+// withinMemoryLimit fails a change that takes static memory beyond a limit.
+func (c tabletChange) withinMemoryLimit(change func() error) error {
+	if !c.inMemory() {
+		return change()
+	}
+	before := dynamicUsage(c.Session, c.node).StaticMemory
+	if err := change(); err != nil || dynamicUsage(c.Session, c.node).StaticMemory <= before {
+		return err
+	}
+	return c.CheckStaticMemory(c.node)
 }
 
 func (c tabletChange) settings() (dynamic.Settings, error) {
@@ -111,10 +130,10 @@ func (c tabletChange) cells(o *yt.MountTableOptions) ([]guid.GUID, error) {
 		return nil, errs.Generic(`At most one of "cell_id" and "target_cell_ids" must be specified`)
 	case o.CellID != nil && !o.CellID.IsZero():
 		cells = []guid.GUID{*o.CellID}
-	case len(cells) == 0 && c.CellID(bundle).IsZero():
+	case len(cells) == 0 && len(c.CellIDs(bundle)) == 0:
 		return nil, errs.Generic("No healthy tablet cells in bundle %q", bundle)
 	case len(cells) == 0:
-		return []guid.GUID{c.CellID(bundle)}, nil
+		return c.CellIDs(bundle), nil
 	}
 	for _, id := range cells {
 		var owner string
@@ -165,9 +184,19 @@ func (sv *Service) ReshardTable(s *tree.Session, cmd *command.ReshardTable) (err
 		if err := cmp.Or(c.table.RequireNoBackup("reshard"), c.lock()); err != nil {
 			return err
 		}
-		_, err := c.table.Reshard(c.Writer(), c.span, r)
-		return err
+		if _, err := c.table.Reshard(c.Writer(), c.span, r); err != nil {
+			return err
+		}
+		return c.checkAddedTablets()
 	})
+}
+
+// checkAddedTablets fails if the table now has more tablets than it had, and more than a limit allows.
+func (c tabletChange) checkAddedTablets() error {
+	if now, _ := dynamic.Get(c.Reader(), c.table.ID); len(now.Tablets) <= len(c.table.Tablets) {
+		return nil
+	}
+	return c.CheckTablets(c.node)
 }
 
 // ReshardTableAutomatic serves reshard_table_automatic.
@@ -187,7 +216,7 @@ func (sv *Service) ReshardTableAutomatic(s *tree.Session, cmd *command.ReshardTa
 		for _, id := range ids {
 			cmd.Result = append(cmd.Result, yt.NodeID(id))
 		}
-		return err
+		return cmp.Or(err, c.checkAddedTablets())
 	})
 }
 
@@ -232,16 +261,18 @@ func (sv *Service) GetTablePivotKeys(_ context.Context, cmd *command.GetTablePiv
 
 // GetTabletInfos serves get_tablet_infos.
 func (sv *Service) GetTabletInfos(_ context.Context, cmd *command.GetTabletInfos) error {
-	v, _, err := sv.readDynamic(cmd.User, cmd.Path)
+	v, snapshot, err := sv.readDynamic(cmd.User, cmd.Path)
 	indexes := errs.Need("tablet_indexes", cmd.Indexes, &err)
 	if err != nil {
 		return err
 	}
+	progress, replicas := sv.progressOf(&v), v.ReplicaList(snapshot)
 	for _, index := range indexes {
 		info, err := v.Info(index)
 		if err != nil {
 			return err
 		}
+		progress.describe(&info, replicas, index)
 		if cmd.RequestErrors {
 			info.TabletErrors = []*yterrors.Error{}
 		}

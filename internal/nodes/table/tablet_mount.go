@@ -1,0 +1,62 @@
+package table
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/row"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
+	"github.com/miniyt/miniyt/yt"
+)
+
+// text returns an attribute of the table that is checked, when it is set, to be a string. One that is absent is "".
+func (c tabletChange) text(name string) (value string) {
+	_, _ = c.DecodeAttribute(c.node, name, &value)
+	return value
+}
+
+func (c tabletChange) inMemory() bool { return c.text("in_memory_mode") != "none" }
+
+// checkMountable refuses what a table may be created with, but not served with.
+func (c tabletChange) checkMountable() error {
+	for _, column := range c.table.Schema().Columns {
+		if typecheck.Kind(column.LogicalType()) == row.KindNull {
+			return errs.Generic(`Cannot mount table since it has column %q with value type "null"`, column.Name)
+		}
+	}
+	return cmp.Or(c.checkChunkFormat(), c.checkLogSettings())
+}
+
+func (c tabletChange) checkChunkFormat() error {
+	format := c.text("chunk_format")
+	if format == "" {
+		return nil
+	}
+	kind := "unversioned"
+	if c.table.Sorted() && !c.table.Replicated {
+		kind = "versioned"
+	}
+	if !strings.HasPrefix(format, "table_"+kind) {
+		return errs.Generic("%q is not a valid %s chunk format", format, kind)
+	}
+	if layout := c.text("optimize_for"); layouts[format] != layout {
+		return errs.Generic("%q is not a valid %q chunk format", format, layout)
+	}
+	return nil
+}
+
+func (c tabletChange) checkLogSettings() error {
+	const refusal = `Cannot mount dynamic table of type "replicated_table" `
+	switch {
+	case !c.table.Replicated:
+		return nil
+	case c.inMemory():
+		return errs.Generic(refusal + "in memory")
+	case c.text("atomicity") != string(yt.AtomicityFull):
+		return errs.Generic(refusal + `with the atomicity "none"`)
+	case c.text("commit_ordering") == "weak":
+		return errs.Generic(refusal + `with the commit ordering "weak"`)
+	}
+	return nil
+}
