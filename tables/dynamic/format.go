@@ -2,6 +2,7 @@ package dynamic
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -145,6 +146,8 @@ func validateColumn(c schema.Column, key bool) error {
 		return errs.Generic("Descending sort order is not available for dynamic tables")
 	case key && !fitsKey(c):
 		return errs.Generic("Dynamic table cannot have key column of type %q", c.LogicalType())
+	case strings.HasPrefix(c.Name, timestampPrefix):
+		return errs.Generic("Column name cannot start with prefix %q", timestampPrefix)
 	case c.Expression != "" && !key:
 		return errs.Generic("Non-key column cannot be computed")
 	case c.Expression != "" && c.Required:

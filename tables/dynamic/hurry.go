@@ -17,7 +17,16 @@ var hurriedTables = store.NewCollection[guid.GUID, struct{}]("dynamic.hurried", 
 
 // hurried reports whether the settings are those of such a table.
 func (s Settings) hurried() bool {
-	return s.MaxStoreRows != nil || soonerThanMaintenance(s.FlushPeriod) || soonerThanMaintenance(s.CompactionPeriod)
+	return s.MaxStoreRows != nil || soonerThanMaintenance(s.FlushPeriod) || soonerThanMaintenance(s.CompactionPeriod) ||
+		soonerThanMaintenance(s.lifetime())
+}
+
+// lifetime returns the age, in milliseconds, at which even the current values go, or nil if they stay.
+func (s Settings) lifetime() *int64 {
+	if s.MinVersions != 0 {
+		return nil
+	}
+	return new(max(s.MinTTL, s.MaxTTL))
 }
 
 func soonerThanMaintenance(period *int64) bool {
@@ -50,13 +59,14 @@ func (m *Manager) hurry() {
 		now := m.store.Clock().Now()
 		flushDue, flushComing := v.flushDue(now)
 		compactionDue, compactionComing := v.compactionDue(now)
+		discardDue, discardComing := v.discardDue(now)
 		if flushDue && m.change(id, flush) != nil {
 			return // the store is closed or broken
 		}
-		if compactionDue && m.compactTable(id, 1) != nil {
+		if (compactionDue || discardDue) && m.compactTable(id, 1) != nil {
 			return
 		}
-		if flushDue || flushComing || compactionComing {
+		if flushDue || flushComing || compactionComing || discardComing {
 			m.scheduleHurry()
 		}
 	}
@@ -114,4 +124,22 @@ func (v *View) compactionDue(now time.Time) (due, coming bool) {
 		due = due || elapsed(s.CompactionPeriod, chunks[0].Made, now)
 	}
 	return due, coming
+}
+
+// discardDue is [View.flushDue] for a sorted table all of whose rows are flushed and have expired.
+func (v *View) discardDue(now time.Time) (due, coming bool) {
+	lifetime := v.Settings.lifetime()
+	if !v.keyed() || !v.Settings.compacts() || !soonerThanMaintenance(lifetime) || v.sorted.Stats().Keys == 0 {
+		return false, false
+	}
+	var last store.Timestamp
+	for i := range v.Tablets {
+		if last = max(last, v.lastWrite(i)); v.lastWrite(i) > v.flushed(i) {
+			return false, false
+		}
+	}
+	age := now.Sub(last.Time()).Milliseconds() - *lifetime
+	// What is left after a few tries has a lifetime of its own, or a reader, and waits for maintenance.
+	const patience = 10_000
+	return age > 0 && age < patience, age < patience
 }

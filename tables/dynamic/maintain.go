@@ -41,6 +41,9 @@ func (m *Manager) maintain() {
 			continue
 		}
 		// An update fails only if the store is closed or broken, and then nothing is left to do.
+		if t.Replicated && m.trimLogInSteps(id) != nil {
+			return
+		}
 		if m.change(id, flush) != nil || m.compactTable(id, ptr.Or(t.Settings.MinCompacted, minMerged)) != nil {
 			return
 		}

@@ -166,17 +166,34 @@ func (r *Replica) Remove(txn *store.Txn) {
 }
 
 // trimLog drops the rows of the log that every replica has and that are old enough.
-func trimLog(txn *store.Txn, t *Table) {
+func trimLog(txn *store.Txn, t *Table) { trimLogBy(txn, t, math.MaxInt64) }
+
+// trimLogInSteps is [trimLog] that does not hold writers up for long, since a trim reads what it drops.
+func (m *Manager) trimLogInSteps(id guid.GUID) (err error) {
+	const step = 256
+	for more := true; more && err == nil; {
+		more = false
+		err = m.change(id, func(txn *store.Txn, t *Table) { more = trimLogBy(txn, t, step) })
+	}
+	return err
+}
+
+// trimLogBy drops at most so many commits, and reports whether more could go.
+func trimLogBy(txn *store.Txn, t *Table, most int64) (more bool) {
 	log, _ := orderedMemtables.Get(txn, t.ID)
 	info := log.Info(0, sorted.OlderThan(t.Settings.ReplicationLogTTL, txn.Now()))
 	count := info.Total
 	for _, r := range t.ReplicaList(txn) {
 		count = min(count, r.Position)
 	}
+	if more = count-info.Trimmed > most; more {
+		count = info.Trimmed + most
+	}
 	if count > info.Trimmed {
 		new(t.View(txn)).noteLogStart(txn, count)
 		changeOrdered(txn, t.ID, &ordered.Change{Action: ordered.Trim, Count: count})
 	}
+	return more
 }
 
 // Pending returns the timestamp of the oldest commit up to v.At that a replica of v lacks, if any. If the log
