@@ -233,6 +233,10 @@ func (op *operation) lockOutput(s *tree.Session, path ypath.Rich, node *tree.Nod
 		return nil, errs.Generic("Operations with output to dynamic tables cannot be run under user transaction")
 	case out.Old.Dynamic && out.Atomicity != op.spec.Atomicity:
 		return nil, errs.Generic("Output table atomicity %q does not match spec atomicity %.64q", out.Atomicity, op.spec.Atomicity)
+	case out.Old.Dynamic && op.spec.SchemaInference != "" && op.spec.SchemaInference != spec.InferAuto:
+		return nil, errs.Generic(`Only the schema inference mode "auto" is allowed for a dynamic table in output`)
+	case out.Old.Dynamic && op.spec.Type == yt.OperationSort && path.Attributes["versioned_write_options"] != nil:
+		return nil, errs.Generic(`Attribute "versioned_write_options" is not supported for sort operation`)
 	case out.Old.Dynamic && (op.spec.Type == yt.OperationErase || op.spec.Type == yt.OperationRemoteCopy):
 		return nil, errs.Generic("Operation %q cannot write to a dynamic table", op.spec.Type)
 	case !out.Old.Dynamic && (op.spec.Type == yt.OperationSort || op.spec.MergeMode == spec.MergeSorted):

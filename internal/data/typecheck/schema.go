@@ -111,6 +111,9 @@ var systemColumns = map[string]struct {
 
 func validateNames(c schema.Column, inSorted bool) error {
 	system, known := systemColumns[c.Name]
+	if strings.HasPrefix(c.Name, "$timestamp:") { // what a versioned read adds, which an operation may pass on
+		system.typ, system.sorted, known = schema.TypeUint64, inSorted, true
+	}
 	switch {
 	case !known:
 		return cmp.Or(ValidateName(c.Name), ValidateName(StoredName(c)))

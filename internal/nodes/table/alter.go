@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -134,6 +133,9 @@ func (sv *Service) planDynamic(
 		if _, err := dynamic.Create(t.Session.Writer(), spec); err != nil {
 			return err
 		}
+		if err := t.Session.CheckTablets(t.Node); err != nil {
+			return err
+		}
 		return t.Session.SetContent(t.Node, dynamicContent(format))
 	}, err
 }
@@ -201,12 +203,6 @@ func alterDynamic(t Handle, o *yt.AlterTableOptions) error {
 	}
 	if err := typecheck.CheckUpdate(*table.Schema(), next, typecheck.UpdateOptions{Dynamic: true}); err != nil {
 		return err
-	}
-	for _, c := range table.Schema().Columns {
-		if slices.Contains(next.Deleted, typecheck.StoredName(c)) {
-			return errs.Generic("miniyt does not support deleting column %q of a dynamic table: "+
-				"use ALTER TABLE ... DROP COLUMN in SQL, or delete it before the table is made dynamic", c.Name)
-		}
 	}
 	table, err := table.Alter(t.Session.Writer(), next, ptr.Or(o.UpstreamReplicaID, table.Upstream))
 	if err != nil {

@@ -1,10 +1,7 @@
 package table
 
 import (
-	"context"
-
 	"github.com/miniyt/miniyt/cypress/tree"
-	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/scan"
 	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/nodes"
@@ -48,7 +45,7 @@ func keysOfQuery(text string, of *schema.Schema) []scan.Range {
 
 // Target implements [scheduler.Host].
 func (sv *Service) Target(s *tree.Session, path ypath.Rich) (*scheduler.Target, error) {
-	t, err := Resolve(s, path, tree.Write)
+	t, err := Resolve(s, withoutTimestamps(path), tree.Write)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +75,7 @@ func dynamicTarget(t Handle, path ypath.Rich) (*scheduler.Target, error) {
 	}
 	return &scheduler.Target{
 		Upload: static.Upload{Schema: insert.Schema, Strong: true, Append: path.IsAppend()}, Node: t.Node, Old: t.Table,
-		Load:  func(ctx context.Context, rows row.Source) error { return insert.Load(ctx, rows, insert.changes) },
+		Load:  insert.load,
 		Close: insert.Close, Atomicity: insert.atomicity,
 		Commit: func(s *tree.Session, _ static.Upload, chunks chunklist.List) error {
 			return insert.Commit(s.Writer(), chunks)

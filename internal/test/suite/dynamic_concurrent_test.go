@@ -186,6 +186,9 @@ func TestTransfersKeepTheirTotal(t *testing.T) {
 		l := ledger{c, [2]*miniyt.Table[counter]{
 			ensured[counter](t, c, "//tmp/a", miniyt.Retention(0)), ensured[counter](t, c, "//tmp/b", miniyt.Retention(0)),
 		}}
+		for id := range int64(ledgerAccounts) { // slicing needs a row for each tablet
+			Check(t, errors.Join(l.tables[0].Put(t.Context(), counter{ID: 1 + id}), l.tables[1].Put(t.Context(), counter{ID: 1 + id})))
+		}
 		Check(t, together(t.Context(), writers+2, func(ctx context.Context, worker int, random *rand.Rand) (err error) {
 			for i := 0; i < rounds && err == nil; i++ {
 				var total int64

@@ -77,7 +77,7 @@ var quickLimits = []limit{
 		return p.write([]schema.Column{{Name: "k", Type: schema.TypeString, SortOrder: schema.SortAscending}}, map[string]string{"k": letters(n)})
 	}},
 
-	{"dynamic key columns", 32, generic, "Too many columns in key", func(p probe, n int) error { return p.table(true, intColumns(n+1, n)) }},
+	{"dynamic key columns", 128, generic, "Too many columns in key", func(p probe, n int) error { return p.table(true, intColumns(n+1, n)) }},
 	{"lock groups", 31, generic, "Too many column locks", func(p probe, n int) error {
 		columns := intColumns(n+1, 1)
 		for i := range columns[1:] {
