@@ -29,7 +29,7 @@ import (
 // writes is in one transaction. If there is one, tx gets it, after a failure or a panic too, for the caller to end.
 func RunYQL(ctx context.Context, config *Config, user string, tx *guid.GUID, r yql.Request) error {
 	h := &yqlHost{config: config, caller: tree.Request{User: user}}
-	defer h.release()
+	defer h.close()
 	defer func() { *tx = h.caller.Transaction }()
 	if err := h.Commit(ctx); err != nil {
 		return err
@@ -45,15 +45,23 @@ type yqlHost struct {
 	caller tree.Request // in the script's transaction, from its first write on
 	// committed is the snapshot of the last commit, and current that of the table being written.
 	committed, current *Target
+	kept               []*Target // are closed only at the end
 }
 
 func (h *yqlHost) release() {
 	for _, t := range []*Target{h.committed, h.current} {
-		if t != nil {
+		if t != nil && !slices.Contains(h.kept, t) {
 			t.Close()
 		}
 	}
 	h.committed, h.current = nil, nil
+}
+
+func (h *yqlHost) close() {
+	h.release()
+	for _, t := range h.kept {
+		t.Close()
+	}
 }
 
 func (h *yqlHost) snapshot(ctx context.Context) (*Target, error) {
@@ -72,16 +80,30 @@ func (h *yqlHost) Commit(ctx context.Context) (err error) {
 
 func (h *yqlHost) CheckCluster(name string) error { return nodes.CheckLocal(h.committed.session, name) }
 
-func (h *yqlHost) List(folder string) ([]string, error) {
-	names, err := h.committed.List(folder)
+func (h *yqlHost) Committed() yql.Snapshot { return yqlSnapshot{h.committed} }
+
+func (h *yqlHost) Keep() yql.Snapshot {
+	if !slices.Contains(h.kept, h.committed) {
+		h.kept = append(h.kept, h.committed)
+	}
+	return h.Committed()
+}
+
+// yqlSnapshot implements [yql.Snapshot].
+type yqlSnapshot struct{ source *Target }
+
+func (s yqlSnapshot) List(folder, suffix string) ([]string, error) {
+	session := s.source.session
+	names, err := s.source.keys(folder)
+	slices.Sort(names)
 	return slices.DeleteFunc(names, func(name string) bool {
-		n, err := h.committed.session.Resolve(string(ypath.Path(folder).ChildKey(name)))
-		return err != nil || !isTable(h.committed.session, n)
+		n, err := session.Resolve(string(ypath.Path(folder).ChildKey(name)) + suffix)
+		return err != nil || !isTable(session, n) || holdsIndex(session, n)
 	}), err
 }
 
-func (h *yqlHost) Open(ctx context.Context, given string, sample int) (*yql.Table, error) {
-	source := h.committed
+func (s yqlSnapshot) Open(ctx context.Context, given string, sample int) (*yql.Table, error) {
+	source := s.source
 	rows, err := source.Open(ctx, sql.Name{Path: given})
 	if err != nil {
 		return nil, err
@@ -97,7 +119,7 @@ func (h *yqlHost) Open(ctx context.Context, given string, sample int) (*yql.Tabl
 	if t.Dynamic {
 		return &yql.Table{Rows: rows, Declared: withoutAdded(rows, t.Schema), Dynamic: true}, nil
 	}
-	selection, err := t.Select(h.config.Tables.Cache(), *path)
+	selection, err := t.Select(source.config.Tables.Cache(), *path)
 	if err != nil {
 		return nil, err
 	}

@@ -28,8 +28,8 @@ type value = yqlval.Value
 type binder struct {
 	*script
 	tables []scan.Table
-	shapes []*Table       // of tables
-	opened map[string]int // positions in those, by path
+	shapes []*Table        // of tables
+	opened map[opening]int // positions in those
 
 	sources, joins, depth int
 	size                  expr.Meter
@@ -83,6 +83,8 @@ type column struct {
 	table, name string
 	// merged is shared by the columns of one name that a join has found equal. "*" and the bare name give it.
 	merged *value
+	// shadowed says that a key of GROUP BY has taken the bare name.
+	shadowed bool
 }
 
 // relation is rows with named columns, which are not computed yet.
@@ -152,7 +154,7 @@ func (b *binder) checkNames(at syntax.Node, columns []column) {
 // find returns the column that a name, which may have no table, means in a scope, or nil.
 func (b *binder) find(at syntax.Node, scope []column, table, name string) (found *column) {
 	for _, c := range scope {
-		if c.name != name || table != "" && c.table != table {
+		if c.name != name || table != "" && c.table != table || table == "" && c.shadowed {
 			continue
 		}
 		if table == "" && c.merged != nil {

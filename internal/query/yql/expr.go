@@ -24,6 +24,8 @@ type block struct {
 	windows map[string]*syntax.Window
 	// results are the select items, which ORDER BY sees before the columns.
 	results []column
+	// number gives that of the current row, for Random.
+	number func(at syntax.Node) value
 }
 
 // steps are nodes that have no input yet, in the order in which they need each other.
@@ -44,19 +46,24 @@ func (b *binder) newBlock(from *relation) block {
 	if from != nil {
 		k.from = *from
 	}
+	k.number = func(at syntax.Node) value {
+		if from != nil {
+			b.at(at).Unsupported("A random number in this clause")
+		}
+		return yqlval.Const(yqlval.Int64, row.Int64(0))
+	}
 	return k
 }
 
 // whole binds an expression that is no operand of another.
 func (k block) whole(n syntax.Node) value { return k.bounded(n, k.expr(n)) }
 
-// filter applies a condition, which may be nil, to node.
-func (k block) filter(node plan.Node, condition syntax.Node, clause string) plan.Node {
-	if condition == nil {
-		return node
+// filter adds the step of a condition, which may be nil.
+func (k block) filter(condition syntax.Node, clause string) {
+	if condition != nil {
+		test := k.at(condition).Condition(k.whole(condition), "The condition of "+clause)
+		*k.steps = append(*k.steps, &plan.Filter{Where: test.Expr})
 	}
-	test := k.at(condition).Condition(k.whole(condition), "The condition of "+clause)
-	return plan.Where(k.steps.over(node), test.Expr)
 }
 
 func (k block) expr(n syntax.Node) value {
@@ -78,7 +85,9 @@ func (k block) bind(n syntax.Node) value {
 	case *syntax.Member:
 		return yqlfn.Member(k.newCall(n, "."), k.expr(n.Of), n.Name)
 	case *syntax.Named:
-		return block{binder: k.binder, steps: k.steps, params: k.params}.expr(n.Definition)
+		return block{binder: k.binder, steps: k.steps, params: k.params, number: k.number}.expr(n.Definition)
+	case *syntax.Variable:
+		return k.variables[n]
 	case *syntax.Param:
 		v, bound := k.params[n]
 		if !bound {
@@ -126,13 +135,16 @@ func (k block) suggest() string {
 
 // apply binds the body of a lambda in the place of its call.
 func (k block) apply(l *syntax.Lambda, args []value) value {
-	if len(args) != len(l.Params) {
+	if len(args) < l.Required || len(args) > len(l.Params) {
 		k.failf(l, "The lambda takes %d arguments, not %d", len(l.Params), len(args))
 	}
 	params := map[*syntax.Param]value{}
 	maps.Copy(params, k.params)
 	for i, param := range l.Params {
-		params[param] = args[i]
+		params[param] = yqlval.Const(yqlval.Null, row.Value{})
+		if i < len(args) {
+			params[param] = args[i]
+		}
 	}
 	k.params, k.windows = params, nil
 	return k.expr(l.Body)
@@ -141,6 +153,7 @@ func (k block) apply(l *syntax.Lambda, args []value) value {
 func (k block) newCall(at syntax.Node, name string, args ...value) *yqlfn.Call {
 	return &yqlfn.Call{
 		Site: k.at(at), Name: name, Args: args, Names: make([]string, len(args)), Now: k.Now, LenientYSON: k.lenientYSON,
+		Seed: k.seed, RowNumber: func() value { return k.number(at) },
 	}
 }
 
@@ -187,45 +200,17 @@ func (k block) call(call *syntax.Call) value {
 	return callee.Call(c.Args...)
 }
 
-// ofRow binds the functions that are about the current row or group.
-func (k block) ofRow(call *syntax.Call, name string) (_ value, known bool) {
-	name = strings.ToLower(name)
-	if name == "grouping" {
-		return k.groupingCall(call), true
-	}
-	if name != "tablerow" && name != "tablepath" && name != "tablename" {
-		return value{}, false
-	}
-	if len(call.Args) > 0 || k.from.joined || k.from.columns == nil || name != "tablerow" && k.from.path.Type == nil {
-		k.at(call).Unsupported("This use of " + call.Callee.(*syntax.Function).Name)
-	}
-	if name == "tablerow" {
-		var members []value
-		for _, c := range k.from.columns {
-			members = append(members, k.reference(call, c.table, c.name))
-		}
-		return k.at(call).Struct(k.from.names(), members), true
-	}
-	path := k.from.path
-	if k.groups != nil {
-		path = k.groups.key(call, column{name: "TablePath()", value: path})
-	}
-	return yqlval.Apply(name, yqlval.String, func(args []row.Value) (row.Value, error) {
-		if name == "tablepath" {
-			return row.String(strings.TrimPrefix(args[0].Bytes(), "//")), nil
-		}
-		return row.String(args[0].Bytes()[strings.LastIndexByte(args[0].Bytes(), '/')+1:]), nil
-	}, path), true
-}
-
-func (k block) sortKeys(orderBy []syntax.Order) (keys []plan.SortKey) {
+// sortKeys binds ORDER BY, and also returns the value of each key.
+func (k block) sortKeys(orderBy []syntax.Order) (keys []plan.SortKey, values []value) {
 	for _, order := range orderBy {
 		if _, isLiteral := order.Expr.(*syntax.Literal); isLiteral {
 			k.failf(order.Expr, "Unable to ORDER BY constant expression")
 		}
-		keys = append(keys, sortKey(k.at(order.Expr).Key(k.whole(order.Expr), "A key of ORDER BY"), order.Descending))
+		v := k.whole(order.Expr)
+		keys = append(keys, sortKey(k.at(order.Expr).Key(v, "A key of ORDER BY"), order.Descending))
+		values = append(values, v)
 	}
-	return keys
+	return keys, values
 }
 
 // sortKey makes null the least value.

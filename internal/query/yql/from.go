@@ -35,6 +35,9 @@ func (b *binder) source(s *syntax.Source) relation {
 	for i := range r.columns {
 		r.columns[i].table = label
 	}
+	if s.FlattenKind == "columns" {
+		return b.spread(s, r)
+	}
 	if s.Flatten != nil {
 		r = b.flatten(s, r, label)
 	}
@@ -49,60 +52,17 @@ func (b *binder) rowsOf(t *syntax.Table) relation {
 	}
 	call, isCall := t.Path.(*syntax.Call)
 	if !isCall {
-		return b.table(t, b.pathOf(t.Path))
+		return b.table(t, b.tablePath(t))
 	}
 	f, named := call.Callee.(*syntax.Function)
 	if !named {
 		b.at(call).Unsupported("A call in FROM")
 	}
-	var paths []string
-	switch name := strings.ToLower(f.Name); {
-	case name == "as_table" && len(call.Args) == 1:
+	name := strings.ToLower(f.Name)
+	if name == "as_table" && len(call.Args) == 1 {
 		return b.asTable(call.Args[0].Expr)
-	case name == "concat":
-		for _, arg := range call.Args {
-			paths = append(paths, b.pathOf(arg.Expr))
-		}
-	case name == "range" && len(call.Args) >= 1 && len(call.Args) <= 3:
-		paths = b.tablesIn(call)
-	default:
-		b.at(call).Unsupported(f.Name + " with these arguments in FROM")
 	}
-	return b.concatenated(call, paths)
-}
-
-// tablesIn returns the paths of RANGE(folder [, first [, last]]).
-func (b *binder) tablesIn(call *syntax.Call) (paths []string) {
-	folder := b.pathOf(call.Args[0].Expr)
-	var bounds [2]string
-	for i, arg := range call.Args[1:] {
-		bounds[i] = b.evaluate(arg.Expr, yqlval.String, "A bound of RANGE").Bytes()
-	}
-	names, err := b.Host.List(folder)
-	b.because(err, call, "Cannot list %s", folder)
-	for _, name := range names {
-		if name >= bounds[0] && (bounds[1] == "" || name <= bounds[1]) {
-			paths = append(paths, childPath(folder, name))
-		}
-	}
-	return paths
-}
-
-// pathColumn carries the path of each row through a union. No name can spell it, since none is empty.
-const pathColumn = ""
-
-func (b *binder) concatenated(at syntax.Node, paths []string) relation {
-	if paths == nil {
-		b.failf(at, "The list of tables is empty")
-	}
-	parts := make([]relation, len(paths))
-	for i, path := range paths {
-		parts[i] = b.table(at, path)
-		parts[i].columns = slices.Insert(parts[i].columns, 0, column{name: pathColumn, value: parts[i].path})
-	}
-	r := b.union(at, parts)
-	r.path, r.columns = r.columns[0].value, r.columns[1:]
-	return r
+	return b.concatenated(t, b.pathsOf(t, name, call.Args))
 }
 
 // asTable plans a row for each struct of a list.
@@ -150,6 +110,24 @@ func (b *binder) flatten(s *syntax.Source, r relation, label string) relation {
 		}
 	}
 	b.checkNames(s, r.columns)
+	return r.computed()
+}
+
+// spread applies FLATTEN COLUMNS: the members of each struct take its place.
+func (b *binder) spread(s *syntax.Source, r relation) relation {
+	var columns []column
+	for _, c := range r.columns {
+		if _, isStruct := yqlval.Bare(c.Type).(schema.Struct); !isStruct {
+			columns = append(columns, c)
+			continue
+		}
+		members, names := yqlval.Members(c.value)
+		for i, member := range members {
+			columns = append(columns, column{table: c.table, name: names[i], value: member})
+		}
+	}
+	b.checkNames(s, columns)
+	r.columns = columns
 	return r.computed()
 }
 

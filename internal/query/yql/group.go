@@ -69,7 +69,7 @@ func (g *grouping) over(node plan.Node) plan.Node {
 	if g.ungrouped != nil {
 		g.ungrouped()
 	}
-	g.node.Input = g.rows.steps.over(node)
+	g.node.Input = node
 	return g.node
 }
 
@@ -90,17 +90,34 @@ func (b *binder) withKeys(s *syntax.Select, from relation) (_ relation, keys []c
 			b.failf(item.Expr, "Unable to GROUP BY constant expression")
 		}
 		key.name = cmp.Or(key.name, "group"+strconv.Itoa(i))
-		out := yqlval.Column(key.name, key.Type)
-		project.Add = append(project.Add, plan.Binding{Out: out.Expr, Expr: key.Expr})
-		key.value = out
+		if !isColumn {
+			out := yqlval.Column(key.name, key.Type)
+			project.Add = append(project.Add, plan.Binding{Out: out.Expr, Expr: key.Expr})
+			key.value = out
+		}
 		keys = append(keys, key)
-		scope = append(slices.DeleteFunc(scope, func(c column) bool { return c.name == key.name }), key)
+		scope = shadowing(scope, key, from.joined)
 	}
+	from.node, from.columns = k.steps.over(from.node), scope
 	if project.Add != nil {
-		project.Input = k.steps.over(from.node)
-		from.node, from.columns = project, scope
+		project.Input, from.node = from.node, project
 	}
 	return from, keys
+}
+
+// shadowing adds a named key to some columns. It replaces one of its name, which only a join still has under that of its table.
+func shadowing(scope []column, key column, joined bool) []column {
+	for i, c := range scope {
+		if c.name != key.name {
+			continue
+		}
+		if !joined {
+			scope[i].value = key.value
+			return scope
+		}
+		scope[i].shadowed = true
+	}
+	return append(scope, key)
 }
 
 // groupBy adds the keys of a SELECT, and its grouping sets.
@@ -168,14 +185,23 @@ func (k block) overRows(call *syntax.Call, name string, entry *yqlfn.Entry) valu
 	c := g.rows.boundedArguments(call, name)
 	c.HasRows = len(g.keys) > 0 && !slices.ContainsFunc(g.node.Sets, func(set []int) bool { return len(set) == 0 })
 	c.Add = func(a plan.Aggregate) *expr.Expr {
+		a = distinctly(call, a)
+		if at := slices.IndexFunc(g.node.Aggregates, func(known plan.Aggregate) bool { return sameAggregate(known, a) }); at >= 0 {
+			return g.node.Aggregates[at].Out
+		}
 		if len(g.node.Aggregates) >= maxColumns {
 			k.failf(call, "The query is too complex: it has over %d aggregates", maxColumns)
 		}
 		g.explicit = true
-		g.node.Aggregates = append(g.node.Aggregates, distinctly(call, a))
+		g.node.Aggregates = append(g.node.Aggregates, a)
 		return a.Out
 	}
 	return entry.Bind(c)
+}
+
+func sameAggregate(a, b plan.Aggregate) bool {
+	return a.Func == b.Func && a.Distinct == b.Distinct && a.Out.Type == b.Out.Type && a.Rules == b.Rules &&
+		expr.Equal(a.Filter, b.Filter) && slices.EqualFunc(a.Args, b.Args, expr.Equal)
 }
 
 func (k block) boundedArguments(call *syntax.Call, name string) *yqlfn.Call {

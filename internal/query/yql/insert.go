@@ -18,7 +18,11 @@ import (
 // writtenPath returns the path of a table that is to be changed.
 func (b *binder) writtenPath(t *syntax.Table) string {
 	b.checkCluster(t)
-	path := b.pathOf(t.Path)
+	b.changed = true
+	path := b.tablePath(t)
+	if t.Temporary {
+		b.temporaries[path] = true
+	}
 	if strings.ContainsAny(path, "[{") {
 		b.failf(t, "Cannot write to a part of a table")
 	}
@@ -150,7 +154,7 @@ func (b *binder) expiration(in *syntax.Insert, w *Write) {
 	if !in.Truncate {
 		b.failf(in.Expiration, "EXPIRATION needs TRUNCATE")
 	}
-	given := b.evaluate(in.Expiration, yqlval.String, "EXPIRATION").Bytes()
+	given := b.textOf(in.Expiration, "EXPIRATION")
 	if moment, err := time.Parse(time.RFC3339, given); err == nil {
 		w.ExpiresAt = moment
 		return

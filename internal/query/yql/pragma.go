@@ -6,15 +6,14 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/query/yql/syntax"
-	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
 )
 
 // settings are what pragmas change. The zero value has the defaults.
 type settings struct {
-	autoCommit, orderedColumns, positionalUnion bool
-	ansiIn, ansiCurrentRow, lenientYSON         bool
-	pathPrefix                                  string
-	sample                                      int // the rows that give a schema to a table with none
+	autoCommit, orderedColumns, positionalUnion   bool
+	ansiIn, ansiCurrentRow, ansiRank, lenientYSON bool
+	pathPrefix                                    string
+	sample                                        int // the rows that give a schema to a table with none
 }
 
 // maxSample bounds yt.InferSchema.
@@ -23,6 +22,7 @@ const maxSample = 1000
 // harmless has the pragmas that only tune a cluster, or ask for what holds anyway. Names are as [pragmaKey] gives them.
 var harmless = strings.Fields(`warning simplecolumns coalescejoinkeysonqualifiedall ansioptionalas dqengine blockengine
 	useblocks costbasedoptimizer regexusere2 flexibletypes ansiorderbylimitinunionall classicdivision compactnamedexprs
+	ansiimplicitcrossjoin
 	yt.pool yt.staticpool yt.pooltrees yt.tentativepooltrees yt.usedefaulttentativepooltrees yt.weight yt.auth yt.owners
 	yt.maxrowweight yt.maxkeyweight yt.defaultmemorylimit yt.defaultoperationweight yt.defaultmaxjobfails yt.maxjobcount
 	yt.userslots yt.datasizeperjob yt.datasizepersortjob yt.datasizepermapjob yt.datasizeperpartition yt.maxextrajobmemorytofuseoperations
@@ -40,7 +40,7 @@ func (b *binder) pragma(p *syntax.Pragma) {
 	flags := map[string]*bool{
 		"autocommit": &b.autoCommit, "orderedcolumns": &b.orderedColumns, "positionalunionall": &b.positionalUnion,
 		"ansiinforemptyornullableitemscollections": &b.ansiIn, "ansicurrentrow": &b.ansiCurrentRow,
-		"yson.disablestrict": &b.lenientYSON,
+		"ansirankfornullablekeys": &b.ansiRank, "yson.disablestrict": &b.lenientYSON,
 	}
 	switch {
 	case flags[name] != nil:
@@ -67,7 +67,7 @@ func (b *binder) setting(p *syntax.Pragma, otherwise string) string {
 	if len(p.Values) == 0 {
 		return otherwise
 	}
-	return b.evaluate(p.Values[len(p.Values)-1], yqlval.String, "The value of a pragma").Bytes()
+	return b.textOf(p.Values[len(p.Values)-1], "The value of a pragma")
 }
 
 func (b *binder) flag(p *syntax.Pragma) bool {

@@ -2,7 +2,9 @@ package yql
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"io"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -24,7 +26,13 @@ type script struct {
 	ctx context.Context
 	// written has the paths that have been changed since the last commit.
 	written map[string]bool
+	changed bool // something has been written or dropped since then
 	terms   int
+	// seed is unique to the run. It names its temporary tables, and draws its random numbers.
+	seed        string
+	temporaries map[string]bool
+	marks       map[*syntax.Mark]vantage
+	variables   map[*syntax.Variable]value
 }
 
 type refusal struct{ error }
@@ -40,11 +48,15 @@ func Run(ctx context.Context, r Request) (err error) {
 			panic(cause)
 		}
 	}()
-	s := &script{Request: r, ctx: ctx, written: map[string]bool{}}
+	s := &script{
+		Request: r, ctx: ctx, seed: rand.Text(), written: map[string]bool{}, temporaries: map[string]bool{},
+		marks: map[*syntax.Mark]vantage{}, variables: map[*syntax.Variable]value{},
+	}
 	parsed, err := syntax.Parse(r.Text)
 	check(err)
-	for _, statement := range parsed.Statements {
-		s.run(statement)
+	s.runAll(parsed.Statements)
+	for path := range s.temporaries {
+		check(s.Host.Drop(path))
 	}
 	return nil
 }
@@ -74,9 +86,22 @@ func (s *script) at(n syntax.Node) yqlval.Site {
 	return yqlval.Site{Failf: func(format string, args ...any) { s.failf(n, format, args...) }}
 }
 
+func (s *script) runAll(statements []syntax.Node) {
+	for _, statement := range statements {
+		s.run(statement)
+	}
+}
+
 func (s *script) run(statement syntax.Node) {
-	b := &binder{script: s, opened: map[string]int{}}
+	b := &binder{script: s, opened: map[opening]int{}}
+	b.spend(statement, &b.terms, maxTerms, "terms")
 	switch statement := statement.(type) {
+	case *syntax.Mark:
+		s.marks[statement] = vantage{s.Host.Keep(), s.pathPrefix}
+	case *syntax.Evaluate:
+		b.branch(statement)
+	case *syntax.Discard:
+		b.execute(b.query(statement.Query), nil, drain)
 	case *syntax.Pragma:
 		b.pragma(statement)
 	case *syntax.Use:
@@ -96,7 +121,47 @@ func (s *script) run(statement syntax.Node) {
 	}
 }
 
+// branch runs the body of an EVALUATE as many times as it asks, or else what follows its ELSE.
+func (b *binder) branch(e *syntax.Evaluate) {
+	if e.Item == nil {
+		if b.evaluate(e.Over, yqlval.Bool, "The condition of EVALUATE IF").Boolean() {
+			b.runAll(e.Body)
+		} else {
+			b.runAll(e.Else)
+		}
+		return
+	}
+	const place = "The list of EVALUATE FOR"
+	list, isList := yqlval.Bare(b.constant(e.Over, place).Type).(schema.List)
+	if !isList {
+		b.failf(e.Over, "EVALUATE FOR takes a list")
+	}
+	items := yqlval.Items(b.evaluate(e.Over, list, place))
+	for _, item := range items {
+		b.spend(e, &b.terms, maxTerms, "terms")
+		b.variables[e.Item] = yqlval.Const(list.Item, item)
+		b.runAll(e.Body)
+	}
+	if len(items) == 0 {
+		b.runAll(e.Else)
+	}
+}
+
+func drain(rows *row.Unbatched) error {
+	for {
+		if _, err := rows.Next(); err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
 func (s *script) commit() {
+	if !s.changed {
+		return
+	}
+	s.changed = false
 	clear(s.written)
 	check(s.Host.Commit(s.ctx))
 }

@@ -8,25 +8,29 @@ import (
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/yql/syntax"
 	"github.com/miniyt/miniyt/internal/query/yql/yqlfn"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
 )
 
 func (b *binder) selection(s *syntax.Select, orderBy []syntax.Order) relation {
 	from, keys := b.withKeys(s, b.from(s.From))
 	rows := b.newBlock(&from)
-	node := rows.filter(from.node, s.Where, "WHERE")
+	numbered, number := plan.Numbered(from.node, nil, nil)
+	rows.number = func(syntax.Node) value {
+		from.node = numbered
+		return value{Expr: number, Type: yqlval.Int64}
+	}
+	rows.filter(s.Where, "WHERE")
 
 	k := b.newBlock(&from)
 	k.groups = newGrouping(rows)
+	k.number = func(at syntax.Node) value { return k.groups.key(at, column{name: "Random()", value: rows.number(at)}) }
 	k.groups.groupBy(s, keys)
-	if s.Having != nil {
-		having := k.at(s.Having).Condition(k.whole(s.Having), "The condition of HAVING")
-		*k.steps = append(*k.steps, &plan.Filter{Where: having.Expr})
-	}
+	k.filter(s.Having, "HAVING")
 	k.windows = s.Windows
 	r := relation{columns: k.items(s, keys)}
 	k.results = r.columns
-	order := k.sortKeys(orderBy)
-	r.node = k.steps.over(k.groups.over(node))
+	order, _ := k.sortKeys(orderBy)
+	r.node = k.steps.over(k.groups.over(rows.steps.over(from.node)))
 	if s.Distinct {
 		r = b.distinctInOrder(s, r, order)
 	}
@@ -89,7 +93,7 @@ func (k block) starColumns(s *syntax.Select, star *syntax.Star, keys []column) (
 	if keys != nil && star.Table == "" {
 		scope = keys
 	}
-	scope = k.without(scope, s.Without)
+	scope = k.without(scope, s)
 	if star.Table != "" && !slices.ContainsFunc(k.from.columns, func(c column) bool { return c.table == star.Table }) {
 		k.failf(star, "There is no table called %.100q here", star.Table)
 	}
@@ -106,12 +110,12 @@ func (k block) starColumns(s *syntax.Select, star *syntax.Star, keys []column) (
 	return columns
 }
 
-func (k block) without(scope []column, names []syntax.Node) []column {
+func (k block) without(scope []column, s *syntax.Select) []column {
 	scope = slices.Clone(scope)
-	for _, n := range names {
+	for _, n := range s.Without {
 		table, name, isColumn := columnName(n, k.from.columns)
 		named := func(c column) bool { return c.name == name && (table == "" || c.table == table) }
-		if !isColumn || !slices.ContainsFunc(k.from.columns, named) {
+		if !isColumn || !s.IfExists && !slices.ContainsFunc(k.from.columns, named) {
 			k.failf(n, "There is no such column for WITHOUT")
 		}
 		scope = slices.DeleteFunc(scope, named)
@@ -152,7 +156,7 @@ func (b *binder) distinctInOrder(at syntax.Node, r relation, order []plan.SortKe
 // ordered sorts rows by their own columns.
 func (b *binder) ordered(r relation, orderBy []syntax.Order) relation {
 	k := b.newBlock(&r)
-	keys := k.sortKeys(orderBy)
+	keys, _ := k.sortKeys(orderBy)
 	r.node = sorted(k.steps.over(r.node), keys)
 	return r
 }

@@ -37,10 +37,15 @@ func (k block) exists(e *syntax.Exists) value {
 	return found
 }
 
-// in gives null for a null on its left, and passes over those on its right, unless a pragma asks for the standard's rules.
+// in gives null for a null on its left or a null collection. It passes over the nulls among the items, unless a pragma asks
+// for the standard's rules.
 func (k block) in(n *syntax.In) value {
 	tested := k.bounded(n, k.expr(n.Tested))
-	found := k.standardIn(n, tested)
+	var collection value
+	if _, isQuery := syntax.Resolved(n.Collection).(*syntax.Query); n.Collection != nil && !isQuery {
+		collection = k.whole(n.Collection)
+	}
+	found := k.standardIn(n, tested, collection)
 	if k.ansiIn {
 		return found
 	}
@@ -48,13 +53,16 @@ func (k block) in(n *syntax.In) value {
 		return found
 	}
 	found = yqlval.Operate(expr.OpCoalesce, yqlval.Bool, found, yqlval.Const(yqlval.Bool, row.Boolean(false)))
-	if !yqlval.MayBeNull(tested.Type) {
-		return found
+	for _, operand := range []value{tested, collection} {
+		if yqlval.MayBeNull(operand.Type) {
+			found = yqlval.NullIf(yqlval.IsNull(operand), found)
+		}
 	}
-	return yqlval.NullIf(yqlval.IsNull(tested), found)
+	return found
 }
 
-func (k block) standardIn(n *syntax.In, tested value) value {
+// standardIn takes the value of the collection, if n has one that is no query.
+func (k block) standardIn(n *syntax.In, tested, collection value) value {
 	site := k.at(n)
 	if n.Collection == nil {
 		items := make([]value, len(n.Items))
@@ -66,12 +74,11 @@ func (k block) standardIn(n *syntax.In, tested value) value {
 	if q, isQuery := syntax.Resolved(n.Collection).(*syntax.Query); isQuery {
 		return k.inQuery(n, tested, q)
 	}
-	collection := k.expr(n.Collection)
 	if _, isTuple := collection.Type.(schema.Tuple); isTuple {
 		items, _ := yqlval.Members(collection)
 		return site.In(tested, items)
 	}
-	if items, known := constantItems(k.bounded(n, collection)); known {
+	if items, known := constantItems(collection); known {
 		return site.In(tested, items)
 	}
 	return yqlfn.In(k.newCall(n, "IN"), tested, collection)

@@ -26,11 +26,36 @@ func (b *binder) checkCluster(t *syntax.Table) {
 	}
 }
 
-// pathOf returns the absolute path that an expression gives.
-func (b *binder) pathOf(n syntax.Node) string {
-	path := b.evaluate(n, yqlval.String, "The path of a table").Bytes()
-	if !strings.HasPrefix(path, "/") && b.pathPrefix != "" {
-		path = strings.TrimSuffix(b.pathPrefix, "/") + "/" + path
+// vantage is what the path of a table means at some place in the script.
+type vantage struct {
+	tables Snapshot
+	prefix string
+}
+
+func (b *binder) vantageOf(t *syntax.Table) vantage {
+	if t.Mark != nil {
+		return b.marks[t.Mark]
+	}
+	return vantage{b.Host.Committed(), b.pathPrefix}
+}
+
+// tablePath returns the absolute path of a table. Nobody else sees a temporary one, since it goes before the script commits.
+func (b *binder) tablePath(t *syntax.Table) string {
+	if t.Temporary {
+		return childPath("//tmp", "yql-"+b.seed+"-"+b.textOf(t.Path, "The name of a table"))
+	}
+	return b.pathOf(t, t.Path)
+}
+
+func (b *binder) textOf(n syntax.Node, place string) string {
+	return b.evaluate(n, yqlval.String, place).Bytes()
+}
+
+// pathOf returns the absolute path that an expression gives in t.
+func (b *binder) pathOf(t *syntax.Table, n syntax.Node) string {
+	path := b.textOf(n, "The path of a table")
+	if prefix := b.vantageOf(t).prefix; !strings.HasPrefix(path, "/") && prefix != "" {
+		path = strings.TrimSuffix(prefix, "/") + "/" + path
 	}
 	if strings.TrimLeft(path, "/") == "" || strings.ContainsAny(path[:1], "<#") {
 		b.failf(n, "The path %.100q is not that of a table", path)
@@ -42,15 +67,21 @@ func childPath(folder, name string) string {
 	return ypath.Path(strings.TrimSuffix(folder, "/")).ChildKey(name).String()
 }
 
+type opening struct {
+	tables Snapshot
+	path   string
+}
+
 // table plans the reading of a table. One that is named twice is opened once.
-func (b *binder) table(at syntax.Node, path string) relation {
+func (b *binder) table(at *syntax.Table, path string) relation {
 	b.spend(at, &b.sources, maxSources, "tables and subqueries")
-	position, known := b.opened[path]
+	tables := b.vantageOf(at).tables
+	position, known := b.opened[opening{tables, path}]
 	if !known {
-		t, err := b.Host.Open(b.ctx, path, b.sample)
+		t, err := tables.Open(b.ctx, path, b.sample)
 		b.because(err, at, "Cannot read table %s", path)
 		position = b.add(t)
-		b.opened[path] = position
+		b.opened[opening{tables, path}] = position
 	}
 	return b.scan(at, position, path)
 }

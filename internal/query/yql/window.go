@@ -11,6 +11,15 @@ import (
 	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
 )
 
+// window is the partitions and the order of one call.
+type window struct {
+	block
+	call      *syntax.Call
+	partition []*expr.Expr
+	order     []plan.SortKey
+	keys      []value // of order
+}
+
 func (k block) windowCall(call *syntax.Call, name string, entry *yqlfn.Entry) value {
 	w := call.Over
 	if k.windows == nil {
@@ -22,18 +31,20 @@ func (k block) windowCall(call *syntax.Call, name string, entry *yqlfn.Entry) va
 		}
 	}
 	k.windows, k.results = nil, nil
-	node := &plan.Window{Order: k.sortKeys(w.OrderBy)}
+	over := window{block: k, call: call}
+	over.order, over.keys = k.sortKeys(w.OrderBy)
 	for _, key := range w.Partition {
-		node.Partition = append(node.Partition, k.at(key).Key(k.whole(key), "A key of PARTITION BY"))
+		over.partition = append(over.partition, k.at(key).Key(k.whole(key), "A key of PARTITION BY"))
 	}
 	frame := k.frame(w)
 	c := k.boundedArguments(call, name)
+	c.Window = over
 	c.HasRows = w.Frame == nil || w.Frame[0].Direction <= 0 && w.Frame[1].Direction >= 0
 	c.Add = func(a plan.Aggregate) *expr.Expr {
 		if call.IgnoreNulls {
 			a.Func = k.ignoringNulls(call, a.Func)
 		}
-		k.addWindowCall(call, node, plan.WindowCall{Aggregate: distinctly(call, a), Frame: frame})
+		over.add(plan.WindowCall{Aggregate: distinctly(call, a), Frame: frame})
 		return a.Out
 	}
 	return entry.Bind(c)
@@ -49,19 +60,18 @@ func (k block) ignoringNulls(call *syntax.Call, f plan.Func) plan.Func {
 	return plan.Last
 }
 
-// addWindowCall adds a call to the last step, if that is the same window, or else to a new one.
-func (k block) addWindowCall(at syntax.Node, node *plan.Window, call plan.WindowCall) {
+// add adds a call to the last step, if that is the same window, or else to a new one.
+func (w window) add(call plan.WindowCall) {
 	sameKey := func(a, b plan.SortKey) bool { return a.Descending == b.Descending && expr.Equal(a.Expr, b.Expr) }
-	if n := len(*k.steps); n > 0 {
-		last, ok := (*k.steps)[n-1].(*plan.Window)
-		if ok && slices.EqualFunc(last.Partition, node.Partition, expr.Equal) && slices.EqualFunc(last.Order, node.Order, sameKey) {
+	if n := len(*w.steps); n > 0 {
+		last, ok := (*w.steps)[n-1].(*plan.Window)
+		if ok && slices.EqualFunc(last.Partition, w.partition, expr.Equal) && slices.EqualFunc(last.Order, w.order, sameKey) {
 			last.Calls = append(last.Calls, call)
 			return
 		}
 	}
-	k.spend(at, &k.joins, maxJoins, "joins, windows and subqueries in expressions")
-	node.Calls = []plan.WindowCall{call}
-	*k.steps = append(*k.steps, node)
+	w.spend(w.call, &w.joins, maxJoins, "joins, windows and subqueries in expressions")
+	*w.steps = append(*w.steps, &plan.Window{Partition: slices.Clone(w.partition), Order: slices.Clone(w.order), Calls: []plan.WindowCall{call}})
 }
 
 // frame is by default the rows up to the current one, without its peers, or else the whole partition if that has no order.

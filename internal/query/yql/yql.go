@@ -20,11 +20,10 @@ const codeOfIssues yterrors.ErrorCode = 30000
 type Host interface {
 	// CheckCluster fails unless a name is one of this cluster.
 	CheckCluster(name string) error
-	// Open returns a table as it was at the last Commit. If its schema is not strict, so many of its first rows are
-	// looked at for more columns.
-	Open(ctx context.Context, path string, sample int) (*Table, error)
-	// List returns the sorted names of the tables of a folder, as it was at the last Commit.
-	List(folder string) ([]string, error)
+	// Committed returns the tables as they were at the last Commit, for use until the next.
+	Committed() Snapshot
+	// Keep is Committed for use until the script ends.
+	Keep() Snapshot
 	// Target returns a table that is to be written, as it is now and with no Rows, or nil if there is none.
 	Target(ctx context.Context, path string) (*Table, error)
 	// Claim is Target with the Rows, for a table that exists. Nobody else can change it from then on.
@@ -35,6 +34,14 @@ type Host interface {
 	Drop(path string) error
 	// Commit lets later reads see what has been written.
 	Commit(ctx context.Context) error
+}
+
+// Snapshot is the tables at one moment.
+type Snapshot interface {
+	// Open returns a table. If its schema is not strict, so many of its first rows are looked at for more columns.
+	Open(ctx context.Context, path string, sample int) (*Table, error)
+	// List returns the sorted names in a folder that are those of tables, with a suffix such as "/t" or "" after them.
+	List(folder, suffix string) ([]string, error)
 }
 
 // Table is a snapshot of a table.

@@ -177,6 +177,16 @@ func TestFailedOrValidatedScriptWritesNothing(t *testing.T) {
 	}
 }
 
+func TestTemporaryTablesGoWithTheScript(t *testing.T) {
+	c := withTables(t)
+	wantOutcome(t, c, "INSERT INTO @t SELECT 1 AS a; COMMIT; INSERT INTO kept SELECT * FROM @t; COMMIT; SELECT * FROM kept", "[{a=1}]")
+	var names []string
+	suite.Check(t, c.ListNode(t.Context(), ypath.Path("//tmp"), &names, nil))
+	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "yql") }) {
+		t.Errorf("//tmp has %v", names)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	c := withTables(t)
 	nested := func(open, inner, end string, n int) string {
@@ -197,6 +207,9 @@ func TestLimits(t *testing.T) {
 		"$t = SELECT 1;" + strings.Repeat("$t = SELECT * FROM $t UNION ALL SELECT * FROM $t;", 60) + "SELECT * FROM $t":             "tables and subqueries",
 		"SELECT 1 FROM people GROUP BY CUBE(id" + strings.Repeat(", id", 60) + ")":                                                  "grouping sets",
 		"SELECT ListLength(ListFromRange(0l, 1000000000000))":                                                                       "too long",
+		"SELECT ListLength(ListReplicate(1, 1000000000000))":                                                                        "too long",
+		strings.Repeat("DO BEGIN ", 300):                                                                                            "levels of nesting",
+		"EVALUATE FOR $i IN ListFromRange(0, 2000000) DO EMPTY_ACTION()":                                                            "terms",
 		`SELECT String::LeftPad("", 2000000000)`:                                                                                    "too long",
 	} {
 		wantOutcome(t, c, text, "error "+want)

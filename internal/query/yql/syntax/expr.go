@@ -194,7 +194,7 @@ func (p *parser) postfix() Node {
 }
 
 // typeArguments has the functions that take types, and the position of the first.
-var typeArguments = map[string]int{"nothing": 0, "listcreate": 0, "dictcreate": 0, "yson::convertto": 1}
+var typeArguments = map[string]int{"nothing": 0, "listcreate": 0, "dictcreate": 0, "setcreate": 0, "yson::convertto": 1, "weakfield": 1}
 
 func (p *parser) call(callee Node) *Call {
 	call := &Call{Pos: callee.Start(), Callee: callee}

@@ -23,6 +23,9 @@ type parser struct {
 	// names has the named expressions and parameters in scope, and hidden what the open lambdas have replaced.
 	names  map[string]Node
 	hidden []Item
+	// mark is that of the definition being parsed. A subquery with parameters has that of its call.
+	mark       *Mark
+	inSubquery bool
 }
 
 type failure struct{ error }
@@ -43,7 +46,7 @@ func Parse(text string) (script *Script, err error) {
 	}()
 	p := &parser{text: text, names: map[string]Node{}}
 	p.tokenize()
-	return &Script{Text: text, Statements: p.statements()}, nil
+	return &Script{Text: text, Statements: p.script()}, nil
 }
 
 func (p *parser) failAt(pos Pos, format string, args ...any) {

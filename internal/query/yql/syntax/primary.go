@@ -68,7 +68,7 @@ var textSuffixes = map[string]string{"u": "Utf8", "y": "Yson", "j": "Json", "s":
 
 func (p *parser) string() Node {
 	t := p.next()
-	literal := &Literal{Pos: t.pos, Type: schema.TypeBytes, Value: row.String(t.value)}
+	literal := Text(t.pos, t.value)
 	if t.suffix == "" {
 		return literal
 	}
@@ -199,15 +199,14 @@ func (p *parser) seesLambda() bool {
 
 func (p *parser) lambda() *Lambda {
 	defer p.forget(len(p.hidden))
-	l := &Lambda{Pos: p.next().pos}
-	l.Params = until(p, ")", func() *Param {
-		param := &Param{Pos: p.pos()}
-		p.define(p.variableName(), param)
-		if p.sees("?") {
-			p.unsupported(p.pos(), "An optional parameter")
-		}
-		return param
-	})
+	l := &Lambda{Pos: p.pos()}
+	var names []string
+	names, l.Required = p.parameters()
+	for _, name := range names {
+		param := &Param{Pos: l.Pos}
+		p.define(name, param)
+		l.Params = append(l.Params, param)
+	}
 	p.need("->")
 	if !p.take("{") {
 		l.Body = p.expr()
@@ -223,13 +222,15 @@ func (p *parser) lambda() *Lambda {
 	return l
 }
 
-func (p *parser) member() Item {
-	var name string
+func (p *parser) nameOrText() string {
 	if p.peek(0).kind == text {
-		name = p.next().value
-	} else {
-		name = p.name()
+		return p.next().value
 	}
+	return p.name()
+}
+
+func (p *parser) member() Item {
+	name := p.nameOrText()
 	p.need(":")
 	return Item{Name: name, Expr: p.expr()}
 }

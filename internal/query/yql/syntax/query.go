@@ -69,7 +69,7 @@ func (p *parser) selection() *Select {
 		s.Items = append(s.Items, p.selectItem())
 	}
 	for more := p.take("without"); more; more = p.take(",") && !p.endsItems() {
-		p.refuse("if exists")
+		s.IfExists = s.IfExists || p.take("if", "exists")
 		s.Without = append(s.Without, p.postfix())
 	}
 	if s.From == nil && p.take("from") {
@@ -92,9 +92,12 @@ func (p *parser) selection() *Select {
 	return s
 }
 
+// afterItems may follow a comma that ends a list.
+var afterItems = strings.Fields("from without union into having window order limit end ; )")
+
 func (p *parser) endsItems() bool {
 	t := p.peek(0)
-	return t.kind == endOfText || slices.Contains([]string{"from", "without", "union", "into", ";", ")"}, t.key)
+	return t.kind == endOfText || slices.Contains(afterItems, t.key)
 }
 
 func (p *parser) selectItem() Item {
@@ -121,7 +124,7 @@ func (p *parser) item() Item {
 
 func (p *parser) groupBy(s *Select) {
 	s.Sets = [][]int{nil}
-	for more := true; more; more = p.take(",") {
+	for more := true; more; more = p.take(",") && !p.endsItems() {
 		var product [][]int
 		for _, added := range p.groupingSets(s) {
 			for _, set := range s.Sets {
@@ -272,8 +275,8 @@ func (p *parser) joinKind() string {
 	if p.take("join") {
 		return "inner"
 	}
-	if p.sees(",") {
-		p.unsupported(p.pos(), "A comma between tables, for CROSS JOIN,")
+	if p.take(",") {
+		return "cross"
 	}
 	kind := p.takeAny("inner", "left", "right", "full", "cross", "exclusion")
 	if kind == "" {
@@ -290,7 +293,7 @@ func (p *parser) joinKind() string {
 func (p *parser) source() *Source {
 	s := &Source{Pos: p.pos(), Any: p.take("any"), Table: p.table(true)}
 	refuseHints := func() {
-		p.refuse("view", "sample", "tablesample", "match_recognize", "flatten columns")
+		p.refuse("view", "sample", "tablesample", "match_recognize")
 		if p.take("with") {
 			p.take("(")
 			p.unsupported(p.pos(), "WITH "+strings.ToUpper(p.name()))
@@ -304,7 +307,10 @@ func (p *parser) source() *Source {
 	if !p.take("flatten") {
 		return s
 	}
-	s.FlattenKind = p.takeAny("list", "dict", "optional")
+	s.FlattenKind = p.takeAny("list", "dict", "optional", "columns")
+	if s.FlattenKind == "columns" {
+		return s
+	}
 	p.need("by")
 	if p.take("(") {
 		s.Flatten = until(p, ")", p.item)
@@ -316,14 +322,22 @@ func (p *parser) source() *Source {
 
 // table parses the name of a table. One that is read may also be a query or a call.
 func (p *parser) table(read bool) *Table {
-	t := &Table{Pos: p.pos()}
+	t := &Table{Pos: p.pos(), Mark: p.mark}
+	if t.Mark != nil {
+		t.Mark.used = true
+	}
 	if p.peek(1).key == "." || p.peek(1).key == ":" {
 		t.Cluster = p.cluster()
 		p.need(".")
 	}
 	switch pos := p.pos(); {
-	case p.sees("@"):
-		p.unsupported(pos, "A temporary table")
+	case p.take("@"):
+		t.Temporary = true
+		if p.peek(0).kind == variable {
+			t.Path = p.variable()
+		} else {
+			t.Path = Text(pos, p.name())
+		}
 	case p.peek(0).kind == variable:
 		t.Path = p.variable()
 	case read && p.sees("("):
@@ -348,6 +362,9 @@ func (p *parser) tableArgument() Item {
 	return Item{Expr: p.expr()}
 }
 
-func (p *parser) nameAsText() *Literal {
-	return &Literal{Pos: p.pos(), Type: schema.TypeBytes, Value: row.String(p.next().value)}
+func (p *parser) nameAsText() *Literal { return Text(p.pos(), p.next().value) }
+
+// Text returns the literal of a string.
+func Text(pos Pos, s string) *Literal {
+	return &Literal{Pos: pos, Type: schema.TypeBytes, Value: row.String(s)}
 }

@@ -5,8 +5,19 @@ import (
 	"strings"
 )
 
+// script parses all the tokens.
+func (p *parser) script() []Node {
+	list := p.statements()
+	if p.peek(0).kind != endOfText {
+		p.want("a statement")
+	}
+	return list
+}
+
+func (p *parser) endsStatements() bool { return p.peek(0).kind == endOfText || p.sees("end", "do") }
+
 func (p *parser) statements() (list []Node) {
-	for p.peek(0).kind != endOfText {
+	for !p.endsStatements() {
 		switch pos := p.pos(); {
 		case p.sees(";"):
 		case p.take("define"):
@@ -14,25 +25,45 @@ func (p *parser) statements() (list []Node) {
 		case p.take("do"):
 			list = append(list, p.do()...)
 		case p.peek(0).kind == variable:
-			p.definition()
+			list = append(list, p.markedDefinition()...)
 		default:
 			list = append(list, p.statement())
 		}
-		if p.peek(0).kind != endOfText {
+		if !p.endsStatements() {
 			p.need(";")
 		}
 	}
 	return list
 }
 
+// markedDefinition parses a definition, and returns its mark if it reads a table.
+func (p *parser) markedDefinition() []Node {
+	if p.inSubquery {
+		p.definition()
+		return nil
+	}
+	mark := &Mark{Pos: p.pos()}
+	p.mark = mark
+	p.definition()
+	p.mark = nil
+	if !mark.used {
+		return nil
+	}
+	return []Node{mark}
+}
+
 func (p *parser) statement() Node {
-	p.refuse("evaluate", "process", "reduce", "declare", "import", "export",
-		"upsert", "replace", "update", "delete", "create", "alter", "discard", "rollback", "explain", "with", "if", "for")
+	p.refuse("process", "reduce", "declare", "import", "export",
+		"upsert", "replace", "update", "delete", "create", "alter", "rollback", "explain", "with", "if", "for")
 	switch pos := p.pos(); {
 	case p.take("pragma"):
 		return p.pragma(pos)
 	case p.take("use"):
 		return &Use{Pos: pos, Cluster: p.cluster()}
+	case p.take("evaluate"):
+		return p.evaluate(pos)
+	case p.take("discard"):
+		return &Discard{Pos: pos, Query: p.query()}
 	case p.take("commit"):
 		return &Commit{Pos: pos}
 	case p.take("drop", "table"):
@@ -46,6 +77,27 @@ func (p *parser) statement() Node {
 		p.next() // the tracker numbers results, and keeps no label
 	}
 	return q
+}
+
+func (p *parser) evaluate(pos Pos) *Evaluate {
+	e := &Evaluate{Pos: pos}
+	outer := len(p.hidden)
+	if p.take("for") {
+		name := p.variableName()
+		p.need("in")
+		e.Item, e.Over = &Variable{Pos: pos}, p.expr()
+		p.define(name, e.Item)
+	} else {
+		p.need("if")
+		e.Over = p.expr()
+	}
+	p.need("do")
+	e.Body = p.do()
+	p.forget(outer)
+	if p.take("else", "do") {
+		e.Else = p.do()
+	}
+	return e
 }
 
 func (p *parser) cluster() string {

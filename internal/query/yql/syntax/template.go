@@ -3,6 +3,8 @@ package syntax
 import (
 	"maps"
 	"slices"
+
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // maxExpansion bounds the tokens and names that the calls of templates go through.
@@ -12,10 +14,11 @@ const maxExpansion = 1 << 20
 // can stand wherever a named expression can.
 type template struct {
 	Pos
-	kind   string // "action" or "subquery"
-	params []string
-	body   []token
-	names  map[string]Node // those in scope at the definition
+	kind     string // "action" or "subquery"
+	params   []string
+	required int // how many of params a call must give
+	body     []token
+	names    map[string]Node // those in scope at the definition
 }
 
 // defineTemplate parses what follows DEFINE.
@@ -25,14 +28,7 @@ func (p *parser) defineTemplate(pos Pos) {
 		p.want("ACTION or SUBQUERY")
 	}
 	name := p.variableName()
-	p.need("(")
-	t.params = until(p, ")", func() string {
-		param := p.variableName()
-		if p.sees("?") {
-			p.unsupported(p.pos(), "An optional parameter")
-		}
-		return param
-	})
+	t.params, t.required = p.parameters()
 	p.need("as")
 	start, end := p.at, p.at
 	for open := 1; open > 0; {
@@ -50,6 +46,25 @@ func (p *parser) defineTemplate(pos Pos) {
 	p.spend(pos, len(t.body)+len(p.names))
 	t.names = maps.Clone(p.names)
 	p.define(name, t)
+}
+
+// parameters parses "($a, $b?)", and also returns how many have no question mark.
+func (p *parser) parameters() (names []string, required int) {
+	p.need("(")
+	optional := false
+	names = until(p, ")", func() string {
+		name := p.variableName()
+		switch {
+		case p.take("?"):
+			optional = true
+		case optional:
+			p.failAt(p.pos(), "Only the last parameters can be optional")
+		default:
+			required++
+		}
+		return name
+	})
+	return names, required
 }
 
 func (p *parser) spend(pos Pos, amount int) {
@@ -72,15 +87,19 @@ func (p *parser) expand() []Node {
 	t := p.names[p.next().value].(*template)
 	p.need("(")
 	args := until(p, ")", p.expr)
-	if len(args) != len(t.params) {
+	if len(args) < t.required || len(args) > len(t.params) {
 		p.failAt(pos, "The %s takes %d arguments, not %d", t.kind, len(t.params), len(args))
 	}
 	p.spend(pos, len(t.body)+len(t.names))
 	body := &parser{text: p.text, tokens: t.body, names: maps.Clone(t.names), depth: p.depth, expansion: p.expansion}
+	body.mark, body.inSubquery = p.mark, t.kind == "subquery"
+	for len(args) < len(t.params) {
+		args = append(args, &Literal{Pos: pos, Type: schema.TypeNull})
+	}
 	for i, param := range t.params {
 		body.define(param, Resolved(args[i]))
 	}
-	statements := body.statements()
+	statements := body.script()
 	p.expansion = body.expansion
 	return statements
 }
@@ -99,15 +118,19 @@ func (p *parser) subqueryCall() Node {
 }
 
 // do parses what follows DO.
-func (p *parser) do() []Node {
-	p.refuse("begin")
-	if p.take("empty_action", "(", ")") {
-		return nil
+func (p *parser) do() (statements []Node) {
+	switch {
+	case p.take("empty_action", "(", ")"):
+	case p.take("begin"):
+		defer p.descend()()
+		defer p.forget(len(p.hidden))
+		statements = p.statements()
+		p.need("end", "do")
+	case p.seesTemplate("action"):
+		statements = p.expand()
+	default:
+		p.want("BEGIN, or the name of an action")
 	}
-	if !p.seesTemplate("action") {
-		p.want("the name of an action")
-	}
-	statements := p.expand()
 	for _, statement := range statements {
 		if _, isPragma := statement.(*Pragma); isPragma { // some would end with the action, and some would not
 			p.unsupported(statement.Start(), "A pragma inside an action")

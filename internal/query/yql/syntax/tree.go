@@ -18,7 +18,7 @@ type Node interface{ Start() Pos }
 // Script is a parsed text.
 type Script struct {
 	Text string
-	// Statements are each a *Query, an *Insert, a *Drop, a *Commit, a *Use or a *Pragma.
+	// Statements are each a *Query, a *Discard, an *Insert, a *Drop, a *Commit, a *Use, a *Pragma, an *Evaluate or a *Mark.
 	Statements []Node
 }
 
@@ -38,6 +38,29 @@ type Use struct {
 
 // Commit lets later statements see what earlier ones wrote.
 type Commit struct{ Pos }
+
+// Mark is the place of a definition that reads tables. It reads them as they are there, wherever its name is used.
+type Mark struct {
+	Pos
+	used bool
+}
+
+// Evaluate is EVALUATE FOR over a list, or with no Item, EVALUATE IF over a condition.
+type Evaluate struct {
+	Pos
+	Item       *Variable
+	Over       Node
+	Body, Else []Node
+}
+
+// Variable is the current item of an EVALUATE FOR.
+type Variable struct{ Pos }
+
+// Discard computes a query, and drops its rows.
+type Discard struct {
+	Pos
+	Query *Query
+}
 
 // Drop is DROP TABLE.
 type Drop struct {
@@ -78,6 +101,7 @@ type Select struct {
 	Distinct      bool
 	Items         []Item
 	Without       []Node
+	IfExists      bool // those may be missing
 	From          Node // a *Source, a *Join or nil
 	Where, Having Node
 	GroupBy       []Item
@@ -108,6 +132,10 @@ type Table struct {
 	Pos
 	Cluster string
 	Path    Node
+	// Temporary says that Path is the name after "@".
+	Temporary bool
+	// Mark is set in a definition.
+	Mark *Mark
 }
 
 // Source is one operand of FROM.
@@ -117,7 +145,7 @@ type Source struct {
 	Any     bool // it gives one row for each key of its join
 	Alias   string
 	Columns []string
-	// Flatten has the items of FLATTEN BY, and FlattenKind is "list", "dict", "optional" or "".
+	// Flatten has the items of FLATTEN BY, and FlattenKind is "list", "dict", "optional", "columns" or "".
 	Flatten     []Item
 	FlattenKind string
 }
@@ -183,11 +211,12 @@ type Named struct {
 // Param is a parameter of a lambda. Each use is the same node.
 type Param struct{ Pos }
 
-// Lambda is "(Params) -> (Body)".
+// Lambda is "(Params) -> (Body)". Those after the first Required are null unless they are given.
 type Lambda struct {
 	Pos
-	Params []*Param
-	Body   Node
+	Params   []*Param
+	Required int
+	Body     Node
 }
 
 // Function is the name of a function, as in "COUNT" or "String::Strip".

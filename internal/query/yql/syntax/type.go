@@ -40,7 +40,7 @@ func (p *parser) typeName() schema.ComplexType {
 }
 
 func (p *parser) bareType() schema.ComplexType {
-	pos, name := p.pos(), p.name()
+	pos, name := p.pos(), p.nameOrText()
 	key := strings.ToLower(name)
 	for known, t := range Primitives {
 		if strings.EqualFold(known, name) || typeSynonyms[key] == known {

@@ -1,7 +1,6 @@
 package yqlfn
 
 import (
-	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/yql/syntax"
@@ -46,16 +45,10 @@ func aggregates() section {
 
 		"BOOL_AND": takes(1, 1, ofBooleans(plan.Min, expr.OpAnd)),
 		"BOOL_OR":  takes(1, 1, ofBooleans(plan.Max, expr.OpOr)),
+		"BOOL_XOR": takes(1, 1, parity),
 		"BIT_AND":  takes(1, 1, ofBits(plan.BitAnd)),
 		"BIT_OR":   takes(1, 1, ofBits(plan.BitOr)),
 		"BIT_XOR":  takes(1, 1, ofBits(plan.BitXor)),
-
-		"STDDEV, STDDEV_SAMPLE, STDDEV_SAMP":  takes(1, 1, spread(plan.StddevSamp)),
-		"STDDEV_POPULATION, STDDEV_POP":       takes(1, 1, spread(plan.StddevPop)),
-		"VARIANCE, VARIANCE_SAMPLE, VAR_SAMP": takes(1, 1, spread(plan.VarSamp)),
-		"VARIANCE_POPULATION, VAR_POP":        takes(1, 1, spread(plan.VarPop)),
-		"MEDIAN":                              takes(1, 2, percentile),
-		"PERCENTILE":                          takes(2, 2, percentile),
 	}.ofKind(Aggregate)
 }
 
@@ -122,36 +115,21 @@ func sumDecimals(c *Call, t schema.Decimal) value {
 	return c.ensured(total, fits, many, "The sum has too many digits").As(c.resultOf(t))
 }
 
-func (c *Call) double() value {
-	x := c.Args[0]
+func (c *Call) double(i int) value {
+	x := c.Args[i]
 	if t := yqlval.Bare(x.Type); !yqlval.IsNumber(t) && t != yqlval.Bool {
 		c.Unsupported(c.Name + " of " + yqlval.NameOf(t))
 	}
 	return c.Cast(x, yqlval.Double)
 }
 
-func average(c *Call) value { return c.add(plan.Avg, c.resultOf(yqlval.Double), c.double()) }
-
-func spread(f plan.Func) func(*Call) value {
-	return func(c *Call) value {
-		// Over one value, the spread of a sample is 0/0.
-		result, count := c.add(f, c.resultOf(yqlval.Double), c.double()), c.add(plan.Count, yqlval.Uint64, c.Args[0])
-		zero := yqlval.Const(yqlval.Double, row.Double(0))
-		undefined := yqlval.Junction(expr.OpAnd, yqlval.IsNull(result), c.Compare(expr.OpGt, count, zero))
-		return yqlval.Operate(expr.OpCase, result.Type, undefined, c.Calculate(expr.OpDiv, zero, zero), result)
-	}
-}
-
-func percentile(c *Call) value {
-	fraction := yqlval.Const(yqlval.Double, row.Double(0.5))
-	if len(c.Args) == 2 {
-		fraction = c.arg(1, yqlval.Double)
-	}
-	if d := fraction.Expr.Value.Double(); !fraction.IsConst() || !(d >= 0 && d <= 1) {
-		c.Failf("The fraction of %s must be a constant from 0 to 1", c.Name)
-	}
+func average(c *Call) value {
 	t := yqlval.Bare(c.Args[0].Type)
-	return c.Cast(c.add(plan.Median, c.resultOf(yqlval.Double), c.double(), fraction), t).As(c.resultOf(t))
+	if !yqlval.IsDecimal(t) && !yqlval.IsInterval(t) {
+		return c.add(plan.Avg, c.resultOf(yqlval.Double), c.double(0))
+	}
+	mean := c.Calculate(expr.OpDiv, sum(c), c.add(plan.Count, yqlval.Uint64, c.Args[0]))
+	return c.Cast(mean, t).As(c.resultOf(t))
 }
 
 func ordered(plain, byKey plan.Func) func(*Call) value {
@@ -215,10 +193,19 @@ func ofBooleans(f plan.Func, op expr.Op) func(*Call) value {
 		if !yqlval.MayBeNull(x.Type) {
 			return known
 		}
-		nulls := c.where(yqlval.IsNull(x)).add(plan.Count, yqlval.Uint64)
-		hasNulls := c.Compare(expr.OpGt, nulls, yqlval.Const(yqlval.Uint64, row.Uint64(0)))
-		return yqlval.Junction(op, known, yqlval.NullIf(hasNulls, known))
+		return yqlval.Junction(op, known, yqlval.NullIf(c.anyRow(yqlval.IsNull(x)), known))
 	}
+}
+
+// anyRow returns the test of whether a condition is true for some row.
+func (c *Call) anyRow(condition value) value {
+	return c.Compare(expr.OpGt, c.where(condition).add(plan.Count, yqlval.Uint64), unsigned(0))
+}
+
+func parity(c *Call) value {
+	x := c.arg(0, yqlval.Bool)
+	odd := c.Cast(c.add(plan.BitXor, c.resultOf(yqlval.Uint64), c.Cast(x, yqlval.Uint64)), yqlval.Bool)
+	return yqlval.NullIf(c.anyRow(yqlval.IsNull(x)), odd).As(odd.Type)
 }
 
 func ofBits(f plan.Func) func(*Call) value {
@@ -229,32 +216,6 @@ func ofBits(f plan.Func) func(*Call) value {
 		}
 		return c.add(f, c.resultOf(x.Type), x)
 	}
-}
-
-func windows() section {
-	numbering := func(f plan.Func) Entry {
-		return takes(0, 0, func(c *Call) value { return yqlval.BitCast(c.add(f, yqlval.Int64), yqlval.Uint64) })
-	}
-	share := func(f plan.Func) Entry {
-		return takes(0, 0, func(c *Call) value { return c.add(f, yqlval.Double) })
-	}
-	ofRow := func(f plan.Func, least, most int) Entry {
-		return takes(least, most, func(c *Call) value {
-			if len(c.Args) == 2 {
-				c.Args[1] = c.offset(1)
-			}
-			return c.add(f, yqlval.OrNull(c.Args[0].Type), c.Args...)
-		})
-	}
-	return section{
-		"ROW_NUMBER": numbering(plan.RowNumber), "RANK": numbering(plan.Rank), "DENSE_RANK": numbering(plan.DenseRank),
-		"PERCENT_RANK": share(plan.PercentRank),
-		"NTILE": takes(1, 1, func(c *Call) value {
-			return yqlval.BitCast(c.add(plan.Ntile, yqlval.Int64, c.offset(0)), yqlval.Uint64)
-		}),
-		"LAG": ofRow(plan.Lag, 1, 2), "LEAD": ofRow(plan.Lead, 1, 2), "NTH_VALUE": ofRow(plan.NthValue, 2, 2),
-		"FIRST_VALUE": ofRow(plan.FirstValue, 1, 1), "LAST_VALUE": ofRow(plan.LastValue, 1, 1),
-	}.ofKind(Window)
 }
 
 func (c *Call) offset(i int) value {

@@ -11,27 +11,14 @@ import (
 
 func containers() section {
 	return section{
-		"AsList": takes(0, many, asList),
-		"AsTuple": takes(0, many, func(c *Call) value {
-			return yqlval.ApplyToNulls("AsTuple", yqlval.TupleOf(yqlval.Types(c.Args...)...), yqlval.Pack, c.Args...)
-		}),
+		"AsList":     takes(0, many, asList),
+		"AsTuple":    takes(0, many, asTuple),
 		"AsStruct":   {most: many, takesNames: true, bind: func(c *Call) value { return c.Struct(c.Names, c.Args) }},
 		"AsDict":     takes(0, many, func(c *Call) value { return toDict(c.with(asList(c))) }),
 		"AsSet":      takes(0, many, func(c *Call) value { return toSet(c.with(asList(c))) }),
 		"ListCreate": takes(1, 1, func(c *Call) value { return empty(yqlval.ListOf(c.Args[0].Type)) }),
 		"DictCreate": takes(2, 2, func(c *Call) value { return empty(schema.Dict{Key: c.Args[0].Type, Value: c.Args[1].Type}) }),
-		"AddMember": takes(3, 3, func(c *Call) value {
-			members, names := c.members(0)
-			return c.Struct(append(names, c.text(1)), append(members, c.Args[2]))
-		}),
-		"RemoveMember": takes(2, 2, func(c *Call) value {
-			members, names := c.members(0)
-			at := slices.Index(names, c.text(1))
-			if at < 0 {
-				c.Failf("Member not found: %.100s", c.text(1))
-			}
-			return c.Struct(slices.Delete(names, at, at+1), slices.Delete(members, at, at+1))
-		}),
+		"SetCreate":  takes(1, 1, func(c *Call) value { return empty(schema.Dict{Key: c.Args[0].Type, Value: yqlval.Void}) }),
 	}
 }
 
@@ -42,11 +29,8 @@ func asList(c *Call) value {
 
 func empty(t yqlval.Type) value { return yqlval.Const(t, row.Any("[]")) }
 
-func (c *Call) members(i int) (members []value, names []string) {
-	if _, isStruct := c.Args[i].Type.(schema.Struct); !isStruct {
-		c.refuse(c.Args[i])
-	}
-	return yqlval.Members(c.Args[i])
+func asTuple(c *Call) value {
+	return yqlval.ApplyToNulls("AsTuple", yqlval.TupleOf(yqlval.Types(c.Args...)...), yqlval.Pack, c.Args...)
 }
 
 // Member binds "whole.name", for a struct, a tuple or a document.

@@ -33,10 +33,15 @@ func dateTimeModule() section {
 			}
 			return yqlval.FromMicros(micros, yqlval.Moment)
 		}), mapped(yqlval.String)),
+		"DateTime::Update": typed(yqlval.OrNull(yqlval.Moment), pure(update), mapped(yqlval.Moment),
+			named("Year", yqlval.Uint16), named("Month", yqlval.Uint8), named("Day", yqlval.Uint8), named("Hour", yqlval.Uint8),
+			named("Minute", yqlval.Uint8), named("Second", yqlval.Uint8), named("Microsecond", yqlval.Uint32)),
+		"DateTime::TimeOfDay":        ofMoment(yqlval.Interval, func(t time.Time) row.Value { return row.Int64(sqltime.Clock(t.UnixMicro())) }),
 		"DateTime::GetMonthName":     ofMoment(yqlval.String, func(t time.Time) row.Value { return row.String(t.Month().String()) }),
 		"DateTime::GetDayOfWeekName": ofMoment(yqlval.String, func(t time.Time) row.Value { return row.String(t.Weekday().String()) }),
 	}
 	s.addFields()
+	s.addPeriods()
 	for name, unit := range timeUnits {
 		s["DateTime::IntervalFrom"+name] = counting(yqlval.Int64, unit, yqlval.Interval)
 		s["DateTime::To"+name] = takes(1, 1, inUnits(unit))
@@ -44,12 +49,6 @@ func dateTimeModule() section {
 	s["DateTime::FromSeconds"] = counting(yqlval.Uint32, epoch.Second, yqlval.Timestamp)
 	s["DateTime::FromMilliseconds"] = counting(yqlval.Uint64, 1000, yqlval.Timestamp)
 	s["DateTime::FromMicroseconds"] = counting(yqlval.Uint64, 1, yqlval.Timestamp)
-	for _, name := range []string{"Year", "Quarter", "Month", "Week", "Day"} {
-		unit, _ := sqltime.UnitOf(strings.ToLower(name)) // it knows these
-		s["DateTime::StartOf"+name] = ofMoment(yqlval.OrNull(yqlval.Moment), func(t time.Time) row.Value {
-			return yqlval.FromMicros(sqltime.Truncate(unit, t.UnixMicro()), yqlval.Moment)
-		})
-	}
 	for name, months := range map[string]int64{"Years": 12, "Quarters": 3, "Months": 1} {
 		s["DateTime::Shift"+name] = typed(yqlval.OrNull(yqlval.Moment), pure(func(args []row.Value) row.Value {
 			micros, err := sqltime.AddMonths(args[0].Int64(), months*args[1].Int64())
@@ -60,6 +59,43 @@ func dateTimeModule() section {
 		}), mapped(yqlval.Moment), exact(yqlval.Int32))
 	}
 	return s
+}
+
+func (s section) addPeriods() {
+	result := yqlval.OrNull(yqlval.Moment)
+	for name, length := range map[string]struct{ months, days int }{
+		"Year": {12, 0}, "Quarter": {3, 0}, "Month": {1, 0}, "Week": {0, 7}, "Day": {0, 1},
+	} {
+		unit, _ := sqltime.UnitOf(strings.ToLower(name)) // it knows these
+		s["DateTime::StartOf"+name] = ofMoment(result, func(t time.Time) row.Value {
+			return yqlval.FromMicros(sqltime.Truncate(unit, t.UnixMicro()), yqlval.Moment)
+		})
+		s["DateTime::EndOf"+name] = ofMoment(result, func(t time.Time) row.Value {
+			next := sqltime.Moment(sqltime.Truncate(unit, t.UnixMicro())).AddDate(0, length.months, length.days)
+			return yqlval.FromMicros(next.UnixMicro()-1, yqlval.Moment)
+		})
+	}
+	// Its periods start again at each midnight.
+	s["DateTime::StartOf"] = typed(result, pure(func(args []row.Value) row.Value {
+		micros, period := args[0].Int64(), max(args[1].Int64(), -args[1].Int64(), 1)
+		return yqlval.FromMicros(micros-sqltime.Clock(micros)%period, yqlval.Moment)
+	}), mapped(yqlval.Moment), mapped(yqlval.Interval))
+}
+
+// update replaces the fields of a moment that are given, and gives null if there is no such moment.
+func update(args []row.Value) row.Value {
+	fieldsOf := func(t time.Time) [7]int {
+		return [7]int{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond() / 1e3}
+	}
+	f := fieldsOf(sqltime.Moment(args[0].Int64()))
+	for i, given := range args[1:] {
+		f[i] = countOr(given, f[i])
+	}
+	t := time.Date(f[0], time.Month(f[1]), f[2], f[3], f[4], f[5], 0, time.UTC).Add(time.Duration(f[6]) * time.Microsecond)
+	if fieldsOf(t) != f {
+		return row.Value{}
+	}
+	return yqlval.FromMicros(t.UnixMicro(), yqlval.Moment)
 }
 
 func (s section) addFields() {
@@ -160,6 +196,9 @@ func parse(c *Call, layout string) value {
 		c.Unsupported("A time zone in " + c.Name)
 	}
 	text := c.arg(0, yqlval.String).Expr
+	if !strings.Contains(strings.ReplaceAll(layout, "%%", ""), "%Y") { // SQL's default is 1900
+		layout, text = "%Y|"+layout, c.Concat(yqlval.Const(yqlval.String, row.String("1970|")), c.arg(0, yqlval.String)).Expr
+	}
 	parsed := c.sql("try_strptime", nil, text, typing.Text(layout))
 	if fractional := strings.Replace(layout, "%S", "%S.%f", 1); fractional != layout {
 		parsed = expr.New(expr.OpCoalesce, parsed.Type, 0, parsed, c.sql("try_strptime", nil, text, typing.Text(fractional)))

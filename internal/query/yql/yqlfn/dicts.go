@@ -10,6 +10,7 @@ import (
 func dicts() section {
 	return section{
 		"ToDict":       takes(1, 1, toDict),
+		"ToMultiDict":  takes(1, 1, toMultiDict),
 		"ToSet":        takes(1, 1, toSet),
 		"DictItems":    takes(1, 1, (*Call).pairs),
 		"DictKeys":     takes(1, 1, dictPart(0)),
@@ -48,15 +49,22 @@ func toDict(c *Call) value {
 		}
 		dict = schema.Dict{Key: pair.Elements[0].Type, Value: pair.Elements[1].Type}
 	}
-	return c.as("ToDict").overItems(dict, c.list(), func(pairs, _ []row.Value) (row.Value, error) {
-		return yqlval.Pack(unique(pairs, func(pair row.Value) row.Value { return yqlval.Part(pair, 0) }))
-	})
+	return c.unique(c.mapped(firstOf)).As(yqlval.OrNullIf(dict, c.list()))
+}
+
+func firstOf(pair value) value { return yqlval.MemberAt(pair, 0) }
+
+func toMultiDict(c *Call) value {
+	keys := dictPart(0)(c.with(toDict(c)))
+	return toDict(c.with(c.with(keys).mapped(func(key value) value {
+		own := c.filtered(func(pair value) value { return c.NotDistinct(firstOf(pair), key) })
+		payloads := c.with(own).mapped(func(pair value) value { return yqlval.MemberAt(pair, 1) })
+		return asTuple(c.with(key, payloads.As(yqlval.Bare(payloads.Type))))
+	})))
 }
 
 func toSet(c *Call) value {
-	return toDict(c.with(c.mapped(func(key value) value {
-		return yqlval.ApplyToNulls("AsTuple", yqlval.TupleOf(key.Type, yqlval.Void), yqlval.Pack, key, yqlval.Const(yqlval.Void, row.Value{}))
-	})))
+	return toDict(c.with(c.mapped(func(key value) value { return asTuple(c.with(key, yqlval.Const(yqlval.Void, row.Value{}))) })))
 }
 
 func dictLookup(c *Call) value {
@@ -79,4 +87,26 @@ func MergeDicts(c *Call) value {
 		c.Args[i] = c.with(arg).pairs()
 	}
 	return toDict(c.with(flatten(c.with(asList(c)))))
+}
+
+// FromOther returns a cell of the dict that has the rest of a row, in a type, or null if it has another.
+func FromOther(c *Call, other value, name string, t yqlval.Type) value {
+	text := dictLookup(c.with(other, yqlval.Const(yqlval.String, row.String(name))))
+	if yqlval.IsText(t) {
+		return c.Cast(text, t)
+	}
+	parsed := c.Cast(text, yqlval.YSON)
+	if t == yqlval.YSON { // what is no YSON was a string
+		return c.Coalesce(parsed, yqlval.NullIf(yqlval.IsNull(text), from(c.as("Yson::From").with(text))))
+	}
+	return Weakly(c, parsed, t)
+}
+
+// Weakly returns a column as an optional of a type. A Yson that holds another gives null.
+func Weakly(c *Call, column value, t yqlval.Type) value {
+	if yqlval.Bare(column.Type) != yqlval.YSON {
+		return c.Convert(column, yqlval.OrNull(t), "This column")
+	}
+	c.LenientYSON = true
+	return c.convertTo(column, t)
 }

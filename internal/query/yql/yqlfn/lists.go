@@ -6,7 +6,6 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/fn"
-	"github.com/miniyt/miniyt/internal/query/sql/typing"
 	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -18,28 +17,22 @@ func lists() section {
 		"ListHead":     takes(1, 1, func(c *Call) value { return c.pick(func(_, _ []row.Value) int { return 0 }) }),
 		"ListLast":     takes(1, 1, func(c *Call) value { return c.pick(func(items, _ []row.Value) int { return len(items) - 1 }) }),
 		"ListTake":     takes(2, 2, listTake),
-		"ListSkip": takes(2, 2, func(c *Call) value {
-			return c.rearrange(func(items, args []row.Value) []row.Value {
-				return items[min(countOr(args[0], 0), len(items)):]
-			}, c.arg(1, yqlval.Uint64))
-		}),
+		"ListSkip":     takes(2, 2, listSkip),
 		"ListReverse": takes(1, 1, func(c *Call) value {
 			return c.rearrange(func(items, _ []row.Value) []row.Value {
 				slices.Reverse(items)
 				return items
 			})
 		}),
-		"ListUniq, ListUniqStable": takes(1, 1, func(c *Call) value {
-			return c.rearrange(func(items, _ []row.Value) []row.Value { return unique(items, func(v row.Value) row.Value { return v }) })
-		}),
-		"ListSort, ListSortAsc": takes(1, 2, listSort(1)),
-		"ListSortDesc":          takes(1, 2, listSort(-1)),
-		"ListNotNull":           takes(1, 1, notNull),
-		"ListFlatten":           takes(1, 1, flatten),
-		"ListExtend":            takes(1, many, func(c *Call) value { return flattenOrNull(c, asList(c)) }),
-		"ListMap":               takes(2, 2, listMap),
-		"ListFilter":            takes(2, 2, listFilter),
-		"ListFlatMap":           takes(2, 2, func(c *Call) value { return flatten(c.with(listMap(c))) }),
+		"ListUniq, ListUniqStable": takes(1, 1, func(c *Call) value { return c.unique(c.list()) }),
+		"ListSort, ListSortAsc":    takes(1, 2, listSort(1)),
+		"ListSortDesc":             takes(1, 2, listSort(-1)),
+		"ListNotNull":              takes(1, 1, notNull),
+		"ListFlatten":              takes(1, 1, flatten),
+		"ListExtend":               takes(1, many, func(c *Call) value { return flattenOrNull(c, asList(c)) }),
+		"ListMap":                  takes(2, 2, listMap),
+		"ListFilter":               takes(2, 2, listFilter),
+		"ListFlatMap":              takes(2, 2, func(c *Call) value { return flatten(c.with(listMap(c))) }),
 		"ListExtract": takes(2, 2, func(c *Call) value {
 			return c.mapped(func(item value) value { return Member(c, item, c.text(1)) })
 		}),
@@ -47,8 +40,8 @@ func lists() section {
 		"ListIndexOf":   takes(2, 2, indexOf),
 		"ListCollect":   takes(1, 1, (*Call).list),
 		"ListZip":       takes(1, 8, zip),
+		"ListZipAll":    takes(1, 8, zipAll),
 		"ListEnumerate": takes(1, 1, enumerate),
-		"ListFromRange": takes(2, 3, fromRange),
 		"ListConcat":    takes(1, 2, listConcat),
 		"ListAny":       takes(1, 1, quantifier(true)),
 		"ListAll":       takes(1, 1, quantifier(false)),
@@ -96,7 +89,7 @@ func (c *Call) count(list value) value {
 }
 
 func (c *Call) hasItems(list value) value {
-	return c.Compare(expr.OpGt, c.count(list), yqlval.Const(yqlval.Uint64, row.Uint64(0)))
+	return c.Compare(expr.OpGt, c.count(list), unsigned(0))
 }
 
 func (c *Call) rearrange(change func(items, more []row.Value) []row.Value, more ...value) value {
@@ -132,15 +125,25 @@ func listTake(c *Call) value {
 	}, c.arg(1, yqlval.Uint64))
 }
 
-// unique keeps the first item for each key.
-func unique(items []row.Value, key func(row.Value) row.Value) []row.Value {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(items, func(item row.Value) bool {
-		encoded := string(row.AppendKey(nil, key(item)))
-		repeated := seen[encoded]
-		seen[encoded] = true
-		return repeated
-	})
+func listSkip(c *Call) value {
+	return c.as("ListSkip").rearrange(func(items, args []row.Value) []row.Value {
+		return items[min(countOr(args[0], 0), len(items)):]
+	}, c.arg(1, yqlval.Uint64))
+}
+
+// unique keeps the first item for each of some keys, of which there is one for each item.
+func (c *Call) unique(keys value) value {
+	return c.as("ListUniq").rearrange(func(items, args []row.Value) (kept []row.Value) {
+		seen := map[string]bool{}
+		for i, key := range yqlval.Items(args[0]) {
+			encoded := string(row.AppendKey(nil, key))
+			if !seen[encoded] {
+				kept = append(kept, items[i])
+			}
+			seen[encoded] = true
+		}
+		return kept
+	}, yqlval.Canonical(keys))
 }
 
 func listSort(sign int) func(*Call) value {
@@ -202,22 +205,35 @@ func indexOf(c *Call) value {
 }
 
 // zip is as long as the shortest list.
-func zip(c *Call) value {
+func zip(c *Call) value { return c.zipped(slices.Min) }
+
+// zipAll is as long as the longest, and has nulls past the ends of the others.
+func zipAll(c *Call) value {
+	for i, arg := range c.Args {
+		c.Args[i] = c.with(arg).mapped(yqlval.Just)
+	}
+	return c.zipped(slices.Max)
+}
+
+func (c *Call) zipped(length func([]int) int) value {
 	var items []yqlval.Type
 	for i, arg := range c.Args {
 		c.Args[i] = c.with(arg).list()
 		items = append(items, itemOf(c.Args[i]))
 	}
 	return c.apply(yqlval.ListOf(yqlval.TupleOf(items...)), func(args []row.Value) (_ row.Value, err error) {
-		lists := make([][]row.Value, len(args))
+		lists, lengths := make([][]row.Value, len(args)), make([]int, len(args))
 		for i, arg := range args {
 			lists[i] = yqlval.Items(arg)
+			lengths[i] = len(lists[i])
 		}
-		shortest := slices.MinFunc(lists, func(a, b []row.Value) int { return len(a) - len(b) })
-		zipped, tuple := make([]row.Value, len(shortest)), make([]row.Value, len(lists))
+		zipped, tuple := make([]row.Value, length(lengths)), make([]row.Value, len(lists))
 		for at := range zipped {
 			for i, list := range lists {
-				tuple[i] = list[at]
+				tuple[i] = row.Value{}
+				if at < len(list) {
+					tuple[i] = list[at]
+				}
 			}
 			if zipped[at], err = yqlval.Pack(tuple); err != nil {
 				return row.Value{}, err
@@ -229,10 +245,7 @@ func zip(c *Call) value {
 
 // In tests a value against the items of a list or the keys of a dict, with the standard's rules for null.
 func In(c *Call, tested, collection value) value {
-	if _, isDict := yqlval.Bare(collection.Type).(schema.Dict); isDict {
-		collection = dictPart(0)(c.with(collection))
-	}
-	tests := c.with(collection).mapped(func(item value) value { return c.Compare(expr.OpEq, tested, item) })
+	tests := c.with(c.with(collection).keys(0)).mapped(func(item value) value { return c.Compare(expr.OpEq, tested, item) })
 	result := yqlval.OrNullIf(yqlval.Bool, value{Type: itemOf(tests)})
 	return c.overItems(result, tests, func(tests, _ []row.Value) (row.Value, error) {
 		found := slices.Contains(tests, row.Boolean(true))
@@ -254,20 +267,6 @@ func enumerate(c *Call) value {
 		}
 		return yqlval.Pack(items)
 	})
-}
-
-func fromRange(c *Call) value {
-	t := yqlval.Bare(c.Common(c.Args[:2]...))
-	if !yqlval.IsInteger(t) {
-		c.Unsupported("ListFromRange of " + yqlval.NameOf(t))
-	}
-	args := make([]value, len(c.Args))
-	for i := range args {
-		args[i] = c.arg(i, yqlval.Int64)
-	}
-	numbers := value{Expr: typing.Retag(c.sql("range", nil, yqlval.Exprs(args...)...), expr.Any)}
-	numbers.Type = yqlval.OrNullIf(yqlval.ListOf(yqlval.Int64), args...)
-	return c.Cast(numbers, yqlval.ListOf(t))
 }
 
 func joined(items []row.Value, separator string) (row.Value, error) {
@@ -318,6 +317,9 @@ func listExtreme(sign int) func(*Call) value {
 
 func listSum(c *Call) value {
 	item := yqlval.Bare(itemOf(c.list()))
+	if item == yqlval.Void {
+		return null(yqlval.Null)
+	}
 	if !yqlval.IsNumber(item) {
 		c.refuse(c.list())
 	}

@@ -21,6 +21,13 @@ func mathModule() section {
 			return row.Double(math.Round(args[0].Double()/unit) * unit)
 		}), number, named("Precision", yqlval.Int32)),
 	}
+	s["Math::Rem"] = ofRemainder(func(remainder, _ int64) int64 { return remainder })
+	s["Math::Mod"] = ofRemainder(func(remainder, divisor int64) int64 {
+		if remainder != 0 && (remainder < 0) != (divisor < 0) {
+			return remainder + divisor
+		}
+		return remainder
+	})
 	for name, f := range map[string]func(float64) float64{
 		"Abs": math.Abs, "Fabs": math.Abs, "Ceil": math.Ceil, "Floor": math.Floor, "Trunc": math.Trunc, "Rint": math.RoundToEven,
 		"Sqrt": math.Sqrt, "Cbrt": math.Cbrt, "Exp": math.Exp, "Exp2": math.Exp2, "Log": math.Log, "Log2": math.Log2,
@@ -40,4 +47,15 @@ func mathModule() section {
 		s["Math::"+name] = typed(yqlval.Bool, pure(func(args []row.Value) row.Value { return row.Boolean(f(args[0].Double())) }), number)
 	}
 	return s
+}
+
+// ofRemainder gives null for a divisor of zero.
+func ofRemainder(f func(remainder, divisor int64) int64) Entry {
+	return typed(yqlval.OrNull(yqlval.Int64), pure(func(args []row.Value) row.Value {
+		divisor := args[1].Int64()
+		if divisor == 0 {
+			return row.Value{}
+		}
+		return row.Int64(f(args[0].Int64()%divisor, divisor))
+	}), mapped(yqlval.Int64), exact(yqlval.Int64))
 }

@@ -1,6 +1,7 @@
 package yqlfn
 
 import (
+	"crypto/md5"
 	"encoding/base64"
 	"encoding/hex"
 	"iter"
@@ -103,10 +104,14 @@ func stringModule() section {
 		"String::Strip":        textOf(t, func(s string) string { return strings.Trim(s, asciiSpace) }),
 		"String::Base64Encode": textOf(t, func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
 		"String::HexEncode":    textOf(t, func(s string) string { return strings.ToUpper(hex.EncodeToString([]byte(s))) }),
-		"String::HexDecode":    decoding(hex.DecodeString),
-		"String::LeftPad":      pad(func(s, filler string) string { return filler + s }),
-		"String::RightPad":     pad(func(s, filler string) string { return s + filler }),
-		"String::Contains":     testOf(fn.Contains, orNull(t), exact(t)),
+		"Digest::Md5Hex": textOf(t, func(s string) string {
+			digest := md5.Sum([]byte(s))
+			return hex.EncodeToString(digest[:])
+		}),
+		"String::HexDecode": decoding(hex.DecodeString),
+		"String::LeftPad":   pad(func(s, filler string) string { return filler + s }),
+		"String::RightPad":  pad(func(s, filler string) string { return s + filler }),
+		"String::Contains":  testOf(fn.Contains, orNull(t), exact(t)),
 
 		"String::Base64Decode, String::Base64StrictDecode": decoding(base64.StdEncoding.DecodeString),
 		"String::StartsWith, String::HasPrefix":            testOf(strings.HasPrefix, orNull(t), exact(t)),

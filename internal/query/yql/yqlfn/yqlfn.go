@@ -60,7 +60,7 @@ var table = sync.OnceValue(func() map[string]*Entry {
 
 func sections() []section {
 	return []section{
-		operators(), basics(), containers(), lists(), dicts(), aggregates(), windows(),
+		operators(), basics(), randoms(), containers(), structs(), lists(), sequences(), dicts(), sets(), aggregates(), statistics(), windows(),
 		texts(), stringModule(), unicodeModule(), re2Module(), mathModule(), dateTimeModule(), ysonModule(),
 	}
 }
@@ -101,6 +101,19 @@ type Call struct {
 	Add func(plan.Aggregate) *expr.Expr
 	// HasRows says that the aggregate is never over no rows.
 	HasRows bool
+	// Window is set for a call with OVER.
+	Window Ranking
+	// Seed and RowNumber are what random numbers are drawn from.
+	Seed      string
+	RowNumber func() value
+}
+
+// Ranking counts the rows of a window.
+type Ranking interface {
+	// Size returns the number of rows in the partition.
+	Size() value
+	// Rank returns that of the current row, by plan.Rank or plan.DenseRank. The arguments may repeat the key.
+	Rank(f plan.Func, args []value) value
 }
 
 // Bind returns the value of a call.
@@ -127,15 +140,18 @@ func (c *Call) arg(i int, t yqlval.Type) value {
 }
 
 // text returns an argument that must be a constant string.
-func (c *Call) text(i int) string {
+func (c *Call) text(i int) string { return c.constant(i, yqlval.String).Bytes() }
+
+// constant returns an argument that no row may change, and that may not be null.
+func (c *Call) constant(i int, t yqlval.Type) row.Value {
 	v, err := row.Value{}, error(nil)
-	if arg := c.arg(i, yqlval.String); arg.Expr.Invariant() {
+	if arg := c.arg(i, t); arg.Expr.Invariant() {
 		v, err = expr.EvalRow(arg.Expr, nil, nil, nil)
 	}
 	if err != nil || v.IsNull() {
-		c.Failf("This argument of %s must be a constant string", c.Name)
+		c.Failf("This argument of %s must be a constant %s", c.Name, yqlval.NameOf(t))
 	}
-	return v.Bytes()
+	return v
 }
 
 func (c *Call) refuse(v value) {
@@ -157,3 +173,5 @@ func (c *Call) sql(name string, lambda *sqlfn.Lambda, args ...*expr.Expr) *expr.
 func null(t yqlval.Type) value { return yqlval.Const(yqlval.OrNull(t), row.Value{}) }
 
 func truth(b bool) value { return yqlval.Const(yqlval.Bool, row.Boolean(b)) }
+
+func unsigned(n uint64) value { return yqlval.Const(yqlval.Uint64, row.Uint64(n)) }

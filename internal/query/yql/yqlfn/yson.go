@@ -29,8 +29,14 @@ func ysonModule() section {
 		"Yson::YPath":     takes(2, 2, follow),
 		"Yson::Contains":  takes(2, 2, contains),
 		"Yson::ConvertTo": takes(2, 2, func(c *Call) value { return c.convertTo(c.Args[0], c.Args[1].Type) }),
-		"Yson::IsEntity": takes(1, 1, func(c *Call) value {
-			return c.apply(yqlval.Bool, pure(func(args []row.Value) row.Value { return row.Boolean(args[0] == entity) }), c.node(c.Args[0]))
+		"Yson::IsEntity":  nodeTest(func(node row.Value) bool { return node == entity }),
+		"Yson::IsDict": nodeTest(func(node row.Value) bool {
+			_, isMap := sqlval.Members(node)
+			return isMap
+		}),
+		"Yson::IsList": nodeTest(func(node row.Value) bool {
+			_, isList := row.AppendItems(nil, node)
+			return isList
 		}),
 	}
 	dictOf := func(item yqlval.Type) yqlval.Type { return schema.Dict{Key: yqlval.String, Value: item} }
@@ -43,6 +49,11 @@ func ysonModule() section {
 		s["Yson::ConvertTo"+name+"List"] = converting(yqlval.ListOf(t))
 		s["Yson::ConvertTo"+name+"Dict"] = converting(dictOf(t))
 	}
+	for name, kind := range map[string]row.Kind{
+		"Bool": row.KindBoolean, "Int64": row.KindInt64, "Uint64": row.KindUint64, "Double": row.KindDouble, "String": row.KindString,
+	} {
+		s["Yson::Is"+name] = nodeTest(func(node row.Value) bool { return fn.Bare(node).Kind() == kind })
+	}
 	for name, t := range targets {
 		s["Yson::ConvertTo"+name] = converting(t)
 		s["Yson::Lookup"+name] = takes(2, 2, func(c *Call) value { return c.convertTo(lookUp(c, c.Args[0], c.Args[1]), t) })
@@ -53,6 +64,12 @@ func ysonModule() section {
 	}
 	s["Yson::Options"] = Entry{most: 2, takesNames: true, bind: ysonOptions}
 	return s
+}
+
+func nodeTest(test func(node row.Value) bool) Entry {
+	return takes(1, 1, func(c *Call) value {
+		return c.apply(yqlval.Bool, pure(func(args []row.Value) row.Value { return row.Boolean(test(args[0])) }), c.node(c.Args[0]))
+	})
 }
 
 func ysonOptions(c *Call) value {
