@@ -31,6 +31,20 @@ def test_yql_reads_and_writes_tables(yt_client: Client) -> None:
     assert next(iter(yt_client.read_table("//tmp/out/counts"))) == {"word": "be", "n": 2}
 
 
+def test_named_query_keeps_the_rows_that_it_found(yt_client: Client) -> None:
+    query = yt_client.run_query(
+        "yql",
+        """
+        PRAGMA AutoCommit;
+        INSERT INTO `//tmp/seen` SELECT 1 AS id;
+        $new = SELECT id FROM (VALUES (1), (2), (3)) AS a(id) LEFT ONLY JOIN `//tmp/seen` AS b USING (id);
+        INSERT INTO `//tmp/seen` SELECT * FROM $new;
+        SELECT COUNT(*) AS added, MEDIAN(id) AS middle FROM $new;
+        """,
+    )
+    assert list(query.get_result(0)) == [{"added": 2, "middle": 2.5}]
+
+
 def test_result_comes_in_any_format(yt_client: Client) -> None:
     query_id = yt_client.run_query("yql", 'SELECT 1 AS n, <|s: "x"|> AS part').id
     raw = yt_client.read_query_result(query_id, format="json", raw=True).read()

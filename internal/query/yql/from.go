@@ -3,12 +3,14 @@ package yql
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/yql/syntax"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlfn"
 	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -35,6 +37,9 @@ func (b *binder) source(s *syntax.Source) relation {
 	for i := range r.columns {
 		r.columns[i].table = label
 	}
+	if s.Share != nil {
+		r.node = b.sampled(s, r.node)
+	}
 	if s.FlattenKind == "columns" {
 		return b.spread(s, r)
 	}
@@ -42,6 +47,22 @@ func (b *binder) source(s *syntax.Source) relation {
 		r = b.flatten(s, r, label)
 	}
 	return r
+}
+
+// sampled keeps each row with the chance that a source asks for.
+func (b *binder) sampled(s *syntax.Source, node plan.Node) plan.Node {
+	share := b.evaluate(s.Share, yqlval.Double, "The size of a sample")
+	if share.IsNull() || !(share.Double() >= 0 && share.Double() <= 1) {
+		b.failf(s.Share, "A sample must have from 0 to 100 percent of the rows")
+	}
+	node, number := plan.Numbered(node, nil, nil)
+	c := b.newBlock(nil).newCall(s, "Random", value{Expr: number, Type: yqlval.Int64})
+	c.Seed += strconv.Itoa(int(s.Start()))
+	if s.Seed != nil {
+		c.Seed = row.Text(b.evaluate(s.Seed, yqlval.Int64, "The seed of REPEATABLE"))
+	}
+	drawn := yqlfn.Lookup(c.Name).Bind(c)
+	return plan.Where(node, c.Compare(expr.OpLt, drawn, yqlval.Const(yqlval.Double, share)).Expr)
 }
 
 // rowsOf plans a table, a query or a function that gives rows.

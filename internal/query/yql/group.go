@@ -78,9 +78,15 @@ func (b *binder) withKeys(s *syntax.Select, from relation) (_ relation, keys []c
 	k := b.newBlock(&from)
 	project := &plan.Project{}
 	scope := slices.Clone(from.columns)
+	// A name may come again in another grouping set. These are what each was given, and its key.
+	given, named := map[string]value{}, map[string]column{}
 	for i, item := range s.GroupBy {
+		table, name, isColumn := columnName(item.Expr, from.columns)
+		if earlier, known := named[name]; known && table == "" && item.Name == "" {
+			keys = append(keys, earlier)
+			continue
+		}
 		key := column{value: k.whole(item.Expr), name: item.Name}
-		_, name, isColumn := columnName(item.Expr, from.columns)
 		if isColumn && key.name == "" {
 			key.name = name
 			keys = append(keys, key)
@@ -90,12 +96,20 @@ func (b *binder) withKeys(s *syntax.Select, from relation) (_ relation, keys []c
 			b.failf(item.Expr, "Unable to GROUP BY constant expression")
 		}
 		key.name = cmp.Or(key.name, "group"+strconv.Itoa(i))
-		if !isColumn {
+		if earlier, known := named[key.name]; known {
+			if !expr.Equal(given[key.name].Expr, key.Expr) {
+				b.failf(item.Expr, "Two keys of GROUP BY are called %.100q", key.name)
+			}
+			keys = append(keys, earlier)
+			continue
+		}
+		given[key.name] = key.value
+		if !isColumn || len(s.Sets) > 1 { // a set may have one name of a column without another
 			out := yqlval.Column(key.name, key.Type)
 			project.Add = append(project.Add, plan.Binding{Out: out.Expr, Expr: key.Expr})
 			key.value = out
 		}
-		keys = append(keys, key)
+		named[key.name], keys = key, append(keys, key)
 		scope = shadowing(scope, key, from.joined)
 	}
 	from.node, from.columns = k.steps.over(from.node), scope

@@ -293,7 +293,7 @@ func (p *parser) joinKind() string {
 func (p *parser) source() *Source {
 	s := &Source{Pos: p.pos(), Any: p.take("any"), Table: p.table(true)}
 	refuseHints := func() {
-		p.refuse("view", "sample", "tablesample", "match_recognize")
+		p.refuse("view", "match_recognize")
 		if p.take("with") {
 			p.take("(")
 			p.unsupported(p.pos(), "WITH "+strings.ToUpper(p.name()))
@@ -304,6 +304,7 @@ func (p *parser) source() *Source {
 		s.Columns = p.nameList()
 	}
 	refuseHints()
+	p.sample(s)
 	if !p.take("flatten") {
 		return s
 	}
@@ -318,6 +319,21 @@ func (p *parser) source() *Source {
 		s.Flatten = []Item{p.item()}
 	}
 	return s
+}
+
+// sample parses SAMPLE or TABLESAMPLE, if one comes next. SYSTEM may keep whole blocks, and need not.
+func (p *parser) sample(s *Source) {
+	pos := p.pos()
+	if s.Share = p.clause("sample"); s.Share != nil || !p.take("tablesample") {
+		return
+	}
+	if p.takeAny("bernoulli", "system") == "" {
+		p.want("BERNOULLI or SYSTEM")
+	}
+	s.Share = Operator(pos, "/", p.primary(), &Literal{Pos: pos, Type: schema.TypeFloat64, Value: row.Double(100)})
+	if p.take("repeatable") {
+		s.Seed = p.primary()
+	}
 }
 
 // table parses the name of a table. One that is read may also be a query or a call.

@@ -145,6 +145,8 @@ type Source struct {
 	Any     bool // it gives one row for each key of its join
 	Alias   string
 	Columns []string
+	// Share is the part of the rows that a sample keeps, from 0 to 1, and Seed that of REPEATABLE.
+	Share, Seed Node
 	// Flatten has the items of FLATTEN BY, and FlattenKind is "list", "dict", "optional", "columns" or "".
 	Flatten     []Item
 	FlattenKind string
