@@ -230,7 +230,7 @@ func (c *change) returning(out relation, items []ast.Item, env environment, valu
 func (b *binder) copyTo(s *Statement, a *ast.CopyTo) relation {
 	r := b.query(a.Query, environment{})
 	distinguish(r.columns)
-	columns := b.present(r.columns)
+	columns := b.asText(r, b.present(r.columns))
 	s.stored = namesOf(r.columns)
 	s.write = func(_ context.Context, f *feed) error { return b.Target.WriteFile(a.File, columns, f.rows) }
 	return r
