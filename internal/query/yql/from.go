@@ -3,12 +3,14 @@ package yql
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/internal/query/yql/syntax"
+	"github.com/miniyt/miniyt/internal/query/yql/yqlfn"
 	"github.com/miniyt/miniyt/internal/query/yql/yqlval"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -35,10 +37,32 @@ func (b *binder) source(s *syntax.Source) relation {
 	for i := range r.columns {
 		r.columns[i].table = label
 	}
+	if s.Share != nil {
+		r.node = b.sampled(s, r.node)
+	}
+	if s.FlattenKind == "columns" {
+		return b.spread(s, r)
+	}
 	if s.Flatten != nil {
 		r = b.flatten(s, r, label)
 	}
 	return r
+}
+
+// sampled keeps each row with the chance that a source asks for.
+func (b *binder) sampled(s *syntax.Source, node plan.Node) plan.Node {
+	share := b.evaluate(s.Share, yqlval.Double, "The size of a sample")
+	if share.IsNull() || !(share.Double() >= 0 && share.Double() <= 1) {
+		b.failf(s.Share, "A sample must have from 0 to 100 percent of the rows")
+	}
+	node, number := plan.Numbered(node, nil, nil)
+	c := b.newBlock(nil).newCall(s, "Random", value{Expr: number, Type: yqlval.Int64})
+	c.Seed += strconv.Itoa(int(s.Start()))
+	if s.Seed != nil {
+		c.Seed = row.Text(b.evaluate(s.Seed, yqlval.Int64, "The seed of REPEATABLE"))
+	}
+	drawn := yqlfn.Lookup(c.Name).Bind(c)
+	return plan.Where(node, c.Compare(expr.OpLt, drawn, yqlval.Const(yqlval.Double, share)).Expr)
 }
 
 // rowsOf plans a table, a query or a function that gives rows.
@@ -49,60 +73,17 @@ func (b *binder) rowsOf(t *syntax.Table) relation {
 	}
 	call, isCall := t.Path.(*syntax.Call)
 	if !isCall {
-		return b.table(t, b.pathOf(t.Path))
+		return b.table(t, b.tablePath(t))
 	}
 	f, named := call.Callee.(*syntax.Function)
 	if !named {
 		b.at(call).Unsupported("A call in FROM")
 	}
-	var paths []string
-	switch name := strings.ToLower(f.Name); {
-	case name == "as_table" && len(call.Args) == 1:
+	name := strings.ToLower(f.Name)
+	if name == "as_table" && len(call.Args) == 1 {
 		return b.asTable(call.Args[0].Expr)
-	case name == "concat":
-		for _, arg := range call.Args {
-			paths = append(paths, b.pathOf(arg.Expr))
-		}
-	case name == "range" && len(call.Args) >= 1 && len(call.Args) <= 3:
-		paths = b.tablesIn(call)
-	default:
-		b.at(call).Unsupported(f.Name + " with these arguments in FROM")
 	}
-	return b.concatenated(call, paths)
-}
-
-// tablesIn returns the paths of RANGE(folder [, first [, last]]).
-func (b *binder) tablesIn(call *syntax.Call) (paths []string) {
-	folder := b.pathOf(call.Args[0].Expr)
-	var bounds [2]string
-	for i, arg := range call.Args[1:] {
-		bounds[i] = b.evaluate(arg.Expr, yqlval.String, "A bound of RANGE").Bytes()
-	}
-	names, err := b.Host.List(folder)
-	b.because(err, call, "Cannot list %s", folder)
-	for _, name := range names {
-		if name >= bounds[0] && (bounds[1] == "" || name <= bounds[1]) {
-			paths = append(paths, childPath(folder, name))
-		}
-	}
-	return paths
-}
-
-// pathColumn carries the path of each row through a union. No name can spell it, since none is empty.
-const pathColumn = ""
-
-func (b *binder) concatenated(at syntax.Node, paths []string) relation {
-	if paths == nil {
-		b.failf(at, "The list of tables is empty")
-	}
-	parts := make([]relation, len(paths))
-	for i, path := range paths {
-		parts[i] = b.table(at, path)
-		parts[i].columns = slices.Insert(parts[i].columns, 0, column{name: pathColumn, value: parts[i].path})
-	}
-	r := b.union(at, parts)
-	r.path, r.columns = r.columns[0].value, r.columns[1:]
-	return r
+	return b.concatenated(t, b.pathsOf(t, name, call.Args))
 }
 
 // asTable plans a row for each struct of a list.
@@ -150,6 +131,24 @@ func (b *binder) flatten(s *syntax.Source, r relation, label string) relation {
 		}
 	}
 	b.checkNames(s, r.columns)
+	return r.computed()
+}
+
+// spread applies FLATTEN COLUMNS: the members of each struct take its place.
+func (b *binder) spread(s *syntax.Source, r relation) relation {
+	var columns []column
+	for _, c := range r.columns {
+		if _, isStruct := yqlval.Bare(c.Type).(schema.Struct); !isStruct {
+			columns = append(columns, c)
+			continue
+		}
+		members, names := yqlval.Members(c.value)
+		for i, member := range members {
+			columns = append(columns, column{table: c.table, name: names[i], value: member})
+		}
+	}
+	b.checkNames(s, columns)
+	r.columns = columns
 	return r.computed()
 }
 
