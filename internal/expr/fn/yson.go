@@ -17,8 +17,8 @@ var (
 	MakeList = &expr.Function{Name: "make_list", TakesNulls: true, Eval: makeList}
 	// MakeMap makes a map of keys and values that alternate.
 	MakeMap = &expr.Function{Name: "make_map", TakesNulls: true, Eval: makeMap}
-	// ListContains reports whether a list holds a scalar of the same type and value.
-	ListContains = &expr.Function{Name: "list_contains", Eval: listContains}
+	// ListContains reports whether a list holds a scalar of the same type and value, or a null. Of no list it is null.
+	ListContains = &expr.Function{Name: "list_contains", TakesNulls: true, Eval: listContains}
 	// ListItem is the item of a list, a stored struct or a tuple at a position, or null.
 	ListItem = &expr.Function{Name: "item", Eval: listItem}
 	// DictItem is the value that a stored dict has for a key, or null.
@@ -141,6 +141,9 @@ func dictItem(args []row.Value) (row.Value, error) {
 }
 
 func listContains(args []row.Value) (row.Value, error) {
+	if args[0].IsNull() {
+		return row.Value{}, nil
+	}
 	items, err := Items(args[0])
 	for _, item := range items {
 		if row.Compare(Bare(item), args[1]) == 0 {

@@ -31,6 +31,12 @@ type Binder struct {
 	Unfolded Unfolding
 	// Params gathers the uses of placeholders.
 	Params Params
+	// Builder2 follows the rules of upstream's second expression builder.
+	Builder2 bool
+	// PinsLiterals makes constants of placeholders, so that expressions which are spelled alike are equal.
+	PinsLiterals bool
+	// Ranged gathers the conditions of the form BETWEEN (range, ...).
+	Ranged []*expr.Expr
 
 	comparison expr.Rules
 	logical    map[*expr.Expr]schema.ComplexType
@@ -42,6 +48,7 @@ type Binder struct {
 
 	grouped    bool // only keys and aggregates are visible
 	keys       Scope
+	keySources []*expr.Expr // what each key stands for
 	aggregates []Aggregate
 }
 
@@ -119,6 +126,9 @@ func (b *Binder) settle(t term, allowed typeSet, source syntax.Expr) *expr.Expr 
 		b.tooComplex()
 		return null(result.Type)
 	}
+	if b.Builder2 && b.grouped && b.depth == 0 {
+		return b.overKeys(result)
+	}
 	return result
 }
 
@@ -147,6 +157,13 @@ func (b *Binder) term(e syntax.Expr) term {
 		return b.fail("Maximum expression depth exceeded: the limit is %d, and each operator of a chain "+
 			"adds a level; use IN for a long list of alternatives", syntax.MaxDepth)
 	}
+	if b.Builder2 {
+		return b.promotable(b.node(e))
+	}
+	return b.node(e)
+}
+
+func (b *Binder) node(e syntax.Expr) term {
 	switch e := e.(type) {
 	case *syntax.Literal:
 		return b.literal(e, literalTypes(e.Value.Kind()))
@@ -186,7 +203,9 @@ func (b *Binder) term(e syntax.Expr) term {
 
 func (b *Binder) literal(l *syntax.Literal, types typeSet) term {
 	return term{types: types, literal: l, build: func(t expr.Type) *expr.Expr {
-		if l.Param != 0 && !l.Value.IsNull() {
+		if b.PinsLiterals {
+			b.Params.Pin(l)
+		} else if l.Param != 0 && !l.Value.IsNull() {
 			return b.Params.use(l.Param-1, t)
 		}
 		return expr.Const(t, b.convert(l.Value, t))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // generic stands, in a signature, for the one type T that several places share.
@@ -20,6 +21,8 @@ type signature struct {
 	result   typeSet // one type, or generic
 	// build makes the call from typed arguments. Aggregates have none.
 	build func(result expr.Type, args []*expr.Expr) *expr.Expr
+	// finish, if set, turns what an aggregate has gathered into its result.
+	finish *expr.Function
 }
 
 func (s *signature) param(i int) typeSet { return s.params[min(i, len(s.params)-1)] }
@@ -33,9 +36,15 @@ func (b *Binder) call(e *syntax.Call) term {
 	if s, ok := aggregateSignatures()[name]; ok {
 		return b.aggregate(e, name, s)
 	}
+	if name == syntax.CastFunction {
+		return b.cast(e)
+	}
 	s, ok := functionSignature(name)
 	if !ok {
 		return b.fail("Undefined function %q%s", e.Name, adviceForFunction(name))
+	}
+	if b.Builder2 && (name == "split" || name == "make_ngrams") {
+		return b.typed(b.apply(e, s, s.build), schema.List{Item: schema.TypeBytes})
 	}
 	return b.apply(e, s, s.build)
 }
@@ -88,7 +97,7 @@ type Aggregate struct {
 // BeginGroup hides the columns of the scope: from now on expressions see the keys, by their names,
 // and may call aggregates. It returns the columns that will hold the keys.
 func (b *Binder) BeginGroup(names []string, keys []*expr.Expr) []*expr.Column {
-	b.grouped, b.keys, b.aggregates = true, nil, nil
+	b.grouped, b.keys, b.keySources, b.aggregates = true, nil, keys, nil
 	for i, key := range keys {
 		b.keys = append(b.keys, b.NewColumn(syntax.Reference{Name: names[i]}, b.LogicalType(key)))
 	}
@@ -109,21 +118,28 @@ func (b *Binder) aggregate(e *syntax.Call, name string, s *signature) term {
 	b.grouped = false
 	defer func() { b.grouped = true }()
 	return b.apply(e, s, func(t expr.Type, args []*expr.Expr) *expr.Expr {
-		if !b.size.Add(expr.New(expr.OpCall, t, 0, args...)) {
-			b.tooComplex()
-			return null(t)
+		if s.finish != nil {
+			return expr.Call(s.finish, t, b.aggregateColumn(e, name, t, args))
 		}
-		for _, known := range b.aggregates {
-			if known.Name == name && slices.EqualFunc(known.Args, args, expr.Equal) {
-				return known.Out
-			}
-		}
-		if len(b.aggregates) == MaxColumns {
-			b.Failf("Too many aggregates: the limit is %d", MaxColumns)
-			return null(t)
-		}
-		out := expr.NewColumn(syntax.Format(e), t)
-		b.aggregates = append(b.aggregates, Aggregate{Name: name, Args: args, Out: out})
-		return out
+		return b.aggregateColumn(e, name, t, args)
 	})
+}
+
+func (b *Binder) aggregateColumn(e *syntax.Call, name string, t expr.Type, args []*expr.Expr) *expr.Expr {
+	if !b.size.Add(expr.New(expr.OpCall, t, 0, args...)) {
+		b.tooComplex()
+		return null(t)
+	}
+	for _, known := range b.aggregates {
+		if known.Name == name && slices.EqualFunc(known.Args, args, expr.Equal) {
+			return known.Out
+		}
+	}
+	if len(b.aggregates) == MaxColumns {
+		b.Failf("Too many aggregates: the limit is %d", MaxColumns)
+		return null(t)
+	}
+	out := expr.NewColumn(syntax.Format(e), t)
+	b.aggregates = append(b.aggregates, Aggregate{Name: name, Args: args, Out: out})
+	return out
 }

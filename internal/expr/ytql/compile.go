@@ -51,6 +51,16 @@ func (p *Program) Kind() row.Kind { return p.expr.Type.Kind() }
 // Expr returns the expression itself.
 func (p *Program) Expr() *expr.Expr { return p.expr }
 
+// Over returns the expression with others in place of its inputs, which are given in schema order.
+func (p *Program) Over(inputs []*expr.Expr) *expr.Expr {
+	return p.expr.Replace(func(e *expr.Expr) *expr.Expr {
+		if i := slices.Index(p.layout, e); i >= 0 {
+			return inputs[i]
+		}
+		return nil
+	})
+}
+
 // Inputs returns the positions of the columns that the expression reads, in schema order.
 func (p *Program) Inputs() []int {
 	var inputs []int
@@ -126,6 +136,9 @@ func (b *Binder) star() []Item {
 	}
 	var items []Item
 	for i, c := range scope {
+		if c.Hidden {
+			continue
+		}
 		name := syntax.ColumnName(&c.Reference)
 		if scope.Find(c.Reference) < i {
 			b.Failf("Ambiguous resolution for column %q: give the tables aliases, or list the columns", name)

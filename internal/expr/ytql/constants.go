@@ -78,6 +78,7 @@ func (b *Binder) between(e *syntax.Between) term {
 			return b.fail("Ranges are not disjoint in %s", quote(e))
 		}
 	}
+	b.Ranged = append(b.Ranged, tests...)
 	return fixed(expr.Or(tests...))
 }
 

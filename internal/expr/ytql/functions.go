@@ -64,6 +64,8 @@ var genericSignatures = sync.OnceValue(func() map[string]*signature {
 			params: params(hashable), variadic: true, optional: true, result: only(expr.Uint64), build: calling(fn.FarmHash),
 		},
 
+		"sleep": {params: params(only(expr.Int64)), result: only(expr.Int64), build: calling(fn.Sleep)},
+
 		"running_sum":        {params: params(generic), t: numbers, build: calling(fn.RunningSum)},
 		"running_difference": {params: params(generic), t: numbers, build: calling(fn.RunningDifference)},
 		"running_uniq":       {params: params(values), result: only(expr.Uint64), build: calling(fn.RunningUniq)},
@@ -87,7 +89,6 @@ func buildCast(t expr.Type, args []*expr.Expr) *expr.Expr {
 }
 
 var aggregateSignatures = sync.OnceValue(func() map[string]*signature {
-	const minPrecision, maxPrecision = 7, 14
 	extremum := &signature{params: params(generic), t: scalars}
 	pick := &signature{params: params(generic, scalars), t: anything}
 	signatures := map[string]*signature{
@@ -101,13 +102,13 @@ var aggregateSignatures = sync.OnceValue(func() map[string]*signature {
 		"array_agg": {params: params(values, booleans), result: anys},
 		"dict_sum":  {params: params(anys), result: anys},
 	}
-	counts := []string{"cardinality", "uniq"}
-	for precision := minPrecision; precision <= maxPrecision; precision++ {
-		counts = append(counts, "hll_"+strconv.Itoa(precision))
+	sketches := map[string]*expr.Function{"cardinality": fn.SketchOf(fn.MaxPrecision), "uniq": nil}
+	for precision := fn.MinPrecision; precision <= fn.MaxPrecision; precision++ {
+		sketches["hll_"+strconv.Itoa(precision)] = fn.SketchOf(precision)
 	}
-	for _, name := range counts {
+	for name, sketch := range sketches {
 		signatures[name] = &signature{params: params(scalars), variadic: name == "uniq", result: only(expr.Uint64)}
-		signatures[name+"_state"] = &signature{params: params(scalars), variadic: name == "uniq", result: texts}
+		signatures[name+"_state"] = &signature{params: params(scalars), variadic: name == "uniq", result: texts, finish: sketch}
 		signatures[name+"_merge"] = &signature{params: params(texts), result: only(expr.Uint64)}
 		signatures[name+"_merge_state"] = &signature{params: params(texts), result: texts}
 	}
@@ -118,15 +119,13 @@ func adviceForFunction(name string) string {
 	switch name {
 	case "xdelta", "bigb_hash":
 		return ": a cluster has it, but its results are private to upstream's code, so miniyt refuses it"
-	case "sleep":
-		return ": a cluster has it for its own tests; miniyt refuses it"
 	case "count":
 		return "; count rows with sum(1), or values with sum(if(is_null(x), 0, 1)), and GROUP BY"
 	case "distinct":
 		return "; use GROUP BY"
 	case "ifnull", "nvl":
 		return "; write if_null"
-	case "upper", "substr", "substring", "trim", "least", "now", "cast", "replace", "row_number", "rank":
+	case "upper", "substr", "substring", "trim", "least", "now", "replace", "row_number", "rank":
 		return ": select_rows has nothing like it; the SQL of Query does"
 	}
 	return ""

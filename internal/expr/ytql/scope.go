@@ -18,6 +18,8 @@ import (
 type Column struct {
 	syntax.Reference
 	Expr *expr.Expr
+	// Hidden leaves it out of "*".
+	Hidden bool
 }
 
 // Scope is the columns of the tables joined so far. A name that is there twice is ambiguous.
@@ -99,7 +101,7 @@ func (b *Binder) carrying(e *expr.Expr, sources ...*expr.Expr) *expr.Expr {
 }
 
 func (b *Binder) reference(ref syntax.Reference) term {
-	if ref.Table == "" && b.grouped {
+	if ref.Table == "" && b.grouped && !b.Builder2 {
 		if i := b.keys.Find(ref); i >= 0 {
 			return fixed(b.keys[i].Expr)
 		}
@@ -117,7 +119,7 @@ func (b *Binder) reference(ref syntax.Reference) term {
 	switch name := syntax.ColumnName(&ref); {
 	case i < 0:
 		return b.fail("Undefined reference %q%s", name, b.suggest(ref))
-	case b.grouped:
+	case b.grouped && !b.Builder2:
 		return b.fail("Undefined reference %q: after GROUP BY only aggregates and the keys are visible, "+
 			"and a key that is not a bare column needs an alias", name)
 	case b.Scope[i+1:].Find(ref) >= 0:
@@ -190,7 +192,10 @@ func (b *Binder) namesUnfolded(e syntax.Expr) bool {
 
 // byItem binds a test in which the unfolded column stands for its item.
 func (b *Binder) byItem(test syntax.Expr) term {
-	defer func(scope Scope) { b.Scope = scope }(b.Scope)
+	defer func(scope Scope, expanding []string) { b.Scope, b.expanding = scope, expanding }(b.Scope, b.expanding)
+	if i := slices.Index(b.Scope.Exprs(), b.Unfolded.List); i >= 0 { // no alias hides it
+		b.expanding = append(b.expanding, b.Scope[i].Name)
+	}
 	b.Scope = b.Scope.With(map[*expr.Column]*expr.Column{b.Unfolded.List: b.Unfolded.Item})
 	return b.term(test)
 }

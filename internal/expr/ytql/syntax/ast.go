@@ -32,6 +32,9 @@ type Call struct {
 	Args []Expr
 }
 
+// CastFunction is the name of the [Call] that CAST(x AS T) is. Its arguments are x and the text of T.
+const CastFunction = "cast_operator"
+
 // Unary applies "+", "-", "~" or "NOT".
 type Unary struct {
 	Op      string
@@ -122,6 +125,8 @@ type Table struct {
 	Path       string
 	Subqueries []*Query
 	Alias      string
+	// AnyReplica is the hint that a replica which lags will do for a replicated table.
+	AnyReplica bool
 }
 
 // Join is a join with a table or, if Lists is set, an ARRAY JOIN.
@@ -155,7 +160,7 @@ type Order struct {
 type Query struct {
 	Select        []Expr
 	From          Table
-	Index         string
+	Index         Table // of WITH INDEX; its path is empty if there is none
 	Joins         []Join
 	Where         Expr
 	GroupBy       []Expr
@@ -180,8 +185,12 @@ type Placeholder struct {
 type Options struct {
 	// Version2 makes [ ] index lists and dicts instead of quoting names.
 	Version2 bool
+	// Positions makes an integer in GROUP BY or ORDER BY stand for that select item, as in version 3.
+	Positions bool
 	// Template gives the literals that [Template] takes out their places, as if placeholders gave them.
 	Template bool
 	// Placeholder gives the value of a {name}.
 	Placeholder func(name string) (Placeholder, error)
+
+	ofType bool // the text is that of a type
 }

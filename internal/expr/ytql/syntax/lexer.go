@@ -56,6 +56,7 @@ type lexer struct {
 	pos  int
 	// bracketsQuote tells whether [ ] quotes a name, as it does in syntax version 1.
 	bracketsQuote bool
+	ofType        bool
 
 	// numbering gives parameter slots to the literals that [Template] takes out.
 	numbering     bool
@@ -121,6 +122,11 @@ func Template(text string, version2 bool) (template string, literals []row.Value
 func (l *lexer) scan() (token, error) {
 	if l.pos == len(l.text) {
 		return token{}, nil
+	}
+	if l.ofType {
+		if t, found := l.typeToken(); found {
+			return t, nil
+		}
 	}
 	switch c := l.text[l.pos]; {
 	case isNameStart(c):

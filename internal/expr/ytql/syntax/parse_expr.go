@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/miniyt/miniyt/internal/data/row"
+)
 
 // The levels of precedence, loosest first.
 const (
@@ -248,6 +252,9 @@ func (p *parser) reference(first string) *Reference {
 }
 
 func (p *parser) call(name string) Expr {
+	if strings.EqualFold(name, "cast") {
+		return p.cast()
+	}
 	call := &Call{Name: name}
 	if p.is("*") {
 		p.fail("syntax error, there is no %s(*); count rows with sum(1) ... GROUP BY 1", name)
@@ -257,6 +264,15 @@ func (p *parser) call(name string) Expr {
 	}
 	p.expect(")")
 	return call
+}
+
+// cast parses what follows "CAST(".
+func (p *parser) cast() Expr {
+	operand := p.expr()
+	p.expect("as")
+	target := &Literal{Value: row.String(p.name("a type, such as Int64 or `List<String>`"))}
+	p.expect(")")
+	return &Call{Name: CastFunction, Args: []Expr{operand, target}}
 }
 
 func (p *parser) caseExpr() Expr {

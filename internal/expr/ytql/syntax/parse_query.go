@@ -17,8 +17,8 @@ func (p *parser) query() *Query {
 	p.expect("from")
 	q.From = p.from()
 	if p.accept("with index") {
-		q.Index = p.name("the path of an index table")
-		p.tableAlias() // nothing can name its columns
+		q.Index.Path = p.name("the path of an index table")
+		q.Index.Alias = p.tableAlias()
 	}
 	for p.is("left") || p.is("join") || p.is("array") {
 		q.Joins = append(q.Joins, p.join())
@@ -70,20 +70,23 @@ func (p *parser) table() Table {
 	path := p.name("a table path such as [//tmp/t]")
 	table := Table{Path: path, Alias: p.tableAlias()}
 	if p.accept("with hint") {
-		p.hint()
+		table.AnyReplica = p.hint()
 	}
 	return table
 }
 
-// hint skips a map that says how a cluster is to read a table, which changes no result.
-func (p *parser) hint() {
-	var settings map[string]yson.RawValue
+// hint reads a map that says how a cluster is to read a table. Only one of its settings can change a result.
+func (p *parser) hint() (anyReplica bool) {
+	settings := struct {
+		RequireSync bool `yson:"require_sync_replica"`
+	}{RequireSync: true}
 	t := p.token
 	if t.kind != tokenLiteral || t.value.Kind() != row.KindString || yson.Unmarshal([]byte(t.value.Bytes()), &settings) != nil {
 		p.unexpected(`a string with a YSON map, such as "{push_down_group_by=%true}"`)
-		return
+		return false
 	}
 	p.advance()
+	return !settings.RequireSync
 }
 
 func (p *parser) tableAlias() string {

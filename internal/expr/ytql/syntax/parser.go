@@ -47,7 +47,7 @@ func parse[T any](text string, options Options, rule func(*parser) T) (result T,
 	if len(text) > MaxLength {
 		return result, errs.Generic("Query is too long: %d bytes, the limit is %d", len(text), MaxLength)
 	}
-	p := &parser{lexer: lexer{text: text, bracketsQuote: !options.Version2, numbering: options.Template}, options: options}
+	p := &parser{lexer: lexer{text: text, bracketsQuote: !options.Version2, numbering: options.Template, ofType: options.ofType}, options: options}
 	p.advance()
 	parsed := rule(p)
 	if p.token.kind != tokenEnd {
@@ -63,6 +63,9 @@ func parse[T any](text string, options Options, rule func(*parser) T) (result T,
 func ParseQuery(text string, options Options) (*Query, error) {
 	return parse(text, options, func(p *parser) *Query {
 		q := p.query()
+		if options.Positions {
+			p.resolvePositions(q)
+		}
 		q.FoldedPlaceholder = p.derived
 		return q
 	})
