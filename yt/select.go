@@ -34,8 +34,11 @@ type SelectRowsOptions struct {
 	AllowJoinWithoutIndex *bool `yson:"allow_join_without_index,omitempty"`
 	// UseCanonicalNullRelations makes a comparison with null be null, as in SQL.
 	UseCanonicalNullRelations *bool `yson:"use_canonical_null_relations,omitempty"`
-	// SyntaxVersion 2 makes [ ] index lists and dicts, so that only backticks quote. Nil means 1.
+	// SyntaxVersion 2 makes [ ] index lists and dicts, so that only backticks quote. With 3, an integer in
+	// GROUP BY or ORDER BY also stands for that select item. Nil means 1.
 	SyntaxVersion *int `yson:"syntax_version,omitempty"`
+	// ExpressionBuilderVersion 2 adds CAST, and converts numbers of different types. Nil means 1.
+	ExpressionBuilderVersion *int `yson:"expression_builder_version,omitempty"`
 
 	// Timestamp reads the past. A transaction reads at its start, whatever this says.
 	Timestamp *Timestamp `yson:"timestamp,omitempty"`

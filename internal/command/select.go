@@ -11,6 +11,8 @@ type SelectRows struct {
 	Query      string `yson:"query"`
 	// EnableStatistics asks for counts of rows in the response parameters.
 	EnableStatistics bool `yson:"enable_statistics,omitempty"`
+	// ExecutionPool names a node of //sys/ql_pools. If that exists, the user needs the right to use it.
+	ExecutionPool string `yson:"execution_pool,omitempty"`
 	yt.SelectRowsOptions
 
 	// Sequel, if set, lets a reader in this process go on from the same snapshot.
@@ -27,14 +29,15 @@ type Sequel struct {
 type ExplainQuery struct {
 	Call[yson.RawValue] `yson:"-"`
 	Query               string `yson:"query"`
+	// VerboseOutput adds the ranges by the node that reads them.
+	VerboseOutput bool `yson:"verbose_output,omitempty"`
 	yt.SelectRowsOptions
 }
 
 func init() {
 	tuning := []string{
-		"range_expansion_limit", "max_subqueries", "enable_code_cache", "execution_pool", "workload_descriptor",
-		"verbose_logging",
+		"range_expansion_limit", "max_subqueries", "enable_code_cache", "workload_descriptor", "verbose_logging",
 	}
 	declare[SelectRows](Info{Name: "select_rows", Heavy: true, NoEffect: tuning})
-	declare[ExplainQuery](Info{Name: "explain_query", Heavy: true, NoEffect: append(tuning, "verbose_output")})
+	declare[ExplainQuery](Info{Name: "explain_query", Heavy: true, NoEffect: append(tuning, "execution_pool")})
 }

@@ -19,6 +19,9 @@ import (
 // defaultRowLimit is how many rows select_rows may read, and how many it may return.
 const defaultRowLimit = 1_000_000
 
+// readingNode names the one node in an explanation.
+const readingNode = "localhost"
+
 var planCache = newService(func(*Engine) *selectrows.Cache { return &selectrows.Cache{} })
 
 func init() {
@@ -34,8 +37,12 @@ func (e *Engine) prepareSelect(
 		return err
 	}
 	version := ptr.Or(o.SyntaxVersion, 1)
-	if version != 1 && version != 2 {
-		return errs.Generic("Unknown syntax_version %d: there are 1 and 2", version)
+	if version < 1 || version > 3 {
+		return errs.Generic("Unknown syntax_version %d: there are 1, 2 and 3", version)
+	}
+	builder := ptr.Or(o.ExpressionBuilderVersion, 1)
+	if builder != 1 && builder != 2 {
+		return errs.Generic("Unknown expression_builder_version %d: there are 1 and 2", builder)
 	}
 	read, err := e.tables().BeginRead(ctx, user, table.ReadOptions{
 		Tx: o.TransactionOptions, Timestamp: o.Timestamp, Since: o.RetentionTimestamp, Versions: o.VersionedReadOptions,
@@ -51,7 +58,9 @@ func (e *Engine) prepareSelect(
 			AllowFullScan:         ptr.Or(o.AllowFullScan, true),
 			AllowJoinWithoutIndex: ptr.Value(o.AllowJoinWithoutIndex),
 			CanonicalNulls:        ptr.Value(o.UseCanonicalNullRelations),
-			SyntaxVersion2:        version == 2,
+			SyntaxVersion2:        version >= 2,
+			SyntaxVersion3:        version >= 3,
+			Builder2:              builder == 2,
 		},
 	})
 	if err != nil {
@@ -71,6 +80,9 @@ func (e *Engine) selectRows(ctx context.Context, cmd *command.SelectRows) error 
 		return errs.Generic("Parameters /input_row_limit and /output_row_limit must be positive")
 	}
 	return e.prepareSelect(ctx, cmd.User, cmd.Query, &cmd.SelectRowsOptions, func(s selectrows.Statement, tables *table.Reader) error {
+		if err := tables.AuthorizePool(cmd.ExecutionPool); err != nil {
+			return err
+		}
 		var read *atomic.Int64
 		if cmd.EnableStatistics {
 			read = new(atomic.Int64)
@@ -103,7 +115,11 @@ func (e *Engine) explainQuery(ctx context.Context, cmd *command.ExplainQuery) er
 	options := cmd.SelectRowsOptions
 	options.AllowJoinWithoutIndex = new(true) // a cluster checks that only when it runs the query
 	return e.prepareSelect(ctx, cmd.User, cmd.Query, &options, func(s selectrows.Statement, _ *table.Reader) (err error) {
-		cmd.Result, err = yson.Marshal(s.Explain())
+		node := ""
+		if cmd.VerboseOutput {
+			node = readingNode
+		}
+		cmd.Result, err = yson.Marshal(s.Explain(node))
 		return err
 	})
 }

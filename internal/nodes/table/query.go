@@ -88,3 +88,35 @@ func isPlain(path ypath.Rich) bool {
 func servesReads(t *dynamic.Table) bool {
 	return t.Replicated || t.State() == yt.TabletMounted || t.State() == yt.TabletFrozen
 }
+
+// AnyReplica is [Reader.Table], but of a replicated table with no replica in sync it reads one that lags.
+func (r *Reader) AnyReplica(path string) (scan.Table, error) {
+	r.lagging = true
+	defer func() { r.lagging = false }()
+	return r.Table(path)
+}
+
+// leastLagging returns the enabled replica that has got furthest, or nil.
+func leastLagging(replicas []*dynamic.Replica) (best *dynamic.Replica) {
+	for _, replica := range replicas {
+		if replica.Enabled && (best == nil || replica.Position > best.Position) {
+			best = replica
+		}
+	}
+	return best
+}
+
+// AuthorizePool checks that the user may run queries in a pool. Anybody may use one that has no node.
+func (r *Reader) AuthorizePool(name string) error {
+	if name == "" {
+		return nil
+	}
+	s, err := r.tables.config.Tree.Session(r.snapshot, tree.Request{User: r.user})
+	if err != nil {
+		return err
+	}
+	if pool, missing := s.Resolve(string(ypath.Path("//sys/ql_pools").ChildKey(name))); missing == nil {
+		return s.Authorize(pool, tree.Use)
+	}
+	return nil
+}

@@ -129,3 +129,26 @@ func (k *Key) Lookup(given []*expr.Expr) (prefixOf func([]row.Value) ([]row.Valu
 		return key[:length], err
 	}, length
 }
+
+// SharedPrefix returns how many first columns of k a join equates with those of another key, which may be nil.
+// Two computed columns are equal if they are the same function of equal columns.
+func (k *Key) SharedPrefix(other *Key, others, own []*expr.Expr) (length int) {
+	if other == nil {
+		return 0
+	}
+	equated := make([]*expr.Expr, len(k.columns))
+	for i, column := range k.columns {
+		equated[i] = column
+		if place := slices.Index(own, column); place >= 0 {
+			equated[i] = others[place]
+		}
+	}
+	for ; length < min(len(k.columns), len(other.columns)); length++ {
+		ours, theirs := k.parts[length].program, other.parts[length].program
+		computed := ours != nil && theirs != nil && expr.Equal(ours.Over(equated), theirs.Over(other.columns))
+		if equated[length] != other.columns[length] && !computed {
+			break
+		}
+	}
+	return length
+}

@@ -16,6 +16,14 @@ type span struct {
 	open     bool
 }
 
+// spanAt returns the values of one of the pieces of a column.
+func spanAt(pieces []piece, i int) span {
+	if i == len(pieces)-1 {
+		return span{from: pieces[i].from, open: true}
+	}
+	return span{from: pieces[i].from, to: pieces[i+1].from}
+}
+
 func (s span) whole() bool { return s.open && s.from == bottom }
 
 func (s span) point() bool {
@@ -48,10 +56,7 @@ func (l *lister) walk(s *set, pinned bool) bool {
 	var whole [1]piece
 	pieces := s.along(column, &whole)
 	for i, p := range pieces {
-		values := span{from: p.from, open: i == len(pieces)-1}
-		if !values.open {
-			values.to = pieces[i+1].from
-		}
+		values := spanAt(pieces, i)
 		l.box = append(l.box[:column], values)
 		if !l.walk(p.rest, pinned && (values.point() || l.key.parts[column].program != nil)) {
 			return false

@@ -20,6 +20,7 @@ func (p *planner) beginGroup(b *block, q *syntax.Query) *plan.Group {
 	if q.GroupBy == nil || p.Err() != nil {
 		return nil
 	}
+	p.PinsLiterals = p.Builder2 // which knows a key by its expression
 	names, keys := make([]string, len(q.GroupBy)), make([]*expr.Expr, len(q.GroupBy))
 	for i, key := range q.GroupBy {
 		keys[i] = p.Expr(key)
@@ -51,6 +52,7 @@ func (p *planner) endGroup(group *plan.Group) {
 	if group == nil {
 		return
 	}
+	p.PinsLiterals = false
 	for _, a := range p.EndGroup() {
 		group.Aggregates = append(group.Aggregates, planAggregate(a))
 	}
@@ -67,7 +69,11 @@ func planAggregate(a ytql.Aggregate) plan.Aggregate {
 	case strings.HasSuffix(a.Name, "_merge_state"):
 		call.Func = plan.SetUnion
 	case strings.HasSuffix(a.Name, "_state"):
-		call.Func, call.Distinct, call.Args = plan.SetUnion, true, []*expr.Expr{expr.Call(fn.Singleton, expr.String, a.Args...)}
+		member := fn.SketchMember
+		if a.Name == "uniq_state" {
+			member = fn.Singleton
+		}
+		call.Func, call.Distinct, call.Args = plan.SetUnion, true, []*expr.Expr{expr.Call(member, expr.String, a.Args...)}
 	default:
 		call.Func, call.Distinct = plan.Count, true
 	}

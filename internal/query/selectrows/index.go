@@ -19,27 +19,32 @@ type tie struct {
 
 // withIndex reads the index of a query, and joins its table to that.
 func (p *planner) withIndex(b *block, q *syntax.Query) {
-	t := tie{table: slices.Index(p.paths, q.From.Path), holder: slices.Index(p.paths, q.Index)}
+	t := tie{table: slices.Index(p.paths, refOf(q.From)), holder: slices.Index(p.paths, refOf(q.Index))}
 	table, holder := p.tables[t.table], p.tables[t.holder]
 	t.Definition = p.source.Tie(table, holder)
 	p.ties = append(p.ties, t)
-	d := index.Definition{Kind: cmp.Or(t.Kind, index.FullSync), Unfolded: t.Unfolded}
+	d := t.Definition
+	d.Kind = cmp.Or(d.Kind, index.FullSync)
 	mapping, err := index.Compile(d, table.Schema(), holder.Schema())
 	if err != nil {
-		p.Failf("Table %s is not a secondary index of %s: %w", q.Index, q.From.Path, err)
+		p.Failf("Table %s is not a secondary index of %s: %w", q.Index.Path, q.From.Path, err)
 		return
 	}
 	if t.Correspondence == index.Invalid {
-		p.Failf("Cannot use index %s with invalid correspondence: it may lack rows", q.Index)
+		p.Failf("Cannot use index %s with invalid correspondence: it may lack rows", q.Index.Path)
 		return
 	}
-	b.scan, b.key, _ = p.table(syntax.Table{Path: q.Index, Alias: "$index"})
+	var aliased ytql.Scope
+	b.scan, b.key, aliased = p.table(syntax.Table{Path: q.Index.Path, Alias: cmp.Or(q.Index.Alias, "$index")})
 	rows, key, scope := p.table(q.From)
 	join := &plan.Join{Left: b.scan, Right: rows, NullsEqual: true}
 	b.indexed = map[*expr.Column]*expr.Column{}
 	for _, c := range mapping.Shared {
+		if c.Table >= len(rows.Out) {
+			continue // an evaluated column, which only the index has
+		}
 		own, indexed := rows.Out[c.Table], b.scan.Out[c.Index]
-		if c.Name == d.Unfolded {
+		if c.Name == cmp.Or(d.Item, d.Unfolded) {
 			b.unfolded.List, b.unfolded.Item = own, indexed
 			continue
 		}
@@ -49,16 +54,22 @@ func (p *planner) withIndex(b *block, q *syntax.Query) {
 			join.LeftKeys, join.RightKeys = append(join.LeftKeys, indexed), append(join.RightKeys, own)
 		}
 	}
-	var prefix int
-	join.Lookup, prefix = key.Lookup(join.RightKeys)
-	b.node, b.joins, p.Scope = join, append(b.joins, describeJoin(prefix, len(join.RightKeys))), scope
+	join.Lookup, _ = key.Lookup(join.RightKeys)
+	b.node, b.joins = join, append(b.joins, joined{key, join.LeftKeys, join.RightKeys, rows.Out})
+	for _, c := range aliased {
+		c.Hidden = true
+		scope = append(scope, c)
+	}
+	p.Scope = scope
 }
 
 // where binds the condition of a query. The columns that its index has are read there, so that they choose its ranges.
 func (p *planner) where(b *block, q *syntax.Query) *expr.Expr {
 	scope := p.Scope
 	p.Scope, p.Unfolded = scope.With(b.indexed), b.unfolded
+	p.Ranged = nil
 	condition := p.Predicate(q.Where, "WHERE-clause")
+	b.ranged = p.Ranged
 	p.Scope, p.Unfolded = scope, ytql.Unfolding{}
 	return condition
 }

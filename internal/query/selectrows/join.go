@@ -6,6 +6,7 @@ import (
 	"github.com/miniyt/miniyt/internal/expr"
 	"github.com/miniyt/miniyt/internal/expr/ytql"
 	"github.com/miniyt/miniyt/internal/expr/ytql/syntax"
+	"github.com/miniyt/miniyt/internal/query/keyrange"
 	"github.com/miniyt/miniyt/internal/query/plan"
 	"github.com/miniyt/miniyt/yt/schema"
 )
@@ -33,22 +34,38 @@ func (p *planner) join(b *block, j *syntax.Join) {
 		"the condition after AND sees only the joined table; join on several columns with tuples: ON (a.x, a.y) = (b.x, b.y)")
 	node.Right = plan.Where(table, where)
 
+	b.joins = append(b.joins, joined{key, node.LeftKeys, node.RightKeys, table.Out})
 	lookup, prefix := key.Lookup(node.RightKeys)
 	switch {
 	case prefix > 0:
 		node.Lookup = lookup
+		narrowLookup(node, key, prefix, where)
 	case p.settings.AllowJoinWithoutIndex:
 		table.Ranges, b.reordered = rangesOf(key, where, true), true
 	default:
 		p.Failf("Foreign table key is not used in the join clause: join on a prefix of the key of %s, "+
 			"or set allow_join_without_index", j.Table.Path)
 	}
-	b.node, b.joins = node, append(b.joins, describeJoin(prefix, len(right)))
+	b.node = node
 
 	merged := func(c ytql.Column) bool {
 		return slices.ContainsFunc(j.Using, func(ref *syntax.Reference) bool { return *ref == c.Reference })
 	}
 	p.Scope = slices.Concat(self, slices.DeleteFunc(foreign, merged))
+}
+
+// narrowLookup makes keys of the columns that the predicate of a join sets to one value, if the join then finds its
+// rows by a longer prefix.
+func narrowLookup(node *plan.Join, key *keyrange.Key, prefix int, predicate *expr.Expr) {
+	left, right := slices.Clip(node.LeftKeys), slices.Clip(node.RightKeys)
+	for _, column := range key.Columns() {
+		if value := fixedValue(column, predicate.Conjuncts()); value != nil && !slices.Contains(right, column) {
+			left, right = append(left, value), append(right, column)
+		}
+	}
+	if lookup, longer := key.Lookup(right); longer > prefix {
+		node.LeftKeys, node.RightKeys, node.Lookup = left, right, lookup
+	}
 }
 
 // within binds an expression in a scope, and explains the scope if it fails.
@@ -86,17 +103,17 @@ func (p *planner) checkEquations(j *syntax.Join, node *plan.Join) {
 func (p *planner) arrayJoin(b *block, j *syntax.Join) {
 	node := &plan.ArrayJoin{Input: b.node, Left: j.Left}
 	var added ytql.Scope
-	for _, joined := range j.Lists {
-		list := p.Expr(joined.Expr)
+	for _, item := range j.Lists {
+		list := p.Expr(item.Expr)
 		shape, ok := p.Shape(list).(schema.List)
 		if !ok {
-			p.Failf("ARRAY JOIN requires a list type, but %q is %s", p.Name(joined.Expr), p.Shape(list))
+			p.Failf("ARRAY JOIN requires a list type, but %q is %s", p.Name(item.Expr), p.Shape(list))
 			return
 		}
-		column := p.NewColumn(syntax.Reference{Name: joined.Name}, shape.Item)
+		column := p.NewColumn(syntax.Reference{Name: item.Name}, shape.Item)
 		node.Lists, added = append(node.Lists, plan.Binding{Out: column.Expr, Expr: list}), append(added, column)
 	}
 	p.Scope = slices.Concat(p.Scope, added)
 	node.On = p.Predicate(j.Predicate, "JOIN-PREDICATE-clause")
-	b.node = node
+	b.node, b.joins = node, append(b.joins, joined{})
 }

@@ -23,7 +23,7 @@ const (
 type planner struct {
 	*ytql.Binder
 	settings Settings
-	paths    []string
+	paths    []tableRef
 	tables   []scan.Table
 	joins    int
 	source   Tables
@@ -46,16 +46,27 @@ type block struct {
 	where *expr.Expr
 	// sources holds, for each key of GROUP BY, the expression that it stands for.
 	sources map[*expr.Column]*expr.Expr
-	joins   []JoinInfo
+	// These are for an explanation.
+	joins    []joined
+	ranged   []*expr.Expr
+	subquery *block // unless it is a union
 	// reordered tells that a join without an index may have lost the order of the table.
 	reordered bool
 }
 
+// tableRef is a table that a query names, with the hint that chooses its replica.
+type tableRef struct {
+	path       string
+	anyReplica bool
+}
+
+func refOf(t syntax.Table) tableRef { return tableRef{t.Path, t.AnyReplica} }
+
 // pathsOf lists the tables that a query names, each once.
-func pathsOf(q *syntax.Query, paths []string) []string {
+func pathsOf(q *syntax.Query, paths []tableRef) []tableRef {
 	tables := []syntax.Table{q.From}
-	if q.Index != "" {
-		tables = append(tables, syntax.Table{Path: q.Index})
+	if q.Index.Path != "" {
+		tables = append(tables, q.Index)
 	}
 	for _, join := range q.Joins {
 		if join.Lists == nil {
@@ -66,8 +77,8 @@ func pathsOf(q *syntax.Query, paths []string) []string {
 		for _, subquery := range table.Subqueries {
 			paths = pathsOf(subquery, paths)
 		}
-		if table.Subqueries == nil && len(paths) <= maxTables && !slices.Contains(paths, table.Path) {
-			paths = append(paths, table.Path)
+		if table.Subqueries == nil && len(paths) <= maxTables && !slices.Contains(paths, refOf(table)) {
+			paths = append(paths, refOf(table))
 		}
 	}
 	return paths
@@ -111,12 +122,12 @@ func (p *planner) query(q *syntax.Query) *block {
 
 func (p *planner) from(b *block, q *syntax.Query) {
 	switch {
-	case q.From.Subqueries != nil && q.Index != "":
+	case q.From.Subqueries != nil && q.Index.Path != "":
 		p.Failf("WITH INDEX needs a table, not a subquery")
 	case q.From.Subqueries != nil:
 		p.subqueries(b, q.From)
 	case !p.room():
-	case q.Index != "":
+	case q.Index.Path != "":
 		p.withIndex(b, q)
 	default:
 		b.scan, b.key, p.Scope = p.table(q.From)
@@ -125,7 +136,7 @@ func (p *planner) from(b *block, q *syntax.Query) {
 }
 
 func (p *planner) table(t syntax.Table) (*plan.Scan, *keyrange.Key, ytql.Scope) {
-	index := slices.Index(p.paths, t.Path)
+	index := slices.Index(p.paths, refOf(t))
 	s := p.tables[index].Schema()
 	scope := p.Declare(s, t.Alias)
 	node := &plan.Scan{Table: index, Label: t.Path, Out: scope.Exprs(), Names: make([]string, len(scope))}
@@ -156,6 +167,9 @@ func (p *planner) subqueries(b *block, from syntax.Table) {
 			p.Failf("The queries of UNION ALL must give columns of the same names and types, in the same order")
 		}
 		union.Parts = append(union.Parts, inner.result())
+		if len(from.Subqueries) == 1 {
+			b.subquery = inner
+		}
 	}
 	union.Out = scope.Exprs()
 	b.node, p.Scope = union, scope
@@ -252,13 +266,21 @@ func (b *block) followsKey(order []plan.SortKey, conditions []*expr.Expr) bool {
 			return true
 		case !order[0].Descending && (order[0].Expr == column || b.sources[order[0].Expr] == column || b.indexed[order[0].Expr] == column):
 			order = order[1:]
-		case !slices.ContainsFunc(conditions, func(c *expr.Expr) bool {
-			return c.Op == expr.OpEq && c.Args[0] == column && c.Args[1].Invariant()
-		}):
+		case fixedValue(column, conditions) == nil:
 			return false
 		}
 	}
 	return len(order) == 0
+}
+
+// fixedValue returns the one value that some of the conditions allows a column, or nil.
+func fixedValue(column *expr.Column, conditions []*expr.Expr) *expr.Expr {
+	for _, c := range conditions {
+		if c.Op == expr.OpEq && c.Args[0] == column && c.Args[1].Invariant() {
+			return c.Args[1]
+		}
+	}
+	return nil
 }
 
 // rangesOf infers ranges from the condition as written, not as optimised: which rows count as read,

@@ -19,7 +19,9 @@ type Settings struct {
 	AllowFullScan         bool
 	AllowJoinWithoutIndex bool
 	CanonicalNulls        bool
-	SyntaxVersion2        bool
+	SyntaxVersion2        bool // or later
+	SyntaxVersion3        bool
+	Builder2              bool
 }
 
 // Request is a query to prepare.
@@ -34,6 +36,8 @@ type Request struct {
 type Tables interface {
 	// Table returns the one at a path. Its schema has the key that the query can use.
 	Table(path string) (scan.Table, error)
+	// AnyReplica is Table, but of a replicated table with no replica in sync it reads one that lags.
+	AnyReplica(path string) (scan.Table, error)
 	// Tie returns the definition of the index that one holds for another, or the zero value.
 	Tie(table, holder scan.Table) index.Definition
 }
@@ -47,7 +51,7 @@ type Statement struct {
 
 // prepared is what all runs of a query share. It is immutable.
 type prepared struct {
-	paths    []string
+	paths    []tableRef
 	schemas  []*schema.Schema // of the tables, when the plan was made
 	ties     []tie
 	reverses bool // some table is read backwards
@@ -112,10 +116,15 @@ func (s *Statement) fits(source Tables) bool {
 
 func sameSchema(s *schema.Schema, t scan.Table) bool { return s == t.Schema() || s.Equal(*t.Schema()) }
 
-func open(r Request, paths []string) (tables []scan.Table, err error) {
+func open(r Request, paths []tableRef) (tables []scan.Table, err error) {
 	tables = make([]scan.Table, len(paths))
-	for i, path := range paths {
-		if tables[i], err = r.Tables.Table(path); err != nil {
+	for i, ref := range paths {
+		if ref.anyReplica {
+			tables[i], err = r.Tables.AnyReplica(ref.path)
+		} else {
+			tables[i], err = r.Tables.Table(ref.path)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -125,7 +134,7 @@ func open(r Request, paths []string) (tables []scan.Table, err error) {
 // plan makes the plan, and reports whether it can serve other placeholder values.
 func (s *Statement) plan(r Request, given placeholders) (reusable bool, err error) {
 	q, err := syntax.ParseQuery(r.Text, syntax.Options{
-		Version2: r.Settings.SyntaxVersion2, Template: given.extracted, Placeholder: given.find,
+		Version2: r.Settings.SyntaxVersion2, Positions: r.Settings.SyntaxVersion3, Template: given.extracted, Placeholder: given.find,
 	})
 	if err != nil {
 		return false, err
@@ -137,6 +146,7 @@ func (s *Statement) plan(r Request, given placeholders) (reusable bool, err erro
 		}
 	}
 	p := &planner{Binder: ytql.NewBinder(r.Settings.CanonicalNulls), settings: r.Settings, paths: made.paths, tables: s.tables, source: r.Tables}
+	p.Builder2 = r.Settings.Builder2
 	made.block = p.query(q)
 	if p.Err() != nil {
 		return false, p.Err()
