@@ -19,11 +19,18 @@ func Compile(d Definition, table, index *schema.Schema) (*Mapping, error) {
 		return nil, errs.Generic("Table must be sorted, with unique keys, to have an index")
 	case index.KeyCount() == 0 || !index.UniqueKeys:
 		return nil, errs.Generic("Index table must be sorted, with unique keys")
-	case (d.Kind == Unfolding) != (d.Unfolded != ""):
+	case (d.Kind == Unfolding) != (d.Unfolded != ""), d.Kind != Unfolding && d.Item != "":
 		return nil, errs.Generic(`"unfolded_column" must be given for an unfolding index, and for no other`)
 	}
 	c := compiler{Definition: d, table: table, index: index}
-	c.unfolded, c.used = -1, make([]bool, len(table.Columns))
+	c.Item = cmp.Or(d.Item, d.Unfolded)
+	if err := c.compileEvaluated(); err != nil {
+		return nil, err
+	}
+	c.unfolded, c.used = -1, make([]bool, len(c.table.Columns))
+	for _, program := range c.evaluated {
+		c.use(program)
+	}
 	for i := range index.Columns {
 		if err := c.share(i); err != nil {
 			return nil, err
@@ -48,10 +55,15 @@ type compiler struct {
 func (c *compiler) share(i int) error {
 	column := c.index.Columns[i]
 	at := c.table.Index(column.Name)
+	if column.Name == c.Item {
+		at = c.table.Index(c.Unfolded)
+	}
 	switch {
 	case column.Name == typecheck.EmptyColumn:
 		return nil
 	case at < 0 && column.Expression != "":
+		return nil
+	case at < 0 && column.SortOrder != "" && schema.Nullable(column.LogicalType()): // null until the table's key grows too
 		return nil
 	case at < 0:
 		return errs.Generic("Column %q of the index is missing in the table schema", column.Name)
@@ -62,15 +74,18 @@ func (c *compiler) share(i int) error {
 		return nil
 	case column.Expression != source.Expression:
 		return errs.Generic("Type mismatch for column %q: it is computed in only one of the tables", column.Name)
-	case column.Aggregate != "":
+	case column.Aggregate != "" && (column.Aggregate != schema.AggregateSum || !c.isEvaluated(at)):
 		return errAggregate(column)
-	case column.Name == c.Unfolded:
+	case column.Name == c.Item:
 		if column.SortOrder == "" || !unfoldsTo(source.LogicalType(), column.LogicalType()) {
 			return errs.Generic("Type mismatch for column %q: it must be a list in the table, and a key of the items' type in the index", column.Name)
 		}
 		c.unfolded = len(c.Shared)
 	case !schema.EqualTypes(column.LogicalType(), source.LogicalType()):
 		return errs.Generic("Type mismatch for column %q: %v in the table, %v in the index", column.Name, source.LogicalType(), column.LogicalType())
+	}
+	if column.Aggregate != "" {
+		c.sums = append(c.sums, len(c.Shared))
 	}
 	c.Shared, c.used[at] = append(c.Shared, Column{column.Name, at, i}), true
 	return nil
@@ -97,7 +112,7 @@ func (c *compiler) findOwner() error {
 			continue
 		case at < 0:
 			return errs.Generic("Key column %q is missing in the index schema", key.Name)
-		case key.Name == c.Unfolded:
+		case key.Name == c.Unfolded, key.Name == c.Item:
 			return errs.Generic("Key column %q cannot be unfolded", key.Name)
 		case c.Kind != Unique && at >= c.index.KeyCount():
 			return errs.Generic("Table key column %q must be a key column in index table", key.Name)
@@ -117,10 +132,14 @@ func (c *compiler) compilePredicate() (err error) {
 	if c.predicate.Kind() != row.KindBoolean {
 		return errs.Generic("The predicate of an index must be boolean, and is %s", c.predicate.Kind())
 	}
-	for _, i := range c.predicate.Inputs() {
+	c.use(c.predicate)
+	return nil
+}
+
+func (c *compiler) use(program *ytql.Program) {
+	for _, i := range program.Inputs() {
 		c.used[i] = true
 	}
-	return nil
 }
 
 // checkValues checks the value columns that the index depends on.
@@ -129,7 +148,7 @@ func (c *compiler) checkValues() error {
 	for i := c.table.KeyCount(); i < len(c.used); i++ {
 		column := &c.table.Columns[i]
 		switch {
-		case !c.used[i]:
+		case !c.used[i], c.isEvaluated(i):
 		case column.Aggregate != "":
 			return errAggregate(*column)
 		case first == nil:

@@ -5,9 +5,12 @@
 package index
 
 import (
+	"slices"
+
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/expr/ytql"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // Kind says how the rows of an index follow from those of its table.
@@ -45,6 +48,10 @@ type Definition struct {
 	Predicate      string         `yson:"predicate,omitempty"`
 	Unfolded       string         `yson:"unfolded_column,omitempty"`
 	Correspondence Correspondence `yson:"table_to_index_correspondence"`
+	// Item is the column of the index that holds the items of Unfolded. If empty, it has the same name.
+	Item string `yson:"unfolded_index_column,omitempty"`
+	// Evaluated, if set, has columns that are computed from each row, and indexed as if the table had them.
+	Evaluated *schema.Schema `yson:"evaluated_columns_schema,omitempty"`
 }
 
 // Mapping turns the rows of a table into those of one index. It is safe for concurrent use.
@@ -54,12 +61,14 @@ type Mapping struct {
 	// Owner is those of them that name the row of the table.
 	Owner []Column
 
+	evaluated []*ytql.Program
+	sums      []int         // in Shared: the columns that add up over the items that a list repeats
 	predicate *ytql.Program // nil if every row is indexed
 	unfolded  int           // in Shared, or -1
 	used      []bool        // by column of the table
 }
 
-// Column is a name, and its position in each schema.
+// Column is a name in the index, and its position in each schema. The evaluated columns follow those of the table.
 type Column struct {
 	Name         string
 	Table, Index int
@@ -71,6 +80,14 @@ func (m *Mapping) Uses(column int) bool { return m.used[column] }
 // Rows yields the rows of the index for the values of a row, in the order of the table's schema. The cells are
 // built in buffer, and are valid during the call. An item that a list repeats is yielded again.
 func (m *Mapping) Rows(buffer *row.Row, values []row.Value, yield func(row.Row) error) error {
+	values = slices.Clip(values)
+	for _, program := range m.evaluated {
+		v, err := program.Eval(values)
+		if err != nil {
+			return errs.Generic("Cannot evaluate a column of an index: %w", err)
+		}
+		values = append(values, v)
+	}
 	if m.predicate != nil {
 		if chosen, err := m.predicate.Eval(values); err != nil || !chosen.Boolean() {
 			return err
@@ -89,8 +106,12 @@ func (m *Mapping) Rows(buffer *row.Row, values []row.Value, yield func(row.Row) 
 	if !isList && !row.Unwrapped(list.Value).IsNull() {
 		return errs.Generic("Column %q is unfolded by an index, and its value is not a list", list.Name)
 	}
+	repeats := m.countRepeats(items)
 	for _, item := range items {
 		list.Value = item
+		for _, i := range m.sums {
+			cells[i].Value = times(values[m.Shared[i].Table], repeats[item])
+		}
 		if err := yield(cells); err != nil {
 			return err
 		}

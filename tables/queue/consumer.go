@@ -28,6 +28,11 @@ func ConsumerSchema() schema.Schema {
 	)
 }
 
+// MultiConsumerSchema returns the schema of a table that holds several consumers.
+func MultiConsumerSchema() schema.Schema {
+	return ConsumerSchema().Prepend(keyColumn(NameColumn, schema.TypeBytes)).Normalize()
+}
+
 // stateKey returns the key of a row of a consumer or a producer.
 func stateKey(queue Ref, name string, v row.Value) row.Row {
 	return row.Row{

@@ -15,7 +15,15 @@ const (
 	Max     Fold = 3
 	First   Fold = 4
 	DictSum Fold = 5 // of nested maps of integers; a key whose sum is zero or empty is dropped
+
+	// Sketch plus a precision merges HyperLogLog sketches, which have a byte for each of 2^precision registers.
+	Sketch Fold = 32
 )
+
+// Takes reports whether a value of the column's type is one that the function can fold.
+func (f Fold) Takes(v row.Value) bool {
+	return f < Sketch || v.IsNull() || len(v.Bytes()) == 1<<(f-Sketch)
+}
 
 // Apply returns the value of a column after delta is folded into it.
 func (f Fold) Apply(state, delta row.Value) row.Value {
@@ -32,9 +40,23 @@ func (f Fold) Apply(state, delta row.Value) row.Value {
 		return delta
 	case f == DictSum:
 		return dictSum(state, delta)
+	case f >= Sketch:
+		return mergeSketches(state, delta)
 	default:
 		return state
 	}
+}
+
+// mergeSketches starts anew if the state is no such sketch, as may be in a column that has become an aggregate.
+func mergeSketches(state, delta row.Value) row.Value {
+	if len(state.Bytes()) != len(delta.Bytes()) {
+		return delta
+	}
+	registers := []byte(state.Bytes())
+	for i, rank := range []byte(delta.Bytes()) {
+		registers[i] = max(registers[i], rank)
+	}
+	return row.String(row.Freeze(registers))
 }
 
 // dictSum leaves the state as it is if delta is no map, and starts anew if the state is none.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/tables/dynamic"
 	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt"
@@ -26,10 +27,11 @@ func init() {
 
 func createIndex(s *tree.Session, attrs tree.Attributes, _ bool) (id guid.GUID, err error) {
 	d := index.Definition{Kind: index.FullSync, Correspondence: index.Invalid}
-	var tablePath, holderPath string
+	var tablePath, holderPath, list string
 	for name, target := range map[string]any{
 		"table_path": &tablePath, "index_table_path": &holderPath,
 		"kind": &d.Kind, "predicate": &d.Predicate, "unfolded_column": &d.Unfolded, correspondenceAttribute: &d.Correspondence,
+		"unfolded_table_column": &list, "unfolded_index_column": &d.Item, "evaluated_columns_schema": &d.Evaluated,
 	} {
 		_, takeErr := attrs.Take(name, target)
 		err = errors.Join(err, takeErr)
@@ -37,6 +39,15 @@ func createIndex(s *tree.Session, attrs tree.Attributes, _ bool) (id guid.GUID, 
 	err = cmp.Or(err, refuseOthers(attrs, "a secondary index"))
 	if err := cmp.Or(err, errs.Required("table_path", tablePath), errs.Required("index_table_path", holderPath)); err != nil {
 		return id, err
+	}
+	if (list == "") != (d.Item == "") || list != "" && d.Unfolded != "" {
+		return id, errs.Generic(`Give both "unfolded_table_column" and "unfolded_index_column", or else "unfolded_column" alone`)
+	}
+	d.Unfolded = cmp.Or(d.Unfolded, list)
+	if d.Evaluated != nil {
+		if *d.Evaluated, err = typecheck.ValidateSchema(*d.Evaluated); err != nil {
+			return id, err
+		}
 	}
 	return Tie(s, tablePath, holderPath, d)
 }
@@ -74,6 +85,9 @@ func findIndex(s *tree.Session, id guid.GUID) *tree.Virtual {
 	attributes := describeIndex(x)
 	attributes["table_id"], attributes["table_path"] = x.Table, pathOf(s, x.Table)
 	attributes["index_table_id"], attributes["index_table_path"] = x.Holder, pathOf(s, x.Holder)
+	if x.Item != "" { // the names of an [index.Definition]
+		attributes["unfolded_column"], attributes["unfolded_index_column"] = x.Unfolded, x.Item
+	}
 	return &tree.Virtual{
 		ID: id, Type: string(yt.NodeSecondaryIndex), Attributes: attributes,
 		Set: func(name string, v yson.RawValue) error {
@@ -107,8 +121,13 @@ func describeIndex(x *dynamic.Index) map[string]any {
 	if x.Predicate != "" {
 		attributes["predicate"] = x.Predicate
 	}
-	if x.Unfolded != "" {
+	if x.Item != "" {
+		attributes["unfolded_columns"] = map[string]string{"table_column": x.Unfolded, "index_column": x.Item}
+	} else if x.Unfolded != "" {
 		attributes["unfolded_column"] = x.Unfolded
+	}
+	if x.Evaluated != nil {
+		attributes["evaluated_columns_schema"] = x.Evaluated
 	}
 	return attributes
 }

@@ -49,7 +49,7 @@ func (sv *Service) PullQueueConsumer(ctx context.Context, cmd *command.PullQueue
 		if err != nil {
 			return from, err
 		}
-		consumer, err := registeredConsumer(s, ref, named)
+		consumer, err := sv.registeredConsumer(s, ref, named)
 		if err == nil {
 			from.queue, err = findQueue(s, ref)
 		}
@@ -68,14 +68,35 @@ func (sv *Service) PullQueueConsumer(ctx context.Context, cmd *command.PullQueue
 }
 
 // registeredConsumer returns a consumer that the user may read, and that is registered for a queue.
-func registeredConsumer(s *tree.Session, of, ref queue.Ref) (*dynamic.Table, error) {
+func (sv *Service) registeredConsumer(s *tree.Session, of, ref queue.Ref) (*dynamic.Table, error) {
 	consumer, err := findLocal(s, ref, tree.Read)
-	_, registered := queue.Registrations.Get(s.Reader(), queue.Pair{Queue: of, Consumer: ref})
-	if err == nil && !registered {
-		err = yterrors.Errorf(yterrors.CodeAuthorizationError,
+	if err != nil {
+		return nil, err
+	}
+	pair := queue.Pair{Queue: of, Consumer: ref}
+	_, registered := queue.Registrations.Get(s.Reader(), pair)
+	if !registered {
+		pair.Consumer.Path = sv.replicatedPath(s, consumer)
+		_, registered = queue.Registrations.Get(s.Reader(), pair)
+	}
+	if !registered {
+		return nil, yterrors.Errorf(yterrors.CodeAuthorizationError,
 			"Consumer %s is not registered for queue %s", ref.Path, of.Path)
 	}
-	return consumer, err
+	return consumer, nil
+}
+
+// replicatedPath returns the path of the replicated table that t is a replica of, or "". Anybody can give a table an
+// upstream_replica_id, so the replica must name t too.
+func (sv *Service) replicatedPath(s *tree.Session, t *dynamic.Table) string {
+	replica, found := dynamic.GetReplica(s.Reader(), t.Upstream)
+	if !found {
+		return ""
+	}
+	if named, err := sv.LocalReplica(s.Reader(), replica); err != nil || named == nil || named.ID != t.ID {
+		return ""
+	}
+	return pathOf(s, replica.Table)
 }
 
 // pull reads a queue, and while it has no rows waits for as long as the command asks.
