@@ -228,4 +228,5 @@ func (f *furnishing) directories() {
 	} {
 		f.create("//sys/"+key, typeMap, attrs{attrOpaque: true})
 	}
+	f.create("//sys/ql_pools", typeMap, attrs{})
 }

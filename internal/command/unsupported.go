@@ -7,7 +7,6 @@ var unsupported = map[string]setting.Unsupported{
 	"alter_table":                   setting.List(`constrained_schema constraints replication_progress clip_timestamp`),
 	"check_permission_by_acl":       setting.InACL,
 	"delete_rows":                   setting.List(`sequence_number`),
-	"explain_query":                 unsupportedInQuery,
 	"get":                           unsupportedInRead,
 	"get_job_stderr":                setting.List(`type=user_job_stderr limit=0 offset=0`),
 	"get_table_columnar_statistics": setting.List(`enable_read_size_estimation=false`),
@@ -20,15 +19,11 @@ var unsupported = map[string]setting.Unsupported{
 	"list_user_tokens":  setting.List(`with_metadata=false`),
 	"partition_tables":  setting.List(`compressed_data_size_per_partition`),
 	"read_blob_table":   setting.List(`table_reader/sampling_rate=1`),
-	"select_rows":       unsupportedInQuery,
 	"set_user_password": setting.List(`password_is_temporary=false`),
 	"start_transaction": setting.List(`start_timestamp transaction_id_override`),
 }
 
-var (
-	unsupportedInRead  = setting.List(`node_count_limit result_size_limit`)
-	unsupportedInQuery = setting.List(`expression_builder_version=1`)
-)
+var unsupportedInRead = setting.List(`node_count_limit result_size_limit`)
 
 // Unsupported returns the parameters that [Info.DecodeParams] refuses.
 func (i *Info) Unsupported() setting.Unsupported { return unsupported[i.Name] }

@@ -47,7 +47,7 @@ func TestUnsupportedParametersAreRefusedByName(t *testing.T) {
 
 func TestIdleValuesPass(t *testing.T) {
 	for _, c := range [][2]string{
-		{"select_rows", `{merge_versioned_rows=%true; expression_builder_version=1u}`},
+		{"get_job_stderr", `{limit=0u}`},
 		{"list_operations", `{enable_ui_mode="false"}`},
 		{"reshard_table", `{cumulative_data_weights=[]}`},
 		{"get", `{node_count_limit=#}`},

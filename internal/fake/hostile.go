@@ -65,7 +65,8 @@ func (c *Control) runShuffled(ctx context.Context, req *request, next command.Dr
 			cmd.Result.Stream = &shuffledRows{Stream: cmd.Result.Stream, dice: c.ownDice()}
 		}
 	case *command.SelectRows:
-		if !promisesOrder(cmd.Query, req.params["syntax_version"] == int64(2)) {
+		version, _ := req.params["syntax_version"].(int64)
+		if !promisesOrder(cmd.Query, version >= 2) {
 			cmd.Result.Stream = &shuffledRows{Stream: cmd.Result.Stream, dice: c.ownDice()}
 		}
 	}

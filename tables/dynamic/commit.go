@@ -159,6 +159,9 @@ func (m *Manager) sequence(txn *store.Txn, mode Mode, tx *Tx, batches []*Batch) 
 	// Nothing can fail from here on, and the history is not undone with txn.
 	for _, b := range batches {
 		m.remember(txn, b)
+		if b.table.Replicated {
+			m.rememberIndexes(txn, b)
+		}
 	}
 	return txn.Timestamp(), nil
 }

@@ -75,14 +75,6 @@ type column struct {
 	computed *ytql.Program
 }
 
-var folds = map[schema.AggregateFunction]sorted.Fold{
-	schema.AggregateSum: sorted.Sum, schema.AggregateMin: sorted.Min, schema.AggregateMax: sorted.Max,
-	schema.AggregateFirst: sorted.First, "dict_sum": sorted.DictSum,
-}
-
-// FoldOf returns the function of an aggregate column, or 0 for any other column.
-func FoldOf(c schema.Column) sorted.Fold { return folds[c.Aggregate] }
-
 // NewFormat returns the format of a new table, or why a dynamic table cannot have this schema.
 func NewFormat(s schema.Schema) (*Format, error) { return newFormat(s, nil) }
 

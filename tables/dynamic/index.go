@@ -79,6 +79,11 @@ func (t *Table) AddIndex(txn *store.Txn, holder *Table, d index.Definition) (gui
 	if _, err := x.Mapping(t, holder); err != nil {
 		return guid.GUID{}, err
 	}
+	for other := range t.IndexList(txn) {
+		if err := d.CheckAgrees(other.Definition); err != nil {
+			return guid.GUID{}, err
+		}
+	}
 	indexes.Put(txn, x.ID, x)
 	t.edit(txn).Indexes = append(slices.Clone(t.Indexes), x.ID)
 	holder = holder.edit(txn)
@@ -99,8 +104,12 @@ func (t *Table) checkIndexable(holder *Table) error {
 		return errs.Generic("Index cannot have multiple primary tables")
 	case len(holder.Indexes) > 0:
 		return errs.Generic("Cannot use a table with indices as an index")
-	case t.Replicated || holder.Replicated || !t.Upstream.IsZero() || !holder.Upstream.IsZero():
+	case !t.Upstream.IsZero() || !holder.Upstream.IsZero():
 		return errReplicatedIndex()
+	case t.Replicated != holder.Replicated:
+		return errs.Generic("Table type mismatch: a table and its index must be both replicated, or neither")
+	case t.Replicated && (t.Collocation.IsZero() || t.Collocation != holder.Collocation):
+		return errs.Generic("Table and index table must belong to the same non-null collocation")
 	case t.State() != yt.TabletUnmounted:
 		return t.stateError("Cannot create index on a mounted table %s", t.Path)
 	}
@@ -108,7 +117,7 @@ func (t *Table) checkIndexable(holder *Table) error {
 }
 
 func errReplicatedIndex() error {
-	return errs.Generic("miniyt does not support secondary indexes of replicated tables and replicas")
+	return errs.Generic("miniyt does not support secondary indexes of replicas: index the replicated table")
 }
 
 // checkIndexSettings refuses a retention that would take rows out of one of two tables alone.

@@ -11,6 +11,9 @@ import (
 
 // deriveLatest gives b the writes to the indexes of t, from the newest rows that r has.
 func (b *Batch) deriveLatest(r store.Reader, t *Table, at store.Timestamp) (err error) {
+	if t.Replicated {
+		return nil // see [Manager.deriveReplicated]
+	}
 	b.derived.release()
 	b.derived, err = derive(r, t, b.sorted.Writes, func(t *Table, key string) (*sorted.Version, error) {
 		rows, _ := sortedRows(r, t.ID)
@@ -54,7 +57,11 @@ func writtenSince(r store.Reader, b *Batch, ts store.Timestamp) bool {
 
 // sequenceIndexes adds to a commit what the writes of b do to the indexes of t.
 func (m *Manager) sequenceIndexes(c *sequenced, t *Table, b *Batch) error {
-	if !b.derived.holds(c.txn, t, b) {
+	if t.Replicated {
+		if err := m.deriveReplicated(c.txn, t, b); err != nil {
+			return err
+		}
+	} else if !b.derived.holds(c.txn, t, b) {
 		if err := b.deriveLatest(c.txn, t, Latest); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 const (
@@ -27,11 +28,17 @@ func (v *View) ScanIndexes() (list []scan.Index) {
 	for x, holder := range v.IndexList(v.reader) {
 		s := holder.Schema()
 		vouched := x.Correspondence == index.Bijective || x.Correspondence == index.Injective
-		if vouched && x.Kind != index.Unfolding && (x.Predicate == "" || x.Predicate == index.NotNull(s.Columns[:s.KeyCount()])) {
+		plain := x.Kind != index.Unfolding && x.Evaluated == nil && !slices.ContainsFunc(s.Columns, v.lacks)
+		if vouched && plain && (x.Predicate == "" || x.Predicate == index.NotNull(s.Columns[:s.KeyCount()])) {
 			list = append(list, scan.Index{ID: holder.ID, Name: holder.Path, Schema: s, SkipsNulls: x.Predicate != ""})
 		}
 	}
 	return list
+}
+
+// lacks reports whether c is a key of an index that the table has yet to gain.
+func (v *View) lacks(c schema.Column) bool {
+	return c.SortOrder != "" && c.Expression == "" && v.Schema().Index(c.Name) < 0
 }
 
 // Narrow is the method of [scan.Indexed]. tx, unless it is nil, is shown its own writes.

@@ -133,6 +133,9 @@ func (p *parser) finish(n int) (err error) {
 			}
 		}
 	}
+	if p.folds && n > p.keys {
+		return p.checkFolds()
+	}
 	return nil
 }
 

@@ -148,7 +148,7 @@ func (m *Manager) eachReplica(batches []*Batch, fn func(*Replica) error) (err er
 		if !found || b.rows == 0 {
 			continue
 		}
-		for _, r := range t.ReplicaList(snapshot) {
+		for _, r := range t.replicasWritten(snapshot) {
 			if r.Enabled {
 				err = errors.Join(err, fn(r))
 			}

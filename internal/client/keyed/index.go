@@ -106,10 +106,11 @@ func (t *Table) Forget(name string) { t.byName.Delete(name) }
 
 func (t *Table) orderedBy(x IndexInfo) (*Table, error) {
 	key := x.Schema.Columns[:x.Schema.KeyCount()]
+	notCopied := func(c schema.Column) bool { return c.Expression != "" || t.Schema.Index(c.Name) < 0 }
 	switch {
 	case x.Correspondence == index.Invalid:
 		return nil, errs.Generic("Index %q of table %s is not built yet", x.Name, t.Path)
-	case x.Kind == index.Unfolding || slices.ContainsFunc(key, func(c schema.Column) bool { return c.Expression != "" }):
+	case x.Kind == index.Unfolding || x.Evaluated != nil || slices.ContainsFunc(key, notCopied):
 		return nil, errs.Generic("Index %q of table %s unfolds a list or has a computed key: query it by WITH INDEX", x.Name, t.Path)
 	}
 	mapping, err := index.Compile(x.Definition, &t.Schema, &x.Schema)

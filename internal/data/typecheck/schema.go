@@ -181,10 +181,13 @@ func validateAggregate(c schema.Column) error {
 		allowed = slices.Concat(numbers, []schema.Type{schema.TypeBoolean, schema.TypeBytes, schema.TypeAny})
 	case "dict_sum":
 		allowed = []schema.Type{schema.TypeAny}
-	case "xdelta":
-		return errs.Generic("miniyt does not support the aggregate function \"xdelta\"")
+	case "xdelta", "_yt_stored_replica_set", "_yt_last_seen_replica_set":
+		return errs.Generic("miniyt does not support the aggregate function %q", c.Aggregate)
 	default:
-		return errs.Generic("Unknown aggregate function %q at column %q", c.Aggregate, c.Name)
+		if SketchPrecision(c.Aggregate) == 0 {
+			return errs.Generic("Unknown aggregate function %q at column %q", c.Aggregate, c.Name)
+		}
+		allowed = []schema.Type{schema.TypeBytes}
 	}
 	item, depth := unwrap(c.LogicalType())
 	if simple, ok := item.(schema.Type); !ok || depth > 1 || !slices.Contains(allowed, simple) {

@@ -25,6 +25,7 @@ func init() {
 		CheckStorage: checkStorageChange,
 	})
 	registerQueueTable(yt.NodeQueueConsumer, "treat_as_queue_consumer", queue.ConsumerSchema)
+	registerQueueTable("queue_multi_consumer", "treat_as_queue_consumer", queue.MultiConsumerSchema)
 	registerQueueTable(yt.NodeQueueProducer, "treat_as_queue_producer", queue.ProducerSchema)
 }
 

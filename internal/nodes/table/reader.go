@@ -51,6 +51,7 @@ type Reader struct {
 	live      bool
 	unmerged  bool
 	untracked bool
+	lagging   bool            // a replica that is not in sync will do
 	past      bool            // at is the caller's own choice
 	opened    []guid.GUID     // the tables of a pinned read
 	kept      []*dynamic.Pin  // of the tables that were opened by a rich path
@@ -197,7 +198,10 @@ func (r *Reader) source(v *dynamic.View, t *dynamic.Table) (*dynamic.Replica, er
 	}
 	log := *v
 	replica, err := r.tables.ReplicaToRead(r.ctx, r.snapshot, &log, r.at != dynamic.Latest)
-	if err != nil {
+	if r.lagging && errors.Is(err, yterrors.CodeNoInSyncReplicas) {
+		replica = leastLagging(t.ReplicaList(r.snapshot))
+	}
+	if replica == nil {
 		return nil, err
 	}
 	local, err := r.tables.LocalReplica(r.snapshot, replica)
@@ -254,6 +258,9 @@ func (sv *Service) LookupRows(ctx context.Context, cmd *command.LookupRows) erro
 	})
 	if err != nil {
 		return err
+	}
+	if cmd.Versioned && r.stamped {
+		return errs.Generic(`Versioned lookup does not support versioned read mode "latest_timestamp"`)
 	}
 	a, err := r.tables.access(r.snapshot, cmd.User, cmd.Path, tree.Read)
 	if err != nil {

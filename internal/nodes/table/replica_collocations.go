@@ -85,14 +85,24 @@ func collocatedPaths(s *tree.Session, c dynamic.Collocation) []string {
 }
 
 // eachCollocated calls change for the tables of a collocation, all of which the user must be allowed to write.
-func eachCollocated(s *tree.Session, c dynamic.Collocation, change func(*dynamic.Table)) error {
+func eachCollocated(s *tree.Session, c dynamic.Collocation, change func(*dynamic.Table) error) error {
 	for _, id := range c.Tables {
 		t, _, err := findDynamic(s, "#"+id.String(), tree.Write)
 		if err != nil {
 			return err
 		}
-		change(t)
+		if err := change(t); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func leaveCollocation(s *tree.Session, t *dynamic.Table) error {
+	if err := t.CheckMayLeaveCollocation(); err != nil {
+		return err
+	}
+	t.LeaveCollocation(s.Writer())
 	return nil
 }
 
@@ -105,7 +115,7 @@ func findCollocation(s *tree.Session, id guid.GUID) *tree.Virtual {
 		ID: id, Type: typeCollocation,
 		Attributes: map[string]any{"collocation_type": "replication", "table_ids": c.Tables, "table_paths": collocatedPaths(s, c)},
 		Remove: func() error {
-			return eachCollocated(s, c, func(t *dynamic.Table) { t.LeaveCollocation(s.Writer()) })
+			return eachCollocated(s, c, func(t *dynamic.Table) error { return leaveCollocation(s, t) })
 		},
 	}
 }
@@ -141,8 +151,7 @@ func setCollocation(s *tree.Session, n *tree.Node, content *static.Table, raw ys
 		return nil, errs.Generic("It can be changed only in a replicated table, outside a transaction")
 	}
 	if raw == nil {
-		t.LeaveCollocation(s.Writer())
-		return content, nil
+		return content, leaveCollocation(s, t)
 	}
 	var id guid.GUID
 	if err := yson.Unmarshal(raw, &id); err != nil {
@@ -152,7 +161,7 @@ func setCollocation(s *tree.Session, n *tree.Node, content *static.Table, raw ys
 	if !found {
 		return nil, yterrors.Errorf(yterrors.CodeResolveError, "No such table collocation %v", id)
 	}
-	if err := eachCollocated(s, c, func(*dynamic.Table) {}); err != nil {
+	if err := eachCollocated(s, c, func(*dynamic.Table) error { return nil }); err != nil {
 		return nil, err
 	}
 	return content, collocate(s, t, id)

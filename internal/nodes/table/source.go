@@ -56,8 +56,8 @@ func (s *dynamicSource) Narrow(ctx context.Context, ranges []scan.Range, choices
 
 // Tie returns the definition of the index that one table of a read holds for another, or the zero value if it holds none.
 func (r *Reader) Tie(table, holder scan.Table) index.Definition {
-	x, found := dynamic.GetIndex(r.snapshot, holder.(*dynamicSource).IndexOf)
-	if !found || x.Table != table.(*dynamicSource).ID {
+	x, found := dynamic.GetIndex(r.snapshot, holder.(*dynamicSource).access.table.IndexOf)
+	if !found || x.Table != table.(*dynamicSource).access.table.ID {
 		return index.Definition{}
 	}
 	return x.Definition

@@ -38,7 +38,7 @@ func spellDoubles(params command.Params) error {
 		return nil
 	}
 	_ = yson.Unmarshal(params["syntax_version"], &version) // it may be absent
-	spelt, err := yson.MarshalFormat(syntax.Substitute(query, version == 2, literals), yson.FormatBinary)
+	spelt, err := yson.MarshalFormat(syntax.Substitute(query, version >= 2, literals), yson.FormatBinary)
 	params["query"] = spelt
 	return err
 }

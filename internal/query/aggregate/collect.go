@@ -122,11 +122,11 @@ func join(values iter.Seq[row.Value]) row.Value {
 }
 
 func unite(sets iter.Seq[row.Value], f plan.Func) (row.Value, error) {
-	members, err := fn.Union(sets)
+	union, err := fn.Union(sets)
 	if f == plan.SetSize {
-		return row.Uint64(uint64(len(members))), err
+		return row.Uint64(fn.Cardinality(union)), err
 	}
-	return row.String(strings.Join(members, "")), err
+	return row.String(union), err
 }
 
 func encode(node any) (row.Value, error) {
