@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -129,18 +130,23 @@ func arithmeticKernel(e *Expr, out []uint64, a, b *row.Vector) bool {
 		if e.Op <= OpMul && ExactKernel(e.Op, out, a.Bits, b.Bits) {
 			return true
 		}
-		return integerKernel(e, row.As[int64](out), a, b)
+		return integerKernel[int64](e, out, a, b)
 	case row.KindUint64:
-		return integerKernel(e, out, a, b)
+		return integerKernel[uint64](e, out, a, b)
 	}
 	return false
 }
 
-func integerKernel[T int64 | uint64](e *Expr, out []T, a, b *row.Vector) bool {
+func integerKernel[T int64 | uint64](e *Expr, results []uint64, a, b *row.Vector) bool {
+	out := row.As[T](results)
 	x, y := row.As[T](a.Bits), row.As[T](b.Bits)
 	switch {
 	case e.Op == OpDiv || e.Op == OpMod:
-		if slices.ContainsFunc(b.Bits, func(d uint64) bool { return d+1 <= 1 }) { // 0 or -1
+		low, high := simd.Bounds(row.As[int64](b.Bits))
+		if low == high && divideSmall(e.Op, results, a.Bits, low) {
+			return true
+		}
+		if low <= 0 && slices.ContainsFunc(b.Bits, func(d uint64) bool { return d+1 <= 1 }) { // 0 or -1
 			return false
 		}
 	case e.Rules&Checked != 0 && e.Op <= OpMul && !safe(e.Op, a, b):
@@ -150,6 +156,28 @@ func integerKernel[T int64 | uint64](e *Expr, out []T, a, b *row.Vector) bool {
 		for i := range out {
 			out[i] = integer(e.Op, x[i], y[i])
 		}
+	}
+	return true
+}
+
+// divideSmall divides by a constant with a multiplication, which is several times quicker. That is exact if all
+// the numbers fit in 32 bits, and otherwise it reports false.
+func divideSmall(op Op, out, a []uint64, divisor int64) bool {
+	a = a[:len(out)]
+	low, high := simd.Bounds(row.As[int64](a))
+	if divisor < 2 || low < 0 || max(high, divisor) > math.MaxUint32 {
+		return false
+	}
+	d := uint64(divisor)
+	reciprocal := math.MaxUint64/d + 1
+	if op == OpDiv {
+		for i, x := range a {
+			out[i], _ = bits.Mul64(x, reciprocal)
+		}
+		return true
+	}
+	for i, x := range a {
+		out[i], _ = bits.Mul64(x*reciprocal, d)
 	}
 	return true
 }
