@@ -3,6 +3,8 @@ package engine
 import (
 	"cmp"
 	"context"
+	"strings"
+	"time"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -11,8 +13,11 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/rowcodec"
 	"github.com/miniyt/miniyt/internal/nodes/table"
+	"github.com/miniyt/miniyt/ops/scheduler"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yson"
 )
 
 func init() {
@@ -37,13 +42,17 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 	if err != nil {
 		return err
 	}
+	overdue, err := e.readDeadline(cmd.TableReader)
+	if err != nil {
+		return err
+	}
 	asked := ptr.Value(cmd.ControlAttributes)
 	control := table.Control{Asked: asked}
 	if sample != nil {
 		control.Asked.EnableRowIndex, control.Asked.EnableTabletIndex = true, true
 	}
 	cmd.Result.Stream, err = e.openRows(cmd, func(s *tree.Session) (row.Stream, error) {
-		r, err := e.tables().SelectColumns(s, path, cmd.OmitInaccessibleColumns)
+		r, err := e.selectToRead(s, path, cmd.OmitInaccessibleColumns)
 		if err != nil {
 			return nil, err
 		}
@@ -73,9 +82,55 @@ func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
 		if sample != nil {
 			o.Stream = sample.Thin(o.Stream, asked)
 		}
+		if overdue != nil {
+			o.Stream = timedRows{o.Stream, overdue}
+		}
 		return static.WithEndMark(o.Stream, asked), nil
 	})
 	return err
+}
+
+// selectToRead resolves the path of a table, or of the live preview of an operation.
+func (e *Engine) selectToRead(s *tree.Session, path ypath.Rich, omit bool) (table.Read, error) {
+	if !strings.HasPrefix(string(path.Path), scheduler.PreviewPrefix) {
+		return e.tables().SelectColumns(s, path, omit)
+	}
+	rows, err := e.scheduler().Preview(s, path)
+	if err != nil {
+		return table.Read{}, err
+	}
+	return table.ReadOf(rows, path), nil
+}
+
+// readDeadline returns what tells that the max_read_duration of the parameter table_reader has passed, or nil.
+func (e *Engine) readDeadline(config any) (overdue func() bool, err error) {
+	var settings struct {
+		Limit *yson.Duration `yson:"max_read_duration"`
+	}
+	if config == nil {
+		return nil, nil
+	}
+	if err := rowcodec.Convert(config, &settings); err != nil {
+		return nil, errs.BadParameter("table_reader", err)
+	}
+	if settings.Limit == nil {
+		return nil, nil
+	}
+	deadline := e.Clock().Now().Add(time.Duration(*settings.Limit))
+	return func() bool { return !e.Clock().Now().Before(deadline) }, nil
+}
+
+// timedRows fails a read that takes too long.
+type timedRows struct {
+	row.Stream
+	overdue func() bool
+}
+
+func (r timedRows) Next() (*row.Record, error) {
+	if r.overdue() {
+		return nil, errs.Generic("Reader deadline expired: the read has taken longer than max_read_duration")
+	}
+	return r.Stream.Next()
 }
 
 func (e *Engine) readBlobTable(ctx context.Context, cmd *command.ReadBlobTable) error {

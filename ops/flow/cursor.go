@@ -3,7 +3,9 @@ package flow
 import (
 	"context"
 	"errors"
+	"hash/crc32"
 	"io"
+	"slices"
 
 	"github.com/miniyt/miniyt/internal/base/minheap"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -36,6 +38,7 @@ type spanCursor struct {
 	order  Order
 	stream row.Stream // opened on first use
 	entry  Entry
+	wide   row.Row // holds a row that lacked a key column
 }
 
 func spanCursors(ctx context.Context, s Slice, order Order) (all []cursor) {
@@ -61,8 +64,24 @@ func (c *spanCursor) next() (*Entry, error) {
 	c.entry.Index++
 	if len(c.order) > 0 {
 		c.entry.key = c.order.keyOf(c.entry.key[:0], record.Row)
+		c.widen()
 	}
 	return &c.entry, nil
+}
+
+// widen gives the row a null for each key column that was added after it was written.
+func (c *spanCursor) widen() {
+	cells := c.entry.Row
+	if last := len(c.order) - 1; last < len(cells) && cells[last].Name == c.order[last].Name {
+		return
+	}
+	c.wide = append(c.wide[:0], cells...)
+	for i, key := range c.order {
+		if _, has := cells.Get(key.Name); !has {
+			c.wide = slices.Insert(c.wide, min(i, len(c.wide)), row.Cell{Name: key.Name})
+		}
+	}
+	c.entry.Row = c.wide
 }
 
 func (c *spanCursor) close() (err error) {
@@ -83,15 +102,28 @@ func closeAll(cursors []cursor) (err error) {
 type sampled struct {
 	cursor
 	sample *static.Sample
+	by     int // see [Feed.SampleBy]
+	key    []byte
 }
 
-func (s sampled) next() (*Entry, error) {
+func (s *sampled) keeps(entry *Entry) bool {
+	if s.by == 0 {
+		return s.sample.Keeps(int64(entry.Table)<<32+entry.Tablet, entry.Index)
+	}
+	s.key = s.key[:0]
+	for _, v := range entry.key[:s.by] {
+		s.key = row.AppendKeyValue(s.key, v, false)
+	}
+	return s.sample.Keeps(0, int64(crc32.ChecksumIEEE(s.key)))
+}
+
+func (s *sampled) next() (*Entry, error) {
 	if s.sample.Rate == 0 {
 		return nil, io.EOF
 	}
 	for {
 		entry, err := s.cursor.next()
-		if err != nil || s.sample.Keeps(int64(entry.Table)<<32+entry.Tablet, entry.Index) {
+		if err != nil || s.keeps(entry) {
 			return entry, err
 		}
 	}

@@ -37,6 +37,8 @@ type Feed struct {
 	QuerySchema *schema.Schema `yson:"query_schema,omitempty"`
 	// Sample, if set, thins out the primary rows.
 	Sample *static.Sample `yson:"sample,omitempty"`
+	// SampleBy, if set, is the length of the key whose rows the sample keeps or drops together.
+	SampleBy int `yson:"sample_by,omitempty"`
 
 	// Format, a YSON node, and Control are for a job that reads bytes.
 	Format  string  `yson:"format,omitempty"`
@@ -56,6 +58,9 @@ type Reader struct {
 	group     []row.Value
 	count     int64
 	progress  atomic.Int64
+
+	interrupted atomic.Bool
+	cut         bool // it has ended early; group is then the key that it stopped at
 }
 
 // Open returns a reader of a slice of inputs with these schemas. The caller closes it.
@@ -77,7 +82,7 @@ func (f *Feed) cursor(ctx context.Context, s Slice) cursor {
 		primary = &merge{order: f.SortBy, cursors: spans}
 	}
 	if f.Sample != nil {
-		primary = sampled{primary, f.Sample}
+		primary = &sampled{cursor: primary, sample: f.Sample, by: f.SampleBy}
 	}
 	foreign := s[primaries:]
 	if len(foreign) == 0 {
@@ -90,22 +95,27 @@ func (f *Feed) cursor(ctx context.Context, s Slice) cursor {
 
 // Next returns the next row, which is valid until the next call, or io.EOF.
 func (r *Reader) Next() (*Entry, error) {
-	for {
+	for !r.cut {
 		entry, err := r.rows.next()
 		r.count++
 		if err != nil || r.count%1024 == 0 {
 			r.progress.Store(r.count - 1)
 		}
-		switch order := r.feed.GroupBy; {
-		case err != nil:
+		if err != nil {
 			r.count--
 			return nil, err
-		case len(order) > 0:
+		}
+		if order := r.feed.GroupBy; len(order) > 0 {
 			entry.KeySwitch = order.compare(r.group, entry.key) != 0
 			if entry.KeySwitch || r.group == nil {
 				r.group = append(r.group[:0], entry.key...)
 			}
-		case r.query != nil:
+		}
+		if r.cut = r.endsBefore(entry); r.cut {
+			r.count--
+			break
+		}
+		if r.query != nil {
 			cells, keep, err := r.query.apply(r.ctx, r.projected.Row[:0], entry.Row)
 			if err == nil && !keep {
 				continue
@@ -115,6 +125,7 @@ func (r *Reader) Next() (*Entry, error) {
 		}
 		return entry, nil
 	}
+	return nil, io.EOF
 }
 
 // Progress returns about how many rows have been read.

@@ -85,6 +85,41 @@ func (s Slice) ByKey(ctx context.Context, columns int, weight int64) ([]Slice, e
 	return all, err
 }
 
+// Evenly is [Slice.ByKey] for reducers that may share a key. Only a key that overfills a slice is cut.
+func (s Slice) Evenly(ctx context.Context, cache *chunk.Cache, reduceBy, order Order, weight int64) (all []Slice, err error) {
+	const leastRows = 64 // a cluster cuts no finer than its blocks
+	shares := func(rows Slice) int64 {
+		return max(1, min((rows.Weight()+weight/2)/max(weight, 1), rows.Rows()/leastRows))
+	}
+	whole, err := s.ByKey(ctx, len(reduceBy), weight)
+	if err != nil || !slices.ContainsFunc(whole, func(rows Slice) bool { return shares(rows) > 1 }) {
+		return whole, err
+	}
+	if len(s) == 1 && len(s[0].Spans) == 1 { // its rows are in order wherever it is cut
+		return s.InOrder(shares(s)), nil
+	}
+	// Rows of several tables keep their order only if the shares of a slice have one whole key.
+	if whole, err = s.ByKey(ctx, len(order), weight); err != nil {
+		return nil, err
+	}
+	for _, rows := range whole {
+		if shares(rows) == 1 {
+			all = append(all, rows)
+			continue
+		}
+		_, last, err := rows.keyRange(cache, order) // a slice ends with the key that fills it
+		if err != nil {
+			return nil, err
+		}
+		others, frequent, err := rows.cutBefore(cache, scan.Bound{Prefix: last})
+		if err != nil {
+			return nil, err
+		}
+		all = slices.Concat(all, others.InOrder(1), frequent.InOrder(shares(frequent)))
+	}
+	return all, nil
+}
+
 // Pivots are the lower bounds at which one key range ends and the next begins.
 type Pivots []scan.Bound
 
@@ -153,17 +188,25 @@ func (s Slice) Join(cache *chunk.Cache, foreign Slice, joinBy Order) (Slice, err
 	if len(foreign) == 0 {
 		return s, nil
 	}
+	from, to, err := s.keyRange(cache, joinBy)
+	if err != nil {
+		return nil, err
+	}
+	joined, err := foreign.between(cache, scan.Bound{Prefix: from}, scan.Bound{Prefix: to, Exclusive: true})
+	return slices.Concat(s, joined), err
+}
+
+// keyRange returns the least and the greatest key of sorted parts that have rows.
+func (s Slice) keyRange(cache *chunk.Cache, order Order) (least, greatest []row.Value, err error) {
 	var keys [][]row.Value
 	for _, p := range s {
 		for _, span := range p.Spans {
 			first, last, err := p.bounds(cache, span)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
-			keys = append(keys, first[:len(joinBy)], last[:len(joinBy)])
+			keys = append(keys, first[:len(order)], last[:len(order)])
 		}
 	}
-	from, to := slices.MinFunc(keys, joinBy.compare), slices.MaxFunc(keys, joinBy.compare)
-	joined, err := foreign.between(cache, scan.Bound{Prefix: from}, scan.Bound{Prefix: to, Exclusive: true})
-	return slices.Concat(s, joined), err
+	return slices.MinFunc(keys, order.compare), slices.MaxFunc(keys, order.compare), nil
 }

@@ -90,6 +90,19 @@ func (s Slice) TeleportInOrder(eligible func(Part) bool) []Stretch {
 	return s.stretches(s.pieces(eligible))
 }
 
+// TeleportAnyhow is [Slice.TeleportInOrder] with the whole chunks first, and all other rows in one stretch.
+func (s Slice) TeleportAnyhow(eligible func(Part) bool) []Stretch {
+	var whole, cut []piece
+	for _, p := range s.pieces(eligible) {
+		if p.whole != nil {
+			whole = append(whole, p)
+		} else {
+			cut = append(cut, p)
+		}
+	}
+	return s.stretches(append(whole, cut...))
+}
+
 // Grouping says that rows go to reducers. Then a chunk overlaps another if they share one key, and
 // overlaps the foreign rows within its join keys.
 type Grouping struct {

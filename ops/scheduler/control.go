@@ -187,38 +187,24 @@ func (s *Scheduler) withJob(session *tree.Session, id guid.GUID, permission yt.P
 	return nil, notRunning(id)
 }
 
-// AbortJob kills a job so that its work runs again, and waits for its end. Given some grace, a job that
-// has an interruption signal is sent that, and is killed only if it still runs by then.
+// AbortJob kills a job so that its work runs again, and waits for its end. Given some grace, it interrupts
+// the job, and kills it only if it still runs by then.
 func (s *Scheduler) AbortJob(ctx context.Context, session *tree.Session, id guid.GUID, grace time.Duration) error {
-	abort := func(j *job) {
-		j.stopLocked(yt.JobAborted, errs.Generic("Job aborted by user request").With("abort_reason", "user_request"))
+	if grace > 0 {
+		return s.interruptJob(ctx, session, id, grace)
 	}
-	var signal string
 	j, err := s.withJob(session, id, yt.PermissionManage, func(j *job) error {
-		if user := j.unit.task.user; grace > 0 && user != nil && user.Func == nil {
-			signal = user.InterruptionSignal
-		}
-		if signal == "" {
-			abort(j)
-		}
+		j.abortLocked()
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	if signal == "" {
-		return await(ctx, j.done)
-	}
-	if err := s.SignalJob(ctx, session, id, signal); err != nil {
-		return err
-	}
-	timer := s.config.Store.Clock().After(grace, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		abort(j)
-	})
-	context.AfterFunc(j.ctx, func() { timer.Stop() })
-	return nil
+	return await(ctx, j.done)
+}
+
+func (j *job) abortLocked() {
+	j.stopLocked(yt.JobAborted, errs.Generic("Job aborted by user request").With("abort_reason", "user_request"))
 }
 
 // AbandonJob kills a user job so that its work counts as done, and waits for its end.
@@ -238,8 +224,7 @@ func (s *Scheduler) AbandonJob(ctx context.Context, session *tree.Session, id gu
 
 // SignalJob sends the named signal to the processes of a job, once it has them.
 func (s *Scheduler) SignalJob(ctx context.Context, session *tree.Session, id guid.GUID, name string) error {
-	signal, err := shell.Signal(name)
-	if err != nil {
+	if _, err := shell.Signal(name); err != nil {
 		return err
 	}
 	j, err := s.withJob(session, id, yt.PermissionManage, func(j *job) error {
@@ -251,16 +236,29 @@ func (s *Scheduler) SignalJob(ctx context.Context, session *tree.Session, id gui
 	if err != nil {
 		return err
 	}
+	return j.send(ctx, name, false)
+}
+
+// send signals all the processes of a shell job, or only the first.
+func (j *job) send(ctx context.Context, name string, rootOnly bool) error {
+	signal, err := shell.Signal(name)
+	if err != nil {
+		return err
+	}
 	select {
 	case <-j.spawned:
-		if err := j.signal(signal); !errors.Is(err, os.ErrProcessDone) {
+		send := j.signal
+		if rootOnly {
+			send = j.signalRoot
+		}
+		if err := send(signal); !errors.Is(err, os.ErrProcessDone) {
 			return err
 		}
 	case <-j.done:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	return notRunning(id)
+	return notRunning(j.start.ID)
 }
 
 // JobContext returns the latest input of a running job, and the id of its operation.

@@ -12,7 +12,9 @@ type taskRecord struct {
 	Type    string             `yson:"type"`
 	User    bool               `yson:"user,omitempty"`
 	Counter yt.TotalJobCounter `yson:"counter"`
-	Input   totals             `yson:"input"` // of its completed jobs
+	// Interrupted counts the completed jobs that left rows to another.
+	Interrupted int64  `yson:"interrupted,omitempty"`
+	Input       totals `yson:"input"` // of its completed jobs
 	// After is the task that its rows come from, if they are not the inputs'. Output went to tables.
 	After  string `yson:"after,omitempty"`
 	Output totals `yson:"output"`
@@ -41,6 +43,7 @@ func (op *operation) workLocked() []taskRecord {
 		r := of(t)
 		r.Name, r.Type, r.User, r.Input = t.name, t.jobType, t.user != nil, r.Input.plus(t.read)
 		r.After, r.Output = t.after, r.Output.plus(t.wrote)
+		r.Interrupted += t.interrupted
 		r.Counter.Completed += t.counter.Completed
 		r.Counter.Aborted += t.counter.Aborted
 		r.Counter.Failed += t.counter.Failed
@@ -66,27 +69,38 @@ func (r *record) work() []taskRecord {
 }
 
 // detailedCounter has the counts of completed and aborted jobs broken down by reason, as a cluster does.
-func detailedCounter(c yt.TotalJobCounter) Attributes {
-	interrupted := Attributes{"preemption": 0, "user_request": 0, "job_split": 0, "unknown": 0} // no job is
+func detailedCounter(c yt.TotalJobCounter, interrupted int64) Attributes {
+	reasons := Attributes{"preemption": 0, "user_request": interrupted, "job_split": 0, "unknown": 0}
 	return Attributes{
 		"total": c.Pending + c.Running + c.Completed, "pending": c.Pending, "running": c.Running, "failed": c.Failed, "lost": c.Lost,
-		"completed": Attributes{"total": c.Completed, "non-interrupted": c.Completed, "interrupted": interrupted},
+		"completed": Attributes{"total": c.Completed, "non-interrupted": c.Completed - interrupted, "interrupted": reasons},
 		"aborted":   Attributes{"total": c.Aborted, "scheduled": Attributes{"other": c.Aborted}, "non_scheduled": Attributes{}},
 	}
 }
 
+// phaseCounters are the keys of progress that count the jobs of one type, in an operation of several phases.
+var phaseCounters = map[string]string{
+	"partition": "partition_jobs", "partition_map": "map_jobs", "reduce_combiner": "reduce_combiner_jobs",
+	"partition_reduce": "partition_reduce_jobs", "sorted_reduce": "sorted_reduce_jobs", "final_sort": "final_sort_jobs",
+}
+
 // detailedProgress is the attribute progress.
 func (r *record) detailedProgress() any {
-	progress, jobs := r.progress().(Attributes), detailedCounter(r.Counter)
-	progress["jobs"], progress["total_job_counter"] = jobs, jobs
-
-	work, tasks := r.work(), []Attributes{}
+	progress, work, tasks := r.progress().(Attributes), r.work(), []Attributes{}
+	var interrupted int64
 	for _, t := range work {
+		interrupted += t.Interrupted
+		counter := detailedCounter(t.Counter, t.Interrupted)
+		if name := phaseCounters[t.Type]; name != "" && (r.Type == yt.OperationMapReduce || r.Type == yt.OperationSort) {
+			progress[name] = counter
+		}
 		tasks = append(tasks, Attributes{
-			"task_name": t.Name, "job_type": t.Type, "has_user_job": t.User, "job_counter": detailedCounter(t.Counter),
+			"task_name": t.Name, "job_type": t.Type, "has_user_job": t.User, "job_counter": counter,
 			"input_row_count": t.Input.Rows, "input_data_weight": t.Input.Weight, "completed": t.Counter.Pending+t.Counter.Running == 0,
 		})
 	}
+	jobs := detailedCounter(r.Counter, interrupted)
+	progress["jobs"], progress["total_job_counter"] = jobs, jobs
 	progress["tasks"], progress["data_flow"], progress["data_flow_graph"] = tasks, dataFlow(work), dataFlowGraph(work)
 
 	estimate := r.Estimate.withChunks()

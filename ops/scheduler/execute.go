@@ -43,6 +43,7 @@ func (j *job) execute() (written []flow.Written, err error) {
 	}
 	defer in.Close()
 	j.reader.Store(in)
+	j.passInterruption()
 	run, spelling := j.runner()
 	sinks := make([]flow.Sink, len(t.ports))
 	for i, to := range t.ports {
@@ -52,6 +53,9 @@ func (j *job) execute() (written []flow.Written, err error) {
 	err = run(in, sinks)
 	for i := 0; i < len(sinks) && err == nil; i++ {
 		written[i], err = sinks[i].Finish()
+	}
+	if err == nil {
+		err = j.noteUnread(in)
 	}
 	return written, err
 }
@@ -131,9 +135,11 @@ func (j *job) runShell(in *flow.Reader, sinks []flow.Sink) (err error) {
 		j.prepareMillis.Store(j.op.now().Sub(time.Time(j.start.StartTime)).Milliseconds())
 		close(j.spawned)
 	}
+	command.StartedRoot = func(signal func(os.Signal) error) { j.signalRoot = signal }
 	sent, received := new(counting), make([]counting, len(sinks))
 	command.GoodExit = t.user.RestartExitCode
 	command.Ended = func(ended shell.Outcome) {
+		j.exitCode = ended.ExitCode
 		j.again = ended.ExitCode > 0 && ended.ExitCode == command.GoodExit
 		j.process.Store(new(processStatistics(ended, sent, received)))
 	}

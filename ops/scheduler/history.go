@@ -48,6 +48,8 @@ type record struct {
 	Suspension *yterrors.Error    `yson:"suspension,omitempty"`
 	Counter    yt.TotalJobCounter `yson:"counter"`
 	Error      *yterrors.Error    `yson:"error,omitempty"`
+	// SlicesUnweighed says that the spec has use_chunk_slice_statistics, which a sorted operation goes without.
+	SlicesUnweighed bool `yson:"slices_unweighed,omitempty"`
 	// Statistics are set at the end. Until then live, which only a copy for readers has, gives them.
 	Statistics jobstats.Totals `yson:"statistics,omitzero"`
 	live       *operation

@@ -40,6 +40,10 @@ type job struct {
 	again           bool          // its exit code asks for another run; the job's goroutine has it
 	spawned         chan struct{} // closed once the job has a process, and so signal
 	signal          func(os.Signal) error
+	signalRoot      func(os.Signal) error
+	exitCode        int // the job's goroutine has it
+	interrupted     atomic.Bool
+	split           atomic.Pointer[split] // set if it ended before its input did
 
 	// Guarded by Scheduler.mu.
 	// forced, if set, is how the job ends, whatever it does; completed means abandoned.
@@ -82,6 +86,9 @@ func (j *job) stopLocked(state yt.JobState, cause *yterrors.Error) {
 // record describes the job as it runs.
 func (j *job) record() *jobRecord {
 	r, slice := j.start, j.unit.slice
+	if split := j.split.Load(); split != nil {
+		slice = split.read
+	}
 	r.Custom, r.PrepareMillis = j.custom.Set(), j.prepareMillis.Load()
 	r.Process = ptr.Value(j.process.Load())
 	if in := j.reader.Load(); in != nil && slice.Rows() > 0 {
@@ -224,7 +231,7 @@ func (op *operation) storeBytes(data []byte) (list chunklist.List, err error) {
 // accountLocked takes the output of a completed job, or has its unit run again, or ends the operation.
 func (op *operation) accountLocked(j *job, r *jobRecord, written []flow.Written) {
 	u, completed := j.unit, r.State == yt.JobCompleted
-	lost := completed && u.task.user != nil && u.task.user.RestartCompleted
+	lost := completed && u.task.user != nil && (u.task.user.RestartCompleted || j.again)
 	for _, counter := range []*yt.TotalJobCounter{&op.record.Counter, &u.task.counter} {
 		countEnded(counter, r.State, lost)
 	}
@@ -235,14 +242,17 @@ func (op *operation) accountLocked(j *job, r *jobRecord, written []flow.Written)
 				u.task.wrote = u.task.wrote.plus(output)
 			}
 		}
-		if lost || j.again {
+		if lost {
 			op.queue = append(op.queue, u)
+		}
+		if j.cause == nil { // the input of an abandoned job counts as done
+			op.handOnLocked(j)
 		}
 		op.takeLocked(u, written)
 		return
 	}
 	op.queue = slices.Insert(op.queue, 0, u)
-	if cause := op.failureLocked(u, r); cause != nil {
+	if cause := cmp.Or(op.failureLocked(u, r), op.intoleranceLocked(j, r)); cause != nil {
 		op.stopLocked(yt.StateFailing, cause.With("job_id", r.ID.String()))
 	} else if r.State == yt.JobFailed && op.spec.SuspendOnFailure && op.verdict == "" {
 		op.record.Suspension = errs.Generic("Job %v failed, and the spec has suspend_on_job_failure", r.ID)
@@ -266,6 +276,23 @@ func (op *operation) failureLocked(u *unit, r *jobRecord) *yterrors.Error {
 		return yterrors.Errorf(yterrors.CodeMaxFailedJobsLimitExceeded, "Failed jobs limit exceeded: %w", r.Error).With("max_failed_job_count", limit)
 	}
 	return nil
+}
+
+// intoleranceLocked counts a failed job against job_fails_tolerance, and returns why that fails the operation, or nil.
+func (op *operation) intoleranceLocked(j *job, r *jobRecord) *yterrors.Error {
+	limits := op.spec.Tolerance
+	if limits == nil || r.State != yt.JobFailed {
+		return nil
+	}
+	if op.failures == nil {
+		op.failures = map[int]int64{}
+	}
+	kind := limits.KindOf(j.exitCode)
+	op.failures[kind]++
+	if op.failures[kind] < limits[kind] {
+		return nil
+	}
+	return yterrors.Errorf(yterrors.CodeMaxFailedJobsLimitExceeded, "Jobs fail tolerance exceeded: %w", r.Error).With("max_failed_job_count", limits[kind])
 }
 
 func (op *operation) takeLocked(u *unit, written []flow.Written) {

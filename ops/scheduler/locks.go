@@ -17,10 +17,11 @@ import (
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/schema"
 	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // tables is what an operation has locked. Inputs and outputs have different transactions, since one
-// table may be both; and the stderr table has a third, since it is written after a failure too.
+// table may be both; and the stderr and core tables have a third, since they are written after a failure too.
 type tables struct {
 	userTx, outputTx, stderrTx guid.GUID
 	inputTxs                   map[guid.GUID]guid.GUID // by the user's transaction that each is nested in
@@ -29,6 +30,7 @@ type tables struct {
 	files   map[*spec.UserJob][]source
 	outputs []*output // each table once
 	stderr  *output
+	cores   *output // it stays empty, since no core dumps are collected
 	// byTask are the outputs of each vanilla task.
 	byTask map[*spec.UserJob][]*output
 
@@ -106,10 +108,26 @@ func (op *operation) lock(s *tree.Session) (err error) {
 			return err
 		}
 	}
-	if err := op.lockOutputs(s); err != nil || op.spec.StderrTable == nil {
+	if err := op.checkAccount(s); err != nil {
 		return err
 	}
-	return op.lockStderrTable(s, *op.spec.StderrTable)
+	if err := op.lockOutputs(s); err != nil {
+		return err
+	}
+	return op.lockDebugTables(s)
+}
+
+// checkAccount refuses an intermediate_data_account that the user may not use, if the operation has such data.
+func (op *operation) checkAccount(s *tree.Session) error {
+	account := op.spec.IntermediateAccount
+	if account == "" || op.spec.Type != yt.OperationSort && op.spec.Type != yt.OperationMapReduce {
+		return nil
+	}
+	verdict, err := s.CheckPermission(s.User(), "use", string(ypath.Path("//sys/accounts").Child(account)), nil)
+	if err != nil || verdict.Action == yt.ActionAllow {
+		return err
+	}
+	return yterrors.Errorf(yterrors.CodeAuthorizationError, "User %q has been denied access to intermediate account %q", s.User(), account)
 }
 
 func (op *operation) lockSources(s *tree.Session, paths []ypath.Rich, what string) (all []source, err error) {
@@ -225,10 +243,15 @@ func (op *operation) lockOutput(s *tree.Session, path ypath.Rich, node *tree.Nod
 	if out.rowLimit != nil && *out.rowLimit < 0 {
 		return nil, errs.Generic("Row count limit should be non-negative")
 	}
+	if out.partlySorted, err = static.PathAttribute[bool](path, "partially_sorted"); err != nil {
+		return nil, err
+	}
 	if out.Target, err = op.config.Host.Target(s, path); err != nil {
 		return nil, err
 	}
 	switch {
+	case out.partlySorted && !out.Old.Dynamic:
+		return nil, errs.Generic(`The attribute "partially_sorted" is only for a dynamic table`)
 	case out.Old.Dynamic && !op.userTx.IsZero():
 		return nil, errs.Generic("Operations with output to dynamic tables cannot be run under user transaction")
 	case out.Old.Dynamic && out.Atomicity != op.spec.Atomicity:
@@ -242,26 +265,52 @@ func (op *operation) lockOutput(s *tree.Session, path ypath.Rich, node *tree.Nod
 	return out, nil
 }
 
-func (op *operation) lockStderrTable(s *tree.Session, path ypath.Rich) (err error) {
+func (op *operation) lockDebugTables(s *tree.Session) (err error) {
+	if op.spec.StderrTable == nil && op.spec.CoreTable == nil {
+		return nil
+	}
 	if s, err = op.begin(s, "debug"); err != nil {
 		return err
 	}
-	op.stderrTx, op.stderr = s.Transaction(), &output{path: path}
-	if _, err = op.findOutput(s, path); err == nil {
-		target := ypath.Rich{Path: path.Path, Schema: stderrSchema(), Attributes: path.Attributes}
-		op.stderr.Target, err = op.config.Host.Target(s, target)
+	op.stderrTx = s.Transaction()
+	if op.stderr, err = op.lockDebugTable(s, "stderr", op.spec.StderrTable, partsSchema()); err != nil {
+		return err
 	}
-	if err != nil {
-		return errs.Generic("Error locking stderr table %s: %w", path.Path, err)
-	}
-	return nil
+	coreID := schema.Column{Name: "core_id", Type: schema.TypeInt64, SortOrder: schema.SortAscending}
+	op.cores, err = op.lockDebugTable(s, "core", op.spec.CoreTable, partsSchema(coreID))
+	return err
 }
 
-// unlock commits the stderr table, and aborts the transactions that are left.
+// lockDebugTable returns nil if there is no path.
+func (op *operation) lockDebugTable(s *tree.Session, what string, path *ypath.Rich, rows *schema.Schema) (out *output, err error) {
+	if path == nil {
+		return nil, nil
+	}
+	out = &output{path: *path}
+	if _, err = op.findOutput(s, *path); err == nil {
+		out.Target, err = op.config.Host.Target(s, ypath.Rich{Path: path.Path, Schema: rows, Attributes: path.Attributes})
+	}
+	if err != nil {
+		return nil, errs.Generic("Error locking %s table %s: %w", what, path.Path, err)
+	}
+	return out, nil
+}
+
+func (op *operation) commitDebugTables(s *tree.Session) error {
+	all := slices.DeleteFunc([]*output{op.stderr, op.cores}, func(out *output) bool { return out == nil })
+	for _, out := range all {
+		if err := op.arrange(out); err != nil {
+			return err
+		}
+	}
+	return commit(s, op.stderrTx, all...)
+}
+
+// unlock commits the stderr and core tables, and aborts the transactions that are left.
 func (op *operation) unlock(s *tree.Session) error {
-	if op.stderr != nil {
-		// It is an aid, whose loss must not undo the outputs or the history.
-		_ = s.Writer().Try(func() error { return cmp.Or(op.arrange(op.stderr), commit(s, op.stderrTx, op.stderr)) })
+	if !op.stderrTx.IsZero() {
+		// They are an aid, whose loss must not undo the outputs or the history.
+		_ = s.Writer().Try(func() error { return op.commitDebugTables(s) })
 	}
 	for _, tx := range op.transactions() {
 		if err := s.AbortTransaction(tx); err != nil {

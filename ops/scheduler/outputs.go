@@ -22,9 +22,11 @@ import (
 // output is a table that an operation writes. That of a remote copy may be a file: only Node is set then.
 type output struct {
 	*Target
-	path     ypath.Rich
-	rowLimit *int64
-	rows     int64 // of the completed jobs; guarded by Scheduler.mu
+	path ypath.Rich
+	// partlySorted lets the key ranges of jobs overlap, in a dynamic table.
+	partlySorted bool
+	rowLimit     *int64
+	rows         int64 // of the completed jobs; guarded by Scheduler.mu
 
 	chunks     chunklist.List
 	attributes map[string]yson.RawValue // to set with the commit
@@ -100,7 +102,7 @@ func (op *operation) arrange(out *output) (err error) {
 	if count := out.chunks.Stats().Chunks; count > chunklist.MaxChunks {
 		return errs.Generic("Too many chunks in one table: %d, and the limit is %d", count, chunklist.MaxChunks)
 	}
-	if partly, _ := static.PathAttribute[bool](out.path, "partially_sorted"); partly && out.Load != nil {
+	if out.partlySorted {
 		return op.loadOverlapping(out)
 	}
 	if out.chunks, err = out.Arrange(out.chunks); err != nil {

@@ -34,6 +34,8 @@ type task struct {
 	ports         []port
 	// shuffled says that the slices are of intermediate rows, and not of the operation's inputs.
 	shuffled bool
+	// splits says that an interrupted job hands on its unread rows. Otherwise it is sent them all.
+	splits bool
 	// after names the task that they then come from.
 	after string
 
@@ -49,8 +51,10 @@ type task struct {
 	noted   bool               // the operation lists it
 	started int                // jobs
 	counter yt.TotalJobCounter // of those that have ended
-	read    totals             // by those that have completed
-	wrote   totals             // by those, to output tables
+	// interrupted counts the completed ones that left rows to another.
+	interrupted int64
+	read        totals // by those that have completed
+	wrote       totals // by those, to output tables
 }
 
 // unit is the work of one job, however often that runs.
@@ -62,6 +66,7 @@ type unit struct {
 
 	// Guarded by Scheduler.mu.
 	written []flow.Written // by port; nil until a job has completed
+	read    flow.Slice     // the part of slice that its job took, if that was interrupted
 	redone  bool           // a hostile instance has run it twice
 }
 
@@ -266,6 +271,7 @@ func (op *operation) planMap() (p phase, err error) {
 	if err != nil {
 		return p, err
 	}
+	t.splits = op.spec.BatchRowCount == 0
 	p.units, err = op.addUnits(t, op.cutInOrder(op.inputs, op.jobsOver(op.inputs))...)
 	return p, err
 }

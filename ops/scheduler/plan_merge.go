@@ -115,7 +115,11 @@ func (op *operation) planMerge() (p phase, err error) {
 		count = total/defaultJobWeight + 1
 	}
 	if key == nil {
-		return op.planStretches(t, op.inputs.TeleportInOrder(eligible), out, func(rows flow.Slice) ([]flow.Slice, error) {
+		teleport := op.inputs.TeleportInOrder
+		if s.MergeMode == spec.MergeUnordered {
+			teleport = op.inputs.TeleportAnyhow
+		}
+		return op.planStretches(t, teleport(eligible), out, func(rows flow.Slice) ([]flow.Slice, error) {
 			return op.cutInOrder(rows, max(1, int64(float64(rows.Weight())/float64(max(total, 1))*float64(count)))), nil
 		})
 	}

@@ -72,6 +72,10 @@ func (op *operation) planReduce() (p phase, err error) {
 		t.name, t.jobType = "join_reduce", "join_reduce"
 	}
 	t.feed.SortBy, t.feed.GroupBy, t.feed.FirstPrimary = s.SortBy, s.ReduceBy, primary[0].Input
+	t.splits = true
+	if s.IO.Coarse {
+		t.feed.SampleBy = len(s.ReduceBy)
+	}
 	if len(s.JoinBy) > 0 {
 		t.feed.GroupBy = s.JoinBy
 	}
@@ -122,9 +126,12 @@ func (op *operation) reduceCutter(primary, foreign flow.Slice) (cutter, error) {
 	pivots, err := flow.ParsePivots(primary[0].Schema(), s.PivotKeys)
 	weight := primary.Weight() / op.jobsOver(primary)
 	return func(rows flow.Slice) (all []flow.Slice, err error) {
-		if len(pivots) > 0 {
+		switch {
+		case len(pivots) > 0:
 			all, err = rows.ByPivots(cache, pivots)
-		} else {
+		case !s.WholeKeys && (s.JobCount > 0 || s.DataWeightPerJob > 0): // so the number of cores never decides
+			all, err = rows.Evenly(op.ctx, cache, s.ReduceBy, s.SortBy, weight)
+		default:
 			all, err = rows.ByKey(op.ctx, len(s.ReduceBy), weight)
 		}
 		for i := 0; i < len(all) && err == nil; i++ {

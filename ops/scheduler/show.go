@@ -105,6 +105,9 @@ func (r *record) alerts() any {
 	if slices.ContainsFunc(r.Inputs, func(input inputRecord) bool { return input.Omitted != nil }) {
 		alerts["omitted_inaccessible_columns_in_input_tables"] = errs.Generic("Some columns of the input tables are closed to the user, and were left out")
 	}
+	if r.SlicesUnweighed {
+		alerts["use_chunk_slice_statistics_disabled"] = errs.Generic("An operation over sorted inputs does not need use_chunk_slice_statistics")
+	}
 	if r.Suspension != nil {
 		alerts["operation_suspended"] = r.Suspension
 	}
@@ -190,10 +193,15 @@ func VirtualMap(schedulerOf func(*tree.Session) *Scheduler) *tree.VirtualMap {
 		if !found {
 			return nil
 		}
-		current, _ := schedulerOf(s).current(stored)
+		current, live := schedulerOf(s).current(stored)
 		attributes := current.attributes(s, nil)
 		delete(attributes, "id")
 		delete(attributes, "type")
-		return &tree.Virtual{ID: id, Type: "map_node", Attributes: attributes, Value: Attributes{}}
+		children := Attributes{}
+		if live != nil && !live.outputTx.IsZero() {
+			attributes["async_scheduler_transaction_id"] = live.outputTx // clients read previews in it
+			children = live.previewNodes(s, current)
+		}
+		return &tree.Virtual{ID: id, Type: "map_node", Attributes: attributes, Value: children}
 	}, operationType)
 }

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -13,12 +14,13 @@ import (
 
 const stderrPartSize = 4 << 20
 
-func stderrSchema() *schema.Schema {
-	return &schema.Schema{UniqueKeys: true, Columns: []schema.Column{
-		{Name: "job_id", Type: schema.TypeBytes, SortOrder: schema.SortAscending},
+// partsSchema is that of a table of blobs, each named by a job and by these key columns.
+func partsSchema(key ...schema.Column) *schema.Schema {
+	job := []schema.Column{{Name: "job_id", Type: schema.TypeBytes, SortOrder: schema.SortAscending}}
+	return &schema.Schema{UniqueKeys: true, Columns: slices.Concat(job, key, []schema.Column{
 		{Name: "part_index", Type: schema.TypeInt64, SortOrder: schema.SortAscending},
 		{Name: "data", Type: schema.TypeBytes},
-	}}
+	})}
 }
 
 // stderrParts turns the whole standard error of a job, whatever max_stderr_size says, into rows of

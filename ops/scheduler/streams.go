@@ -131,9 +131,13 @@ func (s *Scheduler) unitOf(v jobView) *unit {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, u := range v.live.plan {
-		if u.task.name == v.Task && u.cookie == v.Cookie {
-			return u
+		if u.task.name != v.Task || u.cookie != v.Cookie {
+			continue
 		}
+		if u.read != nil && v.State == yt.JobCompleted {
+			return &unit{task: u.task, slice: u.read}
+		}
+		return u
 	}
 	return nil
 }

@@ -112,6 +112,9 @@ func (p *process) run(parent context.Context) error {
 	} else {
 		closeAll(p.theirs)
 	}
+	if p.job.StartedRoot != nil {
+		p.job.StartedRoot(child.Signal)
+	}
 	p.job.Started(p.signal)
 
 	ctx, fail := context.WithCancelCause(parent)

@@ -26,6 +26,8 @@ type Job struct {
 	GoodExit int
 	// Started is given the way to signal the job's processes, which is good until Run returns.
 	Started func(signal func(os.Signal) error)
+	// StartedRoot, if set, is first given the way to signal the first process alone.
+	StartedRoot func(signal func(os.Signal) error)
 	// Ended, if set, is told of a command that has run.
 	Ended func(Outcome)
 }

@@ -38,7 +38,8 @@ type UserJob struct {
 	PortCount     int
 	// InterruptionSignal names what asks a job to wind up, or is empty.
 	InterruptionSignal string
-	MaxStatistics      int // the names of its custom ones
+	SignalRootOnly     bool // it goes to the first process, and not to those that it starts
+	MaxStatistics      int  // the names of its custom ones
 
 	CheckInputConsumed, YAMRDescriptors, StdoutToStderr bool
 
@@ -56,6 +57,8 @@ type IO struct {
 	Control flow.Control
 	Writer  static.Limits
 	Sample  *static.Sample // of the input, or nil for all of it
+	// Coarse says that the sample comes from the key "sampling", which does not part the rows of a reducer's key.
+	Coarse bool
 }
 
 // optionalJob reads a job that may be left out, or be given with no command.
@@ -82,6 +85,7 @@ func (r *reader) userJob(parent *section, name string) *UserJob {
 	job.MemoryLimit = s.bounded(512<<20, 1, math.MaxInt64, "memory_limit")
 	job.PortCount = int(s.bounded(0, 0, maxPorts, "port_count"))
 	job.InterruptionSignal = optional[string](s, "interruption_signal")
+	job.SignalRootOnly = optional[bool](s, "signal_root_process_only")
 	s.check("port_count", job.Func == nil || job.PortCount == 0, "no ports for a Go function, which has no environment")
 	// This has no effect, but is checked and shown as on a cluster.
 	s.check("cpu_limit", read(s, "cpu_limit", 1.0) >= 0, "a number that is not negative")
@@ -148,7 +152,7 @@ func (r *reader) sampledIO(name string) IO {
 	io, whole := r.io(name), r.sample("sampling")
 	switch {
 	case io.Sample == nil:
-		io.Sample = whole
+		io.Sample, io.Coarse = whole, whole != nil
 	case whole != nil:
 		io.Sample.Rate *= whole.Rate
 	}

@@ -10,7 +10,7 @@ import (
 // tunes or furnishes what one process does not have. An unsupported one can change a result.
 
 var acceptedCommon = strings.Fields(`
-	intermediate_data_account intermediate_compression_codec intermediate_data_replication_factor
+	intermediate_compression_codec intermediate_data_replication_factor
 	intermediate_min_data_replication_factor intermediate_data_sync_on_close intermediate_data_medium
 	intermediate_data_acl fast_intermediate_medium_limit job_node_account debug_artifacts_account
 	unavailable_chunk_strategy unavailable_chunk_tactics chunk_availability_policy slice_erasure_chunks_by_parts
@@ -40,7 +40,7 @@ var acceptedCommon = strings.Fields(`
 	max_shuffle_data_slice_count max_shuffle_job_count max_merge_data_slice_count enable_intermediate_output_recalculation
 	network_name networks network_names cluster_connection concurrency block_buffer_size delay_in_copy_chunk
 	erasure_chunk_repair_delay repair_erasure_chunks use_remote_master_caches
-	min_intermediate_data_replication_factor fast_intermediate_medium_table_writer_config use_chunk_slice_statistics
+	min_intermediate_data_replication_factor fast_intermediate_medium_table_writer_config
 	enable_read_size_estimation allow_output_dynamic_tables enable_write_buffer_size_estimation read_via_exec_node
 	disable_rename_columns_compatibility_code enable_virtual_sandbox enable_root_volume_disk_quota
 	cuda_profiler_environment_variables ignore_yt_variables_in_shell_environment allow_offloading use_cluster_throttlers
@@ -49,10 +49,10 @@ var acceptedCommon = strings.Fields(`
 
 var unsupportedCommon = setting.List(`
 	additional_security_tags
-	input_query_options/use_system_columns=false max_compressed_data_size_per_job core_table_path
+	input_query_options/use_system_columns=false max_compressed_data_size_per_job
 	issue_temporary_token=false require_specified_pools_existence=false job_testing_options
 	force_copy_system_attributes=false restrict_destination_ypath_attributes=false
-	job_fails_tolerance compute_pivot_keys_from_samples=false`)
+	compute_pivot_keys_from_samples=false`)
 
 // unsupportedInRuntime are keys of both a spec and the parameters of update_operation_parameters.
 var unsupportedInRuntime = append(setting.List(`aco_name add_authenticated_user_to_acl=true`), setting.InACL...)
@@ -65,7 +65,7 @@ var acceptedInJob = strings.Fields(`
 	use_porto_memory_tracking use_smaps_memory_tracker include_memory_mapped_files
 	tmpfs_path tmpfs_size tmpfs_volumes copy_files layer_paths system_layer_path docker_image make_rootfs_writable
 	disk_request disk_space_limit inode_limit network_project monitoring profilers
-	signal_root_process_only force_core_dump fail_job_on_core_dump set_container_cpu_limit
+	force_core_dump fail_job_on_core_dump set_container_cpu_limit
 	job_speculation_timeout enable_porto rpc_proxy_worker_thread_pool_size`)
 
 var unsupportedInJob = setting.List(`

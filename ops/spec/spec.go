@@ -36,6 +36,11 @@ type Spec struct {
 	TimeLimit         time.Duration
 	MaxStderrCount    int
 	StderrTable       *ypath.Rich
+	CoreTable         *ypath.Rich
+	Tolerance         Tolerance // or nil
+	// IntermediateAccount, if set, is an account that the user must be allowed to use.
+	IntermediateAccount string
+	SliceStatistics     bool
 	// SuspendAtStart and SuspendOnFailure suspend the operation before its first job, and when one fails.
 	SuspendAtStart, SuspendOnFailure bool
 	// Vault is the secure vault, which nothing else in a Spec holds. It is nil if there is none.
@@ -51,7 +56,9 @@ type Spec struct {
 	// WeighColumns makes the sizes of jobs count only the columns that are read.
 	WeighColumns bool
 	// CheckKeyTypes refuses sorted inputs that disagree on the type of a key column.
-	CheckKeyTypes                          bool
+	CheckKeyTypes bool
+	// WholeKeys says that no two reducers get rows of one key.
+	WholeKeys                              bool
 	MaxInputWeight, MaxPrimaryWeightPerJob int64
 	JobCount                               int64
 	DataWeightPerJob                       int64
@@ -169,6 +176,12 @@ func (r *reader) common(user string) {
 	if r.has("stderr_table_path") {
 		s.StderrTable = &r.onePath("stderr_table_path")[0]
 	}
+	if r.has("core_table_path") {
+		s.CoreTable = &r.onePath("core_table_path")[0]
+	}
+	s.Tolerance = r.tolerance()
+	s.IntermediateAccount = optional[string](r.section, "intermediate_data_account")
+	s.SliceStatistics = optional[bool](r.section, "use_chunk_slice_statistics")
 	optional[string](r.section, "title")
 	optional[map[string]any](r.section, "description")
 	optional[map[string]any](r.section, "started_by")

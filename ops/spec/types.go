@@ -123,6 +123,7 @@ func (r *reader) reduce() {
 	s.PivotKeys = optional[[][]any](r.section, "pivot_keys")
 	s.CheckKeyTypes = read(r.section, "validate_key_column_types", true)
 	guaranteed := read(r.section, "enable_key_guarantee", s.Type == yt.OperationReduce)
+	s.WholeKeys = guaranteed
 	if !guaranteed {
 		s.ReduceBy = firstGiven(s.ReduceBy, s.JoinBy)
 	}
@@ -132,6 +133,7 @@ func (r *reader) reduce() {
 	foreign := 0
 	for _, path := range s.Inputs {
 		r.check("pivot_keys", len(s.PivotKeys) == 0 || !ptr.Value(path.Teleport), "no teleport table beside them")
+		r.check("input_table_paths", path.RenameColumns == nil || !ptr.Value(path.Teleport), "no renaming of columns in a teleport table")
 		if ptr.Value(path.Foreign) {
 			foreign++
 			r.check("input_table_paths", !ptr.Value(path.Teleport), "no foreign table to be a teleport one")

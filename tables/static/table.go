@@ -8,8 +8,10 @@
 package static
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
@@ -49,10 +51,25 @@ func ValidateSchema(s schema.Schema) (*schema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := compileComputed(&s); err != nil {
+	_, err = compileComputed(&s)
+	if err = cmp.Or(err, checkComputedWidths(&s)); err != nil {
 		return nil, yterrors.Errorf(yterrors.CodeInvalidSchemaValue, "New table schema is not valid: %w", err)
 	}
 	return &s, nil
+}
+
+// checkComputedWidths refuses a narrow integer for the result of an expression, which has 64 bits unless it only names a column.
+func checkComputedWidths(s *schema.Schema) error {
+	narrow := []schema.Type{schema.TypeInt8, schema.TypeInt16, schema.TypeInt32, schema.TypeUint8, schema.TypeUint16, schema.TypeUint32}
+	for _, c := range s.Columns {
+		if c.Expression == "" || !slices.Contains(narrow, c.Type) {
+			continue
+		}
+		if source := s.Index(strings.Trim(c.Expression, " []`")); source < 0 || s.Columns[source].Type != c.Type {
+			return errs.Generic("Computed column %q type mismatch: declared type is %q but the expression has 64 bits", c.Name, c.Type)
+		}
+	}
+	return nil
 }
 
 type computed struct {

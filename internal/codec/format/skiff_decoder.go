@@ -44,13 +44,15 @@ func (d *skiffDecoder) matchTarget() error {
 }
 
 func (d *skiffDecoder) Decode() (*row.Record, error) {
-	if err := d.in.beginRecord(); err != nil {
-		return nil, err
-	}
-	if d.table == nil {
+	end := d.in.beginRecord()
+	// An empty stream is matched too, unless it is of an output that the format leaves out.
+	if d.table == nil && (end == nil || end == io.EOF && d.target.Index < len(d.layouts)) {
 		if err := d.matchTarget(); err != nil {
 			return nil, err
 		}
+	}
+	if end != nil {
+		return nil, end
 	}
 	t := d.table
 	if tag := d.in.unsigned(2); tag != 0 {

@@ -52,6 +52,11 @@ func (sv *Service) SelectColumns(s *tree.Session, path ypath.Rich, omit bool) (r
 	return r, nil
 }
 
+// ReadOf returns rows that belong to no node, and that the user may read.
+func ReadOf(rows *static.Selection, path ypath.Rich) Read {
+	return Read{Selection: rows, Path: path, of: Handle{Table: rows.Table}}
+}
+
 // Control is the control records of a read, and the index that they give its table.
 type Control struct {
 	Asked yt.ControlAttributes

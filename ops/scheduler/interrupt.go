@@ -1,0 +1,75 @@
+package scheduler
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/miniyt/miniyt/cypress/tree"
+	"github.com/miniyt/miniyt/internal/base/errs"
+	"github.com/miniyt/miniyt/ops/flow"
+	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/guid"
+)
+
+// split is the input of an interrupted job.
+type split struct{ read, unread flow.Slice }
+
+// interruptJob ends the input of a job early, sends it its interruption signal, and aborts it if it outlasts the grace.
+func (s *Scheduler) interruptJob(ctx context.Context, session *tree.Session, id guid.GUID, grace time.Duration) error {
+	var signal string
+	j, err := s.withJob(session, id, yt.PermissionManage, func(j *job) error {
+		if user := j.unit.task.user; user != nil && user.Func == nil {
+			signal = user.InterruptionSignal
+		}
+		if signal == "" && j.unit.slice == nil {
+			return errs.Generic(`Error interrupting job %v: it has no input, and no "interruption_signal" is set`, id)
+		}
+		j.interrupted.Store(true)
+		j.passInterruption()
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	timer := s.config.Store.Clock().After(grace, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		j.abortLocked()
+	})
+	context.AfterFunc(j.ctx, func() { timer.Stop() })
+	if signal == "" {
+		return nil
+	}
+	return j.send(ctx, signal, j.unit.task.user.SignalRootOnly)
+}
+
+// passInterruption tells the reader. Both the job and its interrupter call it, since either may come first.
+func (j *job) passInterruption() {
+	if in := j.reader.Load(); in != nil && j.interrupted.Load() && j.unit.task.splits {
+		in.Interrupt()
+	}
+}
+
+// noteUnread keeps the rows that an interruption has left for another job.
+func (j *job) noteUnread(in *flow.Reader) error {
+	read, unread, err := in.Split(j.op.config.Cache, j.unit.slice)
+	if err == nil && unread != nil {
+		j.split.Store(&split{read, unread})
+	}
+	return err
+}
+
+// handOnLocked makes a unit of what a completed job has left unread. Its output follows that job's.
+func (op *operation) handOnLocked(j *job) {
+	split, u, t := j.split.Load(), j.unit, j.unit.task
+	if split == nil {
+		return
+	}
+	rest := &unit{task: t, cookie: t.units, slice: split.unread, firstRow: u.firstRow + split.read.Rows()}
+	u.read = split.read
+	t.units++
+	t.interrupted++
+	op.plan = slices.Insert(op.plan, slices.Index(op.plan, u)+1, rest)
+	op.queue = slices.Insert(op.queue, 0, rest)
+}
