@@ -20,18 +20,17 @@ type taskRecord struct {
 	Output totals `yson:"output"`
 }
 
-// countEnded counts a job. A lost one has completed, and its work is to be done again.
+// countEnded counts a job. A lost one has completed, but does not count as such, since its work is to be done again.
 func countEnded(c *yt.TotalJobCounter, state yt.JobState, lost bool) {
-	switch state {
-	case yt.JobCompleted:
+	switch {
+	case lost:
+		c.Lost++
+	case state == yt.JobCompleted:
 		c.Completed++
-	case yt.JobAborted:
+	case state == yt.JobAborted:
 		c.Aborted++
 	default:
 		c.Failed++
-	}
-	if lost {
-		c.Lost++
 	}
 }
 

@@ -194,6 +194,7 @@ func (j *job) variables(firstDescriptor int) (map[string]string, error) {
 		"YT_FIRST_OUTPUT_TABLE_FD": strconv.Itoa(firstDescriptor),
 		"YT_NODE_HOST":             nodeHost, "YT_POOL_TREE": j.op.poolTree(),
 	}
+	maps.Copy(all, j.gangVariables())
 	ports, err := shell.FreePorts(j.ctx, j.unit.task.user.PortCount)
 	if err != nil {
 		return nil, err

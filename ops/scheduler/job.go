@@ -27,9 +27,11 @@ type job struct {
 	unit      *unit
 	start     jobRecord // never changed
 	taskIndex int
-	ctx       context.Context
-	cancel    context.CancelFunc
-	done      chan struct{}
+	// incarnation is that of the operation at the job's start.
+	incarnation guid.GUID
+	ctx         context.Context
+	cancel      context.CancelFunc
+	done        chan struct{}
 
 	stderr, context capture
 	stderrParts     *stderrParts // nil without a stderr table
@@ -69,6 +71,7 @@ func (op *operation) startJobLocked() {
 		ID: store.MakeID(rand.Uint64(), jobType), Operation: op.id, Index: op.started, Cookie: u.cookie,
 		Type: u.task.jobType, Task: u.task.name, State: yt.JobRunning, StartTime: instant(op.now()),
 	}
+	j.incarnation = op.incarnationLocked()
 	j.ctx, j.cancel = context.WithCancel(op.ctx)
 	op.started, u.task.started = op.started+1, u.task.started+1
 	op.running = append(op.running, j)
@@ -231,7 +234,7 @@ func (op *operation) storeBytes(data []byte) (list chunklist.List, err error) {
 // accountLocked takes the output of a completed job, or has its unit run again, or ends the operation.
 func (op *operation) accountLocked(j *job, r *jobRecord, written []flow.Written) {
 	u, completed := j.unit, r.State == yt.JobCompleted
-	lost := completed && u.task.user != nil && (u.task.user.RestartCompleted || j.again)
+	lost := completed && u.task.user != nil && (u.task.user.RestartCompleted || j.again || j.incarnation != op.incarnation)
 	for _, counter := range []*yt.TotalJobCounter{&op.record.Counter, &u.task.counter} {
 		countEnded(counter, r.State, lost)
 	}
@@ -245,6 +248,9 @@ func (op *operation) accountLocked(j *job, r *jobRecord, written []flow.Written)
 		if lost {
 			op.queue = append(op.queue, u)
 		}
+		if j.again {
+			op.restartGangLocked(j)
+		}
 		if j.cause == nil { // the input of an abandoned job counts as done
 			op.handOnLocked(j)
 		}
@@ -257,6 +263,7 @@ func (op *operation) accountLocked(j *job, r *jobRecord, written []flow.Written)
 	} else if r.State == yt.JobFailed && op.spec.SuspendOnFailure && op.verdict == "" {
 		op.record.Suspension = errs.Generic("Job %v failed, and the spec has suspend_on_job_failure", r.ID)
 	}
+	op.restartGangLocked(j)
 }
 
 func (op *operation) forbidsRestart(t *task) bool {

@@ -44,6 +44,8 @@ type operation struct {
 	ended   []*jobRecord // those that are kept
 	kept    [2]keptJobs  // of the jobs that did not fail, and of those that did
 	started int
+	// incarnation is zero until a job of a gang operation needs one.
+	incarnation guid.GUID
 	// failures counts the failed jobs by their kind in [spec.Tolerance].
 	failures map[int]int64
 	// statistics are those of all the jobs that have ended.
@@ -60,7 +62,7 @@ func (op *operation) register(s *tree.Session) error {
 		return err
 	}
 	op.record = record{ID: op.id, Type: op.spec.Type, User: op.user, Alias: op.spec.Alias, Spec: op.spec.Shown, Runtime: op.spec.Runtime}
-	op.record.SlicesUnweighed = op.spec.SliceStatistics && (op.spec.MergeMode == spec.MergeSorted || op.spec.Reducer != nil && op.spec.Type != yt.OperationMapReduce)
+	op.record.SlicesUnweighed = op.spec.SliceStatistics && op.spec.MergesByKey()
 	op.record.enter(s.Now(), yt.StateStarting, yt.StateWaitingForAgent, yt.StateInitializing)
 	if err := register(s.Writer(), op.record); err != nil {
 		return err

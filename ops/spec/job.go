@@ -48,7 +48,8 @@ type UserJob struct {
 	Outputs          []ypath.Rich
 	RestartCompleted bool
 	FailOnRestart    bool
-	RestartExitCode  int // a job that exits with it completes, and runs again; 0 is none
+	Gang             bool // if one of its jobs has to run again, so do all the jobs of the operation
+	RestartExitCode  int  // a job that exits with it completes, and runs again; 0 is none
 	IO               IO
 }
 

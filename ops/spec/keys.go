@@ -51,8 +51,7 @@ var unsupportedCommon = setting.List(`
 	additional_security_tags
 	input_query_options/use_system_columns=false max_compressed_data_size_per_job
 	issue_temporary_token=false require_specified_pools_existence=false job_testing_options
-	force_copy_system_attributes=false restrict_destination_ypath_attributes=false
-	compute_pivot_keys_from_samples=false`)
+	force_copy_system_attributes=false restrict_destination_ypath_attributes=false`)
 
 // unsupportedInRuntime are keys of both a spec and the parameters of update_operation_parameters.
 var unsupportedInRuntime = append(setting.List(`aco_name add_authenticated_user_to_acl=true`), setting.InACL...)
@@ -69,7 +68,7 @@ var acceptedInJob = strings.Fields(`
 	job_speculation_timeout enable_porto rpc_proxy_worker_thread_pool_size`)
 
 var unsupportedInJob = setting.List(`
-	enable_rpc_proxy_in_job_proxy=false sidecars gang_options collective_options`)
+	enable_rpc_proxy_in_job_proxy=false sidecars gang_options/size gang_manager/size collective_options`)
 
 var acceptedInIO = strings.Fields(`
 	error_file_writer buffer_row_count pipe_capacity pipe_io_pool_size dynamic_table_writer block_cache testing_options`)

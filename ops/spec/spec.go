@@ -208,6 +208,11 @@ func (s *section) normalize(name string, paths []ypath.Rich) []ypath.Rich {
 	return paths
 }
 
+// MergesByKey reports whether the operation reads its sorted inputs side by side.
+func (s *Spec) MergesByKey() bool {
+	return s.MergeMode == MergeSorted || s.Type == yt.OperationReduce || s.Type == yt.OperationJoinReduce
+}
+
 // UserJobs returns every job that the user supplies.
 func (s *Spec) UserJobs() (all []*UserJob) {
 	for _, job := range []*UserJob{s.Mapper, s.Combiner, s.Reducer} {

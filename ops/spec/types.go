@@ -211,6 +211,9 @@ func (r *reader) mapReduce() {
 	s.JobCount = r.bounded(0, 1, math.MaxInt64, "map_job_count", "partition_job_count")
 	s.DataWeightPerJob = r.bounded(0, 1, math.MaxInt64, "data_weight_per_map_job", "data_size_per_map_job")
 	s.PartitionCount = r.bounded(0, 1, math.MaxInt64, "partition_count")
+	if read(r.section, "compute_pivot_keys_from_samples", false) {
+		s.PartitionCount = 1 // what it promises is that no two partitions overlap
+	}
 	s.DataWeightPerSortJob = r.bounded(256<<20, 1, math.MaxInt64, "data_weight_per_sort_job", "data_size_per_sort_job")
 	s.Ordered, s.ForceCombiners = read(r.section, "ordered", false), read(r.section, "force_reduce_combiners", false)
 	r.check("force_reduce_combiners", !s.ForceCombiners || s.Combiner != nil, `a "reduce_combiner" beside it`)
@@ -253,6 +256,7 @@ func (r *reader) sort() {
 	r.refuse(unsampled)
 	r.refuse(unsampledShuffle)
 	r.spec.MapIO = r.io("partition_job_io")
+	optional[bool](r.section, "compute_pivot_keys_from_samples") // a sort always cuts by key
 	r.spec.MaxInputWeight = r.bounded(0, 1, math.MaxInt64, "max_input_data_weight")
 	r.require("sort_by")
 	r.spec.Outputs, r.spec.SortBy = r.onePath("output_table_path"), r.columns("sort_by")
@@ -328,10 +332,27 @@ func (r *reader) vanilla() {
 		job.RestartCompleted, job.IO = read(task, "restart_completed_jobs", false), task.io("job_io")
 		job.RestartExitCode = int(task.bounded(0, 1, math.MaxUint8, "restart_exit_code"))
 		job.FailOnRestart = read(task, "fail_on_job_restart", false)
+		job.Gang = task.has("gang_options") || task.has("gang_manager")
 		r.check("tasks", name != "", "no empty task name")
 		r.spec.Tasks, jobs = append(r.spec.Tasks, job), jobs+job.Count
 	}
 	if jobs > MaxJobs {
 		r.fail("Maximum total job count exceeded: %d > %d", jobs, MaxJobs)
+	}
+	r.checkGang()
+}
+
+// HasGang reports whether some vanilla task is a gang.
+func (s *Spec) HasGang() bool {
+	return slices.ContainsFunc(s.Tasks, func(task *UserJob) bool { return task.Gang })
+}
+
+func (r *reader) checkGang() {
+	if !r.spec.HasGang() {
+		return
+	}
+	for _, task := range r.spec.Tasks {
+		r.check("tasks", !r.spec.FailOnJobRestart && !task.FailOnRestart, `no "fail_on_job_restart" in an operation with "gang_options"`)
+		r.check("tasks", len(task.Outputs) == 0, `no output tables in an operation with "gang_options"`)
 	}
 }
