@@ -4,13 +4,13 @@ import (
 	"hash/crc32"
 	"math"
 
-	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/internal/spill/extsort"
 	"github.com/miniyt/miniyt/tables/chunk"
 	"github.com/miniyt/miniyt/tables/static"
 	"github.com/miniyt/miniyt/yt/schema"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // partitionColumn holds a row's partition while it is sorted. It is the row's first cell, and no
@@ -74,7 +74,7 @@ func (s *shuffleSink) WriteRow(cells row.Row) (err error) {
 	}
 	for i := range s.order {
 		if err := typecheck.CheckKey(s.values[i]); err != nil {
-			return errs.Generic("Error validating key column %q: %w", s.order[i].Name, err)
+			return yterrors.Errorf(yterrors.CodeSchemaViolation, "Error validating key column %q: %w", s.order[i].Name, err)
 		}
 	}
 	packed := append(s.record.Row[:0], row.Cell{Name: partitionColumn, Value: row.Int64(int64(s.partition()))})
