@@ -40,7 +40,7 @@ func (*Engine) getSupportedFeatures(_ context.Context, cmd *command.GetSupported
 		"node_flavors":       []string{"data", "exec", "tablet", "chaos"},
 
 		"operation_statistics_descriptions":           jobstats.Descriptions(),
-		"structured_web_json":                         false,
+		"structured_web_json":                         true,
 		"user_tokens_metadata":                        false,
 		"query_memory_limit_in_tablet_nodes":          false,
 		"require_password_in_authentication_commands": true,

@@ -168,7 +168,7 @@ func (b *Batch) writeParsed(op sorted.Op, mode InsertMode) error {
 	}
 	b.cells = b.cells[:0]
 	for _, c := range p.stored {
-		if v := p.values[c.index]; op == sorted.Put {
+		if v := c.valueIn(p.values); op == sorted.Put {
 			b.cells = packed.AppendValue(b.cells, v)
 		} else {
 			b.cells = packed.AppendCell(b.cells, c.cell(v, mode.Update && !p.given[c.index], mode.Aggregate))
@@ -181,7 +181,7 @@ func (b *Batch) writeParsed(op sorted.Op, mode InsertMode) error {
 // cell returns what an update writes to the column.
 func (c *column) cell(v row.Value, missing, aggregate bool) packed.Cell {
 	switch {
-	case missing:
+	case missing || c.deleted:
 		return packed.Cell{Flags: packed.Absent}
 	case aggregate && c.fold != 0:
 		return sorted.Delta(c.fold, v)
@@ -266,7 +266,7 @@ func (b *Batch) addAppend(tablet int) error {
 	}
 	b.cells = b.cells[:0]
 	for _, c := range p.stored {
-		b.cells = packed.AppendValue(b.cells, p.values[c.index])
+		b.cells = packed.AppendValue(b.cells, c.valueIn(p.values))
 	}
 	b.ordered.Rows.Add(tablet, weight, b.cells)
 	b.rows++

@@ -150,7 +150,7 @@ func (l *layout) asChanges(encoded []byte) row.Source {
 		for _, c := range l.stored {
 			var v row.Value
 			v, rest = packed.CutValue(rest)
-			if !v.IsNull() && !strings.HasPrefix(c.Name, "$") {
+			if !c.deleted && !v.IsNull() && !strings.HasPrefix(c.Name, "$") {
 				cells = append(cells, row.Cell{Name: c.Name, Value: c.present(v)})
 			}
 		}
@@ -182,6 +182,9 @@ func (l *layout) writeAsChange(w sorted.Write) row.Row {
 	for _, c := range l.stored {
 		var cell packed.Cell
 		cell, rest = packed.CutCell(rest)
+		if c.deleted {
+			continue
+		}
 		switch cell.Flags {
 		case packed.Absent:
 			cells = append(cells, row.Cell{Name: flagsPrefix + c.Name, Value: row.Uint64(flagMissing)})

@@ -168,6 +168,10 @@ func (d *decoder) record(record *row.Record, v *sorted.Version) *row.Record {
 		cells[i].Value, key = row.CutKeyValue(key)
 	}
 	for _, c := range l.stored {
+		if c.deleted {
+			_, rest = packed.CutValue(rest)
+			continue
+		}
 		cell := &cells[c.index]
 		cell.Name = d.names[c.index]
 		cell.Value, rest = packed.CutValue(rest)

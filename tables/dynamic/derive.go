@@ -138,7 +138,7 @@ func (c *rowChange) fold(l *layout, key string, old *sorted.Version, writes []so
 		for _, column := range l.stored {
 			var cell packed.Cell
 			cell, cells = packed.CutCell(cells)
-			if w.Op != sorted.Update || cell.Flags&packed.Absent == 0 {
+			if !column.deleted && (w.Op != sorted.Update || cell.Flags&packed.Absent == 0) {
 				c.after[column.index], c.written[column.index] = cell.Value, true
 			}
 		}
@@ -152,7 +152,10 @@ func (l *layout) unpack(values []row.Value, r storedRow) {
 		values[i], r.key = row.CutKeyValue(r.key)
 	}
 	for _, c := range l.stored {
-		values[c.index], r.cells = packed.CutValue(r.cells)
+		var v row.Value
+		if v, r.cells = packed.CutValue(r.cells); !c.deleted {
+			values[c.index] = v
+		}
 	}
 }
 
@@ -197,7 +200,7 @@ func (w *indexWrites) eachRow(values []row.Value, use func(storedRow) error) err
 		}
 		w.key, w.cells = sorted.AppendKey(w.key[:0], p.values[:p.keys]), w.cells[:0]
 		for _, c := range p.stored {
-			w.cells = packed.AppendValue(w.cells, p.values[c.index])
+			w.cells = packed.AppendValue(w.cells, c.valueIn(p.values))
 		}
 		return use(storedRow{row.Freeze(w.key), row.Freeze(w.cells)})
 	})

@@ -73,6 +73,15 @@ type column struct {
 	lock     lockMask
 	fold     sorted.Fold
 	computed *ytql.Program
+	deleted  bool // it only keeps its position, since old rows have a cell there
+}
+
+// valueIn returns what is stored for the column, given a row in the order of the schema.
+func (c *column) valueIn(values []row.Value) row.Value {
+	if c.deleted {
+		return row.Value{}
+	}
+	return values[c.index]
 }
 
 var folds = map[schema.AggregateFunction]sorted.Fold{
@@ -193,6 +202,11 @@ func (f *Format) compile() {
 			l.stored[c.position] = c
 		} else if c.Expression != "" && l.err == nil {
 			c.computed, l.err = ytql.CompileColumn(c.Expression, s)
+		}
+	}
+	for position, c := range l.stored {
+		if c == nil {
+			l.stored[position] = &column{Column: &schema.Column{Name: f.Stored[position]}, position: position, deleted: true}
 		}
 	}
 	if i, known := l.index[typecheck.TTLColumn]; known {

@@ -90,6 +90,9 @@ func (q *Lookup) versioned(v *sorted.Version) bool {
 	var writes, deletes []store.Timestamp
 	lists := make([]row.Value, len(l.stored))
 	for position, c := range l.stored {
+		if c.deleted {
+			continue
+		}
 		versions := q.columnHistory(v, position)
 		for _, version := range versions {
 			if version.deletion {

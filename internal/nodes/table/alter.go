@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -178,8 +177,8 @@ func (sv *Service) planStatic(
 	}, err
 }
 
-// alterDynamic changes a table that is dynamic and stays so. As on a cluster, its schema may only grow,
-// even while it has no rows.
+// alterDynamic changes a table that is dynamic and stays so. As on a cluster, a column goes only by being
+// marked as deleted, even while it has no rows.
 func alterDynamic(t Handle, o *yt.AlterTableOptions) error {
 	if o.Schema == nil && o.UpstreamReplicaID == nil {
 		return nil
@@ -201,12 +200,6 @@ func alterDynamic(t Handle, o *yt.AlterTableOptions) error {
 	}
 	if err := typecheck.CheckUpdate(*table.Schema(), next, typecheck.UpdateOptions{Dynamic: true}); err != nil {
 		return err
-	}
-	for _, c := range table.Schema().Columns {
-		if slices.Contains(next.Deleted, typecheck.StoredName(c)) {
-			return errs.Generic("miniyt does not support deleting column %q of a dynamic table: "+
-				"use ALTER TABLE ... DROP COLUMN in SQL, or delete it before the table is made dynamic", c.Name)
-		}
 	}
 	table, err := table.Alter(t.Session.Writer(), next, ptr.Or(o.UpstreamReplicaID, table.Upstream))
 	if err != nil {
