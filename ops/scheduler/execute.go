@@ -43,6 +43,7 @@ func (j *job) execute() (written []flow.Written, err error) {
 	}
 	defer in.Close()
 	j.reader.Store(in)
+	j.passInterruption()
 	run, spelling := j.runner()
 	sinks := make([]flow.Sink, len(t.ports))
 	for i, to := range t.ports {
@@ -52,6 +53,9 @@ func (j *job) execute() (written []flow.Written, err error) {
 	err = run(in, sinks)
 	for i := 0; i < len(sinks) && err == nil; i++ {
 		written[i], err = sinks[i].Finish()
+	}
+	if err == nil {
+		err = j.noteUnread(in)
 	}
 	return written, err
 }
@@ -131,9 +135,11 @@ func (j *job) runShell(in *flow.Reader, sinks []flow.Sink) (err error) {
 		j.prepareMillis.Store(j.op.now().Sub(time.Time(j.start.StartTime)).Milliseconds())
 		close(j.spawned)
 	}
+	command.StartedRoot = func(signal func(os.Signal) error) { j.signalRoot = signal }
 	sent, received := new(counting), make([]counting, len(sinks))
 	command.GoodExit = t.user.RestartExitCode
 	command.Ended = func(ended shell.Outcome) {
+		j.exitCode = ended.ExitCode
 		j.again = ended.ExitCode > 0 && ended.ExitCode == command.GoodExit
 		j.process.Store(new(processStatistics(ended, sent, received)))
 	}
@@ -188,6 +194,7 @@ func (j *job) variables(firstDescriptor int) (map[string]string, error) {
 		"YT_FIRST_OUTPUT_TABLE_FD": strconv.Itoa(firstDescriptor),
 		"YT_NODE_HOST":             nodeHost, "YT_POOL_TREE": j.op.poolTree(),
 	}
+	maps.Copy(all, j.gangVariables())
 	ports, err := shell.FreePorts(j.ctx, j.unit.task.user.PortCount)
 	if err != nil {
 		return nil, err
