@@ -40,9 +40,9 @@ func (c *Catalog) ListDatabases(ctx context.Context, options *ListDatabasesOptio
 	keep := func(d Database) bool { return matches(d.Name, o.NamePattern) }
 	all, err := listSummaries(ctx, c, c.databases(), keep)
 	switch {
-	case missing(err) && keep(unbornDefault):
+	case stored.Missing(err) && keep(unbornDefault):
 		all = []Database{unbornDefault}
-	case err != nil && !missing(err):
+	case err != nil && !stored.Missing(err):
 		return Page[Database]{}, classify(err)
 	}
 	slices.Reverse(all)
@@ -58,9 +58,9 @@ func (c *Catalog) GetDatabase(ctx context.Context, name string) (Database, error
 	var s summary[Database]
 	err = c.cypress.GetNode(ctx, node.Attr(summaryAttribute), &s, nil)
 	switch {
-	case missing(err) && name == defaultDatabase:
+	case stored.Missing(err) && name == defaultDatabase:
 		return unbornDefault, nil
-	case missing(err):
+	case stored.Missing(err):
 		return Database{}, fail(ErrDatabaseNotFound, "%q", name)
 	}
 	return s.Value, classify(err)

@@ -92,5 +92,4 @@ func classify(err error) error {
 	return &Error{Code: ErrInternal, Cause: err}
 }
 
-func missing(err error) bool { return errors.Is(err, yterrors.CodeResolveError) }
-func exists(err error) bool  { return errors.Is(err, yterrors.CodeAlreadyExists) }
+func exists(err error) bool { return errors.Is(err, yterrors.CodeAlreadyExists) }

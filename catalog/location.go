@@ -83,7 +83,7 @@ func (c *Catalog) ListLocations(ctx context.Context) ([]Location, error) {
 		URI   any `yson:"uri,attr"`
 		Value any `yson:",value"`
 	}
-	if err := c.cypress.GetNode(ctx, c.locations(), &nodes, &yt.GetNodeOptions{Attributes: []string{"uri"}}); err != nil && !missing(err) {
+	if err := c.cypress.GetNode(ctx, c.locations(), &nodes, &yt.GetNodeOptions{Attributes: []string{"uri"}}); err != nil && !stored.Missing(err) {
 		return nil, classify(err)
 	}
 	var all []Location
@@ -103,7 +103,7 @@ func (c *Catalog) DeleteLocation(ctx context.Context, id string) error {
 	}
 	return c.change(ctx, func(_ *Catalog, tx yt.Tx) error {
 		err := tx.RemoveNode(ctx, node, nil)
-		if missing(err) {
+		if stored.Missing(err) {
 			return fail(ErrLocationNotFound, "%q", id)
 		}
 		return err

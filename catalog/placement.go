@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/miniyt/miniyt/catalog/internal/folders"
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/yterrors"
@@ -51,7 +52,7 @@ func (c *Catalog) vacate(ctx context.Context, tx yt.Tx, r *record) error {
 
 func (c *Catalog) locate(ctx context.Context, database, locationID string) (base warehouse.Folder, err error) {
 	if node, unregistrable := c.locationNode(locationID); unregistrable == nil {
-		if err := c.cypress.GetNode(ctx, node.Attr("uri"), &base.Root, nil); !missing(err) {
+		if err := c.cypress.GetNode(ctx, node.Attr("uri"), &base.Root, nil); !stored.Missing(err) {
 			return base, err
 		}
 	}

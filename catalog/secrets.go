@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
 )
@@ -80,7 +81,7 @@ func (c *Catalog) secrets() ypath.Path { return c.root.Child("secrets") }
 
 func (c *Catalog) readSecrets(ctx context.Context, tableID string) (a AuthProperties, err error) {
 	err = c.cypress.GetNode(ctx, c.secrets().Child(tableID), &a, nil)
-	if missing(err) {
+	if stored.Missing(err) {
 		return nil, nil
 	}
 	return a, err

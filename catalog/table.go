@@ -43,7 +43,7 @@ func (c *Catalog) atTable(ctx context.Context, database, table string, fn func(n
 		return err
 	}
 	if name, invalid := objectName("table", table); invalid == nil {
-		if err := fn(parent.Child(name)); !missing(err) {
+		if err := fn(parent.Child(name)); !stored.Missing(err) {
 			return classify(err)
 		}
 	}
@@ -139,7 +139,7 @@ func (c *Catalog) ListTables(ctx context.Context, database string, options *List
 	all, err := listSummaries(ctx, c, c.databases().Child(d.Name), func(t TableSummary) bool {
 		return matches(t.Name, o.NamePattern) && (len(types) == 0 || slices.Contains(types, t.Type))
 	})
-	if err != nil && !missing(err) {
+	if err != nil && !stored.Missing(err) {
 		return page, classify(err)
 	}
 	slices.Reverse(all)

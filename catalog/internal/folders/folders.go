@@ -9,13 +9,14 @@ package folders
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // ErrOverlap reports a MANAGED folder that is, holds or lies in another.
@@ -33,14 +34,43 @@ func (r Records) Nodes() []ypath.Path { return []ypath.Path{r.root.Child("claims
 // Trash returns the node whose children are the folders to erase.
 func (r Records) Trash() ypath.Path { return r.root.Child("trash") }
 
+const (
+	managedAttribute = "managed"
+	readersAttribute = "readers"
+	// formerAttribute held the readers in the first release. On a real cluster it is a builtin boolean.
+	formerAttribute = "external"
+)
+
 // claim is a node of the tree of claims.
 type claim struct {
-	Managed  string            `yson:"managed,attr"`  // the id of the table that owns the folder
-	External []string          `yson:"external,attr"` // the ids of those that only read it
+	Managed  string            `yson:"managed,attr"` // the id of the table that owns the folder
+	Readers  []string          `yson:"readers,attr"` // the ids of those that only read it
+	Former   any               `yson:"external,attr"`
 	Children map[string]*claim `yson:",value"`
 }
 
-var claimAttributes = &yt.GetNodeOptions{Attributes: []string{"managed", "external"}}
+var claimAttributes = &yt.GetNodeOptions{Attributes: []string{managedAttribute, readersAttribute, formerAttribute}}
+
+// readers returns the ids of the tables that only read the folder, whichever release recorded them.
+func (c *claim) readers() []string {
+	ids := slices.Clone(c.Readers)
+	former, _ := c.Former.([]any)
+	for _, id := range former {
+		ids = append(ids, fmt.Sprint(id))
+	}
+	return ids
+}
+
+// readClaim reads a node without its children.
+func readClaim(ctx context.Context, c yt.CypressClient, node ypath.Path) (claim, error) {
+	var attrs struct {
+		Managed string   `yson:"managed"`
+		Readers []string `yson:"readers"`
+		Former  any      `yson:"external"`
+	}
+	err := c.GetNode(ctx, node.Attrs(), &attrs, claimAttributes)
+	return claim{Managed: attrs.Managed, Readers: attrs.Readers, Former: attrs.Former}, err
+}
 
 // walk visits c and all beneath it, with their paths from c.
 func (c *claim) walk(path string, visit func(path string, c *claim)) {
@@ -66,14 +96,11 @@ func (r Records) chain(f warehouse.Folder) (nodes []ypath.Path) {
 func (r Records) survey(ctx context.Context, c yt.CypressClient, f warehouse.Folder) (above []claim, tree claim, err error) {
 	nodes := r.chain(f)
 	for _, node := range nodes[:len(nodes)-1] {
-		var attrs struct {
-			Managed  string   `yson:"managed"`
-			External []string `yson:"external"`
-		}
-		if err = c.GetNode(ctx, node.Attrs(), &attrs, claimAttributes); err != nil {
+		outer, err := readClaim(ctx, c, node)
+		if err != nil {
 			return above, tree, unlessMissing(err)
 		}
-		above = append(above, claim{Managed: attrs.Managed, External: attrs.External})
+		above = append(above, outer)
 	}
 	err = c.GetNode(ctx, nodes[len(nodes)-1], &tree, claimAttributes)
 	return above, tree, unlessMissing(err)
@@ -123,7 +150,7 @@ func (r Records) Claim(ctx context.Context, tx yt.Tx, f warehouse.Folder, table 
 	if !free {
 		return ErrOverlap
 	}
-	return tx.SetNode(ctx, node.Attr("managed"), table, nil)
+	return tx.SetNode(ctx, node.Attr(managedAttribute), table, nil)
 }
 
 // Release undoes Claim.
@@ -133,7 +160,7 @@ func (r Records) Release(ctx context.Context, tx yt.Tx, f warehouse.Folder, tabl
 		return err
 	}
 	if managed {
-		err = tx.RemoveNode(ctx, node.Attr("managed"), &yt.RemoveNodeOptions{Force: true})
+		err = tx.RemoveNode(ctx, node.Attr(managedAttribute), &yt.RemoveNodeOptions{Force: true})
 	} else {
 		err = editReaders(ctx, tx, node, func(ids []string) []string {
 			return slices.DeleteFunc(ids, func(id string) bool { return id == table })
@@ -143,22 +170,28 @@ func (r Records) Release(ctx context.Context, tx yt.Tx, f warehouse.Folder, tabl
 		return err
 	}
 	var left claim
-	if err := tx.GetNode(ctx, node, &left, claimAttributes); err != nil || left.Managed != "" || len(left.External)+len(left.Children) > 0 {
+	if err := tx.GetNode(ctx, node, &left, claimAttributes); err != nil || left.Managed != "" || len(left.readers())+len(left.Children) > 0 {
 		return err
 	}
 	return tx.RemoveNode(ctx, node, nil)
 }
 
+// editReaders also moves those of the first release to the present attribute.
 func editReaders(ctx context.Context, tx yt.Tx, node ypath.Path, edit func([]string) []string) error {
-	var ids []string
-	if err := unlessMissing(tx.GetNode(ctx, node.Attr("external"), &ids, nil)); err != nil {
+	c, err := readClaim(ctx, tx, node)
+	if err != nil {
 		return err
 	}
-	return tx.SetNode(ctx, node.Attr("external"), edit(ids), nil)
+	if _, isList := c.Former.([]any); isList {
+		if err := tx.RemoveNode(ctx, node.Attr(formerAttribute), nil); err != nil {
+			return err
+		}
+	}
+	return tx.SetNode(ctx, node.Attr(readersAttribute), edit(c.readers()), nil)
 }
 
 func unlessMissing(err error) error {
-	if errors.Is(err, yterrors.CodeResolveError) {
+	if stored.Missing(err) {
 		return nil
 	}
 	return err

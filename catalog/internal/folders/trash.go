@@ -64,7 +64,7 @@ func (r Records) Forget(ctx context.Context, c yt.CypressClient, table string) e
 
 func (r Records) sweep(ctx context.Context, c yt.CypressClient, d discarded, erase func(warehouse.Folder, []string) error) error {
 	above, tree, err := r.survey(ctx, c, d.Folder)
-	if err == nil && !slices.ContainsFunc(append(above, tree), func(c claim) bool { return len(c.External) > 0 }) {
+	if err == nil && !slices.ContainsFunc(append(above, tree), func(c claim) bool { return len(c.readers()) > 0 }) {
 		err = erase(d.Folder, tree.readFolders())
 	}
 	if err != nil {
@@ -86,7 +86,7 @@ func (r Records) Pending(ctx context.Context, c yt.CypressClient, f warehouse.Fo
 // readFolders returns the paths beneath c that EXTERNAL tables read.
 func (c *claim) readFolders() (paths []string) {
 	c.walk("", func(path string, c *claim) {
-		if len(c.External) > 0 {
+		if len(c.readers()) > 0 {
 			paths = append(paths, path)
 		}
 	})

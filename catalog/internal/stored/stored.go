@@ -38,6 +38,12 @@ func Databases(root ypath.Path) ypath.Path { return root.Child("databases") }
 // Locations returns the node that has a child for each registered location.
 func Locations(root ypath.Path) ypath.Path { return root.Child("locations") }
 
+// Missing reports whether an error says that there is no such node. A read in a transaction that has
+// ended has the same code, and says nothing of the node.
+func Missing(err error) bool {
+	return errors.Is(err, yterrors.CodeResolveError) && !errors.Is(err, yterrors.CodeNoSuchTransaction)
+}
+
 // lockPatience is how long a change waits for another transaction that holds the same nodes.
 const lockPatience = 30 * time.Second
 

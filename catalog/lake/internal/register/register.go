@@ -8,16 +8,15 @@ package register
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Entry is the stay of one table in one folder.
@@ -103,7 +102,7 @@ type place struct {
 // Load reads the register. keyOf spells a folder with a slash after each name, so that the key of
 // one starts those of the folders in it.
 func Load(ctx context.Context, root yt.CypressClient, keyOf func(warehouse.Folder) string) (*Register, error) {
-	var stored struct {
+	var tree struct {
 		Complete bool `yson:"complete,attr"`
 		Groups   map[string]map[string]struct {
 			Entry Entry `yson:"entry,attr"`
@@ -111,12 +110,12 @@ func Load(ctx context.Context, root yt.CypressClient, keyOf func(warehouse.Folde
 		} `yson:",value"`
 	}
 	options := &yt.GetNodeOptions{Attributes: []string{entryAttribute, completeAttribute}}
-	err := root.GetNode(ctx, warehouse.Register, &stored, options)
-	if err != nil && !errors.Is(err, yterrors.CodeResolveError) {
+	err := root.GetNode(ctx, warehouse.Register, &tree, options)
+	if err != nil && !stored.Missing(err) {
 		return nil, err
 	}
-	r := &Register{cypress: root, keyOf: keyOf, entries: map[int64]Entry{}, byNode: map[string]int64{}, complete: stored.Complete}
-	for _, group := range stored.Groups {
+	r := &Register{cypress: root, keyOf: keyOf, entries: map[int64]Entry{}, byNode: map[string]int64{}, complete: tree.Complete}
+	for _, group := range tree.Groups {
 		for _, node := range group {
 			r.places = append(r.places, place{keyOf(node.Entry.Folder), node.Entry.Order})
 			r.holdLocked(node.Entry)
@@ -238,7 +237,7 @@ func (r *Register) storeLocked(e Entry) {
 	r.holdLocked(e)
 	ctx, node := context.Background(), nodeOf(e.Order)
 	err := r.cypress.SetNode(ctx, node.Attr(entryAttribute), e, nil)
-	if errors.Is(err, yterrors.CodeResolveError) && r.furnish(ctx) == nil {
+	if stored.Missing(err) && r.furnish(ctx) == nil {
 		options := &yt.CreateNodeOptions{Recursive: true, Attributes: map[string]any{entryAttribute: e}}
 		_, _ = r.cypress.CreateNode(ctx, node, yt.NodeDocument, options) // see Register
 	}

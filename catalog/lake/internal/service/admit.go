@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	"github.com/miniyt/miniyt/internal/store"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/ypath"
-	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // This file enters tables in the register. All of it but draft runs under Service.settling.
@@ -64,7 +62,7 @@ func (s *Service) gone(ctx context.Context, e register.Entry) bool {
 	}
 	var id string
 	err := s.root.GetNode(ctx, e.Node.Attr("id"), &id, nil)
-	return missing(err) || err == nil && id != e.NodeID
+	return stored.Missing(err) || err == nil && id != e.NodeID
 }
 
 // admit returns the entry of a committed table, and makes it if need be. definer is the user from whom
@@ -186,10 +184,8 @@ func (s *Service) committedTables(ctx context.Context) (all []*table, _ error) {
 // children takes a node that is missing for one with no children.
 func (s *Service) children(ctx context.Context, node ypath.Path) (names []string, _ error) {
 	err := s.root.ListNode(ctx, node, &names, nil)
-	if missing(err) {
+	if stored.Missing(err) {
 		return nil, nil
 	}
 	return names, err
 }
-
-func missing(err error) bool { return errors.Is(err, yterrors.CodeResolveError) }

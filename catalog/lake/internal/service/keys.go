@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/miniyt/miniyt/catalog"
+	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/catalog/lake/internal/register"
 	"github.com/miniyt/miniyt/catalog/lake/internal/s3"
 	"github.com/miniyt/miniyt/catalog/lake/internal/space"
@@ -47,7 +48,7 @@ func (s *Service) keysOf(ctx context.Context, e register.Entry) (s3.Keys, error)
 	var properties catalog.AuthProperties
 	err := s.root.GetNode(ctx, secretsOf(e), &properties, nil)
 	switch {
-	case missing(err):
+	case stored.Missing(err):
 		if e.Order != 0 && !s.gone(ctx, e) { // else they went with the table
 			s.remote.setKeys(e, s3.Keys{})
 		}

@@ -74,7 +74,7 @@ func (c caller) namespace(ctx context.Context, name string) (namespace, error) {
 		return namespace{}, err
 	}
 	var others map[string]string
-	if err := cypress.GetNode(ctx, databaseNode(name).Attr(propertiesAttribute), &others, nil); err != nil && !missing(err) {
+	if err := cypress.GetNode(ctx, databaseNode(name).Attr(propertiesAttribute), &others, nil); err != nil && !stored.Missing(err) {
 		return namespace{}, err
 	}
 	n := namespace{Levels: []string{d.Name}, Properties: map[string]string{}}
@@ -163,7 +163,7 @@ func (c caller) lockProperties(ctx context.Context, name string) error {
 	}
 	for _, key := range []string{stored.SummaryAttribute, propertiesAttribute} {
 		_, err := c.client(c.user).LockNode(ctx, databaseNode(name), yt.LockShared, &yt.LockNodeOptions{AttributeKey: &key})
-		if missing(err) { // the first change makes the node of the default database, and so holds it
+		if stored.Missing(err) { // the first change makes the node of the default database, and so holds it
 			return c.catalog().UpdateDatabase(ctx, d)
 		} else if err != nil {
 			return err
@@ -182,7 +182,7 @@ func (c caller) listTables(ctx context.Context, r *request) (any, error) {
 		return nil, err
 	}
 	var names []string
-	if err := c.client(c.user).ListNode(ctx, databaseNode(d.Name), &names, nil); err != nil && !missing(err) {
+	if err := c.client(c.user).ListNode(ctx, databaseNode(d.Name), &names, nil); err != nil && !stored.Missing(err) {
 		return nil, err
 	}
 	names, next, err := page(r, names, func(name string) (bool, error) {
