@@ -136,9 +136,12 @@ func TestWhatAnExternalTableReadsStays(t *testing.T) {
 	wantError(t, tryExec(t, c, "CALL remove_orphan_files('t')"), "another table")
 	run(t, c, "DROP TABLE default.window")
 	window("t/data")
+	data := folderOf(t, c, "t") + "/data"
+	files := len(filesIn(data))
 	expireAll(t, c, "t")
 	wantOrphans(t, c, 0)
-	wantQuery(t, c, "SELECT count(*) FROM default.window", "[6]")
+	wantFiles(t, data, files)
+	wantError(t, scanError(t, c, "window"), "with dataLakeType iceberg") // it would show the deleted rows
 
 	external := define("e", "iceberg", "n BIGINT")
 	external.Type = catalog.External

@@ -76,20 +76,29 @@ func (d *Dir) OpenRegular(name string) (storage.File, int64, error) {
 // Walk calls visit for each file beneath a directory that is not hidden or empty, in order of names.
 // It follows links to files of the folder, and fails on any other link.
 func (d *Dir) Walk(dir string, visit func(name string, size int64) error) error {
-	return d.walk(dir, func(e fs.DirEntry) bool { return storage.Hidden(e.Name()) }, storage.UnlessEmpty(visit))
+	return d.walk(dir, func(_ string, e fs.DirEntry) bool { return storage.Hidden(e.Name()) }, storage.UnlessEmpty(visit))
+}
+
+// Survey is [Dir.Walk] of the whole folder, and also tells of the hidden names that it passes over.
+func (d *Dir) Survey(visit func(name string, size int64) error, hidden func(name string)) error {
+	skip := storage.NoteHidden(hidden)
+	return d.walk(".", func(name string, _ fs.DirEntry) bool { return skip(name) }, storage.UnlessEmpty(visit))
 }
 
 // WalkAll is [Dir.Walk] of the whole folder with its hidden and empty files, less the appends under way.
 func (d *Dir) WalkAll(visit func(name string, size int64) error) error {
-	return d.walk(".", func(e fs.DirEntry) bool { return e.IsDir() && strings.HasPrefix(e.Name(), storage.StagePrefix) }, visit)
+	isStage := func(_ string, e fs.DirEntry) bool {
+		return e.IsDir() && strings.HasPrefix(e.Name(), storage.StagePrefix)
+	}
+	return d.walk(".", isStage, visit)
 }
 
-func (d *Dir) walk(dir string, skip func(fs.DirEntry) bool, visit func(name string, size int64) error) error {
+func (d *Dir) walk(dir string, skip func(name string, e fs.DirEntry) bool, visit func(name string, size int64) error) error {
 	entries, err := d.List(dir)
 	for i := 0; err == nil && i < len(entries); i++ {
 		var size int64
 		switch name := path.Join(dir, entries[i].Name()); {
-		case skip(entries[i]):
+		case skip(name, entries[i]):
 		case entries[i].IsDir():
 			err = d.walk(name, skip, visit)
 		default:

@@ -50,6 +50,17 @@ func (f Folder) Open() (storage.Dir, error) { return f.open() }
 
 func (f Folder) open() (*Dir, error) { return f.descend(false, f.location, f.path) }
 
+// Above yields the folders around it, as far up as its root or warehouse, only to look into them. Each
+// comes after the name in it that leads here.
+func (f Folder) Above(yield func(string, storage.Folder) bool) {
+	for way := path.Join(f.location, f.path); way != "."; way = path.Dir(way) {
+		outer := Folder{uri: uriOf(path.Join(f.area.path, path.Dir(way))), area: f.area, location: ".", path: path.Dir(way)}
+		if !yield(path.Base(way), outer) {
+			return
+		}
+	}
+}
+
 // OpenHost opens a root that [Space.Loose] gave, for a caller that needs the host's own files.
 func (f Folder) OpenHost() (*os.Root, error) { return os.OpenRoot(f.area.path) }
 

@@ -1,21 +1,10 @@
 package hive
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-
-	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 )
-
-// checkPlain refuses a folder in which a log, and not the listing, says which files count.
-func checkPlain(dir storage.Dir) error {
-	if dir.Has("_spark_metadata") {
-		return errors.New("the folder holds the log of a Spark stream (_spark_metadata), which cannot be read or written")
-	}
-	return CheckNoLog(dir, ".", "the folder")
-}
 
 var acidFolder = regexp.MustCompile(`^(base_-?\d+|(delete_)?delta_\d+_\d+(_\d+)?)(_v\d+)?$`)
 

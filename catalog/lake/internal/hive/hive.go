@@ -3,6 +3,7 @@
 package hive
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strconv"
@@ -75,11 +76,8 @@ func folderOf(keys []field.Field, tuple []row.Value) (string, error) {
 // listFiles lists the data files of a table, whoever wrote them. A file that lies in no partition is an
 // error, as leaving it out would lose rows.
 func listFiles(dir storage.Dir, keys []field.Field, format fileset.Format) (files []fileset.File, err error) {
-	if err := checkPlain(dir); err != nil {
-		return nil, err
-	}
-	partitions := map[string]*fileset.Partition{}
-	err = dir.Walk(".", func(name string, size int64) (err error) {
+	partitions, logs := map[string]*fileset.Partition{}, foundLogs{}
+	add := func(name string, size int64) (err error) {
 		parts := strings.Split(name, "/")
 		if err := checkNotACID(parts[:len(parts)-1]); err != nil {
 			return err
@@ -93,8 +91,15 @@ func listFiles(dir storage.Dir, keys []field.Field, format fileset.Format) (file
 		}
 		files = append(files, fileset.File{Partition: partitions[folder], Name: name, Format: format, Size: size})
 		return err
-	})
-	return files, err
+	}
+	var misfit error // a log explains it better, and the walk may come to that later
+	err = dir.Survey(func(name string, size int64) error {
+		if misfit == nil {
+			misfit = add(name, size)
+		}
+		return nil
+	}, logs.note)
+	return files, cmp.Or(err, logs.check(files), misfit)
 }
 
 func parsePartition(keys []field.Field, names []string) (*fileset.Partition, error) {

@@ -61,9 +61,6 @@ func (t *Table) Files(dir storage.Dir, at tableformat.AsOf) ([]field.Field, []fi
 		return nil, nil, err
 	}
 	files, err := listFiles(dir, t.Keys, format)
-	if err == nil && t.Storage.Format == catalog.Parquet {
-		err = checkNoTablesWithin(dir, files)
-	}
 	return slices.Concat(t.Columns, t.Keys), files, err
 }
 
@@ -91,8 +88,10 @@ func (a appender) Layout() fileset.Layout {
 	}
 }
 
+func (appender) Follow(tableformat.Table) {}
+
 func (a appender) Commit(stage storage.Stage, _ []fileset.Written, _ time.Time) (int64, error) {
-	if err := checkPlain(a.dir); err != nil {
+	if err := checkNoLog(a.dir, "the folder"); err != nil {
 		return 0, err
 	}
 	return 0, stage.Commit()

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -148,13 +149,25 @@ func (d *dir) List(name string) (entries []fs.DirEntry, err error) {
 	return slices.CompactFunc(entries, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() && a.IsDir() == b.IsDir() }), err
 }
 
-// walk visits the files beneath a directory, but for those that have a skipped part in their way from it.
-func (d *dir) walk(name string, skip func(part string) bool, visit func(name string, size int64) error) error {
+// skipsWay reports whether a file, or a directory on the way down to it, is skipped. The way starts beneath the walk's own.
+func skipsWay(way string, skip func(way string) bool) bool {
+	var above string
+	for part := range strings.SplitSeq(way, "/") {
+		above += part
+		if part != "" && skip(above) {
+			return true
+		}
+		above += "/"
+	}
+	return false
+}
+
+// walk visits the files beneath a directory, but for those that have a skipped name in their way from it.
+func (d *dir) walk(name string, skip func(way string) bool, visit func(name string, size int64) error) error {
 	defer d.setVisited(object{})
 	return d.each(name, false, func(o object) error {
-		parts := strings.FieldsFunc(strings.TrimPrefix(o.key, d.inside(name)), func(c rune) bool { return c == '/' })
 		switch {
-		case o.IsDir() || slices.ContainsFunc(parts, skip):
+		case skipsWay(strings.TrimPrefix(o.key, d.inside(name)), skip) || o.IsDir():
 			return nil
 		case !confined(o.key):
 			return fmt.Errorf("%.256q is a name that a folder cannot hold", o.key)
@@ -171,11 +184,15 @@ func (d *dir) setVisited(o object) {
 }
 
 func (d *dir) Walk(name string, visit func(name string, size int64) error) error {
-	return d.walk(name, storage.Hidden, storage.UnlessEmpty(visit))
+	return d.walk(name, func(way string) bool { return storage.Hidden(path.Base(way)) }, storage.UnlessEmpty(visit))
+}
+
+func (d *dir) Survey(visit func(name string, size int64) error, hidden func(name string)) error {
+	return d.walk(".", storage.NoteHidden(hidden), storage.UnlessEmpty(visit))
 }
 
 func (d *dir) WalkAll(visit func(name string, size int64) error) error {
-	return d.walk(".", func(part string) bool { return strings.HasPrefix(part, storage.StagePrefix) }, visit)
+	return d.walk(".", func(way string) bool { return strings.HasPrefix(path.Base(way), storage.StagePrefix) }, visit)
 }
 
 func (d *dir) OpenRegular(name string) (storage.File, int64, error) {

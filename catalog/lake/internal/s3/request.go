@@ -103,7 +103,9 @@ func (r refusal) Error() string {
 }
 
 // Is takes only a missing key for a missing file. A missing bucket is a fault of the settings.
-func (r refusal) Is(target error) bool { return target == fs.ErrNotExist && r.code == "NoSuchKey" }
+func (r refusal) Is(target error) bool {
+	return target == fs.ErrNotExist && r.code == "NoSuchKey" || target == fs.ErrPermission && r.code == "AccessDenied"
+}
 
 func hasStatus(err error, status int) bool {
 	r, ok := errors.AsType[refusal](err)

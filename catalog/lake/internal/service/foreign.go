@@ -2,7 +2,8 @@ package service
 
 import (
 	"context"
-	"path"
+	"errors"
+	"io/fs"
 
 	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake/internal/delta"
@@ -53,34 +54,27 @@ func (c caller) snapshotID(ctx context.Context, name string, number *int64) int6
 }
 
 // checkForeign keeps a write out of a Delta Lake or Hudi table before it makes a folder, and refuses a
-// plain table that is a part of such a table, as one partition is.
+// plain table that is a part of one with a log, as one partition is.
 func (s *Service) checkForeign(ctx context.Context, t *table, use yt.Permission) error {
 	switch kept := t.Table.Storage; {
 	case kept.DataLakeType == catalog.DeltaLake, kept.DataLakeType == catalog.Hudi:
 		if use == yt.PermissionWrite {
 			return foreign.ErrReadOnly
 		}
-	case kept.DataLakeType == "" && kept.Format == catalog.Parquet && t.Table.Type == catalog.External:
+	case kept.DataLakeType == "" && (kept.Format == catalog.Parquet || kept.Format == catalog.ORC) && t.Table.Type == catalog.External:
 		return s.checkNoLogAbove(ctx, t)
 	}
 	return nil
 }
 
-// checkNoLogAbove looks as far up as the table's location.
+// checkNoLogAbove passes over a folder that the table's keys may not list, since they are often for one prefix only.
 func (s *Service) checkNoLogAbove(ctx context.Context, t *table) error {
-	for above := t.Folder; above.Path != path.Dir(above.Path); {
-		above.Path = path.Dir(above.Path)
-		folder, err := s.space.Locate(above)
-		if err != nil {
-			return nil // it is out of reach
+	for child, folder := range s.space.Above(ctx, t.Folder, s.storageUser(t)) {
+		dir, err := folder.Open()
+		if err == nil {
+			err = errors.Join(hive.CheckAbove(dir, child), dir.Close())
 		}
-		dir, err := folder.WithContext(ctx).Open()
-		if err != nil {
-			continue // a read of the table's own folder reports what matters
-		}
-		err = hive.CheckNoLog(dir, ".", "a folder above the table's")
-		_ = dir.Close() // it was only read
-		if err != nil {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 	}

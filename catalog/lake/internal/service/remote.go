@@ -112,8 +112,11 @@ func (s *Service) reach(ctx context.Context, e register.Entry) (space.Folder, er
 
 // locate returns the folder of a table with the keys that it last had, and asks neither Cypress nor a server.
 func (s *Service) locate(t *table) (space.Folder, error) {
-	keys := s.remote.lastKeys(register.Entry{Table: t.ID, Folder: t.Folder})
-	return s.space.LocateFor(context.Background(), t.Folder, s3.User{Table: t.ID, Keys: keys})
+	return s.space.LocateFor(context.Background(), t.Folder, s.storageUser(t))
+}
+
+func (s *Service) storageUser(t *table) s3.User {
+	return s3.User{Table: t.ID, Keys: s.remote.lastKeys(register.Entry{Table: t.ID, Folder: t.Folder})}
 }
 
 // occupant returns the entry of the MANAGED table that lies in a folder, or else one of no table.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"path"
 	"sync"
 )
 
@@ -56,6 +57,9 @@ type Dir interface {
 	List(dir string) ([]fs.DirEntry, error)
 	// Walk visits each file beneath a directory that is not [Hidden] or empty, in order of names.
 	Walk(dir string, visit func(name string, size int64) error) error
+	// Survey is Walk of the whole folder, and also tells of the hidden names that it passes over, perhaps
+	// more than once. It costs no more.
+	Survey(visit func(name string, size int64) error, hidden func(name string)) error
 	// WalkAll visits every file, less those of the appends under way.
 	WalkAll(visit func(name string, size int64) error) error
 	// OpenRegular opens a file for reading, and returns its size.
@@ -110,6 +114,17 @@ type Output interface {
 
 // Hidden reports whether readers pass over a file or folder of this name.
 func Hidden(name string) bool { return name[0] == '_' || name[0] == '.' }
+
+// NoteHidden returns the test by which [Dir.Survey] passes over a name, which has its directory.
+func NoteHidden(note func(name string)) func(name string) bool {
+	return func(name string) bool {
+		hidden := Hidden(path.Base(name))
+		if hidden {
+			note(name)
+		}
+		return hidden
+	}
+}
 
 // UnlessEmpty returns a visitor for a walk that passes over empty files.
 func UnlessEmpty(visit func(name string, size int64) error) func(string, int64) error {
