@@ -67,7 +67,8 @@ func TestRESTRacesLoseNothing(t *testing.T) {
 			table.Columns = append(table.Columns, catalog.Column{Name: "c" + strconv.Itoa(i), Type: catalog.Int, Nullable: true})
 			return won(r.c.Catalog().UpdateTable(ctx, "default", "t", *table, &catalog.UpdateTableOptions{IfVersion: &table.Version}))
 		},
-		func(i int) (bool, error) { return won(tryAppend(t, r.c, "t", object{"id": i})) },
+		func(i int) (bool, error) { return true, tryAppend(t, r.c, "t", object{"id": i}) },
+		func(int) (bool, error) { return true, tryExec(t, r.c, "UPDATE t SET id = id") },
 		func(int) (bool, error) { return true, scanError(t, r.c, "t") },
 	} {
 		racers.Go(func() {

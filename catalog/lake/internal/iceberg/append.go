@@ -1,13 +1,15 @@
 package iceberg
 
 import (
-	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
+	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
+	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
 	"github.com/miniyt/miniyt/internal/codec/field"
 	"github.com/miniyt/miniyt/internal/data/row"
 )
@@ -24,6 +26,20 @@ func (a *appender) Commit(stage storage.Stage, files []fileset.Written, now time
 	})
 }
 
+// Follow implements [tableformat.Append].
+func (a *appender) Follow(later tableformat.Table) { a.table = later.(*Table) }
+
+var errRedefined = &catalog.Error{Code: catalog.ErrVersionConflict, Detail: "another writer changed the Iceberg schema or partitions meanwhile"}
+
+// takesFilesOf reports whether the files of an earlier plan are sound under a, which may have further optional columns.
+func (a *appender) takesFilesOf(earlier *appender) bool {
+	kept := len(earlier.columns)
+	if len(a.columns) < kept || slices.ContainsFunc(a.columns[kept:], func(f field.Field) bool { return !f.Nullable }) {
+		return false
+	}
+	return sameJSON(membersOf(a.columns[:kept]), membersOf(earlier.columns)) && slices.Equal(a.spec.Fields, earlier.spec.Fields)
+}
+
 // commitSnapshot moves the files of a stage into place, and commits the snapshot that fill describes. fill
 // runs again whenever another writer is first.
 func (a *appender) commitSnapshot(stage storage.Stage, staged []fileset.Written, now time.Time, fill func(*revision) error) (int64, error) {
@@ -31,8 +47,8 @@ func (a *appender) commitSnapshot(stage storage.Stage, staged []fileset.Written,
 	err := stage.Move()
 	if err == nil {
 		visible, err = a.table.commit(a.dir, stage.ID(), now, func(c *commit) error {
-			if !sameJSON(c.definition, a.definition) {
-				return errors.New("another writer changed the Iceberg schema or partitions meanwhile")
+			if !c.takesFilesOf(a) {
+				return errRedefined
 			}
 			s, err := c.newRevision(snapshotID)
 			if err == nil {

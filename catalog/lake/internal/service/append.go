@@ -1,16 +1,11 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"reflect"
 
-	"github.com/miniyt/miniyt/catalog"
-	"github.com/miniyt/miniyt/catalog/internal/stored"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
@@ -18,6 +13,7 @@ import (
 	"github.com/miniyt/miniyt/internal/data/row"
 	"github.com/miniyt/miniyt/internal/data/typecheck"
 	"github.com/miniyt/miniyt/yt"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // maxWaiting bounds the rows that an append holds back to make larger files, if the budget allows so much.
@@ -28,12 +24,33 @@ func (c caller) append(ctx context.Context, cmd *command.AppendLakeTable) error 
 	if err != nil {
 		return err
 	}
-	in, err := newInput(t.fields, cmd.Schema, typecheck.OptionsOf(cmd.Rows))
-	if err != nil {
-		return err
-	}
-	cmd.Result, _, err = c.change(ctx, cmd.Table, t, t.planAppend, func(w *fileset.Writer) error { return copyRows(ctx, w, in, cmd.Rows) })
+	cmd.Result, _, err = c.addRows(ctx, cmd.Table, t, cmd.Schema, typecheck.OptionsOf(cmd.Rows), func(take func(row.Source) error) error {
+		return take(cmd.Rows)
+	})
 	return err
+}
+
+// addRows appends the rows that feed gives to take, which have these columns and this spelling.
+func (c caller) addRows(
+	ctx context.Context, name string, t *table, columns *schema.Schema, spelling typecheck.Options, feed func(take func(row.Source) error) error,
+) (done command.LakeCommit, files []fileset.Written, _ error) {
+	for {
+		in, err := newInput(t.fields, columns, spelling)
+		if err != nil {
+			return done, nil, err
+		}
+		fed := false
+		done, files, err = c.change(ctx, name, t, t.planAppend, func(w *fileset.Writer) error {
+			fed = true
+			return feed(func(rows row.Source) error { return copyRows(ctx, w, in, rows) })
+		})
+		if fed || !c.overtaken(ctx, t, err) {
+			return done, files, err
+		}
+		if t, err = c.reopen(ctx, name, t); err != nil {
+			return done, nil, err
+		}
+	}
 }
 
 // planner plans a commit whose files go to a stage.
@@ -73,10 +90,11 @@ func (c caller) change(
 		done.Rows += f.Rows
 	}
 	done.Files = len(files)
-	err = c.fenced(ctx, name, t, func() (err error) {
+	err = c.fenced(ctx, name, t, func(t *table) (err error) {
 		if err := c.beforeAppend(t, dir); err != nil {
 			return err
 		}
+		planned.Follow(t.format)
 		for _, f := range files {
 			c.history.record(fileMark(f.Name))
 		}
@@ -122,76 +140,4 @@ func copyRows(ctx context.Context, w *fileset.Writer, in *input, src row.Source)
 			return err
 		}
 	}
-}
-
-var errRedefined = &catalog.Error{Code: catalog.ErrVersionConflict, Detail: "the table changed while the rows were written, and none was added"}
-
-// fenced runs commit while nobody can change or delete the table, provided that its files would
-// still be written as they were under t.
-func (c caller) fenced(ctx context.Context, name string, t *table, commit func() error) error {
-	locked := func() error {
-		c.commits.RLock()
-		defer c.commits.RUnlock()
-		t.folder.Lock().Lock()
-		defer t.folder.Lock().Unlock()
-		return commit()
-	}
-	if t.tentative { // the transaction that is making the table has its node
-		return locked()
-	}
-	return stored.Patiently(ctx, func() error {
-		// A caller that gives up must not take the lock away from a commit under way.
-		tx, err := c.client(c.user).BeginTx(context.WithoutCancel(ctx), nil)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = tx.Abort() }() // it only holds the lock, which else times out
-		_, lockErr := tx.LockNode(ctx, t.node, yt.LockShared, nil)
-		now, err := c.definition(ctx, name)
-		if err = cmp.Or(err, lockErr); err != nil {
-			return err
-		}
-		if !reflect.DeepEqual(now.shape(), t.shape()) {
-			return errRedefined
-		}
-		return locked()
-	})
-}
-
-// shape returns the parts of the definition that the files depend on.
-func (t *table) shape() []any {
-	return []any{t.ID, t.Folder, t.Table.Storage, t.Table.Columns, t.Table.Partitions, t.Table.PrimaryKey, t.Table.Properties}
-}
-
-// redefine writes the committed definition of a table to its log, if it has one that is this
-// instance's to change.
-func (c caller) redefine(ctx context.Context, name string) error {
-	_, err := c.definition(ctx, name)
-	if err != nil {
-		return nil // as when an update is not yet committed
-	}
-	c.user = "" // it writes nothing that the caller chose
-	t, err := c.open(ctx, name, yt.PermissionWrite)
-	if err != nil || t.log() == nil || !c.writable(ctx, t) {
-		return nil // the table is out of reach
-	}
-	c.commits.RLock()
-	defer c.commits.RUnlock()
-	t.folder.Lock().Lock()
-	defer t.folder.Lock().Unlock()
-	// Of two updates, the later may have been here first.
-	if now, err := c.definition(ctx, name); err != nil || !reflect.DeepEqual(now.shape(), t.shape()) {
-		return nil
-	}
-	dir, err := t.folder.Open()
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer dir.Close()
-	if c.recount(t, dir) != nil {
-		return nil // new metadata would hide the loss, which every read reports
-	}
-	return t.log().Redefine(dir, c.host.Now())
 }

@@ -67,7 +67,7 @@ func (c caller) clean(ctx context.Context, name string, dryRun bool, find func(t
 	if err != nil {
 		return 0, err
 	}
-	err = c.fenced(ctx, name, t, func() error {
+	err = c.fenced(ctx, name, t, func(*table) error {
 		if err := c.recount(t, dir); err != nil {
 			return err
 		}

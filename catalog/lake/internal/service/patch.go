@@ -7,6 +7,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"github.com/miniyt/miniyt/catalog"
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/catalog/lake/internal/tableformat"
@@ -20,6 +21,9 @@ import (
 
 var errNotEditable = errors.New("rows can only be added to it: UPDATE, DELETE and maintenance need an Iceberg table")
 
+// errRunAgain has the code on which a statement or a compaction starts again.
+var errRunAgain = yterrors.Errorf(yterrors.CodeTransactionLockConflict, "The definition of the table has changed meanwhile")
+
 // editRows is [caller.change] of the snapshot that a view has, whose files are listed.
 func (c caller) editRows(ctx context.Context, name string, v *view, fill func(tableformat.Edit, *fileset.Writer) error) (command.LakeCommit, error) {
 	var edit tableformat.Edit
@@ -31,8 +35,11 @@ func (c caller) editRows(ctx context.Context, name string, v *view, fill func(ta
 		return edit, err
 	}
 	done, _, err := c.change(ctx, name, v.table, plan, func(w *fileset.Writer) error { return fill(edit, w) })
-	if errors.Is(err, tableformat.ErrConflict) {
+	switch {
+	case errors.Is(err, tableformat.ErrConflict):
 		return done, yterrors.Errorf(yterrors.CodeTransactionLockConflict, "%v", tableformat.ErrConflict)
+	case errors.Is(err, catalog.ErrVersionConflict):
+		return done, errRunAgain
 	}
 	return done, err
 }

@@ -117,7 +117,7 @@ func (s *Service) loadMetadata(t *table) (loaded *iceberg.Loaded, err error) {
 
 // writeDefinition gives a table the metadata file that clients expect. It writes nothing that the caller chose.
 func (s *Service) writeDefinition(ctx context.Context, t *table) error {
-	return caller{Service: s}.fenced(ctx, t.name(), t, func() error {
+	return caller{Service: s}.fenced(ctx, t.name(), t, func(t *table) error {
 		return s.inFolder(t, func(dir storage.Dir) error { return t.iceberg().Settle(dir, s.host.Now()) })
 	})
 }

@@ -132,12 +132,8 @@ func (s *statement) Append(ctx context.Context, table string, rows sql.Rows) err
 
 // insert appends the rows of a query, which have these columns, and returns their files.
 func (c caller) insert(ctx context.Context, name string, t *table, columns *schema.Schema, rows sql.Rows) ([]fileset.Written, error) {
-	in, err := newInput(t.fields, columns, sql.Spelling())
-	if err != nil {
-		return nil, err
-	}
-	_, files, err := c.change(ctx, name, t, t.planAppend, func(w *fileset.Writer) error {
-		return rows(func(source row.BatchSource) error { return copyRows(ctx, w, in, source) })
+	_, files, err := c.addRows(ctx, name, t, columns, sql.Spelling(), func(take func(row.Source) error) error {
+		return rows(func(source row.BatchSource) error { return take(source) })
 	})
 	return files, err
 }
@@ -146,7 +142,7 @@ func (c caller) insert(ctx context.Context, name string, t *table, columns *sche
 func (s *statement) Patch(ctx context.Context, table string, rows sql.Rows) error {
 	v, err := s.view(ctx, table, tableformat.AsOf{})
 	if err == nil && v.table.digest() != s.written.digest() { // the right to write was checked on the latter
-		err = errRedefined
+		err = errRunAgain
 	}
 	if err == nil {
 		_, err = s.editRows(ctx, table, v, func(edit tableformat.Edit, w *fileset.Writer) error {

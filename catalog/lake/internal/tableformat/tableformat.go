@@ -23,6 +23,8 @@ type Table interface {
 type Append interface {
 	// Layout returns how the rows become files.
 	Layout() fileset.Layout
+	// Follow has the commit go under a later definition, which takes the files as they are laid out.
+	Follow(later Table)
 	// Commit adds the staged files, and returns the id of the new snapshot, or 0. The caller holds the
 	// folder's lock.
 	Commit(stage storage.Stage, files []fileset.Written, now time.Time) (snapshotID int64, err error)
