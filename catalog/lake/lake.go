@@ -1,5 +1,6 @@
-// Package lake gives the tables of package catalog their data: TEXTFILE, Parquet and Avro files in
-// Hive's layout, and Iceberg tables. It also lets Query read those tables, and Parquet files.
+// Package lake gives the tables of package catalog their data: TEXTFILE, Parquet, Avro, ORC and RCFILE
+// files in Hive's layout, and Iceberg, Delta Lake and Hudi tables. It also lets Query read those tables,
+// and the files of a root.
 //
 // It is opt-in, by [Enable], because Parquet adds some 15 MB to a program. The other functions work
 // on any client of such an instance, a dialled one too. They name a table "database.table", or "table"
@@ -58,7 +59,7 @@ func (f optionFunc) apply(s *space.Config) { f(s) }
 // temporary directory that Close removes.
 func Warehouse(dir string) Option { return optionFunc(func(s *space.Config) { s.Warehouse = dir }) }
 
-// Roots allows registered locations, and the Parquet files that queries name, to lie in these
+// Roots allows registered locations, and the files that queries name, to lie in these
 // directories, or in folders of object storage such as "s3://bucket/prefix". Any user of the instance
 // may then read those files, unless a table or a location that holds them is closed to that user. No
 // others are ever reached.

@@ -366,3 +366,23 @@ func TestATablesKeysServeOnlyItsFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestSmallObjectsAreFetchedSideBySide(t *testing.T) {
+	t.Parallel()
+	server := s3test.Start(t)
+	c := suite.Open(t, onS3(settingsOf(server)))
+	run(t, c, "CREATE TABLE t USING parquet PARTITIONED BY (p) AS SELECT 1 AS n, 0 AS p")
+	run(t, c, "INSERT INTO t VALUES (1, 1), (1, 2), (1, 3), (1, 4)")
+	third := make(chan struct{})
+	arrived := sync.OnceFunc(func() { close(third) })
+	server.Intercept(func(_ int, w http.ResponseWriter, r *http.Request, serve http.Handler) {
+		if strings.Contains(r.URL.Path, "/p=3/") {
+			arrived()
+		} else if strings.Contains(r.URL.Path, "/p=1/") {
+			<-third // files that are opened in turn would never get there
+		}
+		serve.ServeHTTP(w, r)
+	})
+	wantScan(t, c, "t", &lake.ScanOptions{Columns: []string{"p"}}, "[p:0][p:1][p:2][p:3][p:4]")
+	wantQuery(t, c, "SELECT count(*) FROM (SELECT n FROM t LIMIT 2)", "[2]")
+}

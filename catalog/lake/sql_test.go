@@ -92,7 +92,7 @@ func TestStatementsOnIceberg(t *testing.T) {
 
 func TestInsertInHivesLayout(t *testing.T) {
 	c := suite.Open(t, lake.Enable())
-	for _, format := range []string{"parquet", "avro", "textfile"} {
+	for _, format := range []string{"parquet", "orc", "avro", "textfile"} {
 		wantWritten(t, c, "CREATE TABLE t (city, n) USING "+format+" PARTITIONED BY (city) AS SELECT 'Oslo', 1", 1)
 		wantWritten(t, c, "INSERT INTO t VALUES (2, 'Rome'), (3, NULL)", 2)
 		wantWritten(t, c, "INSERT INTO t SELECT n + 10, city FROM t", 3)

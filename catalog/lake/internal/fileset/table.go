@@ -3,11 +3,7 @@ package fileset
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"slices"
-	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -186,29 +182,6 @@ func (t *Table) Scan(ctx context.Context, req *scan.Request) ([]row.BatchStream,
 	return splits, nil
 }
 
-// openFile is a file that the first of its parts opens and the last closes.
-type openFile struct {
-	File
-	number  int // among the table's
-	ctx     context.Context
-	folder  Source
-	columns []field.Field
-	req     *scan.Request
-	parts   int
-
-	mu      sync.Mutex // guards the rest
-	users   int
-	opened  bool
-	err     error
-	streams []row.BatchStream
-	closers []io.Closer
-}
-
-func (o *openFile) skipped() bool {
-	described := len(o.Constants)+len(o.Bounds) > 0 || o.Stats != nil
-	return described && skips(o.req, o.stats)
-}
-
 // stats returns what a file and its partition together tell of a column.
 func (f *File) stats(column string) scan.Stats {
 	if v, ok := f.Constants.Get(column); ok {
@@ -231,104 +204,4 @@ func Both(known, own scan.Stats) scan.Stats {
 	known.NoNulls = known.NoNulls || own.NoNulls
 	known.AllNulls = known.AllNulls || own.AllNulls
 	return known
-}
-
-func (o *openFile) open() error {
-	if o.skipped() { // the answer may have sharpened since the scan began
-		return nil
-	}
-	handle, size, err := o.folder.OpenFile(o.Name)
-	if err != nil {
-		return err
-	}
-	o.closers = append(o.closers, handle)
-	file, err := o.Format.Open(o.Name, handle, size)
-	if err != nil {
-		return err
-	}
-	if closer, ok := file.(io.Closer); ok {
-		o.closers = append(o.closers, closer)
-	}
-	req := *o.req
-	req.Splits = o.parts
-	constants := append(slices.Clip(o.Constants), row.Cell{Name: field.PositionColumn, Value: row.Int64(int64(o.number) << positionBits)})
-	live, err := o.liveRows()
-	if err != nil {
-		return err
-	}
-	o.streams, err = live.scan(o.ctx, file, o.columns, constants, &req)
-	return err
-}
-
-// part is one of the streams of a file. A file may turn out to have fewer.
-type part struct {
-	*openFile
-	index int
-}
-
-func (p part) stream() (row.BatchStream, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.opened {
-		p.opened, p.err = true, p.open()
-	}
-	switch {
-	case p.err != nil:
-		return nil, p.err
-	case p.index >= len(p.streams):
-		return nil, io.EOF
-	}
-	return p.streams[p.index], nil
-}
-
-func (p part) release() (err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.index < len(p.streams) {
-		err = p.streams[p.index].Close()
-	}
-	p.users--
-	if p.users == 0 {
-		for _, c := range p.closers {
-			err = errors.Join(err, c.Close())
-		}
-		p.streams, p.closers = nil, nil
-	}
-	return err
-}
-
-// run is a split: parts that are read one after another.
-type run struct {
-	parts   []part
-	current row.BatchStream // of the first
-}
-
-func (r *run) Next() (batch *row.Batch, err error) {
-	for len(r.parts) > 0 {
-		p := r.parts[0]
-		if r.current == nil {
-			r.current, err = p.stream()
-		}
-		if err == nil {
-			if batch, err = r.current.Next(); err == nil {
-				return batch, nil
-			}
-		}
-		if err == io.EOF {
-			r.parts, r.current = r.parts[1:], nil
-			err = p.release()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("Cannot read %s/%s: %w", p.folder.URI(), p.Name, err)
-		}
-	}
-	return nil, io.EOF
-}
-
-func (r *run) Close() (err error) {
-	for _, p := range r.parts {
-		err = errors.Join(err, p.release())
-	}
-	r.parts, r.current = nil, nil
-	return err
 }

@@ -68,6 +68,7 @@ func (c caller) Create(ctx context.Context, table string, ifNotExists bool, colu
 var storages = map[string]catalog.Storage{
 	"iceberg":  {Format: catalog.Parquet, DataLakeType: catalog.Iceberg},
 	"parquet":  {Format: catalog.Parquet},
+	"orc":      {Format: catalog.ORC},
 	"avro":     {Format: catalog.Avro},
 	"textfile": {Format: catalog.TextFile, FieldDelimiter: "\x01"},
 }
@@ -77,7 +78,7 @@ var memberName = regexp.MustCompile(`^\w+$`)
 func definitionOf(name string, columns *schema.Schema, clauses ast.Storage) (t catalog.Table, err error) {
 	storage, known := storages[cmp.Or(clauses.Format, "iceberg")]
 	if !known {
-		return t, fmt.Errorf("USING %.32s is not supported: tables are written as iceberg, parquet, avro or textfile", clauses.Format)
+		return t, fmt.Errorf("USING %.32s is not supported: tables are written as iceberg, parquet, orc, avro or textfile", clauses.Format)
 	}
 	field.Rewrite(field.Of(columns), func(f *field.Field) {
 		if !memberName.MatchString(f.Name) { // the catalog has a type as text, in which it could mean something else

@@ -3,19 +3,23 @@ package service
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
-	"path"
 	"strings"
+	"sync/atomic"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/disk"
+	"github.com/miniyt/miniyt/catalog/lake/internal/s3"
 	"github.com/miniyt/miniyt/catalog/lake/internal/storage"
 	"github.com/miniyt/miniyt/internal/base/errs"
 	"github.com/miniyt/miniyt/internal/codec/datafile"
 	"github.com/miniyt/miniyt/internal/command/warehouse"
 	"github.com/miniyt/miniyt/internal/data/scan"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// looseFiles returns the Parquet files of a path, a pattern or a folder within a root. It gives nil for other names.
+// looseFiles returns the files of a path, a pattern or a folder within a root, if they declare the types of
+// their columns. It gives nil for other names.
 func (c caller) looseFiles(ctx context.Context, name string) (scan.Table, error) {
 	if _, remote := storage.ObjectPath(name); remote {
 		return c.looseObjects(ctx, name)
@@ -25,13 +29,13 @@ func (c caller) looseFiles(ctx context.Context, name string) (scan.Table, error)
 	}
 	root, rel, err := c.space.Loose(name)
 	dir := c.guarded(ctx, hostDir{root}, root.URI(), func(name string) bool { return c.space.Private(root, name) })
-	if !strings.EqualFold(path.Ext(name), ".parquet") && (err != nil || !dir.hasFolder(rel)) {
+	if format, _ := datafile.FormatOf(name); !datafile.HasTypes(format) && (err != nil || !dir.hasFolder(rel)) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, errs.Generic("Cannot read %.256q: no --file-root has such a file, and %w", name, err)
 	}
-	return datafile.Query(ctx, dir, rel, datafile.Options{Format: datafile.Parquet})
+	return dir.query(ctx, rel)
 }
 
 func (c caller) looseObjects(ctx context.Context, uri string) (scan.Table, error) {
@@ -39,11 +43,11 @@ func (c caller) looseObjects(ctx context.Context, uri string) (scan.Table, error
 	if err != nil {
 		return nil, errs.Generic("Cannot read the files in object storage: %w", err)
 	}
-	if format, _ := datafile.FormatOf(rel); format != "" && format != datafile.Parquet {
-		return nil, errs.Generic("Cannot read %.256q: of the files in object storage, a query can name only Parquet ones", uri)
+	if format, _ := datafile.FormatOf(rel); format != "" && !datafile.HasTypes(format) {
+		return nil, errs.Generic("Cannot read %.256q: %w", uri, errUntyped)
 	}
 	dir := c.guarded(ctx, root.FS(), root.URI(), func(name string) bool { return c.space.PrivateObject(root, name) })
-	return datafile.Query(ctx, dir, rel, datafile.Options{Format: datafile.Parquet})
+	return dir.query(ctx, rel)
 }
 
 // looseDir is a root without the warehouses in it, and without the files that the caller may not read.
@@ -51,36 +55,69 @@ type looseDir struct {
 	root    datafile.Dir
 	private func(name string) bool
 	mayRead func(name string) error
+	// outage is a failure of object storage, which a look for a table's log would take for its absence.
+	outage atomic.Pointer[error]
 }
 
-func (c caller) guarded(ctx context.Context, root datafile.Dir, uri string, private func(name string) bool) looseDir {
-	return looseDir{root: root, private: private, mayRead: func(name string) error {
+// errUntyped keeps a root from opening every text file in it to every user.
+var errUntyped = errors.New("of the files in a lake root, a query can name only Parquet, ORC, Avro and Arrow ones; text needs a table")
+
+func (d *looseDir) query(ctx context.Context, name string) (scan.Table, error) {
+	table, err := datafile.Query(ctx, d, name, datafile.Options{})
+	if outage := d.outage.Load(); outage != nil {
+		return nil, yterrors.Errorf(codeOf(*outage), "Cannot read the files in object storage: %w", *outage)
+	}
+	return table, err
+}
+
+func (c caller) guarded(ctx context.Context, root datafile.Dir, uri string, private func(name string) bool) *looseDir {
+	return &looseDir{root: root, private: private, mayRead: func(name string) error {
 		return c.mayReadLoose(ctx, warehouse.Folder{Root: uri, Path: name})
 	}}
 }
 
-func (d looseDir) hasFolder(name string) bool {
+func (d *looseDir) hasFolder(name string) bool {
 	info, err := d.Stat(name)
 	return err == nil && info.IsDir()
 }
 
 // Stat implements [datafile.Dir].
-func (d looseDir) Stat(name string) (fs.FileInfo, error) {
+func (d *looseDir) Stat(name string) (fs.FileInfo, error) {
 	if d.private(name) {
 		return nil, errors.New("the files of a warehouse are read only through their tables")
 	}
-	return d.root.Stat(name)
+	info, err := d.root.Stat(name)
+	if errors.Is(err, s3.ErrUnavailable) {
+		d.outage.Store(&err)
+	}
+	return info, err
 }
 
 // Open implements [datafile.Dir].
-func (d looseDir) Open(name string) (fs.File, error) {
-	if _, err := d.Stat(name); err != nil {
+func (d *looseDir) Open(name string) (fs.File, error) {
+	info, err := d.Stat(name)
+	if err != nil {
 		return nil, err
 	}
 	if err := d.mayRead(name); err != nil {
 		return nil, err
 	}
-	return d.root.Open(name)
+	file, err := d.root.Open(name)
+	if err == nil && !info.IsDir() && !isTyped(name, file) {
+		return nil, errors.Join(errUntyped, file.Close())
+	}
+	return file, err
+}
+
+// isTyped goes by the start of a file whose name tells no format, as those that Hive writes.
+func isTyped(name string, file fs.File) bool {
+	if format, _ := datafile.FormatOf(name); format != "" {
+		return datafile.HasTypes(format)
+	}
+	head := make([]byte, len("PAR1"))
+	_, _ = file.(io.ReaderAt).ReadAt(head, 0) // a shorter file has no such start
+	starts := func(magic string) bool { return strings.HasPrefix(string(head), magic) }
+	return starts("PAR1") || starts("ORC") || starts("Obj\x01")
 }
 
 // hostDir is a root on the disk.
