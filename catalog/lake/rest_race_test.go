@@ -69,6 +69,9 @@ func TestRESTRacesLoseNothing(t *testing.T) {
 		},
 		func(i int) (bool, error) { return true, tryAppend(t, r.c, "t", object{"id": i}) },
 		func(int) (bool, error) { return true, tryExec(t, r.c, "UPDATE t SET id = id") },
+		func(int) (bool, error) {
+			return true, tryExec(t, r.c, "CALL rewrite_data_files('t'); CALL expire_snapshots('t'); CALL remove_orphan_files('t')")
+		},
 		func(int) (bool, error) { return true, scanError(t, r.c, "t") },
 	} {
 		racers.Go(func() {

@@ -386,3 +386,23 @@ func TestSmallObjectsAreFetchedSideBySide(t *testing.T) {
 	wantScan(t, c, "t", &lake.ScanOptions{Columns: []string{"p"}}, "[p:0][p:1][p:2][p:3][p:4]")
 	wantQuery(t, c, "SELECT count(*) FROM (SELECT n FROM t LIMIT 2)", "[2]")
 }
+
+// Some servers keep a directory that has been emptied, and let it crowd files out of a short listing.
+func TestEmptiedDirectoriesHideNoTable(t *testing.T) {
+	t.Parallel()
+	server := s3test.Start(t)
+	c := suite.Open(t, onS3(settingsOf(server)))
+	server.Intercept(func(_ int, w http.ResponseWriter, r *http.Request, serve http.Handler) {
+		query := r.URL.Query()
+		if _, staged, _ := strings.Cut(r.URL.Path, "/_append-"); strings.Contains(staged, "/") {
+			t.Errorf("%s would leave a directory behind", r.URL.Path)
+		}
+		if query.Get("max-keys") == "1" && query.Get("delimiter") == "" {
+			fmt.Fprint(w, "<ListBucketResult><Name>lake</Name><IsTruncated>false</IsTruncated></ListBucketResult>")
+			return
+		}
+		serve.ServeHTTP(w, r)
+	})
+	run(t, c, "CREATE TABLE t USING orc AS SELECT 1 AS n; INSERT INTO t VALUES (2)")
+	wantScan(t, c, "t", nil, "[n:1][n:2]")
+}

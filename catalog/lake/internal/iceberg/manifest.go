@@ -43,6 +43,7 @@ const (
 	idPartition     = 102
 	idRecordCount   = 103
 	idFileSize      = 104
+	idColumnSizes   = 108
 	idValueCounts   = 109
 	idNullCounts    = 110
 	idNaNCounts     = 137
@@ -124,7 +125,7 @@ func dataFileFields(partition []field.Field) []field.Field {
 		required(idPartition, "partition", field.Struct, partition...),
 		required(idRecordCount, "record_count", typeLong),
 		required(idFileSize, "file_size_in_bytes", typeLong),
-		byColumn(108, "column_sizes", 117, typeLong),
+		byColumn(idColumnSizes, "column_sizes", 117, typeLong),
 		byColumn(idValueCounts, "value_counts", 119, typeLong),
 		byColumn(idNullCounts, "null_value_counts", 121, typeLong),
 		byColumn(idNaNCounts, "nan_value_counts", 138, typeLong),

@@ -70,7 +70,7 @@ func metricsOf(columns []field.Field, modes []metricsMode, f fileset.Written) ma
 			add(idUpperBounds, upper)
 		}
 	}
-	metrics := map[int]row.Value{}
+	metrics := map[int]row.Value{idColumnSizes: field.Join()} // PyIceberg cannot show an entry in which it is null
 	for id, items := range pairs {
 		metrics[id] = field.Join(items...)
 	}

@@ -73,7 +73,8 @@ func (f Folder) Lock() *sync.RWMutex {
 
 // Open opens the folder. It fails with [fs.ErrNotExist] if no key lies in it.
 func (f Folder) Open() (storage.Dir, error) {
-	for _, err := range f.bucket.list(f.ctx, listing{prefix: f.prefix, pageSize: 1}) {
+	// SeaweedFS ends a deep listing early, and as if it were whole, when emptied directories fill a page.
+	for _, err := range f.bucket.list(f.ctx, listing{prefix: f.prefix, shallow: true, pageSize: 1}) {
 		if err != nil {
 			return nil, err
 		}

@@ -16,12 +16,14 @@ import (
 // An append uploads its files under names that readers pass over:
 //
 //	_append-ID.OWNER.open    says that it has begun; it is the first object, and the last to go
-//	_append-ID.OWNER/N       its files, numbered from 0
+//	_append-ID.OWNER.file-N  its files, numbered from 0
 //	_append-ID.OWNER.sealed  commits it, and lists where each file goes
 //
 // The server then copies the files to their targets, for the append itself or for the next reader.
 // The seal goes before the files do, so the copying can be repeated for as long as it is there.
+// The files have no directory of their own, since some servers would keep that when it is empty.
 const (
+	fileInfix    = ".file-"
 	openSuffix   = ".open"
 	sealedSuffix = ".sealed"
 )
@@ -51,7 +53,7 @@ func (d *dir) Stage() (storage.Stage, error) {
 
 func (s *stage) ID() string { return s.id }
 
-func (d *dir) staged(stage string, i int) string { return d.key(stage + "/" + strconv.Itoa(i)) }
+func (d *dir) staged(stage string, i int) string { return d.key(stage + fileInfix + strconv.Itoa(i)) }
 
 // Create keeps the file on the host until it is finished, since a writer may go back in it.
 func (s *stage) Create(target string) (storage.Output, error) {
@@ -107,19 +109,16 @@ func (s *stage) Commit() error {
 func (s *stage) seal() error {
 	// The table may have been erased meanwhile, and a seal must name no file that has gone.
 	var found int
-	err := s.dir.each(s.name, false, func(o object) error {
-		if !o.IsDir() {
-			found++
+	for _, err := range s.dir.bucket.list(s.dir.ctx, listing{prefix: s.dir.key(s.name + fileInfix), shallow: true}) {
+		if err != nil {
+			return err
 		}
-		return nil
-	})
-	if err != nil {
-		return err
+		found++
 	}
 	if found != len(s.targets) {
 		return fmt.Errorf("%d of the %d files of the append have gone from %s", len(s.targets)-found, len(s.targets), s.dir.URI())
 	}
-	err = s.dir.bucket.create(s.dir.ctx, s.dir.key(s.name+sealedSuffix), storage.EncodeTargets(s.targets))
+	err := s.dir.bucket.create(s.dir.ctx, s.dir.key(s.name+sealedSuffix), storage.EncodeTargets(s.targets))
 	s.placing = errors.Is(err, storage.ErrUncertain)
 	return err
 }
@@ -173,7 +172,7 @@ func (d *dir) drop(ctx context.Context, stage string, files int) error {
 
 // sweep is drop for a stage of which it is not known what it holds.
 func (d *dir) sweep(ctx context.Context, stage string) error {
-	if err := d.erase(ctx, d.inside(stage), func(string) bool { return true }); err != nil {
+	if err := d.erase(ctx, d.key(stage+fileInfix), func(string) bool { return true }); err != nil {
 		return err
 	}
 	return d.drop(ctx, stage, 0)

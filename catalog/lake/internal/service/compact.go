@@ -25,22 +25,21 @@ const (
 )
 
 // openForUpkeep takes the permission to write. It reads every column, so its errors must be discreet for some.
-func (c caller) openForUpkeep(ctx context.Context, name string) (*table, tableformat.Editable, error) {
+func (c caller) openForUpkeep(ctx context.Context, name string) (*table, error) {
 	t, err := c.open(ctx, name, yt.PermissionWrite)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	format, editable := t.format.(tableformat.Editable)
-	if !editable {
-		return nil, nil, errNotEditable
+	if _, editable := t.format.(tableformat.Editable); !editable {
+		return nil, errNotEditable
 	}
 	if t.folder.ReadOnly() {
-		return nil, nil, storage.ErrForeign
+		return nil, storage.ErrForeign
 	}
 	if c.mayReadAll(ctx, t.node, t.columnNames()) != nil {
 		t.closed = t.columnNames()
 	}
-	return t, format, nil
+	return t, nil
 }
 
 func (c caller) compact(ctx context.Context, cmd *command.CompactLakeTable) (err error) {
@@ -53,7 +52,7 @@ func (c caller) compact(ctx context.Context, cmd *command.CompactLakeTable) (err
 }
 
 func (c caller) compactOnce(ctx context.Context, name string) (done command.LakeCompaction, _ error) {
-	t, _, err := c.openForUpkeep(ctx, name)
+	t, err := c.openForUpkeep(ctx, name)
 	if err != nil {
 		return done, err
 	}
@@ -66,7 +65,9 @@ func (c caller) compactOnce(ctx context.Context, name string) (done command.Lake
 	if err == nil {
 		err = set.List(ctx)
 	}
-	if err != nil {
+	if c.overtaken(ctx, t, err) {
+		return done, errRunAgain
+	} else if err != nil {
 		return done, t.discreet(err)
 	}
 	groups := worthRewriting(set.Files, small)

@@ -51,7 +51,7 @@ func (c caller) removeOrphans(ctx context.Context, cmd *command.RemoveLakeOrphan
 
 // clean erases the files of a table that find returns, but for those in the folders of other tables, and counts them.
 func (c caller) clean(ctx context.Context, name string, dryRun bool, find func(tableformat.Editable, storage.Dir) ([]string, error)) (removed int, _ error) {
-	t, format, err := c.openForUpkeep(ctx, name)
+	t, err := c.openForUpkeep(ctx, name)
 	if err != nil {
 		return 0, err
 	}
@@ -67,11 +67,11 @@ func (c caller) clean(ctx context.Context, name string, dryRun bool, find func(t
 	if err != nil {
 		return 0, err
 	}
-	err = c.fenced(ctx, name, t, func(*table) error {
-		if err := c.recount(t, dir); err != nil {
+	err = c.fenced(ctx, name, t, func(now *table) error {
+		if err := c.recount(now, dir); err != nil {
 			return err
 		}
-		files, err := find(format, dir)
+		files, err := find(now.format.(tableformat.Editable), dir)
 		if err != nil {
 			return t.discreet(err)
 		}
@@ -83,8 +83,11 @@ func (c caller) clean(ctx context.Context, name string, dryRun bool, find func(t
 			return nil
 		}
 		removed, err = removeFiles(dir, files)
-		return errors.Join(t.discreet(err), c.recount(t, dir))
+		return errors.Join(t.discreet(err), c.recount(now, dir))
 	})
+	if err == errRedefined {
+		return c.clean(ctx, name, dryRun, find)
+	}
 	return removed, err
 }
 
