@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/miniyt/miniyt"
 	"github.com/miniyt/miniyt/catalog"
@@ -184,4 +185,21 @@ func TestRESTRefusesCommitsToATableThatHasMoved(t *testing.T) {
 	check(t, c.Close())
 	check(t, os.Rename(dir+"/a", dir+"/b"))
 	restOf(t, suite.Open(t, miniyt.Dir(dir+"/b"), lake.Enable())).want("POST "+restTable, updates(newSchema("1 a int")), 400, "has moved")
+}
+
+func TestSnapshotsShowNoClosedPartition(t *testing.T) {
+	r := restOf(t, suite.Open(t, lake.Enable()))
+	run(t, r.c, "CREATE TABLE t USING iceberg PARTITIONED BY (pay) AS SELECT 1 AS id, 777 AS pay")
+	first := r.table("GET "+restTable, "").Metadata["snapshots"].([]any)[0].(object)
+	r.commit(fmt.Sprintf(`{"action":"add-snapshot","snapshot":{"snapshot-id":5,"sequence-number":2,"timestamp-ms":%d,"manifest-list":%q,
+		"summary":{"operation":"append","added-records":"1","partitions.pay=777":"added-records=1"}}}`, time.Now().UnixMilli(), first["manifest-list"]))
+	eve := tenant(t, r.c, "eve")
+	closeTo(t, r.c, databases+"/default/t", "eve", "pay")
+	summary := func(c miniyt.Client) string { return fmt.Sprint(snapshotsOf(t, c)[1].Summary) }
+	if got := summary(r.c); !strings.Contains(got, "pay=777") {
+		t.Errorf("root sees %s", got)
+	}
+	if got := summary(eve); got != "map[added-records:1 operation:append]" {
+		t.Errorf("eve sees %s", got)
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/miniyt/miniyt/catalog/lake/internal/fileset"
@@ -68,4 +70,18 @@ func (t *table) discreet(err error) error {
 		}
 	}
 	return yterrors.Errorf(codeOf(err), "The files of %s cannot be read; a user who may read every column is told why", t.node)
+}
+
+// openKey matches the keys under which a snapshot says what it did, and counts its rows and files.
+var openKey = regexp.MustCompile(`^(operation|action|version|(added|deleted|removed|total)-[a-z-]+)$`)
+
+// discreetSummary keeps from such a user the rest of the summary of a snapshot. Other
+// writers put the values of partitions there, and whatever else they like.
+func (t *table) discreetSummary(summary map[string]string) map[string]string {
+	if len(t.closed) == 0 {
+		return summary
+	}
+	kept := maps.Clone(summary)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return !openKey.MatchString(key) })
+	return kept
 }

@@ -33,7 +33,7 @@ func (c caller) looseFiles(ctx context.Context, name string) (scan.Table, error)
 		return nil, nil
 	}
 	if err != nil {
-		return nil, errs.Generic("Cannot read %.256q: no --file-root has such a file, and %w", name, err)
+		return nil, yterrors.Errorf(yterrors.CodeResolveError, "Cannot read %.256q: no --file-root has such a file, and %w", name, err)
 	}
 	return dir.query(ctx, rel)
 }
@@ -87,10 +87,14 @@ func (d *looseDir) Stat(name string) (fs.FileInfo, error) {
 		return nil, errors.New("the files of a warehouse are read only through their tables")
 	}
 	info, err := d.root.Stat(name)
+	return info, d.note(err)
+}
+
+func (d *looseDir) note(err error) error {
 	if errors.Is(err, s3.ErrUnavailable) {
 		d.outage.Store(&err)
 	}
-	return info, err
+	return err
 }
 
 // Open implements [datafile.Dir].
@@ -106,7 +110,7 @@ func (d *looseDir) Open(name string) (fs.File, error) {
 	if err == nil && !info.IsDir() && !isTyped(name, file) {
 		return nil, errors.Join(errUntyped, file.Close())
 	}
-	return file, err
+	return file, d.note(err)
 }
 
 // isTyped goes by the start of a file whose name tells no format, as those that Hive writes.
