@@ -1,9 +1,6 @@
 package datafile
 
-import (
-	"path"
-	"strings"
-)
+import "path"
 
 // remedies end the refusal of a table's files, by the table's layout.
 var remedies = map[string]string{
@@ -17,11 +14,14 @@ var remedies = map[string]string{
 func (m *matcher) noteEnclosingTables(names []string) {
 	seen := map[string]bool{}
 	for _, name := range names {
-		if !strings.EqualFold(path.Ext(name), ".parquet") {
+		if format, _ := FormatOf(name); format != Parquet && format != ORC {
 			continue
 		}
 		for folder := path.Dir(name); !seen[folder] && !holdsNoData(folder); folder = path.Dir(folder) {
 			seen[folder] = true
+			if path.Base(folder) == "data" {
+				m.noteIceberg(path.Join(path.Dir(folder), "metadata"))
+			}
 			if m.visited[[2]string{folder, "**"}] { // its listing has told
 				continue
 			}
@@ -31,6 +31,14 @@ func (m *matcher) noteEnclosingTables(names []string) {
 				}
 			}
 		}
+	}
+}
+
+// noteIceberg looks into the folder in which such a table would have its metadata.
+func (m *matcher) noteIceberg(folder string) {
+	entries, _ := m.list(folder) // most have none
+	for _, entry := range entries {
+		m.noteTable(folder, entry.Name())
 	}
 }
 

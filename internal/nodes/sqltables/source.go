@@ -3,7 +3,9 @@
 package sqltables
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/miniyt/miniyt/cypress/tree"
@@ -18,6 +20,7 @@ import (
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
 	"github.com/miniyt/miniyt/yt/ypath"
+	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
 // Source opens the tables that a statement names by path, all from one snapshot, and keeps them
@@ -117,13 +120,16 @@ func (c *Source) otherSources() []sql.Source {
 	return c.others
 }
 
-func (c *Source) openOther(ctx context.Context, name sql.Name) (scan.Table, error) {
+func (c *Source) openOther(ctx context.Context, name sql.Name) (_ scan.Table, absent error) {
 	for _, source := range c.otherSources() {
-		if opened, err := source.Open(ctx, name); opened != nil || err != nil {
+		opened, err := source.Open(ctx, name)
+		if name.File != "" && errors.Is(err, yterrors.CodeResolveError) { // a later source may have the file
+			absent = cmp.Or(absent, err)
+		} else if opened != nil || err != nil {
 			return opened, err
 		}
 	}
-	return nil, nil
+	return nil, absent
 }
 
 type userPath struct{ user, path string }
