@@ -11,6 +11,7 @@ import (
 	"github.com/miniyt/miniyt/tables/index"
 	"github.com/miniyt/miniyt/yt"
 	"github.com/miniyt/miniyt/yt/guid"
+	"github.com/miniyt/miniyt/yt/schema"
 )
 
 // TypeIndex is the type code of the id of an [Index].
@@ -125,6 +126,22 @@ func (t *Table) checkIndexSettings() error {
 	if t.Tied() && t.Settings.MinVersions == 0 {
 		return errs.Generic("Table %s has or holds a secondary index, so it cannot have min_data_versions=0: "+
 			"its rows would expire without those of the other table", t.Path)
+	}
+	return nil
+}
+
+// checkIndexedColumnsStay refuses a schema that lacks a column which an index uses. The index would keep its values.
+func (t *Table) checkIndexedColumnsStay(r store.Reader, next schema.Schema) error {
+	for x, holder := range t.IndexList(r) {
+		mapping, err := x.Mapping(t, holder)
+		if err != nil {
+			return err
+		}
+		for i, c := range t.Schema().Columns {
+			if mapping.Uses(i) && next.Index(c.Name) < 0 {
+				return errs.Generic("Column %q cannot be deleted or renamed while a secondary index uses it", c.Name)
+			}
+		}
 	}
 	return nil
 }

@@ -265,6 +265,9 @@ func (t *Table) Alter(txn *store.Txn, s schema.Schema, upstream guid.GUID) (_ *T
 	if t.Replicated && !upstream.IsZero() {
 		return nil, errs.Generic("Cannot explicitly set upstream replica id for replicated tables")
 	}
+	if err := t.checkIndexedColumnsStay(txn, s); err != nil {
+		return nil, err
+	}
 	next := t.edit(txn)
 	next.Upstream = upstream
 	if next.Format, err = newFormat(s, t.Format.Stored); err != nil {
