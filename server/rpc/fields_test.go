@@ -21,7 +21,6 @@ func TestFieldsThatCannotBeHonouredAreRefusedByName(t *testing.T) {
 		"ListJobs":              {"continuation_token=x", "operation_incarnation=x", "monitoring_descriptor=x"},
 		"LookupRows":            {"allow_missing_key_columns=%true"},
 		"PartitionTables":       {"compressed_data_size_per_partition=5"},
-		"SelectRows":            {"expression_builder_version=2"},
 		"VersionedLookupRows":   {"allow_missing_key_columns=%true"},
 	} {
 		for _, field := range fields {

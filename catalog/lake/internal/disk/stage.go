@@ -57,8 +57,8 @@ func (s *stage) Commit() error {
 	if err := s.checkFolders(); err != nil {
 		return err
 	}
-	if len(s.targets) <= 1 { // one rename is atomic as it is
-		return s.move()
+	if len(s.targets) <= 1 {
+		return s.commitByRename()
 	}
 	if err := s.seal(); err != nil {
 		return err
@@ -67,6 +67,16 @@ func (s *stage) Commit() error {
 		return fmt.Errorf("the rows are committed, and the next use of the table will try again to move them into place: %w", err)
 	}
 	return nil
+}
+
+// commitByRename commits one file, whose rename is atomic as it is. If that cannot be made durable, the file is
+// taken back: a reader would count it, and then miss it after a power loss.
+func (s *stage) commitByRename() error {
+	err := s.move()
+	if err != nil && len(s.targets) == 1 {
+		_ = s.dir.Remove(s.targets[0]) // it may never have arrived
+	}
+	return err
 }
 
 func (s *stage) Move() error {

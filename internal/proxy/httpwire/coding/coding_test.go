@@ -89,7 +89,7 @@ func TestBadBlocks(t *testing.T) {
 		"1099511627776 bytes":     block(23308, 1<<40, ""),
 		"72057594037927936 bytes": block(23308, 8, "\x00\x00\x00\x00\x00\x00\x00\x01"),
 		"too short":               block(23308, 1, "x"),
-		"of 4 bytes claims 3":     lying,
+		"longer than the 3 bytes": lying,
 	} {
 		if _, err := decode("z-zstd_3", stream); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
