@@ -1,14 +1,15 @@
 """Hudi tables that Spark writes, each with what Spark reads of it."""
 
-import os
 import random
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from histories import VALUES as WITH_NULL_ITEMS
-from histories import History, State, select, session, state_of
+from histories import History, State
 from pyspark.sql import SparkSession
+from spark_rows import VALUES as WITH_NULL_ITEMS
+from spark_rows import select, state_of
+from spark_session import jars, session
 
 WRITE = "hoodie.datasource.write."
 # Hudi writes lists in Parquet's old layout, which has no null items.
@@ -31,7 +32,7 @@ def hudi_session() -> AbstractContextManager[SparkSession]:
 
 def table_versions() -> list[int]:
     """Returns those that the installed release of Hudi writes."""
-    release = next(Path(os.environ["MINIYT_SPARK_JARS"]).glob("hudi-spark*.jar")).stem.rpartition("-")[2]
+    release = jars("hudi-spark*.jar")[0].stem.rpartition("-")[2]
     return [version for version, first in {6: "0.14", 8: "1.0", 9: "1.1"}.items() if release >= first]
 
 

@@ -1,12 +1,11 @@
 """Makes catalog/lake/testdata/iceberg: tables from which Spark has deleted rows in each way that Iceberg has.
 
-    MINIYT_SPARK_JARS=folder python iceberg_fixtures.py
+    interop/run script lake/iceberg_fixtures.py
 
 Each archive holds one table's folder, and rows.txt, which is what Spark itself reads of it.
 """
 
 import json
-import os
 import tempfile
 import uuid
 import zipfile
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from pyspark.sql import SparkSession
+from spark_session import hadoop_catalog, iceberg_session
 
 OUT = Path(__file__).parents[2] / "catalog/lake/testdata/iceberg"
 
@@ -23,29 +23,6 @@ COLUMNS = """id BIGINT, city STRING, price DECIMAL(20, 2), at TIMESTAMP, score D
 # The same text as the Go test makes of a row.
 AS_TEXT = """concat_ws('|', id, coalesce(city, '-'), price, unix_micros(at), tags[1], counts['k'],
     coalesce(owner.name, '-'), coalesce(owner.age, '-'))"""
-
-
-def session(warehouse: Path) -> SparkSession:
-    """Starts Spark with a Hadoop catalog, named lake, on a folder."""
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    (jar,) = Path(os.environ["MINIYT_SPARK_JARS"]).glob("iceberg-spark-runtime-*.jar")
-    settings = {
-        "spark.driver.extraClassPath": str(jar),
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.session.timeZone": "UTC",
-        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-        "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",
-        "spark.sql.catalog.lake.type": "hadoop",
-        "spark.sql.catalog.lake.cache-enabled": "false",
-        "spark.sql.catalog.lake.warehouse": str(warehouse),
-    }
-    builder = SparkSession.Builder().master("local[1]")
-    for key, value in settings.items():
-        builder = builder.config(key, value)
-    return builder.getOrCreate()
 
 
 def rows(first: int, end: int) -> str:
@@ -143,15 +120,13 @@ def main() -> None:
         "positions_orc": {"write.format.default": "orc"},
         "vectors": {"format-version": "3"},
     }
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, iceberg_session(hadoop_catalog(Path(folder))) as spark:
         warehouse = Path(folder)
-        spark = session(warehouse)
         by_equality(spark, "lake.db.equality")
         pack(spark, warehouse, "equality", "SELECT * FROM read_before")
         for name, properties in tables.items():
             by_position(spark, f"lake.db.{name}", properties)
             pack(spark, warehouse, name)
-        spark.stop()
 
 
 if __name__ == "__main__":

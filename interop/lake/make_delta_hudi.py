@@ -1,6 +1,6 @@
 """Writes delta.tar.gz and hudi.tar.gz, the fixtures of the Go tests, into the folder that it is given.
 
-    PYTHONPATH=interop python interop/lake/make_delta_hudi.py catalog/lake/testdata
+    interop/run script lake/make_delta_hudi.py ../catalog/lake/testdata
 
 Each archive has some tables, and NAME.json beside each with what its writer reads of it.
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import delta_histories
 import hudi_histories
+from deltalake_histories import random_by_deltalake
 from histories import History
 
 
@@ -43,7 +44,7 @@ def main(target: Path) -> None:
         root = Path(scratch)
         with delta_histories.delta_session() as spark:
             tables = [write(spark, root / write.__name__) for write in delta_histories.BY_SPARK]
-        tables.append(delta_histories.random_by_deltalake(root / "deltalake", seed=1, steps=4))
+        tables.append(random_by_deltalake(root / "deltalake", seed=1, steps=4))
         pack(tables, target / "delta.tar.gz")
         with hudi_histories.hudi_session() as spark:
             tables = [

@@ -1,4 +1,7 @@
-"""Writes the testdata of internal/codec/orc and internal/codec/rcfile. Run it with MINIYT_SPARK_JARS set."""
+"""Writes the testdata of internal/codec/orc and internal/codec/rcfile.
+
+interop/run script lake/orc_fixtures.py
+"""
 
 import json
 import shutil
@@ -8,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.orc  # type: ignore[import-untyped]
 from orc_data import plain, random_table, runs_table
-from orc_spark import HADOOP_CODECS, Writer, only_file
+from orc_spark import HADOOP_CODECS, Writer, only_file, running_writer
 
 CODECS = Path(__file__).parents[2] / "internal" / "codec"
 ORC = CODECS / "orc" / "testdata"
@@ -87,11 +90,9 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "mixed.jsonl").write_text(rows, encoding="utf-8")
     write_with_pyarrow()
-    with tempfile.TemporaryDirectory() as scratch:
-        w = Writer(Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch, running_writer(Path(scratch)) as w:
         write_orc(w)
         write_rcfile(w)
-        w.spark.stop()
 
 
 if __name__ == "__main__":

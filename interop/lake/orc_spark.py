@@ -1,11 +1,13 @@
 """Has Spark, and the Hive inside it, write ORC and RCFILE."""
 
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.parquet as pq  # type: ignore[import-untyped]
 from pyspark.sql import DataFrame, SparkSession
+from spark_session import hadoop_catalog, iceberg_session
 
 SERDES = {
     "binary": "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe",
@@ -15,32 +17,12 @@ HADOOP_CODECS = {"zlib": "Default", "gzip": "Gzip", "bzip2": "BZip2", "snappy": 
 
 
 class Writer:
-    """A local session in UTC, with Hive's formats and the Iceberg catalog `ice`. Its files lie under a folder."""
+    """A session with Hive's formats and the Iceberg catalog `lake`. Its files lie under a folder."""
 
-    def __init__(self, folder: Path) -> None:
-        os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    def __init__(self, spark: SparkSession, folder: Path) -> None:
+        self.spark = spark
         self.folder = folder
         self.count = 0
-        jars = Path(os.environ["MINIYT_SPARK_JARS"]).glob("iceberg-spark-runtime-*.jar")
-        settings = {
-            "spark.ui.enabled": "false",
-            "spark.ui.showConsoleProgress": "false",
-            "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
-            "spark.driver.extraJavaOptions": f"-Duser.timezone=UTC -Dderby.system.home={folder}",
-            "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
-            "spark.hadoop.hive.exec.scratchdir": str(folder / "scratch"),
-            "spark.sql.warehouse.dir": str(folder / "hive"),
-            "spark.sql.shuffle.partitions": "1",
-            "spark.sql.hive.convertMetastoreOrc": "false",
-            "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
-            "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-            "spark.sql.catalog.ice": "org.apache.iceberg.spark.SparkCatalog",
-            "spark.sql.catalog.ice.type": "hadoop",
-            "spark.sql.catalog.ice.warehouse": str(folder / "ice"),
-        }
-        self.spark = (
-            SparkSession.builder.master("local[1]").config(map=dict(settings)).enableHiveSupport().getOrCreate()
-        )
 
     def name(self) -> str:
         self.count += 1
@@ -81,11 +63,25 @@ class Writer:
     def iceberg(self, frame: DataFrame, properties: dict[str, str]) -> tuple[str, Path]:
         """Returns the name and the folder of a new Iceberg table with ORC files."""
         name = self.name()
-        writer = frame.writeTo(f"ice.db.{name}")
+        writer = frame.writeTo(f"lake.db.{name}")
         for key, value in (properties | {"write.format.default": "orc"}).items():
             writer = writer.tableProperty(key, value)
         writer.create()
-        return f"ice.db.{name}", self.folder / "ice" / "db" / name
+        return f"lake.db.{name}", self.folder / "ice" / "db" / name
+
+
+@contextmanager
+def running_writer(folder: Path) -> Iterator[Writer]:
+    settings = {
+        "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
+        "spark.hadoop.hive.exec.scratchdir": str(folder / "scratch"),
+        "spark.sql.catalogImplementation": "hive",
+        "spark.sql.warehouse.dir": str(folder / "hive"),
+        "spark.sql.hive.convertMetastoreOrc": "false",
+        "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
+    }
+    with iceberg_session(settings | hadoop_catalog(folder / "ice")) as spark:
+        yield Writer(spark, folder)
 
 
 def columns_of(frame: DataFrame) -> str:

@@ -1,27 +1,27 @@
-"""An S3 server that checks signatures, on loopback: SeaweedFS, as `weed` on PATH or in MINIYT_WEED.
+"""An S3 server on loopback: moto, behind a check of signatures by botocore."""
 
-Import `s3_server` and `s3` into a test file. The second gives a test a bucket of its own, and points the
-environment at the server, so that a `miniyt serve` which the test starts finds it.
-"""
-
-import json
 import os
-import shutil
-import socket
-import subprocess
-import time
+import re
+import threading
 import uuid
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from unittest.mock import patch
+from wsgiref.types import StartResponse, WSGIEnvironment
 
-import pytest
+from botocore.auth import S3SigV4Auth  # type: ignore[import-untyped]
+from botocore.awsrequest import AWSRequest  # type: ignore[import-untyped]
+from botocore.credentials import Credentials  # type: ignore[import-untyped]
+from moto.moto_server.werkzeug_app import create_backend_app
 from pyarrow.fs import AwsStandardS3RetryStrategy, FileSelector, S3FileSystem  # type: ignore[import-untyped]
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
 
 REGION = "us-east-1"
 ACCESS_KEY = "interop-access"
 SECRET_KEY = "interop-secret"
+AUTHORIZATION = re.compile(rf"AWS4-HMAC-SHA256 Credential={ACCESS_KEY}/\S+, ?SignedHeaders=(\S+), ?Signature=(\w+)")
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,12 @@ class S3:
         }
 
     def iceberg_properties(self) -> dict[str, str]:
-        """Returns the settings of PyIceberg's FileIO. Without the region it would ask Amazon for it."""
+        """Returns the settings of Iceberg's clients. Without the region they would ask Amazon for it."""
         return {
             "s3.endpoint": self.endpoint,
             "s3.region": REGION,
+            "client.region": REGION,
+            "s3.path-style-access": "true",
             "s3.resolve-region": "false",
             "s3.access-key-id": ACCESS_KEY,
             "s3.secret-access-key": SECRET_KEY,
@@ -60,6 +62,7 @@ class S3:
             region=REGION,
             access_key=ACCESS_KEY,
             secret_key=SECRET_KEY,
+            allow_delayed_open=True,
             allow_bucket_creation=True,
             retry_strategy=AwsStandardS3RetryStrategy(max_attempts=1),
         )
@@ -71,73 +74,44 @@ class S3:
         return sorted(info.path.removeprefix(self.bucket + "/") for info in found if info.is_file)
 
 
-def free_ports(count: int) -> list[int]:
-    with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+def is_signed(request: Request) -> bool:
+    """Reports whether a request has the signature of the server's one pair of keys."""
+    claim = AUTHORIZATION.fullmatch(request.headers.get("Authorization", ""))
+    if not claim:
+        return False
+    headers = {name: request.headers[name] for name in claim[1].split(";")}
+    signed = AWSRequest(request.method, f"http://{request.host}{request.environ['RAW_URI']}", headers)
+    signed.context["timestamp"] = request.headers["X-Amz-Date"]
+    signer = S3SigV4Auth(Credentials(ACCESS_KEY, SECRET_KEY), "s3", REGION)
+    text = signer.string_to_sign(signed, signer.canonical_request(signed))
+    return bool(claim[2] == signer.signature(text, signed))
 
 
-def server_flags(folder: Path) -> dict[str, object]:
-    identity = {"name": "interop", "credentials": [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]}
-    (folder / "keys.json").write_text(json.dumps({"identities": [identity | {"actions": ["Admin"]}]}))
-    ports = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
-    return dict(zip(ports, free_ports(len(ports)), strict=True)) | {
-        "ip": "127.0.0.1",
-        "ip.bind": "127.0.0.1",
-        "dir": folder,
-        "master.telemetry": "false",
-        "master.volumeSizeLimitMB": 256,
-        "volume.max": 1000,
-        "volume.minFreeSpace": 0,
-        "s3": "true",
-        "s3.config": folder / "keys.json",
-        "s3.port.iceberg": 0,
-    }
+@contextmanager
+def running_server() -> Iterator[str]:
+    """Runs the server, and returns its address."""
+    moto = create_backend_app("s3")
+    refusal = Response("<Error><Code>SignatureDoesNotMatch</Code></Error>", 403)
+
+    def answer(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        return (moto if is_signed(Request(environ)) else refusal)(environ, start)
+
+    server = make_server("127.0.0.1", 0, answer, threaded=True)
+    thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02})
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()
+        thread.join()
 
 
-def wait_until_writable(bucket: S3, process: subprocess.Popen[bytes]) -> None:
-    deadline = time.monotonic() + 180
-    while True:
-        try:
-            bucket.filesystem().create_dir(bucket.bucket)
-            with bucket.filesystem().open_output_stream(f"{bucket.bucket}/probe") as out:
-                out.write(b"probe")
-            return
-        except OSError:
-            if process.poll() is not None or time.monotonic() > deadline:
-                raise
-            time.sleep(0.2)
-
-
-@pytest.fixture(scope="session")
-def s3_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
-    """The endpoint of a server that lasts for the session."""
-    weed = os.environ.get("MINIYT_WEED") or shutil.which("weed")
-    if not weed:
-        pytest.skip("needs SeaweedFS: install the package seaweedfs of conda-forge")
-    folder = tmp_path_factory.mktemp("s3")
-    flags = server_flags(folder)
-    command = [weed, "server", *(f"-{name}={value}" for name, value in flags.items())]
-    with (
-        pytest.MonkeyPatch.context() as patch,
-        (folder / "log").open("wb") as log,
-        subprocess.Popen(command, cwd=folder, env={"HOME": str(folder)}, stdout=log, stderr=log) as process,
-    ):
-        try:
-            patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-            endpoint = f"http://127.0.0.1:{flags['s3.port']}"
-            wait_until_writable(S3(endpoint, "probe"), process)
-            yield endpoint
-        finally:
-            process.kill()
-
-
-@pytest.fixture
-def s3(s3_server: str, monkeypatch: pytest.MonkeyPatch) -> S3:
-    """A new bucket, which the environment points at."""
-    bucket = S3(s3_server, f"test-{uuid.uuid4().hex[:12]}")
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    for name, value in bucket.environment().items():
-        monkeypatch.setenv(name, value)
-    bucket.filesystem().create_dir(bucket.bucket)
-    return bucket
+@contextmanager
+def running_s3() -> Iterator[S3]:
+    """Runs a server with a new bucket. The environment points at it, so a `miniyt serve` started meanwhile finds it."""
+    others = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+    with running_server() as endpoint:
+        s3 = S3(endpoint, f"test-{uuid.uuid4().hex[:12]}")
+        with patch.dict(os.environ, others | s3.environment(), clear=True):
+            s3.filesystem().create_dir(s3.bucket)
+            yield s3

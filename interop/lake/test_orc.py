@@ -1,98 +1,12 @@
-"""miniyt reads the ORC and RCFILE of pyarrow, Spark and Hive, and they read the ORC that it writes."""
+"""miniyt reads the ORC of pyarrow, and pyarrow reads the ORC that it writes."""
 
 # ruff: noqa: F811 (an imported fixture is named again as each test's parameter)
 
-import json
-import os
-import random
-import shutil
-import subprocess
-from collections.abc import Iterator
-from pathlib import Path
-
-import duckdb
-import pyarrow as pa
 import pyarrow.orc
-import pyarrow.parquet as pq
 import pytest
-from orc_data import plain, random_table
-from orc_spark import SERDES, Writer
+from orc_checks import CONDITIONS, EXPECTED, ROWS, TABLE, TYPES, check_file, integers
 
-from lake_fixtures import Lake, by_id, column, lake  # noqa: F401
-
-ROWS = random_table(12_000, seed=2)
-# The lake's JSON holds bytes as text.
-TABLE = ROWS.set_column(ROWS.schema.get_field_index("raw"), "raw", ROWS["price"].cast(pa.string()).cast(pa.binary()))
-TYPES = {
-    "id": "BIGINT",
-    "flag": "BOOLEAN",
-    "tiny": "TINYINT",
-    "small": "SMALLINT",
-    "medium": "INT",
-    "big": "BIGINT",
-    "single": "FLOAT",
-    "twice": "DOUBLE",
-    "word": "STRING",
-    "raw": "BYTES",
-    "price": "DECIMAL(9,2)",
-    "huge": "DECIMAL(38,10)",
-    "born": "DATE",
-    "seen": "TIMESTAMP",
-    "tags": "ARRAY<string>",
-    "rates": "MAP<string,decimal(18,4)>",
-    "visit": "STRUCT<seen:timestamp,stops:array<struct<n:int,day:date>>>",
-}
-EXPECTED = by_id(TABLE)
-# Each rules out most groups of rows, so the reader must seek in every column.
-CONDITIONS = ["id BETWEEN 4321 AND 6001 OR id > 11990", "born > DATE '2106-11-01'", "price < -9990000", "twice > 16380"]
-
-
-@pytest.fixture(scope="module")
-def writer(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Writer]:
-    w = Writer(tmp_path_factory.mktemp("spark"))
-    yield w
-    w.spark.stop()
-
-
-def miniyt(folder: Path, *args: str) -> None:
-    subprocess.run([os.environ.get("MINIYT_BINARY", "miniyt"), *args], cwd=folder, check=True, timeout=300)
-
-
-def query(folder: Path, sql: str) -> pa.Table:
-    out = folder / "answer.parquet"
-    out.unlink(missing_ok=True)
-    miniyt(folder, "query", f"COPY ({sql}) TO '{out.name}'")
-    return pq.read_table(out)
-
-
-def check_file(path: Path, table: pa.Table, conditions: list[str]) -> None:
-    for condition in ["true", *conditions]:
-        ids = duckdb.from_arrow(table).filter(condition).select("id").order("id").to_arrow_table()["id"]
-        answer = query(path.parent, f"SELECT * FROM '{path.name}' WHERE {condition} ORDER BY id")
-        assert answer.cast(table.schema).equals(table.take(ids)), condition
-
-
-def integers() -> pa.Table:
-    """Returns stretches of repeats, steps, noise and outliers, of every width."""
-    r = random.Random(3)
-    values: list[int] = []
-    while len(values) < 150_000:
-        size, base = 2 ** r.randrange(53), r.choice([-1, 1]) * r.getrandbits(r.randrange(1, 62))
-        length, shape = r.choice([1, 3, 9, 60, 700]), r.randrange(4)
-        noise = [r.randrange(size) for _ in range(length)]
-        outliers = [n if r.random() < 0.03 else n % 50 for n in noise]
-        offsets = [[0] * length, [size * i for i in range(length)], noise, outliers][shape]
-        values += [base + n for n in (sorted(offsets, reverse=r.random() < 0.5) if r.random() < 0.3 else offsets)]
-    return pa.table({"id": range(len(values)), "n": values})
-
-
-def place(lake: Lake, file: Path, properties: dict[str, str], **storage: str) -> None:
-    """Makes an EXTERNAL table t with the file in one partition."""
-    folder = lake.create("t", TYPES, [column("part", "INT")], "EXTERNAL", **storage) / "part=7"
-    folder.mkdir(parents=True)
-    shutil.copyfile(file, folder / "000000_0")
-    table = json.loads(lake.send("GET", "/v1/database/default/table/t"))
-    lake.send("PUT", "/v1/database/default/table/t", json.dumps(table | {"properties": properties}))
+from lake_fixtures import by_id, lake  # noqa: F401
 
 
 @pytest.mark.parametrize(
@@ -110,88 +24,14 @@ def test_we_query_pyarrows_orc(tmp_path, options):
     check_file(tmp_path / "t.orc", ROWS, CONDITIONS)
 
 
-@pytest.mark.parametrize("codec", ["none", "zlib", "snappy", "lz4", "zstd", "lzo"])
-def test_we_query_sparks_orc(writer, codec):
-    options = {"compression": codec, "orc.row.index.stride": "1003", "orc.compress.size": "60000"}
-    check_file(writer.orc(writer.frame(ROWS), options), ROWS, CONDITIONS)
-
-
-def test_every_run_of_integers(writer, tmp_path):
+def test_every_run_of_integers(tmp_path):
     table = integers()
     pyarrow.orc.write_table(table, tmp_path / "t.orc", compression_strategy="compression")
-    by_spark = writer.orc(writer.frame(table), {"orc.encoding.strategy": "COMPRESSION"})
-    for path in [tmp_path / "t.orc", by_spark]:
-        check_file(path, table, ["id BETWEEN 71000 AND 72000"])
+    check_file(tmp_path / "t.orc", table, ["id BETWEEN 71000 AND 72000"])
 
 
-@pytest.mark.parametrize("zone", ["America/New_York", "Asia/Shanghai", "Australia/Lord_Howe", "Europe/Dublin", "PST"])
-def test_timestamps_are_the_writers_wall_clock(writer, zone):
-    writer.set_zone(zone)
-    try:
-        frame = writer.frame(ROWS.select(["id", "seen"]))
-        path = writer.orc(frame, {})
-        walls = frame.selectExpr("id", "date_format(seen, 'yyyy-MM-dd HH:mm:ss.SSSSSS')").collect()
-    finally:
-        writer.set_zone("UTC")
-    answer = query(path.parent, f"SELECT * FROM '{path.name}' ORDER BY id")
-    assert plain(answer.to_pylist()) == [list(row) for row in walls]
-
-
-def test_we_import_a_folder(writer, tmp_path):
-    writer.frame(ROWS).write.partitionBy("flag").orc(str(tmp_path / "parts"))
-    miniyt(tmp_path, "import", "--data", "db", "parts", "//home/t")
-    miniyt(tmp_path, "export", "--data", "db", "//home/t", "t.parquet")
-    exported = pq.read_table(tmp_path / "t.parquet").select(ROWS.column_names)
-    assert sorted(plain(exported.to_pylist()), key=lambda row: row[0]) == plain(ROWS.to_pylist())
-
-
-def test_a_table_of_hives_orc_with_unnamed_columns(lake, writer):
-    frame = writer.frame(TABLE).toDF(*(f"_col{i}" for i in range(len(TYPES))))
-    place(lake, writer.orc(frame, {}), {}, format="ORC")
-    assert lake.read("t") == [row | {"part": 7} for row in EXPECTED]
-
-
-@pytest.mark.parametrize(
-    ("cells", "codec"),
-    [
-        ("binary", None),
-        ("binary", "snappy"),
-        ("binary", "lz4"),
-        ("binary", "gzip"),
-        ("text", "zlib"),
-        ("text", "bzip2"),
-    ],
-)
-def test_a_table_of_hives_rcfile(lake, writer, cells, codec):
-    writer.spark.conf.set("hive.io.rcfile.record.interval", "7000")
-    writer.spark.conf.set("io.compression.codec.snappy.buffersize", "16384")
-    place(lake, writer.rcfile(writer.frame(TABLE), cells, codec), {"serialization.lib": SERDES[cells]}, format="RCFILE")
-    assert lake.read("t") == [row | {"part": 7} for row in EXPECTED]
-
-
-@pytest.mark.parametrize("version", ["2", "3"])
-def test_an_iceberg_table_of_orc_with_deletes(lake, writer, version):
-    properties = {"format-version": version, "write.delete.mode": "merge-on-read", "orc.row.index.stride": "1000"}
-    name, folder = writer.iceberg(writer.frame(TABLE), properties)
-    writer.spark.sql(f"ALTER TABLE {name} RENAME COLUMN word TO renamed")
-    writer.spark.sql(f"DELETE FROM {name} WHERE id % 7 = 3")
-    types = {"renamed" if name == "word" else name: spelt for name, spelt in TYPES.items()}
-    shutil.copytree(folder, lake.create("t", types, [], "EXTERNAL", format="ORC", dataLakeType="iceberg"))
-    expected = by_id(TABLE.rename_columns(list(types)))
-    assert lake.read("t") == [row for row in expected if row["id"] % 7 != 3]
-    answer = lake.query("SELECT id FROM default.t WHERE id BETWEEN 9000 AND 9020 ORDER BY id")
-    assert answer == [{"id": i} for i in range(9000, 9021) if i % 7 != 3]
-
-
-def test_pyarrow_and_spark_read_our_orc(lake, writer):
+def test_pyarrow_reads_our_orc(lake):
     folder = lake.create("t", TYPES, [], "MANAGED", format="ORC")
     lake.append("t", TABLE.to_pylist(maps_as_pydicts="strict"))
     (file,) = folder.glob("*.orc")
     assert by_id(pyarrow.orc.read_table(file).cast(TABLE.schema)) == EXPECTED
-
-    writer.spark.conf.set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
-    frame = writer.spark.read.orc(str(folder))
-    frame.write.parquet(str(lake.root / "by_spark"))
-    assert by_id(pq.read_table(lake.root / "by_spark")) == EXPECTED
-    condition = "price > 5 AND word = 'a'"
-    assert frame.where(condition).count() == len(duckdb.from_arrow(TABLE).filter(condition))

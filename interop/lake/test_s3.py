@@ -1,9 +1,8 @@
 """PyIceberg, PyArrow and DuckDB read what miniyt writes to an outside S3 server, and the reverse."""
 
-# ruff: noqa: F811 (an imported fixture is named again as each test's parameter)
-
 import base64
 import json
+import os
 import random
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,13 +16,19 @@ import pytest
 from fsspec.implementations.arrow import ArrowFSWrapper
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.table import StaticTable
-from s3server import ACCESS_KEY, S3, SECRET_KEY, s3, s3_server  # noqa: F401
+from s3server import ACCESS_KEY, S3, SECRET_KEY, running_s3
 
 from lake_fixtures import SCHEMA, TYPES, Lake, by_id, column, sample
 from miniyt_pytest import serve
 
 ROWS = [sample(i) for i in range(40)]
 UNNAMED = {name: spelt for name, spelt in TYPES.items() if name != "name"}
+
+
+@pytest.fixture
+def s3() -> Iterator[S3]:
+    with running_s3() as bucket:
+        yield bucket
 
 
 @pytest.fixture
@@ -135,8 +140,8 @@ def test_a_listing_of_many_pages(lake: Lake, s3: S3) -> None:
     assert lake.read("t") == rows
 
 
-def test_a_tables_own_keys(s3: S3, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "not-the-secret")
+def test_a_tables_own_keys(s3: S3, tmp_path: Path) -> None:
+    os.environ["AWS_SECRET_ACCESS_KEY"] = "not-the-secret"  # until the fixture restores the environment
     with serve("--warehouse", s3.uri("warehouse")) as cluster:
         lake = Lake(cluster.url, tmp_path)
         lake.create("t", {"id": "BIGINT"}, [], "MANAGED", dataLakeType="iceberg")

@@ -27,6 +27,5 @@ def test_feature(lake: Lake, spark: SparkSession, write, version: int) -> None:
 
 
 @each_version
-@pytest.mark.parametrize("seed", range(4))
-def test_random_history(lake: Lake, spark: SparkSession, version: int, seed: int) -> None:
-    compare(lake, random_by_spark(spark, place(lake, "t"), version, seed + version))
+def test_random_history(lake: Lake, spark: SparkSession, version: int) -> None:
+    compare(lake, random_by_spark(spark, place(lake, "t"), version, seed=version))

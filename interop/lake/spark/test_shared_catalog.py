@@ -1,12 +1,10 @@
-"""Spark and miniyt share tables through the REST catalog. It needs Java, and the jars in $MINIYT_SPARK_JARS."""
+"""Spark and miniyt share tables through the REST catalog."""
 
-import os
 import uuid
-from pathlib import Path
 
 import pytest
-from pyspark.sql import SparkSession
 from rest_site import STORAGES, running_site
+from spark_session import iceberg_catalog, iceberg_session
 
 from lake_fixtures import TYPES, by_id, column, sample
 
@@ -14,21 +12,9 @@ ROWS = [sample(i) for i in range(10)]
 
 
 @pytest.fixture(scope="module")
-def session(tmp_path_factory):
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    jars = sorted(Path(os.environ["MINIYT_SPARK_JARS"]).glob("iceberg-*.jar"))
-    settings = {
-        "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-        "spark.ui.enabled": "false",
-        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-        "spark.sql.session.timeZone": "UTC",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark")),
-    }
-    started = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-    yield started
-    started.stop()
+def session():
+    with iceberg_session({}) as started:
+        yield started
 
 
 @pytest.fixture(scope="module", params=STORAGES)
@@ -41,9 +27,8 @@ def site(request, tmp_path_factory):
 def sql(session, site):
     """Runs a statement with miniyt as the catalog and shop as the namespace, and returns its rows."""
     name = f"miniyt_{uuid.uuid4().hex}"
-    session.conf.set(f"spark.sql.catalog.{name}", "org.apache.iceberg.spark.SparkCatalog")
-    for key, value in ({"type": "rest", "uri": site.uri, "cache-enabled": "false"} | site.storage).items():
-        session.conf.set(f"spark.sql.catalog.{name}.{key}", value)
+    for key, value in iceberg_catalog(name, {"type": "rest", "uri": site.uri} | site.storage).items():
+        session.conf.set(key, value)
     session.sql(f"CREATE NAMESPACE {name}.shop COMMENT 'The shop'")
     session.sql(f"USE {name}.shop")
     return lambda statement: [tuple(row) for row in session.sql(statement).collect()]
