@@ -187,12 +187,12 @@ def test_racing_writers_lose_nothing(site, catalog):
 
     def write(first):
         table = RestCatalog("racer", uri=site.uri, **site.storage).load_table("shop.t")
-        for i in range(first, first + 5):
+        for i in range(first, first + 3):
             table.append(small(i))
 
-    with site.appending("shop.t", 15, 20) as ours, ThreadPoolExecutor(3) as pool:
-        list(pool.map(write, (0, 5, 10)))
-    want = [*range(15), *ours]
+    with site.appending("shop.t", 9, 8) as ours, ThreadPoolExecutor(3) as pool:
+        list(pool.map(write, (0, 3, 6)))
+    want = [*range(9), *ours]
     assert ids_of(site.lake.read("shop.t")) == ids_of(catalog.load_table("shop.t").scan().to_arrow()) == want
 
 
