@@ -172,6 +172,7 @@ def counting(row):
 
 
 def test_statistics_of_a_python_job(client):
+    upload_only_this_module(client)
     client.write_table("//tmp/in", LINES)
     statistics = client.run_map(counting, "//tmp/in", "//tmp/out").get_job_statistics()
     assert statistics["custom"]["words"]["seen"]["$"] == {
@@ -230,6 +231,7 @@ class Describe(yt.wrapper.TypedJob):
 
 
 def test_typed_jobs_with_two_intermediate_streams(client):
+    upload_only_this_module(client)
     client.write_table_structured("//tmp/in", Sentence, [Sentence(**line) for line in LINES])
     client.run_map_reduce(
         SplitTwoWays(), Describe(), "//tmp/in", "//tmp/out", reduce_by=["word"], spec={"partition_count": 3}
@@ -243,6 +245,7 @@ def test_typed_jobs_with_two_intermediate_streams(client):
 
 
 def test_a_typed_reducer_takes_its_inputs_as_streams(client):
+    upload_only_this_module(client)
     client.write_table_structured("//tmp/positions", Position, [Position("b", 4), Position("a", 1), Position("a", 2)])
     client.write_table_structured("//tmp/mentions", Mention, [Mention("a", "a line")])
     client.run_map_reduce(None, Describe(), ["//tmp/positions", "//tmp/mentions"], "//tmp/out", reduce_by=["word"])
