@@ -6,6 +6,7 @@ import (
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/command"
 	"github.com/miniyt/miniyt/internal/nodes/table"
+	"github.com/miniyt/miniyt/yt"
 )
 
 func init() {
@@ -66,6 +67,10 @@ func (e *Engine) listQueueConsumerRegistrations(_ context.Context, cmd *command.
 }
 
 func (e *Engine) createQueueProducerSession(ctx context.Context, cmd *command.CreateQueueProducerSession) error {
+	if cmd.MutatingOptions != nil {
+		// A cluster keeps this id in the session's row, and answers a repeat whether or not it is marked as one.
+		cmd.MutatingOptions = &yt.MutatingOptions{MutationID: cmd.MutationID, Retry: true}
+	}
 	update := e.updater(tree.Request{User: cmd.User}, cmd, func(*tree.Session) error { return nil })
 	return e.tables().CreateQueueProducerSession(ctx, cmd, update)
 }
