@@ -57,7 +57,7 @@ func (c *conn) receiveRequest(header *pb.RequestHeader) error {
 		c.deliverEarly(call)
 	}
 	c.register(call)
-	l.start(call)
+	c.arrived = call
 	return nil
 }
 

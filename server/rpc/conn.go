@@ -23,7 +23,7 @@ const (
 	ackDelay = 5 * time.Millisecond
 )
 
-// conn is one connection. Its own goroutine reads it, and its calls write to it.
+// conn is one connection. One goroutine at a time reads it, and its calls write to it.
 type conn struct {
 	listener *Listener
 	ctx      context.Context
@@ -42,6 +42,9 @@ type conn struct {
 	trusted   bool // a caller has proved who it is
 	early     []earlyPayload
 	lastTurn  chan struct{} // see [call.inTurn]
+	arrived   *call         // admitted, and not yet started
+
+	relay relay
 
 	writing sync.Mutex // guards the fields below
 	out     *bufio.Writer
@@ -58,12 +61,24 @@ func serveConn(l *Listener, socket net.Conn) {
 	defer socket.Close()
 	defer context.AfterFunc(c.ctx, func() { _ = socket.Close() })()
 	c.use(socket)
-	var err error
-	for err == nil {
-		err = c.receive()
-	}
-	if _, broken := errors.AsType[*yterrors.Error](err); broken {
-		l.house.Gate.TurnedAway(c.ctx, c.peer, err)
+	c.read()
+	c.relay.readers.Wait()
+}
+
+// read handles packets until the connection ends, or another goroutine takes over.
+func (c *conn) read() {
+	for {
+		err := c.receive()
+		if _, broken := errors.AsType[*yterrors.Error](err); broken {
+			c.listener.house.Gate.TurnedAway(c.ctx, c.peer, err)
+		}
+		if err != nil {
+			c.close()
+			return
+		}
+		if !c.startArrived() {
+			return
+		}
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/miniyt/miniyt/cypress/tree"
 	"github.com/miniyt/miniyt/internal/base/errs"
@@ -18,9 +17,6 @@ import (
 	"github.com/miniyt/miniyt/yt/yterrors"
 )
 
-// defaultDomain is what a cluster's name may be given with, or without.
-const defaultDomain = ".yt.yandex.net"
-
 // queueRef returns the one name of a queue or consumer, however a path spells it: by a link, by an id,
 // with or without its cluster.
 func queueRef(s *tree.Session, given command.Path) (queue.Ref, error) {
@@ -29,9 +25,6 @@ func queueRef(s *tree.Session, given command.Path) (queue.Ref, error) {
 		return queue.Ref{}, err
 	}
 	cluster, _ := rich.Attributes["cluster"].(string)
-	if cluster != nodes.ClusterName(s) {
-		cluster = strings.TrimSuffix(cluster, defaultDomain)
-	}
 	ref := queue.Ref{Cluster: cmp.Or(cluster, nodes.ClusterName(s)), Path: string(rich.Path)}
 	if node, err := s.Resolve(ref.Path); err == nil && isLocal(s, ref) {
 		ref.Path = s.Path(node)
