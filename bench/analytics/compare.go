@@ -13,7 +13,6 @@ import (
 // Workloads are the comparisons of this package.
 var Workloads = []harness.Workload{
 	{Name: "query/parquet", Run: parquet},
-	{Name: "query/iceberg", Run: iceberg},
 	{Name: "query/csv", Run: csvBesideDuckDB},
 }
 
