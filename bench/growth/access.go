@@ -86,6 +86,7 @@ func entries(t *trial) {
 func accounts(t *trial) {
 	c := t.open()
 	account := func(i int) ypath.Path { return ypath.Path("//sys/accounts").Child(subject(i)) }
+	t.Check(create(c, dir, yt.NodeMap, nil)) // or else the first account would pay for it
 	t.each("create and use each", func(i int) error {
 		return errors.Join(createSubject(c, yt.NodeAccount, subject(i)),
 			c.SetNode(ctx, account(i).Attr("resource_limits").Child("node_count"), 10, nil),
