@@ -33,7 +33,7 @@ def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
     """Over RPC, keeps only the tests that the backend of the Python client can change."""
     if not OVER_RPC:
         return
-    others = ("test_catalog", "test_explorer", "test_javascript", "test_lake", "test_rpc", "test_yson")
+    others = ("test_airflow", "test_catalog", "test_explorer", "test_javascript", "test_lake", "test_rpc", "test_yson")
     items[:] = [item for item in items if not item.path.name.startswith(others) and "cli" not in item.fixturenames]
     for item in items:
         if reason := HTTP_ONLY.get(item.originalname):
