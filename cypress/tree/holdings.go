@@ -22,8 +22,10 @@ var holdings *Holdings
 // RegisterHoldings sets those of every tree that has a host. Call it during package initialisation.
 func RegisterHoldings(h *Holdings) { holdings = h }
 
+func (s *Session) countsHoldings() bool { return holdings != nil && s.tree.host != nil }
+
 func (s *Session) heldBy(n *Node) resources {
-	if holdings == nil || s.tree.host == nil {
+	if !s.countsHoldings() {
 		return resources{}
 	}
 	return s.placed(n, holdings.Of(s, n))
@@ -32,7 +34,7 @@ func (s *Session) heldBy(n *Node) resources {
 // heldByAccounts returns the holdings of all nodes, by account.
 func (s *Session) heldByAccounts() map[guid.GUID]resources {
 	all := map[guid.GUID]resources{}
-	if holdings == nil || s.tree.host == nil {
+	if !s.countsHoldings() {
 		return all
 	}
 	for id := range holdings.Nodes(s) {
@@ -48,7 +50,7 @@ func (s *Session) heldByAccounts() map[guid.GUID]resources {
 // modifiedAt returns the microsecond of the last change to a node or to its holdings.
 func (s *Session) modifiedAt(n *Node) int64 {
 	modified := s.version(n).Modified
-	if holdings == nil || s.tree.host == nil {
+	if !s.countsHoldings() {
 		return modified
 	}
 	return max(modified, holdings.Written(s, n).UnixMicro())

@@ -144,7 +144,7 @@ func (s *Session) heldIn(bundle *Node) resources {
 }
 
 func (s *Session) heldWhere(counts func(*Node) bool) (total resources) {
-	if holdings == nil || s.tree.host == nil {
+	if !s.countsHoldings() {
 		return total
 	}
 	for id := range holdings.Nodes(s) {
@@ -156,5 +156,5 @@ func (s *Session) heldWhere(counts func(*Node) bool) (total resources) {
 }
 
 func (s *Session) hasHoldings(n *Node) bool {
-	return holdings != nil && s.tree.host != nil && n.Kind.storage == TableStorage && holdings.Has(s, n)
+	return s.countsHoldings() && n.Kind.storage == TableStorage && holdings.Has(s, n)
 }

@@ -31,21 +31,16 @@ func init() {
 }
 
 func (e *Engine) readTable(ctx context.Context, cmd *command.ReadTable) error {
-	if err := takeReaderTracking(cmd); err != nil {
+	settings, err := parseReaderSettings(cmd.TableReader)
+	if err != nil {
 		return err
 	}
+	settings.addTracking(cmd)
 	path, err := cmd.Path.Rich()
 	if err != nil {
 		return err
 	}
-	sample, byBlock, err := readerSample(cmd.TableReader)
-	if err != nil {
-		return err
-	}
-	overdue, err := e.readDeadline(cmd.TableReader)
-	if err != nil {
-		return err
-	}
+	sample, byBlock, overdue := settings.sample, settings.byBlock, e.readDeadline(settings.maxDuration)
 	asked := ptr.Value(cmd.ControlAttributes)
 	control := table.Control{Asked: asked}
 	if sample != nil {
@@ -102,22 +97,13 @@ func (e *Engine) selectToRead(s *tree.Session, path ypath.Rich, omit bool) (tabl
 	return table.ReadOf(rows, path), nil
 }
 
-// readDeadline returns what tells that the max_read_duration of the parameter table_reader has passed, or nil.
-func (e *Engine) readDeadline(config any) (overdue func() bool, err error) {
-	var settings struct {
-		Limit *yson.Duration `yson:"max_read_duration"`
+// readDeadline returns what tells that a time limit has passed, or nil if there is none.
+func (e *Engine) readDeadline(limit *yson.Duration) (overdue func() bool) {
+	if limit == nil {
+		return nil
 	}
-	if config == nil {
-		return nil, nil
-	}
-	if err := rowcodec.Convert(config, &settings); err != nil {
-		return nil, errs.BadParameter("table_reader", err)
-	}
-	if settings.Limit == nil {
-		return nil, nil
-	}
-	deadline := e.Clock().Now().Add(time.Duration(*settings.Limit))
-	return func() bool { return !e.Clock().Now().Before(deadline) }, nil
+	deadline := e.Clock().Now().Add(time.Duration(*limit))
+	return func() bool { return !e.Clock().Now().Before(deadline) }
 }
 
 // timedRows fails a read that takes too long.
@@ -162,29 +148,6 @@ func (e *Engine) readBlobTable(ctx context.Context, cmd *command.ReadBlobTable) 
 		cmd.Result.ReadCloser = static.ReadBlob(rows, layout)
 	}
 	return err
-}
-
-// readerSample returns the sample that the parameter table_reader asks for, or nil, and whether it is of whole blocks.
-func readerSample(config any) (sample *static.Sample, byBlock bool, err error) {
-	if config == nil {
-		return nil, false, nil
-	}
-	var settings command.Params
-	var rate *float64
-	var seed *uint64
-	mode := "row"
-	err = rowcodec.Convert(config, &settings)
-	if err == nil {
-		err = cmp.Or(settings.Get("sampling_rate", &rate), settings.Get("sampling_seed", &seed), settings.Get("sampling_mode", &mode))
-	}
-	if err == nil && mode != "row" && mode != "block" {
-		err = errs.Generic(`"sampling_mode" must be "row" or "block"`)
-	}
-	if err != nil {
-		return nil, false, errs.BadParameter("table_reader", err)
-	}
-	sample, err = static.NewSample(rate, seed)
-	return sample, sample != nil && mode == "block", err
 }
 
 func writerLimits(config any) (limits static.Limits, err error) {
